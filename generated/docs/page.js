@@ -2,214 +2,855 @@
 // It is no module, because browsers load none from a disk.
 "use strict";
 
-// Unpacks the files in data/. Their format comes from `src/render/page.rs`.
+// Reads the families' files in data/.
 
 /**
- * @typedef {object} PackedFamily
+ * @typedef {object} Family
  * @property {string} name
  * @property {string} doc
- * @property {[string, string][]} respelt The words that have another spelling in C++.
- * @property {Record<string, string>} texts
- * @property {Record<string, [string, string, string, string]>} operands
- * @property {Record<string, [string, string]>} results
+ * @property {Record<string, { c: string, rust: string, isLiteral?: boolean }>} operands By their text in a table.
+ * @property {Record<string, string>} resultsInC The struct for each list of several outputs.
  * @property {Record<string, Layout>} layouts
- * @property {[string, string, string, string, string, string][]} upstream
- * @property {string} lines
+ * @property {Group[]} groups
+ * @property {(Alias & { status: string, doc: string })[]} upstream The names that lead to no instruction.
+ * @property {Record<string, string>} enumerators The intrinsics whose enumerators do not follow from their names.
+ * @property {Record<string, string[]>} cuda The instructions that a call of a CUDA function can become.
  */
 
 /**
- * @typedef {object} Operand
- * @property {string} name
- * @property {string} definition Its type as a table has it.
- * @property {string} passing `value`, `literal`, or `constant` for one that only Rust takes as a constant.
- * @property {string} c Its type in C.
- * @property {string} rust Its type in Rust, or its generic parameter.
+ * Instructions that differ only in their opcodes, descriptions, targets and the types of their operands.
+ * @typedef {object} Group
+ * @property {string} statement
+ * @property {string[]} inputs Each is `name: type`, or only a name if the type is in the row.
+ * @property {string[]} outputs
+ * @property {string[]} effects
+ * @property {boolean} [isSafe] In Rust.
+ * @property {string} [name] That of its one instruction, if it does not follow from the opcode.
+ * @property {string} [suffix] What the names have after the opcode.
+ * @property {string} [safety]
+ * @property {string} [noWrapper]
+ * @property {[operand: string, layout: string, packed: number][]} [fragments]
+ * @property {Record<string, Record<string, Member[]>>} docs Its members, by their descriptions and their targets.
  */
+
+/** @typedef {[opcode: string, types: string, ...Alias[]]} Member */
 
 /**
  * An LLVM form or a Clang builtin.
  * @typedef {object} Alias
- * @property {string} language
- * @property {string} name
- * @property {string} signature
- * @property {string} remark How nvgen differs from upstream, or why the name does not work.
- * @property {string} [condition] A form's targets, or the key of a builtin's choice, if it does not always apply.
- * @property {string} [rule] How a builtin is lowered.
+ * @property {string} [llvm] The name of a form.
+ * @property {string} [clang] The name of a builtin.
+ * @property {string} signature The overloads and arguments of a form, or the whole declaration of a builtin.
+ * @property {string} [condition] When it applies, if not always.
  * @property {string} [doc] What a builtin does, if that is more than the instruction.
+ * @property {string} [remark] How nvgen differs from upstream, or why the name does not work.
  */
 
 /**
- * An instruction, or an intrinsic or builtin that leads to none. Those have only their one alias.
+ * An instruction, or an intrinsic or builtin that leads to none.
  * @typedef {object} Entry
- * @property {PackedFamily} family
+ * @property {Family} family
  * @property {string} name
  * @property {string} doc
- * @property {string} status
+ * @property {string} status `working`, `rare`, `unsupported` or `retired`.
  * @property {Alias[]} aliases
- * @property {Instruction} [instruction]
+ * @property {string[]} needs The keys of the sets of targets that it is limited to.
+ * @property {string} [opcode]
+ * @property { {group: Group, types: string} } [row]
+ * @property {Variant} [variant] A rare instruction has this in place of a row.
  */
 
-/**
- * @typedef {object} Instruction
- * @property {string} opcode
- * @property {string | null} suffix What its name has after the opcode. Null if it has a name of its own.
- * @property {string} targets The key of a set.
- * @property {string[]} keys Those of what `unpack` gives.
- */
-
-/** @type {PackedFamily[]} */
-const families = [];
+/** @type {Map<string, Family>} */
+const families = new Map();
 /** @type {Map<string, Entry>} */
 const entries = new Map();
-const targets = {
-  /** @type {Record<string, string>} Each set in words. */
-  texts: {},
-  /** @type {Record<string, string>} The keys of the sets that each architecture is in. */
-  architectures: {},
-};
-
-/** @param {typeof targets} packed */
-function addTargets(packed) {
-  Object.assign(targets, packed);
-}
-
-/** Gives a function that reads a column of lists with dots, in which an empty part repeats the one above. */
-function column() {
-  /** @type {string[]} */
-  let above = [];
-  return (/** @type {string} */ list) => {
-    above = list.split(".").map((part, index) => part || above[index]);
-    return above;
-  };
-}
+/** @type {Map<string, string[]>} The calls of CUDA's functions, by the names of their instructions. */
+const cudaCalls = new Map();
 
 /**
- * @param {PackedFamily} family
+ * @template Value
+ * @param {Map<string, Value[]>} map
  * @param {string} key
+ * @param {Value} value
  */
-function textOf(family, key) {
-  return key === "-" ? "" : family.texts[key];
+function append(map, key, value) {
+  if (!map.get(key)?.push(value)) map.set(key, [value]);
+}
+
+/** @param {string} opcode */
+function nameOf(opcode) {
+  return opcode.toLowerCase().replace(/::|[.:]/g, "_");
 }
 
 /**
- * @param {PackedFamily} family
- * @param {string} keys
+ * That of a form ends in its overloads.
+ * @param {Alias} alias
  */
-function textsOf(family, keys) {
-  return keys.split(".").map((key) => textOf(family, key));
+function nameOfAlias({ llvm, clang, signature }) {
+  return clang ?? llvm + signature.split("(")[0];
 }
 
-/** @param {PackedFamily} family */
+/** @param {Family} family */
 function addFamily(family) {
-  families.push(family);
-  const [opcodes, keyLists, operations] = [column(), column(), column()];
-  /** @type {Alias[]} */
-  let aliases = [];
-  for (const line of family.lines.split("\n").slice(1, -1)) {
-    const [first, keyList, ...rest] = line.split(" ");
-    const last = rest.join(" ");
-    if (first.startsWith("+")) {
-      const [signature, remark, condition, rule, doc] = textsOf(family, keyList);
-      const name = first === "+LLVM" ? operations(last).join(".") : last;
-      aliases.push({ language: first.slice(1), name, signature, remark, condition, rule, doc });
-      continue;
+  families.set(family.name, family);
+  /** @type {Entry[]} */
+  const instructions = [];
+  for (const group of family.groups) {
+    for (const [doc, byTargets] of Object.entries(group.docs)) {
+      for (const [targets, members] of Object.entries(byTargets)) {
+        for (const [opcode, types, ...aliases] of members) {
+          const name = group.name ?? nameOf(opcode) + (group.suffix ?? "");
+          const row = { group, types };
+          instructions.push({ family, name, doc, status: "working", aliases, needs: [targets], opcode, row });
+        }
+      }
     }
-    const opcode = opcodes(first).join(".");
-    const [doc, targets, ...keys] = keyLists(keyList);
-    const suffix = /^(_|$)/.test(last) ? last : null;
-    const name = suffix === null ? last : opcode.toLowerCase().replace(/::|[.:]/g, "_") + suffix;
-    const instruction = { opcode, suffix, targets: textOf(family, targets), keys };
-    aliases = [];
-    entries.set(name, { family, name, doc: textOf(family, doc), status: "working", aliases, instruction });
   }
-  for (const [language, name, doc, status, signature, remark] of family.upstream) {
-    entries.set(name, { family, name, doc, status, aliases: [{ language, name, signature, remark }] });
+  for (const entry of instructions.sort(byName)) entries.set(entry.name, entry);
+  for (const { status, doc, ...alias } of family.upstream) {
+    const name = nameOfAlias(alias);
+    entries.set(name, { family, name, doc, status, aliases: [alias], needs: [] });
+  }
+  for (const [call, names] of Object.entries(family.cuda)) {
+    for (const name of names) append(cudaCalls, name, call);
+  }
+}
+
+const NATURAL_ORDER = new Intl.Collator("en", { numeric: true });
+
+/**
+ * @param { {name: string} } a
+ * @param { {name: string} } b
+ */
+function byName(a, b) {
+  return NATURAL_ORDER.compare(a.name, b.name);
+}
+
+/**
+ * The operands and fragments of an instruction.
+ * @param {Family} family
+ * @param {NonNullable<Entry["row"]>} row
+ */
+function signatureOf(family, { group, types }) {
+  const ownTypes = types.split(", ");
+  const operand = (/** @type {string} */ written) => {
+    const [name, type = ownTypes.shift() ?? ""] = written.split(": ");
+    return { name, type, text: `${name}: ${type}`, ...family.operands[`${name}: ${type}`] };
+  };
+  const [outputs, inputs] = [group.outputs.map(operand), group.inputs.map(operand)];
+  const fragments = (group.fragments ?? []).map(([name, layout, packed]) => {
+    const { type = "" } = [...outputs, ...inputs].find((operand) => operand.name === name) ?? {};
+    const registers = Number(/; (\d+)\]/.exec(type)?.[1] ?? 1);
+    return { operand: name, layout: family.layouts[layout], packed, elements: registers * packed };
+  });
+  return { ...group, outputs, inputs, fragments };
+}
+
+/** @typedef {ReturnType<typeof signatureOf>} Signature */
+
+// Sets of targets, from data/index.js.
+
+/**
+ * @typedef {object} Targets
+ * @property {string} text
+ * @property {number[]} ptx For each architecture the first PTX version that is in the set, or 0.
+ * @property {boolean} [hasCeiling]
+ */
+
+/** @type { {architectures: string[], sets: Record<string, Targets>} } */
+const targets = { architectures: [], sets: {} };
+
+/** @param {typeof targets} data */
+function addTargets(data) {
+  Object.assign(targets, data);
+}
+
+/**
+ * @param {Entry} entry
+ * @param {string} architecture
+ */
+function existsOn({ needs }, architecture) {
+  const index = targets.architectures.indexOf(architecture);
+  return needs.length > 0 && needs.every((key) => targets.sets[key].ptx[index]);
+}
+
+/**
+ * What an entry needs, in words. A rare one may have several requirements, of which some imply others.
+ * @param {Entry} entry
+ */
+function targetsText({ needs }) {
+  const sets = [...new Set(needs)].map((key) => targets.sets[key]);
+  /** @type {(strict: Targets, loose: Targets) => boolean} */
+  const implies = (strict, loose) =>
+    !loose.hasCeiling && strict.ptx.every((ptx, index) => !ptx || (loose.ptx[index] && loose.ptx[index] <= ptx));
+  /** @type {Targets[]} */
+  let kept = [];
+  for (const set of sets) {
+    if (!kept.some((other) => implies(other, set))) kept = [...kept.filter((other) => !implies(set, other)), set];
+  }
+  return kept.map(({ text }) => text).join("; also ");
+}
+
+// Reads PTX, as far as it takes to tell which instruction a statement is.
+
+/**
+ * @typedef {object} Operand
+ * @property {"name" | "integer" | "float" | "{" | "[" | "|" | "!" | "-" | "expression"} kind
+ * @property {Operand[]} parts
+ * @property {string} [name]
+ * @property {string} [suffix] What follows a name or an address, like `.x`.
+ * @property {number} [value] An integer, or the bits of a float.
+ */
+
+/**
+ * The PTX in a text that may be an `asm` statement, its string literals, or what they hold.
+ * @param {string} text
+ */
+function withoutQuoting(text) {
+  // The strings after a `:` are constraints.
+  const literals = /^(_*asm[^"]*)?("[^"]*("[^":]*|$))+/.exec(text)?.[0].split('"');
+  const ptx = literals?.filter((_, index) => index % 2).join("") ?? text;
+  return ptx.replaceAll("\\n", "\n").replaceAll("\\t", " ").replaceAll("%%", "%");
+}
+
+/**
+ * The instructions in a text, without comments, labels, declarations and the braces of blocks.
+ * @param {string} text
+ */
+function statementsOf(text) {
+  const code = withoutQuoting(text).replace(/\/\/.*|\/\*.*?\*\//g, " ");
+  return code.split(/(?<=;)/).flatMap((statement) => {
+    const bare = statement.replace(/^([\s{}]|[\w$]+:(?!:))*/, "");
+    const [, guard, opcode, operands, end] = /^(@!?\s*[%\w$]+\s+)?([a-z][\w.:]*)([^;]*)(;?)$/i.exec(bare) ?? [];
+    return opcode ? { hasGuard: Boolean(guard), opcode, operands: operands.trim(), isEnded: Boolean(end) } : [];
+  });
+}
+
+/**
+ * @param {string} text
+ * @returns {Operand[] | undefined} Nothing if they cannot be read.
+ */
+function parseOperands(text) {
+  const tokens = [...(text.match(/[\d.]+e[-+]\d+|\d[\w.]*|[%.]?[\w$]+|<<|>>|\S/g) ?? [])];
+  let isReadable = true;
+  const eat = (/** @type {string} */ mark) => tokens[0] === mark && tokens.shift();
+  const suffix = () => (tokens[0]?.startsWith(".") ? tokens.shift() : "");
+
+  /** @returns {Operand} */
+  function term() {
+    const token = tokens.shift() ?? "";
+    if (/^\d/.test(token)) return numberOf(token);
+    if (/^%?[\w$]/.test(token)) {
+      /** @type {Operand} */
+      const name = { kind: "name", name: token, suffix: suffix(), parts: [] };
+      return eat("[") ? { kind: "expression", parts: [name, ...list("]")] } : name;
+    }
+    if (token === "{" || token === "[")
+      return { kind: token, parts: list(token === "{" ? "}" : "]"), suffix: suffix() };
+    if (token === "(") return list(")")[0];
+    if (token === "!" || token === "-") {
+      const inner = term();
+      const isNumber = token === "-" && inner.value !== undefined;
+      return isNumber ? { ...inner, value: -(inner.value ?? 0) } : { kind: token, parts: [inner] };
+    }
+    isReadable &&= token === "~" || token === "+";
+    return { kind: "expression", parts: isReadable ? [term()] : [] };
+  }
+
+  /** @returns {Operand} */
+  function operand() {
+    const parts = [term()];
+    const isPair = tokens[0] === "|" && parts[0].value === undefined;
+    while (/^([-+*/%&^|]|<<|>>)$/.test(tokens[0]) && tokens.shift()) parts.push(term());
+    return parts.length > 1 ? { kind: isPair ? "|" : "expression", parts } : parts[0];
+  }
+
+  /** @param {string} close */
+  function list(close) {
+    const parts = [operand()];
+    while (eat(",")) parts.push(operand());
+    isReadable &&= close ? Boolean(eat(close)) : tokens.length === 0;
+    return parts;
+  }
+
+  const operands = tokens.length ? list("") : [];
+  return isReadable ? operands : undefined;
+}
+
+/**
+ * @param {string} token
+ * @returns {Operand}
+ */
+function numberOf(token) {
+  if (/^0[fd]/i.test(token)) return { kind: "float", value: Number(`0x${token.slice(2)}`), parts: [] };
+  const value = Number(token.replace(/u$/i, "").replace(/^0(?=\d+$)/, "0o"));
+  return { kind: /^[\d.]*[.e]/i.test(token) ? "float" : "integer", value, parts: [] };
+}
+
+// Matches opcodes and statements with the syntax lines in data/index.js. It mirrors `src/isa/`, and a test holds
+// the two together.
+
+/**
+ * Opcodes that go with each of some operand lists.
+ * @typedef {object} Block
+ * @property {string} family
+ * @property {string} head How the opcodes start.
+ * @property {OperandList[]} lists
+ * @property {Line[]} lines
+ */
+
+/**
+ * @typedef {object} OperandList
+ * @property {string} [operands] As in a statement, with `$` before each of the wrapper's own.
+ * @property {string[]} [inputs] The parameters of the wrapper.
+ * @property {string[]} [written]
+ * @property {Record<string, string>} [immediates] The values that each may have, if not all.
+ * @property {string} [name] That of its one instruction, if it does not follow from the opcode.
+ * @property {string} [suffix] What the names have after the opcode.
+ * @property {boolean} [addsToStatement] Whether the wrapper has a guard or other statements.
+ * @property {boolean} [hasNoWrapper]
+ */
+
+/**
+ * The variants that take one spelling from each position.
+ * @typedef {[needs: string, kinds: Kinds, ...positions: (string | Modifiers)[][]]} Line
+ */
+
+/** @typedef {[text: string, needs?: string, kinds?: Kinds]} Modifiers */
+/** @typedef {Record<string, number | "pred">} Kinds The operands that are predicates, or vectors of some length. */
+/** @typedef { {block: Block, list: OperandList, opcode: string, name: string, needs: string[], kinds: Kinds} } Variant */
+
+/**
+ * @typedef {object} ReadLine
+ * @property {Block} block
+ * @property {Modifiers} base What all its variants have.
+ * @property { {spelling: Modifiers, words: string[] }[][]} positions
+ * @property {Set<string>} words All its modifiers.
+ */
+
+const syntax = {
+  /** False if the page holds only a selection, outside which more may be valid. */
+  isWhole: true,
+  /** @type {string[][]} The kinds of modifier whose order has a meaning. */
+  ordered: [],
+  /** @type {string[]} The starts of opcodes within which no other modifier can come. */
+  compounds: [],
+  /** @type {string[]} The mnemonics that take a scalar in place of a vector of one element. */
+  optionalBraces: [],
+  /** @type {Record<string, string>} The instruction that reads each. */
+  specialRegisters: {},
+  /** @type {Record<string, string>} The words that C++ spells otherwise. */
+  respelt: {},
+  /** @type {Block[]} */
+  blocks: [],
+};
+/** @type {Map<string, ReadLine[]>} By their mnemonics. */
+const lines = new Map();
+
+/** @param {typeof syntax} data */
+function addSyntax(data) {
+  Object.assign(syntax, data);
+  for (const block of data.blocks) {
+    const [mnemonic] = block.head.split(".");
+    for (const [needs, kinds, ...written] of block.lines) {
+      const positions = [[block.head.slice(mnemonic.length)], ...written].map((position) =>
+        position.map((one) => {
+          /** @type {Modifiers} */
+          const spelling = typeof one === "string" ? [one] : one;
+          return { spelling, words: spelling[0].split(".").slice(1) };
+        }),
+      );
+      const words = new Set(positions.flat().flatMap((choice) => choice.words));
+      append(lines, mnemonic, { block, base: [mnemonic, needs, kinds], positions, words });
+    }
   }
 }
 
 /**
- * What only the details of an instruction need.
- * @param {PackedFamily} family
- * @param {Instruction} instruction
+ * @param {ReadLine} line
+ * @param {Modifiers[]} chosen One for each position.
+ * @returns {Variant[]}
  */
-function unpack(family, { opcode, keys: [noWrapper, fragments, inputs, results, behaviour] }) {
-  const operands = (/** @type {string} */ keys) =>
-    (keys ? keys.split(".") : []).map((key) => {
-      const [text, passing, c, rust] = family.operands[key];
-      const [name, definition] = text.split(": ");
-      return { name, definition, passing, c, rust };
+function variantsOf({ block, base }, chosen) {
+  const all = [base, ...chosen];
+  const opcode = all.map(([text]) => text).join("");
+  const needs = all.flatMap(([, needs]) => needs || []);
+  const kinds = Object.assign({}, ...all.map(([, , kinds]) => kinds));
+  const name = (/** @type {OperandList} */ list) => list.name ?? nameOf(opcode) + (list.suffix ?? "");
+  return block.lists.map((list) => ({ block, list, opcode, name: name(list), needs, kinds }));
+}
+
+/**
+ * The variants with this name.
+ * @param {string} name
+ */
+function variantsNamed(name) {
+  /** @type {(line: ReadLine, chosen: Modifiers[], start: string) => Variant[]} */
+  const extend = (line, chosen, start) => {
+    if (!name.startsWith(nameOf(start))) return [];
+    const position = line.positions[chosen.length];
+    if (!position) return variantsOf(line, chosen).filter((variant) => variant.name === name);
+    return position.flatMap(({ spelling }) => extend(line, [...chosen, spelling], start + spelling[0]));
+  };
+  return [...lines].flatMap(([mnemonic, all]) =>
+    name.startsWith(mnemonic) ? all.flatMap((line) => extend(line, [], mnemonic)) : [],
+  );
+}
+
+/**
+ * Modifiers may come in any order, except those of one kind. Of several opcodes with the same modifiers, the one with
+ * the fewest exchanges is meant.
+ * @param {string} mnemonic
+ * @param {string[]} given
+ */
+function variantsWith(mnemonic, given) {
+  const kinds = given.map((word) => syntax.ordered.findIndex((kind) => kind.includes(word)));
+  /** @type {(line: ReadLine, chosen: Modifiers[], order: number[]) => { variant: Variant, exchanges: number }[]} */
+  const extend = (line, chosen, order) => {
+    const position = line.positions[chosen.length];
+    if (position) {
+      return position.flatMap(({ spelling, words }) => {
+        const longer = [...order];
+        for (const word of words) longer.push(given.findIndex((other, at) => other === word && !longer.includes(at)));
+        return longer.includes(-1) ? [] : extend(line, [...chosen, spelling], longer);
+      });
+    }
+    const exchanged = order.flatMap((a, at) => order.slice(at).flatMap((b) => (a > b ? [[kinds[a], kinds[b]]] : [])));
+    if (order.length < given.length || exchanged.some(([a, b]) => a >= 0 && a === b)) return [];
+    return variantsOf(line, chosen).map((variant) => ({ variant, exchanges: exchanged.length }));
+  };
+  const found = linesWith(mnemonic, given).flatMap((line) => extend(line, [], []));
+  return least(found, ({ exchanges }) => exchanges).map(({ variant }) => variant);
+}
+
+/**
+ * @param {string} mnemonic
+ * @param {string[]} modifiers
+ */
+function linesWith(mnemonic, modifiers) {
+  return (lines.get(mnemonic) ?? []).filter(({ words }) => modifiers.every((modifier) => words.has(modifier)));
+}
+
+/**
+ * @template Item
+ * @param {Item[]} items
+ * @param {(item: Item) => number} rank
+ */
+function least(items, rank) {
+  const lowest = Math.min(...items.map(rank));
+  return items.filter((item) => rank(item) === lowest);
+}
+
+/**
+ * If the positions can take all the modifiers, the fewest positions that then still need one.
+ * @param {ReadLine["positions"]} positions
+ * @param {string[]} given
+ * @returns {ReadLine["positions"] | undefined}
+ */
+function unfilled([position, ...later], given) {
+  if (!position) return given.length ? undefined : [];
+  /** @type {Map<string, ReadLine["positions"] | undefined>} */
+  const afterwards = new Map();
+  const attempts = position.flatMap(({ words }) => {
+    const rest = [...given];
+    const lacking = words.filter((word) => !rest.includes(word) || !rest.splice(rest.indexOf(word), 1));
+    if (!afterwards.has(`${rest}`)) afterwards.set(`${rest}`, unfilled(later, rest));
+    const others = afterwards.get(`${rest}`);
+    return others ? [lacking.length ? [position, ...others] : others] : [];
+  });
+  return least(attempts, (attempt) => attempt.length)[0];
+}
+
+/**
+ * Why no variant has these modifiers.
+ * @param {string} mnemonic
+ * @param {string[]} given
+ */
+function whyNoOpcode(mnemonic, given) {
+  const opcode = `\`${[mnemonic, ...given].join(".")}\``;
+  const unknown = given.find((modifier) => !linesWith(mnemonic, [modifier]).length);
+  if (unknown !== undefined) return `\`${mnemonic}\` has no modifier \`.${unknown}\``;
+  for (const pair of given.flatMap((first, at) => given.slice(at + 1).map((second) => [first, second]))) {
+    if (!linesWith(mnemonic, pair).some(({ positions }) => unfilled(positions, pair))) {
+      return `\`.${pair[0]}\` and \`.${pair[1]}\` do not go together in \`${mnemonic}\``;
+    }
+  }
+  const attempts = linesWith(mnemonic, given).map(({ positions }) => unfilled(positions, given));
+  const possible = attempts.filter((attempt) => attempt !== undefined);
+  if (!possible.length) return `no variant of \`${mnemonic}\` has all of these modifiers`;
+  const open = least(possible, (attempt) => attempt.length).flatMap((attempt) => attempt[0] ?? []);
+  const choices = [...new Set(open.map(({ spelling }) => `\`${spelling[0]}\``))];
+  if (!choices.length) return `the types, spaces or layouts of ${opcode} are in the wrong order`;
+  return `${opcode} lacks ${choices.length > 1 ? "one of " : ""}${choices.join(", ")}`;
+}
+
+// Matches the operands of a statement with those of a variant. A name may be any register or constant, unless it is
+// one that compilers give to registers.
+
+const VECTOR_ELEMENT = /^(\.[xyzwrgba])?$/;
+const COMPILERS_REGISTER = /^%(p|rs|r|rd|rq|f|fd)\d+$/;
+
+/** One attempt to take a statement for a variant. */
+class Fit {
+  /** Why it fails, if it does. */
+  problem = "";
+  /** How many registers and constants fit before that. */
+  progress = 0;
+  /** How many operands are just the constant, sink or special register that the variant asks for. */
+  fixed = 0;
+  /** How many single values have braces where the variant has none, or the reverse. */
+  otherBraces = 0;
+  /** Whether the name of a register suggests another type than the variant takes. */
+  hasOtherType = false;
+  variant;
+  /** @type {Operand[]} */
+  shapes;
+
+  /**
+   * @param {Variant} variant
+   * @param {Operand[]} operands
+   */
+  constructor(variant, operands) {
+    this.variant = variant;
+    this.shapes = parseOperands(variant.list.operands ?? "") ?? [];
+    if (operands.length === this.shapes.length) this.problem = this.#all(this.shapes, operands);
+  }
+
+  get #hasOptionalBraces() {
+    return syntax.optionalBraces.includes(this.variant.opcode.split(".")[0]);
+  }
+
+  /**
+   * @param {Operand[]} shapes
+   * @param {Operand[]} operands
+   */
+  #all(shapes, operands, isAddress = false) {
+    return shapes.reduce((problem, shape, index) => problem || this.#shape(shape, operands[index], isAddress), "");
+  }
+
+  /**
+   * @param {Operand} shape
+   * @param {Operand} written
+   * @param {boolean} isInAddress
+   * @returns {string}
+   */
+  #shape(shape, written, isInAddress) {
+    // The coordinate in `[texture, {x}]`.
+    const isCoordinate = isInAddress && shape.kind === "{" && shape.parts.length === 1;
+    if (isCoordinate && this.#hasOptionalBraces && written.kind !== "{") return this.#all(shape.parts, [written]);
+    if (shape.name?.startsWith("$")) return this.#operand(shape.name.slice(1), shape.suffix ?? "", written);
+    const expected = `expected \`${plainOperands(this.variant.list)}\``;
+    const isAlike = shape.kind === written.kind && shape.name === written.name && shape.suffix === written.suffix;
+    if (shape.parts.length) {
+      const fits = isAlike && shape.parts.length === written.parts.length;
+      return fits ? this.#all(shape.parts, written.parts, shape.kind === "[") : expected;
+    }
+    if (shape.value === undefined ? isAlike : shape.value === written.value) this.fixed++;
+    else if (shape.value === undefined || !mayBeAnyConstant(written)) return expected;
+    this.progress++;
+    return "";
+  }
+
+  /**
+   * @param {string} name
+   * @param {string} selector Like `.b$a1$a0`.
+   * @param {Operand} written
+   */
+  #operand(name, selector, written) {
+    const { kinds, list } = this.variant;
+    const kind = kinds[name];
+    const length = typeof kind === "number" ? kind : undefined;
+    if ((length === 1) !== (written.kind === "{" && written.parts.length === 1)) this.otherBraces++;
+    if (written.kind === "{" && written.parts.length === (length ?? 1)) {
+      return written.parts.reduce((problem, part) => problem || this.#value(name, part, false), "");
+    }
+    if (length && (length > 1 || !this.#hasOptionalBraces)) {
+      return `\`${name}\` needs ${length} register${length > 1 ? "s" : ""} in braces`;
+    }
+    if (selector && !this.#hasSelector(selector, written.suffix ?? "")) return `\`${name}\` lacks a valid selector`;
+    const allowed = list.immediates?.[name];
+    if (allowed !== undefined && written.value !== undefined) {
+      if (written.kind === "integer" && !isAllowed(written.value, allowed)) return `\`${name}\` must be in ${allowed}`;
+      this.fixed++;
+    } else if (allowed !== undefined && !mayBeAnyConstant(written)) {
+      return `\`${name}\` must be a constant`;
+    }
+    return this.#value(name, written, Boolean(selector));
+  }
+
+  /**
+   * @param {string} name
+   * @param {Operand} written
+   * @param {boolean} hasSelector
+   */
+  #value(name, { kind, name: register = "", suffix = "" }, hasSelector) {
+    const isWritten = this.variant.list.written?.includes(name);
+    const isPredicate = this.variant.kinds[name] === "pred";
+    const isNegatedPredicate = kind === "!" && isPredicate;
+    this.hasOtherType ||= COMPILERS_REGISTER.test(register) && register.startsWith("%p") !== isPredicate;
+    if (register === "_" && !isWritten) return `\`${name}\` is read, so it cannot be \`_\``;
+    if (kind === "[") return `\`${name}\` takes no square brackets`;
+    if ("{|!-".includes(kind) && !isNegatedPredicate) return `\`${name}\` must be one plain value`;
+    if (!hasSelector && !VECTOR_ELEMENT.test(suffix)) return `\`${name}\` cannot have \`${suffix}\``;
+    if (isWritten && (kind !== "name" || specialRegister(register + suffix))) {
+      return `\`${name}\` is written, so it must be an ordinary register`;
+    }
+    this.progress++;
+    return "";
+  }
+
+  /**
+   * Each immediate in a selector is one digit, except that the last takes all that are left.
+   * @param {string} selector
+   * @param {string} suffix
+   */
+  #hasSelector(selector, suffix) {
+    const [letters, ...names] = selector.split("$");
+    const digits = suffix.startsWith(letters) ? suffix.slice(letters.length) : undefined;
+    if (digits === undefined || !names.length) return digits === "";
+    return names.every((name, index) => {
+      const part = index < names.length - 1 ? digits[index] : digits.slice(index);
+      return /^\d+$/.test(part) && isAllowed(Number(part), this.variant.list.immediates?.[name] ?? "");
     });
-  const fragment = (/** @type {string} */ text) => {
-    const [operand, layout, packed, elements] = text.split(" ");
-    return { operand, layout: family.layouts[layout], packed: Number(packed), elements: Number(elements) };
-  };
-  const [outputs, returnedInC] = family.results[results];
-  const [statement, effects, safety, isSafe] = textsOf(family, textOf(family, behaviour));
-  return {
-    statement: statement.replace("<opcode>", opcode),
-    inputs: operands(textOf(family, inputs)),
-    outputs: operands(outputs),
-    returnedInC,
-    fragments: textOf(family, fragments).split(",").filter(Boolean).map(fragment),
-    effects: effects.split(", "),
-    safety,
-    isSafe: isSafe === "true",
-    noWrapper: textOf(family, noWrapper),
-  };
+  }
 }
 
-// Puts an instruction's declarations together from its operands. A test compares each with what `nvgen show` prints.
-
-/** @typedef {ReturnType<typeof unpack>} Signature */
-
-/**
- * @param {Entry} entry
- * @param {Signature} signature
- */
-function inC({ name }, { inputs, returnedInC }) {
-  return `${returnedInC}ptx_${name}(${inputs.map((input) => input.c + input.name).join(", ") || "void"})`;
+/** @param {Operand} operand */
+function mayBeAnyConstant({ kind, name = "" }) {
+  return (kind === "name" && !COMPILERS_REGISTER.test(name)) || kind === "expression";
 }
 
 /**
- * @param {Entry} entry
- * @param {Instruction} instruction
- * @param {Signature} signature
+ * @param {number} value
+ * @param {string} allowed As in a table: `24..=256 step 8` or `-1 | 1`. If it is empty, any value is allowed.
  */
-function inCpp({ name, family }, { opcode, suffix }, { inputs }) {
-  const words = suffix === null ? name.split(/_(.*)/, 2) : [...opcode.split("."), ...suffix.split("_").slice(1)];
-  const [mnemonic, ...modifiers] = words;
-  const respelt = new Map(family.respelt);
-  const spell = (/** @type {string} */ word) => respelt.get(word) ?? word;
-  const literals = inputs.filter((input) => input.passing === "literal");
-  const constants = [
-    // A guard is an operand, and no modifier.
-    ...modifiers.filter((word) => word !== "if").map((word) => (/^\d+$/.test(word) ? word : `mod::${spell(word)}`)),
-    ...literals.map((input) => input.name),
-  ];
-  const values = inputs.filter((input) => !literals.includes(input)).map((input) => input.name);
-  return `nvptx::${spell(mnemonic)}<${constants.join(", ")}>(${values.join(", ")})`;
+function isAllowed(value, allowed) {
+  const numbers = (allowed.match(/-?\d+/g) ?? []).map(Number);
+  const [min, max, step = 1] = numbers;
+  if (allowed.includes("..=")) return min <= value && value <= max && (value - min) % step === 0;
+  return !allowed || numbers.includes(value);
+}
+
+/** @param {OperandList} list */
+function plainOperands({ operands = "" }) {
+  return operands.replaceAll("$", "");
 }
 
 /**
- * @param {Entry} entry
- * @param {Signature} signature
+ * The entry that reads a special register.
+ * @param {string} register Like `%tid.x`.
  */
-function inRust({ name, family }, { inputs, outputs, effects, isSafe }) {
-  const constants = inputs.filter((input) => input.passing !== "value").map((input) => input.rust);
-  const values = inputs.filter((input) => input.passing === "value").map((input) => `${input.name}: ${input.rust}`);
-  const types = outputs.map((output) => output.rust).join(", ");
-  const result = effects.includes("diverges") ? "!" : outputs.length > 1 ? `(${types})` : types;
-  const generics = constants.length ? `<${constants.join(", ")}>` : "";
-  const head = `${isSafe ? "" : "unsafe "}fn ${family.name}::${name}${generics}`;
-  return `${head}(${values.join(", ")})${result && ` -> ${result}`}`;
+function specialRegister(register) {
+  return entries.get(syntax.specialRegisters[register]);
 }
 
-/** @param {Alias} alias */
-function inUpstream({ language, name, signature }) {
-  return language === "Clang" ? signature.replace(/\(/, ` ${name}(`).replace("* ", "*") : name + signature;
+/**
+ * The variants that fit a statement best, or why none does.
+ * @param {string} opcode
+ * @param {Variant[]} variants Those with that opcode.
+ * @param {Operand[]} operands
+ * @returns {Variant[] | string}
+ */
+function fitting(opcode, variants, operands) {
+  const attempts = variants.map((variant) => new Fit(variant, operands));
+  const counted = attempts.filter(({ shapes }) => shapes.length === operands.length);
+  if (!counted.length) {
+    const counts = [...new Set(attempts.map(({ shapes }) => shapes.length))].sort((a, b) => a - b).join(" or ");
+    return `\`${opcode}\` takes ${counts} operand${counts === "1" ? "" : "s"}, not ${operands.length}`;
+  }
+  const fits = counted.filter(({ problem }) => !problem);
+  if (!fits.length) {
+    const problems = least(counted, ({ progress }) => -progress).map(({ problem }) => problem);
+    return [...new Set(problems)].join(", or ");
+  }
+  const typed = least(fits, ({ hasOtherType }) => Number(hasOtherType));
+  // Only its braces tell the `{offset}` of `tex.1d` from its `depth`.
+  const likely = least(typed, ({ otherBraces }) => otherBraces);
+  // Several wrappers can stand for one statement. The one that adds nothing to it and fixes the most is meant.
+  const plainest = least(likely, ({ variant }) => Number(variant.list.addsToStatement ?? false));
+  const best = least(plainest, ({ fixed }) => -fixed).map(({ variant }) => variant);
+  // Those that are left differ only in the types of their parameters. The simplest comes first.
+  return best.sort(
+    (a, b) => (a.list.inputs?.length ?? 0) - (b.list.inputs?.length ?? 0) || a.name.length - b.name.length,
+  );
 }
 
-// Finds entries by the words of any of their spellings, in any order.
+// Gives the entries that a query names exactly, as `nvgen show` does, or the reason why there are none.
+
+/**
+ * @typedef {object} Answer
+ * @property {Entry[]} entries The best first.
+ * @property {string} reason Why none of them is the one that is meant.
+ * @property {string} rest The part of the query by which to search for similar entries.
+ */
+
+/** What people copy along with a name from C++, Rust, Python, IR and TableGen. */
+const PREFIXES = /^(@|%(?=%)|::|(llvm|clang|NVPTX|nvptx|crate|Intrinsic)::|int_|BI(?=_)|ptx[_.])+/;
+const CONTROL_FLOW = ["bra", "brx", "call", "ret"];
+
+/** @type {Map<string, string[]>} The names of the entries that each name from LLVM, Clang and CUDA leads to. */
+const upstreamNames = new Map();
+
+function indexUpstreamNames() {
+  for (const { name, aliases } of entries.values()) {
+    for (const alias of aliases) {
+      const enumerator = alias.llvm?.startsWith("llvm.") && alias.llvm.slice("llvm.".length).replaceAll(".", "_");
+      for (const other of new Set([nameOfAlias(alias), alias.llvm, enumerator])) {
+        if (other) append(upstreamNames, other, name);
+      }
+    }
+  }
+  for (const [name, calls] of cudaCalls) for (const call of calls) append(upstreamNames, call.split("(")[0], name);
+  for (const [enumerator, name] of [...families.values()].flatMap((family) => Object.entries(family.enumerators))) {
+    upstreamNames.set(enumerator, upstreamNames.get(name) ?? []);
+  }
+}
+
+/**
+ * @param {Variant} variant
+ * @returns {Entry}
+ */
+function entryOf(variant) {
+  const { name, opcode, needs, block } = variant;
+  const family = /** @type {Family} */ (families.get(block.family));
+  const doc = "This is a valid instruction. The page has only its syntax, and `nvgen show` describes it.";
+  return entries.get(name) ?? { family, name, doc, status: "rare", aliases: [], needs, opcode, variant };
+}
+
+/**
+ * The entry with just this name.
+ * @param {string} name
+ */
+function entryNamed(name) {
+  return entries.get(name) ?? variantsNamed(name).map(entryOf)[0];
+}
+
+/**
+ * @param {string} query
+ * @returns {Answer}
+ */
+function lookUp(query) {
+  if (!upstreamNames.size) indexUpstreamNames();
+  const text = query.trim();
+  const [, mnemonic, modifiers] = /^(?:::)?(?:nvptx::)?(\w+)\s*<([^>]*)/.exec(text) ?? [];
+  if (mnemonic) return ofCppCall(mnemonic, modifiers);
+
+  const path = text.replace(/^(\S+?)\s*(\(.*|::<.*)/, "$1").replace(PREFIXES, "");
+  const name = path.replace(/^(\w+)::(?=\w)/, (whole, module) => (families.has(module) ? "" : whole));
+  const named = [specialRegister(name), ...[name, ...(upstreamNames.get(name) ?? [])].map(entryNamed)];
+  const found = named.filter((entry) => entry !== undefined);
+  if (found.length) return answer(found, "", name);
+  const answers = statementsOf(text).map(ofStatement);
+  const known = answers.filter((one) => one !== undefined);
+  if (!known.length || known.length < answers.length) return answer([], "", name);
+  return (
+    known.find(({ reason }) => reason) ??
+    answer(
+      known.flatMap(({ entries }) => entries),
+      "",
+      known[0].rest,
+    )
+  );
+}
+
+/**
+ * @param {Entry[]} found
+ * @param {string} reason
+ * @param {string} rest
+ * @returns {Answer}
+ */
+function answer(found, reason, rest) {
+  return { entries: [...new Map(found.map((entry) => [entry.name, entry])).values()], reason, rest };
+}
+
+/**
+ * @param {string} callee
+ * @param {string} templateArguments
+ */
+function ofCppCall(callee, templateArguments) {
+  const inPtx = new Map(Object.entries(syntax.respelt).map(([ptx, cpp]) => [cpp, ptx]));
+  const constants = [...templateArguments.matchAll(/(?:::|(?<=(?:^|,)\s*)(?=\d))(\w+)\s*(?=,|$)/g)].map(
+    ([, name]) => name,
+  );
+  const [mnemonic, ...words] = [callee, ...constants].map((name) => inPtx.get(name) ?? name);
+  // The modifiers of the opcode may be followed by the suffix of a name, and then by immediates.
+  for (let count = words.length; count >= 0; count--) {
+    const rest = words.slice(count).map((word) => `_${word}`);
+    const hasRest = (/** @type {Variant} */ { list }) =>
+      new RegExp(`^${list.suffix ?? ""}(_\\d\\w*){0,${Object.keys(list.immediates ?? {}).length}}$`).test(
+        rest.join(""),
+      );
+    const found = variantsWith(mnemonic, words.slice(0, count)).filter(hasRest).map(entryOf);
+    if (found.length) return answer(found, "", [mnemonic, ...words].join("."));
+  }
+  const named = entries.get(nameOf([mnemonic, ...words].join(".")));
+  return answer(named ? [named] : [], "", [mnemonic, ...words].join("."));
+}
+
+/**
+ * Gives nothing if the text is rather plain words, or a part of a name.
+ * @param {ReturnType<typeof statementsOf>[number]} statement
+ */
+function ofStatement({ hasGuard, opcode, operands: operandText, isEnded }) {
+  const [first, ...written] = opcode.replace(/\.$/, "").split(".");
+  const mnemonic = first.toLowerCase();
+  const isCode = isEnded || hasGuard || /[,%[$]|^\d+$/.test(operandText);
+  if (CONTROL_FLOW.includes(mnemonic) && (isCode || !operandText)) {
+    return answer([], `\`${mnemonic}\` is control flow, which has no wrappers`, "");
+  }
+  if (!lines.has(mnemonic)) return isEnded ? answer([], `there is no instruction \`${mnemonic}\``, opcode) : undefined;
+
+  const modifiers = inOwnCase(mnemonic, written);
+  const variants = variantsWith(mnemonic, modifiers).sort(byName);
+  if (!variants.length) {
+    const isOpcode = isCode || (modifiers.length > 0 && !operandText);
+    return isOpcode ? answer([], whyNoOpcode(mnemonic, modifiers), opcode) : undefined;
+  }
+  if (operandText && !isCode && !modifiers.length) return;
+  const operands = parseOperands(operandText);
+  // `exit;` is a whole statement, but `add.s32;` is an opcode that was copied with its semicolon.
+  const isBare = operands?.length === 0 && (!isCode || variants.every(({ list }) => list.operands));
+  if (isBare) return answer(variants.map(entryOf), "", opcode);
+  const given = [mnemonic, ...modifiers].join(".");
+  const isSplit = (/** @type {string} */ start) =>
+    variants[0].opcode.startsWith(`${start}.`) && !given.startsWith(`${start}.`);
+  const compound = syntax.compounds.filter(isSplit).pop();
+  if (compound) return answer([], `the opcode must start with \`${compound}\``, opcode);
+  const fits = operands ? fitting(opcode, variants, operands) : "these operands cannot be read";
+  if (typeof fits === "string") return answer([], fits, opcode);
+
+  const source = operands?.length === 2 ? specialRegister(`${operands[1].name}${operands[1].suffix}`) : undefined;
+  const isCopy = source?.opcode?.split(".")[0] === mnemonic && !fits[0].list.name;
+  if (isCopy) return answer([source], "", source.name);
+  const isUnsure = new Set(fits.map(meaning)).size > 1;
+  const reason = isUnsure ? "several instructions fit, depending on the value or type of an operand" : "";
+  const guarded = (/** @type {Variant} */ plain) => variants.find(({ name }) => name === `${plain.name}_if`) ?? plain;
+  return answer((hasGuard ? fits.map(guarded) : fits).map(entryOf), reason, opcode);
+}
+
+/**
+ * Of the variants that fit one statement, those with the same constants, predicates and targets are the same instruction.
+ * @param {Variant} variant
+ */
+function meaning({ list: { operands = "" }, kinds, needs }) {
+  const predicates = [...operands.matchAll(/\$(\w+)/g)].filter(([, name]) => kinds[name] === "pred");
+  return `${operands.match(/(?<![\w$])\d+/g)} ${predicates.length} ${[...new Set(needs)]}`;
+}
+
+/**
+ * The modifiers in the case that PTX has, such as `L1::no_allocate` for `l1::no_allocate`.
+ * @param {string} mnemonic
+ * @param {string[]} modifiers
+ */
+function inOwnCase(mnemonic, modifiers) {
+  return modifiers.map((modifier) => {
+    if (linesWith(mnemonic, [modifier]).length) return modifier;
+    const known = linesWith(mnemonic, []).flatMap(({ words }) => [...words]);
+    return known.find((word) => word.toLowerCase() === modifier.toLowerCase()) ?? modifier;
+  });
+}
+
+// Ranks the entries that have the words of a query. Its results are only offered: `lookUp` gives the exact ones.
 
 /** How a word of the query matches another, and what that adds to a result's cost. The cheapest result comes first. */
 const WHOLE = 0;
@@ -217,16 +858,22 @@ const START = 32;
 const INSIDE = 96;
 const NO_MATCH = 255;
 /** What else adds to it. A word that was not asked for costs 1. */
-const WITHOUT_SUFFIX = 0.5;
 const MISSING = 1.5;
 const SWAPPED = 4;
 const OTHER_MNEMONIC = 16;
 const ALIAS = 16;
-const ONLY_IN_DOC = 48;
+const NOT_WORKING = 32;
+const NOT_IN_FAMILY_DOC = 2;
+/** The cost of each word that is only in a description. It is halved where they all follow one another. */
+const IN_DOC = 48;
+const IN_FAMILY_DOC = 72;
 /** The last word may be half typed, so a longer one that it matches is the better guess. */
 const LAST_MISSING = 128;
 /** A set of words is the bits of one number. */
 const MOST_WORDS = 31;
+
+const FILLERS = new Set(["a", "an", "by", "for", "from", "in", "into", "of", "on", "the", "to", "with"]);
+const IRREGULAR_PLURALS = new Map(Object.entries({ halves: "half", indices: "index", matrices: "matrix" }));
 
 /**
  * @typedef {object} Result
@@ -239,37 +886,32 @@ const MOST_WORDS = 31;
 
 /**
  * @typedef {object} Spelling
- * @property {string} name What a result shows of it.
+ * @property {string} name
  * @property {number[]} words Their numbers in the index.
  * @property {number} cost
  */
 
 /**
- * @typedef {object} Indexed
- * @property {Entry} entry
- * @property {Spelling[]} spellings
- * @property {number[]} doc The words of its description, and its family's name.
+ * @param {string} text
+ * @param {boolean} isProse
  */
-
-/** @param {string} text */
-function wordsOf(text) {
-  return text.toLowerCase().match(/[a-z0-9]+/g) ?? [];
+function wordsOf(text, isProse) {
+  /** @type {string[]} */
+  const words =
+    text
+      .normalize("NFKC")
+      .toLowerCase()
+      .match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
+  return isProse && words.length > 1 ? words.filter((word) => !FILLERS.has(word)) : words;
 }
 
 /**
- * A query without what people copy along with a name: guards, operands, qualifiers and prefixes.
- * @param {string} query
+ * What the forms of an English word share. Short words are mostly PTX's, where `cas` is no plural of `ca`.
+ * @param {string} word
  */
-function bare(query) {
-  const modules = families.map((family) => family.name).join("|");
-  return query
-    .trim()
-    .replace(/^@!?%?\w+ +/, "")
-    .replace(/^([\w:]+\.\S+) .*[,;%[].*|\(.*/, "$1")
-    .replace(/[<,] *(\w+::)+/g, ".")
-    .replace(/^(@|::|(llvm|clang|NVPTX|nvptx|crate)::|BI(?=_)|ptx_)+/, "")
-    .replace(/^(Intrinsic::|int_)/, "llvm.")
-    .replace(new RegExp(`^(${modules})::(?=.)`), "");
+function stem(word) {
+  if (word.length < 4) return word;
+  return IRREGULAR_PLURALS.get(word) ?? word.replace(/i(es|ed|cation)$/, "y").replace(/es?$|(?<!s)s$/, "");
 }
 
 /** @param {number} bits */
@@ -280,39 +922,41 @@ function countBits(bits) {
 }
 
 class Index {
-  /** @type {Map<string, number>} */
+  /** @type {Map<string, number>} The number of each word. */
   #numbers = new Map();
-  /** @type {Map<string, number[]>} */
-  #texts = new Map();
-  /** @type {Indexed[]} */
+  /** @type {string[]} The stem of each. */
+  #stems = [];
+  /** @type { {entry: Entry, spellings: Spelling[], docs: number[][]}[] } */
   #entries;
 
   constructor() {
+    /** @type {Map<string, number[]>} */
+    const known = new Map();
+    const docWords = (/** @type {string} */ doc) =>
+      known.get(doc) ?? known.set(doc, this.#number(doc, true)).get(doc) ?? [];
     this.#entries = [...entries.values()].map((entry) => {
-      const { name, aliases, instruction, family } = entry;
-      const spellings = aliases.map((alias) => ({ name: alias.name, words: this.#number(alias.name), cost: ALIAS }));
-      if (instruction) spellings.unshift({ name, words: this.#number(name), cost: 0 });
-      if (instruction && instruction.suffix !== "") {
-        spellings.push({
-          name,
-          words: this.#number(instruction.opcode),
-          cost: instruction.suffix ? WITHOUT_SUFFIX : ALIAS,
-        });
-      }
-      return { entry, spellings, doc: this.#number(`${family.name} ${entry.doc}`) };
+      const { name, aliases, opcode, family, status } = entry;
+      const cuda = (cudaCalls.get(name) ?? []).map((call) => call.split("(")[0]);
+      const cost = ALIAS + (status === "working" ? 0 : NOT_WORKING);
+      const spellings = [...aliases.map(nameOfAlias), ...cuda].map((name) => ({
+        name,
+        words: this.#number(name, false),
+        cost,
+      }));
+      if (opcode) spellings.unshift({ name, words: this.#number(name, false), cost: 0 });
+      return { entry, spellings, docs: [docWords(entry.doc), docWords(`${family.doc} ${family.name}`)] };
     });
   }
 
-  /** @param {string} text */
-  #number(text) {
-    const numbers =
-      this.#texts.get(text) ??
-      wordsOf(text).map((word) => {
-        if (!this.#numbers.has(word)) this.#numbers.set(word, this.#numbers.size);
-        return this.#numbers.get(word) ?? 0;
-      });
-    this.#texts.set(text, numbers);
-    return numbers;
+  /**
+   * @param {string} text
+   * @param {boolean} isProse
+   */
+  #number(text, isProse) {
+    return wordsOf(text, isProse).map((word) => {
+      if (!this.#numbers.has(word)) this.#numbers.set(word, this.#stems.push(stem(word)) - 1);
+      return this.#numbers.get(word) ?? 0;
+    });
   }
 
   /**
@@ -320,54 +964,71 @@ class Index {
    * @param {string} wanted
    */
   #fits(wanted) {
-    const inside = (/** @type {string} */ word) => (wanted.length > 2 && word.includes(wanted) ? INSIDE : NO_MATCH);
-    return Uint8Array.from(this.#numbers.keys(), (word) =>
-      word === wanted ? WHOLE : word.startsWith(wanted) ? START : inside(word),
-    );
+    const wantedStem = stem(wanted);
+    // These scripts have no spaces, so that a word starts anywhere.
+    const isUnspaced = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u.test(wanted);
+    return Uint8Array.from(this.#numbers.keys(), (word, number) => {
+      if (this.#stems[number] === wantedStem) return WHOLE;
+      if (isUnspaced ? word.includes(wanted) : word.startsWith(wanted)) return START;
+      return wanted.length > 2 && word.includes(wanted) ? INSIDE : NO_MATCH;
+    });
   }
 
   /**
    * The words of the query, and the best results first.
-   * @param {string} query
+   * @param {string} query A name, an opcode or plain words.
    * @param {(entry: Entry) => boolean} admits
    */
   search(query, admits) {
-    const text = bare(query);
-    const words = wordsOf(text).slice(0, MOST_WORDS);
+    const isProse = !/\w[._:]|[_%]\w/.test(query);
+    const words = wordsOf(query, isProse).slice(0, MOST_WORDS);
     const fits = words.map((word) => this.#fits(word));
-    const isProse = !/[._:%]/.test(text);
-    /** @type {Map<number[], number>} */
-    const inDocs = new Map();
+    /** @type {Map<number[], number[]>} */
+    const known = new Map();
+    const costsIn = (/** @type {number[]} */ doc, /** @type {number} */ cost) =>
+      known.get(doc) ?? known.set(doc, costsInDoc(doc, fits, cost)).get(doc) ?? [];
     /** @type {Result[]} */
     const results = [];
-    for (const { entry, spellings, doc } of this.#entries) {
+    for (const { entry, spellings, docs } of this.#entries) {
       if (!admits(entry)) continue;
-      let best = compare(entry, spellings[0], fits);
+      const inDocs = isProse ? [costsIn(docs[0], IN_DOC), costsIn(docs[1], IN_FAMILY_DOC)] : [];
+      let best = compare(entry, spellings[0], fits, inDocs);
       for (let index = 1; index < spellings.length && words.length; index++) {
-        const other = compare(entry, spellings[index], fits);
+        const other = compare(entry, spellings[index], fits, inDocs);
         if ((countBits(other.missing) - countBits(best.missing) || other.cost - best.cost) < 0) best = other;
       }
-      if (isProse && best.missing) {
-        if (!inDocs.has(doc)) inDocs.set(doc, wordsIn(doc, fits));
-        const found = best.missing & (inDocs.get(doc) ?? 0);
-        best.missing ^= found;
-        best.cost += ONLY_IN_DOC * countBits(found);
-      }
-      best.cost += MISSING * countBits(best.missing) + (best.missing >> (words.length - 1) ? LAST_MISSING : 0);
-      results.push(best);
+      // An opcode with another mnemonic is not even similar.
+      if (isProse || !(best.missing & 1)) results.push(best);
     }
-    return { words, results: words.length ? choose(results, words.length) : results };
+    return { words, results: query ? choose(results, words.length) : results };
   }
 }
 
 /**
- * Pairs each word of the query with one of a spelling.
+ * What each word of the query costs in a description.
+ * @param {number[]} doc
+ * @param {Uint8Array[]} fits
+ * @param {number} cost
+ */
+function costsInDoc(doc, fits, cost) {
+  const place = doc.findIndex((_, start) => fits.every((fit, index) => fit[doc[start + index]] === WHOLE));
+  // A description that starts with the phrase is most likely about it.
+  if (place >= 0) return fits.map(() => cost / Math.min(fits.length, 2) + Math.min(place, 8));
+  return fits.map((fit) => {
+    const best = doc.reduce((least, word) => Math.min(least, fit[word]), NO_MATCH);
+    return best <= START ? cost + best : NO_MATCH;
+  });
+}
+
+/**
+ * Pairs each word of the query with one of a spelling, unless a description has it at a lower cost.
  * @param {Entry} entry
  * @param {Spelling} spelling
  * @param {Uint8Array[]} fits
+ * @param {number[][]} inDocs
  * @returns {Result}
  */
-function compare(entry, { name, words, cost }, fits) {
+function compare(entry, { name, words, cost }, fits, inDocs) {
   const length = Math.min(words.length, MOST_WORDS);
   let missing = 0;
   let taken = 0;
@@ -375,6 +1036,7 @@ function compare(entry, { name, words, cost }, fits) {
   for (let wanted = 0; wanted < fits.length; wanted++) {
     let best = NO_MATCH;
     let place = -1;
+    for (const costs of inDocs) best = Math.min(best, costs[wanted]);
     for (let index = 0; index < length; index++) {
       const fit = fits[wanted][words[index]] + (index < previous ? SWAPPED : 0);
       if (fit < best && !(taken & (1 << index))) {
@@ -382,25 +1044,18 @@ function compare(entry, { name, words, cost }, fits) {
         place = index;
       }
     }
-    if (place < 0) {
-      missing |= 1 << wanted;
-    } else {
+    if (best === NO_MATCH) missing |= 1 << wanted;
+    cost += best < NO_MATCH ? best : wanted < fits.length - 1 ? MISSING : LAST_MISSING;
+    if (inDocs[1]?.[wanted] === NO_MATCH) cost += NOT_IN_FAMILY_DOC;
+    if (place >= 0) {
       taken |= 1 << place;
-      cost += best;
       previous = place;
     }
   }
   const extra = words.length - countBits(taken);
-  return { entry, spelling: name, cost: cost + extra + (taken & 1 ? 0 : OTHER_MNEMONIC), missing, extra };
-}
-
-/**
- * A bit for each word of the query with which a word of `doc` starts.
- * @param {number[]} doc
- * @param {Uint8Array[]} fits
- */
-function wordsIn(doc, fits) {
-  return fits.reduce((bits, fit, index) => (doc.some((word) => fit[word] <= START) ? bits | (1 << index) : bits), 0);
+  // Where only a description matches, the length of the name only breaks ties.
+  cost += (taken ? extra : extra / MOST_WORDS) + (taken & 1 ? 0 : OTHER_MNEMONIC);
+  return { entry, spelling: name, cost, missing, extra };
 }
 
 /**
@@ -410,6 +1065,7 @@ function wordsIn(doc, fits) {
  * @param {number} wordCount
  */
 function choose(results, wordCount) {
+  if (!wordCount) return [];
   const nearest = (/** @type {Result[]} */ candidates) => {
     const fewest = candidates.reduce((least, { missing }) => Math.min(least, countBits(missing)), wordCount - 1);
     return candidates.filter(({ missing }) => countBits(missing) === fewest);
@@ -418,9 +1074,58 @@ function choose(results, wordCount) {
     ({ missing }) => missing,
   );
   const chosen = results.filter(({ missing }) => !missing).concat(shorter);
-  return (chosen.length ? chosen : nearest(results)).sort(
-    (a, b) => a.cost - b.cost || a.spelling.length - b.spelling.length,
-  );
+  return (chosen.length ? chosen : nearest(results)).sort((a, b) => a.cost - b.cost);
+}
+
+// Puts an instruction's declarations and calls together. A test compares each with what `nvgen show` prints.
+
+/**
+ * @param {Entry} entry
+ * @param {Signature} signature
+ */
+function inC({ name, family }, { inputs, outputs }) {
+  const result = outputs.length > 1 ? family.resultsInC[outputs.map(({ text }) => text).join(", ")] : outputs[0]?.c;
+  return `${result ?? "void "}ptx_${name}(${inputs.map((input) => input.c + input.name).join(", ") || "void"})`;
+}
+
+/**
+ * @param {Entry} entry
+ * @param { {name: string, isLiteral?: boolean}[] } inputs
+ */
+function inCpp({ name, opcode = "" }, inputs) {
+  const suffix = name.slice(nameOf(opcode).length).split("_").slice(1);
+  const words = name.startsWith(nameOf(opcode)) ? [...opcode.split("."), ...suffix] : name.split(/_(.*)/, 2);
+  // A guard is an operand, and no modifier.
+  const [mnemonic, ...modifiers] = words.filter((word) => word !== "if").map((word) => syntax.respelt[word] ?? word);
+  const constants = [
+    ...modifiers.map((word) => (/^\d+$/.test(word) ? word : `nvptx::mod::${word}`)),
+    ...inputs.filter((input) => input.isLiteral).map((input) => input.name),
+  ];
+  const values = inputs.filter((input) => !input.isLiteral).map((input) => input.name);
+  return `nvptx::${mnemonic}<${constants.join(", ")}>(${values.join(", ")})`;
+}
+
+/**
+ * @param {Entry} entry
+ * @param {Signature} signature
+ */
+function inRust({ name, family }, { inputs, outputs, effects, isSafe }) {
+  const immediates = inputs.filter(({ type }) => type.startsWith("const "));
+  const values = inputs.filter((input) => !immediates.includes(input)).map((input) => `${input.name}: ${input.rust}`);
+  const types = outputs.map((output) => output.rust).join(", ");
+  const result = effects.includes("diverges") ? "!" : outputs.length > 1 ? `(${types})` : types;
+  const generics = immediates.length ? `<${immediates.map((input) => input.rust).join(", ")}>` : "";
+  const head = `${isSafe ? "" : "unsafe "}fn ${family.name}::${name}${generics}`;
+  return `${head}(${values.join(", ")})${result && ` -> ${result}`}`;
+}
+
+/**
+ * The call of a flat wrapper, which is the same in C and Python but for its prefix.
+ * @param {Entry} entry
+ * @param { {name: string}[] } inputs
+ */
+function flatCall({ name }, inputs) {
+  return `${name}(${inputs.map((input) => input.name).join(", ")})`;
 }
 
 // Builds elements. Text from the tables only ever becomes text.
@@ -450,7 +1155,7 @@ function prose(text) {
 
 /**
  * A paragraph of prose, unless it is empty.
- * @param {string} text
+ * @param {string | undefined} text
  * @param {string} kind
  */
 function paragraph(text, kind) {
@@ -458,11 +1163,23 @@ function paragraph(text, kind) {
 }
 
 /**
+ * Code with a button that copies it.
  * @param {string} text
- * @param {string} [header] What to include for it.
+ * @param {string} [include] The line that a program needs before it.
  */
-function code(text, header) {
-  return element("pre", header ? { "data-header": header } : {}, text);
+function code(text, include) {
+  const button = element("button", { type: "button", class: "copy", "aria-live": "polite" }, "Copy");
+  button.addEventListener("click", async () => {
+    try {
+      await navigator.clipboard.writeText(include ? `${include}\n${text}` : text);
+      button.textContent = "Copied";
+    } catch {
+      button.textContent = "Cannot copy";
+    }
+    setTimeout(() => button.replaceChildren("Copy"), 1500);
+  });
+  const before = include ? element("code", { class: "include" }, include) : "";
+  return element("div", { class: "code" }, element("div", {}, before, element("pre", {}, text)), button);
 }
 
 /**
@@ -478,10 +1195,10 @@ function link(spelling, ...children) {
  * What an entry is called in headings: its opcode, and what tells it from others with that opcode.
  * @param {Entry} entry
  */
-function title({ name, instruction }) {
-  if (!instruction || instruction.suffix === null) return [name];
-  const parts = instruction.opcode.split(/(?=\.)/).flatMap((part) => [part, element("wbr", {})]);
-  return [...parts, element("span", { class: "suffix" }, instruction.suffix.replace("_", " "))];
+function title({ name, opcode }) {
+  if (!opcode || !name.startsWith(nameOf(opcode))) return [name];
+  const parts = opcode.split(/(?=\.)/).flatMap((part) => [part, element("wbr", {})]);
+  return [...parts, element("span", { class: "suffix" }, name.slice(nameOf(opcode).length).replace("_", " "))];
 }
 
 // Draws which thread holds each element of a matrix.
@@ -597,14 +1314,22 @@ function picture(fragment, operands) {
   const { layout, packed } = fragment;
   const grid = gridOf(fragment);
   const tables = element("div", { class: "matrices" }, ...tablesOf(grid, CORNER));
+  const thread = element("input", { type: "number", min: "0", max: `${layout.threads - 1}` });
+  const mark = () => {
+    for (const cell of tables.querySelectorAll("td")) {
+      cell.classList.toggle("pointed", cell.dataset.thread === thread.value);
+    }
+  };
+  thread.addEventListener("input", mark);
   tables.addEventListener("mouseover", ({ target }) => {
-    const thread = target instanceof HTMLElement && target.dataset.thread;
-    for (const cell of tables.querySelectorAll("td")) cell.classList.toggle("pointed", cell.dataset.thread === thread);
+    if (target instanceof HTMLElement && target.dataset.thread) thread.value = target.dataset.thread;
+    mark();
   });
   const whole = element("button", { type: "button" }, "Show the whole matrix");
   whole.addEventListener("click", () => {
     tables.replaceChildren(...tablesOf(grid, Infinity));
     whole.remove();
+    mark();
   });
   const size = `${grid.down * grid.height} × ${grid.across * grid.width}`;
   const type = `nvptx::layout::${layout.name}${layout.readsPacked ? `<${packed}>` : ""}`;
@@ -615,6 +1340,7 @@ function picture(fragment, operands) {
     element("figcaption", {}, element("b", {}, operands.join(", ")), ...prose(caption)),
     paragraph(layout.doc, "note"),
     code(layout.formulas.map(({ name, text }) => `${name} = ${text}`).join("\n")),
+    element("label", { class: "note" }, "Mark the cells of thread ", thread),
     tables,
     Math.max(grid.down, grid.across) > CORNER ? whole : "",
   );
@@ -637,11 +1363,13 @@ function pictures(fragments) {
         )
       : [];
   });
-  const legend = "`T5:2-3` is the elements 2 and 3 of thread 5. Point at a cell to mark all of that thread's.";
+  const legend = "`T5:2-3` is the elements 2 and 3 of thread 5.";
   return figures.length ? [paragraph(legend, "note"), ...figures] : [];
 }
 
 // Shows one entry, or how to find one.
+
+const PYTHON_IMPORT = "from nvptx import cute as ptx";
 
 /**
  * @param {string} label
@@ -651,70 +1379,109 @@ function row(label, ...children) {
   return children.some(Boolean) ? [element("dt", {}, label), element("dd", { "data-row": label }, ...children)] : [];
 }
 
-/** @param {Operand[]} operands */
+/** @param {Signature["inputs"]} operands */
 function operandTable(operands) {
   const cell = (/** @type {string} */ text) => element("td", {}, element("code", {}, text));
-  const rows = operands.map(({ name, definition }) => element("tr", {}, cell(name), cell(definition)));
+  const rows = operands.map(({ name, type }) => element("tr", {}, cell(name), cell(type)));
   return rows.length ? element("table", { class: "operands" }, ...rows) : "";
-}
-
-/** @param {Alias} alias */
-function condition({ condition, rule }) {
-  if (!condition) return "";
-  if (!rule) return `Only with ${condition}.`;
-  return rule === "by_argument_count" ? `With ${condition} arguments.` : `Chosen by its constants: ${condition}.`;
 }
 
 /**
  * @param {Entry} entry
- * @param {string} language
+ * @param {"llvm" | "clang"} language
  */
 function aliasesIn({ aliases }, language) {
   return aliases
-    .filter((alias) => alias.language === language)
+    .filter((alias) => alias[language])
     .flatMap((alias) => [
-      code(inUpstream(alias)),
-      paragraph(alias.doc ?? "", "note"),
-      paragraph(condition(alias), "note"),
+      code((alias.llvm ?? "") + alias.signature),
+      paragraph(alias.doc, "note"),
+      paragraph(alias.condition, "note"),
       paragraph(alias.remark, "remark"),
     ]);
 }
 
 /**
  * @param {Entry} entry
- * @param {Instruction} instruction
+ * @param {string} ending
  */
-function instructionRows(entry, instruction) {
-  const signature = unpack(entry.family, instruction);
-  const header = `nvptx/${entry.family.name}`;
-  const wrappers = signature.noWrapper
-    ? row("No wrapper", ...prose(signature.noWrapper))
+function includeOf({ family }, ending) {
+  return `#include <nvptx/${family.name}.${ending}>`;
+}
+
+/** @param {Entry} entry */
+function cudaRow({ name }) {
+  return row("CUDA", ...(cudaCalls.get(name) ?? []).map((call) => code(call)));
+}
+
+/**
+ * @param {Entry} entry
+ * @param {Signature} signature
+ */
+function instructionRows(entry, signature) {
+  const { inputs, outputs, effects, noWrapper } = signature;
+  const wrappers = noWrapper
+    ? row("No wrapper", ...prose(noWrapper))
     : [
-        ...row("C", code(inC(entry, signature), `${header}.h`)),
-        ...row("C++", code(inCpp(entry, instruction, signature), `${header}.hpp`)),
-        ...row("Rust", code(inRust(entry, signature))),
+        ...row("C", code(inC(entry, signature), includeOf(entry, "h"))),
+        ...row("C++", code(inCpp(entry, inputs), includeOf(entry, "hpp"))),
+        ...row("Rust", code(inRust(entry, signature), `use nvptx::${entry.family.name};`)),
+        ...row("Python", code(`ptx.${flatCall(entry, inputs)}`, PYTHON_IMPORT)),
       ];
-  const forms = aliasesIn(entry, "LLVM");
+  const forms = aliasesIn(entry, "llvm");
+  const tag = (/** @type {string} */ effect) => element("span", { class: "tag" }, effect);
   return [
-    ...row("PTX", code(signature.statement)),
+    ...row("PTX", code(signature.statement.replace("<opcode>", entry.opcode ?? ""))),
     ...wrappers,
+    ...cudaRow(entry),
     ...row("LLVM", ...(forms.length ? forms : [paragraph("Inline assembly.", "note")])),
-    ...row("Clang", ...aliasesIn(entry, "Clang")),
-    ...row("Inputs", operandTable(signature.inputs)),
-    ...row("Outputs", operandTable(signature.outputs)),
-    ...row("Effects", ...signature.effects.map((effect) => element("span", { class: "tag" }, effect))),
-    ...row("Safety", ...prose(signature.safety)),
-    ...row("Targets", targets.texts[instruction.targets]),
+    ...row("Clang", ...aliasesIn(entry, "clang")),
+    ...row("Inputs", operandTable(inputs)),
+    ...row("Outputs", operandTable(outputs)),
+    ...row("Effects", ...(effects.length ? effects : ["pure"]).map(tag)),
+    ...row("Safety", ...prose(signature.safety ?? "")),
+    ...row("Targets", targetsText(entry)),
     ...row("Layout", ...pictures(signature.fragments)),
+  ];
+}
+
+/**
+ * @param {Entry} entry
+ * @param {Variant} variant
+ */
+function rareRows(entry, { opcode, list }) {
+  const inputs = (list.inputs ?? []).map((name) => ({ name, isLiteral: list.immediates?.[name] !== undefined }));
+  const guard = entry.name.endsWith("_if") ? "@guard " : "";
+  const wrappers = [
+    ...row("C++", code(inCpp(entry, inputs), includeOf(entry, "hpp"))),
+    ...row(
+      "C",
+      code(`ptx_${flatCall(entry, inputs)}`, includeOf(entry, "h")),
+      paragraph("This wrapper, and those for Rust and Python, are generated with `--used-by` or `--rare`.", "note"),
+    ),
+  ];
+  return [
+    ...row("PTX", code(`${`${guard}${opcode} ${plainOperands(list)}`.trim()};`)),
+    ...(list.hasNoWrapper ? [] : wrappers),
+    ...cudaRow(entry),
+    ...row("Targets", targetsText(entry)),
+    ...row("More", code(`nvgen show ${entry.name}`)),
   ];
 }
 
 /** @param {Entry} entry */
 function details(entry) {
-  const { family, instruction, aliases } = entry;
-  const rows = instruction
-    ? instructionRows(entry, instruction)
-    : [...row("Status", entry.status), ...row(aliases[0].language, ...aliasesIn(entry, aliases[0].language))];
+  const { family, variant, row: data } = entry;
+  const upstreamRows = () => [
+    ...row("Status", entry.status),
+    ...row("LLVM", ...aliasesIn(entry, "llvm")),
+    ...row("Clang", ...aliasesIn(entry, "clang")),
+  ];
+  const rows = data
+    ? instructionRows(entry, signatureOf(family, data))
+    : variant
+      ? rareRows(entry, variant)
+      : upstreamRows();
   return [
     element("h1", {}, link(entry.name, ...title(entry))),
     paragraph(entry.doc, "doc"),
@@ -722,16 +1489,27 @@ function details(entry) {
   ];
 }
 
+/**
+ * @param {string} reason
+ * @param {boolean} hasResults
+ */
+function noEntry(reason, hasResults) {
+  return [
+    element("h1", { class: "plain" }, reason || !hasResults ? "Not here" : "Choose a result"),
+    paragraph(reason, "doc"),
+    paragraph(hasResults ? "The arrow keys go through the list, and Enter opens the highlighted entry." : "", "note"),
+  ];
+}
+
 /** The spellings of one instruction, as examples of what to search for. */
 function examples() {
-  const has = (/** @type {Entry} */ entry, /** @type {string} */ language) =>
-    entry.aliases.some((alias) => alias.language === language && alias.name.includes("nvvm"));
-  const all = [...entries.values()].filter((entry) => entry.instruction);
-  const entry = all.find((candidate) => has(candidate, "LLVM") && has(candidate, "Clang")) ?? all[0];
-  if (!entry?.instruction) return [];
-  const { name, family, instruction, aliases } = entry;
-  const call = inCpp(entry, instruction, unpack(family, instruction));
-  return [instruction.opcode, `ptx_${name}`, call, `${family.name}::${name}`, ...aliases.map((alias) => alias.name)];
+  const all = [...entries.values()].filter((entry) => entry.row);
+  const entry = all.find(({ name, aliases }) => cudaCalls.has(name) && aliases.some(({ clang }) => clang)) ?? all[0];
+  if (!entry?.row) return [];
+  const { name, family, opcode = "", aliases } = entry;
+  const call = inCpp(entry, signatureOf(family, entry.row).inputs);
+  const cuda = cudaCalls.get(name)?.[0].split("(", 1) ?? [];
+  return [opcode, ...cuda, `ptx_${name}`, call, `${family.name}::${name}`, ...aliases.slice(0, 2).map(nameOfAlias)];
 }
 
 function welcome() {
@@ -739,16 +1517,94 @@ function welcome() {
   return [
     element("h1", { class: "plain" }, "Search by any spelling"),
     element("ul", {}, ...items),
-    paragraph("Modifiers may come in any order. Plain words also search the descriptions.", "doc"),
-    paragraph("The key `/` goes to the search, and the arrow keys go through its results.", "doc"),
-    element("dl", {}, ...families.flatMap((family) => row(family.name, ...prose(family.doc)))),
+    paragraph("Paste a line of PTX, with its modifiers in any order, or describe an instruction in words.", "doc"),
+    paragraph("The key `/` goes to the search, the arrow keys go through its results, and Enter opens one.", "doc"),
+    element("dl", {}, ...[...families.values()].flatMap((family) => row(family.name, ...prose(family.doc)))),
   ];
 }
 
-// Ties the search, its results, the details and the address together.
+// The list of results. It is one stop for the Tab key, and the arrow keys move a highlight through it.
 
-/** More results are added when the list is scrolled near its end. */
+/** More rows are added when the list is scrolled near its end. */
 const ROWS_AT_ONCE = 40;
+
+/**
+ * @typedef {object} Row
+ * @property {Entry} entry
+ * @property {string} [heading] What it and the rows after it are.
+ * @property {string} [spelling] The name that matched.
+ * @property {string} [lacking] The words of the query that it does not have.
+ */
+
+class ResultList {
+  /** @type {Row[]} */
+  rows = [];
+  highlighted = -1;
+  #list;
+  #controls;
+  #lastRow;
+
+  /**
+   * @param {HTMLElement} list
+   * @param {HTMLElement} query The search box, from which the keys work too.
+   */
+  constructor(list, query) {
+    this.#list = list;
+    this.#controls = [list, query];
+    const options = { root: list, rootMargin: "400px" };
+    this.#lastRow = new IntersectionObserver((rows) => rows.some((row) => row.isIntersecting) && this.#grow(), options);
+  }
+
+  /** @param {Row[]} rows */
+  show(rows) {
+    this.rows = rows;
+    this.#list.replaceChildren();
+    this.#list.scrollTop = 0;
+    this.#grow();
+  }
+
+  /** @param {number} index That of a row, or -1 for none. */
+  highlight(index) {
+    const items = this.#list.children;
+    while (this.rows[index] && items.length <= index) this.#grow();
+    items[this.highlighted]?.removeAttribute("aria-selected");
+    items[index]?.setAttribute("aria-selected", "true");
+    items[index]?.scrollIntoView({ block: "nearest" });
+    for (const control of this.#controls) control.setAttribute("aria-activedescendant", items[index]?.id ?? "");
+    this.highlighted = index;
+  }
+
+  #grow() {
+    const start = this.#list.children.length;
+    const items = this.rows.slice(start, start + ROWS_AT_ONCE).map((row, offset) => itemOf(row, start + offset));
+    this.#list.append(...items);
+    this.#lastRow.disconnect();
+    if (items.length) this.#lastRow.observe(items[items.length - 1]);
+  }
+}
+
+/**
+ * @param {Row} row
+ * @param {number} index
+ */
+function itemOf({ entry, heading, spelling = entry.name, lacking }, index) {
+  const tags = [entry.status === "working" ? "" : entry.status, lacking ? `without ${lacking}` : ""].filter(Boolean);
+  const about = spelling === entry.name ? prose(entry.doc) : [element("code", {}, spelling)];
+  const anchor = link(
+    entry.name,
+    element("div", { class: "title" }, ...title(entry)),
+    element("div", { class: "note" }, ...tags.map((tag) => element("span", { class: "tag" }, tag)), ...about),
+    element("div", { class: "note targets" }, targetsText(entry)),
+  );
+  anchor.tabIndex = -1;
+  const attributes = { id: `result-${index}`, role: "option", "data-index": `${index}` };
+  return element("li", attributes, heading ? element("h2", {}, heading) : "", anchor);
+}
+
+// Ties the search, its results, the details and the address together.
+//
+// The address holds all that a reload needs, as in `?q=atom.max&target=sm_80#atom_max_u32`. Each search and each
+// result that is opened is one step in the history.
 
 /**
  * @template {HTMLElement} Kind
@@ -762,112 +1618,165 @@ function part(id, kind) {
 }
 
 class Page {
-  #query = part("query", HTMLInputElement);
-  #family = part("family", HTMLSelectElement);
-  #target = part("target", HTMLSelectElement);
-  #count = part("count", HTMLElement);
+  /** The controls, by their names in the address. */
+  #controls = {
+    q: part("query", HTMLInputElement),
+    family: part("family", HTMLSelectElement),
+    target: part("target", HTMLSelectElement),
+  };
   #list = part("results", HTMLElement);
+  #results = new ResultList(this.#list, this.#controls.q);
+  #count = part("count", HTMLElement);
   #details = part("details", HTMLElement);
   #title = document.title;
   #index = new Index();
-  /** @type {ReturnType<Index["search"]>} */
-  #found = { words: [], results: [] };
-  #selected = -1;
-  #lastRow = new IntersectionObserver((rows) => rows.some((row) => row.isIntersecting) && this.#addRows(), {
-    root: this.#list,
-    rootMargin: "400px",
-  });
 
   constructor() {
-    for (const control of [this.#query, this.#family, this.#target]) {
-      control.addEventListener("input", () => this.#answer());
-    }
-    window.addEventListener("hashchange", () => this.#followAddress());
+    for (const control of Object.values(this.#controls)) control.addEventListener("input", () => this.#type());
+    this.#controls.q.addEventListener("click", () => document.body.classList.remove("reading"));
+    part("back", HTMLElement).addEventListener("click", () => document.body.classList.remove("reading"));
+    this.#list.addEventListener("click", (event) => this.#click(event));
+    window.addEventListener("popstate", () => this.#followAddress());
     window.addEventListener("keydown", (event) => this.#press(event));
     this.#followAddress();
+    if (!location.hash) this.#controls.q.focus();
   }
 
-  #search() {
-    const family = this.#family.value;
-    const sets = this.#target.value ? new Set(targets.architectures[this.#target.value].split(" ")) : null;
-    this.#found = this.#index.search(
-      this.#query.value,
-      (entry) => (!family || entry.family.name === family) && (!sets || sets.has(entry.instruction?.targets ?? "")),
-    );
-    const { words, results } = this.#found;
-    const hint = "Nothing here is spelt quite so. `nvgen show` also knows the rare variants.";
-    const count = `${results.length.toLocaleString("en")} ${results.length === 1 ? "entry" : "entries"}`;
-    this.#count.replaceChildren(...prose(words.length && results[0]?.missing !== 0 ? hint : count));
-    this.#list.replaceChildren();
-    this.#list.scrollTop = 0;
-    this.#addRows();
+  /**
+   * Fills the list, and gives the entry that the query names exactly, or why there is none.
+   * @param {string} otherwise The reason, if there is no better one.
+   */
+  #search(otherwise = "") {
+    const [query, family, target] = Object.values(this.#controls).map((control) => control.value.trim());
+    const admits = (/** @type {Entry} */ entry) =>
+      (!family || entry.family.name === family) && (!target || existsOn(entry, target));
+    const answer = lookUp(query);
+    const exact = answer.entries.filter(admits);
+    const [hidden] = exact.length ? [] : answer.entries;
+    const reason = hidden ? whyHidden(hidden, target) : sentence(answer.reason) || (exact.length ? "" : otherwise);
+
+    const { words, results } = this.#index.search(answer.rest, admits);
+    const others = (query && !answer.rest ? [] : results).filter(({ entry }) => !exact.includes(entry));
+    /** @type {Row[]} */
+    const rows = others.map(({ entry, spelling, missing }) => ({
+      entry,
+      spelling,
+      lacking: missing ? words.filter((_, index) => missing & (1 << index)).join(", ") : "",
+    }));
+    const areSimilar = exact.length > 0 || Boolean(reason) || Boolean(rows[0]?.lacking);
+    if (rows.length && areSimilar) rows[0].heading = "Similar";
+    this.#results.show([...exact.map((entry) => ({ entry })), ...rows]);
+
+    const count = exact.length || (areSimilar ? 0 : rows.length);
+    const status = reason || `${count.toLocaleString("en")} ${count === 1 ? "entry" : "entries"}`;
+    this.#count.replaceChildren(...prose(status));
+    this.#count.classList.toggle("reason", Boolean(reason));
+    return { entry: reason ? undefined : exact[0], reason };
   }
 
-  #addRows() {
-    const { words, results } = this.#found;
-    const start = this.#list.children.length;
-    const rows = results.slice(start, start + ROWS_AT_ONCE).map(({ entry, spelling, missing }) => {
-      const lacking = words.filter((_, index) => missing & (1 << index)).join(", ");
-      const tags = [entry.status === "working" ? "" : entry.status, lacking && `without ${lacking}`].filter(Boolean);
-      const about = spelling === entry.name ? prose(entry.doc) : [element("code", {}, spelling)];
-      const lines = [
-        element("div", { class: "title" }, ...title(entry)),
-        element("div", { class: "note" }, ...tags.map((tag) => element("span", { class: "tag" }, tag)), ...about),
-      ];
-      return element("li", {}, link(entry.name, ...lines));
-    });
-    this.#list.append(...rows);
-    this.#lastRow.disconnect();
-    if (rows.length) this.#lastRow.observe(rows[rows.length - 1]);
-  }
-
-  /** @param {number} index That of a result, or -1 for none. */
-  #select(index) {
-    const entry = this.#found.results[index]?.entry;
-    while (entry && this.#list.children.length <= index) this.#addRows();
-    this.#list.children[this.#selected]?.removeAttribute("aria-current");
-    this.#list.children[index]?.setAttribute("aria-current", "true");
-    this.#list.children[index]?.scrollIntoView({ block: "nearest" });
-    this.#selected = index;
-    this.#details.replaceChildren(...(entry ? details(entry) : welcome()));
-    this.#details.scrollTop = 0;
+  /**
+   * @param {Entry | undefined} entry
+   * @param {string} reason Why there is none.
+   */
+  #show(entry, reason) {
+    const query = this.#controls.q.value.trim();
+    const { rows } = this.#results;
+    this.#results.highlight(rows.findIndex((row) => (entry ? row.entry.name === entry.name : query)));
+    const content = entry ? details(entry) : query || reason ? noEntry(reason, rows.length > 0) : welcome();
+    this.#details.replaceChildren(...content);
     document.title = entry ? `${entry.name} · ${this.#title}` : this.#title;
-    history.replaceState(null, "", `#${entry?.name ?? ""}`);
+    // On a phone an entry takes the place of the list, but not while the query is being typed.
+    document.body.classList.toggle("reading", Boolean(entry) && !history.state?.isTyped);
+    document.body.classList.toggle("welcome", !entry && Object.values(this.#controls).every(({ value }) => !value));
+    this.#details.scrollTop = 0;
   }
 
-  #answer() {
-    this.#search();
-    this.#select(this.#found.words.length || this.#family.value ? 0 : -1);
+  /** @param {Entry | undefined} entry */
+  #address(entry) {
+    const settings = Object.entries(this.#controls).map(([name, { value }]) => [name, value]);
+    const search = new URLSearchParams(settings.filter(([name, value]) => name === "q" || value));
+    return `?${search}${entry ? `#${entry.name}` : ""}`;
   }
 
-  /** The address names an entry, or else holds a query. The results stay if they have that entry. */
+  #type() {
+    const { entry, reason } = this.#search();
+    // An entry that was typed stays in the history too, unless the query only grows past it.
+    const goesOn =
+      !location.hash || this.#controls.q.value.startsWith(new URLSearchParams(location.search).get("q") ?? "");
+    history[history.state?.isTyped && goesOn ? "replaceState" : "pushState"](
+      { isTyped: true },
+      "",
+      this.#address(entry),
+    );
+    this.#show(entry, reason);
+  }
+
+  /** @param {number} index That of a result. */
+  #open(index) {
+    const { entry } = this.#results.rows[index];
+    const isOpen = location.hash === `#${entry.name}`;
+    history[isOpen ? "replaceState" : "pushState"](null, "", this.#address(entry));
+    this.#show(entry, "");
+    if (!this.#list.checkVisibility()) this.#details.focus();
+  }
+
+  /** What follows `#` is the name of an entry. Any other text there is searched for. */
   #followAddress() {
     // Unlike `decodeURIComponent`, this takes a stray `%`.
-    const wanted = new URLSearchParams(`=${location.hash.slice(1)}`).get("");
-    const place = () => this.#found.results.findIndex(({ entry }) => entry.name === wanted);
-    if (place() < 0) {
-      this.#query.value = wanted ?? "";
-      this.#family.value = this.#target.value = "";
-      this.#search();
-    }
-    this.#select(wanted ? Math.max(place(), 0) : -1);
+    const wanted = new URLSearchParams(`=${location.hash.slice(1).replace(/[+&]/g, encodeURIComponent)}`).get("") ?? "";
+    const named = entryNamed(wanted);
+    const keepsSearch = location.search.includes("q=") && (named || !wanted);
+    const settings = new URLSearchParams(keepsSearch || !wanted ? location.search : { q: wanted });
+    for (const [name, control] of Object.entries(this.#controls)) control.value = settings.get(name) ?? "";
+    const { entry, reason } = this.#search(wanted && !named ? `\`${wanted}\` is not here.` : "");
+    this.#show(named ?? entry, reason);
+  }
+
+  /** @param {MouseEvent} event */
+  #click(event) {
+    const item = event.target instanceof Element ? event.target.closest("a")?.parentElement : null;
+    if (!item || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    this.#open(Number(item.dataset.index));
   }
 
   /** @param {KeyboardEvent} event */
   #press(event) {
-    if (event.target instanceof HTMLSelectElement || event.altKey || event.ctrlKey || event.metaKey) return;
-    const isSearching = event.target === this.#query || this.#list.contains(document.activeElement);
-    if (event.key === "/" && event.target !== this.#query) {
-      this.#query.focus();
-      this.#query.select();
+    const isOtherKey = event.altKey || event.ctrlKey || event.metaKey || event.isComposing;
+    if (isOtherKey || event.target instanceof HTMLSelectElement) return;
+    const { q: query } = this.#controls;
+    const { rows, highlighted } = this.#results;
+    const isSearching = event.target === query || this.#list.contains(document.activeElement);
+    if (event.key === "/" && event.target !== query) {
+      query.focus();
+      query.select();
     } else if (isSearching && (event.key === "ArrowDown" || event.key === "ArrowUp")) {
-      const index = this.#selected + (event.key === "ArrowDown" ? 1 : -1);
-      if (this.#found.results[index]) this.#select(index);
+      const index = highlighted + (event.key === "ArrowDown" ? 1 : -1);
+      if (rows[index]) this.#results.highlight(index);
+    } else if (isSearching && event.key === "Enter" && rows[highlighted]) {
+      this.#open(highlighted);
     } else {
       return;
     }
     event.preventDefault();
   }
+}
+
+/** @param {string} clause */
+function sentence(clause) {
+  if (!clause) return "";
+  return syntax.isWhole ? `${clause[0].toUpperCase()}${clause.slice(1)}.` : `In this selection, ${clause}.`;
+}
+
+/**
+ * Why the menus leave out an entry.
+ * @param {Entry} entry
+ * @param {string} target
+ */
+function whyHidden(entry, target) {
+  const name = `\`${entry.opcode ?? entry.name}\``;
+  if (!target || existsOn(entry, target)) return `${name} is in the family \`${entry.family.name}\`.`;
+  return entry.opcode ? `${name} needs ${targetsText(entry)}, so ${target} lacks it.` : `${name} has no targets.`;
 }
 
 // The data's scripts run after this one.

@@ -144,9 +144,18 @@ pub mod generic {
 /// shared!(static TILE: Shared<[f32; 1024]>);
 /// // Dynamic: the launch gives the size. All such variables start at the same place.
 /// shared!(extern static WORDS: Shared<u32>);
+///
+/// fn tile<T, const N: usize>() -> *mut [T; N] {
+///     // A `static` cannot use generics. Each instance of the function gets its own variable, at the price of a call.
+///     shared!(let tile: Shared<[T; N]>);
+///     tile.get()
+/// }
 /// ```
 #[allow(unused_macros)]
 macro_rules! shared {
+    (let $name:ident: $type:ty $(;)?) => {
+        let $name = <$type>::declared_at(|| ());
+    };
     ($(#[$attribute:meta])* $visibility:vis static $name:ident: $type:ty $(;)?) => {
         $(#[$attribute])*
         $visibility const $name: $type = ::core::cfg_select! {
@@ -154,29 +163,32 @@ macro_rules! shared {
                 // `global_asm!` needs a module, from which a type that is local to a function cannot be named.
                 mod declaration {
                     pub struct Variable;
+                    // The variable is named after this function's symbol, which is unique even if a macro repeats it.
+                    // A function that can be inlined has a copy in each crate, and linking would rename the copies.
+                    #[inline(never)]
+                    pub fn symbol() {}
                     ::core::arch::global_asm!(
-                        concat!(".shared .align {align} .b8 ", stringify!($name), "_{number}[{size}];"),
-                        number = const Variable::NUMBER, align = const Variable::LAYOUT.align(), size = const Variable::LAYOUT.size(),
+                        ".shared .align {align} .b8 {symbol}_shared[{size}];",
+                        symbol = sym symbol, align = const Variable::LAYOUT.align(), size = const Variable::LAYOUT.size(),
                     );
                 }
                 impl declaration::Variable {
                     const LAYOUT: ::core::alloc::Layout = <$type>::LAYOUT;
-                    const NUMBER: u32 = <$type>::number(concat!(module_path!(), ":", line!(), ":", column!()));
                 }
                 #[inline(always)]
                 fn address() -> u32 {
                     let address;
                     unsafe {
                         ::core::arch::asm!(
-                            concat!("mov.u32 {}, ", stringify!($name), "_{};"),
-                            out(reg32) address, const declaration::Variable::NUMBER, options(pure, nomem, nostack),
+                            "mov.u32 {}, {}_shared;",
+                            out(reg32) address, sym declaration::symbol, options(pure, nomem, nostack),
                         )
                     };
                     address
                 }
-                <$type>::new(address)
+                unsafe { <$type>::new(address) }
             }}
-            _ => <$type>::new(|| panic!("only a GPU has shared memory")),
+            _ => unsafe { <$type>::new(|| panic!("only a GPU has shared memory")) },
         };
     };
     ($(#[$attribute:meta])* $visibility:vis extern static $name:ident: $type:ty $(;)?) => {
@@ -186,29 +198,32 @@ macro_rules! shared {
                 // `global_asm!` needs a module, from which a type that is local to a function cannot be named.
                 mod declaration {
                     pub struct Variable;
+                    // The variable is named after this function's symbol, which is unique even if a macro repeats it.
+                    // A function that can be inlined has a copy in each crate, and linking would rename the copies.
+                    #[inline(never)]
+                    pub fn symbol() {}
                     ::core::arch::global_asm!(
-                        concat!(".extern .shared .align {align} .b8 ", stringify!($name), "_{number}[];"),
-                        number = const Variable::NUMBER, align = const Variable::LAYOUT.align(),
+                        ".extern .shared .align {align} .b8 {symbol}_shared[];",
+                        symbol = sym symbol, align = const Variable::LAYOUT.align(),
                     );
                 }
                 impl declaration::Variable {
                     const LAYOUT: ::core::alloc::Layout = <$type>::LAYOUT;
-                    const NUMBER: u32 = <$type>::number(concat!(module_path!(), ":", line!(), ":", column!()));
                 }
                 #[inline(always)]
                 fn address() -> u32 {
                     let address;
                     unsafe {
                         ::core::arch::asm!(
-                            concat!("mov.u32 {}, ", stringify!($name), "_{};"),
-                            out(reg32) address, const declaration::Variable::NUMBER, options(pure, nomem, nostack),
+                            "mov.u32 {}, {}_shared;",
+                            out(reg32) address, sym declaration::symbol, options(pure, nomem, nostack),
                         )
                     };
                     address
                 }
-                <$type>::new(address)
+                unsafe { <$type>::new(address) }
             }}
-            _ => <$type>::new(|| panic!("only a GPU has shared memory")),
+            _ => unsafe { <$type>::new(|| panic!("only a GPU has shared memory")) },
         };
     };
 }

@@ -13,7 +13,7 @@
 
 namespace nvptx {
 
-/// What is being compiled for, on nvptx64.
+/// The target of a compilation, on nvptx64.
 struct Target {
   Architecture architecture;
   unsigned ptx; ///< 7.8 is 78.

@@ -284,7 +284,7 @@ enum class Rule {
   ByArgumentCount, ///< As `call`, with the number of arguments choosing the instruction.
 };
 
-/// What a recipe emits.
+/// The kind of IR that a recipe emits.
 enum class Action {
   Intrinsic, ///< A call of the intrinsic.
   AtomicRmw, ///< An `atomicrmw`.
@@ -303,7 +303,7 @@ enum class Origin {
 
 /// How a value changes its type.
 enum class Cast {
-  Keep, ///< It need not.
+  Keep, ///< No cast is needed.
   Bits, ///< By `bitcast`; for an instruction, also by `ptrtoint` or `inttoptr`.
   AddressSpace, ///< By `addrspacecast`.
   ZeroExtend, ///< By `zext`.
@@ -332,24 +332,24 @@ enum class Update {
 
 /// What an atomic orders, as in C++.
 enum class Ordering {
-  Relaxed, ///< Nothing.
+  Relaxed, ///< No other accesses.
   Acquire, ///< Later accesses.
   Release, ///< Earlier accesses.
-  AcqRel, ///< Both.
+  AcqRel, ///< Earlier and later accesses.
 };
 
 /// The threads to which an update is atomic.
 enum class Scope {
-  Cta, ///< Those of the block.
-  Cluster, ///< Those of the cluster.
-  Gpu, ///< Those of the device.
-  Sys, ///< All, the host's too.
+  Cta, ///< The threads of the block.
+  Cluster, ///< The threads of the cluster.
+  Gpu, ///< The threads of the device.
+  Sys, ///< All threads, the host's too.
 };
 
 /// A read-only path to global memory.
 enum class Cache {
-  NonCoherent, ///< The one that `__ldg` takes.
-  Uniform, ///< The one for an address that all threads of a warp share.
+  NonCoherent, ///< The cache that `__ldg` uses.
+  Uniform, ///< The cache for an address that all threads of a warp share.
 };
 
 /// What keeps a target from meeting a need.
@@ -361,7 +361,7 @@ enum class Lack {
 
 /// A builtin as Clang declares it.
 struct Declaration {
-  llvm::StringRef name; ///< What a program calls it.
+  llvm::StringRef name; ///< Its name in a program.
   llvm::StringRef prototype; ///< Its type, in Clang's encoding.
   llvm::StringRef attributes; ///< Its attributes, in Clang's encoding.
   llvm::StringRef features; ///< The target features that it asks for: `,` is and, `|` is or.
@@ -377,8 +377,8 @@ struct Layout {
 
 /// Architectures, with the PTX versions in which they meet a need. 7.8 is 78.
 struct Span {
-  unsigned first_ptx; ///< The oldest that does, if it can name the architecture.
-  std::optional<unsigned> end_ptx; ///< The oldest that does no more.
+  unsigned first_ptx; ///< The oldest version that has it, if that can name the architecture.
+  std::optional<unsigned> end_ptx; ///< The version from which it is removed.
   std::initializer_list<Architecture> architectures; ///< The architectures.
 };
 
@@ -405,7 +405,7 @@ struct Range {
 struct Input {
   Origin origin; ///< Where it comes from.
   int64_t value; ///< The index of the builtin's argument, or the constant.
-  Cast cast; ///< What the argument goes through.
+  Cast cast; ///< The cast of the argument.
   Type ty; ///< The type that the IR takes.
   unsigned count; ///< How many values it stands for.
   std::initializer_list<Range> allowed; ///< If there are any, the argument must be a constant in one of them.
@@ -419,38 +419,38 @@ struct Assembly {
 
 /// How the arguments of a builtin become IR, and how its results come back.
 struct Recipe {
-  Action action; ///< What to emit.
+  Action action; ///< The kind of IR to emit.
   std::initializer_list<Type> overloads; ///< The types that choose the intrinsic's overload.
   std::initializer_list<Input> inputs; ///< In the order of the IR.
   std::initializer_list<Type> outputs; ///< What the IR gives; several come as a struct.
-  Cast cast; ///< What the first output goes through to become the result.
-  std::optional<unsigned> alignment; ///< That of the first pointer that is accessed, in bytes.
+  Cast cast; ///< The cast from the first output to the result.
+  std::optional<unsigned> alignment; ///< The alignment of the first pointer that is accessed, in bytes.
   Effects effects; ///< What an optimiser must respect.
-  std::optional<Assembly> assembly; ///< If that is the action.
+  std::optional<Assembly> assembly; ///< The statement, if the action is inline assembly.
 };
 
 /// How a builtin is called and lowered.
 struct Convention {
   Rule rule; ///< The kind of lowering.
   Need need; ///< Where it works.
-  std::optional<Type> result; ///< What it returns.
-  std::initializer_list<Type> parameters; ///< What it takes.
-  std::initializer_list<Recipe> recipes; ///< Those that its choices refer to.
+  std::optional<Type> result; ///< The type of its result.
+  std::initializer_list<Type> parameters; ///< The types of its parameters.
+  std::initializer_list<Recipe> recipes; ///< The recipes that its choices refer to.
 };
 
 /// One instruction that a builtin can become.
 struct Choice {
   std::initializer_list<int64_t> key; ///< The values of the last arguments that choose it, or the argument count.
   Need need; ///< Where it can be chosen.
-  std::optional<Intrinsic> intrinsic; ///< What it calls.
+  std::optional<Intrinsic> intrinsic; ///< The intrinsic that it calls.
   unsigned recipe; ///< An index into the convention's recipes.
 };
 
 /// An atomic update, whichever IR stands for it.
 struct Atomic {
-  Update update; ///< What it stores.
-  Ordering ordering; ///< What it orders.
-  Scope scope; ///< To whom it is atomic.
+  Update update; ///< The operation.
+  Ordering ordering; ///< The memory ordering.
+  Scope scope; ///< The threads to which it is atomic.
 };
 
 /// A load or store of a matrix fragment.
@@ -471,15 +471,15 @@ struct Product {
 
 /// A builtin that Clang declares, but that cannot work.
 struct Unsupported {
-  llvm::StringRef reason; ///< Why not.
+  llvm::StringRef reason; ///< Why it cannot work.
 };
 
 /// An instruction that loads through a read-only cache.
 struct Load {
-  Cache cache; ///< Which.
+  Cache cache; ///< The cache.
   unsigned bits; ///< The width of an element.
   unsigned lanes; ///< How many elements it loads.
-  unsigned alignment; ///< What it needs, in bytes.
+  unsigned alignment; ///< The alignment that it needs, in bytes.
   unsigned register_bits; ///< The width of the register in which an element lands.
   Opcode opcode; ///< The instruction.
 };
@@ -487,13 +487,13 @@ struct Load {
 /// The loads that a value needs: one instruction, at consecutive addresses.
 struct Split {
   Load load; ///< The instruction.
-  unsigned count; ///< How often.
+  unsigned count; ///< The number of loads.
 };
 
 /// A constant argument that takes part in choosing an instruction.
 struct Flag {
   unsigned argument; ///< Its index.
-  int64_t value; ///< What it must be.
+  int64_t value; ///< The value that it must have.
 };
 
 /// What a call of an intrinsic must have, to become one of its instructions.
@@ -506,14 +506,14 @@ struct Condition {
 struct Access {
   unsigned argument; ///< Its index.
   bool writes; ///< Whether the call may write through it.
-  std::optional<unsigned> alignment; ///< What it must have, in bytes. An address in tensor memory has none.
+  std::optional<unsigned> alignment; ///< The alignment that it must have, in bytes. An address in tensor memory has none.
 };
 
 /// How a call of an intrinsic touches memory.
 struct Memory {
   Effects effects; ///< Whether it reads, writes or is volatile, and what else an optimiser must respect.
   std::optional<Type> data; ///< What one thread moves, where that is fixed.
-  std::optional<unsigned> alignment; ///< That of `data` in a memory operand, in bytes. A pointer may need more.
+  std::optional<unsigned> alignment; ///< The alignment of `data` in a memory operand, in bytes. A pointer may need more.
   std::initializer_list<Access> accesses; ///< Its pointers. A texture or a surface has none.
 };
 
@@ -531,7 +531,7 @@ struct Retired {
 
 /// A parameter or a result of an instruction. A front end has one value for each element.
 struct Operand {
-  const char *name; ///< What the reference calls it.
+  const char *name; ///< Its name in the reference.
   Type ty; ///< The type of each value.
   unsigned count = 1; ///< How many values it has, or 0 for the member's `run`.
   std::initializer_list<Range> allowed = {}; ///< If there are any, it must be a constant in one of them.
@@ -541,26 +541,26 @@ struct Operand {
 struct Move {
   unsigned operand; ///< Its index. The member's `constants` follow the parameters.
   Type ty; ///< The type of each value in the IR.
-  Cast cast = Cast::Keep; ///< What each value goes through.
+  Cast cast = Cast::Keep; ///< The cast of each value.
   unsigned count = 1; ///< How many the IR has, or 0 for the `run`. If the operand has another number, its bits are regrouped.
 };
 
 /// One way to emit an instruction.
 struct InstructionRecipe {
-  Action action; ///< What to emit.
+  Action action; ///< The kind of IR to emit.
   std::initializer_list<Move> inputs; ///< In the order of the IR's operands.
   std::initializer_list<Move> outputs; ///< In the order of the IR's results; several come as a struct.
   std::initializer_list<Type> overloads = {}; ///< The types that choose the intrinsic's overload.
-  std::optional<unsigned> alignment = std::nullopt; ///< For a load or an atomic, that of its address, in bytes.
+  std::optional<unsigned> alignment = std::nullopt; ///< For a load or an atomic, the alignment of its address, in bytes.
   std::optional<Update> update = std::nullopt; ///< What an `atomicrmw` stores.
 };
 
-/// What is an instruction's own.
+/// The part of an instruction that its group does not share.
 struct Member {
   const char *opcode; ///< As PTX spells it.
   unsigned run = 0; ///< The length of the operand whose count is 0.
-  std::optional<Intrinsic> intrinsic = std::nullopt; ///< What its form calls.
-  std::initializer_list<int64_t> constants = {}; ///< What its form passes beside the parameters.
+  std::optional<Intrinsic> intrinsic = std::nullopt; ///< The intrinsic that its form calls.
+  std::initializer_list<int64_t> constants = {}; ///< The constants that its form passes beside the parameters.
 };
 
 /// Instructions of one signature with the same targets, effects and form.
@@ -576,7 +576,7 @@ struct Group {
 /// Instructions that take and give the same values, and list them alike.
 struct Signature {
   const char *text; ///< Their statement of inline assembly, with holes for `fill`.
-  const char *constraints; ///< Its registers and clobbers, likewise.
+  const char *constraints; ///< Its registers and clobbers, also with holes.
   std::initializer_list<Operand> parameters; ///< The inputs.
   std::initializer_list<Operand> results; ///< The outputs, then the new values of the inputs that are updated.
   InstructionRecipe recipe; ///< How those reach the statement.

@@ -643,7 +643,7 @@ pub enum Rule {
     ByArgumentCount,
 }
 
-/// What a recipe emits.
+/// The kind of IR that a recipe emits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Action {
     /// A call of the intrinsic.
@@ -674,7 +674,7 @@ pub enum Origin {
 /// How a value changes its type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Cast {
-    /// It need not.
+    /// No cast is needed.
     Keep,
     /// By `bitcast`; for an instruction, also by `ptrtoint` or `inttoptr`.
     Bits,
@@ -726,35 +726,35 @@ pub enum Update {
 /// What an atomic orders, as in C++.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Ordering {
-    /// Nothing.
+    /// No other accesses.
     Relaxed,
     /// Later accesses.
     Acquire,
     /// Earlier accesses.
     Release,
-    /// Both.
+    /// Earlier and later accesses.
     AcqRel,
 }
 
 /// The threads to which an update is atomic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Scope {
-    /// Those of the block.
+    /// The threads of the block.
     Cta,
-    /// Those of the cluster.
+    /// The threads of the cluster.
     Cluster,
-    /// Those of the device.
+    /// The threads of the device.
     Gpu,
-    /// All, the host's too.
+    /// All threads, the host's too.
     Sys,
 }
 
 /// A read-only path to global memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Cache {
-    /// The one that `__ldg` takes.
+    /// The cache that `__ldg` uses.
     NonCoherent,
-    /// The one for an address that all threads of a warp share.
+    /// The cache for an address that all threads of a warp share.
     Uniform,
 }
 
@@ -772,7 +772,7 @@ pub enum Lack {
 /// A builtin as Clang declares it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Declaration {
-    /// What a program calls it.
+    /// Its name in a program.
     pub name: &'static str,
     /// Its type, in Clang's encoding.
     pub prototype: &'static str,
@@ -798,9 +798,9 @@ pub struct Layout {
 /// Architectures, with the PTX versions in which they meet a need. 7.8 is 78.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Span {
-    /// The oldest that does, if it can name the architecture.
+    /// The oldest version that has it, if that can name the architecture.
     pub first_ptx: u32,
-    /// The oldest that does no more.
+    /// The version from which it is removed.
     pub end_ptx: Option<u32>,
     /// The architectures.
     pub architectures: &'static [Architecture],
@@ -842,7 +842,7 @@ pub struct Input {
     pub origin: Origin,
     /// The index of the builtin's argument, or the constant.
     pub value: i64,
-    /// What the argument goes through.
+    /// The cast of the argument.
     pub cast: Cast,
     /// The type that the IR takes.
     pub ty: Type,
@@ -864,7 +864,7 @@ pub struct Assembly {
 /// How the arguments of a builtin become IR, and how its results come back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Recipe {
-    /// What to emit.
+    /// The kind of IR to emit.
     pub action: Action,
     /// The types that choose the intrinsic's overload.
     pub overloads: &'static [Type],
@@ -872,13 +872,13 @@ pub struct Recipe {
     pub inputs: &'static [Input],
     /// What the IR gives; several come as a struct.
     pub outputs: &'static [Type],
-    /// What the first output goes through to become the result.
+    /// The cast from the first output to the result.
     pub cast: Cast,
-    /// That of the first pointer that is accessed, in bytes.
+    /// The alignment of the first pointer that is accessed, in bytes.
     pub alignment: Option<u32>,
     /// What an optimiser must respect.
     pub effects: Effects,
-    /// If that is the action.
+    /// The statement, if the action is inline assembly.
     pub assembly: Option<Assembly>,
 }
 
@@ -889,11 +889,11 @@ pub struct Convention {
     pub rule: Rule,
     /// Where it works.
     pub need: Need,
-    /// What it returns.
+    /// The type of its result.
     pub result: Option<Type>,
-    /// What it takes.
+    /// The types of its parameters.
     pub parameters: &'static [Type],
-    /// Those that its choices refer to.
+    /// The recipes that its choices refer to.
     pub recipes: &'static [Recipe],
 }
 
@@ -904,7 +904,7 @@ pub struct Choice {
     pub key: &'static [i64],
     /// Where it can be chosen.
     pub need: Need,
-    /// What it calls.
+    /// The intrinsic that it calls.
     pub intrinsic: Option<Intrinsic>,
     /// An index into the convention's recipes.
     pub recipe: u32,
@@ -913,11 +913,11 @@ pub struct Choice {
 /// An atomic update, whichever IR stands for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Atomic {
-    /// What it stores.
+    /// The operation.
     pub update: Update,
-    /// What it orders.
+    /// The memory ordering.
     pub ordering: Ordering,
-    /// To whom it is atomic.
+    /// The threads to which it is atomic.
     pub scope: Scope,
 }
 
@@ -950,20 +950,20 @@ pub struct Product {
 /// A builtin that Clang declares, but that cannot work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Unsupported {
-    /// Why not.
+    /// Why it cannot work.
     pub reason: &'static str,
 }
 
 /// An instruction that loads through a read-only cache.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Load {
-    /// Which.
+    /// The cache.
     pub cache: Cache,
     /// The width of an element.
     pub bits: u32,
     /// How many elements it loads.
     pub lanes: u32,
-    /// What it needs, in bytes.
+    /// The alignment that it needs, in bytes.
     pub alignment: u32,
     /// The width of the register in which an element lands.
     pub register_bits: u32,
@@ -976,7 +976,7 @@ pub struct Load {
 pub struct Split {
     /// The instruction.
     pub load: Load,
-    /// How often.
+    /// The number of loads.
     pub count: u32,
 }
 
@@ -985,7 +985,7 @@ pub struct Split {
 pub struct Flag {
     /// Its index.
     pub argument: u32,
-    /// What it must be.
+    /// The value that it must have.
     pub value: i64,
 }
 
@@ -1005,7 +1005,7 @@ pub struct Access {
     pub argument: u32,
     /// Whether the call may write through it.
     pub writes: bool,
-    /// What it must have, in bytes. An address in tensor memory has none.
+    /// The alignment that it must have, in bytes. An address in tensor memory has none.
     pub alignment: Option<u32>,
 }
 
@@ -1016,7 +1016,7 @@ pub struct Memory {
     pub effects: Effects,
     /// What one thread moves, where that is fixed.
     pub data: Option<Type>,
-    /// That of `data` in a memory operand, in bytes. A pointer may need more.
+    /// The alignment of `data` in a memory operand, in bytes. A pointer may need more.
     pub alignment: Option<u32>,
     /// Its pointers. A texture or a surface has none.
     pub accesses: &'static [Access],
@@ -1043,7 +1043,7 @@ pub struct Retired {
 /// A parameter or a result of an instruction. A front end has one value for each element.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Operand {
-    /// What the reference calls it.
+    /// Its name in the reference.
     pub name: &'static str,
     /// The type of each value.
     pub ty: Type,
@@ -1060,7 +1060,7 @@ pub struct Move {
     pub operand: u32,
     /// The type of each value in the IR.
     pub ty: Type,
-    /// What each value goes through.
+    /// The cast of each value.
     pub cast: Cast,
     /// How many the IR has, or 0 for the `run`. If the operand has another number, its bits are regrouped.
     pub count: u32,
@@ -1069,7 +1069,7 @@ pub struct Move {
 /// One way to emit an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct InstructionRecipe {
-    /// What to emit.
+    /// The kind of IR to emit.
     pub action: Action,
     /// In the order of the IR's operands.
     pub inputs: &'static [Move],
@@ -1077,22 +1077,22 @@ pub struct InstructionRecipe {
     pub outputs: &'static [Move],
     /// The types that choose the intrinsic's overload.
     pub overloads: &'static [Type],
-    /// For a load or an atomic, that of its address, in bytes.
+    /// For a load or an atomic, the alignment of its address, in bytes.
     pub alignment: Option<u32>,
     /// What an `atomicrmw` stores.
     pub update: Option<Update>,
 }
 
-/// What is an instruction's own.
+/// The part of an instruction that its group does not share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Member {
     /// As PTX spells it.
     pub opcode: &'static str,
     /// The length of the operand whose count is 0.
     pub run: u32,
-    /// What its form calls.
+    /// The intrinsic that its form calls.
     pub intrinsic: Option<Intrinsic>,
-    /// What its form passes beside the parameters.
+    /// The constants that its form passes beside the parameters.
     pub constants: &'static [i64],
 }
 
@@ -1118,7 +1118,7 @@ pub struct Group {
 pub struct Signature {
     /// Their statement of inline assembly, with holes for `fill`.
     pub text: &'static str,
-    /// Its registers and clobbers, likewise.
+    /// Its registers and clobbers, also with holes.
     pub constraints: &'static str,
     /// The inputs.
     pub parameters: &'static [Operand],

@@ -1205,6 +1205,13 @@ define void @tcgen05_cp_cta_group_1_4x256b(ptr addrspace(6) %dst, i64 %src_desc)
   call void @llvm.nvvm.tcgen05.cp.128x256b.b4x16_p64.cg1(ptr addrspace(6) %dst, i64 %src_desc)
   ; CHECK: tcgen05.cp.cta_group::1.128x256b.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
   call void @llvm.nvvm.tcgen05.cp.128x256b.b6x16_p32.cg1(ptr addrspace(6) %dst, i64 %src_desc)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_cp_cta_group_2_4x256b(
+define void @tcgen05_cp_cta_group_2_4x256b(ptr addrspace(6) %dst, i64 %src_desc) {
+  ; CHECK: // dst=[[dst:.+]] src_desc=[[src_desc:.+]]
+  call void asm sideeffect "// dst=$0 src_desc=$1", "r,l"(ptr addrspace(6) %dst, i64 %src_desc)
   ; CHECK: tcgen05.cp.cta_group::2.4x256b [[[dst]]], [[src_desc]];
   call void @llvm.nvvm.tcgen05.cp.4x256b.cg2(ptr addrspace(6) %dst, i64 %src_desc)
   ; CHECK: tcgen05.cp.cta_group::2.4x256b.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
@@ -1250,8 +1257,6 @@ define void @tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_multi
   call void asm sideeffect "// mbarrier=$0 mask=$1", "l,h"(ptr addrspace(3) %mbarrier, i16 %mask)
   ; CHECK: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64 [[[mbarrier]]], [[mask]];
   call void @llvm.nvvm.tcgen05.commit.mc.shared.cg1(ptr addrspace(3) %mbarrier, i16 %mask)
-  ; CHECK: tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64 [[[mbarrier]]], [[mask]];
-  call void @llvm.nvvm.tcgen05.commit.mc.shared.cg2(ptr addrspace(3) %mbarrier, i16 %mask)
   ret void
 }
 
@@ -1261,6 +1266,22 @@ define void @tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_multi
   call void asm sideeffect "// mbarrier=$0 mask=$1", "l,h"(ptr %mbarrier, i16 %mask)
   ; CHECK: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64 [[[mbarrier]]], [[mask]];
   call void @llvm.nvvm.tcgen05.commit.mc.cg1(ptr %mbarrier, i16 %mask)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64(
+define void @tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64(ptr addrspace(3) %mbarrier, i16 %mask) {
+  ; CHECK: // mbarrier=[[mbarrier:.+]] mask=[[mask:.+]]
+  call void asm sideeffect "// mbarrier=$0 mask=$1", "l,h"(ptr addrspace(3) %mbarrier, i16 %mask)
+  ; CHECK: tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64 [[[mbarrier]]], [[mask]];
+  call void @llvm.nvvm.tcgen05.commit.mc.shared.cg2(ptr addrspace(3) %mbarrier, i16 %mask)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64_again(
+define void @tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64_again(ptr %mbarrier, i16 %mask) {
+  ; CHECK: // mbarrier=[[mbarrier:.+]] mask=[[mask:.+]]
+  call void asm sideeffect "// mbarrier=$0 mask=$1", "l,h"(ptr %mbarrier, i16 %mask)
   ; CHECK: tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64 [[[mbarrier]]], [[mask]];
   call void @llvm.nvvm.tcgen05.commit.mc.cg2(ptr %mbarrier, i16 %mask)
   ret void
@@ -1272,8 +1293,6 @@ define void @tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_b64(p
   call void asm sideeffect "// mbarrier=$0", "l"(ptr addrspace(3) %mbarrier)
   ; CHECK: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 [[[mbarrier]]];
   call void @llvm.nvvm.tcgen05.commit.shared.cg1(ptr addrspace(3) %mbarrier)
-  ; CHECK: tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.b64 [[[mbarrier]]];
-  call void @llvm.nvvm.tcgen05.commit.shared.cg2(ptr addrspace(3) %mbarrier)
   ret void
 }
 
@@ -1283,6 +1302,22 @@ define void @tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_b64_a
   call void asm sideeffect "// mbarrier=$0", "l"(ptr %mbarrier)
   ; CHECK: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 [[[mbarrier]]];
   call void @llvm.nvvm.tcgen05.commit.cg1(ptr %mbarrier)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_b64(
+define void @tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_b64(ptr addrspace(3) %mbarrier) {
+  ; CHECK: // mbarrier=[[mbarrier:.+]]
+  call void asm sideeffect "// mbarrier=$0", "l"(ptr addrspace(3) %mbarrier)
+  ; CHECK: tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.b64 [[[mbarrier]]];
+  call void @llvm.nvvm.tcgen05.commit.shared.cg2(ptr addrspace(3) %mbarrier)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_b64_again(
+define void @tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_b64_again(ptr %mbarrier) {
+  ; CHECK: // mbarrier=[[mbarrier:.+]]
+  call void asm sideeffect "// mbarrier=$0", "l"(ptr %mbarrier)
   ; CHECK: tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.b64 [[[mbarrier]]];
   call void @llvm.nvvm.tcgen05.commit.cg2(ptr %mbarrier)
   ret void
@@ -1328,6 +1363,13 @@ define void @tcgen05_shift_cta_group_1_down(ptr addrspace(6) %addr) {
   call void asm sideeffect "// addr=$0", "r"(ptr addrspace(6) %addr)
   ; CHECK: tcgen05.shift.cta_group::1.down [[[addr]]];
   call void @llvm.nvvm.tcgen05.shift.down.cg1(ptr addrspace(6) %addr)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_shift_cta_group_2_down(
+define void @tcgen05_shift_cta_group_2_down(ptr addrspace(6) %addr) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "r"(ptr addrspace(6) %addr)
   ; CHECK: tcgen05.shift.cta_group::2.down [[[addr]]];
   call void @llvm.nvvm.tcgen05.shift.down.cg2(ptr addrspace(6) %addr)
   ret void

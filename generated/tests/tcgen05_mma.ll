@@ -30,6 +30,13 @@ define void @tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_scaled(ptr add
   call void @llvm.nvvm.tcgen05.mma.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 1, i32 1)
   ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], 1;
   call void @llvm.nvvm.tcgen05.mma.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 1, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_scaled(
+define void @tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_scaled(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate) {
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4", "r,l,l,r,b"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate)
   ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], 1;
   call void @llvm.nvvm.tcgen05.mma.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 2, i32 0)
   ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], 1;
@@ -119,6 +126,13 @@ define void @tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_scaled(ptr
   call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 1)
   ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
   call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_scaled(
+define void @tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_scaled(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata) {
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5", "r,l,l,r,b,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata)
   ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
   call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 0)
   ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
@@ -142,6 +156,13 @@ define void @tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_scaled(ptr 
   call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 1, i32 1)
   ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
   call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 1, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_scaled(
+define void @tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_scaled(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata) {
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5", "r,l,l,r,b,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata)
   ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
   call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 2, i32 0)
   ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
@@ -265,6 +286,13 @@ define void @tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_
   call void @llvm.nvvm.tcgen05.mma.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 1, i32 1)
   ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
   call void @llvm.nvvm.tcgen05.mma.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 1, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_scaled(
+define void @tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_scaled(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate) {
+  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]]
+  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4", "r,r,l,r,b"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate)
   ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
   call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 2, i32 0)
   ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
@@ -382,6 +410,13 @@ define void @tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_t
   call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 1)
   ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
   call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_scaled(
+define void @tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_scaled(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata) {
+  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]]
+  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5", "r,r,l,r,b,r"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata)
   ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
   call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 0)
   ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
@@ -413,6 +448,13 @@ define void @tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tm
   call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 1, i32 1)
   ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
   call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 1, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_scaled(
+define void @tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_scaled(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata) {
+  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]]
+  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5", "r,r,l,r,b,r"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata)
   ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
   call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 2, i32 0)
   ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
@@ -659,30 +701,6 @@ define void @tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_discard(ptr addrspa
   call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 1, i32 1)
   ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 3)
   ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 0, i32 0)
   ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
@@ -779,6 +797,37 @@ define void @tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_discard(ptr addrspa
   call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 3, i32 1)
   ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 3, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_discard(
+define void @tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_discard(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate) {
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4", "r,l,l,r,b"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 3)
   ret void
 }
 
@@ -978,14 +1027,6 @@ define void @tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard(ptr addrsp
   call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 1, i32 1)
   ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 3)
   ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 0, i32 0)
   ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
@@ -1021,6 +1062,21 @@ define void @tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard(ptr addrsp
   ret void
 }
 
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard(
+define void @tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata) {
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5", "r,l,l,r,b,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 3)
+  ret void
+}
+
 ; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_discard(
 define void @tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_discard(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata) {
   ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]]
@@ -1041,22 +1097,6 @@ define void @tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_discard(ptr addr
   call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 1)
   ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 3)
   ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 0, i32 0)
   ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
@@ -1121,6 +1161,29 @@ define void @tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_discard(ptr addr
   call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 3, i32 1)
   ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 3, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_discard(
+define void @tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_discard(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata) {
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5", "r,l,l,r,b,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 3)
   ret void
 }
 
@@ -1367,42 +1430,6 @@ define void @tcgen05_mma_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tm
   call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 1, i32 1)
   ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 3)
   ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 0, i32 0)
   ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
@@ -1499,6 +1526,49 @@ define void @tcgen05_mma_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tm
   call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 3, i32 1)
   ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 3, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_2_kind_f8f6f4_ashift_collector_a_discard_a_tmem(
+define void @tcgen05_mma_cta_group_2_kind_f8f6f4_ashift_collector_a_discard_a_tmem(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate) {
+  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]]
+  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4", "r,r,l,r,b"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 3)
   ret void
 }
 
@@ -1726,18 +1796,6 @@ define void @tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_t
   call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 1, i32 1)
   ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 3)
   ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 0, i32 0)
   ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
@@ -1773,6 +1831,25 @@ define void @tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_t
   ret void
 }
 
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem(
+define void @tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata) {
+  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]]
+  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5", "r,r,l,r,b,r"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 3)
+  ret void
+}
+
 ; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem(
 define void @tcgen05_mma_sp_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata) {
   ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]]
@@ -1801,30 +1878,6 @@ define void @tcgen05_mma_sp_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a
   call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 1)
   ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 3)
   ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 0, i32 0)
   ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
@@ -1889,6 +1942,37 @@ define void @tcgen05_mma_sp_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a
   call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 3, i32 1)
   ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 3, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_2_kind_f8f6f4_ashift_collector_a_discard_a_tmem(
+define void @tcgen05_mma_sp_cta_group_2_kind_f8f6f4_ashift_collector_a_discard_a_tmem(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata) {
+  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]]
+  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5", "r,r,l,r,b,r"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 3)
   ret void
 }
 
@@ -2068,6 +2152,13 @@ define void @tcgen05_mma_cta_group_1_kind_mxf4_block_scale_block32_collector_a_d
   call void @llvm.nvvm.tcgen05.mma.shared.mxf8f6f4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 1)
   ; CHECK: tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.shared.mxf8f6f4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_2_kind_mxf4_block_scale_block32_collector_a_discard(
+define void @tcgen05_mma_cta_group_2_kind_mxf4_block_scale_block32_collector_a_discard(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b) {
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] scale_a=[[scale_a:.+]] scale_b=[[scale_b:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 scale_a=$5 scale_b=$6", "r,l,l,r,b,r,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b)
   ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4.block_scale.block32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.shared.mxf4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 0)
   ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4.block_scale.block32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
@@ -2139,6 +2230,13 @@ define void @tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collec
   call void @llvm.nvvm.tcgen05.mma.sp.shared.mxf8f6f4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 1)
   ; CHECK: tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.sp.shared.mxf8f6f4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_discard(
+define void @tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_discard(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b) {
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] scale_a=[[scale_a:.+]] scale_b=[[scale_b:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 scale_a=$6 scale_b=$7", "r,l,l,r,b,r,r,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b)
   ; CHECK: tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.sp.shared.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 0)
   ; CHECK: tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
@@ -2210,6 +2308,13 @@ define void @tcgen05_mma_cta_group_1_kind_mxf4_block_scale_block32_collector_a_d
   call void @llvm.nvvm.tcgen05.mma.tensor.mxf8f6f4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 1)
   ; CHECK: tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.tensor.mxf8f6f4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_2_kind_mxf4_block_scale_block32_collector_a_discard_a_tmem(
+define void @tcgen05_mma_cta_group_2_kind_mxf4_block_scale_block32_collector_a_discard_a_tmem(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b) {
+  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] scale_a=[[scale_a:.+]] scale_b=[[scale_b:.+]]
+  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 scale_a=$5 scale_b=$6", "r,r,l,r,b,r,r"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b)
   ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4.block_scale.block32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.tensor.mxf4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 0)
   ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4.block_scale.block32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
@@ -2281,6 +2386,13 @@ define void @tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collec
   call void @llvm.nvvm.tcgen05.mma.sp.tensor.mxf8f6f4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 1)
   ; CHECK: tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.sp.tensor.mxf8f6f4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_discard_a_tmem(
+define void @tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_discard_a_tmem(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b) {
+  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] scale_a=[[scale_a:.+]] scale_b=[[scale_b:.+]]
+  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 scale_a=$6 scale_b=$7", "r,r,l,r,b,r,r,r"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b)
   ; CHECK: tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.sp.tensor.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 0)
   ; CHECK: tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
@@ -2353,14 +2465,6 @@ define void @tcgen05_mma_cta_group_1_kind_i8_collector_a_discard(ptr addrspace(6
   call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 1, i32 1)
   ; CHECK: tcgen05.mma.cta_group::1.kind::i8.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::i8.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::i8.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::i8.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::i8.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 2, i32 3)
   ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 0, i32 0)
   ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
@@ -2393,6 +2497,21 @@ define void @tcgen05_mma_cta_group_1_kind_i8_collector_a_discard(ptr addrspace(6
   call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 3, i32 1)
   ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 3, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_2_kind_i8_collector_a_discard(
+define void @tcgen05_mma_cta_group_2_kind_i8_collector_a_discard(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate) {
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4", "r,l,l,r,b"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::i8.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::i8.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::i8.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::i8.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 2, i32 3)
   ret void
 }
 
@@ -2489,14 +2608,6 @@ define void @tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard(ptr addrspac
   call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 1, i32 1)
   ; CHECK: tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 2, i32 3)
   ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 0, i32 0)
   ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
@@ -2529,6 +2640,21 @@ define void @tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard(ptr addrspac
   call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 3, i32 1)
   ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 3, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_discard(
+define void @tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_discard(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata) {
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5", "r,l,l,r,b,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 2, i32 3)
   ret void
 }
 
@@ -2629,18 +2755,6 @@ define void @tcgen05_mma_cta_group_1_kind_i8_ashift_collector_a_discard_a_tmem(p
   call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 1, i32 1)
   ; CHECK: tcgen05.mma.cta_group::1.kind::i8.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::i8.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::i8.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::i8.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::i8.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::i8.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::i8.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 2, i32 3)
   ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 0, i32 0)
   ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
@@ -2673,6 +2787,25 @@ define void @tcgen05_mma_cta_group_1_kind_i8_ashift_collector_a_discard_a_tmem(p
   call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 3, i32 1)
   ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.ws.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 3, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem(
+define void @tcgen05_mma_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate) {
+  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]]
+  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4", "r,r,l,r,b"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::i8.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::i8.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::i8.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::i8.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::i8.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::i8.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 2, i32 3)
   ret void
 }
 
@@ -2781,18 +2914,6 @@ define void @tcgen05_mma_sp_cta_group_1_kind_i8_ashift_collector_a_discard_a_tme
   call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 1, i32 1)
   ; CHECK: tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 2, i32 3)
   ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 0, i32 0)
   ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
@@ -2825,6 +2946,25 @@ define void @tcgen05_mma_sp_cta_group_1_kind_i8_ashift_collector_a_discard_a_tme
   call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 3, i32 1)
   ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 3, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem(
+define void @tcgen05_mma_sp_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata) {
+  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]]
+  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5", "r,r,l,r,b,r"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 2, i32 3)
   ret void
 }
 
@@ -2916,6 +3056,13 @@ define void @tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_
   call void @llvm.nvvm.tcgen05.mma.sp.shared.mxf4nvf4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 1)
   ; CHECK: tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.sp.shared.mxf4nvf4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_discard(
+define void @tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_discard(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b) {
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] scale_a=[[scale_a:.+]] scale_b=[[scale_b:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 scale_a=$6 scale_b=$7", "r,l,l,r,b,r,r,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b)
   ; CHECK: tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.sp.shared.mxf4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 0)
   ; CHECK: tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
@@ -2987,6 +3134,13 @@ define void @tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_
   call void @llvm.nvvm.tcgen05.mma.sp.tensor.mxf4nvf4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 1)
   ; CHECK: tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.sp.tensor.mxf4nvf4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_discard_a_tmem(
+define void @tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_discard_a_tmem(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b) {
+  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] scale_a=[[scale_a:.+]] scale_b=[[scale_b:.+]]
+  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 scale_a=$6 scale_b=$7", "r,r,l,r,b,r,r,r"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b)
   ; CHECK: tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.sp.tensor.mxf4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 0)
   ; CHECK: tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];

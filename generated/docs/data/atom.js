@@ -2,3500 +2,3848 @@
 addFamily({
 name: "atom",
 doc: "Atomic read-modify-write operations that return the old value. The ordering (`relaxed`, `acquire`, `release`, `acq_rel`) and the scope (`cta`, `cluster`, `gpu`, `sys`) mean what they do in C++; left out, they are `relaxed` and `gpu`. The `global` and `shared` forms are cheaper than the generic ones when the space is known.",
-respelt: [["and", "and_"], ["if", "if_"], ["or", "or_"], ["shared::cluster", "shared_cluster"], ["xor", "xor_"]],
-texts: {
-"0Eo":"PBn.bMJ",
-"0Ij":"long int(long int volatile *, long int, long int)",
-"0P7":"Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.",
-"0TD":"zpH.jfS",
-"0e5":"int(int volatile *, int, int)",
-"0oV":"SM60_PTX62",
-"1Ez":"(ptr %addr, i32 %value) -> i32",
-"1Vj":"<opcode> old, [addr], value;",
-"1dE":"SM90_PTX84",
-"1oi":"SM60_PTX50",
-"2D0":"EMH.jCj.OKX",
-"2l6":"long long int(long long int volatile *, long long int, long long int)",
-"3LH":"Moa.cT6",
-"3aJ":"Jpt.iOt",
-"3z3":"read, write, orders",
-"4D9":"unsigned long int(unsigned long int volatile *, unsigned long int)",
-"4HD":"zXW.kkl.tOY",
-"4YD":"Clang compares as signed; we emit the unsigned instruction.",
-"4yE":"SM90_PTX81",
-"4zA":"(ptr addrspace(1) %addr, i64 %value) -> i64",
-"5AB":"f7E.XNo.TcL.rhL",
-"5S6":"xSE.c3E.RTC",
-"5Wu":"2VQ.wei",
-"5a7":"jfz.rhL",
-"5hm":"tAP.qSj.-.eQh",
-"5kO":"lQG.kkl.tOY",
-"6Au":"(ptr addrspace(3) %addr, i64 %expected, i64 %value) -> i64",
-"6CF":"SM90_PTX83",
-"6MZ":"tDD.qSj.ZUD.eQh",
-"6dJ":"bq3.Bhw",
-"7Vn":"Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.",
-"7ft":"6H2.Yu6",
-"7fv":"1Vj.qSj.ZUD.eQh",
-"7pW":"(ptr %addr, double %value) -> double",
-"7vs":"nNB.rhL",
-"8Z3":"tDD.qSj.-.eQh",
-"8ae":"(ptr addrspace(1) %addr, i64 %expected, i64 %value) -> i64",
-"8jE":"Ihe.ft7",
-"8mG":"Atomically subtracts 1 from `*addr`, or sets it to `limit` if it is 0 or above `limit`, and returns the old value.",
-"8nA":"xAn.c3E.RTC",
-"9Dl":"int(int volatile *, int)",
-"9Jz":"tAP.qSj.ZUD.eQh",
-"9pv":"Bt6.MFI",
-"A9h":"unsigned short(unsigned short volatile *, unsigned short, unsigned short)",
-"AEp":"0Fr.wei",
-"AWL":"(ptr %addr, i32 %expected, i32 %value) -> i32",
-"AfM":"(ptr addrspace(1) %addr, float %value) -> float",
-"AjT":"Uap.Oab.ft7",
-"BV5":"EMH.OKX",
-"Bzc":"OMk.wFZ",
-"CIF":"KjI.qZt",
-"CR1":"1Vj.qSj.LAw.eQh",
-"CaS":"Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.",
-"Dia":"1Vj.3z3.ZUD.eQh",
-"EMM":"uCr.qZt",
-"GFQ":"HCy.Bhw",
-"GKO":"(ptr addrspace(1) %addr, i32 %value) -> i32",
-"GR1":"1Vj.3z3.LAw.eQh",
-"GW5":"JLU.tOY",
-"Gnk":"g2X.OpC",
-"IDX":"JLU.kkl.tOY",
-"IPI":"g9Y.glU",
-"IUM":"tDD.3z3.-.eQh",
-"JEO":"sm_32",
-"JhV":"6be.jCj.OKX",
-"KG8":"YmJ.wNF",
-"KIY":"atomic",
-"KPU":"f7E.kNp.GXo.glU",
-"Kdd":"Atomically replaces `*addr` with `value`, and returns the old value.",
-"Ku4":"unsigned int(unsigned int volatile *, unsigned int)",
-"LAw":"`addr` must point into global memory.",
-"LHF":"GXo.glU",
-"Lmv":"(ptr addrspace(1) %addr, i32 %expected, i32 %value) -> i32",
-"MB4":"(ptr addrspace(1) %addr, double %value) -> double",
-"MBh":"yju.AuC",
-"MvB":"unsigned long long int(unsigned long long int volatile *, unsigned long long int)",
-"N2x":"(ptr %addr, i32 %limit) -> i32",
-"NNc":"Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not. In global memory, subnormal inputs and results become zero.",
-"O9x":"brd.3J4",
-"OSs":"2uL.GZC",
-"OfK":"Pdu.iOt",
-"P1A":"tAP.3z3.ZUD.eQh",
-"Phk":"4Yw.glU",
-"PqA":"WXx.MXf",
-"QRZ":"yju.cT6",
-"QYO":"Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value. In global memory, subnormal inputs and results become zero.",
-"QdH":"SM32",
-"Qew":"Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.",
-"RKh":"tAP.3z3.-.eQh",
-"Rdf":"Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `limit`, and returns the old value.",
-"RkS":"(ptr %addr, i64 %expected, i64 %value) -> i64",
-"RoU":"long long int(long long int volatile *, long long int)",
-"SL2":"@guard <opcode> old, [addr], value;",
-"SyH":"SM90_PTX78",
-"TEG":"vU8.7M1",
-"TJ0":"Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.",
-"UbI":"UUE.Yu6",
-"Uzz":"(ptr %addr, i16 %expected, i16 %value) -> i16",
-"V7X":"ANY",
-"Vis":"Nqc.O8w",
-"Vwa":"TfH.mzc",
-"WD8":"(ptr addrspace(3) %addr, double %value) -> double",
-"WNK":"K7P.wFZ",
-"WTA":"ogN.AuC",
-"WaI":"(ptr addrspace(3) %addr, i64 %value) -> i64",
-"Wft":"(ptr addrspace(1) %addr, i32 %limit) -> i32",
-"X6o":"Qnz.cT6",
-"XIf":"(ptr %addr, float %value) -> float",
-"XbV":"57W.7M1",
-"XcL":"SL2.qSj.-.eQh",
-"Z5u":"Xl2.W7x",
-"ZUD":"`addr` must point into global or shared memory, not local.",
-"a0D":"TcL.rhL",
-"aAH":"f7E.ISA.Qnz.AuC",
-"az1":"Ihe.Oab.ft7",
-"azG":"zXW.tOY",
-"beW":"1Vj.qSj.-.eQh",
-"cDg":"knt.glU",
-"cWw":"Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.",
-"cl9":"(ptr addrspace(3) %addr, i32 %limit) -> i32",
-"crs":"rXT.hE2",
-"dZA":"Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value. It does nothing unless `guard` is true.",
-"eLq":"(ptr addrspace(3) %addr, float %value) -> float",
-"eQh":"false",
-"fZW":"PTO.Bhw",
-"fd6":"msj.OpC",
-"g6T":"OEg.OKX",
-"g8Y":"vJv.bMJ",
-"gEK":"(ptr addrspace(3) %addr, i32 %value) -> i32",
-"gLm":"Adds `value` to `*addr`, each half atomically, and returns the old value.",
-"gwH":"xzw.c3E.RTC",
-"hgJ":"Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.",
-"hiS":"(ptr %addr, i64 %value) -> i64",
-"htd":"Moa.AuC",
-"i7S":"float(float volatile *, float)",
-"iPs":"Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU. Clang accepts it before PTX 6.3, which it needs.",
-"iiY":"hcs.7M1",
-"itG":"SMb.wNF",
-"jbk":"hXB.O8w",
-"kE7":"ru4.mzc",
-"kx2":"Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value. In global memory, subnormal inputs and results become zero. It does nothing unless `guard` is true.",
-"lVi":"Clang accepts it before PTX 6.3, which it needs.",
-"lyL":"67p.Oab.ft7",
-"mi5":"ZYP.MFI",
-"mzT":"Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU.",
-"nUK":"b8k.hE2",
-"nXg":"JuB.3J4",
-"nYd":"Qnz.AuC",
-"oiG":"Atomically subtracts `value` from `*addr`, and returns the old value.",
-"p2u":"SM70_PTX60",
-"pM0":"RFu.jfS",
-"paa":"6FU.MXf",
-"q9u":"SM70_PTX63",
-"qEc":"6be.OKX",
-"qGf":"FPk.W7x",
-"qSj":"read, write",
-"r5J":"cD3.GZC",
-"rGu":"SM70_PTX62",
-"s8r":"wnC.MXf",
-"sVc":"Uap.ft7",
-"tAP":"<opcode> old, [addr], expected, value;",
-"tDD":"<opcode> old, [addr], limit;",
-"tJH":"Viv.jfS",
-"tlA":"lQG.tOY",
-"tnD":"long int(long int volatile *, long int)",
-"tot":"67p.ft7",
-"uCo":"Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.",
-"uxp":"Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.",
-"v2x":"1Vj.3z3.-.eQh",
-"vBb":"(ptr addrspace(3) %addr, i32 %expected, i32 %value) -> i32",
-"wuH":"Fld.bMJ",
-"x6K":"double(double volatile *, double)",
-"xLQ":"Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.",
-"xdJ":"7pf.3J4",
-"yxC":"tDD.3z3.ZUD.eQh",
-"zZV":"OEg.jCj.OKX",
-"zdu":"3EW.hE2",
-},
 operands: {
-"0Fr":["addr: *mut generic [bf16x2; 2] align 8","value","nvptx_bf16x2 *","*mut Bf16x2"],
-"2Um":["old: [f16x2; 2]","value","nvptx_f16x2_x2 ","[F16x2; 2]"],
-"2VQ":["addr: *mut global [bf16x2; 2] align 8","value","nvptx_bf16x2 *","*mut Bf16x2"],
-"2uL":["addr: *mut global [f16x2; 2] align 8","value","nvptx_f16x2 *","*mut F16x2"],
-"2wA":["old: [f32; 2]","value","nvptx_f32x2 ","[f32; 2]"],
-"3DA":["old: bf16x2","value","nvptx_bf16x2 ","Bf16x2"],
-"3EW":["addr: *mut shared f16x2 align 4","value","nvptx_f16x2 *","*mut F16x2"],
-"3J4":["value: f16","value","nvptx_f16 ","F16"],
-"4Yw":["addr: *mut generic s32 align 4","value","int32_t *","*mut i32"],
-"4uM":["old: [f32; 4]","value","nvptx_f32x4 ","[f32; 4]"],
-"57W":["addr: *mut shared bf16 align 2","value","nvptx_bf16 *","*mut Bf16"],
-"67p":["addr: *mut generic b128 align 16","value","nvptx_b128 *","*mut B128"],
-"6FU":["addr: *mut generic f64 align 8","value","double *","*mut f64"],
-"6H2":["addr: *mut generic [f16; 4] align 8","value","nvptx_f16 *","*mut F16"],
-"6be":["addr: *mut generic b64 align 8","value","uint64_t *","*mut u64"],
-"7M1":["value: bf16","value","nvptx_bf16 ","Bf16"],
-"7pf":["addr: *mut global f16 align 2","value","nvptx_f16 *","*mut F16"],
-"9a9":["old: b16","value","uint16_t ","u16"],
-"AuC":["value: u32","value","uint32_t ","u32"],
-"B1Q":["old: u64","value","uint64_t ","u64"],
-"Bhw":["value: u64","value","uint64_t ","u64"],
-"Bt6":["addr: *mut global [bf16x2; 4] align 16","value","nvptx_bf16x2 *","*mut Bf16x2"],
-"C1C":["old: [bf16; 8]","value","nvptx_bf16_x8 ","[Bf16; 8]"],
-"CQR":["old: [f16x2; 4]","value","nvptx_f16x2_x4 ","[F16x2; 4]"],
-"CZS":["old: u32","value","uint32_t ","u32"],
-"DNn":["old: bf16","value","nvptx_bf16 ","Bf16"],
-"EMH":["addr: *mut global b64 align 8","value","uint64_t *","*mut u64"],
-"FPk":["addr: *mut generic [bf16; 8] align 16","value","nvptx_bf16 *","*mut Bf16"],
-"Fld":["addr: *mut global bf16x2 align 4","value","nvptx_bf16x2 *","*mut Bf16x2"],
-"GXo":["addr: *mut global s32 align 4","value","int32_t *","*mut i32"],
-"GZC":["value: [f16x2; 2]","value","nvptx_f16x2_x2 ","[F16x2; 2]"],
-"HCy":["addr: *mut generic u64 align 8","value","uint64_t *","*mut u64"],
-"ISA":["old: &mut u32","value","uint32_t *","&mut u32"],
-"Ihe":["addr: *mut shared b128 align 16","value","nvptx_b128 *","*mut B128"],
-"JLU":["addr: *mut global b32 align 4","value","uint32_t *","*mut u32"],
-"Jpt":["addr: *mut generic [f16x2; 4] align 16","value","nvptx_f16x2 *","*mut F16x2"],
-"JuB":["addr: *mut generic f16 align 2","value","nvptx_f16 *","*mut F16"],
-"K7P":["addr: *mut generic [f16; 2] align 4","value","nvptx_f16 *","*mut F16"],
-"KJw":["old: [bf16; 4]","value","nvptx_bf16_x4 ","[Bf16; 4]"],
-"KjI":["addr: *mut global [f32; 2] align 8","value","float *","*mut f32"],
-"Lxq":["old: s64","value","int64_t ","i64"],
-"M2D":["old: [bf16x2; 2]","value","nvptx_bf16x2_x2 ","[Bf16x2; 2]"],
-"MFI":["value: [bf16x2; 4]","value","nvptx_bf16x2_x4 ","[Bf16x2; 4]"],
-"MH8":["old: [bf16; 2]","value","nvptx_bf16_x2 ","[Bf16; 2]"],
-"MXf":["value: f64","value","double ","f64"],
-"Moa":["addr: *mut shared u32 align 4","value","uint32_t *","*mut u32"],
-"Nqc":["addr: *mut global [f32; 4] align 16","value","float *","*mut f32"],
-"O8w":["value: [f32; 4]","value","nvptx_f32x4 ","[f32; 4]"],
-"OEg":["addr: *mut shared b64 align 8","value","uint64_t *","*mut u64"],
-"OKX":["value: b64","value","uint64_t ","u64"],
-"OMk":["addr: *mut global [f16; 2] align 4","value","nvptx_f16 *","*mut F16"],
-"Oab":["expected: b128","value","nvptx_b128 ","B128"],
-"OpC":["value: [bf16; 4]","value","nvptx_bf16_x4 ","[Bf16; 4]"],
-"PBn":["addr: *mut generic bf16x2 align 4","value","nvptx_bf16x2 *","*mut Bf16x2"],
-"PTO":["addr: *mut global u64 align 8","value","uint64_t *","*mut u64"],
-"Pdu":["addr: *mut global [f16x2; 4] align 16","value","nvptx_f16x2 *","*mut F16x2"],
-"Qnz":["addr: *mut global u32 align 4","value","uint32_t *","*mut u32"],
-"RFu":["addr: *mut global s64 align 8","value","int64_t *","*mut i64"],
-"RTC":["value: b16","value","uint16_t ","u16"],
-"SMb":["addr: *mut generic [bf16; 2] align 4","value","nvptx_bf16 *","*mut Bf16"],
-"SUd":["old: [bf16x2; 4]","value","nvptx_bf16x2_x4 ","[Bf16x2; 4]"],
-"TbU":["old: b32","value","uint32_t ","u32"],
-"TcL":["addr: *mut global f32 align 4","value","float *","*mut f32"],
-"TfH":["addr: *mut generic [f16; 8] align 16","value","nvptx_f16 *","*mut F16"],
-"UUE":["addr: *mut global [f16; 4] align 8","value","nvptx_f16 *","*mut F16"],
-"Uap":["addr: *mut global b128 align 16","value","nvptx_b128 *","*mut B128"],
-"VCV":["old: b128","value","nvptx_b128 ","B128"],
-"Viv":["addr: *mut shared s64 align 8","value","int64_t *","*mut i64"],
-"W7x":["value: [bf16; 8]","value","nvptx_bf16_x8 ","[Bf16; 8]"],
-"WIz":["old: b64","value","uint64_t ","u64"],
-"WXx":["addr: *mut global f64 align 8","value","double *","*mut f64"],
-"XNo":["old: &mut f32","value","float *","&mut f32"],
-"Xl2":["addr: *mut global [bf16; 8] align 16","value","nvptx_bf16 *","*mut Bf16"],
-"YmJ":["addr: *mut global [bf16; 2] align 4","value","nvptx_bf16 *","*mut Bf16"],
-"Yu6":["value: [f16; 4]","value","nvptx_f16_x4 ","[F16; 4]"],
-"ZYP":["addr: *mut generic [bf16x2; 4] align 16","value","nvptx_bf16x2 *","*mut Bf16x2"],
-"aTM":["old: [f16; 8]","value","nvptx_f16_x8 ","[F16; 8]"],
-"b8k":["addr: *mut global f16x2 align 4","value","nvptx_f16x2 *","*mut F16x2"],
-"bMJ":["value: bf16x2","value","nvptx_bf16x2 ","Bf16x2"],
-"bq3":["addr: *mut shared u64 align 8","value","uint64_t *","*mut u64"],
-"brd":["addr: *mut shared f16 align 2","value","nvptx_f16 *","*mut F16"],
-"c3E":["expected: b16","value","uint16_t ","u16"],
-"cD3":["addr: *mut generic [f16x2; 2] align 8","value","nvptx_f16x2 *","*mut F16x2"],
-"cT6":["limit: u32","value","uint32_t ","u32"],
-"eHs":["old: [f16; 4]","value","nvptx_f16_x4 ","[F16; 4]"],
-"f7E":["guard: pred","value","bool ","bool"],
-"ft7":["value: b128","value","nvptx_b128 ","B128"],
-"g2X":["addr: *mut generic [bf16; 4] align 8","value","nvptx_bf16 *","*mut Bf16"],
-"g9Y":["addr: *mut shared s32 align 4","value","int32_t *","*mut i32"],
-"glU":["value: s32","value","int32_t ","i32"],
-"hE2":["value: f16x2","value","nvptx_f16x2 ","F16x2"],
-"hXB":["addr: *mut generic [f32; 4] align 16","value","float *","*mut f32"],
-"hcs":["addr: *mut generic bf16 align 2","value","nvptx_bf16 *","*mut Bf16"],
-"iOt":["value: [f16x2; 4]","value","nvptx_f16x2_x4 ","[F16x2; 4]"],
-"jCj":["expected: b64","value","uint64_t ","u64"],
-"jfS":["value: s64","value","int64_t ","i64"],
-"jfz":["addr: *mut shared f32 align 4","value","float *","*mut f32"],
-"kNp":["old: &mut s32","value","int32_t *","&mut i32"],
-"kjI":["old: [f16; 2]","value","nvptx_f16_x2 ","[F16; 2]"],
-"kkl":["expected: b32","value","uint32_t ","u32"],
-"knt":["addr: *mut shared::cluster s32 align 4","value","int32_t *","*mut i32"],
-"lQG":["addr: *mut generic b32 align 4","value","uint32_t *","*mut u32"],
-"mKA":["old: s32","value","int32_t ","i32"],
-"msj":["addr: *mut global [bf16; 4] align 8","value","nvptx_bf16 *","*mut Bf16"],
-"mzc":["value: [f16; 8]","value","nvptx_f16_x8 ","[F16; 8]"],
-"nNB":["addr: *mut generic f32 align 4","value","float *","*mut f32"],
-"ogN":["addr: *mut shared::cluster u32 align 4","value","uint32_t *","*mut u32"],
-"qZt":["value: [f32; 2]","value","nvptx_f32x2 ","[f32; 2]"],
-"rXT":["addr: *mut generic f16x2 align 4","value","nvptx_f16x2 *","*mut F16x2"],
-"rhL":["value: f32","value","float ","f32"],
-"ru4":["addr: *mut global [f16; 8] align 16","value","nvptx_f16 *","*mut F16"],
-"tOY":["value: b32","value","uint32_t ","u32"],
-"uCr":["addr: *mut generic [f32; 2] align 8","value","float *","*mut f32"],
-"vJv":["addr: *mut shared bf16x2 align 4","value","nvptx_bf16x2 *","*mut Bf16x2"],
-"vTO":["old: f32","value","float ","f32"],
-"vU8":["addr: *mut global bf16 align 2","value","nvptx_bf16 *","*mut Bf16"],
-"w1R":["old: f64","value","double ","f64"],
-"wFZ":["value: [f16; 2]","value","nvptx_f16_x2 ","[F16; 2]"],
-"wNF":["value: [bf16; 2]","value","nvptx_bf16_x2 ","[Bf16; 2]"],
-"wei":["value: [bf16x2; 2]","value","nvptx_bf16x2_x2 ","[Bf16x2; 2]"],
-"wnC":["addr: *mut shared f64 align 8","value","double *","*mut f64"],
-"xAn":["addr: *mut shared b16 align 2","value","uint16_t *","*mut u16"],
-"xSE":["addr: *mut generic b16 align 2","value","uint16_t *","*mut u16"],
-"xo5":["old: f16x2","value","nvptx_f16x2 ","F16x2"],
-"xzw":["addr: *mut global b16 align 2","value","uint16_t *","*mut u16"],
-"yju":["addr: *mut generic u32 align 4","value","uint32_t *","*mut u32"],
-"zA6":["old: f16","value","nvptx_f16 ","F16"],
-"zXW":["addr: *mut shared b32 align 4","value","uint32_t *","*mut u32"],
-"zpH":["addr: *mut generic s64 align 8","value","int64_t *","*mut i64"],
+"addr: *mut generic [bf16; 2] align 4": {c: "nvptx_bf16 *", rust: "*mut Bf16"},
+"addr: *mut generic [bf16; 4] align 8": {c: "nvptx_bf16 *", rust: "*mut Bf16"},
+"addr: *mut generic [bf16; 8] align 16": {c: "nvptx_bf16 *", rust: "*mut Bf16"},
+"addr: *mut generic [bf16x2; 2] align 8": {c: "nvptx_bf16x2 *", rust: "*mut Bf16x2"},
+"addr: *mut generic [bf16x2; 4] align 16": {c: "nvptx_bf16x2 *", rust: "*mut Bf16x2"},
+"addr: *mut generic [f16; 2] align 4": {c: "nvptx_f16 *", rust: "*mut F16"},
+"addr: *mut generic [f16; 4] align 8": {c: "nvptx_f16 *", rust: "*mut F16"},
+"addr: *mut generic [f16; 8] align 16": {c: "nvptx_f16 *", rust: "*mut F16"},
+"addr: *mut generic [f16x2; 2] align 8": {c: "nvptx_f16x2 *", rust: "*mut F16x2"},
+"addr: *mut generic [f16x2; 4] align 16": {c: "nvptx_f16x2 *", rust: "*mut F16x2"},
+"addr: *mut generic [f32; 2] align 8": {c: "float *", rust: "*mut f32"},
+"addr: *mut generic [f32; 4] align 16": {c: "float *", rust: "*mut f32"},
+"addr: *mut generic b128 align 16": {c: "nvptx_b128 *", rust: "*mut B128"},
+"addr: *mut generic b16 align 2": {c: "uint16_t *", rust: "*mut u16"},
+"addr: *mut generic b32 align 4": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut generic b64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"addr: *mut generic bf16 align 2": {c: "nvptx_bf16 *", rust: "*mut Bf16"},
+"addr: *mut generic bf16x2 align 4": {c: "nvptx_bf16x2 *", rust: "*mut Bf16x2"},
+"addr: *mut generic f16 align 2": {c: "nvptx_f16 *", rust: "*mut F16"},
+"addr: *mut generic f16x2 align 4": {c: "nvptx_f16x2 *", rust: "*mut F16x2"},
+"addr: *mut generic f32 align 4": {c: "float *", rust: "*mut f32"},
+"addr: *mut generic f64 align 8": {c: "double *", rust: "*mut f64"},
+"addr: *mut generic s32 align 4": {c: "int32_t *", rust: "*mut i32"},
+"addr: *mut generic s64 align 8": {c: "int64_t *", rust: "*mut i64"},
+"addr: *mut generic u32 align 4": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut generic u64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"addr: *mut global [bf16; 2] align 4": {c: "nvptx_bf16 *", rust: "*mut Bf16"},
+"addr: *mut global [bf16; 4] align 8": {c: "nvptx_bf16 *", rust: "*mut Bf16"},
+"addr: *mut global [bf16; 8] align 16": {c: "nvptx_bf16 *", rust: "*mut Bf16"},
+"addr: *mut global [bf16x2; 2] align 8": {c: "nvptx_bf16x2 *", rust: "*mut Bf16x2"},
+"addr: *mut global [bf16x2; 4] align 16": {c: "nvptx_bf16x2 *", rust: "*mut Bf16x2"},
+"addr: *mut global [f16; 2] align 4": {c: "nvptx_f16 *", rust: "*mut F16"},
+"addr: *mut global [f16; 4] align 8": {c: "nvptx_f16 *", rust: "*mut F16"},
+"addr: *mut global [f16; 8] align 16": {c: "nvptx_f16 *", rust: "*mut F16"},
+"addr: *mut global [f16x2; 2] align 8": {c: "nvptx_f16x2 *", rust: "*mut F16x2"},
+"addr: *mut global [f16x2; 4] align 16": {c: "nvptx_f16x2 *", rust: "*mut F16x2"},
+"addr: *mut global [f32; 2] align 8": {c: "float *", rust: "*mut f32"},
+"addr: *mut global [f32; 4] align 16": {c: "float *", rust: "*mut f32"},
+"addr: *mut global b128 align 16": {c: "nvptx_b128 *", rust: "*mut B128"},
+"addr: *mut global b16 align 2": {c: "uint16_t *", rust: "*mut u16"},
+"addr: *mut global b32 align 4": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut global b64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"addr: *mut global bf16 align 2": {c: "nvptx_bf16 *", rust: "*mut Bf16"},
+"addr: *mut global bf16x2 align 4": {c: "nvptx_bf16x2 *", rust: "*mut Bf16x2"},
+"addr: *mut global f16 align 2": {c: "nvptx_f16 *", rust: "*mut F16"},
+"addr: *mut global f16x2 align 4": {c: "nvptx_f16x2 *", rust: "*mut F16x2"},
+"addr: *mut global f32 align 4": {c: "float *", rust: "*mut f32"},
+"addr: *mut global f64 align 8": {c: "double *", rust: "*mut f64"},
+"addr: *mut global s32 align 4": {c: "int32_t *", rust: "*mut i32"},
+"addr: *mut global s64 align 8": {c: "int64_t *", rust: "*mut i64"},
+"addr: *mut global u32 align 4": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut global u64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"addr: *mut shared b128 align 16": {c: "nvptx_b128 *", rust: "*mut B128"},
+"addr: *mut shared b16 align 2": {c: "uint16_t *", rust: "*mut u16"},
+"addr: *mut shared b32 align 4": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut shared b64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"addr: *mut shared bf16 align 2": {c: "nvptx_bf16 *", rust: "*mut Bf16"},
+"addr: *mut shared bf16x2 align 4": {c: "nvptx_bf16x2 *", rust: "*mut Bf16x2"},
+"addr: *mut shared f16 align 2": {c: "nvptx_f16 *", rust: "*mut F16"},
+"addr: *mut shared f16x2 align 4": {c: "nvptx_f16x2 *", rust: "*mut F16x2"},
+"addr: *mut shared f32 align 4": {c: "float *", rust: "*mut f32"},
+"addr: *mut shared f64 align 8": {c: "double *", rust: "*mut f64"},
+"addr: *mut shared s32 align 4": {c: "int32_t *", rust: "*mut i32"},
+"addr: *mut shared s64 align 8": {c: "int64_t *", rust: "*mut i64"},
+"addr: *mut shared u32 align 4": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut shared u64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"addr: *mut shared::cluster s32 align 4": {c: "int32_t *", rust: "*mut i32"},
+"addr: *mut shared::cluster u32 align 4": {c: "uint32_t *", rust: "*mut u32"},
+"expected: b128": {c: "nvptx_b128 ", rust: "B128"},
+"expected: b16": {c: "uint16_t ", rust: "u16"},
+"expected: b32": {c: "uint32_t ", rust: "u32"},
+"expected: b64": {c: "uint64_t ", rust: "u64"},
+"guard: pred": {c: "bool ", rust: "bool"},
+"limit: u32": {c: "uint32_t ", rust: "u32"},
+"old: &mut f32": {c: "float *", rust: "&mut f32"},
+"old: &mut s32": {c: "int32_t *", rust: "&mut i32"},
+"old: &mut u32": {c: "uint32_t *", rust: "&mut u32"},
+"old: [bf16; 2]": {c: "nvptx_bf16_x2 ", rust: "[Bf16; 2]"},
+"old: [bf16; 4]": {c: "nvptx_bf16_x4 ", rust: "[Bf16; 4]"},
+"old: [bf16; 8]": {c: "nvptx_bf16_x8 ", rust: "[Bf16; 8]"},
+"old: [bf16x2; 2]": {c: "nvptx_bf16x2_x2 ", rust: "[Bf16x2; 2]"},
+"old: [bf16x2; 4]": {c: "nvptx_bf16x2_x4 ", rust: "[Bf16x2; 4]"},
+"old: [f16; 2]": {c: "nvptx_f16_x2 ", rust: "[F16; 2]"},
+"old: [f16; 4]": {c: "nvptx_f16_x4 ", rust: "[F16; 4]"},
+"old: [f16; 8]": {c: "nvptx_f16_x8 ", rust: "[F16; 8]"},
+"old: [f16x2; 2]": {c: "nvptx_f16x2_x2 ", rust: "[F16x2; 2]"},
+"old: [f16x2; 4]": {c: "nvptx_f16x2_x4 ", rust: "[F16x2; 4]"},
+"old: [f32; 2]": {c: "nvptx_f32x2 ", rust: "[f32; 2]"},
+"old: [f32; 4]": {c: "nvptx_f32x4 ", rust: "[f32; 4]"},
+"old: b128": {c: "nvptx_b128 ", rust: "B128"},
+"old: b16": {c: "uint16_t ", rust: "u16"},
+"old: b32": {c: "uint32_t ", rust: "u32"},
+"old: b64": {c: "uint64_t ", rust: "u64"},
+"old: bf16": {c: "nvptx_bf16 ", rust: "Bf16"},
+"old: bf16x2": {c: "nvptx_bf16x2 ", rust: "Bf16x2"},
+"old: f16": {c: "nvptx_f16 ", rust: "F16"},
+"old: f16x2": {c: "nvptx_f16x2 ", rust: "F16x2"},
+"old: f32": {c: "float ", rust: "f32"},
+"old: f64": {c: "double ", rust: "f64"},
+"old: s32": {c: "int32_t ", rust: "i32"},
+"old: s64": {c: "int64_t ", rust: "i64"},
+"old: u32": {c: "uint32_t ", rust: "u32"},
+"old: u64": {c: "uint64_t ", rust: "u64"},
+"value: [bf16; 2]": {c: "nvptx_bf16_x2 ", rust: "[Bf16; 2]"},
+"value: [bf16; 4]": {c: "nvptx_bf16_x4 ", rust: "[Bf16; 4]"},
+"value: [bf16; 8]": {c: "nvptx_bf16_x8 ", rust: "[Bf16; 8]"},
+"value: [bf16x2; 2]": {c: "nvptx_bf16x2_x2 ", rust: "[Bf16x2; 2]"},
+"value: [bf16x2; 4]": {c: "nvptx_bf16x2_x4 ", rust: "[Bf16x2; 4]"},
+"value: [f16; 2]": {c: "nvptx_f16_x2 ", rust: "[F16; 2]"},
+"value: [f16; 4]": {c: "nvptx_f16_x4 ", rust: "[F16; 4]"},
+"value: [f16; 8]": {c: "nvptx_f16_x8 ", rust: "[F16; 8]"},
+"value: [f16x2; 2]": {c: "nvptx_f16x2_x2 ", rust: "[F16x2; 2]"},
+"value: [f16x2; 4]": {c: "nvptx_f16x2_x4 ", rust: "[F16x2; 4]"},
+"value: [f32; 2]": {c: "nvptx_f32x2 ", rust: "[f32; 2]"},
+"value: [f32; 4]": {c: "nvptx_f32x4 ", rust: "[f32; 4]"},
+"value: b128": {c: "nvptx_b128 ", rust: "B128"},
+"value: b16": {c: "uint16_t ", rust: "u16"},
+"value: b32": {c: "uint32_t ", rust: "u32"},
+"value: b64": {c: "uint64_t ", rust: "u64"},
+"value: bf16": {c: "nvptx_bf16 ", rust: "Bf16"},
+"value: bf16x2": {c: "nvptx_bf16x2 ", rust: "Bf16x2"},
+"value: f16": {c: "nvptx_f16 ", rust: "F16"},
+"value: f16x2": {c: "nvptx_f16x2 ", rust: "F16x2"},
+"value: f32": {c: "float ", rust: "f32"},
+"value: f64": {c: "double ", rust: "f64"},
+"value: s32": {c: "int32_t ", rust: "i32"},
+"value: s64": {c: "int64_t ", rust: "i64"},
+"value: u32": {c: "uint32_t ", rust: "u32"},
+"value: u64": {c: "uint64_t ", rust: "u64"},
 },
-results: {
-"1Vl":["aTM","nvptx_f16_x8 "],
-"5xe":["xo5","nvptx_f16x2 "],
-"7fE":["KJw","nvptx_bf16_x4 "],
-"ANp":["VCV","nvptx_b128 "],
-"Doi":["3DA","nvptx_bf16x2 "],
-"Fzj":["eHs","nvptx_f16_x4 "],
-"Hga":["","void "],
-"N1Y":["WIz","uint64_t "],
-"PVY":["SUd","nvptx_bf16x2_x4 "],
-"QOa":["9a9","uint16_t "],
-"R7s":["2wA","nvptx_f32x2 "],
-"Sql":["vTO","float "],
-"XVU":["kjI","nvptx_f16_x2 "],
-"Xvi":["2Um","nvptx_f16x2_x2 "],
-"YWD":["M2D","nvptx_bf16x2_x2 "],
-"dHE":["w1R","double "],
-"g8j":["C1C","nvptx_bf16_x8 "],
-"gzM":["MH8","nvptx_bf16_x2 "],
-"i8L":["Lxq","int64_t "],
-"iou":["mKA","int32_t "],
-"oCk":["TbU","uint32_t "],
-"rxe":["B1Q","uint64_t "],
-"tjT":["CQR","nvptx_f16x2_x4 "],
-"vdI":["DNn","nvptx_bf16 "],
-"w4x":["zA6","nvptx_f16 "],
-"z88":["4uM","nvptx_f32x4 "],
-"zyR":["CZS","uint32_t "],
+resultsInC: {
 },
 layouts: {
 },
-upstream: [
-["LLVM", "llvm.nvvm.atomic.load.add.f32", "An atomic addition of floats, which plain IR can now express.", "retired", "", "Use atomicrmw fadd."],
-["LLVM", "llvm.nvvm.atomic.load.dec.32", "Atomically subtracts 1 from `*addr`, or sets it to `limit` if it is 0 or above `limit`, and returns the old value.", "retired", "", "Use atomicrmw udec_wrap."],
-["LLVM", "llvm.nvvm.atomic.load.inc.32", "Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `limit`, and returns the old value.", "retired", "", "Use atomicrmw uinc_wrap."],
+groups: [
+{statement: "<opcode> old, [addr], expected, value;", inputs: ["addr", "expected", "value"], outputs: ["old"], effects: ["read", "write"], docs: {
+"An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.": {
+ANY: [
+["atom.global.cas.b32", "b32, *mut global b32 align 4, b32, b32"],
+["atom.global.cas.b64", "b64, *mut global b64 align 8, b64, b64"],
+["atom.shared.cas.b32", "b32, *mut shared b32 align 4, b32, b32"],
+["atom.shared.cas.b64", "b64, *mut shared b64 align 8, b64, b64"],
 ],
-lines: `
-atom.acq_rel.cluster.add.f32 QYO.SyH.-.-.7vs.Sql.Dia
-....f64 hgJ....paa.dHE.
-....noftz.bf16 ....iiY.vdI.
-.....bf16x2 gLm....0Eo.Doi.
-.....f16 hgJ....nXg.w4x.
-.....f16x2 gLm....crs.5xe.
-.....v2.bf16 CaS.4yE...itG.gzM.GR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 hgJ.SyH...Phk.iou.Dia
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-....v2.f32 NNc.4yE...EMM.R7s.GR1
-....v4. ....jbk.z88.
-...and.b32 Qew.SyH...tlA.oCk.Dia
-....b64 ....qEc.N1Y.
-...cas.b16 7Vn....5S6.QOa.P1A
-....b32 ....5kO.oCk.
-....b64 ....JhV.N1Y.
-....b128 .6CF...lyL.ANp.
-...dec.u32 8mG.SyH...QRZ.zyR.yxC
-...exch.b32 Kdd....tlA.oCk.Dia
-....b64 ....qEc.N1Y.
-....b128 .6CF...tot.ANp.
-...global.add.f32 QYO.SyH...a0D.Sql.v2x
-.....f64 hgJ....PqA.dHE.
-.....noftz.bf16 ....TEG.vdI.
-......bf16x2 gLm....wuH.Doi.
-......f16 hgJ....xdJ.w4x.
-......f16x2 gLm....nUK.5xe.
-......v2.bf16 CaS.4yE...KG8.gzM.GR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 hgJ.SyH...LHF.iou.v2x
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-.....v2.f32 NNc.4yE...CIF.R7s.GR1
-.....v4. ....Vis.z88.
-....and.b32 Qew.SyH...GW5.oCk.v2x
-.....b64 ....BV5.N1Y.
-....cas.b16 7Vn....gwH.QOa.RKh
-.....b32 ....IDX.oCk.
-.....b64 ....2D0.N1Y.
-.....b128 .6CF...AjT.ANp.
-....dec.u32 8mG.SyH...X6o.zyR.IUM
-....exch.b32 Kdd....GW5.oCk.v2x
-.....b64 ....BV5.N1Y.
-.....b128 .6CF...sVc.ANp.
-....inc.u32 Rdf.SyH...X6o.zyR.IUM
-....max.noftz.v2.bf16 TJ0.4yE...KG8.gzM.GR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 0P7.SyH...LHF.iou.v2x
-.....s64 ....pM0.i8L.
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-....min.noftz.v2.bf16 xLQ.4yE...KG8.gzM.GR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 uCo.SyH...LHF.iou.v2x
-.....s64 ....pM0.i8L.
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-....or.b32 uxp....GW5.oCk.
-.....b64 ....BV5.N1Y.
-....xor.b32 cWw....GW5.oCk.
-.....b64 ....BV5.N1Y.
-...inc.u32 Rdf....QRZ.zyR.yxC
-...max.noftz.v2.bf16 TJ0.4yE...itG.gzM.GR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 0P7.SyH...Phk.iou.Dia
-....s64 ....0TD.i8L.
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-...min.noftz.v2.bf16 xLQ.4yE...itG.gzM.GR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 uCo.SyH...Phk.iou.Dia
-....s64 ....0TD.i8L.
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-...or.b32 uxp....tlA.oCk.
-....b64 ....qEc.N1Y.
-...shared.add.f32 hgJ....5a7.Sql.v2x
-.....f64 ....s8r.dHE.
-.....noftz.bf16 ....XbV.vdI.
-......bf16x2 gLm....g8Y.Doi.
-......f16 hgJ....O9x.w4x.
-......f16x2 gLm....zdu.5xe.
-.....s32 hgJ....IPI.iou.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....and.b32 Qew....azG.oCk.
-.....b64 ....g6T.N1Y.
-....cas.b16 7Vn....8nA.QOa.RKh
-.....b32 ....4HD.oCk.
-.....b64 ....zZV.N1Y.
-.....b128 .6CF...az1.ANp.
-....dec.u32 8mG.SyH...3LH.zyR.IUM
-....exch.b32 Kdd....azG.oCk.v2x
-.....b64 ....g6T.N1Y.
-.....b128 .6CF...8jE.ANp.
-....inc.u32 Rdf.SyH...3LH.zyR.IUM
-....max.s32 0P7....IPI.iou.v2x
-.....s64 ....tJH.i8L.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....min.s32 uCo....IPI.iou.
-.....s64 ....tJH.i8L.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....or.b32 uxp....azG.oCk.
-.....b64 ....g6T.N1Y.
-....xor.b32 cWw....azG.oCk.
-.....b64 ....g6T.N1Y.
-...xor.b32 ....tlA.oCk.Dia
-....b64 ....qEc.N1Y.
-..cta.add.f32 QYO.p2u...7vs.Sql.
-....f64 hgJ....paa.dHE.
-....noftz.bf16 .SyH...iiY.vdI.
-.....bf16x2 gLm....0Eo.Doi.
-.....f16 hgJ.q9u...nXg.w4x.
-.....f16x2 gLm.rGu...crs.5xe.
-.....v2.bf16 CaS.4yE...itG.gzM.GR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 hgJ.p2u...Phk.iou.Dia
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-....v2.f32 NNc.4yE...EMM.R7s.GR1
-....v4. ....jbk.z88.
-...and.b32 Qew.p2u...tlA.oCk.Dia
-....b64 ....qEc.N1Y.
-...cas.b16 7Vn.q9u...5S6.QOa.P1A
-....b32 .p2u...5kO.oCk.
-....b64 ....JhV.N1Y.
-....b128 .6CF...lyL.ANp.
-...dec.u32 8mG.p2u...QRZ.zyR.yxC
-...exch.b32 Kdd....tlA.oCk.Dia
-....b64 ....qEc.N1Y.
-....b128 .6CF...tot.ANp.
-...global.add.f32 QYO.p2u...a0D.Sql.v2x
-.....f64 hgJ....PqA.dHE.
-.....noftz.bf16 .SyH...TEG.vdI.
-......bf16x2 gLm....wuH.Doi.
-......f16 hgJ.q9u...xdJ.w4x.
-......f16x2 gLm.rGu...nUK.5xe.
-......v2.bf16 CaS.4yE...KG8.gzM.GR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 hgJ.p2u...LHF.iou.v2x
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-.....v2.f32 NNc.4yE...CIF.R7s.GR1
-.....v4. ....Vis.z88.
-....and.b32 Qew.p2u...GW5.oCk.v2x
-.....b64 ....BV5.N1Y.
-....cas.b16 7Vn.q9u...gwH.QOa.RKh
-.....b32 .p2u...IDX.oCk.
-.....b64 ....2D0.N1Y.
-.....b128 .6CF...AjT.ANp.
-....dec.u32 8mG.p2u...X6o.zyR.IUM
-....exch.b32 Kdd....GW5.oCk.v2x
-.....b64 ....BV5.N1Y.
-.....b128 .6CF...sVc.ANp.
-....inc.u32 Rdf.p2u...X6o.zyR.IUM
-....max.noftz.v2.bf16 TJ0.4yE...KG8.gzM.GR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 0P7.p2u...LHF.iou.v2x
-.....s64 ....pM0.i8L.
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-....min.noftz.v2.bf16 xLQ.4yE...KG8.gzM.GR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 uCo.p2u...LHF.iou.v2x
-.....s64 ....pM0.i8L.
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-....or.b32 uxp....GW5.oCk.
-.....b64 ....BV5.N1Y.
-....xor.b32 cWw....GW5.oCk.
-.....b64 ....BV5.N1Y.
-...inc.u32 Rdf....QRZ.zyR.yxC
-...max.noftz.v2.bf16 TJ0.4yE...itG.gzM.GR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 0P7.p2u...Phk.iou.Dia
-....s64 ....0TD.i8L.
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-...min.noftz.v2.bf16 xLQ.4yE...itG.gzM.GR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 uCo.p2u...Phk.iou.Dia
-....s64 ....0TD.i8L.
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-...or.b32 uxp....tlA.oCk.
-....b64 ....qEc.N1Y.
-...shared.add.f32 hgJ....5a7.Sql.v2x
-.....f64 ....s8r.dHE.
-.....noftz.bf16 .SyH...XbV.vdI.
-......bf16x2 gLm....g8Y.Doi.
-......f16 hgJ.q9u...O9x.w4x.
-......f16x2 gLm.rGu...zdu.5xe.
-.....s32 hgJ.p2u...IPI.iou.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....and.b32 Qew....azG.oCk.
-.....b64 ....g6T.N1Y.
-....cas.b16 7Vn.q9u...8nA.QOa.RKh
-.....b32 .p2u...4HD.oCk.
-.....b64 ....zZV.N1Y.
-.....b128 .6CF...az1.ANp.
-....dec.u32 8mG.p2u...3LH.zyR.IUM
-....exch.b32 Kdd....azG.oCk.v2x
-.....b64 ....g6T.N1Y.
-.....b128 .6CF...8jE.ANp.
-....inc.u32 Rdf.p2u...3LH.zyR.IUM
-....max.s32 0P7....IPI.iou.v2x
-.....s64 ....tJH.i8L.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....min.s32 uCo....IPI.iou.
-.....s64 ....tJH.i8L.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....or.b32 uxp....azG.oCk.
-.....b64 ....g6T.N1Y.
-....xor.b32 cWw....azG.oCk.
-.....b64 ....g6T.N1Y.
-...xor.b32 ....tlA.oCk.Dia
-....b64 ....qEc.N1Y.
-..gpu.add.f32 QYO....7vs.Sql.
-....f64 hgJ....paa.dHE.
-....noftz.bf16 .SyH...iiY.vdI.
-.....bf16x2 gLm....0Eo.Doi.
-.....f16 hgJ.q9u...nXg.w4x.
-.....f16x2 gLm.rGu...crs.5xe.
-.....v2.bf16 CaS.4yE...itG.gzM.GR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 hgJ.p2u...Phk.iou.Dia
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-....v2.f32 NNc.4yE...EMM.R7s.GR1
-....v4. ....jbk.z88.
-...and.b32 Qew.p2u...tlA.oCk.Dia
-....b64 ....qEc.N1Y.
-...cas.b16 7Vn.q9u...5S6.QOa.P1A
-....b32 .p2u...5kO.oCk.
-....b64 ....JhV.N1Y.
-....b128 .6CF...lyL.ANp.
-...dec.u32 8mG.p2u...QRZ.zyR.yxC
-...exch.b32 Kdd....tlA.oCk.Dia
-....b64 ....qEc.N1Y.
-....b128 .6CF...tot.ANp.
-...global.add.f32 QYO.p2u...a0D.Sql.v2x
-.....f64 hgJ....PqA.dHE.
-.....noftz.bf16 .SyH...TEG.vdI.
-......bf16x2 gLm....wuH.Doi.
-......f16 hgJ.q9u...xdJ.w4x.
-......f16x2 gLm.rGu...nUK.5xe.
-......v2.bf16 CaS.4yE...KG8.gzM.GR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 hgJ.p2u...LHF.iou.v2x
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-.....v2.f32 NNc.4yE...CIF.R7s.GR1
-.....v4. ....Vis.z88.
-....and.b32 Qew.p2u...GW5.oCk.v2x
-.....b64 ....BV5.N1Y.
-....cas.b16 7Vn.q9u...gwH.QOa.RKh
-.....b32 .p2u...IDX.oCk.
-.....b64 ....2D0.N1Y.
-.....b128 .6CF...AjT.ANp.
-....dec.u32 8mG.p2u...X6o.zyR.IUM
-....exch.b32 Kdd....GW5.oCk.v2x
-.....b64 ....BV5.N1Y.
-.....b128 .6CF...sVc.ANp.
-....inc.u32 Rdf.p2u...X6o.zyR.IUM
-....max.noftz.v2.bf16 TJ0.4yE...KG8.gzM.GR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 0P7.p2u...LHF.iou.v2x
-.....s64 ....pM0.i8L.
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-....min.noftz.v2.bf16 xLQ.4yE...KG8.gzM.GR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 uCo.p2u...LHF.iou.v2x
-.....s64 ....pM0.i8L.
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-....or.b32 uxp....GW5.oCk.
-.....b64 ....BV5.N1Y.
-....xor.b32 cWw....GW5.oCk.
-.....b64 ....BV5.N1Y.
-...inc.u32 Rdf....QRZ.zyR.yxC
-...max.noftz.v2.bf16 TJ0.4yE...itG.gzM.GR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 0P7.p2u...Phk.iou.Dia
-....s64 ....0TD.i8L.
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-...min.noftz.v2.bf16 xLQ.4yE...itG.gzM.GR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 uCo.p2u...Phk.iou.Dia
-....s64 ....0TD.i8L.
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-...or.b32 uxp....tlA.oCk.
-....b64 ....qEc.N1Y.
-...shared.add.f32 hgJ....5a7.Sql.v2x
-.....f64 ....s8r.dHE.
-.....noftz.bf16 .SyH...XbV.vdI.
-......bf16x2 gLm....g8Y.Doi.
-......f16 hgJ.q9u...O9x.w4x.
-......f16x2 gLm.rGu...zdu.5xe.
-.....s32 hgJ.p2u...IPI.iou.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....and.b32 Qew....azG.oCk.
-.....b64 ....g6T.N1Y.
-....cas.b16 7Vn.q9u...8nA.QOa.RKh
-.....b32 .p2u...4HD.oCk.
-.....b64 ....zZV.N1Y.
-.....b128 .6CF...az1.ANp.
-....dec.u32 8mG.p2u...3LH.zyR.IUM
-....exch.b32 Kdd....azG.oCk.v2x
-.....b64 ....g6T.N1Y.
-.....b128 .6CF...8jE.ANp.
-....inc.u32 Rdf.p2u...3LH.zyR.IUM
-....max.s32 0P7....IPI.iou.v2x
-.....s64 ....tJH.i8L.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....min.s32 uCo....IPI.iou.
-.....s64 ....tJH.i8L.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....or.b32 uxp....azG.oCk.
-.....b64 ....g6T.N1Y.
-....xor.b32 cWw....azG.oCk.
-.....b64 ....g6T.N1Y.
-...xor.b32 ....tlA.oCk.Dia
-....b64 ....qEc.N1Y.
-..sys.add.f32 QYO....7vs.Sql.
-....f64 hgJ....paa.dHE.
-....noftz.bf16 .SyH...iiY.vdI.
-.....bf16x2 gLm....0Eo.Doi.
-.....f16 hgJ.q9u...nXg.w4x.
-.....f16x2 gLm.rGu...crs.5xe.
-.....v2.bf16 CaS.4yE...itG.gzM.GR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 hgJ.p2u...Phk.iou.Dia
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-....v2.f32 NNc.4yE...EMM.R7s.GR1
-....v4. ....jbk.z88.
-...and.b32 Qew.p2u...tlA.oCk.Dia
-....b64 ....qEc.N1Y.
-...cas.b16 7Vn.q9u...5S6.QOa.P1A
-....b32 .p2u...5kO.oCk.
-....b64 ....JhV.N1Y.
-....b128 .1dE...lyL.ANp.
-...dec.u32 8mG.p2u...QRZ.zyR.yxC
-...exch.b32 Kdd....tlA.oCk.Dia
-....b64 ....qEc.N1Y.
-....b128 .1dE...tot.ANp.
-...global.add.f32 QYO.p2u...a0D.Sql.v2x
-.....f64 hgJ....PqA.dHE.
-.....noftz.bf16 .SyH...TEG.vdI.
-......bf16x2 gLm....wuH.Doi.
-......f16 hgJ.q9u...xdJ.w4x.
-......f16x2 gLm.rGu...nUK.5xe.
-......v2.bf16 CaS.4yE...KG8.gzM.GR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 hgJ.p2u...LHF.iou.v2x
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-.....v2.f32 NNc.4yE...CIF.R7s.GR1
-.....v4. ....Vis.z88.
-....and.b32 Qew.p2u...GW5.oCk.v2x
-.....b64 ....BV5.N1Y.
-....cas.b16 7Vn.q9u...gwH.QOa.RKh
-.....b32 .p2u...IDX.oCk.
-.....b64 ....2D0.N1Y.
-.....b128 .1dE...AjT.ANp.
-....dec.u32 8mG.p2u...X6o.zyR.IUM
-....exch.b32 Kdd....GW5.oCk.v2x
-.....b64 ....BV5.N1Y.
-.....b128 .1dE...sVc.ANp.
-....inc.u32 Rdf.p2u...X6o.zyR.IUM
-....max.noftz.v2.bf16 TJ0.4yE...KG8.gzM.GR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 0P7.p2u...LHF.iou.v2x
-.....s64 ....pM0.i8L.
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-....min.noftz.v2.bf16 xLQ.4yE...KG8.gzM.GR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 uCo.p2u...LHF.iou.v2x
-.....s64 ....pM0.i8L.
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-....or.b32 uxp....GW5.oCk.
-.....b64 ....BV5.N1Y.
-....xor.b32 cWw....GW5.oCk.
-.....b64 ....BV5.N1Y.
-...inc.u32 Rdf....QRZ.zyR.yxC
-...max.noftz.v2.bf16 TJ0.4yE...itG.gzM.GR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 0P7.p2u...Phk.iou.Dia
-....s64 ....0TD.i8L.
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-...min.noftz.v2.bf16 xLQ.4yE...itG.gzM.GR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 uCo.p2u...Phk.iou.Dia
-....s64 ....0TD.i8L.
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-...or.b32 uxp....tlA.oCk.
-....b64 ....qEc.N1Y.
-...shared.add.f32 hgJ....5a7.Sql.v2x
-.....f64 ....s8r.dHE.
-.....noftz.bf16 .SyH...XbV.vdI.
-......bf16x2 gLm....g8Y.Doi.
-......f16 hgJ.q9u...O9x.w4x.
-......f16x2 gLm.rGu...zdu.5xe.
-.....s32 hgJ.p2u...IPI.iou.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....and.b32 Qew....azG.oCk.
-.....b64 ....g6T.N1Y.
-....cas.b16 7Vn.q9u...8nA.QOa.RKh
-.....b32 .p2u...4HD.oCk.
-.....b64 ....zZV.N1Y.
-.....b128 .1dE...az1.ANp.
-....dec.u32 8mG.p2u...3LH.zyR.IUM
-....exch.b32 Kdd....azG.oCk.v2x
-.....b64 ....g6T.N1Y.
-.....b128 .1dE...8jE.ANp.
-....inc.u32 Rdf.p2u...3LH.zyR.IUM
-....max.s32 0P7....IPI.iou.v2x
-.....s64 ....tJH.i8L.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....min.s32 uCo....IPI.iou.
-.....s64 ....tJH.i8L.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....or.b32 uxp....azG.oCk.
-.....b64 ....g6T.N1Y.
-....xor.b32 cWw....azG.oCk.
-.....b64 ....g6T.N1Y.
-...xor.b32 ....tlA.oCk.Dia
-....b64 ....qEc.N1Y.
-.acquire.cluster.add.f32 QYO.SyH...7vs.Sql.
-....f64 hgJ....paa.dHE.
-....noftz.bf16 ....iiY.vdI.
-.....bf16x2 gLm....0Eo.Doi.
-.....f16 hgJ....nXg.w4x.
-.....f16x2 gLm....crs.5xe.
-.....v2.bf16 CaS.4yE...itG.gzM.GR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 hgJ.SyH...Phk.iou.Dia
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-....v2.f32 NNc.4yE...EMM.R7s.GR1
-....v4. ....jbk.z88.
-...and.b32 Qew.SyH...tlA.oCk.Dia
-....b64 ....qEc.N1Y.
-...cas.b16 7Vn....5S6.QOa.P1A
-....b32 ....5kO.oCk.
-....b64 ....JhV.N1Y.
-....b128 .6CF...lyL.ANp.
-...dec.u32 8mG.SyH...QRZ.zyR.yxC
-...exch.b32 Kdd....tlA.oCk.Dia
-....b64 ....qEc.N1Y.
-....b128 .6CF...tot.ANp.
-...global.add.f32 QYO.SyH...a0D.Sql.v2x
-.....f64 hgJ....PqA.dHE.
-.....noftz.bf16 ....TEG.vdI.
-......bf16x2 gLm....wuH.Doi.
-......f16 hgJ....xdJ.w4x.
-......f16x2 gLm....nUK.5xe.
-......v2.bf16 CaS.4yE...KG8.gzM.GR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 hgJ.SyH...LHF.iou.v2x
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-.....v2.f32 NNc.4yE...CIF.R7s.GR1
-.....v4. ....Vis.z88.
-....and.b32 Qew.SyH...GW5.oCk.v2x
-.....b64 ....BV5.N1Y.
-....cas.b16 7Vn....gwH.QOa.RKh
-.....b32 ....IDX.oCk.
-.....b64 ....2D0.N1Y.
-.....b128 .6CF...AjT.ANp.
-....dec.u32 8mG.SyH...X6o.zyR.IUM
-....exch.b32 Kdd....GW5.oCk.v2x
-.....b64 ....BV5.N1Y.
-.....b128 .6CF...sVc.ANp.
-....inc.u32 Rdf.SyH...X6o.zyR.IUM
-....max.noftz.v2.bf16 TJ0.4yE...KG8.gzM.GR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 0P7.SyH...LHF.iou.v2x
-.....s64 ....pM0.i8L.
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-....min.noftz.v2.bf16 xLQ.4yE...KG8.gzM.GR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 uCo.SyH...LHF.iou.v2x
-.....s64 ....pM0.i8L.
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-....or.b32 uxp....GW5.oCk.
-.....b64 ....BV5.N1Y.
-....xor.b32 cWw....GW5.oCk.
-.....b64 ....BV5.N1Y.
-...inc.u32 Rdf....QRZ.zyR.yxC
-...max.noftz.v2.bf16 TJ0.4yE...itG.gzM.GR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 0P7.SyH...Phk.iou.Dia
-....s64 ....0TD.i8L.
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-...min.noftz.v2.bf16 xLQ.4yE...itG.gzM.GR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 uCo.SyH...Phk.iou.Dia
-....s64 ....0TD.i8L.
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-...or.b32 uxp....tlA.oCk.
-....b64 ....qEc.N1Y.
-...shared.add.f32 hgJ....5a7.Sql.v2x
-.....f64 ....s8r.dHE.
-.....noftz.bf16 ....XbV.vdI.
-......bf16x2 gLm....g8Y.Doi.
-......f16 hgJ....O9x.w4x.
-......f16x2 gLm....zdu.5xe.
-.....s32 hgJ....IPI.iou.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....and.b32 Qew....azG.oCk.
-.....b64 ....g6T.N1Y.
-....cas.b16 7Vn....8nA.QOa.RKh
-.....b32 ....4HD.oCk.
-.....b64 ....zZV.N1Y.
-.....b128 .6CF...az1.ANp.
-....dec.u32 8mG.SyH...3LH.zyR.IUM
-....exch.b32 Kdd....azG.oCk.v2x
-.....b64 ....g6T.N1Y.
-.....b128 .6CF...8jE.ANp.
-....inc.u32 Rdf.SyH...3LH.zyR.IUM
-....max.s32 0P7....IPI.iou.v2x
-.....s64 ....tJH.i8L.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....min.s32 uCo....IPI.iou.
-.....s64 ....tJH.i8L.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....or.b32 uxp....azG.oCk.
-.....b64 ....g6T.N1Y.
-....xor.b32 cWw....azG.oCk.
-.....b64 ....g6T.N1Y.
-...xor.b32 ....tlA.oCk.Dia
-....b64 ....qEc.N1Y.
-..cta.add.f32 QYO.p2u...7vs.Sql.
-....f64 hgJ....paa.dHE.
-....noftz.bf16 .SyH...iiY.vdI.
-.....bf16x2 gLm....0Eo.Doi.
-.....f16 hgJ.q9u...nXg.w4x.
-.....f16x2 gLm.rGu...crs.5xe.
-.....v2.bf16 CaS.4yE...itG.gzM.GR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 hgJ.p2u...Phk.iou.Dia
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-....v2.f32 NNc.4yE...EMM.R7s.GR1
-....v4. ....jbk.z88.
-...and.b32 Qew.p2u...tlA.oCk.Dia
-....b64 ....qEc.N1Y.
-...cas.b16 7Vn.q9u...5S6.QOa.P1A
-....b32 .p2u...5kO.oCk.
-....b64 ....JhV.N1Y.
-....b128 .6CF...lyL.ANp.
-...dec.u32 8mG.p2u...QRZ.zyR.yxC
-...exch.b32 Kdd....tlA.oCk.Dia
-....b64 ....qEc.N1Y.
-....b128 .6CF...tot.ANp.
-...global.add.f32 QYO.p2u...a0D.Sql.v2x
-.....f64 hgJ....PqA.dHE.
-.....noftz.bf16 .SyH...TEG.vdI.
-......bf16x2 gLm....wuH.Doi.
-......f16 hgJ.q9u...xdJ.w4x.
-......f16x2 gLm.rGu...nUK.5xe.
-......v2.bf16 CaS.4yE...KG8.gzM.GR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 hgJ.p2u...LHF.iou.v2x
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-.....v2.f32 NNc.4yE...CIF.R7s.GR1
-.....v4. ....Vis.z88.
-....and.b32 Qew.p2u...GW5.oCk.v2x
-.....b64 ....BV5.N1Y.
-....cas.b16 7Vn.q9u...gwH.QOa.RKh
-.....b32 .p2u...IDX.oCk.
-.....b64 ....2D0.N1Y.
-.....b128 .6CF...AjT.ANp.
-....dec.u32 8mG.p2u...X6o.zyR.IUM
-....exch.b32 Kdd....GW5.oCk.v2x
-.....b64 ....BV5.N1Y.
-.....b128 .6CF...sVc.ANp.
-....inc.u32 Rdf.p2u...X6o.zyR.IUM
-....max.noftz.v2.bf16 TJ0.4yE...KG8.gzM.GR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 0P7.p2u...LHF.iou.v2x
-.....s64 ....pM0.i8L.
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-....min.noftz.v2.bf16 xLQ.4yE...KG8.gzM.GR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 uCo.p2u...LHF.iou.v2x
-.....s64 ....pM0.i8L.
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-....or.b32 uxp....GW5.oCk.
-.....b64 ....BV5.N1Y.
-....xor.b32 cWw....GW5.oCk.
-.....b64 ....BV5.N1Y.
-...inc.u32 Rdf....QRZ.zyR.yxC
-...max.noftz.v2.bf16 TJ0.4yE...itG.gzM.GR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 0P7.p2u...Phk.iou.Dia
-....s64 ....0TD.i8L.
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-...min.noftz.v2.bf16 xLQ.4yE...itG.gzM.GR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 uCo.p2u...Phk.iou.Dia
-....s64 ....0TD.i8L.
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-...or.b32 uxp....tlA.oCk.
-....b64 ....qEc.N1Y.
-...shared.add.f32 hgJ....5a7.Sql.v2x
-.....f64 ....s8r.dHE.
-.....noftz.bf16 .SyH...XbV.vdI.
-......bf16x2 gLm....g8Y.Doi.
-......f16 hgJ.q9u...O9x.w4x.
-......f16x2 gLm.rGu...zdu.5xe.
-.....s32 hgJ.p2u...IPI.iou.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....and.b32 Qew....azG.oCk.
-.....b64 ....g6T.N1Y.
-....cas.b16 7Vn.q9u...8nA.QOa.RKh
-.....b32 .p2u...4HD.oCk.
-.....b64 ....zZV.N1Y.
-.....b128 .6CF...az1.ANp.
-....dec.u32 8mG.p2u...3LH.zyR.IUM
-....exch.b32 Kdd....azG.oCk.v2x
-.....b64 ....g6T.N1Y.
-.....b128 .6CF...8jE.ANp.
-....inc.u32 Rdf.p2u...3LH.zyR.IUM
-....max.s32 0P7....IPI.iou.v2x
-.....s64 ....tJH.i8L.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....min.s32 uCo....IPI.iou.
-.....s64 ....tJH.i8L.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....or.b32 uxp....azG.oCk.
-.....b64 ....g6T.N1Y.
-....xor.b32 cWw....azG.oCk.
-.....b64 ....g6T.N1Y.
-...xor.b32 ....tlA.oCk.Dia
-....b64 ....qEc.N1Y.
-..gpu.add.f32 QYO....7vs.Sql.
-....f64 hgJ....paa.dHE.
-....noftz.bf16 .SyH...iiY.vdI.
-.....bf16x2 gLm....0Eo.Doi.
-.....f16 hgJ.q9u...nXg.w4x.
-.....f16x2 gLm.rGu...crs.5xe.
-.....v2.bf16 CaS.4yE...itG.gzM.GR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 hgJ.p2u...Phk.iou.Dia
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-....v2.f32 NNc.4yE...EMM.R7s.GR1
-....v4. ....jbk.z88.
-...and.b32 Qew.p2u...tlA.oCk.Dia
-....b64 ....qEc.N1Y.
-...cas.b16 7Vn.q9u...5S6.QOa.P1A
-....b32 .p2u...5kO.oCk.
-....b64 ....JhV.N1Y.
-....b128 .6CF...lyL.ANp.
-...dec.u32 8mG.p2u...QRZ.zyR.yxC
-...exch.b32 Kdd....tlA.oCk.Dia
-....b64 ....qEc.N1Y.
-....b128 .6CF...tot.ANp.
-...global.add.f32 QYO.p2u...a0D.Sql.v2x
-.....f64 hgJ....PqA.dHE.
-.....noftz.bf16 .SyH...TEG.vdI.
-......bf16x2 gLm....wuH.Doi.
-......f16 hgJ.q9u...xdJ.w4x.
-......f16x2 gLm.rGu...nUK.5xe.
-......v2.bf16 CaS.4yE...KG8.gzM.GR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 hgJ.p2u...LHF.iou.v2x
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-.....v2.f32 NNc.4yE...CIF.R7s.GR1
-.....v4. ....Vis.z88.
-....and.b32 Qew.p2u...GW5.oCk.v2x
-.....b64 ....BV5.N1Y.
-....cas.b16 7Vn.q9u...gwH.QOa.RKh
-.....b32 .p2u...IDX.oCk.
-.....b64 ....2D0.N1Y.
-.....b128 .6CF...AjT.ANp.
-....dec.u32 8mG.p2u...X6o.zyR.IUM
-....exch.b32 Kdd....GW5.oCk.v2x
-.....b64 ....BV5.N1Y.
-.....b128 .6CF...sVc.ANp.
-....inc.u32 Rdf.p2u...X6o.zyR.IUM
-....max.noftz.v2.bf16 TJ0.4yE...KG8.gzM.GR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 0P7.p2u...LHF.iou.v2x
-.....s64 ....pM0.i8L.
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-....min.noftz.v2.bf16 xLQ.4yE...KG8.gzM.GR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 uCo.p2u...LHF.iou.v2x
-.....s64 ....pM0.i8L.
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-....or.b32 uxp....GW5.oCk.
-.....b64 ....BV5.N1Y.
-....xor.b32 cWw....GW5.oCk.
-.....b64 ....BV5.N1Y.
-...inc.u32 Rdf....QRZ.zyR.yxC
-...max.noftz.v2.bf16 TJ0.4yE...itG.gzM.GR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 0P7.p2u...Phk.iou.Dia
-....s64 ....0TD.i8L.
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-...min.noftz.v2.bf16 xLQ.4yE...itG.gzM.GR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 uCo.p2u...Phk.iou.Dia
-....s64 ....0TD.i8L.
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-...or.b32 uxp....tlA.oCk.
-....b64 ....qEc.N1Y.
-...shared.add.f32 hgJ....5a7.Sql.v2x
-.....f64 ....s8r.dHE.
-.....noftz.bf16 .SyH...XbV.vdI.
-......bf16x2 gLm....g8Y.Doi.
-......f16 hgJ.q9u...O9x.w4x.
-......f16x2 gLm.rGu...zdu.5xe.
-.....s32 hgJ.p2u...IPI.iou.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....and.b32 Qew....azG.oCk.
-.....b64 ....g6T.N1Y.
-....cas.b16 7Vn.q9u...8nA.QOa.RKh
-.....b32 .p2u...4HD.oCk.
-.....b64 ....zZV.N1Y.
-.....b128 .6CF...az1.ANp.
-....dec.u32 8mG.p2u...3LH.zyR.IUM
-....exch.b32 Kdd....azG.oCk.v2x
-.....b64 ....g6T.N1Y.
-.....b128 .6CF...8jE.ANp.
-....inc.u32 Rdf.p2u...3LH.zyR.IUM
-....max.s32 0P7....IPI.iou.v2x
-.....s64 ....tJH.i8L.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....min.s32 uCo....IPI.iou.
-.....s64 ....tJH.i8L.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....or.b32 uxp....azG.oCk.
-.....b64 ....g6T.N1Y.
-....xor.b32 cWw....azG.oCk.
-.....b64 ....g6T.N1Y.
-...xor.b32 ....tlA.oCk.Dia
-....b64 ....qEc.N1Y.
-..sys.add.f32 QYO....7vs.Sql.
-....f64 hgJ....paa.dHE.
-....noftz.bf16 .SyH...iiY.vdI.
-.....bf16x2 gLm....0Eo.Doi.
-.....f16 hgJ.q9u...nXg.w4x.
-.....f16x2 gLm.rGu...crs.5xe.
-.....v2.bf16 CaS.4yE...itG.gzM.GR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 hgJ.p2u...Phk.iou.Dia
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-....v2.f32 NNc.4yE...EMM.R7s.GR1
-....v4. ....jbk.z88.
-...and.b32 Qew.p2u...tlA.oCk.Dia
-....b64 ....qEc.N1Y.
-...cas.b16 7Vn.q9u...5S6.QOa.P1A
-....b32 .p2u...5kO.oCk.
-....b64 ....JhV.N1Y.
-....b128 .1dE...lyL.ANp.
-...dec.u32 8mG.p2u...QRZ.zyR.yxC
-...exch.b32 Kdd....tlA.oCk.Dia
-....b64 ....qEc.N1Y.
-....b128 .1dE...tot.ANp.
-...global.add.f32 QYO.p2u...a0D.Sql.v2x
-.....f64 hgJ....PqA.dHE.
-.....noftz.bf16 .SyH...TEG.vdI.
-......bf16x2 gLm....wuH.Doi.
-......f16 hgJ.q9u...xdJ.w4x.
-......f16x2 gLm.rGu...nUK.5xe.
-......v2.bf16 CaS.4yE...KG8.gzM.GR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 hgJ.p2u...LHF.iou.v2x
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-.....v2.f32 NNc.4yE...CIF.R7s.GR1
-.....v4. ....Vis.z88.
-....and.b32 Qew.p2u...GW5.oCk.v2x
-.....b64 ....BV5.N1Y.
-....cas.b16 7Vn.q9u...gwH.QOa.RKh
-.....b32 .p2u...IDX.oCk.
-.....b64 ....2D0.N1Y.
-.....b128 .1dE...AjT.ANp.
-....dec.u32 8mG.p2u...X6o.zyR.IUM
-....exch.b32 Kdd....GW5.oCk.v2x
-.....b64 ....BV5.N1Y.
-.....b128 .1dE...sVc.ANp.
-....inc.u32 Rdf.p2u...X6o.zyR.IUM
-....max.noftz.v2.bf16 TJ0.4yE...KG8.gzM.GR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 0P7.p2u...LHF.iou.v2x
-.....s64 ....pM0.i8L.
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-....min.noftz.v2.bf16 xLQ.4yE...KG8.gzM.GR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 uCo.p2u...LHF.iou.v2x
-.....s64 ....pM0.i8L.
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-....or.b32 uxp....GW5.oCk.
-.....b64 ....BV5.N1Y.
-....xor.b32 cWw....GW5.oCk.
-.....b64 ....BV5.N1Y.
-...inc.u32 Rdf....QRZ.zyR.yxC
-...max.noftz.v2.bf16 TJ0.4yE...itG.gzM.GR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 0P7.p2u...Phk.iou.Dia
-....s64 ....0TD.i8L.
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-...min.noftz.v2.bf16 xLQ.4yE...itG.gzM.GR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 uCo.p2u...Phk.iou.Dia
-....s64 ....0TD.i8L.
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-...or.b32 uxp....tlA.oCk.
-....b64 ....qEc.N1Y.
-...shared.add.f32 hgJ....5a7.Sql.v2x
-.....f64 ....s8r.dHE.
-.....noftz.bf16 .SyH...XbV.vdI.
-......bf16x2 gLm....g8Y.Doi.
-......f16 hgJ.q9u...O9x.w4x.
-......f16x2 gLm.rGu...zdu.5xe.
-.....s32 hgJ.p2u...IPI.iou.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....and.b32 Qew....azG.oCk.
-.....b64 ....g6T.N1Y.
-....cas.b16 7Vn.q9u...8nA.QOa.RKh
-.....b32 .p2u...4HD.oCk.
-.....b64 ....zZV.N1Y.
-.....b128 .1dE...az1.ANp.
-....dec.u32 8mG.p2u...3LH.zyR.IUM
-....exch.b32 Kdd....azG.oCk.v2x
-.....b64 ....g6T.N1Y.
-.....b128 .1dE...8jE.ANp.
-....inc.u32 Rdf.p2u...3LH.zyR.IUM
-....max.s32 0P7....IPI.iou.v2x
-.....s64 ....tJH.i8L.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....min.s32 uCo....IPI.iou.
-.....s64 ....tJH.i8L.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....or.b32 uxp....azG.oCk.
-.....b64 ....g6T.N1Y.
-....xor.b32 cWw....azG.oCk.
-.....b64 ....g6T.N1Y.
-...xor.b32 ....tlA.oCk.Dia
-....b64 ....qEc.N1Y.
-.add.f32 QYO.V7X...7vs.Sql.7fv
-+LLVM XIf.-.- atomicrmw fadd
-+Clang i7S.mzT.-.KIY.- __nvvm_atom_add_gen_f
-..f64 hgJ.1oi...paa.dHE.
-+LLVM 7pW.-.- 
-+Clang x6K.mzT.-.KIY.- __nvvm_atom_add_gen_d
-..noftz.bf16 .SyH...iiY.vdI.
-...bf16x2 gLm....0Eo.Doi.
-...f16 hgJ.q9u...nXg.w4x.
-...f16x2 gLm.0oV...crs.5xe.
-...v2.bf16 CaS.4yE...itG.gzM.CR1
-....bf16x2 ....AEp.YWD.
-....f16 ....WNK.XVU.
-....f16x2 ....r5J.Xvi.
-...v4.bf16 ....Gnk.7fE.
-....bf16x2 ....mi5.PVY.
-....f16 ....7ft.Fzj.
-....f16x2 ....3aJ.tjT.
-...v8.bf16 ....qGf.g8j.
-....f16 ....Vwa.1Vl.
-..s32 hgJ.V7X...Phk.iou.7fv
-..u32 ....MBh.zyR.
-+LLVM 1Ez.-.- atomicrmw add
-+Clang 9Dl.mzT.-.KIY.- __nvvm_atom_add_gen_i
-+Clang 9Dl.mzT.-.KIY.oiG __nvvm_atom_sub_gen_i
-..u64 ....GFQ.rxe.
-+LLVM hiS.-.JEO 
-+Clang tnD.mzT.-.KIY.- __nvvm_atom_add_gen_l
-+Clang RoU.mzT.-.KIY.- __nvvm_atom_add_gen_ll
-+Clang tnD.mzT.-.KIY.oiG __nvvm_atom_sub_gen_l
-+Clang RoU.mzT.-.KIY.oiG __nvvm_atom_sub_gen_ll
-..v2.f32 NNc.4yE...EMM.R7s.CR1
-..v4. ....jbk.z88.
-.and.b32 Qew.V7X...tlA.oCk.7fv
-+LLVM 1Ez.-.- atomicrmw and
-+Clang 9Dl.mzT.-.KIY.- __nvvm_atom_and_gen_i
-..b64 .QdH...qEc.N1Y.
-+LLVM hiS.-.- 
-+Clang tnD.mzT.-.KIY.- __nvvm_atom_and_gen_l
-+Clang RoU.mzT.-.KIY.- __nvvm_atom_and_gen_ll
-.cas.b16 7Vn.q9u...5S6.QOa.9Jz
-+Clang A9h.iPs.-.KIY.- __nvvm_atom_cas_gen_us
-..b32 .V7X...5kO.oCk.
-+Clang 0e5.mzT.-.KIY.- __nvvm_atom_cas_gen_i
-..b64 ....JhV.N1Y.
-+Clang 0Ij.mzT.-.KIY.- __nvvm_atom_cas_gen_l
-+Clang 2l6.mzT.-.KIY.- __nvvm_atom_cas_gen_ll
-..b128 .6CF...lyL.ANp.
-.cta.add.f32 QYO.1oi...7vs.Sql.7fv
-+LLVM XIf.-.- llvm.nvvm.atomic.add.gen.f.cta.f32.p0
-+Clang i7S.-.-.KIY.- __nvvm_atom_cta_add_gen_f
-...f64 hgJ....paa.dHE.
-+LLVM 7pW.-.- .......f64.
-+Clang x6K.-.-.KIY.- __nvvm_atom_cta_add_gen_d
-...noftz.bf16 .SyH...iiY.vdI.
-....bf16x2 gLm....0Eo.Doi.
-....f16 hgJ.q9u...nXg.w4x.
-....f16x2 gLm.0oV...crs.5xe.
-...s32 hgJ.1oi...Phk.iou.
-+LLVM 1Ez.-.- .....i..i32.
-+Clang 9Dl.-.-.KIY.- __nvvm_atom_cta_add_gen_i
-...u32 ....MBh.zyR.
-...u64 ....GFQ.rxe.
-+LLVM hiS.-.- .......i64.
-+Clang tnD.-.-.KIY.- __nvvm_atom_cta_add_gen_l
-+Clang RoU.-.-.KIY.- __nvvm_atom_cta_add_gen_ll
-..and.b32 Qew....tlA.oCk.
-+LLVM 1Ez.-.- ...and....i32.
-+Clang 9Dl.-.-.KIY.- __nvvm_atom_cta_and_gen_i
-...b64 ....qEc.N1Y.
-+LLVM hiS.-.- .......i64.
-+Clang tnD.-.-.KIY.- __nvvm_atom_cta_and_gen_l
-+Clang RoU.-.-.KIY.- __nvvm_atom_cta_and_gen_ll
-..cas.b16 7Vn.q9u...5S6.QOa.9Jz
-+LLVM Uzz.-.- ...cas....i16.
-+Clang A9h.lVi.-.KIY.- __nvvm_atom_cta_cas_gen_us
-...b32 .1oi...5kO.oCk.
-+LLVM AWL.-.- .......i32.
-+Clang 0e5.-.-.KIY.- __nvvm_atom_cta_cas_gen_i
-...b64 ....JhV.N1Y.
-+LLVM RkS.-.- .......i64.
-+Clang 0Ij.-.-.KIY.- __nvvm_atom_cta_cas_gen_l
-+Clang 2l6.-.-.KIY.- __nvvm_atom_cta_cas_gen_ll
-...b128 .6CF...lyL.ANp.
-..dec.u32 8mG.1oi...QRZ.zyR.6MZ
-+LLVM N2x.-.- ...dec....i32.
-+Clang Ku4.-.-.KIY.- __nvvm_atom_cta_dec_gen_ui
-..exch.b32 Kdd....tlA.oCk.7fv
-+LLVM 1Ez.-.- ...exch.....
-+Clang 9Dl.-.-.KIY.- __nvvm_atom_cta_xchg_gen_i
-...b64 ....qEc.N1Y.
-+LLVM hiS.-.- .......i64.
-+Clang tnD.-.-.KIY.- __nvvm_atom_cta_xchg_gen_l
-+Clang RoU.-.-.KIY.- __nvvm_atom_cta_xchg_gen_ll
-...b128 .6CF...tot.ANp.
-..global.add.f32 QYO.1oi...a0D.Sql.beW
-....f64 hgJ....PqA.dHE.
-....noftz.bf16 .SyH...TEG.vdI.
-.....bf16x2 gLm....wuH.Doi.
-.....f16 hgJ.q9u...xdJ.w4x.
-.....f16x2 gLm.0oV...nUK.5xe.
-....s32 hgJ.1oi...LHF.iou.
-....u32 ....nYd.zyR.
-....u64 ....fZW.rxe.
-...and.b32 Qew....GW5.oCk.
-....b64 ....BV5.N1Y.
-...cas.b16 7Vn.q9u...gwH.QOa.5hm
-....b32 .1oi...IDX.oCk.
-....b64 ....2D0.N1Y.
-....b128 .6CF...AjT.ANp.
-...dec.u32 8mG.1oi...X6o.zyR.8Z3
-...exch.b32 Kdd....GW5.oCk.beW
-....b64 ....BV5.N1Y.
-....b128 .6CF...sVc.ANp.
-...inc.u32 Rdf.1oi...X6o.zyR.8Z3
-...max.s32 0P7....LHF.iou.beW
-....s64 ....pM0.i8L.
-....u32 ....nYd.zyR.
-....u64 ....fZW.rxe.
-...min.s32 uCo....LHF.iou.
-....s64 ....pM0.i8L.
-....u32 ....nYd.zyR.
-....u64 ....fZW.rxe.
-...or.b32 uxp....GW5.oCk.
-....b64 ....BV5.N1Y.
-...xor.b32 cWw....GW5.oCk.
-....b64 ....BV5.N1Y.
-..inc.u32 Rdf....QRZ.zyR.6MZ
-+LLVM N2x.-.- ...inc....i32.
-+Clang Ku4.-.-.KIY.- __nvvm_atom_cta_inc_gen_ui
-..max.s32 0P7....Phk.iou.7fv
-+LLVM 1Ez.-.- ...max.....
-+Clang 9Dl.-.-.KIY.- __nvvm_atom_cta_max_gen_i
-...s64 ....0TD.i8L.
-+LLVM hiS.-.- .......i64.
-+Clang tnD.-.-.KIY.- __nvvm_atom_cta_max_gen_l
-+Clang RoU.-.-.KIY.- __nvvm_atom_cta_max_gen_ll
-...u32 ....MBh.zyR.
-+Clang Ku4.4YD.-.KIY.- __nvvm_atom_cta_max_gen_ui
-...u64 ....GFQ.rxe.
-+Clang 4D9.4YD.-.KIY.- __nvvm_atom_cta_max_gen_ul
-+Clang MvB.4YD.-.KIY.- __nvvm_atom_cta_max_gen_ull
-..min.s32 uCo....Phk.iou.
-+LLVM 1Ez.-.- ...min....i32.
-+Clang 9Dl.-.-.KIY.- __nvvm_atom_cta_min_gen_i
-...s64 ....0TD.i8L.
-+LLVM hiS.-.- .......i64.
-+Clang tnD.-.-.KIY.- __nvvm_atom_cta_min_gen_l
-+Clang RoU.-.-.KIY.- __nvvm_atom_cta_min_gen_ll
-...u32 ....MBh.zyR.
-+Clang Ku4.4YD.-.KIY.- __nvvm_atom_cta_min_gen_ui
-...u64 ....GFQ.rxe.
-+Clang 4D9.4YD.-.KIY.- __nvvm_atom_cta_min_gen_ul
-+Clang MvB.4YD.-.KIY.- __nvvm_atom_cta_min_gen_ull
-..or.b32 uxp....tlA.oCk.
-+LLVM 1Ez.-.- ...or....i32.
-+Clang 9Dl.-.-.KIY.- __nvvm_atom_cta_or_gen_i
-...b64 ....qEc.N1Y.
-+LLVM hiS.-.- .......i64.
-+Clang tnD.-.-.KIY.- __nvvm_atom_cta_or_gen_l
-+Clang RoU.-.-.KIY.- __nvvm_atom_cta_or_gen_ll
-..shared.add.f32 hgJ....5a7.Sql.beW
-....f64 ....s8r.dHE.
-....noftz.bf16 .SyH...XbV.vdI.
-.....bf16x2 gLm....g8Y.Doi.
-.....f16 hgJ.q9u...O9x.w4x.
-.....f16x2 gLm.0oV...zdu.5xe.
-....s32 hgJ.1oi...IPI.iou.
-....u32 ....htd.zyR.
-....u64 ....6dJ.rxe.
-...and.b32 Qew....azG.oCk.
-....b64 ....g6T.N1Y.
-...cas.b16 7Vn.q9u...8nA.QOa.5hm
-....b32 .1oi...4HD.oCk.
-....b64 ....zZV.N1Y.
-....b128 .6CF...az1.ANp.
-...dec.u32 8mG.1oi...3LH.zyR.8Z3
-...exch.b32 Kdd....azG.oCk.beW
-....b64 ....g6T.N1Y.
-....b128 .6CF...8jE.ANp.
-...inc.u32 Rdf.1oi...3LH.zyR.8Z3
-...max.s32 0P7....IPI.iou.beW
-....s64 ....tJH.i8L.
-....u32 ....htd.zyR.
-....u64 ....6dJ.rxe.
-...min.s32 uCo....IPI.iou.
-....s64 ....tJH.i8L.
-....u32 ....htd.zyR.
-....u64 ....6dJ.rxe.
-...or.b32 uxp....azG.oCk.
-....b64 ....g6T.N1Y.
-...xor.b32 cWw....azG.oCk.
-....b64 ....g6T.N1Y.
-..xor.b32 ....tlA.oCk.7fv
-+LLVM 1Ez.-.- ...xor....i32.
-+Clang 9Dl.-.-.KIY.- __nvvm_atom_cta_xor_gen_i
-...b64 ....qEc.N1Y.
-+LLVM hiS.-.- .......i64.
-+Clang tnD.-.-.KIY.- __nvvm_atom_cta_xor_gen_l
-+Clang RoU.-.-.KIY.- __nvvm_atom_cta_xor_gen_ll
-.dec.u32 8mG.V7X...QRZ.zyR.6MZ
-+LLVM N2x.-.- atomicrmw udec_wrap
-+Clang Ku4.mzT.-.KIY.- __nvvm_atom_dec_gen_ui
-.exch.b32 Kdd....tlA.oCk.7fv
-+LLVM 1Ez.-.- atomicrmw xchg
-+Clang 9Dl.mzT.-.KIY.- __nvvm_atom_xchg_gen_i
-..b64 ....qEc.N1Y.
-+LLVM hiS.-.JEO 
-+Clang tnD.mzT.-.KIY.- __nvvm_atom_xchg_gen_l
-+Clang RoU.mzT.-.KIY.- __nvvm_atom_xchg_gen_ll
-..b128 .6CF...tot.ANp.
-.global.add.f32 QYO.V7X...a0D.Sql.beW
-+LLVM AfM.-.- atomicrmw fadd
-... kx2....5AB.Hga.XcL _if
-...f64 hgJ.1oi...PqA.dHE.beW
-+LLVM MB4.-.- 
-...noftz.bf16 .SyH...TEG.vdI.
-....bf16x2 gLm....wuH.Doi.
-....f16 hgJ.q9u...xdJ.w4x.
-....f16x2 gLm.0oV...nUK.5xe.
-....v2.bf16 CaS.4yE...KG8.gzM.CR1
-.....bf16x2 ....5Wu.YWD.
-.....f16 ....Bzc.XVU.
-.....f16x2 ....OSs.Xvi.
-....v4.bf16 ....fd6.7fE.
-.....bf16x2 ....9pv.PVY.
-.....f16 ....UbI.Fzj.
-.....f16x2 ....OfK.tjT.
-....v8.bf16 ....Z5u.g8j.
-.....f16 ....kE7.1Vl.
-...s32 hgJ.V7X...LHF.iou.beW
-... dZA....KPU.Hga.XcL _if
-...u32 hgJ....nYd.zyR.beW
-+LLVM GKO.-.- atomicrmw add
-... dZA....aAH.Hga.XcL _if
-...u64 hgJ....fZW.rxe.beW
-+LLVM 4zA.-.JEO 
-...v2.f32 NNc.4yE...CIF.R7s.CR1
-...v4. ....Vis.z88.
-..and.b32 Qew.V7X...GW5.oCk.beW
-+LLVM GKO.-.- atomicrmw and
-...b64 .QdH...BV5.N1Y.
-+LLVM 4zA.-.- 
-..cas.b16 7Vn.q9u...gwH.QOa.5hm
-...b32 .V7X...IDX.oCk.
-...b64 ....2D0.N1Y.
-...b128 .6CF...AjT.ANp.
-..dec.u32 8mG.V7X...X6o.zyR.8Z3
-+LLVM Wft.-.- atomicrmw udec_wrap
-..exch.b32 Kdd....GW5.oCk.beW
-+LLVM GKO.-.- atomicrmw xchg
-...b64 ....BV5.N1Y.
-+LLVM 4zA.-.JEO 
-...b128 .6CF...sVc.ANp.
-..inc.u32 Rdf.V7X...X6o.zyR.8Z3
-+LLVM Wft.-.- atomicrmw uinc_wrap
-..max.noftz.v2.bf16 TJ0.4yE...KG8.gzM.CR1
-.....bf16x2 ....5Wu.YWD.
-.....f16 ....Bzc.XVU.
-.....f16x2 ....OSs.Xvi.
-....v4.bf16 ....fd6.7fE.
-.....bf16x2 ....9pv.PVY.
-.....f16 ....UbI.Fzj.
-.....f16x2 ....OfK.tjT.
-....v8.bf16 ....Z5u.g8j.
-.....f16 ....kE7.1Vl.
-...s32 0P7.V7X...LHF.iou.beW
-+LLVM GKO.-.- atomicrmw max
-...s64 .QdH...pM0.i8L.
-+LLVM 4zA.-.- 
-...u32 .V7X...nYd.zyR.
-+LLVM GKO.-.- atomicrmw umax
-...u64 .QdH...fZW.rxe.
-+LLVM 4zA.-.- 
-..min.noftz.v2.bf16 xLQ.4yE...KG8.gzM.CR1
-.....bf16x2 ....5Wu.YWD.
-.....f16 ....Bzc.XVU.
-.....f16x2 ....OSs.Xvi.
-....v4.bf16 ....fd6.7fE.
-.....bf16x2 ....9pv.PVY.
-.....f16 ....UbI.Fzj.
-.....f16x2 ....OfK.tjT.
-....v8.bf16 ....Z5u.g8j.
-.....f16 ....kE7.1Vl.
-...s32 uCo.V7X...LHF.iou.beW
-+LLVM GKO.-.- atomicrmw min
-...s64 .QdH...pM0.i8L.
-+LLVM 4zA.-.- 
-...u32 .V7X...nYd.zyR.
-+LLVM GKO.-.- atomicrmw umin
-...u64 .QdH...fZW.rxe.
-+LLVM 4zA.-.- 
-..or.b32 uxp.V7X...GW5.oCk.
-+LLVM GKO.-.- atomicrmw or
-...b64 .QdH...BV5.N1Y.
-+LLVM 4zA.-.- 
-..xor.b32 cWw.V7X...GW5.oCk.
-+LLVM GKO.-.- atomicrmw xor
-...b64 .QdH...BV5.N1Y.
-+LLVM 4zA.-.- 
-.gpu.add.f32 QYO.1oi...7vs.Sql.7fv
-...s32 hgJ....Phk.iou.
-...u32 ....MBh.zyR.
-...u64 ....GFQ.rxe.
-..global.add.f32 QYO....a0D.Sql.beW
-....s32 hgJ....LHF.iou.
-....u32 ....nYd.zyR.
-....u64 ....fZW.rxe.
-.inc.u32 Rdf.V7X...QRZ.zyR.6MZ
-+LLVM N2x.-.- atomicrmw uinc_wrap
-+Clang Ku4.mzT.-.KIY.- __nvvm_atom_inc_gen_ui
-.max.noftz.v2.bf16 TJ0.4yE...itG.gzM.CR1
-....bf16x2 ....AEp.YWD.
-....f16 ....WNK.XVU.
-....f16x2 ....r5J.Xvi.
-...v4.bf16 ....Gnk.7fE.
-....bf16x2 ....mi5.PVY.
-....f16 ....7ft.Fzj.
-....f16x2 ....3aJ.tjT.
-...v8.bf16 ....qGf.g8j.
-....f16 ....Vwa.1Vl.
-..s32 0P7.V7X...Phk.iou.7fv
-+LLVM 1Ez.-.- atomicrmw max
-+Clang 9Dl.mzT.-.KIY.- __nvvm_atom_max_gen_i
-..s64 .QdH...0TD.i8L.
-+LLVM hiS.-.- 
-+Clang tnD.mzT.-.KIY.- __nvvm_atom_max_gen_l
-+Clang RoU.mzT.-.KIY.- __nvvm_atom_max_gen_ll
-..u32 .V7X...MBh.zyR.
-+LLVM 1Ez.-.- atomicrmw umax
-+Clang Ku4.mzT.-.KIY.- __nvvm_atom_max_gen_ui
-..u64 .QdH...GFQ.rxe.
-+LLVM hiS.-.- 
-+Clang 4D9.mzT.-.KIY.- __nvvm_atom_max_gen_ul
-+Clang MvB.mzT.-.KIY.- __nvvm_atom_max_gen_ull
-.min.noftz.v2.bf16 xLQ.4yE...itG.gzM.CR1
-....bf16x2 ....AEp.YWD.
-....f16 ....WNK.XVU.
-....f16x2 ....r5J.Xvi.
-...v4.bf16 ....Gnk.7fE.
-....bf16x2 ....mi5.PVY.
-....f16 ....7ft.Fzj.
-....f16x2 ....3aJ.tjT.
-...v8.bf16 ....qGf.g8j.
-....f16 ....Vwa.1Vl.
-..s32 uCo.V7X...Phk.iou.7fv
-+LLVM 1Ez.-.- atomicrmw min
-+Clang 9Dl.mzT.-.KIY.- __nvvm_atom_min_gen_i
-..s64 .QdH...0TD.i8L.
-+LLVM hiS.-.- 
-+Clang tnD.mzT.-.KIY.- __nvvm_atom_min_gen_l
-+Clang RoU.mzT.-.KIY.- __nvvm_atom_min_gen_ll
-..u32 .V7X...MBh.zyR.
-+LLVM 1Ez.-.- atomicrmw umin
-+Clang Ku4.mzT.-.KIY.- __nvvm_atom_min_gen_ui
-..u64 .QdH...GFQ.rxe.
-+LLVM hiS.-.- 
-+Clang 4D9.mzT.-.KIY.- __nvvm_atom_min_gen_ul
-+Clang MvB.mzT.-.KIY.- __nvvm_atom_min_gen_ull
-.or.b32 uxp.V7X...tlA.oCk.
-+LLVM 1Ez.-.- atomicrmw or
-+Clang 9Dl.mzT.-.KIY.- __nvvm_atom_or_gen_i
-..b64 .QdH...qEc.N1Y.
-+LLVM hiS.-.- 
-+Clang tnD.mzT.-.KIY.- __nvvm_atom_or_gen_l
-+Clang RoU.mzT.-.KIY.- __nvvm_atom_or_gen_ll
-.relaxed.cluster.add.f32 QYO.SyH...7vs.Sql.
-....f64 hgJ....paa.dHE.
-....noftz.bf16 ....iiY.vdI.
-.....bf16x2 gLm....0Eo.Doi.
-.....f16 hgJ....nXg.w4x.
-.....f16x2 gLm....crs.5xe.
-.....v2.bf16 CaS.4yE...itG.gzM.CR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 hgJ.SyH...Phk.iou.7fv
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-....v2.f32 NNc.4yE...EMM.R7s.CR1
-....v4. ....jbk.z88.
-...and.b32 Qew.SyH...tlA.oCk.7fv
-....b64 ....qEc.N1Y.
-...cas.b16 7Vn....5S6.QOa.9Jz
-....b32 ....5kO.oCk.
-....b64 ....JhV.N1Y.
-....b128 .6CF...lyL.ANp.
-...dec.u32 8mG.SyH...QRZ.zyR.6MZ
-...exch.b32 Kdd....tlA.oCk.7fv
-....b64 ....qEc.N1Y.
-....b128 .6CF...tot.ANp.
-...global.add.f32 QYO.SyH...a0D.Sql.beW
-.....f64 hgJ....PqA.dHE.
-.....noftz.bf16 ....TEG.vdI.
-......bf16x2 gLm....wuH.Doi.
-......f16 hgJ....xdJ.w4x.
-......f16x2 gLm....nUK.5xe.
-......v2.bf16 CaS.4yE...KG8.gzM.CR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 hgJ.SyH...LHF.iou.beW
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-.....v2.f32 NNc.4yE...CIF.R7s.CR1
-.....v4. ....Vis.z88.
-....and.b32 Qew.SyH...GW5.oCk.beW
-.....b64 ....BV5.N1Y.
-....cas.b16 7Vn....gwH.QOa.5hm
-.....b32 ....IDX.oCk.
-.....b64 ....2D0.N1Y.
-.....b128 .6CF...AjT.ANp.
-....dec.u32 8mG.SyH...X6o.zyR.8Z3
-....exch.b32 Kdd....GW5.oCk.beW
-.....b64 ....BV5.N1Y.
-.....b128 .6CF...sVc.ANp.
-....inc.u32 Rdf.SyH...X6o.zyR.8Z3
-....max.noftz.v2.bf16 TJ0.4yE...KG8.gzM.CR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 0P7.SyH...LHF.iou.beW
-.....s64 ....pM0.i8L.
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-....min.noftz.v2.bf16 xLQ.4yE...KG8.gzM.CR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 uCo.SyH...LHF.iou.beW
-.....s64 ....pM0.i8L.
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-....or.b32 uxp....GW5.oCk.
-.....b64 ....BV5.N1Y.
-....xor.b32 cWw....GW5.oCk.
-.....b64 ....BV5.N1Y.
-...inc.u32 Rdf....QRZ.zyR.6MZ
-...max.noftz.v2.bf16 TJ0.4yE...itG.gzM.CR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 0P7.SyH...Phk.iou.7fv
-....s64 ....0TD.i8L.
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-...min.noftz.v2.bf16 xLQ.4yE...itG.gzM.CR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 uCo.SyH...Phk.iou.7fv
-....s64 ....0TD.i8L.
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-...or.b32 uxp....tlA.oCk.
-....b64 ....qEc.N1Y.
-...shared.add.f32 hgJ....5a7.Sql.beW
-.....f64 ....s8r.dHE.
-.....noftz.bf16 ....XbV.vdI.
-......bf16x2 gLm....g8Y.Doi.
-......f16 hgJ....O9x.w4x.
-......f16x2 gLm....zdu.5xe.
-.....s32 hgJ....IPI.iou.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....and.b32 Qew....azG.oCk.
-.....b64 ....g6T.N1Y.
-....cas.b16 7Vn....8nA.QOa.5hm
-.....b32 ....4HD.oCk.
-.....b64 ....zZV.N1Y.
-.....b128 .6CF...az1.ANp.
-....dec.u32 8mG.SyH...3LH.zyR.8Z3
-....exch.b32 Kdd....azG.oCk.beW
-.....b64 ....g6T.N1Y.
-.....b128 .6CF...8jE.ANp.
-....inc.u32 Rdf.SyH...3LH.zyR.8Z3
-....max.s32 0P7....IPI.iou.beW
-.....s64 ....tJH.i8L.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....min.s32 uCo....IPI.iou.
-.....s64 ....tJH.i8L.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....or.b32 uxp....azG.oCk.
-.....b64 ....g6T.N1Y.
-....xor.b32 cWw....azG.oCk.
-.....b64 ....g6T.N1Y.
-...xor.b32 ....tlA.oCk.7fv
-....b64 ....qEc.N1Y.
-..cta.add.f32 QYO.p2u...7vs.Sql.
-....f64 hgJ....paa.dHE.
-....noftz.bf16 .SyH...iiY.vdI.
-.....bf16x2 gLm....0Eo.Doi.
-.....f16 hgJ.q9u...nXg.w4x.
-.....f16x2 gLm.rGu...crs.5xe.
-.....v2.bf16 CaS.4yE...itG.gzM.CR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 hgJ.p2u...Phk.iou.7fv
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-....v2.f32 NNc.4yE...EMM.R7s.CR1
-....v4. ....jbk.z88.
-...and.b32 Qew.p2u...tlA.oCk.7fv
-....b64 ....qEc.N1Y.
-...cas.b16 7Vn.q9u...5S6.QOa.9Jz
-....b32 .p2u...5kO.oCk.
-....b64 ....JhV.N1Y.
-....b128 .6CF...lyL.ANp.
-...dec.u32 8mG.p2u...QRZ.zyR.6MZ
-...exch.b32 Kdd....tlA.oCk.7fv
-....b64 ....qEc.N1Y.
-....b128 .6CF...tot.ANp.
-...global.add.f32 QYO.p2u...a0D.Sql.beW
-.....f64 hgJ....PqA.dHE.
-.....noftz.bf16 .SyH...TEG.vdI.
-......bf16x2 gLm....wuH.Doi.
-......f16 hgJ.q9u...xdJ.w4x.
-......f16x2 gLm.rGu...nUK.5xe.
-......v2.bf16 CaS.4yE...KG8.gzM.CR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 hgJ.p2u...LHF.iou.beW
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-.....v2.f32 NNc.4yE...CIF.R7s.CR1
-.....v4. ....Vis.z88.
-....and.b32 Qew.p2u...GW5.oCk.beW
-.....b64 ....BV5.N1Y.
-....cas.b16 7Vn.q9u...gwH.QOa.5hm
-.....b32 .p2u...IDX.oCk.
-.....b64 ....2D0.N1Y.
-.....b128 .6CF...AjT.ANp.
-....dec.u32 8mG.p2u...X6o.zyR.8Z3
-....exch.b32 Kdd....GW5.oCk.beW
-.....b64 ....BV5.N1Y.
-.....b128 .6CF...sVc.ANp.
-....inc.u32 Rdf.p2u...X6o.zyR.8Z3
-....max.noftz.v2.bf16 TJ0.4yE...KG8.gzM.CR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 0P7.p2u...LHF.iou.beW
-.....s64 ....pM0.i8L.
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-....min.noftz.v2.bf16 xLQ.4yE...KG8.gzM.CR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 uCo.p2u...LHF.iou.beW
-.....s64 ....pM0.i8L.
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-....or.b32 uxp....GW5.oCk.
-.....b64 ....BV5.N1Y.
-....xor.b32 cWw....GW5.oCk.
-.....b64 ....BV5.N1Y.
-...inc.u32 Rdf....QRZ.zyR.6MZ
-...max.noftz.v2.bf16 TJ0.4yE...itG.gzM.CR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 0P7.p2u...Phk.iou.7fv
-....s64 ....0TD.i8L.
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-...min.noftz.v2.bf16 xLQ.4yE...itG.gzM.CR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 uCo.p2u...Phk.iou.7fv
-....s64 ....0TD.i8L.
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-...or.b32 uxp....tlA.oCk.
-....b64 ....qEc.N1Y.
-...shared.add.f32 hgJ....5a7.Sql.beW
-.....f64 ....s8r.dHE.
-.....noftz.bf16 .SyH...XbV.vdI.
-......bf16x2 gLm....g8Y.Doi.
-......f16 hgJ.q9u...O9x.w4x.
-......f16x2 gLm.rGu...zdu.5xe.
-.....s32 hgJ.p2u...IPI.iou.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....and.b32 Qew....azG.oCk.
-.....b64 ....g6T.N1Y.
-....cas.b16 7Vn.q9u...8nA.QOa.5hm
-.....b32 .p2u...4HD.oCk.
-.....b64 ....zZV.N1Y.
-.....b128 .6CF...az1.ANp.
-....dec.u32 8mG.p2u...3LH.zyR.8Z3
-....exch.b32 Kdd....azG.oCk.beW
-.....b64 ....g6T.N1Y.
-.....b128 .6CF...8jE.ANp.
-....inc.u32 Rdf.p2u...3LH.zyR.8Z3
-....max.s32 0P7....IPI.iou.beW
-.....s64 ....tJH.i8L.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....min.s32 uCo....IPI.iou.
-.....s64 ....tJH.i8L.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....or.b32 uxp....azG.oCk.
-.....b64 ....g6T.N1Y.
-....xor.b32 cWw....azG.oCk.
-.....b64 ....g6T.N1Y.
-...xor.b32 ....tlA.oCk.7fv
-....b64 ....qEc.N1Y.
-..gpu.add.f32 QYO....7vs.Sql.
-....f64 hgJ....paa.dHE.
-....noftz.bf16 .SyH...iiY.vdI.
-.....bf16x2 gLm....0Eo.Doi.
-.....f16 hgJ.q9u...nXg.w4x.
-.....f16x2 gLm.rGu...crs.5xe.
-.....v2.bf16 CaS.4yE...itG.gzM.CR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 hgJ.p2u...Phk.iou.7fv
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-....v2.f32 NNc.4yE...EMM.R7s.CR1
-....v4. ....jbk.z88.
-...and.b32 Qew.p2u...tlA.oCk.7fv
-....b64 ....qEc.N1Y.
-...cas.b16 7Vn.q9u...5S6.QOa.9Jz
-....b32 .p2u...5kO.oCk.
-+LLVM AWL.-.- cmpxchg
-....b64 ....JhV.N1Y.
-+LLVM RkS.-.- 
-....b128 .6CF...lyL.ANp.
-...dec.u32 8mG.p2u...QRZ.zyR.6MZ
-...exch.b32 Kdd....tlA.oCk.7fv
-....b64 ....qEc.N1Y.
-....b128 .6CF...tot.ANp.
-...global.add.f32 QYO.p2u...a0D.Sql.beW
-.....f64 hgJ....PqA.dHE.
-.....noftz.bf16 .SyH...TEG.vdI.
-......bf16x2 gLm....wuH.Doi.
-......f16 hgJ.q9u...xdJ.w4x.
-......f16x2 gLm.rGu...nUK.5xe.
-......v2.bf16 CaS.4yE...KG8.gzM.CR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 hgJ.p2u...LHF.iou.beW
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-.....v2.f32 NNc.4yE...CIF.R7s.CR1
-.....v4. ....Vis.z88.
-....and.b32 Qew.p2u...GW5.oCk.beW
-.....b64 ....BV5.N1Y.
-....cas.b16 7Vn.q9u...gwH.QOa.5hm
-.....b32 .p2u...IDX.oCk.
-+LLVM Lmv.-.- 
-.....b64 ....2D0.N1Y.
-+LLVM 8ae.-.- 
-.....b128 .6CF...AjT.ANp.
-....dec.u32 8mG.p2u...X6o.zyR.8Z3
-....exch.b32 Kdd....GW5.oCk.beW
-.....b64 ....BV5.N1Y.
-.....b128 .6CF...sVc.ANp.
-....inc.u32 Rdf.p2u...X6o.zyR.8Z3
-....max.noftz.v2.bf16 TJ0.4yE...KG8.gzM.CR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 0P7.p2u...LHF.iou.beW
-.....s64 ....pM0.i8L.
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-....min.noftz.v2.bf16 xLQ.4yE...KG8.gzM.CR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 uCo.p2u...LHF.iou.beW
-.....s64 ....pM0.i8L.
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-....or.b32 uxp....GW5.oCk.
-.....b64 ....BV5.N1Y.
-....xor.b32 cWw....GW5.oCk.
-.....b64 ....BV5.N1Y.
-...inc.u32 Rdf....QRZ.zyR.6MZ
-...max.noftz.v2.bf16 TJ0.4yE...itG.gzM.CR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 0P7.p2u...Phk.iou.7fv
-....s64 ....0TD.i8L.
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-...min.noftz.v2.bf16 xLQ.4yE...itG.gzM.CR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 uCo.p2u...Phk.iou.7fv
-....s64 ....0TD.i8L.
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-...or.b32 uxp....tlA.oCk.
-....b64 ....qEc.N1Y.
-...shared.add.f32 hgJ....5a7.Sql.beW
-.....f64 ....s8r.dHE.
-.....noftz.bf16 .SyH...XbV.vdI.
-......bf16x2 gLm....g8Y.Doi.
-......f16 hgJ.q9u...O9x.w4x.
-......f16x2 gLm.rGu...zdu.5xe.
-.....s32 hgJ.p2u...IPI.iou.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....and.b32 Qew....azG.oCk.
-.....b64 ....g6T.N1Y.
-....cas.b16 7Vn.q9u...8nA.QOa.5hm
-.....b32 .p2u...4HD.oCk.
-+LLVM vBb.-.- 
-.....b64 ....zZV.N1Y.
-+LLVM 6Au.-.- 
-.....b128 .6CF...az1.ANp.
-....dec.u32 8mG.p2u...3LH.zyR.8Z3
-....exch.b32 Kdd....azG.oCk.beW
-.....b64 ....g6T.N1Y.
-.....b128 .6CF...8jE.ANp.
-....inc.u32 Rdf.p2u...3LH.zyR.8Z3
-....max.s32 0P7....IPI.iou.beW
-.....s64 ....tJH.i8L.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....min.s32 uCo....IPI.iou.
-.....s64 ....tJH.i8L.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....or.b32 uxp....azG.oCk.
-.....b64 ....g6T.N1Y.
-....xor.b32 cWw....azG.oCk.
-.....b64 ....g6T.N1Y.
-...xor.b32 ....tlA.oCk.7fv
-....b64 ....qEc.N1Y.
-..sys.add.f32 QYO....7vs.Sql.
-....f64 hgJ....paa.dHE.
-....noftz.bf16 .SyH...iiY.vdI.
-.....bf16x2 gLm....0Eo.Doi.
-.....f16 hgJ.q9u...nXg.w4x.
-.....f16x2 gLm.rGu...crs.5xe.
-.....v2.bf16 CaS.4yE...itG.gzM.CR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 hgJ.p2u...Phk.iou.7fv
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-....v2.f32 NNc.4yE...EMM.R7s.CR1
-....v4. ....jbk.z88.
-...and.b32 Qew.p2u...tlA.oCk.7fv
-....b64 ....qEc.N1Y.
-...cas.b16 7Vn.q9u...5S6.QOa.9Jz
-....b32 .p2u...5kO.oCk.
-....b64 ....JhV.N1Y.
-....b128 .1dE...lyL.ANp.
-...dec.u32 8mG.p2u...QRZ.zyR.6MZ
-...exch.b32 Kdd....tlA.oCk.7fv
-....b64 ....qEc.N1Y.
-....b128 .1dE...tot.ANp.
-...global.add.f32 QYO.p2u...a0D.Sql.beW
-.....f64 hgJ....PqA.dHE.
-.....noftz.bf16 .SyH...TEG.vdI.
-......bf16x2 gLm....wuH.Doi.
-......f16 hgJ.q9u...xdJ.w4x.
-......f16x2 gLm.rGu...nUK.5xe.
-......v2.bf16 CaS.4yE...KG8.gzM.CR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 hgJ.p2u...LHF.iou.beW
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-.....v2.f32 NNc.4yE...CIF.R7s.CR1
-.....v4. ....Vis.z88.
-....and.b32 Qew.p2u...GW5.oCk.beW
-.....b64 ....BV5.N1Y.
-....cas.b16 7Vn.q9u...gwH.QOa.5hm
-.....b32 .p2u...IDX.oCk.
-.....b64 ....2D0.N1Y.
-.....b128 .1dE...AjT.ANp.
-....dec.u32 8mG.p2u...X6o.zyR.8Z3
-....exch.b32 Kdd....GW5.oCk.beW
-.....b64 ....BV5.N1Y.
-.....b128 .1dE...sVc.ANp.
-....inc.u32 Rdf.p2u...X6o.zyR.8Z3
-....max.noftz.v2.bf16 TJ0.4yE...KG8.gzM.CR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 0P7.p2u...LHF.iou.beW
-.....s64 ....pM0.i8L.
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-....min.noftz.v2.bf16 xLQ.4yE...KG8.gzM.CR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 uCo.p2u...LHF.iou.beW
-.....s64 ....pM0.i8L.
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-....or.b32 uxp....GW5.oCk.
-.....b64 ....BV5.N1Y.
-....xor.b32 cWw....GW5.oCk.
-.....b64 ....BV5.N1Y.
-...inc.u32 Rdf....QRZ.zyR.6MZ
-...max.noftz.v2.bf16 TJ0.4yE...itG.gzM.CR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 0P7.p2u...Phk.iou.7fv
-....s64 ....0TD.i8L.
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-...min.noftz.v2.bf16 xLQ.4yE...itG.gzM.CR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 uCo.p2u...Phk.iou.7fv
-....s64 ....0TD.i8L.
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-...or.b32 uxp....tlA.oCk.
-....b64 ....qEc.N1Y.
-...shared.add.f32 hgJ....5a7.Sql.beW
-.....f64 ....s8r.dHE.
-.....noftz.bf16 .SyH...XbV.vdI.
-......bf16x2 gLm....g8Y.Doi.
-......f16 hgJ.q9u...O9x.w4x.
-......f16x2 gLm.rGu...zdu.5xe.
-.....s32 hgJ.p2u...IPI.iou.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....and.b32 Qew....azG.oCk.
-.....b64 ....g6T.N1Y.
-....cas.b16 7Vn.q9u...8nA.QOa.5hm
-.....b32 .p2u...4HD.oCk.
-.....b64 ....zZV.N1Y.
-.....b128 .1dE...az1.ANp.
-....dec.u32 8mG.p2u...3LH.zyR.8Z3
-....exch.b32 Kdd....azG.oCk.beW
-.....b64 ....g6T.N1Y.
-.....b128 .1dE...8jE.ANp.
-....inc.u32 Rdf.p2u...3LH.zyR.8Z3
-....max.s32 0P7....IPI.iou.beW
-.....s64 ....tJH.i8L.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....min.s32 uCo....IPI.iou.
-.....s64 ....tJH.i8L.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....or.b32 uxp....azG.oCk.
-.....b64 ....g6T.N1Y.
-....xor.b32 cWw....azG.oCk.
-.....b64 ....g6T.N1Y.
-...xor.b32 ....tlA.oCk.7fv
-....b64 ....qEc.N1Y.
-.release.cluster.add.f32 QYO.SyH...7vs.Sql.Dia
-....f64 hgJ....paa.dHE.
-....noftz.bf16 ....iiY.vdI.
-.....bf16x2 gLm....0Eo.Doi.
-.....f16 hgJ....nXg.w4x.
-.....f16x2 gLm....crs.5xe.
-.....v2.bf16 CaS.4yE...itG.gzM.GR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 hgJ.SyH...Phk.iou.Dia
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-....v2.f32 NNc.4yE...EMM.R7s.GR1
-....v4. ....jbk.z88.
-...and.b32 Qew.SyH...tlA.oCk.Dia
-....b64 ....qEc.N1Y.
-...cas.b16 7Vn....5S6.QOa.P1A
-....b32 ....5kO.oCk.
-....b64 ....JhV.N1Y.
-....b128 .6CF...lyL.ANp.
-...dec.u32 8mG.SyH...QRZ.zyR.yxC
-...exch.b32 Kdd....tlA.oCk.Dia
-....b64 ....qEc.N1Y.
-....b128 .6CF...tot.ANp.
-...global.add.f32 QYO.SyH...a0D.Sql.v2x
-.....f64 hgJ....PqA.dHE.
-.....noftz.bf16 ....TEG.vdI.
-......bf16x2 gLm....wuH.Doi.
-......f16 hgJ....xdJ.w4x.
-......f16x2 gLm....nUK.5xe.
-......v2.bf16 CaS.4yE...KG8.gzM.GR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 hgJ.SyH...LHF.iou.v2x
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-.....v2.f32 NNc.4yE...CIF.R7s.GR1
-.....v4. ....Vis.z88.
-....and.b32 Qew.SyH...GW5.oCk.v2x
-.....b64 ....BV5.N1Y.
-....cas.b16 7Vn....gwH.QOa.RKh
-.....b32 ....IDX.oCk.
-.....b64 ....2D0.N1Y.
-.....b128 .6CF...AjT.ANp.
-....dec.u32 8mG.SyH...X6o.zyR.IUM
-....exch.b32 Kdd....GW5.oCk.v2x
-.....b64 ....BV5.N1Y.
-.....b128 .6CF...sVc.ANp.
-....inc.u32 Rdf.SyH...X6o.zyR.IUM
-....max.noftz.v2.bf16 TJ0.4yE...KG8.gzM.GR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 0P7.SyH...LHF.iou.v2x
-.....s64 ....pM0.i8L.
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-....min.noftz.v2.bf16 xLQ.4yE...KG8.gzM.GR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 uCo.SyH...LHF.iou.v2x
-.....s64 ....pM0.i8L.
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-....or.b32 uxp....GW5.oCk.
-.....b64 ....BV5.N1Y.
-....xor.b32 cWw....GW5.oCk.
-.....b64 ....BV5.N1Y.
-...inc.u32 Rdf....QRZ.zyR.yxC
-...max.noftz.v2.bf16 TJ0.4yE...itG.gzM.GR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 0P7.SyH...Phk.iou.Dia
-....s64 ....0TD.i8L.
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-...min.noftz.v2.bf16 xLQ.4yE...itG.gzM.GR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 uCo.SyH...Phk.iou.Dia
-....s64 ....0TD.i8L.
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-...or.b32 uxp....tlA.oCk.
-....b64 ....qEc.N1Y.
-...shared.add.f32 hgJ....5a7.Sql.v2x
-.....f64 ....s8r.dHE.
-.....noftz.bf16 ....XbV.vdI.
-......bf16x2 gLm....g8Y.Doi.
-......f16 hgJ....O9x.w4x.
-......f16x2 gLm....zdu.5xe.
-.....s32 hgJ....IPI.iou.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....and.b32 Qew....azG.oCk.
-.....b64 ....g6T.N1Y.
-....cas.b16 7Vn....8nA.QOa.RKh
-.....b32 ....4HD.oCk.
-.....b64 ....zZV.N1Y.
-.....b128 .6CF...az1.ANp.
-....dec.u32 8mG.SyH...3LH.zyR.IUM
-....exch.b32 Kdd....azG.oCk.v2x
-.....b64 ....g6T.N1Y.
-.....b128 .6CF...8jE.ANp.
-....inc.u32 Rdf.SyH...3LH.zyR.IUM
-....max.s32 0P7....IPI.iou.v2x
-.....s64 ....tJH.i8L.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....min.s32 uCo....IPI.iou.
-.....s64 ....tJH.i8L.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....or.b32 uxp....azG.oCk.
-.....b64 ....g6T.N1Y.
-....xor.b32 cWw....azG.oCk.
-.....b64 ....g6T.N1Y.
-...xor.b32 ....tlA.oCk.Dia
-....b64 ....qEc.N1Y.
-..cta.add.f32 QYO.p2u...7vs.Sql.
-....f64 hgJ....paa.dHE.
-....noftz.bf16 .SyH...iiY.vdI.
-.....bf16x2 gLm....0Eo.Doi.
-.....f16 hgJ.q9u...nXg.w4x.
-.....f16x2 gLm.rGu...crs.5xe.
-.....v2.bf16 CaS.4yE...itG.gzM.GR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 hgJ.p2u...Phk.iou.Dia
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-....v2.f32 NNc.4yE...EMM.R7s.GR1
-....v4. ....jbk.z88.
-...and.b32 Qew.p2u...tlA.oCk.Dia
-....b64 ....qEc.N1Y.
-...cas.b16 7Vn.q9u...5S6.QOa.P1A
-....b32 .p2u...5kO.oCk.
-....b64 ....JhV.N1Y.
-....b128 .6CF...lyL.ANp.
-...dec.u32 8mG.p2u...QRZ.zyR.yxC
-...exch.b32 Kdd....tlA.oCk.Dia
-....b64 ....qEc.N1Y.
-....b128 .6CF...tot.ANp.
-...global.add.f32 QYO.p2u...a0D.Sql.v2x
-.....f64 hgJ....PqA.dHE.
-.....noftz.bf16 .SyH...TEG.vdI.
-......bf16x2 gLm....wuH.Doi.
-......f16 hgJ.q9u...xdJ.w4x.
-......f16x2 gLm.rGu...nUK.5xe.
-......v2.bf16 CaS.4yE...KG8.gzM.GR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 hgJ.p2u...LHF.iou.v2x
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-.....v2.f32 NNc.4yE...CIF.R7s.GR1
-.....v4. ....Vis.z88.
-....and.b32 Qew.p2u...GW5.oCk.v2x
-.....b64 ....BV5.N1Y.
-....cas.b16 7Vn.q9u...gwH.QOa.RKh
-.....b32 .p2u...IDX.oCk.
-.....b64 ....2D0.N1Y.
-.....b128 .6CF...AjT.ANp.
-....dec.u32 8mG.p2u...X6o.zyR.IUM
-....exch.b32 Kdd....GW5.oCk.v2x
-.....b64 ....BV5.N1Y.
-.....b128 .6CF...sVc.ANp.
-....inc.u32 Rdf.p2u...X6o.zyR.IUM
-....max.noftz.v2.bf16 TJ0.4yE...KG8.gzM.GR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 0P7.p2u...LHF.iou.v2x
-.....s64 ....pM0.i8L.
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-....min.noftz.v2.bf16 xLQ.4yE...KG8.gzM.GR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 uCo.p2u...LHF.iou.v2x
-.....s64 ....pM0.i8L.
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-....or.b32 uxp....GW5.oCk.
-.....b64 ....BV5.N1Y.
-....xor.b32 cWw....GW5.oCk.
-.....b64 ....BV5.N1Y.
-...inc.u32 Rdf....QRZ.zyR.yxC
-...max.noftz.v2.bf16 TJ0.4yE...itG.gzM.GR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 0P7.p2u...Phk.iou.Dia
-....s64 ....0TD.i8L.
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-...min.noftz.v2.bf16 xLQ.4yE...itG.gzM.GR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 uCo.p2u...Phk.iou.Dia
-....s64 ....0TD.i8L.
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-...or.b32 uxp....tlA.oCk.
-....b64 ....qEc.N1Y.
-...shared.add.f32 hgJ....5a7.Sql.v2x
-.....f64 ....s8r.dHE.
-.....noftz.bf16 .SyH...XbV.vdI.
-......bf16x2 gLm....g8Y.Doi.
-......f16 hgJ.q9u...O9x.w4x.
-......f16x2 gLm.rGu...zdu.5xe.
-.....s32 hgJ.p2u...IPI.iou.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....and.b32 Qew....azG.oCk.
-.....b64 ....g6T.N1Y.
-....cas.b16 7Vn.q9u...8nA.QOa.RKh
-.....b32 .p2u...4HD.oCk.
-.....b64 ....zZV.N1Y.
-.....b128 .6CF...az1.ANp.
-....dec.u32 8mG.p2u...3LH.zyR.IUM
-....exch.b32 Kdd....azG.oCk.v2x
-.....b64 ....g6T.N1Y.
-.....b128 .6CF...8jE.ANp.
-....inc.u32 Rdf.p2u...3LH.zyR.IUM
-....max.s32 0P7....IPI.iou.v2x
-.....s64 ....tJH.i8L.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....min.s32 uCo....IPI.iou.
-.....s64 ....tJH.i8L.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....or.b32 uxp....azG.oCk.
-.....b64 ....g6T.N1Y.
-....xor.b32 cWw....azG.oCk.
-.....b64 ....g6T.N1Y.
-...xor.b32 ....tlA.oCk.Dia
-....b64 ....qEc.N1Y.
-..gpu.add.f32 QYO....7vs.Sql.
-....f64 hgJ....paa.dHE.
-....noftz.bf16 .SyH...iiY.vdI.
-.....bf16x2 gLm....0Eo.Doi.
-.....f16 hgJ.q9u...nXg.w4x.
-.....f16x2 gLm.rGu...crs.5xe.
-.....v2.bf16 CaS.4yE...itG.gzM.GR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 hgJ.p2u...Phk.iou.Dia
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-....v2.f32 NNc.4yE...EMM.R7s.GR1
-....v4. ....jbk.z88.
-...and.b32 Qew.p2u...tlA.oCk.Dia
-....b64 ....qEc.N1Y.
-...cas.b16 7Vn.q9u...5S6.QOa.P1A
-....b32 .p2u...5kO.oCk.
-....b64 ....JhV.N1Y.
-....b128 .6CF...lyL.ANp.
-...dec.u32 8mG.p2u...QRZ.zyR.yxC
-...exch.b32 Kdd....tlA.oCk.Dia
-....b64 ....qEc.N1Y.
-....b128 .6CF...tot.ANp.
-...global.add.f32 QYO.p2u...a0D.Sql.v2x
-.....f64 hgJ....PqA.dHE.
-.....noftz.bf16 .SyH...TEG.vdI.
-......bf16x2 gLm....wuH.Doi.
-......f16 hgJ.q9u...xdJ.w4x.
-......f16x2 gLm.rGu...nUK.5xe.
-......v2.bf16 CaS.4yE...KG8.gzM.GR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 hgJ.p2u...LHF.iou.v2x
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-.....v2.f32 NNc.4yE...CIF.R7s.GR1
-.....v4. ....Vis.z88.
-....and.b32 Qew.p2u...GW5.oCk.v2x
-.....b64 ....BV5.N1Y.
-....cas.b16 7Vn.q9u...gwH.QOa.RKh
-.....b32 .p2u...IDX.oCk.
-.....b64 ....2D0.N1Y.
-.....b128 .6CF...AjT.ANp.
-....dec.u32 8mG.p2u...X6o.zyR.IUM
-....exch.b32 Kdd....GW5.oCk.v2x
-.....b64 ....BV5.N1Y.
-.....b128 .6CF...sVc.ANp.
-....inc.u32 Rdf.p2u...X6o.zyR.IUM
-....max.noftz.v2.bf16 TJ0.4yE...KG8.gzM.GR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 0P7.p2u...LHF.iou.v2x
-.....s64 ....pM0.i8L.
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-....min.noftz.v2.bf16 xLQ.4yE...KG8.gzM.GR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 uCo.p2u...LHF.iou.v2x
-.....s64 ....pM0.i8L.
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-....or.b32 uxp....GW5.oCk.
-.....b64 ....BV5.N1Y.
-....xor.b32 cWw....GW5.oCk.
-.....b64 ....BV5.N1Y.
-...inc.u32 Rdf....QRZ.zyR.yxC
-...max.noftz.v2.bf16 TJ0.4yE...itG.gzM.GR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 0P7.p2u...Phk.iou.Dia
-....s64 ....0TD.i8L.
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-...min.noftz.v2.bf16 xLQ.4yE...itG.gzM.GR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 uCo.p2u...Phk.iou.Dia
-....s64 ....0TD.i8L.
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-...or.b32 uxp....tlA.oCk.
-....b64 ....qEc.N1Y.
-...shared.add.f32 hgJ....5a7.Sql.v2x
-.....f64 ....s8r.dHE.
-.....noftz.bf16 .SyH...XbV.vdI.
-......bf16x2 gLm....g8Y.Doi.
-......f16 hgJ.q9u...O9x.w4x.
-......f16x2 gLm.rGu...zdu.5xe.
-.....s32 hgJ.p2u...IPI.iou.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....and.b32 Qew....azG.oCk.
-.....b64 ....g6T.N1Y.
-....cas.b16 7Vn.q9u...8nA.QOa.RKh
-.....b32 .p2u...4HD.oCk.
-.....b64 ....zZV.N1Y.
-.....b128 .6CF...az1.ANp.
-....dec.u32 8mG.p2u...3LH.zyR.IUM
-....exch.b32 Kdd....azG.oCk.v2x
-.....b64 ....g6T.N1Y.
-.....b128 .6CF...8jE.ANp.
-....inc.u32 Rdf.p2u...3LH.zyR.IUM
-....max.s32 0P7....IPI.iou.v2x
-.....s64 ....tJH.i8L.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....min.s32 uCo....IPI.iou.
-.....s64 ....tJH.i8L.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....or.b32 uxp....azG.oCk.
-.....b64 ....g6T.N1Y.
-....xor.b32 cWw....azG.oCk.
-.....b64 ....g6T.N1Y.
-...xor.b32 ....tlA.oCk.Dia
-....b64 ....qEc.N1Y.
-..sys.add.f32 QYO....7vs.Sql.
-....f64 hgJ....paa.dHE.
-....noftz.bf16 .SyH...iiY.vdI.
-.....bf16x2 gLm....0Eo.Doi.
-.....f16 hgJ.q9u...nXg.w4x.
-.....f16x2 gLm.rGu...crs.5xe.
-.....v2.bf16 CaS.4yE...itG.gzM.GR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 hgJ.p2u...Phk.iou.Dia
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-....v2.f32 NNc.4yE...EMM.R7s.GR1
-....v4. ....jbk.z88.
-...and.b32 Qew.p2u...tlA.oCk.Dia
-....b64 ....qEc.N1Y.
-...cas.b16 7Vn.q9u...5S6.QOa.P1A
-....b32 .p2u...5kO.oCk.
-....b64 ....JhV.N1Y.
-....b128 .1dE...lyL.ANp.
-...dec.u32 8mG.p2u...QRZ.zyR.yxC
-...exch.b32 Kdd....tlA.oCk.Dia
-....b64 ....qEc.N1Y.
-....b128 .1dE...tot.ANp.
-...global.add.f32 QYO.p2u...a0D.Sql.v2x
-.....f64 hgJ....PqA.dHE.
-.....noftz.bf16 .SyH...TEG.vdI.
-......bf16x2 gLm....wuH.Doi.
-......f16 hgJ.q9u...xdJ.w4x.
-......f16x2 gLm.rGu...nUK.5xe.
-......v2.bf16 CaS.4yE...KG8.gzM.GR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 hgJ.p2u...LHF.iou.v2x
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-.....v2.f32 NNc.4yE...CIF.R7s.GR1
-.....v4. ....Vis.z88.
-....and.b32 Qew.p2u...GW5.oCk.v2x
-.....b64 ....BV5.N1Y.
-....cas.b16 7Vn.q9u...gwH.QOa.RKh
-.....b32 .p2u...IDX.oCk.
-.....b64 ....2D0.N1Y.
-.....b128 .1dE...AjT.ANp.
-....dec.u32 8mG.p2u...X6o.zyR.IUM
-....exch.b32 Kdd....GW5.oCk.v2x
-.....b64 ....BV5.N1Y.
-.....b128 .1dE...sVc.ANp.
-....inc.u32 Rdf.p2u...X6o.zyR.IUM
-....max.noftz.v2.bf16 TJ0.4yE...KG8.gzM.GR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 0P7.p2u...LHF.iou.v2x
-.....s64 ....pM0.i8L.
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-....min.noftz.v2.bf16 xLQ.4yE...KG8.gzM.GR1
-.......bf16x2 ....5Wu.YWD.
-.......f16 ....Bzc.XVU.
-.......f16x2 ....OSs.Xvi.
-......v4.bf16 ....fd6.7fE.
-.......bf16x2 ....9pv.PVY.
-.......f16 ....UbI.Fzj.
-.......f16x2 ....OfK.tjT.
-......v8.bf16 ....Z5u.g8j.
-.......f16 ....kE7.1Vl.
-.....s32 uCo.p2u...LHF.iou.v2x
-.....s64 ....pM0.i8L.
-.....u32 ....nYd.zyR.
-.....u64 ....fZW.rxe.
-....or.b32 uxp....GW5.oCk.
-.....b64 ....BV5.N1Y.
-....xor.b32 cWw....GW5.oCk.
-.....b64 ....BV5.N1Y.
-...inc.u32 Rdf....QRZ.zyR.yxC
-...max.noftz.v2.bf16 TJ0.4yE...itG.gzM.GR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 0P7.p2u...Phk.iou.Dia
-....s64 ....0TD.i8L.
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-...min.noftz.v2.bf16 xLQ.4yE...itG.gzM.GR1
-......bf16x2 ....AEp.YWD.
-......f16 ....WNK.XVU.
-......f16x2 ....r5J.Xvi.
-.....v4.bf16 ....Gnk.7fE.
-......bf16x2 ....mi5.PVY.
-......f16 ....7ft.Fzj.
-......f16x2 ....3aJ.tjT.
-.....v8.bf16 ....qGf.g8j.
-......f16 ....Vwa.1Vl.
-....s32 uCo.p2u...Phk.iou.Dia
-....s64 ....0TD.i8L.
-....u32 ....MBh.zyR.
-....u64 ....GFQ.rxe.
-...or.b32 uxp....tlA.oCk.
-....b64 ....qEc.N1Y.
-...shared.add.f32 hgJ....5a7.Sql.v2x
-.....f64 ....s8r.dHE.
-.....noftz.bf16 .SyH...XbV.vdI.
-......bf16x2 gLm....g8Y.Doi.
-......f16 hgJ.q9u...O9x.w4x.
-......f16x2 gLm.rGu...zdu.5xe.
-.....s32 hgJ.p2u...IPI.iou.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....and.b32 Qew....azG.oCk.
-.....b64 ....g6T.N1Y.
-....cas.b16 7Vn.q9u...8nA.QOa.RKh
-.....b32 .p2u...4HD.oCk.
-.....b64 ....zZV.N1Y.
-.....b128 .1dE...az1.ANp.
-....dec.u32 8mG.p2u...3LH.zyR.IUM
-....exch.b32 Kdd....azG.oCk.v2x
-.....b64 ....g6T.N1Y.
-.....b128 .1dE...8jE.ANp.
-....inc.u32 Rdf.p2u...3LH.zyR.IUM
-....max.s32 0P7....IPI.iou.v2x
-.....s64 ....tJH.i8L.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....min.s32 uCo....IPI.iou.
-.....s64 ....tJH.i8L.
-.....u32 ....htd.zyR.
-.....u64 ....6dJ.rxe.
-....or.b32 uxp....azG.oCk.
-.....b64 ....g6T.N1Y.
-....xor.b32 cWw....azG.oCk.
-.....b64 ....g6T.N1Y.
-...xor.b32 ....tlA.oCk.Dia
-....b64 ....qEc.N1Y.
-.shared.add.f32 hgJ.V7X...5a7.Sql.beW
-+LLVM eLq.-.- atomicrmw fadd
-...f64 .1oi...s8r.dHE.
-+LLVM WD8.-.- 
-...noftz.bf16 .SyH...XbV.vdI.
-....bf16x2 gLm....g8Y.Doi.
-....f16 hgJ.q9u...O9x.w4x.
-....f16x2 gLm.0oV...zdu.5xe.
-...s32 hgJ.V7X...IPI.iou.
-...u32 ....htd.zyR.
-+LLVM gEK.-.- atomicrmw add
-...u64 ....6dJ.rxe.
-+LLVM WaI.-.JEO 
-..and.b32 Qew....azG.oCk.
-+LLVM gEK.-.- atomicrmw and
-...b64 .QdH...g6T.N1Y.
-+LLVM WaI.-.- 
-..cas.b16 7Vn.q9u...8nA.QOa.5hm
-...b32 .V7X...4HD.oCk.
-...b64 ....zZV.N1Y.
-...b128 .6CF...az1.ANp.
-.shared::cluster.add.s32 hgJ.SyH...cDg.iou.beW
-...u32 ....WTA.zyR.
-.shared.dec. 8mG.V7X...3LH..8Z3
-+LLVM cl9.-.- atomicrmw udec_wrap
-..exch.b32 Kdd....azG.oCk.beW
-+LLVM gEK.-.- atomicrmw xchg
-...b64 ....g6T.N1Y.
-+LLVM WaI.-.JEO 
-...b128 .6CF...8jE.ANp.
-..inc.u32 Rdf.V7X...3LH.zyR.8Z3
-+LLVM cl9.-.- atomicrmw uinc_wrap
-..max.s32 0P7....IPI.iou.beW
-+LLVM gEK.-.- atomicrmw max
-...s64 .QdH...tJH.i8L.
-+LLVM WaI.-.- 
-...u32 .V7X...htd.zyR.
-+LLVM gEK.-.- atomicrmw umax
-...u64 .QdH...6dJ.rxe.
-+LLVM WaI.-.- 
-..min.s32 uCo.V7X...IPI.iou.
-+LLVM gEK.-.- atomicrmw min
-...s64 .QdH...tJH.i8L.
-+LLVM WaI.-.- 
-...u32 .V7X...htd.zyR.
-+LLVM gEK.-.- atomicrmw umin
-...u64 .QdH...6dJ.rxe.
-+LLVM WaI.-.- 
-..or.b32 uxp.V7X...azG.oCk.
-+LLVM gEK.-.- atomicrmw or
-...b64 .QdH...g6T.N1Y.
-+LLVM WaI.-.- 
-..xor.b32 cWw.V7X...azG.oCk.
-+LLVM gEK.-.- atomicrmw xor
-...b64 .QdH...g6T.N1Y.
-+LLVM WaI.-.- 
-.sys.add.f32 QYO.1oi...7vs.Sql.7fv
-+LLVM XIf.-.- llvm.nvvm.atomic.add.gen.f.sys.f32.p0
-+Clang i7S.-.-.KIY.- __nvvm_atom_sys_add_gen_f
-...f64 hgJ....paa.dHE.
-+LLVM 7pW.-.- .......f64.
-+Clang x6K.-.-.KIY.- __nvvm_atom_sys_add_gen_d
-...noftz.bf16 .SyH...iiY.vdI.
-....bf16x2 gLm....0Eo.Doi.
-....f16 hgJ.q9u...nXg.w4x.
-....f16x2 gLm.0oV...crs.5xe.
-...s32 hgJ.1oi...Phk.iou.
-+LLVM 1Ez.-.- .....i..i32.
-+Clang 9Dl.-.-.KIY.- __nvvm_atom_sys_add_gen_i
-...u32 ....MBh.zyR.
-...u64 ....GFQ.rxe.
-+LLVM hiS.-.- .......i64.
-+Clang tnD.-.-.KIY.- __nvvm_atom_sys_add_gen_l
-+Clang RoU.-.-.KIY.- __nvvm_atom_sys_add_gen_ll
-..and.b32 Qew....tlA.oCk.
-+LLVM 1Ez.-.- ...and....i32.
-+Clang 9Dl.-.-.KIY.- __nvvm_atom_sys_and_gen_i
-...b64 ....qEc.N1Y.
-+LLVM hiS.-.- .......i64.
-+Clang tnD.-.-.KIY.- __nvvm_atom_sys_and_gen_l
-+Clang RoU.-.-.KIY.- __nvvm_atom_sys_and_gen_ll
-..cas.b16 7Vn.q9u...5S6.QOa.9Jz
-+LLVM Uzz.-.- ...cas....i16.
-+Clang A9h.lVi.-.KIY.- __nvvm_atom_sys_cas_gen_us
-...b32 .1oi...5kO.oCk.
-+LLVM AWL.-.- .......i32.
-+Clang 0e5.-.-.KIY.- __nvvm_atom_sys_cas_gen_i
-...b64 ....JhV.N1Y.
-+LLVM RkS.-.- .......i64.
-+Clang 0Ij.-.-.KIY.- __nvvm_atom_sys_cas_gen_l
-+Clang 2l6.-.-.KIY.- __nvvm_atom_sys_cas_gen_ll
-...b128 .1dE...lyL.ANp.
-..dec.u32 8mG.1oi...QRZ.zyR.6MZ
-+LLVM N2x.-.- ...dec....i32.
-+Clang Ku4.-.-.KIY.- __nvvm_atom_sys_dec_gen_ui
-..exch.b32 Kdd....tlA.oCk.7fv
-+LLVM 1Ez.-.- ...exch.....
-+Clang 9Dl.-.-.KIY.- __nvvm_atom_sys_xchg_gen_i
-...b64 ....qEc.N1Y.
-+LLVM hiS.-.- .......i64.
-+Clang tnD.-.-.KIY.- __nvvm_atom_sys_xchg_gen_l
-+Clang RoU.-.-.KIY.- __nvvm_atom_sys_xchg_gen_ll
-...b128 .1dE...tot.ANp.
-..global.add.f32 QYO.1oi...a0D.Sql.beW
-....f64 hgJ....PqA.dHE.
-....noftz.bf16 .SyH...TEG.vdI.
-.....bf16x2 gLm....wuH.Doi.
-.....f16 hgJ.q9u...xdJ.w4x.
-.....f16x2 gLm.0oV...nUK.5xe.
-....s32 hgJ.1oi...LHF.iou.
-....u32 ....nYd.zyR.
-....u64 ....fZW.rxe.
-...and.b32 Qew....GW5.oCk.
-....b64 ....BV5.N1Y.
-...cas.b16 7Vn.q9u...gwH.QOa.5hm
-....b32 .1oi...IDX.oCk.
-....b64 ....2D0.N1Y.
-....b128 .1dE...AjT.ANp.
-...dec.u32 8mG.1oi...X6o.zyR.8Z3
-...exch.b32 Kdd....GW5.oCk.beW
-....b64 ....BV5.N1Y.
-....b128 .1dE...sVc.ANp.
-...inc.u32 Rdf.1oi...X6o.zyR.8Z3
-...max.s32 0P7....LHF.iou.beW
-....s64 ....pM0.i8L.
-....u32 ....nYd.zyR.
-....u64 ....fZW.rxe.
-...min.s32 uCo....LHF.iou.
-....s64 ....pM0.i8L.
-....u32 ....nYd.zyR.
-....u64 ....fZW.rxe.
-...or.b32 uxp....GW5.oCk.
-....b64 ....BV5.N1Y.
-...xor.b32 cWw....GW5.oCk.
-....b64 ....BV5.N1Y.
-..inc.u32 Rdf....QRZ.zyR.6MZ
-+LLVM N2x.-.- ...inc....i32.
-+Clang Ku4.-.-.KIY.- __nvvm_atom_sys_inc_gen_ui
-..max.s32 0P7....Phk.iou.7fv
-+LLVM 1Ez.-.- ...max.....
-+Clang 9Dl.-.-.KIY.- __nvvm_atom_sys_max_gen_i
-...s64 ....0TD.i8L.
-+LLVM hiS.-.- .......i64.
-+Clang tnD.-.-.KIY.- __nvvm_atom_sys_max_gen_l
-+Clang RoU.-.-.KIY.- __nvvm_atom_sys_max_gen_ll
-...u32 ....MBh.zyR.
-+Clang Ku4.4YD.-.KIY.- __nvvm_atom_sys_max_gen_ui
-...u64 ....GFQ.rxe.
-+Clang 4D9.4YD.-.KIY.- __nvvm_atom_sys_max_gen_ul
-+Clang MvB.4YD.-.KIY.- __nvvm_atom_sys_max_gen_ull
-..min.s32 uCo....Phk.iou.
-+LLVM 1Ez.-.- ...min....i32.
-+Clang 9Dl.-.-.KIY.- __nvvm_atom_sys_min_gen_i
-...s64 ....0TD.i8L.
-+LLVM hiS.-.- .......i64.
-+Clang tnD.-.-.KIY.- __nvvm_atom_sys_min_gen_l
-+Clang RoU.-.-.KIY.- __nvvm_atom_sys_min_gen_ll
-...u32 ....MBh.zyR.
-+Clang Ku4.4YD.-.KIY.- __nvvm_atom_sys_min_gen_ui
-...u64 ....GFQ.rxe.
-+Clang 4D9.4YD.-.KIY.- __nvvm_atom_sys_min_gen_ul
-+Clang MvB.4YD.-.KIY.- __nvvm_atom_sys_min_gen_ull
-..or.b32 uxp....tlA.oCk.
-+LLVM 1Ez.-.- ...or....i32.
-+Clang 9Dl.-.-.KIY.- __nvvm_atom_sys_or_gen_i
-...b64 ....qEc.N1Y.
-+LLVM hiS.-.- .......i64.
-+Clang tnD.-.-.KIY.- __nvvm_atom_sys_or_gen_l
-+Clang RoU.-.-.KIY.- __nvvm_atom_sys_or_gen_ll
-..shared.add.f32 hgJ....5a7.Sql.beW
-....f64 ....s8r.dHE.
-....noftz.bf16 .SyH...XbV.vdI.
-.....bf16x2 gLm....g8Y.Doi.
-.....f16 hgJ.q9u...O9x.w4x.
-.....f16x2 gLm.0oV...zdu.5xe.
-....s32 hgJ.1oi...IPI.iou.
-....u32 ....htd.zyR.
-....u64 ....6dJ.rxe.
-...and.b32 Qew....azG.oCk.
-....b64 ....g6T.N1Y.
-...cas.b16 7Vn.q9u...8nA.QOa.5hm
-....b32 .1oi...4HD.oCk.
-....b64 ....zZV.N1Y.
-....b128 .1dE...az1.ANp.
-...dec.u32 8mG.1oi...3LH.zyR.8Z3
-...exch.b32 Kdd....azG.oCk.beW
-....b64 ....g6T.N1Y.
-....b128 .1dE...8jE.ANp.
-...inc.u32 Rdf.1oi...3LH.zyR.8Z3
-...max.s32 0P7....IPI.iou.beW
-....s64 ....tJH.i8L.
-....u32 ....htd.zyR.
-....u64 ....6dJ.rxe.
-...min.s32 uCo....IPI.iou.
-....s64 ....tJH.i8L.
-....u32 ....htd.zyR.
-....u64 ....6dJ.rxe.
-...or.b32 uxp....azG.oCk.
-....b64 ....g6T.N1Y.
-...xor.b32 cWw....azG.oCk.
-....b64 ....g6T.N1Y.
-..xor.b32 ....tlA.oCk.7fv
-+LLVM 1Ez.-.- ...xor....i32.
-+Clang 9Dl.-.-.KIY.- __nvvm_atom_sys_xor_gen_i
-...b64 ....qEc.N1Y.
-+LLVM hiS.-.- .......i64.
-+Clang tnD.-.-.KIY.- __nvvm_atom_sys_xor_gen_l
-+Clang RoU.-.-.KIY.- __nvvm_atom_sys_xor_gen_ll
-.xor.b32 .V7X...tlA.oCk.
-+LLVM 1Ez.-.- atomicrmw xor
-+Clang 9Dl.mzT.-.KIY.- __nvvm_atom_xor_gen_i
-..b64 .QdH...qEc.N1Y.
-+LLVM hiS.-.- 
-+Clang tnD.mzT.-.KIY.- __nvvm_atom_xor_gen_l
-+Clang RoU.mzT.-.KIY.- __nvvm_atom_xor_gen_ll
-`,
+SM60_PTX50: [
+["atom.cta.global.cas.b32", "b32, *mut global b32 align 4, b32, b32"],
+["atom.cta.global.cas.b64", "b64, *mut global b64 align 8, b64, b64"],
+["atom.cta.shared.cas.b32", "b32, *mut shared b32 align 4, b32, b32"],
+["atom.cta.shared.cas.b64", "b64, *mut shared b64 align 8, b64, b64"],
+["atom.sys.global.cas.b32", "b32, *mut global b32 align 4, b32, b32"],
+["atom.sys.global.cas.b64", "b64, *mut global b64 align 8, b64, b64"],
+["atom.sys.shared.cas.b32", "b32, *mut shared b32 align 4, b32, b32"],
+["atom.sys.shared.cas.b64", "b64, *mut shared b64 align 8, b64, b64"],
+],
+SM70_PTX60: [
+["atom.relaxed.cta.global.cas.b32", "b32, *mut global b32 align 4, b32, b32"],
+["atom.relaxed.cta.global.cas.b64", "b64, *mut global b64 align 8, b64, b64"],
+["atom.relaxed.cta.shared.cas.b32", "b32, *mut shared b32 align 4, b32, b32"],
+["atom.relaxed.cta.shared.cas.b64", "b64, *mut shared b64 align 8, b64, b64"],
+["atom.relaxed.gpu.global.cas.b32", "b32, *mut global b32 align 4, b32, b32",
+ {llvm: "cmpxchg", signature: "(ptr addrspace(1) %addr, i32 %expected, i32 %value) -> i32"}],
+["atom.relaxed.gpu.global.cas.b64", "b64, *mut global b64 align 8, b64, b64",
+ {llvm: "cmpxchg", signature: "(ptr addrspace(1) %addr, i64 %expected, i64 %value) -> i64"}],
+["atom.relaxed.gpu.shared.cas.b32", "b32, *mut shared b32 align 4, b32, b32",
+ {llvm: "cmpxchg", signature: "(ptr addrspace(3) %addr, i32 %expected, i32 %value) -> i32"}],
+["atom.relaxed.gpu.shared.cas.b64", "b64, *mut shared b64 align 8, b64, b64",
+ {llvm: "cmpxchg", signature: "(ptr addrspace(3) %addr, i64 %expected, i64 %value) -> i64"}],
+["atom.relaxed.sys.global.cas.b32", "b32, *mut global b32 align 4, b32, b32"],
+["atom.relaxed.sys.global.cas.b64", "b64, *mut global b64 align 8, b64, b64"],
+["atom.relaxed.sys.shared.cas.b32", "b32, *mut shared b32 align 4, b32, b32"],
+["atom.relaxed.sys.shared.cas.b64", "b64, *mut shared b64 align 8, b64, b64"],
+],
+SM70_PTX63: [
+["atom.cta.global.cas.b16", "b16, *mut global b16 align 2, b16, b16"],
+["atom.cta.shared.cas.b16", "b16, *mut shared b16 align 2, b16, b16"],
+["atom.global.cas.b16", "b16, *mut global b16 align 2, b16, b16"],
+["atom.relaxed.cta.global.cas.b16", "b16, *mut global b16 align 2, b16, b16"],
+["atom.relaxed.cta.shared.cas.b16", "b16, *mut shared b16 align 2, b16, b16"],
+["atom.relaxed.gpu.global.cas.b16", "b16, *mut global b16 align 2, b16, b16"],
+["atom.relaxed.gpu.shared.cas.b16", "b16, *mut shared b16 align 2, b16, b16"],
+["atom.relaxed.sys.global.cas.b16", "b16, *mut global b16 align 2, b16, b16"],
+["atom.relaxed.sys.shared.cas.b16", "b16, *mut shared b16 align 2, b16, b16"],
+["atom.shared.cas.b16", "b16, *mut shared b16 align 2, b16, b16"],
+["atom.sys.global.cas.b16", "b16, *mut global b16 align 2, b16, b16"],
+["atom.sys.shared.cas.b16", "b16, *mut shared b16 align 2, b16, b16"],
+],
+SM90_PTX78: [
+["atom.relaxed.cluster.global.cas.b16", "b16, *mut global b16 align 2, b16, b16"],
+["atom.relaxed.cluster.global.cas.b32", "b32, *mut global b32 align 4, b32, b32"],
+["atom.relaxed.cluster.global.cas.b64", "b64, *mut global b64 align 8, b64, b64"],
+["atom.relaxed.cluster.shared.cas.b16", "b16, *mut shared b16 align 2, b16, b16"],
+["atom.relaxed.cluster.shared.cas.b32", "b32, *mut shared b32 align 4, b32, b32"],
+["atom.relaxed.cluster.shared.cas.b64", "b64, *mut shared b64 align 8, b64, b64"],
+],
+SM90_PTX83: [
+["atom.cta.global.cas.b128", "b128, *mut global b128 align 16, b128, b128"],
+["atom.cta.shared.cas.b128", "b128, *mut shared b128 align 16, b128, b128"],
+["atom.global.cas.b128", "b128, *mut global b128 align 16, b128, b128"],
+["atom.relaxed.cluster.global.cas.b128", "b128, *mut global b128 align 16, b128, b128"],
+["atom.relaxed.cluster.shared.cas.b128", "b128, *mut shared b128 align 16, b128, b128"],
+["atom.relaxed.cta.global.cas.b128", "b128, *mut global b128 align 16, b128, b128"],
+["atom.relaxed.cta.shared.cas.b128", "b128, *mut shared b128 align 16, b128, b128"],
+["atom.relaxed.gpu.global.cas.b128", "b128, *mut global b128 align 16, b128, b128"],
+["atom.relaxed.gpu.shared.cas.b128", "b128, *mut shared b128 align 16, b128, b128"],
+["atom.shared.cas.b128", "b128, *mut shared b128 align 16, b128, b128"],
+],
+SM90_PTX84: [
+["atom.relaxed.sys.global.cas.b128", "b128, *mut global b128 align 16, b128, b128"],
+["atom.relaxed.sys.shared.cas.b128", "b128, *mut shared b128 align 16, b128, b128"],
+["atom.sys.global.cas.b128", "b128, *mut global b128 align 16, b128, b128"],
+["atom.sys.shared.cas.b128", "b128, *mut shared b128 align 16, b128, b128"],
+],
+},
+}},
+{statement: "<opcode> old, [addr], expected, value;", inputs: ["addr", "expected", "value"], outputs: ["old"], effects: ["read", "write"], safety: "`addr` must point into global or shared memory, not local.", docs: {
+"An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.": {
+ANY: [
+["atom.cas.b32", "b32, *mut generic b32 align 4, b32, b32",
+ {clang: "__nvvm_atom_cas_gen_i", signature: "int __nvvm_atom_cas_gen_i(int volatile *, int, int)", remark: "Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU."}],
+["atom.cas.b64", "b64, *mut generic b64 align 8, b64, b64",
+ {clang: "__nvvm_atom_cas_gen_l", signature: "long int __nvvm_atom_cas_gen_l(long int volatile *, long int, long int)", remark: "Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU."},
+ {clang: "__nvvm_atom_cas_gen_ll", signature: "long long int __nvvm_atom_cas_gen_ll(long long int volatile *, long long int, long long int)", remark: "Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU."}],
+],
+SM60_PTX50: [
+["atom.cta.cas.b32", "b32, *mut generic b32 align 4, b32, b32",
+ {llvm: "llvm.nvvm.atomic.cas.gen.i.cta", signature: ".i32.p0(ptr %addr, i32 %expected, i32 %value) -> i32"},
+ {clang: "__nvvm_atom_cta_cas_gen_i", signature: "int __nvvm_atom_cta_cas_gen_i(int volatile *, int, int)"}],
+["atom.cta.cas.b64", "b64, *mut generic b64 align 8, b64, b64",
+ {llvm: "llvm.nvvm.atomic.cas.gen.i.cta", signature: ".i64.p0(ptr %addr, i64 %expected, i64 %value) -> i64"},
+ {clang: "__nvvm_atom_cta_cas_gen_l", signature: "long int __nvvm_atom_cta_cas_gen_l(long int volatile *, long int, long int)"},
+ {clang: "__nvvm_atom_cta_cas_gen_ll", signature: "long long int __nvvm_atom_cta_cas_gen_ll(long long int volatile *, long long int, long long int)"}],
+["atom.sys.cas.b32", "b32, *mut generic b32 align 4, b32, b32",
+ {llvm: "llvm.nvvm.atomic.cas.gen.i.sys", signature: ".i32.p0(ptr %addr, i32 %expected, i32 %value) -> i32"},
+ {clang: "__nvvm_atom_sys_cas_gen_i", signature: "int __nvvm_atom_sys_cas_gen_i(int volatile *, int, int)"}],
+["atom.sys.cas.b64", "b64, *mut generic b64 align 8, b64, b64",
+ {llvm: "llvm.nvvm.atomic.cas.gen.i.sys", signature: ".i64.p0(ptr %addr, i64 %expected, i64 %value) -> i64"},
+ {clang: "__nvvm_atom_sys_cas_gen_l", signature: "long int __nvvm_atom_sys_cas_gen_l(long int volatile *, long int, long int)"},
+ {clang: "__nvvm_atom_sys_cas_gen_ll", signature: "long long int __nvvm_atom_sys_cas_gen_ll(long long int volatile *, long long int, long long int)"}],
+],
+SM70_PTX60: [
+["atom.relaxed.cta.cas.b32", "b32, *mut generic b32 align 4, b32, b32"],
+["atom.relaxed.cta.cas.b64", "b64, *mut generic b64 align 8, b64, b64"],
+["atom.relaxed.gpu.cas.b32", "b32, *mut generic b32 align 4, b32, b32",
+ {llvm: "cmpxchg", signature: "(ptr %addr, i32 %expected, i32 %value) -> i32"}],
+["atom.relaxed.gpu.cas.b64", "b64, *mut generic b64 align 8, b64, b64",
+ {llvm: "cmpxchg", signature: "(ptr %addr, i64 %expected, i64 %value) -> i64"}],
+["atom.relaxed.sys.cas.b32", "b32, *mut generic b32 align 4, b32, b32"],
+["atom.relaxed.sys.cas.b64", "b64, *mut generic b64 align 8, b64, b64"],
+],
+SM70_PTX63: [
+["atom.cas.b16", "b16, *mut generic b16 align 2, b16, b16",
+ {clang: "__nvvm_atom_cas_gen_us", signature: "unsigned short __nvvm_atom_cas_gen_us(unsigned short volatile *, unsigned short, unsigned short)", remark: "Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU. Clang accepts it before PTX 6.3, which it needs."}],
+["atom.cta.cas.b16", "b16, *mut generic b16 align 2, b16, b16",
+ {llvm: "llvm.nvvm.atomic.cas.gen.i.cta", signature: ".i16.p0(ptr %addr, i16 %expected, i16 %value) -> i16"},
+ {clang: "__nvvm_atom_cta_cas_gen_us", signature: "unsigned short __nvvm_atom_cta_cas_gen_us(unsigned short volatile *, unsigned short, unsigned short)", remark: "Clang accepts it before PTX 6.3, which it needs."}],
+["atom.relaxed.cta.cas.b16", "b16, *mut generic b16 align 2, b16, b16"],
+["atom.relaxed.gpu.cas.b16", "b16, *mut generic b16 align 2, b16, b16"],
+["atom.relaxed.sys.cas.b16", "b16, *mut generic b16 align 2, b16, b16"],
+["atom.sys.cas.b16", "b16, *mut generic b16 align 2, b16, b16",
+ {llvm: "llvm.nvvm.atomic.cas.gen.i.sys", signature: ".i16.p0(ptr %addr, i16 %expected, i16 %value) -> i16"},
+ {clang: "__nvvm_atom_sys_cas_gen_us", signature: "unsigned short __nvvm_atom_sys_cas_gen_us(unsigned short volatile *, unsigned short, unsigned short)", remark: "Clang accepts it before PTX 6.3, which it needs."}],
+],
+SM90_PTX78: [
+["atom.relaxed.cluster.cas.b16", "b16, *mut generic b16 align 2, b16, b16"],
+["atom.relaxed.cluster.cas.b32", "b32, *mut generic b32 align 4, b32, b32"],
+["atom.relaxed.cluster.cas.b64", "b64, *mut generic b64 align 8, b64, b64"],
+],
+SM90_PTX83: [
+["atom.cas.b128", "b128, *mut generic b128 align 16, b128, b128"],
+["atom.cta.cas.b128", "b128, *mut generic b128 align 16, b128, b128"],
+["atom.relaxed.cluster.cas.b128", "b128, *mut generic b128 align 16, b128, b128"],
+["atom.relaxed.cta.cas.b128", "b128, *mut generic b128 align 16, b128, b128"],
+["atom.relaxed.gpu.cas.b128", "b128, *mut generic b128 align 16, b128, b128"],
+],
+SM90_PTX84: [
+["atom.relaxed.sys.cas.b128", "b128, *mut generic b128 align 16, b128, b128"],
+["atom.sys.cas.b128", "b128, *mut generic b128 align 16, b128, b128"],
+],
+},
+}},
+{statement: "<opcode> old, [addr], expected, value;", inputs: ["addr", "expected", "value"], outputs: ["old"], effects: ["read", "write", "orders"], docs: {
+"An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.": {
+SM70_PTX60: [
+["atom.acq_rel.cta.global.cas.b32", "b32, *mut global b32 align 4, b32, b32"],
+["atom.acq_rel.cta.global.cas.b64", "b64, *mut global b64 align 8, b64, b64"],
+["atom.acq_rel.cta.shared.cas.b32", "b32, *mut shared b32 align 4, b32, b32"],
+["atom.acq_rel.cta.shared.cas.b64", "b64, *mut shared b64 align 8, b64, b64"],
+["atom.acq_rel.gpu.global.cas.b32", "b32, *mut global b32 align 4, b32, b32"],
+["atom.acq_rel.gpu.global.cas.b64", "b64, *mut global b64 align 8, b64, b64"],
+["atom.acq_rel.gpu.shared.cas.b32", "b32, *mut shared b32 align 4, b32, b32"],
+["atom.acq_rel.gpu.shared.cas.b64", "b64, *mut shared b64 align 8, b64, b64"],
+["atom.acq_rel.sys.global.cas.b32", "b32, *mut global b32 align 4, b32, b32"],
+["atom.acq_rel.sys.global.cas.b64", "b64, *mut global b64 align 8, b64, b64"],
+["atom.acq_rel.sys.shared.cas.b32", "b32, *mut shared b32 align 4, b32, b32"],
+["atom.acq_rel.sys.shared.cas.b64", "b64, *mut shared b64 align 8, b64, b64"],
+["atom.acquire.cta.global.cas.b32", "b32, *mut global b32 align 4, b32, b32"],
+["atom.acquire.cta.global.cas.b64", "b64, *mut global b64 align 8, b64, b64"],
+["atom.acquire.cta.shared.cas.b32", "b32, *mut shared b32 align 4, b32, b32"],
+["atom.acquire.cta.shared.cas.b64", "b64, *mut shared b64 align 8, b64, b64"],
+["atom.acquire.gpu.global.cas.b32", "b32, *mut global b32 align 4, b32, b32"],
+["atom.acquire.gpu.global.cas.b64", "b64, *mut global b64 align 8, b64, b64"],
+["atom.acquire.gpu.shared.cas.b32", "b32, *mut shared b32 align 4, b32, b32"],
+["atom.acquire.gpu.shared.cas.b64", "b64, *mut shared b64 align 8, b64, b64"],
+["atom.acquire.sys.global.cas.b32", "b32, *mut global b32 align 4, b32, b32"],
+["atom.acquire.sys.global.cas.b64", "b64, *mut global b64 align 8, b64, b64"],
+["atom.acquire.sys.shared.cas.b32", "b32, *mut shared b32 align 4, b32, b32"],
+["atom.acquire.sys.shared.cas.b64", "b64, *mut shared b64 align 8, b64, b64"],
+["atom.release.cta.global.cas.b32", "b32, *mut global b32 align 4, b32, b32"],
+["atom.release.cta.global.cas.b64", "b64, *mut global b64 align 8, b64, b64"],
+["atom.release.cta.shared.cas.b32", "b32, *mut shared b32 align 4, b32, b32"],
+["atom.release.cta.shared.cas.b64", "b64, *mut shared b64 align 8, b64, b64"],
+["atom.release.gpu.global.cas.b32", "b32, *mut global b32 align 4, b32, b32"],
+["atom.release.gpu.global.cas.b64", "b64, *mut global b64 align 8, b64, b64"],
+["atom.release.gpu.shared.cas.b32", "b32, *mut shared b32 align 4, b32, b32"],
+["atom.release.gpu.shared.cas.b64", "b64, *mut shared b64 align 8, b64, b64"],
+["atom.release.sys.global.cas.b32", "b32, *mut global b32 align 4, b32, b32"],
+["atom.release.sys.global.cas.b64", "b64, *mut global b64 align 8, b64, b64"],
+["atom.release.sys.shared.cas.b32", "b32, *mut shared b32 align 4, b32, b32"],
+["atom.release.sys.shared.cas.b64", "b64, *mut shared b64 align 8, b64, b64"],
+],
+SM70_PTX63: [
+["atom.acq_rel.cta.global.cas.b16", "b16, *mut global b16 align 2, b16, b16"],
+["atom.acq_rel.cta.shared.cas.b16", "b16, *mut shared b16 align 2, b16, b16"],
+["atom.acq_rel.gpu.global.cas.b16", "b16, *mut global b16 align 2, b16, b16"],
+["atom.acq_rel.gpu.shared.cas.b16", "b16, *mut shared b16 align 2, b16, b16"],
+["atom.acq_rel.sys.global.cas.b16", "b16, *mut global b16 align 2, b16, b16"],
+["atom.acq_rel.sys.shared.cas.b16", "b16, *mut shared b16 align 2, b16, b16"],
+["atom.acquire.cta.global.cas.b16", "b16, *mut global b16 align 2, b16, b16"],
+["atom.acquire.cta.shared.cas.b16", "b16, *mut shared b16 align 2, b16, b16"],
+["atom.acquire.gpu.global.cas.b16", "b16, *mut global b16 align 2, b16, b16"],
+["atom.acquire.gpu.shared.cas.b16", "b16, *mut shared b16 align 2, b16, b16"],
+["atom.acquire.sys.global.cas.b16", "b16, *mut global b16 align 2, b16, b16"],
+["atom.acquire.sys.shared.cas.b16", "b16, *mut shared b16 align 2, b16, b16"],
+["atom.release.cta.global.cas.b16", "b16, *mut global b16 align 2, b16, b16"],
+["atom.release.cta.shared.cas.b16", "b16, *mut shared b16 align 2, b16, b16"],
+["atom.release.gpu.global.cas.b16", "b16, *mut global b16 align 2, b16, b16"],
+["atom.release.gpu.shared.cas.b16", "b16, *mut shared b16 align 2, b16, b16"],
+["atom.release.sys.global.cas.b16", "b16, *mut global b16 align 2, b16, b16"],
+["atom.release.sys.shared.cas.b16", "b16, *mut shared b16 align 2, b16, b16"],
+],
+SM90_PTX78: [
+["atom.acq_rel.cluster.global.cas.b16", "b16, *mut global b16 align 2, b16, b16"],
+["atom.acq_rel.cluster.global.cas.b32", "b32, *mut global b32 align 4, b32, b32"],
+["atom.acq_rel.cluster.global.cas.b64", "b64, *mut global b64 align 8, b64, b64"],
+["atom.acq_rel.cluster.shared.cas.b16", "b16, *mut shared b16 align 2, b16, b16"],
+["atom.acq_rel.cluster.shared.cas.b32", "b32, *mut shared b32 align 4, b32, b32"],
+["atom.acq_rel.cluster.shared.cas.b64", "b64, *mut shared b64 align 8, b64, b64"],
+["atom.acquire.cluster.global.cas.b16", "b16, *mut global b16 align 2, b16, b16"],
+["atom.acquire.cluster.global.cas.b32", "b32, *mut global b32 align 4, b32, b32"],
+["atom.acquire.cluster.global.cas.b64", "b64, *mut global b64 align 8, b64, b64"],
+["atom.acquire.cluster.shared.cas.b16", "b16, *mut shared b16 align 2, b16, b16"],
+["atom.acquire.cluster.shared.cas.b32", "b32, *mut shared b32 align 4, b32, b32"],
+["atom.acquire.cluster.shared.cas.b64", "b64, *mut shared b64 align 8, b64, b64"],
+["atom.release.cluster.global.cas.b16", "b16, *mut global b16 align 2, b16, b16"],
+["atom.release.cluster.global.cas.b32", "b32, *mut global b32 align 4, b32, b32"],
+["atom.release.cluster.global.cas.b64", "b64, *mut global b64 align 8, b64, b64"],
+["atom.release.cluster.shared.cas.b16", "b16, *mut shared b16 align 2, b16, b16"],
+["atom.release.cluster.shared.cas.b32", "b32, *mut shared b32 align 4, b32, b32"],
+["atom.release.cluster.shared.cas.b64", "b64, *mut shared b64 align 8, b64, b64"],
+],
+SM90_PTX83: [
+["atom.acq_rel.cluster.global.cas.b128", "b128, *mut global b128 align 16, b128, b128"],
+["atom.acq_rel.cluster.shared.cas.b128", "b128, *mut shared b128 align 16, b128, b128"],
+["atom.acq_rel.cta.global.cas.b128", "b128, *mut global b128 align 16, b128, b128"],
+["atom.acq_rel.cta.shared.cas.b128", "b128, *mut shared b128 align 16, b128, b128"],
+["atom.acq_rel.gpu.global.cas.b128", "b128, *mut global b128 align 16, b128, b128"],
+["atom.acq_rel.gpu.shared.cas.b128", "b128, *mut shared b128 align 16, b128, b128"],
+["atom.acquire.cluster.global.cas.b128", "b128, *mut global b128 align 16, b128, b128"],
+["atom.acquire.cluster.shared.cas.b128", "b128, *mut shared b128 align 16, b128, b128"],
+["atom.acquire.cta.global.cas.b128", "b128, *mut global b128 align 16, b128, b128"],
+["atom.acquire.cta.shared.cas.b128", "b128, *mut shared b128 align 16, b128, b128"],
+["atom.acquire.gpu.global.cas.b128", "b128, *mut global b128 align 16, b128, b128"],
+["atom.acquire.gpu.shared.cas.b128", "b128, *mut shared b128 align 16, b128, b128"],
+["atom.release.cluster.global.cas.b128", "b128, *mut global b128 align 16, b128, b128"],
+["atom.release.cluster.shared.cas.b128", "b128, *mut shared b128 align 16, b128, b128"],
+["atom.release.cta.global.cas.b128", "b128, *mut global b128 align 16, b128, b128"],
+["atom.release.cta.shared.cas.b128", "b128, *mut shared b128 align 16, b128, b128"],
+["atom.release.gpu.global.cas.b128", "b128, *mut global b128 align 16, b128, b128"],
+["atom.release.gpu.shared.cas.b128", "b128, *mut shared b128 align 16, b128, b128"],
+],
+SM90_PTX84: [
+["atom.acq_rel.sys.global.cas.b128", "b128, *mut global b128 align 16, b128, b128"],
+["atom.acq_rel.sys.shared.cas.b128", "b128, *mut shared b128 align 16, b128, b128"],
+["atom.acquire.sys.global.cas.b128", "b128, *mut global b128 align 16, b128, b128"],
+["atom.acquire.sys.shared.cas.b128", "b128, *mut shared b128 align 16, b128, b128"],
+["atom.release.sys.global.cas.b128", "b128, *mut global b128 align 16, b128, b128"],
+["atom.release.sys.shared.cas.b128", "b128, *mut shared b128 align 16, b128, b128"],
+],
+},
+}},
+{statement: "<opcode> old, [addr], expected, value;", inputs: ["addr", "expected", "value"], outputs: ["old"], effects: ["read", "write", "orders"], safety: "`addr` must point into global or shared memory, not local.", docs: {
+"An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.": {
+SM70_PTX60: [
+["atom.acq_rel.cta.cas.b32", "b32, *mut generic b32 align 4, b32, b32"],
+["atom.acq_rel.cta.cas.b64", "b64, *mut generic b64 align 8, b64, b64"],
+["atom.acq_rel.gpu.cas.b32", "b32, *mut generic b32 align 4, b32, b32"],
+["atom.acq_rel.gpu.cas.b64", "b64, *mut generic b64 align 8, b64, b64"],
+["atom.acq_rel.sys.cas.b32", "b32, *mut generic b32 align 4, b32, b32"],
+["atom.acq_rel.sys.cas.b64", "b64, *mut generic b64 align 8, b64, b64"],
+["atom.acquire.cta.cas.b32", "b32, *mut generic b32 align 4, b32, b32"],
+["atom.acquire.cta.cas.b64", "b64, *mut generic b64 align 8, b64, b64"],
+["atom.acquire.gpu.cas.b32", "b32, *mut generic b32 align 4, b32, b32"],
+["atom.acquire.gpu.cas.b64", "b64, *mut generic b64 align 8, b64, b64"],
+["atom.acquire.sys.cas.b32", "b32, *mut generic b32 align 4, b32, b32"],
+["atom.acquire.sys.cas.b64", "b64, *mut generic b64 align 8, b64, b64"],
+["atom.release.cta.cas.b32", "b32, *mut generic b32 align 4, b32, b32"],
+["atom.release.cta.cas.b64", "b64, *mut generic b64 align 8, b64, b64"],
+["atom.release.gpu.cas.b32", "b32, *mut generic b32 align 4, b32, b32"],
+["atom.release.gpu.cas.b64", "b64, *mut generic b64 align 8, b64, b64"],
+["atom.release.sys.cas.b32", "b32, *mut generic b32 align 4, b32, b32"],
+["atom.release.sys.cas.b64", "b64, *mut generic b64 align 8, b64, b64"],
+],
+SM70_PTX63: [
+["atom.acq_rel.cta.cas.b16", "b16, *mut generic b16 align 2, b16, b16"],
+["atom.acq_rel.gpu.cas.b16", "b16, *mut generic b16 align 2, b16, b16"],
+["atom.acq_rel.sys.cas.b16", "b16, *mut generic b16 align 2, b16, b16"],
+["atom.acquire.cta.cas.b16", "b16, *mut generic b16 align 2, b16, b16"],
+["atom.acquire.gpu.cas.b16", "b16, *mut generic b16 align 2, b16, b16"],
+["atom.acquire.sys.cas.b16", "b16, *mut generic b16 align 2, b16, b16"],
+["atom.release.cta.cas.b16", "b16, *mut generic b16 align 2, b16, b16"],
+["atom.release.gpu.cas.b16", "b16, *mut generic b16 align 2, b16, b16"],
+["atom.release.sys.cas.b16", "b16, *mut generic b16 align 2, b16, b16"],
+],
+SM90_PTX78: [
+["atom.acq_rel.cluster.cas.b16", "b16, *mut generic b16 align 2, b16, b16"],
+["atom.acq_rel.cluster.cas.b32", "b32, *mut generic b32 align 4, b32, b32"],
+["atom.acq_rel.cluster.cas.b64", "b64, *mut generic b64 align 8, b64, b64"],
+["atom.acquire.cluster.cas.b16", "b16, *mut generic b16 align 2, b16, b16"],
+["atom.acquire.cluster.cas.b32", "b32, *mut generic b32 align 4, b32, b32"],
+["atom.acquire.cluster.cas.b64", "b64, *mut generic b64 align 8, b64, b64"],
+["atom.release.cluster.cas.b16", "b16, *mut generic b16 align 2, b16, b16"],
+["atom.release.cluster.cas.b32", "b32, *mut generic b32 align 4, b32, b32"],
+["atom.release.cluster.cas.b64", "b64, *mut generic b64 align 8, b64, b64"],
+],
+SM90_PTX83: [
+["atom.acq_rel.cluster.cas.b128", "b128, *mut generic b128 align 16, b128, b128"],
+["atom.acq_rel.cta.cas.b128", "b128, *mut generic b128 align 16, b128, b128"],
+["atom.acq_rel.gpu.cas.b128", "b128, *mut generic b128 align 16, b128, b128"],
+["atom.acquire.cluster.cas.b128", "b128, *mut generic b128 align 16, b128, b128"],
+["atom.acquire.cta.cas.b128", "b128, *mut generic b128 align 16, b128, b128"],
+["atom.acquire.gpu.cas.b128", "b128, *mut generic b128 align 16, b128, b128"],
+["atom.release.cluster.cas.b128", "b128, *mut generic b128 align 16, b128, b128"],
+["atom.release.cta.cas.b128", "b128, *mut generic b128 align 16, b128, b128"],
+["atom.release.gpu.cas.b128", "b128, *mut generic b128 align 16, b128, b128"],
+],
+SM90_PTX84: [
+["atom.acq_rel.sys.cas.b128", "b128, *mut generic b128 align 16, b128, b128"],
+["atom.acquire.sys.cas.b128", "b128, *mut generic b128 align 16, b128, b128"],
+["atom.release.sys.cas.b128", "b128, *mut generic b128 align 16, b128, b128"],
+],
+},
+}},
+{statement: "<opcode> old, [addr], limit;", inputs: ["addr", "limit: u32"], outputs: ["old: u32"], effects: ["read", "write"], docs: {
+"Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `limit`, and returns the old value.": {
+ANY: [
+["atom.global.inc.u32", "*mut global u32 align 4",
+ {llvm: "atomicrmw uinc_wrap", signature: "(ptr addrspace(1) %addr, i32 %limit) -> i32"}],
+["atom.shared.inc.u32", "*mut shared u32 align 4",
+ {llvm: "atomicrmw uinc_wrap", signature: "(ptr addrspace(3) %addr, i32 %limit) -> i32"}],
+],
+SM60_PTX50: [
+["atom.cta.global.inc.u32", "*mut global u32 align 4"],
+["atom.cta.shared.inc.u32", "*mut shared u32 align 4"],
+["atom.sys.global.inc.u32", "*mut global u32 align 4"],
+["atom.sys.shared.inc.u32", "*mut shared u32 align 4"],
+],
+SM70_PTX60: [
+["atom.relaxed.cta.global.inc.u32", "*mut global u32 align 4"],
+["atom.relaxed.cta.shared.inc.u32", "*mut shared u32 align 4"],
+["atom.relaxed.gpu.global.inc.u32", "*mut global u32 align 4"],
+["atom.relaxed.gpu.shared.inc.u32", "*mut shared u32 align 4"],
+["atom.relaxed.sys.global.inc.u32", "*mut global u32 align 4"],
+["atom.relaxed.sys.shared.inc.u32", "*mut shared u32 align 4"],
+],
+SM90_PTX78: [
+["atom.relaxed.cluster.global.inc.u32", "*mut global u32 align 4"],
+["atom.relaxed.cluster.shared.inc.u32", "*mut shared u32 align 4"],
+],
+},
+"Atomically subtracts 1 from `*addr`, or sets it to `limit` if it is 0 or above `limit`, and returns the old value.": {
+ANY: [
+["atom.global.dec.u32", "*mut global u32 align 4",
+ {llvm: "atomicrmw udec_wrap", signature: "(ptr addrspace(1) %addr, i32 %limit) -> i32"}],
+["atom.shared.dec.u32", "*mut shared u32 align 4",
+ {llvm: "atomicrmw udec_wrap", signature: "(ptr addrspace(3) %addr, i32 %limit) -> i32"}],
+],
+SM60_PTX50: [
+["atom.cta.global.dec.u32", "*mut global u32 align 4"],
+["atom.cta.shared.dec.u32", "*mut shared u32 align 4"],
+["atom.sys.global.dec.u32", "*mut global u32 align 4"],
+["atom.sys.shared.dec.u32", "*mut shared u32 align 4"],
+],
+SM70_PTX60: [
+["atom.relaxed.cta.global.dec.u32", "*mut global u32 align 4"],
+["atom.relaxed.cta.shared.dec.u32", "*mut shared u32 align 4"],
+["atom.relaxed.gpu.global.dec.u32", "*mut global u32 align 4"],
+["atom.relaxed.gpu.shared.dec.u32", "*mut shared u32 align 4"],
+["atom.relaxed.sys.global.dec.u32", "*mut global u32 align 4"],
+["atom.relaxed.sys.shared.dec.u32", "*mut shared u32 align 4"],
+],
+SM90_PTX78: [
+["atom.relaxed.cluster.global.dec.u32", "*mut global u32 align 4"],
+["atom.relaxed.cluster.shared.dec.u32", "*mut shared u32 align 4"],
+],
+},
+}},
+{statement: "<opcode> old, [addr], limit;", inputs: ["addr: *mut generic u32 align 4", "limit: u32"], outputs: ["old: u32"], effects: ["read", "write"], safety: "`addr` must point into global or shared memory, not local.", docs: {
+"Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `limit`, and returns the old value.": {
+ANY: [
+["atom.inc.u32", "",
+ {llvm: "atomicrmw uinc_wrap", signature: "(ptr %addr, i32 %limit) -> i32"},
+ {clang: "__nvvm_atom_inc_gen_ui", signature: "unsigned int __nvvm_atom_inc_gen_ui(unsigned int volatile *, unsigned int)", remark: "Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU."}],
+],
+SM60_PTX50: [
+["atom.cta.inc.u32", "",
+ {llvm: "llvm.nvvm.atomic.inc.gen.i.cta", signature: ".i32.p0(ptr %addr, i32 %limit) -> i32"},
+ {clang: "__nvvm_atom_cta_inc_gen_ui", signature: "unsigned int __nvvm_atom_cta_inc_gen_ui(unsigned int volatile *, unsigned int)"}],
+["atom.sys.inc.u32", "",
+ {llvm: "llvm.nvvm.atomic.inc.gen.i.sys", signature: ".i32.p0(ptr %addr, i32 %limit) -> i32"},
+ {clang: "__nvvm_atom_sys_inc_gen_ui", signature: "unsigned int __nvvm_atom_sys_inc_gen_ui(unsigned int volatile *, unsigned int)"}],
+],
+SM70_PTX60: [
+["atom.relaxed.cta.inc.u32", ""],
+["atom.relaxed.gpu.inc.u32", ""],
+["atom.relaxed.sys.inc.u32", ""],
+],
+SM90_PTX78: [
+["atom.relaxed.cluster.inc.u32", ""],
+],
+},
+"Atomically subtracts 1 from `*addr`, or sets it to `limit` if it is 0 or above `limit`, and returns the old value.": {
+ANY: [
+["atom.dec.u32", "",
+ {llvm: "atomicrmw udec_wrap", signature: "(ptr %addr, i32 %limit) -> i32"},
+ {clang: "__nvvm_atom_dec_gen_ui", signature: "unsigned int __nvvm_atom_dec_gen_ui(unsigned int volatile *, unsigned int)", remark: "Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU."}],
+],
+SM60_PTX50: [
+["atom.cta.dec.u32", "",
+ {llvm: "llvm.nvvm.atomic.dec.gen.i.cta", signature: ".i32.p0(ptr %addr, i32 %limit) -> i32"},
+ {clang: "__nvvm_atom_cta_dec_gen_ui", signature: "unsigned int __nvvm_atom_cta_dec_gen_ui(unsigned int volatile *, unsigned int)"}],
+["atom.sys.dec.u32", "",
+ {llvm: "llvm.nvvm.atomic.dec.gen.i.sys", signature: ".i32.p0(ptr %addr, i32 %limit) -> i32"},
+ {clang: "__nvvm_atom_sys_dec_gen_ui", signature: "unsigned int __nvvm_atom_sys_dec_gen_ui(unsigned int volatile *, unsigned int)"}],
+],
+SM70_PTX60: [
+["atom.relaxed.cta.dec.u32", ""],
+["atom.relaxed.gpu.dec.u32", ""],
+["atom.relaxed.sys.dec.u32", ""],
+],
+SM90_PTX78: [
+["atom.relaxed.cluster.dec.u32", ""],
+],
+},
+}},
+{statement: "<opcode> old, [addr], limit;", inputs: ["addr", "limit: u32"], outputs: ["old: u32"], effects: ["read", "write", "orders"], docs: {
+"Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `limit`, and returns the old value.": {
+SM70_PTX60: [
+["atom.acq_rel.cta.global.inc.u32", "*mut global u32 align 4"],
+["atom.acq_rel.cta.shared.inc.u32", "*mut shared u32 align 4"],
+["atom.acq_rel.gpu.global.inc.u32", "*mut global u32 align 4"],
+["atom.acq_rel.gpu.shared.inc.u32", "*mut shared u32 align 4"],
+["atom.acq_rel.sys.global.inc.u32", "*mut global u32 align 4"],
+["atom.acq_rel.sys.shared.inc.u32", "*mut shared u32 align 4"],
+["atom.acquire.cta.global.inc.u32", "*mut global u32 align 4"],
+["atom.acquire.cta.shared.inc.u32", "*mut shared u32 align 4"],
+["atom.acquire.gpu.global.inc.u32", "*mut global u32 align 4"],
+["atom.acquire.gpu.shared.inc.u32", "*mut shared u32 align 4"],
+["atom.acquire.sys.global.inc.u32", "*mut global u32 align 4"],
+["atom.acquire.sys.shared.inc.u32", "*mut shared u32 align 4"],
+["atom.release.cta.global.inc.u32", "*mut global u32 align 4"],
+["atom.release.cta.shared.inc.u32", "*mut shared u32 align 4"],
+["atom.release.gpu.global.inc.u32", "*mut global u32 align 4"],
+["atom.release.gpu.shared.inc.u32", "*mut shared u32 align 4"],
+["atom.release.sys.global.inc.u32", "*mut global u32 align 4"],
+["atom.release.sys.shared.inc.u32", "*mut shared u32 align 4"],
+],
+SM90_PTX78: [
+["atom.acq_rel.cluster.global.inc.u32", "*mut global u32 align 4"],
+["atom.acq_rel.cluster.shared.inc.u32", "*mut shared u32 align 4"],
+["atom.acquire.cluster.global.inc.u32", "*mut global u32 align 4"],
+["atom.acquire.cluster.shared.inc.u32", "*mut shared u32 align 4"],
+["atom.release.cluster.global.inc.u32", "*mut global u32 align 4"],
+["atom.release.cluster.shared.inc.u32", "*mut shared u32 align 4"],
+],
+},
+"Atomically subtracts 1 from `*addr`, or sets it to `limit` if it is 0 or above `limit`, and returns the old value.": {
+SM70_PTX60: [
+["atom.acq_rel.cta.global.dec.u32", "*mut global u32 align 4"],
+["atom.acq_rel.cta.shared.dec.u32", "*mut shared u32 align 4"],
+["atom.acq_rel.gpu.global.dec.u32", "*mut global u32 align 4"],
+["atom.acq_rel.gpu.shared.dec.u32", "*mut shared u32 align 4"],
+["atom.acq_rel.sys.global.dec.u32", "*mut global u32 align 4"],
+["atom.acq_rel.sys.shared.dec.u32", "*mut shared u32 align 4"],
+["atom.acquire.cta.global.dec.u32", "*mut global u32 align 4"],
+["atom.acquire.cta.shared.dec.u32", "*mut shared u32 align 4"],
+["atom.acquire.gpu.global.dec.u32", "*mut global u32 align 4"],
+["atom.acquire.gpu.shared.dec.u32", "*mut shared u32 align 4"],
+["atom.acquire.sys.global.dec.u32", "*mut global u32 align 4"],
+["atom.acquire.sys.shared.dec.u32", "*mut shared u32 align 4"],
+["atom.release.cta.global.dec.u32", "*mut global u32 align 4"],
+["atom.release.cta.shared.dec.u32", "*mut shared u32 align 4"],
+["atom.release.gpu.global.dec.u32", "*mut global u32 align 4"],
+["atom.release.gpu.shared.dec.u32", "*mut shared u32 align 4"],
+["atom.release.sys.global.dec.u32", "*mut global u32 align 4"],
+["atom.release.sys.shared.dec.u32", "*mut shared u32 align 4"],
+],
+SM90_PTX78: [
+["atom.acq_rel.cluster.global.dec.u32", "*mut global u32 align 4"],
+["atom.acq_rel.cluster.shared.dec.u32", "*mut shared u32 align 4"],
+["atom.acquire.cluster.global.dec.u32", "*mut global u32 align 4"],
+["atom.acquire.cluster.shared.dec.u32", "*mut shared u32 align 4"],
+["atom.release.cluster.global.dec.u32", "*mut global u32 align 4"],
+["atom.release.cluster.shared.dec.u32", "*mut shared u32 align 4"],
+],
+},
+}},
+{statement: "<opcode> old, [addr], limit;", inputs: ["addr: *mut generic u32 align 4", "limit: u32"], outputs: ["old: u32"], effects: ["read", "write", "orders"], safety: "`addr` must point into global or shared memory, not local.", docs: {
+"Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `limit`, and returns the old value.": {
+SM70_PTX60: [
+["atom.acq_rel.cta.inc.u32", ""],
+["atom.acq_rel.gpu.inc.u32", ""],
+["atom.acq_rel.sys.inc.u32", ""],
+["atom.acquire.cta.inc.u32", ""],
+["atom.acquire.gpu.inc.u32", ""],
+["atom.acquire.sys.inc.u32", ""],
+["atom.release.cta.inc.u32", ""],
+["atom.release.gpu.inc.u32", ""],
+["atom.release.sys.inc.u32", ""],
+],
+SM90_PTX78: [
+["atom.acq_rel.cluster.inc.u32", ""],
+["atom.acquire.cluster.inc.u32", ""],
+["atom.release.cluster.inc.u32", ""],
+],
+},
+"Atomically subtracts 1 from `*addr`, or sets it to `limit` if it is 0 or above `limit`, and returns the old value.": {
+SM70_PTX60: [
+["atom.acq_rel.cta.dec.u32", ""],
+["atom.acq_rel.gpu.dec.u32", ""],
+["atom.acq_rel.sys.dec.u32", ""],
+["atom.acquire.cta.dec.u32", ""],
+["atom.acquire.gpu.dec.u32", ""],
+["atom.acquire.sys.dec.u32", ""],
+["atom.release.cta.dec.u32", ""],
+["atom.release.gpu.dec.u32", ""],
+["atom.release.sys.dec.u32", ""],
+],
+SM90_PTX78: [
+["atom.acq_rel.cluster.dec.u32", ""],
+["atom.acquire.cluster.dec.u32", ""],
+["atom.release.cluster.dec.u32", ""],
+],
+},
+}},
+{statement: "<opcode> old, [addr], value;", inputs: ["addr", "value"], outputs: ["old"], effects: ["read", "write"], docs: {
+"Adds `value` to `*addr`, each half atomically, and returns the old value.": {
+SM60_PTX62: [
+["atom.cta.global.add.noftz.f16x2", "f16x2, *mut global f16x2 align 4, f16x2"],
+["atom.cta.shared.add.noftz.f16x2", "f16x2, *mut shared f16x2 align 4, f16x2"],
+["atom.global.add.noftz.f16x2", "f16x2, *mut global f16x2 align 4, f16x2"],
+["atom.shared.add.noftz.f16x2", "f16x2, *mut shared f16x2 align 4, f16x2"],
+["atom.sys.global.add.noftz.f16x2", "f16x2, *mut global f16x2 align 4, f16x2"],
+["atom.sys.shared.add.noftz.f16x2", "f16x2, *mut shared f16x2 align 4, f16x2"],
+],
+SM70_PTX62: [
+["atom.relaxed.cta.global.add.noftz.f16x2", "f16x2, *mut global f16x2 align 4, f16x2"],
+["atom.relaxed.cta.shared.add.noftz.f16x2", "f16x2, *mut shared f16x2 align 4, f16x2"],
+["atom.relaxed.gpu.global.add.noftz.f16x2", "f16x2, *mut global f16x2 align 4, f16x2"],
+["atom.relaxed.gpu.shared.add.noftz.f16x2", "f16x2, *mut shared f16x2 align 4, f16x2"],
+["atom.relaxed.sys.global.add.noftz.f16x2", "f16x2, *mut global f16x2 align 4, f16x2"],
+["atom.relaxed.sys.shared.add.noftz.f16x2", "f16x2, *mut shared f16x2 align 4, f16x2"],
+],
+SM90_PTX78: [
+["atom.cta.global.add.noftz.bf16x2", "bf16x2, *mut global bf16x2 align 4, bf16x2"],
+["atom.cta.shared.add.noftz.bf16x2", "bf16x2, *mut shared bf16x2 align 4, bf16x2"],
+["atom.global.add.noftz.bf16x2", "bf16x2, *mut global bf16x2 align 4, bf16x2"],
+["atom.relaxed.cluster.global.add.noftz.bf16x2", "bf16x2, *mut global bf16x2 align 4, bf16x2"],
+["atom.relaxed.cluster.global.add.noftz.f16x2", "f16x2, *mut global f16x2 align 4, f16x2"],
+["atom.relaxed.cluster.shared.add.noftz.bf16x2", "bf16x2, *mut shared bf16x2 align 4, bf16x2"],
+["atom.relaxed.cluster.shared.add.noftz.f16x2", "f16x2, *mut shared f16x2 align 4, f16x2"],
+["atom.relaxed.cta.global.add.noftz.bf16x2", "bf16x2, *mut global bf16x2 align 4, bf16x2"],
+["atom.relaxed.cta.shared.add.noftz.bf16x2", "bf16x2, *mut shared bf16x2 align 4, bf16x2"],
+["atom.relaxed.gpu.global.add.noftz.bf16x2", "bf16x2, *mut global bf16x2 align 4, bf16x2"],
+["atom.relaxed.gpu.shared.add.noftz.bf16x2", "bf16x2, *mut shared bf16x2 align 4, bf16x2"],
+["atom.relaxed.sys.global.add.noftz.bf16x2", "bf16x2, *mut global bf16x2 align 4, bf16x2"],
+["atom.relaxed.sys.shared.add.noftz.bf16x2", "bf16x2, *mut shared bf16x2 align 4, bf16x2"],
+["atom.shared.add.noftz.bf16x2", "bf16x2, *mut shared bf16x2 align 4, bf16x2"],
+["atom.sys.global.add.noftz.bf16x2", "bf16x2, *mut global bf16x2 align 4, bf16x2"],
+["atom.sys.shared.add.noftz.bf16x2", "bf16x2, *mut shared bf16x2 align 4, bf16x2"],
+],
+},
+"Atomically replaces `*addr` with `value`, and returns the old value.": {
+ANY: [
+["atom.global.exch.b32", "b32, *mut global b32 align 4, b32",
+ {llvm: "atomicrmw xchg", signature: "(ptr addrspace(1) %addr, i32 %value) -> i32"}],
+["atom.global.exch.b64", "b64, *mut global b64 align 8, b64",
+ {llvm: "atomicrmw xchg", signature: "(ptr addrspace(1) %addr, i64 %value) -> i64", condition: "Only with sm_32."}],
+["atom.shared.exch.b32", "b32, *mut shared b32 align 4, b32",
+ {llvm: "atomicrmw xchg", signature: "(ptr addrspace(3) %addr, i32 %value) -> i32"}],
+["atom.shared.exch.b64", "b64, *mut shared b64 align 8, b64",
+ {llvm: "atomicrmw xchg", signature: "(ptr addrspace(3) %addr, i64 %value) -> i64", condition: "Only with sm_32."}],
+],
+SM60_PTX50: [
+["atom.cta.global.exch.b32", "b32, *mut global b32 align 4, b32"],
+["atom.cta.global.exch.b64", "b64, *mut global b64 align 8, b64"],
+["atom.cta.shared.exch.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.cta.shared.exch.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.sys.global.exch.b32", "b32, *mut global b32 align 4, b32"],
+["atom.sys.global.exch.b64", "b64, *mut global b64 align 8, b64"],
+["atom.sys.shared.exch.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.sys.shared.exch.b64", "b64, *mut shared b64 align 8, b64"],
+],
+SM70_PTX60: [
+["atom.relaxed.cta.global.exch.b32", "b32, *mut global b32 align 4, b32"],
+["atom.relaxed.cta.global.exch.b64", "b64, *mut global b64 align 8, b64"],
+["atom.relaxed.cta.shared.exch.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.relaxed.cta.shared.exch.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.relaxed.gpu.global.exch.b32", "b32, *mut global b32 align 4, b32"],
+["atom.relaxed.gpu.global.exch.b64", "b64, *mut global b64 align 8, b64"],
+["atom.relaxed.gpu.shared.exch.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.relaxed.gpu.shared.exch.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.relaxed.sys.global.exch.b32", "b32, *mut global b32 align 4, b32"],
+["atom.relaxed.sys.global.exch.b64", "b64, *mut global b64 align 8, b64"],
+["atom.relaxed.sys.shared.exch.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.relaxed.sys.shared.exch.b64", "b64, *mut shared b64 align 8, b64"],
+],
+SM90_PTX78: [
+["atom.relaxed.cluster.global.exch.b32", "b32, *mut global b32 align 4, b32"],
+["atom.relaxed.cluster.global.exch.b64", "b64, *mut global b64 align 8, b64"],
+["atom.relaxed.cluster.shared.exch.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.relaxed.cluster.shared.exch.b64", "b64, *mut shared b64 align 8, b64"],
+],
+SM90_PTX83: [
+["atom.cta.global.exch.b128", "b128, *mut global b128 align 16, b128"],
+["atom.cta.shared.exch.b128", "b128, *mut shared b128 align 16, b128"],
+["atom.global.exch.b128", "b128, *mut global b128 align 16, b128"],
+["atom.relaxed.cluster.global.exch.b128", "b128, *mut global b128 align 16, b128"],
+["atom.relaxed.cluster.shared.exch.b128", "b128, *mut shared b128 align 16, b128"],
+["atom.relaxed.cta.global.exch.b128", "b128, *mut global b128 align 16, b128"],
+["atom.relaxed.cta.shared.exch.b128", "b128, *mut shared b128 align 16, b128"],
+["atom.relaxed.gpu.global.exch.b128", "b128, *mut global b128 align 16, b128"],
+["atom.relaxed.gpu.shared.exch.b128", "b128, *mut shared b128 align 16, b128"],
+["atom.shared.exch.b128", "b128, *mut shared b128 align 16, b128"],
+],
+SM90_PTX84: [
+["atom.relaxed.sys.global.exch.b128", "b128, *mut global b128 align 16, b128"],
+["atom.relaxed.sys.shared.exch.b128", "b128, *mut shared b128 align 16, b128"],
+["atom.sys.global.exch.b128", "b128, *mut global b128 align 16, b128"],
+["atom.sys.shared.exch.b128", "b128, *mut shared b128 align 16, b128"],
+],
+},
+"Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.": {
+ANY: [
+["atom.global.and.b32", "b32, *mut global b32 align 4, b32",
+ {llvm: "atomicrmw and", signature: "(ptr addrspace(1) %addr, i32 %value) -> i32"}],
+["atom.shared.and.b32", "b32, *mut shared b32 align 4, b32",
+ {llvm: "atomicrmw and", signature: "(ptr addrspace(3) %addr, i32 %value) -> i32"}],
+],
+SM32: [
+["atom.global.and.b64", "b64, *mut global b64 align 8, b64",
+ {llvm: "atomicrmw and", signature: "(ptr addrspace(1) %addr, i64 %value) -> i64"}],
+["atom.shared.and.b64", "b64, *mut shared b64 align 8, b64",
+ {llvm: "atomicrmw and", signature: "(ptr addrspace(3) %addr, i64 %value) -> i64"}],
+],
+SM60_PTX50: [
+["atom.cta.global.and.b32", "b32, *mut global b32 align 4, b32"],
+["atom.cta.global.and.b64", "b64, *mut global b64 align 8, b64"],
+["atom.cta.shared.and.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.cta.shared.and.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.sys.global.and.b32", "b32, *mut global b32 align 4, b32"],
+["atom.sys.global.and.b64", "b64, *mut global b64 align 8, b64"],
+["atom.sys.shared.and.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.sys.shared.and.b64", "b64, *mut shared b64 align 8, b64"],
+],
+SM70_PTX60: [
+["atom.relaxed.cta.global.and.b32", "b32, *mut global b32 align 4, b32"],
+["atom.relaxed.cta.global.and.b64", "b64, *mut global b64 align 8, b64"],
+["atom.relaxed.cta.shared.and.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.relaxed.cta.shared.and.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.relaxed.gpu.global.and.b32", "b32, *mut global b32 align 4, b32"],
+["atom.relaxed.gpu.global.and.b64", "b64, *mut global b64 align 8, b64"],
+["atom.relaxed.gpu.shared.and.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.relaxed.gpu.shared.and.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.relaxed.sys.global.and.b32", "b32, *mut global b32 align 4, b32"],
+["atom.relaxed.sys.global.and.b64", "b64, *mut global b64 align 8, b64"],
+["atom.relaxed.sys.shared.and.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.relaxed.sys.shared.and.b64", "b64, *mut shared b64 align 8, b64"],
+],
+SM90_PTX78: [
+["atom.relaxed.cluster.global.and.b32", "b32, *mut global b32 align 4, b32"],
+["atom.relaxed.cluster.global.and.b64", "b64, *mut global b64 align 8, b64"],
+["atom.relaxed.cluster.shared.and.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.relaxed.cluster.shared.and.b64", "b64, *mut shared b64 align 8, b64"],
+],
+},
+"Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.": {
+ANY: [
+["atom.global.xor.b32", "b32, *mut global b32 align 4, b32",
+ {llvm: "atomicrmw xor", signature: "(ptr addrspace(1) %addr, i32 %value) -> i32"}],
+["atom.shared.xor.b32", "b32, *mut shared b32 align 4, b32",
+ {llvm: "atomicrmw xor", signature: "(ptr addrspace(3) %addr, i32 %value) -> i32"}],
+],
+SM32: [
+["atom.global.xor.b64", "b64, *mut global b64 align 8, b64",
+ {llvm: "atomicrmw xor", signature: "(ptr addrspace(1) %addr, i64 %value) -> i64"}],
+["atom.shared.xor.b64", "b64, *mut shared b64 align 8, b64",
+ {llvm: "atomicrmw xor", signature: "(ptr addrspace(3) %addr, i64 %value) -> i64"}],
+],
+SM60_PTX50: [
+["atom.cta.global.xor.b32", "b32, *mut global b32 align 4, b32"],
+["atom.cta.global.xor.b64", "b64, *mut global b64 align 8, b64"],
+["atom.cta.shared.xor.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.cta.shared.xor.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.sys.global.xor.b32", "b32, *mut global b32 align 4, b32"],
+["atom.sys.global.xor.b64", "b64, *mut global b64 align 8, b64"],
+["atom.sys.shared.xor.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.sys.shared.xor.b64", "b64, *mut shared b64 align 8, b64"],
+],
+SM70_PTX60: [
+["atom.relaxed.cta.global.xor.b32", "b32, *mut global b32 align 4, b32"],
+["atom.relaxed.cta.global.xor.b64", "b64, *mut global b64 align 8, b64"],
+["atom.relaxed.cta.shared.xor.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.relaxed.cta.shared.xor.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.relaxed.gpu.global.xor.b32", "b32, *mut global b32 align 4, b32"],
+["atom.relaxed.gpu.global.xor.b64", "b64, *mut global b64 align 8, b64"],
+["atom.relaxed.gpu.shared.xor.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.relaxed.gpu.shared.xor.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.relaxed.sys.global.xor.b32", "b32, *mut global b32 align 4, b32"],
+["atom.relaxed.sys.global.xor.b64", "b64, *mut global b64 align 8, b64"],
+["atom.relaxed.sys.shared.xor.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.relaxed.sys.shared.xor.b64", "b64, *mut shared b64 align 8, b64"],
+],
+SM90_PTX78: [
+["atom.relaxed.cluster.global.xor.b32", "b32, *mut global b32 align 4, b32"],
+["atom.relaxed.cluster.global.xor.b64", "b64, *mut global b64 align 8, b64"],
+["atom.relaxed.cluster.shared.xor.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.relaxed.cluster.shared.xor.b64", "b64, *mut shared b64 align 8, b64"],
+],
+},
+"Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.": {
+ANY: [
+["atom.global.or.b32", "b32, *mut global b32 align 4, b32",
+ {llvm: "atomicrmw or", signature: "(ptr addrspace(1) %addr, i32 %value) -> i32"}],
+["atom.shared.or.b32", "b32, *mut shared b32 align 4, b32",
+ {llvm: "atomicrmw or", signature: "(ptr addrspace(3) %addr, i32 %value) -> i32"}],
+],
+SM32: [
+["atom.global.or.b64", "b64, *mut global b64 align 8, b64",
+ {llvm: "atomicrmw or", signature: "(ptr addrspace(1) %addr, i64 %value) -> i64"}],
+["atom.shared.or.b64", "b64, *mut shared b64 align 8, b64",
+ {llvm: "atomicrmw or", signature: "(ptr addrspace(3) %addr, i64 %value) -> i64"}],
+],
+SM60_PTX50: [
+["atom.cta.global.or.b32", "b32, *mut global b32 align 4, b32"],
+["atom.cta.global.or.b64", "b64, *mut global b64 align 8, b64"],
+["atom.cta.shared.or.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.cta.shared.or.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.sys.global.or.b32", "b32, *mut global b32 align 4, b32"],
+["atom.sys.global.or.b64", "b64, *mut global b64 align 8, b64"],
+["atom.sys.shared.or.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.sys.shared.or.b64", "b64, *mut shared b64 align 8, b64"],
+],
+SM70_PTX60: [
+["atom.relaxed.cta.global.or.b32", "b32, *mut global b32 align 4, b32"],
+["atom.relaxed.cta.global.or.b64", "b64, *mut global b64 align 8, b64"],
+["atom.relaxed.cta.shared.or.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.relaxed.cta.shared.or.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.relaxed.gpu.global.or.b32", "b32, *mut global b32 align 4, b32"],
+["atom.relaxed.gpu.global.or.b64", "b64, *mut global b64 align 8, b64"],
+["atom.relaxed.gpu.shared.or.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.relaxed.gpu.shared.or.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.relaxed.sys.global.or.b32", "b32, *mut global b32 align 4, b32"],
+["atom.relaxed.sys.global.or.b64", "b64, *mut global b64 align 8, b64"],
+["atom.relaxed.sys.shared.or.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.relaxed.sys.shared.or.b64", "b64, *mut shared b64 align 8, b64"],
+],
+SM90_PTX78: [
+["atom.relaxed.cluster.global.or.b32", "b32, *mut global b32 align 4, b32"],
+["atom.relaxed.cluster.global.or.b64", "b64, *mut global b64 align 8, b64"],
+["atom.relaxed.cluster.shared.or.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.relaxed.cluster.shared.or.b64", "b64, *mut shared b64 align 8, b64"],
+],
+},
+"Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.": {
+ANY: [
+["atom.global.max.s32", "s32, *mut global s32 align 4, s32",
+ {llvm: "atomicrmw max", signature: "(ptr addrspace(1) %addr, i32 %value) -> i32"}],
+["atom.global.max.u32", "u32, *mut global u32 align 4, u32",
+ {llvm: "atomicrmw umax", signature: "(ptr addrspace(1) %addr, i32 %value) -> i32"}],
+["atom.shared.max.s32", "s32, *mut shared s32 align 4, s32",
+ {llvm: "atomicrmw max", signature: "(ptr addrspace(3) %addr, i32 %value) -> i32"}],
+["atom.shared.max.u32", "u32, *mut shared u32 align 4, u32",
+ {llvm: "atomicrmw umax", signature: "(ptr addrspace(3) %addr, i32 %value) -> i32"}],
+],
+SM32: [
+["atom.global.max.s64", "s64, *mut global s64 align 8, s64",
+ {llvm: "atomicrmw max", signature: "(ptr addrspace(1) %addr, i64 %value) -> i64"}],
+["atom.global.max.u64", "u64, *mut global u64 align 8, u64",
+ {llvm: "atomicrmw umax", signature: "(ptr addrspace(1) %addr, i64 %value) -> i64"}],
+["atom.shared.max.s64", "s64, *mut shared s64 align 8, s64",
+ {llvm: "atomicrmw max", signature: "(ptr addrspace(3) %addr, i64 %value) -> i64"}],
+["atom.shared.max.u64", "u64, *mut shared u64 align 8, u64",
+ {llvm: "atomicrmw umax", signature: "(ptr addrspace(3) %addr, i64 %value) -> i64"}],
+],
+SM60_PTX50: [
+["atom.cta.global.max.s32", "s32, *mut global s32 align 4, s32"],
+["atom.cta.global.max.s64", "s64, *mut global s64 align 8, s64"],
+["atom.cta.global.max.u32", "u32, *mut global u32 align 4, u32"],
+["atom.cta.global.max.u64", "u64, *mut global u64 align 8, u64"],
+["atom.cta.shared.max.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.cta.shared.max.s64", "s64, *mut shared s64 align 8, s64"],
+["atom.cta.shared.max.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.cta.shared.max.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.sys.global.max.s32", "s32, *mut global s32 align 4, s32"],
+["atom.sys.global.max.s64", "s64, *mut global s64 align 8, s64"],
+["atom.sys.global.max.u32", "u32, *mut global u32 align 4, u32"],
+["atom.sys.global.max.u64", "u64, *mut global u64 align 8, u64"],
+["atom.sys.shared.max.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.sys.shared.max.s64", "s64, *mut shared s64 align 8, s64"],
+["atom.sys.shared.max.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.sys.shared.max.u64", "u64, *mut shared u64 align 8, u64"],
+],
+SM70_PTX60: [
+["atom.relaxed.cta.global.max.s32", "s32, *mut global s32 align 4, s32"],
+["atom.relaxed.cta.global.max.s64", "s64, *mut global s64 align 8, s64"],
+["atom.relaxed.cta.global.max.u32", "u32, *mut global u32 align 4, u32"],
+["atom.relaxed.cta.global.max.u64", "u64, *mut global u64 align 8, u64"],
+["atom.relaxed.cta.shared.max.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.relaxed.cta.shared.max.s64", "s64, *mut shared s64 align 8, s64"],
+["atom.relaxed.cta.shared.max.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.relaxed.cta.shared.max.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.relaxed.gpu.global.max.s32", "s32, *mut global s32 align 4, s32"],
+["atom.relaxed.gpu.global.max.s64", "s64, *mut global s64 align 8, s64"],
+["atom.relaxed.gpu.global.max.u32", "u32, *mut global u32 align 4, u32"],
+["atom.relaxed.gpu.global.max.u64", "u64, *mut global u64 align 8, u64"],
+["atom.relaxed.gpu.shared.max.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.relaxed.gpu.shared.max.s64", "s64, *mut shared s64 align 8, s64"],
+["atom.relaxed.gpu.shared.max.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.relaxed.gpu.shared.max.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.relaxed.sys.global.max.s32", "s32, *mut global s32 align 4, s32"],
+["atom.relaxed.sys.global.max.s64", "s64, *mut global s64 align 8, s64"],
+["atom.relaxed.sys.global.max.u32", "u32, *mut global u32 align 4, u32"],
+["atom.relaxed.sys.global.max.u64", "u64, *mut global u64 align 8, u64"],
+["atom.relaxed.sys.shared.max.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.relaxed.sys.shared.max.s64", "s64, *mut shared s64 align 8, s64"],
+["atom.relaxed.sys.shared.max.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.relaxed.sys.shared.max.u64", "u64, *mut shared u64 align 8, u64"],
+],
+SM90_PTX78: [
+["atom.relaxed.cluster.global.max.s32", "s32, *mut global s32 align 4, s32"],
+["atom.relaxed.cluster.global.max.s64", "s64, *mut global s64 align 8, s64"],
+["atom.relaxed.cluster.global.max.u32", "u32, *mut global u32 align 4, u32"],
+["atom.relaxed.cluster.global.max.u64", "u64, *mut global u64 align 8, u64"],
+["atom.relaxed.cluster.shared.max.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.relaxed.cluster.shared.max.s64", "s64, *mut shared s64 align 8, s64"],
+["atom.relaxed.cluster.shared.max.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.relaxed.cluster.shared.max.u64", "u64, *mut shared u64 align 8, u64"],
+],
+},
+"Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.": {
+ANY: [
+["atom.global.min.s32", "s32, *mut global s32 align 4, s32",
+ {llvm: "atomicrmw min", signature: "(ptr addrspace(1) %addr, i32 %value) -> i32"}],
+["atom.global.min.u32", "u32, *mut global u32 align 4, u32",
+ {llvm: "atomicrmw umin", signature: "(ptr addrspace(1) %addr, i32 %value) -> i32"}],
+["atom.shared.min.s32", "s32, *mut shared s32 align 4, s32",
+ {llvm: "atomicrmw min", signature: "(ptr addrspace(3) %addr, i32 %value) -> i32"}],
+["atom.shared.min.u32", "u32, *mut shared u32 align 4, u32",
+ {llvm: "atomicrmw umin", signature: "(ptr addrspace(3) %addr, i32 %value) -> i32"}],
+],
+SM32: [
+["atom.global.min.s64", "s64, *mut global s64 align 8, s64",
+ {llvm: "atomicrmw min", signature: "(ptr addrspace(1) %addr, i64 %value) -> i64"}],
+["atom.global.min.u64", "u64, *mut global u64 align 8, u64",
+ {llvm: "atomicrmw umin", signature: "(ptr addrspace(1) %addr, i64 %value) -> i64"}],
+["atom.shared.min.s64", "s64, *mut shared s64 align 8, s64",
+ {llvm: "atomicrmw min", signature: "(ptr addrspace(3) %addr, i64 %value) -> i64"}],
+["atom.shared.min.u64", "u64, *mut shared u64 align 8, u64",
+ {llvm: "atomicrmw umin", signature: "(ptr addrspace(3) %addr, i64 %value) -> i64"}],
+],
+SM60_PTX50: [
+["atom.cta.global.min.s32", "s32, *mut global s32 align 4, s32"],
+["atom.cta.global.min.s64", "s64, *mut global s64 align 8, s64"],
+["atom.cta.global.min.u32", "u32, *mut global u32 align 4, u32"],
+["atom.cta.global.min.u64", "u64, *mut global u64 align 8, u64"],
+["atom.cta.shared.min.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.cta.shared.min.s64", "s64, *mut shared s64 align 8, s64"],
+["atom.cta.shared.min.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.cta.shared.min.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.sys.global.min.s32", "s32, *mut global s32 align 4, s32"],
+["atom.sys.global.min.s64", "s64, *mut global s64 align 8, s64"],
+["atom.sys.global.min.u32", "u32, *mut global u32 align 4, u32"],
+["atom.sys.global.min.u64", "u64, *mut global u64 align 8, u64"],
+["atom.sys.shared.min.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.sys.shared.min.s64", "s64, *mut shared s64 align 8, s64"],
+["atom.sys.shared.min.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.sys.shared.min.u64", "u64, *mut shared u64 align 8, u64"],
+],
+SM70_PTX60: [
+["atom.relaxed.cta.global.min.s32", "s32, *mut global s32 align 4, s32"],
+["atom.relaxed.cta.global.min.s64", "s64, *mut global s64 align 8, s64"],
+["atom.relaxed.cta.global.min.u32", "u32, *mut global u32 align 4, u32"],
+["atom.relaxed.cta.global.min.u64", "u64, *mut global u64 align 8, u64"],
+["atom.relaxed.cta.shared.min.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.relaxed.cta.shared.min.s64", "s64, *mut shared s64 align 8, s64"],
+["atom.relaxed.cta.shared.min.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.relaxed.cta.shared.min.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.relaxed.gpu.global.min.s32", "s32, *mut global s32 align 4, s32"],
+["atom.relaxed.gpu.global.min.s64", "s64, *mut global s64 align 8, s64"],
+["atom.relaxed.gpu.global.min.u32", "u32, *mut global u32 align 4, u32"],
+["atom.relaxed.gpu.global.min.u64", "u64, *mut global u64 align 8, u64"],
+["atom.relaxed.gpu.shared.min.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.relaxed.gpu.shared.min.s64", "s64, *mut shared s64 align 8, s64"],
+["atom.relaxed.gpu.shared.min.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.relaxed.gpu.shared.min.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.relaxed.sys.global.min.s32", "s32, *mut global s32 align 4, s32"],
+["atom.relaxed.sys.global.min.s64", "s64, *mut global s64 align 8, s64"],
+["atom.relaxed.sys.global.min.u32", "u32, *mut global u32 align 4, u32"],
+["atom.relaxed.sys.global.min.u64", "u64, *mut global u64 align 8, u64"],
+["atom.relaxed.sys.shared.min.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.relaxed.sys.shared.min.s64", "s64, *mut shared s64 align 8, s64"],
+["atom.relaxed.sys.shared.min.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.relaxed.sys.shared.min.u64", "u64, *mut shared u64 align 8, u64"],
+],
+SM90_PTX78: [
+["atom.relaxed.cluster.global.min.s32", "s32, *mut global s32 align 4, s32"],
+["atom.relaxed.cluster.global.min.s64", "s64, *mut global s64 align 8, s64"],
+["atom.relaxed.cluster.global.min.u32", "u32, *mut global u32 align 4, u32"],
+["atom.relaxed.cluster.global.min.u64", "u64, *mut global u64 align 8, u64"],
+["atom.relaxed.cluster.shared.min.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.relaxed.cluster.shared.min.s64", "s64, *mut shared s64 align 8, s64"],
+["atom.relaxed.cluster.shared.min.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.relaxed.cluster.shared.min.u64", "u64, *mut shared u64 align 8, u64"],
+],
+},
+"Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.": {
+ANY: [
+["atom.global.add.s32", "s32, *mut global s32 align 4, s32"],
+["atom.global.add.u32", "u32, *mut global u32 align 4, u32",
+ {llvm: "atomicrmw add", signature: "(ptr addrspace(1) %addr, i32 %value) -> i32"}],
+["atom.global.add.u64", "u64, *mut global u64 align 8, u64",
+ {llvm: "atomicrmw add", signature: "(ptr addrspace(1) %addr, i64 %value) -> i64", condition: "Only with sm_32."}],
+["atom.shared.add.f32", "f32, *mut shared f32 align 4, f32",
+ {llvm: "atomicrmw fadd", signature: "(ptr addrspace(3) %addr, float %value) -> float"}],
+["atom.shared.add.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.shared.add.u32", "u32, *mut shared u32 align 4, u32",
+ {llvm: "atomicrmw add", signature: "(ptr addrspace(3) %addr, i32 %value) -> i32"}],
+["atom.shared.add.u64", "u64, *mut shared u64 align 8, u64",
+ {llvm: "atomicrmw add", signature: "(ptr addrspace(3) %addr, i64 %value) -> i64", condition: "Only with sm_32."}],
+],
+SM60_PTX50: [
+["atom.cta.global.add.f64", "f64, *mut global f64 align 8, f64"],
+["atom.cta.global.add.s32", "s32, *mut global s32 align 4, s32"],
+["atom.cta.global.add.u32", "u32, *mut global u32 align 4, u32"],
+["atom.cta.global.add.u64", "u64, *mut global u64 align 8, u64"],
+["atom.cta.shared.add.f32", "f32, *mut shared f32 align 4, f32"],
+["atom.cta.shared.add.f64", "f64, *mut shared f64 align 8, f64"],
+["atom.cta.shared.add.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.cta.shared.add.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.cta.shared.add.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.global.add.f64", "f64, *mut global f64 align 8, f64",
+ {llvm: "atomicrmw fadd", signature: "(ptr addrspace(1) %addr, double %value) -> double"}],
+["atom.gpu.global.add.s32", "s32, *mut global s32 align 4, s32"],
+["atom.gpu.global.add.u32", "u32, *mut global u32 align 4, u32"],
+["atom.gpu.global.add.u64", "u64, *mut global u64 align 8, u64"],
+["atom.shared.add.f64", "f64, *mut shared f64 align 8, f64",
+ {llvm: "atomicrmw fadd", signature: "(ptr addrspace(3) %addr, double %value) -> double"}],
+["atom.sys.global.add.f64", "f64, *mut global f64 align 8, f64"],
+["atom.sys.global.add.s32", "s32, *mut global s32 align 4, s32"],
+["atom.sys.global.add.u32", "u32, *mut global u32 align 4, u32"],
+["atom.sys.global.add.u64", "u64, *mut global u64 align 8, u64"],
+["atom.sys.shared.add.f32", "f32, *mut shared f32 align 4, f32"],
+["atom.sys.shared.add.f64", "f64, *mut shared f64 align 8, f64"],
+["atom.sys.shared.add.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.sys.shared.add.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.sys.shared.add.u64", "u64, *mut shared u64 align 8, u64"],
+],
+SM70_PTX60: [
+["atom.relaxed.cta.global.add.f64", "f64, *mut global f64 align 8, f64"],
+["atom.relaxed.cta.global.add.s32", "s32, *mut global s32 align 4, s32"],
+["atom.relaxed.cta.global.add.u32", "u32, *mut global u32 align 4, u32"],
+["atom.relaxed.cta.global.add.u64", "u64, *mut global u64 align 8, u64"],
+["atom.relaxed.cta.shared.add.f32", "f32, *mut shared f32 align 4, f32"],
+["atom.relaxed.cta.shared.add.f64", "f64, *mut shared f64 align 8, f64"],
+["atom.relaxed.cta.shared.add.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.relaxed.cta.shared.add.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.relaxed.cta.shared.add.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.relaxed.gpu.global.add.f64", "f64, *mut global f64 align 8, f64"],
+["atom.relaxed.gpu.global.add.s32", "s32, *mut global s32 align 4, s32"],
+["atom.relaxed.gpu.global.add.u32", "u32, *mut global u32 align 4, u32"],
+["atom.relaxed.gpu.global.add.u64", "u64, *mut global u64 align 8, u64"],
+["atom.relaxed.gpu.shared.add.f32", "f32, *mut shared f32 align 4, f32"],
+["atom.relaxed.gpu.shared.add.f64", "f64, *mut shared f64 align 8, f64"],
+["atom.relaxed.gpu.shared.add.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.relaxed.gpu.shared.add.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.relaxed.gpu.shared.add.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.relaxed.sys.global.add.f64", "f64, *mut global f64 align 8, f64"],
+["atom.relaxed.sys.global.add.s32", "s32, *mut global s32 align 4, s32"],
+["atom.relaxed.sys.global.add.u32", "u32, *mut global u32 align 4, u32"],
+["atom.relaxed.sys.global.add.u64", "u64, *mut global u64 align 8, u64"],
+["atom.relaxed.sys.shared.add.f32", "f32, *mut shared f32 align 4, f32"],
+["atom.relaxed.sys.shared.add.f64", "f64, *mut shared f64 align 8, f64"],
+["atom.relaxed.sys.shared.add.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.relaxed.sys.shared.add.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.relaxed.sys.shared.add.u64", "u64, *mut shared u64 align 8, u64"],
+],
+SM70_PTX63: [
+["atom.cta.global.add.noftz.f16", "f16, *mut global f16 align 2, f16"],
+["atom.cta.shared.add.noftz.f16", "f16, *mut shared f16 align 2, f16"],
+["atom.global.add.noftz.f16", "f16, *mut global f16 align 2, f16"],
+["atom.relaxed.cta.global.add.noftz.f16", "f16, *mut global f16 align 2, f16"],
+["atom.relaxed.cta.shared.add.noftz.f16", "f16, *mut shared f16 align 2, f16"],
+["atom.relaxed.gpu.global.add.noftz.f16", "f16, *mut global f16 align 2, f16"],
+["atom.relaxed.gpu.shared.add.noftz.f16", "f16, *mut shared f16 align 2, f16"],
+["atom.relaxed.sys.global.add.noftz.f16", "f16, *mut global f16 align 2, f16"],
+["atom.relaxed.sys.shared.add.noftz.f16", "f16, *mut shared f16 align 2, f16"],
+["atom.shared.add.noftz.f16", "f16, *mut shared f16 align 2, f16"],
+["atom.sys.global.add.noftz.f16", "f16, *mut global f16 align 2, f16"],
+["atom.sys.shared.add.noftz.f16", "f16, *mut shared f16 align 2, f16"],
+],
+SM90_PTX78: [
+["atom.cta.global.add.noftz.bf16", "bf16, *mut global bf16 align 2, bf16"],
+["atom.cta.shared.add.noftz.bf16", "bf16, *mut shared bf16 align 2, bf16"],
+["atom.global.add.noftz.bf16", "bf16, *mut global bf16 align 2, bf16"],
+["atom.relaxed.cluster.global.add.f64", "f64, *mut global f64 align 8, f64"],
+["atom.relaxed.cluster.global.add.noftz.bf16", "bf16, *mut global bf16 align 2, bf16"],
+["atom.relaxed.cluster.global.add.noftz.f16", "f16, *mut global f16 align 2, f16"],
+["atom.relaxed.cluster.global.add.s32", "s32, *mut global s32 align 4, s32"],
+["atom.relaxed.cluster.global.add.u32", "u32, *mut global u32 align 4, u32"],
+["atom.relaxed.cluster.global.add.u64", "u64, *mut global u64 align 8, u64"],
+["atom.relaxed.cluster.shared.add.f32", "f32, *mut shared f32 align 4, f32"],
+["atom.relaxed.cluster.shared.add.f64", "f64, *mut shared f64 align 8, f64"],
+["atom.relaxed.cluster.shared.add.noftz.bf16", "bf16, *mut shared bf16 align 2, bf16"],
+["atom.relaxed.cluster.shared.add.noftz.f16", "f16, *mut shared f16 align 2, f16"],
+["atom.relaxed.cluster.shared.add.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.relaxed.cluster.shared.add.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.relaxed.cluster.shared.add.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.relaxed.cta.global.add.noftz.bf16", "bf16, *mut global bf16 align 2, bf16"],
+["atom.relaxed.cta.shared.add.noftz.bf16", "bf16, *mut shared bf16 align 2, bf16"],
+["atom.relaxed.gpu.global.add.noftz.bf16", "bf16, *mut global bf16 align 2, bf16"],
+["atom.relaxed.gpu.shared.add.noftz.bf16", "bf16, *mut shared bf16 align 2, bf16"],
+["atom.relaxed.sys.global.add.noftz.bf16", "bf16, *mut global bf16 align 2, bf16"],
+["atom.relaxed.sys.shared.add.noftz.bf16", "bf16, *mut shared bf16 align 2, bf16"],
+["atom.shared.add.noftz.bf16", "bf16, *mut shared bf16 align 2, bf16"],
+["atom.shared::cluster.add.s32", "s32, *mut shared::cluster s32 align 4, s32"],
+["atom.shared::cluster.add.u32", "u32, *mut shared::cluster u32 align 4, u32"],
+["atom.sys.global.add.noftz.bf16", "bf16, *mut global bf16 align 2, bf16"],
+["atom.sys.shared.add.noftz.bf16", "bf16, *mut shared bf16 align 2, bf16"],
+],
+},
+"Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value. In global memory, subnormal inputs and results become zero.": {
+ANY: [
+["atom.global.add.f32", "f32, *mut global f32 align 4, f32",
+ {llvm: "atomicrmw fadd", signature: "(ptr addrspace(1) %addr, float %value) -> float"}],
+],
+SM60_PTX50: [
+["atom.cta.global.add.f32", "f32, *mut global f32 align 4, f32"],
+["atom.gpu.global.add.f32", "f32, *mut global f32 align 4, f32"],
+["atom.sys.global.add.f32", "f32, *mut global f32 align 4, f32"],
+],
+SM70_PTX60: [
+["atom.relaxed.cta.global.add.f32", "f32, *mut global f32 align 4, f32"],
+["atom.relaxed.gpu.global.add.f32", "f32, *mut global f32 align 4, f32"],
+["atom.relaxed.sys.global.add.f32", "f32, *mut global f32 align 4, f32"],
+],
+SM90_PTX78: [
+["atom.relaxed.cluster.global.add.f32", "f32, *mut global f32 align 4, f32"],
+],
+},
+}},
+{statement: "<opcode> old, [addr], value;", inputs: ["addr", "value"], outputs: ["old"], effects: ["read", "write"], safety: "`addr` must point into global memory.", docs: {
+"Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.": {
+SM90_PTX81: [
+["atom.global.max.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.global.max.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.global.max.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.global.max.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.global.max.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.global.max.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.global.max.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.global.max.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.global.max.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.global.max.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.max.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.max.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.max.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.max.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.max.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.max.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.max.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.max.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.max.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.max.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.relaxed.cluster.global.max.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.relaxed.cluster.global.max.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.relaxed.cluster.global.max.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.relaxed.cluster.global.max.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.relaxed.cluster.global.max.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.relaxed.cluster.global.max.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.relaxed.cluster.global.max.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.relaxed.cluster.global.max.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.relaxed.cluster.global.max.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.relaxed.cluster.global.max.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.relaxed.cluster.max.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.relaxed.cluster.max.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.relaxed.cluster.max.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.relaxed.cluster.max.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.relaxed.cluster.max.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.relaxed.cluster.max.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.relaxed.cluster.max.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.relaxed.cluster.max.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.relaxed.cluster.max.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.relaxed.cluster.max.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.relaxed.cta.global.max.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.relaxed.cta.global.max.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.relaxed.cta.global.max.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.relaxed.cta.global.max.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.relaxed.cta.global.max.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.relaxed.cta.global.max.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.relaxed.cta.global.max.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.relaxed.cta.global.max.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.relaxed.cta.global.max.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.relaxed.cta.global.max.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.relaxed.cta.max.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.relaxed.cta.max.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.relaxed.cta.max.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.relaxed.cta.max.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.relaxed.cta.max.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.relaxed.cta.max.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.relaxed.cta.max.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.relaxed.cta.max.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.relaxed.cta.max.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.relaxed.cta.max.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.relaxed.gpu.global.max.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.relaxed.gpu.global.max.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.relaxed.gpu.global.max.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.relaxed.gpu.global.max.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.relaxed.gpu.global.max.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.relaxed.gpu.global.max.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.relaxed.gpu.global.max.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.relaxed.gpu.global.max.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.relaxed.gpu.global.max.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.relaxed.gpu.global.max.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.relaxed.gpu.max.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.relaxed.gpu.max.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.relaxed.gpu.max.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.relaxed.gpu.max.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.relaxed.gpu.max.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.relaxed.gpu.max.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.relaxed.gpu.max.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.relaxed.gpu.max.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.relaxed.gpu.max.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.relaxed.gpu.max.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.relaxed.sys.global.max.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.relaxed.sys.global.max.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.relaxed.sys.global.max.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.relaxed.sys.global.max.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.relaxed.sys.global.max.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.relaxed.sys.global.max.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.relaxed.sys.global.max.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.relaxed.sys.global.max.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.relaxed.sys.global.max.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.relaxed.sys.global.max.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.relaxed.sys.max.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.relaxed.sys.max.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.relaxed.sys.max.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.relaxed.sys.max.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.relaxed.sys.max.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.relaxed.sys.max.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.relaxed.sys.max.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.relaxed.sys.max.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.relaxed.sys.max.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.relaxed.sys.max.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+],
+},
+"Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.": {
+SM90_PTX81: [
+["atom.global.min.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.global.min.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.global.min.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.global.min.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.global.min.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.global.min.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.global.min.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.global.min.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.global.min.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.global.min.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.min.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.min.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.min.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.min.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.min.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.min.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.min.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.min.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.min.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.min.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.relaxed.cluster.global.min.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.relaxed.cluster.global.min.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.relaxed.cluster.global.min.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.relaxed.cluster.global.min.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.relaxed.cluster.global.min.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.relaxed.cluster.global.min.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.relaxed.cluster.global.min.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.relaxed.cluster.global.min.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.relaxed.cluster.global.min.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.relaxed.cluster.global.min.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.relaxed.cluster.min.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.relaxed.cluster.min.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.relaxed.cluster.min.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.relaxed.cluster.min.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.relaxed.cluster.min.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.relaxed.cluster.min.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.relaxed.cluster.min.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.relaxed.cluster.min.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.relaxed.cluster.min.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.relaxed.cluster.min.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.relaxed.cta.global.min.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.relaxed.cta.global.min.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.relaxed.cta.global.min.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.relaxed.cta.global.min.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.relaxed.cta.global.min.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.relaxed.cta.global.min.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.relaxed.cta.global.min.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.relaxed.cta.global.min.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.relaxed.cta.global.min.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.relaxed.cta.global.min.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.relaxed.cta.min.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.relaxed.cta.min.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.relaxed.cta.min.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.relaxed.cta.min.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.relaxed.cta.min.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.relaxed.cta.min.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.relaxed.cta.min.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.relaxed.cta.min.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.relaxed.cta.min.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.relaxed.cta.min.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.relaxed.gpu.global.min.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.relaxed.gpu.global.min.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.relaxed.gpu.global.min.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.relaxed.gpu.global.min.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.relaxed.gpu.global.min.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.relaxed.gpu.global.min.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.relaxed.gpu.global.min.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.relaxed.gpu.global.min.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.relaxed.gpu.global.min.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.relaxed.gpu.global.min.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.relaxed.gpu.min.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.relaxed.gpu.min.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.relaxed.gpu.min.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.relaxed.gpu.min.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.relaxed.gpu.min.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.relaxed.gpu.min.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.relaxed.gpu.min.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.relaxed.gpu.min.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.relaxed.gpu.min.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.relaxed.gpu.min.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.relaxed.sys.global.min.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.relaxed.sys.global.min.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.relaxed.sys.global.min.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.relaxed.sys.global.min.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.relaxed.sys.global.min.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.relaxed.sys.global.min.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.relaxed.sys.global.min.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.relaxed.sys.global.min.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.relaxed.sys.global.min.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.relaxed.sys.global.min.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.relaxed.sys.min.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.relaxed.sys.min.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.relaxed.sys.min.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.relaxed.sys.min.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.relaxed.sys.min.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.relaxed.sys.min.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.relaxed.sys.min.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.relaxed.sys.min.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.relaxed.sys.min.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.relaxed.sys.min.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+],
+},
+"Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.": {
+SM90_PTX81: [
+["atom.add.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.add.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.add.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.add.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.add.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.add.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.add.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.add.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.add.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.add.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.global.add.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.global.add.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.global.add.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.global.add.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.global.add.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.global.add.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.global.add.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.global.add.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.global.add.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.global.add.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.relaxed.cluster.add.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.relaxed.cluster.add.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.relaxed.cluster.add.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.relaxed.cluster.add.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.relaxed.cluster.add.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.relaxed.cluster.add.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.relaxed.cluster.add.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.relaxed.cluster.add.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.relaxed.cluster.add.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.relaxed.cluster.add.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.relaxed.cluster.global.add.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.relaxed.cluster.global.add.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.relaxed.cluster.global.add.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.relaxed.cluster.global.add.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.relaxed.cluster.global.add.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.relaxed.cluster.global.add.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.relaxed.cluster.global.add.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.relaxed.cluster.global.add.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.relaxed.cluster.global.add.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.relaxed.cluster.global.add.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.relaxed.cta.add.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.relaxed.cta.add.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.relaxed.cta.add.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.relaxed.cta.add.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.relaxed.cta.add.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.relaxed.cta.add.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.relaxed.cta.add.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.relaxed.cta.add.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.relaxed.cta.add.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.relaxed.cta.add.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.relaxed.cta.global.add.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.relaxed.cta.global.add.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.relaxed.cta.global.add.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.relaxed.cta.global.add.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.relaxed.cta.global.add.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.relaxed.cta.global.add.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.relaxed.cta.global.add.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.relaxed.cta.global.add.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.relaxed.cta.global.add.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.relaxed.cta.global.add.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.relaxed.gpu.add.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.relaxed.gpu.add.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.relaxed.gpu.add.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.relaxed.gpu.add.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.relaxed.gpu.add.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.relaxed.gpu.add.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.relaxed.gpu.add.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.relaxed.gpu.add.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.relaxed.gpu.add.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.relaxed.gpu.add.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.relaxed.gpu.global.add.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.relaxed.gpu.global.add.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.relaxed.gpu.global.add.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.relaxed.gpu.global.add.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.relaxed.gpu.global.add.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.relaxed.gpu.global.add.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.relaxed.gpu.global.add.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.relaxed.gpu.global.add.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.relaxed.gpu.global.add.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.relaxed.gpu.global.add.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.relaxed.sys.add.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.relaxed.sys.add.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.relaxed.sys.add.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.relaxed.sys.add.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.relaxed.sys.add.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.relaxed.sys.add.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.relaxed.sys.add.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.relaxed.sys.add.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.relaxed.sys.add.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.relaxed.sys.add.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.relaxed.sys.global.add.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.relaxed.sys.global.add.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.relaxed.sys.global.add.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.relaxed.sys.global.add.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.relaxed.sys.global.add.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.relaxed.sys.global.add.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.relaxed.sys.global.add.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.relaxed.sys.global.add.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.relaxed.sys.global.add.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.relaxed.sys.global.add.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+],
+},
+"Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not. In global memory, subnormal inputs and results become zero.": {
+SM90_PTX81: [
+["atom.add.v2.f32", "[f32; 2], *mut generic [f32; 2] align 8, [f32; 2]"],
+["atom.add.v4.f32", "[f32; 4], *mut generic [f32; 4] align 16, [f32; 4]"],
+["atom.global.add.v2.f32", "[f32; 2], *mut global [f32; 2] align 8, [f32; 2]"],
+["atom.global.add.v4.f32", "[f32; 4], *mut global [f32; 4] align 16, [f32; 4]"],
+["atom.relaxed.cluster.add.v2.f32", "[f32; 2], *mut generic [f32; 2] align 8, [f32; 2]"],
+["atom.relaxed.cluster.add.v4.f32", "[f32; 4], *mut generic [f32; 4] align 16, [f32; 4]"],
+["atom.relaxed.cluster.global.add.v2.f32", "[f32; 2], *mut global [f32; 2] align 8, [f32; 2]"],
+["atom.relaxed.cluster.global.add.v4.f32", "[f32; 4], *mut global [f32; 4] align 16, [f32; 4]"],
+["atom.relaxed.cta.add.v2.f32", "[f32; 2], *mut generic [f32; 2] align 8, [f32; 2]"],
+["atom.relaxed.cta.add.v4.f32", "[f32; 4], *mut generic [f32; 4] align 16, [f32; 4]"],
+["atom.relaxed.cta.global.add.v2.f32", "[f32; 2], *mut global [f32; 2] align 8, [f32; 2]"],
+["atom.relaxed.cta.global.add.v4.f32", "[f32; 4], *mut global [f32; 4] align 16, [f32; 4]"],
+["atom.relaxed.gpu.add.v2.f32", "[f32; 2], *mut generic [f32; 2] align 8, [f32; 2]"],
+["atom.relaxed.gpu.add.v4.f32", "[f32; 4], *mut generic [f32; 4] align 16, [f32; 4]"],
+["atom.relaxed.gpu.global.add.v2.f32", "[f32; 2], *mut global [f32; 2] align 8, [f32; 2]"],
+["atom.relaxed.gpu.global.add.v4.f32", "[f32; 4], *mut global [f32; 4] align 16, [f32; 4]"],
+["atom.relaxed.sys.add.v2.f32", "[f32; 2], *mut generic [f32; 2] align 8, [f32; 2]"],
+["atom.relaxed.sys.add.v4.f32", "[f32; 4], *mut generic [f32; 4] align 16, [f32; 4]"],
+["atom.relaxed.sys.global.add.v2.f32", "[f32; 2], *mut global [f32; 2] align 8, [f32; 2]"],
+["atom.relaxed.sys.global.add.v4.f32", "[f32; 4], *mut global [f32; 4] align 16, [f32; 4]"],
+],
+},
+}},
+{statement: "<opcode> old, [addr], value;", inputs: ["addr", "value"], outputs: ["old"], effects: ["read", "write"], safety: "`addr` must point into global or shared memory, not local.", docs: {
+"Adds `value` to `*addr`, each half atomically, and returns the old value.": {
+SM60_PTX62: [
+["atom.add.noftz.f16x2", "f16x2, *mut generic f16x2 align 4, f16x2"],
+["atom.cta.add.noftz.f16x2", "f16x2, *mut generic f16x2 align 4, f16x2"],
+["atom.sys.add.noftz.f16x2", "f16x2, *mut generic f16x2 align 4, f16x2"],
+],
+SM70_PTX62: [
+["atom.relaxed.cta.add.noftz.f16x2", "f16x2, *mut generic f16x2 align 4, f16x2"],
+["atom.relaxed.gpu.add.noftz.f16x2", "f16x2, *mut generic f16x2 align 4, f16x2"],
+["atom.relaxed.sys.add.noftz.f16x2", "f16x2, *mut generic f16x2 align 4, f16x2"],
+],
+SM90_PTX78: [
+["atom.add.noftz.bf16x2", "bf16x2, *mut generic bf16x2 align 4, bf16x2"],
+["atom.cta.add.noftz.bf16x2", "bf16x2, *mut generic bf16x2 align 4, bf16x2"],
+["atom.relaxed.cluster.add.noftz.bf16x2", "bf16x2, *mut generic bf16x2 align 4, bf16x2"],
+["atom.relaxed.cluster.add.noftz.f16x2", "f16x2, *mut generic f16x2 align 4, f16x2"],
+["atom.relaxed.cta.add.noftz.bf16x2", "bf16x2, *mut generic bf16x2 align 4, bf16x2"],
+["atom.relaxed.gpu.add.noftz.bf16x2", "bf16x2, *mut generic bf16x2 align 4, bf16x2"],
+["atom.relaxed.sys.add.noftz.bf16x2", "bf16x2, *mut generic bf16x2 align 4, bf16x2"],
+["atom.sys.add.noftz.bf16x2", "bf16x2, *mut generic bf16x2 align 4, bf16x2"],
+],
+},
+"Atomically replaces `*addr` with `value`, and returns the old value.": {
+ANY: [
+["atom.exch.b32", "b32, *mut generic b32 align 4, b32",
+ {llvm: "atomicrmw xchg", signature: "(ptr %addr, i32 %value) -> i32"},
+ {clang: "__nvvm_atom_xchg_gen_i", signature: "int __nvvm_atom_xchg_gen_i(int volatile *, int)", remark: "Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU."}],
+["atom.exch.b64", "b64, *mut generic b64 align 8, b64",
+ {llvm: "atomicrmw xchg", signature: "(ptr %addr, i64 %value) -> i64", condition: "Only with sm_32."},
+ {clang: "__nvvm_atom_xchg_gen_l", signature: "long int __nvvm_atom_xchg_gen_l(long int volatile *, long int)", remark: "Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU."},
+ {clang: "__nvvm_atom_xchg_gen_ll", signature: "long long int __nvvm_atom_xchg_gen_ll(long long int volatile *, long long int)", remark: "Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU."}],
+],
+SM60_PTX50: [
+["atom.cta.exch.b32", "b32, *mut generic b32 align 4, b32",
+ {llvm: "llvm.nvvm.atomic.exch.gen.i.cta", signature: ".i32.p0(ptr %addr, i32 %value) -> i32"},
+ {clang: "__nvvm_atom_cta_xchg_gen_i", signature: "int __nvvm_atom_cta_xchg_gen_i(int volatile *, int)"}],
+["atom.cta.exch.b64", "b64, *mut generic b64 align 8, b64",
+ {llvm: "llvm.nvvm.atomic.exch.gen.i.cta", signature: ".i64.p0(ptr %addr, i64 %value) -> i64"},
+ {clang: "__nvvm_atom_cta_xchg_gen_l", signature: "long int __nvvm_atom_cta_xchg_gen_l(long int volatile *, long int)"},
+ {clang: "__nvvm_atom_cta_xchg_gen_ll", signature: "long long int __nvvm_atom_cta_xchg_gen_ll(long long int volatile *, long long int)"}],
+["atom.sys.exch.b32", "b32, *mut generic b32 align 4, b32",
+ {llvm: "llvm.nvvm.atomic.exch.gen.i.sys", signature: ".i32.p0(ptr %addr, i32 %value) -> i32"},
+ {clang: "__nvvm_atom_sys_xchg_gen_i", signature: "int __nvvm_atom_sys_xchg_gen_i(int volatile *, int)"}],
+["atom.sys.exch.b64", "b64, *mut generic b64 align 8, b64",
+ {llvm: "llvm.nvvm.atomic.exch.gen.i.sys", signature: ".i64.p0(ptr %addr, i64 %value) -> i64"},
+ {clang: "__nvvm_atom_sys_xchg_gen_l", signature: "long int __nvvm_atom_sys_xchg_gen_l(long int volatile *, long int)"},
+ {clang: "__nvvm_atom_sys_xchg_gen_ll", signature: "long long int __nvvm_atom_sys_xchg_gen_ll(long long int volatile *, long long int)"}],
+],
+SM70_PTX60: [
+["atom.relaxed.cta.exch.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.relaxed.cta.exch.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.relaxed.gpu.exch.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.relaxed.gpu.exch.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.relaxed.sys.exch.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.relaxed.sys.exch.b64", "b64, *mut generic b64 align 8, b64"],
+],
+SM90_PTX78: [
+["atom.relaxed.cluster.exch.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.relaxed.cluster.exch.b64", "b64, *mut generic b64 align 8, b64"],
+],
+SM90_PTX83: [
+["atom.cta.exch.b128", "b128, *mut generic b128 align 16, b128"],
+["atom.exch.b128", "b128, *mut generic b128 align 16, b128"],
+["atom.relaxed.cluster.exch.b128", "b128, *mut generic b128 align 16, b128"],
+["atom.relaxed.cta.exch.b128", "b128, *mut generic b128 align 16, b128"],
+["atom.relaxed.gpu.exch.b128", "b128, *mut generic b128 align 16, b128"],
+],
+SM90_PTX84: [
+["atom.relaxed.sys.exch.b128", "b128, *mut generic b128 align 16, b128"],
+["atom.sys.exch.b128", "b128, *mut generic b128 align 16, b128"],
+],
+},
+"Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.": {
+ANY: [
+["atom.and.b32", "b32, *mut generic b32 align 4, b32",
+ {llvm: "atomicrmw and", signature: "(ptr %addr, i32 %value) -> i32"},
+ {clang: "__nvvm_atom_and_gen_i", signature: "int __nvvm_atom_and_gen_i(int volatile *, int)", remark: "Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU."}],
+],
+SM32: [
+["atom.and.b64", "b64, *mut generic b64 align 8, b64",
+ {llvm: "atomicrmw and", signature: "(ptr %addr, i64 %value) -> i64"},
+ {clang: "__nvvm_atom_and_gen_l", signature: "long int __nvvm_atom_and_gen_l(long int volatile *, long int)", remark: "Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU."},
+ {clang: "__nvvm_atom_and_gen_ll", signature: "long long int __nvvm_atom_and_gen_ll(long long int volatile *, long long int)", remark: "Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU."}],
+],
+SM60_PTX50: [
+["atom.cta.and.b32", "b32, *mut generic b32 align 4, b32",
+ {llvm: "llvm.nvvm.atomic.and.gen.i.cta", signature: ".i32.p0(ptr %addr, i32 %value) -> i32"},
+ {clang: "__nvvm_atom_cta_and_gen_i", signature: "int __nvvm_atom_cta_and_gen_i(int volatile *, int)"}],
+["atom.cta.and.b64", "b64, *mut generic b64 align 8, b64",
+ {llvm: "llvm.nvvm.atomic.and.gen.i.cta", signature: ".i64.p0(ptr %addr, i64 %value) -> i64"},
+ {clang: "__nvvm_atom_cta_and_gen_l", signature: "long int __nvvm_atom_cta_and_gen_l(long int volatile *, long int)"},
+ {clang: "__nvvm_atom_cta_and_gen_ll", signature: "long long int __nvvm_atom_cta_and_gen_ll(long long int volatile *, long long int)"}],
+["atom.sys.and.b32", "b32, *mut generic b32 align 4, b32",
+ {llvm: "llvm.nvvm.atomic.and.gen.i.sys", signature: ".i32.p0(ptr %addr, i32 %value) -> i32"},
+ {clang: "__nvvm_atom_sys_and_gen_i", signature: "int __nvvm_atom_sys_and_gen_i(int volatile *, int)"}],
+["atom.sys.and.b64", "b64, *mut generic b64 align 8, b64",
+ {llvm: "llvm.nvvm.atomic.and.gen.i.sys", signature: ".i64.p0(ptr %addr, i64 %value) -> i64"},
+ {clang: "__nvvm_atom_sys_and_gen_l", signature: "long int __nvvm_atom_sys_and_gen_l(long int volatile *, long int)"},
+ {clang: "__nvvm_atom_sys_and_gen_ll", signature: "long long int __nvvm_atom_sys_and_gen_ll(long long int volatile *, long long int)"}],
+],
+SM70_PTX60: [
+["atom.relaxed.cta.and.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.relaxed.cta.and.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.relaxed.gpu.and.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.relaxed.gpu.and.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.relaxed.sys.and.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.relaxed.sys.and.b64", "b64, *mut generic b64 align 8, b64"],
+],
+SM90_PTX78: [
+["atom.relaxed.cluster.and.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.relaxed.cluster.and.b64", "b64, *mut generic b64 align 8, b64"],
+],
+},
+"Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.": {
+ANY: [
+["atom.xor.b32", "b32, *mut generic b32 align 4, b32",
+ {llvm: "atomicrmw xor", signature: "(ptr %addr, i32 %value) -> i32"},
+ {clang: "__nvvm_atom_xor_gen_i", signature: "int __nvvm_atom_xor_gen_i(int volatile *, int)", remark: "Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU."}],
+],
+SM32: [
+["atom.xor.b64", "b64, *mut generic b64 align 8, b64",
+ {llvm: "atomicrmw xor", signature: "(ptr %addr, i64 %value) -> i64"},
+ {clang: "__nvvm_atom_xor_gen_l", signature: "long int __nvvm_atom_xor_gen_l(long int volatile *, long int)", remark: "Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU."},
+ {clang: "__nvvm_atom_xor_gen_ll", signature: "long long int __nvvm_atom_xor_gen_ll(long long int volatile *, long long int)", remark: "Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU."}],
+],
+SM60_PTX50: [
+["atom.cta.xor.b32", "b32, *mut generic b32 align 4, b32",
+ {llvm: "llvm.nvvm.atomic.xor.gen.i.cta", signature: ".i32.p0(ptr %addr, i32 %value) -> i32"},
+ {clang: "__nvvm_atom_cta_xor_gen_i", signature: "int __nvvm_atom_cta_xor_gen_i(int volatile *, int)"}],
+["atom.cta.xor.b64", "b64, *mut generic b64 align 8, b64",
+ {llvm: "llvm.nvvm.atomic.xor.gen.i.cta", signature: ".i64.p0(ptr %addr, i64 %value) -> i64"},
+ {clang: "__nvvm_atom_cta_xor_gen_l", signature: "long int __nvvm_atom_cta_xor_gen_l(long int volatile *, long int)"},
+ {clang: "__nvvm_atom_cta_xor_gen_ll", signature: "long long int __nvvm_atom_cta_xor_gen_ll(long long int volatile *, long long int)"}],
+["atom.sys.xor.b32", "b32, *mut generic b32 align 4, b32",
+ {llvm: "llvm.nvvm.atomic.xor.gen.i.sys", signature: ".i32.p0(ptr %addr, i32 %value) -> i32"},
+ {clang: "__nvvm_atom_sys_xor_gen_i", signature: "int __nvvm_atom_sys_xor_gen_i(int volatile *, int)"}],
+["atom.sys.xor.b64", "b64, *mut generic b64 align 8, b64",
+ {llvm: "llvm.nvvm.atomic.xor.gen.i.sys", signature: ".i64.p0(ptr %addr, i64 %value) -> i64"},
+ {clang: "__nvvm_atom_sys_xor_gen_l", signature: "long int __nvvm_atom_sys_xor_gen_l(long int volatile *, long int)"},
+ {clang: "__nvvm_atom_sys_xor_gen_ll", signature: "long long int __nvvm_atom_sys_xor_gen_ll(long long int volatile *, long long int)"}],
+],
+SM70_PTX60: [
+["atom.relaxed.cta.xor.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.relaxed.cta.xor.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.relaxed.gpu.xor.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.relaxed.gpu.xor.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.relaxed.sys.xor.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.relaxed.sys.xor.b64", "b64, *mut generic b64 align 8, b64"],
+],
+SM90_PTX78: [
+["atom.relaxed.cluster.xor.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.relaxed.cluster.xor.b64", "b64, *mut generic b64 align 8, b64"],
+],
+},
+"Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.": {
+ANY: [
+["atom.or.b32", "b32, *mut generic b32 align 4, b32",
+ {llvm: "atomicrmw or", signature: "(ptr %addr, i32 %value) -> i32"},
+ {clang: "__nvvm_atom_or_gen_i", signature: "int __nvvm_atom_or_gen_i(int volatile *, int)", remark: "Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU."}],
+],
+SM32: [
+["atom.or.b64", "b64, *mut generic b64 align 8, b64",
+ {llvm: "atomicrmw or", signature: "(ptr %addr, i64 %value) -> i64"},
+ {clang: "__nvvm_atom_or_gen_l", signature: "long int __nvvm_atom_or_gen_l(long int volatile *, long int)", remark: "Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU."},
+ {clang: "__nvvm_atom_or_gen_ll", signature: "long long int __nvvm_atom_or_gen_ll(long long int volatile *, long long int)", remark: "Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU."}],
+],
+SM60_PTX50: [
+["atom.cta.or.b32", "b32, *mut generic b32 align 4, b32",
+ {llvm: "llvm.nvvm.atomic.or.gen.i.cta", signature: ".i32.p0(ptr %addr, i32 %value) -> i32"},
+ {clang: "__nvvm_atom_cta_or_gen_i", signature: "int __nvvm_atom_cta_or_gen_i(int volatile *, int)"}],
+["atom.cta.or.b64", "b64, *mut generic b64 align 8, b64",
+ {llvm: "llvm.nvvm.atomic.or.gen.i.cta", signature: ".i64.p0(ptr %addr, i64 %value) -> i64"},
+ {clang: "__nvvm_atom_cta_or_gen_l", signature: "long int __nvvm_atom_cta_or_gen_l(long int volatile *, long int)"},
+ {clang: "__nvvm_atom_cta_or_gen_ll", signature: "long long int __nvvm_atom_cta_or_gen_ll(long long int volatile *, long long int)"}],
+["atom.sys.or.b32", "b32, *mut generic b32 align 4, b32",
+ {llvm: "llvm.nvvm.atomic.or.gen.i.sys", signature: ".i32.p0(ptr %addr, i32 %value) -> i32"},
+ {clang: "__nvvm_atom_sys_or_gen_i", signature: "int __nvvm_atom_sys_or_gen_i(int volatile *, int)"}],
+["atom.sys.or.b64", "b64, *mut generic b64 align 8, b64",
+ {llvm: "llvm.nvvm.atomic.or.gen.i.sys", signature: ".i64.p0(ptr %addr, i64 %value) -> i64"},
+ {clang: "__nvvm_atom_sys_or_gen_l", signature: "long int __nvvm_atom_sys_or_gen_l(long int volatile *, long int)"},
+ {clang: "__nvvm_atom_sys_or_gen_ll", signature: "long long int __nvvm_atom_sys_or_gen_ll(long long int volatile *, long long int)"}],
+],
+SM70_PTX60: [
+["atom.relaxed.cta.or.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.relaxed.cta.or.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.relaxed.gpu.or.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.relaxed.gpu.or.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.relaxed.sys.or.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.relaxed.sys.or.b64", "b64, *mut generic b64 align 8, b64"],
+],
+SM90_PTX78: [
+["atom.relaxed.cluster.or.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.relaxed.cluster.or.b64", "b64, *mut generic b64 align 8, b64"],
+],
+},
+"Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.": {
+ANY: [
+["atom.max.s32", "s32, *mut generic s32 align 4, s32",
+ {llvm: "atomicrmw max", signature: "(ptr %addr, i32 %value) -> i32"},
+ {clang: "__nvvm_atom_max_gen_i", signature: "int __nvvm_atom_max_gen_i(int volatile *, int)", remark: "Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU."}],
+["atom.max.u32", "u32, *mut generic u32 align 4, u32",
+ {llvm: "atomicrmw umax", signature: "(ptr %addr, i32 %value) -> i32"},
+ {clang: "__nvvm_atom_max_gen_ui", signature: "unsigned int __nvvm_atom_max_gen_ui(unsigned int volatile *, unsigned int)", remark: "Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU."}],
+],
+SM32: [
+["atom.max.s64", "s64, *mut generic s64 align 8, s64",
+ {llvm: "atomicrmw max", signature: "(ptr %addr, i64 %value) -> i64"},
+ {clang: "__nvvm_atom_max_gen_l", signature: "long int __nvvm_atom_max_gen_l(long int volatile *, long int)", remark: "Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU."},
+ {clang: "__nvvm_atom_max_gen_ll", signature: "long long int __nvvm_atom_max_gen_ll(long long int volatile *, long long int)", remark: "Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU."}],
+["atom.max.u64", "u64, *mut generic u64 align 8, u64",
+ {llvm: "atomicrmw umax", signature: "(ptr %addr, i64 %value) -> i64"},
+ {clang: "__nvvm_atom_max_gen_ul", signature: "unsigned long int __nvvm_atom_max_gen_ul(unsigned long int volatile *, unsigned long int)", remark: "Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU."},
+ {clang: "__nvvm_atom_max_gen_ull", signature: "unsigned long long int __nvvm_atom_max_gen_ull(unsigned long long int volatile *, unsigned long long int)", remark: "Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU."}],
+],
+SM60_PTX50: [
+["atom.cta.max.s32", "s32, *mut generic s32 align 4, s32",
+ {llvm: "llvm.nvvm.atomic.max.gen.i.cta", signature: ".i32.p0(ptr %addr, i32 %value) -> i32"},
+ {clang: "__nvvm_atom_cta_max_gen_i", signature: "int __nvvm_atom_cta_max_gen_i(int volatile *, int)"}],
+["atom.cta.max.s64", "s64, *mut generic s64 align 8, s64",
+ {llvm: "llvm.nvvm.atomic.max.gen.i.cta", signature: ".i64.p0(ptr %addr, i64 %value) -> i64"},
+ {clang: "__nvvm_atom_cta_max_gen_l", signature: "long int __nvvm_atom_cta_max_gen_l(long int volatile *, long int)"},
+ {clang: "__nvvm_atom_cta_max_gen_ll", signature: "long long int __nvvm_atom_cta_max_gen_ll(long long int volatile *, long long int)"}],
+["atom.cta.max.u32", "u32, *mut generic u32 align 4, u32",
+ {clang: "__nvvm_atom_cta_max_gen_ui", signature: "unsigned int __nvvm_atom_cta_max_gen_ui(unsigned int volatile *, unsigned int)", remark: "Clang compares as signed; we emit the unsigned instruction."}],
+["atom.cta.max.u64", "u64, *mut generic u64 align 8, u64",
+ {clang: "__nvvm_atom_cta_max_gen_ul", signature: "unsigned long int __nvvm_atom_cta_max_gen_ul(unsigned long int volatile *, unsigned long int)", remark: "Clang compares as signed; we emit the unsigned instruction."},
+ {clang: "__nvvm_atom_cta_max_gen_ull", signature: "unsigned long long int __nvvm_atom_cta_max_gen_ull(unsigned long long int volatile *, unsigned long long int)", remark: "Clang compares as signed; we emit the unsigned instruction."}],
+["atom.sys.max.s32", "s32, *mut generic s32 align 4, s32",
+ {llvm: "llvm.nvvm.atomic.max.gen.i.sys", signature: ".i32.p0(ptr %addr, i32 %value) -> i32"},
+ {clang: "__nvvm_atom_sys_max_gen_i", signature: "int __nvvm_atom_sys_max_gen_i(int volatile *, int)"}],
+["atom.sys.max.s64", "s64, *mut generic s64 align 8, s64",
+ {llvm: "llvm.nvvm.atomic.max.gen.i.sys", signature: ".i64.p0(ptr %addr, i64 %value) -> i64"},
+ {clang: "__nvvm_atom_sys_max_gen_l", signature: "long int __nvvm_atom_sys_max_gen_l(long int volatile *, long int)"},
+ {clang: "__nvvm_atom_sys_max_gen_ll", signature: "long long int __nvvm_atom_sys_max_gen_ll(long long int volatile *, long long int)"}],
+["atom.sys.max.u32", "u32, *mut generic u32 align 4, u32",
+ {clang: "__nvvm_atom_sys_max_gen_ui", signature: "unsigned int __nvvm_atom_sys_max_gen_ui(unsigned int volatile *, unsigned int)", remark: "Clang compares as signed; we emit the unsigned instruction."}],
+["atom.sys.max.u64", "u64, *mut generic u64 align 8, u64",
+ {clang: "__nvvm_atom_sys_max_gen_ul", signature: "unsigned long int __nvvm_atom_sys_max_gen_ul(unsigned long int volatile *, unsigned long int)", remark: "Clang compares as signed; we emit the unsigned instruction."},
+ {clang: "__nvvm_atom_sys_max_gen_ull", signature: "unsigned long long int __nvvm_atom_sys_max_gen_ull(unsigned long long int volatile *, unsigned long long int)", remark: "Clang compares as signed; we emit the unsigned instruction."}],
+],
+SM70_PTX60: [
+["atom.relaxed.cta.max.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.relaxed.cta.max.s64", "s64, *mut generic s64 align 8, s64"],
+["atom.relaxed.cta.max.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.relaxed.cta.max.u64", "u64, *mut generic u64 align 8, u64"],
+["atom.relaxed.gpu.max.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.relaxed.gpu.max.s64", "s64, *mut generic s64 align 8, s64"],
+["atom.relaxed.gpu.max.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.relaxed.gpu.max.u64", "u64, *mut generic u64 align 8, u64"],
+["atom.relaxed.sys.max.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.relaxed.sys.max.s64", "s64, *mut generic s64 align 8, s64"],
+["atom.relaxed.sys.max.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.relaxed.sys.max.u64", "u64, *mut generic u64 align 8, u64"],
+],
+SM90_PTX78: [
+["atom.relaxed.cluster.max.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.relaxed.cluster.max.s64", "s64, *mut generic s64 align 8, s64"],
+["atom.relaxed.cluster.max.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.relaxed.cluster.max.u64", "u64, *mut generic u64 align 8, u64"],
+],
+},
+"Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.": {
+ANY: [
+["atom.min.s32", "s32, *mut generic s32 align 4, s32",
+ {llvm: "atomicrmw min", signature: "(ptr %addr, i32 %value) -> i32"},
+ {clang: "__nvvm_atom_min_gen_i", signature: "int __nvvm_atom_min_gen_i(int volatile *, int)", remark: "Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU."}],
+["atom.min.u32", "u32, *mut generic u32 align 4, u32",
+ {llvm: "atomicrmw umin", signature: "(ptr %addr, i32 %value) -> i32"},
+ {clang: "__nvvm_atom_min_gen_ui", signature: "unsigned int __nvvm_atom_min_gen_ui(unsigned int volatile *, unsigned int)", remark: "Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU."}],
+],
+SM32: [
+["atom.min.s64", "s64, *mut generic s64 align 8, s64",
+ {llvm: "atomicrmw min", signature: "(ptr %addr, i64 %value) -> i64"},
+ {clang: "__nvvm_atom_min_gen_l", signature: "long int __nvvm_atom_min_gen_l(long int volatile *, long int)", remark: "Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU."},
+ {clang: "__nvvm_atom_min_gen_ll", signature: "long long int __nvvm_atom_min_gen_ll(long long int volatile *, long long int)", remark: "Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU."}],
+["atom.min.u64", "u64, *mut generic u64 align 8, u64",
+ {llvm: "atomicrmw umin", signature: "(ptr %addr, i64 %value) -> i64"},
+ {clang: "__nvvm_atom_min_gen_ul", signature: "unsigned long int __nvvm_atom_min_gen_ul(unsigned long int volatile *, unsigned long int)", remark: "Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU."},
+ {clang: "__nvvm_atom_min_gen_ull", signature: "unsigned long long int __nvvm_atom_min_gen_ull(unsigned long long int volatile *, unsigned long long int)", remark: "Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU."}],
+],
+SM60_PTX50: [
+["atom.cta.min.s32", "s32, *mut generic s32 align 4, s32",
+ {llvm: "llvm.nvvm.atomic.min.gen.i.cta", signature: ".i32.p0(ptr %addr, i32 %value) -> i32"},
+ {clang: "__nvvm_atom_cta_min_gen_i", signature: "int __nvvm_atom_cta_min_gen_i(int volatile *, int)"}],
+["atom.cta.min.s64", "s64, *mut generic s64 align 8, s64",
+ {llvm: "llvm.nvvm.atomic.min.gen.i.cta", signature: ".i64.p0(ptr %addr, i64 %value) -> i64"},
+ {clang: "__nvvm_atom_cta_min_gen_l", signature: "long int __nvvm_atom_cta_min_gen_l(long int volatile *, long int)"},
+ {clang: "__nvvm_atom_cta_min_gen_ll", signature: "long long int __nvvm_atom_cta_min_gen_ll(long long int volatile *, long long int)"}],
+["atom.cta.min.u32", "u32, *mut generic u32 align 4, u32",
+ {clang: "__nvvm_atom_cta_min_gen_ui", signature: "unsigned int __nvvm_atom_cta_min_gen_ui(unsigned int volatile *, unsigned int)", remark: "Clang compares as signed; we emit the unsigned instruction."}],
+["atom.cta.min.u64", "u64, *mut generic u64 align 8, u64",
+ {clang: "__nvvm_atom_cta_min_gen_ul", signature: "unsigned long int __nvvm_atom_cta_min_gen_ul(unsigned long int volatile *, unsigned long int)", remark: "Clang compares as signed; we emit the unsigned instruction."},
+ {clang: "__nvvm_atom_cta_min_gen_ull", signature: "unsigned long long int __nvvm_atom_cta_min_gen_ull(unsigned long long int volatile *, unsigned long long int)", remark: "Clang compares as signed; we emit the unsigned instruction."}],
+["atom.sys.min.s32", "s32, *mut generic s32 align 4, s32",
+ {llvm: "llvm.nvvm.atomic.min.gen.i.sys", signature: ".i32.p0(ptr %addr, i32 %value) -> i32"},
+ {clang: "__nvvm_atom_sys_min_gen_i", signature: "int __nvvm_atom_sys_min_gen_i(int volatile *, int)"}],
+["atom.sys.min.s64", "s64, *mut generic s64 align 8, s64",
+ {llvm: "llvm.nvvm.atomic.min.gen.i.sys", signature: ".i64.p0(ptr %addr, i64 %value) -> i64"},
+ {clang: "__nvvm_atom_sys_min_gen_l", signature: "long int __nvvm_atom_sys_min_gen_l(long int volatile *, long int)"},
+ {clang: "__nvvm_atom_sys_min_gen_ll", signature: "long long int __nvvm_atom_sys_min_gen_ll(long long int volatile *, long long int)"}],
+["atom.sys.min.u32", "u32, *mut generic u32 align 4, u32",
+ {clang: "__nvvm_atom_sys_min_gen_ui", signature: "unsigned int __nvvm_atom_sys_min_gen_ui(unsigned int volatile *, unsigned int)", remark: "Clang compares as signed; we emit the unsigned instruction."}],
+["atom.sys.min.u64", "u64, *mut generic u64 align 8, u64",
+ {clang: "__nvvm_atom_sys_min_gen_ul", signature: "unsigned long int __nvvm_atom_sys_min_gen_ul(unsigned long int volatile *, unsigned long int)", remark: "Clang compares as signed; we emit the unsigned instruction."},
+ {clang: "__nvvm_atom_sys_min_gen_ull", signature: "unsigned long long int __nvvm_atom_sys_min_gen_ull(unsigned long long int volatile *, unsigned long long int)", remark: "Clang compares as signed; we emit the unsigned instruction."}],
+],
+SM70_PTX60: [
+["atom.relaxed.cta.min.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.relaxed.cta.min.s64", "s64, *mut generic s64 align 8, s64"],
+["atom.relaxed.cta.min.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.relaxed.cta.min.u64", "u64, *mut generic u64 align 8, u64"],
+["atom.relaxed.gpu.min.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.relaxed.gpu.min.s64", "s64, *mut generic s64 align 8, s64"],
+["atom.relaxed.gpu.min.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.relaxed.gpu.min.u64", "u64, *mut generic u64 align 8, u64"],
+["atom.relaxed.sys.min.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.relaxed.sys.min.s64", "s64, *mut generic s64 align 8, s64"],
+["atom.relaxed.sys.min.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.relaxed.sys.min.u64", "u64, *mut generic u64 align 8, u64"],
+],
+SM90_PTX78: [
+["atom.relaxed.cluster.min.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.relaxed.cluster.min.s64", "s64, *mut generic s64 align 8, s64"],
+["atom.relaxed.cluster.min.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.relaxed.cluster.min.u64", "u64, *mut generic u64 align 8, u64"],
+],
+},
+"Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.": {
+ANY: [
+["atom.add.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.add.u32", "u32, *mut generic u32 align 4, u32",
+ {llvm: "atomicrmw add", signature: "(ptr %addr, i32 %value) -> i32"},
+ {clang: "__nvvm_atom_add_gen_i", signature: "int __nvvm_atom_add_gen_i(int volatile *, int)", remark: "Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU."},
+ {clang: "__nvvm_atom_sub_gen_i", signature: "int __nvvm_atom_sub_gen_i(int volatile *, int)", doc: "Atomically subtracts `value` from `*addr`, and returns the old value.", remark: "Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU."}],
+["atom.add.u64", "u64, *mut generic u64 align 8, u64",
+ {llvm: "atomicrmw add", signature: "(ptr %addr, i64 %value) -> i64", condition: "Only with sm_32."},
+ {clang: "__nvvm_atom_add_gen_l", signature: "long int __nvvm_atom_add_gen_l(long int volatile *, long int)", remark: "Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU."},
+ {clang: "__nvvm_atom_add_gen_ll", signature: "long long int __nvvm_atom_add_gen_ll(long long int volatile *, long long int)", remark: "Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU."},
+ {clang: "__nvvm_atom_sub_gen_l", signature: "long int __nvvm_atom_sub_gen_l(long int volatile *, long int)", doc: "Atomically subtracts `value` from `*addr`, and returns the old value.", remark: "Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU."},
+ {clang: "__nvvm_atom_sub_gen_ll", signature: "long long int __nvvm_atom_sub_gen_ll(long long int volatile *, long long int)", doc: "Atomically subtracts `value` from `*addr`, and returns the old value.", remark: "Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU."}],
+],
+SM60_PTX50: [
+["atom.add.f64", "f64, *mut generic f64 align 8, f64",
+ {llvm: "atomicrmw fadd", signature: "(ptr %addr, double %value) -> double"},
+ {clang: "__nvvm_atom_add_gen_d", signature: "double __nvvm_atom_add_gen_d(double volatile *, double)", remark: "Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU."}],
+["atom.cta.add.f64", "f64, *mut generic f64 align 8, f64",
+ {llvm: "llvm.nvvm.atomic.add.gen.f.cta", signature: ".f64.p0(ptr %addr, double %value) -> double"},
+ {clang: "__nvvm_atom_cta_add_gen_d", signature: "double __nvvm_atom_cta_add_gen_d(double volatile *, double)"}],
+["atom.cta.add.s32", "s32, *mut generic s32 align 4, s32",
+ {llvm: "llvm.nvvm.atomic.add.gen.i.cta", signature: ".i32.p0(ptr %addr, i32 %value) -> i32"},
+ {clang: "__nvvm_atom_cta_add_gen_i", signature: "int __nvvm_atom_cta_add_gen_i(int volatile *, int)"}],
+["atom.cta.add.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.cta.add.u64", "u64, *mut generic u64 align 8, u64",
+ {llvm: "llvm.nvvm.atomic.add.gen.i.cta", signature: ".i64.p0(ptr %addr, i64 %value) -> i64"},
+ {clang: "__nvvm_atom_cta_add_gen_l", signature: "long int __nvvm_atom_cta_add_gen_l(long int volatile *, long int)"},
+ {clang: "__nvvm_atom_cta_add_gen_ll", signature: "long long int __nvvm_atom_cta_add_gen_ll(long long int volatile *, long long int)"}],
+["atom.gpu.add.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.gpu.add.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.gpu.add.u64", "u64, *mut generic u64 align 8, u64"],
+["atom.sys.add.f64", "f64, *mut generic f64 align 8, f64",
+ {llvm: "llvm.nvvm.atomic.add.gen.f.sys", signature: ".f64.p0(ptr %addr, double %value) -> double"},
+ {clang: "__nvvm_atom_sys_add_gen_d", signature: "double __nvvm_atom_sys_add_gen_d(double volatile *, double)"}],
+["atom.sys.add.s32", "s32, *mut generic s32 align 4, s32",
+ {llvm: "llvm.nvvm.atomic.add.gen.i.sys", signature: ".i32.p0(ptr %addr, i32 %value) -> i32"},
+ {clang: "__nvvm_atom_sys_add_gen_i", signature: "int __nvvm_atom_sys_add_gen_i(int volatile *, int)"}],
+["atom.sys.add.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.sys.add.u64", "u64, *mut generic u64 align 8, u64",
+ {llvm: "llvm.nvvm.atomic.add.gen.i.sys", signature: ".i64.p0(ptr %addr, i64 %value) -> i64"},
+ {clang: "__nvvm_atom_sys_add_gen_l", signature: "long int __nvvm_atom_sys_add_gen_l(long int volatile *, long int)"},
+ {clang: "__nvvm_atom_sys_add_gen_ll", signature: "long long int __nvvm_atom_sys_add_gen_ll(long long int volatile *, long long int)"}],
+],
+SM70_PTX60: [
+["atom.relaxed.cta.add.f64", "f64, *mut generic f64 align 8, f64"],
+["atom.relaxed.cta.add.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.relaxed.cta.add.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.relaxed.cta.add.u64", "u64, *mut generic u64 align 8, u64"],
+["atom.relaxed.gpu.add.f64", "f64, *mut generic f64 align 8, f64"],
+["atom.relaxed.gpu.add.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.relaxed.gpu.add.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.relaxed.gpu.add.u64", "u64, *mut generic u64 align 8, u64"],
+["atom.relaxed.sys.add.f64", "f64, *mut generic f64 align 8, f64"],
+["atom.relaxed.sys.add.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.relaxed.sys.add.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.relaxed.sys.add.u64", "u64, *mut generic u64 align 8, u64"],
+],
+SM70_PTX63: [
+["atom.add.noftz.f16", "f16, *mut generic f16 align 2, f16"],
+["atom.cta.add.noftz.f16", "f16, *mut generic f16 align 2, f16"],
+["atom.relaxed.cta.add.noftz.f16", "f16, *mut generic f16 align 2, f16"],
+["atom.relaxed.gpu.add.noftz.f16", "f16, *mut generic f16 align 2, f16"],
+["atom.relaxed.sys.add.noftz.f16", "f16, *mut generic f16 align 2, f16"],
+["atom.sys.add.noftz.f16", "f16, *mut generic f16 align 2, f16"],
+],
+SM90_PTX78: [
+["atom.add.noftz.bf16", "bf16, *mut generic bf16 align 2, bf16"],
+["atom.cta.add.noftz.bf16", "bf16, *mut generic bf16 align 2, bf16"],
+["atom.relaxed.cluster.add.f64", "f64, *mut generic f64 align 8, f64"],
+["atom.relaxed.cluster.add.noftz.bf16", "bf16, *mut generic bf16 align 2, bf16"],
+["atom.relaxed.cluster.add.noftz.f16", "f16, *mut generic f16 align 2, f16"],
+["atom.relaxed.cluster.add.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.relaxed.cluster.add.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.relaxed.cluster.add.u64", "u64, *mut generic u64 align 8, u64"],
+["atom.relaxed.cta.add.noftz.bf16", "bf16, *mut generic bf16 align 2, bf16"],
+["atom.relaxed.gpu.add.noftz.bf16", "bf16, *mut generic bf16 align 2, bf16"],
+["atom.relaxed.sys.add.noftz.bf16", "bf16, *mut generic bf16 align 2, bf16"],
+["atom.sys.add.noftz.bf16", "bf16, *mut generic bf16 align 2, bf16"],
+],
+},
+"Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value. In global memory, subnormal inputs and results become zero.": {
+ANY: [
+["atom.add.f32", "f32, *mut generic f32 align 4, f32",
+ {llvm: "atomicrmw fadd", signature: "(ptr %addr, float %value) -> float"},
+ {clang: "__nvvm_atom_add_gen_f", signature: "float __nvvm_atom_add_gen_f(float volatile *, float)", remark: "Clang makes it sequentially consistent across the system; we keep it relaxed and within the GPU."}],
+],
+SM60_PTX50: [
+["atom.cta.add.f32", "f32, *mut generic f32 align 4, f32",
+ {llvm: "llvm.nvvm.atomic.add.gen.f.cta", signature: ".f32.p0(ptr %addr, float %value) -> float"},
+ {clang: "__nvvm_atom_cta_add_gen_f", signature: "float __nvvm_atom_cta_add_gen_f(float volatile *, float)"}],
+["atom.gpu.add.f32", "f32, *mut generic f32 align 4, f32"],
+["atom.sys.add.f32", "f32, *mut generic f32 align 4, f32",
+ {llvm: "llvm.nvvm.atomic.add.gen.f.sys", signature: ".f32.p0(ptr %addr, float %value) -> float"},
+ {clang: "__nvvm_atom_sys_add_gen_f", signature: "float __nvvm_atom_sys_add_gen_f(float volatile *, float)"}],
+],
+SM70_PTX60: [
+["atom.relaxed.cta.add.f32", "f32, *mut generic f32 align 4, f32"],
+["atom.relaxed.gpu.add.f32", "f32, *mut generic f32 align 4, f32"],
+["atom.relaxed.sys.add.f32", "f32, *mut generic f32 align 4, f32"],
+],
+SM90_PTX78: [
+["atom.relaxed.cluster.add.f32", "f32, *mut generic f32 align 4, f32"],
+],
+},
+}},
+{statement: "<opcode> old, [addr], value;", inputs: ["addr", "value"], outputs: ["old"], effects: ["read", "write", "orders"], docs: {
+"Adds `value` to `*addr`, each half atomically, and returns the old value.": {
+SM70_PTX62: [
+["atom.acq_rel.cta.global.add.noftz.f16x2", "f16x2, *mut global f16x2 align 4, f16x2"],
+["atom.acq_rel.cta.shared.add.noftz.f16x2", "f16x2, *mut shared f16x2 align 4, f16x2"],
+["atom.acq_rel.gpu.global.add.noftz.f16x2", "f16x2, *mut global f16x2 align 4, f16x2"],
+["atom.acq_rel.gpu.shared.add.noftz.f16x2", "f16x2, *mut shared f16x2 align 4, f16x2"],
+["atom.acq_rel.sys.global.add.noftz.f16x2", "f16x2, *mut global f16x2 align 4, f16x2"],
+["atom.acq_rel.sys.shared.add.noftz.f16x2", "f16x2, *mut shared f16x2 align 4, f16x2"],
+["atom.acquire.cta.global.add.noftz.f16x2", "f16x2, *mut global f16x2 align 4, f16x2"],
+["atom.acquire.cta.shared.add.noftz.f16x2", "f16x2, *mut shared f16x2 align 4, f16x2"],
+["atom.acquire.gpu.global.add.noftz.f16x2", "f16x2, *mut global f16x2 align 4, f16x2"],
+["atom.acquire.gpu.shared.add.noftz.f16x2", "f16x2, *mut shared f16x2 align 4, f16x2"],
+["atom.acquire.sys.global.add.noftz.f16x2", "f16x2, *mut global f16x2 align 4, f16x2"],
+["atom.acquire.sys.shared.add.noftz.f16x2", "f16x2, *mut shared f16x2 align 4, f16x2"],
+["atom.release.cta.global.add.noftz.f16x2", "f16x2, *mut global f16x2 align 4, f16x2"],
+["atom.release.cta.shared.add.noftz.f16x2", "f16x2, *mut shared f16x2 align 4, f16x2"],
+["atom.release.gpu.global.add.noftz.f16x2", "f16x2, *mut global f16x2 align 4, f16x2"],
+["atom.release.gpu.shared.add.noftz.f16x2", "f16x2, *mut shared f16x2 align 4, f16x2"],
+["atom.release.sys.global.add.noftz.f16x2", "f16x2, *mut global f16x2 align 4, f16x2"],
+["atom.release.sys.shared.add.noftz.f16x2", "f16x2, *mut shared f16x2 align 4, f16x2"],
+],
+SM90_PTX78: [
+["atom.acq_rel.cluster.global.add.noftz.bf16x2", "bf16x2, *mut global bf16x2 align 4, bf16x2"],
+["atom.acq_rel.cluster.global.add.noftz.f16x2", "f16x2, *mut global f16x2 align 4, f16x2"],
+["atom.acq_rel.cluster.shared.add.noftz.bf16x2", "bf16x2, *mut shared bf16x2 align 4, bf16x2"],
+["atom.acq_rel.cluster.shared.add.noftz.f16x2", "f16x2, *mut shared f16x2 align 4, f16x2"],
+["atom.acq_rel.cta.global.add.noftz.bf16x2", "bf16x2, *mut global bf16x2 align 4, bf16x2"],
+["atom.acq_rel.cta.shared.add.noftz.bf16x2", "bf16x2, *mut shared bf16x2 align 4, bf16x2"],
+["atom.acq_rel.gpu.global.add.noftz.bf16x2", "bf16x2, *mut global bf16x2 align 4, bf16x2"],
+["atom.acq_rel.gpu.shared.add.noftz.bf16x2", "bf16x2, *mut shared bf16x2 align 4, bf16x2"],
+["atom.acq_rel.sys.global.add.noftz.bf16x2", "bf16x2, *mut global bf16x2 align 4, bf16x2"],
+["atom.acq_rel.sys.shared.add.noftz.bf16x2", "bf16x2, *mut shared bf16x2 align 4, bf16x2"],
+["atom.acquire.cluster.global.add.noftz.bf16x2", "bf16x2, *mut global bf16x2 align 4, bf16x2"],
+["atom.acquire.cluster.global.add.noftz.f16x2", "f16x2, *mut global f16x2 align 4, f16x2"],
+["atom.acquire.cluster.shared.add.noftz.bf16x2", "bf16x2, *mut shared bf16x2 align 4, bf16x2"],
+["atom.acquire.cluster.shared.add.noftz.f16x2", "f16x2, *mut shared f16x2 align 4, f16x2"],
+["atom.acquire.cta.global.add.noftz.bf16x2", "bf16x2, *mut global bf16x2 align 4, bf16x2"],
+["atom.acquire.cta.shared.add.noftz.bf16x2", "bf16x2, *mut shared bf16x2 align 4, bf16x2"],
+["atom.acquire.gpu.global.add.noftz.bf16x2", "bf16x2, *mut global bf16x2 align 4, bf16x2"],
+["atom.acquire.gpu.shared.add.noftz.bf16x2", "bf16x2, *mut shared bf16x2 align 4, bf16x2"],
+["atom.acquire.sys.global.add.noftz.bf16x2", "bf16x2, *mut global bf16x2 align 4, bf16x2"],
+["atom.acquire.sys.shared.add.noftz.bf16x2", "bf16x2, *mut shared bf16x2 align 4, bf16x2"],
+["atom.release.cluster.global.add.noftz.bf16x2", "bf16x2, *mut global bf16x2 align 4, bf16x2"],
+["atom.release.cluster.global.add.noftz.f16x2", "f16x2, *mut global f16x2 align 4, f16x2"],
+["atom.release.cluster.shared.add.noftz.bf16x2", "bf16x2, *mut shared bf16x2 align 4, bf16x2"],
+["atom.release.cluster.shared.add.noftz.f16x2", "f16x2, *mut shared f16x2 align 4, f16x2"],
+["atom.release.cta.global.add.noftz.bf16x2", "bf16x2, *mut global bf16x2 align 4, bf16x2"],
+["atom.release.cta.shared.add.noftz.bf16x2", "bf16x2, *mut shared bf16x2 align 4, bf16x2"],
+["atom.release.gpu.global.add.noftz.bf16x2", "bf16x2, *mut global bf16x2 align 4, bf16x2"],
+["atom.release.gpu.shared.add.noftz.bf16x2", "bf16x2, *mut shared bf16x2 align 4, bf16x2"],
+["atom.release.sys.global.add.noftz.bf16x2", "bf16x2, *mut global bf16x2 align 4, bf16x2"],
+["atom.release.sys.shared.add.noftz.bf16x2", "bf16x2, *mut shared bf16x2 align 4, bf16x2"],
+],
+},
+"Atomically replaces `*addr` with `value`, and returns the old value.": {
+SM70_PTX60: [
+["atom.acq_rel.cta.global.exch.b32", "b32, *mut global b32 align 4, b32"],
+["atom.acq_rel.cta.global.exch.b64", "b64, *mut global b64 align 8, b64"],
+["atom.acq_rel.cta.shared.exch.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.acq_rel.cta.shared.exch.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.acq_rel.gpu.global.exch.b32", "b32, *mut global b32 align 4, b32"],
+["atom.acq_rel.gpu.global.exch.b64", "b64, *mut global b64 align 8, b64"],
+["atom.acq_rel.gpu.shared.exch.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.acq_rel.gpu.shared.exch.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.acq_rel.sys.global.exch.b32", "b32, *mut global b32 align 4, b32"],
+["atom.acq_rel.sys.global.exch.b64", "b64, *mut global b64 align 8, b64"],
+["atom.acq_rel.sys.shared.exch.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.acq_rel.sys.shared.exch.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.acquire.cta.global.exch.b32", "b32, *mut global b32 align 4, b32"],
+["atom.acquire.cta.global.exch.b64", "b64, *mut global b64 align 8, b64"],
+["atom.acquire.cta.shared.exch.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.acquire.cta.shared.exch.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.acquire.gpu.global.exch.b32", "b32, *mut global b32 align 4, b32"],
+["atom.acquire.gpu.global.exch.b64", "b64, *mut global b64 align 8, b64"],
+["atom.acquire.gpu.shared.exch.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.acquire.gpu.shared.exch.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.acquire.sys.global.exch.b32", "b32, *mut global b32 align 4, b32"],
+["atom.acquire.sys.global.exch.b64", "b64, *mut global b64 align 8, b64"],
+["atom.acquire.sys.shared.exch.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.acquire.sys.shared.exch.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.release.cta.global.exch.b32", "b32, *mut global b32 align 4, b32"],
+["atom.release.cta.global.exch.b64", "b64, *mut global b64 align 8, b64"],
+["atom.release.cta.shared.exch.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.release.cta.shared.exch.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.release.gpu.global.exch.b32", "b32, *mut global b32 align 4, b32"],
+["atom.release.gpu.global.exch.b64", "b64, *mut global b64 align 8, b64"],
+["atom.release.gpu.shared.exch.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.release.gpu.shared.exch.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.release.sys.global.exch.b32", "b32, *mut global b32 align 4, b32"],
+["atom.release.sys.global.exch.b64", "b64, *mut global b64 align 8, b64"],
+["atom.release.sys.shared.exch.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.release.sys.shared.exch.b64", "b64, *mut shared b64 align 8, b64"],
+],
+SM90_PTX78: [
+["atom.acq_rel.cluster.global.exch.b32", "b32, *mut global b32 align 4, b32"],
+["atom.acq_rel.cluster.global.exch.b64", "b64, *mut global b64 align 8, b64"],
+["atom.acq_rel.cluster.shared.exch.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.acq_rel.cluster.shared.exch.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.acquire.cluster.global.exch.b32", "b32, *mut global b32 align 4, b32"],
+["atom.acquire.cluster.global.exch.b64", "b64, *mut global b64 align 8, b64"],
+["atom.acquire.cluster.shared.exch.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.acquire.cluster.shared.exch.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.release.cluster.global.exch.b32", "b32, *mut global b32 align 4, b32"],
+["atom.release.cluster.global.exch.b64", "b64, *mut global b64 align 8, b64"],
+["atom.release.cluster.shared.exch.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.release.cluster.shared.exch.b64", "b64, *mut shared b64 align 8, b64"],
+],
+SM90_PTX83: [
+["atom.acq_rel.cluster.global.exch.b128", "b128, *mut global b128 align 16, b128"],
+["atom.acq_rel.cluster.shared.exch.b128", "b128, *mut shared b128 align 16, b128"],
+["atom.acq_rel.cta.global.exch.b128", "b128, *mut global b128 align 16, b128"],
+["atom.acq_rel.cta.shared.exch.b128", "b128, *mut shared b128 align 16, b128"],
+["atom.acq_rel.gpu.global.exch.b128", "b128, *mut global b128 align 16, b128"],
+["atom.acq_rel.gpu.shared.exch.b128", "b128, *mut shared b128 align 16, b128"],
+["atom.acquire.cluster.global.exch.b128", "b128, *mut global b128 align 16, b128"],
+["atom.acquire.cluster.shared.exch.b128", "b128, *mut shared b128 align 16, b128"],
+["atom.acquire.cta.global.exch.b128", "b128, *mut global b128 align 16, b128"],
+["atom.acquire.cta.shared.exch.b128", "b128, *mut shared b128 align 16, b128"],
+["atom.acquire.gpu.global.exch.b128", "b128, *mut global b128 align 16, b128"],
+["atom.acquire.gpu.shared.exch.b128", "b128, *mut shared b128 align 16, b128"],
+["atom.release.cluster.global.exch.b128", "b128, *mut global b128 align 16, b128"],
+["atom.release.cluster.shared.exch.b128", "b128, *mut shared b128 align 16, b128"],
+["atom.release.cta.global.exch.b128", "b128, *mut global b128 align 16, b128"],
+["atom.release.cta.shared.exch.b128", "b128, *mut shared b128 align 16, b128"],
+["atom.release.gpu.global.exch.b128", "b128, *mut global b128 align 16, b128"],
+["atom.release.gpu.shared.exch.b128", "b128, *mut shared b128 align 16, b128"],
+],
+SM90_PTX84: [
+["atom.acq_rel.sys.global.exch.b128", "b128, *mut global b128 align 16, b128"],
+["atom.acq_rel.sys.shared.exch.b128", "b128, *mut shared b128 align 16, b128"],
+["atom.acquire.sys.global.exch.b128", "b128, *mut global b128 align 16, b128"],
+["atom.acquire.sys.shared.exch.b128", "b128, *mut shared b128 align 16, b128"],
+["atom.release.sys.global.exch.b128", "b128, *mut global b128 align 16, b128"],
+["atom.release.sys.shared.exch.b128", "b128, *mut shared b128 align 16, b128"],
+],
+},
+"Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.": {
+SM70_PTX60: [
+["atom.acq_rel.cta.global.and.b32", "b32, *mut global b32 align 4, b32"],
+["atom.acq_rel.cta.global.and.b64", "b64, *mut global b64 align 8, b64"],
+["atom.acq_rel.cta.shared.and.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.acq_rel.cta.shared.and.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.acq_rel.gpu.global.and.b32", "b32, *mut global b32 align 4, b32"],
+["atom.acq_rel.gpu.global.and.b64", "b64, *mut global b64 align 8, b64"],
+["atom.acq_rel.gpu.shared.and.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.acq_rel.gpu.shared.and.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.acq_rel.sys.global.and.b32", "b32, *mut global b32 align 4, b32"],
+["atom.acq_rel.sys.global.and.b64", "b64, *mut global b64 align 8, b64"],
+["atom.acq_rel.sys.shared.and.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.acq_rel.sys.shared.and.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.acquire.cta.global.and.b32", "b32, *mut global b32 align 4, b32"],
+["atom.acquire.cta.global.and.b64", "b64, *mut global b64 align 8, b64"],
+["atom.acquire.cta.shared.and.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.acquire.cta.shared.and.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.acquire.gpu.global.and.b32", "b32, *mut global b32 align 4, b32"],
+["atom.acquire.gpu.global.and.b64", "b64, *mut global b64 align 8, b64"],
+["atom.acquire.gpu.shared.and.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.acquire.gpu.shared.and.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.acquire.sys.global.and.b32", "b32, *mut global b32 align 4, b32"],
+["atom.acquire.sys.global.and.b64", "b64, *mut global b64 align 8, b64"],
+["atom.acquire.sys.shared.and.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.acquire.sys.shared.and.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.release.cta.global.and.b32", "b32, *mut global b32 align 4, b32"],
+["atom.release.cta.global.and.b64", "b64, *mut global b64 align 8, b64"],
+["atom.release.cta.shared.and.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.release.cta.shared.and.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.release.gpu.global.and.b32", "b32, *mut global b32 align 4, b32"],
+["atom.release.gpu.global.and.b64", "b64, *mut global b64 align 8, b64"],
+["atom.release.gpu.shared.and.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.release.gpu.shared.and.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.release.sys.global.and.b32", "b32, *mut global b32 align 4, b32"],
+["atom.release.sys.global.and.b64", "b64, *mut global b64 align 8, b64"],
+["atom.release.sys.shared.and.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.release.sys.shared.and.b64", "b64, *mut shared b64 align 8, b64"],
+],
+SM90_PTX78: [
+["atom.acq_rel.cluster.global.and.b32", "b32, *mut global b32 align 4, b32"],
+["atom.acq_rel.cluster.global.and.b64", "b64, *mut global b64 align 8, b64"],
+["atom.acq_rel.cluster.shared.and.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.acq_rel.cluster.shared.and.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.acquire.cluster.global.and.b32", "b32, *mut global b32 align 4, b32"],
+["atom.acquire.cluster.global.and.b64", "b64, *mut global b64 align 8, b64"],
+["atom.acquire.cluster.shared.and.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.acquire.cluster.shared.and.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.release.cluster.global.and.b32", "b32, *mut global b32 align 4, b32"],
+["atom.release.cluster.global.and.b64", "b64, *mut global b64 align 8, b64"],
+["atom.release.cluster.shared.and.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.release.cluster.shared.and.b64", "b64, *mut shared b64 align 8, b64"],
+],
+},
+"Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.": {
+SM70_PTX60: [
+["atom.acq_rel.cta.global.xor.b32", "b32, *mut global b32 align 4, b32"],
+["atom.acq_rel.cta.global.xor.b64", "b64, *mut global b64 align 8, b64"],
+["atom.acq_rel.cta.shared.xor.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.acq_rel.cta.shared.xor.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.acq_rel.gpu.global.xor.b32", "b32, *mut global b32 align 4, b32"],
+["atom.acq_rel.gpu.global.xor.b64", "b64, *mut global b64 align 8, b64"],
+["atom.acq_rel.gpu.shared.xor.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.acq_rel.gpu.shared.xor.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.acq_rel.sys.global.xor.b32", "b32, *mut global b32 align 4, b32"],
+["atom.acq_rel.sys.global.xor.b64", "b64, *mut global b64 align 8, b64"],
+["atom.acq_rel.sys.shared.xor.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.acq_rel.sys.shared.xor.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.acquire.cta.global.xor.b32", "b32, *mut global b32 align 4, b32"],
+["atom.acquire.cta.global.xor.b64", "b64, *mut global b64 align 8, b64"],
+["atom.acquire.cta.shared.xor.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.acquire.cta.shared.xor.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.acquire.gpu.global.xor.b32", "b32, *mut global b32 align 4, b32"],
+["atom.acquire.gpu.global.xor.b64", "b64, *mut global b64 align 8, b64"],
+["atom.acquire.gpu.shared.xor.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.acquire.gpu.shared.xor.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.acquire.sys.global.xor.b32", "b32, *mut global b32 align 4, b32"],
+["atom.acquire.sys.global.xor.b64", "b64, *mut global b64 align 8, b64"],
+["atom.acquire.sys.shared.xor.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.acquire.sys.shared.xor.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.release.cta.global.xor.b32", "b32, *mut global b32 align 4, b32"],
+["atom.release.cta.global.xor.b64", "b64, *mut global b64 align 8, b64"],
+["atom.release.cta.shared.xor.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.release.cta.shared.xor.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.release.gpu.global.xor.b32", "b32, *mut global b32 align 4, b32"],
+["atom.release.gpu.global.xor.b64", "b64, *mut global b64 align 8, b64"],
+["atom.release.gpu.shared.xor.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.release.gpu.shared.xor.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.release.sys.global.xor.b32", "b32, *mut global b32 align 4, b32"],
+["atom.release.sys.global.xor.b64", "b64, *mut global b64 align 8, b64"],
+["atom.release.sys.shared.xor.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.release.sys.shared.xor.b64", "b64, *mut shared b64 align 8, b64"],
+],
+SM90_PTX78: [
+["atom.acq_rel.cluster.global.xor.b32", "b32, *mut global b32 align 4, b32"],
+["atom.acq_rel.cluster.global.xor.b64", "b64, *mut global b64 align 8, b64"],
+["atom.acq_rel.cluster.shared.xor.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.acq_rel.cluster.shared.xor.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.acquire.cluster.global.xor.b32", "b32, *mut global b32 align 4, b32"],
+["atom.acquire.cluster.global.xor.b64", "b64, *mut global b64 align 8, b64"],
+["atom.acquire.cluster.shared.xor.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.acquire.cluster.shared.xor.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.release.cluster.global.xor.b32", "b32, *mut global b32 align 4, b32"],
+["atom.release.cluster.global.xor.b64", "b64, *mut global b64 align 8, b64"],
+["atom.release.cluster.shared.xor.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.release.cluster.shared.xor.b64", "b64, *mut shared b64 align 8, b64"],
+],
+},
+"Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.": {
+SM70_PTX60: [
+["atom.acq_rel.cta.global.or.b32", "b32, *mut global b32 align 4, b32"],
+["atom.acq_rel.cta.global.or.b64", "b64, *mut global b64 align 8, b64"],
+["atom.acq_rel.cta.shared.or.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.acq_rel.cta.shared.or.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.acq_rel.gpu.global.or.b32", "b32, *mut global b32 align 4, b32"],
+["atom.acq_rel.gpu.global.or.b64", "b64, *mut global b64 align 8, b64"],
+["atom.acq_rel.gpu.shared.or.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.acq_rel.gpu.shared.or.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.acq_rel.sys.global.or.b32", "b32, *mut global b32 align 4, b32"],
+["atom.acq_rel.sys.global.or.b64", "b64, *mut global b64 align 8, b64"],
+["atom.acq_rel.sys.shared.or.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.acq_rel.sys.shared.or.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.acquire.cta.global.or.b32", "b32, *mut global b32 align 4, b32"],
+["atom.acquire.cta.global.or.b64", "b64, *mut global b64 align 8, b64"],
+["atom.acquire.cta.shared.or.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.acquire.cta.shared.or.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.acquire.gpu.global.or.b32", "b32, *mut global b32 align 4, b32"],
+["atom.acquire.gpu.global.or.b64", "b64, *mut global b64 align 8, b64"],
+["atom.acquire.gpu.shared.or.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.acquire.gpu.shared.or.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.acquire.sys.global.or.b32", "b32, *mut global b32 align 4, b32"],
+["atom.acquire.sys.global.or.b64", "b64, *mut global b64 align 8, b64"],
+["atom.acquire.sys.shared.or.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.acquire.sys.shared.or.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.release.cta.global.or.b32", "b32, *mut global b32 align 4, b32"],
+["atom.release.cta.global.or.b64", "b64, *mut global b64 align 8, b64"],
+["atom.release.cta.shared.or.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.release.cta.shared.or.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.release.gpu.global.or.b32", "b32, *mut global b32 align 4, b32"],
+["atom.release.gpu.global.or.b64", "b64, *mut global b64 align 8, b64"],
+["atom.release.gpu.shared.or.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.release.gpu.shared.or.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.release.sys.global.or.b32", "b32, *mut global b32 align 4, b32"],
+["atom.release.sys.global.or.b64", "b64, *mut global b64 align 8, b64"],
+["atom.release.sys.shared.or.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.release.sys.shared.or.b64", "b64, *mut shared b64 align 8, b64"],
+],
+SM90_PTX78: [
+["atom.acq_rel.cluster.global.or.b32", "b32, *mut global b32 align 4, b32"],
+["atom.acq_rel.cluster.global.or.b64", "b64, *mut global b64 align 8, b64"],
+["atom.acq_rel.cluster.shared.or.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.acq_rel.cluster.shared.or.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.acquire.cluster.global.or.b32", "b32, *mut global b32 align 4, b32"],
+["atom.acquire.cluster.global.or.b64", "b64, *mut global b64 align 8, b64"],
+["atom.acquire.cluster.shared.or.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.acquire.cluster.shared.or.b64", "b64, *mut shared b64 align 8, b64"],
+["atom.release.cluster.global.or.b32", "b32, *mut global b32 align 4, b32"],
+["atom.release.cluster.global.or.b64", "b64, *mut global b64 align 8, b64"],
+["atom.release.cluster.shared.or.b32", "b32, *mut shared b32 align 4, b32"],
+["atom.release.cluster.shared.or.b64", "b64, *mut shared b64 align 8, b64"],
+],
+},
+"Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.": {
+SM70_PTX60: [
+["atom.acq_rel.cta.global.max.s32", "s32, *mut global s32 align 4, s32"],
+["atom.acq_rel.cta.global.max.s64", "s64, *mut global s64 align 8, s64"],
+["atom.acq_rel.cta.global.max.u32", "u32, *mut global u32 align 4, u32"],
+["atom.acq_rel.cta.global.max.u64", "u64, *mut global u64 align 8, u64"],
+["atom.acq_rel.cta.shared.max.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.acq_rel.cta.shared.max.s64", "s64, *mut shared s64 align 8, s64"],
+["atom.acq_rel.cta.shared.max.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.acq_rel.cta.shared.max.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.acq_rel.gpu.global.max.s32", "s32, *mut global s32 align 4, s32"],
+["atom.acq_rel.gpu.global.max.s64", "s64, *mut global s64 align 8, s64"],
+["atom.acq_rel.gpu.global.max.u32", "u32, *mut global u32 align 4, u32"],
+["atom.acq_rel.gpu.global.max.u64", "u64, *mut global u64 align 8, u64"],
+["atom.acq_rel.gpu.shared.max.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.acq_rel.gpu.shared.max.s64", "s64, *mut shared s64 align 8, s64"],
+["atom.acq_rel.gpu.shared.max.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.acq_rel.gpu.shared.max.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.acq_rel.sys.global.max.s32", "s32, *mut global s32 align 4, s32"],
+["atom.acq_rel.sys.global.max.s64", "s64, *mut global s64 align 8, s64"],
+["atom.acq_rel.sys.global.max.u32", "u32, *mut global u32 align 4, u32"],
+["atom.acq_rel.sys.global.max.u64", "u64, *mut global u64 align 8, u64"],
+["atom.acq_rel.sys.shared.max.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.acq_rel.sys.shared.max.s64", "s64, *mut shared s64 align 8, s64"],
+["atom.acq_rel.sys.shared.max.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.acq_rel.sys.shared.max.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.acquire.cta.global.max.s32", "s32, *mut global s32 align 4, s32"],
+["atom.acquire.cta.global.max.s64", "s64, *mut global s64 align 8, s64"],
+["atom.acquire.cta.global.max.u32", "u32, *mut global u32 align 4, u32"],
+["atom.acquire.cta.global.max.u64", "u64, *mut global u64 align 8, u64"],
+["atom.acquire.cta.shared.max.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.acquire.cta.shared.max.s64", "s64, *mut shared s64 align 8, s64"],
+["atom.acquire.cta.shared.max.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.acquire.cta.shared.max.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.acquire.gpu.global.max.s32", "s32, *mut global s32 align 4, s32"],
+["atom.acquire.gpu.global.max.s64", "s64, *mut global s64 align 8, s64"],
+["atom.acquire.gpu.global.max.u32", "u32, *mut global u32 align 4, u32"],
+["atom.acquire.gpu.global.max.u64", "u64, *mut global u64 align 8, u64"],
+["atom.acquire.gpu.shared.max.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.acquire.gpu.shared.max.s64", "s64, *mut shared s64 align 8, s64"],
+["atom.acquire.gpu.shared.max.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.acquire.gpu.shared.max.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.acquire.sys.global.max.s32", "s32, *mut global s32 align 4, s32"],
+["atom.acquire.sys.global.max.s64", "s64, *mut global s64 align 8, s64"],
+["atom.acquire.sys.global.max.u32", "u32, *mut global u32 align 4, u32"],
+["atom.acquire.sys.global.max.u64", "u64, *mut global u64 align 8, u64"],
+["atom.acquire.sys.shared.max.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.acquire.sys.shared.max.s64", "s64, *mut shared s64 align 8, s64"],
+["atom.acquire.sys.shared.max.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.acquire.sys.shared.max.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.release.cta.global.max.s32", "s32, *mut global s32 align 4, s32"],
+["atom.release.cta.global.max.s64", "s64, *mut global s64 align 8, s64"],
+["atom.release.cta.global.max.u32", "u32, *mut global u32 align 4, u32"],
+["atom.release.cta.global.max.u64", "u64, *mut global u64 align 8, u64"],
+["atom.release.cta.shared.max.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.release.cta.shared.max.s64", "s64, *mut shared s64 align 8, s64"],
+["atom.release.cta.shared.max.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.release.cta.shared.max.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.release.gpu.global.max.s32", "s32, *mut global s32 align 4, s32"],
+["atom.release.gpu.global.max.s64", "s64, *mut global s64 align 8, s64"],
+["atom.release.gpu.global.max.u32", "u32, *mut global u32 align 4, u32"],
+["atom.release.gpu.global.max.u64", "u64, *mut global u64 align 8, u64"],
+["atom.release.gpu.shared.max.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.release.gpu.shared.max.s64", "s64, *mut shared s64 align 8, s64"],
+["atom.release.gpu.shared.max.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.release.gpu.shared.max.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.release.sys.global.max.s32", "s32, *mut global s32 align 4, s32"],
+["atom.release.sys.global.max.s64", "s64, *mut global s64 align 8, s64"],
+["atom.release.sys.global.max.u32", "u32, *mut global u32 align 4, u32"],
+["atom.release.sys.global.max.u64", "u64, *mut global u64 align 8, u64"],
+["atom.release.sys.shared.max.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.release.sys.shared.max.s64", "s64, *mut shared s64 align 8, s64"],
+["atom.release.sys.shared.max.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.release.sys.shared.max.u64", "u64, *mut shared u64 align 8, u64"],
+],
+SM90_PTX78: [
+["atom.acq_rel.cluster.global.max.s32", "s32, *mut global s32 align 4, s32"],
+["atom.acq_rel.cluster.global.max.s64", "s64, *mut global s64 align 8, s64"],
+["atom.acq_rel.cluster.global.max.u32", "u32, *mut global u32 align 4, u32"],
+["atom.acq_rel.cluster.global.max.u64", "u64, *mut global u64 align 8, u64"],
+["atom.acq_rel.cluster.shared.max.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.acq_rel.cluster.shared.max.s64", "s64, *mut shared s64 align 8, s64"],
+["atom.acq_rel.cluster.shared.max.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.acq_rel.cluster.shared.max.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.acquire.cluster.global.max.s32", "s32, *mut global s32 align 4, s32"],
+["atom.acquire.cluster.global.max.s64", "s64, *mut global s64 align 8, s64"],
+["atom.acquire.cluster.global.max.u32", "u32, *mut global u32 align 4, u32"],
+["atom.acquire.cluster.global.max.u64", "u64, *mut global u64 align 8, u64"],
+["atom.acquire.cluster.shared.max.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.acquire.cluster.shared.max.s64", "s64, *mut shared s64 align 8, s64"],
+["atom.acquire.cluster.shared.max.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.acquire.cluster.shared.max.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.release.cluster.global.max.s32", "s32, *mut global s32 align 4, s32"],
+["atom.release.cluster.global.max.s64", "s64, *mut global s64 align 8, s64"],
+["atom.release.cluster.global.max.u32", "u32, *mut global u32 align 4, u32"],
+["atom.release.cluster.global.max.u64", "u64, *mut global u64 align 8, u64"],
+["atom.release.cluster.shared.max.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.release.cluster.shared.max.s64", "s64, *mut shared s64 align 8, s64"],
+["atom.release.cluster.shared.max.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.release.cluster.shared.max.u64", "u64, *mut shared u64 align 8, u64"],
+],
+},
+"Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.": {
+SM70_PTX60: [
+["atom.acq_rel.cta.global.min.s32", "s32, *mut global s32 align 4, s32"],
+["atom.acq_rel.cta.global.min.s64", "s64, *mut global s64 align 8, s64"],
+["atom.acq_rel.cta.global.min.u32", "u32, *mut global u32 align 4, u32"],
+["atom.acq_rel.cta.global.min.u64", "u64, *mut global u64 align 8, u64"],
+["atom.acq_rel.cta.shared.min.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.acq_rel.cta.shared.min.s64", "s64, *mut shared s64 align 8, s64"],
+["atom.acq_rel.cta.shared.min.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.acq_rel.cta.shared.min.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.acq_rel.gpu.global.min.s32", "s32, *mut global s32 align 4, s32"],
+["atom.acq_rel.gpu.global.min.s64", "s64, *mut global s64 align 8, s64"],
+["atom.acq_rel.gpu.global.min.u32", "u32, *mut global u32 align 4, u32"],
+["atom.acq_rel.gpu.global.min.u64", "u64, *mut global u64 align 8, u64"],
+["atom.acq_rel.gpu.shared.min.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.acq_rel.gpu.shared.min.s64", "s64, *mut shared s64 align 8, s64"],
+["atom.acq_rel.gpu.shared.min.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.acq_rel.gpu.shared.min.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.acq_rel.sys.global.min.s32", "s32, *mut global s32 align 4, s32"],
+["atom.acq_rel.sys.global.min.s64", "s64, *mut global s64 align 8, s64"],
+["atom.acq_rel.sys.global.min.u32", "u32, *mut global u32 align 4, u32"],
+["atom.acq_rel.sys.global.min.u64", "u64, *mut global u64 align 8, u64"],
+["atom.acq_rel.sys.shared.min.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.acq_rel.sys.shared.min.s64", "s64, *mut shared s64 align 8, s64"],
+["atom.acq_rel.sys.shared.min.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.acq_rel.sys.shared.min.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.acquire.cta.global.min.s32", "s32, *mut global s32 align 4, s32"],
+["atom.acquire.cta.global.min.s64", "s64, *mut global s64 align 8, s64"],
+["atom.acquire.cta.global.min.u32", "u32, *mut global u32 align 4, u32"],
+["atom.acquire.cta.global.min.u64", "u64, *mut global u64 align 8, u64"],
+["atom.acquire.cta.shared.min.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.acquire.cta.shared.min.s64", "s64, *mut shared s64 align 8, s64"],
+["atom.acquire.cta.shared.min.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.acquire.cta.shared.min.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.acquire.gpu.global.min.s32", "s32, *mut global s32 align 4, s32"],
+["atom.acquire.gpu.global.min.s64", "s64, *mut global s64 align 8, s64"],
+["atom.acquire.gpu.global.min.u32", "u32, *mut global u32 align 4, u32"],
+["atom.acquire.gpu.global.min.u64", "u64, *mut global u64 align 8, u64"],
+["atom.acquire.gpu.shared.min.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.acquire.gpu.shared.min.s64", "s64, *mut shared s64 align 8, s64"],
+["atom.acquire.gpu.shared.min.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.acquire.gpu.shared.min.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.acquire.sys.global.min.s32", "s32, *mut global s32 align 4, s32"],
+["atom.acquire.sys.global.min.s64", "s64, *mut global s64 align 8, s64"],
+["atom.acquire.sys.global.min.u32", "u32, *mut global u32 align 4, u32"],
+["atom.acquire.sys.global.min.u64", "u64, *mut global u64 align 8, u64"],
+["atom.acquire.sys.shared.min.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.acquire.sys.shared.min.s64", "s64, *mut shared s64 align 8, s64"],
+["atom.acquire.sys.shared.min.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.acquire.sys.shared.min.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.release.cta.global.min.s32", "s32, *mut global s32 align 4, s32"],
+["atom.release.cta.global.min.s64", "s64, *mut global s64 align 8, s64"],
+["atom.release.cta.global.min.u32", "u32, *mut global u32 align 4, u32"],
+["atom.release.cta.global.min.u64", "u64, *mut global u64 align 8, u64"],
+["atom.release.cta.shared.min.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.release.cta.shared.min.s64", "s64, *mut shared s64 align 8, s64"],
+["atom.release.cta.shared.min.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.release.cta.shared.min.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.release.gpu.global.min.s32", "s32, *mut global s32 align 4, s32"],
+["atom.release.gpu.global.min.s64", "s64, *mut global s64 align 8, s64"],
+["atom.release.gpu.global.min.u32", "u32, *mut global u32 align 4, u32"],
+["atom.release.gpu.global.min.u64", "u64, *mut global u64 align 8, u64"],
+["atom.release.gpu.shared.min.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.release.gpu.shared.min.s64", "s64, *mut shared s64 align 8, s64"],
+["atom.release.gpu.shared.min.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.release.gpu.shared.min.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.release.sys.global.min.s32", "s32, *mut global s32 align 4, s32"],
+["atom.release.sys.global.min.s64", "s64, *mut global s64 align 8, s64"],
+["atom.release.sys.global.min.u32", "u32, *mut global u32 align 4, u32"],
+["atom.release.sys.global.min.u64", "u64, *mut global u64 align 8, u64"],
+["atom.release.sys.shared.min.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.release.sys.shared.min.s64", "s64, *mut shared s64 align 8, s64"],
+["atom.release.sys.shared.min.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.release.sys.shared.min.u64", "u64, *mut shared u64 align 8, u64"],
+],
+SM90_PTX78: [
+["atom.acq_rel.cluster.global.min.s32", "s32, *mut global s32 align 4, s32"],
+["atom.acq_rel.cluster.global.min.s64", "s64, *mut global s64 align 8, s64"],
+["atom.acq_rel.cluster.global.min.u32", "u32, *mut global u32 align 4, u32"],
+["atom.acq_rel.cluster.global.min.u64", "u64, *mut global u64 align 8, u64"],
+["atom.acq_rel.cluster.shared.min.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.acq_rel.cluster.shared.min.s64", "s64, *mut shared s64 align 8, s64"],
+["atom.acq_rel.cluster.shared.min.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.acq_rel.cluster.shared.min.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.acquire.cluster.global.min.s32", "s32, *mut global s32 align 4, s32"],
+["atom.acquire.cluster.global.min.s64", "s64, *mut global s64 align 8, s64"],
+["atom.acquire.cluster.global.min.u32", "u32, *mut global u32 align 4, u32"],
+["atom.acquire.cluster.global.min.u64", "u64, *mut global u64 align 8, u64"],
+["atom.acquire.cluster.shared.min.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.acquire.cluster.shared.min.s64", "s64, *mut shared s64 align 8, s64"],
+["atom.acquire.cluster.shared.min.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.acquire.cluster.shared.min.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.release.cluster.global.min.s32", "s32, *mut global s32 align 4, s32"],
+["atom.release.cluster.global.min.s64", "s64, *mut global s64 align 8, s64"],
+["atom.release.cluster.global.min.u32", "u32, *mut global u32 align 4, u32"],
+["atom.release.cluster.global.min.u64", "u64, *mut global u64 align 8, u64"],
+["atom.release.cluster.shared.min.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.release.cluster.shared.min.s64", "s64, *mut shared s64 align 8, s64"],
+["atom.release.cluster.shared.min.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.release.cluster.shared.min.u64", "u64, *mut shared u64 align 8, u64"],
+],
+},
+"Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.": {
+SM70_PTX60: [
+["atom.acq_rel.cta.global.add.f64", "f64, *mut global f64 align 8, f64"],
+["atom.acq_rel.cta.global.add.s32", "s32, *mut global s32 align 4, s32"],
+["atom.acq_rel.cta.global.add.u32", "u32, *mut global u32 align 4, u32"],
+["atom.acq_rel.cta.global.add.u64", "u64, *mut global u64 align 8, u64"],
+["atom.acq_rel.cta.shared.add.f32", "f32, *mut shared f32 align 4, f32"],
+["atom.acq_rel.cta.shared.add.f64", "f64, *mut shared f64 align 8, f64"],
+["atom.acq_rel.cta.shared.add.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.acq_rel.cta.shared.add.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.acq_rel.cta.shared.add.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.acq_rel.gpu.global.add.f64", "f64, *mut global f64 align 8, f64"],
+["atom.acq_rel.gpu.global.add.s32", "s32, *mut global s32 align 4, s32"],
+["atom.acq_rel.gpu.global.add.u32", "u32, *mut global u32 align 4, u32"],
+["atom.acq_rel.gpu.global.add.u64", "u64, *mut global u64 align 8, u64"],
+["atom.acq_rel.gpu.shared.add.f32", "f32, *mut shared f32 align 4, f32"],
+["atom.acq_rel.gpu.shared.add.f64", "f64, *mut shared f64 align 8, f64"],
+["atom.acq_rel.gpu.shared.add.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.acq_rel.gpu.shared.add.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.acq_rel.gpu.shared.add.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.acq_rel.sys.global.add.f64", "f64, *mut global f64 align 8, f64"],
+["atom.acq_rel.sys.global.add.s32", "s32, *mut global s32 align 4, s32"],
+["atom.acq_rel.sys.global.add.u32", "u32, *mut global u32 align 4, u32"],
+["atom.acq_rel.sys.global.add.u64", "u64, *mut global u64 align 8, u64"],
+["atom.acq_rel.sys.shared.add.f32", "f32, *mut shared f32 align 4, f32"],
+["atom.acq_rel.sys.shared.add.f64", "f64, *mut shared f64 align 8, f64"],
+["atom.acq_rel.sys.shared.add.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.acq_rel.sys.shared.add.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.acq_rel.sys.shared.add.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.acquire.cta.global.add.f64", "f64, *mut global f64 align 8, f64"],
+["atom.acquire.cta.global.add.s32", "s32, *mut global s32 align 4, s32"],
+["atom.acquire.cta.global.add.u32", "u32, *mut global u32 align 4, u32"],
+["atom.acquire.cta.global.add.u64", "u64, *mut global u64 align 8, u64"],
+["atom.acquire.cta.shared.add.f32", "f32, *mut shared f32 align 4, f32"],
+["atom.acquire.cta.shared.add.f64", "f64, *mut shared f64 align 8, f64"],
+["atom.acquire.cta.shared.add.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.acquire.cta.shared.add.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.acquire.cta.shared.add.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.acquire.gpu.global.add.f64", "f64, *mut global f64 align 8, f64"],
+["atom.acquire.gpu.global.add.s32", "s32, *mut global s32 align 4, s32"],
+["atom.acquire.gpu.global.add.u32", "u32, *mut global u32 align 4, u32"],
+["atom.acquire.gpu.global.add.u64", "u64, *mut global u64 align 8, u64"],
+["atom.acquire.gpu.shared.add.f32", "f32, *mut shared f32 align 4, f32"],
+["atom.acquire.gpu.shared.add.f64", "f64, *mut shared f64 align 8, f64"],
+["atom.acquire.gpu.shared.add.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.acquire.gpu.shared.add.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.acquire.gpu.shared.add.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.acquire.sys.global.add.f64", "f64, *mut global f64 align 8, f64"],
+["atom.acquire.sys.global.add.s32", "s32, *mut global s32 align 4, s32"],
+["atom.acquire.sys.global.add.u32", "u32, *mut global u32 align 4, u32"],
+["atom.acquire.sys.global.add.u64", "u64, *mut global u64 align 8, u64"],
+["atom.acquire.sys.shared.add.f32", "f32, *mut shared f32 align 4, f32"],
+["atom.acquire.sys.shared.add.f64", "f64, *mut shared f64 align 8, f64"],
+["atom.acquire.sys.shared.add.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.acquire.sys.shared.add.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.acquire.sys.shared.add.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.release.cta.global.add.f64", "f64, *mut global f64 align 8, f64"],
+["atom.release.cta.global.add.s32", "s32, *mut global s32 align 4, s32"],
+["atom.release.cta.global.add.u32", "u32, *mut global u32 align 4, u32"],
+["atom.release.cta.global.add.u64", "u64, *mut global u64 align 8, u64"],
+["atom.release.cta.shared.add.f32", "f32, *mut shared f32 align 4, f32"],
+["atom.release.cta.shared.add.f64", "f64, *mut shared f64 align 8, f64"],
+["atom.release.cta.shared.add.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.release.cta.shared.add.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.release.cta.shared.add.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.release.gpu.global.add.f64", "f64, *mut global f64 align 8, f64"],
+["atom.release.gpu.global.add.s32", "s32, *mut global s32 align 4, s32"],
+["atom.release.gpu.global.add.u32", "u32, *mut global u32 align 4, u32"],
+["atom.release.gpu.global.add.u64", "u64, *mut global u64 align 8, u64"],
+["atom.release.gpu.shared.add.f32", "f32, *mut shared f32 align 4, f32"],
+["atom.release.gpu.shared.add.f64", "f64, *mut shared f64 align 8, f64"],
+["atom.release.gpu.shared.add.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.release.gpu.shared.add.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.release.gpu.shared.add.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.release.sys.global.add.f64", "f64, *mut global f64 align 8, f64"],
+["atom.release.sys.global.add.s32", "s32, *mut global s32 align 4, s32"],
+["atom.release.sys.global.add.u32", "u32, *mut global u32 align 4, u32"],
+["atom.release.sys.global.add.u64", "u64, *mut global u64 align 8, u64"],
+["atom.release.sys.shared.add.f32", "f32, *mut shared f32 align 4, f32"],
+["atom.release.sys.shared.add.f64", "f64, *mut shared f64 align 8, f64"],
+["atom.release.sys.shared.add.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.release.sys.shared.add.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.release.sys.shared.add.u64", "u64, *mut shared u64 align 8, u64"],
+],
+SM70_PTX63: [
+["atom.acq_rel.cta.global.add.noftz.f16", "f16, *mut global f16 align 2, f16"],
+["atom.acq_rel.cta.shared.add.noftz.f16", "f16, *mut shared f16 align 2, f16"],
+["atom.acq_rel.gpu.global.add.noftz.f16", "f16, *mut global f16 align 2, f16"],
+["atom.acq_rel.gpu.shared.add.noftz.f16", "f16, *mut shared f16 align 2, f16"],
+["atom.acq_rel.sys.global.add.noftz.f16", "f16, *mut global f16 align 2, f16"],
+["atom.acq_rel.sys.shared.add.noftz.f16", "f16, *mut shared f16 align 2, f16"],
+["atom.acquire.cta.global.add.noftz.f16", "f16, *mut global f16 align 2, f16"],
+["atom.acquire.cta.shared.add.noftz.f16", "f16, *mut shared f16 align 2, f16"],
+["atom.acquire.gpu.global.add.noftz.f16", "f16, *mut global f16 align 2, f16"],
+["atom.acquire.gpu.shared.add.noftz.f16", "f16, *mut shared f16 align 2, f16"],
+["atom.acquire.sys.global.add.noftz.f16", "f16, *mut global f16 align 2, f16"],
+["atom.acquire.sys.shared.add.noftz.f16", "f16, *mut shared f16 align 2, f16"],
+["atom.release.cta.global.add.noftz.f16", "f16, *mut global f16 align 2, f16"],
+["atom.release.cta.shared.add.noftz.f16", "f16, *mut shared f16 align 2, f16"],
+["atom.release.gpu.global.add.noftz.f16", "f16, *mut global f16 align 2, f16"],
+["atom.release.gpu.shared.add.noftz.f16", "f16, *mut shared f16 align 2, f16"],
+["atom.release.sys.global.add.noftz.f16", "f16, *mut global f16 align 2, f16"],
+["atom.release.sys.shared.add.noftz.f16", "f16, *mut shared f16 align 2, f16"],
+],
+SM90_PTX78: [
+["atom.acq_rel.cluster.global.add.f64", "f64, *mut global f64 align 8, f64"],
+["atom.acq_rel.cluster.global.add.noftz.bf16", "bf16, *mut global bf16 align 2, bf16"],
+["atom.acq_rel.cluster.global.add.noftz.f16", "f16, *mut global f16 align 2, f16"],
+["atom.acq_rel.cluster.global.add.s32", "s32, *mut global s32 align 4, s32"],
+["atom.acq_rel.cluster.global.add.u32", "u32, *mut global u32 align 4, u32"],
+["atom.acq_rel.cluster.global.add.u64", "u64, *mut global u64 align 8, u64"],
+["atom.acq_rel.cluster.shared.add.f32", "f32, *mut shared f32 align 4, f32"],
+["atom.acq_rel.cluster.shared.add.f64", "f64, *mut shared f64 align 8, f64"],
+["atom.acq_rel.cluster.shared.add.noftz.bf16", "bf16, *mut shared bf16 align 2, bf16"],
+["atom.acq_rel.cluster.shared.add.noftz.f16", "f16, *mut shared f16 align 2, f16"],
+["atom.acq_rel.cluster.shared.add.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.acq_rel.cluster.shared.add.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.acq_rel.cluster.shared.add.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.acq_rel.cta.global.add.noftz.bf16", "bf16, *mut global bf16 align 2, bf16"],
+["atom.acq_rel.cta.shared.add.noftz.bf16", "bf16, *mut shared bf16 align 2, bf16"],
+["atom.acq_rel.gpu.global.add.noftz.bf16", "bf16, *mut global bf16 align 2, bf16"],
+["atom.acq_rel.gpu.shared.add.noftz.bf16", "bf16, *mut shared bf16 align 2, bf16"],
+["atom.acq_rel.sys.global.add.noftz.bf16", "bf16, *mut global bf16 align 2, bf16"],
+["atom.acq_rel.sys.shared.add.noftz.bf16", "bf16, *mut shared bf16 align 2, bf16"],
+["atom.acquire.cluster.global.add.f64", "f64, *mut global f64 align 8, f64"],
+["atom.acquire.cluster.global.add.noftz.bf16", "bf16, *mut global bf16 align 2, bf16"],
+["atom.acquire.cluster.global.add.noftz.f16", "f16, *mut global f16 align 2, f16"],
+["atom.acquire.cluster.global.add.s32", "s32, *mut global s32 align 4, s32"],
+["atom.acquire.cluster.global.add.u32", "u32, *mut global u32 align 4, u32"],
+["atom.acquire.cluster.global.add.u64", "u64, *mut global u64 align 8, u64"],
+["atom.acquire.cluster.shared.add.f32", "f32, *mut shared f32 align 4, f32"],
+["atom.acquire.cluster.shared.add.f64", "f64, *mut shared f64 align 8, f64"],
+["atom.acquire.cluster.shared.add.noftz.bf16", "bf16, *mut shared bf16 align 2, bf16"],
+["atom.acquire.cluster.shared.add.noftz.f16", "f16, *mut shared f16 align 2, f16"],
+["atom.acquire.cluster.shared.add.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.acquire.cluster.shared.add.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.acquire.cluster.shared.add.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.acquire.cta.global.add.noftz.bf16", "bf16, *mut global bf16 align 2, bf16"],
+["atom.acquire.cta.shared.add.noftz.bf16", "bf16, *mut shared bf16 align 2, bf16"],
+["atom.acquire.gpu.global.add.noftz.bf16", "bf16, *mut global bf16 align 2, bf16"],
+["atom.acquire.gpu.shared.add.noftz.bf16", "bf16, *mut shared bf16 align 2, bf16"],
+["atom.acquire.sys.global.add.noftz.bf16", "bf16, *mut global bf16 align 2, bf16"],
+["atom.acquire.sys.shared.add.noftz.bf16", "bf16, *mut shared bf16 align 2, bf16"],
+["atom.release.cluster.global.add.f64", "f64, *mut global f64 align 8, f64"],
+["atom.release.cluster.global.add.noftz.bf16", "bf16, *mut global bf16 align 2, bf16"],
+["atom.release.cluster.global.add.noftz.f16", "f16, *mut global f16 align 2, f16"],
+["atom.release.cluster.global.add.s32", "s32, *mut global s32 align 4, s32"],
+["atom.release.cluster.global.add.u32", "u32, *mut global u32 align 4, u32"],
+["atom.release.cluster.global.add.u64", "u64, *mut global u64 align 8, u64"],
+["atom.release.cluster.shared.add.f32", "f32, *mut shared f32 align 4, f32"],
+["atom.release.cluster.shared.add.f64", "f64, *mut shared f64 align 8, f64"],
+["atom.release.cluster.shared.add.noftz.bf16", "bf16, *mut shared bf16 align 2, bf16"],
+["atom.release.cluster.shared.add.noftz.f16", "f16, *mut shared f16 align 2, f16"],
+["atom.release.cluster.shared.add.s32", "s32, *mut shared s32 align 4, s32"],
+["atom.release.cluster.shared.add.u32", "u32, *mut shared u32 align 4, u32"],
+["atom.release.cluster.shared.add.u64", "u64, *mut shared u64 align 8, u64"],
+["atom.release.cta.global.add.noftz.bf16", "bf16, *mut global bf16 align 2, bf16"],
+["atom.release.cta.shared.add.noftz.bf16", "bf16, *mut shared bf16 align 2, bf16"],
+["atom.release.gpu.global.add.noftz.bf16", "bf16, *mut global bf16 align 2, bf16"],
+["atom.release.gpu.shared.add.noftz.bf16", "bf16, *mut shared bf16 align 2, bf16"],
+["atom.release.sys.global.add.noftz.bf16", "bf16, *mut global bf16 align 2, bf16"],
+["atom.release.sys.shared.add.noftz.bf16", "bf16, *mut shared bf16 align 2, bf16"],
+],
+},
+"Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value. In global memory, subnormal inputs and results become zero.": {
+SM70_PTX60: [
+["atom.acq_rel.cta.global.add.f32", "f32, *mut global f32 align 4, f32"],
+["atom.acq_rel.gpu.global.add.f32", "f32, *mut global f32 align 4, f32"],
+["atom.acq_rel.sys.global.add.f32", "f32, *mut global f32 align 4, f32"],
+["atom.acquire.cta.global.add.f32", "f32, *mut global f32 align 4, f32"],
+["atom.acquire.gpu.global.add.f32", "f32, *mut global f32 align 4, f32"],
+["atom.acquire.sys.global.add.f32", "f32, *mut global f32 align 4, f32"],
+["atom.release.cta.global.add.f32", "f32, *mut global f32 align 4, f32"],
+["atom.release.gpu.global.add.f32", "f32, *mut global f32 align 4, f32"],
+["atom.release.sys.global.add.f32", "f32, *mut global f32 align 4, f32"],
+],
+SM90_PTX78: [
+["atom.acq_rel.cluster.global.add.f32", "f32, *mut global f32 align 4, f32"],
+["atom.acquire.cluster.global.add.f32", "f32, *mut global f32 align 4, f32"],
+["atom.release.cluster.global.add.f32", "f32, *mut global f32 align 4, f32"],
+],
+},
+}},
+{statement: "<opcode> old, [addr], value;", inputs: ["addr", "value"], outputs: ["old"], effects: ["read", "write", "orders"], safety: "`addr` must point into global memory.", docs: {
+"Replaces each element at `addr` with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.": {
+SM90_PTX81: [
+["atom.acq_rel.cluster.global.max.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.acq_rel.cluster.global.max.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acq_rel.cluster.global.max.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.acq_rel.cluster.global.max.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acq_rel.cluster.global.max.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.acq_rel.cluster.global.max.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acq_rel.cluster.global.max.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.acq_rel.cluster.global.max.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acq_rel.cluster.global.max.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.acq_rel.cluster.global.max.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.acq_rel.cluster.max.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.acq_rel.cluster.max.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acq_rel.cluster.max.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.acq_rel.cluster.max.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acq_rel.cluster.max.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.acq_rel.cluster.max.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acq_rel.cluster.max.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.acq_rel.cluster.max.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acq_rel.cluster.max.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.acq_rel.cluster.max.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.acq_rel.cta.global.max.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.acq_rel.cta.global.max.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acq_rel.cta.global.max.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.acq_rel.cta.global.max.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acq_rel.cta.global.max.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.acq_rel.cta.global.max.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acq_rel.cta.global.max.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.acq_rel.cta.global.max.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acq_rel.cta.global.max.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.acq_rel.cta.global.max.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.acq_rel.cta.max.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.acq_rel.cta.max.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acq_rel.cta.max.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.acq_rel.cta.max.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acq_rel.cta.max.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.acq_rel.cta.max.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acq_rel.cta.max.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.acq_rel.cta.max.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acq_rel.cta.max.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.acq_rel.cta.max.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.acq_rel.gpu.global.max.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.acq_rel.gpu.global.max.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acq_rel.gpu.global.max.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.acq_rel.gpu.global.max.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acq_rel.gpu.global.max.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.acq_rel.gpu.global.max.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acq_rel.gpu.global.max.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.acq_rel.gpu.global.max.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acq_rel.gpu.global.max.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.acq_rel.gpu.global.max.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.acq_rel.gpu.max.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.acq_rel.gpu.max.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acq_rel.gpu.max.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.acq_rel.gpu.max.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acq_rel.gpu.max.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.acq_rel.gpu.max.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acq_rel.gpu.max.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.acq_rel.gpu.max.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acq_rel.gpu.max.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.acq_rel.gpu.max.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.acq_rel.sys.global.max.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.acq_rel.sys.global.max.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acq_rel.sys.global.max.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.acq_rel.sys.global.max.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acq_rel.sys.global.max.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.acq_rel.sys.global.max.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acq_rel.sys.global.max.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.acq_rel.sys.global.max.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acq_rel.sys.global.max.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.acq_rel.sys.global.max.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.acq_rel.sys.max.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.acq_rel.sys.max.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acq_rel.sys.max.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.acq_rel.sys.max.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acq_rel.sys.max.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.acq_rel.sys.max.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acq_rel.sys.max.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.acq_rel.sys.max.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acq_rel.sys.max.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.acq_rel.sys.max.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.acquire.cluster.global.max.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.acquire.cluster.global.max.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acquire.cluster.global.max.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.acquire.cluster.global.max.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acquire.cluster.global.max.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.acquire.cluster.global.max.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acquire.cluster.global.max.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.acquire.cluster.global.max.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acquire.cluster.global.max.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.acquire.cluster.global.max.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.acquire.cluster.max.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.acquire.cluster.max.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acquire.cluster.max.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.acquire.cluster.max.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acquire.cluster.max.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.acquire.cluster.max.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acquire.cluster.max.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.acquire.cluster.max.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acquire.cluster.max.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.acquire.cluster.max.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.acquire.cta.global.max.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.acquire.cta.global.max.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acquire.cta.global.max.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.acquire.cta.global.max.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acquire.cta.global.max.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.acquire.cta.global.max.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acquire.cta.global.max.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.acquire.cta.global.max.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acquire.cta.global.max.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.acquire.cta.global.max.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.acquire.cta.max.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.acquire.cta.max.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acquire.cta.max.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.acquire.cta.max.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acquire.cta.max.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.acquire.cta.max.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acquire.cta.max.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.acquire.cta.max.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acquire.cta.max.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.acquire.cta.max.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.acquire.gpu.global.max.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.acquire.gpu.global.max.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acquire.gpu.global.max.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.acquire.gpu.global.max.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acquire.gpu.global.max.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.acquire.gpu.global.max.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acquire.gpu.global.max.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.acquire.gpu.global.max.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acquire.gpu.global.max.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.acquire.gpu.global.max.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.acquire.gpu.max.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.acquire.gpu.max.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acquire.gpu.max.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.acquire.gpu.max.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acquire.gpu.max.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.acquire.gpu.max.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acquire.gpu.max.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.acquire.gpu.max.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acquire.gpu.max.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.acquire.gpu.max.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.acquire.sys.global.max.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.acquire.sys.global.max.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acquire.sys.global.max.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.acquire.sys.global.max.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acquire.sys.global.max.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.acquire.sys.global.max.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acquire.sys.global.max.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.acquire.sys.global.max.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acquire.sys.global.max.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.acquire.sys.global.max.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.acquire.sys.max.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.acquire.sys.max.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acquire.sys.max.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.acquire.sys.max.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acquire.sys.max.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.acquire.sys.max.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acquire.sys.max.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.acquire.sys.max.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acquire.sys.max.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.acquire.sys.max.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.release.cluster.global.max.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.release.cluster.global.max.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.release.cluster.global.max.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.release.cluster.global.max.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.release.cluster.global.max.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.release.cluster.global.max.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.release.cluster.global.max.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.release.cluster.global.max.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.release.cluster.global.max.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.release.cluster.global.max.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.release.cluster.max.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.release.cluster.max.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.release.cluster.max.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.release.cluster.max.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.release.cluster.max.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.release.cluster.max.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.release.cluster.max.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.release.cluster.max.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.release.cluster.max.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.release.cluster.max.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.release.cta.global.max.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.release.cta.global.max.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.release.cta.global.max.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.release.cta.global.max.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.release.cta.global.max.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.release.cta.global.max.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.release.cta.global.max.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.release.cta.global.max.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.release.cta.global.max.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.release.cta.global.max.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.release.cta.max.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.release.cta.max.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.release.cta.max.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.release.cta.max.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.release.cta.max.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.release.cta.max.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.release.cta.max.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.release.cta.max.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.release.cta.max.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.release.cta.max.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.release.gpu.global.max.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.release.gpu.global.max.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.release.gpu.global.max.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.release.gpu.global.max.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.release.gpu.global.max.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.release.gpu.global.max.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.release.gpu.global.max.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.release.gpu.global.max.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.release.gpu.global.max.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.release.gpu.global.max.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.release.gpu.max.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.release.gpu.max.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.release.gpu.max.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.release.gpu.max.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.release.gpu.max.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.release.gpu.max.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.release.gpu.max.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.release.gpu.max.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.release.gpu.max.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.release.gpu.max.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.release.sys.global.max.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.release.sys.global.max.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.release.sys.global.max.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.release.sys.global.max.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.release.sys.global.max.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.release.sys.global.max.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.release.sys.global.max.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.release.sys.global.max.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.release.sys.global.max.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.release.sys.global.max.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.release.sys.max.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.release.sys.max.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.release.sys.max.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.release.sys.max.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.release.sys.max.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.release.sys.max.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.release.sys.max.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.release.sys.max.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.release.sys.max.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.release.sys.max.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+],
+},
+"Replaces each element at `addr` with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.": {
+SM90_PTX81: [
+["atom.acq_rel.cluster.global.min.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.acq_rel.cluster.global.min.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acq_rel.cluster.global.min.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.acq_rel.cluster.global.min.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acq_rel.cluster.global.min.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.acq_rel.cluster.global.min.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acq_rel.cluster.global.min.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.acq_rel.cluster.global.min.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acq_rel.cluster.global.min.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.acq_rel.cluster.global.min.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.acq_rel.cluster.min.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.acq_rel.cluster.min.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acq_rel.cluster.min.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.acq_rel.cluster.min.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acq_rel.cluster.min.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.acq_rel.cluster.min.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acq_rel.cluster.min.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.acq_rel.cluster.min.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acq_rel.cluster.min.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.acq_rel.cluster.min.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.acq_rel.cta.global.min.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.acq_rel.cta.global.min.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acq_rel.cta.global.min.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.acq_rel.cta.global.min.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acq_rel.cta.global.min.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.acq_rel.cta.global.min.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acq_rel.cta.global.min.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.acq_rel.cta.global.min.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acq_rel.cta.global.min.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.acq_rel.cta.global.min.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.acq_rel.cta.min.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.acq_rel.cta.min.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acq_rel.cta.min.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.acq_rel.cta.min.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acq_rel.cta.min.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.acq_rel.cta.min.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acq_rel.cta.min.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.acq_rel.cta.min.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acq_rel.cta.min.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.acq_rel.cta.min.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.acq_rel.gpu.global.min.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.acq_rel.gpu.global.min.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acq_rel.gpu.global.min.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.acq_rel.gpu.global.min.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acq_rel.gpu.global.min.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.acq_rel.gpu.global.min.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acq_rel.gpu.global.min.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.acq_rel.gpu.global.min.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acq_rel.gpu.global.min.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.acq_rel.gpu.global.min.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.acq_rel.gpu.min.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.acq_rel.gpu.min.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acq_rel.gpu.min.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.acq_rel.gpu.min.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acq_rel.gpu.min.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.acq_rel.gpu.min.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acq_rel.gpu.min.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.acq_rel.gpu.min.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acq_rel.gpu.min.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.acq_rel.gpu.min.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.acq_rel.sys.global.min.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.acq_rel.sys.global.min.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acq_rel.sys.global.min.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.acq_rel.sys.global.min.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acq_rel.sys.global.min.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.acq_rel.sys.global.min.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acq_rel.sys.global.min.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.acq_rel.sys.global.min.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acq_rel.sys.global.min.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.acq_rel.sys.global.min.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.acq_rel.sys.min.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.acq_rel.sys.min.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acq_rel.sys.min.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.acq_rel.sys.min.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acq_rel.sys.min.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.acq_rel.sys.min.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acq_rel.sys.min.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.acq_rel.sys.min.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acq_rel.sys.min.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.acq_rel.sys.min.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.acquire.cluster.global.min.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.acquire.cluster.global.min.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acquire.cluster.global.min.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.acquire.cluster.global.min.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acquire.cluster.global.min.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.acquire.cluster.global.min.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acquire.cluster.global.min.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.acquire.cluster.global.min.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acquire.cluster.global.min.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.acquire.cluster.global.min.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.acquire.cluster.min.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.acquire.cluster.min.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acquire.cluster.min.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.acquire.cluster.min.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acquire.cluster.min.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.acquire.cluster.min.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acquire.cluster.min.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.acquire.cluster.min.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acquire.cluster.min.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.acquire.cluster.min.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.acquire.cta.global.min.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.acquire.cta.global.min.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acquire.cta.global.min.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.acquire.cta.global.min.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acquire.cta.global.min.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.acquire.cta.global.min.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acquire.cta.global.min.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.acquire.cta.global.min.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acquire.cta.global.min.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.acquire.cta.global.min.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.acquire.cta.min.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.acquire.cta.min.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acquire.cta.min.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.acquire.cta.min.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acquire.cta.min.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.acquire.cta.min.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acquire.cta.min.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.acquire.cta.min.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acquire.cta.min.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.acquire.cta.min.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.acquire.gpu.global.min.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.acquire.gpu.global.min.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acquire.gpu.global.min.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.acquire.gpu.global.min.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acquire.gpu.global.min.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.acquire.gpu.global.min.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acquire.gpu.global.min.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.acquire.gpu.global.min.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acquire.gpu.global.min.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.acquire.gpu.global.min.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.acquire.gpu.min.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.acquire.gpu.min.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acquire.gpu.min.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.acquire.gpu.min.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acquire.gpu.min.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.acquire.gpu.min.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acquire.gpu.min.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.acquire.gpu.min.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acquire.gpu.min.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.acquire.gpu.min.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.acquire.sys.global.min.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.acquire.sys.global.min.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acquire.sys.global.min.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.acquire.sys.global.min.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acquire.sys.global.min.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.acquire.sys.global.min.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acquire.sys.global.min.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.acquire.sys.global.min.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acquire.sys.global.min.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.acquire.sys.global.min.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.acquire.sys.min.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.acquire.sys.min.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acquire.sys.min.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.acquire.sys.min.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acquire.sys.min.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.acquire.sys.min.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acquire.sys.min.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.acquire.sys.min.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acquire.sys.min.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.acquire.sys.min.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.release.cluster.global.min.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.release.cluster.global.min.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.release.cluster.global.min.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.release.cluster.global.min.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.release.cluster.global.min.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.release.cluster.global.min.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.release.cluster.global.min.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.release.cluster.global.min.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.release.cluster.global.min.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.release.cluster.global.min.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.release.cluster.min.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.release.cluster.min.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.release.cluster.min.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.release.cluster.min.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.release.cluster.min.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.release.cluster.min.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.release.cluster.min.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.release.cluster.min.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.release.cluster.min.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.release.cluster.min.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.release.cta.global.min.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.release.cta.global.min.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.release.cta.global.min.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.release.cta.global.min.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.release.cta.global.min.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.release.cta.global.min.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.release.cta.global.min.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.release.cta.global.min.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.release.cta.global.min.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.release.cta.global.min.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.release.cta.min.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.release.cta.min.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.release.cta.min.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.release.cta.min.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.release.cta.min.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.release.cta.min.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.release.cta.min.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.release.cta.min.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.release.cta.min.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.release.cta.min.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.release.gpu.global.min.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.release.gpu.global.min.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.release.gpu.global.min.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.release.gpu.global.min.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.release.gpu.global.min.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.release.gpu.global.min.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.release.gpu.global.min.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.release.gpu.global.min.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.release.gpu.global.min.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.release.gpu.global.min.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.release.gpu.min.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.release.gpu.min.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.release.gpu.min.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.release.gpu.min.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.release.gpu.min.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.release.gpu.min.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.release.gpu.min.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.release.gpu.min.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.release.gpu.min.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.release.gpu.min.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.release.sys.global.min.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.release.sys.global.min.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.release.sys.global.min.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.release.sys.global.min.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.release.sys.global.min.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.release.sys.global.min.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.release.sys.global.min.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.release.sys.global.min.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.release.sys.global.min.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.release.sys.global.min.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.release.sys.min.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.release.sys.min.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.release.sys.min.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.release.sys.min.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.release.sys.min.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.release.sys.min.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.release.sys.min.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.release.sys.min.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.release.sys.min.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.release.sys.min.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+],
+},
+"Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.": {
+SM90_PTX81: [
+["atom.acq_rel.cluster.add.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.acq_rel.cluster.add.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acq_rel.cluster.add.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.acq_rel.cluster.add.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acq_rel.cluster.add.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.acq_rel.cluster.add.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acq_rel.cluster.add.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.acq_rel.cluster.add.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acq_rel.cluster.add.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.acq_rel.cluster.add.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.acq_rel.cluster.global.add.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.acq_rel.cluster.global.add.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acq_rel.cluster.global.add.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.acq_rel.cluster.global.add.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acq_rel.cluster.global.add.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.acq_rel.cluster.global.add.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acq_rel.cluster.global.add.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.acq_rel.cluster.global.add.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acq_rel.cluster.global.add.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.acq_rel.cluster.global.add.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.acq_rel.cta.add.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.acq_rel.cta.add.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acq_rel.cta.add.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.acq_rel.cta.add.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acq_rel.cta.add.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.acq_rel.cta.add.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acq_rel.cta.add.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.acq_rel.cta.add.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acq_rel.cta.add.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.acq_rel.cta.add.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.acq_rel.cta.global.add.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.acq_rel.cta.global.add.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acq_rel.cta.global.add.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.acq_rel.cta.global.add.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acq_rel.cta.global.add.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.acq_rel.cta.global.add.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acq_rel.cta.global.add.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.acq_rel.cta.global.add.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acq_rel.cta.global.add.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.acq_rel.cta.global.add.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.acq_rel.gpu.add.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.acq_rel.gpu.add.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acq_rel.gpu.add.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.acq_rel.gpu.add.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acq_rel.gpu.add.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.acq_rel.gpu.add.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acq_rel.gpu.add.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.acq_rel.gpu.add.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acq_rel.gpu.add.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.acq_rel.gpu.add.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.acq_rel.gpu.global.add.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.acq_rel.gpu.global.add.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acq_rel.gpu.global.add.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.acq_rel.gpu.global.add.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acq_rel.gpu.global.add.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.acq_rel.gpu.global.add.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acq_rel.gpu.global.add.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.acq_rel.gpu.global.add.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acq_rel.gpu.global.add.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.acq_rel.gpu.global.add.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.acq_rel.sys.add.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.acq_rel.sys.add.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acq_rel.sys.add.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.acq_rel.sys.add.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acq_rel.sys.add.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.acq_rel.sys.add.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acq_rel.sys.add.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.acq_rel.sys.add.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acq_rel.sys.add.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.acq_rel.sys.add.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.acq_rel.sys.global.add.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.acq_rel.sys.global.add.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acq_rel.sys.global.add.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.acq_rel.sys.global.add.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acq_rel.sys.global.add.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.acq_rel.sys.global.add.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acq_rel.sys.global.add.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.acq_rel.sys.global.add.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acq_rel.sys.global.add.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.acq_rel.sys.global.add.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.acquire.cluster.add.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.acquire.cluster.add.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acquire.cluster.add.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.acquire.cluster.add.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acquire.cluster.add.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.acquire.cluster.add.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acquire.cluster.add.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.acquire.cluster.add.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acquire.cluster.add.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.acquire.cluster.add.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.acquire.cluster.global.add.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.acquire.cluster.global.add.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acquire.cluster.global.add.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.acquire.cluster.global.add.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acquire.cluster.global.add.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.acquire.cluster.global.add.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acquire.cluster.global.add.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.acquire.cluster.global.add.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acquire.cluster.global.add.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.acquire.cluster.global.add.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.acquire.cta.add.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.acquire.cta.add.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acquire.cta.add.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.acquire.cta.add.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acquire.cta.add.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.acquire.cta.add.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acquire.cta.add.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.acquire.cta.add.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acquire.cta.add.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.acquire.cta.add.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.acquire.cta.global.add.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.acquire.cta.global.add.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acquire.cta.global.add.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.acquire.cta.global.add.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acquire.cta.global.add.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.acquire.cta.global.add.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acquire.cta.global.add.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.acquire.cta.global.add.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acquire.cta.global.add.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.acquire.cta.global.add.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.acquire.gpu.add.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.acquire.gpu.add.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acquire.gpu.add.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.acquire.gpu.add.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acquire.gpu.add.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.acquire.gpu.add.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acquire.gpu.add.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.acquire.gpu.add.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acquire.gpu.add.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.acquire.gpu.add.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.acquire.gpu.global.add.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.acquire.gpu.global.add.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acquire.gpu.global.add.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.acquire.gpu.global.add.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acquire.gpu.global.add.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.acquire.gpu.global.add.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acquire.gpu.global.add.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.acquire.gpu.global.add.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acquire.gpu.global.add.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.acquire.gpu.global.add.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.acquire.sys.add.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.acquire.sys.add.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acquire.sys.add.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.acquire.sys.add.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acquire.sys.add.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.acquire.sys.add.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acquire.sys.add.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.acquire.sys.add.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acquire.sys.add.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.acquire.sys.add.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.acquire.sys.global.add.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.acquire.sys.global.add.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.acquire.sys.global.add.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.acquire.sys.global.add.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.acquire.sys.global.add.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.acquire.sys.global.add.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.acquire.sys.global.add.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.acquire.sys.global.add.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.acquire.sys.global.add.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.acquire.sys.global.add.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.release.cluster.add.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.release.cluster.add.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.release.cluster.add.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.release.cluster.add.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.release.cluster.add.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.release.cluster.add.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.release.cluster.add.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.release.cluster.add.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.release.cluster.add.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.release.cluster.add.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.release.cluster.global.add.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.release.cluster.global.add.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.release.cluster.global.add.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.release.cluster.global.add.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.release.cluster.global.add.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.release.cluster.global.add.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.release.cluster.global.add.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.release.cluster.global.add.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.release.cluster.global.add.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.release.cluster.global.add.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.release.cta.add.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.release.cta.add.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.release.cta.add.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.release.cta.add.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.release.cta.add.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.release.cta.add.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.release.cta.add.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.release.cta.add.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.release.cta.add.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.release.cta.add.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.release.cta.global.add.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.release.cta.global.add.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.release.cta.global.add.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.release.cta.global.add.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.release.cta.global.add.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.release.cta.global.add.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.release.cta.global.add.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.release.cta.global.add.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.release.cta.global.add.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.release.cta.global.add.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.release.gpu.add.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.release.gpu.add.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.release.gpu.add.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.release.gpu.add.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.release.gpu.add.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.release.gpu.add.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.release.gpu.add.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.release.gpu.add.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.release.gpu.add.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.release.gpu.add.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.release.gpu.global.add.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.release.gpu.global.add.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.release.gpu.global.add.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.release.gpu.global.add.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.release.gpu.global.add.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.release.gpu.global.add.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.release.gpu.global.add.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.release.gpu.global.add.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.release.gpu.global.add.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.release.gpu.global.add.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+["atom.release.sys.add.noftz.v2.bf16", "[bf16; 2], *mut generic [bf16; 2] align 4, [bf16; 2]"],
+["atom.release.sys.add.noftz.v2.bf16x2", "[bf16x2; 2], *mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.release.sys.add.noftz.v2.f16", "[f16; 2], *mut generic [f16; 2] align 4, [f16; 2]"],
+["atom.release.sys.add.noftz.v2.f16x2", "[f16x2; 2], *mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.release.sys.add.noftz.v4.bf16", "[bf16; 4], *mut generic [bf16; 4] align 8, [bf16; 4]"],
+["atom.release.sys.add.noftz.v4.bf16x2", "[bf16x2; 4], *mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.release.sys.add.noftz.v4.f16", "[f16; 4], *mut generic [f16; 4] align 8, [f16; 4]"],
+["atom.release.sys.add.noftz.v4.f16x2", "[f16x2; 4], *mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.release.sys.add.noftz.v8.bf16", "[bf16; 8], *mut generic [bf16; 8] align 16, [bf16; 8]"],
+["atom.release.sys.add.noftz.v8.f16", "[f16; 8], *mut generic [f16; 8] align 16, [f16; 8]"],
+["atom.release.sys.global.add.noftz.v2.bf16", "[bf16; 2], *mut global [bf16; 2] align 4, [bf16; 2]"],
+["atom.release.sys.global.add.noftz.v2.bf16x2", "[bf16x2; 2], *mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["atom.release.sys.global.add.noftz.v2.f16", "[f16; 2], *mut global [f16; 2] align 4, [f16; 2]"],
+["atom.release.sys.global.add.noftz.v2.f16x2", "[f16x2; 2], *mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["atom.release.sys.global.add.noftz.v4.bf16", "[bf16; 4], *mut global [bf16; 4] align 8, [bf16; 4]"],
+["atom.release.sys.global.add.noftz.v4.bf16x2", "[bf16x2; 4], *mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["atom.release.sys.global.add.noftz.v4.f16", "[f16; 4], *mut global [f16; 4] align 8, [f16; 4]"],
+["atom.release.sys.global.add.noftz.v4.f16x2", "[f16x2; 4], *mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["atom.release.sys.global.add.noftz.v8.bf16", "[bf16; 8], *mut global [bf16; 8] align 16, [bf16; 8]"],
+["atom.release.sys.global.add.noftz.v8.f16", "[f16; 8], *mut global [f16; 8] align 16, [f16; 8]"],
+],
+},
+"Replaces each element at `addr` with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not. In global memory, subnormal inputs and results become zero.": {
+SM90_PTX81: [
+["atom.acq_rel.cluster.add.v2.f32", "[f32; 2], *mut generic [f32; 2] align 8, [f32; 2]"],
+["atom.acq_rel.cluster.add.v4.f32", "[f32; 4], *mut generic [f32; 4] align 16, [f32; 4]"],
+["atom.acq_rel.cluster.global.add.v2.f32", "[f32; 2], *mut global [f32; 2] align 8, [f32; 2]"],
+["atom.acq_rel.cluster.global.add.v4.f32", "[f32; 4], *mut global [f32; 4] align 16, [f32; 4]"],
+["atom.acq_rel.cta.add.v2.f32", "[f32; 2], *mut generic [f32; 2] align 8, [f32; 2]"],
+["atom.acq_rel.cta.add.v4.f32", "[f32; 4], *mut generic [f32; 4] align 16, [f32; 4]"],
+["atom.acq_rel.cta.global.add.v2.f32", "[f32; 2], *mut global [f32; 2] align 8, [f32; 2]"],
+["atom.acq_rel.cta.global.add.v4.f32", "[f32; 4], *mut global [f32; 4] align 16, [f32; 4]"],
+["atom.acq_rel.gpu.add.v2.f32", "[f32; 2], *mut generic [f32; 2] align 8, [f32; 2]"],
+["atom.acq_rel.gpu.add.v4.f32", "[f32; 4], *mut generic [f32; 4] align 16, [f32; 4]"],
+["atom.acq_rel.gpu.global.add.v2.f32", "[f32; 2], *mut global [f32; 2] align 8, [f32; 2]"],
+["atom.acq_rel.gpu.global.add.v4.f32", "[f32; 4], *mut global [f32; 4] align 16, [f32; 4]"],
+["atom.acq_rel.sys.add.v2.f32", "[f32; 2], *mut generic [f32; 2] align 8, [f32; 2]"],
+["atom.acq_rel.sys.add.v4.f32", "[f32; 4], *mut generic [f32; 4] align 16, [f32; 4]"],
+["atom.acq_rel.sys.global.add.v2.f32", "[f32; 2], *mut global [f32; 2] align 8, [f32; 2]"],
+["atom.acq_rel.sys.global.add.v4.f32", "[f32; 4], *mut global [f32; 4] align 16, [f32; 4]"],
+["atom.acquire.cluster.add.v2.f32", "[f32; 2], *mut generic [f32; 2] align 8, [f32; 2]"],
+["atom.acquire.cluster.add.v4.f32", "[f32; 4], *mut generic [f32; 4] align 16, [f32; 4]"],
+["atom.acquire.cluster.global.add.v2.f32", "[f32; 2], *mut global [f32; 2] align 8, [f32; 2]"],
+["atom.acquire.cluster.global.add.v4.f32", "[f32; 4], *mut global [f32; 4] align 16, [f32; 4]"],
+["atom.acquire.cta.add.v2.f32", "[f32; 2], *mut generic [f32; 2] align 8, [f32; 2]"],
+["atom.acquire.cta.add.v4.f32", "[f32; 4], *mut generic [f32; 4] align 16, [f32; 4]"],
+["atom.acquire.cta.global.add.v2.f32", "[f32; 2], *mut global [f32; 2] align 8, [f32; 2]"],
+["atom.acquire.cta.global.add.v4.f32", "[f32; 4], *mut global [f32; 4] align 16, [f32; 4]"],
+["atom.acquire.gpu.add.v2.f32", "[f32; 2], *mut generic [f32; 2] align 8, [f32; 2]"],
+["atom.acquire.gpu.add.v4.f32", "[f32; 4], *mut generic [f32; 4] align 16, [f32; 4]"],
+["atom.acquire.gpu.global.add.v2.f32", "[f32; 2], *mut global [f32; 2] align 8, [f32; 2]"],
+["atom.acquire.gpu.global.add.v4.f32", "[f32; 4], *mut global [f32; 4] align 16, [f32; 4]"],
+["atom.acquire.sys.add.v2.f32", "[f32; 2], *mut generic [f32; 2] align 8, [f32; 2]"],
+["atom.acquire.sys.add.v4.f32", "[f32; 4], *mut generic [f32; 4] align 16, [f32; 4]"],
+["atom.acquire.sys.global.add.v2.f32", "[f32; 2], *mut global [f32; 2] align 8, [f32; 2]"],
+["atom.acquire.sys.global.add.v4.f32", "[f32; 4], *mut global [f32; 4] align 16, [f32; 4]"],
+["atom.release.cluster.add.v2.f32", "[f32; 2], *mut generic [f32; 2] align 8, [f32; 2]"],
+["atom.release.cluster.add.v4.f32", "[f32; 4], *mut generic [f32; 4] align 16, [f32; 4]"],
+["atom.release.cluster.global.add.v2.f32", "[f32; 2], *mut global [f32; 2] align 8, [f32; 2]"],
+["atom.release.cluster.global.add.v4.f32", "[f32; 4], *mut global [f32; 4] align 16, [f32; 4]"],
+["atom.release.cta.add.v2.f32", "[f32; 2], *mut generic [f32; 2] align 8, [f32; 2]"],
+["atom.release.cta.add.v4.f32", "[f32; 4], *mut generic [f32; 4] align 16, [f32; 4]"],
+["atom.release.cta.global.add.v2.f32", "[f32; 2], *mut global [f32; 2] align 8, [f32; 2]"],
+["atom.release.cta.global.add.v4.f32", "[f32; 4], *mut global [f32; 4] align 16, [f32; 4]"],
+["atom.release.gpu.add.v2.f32", "[f32; 2], *mut generic [f32; 2] align 8, [f32; 2]"],
+["atom.release.gpu.add.v4.f32", "[f32; 4], *mut generic [f32; 4] align 16, [f32; 4]"],
+["atom.release.gpu.global.add.v2.f32", "[f32; 2], *mut global [f32; 2] align 8, [f32; 2]"],
+["atom.release.gpu.global.add.v4.f32", "[f32; 4], *mut global [f32; 4] align 16, [f32; 4]"],
+["atom.release.sys.add.v2.f32", "[f32; 2], *mut generic [f32; 2] align 8, [f32; 2]"],
+["atom.release.sys.add.v4.f32", "[f32; 4], *mut generic [f32; 4] align 16, [f32; 4]"],
+["atom.release.sys.global.add.v2.f32", "[f32; 2], *mut global [f32; 2] align 8, [f32; 2]"],
+["atom.release.sys.global.add.v4.f32", "[f32; 4], *mut global [f32; 4] align 16, [f32; 4]"],
+],
+},
+}},
+{statement: "<opcode> old, [addr], value;", inputs: ["addr", "value"], outputs: ["old"], effects: ["read", "write", "orders"], safety: "`addr` must point into global or shared memory, not local.", docs: {
+"Adds `value` to `*addr`, each half atomically, and returns the old value.": {
+SM70_PTX62: [
+["atom.acq_rel.cta.add.noftz.f16x2", "f16x2, *mut generic f16x2 align 4, f16x2"],
+["atom.acq_rel.gpu.add.noftz.f16x2", "f16x2, *mut generic f16x2 align 4, f16x2"],
+["atom.acq_rel.sys.add.noftz.f16x2", "f16x2, *mut generic f16x2 align 4, f16x2"],
+["atom.acquire.cta.add.noftz.f16x2", "f16x2, *mut generic f16x2 align 4, f16x2"],
+["atom.acquire.gpu.add.noftz.f16x2", "f16x2, *mut generic f16x2 align 4, f16x2"],
+["atom.acquire.sys.add.noftz.f16x2", "f16x2, *mut generic f16x2 align 4, f16x2"],
+["atom.release.cta.add.noftz.f16x2", "f16x2, *mut generic f16x2 align 4, f16x2"],
+["atom.release.gpu.add.noftz.f16x2", "f16x2, *mut generic f16x2 align 4, f16x2"],
+["atom.release.sys.add.noftz.f16x2", "f16x2, *mut generic f16x2 align 4, f16x2"],
+],
+SM90_PTX78: [
+["atom.acq_rel.cluster.add.noftz.bf16x2", "bf16x2, *mut generic bf16x2 align 4, bf16x2"],
+["atom.acq_rel.cluster.add.noftz.f16x2", "f16x2, *mut generic f16x2 align 4, f16x2"],
+["atom.acq_rel.cta.add.noftz.bf16x2", "bf16x2, *mut generic bf16x2 align 4, bf16x2"],
+["atom.acq_rel.gpu.add.noftz.bf16x2", "bf16x2, *mut generic bf16x2 align 4, bf16x2"],
+["atom.acq_rel.sys.add.noftz.bf16x2", "bf16x2, *mut generic bf16x2 align 4, bf16x2"],
+["atom.acquire.cluster.add.noftz.bf16x2", "bf16x2, *mut generic bf16x2 align 4, bf16x2"],
+["atom.acquire.cluster.add.noftz.f16x2", "f16x2, *mut generic f16x2 align 4, f16x2"],
+["atom.acquire.cta.add.noftz.bf16x2", "bf16x2, *mut generic bf16x2 align 4, bf16x2"],
+["atom.acquire.gpu.add.noftz.bf16x2", "bf16x2, *mut generic bf16x2 align 4, bf16x2"],
+["atom.acquire.sys.add.noftz.bf16x2", "bf16x2, *mut generic bf16x2 align 4, bf16x2"],
+["atom.release.cluster.add.noftz.bf16x2", "bf16x2, *mut generic bf16x2 align 4, bf16x2"],
+["atom.release.cluster.add.noftz.f16x2", "f16x2, *mut generic f16x2 align 4, f16x2"],
+["atom.release.cta.add.noftz.bf16x2", "bf16x2, *mut generic bf16x2 align 4, bf16x2"],
+["atom.release.gpu.add.noftz.bf16x2", "bf16x2, *mut generic bf16x2 align 4, bf16x2"],
+["atom.release.sys.add.noftz.bf16x2", "bf16x2, *mut generic bf16x2 align 4, bf16x2"],
+],
+},
+"Atomically replaces `*addr` with `value`, and returns the old value.": {
+SM70_PTX60: [
+["atom.acq_rel.cta.exch.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.acq_rel.cta.exch.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.acq_rel.gpu.exch.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.acq_rel.gpu.exch.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.acq_rel.sys.exch.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.acq_rel.sys.exch.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.acquire.cta.exch.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.acquire.cta.exch.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.acquire.gpu.exch.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.acquire.gpu.exch.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.acquire.sys.exch.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.acquire.sys.exch.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.release.cta.exch.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.release.cta.exch.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.release.gpu.exch.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.release.gpu.exch.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.release.sys.exch.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.release.sys.exch.b64", "b64, *mut generic b64 align 8, b64"],
+],
+SM90_PTX78: [
+["atom.acq_rel.cluster.exch.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.acq_rel.cluster.exch.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.acquire.cluster.exch.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.acquire.cluster.exch.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.release.cluster.exch.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.release.cluster.exch.b64", "b64, *mut generic b64 align 8, b64"],
+],
+SM90_PTX83: [
+["atom.acq_rel.cluster.exch.b128", "b128, *mut generic b128 align 16, b128"],
+["atom.acq_rel.cta.exch.b128", "b128, *mut generic b128 align 16, b128"],
+["atom.acq_rel.gpu.exch.b128", "b128, *mut generic b128 align 16, b128"],
+["atom.acquire.cluster.exch.b128", "b128, *mut generic b128 align 16, b128"],
+["atom.acquire.cta.exch.b128", "b128, *mut generic b128 align 16, b128"],
+["atom.acquire.gpu.exch.b128", "b128, *mut generic b128 align 16, b128"],
+["atom.release.cluster.exch.b128", "b128, *mut generic b128 align 16, b128"],
+["atom.release.cta.exch.b128", "b128, *mut generic b128 align 16, b128"],
+["atom.release.gpu.exch.b128", "b128, *mut generic b128 align 16, b128"],
+],
+SM90_PTX84: [
+["atom.acq_rel.sys.exch.b128", "b128, *mut generic b128 align 16, b128"],
+["atom.acquire.sys.exch.b128", "b128, *mut generic b128 align 16, b128"],
+["atom.release.sys.exch.b128", "b128, *mut generic b128 align 16, b128"],
+],
+},
+"Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.": {
+SM70_PTX60: [
+["atom.acq_rel.cta.and.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.acq_rel.cta.and.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.acq_rel.gpu.and.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.acq_rel.gpu.and.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.acq_rel.sys.and.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.acq_rel.sys.and.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.acquire.cta.and.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.acquire.cta.and.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.acquire.gpu.and.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.acquire.gpu.and.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.acquire.sys.and.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.acquire.sys.and.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.release.cta.and.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.release.cta.and.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.release.gpu.and.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.release.gpu.and.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.release.sys.and.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.release.sys.and.b64", "b64, *mut generic b64 align 8, b64"],
+],
+SM90_PTX78: [
+["atom.acq_rel.cluster.and.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.acq_rel.cluster.and.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.acquire.cluster.and.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.acquire.cluster.and.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.release.cluster.and.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.release.cluster.and.b64", "b64, *mut generic b64 align 8, b64"],
+],
+},
+"Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.": {
+SM70_PTX60: [
+["atom.acq_rel.cta.xor.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.acq_rel.cta.xor.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.acq_rel.gpu.xor.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.acq_rel.gpu.xor.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.acq_rel.sys.xor.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.acq_rel.sys.xor.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.acquire.cta.xor.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.acquire.cta.xor.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.acquire.gpu.xor.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.acquire.gpu.xor.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.acquire.sys.xor.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.acquire.sys.xor.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.release.cta.xor.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.release.cta.xor.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.release.gpu.xor.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.release.gpu.xor.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.release.sys.xor.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.release.sys.xor.b64", "b64, *mut generic b64 align 8, b64"],
+],
+SM90_PTX78: [
+["atom.acq_rel.cluster.xor.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.acq_rel.cluster.xor.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.acquire.cluster.xor.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.acquire.cluster.xor.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.release.cluster.xor.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.release.cluster.xor.b64", "b64, *mut generic b64 align 8, b64"],
+],
+},
+"Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.": {
+SM70_PTX60: [
+["atom.acq_rel.cta.or.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.acq_rel.cta.or.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.acq_rel.gpu.or.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.acq_rel.gpu.or.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.acq_rel.sys.or.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.acq_rel.sys.or.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.acquire.cta.or.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.acquire.cta.or.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.acquire.gpu.or.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.acquire.gpu.or.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.acquire.sys.or.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.acquire.sys.or.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.release.cta.or.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.release.cta.or.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.release.gpu.or.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.release.gpu.or.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.release.sys.or.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.release.sys.or.b64", "b64, *mut generic b64 align 8, b64"],
+],
+SM90_PTX78: [
+["atom.acq_rel.cluster.or.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.acq_rel.cluster.or.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.acquire.cluster.or.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.acquire.cluster.or.b64", "b64, *mut generic b64 align 8, b64"],
+["atom.release.cluster.or.b32", "b32, *mut generic b32 align 4, b32"],
+["atom.release.cluster.or.b64", "b64, *mut generic b64 align 8, b64"],
+],
+},
+"Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.": {
+SM70_PTX60: [
+["atom.acq_rel.cta.max.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.acq_rel.cta.max.s64", "s64, *mut generic s64 align 8, s64"],
+["atom.acq_rel.cta.max.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.acq_rel.cta.max.u64", "u64, *mut generic u64 align 8, u64"],
+["atom.acq_rel.gpu.max.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.acq_rel.gpu.max.s64", "s64, *mut generic s64 align 8, s64"],
+["atom.acq_rel.gpu.max.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.acq_rel.gpu.max.u64", "u64, *mut generic u64 align 8, u64"],
+["atom.acq_rel.sys.max.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.acq_rel.sys.max.s64", "s64, *mut generic s64 align 8, s64"],
+["atom.acq_rel.sys.max.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.acq_rel.sys.max.u64", "u64, *mut generic u64 align 8, u64"],
+["atom.acquire.cta.max.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.acquire.cta.max.s64", "s64, *mut generic s64 align 8, s64"],
+["atom.acquire.cta.max.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.acquire.cta.max.u64", "u64, *mut generic u64 align 8, u64"],
+["atom.acquire.gpu.max.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.acquire.gpu.max.s64", "s64, *mut generic s64 align 8, s64"],
+["atom.acquire.gpu.max.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.acquire.gpu.max.u64", "u64, *mut generic u64 align 8, u64"],
+["atom.acquire.sys.max.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.acquire.sys.max.s64", "s64, *mut generic s64 align 8, s64"],
+["atom.acquire.sys.max.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.acquire.sys.max.u64", "u64, *mut generic u64 align 8, u64"],
+["atom.release.cta.max.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.release.cta.max.s64", "s64, *mut generic s64 align 8, s64"],
+["atom.release.cta.max.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.release.cta.max.u64", "u64, *mut generic u64 align 8, u64"],
+["atom.release.gpu.max.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.release.gpu.max.s64", "s64, *mut generic s64 align 8, s64"],
+["atom.release.gpu.max.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.release.gpu.max.u64", "u64, *mut generic u64 align 8, u64"],
+["atom.release.sys.max.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.release.sys.max.s64", "s64, *mut generic s64 align 8, s64"],
+["atom.release.sys.max.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.release.sys.max.u64", "u64, *mut generic u64 align 8, u64"],
+],
+SM90_PTX78: [
+["atom.acq_rel.cluster.max.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.acq_rel.cluster.max.s64", "s64, *mut generic s64 align 8, s64"],
+["atom.acq_rel.cluster.max.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.acq_rel.cluster.max.u64", "u64, *mut generic u64 align 8, u64"],
+["atom.acquire.cluster.max.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.acquire.cluster.max.s64", "s64, *mut generic s64 align 8, s64"],
+["atom.acquire.cluster.max.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.acquire.cluster.max.u64", "u64, *mut generic u64 align 8, u64"],
+["atom.release.cluster.max.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.release.cluster.max.s64", "s64, *mut generic s64 align 8, s64"],
+["atom.release.cluster.max.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.release.cluster.max.u64", "u64, *mut generic u64 align 8, u64"],
+],
+},
+"Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.": {
+SM70_PTX60: [
+["atom.acq_rel.cta.min.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.acq_rel.cta.min.s64", "s64, *mut generic s64 align 8, s64"],
+["atom.acq_rel.cta.min.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.acq_rel.cta.min.u64", "u64, *mut generic u64 align 8, u64"],
+["atom.acq_rel.gpu.min.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.acq_rel.gpu.min.s64", "s64, *mut generic s64 align 8, s64"],
+["atom.acq_rel.gpu.min.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.acq_rel.gpu.min.u64", "u64, *mut generic u64 align 8, u64"],
+["atom.acq_rel.sys.min.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.acq_rel.sys.min.s64", "s64, *mut generic s64 align 8, s64"],
+["atom.acq_rel.sys.min.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.acq_rel.sys.min.u64", "u64, *mut generic u64 align 8, u64"],
+["atom.acquire.cta.min.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.acquire.cta.min.s64", "s64, *mut generic s64 align 8, s64"],
+["atom.acquire.cta.min.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.acquire.cta.min.u64", "u64, *mut generic u64 align 8, u64"],
+["atom.acquire.gpu.min.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.acquire.gpu.min.s64", "s64, *mut generic s64 align 8, s64"],
+["atom.acquire.gpu.min.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.acquire.gpu.min.u64", "u64, *mut generic u64 align 8, u64"],
+["atom.acquire.sys.min.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.acquire.sys.min.s64", "s64, *mut generic s64 align 8, s64"],
+["atom.acquire.sys.min.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.acquire.sys.min.u64", "u64, *mut generic u64 align 8, u64"],
+["atom.release.cta.min.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.release.cta.min.s64", "s64, *mut generic s64 align 8, s64"],
+["atom.release.cta.min.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.release.cta.min.u64", "u64, *mut generic u64 align 8, u64"],
+["atom.release.gpu.min.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.release.gpu.min.s64", "s64, *mut generic s64 align 8, s64"],
+["atom.release.gpu.min.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.release.gpu.min.u64", "u64, *mut generic u64 align 8, u64"],
+["atom.release.sys.min.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.release.sys.min.s64", "s64, *mut generic s64 align 8, s64"],
+["atom.release.sys.min.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.release.sys.min.u64", "u64, *mut generic u64 align 8, u64"],
+],
+SM90_PTX78: [
+["atom.acq_rel.cluster.min.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.acq_rel.cluster.min.s64", "s64, *mut generic s64 align 8, s64"],
+["atom.acq_rel.cluster.min.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.acq_rel.cluster.min.u64", "u64, *mut generic u64 align 8, u64"],
+["atom.acquire.cluster.min.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.acquire.cluster.min.s64", "s64, *mut generic s64 align 8, s64"],
+["atom.acquire.cluster.min.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.acquire.cluster.min.u64", "u64, *mut generic u64 align 8, u64"],
+["atom.release.cluster.min.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.release.cluster.min.s64", "s64, *mut generic s64 align 8, s64"],
+["atom.release.cluster.min.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.release.cluster.min.u64", "u64, *mut generic u64 align 8, u64"],
+],
+},
+"Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.": {
+SM70_PTX60: [
+["atom.acq_rel.cta.add.f64", "f64, *mut generic f64 align 8, f64"],
+["atom.acq_rel.cta.add.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.acq_rel.cta.add.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.acq_rel.cta.add.u64", "u64, *mut generic u64 align 8, u64"],
+["atom.acq_rel.gpu.add.f64", "f64, *mut generic f64 align 8, f64"],
+["atom.acq_rel.gpu.add.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.acq_rel.gpu.add.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.acq_rel.gpu.add.u64", "u64, *mut generic u64 align 8, u64"],
+["atom.acq_rel.sys.add.f64", "f64, *mut generic f64 align 8, f64"],
+["atom.acq_rel.sys.add.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.acq_rel.sys.add.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.acq_rel.sys.add.u64", "u64, *mut generic u64 align 8, u64"],
+["atom.acquire.cta.add.f64", "f64, *mut generic f64 align 8, f64"],
+["atom.acquire.cta.add.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.acquire.cta.add.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.acquire.cta.add.u64", "u64, *mut generic u64 align 8, u64"],
+["atom.acquire.gpu.add.f64", "f64, *mut generic f64 align 8, f64"],
+["atom.acquire.gpu.add.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.acquire.gpu.add.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.acquire.gpu.add.u64", "u64, *mut generic u64 align 8, u64"],
+["atom.acquire.sys.add.f64", "f64, *mut generic f64 align 8, f64"],
+["atom.acquire.sys.add.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.acquire.sys.add.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.acquire.sys.add.u64", "u64, *mut generic u64 align 8, u64"],
+["atom.release.cta.add.f64", "f64, *mut generic f64 align 8, f64"],
+["atom.release.cta.add.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.release.cta.add.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.release.cta.add.u64", "u64, *mut generic u64 align 8, u64"],
+["atom.release.gpu.add.f64", "f64, *mut generic f64 align 8, f64"],
+["atom.release.gpu.add.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.release.gpu.add.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.release.gpu.add.u64", "u64, *mut generic u64 align 8, u64"],
+["atom.release.sys.add.f64", "f64, *mut generic f64 align 8, f64"],
+["atom.release.sys.add.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.release.sys.add.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.release.sys.add.u64", "u64, *mut generic u64 align 8, u64"],
+],
+SM70_PTX63: [
+["atom.acq_rel.cta.add.noftz.f16", "f16, *mut generic f16 align 2, f16"],
+["atom.acq_rel.gpu.add.noftz.f16", "f16, *mut generic f16 align 2, f16"],
+["atom.acq_rel.sys.add.noftz.f16", "f16, *mut generic f16 align 2, f16"],
+["atom.acquire.cta.add.noftz.f16", "f16, *mut generic f16 align 2, f16"],
+["atom.acquire.gpu.add.noftz.f16", "f16, *mut generic f16 align 2, f16"],
+["atom.acquire.sys.add.noftz.f16", "f16, *mut generic f16 align 2, f16"],
+["atom.release.cta.add.noftz.f16", "f16, *mut generic f16 align 2, f16"],
+["atom.release.gpu.add.noftz.f16", "f16, *mut generic f16 align 2, f16"],
+["atom.release.sys.add.noftz.f16", "f16, *mut generic f16 align 2, f16"],
+],
+SM90_PTX78: [
+["atom.acq_rel.cluster.add.f64", "f64, *mut generic f64 align 8, f64"],
+["atom.acq_rel.cluster.add.noftz.bf16", "bf16, *mut generic bf16 align 2, bf16"],
+["atom.acq_rel.cluster.add.noftz.f16", "f16, *mut generic f16 align 2, f16"],
+["atom.acq_rel.cluster.add.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.acq_rel.cluster.add.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.acq_rel.cluster.add.u64", "u64, *mut generic u64 align 8, u64"],
+["atom.acq_rel.cta.add.noftz.bf16", "bf16, *mut generic bf16 align 2, bf16"],
+["atom.acq_rel.gpu.add.noftz.bf16", "bf16, *mut generic bf16 align 2, bf16"],
+["atom.acq_rel.sys.add.noftz.bf16", "bf16, *mut generic bf16 align 2, bf16"],
+["atom.acquire.cluster.add.f64", "f64, *mut generic f64 align 8, f64"],
+["atom.acquire.cluster.add.noftz.bf16", "bf16, *mut generic bf16 align 2, bf16"],
+["atom.acquire.cluster.add.noftz.f16", "f16, *mut generic f16 align 2, f16"],
+["atom.acquire.cluster.add.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.acquire.cluster.add.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.acquire.cluster.add.u64", "u64, *mut generic u64 align 8, u64"],
+["atom.acquire.cta.add.noftz.bf16", "bf16, *mut generic bf16 align 2, bf16"],
+["atom.acquire.gpu.add.noftz.bf16", "bf16, *mut generic bf16 align 2, bf16"],
+["atom.acquire.sys.add.noftz.bf16", "bf16, *mut generic bf16 align 2, bf16"],
+["atom.release.cluster.add.f64", "f64, *mut generic f64 align 8, f64"],
+["atom.release.cluster.add.noftz.bf16", "bf16, *mut generic bf16 align 2, bf16"],
+["atom.release.cluster.add.noftz.f16", "f16, *mut generic f16 align 2, f16"],
+["atom.release.cluster.add.s32", "s32, *mut generic s32 align 4, s32"],
+["atom.release.cluster.add.u32", "u32, *mut generic u32 align 4, u32"],
+["atom.release.cluster.add.u64", "u64, *mut generic u64 align 8, u64"],
+["atom.release.cta.add.noftz.bf16", "bf16, *mut generic bf16 align 2, bf16"],
+["atom.release.gpu.add.noftz.bf16", "bf16, *mut generic bf16 align 2, bf16"],
+["atom.release.sys.add.noftz.bf16", "bf16, *mut generic bf16 align 2, bf16"],
+],
+},
+"Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value. In global memory, subnormal inputs and results become zero.": {
+SM70_PTX60: [
+["atom.acq_rel.cta.add.f32", "f32, *mut generic f32 align 4, f32"],
+["atom.acq_rel.gpu.add.f32", "f32, *mut generic f32 align 4, f32"],
+["atom.acq_rel.sys.add.f32", "f32, *mut generic f32 align 4, f32"],
+["atom.acquire.cta.add.f32", "f32, *mut generic f32 align 4, f32"],
+["atom.acquire.gpu.add.f32", "f32, *mut generic f32 align 4, f32"],
+["atom.acquire.sys.add.f32", "f32, *mut generic f32 align 4, f32"],
+["atom.release.cta.add.f32", "f32, *mut generic f32 align 4, f32"],
+["atom.release.gpu.add.f32", "f32, *mut generic f32 align 4, f32"],
+["atom.release.sys.add.f32", "f32, *mut generic f32 align 4, f32"],
+],
+SM90_PTX78: [
+["atom.acq_rel.cluster.add.f32", "f32, *mut generic f32 align 4, f32"],
+["atom.acquire.cluster.add.f32", "f32, *mut generic f32 align 4, f32"],
+["atom.release.cluster.add.f32", "f32, *mut generic f32 align 4, f32"],
+],
+},
+}},
+{statement: "@guard <opcode> old, [addr], value;", inputs: ["guard: pred", "old", "addr", "value"], outputs: [], effects: ["read", "write"], suffix: "_if", docs: {
+"Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value. In global memory, subnormal inputs and results become zero. It does nothing unless `guard` is true.": {
+ANY: [
+["atom.global.add.f32", "&mut f32, *mut global f32 align 4, f32"],
+],
+},
+"Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value. It does nothing unless `guard` is true.": {
+ANY: [
+["atom.global.add.s32", "&mut s32, *mut global s32 align 4, s32"],
+["atom.global.add.u32", "&mut u32, *mut global u32 align 4, u32"],
+],
+},
+}},
+],
+upstream: [
+{llvm: "llvm.nvvm.atomic.load.add.f32", signature: "", status: "retired", doc: "An atomic addition of floats, which plain IR can now express.", remark: "Use atomicrmw fadd."},
+{llvm: "llvm.nvvm.atomic.load.dec.32", signature: "", status: "retired", doc: "Atomically subtracts 1 from `*addr`, or sets it to `limit` if it is 0 or above `limit`, and returns the old value.", remark: "Use atomicrmw udec_wrap."},
+{llvm: "llvm.nvvm.atomic.load.inc.32", signature: "", status: "retired", doc: "Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `limit`, and returns the old value.", remark: "Use atomicrmw uinc_wrap."},
+],
+enumerators: {
+},
+cuda: {
+"atomicAdd(addr, value)": ["atom_add_f32", "atom_add_f64", "atom_add_noftz_bf16", "atom_add_noftz_bf16x2", "atom_add_noftz_f16", "atom_add_noftz_f16x2", "atom_add_u32", "atom_add_u64", "atom_add_v2_f32", "atom_add_v4_f32"],
+"atomicAdd_block(addr, value)": ["atom_cta_add_f32", "atom_cta_add_f64", "atom_cta_add_u32", "atom_cta_add_u64", "atom_cta_add_v2_f32", "atom_cta_add_v4_f32"],
+"atomicAdd_system(addr, value)": ["atom_sys_add_f32", "atom_sys_add_f64", "atom_sys_add_u32", "atom_sys_add_u64", "atom_sys_add_v2_f32", "atom_sys_add_v4_f32"],
+"atomicAnd(addr, value)": ["atom_and_b32", "atom_and_b64"],
+"atomicAnd_block(addr, value)": ["atom_cta_and_b32", "atom_cta_and_b64"],
+"atomicAnd_system(addr, value)": ["atom_sys_and_b32", "atom_sys_and_b64"],
+"atomicCAS(addr, expected, value)": ["atom_cas_b16", "atom_cas_b32", "atom_cas_b64"],
+"atomicCAS_block(addr, expected, value)": ["atom_cta_cas_b32", "atom_cta_cas_b64"],
+"atomicCAS_system(addr, expected, value)": ["atom_sys_cas_b32", "atom_sys_cas_b64"],
+"atomicDec(addr, limit)": ["atom_dec_u32"],
+"atomicDec_block(addr, limit)": ["atom_cta_dec_u32"],
+"atomicDec_system(addr, limit)": ["atom_sys_dec_u32"],
+"atomicExch(addr, value)": ["atom_exch_b32", "atom_exch_b64"],
+"atomicExch_block(addr, value)": ["atom_cta_exch_b32", "atom_cta_exch_b64"],
+"atomicExch_system(addr, value)": ["atom_sys_exch_b32", "atom_sys_exch_b64"],
+"atomicInc(addr, limit)": ["atom_inc_u32"],
+"atomicInc_block(addr, limit)": ["atom_cta_inc_u32"],
+"atomicInc_system(addr, limit)": ["atom_sys_inc_u32"],
+"atomicMax(addr, value)": ["atom_max_s32", "atom_max_s64", "atom_max_u32", "atom_max_u64"],
+"atomicMax_block(addr, value)": ["atom_cta_max_s32", "atom_cta_max_s64", "atom_cta_max_u32", "atom_cta_max_u64"],
+"atomicMax_system(addr, value)": ["atom_sys_max_s32", "atom_sys_max_s64", "atom_sys_max_u32", "atom_sys_max_u64"],
+"atomicMin(addr, value)": ["atom_min_s32", "atom_min_s64", "atom_min_u32", "atom_min_u64"],
+"atomicMin_block(addr, value)": ["atom_cta_min_s32", "atom_cta_min_s64", "atom_cta_min_u32", "atom_cta_min_u64"],
+"atomicMin_system(addr, value)": ["atom_sys_min_s32", "atom_sys_min_s64", "atom_sys_min_u32", "atom_sys_min_u64"],
+"atomicOr(addr, value)": ["atom_or_b32", "atom_or_b64"],
+"atomicOr_block(addr, value)": ["atom_cta_or_b32", "atom_cta_or_b64"],
+"atomicOr_system(addr, value)": ["atom_sys_or_b32", "atom_sys_or_b64"],
+"atomicSub(addr, -value)": ["atom_add_u32"],
+"atomicSub_block(addr, -value)": ["atom_cta_add_u32"],
+"atomicSub_system(addr, -value)": ["atom_sys_add_u32"],
+"atomicXor(addr, value)": ["atom_xor_b32", "atom_xor_b64"],
+"atomicXor_block(addr, value)": ["atom_cta_xor_b32", "atom_cta_xor_b64"],
+"atomicXor_system(addr, value)": ["atom_sys_xor_b32", "atom_sys_xor_b64"],
+},
 });

@@ -2,142 +2,255 @@
 addFamily({
 name: "barrier",
 doc: "The 16 named barriers of a block. `bar` is short for `barrier` with `aligned`, and `cta` changes nothing. The `_count` forms involve only `threads` threads.",
-respelt: [["and", "and_"], ["or", "or_"]],
-texts: {
-"27Z":"Waits until `threads` threads have reached barrier `id`, and returns whether all of them gave a true `vote`. Their earlier memory accesses are then visible to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the barrier.",
-"29n":"iwU",
-"4ON":"<opcode> result, id, vote;",
-"5YN":"Waits until `threads` threads have reached barrier `id`. Their earlier memory accesses are then visible to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the barrier.",
-"62W":"iwU.A09",
-"6Ke":"(i32 %id, i32 %threads, i1 %vote) -> i32",
-"7zk":"Waits until all threads of the block have reached barrier `id`, and returns whether all of them gave a true `vote`. Their earlier memory accesses are then visible to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the barrier.",
-"8kL":"Waits until all threads of the block have reached barrier `id`. Their earlier memory accesses are then visible to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the barrier.",
-"8mZ":"void()",
-"ARZ":"<opcode> id, threads;",
-"B1R":"void(int)",
-"ECQ":"fSe.HIt.jd8.eQh",
-"EP4":"`id` must be below 16. Before sm_70, all threads of a warp must make the same call together. Until the barrier completes, no warp may arrive at it twice, and either all arrivals are reductions or none.",
-"GSI":"Waits until all threads of the block have reached barrier `id`, and returns how many of them gave a true `vote`. Their earlier memory accesses are then visible to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the barrier.",
-"HIt":"orders, block",
-"II0":"`id` must be below 16. `threads` must be a positive multiple of 32, and the same for all that arrive. All threads of a warp must make the same call. Until the barrier completes, no warp may arrive at it twice, and either all arrivals are reductions or none.",
-"IMk":"fSe.HIt.II0.eQh",
-"LpH":"iwU.A09.iKM",
-"MAP":"int(int)",
-"OGI":"(i32 %id, i1 %vote) -> i32",
-"Qh2":"(i32 %id, i1 %vote) -> i1",
-"RkI":"Waits until `threads` threads have reached barrier `id`, and returns whether any of them gave a true `vote`. Their earlier memory accesses are then visible to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the barrier.",
-"U1E":"`id` must be below 16. All threads of the block must make the same call. Until the barrier completes, no warp may arrive at it twice, and either all arrivals are reductions or none.",
-"V7X":"ANY",
-"Vos":"<opcode> id;",
-"aTK":"SM30_PTX78",
-"cRA":"void(unsigned int, unsigned int)",
-"dKF":"(i32 %id) -> void",
-"dXq":"(i32 %id, i32 %threads) -> void",
-"eQh":"false",
-"fSe":"<opcode> result, id, threads, vote;",
-"fTE":"Vos.HIt.U1E.eQh",
-"fY9":"call",
-"jHQ":"Waits until `threads` threads have reached barrier `id`, and returns how many of them gave a true `vote`. Their earlier memory accesses are then visible to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the barrier.",
-"jb8":"SM30_PTX60",
-"jd8":"`id` must be below 16. `threads` must be a positive multiple of 32, and the same for all that arrive. Before sm_70, all threads of a warp must make the same call together. Until the barrier completes, no warp may arrive at it twice, and either all arrivals are reductions or none.",
-"mRt":"(i32 %id, i32 %threads, i1 %vote) -> i1",
-"n7H":"ARZ.HIt.II0.eQh",
-"oWp":"4ON.HIt.U1E.eQh",
-"okw":"Counts among the `threads` threads that barrier `id` waits for, and waits only for its own warp.",
-"otu":"4ON.HIt.EP4.eQh",
-"swH":"Waits until all threads of the block have reached barrier `id`, and returns whether any of them gave a true `vote`. Their earlier memory accesses are then visible to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the barrier.",
-"uNz":"void(unsigned int)",
-"ug0":"PTX78",
-"v3j":"ARZ.HIt.jd8.eQh",
-"vOp":"iwU.iKM",
-"xxZ":"Vos.HIt.EP4.eQh",
-},
 operands: {
-"A09":["threads: u32","value","uint32_t ","u32"],
-"HaW":["result: pred","value","bool ","bool"],
-"iKM":["vote: pred","value","bool ","bool"],
-"iwU":["id: u32","value","uint32_t ","u32"],
-"w9p":["result: u32","value","uint32_t ","u32"],
+"id: u32": {c: "uint32_t ", rust: "u32"},
+"result: pred": {c: "bool ", rust: "bool"},
+"result: u32": {c: "uint32_t ", rust: "u32"},
+"threads: u32": {c: "uint32_t ", rust: "u32"},
+"vote: pred": {c: "bool ", rust: "bool"},
 },
-results: {
-"Hga":["","void "],
-"JiV":["HaW","bool "],
-"jrZ":["w9p","uint32_t "],
+resultsInC: {
 },
 layouts: {
 },
-upstream: [
-["LLVM", "llvm.nvvm.bar.sync", "Waits until all threads of the block have reached a barrier, whose number must be a constant.", "retired", "", "Use llvm.nvvm.barrier.cta.sync.aligned.all."],
-["LLVM", "llvm.nvvm.barrier", "Waits until `threads` threads have reached barrier `id`. Their earlier memory accesses are then visible to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the barrier.", "retired", "", "Use llvm.nvvm.barrier.cta.sync.aligned.count."],
-["LLVM", "llvm.nvvm.barrier.n", "Waits until all threads of the block have reached barrier `id`. Their earlier memory accesses are then visible to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the barrier.", "retired", "", "Use llvm.nvvm.barrier.cta.sync.aligned.all."],
-["LLVM", "llvm.nvvm.barrier.sync", "Waits until all threads of the block have reached barrier `id`. Their earlier memory accesses are then visible to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the barrier.", "retired", "", "Use llvm.nvvm.barrier.cta.sync.all."],
-["LLVM", "llvm.nvvm.barrier.sync.cnt", "Waits until `threads` threads have reached barrier `id`. Their earlier memory accesses are then visible to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the barrier.", "retired", "", "Use llvm.nvvm.barrier.cta.sync.count."],
-["LLVM", "llvm.nvvm.barrier0", "Waits until all threads of the block have reached barrier 0.", "retired", "", "Use llvm.nvvm.barrier.cta.sync.aligned.all."],
-["LLVM", "llvm.nvvm.barrier0.and", "Waits until all threads of the block have reached barrier 0, and combines their votes with `and`.", "retired", "", "Use llvm.nvvm.barrier.cta.red.and.aligned.all."],
-["LLVM", "llvm.nvvm.barrier0.or", "Waits until all threads of the block have reached barrier 0, and combines their votes with `or`.", "retired", "", "Use llvm.nvvm.barrier.cta.red.or.aligned.all."],
-["LLVM", "llvm.nvvm.barrier0.popc", "Waits until all threads of the block have reached barrier 0, and combines their votes with `popc`.", "retired", "", "Use llvm.nvvm.barrier.cta.red.popc.aligned.all."],
+groups: [
+{statement: "<opcode> id, threads;", inputs: ["id: u32", "threads: u32"], outputs: [], effects: ["orders", "block"], safety: "`id` must be below 16. `threads` must be a positive multiple of 32, and the same for all that arrive. All threads of a warp must make the same call. Until the barrier completes, no warp may arrive at it twice, and either all arrivals are reductions or none.", docs: {
+"Counts among the `threads` threads that barrier `id` waits for, and waits only for its own warp.": {
+ANY: [
+["bar.arrive", "",
+ {llvm: "llvm.nvvm.barrier.cta.arrive.aligned.count", signature: "(i32 %id, i32 %threads) -> void"}],
 ],
-lines: `
-bar.arrive okw.V7X.-.-.62W.Hga.n7H
-+LLVM dXq.-.- llvm.nvvm.barrier.cta.arrive.aligned.count
-.cta.arrive .ug0.....
-..sync 8kL....29n..fTE
-.. 5YN....62W..n7H _count
-.red.and.pred 7zk.V7X...vOp.JiV.oWp
-+LLVM Qh2.-.- ....red.and.aligned.all
-+Clang MAP.-.-.fY9.- __nvvm_bar0_and
-... 27Z....LpH..IMk _count
-+LLVM mRt.-.- .......count
-..or. swH....vOp..oWp
-+LLVM Qh2.-.- .....or..all
-+Clang MAP.-.-.fY9.- __nvvm_bar0_or
-... RkI....LpH..IMk _count
-+LLVM mRt.-.- .......count
-..popc.u32 GSI....vOp.jrZ.oWp
-+LLVM OGI.-.- .....popc..all
-+Clang MAP.-.-.fY9.- __nvvm_bar0_popc
-... jHQ....LpH..IMk _count
-+LLVM 6Ke.-.- .......count
-.sync 8kL....29n.Hga.fTE
-+LLVM dKF.-.- ....sync.aligned.all
-+Clang B1R.-.-.fY9.- __nvvm_bar_sync
-+Clang 8mZ.-.-.fY9.- __syncthreads
-. 5YN....62W..n7H _count
-+LLVM dXq.-.- ......count
-barrier.arrive okw.jb8.....v3j
-+LLVM dXq.-.- ....arrive.count
-..aligned ......n7H
-.cta.arrive .aTK.....v3j
-...aligned ......n7H
-..sync 8kL....29n..xxZ
-...aligned ......fTE
-... 5YN....62W..n7H _count
-.. ......v3j _count
-.red.and.aligned.pred 7zk.jb8...vOp.JiV.oWp
-.... 27Z....LpH..IMk _count
-...pred 7zk....vOp..otu
-+LLVM Qh2.-.- ....red.and.all
-... 27Z....LpH..ECQ _count
-+LLVM mRt.-.- ......count
-..or.aligned.pred swH....vOp..oWp
-.... RkI....LpH..IMk _count
-...pred swH....vOp..otu
-+LLVM Qh2.-.- .....or.all
-... RkI....LpH..ECQ _count
-+LLVM mRt.-.- ......count
-..popc.aligned.u32 GSI....vOp.jrZ.oWp
-.... jHQ....LpH..IMk _count
-...u32 GSI....vOp..otu
-+LLVM OGI.-.- .....popc.all
-... jHQ....LpH..ECQ _count
-+LLVM 6Ke.-.- ......count
-.sync 8kL....29n.Hga.xxZ
-+LLVM dKF.-.- ....sync.all
-+Clang uNz.-.-.fY9.- __nvvm_barrier_sync
-..aligned ......fTE
-.. 5YN....62W..n7H _count
-. ......v3j _count
-+LLVM dXq.-.- .....count
-+Clang cRA.-.-.fY9.- __nvvm_barrier_sync_cnt
-`,
+PTX78: [
+["bar.cta.arrive", ""],
+],
+},
+}},
+{statement: "<opcode> id;", inputs: ["id: u32"], outputs: [], effects: ["orders", "block"], safety: "`id` must be below 16. All threads of the block must make the same call. Until the barrier completes, no warp may arrive at it twice, and either all arrivals are reductions or none.", docs: {
+"Waits until all threads of the block have reached barrier `id`. Their earlier memory accesses are then visible to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the barrier.": {
+ANY: [
+["bar.sync", "",
+ {llvm: "llvm.nvvm.barrier.cta.sync.aligned.all", signature: "(i32 %id) -> void"},
+ {clang: "__nvvm_bar_sync", signature: "void __nvvm_bar_sync(int)"},
+ {clang: "__syncthreads", signature: "void __syncthreads()"}],
+],
+PTX78: [
+["bar.cta.sync", ""],
+],
+},
+}},
+{statement: "<opcode> result, id, vote;", inputs: ["id: u32", "vote: pred"], outputs: ["result"], effects: ["orders", "block"], safety: "`id` must be below 16. All threads of the block must make the same call. Until the barrier completes, no warp may arrive at it twice, and either all arrivals are reductions or none.", docs: {
+"Waits until all threads of the block have reached barrier `id`, and returns how many of them gave a true `vote`. Their earlier memory accesses are then visible to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the barrier.": {
+ANY: [
+["bar.red.popc.u32", "u32",
+ {llvm: "llvm.nvvm.barrier.cta.red.popc.aligned.all", signature: "(i32 %id, i1 %vote) -> i32"},
+ {clang: "__nvvm_bar0_popc", signature: "int __nvvm_bar0_popc(int)"}],
+],
+},
+"Waits until all threads of the block have reached barrier `id`, and returns whether all of them gave a true `vote`. Their earlier memory accesses are then visible to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the barrier.": {
+ANY: [
+["bar.red.and.pred", "pred",
+ {llvm: "llvm.nvvm.barrier.cta.red.and.aligned.all", signature: "(i32 %id, i1 %vote) -> i1"},
+ {clang: "__nvvm_bar0_and", signature: "int __nvvm_bar0_and(int)"}],
+],
+},
+"Waits until all threads of the block have reached barrier `id`, and returns whether any of them gave a true `vote`. Their earlier memory accesses are then visible to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the barrier.": {
+ANY: [
+["bar.red.or.pred", "pred",
+ {llvm: "llvm.nvvm.barrier.cta.red.or.aligned.all", signature: "(i32 %id, i1 %vote) -> i1"},
+ {clang: "__nvvm_bar0_or", signature: "int __nvvm_bar0_or(int)"}],
+],
+},
+}},
+{statement: "<opcode> id, threads;", inputs: ["id: u32", "threads: u32"], outputs: [], effects: ["orders", "block"], suffix: "_count", safety: "`id` must be below 16. `threads` must be a positive multiple of 32, and the same for all that arrive. All threads of a warp must make the same call. Until the barrier completes, no warp may arrive at it twice, and either all arrivals are reductions or none.", docs: {
+"Waits until `threads` threads have reached barrier `id`. Their earlier memory accesses are then visible to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the barrier.": {
+ANY: [
+["bar.sync", "",
+ {llvm: "llvm.nvvm.barrier.cta.sync.aligned.count", signature: "(i32 %id, i32 %threads) -> void"}],
+],
+PTX78: [
+["bar.cta.sync", ""],
+],
+},
+}},
+{statement: "<opcode> result, id, threads, vote;", inputs: ["id: u32", "threads: u32", "vote: pred"], outputs: ["result"], effects: ["orders", "block"], suffix: "_count", safety: "`id` must be below 16. `threads` must be a positive multiple of 32, and the same for all that arrive. All threads of a warp must make the same call. Until the barrier completes, no warp may arrive at it twice, and either all arrivals are reductions or none.", docs: {
+"Waits until `threads` threads have reached barrier `id`, and returns how many of them gave a true `vote`. Their earlier memory accesses are then visible to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the barrier.": {
+ANY: [
+["bar.red.popc.u32", "u32",
+ {llvm: "llvm.nvvm.barrier.cta.red.popc.aligned.count", signature: "(i32 %id, i32 %threads, i1 %vote) -> i32"}],
+],
+},
+"Waits until `threads` threads have reached barrier `id`, and returns whether all of them gave a true `vote`. Their earlier memory accesses are then visible to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the barrier.": {
+ANY: [
+["bar.red.and.pred", "pred",
+ {llvm: "llvm.nvvm.barrier.cta.red.and.aligned.count", signature: "(i32 %id, i32 %threads, i1 %vote) -> i1"}],
+],
+},
+"Waits until `threads` threads have reached barrier `id`, and returns whether any of them gave a true `vote`. Their earlier memory accesses are then visible to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the barrier.": {
+ANY: [
+["bar.red.or.pred", "pred",
+ {llvm: "llvm.nvvm.barrier.cta.red.or.aligned.count", signature: "(i32 %id, i32 %threads, i1 %vote) -> i1"}],
+],
+},
+}},
+{statement: "<opcode> id, threads;", inputs: ["id: u32", "threads: u32"], outputs: [], effects: ["orders", "block"], safety: "`id` must be below 16. `threads` must be a positive multiple of 32, and the same for all that arrive. All threads of a warp must make the same call. Until the barrier completes, no warp may arrive at it twice, and either all arrivals are reductions or none.", docs: {
+"Counts among the `threads` threads that barrier `id` waits for, and waits only for its own warp.": {
+SM30_PTX60: [
+["barrier.arrive.aligned", ""],
+],
+SM30_PTX78: [
+["barrier.cta.arrive.aligned", ""],
+],
+},
+}},
+{statement: "<opcode> id, threads;", inputs: ["id: u32", "threads: u32"], outputs: [], effects: ["orders", "block"], safety: "`id` must be below 16. `threads` must be a positive multiple of 32, and the same for all that arrive. Before sm_70, all threads of a warp must make the same call together. Until the barrier completes, no warp may arrive at it twice, and either all arrivals are reductions or none.", docs: {
+"Counts among the `threads` threads that barrier `id` waits for, and waits only for its own warp.": {
+SM30_PTX60: [
+["barrier.arrive", "",
+ {llvm: "llvm.nvvm.barrier.cta.arrive.count", signature: "(i32 %id, i32 %threads) -> void"}],
+],
+SM30_PTX78: [
+["barrier.cta.arrive", ""],
+],
+},
+}},
+{statement: "<opcode> id;", inputs: ["id: u32"], outputs: [], effects: ["orders", "block"], safety: "`id` must be below 16. All threads of the block must make the same call. Until the barrier completes, no warp may arrive at it twice, and either all arrivals are reductions or none.", docs: {
+"Waits until all threads of the block have reached barrier `id`. Their earlier memory accesses are then visible to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the barrier.": {
+SM30_PTX60: [
+["barrier.sync.aligned", ""],
+],
+SM30_PTX78: [
+["barrier.cta.sync.aligned", ""],
+],
+},
+}},
+{statement: "<opcode> id;", inputs: ["id: u32"], outputs: [], effects: ["orders", "block"], safety: "`id` must be below 16. Before sm_70, all threads of a warp must make the same call together. Until the barrier completes, no warp may arrive at it twice, and either all arrivals are reductions or none.", docs: {
+"Waits until all threads of the block have reached barrier `id`. Their earlier memory accesses are then visible to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the barrier.": {
+SM30_PTX60: [
+["barrier.sync", "",
+ {llvm: "llvm.nvvm.barrier.cta.sync.all", signature: "(i32 %id) -> void"},
+ {clang: "__nvvm_barrier_sync", signature: "void __nvvm_barrier_sync(unsigned int)"}],
+],
+SM30_PTX78: [
+["barrier.cta.sync", ""],
+],
+},
+}},
+{statement: "<opcode> result, id, vote;", inputs: ["id: u32", "vote: pred"], outputs: ["result"], effects: ["orders", "block"], safety: "`id` must be below 16. All threads of the block must make the same call. Until the barrier completes, no warp may arrive at it twice, and either all arrivals are reductions or none.", docs: {
+"Waits until all threads of the block have reached barrier `id`, and returns how many of them gave a true `vote`. Their earlier memory accesses are then visible to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the barrier.": {
+SM30_PTX60: [
+["barrier.red.popc.aligned.u32", "u32"],
+],
+},
+"Waits until all threads of the block have reached barrier `id`, and returns whether all of them gave a true `vote`. Their earlier memory accesses are then visible to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the barrier.": {
+SM30_PTX60: [
+["barrier.red.and.aligned.pred", "pred"],
+],
+},
+"Waits until all threads of the block have reached barrier `id`, and returns whether any of them gave a true `vote`. Their earlier memory accesses are then visible to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the barrier.": {
+SM30_PTX60: [
+["barrier.red.or.aligned.pred", "pred"],
+],
+},
+}},
+{statement: "<opcode> result, id, vote;", inputs: ["id: u32", "vote: pred"], outputs: ["result"], effects: ["orders", "block"], safety: "`id` must be below 16. Before sm_70, all threads of a warp must make the same call together. Until the barrier completes, no warp may arrive at it twice, and either all arrivals are reductions or none.", docs: {
+"Waits until all threads of the block have reached barrier `id`, and returns how many of them gave a true `vote`. Their earlier memory accesses are then visible to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the barrier.": {
+SM30_PTX60: [
+["barrier.red.popc.u32", "u32",
+ {llvm: "llvm.nvvm.barrier.cta.red.popc.all", signature: "(i32 %id, i1 %vote) -> i32"}],
+],
+},
+"Waits until all threads of the block have reached barrier `id`, and returns whether all of them gave a true `vote`. Their earlier memory accesses are then visible to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the barrier.": {
+SM30_PTX60: [
+["barrier.red.and.pred", "pred",
+ {llvm: "llvm.nvvm.barrier.cta.red.and.all", signature: "(i32 %id, i1 %vote) -> i1"}],
+],
+},
+"Waits until all threads of the block have reached barrier `id`, and returns whether any of them gave a true `vote`. Their earlier memory accesses are then visible to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the barrier.": {
+SM30_PTX60: [
+["barrier.red.or.pred", "pred",
+ {llvm: "llvm.nvvm.barrier.cta.red.or.all", signature: "(i32 %id, i1 %vote) -> i1"}],
+],
+},
+}},
+{statement: "<opcode> id, threads;", inputs: ["id: u32", "threads: u32"], outputs: [], effects: ["orders", "block"], suffix: "_count", safety: "`id` must be below 16. `threads` must be a positive multiple of 32, and the same for all that arrive. All threads of a warp must make the same call. Until the barrier completes, no warp may arrive at it twice, and either all arrivals are reductions or none.", docs: {
+"Waits until `threads` threads have reached barrier `id`. Their earlier memory accesses are then visible to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the barrier.": {
+SM30_PTX60: [
+["barrier.sync.aligned", ""],
+],
+SM30_PTX78: [
+["barrier.cta.sync.aligned", ""],
+],
+},
+}},
+{statement: "<opcode> id, threads;", inputs: ["id: u32", "threads: u32"], outputs: [], effects: ["orders", "block"], suffix: "_count", safety: "`id` must be below 16. `threads` must be a positive multiple of 32, and the same for all that arrive. Before sm_70, all threads of a warp must make the same call together. Until the barrier completes, no warp may arrive at it twice, and either all arrivals are reductions or none.", docs: {
+"Waits until `threads` threads have reached barrier `id`. Their earlier memory accesses are then visible to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the barrier.": {
+SM30_PTX60: [
+["barrier.sync", "",
+ {llvm: "llvm.nvvm.barrier.cta.sync.count", signature: "(i32 %id, i32 %threads) -> void"},
+ {clang: "__nvvm_barrier_sync_cnt", signature: "void __nvvm_barrier_sync_cnt(unsigned int, unsigned int)"}],
+],
+SM30_PTX78: [
+["barrier.cta.sync", ""],
+],
+},
+}},
+{statement: "<opcode> result, id, threads, vote;", inputs: ["id: u32", "threads: u32", "vote: pred"], outputs: ["result"], effects: ["orders", "block"], suffix: "_count", safety: "`id` must be below 16. `threads` must be a positive multiple of 32, and the same for all that arrive. All threads of a warp must make the same call. Until the barrier completes, no warp may arrive at it twice, and either all arrivals are reductions or none.", docs: {
+"Waits until `threads` threads have reached barrier `id`, and returns how many of them gave a true `vote`. Their earlier memory accesses are then visible to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the barrier.": {
+SM30_PTX60: [
+["barrier.red.popc.aligned.u32", "u32"],
+],
+},
+"Waits until `threads` threads have reached barrier `id`, and returns whether all of them gave a true `vote`. Their earlier memory accesses are then visible to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the barrier.": {
+SM30_PTX60: [
+["barrier.red.and.aligned.pred", "pred"],
+],
+},
+"Waits until `threads` threads have reached barrier `id`, and returns whether any of them gave a true `vote`. Their earlier memory accesses are then visible to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the barrier.": {
+SM30_PTX60: [
+["barrier.red.or.aligned.pred", "pred"],
+],
+},
+}},
+{statement: "<opcode> result, id, threads, vote;", inputs: ["id: u32", "threads: u32", "vote: pred"], outputs: ["result"], effects: ["orders", "block"], suffix: "_count", safety: "`id` must be below 16. `threads` must be a positive multiple of 32, and the same for all that arrive. Before sm_70, all threads of a warp must make the same call together. Until the barrier completes, no warp may arrive at it twice, and either all arrivals are reductions or none.", docs: {
+"Waits until `threads` threads have reached barrier `id`, and returns how many of them gave a true `vote`. Their earlier memory accesses are then visible to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the barrier.": {
+SM30_PTX60: [
+["barrier.red.popc.u32", "u32",
+ {llvm: "llvm.nvvm.barrier.cta.red.popc.count", signature: "(i32 %id, i32 %threads, i1 %vote) -> i32"}],
+],
+},
+"Waits until `threads` threads have reached barrier `id`, and returns whether all of them gave a true `vote`. Their earlier memory accesses are then visible to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the barrier.": {
+SM30_PTX60: [
+["barrier.red.and.pred", "pred",
+ {llvm: "llvm.nvvm.barrier.cta.red.and.count", signature: "(i32 %id, i32 %threads, i1 %vote) -> i1"}],
+],
+},
+"Waits until `threads` threads have reached barrier `id`, and returns whether any of them gave a true `vote`. Their earlier memory accesses are then visible to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the barrier.": {
+SM30_PTX60: [
+["barrier.red.or.pred", "pred",
+ {llvm: "llvm.nvvm.barrier.cta.red.or.count", signature: "(i32 %id, i32 %threads, i1 %vote) -> i1"}],
+],
+},
+}},
+],
+upstream: [
+{llvm: "llvm.nvvm.bar.sync", signature: "", status: "retired", doc: "Waits until all threads of the block have reached a barrier, whose number must be a constant.", remark: "Use llvm.nvvm.barrier.cta.sync.aligned.all."},
+{llvm: "llvm.nvvm.barrier", signature: "", status: "retired", doc: "Waits until `threads` threads have reached barrier `id`. Their earlier memory accesses are then visible to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the barrier.", remark: "Use llvm.nvvm.barrier.cta.sync.aligned.count."},
+{llvm: "llvm.nvvm.barrier.n", signature: "", status: "retired", doc: "Waits until all threads of the block have reached barrier `id`. Their earlier memory accesses are then visible to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the barrier.", remark: "Use llvm.nvvm.barrier.cta.sync.aligned.all."},
+{llvm: "llvm.nvvm.barrier.sync", signature: "", status: "retired", doc: "Waits until all threads of the block have reached barrier `id`. Their earlier memory accesses are then visible to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the barrier.", remark: "Use llvm.nvvm.barrier.cta.sync.all."},
+{llvm: "llvm.nvvm.barrier.sync.cnt", signature: "", status: "retired", doc: "Waits until `threads` threads have reached barrier `id`. Their earlier memory accesses are then visible to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the barrier.", remark: "Use llvm.nvvm.barrier.cta.sync.count."},
+{llvm: "llvm.nvvm.barrier0", signature: "", status: "retired", doc: "Waits until all threads of the block have reached barrier 0.", remark: "Use llvm.nvvm.barrier.cta.sync.aligned.all."},
+{llvm: "llvm.nvvm.barrier0.and", signature: "", status: "retired", doc: "Waits until all threads of the block have reached barrier 0, and combines their votes with `and`.", remark: "Use llvm.nvvm.barrier.cta.red.and.aligned.all."},
+{llvm: "llvm.nvvm.barrier0.or", signature: "", status: "retired", doc: "Waits until all threads of the block have reached barrier 0, and combines their votes with `or`.", remark: "Use llvm.nvvm.barrier.cta.red.or.aligned.all."},
+{llvm: "llvm.nvvm.barrier0.popc", signature: "", status: "retired", doc: "Waits until all threads of the block have reached barrier 0, and combines their votes with `popc`.", remark: "Use llvm.nvvm.barrier.cta.red.popc.aligned.all."},
+],
+enumerators: {
+},
+cuda: {
+"__barrier_sync(id)": ["barrier_sync"],
+"__barrier_sync_count(id, threads)": ["barrier_sync_count"],
+"__syncthreads()": ["bar_sync"],
+"__syncthreads_and(vote)": ["bar_red_and_pred"],
+"__syncthreads_count(vote)": ["bar_red_popc_u32"],
+"__syncthreads_or(vote)": ["bar_red_or_pred"],
+},
 });

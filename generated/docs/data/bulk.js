@@ -2,444 +2,475 @@
 addFamily({
 name: "bulk",
 doc: "Asynchronous copies, reductions and stores of contiguous data. One that writes shared memory counts its bytes on an mbarrier; a bulk one that writes global memory belongs to a bulk group. Sizes are in bytes. A bulk operation is ordered after ordinary accesses only by `fence.proxy.async`.",
-respelt: [["L2::cache_hint", "L2_cache_hint"], ["L2::evict_last", "L2_evict_last"], ["L2::evict_normal", "L2_evict_normal"], ["and", "and_"], ["if", "if_"], ["mbarrier::complete_tx::bytes", "mbarrier_complete_tx_bytes"], ["mbarrier::report::validity::per_16bytes::8", "mbarrier_report_validity_per_16bytes_8"], ["mbarrier::report::validity::per_16bytes::80", "mbarrier_report_validity_per_16bytes_80"], ["mbarrier::report::validity::per_16bytes::8000", "mbarrier_report_validity_per_16bytes_8000"], ["mbarrier::report::validity::per_16bytes::80000000", "mbarrier_report_validity_per_16bytes_80000000"], ["mbarrier::report::validity::per_element::ff", "mbarrier_report_validity_per_element_ff"], ["multicast::cluster", "multicast_cluster"], ["multicast::cluster::32b", "multicast_cluster_32b"], ["or", "or_"], ["shared::cluster", "shared_cluster"], ["shared::cta", "shared_cta"], ["sync_restrict::proxy::async", "sync_restrict_proxy_async"], ["xor", "xor_"]],
-texts: {
-"0Fg":"`size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read. Nothing may access `dst` until the copy completes.",
-"0Xf":"UX3.qSj.OP8.eQh",
-"1pY":"5XF.pJ1.4ic.xq9",
-"1sJ":"9oK.fn0.4ic.5bp.xq9",
-"1vA":"Starts to copy `size` bytes from `src` to `dst` in each block of the mask `blocks`, and counts them on `mbarrier`. It reports a 32-bit -0 in one element of each 16 bytes.",
-"34J":"knt.glU.vub",
-"384":"Starts to store `value` at `addr`, in a block of the cluster, and counts its bytes on that block's `mbarrier`.",
-"3AR":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(1) %src, i32 %size, i16 0, i64 0, i1 0, i1 0) -> void",
-"3Hc":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(1) %src, i32 %size, i16 0, i64 %policy, i1 0, i1 1) -> void",
-"3oa":"Starts to copy `size` bytes from `src` to `dst` in each block of the mask `blocks`, and counts them on `mbarrier`. It reports any byte 0xff.",
-"3rE":"SM90_PTX86",
-"3z3":"read, write, orders",
-"4TZ":"uaY.gWn.4ic.xq9",
-"4iA":"EUj.cPV.4ic.xq9",
-"4yE":"SM90_PTX81",
-"537":"KmM.qSj.5Gg.eQh",
-"55F":"SM90_PTX80",
-"56Y":"write, orders",
-"5Gg":"`size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read. Nothing may access `dst` until the copy completes. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has `dst`.",
-"5NH":"dFl.pJ1.4ic.vub",
-"6Jo":"EUj.cPV.4ic",
-"6Jx":"JeU.3lJ.4ic.xq9",
-"6y5":"Waits until at most `pending` of the thread's latest bulk groups are still running, and orders the others before later bulk operations alone.",
-"74F":"Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. It reports a 4-bit -0 in one element of each 16 bytes.",
-"7RX":"read",
-"7dN":"fn0.4ic",
-"86R":"Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. It reports any byte 0xff.",
-"8pQ":"yQ8.AJw.4ic.vub",
-"9ZZ":"<opcode> [dst], [src], size, byte_mask;",
-"A0C":"<opcode> [dst], [src], size, [mbarrier], blocks, policy;",
-"AiT":"Starts to store `value` at `addr`, with release ordering within the scope.",
-"BDh":"@guard <opcode> [dst], [src], size;",
-"BRu":"urT.qSj.Vmr.eQh",
-"BV5":"EMH.OKX",
-"BWs":"xeg.qSj.Rs9.eQh",
-"CNn":"9oK.fn0.4ic.bwd.UHc.5bp",
-"DCC":"uTR.qSj.z6k.eQh",
-"DiS":"Starts to copy `size` bytes from `src` to `dst` in each block of the mask `blocks`, and counts them on `mbarrier`. It reports a 16-bit -0 in one element of each 16 bytes.",
-"DuB":"(i32 %pending) -> void",
-"ESM":"Mic.lte.vub",
-"Ex6":"JeU.3lJ.4ic",
-"FAz":"@guard <opcode> [dst], [src], size, [mbarrier];",
-"FqD":"gxi.wOP.4ic.xq9",
-"GF5":"OLn.4ic",
-"GW5":"JLU.tOY",
-"Grm":"wTy.qSj.z6k.eQh",
-"HJB":"ZUD.t3x.4ic.xq9",
-"HKP":"The destination must be a multicast address. `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read. Until the reduction completes, only other reductions may access `dst`.",
-"HM3":"9oK.fn0.4ic.5bp",
-"HQA":"f7E.bSh.fn0.4ic.5bp",
-"Ia4":"ms9.3z3.LAw.eQh",
-"IuH":"uaY.gWn.4ic",
-"JdL":"THp.wB2.-.hfP",
-"Jro":"bSh.fn0.4ic.5bp.xq9",
-"JzU":"Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. The first `ignored_left` and the last `ignored_right` bytes of `src` may be out of bounds, and their copies have any value.",
-"K4G":"UX3.qSj.HKP.eQh",
-"KWo":"uTR.qSj.MvO.eQh",
-"KhJ":"Starts to copy `size` bytes from `src` to `dst`.",
-"KmM":"<opcode> [dst], [src], size, [mbarrier], blocks;",
-"KxV":"Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. It does nothing unless `guard` is true.",
-"LAw":"`addr` must point into global memory.",
-"LZ2":"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(1) %src, i32 %size, i64 %policy, i1 1) -> void",
-"MMN":"Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. It reports a 16-bit -0 in one element of each 16 bytes.",
-"MUN":"Wvl.wB2.-.hfP",
-"Mqo":"<opcode> [dst], [src], size, policy;",
-"MvO":"`size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read. Nothing may access `dst` until the copy completes. The destination and `mbarrier`, an initialised barrier, must be in one other running block of the cluster.",
-"MvOP":"RbC.TF4.4ic.xq9",
-"NN6":"opy.qZt.vub",
-"Nd3":"WjT.wOP.4ic.vub",
-"O4C":"Starts to copy `size` bytes from `src` to `dst` in each block of the mask `blocks`, and counts them on `mbarrier`. It reports an 8-bit -0 in one element of each 16 bytes.",
-"OP8":"The destination must be a multicast address. `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read. Nothing may access `dst` until the copy completes.",
-"ObZ":"Waits until at most `pending` of the thread's latest bulk groups are still running.",
-"PT9":"aUM.Wfu.vub",
-"PXK":"Oc7.azV.4ic.xq9",
-"PkO":"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(1) %src, i32 %size, i64 0, i1 0) -> void",
-"QMg":"A0C.qSj.z6k.eQh",
-"QeA":"Starts to combine `size` bytes at `src` into `dst`, in another block, atomically for each element, and counts them on that block's `mbarrier`.",
-"Qzf":"Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. It reports a 32-bit -0 in one element of each 16 bytes.",
-"R3j":"bSh.fn0.4ic.5bp.cun",
-"REB":"Pax.O8w.vub",
-"REC":"<opcode> [src], size, policy;",
-"RPR":"Asks for `size` bytes at `src` to be fetched into L2. `policy` steers L2 eviction.",
-"RTN":"fn0.4ic.xq9",
-"RXy":"Starts to copy `size` bytes from `src` to `dst`, in another block, and counts them on that block's `mbarrier`.",
-"Rs9":"`size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read. Nothing may access `dst` until the copy completes. `mbarrier` must be an initialised barrier in the running block that has `dst`. `ignored_left` and `ignored_right` must be at most 15.",
-"Suv":"RbC.TF4.4ic",
-"TAg":"<opcode> [src], size;",
-"THp":"<opcode> pending;",
-"TIZ":"ogN.AuC.vub",
-"TTb":"UX3.qSj.ZVL.eQh",
-"TWH":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(1) %src, i32 %size, i16 %blocks, i64 %policy, i1 1, i1 1) -> void",
-"UX3":"<opcode> [dst], [src], size;",
-"UaB":"Starts to copy `size` bytes from `src` to `dst` in each block of the mask `blocks`, and counts them on `mbarrier`. `policy` steers L2 eviction.",
-"UtP":"Starts to combine `size` bytes at `src` into every location that `dst` stands for, atomically for each element.",
-"Vgl":"`addr` must point into global memory, and `size` be a multiple of 16.",
-"Vmr":"The destination and `mbarrier`, an initialised barrier, must be in one other running block of the cluster.",
-"W0O":"SM90_PTX92",
-"WBE":"Starts to copy `size` bytes from `src` to `dst` in each block of the mask `blocks`, and counts them on `mbarrier`. It reports a 4-bit -0 in one element of each 16 bytes.",
-"Wvl":"<opcode>;",
-"XD5":"bSh.fn0.4ic.5bp.YhU",
-"XbU":"ZUD.t3x.4ic.TTR",
-"Z6z":"HeM.Bhw.vub",
-"ZLO":"SM90_PTX91",
-"ZVL":"`size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read. Until the reduction completes, only other reductions may access `dst`.",
-"ZXO":"Tfg.tOY.vub",
-"Zj1":"(ptr addrspace(1) %dst, ptr addrspace(3) %src, i32 %size, i64 0, i1 0, i16 %byte_mask) -> void",
-"ZuK":"Oc7.azV.4ic",
-"ZzU":"() -> void",
-"aMx":"Starts to copy `size` bytes from `src` to `dst`. It does nothing unless `guard` is true.",
-"bOK":"TV0",
-"c1k":"(ptr addrspace(1) %src, i32 %size, i64 %policy, i1 1) -> void",
-"c3I":"Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`.",
-"d29":"(ptr addrspace(1) %dst, ptr addrspace(3) %src, i32 %size, i64 0, i1 0) -> void",
-"d68":"KmM.qSj.z6k.eQh",
-"dH3":"Starts to copy `size` bytes from `src` to `dst`. `policy` steers L2 eviction.",
-"dnO":"SM90_PTX95",
-"dsj":"f7E.ZUD.t3x.4ic",
-"e1M":"Asks for `size` bytes at `src` to be fetched into L2.",
-"eQh":"false",
-"fFI":"(ptr addrspace(1) %dst, ptr addrspace(3) %src, i32 %size, i64 %policy, i1 1, i16 %byte_mask) -> void",
-"fJf":"5XF.pJ1.4ic",
-"fT6":"REC.7RX.xja.eQh",
-"fVB":"Starts to add `value` atomically to `*addr`, with release ordering within the scope.",
-"fZW":"PTO.Bhw",
-"gDJ":"Starts to give `size` bytes at `addr` the normal eviction priority in L2, as part of a bulk group.",
-"gKz":"Starts to combine `size` bytes at `src` into `dst`, atomically for each element. `policy` steers L2 eviction.",
-"h8x":"gxi.wOP.4ic",
-"hAk":"Yga.4gX.4ic.xq9",
-"hfP":"true",
-"hgH":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(1) %src, i32 %size, i16 %blocks, i64 0, i1 1, i1 0) -> void",
-"hrn":"Closes a bulk group of the operations that the thread has started.",
-"iAE":"<opcode> [addr], size;",
-"iDg":"ms9.56Y.LAw.eQh",
-"ie8":"uTR.qSj.pxD.eQh",
-"jGm":"Waits until at most `pending` of the thread's latest bulk groups still read their sources.",
-"jMk":"TAg.7RX.xja.eQh",
-"jeX":"FAz.qSj.z6k.eQh",
-"kg1":"Starts to copy `size` bytes from `src` to `dst`. Of each 16 bytes it writes only those in `byte_mask`.",
-"ky5":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(3) %src, i32 %size) -> void",
-"lWb":"zFI.Haj.4ic",
-"m0O":"1aW.Yd6.vub",
-"mir":"Asks for `size` bytes at `src` to be fetched into L2. They are evicted last.",
-"mk8":"M4P.AJw.4ic",
-"ms9":"<opcode> [addr], value;",
-"mvG":"jNd.TF4.4ic.vub",
-"n3Q":"SM107F_PTX94",
-"nCu":"bSh.fn0.4ic.5bp",
-"nKm":"(ptr addrspace(1) %dst, ptr addrspace(3) %src, i32 %size, i64 %policy, i1 1) -> void",
-"nPK":"Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. `policy` steers L2 eviction.",
-"nYd":"Qnz.AuC",
-"ogK":"bSh.t3x.4ic.vub",
-"pxD":"`size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read. Until the reduction completes, only other reductions may access `dst`. The destination and `mbarrier`, an initialised barrier, must be in one other running block of the cluster.",
-"qSj":"read, write",
-"qW7":"M4P.AJw.4ic.xq9",
-"qy2":"UX3.qSj.0Fg.eQh",
-"rL0":"Yga.4gX.4ic",
-"rTy":"`addr` and `mbarrier`, an initialised barrier, must be in the shared memory of one running block of a cluster that has several. Nothing may access `addr` until the store completes.",
-"uTR":"<opcode> [dst], [src], size, [mbarrier];",
-"upA":"(ptr addrspace(1) %src, i32 %size, i64 0, i1 0) -> void",
-"urT":"<opcode> [addr], value, [mbarrier];",
-"uvG":"SM100_PTX87",
-"v2H":"SM100_PTX86",
-"v5a":"zFI.Haj.4ic.xq9",
-"vD9":"Starts to copy `size` bytes from `src` to every location that `dst` stands for.",
-"vFE":"ZUD.t3x.4ic",
-"vGK":"Starts to combine `value` atomically into `*addr`, in another block, and counts its bytes on that block's `mbarrier`.",
-"vM9":"9ZZ.qSj.0Fg.eQh",
-"vR2":"PTm.rhL.vub",
-"vbo":"Starts to copy `size` bytes from `src` to `dst` in each block of the mask `blocks`, and counts them on `mbarrier`.",
-"ve4":"<opcode> [dst], [src], size, policy, byte_mask;",
-"vik":"bSh.fn0.4ic.5bp.cun.xq9",
-"wB2":"orders",
-"wI1":"CYN.OKX.vub",
-"wTy":"<opcode> [dst], [src], size, [mbarrier], policy;",
-"xDi":"uTR.qSj.5Gg.eQh",
-"xM5":"Starts to combine `size` bytes at `src` into `dst`, atomically for each element.",
-"xeg":"<opcode> [dst], [src], size, ignored_left, ignored_right, [mbarrier];",
-"xja":"`size` must be a multiple of 16.",
-"xrw":"ve4.qSj.0Fg.eQh",
-"yAJ":"BDh.qSj.0Fg.eQh",
-"yno":"Mqo.qSj.ZVL.eQh",
-"yqd":"iAE.7RX.Vgl.eQh",
-"z6k":"`size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read. Nothing may access `dst` until the copy completes. `mbarrier` must be an initialised barrier in the running block that has `dst`.",
-"ziG":"Mqo.qSj.0Fg.eQh",
-"zlv":"ZUD.t3x.4ic.xq9.TTR",
-"zs7":"Starts to copy `size` bytes from `src` to `dst`. Of each 16 bytes it writes only those in `byte_mask`. `policy` steers L2 eviction.",
-"zu8":"urT.qSj.rTy.eQh",
-"zxd":"Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. It reports an 8-bit -0 in one element of each 16 bytes.",
-"zyY":"f7E.9oK.fn0.4ic.5bp",
-},
 operands: {
-"1aW":["addr: *mut shared::cluster [b32; 4] align 16","value","uint32_t *","*mut u32"],
-"3lJ":["src: *const shared f64 align 16","value","const double *","*const f64"],
-"4gX":["src: *const shared s64 align 16","value","const int64_t *","*const i64"],
-"4ic":["size: u32","value","uint32_t ","u32"],
-"5XF":["dst: *mut global s32 align 16","value","int32_t *","*mut i32"],
-"5bp":["mbarrier: *mut shared b64 align 8","value","uint64_t *","*mut u64"],
-"9oK":["dst: *mut shared::cta void align 16","value","void *","*mut c_void"],
-"AJw":["src: *const shared b32 align 16","value","const uint32_t *","*const u32"],
-"AuC":["value: u32","value","uint32_t ","u32"],
-"Bhw":["value: u64","value","uint64_t ","u64"],
-"CYN":["addr: *mut shared::cluster b64 align 8","value","uint64_t *","*mut u64"],
-"EMH":["addr: *mut global b64 align 8","value","uint64_t *","*mut u64"],
-"EUj":["dst: *mut global f32 align 16","value","float *","*mut f32"],
-"Haj":["src: *const shared b64 align 16","value","const uint64_t *","*const u64"],
-"HeM":["addr: *mut shared::cluster u64 align 8","value","uint64_t *","*mut u64"],
-"JLU":["addr: *mut global b32 align 4","value","uint32_t *","*mut u32"],
-"JeU":["dst: *mut global f64 align 16","value","double *","*mut f64"],
-"M4P":["dst: *mut global b32 align 16","value","uint32_t *","*mut u32"],
-"Mic":["addr: *mut shared::cluster [b64; 2] align 16","value","uint64_t *","*mut u64"],
-"O8w":["value: [f32; 4]","value","nvptx_f32x4 ","[f32; 4]"],
-"OKX":["value: b64","value","uint64_t ","u64"],
-"OLn":["addr: *const global void align 128","value","const void *","*const c_void"],
-"Oc7":["dst: *mut global f16 align 16","value","nvptx_f16 *","*mut F16"],
-"PTO":["addr: *mut global u64 align 8","value","uint64_t *","*mut u64"],
-"PTm":["addr: *mut shared::cluster f32 align 4","value","float *","*mut f32"],
-"Pax":["addr: *mut shared::cluster [f32; 4] align 16","value","float *","*mut f32"],
-"Qnz":["addr: *mut global u32 align 4","value","uint32_t *","*mut u32"],
-"RbC":["dst: *mut global u32 align 16","value","uint32_t *","*mut u32"],
-"TF4":["src: *const shared u32 align 16","value","const uint32_t *","*const u32"],
-"TTR":["byte_mask: b16","value","uint16_t ","u16"],
-"TV0":["pending: const u32","literal","uint32_t ","const PENDING: u32"],
-"Tfg":["addr: *mut shared::cluster b32 align 4","value","uint32_t *","*mut u32"],
-"UHc":["ignored_right: u32","value","uint32_t ","u32"],
-"Wfu":["value: [b32; 2]","value","nvptx_b32x2 ","[u32; 2]"],
-"WjT":["dst: *mut shared::cluster u64 align 16","value","uint64_t *","*mut u64"],
-"Yd6":["value: [b32; 4]","value","nvptx_b32x4 ","[u32; 4]"],
-"Yga":["dst: *mut global s64 align 16","value","int64_t *","*mut i64"],
-"YhU":["blocks: b32","value","uint32_t ","u32"],
-"ZUD":["dst: *mut global void align 16","value","void *","*mut c_void"],
-"aUM":["addr: *mut shared::cluster [b32; 2] align 8","value","uint32_t *","*mut u32"],
-"azV":["src: *const shared f16 align 16","value","const nvptx_f16 *","*const F16"],
-"bSh":["dst: *mut shared::cluster void align 16","value","void *","*mut c_void"],
-"bwd":["ignored_left: u32","value","uint32_t ","u32"],
-"cPV":["src: *const shared f32 align 16","value","const float *","*const f32"],
-"cun":["blocks: b16","value","uint16_t ","u16"],
-"dFl":["dst: *mut shared::cluster s32 align 16","value","int32_t *","*mut i32"],
-"f7E":["guard: pred","value","bool ","bool"],
-"fn0":["src: *const global void align 16","value","const void *","*const c_void"],
-"gWn":["src: *const shared bf16 align 16","value","const nvptx_bf16 *","*const Bf16"],
-"glU":["value: s32","value","int32_t ","i32"],
-"gxi":["dst: *mut global u64 align 16","value","uint64_t *","*mut u64"],
-"jNd":["dst: *mut shared::cluster u32 align 16","value","uint32_t *","*mut u32"],
-"knt":["addr: *mut shared::cluster s32 align 4","value","int32_t *","*mut i32"],
-"lte":["value: [b64; 2]","value","nvptx_b64x2 ","[u64; 2]"],
-"ogN":["addr: *mut shared::cluster u32 align 4","value","uint32_t *","*mut u32"],
-"opy":["addr: *mut shared::cluster [f32; 2] align 8","value","float *","*mut f32"],
-"pJ1":["src: *const shared s32 align 16","value","const int32_t *","*const i32"],
-"qZt":["value: [f32; 2]","value","nvptx_f32x2 ","[f32; 2]"],
-"rhL":["value: f32","value","float ","f32"],
-"t3x":["src: *const shared void align 16","value","const void *","*const c_void"],
-"tOY":["value: b32","value","uint32_t ","u32"],
-"uaY":["dst: *mut global bf16 align 16","value","nvptx_bf16 *","*mut Bf16"],
-"vub":["mbarrier: *mut shared::cluster b64 align 8","value","uint64_t *","*mut u64"],
-"wOP":["src: *const shared u64 align 16","value","const uint64_t *","*const u64"],
-"xq9":["policy: b64","value","uint64_t ","u64"],
-"yQ8":["dst: *mut shared::cluster b32 align 16","value","uint32_t *","*mut u32"],
-"zFI":["dst: *mut global b64 align 16","value","uint64_t *","*mut u64"],
+"addr: *const global void align 128": {c: "const void *", rust: "*const c_void"},
+"addr: *mut global b32 align 4": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut global b64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"addr: *mut global u32 align 4": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut global u64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"addr: *mut shared::cluster [b32; 2] align 8": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut shared::cluster [b32; 4] align 16": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut shared::cluster [b64; 2] align 16": {c: "uint64_t *", rust: "*mut u64"},
+"addr: *mut shared::cluster [f32; 2] align 8": {c: "float *", rust: "*mut f32"},
+"addr: *mut shared::cluster [f32; 4] align 16": {c: "float *", rust: "*mut f32"},
+"addr: *mut shared::cluster b32 align 4": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut shared::cluster b64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"addr: *mut shared::cluster f32 align 4": {c: "float *", rust: "*mut f32"},
+"addr: *mut shared::cluster s32 align 4": {c: "int32_t *", rust: "*mut i32"},
+"addr: *mut shared::cluster u32 align 4": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut shared::cluster u64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"blocks: b16": {c: "uint16_t ", rust: "u16"},
+"blocks: b32": {c: "uint32_t ", rust: "u32"},
+"byte_mask: b16": {c: "uint16_t ", rust: "u16"},
+"dst: *mut global b32 align 16": {c: "uint32_t *", rust: "*mut u32"},
+"dst: *mut global b64 align 16": {c: "uint64_t *", rust: "*mut u64"},
+"dst: *mut global bf16 align 16": {c: "nvptx_bf16 *", rust: "*mut Bf16"},
+"dst: *mut global f16 align 16": {c: "nvptx_f16 *", rust: "*mut F16"},
+"dst: *mut global f32 align 16": {c: "float *", rust: "*mut f32"},
+"dst: *mut global f64 align 16": {c: "double *", rust: "*mut f64"},
+"dst: *mut global s32 align 16": {c: "int32_t *", rust: "*mut i32"},
+"dst: *mut global s64 align 16": {c: "int64_t *", rust: "*mut i64"},
+"dst: *mut global u32 align 16": {c: "uint32_t *", rust: "*mut u32"},
+"dst: *mut global u64 align 16": {c: "uint64_t *", rust: "*mut u64"},
+"dst: *mut global void align 16": {c: "void *", rust: "*mut c_void"},
+"dst: *mut shared::cluster b32 align 16": {c: "uint32_t *", rust: "*mut u32"},
+"dst: *mut shared::cluster s32 align 16": {c: "int32_t *", rust: "*mut i32"},
+"dst: *mut shared::cluster u32 align 16": {c: "uint32_t *", rust: "*mut u32"},
+"dst: *mut shared::cluster u64 align 16": {c: "uint64_t *", rust: "*mut u64"},
+"dst: *mut shared::cluster void align 16": {c: "void *", rust: "*mut c_void"},
+"dst: *mut shared::cta void align 16": {c: "void *", rust: "*mut c_void"},
+"guard: pred": {c: "bool ", rust: "bool"},
+"ignored_left: u32": {c: "uint32_t ", rust: "u32"},
+"ignored_right: u32": {c: "uint32_t ", rust: "u32"},
+"mbarrier: *mut shared b64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"mbarrier: *mut shared::cluster b64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"pending: const u32": {c: "uint32_t ", rust: "const PENDING: u32", isLiteral: true},
+"policy: b64": {c: "uint64_t ", rust: "u64"},
+"size: u32": {c: "uint32_t ", rust: "u32"},
+"src: *const global void align 16": {c: "const void *", rust: "*const c_void"},
+"src: *const shared b32 align 16": {c: "const uint32_t *", rust: "*const u32"},
+"src: *const shared b64 align 16": {c: "const uint64_t *", rust: "*const u64"},
+"src: *const shared bf16 align 16": {c: "const nvptx_bf16 *", rust: "*const Bf16"},
+"src: *const shared f16 align 16": {c: "const nvptx_f16 *", rust: "*const F16"},
+"src: *const shared f32 align 16": {c: "const float *", rust: "*const f32"},
+"src: *const shared f64 align 16": {c: "const double *", rust: "*const f64"},
+"src: *const shared s32 align 16": {c: "const int32_t *", rust: "*const i32"},
+"src: *const shared s64 align 16": {c: "const int64_t *", rust: "*const i64"},
+"src: *const shared u32 align 16": {c: "const uint32_t *", rust: "*const u32"},
+"src: *const shared u64 align 16": {c: "const uint64_t *", rust: "*const u64"},
+"src: *const shared void align 16": {c: "const void *", rust: "*const c_void"},
+"value: [b32; 2]": {c: "nvptx_b32x2 ", rust: "[u32; 2]"},
+"value: [b32; 4]": {c: "nvptx_b32x4 ", rust: "[u32; 4]"},
+"value: [b64; 2]": {c: "nvptx_b64x2 ", rust: "[u64; 2]"},
+"value: [f32; 2]": {c: "nvptx_f32x2 ", rust: "[f32; 2]"},
+"value: [f32; 4]": {c: "nvptx_f32x4 ", rust: "[f32; 4]"},
+"value: b32": {c: "uint32_t ", rust: "u32"},
+"value: b64": {c: "uint64_t ", rust: "u64"},
+"value: f32": {c: "float ", rust: "f32"},
+"value: s32": {c: "int32_t ", rust: "i32"},
+"value: u32": {c: "uint32_t ", rust: "u32"},
+"value: u64": {c: "uint64_t ", rust: "u64"},
 },
-results: {
-"Hga":["","void "],
+resultsInC: {
 },
 layouts: {
 },
+groups: [
+{statement: "<opcode> [addr], size;", inputs: ["addr: *const global void align 128", "size: u32"], outputs: [], effects: ["read"], safety: "`addr` must point into global memory, and `size` be a multiple of 16.", docs: {
+"Starts to give `size` bytes at `addr` the normal eviction priority in L2, as part of a bulk group.": {
+SM107F_PTX94: [
+["applypriority.async.bulk.global.bulk_group.L2::evict_normal", ""],
+],
+},
+}},
+{statement: "<opcode> [dst], [src], size, [mbarrier], blocks, policy;", inputs: ["dst: *mut shared::cluster void align 16", "src: *const global void align 16", "size: u32", "mbarrier: *mut shared b64 align 8", "blocks: b16", "policy: b64"], outputs: [], effects: ["read", "write"], safety: "`size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read. Nothing may access `dst` until the copy completes. `mbarrier` must be an initialised barrier in the running block that has `dst`.", docs: {
+"Starts to copy `size` bytes from `src` to `dst` in each block of the mask `blocks`, and counts them on `mbarrier`. `policy` steers L2 eviction.": {
+SM90_PTX80: [
+["cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint", "",
+ {llvm: "llvm.nvvm.cp.async.bulk.global.to.shared.cluster", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(1) %src, i32 %size, i16 %blocks, i64 %policy, i1 1, i1 1) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], [src], size, [mbarrier], blocks;", inputs: ["dst: *mut shared::cluster void align 16", "src: *const global void align 16", "size: u32", "mbarrier: *mut shared b64 align 8", "blocks"], outputs: [], effects: ["read", "write"], safety: "`size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read. Nothing may access `dst` until the copy completes. `mbarrier` must be an initialised barrier in the running block that has `dst`.", docs: {
+"Starts to copy `size` bytes from `src` to `dst` in each block of the mask `blocks`, and counts them on `mbarrier`.": {
+SM107F_PTX94: [
+["cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster::32b", "b32"],
+],
+SM90_PTX80: [
+["cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster", "b16",
+ {llvm: "llvm.nvvm.cp.async.bulk.global.to.shared.cluster", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(1) %src, i32 %size, i16 %blocks, i64 0, i1 1, i1 0) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], [src], size, [mbarrier], blocks;", inputs: ["dst: *mut shared::cluster void align 16", "src: *const global void align 16", "size: u32", "mbarrier: *mut shared b64 align 8", "blocks: b32"], outputs: [], effects: ["read", "write"], safety: "`size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read. Nothing may access `dst` until the copy completes. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has `dst`.", docs: {
+"Starts to copy `size` bytes from `src` to `dst` in each block of the mask `blocks`, and counts them on `mbarrier`. It reports a 16-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.multicast::cluster::32b", ""],
+],
+},
+"Starts to copy `size` bytes from `src` to `dst` in each block of the mask `blocks`, and counts them on `mbarrier`. It reports a 32-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.multicast::cluster::32b", ""],
+],
+},
+"Starts to copy `size` bytes from `src` to `dst` in each block of the mask `blocks`, and counts them on `mbarrier`. It reports a 4-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.multicast::cluster::32b", ""],
+],
+},
+"Starts to copy `size` bytes from `src` to `dst` in each block of the mask `blocks`, and counts them on `mbarrier`. It reports an 8-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.multicast::cluster::32b", ""],
+],
+},
+"Starts to copy `size` bytes from `src` to `dst` in each block of the mask `blocks`, and counts them on `mbarrier`. It reports any byte 0xff.": {
+SM107F_PTX94: [
+["cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.multicast::cluster::32b", ""],
+],
+},
+}},
+{statement: "<opcode> [dst], [src], size, [mbarrier], policy;", inputs: ["dst", "src: *const global void align 16", "size: u32", "mbarrier: *mut shared b64 align 8", "policy: b64"], outputs: [], effects: ["read", "write"], safety: "`size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read. Nothing may access `dst` until the copy completes. `mbarrier` must be an initialised barrier in the running block that has `dst`.", docs: {
+"Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. `policy` steers L2 eviction.": {
+SM90_PTX80: [
+["cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cluster void align 16",
+ {llvm: "llvm.nvvm.cp.async.bulk.global.to.shared.cluster", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(1) %src, i32 %size, i16 0, i64 %policy, i1 0, i1 1) -> void"}],
+],
+SM90_PTX86: [
+["cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cta void align 16",
+ {llvm: "llvm.nvvm.cp.async.bulk.global.to.shared.cta", signature: "(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(1) %src, i32 %size, i64 %policy, i1 1) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], [src], size, [mbarrier];", inputs: ["dst: *mut shared::cluster void align 16", "src: *const shared void align 16", "size: u32", "mbarrier: *mut shared::cluster b64 align 8"], outputs: [], effects: ["read", "write"], safety: "`size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read. Nothing may access `dst` until the copy completes. The destination and `mbarrier`, an initialised barrier, must be in one other running block of the cluster.", docs: {
+"Starts to copy `size` bytes from `src` to `dst`, in another block, and counts them on that block's `mbarrier`.": {
+SM90_PTX80: [
+["cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes", "",
+ {llvm: "llvm.nvvm.cp.async.bulk.shared.cta.to.cluster", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(3) %src, i32 %size) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], [src], size, [mbarrier];", inputs: ["dst", "src: *const global void align 16", "size: u32", "mbarrier: *mut shared b64 align 8"], outputs: [], effects: ["read", "write"], safety: "`size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read. Nothing may access `dst` until the copy completes. `mbarrier` must be an initialised barrier in the running block that has `dst`.", docs: {
+"Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`.": {
+SM90_PTX80: [
+["cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes", "*mut shared::cluster void align 16",
+ {llvm: "llvm.nvvm.cp.async.bulk.global.to.shared.cluster", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(1) %src, i32 %size, i16 0, i64 0, i1 0, i1 0) -> void"}],
+],
+SM90_PTX86: [
+["cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes", "*mut shared::cta void align 16",
+ {llvm: "llvm.nvvm.cp.async.bulk.global.to.shared.cta", signature: "(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(1) %src, i32 %size, i64 0, i1 0) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], [src], size, [mbarrier];", inputs: ["dst", "src: *const global void align 16", "size: u32", "mbarrier: *mut shared b64 align 8"], outputs: [], effects: ["read", "write"], safety: "`size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read. Nothing may access `dst` until the copy completes. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has `dst`.", docs: {
+"Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. It reports a 16-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000", "*mut shared::cluster void align 16"],
+["cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000", "*mut shared::cta void align 16"],
+],
+},
+"Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. It reports a 32-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000", "*mut shared::cluster void align 16"],
+["cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000", "*mut shared::cta void align 16"],
+],
+},
+"Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. It reports a 4-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8", "*mut shared::cluster void align 16"],
+["cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8", "*mut shared::cta void align 16"],
+],
+},
+"Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. It reports an 8-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80", "*mut shared::cluster void align 16"],
+["cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80", "*mut shared::cta void align 16"],
+],
+},
+"Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. It reports any byte 0xff.": {
+SM107F_PTX94: [
+["cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff", "*mut shared::cluster void align 16"],
+["cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff", "*mut shared::cta void align 16"],
+],
+},
+}},
+{statement: "<opcode> [dst], [src], size, [mbarrier];", inputs: ["dst", "src", "size: u32", "mbarrier: *mut shared::cluster b64 align 8"], outputs: [], effects: ["read", "write"], safety: "`size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read. Until the reduction completes, only other reductions may access `dst`. The destination and `mbarrier`, an initialised barrier, must be in one other running block of the cluster.", docs: {
+"Starts to combine `size` bytes at `src` into `dst`, in another block, atomically for each element, and counts them on that block's `mbarrier`.": {
+SM90_PTX80: [
+["cp.reduce.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes.add.s32", "*mut shared::cluster s32 align 16, *const shared s32 align 16"],
+["cp.reduce.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes.add.u32", "*mut shared::cluster u32 align 16, *const shared u32 align 16"],
+["cp.reduce.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes.add.u64", "*mut shared::cluster u64 align 16, *const shared u64 align 16"],
+["cp.reduce.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes.and.b32", "*mut shared::cluster b32 align 16, *const shared b32 align 16"],
+["cp.reduce.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes.dec.u32", "*mut shared::cluster u32 align 16, *const shared u32 align 16"],
+["cp.reduce.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes.inc.u32", "*mut shared::cluster u32 align 16, *const shared u32 align 16"],
+["cp.reduce.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes.max.s32", "*mut shared::cluster s32 align 16, *const shared s32 align 16"],
+["cp.reduce.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes.max.u32", "*mut shared::cluster u32 align 16, *const shared u32 align 16"],
+["cp.reduce.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes.min.s32", "*mut shared::cluster s32 align 16, *const shared s32 align 16"],
+["cp.reduce.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes.min.u32", "*mut shared::cluster u32 align 16, *const shared u32 align 16"],
+["cp.reduce.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes.or.b32", "*mut shared::cluster b32 align 16, *const shared b32 align 16"],
+["cp.reduce.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes.xor.b32", "*mut shared::cluster b32 align 16, *const shared b32 align 16"],
+],
+},
+}},
+{statement: "<opcode> [dst], [src], size, byte_mask;", inputs: ["dst: *mut global void align 16", "src: *const shared void align 16", "size: u32", "byte_mask: b16"], outputs: [], effects: ["read", "write"], safety: "`size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read. Nothing may access `dst` until the copy completes.", docs: {
+"Starts to copy `size` bytes from `src` to `dst`. Of each 16 bytes it writes only those in `byte_mask`.": {
+SM100_PTX86: [
+["cp.async.bulk.global.shared::cta.bulk_group.cp_mask", "",
+ {llvm: "llvm.nvvm.cp.async.bulk.shared.cta.to.global.bytemask", signature: "(ptr addrspace(1) %dst, ptr addrspace(3) %src, i32 %size, i64 0, i1 0, i16 %byte_mask) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], [src], size, ignored_left, ignored_right, [mbarrier];", inputs: ["dst: *mut shared::cta void align 16", "src: *const global void align 16", "size: u32", "ignored_left: u32", "ignored_right: u32", "mbarrier: *mut shared b64 align 8"], outputs: [], effects: ["read", "write"], safety: "`size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read. Nothing may access `dst` until the copy completes. `mbarrier` must be an initialised barrier in the running block that has `dst`. `ignored_left` and `ignored_right` must be at most 15.", docs: {
+"Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. The first `ignored_left` and the last `ignored_right` bytes of `src` may be out of bounds, and their copies have any value.": {
+SM90_PTX92: [
+["cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes.ignore_oob", ""],
+],
+},
+}},
+{statement: "<opcode> [dst], [src], size, policy, byte_mask;", inputs: ["dst: *mut global void align 16", "src: *const shared void align 16", "size: u32", "policy: b64", "byte_mask: b16"], outputs: [], effects: ["read", "write"], safety: "`size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read. Nothing may access `dst` until the copy completes.", docs: {
+"Starts to copy `size` bytes from `src` to `dst`. Of each 16 bytes it writes only those in `byte_mask`. `policy` steers L2 eviction.": {
+SM100_PTX86: [
+["cp.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.cp_mask", "",
+ {llvm: "llvm.nvvm.cp.async.bulk.shared.cta.to.global.bytemask", signature: "(ptr addrspace(1) %dst, ptr addrspace(3) %src, i32 %size, i64 %policy, i1 1, i16 %byte_mask) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], [src], size, policy;", inputs: ["dst: *mut global void align 16", "src: *const shared void align 16", "size: u32", "policy: b64"], outputs: [], effects: ["read", "write"], safety: "`size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read. Nothing may access `dst` until the copy completes.", docs: {
+"Starts to copy `size` bytes from `src` to `dst`. `policy` steers L2 eviction.": {
+SM90_PTX80: [
+["cp.async.bulk.global.shared::cta.bulk_group.L2::cache_hint", "",
+ {llvm: "llvm.nvvm.cp.async.bulk.shared.cta.to.global", signature: "(ptr addrspace(1) %dst, ptr addrspace(3) %src, i32 %size, i64 %policy, i1 1) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], [src], size, policy;", inputs: ["dst", "src", "size: u32", "policy: b64"], outputs: [], effects: ["read", "write"], safety: "`size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read. Until the reduction completes, only other reductions may access `dst`.", docs: {
+"Starts to combine `size` bytes at `src` into `dst`, atomically for each element. `policy` steers L2 eviction.": {
+SM90_PTX80: [
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.f32", "*mut global f32 align 16, *const shared f32 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.f64", "*mut global f64 align 16, *const shared f64 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.noftz.bf16", "*mut global bf16 align 16, *const shared bf16 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.noftz.f16", "*mut global f16 align 16, *const shared f16 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.s32", "*mut global s32 align 16, *const shared s32 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.u32", "*mut global u32 align 16, *const shared u32 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.u64", "*mut global u64 align 16, *const shared u64 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.and.b32", "*mut global b32 align 16, *const shared b32 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.and.b64", "*mut global b64 align 16, *const shared b64 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.dec.u32", "*mut global u32 align 16, *const shared u32 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.inc.u32", "*mut global u32 align 16, *const shared u32 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.max.bf16", "*mut global bf16 align 16, *const shared bf16 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.max.f16", "*mut global f16 align 16, *const shared f16 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.max.s32", "*mut global s32 align 16, *const shared s32 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.max.s64", "*mut global s64 align 16, *const shared s64 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.max.u32", "*mut global u32 align 16, *const shared u32 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.max.u64", "*mut global u64 align 16, *const shared u64 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.min.bf16", "*mut global bf16 align 16, *const shared bf16 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.min.f16", "*mut global f16 align 16, *const shared f16 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.min.s32", "*mut global s32 align 16, *const shared s32 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.min.s64", "*mut global s64 align 16, *const shared s64 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.min.u32", "*mut global u32 align 16, *const shared u32 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.min.u64", "*mut global u64 align 16, *const shared u64 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.or.b32", "*mut global b32 align 16, *const shared b32 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.or.b64", "*mut global b64 align 16, *const shared b64 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.xor.b32", "*mut global b32 align 16, *const shared b32 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.xor.b64", "*mut global b64 align 16, *const shared b64 align 16"],
+],
+},
+}},
+{statement: "<opcode> [dst], [src], size;", inputs: ["dst: *mut global void align 16", "src: *const shared void align 16", "size: u32"], outputs: [], effects: ["read", "write"], safety: "`size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read. Nothing may access `dst` until the copy completes.", docs: {
+"Starts to copy `size` bytes from `src` to `dst`.": {
+SM90_PTX80: [
+["cp.async.bulk.global.shared::cta.bulk_group", "",
+ {llvm: "llvm.nvvm.cp.async.bulk.shared.cta.to.global", signature: "(ptr addrspace(1) %dst, ptr addrspace(3) %src, i32 %size, i64 0, i1 0) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], [src], size;", inputs: ["dst", "src", "size: u32"], outputs: [], effects: ["read", "write"], safety: "`size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read. Until the reduction completes, only other reductions may access `dst`.", docs: {
+"Starts to combine `size` bytes at `src` into `dst`, atomically for each element.": {
+SM90_PTX80: [
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f32", "*mut global f32 align 16, *const shared f32 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f64", "*mut global f64 align 16, *const shared f64 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.add.noftz.bf16", "*mut global bf16 align 16, *const shared bf16 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.add.noftz.f16", "*mut global f16 align 16, *const shared f16 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.add.s32", "*mut global s32 align 16, *const shared s32 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32", "*mut global u32 align 16, *const shared u32 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u64", "*mut global u64 align 16, *const shared u64 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.and.b32", "*mut global b32 align 16, *const shared b32 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.and.b64", "*mut global b64 align 16, *const shared b64 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.dec.u32", "*mut global u32 align 16, *const shared u32 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.inc.u32", "*mut global u32 align 16, *const shared u32 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.max.bf16", "*mut global bf16 align 16, *const shared bf16 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.max.f16", "*mut global f16 align 16, *const shared f16 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.max.s32", "*mut global s32 align 16, *const shared s32 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.max.s64", "*mut global s64 align 16, *const shared s64 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.max.u32", "*mut global u32 align 16, *const shared u32 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.max.u64", "*mut global u64 align 16, *const shared u64 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.min.bf16", "*mut global bf16 align 16, *const shared bf16 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.min.f16", "*mut global f16 align 16, *const shared f16 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.min.s32", "*mut global s32 align 16, *const shared s32 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.min.s64", "*mut global s64 align 16, *const shared s64 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.min.u32", "*mut global u32 align 16, *const shared u32 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.min.u64", "*mut global u64 align 16, *const shared u64 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.or.b32", "*mut global b32 align 16, *const shared b32 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.or.b64", "*mut global b64 align 16, *const shared b64 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.xor.b32", "*mut global b32 align 16, *const shared b32 align 16"],
+["cp.reduce.async.bulk.global.shared::cta.bulk_group.xor.b64", "*mut global b64 align 16, *const shared b64 align 16"],
+],
+},
+}},
+{statement: "<opcode> [src], size, policy;", inputs: ["src: *const global void align 16", "size: u32", "policy: b64"], outputs: [], effects: ["read"], safety: "`size` must be a multiple of 16.", docs: {
+"Asks for `size` bytes at `src` to be fetched into L2. `policy` steers L2 eviction.": {
+SM90_PTX80: [
+["cp.async.bulk.prefetch.L2.global.L2::cache_hint", "",
+ {llvm: "llvm.nvvm.cp.async.bulk.prefetch.L2", signature: "(ptr addrspace(1) %src, i32 %size, i64 %policy, i1 1) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [src], size;", inputs: ["src: *const global void align 16", "size: u32"], outputs: [], effects: ["read"], safety: "`size` must be a multiple of 16.", docs: {
+"Asks for `size` bytes at `src` to be fetched into L2.": {
+SM90_PTX80: [
+["cp.async.bulk.prefetch.L2.global", "",
+ {llvm: "llvm.nvvm.cp.async.bulk.prefetch.L2", signature: "(ptr addrspace(1) %src, i32 %size, i64 0, i1 0) -> void"}],
+],
+},
+"Asks for `size` bytes at `src` to be fetched into L2. They are evicted last.": {
+SM107F_PTX94: [
+["cp.async.bulk.prefetch.L2.global.L2::evict_last", ""],
+],
+},
+}},
+{statement: "<opcode> pending;", inputs: ["pending: const u32"], outputs: [], effects: ["orders"], isSafe: true, docs: {
+"Waits until at most `pending` of the thread's latest bulk groups are still running, and orders the others before later bulk operations alone.": {
+SM90_PTX95: [
+["cp.async.bulk.wait_group.sync_restrict::proxy::async", ""],
+],
+},
+"Waits until at most `pending` of the thread's latest bulk groups are still running.": {
+SM90_PTX80: [
+["cp.async.bulk.wait_group", "",
+ {llvm: "llvm.nvvm.cp.async.bulk.wait.group", signature: "(i32 %pending) -> void"}],
+],
+},
+"Waits until at most `pending` of the thread's latest bulk groups still read their sources.": {
+SM90_PTX80: [
+["cp.async.bulk.wait_group.read", "",
+ {llvm: "llvm.nvvm.cp.async.bulk.wait.group.read", signature: "(i32 %pending) -> void"}],
+],
+},
+}},
+{statement: "<opcode>;", inputs: [], outputs: [], effects: ["orders"], isSafe: true, docs: {
+"Closes a bulk group of the operations that the thread has started.": {
+SM90_PTX80: [
+["cp.async.bulk.commit_group", "",
+ {llvm: "llvm.nvvm.cp.async.bulk.commit.group", signature: "() -> void"}],
+],
+},
+}},
+{statement: "@guard <opcode> [dst], [src], size, [mbarrier];", inputs: ["guard: pred", "dst", "src: *const global void align 16", "size: u32", "mbarrier: *mut shared b64 align 8"], outputs: [], effects: ["read", "write"], suffix: "_if", safety: "`size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read. Nothing may access `dst` until the copy completes. `mbarrier` must be an initialised barrier in the running block that has `dst`.", docs: {
+"Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. It does nothing unless `guard` is true.": {
+SM90_PTX80: [
+["cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes", "*mut shared::cluster void align 16"],
+],
+SM90_PTX86: [
+["cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes", "*mut shared::cta void align 16"],
+],
+},
+}},
+{statement: "@guard <opcode> [dst], [src], size;", inputs: ["guard: pred", "dst: *mut global void align 16", "src: *const shared void align 16", "size: u32"], outputs: [], effects: ["read", "write"], suffix: "_if", safety: "`size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read. Nothing may access `dst` until the copy completes.", docs: {
+"Starts to copy `size` bytes from `src` to `dst`. It does nothing unless `guard` is true.": {
+SM90_PTX80: [
+["cp.async.bulk.global.shared::cta.bulk_group", ""],
+],
+},
+}},
+{statement: "<opcode> [dst], [src], size;", inputs: ["dst: *mut global void align 16", "src: *const shared void align 16", "size: u32"], outputs: [], effects: ["read", "write"], safety: "The destination must be a multicast address. `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read. Nothing may access `dst` until the copy completes.", docs: {
+"Starts to copy `size` bytes from `src` to every location that `dst` stands for.": {
+SM90_PTX91: [
+["multimem.cp.async.bulk.global.shared::cta.bulk_group", ""],
+],
+},
+}},
+{statement: "<opcode> [dst], [src], size;", inputs: ["dst", "src", "size: u32"], outputs: [], effects: ["read", "write"], safety: "The destination must be a multicast address. `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read. Until the reduction completes, only other reductions may access `dst`.", docs: {
+"Starts to combine `size` bytes at `src` into every location that `dst` stands for, atomically for each element.": {
+SM90_PTX91: [
+["multimem.cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f32", "*mut global f32 align 16, *const shared f32 align 16"],
+["multimem.cp.reduce.async.bulk.global.shared::cta.bulk_group.add.noftz.bf16", "*mut global bf16 align 16, *const shared bf16 align 16"],
+["multimem.cp.reduce.async.bulk.global.shared::cta.bulk_group.add.noftz.f16", "*mut global f16 align 16, *const shared f16 align 16"],
+],
+},
+}},
+{statement: "<opcode> [addr], value, [mbarrier];", inputs: ["addr", "value", "mbarrier: *mut shared::cluster b64 align 8"], outputs: [], effects: ["read", "write"], safety: "The destination and `mbarrier`, an initialised barrier, must be in one other running block of the cluster.", docs: {
+"Starts to combine `value` atomically into `*addr`, in another block, and counts its bytes on that block's `mbarrier`.": {
+SM90_PTX81: [
+["red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.add.s32", "*mut shared::cluster s32 align 4, s32"],
+["red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.add.u32", "*mut shared::cluster u32 align 4, u32"],
+["red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.add.u64", "*mut shared::cluster u64 align 8, u64"],
+["red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.and.b32", "*mut shared::cluster b32 align 4, b32"],
+["red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.dec.u32", "*mut shared::cluster u32 align 4, u32"],
+["red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.inc.u32", "*mut shared::cluster u32 align 4, u32"],
+["red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.max.s32", "*mut shared::cluster s32 align 4, s32"],
+["red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.max.u32", "*mut shared::cluster u32 align 4, u32"],
+["red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.min.s32", "*mut shared::cluster s32 align 4, s32"],
+["red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.min.u32", "*mut shared::cluster u32 align 4, u32"],
+["red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.or.b32", "*mut shared::cluster b32 align 4, b32"],
+["red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.xor.b32", "*mut shared::cluster b32 align 4, b32"],
+],
+},
+}},
+{statement: "<opcode> [addr], value;", inputs: ["addr", "value"], outputs: [], effects: ["read", "write", "orders"], safety: "`addr` must point into global memory.", docs: {
+"Starts to add `value` atomically to `*addr`, with release ordering within the scope.": {
+SM100_PTX87: [
+["red.async.release.gpu.global.add.u32", "*mut global u32 align 4, u32"],
+["red.async.release.gpu.global.add.u64", "*mut global u64 align 8, u64"],
+["red.async.release.sys.global.add.u32", "*mut global u32 align 4, u32"],
+["red.async.release.sys.global.add.u64", "*mut global u64 align 8, u64"],
+],
+},
+}},
+{statement: "<opcode> [addr], value, [mbarrier];", inputs: ["addr", "value", "mbarrier: *mut shared::cluster b64 align 8"], outputs: [], effects: ["read", "write"], safety: "`addr` and `mbarrier`, an initialised barrier, must be in the shared memory of one running block of a cluster that has several. Nothing may access `addr` until the store completes.", docs: {
+"Starts to store `value` at `addr`, in a block of the cluster, and counts its bytes on that block's `mbarrier`.": {
+SM90_PTX81: [
+["st.async.shared::cluster.mbarrier::complete_tx::bytes.b32", "*mut shared::cluster b32 align 4, b32"],
+["st.async.shared::cluster.mbarrier::complete_tx::bytes.b64", "*mut shared::cluster b64 align 8, b64"],
+["st.async.shared::cluster.mbarrier::complete_tx::bytes.f32", "*mut shared::cluster f32 align 4, f32"],
+["st.async.shared::cluster.mbarrier::complete_tx::bytes.s32", "*mut shared::cluster s32 align 4, s32"],
+["st.async.shared::cluster.mbarrier::complete_tx::bytes.u32", "*mut shared::cluster u32 align 4, u32"],
+["st.async.shared::cluster.mbarrier::complete_tx::bytes.u64", "*mut shared::cluster u64 align 8, u64"],
+["st.async.shared::cluster.mbarrier::complete_tx::bytes.v2.b32", "*mut shared::cluster [b32; 2] align 8, [b32; 2]"],
+["st.async.shared::cluster.mbarrier::complete_tx::bytes.v2.b64", "*mut shared::cluster [b64; 2] align 16, [b64; 2]"],
+["st.async.shared::cluster.mbarrier::complete_tx::bytes.v2.f32", "*mut shared::cluster [f32; 2] align 8, [f32; 2]"],
+["st.async.shared::cluster.mbarrier::complete_tx::bytes.v4.b32", "*mut shared::cluster [b32; 4] align 16, [b32; 4]"],
+["st.async.shared::cluster.mbarrier::complete_tx::bytes.v4.f32", "*mut shared::cluster [f32; 4] align 16, [f32; 4]"],
+["st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b32", "*mut shared::cluster b32 align 4, b32"],
+["st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b64", "*mut shared::cluster b64 align 8, b64"],
+["st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.f32", "*mut shared::cluster f32 align 4, f32"],
+["st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v2.b32", "*mut shared::cluster [b32; 2] align 8, [b32; 2]"],
+["st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v2.b64", "*mut shared::cluster [b64; 2] align 16, [b64; 2]"],
+["st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v2.f32", "*mut shared::cluster [f32; 2] align 8, [f32; 2]"],
+["st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.b32", "*mut shared::cluster [b32; 4] align 16, [b32; 4]"],
+["st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.f32", "*mut shared::cluster [f32; 4] align 16, [f32; 4]"],
+],
+},
+}},
+{statement: "<opcode> [addr], value;", inputs: ["addr", "value"], outputs: [], effects: ["write", "orders"], safety: "`addr` must point into global memory.", docs: {
+"Starts to store `value` at `addr`, with release ordering within the scope.": {
+SM100_PTX87: [
+["st.async.mmio.release.sys.global.b32", "*mut global b32 align 4, b32"],
+["st.async.mmio.release.sys.global.b64", "*mut global b64 align 8, b64"],
+["st.async.release.gpu.global.b32", "*mut global b32 align 4, b32"],
+["st.async.release.gpu.global.b64", "*mut global b64 align 8, b64"],
+["st.async.release.gpu.global.u32", "*mut global u32 align 4, u32"],
+["st.async.release.gpu.global.u64", "*mut global u64 align 8, u64"],
+["st.async.release.sys.global.b32", "*mut global b32 align 4, b32"],
+["st.async.release.sys.global.b64", "*mut global b64 align 8, b64"],
+["st.async.release.sys.global.u32", "*mut global u32 align 4, u32"],
+["st.async.release.sys.global.u64", "*mut global u64 align 8, u64"],
+],
+},
+}},
+],
 upstream: [
 ],
-lines: `
-applypriority.async.bulk.global.bulk_group.L2::evict_normal gDJ.n3Q.-.-.GF5.Hga.yqd
-cp...commit_group hrn.55F...-..MUN
-+LLVM ZzU.-.- llvm.nvvm.cp.async.bulk.commit.group
-...global.shared::cta.bulk_group KhJ....vFE..qy2
-+LLVM d29.-.- .....shared.cta.to.global
-......cp_mask kg1.v2H...XbU..vM9
-+LLVM Zj1.-.- .........bytemask
-..... aMx.55F...dsj..yAJ _if
-......L2::cache_hint dH3....HJB..ziG
-+LLVM nKm.-.- ........
-.......cp_mask zs7.v2H...zlv..xrw
-+LLVM fFI.-.- .........bytemask
-...prefetch.L2.global e1M.55F...7dN..jMk
-+LLVM upA.-.- .....prefetch.L2
-......L2::cache_hint RPR....RTN..fT6
-+LLVM c1k.-.- ......
-......L2::evict_last mir.n3Q...7dN..jMk
-...shared::cluster.global.mbarrier::complete_tx::bytes c3I.55F...nCu..DCC
-+LLVM 3AR.-.- .....global.to.shared.cluster
-..... KxV....HQA..jeX _if
-......L2::cache_hint nPK....Jro..Grm
-+LLVM 3Hc.-.- ........
-......mbarrier::report::validity::per_16bytes::8 74F.n3Q...nCu..xDi
-.......multicast::cluster::32b WBE....XD5..537
-......mbarrier::report::validity::per_16bytes::80 zxd....nCu..xDi
-.......multicast::cluster::32b O4C....XD5..537
-......mbarrier::report::validity::per_16bytes::8000 MMN....nCu..xDi
-.......multicast::cluster::32b DiS....XD5..537
-......mbarrier::report::validity::per_16bytes::80000000 Qzf....nCu..xDi
-.......multicast::cluster::32b 1vA....XD5..537
-......mbarrier::report::validity::per_element::ff 86R....nCu..xDi
-.......multicast::cluster::32b 3oa....XD5..537
-......multicast::cluster vbo.55F...R3j..d68
-+LLVM hgH.-.- ........
-......multicast::cluster::32b .n3Q...XD5..
-......multicast::cluster.L2::cache_hint UaB.55F...vik..QMg
-+LLVM TWH.-.- ........
-....shared::cta. RXy....ogK..KWo
-+LLVM ky5.-.- .....shared.cta.to.
-...shared::cta.global. c3I.3rE...HM3..DCC
-+LLVM PkO.-.- .....global.to.shared.cta
-..... KxV....zyY..jeX _if
-......ignore_oob JzU.W0O...CNn..BWs
-......L2::cache_hint nPK.3rE...1sJ..Grm
-+LLVM LZ2.-.- ........
-......mbarrier::report::validity::per_16bytes::8 74F.n3Q...HM3..xDi
-......mbarrier::report::validity::per_16bytes::80 zxd......
-......mbarrier::report::validity::per_16bytes::8000 MMN......
-......mbarrier::report::validity::per_16bytes::80000000 Qzf......
-......mbarrier::report::validity::per_element::ff 86R......
-...wait_group ObZ.55F...bOK..JdL
-+LLVM DuB.-.- .....wait.group
-....read jGm......
-+LLVM DuB.-.- .......read
-....sync_restrict::proxy::async 6y5.dnO.....
-.reduce.async.bulk.global.shared::cta.bulk_group.add.f32 xM5.55F...6Jo..TTb
-........f64 ....Ex6..
-........noftz.bf16 ....IuH..
-.........f16 ....ZuK..
-........s32 ....fJf..
-........u32 ....Suv..
-........u64 ....h8x..
-.......and.b32 ....mk8..
-........b64 ....lWb..
-.......dec.u32 ....Suv..
-.......inc. ......
-.......L2::cache_hint.add.f32 gKz....4iA..yno
-.........f64 ....6Jx..
-.........noftz.bf16 ....4TZ..
-..........f16 ....PXK..
-.........s32 ....1pY..
-.........u32 ....MvOP..
-.........u64 ....FqD..
-........and.b32 ....qW7..
-.........b64 ....v5a..
-........dec.u32 ....MvOP..
-........inc. ......
-........max.bf16 ....4TZ..
-.........f16 ....PXK..
-.........s32 ....1pY..
-.........s64 ....hAk..
-.........u32 ....MvOP..
-.........u64 ....FqD..
-........min.bf16 ....4TZ..
-.........f16 ....PXK..
-.........s32 ....1pY..
-.........s64 ....hAk..
-.........u32 ....MvOP..
-.........u64 ....FqD..
-........or.b32 ....qW7..
-.........b64 ....v5a..
-........xor.b32 ....qW7..
-.........b64 ....v5a..
-.......max.bf16 xM5....IuH..TTb
-........f16 ....ZuK..
-........s32 ....fJf..
-........s64 ....rL0..
-........u32 ....Suv..
-........u64 ....h8x..
-.......min.bf16 ....IuH..
-........f16 ....ZuK..
-........s32 ....fJf..
-........s64 ....rL0..
-........u32 ....Suv..
-........u64 ....h8x..
-.......or.b32 ....mk8..
-........b64 ....lWb..
-.......xor.b32 ....mk8..
-........b64 ....lWb..
-....shared::cluster..mbarrier::complete_tx::bytes.add.s32 QeA....5NH..ie8
-........u32 ....mvG..
-........u64 ....Nd3..
-.......and.b32 ....8pQ..
-.......dec.u32 ....mvG..
-.......inc. ......
-.......max.s32 ....5NH..
-........u32 ....mvG..
-.......min.s32 ....5NH..
-........u32 ....mvG..
-.......or.b32 ....8pQ..
-.......xor. ......
-multimem.cp...global..bulk_group vD9.ZLO...vFE..0Xf
-..reduce.async.bulk.global.shared::cta.bulk_group.add.f32 UtP....6Jo..K4G
-.........noftz.bf16 ....IuH..
-..........f16 ....ZuK..
-red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.add.s32 vGK.4yE...34J..BRu
-.......u32 ....TIZ..
-.......u64 ....Z6z..
-......and.b32 ....ZXO..
-......dec.u32 ....TIZ..
-......inc. ......
-......max.s32 ....34J..
-.......u32 ....TIZ..
-......min.s32 ....34J..
-.......u32 ....TIZ..
-......or.b32 ....ZXO..
-......xor. ......
-..release.gpu.global.add.u32 fVB.uvG...nYd..Ia4
-......u64 ....fZW..
-...sys...u32 ....nYd..
-......u64 ....fZW..
-st..mmio.release.sys.global.b32 AiT....GW5..iDg
-......b64 ....BV5..
-..release.gpu.global.b32 ....GW5..
-.....b64 ....BV5..
-.....u32 ....nYd..
-.....u64 ....fZW..
-...sys..b32 ....GW5..
-.....b64 ....BV5..
-.....u32 ....nYd..
-.....u64 ....fZW..
-..shared::cluster.mbarrier::complete_tx::bytes.b32 384.4yE...ZXO..zu8
-....b64 ....wI1..
-....f32 ....vR2..
-....s32 ....34J..
-....u32 ....TIZ..
-....u64 ....Z6z..
-....v2.b32 ....PT9..
-.....b64 ....ESM..
-.....f32 ....NN6..
-....v4.b32 ....m0O..
-.....f32 ....REB..
-..weak.shared::cluster.mbarrier::complete_tx::bytes.b32 ....ZXO..
-.....b64 ....wI1..
-.....f32 ....vR2..
-.....v2.b32 ....PT9..
-......b64 ....ESM..
-......f32 ....NN6..
-.....v4.b32 ....m0O..
-......f32 ....REB..
-`,
+enumerators: {
+},
+cuda: {
+},
 });

@@ -2,156 +2,174 @@
 addFamily({
 name: "cache",
 doc: "Hints to the caches. A prefetch only moves data closer: the memory may be written before and after it.",
-respelt: [["L1::32B", "L1_32B"], ["L2::evict_first", "L2_evict_first"], ["L2::evict_last", "L2_evict_last"], ["L2::evict_normal", "L2_evict_normal"], ["L2::evict_unchanged", "L2_evict_unchanged"], ["const", "const_"]],
-texts: {
-"08m":"Returns a policy for `L2::cache_hint` that gives accesses to the `primary_size` bytes at `addr` the opcode's first priority of eviction. Those within `total_size - primary_size` bytes on either side keep theirs.",
-"0Zu":"YN1.lrg.xlp",
-"0bu":"Returns a policy for `L2::cache_hint` that gives a `fraction` of the accesses, above 0 and at most 1, the opcode's first priority of eviction. The others are evicted first.",
-"2WP":"`addr` must point into global memory, and `primary_size` must be at most `total_size`.",
-"2iI":"(ptr addrspace(1) %addr, i64 128) -> void",
-"36C":"yp9",
-"3oF":"KOW.fN4.-.eQh",
-"3qP":"hRb",
-"55F":"SM90_PTX80",
-"5N4":"<opcode> [addr];",
-"5ee":"Fetches the line at `addr` into L1.",
-"7RX":"read",
-"7u2":"(ptr %addr, i64 128) -> void",
-"8eS":"aGh.7RX.LAw.eQh",
-"9KV":"SM80_PTX74",
-"9kn":"5N4.fN4.-.eQh",
-"AAO":"(ptr addrspace(1) %addr) -> void",
-"CS5":"Fetches the line at `addr` into L2, to be evicted last.",
-"DkM":"bOu",
-"DvZ":"`addr` must point to a byte of global memory that the thread may read.",
-"EUU":"KC5",
-"GhS":"<opcode> policy, access_property;",
-"KOW":"<opcode> [tensor_map];",
-"LAw":"`addr` must point into global memory.",
-"Ms5":"uJT",
-"N3a":"Fetches the line at `addr` into the cache for uniform loads.",
-"N4U":"aGh.7RX.-.eQh",
-"OK2":"aGh.g99.yiJ.eQh",
-"POt":"mTI.PlO.-.hfP",
-"PlO":"pure",
-"SPH":"Gives the 128 bytes at `addr` the normal priority of eviction from L2 again.",
-"TWt":"(ptr %addr) -> void",
-"UZP":"O0v",
-"V3x":"Returns a policy for `L2::cache_hint` that gives every access the opcode's first priority of eviction.",
-"V7X":"ANY",
-"YJC":"(ptr %tensor_map) -> void",
-"ZZo":"YN1",
-"Zvx":"xbV.7RX.2WP.eQh",
-"aGh":"<opcode> [addr], 128;",
-"bHx":"The back end reports a load of 8 bytes; the thread gets none.",
-"cgO":"SM90_PTX94",
-"dLp":"LVD",
-"eQh":"false",
-"fN4":"read, invariant",
-"g99":"write",
-"gEJ":"Fetches the line at `addr` into L2, with the normal priority of eviction.",
-"gI3":"AkC",
-"gQy":"5N4.fN4.DvZ.eQh",
-"gja":"<opcode> policy, fraction;",
-"hfP":"true",
-"idi":"Returns the policy for `L2::cache_hint` that stands for one of CUDA's access properties.",
-"kHf":"(ptr addrspace(4) %tensor_map) -> void",
-"kZ8":"Fetches at least 32 bytes at `addr` into L1.",
-"khR":"Drops the 128 bytes at `addr` from L2 without writing them back. Their contents become undefined.",
-"ku7":"Fetches the line at `addr` into L2.",
-"kxp":"sm_90 and PTX 8.0",
-"lBp":"qul",
-"mTI":"<opcode> policy;",
-"meq":"OLn",
-"nga":"gja.PlO.-.hfP",
-"rJ9":"Fetches `tensor_map` into the cache of the copy engine.",
-"rKv":"GhS.PlO.-.hfP",
-"wcN":"Returns a policy for `L2::cache_hint` that gives accesses to the `primary_size` bytes at `addr` the opcode's first priority of eviction. Those within `total_size - primary_size` bytes on either side are evicted first.",
-"wfp":"Returns a policy for `L2::cache_hint` that gives a `fraction` of the accesses, above 0 and at most 1, the opcode's first priority of eviction. The others keep theirs.",
-"xbV":"<opcode> policy, [addr], primary_size, total_size;",
-"yiJ":"`addr` must point to 128 bytes of global memory, which must be written before they are read again.",
-"yxP":"(ptr addrspace(5) %addr) -> void",
-},
 operands: {
-"AkC":["addr: *const local void align 1","value","const void *","*const c_void"],
-"KC5":["tensor_map: *const generic void align 64","value","const void *","*const c_void"],
-"LVD":["addr: *mut global void align 128","value","void *","*mut c_void"],
-"O0v":["addr: *const generic void align 1","value","const void *","*const c_void"],
-"OLn":["addr: *const global void align 128","value","const void *","*const c_void"],
-"YN1":["addr: *const global void align 1","value","const void *","*const c_void"],
-"bOu":["access_property: b64","value","uint64_t ","u64"],
-"hRb":["addr: *mut generic void align 128","value","void *","*mut c_void"],
-"lrg":["primary_size: u32","value","uint32_t ","u32"],
-"qul":["fraction: f32","value","float ","f32"],
-"uJT":["addr: *const generic void align 128","value","const void *","*const c_void"],
-"xlp":["total_size: u32","value","uint32_t ","u32"],
-"xq9":["policy: b64","value","uint64_t ","u64"],
-"yp9":["tensor_map: *const const void align 64","value","const void *","*const c_void"],
+"access_property: b64": {c: "uint64_t ", rust: "u64"},
+"addr: *const generic void align 1": {c: "const void *", rust: "*const c_void"},
+"addr: *const generic void align 128": {c: "const void *", rust: "*const c_void"},
+"addr: *const global void align 1": {c: "const void *", rust: "*const c_void"},
+"addr: *const global void align 128": {c: "const void *", rust: "*const c_void"},
+"addr: *const local void align 1": {c: "const void *", rust: "*const c_void"},
+"addr: *mut generic void align 128": {c: "void *", rust: "*mut c_void"},
+"addr: *mut global void align 128": {c: "void *", rust: "*mut c_void"},
+"fraction: f32": {c: "float ", rust: "f32"},
+"policy: b64": {c: "uint64_t ", rust: "u64"},
+"primary_size: u32": {c: "uint32_t ", rust: "u32"},
+"tensor_map: *const const void align 64": {c: "const void *", rust: "*const c_void"},
+"tensor_map: *const generic void align 64": {c: "const void *", rust: "*const c_void"},
+"total_size: u32": {c: "uint32_t ", rust: "u32"},
 },
-results: {
-"Hga":["","void "],
-"vQx":["xq9","uint64_t "],
+resultsInC: {
 },
 layouts: {
 },
+groups: [
+{statement: "<opcode> [addr], 128;", inputs: ["addr: *const global void align 128"], outputs: [], effects: ["read"], docs: {
+"Gives the 128 bytes at `addr` the normal priority of eviction from L2 again.": {
+SM80_PTX74: [
+["applypriority.global.L2::evict_normal", "",
+ {llvm: "llvm.nvvm.applypriority.global.L2.evict.normal", signature: "(ptr addrspace(1) %addr, i64 128) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [addr], 128;", inputs: ["addr: *const generic void align 128"], outputs: [], effects: ["read"], safety: "`addr` must point into global memory.", docs: {
+"Gives the 128 bytes at `addr` the normal priority of eviction from L2 again.": {
+SM80_PTX74: [
+["applypriority.L2::evict_normal", "",
+ {llvm: "llvm.nvvm.applypriority.L2.evict.normal", signature: "(ptr %addr, i64 128) -> void"}],
+],
+},
+}},
+{statement: "<opcode> policy, [addr], primary_size, total_size;", inputs: ["addr: *const global void align 1", "primary_size: u32", "total_size: u32"], outputs: ["policy: b64"], effects: ["read"], safety: "`addr` must point into global memory, and `primary_size` must be at most `total_size`.", docs: {
+"Returns a policy for `L2::cache_hint` that gives accesses to the `primary_size` bytes at `addr` the opcode's first priority of eviction. Those within `total_size - primary_size` bytes on either side are evicted first.": {
+SM80_PTX74: [
+["createpolicy.range.global.L2::evict_first.L2::evict_first.b64", ""],
+["createpolicy.range.global.L2::evict_last.L2::evict_first.b64", ""],
+["createpolicy.range.global.L2::evict_normal.L2::evict_first.b64", ""],
+["createpolicy.range.global.L2::evict_unchanged.L2::evict_first.b64", ""],
+],
+},
+"Returns a policy for `L2::cache_hint` that gives accesses to the `primary_size` bytes at `addr` the opcode's first priority of eviction. Those within `total_size - primary_size` bytes on either side keep theirs.": {
+SM80_PTX74: [
+["createpolicy.range.global.L2::evict_first.b64", ""],
+["createpolicy.range.global.L2::evict_last.b64", ""],
+["createpolicy.range.global.L2::evict_normal.b64", ""],
+["createpolicy.range.global.L2::evict_unchanged.b64", ""],
+],
+},
+}},
+{statement: "<opcode> policy, access_property;", inputs: ["access_property: b64"], outputs: ["policy: b64"], effects: [], isSafe: true, docs: {
+"Returns the policy for `L2::cache_hint` that stands for one of CUDA's access properties.": {
+SM80_PTX74: [
+["createpolicy.cvt.L2.b64", ""],
+],
+},
+}},
+{statement: "<opcode> policy, fraction;", inputs: ["fraction: f32"], outputs: ["policy: b64"], effects: [], isSafe: true, docs: {
+"Returns a policy for `L2::cache_hint` that gives a `fraction` of the accesses, above 0 and at most 1, the opcode's first priority of eviction. The others are evicted first.": {
+SM80_PTX74: [
+["createpolicy.fractional.L2::evict_first.L2::evict_first.b64", ""],
+["createpolicy.fractional.L2::evict_last.L2::evict_first.b64", ""],
+["createpolicy.fractional.L2::evict_normal.L2::evict_first.b64", ""],
+["createpolicy.fractional.L2::evict_unchanged.L2::evict_first.b64", ""],
+],
+},
+"Returns a policy for `L2::cache_hint` that gives a `fraction` of the accesses, above 0 and at most 1, the opcode's first priority of eviction. The others keep theirs.": {
+SM80_PTX74: [
+["createpolicy.fractional.L2::evict_first.b64", ""],
+["createpolicy.fractional.L2::evict_first.L2::evict_unchanged.b64", ""],
+["createpolicy.fractional.L2::evict_last.b64", ""],
+["createpolicy.fractional.L2::evict_last.L2::evict_unchanged.b64", ""],
+["createpolicy.fractional.L2::evict_normal.b64", ""],
+["createpolicy.fractional.L2::evict_normal.L2::evict_unchanged.b64", ""],
+["createpolicy.fractional.L2::evict_unchanged.b64", ""],
+["createpolicy.fractional.L2::evict_unchanged.L2::evict_unchanged.b64", ""],
+],
+},
+}},
+{statement: "<opcode> policy;", inputs: [], outputs: ["policy: b64"], effects: [], isSafe: true, suffix: "_all", docs: {
+"Returns a policy for `L2::cache_hint` that gives every access the opcode's first priority of eviction.": {
+SM80_PTX74: [
+["createpolicy.fractional.L2::evict_first.b64", ""],
+["createpolicy.fractional.L2::evict_last.b64", ""],
+["createpolicy.fractional.L2::evict_normal.b64", ""],
+["createpolicy.fractional.L2::evict_unchanged.b64", ""],
+],
+},
+}},
+{statement: "<opcode> [addr], 128;", inputs: ["addr"], outputs: [], effects: ["write"], safety: "`addr` must point to 128 bytes of global memory, which must be written before they are read again.", docs: {
+"Drops the 128 bytes at `addr` from L2 without writing them back. Their contents become undefined.": {
+SM80_PTX74: [
+["discard.global.L2", "*mut global void align 128",
+ {llvm: "llvm.nvvm.discard.global.L2", signature: "(ptr addrspace(1) %addr, i64 128) -> void"}],
+["discard.L2", "*mut generic void align 128",
+ {llvm: "llvm.nvvm.discard.L2", signature: "(ptr %addr, i64 128) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [addr];", inputs: ["addr"], outputs: [], effects: ["read", "invariant"], docs: {
+"Fetches the line at `addr` into L1.": {
+ANY: [
+["prefetch.global.L1", "*const global void align 1",
+ {llvm: "llvm.nvvm.prefetch.global.L1", signature: "(ptr addrspace(1) %addr) -> void", condition: "Only with sm_90 and PTX 8.0."}],
+["prefetch.L1", "*const generic void align 1",
+ {llvm: "llvm.nvvm.prefetch.L1", signature: "(ptr %addr) -> void", condition: "Only with sm_90 and PTX 8.0."}],
+["prefetch.local.L1", "*const local void align 1",
+ {llvm: "llvm.nvvm.prefetch.local.L1", signature: "(ptr addrspace(5) %addr) -> void", condition: "Only with sm_90 and PTX 8.0."}],
+],
+},
+"Fetches the line at `addr` into L2, to be evicted last.": {
+SM80_PTX74: [
+["prefetch.global.L2::evict_last", "*const global void align 1",
+ {llvm: "llvm.nvvm.prefetch.global.L2.evict.last", signature: "(ptr addrspace(1) %addr) -> void", condition: "Only with sm_90 and PTX 8.0."}],
+],
+},
+"Fetches the line at `addr` into L2, with the normal priority of eviction.": {
+SM80_PTX74: [
+["prefetch.global.L2::evict_normal", "*const global void align 1",
+ {llvm: "llvm.nvvm.prefetch.global.L2.evict.normal", signature: "(ptr addrspace(1) %addr) -> void", condition: "Only with sm_90 and PTX 8.0."}],
+],
+},
+"Fetches the line at `addr` into L2.": {
+ANY: [
+["prefetch.global.L2", "*const global void align 1",
+ {llvm: "llvm.nvvm.prefetch.global.L2", signature: "(ptr addrspace(1) %addr) -> void", condition: "Only with sm_90 and PTX 8.0."}],
+["prefetch.L2", "*const generic void align 1",
+ {llvm: "llvm.nvvm.prefetch.L2", signature: "(ptr %addr) -> void", condition: "Only with sm_90 and PTX 8.0."}],
+["prefetch.local.L2", "*const local void align 1",
+ {llvm: "llvm.nvvm.prefetch.local.L2", signature: "(ptr addrspace(5) %addr) -> void", condition: "Only with sm_90 and PTX 8.0."}],
+],
+},
+}},
+{statement: "<opcode> [addr];", inputs: ["addr: *const global void align 1"], outputs: [], effects: ["read", "invariant"], safety: "`addr` must point to a byte of global memory that the thread may read.", docs: {
+"Fetches at least 32 bytes at `addr` into L1.": {
+SM90_PTX94: [
+["prefetch.global.L1::32B.valid_addr", ""],
+],
+},
+}},
+{statement: "<opcode> [tensor_map];", inputs: ["tensor_map"], outputs: [], effects: ["read", "invariant"], docs: {
+"Fetches `tensor_map` into the cache of the copy engine.": {
+SM90_PTX80: [
+["prefetch.const.tensormap", "*const const void align 64",
+ {llvm: "llvm.nvvm.prefetch.tensormap", signature: ".p4(ptr addrspace(4) %tensor_map) -> void", remark: "The back end reports a load of 8 bytes; the thread gets none."}],
+["prefetch.tensormap", "*const generic void align 64",
+ {llvm: "llvm.nvvm.prefetch.tensormap", signature: ".p0(ptr %tensor_map) -> void", remark: "The back end reports a load of 8 bytes; the thread gets none."}],
+],
+},
+}},
+{statement: "<opcode> [addr];", inputs: ["addr: *const generic void align 1"], outputs: [], effects: ["read", "invariant"], docs: {
+"Fetches the line at `addr` into the cache for uniform loads.": {
+ANY: [
+["prefetchu.L1", "",
+ {llvm: "llvm.nvvm.prefetchu.L1", signature: "(ptr %addr) -> void", condition: "Only with sm_90 and PTX 8.0."}],
+],
+},
+}},
+],
 upstream: [
 ],
-lines: `
-applypriority.global.L2::evict_normal SPH.9KV.-.-.meq.Hga.N4U
-+LLVM 2iI.-.- llvm.nvvm.applypriority.global.L2.evict.normal
-.L2::evict_normal ....Ms5..8eS
-+LLVM 7u2.-.- ...L2.evict.normal
-createpolicy.cvt.L2.b64 idi....DkM.vQx.rKv
-.fractional.L2::evict_first. wfp....lBp..nga
-... V3x....-..POt _all
-...L2::evict_first.b64 0bu....lBp..nga
-...L2::evict_unchanged. wfp......
-..L2::evict_last.b64 ......
-... V3x....-..POt _all
-...L2::evict_first.b64 0bu....lBp..nga
-...L2::evict_unchanged. wfp......
-..L2::evict_normal.b64 ......
-... V3x....-..POt _all
-...L2::evict_first.b64 0bu....lBp..nga
-...L2::evict_unchanged. wfp......
-..L2::evict_unchanged.b64 ......
-... V3x....-..POt _all
-...L2::evict_first.b64 0bu....lBp..nga
-...L2::evict_unchanged. wfp......
-.range.global.L2::evict_first. 08m....0Zu..Zvx
-....L2::evict_first.b64 wcN......
-...L2::evict_last.b64 08m......
-....L2::evict_first.b64 wcN......
-...L2::evict_normal.b64 08m......
-....L2::evict_first.b64 wcN......
-...L2::evict_unchanged.b64 08m......
-....L2::evict_first.b64 wcN......
-discard.global.L2 khR....dLp.Hga.OK2
-+LLVM 2iI.-.- ..discard.global.L2
-.L2 ....3qP..
-+LLVM 7u2.-.- ...L2
-prefetch.const.tensormap rJ9.55F...36C..3oF
-+LLVM kHf.bHx.- ..prefetch.tensormap.p4
-.global.L1 5ee.V7X...ZZo..9kn
-+LLVM AAO.-.kxp ...global.L1
-..L1::32B.valid_addr kZ8.cgO.....gQy
-..L2 ku7.V7X.....9kn
-+LLVM AAO.-.kxp ....L2
-..L2::evict_last CS5.9KV.....
-+LLVM AAO.-.kxp .....evict.last
-..L2::evict_normal gEJ......
-+LLVM AAO.-.kxp ......normal
-.L1 5ee.V7X...UZP..
-+LLVM TWt.-.kxp ...L1
-.L2 ku7......
-+LLVM TWt.-.kxp ...L2
-.local.L1 5ee....gI3..
-+LLVM yxP.-.kxp ...local.L1
-..L2 ku7......
-+LLVM yxP.-.kxp ....L2
-.tensormap rJ9.55F...EUU..3oF
-+LLVM YJC.bHx.- ...tensormap.p0
-prefetchu.L1 N3a.V7X...UZP..9kn
-+LLVM TWt.-.kxp ..prefetchu.L1
-`,
+enumerators: {
+},
+cuda: {
+},
 });

@@ -2,159 +2,188 @@
 addFamily({
 name: "carry",
 doc: "Arithmetic on numbers of several words. PTX passes the carry in a flag that compilers do not see; here it is a value, 0 or 1, that one call returns and the next takes. ptxas turns a chain of calls back into a chain of flags.",
-respelt: [],
-texts: {
-"1A9":"z4R.PlO.-.hfP",
-"2vv":"ypb.PlO.-.hfP",
-"38K":"N8l.QZs.KZw",
-"3R9":"Returns the upper half of `a` × `b` plus `c`, and the carry out of that sum.",
-"3ab":"sI8.1yt",
-"3iX":"t5s.q9v.huk.KZw",
-"6Ki":"AJz.PlO.-.hfP",
-"82Z":"sI8.1yt.e0n",
-"AJz":".reg .u32 unused; add.cc.u32 unused, carry_in, -1; <opcode> sum, a, b; addc.u32 carry, 0, 0;",
-"AWx":"KEn.vdt.ONz",
-"D0G":".reg .u32 opposite; sub.u32 opposite, 1, borrow_in; sub.cc.u32 opposite, opposite, 1; <opcode> difference, a, b; subc.u32 borrow, 0, -1; sub.u32 borrow, 1, borrow;",
-"GEl":"N8l.QZs.Dsr",
-"Gex":"kRf.PlO.-.hfP",
-"GoU":"Returns `a` + `b` + `carry_in`, which is 0 or 1, and the carry out of that.",
-"KxJ":"PTX43",
-"MRv":"Returns the lower half of `a` × `b` plus `c`, and the carry out of that sum.",
-"Mxd":".reg .u32 opposite; sub.u32 opposite, 1, borrow_in; sub.cc.u32 opposite, opposite, 1; <opcode> difference, a, b;",
-"PGX":"Returns `a` + `b`, and the carry out of that.",
-"PlO":"pure",
-"Qko":"KEn.vdt.ihB.KZw",
-"RyU":"sI8.1yt.KZw",
-"V7X":"ANY",
-"Vs4":"Returns the lower half of `a` × `b` plus `c` and `carry_in`, which is 0 or 1.",
-"WOJ":"Returns the upper half of `a` × `b` plus `c` and `carry_in`, which is 0 or 1.",
-"XWM":"fee.PlO.-.hfP",
-"ZHZ":".reg .u32 unused; add.cc.u32 unused, carry_in, -1; <opcode> sum, a, b, c; addc.u32 carry, 0, 0;",
-"dYz":"Returns `a` + `b` + `carry_in`, which is 0 or 1.",
-"egS":"Returns the upper half of `a` × `b` plus `c` and `carry_in`, which is 0 or 1, and the carry out of that sum.",
-"fee":".reg .u32 unused; add.cc.u32 unused, carry_in, -1; <opcode> sum, a, b, c;",
-"hfP":"true",
-"jNp":"vP8.PlO.-.hfP",
-"jfZ":"Returns `a` − `b`, and the borrow: 1 if `b` is greater as an unsigned number.",
-"kRf":".reg .u32 unused; add.cc.u32 unused, carry_in, -1; <opcode> sum, a, b;",
-"mWt":"N8l.QZs.ONz",
-"mtu":"KEn.vdt.ihB",
-"n09":"t5s.q9v",
-"nHn":"t5s.q9v.huk",
-"nLC":"N8l.QZs",
-"nMT":"KEn.vdt",
-"pUH":"Returns `a` − `b` − `borrow_in`, which is 0 or 1.",
-"qj6":"t5s.q9v.ONz",
-"vOL":"ZHZ.PlO.-.hfP",
-"vP8":"<opcode> sum, a, b, c; addc.u32 carry, 0, 0;",
-"vYx":"Returns the lower half of `a` × `b` plus `c` and `carry_in`, which is 0 or 1, and the carry out of that sum.",
-"wTY":"Returns `a` − `b` − `borrow_in`, which is 0 or 1, and the borrow that this needs.",
-"wfH":"D0G.PlO.-.hfP",
-"wi0":"Mxd.PlO.-.hfP",
-"wjD":"N8l.QZs.Dsr.KZw",
-"wpe":"sI8.1yt.e0n.KZw",
-"yIZ":"sI8.1yt.ONz",
-"ypb":"<opcode> sum, a, b; addc.u32 carry, 0, 0;",
-"z4R":"<opcode> difference, a, b; subc.u32 borrow, 0, -1; sub.u32 borrow, 1, borrow;",
-"zMX":"KEn.vdt.KZw",
-"zQW":"t5s.q9v.KZw",
-},
 operands: {
-"1yt":["b: s32","value","int32_t ","i32"],
-"8EP":["sum: u32","value","uint32_t ","u32"],
-"BxZ":["sum: s64","value","int64_t ","i64"],
-"D4K":["difference: u64","value","uint64_t ","u64"],
-"DT9":["sum: u64","value","uint64_t ","u64"],
-"Dsr":["c: u64","value","uint64_t ","u64"],
-"INz":["carry: u32","value","uint32_t ","u32"],
-"KEn":["a: u32","value","uint32_t ","u32"],
-"KZw":["carry_in: u32","value","uint32_t ","u32"],
-"N8l":["a: u64","value","uint64_t ","u64"],
-"ONz":["borrow_in: u32","value","uint32_t ","u32"],
-"QZs":["b: u64","value","uint64_t ","u64"],
-"QlT":["borrow: u32","value","uint32_t ","u32"],
-"e0n":["c: s32","value","int32_t ","i32"],
-"eCF":["difference: s32","value","int32_t ","i32"],
-"gsY":["sum: s32","value","int32_t ","i32"],
-"h6D":["difference: s64","value","int64_t ","i64"],
-"huk":["c: s64","value","int64_t ","i64"],
-"ihB":["c: u32","value","uint32_t ","u32"],
-"itd":["difference: u32","value","uint32_t ","u32"],
-"q9v":["b: s64","value","int64_t ","i64"],
-"sI8":["a: s32","value","int32_t ","i32"],
-"t5s":["a: s64","value","int64_t ","i64"],
-"vdt":["b: u32","value","uint32_t ","u32"],
+"a: s32": {c: "int32_t ", rust: "i32"},
+"a: s64": {c: "int64_t ", rust: "i64"},
+"a: u32": {c: "uint32_t ", rust: "u32"},
+"a: u64": {c: "uint64_t ", rust: "u64"},
+"b: s32": {c: "int32_t ", rust: "i32"},
+"b: s64": {c: "int64_t ", rust: "i64"},
+"b: u32": {c: "uint32_t ", rust: "u32"},
+"b: u64": {c: "uint64_t ", rust: "u64"},
+"borrow: u32": {c: "uint32_t ", rust: "u32"},
+"borrow_in: u32": {c: "uint32_t ", rust: "u32"},
+"c: s32": {c: "int32_t ", rust: "i32"},
+"c: s64": {c: "int64_t ", rust: "i64"},
+"c: u32": {c: "uint32_t ", rust: "u32"},
+"c: u64": {c: "uint64_t ", rust: "u64"},
+"carry: u32": {c: "uint32_t ", rust: "u32"},
+"carry_in: u32": {c: "uint32_t ", rust: "u32"},
+"difference: s32": {c: "int32_t ", rust: "i32"},
+"difference: s64": {c: "int64_t ", rust: "i64"},
+"difference: u32": {c: "uint32_t ", rust: "u32"},
+"difference: u64": {c: "uint64_t ", rust: "u64"},
+"sum: s32": {c: "int32_t ", rust: "i32"},
+"sum: s64": {c: "int64_t ", rust: "i64"},
+"sum: u32": {c: "uint32_t ", rust: "u32"},
+"sum: u64": {c: "uint64_t ", rust: "u64"},
 },
-results: {
-"9wW":["h6D","int64_t "],
-"Af5":["itd","uint32_t "],
-"D3u":["D4K.QlT","nvptx_difference_u64_borrow_u32 "],
-"DkB":["itd.QlT","nvptx_difference_u32_borrow_u32 "],
-"HVI":["8EP.INz","nvptx_sum_u32_carry_u32 "],
-"MM0":["8EP","uint32_t "],
-"ROy":["gsY.INz","nvptx_sum_s32_carry_u32 "],
-"SNk":["BxZ.INz","nvptx_sum_s64_carry_u32 "],
-"deg":["BxZ","int64_t "],
-"eGY":["eCF.QlT","nvptx_difference_s32_borrow_u32 "],
-"g61":["gsY","int32_t "],
-"gLI":["h6D.QlT","nvptx_difference_s64_borrow_u32 "],
-"m1F":["D4K","uint64_t "],
-"rsW":["DT9.INz","nvptx_sum_u64_carry_u32 "],
-"u2s":["DT9","uint64_t "],
-"xNk":["eCF","int32_t "],
+resultsInC: {
+"difference: s32, borrow: u32": "nvptx_difference_s32_borrow_u32 ",
+"difference: s64, borrow: u32": "nvptx_difference_s64_borrow_u32 ",
+"difference: u32, borrow: u32": "nvptx_difference_u32_borrow_u32 ",
+"difference: u64, borrow: u32": "nvptx_difference_u64_borrow_u32 ",
+"sum: s32, carry: u32": "nvptx_sum_s32_carry_u32 ",
+"sum: s64, carry: u32": "nvptx_sum_s64_carry_u32 ",
+"sum: u32, carry: u32": "nvptx_sum_u32_carry_u32 ",
+"sum: u64, carry: u32": "nvptx_sum_u64_carry_u32 ",
 },
 layouts: {
 },
+groups: [
+{statement: "<opcode> sum, a, b; addc.u32 carry, 0, 0;", inputs: ["a", "b"], outputs: ["sum", "carry: u32"], effects: [], isSafe: true, docs: {
+"Returns `a` + `b`, and the carry out of that.": {
+ANY: [
+["add.cc.s32", "s32, s32, s32"],
+["add.cc.u32", "u32, u32, u32"],
+],
+PTX43: [
+["add.cc.s64", "s64, s64, s64"],
+["add.cc.u64", "u64, u64, u64"],
+],
+},
+}},
+{statement: ".reg .u32 unused; add.cc.u32 unused, carry_in, -1; <opcode> sum, a, b;", inputs: ["a", "b", "carry_in: u32"], outputs: ["sum"], effects: [], isSafe: true, docs: {
+"Returns `a` + `b` + `carry_in`, which is 0 or 1.": {
+ANY: [
+["addc.s32", "s32, s32, s32"],
+["addc.u32", "u32, u32, u32"],
+],
+PTX43: [
+["addc.s64", "s64, s64, s64"],
+["addc.u64", "u64, u64, u64"],
+],
+},
+}},
+{statement: ".reg .u32 unused; add.cc.u32 unused, carry_in, -1; <opcode> sum, a, b; addc.u32 carry, 0, 0;", inputs: ["a", "b", "carry_in: u32"], outputs: ["sum", "carry: u32"], effects: [], isSafe: true, docs: {
+"Returns `a` + `b` + `carry_in`, which is 0 or 1, and the carry out of that.": {
+ANY: [
+["addc.cc.s32", "s32, s32, s32"],
+["addc.cc.u32", "u32, u32, u32"],
+],
+PTX43: [
+["addc.cc.s64", "s64, s64, s64"],
+["addc.cc.u64", "u64, u64, u64"],
+],
+},
+}},
+{statement: "<opcode> sum, a, b, c; addc.u32 carry, 0, 0;", inputs: ["a", "b", "c"], outputs: ["sum", "carry: u32"], effects: [], isSafe: true, docs: {
+"Returns the lower half of `a` × `b` plus `c`, and the carry out of that sum.": {
+ANY: [
+["mad.lo.cc.s32", "s32, s32, s32, s32"],
+["mad.lo.cc.u32", "u32, u32, u32, u32"],
+],
+PTX43: [
+["mad.lo.cc.s64", "s64, s64, s64, s64"],
+["mad.lo.cc.u64", "u64, u64, u64, u64"],
+],
+},
+"Returns the upper half of `a` × `b` plus `c`, and the carry out of that sum.": {
+ANY: [
+["mad.hi.cc.s32", "s32, s32, s32, s32"],
+["mad.hi.cc.u32", "u32, u32, u32, u32"],
+],
+PTX43: [
+["mad.hi.cc.s64", "s64, s64, s64, s64"],
+["mad.hi.cc.u64", "u64, u64, u64, u64"],
+],
+},
+}},
+{statement: ".reg .u32 unused; add.cc.u32 unused, carry_in, -1; <opcode> sum, a, b, c;", inputs: ["a", "b", "c", "carry_in: u32"], outputs: ["sum"], effects: [], isSafe: true, docs: {
+"Returns the lower half of `a` × `b` plus `c` and `carry_in`, which is 0 or 1.": {
+ANY: [
+["madc.lo.s32", "s32, s32, s32, s32"],
+["madc.lo.u32", "u32, u32, u32, u32"],
+],
+PTX43: [
+["madc.lo.s64", "s64, s64, s64, s64"],
+["madc.lo.u64", "u64, u64, u64, u64"],
+],
+},
+"Returns the upper half of `a` × `b` plus `c` and `carry_in`, which is 0 or 1.": {
+ANY: [
+["madc.hi.s32", "s32, s32, s32, s32"],
+["madc.hi.u32", "u32, u32, u32, u32"],
+],
+PTX43: [
+["madc.hi.s64", "s64, s64, s64, s64"],
+["madc.hi.u64", "u64, u64, u64, u64"],
+],
+},
+}},
+{statement: ".reg .u32 unused; add.cc.u32 unused, carry_in, -1; <opcode> sum, a, b, c; addc.u32 carry, 0, 0;", inputs: ["a", "b", "c", "carry_in: u32"], outputs: ["sum", "carry: u32"], effects: [], isSafe: true, docs: {
+"Returns the lower half of `a` × `b` plus `c` and `carry_in`, which is 0 or 1, and the carry out of that sum.": {
+ANY: [
+["madc.lo.cc.s32", "s32, s32, s32, s32"],
+["madc.lo.cc.u32", "u32, u32, u32, u32"],
+],
+PTX43: [
+["madc.lo.cc.s64", "s64, s64, s64, s64"],
+["madc.lo.cc.u64", "u64, u64, u64, u64"],
+],
+},
+"Returns the upper half of `a` × `b` plus `c` and `carry_in`, which is 0 or 1, and the carry out of that sum.": {
+ANY: [
+["madc.hi.cc.s32", "s32, s32, s32, s32"],
+["madc.hi.cc.u32", "u32, u32, u32, u32"],
+],
+PTX43: [
+["madc.hi.cc.s64", "s64, s64, s64, s64"],
+["madc.hi.cc.u64", "u64, u64, u64, u64"],
+],
+},
+}},
+{statement: "<opcode> difference, a, b; subc.u32 borrow, 0, -1; sub.u32 borrow, 1, borrow;", inputs: ["a", "b"], outputs: ["difference", "borrow: u32"], effects: [], isSafe: true, docs: {
+"Returns `a` − `b`, and the borrow: 1 if `b` is greater as an unsigned number.": {
+ANY: [
+["sub.cc.s32", "s32, s32, s32"],
+["sub.cc.u32", "u32, u32, u32"],
+],
+PTX43: [
+["sub.cc.s64", "s64, s64, s64"],
+["sub.cc.u64", "u64, u64, u64"],
+],
+},
+}},
+{statement: ".reg .u32 opposite; sub.u32 opposite, 1, borrow_in; sub.cc.u32 opposite, opposite, 1; <opcode> difference, a, b;", inputs: ["a", "b", "borrow_in: u32"], outputs: ["difference"], effects: [], isSafe: true, docs: {
+"Returns `a` − `b` − `borrow_in`, which is 0 or 1.": {
+ANY: [
+["subc.s32", "s32, s32, s32"],
+["subc.u32", "u32, u32, u32"],
+],
+PTX43: [
+["subc.s64", "s64, s64, s64"],
+["subc.u64", "u64, u64, u64"],
+],
+},
+}},
+{statement: ".reg .u32 opposite; sub.u32 opposite, 1, borrow_in; sub.cc.u32 opposite, opposite, 1; <opcode> difference, a, b; subc.u32 borrow, 0, -1; sub.u32 borrow, 1, borrow;", inputs: ["a", "b", "borrow_in: u32"], outputs: ["difference", "borrow: u32"], effects: [], isSafe: true, docs: {
+"Returns `a` − `b` − `borrow_in`, which is 0 or 1, and the borrow that this needs.": {
+ANY: [
+["subc.cc.s32", "s32, s32, s32"],
+["subc.cc.u32", "u32, u32, u32"],
+],
+PTX43: [
+["subc.cc.s64", "s64, s64, s64"],
+["subc.cc.u64", "u64, u64, u64"],
+],
+},
+}},
+],
 upstream: [
 ],
-lines: `
-add.cc.s32 PGX.V7X.-.-.3ab.ROy.2vv
-..s64 .KxJ...n09.SNk.
-..u32 .V7X...nMT.HVI.
-..u64 .KxJ...nLC.rsW.
-addc..s32 GoU.V7X...RyU.ROy.6Ki
-..s64 .KxJ...zQW.SNk.
-..u32 .V7X...zMX.HVI.
-..u64 .KxJ...38K.rsW.
-.s32 dYz.V7X...RyU.g61.Gex
-.s64 .KxJ...zQW.deg.
-.u32 .V7X...zMX.MM0.
-.u64 .KxJ...38K.u2s.
-mad.hi.cc.s32 3R9.V7X...82Z.ROy.jNp
-...s64 .KxJ...nHn.SNk.
-...u32 .V7X...mtu.HVI.
-...u64 .KxJ...GEl.rsW.
-.lo..s32 MRv.V7X...82Z.ROy.
-...s64 .KxJ...nHn.SNk.
-...u32 .V7X...mtu.HVI.
-...u64 .KxJ...GEl.rsW.
-madc.hi..s32 egS.V7X...wpe.ROy.vOL
-...s64 .KxJ...3iX.SNk.
-...u32 .V7X...Qko.HVI.
-...u64 .KxJ...wjD.rsW.
-..s32 WOJ.V7X...wpe.g61.XWM
-..s64 .KxJ...3iX.deg.
-..u32 .V7X...Qko.MM0.
-..u64 .KxJ...wjD.u2s.
-.lo.cc.s32 vYx.V7X...wpe.ROy.vOL
-...s64 .KxJ...3iX.SNk.
-...u32 .V7X...Qko.HVI.
-...u64 .KxJ...wjD.rsW.
-..s32 Vs4.V7X...wpe.g61.XWM
-..s64 .KxJ...3iX.deg.
-..u32 .V7X...Qko.MM0.
-..u64 .KxJ...wjD.u2s.
-sub.cc.s32 jfZ.V7X...3ab.eGY.1A9
-..s64 .KxJ...n09.gLI.
-..u32 .V7X...nMT.DkB.
-..u64 .KxJ...nLC.D3u.
-subc..s32 wTY.V7X...yIZ.eGY.wfH
-..s64 .KxJ...qj6.gLI.
-..u32 .V7X...AWx.DkB.
-..u64 .KxJ...mWt.D3u.
-.s32 pUH.V7X...yIZ.xNk.wi0
-.s64 .KxJ...qj6.9wW.
-.u32 .V7X...AWx.Af5.
-.u64 .KxJ...mWt.m1F.
-`,
+enumerators: {
+},
+cuda: {
+},
 });

@@ -2,160 +2,185 @@
 addFamily({
 name: "cluster",
 doc: "Blocks that run together as a cluster: each other's shared memory, their barrier, and taking over blocks not yet launched. A compiler may move an access through a `__restrict__` pointer across the barrier.",
-respelt: [["get_first_ctaid::x", "get_first_ctaid_x"], ["get_first_ctaid::y", "get_first_ctaid_y"], ["get_first_ctaid::z", "get_first_ctaid_z"], ["mbarrier::complete_tx::bytes", "mbarrier_complete_tx_bytes"], ["multicast::cluster::all", "multicast_cluster_all"], ["shared::cluster", "shared_cluster"], ["shared::cta", "shared_cta"]],
-texts: {
-"0dk":"Each thread must arrive only once before the barrier completes, and wait only after it has arrived. All threads of a warp must make the very same call.",
-"0fx":"orders, cluster",
-"3Ii":"O0v.Poz",
-"3aU":"void *(void *, int)",
-"3jO":"Both must be in the block's own shared memory, and `mbarrier` must be an initialised barrier. `response` must stay untouched until the answer has come. The block must not have seen an earlier request fail.",
-"55F":"SM90_PTX80",
-"7OZ":"wtR.5bp",
-"8mZ":"void()",
-"AtU":"(ptr addrspace(3) %addr) -> i32",
-"CHx":"Arrives at the cluster's barrier without waiting for other warps, with release ordering.",
-"DeO":"cluster",
-"Dq0":"`response` must be the answer to a `clusterlaunchcontrol.try_cancel`, and grant a cluster.",
-"FUz":"c9D",
-"FvR":"Wvl.DeO.0dk.eQh",
-"HJU":"<opcode> index, response;",
-"HNT":"Returns the z index of the first block of the cluster that `response` grants.",
-"JUo":"Clang types the result as the block's own shared memory, so an access through it misses the other block; we leave it in address space 7.",
-"Jgq":"<opcode> rank, addr;",
-"L8L":"int(void *)",
-"LOq":"Returns the address that `addr`, in shared memory, has in the block of the cluster with this `rank`. Both are shared addresses, as plain numbers.",
-"MGR":"HJU.PlO.Dq0.eQh",
-"MQE":"fQb.qSj.3jO.eQh",
-"Mx6":"Wvl.0fx.mX7.eQh",
-"NV3":"(i128 %response) -> i1",
-"OPl":"Returns the x, y and z index of the first block of the cluster that `response` grants, and an unspecified word.",
-"OWD":"xdo.PlO.-.hfP",
-"PlO":"pure",
-"Qgw":"Returns the y index of the first block of the cluster that `response` grants.",
-"RAn":"int(void address_space<3> *)",
-"SyH":"SM90_PTX78",
-"UUB":"Tests whether `response` grants a cluster to take over.",
-"UZP":"O0v",
-"Vrm":"`response` must be the answer to a `clusterlaunchcontrol.try_cancel`.",
-"Wvl":"<opcode>;",
-"Ysz":"(ptr addrspace(3) %response, ptr addrspace(3) %mbarrier) -> void",
-"Ztw":"eTV.Poz",
-"ZzU":"() -> void",
-"d4t":"Asks to take over a cluster that has not been launched yet. The answer arrives in `response`, and completes 16 bytes on `mbarrier`.",
-"d8d":"SM100F_SM101F_SM110F_SM120F_PTX86",
-"dKU":"(i128 %response) -> i32",
-"eQh":"false",
-"f1I":"void address_space<3> *(void address_space<3> *, int)",
-"fQb":"<opcode> [response], [mbarrier];",
-"fY9":"call",
-"fss":"Returns the x index of the first block of the cluster that `response` grants.",
-"gEd":"(ptr %addr, i32 %rank) -> ptr",
-"gNe":"9eB.Poz",
-"hfP":"true",
-"hx6":"Arrives at the cluster's barrier without waiting for other warps, and orders no memory.",
-"jkU":"Returns the rank of the block in whose shared memory `addr` lies.",
-"l7I":"wQd.PlO.Vrm.eQh",
-"lyK":"Wvl.0fx.0dk.eQh",
-"m1y":"eTV",
-"mX7":"Each thread must arrive only once before the barrier completes, and wait only after it has arrived.",
-"mi3":"Asks to take over a cluster that has not been launched yet. The answer arrives in `response` of every block of the cluster, and completes 16 bytes on `mbarrier`.",
-"mx7":"Both must be in the block's own shared memory, and `mbarrier` must be an initialised barrier. `response` must stay untouched until the answer has come. The block must not have seen an earlier request fail. No block of the cluster may have ended.",
-"ng9":"Returns the address that `addr`, in shared memory, has in the block of the cluster with this `rank`. Both are generic addresses, as plain numbers.",
-"q39":"Wvl.DeO.mX7.eQh",
-"qSj":"read, write",
-"s1f":"(ptr addrspace(3) %addr, i32 %rank) -> ptr addrspace(7)",
-"sBI":"1x4",
-"v2H":"SM100_PTX86",
-"vpl":"Jgq.PlO.-.hfP",
-"wJR":"Returns the rank of the block in whose shared memory `addr` lies. It is a shared address, as a plain number.",
-"wQd":"<opcode> granted, response;",
-"xNl":"Waits until all running threads of the cluster have arrived, with acquire ordering.",
-"xdo":"<opcode> remote, addr, rank;",
-"xuZ":"mJB.Poz",
-"yh4":"fQb.qSj.mx7.eQh",
-"z60":"Returns the address that `addr`, in shared memory, has in the block of the cluster with this `rank`.",
-"zvK":"(ptr %addr) -> i32",
-},
 operands: {
-"1x4":["response: b128","value","nvptx_b128 ","B128"],
-"5bp":["mbarrier: *mut shared b64 align 8","value","uint64_t *","*mut u64"],
-"9eB":["addr: u64","value","uint64_t ","u64"],
-"A17":["remote: *mut generic void align 1","value","void *","*mut c_void"],
-"GCy":["remote: *mut shared::cluster void align 1","value","void *","*mut c_void"],
-"J9N":["index: u32","value","uint32_t ","u32"],
-"O0v":["addr: *const generic void align 1","value","const void *","*const c_void"],
-"Pct":["granted: pred","value","bool ","bool"],
-"Poz":["rank: u32","value","uint32_t ","u32"],
-"aK0":["index: [u32; 4]","value","nvptx_u32x4 ","[u32; 4]"],
-"c9D":["addr: *const shared::cluster void align 1","value","const void *","*const c_void"],
-"ci4":["remote: u64","value","uint64_t ","u64"],
-"eTV":["addr: u32","value","uint32_t ","u32"],
-"mJB":["addr: *const shared void align 1","value","const void *","*const c_void"],
-"nW3":["remote: u32","value","uint32_t ","u32"],
-"wtR":["response: *mut shared b128 align 16","value","nvptx_b128 *","*mut B128"],
+"addr: *const generic void align 1": {c: "const void *", rust: "*const c_void"},
+"addr: *const shared void align 1": {c: "const void *", rust: "*const c_void"},
+"addr: *const shared::cluster void align 1": {c: "const void *", rust: "*const c_void"},
+"addr: u32": {c: "uint32_t ", rust: "u32"},
+"addr: u64": {c: "uint64_t ", rust: "u64"},
+"granted: pred": {c: "bool ", rust: "bool"},
+"index: [u32; 4]": {c: "nvptx_u32x4 ", rust: "[u32; 4]"},
+"index: u32": {c: "uint32_t ", rust: "u32"},
+"mbarrier: *mut shared b64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"rank: u32": {c: "uint32_t ", rust: "u32"},
+"remote: *mut generic void align 1": {c: "void *", rust: "*mut c_void"},
+"remote: *mut shared::cluster void align 1": {c: "void *", rust: "*mut c_void"},
+"remote: u32": {c: "uint32_t ", rust: "u32"},
+"remote: u64": {c: "uint64_t ", rust: "u64"},
+"response: *mut shared b128 align 16": {c: "nvptx_b128 *", rust: "*mut B128"},
+"response: b128": {c: "nvptx_b128 ", rust: "B128"},
 },
-results: {
-"F4y":["ci4","uint64_t "],
-"Hga":["","void "],
-"Qcd":["GCy","void *"],
-"Ug9":["J9N","uint32_t "],
-"Vw7":["aK0","nvptx_u32x4 "],
-"iTJ":["Poz","uint32_t "],
-"iqv":["Pct","bool "],
-"kVW":["A17","void *"],
-"xWQ":["nW3","uint32_t "],
+resultsInC: {
 },
 layouts: {
 },
+groups: [
+{statement: "<opcode>;", inputs: [], outputs: [], effects: ["cluster"], safety: "Each thread must arrive only once before the barrier completes, and wait only after it has arrived.", docs: {
+"Arrives at the cluster's barrier without waiting for other warps, and orders no memory.": {
+SM90_PTX80: [
+["barrier.cluster.arrive.relaxed", "",
+ {llvm: "llvm.nvvm.barrier.cluster.arrive.relaxed", signature: "() -> void"},
+ {clang: "__nvvm_barrier_cluster_arrive_relaxed", signature: "void __nvvm_barrier_cluster_arrive_relaxed()"}],
+],
+},
+}},
+{statement: "<opcode>;", inputs: [], outputs: [], effects: ["cluster"], safety: "Each thread must arrive only once before the barrier completes, and wait only after it has arrived. All threads of a warp must make the very same call.", docs: {
+"Arrives at the cluster's barrier without waiting for other warps, and orders no memory.": {
+SM90_PTX80: [
+["barrier.cluster.arrive.relaxed.aligned", "",
+ {llvm: "llvm.nvvm.barrier.cluster.arrive.relaxed.aligned", signature: "() -> void"}],
+],
+},
+}},
+{statement: "<opcode>;", inputs: [], outputs: [], effects: ["orders", "cluster"], safety: "Each thread must arrive only once before the barrier completes, and wait only after it has arrived.", docs: {
+"Arrives at the cluster's barrier without waiting for other warps, with release ordering.": {
+SM90_PTX78: [
+["barrier.cluster.arrive", "",
+ {llvm: "llvm.nvvm.barrier.cluster.arrive", signature: "() -> void"},
+ {clang: "__nvvm_barrier_cluster_arrive", signature: "void __nvvm_barrier_cluster_arrive()"}],
+],
+SM90_PTX80: [
+["barrier.cluster.arrive.release", ""],
+],
+},
+"Waits until all running threads of the cluster have arrived, with acquire ordering.": {
+SM90_PTX78: [
+["barrier.cluster.wait", "",
+ {llvm: "llvm.nvvm.barrier.cluster.wait", signature: "() -> void"},
+ {clang: "__nvvm_barrier_cluster_wait", signature: "void __nvvm_barrier_cluster_wait()"}],
+],
+SM90_PTX80: [
+["barrier.cluster.wait.acquire", ""],
+],
+},
+}},
+{statement: "<opcode>;", inputs: [], outputs: [], effects: ["orders", "cluster"], safety: "Each thread must arrive only once before the barrier completes, and wait only after it has arrived. All threads of a warp must make the very same call.", docs: {
+"Arrives at the cluster's barrier without waiting for other warps, with release ordering.": {
+SM90_PTX78: [
+["barrier.cluster.arrive.aligned", "",
+ {llvm: "llvm.nvvm.barrier.cluster.arrive.aligned", signature: "() -> void"}],
+],
+SM90_PTX80: [
+["barrier.cluster.arrive.release.aligned", ""],
+],
+},
+"Waits until all running threads of the cluster have arrived, with acquire ordering.": {
+SM90_PTX78: [
+["barrier.cluster.wait.aligned", "",
+ {llvm: "llvm.nvvm.barrier.cluster.wait.aligned", signature: "() -> void"}],
+],
+SM90_PTX80: [
+["barrier.cluster.wait.acquire.aligned", ""],
+],
+},
+}},
+{statement: "<opcode> [response], [mbarrier];", inputs: ["response: *mut shared b128 align 16", "mbarrier: *mut shared b64 align 8"], outputs: [], effects: ["read", "write"], safety: "Both must be in the block's own shared memory, and `mbarrier` must be an initialised barrier. `response` must stay untouched until the answer has come. The answer is written through the async proxy, so ordinary reads of an earlier answer there need a `fence.proxy.async` first. The block must not have seen an earlier request fail.", docs: {
+"Asks to take over a cluster that has not been launched yet. The answer arrives in `response`, and completes 16 bytes on `mbarrier`.": {
+SM100_PTX86: [
+["clusterlaunchcontrol.try_cancel.async.shared::cta.mbarrier::complete_tx::bytes.b128", "",
+ {llvm: "llvm.nvvm.clusterlaunchcontrol.try_cancel.async.shared", signature: "(ptr addrspace(3) %response, ptr addrspace(3) %mbarrier) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [response], [mbarrier];", inputs: ["response: *mut shared b128 align 16", "mbarrier: *mut shared b64 align 8"], outputs: [], effects: ["read", "write"], safety: "Both must be in the block's own shared memory, and `mbarrier` must be an initialised barrier. `response` must stay untouched until the answer has come. The answer is written through the async proxy, so ordinary reads of an earlier answer there need a `fence.proxy.async` first. The block must not have seen an earlier request fail. No block of the cluster may have ended.", docs: {
+"Asks to take over a cluster that has not been launched yet. The answer arrives in `response` of every block of the cluster, and completes 16 bytes on `mbarrier`.": {
+SM100F_SM101F_SM110F_SM120F_PTX86: [
+["clusterlaunchcontrol.try_cancel.async.shared::cta.mbarrier::complete_tx::bytes.multicast::cluster::all.b128", "",
+ {llvm: "llvm.nvvm.clusterlaunchcontrol.try_cancel.async.multicast.shared", signature: "(ptr addrspace(3) %response, ptr addrspace(3) %mbarrier) -> void"}],
+],
+},
+}},
+{statement: "<opcode> granted, response;", inputs: ["response: b128"], outputs: ["granted: pred"], effects: [], safety: "`response` must be the answer to a `clusterlaunchcontrol.try_cancel`.", docs: {
+"Tests whether `response` grants a cluster to take over.": {
+SM100_PTX86: [
+["clusterlaunchcontrol.query_cancel.is_canceled.pred.b128", "",
+ {llvm: "llvm.nvvm.clusterlaunchcontrol.query_cancel.is_canceled", signature: "(i128 %response) -> i1"}],
+],
+},
+}},
+{statement: "<opcode> index, response;", inputs: ["response: b128"], outputs: ["index"], effects: [], safety: "`response` must be the answer to a `clusterlaunchcontrol.try_cancel`, and grant a cluster.", docs: {
+"Returns the x index of the first block of the cluster that `response` grants.": {
+SM100_PTX86: [
+["clusterlaunchcontrol.query_cancel.get_first_ctaid::x.b32.b128", "u32",
+ {llvm: "llvm.nvvm.clusterlaunchcontrol.query_cancel.get_first_ctaid.x", signature: "(i128 %response) -> i32"}],
+],
+},
+"Returns the x, y and z index of the first block of the cluster that `response` grants, and an unspecified word.": {
+SM100_PTX86: [
+["clusterlaunchcontrol.query_cancel.get_first_ctaid.v4.b32.b128", "[u32; 4]"],
+],
+},
+"Returns the y index of the first block of the cluster that `response` grants.": {
+SM100_PTX86: [
+["clusterlaunchcontrol.query_cancel.get_first_ctaid::y.b32.b128", "u32",
+ {llvm: "llvm.nvvm.clusterlaunchcontrol.query_cancel.get_first_ctaid.y", signature: "(i128 %response) -> i32"}],
+],
+},
+"Returns the z index of the first block of the cluster that `response` grants.": {
+SM100_PTX86: [
+["clusterlaunchcontrol.query_cancel.get_first_ctaid::z.b32.b128", "u32",
+ {llvm: "llvm.nvvm.clusterlaunchcontrol.query_cancel.get_first_ctaid.z", signature: "(i128 %response) -> i32"}],
+],
+},
+}},
+{statement: "<opcode> rank, addr;", inputs: ["addr"], outputs: ["rank: u32"], effects: [], isSafe: true, docs: {
+"Returns the rank of the block in whose shared memory `addr` lies.": {
+SM90_PTX78: [
+["getctarank.shared::cluster.u32", "*const shared::cluster void align 1",
+ {llvm: "llvm.nvvm.getctarank.shared.cluster", signature: "(ptr addrspace(3) %addr) -> i32"},
+ {clang: "__nvvm_getctarank_shared_cluster", signature: "int __nvvm_getctarank_shared_cluster(void address_space<3> *)"}],
+["getctarank.u64", "*const generic void align 1",
+ {llvm: "llvm.nvvm.getctarank", signature: "(ptr %addr) -> i32"},
+ {clang: "__nvvm_getctarank", signature: "int __nvvm_getctarank(void *)"}],
+],
+},
+}},
+{statement: "<opcode> rank, addr;", inputs: ["addr: u32"], outputs: ["rank: u32"], effects: [], isSafe: true, suffix: "_address", docs: {
+"Returns the rank of the block in whose shared memory `addr` lies. It is a shared address, as a plain number.": {
+SM90_PTX78: [
+["getctarank.shared::cluster.u32", ""],
+],
+},
+}},
+{statement: "<opcode> remote, addr, rank;", inputs: ["addr", "rank: u32"], outputs: ["remote"], effects: [], isSafe: true, docs: {
+"Returns the address that `addr`, in shared memory, has in the block of the cluster with this `rank`.": {
+SM90_PTX78: [
+["mapa.shared::cluster.u32", "*mut shared::cluster void align 1, *const shared void align 1",
+ {llvm: "llvm.nvvm.mapa.shared.cluster", signature: "(ptr addrspace(3) %addr, i32 %rank) -> ptr addrspace(7)"},
+ {clang: "__nvvm_mapa_shared_cluster", signature: "void address_space<3> *__nvvm_mapa_shared_cluster(void address_space<3> *, int)", remark: "Clang types the result as the block's own shared memory, so an access through it misses the other block; we leave it in address space 7."}],
+["mapa.u64", "*mut generic void align 1, *const generic void align 1",
+ {llvm: "llvm.nvvm.mapa", signature: "(ptr %addr, i32 %rank) -> ptr"},
+ {clang: "__nvvm_mapa", signature: "void *__nvvm_mapa(void *, int)"}],
+],
+},
+}},
+{statement: "<opcode> remote, addr, rank;", inputs: ["addr", "rank: u32"], outputs: ["remote"], effects: [], isSafe: true, suffix: "_address", docs: {
+"Returns the address that `addr`, in shared memory, has in the block of the cluster with this `rank`. Both are generic addresses, as plain numbers.": {
+SM90_PTX78: [
+["mapa.u64", "u64, u64"],
+],
+},
+"Returns the address that `addr`, in shared memory, has in the block of the cluster with this `rank`. Both are shared addresses, as plain numbers.": {
+SM90_PTX78: [
+["mapa.shared::cluster.u32", "u32, u32"],
+],
+},
+}},
+],
 upstream: [
 ],
-lines: `
-barrier.cluster.arrive CHx.SyH.-.-.-.Hga.Mx6
-+LLVM ZzU.-.- llvm.nvvm.barrier.cluster.arrive
-+Clang 8mZ.-.-.fY9.- __nvvm_barrier_cluster_arrive
-...aligned ......lyK
-+LLVM ZzU.-.- .....aligned
-...relaxed hx6.55F.....q39
-+LLVM ZzU.-.- .....relaxed
-+Clang 8mZ.-.-.fY9.- __nvvm_barrier_cluster_arrive_relaxed
-....aligned ......FvR
-+LLVM ZzU.-.- ......aligned
-...release CHx......Mx6
-....aligned ......lyK
-..wait xNl.SyH.....Mx6
-+LLVM ZzU.-.- ....wait
-+Clang 8mZ.-.-.fY9.- __nvvm_barrier_cluster_wait
-...acquire .55F.....
-....aligned ......lyK
-...aligned .SyH.....
-+LLVM ZzU.-.- .....aligned
-clusterlaunchcontrol.query_cancel.get_first_ctaid.v4.b32.b128 OPl.v2H...sBI.Vw7.MGR
-..get_first_ctaid::x.b32.b128 fss.....Ug9.
-+LLVM dKU.-.- ..clusterlaunchcontrol.query_cancel.get_first_ctaid.x
-..get_first_ctaid::y.. Qgw......
-+LLVM dKU.-.- .....y
-..get_first_ctaid::z.. HNT......
-+LLVM dKU.-.- .....z
-..is_canceled.pred. UUB.....iqv.l7I
-+LLVM NV3.-.- ....is_canceled
-.try_cancel.async.shared::cta.mbarrier::complete_tx::bytes.b128 d4t....7OZ.Hga.MQE
-+LLVM Ysz.-.- ...try_cancel.async.shared
-.....multicast::cluster::all.b128 mi3.d8d.....yh4
-+LLVM Ysz.-.- .....multicast.shared
-getctarank.shared::cluster.u32 jkU.SyH...FUz.iTJ.vpl
-+LLVM AtU.-.- ..getctarank.shared.cluster
-+Clang RAn.-.-.fY9.- __nvvm_getctarank_shared_cluster
-.. wJR....m1y.. _address
-.u64 jkU....UZP..
-+LLVM zvK.-.- ..
-+Clang L8L.-.-.fY9.- __nvvm_getctarank
-mapa.shared::cluster.u32 z60....xuZ.Qcd.OWD
-+LLVM s1f.-.- ..mapa.shared.cluster
-+Clang f1I.JUo.-.fY9.- __nvvm_mapa_shared_cluster
-.. LOq....Ztw.xWQ. _address
-.u64 z60....3Ii.kVW.
-+LLVM gEd.-.- ..
-+Clang 3aU.-.-.fY9.- __nvvm_mapa
-. ng9....gNe.F4y. _address
-`,
+enumerators: {
+},
+cuda: {
+},
 });

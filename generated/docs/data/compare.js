@@ -2,448 +2,774 @@
 addFamily({
 name: "compare",
 doc: "Comparisons, and selection by their results. To negate a `condition`, negate the argument.",
-respelt: [["and", "and_"], ["or", "or_"]],
-texts: {
-"0yy":"SvK.PEJ",
-"1OQ":"<opcode> result, a, b, selector;",
-"1ZH":"wzp.tqP",
-"1q8":"Tests whether `a` is at most `b`. A NaN makes that false. Returns all ones if it holds, and 0 otherwise. It works on both halves.",
-"22y":"Tests whether `a` is at most `b`. Returns all ones if it holds, and 0 otherwise.",
-"26v":"<opcode> result, a, b;",
-"3J3":"Cbc.BBv",
-"3ab":"sI8.1yt",
-"4fr":"Tests whether `a` is greater than `b`. The outcome is combined with `condition` by `or`.",
-"4ms":"Tests whether `a` equals `b`. A NaN makes that false. Returns all ones if it holds, and 0 otherwise.",
-"61v":"KEn.vdt.ruP",
-"6Ev":"Tests whether `a` is at most `b`. A NaN makes that false. The outcome is combined with `condition` by `and`.",
-"8CU":"SM53_PTX42",
-"8bV":"Returns `a` if `selector` is at least zero, and `b` otherwise.",
-"Ai5":"<opcode> holds, a, b, condition;",
-"AkD":"Tests whether `a` differs from `b`. A NaN makes that false. Returns all ones if it holds, and 0 otherwise.",
-"Aos":"Tests whether `a` equals `b` or either is NaN. Returns all ones if it holds, and 0 otherwise.",
-"BMH":"Tests whether `a` equals `b`. A NaN makes that false. Returns 1.0 if it holds, and 0 otherwise.",
-"Bd4":"Tests whether `a` differs from `b`. Returns all ones if it holds, and 0 otherwise.",
-"Bw6":"Tests whether `a` is greater than `b`. Returns all ones if it holds, and 0 otherwise.",
-"C0m":"Tests whether `value` is a normal number or zero.",
-"C3L":"Tests whether `a` equals `b`. A NaN makes that false. Returns all ones if it holds, and 0 otherwise. It works on both halves.",
-"C9P":"1OQ.PlO.-.hfP",
-"DWW":"Tests whether `a` differs from `b`. A NaN makes that false. Returns 1.0 if it holds, and 0 otherwise.",
-"E2F":"Tests whether `a` is greater than `b`. A NaN makes that false. Returns all ones if it holds, and 0 otherwise. It works on both halves.",
-"Ecg":"N8l.QZs.PNc",
-"FcQ":"Tests whether `a` is at most `b` or either is NaN.",
-"FoO":"Tests whether `a` equals `b`. Returns all ones if it holds, and 0 otherwise.",
-"FrJ":"<opcode> holds, a, b;",
-"G4P":"Tests whether `a` equals `b`. A NaN makes that false.",
-"GVE":"B3k.iDI.4DS",
-"Hhs":"Tests whether `a` is at least `b`. A NaN makes that false.",
-"Ii0":"Tests whether `a` is less than `b`. Returns all ones if it holds, and 0 otherwise.",
-"Inb":"Tests in the `lower` and in the `upper` halves whether `a` is less than `b`. A NaN makes that false.",
-"J1U":"Tests whether `a` differs from `b`. A NaN makes that false. Returns 1.0 if it holds, and 0 otherwise. It works on both halves.",
-"J44":"FrJ.PlO.-.hfP",
-"J7q":"Tests whether `a` is at least `b`. The outcome is combined with `condition` by `and`.",
-"JsZ":"0Fl.j02",
-"K8V":"KEn.vdt.PNc",
-"KKl":"Tests whether `a` or `b` is NaN. Returns all ones if it holds, and 0 otherwise.",
-"Kl7":"KEn.vdt.4DS",
-"LAV":"Tests whether `a` is less than `b`. A NaN makes that false. Returns all ones if it holds, and 0 otherwise. It works on both halves.",
-"M7K":"B3k.iDI.PNc",
-"M8t":"Tests in the `lower` and in the `upper` halves whether `a` is at least `b`. A NaN makes that false.",
-"NKa":"Tests whether `a` is greater than `b`. A NaN makes that false. Returns 1.0 if it holds, and 0 otherwise. It works on both halves.",
-"Nma":"Tests whether `a` differs from `b`.",
-"Nyq":"Tests whether `a` is at least `b` or either is NaN.",
-"O6l":"B3k.iDI.ruP",
-"Oaf":"Tests whether `a` is at least `b`. A NaN makes that false. The outcome is combined with `condition` by `or`.",
-"OvJ":"Tests whether `a` is at most `b`.",
-"Oyy":"Tests whether `a` or `b` is NaN.",
-"PI9":"Tests whether `a` is at least `b`. A NaN makes that false. Returns all ones if it holds, and 0 otherwise.",
-"Pft":"Tests whether `a` equals `b`. A NaN makes that false. Returns 1.0 if it holds, and 0 otherwise. It works on both halves.",
-"PlO":"pure",
-"PzB":"<opcode> result, a, b, condition;",
-"Q7H":"Tests in the `lower` and in the `upper` halves whether `a` is at most `b`. A NaN makes that false.",
-"QQp":"Tests whether `a` is at least `b`. Returns all ones if it holds, and 0 otherwise.",
-"Qn8":"Tests whether `a` differs from `b`. The outcome is combined with `condition` by `or`.",
-"Ral":"Tests whether `value` is a subnormal number.",
-"SDG":"Tests whether `a` is less than `b`. A NaN makes that false. Returns 1.0 if it holds, and 0 otherwise. It works on both halves.",
-"SaH":"Tests whether `a` is greater than `b`. A NaN makes that false.",
-"SdM":"Tests whether `a` differs from `b`. A NaN makes that false.",
-"SyH":"SM90_PTX78",
-"TGr":"9wL.g6u",
-"UBr":"Tests whether `a` differs from `b` or either is NaN.",
-"UKz":"sI8.1yt.PNc",
-"Ue2":"0Fl.j02.PNc",
-"UxO":"sI8.1yt.4DS",
-"V7X":"ANY",
-"VIm":"Tests whether `a` equals `b`. A NaN makes that false. The outcome is combined with `condition` by `and`.",
-"VQ9":"Tests whether `a` or `b` is NaN. Returns 1.0 if it holds, and 0 otherwise.",
-"Wsm":"Tests whether `a` differs from `b`. A NaN makes that false. Returns all ones if it holds, and 0 otherwise. It works on both halves.",
-"XYa":"RDI.c7u",
-"XZ9":"Tests whether `a` is at most `b`. A NaN makes that false.",
-"Xks":"Tests whether `a` is at most `b`. A NaN makes that false. Returns all ones if it holds, and 0 otherwise.",
-"YIS":"NpX.6AJ",
-"YZq":"Tests whether `a` is at least `b`. A NaN makes that false. Returns 1.0 if it holds, and 0 otherwise.",
-"YkM":"Tests whether `value` is anything but NaN.",
-"Z0q":"SM53_PTX65",
-"ZRr":"Tests whether `a` is at least `b`. The outcome is combined with `condition` by `or`.",
-"arE":"Tests whether `a` is less than `b`. A NaN makes that false. The outcome is combined with `condition` by `and`.",
-"ca9":"Returns `a` if `condition` is true, and `b` otherwise.",
-"dct":"Tests whether `a` is less than `b` or either is NaN.",
-"dvT":"Tests whether `a` is less than `b`. A NaN makes that false. Returns all ones if it holds, and 0 otherwise.",
-"eDl":"Tests whether `a` equals `b` or either is NaN.",
-"eYT":"Tests whether `a` is at most `b`. A NaN makes that false. Returns 1.0 if it holds, and 0 otherwise.",
-"epA":"Tests whether `value` is an infinity of either sign.",
-"exg":"MXf",
-"fnK":"5Fe.YPM",
-"foO":"Tests in the `lower` and in the `upper` halves whether `a` is greater than `b`. A NaN makes that false.",
-"g6J":"Tests whether `a` is at least `b`. A NaN makes that false. Returns 1.0 if it holds, and 0 otherwise. It works on both halves.",
-"g97":"<opcode> lower|upper, a, b;",
-"gVZ":"9wL.g6u.PNc",
-"gYH":"Tests whether `a` equals `b`. The outcome is combined with `condition` by `or`.",
-"gtr":"3wF.muz.PNc",
-"hJD":"Returns `a` if `selector` is at least zero, and `b` otherwise. −0 selects `a`, and NaN selects `b`.",
-"hJX":"3wF.muz",
-"hNk":"Tests whether `a` is greater than `b`.",
-"hfP":"true",
-"i8v":"Tests whether `a` is at most `b`. A NaN makes that false. The outcome is combined with `condition` by `or`.",
-"iCH":"g97.PlO.-.hfP",
-"iJU":"Tests whether `a` is less than `b`.",
-"ieg":"Tests whether `a` is less than `b`. A NaN makes that false. Returns 1.0 if it holds, and 0 otherwise.",
-"jCt":"Tests whether `a` differs from `b`. A NaN makes that false. The outcome is combined with `condition` by `or`.",
-"jMH":"Tests whether `a` is less than `b`. The outcome is combined with `condition` by `and`.",
-"jyh":"B3k.iDI",
-"klW":"9wL.g6u.ruP",
-"lfY":"Tests whether `value` is NaN.",
-"lzU":"Tests whether `a` is at most `b`. The outcome is combined with `condition` by `or`.",
-"mNH":"Tests whether `a` differs from `b`. The outcome is combined with `condition` by `and`.",
-"mOu":"Ai5.PlO.-.hfP",
-"mkt":"Tests whether `a` equals `b`. The outcome is combined with `condition` by `and`.",
-"mm3":"Tests whether `a` is greater than `b`. The outcome is combined with `condition` by `and`.",
-"n09":"t5s.q9v",
-"nLC":"N8l.QZs",
-"nMT":"KEn.vdt",
-"o20":"Tests whether `a` is at most `b`. A NaN makes that false. Returns 1.0 if it holds, and 0 otherwise. It works on both halves.",
-"o4J":"Tests whether `a` is at least `b`.",
-"oyf":"sI8.1yt.ruP",
-"p7X":"rhL",
-"pI8":"26v.PlO.-.hfP",
-"pZ6":"Tests whether neither `a` nor `b` is NaN.",
-"pe7":"Tests whether `a` or `b` is NaN. Returns 1.0 if it holds, and 0 otherwise. It works on both halves.",
-"poe":"Tests whether `a` is greater than `b`. A NaN makes that false. Returns 1.0 if it holds, and 0 otherwise.",
-"pqY":"Tests whether `a` is greater than `b`. A NaN makes that false. The outcome is combined with `condition` by `or`.",
-"qBH":"Tests whether `a` is at least `b`. A NaN makes that false. The outcome is combined with `condition` by `and`.",
-"qDY":"wzp.tqP.PNc",
-"rhq":"Tests whether `a` is greater than `b`. A NaN makes that false. The outcome is combined with `condition` by `and`.",
-"rsF":"Tests whether `a` differs from `b`. A NaN makes that false. The outcome is combined with `condition` by `and`.",
-"sh1":"vEr.PlO.-.hfP",
-"szr":"Tests whether `a` is greater than `b`. A NaN makes that false. Returns all ones if it holds, and 0 otherwise.",
-"tIv":"Tests whether `value` is neither infinite nor NaN.",
-"tM2":"Tests whether `a` is less than `b`. A NaN makes that false.",
-"ubI":"Tests whether `a` is greater than `b` or either is NaN.",
-"ugQ":"t5s.q9v.PNc",
-"v6o":"Tests whether `a` is at least `b`. A NaN makes that false. Returns all ones if it holds, and 0 otherwise. It works on both halves.",
-"vEr":"<opcode> holds, value;",
-"vSA":"SvK.PEJ.PNc",
-"vkU":"PzB.PlO.-.hfP",
-"wJv":"Cbc.BBv.PNc",
-"wKu":"9wL.g6u.4DS",
-"wRK":"Tests whether `a` is less than `b`. A NaN makes that false. The outcome is combined with `condition` by `or`.",
-"x0v":"Tests in the `lower` and in the `upper` halves whether `a` equals `b`. A NaN makes that false.",
-"xJe":"Tests in the `lower` and in the `upper` halves whether `a` differs from `b`. A NaN makes that false.",
-"xPW":"Tests whether `a` is less than `b`. The outcome is combined with `condition` by `or`.",
-"xpT":"Tests whether `a` is at most `b`. The outcome is combined with `condition` by `and`.",
-"xw4":"Tests whether `a` equals `b`. A NaN makes that false. The outcome is combined with `condition` by `or`.",
-"zGV":"Tests whether `a` equals `b`.",
-"zoX":"hyu.cAb",
-},
 operands: {
-"0Fl":["a: b64","value","uint64_t ","u64"],
-"1yt":["b: s32","value","int32_t ","i32"],
-"3wF":["a: b16","value","uint16_t ","u16"],
-"4DS":["selector: s32","value","int32_t ","i32"],
-"4rM":["result: u16","value","uint16_t ","u16"],
-"5Fe":["a: f16","value","nvptx_f16 ","F16"],
-"6AJ":["b: f16x2","value","nvptx_f16x2 ","F16x2"],
-"9wL":["a: f32","value","float ","f32"],
-"B3k":["a: b32","value","uint32_t ","u32"],
-"BBv":["b: f64","value","double ","f64"],
-"BQA":["lower: pred","value","bool ","bool"],
-"BUL":["result: b16","value","uint16_t ","u16"],
-"Bv2":["result: f32","value","float ","f32"],
-"Cbc":["a: f64","value","double ","f64"],
-"IpV":["holds: pred","value","bool ","bool"],
-"KEn":["a: u32","value","uint32_t ","u32"],
-"MXf":["value: f64","value","double ","f64"],
-"N8l":["a: u64","value","uint64_t ","u64"],
-"NpX":["a: f16x2","value","nvptx_f16x2 ","F16x2"],
-"PEJ":["b: u16","value","uint16_t ","u16"],
-"PNc":["condition: pred","value","bool ","bool"],
-"QZs":["b: u64","value","uint64_t ","u64"],
-"R5H":["result: s64","value","int64_t ","i64"],
-"RDI":["a: bf16","value","nvptx_bf16 ","Bf16"],
-"SvK":["a: u16","value","uint16_t ","u16"],
-"UzE":["result: s16","value","int16_t ","i16"],
-"YPM":["b: f16","value","nvptx_f16 ","F16"],
-"c7u":["b: bf16","value","nvptx_bf16 ","Bf16"],
-"cAb":["b: bf16x2","value","nvptx_bf16x2 ","Bf16x2"],
-"cAn":["result: b64","value","uint64_t ","u64"],
-"g6u":["b: f32","value","float ","f32"],
-"hyu":["a: bf16x2","value","nvptx_bf16x2 ","Bf16x2"],
-"iDI":["b: b32","value","uint32_t ","u32"],
-"j02":["b: b64","value","uint64_t ","u64"],
-"muz":["b: b16","value","uint16_t ","u16"],
-"nyl":["result: b32","value","uint32_t ","u32"],
-"ogb":["result: f64","value","double ","f64"],
-"q9v":["b: s64","value","int64_t ","i64"],
-"rhL":["value: f32","value","float ","f32"],
-"ruP":["selector: f32","value","float ","f32"],
-"sI8":["a: s32","value","int32_t ","i32"],
-"t5s":["a: s64","value","int64_t ","i64"],
-"tqP":["b: s16","value","int16_t ","i16"],
-"vdt":["b: u32","value","uint32_t ","u32"],
-"w9p":["result: u32","value","uint32_t ","u32"],
-"wua":["result: s32","value","int32_t ","i32"],
-"wzp":["a: s16","value","int16_t ","i16"],
-"x9d":["result: f16x2","value","nvptx_f16x2 ","F16x2"],
-"yB8":["upper: pred","value","bool ","bool"],
-"z3n":["result: u64","value","uint64_t ","u64"],
-"zLs":["result: bf16x2","value","nvptx_bf16x2 ","Bf16x2"],
+"a: b16": {c: "uint16_t ", rust: "u16"},
+"a: b32": {c: "uint32_t ", rust: "u32"},
+"a: b64": {c: "uint64_t ", rust: "u64"},
+"a: bf16": {c: "nvptx_bf16 ", rust: "Bf16"},
+"a: bf16x2": {c: "nvptx_bf16x2 ", rust: "Bf16x2"},
+"a: f16": {c: "nvptx_f16 ", rust: "F16"},
+"a: f16x2": {c: "nvptx_f16x2 ", rust: "F16x2"},
+"a: f32": {c: "float ", rust: "f32"},
+"a: f64": {c: "double ", rust: "f64"},
+"a: s16": {c: "int16_t ", rust: "i16"},
+"a: s32": {c: "int32_t ", rust: "i32"},
+"a: s64": {c: "int64_t ", rust: "i64"},
+"a: u16": {c: "uint16_t ", rust: "u16"},
+"a: u32": {c: "uint32_t ", rust: "u32"},
+"a: u64": {c: "uint64_t ", rust: "u64"},
+"b: b16": {c: "uint16_t ", rust: "u16"},
+"b: b32": {c: "uint32_t ", rust: "u32"},
+"b: b64": {c: "uint64_t ", rust: "u64"},
+"b: bf16": {c: "nvptx_bf16 ", rust: "Bf16"},
+"b: bf16x2": {c: "nvptx_bf16x2 ", rust: "Bf16x2"},
+"b: f16": {c: "nvptx_f16 ", rust: "F16"},
+"b: f16x2": {c: "nvptx_f16x2 ", rust: "F16x2"},
+"b: f32": {c: "float ", rust: "f32"},
+"b: f64": {c: "double ", rust: "f64"},
+"b: s16": {c: "int16_t ", rust: "i16"},
+"b: s32": {c: "int32_t ", rust: "i32"},
+"b: s64": {c: "int64_t ", rust: "i64"},
+"b: u16": {c: "uint16_t ", rust: "u16"},
+"b: u32": {c: "uint32_t ", rust: "u32"},
+"b: u64": {c: "uint64_t ", rust: "u64"},
+"condition: pred": {c: "bool ", rust: "bool"},
+"holds: pred": {c: "bool ", rust: "bool"},
+"lower: pred": {c: "bool ", rust: "bool"},
+"result: b16": {c: "uint16_t ", rust: "u16"},
+"result: b32": {c: "uint32_t ", rust: "u32"},
+"result: b64": {c: "uint64_t ", rust: "u64"},
+"result: bf16x2": {c: "nvptx_bf16x2 ", rust: "Bf16x2"},
+"result: f16x2": {c: "nvptx_f16x2 ", rust: "F16x2"},
+"result: f32": {c: "float ", rust: "f32"},
+"result: f64": {c: "double ", rust: "f64"},
+"result: s16": {c: "int16_t ", rust: "i16"},
+"result: s32": {c: "int32_t ", rust: "i32"},
+"result: s64": {c: "int64_t ", rust: "i64"},
+"result: u16": {c: "uint16_t ", rust: "u16"},
+"result: u32": {c: "uint32_t ", rust: "u32"},
+"result: u64": {c: "uint64_t ", rust: "u64"},
+"selector: f32": {c: "float ", rust: "f32"},
+"selector: s32": {c: "int32_t ", rust: "i32"},
+"upper: pred": {c: "bool ", rust: "bool"},
+"value: f32": {c: "float ", rust: "f32"},
+"value: f64": {c: "double ", rust: "f64"},
 },
-results: {
-"0VN":["IpV","bool "],
-"G6H":["zLs","nvptx_bf16x2 "],
-"JF6":["cAn","uint64_t "],
-"KG2":["BQA.yB8","nvptx_lower_pred_upper_pred "],
-"Q7c":["z3n","uint64_t "],
-"e9L":["x9d","nvptx_f16x2 "],
-"eeu":["wua","int32_t "],
-"iSk":["nyl","uint32_t "],
-"jrZ":["w9p","uint32_t "],
-"kLw":["BUL","uint16_t "],
-"p9a":["UzE","int16_t "],
-"pw3":["ogb","double "],
-"sm9":["4rM","uint16_t "],
-"vYn":["Bv2","float "],
-"wrY":["R5H","int64_t "],
+resultsInC: {
+"lower: pred, upper: pred": "nvptx_lower_pred_upper_pred ",
 },
 layouts: {
 },
+groups: [
+{statement: "<opcode> result, a, b, condition;", inputs: ["a", "b", "condition: pred"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Returns `a` if `condition` is true, and `b` otherwise.": {
+ANY: [
+["selp.b16", "b16, b16, b16"],
+["selp.b32", "b32, b32, b32"],
+["selp.b64", "b64, b64, b64"],
+["selp.f32", "f32, f32, f32"],
+["selp.f64", "f64, f64, f64"],
+["selp.s16", "s16, s16, s16"],
+["selp.s32", "s32, s32, s32"],
+["selp.s64", "s64, s64, s64"],
+["selp.u16", "u16, u16, u16"],
+["selp.u32", "u32, u32, u32"],
+["selp.u64", "u64, u64, u64"],
+],
+},
+}},
+{statement: "<opcode> result, a, b;", inputs: ["a", "b"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Tests whether `a` differs from `b`. A NaN makes that false. Returns 1.0 if it holds, and 0 otherwise.": {
+ANY: [
+["set.ne.f32.f32", "f32, f32, f32"],
+],
+},
+"Tests whether `a` differs from `b`. A NaN makes that false. Returns 1.0 if it holds, and 0 otherwise. It works on both halves.": {
+SM53_PTX42: [
+["set.ne.f16x2.f16x2", "f16x2, f16x2, f16x2"],
+],
+SM90_PTX78: [
+["set.ne.bf16x2.bf16x2", "bf16x2, bf16x2, bf16x2"],
+],
+},
+"Tests whether `a` differs from `b`. A NaN makes that false. Returns all ones if it holds, and 0 otherwise.": {
+ANY: [
+["set.ne.u32.f32", "u32, f32, f32"],
+],
+},
+"Tests whether `a` differs from `b`. A NaN makes that false. Returns all ones if it holds, and 0 otherwise. It works on both halves.": {
+SM53_PTX65: [
+["set.ne.u32.f16x2", "u32, f16x2, f16x2"],
+],
+SM90_PTX78: [
+["set.ne.u32.bf16x2", "u32, bf16x2, bf16x2"],
+],
+},
+"Tests whether `a` differs from `b`. Returns all ones if it holds, and 0 otherwise.": {
+ANY: [
+["set.ne.u32.s32", "u32, s32, s32"],
+["set.ne.u32.u32", "u32, u32, u32"],
+],
+},
+"Tests whether `a` equals `b` or either is NaN. Returns all ones if it holds, and 0 otherwise.": {
+ANY: [
+["set.equ.u32.f32", "u32, f32, f32"],
+],
+SM53_PTX65: [
+["set.equ.u32.f16", "u32, f16, f16"],
+],
+},
+"Tests whether `a` equals `b`. A NaN makes that false. Returns 1.0 if it holds, and 0 otherwise.": {
+ANY: [
+["set.eq.f32.f32", "f32, f32, f32"],
+],
+},
+"Tests whether `a` equals `b`. A NaN makes that false. Returns 1.0 if it holds, and 0 otherwise. It works on both halves.": {
+SM53_PTX42: [
+["set.eq.f16x2.f16x2", "f16x2, f16x2, f16x2"],
+],
+SM90_PTX78: [
+["set.eq.bf16x2.bf16x2", "bf16x2, bf16x2, bf16x2"],
+],
+},
+"Tests whether `a` equals `b`. A NaN makes that false. Returns all ones if it holds, and 0 otherwise.": {
+ANY: [
+["set.eq.u32.f32", "u32, f32, f32"],
+],
+},
+"Tests whether `a` equals `b`. A NaN makes that false. Returns all ones if it holds, and 0 otherwise. It works on both halves.": {
+SM53_PTX65: [
+["set.eq.u32.f16x2", "u32, f16x2, f16x2"],
+],
+SM90_PTX78: [
+["set.eq.u32.bf16x2", "u32, bf16x2, bf16x2"],
+],
+},
+"Tests whether `a` equals `b`. Returns all ones if it holds, and 0 otherwise.": {
+ANY: [
+["set.eq.u32.s32", "u32, s32, s32"],
+["set.eq.u32.u32", "u32, u32, u32"],
+],
+},
+"Tests whether `a` is at least `b`. A NaN makes that false. Returns 1.0 if it holds, and 0 otherwise.": {
+ANY: [
+["set.ge.f32.f32", "f32, f32, f32"],
+],
+},
+"Tests whether `a` is at least `b`. A NaN makes that false. Returns 1.0 if it holds, and 0 otherwise. It works on both halves.": {
+SM53_PTX42: [
+["set.ge.f16x2.f16x2", "f16x2, f16x2, f16x2"],
+],
+SM90_PTX78: [
+["set.ge.bf16x2.bf16x2", "bf16x2, bf16x2, bf16x2"],
+],
+},
+"Tests whether `a` is at least `b`. A NaN makes that false. Returns all ones if it holds, and 0 otherwise.": {
+ANY: [
+["set.ge.u32.f32", "u32, f32, f32"],
+],
+},
+"Tests whether `a` is at least `b`. A NaN makes that false. Returns all ones if it holds, and 0 otherwise. It works on both halves.": {
+SM53_PTX65: [
+["set.ge.u32.f16x2", "u32, f16x2, f16x2"],
+],
+SM90_PTX78: [
+["set.ge.u32.bf16x2", "u32, bf16x2, bf16x2"],
+],
+},
+"Tests whether `a` is at least `b`. Returns all ones if it holds, and 0 otherwise.": {
+ANY: [
+["set.ge.u32.s32", "u32, s32, s32"],
+["set.ge.u32.u32", "u32, u32, u32"],
+],
+},
+"Tests whether `a` is at most `b`. A NaN makes that false. Returns 1.0 if it holds, and 0 otherwise.": {
+ANY: [
+["set.le.f32.f32", "f32, f32, f32"],
+],
+},
+"Tests whether `a` is at most `b`. A NaN makes that false. Returns 1.0 if it holds, and 0 otherwise. It works on both halves.": {
+SM53_PTX42: [
+["set.le.f16x2.f16x2", "f16x2, f16x2, f16x2"],
+],
+SM90_PTX78: [
+["set.le.bf16x2.bf16x2", "bf16x2, bf16x2, bf16x2"],
+],
+},
+"Tests whether `a` is at most `b`. A NaN makes that false. Returns all ones if it holds, and 0 otherwise.": {
+ANY: [
+["set.le.u32.f32", "u32, f32, f32"],
+],
+},
+"Tests whether `a` is at most `b`. A NaN makes that false. Returns all ones if it holds, and 0 otherwise. It works on both halves.": {
+SM53_PTX65: [
+["set.le.u32.f16x2", "u32, f16x2, f16x2"],
+],
+SM90_PTX78: [
+["set.le.u32.bf16x2", "u32, bf16x2, bf16x2"],
+],
+},
+"Tests whether `a` is at most `b`. Returns all ones if it holds, and 0 otherwise.": {
+ANY: [
+["set.le.u32.s32", "u32, s32, s32"],
+["set.le.u32.u32", "u32, u32, u32"],
+],
+},
+"Tests whether `a` is greater than `b`. A NaN makes that false. Returns 1.0 if it holds, and 0 otherwise.": {
+ANY: [
+["set.gt.f32.f32", "f32, f32, f32"],
+],
+},
+"Tests whether `a` is greater than `b`. A NaN makes that false. Returns 1.0 if it holds, and 0 otherwise. It works on both halves.": {
+SM53_PTX42: [
+["set.gt.f16x2.f16x2", "f16x2, f16x2, f16x2"],
+],
+SM90_PTX78: [
+["set.gt.bf16x2.bf16x2", "bf16x2, bf16x2, bf16x2"],
+],
+},
+"Tests whether `a` is greater than `b`. A NaN makes that false. Returns all ones if it holds, and 0 otherwise.": {
+ANY: [
+["set.gt.u32.f32", "u32, f32, f32"],
+],
+},
+"Tests whether `a` is greater than `b`. A NaN makes that false. Returns all ones if it holds, and 0 otherwise. It works on both halves.": {
+SM53_PTX65: [
+["set.gt.u32.f16x2", "u32, f16x2, f16x2"],
+],
+SM90_PTX78: [
+["set.gt.u32.bf16x2", "u32, bf16x2, bf16x2"],
+],
+},
+"Tests whether `a` is greater than `b`. Returns all ones if it holds, and 0 otherwise.": {
+ANY: [
+["set.gt.u32.s32", "u32, s32, s32"],
+["set.gt.u32.u32", "u32, u32, u32"],
+],
+},
+"Tests whether `a` is less than `b`. A NaN makes that false. Returns 1.0 if it holds, and 0 otherwise.": {
+ANY: [
+["set.lt.f32.f32", "f32, f32, f32"],
+],
+},
+"Tests whether `a` is less than `b`. A NaN makes that false. Returns 1.0 if it holds, and 0 otherwise. It works on both halves.": {
+SM53_PTX42: [
+["set.lt.f16x2.f16x2", "f16x2, f16x2, f16x2"],
+],
+SM90_PTX78: [
+["set.lt.bf16x2.bf16x2", "bf16x2, bf16x2, bf16x2"],
+],
+},
+"Tests whether `a` is less than `b`. A NaN makes that false. Returns all ones if it holds, and 0 otherwise.": {
+ANY: [
+["set.lt.u32.f32", "u32, f32, f32"],
+],
+},
+"Tests whether `a` is less than `b`. A NaN makes that false. Returns all ones if it holds, and 0 otherwise. It works on both halves.": {
+SM53_PTX65: [
+["set.lt.u32.f16x2", "u32, f16x2, f16x2"],
+],
+SM90_PTX78: [
+["set.lt.u32.bf16x2", "u32, bf16x2, bf16x2"],
+],
+},
+"Tests whether `a` is less than `b`. Returns all ones if it holds, and 0 otherwise.": {
+ANY: [
+["set.lt.u32.s32", "u32, s32, s32"],
+["set.lt.u32.u32", "u32, u32, u32"],
+],
+},
+"Tests whether `a` or `b` is NaN. Returns 1.0 if it holds, and 0 otherwise.": {
+ANY: [
+["set.nan.f32.f32", "f32, f32, f32"],
+],
+},
+"Tests whether `a` or `b` is NaN. Returns 1.0 if it holds, and 0 otherwise. It works on both halves.": {
+SM53_PTX42: [
+["set.nan.f16x2.f16x2", "f16x2, f16x2, f16x2"],
+],
+SM90_PTX78: [
+["set.nan.bf16x2.bf16x2", "bf16x2, bf16x2, bf16x2"],
+],
+},
+"Tests whether `a` or `b` is NaN. Returns all ones if it holds, and 0 otherwise.": {
+ANY: [
+["set.nan.u32.f32", "u32, f32, f32"],
+],
+SM53_PTX65: [
+["set.nan.u32.f16", "u32, f16, f16"],
+],
+},
+}},
+{statement: "<opcode> holds, a, b, condition;", inputs: ["a", "b", "condition: pred"], outputs: ["holds: pred"], effects: [], isSafe: true, docs: {
+"Tests whether `a` differs from `b`. A NaN makes that false. The outcome is combined with `condition` by `and`.": {
+ANY: [
+["setp.ne.and.f32", "f32, f32"],
+],
+},
+"Tests whether `a` differs from `b`. A NaN makes that false. The outcome is combined with `condition` by `or`.": {
+ANY: [
+["setp.ne.or.f32", "f32, f32"],
+],
+},
+"Tests whether `a` differs from `b`. The outcome is combined with `condition` by `and`.": {
+ANY: [
+["setp.ne.and.s32", "s32, s32"],
+["setp.ne.and.u32", "u32, u32"],
+],
+},
+"Tests whether `a` differs from `b`. The outcome is combined with `condition` by `or`.": {
+ANY: [
+["setp.ne.or.s32", "s32, s32"],
+["setp.ne.or.u32", "u32, u32"],
+],
+},
+"Tests whether `a` equals `b`. A NaN makes that false. The outcome is combined with `condition` by `and`.": {
+ANY: [
+["setp.eq.and.f32", "f32, f32"],
+],
+},
+"Tests whether `a` equals `b`. A NaN makes that false. The outcome is combined with `condition` by `or`.": {
+ANY: [
+["setp.eq.or.f32", "f32, f32"],
+],
+},
+"Tests whether `a` equals `b`. The outcome is combined with `condition` by `and`.": {
+ANY: [
+["setp.eq.and.s32", "s32, s32"],
+["setp.eq.and.u32", "u32, u32"],
+],
+},
+"Tests whether `a` equals `b`. The outcome is combined with `condition` by `or`.": {
+ANY: [
+["setp.eq.or.s32", "s32, s32"],
+["setp.eq.or.u32", "u32, u32"],
+],
+},
+"Tests whether `a` is at least `b`. A NaN makes that false. The outcome is combined with `condition` by `and`.": {
+ANY: [
+["setp.ge.and.f32", "f32, f32"],
+],
+},
+"Tests whether `a` is at least `b`. A NaN makes that false. The outcome is combined with `condition` by `or`.": {
+ANY: [
+["setp.ge.or.f32", "f32, f32"],
+],
+},
+"Tests whether `a` is at least `b`. The outcome is combined with `condition` by `and`.": {
+ANY: [
+["setp.ge.and.s32", "s32, s32"],
+["setp.ge.and.u32", "u32, u32"],
+],
+},
+"Tests whether `a` is at least `b`. The outcome is combined with `condition` by `or`.": {
+ANY: [
+["setp.ge.or.s32", "s32, s32"],
+["setp.ge.or.u32", "u32, u32"],
+],
+},
+"Tests whether `a` is at most `b`. A NaN makes that false. The outcome is combined with `condition` by `and`.": {
+ANY: [
+["setp.le.and.f32", "f32, f32"],
+],
+},
+"Tests whether `a` is at most `b`. A NaN makes that false. The outcome is combined with `condition` by `or`.": {
+ANY: [
+["setp.le.or.f32", "f32, f32"],
+],
+},
+"Tests whether `a` is at most `b`. The outcome is combined with `condition` by `and`.": {
+ANY: [
+["setp.le.and.s32", "s32, s32"],
+["setp.le.and.u32", "u32, u32"],
+],
+},
+"Tests whether `a` is at most `b`. The outcome is combined with `condition` by `or`.": {
+ANY: [
+["setp.le.or.s32", "s32, s32"],
+["setp.le.or.u32", "u32, u32"],
+],
+},
+"Tests whether `a` is greater than `b`. A NaN makes that false. The outcome is combined with `condition` by `and`.": {
+ANY: [
+["setp.gt.and.f32", "f32, f32"],
+],
+},
+"Tests whether `a` is greater than `b`. A NaN makes that false. The outcome is combined with `condition` by `or`.": {
+ANY: [
+["setp.gt.or.f32", "f32, f32"],
+],
+},
+"Tests whether `a` is greater than `b`. The outcome is combined with `condition` by `and`.": {
+ANY: [
+["setp.gt.and.s32", "s32, s32"],
+["setp.gt.and.u32", "u32, u32"],
+],
+},
+"Tests whether `a` is greater than `b`. The outcome is combined with `condition` by `or`.": {
+ANY: [
+["setp.gt.or.s32", "s32, s32"],
+["setp.gt.or.u32", "u32, u32"],
+],
+},
+"Tests whether `a` is less than `b`. A NaN makes that false. The outcome is combined with `condition` by `and`.": {
+ANY: [
+["setp.lt.and.f32", "f32, f32"],
+],
+},
+"Tests whether `a` is less than `b`. A NaN makes that false. The outcome is combined with `condition` by `or`.": {
+ANY: [
+["setp.lt.or.f32", "f32, f32"],
+],
+},
+"Tests whether `a` is less than `b`. The outcome is combined with `condition` by `and`.": {
+ANY: [
+["setp.lt.and.s32", "s32, s32"],
+["setp.lt.and.u32", "u32, u32"],
+],
+},
+"Tests whether `a` is less than `b`. The outcome is combined with `condition` by `or`.": {
+ANY: [
+["setp.lt.or.s32", "s32, s32"],
+["setp.lt.or.u32", "u32, u32"],
+],
+},
+}},
+{statement: "<opcode> holds, a, b;", inputs: ["a", "b"], outputs: ["holds: pred"], effects: [], isSafe: true, docs: {
+"Tests whether `a` differs from `b` or either is NaN.": {
+ANY: [
+["setp.neu.f32", "f32, f32"],
+["setp.neu.f64", "f64, f64"],
+],
+},
+"Tests whether `a` differs from `b`.": {
+ANY: [
+["setp.ne.b16", "b16, b16"],
+["setp.ne.b32", "b32, b32"],
+["setp.ne.b64", "b64, b64"],
+["setp.ne.s16", "s16, s16"],
+["setp.ne.s32", "s32, s32"],
+["setp.ne.s64", "s64, s64"],
+["setp.ne.u16", "u16, u16"],
+["setp.ne.u32", "u32, u32"],
+["setp.ne.u64", "u64, u64"],
+],
+},
+"Tests whether `a` differs from `b`. A NaN makes that false.": {
+ANY: [
+["setp.ne.f32", "f32, f32"],
+["setp.ne.f64", "f64, f64"],
+],
+SM53_PTX42: [
+["setp.ne.f16", "f16, f16"],
+],
+SM90_PTX78: [
+["setp.ne.bf16", "bf16, bf16"],
+],
+},
+"Tests whether `a` equals `b` or either is NaN.": {
+ANY: [
+["setp.equ.f32", "f32, f32"],
+["setp.equ.f64", "f64, f64"],
+],
+},
+"Tests whether `a` equals `b`.": {
+ANY: [
+["setp.eq.b16", "b16, b16"],
+["setp.eq.b32", "b32, b32"],
+["setp.eq.b64", "b64, b64"],
+["setp.eq.s16", "s16, s16"],
+["setp.eq.s32", "s32, s32"],
+["setp.eq.s64", "s64, s64"],
+["setp.eq.u16", "u16, u16"],
+["setp.eq.u32", "u32, u32"],
+["setp.eq.u64", "u64, u64"],
+],
+},
+"Tests whether `a` equals `b`. A NaN makes that false.": {
+ANY: [
+["setp.eq.f32", "f32, f32"],
+["setp.eq.f64", "f64, f64"],
+],
+SM53_PTX42: [
+["setp.eq.f16", "f16, f16"],
+],
+SM90_PTX78: [
+["setp.eq.bf16", "bf16, bf16"],
+],
+},
+"Tests whether `a` is at least `b` or either is NaN.": {
+ANY: [
+["setp.geu.f32", "f32, f32"],
+["setp.geu.f64", "f64, f64"],
+],
+},
+"Tests whether `a` is at least `b`.": {
+ANY: [
+["setp.ge.s16", "s16, s16"],
+["setp.ge.s32", "s32, s32"],
+["setp.ge.s64", "s64, s64"],
+["setp.ge.u16", "u16, u16"],
+["setp.ge.u32", "u32, u32"],
+["setp.ge.u64", "u64, u64"],
+],
+},
+"Tests whether `a` is at least `b`. A NaN makes that false.": {
+ANY: [
+["setp.ge.f32", "f32, f32"],
+["setp.ge.f64", "f64, f64"],
+],
+SM53_PTX42: [
+["setp.ge.f16", "f16, f16"],
+],
+SM90_PTX78: [
+["setp.ge.bf16", "bf16, bf16"],
+],
+},
+"Tests whether `a` is at most `b` or either is NaN.": {
+ANY: [
+["setp.leu.f32", "f32, f32"],
+["setp.leu.f64", "f64, f64"],
+],
+},
+"Tests whether `a` is at most `b`.": {
+ANY: [
+["setp.le.s16", "s16, s16"],
+["setp.le.s32", "s32, s32"],
+["setp.le.s64", "s64, s64"],
+["setp.le.u16", "u16, u16"],
+["setp.le.u32", "u32, u32"],
+["setp.le.u64", "u64, u64"],
+],
+},
+"Tests whether `a` is at most `b`. A NaN makes that false.": {
+ANY: [
+["setp.le.f32", "f32, f32"],
+["setp.le.f64", "f64, f64"],
+],
+SM53_PTX42: [
+["setp.le.f16", "f16, f16"],
+],
+SM90_PTX78: [
+["setp.le.bf16", "bf16, bf16"],
+],
+},
+"Tests whether `a` is greater than `b` or either is NaN.": {
+ANY: [
+["setp.gtu.f32", "f32, f32"],
+["setp.gtu.f64", "f64, f64"],
+],
+},
+"Tests whether `a` is greater than `b`.": {
+ANY: [
+["setp.gt.s16", "s16, s16"],
+["setp.gt.s32", "s32, s32"],
+["setp.gt.s64", "s64, s64"],
+["setp.gt.u16", "u16, u16"],
+["setp.gt.u32", "u32, u32"],
+["setp.gt.u64", "u64, u64"],
+],
+},
+"Tests whether `a` is greater than `b`. A NaN makes that false.": {
+ANY: [
+["setp.gt.f32", "f32, f32"],
+["setp.gt.f64", "f64, f64"],
+],
+SM53_PTX42: [
+["setp.gt.f16", "f16, f16"],
+],
+SM90_PTX78: [
+["setp.gt.bf16", "bf16, bf16"],
+],
+},
+"Tests whether `a` is less than `b` or either is NaN.": {
+ANY: [
+["setp.ltu.f32", "f32, f32"],
+["setp.ltu.f64", "f64, f64"],
+],
+},
+"Tests whether `a` is less than `b`.": {
+ANY: [
+["setp.lt.s16", "s16, s16"],
+["setp.lt.s32", "s32, s32"],
+["setp.lt.s64", "s64, s64"],
+["setp.lt.u16", "u16, u16"],
+["setp.lt.u32", "u32, u32"],
+["setp.lt.u64", "u64, u64"],
+],
+},
+"Tests whether `a` is less than `b`. A NaN makes that false.": {
+ANY: [
+["setp.lt.f32", "f32, f32"],
+["setp.lt.f64", "f64, f64"],
+],
+SM53_PTX42: [
+["setp.lt.f16", "f16, f16"],
+],
+SM90_PTX78: [
+["setp.lt.bf16", "bf16, bf16"],
+],
+},
+"Tests whether `a` or `b` is NaN.": {
+ANY: [
+["setp.nan.f32", "f32, f32"],
+["setp.nan.f64", "f64, f64"],
+],
+},
+"Tests whether neither `a` nor `b` is NaN.": {
+ANY: [
+["setp.num.f32", "f32, f32"],
+["setp.num.f64", "f64, f64"],
+],
+},
+}},
+{statement: "<opcode> lower|upper, a, b;", inputs: ["a", "b"], outputs: ["lower: pred", "upper: pred"], effects: [], isSafe: true, docs: {
+"Tests in the `lower` and in the `upper` halves whether `a` differs from `b`. A NaN makes that false.": {
+SM53_PTX42: [
+["setp.ne.f16x2", "f16x2, f16x2"],
+],
+SM90_PTX78: [
+["setp.ne.bf16x2", "bf16x2, bf16x2"],
+],
+},
+"Tests in the `lower` and in the `upper` halves whether `a` equals `b`. A NaN makes that false.": {
+SM53_PTX42: [
+["setp.eq.f16x2", "f16x2, f16x2"],
+],
+SM90_PTX78: [
+["setp.eq.bf16x2", "bf16x2, bf16x2"],
+],
+},
+"Tests in the `lower` and in the `upper` halves whether `a` is at least `b`. A NaN makes that false.": {
+SM53_PTX42: [
+["setp.ge.f16x2", "f16x2, f16x2"],
+],
+SM90_PTX78: [
+["setp.ge.bf16x2", "bf16x2, bf16x2"],
+],
+},
+"Tests in the `lower` and in the `upper` halves whether `a` is at most `b`. A NaN makes that false.": {
+SM53_PTX42: [
+["setp.le.f16x2", "f16x2, f16x2"],
+],
+SM90_PTX78: [
+["setp.le.bf16x2", "bf16x2, bf16x2"],
+],
+},
+"Tests in the `lower` and in the `upper` halves whether `a` is greater than `b`. A NaN makes that false.": {
+SM53_PTX42: [
+["setp.gt.f16x2", "f16x2, f16x2"],
+],
+SM90_PTX78: [
+["setp.gt.bf16x2", "bf16x2, bf16x2"],
+],
+},
+"Tests in the `lower` and in the `upper` halves whether `a` is less than `b`. A NaN makes that false.": {
+SM53_PTX42: [
+["setp.lt.f16x2", "f16x2, f16x2"],
+],
+SM90_PTX78: [
+["setp.lt.bf16x2", "bf16x2, bf16x2"],
+],
+},
+}},
+{statement: "<opcode> result, a, b, selector;", inputs: ["a", "b", "selector"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Returns `a` if `selector` is at least zero, and `b` otherwise.": {
+ANY: [
+["slct.b32.s32", "b32, b32, b32, s32"],
+["slct.f32.s32", "f32, f32, f32, s32"],
+["slct.s32.s32", "s32, s32, s32, s32"],
+["slct.u32.s32", "u32, u32, u32, s32"],
+],
+},
+"Returns `a` if `selector` is at least zero, and `b` otherwise. −0 selects `a`, and NaN selects `b`.": {
+ANY: [
+["slct.b32.f32", "b32, b32, b32, f32"],
+["slct.f32.f32", "f32, f32, f32, f32"],
+["slct.s32.f32", "s32, s32, s32, f32"],
+["slct.u32.f32", "u32, u32, u32, f32"],
+],
+},
+}},
+{statement: "<opcode> holds, value;", inputs: ["value"], outputs: ["holds: pred"], effects: [], isSafe: true, docs: {
+"Tests whether `value` is NaN.": {
+ANY: [
+["testp.notanumber.f32", "f32"],
+["testp.notanumber.f64", "f64"],
+],
+},
+"Tests whether `value` is a normal number or zero.": {
+ANY: [
+["testp.normal.f32", "f32"],
+["testp.normal.f64", "f64"],
+],
+},
+"Tests whether `value` is a subnormal number.": {
+ANY: [
+["testp.subnormal.f32", "f32"],
+["testp.subnormal.f64", "f64"],
+],
+},
+"Tests whether `value` is an infinity of either sign.": {
+ANY: [
+["testp.infinite.f32", "f32"],
+["testp.infinite.f64", "f64"],
+],
+},
+"Tests whether `value` is anything but NaN.": {
+ANY: [
+["testp.number.f32", "f32"],
+["testp.number.f64", "f64"],
+],
+},
+"Tests whether `value` is neither infinite nor NaN.": {
+ANY: [
+["testp.finite.f32", "f32"],
+["testp.finite.f64", "f64"],
+],
+},
+}},
+],
 upstream: [
 ],
-lines: `
-selp.b16 ca9.V7X.-.-.gtr.kLw.vkU
-.b32 ....M7K.iSk.
-.b64 ....Ue2.JF6.
-.f32 ....gVZ.vYn.
-.f64 ....wJv.pw3.
-.s16 ....qDY.p9a.
-.s32 ....UKz.eeu.
-.s64 ....ugQ.wrY.
-.u16 ....vSA.sm9.
-.u32 ....K8V.jrZ.
-.u64 ....Ecg.Q7c.
-set.eq.bf16x2.bf16x2 Pft.SyH...zoX.G6H.pI8
-..f16x2.f16x2 .8CU...YIS.e9L.
-..f32.f32 BMH.V7X...TGr.vYn.
-..u32.bf16x2 C3L.SyH...zoX.jrZ.
-...f16x2 .Z0q...YIS..
-...f32 4ms.V7X...TGr..
-...s32 FoO....3ab..
-...u32 ....nMT..
-.equ..f16 Aos.Z0q...fnK..
-...f32 .V7X...TGr..
-.ge.bf16x2.bf16x2 g6J.SyH...zoX.G6H.
-..f16x2.f16x2 .8CU...YIS.e9L.
-..f32.f32 YZq.V7X...TGr.vYn.
-..u32.bf16x2 v6o.SyH...zoX.jrZ.
-...f16x2 .Z0q...YIS..
-...f32 PI9.V7X...TGr..
-...s32 QQp....3ab..
-...u32 ....nMT..
-.gt.bf16x2.bf16x2 NKa.SyH...zoX.G6H.
-..f16x2.f16x2 .8CU...YIS.e9L.
-..f32.f32 poe.V7X...TGr.vYn.
-..u32.bf16x2 E2F.SyH...zoX.jrZ.
-...f16x2 .Z0q...YIS..
-...f32 szr.V7X...TGr..
-...s32 Bw6....3ab..
-...u32 ....nMT..
-.le.bf16x2.bf16x2 o20.SyH...zoX.G6H.
-..f16x2.f16x2 .8CU...YIS.e9L.
-..f32.f32 eYT.V7X...TGr.vYn.
-..u32.bf16x2 1q8.SyH...zoX.jrZ.
-...f16x2 .Z0q...YIS..
-...f32 Xks.V7X...TGr..
-...s32 22y....3ab..
-...u32 ....nMT..
-.lt.bf16x2.bf16x2 SDG.SyH...zoX.G6H.
-..f16x2.f16x2 .8CU...YIS.e9L.
-..f32.f32 ieg.V7X...TGr.vYn.
-..u32.bf16x2 LAV.SyH...zoX.jrZ.
-...f16x2 .Z0q...YIS..
-...f32 dvT.V7X...TGr..
-...s32 Ii0....3ab..
-...u32 ....nMT..
-.nan.bf16x2.bf16x2 pe7.SyH...zoX.G6H.
-..f16x2.f16x2 .8CU...YIS.e9L.
-..f32.f32 VQ9.V7X...TGr.vYn.
-..u32.f16 KKl.Z0q...fnK.jrZ.
-...f32 .V7X...TGr..
-.ne.bf16x2.bf16x2 J1U.SyH...zoX.G6H.
-..f16x2.f16x2 .8CU...YIS.e9L.
-..f32.f32 DWW.V7X...TGr.vYn.
-..u32.bf16x2 Wsm.SyH...zoX.jrZ.
-...f16x2 .Z0q...YIS..
-...f32 AkD.V7X...TGr..
-...s32 Bd4....3ab..
-...u32 ....nMT..
-setp.eq.and.f32 VIm....gVZ.0VN.mOu
-...s32 mkt....UKz..
-...u32 ....K8V..
-..b16 zGV....hJX..J44
-..b32 ....jyh..
-..b64 ....JsZ..
-..bf16 G4P.SyH...XYa..
-..bf16x2 x0v....zoX.KG2.iCH
-..f16 G4P.8CU...fnK.0VN.J44
-..f16x2 x0v....YIS.KG2.iCH
-..f32 G4P.V7X...TGr.0VN.J44
-..f64 ....3J3..
-..or.f32 xw4....gVZ..mOu
-...s32 gYH....UKz..
-...u32 ....K8V..
-..s16 zGV....1ZH..J44
-..s32 ....3ab..
-..s64 ....n09..
-..u16 ....0yy..
-..u32 ....nMT..
-..u64 ....nLC..
-.equ.f32 eDl....TGr..
-..f64 ....3J3..
-.ge.and.f32 qBH....gVZ..mOu
-...s32 J7q....UKz..
-...u32 ....K8V..
-..bf16 Hhs.SyH...XYa..J44
-..bf16x2 M8t....zoX.KG2.iCH
-..f16 Hhs.8CU...fnK.0VN.J44
-..f16x2 M8t....YIS.KG2.iCH
-..f32 Hhs.V7X...TGr.0VN.J44
-..f64 ....3J3..
-..or.f32 Oaf....gVZ..mOu
-...s32 ZRr....UKz..
-...u32 ....K8V..
-..s16 o4J....1ZH..J44
-..s32 ....3ab..
-..s64 ....n09..
-..u16 ....0yy..
-..u32 ....nMT..
-..u64 ....nLC..
-.geu.f32 Nyq....TGr..
-..f64 ....3J3..
-.gt.and.f32 rhq....gVZ..mOu
-...s32 mm3....UKz..
-...u32 ....K8V..
-..bf16 SaH.SyH...XYa..J44
-..bf16x2 foO....zoX.KG2.iCH
-..f16 SaH.8CU...fnK.0VN.J44
-..f16x2 foO....YIS.KG2.iCH
-..f32 SaH.V7X...TGr.0VN.J44
-..f64 ....3J3..
-..or.f32 pqY....gVZ..mOu
-...s32 4fr....UKz..
-...u32 ....K8V..
-..s16 hNk....1ZH..J44
-..s32 ....3ab..
-..s64 ....n09..
-..u16 ....0yy..
-..u32 ....nMT..
-..u64 ....nLC..
-.gtu.f32 ubI....TGr..
-..f64 ....3J3..
-.le.and.f32 6Ev....gVZ..mOu
-...s32 xpT....UKz..
-...u32 ....K8V..
-..bf16 XZ9.SyH...XYa..J44
-..bf16x2 Q7H....zoX.KG2.iCH
-..f16 XZ9.8CU...fnK.0VN.J44
-..f16x2 Q7H....YIS.KG2.iCH
-..f32 XZ9.V7X...TGr.0VN.J44
-..f64 ....3J3..
-..or.f32 i8v....gVZ..mOu
-...s32 lzU....UKz..
-...u32 ....K8V..
-..s16 OvJ....1ZH..J44
-..s32 ....3ab..
-..s64 ....n09..
-..u16 ....0yy..
-..u32 ....nMT..
-..u64 ....nLC..
-.leu.f32 FcQ....TGr..
-..f64 ....3J3..
-.lt.and.f32 arE....gVZ..mOu
-...s32 jMH....UKz..
-...u32 ....K8V..
-..bf16 tM2.SyH...XYa..J44
-..bf16x2 Inb....zoX.KG2.iCH
-..f16 tM2.8CU...fnK.0VN.J44
-..f16x2 Inb....YIS.KG2.iCH
-..f32 tM2.V7X...TGr.0VN.J44
-..f64 ....3J3..
-..or.f32 wRK....gVZ..mOu
-...s32 xPW....UKz..
-...u32 ....K8V..
-..s16 iJU....1ZH..J44
-..s32 ....3ab..
-..s64 ....n09..
-..u16 ....0yy..
-..u32 ....nMT..
-..u64 ....nLC..
-.ltu.f32 dct....TGr..
-..f64 ....3J3..
-.nan.f32 Oyy....TGr..
-..f64 ....3J3..
-.ne.and.f32 rsF....gVZ..mOu
-...s32 mNH....UKz..
-...u32 ....K8V..
-..b16 Nma....hJX..J44
-..b32 ....jyh..
-..b64 ....JsZ..
-..bf16 SdM.SyH...XYa..
-..bf16x2 xJe....zoX.KG2.iCH
-..f16 SdM.8CU...fnK.0VN.J44
-..f16x2 xJe....YIS.KG2.iCH
-..f32 SdM.V7X...TGr.0VN.J44
-..f64 ....3J3..
-..or.f32 jCt....gVZ..mOu
-...s32 Qn8....UKz..
-...u32 ....K8V..
-..s16 Nma....1ZH..J44
-..s32 ....3ab..
-..s64 ....n09..
-..u16 ....0yy..
-..u32 ....nMT..
-..u64 ....nLC..
-.neu.f32 UBr....TGr..
-..f64 ....3J3..
-.num.f32 pZ6....TGr..
-..f64 ....3J3..
-slct.b32.f32 hJD....O6l.iSk.C9P
-..s32 8bV....GVE..
-.f32.f32 hJD....klW.vYn.
-..s32 8bV....wKu..
-.s32.f32 hJD....oyf.eeu.
-..s32 8bV....UxO..
-.u32.f32 hJD....61v.jrZ.
-..s32 8bV....Kl7..
-testp.finite.f32 tIv....p7X.0VN.sh1
-..f64 ....exg..
-.infinite.f32 epA....p7X..
-..f64 ....exg..
-.normal.f32 C0m....p7X..
-..f64 ....exg..
-.notanumber.f32 lfY....p7X..
-..f64 ....exg..
-.number.f32 YkM....p7X..
-..f64 ....exg..
-.subnormal.f32 Ral....p7X..
-..f64 ....exg..
-`,
+enumerators: {
+},
+cuda: {
+"__heq(a, b)": ["setp_eq_bf16", "setp_eq_f16"],
+"__heq2(a, b)": ["set_eq_bf16x2_bf16x2", "set_eq_f16x2_f16x2"],
+"__heq2_mask(a, b)": ["set_eq_u32_bf16x2", "set_eq_u32_f16x2"],
+"__hequ(a, b)": ["setp_equ_bf16", "setp_equ_f16"],
+"__hequ2(a, b)": ["set_equ_bf16x2_bf16x2", "set_equ_f16x2_f16x2"],
+"__hequ2_mask(a, b)": ["set_equ_u32_bf16x2", "set_equ_u32_f16x2"],
+"__hge(a, b)": ["setp_ge_bf16", "setp_ge_f16"],
+"__hge2(a, b)": ["set_ge_bf16x2_bf16x2", "set_ge_f16x2_f16x2"],
+"__hge2_mask(a, b)": ["set_ge_u32_bf16x2", "set_ge_u32_f16x2"],
+"__hgeu(a, b)": ["setp_geu_bf16", "setp_geu_f16"],
+"__hgeu2(a, b)": ["set_geu_bf16x2_bf16x2", "set_geu_f16x2_f16x2"],
+"__hgeu2_mask(a, b)": ["set_geu_u32_bf16x2", "set_geu_u32_f16x2"],
+"__hgt(a, b)": ["setp_gt_bf16", "setp_gt_f16"],
+"__hgt2(a, b)": ["set_gt_bf16x2_bf16x2", "set_gt_f16x2_f16x2"],
+"__hgt2_mask(a, b)": ["set_gt_u32_bf16x2", "set_gt_u32_f16x2"],
+"__hgtu(a, b)": ["setp_gtu_bf16", "setp_gtu_f16"],
+"__hgtu2(a, b)": ["set_gtu_bf16x2_bf16x2", "set_gtu_f16x2_f16x2"],
+"__hgtu2_mask(a, b)": ["set_gtu_u32_bf16x2", "set_gtu_u32_f16x2"],
+"__hle(a, b)": ["setp_le_bf16", "setp_le_f16"],
+"__hle2(a, b)": ["set_le_bf16x2_bf16x2", "set_le_f16x2_f16x2"],
+"__hle2_mask(a, b)": ["set_le_u32_bf16x2", "set_le_u32_f16x2"],
+"__hleu(a, b)": ["setp_leu_bf16", "setp_leu_f16"],
+"__hleu2(a, b)": ["set_leu_bf16x2_bf16x2", "set_leu_f16x2_f16x2"],
+"__hleu2_mask(a, b)": ["set_leu_u32_bf16x2", "set_leu_u32_f16x2"],
+"__hlt(a, b)": ["setp_lt_bf16", "setp_lt_f16"],
+"__hlt2(a, b)": ["set_lt_bf16x2_bf16x2", "set_lt_f16x2_f16x2"],
+"__hlt2_mask(a, b)": ["set_lt_u32_bf16x2", "set_lt_u32_f16x2"],
+"__hltu(a, b)": ["setp_ltu_bf16", "setp_ltu_f16"],
+"__hltu2(a, b)": ["set_ltu_bf16x2_bf16x2", "set_ltu_f16x2_f16x2"],
+"__hltu2_mask(a, b)": ["set_ltu_u32_bf16x2", "set_ltu_u32_f16x2"],
+"__hne(a, b)": ["setp_ne_bf16", "setp_ne_f16"],
+"__hne2(a, b)": ["set_ne_bf16x2_bf16x2", "set_ne_f16x2_f16x2"],
+"__hne2_mask(a, b)": ["set_ne_u32_bf16x2", "set_ne_u32_f16x2"],
+"__hneu(a, b)": ["setp_neu_bf16", "setp_neu_f16"],
+"__hneu2(a, b)": ["set_neu_bf16x2_bf16x2", "set_neu_f16x2_f16x2"],
+"__hneu2_mask(a, b)": ["set_neu_u32_bf16x2", "set_neu_u32_f16x2"],
+},
 });

@@ -2,103 +2,117 @@
 addFamily({
 name: "control",
 doc: "Ending, pausing and profiling a thread, its registers, launches that depend on each other, and questions to the compiler.",
-respelt: [],
-texts: {
-"09N":"2O0",
-"0IW":"Wvl.hbo.-.hfP",
-"15B":"aqb.G3G.Y8D.eQh",
-"2lJ":"aqb.G3G.8kM.eQh",
-"5pX":"Waits until the grids that this one depends on have ended, and their writes are visible. A load through the read-only cache can still move above it, unless its pointer comes from `wait_for_grids`.",
-"8kM":"Each thread must have at least `registers` before. The whole warpgroup must make the same call, and synchronise between one `setmaxnreg` and the next.",
-"8mZ":"void()",
-"BFp":"Raises the performance monitor's `event`.",
-"Ccz":".reg .u32 ticks; <opcode>; mov.u32 ticks, %clock_hi; mul.lo.u32 ticks, ticks, ticks; and.b32 zero, ticks, 2;",
-"G3G":"volatile, warpgroup",
-"HuX":"Ends the thread. Barriers no longer wait for it.",
-"JXt":"Ccz.kl8.-.hfP",
-"Jqg":"<opcode> events;",
-"L58":"<opcode> nanoseconds;",
-"MCQ":"L58.fip.-.hfP",
-"MUN":"Wvl.wB2.-.hfP",
-"Mmu":"BTq",
-"O1I":"SM90A_SM100F_SM101F_SM110F_SM120F_PTX80",
-"PkU":"lYy",
-"RB9":"(i32 %nanoseconds) -> void",
-"SyH":"SM90_PTX78",
-"V7X":"ANY",
-"WJs":"sMS.fip.-.hfP",
-"Wvl":"<opcode>;",
-"Y8D":"Each thread must have at most `registers` before. The whole warpgroup must make the same call, and synchronise between one `setmaxnreg` and the next.",
-"YdY":"Waits for registers from the block's pool until there are `registers` for each thread of the warpgroup. It may do nothing unless the kernel was compiled with a limit on its registers.",
-"Yqr":"Suspends the thread for about `nanoseconds`: at most twice that, and at most a millisecond.",
-"ZzU":"() -> void",
-"aqb":"<opcode> registers;",
-"eQh":"false",
-"fFp":"Returns registers to the block's pool, leaving `registers` for each thread of the warpgroup. It may do nothing unless the kernel was compiled with a limit on its registers.",
-"fY9":"call",
-"fip":"volatile",
-"gFw":"4IZ",
-"hbo":"orders, diverges",
-"hfP":"true",
-"hsv":"Raises the performance monitor's `events`, one for each set bit.",
-"inQ":"Wvl.hbo.yBX.eQh",
-"kl8":"volatile, orders",
-"lZj":"Jqg.fip.-.hfP",
-"m54":"(i32 %registers) -> void",
-"p72":"(i16 %events) -> void",
-"q9u":"SM70_PTX63",
-"qRG":"void(_Constant unsigned short)",
-"sMS":"<opcode> event;",
-"sOl":"Waits until the grids that this one depends on have ended, and their writes are visible. Returns 0, which no compiler can foresee: a load stays after the wait if that is added to its address.",
-"teH":"Lets the grids that depend on this one start, once all its blocks have said so or ended.",
-"uNz":"void(unsigned int)",
-"wB2":"orders",
-"yBX":"No other thread may rely on this one to go on.",
-"z9f":"Aborts the kernel with an error.",
-"zeE":"Stops in the debugger.",
-},
 operands: {
-"2O0":["event: const u32 in 0..=15","literal","uint32_t ","const EVENT: u32"],
-"4IZ":["nanoseconds: u32","value","uint32_t ","u32"],
-"BTq":["events: const u16","literal","uint16_t ","const EVENTS: u16"],
-"lYy":["registers: const u32 in 24..=256 step 8","literal","uint32_t ","const REGISTERS: u32"],
-"x9B":["zero: u32","value","uint32_t ","u32"],
+"event: const u32 in 0..=15": {c: "uint32_t ", rust: "const EVENT: u32", isLiteral: true},
+"events: const u16": {c: "uint16_t ", rust: "const EVENTS: u16", isLiteral: true},
+"nanoseconds: u32": {c: "uint32_t ", rust: "u32"},
+"registers: const u32 in 24..=256 step 8": {c: "uint32_t ", rust: "const REGISTERS: u32", isLiteral: true},
+"zero: u32": {c: "uint32_t ", rust: "u32"},
 },
-results: {
-"2rG":["x9B","uint32_t "],
-"Hga":["","void "],
+resultsInC: {
 },
 layouts: {
 },
-upstream: [
-["LLVM", "llvm.nvvm.compiler.error", "Leaves a comment in the PTX, and reports nothing.", "working", "(ptr) -\u003e void", ""],
-["LLVM", "llvm.nvvm.compiler.warn", "Leaves a comment in the PTX, and reports nothing.", "working", "(ptr) -\u003e void", ""],
-["LLVM", "llvm.nvvm.reflect", "Returns, at compile time, the setting that a constant string names, such as `__CUDA_ARCH`.", "working", "(ptr) -\u003e i32", ""],
-["Clang", "__nvvm_compiler_error", "Is meant to report a message at compile time.", "unsupported", "void(char const address_space\u003c4\u003e *)", "Clang declares it, but has no code to compile it."],
-["Clang", "__nvvm_compiler_warn", "Is meant to report a message at compile time.", "unsupported", "void(char const address_space\u003c4\u003e *)", "Clang declares it, but has no code to compile it."],
-["Clang", "__nvvm_reflect", "Returns, at compile time, the setting that a constant string names, such as `__CUDA_ARCH`.", "working", "unsigned int(char const *)", ""],
+groups: [
+{statement: "<opcode>;", inputs: [], outputs: [], effects: ["orders"], isSafe: true, docs: {
+"Stops in the debugger.": {
+ANY: [
+["brkpt", ""],
 ],
-lines: `
-brkpt zeE.V7X.-.-.-.Hga.MUN
-exit HuX......inQ
-+LLVM ZzU.-.- llvm.nvvm.exit
-+Clang 8mZ.-.-.fY9.- __nvvm_exit
-griddepcontrol.launch_dependents teH.SyH.....MUN
-+LLVM ZzU.-.- ..griddepcontrol.launch.dependents
-.wait 5pX......
-+LLVM ZzU.-.- ...wait
-. sOl.....2rG.JXt _zero
-nanosleep.u32 Yqr.q9u...gFw.Hga.MCQ
-+LLVM RB9.-.- ..nanosleep
-+Clang uNz.-.-.fY9.- __nvvm_nanosleep
-pmevent BFp.V7X...09N..WJs
-.mask hsv....Mmu..lZj
-+LLVM p72.-.- ..pm.event.mask
-+Clang qRG.-.-.fY9.- __nvvm_pm_event_mask
-setmaxnreg.dec.sync.aligned.u32 fFp.O1I...PkU..2lJ
-+LLVM m54.-.- ..setmaxnreg.dec.sync.aligned.u32
-.inc... YdY......15B
-+LLVM m54.-.- ...inc...
-trap z9f.V7X...-..0IW
-`,
+},
+}},
+{statement: "<opcode>;", inputs: [], outputs: [], effects: ["orders", "diverges"], safety: "No other thread may rely on this one to go on.", docs: {
+"Ends the thread. Barriers no longer wait for it.": {
+ANY: [
+["exit", "",
+ {llvm: "llvm.nvvm.exit", signature: "() -> void"},
+ {clang: "__nvvm_exit", signature: "void __nvvm_exit()"}],
+],
+},
+}},
+{statement: "<opcode>;", inputs: [], outputs: [], effects: ["orders"], isSafe: true, docs: {
+"Lets the grids that depend on this one start, once all its blocks have said so or ended.": {
+SM90_PTX78: [
+["griddepcontrol.launch_dependents", "",
+ {llvm: "llvm.nvvm.griddepcontrol.launch.dependents", signature: "() -> void"}],
+],
+},
+"Waits until the grids that this one depends on have ended, and their writes are visible. A load through the read-only cache can still move above it, unless its pointer comes from `wait_for_grids`.": {
+SM90_PTX78: [
+["griddepcontrol.wait", "",
+ {llvm: "llvm.nvvm.griddepcontrol.wait", signature: "() -> void"}],
+],
+},
+}},
+{statement: ".reg .u32 ticks; <opcode>; mov.u32 ticks, %clock_hi; mul.lo.u32 ticks, ticks, ticks; and.b32 zero, ticks, 2;", inputs: [], outputs: ["zero: u32"], effects: ["volatile", "orders"], isSafe: true, suffix: "_zero", docs: {
+"Waits until the grids that this one depends on have ended, and their writes are visible. Returns 0, which no compiler can foresee: a load stays after the wait if that is added to its address.": {
+SM90_PTX78: [
+["griddepcontrol.wait", ""],
+],
+},
+}},
+{statement: "<opcode> nanoseconds;", inputs: ["nanoseconds: u32"], outputs: [], effects: ["volatile"], isSafe: true, docs: {
+"Suspends the thread for about `nanoseconds`: at most twice that, and at most a millisecond.": {
+SM70_PTX63: [
+["nanosleep.u32", "",
+ {llvm: "llvm.nvvm.nanosleep", signature: "(i32 %nanoseconds) -> void"},
+ {clang: "__nvvm_nanosleep", signature: "void __nvvm_nanosleep(unsigned int)"}],
+],
+},
+}},
+{statement: "<opcode> event;", inputs: ["event: const u32 in 0..=15"], outputs: [], effects: ["volatile"], isSafe: true, docs: {
+"Raises the performance monitor's `event`.": {
+ANY: [
+["pmevent", ""],
+],
+},
+}},
+{statement: "<opcode> events;", inputs: ["events: const u16"], outputs: [], effects: ["volatile"], isSafe: true, docs: {
+"Raises the performance monitor's `events`, one for each set bit.": {
+ANY: [
+["pmevent.mask", "",
+ {llvm: "llvm.nvvm.pm.event.mask", signature: "(i16 %events) -> void"},
+ {clang: "__nvvm_pm_event_mask", signature: "void __nvvm_pm_event_mask(_Constant unsigned short)"}],
+],
+},
+}},
+{statement: "<opcode> registers;", inputs: ["registers: const u32 in 24..=256 step 8"], outputs: [], effects: ["volatile", "warpgroup"], safety: "Each thread must have at least `registers` before. The whole warpgroup must make the same call, and synchronise between one `setmaxnreg` and the next.", docs: {
+"Returns registers to the block's pool, leaving `registers` for each thread of the warpgroup. It may do nothing unless the kernel was compiled with a limit on its registers.": {
+SM90A_SM100F_SM101F_SM110F_SM120F_PTX80: [
+["setmaxnreg.dec.sync.aligned.u32", "",
+ {llvm: "llvm.nvvm.setmaxnreg.dec.sync.aligned.u32", signature: "(i32 %registers) -> void"}],
+],
+},
+}},
+{statement: "<opcode> registers;", inputs: ["registers: const u32 in 24..=256 step 8"], outputs: [], effects: ["volatile", "warpgroup"], safety: "Each thread must have at most `registers` before. The whole warpgroup must make the same call, and synchronise between one `setmaxnreg` and the next.", docs: {
+"Waits for registers from the block's pool until there are `registers` for each thread of the warpgroup. It may do nothing unless the kernel was compiled with a limit on its registers.": {
+SM90A_SM100F_SM101F_SM110F_SM120F_PTX80: [
+["setmaxnreg.inc.sync.aligned.u32", "",
+ {llvm: "llvm.nvvm.setmaxnreg.inc.sync.aligned.u32", signature: "(i32 %registers) -> void"}],
+],
+},
+}},
+{statement: "<opcode>;", inputs: [], outputs: [], effects: ["orders", "diverges"], isSafe: true, docs: {
+"Aborts the kernel with an error.": {
+ANY: [
+["trap", ""],
+],
+},
+}},
+],
+upstream: [
+{llvm: "llvm.nvvm.compiler.error", signature: "(ptr) -> void", status: "working", doc: "Leaves a comment in the PTX, and reports nothing."},
+{llvm: "llvm.nvvm.compiler.warn", signature: "(ptr) -> void", status: "working", doc: "Leaves a comment in the PTX, and reports nothing."},
+{llvm: "llvm.nvvm.reflect", signature: "(ptr) -> i32", status: "working", doc: "Returns, at compile time, the setting that a constant string names, such as `__CUDA_ARCH`."},
+{clang: "__nvvm_compiler_error", signature: "void __nvvm_compiler_error(char const address_space<4> *)", status: "unsupported", doc: "Is meant to report a message at compile time.", remark: "Clang declares it, but has no code to compile it."},
+{clang: "__nvvm_compiler_warn", signature: "void __nvvm_compiler_warn(char const address_space<4> *)", status: "unsupported", doc: "Is meant to report a message at compile time.", remark: "Clang declares it, but has no code to compile it."},
+{clang: "__nvvm_reflect", signature: "unsigned int __nvvm_reflect(char const *)", status: "working", doc: "Returns, at compile time, the setting that a constant string names, such as `__CUDA_ARCH`."},
+],
+enumerators: {
+},
+cuda: {
+"__brkpt()": ["brkpt"],
+"__nanosleep(nanoseconds)": ["nanosleep_u32"],
+"__trap()": ["trap"],
+},
 });

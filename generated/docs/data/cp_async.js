@@ -2,280 +2,379 @@
 addFamily({
 name: "cp_async",
 doc: "Small asynchronous copies from global to shared memory. Start some, commit them as a group, and wait for the group.",
-respelt: [["16", "_16"], ["4", "_4"], ["8", "_8"], ["L2::128B", "L2_128B"], ["L2::256B", "L2_256B"], ["L2::cache_hint", "L2_cache_hint"], ["if", "if_"], ["shared::cta", "shared_cta"]],
-texts: {
-"00K":"Starts to copy 8 bytes from `src` to `dst`, caching at all levels. Only `src_size` bytes are read; the rest is zero.",
-"0En":"Starts to copy 4 bytes from `src` to `dst`, caching at all levels. If `ignore_src` is true, nothing is read and all of it is zero. It does nothing unless `guard` is true.",
-"1NR":"@guard <opcode> [dst], [src], 16;",
-"1OP":"Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even another copy.",
-"1tT":"sgX.qSj.1OP.eQh",
-"1zD":"1oR.fn0.xq9",
-"3nF":"@guard <opcode> [dst], [src], 16, policy;",
-"3w8":"f7E.kcq.CUU",
-"4NC":"jEZ",
-"4NZ":"<opcode> [mbarrier];",
-"55U":"kcq.CUU.dA1",
-"5pn":"`mbarrier` must be an initialised mbarrier in the block's shared memory, and stay one until the arrival. It must expect fewer than 1048575 arrivals.",
-"5sU":"SM80_PTX70",
-"6Jn":"@guard <opcode> [dst], [src], 8;",
-"8DV":"SM80_PTX75",
-"8GD":"f7E.o4r.OqV.dA1",
-"8bQ":"1NR.qSj.1OP.eQh",
-"8mZ":"void()",
-"8yJ":"void(int64_t address_space<3> *)",
-"8zI":"(ptr %mbarrier) -> void",
-"92B":"Starts to copy 16 bytes from `src` to `dst`, caching in L2 only. `policy` steers L2 eviction.",
-"9KV":"SM80_PTX74",
-"9P0":"f7E.o4r.OqV.Rpq",
-"BIl":"Starts to copy 16 bytes from `src` to `dst`, caching at all levels. Only `src_size` bytes are read; the rest is zero.",
-"CmO":"<opcode> [dst], [src], 16, src_size;",
-"Cmf":"vu6.qSj.1OP.eQh",
-"DuB":"(i32 %pending) -> void",
-"ECL":"Starts to copy 8 bytes from `src` to `dst`, caching at all levels. Only `src_size` bytes are read; the rest is zero. It does nothing unless `guard` is true.",
-"EGV":"<opcode> [dst], [src], 16;",
-"Ej8":"f3h.qSj.1OP.eQh",
-"EkD":"by_argument_count",
-"FXI":"Starts to copy 8 bytes from `src` to `dst`, caching at all levels.",
-"FgQ":"CmO.qSj.KDZ.eQh",
-"GGf":"f7E.o4r.OqV",
-"GIg":"f7E.1oR.fn0.Rpq",
-"HXv":"kcq.CUU",
-"Hmo":"Starts to copy 16 bytes from `src` to `dst`, caching at all levels. If `ignore_src` is true, nothing is read and all of it is zero.",
-"J2o":"peQ.qSj.1OP.eQh",
-"JZ4":"mHt.qSj.KDZ.eQh",
-"JdL":"THp.wB2.-.hfP",
-"K6T":"Starts to copy 8 bytes from `src` to `dst`, caching at all levels. If `ignore_src` is true, nothing is read and all of it is zero. It does nothing unless `guard` is true.",
-"KDZ":"Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even another copy. `src_size` must not exceed the size of the copy.",
-"KHv":"Starts to copy 16 bytes from `src` to `dst`, caching in L2 only. Only `src_size` bytes are read; the rest is zero. `policy` steers L2 eviction.",
-"LS6":"`mbarrier` must be an initialised mbarrier in the block's shared memory, and stay one until the arrival. Its count must include this arrival.",
-"MUN":"Wvl.wB2.-.hfP",
-"Mab":"sEm.qSj.1OP.eQh",
-"Mgy":"Starts to copy 16 bytes from `src` to `dst`, caching in L2 only.",
-"NMp":"(ptr addrspace(3) %mbarrier) -> void",
-"OIR":"<opcode> [dst], [src], 16, policy;",
-"OVA":"xKA.qSj.KDZ.eQh",
-"Oin":"Starts to copy 4 bytes from `src` to `dst`, caching at all levels. Only `src_size` bytes are read; the rest is zero.",
-"OlX":"Starts to copy 4 bytes from `src` to `dst`, caching at all levels. If `ignore_src` is true, nothing is read and all of it is zero.",
-"Pf4":"6Jn.qSj.1OP.eQh",
-"Q3P":"bmC.qSj.KDZ.eQh",
-"QBE":"1oR.fn0.Rpq.xq9",
-"RGx":"f7E.kcq.CUU.dA1",
-"RSW":"f7E.1oR.fn0",
-"RWn":"rQ3.qSj.1OP.eQh",
-"THp":"<opcode> pending;",
-"U4a":"@guard <opcode> [dst], [src], 8, src_size;",
-"UFK":"3nF.qSj.1OP.eQh",
-"VDJ":"Starts to copy 16 bytes from `src` to `dst`, caching in L2 only. If `ignore_src` is true, nothing is read and all of it is zero.",
-"W3v":"(ptr addrspace(3) %dst, ptr addrspace(1) %src) -> void",
-"WQd":"f7E.kcq.CUU.Rpq",
-"Wvl":"<opcode>;",
-"XPG":"Starts to copy 16 bytes from `src` to `dst`, caching at all levels. If `ignore_src` is true, nothing is read and all of it is zero. It does nothing unless `guard` is true.",
-"Xtr":"f7E.1oR.fn0.xq9",
-"ZW8":"void(void address_space<3> *, void const address_space<1> *, ...)",
-"ZzU":"() -> void",
-"aJR":"3",
-"aSq":"eau.qSj.1OP.eQh",
-"asv":"Starts to copy 16 bytes from `src` to `dst`, caching in L2 only. It does nothing unless `guard` is true.",
-"bGA":"Waits for all copies that the thread has started.",
-"bOK":"TV0",
-"bQR":"2",
-"bmC":"@guard <opcode> [dst], [src], 16, src_size;",
-"bx8":"OIR.qSj.1OP.eQh",
-"c6A":"<opcode> [dst], [src], 8, ignore_src;",
-"cAM":"Starts to copy 16 bytes from `src` to `dst`, caching at all levels.",
-"cJ7":"Waits until at most `pending` of the thread's latest groups are still running.",
-"cZj":"4NZ.qSj.5pn.eQh",
-"d1h":"gqe.qSj.KDZ.eQh",
-"dkZ":"<opcode> [dst], [src], 8;",
-"e2s":"kcq.CUU.Rpq",
-"eQh":"false",
-"eas":"dkZ.qSj.1OP.eQh",
-"eau":"@guard <opcode> [dst], [src], 4;",
-"f3h":"<opcode> [dst], [src], 16, ignore_src;",
-"fS2":"Starts to copy 4 bytes from `src` to `dst`, caching at all levels.",
-"fY9":"call",
-"fnp":"ZRt",
-"gS6":"Closes a group of the copies that the thread has started.",
-"gqe":"<opcode> [dst], [src], 16, src_size, policy;",
-"h7p":"Starts to copy 16 bytes from `src` to `dst`, caching in L2 only. Only `src_size` bytes are read; the rest is zero. It does nothing unless `guard` is true.",
-"hRf":"Starts to copy 16 bytes from `src` to `dst`, caching at all levels. Only `src_size` bytes are read; the rest is zero. It does nothing unless `guard` is true.",
-"hVB":"<opcode> [dst], [src], 4, src_size;",
-"hfP":"true",
-"iqX":"Starts to copy 16 bytes from `src` to `dst`, caching in L2 only. Only `src_size` bytes are read; the rest is zero. `policy` steers L2 eviction. It does nothing unless `guard` is true.",
-"irz":"hVB.qSj.KDZ.eQh",
-"jbJ":"Starts to copy 16 bytes from `src` to `dst`, caching in L2 only. `policy` steers L2 eviction. It does nothing unless `guard` is true.",
-"jzN":"Starts to copy 16 bytes from `src` to `dst`, caching in L2 only. If `ignore_src` is true, nothing is read and all of it is zero. It does nothing unless `guard` is true.",
-"jzg":"EGV.qSj.1OP.eQh",
-"k9P":"1oR.fn0.Rpq",
-"l6k":"Starts to copy 16 bytes from `src` to `dst`, caching in L2 only. Only `src_size` bytes are read; the rest is zero.",
-"la2":"Starts to copy 4 bytes from `src` to `dst`, caching at all levels. It does nothing unless `guard` is true.",
-"mHn":"Starts to copy 8 bytes from `src` to `dst`, caching at all levels. If `ignore_src` is true, nothing is read and all of it is zero.",
-"mHt":"@guard <opcode> [dst], [src], 4, src_size;",
-"nYe":"<opcode> [dst], [src], 8, src_size;",
-"npv":"1oR.fn0",
-"nvJ":"f7E.1oR.fn0.dA1",
-"oEt":"5bp",
-"oQL":"U4a.qSj.KDZ.eQh",
-"ofg":"o4r.OqV",
-"peQ":"<opcode> [dst], [src], 4;",
-"qOa":"Starts to copy 16 bytes from `src` to `dst`, caching at all levels. It does nothing unless `guard` is true.",
-"qSj":"read, write",
-"quP":"f7E.1oR.fn0.Rpq.xq9",
-"rLD":"1oR.fn0.dA1",
-"rQ3":"@guard <opcode> [dst], [src], 4, ignore_src;",
-"s4Z":"nYe.qSj.KDZ.eQh",
-"sEm":"@guard <opcode> [dst], [src], 16, ignore_src;",
-"sRc":"4NZ.qSj.LS6.eQh",
-"sgX":"<opcode> [dst], [src], 4, ignore_src;",
-"tEj":"(ptr addrspace(3) %dst, ptr addrspace(1) %src, i32 %src_size) -> void",
-"uSN":"void(int64_t *)",
-"vKc":"c6A.qSj.1OP.eQh",
-"vLh":"o4r.OqV.Rpq",
-"vu6":"@guard <opcode> [dst], [src], 8, ignore_src;",
-"wB2":"orders",
-"xKA":"@guard <opcode> [dst], [src], 16, src_size, policy;",
-"xtl":"Arrives at `mbarrier` once the thread's earlier copies are done, and expects one more arrival until then.",
-"xvz":"Arrives at `mbarrier` once the thread's earlier copies are done, as one of the expected arrivals.",
-"xxT":"SM80_PTX78",
-"y4z":"o4r.OqV.dA1",
-"yLf":"void(_Constant int)",
-"yd8":"Starts to copy 4 bytes from `src` to `dst`, caching at all levels. Only `src_size` bytes are read; the rest is zero. It does nothing unless `guard` is true.",
-"zjg":"Starts to copy 8 bytes from `src` to `dst`, caching at all levels. It does nothing unless `guard` is true.",
-},
 operands: {
-"1oR":["dst: *mut shared void align 16","value","void *","*mut c_void"],
-"5bp":["mbarrier: *mut shared b64 align 8","value","uint64_t *","*mut u64"],
-"CUU":["src: *const global void align 8","value","const void *","*const c_void"],
-"OqV":["src: *const global void align 4","value","const void *","*const c_void"],
-"Rpq":["src_size: u32","value","uint32_t ","u32"],
-"TV0":["pending: const u32","literal","uint32_t ","const PENDING: u32"],
-"ZRt":["mbarrier: *mut generic b64 align 8","value","uint64_t *","*mut u64"],
-"dA1":["ignore_src: pred","value","bool ","bool"],
-"f7E":["guard: pred","value","bool ","bool"],
-"fn0":["src: *const global void align 16","value","const void *","*const c_void"],
-"jEZ":["mbarrier: *mut shared::cta b64 align 8","value","uint64_t *","*mut u64"],
-"kcq":["dst: *mut shared void align 8","value","void *","*mut c_void"],
-"o4r":["dst: *mut shared void align 4","value","void *","*mut c_void"],
-"xq9":["policy: b64","value","uint64_t ","u64"],
+"dst: *mut shared void align 16": {c: "void *", rust: "*mut c_void"},
+"dst: *mut shared void align 4": {c: "void *", rust: "*mut c_void"},
+"dst: *mut shared void align 8": {c: "void *", rust: "*mut c_void"},
+"guard: pred": {c: "bool ", rust: "bool"},
+"ignore_src: pred": {c: "bool ", rust: "bool"},
+"mbarrier: *mut generic b64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"mbarrier: *mut shared b64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"mbarrier: *mut shared::cta b64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"pending: const u32": {c: "uint32_t ", rust: "const PENDING: u32", isLiteral: true},
+"policy: b64": {c: "uint64_t ", rust: "u64"},
+"src: *const global void align 16": {c: "const void *", rust: "*const c_void"},
+"src: *const global void align 4": {c: "const void *", rust: "*const c_void"},
+"src: *const global void align 8": {c: "const void *", rust: "*const c_void"},
+"src_size: u32": {c: "uint32_t ", rust: "u32"},
 },
-results: {
-"Hga":["","void "],
+resultsInC: {
 },
 layouts: {
 },
+groups: [
+{statement: "<opcode> [mbarrier];", inputs: ["mbarrier"], outputs: [], effects: ["read", "write"], safety: "`mbarrier` must be an initialised mbarrier in the block's shared memory, and stay one until the arrival. It must expect fewer than 1048575 arrivals.", docs: {
+"Arrives at `mbarrier` once the thread's earlier copies are done, and expects one more arrival until then.": {
+SM80_PTX70: [
+["cp.async.mbarrier.arrive.b64", "*mut generic b64 align 8",
+ {llvm: "llvm.nvvm.cp.async.mbarrier.arrive", signature: "(ptr %mbarrier) -> void"},
+ {clang: "__nvvm_cp_async_mbarrier_arrive", signature: "void __nvvm_cp_async_mbarrier_arrive(int64_t *)"}],
+["cp.async.mbarrier.arrive.shared.b64", "*mut shared b64 align 8",
+ {llvm: "llvm.nvvm.cp.async.mbarrier.arrive.shared", signature: "(ptr addrspace(3) %mbarrier) -> void"},
+ {clang: "__nvvm_cp_async_mbarrier_arrive_shared", signature: "void __nvvm_cp_async_mbarrier_arrive_shared(int64_t address_space<3> *)"}],
+],
+SM80_PTX78: [
+["cp.async.mbarrier.arrive.shared::cta.b64", "*mut shared::cta b64 align 8"],
+],
+},
+}},
+{statement: "<opcode> [mbarrier];", inputs: ["mbarrier"], outputs: [], effects: ["read", "write"], safety: "`mbarrier` must be an initialised mbarrier in the block's shared memory, and stay one until the arrival. Its count must include this arrival.", docs: {
+"Arrives at `mbarrier` once the thread's earlier copies are done, as one of the expected arrivals.": {
+SM80_PTX70: [
+["cp.async.mbarrier.arrive.noinc.b64", "*mut generic b64 align 8",
+ {llvm: "llvm.nvvm.cp.async.mbarrier.arrive.noinc", signature: "(ptr %mbarrier) -> void"},
+ {clang: "__nvvm_cp_async_mbarrier_arrive_noinc", signature: "void __nvvm_cp_async_mbarrier_arrive_noinc(int64_t *)"}],
+["cp.async.mbarrier.arrive.noinc.shared.b64", "*mut shared b64 align 8",
+ {llvm: "llvm.nvvm.cp.async.mbarrier.arrive.noinc.shared", signature: "(ptr addrspace(3) %mbarrier) -> void"},
+ {clang: "__nvvm_cp_async_mbarrier_arrive_noinc_shared", signature: "void __nvvm_cp_async_mbarrier_arrive_noinc_shared(int64_t address_space<3> *)"}],
+],
+SM80_PTX78: [
+["cp.async.mbarrier.arrive.noinc.shared::cta.b64", "*mut shared::cta b64 align 8"],
+],
+},
+}},
+{statement: "<opcode> pending;", inputs: ["pending: const u32"], outputs: [], effects: ["orders"], isSafe: true, docs: {
+"Waits until at most `pending` of the thread's latest groups are still running.": {
+SM80_PTX70: [
+["cp.async.wait_group", "",
+ {llvm: "llvm.nvvm.cp.async.wait.group", signature: "(i32 %pending) -> void"},
+ {clang: "__nvvm_cp_async_wait_group", signature: "void __nvvm_cp_async_wait_group(_Constant int)"}],
+],
+},
+}},
+{statement: "<opcode>;", inputs: [], outputs: [], effects: ["orders"], isSafe: true, docs: {
+"Closes a group of the copies that the thread has started.": {
+SM80_PTX70: [
+["cp.async.commit_group", "",
+ {llvm: "llvm.nvvm.cp.async.commit.group", signature: "() -> void"},
+ {clang: "__nvvm_cp_async_commit_group", signature: "void __nvvm_cp_async_commit_group()"}],
+],
+},
+"Waits for all copies that the thread has started.": {
+SM80_PTX70: [
+["cp.async.wait_all", "",
+ {llvm: "llvm.nvvm.cp.async.wait.all", signature: "() -> void"},
+ {clang: "__nvvm_cp_async_wait_all", signature: "void __nvvm_cp_async_wait_all()"}],
+],
+},
+}},
+{statement: "<opcode> [dst], [src], 16, policy;", inputs: ["dst: *mut shared void align 16", "src: *const global void align 16", "policy: b64"], outputs: [], effects: ["read", "write"], suffix: "_16", safety: "Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even another copy.", docs: {
+"Starts to copy 16 bytes from `src` to `dst`, caching in L2 only. `policy` steers L2 eviction.": {
+SM80_PTX74: [
+["cp.async.cg.shared.global.L2::cache_hint", ""],
+],
+},
+}},
+{statement: "<opcode> [dst], [src], 16;", inputs: ["dst: *mut shared void align 16", "src: *const global void align 16"], outputs: [], effects: ["read", "write"], suffix: "_16", safety: "Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even another copy.", docs: {
+"Starts to copy 16 bytes from `src` to `dst`, caching at all levels.": {
+SM80_PTX70: [
+["cp.async.ca.shared.global", "",
+ {llvm: "llvm.nvvm.cp.async.ca.shared.global.16", signature: "(ptr addrspace(3) %dst, ptr addrspace(1) %src) -> void"},
+ {clang: "__nvvm_cp_async_ca_shared_global_16", signature: "void __nvvm_cp_async_ca_shared_global_16(void address_space<3> *, void const address_space<1> *, ...)", condition: "With 2 arguments."}],
+],
+SM80_PTX74: [
+["cp.async.ca.shared.global.L2::128B", ""],
+],
+SM80_PTX78: [
+["cp.async.ca.shared::cta.global", ""],
+["cp.async.ca.shared::cta.global.L2::128B", ""],
+],
+},
+"Starts to copy 16 bytes from `src` to `dst`, caching in L2 only.": {
+SM80_PTX70: [
+["cp.async.cg.shared.global", "",
+ {llvm: "llvm.nvvm.cp.async.cg.shared.global.16", signature: "(ptr addrspace(3) %dst, ptr addrspace(1) %src) -> void"},
+ {clang: "__nvvm_cp_async_cg_shared_global_16", signature: "void __nvvm_cp_async_cg_shared_global_16(void address_space<3> *, void const address_space<1> *, ...)", condition: "With 2 arguments."}],
+],
+SM80_PTX74: [
+["cp.async.cg.shared.global.L2::128B", ""],
+["cp.async.cg.shared.global.L2::256B", ""],
+],
+SM80_PTX78: [
+["cp.async.cg.shared::cta.global", ""],
+["cp.async.cg.shared::cta.global.L2::128B", ""],
+],
+},
+}},
+{statement: "@guard <opcode> [dst], [src], 16, policy;", inputs: ["guard: pred", "dst: *mut shared void align 16", "src: *const global void align 16", "policy: b64"], outputs: [], effects: ["read", "write"], suffix: "_16_if", safety: "Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even another copy.", docs: {
+"Starts to copy 16 bytes from `src` to `dst`, caching in L2 only. `policy` steers L2 eviction. It does nothing unless `guard` is true.": {
+SM80_PTX74: [
+["cp.async.cg.shared.global.L2::cache_hint", ""],
+],
+},
+}},
+{statement: "@guard <opcode> [dst], [src], 16;", inputs: ["guard: pred", "dst: *mut shared void align 16", "src: *const global void align 16"], outputs: [], effects: ["read", "write"], suffix: "_16_if", safety: "Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even another copy.", docs: {
+"Starts to copy 16 bytes from `src` to `dst`, caching at all levels. It does nothing unless `guard` is true.": {
+SM80_PTX70: [
+["cp.async.ca.shared.global", ""],
+],
+SM80_PTX74: [
+["cp.async.ca.shared.global.L2::128B", ""],
+],
+},
+"Starts to copy 16 bytes from `src` to `dst`, caching in L2 only. It does nothing unless `guard` is true.": {
+SM80_PTX70: [
+["cp.async.cg.shared.global", ""],
+],
+SM80_PTX74: [
+["cp.async.cg.shared.global.L2::128B", ""],
+["cp.async.cg.shared.global.L2::256B", ""],
+],
+},
+}},
+{statement: "<opcode> [dst], [src], 16, ignore_src;", inputs: ["dst: *mut shared void align 16", "src: *const global void align 16", "ignore_src: pred"], outputs: [], effects: ["read", "write"], suffix: "_16_ignore_src", safety: "Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even another copy.", docs: {
+"Starts to copy 16 bytes from `src` to `dst`, caching at all levels. If `ignore_src` is true, nothing is read and all of it is zero.": {
+SM80_PTX75: [
+["cp.async.ca.shared.global", ""],
+["cp.async.ca.shared.global.L2::128B", ""],
+],
+},
+"Starts to copy 16 bytes from `src` to `dst`, caching in L2 only. If `ignore_src` is true, nothing is read and all of it is zero.": {
+SM80_PTX75: [
+["cp.async.cg.shared.global", ""],
+["cp.async.cg.shared.global.L2::128B", ""],
+],
+},
+}},
+{statement: "@guard <opcode> [dst], [src], 16, ignore_src;", inputs: ["guard: pred", "dst: *mut shared void align 16", "src: *const global void align 16", "ignore_src: pred"], outputs: [], effects: ["read", "write"], suffix: "_16_ignore_src_if", safety: "Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even another copy.", docs: {
+"Starts to copy 16 bytes from `src` to `dst`, caching at all levels. If `ignore_src` is true, nothing is read and all of it is zero. It does nothing unless `guard` is true.": {
+SM80_PTX75: [
+["cp.async.ca.shared.global", ""],
+["cp.async.ca.shared.global.L2::128B", ""],
+],
+},
+"Starts to copy 16 bytes from `src` to `dst`, caching in L2 only. If `ignore_src` is true, nothing is read and all of it is zero. It does nothing unless `guard` is true.": {
+SM80_PTX75: [
+["cp.async.cg.shared.global", ""],
+["cp.async.cg.shared.global.L2::128B", ""],
+],
+},
+}},
+{statement: "<opcode> [dst], [src], 16, src_size, policy;", inputs: ["dst: *mut shared void align 16", "src: *const global void align 16", "src_size: u32", "policy: b64"], outputs: [], effects: ["read", "write"], suffix: "_16_partial", safety: "Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even another copy. `src_size` must not exceed the size of the copy.", docs: {
+"Starts to copy 16 bytes from `src` to `dst`, caching in L2 only. Only `src_size` bytes are read; the rest is zero. `policy` steers L2 eviction.": {
+SM80_PTX74: [
+["cp.async.cg.shared.global.L2::cache_hint", ""],
+],
+},
+}},
+{statement: "<opcode> [dst], [src], 16, src_size;", inputs: ["dst: *mut shared void align 16", "src: *const global void align 16", "src_size: u32"], outputs: [], effects: ["read", "write"], suffix: "_16_partial", safety: "Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even another copy. `src_size` must not exceed the size of the copy.", docs: {
+"Starts to copy 16 bytes from `src` to `dst`, caching at all levels. Only `src_size` bytes are read; the rest is zero.": {
+SM80_PTX70: [
+["cp.async.ca.shared.global", "",
+ {llvm: "llvm.nvvm.cp.async.ca.shared.global.16.s", signature: "(ptr addrspace(3) %dst, ptr addrspace(1) %src, i32 %src_size) -> void"},
+ {clang: "__nvvm_cp_async_ca_shared_global_16", signature: "void __nvvm_cp_async_ca_shared_global_16(void address_space<3> *, void const address_space<1> *, ...)", condition: "With 3 arguments."}],
+],
+SM80_PTX74: [
+["cp.async.ca.shared.global.L2::128B", ""],
+],
+SM80_PTX78: [
+["cp.async.ca.shared::cta.global", ""],
+["cp.async.ca.shared::cta.global.L2::128B", ""],
+],
+},
+"Starts to copy 16 bytes from `src` to `dst`, caching in L2 only. Only `src_size` bytes are read; the rest is zero.": {
+SM80_PTX70: [
+["cp.async.cg.shared.global", "",
+ {llvm: "llvm.nvvm.cp.async.cg.shared.global.16.s", signature: "(ptr addrspace(3) %dst, ptr addrspace(1) %src, i32 %src_size) -> void"},
+ {clang: "__nvvm_cp_async_cg_shared_global_16", signature: "void __nvvm_cp_async_cg_shared_global_16(void address_space<3> *, void const address_space<1> *, ...)", condition: "With 3 arguments."}],
+],
+SM80_PTX74: [
+["cp.async.cg.shared.global.L2::128B", ""],
+["cp.async.cg.shared.global.L2::256B", ""],
+],
+SM80_PTX78: [
+["cp.async.cg.shared::cta.global", ""],
+["cp.async.cg.shared::cta.global.L2::128B", ""],
+],
+},
+}},
+{statement: "@guard <opcode> [dst], [src], 16, src_size, policy;", inputs: ["guard: pred", "dst: *mut shared void align 16", "src: *const global void align 16", "src_size: u32", "policy: b64"], outputs: [], effects: ["read", "write"], suffix: "_16_partial_if", safety: "Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even another copy. `src_size` must not exceed the size of the copy.", docs: {
+"Starts to copy 16 bytes from `src` to `dst`, caching in L2 only. Only `src_size` bytes are read; the rest is zero. `policy` steers L2 eviction. It does nothing unless `guard` is true.": {
+SM80_PTX74: [
+["cp.async.cg.shared.global.L2::cache_hint", ""],
+],
+},
+}},
+{statement: "@guard <opcode> [dst], [src], 16, src_size;", inputs: ["guard: pred", "dst: *mut shared void align 16", "src: *const global void align 16", "src_size: u32"], outputs: [], effects: ["read", "write"], suffix: "_16_partial_if", safety: "Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even another copy. `src_size` must not exceed the size of the copy.", docs: {
+"Starts to copy 16 bytes from `src` to `dst`, caching at all levels. Only `src_size` bytes are read; the rest is zero. It does nothing unless `guard` is true.": {
+SM80_PTX70: [
+["cp.async.ca.shared.global", ""],
+],
+SM80_PTX74: [
+["cp.async.ca.shared.global.L2::128B", ""],
+],
+},
+"Starts to copy 16 bytes from `src` to `dst`, caching in L2 only. Only `src_size` bytes are read; the rest is zero. It does nothing unless `guard` is true.": {
+SM80_PTX70: [
+["cp.async.cg.shared.global", ""],
+],
+SM80_PTX74: [
+["cp.async.cg.shared.global.L2::128B", ""],
+["cp.async.cg.shared.global.L2::256B", ""],
+],
+},
+}},
+{statement: "<opcode> [dst], [src], 4;", inputs: ["dst: *mut shared void align 4", "src: *const global void align 4"], outputs: [], effects: ["read", "write"], suffix: "_4", safety: "Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even another copy.", docs: {
+"Starts to copy 4 bytes from `src` to `dst`, caching at all levels.": {
+SM80_PTX70: [
+["cp.async.ca.shared.global", "",
+ {llvm: "llvm.nvvm.cp.async.ca.shared.global.4", signature: "(ptr addrspace(3) %dst, ptr addrspace(1) %src) -> void"},
+ {clang: "__nvvm_cp_async_ca_shared_global_4", signature: "void __nvvm_cp_async_ca_shared_global_4(void address_space<3> *, void const address_space<1> *, ...)", condition: "With 2 arguments."}],
+],
+SM80_PTX74: [
+["cp.async.ca.shared.global.L2::128B", ""],
+],
+SM80_PTX78: [
+["cp.async.ca.shared::cta.global", ""],
+["cp.async.ca.shared::cta.global.L2::128B", ""],
+],
+},
+}},
+{statement: "@guard <opcode> [dst], [src], 4;", inputs: ["guard: pred", "dst: *mut shared void align 4", "src: *const global void align 4"], outputs: [], effects: ["read", "write"], suffix: "_4_if", safety: "Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even another copy.", docs: {
+"Starts to copy 4 bytes from `src` to `dst`, caching at all levels. It does nothing unless `guard` is true.": {
+SM80_PTX70: [
+["cp.async.ca.shared.global", ""],
+],
+SM80_PTX74: [
+["cp.async.ca.shared.global.L2::128B", ""],
+],
+},
+}},
+{statement: "<opcode> [dst], [src], 4, ignore_src;", inputs: ["dst: *mut shared void align 4", "src: *const global void align 4", "ignore_src: pred"], outputs: [], effects: ["read", "write"], suffix: "_4_ignore_src", safety: "Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even another copy.", docs: {
+"Starts to copy 4 bytes from `src` to `dst`, caching at all levels. If `ignore_src` is true, nothing is read and all of it is zero.": {
+SM80_PTX75: [
+["cp.async.ca.shared.global", ""],
+["cp.async.ca.shared.global.L2::128B", ""],
+],
+},
+}},
+{statement: "@guard <opcode> [dst], [src], 4, ignore_src;", inputs: ["guard: pred", "dst: *mut shared void align 4", "src: *const global void align 4", "ignore_src: pred"], outputs: [], effects: ["read", "write"], suffix: "_4_ignore_src_if", safety: "Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even another copy.", docs: {
+"Starts to copy 4 bytes from `src` to `dst`, caching at all levels. If `ignore_src` is true, nothing is read and all of it is zero. It does nothing unless `guard` is true.": {
+SM80_PTX75: [
+["cp.async.ca.shared.global", ""],
+["cp.async.ca.shared.global.L2::128B", ""],
+],
+},
+}},
+{statement: "<opcode> [dst], [src], 4, src_size;", inputs: ["dst: *mut shared void align 4", "src: *const global void align 4", "src_size: u32"], outputs: [], effects: ["read", "write"], suffix: "_4_partial", safety: "Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even another copy. `src_size` must not exceed the size of the copy.", docs: {
+"Starts to copy 4 bytes from `src` to `dst`, caching at all levels. Only `src_size` bytes are read; the rest is zero.": {
+SM80_PTX70: [
+["cp.async.ca.shared.global", "",
+ {llvm: "llvm.nvvm.cp.async.ca.shared.global.4.s", signature: "(ptr addrspace(3) %dst, ptr addrspace(1) %src, i32 %src_size) -> void"},
+ {clang: "__nvvm_cp_async_ca_shared_global_4", signature: "void __nvvm_cp_async_ca_shared_global_4(void address_space<3> *, void const address_space<1> *, ...)", condition: "With 3 arguments."}],
+],
+SM80_PTX74: [
+["cp.async.ca.shared.global.L2::128B", ""],
+],
+SM80_PTX78: [
+["cp.async.ca.shared::cta.global", ""],
+["cp.async.ca.shared::cta.global.L2::128B", ""],
+],
+},
+}},
+{statement: "@guard <opcode> [dst], [src], 4, src_size;", inputs: ["guard: pred", "dst: *mut shared void align 4", "src: *const global void align 4", "src_size: u32"], outputs: [], effects: ["read", "write"], suffix: "_4_partial_if", safety: "Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even another copy. `src_size` must not exceed the size of the copy.", docs: {
+"Starts to copy 4 bytes from `src` to `dst`, caching at all levels. Only `src_size` bytes are read; the rest is zero. It does nothing unless `guard` is true.": {
+SM80_PTX70: [
+["cp.async.ca.shared.global", ""],
+],
+SM80_PTX74: [
+["cp.async.ca.shared.global.L2::128B", ""],
+],
+},
+}},
+{statement: "<opcode> [dst], [src], 8;", inputs: ["dst: *mut shared void align 8", "src: *const global void align 8"], outputs: [], effects: ["read", "write"], suffix: "_8", safety: "Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even another copy.", docs: {
+"Starts to copy 8 bytes from `src` to `dst`, caching at all levels.": {
+SM80_PTX70: [
+["cp.async.ca.shared.global", "",
+ {llvm: "llvm.nvvm.cp.async.ca.shared.global.8", signature: "(ptr addrspace(3) %dst, ptr addrspace(1) %src) -> void"},
+ {clang: "__nvvm_cp_async_ca_shared_global_8", signature: "void __nvvm_cp_async_ca_shared_global_8(void address_space<3> *, void const address_space<1> *, ...)", condition: "With 2 arguments."}],
+],
+SM80_PTX74: [
+["cp.async.ca.shared.global.L2::128B", ""],
+],
+SM80_PTX78: [
+["cp.async.ca.shared::cta.global", ""],
+["cp.async.ca.shared::cta.global.L2::128B", ""],
+],
+},
+}},
+{statement: "@guard <opcode> [dst], [src], 8;", inputs: ["guard: pred", "dst: *mut shared void align 8", "src: *const global void align 8"], outputs: [], effects: ["read", "write"], suffix: "_8_if", safety: "Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even another copy.", docs: {
+"Starts to copy 8 bytes from `src` to `dst`, caching at all levels. It does nothing unless `guard` is true.": {
+SM80_PTX70: [
+["cp.async.ca.shared.global", ""],
+],
+SM80_PTX74: [
+["cp.async.ca.shared.global.L2::128B", ""],
+],
+},
+}},
+{statement: "<opcode> [dst], [src], 8, ignore_src;", inputs: ["dst: *mut shared void align 8", "src: *const global void align 8", "ignore_src: pred"], outputs: [], effects: ["read", "write"], suffix: "_8_ignore_src", safety: "Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even another copy.", docs: {
+"Starts to copy 8 bytes from `src` to `dst`, caching at all levels. If `ignore_src` is true, nothing is read and all of it is zero.": {
+SM80_PTX75: [
+["cp.async.ca.shared.global", ""],
+["cp.async.ca.shared.global.L2::128B", ""],
+],
+},
+}},
+{statement: "@guard <opcode> [dst], [src], 8, ignore_src;", inputs: ["guard: pred", "dst: *mut shared void align 8", "src: *const global void align 8", "ignore_src: pred"], outputs: [], effects: ["read", "write"], suffix: "_8_ignore_src_if", safety: "Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even another copy.", docs: {
+"Starts to copy 8 bytes from `src` to `dst`, caching at all levels. If `ignore_src` is true, nothing is read and all of it is zero. It does nothing unless `guard` is true.": {
+SM80_PTX75: [
+["cp.async.ca.shared.global", ""],
+["cp.async.ca.shared.global.L2::128B", ""],
+],
+},
+}},
+{statement: "<opcode> [dst], [src], 8, src_size;", inputs: ["dst: *mut shared void align 8", "src: *const global void align 8", "src_size: u32"], outputs: [], effects: ["read", "write"], suffix: "_8_partial", safety: "Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even another copy. `src_size` must not exceed the size of the copy.", docs: {
+"Starts to copy 8 bytes from `src` to `dst`, caching at all levels. Only `src_size` bytes are read; the rest is zero.": {
+SM80_PTX70: [
+["cp.async.ca.shared.global", "",
+ {llvm: "llvm.nvvm.cp.async.ca.shared.global.8.s", signature: "(ptr addrspace(3) %dst, ptr addrspace(1) %src, i32 %src_size) -> void"},
+ {clang: "__nvvm_cp_async_ca_shared_global_8", signature: "void __nvvm_cp_async_ca_shared_global_8(void address_space<3> *, void const address_space<1> *, ...)", condition: "With 3 arguments."}],
+],
+SM80_PTX74: [
+["cp.async.ca.shared.global.L2::128B", ""],
+],
+SM80_PTX78: [
+["cp.async.ca.shared::cta.global", ""],
+["cp.async.ca.shared::cta.global.L2::128B", ""],
+],
+},
+}},
+{statement: "@guard <opcode> [dst], [src], 8, src_size;", inputs: ["guard: pred", "dst: *mut shared void align 8", "src: *const global void align 8", "src_size: u32"], outputs: [], effects: ["read", "write"], suffix: "_8_partial_if", safety: "Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even another copy. `src_size` must not exceed the size of the copy.", docs: {
+"Starts to copy 8 bytes from `src` to `dst`, caching at all levels. Only `src_size` bytes are read; the rest is zero. It does nothing unless `guard` is true.": {
+SM80_PTX70: [
+["cp.async.ca.shared.global", ""],
+],
+SM80_PTX74: [
+["cp.async.ca.shared.global.L2::128B", ""],
+],
+},
+}},
+],
 upstream: [
 ],
-lines: `
-cp.async.ca.shared::cta.global fS2.xxT.-.-.ofg.Hga.J2o _4
-.... Oin....vLh..irz _4_partial
-.... FXI....HXv..eas _8
-.... 00K....e2s..s4Z _8_partial
-.... cAM....npv..jzg _16
-.... BIl....k9P..FgQ _16_partial
-.....L2::128B fS2....ofg..J2o _4
-..... Oin....vLh..irz _4_partial
-..... FXI....HXv..eas _8
-..... 00K....e2s..s4Z _8_partial
-..... cAM....npv..jzg _16
-..... BIl....k9P..FgQ _16_partial
-...shared. fS2.5sU...ofg..J2o _4
-+LLVM W3v.-.- llvm.nvvm.cp.async.ca.shared.global.4
-+Clang ZW8.-.bQR.EkD.- __nvvm_cp_async_ca_shared_global_4
-.... la2....GGf..aSq _4_if
-.... OlX.8DV...y4z..1tT _4_ignore_src
-.... 0En....8GD..RWn _4_ignore_src_if
-.... Oin.5sU...vLh..irz _4_partial
-+LLVM tEj.-.- ........s
-+Clang ZW8.-.aJR.EkD.- __nvvm_cp_async_ca_shared_global_4
-.... yd8....9P0..JZ4 _4_partial_if
-.... FXI....HXv..eas _8
-+LLVM W3v.-.- .......8
-+Clang ZW8.-.bQR.EkD.- __nvvm_cp_async_ca_shared_global_8
-.... zjg....3w8..Pf4 _8_if
-.... mHn.8DV...55U..vKc _8_ignore_src
-.... K6T....RGx..Cmf _8_ignore_src_if
-.... 00K.5sU...e2s..s4Z _8_partial
-+LLVM tEj.-.- ........s
-+Clang ZW8.-.aJR.EkD.- __nvvm_cp_async_ca_shared_global_8
-.... ECL....WQd..oQL _8_partial_if
-.... cAM....npv..jzg _16
-+LLVM W3v.-.- .......16
-+Clang ZW8.-.bQR.EkD.- __nvvm_cp_async_ca_shared_global_16
-.... qOa....RSW..8bQ _16_if
-.... Hmo.8DV...rLD..Ej8 _16_ignore_src
-.... XPG....nvJ..Mab _16_ignore_src_if
-.... BIl.5sU...k9P..FgQ _16_partial
-+LLVM tEj.-.- ........s
-+Clang ZW8.-.aJR.EkD.- __nvvm_cp_async_ca_shared_global_16
-.... hRf....GIg..Q3P _16_partial_if
-.....L2::128B fS2.9KV...ofg..J2o _4
-..... la2....GGf..aSq _4_if
-..... OlX.8DV...y4z..1tT _4_ignore_src
-..... 0En....8GD..RWn _4_ignore_src_if
-..... Oin.9KV...vLh..irz _4_partial
-..... yd8....9P0..JZ4 _4_partial_if
-..... FXI....HXv..eas _8
-..... zjg....3w8..Pf4 _8_if
-..... mHn.8DV...55U..vKc _8_ignore_src
-..... K6T....RGx..Cmf _8_ignore_src_if
-..... 00K.9KV...e2s..s4Z _8_partial
-..... ECL....WQd..oQL _8_partial_if
-..... cAM....npv..jzg _16
-..... qOa....RSW..8bQ _16_if
-..... Hmo.8DV...rLD..Ej8 _16_ignore_src
-..... XPG....nvJ..Mab _16_ignore_src_if
-..... BIl.9KV...k9P..FgQ _16_partial
-..... hRf....GIg..Q3P _16_partial_if
-..cg.shared::cta. Mgy.xxT...npv..jzg _16
-.... l6k....k9P..FgQ _16_partial
-.....L2::128B Mgy....npv..jzg _16
-..... l6k....k9P..FgQ _16_partial
-...shared. Mgy.5sU...npv..jzg _16
-+LLVM W3v.-.- ....cg...
-+Clang ZW8.-.bQR.EkD.- __nvvm_cp_async_cg_shared_global_16
-.... asv....RSW..8bQ _16_if
-.... VDJ.8DV...rLD..Ej8 _16_ignore_src
-.... jzN....nvJ..Mab _16_ignore_src_if
-.... l6k.5sU...k9P..FgQ _16_partial
-+LLVM tEj.-.- ........s
-+Clang ZW8.-.aJR.EkD.- __nvvm_cp_async_cg_shared_global_16
-.... h7p....GIg..Q3P _16_partial_if
-.....L2::128B Mgy.9KV...npv..jzg _16
-..... asv....RSW..8bQ _16_if
-..... VDJ.8DV...rLD..Ej8 _16_ignore_src
-..... jzN....nvJ..Mab _16_ignore_src_if
-..... l6k.9KV...k9P..FgQ _16_partial
-..... h7p....GIg..Q3P _16_partial_if
-.....L2::256B Mgy....npv..jzg _16
-..... asv....RSW..8bQ _16_if
-..... l6k....k9P..FgQ _16_partial
-..... h7p....GIg..Q3P _16_partial_if
-.....L2::cache_hint 92B....1zD..bx8 _16
-..... jbJ....Xtr..UFK _16_if
-..... KHv....QBE..d1h _16_partial
-..... iqX....quP..OVA _16_partial_if
-..commit_group gS6.5sU...-..MUN
-+LLVM ZzU.-.- ....commit.group
-+Clang 8mZ.-.-.fY9.- __nvvm_cp_async_commit_group
-..mbarrier.arrive.b64 xtl....fnp..cZj
-+LLVM 8zI.-.- ....mbarrier.arrive
-+Clang uSN.-.-.fY9.- __nvvm_cp_async_mbarrier_arrive
-....noinc.b64 xvz......sRc
-+LLVM 8zI.-.- ......noinc
-+Clang uSN.-.-.fY9.- __nvvm_cp_async_mbarrier_arrive_noinc
-.....shared.b64 ....oEt..
-+LLVM NMp.-.- .......shared
-+Clang 8yJ.-.-.fY9.- __nvvm_cp_async_mbarrier_arrive_noinc_shared
-.....shared::cta. .xxT...4NC..
-....shared.b64 xtl.5sU...oEt..cZj
-+LLVM NMp.-.- ......shared
-+Clang 8yJ.-.-.fY9.- __nvvm_cp_async_mbarrier_arrive_shared
-....shared::cta. .xxT...4NC..
-..wait_all bGA.5sU...-..MUN
-+LLVM ZzU.-.- ....wait.all
-+Clang 8mZ.-.-.fY9.- __nvvm_cp_async_wait_all
-..wait_group cJ7....bOK..JdL
-+LLVM DuB.-.- .....group
-+Clang yLf.-.-.fY9.- __nvvm_cp_async_wait_group
-`,
+enumerators: {
+},
+cuda: {
+},
 });

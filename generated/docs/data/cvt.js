@@ -2,1087 +2,1504 @@
 addFamily({
 name: "cvt",
 doc: "Conversions, with the result's type before the source's in each opcode. Floats of 8 bits and fewer travel packed in plain integers, one of 6 bits in the low bits of a byte. Of two sources, the first goes into the upper half.",
-respelt: [["scaled::n2::ue8m0", "scaled_n2_ue8m0"]],
-texts: {
-"0GL":"double(double)",
-"0b2":"Converts `upper` and `lower`, rounding up.",
-"0eB":"Clamps `upper` and `lower` to the range of `s16`, and packs them.",
-"0gu":"<opcode> result, value, scale;",
-"0iH":"<opcode> result, upper, lower;",
-"1Jh":"Converts `value`, rounding down. A subnormal `f32` counts as zero.",
-"1Wy":"1zb.gXf",
-"1bp":"(float %value) -> i16",
-"20U":"Converts `value`, rounding toward zero. A result out of range is clamped, and NaN gives 0. A subnormal `f32` counts as zero.",
-"29i":"short(_Vector<4, float>, uint32_t)",
-"2OZ":"(float %value) -> i64",
-"2Qw":"Converts `upper` and `lower`, rounding up or down as the bits of `random` decide. The top three bits of each of its halves are to be zero. A magnitude too large becomes the largest finite one.",
-"2bG":"Converts both halves of `value`, rounding to nearest even. Each is first divided by the `ue8m0` in its byte of `scale`. A magnitude too large becomes the largest finite one. NaN becomes the largest positive one.",
-"2gx":"Converts `value`, rounding toward zero. A subnormal `f32` counts as zero.",
-"2j3":"unsigned long long int(float)",
-"2z1":"(float %upper, float %lower) -> i16",
-"3hW":"(<4 x float> %values, i32 %random) -> <4 x i8>",
-"3zr":"0gu.PlO.-.hfP",
-"408":"Converts `upper` and `lower`, rounding to nearest even.",
-"4A1":"Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a.",
-"4O3":"Widens `value`, which is exact.",
-"4Sw":"hE2",
-"4lU":"SM80_PTX71",
-"52a":"tgg",
-"5SG":"kyn",
-"5ai":"Converts `upper` and `lower`, rounding up or down as the bits of `random` decide. A negative result becomes zero. A magnitude too large becomes the largest finite one.",
-"5sU":"SM80_PTX70",
-"6Uv":"SM89_PTX81_OR_SM90_PTX78",
-"6ed":"bMJ.kNS",
-"7Fj":"(float %upper, float %lower, i32 %random) -> <2 x half>",
-"7iP":"Rounds `value` up, to a whole number. A subnormal `f32` counts as zero.",
-"815":"Rounds `value` down, to a whole number. A subnormal `f32` counts as zero.",
-"8HS":"Converts `upper` and `lower`, rounding toward zero.",
-"8K7":"Converts `upper` and `lower`, rounding up. A magnitude too large becomes the largest finite one.",
-"8QR":"Converts both halves of `value`, rounding toward zero.",
-"8tQ":"(double %value) -> float",
-"993":"unsigned long long int(double)",
-"9AT":"glU",
-"9Rc":"SM75_PTX65",
-"9my":"Converts `value`, rounding toward zero.",
-"ASZ":"short(float, float)",
-"Agz":"ict.TXe.BoY",
-"B80":"(<2 x bfloat> %value) -> i16",
-"BXT":"Converts `upper` and `lower`, rounding up or down as the bits of `random` decide. The top three bits of each of its halves are to be zero. A negative result becomes zero.",
-"ByV":"Converts `upper` and `lower`, rounding to nearest even. A negative result becomes zero. A magnitude too large becomes the largest finite one.",
-"CEI":"0iH.PlO.-.hfP",
-"Cel":"Converts `value`, rounding down.",
-"Co4":"Bhw",
-"CuX":"<opcode> result, values, random;",
-"DCY":"(float %value) -> i32",
-"Dew":"(float %value) -> float",
-"Ds1":"Converts `upper` and `lower`, rounding toward zero. A negative result becomes zero. A magnitude too large becomes the largest finite one.",
-"EBJ":"Converts both halves of `value`, rounding to nearest even. A magnitude too large becomes the largest finite one.",
-"EBX":"tt9",
-"EN7":"Converts `value`, rounding to nearest even. A negative result becomes zero. A magnitude too large becomes the largest finite one.",
-"EXK":"RTC.kNS",
-"EYH":"Converts `value`, rounding down. A result out of range is clamped, and NaN gives the number with only its top bit set.",
-"EgX":"Converts `value`, rounding to nearest even. A negative result becomes zero.",
-"ElX":"Converts `value`, rounding to nearest, and away from zero between two. On sm_90, a NaN whose payload lies only in the low 13 bits counts as infinite. A magnitude too large becomes the largest finite one.",
-"EoG":"joj.PlO.-.hfP",
-"FJX":"_Vector<2, __bf16>(short)",
-"FLf":"Converts `value`, rounding toward zero. A result out of range is clamped, and NaN gives 0.",
-"Fix":"(i64 %value) -> double",
-"Fxu":"Converts `upper` and `lower`, rounding to nearest even. A magnitude too large becomes the largest finite one. NaN becomes the largest positive one.",
-"G4K":"RTC",
-"GPg":"Clamps `upper` and `lower` to the range of `u16`, and packs them.",
-"Gb3":"Converts `value`, rounding toward zero. A negative result becomes zero. A magnitude too large becomes the largest finite one.",
-"HQI":"Converts `value`, rounding to nearest even. A magnitude too large becomes the largest finite one.",
-"HdM":"float(long long int)",
-"I2K":"Converts `value`, rounding to nearest, and away from zero between two. On sm_90, a NaN whose payload lies only in the low 13 bits counts as infinite.",
-"IDa":"_Vector<4, char>(_Vector<4, float>, uint32_t)",
-"IMo":"PKF.BoY",
-"IdZ":"(i32 %value) -> double",
-"JHe":"Converts `upper` and `lower`, rounding to nearest even. A negative result becomes zero.",
-"JPn":"CuX.PlO.-.hfP",
-"Jae":"Converts `upper` and `lower`, rounding up or down as the bits of `random` decide. The top three bits of each of its halves are to be zero. A negative result becomes zero. A magnitude too large becomes the largest finite one.",
-"JfB":"short(_Vector<2, __bf16>)",
-"JkD":"Converts `upper` and `lower`, rounding to nearest even. Each is first divided by the `ue8m0` in its byte of `scale`. A negative result becomes zero. A magnitude too large becomes the largest finite one. NaN becomes the largest positive one.",
-"Jm2":"(float %upper, float %lower) -> <2 x half>",
-"Jvc":"1zb.gXf.GUz",
-"KbI":"8HC",
-"Kgj":"Converts both halves of `value`, rounding up.",
-"KoV":"Converts `value`, rounding to nearest even. A subnormal `f32` counts as zero.",
-"MCe":"Converts both halves of `value`, rounding to nearest even. A negative result becomes zero. A magnitude too large becomes the largest finite one. NaN becomes the largest positive one.",
-"MZv":"Converts the four `values`, the first into the highest bits, rounding up or down as the bits of `random` decide, to finite numbers. A negative result becomes zero.",
-"Mut":"Converts `value`, rounding up. A result out of range is clamped, and NaN gives the number with only its top bit set. A subnormal `f32` counts as zero.",
-"NE6":"SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91",
-"NKe":"Converts `value`, rounding toward zero. A result out of range is clamped, and NaN gives the number with only its top bit set.",
-"Ndm":"q8W",
-"NfX":"Widens both numbers in `value`. A negative result becomes zero.",
-"OHq":"(double %value) -> i32",
-"OTl":"Converts `upper` and `lower`, rounding to nearest even. Each is first divided by the `ue8m0` in its byte of `scale`. A magnitude too large becomes the largest finite one. NaN becomes the largest positive one.",
-"Odb":"Converts `upper` and `lower`, rounding up or down as the bits of `random` decide.",
-"PGh":"(float %value) -> bfloat",
-"PlO":"pure",
-"Pme":"float(double)",
-"Pus":"Converts `value`, rounding up. A result out of range is clamped, and NaN gives the number with only its top bit set.",
-"PvL":"Widens both numbers in `value`. Each is then multiplied by the `ue8m0` in its byte of `scale`. A negative result becomes zero. A magnitude too large becomes the largest finite one.",
-"QJ8":"(i64 %value) -> float",
-"QVl":"<opcode> result, upper, lower, scale;",
-"QjX":"huZ",
-"Qz0":"Converts `upper` and `lower`, rounding up or down as the bits of `random` decide. The top three bits of each of its halves are to be zero.",
-"RD5":"double(unsigned int)",
-"RUL":"Clamps `upper` and `lower` to the range of `s2`, and packs them. The low bits of `rest` fill the result above them.",
-"Rz3":"_Vector<2, __bf16>(float, float, uint32_t)",
-"SVD":"a8X.PlO.-.hfP",
-"SyH":"SM90_PTX78",
-"T6d":"__bf16(float)",
-"TO1":"Clamps `upper` and `lower` to the range of `s8`, and packs them. The low bits of `rest` fill the result above them.",
-"TsY":"Rounds `value` down, to a whole number.",
-"UqA":"Converts `value`, rounding down. A result out of range is clamped, and NaN gives 0.",
-"Uv6":"3J4",
-"V09":"Rounds `value` toward zero, to a whole number. A subnormal `f32` counts as zero.",
-"V2X":"Converts `upper` and `lower`, rounding toward zero. A negative result becomes zero.",
-"V7X":"ANY",
-"VKk":"Converts `value`, rounding up. A result out of range is clamped, and NaN gives 0.",
-"VOz":"long long int(float)",
-"VUV":"Converts `value`, as a cast in C does: it is cut off, or extended by its own signedness.",
-"Vh2":"Clamps `upper` and `lower` to the range of `u2`, and packs them. The low bits of `rest` fill the result above them.",
-"ViW":"Converts `upper` and `lower`, rounding up or down as the bits of `random` decide. A negative result becomes zero.",
-"Vme":"Converts `value`, rounding up.",
-"VrZ":"Converts the four `values`, the first into the highest bits, rounding up or down as the bits of `random` decide, to finite numbers.",
-"W6r":"double(int)",
-"W7A":"SM72_PTX65",
-"W8p":"Converts `upper` and `lower`, rounding to nearest even. A negative result becomes zero. A magnitude too large becomes the largest finite one. NaN becomes the largest positive one.",
-"WBD":"cQA.PlO.-.hfP",
-"Wvx":"Converts `value`, rounding to nearest even. A result out of range is clamped, and NaN gives the number with only its top bit set. A subnormal `f32` counts as zero.",
-"X3B":"Converts `value`, rounding toward zero. A magnitude too large becomes the largest finite one.",
-"XVz":"unsigned int(double)",
-"Xgv":"Ebu",
-"Y6m":"Rounds `value` to nearest even, to a whole number.",
-"Y7a":"Converts `value`, rounding up. A subnormal `f32` counts as zero.",
-"YAL":"Converts both halves of `value`, rounding up. A magnitude too large becomes the largest finite one.",
-"YFx":"unsigned int(float)",
-"YSU":"ict.TXe",
-"ZJr":"Converts `value`, rounding down. A result out of range is clamped, and NaN gives the number with only its top bit set. A subnormal `f32` counts as zero.",
-"ZuV":"Converts `value`, rounding to nearest even. A result out of range is clamped, and NaN gives 0.",
-"ZvA":"SM80_PTX81",
-"a8X":"<opcode> result, value;",
-"bI1":"Converts both halves of `value`, rounding to nearest even. Each is first divided by the `ue8m0` in its byte of `scale`. A negative result becomes zero. A magnitude too large becomes the largest finite one. NaN becomes the largest positive one.",
-"c9k":"Widens both numbers in `value`.",
-"cFe":"QVl.PlO.-.hfP",
-"cQA":"<opcode> result, upper, lower, rest;",
-"d8d":"SM100F_SM101F_SM110F_SM120F_PTX86",
-"eCU":"huZ.kNS",
-"eTz":"long long int(double)",
-"egq":"Converts `value`, rounding toward zero. A negative result becomes zero.",
-"ekX":"float(unsigned int)",
-"exg":"MXf",
-"fN8":"int(float)",
-"fY9":"call",
-"fsV":"SM100A_SM103A_SM107A_PTX87",
-"gGT":"float(float)",
-"gSB":"Converts both halves of `value`, rounding toward zero. A magnitude too large becomes the largest finite one.",
-"gzV":"float(unsigned long long int)",
-"hSw":"_Vector<2, __fp16>(short)",
-"hfP":"true",
-"iHt":"(<2 x half> %value) -> i16",
-"iWh":"SM100F_SM110F_SM120F_PTX91",
-"jNx":"Clamps `upper` and `lower` to the range of `u8`, and packs them. The low bits of `rest` fill the result above them.",
-"jkx":"(i32 %value) -> float",
-"jo1":"(double %value) -> double",
-"joj":"<opcode> result, upper, lower, random;",
-"kPu":"(float %upper, float %lower) -> <2 x bfloat>",
-"lJ5":"int32_t(float)",
-"lQY":"__fp16(float)",
-"lgm":"float(int)",
-"lrh":"SM100F_SM110F_SM120F_PTX92",
-"lzm":"Clamps `upper` and `lower` to the range of `s4`, and packs them. The low bits of `rest` fill the result above them.",
-"m5Q":"jfS",
-"mjd":"Converts `upper` and `lower`, rounding to nearest even. A magnitude too large becomes the largest finite one.",
-"mkc":"Converts `upper` and `lower`, rounding toward zero. A magnitude too large becomes the largest finite one.",
-"mo2":"Converts `value`, rounding up. A result out of range is clamped, and NaN gives 0. A subnormal `f32` counts as zero.",
-"msI":"Rounds `value` toward zero, to a whole number.",
-"ngV":"Converts `value`, rounding to nearest even. A result out of range is clamped, and NaN gives the number with only its top bit set.",
-"njy":"Returns `value`. The result is clamped to [0, 1], and NaN becomes 0.",
-"nxK":"short(_Vector<2, __fp16>)",
-"o1T":"(float %value) -> half",
-"oT5":"Converts `upper` and `lower`, rounding up or down as the bits of `random` decide. A magnitude too large becomes the largest finite one.",
-"p7X":"rhL",
-"pBE":"Widens both numbers in `value`. Each is then multiplied by the `ue8m0` in its byte of `scale`. A negative result becomes zero.",
-"prc":"(double %value) -> i64",
-"q7h":"Converts `value`, clamping it to the result's range.",
-"qY7":"Rounds `value` up, to a whole number.",
-"rcO":"Rounds `value` to nearest even, to a whole number. A subnormal `f32` counts as zero.",
-"s8k":"bMJ",
-"tsR":"Converts `value`, rounding to nearest even.",
-"uFz":"Widens both numbers in `value`. Each is then multiplied by the `ue8m0` in its byte of `scale`. A magnitude too large becomes the largest finite one.",
-"uKU":"7M1",
-"uZE":"int(double)",
-"ucj":"Widens both numbers in `value`. Each is then multiplied by the `ue8m0` in its byte of `scale`.",
-"uuK":"AuC",
-"uuR":"double(long long int)",
-"ux5":"ict.TXe.kNS",
-"uyY":"(<4 x float> %values, i32 %random) -> i16",
-"v1H":"_Vector<2, __fp16>(float, float, uint32_t)",
-"v2H":"SM100_PTX86",
-"veF":"unsigned short(float)",
-"vhu":"_Vector<2, __bf16>(float, float)",
-"wLy":"Returns `value`. A subnormal `f32` counts as zero. The result is clamped to [0, 1], and NaN becomes 0.",
-"wTH":"Converts `value`, rounding toward zero. A result out of range is clamped, and NaN gives the number with only its top bit set. A subnormal `f32` counts as zero.",
-"wgm":"(float %upper, float %lower, i32 %random) -> <2 x bfloat>",
-"whz":"(i16 %value) -> <2 x half>",
-"x43":"Converts both halves of `value`, rounding to nearest even. A magnitude too large becomes the largest finite one. NaN becomes the largest positive one.",
-"xB0":"Converts both halves of `value`, rounding to nearest even. A negative result becomes zero. A magnitude too large becomes the largest finite one.",
-"xSh":"Widens `value`, which is exact. A subnormal `f32` counts as zero.",
-"xXm":"Converts `value`, rounding down. A result out of range is clamped, and NaN gives 0. A subnormal `f32` counts as zero.",
-"xcT":"(i16 %value) -> <2 x bfloat>",
-"ycn":"Converts `value`, rounding to nearest even. A result out of range is clamped, and NaN gives 0. A subnormal `f32` counts as zero.",
-"z3c":"Clamps `upper` and `lower` to the range of `u4`, and packs them. The low bits of `rest` fill the result above them.",
-"zQB":"double(unsigned long long int)",
-"zU0":"_Vector<2, __fp16>(float, float)",
-},
 operands: {
-"1zb":["upper: s32","value","int32_t ","i32"],
-"3J4":["value: f16","value","nvptx_f16 ","F16"],
-"4rM":["result: u16","value","uint16_t ","u16"],
-"7M1":["value: bf16","value","nvptx_bf16 ","Bf16"],
-"8HC":["value: s8_reg","value","int8_t ","i8"],
-"AuC":["value: u32","value","uint32_t ","u32"],
-"BUL":["result: b16","value","uint16_t ","u16"],
-"Bhw":["value: u64","value","uint64_t ","u64"],
-"BoY":["random: b32","value","uint32_t ","u32"],
-"Bv2":["result: f32","value","float ","f32"],
-"Ebu":["value: u16","value","uint16_t ","u16"],
-"GUz":["rest: b32","value","uint32_t ","u32"],
-"MXf":["value: f64","value","double ","f64"],
-"PKF":["values: [f32; 4]","value","nvptx_f32x4 ","[f32; 4]"],
-"R5H":["result: s64","value","int64_t ","i64"],
-"RTC":["value: b16","value","uint16_t ","u16"],
-"TXe":["lower: f32","value","float ","f32"],
-"UzE":["result: s16","value","int16_t ","i16"],
-"b63":["result: s8","value","int8_t ","i8"],
-"bMJ":["value: bf16x2","value","nvptx_bf16x2 ","Bf16x2"],
-"btZ":["result: u8","value","uint8_t ","u8"],
-"gXf":["lower: s32","value","int32_t ","i32"],
-"glU":["value: s32","value","int32_t ","i32"],
-"hE2":["value: f16x2","value","nvptx_f16x2 ","F16x2"],
-"hKd":["result: f16","value","nvptx_f16 ","F16"],
-"huZ":["value: e2m1x2","value","uint8_t ","u8"],
-"ict":["upper: f32","value","float ","f32"],
-"jfS":["value: s64","value","int64_t ","i64"],
-"kNS":["scale: b16","value","uint16_t ","u16"],
-"kyn":["value: s16","value","int16_t ","i16"],
-"lVq":["result: bf16","value","nvptx_bf16 ","Bf16"],
-"nGz":["result: e2m1x2","value","uint8_t ","u8"],
-"nyl":["result: b32","value","uint32_t ","u32"],
-"ogb":["result: f64","value","double ","f64"],
-"q8W":["value: u8_reg","value","uint8_t ","u8"],
-"rhL":["value: f32","value","float ","f32"],
-"tgg":["value: s8","value","int8_t ","i8"],
-"tt9":["value: u8","value","uint8_t ","u8"],
-"w9p":["result: u32","value","uint32_t ","u32"],
-"wua":["result: s32","value","int32_t ","i32"],
-"x9d":["result: f16x2","value","nvptx_f16x2 ","F16x2"],
-"z3n":["result: u64","value","uint64_t ","u64"],
-"zLs":["result: bf16x2","value","nvptx_bf16x2 ","Bf16x2"],
+"lower: f32": {c: "float ", rust: "f32"},
+"lower: s32": {c: "int32_t ", rust: "i32"},
+"random: b32": {c: "uint32_t ", rust: "u32"},
+"rest: b32": {c: "uint32_t ", rust: "u32"},
+"result: b16": {c: "uint16_t ", rust: "u16"},
+"result: b32": {c: "uint32_t ", rust: "u32"},
+"result: bf16": {c: "nvptx_bf16 ", rust: "Bf16"},
+"result: bf16x2": {c: "nvptx_bf16x2 ", rust: "Bf16x2"},
+"result: e2m1x2": {c: "uint8_t ", rust: "u8"},
+"result: f16": {c: "nvptx_f16 ", rust: "F16"},
+"result: f16x2": {c: "nvptx_f16x2 ", rust: "F16x2"},
+"result: f32": {c: "float ", rust: "f32"},
+"result: f64": {c: "double ", rust: "f64"},
+"result: s16": {c: "int16_t ", rust: "i16"},
+"result: s32": {c: "int32_t ", rust: "i32"},
+"result: s64": {c: "int64_t ", rust: "i64"},
+"result: s8": {c: "int8_t ", rust: "i8"},
+"result: u16": {c: "uint16_t ", rust: "u16"},
+"result: u32": {c: "uint32_t ", rust: "u32"},
+"result: u64": {c: "uint64_t ", rust: "u64"},
+"result: u8": {c: "uint8_t ", rust: "u8"},
+"scale: b16": {c: "uint16_t ", rust: "u16"},
+"upper: f32": {c: "float ", rust: "f32"},
+"upper: s32": {c: "int32_t ", rust: "i32"},
+"value: b16": {c: "uint16_t ", rust: "u16"},
+"value: bf16": {c: "nvptx_bf16 ", rust: "Bf16"},
+"value: bf16x2": {c: "nvptx_bf16x2 ", rust: "Bf16x2"},
+"value: e2m1x2": {c: "uint8_t ", rust: "u8"},
+"value: f16": {c: "nvptx_f16 ", rust: "F16"},
+"value: f16x2": {c: "nvptx_f16x2 ", rust: "F16x2"},
+"value: f32": {c: "float ", rust: "f32"},
+"value: f64": {c: "double ", rust: "f64"},
+"value: s16": {c: "int16_t ", rust: "i16"},
+"value: s32": {c: "int32_t ", rust: "i32"},
+"value: s64": {c: "int64_t ", rust: "i64"},
+"value: s8": {c: "int8_t ", rust: "i8"},
+"value: s8_reg": {c: "int8_t ", rust: "i8"},
+"value: u16": {c: "uint16_t ", rust: "u16"},
+"value: u32": {c: "uint32_t ", rust: "u32"},
+"value: u64": {c: "uint64_t ", rust: "u64"},
+"value: u8": {c: "uint8_t ", rust: "u8"},
+"value: u8_reg": {c: "uint8_t ", rust: "u8"},
+"values: [f32; 4]": {c: "nvptx_f32x4 ", rust: "[f32; 4]"},
 },
-results: {
-"0DV":["lVq","nvptx_bf16 "],
-"G6H":["zLs","nvptx_bf16x2 "],
-"MuE":["b63","int8_t "],
-"Q7c":["z3n","uint64_t "],
-"UX1":["hKd","nvptx_f16 "],
-"e9L":["x9d","nvptx_f16x2 "],
-"eeu":["wua","int32_t "],
-"iSk":["nyl","uint32_t "],
-"jrZ":["w9p","uint32_t "],
-"kLw":["BUL","uint16_t "],
-"oJ5":["nGz","uint8_t "],
-"p9a":["UzE","int16_t "],
-"pw3":["ogb","double "],
-"sm9":["4rM","uint16_t "],
-"vYn":["Bv2","float "],
-"wrY":["R5H","int64_t "],
-"x6X":["btZ","uint8_t "],
+resultsInC: {
 },
 layouts: {
 },
-upstream: [
-["LLVM", "llvm.nvvm.bf2h.rn", "Converts a bfloat16 to half precision, rounding to nearest even.", "unsupported", "(bfloat) -\u003e i16", "llc has no pattern that selects it."],
-["LLVM", "llvm.nvvm.bf2h.rn.ftz", "Converts a bfloat16 to half precision, rounding to nearest even.", "unsupported", "(bfloat) -\u003e i16", "llc has no pattern that selects it."],
+groups: [
+{statement: "<opcode> result, upper, lower, random;", inputs: ["upper: f32", "lower: f32", "random: b32"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Converts `upper` and `lower`, rounding up or down as the bits of `random` decide.": {
+SM100A_SM103A_SM107A_PTX87: [
+["cvt.rs.bf16x2.f32", "bf16x2",
+ {llvm: "llvm.nvvm.ff2bf16x2.rs", signature: "(float %upper, float %lower, i32 %random) -> <2 x bfloat>"},
+ {clang: "__nvvm_ff2bf16x2_rs", signature: "_Vector<2, __bf16> __nvvm_ff2bf16x2_rs(float, float, uint32_t)"}],
 ],
-lines: `
-cvt.bf16.f16 tsR.SyH.-.-.Uv6.0DV.SVD
-.f16.bf16 ....uKU.UX1.
-.f32. 4O3.4lU....vYn.
-..f16 .V7X...Uv6..
-.f64.bf16 .SyH...uKU.pw3.
-..f16 .V7X...Uv6..
-..f32 ....p7X..
-.ftz..bf16 xSh.SyH...uKU.vYn.
-..sat.f32.f32 wLy.V7X...p7X..
-+LLVM Dew.-.- llvm.nvvm.saturate.ftz.f
-+Clang gGT.-.-.fY9.- __nvvm_saturate_ftz_f
-.pack..s2.s32.b32 RUL.9Rc...Jvc.iSk.WBD
-...s4.. lzm......
-...s8.. TO1.W7A.....
-...s16. 0eB....1Wy..CEI
-...u2..b32 Vh2.9Rc...Jvc..WBD
-...u4.. z3c......
-...u8.. jNx.W7A.....
-...u16. GPg....1Wy..CEI
-.rm.bf16.f32 Cel.5sU...p7X.0DV.SVD
-..f16. .V7X....UX1.
-..f32.f64 ....exg.vYn.
-+LLVM 8tQ.-.- ..d2f.rm
-+Clang Pme.-.-.fY9.- __nvvm_d2f_rm
-...s32 ....9AT..
-+LLVM jkx.-.- ..i2f.
-+Clang lgm.-.-.fY9.- __nvvm_i2f_rm
-...s64 ....m5Q..
-+LLVM QJ8.-.- ..ll2f.
-+Clang HdM.-.-.fY9.- __nvvm_ll2f_rm
-...u32 ....uuK..
-+LLVM jkx.-.- ..ui2f.
-+Clang ekX.-.-.fY9.- __nvvm_ui2f_rm
-...u64 ....Co4..
-+LLVM QJ8.-.- ..ull2f.
-+Clang gzV.-.-.fY9.- __nvvm_ull2f_rm
-..f64.s32 ....9AT.pw3.
-+LLVM IdZ.-.- ..i2d.
-+Clang W6r.-.-.fY9.- __nvvm_i2d_rm
-...s64 ....m5Q..
-+LLVM Fix.-.- ..ll2d.
-+Clang uuR.-.-.fY9.- __nvvm_ll2d_rm
-...u32 ....uuK..
-+LLVM IdZ.-.- ..ui2d.
-+Clang RD5.-.-.fY9.- __nvvm_ui2d_rm
-...u64 ....Co4..
-+LLVM Fix.-.- ..ull2d.
-+Clang zQB.-.-.fY9.- __nvvm_ull2d_rm
-..ftz.f32.f64 1Jh....exg.vYn.
-+LLVM 8tQ.-.- ..d2f..ftz
-+Clang Pme.-.-.fY9.- __nvvm_d2f_rm_ftz
-.rmi.bf16.bf16 TsY.SyH...uKU.0DV.
-..f16.f16 .V7X...Uv6.UX1.
-..f32.f32 ....p7X.vYn.
-+LLVM Dew.-.- ..floor.f
-+Clang gGT.-.-.fY9.- __nvvm_floor_f
-..f64.f64 ....exg.pw3.
-+LLVM jo1.-.- ...d
-+Clang 0GL.-.-.fY9.- __nvvm_floor_d
-..ftz.f32.f32 815....p7X.vYn.
-+LLVM Dew.-.- ...ftz.f
-+Clang gGT.-.-.fY9.- __nvvm_floor_ftz_f
-...s32. xXm.....eeu.
-+LLVM DCY.-.- ..f2i.rm.ftz
-+Clang fN8.-.-.fY9.- __nvvm_f2i_rm_ftz
-...s64. ZJr.....wrY.
-+LLVM 2OZ.-.- ..f2ll..
-+Clang VOz.-.-.fY9.- __nvvm_f2ll_rm_ftz
-...u32. xXm.....jrZ.
-+LLVM DCY.-.- ..f2ui..
-+Clang YFx.-.-.fY9.- __nvvm_f2ui_rm_ftz
-...u64. ZJr.....Q7c.
-+LLVM 2OZ.-.- ..f2ull..
-+Clang 2j3.-.-.fY9.- __nvvm_f2ull_rm_ftz
-..s32.f32 UqA.....eeu.
-+LLVM DCY.-.- ..f2i.
-+Clang fN8.-.-.fY9.- __nvvm_f2i_rm
-...f64 EYH....exg..
-+LLVM OHq.-.- ..d2i.
-+Clang uZE.-.-.fY9.- __nvvm_d2i_rm
-..s64.f32 ....p7X.wrY.
-+LLVM 2OZ.-.- ..f2ll.
-+Clang VOz.-.-.fY9.- __nvvm_f2ll_rm
-...f64 ....exg..
-+LLVM prc.-.- ..d2ll.
-+Clang eTz.-.-.fY9.- __nvvm_d2ll_rm
-..u32.f32 UqA....p7X.jrZ.
-+LLVM DCY.-.- ..f2ui.
-+Clang YFx.-.-.fY9.- __nvvm_f2ui_rm
-...f64 EYH....exg..
-+LLVM OHq.-.- ..d2ui.
-+Clang XVz.-.-.fY9.- __nvvm_d2ui_rm
-..u64.f32 ....p7X.Q7c.
-+LLVM 2OZ.-.- ..f2ull.
-+Clang 2j3.-.-.fY9.- __nvvm_f2ull_rm
-...f64 ....exg..
-+LLVM prc.-.- ..d2ull.
-+Clang 993.-.-.fY9.- __nvvm_d2ull_rm
-.rn.bf16.f16 tsR.SyH...Uv6.0DV.
-...f32 .5sU...p7X..
-+LLVM PGh.-.- ..f2bf16.rn
-+Clang T6d.-.-.fY9.- __nvvm_f2bf16_rn
-...f64 .SyH...exg..
-...s8 ....KbI..
-...s16 ....5SG..
-...s32 ....9AT..
-...s64 ....m5Q..
-...u8 ....Ndm..
-...u16 ....Xgv..
-...u32 ....uuK..
-...u64 ....Co4..
-..bf16x2.f32 408.5sU...YSU.G6H.CEI
-+LLVM kPu.-.- ..ff2bf16x2.
-+Clang vhu.-.-.fY9.- __nvvm_ff2bf16x2_rn
-...ue8m0x2 c9k.d8d...G4K..SVD
-+LLVM xcT.-.- ..ue8m0x2.to.bf16x2
-+Clang FJX.4A1.-.fY9.- __nvvm_ue8m0x2_to_bf16x2
-..f16.bf16 tsR.SyH...uKU.UX1.
-...f32 .V7X...p7X..
-+LLVM o1T.-.- ..f2f16.rn
-+LLVM 1bp.-.- ..f2h.
-+Clang lQY.-.-.fY9.- __nvvm_f2f16_rn
-+Clang veF.-.-.fY9.- __nvvm_f2h_rn
-...f64 ....exg..
-...s8 ....52a..
-...s16 ....5SG..
-...s32 ....9AT..
-...s64 ....m5Q..
-...u8 ....EBX..
-...u16 ....Xgv..
-...u32 ....uuK..
-...u64 ....Co4..
-..f16x2.e2m1x2 c9k.d8d...QjX.e9L.
-+LLVM whz.-.- ..e2m1x2.to.f16x2.rn
-+Clang hSw.4A1.-.fY9.- __nvvm_e2m1x2_to_f16x2_rn
-...e2m3x2 ....G4K..
-+LLVM whz.-.- ..e2m3x2...
-+Clang hSw.4A1.-.fY9.- __nvvm_e2m3x2_to_f16x2_rn
-...e3m2x2 ......
-+LLVM whz.-.- ..e3m2x2...
-+Clang hSw.4A1.-.fY9.- __nvvm_e3m2x2_to_f16x2_rn
-...e4m3x2 .6Uv.....
-+LLVM whz.-.- ..e4m3x2...
-+Clang hSw.-.-.fY9.- __nvvm_e4m3x2_to_f16x2_rn
-...e5m2x2 ......
-+LLVM whz.-.- ..e5m2x2...
-+Clang hSw.-.-.fY9.- __nvvm_e5m2x2_to_f16x2_rn
-...f32 408.5sU...YSU..CEI
-+LLVM Jm2.-.- ..ff2f16x2.rn
-+Clang zU0.-.-.fY9.- __nvvm_ff2f16x2_rn
-..f32.f64 tsR.V7X...exg.vYn.SVD
-+LLVM 8tQ.-.- ..d2f.
-+Clang Pme.-.-.fY9.- __nvvm_d2f_rn
-...s8 ....52a..
-...s16 ....5SG..
-...s32 ....9AT..
-+LLVM jkx.-.- ..i2f.
-+Clang lgm.-.-.fY9.- __nvvm_i2f_rn
-...s64 ....m5Q..
-+LLVM QJ8.-.- ..ll2f.
-+Clang HdM.-.-.fY9.- __nvvm_ll2f_rn
-...u8 ....EBX..
-...u16 ....Xgv..
-...u32 ....uuK..
-+LLVM jkx.-.- ..ui2f.
-+Clang ekX.-.-.fY9.- __nvvm_ui2f_rn
-...u64 ....Co4..
-+LLVM QJ8.-.- ..ull2f.
-+Clang gzV.-.-.fY9.- __nvvm_ull2f_rn
-..f64.s32 ....9AT.pw3.
-+LLVM IdZ.-.- ..i2d.
-+Clang W6r.-.-.fY9.- __nvvm_i2d_rn
-...s64 ....m5Q..
-+LLVM Fix.-.- ..ll2d.
-+Clang uuR.-.-.fY9.- __nvvm_ll2d_rn
-...u32 ....uuK..
-+LLVM IdZ.-.- ..ui2d.
-+Clang RD5.-.-.fY9.- __nvvm_ui2d_rn
-...u64 ....Co4..
-+LLVM Fix.-.- ..ull2d.
-+Clang zQB.-.-.fY9.- __nvvm_ull2d_rn
-..ftz.f16.f32 KoV....p7X.UX1.
-+LLVM 1bp.-.- ..f2h..ftz
-+Clang veF.-.-.fY9.- __nvvm_f2h_rn_ftz
-...f32.f64 ....exg.vYn.
-+LLVM 8tQ.-.- ..d2f..
-+Clang Pme.-.-.fY9.- __nvvm_d2f_rn_ftz
-..relu.bf16.f32 EgX.5sU...p7X.0DV.
-+LLVM PGh.-.- ..f2bf16..relu
-+Clang T6d.-.-.fY9.- __nvvm_f2bf16_rn_relu
-...bf16x2. JHe....YSU.G6H.CEI
-+LLVM kPu.-.- ..ff2bf16x2..
-+Clang vhu.-.-.fY9.- __nvvm_ff2bf16x2_rn_relu
-...f16. EgX....p7X.UX1.SVD
-+LLVM o1T.-.- ..f2f16..
-+Clang lQY.-.-.fY9.- __nvvm_f2f16_rn_relu
-...f16x2.e2m1x2 NfX.d8d...QjX.e9L.
-+LLVM whz.-.- ..e2m1x2.to.f16x2.rn.relu
-+Clang hSw.4A1.-.fY9.- __nvvm_e2m1x2_to_f16x2_rn_relu
-....e2m3x2 ....G4K..
-+LLVM whz.-.- ..e2m3x2....
-+Clang hSw.4A1.-.fY9.- __nvvm_e2m3x2_to_f16x2_rn_relu
-....e3m2x2 ......
-+LLVM whz.-.- ..e3m2x2....
-+Clang hSw.4A1.-.fY9.- __nvvm_e3m2x2_to_f16x2_rn_relu
-....e4m3x2 .6Uv.....
-+LLVM whz.-.- ..e4m3x2....
-+Clang hSw.-.-.fY9.- __nvvm_e4m3x2_to_f16x2_rn_relu
-....e5m2x2 ......
-+LLVM whz.-.- ..e5m2x2....
-+Clang hSw.-.-.fY9.- __nvvm_e5m2x2_to_f16x2_rn_relu
-....f32 JHe.5sU...YSU..CEI
-+LLVM Jm2.-.- ..ff2f16x2.rn.relu
-+Clang zU0.-.-.fY9.- __nvvm_ff2f16x2_rn_relu
-...satfinite.bf16.f32 EN7.ZvA...p7X.0DV.SVD
-+LLVM PGh.-.- ..f2bf16...satfinite
-+Clang T6d.-.-.fY9.- __nvvm_f2bf16_rn_relu_satfinite
-....bf16x2. ByV....YSU.G6H.CEI
-+LLVM kPu.-.- ..ff2bf16x2...
-+Clang vhu.-.-.fY9.- __nvvm_ff2bf16x2_rn_relu_satfinite
-....f16. EN7....p7X.UX1.SVD
-+LLVM o1T.-.- ..f2f16...
-+Clang lQY.-.-.fY9.- __nvvm_f2f16_rn_relu_satfinite
-....f16x2. ByV....YSU.e9L.CEI
-+LLVM Jm2.-.- ..ff2f16x2...
-+Clang zU0.-.-.fY9.- __nvvm_ff2f16x2_rn_relu_satfinite
-....scaled::n2::ue8m0.bf16x2.e2m1x2 PvL.lrh...eCU.G6H.3zr
-......e2m3x2 ....EXK..
-......e3m2x2 ......
-......e4m3x2 ......
-......e5m2x2 ......
-......s2f6x2 .NE6.....
-....tf32.f32 EN7.v2H...p7X.iSk.SVD
-+LLVM DCY.-.- ..f2tf32...
-+Clang lJ5.-.-.fY9.- __nvvm_f2tf32_rn_relu_satfinite
-...scaled::n2::ue8m0.bf16x2.e2m1x2 pBE.lrh...eCU.G6H.3zr
-.....e2m3x2 ....EXK..
-.....e3m2x2 ......
-.....e4m3x2 ......
-.....e5m2x2 ......
-.....s2f6x2 .NE6.....
-...tf32.f32 EgX.SyH...p7X.iSk.SVD
-+LLVM DCY.-.- ....
-+Clang lJ5.-.-.fY9.- __nvvm_f2tf32_rn_relu
-..satfinite.bf16. HQI.ZvA....0DV.
-+LLVM PGh.-.- ..f2bf16..satfinite
-+Clang T6d.-.-.fY9.- __nvvm_f2bf16_rn_satfinite
-...bf16x2. mjd....YSU.G6H.CEI
-+LLVM kPu.-.- ..ff2bf16x2..
-+Clang vhu.-.-.fY9.- __nvvm_ff2bf16x2_rn_satfinite
-...e2m1x2.bf16x2 x43.iWh...s8k.oJ5.SVD
-....f16x2 ....4Sw..
-....f32 Fxu.d8d...YSU..CEI
-+LLVM 2z1.-.- ..ff.to.e2m1x2.rn.satfinite
-+Clang ASZ.4A1.-.fY9.- __nvvm_ff_to_e2m1x2_rn_satfinite
-...e2m3x2.bf16x2 x43.iWh...s8k.kLw.SVD
-....f16x2 ....4Sw..
-....f32 Fxu.d8d...YSU..CEI
-+LLVM 2z1.-.- ....e2m3x2..
-+Clang ASZ.4A1.-.fY9.- __nvvm_ff_to_e2m3x2_rn_satfinite
-...e3m2x2.bf16x2 x43.iWh...s8k..SVD
-....f16x2 ....4Sw..
-....f32 Fxu.d8d...YSU..CEI
-+LLVM 2z1.-.- ....e3m2x2..
-+Clang ASZ.4A1.-.fY9.- __nvvm_ff_to_e3m2x2_rn_satfinite
-...e4m3x2.bf16x2 EBJ.iWh...s8k..SVD
-....f16x2 .6Uv...4Sw..
-+LLVM iHt.-.- ..f16x2..e4m3x2.
-+Clang nxK.-.-.fY9.- __nvvm_f16x2_to_e4m3x2_rn
-....f32 mjd....YSU..CEI
-+LLVM 2z1.-.- ..ff...
-+Clang ASZ.-.-.fY9.- __nvvm_ff_to_e4m3x2_rn
-...e5m2x2.bf16x2 EBJ.iWh...s8k..SVD
-....f16x2 .6Uv...4Sw..
-+LLVM iHt.-.- ..f16x2..e5m2x2.
-+Clang nxK.-.-.fY9.- __nvvm_f16x2_to_e5m2x2_rn
-....f32 mjd....YSU..CEI
-+LLVM 2z1.-.- ..ff...
-+Clang ASZ.-.-.fY9.- __nvvm_ff_to_e5m2x2_rn
-...f16. HQI.ZvA...p7X.UX1.SVD
-+LLVM o1T.-.- ..f2f16.rn.satfinite
-+Clang lQY.-.-.fY9.- __nvvm_f2f16_rn_satfinite
-...f16x2. mjd....YSU.e9L.CEI
-+LLVM Jm2.-.- ..ff2f16x2..
-+Clang zU0.-.-.fY9.- __nvvm_ff2f16x2_rn_satfinite
-...relu.e2m1x2.bf16x2 MCe.iWh...s8k.oJ5.SVD
-.....f16x2 ....4Sw..
-.....f32 W8p.d8d...YSU..CEI
-+LLVM 2z1.-.- ..ff.to.e2m1x2.rn.relu.satfinite
-+Clang ASZ.4A1.-.fY9.- __nvvm_ff_to_e2m1x2_rn_relu_satfinite
-....e2m3x2.bf16x2 MCe.iWh...s8k.kLw.SVD
-.....f16x2 ....4Sw..
-.....f32 W8p.d8d...YSU..CEI
-+LLVM 2z1.-.- ....e2m3x2...
-+Clang ASZ.4A1.-.fY9.- __nvvm_ff_to_e2m3x2_rn_relu_satfinite
-....e3m2x2.bf16x2 MCe.iWh...s8k..SVD
-.....f16x2 ....4Sw..
-.....f32 W8p.d8d...YSU..CEI
-+LLVM 2z1.-.- ....e3m2x2...
-+Clang ASZ.4A1.-.fY9.- __nvvm_ff_to_e3m2x2_rn_relu_satfinite
-....e4m3x2.bf16x2 xB0.iWh...s8k..SVD
-.....f16x2 .6Uv...4Sw..
-+LLVM iHt.-.- ..f16x2..e4m3x2..
-+Clang nxK.-.-.fY9.- __nvvm_f16x2_to_e4m3x2_rn_relu
-.....f32 ByV....YSU..CEI
-+LLVM 2z1.-.- ..ff....
-+Clang ASZ.-.-.fY9.- __nvvm_ff_to_e4m3x2_rn_relu
-....e5m2x2.bf16x2 xB0.iWh...s8k..SVD
-.....f16x2 .6Uv...4Sw..
-+LLVM iHt.-.- ..f16x2..e5m2x2..
-+Clang nxK.-.-.fY9.- __nvvm_f16x2_to_e5m2x2_rn_relu
-.....f32 ByV....YSU..CEI
-+LLVM 2z1.-.- ..ff....
-+Clang ASZ.-.-.fY9.- __nvvm_ff_to_e5m2x2_rn_relu
-....scaled::n2::ue8m0.s2f6x2.bf16x2 bI1.NE6...6ed..3zr
-......f32 JkD....ux5..cFe
-...scaled::n2::ue8m0.bf16x2.e2m1x2 uFz.lrh...eCU.G6H.3zr
-.....e2m3x2 ....EXK..
-.....e3m2x2 ......
-.....e4m3x2 ......
-.....e5m2x2 ......
-.....s2f6x2 .NE6.....
-....s2f6x2.bf16x2 2bG....6ed.kLw.
-.....f32 OTl....ux5..cFe
-...tf32.f32 HQI.v2H...p7X.iSk.SVD
-+LLVM DCY.-.- ..f2tf32.rn.satfinite
-+Clang lJ5.-.-.fY9.- __nvvm_f2tf32_rn_satfinite
-..scaled::n2::ue8m0.bf16x2.e2m1x2 ucj.lrh...eCU.G6H.3zr
-....e2m3x2 ....EXK..
-....e3m2x2 ......
-....e4m3x2 ......
-....e5m2x2 ......
-....s2f6x2 .NE6.....
-..tf32.f32 tsR.SyH...p7X.iSk.SVD
-+LLVM DCY.-.- ...
-+Clang lJ5.-.-.fY9.- __nvvm_f2tf32_rn
-.rna.satfinite.tf32.f32 ElX.ZvA.....
-+LLVM DCY.-.- ...rna.satfinite
-+Clang lJ5.-.-.fY9.- __nvvm_f2tf32_rna_satfinite
-..tf32.f32 I2K.5sU.....
-+LLVM DCY.-.- ...
-+Clang lJ5.-.-.fY9.- __nvvm_f2tf32_rna
-.rni.bf16.bf16 Y6m.SyH...uKU.0DV.
-..f16.f16 .V7X...Uv6.UX1.
-..f32.f32 ....p7X.vYn.
-+LLVM Dew.-.- ..round.f
-+Clang gGT.-.-.fY9.- __nvvm_round_f
-..f64.f64 ....exg.pw3.
-+LLVM jo1.-.- ...d
-+Clang 0GL.-.-.fY9.- __nvvm_round_d
-..ftz.f32.f32 rcO....p7X.vYn.
-+LLVM Dew.-.- ...ftz.f
-+Clang gGT.-.-.fY9.- __nvvm_round_ftz_f
-...s32. ycn.....eeu.
-+LLVM DCY.-.- ..f2i.rn.ftz
-+Clang fN8.-.-.fY9.- __nvvm_f2i_rn_ftz
-...s64. Wvx.....wrY.
-+LLVM 2OZ.-.- ..f2ll..
-+Clang VOz.-.-.fY9.- __nvvm_f2ll_rn_ftz
-...u32. ycn.....jrZ.
-+LLVM DCY.-.- ..f2ui..
-+Clang YFx.-.-.fY9.- __nvvm_f2ui_rn_ftz
-...u64. Wvx.....Q7c.
-+LLVM 2OZ.-.- ..f2ull..
-+Clang 2j3.-.-.fY9.- __nvvm_f2ull_rn_ftz
-..s8.f16 ZuV....Uv6.MuE.
-...f32 ....p7X..
-..s16.f16 ....Uv6.p9a.
-...f32 ....p7X..
-..s32.bf16 .SyH...uKU.eeu.
-...f16 .V7X...Uv6..
-...f32 ....p7X..
-+LLVM DCY.-.- ..f2i.
-+Clang fN8.-.-.fY9.- __nvvm_f2i_rn
-...f64 ngV....exg..
-+LLVM OHq.-.- ..d2i.
-+Clang uZE.-.-.fY9.- __nvvm_d2i_rn
-..s64.f32 ....p7X.wrY.
-+LLVM 2OZ.-.- ..f2ll.
-+Clang VOz.-.-.fY9.- __nvvm_f2ll_rn
-...f64 ....exg..
-+LLVM prc.-.- ..d2ll.
-+Clang eTz.-.-.fY9.- __nvvm_d2ll_rn
-..sat.s8.f16 ZuV....Uv6.MuE.
-....f32 ....p7X..
-...s16.f16 ....Uv6.p9a.
-....f32 ....p7X..
-...s32. .....eeu.
-...u8.f16 ....Uv6.x6X.
-....f32 ....p7X..
-...u16.f16 ....Uv6.sm9.
-....f32 ....p7X..
-...u32. .....jrZ.
-..u8.f16 ....Uv6.x6X.
-...f32 ....p7X..
-..u16.f16 ....Uv6.sm9.
-...f32 ....p7X..
-..u32.bf16 .SyH...uKU.jrZ.
-...f16 .V7X...Uv6..
-...f32 ....p7X..
-+LLVM DCY.-.- ..f2ui.
-+Clang YFx.-.-.fY9.- __nvvm_f2ui_rn
-...f64 ngV....exg..
-+LLVM OHq.-.- ..d2ui.
-+Clang XVz.-.-.fY9.- __nvvm_d2ui_rn
-..u64.f32 ....p7X.Q7c.
-+LLVM 2OZ.-.- ..f2ull.
-+Clang 2j3.-.-.fY9.- __nvvm_f2ull_rn
-...f64 ....exg..
-+LLVM prc.-.- ..d2ull.
-+Clang 993.-.-.fY9.- __nvvm_d2ull_rn
-.rp.bf16.f32 Vme.5sU...p7X.0DV.
-..f16. .V7X....UX1.
-..f32.f64 ....exg.vYn.
-+LLVM 8tQ.-.- ..d2f.rp
-+Clang Pme.-.-.fY9.- __nvvm_d2f_rp
-...s32 ....9AT..
-+LLVM jkx.-.- ..i2f.
-+Clang lgm.-.-.fY9.- __nvvm_i2f_rp
-...s64 ....m5Q..
-+LLVM QJ8.-.- ..ll2f.
-+Clang HdM.-.-.fY9.- __nvvm_ll2f_rp
-...u32 ....uuK..
-+LLVM jkx.-.- ..ui2f.
-+Clang ekX.-.-.fY9.- __nvvm_ui2f_rp
-...u64 ....Co4..
-+LLVM QJ8.-.- ..ull2f.
-+Clang gzV.-.-.fY9.- __nvvm_ull2f_rp
-..f64.s32 ....9AT.pw3.
-+LLVM IdZ.-.- ..i2d.
-+Clang W6r.-.-.fY9.- __nvvm_i2d_rp
-...s64 ....m5Q..
-+LLVM Fix.-.- ..ll2d.
-+Clang uuR.-.-.fY9.- __nvvm_ll2d_rp
-...u32 ....uuK..
-+LLVM IdZ.-.- ..ui2d.
-+Clang RD5.-.-.fY9.- __nvvm_ui2d_rp
-...u64 ....Co4..
-+LLVM Fix.-.- ..ull2d.
-+Clang zQB.-.-.fY9.- __nvvm_ull2d_rp
-..ftz.f32.f64 Y7a....exg.vYn.
-+LLVM 8tQ.-.- ..d2f..ftz
-+Clang Pme.-.-.fY9.- __nvvm_d2f_rp_ftz
-..satfinite.ue8m0x2.bf16x2 YAL.d8d...s8k.kLw.
-+LLVM B80.-.- ..bf16x2.to.ue8m0x2.rp.satfinite
-+Clang JfB.4A1.-.fY9.- __nvvm_bf16x2_to_ue8m0x2_rp_satfinite
-....f32 8K7....YSU..CEI
-+LLVM 2z1.-.- ..ff....
-+Clang ASZ.4A1.-.fY9.- __nvvm_ff_to_ue8m0x2_rp_satfinite
-..ue8m0x2.bf16x2 Kgj....s8k..SVD
-+LLVM B80.-.- ..bf16x2...
-+Clang JfB.4A1.-.fY9.- __nvvm_bf16x2_to_ue8m0x2_rp
-...f32 0b2....YSU..CEI
-+LLVM 2z1.-.- ..ff...
-+Clang ASZ.4A1.-.fY9.- __nvvm_ff_to_ue8m0x2_rp
-.rpi.bf16.bf16 qY7.SyH...uKU.0DV.SVD
-..f16.f16 .V7X...Uv6.UX1.
-..f32.f32 ....p7X.vYn.
-+LLVM Dew.-.- ..ceil.f
-+Clang gGT.-.-.fY9.- __nvvm_ceil_f
-..f64.f64 ....exg.pw3.
-+LLVM jo1.-.- ...d
-+Clang 0GL.-.-.fY9.- __nvvm_ceil_d
-..ftz.f32.f32 7iP....p7X.vYn.
-+LLVM Dew.-.- ...ftz.f
-+Clang gGT.-.-.fY9.- __nvvm_ceil_ftz_f
-...s32. mo2.....eeu.
-+LLVM DCY.-.- ..f2i.rp.ftz
-+Clang fN8.-.-.fY9.- __nvvm_f2i_rp_ftz
-...s64. Mut.....wrY.
-+LLVM 2OZ.-.- ..f2ll..
-+Clang VOz.-.-.fY9.- __nvvm_f2ll_rp_ftz
-...u32. mo2.....jrZ.
-+LLVM DCY.-.- ..f2ui..
-+Clang YFx.-.-.fY9.- __nvvm_f2ui_rp_ftz
-...u64. Mut.....Q7c.
-+LLVM 2OZ.-.- ..f2ull..
-+Clang 2j3.-.-.fY9.- __nvvm_f2ull_rp_ftz
-..s32.f32 VKk.....eeu.
-+LLVM DCY.-.- ..f2i.
-+Clang fN8.-.-.fY9.- __nvvm_f2i_rp
-...f64 Pus....exg..
-+LLVM OHq.-.- ..d2i.
-+Clang uZE.-.-.fY9.- __nvvm_d2i_rp
-..s64.f32 ....p7X.wrY.
-+LLVM 2OZ.-.- ..f2ll.
-+Clang VOz.-.-.fY9.- __nvvm_f2ll_rp
-...f64 ....exg..
-+LLVM prc.-.- ..d2ll.
-+Clang eTz.-.-.fY9.- __nvvm_d2ll_rp
-..u32.f32 VKk....p7X.jrZ.
-+LLVM DCY.-.- ..f2ui.
-+Clang YFx.-.-.fY9.- __nvvm_f2ui_rp
-...f64 Pus....exg..
-+LLVM OHq.-.- ..d2ui.
-+Clang XVz.-.-.fY9.- __nvvm_d2ui_rp
-..u64.f32 ....p7X.Q7c.
-+LLVM 2OZ.-.- ..f2ull.
-+Clang 2j3.-.-.fY9.- __nvvm_f2ull_rp
-...f64 ....exg..
-+LLVM prc.-.- ..d2ull.
-+Clang 993.-.-.fY9.- __nvvm_d2ull_rp
-.rs.bf16x2.f32 Odb.fsV...Agz.G6H.EoG
-+LLVM wgm.-.- ..ff2bf16x2.rs
-+Clang Rz3.-.-.fY9.- __nvvm_ff2bf16x2_rs
-..f16x2. Qz0.....e9L.
-+LLVM 7Fj.-.- ..ff2f16x2.
-+Clang v1H.-.-.fY9.- __nvvm_ff2f16x2_rs
-..relu.bf16x2.f32 ViW.....G6H.
-+LLVM wgm.-.- ..ff2bf16x2..relu
-+Clang Rz3.-.-.fY9.- __nvvm_ff2bf16x2_rs_relu
-...f16x2. BXT.....e9L.
-+LLVM 7Fj.-.- ..ff2f16x2..
-+Clang v1H.-.-.fY9.- __nvvm_ff2f16x2_rs_relu
-...satfinite.bf16x2.f32 5ai.....G6H.
-+LLVM wgm.-.- ..ff2bf16x2...satfinite
-+Clang Rz3.-.-.fY9.- __nvvm_ff2bf16x2_rs_relu_satfinite
-....e2m1x4. MZv....IMo.kLw.JPn
-+LLVM uyY.-.- ..f32x4.to.e2m1x4.rs.relu.satfinite
-+Clang 29i.-.-.fY9.- __nvvm_f32x4_to_e2m1x4_rs_relu_satfinite
-....e2m3x4. .....iSk.
-+LLVM 3hW.-.- ....e2m3x4...
-+Clang IDa.-.-.fY9.- __nvvm_f32x4_to_e2m3x4_rs_relu_satfinite
-....e3m2x4. ......
-+LLVM 3hW.-.- ....e3m2x4...
-+Clang IDa.-.-.fY9.- __nvvm_f32x4_to_e3m2x4_rs_relu_satfinite
-....e4m3x4. ......
-+LLVM 3hW.-.- ....e4m3x4...
-+Clang IDa.-.-.fY9.- __nvvm_f32x4_to_e4m3x4_rs_relu_satfinite
-....e5m2x4. ......
-+LLVM 3hW.-.- ....e5m2x4...
-+Clang IDa.-.-.fY9.- __nvvm_f32x4_to_e5m2x4_rs_relu_satfinite
-....f16x2. Jae....Agz.e9L.EoG
-+LLVM 7Fj.-.- ..ff2f16x2.rs.relu.satfinite
-+Clang v1H.-.-.fY9.- __nvvm_ff2f16x2_rs_relu_satfinite
-..satfinite.bf16x2.f32 oT5.....G6H.
-+LLVM wgm.-.- ..ff2bf16x2..satfinite
-+Clang Rz3.-.-.fY9.- __nvvm_ff2bf16x2_rs_satfinite
-...e2m1x4. VrZ....IMo.kLw.JPn
-+LLVM uyY.-.- ..f32x4.to.e2m1x4.rs.satfinite
-+Clang 29i.-.-.fY9.- __nvvm_f32x4_to_e2m1x4_rs_satfinite
-...e2m3x4. .....iSk.
-+LLVM 3hW.-.- ....e2m3x4..
-+Clang IDa.-.-.fY9.- __nvvm_f32x4_to_e2m3x4_rs_satfinite
-...e3m2x4. ......
-+LLVM 3hW.-.- ....e3m2x4..
-+Clang IDa.-.-.fY9.- __nvvm_f32x4_to_e3m2x4_rs_satfinite
-...e4m3x4. ......
-+LLVM 3hW.-.- ....e4m3x4..
-+Clang IDa.-.-.fY9.- __nvvm_f32x4_to_e4m3x4_rs_satfinite
-...e5m2x4. ......
-+LLVM 3hW.-.- ....e5m2x4..
-+Clang IDa.-.-.fY9.- __nvvm_f32x4_to_e5m2x4_rs_satfinite
-...f16x2. 2Qw....Agz.e9L.EoG
-+LLVM 7Fj.-.- ..ff2f16x2.rs.satfinite
-+Clang v1H.-.-.fY9.- __nvvm_ff2f16x2_rs_satfinite
-.rz.bf16.f32 9my.5sU...p7X.0DV.SVD
-+LLVM PGh.-.- ..f2bf16.rz
-+Clang T6d.-.-.fY9.- __nvvm_f2bf16_rz
-..bf16x2. 8HS....YSU.G6H.CEI
-+LLVM kPu.-.- ..ff2bf16x2.
-+Clang vhu.-.-.fY9.- __nvvm_ff2bf16x2_rz
-..f16. 9my.V7X...p7X.UX1.SVD
-+LLVM o1T.-.- ..f2f16.
-+Clang lQY.-.-.fY9.- __nvvm_f2f16_rz
-..f16x2. 8HS.5sU...YSU.e9L.CEI
-+LLVM Jm2.-.- ..ff2f16x2.
-+Clang zU0.-.-.fY9.- __nvvm_ff2f16x2_rz
-..f32.f64 9my.V7X...exg.vYn.SVD
-+LLVM 8tQ.-.- ..d2f.
-+Clang Pme.-.-.fY9.- __nvvm_d2f_rz
-...s32 ....9AT..
-+LLVM jkx.-.- ..i2f.
-+Clang lgm.-.-.fY9.- __nvvm_i2f_rz
-...s64 ....m5Q..
-+LLVM QJ8.-.- ..ll2f.
-+Clang HdM.-.-.fY9.- __nvvm_ll2f_rz
-...u32 ....uuK..
-+LLVM jkx.-.- ..ui2f.
-+Clang ekX.-.-.fY9.- __nvvm_ui2f_rz
-...u64 ....Co4..
-+LLVM QJ8.-.- ..ull2f.
-+Clang gzV.-.-.fY9.- __nvvm_ull2f_rz
-..f64.s32 ....9AT.pw3.
-+LLVM IdZ.-.- ..i2d.
-+Clang W6r.-.-.fY9.- __nvvm_i2d_rz
-...s64 ....m5Q..
-+LLVM Fix.-.- ..ll2d.
-+Clang uuR.-.-.fY9.- __nvvm_ll2d_rz
-...u32 ....uuK..
-+LLVM IdZ.-.- ..ui2d.
-+Clang RD5.-.-.fY9.- __nvvm_ui2d_rz
-...u64 ....Co4..
-+LLVM Fix.-.- ..ull2d.
-+Clang zQB.-.-.fY9.- __nvvm_ull2d_rz
-..ftz.f32.f64 2gx....exg.vYn.
-+LLVM 8tQ.-.- ..d2f..ftz
-+Clang Pme.-.-.fY9.- __nvvm_d2f_rz_ftz
-..relu.bf16.f32 egq.5sU...p7X.0DV.
-+LLVM PGh.-.- ..f2bf16..relu
-+Clang T6d.-.-.fY9.- __nvvm_f2bf16_rz_relu
-...bf16x2. V2X....YSU.G6H.CEI
-+LLVM kPu.-.- ..ff2bf16x2..
-+Clang vhu.-.-.fY9.- __nvvm_ff2bf16x2_rz_relu
-...f16. egq....p7X.UX1.SVD
-+LLVM o1T.-.- ..f2f16..
-+Clang lQY.-.-.fY9.- __nvvm_f2f16_rz_relu
-...f16x2. V2X....YSU.e9L.CEI
-+LLVM Jm2.-.- ..ff2f16x2..
-+Clang zU0.-.-.fY9.- __nvvm_ff2f16x2_rz_relu
-...satfinite.bf16.f32 Gb3.ZvA...p7X.0DV.SVD
-+LLVM PGh.-.- ..f2bf16...satfinite
-+Clang T6d.-.-.fY9.- __nvvm_f2bf16_rz_relu_satfinite
-....bf16x2. Ds1....YSU.G6H.CEI
-+LLVM kPu.-.- ..ff2bf16x2...
-+Clang vhu.-.-.fY9.- __nvvm_ff2bf16x2_rz_relu_satfinite
-....f16. Gb3....p7X.UX1.SVD
-+LLVM o1T.-.- ..f2f16...
-+Clang lQY.-.-.fY9.- __nvvm_f2f16_rz_relu_satfinite
-....f16x2. Ds1....YSU.e9L.CEI
-+LLVM Jm2.-.- ..ff2f16x2...
-+Clang zU0.-.-.fY9.- __nvvm_ff2f16x2_rz_relu_satfinite
-....tf32. Gb3.v2H...p7X.iSk.SVD
-+LLVM DCY.-.- ..f2tf32...
-+Clang lJ5.-.-.fY9.- __nvvm_f2tf32_rz_relu_satfinite
-...tf32.f32 egq.SyH.....
-+LLVM DCY.-.- ....
-+Clang lJ5.-.-.fY9.- __nvvm_f2tf32_rz_relu
-..satfinite.bf16. X3B.ZvA....0DV.
-+LLVM PGh.-.- ..f2bf16..satfinite
-+Clang T6d.-.-.fY9.- __nvvm_f2bf16_rz_satfinite
-...bf16x2. mkc....YSU.G6H.CEI
-+LLVM kPu.-.- ..ff2bf16x2..
-+Clang vhu.-.-.fY9.- __nvvm_ff2bf16x2_rz_satfinite
-...f16. X3B....p7X.UX1.SVD
-+LLVM o1T.-.- ..f2f16..
-+Clang lQY.-.-.fY9.- __nvvm_f2f16_rz_satfinite
-...f16x2. mkc....YSU.e9L.CEI
-+LLVM Jm2.-.- ..ff2f16x2..
-+Clang zU0.-.-.fY9.- __nvvm_ff2f16x2_rz_satfinite
-...tf32. X3B.v2H...p7X.iSk.SVD
-+LLVM DCY.-.- ..f2tf32..
-+Clang lJ5.-.-.fY9.- __nvvm_f2tf32_rz_satfinite
-...ue8m0x2.bf16x2 gSB.d8d...s8k.kLw.
-+LLVM B80.-.- ..bf16x2.to.ue8m0x2.rz.satfinite
-+Clang JfB.4A1.-.fY9.- __nvvm_bf16x2_to_ue8m0x2_rz_satfinite
-....f32 mkc....YSU..CEI
-+LLVM 2z1.-.- ..ff....
-+Clang ASZ.4A1.-.fY9.- __nvvm_ff_to_ue8m0x2_rz_satfinite
-..tf32.f32 9my.SyH...p7X.iSk.SVD
-+LLVM DCY.-.- ..f2tf32.rz
-+Clang lJ5.-.-.fY9.- __nvvm_f2tf32_rz
-..ue8m0x2.bf16x2 8QR.d8d...s8k.kLw.
-+LLVM B80.-.- ..bf16x2.to.ue8m0x2.rz
-+Clang JfB.4A1.-.fY9.- __nvvm_bf16x2_to_ue8m0x2_rz
-...f32 8HS....YSU..CEI
-+LLVM 2z1.-.- ..ff...
-+Clang ASZ.4A1.-.fY9.- __nvvm_ff_to_ue8m0x2_rz
-.rzi.bf16.bf16 msI.SyH...uKU.0DV.SVD
-..f16.f16 .V7X...Uv6.UX1.
-..f32.f32 ....p7X.vYn.
-+LLVM Dew.-.- ..trunc.f
-+Clang gGT.-.-.fY9.- __nvvm_trunc_f
-..f64.f64 ....exg.pw3.
-+LLVM jo1.-.- ...d
-+Clang 0GL.-.-.fY9.- __nvvm_trunc_d
-..ftz.f32.f32 V09....p7X.vYn.
-+LLVM Dew.-.- ...ftz.f
-+Clang gGT.-.-.fY9.- __nvvm_trunc_ftz_f
-...s32. 20U.....eeu.
-+LLVM DCY.-.- ..f2i.rz.ftz
-+Clang fN8.-.-.fY9.- __nvvm_f2i_rz_ftz
-...s64. wTH.....wrY.
-+LLVM 2OZ.-.- ..f2ll..
-+Clang VOz.-.-.fY9.- __nvvm_f2ll_rz_ftz
-...u32. 20U.....jrZ.
-+LLVM DCY.-.- ..f2ui..
-+Clang YFx.-.-.fY9.- __nvvm_f2ui_rz_ftz
-...u64. wTH.....Q7c.
-+LLVM 2OZ.-.- ..f2ull..
-+Clang 2j3.-.-.fY9.- __nvvm_f2ull_rz_ftz
-..s8.f16 FLf....Uv6.MuE.
-...f32 ....p7X..
-..s16.f16 ....Uv6.p9a.
-...f32 ....p7X..
-..s32.bf16 .SyH...uKU.eeu.
-...f16 .V7X...Uv6..
-...f32 ....p7X..
-+LLVM DCY.-.- ..f2i.
-+Clang fN8.-.-.fY9.- __nvvm_f2i_rz
-...f64 NKe....exg..
-+LLVM OHq.-.- ..d2i.
-+Clang uZE.-.-.fY9.- __nvvm_d2i_rz
-..s64.f32 ....p7X.wrY.
-+LLVM 2OZ.-.- ..f2ll.
-+Clang VOz.-.-.fY9.- __nvvm_f2ll_rz
-...f64 ....exg..
-+LLVM prc.-.- ..d2ll.
-+Clang eTz.-.-.fY9.- __nvvm_d2ll_rz
-..sat.s8.f16 FLf....Uv6.MuE.
-....f32 ....p7X..
-...s16.f16 ....Uv6.p9a.
-....f32 ....p7X..
-...s32. .....eeu.
-...u8.f16 ....Uv6.x6X.
-....f32 ....p7X..
-...u16.f16 ....Uv6.sm9.
-....f32 ....p7X..
-...u32. .....jrZ.
-..u8.f16 ....Uv6.x6X.
-...f32 ....p7X..
-..u16.f16 ....Uv6.sm9.
-...f32 ....p7X..
-..u32.bf16 .SyH...uKU.jrZ.
-...f16 .V7X...Uv6..
-...f32 ....p7X..
-+LLVM DCY.-.- ..f2ui.
-+Clang YFx.-.-.fY9.- __nvvm_f2ui_rz
-...f64 NKe....exg..
-+LLVM OHq.-.- ..d2ui.
-+Clang XVz.-.-.fY9.- __nvvm_d2ui_rz
-..u64.f32 ....p7X.Q7c.
-+LLVM 2OZ.-.- ..f2ull.
-+Clang 2j3.-.-.fY9.- __nvvm_f2ull_rz
-...f64 ....exg..
-+LLVM prc.-.- ..d2ull.
-+Clang 993.-.-.fY9.- __nvvm_d2ull_rz
-.s8.s32 VUV....9AT.MuE.
-..u32 ....uuK..
-.s16.s32 ....9AT.p9a.
-..u32 ....uuK..
-.s32.s8 ....52a.eeu.
-..s16 ....5SG..
-..s64 ....m5Q..
-..u8 ....EBX..
-..u16 ....Xgv..
-..u64 ....Co4..
-.s64.s32 ....9AT.wrY.
-..u32 ....uuK..
-.sat.f16.f16 njy....Uv6.UX1.
-..f32.f32 ....p7X.vYn.
-+LLVM Dew.-.- ..saturate.f
-+Clang gGT.-.-.fY9.- __nvvm_saturate_f
-..f64.f64 ....exg.pw3.
-+LLVM jo1.-.- ...d
-+Clang 0GL.-.-.fY9.- __nvvm_saturate_d
-..s8.s16 q7h....5SG.MuE.
-...s32 ....9AT..
-...s64 ....m5Q..
-...u8 ....EBX..
-...u16 ....Xgv..
-...u32 ....uuK..
-...u64 ....Co4..
-..s16.s32 ....9AT.p9a.
-...s64 ....m5Q..
-...u16 ....Xgv..
-...u32 ....uuK..
-...u64 ....Co4..
-..s32.s64 ....m5Q.eeu.
-...u32 ....uuK..
-...u64 ....Co4..
-..s64. .....wrY.
-..u8.s8 ....52a.x6X.
-...s16 ....5SG..
-...s32 ....9AT..
-...s64 ....m5Q..
-...u16 ....Xgv..
-...u32 ....uuK..
-...u64 ....Co4..
-..u16.s8 ....52a.sm9.
-...s16 ....5SG..
-...s32 ....9AT..
-...s64 ....m5Q..
-...u32 ....uuK..
-...u64 ....Co4..
-..u32.s8 ....52a.jrZ.
-...s16 ....5SG..
-...s32 ....9AT..
-...s64 ....m5Q..
-...u64 ....Co4..
-..u64.s8 ....52a.Q7c.
-...s16 ....5SG..
-...s32 ....9AT..
-...s64 ....m5Q..
-.u8.s32 VUV....9AT.x6X.
-..u32 ....uuK..
-.u16.s32 ....9AT.sm9.
-..u32 ....uuK..
-.u32.s8 ....52a.jrZ.
-..s16 ....5SG..
-..s64 ....m5Q..
-..u8 ....EBX..
-..u16 ....Xgv..
-..u64 ....Co4..
-.u64.s32 ....9AT.Q7c.
-..u32 ....uuK..
-`,
+},
+"Converts `upper` and `lower`, rounding up or down as the bits of `random` decide. A magnitude too large becomes the largest finite one.": {
+SM100A_SM103A_SM107A_PTX87: [
+["cvt.rs.satfinite.bf16x2.f32", "bf16x2",
+ {llvm: "llvm.nvvm.ff2bf16x2.rs.satfinite", signature: "(float %upper, float %lower, i32 %random) -> <2 x bfloat>"},
+ {clang: "__nvvm_ff2bf16x2_rs_satfinite", signature: "_Vector<2, __bf16> __nvvm_ff2bf16x2_rs_satfinite(float, float, uint32_t)"}],
+],
+},
+"Converts `upper` and `lower`, rounding up or down as the bits of `random` decide. A negative result becomes zero.": {
+SM100A_SM103A_SM107A_PTX87: [
+["cvt.rs.relu.bf16x2.f32", "bf16x2",
+ {llvm: "llvm.nvvm.ff2bf16x2.rs.relu", signature: "(float %upper, float %lower, i32 %random) -> <2 x bfloat>"},
+ {clang: "__nvvm_ff2bf16x2_rs_relu", signature: "_Vector<2, __bf16> __nvvm_ff2bf16x2_rs_relu(float, float, uint32_t)"}],
+],
+},
+"Converts `upper` and `lower`, rounding up or down as the bits of `random` decide. A negative result becomes zero. A magnitude too large becomes the largest finite one.": {
+SM100A_SM103A_SM107A_PTX87: [
+["cvt.rs.relu.satfinite.bf16x2.f32", "bf16x2",
+ {llvm: "llvm.nvvm.ff2bf16x2.rs.relu.satfinite", signature: "(float %upper, float %lower, i32 %random) -> <2 x bfloat>"},
+ {clang: "__nvvm_ff2bf16x2_rs_relu_satfinite", signature: "_Vector<2, __bf16> __nvvm_ff2bf16x2_rs_relu_satfinite(float, float, uint32_t)"}],
+],
+},
+"Converts `upper` and `lower`, rounding up or down as the bits of `random` decide. The top three bits of each of its halves are to be zero.": {
+SM100A_SM103A_SM107A_PTX87: [
+["cvt.rs.f16x2.f32", "f16x2",
+ {llvm: "llvm.nvvm.ff2f16x2.rs", signature: "(float %upper, float %lower, i32 %random) -> <2 x half>"},
+ {clang: "__nvvm_ff2f16x2_rs", signature: "_Vector<2, __fp16> __nvvm_ff2f16x2_rs(float, float, uint32_t)"}],
+],
+},
+"Converts `upper` and `lower`, rounding up or down as the bits of `random` decide. The top three bits of each of its halves are to be zero. A magnitude too large becomes the largest finite one.": {
+SM100A_SM103A_SM107A_PTX87: [
+["cvt.rs.satfinite.f16x2.f32", "f16x2",
+ {llvm: "llvm.nvvm.ff2f16x2.rs.satfinite", signature: "(float %upper, float %lower, i32 %random) -> <2 x half>"},
+ {clang: "__nvvm_ff2f16x2_rs_satfinite", signature: "_Vector<2, __fp16> __nvvm_ff2f16x2_rs_satfinite(float, float, uint32_t)"}],
+],
+},
+"Converts `upper` and `lower`, rounding up or down as the bits of `random` decide. The top three bits of each of its halves are to be zero. A negative result becomes zero.": {
+SM100A_SM103A_SM107A_PTX87: [
+["cvt.rs.relu.f16x2.f32", "f16x2",
+ {llvm: "llvm.nvvm.ff2f16x2.rs.relu", signature: "(float %upper, float %lower, i32 %random) -> <2 x half>"},
+ {clang: "__nvvm_ff2f16x2_rs_relu", signature: "_Vector<2, __fp16> __nvvm_ff2f16x2_rs_relu(float, float, uint32_t)"}],
+],
+},
+"Converts `upper` and `lower`, rounding up or down as the bits of `random` decide. The top three bits of each of its halves are to be zero. A negative result becomes zero. A magnitude too large becomes the largest finite one.": {
+SM100A_SM103A_SM107A_PTX87: [
+["cvt.rs.relu.satfinite.f16x2.f32", "f16x2",
+ {llvm: "llvm.nvvm.ff2f16x2.rs.relu.satfinite", signature: "(float %upper, float %lower, i32 %random) -> <2 x half>"},
+ {clang: "__nvvm_ff2f16x2_rs_relu_satfinite", signature: "_Vector<2, __fp16> __nvvm_ff2f16x2_rs_relu_satfinite(float, float, uint32_t)"}],
+],
+},
+}},
+{statement: "<opcode> result, upper, lower, rest;", inputs: ["upper: s32", "lower: s32", "rest: b32"], outputs: ["result: b32"], effects: [], isSafe: true, docs: {
+"Clamps `upper` and `lower` to the range of `s2`, and packs them. The low bits of `rest` fill the result above them.": {
+SM75_PTX65: [
+["cvt.pack.sat.s2.s32.b32", ""],
+],
+},
+"Clamps `upper` and `lower` to the range of `s4`, and packs them. The low bits of `rest` fill the result above them.": {
+SM75_PTX65: [
+["cvt.pack.sat.s4.s32.b32", ""],
+],
+},
+"Clamps `upper` and `lower` to the range of `s8`, and packs them. The low bits of `rest` fill the result above them.": {
+SM72_PTX65: [
+["cvt.pack.sat.s8.s32.b32", ""],
+],
+},
+"Clamps `upper` and `lower` to the range of `u2`, and packs them. The low bits of `rest` fill the result above them.": {
+SM75_PTX65: [
+["cvt.pack.sat.u2.s32.b32", ""],
+],
+},
+"Clamps `upper` and `lower` to the range of `u4`, and packs them. The low bits of `rest` fill the result above them.": {
+SM75_PTX65: [
+["cvt.pack.sat.u4.s32.b32", ""],
+],
+},
+"Clamps `upper` and `lower` to the range of `u8`, and packs them. The low bits of `rest` fill the result above them.": {
+SM72_PTX65: [
+["cvt.pack.sat.u8.s32.b32", ""],
+],
+},
+}},
+{statement: "<opcode> result, upper, lower, scale;", inputs: ["upper: f32", "lower: f32", "scale: b16"], outputs: ["result: b16"], effects: [], isSafe: true, docs: {
+"Converts `upper` and `lower`, rounding to nearest even. Each is first divided by the `ue8m0` in its byte of `scale`. A magnitude too large becomes the largest finite one. NaN becomes the largest positive one.": {
+SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91: [
+["cvt.rn.satfinite.scaled::n2::ue8m0.s2f6x2.f32", ""],
+],
+},
+"Converts `upper` and `lower`, rounding to nearest even. Each is first divided by the `ue8m0` in its byte of `scale`. A negative result becomes zero. A magnitude too large becomes the largest finite one. NaN becomes the largest positive one.": {
+SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91: [
+["cvt.rn.satfinite.relu.scaled::n2::ue8m0.s2f6x2.f32", ""],
+],
+},
+}},
+{statement: "<opcode> result, upper, lower;", inputs: ["upper", "lower"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Clamps `upper` and `lower` to the range of `s16`, and packs them.": {
+SM72_PTX65: [
+["cvt.pack.sat.s16.s32", "b32, s32, s32"],
+],
+},
+"Clamps `upper` and `lower` to the range of `u16`, and packs them.": {
+SM72_PTX65: [
+["cvt.pack.sat.u16.s32", "b32, s32, s32"],
+],
+},
+"Converts `upper` and `lower`, rounding to nearest even.": {
+SM80_PTX70: [
+["cvt.rn.bf16x2.f32", "bf16x2, f32, f32",
+ {llvm: "llvm.nvvm.ff2bf16x2.rn", signature: "(float %upper, float %lower) -> <2 x bfloat>"},
+ {clang: "__nvvm_ff2bf16x2_rn", signature: "_Vector<2, __bf16> __nvvm_ff2bf16x2_rn(float, float)"}],
+["cvt.rn.f16x2.f32", "f16x2, f32, f32",
+ {llvm: "llvm.nvvm.ff2f16x2.rn", signature: "(float %upper, float %lower) -> <2 x half>"},
+ {clang: "__nvvm_ff2f16x2_rn", signature: "_Vector<2, __fp16> __nvvm_ff2f16x2_rn(float, float)"}],
+],
+},
+"Converts `upper` and `lower`, rounding to nearest even. A magnitude too large becomes the largest finite one.": {
+SM80_PTX81: [
+["cvt.rn.satfinite.bf16x2.f32", "bf16x2, f32, f32",
+ {llvm: "llvm.nvvm.ff2bf16x2.rn.satfinite", signature: "(float %upper, float %lower) -> <2 x bfloat>"},
+ {clang: "__nvvm_ff2bf16x2_rn_satfinite", signature: "_Vector<2, __bf16> __nvvm_ff2bf16x2_rn_satfinite(float, float)"}],
+["cvt.rn.satfinite.f16x2.f32", "f16x2, f32, f32",
+ {llvm: "llvm.nvvm.ff2f16x2.rn.satfinite", signature: "(float %upper, float %lower) -> <2 x half>"},
+ {clang: "__nvvm_ff2f16x2_rn_satfinite", signature: "_Vector<2, __fp16> __nvvm_ff2f16x2_rn_satfinite(float, float)"}],
+],
+SM89_PTX81_OR_SM90_PTX78: [
+["cvt.rn.satfinite.e4m3x2.f32", "b16, f32, f32",
+ {llvm: "llvm.nvvm.ff.to.e4m3x2.rn", signature: "(float %upper, float %lower) -> i16"},
+ {clang: "__nvvm_ff_to_e4m3x2_rn", signature: "short __nvvm_ff_to_e4m3x2_rn(float, float)"}],
+["cvt.rn.satfinite.e5m2x2.f32", "b16, f32, f32",
+ {llvm: "llvm.nvvm.ff.to.e5m2x2.rn", signature: "(float %upper, float %lower) -> i16"},
+ {clang: "__nvvm_ff_to_e5m2x2_rn", signature: "short __nvvm_ff_to_e5m2x2_rn(float, float)"}],
+],
+},
+"Converts `upper` and `lower`, rounding to nearest even. A magnitude too large becomes the largest finite one. NaN becomes the largest positive one.": {
+SM100F_SM101F_SM110F_SM120F_PTX86: [
+["cvt.rn.satfinite.e2m1x2.f32", "e2m1x2, f32, f32",
+ {llvm: "llvm.nvvm.ff.to.e2m1x2.rn.satfinite", signature: "(float %upper, float %lower) -> i16"},
+ {clang: "__nvvm_ff_to_e2m1x2_rn_satfinite", signature: "short __nvvm_ff_to_e2m1x2_rn_satfinite(float, float)", remark: "Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a."}],
+["cvt.rn.satfinite.e2m3x2.f32", "b16, f32, f32",
+ {llvm: "llvm.nvvm.ff.to.e2m3x2.rn.satfinite", signature: "(float %upper, float %lower) -> i16"},
+ {clang: "__nvvm_ff_to_e2m3x2_rn_satfinite", signature: "short __nvvm_ff_to_e2m3x2_rn_satfinite(float, float)", remark: "Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a."}],
+["cvt.rn.satfinite.e3m2x2.f32", "b16, f32, f32",
+ {llvm: "llvm.nvvm.ff.to.e3m2x2.rn.satfinite", signature: "(float %upper, float %lower) -> i16"},
+ {clang: "__nvvm_ff_to_e3m2x2_rn_satfinite", signature: "short __nvvm_ff_to_e3m2x2_rn_satfinite(float, float)", remark: "Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a."}],
+],
+},
+"Converts `upper` and `lower`, rounding to nearest even. A negative result becomes zero.": {
+SM80_PTX70: [
+["cvt.rn.relu.bf16x2.f32", "bf16x2, f32, f32",
+ {llvm: "llvm.nvvm.ff2bf16x2.rn.relu", signature: "(float %upper, float %lower) -> <2 x bfloat>"},
+ {clang: "__nvvm_ff2bf16x2_rn_relu", signature: "_Vector<2, __bf16> __nvvm_ff2bf16x2_rn_relu(float, float)"}],
+["cvt.rn.relu.f16x2.f32", "f16x2, f32, f32",
+ {llvm: "llvm.nvvm.ff2f16x2.rn.relu", signature: "(float %upper, float %lower) -> <2 x half>"},
+ {clang: "__nvvm_ff2f16x2_rn_relu", signature: "_Vector<2, __fp16> __nvvm_ff2f16x2_rn_relu(float, float)"}],
+],
+},
+"Converts `upper` and `lower`, rounding to nearest even. A negative result becomes zero. A magnitude too large becomes the largest finite one.": {
+SM80_PTX81: [
+["cvt.rn.relu.satfinite.bf16x2.f32", "bf16x2, f32, f32",
+ {llvm: "llvm.nvvm.ff2bf16x2.rn.relu.satfinite", signature: "(float %upper, float %lower) -> <2 x bfloat>"},
+ {clang: "__nvvm_ff2bf16x2_rn_relu_satfinite", signature: "_Vector<2, __bf16> __nvvm_ff2bf16x2_rn_relu_satfinite(float, float)"}],
+["cvt.rn.relu.satfinite.f16x2.f32", "f16x2, f32, f32",
+ {llvm: "llvm.nvvm.ff2f16x2.rn.relu.satfinite", signature: "(float %upper, float %lower) -> <2 x half>"},
+ {clang: "__nvvm_ff2f16x2_rn_relu_satfinite", signature: "_Vector<2, __fp16> __nvvm_ff2f16x2_rn_relu_satfinite(float, float)"}],
+],
+SM89_PTX81_OR_SM90_PTX78: [
+["cvt.rn.satfinite.relu.e4m3x2.f32", "b16, f32, f32",
+ {llvm: "llvm.nvvm.ff.to.e4m3x2.rn.relu", signature: "(float %upper, float %lower) -> i16"},
+ {clang: "__nvvm_ff_to_e4m3x2_rn_relu", signature: "short __nvvm_ff_to_e4m3x2_rn_relu(float, float)"}],
+["cvt.rn.satfinite.relu.e5m2x2.f32", "b16, f32, f32",
+ {llvm: "llvm.nvvm.ff.to.e5m2x2.rn.relu", signature: "(float %upper, float %lower) -> i16"},
+ {clang: "__nvvm_ff_to_e5m2x2_rn_relu", signature: "short __nvvm_ff_to_e5m2x2_rn_relu(float, float)"}],
+],
+},
+"Converts `upper` and `lower`, rounding to nearest even. A negative result becomes zero. A magnitude too large becomes the largest finite one. NaN becomes the largest positive one.": {
+SM100F_SM101F_SM110F_SM120F_PTX86: [
+["cvt.rn.satfinite.relu.e2m1x2.f32", "e2m1x2, f32, f32",
+ {llvm: "llvm.nvvm.ff.to.e2m1x2.rn.relu.satfinite", signature: "(float %upper, float %lower) -> i16"},
+ {clang: "__nvvm_ff_to_e2m1x2_rn_relu_satfinite", signature: "short __nvvm_ff_to_e2m1x2_rn_relu_satfinite(float, float)", remark: "Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a."}],
+["cvt.rn.satfinite.relu.e2m3x2.f32", "b16, f32, f32",
+ {llvm: "llvm.nvvm.ff.to.e2m3x2.rn.relu.satfinite", signature: "(float %upper, float %lower) -> i16"},
+ {clang: "__nvvm_ff_to_e2m3x2_rn_relu_satfinite", signature: "short __nvvm_ff_to_e2m3x2_rn_relu_satfinite(float, float)", remark: "Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a."}],
+["cvt.rn.satfinite.relu.e3m2x2.f32", "b16, f32, f32",
+ {llvm: "llvm.nvvm.ff.to.e3m2x2.rn.relu.satfinite", signature: "(float %upper, float %lower) -> i16"},
+ {clang: "__nvvm_ff_to_e3m2x2_rn_relu_satfinite", signature: "short __nvvm_ff_to_e3m2x2_rn_relu_satfinite(float, float)", remark: "Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a."}],
+],
+},
+"Converts `upper` and `lower`, rounding toward zero.": {
+SM100F_SM101F_SM110F_SM120F_PTX86: [
+["cvt.rz.ue8m0x2.f32", "b16, f32, f32",
+ {llvm: "llvm.nvvm.ff.to.ue8m0x2.rz", signature: "(float %upper, float %lower) -> i16"},
+ {clang: "__nvvm_ff_to_ue8m0x2_rz", signature: "short __nvvm_ff_to_ue8m0x2_rz(float, float)", remark: "Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a."}],
+],
+SM80_PTX70: [
+["cvt.rz.bf16x2.f32", "bf16x2, f32, f32",
+ {llvm: "llvm.nvvm.ff2bf16x2.rz", signature: "(float %upper, float %lower) -> <2 x bfloat>"},
+ {clang: "__nvvm_ff2bf16x2_rz", signature: "_Vector<2, __bf16> __nvvm_ff2bf16x2_rz(float, float)"}],
+["cvt.rz.f16x2.f32", "f16x2, f32, f32",
+ {llvm: "llvm.nvvm.ff2f16x2.rz", signature: "(float %upper, float %lower) -> <2 x half>"},
+ {clang: "__nvvm_ff2f16x2_rz", signature: "_Vector<2, __fp16> __nvvm_ff2f16x2_rz(float, float)"}],
+],
+},
+"Converts `upper` and `lower`, rounding toward zero. A magnitude too large becomes the largest finite one.": {
+SM100F_SM101F_SM110F_SM120F_PTX86: [
+["cvt.rz.satfinite.ue8m0x2.f32", "b16, f32, f32",
+ {llvm: "llvm.nvvm.ff.to.ue8m0x2.rz.satfinite", signature: "(float %upper, float %lower) -> i16"},
+ {clang: "__nvvm_ff_to_ue8m0x2_rz_satfinite", signature: "short __nvvm_ff_to_ue8m0x2_rz_satfinite(float, float)", remark: "Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a."}],
+],
+SM80_PTX81: [
+["cvt.rz.satfinite.bf16x2.f32", "bf16x2, f32, f32",
+ {llvm: "llvm.nvvm.ff2bf16x2.rz.satfinite", signature: "(float %upper, float %lower) -> <2 x bfloat>"},
+ {clang: "__nvvm_ff2bf16x2_rz_satfinite", signature: "_Vector<2, __bf16> __nvvm_ff2bf16x2_rz_satfinite(float, float)"}],
+["cvt.rz.satfinite.f16x2.f32", "f16x2, f32, f32",
+ {llvm: "llvm.nvvm.ff2f16x2.rz.satfinite", signature: "(float %upper, float %lower) -> <2 x half>"},
+ {clang: "__nvvm_ff2f16x2_rz_satfinite", signature: "_Vector<2, __fp16> __nvvm_ff2f16x2_rz_satfinite(float, float)"}],
+],
+},
+"Converts `upper` and `lower`, rounding toward zero. A negative result becomes zero.": {
+SM80_PTX70: [
+["cvt.rz.relu.bf16x2.f32", "bf16x2, f32, f32",
+ {llvm: "llvm.nvvm.ff2bf16x2.rz.relu", signature: "(float %upper, float %lower) -> <2 x bfloat>"},
+ {clang: "__nvvm_ff2bf16x2_rz_relu", signature: "_Vector<2, __bf16> __nvvm_ff2bf16x2_rz_relu(float, float)"}],
+["cvt.rz.relu.f16x2.f32", "f16x2, f32, f32",
+ {llvm: "llvm.nvvm.ff2f16x2.rz.relu", signature: "(float %upper, float %lower) -> <2 x half>"},
+ {clang: "__nvvm_ff2f16x2_rz_relu", signature: "_Vector<2, __fp16> __nvvm_ff2f16x2_rz_relu(float, float)"}],
+],
+},
+"Converts `upper` and `lower`, rounding toward zero. A negative result becomes zero. A magnitude too large becomes the largest finite one.": {
+SM80_PTX81: [
+["cvt.rz.relu.satfinite.bf16x2.f32", "bf16x2, f32, f32",
+ {llvm: "llvm.nvvm.ff2bf16x2.rz.relu.satfinite", signature: "(float %upper, float %lower) -> <2 x bfloat>"},
+ {clang: "__nvvm_ff2bf16x2_rz_relu_satfinite", signature: "_Vector<2, __bf16> __nvvm_ff2bf16x2_rz_relu_satfinite(float, float)"}],
+["cvt.rz.relu.satfinite.f16x2.f32", "f16x2, f32, f32",
+ {llvm: "llvm.nvvm.ff2f16x2.rz.relu.satfinite", signature: "(float %upper, float %lower) -> <2 x half>"},
+ {clang: "__nvvm_ff2f16x2_rz_relu_satfinite", signature: "_Vector<2, __fp16> __nvvm_ff2f16x2_rz_relu_satfinite(float, float)"}],
+],
+},
+"Converts `upper` and `lower`, rounding up.": {
+SM100F_SM101F_SM110F_SM120F_PTX86: [
+["cvt.rp.ue8m0x2.f32", "b16, f32, f32",
+ {llvm: "llvm.nvvm.ff.to.ue8m0x2.rp", signature: "(float %upper, float %lower) -> i16"},
+ {clang: "__nvvm_ff_to_ue8m0x2_rp", signature: "short __nvvm_ff_to_ue8m0x2_rp(float, float)", remark: "Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a."}],
+],
+},
+"Converts `upper` and `lower`, rounding up. A magnitude too large becomes the largest finite one.": {
+SM100F_SM101F_SM110F_SM120F_PTX86: [
+["cvt.rp.satfinite.ue8m0x2.f32", "b16, f32, f32",
+ {llvm: "llvm.nvvm.ff.to.ue8m0x2.rp.satfinite", signature: "(float %upper, float %lower) -> i16"},
+ {clang: "__nvvm_ff_to_ue8m0x2_rp_satfinite", signature: "short __nvvm_ff_to_ue8m0x2_rp_satfinite(float, float)", remark: "Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a."}],
+],
+},
+}},
+{statement: "<opcode> result, value, scale;", inputs: ["value", "scale: b16"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Converts both halves of `value`, rounding to nearest even. Each is first divided by the `ue8m0` in its byte of `scale`. A magnitude too large becomes the largest finite one. NaN becomes the largest positive one.": {
+SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91: [
+["cvt.rn.satfinite.scaled::n2::ue8m0.s2f6x2.bf16x2", "b16, bf16x2"],
+],
+},
+"Converts both halves of `value`, rounding to nearest even. Each is first divided by the `ue8m0` in its byte of `scale`. A negative result becomes zero. A magnitude too large becomes the largest finite one. NaN becomes the largest positive one.": {
+SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91: [
+["cvt.rn.satfinite.relu.scaled::n2::ue8m0.s2f6x2.bf16x2", "b16, bf16x2"],
+],
+},
+"Widens both numbers in `value`. Each is then multiplied by the `ue8m0` in its byte of `scale`.": {
+SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91: [
+["cvt.rn.scaled::n2::ue8m0.bf16x2.s2f6x2", "bf16x2, b16"],
+],
+SM100F_SM110F_SM120F_PTX92: [
+["cvt.rn.scaled::n2::ue8m0.bf16x2.e2m1x2", "bf16x2, e2m1x2"],
+["cvt.rn.scaled::n2::ue8m0.bf16x2.e2m3x2", "bf16x2, b16"],
+["cvt.rn.scaled::n2::ue8m0.bf16x2.e3m2x2", "bf16x2, b16"],
+["cvt.rn.scaled::n2::ue8m0.bf16x2.e4m3x2", "bf16x2, b16"],
+["cvt.rn.scaled::n2::ue8m0.bf16x2.e5m2x2", "bf16x2, b16"],
+],
+},
+"Widens both numbers in `value`. Each is then multiplied by the `ue8m0` in its byte of `scale`. A magnitude too large becomes the largest finite one.": {
+SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91: [
+["cvt.rn.satfinite.scaled::n2::ue8m0.bf16x2.s2f6x2", "bf16x2, b16"],
+],
+SM100F_SM110F_SM120F_PTX92: [
+["cvt.rn.satfinite.scaled::n2::ue8m0.bf16x2.e2m1x2", "bf16x2, e2m1x2"],
+["cvt.rn.satfinite.scaled::n2::ue8m0.bf16x2.e2m3x2", "bf16x2, b16"],
+["cvt.rn.satfinite.scaled::n2::ue8m0.bf16x2.e3m2x2", "bf16x2, b16"],
+["cvt.rn.satfinite.scaled::n2::ue8m0.bf16x2.e4m3x2", "bf16x2, b16"],
+["cvt.rn.satfinite.scaled::n2::ue8m0.bf16x2.e5m2x2", "bf16x2, b16"],
+],
+},
+"Widens both numbers in `value`. Each is then multiplied by the `ue8m0` in its byte of `scale`. A negative result becomes zero.": {
+SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91: [
+["cvt.rn.relu.scaled::n2::ue8m0.bf16x2.s2f6x2", "bf16x2, b16"],
+],
+SM100F_SM110F_SM120F_PTX92: [
+["cvt.rn.relu.scaled::n2::ue8m0.bf16x2.e2m1x2", "bf16x2, e2m1x2"],
+["cvt.rn.relu.scaled::n2::ue8m0.bf16x2.e2m3x2", "bf16x2, b16"],
+["cvt.rn.relu.scaled::n2::ue8m0.bf16x2.e3m2x2", "bf16x2, b16"],
+["cvt.rn.relu.scaled::n2::ue8m0.bf16x2.e4m3x2", "bf16x2, b16"],
+["cvt.rn.relu.scaled::n2::ue8m0.bf16x2.e5m2x2", "bf16x2, b16"],
+],
+},
+"Widens both numbers in `value`. Each is then multiplied by the `ue8m0` in its byte of `scale`. A negative result becomes zero. A magnitude too large becomes the largest finite one.": {
+SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91: [
+["cvt.rn.relu.satfinite.scaled::n2::ue8m0.bf16x2.s2f6x2", "bf16x2, b16"],
+],
+SM100F_SM110F_SM120F_PTX92: [
+["cvt.rn.relu.satfinite.scaled::n2::ue8m0.bf16x2.e2m1x2", "bf16x2, e2m1x2"],
+["cvt.rn.relu.satfinite.scaled::n2::ue8m0.bf16x2.e2m3x2", "bf16x2, b16"],
+["cvt.rn.relu.satfinite.scaled::n2::ue8m0.bf16x2.e3m2x2", "bf16x2, b16"],
+["cvt.rn.relu.satfinite.scaled::n2::ue8m0.bf16x2.e4m3x2", "bf16x2, b16"],
+["cvt.rn.relu.satfinite.scaled::n2::ue8m0.bf16x2.e5m2x2", "bf16x2, b16"],
+],
+},
+}},
+{statement: "<opcode> result, value;", inputs: ["value"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Converts `value`, as a cast in C does: it is cut off, or extended by its own signedness.": {
+ANY: [
+["cvt.s8.s32", "s8, s32"],
+["cvt.s8.u32", "s8, u32"],
+["cvt.s16.s32", "s16, s32"],
+["cvt.s16.u32", "s16, u32"],
+["cvt.s32.s8", "s32, s8"],
+["cvt.s32.s16", "s32, s16"],
+["cvt.s32.s64", "s32, s64"],
+["cvt.s32.u8", "s32, u8"],
+["cvt.s32.u16", "s32, u16"],
+["cvt.s32.u64", "s32, u64"],
+["cvt.s64.s32", "s64, s32"],
+["cvt.s64.u32", "s64, u32"],
+["cvt.u8.s32", "u8, s32"],
+["cvt.u8.u32", "u8, u32"],
+["cvt.u16.s32", "u16, s32"],
+["cvt.u16.u32", "u16, u32"],
+["cvt.u32.s8", "u32, s8"],
+["cvt.u32.s16", "u32, s16"],
+["cvt.u32.s64", "u32, s64"],
+["cvt.u32.u8", "u32, u8"],
+["cvt.u32.u16", "u32, u16"],
+["cvt.u32.u64", "u32, u64"],
+["cvt.u64.s32", "u64, s32"],
+["cvt.u64.u32", "u64, u32"],
+],
+},
+"Converts `value`, clamping it to the result's range.": {
+ANY: [
+["cvt.sat.s8.s16", "s8, s16"],
+["cvt.sat.s8.s32", "s8, s32"],
+["cvt.sat.s8.s64", "s8, s64"],
+["cvt.sat.s8.u8", "s8, u8"],
+["cvt.sat.s8.u16", "s8, u16"],
+["cvt.sat.s8.u32", "s8, u32"],
+["cvt.sat.s8.u64", "s8, u64"],
+["cvt.sat.s16.s32", "s16, s32"],
+["cvt.sat.s16.s64", "s16, s64"],
+["cvt.sat.s16.u16", "s16, u16"],
+["cvt.sat.s16.u32", "s16, u32"],
+["cvt.sat.s16.u64", "s16, u64"],
+["cvt.sat.s32.s64", "s32, s64"],
+["cvt.sat.s32.u32", "s32, u32"],
+["cvt.sat.s32.u64", "s32, u64"],
+["cvt.sat.s64.u64", "s64, u64"],
+["cvt.sat.u8.s8", "u8, s8"],
+["cvt.sat.u8.s16", "u8, s16"],
+["cvt.sat.u8.s32", "u8, s32"],
+["cvt.sat.u8.s64", "u8, s64"],
+["cvt.sat.u8.u16", "u8, u16"],
+["cvt.sat.u8.u32", "u8, u32"],
+["cvt.sat.u8.u64", "u8, u64"],
+["cvt.sat.u16.s8", "u16, s8"],
+["cvt.sat.u16.s16", "u16, s16"],
+["cvt.sat.u16.s32", "u16, s32"],
+["cvt.sat.u16.s64", "u16, s64"],
+["cvt.sat.u16.u32", "u16, u32"],
+["cvt.sat.u16.u64", "u16, u64"],
+["cvt.sat.u32.s8", "u32, s8"],
+["cvt.sat.u32.s16", "u32, s16"],
+["cvt.sat.u32.s32", "u32, s32"],
+["cvt.sat.u32.s64", "u32, s64"],
+["cvt.sat.u32.u64", "u32, u64"],
+["cvt.sat.u64.s8", "u64, s8"],
+["cvt.sat.u64.s16", "u64, s16"],
+["cvt.sat.u64.s32", "u64, s32"],
+["cvt.sat.u64.s64", "u64, s64"],
+],
+},
+"Converts `value`, rounding down.": {
+ANY: [
+["cvt.rm.f16.f32", "f16, f32"],
+["cvt.rm.f32.f64", "f32, f64",
+ {llvm: "llvm.nvvm.d2f.rm", signature: "(double %value) -> float"},
+ {clang: "__nvvm_d2f_rm", signature: "float __nvvm_d2f_rm(double)"}],
+["cvt.rm.f32.s32", "f32, s32",
+ {llvm: "llvm.nvvm.i2f.rm", signature: "(i32 %value) -> float"},
+ {clang: "__nvvm_i2f_rm", signature: "float __nvvm_i2f_rm(int)"}],
+["cvt.rm.f32.s64", "f32, s64",
+ {llvm: "llvm.nvvm.ll2f.rm", signature: "(i64 %value) -> float"},
+ {clang: "__nvvm_ll2f_rm", signature: "float __nvvm_ll2f_rm(long long int)"}],
+["cvt.rm.f32.u32", "f32, u32",
+ {llvm: "llvm.nvvm.ui2f.rm", signature: "(i32 %value) -> float"},
+ {clang: "__nvvm_ui2f_rm", signature: "float __nvvm_ui2f_rm(unsigned int)"}],
+["cvt.rm.f32.u64", "f32, u64",
+ {llvm: "llvm.nvvm.ull2f.rm", signature: "(i64 %value) -> float"},
+ {clang: "__nvvm_ull2f_rm", signature: "float __nvvm_ull2f_rm(unsigned long long int)"}],
+["cvt.rm.f64.s32", "f64, s32",
+ {llvm: "llvm.nvvm.i2d.rm", signature: "(i32 %value) -> double"},
+ {clang: "__nvvm_i2d_rm", signature: "double __nvvm_i2d_rm(int)"}],
+["cvt.rm.f64.s64", "f64, s64",
+ {llvm: "llvm.nvvm.ll2d.rm", signature: "(i64 %value) -> double"},
+ {clang: "__nvvm_ll2d_rm", signature: "double __nvvm_ll2d_rm(long long int)"}],
+["cvt.rm.f64.u32", "f64, u32",
+ {llvm: "llvm.nvvm.ui2d.rm", signature: "(i32 %value) -> double"},
+ {clang: "__nvvm_ui2d_rm", signature: "double __nvvm_ui2d_rm(unsigned int)"}],
+["cvt.rm.f64.u64", "f64, u64",
+ {llvm: "llvm.nvvm.ull2d.rm", signature: "(i64 %value) -> double"},
+ {clang: "__nvvm_ull2d_rm", signature: "double __nvvm_ull2d_rm(unsigned long long int)"}],
+],
+SM80_PTX70: [
+["cvt.rm.bf16.f32", "bf16, f32"],
+],
+},
+"Converts `value`, rounding down. A result out of range is clamped, and NaN gives 0.": {
+ANY: [
+["cvt.rmi.s32.f32", "s32, f32",
+ {llvm: "llvm.nvvm.f2i.rm", signature: "(float %value) -> i32"},
+ {clang: "__nvvm_f2i_rm", signature: "int __nvvm_f2i_rm(float)"}],
+["cvt.rmi.u32.f32", "u32, f32",
+ {llvm: "llvm.nvvm.f2ui.rm", signature: "(float %value) -> i32"},
+ {clang: "__nvvm_f2ui_rm", signature: "unsigned int __nvvm_f2ui_rm(float)"}],
+],
+},
+"Converts `value`, rounding down. A result out of range is clamped, and NaN gives 0. A subnormal `f32` counts as zero.": {
+ANY: [
+["cvt.rmi.ftz.s32.f32", "s32, f32",
+ {llvm: "llvm.nvvm.f2i.rm.ftz", signature: "(float %value) -> i32"},
+ {clang: "__nvvm_f2i_rm_ftz", signature: "int __nvvm_f2i_rm_ftz(float)"}],
+["cvt.rmi.ftz.u32.f32", "u32, f32",
+ {llvm: "llvm.nvvm.f2ui.rm.ftz", signature: "(float %value) -> i32"},
+ {clang: "__nvvm_f2ui_rm_ftz", signature: "unsigned int __nvvm_f2ui_rm_ftz(float)"}],
+],
+},
+"Converts `value`, rounding down. A result out of range is clamped, and NaN gives the number with only its top bit set.": {
+ANY: [
+["cvt.rmi.s32.f64", "s32, f64",
+ {llvm: "llvm.nvvm.d2i.rm", signature: "(double %value) -> i32"},
+ {clang: "__nvvm_d2i_rm", signature: "int __nvvm_d2i_rm(double)"}],
+["cvt.rmi.s64.f32", "s64, f32",
+ {llvm: "llvm.nvvm.f2ll.rm", signature: "(float %value) -> i64"},
+ {clang: "__nvvm_f2ll_rm", signature: "long long int __nvvm_f2ll_rm(float)"}],
+["cvt.rmi.s64.f64", "s64, f64",
+ {llvm: "llvm.nvvm.d2ll.rm", signature: "(double %value) -> i64"},
+ {clang: "__nvvm_d2ll_rm", signature: "long long int __nvvm_d2ll_rm(double)"}],
+["cvt.rmi.u32.f64", "u32, f64",
+ {llvm: "llvm.nvvm.d2ui.rm", signature: "(double %value) -> i32"},
+ {clang: "__nvvm_d2ui_rm", signature: "unsigned int __nvvm_d2ui_rm(double)"}],
+["cvt.rmi.u64.f32", "u64, f32",
+ {llvm: "llvm.nvvm.f2ull.rm", signature: "(float %value) -> i64"},
+ {clang: "__nvvm_f2ull_rm", signature: "unsigned long long int __nvvm_f2ull_rm(float)"}],
+["cvt.rmi.u64.f64", "u64, f64",
+ {llvm: "llvm.nvvm.d2ull.rm", signature: "(double %value) -> i64"},
+ {clang: "__nvvm_d2ull_rm", signature: "unsigned long long int __nvvm_d2ull_rm(double)"}],
+],
+},
+"Converts `value`, rounding down. A result out of range is clamped, and NaN gives the number with only its top bit set. A subnormal `f32` counts as zero.": {
+ANY: [
+["cvt.rmi.ftz.s64.f32", "s64, f32",
+ {llvm: "llvm.nvvm.f2ll.rm.ftz", signature: "(float %value) -> i64"},
+ {clang: "__nvvm_f2ll_rm_ftz", signature: "long long int __nvvm_f2ll_rm_ftz(float)"}],
+["cvt.rmi.ftz.u64.f32", "u64, f32",
+ {llvm: "llvm.nvvm.f2ull.rm.ftz", signature: "(float %value) -> i64"},
+ {clang: "__nvvm_f2ull_rm_ftz", signature: "unsigned long long int __nvvm_f2ull_rm_ftz(float)"}],
+],
+},
+"Converts `value`, rounding down. A subnormal `f32` counts as zero.": {
+ANY: [
+["cvt.rm.ftz.f32.f64", "f32, f64",
+ {llvm: "llvm.nvvm.d2f.rm.ftz", signature: "(double %value) -> float"},
+ {clang: "__nvvm_d2f_rm_ftz", signature: "float __nvvm_d2f_rm_ftz(double)"}],
+],
+},
+"Converts `value`, rounding to nearest even.": {
+ANY: [
+["cvt.rn.f16.f32", "f16, f32",
+ {llvm: "llvm.nvvm.f2f16.rn", signature: "(float %value) -> half"},
+ {llvm: "llvm.nvvm.f2h.rn", signature: "(float %value) -> i16"},
+ {clang: "__nvvm_f2f16_rn", signature: "__fp16 __nvvm_f2f16_rn(float)"},
+ {clang: "__nvvm_f2h_rn", signature: "unsigned short __nvvm_f2h_rn(float)"}],
+["cvt.rn.f16.f64", "f16, f64"],
+["cvt.rn.f16.s8", "f16, s8"],
+["cvt.rn.f16.s16", "f16, s16"],
+["cvt.rn.f16.s32", "f16, s32"],
+["cvt.rn.f16.s64", "f16, s64"],
+["cvt.rn.f16.u8", "f16, u8"],
+["cvt.rn.f16.u16", "f16, u16"],
+["cvt.rn.f16.u32", "f16, u32"],
+["cvt.rn.f16.u64", "f16, u64"],
+["cvt.rn.f32.f64", "f32, f64",
+ {llvm: "llvm.nvvm.d2f.rn", signature: "(double %value) -> float"},
+ {clang: "__nvvm_d2f_rn", signature: "float __nvvm_d2f_rn(double)"}],
+["cvt.rn.f32.s8", "f32, s8"],
+["cvt.rn.f32.s16", "f32, s16"],
+["cvt.rn.f32.s32", "f32, s32",
+ {llvm: "llvm.nvvm.i2f.rn", signature: "(i32 %value) -> float"},
+ {clang: "__nvvm_i2f_rn", signature: "float __nvvm_i2f_rn(int)"}],
+["cvt.rn.f32.s64", "f32, s64",
+ {llvm: "llvm.nvvm.ll2f.rn", signature: "(i64 %value) -> float"},
+ {clang: "__nvvm_ll2f_rn", signature: "float __nvvm_ll2f_rn(long long int)"}],
+["cvt.rn.f32.u8", "f32, u8"],
+["cvt.rn.f32.u16", "f32, u16"],
+["cvt.rn.f32.u32", "f32, u32",
+ {llvm: "llvm.nvvm.ui2f.rn", signature: "(i32 %value) -> float"},
+ {clang: "__nvvm_ui2f_rn", signature: "float __nvvm_ui2f_rn(unsigned int)"}],
+["cvt.rn.f32.u64", "f32, u64",
+ {llvm: "llvm.nvvm.ull2f.rn", signature: "(i64 %value) -> float"},
+ {clang: "__nvvm_ull2f_rn", signature: "float __nvvm_ull2f_rn(unsigned long long int)"}],
+["cvt.rn.f64.s32", "f64, s32",
+ {llvm: "llvm.nvvm.i2d.rn", signature: "(i32 %value) -> double"},
+ {clang: "__nvvm_i2d_rn", signature: "double __nvvm_i2d_rn(int)"}],
+["cvt.rn.f64.s64", "f64, s64",
+ {llvm: "llvm.nvvm.ll2d.rn", signature: "(i64 %value) -> double"},
+ {clang: "__nvvm_ll2d_rn", signature: "double __nvvm_ll2d_rn(long long int)"}],
+["cvt.rn.f64.u32", "f64, u32",
+ {llvm: "llvm.nvvm.ui2d.rn", signature: "(i32 %value) -> double"},
+ {clang: "__nvvm_ui2d_rn", signature: "double __nvvm_ui2d_rn(unsigned int)"}],
+["cvt.rn.f64.u64", "f64, u64",
+ {llvm: "llvm.nvvm.ull2d.rn", signature: "(i64 %value) -> double"},
+ {clang: "__nvvm_ull2d_rn", signature: "double __nvvm_ull2d_rn(unsigned long long int)"}],
+],
+SM80_PTX70: [
+["cvt.rn.bf16.f32", "bf16, f32",
+ {llvm: "llvm.nvvm.f2bf16.rn", signature: "(float %value) -> bfloat"},
+ {clang: "__nvvm_f2bf16_rn", signature: "__bf16 __nvvm_f2bf16_rn(float)"}],
+],
+SM90_PTX78: [
+["cvt.bf16.f16", "bf16, f16"],
+["cvt.f16.bf16", "f16, bf16"],
+["cvt.rn.bf16.f16", "bf16, f16"],
+["cvt.rn.bf16.f64", "bf16, f64"],
+["cvt.rn.bf16.s8", "bf16, s8_reg"],
+["cvt.rn.bf16.s16", "bf16, s16"],
+["cvt.rn.bf16.s32", "bf16, s32"],
+["cvt.rn.bf16.s64", "bf16, s64"],
+["cvt.rn.bf16.u8", "bf16, u8_reg"],
+["cvt.rn.bf16.u16", "bf16, u16"],
+["cvt.rn.bf16.u32", "bf16, u32"],
+["cvt.rn.bf16.u64", "bf16, u64"],
+["cvt.rn.f16.bf16", "f16, bf16"],
+["cvt.rn.tf32.f32", "b32, f32",
+ {llvm: "llvm.nvvm.f2tf32.rn", signature: "(float %value) -> i32"},
+ {clang: "__nvvm_f2tf32_rn", signature: "int32_t __nvvm_f2tf32_rn(float)"}],
+],
+},
+"Converts `value`, rounding to nearest even. A magnitude too large becomes the largest finite one.": {
+SM100_PTX86: [
+["cvt.rn.satfinite.tf32.f32", "b32, f32",
+ {llvm: "llvm.nvvm.f2tf32.rn.satfinite", signature: "(float %value) -> i32"},
+ {clang: "__nvvm_f2tf32_rn_satfinite", signature: "int32_t __nvvm_f2tf32_rn_satfinite(float)"}],
+],
+SM80_PTX81: [
+["cvt.rn.satfinite.bf16.f32", "bf16, f32",
+ {llvm: "llvm.nvvm.f2bf16.rn.satfinite", signature: "(float %value) -> bfloat"},
+ {clang: "__nvvm_f2bf16_rn_satfinite", signature: "__bf16 __nvvm_f2bf16_rn_satfinite(float)"}],
+["cvt.rn.satfinite.f16.f32", "f16, f32",
+ {llvm: "llvm.nvvm.f2f16.rn.satfinite", signature: "(float %value) -> half"},
+ {clang: "__nvvm_f2f16_rn_satfinite", signature: "__fp16 __nvvm_f2f16_rn_satfinite(float)"}],
+],
+},
+"Converts `value`, rounding to nearest even. A negative result becomes zero.": {
+SM80_PTX70: [
+["cvt.rn.relu.bf16.f32", "bf16, f32",
+ {llvm: "llvm.nvvm.f2bf16.rn.relu", signature: "(float %value) -> bfloat"},
+ {clang: "__nvvm_f2bf16_rn_relu", signature: "__bf16 __nvvm_f2bf16_rn_relu(float)"}],
+["cvt.rn.relu.f16.f32", "f16, f32",
+ {llvm: "llvm.nvvm.f2f16.rn.relu", signature: "(float %value) -> half"},
+ {clang: "__nvvm_f2f16_rn_relu", signature: "__fp16 __nvvm_f2f16_rn_relu(float)"}],
+],
+SM90_PTX78: [
+["cvt.rn.relu.tf32.f32", "b32, f32",
+ {llvm: "llvm.nvvm.f2tf32.rn.relu", signature: "(float %value) -> i32"},
+ {clang: "__nvvm_f2tf32_rn_relu", signature: "int32_t __nvvm_f2tf32_rn_relu(float)"}],
+],
+},
+"Converts `value`, rounding to nearest even. A negative result becomes zero. A magnitude too large becomes the largest finite one.": {
+SM100_PTX86: [
+["cvt.rn.relu.satfinite.tf32.f32", "b32, f32",
+ {llvm: "llvm.nvvm.f2tf32.rn.relu.satfinite", signature: "(float %value) -> i32"},
+ {clang: "__nvvm_f2tf32_rn_relu_satfinite", signature: "int32_t __nvvm_f2tf32_rn_relu_satfinite(float)"}],
+],
+SM80_PTX81: [
+["cvt.rn.relu.satfinite.bf16.f32", "bf16, f32",
+ {llvm: "llvm.nvvm.f2bf16.rn.relu.satfinite", signature: "(float %value) -> bfloat"},
+ {clang: "__nvvm_f2bf16_rn_relu_satfinite", signature: "__bf16 __nvvm_f2bf16_rn_relu_satfinite(float)"}],
+["cvt.rn.relu.satfinite.f16.f32", "f16, f32",
+ {llvm: "llvm.nvvm.f2f16.rn.relu.satfinite", signature: "(float %value) -> half"},
+ {clang: "__nvvm_f2f16_rn_relu_satfinite", signature: "__fp16 __nvvm_f2f16_rn_relu_satfinite(float)"}],
+],
+},
+"Converts `value`, rounding to nearest even. A result out of range is clamped, and NaN gives 0.": {
+ANY: [
+["cvt.rni.s8.f16", "s8, f16"],
+["cvt.rni.s8.f32", "s8, f32"],
+["cvt.rni.s16.f16", "s16, f16"],
+["cvt.rni.s16.f32", "s16, f32"],
+["cvt.rni.s32.f16", "s32, f16"],
+["cvt.rni.s32.f32", "s32, f32",
+ {llvm: "llvm.nvvm.f2i.rn", signature: "(float %value) -> i32"},
+ {clang: "__nvvm_f2i_rn", signature: "int __nvvm_f2i_rn(float)"}],
+["cvt.rni.sat.s8.f16", "s8, f16"],
+["cvt.rni.sat.s8.f32", "s8, f32"],
+["cvt.rni.sat.s16.f16", "s16, f16"],
+["cvt.rni.sat.s16.f32", "s16, f32"],
+["cvt.rni.sat.s32.f32", "s32, f32"],
+["cvt.rni.sat.u8.f16", "u8, f16"],
+["cvt.rni.sat.u8.f32", "u8, f32"],
+["cvt.rni.sat.u16.f16", "u16, f16"],
+["cvt.rni.sat.u16.f32", "u16, f32"],
+["cvt.rni.sat.u32.f32", "u32, f32"],
+["cvt.rni.u8.f16", "u8, f16"],
+["cvt.rni.u8.f32", "u8, f32"],
+["cvt.rni.u16.f16", "u16, f16"],
+["cvt.rni.u16.f32", "u16, f32"],
+["cvt.rni.u32.f16", "u32, f16"],
+["cvt.rni.u32.f32", "u32, f32",
+ {llvm: "llvm.nvvm.f2ui.rn", signature: "(float %value) -> i32"},
+ {clang: "__nvvm_f2ui_rn", signature: "unsigned int __nvvm_f2ui_rn(float)"}],
+],
+SM90_PTX78: [
+["cvt.rni.s32.bf16", "s32, bf16"],
+["cvt.rni.u32.bf16", "u32, bf16"],
+],
+},
+"Converts `value`, rounding to nearest even. A result out of range is clamped, and NaN gives 0. A subnormal `f32` counts as zero.": {
+ANY: [
+["cvt.rni.ftz.s32.f32", "s32, f32",
+ {llvm: "llvm.nvvm.f2i.rn.ftz", signature: "(float %value) -> i32"},
+ {clang: "__nvvm_f2i_rn_ftz", signature: "int __nvvm_f2i_rn_ftz(float)"}],
+["cvt.rni.ftz.u32.f32", "u32, f32",
+ {llvm: "llvm.nvvm.f2ui.rn.ftz", signature: "(float %value) -> i32"},
+ {clang: "__nvvm_f2ui_rn_ftz", signature: "unsigned int __nvvm_f2ui_rn_ftz(float)"}],
+],
+},
+"Converts `value`, rounding to nearest even. A result out of range is clamped, and NaN gives the number with only its top bit set.": {
+ANY: [
+["cvt.rni.s32.f64", "s32, f64",
+ {llvm: "llvm.nvvm.d2i.rn", signature: "(double %value) -> i32"},
+ {clang: "__nvvm_d2i_rn", signature: "int __nvvm_d2i_rn(double)"}],
+["cvt.rni.s64.f32", "s64, f32",
+ {llvm: "llvm.nvvm.f2ll.rn", signature: "(float %value) -> i64"},
+ {clang: "__nvvm_f2ll_rn", signature: "long long int __nvvm_f2ll_rn(float)"}],
+["cvt.rni.s64.f64", "s64, f64",
+ {llvm: "llvm.nvvm.d2ll.rn", signature: "(double %value) -> i64"},
+ {clang: "__nvvm_d2ll_rn", signature: "long long int __nvvm_d2ll_rn(double)"}],
+["cvt.rni.u32.f64", "u32, f64",
+ {llvm: "llvm.nvvm.d2ui.rn", signature: "(double %value) -> i32"},
+ {clang: "__nvvm_d2ui_rn", signature: "unsigned int __nvvm_d2ui_rn(double)"}],
+["cvt.rni.u64.f32", "u64, f32",
+ {llvm: "llvm.nvvm.f2ull.rn", signature: "(float %value) -> i64"},
+ {clang: "__nvvm_f2ull_rn", signature: "unsigned long long int __nvvm_f2ull_rn(float)"}],
+["cvt.rni.u64.f64", "u64, f64",
+ {llvm: "llvm.nvvm.d2ull.rn", signature: "(double %value) -> i64"},
+ {clang: "__nvvm_d2ull_rn", signature: "unsigned long long int __nvvm_d2ull_rn(double)"}],
+],
+},
+"Converts `value`, rounding to nearest even. A result out of range is clamped, and NaN gives the number with only its top bit set. A subnormal `f32` counts as zero.": {
+ANY: [
+["cvt.rni.ftz.s64.f32", "s64, f32",
+ {llvm: "llvm.nvvm.f2ll.rn.ftz", signature: "(float %value) -> i64"},
+ {clang: "__nvvm_f2ll_rn_ftz", signature: "long long int __nvvm_f2ll_rn_ftz(float)"}],
+["cvt.rni.ftz.u64.f32", "u64, f32",
+ {llvm: "llvm.nvvm.f2ull.rn.ftz", signature: "(float %value) -> i64"},
+ {clang: "__nvvm_f2ull_rn_ftz", signature: "unsigned long long int __nvvm_f2ull_rn_ftz(float)"}],
+],
+},
+"Converts `value`, rounding to nearest even. A subnormal `f32` counts as zero.": {
+ANY: [
+["cvt.rn.ftz.f16.f32", "f16, f32",
+ {llvm: "llvm.nvvm.f2h.rn.ftz", signature: "(float %value) -> i16"},
+ {clang: "__nvvm_f2h_rn_ftz", signature: "unsigned short __nvvm_f2h_rn_ftz(float)"}],
+["cvt.rn.ftz.f32.f64", "f32, f64",
+ {llvm: "llvm.nvvm.d2f.rn.ftz", signature: "(double %value) -> float"},
+ {clang: "__nvvm_d2f_rn_ftz", signature: "float __nvvm_d2f_rn_ftz(double)"}],
+],
+},
+"Converts `value`, rounding to nearest, and away from zero between two. On sm_90, a NaN whose payload lies only in the low 13 bits counts as infinite.": {
+SM80_PTX70: [
+["cvt.rna.tf32.f32", "b32, f32",
+ {llvm: "llvm.nvvm.f2tf32.rna", signature: "(float %value) -> i32"},
+ {clang: "__nvvm_f2tf32_rna", signature: "int32_t __nvvm_f2tf32_rna(float)"}],
+],
+},
+"Converts `value`, rounding to nearest, and away from zero between two. On sm_90, a NaN whose payload lies only in the low 13 bits counts as infinite. A magnitude too large becomes the largest finite one.": {
+SM80_PTX81: [
+["cvt.rna.satfinite.tf32.f32", "b32, f32",
+ {llvm: "llvm.nvvm.f2tf32.rna.satfinite", signature: "(float %value) -> i32"},
+ {clang: "__nvvm_f2tf32_rna_satfinite", signature: "int32_t __nvvm_f2tf32_rna_satfinite(float)"}],
+],
+},
+"Converts `value`, rounding toward zero.": {
+ANY: [
+["cvt.rz.f16.f32", "f16, f32",
+ {llvm: "llvm.nvvm.f2f16.rz", signature: "(float %value) -> half"},
+ {clang: "__nvvm_f2f16_rz", signature: "__fp16 __nvvm_f2f16_rz(float)"}],
+["cvt.rz.f32.f64", "f32, f64",
+ {llvm: "llvm.nvvm.d2f.rz", signature: "(double %value) -> float"},
+ {clang: "__nvvm_d2f_rz", signature: "float __nvvm_d2f_rz(double)"}],
+["cvt.rz.f32.s32", "f32, s32",
+ {llvm: "llvm.nvvm.i2f.rz", signature: "(i32 %value) -> float"},
+ {clang: "__nvvm_i2f_rz", signature: "float __nvvm_i2f_rz(int)"}],
+["cvt.rz.f32.s64", "f32, s64",
+ {llvm: "llvm.nvvm.ll2f.rz", signature: "(i64 %value) -> float"},
+ {clang: "__nvvm_ll2f_rz", signature: "float __nvvm_ll2f_rz(long long int)"}],
+["cvt.rz.f32.u32", "f32, u32",
+ {llvm: "llvm.nvvm.ui2f.rz", signature: "(i32 %value) -> float"},
+ {clang: "__nvvm_ui2f_rz", signature: "float __nvvm_ui2f_rz(unsigned int)"}],
+["cvt.rz.f32.u64", "f32, u64",
+ {llvm: "llvm.nvvm.ull2f.rz", signature: "(i64 %value) -> float"},
+ {clang: "__nvvm_ull2f_rz", signature: "float __nvvm_ull2f_rz(unsigned long long int)"}],
+["cvt.rz.f64.s32", "f64, s32",
+ {llvm: "llvm.nvvm.i2d.rz", signature: "(i32 %value) -> double"},
+ {clang: "__nvvm_i2d_rz", signature: "double __nvvm_i2d_rz(int)"}],
+["cvt.rz.f64.s64", "f64, s64",
+ {llvm: "llvm.nvvm.ll2d.rz", signature: "(i64 %value) -> double"},
+ {clang: "__nvvm_ll2d_rz", signature: "double __nvvm_ll2d_rz(long long int)"}],
+["cvt.rz.f64.u32", "f64, u32",
+ {llvm: "llvm.nvvm.ui2d.rz", signature: "(i32 %value) -> double"},
+ {clang: "__nvvm_ui2d_rz", signature: "double __nvvm_ui2d_rz(unsigned int)"}],
+["cvt.rz.f64.u64", "f64, u64",
+ {llvm: "llvm.nvvm.ull2d.rz", signature: "(i64 %value) -> double"},
+ {clang: "__nvvm_ull2d_rz", signature: "double __nvvm_ull2d_rz(unsigned long long int)"}],
+],
+SM80_PTX70: [
+["cvt.rz.bf16.f32", "bf16, f32",
+ {llvm: "llvm.nvvm.f2bf16.rz", signature: "(float %value) -> bfloat"},
+ {clang: "__nvvm_f2bf16_rz", signature: "__bf16 __nvvm_f2bf16_rz(float)"}],
+],
+SM90_PTX78: [
+["cvt.rz.tf32.f32", "b32, f32",
+ {llvm: "llvm.nvvm.f2tf32.rz", signature: "(float %value) -> i32"},
+ {clang: "__nvvm_f2tf32_rz", signature: "int32_t __nvvm_f2tf32_rz(float)"}],
+],
+},
+"Converts `value`, rounding toward zero. A magnitude too large becomes the largest finite one.": {
+SM100_PTX86: [
+["cvt.rz.satfinite.tf32.f32", "b32, f32",
+ {llvm: "llvm.nvvm.f2tf32.rz.satfinite", signature: "(float %value) -> i32"},
+ {clang: "__nvvm_f2tf32_rz_satfinite", signature: "int32_t __nvvm_f2tf32_rz_satfinite(float)"}],
+],
+SM80_PTX81: [
+["cvt.rz.satfinite.bf16.f32", "bf16, f32",
+ {llvm: "llvm.nvvm.f2bf16.rz.satfinite", signature: "(float %value) -> bfloat"},
+ {clang: "__nvvm_f2bf16_rz_satfinite", signature: "__bf16 __nvvm_f2bf16_rz_satfinite(float)"}],
+["cvt.rz.satfinite.f16.f32", "f16, f32",
+ {llvm: "llvm.nvvm.f2f16.rz.satfinite", signature: "(float %value) -> half"},
+ {clang: "__nvvm_f2f16_rz_satfinite", signature: "__fp16 __nvvm_f2f16_rz_satfinite(float)"}],
+],
+},
+"Converts `value`, rounding toward zero. A negative result becomes zero.": {
+SM80_PTX70: [
+["cvt.rz.relu.bf16.f32", "bf16, f32",
+ {llvm: "llvm.nvvm.f2bf16.rz.relu", signature: "(float %value) -> bfloat"},
+ {clang: "__nvvm_f2bf16_rz_relu", signature: "__bf16 __nvvm_f2bf16_rz_relu(float)"}],
+["cvt.rz.relu.f16.f32", "f16, f32",
+ {llvm: "llvm.nvvm.f2f16.rz.relu", signature: "(float %value) -> half"},
+ {clang: "__nvvm_f2f16_rz_relu", signature: "__fp16 __nvvm_f2f16_rz_relu(float)"}],
+],
+SM90_PTX78: [
+["cvt.rz.relu.tf32.f32", "b32, f32",
+ {llvm: "llvm.nvvm.f2tf32.rz.relu", signature: "(float %value) -> i32"},
+ {clang: "__nvvm_f2tf32_rz_relu", signature: "int32_t __nvvm_f2tf32_rz_relu(float)"}],
+],
+},
+"Converts `value`, rounding toward zero. A negative result becomes zero. A magnitude too large becomes the largest finite one.": {
+SM100_PTX86: [
+["cvt.rz.relu.satfinite.tf32.f32", "b32, f32",
+ {llvm: "llvm.nvvm.f2tf32.rz.relu.satfinite", signature: "(float %value) -> i32"},
+ {clang: "__nvvm_f2tf32_rz_relu_satfinite", signature: "int32_t __nvvm_f2tf32_rz_relu_satfinite(float)"}],
+],
+SM80_PTX81: [
+["cvt.rz.relu.satfinite.bf16.f32", "bf16, f32",
+ {llvm: "llvm.nvvm.f2bf16.rz.relu.satfinite", signature: "(float %value) -> bfloat"},
+ {clang: "__nvvm_f2bf16_rz_relu_satfinite", signature: "__bf16 __nvvm_f2bf16_rz_relu_satfinite(float)"}],
+["cvt.rz.relu.satfinite.f16.f32", "f16, f32",
+ {llvm: "llvm.nvvm.f2f16.rz.relu.satfinite", signature: "(float %value) -> half"},
+ {clang: "__nvvm_f2f16_rz_relu_satfinite", signature: "__fp16 __nvvm_f2f16_rz_relu_satfinite(float)"}],
+],
+},
+"Converts `value`, rounding toward zero. A result out of range is clamped, and NaN gives 0.": {
+ANY: [
+["cvt.rzi.s8.f16", "s8, f16"],
+["cvt.rzi.s8.f32", "s8, f32"],
+["cvt.rzi.s16.f16", "s16, f16"],
+["cvt.rzi.s16.f32", "s16, f32"],
+["cvt.rzi.s32.f16", "s32, f16"],
+["cvt.rzi.s32.f32", "s32, f32",
+ {llvm: "llvm.nvvm.f2i.rz", signature: "(float %value) -> i32"},
+ {clang: "__nvvm_f2i_rz", signature: "int __nvvm_f2i_rz(float)"}],
+["cvt.rzi.sat.s8.f16", "s8, f16"],
+["cvt.rzi.sat.s8.f32", "s8, f32"],
+["cvt.rzi.sat.s16.f16", "s16, f16"],
+["cvt.rzi.sat.s16.f32", "s16, f32"],
+["cvt.rzi.sat.s32.f32", "s32, f32"],
+["cvt.rzi.sat.u8.f16", "u8, f16"],
+["cvt.rzi.sat.u8.f32", "u8, f32"],
+["cvt.rzi.sat.u16.f16", "u16, f16"],
+["cvt.rzi.sat.u16.f32", "u16, f32"],
+["cvt.rzi.sat.u32.f32", "u32, f32"],
+["cvt.rzi.u8.f16", "u8, f16"],
+["cvt.rzi.u8.f32", "u8, f32"],
+["cvt.rzi.u16.f16", "u16, f16"],
+["cvt.rzi.u16.f32", "u16, f32"],
+["cvt.rzi.u32.f16", "u32, f16"],
+["cvt.rzi.u32.f32", "u32, f32",
+ {llvm: "llvm.nvvm.f2ui.rz", signature: "(float %value) -> i32"},
+ {clang: "__nvvm_f2ui_rz", signature: "unsigned int __nvvm_f2ui_rz(float)"}],
+],
+SM90_PTX78: [
+["cvt.rzi.s32.bf16", "s32, bf16"],
+["cvt.rzi.u32.bf16", "u32, bf16"],
+],
+},
+"Converts `value`, rounding toward zero. A result out of range is clamped, and NaN gives 0. A subnormal `f32` counts as zero.": {
+ANY: [
+["cvt.rzi.ftz.s32.f32", "s32, f32",
+ {llvm: "llvm.nvvm.f2i.rz.ftz", signature: "(float %value) -> i32"},
+ {clang: "__nvvm_f2i_rz_ftz", signature: "int __nvvm_f2i_rz_ftz(float)"}],
+["cvt.rzi.ftz.u32.f32", "u32, f32",
+ {llvm: "llvm.nvvm.f2ui.rz.ftz", signature: "(float %value) -> i32"},
+ {clang: "__nvvm_f2ui_rz_ftz", signature: "unsigned int __nvvm_f2ui_rz_ftz(float)"}],
+],
+},
+"Converts `value`, rounding toward zero. A result out of range is clamped, and NaN gives the number with only its top bit set.": {
+ANY: [
+["cvt.rzi.s32.f64", "s32, f64",
+ {llvm: "llvm.nvvm.d2i.rz", signature: "(double %value) -> i32"},
+ {clang: "__nvvm_d2i_rz", signature: "int __nvvm_d2i_rz(double)"}],
+["cvt.rzi.s64.f32", "s64, f32",
+ {llvm: "llvm.nvvm.f2ll.rz", signature: "(float %value) -> i64"},
+ {clang: "__nvvm_f2ll_rz", signature: "long long int __nvvm_f2ll_rz(float)"}],
+["cvt.rzi.s64.f64", "s64, f64",
+ {llvm: "llvm.nvvm.d2ll.rz", signature: "(double %value) -> i64"},
+ {clang: "__nvvm_d2ll_rz", signature: "long long int __nvvm_d2ll_rz(double)"}],
+["cvt.rzi.u32.f64", "u32, f64",
+ {llvm: "llvm.nvvm.d2ui.rz", signature: "(double %value) -> i32"},
+ {clang: "__nvvm_d2ui_rz", signature: "unsigned int __nvvm_d2ui_rz(double)"}],
+["cvt.rzi.u64.f32", "u64, f32",
+ {llvm: "llvm.nvvm.f2ull.rz", signature: "(float %value) -> i64"},
+ {clang: "__nvvm_f2ull_rz", signature: "unsigned long long int __nvvm_f2ull_rz(float)"}],
+["cvt.rzi.u64.f64", "u64, f64",
+ {llvm: "llvm.nvvm.d2ull.rz", signature: "(double %value) -> i64"},
+ {clang: "__nvvm_d2ull_rz", signature: "unsigned long long int __nvvm_d2ull_rz(double)"}],
+],
+},
+"Converts `value`, rounding toward zero. A result out of range is clamped, and NaN gives the number with only its top bit set. A subnormal `f32` counts as zero.": {
+ANY: [
+["cvt.rzi.ftz.s64.f32", "s64, f32",
+ {llvm: "llvm.nvvm.f2ll.rz.ftz", signature: "(float %value) -> i64"},
+ {clang: "__nvvm_f2ll_rz_ftz", signature: "long long int __nvvm_f2ll_rz_ftz(float)"}],
+["cvt.rzi.ftz.u64.f32", "u64, f32",
+ {llvm: "llvm.nvvm.f2ull.rz.ftz", signature: "(float %value) -> i64"},
+ {clang: "__nvvm_f2ull_rz_ftz", signature: "unsigned long long int __nvvm_f2ull_rz_ftz(float)"}],
+],
+},
+"Converts `value`, rounding toward zero. A subnormal `f32` counts as zero.": {
+ANY: [
+["cvt.rz.ftz.f32.f64", "f32, f64",
+ {llvm: "llvm.nvvm.d2f.rz.ftz", signature: "(double %value) -> float"},
+ {clang: "__nvvm_d2f_rz_ftz", signature: "float __nvvm_d2f_rz_ftz(double)"}],
+],
+},
+"Converts `value`, rounding up.": {
+ANY: [
+["cvt.rp.f16.f32", "f16, f32"],
+["cvt.rp.f32.f64", "f32, f64",
+ {llvm: "llvm.nvvm.d2f.rp", signature: "(double %value) -> float"},
+ {clang: "__nvvm_d2f_rp", signature: "float __nvvm_d2f_rp(double)"}],
+["cvt.rp.f32.s32", "f32, s32",
+ {llvm: "llvm.nvvm.i2f.rp", signature: "(i32 %value) -> float"},
+ {clang: "__nvvm_i2f_rp", signature: "float __nvvm_i2f_rp(int)"}],
+["cvt.rp.f32.s64", "f32, s64",
+ {llvm: "llvm.nvvm.ll2f.rp", signature: "(i64 %value) -> float"},
+ {clang: "__nvvm_ll2f_rp", signature: "float __nvvm_ll2f_rp(long long int)"}],
+["cvt.rp.f32.u32", "f32, u32",
+ {llvm: "llvm.nvvm.ui2f.rp", signature: "(i32 %value) -> float"},
+ {clang: "__nvvm_ui2f_rp", signature: "float __nvvm_ui2f_rp(unsigned int)"}],
+["cvt.rp.f32.u64", "f32, u64",
+ {llvm: "llvm.nvvm.ull2f.rp", signature: "(i64 %value) -> float"},
+ {clang: "__nvvm_ull2f_rp", signature: "float __nvvm_ull2f_rp(unsigned long long int)"}],
+["cvt.rp.f64.s32", "f64, s32",
+ {llvm: "llvm.nvvm.i2d.rp", signature: "(i32 %value) -> double"},
+ {clang: "__nvvm_i2d_rp", signature: "double __nvvm_i2d_rp(int)"}],
+["cvt.rp.f64.s64", "f64, s64",
+ {llvm: "llvm.nvvm.ll2d.rp", signature: "(i64 %value) -> double"},
+ {clang: "__nvvm_ll2d_rp", signature: "double __nvvm_ll2d_rp(long long int)"}],
+["cvt.rp.f64.u32", "f64, u32",
+ {llvm: "llvm.nvvm.ui2d.rp", signature: "(i32 %value) -> double"},
+ {clang: "__nvvm_ui2d_rp", signature: "double __nvvm_ui2d_rp(unsigned int)"}],
+["cvt.rp.f64.u64", "f64, u64",
+ {llvm: "llvm.nvvm.ull2d.rp", signature: "(i64 %value) -> double"},
+ {clang: "__nvvm_ull2d_rp", signature: "double __nvvm_ull2d_rp(unsigned long long int)"}],
+],
+SM80_PTX70: [
+["cvt.rp.bf16.f32", "bf16, f32"],
+],
+},
+"Converts `value`, rounding up. A result out of range is clamped, and NaN gives 0.": {
+ANY: [
+["cvt.rpi.s32.f32", "s32, f32",
+ {llvm: "llvm.nvvm.f2i.rp", signature: "(float %value) -> i32"},
+ {clang: "__nvvm_f2i_rp", signature: "int __nvvm_f2i_rp(float)"}],
+["cvt.rpi.u32.f32", "u32, f32",
+ {llvm: "llvm.nvvm.f2ui.rp", signature: "(float %value) -> i32"},
+ {clang: "__nvvm_f2ui_rp", signature: "unsigned int __nvvm_f2ui_rp(float)"}],
+],
+},
+"Converts `value`, rounding up. A result out of range is clamped, and NaN gives 0. A subnormal `f32` counts as zero.": {
+ANY: [
+["cvt.rpi.ftz.s32.f32", "s32, f32",
+ {llvm: "llvm.nvvm.f2i.rp.ftz", signature: "(float %value) -> i32"},
+ {clang: "__nvvm_f2i_rp_ftz", signature: "int __nvvm_f2i_rp_ftz(float)"}],
+["cvt.rpi.ftz.u32.f32", "u32, f32",
+ {llvm: "llvm.nvvm.f2ui.rp.ftz", signature: "(float %value) -> i32"},
+ {clang: "__nvvm_f2ui_rp_ftz", signature: "unsigned int __nvvm_f2ui_rp_ftz(float)"}],
+],
+},
+"Converts `value`, rounding up. A result out of range is clamped, and NaN gives the number with only its top bit set.": {
+ANY: [
+["cvt.rpi.s32.f64", "s32, f64",
+ {llvm: "llvm.nvvm.d2i.rp", signature: "(double %value) -> i32"},
+ {clang: "__nvvm_d2i_rp", signature: "int __nvvm_d2i_rp(double)"}],
+["cvt.rpi.s64.f32", "s64, f32",
+ {llvm: "llvm.nvvm.f2ll.rp", signature: "(float %value) -> i64"},
+ {clang: "__nvvm_f2ll_rp", signature: "long long int __nvvm_f2ll_rp(float)"}],
+["cvt.rpi.s64.f64", "s64, f64",
+ {llvm: "llvm.nvvm.d2ll.rp", signature: "(double %value) -> i64"},
+ {clang: "__nvvm_d2ll_rp", signature: "long long int __nvvm_d2ll_rp(double)"}],
+["cvt.rpi.u32.f64", "u32, f64",
+ {llvm: "llvm.nvvm.d2ui.rp", signature: "(double %value) -> i32"},
+ {clang: "__nvvm_d2ui_rp", signature: "unsigned int __nvvm_d2ui_rp(double)"}],
+["cvt.rpi.u64.f32", "u64, f32",
+ {llvm: "llvm.nvvm.f2ull.rp", signature: "(float %value) -> i64"},
+ {clang: "__nvvm_f2ull_rp", signature: "unsigned long long int __nvvm_f2ull_rp(float)"}],
+["cvt.rpi.u64.f64", "u64, f64",
+ {llvm: "llvm.nvvm.d2ull.rp", signature: "(double %value) -> i64"},
+ {clang: "__nvvm_d2ull_rp", signature: "unsigned long long int __nvvm_d2ull_rp(double)"}],
+],
+},
+"Converts `value`, rounding up. A result out of range is clamped, and NaN gives the number with only its top bit set. A subnormal `f32` counts as zero.": {
+ANY: [
+["cvt.rpi.ftz.s64.f32", "s64, f32",
+ {llvm: "llvm.nvvm.f2ll.rp.ftz", signature: "(float %value) -> i64"},
+ {clang: "__nvvm_f2ll_rp_ftz", signature: "long long int __nvvm_f2ll_rp_ftz(float)"}],
+["cvt.rpi.ftz.u64.f32", "u64, f32",
+ {llvm: "llvm.nvvm.f2ull.rp.ftz", signature: "(float %value) -> i64"},
+ {clang: "__nvvm_f2ull_rp_ftz", signature: "unsigned long long int __nvvm_f2ull_rp_ftz(float)"}],
+],
+},
+"Converts `value`, rounding up. A subnormal `f32` counts as zero.": {
+ANY: [
+["cvt.rp.ftz.f32.f64", "f32, f64",
+ {llvm: "llvm.nvvm.d2f.rp.ftz", signature: "(double %value) -> float"},
+ {clang: "__nvvm_d2f_rp_ftz", signature: "float __nvvm_d2f_rp_ftz(double)"}],
+],
+},
+"Converts both halves of `value`, rounding to nearest even. A magnitude too large becomes the largest finite one.": {
+SM100F_SM110F_SM120F_PTX91: [
+["cvt.rn.satfinite.e4m3x2.bf16x2", "b16, bf16x2"],
+["cvt.rn.satfinite.e5m2x2.bf16x2", "b16, bf16x2"],
+],
+SM89_PTX81_OR_SM90_PTX78: [
+["cvt.rn.satfinite.e4m3x2.f16x2", "b16, f16x2",
+ {llvm: "llvm.nvvm.f16x2.to.e4m3x2.rn", signature: "(<2 x half> %value) -> i16"},
+ {clang: "__nvvm_f16x2_to_e4m3x2_rn", signature: "short __nvvm_f16x2_to_e4m3x2_rn(_Vector<2, __fp16>)"}],
+["cvt.rn.satfinite.e5m2x2.f16x2", "b16, f16x2",
+ {llvm: "llvm.nvvm.f16x2.to.e5m2x2.rn", signature: "(<2 x half> %value) -> i16"},
+ {clang: "__nvvm_f16x2_to_e5m2x2_rn", signature: "short __nvvm_f16x2_to_e5m2x2_rn(_Vector<2, __fp16>)"}],
+],
+},
+"Converts both halves of `value`, rounding to nearest even. A magnitude too large becomes the largest finite one. NaN becomes the largest positive one.": {
+SM100F_SM110F_SM120F_PTX91: [
+["cvt.rn.satfinite.e2m1x2.bf16x2", "e2m1x2, bf16x2"],
+["cvt.rn.satfinite.e2m1x2.f16x2", "e2m1x2, f16x2"],
+["cvt.rn.satfinite.e2m3x2.bf16x2", "b16, bf16x2"],
+["cvt.rn.satfinite.e2m3x2.f16x2", "b16, f16x2"],
+["cvt.rn.satfinite.e3m2x2.bf16x2", "b16, bf16x2"],
+["cvt.rn.satfinite.e3m2x2.f16x2", "b16, f16x2"],
+],
+},
+"Converts both halves of `value`, rounding to nearest even. A negative result becomes zero. A magnitude too large becomes the largest finite one.": {
+SM100F_SM110F_SM120F_PTX91: [
+["cvt.rn.satfinite.relu.e4m3x2.bf16x2", "b16, bf16x2"],
+["cvt.rn.satfinite.relu.e5m2x2.bf16x2", "b16, bf16x2"],
+],
+SM89_PTX81_OR_SM90_PTX78: [
+["cvt.rn.satfinite.relu.e4m3x2.f16x2", "b16, f16x2",
+ {llvm: "llvm.nvvm.f16x2.to.e4m3x2.rn.relu", signature: "(<2 x half> %value) -> i16"},
+ {clang: "__nvvm_f16x2_to_e4m3x2_rn_relu", signature: "short __nvvm_f16x2_to_e4m3x2_rn_relu(_Vector<2, __fp16>)"}],
+["cvt.rn.satfinite.relu.e5m2x2.f16x2", "b16, f16x2",
+ {llvm: "llvm.nvvm.f16x2.to.e5m2x2.rn.relu", signature: "(<2 x half> %value) -> i16"},
+ {clang: "__nvvm_f16x2_to_e5m2x2_rn_relu", signature: "short __nvvm_f16x2_to_e5m2x2_rn_relu(_Vector<2, __fp16>)"}],
+],
+},
+"Converts both halves of `value`, rounding to nearest even. A negative result becomes zero. A magnitude too large becomes the largest finite one. NaN becomes the largest positive one.": {
+SM100F_SM110F_SM120F_PTX91: [
+["cvt.rn.satfinite.relu.e2m1x2.bf16x2", "e2m1x2, bf16x2"],
+["cvt.rn.satfinite.relu.e2m1x2.f16x2", "e2m1x2, f16x2"],
+["cvt.rn.satfinite.relu.e2m3x2.bf16x2", "b16, bf16x2"],
+["cvt.rn.satfinite.relu.e2m3x2.f16x2", "b16, f16x2"],
+["cvt.rn.satfinite.relu.e3m2x2.bf16x2", "b16, bf16x2"],
+["cvt.rn.satfinite.relu.e3m2x2.f16x2", "b16, f16x2"],
+],
+},
+"Converts both halves of `value`, rounding toward zero.": {
+SM100F_SM101F_SM110F_SM120F_PTX86: [
+["cvt.rz.ue8m0x2.bf16x2", "b16, bf16x2",
+ {llvm: "llvm.nvvm.bf16x2.to.ue8m0x2.rz", signature: "(<2 x bfloat> %value) -> i16"},
+ {clang: "__nvvm_bf16x2_to_ue8m0x2_rz", signature: "short __nvvm_bf16x2_to_ue8m0x2_rz(_Vector<2, __bf16>)", remark: "Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a."}],
+],
+},
+"Converts both halves of `value`, rounding toward zero. A magnitude too large becomes the largest finite one.": {
+SM100F_SM101F_SM110F_SM120F_PTX86: [
+["cvt.rz.satfinite.ue8m0x2.bf16x2", "b16, bf16x2",
+ {llvm: "llvm.nvvm.bf16x2.to.ue8m0x2.rz.satfinite", signature: "(<2 x bfloat> %value) -> i16"},
+ {clang: "__nvvm_bf16x2_to_ue8m0x2_rz_satfinite", signature: "short __nvvm_bf16x2_to_ue8m0x2_rz_satfinite(_Vector<2, __bf16>)", remark: "Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a."}],
+],
+},
+"Converts both halves of `value`, rounding up.": {
+SM100F_SM101F_SM110F_SM120F_PTX86: [
+["cvt.rp.ue8m0x2.bf16x2", "b16, bf16x2",
+ {llvm: "llvm.nvvm.bf16x2.to.ue8m0x2.rp", signature: "(<2 x bfloat> %value) -> i16"},
+ {clang: "__nvvm_bf16x2_to_ue8m0x2_rp", signature: "short __nvvm_bf16x2_to_ue8m0x2_rp(_Vector<2, __bf16>)", remark: "Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a."}],
+],
+},
+"Converts both halves of `value`, rounding up. A magnitude too large becomes the largest finite one.": {
+SM100F_SM101F_SM110F_SM120F_PTX86: [
+["cvt.rp.satfinite.ue8m0x2.bf16x2", "b16, bf16x2",
+ {llvm: "llvm.nvvm.bf16x2.to.ue8m0x2.rp.satfinite", signature: "(<2 x bfloat> %value) -> i16"},
+ {clang: "__nvvm_bf16x2_to_ue8m0x2_rp_satfinite", signature: "short __nvvm_bf16x2_to_ue8m0x2_rp_satfinite(_Vector<2, __bf16>)", remark: "Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a."}],
+],
+},
+"Returns `value`. A subnormal `f32` counts as zero. The result is clamped to [0, 1], and NaN becomes 0.": {
+ANY: [
+["cvt.ftz.sat.f32.f32", "f32, f32",
+ {llvm: "llvm.nvvm.saturate.ftz.f", signature: "(float %value) -> float"},
+ {clang: "__nvvm_saturate_ftz_f", signature: "float __nvvm_saturate_ftz_f(float)"}],
+],
+},
+"Returns `value`. The result is clamped to [0, 1], and NaN becomes 0.": {
+ANY: [
+["cvt.sat.f16.f16", "f16, f16"],
+["cvt.sat.f32.f32", "f32, f32",
+ {llvm: "llvm.nvvm.saturate.f", signature: "(float %value) -> float"},
+ {clang: "__nvvm_saturate_f", signature: "float __nvvm_saturate_f(float)"}],
+["cvt.sat.f64.f64", "f64, f64",
+ {llvm: "llvm.nvvm.saturate.d", signature: "(double %value) -> double"},
+ {clang: "__nvvm_saturate_d", signature: "double __nvvm_saturate_d(double)"}],
+],
+},
+"Rounds `value` down, to a whole number.": {
+ANY: [
+["cvt.rmi.f16.f16", "f16, f16"],
+["cvt.rmi.f32.f32", "f32, f32",
+ {llvm: "llvm.nvvm.floor.f", signature: "(float %value) -> float"},
+ {clang: "__nvvm_floor_f", signature: "float __nvvm_floor_f(float)"}],
+["cvt.rmi.f64.f64", "f64, f64",
+ {llvm: "llvm.nvvm.floor.d", signature: "(double %value) -> double"},
+ {clang: "__nvvm_floor_d", signature: "double __nvvm_floor_d(double)"}],
+],
+SM90_PTX78: [
+["cvt.rmi.bf16.bf16", "bf16, bf16"],
+],
+},
+"Rounds `value` down, to a whole number. A subnormal `f32` counts as zero.": {
+ANY: [
+["cvt.rmi.ftz.f32.f32", "f32, f32",
+ {llvm: "llvm.nvvm.floor.ftz.f", signature: "(float %value) -> float"},
+ {clang: "__nvvm_floor_ftz_f", signature: "float __nvvm_floor_ftz_f(float)"}],
+],
+},
+"Rounds `value` to nearest even, to a whole number.": {
+ANY: [
+["cvt.rni.f16.f16", "f16, f16"],
+["cvt.rni.f32.f32", "f32, f32",
+ {llvm: "llvm.nvvm.round.f", signature: "(float %value) -> float"},
+ {clang: "__nvvm_round_f", signature: "float __nvvm_round_f(float)"}],
+["cvt.rni.f64.f64", "f64, f64",
+ {llvm: "llvm.nvvm.round.d", signature: "(double %value) -> double"},
+ {clang: "__nvvm_round_d", signature: "double __nvvm_round_d(double)"}],
+],
+SM90_PTX78: [
+["cvt.rni.bf16.bf16", "bf16, bf16"],
+],
+},
+"Rounds `value` to nearest even, to a whole number. A subnormal `f32` counts as zero.": {
+ANY: [
+["cvt.rni.ftz.f32.f32", "f32, f32",
+ {llvm: "llvm.nvvm.round.ftz.f", signature: "(float %value) -> float"},
+ {clang: "__nvvm_round_ftz_f", signature: "float __nvvm_round_ftz_f(float)"}],
+],
+},
+"Rounds `value` toward zero, to a whole number.": {
+ANY: [
+["cvt.rzi.f16.f16", "f16, f16"],
+["cvt.rzi.f32.f32", "f32, f32",
+ {llvm: "llvm.nvvm.trunc.f", signature: "(float %value) -> float"},
+ {clang: "__nvvm_trunc_f", signature: "float __nvvm_trunc_f(float)"}],
+["cvt.rzi.f64.f64", "f64, f64",
+ {llvm: "llvm.nvvm.trunc.d", signature: "(double %value) -> double"},
+ {clang: "__nvvm_trunc_d", signature: "double __nvvm_trunc_d(double)"}],
+],
+SM90_PTX78: [
+["cvt.rzi.bf16.bf16", "bf16, bf16"],
+],
+},
+"Rounds `value` toward zero, to a whole number. A subnormal `f32` counts as zero.": {
+ANY: [
+["cvt.rzi.ftz.f32.f32", "f32, f32",
+ {llvm: "llvm.nvvm.trunc.ftz.f", signature: "(float %value) -> float"},
+ {clang: "__nvvm_trunc_ftz_f", signature: "float __nvvm_trunc_ftz_f(float)"}],
+],
+},
+"Rounds `value` up, to a whole number.": {
+ANY: [
+["cvt.rpi.f16.f16", "f16, f16"],
+["cvt.rpi.f32.f32", "f32, f32",
+ {llvm: "llvm.nvvm.ceil.f", signature: "(float %value) -> float"},
+ {clang: "__nvvm_ceil_f", signature: "float __nvvm_ceil_f(float)"}],
+["cvt.rpi.f64.f64", "f64, f64",
+ {llvm: "llvm.nvvm.ceil.d", signature: "(double %value) -> double"},
+ {clang: "__nvvm_ceil_d", signature: "double __nvvm_ceil_d(double)"}],
+],
+SM90_PTX78: [
+["cvt.rpi.bf16.bf16", "bf16, bf16"],
+],
+},
+"Rounds `value` up, to a whole number. A subnormal `f32` counts as zero.": {
+ANY: [
+["cvt.rpi.ftz.f32.f32", "f32, f32",
+ {llvm: "llvm.nvvm.ceil.ftz.f", signature: "(float %value) -> float"},
+ {clang: "__nvvm_ceil_ftz_f", signature: "float __nvvm_ceil_ftz_f(float)"}],
+],
+},
+"Widens `value`, which is exact.": {
+ANY: [
+["cvt.f32.f16", "f32, f16"],
+["cvt.f64.f16", "f64, f16"],
+["cvt.f64.f32", "f64, f32"],
+],
+SM80_PTX71: [
+["cvt.f32.bf16", "f32, bf16"],
+],
+SM90_PTX78: [
+["cvt.f64.bf16", "f64, bf16"],
+],
+},
+"Widens `value`, which is exact. A subnormal `f32` counts as zero.": {
+SM90_PTX78: [
+["cvt.ftz.f32.bf16", "f32, bf16"],
+],
+},
+"Widens both numbers in `value`.": {
+SM100F_SM101F_SM110F_SM120F_PTX86: [
+["cvt.rn.bf16x2.ue8m0x2", "bf16x2, b16",
+ {llvm: "llvm.nvvm.ue8m0x2.to.bf16x2", signature: "(i16 %value) -> <2 x bfloat>"},
+ {clang: "__nvvm_ue8m0x2_to_bf16x2", signature: "_Vector<2, __bf16> __nvvm_ue8m0x2_to_bf16x2(short)", remark: "Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a."}],
+["cvt.rn.f16x2.e2m1x2", "f16x2, e2m1x2",
+ {llvm: "llvm.nvvm.e2m1x2.to.f16x2.rn", signature: "(i16 %value) -> <2 x half>"},
+ {clang: "__nvvm_e2m1x2_to_f16x2_rn", signature: "_Vector<2, __fp16> __nvvm_e2m1x2_to_f16x2_rn(short)", remark: "Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a."}],
+["cvt.rn.f16x2.e2m3x2", "f16x2, b16",
+ {llvm: "llvm.nvvm.e2m3x2.to.f16x2.rn", signature: "(i16 %value) -> <2 x half>"},
+ {clang: "__nvvm_e2m3x2_to_f16x2_rn", signature: "_Vector<2, __fp16> __nvvm_e2m3x2_to_f16x2_rn(short)", remark: "Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a."}],
+["cvt.rn.f16x2.e3m2x2", "f16x2, b16",
+ {llvm: "llvm.nvvm.e3m2x2.to.f16x2.rn", signature: "(i16 %value) -> <2 x half>"},
+ {clang: "__nvvm_e3m2x2_to_f16x2_rn", signature: "_Vector<2, __fp16> __nvvm_e3m2x2_to_f16x2_rn(short)", remark: "Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a."}],
+],
+SM89_PTX81_OR_SM90_PTX78: [
+["cvt.rn.f16x2.e4m3x2", "f16x2, b16",
+ {llvm: "llvm.nvvm.e4m3x2.to.f16x2.rn", signature: "(i16 %value) -> <2 x half>"},
+ {clang: "__nvvm_e4m3x2_to_f16x2_rn", signature: "_Vector<2, __fp16> __nvvm_e4m3x2_to_f16x2_rn(short)"}],
+["cvt.rn.f16x2.e5m2x2", "f16x2, b16",
+ {llvm: "llvm.nvvm.e5m2x2.to.f16x2.rn", signature: "(i16 %value) -> <2 x half>"},
+ {clang: "__nvvm_e5m2x2_to_f16x2_rn", signature: "_Vector<2, __fp16> __nvvm_e5m2x2_to_f16x2_rn(short)"}],
+],
+},
+"Widens both numbers in `value`. A negative result becomes zero.": {
+SM100F_SM101F_SM110F_SM120F_PTX86: [
+["cvt.rn.relu.f16x2.e2m1x2", "f16x2, e2m1x2",
+ {llvm: "llvm.nvvm.e2m1x2.to.f16x2.rn.relu", signature: "(i16 %value) -> <2 x half>"},
+ {clang: "__nvvm_e2m1x2_to_f16x2_rn_relu", signature: "_Vector<2, __fp16> __nvvm_e2m1x2_to_f16x2_rn_relu(short)", remark: "Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a."}],
+["cvt.rn.relu.f16x2.e2m3x2", "f16x2, b16",
+ {llvm: "llvm.nvvm.e2m3x2.to.f16x2.rn.relu", signature: "(i16 %value) -> <2 x half>"},
+ {clang: "__nvvm_e2m3x2_to_f16x2_rn_relu", signature: "_Vector<2, __fp16> __nvvm_e2m3x2_to_f16x2_rn_relu(short)", remark: "Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a."}],
+["cvt.rn.relu.f16x2.e3m2x2", "f16x2, b16",
+ {llvm: "llvm.nvvm.e3m2x2.to.f16x2.rn.relu", signature: "(i16 %value) -> <2 x half>"},
+ {clang: "__nvvm_e3m2x2_to_f16x2_rn_relu", signature: "_Vector<2, __fp16> __nvvm_e3m2x2_to_f16x2_rn_relu(short)", remark: "Clang refuses it on all that have it but sm_100a, sm_101a and sm_120a."}],
+],
+SM89_PTX81_OR_SM90_PTX78: [
+["cvt.rn.relu.f16x2.e4m3x2", "f16x2, b16",
+ {llvm: "llvm.nvvm.e4m3x2.to.f16x2.rn.relu", signature: "(i16 %value) -> <2 x half>"},
+ {clang: "__nvvm_e4m3x2_to_f16x2_rn_relu", signature: "_Vector<2, __fp16> __nvvm_e4m3x2_to_f16x2_rn_relu(short)"}],
+["cvt.rn.relu.f16x2.e5m2x2", "f16x2, b16",
+ {llvm: "llvm.nvvm.e5m2x2.to.f16x2.rn.relu", signature: "(i16 %value) -> <2 x half>"},
+ {clang: "__nvvm_e5m2x2_to_f16x2_rn_relu", signature: "_Vector<2, __fp16> __nvvm_e5m2x2_to_f16x2_rn_relu(short)"}],
+],
+},
+}},
+{statement: "<opcode> result, values, random;", inputs: ["values: [f32; 4]", "random: b32"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Converts the four `values`, the first into the highest bits, rounding up or down as the bits of `random` decide, to finite numbers.": {
+SM100A_SM103A_SM107A_PTX87: [
+["cvt.rs.satfinite.e2m1x4.f32", "b16",
+ {llvm: "llvm.nvvm.f32x4.to.e2m1x4.rs.satfinite", signature: "(<4 x float> %values, i32 %random) -> i16"},
+ {clang: "__nvvm_f32x4_to_e2m1x4_rs_satfinite", signature: "short __nvvm_f32x4_to_e2m1x4_rs_satfinite(_Vector<4, float>, uint32_t)"}],
+["cvt.rs.satfinite.e2m3x4.f32", "b32",
+ {llvm: "llvm.nvvm.f32x4.to.e2m3x4.rs.satfinite", signature: "(<4 x float> %values, i32 %random) -> <4 x i8>"},
+ {clang: "__nvvm_f32x4_to_e2m3x4_rs_satfinite", signature: "_Vector<4, char> __nvvm_f32x4_to_e2m3x4_rs_satfinite(_Vector<4, float>, uint32_t)"}],
+["cvt.rs.satfinite.e3m2x4.f32", "b32",
+ {llvm: "llvm.nvvm.f32x4.to.e3m2x4.rs.satfinite", signature: "(<4 x float> %values, i32 %random) -> <4 x i8>"},
+ {clang: "__nvvm_f32x4_to_e3m2x4_rs_satfinite", signature: "_Vector<4, char> __nvvm_f32x4_to_e3m2x4_rs_satfinite(_Vector<4, float>, uint32_t)"}],
+["cvt.rs.satfinite.e4m3x4.f32", "b32",
+ {llvm: "llvm.nvvm.f32x4.to.e4m3x4.rs.satfinite", signature: "(<4 x float> %values, i32 %random) -> <4 x i8>"},
+ {clang: "__nvvm_f32x4_to_e4m3x4_rs_satfinite", signature: "_Vector<4, char> __nvvm_f32x4_to_e4m3x4_rs_satfinite(_Vector<4, float>, uint32_t)"}],
+["cvt.rs.satfinite.e5m2x4.f32", "b32",
+ {llvm: "llvm.nvvm.f32x4.to.e5m2x4.rs.satfinite", signature: "(<4 x float> %values, i32 %random) -> <4 x i8>"},
+ {clang: "__nvvm_f32x4_to_e5m2x4_rs_satfinite", signature: "_Vector<4, char> __nvvm_f32x4_to_e5m2x4_rs_satfinite(_Vector<4, float>, uint32_t)"}],
+],
+},
+"Converts the four `values`, the first into the highest bits, rounding up or down as the bits of `random` decide, to finite numbers. A negative result becomes zero.": {
+SM100A_SM103A_SM107A_PTX87: [
+["cvt.rs.relu.satfinite.e2m1x4.f32", "b16",
+ {llvm: "llvm.nvvm.f32x4.to.e2m1x4.rs.relu.satfinite", signature: "(<4 x float> %values, i32 %random) -> i16"},
+ {clang: "__nvvm_f32x4_to_e2m1x4_rs_relu_satfinite", signature: "short __nvvm_f32x4_to_e2m1x4_rs_relu_satfinite(_Vector<4, float>, uint32_t)"}],
+["cvt.rs.relu.satfinite.e2m3x4.f32", "b32",
+ {llvm: "llvm.nvvm.f32x4.to.e2m3x4.rs.relu.satfinite", signature: "(<4 x float> %values, i32 %random) -> <4 x i8>"},
+ {clang: "__nvvm_f32x4_to_e2m3x4_rs_relu_satfinite", signature: "_Vector<4, char> __nvvm_f32x4_to_e2m3x4_rs_relu_satfinite(_Vector<4, float>, uint32_t)"}],
+["cvt.rs.relu.satfinite.e3m2x4.f32", "b32",
+ {llvm: "llvm.nvvm.f32x4.to.e3m2x4.rs.relu.satfinite", signature: "(<4 x float> %values, i32 %random) -> <4 x i8>"},
+ {clang: "__nvvm_f32x4_to_e3m2x4_rs_relu_satfinite", signature: "_Vector<4, char> __nvvm_f32x4_to_e3m2x4_rs_relu_satfinite(_Vector<4, float>, uint32_t)"}],
+["cvt.rs.relu.satfinite.e4m3x4.f32", "b32",
+ {llvm: "llvm.nvvm.f32x4.to.e4m3x4.rs.relu.satfinite", signature: "(<4 x float> %values, i32 %random) -> <4 x i8>"},
+ {clang: "__nvvm_f32x4_to_e4m3x4_rs_relu_satfinite", signature: "_Vector<4, char> __nvvm_f32x4_to_e4m3x4_rs_relu_satfinite(_Vector<4, float>, uint32_t)"}],
+["cvt.rs.relu.satfinite.e5m2x4.f32", "b32",
+ {llvm: "llvm.nvvm.f32x4.to.e5m2x4.rs.relu.satfinite", signature: "(<4 x float> %values, i32 %random) -> <4 x i8>"},
+ {clang: "__nvvm_f32x4_to_e5m2x4_rs_relu_satfinite", signature: "_Vector<4, char> __nvvm_f32x4_to_e5m2x4_rs_relu_satfinite(_Vector<4, float>, uint32_t)"}],
+],
+},
+}},
+],
+upstream: [
+{llvm: "llvm.nvvm.bf2h.rn", signature: "(bfloat) -> i16", status: "unsupported", doc: "Converts a bfloat16 to half precision, rounding to nearest even.", remark: "llc has no pattern that selects it."},
+{llvm: "llvm.nvvm.bf2h.rn.ftz", signature: "(bfloat) -> i16", status: "unsupported", doc: "Converts a bfloat16 to half precision, rounding to nearest even.", remark: "llc has no pattern that selects it."},
+],
+enumerators: {
+},
+cuda: {
+"__bfloat162char_rz(value)": ["cvt_rzi_s8_bf16"],
+"__bfloat162float(value)": ["cvt_f32_bf16"],
+"__bfloat162int_rd(value)": ["cvt_rmi_s32_bf16"],
+"__bfloat162int_rn(value)": ["cvt_rni_s32_bf16"],
+"__bfloat162int_ru(value)": ["cvt_rpi_s32_bf16"],
+"__bfloat162int_rz(value)": ["cvt_rzi_s32_bf16"],
+"__bfloat162ll_rd(value)": ["cvt_rmi_s64_bf16"],
+"__bfloat162ll_rn(value)": ["cvt_rni_s64_bf16"],
+"__bfloat162ll_ru(value)": ["cvt_rpi_s64_bf16"],
+"__bfloat162ll_rz(value)": ["cvt_rzi_s64_bf16"],
+"__bfloat162short_rd(value)": ["cvt_rmi_s16_bf16"],
+"__bfloat162short_rn(value)": ["cvt_rni_s16_bf16"],
+"__bfloat162short_ru(value)": ["cvt_rpi_s16_bf16"],
+"__bfloat162short_rz(value)": ["cvt_rzi_s16_bf16"],
+"__bfloat162uchar_rz(value)": ["cvt_rzi_u8_bf16"],
+"__bfloat162uint_rd(value)": ["cvt_rmi_u32_bf16"],
+"__bfloat162uint_rn(value)": ["cvt_rni_u32_bf16"],
+"__bfloat162uint_ru(value)": ["cvt_rpi_u32_bf16"],
+"__bfloat162uint_rz(value)": ["cvt_rzi_u32_bf16"],
+"__bfloat162ull_rd(value)": ["cvt_rmi_u64_bf16"],
+"__bfloat162ull_rn(value)": ["cvt_rni_u64_bf16"],
+"__bfloat162ull_ru(value)": ["cvt_rpi_u64_bf16"],
+"__bfloat162ull_rz(value)": ["cvt_rzi_u64_bf16"],
+"__bfloat162ushort_rd(value)": ["cvt_rmi_u16_bf16"],
+"__bfloat162ushort_rn(value)": ["cvt_rni_u16_bf16"],
+"__bfloat162ushort_ru(value)": ["cvt_rpi_u16_bf16"],
+"__bfloat162ushort_rz(value)": ["cvt_rzi_u16_bf16"],
+"__double2bfloat16(value)": ["cvt_rn_bf16_f64"],
+"__double2float_rd(value)": ["cvt_rm_f32_f64"],
+"__double2float_rn(value)": ["cvt_rn_f32_f64"],
+"__double2float_ru(value)": ["cvt_rp_f32_f64"],
+"__double2float_rz(value)": ["cvt_rz_f32_f64"],
+"__double2half(value)": ["cvt_rn_f16_f64"],
+"__double2int_rd(value)": ["cvt_rmi_s32_f64"],
+"__double2int_rn(value)": ["cvt_rni_s32_f64"],
+"__double2int_ru(value)": ["cvt_rpi_s32_f64"],
+"__double2int_rz(value)": ["cvt_rzi_s32_f64"],
+"__double2ll_rd(value)": ["cvt_rmi_s64_f64"],
+"__double2ll_rn(value)": ["cvt_rni_s64_f64"],
+"__double2ll_ru(value)": ["cvt_rpi_s64_f64"],
+"__double2ll_rz(value)": ["cvt_rzi_s64_f64"],
+"__double2uint_rd(value)": ["cvt_rmi_u32_f64"],
+"__double2uint_rn(value)": ["cvt_rni_u32_f64"],
+"__double2uint_ru(value)": ["cvt_rpi_u32_f64"],
+"__double2uint_rz(value)": ["cvt_rzi_u32_f64"],
+"__double2ull_rd(value)": ["cvt_rmi_u64_f64"],
+"__double2ull_rn(value)": ["cvt_rni_u64_f64"],
+"__double2ull_ru(value)": ["cvt_rpi_u64_f64"],
+"__double2ull_rz(value)": ["cvt_rzi_u64_f64"],
+"__float2bfloat16(value)": ["cvt_rn_bf16_f32"],
+"__float2bfloat16_rd(value)": ["cvt_rm_bf16_f32"],
+"__float2bfloat16_rn(value)": ["cvt_rn_bf16_f32"],
+"__float2bfloat16_ru(value)": ["cvt_rp_bf16_f32"],
+"__float2bfloat16_rz(value)": ["cvt_rz_bf16_f32"],
+"__float2half(value)": ["cvt_rn_f16_f32"],
+"__float2half_rd(value)": ["cvt_rm_f16_f32"],
+"__float2half_rn(value)": ["cvt_rn_f16_f32"],
+"__float2half_ru(value)": ["cvt_rp_f16_f32"],
+"__float2half_rz(value)": ["cvt_rz_f16_f32"],
+"__float2int_rd(value)": ["cvt_rmi_s32_f32"],
+"__float2int_rn(value)": ["cvt_rni_s32_f32"],
+"__float2int_ru(value)": ["cvt_rpi_s32_f32"],
+"__float2int_rz(value)": ["cvt_rzi_s32_f32"],
+"__float2ll_rd(value)": ["cvt_rmi_s64_f32"],
+"__float2ll_rn(value)": ["cvt_rni_s64_f32"],
+"__float2ll_ru(value)": ["cvt_rpi_s64_f32"],
+"__float2ll_rz(value)": ["cvt_rzi_s64_f32"],
+"__float2uint_rd(value)": ["cvt_rmi_u32_f32"],
+"__float2uint_rn(value)": ["cvt_rni_u32_f32"],
+"__float2uint_ru(value)": ["cvt_rpi_u32_f32"],
+"__float2uint_rz(value)": ["cvt_rzi_u32_f32"],
+"__float2ull_rd(value)": ["cvt_rmi_u64_f32"],
+"__float2ull_rn(value)": ["cvt_rni_u64_f32"],
+"__float2ull_ru(value)": ["cvt_rpi_u64_f32"],
+"__float2ull_rz(value)": ["cvt_rzi_u64_f32"],
+"__floats2bfloat162_rn(lower, upper)": ["cvt_rn_bf16x2_f32"],
+"__floats2half2_rn(lower, upper)": ["cvt_rn_f16x2_f32"],
+"__half2char_rz(value)": ["cvt_rzi_s8_f16"],
+"__half2float(value)": ["cvt_f32_f16"],
+"__half2int_rd(value)": ["cvt_rmi_s32_f16"],
+"__half2int_rn(value)": ["cvt_rni_s32_f16"],
+"__half2int_ru(value)": ["cvt_rpi_s32_f16"],
+"__half2int_rz(value)": ["cvt_rzi_s32_f16"],
+"__half2ll_rd(value)": ["cvt_rmi_s64_f16"],
+"__half2ll_rn(value)": ["cvt_rni_s64_f16"],
+"__half2ll_ru(value)": ["cvt_rpi_s64_f16"],
+"__half2ll_rz(value)": ["cvt_rzi_s64_f16"],
+"__half2short_rd(value)": ["cvt_rmi_s16_f16"],
+"__half2short_rn(value)": ["cvt_rni_s16_f16"],
+"__half2short_ru(value)": ["cvt_rpi_s16_f16"],
+"__half2short_rz(value)": ["cvt_rzi_s16_f16"],
+"__half2uchar_rz(value)": ["cvt_rzi_u8_f16"],
+"__half2uint_rd(value)": ["cvt_rmi_u32_f16"],
+"__half2uint_rn(value)": ["cvt_rni_u32_f16"],
+"__half2uint_ru(value)": ["cvt_rpi_u32_f16"],
+"__half2uint_rz(value)": ["cvt_rzi_u32_f16"],
+"__half2ull_rd(value)": ["cvt_rmi_u64_f16"],
+"__half2ull_rn(value)": ["cvt_rni_u64_f16"],
+"__half2ull_ru(value)": ["cvt_rpi_u64_f16"],
+"__half2ull_rz(value)": ["cvt_rzi_u64_f16"],
+"__half2ushort_rd(value)": ["cvt_rmi_u16_f16"],
+"__half2ushort_rn(value)": ["cvt_rni_u16_f16"],
+"__half2ushort_ru(value)": ["cvt_rpi_u16_f16"],
+"__half2ushort_rz(value)": ["cvt_rzi_u16_f16"],
+"__int2bfloat16_rd(value)": ["cvt_rm_bf16_s32"],
+"__int2bfloat16_rn(value)": ["cvt_rn_bf16_s32"],
+"__int2bfloat16_ru(value)": ["cvt_rp_bf16_s32"],
+"__int2bfloat16_rz(value)": ["cvt_rz_bf16_s32"],
+"__int2double_rn(value)": ["cvt_rn_f64_s32"],
+"__int2float_rd(value)": ["cvt_rm_f32_s32"],
+"__int2float_rn(value)": ["cvt_rn_f32_s32"],
+"__int2float_ru(value)": ["cvt_rp_f32_s32"],
+"__int2float_rz(value)": ["cvt_rz_f32_s32"],
+"__int2half_rd(value)": ["cvt_rm_f16_s32"],
+"__int2half_rn(value)": ["cvt_rn_f16_s32"],
+"__int2half_ru(value)": ["cvt_rp_f16_s32"],
+"__int2half_rz(value)": ["cvt_rz_f16_s32"],
+"__ll2bfloat16_rd(value)": ["cvt_rm_bf16_s64"],
+"__ll2bfloat16_rn(value)": ["cvt_rn_bf16_s64"],
+"__ll2bfloat16_ru(value)": ["cvt_rp_bf16_s64"],
+"__ll2bfloat16_rz(value)": ["cvt_rz_bf16_s64"],
+"__ll2double_rd(value)": ["cvt_rm_f64_s64"],
+"__ll2double_rn(value)": ["cvt_rn_f64_s64"],
+"__ll2double_ru(value)": ["cvt_rp_f64_s64"],
+"__ll2double_rz(value)": ["cvt_rz_f64_s64"],
+"__ll2float_rd(value)": ["cvt_rm_f32_s64"],
+"__ll2float_rn(value)": ["cvt_rn_f32_s64"],
+"__ll2float_ru(value)": ["cvt_rp_f32_s64"],
+"__ll2float_rz(value)": ["cvt_rz_f32_s64"],
+"__ll2half_rd(value)": ["cvt_rm_f16_s64"],
+"__ll2half_rn(value)": ["cvt_rn_f16_s64"],
+"__ll2half_ru(value)": ["cvt_rp_f16_s64"],
+"__ll2half_rz(value)": ["cvt_rz_f16_s64"],
+"__saturatef(value)": ["cvt_sat_f32_f32"],
+"__short2bfloat16_rd(value)": ["cvt_rm_bf16_s16"],
+"__short2bfloat16_rn(value)": ["cvt_rn_bf16_s16"],
+"__short2bfloat16_ru(value)": ["cvt_rp_bf16_s16"],
+"__short2bfloat16_rz(value)": ["cvt_rz_bf16_s16"],
+"__short2half_rd(value)": ["cvt_rm_f16_s16"],
+"__short2half_rn(value)": ["cvt_rn_f16_s16"],
+"__short2half_ru(value)": ["cvt_rp_f16_s16"],
+"__short2half_rz(value)": ["cvt_rz_f16_s16"],
+"__uint2bfloat16_rd(value)": ["cvt_rm_bf16_u32"],
+"__uint2bfloat16_rn(value)": ["cvt_rn_bf16_u32"],
+"__uint2bfloat16_ru(value)": ["cvt_rp_bf16_u32"],
+"__uint2bfloat16_rz(value)": ["cvt_rz_bf16_u32"],
+"__uint2double_rn(value)": ["cvt_rn_f64_u32"],
+"__uint2float_rd(value)": ["cvt_rm_f32_u32"],
+"__uint2float_rn(value)": ["cvt_rn_f32_u32"],
+"__uint2float_ru(value)": ["cvt_rp_f32_u32"],
+"__uint2float_rz(value)": ["cvt_rz_f32_u32"],
+"__uint2half_rd(value)": ["cvt_rm_f16_u32"],
+"__uint2half_rn(value)": ["cvt_rn_f16_u32"],
+"__uint2half_ru(value)": ["cvt_rp_f16_u32"],
+"__uint2half_rz(value)": ["cvt_rz_f16_u32"],
+"__ull2bfloat16_rd(value)": ["cvt_rm_bf16_u64"],
+"__ull2bfloat16_rn(value)": ["cvt_rn_bf16_u64"],
+"__ull2bfloat16_ru(value)": ["cvt_rp_bf16_u64"],
+"__ull2bfloat16_rz(value)": ["cvt_rz_bf16_u64"],
+"__ull2double_rd(value)": ["cvt_rm_f64_u64"],
+"__ull2double_rn(value)": ["cvt_rn_f64_u64"],
+"__ull2double_ru(value)": ["cvt_rp_f64_u64"],
+"__ull2double_rz(value)": ["cvt_rz_f64_u64"],
+"__ull2float_rd(value)": ["cvt_rm_f32_u64"],
+"__ull2float_rn(value)": ["cvt_rn_f32_u64"],
+"__ull2float_ru(value)": ["cvt_rp_f32_u64"],
+"__ull2float_rz(value)": ["cvt_rz_f32_u64"],
+"__ull2half_rd(value)": ["cvt_rm_f16_u64"],
+"__ull2half_rn(value)": ["cvt_rn_f16_u64"],
+"__ull2half_ru(value)": ["cvt_rp_f16_u64"],
+"__ull2half_rz(value)": ["cvt_rz_f16_u64"],
+"__ushort2bfloat16_rd(value)": ["cvt_rm_bf16_u16"],
+"__ushort2bfloat16_rn(value)": ["cvt_rn_bf16_u16"],
+"__ushort2bfloat16_ru(value)": ["cvt_rp_bf16_u16"],
+"__ushort2bfloat16_rz(value)": ["cvt_rz_bf16_u16"],
+"__ushort2half_rd(value)": ["cvt_rm_f16_u16"],
+"__ushort2half_rn(value)": ["cvt_rn_f16_u16"],
+"__ushort2half_ru(value)": ["cvt_rp_f16_u16"],
+"__ushort2half_rz(value)": ["cvt_rz_f16_u16"],
+"ceil(value)": ["cvt_rpi_f64_f64"],
+"ceilf(value)": ["cvt_rpi_f32_f32"],
+"floor(value)": ["cvt_rmi_f64_f64"],
+"floorf(value)": ["cvt_rmi_f32_f32"],
+"hceil(value)": ["cvt_rpi_bf16_bf16", "cvt_rpi_f16_f16"],
+"hfloor(value)": ["cvt_rmi_bf16_bf16", "cvt_rmi_f16_f16"],
+"hrint(value)": ["cvt_rni_bf16_bf16", "cvt_rni_f16_f16"],
+"htrunc(value)": ["cvt_rzi_bf16_bf16", "cvt_rzi_f16_f16"],
+"rint(value)": ["cvt_rni_f64_f64"],
+"rintf(value)": ["cvt_rni_f32_f32"],
+"trunc(value)": ["cvt_rzi_f64_f64"],
+"truncf(value)": ["cvt_rzi_f32_f32"],
+},
 });

@@ -2,621 +2,682 @@
 addFamily({
 name: "fabric",
 doc: "Asynchronous copies, reductions and atomics on the memory of other devices, which is named by a logical `endpoint` and an `offset` into it. An operation completes on an mbarrier, and reports there if it failed. Start some, submit them with `fabric.submit`, and wait at the barrier.",
-respelt: [["1d", "_1d"], ["2d", "_2d"], ["3d", "_3d"], ["4d", "_4d"], ["5d", "_5d"], ["L2::cache_hint", "L2_cache_hint"], ["acc::f32", "acc_f32"], ["and", "and_"], ["counted::bytes", "counted_bytes"], ["mbarrier::complete_tx::16B", "mbarrier_complete_tx_16B"], ["mbarrier::complete_tx::bytes", "mbarrier_complete_tx_bytes"], ["mbarrier::report::fabric", "mbarrier_report_fabric"], ["op_restrict::fetching", "op_restrict_fetching"], ["or", "or_"], ["override::global_address", "override_global_address"], ["override::global_dim", "override_global_dim"], ["override::global_dim_stride", "override_global_dim_stride"], ["shared::cta", "shared_cta"], ["sync_restrict::read", "sync_restrict_read"], ["sync_restrict::reads", "sync_restrict_reads"], ["xor", "xor_"]],
-texts: {
-"06Z":"KC5.Scl.ltN.fBT.t3x.4ic.5bp.xq9",
-"0VZ":"DGf.qSj.lpF.eQh",
-"0jT":"Z5Y.Scl.ltN.4ic.5bp",
-"0oF":"Scl.ltN.cu2.wOP.4ic.5bp",
-"13g":"KC5.Scl.ltN.cu2.9Ed.C15.t3x.4ic.5bp",
-"1rc":"KC5.Scl.ltN.cu2.9Ed.C15.t3x.4ic.5bp.xq9",
-"28M":"7d5.qSj.sfn.eQh",
-"2GN":"mmZ.Scl.ltN.4ic.5bp",
-"2Vo":"Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. The tensor's size is the low byte of `sizes`.",
-"2YQ":"Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the offset `counter`. The tensor's size is the low byte of `sizes`.",
-"2oT":"KC5.Scl.ltN.cu2.sVS.fiE.1sd.JPP.t3x.4ic.5bp",
-"2ym":"KC5.Scl.ltN.cu2.JPP.t3x.4ic.5bp.xq9",
-"3Ci":"Starts to read `size` bytes at `offset` from every device of `endpoint`, writes the bitwise and of each element to `dst`, and counts the bytes on `mbarrier`.",
-"3J0":"1oR.KC5.Scl.ltN.sVS.fiE.1sd.JPP.5bp.xq9",
-"3VQ":"`endpoint` must be a multicast endpoint that this device is in. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them.",
-"3uN":"Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.",
-"3w0":"1oR.KC5.Scl.ltN.fBT.5bp.xq9",
-"4ZS":"1oR.KC5.Scl.ltN.cd0.5bp.xq9",
-"50M":"Scl.ltN.cu2.t3x.4ic.5bp",
-"5Vz":"K5N.qSj.GjE.eQh",
-"5YP":"<opcode> [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier];",
-"677":"KC5.Scl.ltN.cu2.zX9.6vI.1sd.C3R.t3x.4ic.5bp",
-"6Tg":"`offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 32. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them.",
-"6xw":"Scl.ltN.cu2.TF4.4ic.5bp",
-"7Yr":"Starts to read `size` bytes at `offset` from every device of `endpoint`, writes the bitwise or of each element to `dst`, and counts the bytes on `mbarrier`.",
-"7d5":"<opcode> [endpoint, offset, counter], [src], size, [mbarrier];",
-"7jB":"Starts to read `size` bytes at `offset` from every device of `endpoint`, writes the minimum of each element to `dst`, and counts the bytes on `mbarrier`.",
-"7jg":"KC5.Scl.ltN.cu2.cd0.t3x.4ic.5bp",
-"8Ky":"Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. `policy` steers L2 eviction.",
-"8Lv":"Waits until at most `pending` of the thread's latest groups of fabric operations still read their sources in shared memory.",
-"8yI":"Starts to combine `size` bytes at `src` into `offset` of `endpoint`, element by element, and counts one on `mbarrier` for each 16. It also adds the bytes to the 64-bit count at the offset `counter`.",
-"9CX":"Scl.ltN.l2M.TF4.5bp.xq9",
-"9OR":"<opcode> [dst], [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [mbarrier], policy;",
-"9WE":"Scl.ltN.uv0.kzS.5bp",
-"9gu":"Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes on `mbarrier`. The tensor's size is the low byte of `sizes`.",
-"9pX":"1oR.KC5.Scl.ltN.zX9.6vI.1sd.C3R.5bp",
-"9vp":"Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. The tensor's size is the low byte of `sizes`. `policy` steers L2 eviction.",
-"9yB":"1oR.KC5.Scl.ltN.JPP.5bp.xq9",
-"A23":"KC5.Scl.ltN.cu2.JPP.t3x.4ic.5bp",
-"AIQ":"<opcode> [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier], policy;",
-"Al4":"oVj.qSj.ho5.eQh",
-"Auk":"Scl.ltN.uv0.oCm.5bp.xq9",
-"Avv":"<opcode> [tensor_map, endpoint, offset, sizes, coordinates], [src], size, [mbarrier], policy;",
-"B0B":"Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the offset `counter`.",
-"B7c":"KC5.Scl.ltN.X2k.0Ts.1sd.cd0.t3x.4ic.5bp.xq9",
-"BBg":"VY7.qSj.lpF.eQh",
-"BPg":"<opcode> [endpoint, offset], [src], size, [mbarrier];",
-"BUf":"l2M.Scl.ltN.4ic.5bp",
-"BYr":"KC5.Scl.ltN.cu2.C15.t3x.4ic.5bp.xq9",
-"BtT":"KC5.Scl.ltN.cu2.X2k.0Ts.1sd.cd0.t3x.4ic.5bp",
-"C4f":"iQv.qSj.vP5.eQh",
-"DGf":"<opcode> [tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier];",
-"DIN":"Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the offset `counter`. The tensor's size is the low byte of `sizes`. `policy` steers L2 eviction.",
-"Dgt":"DGf.qSj.yNx.eQh",
-"DlU":"tgG.qSj.3VQ.eQh",
-"DnS":"Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes on `mbarrier`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. `policy` steers L2 eviction.",
-"DuP":"Scl.ltN.cPV.4ic.5bp",
-"EV4":"`endpoint` must be a multicast endpoint that this device is in. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them.",
-"Eyq":"1oR.KC5.Scl.ltN.cd0.5bp",
-"FB7":"Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes.",
-"FHG":"<opcode> [endpoint, offset], [dst], [src], [mbarrier], policy;",
-"FiJ":"Scl.ltN.Z5Y.5z0.5bp.xq9",
-"Fp7":"1oR.KC5.Scl.ltN.JPP.5bp",
-"GSU":"`endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them.",
-"GjE":"`endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them.",
-"HNc":"akC.Scl.ltN.4ic.5bp",
-"Hm2":"KC5.Scl.ltN.cd0.t3x.4ic.5bp",
-"HvF":"Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`.",
-"IHp":"All 32 threads must pass the same arguments. `endpoint` must be a multicast endpoint that this device is in, and support pulled reductions. `offset` and `size` must be multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them.",
-"IJs":"`endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them.",
-"IOd":"Scl.ltN.imV.AJw.5bp.xq9",
-"IRu":"<opcode> [endpoint, offset], [src], size, [mbarrier], byte_mask;",
-"ISS":"Scl.ltN.uv0.oCm.5bp",
-"IhA":"Scl.ltN.wOP.4ic.5bp",
-"JGP":"GfZ.Scl.ltN.4ic.5bp",
-"JPZ":"Scl.ltN.mmZ.cPV.5bp",
-"JXX":"1oR.KC5.Scl.ltN.sVS.fiE.1sd.JPP.5bp",
-"JdL":"THp.wB2.-.hfP",
-"JdY":"AIQ.qSj.Rb7.eQh",
-"Jry":"KC5.Scl.ltN.cd0.t3x.4ic.5bp.xq9",
-"K46":"Scl.ltN.2fF.aKt.5bp",
-"K5N":"<opcode> [tensor_map, endpoint, offset, sizes, coordinates], [src], size, [mbarrier];",
-"KDx":"Submits the fabric operations that the thread has started, and closes a group of them.",
-"L29":"Starts to copy `size` bytes from `offset` of `endpoint` to `dst`, and counts them on `mbarrier`.",
-"LYh":"Scl.ltN.t3x.4ic.5bp.TTR",
-"MAW":"VY7.qSj.yNx.eQh",
-"MGu":"KC5.Scl.ltN.JPP.t3x.4ic.5bp",
-"MOZ":"Starts to read `size` bytes at `offset` from every device of `endpoint`, writes the sum of each element to `dst`, and counts the bytes on `mbarrier`. It adds in single precision.",
-"MSJ":"Scl.ltN.gWn.4ic.5bp",
-"MT5":"Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes on `mbarrier`.",
-"MUN":"Wvl.wB2.-.hfP",
-"MpV":"<opcode> [dst], [endpoint, offset], size, [mbarrier], 0xffffffff;",
-"N01":"Scl.ltN.pJ1.4ic.5bp",
-"NBp":"KC5.Scl.ltN.X2k.0Ts.1sd.cd0.t3x.4ic.5bp",
-"NHD":"ypj.qSj.EV4.eQh",
-"NaO":"IRu.qSj.Vya.eQh",
-"NgC":"1oR.KC5.Scl.ltN.C3R.5bp",
-"Nzw":"Scl.ltN.Z5Y.Haj.5bp.xq9",
-"O3a":"<opcode> [dst], [tensor_map, endpoint, offset, coordinates], [mbarrier];",
-"OCr":"KC5.Scl.ltN.fBT.t3x.4ic.5bp",
-"P3J":"1oR.KC5.Scl.ltN.C3R.5bp.xq9",
-"P68":"Scl.ltN.cu2.3lJ.4ic.5bp",
-"PNe":"CJF.Scl.ltN.4ic.5bp",
-"PO7":"Starts to combine the element of `src` into that at `offset` of `endpoint`, atomically, and counts one on `mbarrier`. The old value goes to `dst`. `src` and `dst` hold their elements `offset % 16` bytes in, and the rest of `dst` gets any value. `policy` steers L2 eviction.",
-"Pp6":"Scl.ltN.imV.A6T.5bp.xq9",
-"Q2a":"KC5.Scl.ltN.JPP.t3x.4ic.5bp.xq9",
-"Q3e":"KC5.Scl.ltN.cu2.C3R.t3x.4ic.5bp.xq9",
-"Qfi":"O3a.qSj.ho5.eQh",
-"QvJ":"wVz.qSj.Vya.eQh",
-"Rb7":"`endpoint` must be a multicast endpoint that this device is in. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them.",
-"ReV":"KC5.Scl.ltN.Qgl.B8U.1sd.fBT.t3x.4ic.5bp.xq9",
-"S47":"Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes on `mbarrier`. The tensor's size is the low byte of `sizes`. `policy` steers L2 eviction.",
-"S5G":"Starts to read `size` bytes at `offset` from every device of `endpoint`, writes the sum of each element to `dst`, and counts the bytes on `mbarrier`.",
-"S5S":"Scl.ltN.AJw.4ic.5bp",
-"SS5":"1oR.KC5.Scl.ltN.C15.5bp",
-"Skn":"KC5.Scl.ltN.C3R.t3x.4ic.5bp",
-"THp":"<opcode> pending;",
-"Tlm":"Starts to copy `size` bytes from `src` to `offset` of `endpoint`, and counts one on `mbarrier` for each 16. Of each 16 bytes it writes only those in `byte_mask`.",
-"Tne":"SM100_PTX93",
-"Toe":"Scl.ltN.t3x.4ic.5bp",
-"Tq6":"dwL.qSj.aph.eQh",
-"UFz":"`endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` must be zero. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them.",
-"UIv":"<opcode> [dst], [tensor_map, endpoint, offset, sizes, coordinates], [mbarrier];",
-"UKz":"Starts to combine `size` bytes at `src` into `offset` of `endpoint`, element by element, and counts one on `mbarrier` for each 16.",
-"URR":"1oR.KC5.Scl.ltN.Qgl.B8U.1sd.fBT.5bp.xq9",
-"UoH":"imV.Scl.ltN.4ic.5bp",
-"VD4":"Scl.ltN.mmZ.cPV.5bp.xq9",
-"VY7":"<opcode> [tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier], policy;",
-"Vnn":"Scl.ltN.cu2.azV.4ic.5bp",
-"Vya":"`endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them.",
-"W0u":"<opcode> [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier];",
-"W42":"KC5.Scl.ltN.C3R.t3x.4ic.5bp.xq9",
-"WVv":"Lo9.Scl.ltN.4ic.5bp",
-"Wrf":"`endpoint` must be a multicast endpoint that this device is in. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them.",
-"Wvl":"<opcode>;",
-"Wzs":"Starts to combine the element of `src` into that at `offset` of `endpoint`, atomically, and counts one on `mbarrier`. The old value goes to `dst`. `src` and `dst` hold their elements `offset % 16` bytes in, and the rest of `dst` gets any value.",
-"X61":"KC5.Scl.ltN.cu2.X2k.0Ts.1sd.cd0.t3x.4ic.5bp.xq9",
-"XEd":"Scl.ltN.CJF.wOP.5bp.xq9",
-"XUo":"Scl.ltN.l2M.TF4.5bp",
-"Xtf":"Submits the fabric operations that the thread has started.",
-"YFg":"1oR.Scl.ltN.4ic.5bp",
-"YHt":"Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes on `mbarrier`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`.",
-"YMf":"SM100_PTX94",
-"Yi5":"Waits until the thread's submitted fabric operations have read their sources in shared memory. PTX 9.5 deprecates it.",
-"YmJ":"KC5.Scl.ltN.sVS.fiE.1sd.JPP.t3x.4ic.5bp.xq9",
-"Yzc":"Starts to replace the element at `offset` of `endpoint`, if it equals that of `src`, with the one 16 bytes further, atomically, and counts one on `mbarrier`. The old value goes to `dst`. `src` and `dst` hold their elements `offset % 16` bytes in, and the rest of `dst` gets any value. `policy` steers L2 eviction.",
-"ZMc":"KC5.Scl.ltN.9Ed.C15.t3x.4ic.5bp",
-"ZQp":"SM100F_SM110F_SM120A_SM121A_PTX93",
-"ZTf":"SM100_PTX95",
-"Zei":"tgG.qSj.cA8.eQh",
-"Zzq":"Scl.ltN.cu2.4gX.4ic.5bp",
-"aS7":"KC5.Scl.ltN.cu2.fBT.t3x.4ic.5bp",
-"aYu":"KC5.Scl.ltN.cu2.zX9.6vI.1sd.C3R.t3x.4ic.5bp.xq9",
-"ajy":"MpV.scC.IHp.eQh",
-"aph":"`offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them.",
-"apn":"1oR.KC5.Scl.ltN.X2k.0Ts.1sd.cd0.5bp",
-"b26":"`endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them.",
-"bOK":"TV0",
-"bPT":"Scl.ltN.imV.A6T.5bp",
-"bPl":"Scl.ltN.Z5Y.5z0.5bp",
-"bQ4":"Scl.ltN.3lJ.4ic.5bp",
-"bao":"Scl.ltN.4gX.4ic.5bp",
-"bl5":"1oR.KC5.Scl.ltN.fBT.5bp",
-"c77":"uKE.qSj.b26.eQh",
-"cA8":"`endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them.",
-"cNb":"`endpoint` must be a multicast endpoint that this device is in. `offset` and `size` must be multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them.",
-"cmR":"<opcode> [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier], policy;",
-"dLS":"Starts to replace the element at `offset` of `endpoint`, if it equals that of `src`, with the one 16 bytes further, atomically, and counts one on `mbarrier`. The old value goes to `dst`. `src` and `dst` hold their elements `offset % 16` bytes in, and the rest of `dst` gets any value.",
-"dt3":"FHG.qSj.6Tg.eQh",
-"dvw":"Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the offset `counter`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`.",
-"dwL":"<opcode> [endpoint, offset], [dst], [src], [mbarrier];",
-"dxv":"KC5.Scl.ltN.cu2.cd0.t3x.4ic.5bp.xq9",
-"dzt":"Scl.ltN.CJF.wOP.5bp",
-"eAH":"Scl.ltN.2fF.aKt.5bp.xq9",
-"eQh":"false",
-"eW5":"KC5.Scl.ltN.zX9.6vI.1sd.C3R.t3x.4ic.5bp.xq9",
-"edx":"BPg.qSj.Vya.eQh",
-"ekM":"Scl.ltN.p36.3lJ.5bp",
-"eor":"KC5.Scl.ltN.zX9.6vI.1sd.C3R.t3x.4ic.5bp",
-"fwO":"Scl.ltN.Z5Y.Haj.5bp",
-"gXZ":"7d5.qSj.rra.eQh",
-"gaB":"W0u.qSj.Rb7.eQh",
-"hAT":"KC5.Scl.ltN.Qgl.B8U.1sd.fBT.t3x.4ic.5bp",
-"hTa":"Starts to copy `size` bytes from `src` to `offset` of `endpoint`, and counts one on `mbarrier` for each 16. It also adds the bytes to the 64-bit count at the offset `counter`.",
-"hcA":"Starts to read `size` bytes at `offset` from every device of `endpoint`, writes the bitwise exclusive or of each element to `dst`, and counts the bytes on `mbarrier`.",
-"hfP":"true",
-"hhn":"dwL.qSj.6Tg.eQh",
-"ho5":"`endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them.",
-"iQv":"<opcode> [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier];",
-"iTo":"ypj.qSj.b26.eQh",
-"jTV":"K5N.qSj.vRD.eQh",
-"jvi":"1oR.KC5.Scl.ltN.zX9.6vI.1sd.C3R.5bp.xq9",
-"kad":"Avv.qSj.GjE.eQh",
-"lAb":"KC5.Scl.ltN.C15.t3x.4ic.5bp.xq9",
-"lbd":"Scl.ltN.uv0.kzS.5bp.xq9",
-"li7":"Starts to read `size` bytes at `offset` from every device of `endpoint`, writes the maximum of each element to `dst`, and counts the bytes on `mbarrier`.",
-"lpF":"`endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them.",
-"lua":"KC5.Scl.ltN.cu2.C15.t3x.4ic.5bp",
-"mHC":"Scl.ltN.cu2.AJw.4ic.5bp",
-"mS5":"pEc.qSj.GSU.eQh",
-"mkV":"KC5.Scl.ltN.cu2.C3R.t3x.4ic.5bp",
-"mtn":"KC5.Scl.ltN.sVS.fiE.1sd.JPP.t3x.4ic.5bp",
-"mxL":"Scl.ltN.cu2.gWn.4ic.5bp",
-"n3Q":"SM107F_PTX94",
-"nFh":"KC5.Scl.ltN.cu2.Qgl.B8U.1sd.fBT.t3x.4ic.5bp",
-"nLo":"Scl.ltN.cu2.pJ1.4ic.5bp",
-"nV1":"Starts to copy `size` bytes from `src` to `offset` of `endpoint`, and counts one on `mbarrier` for each 16.",
-"nps":"KC5.Scl.ltN.C15.t3x.4ic.5bp",
-"nxu":"5YP.qSj.cA8.eQh",
-"o7o":"1oR.KC5.Scl.ltN.9Ed.C15.5bp",
-"o95":"<opcode> [dst], [tensor_map, endpoint, offset, sizes, coordinates], [mbarrier], policy;",
-"o96":"Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the offset `counter`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. `policy` steers L2 eviction.",
-"oAt":"IRu.qSj.cNb.eQh",
-"oJk":"Scl.ltN.KQJ.25Q.5bp.xq9",
-"oQP":"Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the offset `counter`. `policy` steers L2 eviction.",
-"oRN":"Scl.ltN.KQJ.25Q.5bp",
-"oVj":"<opcode> [dst], [tensor_map, endpoint, offset, coordinates], [mbarrier], policy;",
-"pEc":"<opcode> [dst], [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [mbarrier];",
-"pYJ":"KC5.Scl.ltN.cu2.Qgl.B8U.1sd.fBT.t3x.4ic.5bp.xq9",
-"pZE":"Submits the `fabric.try_get` and `fabric.try_pullred` that the thread has started.",
-"peN":"5YP.qSj.3VQ.eQh",
-"plM":"o95.qSj.UFz.eQh",
-"poY":"BPg.qSj.cNb.eQh",
-"psz":"uKE.qSj.EV4.eQh",
-"q2q":"1oR.KC5.Scl.ltN.Qgl.B8U.1sd.fBT.5bp",
-"qSj":"read, write",
-"qtv":"1oR.KC5.Scl.ltN.X2k.0Ts.1sd.cd0.5bp.xq9",
-"rEz":"Scl.ltN.cu2.cPV.4ic.5bp",
-"rI0":"Scl.ltN.Haj.4ic.5bp",
-"rra":"`endpoint` must be a multicast endpoint that this device is in. `offset` and `size` must be multiples of 16, and both sides that long. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them.",
-"rraU":"KC5.Scl.ltN.9Ed.C15.t3x.4ic.5bp.xq9",
-"s2z":"cmR.qSj.Wrf.eQh",
-"sN1":"iQv.qSj.Wrf.eQh",
-"scC":"read, write, warp",
-"sfn":"`endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and both sides that long. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them.",
-"src":"Scl.ltN.TF4.4ic.5bp",
-"t7A":"FHG.qSj.aph.eQh",
-"tgG":"<opcode> [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier], policy;",
-"tzq":"Scl.ltN.cu2.Haj.4ic.5bp",
-"u90":"Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. `policy` steers L2 eviction.",
-"uKE":"<opcode> [tensor_map, endpoint, offset, counter, sizes, coordinates], [src], size, [mbarrier], policy;",
-"uT5":"UIv.qSj.UFz.eQh",
-"uVt":"Avv.qSj.vRD.eQh",
-"vP5":"`endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them.",
-"vRD":"`endpoint` must be a multicast endpoint that this device is in. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them.",
-"w0X":"Scl.ltN.imV.AJw.5bp",
-"wB2":"orders",
-"wFw":"Starts to replace the element at `offset` of `endpoint` with that of `src`, atomically, and counts one on `mbarrier`. The old value goes to `dst`. `src` and `dst` hold their elements `offset % 16` bytes in, and the rest of `dst` gets any value. `policy` steers L2 eviction.",
-"wSi":"KC5.Scl.ltN.cu2.sVS.fiE.1sd.JPP.t3x.4ic.5bp.xq9",
-"wVz":"<opcode> [dst], [endpoint, offset], size, [mbarrier];",
-"wXs":"Scl.ltN.p36.3lJ.5bp.xq9",
-"wez":"okz.Scl.ltN.4ic.5bp",
-"wi6":"cmR.qSj.vP5.eQh",
-"xwo":"W0u.qSj.IJs.eQh",
-"yNx":"`endpoint` must be a multicast endpoint that this device is in. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them.",
-"ySR":"AIQ.qSj.IJs.eQh",
-"ySU":"1oR.KC5.Scl.ltN.C15.5bp.xq9",
-"ySd":"1oR.KC5.Scl.ltN.9Ed.C15.5bp.xq9",
-"ync":"9OR.qSj.GSU.eQh",
-"ypj":"<opcode> [tensor_map, endpoint, offset, counter, sizes, coordinates], [src], size, [mbarrier];",
-"ysz":"KC5.Scl.ltN.cu2.fBT.t3x.4ic.5bp.xq9",
-"zey":"Scl.ltN.azV.4ic.5bp",
-"zuD":"Starts to replace the element at `offset` of `endpoint` with that of `src`, atomically, and counts one on `mbarrier`. The old value goes to `dst`. `src` and `dst` hold their elements `offset % 16` bytes in, and the rest of `dst` gets any value.",
-},
 operands: {
-"0Ts":["strides: [u32; 4]","value","nvptx_u32x4 ","[u32; 4]"],
-"1oR":["dst: *mut shared void align 16","value","void *","*mut c_void"],
-"1sd":["upper_strides: b16","value","uint16_t ","u16"],
-"25Q":["src: *const shared bf16x2 align 16","value","const nvptx_bf16x2 *","*const Bf16x2"],
-"2fF":["dst: *mut shared f16x2 align 16","value","nvptx_f16x2 *","*mut F16x2"],
-"3lJ":["src: *const shared f64 align 16","value","const double *","*const f64"],
-"4gX":["src: *const shared s64 align 16","value","const int64_t *","*const i64"],
-"4ic":["size: u32","value","uint32_t ","u32"],
-"5bp":["mbarrier: *mut shared b64 align 8","value","uint64_t *","*mut u64"],
-"5z0":["src: *const shared b64 align 32","value","const uint64_t *","*const u64"],
-"6vI":["strides: [u32; 2]","value","nvptx_u32x2 ","[u32; 2]"],
-"9Ed":["sizes: u16","value","uint16_t ","u16"],
-"A6T":["src: *const shared b32 align 32","value","const uint32_t *","*const u32"],
-"AJw":["src: *const shared b32 align 16","value","const uint32_t *","*const u32"],
-"B8U":["strides: u32","value","uint32_t ","u32"],
-"C15":["coordinates: s32","value","int32_t ","i32"],
-"C3R":["coordinates: [s32; 3]","value","nvptx_s32x3 ","[i32; 3]"],
-"CJF":["dst: *mut shared u64 align 16","value","uint64_t *","*mut u64"],
-"GfZ":["dst: *mut shared f16 align 16","value","nvptx_f16 *","*mut F16"],
-"Haj":["src: *const shared b64 align 16","value","const uint64_t *","*const u64"],
-"JPP":["coordinates: [s32; 4]","value","nvptx_s32x4 ","[i32; 4]"],
-"KC5":["tensor_map: *const generic void align 64","value","const void *","*const c_void"],
-"KQJ":["dst: *mut shared bf16x2 align 16","value","nvptx_bf16x2 *","*mut Bf16x2"],
-"Lo9":["dst: *mut shared s32 align 16","value","int32_t *","*mut i32"],
-"Qgl":["sizes: [u16; 2]","value","nvptx_u16x2 ","[u16; 2]"],
-"Scl":["endpoint: u32","value","uint32_t ","u32"],
-"TF4":["src: *const shared u32 align 16","value","const uint32_t *","*const u32"],
-"TTR":["byte_mask: b16","value","uint16_t ","u16"],
-"TV0":["pending: const u32","literal","uint32_t ","const PENDING: u32"],
-"X2k":["sizes: [u16; 5]","value","nvptx_u16x5 ","[u16; 5]"],
-"Z5Y":["dst: *mut shared b64 align 16","value","uint64_t *","*mut u64"],
-"aKt":["src: *const shared f16x2 align 16","value","const nvptx_f16x2 *","*const F16x2"],
-"akC":["dst: *mut shared s64 align 16","value","int64_t *","*mut i64"],
-"azV":["src: *const shared f16 align 16","value","const nvptx_f16 *","*const F16"],
-"cPV":["src: *const shared f32 align 16","value","const float *","*const f32"],
-"cd0":["coordinates: [s32; 5]","value","nvptx_s32x5 ","[i32; 5]"],
-"cu2":["counter: u64","value","uint64_t ","u64"],
-"fBT":["coordinates: [s32; 2]","value","nvptx_s32x2 ","[i32; 2]"],
-"fiE":["strides: [u32; 3]","value","nvptx_u32x3 ","[u32; 3]"],
-"gWn":["src: *const shared bf16 align 16","value","const nvptx_bf16 *","*const Bf16"],
-"imV":["dst: *mut shared b32 align 16","value","uint32_t *","*mut u32"],
-"kzS":["src: *const shared b128 align 32","value","const nvptx_b128 *","*const B128"],
-"l2M":["dst: *mut shared u32 align 16","value","uint32_t *","*mut u32"],
-"ltN":["offset: u64","value","uint64_t ","u64"],
-"mmZ":["dst: *mut shared f32 align 16","value","float *","*mut f32"],
-"oCm":["src: *const shared b128 align 16","value","const nvptx_b128 *","*const B128"],
-"okz":["dst: *mut shared bf16 align 16","value","nvptx_bf16 *","*mut Bf16"],
-"p36":["dst: *mut shared f64 align 16","value","double *","*mut f64"],
-"pJ1":["src: *const shared s32 align 16","value","const int32_t *","*const i32"],
-"sVS":["sizes: [u16; 4]","value","nvptx_u16x4 ","[u16; 4]"],
-"t3x":["src: *const shared void align 16","value","const void *","*const c_void"],
-"uv0":["dst: *mut shared b128 align 16","value","nvptx_b128 *","*mut B128"],
-"wOP":["src: *const shared u64 align 16","value","const uint64_t *","*const u64"],
-"xq9":["policy: b64","value","uint64_t ","u64"],
-"zX9":["sizes: [u16; 3]","value","nvptx_u16x3 ","[u16; 3]"],
+"byte_mask: b16": {c: "uint16_t ", rust: "u16"},
+"coordinates: [s32; 2]": {c: "nvptx_s32x2 ", rust: "[i32; 2]"},
+"coordinates: [s32; 3]": {c: "nvptx_s32x3 ", rust: "[i32; 3]"},
+"coordinates: [s32; 4]": {c: "nvptx_s32x4 ", rust: "[i32; 4]"},
+"coordinates: [s32; 5]": {c: "nvptx_s32x5 ", rust: "[i32; 5]"},
+"coordinates: s32": {c: "int32_t ", rust: "i32"},
+"counter: u64": {c: "uint64_t ", rust: "u64"},
+"dst: *mut shared b128 align 16": {c: "nvptx_b128 *", rust: "*mut B128"},
+"dst: *mut shared b32 align 16": {c: "uint32_t *", rust: "*mut u32"},
+"dst: *mut shared b64 align 16": {c: "uint64_t *", rust: "*mut u64"},
+"dst: *mut shared bf16 align 16": {c: "nvptx_bf16 *", rust: "*mut Bf16"},
+"dst: *mut shared bf16x2 align 16": {c: "nvptx_bf16x2 *", rust: "*mut Bf16x2"},
+"dst: *mut shared f16 align 16": {c: "nvptx_f16 *", rust: "*mut F16"},
+"dst: *mut shared f16x2 align 16": {c: "nvptx_f16x2 *", rust: "*mut F16x2"},
+"dst: *mut shared f32 align 16": {c: "float *", rust: "*mut f32"},
+"dst: *mut shared f64 align 16": {c: "double *", rust: "*mut f64"},
+"dst: *mut shared s32 align 16": {c: "int32_t *", rust: "*mut i32"},
+"dst: *mut shared s64 align 16": {c: "int64_t *", rust: "*mut i64"},
+"dst: *mut shared u32 align 16": {c: "uint32_t *", rust: "*mut u32"},
+"dst: *mut shared u64 align 16": {c: "uint64_t *", rust: "*mut u64"},
+"dst: *mut shared void align 16": {c: "void *", rust: "*mut c_void"},
+"endpoint: u32": {c: "uint32_t ", rust: "u32"},
+"mbarrier: *mut shared b64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"offset: u64": {c: "uint64_t ", rust: "u64"},
+"pending: const u32": {c: "uint32_t ", rust: "const PENDING: u32", isLiteral: true},
+"policy: b64": {c: "uint64_t ", rust: "u64"},
+"size: u32": {c: "uint32_t ", rust: "u32"},
+"sizes: [u16; 2]": {c: "nvptx_u16x2 ", rust: "[u16; 2]"},
+"sizes: [u16; 3]": {c: "nvptx_u16x3 ", rust: "[u16; 3]"},
+"sizes: [u16; 4]": {c: "nvptx_u16x4 ", rust: "[u16; 4]"},
+"sizes: [u16; 5]": {c: "nvptx_u16x5 ", rust: "[u16; 5]"},
+"sizes: u16": {c: "uint16_t ", rust: "u16"},
+"src: *const shared b128 align 16": {c: "const nvptx_b128 *", rust: "*const B128"},
+"src: *const shared b128 align 32": {c: "const nvptx_b128 *", rust: "*const B128"},
+"src: *const shared b32 align 16": {c: "const uint32_t *", rust: "*const u32"},
+"src: *const shared b32 align 32": {c: "const uint32_t *", rust: "*const u32"},
+"src: *const shared b64 align 16": {c: "const uint64_t *", rust: "*const u64"},
+"src: *const shared b64 align 32": {c: "const uint64_t *", rust: "*const u64"},
+"src: *const shared bf16 align 16": {c: "const nvptx_bf16 *", rust: "*const Bf16"},
+"src: *const shared bf16x2 align 16": {c: "const nvptx_bf16x2 *", rust: "*const Bf16x2"},
+"src: *const shared f16 align 16": {c: "const nvptx_f16 *", rust: "*const F16"},
+"src: *const shared f16x2 align 16": {c: "const nvptx_f16x2 *", rust: "*const F16x2"},
+"src: *const shared f32 align 16": {c: "const float *", rust: "*const f32"},
+"src: *const shared f64 align 16": {c: "const double *", rust: "*const f64"},
+"src: *const shared s32 align 16": {c: "const int32_t *", rust: "*const i32"},
+"src: *const shared s64 align 16": {c: "const int64_t *", rust: "*const i64"},
+"src: *const shared u32 align 16": {c: "const uint32_t *", rust: "*const u32"},
+"src: *const shared u64 align 16": {c: "const uint64_t *", rust: "*const u64"},
+"src: *const shared void align 16": {c: "const void *", rust: "*const c_void"},
+"strides: [u32; 2]": {c: "nvptx_u32x2 ", rust: "[u32; 2]"},
+"strides: [u32; 3]": {c: "nvptx_u32x3 ", rust: "[u32; 3]"},
+"strides: [u32; 4]": {c: "nvptx_u32x4 ", rust: "[u32; 4]"},
+"strides: u32": {c: "uint32_t ", rust: "u32"},
+"tensor_map: *const generic void align 64": {c: "const void *", rust: "*const c_void"},
+"upper_strides: b16": {c: "uint16_t ", rust: "u16"},
 },
-results: {
-"Hga":["","void "],
+resultsInC: {
 },
 layouts: {
 },
+groups: [
+{statement: "<opcode> [dst], [endpoint, offset], size, [mbarrier], 0xffffffff;", inputs: ["dst", "endpoint: u32", "offset: u64", "size: u32", "mbarrier: *mut shared b64 align 8"], outputs: [], effects: ["read", "write", "warp"], safety: "All 32 threads must pass the same arguments. `endpoint` must be a multicast endpoint that this device is in, and support pulled reductions. `offset` and `size` must be multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to read `size` bytes at `offset` from every device of `endpoint`, writes the bitwise and of each element to `dst`, and counts the bytes on `mbarrier`.": {
+SM100_PTX93: [
+["fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.and.b32.sync", "*mut shared b32 align 16"],
+["fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.and.b64.sync", "*mut shared b64 align 16"],
+],
+},
+"Starts to read `size` bytes at `offset` from every device of `endpoint`, writes the bitwise exclusive or of each element to `dst`, and counts the bytes on `mbarrier`.": {
+SM100_PTX93: [
+["fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.xor.b32.sync", "*mut shared b32 align 16"],
+["fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.xor.b64.sync", "*mut shared b64 align 16"],
+],
+},
+"Starts to read `size` bytes at `offset` from every device of `endpoint`, writes the bitwise or of each element to `dst`, and counts the bytes on `mbarrier`.": {
+SM100_PTX93: [
+["fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.or.b32.sync", "*mut shared b32 align 16"],
+["fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.or.b64.sync", "*mut shared b64 align 16"],
+],
+},
+"Starts to read `size` bytes at `offset` from every device of `endpoint`, writes the maximum of each element to `dst`, and counts the bytes on `mbarrier`.": {
+SM100_PTX93: [
+["fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.max.bf16.sync", "*mut shared bf16 align 16"],
+["fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.max.f16.sync", "*mut shared f16 align 16"],
+["fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.max.s32.sync", "*mut shared s32 align 16"],
+["fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.max.s64.sync", "*mut shared s64 align 16"],
+["fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.max.u32.sync", "*mut shared u32 align 16"],
+["fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.max.u64.sync", "*mut shared u64 align 16"],
+],
+},
+"Starts to read `size` bytes at `offset` from every device of `endpoint`, writes the minimum of each element to `dst`, and counts the bytes on `mbarrier`.": {
+SM100_PTX93: [
+["fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.min.bf16.sync", "*mut shared bf16 align 16"],
+["fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.min.f16.sync", "*mut shared f16 align 16"],
+["fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.min.s32.sync", "*mut shared s32 align 16"],
+["fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.min.s64.sync", "*mut shared s64 align 16"],
+["fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.min.u32.sync", "*mut shared u32 align 16"],
+["fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.min.u64.sync", "*mut shared u64 align 16"],
+],
+},
+"Starts to read `size` bytes at `offset` from every device of `endpoint`, writes the sum of each element to `dst`, and counts the bytes on `mbarrier`.": {
+SM100_PTX93: [
+["fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.add.bf16.sync", "*mut shared bf16 align 16"],
+["fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.add.f16.sync", "*mut shared f16 align 16"],
+["fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.add.f32.sync", "*mut shared f32 align 16"],
+["fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.add.u32.sync", "*mut shared u32 align 16"],
+["fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.add.u64.sync", "*mut shared u64 align 16"],
+],
+},
+"Starts to read `size` bytes at `offset` from every device of `endpoint`, writes the sum of each element to `dst`, and counts the bytes on `mbarrier`. It adds in single precision.": {
+SM100F_SM110F_SM120A_SM121A_PTX93: [
+["fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.add.acc::f32.bf16.sync", "*mut shared bf16 align 16"],
+["fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.add.acc::f32.f16.sync", "*mut shared f16 align 16"],
+],
+},
+}},
+{statement: "<opcode> [dst], [endpoint, offset], size, [mbarrier];", inputs: ["dst: *mut shared void align 16", "endpoint: u32", "offset: u64", "size: u32", "mbarrier: *mut shared b64 align 8"], outputs: [], effects: ["read", "write"], safety: "`endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to copy `size` bytes from `offset` of `endpoint` to `dst`, and counts them on `mbarrier`.": {
+SM100_PTX93: [
+["fabric.try_get.async.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.b128", ""],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, endpoint, offset, coordinates], [mbarrier], policy;", inputs: ["dst: *mut shared void align 16", "tensor_map: *const generic void align 64", "endpoint: u32", "offset: u64", "coordinates", "mbarrier: *mut shared b64 align 8", "policy: b64"], outputs: [], effects: ["read", "write"], safety: "`endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.": {
+SM107F_PTX94: [
+["fabric.try_get.async.tensor.1d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128", "s32"],
+["fabric.try_get.async.tensor.2d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128", "[s32; 2]"],
+["fabric.try_get.async.tensor.3d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128", "[s32; 3]"],
+["fabric.try_get.async.tensor.4d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128", "[s32; 4]"],
+["fabric.try_get.async.tensor.5d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128", "[s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, endpoint, offset, coordinates], [mbarrier];", inputs: ["dst: *mut shared void align 16", "tensor_map: *const generic void align 64", "endpoint: u32", "offset: u64", "coordinates", "mbarrier: *mut shared b64 align 8"], outputs: [], effects: ["read", "write"], safety: "`endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes on `mbarrier`.": {
+SM107F_PTX94: [
+["fabric.try_get.async.tensor.1d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.override::global_address.relaxed.sys.b128", "s32"],
+["fabric.try_get.async.tensor.2d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.override::global_address.relaxed.sys.b128", "[s32; 2]"],
+["fabric.try_get.async.tensor.3d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.override::global_address.relaxed.sys.b128", "[s32; 3]"],
+["fabric.try_get.async.tensor.4d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.override::global_address.relaxed.sys.b128", "[s32; 4]"],
+["fabric.try_get.async.tensor.5d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.override::global_address.relaxed.sys.b128", "[s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, endpoint, offset, sizes, coordinates], [mbarrier], policy;", inputs: ["dst: *mut shared void align 16", "tensor_map: *const generic void align 64", "endpoint: u32", "offset: u64", "sizes: u16", "coordinates: s32", "mbarrier: *mut shared b64 align 8", "policy: b64"], outputs: [], effects: ["read", "write"], safety: "`endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` must be zero. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes on `mbarrier`. The tensor's size is the low byte of `sizes`. `policy` steers L2 eviction.": {
+SM107F_PTX94: [
+["fabric.try_get.async.tensor.1d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim.relaxed.sys.b128", ""],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, endpoint, offset, sizes, coordinates], [mbarrier];", inputs: ["dst: *mut shared void align 16", "tensor_map: *const generic void align 64", "endpoint: u32", "offset: u64", "sizes: u16", "coordinates: s32", "mbarrier: *mut shared b64 align 8"], outputs: [], effects: ["read", "write"], safety: "`endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` must be zero. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes on `mbarrier`. The tensor's size is the low byte of `sizes`.": {
+SM107F_PTX94: [
+["fabric.try_get.async.tensor.1d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.override::global_address.override::global_dim.relaxed.sys.b128", ""],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [mbarrier], policy;", inputs: ["dst: *mut shared void align 16", "tensor_map: *const generic void align 64", "endpoint: u32", "offset: u64", "sizes", "strides", "upper_strides: b16", "coordinates", "mbarrier: *mut shared b64 align 8", "policy: b64"], outputs: [], effects: ["read", "write"], safety: "`endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes on `mbarrier`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. `policy` steers L2 eviction.": {
+SM107F_PTX94: [
+["fabric.try_get.async.tensor.2d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128", "[u16; 2], u32, [s32; 2]"],
+["fabric.try_get.async.tensor.3d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128", "[u16; 3], [u32; 2], [s32; 3]"],
+["fabric.try_get.async.tensor.4d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128", "[u16; 4], [u32; 3], [s32; 4]"],
+["fabric.try_get.async.tensor.5d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128", "[u16; 5], [u32; 4], [s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [mbarrier];", inputs: ["dst: *mut shared void align 16", "tensor_map: *const generic void align 64", "endpoint: u32", "offset: u64", "sizes", "strides", "upper_strides: b16", "coordinates", "mbarrier: *mut shared b64 align 8"], outputs: [], effects: ["read", "write"], safety: "`endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes on `mbarrier`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`.": {
+SM107F_PTX94: [
+["fabric.try_get.async.tensor.2d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128", "[u16; 2], u32, [s32; 2]"],
+["fabric.try_get.async.tensor.3d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128", "[u16; 3], [u32; 2], [s32; 3]"],
+["fabric.try_get.async.tensor.4d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128", "[u16; 4], [u32; 3], [s32; 4]"],
+["fabric.try_get.async.tensor.5d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128", "[u16; 5], [u32; 4], [s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [endpoint, offset, counter], [src], size, [mbarrier];", inputs: ["endpoint: u32", "offset: u64", "counter: u64", "src", "size: u32", "mbarrier: *mut shared b64 align 8"], outputs: [], effects: ["read", "write"], safety: "`endpoint` must be a multicast endpoint that this device is in. `offset` and `size` must be multiples of 16, and both sides that long. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to combine `size` bytes at `src` into `offset` of `endpoint`, element by element, and counts one on `mbarrier` for each 16. It also adds the bytes to the 64-bit count at the offset `counter`.": {
+SM100_PTX93: [
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.add.bf16", "*const shared bf16 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.add.f16", "*const shared f16 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.add.f32", "*const shared f32 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.add.f64", "*const shared f64 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.add.u32", "*const shared u32 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.add.u64", "*const shared u64 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.and.b32", "*const shared b32 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.and.b64", "*const shared b64 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.max.bf16", "*const shared bf16 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.max.f16", "*const shared f16 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.max.s32", "*const shared s32 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.max.s64", "*const shared s64 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.max.u32", "*const shared u32 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.max.u64", "*const shared u64 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.min.bf16", "*const shared bf16 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.min.f16", "*const shared f16 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.min.s32", "*const shared s32 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.min.s64", "*const shared s64 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.min.u32", "*const shared u32 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.min.u64", "*const shared u64 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.or.b32", "*const shared b32 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.or.b64", "*const shared b64 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.xor.b32", "*const shared b32 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.xor.b64", "*const shared b64 align 16"],
+],
+},
+"Starts to copy `size` bytes from `src` to `offset` of `endpoint`, and counts one on `mbarrier` for each 16. It also adds the bytes to the 64-bit count at the offset `counter`.": {
+SM100_PTX93: [
+["fabric.try_put.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.b128", "*const shared void align 16"],
+],
+},
+}},
+{statement: "<opcode> [endpoint, offset, counter], [src], size, [mbarrier];", inputs: ["endpoint: u32", "offset: u64", "counter: u64", "src", "size: u32", "mbarrier: *mut shared b64 align 8"], outputs: [], effects: ["read", "write"], safety: "`endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and both sides that long. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to combine `size` bytes at `src` into `offset` of `endpoint`, element by element, and counts one on `mbarrier` for each 16. It also adds the bytes to the 64-bit count at the offset `counter`.": {
+SM100_PTX93: [
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.add.bf16", "*const shared bf16 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.add.f16", "*const shared f16 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.add.f32", "*const shared f32 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.add.f64", "*const shared f64 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.add.u32", "*const shared u32 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.add.u64", "*const shared u64 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.and.b32", "*const shared b32 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.and.b64", "*const shared b64 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.max.bf16", "*const shared bf16 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.max.f16", "*const shared f16 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.max.s32", "*const shared s32 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.max.s64", "*const shared s64 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.max.u32", "*const shared u32 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.max.u64", "*const shared u64 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.min.bf16", "*const shared bf16 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.min.f16", "*const shared f16 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.min.s32", "*const shared s32 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.min.s64", "*const shared s64 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.min.u32", "*const shared u32 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.min.u64", "*const shared u64 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.or.b32", "*const shared b32 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.or.b64", "*const shared b64 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.xor.b32", "*const shared b32 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.xor.b64", "*const shared b64 align 16"],
+],
+},
+"Starts to copy `size` bytes from `src` to `offset` of `endpoint`, and counts one on `mbarrier` for each 16. It also adds the bytes to the 64-bit count at the offset `counter`.": {
+SM100_PTX93: [
+["fabric.try_put.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.b128", "*const shared void align 16"],
+],
+},
+}},
+{statement: "<opcode> [endpoint, offset], [dst], [src], [mbarrier], policy;", inputs: ["endpoint: u32", "offset: u64", "dst", "src", "mbarrier: *mut shared b64 align 8", "policy: b64"], outputs: [], effects: ["read", "write"], safety: "`offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to combine the element of `src` into that at `offset` of `endpoint`, atomically, and counts one on `mbarrier`. The old value goes to `dst`. `src` and `dst` hold their elements `offset % 16` bytes in, and the rest of `dst` gets any value. `policy` steers L2 eviction.": {
+SM100_PTX94: [
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.add.bf16x2", "*mut shared bf16x2 align 16, *const shared bf16x2 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.add.f16x2", "*mut shared f16x2 align 16, *const shared f16x2 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.add.f32", "*mut shared f32 align 16, *const shared f32 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.add.f64", "*mut shared f64 align 16, *const shared f64 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.add.u32", "*mut shared u32 align 16, *const shared u32 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.add.u64", "*mut shared u64 align 16, *const shared u64 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.and.b32", "*mut shared b32 align 16, *const shared b32 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.and.b64", "*mut shared b64 align 16, *const shared b64 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.max.bf16x2", "*mut shared bf16x2 align 16, *const shared bf16x2 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.max.f16x2", "*mut shared f16x2 align 16, *const shared f16x2 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.max.u32", "*mut shared u32 align 16, *const shared u32 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.max.u64", "*mut shared u64 align 16, *const shared u64 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.min.bf16x2", "*mut shared bf16x2 align 16, *const shared bf16x2 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.min.f16x2", "*mut shared f16x2 align 16, *const shared f16x2 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.min.u32", "*mut shared u32 align 16, *const shared u32 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.min.u64", "*mut shared u64 align 16, *const shared u64 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.or.b32", "*mut shared b32 align 16, *const shared b32 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.or.b64", "*mut shared b64 align 16, *const shared b64 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.xor.b32", "*mut shared b32 align 16, *const shared b32 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.xor.b64", "*mut shared b64 align 16, *const shared b64 align 16"],
+],
+},
+"Starts to replace the element at `offset` of `endpoint` with that of `src`, atomically, and counts one on `mbarrier`. The old value goes to `dst`. `src` and `dst` hold their elements `offset % 16` bytes in, and the rest of `dst` gets any value. `policy` steers L2 eviction.": {
+SM100_PTX94: [
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.exch.b32", "*mut shared b32 align 16, *const shared b32 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.exch.b64", "*mut shared b64 align 16, *const shared b64 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.exch.b128", "*mut shared b128 align 16, *const shared b128 align 16"],
+],
+},
+}},
+{statement: "<opcode> [endpoint, offset], [dst], [src], [mbarrier], policy;", inputs: ["endpoint: u32", "offset: u64", "dst", "src", "mbarrier: *mut shared b64 align 8", "policy: b64"], outputs: [], effects: ["read", "write"], safety: "`offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 32. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to replace the element at `offset` of `endpoint`, if it equals that of `src`, with the one 16 bytes further, atomically, and counts one on `mbarrier`. The old value goes to `dst`. `src` and `dst` hold their elements `offset % 16` bytes in, and the rest of `dst` gets any value. `policy` steers L2 eviction.": {
+SM100_PTX94: [
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.cas.b32", "*mut shared b32 align 16, *const shared b32 align 32"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.cas.b64", "*mut shared b64 align 16, *const shared b64 align 32"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.cas.b128", "*mut shared b128 align 16, *const shared b128 align 32"],
+],
+},
+}},
+{statement: "<opcode> [endpoint, offset], [dst], [src], [mbarrier];", inputs: ["endpoint: u32", "offset: u64", "dst", "src", "mbarrier: *mut shared b64 align 8"], outputs: [], effects: ["read", "write"], safety: "`offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to combine the element of `src` into that at `offset` of `endpoint`, atomically, and counts one on `mbarrier`. The old value goes to `dst`. `src` and `dst` hold their elements `offset % 16` bytes in, and the rest of `dst` gets any value.": {
+SM100_PTX94: [
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.add.bf16x2", "*mut shared bf16x2 align 16, *const shared bf16x2 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.add.f16x2", "*mut shared f16x2 align 16, *const shared f16x2 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.add.f32", "*mut shared f32 align 16, *const shared f32 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.add.f64", "*mut shared f64 align 16, *const shared f64 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.add.u32", "*mut shared u32 align 16, *const shared u32 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.add.u64", "*mut shared u64 align 16, *const shared u64 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.and.b32", "*mut shared b32 align 16, *const shared b32 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.and.b64", "*mut shared b64 align 16, *const shared b64 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.max.bf16x2", "*mut shared bf16x2 align 16, *const shared bf16x2 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.max.f16x2", "*mut shared f16x2 align 16, *const shared f16x2 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.max.u32", "*mut shared u32 align 16, *const shared u32 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.max.u64", "*mut shared u64 align 16, *const shared u64 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.min.bf16x2", "*mut shared bf16x2 align 16, *const shared bf16x2 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.min.f16x2", "*mut shared f16x2 align 16, *const shared f16x2 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.min.u32", "*mut shared u32 align 16, *const shared u32 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.min.u64", "*mut shared u64 align 16, *const shared u64 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.or.b32", "*mut shared b32 align 16, *const shared b32 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.or.b64", "*mut shared b64 align 16, *const shared b64 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.xor.b32", "*mut shared b32 align 16, *const shared b32 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.xor.b64", "*mut shared b64 align 16, *const shared b64 align 16"],
+],
+},
+"Starts to replace the element at `offset` of `endpoint` with that of `src`, atomically, and counts one on `mbarrier`. The old value goes to `dst`. `src` and `dst` hold their elements `offset % 16` bytes in, and the rest of `dst` gets any value.": {
+SM100_PTX94: [
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.exch.b32", "*mut shared b32 align 16, *const shared b32 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.exch.b64", "*mut shared b64 align 16, *const shared b64 align 16"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.exch.b128", "*mut shared b128 align 16, *const shared b128 align 16"],
+],
+},
+}},
+{statement: "<opcode> [endpoint, offset], [dst], [src], [mbarrier];", inputs: ["endpoint: u32", "offset: u64", "dst", "src", "mbarrier: *mut shared b64 align 8"], outputs: [], effects: ["read", "write"], safety: "`offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 32. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to replace the element at `offset` of `endpoint`, if it equals that of `src`, with the one 16 bytes further, atomically, and counts one on `mbarrier`. The old value goes to `dst`. `src` and `dst` hold their elements `offset % 16` bytes in, and the rest of `dst` gets any value.": {
+SM100_PTX94: [
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.cas.b32", "*mut shared b32 align 16, *const shared b32 align 32"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.cas.b64", "*mut shared b64 align 16, *const shared b64 align 32"],
+["fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.cas.b128", "*mut shared b128 align 16, *const shared b128 align 32"],
+],
+},
+}},
+{statement: "<opcode> [endpoint, offset], [src], size, [mbarrier], byte_mask;", inputs: ["endpoint: u32", "offset: u64", "src: *const shared void align 16", "size: u32", "mbarrier: *mut shared b64 align 8", "byte_mask: b16"], outputs: [], effects: ["read", "write"], safety: "`endpoint` must be a multicast endpoint that this device is in. `offset` and `size` must be multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to copy `size` bytes from `src` to `offset` of `endpoint`, and counts one on `mbarrier` for each 16. Of each 16 bytes it writes only those in `byte_mask`.": {
+SM100_PTX93: [
+["fabric.try_put.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.cp_mask.relaxed.sys.b128", ""],
+],
+},
+}},
+{statement: "<opcode> [endpoint, offset], [src], size, [mbarrier], byte_mask;", inputs: ["endpoint: u32", "offset: u64", "src: *const shared void align 16", "size: u32", "mbarrier: *mut shared b64 align 8", "byte_mask: b16"], outputs: [], effects: ["read", "write"], safety: "`endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to copy `size` bytes from `src` to `offset` of `endpoint`, and counts one on `mbarrier` for each 16. Of each 16 bytes it writes only those in `byte_mask`.": {
+SM100_PTX93: [
+["fabric.try_put.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.cp_mask.relaxed.sys.b128", ""],
+],
+},
+}},
+{statement: "<opcode> [endpoint, offset], [src], size, [mbarrier];", inputs: ["endpoint: u32", "offset: u64", "src", "size: u32", "mbarrier: *mut shared b64 align 8"], outputs: [], effects: ["read", "write"], safety: "`endpoint` must be a multicast endpoint that this device is in. `offset` and `size` must be multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to combine `size` bytes at `src` into `offset` of `endpoint`, element by element, and counts one on `mbarrier` for each 16.": {
+SM100_PTX93: [
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.add.bf16", "*const shared bf16 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.add.f16", "*const shared f16 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.add.f32", "*const shared f32 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.add.f64", "*const shared f64 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.add.u32", "*const shared u32 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.add.u64", "*const shared u64 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.and.b32", "*const shared b32 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.and.b64", "*const shared b64 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.max.bf16", "*const shared bf16 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.max.f16", "*const shared f16 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.max.s32", "*const shared s32 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.max.s64", "*const shared s64 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.max.u32", "*const shared u32 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.max.u64", "*const shared u64 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.min.bf16", "*const shared bf16 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.min.f16", "*const shared f16 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.min.s32", "*const shared s32 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.min.s64", "*const shared s64 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.min.u32", "*const shared u32 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.min.u64", "*const shared u64 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.or.b32", "*const shared b32 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.or.b64", "*const shared b64 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.xor.b32", "*const shared b32 align 16"],
+["fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.xor.b64", "*const shared b64 align 16"],
+],
+},
+"Starts to copy `size` bytes from `src` to `offset` of `endpoint`, and counts one on `mbarrier` for each 16.": {
+SM100_PTX93: [
+["fabric.try_put.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.b128", "*const shared void align 16"],
+],
+},
+}},
+{statement: "<opcode> [endpoint, offset], [src], size, [mbarrier];", inputs: ["endpoint: u32", "offset: u64", "src", "size: u32", "mbarrier: *mut shared b64 align 8"], outputs: [], effects: ["read", "write"], safety: "`endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to combine `size` bytes at `src` into `offset` of `endpoint`, element by element, and counts one on `mbarrier` for each 16.": {
+SM100_PTX93: [
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.add.bf16", "*const shared bf16 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.add.f16", "*const shared f16 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.add.f32", "*const shared f32 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.add.f64", "*const shared f64 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.add.u32", "*const shared u32 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.add.u64", "*const shared u64 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.and.b32", "*const shared b32 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.and.b64", "*const shared b64 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.max.bf16", "*const shared bf16 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.max.f16", "*const shared f16 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.max.s32", "*const shared s32 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.max.s64", "*const shared s64 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.max.u32", "*const shared u32 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.max.u64", "*const shared u64 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.min.bf16", "*const shared bf16 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.min.f16", "*const shared f16 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.min.s32", "*const shared s32 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.min.s64", "*const shared s64 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.min.u32", "*const shared u32 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.min.u64", "*const shared u64 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.or.b32", "*const shared b32 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.or.b64", "*const shared b64 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.xor.b32", "*const shared b32 align 16"],
+["fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.xor.b64", "*const shared b64 align 16"],
+],
+},
+"Starts to copy `size` bytes from `src` to `offset` of `endpoint`, and counts one on `mbarrier` for each 16.": {
+SM100_PTX93: [
+["fabric.try_put.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.b128", "*const shared void align 16"],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier], policy;", inputs: ["tensor_map: *const generic void align 64", "endpoint: u32", "offset: u64", "coordinates", "src: *const shared void align 16", "size: u32", "mbarrier: *mut shared b64 align 8", "policy: b64"], outputs: [], effects: ["read", "write"], safety: "`endpoint` must be a multicast endpoint that this device is in. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. `policy` steers L2 eviction.": {
+SM107F_PTX94: [
+["fabric.try_put.async.tensor.multimem.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128", "s32"],
+["fabric.try_put.async.tensor.multimem.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128", "[s32; 2]"],
+["fabric.try_put.async.tensor.multimem.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128", "[s32; 3]"],
+["fabric.try_put.async.tensor.multimem.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128", "[s32; 4]"],
+["fabric.try_put.async.tensor.multimem.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128", "[s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier], policy;", inputs: ["tensor_map: *const generic void align 64", "endpoint: u32", "offset: u64", "coordinates", "src: *const shared void align 16", "size: u32", "mbarrier: *mut shared b64 align 8", "policy: b64"], outputs: [], effects: ["read", "write"], safety: "`endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. `policy` steers L2 eviction.": {
+SM107F_PTX94: [
+["fabric.try_put.async.tensor.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128", "s32"],
+["fabric.try_put.async.tensor.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128", "[s32; 2]"],
+["fabric.try_put.async.tensor.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128", "[s32; 3]"],
+["fabric.try_put.async.tensor.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128", "[s32; 4]"],
+["fabric.try_put.async.tensor.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128", "[s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier];", inputs: ["tensor_map: *const generic void align 64", "endpoint: u32", "offset: u64", "coordinates", "src: *const shared void align 16", "size: u32", "mbarrier: *mut shared b64 align 8"], outputs: [], effects: ["read", "write"], safety: "`endpoint` must be a multicast endpoint that this device is in. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes.": {
+SM107F_PTX94: [
+["fabric.try_put.async.tensor.multimem.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.relaxed.sys.b128", "s32"],
+["fabric.try_put.async.tensor.multimem.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.relaxed.sys.b128", "[s32; 2]"],
+["fabric.try_put.async.tensor.multimem.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.relaxed.sys.b128", "[s32; 3]"],
+["fabric.try_put.async.tensor.multimem.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.relaxed.sys.b128", "[s32; 4]"],
+["fabric.try_put.async.tensor.multimem.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.relaxed.sys.b128", "[s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier];", inputs: ["tensor_map: *const generic void align 64", "endpoint: u32", "offset: u64", "coordinates", "src: *const shared void align 16", "size: u32", "mbarrier: *mut shared b64 align 8"], outputs: [], effects: ["read", "write"], safety: "`endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes.": {
+SM107F_PTX94: [
+["fabric.try_put.async.tensor.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.relaxed.sys.b128", "s32"],
+["fabric.try_put.async.tensor.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.relaxed.sys.b128", "[s32; 2]"],
+["fabric.try_put.async.tensor.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.relaxed.sys.b128", "[s32; 3]"],
+["fabric.try_put.async.tensor.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.relaxed.sys.b128", "[s32; 4]"],
+["fabric.try_put.async.tensor.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.relaxed.sys.b128", "[s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier], policy;", inputs: ["tensor_map: *const generic void align 64", "endpoint: u32", "offset: u64", "counter: u64", "coordinates", "src: *const shared void align 16", "size: u32", "mbarrier: *mut shared b64 align 8", "policy: b64"], outputs: [], effects: ["read", "write"], safety: "`endpoint` must be a multicast endpoint that this device is in. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the offset `counter`. `policy` steers L2 eviction.": {
+SM107F_PTX94: [
+["fabric.try_put.async.tensor.multimem.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.relaxed.sys.b128", "s32"],
+["fabric.try_put.async.tensor.multimem.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.relaxed.sys.b128", "[s32; 2]"],
+["fabric.try_put.async.tensor.multimem.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.relaxed.sys.b128", "[s32; 3]"],
+["fabric.try_put.async.tensor.multimem.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.relaxed.sys.b128", "[s32; 4]"],
+["fabric.try_put.async.tensor.multimem.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.relaxed.sys.b128", "[s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier], policy;", inputs: ["tensor_map: *const generic void align 64", "endpoint: u32", "offset: u64", "counter: u64", "coordinates", "src: *const shared void align 16", "size: u32", "mbarrier: *mut shared b64 align 8", "policy: b64"], outputs: [], effects: ["read", "write"], safety: "`endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the offset `counter`. `policy` steers L2 eviction.": {
+SM107F_PTX94: [
+["fabric.try_put.async.tensor.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.relaxed.sys.b128", "s32"],
+["fabric.try_put.async.tensor.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.relaxed.sys.b128", "[s32; 2]"],
+["fabric.try_put.async.tensor.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.relaxed.sys.b128", "[s32; 3]"],
+["fabric.try_put.async.tensor.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.relaxed.sys.b128", "[s32; 4]"],
+["fabric.try_put.async.tensor.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.relaxed.sys.b128", "[s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier];", inputs: ["tensor_map: *const generic void align 64", "endpoint: u32", "offset: u64", "counter: u64", "coordinates", "src: *const shared void align 16", "size: u32", "mbarrier: *mut shared b64 align 8"], outputs: [], effects: ["read", "write"], safety: "`endpoint` must be a multicast endpoint that this device is in. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the offset `counter`.": {
+SM107F_PTX94: [
+["fabric.try_put.async.tensor.multimem.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.relaxed.sys.b128", "s32"],
+["fabric.try_put.async.tensor.multimem.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.relaxed.sys.b128", "[s32; 2]"],
+["fabric.try_put.async.tensor.multimem.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.relaxed.sys.b128", "[s32; 3]"],
+["fabric.try_put.async.tensor.multimem.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.relaxed.sys.b128", "[s32; 4]"],
+["fabric.try_put.async.tensor.multimem.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.relaxed.sys.b128", "[s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier];", inputs: ["tensor_map: *const generic void align 64", "endpoint: u32", "offset: u64", "counter: u64", "coordinates", "src: *const shared void align 16", "size: u32", "mbarrier: *mut shared b64 align 8"], outputs: [], effects: ["read", "write"], safety: "`endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the offset `counter`.": {
+SM107F_PTX94: [
+["fabric.try_put.async.tensor.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.relaxed.sys.b128", "s32"],
+["fabric.try_put.async.tensor.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.relaxed.sys.b128", "[s32; 2]"],
+["fabric.try_put.async.tensor.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.relaxed.sys.b128", "[s32; 3]"],
+["fabric.try_put.async.tensor.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.relaxed.sys.b128", "[s32; 4]"],
+["fabric.try_put.async.tensor.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.relaxed.sys.b128", "[s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, endpoint, offset, counter, sizes, coordinates], [src], size, [mbarrier], policy;", inputs: ["tensor_map: *const generic void align 64", "endpoint: u32", "offset: u64", "counter: u64", "sizes: u16", "coordinates: s32", "src: *const shared void align 16", "size: u32", "mbarrier: *mut shared b64 align 8", "policy: b64"], outputs: [], effects: ["read", "write"], safety: "`endpoint` must be a multicast endpoint that this device is in. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the offset `counter`. The tensor's size is the low byte of `sizes`. `policy` steers L2 eviction.": {
+SM107F_PTX94: [
+["fabric.try_put.async.tensor.multimem.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim.relaxed.sys.b128", ""],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, endpoint, offset, counter, sizes, coordinates], [src], size, [mbarrier], policy;", inputs: ["tensor_map: *const generic void align 64", "endpoint: u32", "offset: u64", "counter: u64", "sizes: u16", "coordinates: s32", "src: *const shared void align 16", "size: u32", "mbarrier: *mut shared b64 align 8", "policy: b64"], outputs: [], effects: ["read", "write"], safety: "`endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the offset `counter`. The tensor's size is the low byte of `sizes`. `policy` steers L2 eviction.": {
+SM107F_PTX94: [
+["fabric.try_put.async.tensor.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim.relaxed.sys.b128", ""],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, endpoint, offset, counter, sizes, coordinates], [src], size, [mbarrier];", inputs: ["tensor_map: *const generic void align 64", "endpoint: u32", "offset: u64", "counter: u64", "sizes: u16", "coordinates: s32", "src: *const shared void align 16", "size: u32", "mbarrier: *mut shared b64 align 8"], outputs: [], effects: ["read", "write"], safety: "`endpoint` must be a multicast endpoint that this device is in. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the offset `counter`. The tensor's size is the low byte of `sizes`.": {
+SM107F_PTX94: [
+["fabric.try_put.async.tensor.multimem.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim.relaxed.sys.b128", ""],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, endpoint, offset, counter, sizes, coordinates], [src], size, [mbarrier];", inputs: ["tensor_map: *const generic void align 64", "endpoint: u32", "offset: u64", "counter: u64", "sizes: u16", "coordinates: s32", "src: *const shared void align 16", "size: u32", "mbarrier: *mut shared b64 align 8"], outputs: [], effects: ["read", "write"], safety: "`endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the offset `counter`. The tensor's size is the low byte of `sizes`.": {
+SM107F_PTX94: [
+["fabric.try_put.async.tensor.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim.relaxed.sys.b128", ""],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier], policy;", inputs: ["tensor_map: *const generic void align 64", "endpoint: u32", "offset: u64", "counter: u64", "sizes", "strides", "upper_strides: b16", "coordinates", "src: *const shared void align 16", "size: u32", "mbarrier: *mut shared b64 align 8", "policy: b64"], outputs: [], effects: ["read", "write"], safety: "`endpoint` must be a multicast endpoint that this device is in. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the offset `counter`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. `policy` steers L2 eviction.": {
+SM107F_PTX94: [
+["fabric.try_put.async.tensor.multimem.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128", "[u16; 2], u32, [s32; 2]"],
+["fabric.try_put.async.tensor.multimem.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128", "[u16; 3], [u32; 2], [s32; 3]"],
+["fabric.try_put.async.tensor.multimem.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128", "[u16; 4], [u32; 3], [s32; 4]"],
+["fabric.try_put.async.tensor.multimem.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128", "[u16; 5], [u32; 4], [s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier], policy;", inputs: ["tensor_map: *const generic void align 64", "endpoint: u32", "offset: u64", "counter: u64", "sizes", "strides", "upper_strides: b16", "coordinates", "src: *const shared void align 16", "size: u32", "mbarrier: *mut shared b64 align 8", "policy: b64"], outputs: [], effects: ["read", "write"], safety: "`endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the offset `counter`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. `policy` steers L2 eviction.": {
+SM107F_PTX94: [
+["fabric.try_put.async.tensor.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128", "[u16; 2], u32, [s32; 2]"],
+["fabric.try_put.async.tensor.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128", "[u16; 3], [u32; 2], [s32; 3]"],
+["fabric.try_put.async.tensor.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128", "[u16; 4], [u32; 3], [s32; 4]"],
+["fabric.try_put.async.tensor.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128", "[u16; 5], [u32; 4], [s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier];", inputs: ["tensor_map: *const generic void align 64", "endpoint: u32", "offset: u64", "counter: u64", "sizes", "strides", "upper_strides: b16", "coordinates", "src: *const shared void align 16", "size: u32", "mbarrier: *mut shared b64 align 8"], outputs: [], effects: ["read", "write"], safety: "`endpoint` must be a multicast endpoint that this device is in. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the offset `counter`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`.": {
+SM107F_PTX94: [
+["fabric.try_put.async.tensor.multimem.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim_stride.relaxed.sys.b128", "[u16; 2], u32, [s32; 2]"],
+["fabric.try_put.async.tensor.multimem.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim_stride.relaxed.sys.b128", "[u16; 3], [u32; 2], [s32; 3]"],
+["fabric.try_put.async.tensor.multimem.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim_stride.relaxed.sys.b128", "[u16; 4], [u32; 3], [s32; 4]"],
+["fabric.try_put.async.tensor.multimem.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim_stride.relaxed.sys.b128", "[u16; 5], [u32; 4], [s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier];", inputs: ["tensor_map: *const generic void align 64", "endpoint: u32", "offset: u64", "counter: u64", "sizes", "strides", "upper_strides: b16", "coordinates", "src: *const shared void align 16", "size: u32", "mbarrier: *mut shared b64 align 8"], outputs: [], effects: ["read", "write"], safety: "`endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the offset `counter`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`.": {
+SM107F_PTX94: [
+["fabric.try_put.async.tensor.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim_stride.relaxed.sys.b128", "[u16; 2], u32, [s32; 2]"],
+["fabric.try_put.async.tensor.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim_stride.relaxed.sys.b128", "[u16; 3], [u32; 2], [s32; 3]"],
+["fabric.try_put.async.tensor.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim_stride.relaxed.sys.b128", "[u16; 4], [u32; 3], [s32; 4]"],
+["fabric.try_put.async.tensor.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim_stride.relaxed.sys.b128", "[u16; 5], [u32; 4], [s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, endpoint, offset, sizes, coordinates], [src], size, [mbarrier], policy;", inputs: ["tensor_map: *const generic void align 64", "endpoint: u32", "offset: u64", "sizes: u16", "coordinates: s32", "src: *const shared void align 16", "size: u32", "mbarrier: *mut shared b64 align 8", "policy: b64"], outputs: [], effects: ["read", "write"], safety: "`endpoint` must be a multicast endpoint that this device is in. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. The tensor's size is the low byte of `sizes`. `policy` steers L2 eviction.": {
+SM107F_PTX94: [
+["fabric.try_put.async.tensor.multimem.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim.relaxed.sys.b128", ""],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, endpoint, offset, sizes, coordinates], [src], size, [mbarrier], policy;", inputs: ["tensor_map: *const generic void align 64", "endpoint: u32", "offset: u64", "sizes: u16", "coordinates: s32", "src: *const shared void align 16", "size: u32", "mbarrier: *mut shared b64 align 8", "policy: b64"], outputs: [], effects: ["read", "write"], safety: "`endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. The tensor's size is the low byte of `sizes`. `policy` steers L2 eviction.": {
+SM107F_PTX94: [
+["fabric.try_put.async.tensor.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim.relaxed.sys.b128", ""],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, endpoint, offset, sizes, coordinates], [src], size, [mbarrier];", inputs: ["tensor_map: *const generic void align 64", "endpoint: u32", "offset: u64", "sizes: u16", "coordinates: s32", "src: *const shared void align 16", "size: u32", "mbarrier: *mut shared b64 align 8"], outputs: [], effects: ["read", "write"], safety: "`endpoint` must be a multicast endpoint that this device is in. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. The tensor's size is the low byte of `sizes`.": {
+SM107F_PTX94: [
+["fabric.try_put.async.tensor.multimem.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim.relaxed.sys.b128", ""],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, endpoint, offset, sizes, coordinates], [src], size, [mbarrier];", inputs: ["tensor_map: *const generic void align 64", "endpoint: u32", "offset: u64", "sizes: u16", "coordinates: s32", "src: *const shared void align 16", "size: u32", "mbarrier: *mut shared b64 align 8"], outputs: [], effects: ["read", "write"], safety: "`endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. The tensor's size is the low byte of `sizes`.": {
+SM107F_PTX94: [
+["fabric.try_put.async.tensor.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim.relaxed.sys.b128", ""],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier], policy;", inputs: ["tensor_map: *const generic void align 64", "endpoint: u32", "offset: u64", "sizes", "strides", "upper_strides: b16", "coordinates", "src: *const shared void align 16", "size: u32", "mbarrier: *mut shared b64 align 8", "policy: b64"], outputs: [], effects: ["read", "write"], safety: "`endpoint` must be a multicast endpoint that this device is in. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. `policy` steers L2 eviction.": {
+SM107F_PTX94: [
+["fabric.try_put.async.tensor.multimem.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128", "[u16; 2], u32, [s32; 2]"],
+["fabric.try_put.async.tensor.multimem.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128", "[u16; 3], [u32; 2], [s32; 3]"],
+["fabric.try_put.async.tensor.multimem.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128", "[u16; 4], [u32; 3], [s32; 4]"],
+["fabric.try_put.async.tensor.multimem.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128", "[u16; 5], [u32; 4], [s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier], policy;", inputs: ["tensor_map: *const generic void align 64", "endpoint: u32", "offset: u64", "sizes", "strides", "upper_strides: b16", "coordinates", "src: *const shared void align 16", "size: u32", "mbarrier: *mut shared b64 align 8", "policy: b64"], outputs: [], effects: ["read", "write"], safety: "`endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. `policy` steers L2 eviction.": {
+SM107F_PTX94: [
+["fabric.try_put.async.tensor.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128", "[u16; 2], u32, [s32; 2]"],
+["fabric.try_put.async.tensor.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128", "[u16; 3], [u32; 2], [s32; 3]"],
+["fabric.try_put.async.tensor.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128", "[u16; 4], [u32; 3], [s32; 4]"],
+["fabric.try_put.async.tensor.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128", "[u16; 5], [u32; 4], [s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier];", inputs: ["tensor_map: *const generic void align 64", "endpoint: u32", "offset: u64", "sizes", "strides", "upper_strides: b16", "coordinates", "src: *const shared void align 16", "size: u32", "mbarrier: *mut shared b64 align 8"], outputs: [], effects: ["read", "write"], safety: "`endpoint` must be a multicast endpoint that this device is in. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`.": {
+SM107F_PTX94: [
+["fabric.try_put.async.tensor.multimem.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128", "[u16; 2], u32, [s32; 2]"],
+["fabric.try_put.async.tensor.multimem.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128", "[u16; 3], [u32; 2], [s32; 3]"],
+["fabric.try_put.async.tensor.multimem.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128", "[u16; 4], [u32; 3], [s32; 4]"],
+["fabric.try_put.async.tensor.multimem.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128", "[u16; 5], [u32; 4], [s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier];", inputs: ["tensor_map: *const generic void align 64", "endpoint: u32", "offset: u64", "sizes", "strides", "upper_strides: b16", "coordinates", "src: *const shared void align 16", "size: u32", "mbarrier: *mut shared b64 align 8"], outputs: [], effects: ["read", "write"], safety: "`endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.", docs: {
+"Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`.": {
+SM107F_PTX94: [
+["fabric.try_put.async.tensor.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128", "[u16; 2], u32, [s32; 2]"],
+["fabric.try_put.async.tensor.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128", "[u16; 3], [u32; 2], [s32; 3]"],
+["fabric.try_put.async.tensor.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128", "[u16; 4], [u32; 3], [s32; 4]"],
+["fabric.try_put.async.tensor.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128", "[u16; 5], [u32; 4], [s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> pending;", inputs: ["pending: const u32"], outputs: [], effects: ["orders"], isSafe: true, docs: {
+"Waits until at most `pending` of the thread's latest groups of fabric operations still read their sources in shared memory.": {
+SM100_PTX95: [
+["fabric.wait.sync_restrict::read", ""],
+],
+},
+}},
+{statement: "<opcode>;", inputs: [], outputs: [], effects: ["orders"], isSafe: true, docs: {
+"Submits the `fabric.try_get` and `fabric.try_pullred` that the thread has started.": {
+SM100_PTX93: [
+["fabric.submit.op_restrict::fetching", ""],
+],
+},
+"Submits the fabric operations that the thread has started, and closes a group of them.": {
+SM100_PTX95: [
+["fabric.submit.commit_group", ""],
+],
+},
+"Submits the fabric operations that the thread has started.": {
+SM100_PTX93: [
+["fabric.submit", ""],
+],
+},
+"Waits until the thread's submitted fabric operations have read their sources in shared memory. PTX 9.5 deprecates it.": {
+SM100_PTX93: [
+["fabric.wait.sync_restrict::reads", ""],
+],
+},
+}},
+],
 upstream: [
 ],
-lines: `
-fabric.submit Xtf.Tne.-.-.-.Hga.MUN
-..commit_group KDx.ZTf.....
-..op_restrict::fetching pZE.Tne.....
-.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.add.bf16x2 PO7.YMf...oJk..t7A
-..........f16x2 ....eAH..
-..........f32 ....VD4..
-..........f64 ....wXs..
-..........u32 ....9CX..
-..........u64 ....XEd..
-.........and.b32 ....IOd..
-..........b64 ....Nzw..
-.........cas.b32 Yzc....Pp6..dt3
-..........b64 ....FiJ..
-..........b128 ....lbd..
-.........exch.b32 wFw....IOd..t7A
-..........b64 ....Nzw..
-..........b128 ....Auk..
-.........max.bf16x2 PO7....oJk..
-..........f16x2 ....eAH..
-..........u32 ....9CX..
-..........u64 ....XEd..
-.........min.bf16x2 ....oJk..
-..........f16x2 ....eAH..
-..........u32 ....9CX..
-..........u64 ....XEd..
-.........or.b32 ....IOd..
-..........b64 ....Nzw..
-.........xor.b32 ....IOd..
-..........b64 ....Nzw..
-......relaxed.sys.add.bf16x2 Wzs....oRN..Tq6
-.........f16x2 ....K46..
-.........f32 ....JPZ..
-.........f64 ....ekM..
-.........u32 ....XUo..
-.........u64 ....dzt..
-........and.b32 ....w0X..
-.........b64 ....fwO..
-........cas.b32 dLS....bPT..hhn
-.........b64 ....bPl..
-.........b128 ....9WE..
-........exch.b32 zuD....w0X..Tq6
-.........b64 ....fwO..
-.........b128 ....ISS..
-........max.bf16x2 Wzs....oRN..
-.........f16x2 ....K46..
-.........u32 ....XUo..
-.........u64 ....dzt..
-........min.bf16x2 ....oRN..
-.........f16x2 ....K46..
-.........u32 ....XUo..
-.........u64 ....dzt..
-........or.b32 ....w0X..
-.........b64 ....fwO..
-........xor.b32 ....w0X..
-.........b64 ....fwO..
-.try_get...mbarrier::complete_tx::bytes....b128 L29.Tne...YFg..QvJ
-...tensor.1d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim.relaxed.sys.b128 S47.n3Q...ySd..plM
-...........relaxed.sys.b128 3uN....ySU..Al4
-.........override::global_address.override::global_dim... 9gu....o7o..uT5
-..........relaxed.sys.b128 MT5....SS5..Qfi
-....2d.....L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 DnS....URR..ync
-...........relaxed.sys.b128 3uN....3w0..Al4
-.........override::global_address.override::global_dim_stride... YHt....q2q..mS5
-..........relaxed.sys.b128 MT5....bl5..Qfi
-....3d.....L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 DnS....jvi..ync
-...........relaxed.sys.b128 3uN....P3J..Al4
-.........override::global_address.override::global_dim_stride... YHt....9pX..mS5
-..........relaxed.sys.b128 MT5....NgC..Qfi
-....4d.....L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 DnS....3J0..ync
-...........relaxed.sys.b128 3uN....9yB..Al4
-.........override::global_address.override::global_dim_stride... YHt....JXX..mS5
-..........relaxed.sys.b128 MT5....Fp7..Qfi
-....5d.....L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 DnS....qtv..ync
-...........relaxed.sys.b128 3uN....4ZS..Al4
-.........override::global_address.override::global_dim_stride... YHt....apn..mS5
-..........relaxed.sys.b128 MT5....Eyq..Qfi
-.try_pullred..multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.add.acc::f32.bf16.sync MOZ.ZQp...wez..ajy
-...........f16. ....JGP..
-..........bf16.sync S5G.Tne...wez..
-..........f16. ....JGP..
-..........f32. ....2GN..
-..........u32. ....BUf..
-..........u64. ....PNe..
-.........and.b32. 3Ci....UoH..
-..........b64. ....0jT..
-.........max.bf16. li7....wez..
-..........f16. ....JGP..
-..........s32. ....WVv..
-..........s64. ....HNc..
-..........u32. ....BUf..
-..........u64. ....PNe..
-.........min.bf16. 7jB....wez..
-..........f16. ....JGP..
-..........s32. ....WVv..
-..........s64. ....HNc..
-..........u32. ....BUf..
-..........u64. ....PNe..
-.........or.b32. 7Yr....UoH..
-..........b64. ....0jT..
-.........xor.b32. hcA....UoH..
-..........b64. ....0jT..
-.try_put....mbarrier::complete_tx::16B..counted::bytes.relaxed.sys.b128 hTa....50M..gXZ
-.......cp_mask... Tlm....LYh..oAt
-.......relaxed.sys.b128 nV1....Toe..poY
-...shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes... hTa....50M..28M
-......cp_mask... Tlm....LYh..NaO
-......relaxed.sys.b128 nV1....Toe..edx
-...tensor.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim.relaxed.sys.b128 DIN.n3Q...1rc..c77
-............relaxed.sys.b128 oQP....BYr..ySR
-..........override::global_address.override::global_dim... 2YQ....13g..iTo
-...........relaxed.sys.b128 B0B....lua..xwo
-.........L2::cache_hint..override::global_dim.relaxed.sys.b128 9vp....rraU..kad
-...........relaxed.sys.b128 8Ky....lAb..wi6
-.........override::global_address.override::global_dim... 2Vo....ZMc..5Vz
-..........relaxed.sys.b128 FB7....nps..C4f
-....2d.....counted::bytes.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 o96....pYJ..BBg
-............relaxed.sys.b128 oQP....ysz..ySR
-..........override::global_address.override::global_dim_stride... dvw....nFh..0VZ
-...........relaxed.sys.b128 B0B....aS7..xwo
-.........L2::cache_hint..override::global_dim_stride.relaxed.sys.b128 u90....ReV..Zei
-...........relaxed.sys.b128 8Ky....06Z..wi6
-.........override::global_address.override::global_dim_stride... HvF....hAT..nxu
-..........relaxed.sys.b128 FB7....OCr..C4f
-....3d.....counted::bytes.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 o96....aYu..BBg
-............relaxed.sys.b128 oQP....Q3e..ySR
-..........override::global_address.override::global_dim_stride... dvw....677..0VZ
-...........relaxed.sys.b128 B0B....mkV..xwo
-.........L2::cache_hint..override::global_dim_stride.relaxed.sys.b128 u90....eW5..Zei
-...........relaxed.sys.b128 8Ky....W42..wi6
-.........override::global_address.override::global_dim_stride... HvF....eor..nxu
-..........relaxed.sys.b128 FB7....Skn..C4f
-....4d.....counted::bytes.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 o96....wSi..BBg
-............relaxed.sys.b128 oQP....2ym..ySR
-..........override::global_address.override::global_dim_stride... dvw....2oT..0VZ
-...........relaxed.sys.b128 B0B....A23..xwo
-.........L2::cache_hint..override::global_dim_stride.relaxed.sys.b128 u90....YmJ..Zei
-...........relaxed.sys.b128 8Ky....Q2a..wi6
-.........override::global_address.override::global_dim_stride... HvF....mtn..nxu
-..........relaxed.sys.b128 FB7....MGu..C4f
-....5d.....counted::bytes.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 o96....X61..BBg
-............relaxed.sys.b128 oQP....dxv..ySR
-..........override::global_address.override::global_dim_stride... dvw....BtT..0VZ
-...........relaxed.sys.b128 B0B....7jg..xwo
-.........L2::cache_hint..override::global_dim_stride.relaxed.sys.b128 u90....B7c..Zei
-...........relaxed.sys.b128 8Ky....Jry..wi6
-.........override::global_address.override::global_dim_stride... HvF....NBp..nxu
-..........relaxed.sys.b128 FB7....Hm2..C4f
-....multimem.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim.relaxed.sys.b128 DIN....1rc..psz
-.............relaxed.sys.b128 oQP....BYr..JdY
-...........override::global_address.override::global_dim... 2YQ....13g..NHD
-............relaxed.sys.b128 B0B....lua..gaB
-..........L2::cache_hint..override::global_dim.relaxed.sys.b128 9vp....rraU..uVt
-............relaxed.sys.b128 8Ky....lAb..s2z
-..........override::global_address.override::global_dim... 2Vo....ZMc..jTV
-...........relaxed.sys.b128 FB7....nps..sN1
-.....2d.....counted::bytes.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 o96....pYJ..MAW
-.............relaxed.sys.b128 oQP....ysz..JdY
-...........override::global_address.override::global_dim_stride... dvw....nFh..Dgt
-............relaxed.sys.b128 B0B....aS7..gaB
-..........L2::cache_hint..override::global_dim_stride.relaxed.sys.b128 u90....ReV..DlU
-............relaxed.sys.b128 8Ky....06Z..s2z
-..........override::global_address.override::global_dim_stride... HvF....hAT..peN
-...........relaxed.sys.b128 FB7....OCr..sN1
-.....3d.....counted::bytes.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 o96....aYu..MAW
-.............relaxed.sys.b128 oQP....Q3e..JdY
-...........override::global_address.override::global_dim_stride... dvw....677..Dgt
-............relaxed.sys.b128 B0B....mkV..gaB
-..........L2::cache_hint..override::global_dim_stride.relaxed.sys.b128 u90....eW5..DlU
-............relaxed.sys.b128 8Ky....W42..s2z
-..........override::global_address.override::global_dim_stride... HvF....eor..peN
-...........relaxed.sys.b128 FB7....Skn..sN1
-.....4d.....counted::bytes.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 o96....wSi..MAW
-.............relaxed.sys.b128 oQP....2ym..JdY
-...........override::global_address.override::global_dim_stride... dvw....2oT..Dgt
-............relaxed.sys.b128 B0B....A23..gaB
-..........L2::cache_hint..override::global_dim_stride.relaxed.sys.b128 u90....YmJ..DlU
-............relaxed.sys.b128 8Ky....Q2a..s2z
-..........override::global_address.override::global_dim_stride... HvF....mtn..peN
-...........relaxed.sys.b128 FB7....MGu..sN1
-.....5d.....counted::bytes.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 o96....X61..MAW
-.............relaxed.sys.b128 oQP....dxv..JdY
-...........override::global_address.override::global_dim_stride... dvw....BtT..Dgt
-............relaxed.sys.b128 B0B....7jg..gaB
-..........L2::cache_hint..override::global_dim_stride.relaxed.sys.b128 u90....B7c..DlU
-............relaxed.sys.b128 8Ky....Jry..s2z
-..........override::global_address.override::global_dim_stride... HvF....NBp..peN
-...........relaxed.sys.b128 FB7....Hm2..sN1
-.try_red..multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.add.bf16 8yI.Tne...mxL..gXZ
-...........f16 ....Vnn..
-...........f32 ....rEz..
-...........f64 ....P68..
-...........u32 ....6xw..
-...........u64 ....0oF..
-..........and.b32 ....mHC..
-...........b64 ....tzq..
-..........max.bf16 ....mxL..
-...........f16 ....Vnn..
-...........s32 ....nLo..
-...........s64 ....Zzq..
-...........u32 ....6xw..
-...........u64 ....0oF..
-..........min.bf16 ....mxL..
-...........f16 ....Vnn..
-...........s32 ....nLo..
-...........s64 ....Zzq..
-...........u32 ....6xw..
-...........u64 ....0oF..
-..........or.b32 ....mHC..
-...........b64 ....tzq..
-..........xor.b32 ....mHC..
-...........b64 ....tzq..
-.......relaxed.sys.add.bf16 UKz....MSJ..poY
-..........f16 ....zey..
-..........f32 ....DuP..
-..........f64 ....bQ4..
-..........u32 ....src..
-..........u64 ....IhA..
-.........and.b32 ....S5S..
-..........b64 ....rI0..
-.........max.bf16 ....MSJ..
-..........f16 ....zey..
-..........s32 ....N01..
-..........s64 ....bao..
-..........u32 ....src..
-..........u64 ....IhA..
-.........min.bf16 ....MSJ..
-..........f16 ....zey..
-..........s32 ....N01..
-..........s64 ....bao..
-..........u32 ....src..
-..........u64 ....IhA..
-.........or.b32 ....S5S..
-..........b64 ....rI0..
-.........xor.b32 ....S5S..
-..........b64 ....rI0..
-...shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes...add.bf16 8yI....mxL..28M
-..........f16 ....Vnn..
-..........f32 ....rEz..
-..........f64 ....P68..
-..........u32 ....6xw..
-..........u64 ....0oF..
-.........and.b32 ....mHC..
-..........b64 ....tzq..
-.........max.bf16 ....mxL..
-..........f16 ....Vnn..
-..........s32 ....nLo..
-..........s64 ....Zzq..
-..........u32 ....6xw..
-..........u64 ....0oF..
-.........min.bf16 ....mxL..
-..........f16 ....Vnn..
-..........s32 ....nLo..
-..........s64 ....Zzq..
-..........u32 ....6xw..
-..........u64 ....0oF..
-.........or.b32 ....mHC..
-..........b64 ....tzq..
-.........xor.b32 ....mHC..
-..........b64 ....tzq..
-......relaxed.sys.add.bf16 UKz....MSJ..edx
-.........f16 ....zey..
-.........f32 ....DuP..
-.........f64 ....bQ4..
-.........u32 ....src..
-.........u64 ....IhA..
-........and.b32 ....S5S..
-.........b64 ....rI0..
-........max.bf16 ....MSJ..
-.........f16 ....zey..
-.........s32 ....N01..
-.........s64 ....bao..
-.........u32 ....src..
-.........u64 ....IhA..
-........min.bf16 ....MSJ..
-.........f16 ....zey..
-.........s32 ....N01..
-.........s64 ....bao..
-.........u32 ....src..
-.........u64 ....IhA..
-........or.b32 ....S5S..
-.........b64 ....rI0..
-........xor.b32 ....S5S..
-.........b64 ....rI0..
-.wait.sync_restrict::read 8Lv.ZTf...bOK..JdL
-..sync_restrict::reads Yi5.Tne...-..MUN
-`,
+enumerators: {
+},
+cuda: {
+},
 });

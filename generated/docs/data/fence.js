@@ -2,150 +2,227 @@
 addFamily({
 name: "fence",
 doc: "Fences, which order a thread's memory accesses as others see them, and between the ordinary and the other paths to memory. A compiler may still move an access through a `__restrict__` pointer across one.",
-respelt: [["async::generic", "async_generic"], ["fabric::fabric", "fabric_fabric"], ["fabric::generic", "fabric_generic"], ["generic::fabric", "generic_fabric"], ["shared::cluster", "shared_cluster"], ["shared::cta", "shared_cta"], ["sync_restrict::read", "sync_restrict_read"], ["sync_restrict::shared::cluster", "sync_restrict_shared_cluster"], ["sync_restrict::shared::cluster::read", "sync_restrict_shared_cluster_read"], ["sync_restrict::shared::cta", "sync_restrict_shared_cta"], ["tensormap::generic", "tensormap_generic"]],
-texts: {
-"3rE":"SM90_PTX86",
-"55F":"SM90_PTX80",
-"5XU":"Is a release fence within the system, between different virtual addresses of one location.",
-"6CF":"SM90_PTX83",
-"6Qt":"Is an acquire fence within the system, from ordinary accesses to fabric operations.",
-"6z9":"Is a memory fence within the whole system. From sm_70 on it is sequentially consistent.",
-"7WT":"Is a release fence within the system, from fabric operations to ordinary accesses.",
-"8mZ":"void()",
-"AzA":"Is a release fence for the block's shared memory alone, from ordinary accesses to asynchronous copies.",
-"BWp":"Is a release fence within the system, between fabric operations on different handles.",
-"CG1":"read, orders",
-"EUU":"KC5",
-"GBX":"Is a fence between ordinary accesses to `global` memory and those of bulk copies and `wgmma`.",
-"GiB":"Is a fence between ordinary accesses to `shared::cluster` memory and those of bulk copies and `wgmma`.",
-"HOC":"Is a fence between ordinary accesses and those of bulk copies and `wgmma`.",
-"J19":"Acquires the released changes to `tensor_map`, so that later copies see them.",
-"MCU":"Is an acquire fence within the system, between fabric operations on different handles.",
-"MUN":"Wvl.wB2.-.hfP",
-"Oc7":"Is a fence between ordinary accesses to `shared::cta` memory and those of bulk copies and `wgmma`.",
-"Qqj":"Is a release fence within the system for earlier reads alone, between different virtual addresses of one location.",
-"RFI":"SM70_PTX75",
-"SyH":"SM90_PTX78",
-"TGK":"<opcode> [tensor_map], 128;",
-"Tne":"SM100_PTX93",
-"V7X":"ANY",
-"WSP":"Is an acquire fence for the cluster's shared memory alone, from ordinary accesses to asynchronous copies.",
-"Wvl":"<opcode>;",
-"Y6Z":"Releases the thread's own earlier reads of the cluster's shared memory to asynchronous copies within the scope. It does not pass on what the thread has acquired from others.",
-"ZNn":"Is a memory fence within the block. From sm_70 on it is sequentially consistent.",
-"ZzU":"() -> void",
-"aCL":"Is a release fence within the scope.",
-"aqD":"Is an acquire fence within the system, from fabric operations to ordinary accesses.",
-"b99":"TGK.CG1.sbX.eQh",
-"bMH":"Is a release fence within the system, from ordinary accesses to fabric operations.",
-"cgO":"SM90_PTX94",
-"dnO":"SM90_PTX95",
-"eQh":"false",
-"emf":"Is an acquire fence for the cluster's shared memory alone.",
-"fY9":"call",
-"hYh":"Is a fence between the thread's accesses to one location through different virtual addresses.",
-"hfP":"true",
-"j62":"Releases the thread's earlier `mbarrier.init` to the cluster, and nothing else.",
-"lkQ":"Is an acquire and release fence within the scope.",
-"lzJ":"(ptr %tensor_map, i32 128) -> void",
-"oiw":"Releases the thread's earlier changes to tensor maps within the scope.",
-"p2u":"SM70_PTX60",
-"qU2":"Is a release fence for the block's shared memory alone.",
-"sbX":"`tensor_map` must point to 128 bytes of global memory.",
-"uUW":"Is an acquire fence within the system, between different virtual addresses of one location.",
-"wB2":"orders",
-"xnV":"Is a sequentially consistent fence within the scope.",
-"yFj":"Is a memory fence within the GPU. From sm_70 on it is sequentially consistent.",
-"zZn":"Is an acquire fence within the scope.",
-},
 operands: {
-"KC5":["tensor_map: *const generic void align 64","value","const void *","*const c_void"],
+"tensor_map: *const generic void align 64": {c: "const void *", rust: "*const c_void"},
 },
-results: {
-"Hga":["","void "],
+resultsInC: {
 },
 layouts: {
 },
+groups: [
+{statement: "<opcode> [tensor_map], 128;", inputs: ["tensor_map: *const generic void align 64"], outputs: [], effects: ["read", "orders"], safety: "`tensor_map` must point to 128 bytes of global memory.", docs: {
+"Acquires the released changes to `tensor_map`, so that later copies see them.": {
+SM90_PTX83: [
+["fence.proxy.tensormap::generic.acquire.cluster", "",
+ {llvm: "llvm.nvvm.fence.proxy.tensormap_generic.acquire.cluster", signature: "(ptr %tensor_map, i32 128) -> void"}],
+["fence.proxy.tensormap::generic.acquire.cta", "",
+ {llvm: "llvm.nvvm.fence.proxy.tensormap_generic.acquire.cta", signature: "(ptr %tensor_map, i32 128) -> void"}],
+["fence.proxy.tensormap::generic.acquire.gpu", "",
+ {llvm: "llvm.nvvm.fence.proxy.tensormap_generic.acquire.gpu", signature: "(ptr %tensor_map, i32 128) -> void"}],
+["fence.proxy.tensormap::generic.acquire.sys", "",
+ {llvm: "llvm.nvvm.fence.proxy.tensormap_generic.acquire.sys", signature: "(ptr %tensor_map, i32 128) -> void"}],
+],
+},
+}},
+{statement: "<opcode>;", inputs: [], outputs: [], effects: ["orders"], isSafe: true, docs: {
+"Is a fence between ordinary accesses and those of bulk copies and `wgmma`.": {
+SM90_PTX80: [
+["fence.proxy.async", "",
+ {llvm: "llvm.nvvm.fence.proxy.async", signature: "() -> void"}],
+],
+},
+"Is a fence between ordinary accesses to `global` memory and those of bulk copies and `wgmma`.": {
+SM90_PTX80: [
+["fence.proxy.async.global", "",
+ {llvm: "llvm.nvvm.fence.proxy.async.global", signature: "() -> void"}],
+],
+},
+"Is a fence between ordinary accesses to `shared::cluster` memory and those of bulk copies and `wgmma`.": {
+SM90_PTX80: [
+["fence.proxy.async.shared::cluster", "",
+ {llvm: "llvm.nvvm.fence.proxy.async.shared_cluster", signature: "() -> void"}],
+],
+},
+"Is a fence between ordinary accesses to `shared::cta` memory and those of bulk copies and `wgmma`.": {
+SM90_PTX80: [
+["fence.proxy.async.shared::cta", "",
+ {llvm: "llvm.nvvm.fence.proxy.async.shared_cta", signature: "() -> void"}],
+],
+},
+"Is a fence between the thread's accesses to one location through different virtual addresses.": {
+SM70_PTX75: [
+["fence.proxy.alias", "",
+ {llvm: "llvm.nvvm.fence.proxy.alias", signature: "() -> void"}],
+],
+},
+"Is a release fence for the block's shared memory alone, from ordinary accesses to asynchronous copies.": {
+SM90_PTX86: [
+["fence.proxy.async::generic.release.sync_restrict::shared::cta.cluster", "",
+ {llvm: "llvm.nvvm.fence.proxy.async_generic.release.sync_restrict.space.cta.scope.cluster", signature: "() -> void"}],
+],
+},
+"Is a release fence for the block's shared memory alone.": {
+SM90_PTX86: [
+["fence.release.sync_restrict::shared::cta.cluster", "",
+ {llvm: "llvm.nvvm.fence.release.sync_restrict.space.cta.scope.cluster", signature: "() -> void"}],
+],
+},
+"Is a release fence within the scope.": {
+SM90_PTX86: [
+["fence.release.cluster", ""],
+["fence.release.cta", ""],
+["fence.release.gpu", ""],
+["fence.release.sys", ""],
+],
+},
+"Is a release fence within the system for earlier reads alone, between different virtual addresses of one location.": {
+SM90_PTX95: [
+["fence.alias.sync_restrict::read.release.sys", ""],
+],
+},
+"Is a release fence within the system, between different virtual addresses of one location.": {
+SM90_PTX94: [
+["fence.proxy.alias.release.sys", ""],
+],
+},
+"Is a release fence within the system, between fabric operations on different handles.": {
+SM100_PTX93: [
+["fence.proxy.fabric::fabric.alias.release.sys", ""],
+],
+},
+"Is a release fence within the system, from fabric operations to ordinary accesses.": {
+SM100_PTX93: [
+["fence.proxy.generic::fabric.alias.release.sys", ""],
+],
+},
+"Is a release fence within the system, from ordinary accesses to fabric operations.": {
+SM100_PTX93: [
+["fence.proxy.fabric::generic.alias.release.sys", ""],
+],
+},
+"Is a sequentially consistent fence within the scope.": {
+SM70_PTX60: [
+["fence.sc.cta", ""],
+["fence.sc.gpu", ""],
+["fence.sc.sys", ""],
+],
+SM90_PTX78: [
+["fence.sc.cluster", "",
+ {llvm: "llvm.nvvm.fence.sc.cluster", signature: "() -> void"},
+ {clang: "__nvvm_fence_sc_cluster", signature: "void __nvvm_fence_sc_cluster()"}],
+],
+},
+"Is an acquire and release fence within the scope.": {
+SM70_PTX60: [
+["fence.acq_rel.cta", ""],
+["fence.acq_rel.gpu", ""],
+["fence.acq_rel.sys", ""],
+["fence.cta", ""],
+["fence.gpu", ""],
+["fence.sys", ""],
+],
+SM90_PTX78: [
+["fence.acq_rel.cluster", ""],
+["fence.cluster", ""],
+],
+},
+"Is an acquire fence for the cluster's shared memory alone, from ordinary accesses to asynchronous copies.": {
+SM90_PTX86: [
+["fence.proxy.async::generic.acquire.sync_restrict::shared::cluster.cluster", "",
+ {llvm: "llvm.nvvm.fence.proxy.async_generic.acquire.sync_restrict.space.cluster.scope.cluster", signature: "() -> void"}],
+],
+},
+"Is an acquire fence for the cluster's shared memory alone.": {
+SM90_PTX86: [
+["fence.acquire.sync_restrict::shared::cluster.cluster", "",
+ {llvm: "llvm.nvvm.fence.acquire.sync_restrict.space.cluster.scope.cluster", signature: "() -> void"}],
+],
+},
+"Is an acquire fence within the scope.": {
+SM90_PTX86: [
+["fence.acquire.cluster", ""],
+["fence.acquire.cta", ""],
+["fence.acquire.gpu", ""],
+["fence.acquire.sys", ""],
+],
+},
+"Is an acquire fence within the system, between different virtual addresses of one location.": {
+SM90_PTX94: [
+["fence.proxy.alias.acquire.sys", ""],
+],
+},
+"Is an acquire fence within the system, between fabric operations on different handles.": {
+SM100_PTX93: [
+["fence.proxy.fabric::fabric.alias.acquire.sys", ""],
+],
+},
+"Is an acquire fence within the system, from fabric operations to ordinary accesses.": {
+SM100_PTX93: [
+["fence.proxy.generic::fabric.alias.acquire.sys", ""],
+],
+},
+"Is an acquire fence within the system, from ordinary accesses to fabric operations.": {
+SM100_PTX93: [
+["fence.proxy.fabric::generic.alias.acquire.sys", ""],
+],
+},
+"Releases the thread's earlier `mbarrier.init` to the cluster, and nothing else.": {
+SM90_PTX80: [
+["fence.mbarrier_init.release.cluster", "",
+ {llvm: "llvm.nvvm.fence.mbarrier_init.release.cluster", signature: "() -> void"}],
+],
+},
+"Releases the thread's earlier changes to tensor maps within the scope.": {
+SM90_PTX83: [
+["fence.proxy.tensormap::generic.release.cluster", "",
+ {llvm: "llvm.nvvm.fence.proxy.tensormap_generic.release.cluster", signature: "() -> void"}],
+["fence.proxy.tensormap::generic.release.cta", "",
+ {llvm: "llvm.nvvm.fence.proxy.tensormap_generic.release.cta", signature: "() -> void"}],
+["fence.proxy.tensormap::generic.release.gpu", "",
+ {llvm: "llvm.nvvm.fence.proxy.tensormap_generic.release.gpu", signature: "() -> void"}],
+["fence.proxy.tensormap::generic.release.sys", "",
+ {llvm: "llvm.nvvm.fence.proxy.tensormap_generic.release.sys", signature: "() -> void"}],
+],
+},
+"Releases the thread's own earlier reads of the cluster's shared memory to asynchronous copies within the scope. It does not pass on what the thread has acquired from others.": {
+SM90_PTX94: [
+["fence.proxy.async::generic.release.sync_restrict::shared::cluster::read.cluster", ""],
+["fence.proxy.async::generic.release.sync_restrict::shared::cluster::read.cta", ""],
+],
+},
+}},
+{statement: "<opcode>;", inputs: [], outputs: [], effects: ["orders"], isSafe: true, docs: {
+"Is a memory fence within the GPU. From sm_70 on it is sequentially consistent.": {
+ANY: [
+["membar.gl", "",
+ {llvm: "llvm.nvvm.membar.gl", signature: "() -> void"},
+ {clang: "__nvvm_membar_gl", signature: "void __nvvm_membar_gl()"}],
+],
+},
+"Is a memory fence within the block. From sm_70 on it is sequentially consistent.": {
+ANY: [
+["membar.cta", "",
+ {llvm: "llvm.nvvm.membar.cta", signature: "() -> void"},
+ {clang: "__nvvm_membar_cta", signature: "void __nvvm_membar_cta()"}],
+],
+},
+"Is a memory fence within the whole system. From sm_70 on it is sequentially consistent.": {
+ANY: [
+["membar.sys", "",
+ {llvm: "llvm.nvvm.membar.sys", signature: "() -> void"},
+ {clang: "__nvvm_membar_sys", signature: "void __nvvm_membar_sys()"}],
+],
+},
+}},
+],
 upstream: [
 ],
-lines: `
-fence.acq_rel.cluster lkQ.SyH.-.-.-.Hga.MUN
-..cta .p2u.....
-..gpu ......
-..sys ......
-.acquire.cluster zZn.3rE.....
-..cta ......
-..gpu ......
-..sync_restrict::shared::cluster.cluster emf......
-+LLVM ZzU.-.- llvm.nvvm.fence.acquire.sync_restrict.space.cluster.scope.cluster
-..sys zZn......
-.alias.sync_restrict::read.release.sys Qqj.dnO.....
-.cluster lkQ.SyH.....
-.cta .p2u.....
-.gpu ......
-.mbarrier_init.release.cluster j62.55F.....
-+LLVM ZzU.-.- ...mbarrier_init.release.cluster
-.proxy.alias hYh.RFI.....
-+LLVM ZzU.-.- ...proxy.alias
-...acquire.sys uUW.cgO.....
-...release. 5XU......
-..async HOC.55F.....
-+LLVM ZzU.-.- ....async
-..async::generic.acquire.sync_restrict::shared::cluster.cluster WSP.3rE.....
-+LLVM ZzU.-.- ....async_generic.acquire.sync_restrict.space.cluster.scope.cluster
-...release.sync_restrict::shared::cluster::read. Y6Z.cgO.....
-.....cta ......
-....sync_restrict::shared::cta.cluster AzA.3rE.....
-+LLVM ZzU.-.- .....release...cta..
-..async.global GBX.55F.....
-+LLVM ZzU.-.- ....async.global
-...shared::cluster GiB......
-+LLVM ZzU.-.- .....shared_cluster
-...shared::cta Oc7......
-+LLVM ZzU.-.- .....shared_cta
-..fabric::fabric.alias.acquire.sys MCU.Tne.....
-....release. BWp......
-..fabric::generic..acquire. 6Qt......
-....release. bMH......
-..generic::fabric..acquire. aqD......
-....release. 7WT......
-..tensormap::generic.acquire.cluster J19.6CF...EUU..b99
-+LLVM lzJ.-.- ....tensormap_generic.acquire.cluster
-....cta ......
-+LLVM lzJ.-.- ......cta
-....gpu ......
-+LLVM lzJ.-.- ......gpu
-....sys ......
-+LLVM lzJ.-.- ......sys
-...release.cluster oiw....-..MUN
-+LLVM ZzU.-.- .....release.cluster
-....cta ......
-+LLVM ZzU.-.- ......cta
-....gpu ......
-+LLVM ZzU.-.- ......gpu
-....sys ......
-+LLVM ZzU.-.- ......sys
-.release.cluster aCL.3rE.....
-..cta ......
-..gpu ......
-..sync_restrict::shared::cta.cluster qU2......
-+LLVM ZzU.-.- ...release.sync_restrict.space.cta.scope.cluster
-..sys aCL......
-.sc.cluster xnV.SyH.....
-+LLVM ZzU.-.- ...sc.cluster
-+Clang 8mZ.-.-.fY9.- __nvvm_fence_sc_cluster
-..cta .p2u.....
-..gpu ......
-..sys ......
-.sys lkQ......
-membar.cta ZNn.V7X.....
-+LLVM ZzU.-.- ..membar.cta
-+Clang 8mZ.-.-.fY9.- __nvvm_membar_cta
-.gl yFj......
-+LLVM ZzU.-.- ...gl
-+Clang 8mZ.-.-.fY9.- __nvvm_membar_gl
-.sys 6z9......
-+LLVM ZzU.-.- ...sys
-+Clang 8mZ.-.-.fY9.- __nvvm_membar_sys
-`,
+enumerators: {
+},
+cuda: {
+"__threadfence()": ["membar_gl"],
+"__threadfence_block()": ["membar_cta"],
+"__threadfence_cluster()": ["fence_sc_cluster"],
+"__threadfence_system()": ["membar_sys"],
+},
 });

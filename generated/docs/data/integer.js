@@ -2,557 +2,756 @@
 addFamily({
 name: "integer",
 doc: "Integer arithmetic, logic and bit manipulation. A result that does not fit wraps around, unless `.sat` clamps it. Packed integers travel in one 32-bit word.",
-respelt: [["and", "and_"], ["not", "not_"], ["or", "or_"], ["xor", "xor_"]],
-texts: {
-"0Bp":"Returns the maximum of `a` and `b`.",
-"0yy":"SvK.PEJ",
-"191":"Picks four bytes out of `low` and `high`: the half that the low bit of `selector` numbers, twice.",
-"1D9":"<opcode> position, mask, base, offset;",
-"1HU":"Returns the magnitude of `a`.",
-"1ZH":"wzp.tqP",
-"26v":"<opcode> result, a, b;",
-"2IV":"Shifts the 64 bits of `high` and `low` right, and returns the lower half. `bits` is taken modulo 32.",
-"2T7":"Returns the whole product `a` × `b`.",
-"2Y9":"Returns 1 if `a` is zero, and 0 otherwise.",
-"3ab":"sI8.1yt",
-"55F":"SM90_PTX80",
-"5UT":"B3k.iDI.pYO.OE4",
-"6ci":"<opcode> result, low, 0, selector;",
-"6is":"`base` must be at most 31.",
-"6lN":"Returns `a` + `b`. A result out of range is clamped.",
-"6rC":"wzp",
-"6xX":"unsigned int(unsigned int, unsigned int)",
-"7Y5":"Returns the maximum of `a` and `b`. A negative result becomes zero. It works on both halves.",
-"7hh":"Returns the quotient of `a` / `b`. PTX leaves it to the GPU how negative numbers are rounded. Division by zero gives an unspecified value.",
-"7yy":"long long int(long long int, long long int)",
-"82Z":"sI8.1yt.e0n",
-"82l":"Returns the minimum of `a` and `b`.",
-"8tF":"Returns the bitwise and of `a` and `b`.",
-"9AT":"glU",
-"9ti":"YKv.PlO.-.hfP",
-"AIy":"(i64 %a, i64 %b, i64 %c) -> i64",
-"AV7":"Picks four bytes out of `low` and `high`: the byte that the two low bits of `selector` number, and the three below it, where byte 7 comes below byte 0.",
-"BTY":"Returns −`a`.",
-"Bqy":"Returns `c` plus the upper half of `a` × `b`. A result out of range is clamped.",
-"BzY":"Picks four bytes out of `low` and `high`: each in its place, with the one that the two low bits of `selector` number also in all higher places.",
-"CHo":"IIg.t1o",
-"CHx":"Picks four bytes out of `low`: each in its place, with the one that the two low bits of `selector` number also in all lower places.",
-"CSQ":"Returns the bitwise function of `a`, `b` and `c` whose truth `table` is its value for 0xf0, 0xcc and 0xaa.",
-"CeC":"1D9.PlO.6is.eQh",
-"Ck3":"OKX.bzu",
-"Co4":"Bhw",
-"DLs":"Returns the number of zeros at the top of `value`.",
-"Dys":"(i32 %a, i32 %b, i1 1, i32 %c) -> i32",
-"EHV":"Returns the bits of `value` in reverse order.",
-"EKW":"Returns `c` plus bits 0 to 31 of the product of the low 24 bits of `a` and `b`.",
-"EO9":"ivh.KK5.C2J",
-"EcI":"Picks four bytes out of `low`: each in its place, with the one that the two low bits of `selector` number also in all higher places.",
-"FSA":"6ci.PlO.-.hfP",
-"Fi2":"Extends the low `bits` bits of `value` with their sign. `bits` is taken modulo 32, and 0 gives 0.",
-"GEl":"N8l.QZs.Dsr",
-"GwK":"Returns `value` with the low `width` bits of `field` put in at bit `start`, as far as they fit. PTX allows 0 to 255 for `start` and `width`.",
-"GzQ":"Shifts `value` right, filling with zeros. A count of `bits` above its width counts as that width.",
-"HK4":"RTC.bzu",
-"I5R":"Extends the low `bits` bits of `value` with zeros. `bits` is capped at 32, and 0 gives 0.",
-"IMf":"Returns the bitwise or of `a` and `b`.",
-"Imy":"Returns the bitwise exclusive or of `a` and `b`.",
-"Io9":"tOY.bzu",
-"J3d":"Bhw.bzu",
-"J3u":"(i32 %low, i32 %high, i32 %selector) -> i32",
-"JQs":"Shifts the 64 bits of `high` and `low` right, and returns the lower half. `bits` is capped at 32.",
-"Jcq":"(i32 %value, i1 0) -> i32",
-"JsZ":"0Fl.j02",
-"Jzp":"Returns bits 0 to 31 of the product of the low 24 bits of `a` and `b`.",
-"K9h":"L4e.PlO.-.hfP",
-"KPL":"Returns `width` bits of `value` from bit `start`, extended with their sign. The field ends where `value` does. PTX allows 0 to 255 for `start` and `width`.",
-"Ka8":"int(int, int, int)",
-"KmH":"<opcode> mask, start, width;",
-"Kpw":"KEn.vdt.Dsr",
-"L4e":"<opcode> result, low, high, bits;",
-"LFu":"Picks four bytes out of `low`: the byte that the two low bits of `selector` number, four times.",
-"Lfc":"jfS.bzu",
-"LnL":"rZq.OKX.V1P.pVz",
-"MI7":"Returns `a` + `b`. It works on both halves.",
-"MqU":"Shifts `value` right, filling with its sign. A count of `bits` above its width counts as that width.",
-"MxE":"(i16 %a, i16 %b, i16 %c) -> i16",
-"NdQ":"Returns the minimum of `a` and `b`. A negative result becomes zero. It works on both halves.",
-"Njo":"KmH.PlO.-.hfP",
-"No1":"<opcode> result, a, b, c, table;",
-"OKc":"<opcode> result, value, start, width;",
-"OXc":"SM61_PTX50",
-"Oiv":"(i32 %a, i32 %b, i32 %c) -> i32",
-"OuH":"SM70_PTX76",
-"PDn":"lTT",
-"POB":"OKX",
-"PTe":"(i32 %start, i32 %width) -> i32",
-"PlO":"pure",
-"QaV":"Returns `a` with each bit inverted.",
-"QdH":"SM32",
-"RLv":"Shifts the 64 bits of `high` and `low` left, and returns the upper half. `bits` is capped at 32.",
-"RQy":"Shifts `value` left. A count of `bits` above its width counts as that width.",
-"RSH":"Returns `c` plus the dot product of the halves of `a` and the upper two bytes of `b`.",
-"RTj":"0Fl",
-"RqN":"Bhw.V1P.pVz",
-"SGX":"wzp.tqP.iD6",
-"SVD":"a8X.PlO.-.hfP",
-"SlW":"(i32 %a, i32 %b, i1 0, i32 %c) -> i32",
-"TDt":"lTT.mWN",
-"U00":"Returns the upper half of `a` × `b`.",
-"U76":"<opcode> result, field, value, start, width;",
-"UEK":"OKc.PlO.-.hfP",
-"UEi":"Picks four bytes out of `low` and `high`: the byte that the two low bits of `selector` number, four times.",
-"UT1":"Shifts the 64 bits of `high` and `low` left, and returns the upper half. `bits` is taken modulo 32.",
-"Uuv":"unsigned int(unsigned int, unsigned int, unsigned int)",
-"V67":"Returns the maximum of `a` and `b`. A negative result becomes zero.",
-"V7X":"ANY",
-"VFP":"Returns the minimum of `a` and `b`. A negative result becomes zero.",
-"Vij":"t5s",
-"W3y":"(i32 %value, i32 %bits) -> i32",
-"WaG":"wzp.tqP.e0n",
-"Wfm":"(i64 %value, i1 0) -> i32",
-"X4U":"Returns `c` plus the whole product `a` × `b`.",
-"XJz":"Extends the low `bits` bits of `value` with zeros. `bits` is taken modulo 32, and 0 gives 0.",
-"XVn":"Returns the bitwise function of `a`, `b` and `c` whose truth `table` is its value for 0xf0, 0xcc and 0xaa. `holds` says whether that is not zero and `condition` is true.",
-"XjD":"int(int, int)",
-"Y22":"<opcode> result, a;",
-"YKv":"<opcode> result, low, high, selector;",
-"Ynu":"<opcode> result, value, bits;",
-"Ypz":"Returns the maximum of `a` and `b`. It works on both halves.",
-"YtD":"IIg.2yy.t1o",
-"ZMq":"Picks four bytes out of `low` and `high`: each in its place, with the one that the two low bits of `selector` number also in all lower places.",
-"Zem":"SM70_PTX82",
-"a8X":"<opcode> result, value;",
-"al4":"Returns the position of the `offset`th set bit of `mask` from bit `base`, downward if negative, or all ones if there is none. An `offset` of 0 looks at bit `base` alone.",
-"auE":"Extends the low `bits` bits of `value` with their sign. `bits` is capped at 32, and 0 gives 0.",
-"b8k":"Returns the remainder of `a` / `b`. PTX leaves it to the GPU how negative numbers are rounded. Division by zero gives an unspecified value.",
-"bid":"AuC.bzu",
-"btz":"IIg.2yy.bzu",
-"cHS":"kyn.bzu",
-"cUs":"SM50_PTX43",
-"dOK":"tOY",
-"dZT":"Returns a mask of `width` bits from bit `start`. Both are capped at 32.",
-"dup":"Returns `c` plus the dot product of the four bytes of `a` and of `b`.",
-"eKK":"(i16 %a, i16 %b) -> i16",
-"eQh":"false",
-"fDu":"Returns the left shift that moves to the top the highest bit of `value` that differs from its sign, or all ones if there is none.",
-"fY9":"call",
-"fj5":"sI8",
-"g49":"V1P.pVz",
-"g5x":"B3k.iDI.pYO.OE4.PNc",
-"gAW":"Returns `c` plus the dot product of the halves of `a` and the lower two bytes of `b`.",
-"gBh":"Returns the position of the highest bit of `value` that is set, or all ones if there is none.",
-"gNT":"Returns a mask of `width` bits from bit `start`. Both are taken modulo 32.",
-"hJX":"3wF.muz",
-"hcE":"Picks four bytes out of `low` and `high`: each as one of the four low hexadecimal digits of `selector` says. A digit from 8 on spreads the sign of that byte.",
-"hfP":"true",
-"hsk":"Returns `a` − `b`. A result out of range is clamped.",
-"iNs":"<opcode> result|holds, a, b, c, table, condition;",
-"iYU":"unsigned long long int(unsigned long long int, unsigned long long int)",
-"jb8":"SM30_PTX60",
-"jyh":"B3k.iDI",
-"k0l":"Returns `c` plus the lower half of `a` × `b`.",
-"kyd":"SvK.PEJ.Gmp",
-"lWL":"B3k",
-"m5Q":"jfS",
-"m9R":"(i32 %low, i32 %selector) -> i32",
-"mBr":"glU.V1P.pVz",
-"miv":"Returns `width` bits of `value` from bit `start`, extended with zeros. The field ends where `value` does. PTX allows 0 to 255 for `start` and `width`.",
-"mtu":"KEn.vdt.ihB",
-"n09":"t5s.q9v",
-"n8q":"jfS.V1P.pVz",
-"nFa":"Returns bits 16 to 47 of the product of the low 24 bits of `a` and `b`.",
-"nH6":"<opcode> result, a, b, c;",
-"nHn":"t5s.q9v.huk",
-"nLC":"N8l.QZs",
-"nMT":"KEn.vdt",
-"nOz":"iNs.PlO.-.hfP",
-"nbi":"Returns the lower half of `a` × `b`.",
-"ncO":"sI8.1yt.huk",
-"oNz":"Returns `a` + `b`.",
-"oWv":"(i32 %mask, i32 %base, i32 %offset) -> i32",
-"ovu":"glU.bzu",
-"oxT":"Picks four bytes out of `low`: the half that the low bit of `selector` numbers, twice.",
-"pAD":"3wF",
-"pI8":"26v.PlO.-.hfP",
-"pNR":"(i64 %value, i1 1) -> i32",
-"q6v":"mK6.tOY.V1P.pVz",
-"qmG":"(i32 %value, i1 1) -> i32",
-"qvs":"B3k.iDI.e0n",
-"r8m":"nH6.PlO.-.hfP",
-"rDw":"U76.PlO.-.hfP",
-"rLh":"AuC.V1P.pVz",
-"rSv":"Returns the number of set bits in `value`.",
-"rpC":"Returns `c` plus the upper half of `a` × `b`.",
-"s6r":"(i32 %a, i32 %b) -> i32",
-"s7C":"Ebu.bzu",
-"sGz":"(i32 %high, i32 %low, i32 %bits) -> i32",
-"snq":"Returns the quotient of `a` / `b`. Division by zero gives an unspecified value.",
-"t3C":"(i64 %a, i64 %b) -> i64",
-"tDJ":"Returns the bitwise function of `a`, `b` and `c` whose truth `table` is its value for 0xf0, 0xcc and 0xaa. `holds` says whether that is not zero or `condition` is true.",
-"tip":"SvK.PEJ.ihB",
-"toA":"Returns the left shift that moves to the top the highest bit of `value` that is set, or all ones if there is none.",
-"u1c":"Y22.PlO.-.hfP",
-"uHl":"B3k.iDI.ihB",
-"uS3":"Picks four bytes out of `low` and `high`: the byte that the two low bits of `selector` number, and the three above it.",
-"ujS":"Returns the position of the highest bit of `value` that differs from its sign, or all ones if there is none.",
-"uuK":"AuC",
-"v4E":"unsigned int(unsigned int, unsigned int, int)",
-"v7q":"Returns `a` − `b`.",
-"xMP":"Ynu.PlO.-.hfP",
-"xkE":"Returns `c` plus the distance between `a` and `b`.",
-"yO4":"Returns the remainder of `a` / `b`. Division by zero gives an unspecified value.",
-"yvf":"Returns the minimum of `a` and `b`. It works on both halves.",
-"zJF":"No1.PlO.-.hfP",
-},
 operands: {
-"0Fl":["a: b64","value","uint64_t ","u64"],
-"1yt":["b: s32","value","int32_t ","i32"],
-"2yy":["high: b32","value","uint32_t ","u32"],
-"3wF":["a: b16","value","uint16_t ","u16"],
-"4rM":["result: u16","value","uint16_t ","u16"],
-"AuC":["value: u32","value","uint32_t ","u32"],
-"B3k":["a: b32","value","uint32_t ","u32"],
-"BUL":["result: b16","value","uint16_t ","u16"],
-"Bhw":["value: u64","value","uint64_t ","u64"],
-"C2J":["offset: s32","value","int32_t ","i32"],
-"Dsr":["c: u64","value","uint64_t ","u64"],
-"Ebu":["value: u16","value","uint16_t ","u16"],
-"Gmp":["c: u16","value","uint16_t ","u16"],
-"HaW":["result: pred","value","bool ","bool"],
-"IIg":["low: b32","value","uint32_t ","u32"],
-"IpV":["holds: pred","value","bool ","bool"],
-"KEn":["a: u32","value","uint32_t ","u32"],
-"KK5":["base: u32","value","uint32_t ","u32"],
-"N8l":["a: u64","value","uint64_t ","u64"],
-"OE4":["table: const u32 in 0..=255","literal","uint32_t ","const TABLE: u32"],
-"OKX":["value: b64","value","uint64_t ","u64"],
-"PEJ":["b: u16","value","uint16_t ","u16"],
-"PNc":["condition: pred","value","bool ","bool"],
-"QZs":["b: u64","value","uint64_t ","u64"],
-"R5H":["result: s64","value","int64_t ","i64"],
-"RTC":["value: b16","value","uint16_t ","u16"],
-"SvK":["a: u16","value","uint16_t ","u16"],
-"UzE":["result: s16","value","int16_t ","i16"],
-"V1P":["start: u32","value","uint32_t ","u32"],
-"bzu":["bits: u32","value","uint32_t ","u32"],
-"cAn":["result: b64","value","uint64_t ","u64"],
-"e0n":["c: s32","value","int32_t ","i32"],
-"evv":["position: u32","value","uint32_t ","u32"],
-"glU":["value: s32","value","int32_t ","i32"],
-"huk":["c: s64","value","int64_t ","i64"],
-"iD6":["c: s16","value","int16_t ","i16"],
-"iDI":["b: b32","value","uint32_t ","u32"],
-"ihB":["c: u32","value","uint32_t ","u32"],
-"ivh":["mask: b32","value","uint32_t ","u32"],
-"j02":["b: b64","value","uint64_t ","u64"],
-"jfS":["value: s64","value","int64_t ","i64"],
-"kyn":["value: s16","value","int16_t ","i16"],
-"lTT":["a: pred","value","bool ","bool"],
-"mK6":["field: b32","value","uint32_t ","u32"],
-"mWN":["b: pred","value","bool ","bool"],
-"muz":["b: b16","value","uint16_t ","u16"],
-"nyl":["result: b32","value","uint32_t ","u32"],
-"pVz":["width: u32","value","uint32_t ","u32"],
-"pYO":["c: b32","value","uint32_t ","u32"],
-"q9v":["b: s64","value","int64_t ","i64"],
-"rZq":["field: b64","value","uint64_t ","u64"],
-"sI8":["a: s32","value","int32_t ","i32"],
-"t1o":["selector: b32","value","uint32_t ","u32"],
-"t5s":["a: s64","value","int64_t ","i64"],
-"tOY":["value: b32","value","uint32_t ","u32"],
-"tqP":["b: s16","value","int16_t ","i16"],
-"vdt":["b: u32","value","uint32_t ","u32"],
-"w9p":["result: u32","value","uint32_t ","u32"],
-"wua":["result: s32","value","int32_t ","i32"],
-"wzp":["a: s16","value","int16_t ","i16"],
-"z3n":["result: u64","value","uint64_t ","u64"],
+"a: b16": {c: "uint16_t ", rust: "u16"},
+"a: b32": {c: "uint32_t ", rust: "u32"},
+"a: b64": {c: "uint64_t ", rust: "u64"},
+"a: pred": {c: "bool ", rust: "bool"},
+"a: s16": {c: "int16_t ", rust: "i16"},
+"a: s32": {c: "int32_t ", rust: "i32"},
+"a: s64": {c: "int64_t ", rust: "i64"},
+"a: u16": {c: "uint16_t ", rust: "u16"},
+"a: u32": {c: "uint32_t ", rust: "u32"},
+"a: u64": {c: "uint64_t ", rust: "u64"},
+"b: b16": {c: "uint16_t ", rust: "u16"},
+"b: b32": {c: "uint32_t ", rust: "u32"},
+"b: b64": {c: "uint64_t ", rust: "u64"},
+"b: pred": {c: "bool ", rust: "bool"},
+"b: s16": {c: "int16_t ", rust: "i16"},
+"b: s32": {c: "int32_t ", rust: "i32"},
+"b: s64": {c: "int64_t ", rust: "i64"},
+"b: u16": {c: "uint16_t ", rust: "u16"},
+"b: u32": {c: "uint32_t ", rust: "u32"},
+"b: u64": {c: "uint64_t ", rust: "u64"},
+"base: u32": {c: "uint32_t ", rust: "u32"},
+"bits: u32": {c: "uint32_t ", rust: "u32"},
+"c: b32": {c: "uint32_t ", rust: "u32"},
+"c: s16": {c: "int16_t ", rust: "i16"},
+"c: s32": {c: "int32_t ", rust: "i32"},
+"c: s64": {c: "int64_t ", rust: "i64"},
+"c: u16": {c: "uint16_t ", rust: "u16"},
+"c: u32": {c: "uint32_t ", rust: "u32"},
+"c: u64": {c: "uint64_t ", rust: "u64"},
+"condition: pred": {c: "bool ", rust: "bool"},
+"field: b32": {c: "uint32_t ", rust: "u32"},
+"field: b64": {c: "uint64_t ", rust: "u64"},
+"high: b32": {c: "uint32_t ", rust: "u32"},
+"holds: pred": {c: "bool ", rust: "bool"},
+"low: b32": {c: "uint32_t ", rust: "u32"},
+"mask: b32": {c: "uint32_t ", rust: "u32"},
+"offset: s32": {c: "int32_t ", rust: "i32"},
+"position: u32": {c: "uint32_t ", rust: "u32"},
+"result: b16": {c: "uint16_t ", rust: "u16"},
+"result: b32": {c: "uint32_t ", rust: "u32"},
+"result: b64": {c: "uint64_t ", rust: "u64"},
+"result: pred": {c: "bool ", rust: "bool"},
+"result: s16": {c: "int16_t ", rust: "i16"},
+"result: s32": {c: "int32_t ", rust: "i32"},
+"result: s64": {c: "int64_t ", rust: "i64"},
+"result: u16": {c: "uint16_t ", rust: "u16"},
+"result: u32": {c: "uint32_t ", rust: "u32"},
+"result: u64": {c: "uint64_t ", rust: "u64"},
+"selector: u32": {c: "uint32_t ", rust: "u32"},
+"start: u32": {c: "uint32_t ", rust: "u32"},
+"table: const u32 in 0..=255": {c: "uint32_t ", rust: "const TABLE: u32", isLiteral: true},
+"value: b16": {c: "uint16_t ", rust: "u16"},
+"value: b32": {c: "uint32_t ", rust: "u32"},
+"value: b64": {c: "uint64_t ", rust: "u64"},
+"value: s16": {c: "int16_t ", rust: "i16"},
+"value: s32": {c: "int32_t ", rust: "i32"},
+"value: s64": {c: "int64_t ", rust: "i64"},
+"value: u16": {c: "uint16_t ", rust: "u16"},
+"value: u32": {c: "uint32_t ", rust: "u32"},
+"value: u64": {c: "uint64_t ", rust: "u64"},
+"width: u32": {c: "uint32_t ", rust: "u32"},
 },
-results: {
-"Ion":["ivh","uint32_t "],
-"JF6":["cAn","uint64_t "],
-"JiV":["HaW","bool "],
-"Q7c":["z3n","uint64_t "],
-"QP5":["evv","uint32_t "],
-"eeu":["wua","int32_t "],
-"iSk":["nyl","uint32_t "],
-"jrZ":["w9p","uint32_t "],
-"kLw":["BUL","uint16_t "],
-"p9a":["UzE","int16_t "],
-"sm9":["4rM","uint16_t "],
-"twQ":["nyl.IpV","nvptx_result_b32_holds_pred "],
-"wrY":["R5H","int64_t "],
+resultsInC: {
+"result: b32, holds: pred": "nvptx_result_b32_holds_pred ",
 },
 layouts: {
 },
-upstream: [
-["LLVM", "llvm.nvvm.max.i", "The maximum of two integers, for which LLVM now has a generic intrinsic.", "retired", "", "Use llvm.smax.i32."],
-["LLVM", "llvm.nvvm.max.ll", "The maximum of two integers, for which LLVM now has a generic intrinsic.", "retired", "", "Use llvm.smax.i64."],
-["LLVM", "llvm.nvvm.max.ui", "The maximum of two integers, for which LLVM now has a generic intrinsic.", "retired", "", "Use llvm.umax.i32."],
-["LLVM", "llvm.nvvm.max.ull", "The maximum of two integers, for which LLVM now has a generic intrinsic.", "retired", "", "Use llvm.umax.i64."],
-["LLVM", "llvm.nvvm.min.i", "The minimum of two integers, for which LLVM now has a generic intrinsic.", "retired", "", "Use llvm.smin.i32."],
-["LLVM", "llvm.nvvm.min.ll", "The minimum of two integers, for which LLVM now has a generic intrinsic.", "retired", "", "Use llvm.smin.i64."],
-["LLVM", "llvm.nvvm.min.ui", "The minimum of two integers, for which LLVM now has a generic intrinsic.", "retired", "", "Use llvm.umin.i32."],
-["LLVM", "llvm.nvvm.min.ull", "The minimum of two integers, for which LLVM now has a generic intrinsic.", "retired", "", "Use llvm.umin.i64."],
-["LLVM", "llvm.nvvm.rotate.b32", "Rotates an integer left.", "retired", "", "Use llvm.fshl.i32."],
-["LLVM", "llvm.nvvm.rotate.b64", "Rotates an integer left.", "retired", "", "Use llvm.fshl.i64."],
-["LLVM", "llvm.nvvm.rotate.right.b64", "Rotates an integer right.", "retired", "", "Use llvm.fshr.i64."],
-["LLVM", "llvm.nvvm.swap.lo.hi.b64", "Rotates an integer by 32 bits.", "retired", "", "Use llvm.fshl.i64."],
+groups: [
+{statement: "<opcode> result, a;", inputs: ["a"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Returns the absolute value of `a`.": {
+ANY: [
+["abs.s16", "s16, s16"],
+["abs.s32", "s32, s32"],
+["abs.s64", "s64, s64"],
 ],
-lines: `
-abs.s16 1HU.V7X.-.-.6rC.p9a.u1c
-.s32 ....fj5.eeu.
-.s64 ....Vij.wrY.
-add.s16 oNz....1ZH.p9a.pI8
-.s16x2 MI7.55F...jyh.iSk.
-.s32 oNz.V7X...3ab.eeu.
-.s64 ....n09.wrY.
-.sat.s32 6lN....3ab.eeu.
-.u16 oNz....0yy.sm9.
-.u16x2 MI7.55F...jyh.iSk.
-.u32 oNz.V7X...nMT.jrZ.
-.u64 ....nLC.Q7c.
-and.b16 8tF....hJX.kLw.
-.b32 ....jyh.iSk.
-.b64 ....JsZ.JF6.
-.pred ....TDt.JiV.
-bfe.s32 KPL....mBr.eeu.UEK
-.s64 ....n8q.wrY.
-.u32 miv....rLh.jrZ.
-.u64 ....RqN.Q7c.
-bfi.b32 GwK....q6v.iSk.rDw
-.b64 ....LnL.JF6.
-bfind.s32 ujS....9AT.jrZ.SVD
-+LLVM Jcq.-.- llvm.nvvm.flo.s.i32
-.s64 ....m5Q..
-+LLVM Wfm.-.- ....i64
-.shiftamt.s32 fDu....9AT..
-+LLVM qmG.-.- ....i32
-..s64 ....m5Q..
-+LLVM pNR.-.- ....i64
-..u32 toA....uuK..
-+LLVM qmG.-.- ...u.i32
-..u64 ....Co4..
-+LLVM pNR.-.- ....i64
-.u32 gBh....uuK..
-+LLVM Jcq.-.- ....i32
-.u64 ....Co4..
-+LLVM Wfm.-.- ....i64
-bmsk.clamp.b32 dZT.OuH...g49.Ion.Njo
-+LLVM PTe.-.- ..bmsk.clamp
-.wrap. gNT......
-+LLVM PTe.-.- ...wrap
-brev.b32 EHV.V7X...dOK.iSk.SVD
-.b64 ....POB.JF6.
-clz.b32 DLs....dOK.jrZ.
-.b64 ....POB..
-cnot.b16 2Y9....pAD.kLw.u1c
-.b32 ....lWL.iSk.
-.b64 ....RTj.JF6.
-div.s32 7hh....3ab.eeu.pI8
-.s64 ....n09.wrY.
-.u32 snq....nMT.jrZ.
-.u64 ....nLC.Q7c.
-dp2a.hi.s32.s32 RSH.OXc...qvs.eeu.r8m
-+LLVM Dys.-.- ..idp2a.s.s
-...u32 ......
-+LLVM Dys.-.- ....u
-..u32.s32 ......
-+LLVM Dys.-.- ...u.s
-...u32 ....uHl.jrZ.
-+LLVM Dys.-.- ....u
-.lo.s32.s32 gAW....qvs.eeu.
-+LLVM SlW.-.- ...s.s
-...u32 ......
-+LLVM SlW.-.- ....u
-..u32.s32 ......
-+LLVM SlW.-.- ...u.s
-...u32 ....uHl.jrZ.
-+LLVM SlW.-.- ....u
-dp4a.s32.s32 dup....qvs.eeu.
-+LLVM Oiv.-.- ..idp4a.s.s
-..u32 ......
-+LLVM Oiv.-.- ....u
-.u32.s32 ......
-+LLVM Oiv.-.- ...u.s
-..u32 ....uHl.jrZ.
-+LLVM Oiv.-.- ....u
-fns.b32 al4.jb8...EO9.QP5.CeC
-+LLVM oWv.-.- ..fns
-+Clang v4E.-.-.fY9.- __nvvm_fns
-lop3.and.b32 XVn.Zem...g5x.twQ.nOz
-.b32 CSQ.cUs...5UT.iSk.zJF
-.or.b32 tDJ.Zem...g5x.twQ.nOz
-mad24.lo.s32 EKW.V7X...82Z.eeu.r8m
-..u32 ....mtu.jrZ.
-mad.hi.s16 rpC....SGX.p9a.
-..s32 ....82Z.eeu.
-..s64 ....nHn.wrY.
-..sat.s32 Bqy....82Z.eeu.
-..u16 rpC....kyd.sm9.
-..u32 ....mtu.jrZ.
-..u64 ....GEl.Q7c.
-.lo.s16 k0l....SGX.p9a.
-..s32 ....82Z.eeu.
-..s64 ....nHn.wrY.
-..u16 ....kyd.sm9.
-..u32 ....mtu.jrZ.
-..u64 ....GEl.Q7c.
-.wide.s16 X4U....WaG.eeu.
-..s32 ....ncO.wrY.
-..u16 ....tip.jrZ.
-..u32 ....Kpw.Q7c.
-max.relu.s16x2 7Y5.55F...jyh.iSk.pI8
-..s32 V67....3ab.eeu.
-.s16 0Bp.V7X...1ZH.p9a.
-+LLVM eKK.-.- .smax.i16
-.s16x2 Ypz.55F...jyh.iSk.
-.s32 0Bp.V7X...3ab.eeu.
-+LLVM s6r.-.- ..i32
-.s64 ....n09.wrY.
-+LLVM t3C.-.- ..i64
-.u16 ....0yy.sm9.
-+LLVM eKK.-.- .umax.i16
-.u16x2 Ypz.55F...jyh.iSk.
-.u32 0Bp.V7X...nMT.jrZ.
-+LLVM s6r.-.- ..i32
-.u64 ....nLC.Q7c.
-+LLVM t3C.-.- ..i64
-min.relu.s16x2 NdQ.55F...jyh.iSk.
-..s32 VFP....3ab.eeu.
-.s16 82l.V7X...1ZH.p9a.
-+LLVM eKK.-.- .smin.i16
-.s16x2 yvf.55F...jyh.iSk.
-.s32 82l.V7X...3ab.eeu.
-+LLVM s6r.-.- ..i32
-.s64 ....n09.wrY.
-+LLVM t3C.-.- ..i64
-.u16 ....0yy.sm9.
-+LLVM eKK.-.- .umin.i16
-.u16x2 yvf.55F...jyh.iSk.
-.u32 82l.V7X...nMT.jrZ.
-+LLVM s6r.-.- ..i32
-.u64 ....nLC.Q7c.
-+LLVM t3C.-.- ..i64
-mul24.hi.s32 nFa....3ab.eeu.
-..u32 ....nMT.jrZ.
-.lo.s32 Jzp....3ab.eeu.
-+LLVM s6r.-.- .nvvm.mul24.i
-+Clang XjD.-.-.fY9.- __nvvm_mul24_i
-..u32 ....nMT.jrZ.
-+LLVM s6r.-.- ...ui
-+Clang 6xX.-.-.fY9.- __nvvm_mul24_ui
-mul.hi.s16 U00....1ZH.p9a.
-+LLVM eKK.-.- ..mulhi.s
-..s32 ....3ab.eeu.
-+LLVM s6r.-.- ...i
-+Clang XjD.-.-.fY9.- __nvvm_mulhi_i
-..s64 ....n09.wrY.
-+LLVM t3C.-.- ...ll
-+Clang 7yy.-.-.fY9.- __nvvm_mulhi_ll
-..u16 ....0yy.sm9.
-+LLVM eKK.-.- ...us
-..u32 ....nMT.jrZ.
-+LLVM s6r.-.- ...ui
-+Clang 6xX.-.-.fY9.- __nvvm_mulhi_ui
-..u64 ....nLC.Q7c.
-+LLVM t3C.-.- ...ull
-+Clang iYU.-.-.fY9.- __nvvm_mulhi_ull
-.lo.s16 nbi....1ZH.p9a.
-..s32 ....3ab.eeu.
-..s64 ....n09.wrY.
-..u16 ....0yy.sm9.
-..u32 ....nMT.jrZ.
-..u64 ....nLC.Q7c.
-.wide.s16 2T7....1ZH.eeu.
-..s32 ....3ab.wrY.
-..u16 ....0yy.jrZ.
-..u32 ....nMT.Q7c.
-neg.s16 BTY....6rC.p9a.u1c
-.s32 ....fj5.eeu.
-.s64 ....Vij.wrY.
-not.b16 QaV....pAD.kLw.
-.b32 ....lWL.iSk.
-.b64 ....RTj.JF6.
-.pred ....PDn.JiV.
-or.b16 IMf....hJX.kLw.pI8
-.b32 ....jyh.iSk.
-.b64 ....JsZ.JF6.
-.pred ....TDt.JiV.
-popc.b32 rSv....dOK.jrZ.SVD
-.b64 ....POB..
-prmt.b32 hcE....YtD.iSk.9ti
-+LLVM J3u.-.- ..prmt
-+Clang Uuv.-.-.fY9.- __nvvm_prmt
-..b4e AV7......
-+LLVM J3u.-.- ...b4e
-..ecl ZMq......
-.. CHx....CHo..FSA _low
-+LLVM m9R.-.- ...ecl
-..ecr BzY....YtD..9ti
-.. EcI....CHo..FSA _low
-+LLVM m9R.-.- ...ecr
-..f4e uS3....YtD..9ti
-+LLVM J3u.-.- ...f4e
-..rc8 UEi......
-.. LFu....CHo..FSA _low
-+LLVM m9R.-.- ...rc8
-..rc16 191....YtD..9ti
-.. oxT....CHo..FSA _low
-+LLVM m9R.-.- ...rc16
-rem.s32 b8k....3ab.eeu.pI8
-.s64 ....n09.wrY.
-.u32 yO4....nMT.jrZ.
-.u64 ....nLC.Q7c.
-sad.s16 xkE....SGX.p9a.r8m
-+LLVM MxE.-.- ..sad.s
-.s32 ....82Z.eeu.
-+LLVM Oiv.-.- ...i
-+Clang Ka8.-.-.fY9.- __nvvm_sad_i
-.s64 ....nHn.wrY.
-+LLVM AIy.-.- ...ll
-.u16 ....kyd.sm9.
-+LLVM MxE.-.- ...us
-.u32 ....mtu.jrZ.
-+LLVM Oiv.-.- ...ui
-+Clang Uuv.-.-.fY9.- __nvvm_sad_ui
-.u64 ....GEl.Q7c.
-+LLVM AIy.-.- ...ull
-shf.l.clamp.b32 RLv.QdH...btz.iSk.K9h
-+LLVM sGz.-.- ..fshl.clamp.i32
-..wrap. UT1......
-.r.clamp. JQs......
-+LLVM sGz.-.- ..fshr..
-..wrap. 2IV......
-shl.b16 RQy.V7X...HK4.kLw.xMP
-.b32 ....Io9.iSk.
-.b64 ....Ck3.JF6.
-shr.b16 GzQ....HK4.kLw.
-.b32 ....Io9.iSk.
-.b64 ....Ck3.JF6.
-.s16 MqU....cHS.p9a.
-.s32 ....ovu.eeu.
-.s64 ....Lfc.wrY.
-.u16 GzQ....s7C.sm9.
-.u32 ....bid.jrZ.
-.u64 ....J3d.Q7c.
-sub.s16 v7q....1ZH.p9a.pI8
-.s32 ....3ab.eeu.
-.s64 ....n09.wrY.
-.sat.s32 hsk....3ab.eeu.
-.u16 v7q....0yy.sm9.
-.u32 ....nMT.jrZ.
-.u64 ....nLC.Q7c.
-szext.clamp.s32 auE.OuH...ovu.eeu.xMP
-+LLVM W3y.-.- ..sext.
-..u32 I5R....bid.jrZ.
-+LLVM W3y.-.- ..zext.
-.wrap.s32 Fi2....ovu.eeu.
-+LLVM W3y.-.- ..sext.wrap
-..u32 XJz....bid.jrZ.
-+LLVM W3y.-.- ..zext.
-xor.b16 Imy.V7X...hJX.kLw.pI8
-.b32 ....jyh.iSk.
-.b64 ....JsZ.JF6.
-.pred ....TDt.JiV.
-`,
+},
+}},
+{statement: "<opcode> result, a, b;", inputs: ["a", "b"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Returns `a` + `b`.": {
+ANY: [
+["add.s16", "s16, s16, s16"],
+["add.s32", "s32, s32, s32"],
+["add.s64", "s64, s64, s64"],
+["add.u16", "u16, u16, u16"],
+["add.u32", "u32, u32, u32"],
+["add.u64", "u64, u64, u64"],
+],
+},
+"Returns `a` + `b`. A result out of range is clamped.": {
+ANY: [
+["add.sat.s32", "s32, s32, s32"],
+],
+},
+"Returns `a` + `b`. It works on both halves.": {
+SM90_PTX80: [
+["add.s16x2", "b32, b32, b32"],
+["add.u16x2", "b32, b32, b32"],
+],
+},
+}},
+{statement: "<opcode> result, a, b;", inputs: ["a", "b"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Returns the bitwise and of `a` and `b`.": {
+ANY: [
+["and.b16", "b16, b16, b16"],
+["and.b32", "b32, b32, b32"],
+["and.b64", "b64, b64, b64"],
+["and.pred", "pred, pred, pred"],
+],
+},
+}},
+{statement: "<opcode> result, value, start, width;", inputs: ["value", "start: u32", "width: u32"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Returns `width` bits of `value` from bit `start`, extended with their sign. The field ends where `value` does. PTX allows 0 to 255 for `start` and `width`.": {
+ANY: [
+["bfe.s32", "s32, s32"],
+["bfe.s64", "s64, s64"],
+],
+},
+"Returns `width` bits of `value` from bit `start`, extended with zeros. The field ends where `value` does. PTX allows 0 to 255 for `start` and `width`.": {
+ANY: [
+["bfe.u32", "u32, u32"],
+["bfe.u64", "u64, u64"],
+],
+},
+}},
+{statement: "<opcode> result, field, value, start, width;", inputs: ["field", "value", "start: u32", "width: u32"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Returns `value` with the low `width` bits of `field` put in at bit `start`, as far as they fit. PTX allows 0 to 255 for `start` and `width`.": {
+ANY: [
+["bfi.b32", "b32, b32, b32"],
+["bfi.b64", "b64, b64, b64"],
+],
+},
+}},
+{statement: "<opcode> result, value;", inputs: ["value"], outputs: ["result: u32"], effects: [], isSafe: true, docs: {
+"Returns the left shift that moves to the top the highest bit of `value` that differs from its sign, or all ones if there is none.": {
+ANY: [
+["bfind.shiftamt.s32", "s32",
+ {llvm: "llvm.nvvm.flo.s", signature: ".i32(i32 %value, i1 1) -> i32"}],
+["bfind.shiftamt.s64", "s64",
+ {llvm: "llvm.nvvm.flo.s", signature: ".i64(i64 %value, i1 1) -> i32"}],
+],
+},
+"Returns the left shift that moves to the top the highest bit of `value` that is set, or all ones if there is none.": {
+ANY: [
+["bfind.shiftamt.u32", "u32",
+ {llvm: "llvm.nvvm.flo.u", signature: ".i32(i32 %value, i1 1) -> i32"}],
+["bfind.shiftamt.u64", "u64",
+ {llvm: "llvm.nvvm.flo.u", signature: ".i64(i64 %value, i1 1) -> i32"}],
+],
+},
+"Returns the position of the highest bit of `value` that differs from its sign, or all ones if there is none.": {
+ANY: [
+["bfind.s32", "s32",
+ {llvm: "llvm.nvvm.flo.s", signature: ".i32(i32 %value, i1 0) -> i32"}],
+["bfind.s64", "s64",
+ {llvm: "llvm.nvvm.flo.s", signature: ".i64(i64 %value, i1 0) -> i32"}],
+],
+},
+"Returns the position of the highest bit of `value` that is set, or all ones if there is none.": {
+ANY: [
+["bfind.u32", "u32",
+ {llvm: "llvm.nvvm.flo.u", signature: ".i32(i32 %value, i1 0) -> i32"}],
+["bfind.u64", "u64",
+ {llvm: "llvm.nvvm.flo.u", signature: ".i64(i64 %value, i1 0) -> i32"}],
+],
+},
+}},
+{statement: "<opcode> mask, start, width;", inputs: ["start: u32", "width: u32"], outputs: ["mask: b32"], effects: [], isSafe: true, docs: {
+"Returns a mask of `width` bits from bit `start`. Both are capped at 32.": {
+SM70_PTX76: [
+["bmsk.clamp.b32", "",
+ {llvm: "llvm.nvvm.bmsk.clamp", signature: "(i32 %start, i32 %width) -> i32"}],
+],
+},
+"Returns a mask of `width` bits from bit `start`. Both are taken modulo 32.": {
+SM70_PTX76: [
+["bmsk.wrap.b32", "",
+ {llvm: "llvm.nvvm.bmsk.wrap", signature: "(i32 %start, i32 %width) -> i32"}],
+],
+},
+}},
+{statement: "<opcode> result, value;", inputs: ["value"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Returns the bits of `value` in reverse order.": {
+ANY: [
+["brev.b32", "b32, b32"],
+["brev.b64", "b64, b64"],
+],
+},
+}},
+{statement: "<opcode> result, value;", inputs: ["value"], outputs: ["result: u32"], effects: [], isSafe: true, docs: {
+"Returns the count of leading zeros in `value`.": {
+ANY: [
+["clz.b32", "b32"],
+["clz.b64", "b64"],
+],
+},
+}},
+{statement: "<opcode> result, a;", inputs: ["a"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Returns 1 if `a` is zero, and 0 otherwise.": {
+ANY: [
+["cnot.b16", "b16, b16"],
+["cnot.b32", "b32, b32"],
+["cnot.b64", "b64, b64"],
+],
+},
+}},
+{statement: "<opcode> result, a, b;", inputs: ["a", "b"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Returns the quotient of `a` / `b`. Division by zero gives an unspecified value.": {
+ANY: [
+["div.u32", "u32, u32, u32"],
+["div.u64", "u64, u64, u64"],
+],
+},
+"Returns the quotient of `a` / `b`. PTX leaves it to the GPU how negative numbers are rounded. Division by zero gives an unspecified value.": {
+ANY: [
+["div.s32", "s32, s32, s32"],
+["div.s64", "s64, s64, s64"],
+],
+},
+}},
+{statement: "<opcode> result, a, b, c;", inputs: ["a: b32", "b: b32", "c"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Returns `c` plus the dot product of the halves of `a` and the lower two bytes of `b`.": {
+SM61_PTX50: [
+["dp2a.lo.s32.s32", "s32, s32",
+ {llvm: "llvm.nvvm.idp2a.s.s", signature: "(i32 %a, i32 %b, i1 0, i32 %c) -> i32"}],
+["dp2a.lo.s32.u32", "s32, s32",
+ {llvm: "llvm.nvvm.idp2a.s.u", signature: "(i32 %a, i32 %b, i1 0, i32 %c) -> i32"}],
+["dp2a.lo.u32.s32", "s32, s32",
+ {llvm: "llvm.nvvm.idp2a.u.s", signature: "(i32 %a, i32 %b, i1 0, i32 %c) -> i32"}],
+["dp2a.lo.u32.u32", "u32, u32",
+ {llvm: "llvm.nvvm.idp2a.u.u", signature: "(i32 %a, i32 %b, i1 0, i32 %c) -> i32"}],
+],
+},
+"Returns `c` plus the dot product of the halves of `a` and the upper two bytes of `b`.": {
+SM61_PTX50: [
+["dp2a.hi.s32.s32", "s32, s32",
+ {llvm: "llvm.nvvm.idp2a.s.s", signature: "(i32 %a, i32 %b, i1 1, i32 %c) -> i32"}],
+["dp2a.hi.s32.u32", "s32, s32",
+ {llvm: "llvm.nvvm.idp2a.s.u", signature: "(i32 %a, i32 %b, i1 1, i32 %c) -> i32"}],
+["dp2a.hi.u32.s32", "s32, s32",
+ {llvm: "llvm.nvvm.idp2a.u.s", signature: "(i32 %a, i32 %b, i1 1, i32 %c) -> i32"}],
+["dp2a.hi.u32.u32", "u32, u32",
+ {llvm: "llvm.nvvm.idp2a.u.u", signature: "(i32 %a, i32 %b, i1 1, i32 %c) -> i32"}],
+],
+},
+}},
+{statement: "<opcode> result, a, b, c;", inputs: ["a: b32", "b: b32", "c"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Returns `c` plus the dot product of the four bytes of `a` and of `b`.": {
+SM61_PTX50: [
+["dp4a.s32.s32", "s32, s32",
+ {llvm: "llvm.nvvm.idp4a.s.s", signature: "(i32 %a, i32 %b, i32 %c) -> i32"}],
+["dp4a.s32.u32", "s32, s32",
+ {llvm: "llvm.nvvm.idp4a.s.u", signature: "(i32 %a, i32 %b, i32 %c) -> i32"}],
+["dp4a.u32.s32", "s32, s32",
+ {llvm: "llvm.nvvm.idp4a.u.s", signature: "(i32 %a, i32 %b, i32 %c) -> i32"}],
+["dp4a.u32.u32", "u32, u32",
+ {llvm: "llvm.nvvm.idp4a.u.u", signature: "(i32 %a, i32 %b, i32 %c) -> i32"}],
+],
+},
+}},
+{statement: "<opcode> position, mask, base, offset;", inputs: ["mask: b32", "base: u32", "offset: s32"], outputs: ["position: u32"], effects: [], safety: "`base` must be at most 31.", docs: {
+"Returns the position of the `offset`th set bit of `mask` from bit `base`, downward if negative, or all ones if there is none. An `offset` of 0 looks at bit `base` alone.": {
+SM30_PTX60: [
+["fns.b32", "",
+ {llvm: "llvm.nvvm.fns", signature: "(i32 %mask, i32 %base, i32 %offset) -> i32"},
+ {clang: "__nvvm_fns", signature: "unsigned int __nvvm_fns(unsigned int, unsigned int, int)"}],
+],
+},
+}},
+{statement: "<opcode> result, a, b, c, table;", inputs: ["a: b32", "b: b32", "c: b32", "table: const u32 in 0..=255"], outputs: ["result: b32"], effects: [], isSafe: true, docs: {
+"Returns the bitwise function of `a`, `b` and `c` whose truth `table` is its value for 0xf0, 0xcc and 0xaa.": {
+SM50_PTX43: [
+["lop3.b32", ""],
+],
+},
+}},
+{statement: "<opcode> result|holds, a, b, c, table, condition;", inputs: ["a: b32", "b: b32", "c: b32", "table: const u32 in 0..=255", "condition: pred"], outputs: ["result: b32", "holds: pred"], effects: [], isSafe: true, docs: {
+"Returns the bitwise function of `a`, `b` and `c` whose truth `table` is its value for 0xf0, 0xcc and 0xaa. `holds` says whether that is not zero and `condition` is true.": {
+SM70_PTX82: [
+["lop3.and.b32", ""],
+],
+},
+"Returns the bitwise function of `a`, `b` and `c` whose truth `table` is its value for 0xf0, 0xcc and 0xaa. `holds` says whether that is not zero or `condition` is true.": {
+SM70_PTX82: [
+["lop3.or.b32", ""],
+],
+},
+}},
+{statement: "<opcode> result, a, b, c;", inputs: ["a", "b", "c"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Returns `c` plus the lower half of `a` × `b`.": {
+ANY: [
+["mad.lo.s16", "s16, s16, s16, s16"],
+["mad.lo.s32", "s32, s32, s32, s32"],
+["mad.lo.s64", "s64, s64, s64, s64"],
+["mad.lo.u16", "u16, u16, u16, u16"],
+["mad.lo.u32", "u32, u32, u32, u32"],
+["mad.lo.u64", "u64, u64, u64, u64"],
+],
+},
+"Returns `c` plus the upper half of `a` × `b`.": {
+ANY: [
+["mad.hi.s16", "s16, s16, s16, s16"],
+["mad.hi.s32", "s32, s32, s32, s32"],
+["mad.hi.s64", "s64, s64, s64, s64"],
+["mad.hi.u16", "u16, u16, u16, u16"],
+["mad.hi.u32", "u32, u32, u32, u32"],
+["mad.hi.u64", "u64, u64, u64, u64"],
+],
+},
+"Returns `c` plus the upper half of `a` × `b`. A result out of range is clamped.": {
+ANY: [
+["mad.hi.sat.s32", "s32, s32, s32, s32"],
+],
+},
+"Returns `c` plus the whole product `a` × `b`.": {
+ANY: [
+["mad.wide.s16", "s32, s16, s16, s32"],
+["mad.wide.s32", "s64, s32, s32, s64"],
+["mad.wide.u16", "u32, u16, u16, u32"],
+["mad.wide.u32", "u64, u32, u32, u64"],
+],
+},
+}},
+{statement: "<opcode> result, a, b, c;", inputs: ["a", "b", "c"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Returns `c` plus bits 0 to 31 of the product of the low 24 bits of `a` and `b`.": {
+ANY: [
+["mad24.lo.s32", "s32, s32, s32, s32"],
+["mad24.lo.u32", "u32, u32, u32, u32"],
+],
+},
+}},
+{statement: "<opcode> result, a, b;", inputs: ["a", "b"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Returns the maximum of `a` and `b`.": {
+ANY: [
+["max.s16", "s16, s16, s16",
+ {llvm: "llvm.smax", signature: ".i16(i16 %a, i16 %b) -> i16"}],
+["max.s32", "s32, s32, s32",
+ {llvm: "llvm.smax", signature: ".i32(i32 %a, i32 %b) -> i32"}],
+["max.s64", "s64, s64, s64",
+ {llvm: "llvm.smax", signature: ".i64(i64 %a, i64 %b) -> i64"}],
+["max.u16", "u16, u16, u16",
+ {llvm: "llvm.umax", signature: ".i16(i16 %a, i16 %b) -> i16"}],
+["max.u32", "u32, u32, u32",
+ {llvm: "llvm.umax", signature: ".i32(i32 %a, i32 %b) -> i32"}],
+["max.u64", "u64, u64, u64",
+ {llvm: "llvm.umax", signature: ".i64(i64 %a, i64 %b) -> i64"}],
+],
+},
+"Returns the maximum of `a` and `b`. A negative result becomes zero.": {
+SM90_PTX80: [
+["max.relu.s32", "s32, s32, s32"],
+],
+},
+"Returns the maximum of `a` and `b`. A negative result becomes zero. It works on both halves.": {
+SM90_PTX80: [
+["max.relu.s16x2", "b32, b32, b32"],
+],
+},
+"Returns the maximum of `a` and `b`. It works on both halves.": {
+SM90_PTX80: [
+["max.s16x2", "b32, b32, b32"],
+["max.u16x2", "b32, b32, b32"],
+],
+},
+}},
+{statement: "<opcode> result, a, b;", inputs: ["a", "b"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Returns the minimum of `a` and `b`.": {
+ANY: [
+["min.s16", "s16, s16, s16",
+ {llvm: "llvm.smin", signature: ".i16(i16 %a, i16 %b) -> i16"}],
+["min.s32", "s32, s32, s32",
+ {llvm: "llvm.smin", signature: ".i32(i32 %a, i32 %b) -> i32"}],
+["min.s64", "s64, s64, s64",
+ {llvm: "llvm.smin", signature: ".i64(i64 %a, i64 %b) -> i64"}],
+["min.u16", "u16, u16, u16",
+ {llvm: "llvm.umin", signature: ".i16(i16 %a, i16 %b) -> i16"}],
+["min.u32", "u32, u32, u32",
+ {llvm: "llvm.umin", signature: ".i32(i32 %a, i32 %b) -> i32"}],
+["min.u64", "u64, u64, u64",
+ {llvm: "llvm.umin", signature: ".i64(i64 %a, i64 %b) -> i64"}],
+],
+},
+"Returns the minimum of `a` and `b`. A negative result becomes zero.": {
+SM90_PTX80: [
+["min.relu.s32", "s32, s32, s32"],
+],
+},
+"Returns the minimum of `a` and `b`. A negative result becomes zero. It works on both halves.": {
+SM90_PTX80: [
+["min.relu.s16x2", "b32, b32, b32"],
+],
+},
+"Returns the minimum of `a` and `b`. It works on both halves.": {
+SM90_PTX80: [
+["min.s16x2", "b32, b32, b32"],
+["min.u16x2", "b32, b32, b32"],
+],
+},
+}},
+{statement: "<opcode> result, a, b;", inputs: ["a", "b"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Returns the lower half of `a` × `b`.": {
+ANY: [
+["mul.lo.s16", "s16, s16, s16"],
+["mul.lo.s32", "s32, s32, s32"],
+["mul.lo.s64", "s64, s64, s64"],
+["mul.lo.u16", "u16, u16, u16"],
+["mul.lo.u32", "u32, u32, u32"],
+["mul.lo.u64", "u64, u64, u64"],
+],
+},
+"Returns the upper half of `a` × `b`.": {
+ANY: [
+["mul.hi.s16", "s16, s16, s16",
+ {llvm: "llvm.nvvm.mulhi.s", signature: "(i16 %a, i16 %b) -> i16"}],
+["mul.hi.s32", "s32, s32, s32",
+ {llvm: "llvm.nvvm.mulhi.i", signature: "(i32 %a, i32 %b) -> i32"},
+ {clang: "__nvvm_mulhi_i", signature: "int __nvvm_mulhi_i(int, int)"}],
+["mul.hi.s64", "s64, s64, s64",
+ {llvm: "llvm.nvvm.mulhi.ll", signature: "(i64 %a, i64 %b) -> i64"},
+ {clang: "__nvvm_mulhi_ll", signature: "long long int __nvvm_mulhi_ll(long long int, long long int)"}],
+["mul.hi.u16", "u16, u16, u16",
+ {llvm: "llvm.nvvm.mulhi.us", signature: "(i16 %a, i16 %b) -> i16"}],
+["mul.hi.u32", "u32, u32, u32",
+ {llvm: "llvm.nvvm.mulhi.ui", signature: "(i32 %a, i32 %b) -> i32"},
+ {clang: "__nvvm_mulhi_ui", signature: "unsigned int __nvvm_mulhi_ui(unsigned int, unsigned int)"}],
+["mul.hi.u64", "u64, u64, u64",
+ {llvm: "llvm.nvvm.mulhi.ull", signature: "(i64 %a, i64 %b) -> i64"},
+ {clang: "__nvvm_mulhi_ull", signature: "unsigned long long int __nvvm_mulhi_ull(unsigned long long int, unsigned long long int)"}],
+],
+},
+"Returns the whole product `a` × `b`.": {
+ANY: [
+["mul.wide.s16", "s32, s16, s16"],
+["mul.wide.s32", "s64, s32, s32"],
+["mul.wide.u16", "u32, u16, u16"],
+["mul.wide.u32", "u64, u32, u32"],
+],
+},
+}},
+{statement: "<opcode> result, a, b;", inputs: ["a", "b"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Returns bits 0 to 31 of the product of the low 24 bits of `a` and `b`.": {
+ANY: [
+["mul24.lo.s32", "s32, s32, s32",
+ {llvm: "llvm.nvvm.mul24.i", signature: "(i32 %a, i32 %b) -> i32"},
+ {clang: "__nvvm_mul24_i", signature: "int __nvvm_mul24_i(int, int)"}],
+["mul24.lo.u32", "u32, u32, u32",
+ {llvm: "llvm.nvvm.mul24.ui", signature: "(i32 %a, i32 %b) -> i32"},
+ {clang: "__nvvm_mul24_ui", signature: "unsigned int __nvvm_mul24_ui(unsigned int, unsigned int)"}],
+],
+},
+"Returns bits 16 to 47 of the product of the low 24 bits of `a` and `b`.": {
+ANY: [
+["mul24.hi.s32", "s32, s32, s32"],
+["mul24.hi.u32", "u32, u32, u32"],
+],
+},
+}},
+{statement: "<opcode> result, a;", inputs: ["a"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Returns −`a`.": {
+ANY: [
+["neg.s16", "s16, s16"],
+["neg.s32", "s32, s32"],
+["neg.s64", "s64, s64"],
+],
+},
+}},
+{statement: "<opcode> result, a;", inputs: ["a"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Returns `a` with each bit inverted.": {
+ANY: [
+["not.b16", "b16, b16"],
+["not.b32", "b32, b32"],
+["not.b64", "b64, b64"],
+["not.pred", "pred, pred"],
+],
+},
+}},
+{statement: "<opcode> result, a, b;", inputs: ["a", "b"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Returns the bitwise or of `a` and `b`.": {
+ANY: [
+["or.b16", "b16, b16, b16"],
+["or.b32", "b32, b32, b32"],
+["or.b64", "b64, b64, b64"],
+["or.pred", "pred, pred, pred"],
+],
+},
+}},
+{statement: "<opcode> result, value;", inputs: ["value"], outputs: ["result: u32"], effects: [], isSafe: true, docs: {
+"Returns the population count of `value`: the number of its set bits.": {
+ANY: [
+["popc.b32", "b32"],
+["popc.b64", "b64"],
+],
+},
+}},
+{statement: "<opcode> result, low, high, selector;", inputs: ["low: b32", "high: b32", "selector: u32"], outputs: ["result: b32"], effects: [], isSafe: true, docs: {
+"Picks four bytes out of `low` and `high`: each as one of the four low hexadecimal digits of `selector` says. A digit from 8 on spreads the sign of that byte.": {
+ANY: [
+["prmt.b32", "",
+ {llvm: "llvm.nvvm.prmt", signature: "(i32 %low, i32 %high, i32 %selector) -> i32"},
+ {clang: "__nvvm_prmt", signature: "unsigned int __nvvm_prmt(unsigned int, unsigned int, unsigned int)"}],
+],
+},
+"Picks four bytes out of `low` and `high`: each in its place, with the one that the two low bits of `selector` number also in all higher places.": {
+ANY: [
+["prmt.b32.ecr", ""],
+],
+},
+"Picks four bytes out of `low` and `high`: each in its place, with the one that the two low bits of `selector` number also in all lower places.": {
+ANY: [
+["prmt.b32.ecl", ""],
+],
+},
+"Picks four bytes out of `low` and `high`: the byte that the two low bits of `selector` number, and the three above it.": {
+ANY: [
+["prmt.b32.f4e", "",
+ {llvm: "llvm.nvvm.prmt.f4e", signature: "(i32 %low, i32 %high, i32 %selector) -> i32"}],
+],
+},
+"Picks four bytes out of `low` and `high`: the byte that the two low bits of `selector` number, and the three below it, where byte 7 comes below byte 0.": {
+ANY: [
+["prmt.b32.b4e", "",
+ {llvm: "llvm.nvvm.prmt.b4e", signature: "(i32 %low, i32 %high, i32 %selector) -> i32"}],
+],
+},
+"Picks four bytes out of `low` and `high`: the byte that the two low bits of `selector` number, four times.": {
+ANY: [
+["prmt.b32.rc8", ""],
+],
+},
+"Picks four bytes out of `low` and `high`: the half that the low bit of `selector` numbers, twice.": {
+ANY: [
+["prmt.b32.rc16", ""],
+],
+},
+}},
+{statement: "<opcode> result, low, 0, selector;", inputs: ["low: b32", "selector: u32"], outputs: ["result: b32"], effects: [], isSafe: true, suffix: "_low", docs: {
+"Picks four bytes out of `low`: each in its place, with the one that the two low bits of `selector` number also in all higher places.": {
+ANY: [
+["prmt.b32.ecr", "",
+ {llvm: "llvm.nvvm.prmt.ecr", signature: "(i32 %low, i32 %selector) -> i32"}],
+],
+},
+"Picks four bytes out of `low`: each in its place, with the one that the two low bits of `selector` number also in all lower places.": {
+ANY: [
+["prmt.b32.ecl", "",
+ {llvm: "llvm.nvvm.prmt.ecl", signature: "(i32 %low, i32 %selector) -> i32"}],
+],
+},
+"Picks four bytes out of `low`: the byte that the two low bits of `selector` number, four times.": {
+ANY: [
+["prmt.b32.rc8", "",
+ {llvm: "llvm.nvvm.prmt.rc8", signature: "(i32 %low, i32 %selector) -> i32"}],
+],
+},
+"Picks four bytes out of `low`: the half that the low bit of `selector` numbers, twice.": {
+ANY: [
+["prmt.b32.rc16", "",
+ {llvm: "llvm.nvvm.prmt.rc16", signature: "(i32 %low, i32 %selector) -> i32"}],
+],
+},
+}},
+{statement: "<opcode> result, a, b;", inputs: ["a", "b"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Returns the remainder of `a` / `b`. Division by zero gives an unspecified value.": {
+ANY: [
+["rem.u32", "u32, u32, u32"],
+["rem.u64", "u64, u64, u64"],
+],
+},
+"Returns the remainder of `a` / `b`. PTX leaves it to the GPU how negative numbers are rounded. Division by zero gives an unspecified value.": {
+ANY: [
+["rem.s32", "s32, s32, s32"],
+["rem.s64", "s64, s64, s64"],
+],
+},
+}},
+{statement: "<opcode> result, a, b, c;", inputs: ["a", "b", "c"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Returns `c` plus the distance between `a` and `b`.": {
+ANY: [
+["sad.s16", "s16, s16, s16, s16",
+ {llvm: "llvm.nvvm.sad.s", signature: "(i16 %a, i16 %b, i16 %c) -> i16"}],
+["sad.s32", "s32, s32, s32, s32",
+ {llvm: "llvm.nvvm.sad.i", signature: "(i32 %a, i32 %b, i32 %c) -> i32"},
+ {clang: "__nvvm_sad_i", signature: "int __nvvm_sad_i(int, int, int)"}],
+["sad.s64", "s64, s64, s64, s64",
+ {llvm: "llvm.nvvm.sad.ll", signature: "(i64 %a, i64 %b, i64 %c) -> i64"}],
+["sad.u16", "u16, u16, u16, u16",
+ {llvm: "llvm.nvvm.sad.us", signature: "(i16 %a, i16 %b, i16 %c) -> i16"}],
+["sad.u32", "u32, u32, u32, u32",
+ {llvm: "llvm.nvvm.sad.ui", signature: "(i32 %a, i32 %b, i32 %c) -> i32"},
+ {clang: "__nvvm_sad_ui", signature: "unsigned int __nvvm_sad_ui(unsigned int, unsigned int, unsigned int)"}],
+["sad.u64", "u64, u64, u64, u64",
+ {llvm: "llvm.nvvm.sad.ull", signature: "(i64 %a, i64 %b, i64 %c) -> i64"}],
+],
+},
+}},
+{statement: "<opcode> result, low, high, bits;", inputs: ["low: b32", "high: b32", "bits: u32"], outputs: ["result: b32"], effects: [], isSafe: true, docs: {
+"Shifts the 64 bits of `high` and `low` left, and returns the upper half. `bits` is capped at 32.": {
+SM32: [
+["shf.l.clamp.b32", "",
+ {llvm: "llvm.nvvm.fshl.clamp", signature: ".i32(i32 %high, i32 %low, i32 %bits) -> i32"}],
+],
+},
+"Shifts the 64 bits of `high` and `low` left, and returns the upper half. `bits` is taken modulo 32.": {
+SM32: [
+["shf.l.wrap.b32", ""],
+],
+},
+"Shifts the 64 bits of `high` and `low` right, and returns the lower half. `bits` is capped at 32.": {
+SM32: [
+["shf.r.clamp.b32", "",
+ {llvm: "llvm.nvvm.fshr.clamp", signature: ".i32(i32 %high, i32 %low, i32 %bits) -> i32"}],
+],
+},
+"Shifts the 64 bits of `high` and `low` right, and returns the lower half. `bits` is taken modulo 32.": {
+SM32: [
+["shf.r.wrap.b32", ""],
+],
+},
+}},
+{statement: "<opcode> result, value, bits;", inputs: ["value", "bits: u32"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Shifts `value` left. A count of `bits` above its width counts as that width.": {
+ANY: [
+["shl.b16", "b16, b16"],
+["shl.b32", "b32, b32"],
+["shl.b64", "b64, b64"],
+],
+},
+}},
+{statement: "<opcode> result, value, bits;", inputs: ["value", "bits: u32"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Shifts `value` right, filling with its sign. A count of `bits` above its width counts as that width.": {
+ANY: [
+["shr.s16", "s16, s16"],
+["shr.s32", "s32, s32"],
+["shr.s64", "s64, s64"],
+],
+},
+"Shifts `value` right, filling with zeros. A count of `bits` above its width counts as that width.": {
+ANY: [
+["shr.b16", "b16, b16"],
+["shr.b32", "b32, b32"],
+["shr.b64", "b64, b64"],
+["shr.u16", "u16, u16"],
+["shr.u32", "u32, u32"],
+["shr.u64", "u64, u64"],
+],
+},
+}},
+{statement: "<opcode> result, a, b;", inputs: ["a", "b"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Returns `a` − `b`.": {
+ANY: [
+["sub.s16", "s16, s16, s16"],
+["sub.s32", "s32, s32, s32"],
+["sub.s64", "s64, s64, s64"],
+["sub.u16", "u16, u16, u16"],
+["sub.u32", "u32, u32, u32"],
+["sub.u64", "u64, u64, u64"],
+],
+},
+"Returns `a` − `b`. A result out of range is clamped.": {
+ANY: [
+["sub.sat.s32", "s32, s32, s32"],
+],
+},
+}},
+{statement: "<opcode> result, value, bits;", inputs: ["value", "bits: u32"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Extends the low `bits` bits of `value` with their sign. `bits` is capped at 32, and 0 gives 0.": {
+SM70_PTX76: [
+["szext.clamp.s32", "s32, s32",
+ {llvm: "llvm.nvvm.sext.clamp", signature: "(i32 %value, i32 %bits) -> i32"}],
+],
+},
+"Extends the low `bits` bits of `value` with their sign. `bits` is taken modulo 32, and 0 gives 0.": {
+SM70_PTX76: [
+["szext.wrap.s32", "s32, s32",
+ {llvm: "llvm.nvvm.sext.wrap", signature: "(i32 %value, i32 %bits) -> i32"}],
+],
+},
+"Extends the low `bits` bits of `value` with zeros. `bits` is capped at 32, and 0 gives 0.": {
+SM70_PTX76: [
+["szext.clamp.u32", "u32, u32",
+ {llvm: "llvm.nvvm.zext.clamp", signature: "(i32 %value, i32 %bits) -> i32"}],
+],
+},
+"Extends the low `bits` bits of `value` with zeros. `bits` is taken modulo 32, and 0 gives 0.": {
+SM70_PTX76: [
+["szext.wrap.u32", "u32, u32",
+ {llvm: "llvm.nvvm.zext.wrap", signature: "(i32 %value, i32 %bits) -> i32"}],
+],
+},
+}},
+{statement: "<opcode> result, a, b;", inputs: ["a", "b"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Returns the bitwise exclusive or of `a` and `b`.": {
+ANY: [
+["xor.b16", "b16, b16, b16"],
+["xor.b32", "b32, b32, b32"],
+["xor.b64", "b64, b64, b64"],
+["xor.pred", "pred, pred, pred"],
+],
+},
+}},
+],
+upstream: [
+{llvm: "llvm.nvvm.max.i", signature: "", status: "retired", doc: "The maximum of two integers, for which LLVM now has a generic intrinsic.", remark: "Use llvm.smax.i32."},
+{llvm: "llvm.nvvm.max.ll", signature: "", status: "retired", doc: "The maximum of two integers, for which LLVM now has a generic intrinsic.", remark: "Use llvm.smax.i64."},
+{llvm: "llvm.nvvm.max.ui", signature: "", status: "retired", doc: "The maximum of two integers, for which LLVM now has a generic intrinsic.", remark: "Use llvm.umax.i32."},
+{llvm: "llvm.nvvm.max.ull", signature: "", status: "retired", doc: "The maximum of two integers, for which LLVM now has a generic intrinsic.", remark: "Use llvm.umax.i64."},
+{llvm: "llvm.nvvm.min.i", signature: "", status: "retired", doc: "The minimum of two integers, for which LLVM now has a generic intrinsic.", remark: "Use llvm.smin.i32."},
+{llvm: "llvm.nvvm.min.ll", signature: "", status: "retired", doc: "The minimum of two integers, for which LLVM now has a generic intrinsic.", remark: "Use llvm.smin.i64."},
+{llvm: "llvm.nvvm.min.ui", signature: "", status: "retired", doc: "The minimum of two integers, for which LLVM now has a generic intrinsic.", remark: "Use llvm.umin.i32."},
+{llvm: "llvm.nvvm.min.ull", signature: "", status: "retired", doc: "The minimum of two integers, for which LLVM now has a generic intrinsic.", remark: "Use llvm.umin.i64."},
+{llvm: "llvm.nvvm.rotate.b32", signature: "", status: "retired", doc: "Rotates an integer left.", remark: "Use llvm.fshl.i32."},
+{llvm: "llvm.nvvm.rotate.b64", signature: "", status: "retired", doc: "Rotates an integer left.", remark: "Use llvm.fshl.i64."},
+{llvm: "llvm.nvvm.rotate.right.b64", signature: "", status: "retired", doc: "Rotates an integer right.", remark: "Use llvm.fshr.i64."},
+{llvm: "llvm.nvvm.swap.lo.hi.b64", signature: "", status: "retired", doc: "Rotates an integer by 32 bits.", remark: "Use llvm.fshl.i64."},
+],
+enumerators: {
+},
+cuda: {
+"__brev(value)": ["brev_b32"],
+"__brevll(value)": ["brev_b64"],
+"__byte_perm(low, high, selector)": ["prmt_b32"],
+"__clz(value)": ["clz_b32"],
+"__clzll(value)": ["clz_b64"],
+"__dp2a_hi(int(a), int(b), c)": ["dp2a_hi_s32_s32"],
+"__dp2a_hi(unsigned(a), unsigned(b), c)": ["dp2a_hi_u32_u32"],
+"__dp2a_lo(int(a), int(b), c)": ["dp2a_lo_s32_s32"],
+"__dp2a_lo(unsigned(a), unsigned(b), c)": ["dp2a_lo_u32_u32"],
+"__dp4a(int(a), int(b), c)": ["dp4a_s32_s32"],
+"__dp4a(unsigned(a), unsigned(b), c)": ["dp4a_u32_u32"],
+"__fns(mask, base, offset)": ["fns_b32"],
+"__funnelshift_l(low, high, bits)": ["shf_l_wrap_b32"],
+"__funnelshift_lc(low, high, bits)": ["shf_l_clamp_b32"],
+"__funnelshift_r(low, high, bits)": ["shf_r_wrap_b32"],
+"__funnelshift_rc(low, high, bits)": ["shf_r_clamp_b32"],
+"__mul64hi(a, b)": ["mul_hi_s64"],
+"__mulhi(a, b)": ["mul_hi_s32"],
+"__popc(value)": ["popc_b32"],
+"__popcll(value)": ["popc_b64"],
+"__sad(a, b, c)": ["sad_s32"],
+"__umul64hi(a, b)": ["mul_hi_u64"],
+"__umulhi(a, b)": ["mul_hi_u32"],
+"__usad(a, b, c)": ["sad_u32"],
+"__vadd2(a, b)": ["add_u16x2"],
+"__vimax_s16x2_relu(a, b)": ["max_relu_s16x2"],
+"__vimax_s32_relu(a, b)": ["max_relu_s32"],
+"__vimin_s16x2_relu(a, b)": ["min_relu_s16x2"],
+"__vimin_s32_relu(a, b)": ["min_relu_s32"],
+"__vmaxs2(a, b)": ["max_s16x2"],
+"__vmaxu2(a, b)": ["max_u16x2"],
+"__vmins2(a, b)": ["min_s16x2"],
+"__vminu2(a, b)": ["min_u16x2"],
+},
 });

@@ -2,1275 +2,1255 @@
 addFamily({
 name: "ld",
 doc: "Loads. One that is not `volatile`, `relaxed` or `acquire` is weak: ptxas may merge it with another or delete it, even with `cg` or `cv`, so it cannot wait for another thread's store. Eviction priorities and prefetch sizes are only hints.",
-respelt: [["L1::evict_first", "L1_evict_first"], ["L1::evict_last", "L1_evict_last"], ["L1::no_allocate", "L1_no_allocate"], ["L2::128B", "L2_128B"], ["L2::256B", "L2_256B"], ["L2::cache_hint", "L2_cache_hint"], ["if", "if_"], ["shared::cluster", "shared_cluster"], ["shared::cta", "shared_cta"], ["volatile", "volatile_"]],
-texts: {
-"0xY":"rJ3",
-"1AW":"KV3",
-"1Rg":"2jT",
-"1na":"MY3.7RX.7Sz.eQh",
-"2A3":"lrI.7RX.-.eQh",
-"2EJ":"uU1",
-"2FQ":"79Y",
-"2tt":"pOP",
-"334":"Vuk",
-"3It":"f7E.Hg1.nfJ",
-"3Ws":"Loads the value at `addr` as a volatile access.",
-"3yv":"Loads each element at `addr`, caching at all levels.",
-"4Rk":"rPm",
-"4mg":"f7E.KjK.zpo",
-"6CF":"SM90_PTX83",
-"6Ux":"neV",
-"7OZ":"dtL",
-"7Qq":"7do",
-"7RX":"read",
-"7Sz":"`addr` must point into global or shared memory.",
-"7mj":"IZ3",
-"8E1":"0G8",
-"8jL":"MY3.CG1.-.eQh",
-"8rR":"f7E.6jA.sVM",
-"97j":"6tR",
-"9KV":"SM80_PTX74",
-"A2l":"2nW",
-"Ax0":"Y4T",
-"B6R":"f7E.teq.jgc",
-"BIc":"Loads the value at `addr` atomically within the scope.",
-"Bc0":"4Ys",
-"Bly":"be7",
-"C8B":"jSb",
-"CAi":"f7E.Ecq.YWV",
-"CCG":"2ut",
-"CG1":"read, orders",
-"CTQ":"f7E.o39.9WJ",
-"CcG":"bVY",
-"Ckd":"rvM",
-"CzI":"f7E.Dn9.KV3",
-"DXH":"Nxn",
-"DbL":"f7E.RU5.pxj",
-"DbO":"RbL",
-"F1G":"be7.xq9",
-"FN0":"AQ4",
-"FZQ":"9WJ.xq9",
-"FZs":"PcW",
-"G5m":"TdO",
-"Gbh":"f7E.MBg.JE4",
-"H3I":"sVM",
-"HOS":"JOE",
-"HYc":"f7E.0Hk.HBY",
-"HwY":"YWV",
-"IDR":"JE4",
-"Io9":"f7E.Bcg.Wz0",
-"JLu":"f7E.KjK.3hQ",
-"JYU":"Zlv",
-"JwN":"Cr1",
-"Kiy":"TMf",
-"Krk":"Mhf",
-"LA9":"Loads each element at `addr`.",
-"LJu":"z1y",
-"LT1":"cuP",
-"LY6":"f7E.TKB.uU1",
-"Lju":"n46",
-"MY3":"<opcode> value, [addr];",
-"NH2":"pxj",
-"NMu":"WOR",
-"NPe":"D3w",
-"Nxy":"dBh",
-"OZ9":"f7E.pqs.07P",
-"P6f":"1Ux",
-"PZD":"CfU.xq9",
-"PkP":"xcw",
-"PlD":"f7E.fqW.4Ys",
-"Q8I":"SM70_PTX74",
-"QRi":"07P.xq9",
-"Qgb":"cU3",
-"QvA":"i22",
-"R4g":"WWr",
-"RBE":"3hQ",
-"RQb":"MY3.d7e.-.eQh",
-"RYF":"Loads each element at `addr`. It does nothing unless `guard` is true.",
-"SE3":"esm.7RX.-.eQh",
-"SZe":"CY3",
-"SbS":"9x2",
-"Son":"i7u",
-"SyH":"SM90_PTX78",
-"Syt":"zpo",
-"TPB":"ATM",
-"TuO":"f7E.49T.Fr3",
-"TwO":"UYX",
-"U44":"npy",
-"UAX":"Loads each element at `addr` atomically within the scope.",
-"UUo":"frw",
-"UZf":"tMV",
-"V7X":"ANY",
-"VQl":"4oU.xq9",
-"VVI":"Y6u",
-"VuP":"f7E.7pr.HdK",
-"W7j":"f7E.UsD.tMV",
-"WNC":"Loads the value at `addr`. It does nothing unless `guard` is true.",
-"WO2":"Loads the value at `addr`.",
-"WlN":"z85",
-"Wmv":"jLo",
-"XWN":"f7E.4Mw.Zlv",
-"XXj":"mnS",
-"XhA":"SM80_PTX83",
-"Xl8":"CfU",
-"XvA":"Loads the value at `addr`. `policy` steers L2 eviction.",
-"YEp":"Loads each element at `addr` atomically within the scope, before every later access.",
-"YXm":"SM70_PTX83",
-"Ysr":"HBY",
-"YuX":"f7E.Bcg.SUY",
-"ZFm":"eHg",
-"Zem":"SM70_PTX82",
-"ZhT":"Loads the value at `addr` atomically within the scope, before every later access.",
-"Zjr":"cBo",
-"aEX":"9uO",
-"aQS":"wE9",
-"amA":"Loads the value at `addr`, caching at all levels.",
-"aom":"MY3.7RX.-.eQh",
-"bBv":"GNq",
-"cF5":"uOi",
-"cQl":"5Aa",
-"cmH":"BOx",
-"d1C":"Nfj",
-"d4w":"f7E.6Jb.IZ3",
-"d7e":"read, volatile",
-"d8U":"nTB",
-"dZu":"0zD",
-"dze":"WPu",
-"eA4":"Wz0",
-"eQd":"K4j",
-"eQh":"false",
-"esm":"<opcode> value, [addr], policy;",
-"fAT":"SM75_PTX74",
-"fC1":"y4O",
-"fKn":"SM70_PTX84",
-"fYF":"jRN",
-"flR":"f7E.VpX.CfU",
-"fnE":"ma6",
-"foc":"nfJ",
-"gui":"WTX",
-"hVd":"Loads each element at `addr`, for the last time, so that its cache line need not be kept.",
-"htG":"f7E.hr9.rPm",
-"i6g":"oy5",
-"iBK":"TOF",
-"iH3":"Suw",
-"ith":"zxI",
-"jmd":"1QD",
-"kdm":"qrj",
-"kww":"Loads the value at `addr`, caching in L2 but not in L1.",
-"laz":"MY3.d7e.luF.eQh",
-"lbQ":"syn",
-"lrI":"@guard <opcode> value, [addr];",
-"luB":"yiF",
-"luF":"`addr` must not point into constant memory.",
-"m4S":"jLo.xq9",
-"m9V":"nTy",
-"mTF":"NcX",
-"msC":"kIM",
-"mtX":"f7E.dyc.i7u",
-"n8j":"MY3.CG1.7Sz.eQh",
-"nEQ":"f7E.kJu.WOR",
-"ndR":"SM75_PTX83",
-"oDF":"t3D",
-"oJU":"SUY",
-"ohG":"f7E.hr9.7do",
-"orY":"Loads each element at `addr`, as streaming data that is evicted first.",
-"p2u":"SM70_PTX60",
-"p6E":"f7E.XC8.NcX",
-"pMG":"SM100_PTX88",
-"pRz":"f7E.ELC.1QD",
-"psB":"4oU",
-"q55":"HdK",
-"qZ1":"ahz",
-"qfB":"Fr3",
-"rkg":"9WJ",
-"sU0":"Qgo",
-"szF":"rl3",
-"tBd":"f7E.e3T.4oU",
-"tWf":"f7E.kJu.Y6u",
-"tiI":"jgc",
-"tqL":"Loads each element at `addr`, asking not to use a cached copy.",
-"tso":"f7E.Bqq.be7",
-"uYg":"vbu",
-"ug0":"PTX78",
-"v5k":"Loads the value at `addr`, as streaming data that is evicted first.",
-"v8j":"jBJ",
-"vDC":"WOR.xq9",
-"vFd":"f7E.UsD.RFV",
-"vQ7":"Loads each element at `addr`, caching in L2 but not in L1.",
-"vnt":"nhb",
-"wPD":"KJl",
-"wek":"l25",
-"wjx":"Loads the value at `addr`, asking not to use a cached copy.",
-"xdX":"f7E.pqs.WWr",
-"xxe":"RFV",
-"xzN":"Loads the value at `addr` from a device that is mapped into memory: exactly once, and atomically within the scope.",
-"y2W":"07P",
-"yQN":"Loads the value at `addr`, for the last time, so that its cache line need not be kept.",
-"yW2":"Loads each element at `addr` as a volatile access.",
-"yYc":"Vtw",
-"yeG":"w1i",
-"yyR":"Loads each element at `addr`. `policy` steers L2 eviction.",
-"zqg":"GmF",
-},
 operands: {
-"07P":["addr: *const global b32 align 4","value","const uint32_t *","*const u32"],
-"0G8":["addr: *const generic [b32; 4] align 16","value","const uint32_t *","*const u32"],
-"0Hk":["value: &mut [f32; 2]","value","nvptx_f32x2 *","&mut [f32; 2]"],
-"0qp":["value: [f32; 8]","value","nvptx_f32x8 ","[f32; 8]"],
-"0zD":["addr: *const shared b8 align 1","value","const uint8_t *","*const u8"],
-"1QD":["addr: *const global f64 align 8","value","const double *","*const f64"],
-"1Uw":["value: [s32; 2]","value","nvptx_s32x2 ","[i32; 2]"],
-"1Ux":["addr: *const shared [f32; 2] align 8","value","const float *","*const f32"],
-"1zd":["value: [u16; 4]","value","nvptx_u16x4 ","[u16; 4]"],
-"2jT":["addr: *const generic b8 align 1","value","const uint8_t *","*const u8"],
-"2nW":["addr: *const global [u16; 2] align 4","value","const uint16_t *","*const u16"],
-"2ut":["addr: *const shared::cluster b32 align 4","value","const uint32_t *","*const u32"],
-"3hQ":["addr: *const shared [b32; 2] align 8","value","const uint32_t *","*const u32"],
-"49T":["value: &mut s16","value","int16_t *","&mut i16"],
-"4Mw":["value: &mut s32","value","int32_t *","&mut i32"],
-"4Ys":["addr: *const global [s32; 2] align 8","value","const int32_t *","*const i32"],
-"4oU":["addr: *const global b8 align 1","value","const uint8_t *","*const u8"],
-"5Aa":["addr: *const generic b64 align 8","value","const uint64_t *","*const u64"],
-"6Jb":["value: &mut [u64; 2]","value","nvptx_u64x2 *","&mut [u64; 2]"],
-"6jA":["value: &mut [f32; 4]","value","nvptx_f32x4 *","&mut [f32; 4]"],
-"6tR":["addr: *const generic [u64; 2] align 16","value","const uint64_t *","*const u64"],
-"79Y":["addr: *const shared [b16; 4] align 8","value","const uint16_t *","*const u16"],
-"7do":["addr: *const shared [u32; 4] align 16","value","const uint32_t *","*const u32"],
-"7pr":["value: &mut [b64; 2]","value","nvptx_b64x2 *","&mut [u64; 2]"],
-"81c":["value: [b16; 4]","value","nvptx_b16x4 ","[u16; 4]"],
-"9WJ":["addr: *const global b64 align 8","value","const uint64_t *","*const u64"],
-"9uO":["addr: *const shared::cluster f64 align 8","value","const double *","*const f64"],
-"9x2":["addr: *const shared::cta [u32; 4] align 16","value","const uint32_t *","*const u32"],
-"AQ4":["addr: *const global [b32; 8] align 32","value","const uint32_t *","*const u32"],
-"ATM":["addr: *const shared::cluster b8 align 1","value","const uint8_t *","*const u8"],
-"AuC":["value: u32","value","uint32_t ","u32"],
-"BOx":["addr: *const shared s16 align 2","value","const int16_t *","*const i16"],
-"Bcg":["value: &mut [u32; 2]","value","nvptx_u32x2 *","&mut [u32; 2]"],
-"Bhw":["value: u64","value","uint64_t ","u64"],
-"Bqq":["value: &mut b128","value","nvptx_b128 *","&mut B128"],
-"CY3":["addr: *const shared::cta [b32; 4] align 16","value","const uint32_t *","*const u32"],
-"CfU":["addr: *const global b16 align 2","value","const uint16_t *","*const u16"],
-"Cr1":["addr: *const shared u64 align 8","value","const uint64_t *","*const u64"],
-"D3w":["addr: *const generic u8 align 1","value","const uint8_t *","*const u8"],
-"D6y":["value: [u16; 2]","value","nvptx_u16x2 ","[u16; 2]"],
-"Dn9":["value: &mut f32","value","float *","&mut f32"],
-"ELC":["value: &mut f64","value","double *","&mut f64"],
-"ET2":["value: [b16; 2]","value","nvptx_b16x2 ","[u16; 2]"],
-"Ebu":["value: u16","value","uint16_t ","u16"],
-"Ecq":["value: &mut [s64; 2]","value","nvptx_s64x2 *","&mut [i64; 2]"],
-"Fr3":["addr: *const global s16 align 2","value","const int16_t *","*const i16"],
-"GNq":["addr: *const shared::cluster f32 align 4","value","const float *","*const f32"],
-"GmF":["addr: *const generic [s32; 2] align 8","value","const int32_t *","*const i32"],
-"HBY":["addr: *const global [f32; 2] align 8","value","const float *","*const f32"],
-"HTH":["value: [u32; 2]","value","nvptx_u32x2 ","[u32; 2]"],
-"HdK":["addr: *const global [b64; 2] align 16","value","const uint64_t *","*const u64"],
-"Hg1":["value: &mut u8","value","uint8_t *","&mut u8"],
-"IZ3":["addr: *const global [u64; 2] align 16","value","const uint64_t *","*const u64"],
-"JE4":["addr: *const global u16 align 2","value","const uint16_t *","*const u16"],
-"JOE":["addr: *const generic [b32; 2] align 8","value","const uint32_t *","*const u32"],
-"K4j":["addr: *const shared::cluster [f32; 4] align 16","value","const float *","*const f32"],
-"KJl":["addr: *const generic b32 align 4","value","const uint32_t *","*const u32"],
-"KV3":["addr: *const global f32 align 4","value","const float *","*const f32"],
-"KjK":["value: &mut [b32; 2]","value","nvptx_b32x2 *","&mut [u32; 2]"],
-"MBg":["value: &mut u16","value","uint16_t *","&mut u16"],
-"MXf":["value: f64","value","double ","f64"],
-"Mhf":["addr: *const shared::cluster [b32; 4] align 16","value","const uint32_t *","*const u32"],
-"NcX":["addr: *const global [f64; 2] align 16","value","const double *","*const f64"],
-"Nfj":["addr: *const shared [f64; 2] align 16","value","const double *","*const f64"],
-"Nxn":["addr: *const generic s32 align 4","value","const int32_t *","*const i32"],
-"O8w":["value: [f32; 4]","value","nvptx_f32x4 ","[f32; 4]"],
-"OKX":["value: b64","value","uint64_t ","u64"],
-"Otc":["value: b8","value","uint8_t ","u8"],
-"PcW":["addr: *const generic s16 align 2","value","const int16_t *","*const i16"],
-"Qgo":["addr: *const shared [s32; 2] align 8","value","const int32_t *","*const i32"],
-"RFV":["addr: *const shared u32 align 4","value","const uint32_t *","*const u32"],
-"RLU":["value: [u32; 4]","value","nvptx_u32x4 ","[u32; 4]"],
-"RTC":["value: b16","value","uint16_t ","u16"],
-"RU5":["value: &mut [s32; 4]","value","nvptx_s32x4 *","&mut [i32; 4]"],
-"RbL":["addr: *const shared [b64; 2] align 16","value","const uint64_t *","*const u64"],
-"SUY":["addr: *const shared [u32; 2] align 8","value","const uint32_t *","*const u32"],
-"Suw":["addr: *const generic [f32; 4] align 16","value","const float *","*const f32"],
-"TKB":["value: &mut u64","value","uint64_t *","&mut u64"],
-"TMf":["addr: *const generic [s32; 4] align 16","value","const int32_t *","*const i32"],
-"TOF":["addr: *const global [b16; 2] align 4","value","const uint16_t *","*const u16"],
-"TdO":["addr: *const generic [f32; 2] align 8","value","const float *","*const f32"],
-"TzL":["value: [s32; 4]","value","nvptx_s32x4 ","[i32; 4]"],
-"UYX":["addr: *const global [u16; 4] align 8","value","const uint16_t *","*const u16"],
-"UsD":["value: &mut u32","value","uint32_t *","&mut u32"],
-"VpX":["value: &mut b16","value","uint16_t *","&mut u16"],
-"Vtw":["addr: *const shared u16 align 2","value","const uint16_t *","*const u16"],
-"Vuk":["addr: *const generic [b64; 2] align 16","value","const uint64_t *","*const u64"],
-"WOR":["addr: *const global [b32; 4] align 16","value","const uint32_t *","*const u32"],
-"WPu":["addr: *const generic f32 align 4","value","const float *","*const f32"],
-"WTX":["addr: *const shared [f32; 4] align 16","value","const float *","*const f32"],
-"WWr":["addr: *const shared b32 align 4","value","const uint32_t *","*const u32"],
-"Wfu":["value: [b32; 2]","value","nvptx_b32x2 ","[u32; 2]"],
-"Wz0":["addr: *const global [u32; 2] align 8","value","const uint32_t *","*const u32"],
-"XC8":["value: &mut [f64; 2]","value","nvptx_f64x2 *","&mut [f64; 2]"],
-"Y4T":["addr: *const shared::cta b32 align 4","value","const uint32_t *","*const u32"],
-"Y6u":["addr: *const shared [b32; 4] align 16","value","const uint32_t *","*const u32"],
-"YWV":["addr: *const global [s64; 2] align 16","value","const int64_t *","*const i64"],
-"Yd6":["value: [b32; 4]","value","nvptx_b32x4 ","[u32; 4]"],
-"Zlv":["addr: *const global s32 align 4","value","const int32_t *","*const i32"],
-"ahz":["addr: *const shared::cluster b16 align 2","value","const uint16_t *","*const u16"],
-"b1S":["value: [b64; 4]","value","nvptx_b64x4 ","[u64; 4]"],
-"bVY":["addr: *const shared::cta [b32; 2] align 8","value","const uint32_t *","*const u32"],
-"be7":["addr: *const global b128 align 16","value","const nvptx_b128 *","*const B128"],
-"cBo":["addr: *const shared [u16; 4] align 8","value","const uint16_t *","*const u16"],
-"cU3":["addr: *const shared [u64; 2] align 16","value","const uint64_t *","*const u64"],
-"cuP":["addr: *const generic s64 align 8","value","const int64_t *","*const i64"],
-"dBh":["addr: *const shared::cluster b64 align 8","value","const uint64_t *","*const u64"],
-"dtL":["addr: *const generic s8 align 1","value","const int8_t *","*const i8"],
-"dyc":["value: &mut s64","value","int64_t *","&mut i64"],
-"e3T":["value: &mut b8","value","uint8_t *","&mut u8"],
-"eHg":["addr: *const generic b16 align 2","value","const uint16_t *","*const u16"],
-"f7E":["guard: pred","value","bool ","bool"],
-"fqW":["value: &mut [s32; 2]","value","nvptx_s32x2 *","&mut [i32; 2]"],
-"frw":["addr: *const shared s32 align 4","value","const int32_t *","*const i32"],
-"ft7":["value: b128","value","nvptx_b128 ","B128"],
-"glU":["value: s32","value","int32_t ","i32"],
-"gvq":["value: [b32; 8]","value","nvptx_b32x8 ","[u32; 8]"],
-"hr9":["value: &mut [u32; 4]","value","nvptx_u32x4 *","&mut [u32; 4]"],
-"i22":["addr: *const shared::cluster u64 align 8","value","const uint64_t *","*const u64"],
-"i7u":["addr: *const global s64 align 8","value","const int64_t *","*const i64"],
-"jBJ":["addr: *const shared [s32; 4] align 16","value","const int32_t *","*const i32"],
-"jLo":["addr: *const global [b64; 4] align 32","value","const uint64_t *","*const u64"],
-"jRN":["addr: *const generic u32 align 4","value","const uint32_t *","*const u32"],
-"jSb":["addr: *const shared u8 align 1","value","const uint8_t *","*const u8"],
-"jfS":["value: s64","value","int64_t ","i64"],
-"jgc":["addr: *const global s8 align 1","value","const int8_t *","*const i8"],
-"kIM":["addr: *const generic [u32; 2] align 8","value","const uint32_t *","*const u32"],
-"kJu":["value: &mut [b32; 4]","value","nvptx_b32x4 *","&mut [u32; 4]"],
-"knT":["value: [u64; 2]","value","nvptx_u64x2 ","[u64; 2]"],
-"kyn":["value: s16","value","int16_t ","i16"],
-"l25":["addr: *const shared::cluster u32 align 4","value","const uint32_t *","*const u32"],
-"lte":["value: [b64; 2]","value","nvptx_b64x2 ","[u64; 2]"],
-"ma6":["addr: *const shared [s64; 2] align 16","value","const int64_t *","*const i64"],
-"mnS":["addr: *const shared::cta [u32; 2] align 8","value","const uint32_t *","*const u32"],
-"n46":["addr: *const shared::cluster s32 align 4","value","const int32_t *","*const i32"],
-"nTB":["addr: *const shared [b16; 2] align 4","value","const uint16_t *","*const u16"],
-"nTy":["addr: *const generic [u32; 4] align 16","value","const uint32_t *","*const u32"],
-"neV":["addr: *const generic b128 align 16","value","const nvptx_b128 *","*const B128"],
-"nfJ":["addr: *const global u8 align 1","value","const uint8_t *","*const u8"],
-"nhb":["addr: *const shared b64 align 8","value","const uint64_t *","*const u64"],
-"npy":["addr: *const shared::cluster [f32; 2] align 8","value","const float *","*const f32"],
-"o39":["value: &mut b64","value","uint64_t *","&mut u64"],
-"oy5":["addr: *const shared::cluster s64 align 8","value","const int64_t *","*const i64"],
-"pOP":["addr: *const shared::cta u32 align 4","value","const uint32_t *","*const u32"],
-"pqs":["value: &mut b32","value","uint32_t *","&mut u32"],
-"pxj":["addr: *const global [s32; 4] align 16","value","const int32_t *","*const i32"],
-"qZt":["value: [f32; 2]","value","nvptx_f32x2 ","[f32; 2]"],
-"qrj":["addr: *const shared [u16; 2] align 4","value","const uint16_t *","*const u16"],
-"rJ3":["addr: *const shared f64 align 8","value","const double *","*const f64"],
-"rPm":["addr: *const global [u32; 4] align 16","value","const uint32_t *","*const u32"],
-"rhL":["value: f32","value","float ","f32"],
-"rl3":["addr: *const generic u16 align 2","value","const uint16_t *","*const u16"],
-"rvM":["addr: *const generic [f64; 2] align 16","value","const double *","*const f64"],
-"s0U":["value: [s64; 2]","value","nvptx_s64x2 ","[i64; 2]"],
-"sVM":["addr: *const global [f32; 4] align 16","value","const float *","*const f32"],
-"syn":["addr: *const generic [s64; 2] align 16","value","const int64_t *","*const i64"],
-"t3D":["addr: *const generic f64 align 8","value","const double *","*const f64"],
-"tMV":["addr: *const global u32 align 4","value","const uint32_t *","*const u32"],
-"tOY":["value: b32","value","uint32_t ","u32"],
-"teq":["value: &mut s8","value","int8_t *","&mut i8"],
-"tgg":["value: s8","value","int8_t ","i8"],
-"tt9":["value: u8","value","uint8_t ","u8"],
-"uOi":["addr: *const shared b16 align 2","value","const uint16_t *","*const u16"],
-"uU1":["addr: *const global u64 align 8","value","const uint64_t *","*const u64"],
-"vSf":["value: [f64; 2]","value","nvptx_f64x2 ","[f64; 2]"],
-"vbu":["addr: *const global [b16; 4] align 8","value","const uint16_t *","*const u16"],
-"w1i":["addr: *const shared f32 align 4","value","const float *","*const f32"],
-"wE9":["addr: *const global [f32; 8] align 32","value","const float *","*const f32"],
-"xcw":["addr: *const shared::cluster [b32; 2] align 8","value","const uint32_t *","*const u32"],
-"xq9":["policy: b64","value","uint64_t ","u64"],
-"y4O":["addr: *const generic u64 align 8","value","const uint64_t *","*const u64"],
-"yiF":["addr: *const shared s64 align 8","value","const int64_t *","*const i64"],
-"z1y":["addr: *const shared s8 align 1","value","const int8_t *","*const i8"],
-"z85":["addr: *const shared::cluster b128 align 16","value","const nvptx_b128 *","*const B128"],
-"zpo":["addr: *const global [b32; 2] align 8","value","const uint32_t *","*const u32"],
-"zxI":["addr: *const shared b128 align 16","value","const nvptx_b128 *","*const B128"],
+"addr: *const generic [b32; 2] align 8": {c: "const uint32_t *", rust: "*const u32"},
+"addr: *const generic [b32; 4] align 16": {c: "const uint32_t *", rust: "*const u32"},
+"addr: *const generic [b64; 2] align 16": {c: "const uint64_t *", rust: "*const u64"},
+"addr: *const generic [f32; 2] align 8": {c: "const float *", rust: "*const f32"},
+"addr: *const generic [f32; 4] align 16": {c: "const float *", rust: "*const f32"},
+"addr: *const generic [f64; 2] align 16": {c: "const double *", rust: "*const f64"},
+"addr: *const generic [s32; 2] align 8": {c: "const int32_t *", rust: "*const i32"},
+"addr: *const generic [s32; 4] align 16": {c: "const int32_t *", rust: "*const i32"},
+"addr: *const generic [s64; 2] align 16": {c: "const int64_t *", rust: "*const i64"},
+"addr: *const generic [u32; 2] align 8": {c: "const uint32_t *", rust: "*const u32"},
+"addr: *const generic [u32; 4] align 16": {c: "const uint32_t *", rust: "*const u32"},
+"addr: *const generic [u64; 2] align 16": {c: "const uint64_t *", rust: "*const u64"},
+"addr: *const generic b128 align 16": {c: "const nvptx_b128 *", rust: "*const B128"},
+"addr: *const generic b16 align 2": {c: "const uint16_t *", rust: "*const u16"},
+"addr: *const generic b32 align 4": {c: "const uint32_t *", rust: "*const u32"},
+"addr: *const generic b64 align 8": {c: "const uint64_t *", rust: "*const u64"},
+"addr: *const generic b8 align 1": {c: "const uint8_t *", rust: "*const u8"},
+"addr: *const generic f32 align 4": {c: "const float *", rust: "*const f32"},
+"addr: *const generic f64 align 8": {c: "const double *", rust: "*const f64"},
+"addr: *const generic s16 align 2": {c: "const int16_t *", rust: "*const i16"},
+"addr: *const generic s32 align 4": {c: "const int32_t *", rust: "*const i32"},
+"addr: *const generic s64 align 8": {c: "const int64_t *", rust: "*const i64"},
+"addr: *const generic s8 align 1": {c: "const int8_t *", rust: "*const i8"},
+"addr: *const generic u16 align 2": {c: "const uint16_t *", rust: "*const u16"},
+"addr: *const generic u32 align 4": {c: "const uint32_t *", rust: "*const u32"},
+"addr: *const generic u64 align 8": {c: "const uint64_t *", rust: "*const u64"},
+"addr: *const generic u8 align 1": {c: "const uint8_t *", rust: "*const u8"},
+"addr: *const global [b16; 2] align 4": {c: "const uint16_t *", rust: "*const u16"},
+"addr: *const global [b16; 4] align 8": {c: "const uint16_t *", rust: "*const u16"},
+"addr: *const global [b32; 2] align 8": {c: "const uint32_t *", rust: "*const u32"},
+"addr: *const global [b32; 4] align 16": {c: "const uint32_t *", rust: "*const u32"},
+"addr: *const global [b32; 8] align 32": {c: "const uint32_t *", rust: "*const u32"},
+"addr: *const global [b64; 2] align 16": {c: "const uint64_t *", rust: "*const u64"},
+"addr: *const global [b64; 4] align 32": {c: "const uint64_t *", rust: "*const u64"},
+"addr: *const global [f32; 2] align 8": {c: "const float *", rust: "*const f32"},
+"addr: *const global [f32; 4] align 16": {c: "const float *", rust: "*const f32"},
+"addr: *const global [f32; 8] align 32": {c: "const float *", rust: "*const f32"},
+"addr: *const global [f64; 2] align 16": {c: "const double *", rust: "*const f64"},
+"addr: *const global [s32; 2] align 8": {c: "const int32_t *", rust: "*const i32"},
+"addr: *const global [s32; 4] align 16": {c: "const int32_t *", rust: "*const i32"},
+"addr: *const global [s64; 2] align 16": {c: "const int64_t *", rust: "*const i64"},
+"addr: *const global [u16; 2] align 4": {c: "const uint16_t *", rust: "*const u16"},
+"addr: *const global [u16; 4] align 8": {c: "const uint16_t *", rust: "*const u16"},
+"addr: *const global [u32; 2] align 8": {c: "const uint32_t *", rust: "*const u32"},
+"addr: *const global [u32; 4] align 16": {c: "const uint32_t *", rust: "*const u32"},
+"addr: *const global [u64; 2] align 16": {c: "const uint64_t *", rust: "*const u64"},
+"addr: *const global b128 align 16": {c: "const nvptx_b128 *", rust: "*const B128"},
+"addr: *const global b16 align 2": {c: "const uint16_t *", rust: "*const u16"},
+"addr: *const global b32 align 4": {c: "const uint32_t *", rust: "*const u32"},
+"addr: *const global b64 align 8": {c: "const uint64_t *", rust: "*const u64"},
+"addr: *const global b8 align 1": {c: "const uint8_t *", rust: "*const u8"},
+"addr: *const global f32 align 4": {c: "const float *", rust: "*const f32"},
+"addr: *const global f64 align 8": {c: "const double *", rust: "*const f64"},
+"addr: *const global s16 align 2": {c: "const int16_t *", rust: "*const i16"},
+"addr: *const global s32 align 4": {c: "const int32_t *", rust: "*const i32"},
+"addr: *const global s64 align 8": {c: "const int64_t *", rust: "*const i64"},
+"addr: *const global s8 align 1": {c: "const int8_t *", rust: "*const i8"},
+"addr: *const global u16 align 2": {c: "const uint16_t *", rust: "*const u16"},
+"addr: *const global u32 align 4": {c: "const uint32_t *", rust: "*const u32"},
+"addr: *const global u64 align 8": {c: "const uint64_t *", rust: "*const u64"},
+"addr: *const global u8 align 1": {c: "const uint8_t *", rust: "*const u8"},
+"addr: *const shared [b16; 2] align 4": {c: "const uint16_t *", rust: "*const u16"},
+"addr: *const shared [b16; 4] align 8": {c: "const uint16_t *", rust: "*const u16"},
+"addr: *const shared [b32; 2] align 8": {c: "const uint32_t *", rust: "*const u32"},
+"addr: *const shared [b32; 4] align 16": {c: "const uint32_t *", rust: "*const u32"},
+"addr: *const shared [b64; 2] align 16": {c: "const uint64_t *", rust: "*const u64"},
+"addr: *const shared [f32; 2] align 8": {c: "const float *", rust: "*const f32"},
+"addr: *const shared [f32; 4] align 16": {c: "const float *", rust: "*const f32"},
+"addr: *const shared [f64; 2] align 16": {c: "const double *", rust: "*const f64"},
+"addr: *const shared [s32; 2] align 8": {c: "const int32_t *", rust: "*const i32"},
+"addr: *const shared [s32; 4] align 16": {c: "const int32_t *", rust: "*const i32"},
+"addr: *const shared [s64; 2] align 16": {c: "const int64_t *", rust: "*const i64"},
+"addr: *const shared [u16; 2] align 4": {c: "const uint16_t *", rust: "*const u16"},
+"addr: *const shared [u16; 4] align 8": {c: "const uint16_t *", rust: "*const u16"},
+"addr: *const shared [u32; 2] align 8": {c: "const uint32_t *", rust: "*const u32"},
+"addr: *const shared [u32; 4] align 16": {c: "const uint32_t *", rust: "*const u32"},
+"addr: *const shared [u64; 2] align 16": {c: "const uint64_t *", rust: "*const u64"},
+"addr: *const shared b128 align 16": {c: "const nvptx_b128 *", rust: "*const B128"},
+"addr: *const shared b16 align 2": {c: "const uint16_t *", rust: "*const u16"},
+"addr: *const shared b32 align 4": {c: "const uint32_t *", rust: "*const u32"},
+"addr: *const shared b64 align 8": {c: "const uint64_t *", rust: "*const u64"},
+"addr: *const shared b8 align 1": {c: "const uint8_t *", rust: "*const u8"},
+"addr: *const shared f32 align 4": {c: "const float *", rust: "*const f32"},
+"addr: *const shared f64 align 8": {c: "const double *", rust: "*const f64"},
+"addr: *const shared s16 align 2": {c: "const int16_t *", rust: "*const i16"},
+"addr: *const shared s32 align 4": {c: "const int32_t *", rust: "*const i32"},
+"addr: *const shared s64 align 8": {c: "const int64_t *", rust: "*const i64"},
+"addr: *const shared s8 align 1": {c: "const int8_t *", rust: "*const i8"},
+"addr: *const shared u16 align 2": {c: "const uint16_t *", rust: "*const u16"},
+"addr: *const shared u32 align 4": {c: "const uint32_t *", rust: "*const u32"},
+"addr: *const shared u64 align 8": {c: "const uint64_t *", rust: "*const u64"},
+"addr: *const shared u8 align 1": {c: "const uint8_t *", rust: "*const u8"},
+"addr: *const shared::cluster [b32; 2] align 8": {c: "const uint32_t *", rust: "*const u32"},
+"addr: *const shared::cluster [b32; 4] align 16": {c: "const uint32_t *", rust: "*const u32"},
+"addr: *const shared::cluster [f32; 2] align 8": {c: "const float *", rust: "*const f32"},
+"addr: *const shared::cluster [f32; 4] align 16": {c: "const float *", rust: "*const f32"},
+"addr: *const shared::cluster b128 align 16": {c: "const nvptx_b128 *", rust: "*const B128"},
+"addr: *const shared::cluster b16 align 2": {c: "const uint16_t *", rust: "*const u16"},
+"addr: *const shared::cluster b32 align 4": {c: "const uint32_t *", rust: "*const u32"},
+"addr: *const shared::cluster b64 align 8": {c: "const uint64_t *", rust: "*const u64"},
+"addr: *const shared::cluster b8 align 1": {c: "const uint8_t *", rust: "*const u8"},
+"addr: *const shared::cluster f32 align 4": {c: "const float *", rust: "*const f32"},
+"addr: *const shared::cluster f64 align 8": {c: "const double *", rust: "*const f64"},
+"addr: *const shared::cluster s32 align 4": {c: "const int32_t *", rust: "*const i32"},
+"addr: *const shared::cluster s64 align 8": {c: "const int64_t *", rust: "*const i64"},
+"addr: *const shared::cluster u32 align 4": {c: "const uint32_t *", rust: "*const u32"},
+"addr: *const shared::cluster u64 align 8": {c: "const uint64_t *", rust: "*const u64"},
+"addr: *const shared::cta [b32; 2] align 8": {c: "const uint32_t *", rust: "*const u32"},
+"addr: *const shared::cta [b32; 4] align 16": {c: "const uint32_t *", rust: "*const u32"},
+"addr: *const shared::cta [u32; 2] align 8": {c: "const uint32_t *", rust: "*const u32"},
+"addr: *const shared::cta [u32; 4] align 16": {c: "const uint32_t *", rust: "*const u32"},
+"addr: *const shared::cta b32 align 4": {c: "const uint32_t *", rust: "*const u32"},
+"addr: *const shared::cta u32 align 4": {c: "const uint32_t *", rust: "*const u32"},
+"guard: pred": {c: "bool ", rust: "bool"},
+"policy: b64": {c: "uint64_t ", rust: "u64"},
+"value: &mut [b32; 2]": {c: "nvptx_b32x2 *", rust: "&mut [u32; 2]"},
+"value: &mut [b32; 4]": {c: "nvptx_b32x4 *", rust: "&mut [u32; 4]"},
+"value: &mut [b64; 2]": {c: "nvptx_b64x2 *", rust: "&mut [u64; 2]"},
+"value: &mut [f32; 2]": {c: "nvptx_f32x2 *", rust: "&mut [f32; 2]"},
+"value: &mut [f32; 4]": {c: "nvptx_f32x4 *", rust: "&mut [f32; 4]"},
+"value: &mut [f64; 2]": {c: "nvptx_f64x2 *", rust: "&mut [f64; 2]"},
+"value: &mut [s32; 2]": {c: "nvptx_s32x2 *", rust: "&mut [i32; 2]"},
+"value: &mut [s32; 4]": {c: "nvptx_s32x4 *", rust: "&mut [i32; 4]"},
+"value: &mut [s64; 2]": {c: "nvptx_s64x2 *", rust: "&mut [i64; 2]"},
+"value: &mut [u32; 2]": {c: "nvptx_u32x2 *", rust: "&mut [u32; 2]"},
+"value: &mut [u32; 4]": {c: "nvptx_u32x4 *", rust: "&mut [u32; 4]"},
+"value: &mut [u64; 2]": {c: "nvptx_u64x2 *", rust: "&mut [u64; 2]"},
+"value: &mut b128": {c: "nvptx_b128 *", rust: "&mut B128"},
+"value: &mut b16": {c: "uint16_t *", rust: "&mut u16"},
+"value: &mut b32": {c: "uint32_t *", rust: "&mut u32"},
+"value: &mut b64": {c: "uint64_t *", rust: "&mut u64"},
+"value: &mut b8": {c: "uint8_t *", rust: "&mut u8"},
+"value: &mut f32": {c: "float *", rust: "&mut f32"},
+"value: &mut f64": {c: "double *", rust: "&mut f64"},
+"value: &mut s16": {c: "int16_t *", rust: "&mut i16"},
+"value: &mut s32": {c: "int32_t *", rust: "&mut i32"},
+"value: &mut s64": {c: "int64_t *", rust: "&mut i64"},
+"value: &mut s8": {c: "int8_t *", rust: "&mut i8"},
+"value: &mut u16": {c: "uint16_t *", rust: "&mut u16"},
+"value: &mut u32": {c: "uint32_t *", rust: "&mut u32"},
+"value: &mut u64": {c: "uint64_t *", rust: "&mut u64"},
+"value: &mut u8": {c: "uint8_t *", rust: "&mut u8"},
+"value: [b16; 2]": {c: "nvptx_b16x2 ", rust: "[u16; 2]"},
+"value: [b16; 4]": {c: "nvptx_b16x4 ", rust: "[u16; 4]"},
+"value: [b32; 2]": {c: "nvptx_b32x2 ", rust: "[u32; 2]"},
+"value: [b32; 4]": {c: "nvptx_b32x4 ", rust: "[u32; 4]"},
+"value: [b32; 8]": {c: "nvptx_b32x8 ", rust: "[u32; 8]"},
+"value: [b64; 2]": {c: "nvptx_b64x2 ", rust: "[u64; 2]"},
+"value: [b64; 4]": {c: "nvptx_b64x4 ", rust: "[u64; 4]"},
+"value: [f32; 2]": {c: "nvptx_f32x2 ", rust: "[f32; 2]"},
+"value: [f32; 4]": {c: "nvptx_f32x4 ", rust: "[f32; 4]"},
+"value: [f32; 8]": {c: "nvptx_f32x8 ", rust: "[f32; 8]"},
+"value: [f64; 2]": {c: "nvptx_f64x2 ", rust: "[f64; 2]"},
+"value: [s32; 2]": {c: "nvptx_s32x2 ", rust: "[i32; 2]"},
+"value: [s32; 4]": {c: "nvptx_s32x4 ", rust: "[i32; 4]"},
+"value: [s64; 2]": {c: "nvptx_s64x2 ", rust: "[i64; 2]"},
+"value: [u16; 2]": {c: "nvptx_u16x2 ", rust: "[u16; 2]"},
+"value: [u16; 4]": {c: "nvptx_u16x4 ", rust: "[u16; 4]"},
+"value: [u32; 2]": {c: "nvptx_u32x2 ", rust: "[u32; 2]"},
+"value: [u32; 4]": {c: "nvptx_u32x4 ", rust: "[u32; 4]"},
+"value: [u64; 2]": {c: "nvptx_u64x2 ", rust: "[u64; 2]"},
+"value: b128": {c: "nvptx_b128 ", rust: "B128"},
+"value: b16": {c: "uint16_t ", rust: "u16"},
+"value: b32": {c: "uint32_t ", rust: "u32"},
+"value: b64": {c: "uint64_t ", rust: "u64"},
+"value: b8": {c: "uint8_t ", rust: "u8"},
+"value: f32": {c: "float ", rust: "f32"},
+"value: f64": {c: "double ", rust: "f64"},
+"value: s16": {c: "int16_t ", rust: "i16"},
+"value: s32": {c: "int32_t ", rust: "i32"},
+"value: s64": {c: "int64_t ", rust: "i64"},
+"value: s8": {c: "int8_t ", rust: "i8"},
+"value: u16": {c: "uint16_t ", rust: "u16"},
+"value: u32": {c: "uint32_t ", rust: "u32"},
+"value: u64": {c: "uint64_t ", rust: "u64"},
+"value: u8": {c: "uint8_t ", rust: "u8"},
 },
-results: {
-"2Mb":["qZt","nvptx_f32x2 "],
-"52a":["tgg","int8_t "],
-"5SG":["kyn","int16_t "],
-"5bm":["HTH","nvptx_u32x2 "],
-"87D":["0qp","nvptx_f32x8 "],
-"9AT":["glU","int32_t "],
-"A9E":["lte","nvptx_b64x2 "],
-"BE8":["Otc","uint8_t "],
-"Co4":["Bhw","uint64_t "],
-"EBX":["tt9","uint8_t "],
-"Fm4":["Wfu","nvptx_b32x2 "],
-"G4K":["RTC","uint16_t "],
-"G69":["ft7","nvptx_b128 "],
-"Hga":["","void "],
-"Lsn":["b1S","nvptx_b64x4 "],
-"P83":["TzL","nvptx_s32x4 "],
-"POB":["OKX","uint64_t "],
-"QmI":["Yd6","nvptx_b32x4 "],
-"Xgv":["Ebu","uint16_t "],
-"XlM":["81c","nvptx_b16x4 "],
-"Y7g":["1Uw","nvptx_s32x2 "],
-"Yqa":["RLU","nvptx_u32x4 "],
-"ZzS":["s0U","nvptx_s64x2 "],
-"aGR":["knT","nvptx_u64x2 "],
-"dOK":["tOY","uint32_t "],
-"exg":["MXf","double "],
-"iG5":["vSf","nvptx_f64x2 "],
-"iLe":["D6y","nvptx_u16x2 "],
-"jrw":["gvq","nvptx_b32x8 "],
-"m5Q":["jfS","int64_t "],
-"mjr":["1zd","nvptx_u16x4 "],
-"p7X":["rhL","float "],
-"tU7":["O8w","nvptx_f32x4 "],
-"uuK":["AuC","uint32_t "],
-"uvZ":["ET2","nvptx_b16x2 "],
+resultsInC: {
 },
 layouts: {
 },
+groups: [
+{statement: "<opcode> value, [addr], policy;", inputs: ["addr", "policy: b64"], outputs: ["value"], effects: ["read"], docs: {
+"Loads each element at `addr`. `policy` steers L2 eviction.": {
+SM100_PTX88: [
+["ld.global.L1::evict_first.L2::cache_hint.v4.b64", "[b64; 4], *const global [b64; 4] align 32"],
+["ld.global.L1::evict_last.L2::cache_hint.v4.b64", "[b64; 4], *const global [b64; 4] align 32"],
+["ld.global.L1::no_allocate.L2::cache_hint.v4.b64", "[b64; 4], *const global [b64; 4] align 32"],
+["ld.global.L2::cache_hint.v4.b64", "[b64; 4], *const global [b64; 4] align 32"],
+],
+SM80_PTX74: [
+["ld.global.L1::evict_first.L2::cache_hint.L2::128B.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.L1::evict_first.L2::cache_hint.L2::256B.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.L1::evict_first.L2::cache_hint.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.L1::evict_last.L2::cache_hint.L2::128B.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.L1::evict_last.L2::cache_hint.L2::256B.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.L1::evict_last.L2::cache_hint.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.L1::no_allocate.L2::cache_hint.L2::128B.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.L1::no_allocate.L2::cache_hint.L2::256B.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.L1::no_allocate.L2::cache_hint.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.L2::cache_hint.L2::128B.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.L2::cache_hint.L2::256B.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.L2::cache_hint.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+],
+},
+"Loads the value at `addr`. `policy` steers L2 eviction.": {
+SM80_PTX74: [
+["ld.global.L1::evict_first.L2::cache_hint.b8", "b8, *const global b8 align 1"],
+["ld.global.L1::evict_first.L2::cache_hint.b16", "b16, *const global b16 align 2"],
+["ld.global.L1::evict_first.L2::cache_hint.b32", "b32, *const global b32 align 4"],
+["ld.global.L1::evict_first.L2::cache_hint.b64", "b64, *const global b64 align 8"],
+["ld.global.L1::evict_first.L2::cache_hint.L2::128B.b8", "b8, *const global b8 align 1"],
+["ld.global.L1::evict_first.L2::cache_hint.L2::128B.b16", "b16, *const global b16 align 2"],
+["ld.global.L1::evict_first.L2::cache_hint.L2::128B.b32", "b32, *const global b32 align 4"],
+["ld.global.L1::evict_first.L2::cache_hint.L2::128B.b64", "b64, *const global b64 align 8"],
+["ld.global.L1::evict_first.L2::cache_hint.L2::256B.b8", "b8, *const global b8 align 1"],
+["ld.global.L1::evict_first.L2::cache_hint.L2::256B.b16", "b16, *const global b16 align 2"],
+["ld.global.L1::evict_first.L2::cache_hint.L2::256B.b32", "b32, *const global b32 align 4"],
+["ld.global.L1::evict_first.L2::cache_hint.L2::256B.b64", "b64, *const global b64 align 8"],
+["ld.global.L1::evict_last.L2::cache_hint.b8", "b8, *const global b8 align 1"],
+["ld.global.L1::evict_last.L2::cache_hint.b16", "b16, *const global b16 align 2"],
+["ld.global.L1::evict_last.L2::cache_hint.b32", "b32, *const global b32 align 4"],
+["ld.global.L1::evict_last.L2::cache_hint.b64", "b64, *const global b64 align 8"],
+["ld.global.L1::evict_last.L2::cache_hint.L2::128B.b8", "b8, *const global b8 align 1"],
+["ld.global.L1::evict_last.L2::cache_hint.L2::128B.b16", "b16, *const global b16 align 2"],
+["ld.global.L1::evict_last.L2::cache_hint.L2::128B.b32", "b32, *const global b32 align 4"],
+["ld.global.L1::evict_last.L2::cache_hint.L2::128B.b64", "b64, *const global b64 align 8"],
+["ld.global.L1::evict_last.L2::cache_hint.L2::256B.b8", "b8, *const global b8 align 1"],
+["ld.global.L1::evict_last.L2::cache_hint.L2::256B.b16", "b16, *const global b16 align 2"],
+["ld.global.L1::evict_last.L2::cache_hint.L2::256B.b32", "b32, *const global b32 align 4"],
+["ld.global.L1::evict_last.L2::cache_hint.L2::256B.b64", "b64, *const global b64 align 8"],
+["ld.global.L1::no_allocate.L2::cache_hint.b8", "b8, *const global b8 align 1"],
+["ld.global.L1::no_allocate.L2::cache_hint.b16", "b16, *const global b16 align 2"],
+["ld.global.L1::no_allocate.L2::cache_hint.b32", "b32, *const global b32 align 4"],
+["ld.global.L1::no_allocate.L2::cache_hint.b64", "b64, *const global b64 align 8"],
+["ld.global.L1::no_allocate.L2::cache_hint.L2::128B.b8", "b8, *const global b8 align 1"],
+["ld.global.L1::no_allocate.L2::cache_hint.L2::128B.b16", "b16, *const global b16 align 2"],
+["ld.global.L1::no_allocate.L2::cache_hint.L2::128B.b32", "b32, *const global b32 align 4"],
+["ld.global.L1::no_allocate.L2::cache_hint.L2::128B.b64", "b64, *const global b64 align 8"],
+["ld.global.L1::no_allocate.L2::cache_hint.L2::256B.b8", "b8, *const global b8 align 1"],
+["ld.global.L1::no_allocate.L2::cache_hint.L2::256B.b16", "b16, *const global b16 align 2"],
+["ld.global.L1::no_allocate.L2::cache_hint.L2::256B.b32", "b32, *const global b32 align 4"],
+["ld.global.L1::no_allocate.L2::cache_hint.L2::256B.b64", "b64, *const global b64 align 8"],
+["ld.global.L2::cache_hint.b8", "b8, *const global b8 align 1"],
+["ld.global.L2::cache_hint.b16", "b16, *const global b16 align 2"],
+["ld.global.L2::cache_hint.b32", "b32, *const global b32 align 4"],
+["ld.global.L2::cache_hint.b64", "b64, *const global b64 align 8"],
+["ld.global.L2::cache_hint.L2::128B.b8", "b8, *const global b8 align 1"],
+["ld.global.L2::cache_hint.L2::128B.b16", "b16, *const global b16 align 2"],
+["ld.global.L2::cache_hint.L2::128B.b32", "b32, *const global b32 align 4"],
+["ld.global.L2::cache_hint.L2::128B.b64", "b64, *const global b64 align 8"],
+["ld.global.L2::cache_hint.L2::256B.b8", "b8, *const global b8 align 1"],
+["ld.global.L2::cache_hint.L2::256B.b16", "b16, *const global b16 align 2"],
+["ld.global.L2::cache_hint.L2::256B.b32", "b32, *const global b32 align 4"],
+["ld.global.L2::cache_hint.L2::256B.b64", "b64, *const global b64 align 8"],
+],
+SM80_PTX83: [
+["ld.global.L1::evict_first.L2::cache_hint.b128", "b128, *const global b128 align 16"],
+["ld.global.L1::evict_first.L2::cache_hint.L2::128B.b128", "b128, *const global b128 align 16"],
+["ld.global.L1::evict_first.L2::cache_hint.L2::256B.b128", "b128, *const global b128 align 16"],
+["ld.global.L1::evict_last.L2::cache_hint.b128", "b128, *const global b128 align 16"],
+["ld.global.L1::evict_last.L2::cache_hint.L2::128B.b128", "b128, *const global b128 align 16"],
+["ld.global.L1::evict_last.L2::cache_hint.L2::256B.b128", "b128, *const global b128 align 16"],
+["ld.global.L1::no_allocate.L2::cache_hint.b128", "b128, *const global b128 align 16"],
+["ld.global.L1::no_allocate.L2::cache_hint.L2::128B.b128", "b128, *const global b128 align 16"],
+["ld.global.L1::no_allocate.L2::cache_hint.L2::256B.b128", "b128, *const global b128 align 16"],
+["ld.global.L2::cache_hint.b128", "b128, *const global b128 align 16"],
+["ld.global.L2::cache_hint.L2::128B.b128", "b128, *const global b128 align 16"],
+["ld.global.L2::cache_hint.L2::256B.b128", "b128, *const global b128 align 16"],
+],
+},
+}},
+{statement: "<opcode> value, [addr];", inputs: ["addr"], outputs: ["value"], effects: ["read"], docs: {
+"Loads each element at `addr` atomically within the scope.": {
+SM70_PTX60: [
+["ld.relaxed.gpu.global.v2.u64", "[u64; 2], *const global [u64; 2] align 16"],
+["ld.relaxed.gpu.global.v4.u32", "[u32; 4], *const global [u32; 4] align 16"],
+["ld.relaxed.sys.global.v2.u64", "[u64; 2], *const global [u64; 2] align 16"],
+["ld.relaxed.sys.global.v4.u32", "[u32; 4], *const global [u32; 4] align 16"],
+],
+},
+"Loads each element at `addr`, as streaming data that is evicted first.": {
+ANY: [
+["ld.cs.v2.b32", "[b32; 2], *const generic [b32; 2] align 8"],
+["ld.cs.v2.b64", "[b64; 2], *const generic [b64; 2] align 16"],
+["ld.cs.v2.f32", "[f32; 2], *const generic [f32; 2] align 8"],
+["ld.cs.v2.f64", "[f64; 2], *const generic [f64; 2] align 16"],
+["ld.cs.v4.b32", "[b32; 4], *const generic [b32; 4] align 16"],
+["ld.cs.v4.f32", "[f32; 4], *const generic [f32; 4] align 16"],
+["ld.global.cs.v2.b32", "[b32; 2], *const global [b32; 2] align 8"],
+["ld.global.cs.v2.b64", "[b64; 2], *const global [b64; 2] align 16"],
+["ld.global.cs.v2.f32", "[f32; 2], *const global [f32; 2] align 8"],
+["ld.global.cs.v2.f64", "[f64; 2], *const global [f64; 2] align 16"],
+["ld.global.cs.v2.u32", "[u32; 2], *const global [u32; 2] align 8"],
+["ld.global.cs.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.cs.v4.f32", "[f32; 4], *const global [f32; 4] align 16"],
+["ld.global.cs.v4.u32", "[u32; 4], *const global [u32; 4] align 16"],
+],
+},
+"Loads each element at `addr`, asking not to use a cached copy.": {
+ANY: [
+["ld.cv.v2.b32", "[b32; 2], *const generic [b32; 2] align 8"],
+["ld.cv.v2.b64", "[b64; 2], *const generic [b64; 2] align 16"],
+["ld.cv.v2.f32", "[f32; 2], *const generic [f32; 2] align 8"],
+["ld.cv.v2.f64", "[f64; 2], *const generic [f64; 2] align 16"],
+["ld.cv.v4.b32", "[b32; 4], *const generic [b32; 4] align 16"],
+["ld.cv.v4.f32", "[f32; 4], *const generic [f32; 4] align 16"],
+["ld.global.cv.v2.b32", "[b32; 2], *const global [b32; 2] align 8"],
+["ld.global.cv.v2.b64", "[b64; 2], *const global [b64; 2] align 16"],
+["ld.global.cv.v2.f32", "[f32; 2], *const global [f32; 2] align 8"],
+["ld.global.cv.v2.f64", "[f64; 2], *const global [f64; 2] align 16"],
+["ld.global.cv.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.cv.v4.f32", "[f32; 4], *const global [f32; 4] align 16"],
+],
+},
+"Loads each element at `addr`, caching at all levels.": {
+ANY: [
+["ld.ca.v2.b32", "[b32; 2], *const generic [b32; 2] align 8"],
+["ld.ca.v2.b64", "[b64; 2], *const generic [b64; 2] align 16"],
+["ld.ca.v2.f32", "[f32; 2], *const generic [f32; 2] align 8"],
+["ld.ca.v2.f64", "[f64; 2], *const generic [f64; 2] align 16"],
+["ld.ca.v4.b32", "[b32; 4], *const generic [b32; 4] align 16"],
+["ld.ca.v4.f32", "[f32; 4], *const generic [f32; 4] align 16"],
+["ld.global.ca.v2.b32", "[b32; 2], *const global [b32; 2] align 8"],
+["ld.global.ca.v2.b64", "[b64; 2], *const global [b64; 2] align 16"],
+["ld.global.ca.v2.f32", "[f32; 2], *const global [f32; 2] align 8"],
+["ld.global.ca.v2.f64", "[f64; 2], *const global [f64; 2] align 16"],
+["ld.global.ca.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.ca.v4.f32", "[f32; 4], *const global [f32; 4] align 16"],
+],
+},
+"Loads each element at `addr`, caching in L2 but not in L1.": {
+ANY: [
+["ld.cg.v2.b32", "[b32; 2], *const generic [b32; 2] align 8"],
+["ld.cg.v2.b64", "[b64; 2], *const generic [b64; 2] align 16"],
+["ld.cg.v2.f32", "[f32; 2], *const generic [f32; 2] align 8"],
+["ld.cg.v2.f64", "[f64; 2], *const generic [f64; 2] align 16"],
+["ld.cg.v4.b32", "[b32; 4], *const generic [b32; 4] align 16"],
+["ld.cg.v4.f32", "[f32; 4], *const generic [f32; 4] align 16"],
+["ld.global.cg.v2.b32", "[b32; 2], *const global [b32; 2] align 8"],
+["ld.global.cg.v2.b64", "[b64; 2], *const global [b64; 2] align 16"],
+["ld.global.cg.v2.f32", "[f32; 2], *const global [f32; 2] align 8"],
+["ld.global.cg.v2.f64", "[f64; 2], *const global [f64; 2] align 16"],
+["ld.global.cg.v2.u32", "[u32; 2], *const global [u32; 2] align 8"],
+["ld.global.cg.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.cg.v4.f32", "[f32; 4], *const global [f32; 4] align 16"],
+["ld.global.cg.v4.u32", "[u32; 4], *const global [u32; 4] align 16"],
+],
+},
+"Loads each element at `addr`, for the last time, so that its cache line need not be kept.": {
+ANY: [
+["ld.global.lu.v2.b32", "[b32; 2], *const global [b32; 2] align 8"],
+["ld.global.lu.v2.b64", "[b64; 2], *const global [b64; 2] align 16"],
+["ld.global.lu.v2.f32", "[f32; 2], *const global [f32; 2] align 8"],
+["ld.global.lu.v2.f64", "[f64; 2], *const global [f64; 2] align 16"],
+["ld.global.lu.v2.u32", "[u32; 2], *const global [u32; 2] align 8"],
+["ld.global.lu.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.lu.v4.f32", "[f32; 4], *const global [f32; 4] align 16"],
+["ld.global.lu.v4.u32", "[u32; 4], *const global [u32; 4] align 16"],
+["ld.lu.v2.b32", "[b32; 2], *const generic [b32; 2] align 8"],
+["ld.lu.v2.b64", "[b64; 2], *const generic [b64; 2] align 16"],
+["ld.lu.v2.f32", "[f32; 2], *const generic [f32; 2] align 8"],
+["ld.lu.v2.f64", "[f64; 2], *const generic [f64; 2] align 16"],
+["ld.lu.v4.b32", "[b32; 4], *const generic [b32; 4] align 16"],
+["ld.lu.v4.f32", "[f32; 4], *const generic [f32; 4] align 16"],
+],
+},
+"Loads each element at `addr`.": {
+ANY: [
+["ld.global.v2.b16", "[b16; 2], *const global [b16; 2] align 4"],
+["ld.global.v2.b32", "[b32; 2], *const global [b32; 2] align 8"],
+["ld.global.v2.b64", "[b64; 2], *const global [b64; 2] align 16"],
+["ld.global.v2.f32", "[f32; 2], *const global [f32; 2] align 8"],
+["ld.global.v2.f64", "[f64; 2], *const global [f64; 2] align 16"],
+["ld.global.v2.s32", "[s32; 2], *const global [s32; 2] align 8"],
+["ld.global.v2.s64", "[s64; 2], *const global [s64; 2] align 16"],
+["ld.global.v2.u16", "[u16; 2], *const global [u16; 2] align 4"],
+["ld.global.v2.u32", "[u32; 2], *const global [u32; 2] align 8"],
+["ld.global.v2.u64", "[u64; 2], *const global [u64; 2] align 16"],
+["ld.global.v4.b16", "[b16; 4], *const global [b16; 4] align 8"],
+["ld.global.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.v4.f32", "[f32; 4], *const global [f32; 4] align 16"],
+["ld.global.v4.s32", "[s32; 4], *const global [s32; 4] align 16"],
+["ld.global.v4.u16", "[u16; 4], *const global [u16; 4] align 8"],
+["ld.global.v4.u32", "[u32; 4], *const global [u32; 4] align 16"],
+["ld.shared.v2.b16", "[b16; 2], *const shared [b16; 2] align 4"],
+["ld.shared.v2.b32", "[b32; 2], *const shared [b32; 2] align 8"],
+["ld.shared.v2.b64", "[b64; 2], *const shared [b64; 2] align 16"],
+["ld.shared.v2.f32", "[f32; 2], *const shared [f32; 2] align 8"],
+["ld.shared.v2.f64", "[f64; 2], *const shared [f64; 2] align 16"],
+["ld.shared.v2.s32", "[s32; 2], *const shared [s32; 2] align 8"],
+["ld.shared.v2.s64", "[s64; 2], *const shared [s64; 2] align 16"],
+["ld.shared.v2.u16", "[u16; 2], *const shared [u16; 2] align 4"],
+["ld.shared.v2.u32", "[u32; 2], *const shared [u32; 2] align 8"],
+["ld.shared.v2.u64", "[u64; 2], *const shared [u64; 2] align 16"],
+["ld.shared.v4.b16", "[b16; 4], *const shared [b16; 4] align 8"],
+["ld.shared.v4.b32", "[b32; 4], *const shared [b32; 4] align 16"],
+["ld.shared.v4.f32", "[f32; 4], *const shared [f32; 4] align 16"],
+["ld.shared.v4.s32", "[s32; 4], *const shared [s32; 4] align 16"],
+["ld.shared.v4.u16", "[u16; 4], *const shared [u16; 4] align 8"],
+["ld.shared.v4.u32", "[u32; 4], *const shared [u32; 4] align 16"],
+["ld.v2.b32", "[b32; 2], *const generic [b32; 2] align 8"],
+["ld.v2.b64", "[b64; 2], *const generic [b64; 2] align 16"],
+["ld.v2.f32", "[f32; 2], *const generic [f32; 2] align 8"],
+["ld.v2.f64", "[f64; 2], *const generic [f64; 2] align 16"],
+["ld.v2.s32", "[s32; 2], *const generic [s32; 2] align 8"],
+["ld.v2.s64", "[s64; 2], *const generic [s64; 2] align 16"],
+["ld.v2.u32", "[u32; 2], *const generic [u32; 2] align 8"],
+["ld.v2.u64", "[u64; 2], *const generic [u64; 2] align 16"],
+["ld.v4.b32", "[b32; 4], *const generic [b32; 4] align 16"],
+["ld.v4.f32", "[f32; 4], *const generic [f32; 4] align 16"],
+["ld.v4.s32", "[s32; 4], *const generic [s32; 4] align 16"],
+["ld.v4.u32", "[u32; 4], *const generic [u32; 4] align 16"],
+],
+PTX78: [
+["ld.shared::cta.v2.b32", "[b32; 2], *const shared::cta [b32; 2] align 8"],
+["ld.shared::cta.v2.u32", "[u32; 2], *const shared::cta [u32; 2] align 8"],
+["ld.shared::cta.v4.b32", "[b32; 4], *const shared::cta [b32; 4] align 16"],
+["ld.shared::cta.v4.u32", "[u32; 4], *const shared::cta [u32; 4] align 16"],
+],
+SM100_PTX88: [
+["ld.global.L1::evict_first.v4.b64", "[b64; 4], *const global [b64; 4] align 32"],
+["ld.global.L1::evict_last.v4.b64", "[b64; 4], *const global [b64; 4] align 32"],
+["ld.global.L1::no_allocate.v4.b64", "[b64; 4], *const global [b64; 4] align 32"],
+["ld.global.L1::no_allocate.v8.b32", "[b32; 8], *const global [b32; 8] align 32"],
+["ld.global.L1::no_allocate.v8.f32", "[f32; 8], *const global [f32; 8] align 32"],
+["ld.global.v4.b64", "[b64; 4], *const global [b64; 4] align 32"],
+["ld.global.v8.b32", "[b32; 8], *const global [b32; 8] align 32"],
+["ld.global.v8.f32", "[f32; 8], *const global [f32; 8] align 32"],
+],
+SM70_PTX74: [
+["ld.global.L1::evict_first.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.L1::evict_last.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.L1::no_allocate.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+],
+SM75_PTX74: [
+["ld.global.L1::evict_first.L2::128B.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.L1::evict_last.L2::128B.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.L1::no_allocate.L2::128B.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.L2::128B.v2.u32", "[u32; 2], *const global [u32; 2] align 8"],
+["ld.global.L2::128B.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.L2::128B.v4.u32", "[u32; 4], *const global [u32; 4] align 16"],
+],
+SM80_PTX74: [
+["ld.global.L1::evict_first.L2::256B.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.L1::evict_last.L2::256B.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.L1::no_allocate.L2::256B.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.L2::256B.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+],
+SM90_PTX78: [
+["ld.shared::cluster.v2.b32", "[b32; 2], *const shared::cluster [b32; 2] align 8"],
+["ld.shared::cluster.v2.f32", "[f32; 2], *const shared::cluster [f32; 2] align 8"],
+["ld.shared::cluster.v4.b32", "[b32; 4], *const shared::cluster [b32; 4] align 16"],
+["ld.shared::cluster.v4.f32", "[f32; 4], *const shared::cluster [f32; 4] align 16"],
+],
+},
+"Loads the value at `addr` atomically within the scope.": {
+SM70_PTX60: [
+["ld.relaxed.cta.global.b8", "b8, *const global b8 align 1"],
+["ld.relaxed.cta.global.b16", "b16, *const global b16 align 2"],
+["ld.relaxed.cta.global.b32", "b32, *const global b32 align 4"],
+["ld.relaxed.cta.global.b64", "b64, *const global b64 align 8"],
+["ld.relaxed.cta.global.f32", "f32, *const global f32 align 4"],
+["ld.relaxed.cta.global.f64", "f64, *const global f64 align 8"],
+["ld.relaxed.cta.global.s32", "s32, *const global s32 align 4"],
+["ld.relaxed.cta.global.s64", "s64, *const global s64 align 8"],
+["ld.relaxed.cta.global.u32", "u32, *const global u32 align 4"],
+["ld.relaxed.cta.global.u64", "u64, *const global u64 align 8"],
+["ld.relaxed.cta.shared.b8", "b8, *const shared b8 align 1"],
+["ld.relaxed.cta.shared.b16", "b16, *const shared b16 align 2"],
+["ld.relaxed.cta.shared.b32", "b32, *const shared b32 align 4"],
+["ld.relaxed.cta.shared.b64", "b64, *const shared b64 align 8"],
+["ld.relaxed.cta.shared.f32", "f32, *const shared f32 align 4"],
+["ld.relaxed.cta.shared.f64", "f64, *const shared f64 align 8"],
+["ld.relaxed.cta.shared.s32", "s32, *const shared s32 align 4"],
+["ld.relaxed.cta.shared.s64", "s64, *const shared s64 align 8"],
+["ld.relaxed.cta.shared.u32", "u32, *const shared u32 align 4"],
+["ld.relaxed.cta.shared.u64", "u64, *const shared u64 align 8"],
+["ld.relaxed.gpu.global.b8", "b8, *const global b8 align 1"],
+["ld.relaxed.gpu.global.b16", "b16, *const global b16 align 2"],
+["ld.relaxed.gpu.global.b32", "b32, *const global b32 align 4"],
+["ld.relaxed.gpu.global.b64", "b64, *const global b64 align 8"],
+["ld.relaxed.gpu.global.f32", "f32, *const global f32 align 4"],
+["ld.relaxed.gpu.global.f64", "f64, *const global f64 align 8"],
+["ld.relaxed.gpu.global.s32", "s32, *const global s32 align 4"],
+["ld.relaxed.gpu.global.s64", "s64, *const global s64 align 8"],
+["ld.relaxed.gpu.global.u32", "u32, *const global u32 align 4"],
+["ld.relaxed.gpu.global.u64", "u64, *const global u64 align 8"],
+["ld.relaxed.gpu.shared.b8", "b8, *const shared b8 align 1"],
+["ld.relaxed.gpu.shared.b16", "b16, *const shared b16 align 2"],
+["ld.relaxed.gpu.shared.b32", "b32, *const shared b32 align 4"],
+["ld.relaxed.gpu.shared.b64", "b64, *const shared b64 align 8"],
+["ld.relaxed.gpu.shared.f32", "f32, *const shared f32 align 4"],
+["ld.relaxed.gpu.shared.f64", "f64, *const shared f64 align 8"],
+["ld.relaxed.gpu.shared.s32", "s32, *const shared s32 align 4"],
+["ld.relaxed.gpu.shared.s64", "s64, *const shared s64 align 8"],
+["ld.relaxed.gpu.shared.u32", "u32, *const shared u32 align 4"],
+["ld.relaxed.gpu.shared.u64", "u64, *const shared u64 align 8"],
+["ld.relaxed.sys.global.b8", "b8, *const global b8 align 1"],
+["ld.relaxed.sys.global.b16", "b16, *const global b16 align 2"],
+["ld.relaxed.sys.global.b32", "b32, *const global b32 align 4"],
+["ld.relaxed.sys.global.b64", "b64, *const global b64 align 8"],
+["ld.relaxed.sys.global.f32", "f32, *const global f32 align 4"],
+["ld.relaxed.sys.global.f64", "f64, *const global f64 align 8"],
+["ld.relaxed.sys.global.s32", "s32, *const global s32 align 4"],
+["ld.relaxed.sys.global.s64", "s64, *const global s64 align 8"],
+["ld.relaxed.sys.global.u32", "u32, *const global u32 align 4"],
+["ld.relaxed.sys.global.u64", "u64, *const global u64 align 8"],
+["ld.relaxed.sys.shared.b8", "b8, *const shared b8 align 1"],
+["ld.relaxed.sys.shared.b16", "b16, *const shared b16 align 2"],
+["ld.relaxed.sys.shared.b32", "b32, *const shared b32 align 4"],
+["ld.relaxed.sys.shared.b64", "b64, *const shared b64 align 8"],
+["ld.relaxed.sys.shared.f32", "f32, *const shared f32 align 4"],
+["ld.relaxed.sys.shared.f64", "f64, *const shared f64 align 8"],
+["ld.relaxed.sys.shared.s32", "s32, *const shared s32 align 4"],
+["ld.relaxed.sys.shared.s64", "s64, *const shared s64 align 8"],
+["ld.relaxed.sys.shared.u32", "u32, *const shared u32 align 4"],
+["ld.relaxed.sys.shared.u64", "u64, *const shared u64 align 8"],
+],
+SM70_PTX74: [
+["ld.relaxed.gpu.global.L1::no_allocate.b8", "b8, *const global b8 align 1"],
+["ld.relaxed.gpu.global.L1::no_allocate.b16", "b16, *const global b16 align 2"],
+["ld.relaxed.gpu.global.L1::no_allocate.b32", "b32, *const global b32 align 4"],
+["ld.relaxed.gpu.global.L1::no_allocate.b64", "b64, *const global b64 align 8"],
+],
+SM70_PTX83: [
+["ld.relaxed.cta.global.b128", "b128, *const global b128 align 16"],
+["ld.relaxed.cta.shared.b128", "b128, *const shared b128 align 16"],
+["ld.relaxed.gpu.global.b128", "b128, *const global b128 align 16"],
+["ld.relaxed.gpu.shared.b128", "b128, *const shared b128 align 16"],
+],
+SM70_PTX84: [
+["ld.relaxed.sys.global.b128", "b128, *const global b128 align 16"],
+["ld.relaxed.sys.shared.b128", "b128, *const shared b128 align 16"],
+],
+SM90_PTX78: [
+["ld.relaxed.cluster.global.b8", "b8, *const global b8 align 1"],
+["ld.relaxed.cluster.global.b16", "b16, *const global b16 align 2"],
+["ld.relaxed.cluster.global.b32", "b32, *const global b32 align 4"],
+["ld.relaxed.cluster.global.b64", "b64, *const global b64 align 8"],
+["ld.relaxed.cluster.global.f32", "f32, *const global f32 align 4"],
+["ld.relaxed.cluster.global.f64", "f64, *const global f64 align 8"],
+["ld.relaxed.cluster.global.s32", "s32, *const global s32 align 4"],
+["ld.relaxed.cluster.global.s64", "s64, *const global s64 align 8"],
+["ld.relaxed.cluster.global.u32", "u32, *const global u32 align 4"],
+["ld.relaxed.cluster.global.u64", "u64, *const global u64 align 8"],
+["ld.relaxed.cluster.shared.b8", "b8, *const shared b8 align 1"],
+["ld.relaxed.cluster.shared.b16", "b16, *const shared b16 align 2"],
+["ld.relaxed.cluster.shared.b32", "b32, *const shared b32 align 4"],
+["ld.relaxed.cluster.shared.b64", "b64, *const shared b64 align 8"],
+["ld.relaxed.cluster.shared::cluster.b8", "b8, *const shared::cluster b8 align 1"],
+["ld.relaxed.cluster.shared::cluster.b16", "b16, *const shared::cluster b16 align 2"],
+["ld.relaxed.cluster.shared::cluster.b32", "b32, *const shared::cluster b32 align 4"],
+["ld.relaxed.cluster.shared::cluster.b64", "b64, *const shared::cluster b64 align 8"],
+["ld.relaxed.cluster.shared::cluster.f32", "f32, *const shared::cluster f32 align 4"],
+["ld.relaxed.cluster.shared::cluster.f64", "f64, *const shared::cluster f64 align 8"],
+["ld.relaxed.cluster.shared::cluster.s32", "s32, *const shared::cluster s32 align 4"],
+["ld.relaxed.cluster.shared::cluster.s64", "s64, *const shared::cluster s64 align 8"],
+["ld.relaxed.cluster.shared::cluster.u32", "u32, *const shared::cluster u32 align 4"],
+["ld.relaxed.cluster.shared::cluster.u64", "u64, *const shared::cluster u64 align 8"],
+["ld.relaxed.cluster.shared.f32", "f32, *const shared f32 align 4"],
+["ld.relaxed.cluster.shared.f64", "f64, *const shared f64 align 8"],
+["ld.relaxed.cluster.shared.s32", "s32, *const shared s32 align 4"],
+["ld.relaxed.cluster.shared.s64", "s64, *const shared s64 align 8"],
+["ld.relaxed.cluster.shared.u32", "u32, *const shared u32 align 4"],
+["ld.relaxed.cluster.shared.u64", "u64, *const shared u64 align 8"],
+],
+SM90_PTX83: [
+["ld.relaxed.cluster.global.b128", "b128, *const global b128 align 16"],
+["ld.relaxed.cluster.shared.b128", "b128, *const shared b128 align 16"],
+["ld.relaxed.cluster.shared::cluster.b128", "b128, *const shared::cluster b128 align 16"],
+],
+},
+"Loads the value at `addr`, as streaming data that is evicted first.": {
+ANY: [
+["ld.cs.b8", "b8, *const generic b8 align 1"],
+["ld.cs.b16", "b16, *const generic b16 align 2"],
+["ld.cs.b32", "b32, *const generic b32 align 4"],
+["ld.cs.b64", "b64, *const generic b64 align 8"],
+["ld.cs.f32", "f32, *const generic f32 align 4"],
+["ld.cs.f64", "f64, *const generic f64 align 8"],
+["ld.cs.s32", "s32, *const generic s32 align 4"],
+["ld.cs.s64", "s64, *const generic s64 align 8"],
+["ld.cs.u32", "u32, *const generic u32 align 4"],
+["ld.cs.u64", "u64, *const generic u64 align 8"],
+["ld.global.cs.b8", "b8, *const global b8 align 1"],
+["ld.global.cs.b16", "b16, *const global b16 align 2"],
+["ld.global.cs.b32", "b32, *const global b32 align 4"],
+["ld.global.cs.b64", "b64, *const global b64 align 8"],
+["ld.global.cs.f32", "f32, *const global f32 align 4"],
+["ld.global.cs.f64", "f64, *const global f64 align 8"],
+["ld.global.cs.s32", "s32, *const global s32 align 4"],
+["ld.global.cs.s64", "s64, *const global s64 align 8"],
+["ld.global.cs.u32", "u32, *const global u32 align 4"],
+["ld.global.cs.u64", "u64, *const global u64 align 8"],
+],
+SM70_PTX83: [
+["ld.cs.b128", "b128, *const generic b128 align 16"],
+["ld.global.cs.b128", "b128, *const global b128 align 16"],
+],
+},
+"Loads the value at `addr`, asking not to use a cached copy.": {
+ANY: [
+["ld.cv.b8", "b8, *const generic b8 align 1"],
+["ld.cv.b16", "b16, *const generic b16 align 2"],
+["ld.cv.b32", "b32, *const generic b32 align 4"],
+["ld.cv.b64", "b64, *const generic b64 align 8"],
+["ld.cv.f32", "f32, *const generic f32 align 4"],
+["ld.cv.f64", "f64, *const generic f64 align 8"],
+["ld.cv.s32", "s32, *const generic s32 align 4"],
+["ld.cv.s64", "s64, *const generic s64 align 8"],
+["ld.cv.u32", "u32, *const generic u32 align 4"],
+["ld.cv.u64", "u64, *const generic u64 align 8"],
+["ld.global.cv.b8", "b8, *const global b8 align 1"],
+["ld.global.cv.b16", "b16, *const global b16 align 2"],
+["ld.global.cv.b32", "b32, *const global b32 align 4"],
+["ld.global.cv.b64", "b64, *const global b64 align 8"],
+["ld.global.cv.f32", "f32, *const global f32 align 4"],
+["ld.global.cv.f64", "f64, *const global f64 align 8"],
+["ld.global.cv.s32", "s32, *const global s32 align 4"],
+["ld.global.cv.s64", "s64, *const global s64 align 8"],
+["ld.global.cv.u32", "u32, *const global u32 align 4"],
+["ld.global.cv.u64", "u64, *const global u64 align 8"],
+],
+SM70_PTX83: [
+["ld.cv.b128", "b128, *const generic b128 align 16"],
+["ld.global.cv.b128", "b128, *const global b128 align 16"],
+],
+},
+"Loads the value at `addr`, caching at all levels.": {
+ANY: [
+["ld.ca.b8", "b8, *const generic b8 align 1"],
+["ld.ca.b16", "b16, *const generic b16 align 2"],
+["ld.ca.b32", "b32, *const generic b32 align 4"],
+["ld.ca.b64", "b64, *const generic b64 align 8"],
+["ld.ca.f32", "f32, *const generic f32 align 4"],
+["ld.ca.f64", "f64, *const generic f64 align 8"],
+["ld.ca.s32", "s32, *const generic s32 align 4"],
+["ld.ca.s64", "s64, *const generic s64 align 8"],
+["ld.ca.u32", "u32, *const generic u32 align 4"],
+["ld.ca.u64", "u64, *const generic u64 align 8"],
+["ld.global.ca.b8", "b8, *const global b8 align 1"],
+["ld.global.ca.b16", "b16, *const global b16 align 2"],
+["ld.global.ca.b32", "b32, *const global b32 align 4"],
+["ld.global.ca.b64", "b64, *const global b64 align 8"],
+["ld.global.ca.f32", "f32, *const global f32 align 4"],
+["ld.global.ca.f64", "f64, *const global f64 align 8"],
+["ld.global.ca.s32", "s32, *const global s32 align 4"],
+["ld.global.ca.s64", "s64, *const global s64 align 8"],
+["ld.global.ca.u32", "u32, *const global u32 align 4"],
+["ld.global.ca.u64", "u64, *const global u64 align 8"],
+],
+SM70_PTX83: [
+["ld.ca.b128", "b128, *const generic b128 align 16"],
+["ld.global.ca.b128", "b128, *const global b128 align 16"],
+],
+},
+"Loads the value at `addr`, caching in L2 but not in L1.": {
+ANY: [
+["ld.cg.b8", "b8, *const generic b8 align 1"],
+["ld.cg.b16", "b16, *const generic b16 align 2"],
+["ld.cg.b32", "b32, *const generic b32 align 4"],
+["ld.cg.b64", "b64, *const generic b64 align 8"],
+["ld.cg.f32", "f32, *const generic f32 align 4"],
+["ld.cg.f64", "f64, *const generic f64 align 8"],
+["ld.cg.s32", "s32, *const generic s32 align 4"],
+["ld.cg.s64", "s64, *const generic s64 align 8"],
+["ld.cg.u32", "u32, *const generic u32 align 4"],
+["ld.cg.u64", "u64, *const generic u64 align 8"],
+["ld.global.cg.b8", "b8, *const global b8 align 1"],
+["ld.global.cg.b16", "b16, *const global b16 align 2"],
+["ld.global.cg.b32", "b32, *const global b32 align 4"],
+["ld.global.cg.b64", "b64, *const global b64 align 8"],
+["ld.global.cg.f32", "f32, *const global f32 align 4"],
+["ld.global.cg.f64", "f64, *const global f64 align 8"],
+["ld.global.cg.s32", "s32, *const global s32 align 4"],
+["ld.global.cg.s64", "s64, *const global s64 align 8"],
+["ld.global.cg.u32", "u32, *const global u32 align 4"],
+["ld.global.cg.u64", "u64, *const global u64 align 8"],
+],
+SM70_PTX83: [
+["ld.cg.b128", "b128, *const generic b128 align 16"],
+["ld.global.cg.b128", "b128, *const global b128 align 16"],
+],
+},
+"Loads the value at `addr`, for the last time, so that its cache line need not be kept.": {
+ANY: [
+["ld.global.lu.b8", "b8, *const global b8 align 1"],
+["ld.global.lu.b16", "b16, *const global b16 align 2"],
+["ld.global.lu.b32", "b32, *const global b32 align 4"],
+["ld.global.lu.b64", "b64, *const global b64 align 8"],
+["ld.global.lu.f32", "f32, *const global f32 align 4"],
+["ld.global.lu.f64", "f64, *const global f64 align 8"],
+["ld.global.lu.s32", "s32, *const global s32 align 4"],
+["ld.global.lu.s64", "s64, *const global s64 align 8"],
+["ld.global.lu.u32", "u32, *const global u32 align 4"],
+["ld.global.lu.u64", "u64, *const global u64 align 8"],
+["ld.lu.b8", "b8, *const generic b8 align 1"],
+["ld.lu.b16", "b16, *const generic b16 align 2"],
+["ld.lu.b32", "b32, *const generic b32 align 4"],
+["ld.lu.b64", "b64, *const generic b64 align 8"],
+["ld.lu.f32", "f32, *const generic f32 align 4"],
+["ld.lu.f64", "f64, *const generic f64 align 8"],
+["ld.lu.s32", "s32, *const generic s32 align 4"],
+["ld.lu.s64", "s64, *const generic s64 align 8"],
+["ld.lu.u32", "u32, *const generic u32 align 4"],
+["ld.lu.u64", "u64, *const generic u64 align 8"],
+],
+SM70_PTX83: [
+["ld.global.lu.b128", "b128, *const global b128 align 16"],
+["ld.lu.b128", "b128, *const generic b128 align 16"],
+],
+},
+"Loads the value at `addr`.": {
+ANY: [
+["ld.b8", "b8, *const generic b8 align 1"],
+["ld.b16", "b16, *const generic b16 align 2"],
+["ld.b32", "b32, *const generic b32 align 4"],
+["ld.b64", "b64, *const generic b64 align 8"],
+["ld.f32", "f32, *const generic f32 align 4"],
+["ld.f64", "f64, *const generic f64 align 8"],
+["ld.global.b8", "b8, *const global b8 align 1"],
+["ld.global.b16", "b16, *const global b16 align 2"],
+["ld.global.b32", "b32, *const global b32 align 4"],
+["ld.global.b64", "b64, *const global b64 align 8"],
+["ld.global.f32", "f32, *const global f32 align 4"],
+["ld.global.f64", "f64, *const global f64 align 8"],
+["ld.global.s8", "s8, *const global s8 align 1"],
+["ld.global.s16", "s16, *const global s16 align 2"],
+["ld.global.s32", "s32, *const global s32 align 4"],
+["ld.global.s64", "s64, *const global s64 align 8"],
+["ld.global.u8", "u8, *const global u8 align 1"],
+["ld.global.u16", "u16, *const global u16 align 2"],
+["ld.global.u32", "u32, *const global u32 align 4"],
+["ld.global.u64", "u64, *const global u64 align 8"],
+["ld.s8", "s8, *const generic s8 align 1"],
+["ld.s16", "s16, *const generic s16 align 2"],
+["ld.s32", "s32, *const generic s32 align 4"],
+["ld.s64", "s64, *const generic s64 align 8"],
+["ld.shared.b8", "b8, *const shared b8 align 1"],
+["ld.shared.b16", "b16, *const shared b16 align 2"],
+["ld.shared.b32", "b32, *const shared b32 align 4"],
+["ld.shared.b64", "b64, *const shared b64 align 8"],
+["ld.shared.f32", "f32, *const shared f32 align 4"],
+["ld.shared.f64", "f64, *const shared f64 align 8"],
+["ld.shared.s8", "s8, *const shared s8 align 1"],
+["ld.shared.s16", "s16, *const shared s16 align 2"],
+["ld.shared.s32", "s32, *const shared s32 align 4"],
+["ld.shared.s64", "s64, *const shared s64 align 8"],
+["ld.shared.u8", "u8, *const shared u8 align 1"],
+["ld.shared.u16", "u16, *const shared u16 align 2"],
+["ld.shared.u32", "u32, *const shared u32 align 4"],
+["ld.shared.u64", "u64, *const shared u64 align 8"],
+["ld.u8", "u8, *const generic u8 align 1"],
+["ld.u16", "u16, *const generic u16 align 2"],
+["ld.u32", "u32, *const generic u32 align 4"],
+["ld.u64", "u64, *const generic u64 align 8"],
+],
+PTX78: [
+["ld.shared::cta.b32", "b32, *const shared::cta b32 align 4"],
+["ld.shared::cta.u32", "u32, *const shared::cta u32 align 4"],
+],
+SM70_PTX74: [
+["ld.global.L1::evict_first.b8", "b8, *const global b8 align 1"],
+["ld.global.L1::evict_first.b16", "b16, *const global b16 align 2"],
+["ld.global.L1::evict_first.b32", "b32, *const global b32 align 4"],
+["ld.global.L1::evict_first.b64", "b64, *const global b64 align 8"],
+["ld.global.L1::evict_last.b8", "b8, *const global b8 align 1"],
+["ld.global.L1::evict_last.b16", "b16, *const global b16 align 2"],
+["ld.global.L1::evict_last.b32", "b32, *const global b32 align 4"],
+["ld.global.L1::evict_last.b64", "b64, *const global b64 align 8"],
+["ld.global.L1::no_allocate.b8", "b8, *const global b8 align 1"],
+["ld.global.L1::no_allocate.b16", "b16, *const global b16 align 2"],
+["ld.global.L1::no_allocate.b32", "b32, *const global b32 align 4"],
+["ld.global.L1::no_allocate.b64", "b64, *const global b64 align 8"],
+],
+SM70_PTX83: [
+["ld.b128", "b128, *const generic b128 align 16"],
+["ld.global.b128", "b128, *const global b128 align 16"],
+["ld.global.L1::evict_first.b128", "b128, *const global b128 align 16"],
+["ld.global.L1::evict_last.b128", "b128, *const global b128 align 16"],
+["ld.global.L1::no_allocate.b128", "b128, *const global b128 align 16"],
+["ld.shared.b128", "b128, *const shared b128 align 16"],
+],
+SM75_PTX74: [
+["ld.global.L1::evict_first.L2::128B.b8", "b8, *const global b8 align 1"],
+["ld.global.L1::evict_first.L2::128B.b16", "b16, *const global b16 align 2"],
+["ld.global.L1::evict_first.L2::128B.b32", "b32, *const global b32 align 4"],
+["ld.global.L1::evict_first.L2::128B.b64", "b64, *const global b64 align 8"],
+["ld.global.L1::evict_last.L2::128B.b8", "b8, *const global b8 align 1"],
+["ld.global.L1::evict_last.L2::128B.b16", "b16, *const global b16 align 2"],
+["ld.global.L1::evict_last.L2::128B.b32", "b32, *const global b32 align 4"],
+["ld.global.L1::evict_last.L2::128B.b64", "b64, *const global b64 align 8"],
+["ld.global.L1::no_allocate.L2::128B.b8", "b8, *const global b8 align 1"],
+["ld.global.L1::no_allocate.L2::128B.b16", "b16, *const global b16 align 2"],
+["ld.global.L1::no_allocate.L2::128B.b32", "b32, *const global b32 align 4"],
+["ld.global.L1::no_allocate.L2::128B.b64", "b64, *const global b64 align 8"],
+["ld.global.L2::128B.b8", "b8, *const global b8 align 1"],
+["ld.global.L2::128B.b16", "b16, *const global b16 align 2"],
+["ld.global.L2::128B.b32", "b32, *const global b32 align 4"],
+["ld.global.L2::128B.b64", "b64, *const global b64 align 8"],
+["ld.global.L2::128B.u32", "u32, *const global u32 align 4"],
+],
+SM75_PTX83: [
+["ld.global.L1::evict_first.L2::128B.b128", "b128, *const global b128 align 16"],
+["ld.global.L1::evict_last.L2::128B.b128", "b128, *const global b128 align 16"],
+["ld.global.L1::no_allocate.L2::128B.b128", "b128, *const global b128 align 16"],
+["ld.global.L2::128B.b128", "b128, *const global b128 align 16"],
+],
+SM80_PTX74: [
+["ld.global.L1::evict_first.L2::256B.b8", "b8, *const global b8 align 1"],
+["ld.global.L1::evict_first.L2::256B.b16", "b16, *const global b16 align 2"],
+["ld.global.L1::evict_first.L2::256B.b32", "b32, *const global b32 align 4"],
+["ld.global.L1::evict_first.L2::256B.b64", "b64, *const global b64 align 8"],
+["ld.global.L1::evict_last.L2::256B.b8", "b8, *const global b8 align 1"],
+["ld.global.L1::evict_last.L2::256B.b16", "b16, *const global b16 align 2"],
+["ld.global.L1::evict_last.L2::256B.b32", "b32, *const global b32 align 4"],
+["ld.global.L1::evict_last.L2::256B.b64", "b64, *const global b64 align 8"],
+["ld.global.L1::no_allocate.L2::256B.b8", "b8, *const global b8 align 1"],
+["ld.global.L1::no_allocate.L2::256B.b16", "b16, *const global b16 align 2"],
+["ld.global.L1::no_allocate.L2::256B.b32", "b32, *const global b32 align 4"],
+["ld.global.L1::no_allocate.L2::256B.b64", "b64, *const global b64 align 8"],
+["ld.global.L2::256B.b8", "b8, *const global b8 align 1"],
+["ld.global.L2::256B.b16", "b16, *const global b16 align 2"],
+["ld.global.L2::256B.b32", "b32, *const global b32 align 4"],
+["ld.global.L2::256B.b64", "b64, *const global b64 align 8"],
+],
+SM80_PTX83: [
+["ld.global.L1::evict_first.L2::256B.b128", "b128, *const global b128 align 16"],
+["ld.global.L1::evict_last.L2::256B.b128", "b128, *const global b128 align 16"],
+["ld.global.L1::no_allocate.L2::256B.b128", "b128, *const global b128 align 16"],
+["ld.global.L2::256B.b128", "b128, *const global b128 align 16"],
+],
+SM90_PTX78: [
+["ld.shared::cluster.b8", "b8, *const shared::cluster b8 align 1"],
+["ld.shared::cluster.b16", "b16, *const shared::cluster b16 align 2"],
+["ld.shared::cluster.b32", "b32, *const shared::cluster b32 align 4"],
+["ld.shared::cluster.b64", "b64, *const shared::cluster b64 align 8"],
+["ld.shared::cluster.f32", "f32, *const shared::cluster f32 align 4"],
+["ld.shared::cluster.u32", "u32, *const shared::cluster u32 align 4"],
+],
+},
+}},
+{statement: "<opcode> value, [addr];", inputs: ["addr"], outputs: ["value"], effects: ["read"], safety: "`addr` must point into global or shared memory.", docs: {
+"Loads the value at `addr` atomically within the scope.": {
+SM70_PTX60: [
+["ld.relaxed.cta.b8", "b8, *const generic b8 align 1"],
+["ld.relaxed.cta.b16", "b16, *const generic b16 align 2"],
+["ld.relaxed.cta.b32", "b32, *const generic b32 align 4"],
+["ld.relaxed.cta.b64", "b64, *const generic b64 align 8"],
+["ld.relaxed.cta.f32", "f32, *const generic f32 align 4"],
+["ld.relaxed.cta.f64", "f64, *const generic f64 align 8"],
+["ld.relaxed.cta.s32", "s32, *const generic s32 align 4"],
+["ld.relaxed.cta.s64", "s64, *const generic s64 align 8"],
+["ld.relaxed.cta.u32", "u32, *const generic u32 align 4"],
+["ld.relaxed.cta.u64", "u64, *const generic u64 align 8"],
+["ld.relaxed.gpu.b8", "b8, *const generic b8 align 1"],
+["ld.relaxed.gpu.b16", "b16, *const generic b16 align 2"],
+["ld.relaxed.gpu.b32", "b32, *const generic b32 align 4"],
+["ld.relaxed.gpu.b64", "b64, *const generic b64 align 8"],
+["ld.relaxed.gpu.f32", "f32, *const generic f32 align 4"],
+["ld.relaxed.gpu.f64", "f64, *const generic f64 align 8"],
+["ld.relaxed.gpu.s32", "s32, *const generic s32 align 4"],
+["ld.relaxed.gpu.s64", "s64, *const generic s64 align 8"],
+["ld.relaxed.gpu.u32", "u32, *const generic u32 align 4"],
+["ld.relaxed.gpu.u64", "u64, *const generic u64 align 8"],
+["ld.relaxed.sys.b8", "b8, *const generic b8 align 1"],
+["ld.relaxed.sys.b16", "b16, *const generic b16 align 2"],
+["ld.relaxed.sys.b32", "b32, *const generic b32 align 4"],
+["ld.relaxed.sys.b64", "b64, *const generic b64 align 8"],
+["ld.relaxed.sys.f32", "f32, *const generic f32 align 4"],
+["ld.relaxed.sys.f64", "f64, *const generic f64 align 8"],
+["ld.relaxed.sys.s32", "s32, *const generic s32 align 4"],
+["ld.relaxed.sys.s64", "s64, *const generic s64 align 8"],
+["ld.relaxed.sys.u32", "u32, *const generic u32 align 4"],
+["ld.relaxed.sys.u64", "u64, *const generic u64 align 8"],
+],
+SM70_PTX83: [
+["ld.relaxed.cta.b128", "b128, *const generic b128 align 16"],
+["ld.relaxed.gpu.b128", "b128, *const generic b128 align 16"],
+],
+SM70_PTX84: [
+["ld.relaxed.sys.b128", "b128, *const generic b128 align 16"],
+],
+SM90_PTX78: [
+["ld.relaxed.cluster.b8", "b8, *const generic b8 align 1"],
+["ld.relaxed.cluster.b16", "b16, *const generic b16 align 2"],
+["ld.relaxed.cluster.b32", "b32, *const generic b32 align 4"],
+["ld.relaxed.cluster.b64", "b64, *const generic b64 align 8"],
+["ld.relaxed.cluster.f32", "f32, *const generic f32 align 4"],
+["ld.relaxed.cluster.f64", "f64, *const generic f64 align 8"],
+["ld.relaxed.cluster.s32", "s32, *const generic s32 align 4"],
+["ld.relaxed.cluster.s64", "s64, *const generic s64 align 8"],
+["ld.relaxed.cluster.u32", "u32, *const generic u32 align 4"],
+["ld.relaxed.cluster.u64", "u64, *const generic u64 align 8"],
+],
+SM90_PTX83: [
+["ld.relaxed.cluster.b128", "b128, *const generic b128 align 16"],
+],
+},
+}},
+{statement: "<opcode> value, [addr];", inputs: ["addr"], outputs: ["value"], effects: ["read", "volatile"], docs: {
+"Loads each element at `addr` as a volatile access.": {
+ANY: [
+["ld.volatile.global.v2.b32", "[b32; 2], *const global [b32; 2] align 8"],
+["ld.volatile.global.v2.b64", "[b64; 2], *const global [b64; 2] align 16"],
+["ld.volatile.global.v2.f32", "[f32; 2], *const global [f32; 2] align 8"],
+["ld.volatile.global.v2.u32", "[u32; 2], *const global [u32; 2] align 8"],
+["ld.volatile.global.v2.u64", "[u64; 2], *const global [u64; 2] align 16"],
+["ld.volatile.global.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.volatile.global.v4.f32", "[f32; 4], *const global [f32; 4] align 16"],
+["ld.volatile.global.v4.u32", "[u32; 4], *const global [u32; 4] align 16"],
+["ld.volatile.shared.v2.b32", "[b32; 2], *const shared [b32; 2] align 8"],
+["ld.volatile.shared.v2.b64", "[b64; 2], *const shared [b64; 2] align 16"],
+["ld.volatile.shared.v2.f32", "[f32; 2], *const shared [f32; 2] align 8"],
+["ld.volatile.shared.v2.u32", "[u32; 2], *const shared [u32; 2] align 8"],
+["ld.volatile.shared.v2.u64", "[u64; 2], *const shared [u64; 2] align 16"],
+["ld.volatile.shared.v4.b32", "[b32; 4], *const shared [b32; 4] align 16"],
+["ld.volatile.shared.v4.f32", "[f32; 4], *const shared [f32; 4] align 16"],
+["ld.volatile.shared.v4.u32", "[u32; 4], *const shared [u32; 4] align 16"],
+],
+},
+"Loads the value at `addr` as a volatile access.": {
+ANY: [
+["ld.volatile.global.b8", "b8, *const global b8 align 1"],
+["ld.volatile.global.b16", "b16, *const global b16 align 2"],
+["ld.volatile.global.b32", "b32, *const global b32 align 4"],
+["ld.volatile.global.b64", "b64, *const global b64 align 8"],
+["ld.volatile.global.f32", "f32, *const global f32 align 4"],
+["ld.volatile.global.f64", "f64, *const global f64 align 8"],
+["ld.volatile.global.s32", "s32, *const global s32 align 4"],
+["ld.volatile.global.s64", "s64, *const global s64 align 8"],
+["ld.volatile.global.u8", "u8, *const global u8 align 1"],
+["ld.volatile.global.u16", "u16, *const global u16 align 2"],
+["ld.volatile.global.u32", "u32, *const global u32 align 4"],
+["ld.volatile.global.u64", "u64, *const global u64 align 8"],
+["ld.volatile.shared.b8", "b8, *const shared b8 align 1"],
+["ld.volatile.shared.b16", "b16, *const shared b16 align 2"],
+["ld.volatile.shared.b32", "b32, *const shared b32 align 4"],
+["ld.volatile.shared.b64", "b64, *const shared b64 align 8"],
+["ld.volatile.shared.f32", "f32, *const shared f32 align 4"],
+["ld.volatile.shared.f64", "f64, *const shared f64 align 8"],
+["ld.volatile.shared.s32", "s32, *const shared s32 align 4"],
+["ld.volatile.shared.s64", "s64, *const shared s64 align 8"],
+["ld.volatile.shared.u8", "u8, *const shared u8 align 1"],
+["ld.volatile.shared.u16", "u16, *const shared u16 align 2"],
+["ld.volatile.shared.u32", "u32, *const shared u32 align 4"],
+["ld.volatile.shared.u64", "u64, *const shared u64 align 8"],
+],
+SM70_PTX83: [
+["ld.volatile.global.b128", "b128, *const global b128 align 16"],
+["ld.volatile.shared.b128", "b128, *const shared b128 align 16"],
+],
+SM90_PTX78: [
+["ld.volatile.shared::cluster.b8", "b8, *const shared::cluster b8 align 1"],
+["ld.volatile.shared::cluster.b16", "b16, *const shared::cluster b16 align 2"],
+["ld.volatile.shared::cluster.b32", "b32, *const shared::cluster b32 align 4"],
+["ld.volatile.shared::cluster.b64", "b64, *const shared::cluster b64 align 8"],
+["ld.volatile.shared::cluster.f32", "f32, *const shared::cluster f32 align 4"],
+["ld.volatile.shared::cluster.f64", "f64, *const shared::cluster f64 align 8"],
+["ld.volatile.shared::cluster.s32", "s32, *const shared::cluster s32 align 4"],
+["ld.volatile.shared::cluster.s64", "s64, *const shared::cluster s64 align 8"],
+["ld.volatile.shared::cluster.u32", "u32, *const shared::cluster u32 align 4"],
+["ld.volatile.shared::cluster.u64", "u64, *const shared::cluster u64 align 8"],
+],
+SM90_PTX83: [
+["ld.volatile.shared::cluster.b128", "b128, *const shared::cluster b128 align 16"],
+],
+},
+"Loads the value at `addr` from a device that is mapped into memory: exactly once, and atomically within the scope.": {
+SM70_PTX82: [
+["ld.mmio.relaxed.sys.global.u32", "u32, *const global u32 align 4"],
+["ld.mmio.relaxed.sys.global.u64", "u64, *const global u64 align 8"],
+],
+},
+}},
+{statement: "<opcode> value, [addr];", inputs: ["addr"], outputs: ["value"], effects: ["read", "volatile"], safety: "`addr` must not point into constant memory.", docs: {
+"Loads the value at `addr` as a volatile access.": {
+ANY: [
+["ld.volatile.b8", "b8, *const generic b8 align 1"],
+["ld.volatile.b16", "b16, *const generic b16 align 2"],
+["ld.volatile.b32", "b32, *const generic b32 align 4"],
+["ld.volatile.b64", "b64, *const generic b64 align 8"],
+["ld.volatile.f32", "f32, *const generic f32 align 4"],
+["ld.volatile.f64", "f64, *const generic f64 align 8"],
+["ld.volatile.s32", "s32, *const generic s32 align 4"],
+["ld.volatile.s64", "s64, *const generic s64 align 8"],
+["ld.volatile.u32", "u32, *const generic u32 align 4"],
+["ld.volatile.u64", "u64, *const generic u64 align 8"],
+],
+SM70_PTX83: [
+["ld.volatile.b128", "b128, *const generic b128 align 16"],
+],
+},
+}},
+{statement: "<opcode> value, [addr];", inputs: ["addr"], outputs: ["value"], effects: ["read", "orders"], docs: {
+"Loads each element at `addr` atomically within the scope, before every later access.": {
+SM70_PTX60: [
+["ld.acquire.gpu.global.v2.u64", "[u64; 2], *const global [u64; 2] align 16"],
+["ld.acquire.gpu.global.v4.u32", "[u32; 4], *const global [u32; 4] align 16"],
+["ld.acquire.sys.global.v2.u64", "[u64; 2], *const global [u64; 2] align 16"],
+["ld.acquire.sys.global.v4.u32", "[u32; 4], *const global [u32; 4] align 16"],
+],
+},
+"Loads the value at `addr` atomically within the scope, before every later access.": {
+SM70_PTX60: [
+["ld.acquire.cta.global.b8", "b8, *const global b8 align 1"],
+["ld.acquire.cta.global.b16", "b16, *const global b16 align 2"],
+["ld.acquire.cta.global.b32", "b32, *const global b32 align 4"],
+["ld.acquire.cta.global.b64", "b64, *const global b64 align 8"],
+["ld.acquire.cta.global.f32", "f32, *const global f32 align 4"],
+["ld.acquire.cta.global.f64", "f64, *const global f64 align 8"],
+["ld.acquire.cta.global.s32", "s32, *const global s32 align 4"],
+["ld.acquire.cta.global.s64", "s64, *const global s64 align 8"],
+["ld.acquire.cta.global.u32", "u32, *const global u32 align 4"],
+["ld.acquire.cta.global.u64", "u64, *const global u64 align 8"],
+["ld.acquire.cta.shared.b8", "b8, *const shared b8 align 1"],
+["ld.acquire.cta.shared.b16", "b16, *const shared b16 align 2"],
+["ld.acquire.cta.shared.b32", "b32, *const shared b32 align 4"],
+["ld.acquire.cta.shared.b64", "b64, *const shared b64 align 8"],
+["ld.acquire.cta.shared.f32", "f32, *const shared f32 align 4"],
+["ld.acquire.cta.shared.f64", "f64, *const shared f64 align 8"],
+["ld.acquire.cta.shared.s32", "s32, *const shared s32 align 4"],
+["ld.acquire.cta.shared.s64", "s64, *const shared s64 align 8"],
+["ld.acquire.cta.shared.u32", "u32, *const shared u32 align 4"],
+["ld.acquire.cta.shared.u64", "u64, *const shared u64 align 8"],
+["ld.acquire.gpu.global.b8", "b8, *const global b8 align 1"],
+["ld.acquire.gpu.global.b16", "b16, *const global b16 align 2"],
+["ld.acquire.gpu.global.b32", "b32, *const global b32 align 4"],
+["ld.acquire.gpu.global.b64", "b64, *const global b64 align 8"],
+["ld.acquire.gpu.global.f32", "f32, *const global f32 align 4"],
+["ld.acquire.gpu.global.f64", "f64, *const global f64 align 8"],
+["ld.acquire.gpu.global.s32", "s32, *const global s32 align 4"],
+["ld.acquire.gpu.global.s64", "s64, *const global s64 align 8"],
+["ld.acquire.gpu.global.u32", "u32, *const global u32 align 4"],
+["ld.acquire.gpu.global.u64", "u64, *const global u64 align 8"],
+["ld.acquire.gpu.shared.b8", "b8, *const shared b8 align 1"],
+["ld.acquire.gpu.shared.b16", "b16, *const shared b16 align 2"],
+["ld.acquire.gpu.shared.b32", "b32, *const shared b32 align 4"],
+["ld.acquire.gpu.shared.b64", "b64, *const shared b64 align 8"],
+["ld.acquire.gpu.shared.f32", "f32, *const shared f32 align 4"],
+["ld.acquire.gpu.shared.f64", "f64, *const shared f64 align 8"],
+["ld.acquire.gpu.shared.s32", "s32, *const shared s32 align 4"],
+["ld.acquire.gpu.shared.s64", "s64, *const shared s64 align 8"],
+["ld.acquire.gpu.shared.u32", "u32, *const shared u32 align 4"],
+["ld.acquire.gpu.shared.u64", "u64, *const shared u64 align 8"],
+["ld.acquire.sys.global.b8", "b8, *const global b8 align 1"],
+["ld.acquire.sys.global.b16", "b16, *const global b16 align 2"],
+["ld.acquire.sys.global.b32", "b32, *const global b32 align 4"],
+["ld.acquire.sys.global.b64", "b64, *const global b64 align 8"],
+["ld.acquire.sys.global.f32", "f32, *const global f32 align 4"],
+["ld.acquire.sys.global.f64", "f64, *const global f64 align 8"],
+["ld.acquire.sys.global.s32", "s32, *const global s32 align 4"],
+["ld.acquire.sys.global.s64", "s64, *const global s64 align 8"],
+["ld.acquire.sys.global.u32", "u32, *const global u32 align 4"],
+["ld.acquire.sys.global.u64", "u64, *const global u64 align 8"],
+["ld.acquire.sys.shared.b8", "b8, *const shared b8 align 1"],
+["ld.acquire.sys.shared.b16", "b16, *const shared b16 align 2"],
+["ld.acquire.sys.shared.b32", "b32, *const shared b32 align 4"],
+["ld.acquire.sys.shared.b64", "b64, *const shared b64 align 8"],
+["ld.acquire.sys.shared.f32", "f32, *const shared f32 align 4"],
+["ld.acquire.sys.shared.f64", "f64, *const shared f64 align 8"],
+["ld.acquire.sys.shared.s32", "s32, *const shared s32 align 4"],
+["ld.acquire.sys.shared.s64", "s64, *const shared s64 align 8"],
+["ld.acquire.sys.shared.u32", "u32, *const shared u32 align 4"],
+["ld.acquire.sys.shared.u64", "u64, *const shared u64 align 8"],
+],
+SM70_PTX74: [
+["ld.acquire.sys.global.L1::no_allocate.u32", "u32, *const global u32 align 4"],
+["ld.acquire.sys.global.L1::no_allocate.u64", "u64, *const global u64 align 8"],
+],
+SM70_PTX83: [
+["ld.acquire.cta.global.b128", "b128, *const global b128 align 16"],
+["ld.acquire.cta.shared.b128", "b128, *const shared b128 align 16"],
+["ld.acquire.gpu.global.b128", "b128, *const global b128 align 16"],
+["ld.acquire.gpu.shared.b128", "b128, *const shared b128 align 16"],
+],
+SM70_PTX84: [
+["ld.acquire.sys.global.b128", "b128, *const global b128 align 16"],
+["ld.acquire.sys.shared.b128", "b128, *const shared b128 align 16"],
+],
+SM90_PTX78: [
+["ld.acquire.cluster.global.b8", "b8, *const global b8 align 1"],
+["ld.acquire.cluster.global.b16", "b16, *const global b16 align 2"],
+["ld.acquire.cluster.global.b32", "b32, *const global b32 align 4"],
+["ld.acquire.cluster.global.b64", "b64, *const global b64 align 8"],
+["ld.acquire.cluster.global.f32", "f32, *const global f32 align 4"],
+["ld.acquire.cluster.global.f64", "f64, *const global f64 align 8"],
+["ld.acquire.cluster.global.s32", "s32, *const global s32 align 4"],
+["ld.acquire.cluster.global.s64", "s64, *const global s64 align 8"],
+["ld.acquire.cluster.global.u32", "u32, *const global u32 align 4"],
+["ld.acquire.cluster.global.u64", "u64, *const global u64 align 8"],
+["ld.acquire.cluster.shared.b8", "b8, *const shared b8 align 1"],
+["ld.acquire.cluster.shared.b16", "b16, *const shared b16 align 2"],
+["ld.acquire.cluster.shared.b32", "b32, *const shared b32 align 4"],
+["ld.acquire.cluster.shared.b64", "b64, *const shared b64 align 8"],
+["ld.acquire.cluster.shared::cluster.b8", "b8, *const shared::cluster b8 align 1"],
+["ld.acquire.cluster.shared::cluster.b16", "b16, *const shared::cluster b16 align 2"],
+["ld.acquire.cluster.shared::cluster.b32", "b32, *const shared::cluster b32 align 4"],
+["ld.acquire.cluster.shared::cluster.b64", "b64, *const shared::cluster b64 align 8"],
+["ld.acquire.cluster.shared::cluster.f32", "f32, *const shared::cluster f32 align 4"],
+["ld.acquire.cluster.shared::cluster.f64", "f64, *const shared::cluster f64 align 8"],
+["ld.acquire.cluster.shared::cluster.s32", "s32, *const shared::cluster s32 align 4"],
+["ld.acquire.cluster.shared::cluster.s64", "s64, *const shared::cluster s64 align 8"],
+["ld.acquire.cluster.shared::cluster.u32", "u32, *const shared::cluster u32 align 4"],
+["ld.acquire.cluster.shared::cluster.u64", "u64, *const shared::cluster u64 align 8"],
+["ld.acquire.cluster.shared.f32", "f32, *const shared f32 align 4"],
+["ld.acquire.cluster.shared.f64", "f64, *const shared f64 align 8"],
+["ld.acquire.cluster.shared.s32", "s32, *const shared s32 align 4"],
+["ld.acquire.cluster.shared.s64", "s64, *const shared s64 align 8"],
+["ld.acquire.cluster.shared.u32", "u32, *const shared u32 align 4"],
+["ld.acquire.cluster.shared.u64", "u64, *const shared u64 align 8"],
+],
+SM90_PTX83: [
+["ld.acquire.cluster.global.b128", "b128, *const global b128 align 16"],
+["ld.acquire.cluster.shared.b128", "b128, *const shared b128 align 16"],
+["ld.acquire.cluster.shared::cluster.b128", "b128, *const shared::cluster b128 align 16"],
+],
+},
+}},
+{statement: "<opcode> value, [addr];", inputs: ["addr"], outputs: ["value"], effects: ["read", "orders"], safety: "`addr` must point into global or shared memory.", docs: {
+"Loads the value at `addr` atomically within the scope, before every later access.": {
+SM70_PTX60: [
+["ld.acquire.cta.b8", "b8, *const generic b8 align 1"],
+["ld.acquire.cta.b16", "b16, *const generic b16 align 2"],
+["ld.acquire.cta.b32", "b32, *const generic b32 align 4"],
+["ld.acquire.cta.b64", "b64, *const generic b64 align 8"],
+["ld.acquire.cta.f32", "f32, *const generic f32 align 4"],
+["ld.acquire.cta.f64", "f64, *const generic f64 align 8"],
+["ld.acquire.cta.s32", "s32, *const generic s32 align 4"],
+["ld.acquire.cta.s64", "s64, *const generic s64 align 8"],
+["ld.acquire.cta.u32", "u32, *const generic u32 align 4"],
+["ld.acquire.cta.u64", "u64, *const generic u64 align 8"],
+["ld.acquire.gpu.b8", "b8, *const generic b8 align 1"],
+["ld.acquire.gpu.b16", "b16, *const generic b16 align 2"],
+["ld.acquire.gpu.b32", "b32, *const generic b32 align 4"],
+["ld.acquire.gpu.b64", "b64, *const generic b64 align 8"],
+["ld.acquire.gpu.f32", "f32, *const generic f32 align 4"],
+["ld.acquire.gpu.f64", "f64, *const generic f64 align 8"],
+["ld.acquire.gpu.s32", "s32, *const generic s32 align 4"],
+["ld.acquire.gpu.s64", "s64, *const generic s64 align 8"],
+["ld.acquire.gpu.u32", "u32, *const generic u32 align 4"],
+["ld.acquire.gpu.u64", "u64, *const generic u64 align 8"],
+["ld.acquire.sys.b8", "b8, *const generic b8 align 1"],
+["ld.acquire.sys.b16", "b16, *const generic b16 align 2"],
+["ld.acquire.sys.b32", "b32, *const generic b32 align 4"],
+["ld.acquire.sys.b64", "b64, *const generic b64 align 8"],
+["ld.acquire.sys.f32", "f32, *const generic f32 align 4"],
+["ld.acquire.sys.f64", "f64, *const generic f64 align 8"],
+["ld.acquire.sys.s32", "s32, *const generic s32 align 4"],
+["ld.acquire.sys.s64", "s64, *const generic s64 align 8"],
+["ld.acquire.sys.u32", "u32, *const generic u32 align 4"],
+["ld.acquire.sys.u64", "u64, *const generic u64 align 8"],
+],
+SM70_PTX83: [
+["ld.acquire.cta.b128", "b128, *const generic b128 align 16"],
+["ld.acquire.gpu.b128", "b128, *const generic b128 align 16"],
+],
+SM70_PTX84: [
+["ld.acquire.sys.b128", "b128, *const generic b128 align 16"],
+],
+SM90_PTX78: [
+["ld.acquire.cluster.b8", "b8, *const generic b8 align 1"],
+["ld.acquire.cluster.b16", "b16, *const generic b16 align 2"],
+["ld.acquire.cluster.b32", "b32, *const generic b32 align 4"],
+["ld.acquire.cluster.b64", "b64, *const generic b64 align 8"],
+["ld.acquire.cluster.f32", "f32, *const generic f32 align 4"],
+["ld.acquire.cluster.f64", "f64, *const generic f64 align 8"],
+["ld.acquire.cluster.s32", "s32, *const generic s32 align 4"],
+["ld.acquire.cluster.s64", "s64, *const generic s64 align 8"],
+["ld.acquire.cluster.u32", "u32, *const generic u32 align 4"],
+["ld.acquire.cluster.u64", "u64, *const generic u64 align 8"],
+],
+SM90_PTX83: [
+["ld.acquire.cluster.b128", "b128, *const generic b128 align 16"],
+],
+},
+}},
+{statement: "@guard <opcode> value, [addr];", inputs: ["guard: pred", "value", "addr"], outputs: [], effects: ["read"], suffix: "_if", docs: {
+"Loads each element at `addr`. It does nothing unless `guard` is true.": {
+ANY: [
+["ld.global.v2.b32", "&mut [b32; 2], *const global [b32; 2] align 8"],
+["ld.global.v2.b64", "&mut [b64; 2], *const global [b64; 2] align 16"],
+["ld.global.v2.f32", "&mut [f32; 2], *const global [f32; 2] align 8"],
+["ld.global.v2.f64", "&mut [f64; 2], *const global [f64; 2] align 16"],
+["ld.global.v2.s32", "&mut [s32; 2], *const global [s32; 2] align 8"],
+["ld.global.v2.s64", "&mut [s64; 2], *const global [s64; 2] align 16"],
+["ld.global.v2.u32", "&mut [u32; 2], *const global [u32; 2] align 8"],
+["ld.global.v2.u64", "&mut [u64; 2], *const global [u64; 2] align 16"],
+["ld.global.v4.b32", "&mut [b32; 4], *const global [b32; 4] align 16"],
+["ld.global.v4.f32", "&mut [f32; 4], *const global [f32; 4] align 16"],
+["ld.global.v4.s32", "&mut [s32; 4], *const global [s32; 4] align 16"],
+["ld.global.v4.u32", "&mut [u32; 4], *const global [u32; 4] align 16"],
+["ld.shared.v2.b32", "&mut [b32; 2], *const shared [b32; 2] align 8"],
+["ld.shared.v2.u32", "&mut [u32; 2], *const shared [u32; 2] align 8"],
+["ld.shared.v4.b32", "&mut [b32; 4], *const shared [b32; 4] align 16"],
+["ld.shared.v4.u32", "&mut [u32; 4], *const shared [u32; 4] align 16"],
+],
+SM70_PTX74: [
+["ld.global.L1::evict_first.v4.b32", "&mut [b32; 4], *const global [b32; 4] align 16"],
+["ld.global.L1::evict_last.v4.b32", "&mut [b32; 4], *const global [b32; 4] align 16"],
+],
+SM75_PTX74: [
+["ld.global.L2::128B.v2.u32", "&mut [u32; 2], *const global [u32; 2] align 8"],
+["ld.global.L2::128B.v4.u32", "&mut [u32; 4], *const global [u32; 4] align 16"],
+],
+},
+"Loads the value at `addr`. It does nothing unless `guard` is true.": {
+ANY: [
+["ld.global.b8", "&mut b8, *const global b8 align 1"],
+["ld.global.b16", "&mut b16, *const global b16 align 2"],
+["ld.global.b32", "&mut b32, *const global b32 align 4"],
+["ld.global.b64", "&mut b64, *const global b64 align 8"],
+["ld.global.f32", "&mut f32, *const global f32 align 4"],
+["ld.global.f64", "&mut f64, *const global f64 align 8"],
+["ld.global.s8", "&mut s8, *const global s8 align 1"],
+["ld.global.s16", "&mut s16, *const global s16 align 2"],
+["ld.global.s32", "&mut s32, *const global s32 align 4"],
+["ld.global.s64", "&mut s64, *const global s64 align 8"],
+["ld.global.u8", "&mut u8, *const global u8 align 1"],
+["ld.global.u16", "&mut u16, *const global u16 align 2"],
+["ld.global.u32", "&mut u32, *const global u32 align 4"],
+["ld.global.u64", "&mut u64, *const global u64 align 8"],
+["ld.shared.b32", "&mut b32, *const shared b32 align 4"],
+["ld.shared.u32", "&mut u32, *const shared u32 align 4"],
+],
+SM70_PTX74: [
+["ld.global.L1::evict_first.b32", "&mut b32, *const global b32 align 4"],
+["ld.global.L1::evict_last.b32", "&mut b32, *const global b32 align 4"],
+],
+SM70_PTX83: [
+["ld.global.b128", "&mut b128, *const global b128 align 16"],
+],
+SM75_PTX74: [
+["ld.global.L2::128B.u32", "&mut u32, *const global u32 align 4"],
+],
+},
+}},
+],
 upstream: [
 ],
-lines: `
-ld.acquire.cluster.b8 ZhT.SyH.-.-.1Rg.BE8.n8j
-...b16 ....ZFm.G4K.
-...b32 ....wPD.dOK.
-...b64 ....cQl.POB.
-...b128 .6CF...6Ux.G69.
-...f32 .SyH...dze.p7X.
-...f64 ....oDF.exg.
-...global.b8 ....psB.BE8.8jL
-....b16 ....Xl8.G4K.
-....b32 ....y2W.dOK.
-....b64 ....rkg.POB.
-....b128 .6CF...Bly.G69.
-....f32 .SyH...1AW.p7X.
-....f64 ....jmd.exg.
-....s32 ....JYU.9AT.
-....s64 ....Son.m5Q.
-....u32 ....UZf.uuK.
-....u64 ....2EJ.Co4.
-...s32 ....DXH.9AT.n8j
-...s64 ....LT1.m5Q.
-...shared.b8 ....dZu.BE8.8jL
-....b16 ....cF5.G4K.
-....b32 ....R4g.dOK.
-....b64 ....vnt.POB.
-....b128 .6CF...ith.G69.
-...shared::cluster.b8 .SyH...TPB.BE8.
-....b16 ....qZ1.G4K.
-....b32 ....CCG.dOK.
-....b64 ....Nxy.POB.
-....b128 .6CF...WlN.G69.
-....f32 .SyH...bBv.p7X.
-....f64 ....aEX.exg.
-....s32 ....Lju.9AT.
-....s64 ....i6g.m5Q.
-....u32 ....wek.uuK.
-....u64 ....QvA.Co4.
-...shared.f32 ....yeG.p7X.
-....f64 ....0xY.exg.
-....s32 ....UUo.9AT.
-....s64 ....luB.m5Q.
-....u32 ....xxe.uuK.
-....u64 ....JwN.Co4.
-...u32 ....fYF.uuK.n8j
-...u64 ....fC1.Co4.
-..cta.b8 .p2u...1Rg.BE8.
-...b16 ....ZFm.G4K.
-...b32 ....wPD.dOK.
-...b64 ....cQl.POB.
-...b128 .YXm...6Ux.G69.
-...f32 .p2u...dze.p7X.
-...f64 ....oDF.exg.
-...global.b8 ....psB.BE8.8jL
-....b16 ....Xl8.G4K.
-....b32 ....y2W.dOK.
-....b64 ....rkg.POB.
-....b128 .YXm...Bly.G69.
-....f32 .p2u...1AW.p7X.
-....f64 ....jmd.exg.
-....s32 ....JYU.9AT.
-....s64 ....Son.m5Q.
-....u32 ....UZf.uuK.
-....u64 ....2EJ.Co4.
-...s32 ....DXH.9AT.n8j
-...s64 ....LT1.m5Q.
-...shared.b8 ....dZu.BE8.8jL
-....b16 ....cF5.G4K.
-....b32 ....R4g.dOK.
-....b64 ....vnt.POB.
-....b128 .YXm...ith.G69.
-....f32 .p2u...yeG.p7X.
-....f64 ....0xY.exg.
-....s32 ....UUo.9AT.
-....s64 ....luB.m5Q.
-....u32 ....xxe.uuK.
-....u64 ....JwN.Co4.
-...u32 ....fYF.uuK.n8j
-...u64 ....fC1.Co4.
-..gpu.b8 ....1Rg.BE8.
-...b16 ....ZFm.G4K.
-...b32 ....wPD.dOK.
-...b64 ....cQl.POB.
-...b128 .YXm...6Ux.G69.
-...f32 .p2u...dze.p7X.
-...f64 ....oDF.exg.
-...global.b8 ....psB.BE8.8jL
-....b16 ....Xl8.G4K.
-....b32 ....y2W.dOK.
-....b64 ....rkg.POB.
-....b128 .YXm...Bly.G69.
-....f32 .p2u...1AW.p7X.
-....f64 ....jmd.exg.
-....s32 ....JYU.9AT.
-....s64 ....Son.m5Q.
-....u32 ....UZf.uuK.
-....u64 ....2EJ.Co4.
-....v2.u64 YEp....7mj.aGR.
-....v4.u32 ....4Rk.Yqa.
-...s32 ZhT....DXH.9AT.n8j
-...s64 ....LT1.m5Q.
-...shared.b8 ....dZu.BE8.8jL
-....b16 ....cF5.G4K.
-....b32 ....R4g.dOK.
-....b64 ....vnt.POB.
-....b128 .YXm...ith.G69.
-....f32 .p2u...yeG.p7X.
-....f64 ....0xY.exg.
-....s32 ....UUo.9AT.
-....s64 ....luB.m5Q.
-....u32 ....xxe.uuK.
-....u64 ....JwN.Co4.
-...u32 ....fYF.uuK.n8j
-...u64 ....fC1.Co4.
-..sys.b8 ....1Rg.BE8.
-...b16 ....ZFm.G4K.
-...b32 ....wPD.dOK.
-...b64 ....cQl.POB.
-...b128 .fKn...6Ux.G69.
-...f32 .p2u...dze.p7X.
-...f64 ....oDF.exg.
-...global.b8 ....psB.BE8.8jL
-....b16 ....Xl8.G4K.
-....b32 ....y2W.dOK.
-....b64 ....rkg.POB.
-....b128 .fKn...Bly.G69.
-....f32 .p2u...1AW.p7X.
-....f64 ....jmd.exg.
-....L1::no_allocate.u32 .Q8I...UZf.uuK.
-.....u64 ....2EJ.Co4.
-....s32 .p2u...JYU.9AT.
-....s64 ....Son.m5Q.
-....u32 ....UZf.uuK.
-....u64 ....2EJ.Co4.
-....v2.u64 YEp....7mj.aGR.
-....v4.u32 ....4Rk.Yqa.
-...s32 ZhT....DXH.9AT.n8j
-...s64 ....LT1.m5Q.
-...shared.b8 ....dZu.BE8.8jL
-....b16 ....cF5.G4K.
-....b32 ....R4g.dOK.
-....b64 ....vnt.POB.
-....b128 .fKn...ith.G69.
-....f32 .p2u...yeG.p7X.
-....f64 ....0xY.exg.
-....s32 ....UUo.9AT.
-....s64 ....luB.m5Q.
-....u32 ....xxe.uuK.
-....u64 ....JwN.Co4.
-...u32 ....fYF.uuK.n8j
-...u64 ....fC1.Co4.
-.b8 WO2.V7X...1Rg.BE8.aom
-.b16 ....ZFm.G4K.
-.b32 ....wPD.dOK.
-.b64 ....cQl.POB.
-.b128 .YXm...6Ux.G69.
-.ca.b8 amA.V7X...1Rg.BE8.
-..b16 ....ZFm.G4K.
-..b32 ....wPD.dOK.
-..b64 ....cQl.POB.
-..b128 .YXm...6Ux.G69.
-..f32 .V7X...dze.p7X.
-..f64 ....oDF.exg.
-..s32 ....DXH.9AT.
-..s64 ....LT1.m5Q.
-..u32 ....fYF.uuK.
-..u64 ....fC1.Co4.
-..v2.b32 3yv....HOS.Fm4.
-...b64 ....334.A9E.
-...f32 ....G5m.2Mb.
-...f64 ....Ckd.iG5.
-..v4.b32 ....8E1.QmI.
-...f32 ....iH3.tU7.
-.cg.b8 kww....1Rg.BE8.
-..b16 ....ZFm.G4K.
-..b32 ....wPD.dOK.
-..b64 ....cQl.POB.
-..b128 .YXm...6Ux.G69.
-..f32 .V7X...dze.p7X.
-..f64 ....oDF.exg.
-..s32 ....DXH.9AT.
-..s64 ....LT1.m5Q.
-..u32 ....fYF.uuK.
-..u64 ....fC1.Co4.
-..v2.b32 vQ7....HOS.Fm4.
-...b64 ....334.A9E.
-...f32 ....G5m.2Mb.
-...f64 ....Ckd.iG5.
-..v4.b32 ....8E1.QmI.
-...f32 ....iH3.tU7.
-.cs.b8 v5k....1Rg.BE8.
-..b16 ....ZFm.G4K.
-..b32 ....wPD.dOK.
-..b64 ....cQl.POB.
-..b128 .YXm...6Ux.G69.
-..f32 .V7X...dze.p7X.
-..f64 ....oDF.exg.
-..s32 ....DXH.9AT.
-..s64 ....LT1.m5Q.
-..u32 ....fYF.uuK.
-..u64 ....fC1.Co4.
-..v2.b32 orY....HOS.Fm4.
-...b64 ....334.A9E.
-...f32 ....G5m.2Mb.
-...f64 ....Ckd.iG5.
-..v4.b32 ....8E1.QmI.
-...f32 ....iH3.tU7.
-.cv.b8 wjx....1Rg.BE8.
-..b16 ....ZFm.G4K.
-..b32 ....wPD.dOK.
-..b64 ....cQl.POB.
-..b128 .YXm...6Ux.G69.
-..f32 .V7X...dze.p7X.
-..f64 ....oDF.exg.
-..s32 ....DXH.9AT.
-..s64 ....LT1.m5Q.
-..u32 ....fYF.uuK.
-..u64 ....fC1.Co4.
-..v2.b32 tqL....HOS.Fm4.
-...b64 ....334.A9E.
-...f32 ....G5m.2Mb.
-...f64 ....Ckd.iG5.
-..v4.b32 ....8E1.QmI.
-...f32 ....iH3.tU7.
-.f32 WO2....dze.p7X.
-.f64 ....oDF.exg.
-.global.b8 ....psB.BE8.
-.. WNC....tBd.Hga.2A3 _if
-..b16 WO2....Xl8.G4K.aom
-.. WNC....flR.Hga.2A3 _if
-..b32 WO2....y2W.dOK.aom
-.. WNC....OZ9.Hga.2A3 _if
-..b64 WO2....rkg.POB.aom
-.. WNC....CTQ.Hga.2A3 _if
-..b128 WO2.YXm...Bly.G69.aom
-.. WNC....tso.Hga.2A3 _if
-..ca.b8 amA.V7X...psB.BE8.aom
-...b16 ....Xl8.G4K.
-...b32 ....y2W.dOK.
-...b64 ....rkg.POB.
-...b128 .YXm...Bly.G69.
-...f32 .V7X...1AW.p7X.
-...f64 ....jmd.exg.
-...s32 ....JYU.9AT.
-...s64 ....Son.m5Q.
-...u32 ....UZf.uuK.
-...u64 ....2EJ.Co4.
-...v2.b32 3yv....Syt.Fm4.
-....b64 ....q55.A9E.
-....f32 ....Ysr.2Mb.
-....f64 ....mTF.iG5.
-...v4.b32 ....NMu.QmI.
-....f32 ....H3I.tU7.
-..cg.b8 kww....psB.BE8.
-...b16 ....Xl8.G4K.
-...b32 ....y2W.dOK.
-...b64 ....rkg.POB.
-...b128 .YXm...Bly.G69.
-...f32 .V7X...1AW.p7X.
-...f64 ....jmd.exg.
-...s32 ....JYU.9AT.
-...s64 ....Son.m5Q.
-...u32 ....UZf.uuK.
-...u64 ....2EJ.Co4.
-...v2.b32 vQ7....Syt.Fm4.
-....b64 ....q55.A9E.
-....f32 ....Ysr.2Mb.
-....f64 ....mTF.iG5.
-....u32 ....eA4.5bm.
-...v4.b32 ....NMu.QmI.
-....f32 ....H3I.tU7.
-....u32 ....4Rk.Yqa.
-..cs.b8 v5k....psB.BE8.
-...b16 ....Xl8.G4K.
-...b32 ....y2W.dOK.
-...b64 ....rkg.POB.
-...b128 .YXm...Bly.G69.
-...f32 .V7X...1AW.p7X.
-...f64 ....jmd.exg.
-...s32 ....JYU.9AT.
-...s64 ....Son.m5Q.
-...u32 ....UZf.uuK.
-...u64 ....2EJ.Co4.
-...v2.b32 orY....Syt.Fm4.
-....b64 ....q55.A9E.
-....f32 ....Ysr.2Mb.
-....f64 ....mTF.iG5.
-....u32 ....eA4.5bm.
-...v4.b32 ....NMu.QmI.
-....f32 ....H3I.tU7.
-....u32 ....4Rk.Yqa.
-..cv.b8 wjx....psB.BE8.
-...b16 ....Xl8.G4K.
-...b32 ....y2W.dOK.
-...b64 ....rkg.POB.
-...b128 .YXm...Bly.G69.
-...f32 .V7X...1AW.p7X.
-...f64 ....jmd.exg.
-...s32 ....JYU.9AT.
-...s64 ....Son.m5Q.
-...u32 ....UZf.uuK.
-...u64 ....2EJ.Co4.
-...v2.b32 tqL....Syt.Fm4.
-....b64 ....q55.A9E.
-....f32 ....Ysr.2Mb.
-....f64 ....mTF.iG5.
-...v4.b32 ....NMu.QmI.
-....f32 ....H3I.tU7.
-..f32 WO2....1AW.p7X.
-.. WNC....CzI.Hga.2A3 _if
-..f64 WO2....jmd.exg.aom
-.. WNC....pRz.Hga.2A3 _if
-..L1::evict_first.b8 WO2.Q8I...psB.BE8.aom
-...b16 ....Xl8.G4K.
-...b32 ....y2W.dOK.
-... WNC....OZ9.Hga.2A3 _if
-...b64 WO2....rkg.POB.aom
-...b128 .YXm...Bly.G69.
-...L2::128B.b8 .fAT...psB.BE8.
-....b16 ....Xl8.G4K.
-....b32 ....y2W.dOK.
-....b64 ....rkg.POB.
-....b128 .ndR...Bly.G69.
-....v4.b32 LA9.fAT...NMu.QmI.
-...L2::256B.b8 WO2.9KV...psB.BE8.
-....b16 ....Xl8.G4K.
-....b32 ....y2W.dOK.
-....b64 ....rkg.POB.
-....b128 .XhA...Bly.G69.
-....v4.b32 LA9.9KV...NMu.QmI.
-...L2::cache_hint.b8 XvA....VQl.BE8.SE3
-....b16 ....PZD.G4K.
-....b32 ....QRi.dOK.
-....b64 ....FZQ.POB.
-....b128 .XhA...F1G.G69.
-....L2::128B.b8 .9KV...VQl.BE8.
-.....b16 ....PZD.G4K.
-.....b32 ....QRi.dOK.
-.....b64 ....FZQ.POB.
-.....b128 .XhA...F1G.G69.
-.....v4.b32 yyR.9KV...vDC.QmI.
-....L2::256B.b8 XvA....VQl.BE8.
-.....b16 ....PZD.G4K.
-.....b32 ....QRi.dOK.
-.....b64 ....FZQ.POB.
-.....b128 .XhA...F1G.G69.
-.....v4.b32 yyR.9KV...vDC.QmI.
-....v4.b32 ......
-.....b64 .pMG...m4S.Lsn.
-...v4.b32 LA9.Q8I...NMu.QmI.aom
-.... RYF....nEQ.Hga.2A3 _if
-....b64 LA9.pMG...Wmv.Lsn.aom
-..L1::evict_last.b8 WO2.Q8I...psB.BE8.
-...b16 ....Xl8.G4K.
-...b32 ....y2W.dOK.
-... WNC....OZ9.Hga.2A3 _if
-...b64 WO2....rkg.POB.aom
-...b128 .YXm...Bly.G69.
-...L2::128B.b8 .fAT...psB.BE8.
-....b16 ....Xl8.G4K.
-....b32 ....y2W.dOK.
-....b64 ....rkg.POB.
-....b128 .ndR...Bly.G69.
-....v4.b32 LA9.fAT...NMu.QmI.
-...L2::256B.b8 WO2.9KV...psB.BE8.
-....b16 ....Xl8.G4K.
-....b32 ....y2W.dOK.
-....b64 ....rkg.POB.
-....b128 .XhA...Bly.G69.
-....v4.b32 LA9.9KV...NMu.QmI.
-...L2::cache_hint.b8 XvA....VQl.BE8.SE3
-....b16 ....PZD.G4K.
-....b32 ....QRi.dOK.
-....b64 ....FZQ.POB.
-....b128 .XhA...F1G.G69.
-....L2::128B.b8 .9KV...VQl.BE8.
-.....b16 ....PZD.G4K.
-.....b32 ....QRi.dOK.
-.....b64 ....FZQ.POB.
-.....b128 .XhA...F1G.G69.
-.....v4.b32 yyR.9KV...vDC.QmI.
-....L2::256B.b8 XvA....VQl.BE8.
-.....b16 ....PZD.G4K.
-.....b32 ....QRi.dOK.
-.....b64 ....FZQ.POB.
-.....b128 .XhA...F1G.G69.
-.....v4.b32 yyR.9KV...vDC.QmI.
-....v4.b32 ......
-.....b64 .pMG...m4S.Lsn.
-...v4.b32 LA9.Q8I...NMu.QmI.aom
-.... RYF....nEQ.Hga.2A3 _if
-....b64 LA9.pMG...Wmv.Lsn.aom
-..L1::no_allocate.b8 WO2.Q8I...psB.BE8.
-...b16 ....Xl8.G4K.
-...b32 ....y2W.dOK.
-...b64 ....rkg.POB.
-...b128 .YXm...Bly.G69.
-...L2::128B.b8 .fAT...psB.BE8.
-....b16 ....Xl8.G4K.
-....b32 ....y2W.dOK.
-....b64 ....rkg.POB.
-....b128 .ndR...Bly.G69.
-....v4.b32 LA9.fAT...NMu.QmI.
-...L2::256B.b8 WO2.9KV...psB.BE8.
-....b16 ....Xl8.G4K.
-....b32 ....y2W.dOK.
-....b64 ....rkg.POB.
-....b128 .XhA...Bly.G69.
-....v4.b32 LA9.9KV...NMu.QmI.
-...L2::cache_hint.b8 XvA....VQl.BE8.SE3
-....b16 ....PZD.G4K.
-....b32 ....QRi.dOK.
-....b64 ....FZQ.POB.
-....b128 .XhA...F1G.G69.
-....L2::128B.b8 .9KV...VQl.BE8.
-.....b16 ....PZD.G4K.
-.....b32 ....QRi.dOK.
-.....b64 ....FZQ.POB.
-.....b128 .XhA...F1G.G69.
-.....v4.b32 yyR.9KV...vDC.QmI.
-....L2::256B.b8 XvA....VQl.BE8.
-.....b16 ....PZD.G4K.
-.....b32 ....QRi.dOK.
-.....b64 ....FZQ.POB.
-.....b128 .XhA...F1G.G69.
-.....v4.b32 yyR.9KV...vDC.QmI.
-....v4.b32 ......
-.....b64 .pMG...m4S.Lsn.
-...v4.b32 LA9.Q8I...NMu.QmI.aom
-....b64 .pMG...Wmv.Lsn.
-...v8.b32 ....FN0.jrw.
-....f32 ....aQS.87D.
-..L2::128B.b8 WO2.fAT...psB.BE8.
-...b16 ....Xl8.G4K.
-...b32 ....y2W.dOK.
-...b64 ....rkg.POB.
-...b128 .ndR...Bly.G69.
-...u32 .fAT...UZf.uuK.
-... WNC....W7j.Hga.2A3 _if
-...v2.u32 LA9....eA4.5bm.aom
-.... RYF....Io9.Hga.2A3 _if
-...v4.b32 LA9....NMu.QmI.aom
-....u32 ....4Rk.Yqa.
-.... RYF....htG.Hga.2A3 _if
-..L2::256B.b8 WO2.9KV...psB.BE8.aom
-...b16 ....Xl8.G4K.
-...b32 ....y2W.dOK.
-...b64 ....rkg.POB.
-...b128 .XhA...Bly.G69.
-...v4.b32 LA9.9KV...NMu.QmI.
-..L2::cache_hint.b8 XvA....VQl.BE8.SE3
-...b16 ....PZD.G4K.
-...b32 ....QRi.dOK.
-...b64 ....FZQ.POB.
-...b128 .XhA...F1G.G69.
-...L2::128B.b8 .9KV...VQl.BE8.
-....b16 ....PZD.G4K.
-....b32 ....QRi.dOK.
-....b64 ....FZQ.POB.
-....b128 .XhA...F1G.G69.
-....v4.b32 yyR.9KV...vDC.QmI.
-...L2::256B.b8 XvA....VQl.BE8.
-....b16 ....PZD.G4K.
-....b32 ....QRi.dOK.
-....b64 ....FZQ.POB.
-....b128 .XhA...F1G.G69.
-....v4.b32 yyR.9KV...vDC.QmI.
-...v4.b32 ......
-....b64 .pMG...m4S.Lsn.
-..lu.b8 yQN.V7X...psB.BE8.aom
-...b16 ....Xl8.G4K.
-...b32 ....y2W.dOK.
-...b64 ....rkg.POB.
-...b128 .YXm...Bly.G69.
-...f32 .V7X...1AW.p7X.
-...f64 ....jmd.exg.
-...s32 ....JYU.9AT.
-...s64 ....Son.m5Q.
-...u32 ....UZf.uuK.
-...u64 ....2EJ.Co4.
-...v2.b32 hVd....Syt.Fm4.
-....b64 ....q55.A9E.
-....f32 ....Ysr.2Mb.
-....f64 ....mTF.iG5.
-....u32 ....eA4.5bm.
-...v4.b32 ....NMu.QmI.
-....f32 ....H3I.tU7.
-....u32 ....4Rk.Yqa.
-..s8 WO2....tiI.52a.
-.. WNC....B6R.Hga.2A3 _if
-..s16 WO2....qfB.5SG.aom
-.. WNC....TuO.Hga.2A3 _if
-..s32 WO2....JYU.9AT.aom
-.. WNC....XWN.Hga.2A3 _if
-..s64 WO2....Son.m5Q.aom
-.. WNC....mtX.Hga.2A3 _if
-..u8 WO2....foc.EBX.aom
-.. WNC....3It.Hga.2A3 _if
-..u16 WO2....IDR.Xgv.aom
-.. WNC....Gbh.Hga.2A3 _if
-..u32 WO2....UZf.uuK.aom
-.. WNC....W7j.Hga.2A3 _if
-..u64 WO2....2EJ.Co4.aom
-.. WNC....LY6.Hga.2A3 _if
-..v2.b16 LA9....iBK.uvZ.aom
-...b32 ....Syt.Fm4.
-... RYF....4mg.Hga.2A3 _if
-...b64 LA9....q55.A9E.aom
-... RYF....VuP.Hga.2A3 _if
-...f32 LA9....Ysr.2Mb.aom
-... RYF....HYc.Hga.2A3 _if
-...f64 LA9....mTF.iG5.aom
-... RYF....p6E.Hga.2A3 _if
-...s32 LA9....Bc0.Y7g.aom
-... RYF....PlD.Hga.2A3 _if
-...s64 LA9....HwY.ZzS.aom
-... RYF....CAi.Hga.2A3 _if
-...u16 LA9....A2l.iLe.aom
-...u32 ....eA4.5bm.
-... RYF....Io9.Hga.2A3 _if
-...u64 LA9....7mj.aGR.aom
-... RYF....d4w.Hga.2A3 _if
-..v4.b16 LA9....uYg.XlM.aom
-...b32 ....NMu.QmI.
-... RYF....nEQ.Hga.2A3 _if
-...b64 LA9.pMG...Wmv.Lsn.aom
-...f32 .V7X...H3I.tU7.
-... RYF....8rR.Hga.2A3 _if
-...s32 LA9....NH2.P83.aom
-... RYF....DbL.Hga.2A3 _if
-...u16 LA9....TwO.mjr.aom
-...u32 ....4Rk.Yqa.
-... RYF....htG.Hga.2A3 _if
-..v8.b32 LA9.pMG...FN0.jrw.aom
-...f32 ....aQS.87D.
-.lu.b8 yQN.V7X...1Rg.BE8.
-..b16 ....ZFm.G4K.
-..b32 ....wPD.dOK.
-..b64 ....cQl.POB.
-..b128 .YXm...6Ux.G69.
-..f32 .V7X...dze.p7X.
-..f64 ....oDF.exg.
-..s32 ....DXH.9AT.
-..s64 ....LT1.m5Q.
-..u32 ....fYF.uuK.
-..u64 ....fC1.Co4.
-..v2.b32 hVd....HOS.Fm4.
-...b64 ....334.A9E.
-...f32 ....G5m.2Mb.
-...f64 ....Ckd.iG5.
-..v4.b32 ....8E1.QmI.
-...f32 ....iH3.tU7.
-.mmio.relaxed.sys.global.u32 xzN.Zem...UZf.uuK.RQb
-.....u64 ....2EJ.Co4.
-.relaxed.cluster.b8 BIc.SyH...1Rg.BE8.1na
-...b16 ....ZFm.G4K.
-...b32 ....wPD.dOK.
-...b64 ....cQl.POB.
-...b128 .6CF...6Ux.G69.
-...f32 .SyH...dze.p7X.
-...f64 ....oDF.exg.
-...global.b8 ....psB.BE8.aom
-....b16 ....Xl8.G4K.
-....b32 ....y2W.dOK.
-....b64 ....rkg.POB.
-....b128 .6CF...Bly.G69.
-....f32 .SyH...1AW.p7X.
-....f64 ....jmd.exg.
-....s32 ....JYU.9AT.
-....s64 ....Son.m5Q.
-....u32 ....UZf.uuK.
-....u64 ....2EJ.Co4.
-...s32 ....DXH.9AT.1na
-...s64 ....LT1.m5Q.
-...shared.b8 ....dZu.BE8.aom
-....b16 ....cF5.G4K.
-....b32 ....R4g.dOK.
-....b64 ....vnt.POB.
-....b128 .6CF...ith.G69.
-...shared::cluster.b8 .SyH...TPB.BE8.
-....b16 ....qZ1.G4K.
-....b32 ....CCG.dOK.
-....b64 ....Nxy.POB.
-....b128 .6CF...WlN.G69.
-....f32 .SyH...bBv.p7X.
-....f64 ....aEX.exg.
-....s32 ....Lju.9AT.
-....s64 ....i6g.m5Q.
-....u32 ....wek.uuK.
-....u64 ....QvA.Co4.
-...shared.f32 ....yeG.p7X.
-....f64 ....0xY.exg.
-....s32 ....UUo.9AT.
-....s64 ....luB.m5Q.
-....u32 ....xxe.uuK.
-....u64 ....JwN.Co4.
-...u32 ....fYF.uuK.1na
-...u64 ....fC1.Co4.
-..cta.b8 .p2u...1Rg.BE8.
-...b16 ....ZFm.G4K.
-...b32 ....wPD.dOK.
-...b64 ....cQl.POB.
-...b128 .YXm...6Ux.G69.
-...f32 .p2u...dze.p7X.
-...f64 ....oDF.exg.
-...global.b8 ....psB.BE8.aom
-....b16 ....Xl8.G4K.
-....b32 ....y2W.dOK.
-....b64 ....rkg.POB.
-....b128 .YXm...Bly.G69.
-....f32 .p2u...1AW.p7X.
-....f64 ....jmd.exg.
-....s32 ....JYU.9AT.
-....s64 ....Son.m5Q.
-....u32 ....UZf.uuK.
-....u64 ....2EJ.Co4.
-...s32 ....DXH.9AT.1na
-...s64 ....LT1.m5Q.
-...shared.b8 ....dZu.BE8.aom
-....b16 ....cF5.G4K.
-....b32 ....R4g.dOK.
-....b64 ....vnt.POB.
-....b128 .YXm...ith.G69.
-....f32 .p2u...yeG.p7X.
-....f64 ....0xY.exg.
-....s32 ....UUo.9AT.
-....s64 ....luB.m5Q.
-....u32 ....xxe.uuK.
-....u64 ....JwN.Co4.
-...u32 ....fYF.uuK.1na
-...u64 ....fC1.Co4.
-..gpu.b8 ....1Rg.BE8.
-...b16 ....ZFm.G4K.
-...b32 ....wPD.dOK.
-...b64 ....cQl.POB.
-...b128 .YXm...6Ux.G69.
-...f32 .p2u...dze.p7X.
-...f64 ....oDF.exg.
-...global.b8 ....psB.BE8.aom
-....b16 ....Xl8.G4K.
-....b32 ....y2W.dOK.
-....b64 ....rkg.POB.
-....b128 .YXm...Bly.G69.
-....f32 .p2u...1AW.p7X.
-....f64 ....jmd.exg.
-....L1::no_allocate.b8 .Q8I...psB.BE8.
-.....b16 ....Xl8.G4K.
-.....b32 ....y2W.dOK.
-.....b64 ....rkg.POB.
-....s32 .p2u...JYU.9AT.
-....s64 ....Son.m5Q.
-....u32 ....UZf.uuK.
-....u64 ....2EJ.Co4.
-....v2.u64 UAX....7mj.aGR.
-....v4.u32 ....4Rk.Yqa.
-...s32 BIc....DXH.9AT.1na
-...s64 ....LT1.m5Q.
-...shared.b8 ....dZu.BE8.aom
-....b16 ....cF5.G4K.
-....b32 ....R4g.dOK.
-....b64 ....vnt.POB.
-....b128 .YXm...ith.G69.
-....f32 .p2u...yeG.p7X.
-....f64 ....0xY.exg.
-....s32 ....UUo.9AT.
-....s64 ....luB.m5Q.
-....u32 ....xxe.uuK.
-....u64 ....JwN.Co4.
-...u32 ....fYF.uuK.1na
-...u64 ....fC1.Co4.
-..sys.b8 ....1Rg.BE8.
-...b16 ....ZFm.G4K.
-...b32 ....wPD.dOK.
-...b64 ....cQl.POB.
-...b128 .fKn...6Ux.G69.
-...f32 .p2u...dze.p7X.
-...f64 ....oDF.exg.
-...global.b8 ....psB.BE8.aom
-....b16 ....Xl8.G4K.
-....b32 ....y2W.dOK.
-....b64 ....rkg.POB.
-....b128 .fKn...Bly.G69.
-....f32 .p2u...1AW.p7X.
-....f64 ....jmd.exg.
-....s32 ....JYU.9AT.
-....s64 ....Son.m5Q.
-....u32 ....UZf.uuK.
-....u64 ....2EJ.Co4.
-....v2.u64 UAX....7mj.aGR.
-....v4.u32 ....4Rk.Yqa.
-...s32 BIc....DXH.9AT.1na
-...s64 ....LT1.m5Q.
-...shared.b8 ....dZu.BE8.aom
-....b16 ....cF5.G4K.
-....b32 ....R4g.dOK.
-....b64 ....vnt.POB.
-....b128 .fKn...ith.G69.
-....f32 .p2u...yeG.p7X.
-....f64 ....0xY.exg.
-....s32 ....UUo.9AT.
-....s64 ....luB.m5Q.
-....u32 ....xxe.uuK.
-....u64 ....JwN.Co4.
-...u32 ....fYF.uuK.1na
-...u64 ....fC1.Co4.
-.s8 WO2.V7X...7OZ.52a.aom
-.s16 ....FZs.5SG.
-.s32 ....DXH.9AT.
-.s64 ....LT1.m5Q.
-.shared.b8 ....dZu.BE8.
-..b16 ....cF5.G4K.
-..b32 ....R4g.dOK.
-.. WNC....xdX.Hga.2A3 _if
-..b64 WO2....vnt.POB.aom
-..b128 .YXm...ith.G69.
-.shared::cluster.b8 .SyH...TPB.BE8.
-..b16 ....qZ1.G4K.
-..b32 ....CCG.dOK.
-..b64 ....Nxy.POB.
-..f32 ....bBv.p7X.
-..u32 ....wek.uuK.
-..v2.b32 LA9....PkP.Fm4.
-...f32 ....U44.2Mb.
-..v4.b32 ....Krk.QmI.
-...f32 ....eQd.tU7.
-.shared::cta.b32 WO2.ug0...Ax0.dOK.
-..u32 ....2tt.uuK.
-..v2.b32 LA9....CcG.Fm4.
-...u32 ....XXj.5bm.
-..v4.b32 ....SZe.QmI.
-...u32 ....SbS.Yqa.
-.shared.f32 WO2.V7X...yeG.p7X.
-..f64 ....0xY.exg.
-..s8 ....LJu.52a.
-..s16 ....cmH.5SG.
-..s32 ....UUo.9AT.
-..s64 ....luB.m5Q.
-..u8 ....C8B.EBX.
-..u16 ....yYc.Xgv.
-..u32 ....xxe.uuK.
-.. WNC....vFd.Hga.2A3 _if
-..u64 WO2....JwN.Co4.aom
-..v2.b16 LA9....d8U.uvZ.
-...b32 ....RBE.Fm4.
-... RYF....JLu.Hga.2A3 _if
-...b64 LA9....DbO.A9E.aom
-...f32 ....P6f.2Mb.
-...f64 ....d1C.iG5.
-...s32 ....sU0.Y7g.
-...s64 ....fnE.ZzS.
-...u16 ....kdm.iLe.
-...u32 ....oJU.5bm.
-... RYF....YuX.Hga.2A3 _if
-...u64 LA9....Qgb.aGR.aom
-..v4.b16 ....2FQ.XlM.
-...b32 ....VVI.QmI.
-... RYF....tWf.Hga.2A3 _if
-...f32 LA9....gui.tU7.aom
-...s32 ....v8j.P83.
-...u16 ....Zjr.mjr.
-...u32 ....7Qq.Yqa.
-... RYF....ohG.Hga.2A3 _if
-.u8 WO2....NPe.EBX.aom
-.u16 ....szF.Xgv.
-.u32 ....fYF.uuK.
-.u64 ....fC1.Co4.
-.v2.b32 LA9....HOS.Fm4.
-..b64 ....334.A9E.
-..f32 ....G5m.2Mb.
-..f64 ....Ckd.iG5.
-..s32 ....zqg.Y7g.
-..s64 ....lbQ.ZzS.
-..u32 ....msC.5bm.
-..u64 ....97j.aGR.
-.v4.b32 ....8E1.QmI.
-..f32 ....iH3.tU7.
-..s32 ....Kiy.P83.
-..u32 ....m9V.Yqa.
-.volatile.b8 3Ws....1Rg.BE8.laz
-..b16 ....ZFm.G4K.
-..b32 ....wPD.dOK.
-..b64 ....cQl.POB.
-..b128 .YXm...6Ux.G69.
-..f32 .V7X...dze.p7X.
-..f64 ....oDF.exg.
-..global.b8 ....psB.BE8.RQb
-...b16 ....Xl8.G4K.
-...b32 ....y2W.dOK.
-...b64 ....rkg.POB.
-...b128 .YXm...Bly.G69.
-...f32 .V7X...1AW.p7X.
-...f64 ....jmd.exg.
-...s32 ....JYU.9AT.
-...s64 ....Son.m5Q.
-...u8 ....foc.EBX.
-...u16 ....IDR.Xgv.
-...u32 ....UZf.uuK.
-...u64 ....2EJ.Co4.
-...v2.b32 yW2....Syt.Fm4.
-....b64 ....q55.A9E.
-....f32 ....Ysr.2Mb.
-....u32 ....eA4.5bm.
-....u64 ....7mj.aGR.
-...v4.b32 ....NMu.QmI.
-....f32 ....H3I.tU7.
-....u32 ....4Rk.Yqa.
-..s32 3Ws....DXH.9AT.laz
-..s64 ....LT1.m5Q.
-..shared.b8 ....dZu.BE8.RQb
-...b16 ....cF5.G4K.
-...b32 ....R4g.dOK.
-...b64 ....vnt.POB.
-...b128 .YXm...ith.G69.
-..shared::cluster.b8 .SyH...TPB.BE8.
-...b16 ....qZ1.G4K.
-...b32 ....CCG.dOK.
-...b64 ....Nxy.POB.
-...b128 .6CF...WlN.G69.
-...f32 .SyH...bBv.p7X.
-...f64 ....aEX.exg.
-...s32 ....Lju.9AT.
-...s64 ....i6g.m5Q.
-...u32 ....wek.uuK.
-...u64 ....QvA.Co4.
-..shared.f32 .V7X...yeG.p7X.
-...f64 ....0xY.exg.
-...s32 ....UUo.9AT.
-...s64 ....luB.m5Q.
-...u8 ....C8B.EBX.
-...u16 ....yYc.Xgv.
-...u32 ....xxe.uuK.
-...u64 ....JwN.Co4.
-...v2.b32 yW2....RBE.Fm4.
-....b64 ....DbO.A9E.
-....f32 ....P6f.2Mb.
-....u32 ....oJU.5bm.
-....u64 ....Qgb.aGR.
-...v4.b32 ....VVI.QmI.
-....f32 ....gui.tU7.
-....u32 ....7Qq.Yqa.
-..u32 3Ws....fYF.uuK.laz
-..u64 ....fC1.Co4.
-`,
+enumerators: {
+},
+cuda: {
+"__ldca(addr)": ["ld_global_ca_f32", "ld_global_ca_f64", "ld_global_ca_s8", "ld_global_ca_s16", "ld_global_ca_s32", "ld_global_ca_s64", "ld_global_ca_u8", "ld_global_ca_u16", "ld_global_ca_u32", "ld_global_ca_u64", "ld_global_ca_v2_f32", "ld_global_ca_v2_f64", "ld_global_ca_v2_s8", "ld_global_ca_v2_s16", "ld_global_ca_v2_s32", "ld_global_ca_v2_s64", "ld_global_ca_v2_u8", "ld_global_ca_v2_u16", "ld_global_ca_v2_u32", "ld_global_ca_v2_u64", "ld_global_ca_v4_f32", "ld_global_ca_v4_s8", "ld_global_ca_v4_s16", "ld_global_ca_v4_s32", "ld_global_ca_v4_u8", "ld_global_ca_v4_u16", "ld_global_ca_v4_u32"],
+"__ldcg(addr)": ["ld_global_cg_f32", "ld_global_cg_f64", "ld_global_cg_s8", "ld_global_cg_s16", "ld_global_cg_s32", "ld_global_cg_s64", "ld_global_cg_u8", "ld_global_cg_u16", "ld_global_cg_u32", "ld_global_cg_u64", "ld_global_cg_v2_f32", "ld_global_cg_v2_f64", "ld_global_cg_v2_s8", "ld_global_cg_v2_s16", "ld_global_cg_v2_s32", "ld_global_cg_v2_s64", "ld_global_cg_v2_u8", "ld_global_cg_v2_u16", "ld_global_cg_v2_u32", "ld_global_cg_v2_u64", "ld_global_cg_v4_f32", "ld_global_cg_v4_s8", "ld_global_cg_v4_s16", "ld_global_cg_v4_s32", "ld_global_cg_v4_u8", "ld_global_cg_v4_u16", "ld_global_cg_v4_u32"],
+"__ldcs(addr)": ["ld_global_cs_f32", "ld_global_cs_f64", "ld_global_cs_s8", "ld_global_cs_s16", "ld_global_cs_s32", "ld_global_cs_s64", "ld_global_cs_u8", "ld_global_cs_u16", "ld_global_cs_u32", "ld_global_cs_u64", "ld_global_cs_v2_f32", "ld_global_cs_v2_f64", "ld_global_cs_v2_s8", "ld_global_cs_v2_s16", "ld_global_cs_v2_s32", "ld_global_cs_v2_s64", "ld_global_cs_v2_u8", "ld_global_cs_v2_u16", "ld_global_cs_v2_u32", "ld_global_cs_v2_u64", "ld_global_cs_v4_f32", "ld_global_cs_v4_s8", "ld_global_cs_v4_s16", "ld_global_cs_v4_s32", "ld_global_cs_v4_u8", "ld_global_cs_v4_u16", "ld_global_cs_v4_u32"],
+"__ldcv(addr)": ["ld_global_cv_f32", "ld_global_cv_f64", "ld_global_cv_s8", "ld_global_cv_s16", "ld_global_cv_s32", "ld_global_cv_s64", "ld_global_cv_u8", "ld_global_cv_u16", "ld_global_cv_u32", "ld_global_cv_u64", "ld_global_cv_v2_f32", "ld_global_cv_v2_f64", "ld_global_cv_v2_s8", "ld_global_cv_v2_s16", "ld_global_cv_v2_s32", "ld_global_cv_v2_s64", "ld_global_cv_v2_u8", "ld_global_cv_v2_u16", "ld_global_cv_v2_u32", "ld_global_cv_v2_u64", "ld_global_cv_v4_f32", "ld_global_cv_v4_s8", "ld_global_cv_v4_s16", "ld_global_cv_v4_s32", "ld_global_cv_v4_u8", "ld_global_cv_v4_u16", "ld_global_cv_v4_u32"],
+"__ldlu(addr)": ["ld_global_lu_f32", "ld_global_lu_f64", "ld_global_lu_s8", "ld_global_lu_s16", "ld_global_lu_s32", "ld_global_lu_s64", "ld_global_lu_u8", "ld_global_lu_u16", "ld_global_lu_u32", "ld_global_lu_u64", "ld_global_lu_v2_f32", "ld_global_lu_v2_f64", "ld_global_lu_v2_s8", "ld_global_lu_v2_s16", "ld_global_lu_v2_s32", "ld_global_lu_v2_s64", "ld_global_lu_v2_u8", "ld_global_lu_v2_u16", "ld_global_lu_v2_u32", "ld_global_lu_v2_u64", "ld_global_lu_v4_f32", "ld_global_lu_v4_s8", "ld_global_lu_v4_s16", "ld_global_lu_v4_s32", "ld_global_lu_v4_u8", "ld_global_lu_v4_u16", "ld_global_lu_v4_u32"],
+},
 });

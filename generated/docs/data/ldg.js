@@ -2,708 +2,640 @@
 addFamily({
 name: "ldg",
 doc: "Loads of global memory that nothing writes while the kernel runs: `ld.global.nc` goes through the read-only cache, and `ldu` serves an address that is the same in every thread of a warp. `load` and `store` are for memory that changes.",
-respelt: [["L1::evict_first", "L1_evict_first"], ["L1::evict_last", "L1_evict_last"], ["L1::no_allocate", "L1_no_allocate"], ["L2::128B", "L2_128B"], ["L2::256B", "L2_256B"], ["L2::cache_hint", "L2_cache_hint"], ["if", "if_"]],
-texts: {
-"0UF":"GJl",
-"1AW":"KV3",
-"2EJ":"uU1",
-"2XP":"MY3.fN4.acX.eQh",
-"2z3":"ms9.g99.-.eQh",
-"4Rk":"rPm",
-"4mg":"f7E.KjK.zpo",
-"54u":"_ExtVector<4, float>(_ExtVector<4, float const *>)",
-"5Ct":"_ExtVector<2, signed char>(_ExtVector<2, signed char const *>)",
-"5I2":"_ExtVector<2, short>(_ExtVector<2, short const *>)",
-"5PQ":"__fp16(__fp16 const *)",
-"70q":"nC3",
-"7AO":"_ExtVector<2, long long int>(_ExtVector<2, long long int const *>)",
-"7Ic":"`addr` must point into global memory, and be the same in all threads of the warp.",
-"7RX":"read",
-"7ex":"unsigned short(unsigned short const *)",
-"7io":"Stores the word `value` at `addr`, as `store` does.",
-"7mj":"IZ3",
-"8gz":"cached_load",
-"8mx":"(ptr addrspace(1) %addr, i32 8) -> <2 x float>",
-"8rR":"f7E.6jA.sVM",
-"983":"(ptr addrspace(1) %addr) -> i64",
-"9KV":"SM80_PTX74",
-"A2l":"2nW",
-"A5C":"(ptr addrspace(1) %addr, i32 4) -> i32",
-"Adg":"(ptr addrspace(1) %addr, i32 8) -> ptr",
-"BSH":"(ptr addrspace(1) %addr) -> <2 x i64>",
-"BUT":"_ExtVector<2, unsigned int>(_ExtVector<2, unsigned int const *>)",
-"BVs":"(ptr addrspace(1) %addr) -> i8",
-"Bc0":"4Ys",
-"Bdt":"char(char const *)",
-"Bly":"be7",
-"C21":"(ptr addrspace(1) %addr) -> i16",
-"Csv":"(ptr addrspace(1) %addr) -> <4 x i32>",
-"CzI":"f7E.Dn9.KV3",
-"DQK":"(ptr addrspace(1) %addr, i32 16) -> <4 x float>",
-"F1G":"be7.xq9",
-"FN0":"AQ4",
-"FZQ":"9WJ.xq9",
-"H3I":"sVM",
-"H3y":"KSc.RLU",
-"HYc":"f7E.0Hk.HBY",
-"HwY":"YWV",
-"Hzn":"igH",
-"IDR":"JE4",
-"IKt":"(ptr addrspace(1) %addr) -> <2 x i32>",
-"Io9":"f7E.Bcg.Wz0",
-"JYU":"Zlv",
-"JYr":"_ExtVector<4, unsigned char>(_ExtVector<4, unsigned char const *>)",
-"LEG":"unsigned long long int(unsigned long long int const *)",
-"LIx":"float(float const *)",
-"LgZ":"(ptr addrspace(1) %addr) -> half",
-"MY3":"<opcode> value, [addr];",
-"NAN":"Loads 8 values at `addr` through the read-only cache.",
-"NH2":"pxj",
-"NIz":"_ExtVector<2, char>(_ExtVector<2, char const *>)",
-"NMu":"WOR",
-"OZ9":"f7E.pqs.07P",
-"Oj4":"Loads 4 values at `addr` through the read-only cache. `policy` steers L2 eviction.",
-"P4c":"long long int(long long int const *)",
-"PV2":"_ExtVector<2, double>(_ExtVector<2, double const *>)",
-"PZD":"CfU.xq9",
-"PZm":"(ptr addrspace(1) %addr) -> <2 x half>",
-"Q8I":"SM70_PTX74",
-"QRi":"07P.xq9",
-"QdH":"SM32",
-"RpN":"(ptr addrspace(1) %addr, i32 16) -> <4 x i32>",
-"S1J":"Loads the word at `addr`, as `load` does.",
-"Son":"i7u",
-"Syt":"zpo",
-"TKa":"int(int const *)",
-"TLV":"double(double const *)",
-"TVM":"_ExtVector<2, unsigned char>(_ExtVector<2, unsigned char const *>)",
-"Tpf":"_ExtVector<2, int>(_ExtVector<2, int const *>)",
-"TwO":"UYX",
-"TyJ":"signed char(signed char const *)",
-"UZf":"tMV",
-"V1d":"Loads 2 values at `addr` through the read-only cache.",
-"V7X":"ANY",
-"VQl":"4oU.xq9",
-"Vu5":"_ExtVector<2, long int>(_ExtVector<2, long int const *>)",
-"W7j":"f7E.UsD.tMV",
-"WOZ":"(ptr addrspace(1) %addr, i32 4) -> float",
-"Wmv":"jLo",
-"XNH":"esm.fN4.-.eQh",
-"XhA":"SM80_PTX83",
-"Xl8":"CfU",
-"Xpl":"Loads 2 values at `addr` through the read-only cache. It does nothing unless `guard` is true.",
-"YSm":"(ptr addrspace(1) %addr) -> <2 x float>",
-"YXm":"SM70_PTX83",
-"Ygy":"(ptr addrspace(1) %addr, i32 16) -> <2 x i64>",
-"Ysr":"HBY",
-"Yuy":"(ptr addrspace(1) %addr, i32 1) -> i8",
-"ZKt":"Loads the value at `addr` through the read-only cache.",
-"Zzm":"_ExtVector<2, float>(_ExtVector<2, float const *>)",
-"aP9":"UVp",
-"aQS":"wE9",
-"acX":"`addr` must be the same in all threads of the warp.",
-"aom":"MY3.7RX.-.eQh",
-"bEE":"(ptr addrspace(1) %addr) -> double",
-"cKe":"8cn.Ebu",
-"cz9":"(ptr addrspace(1) %addr, i32 2) -> i16",
-"d0v":"_ExtVector<4, char>(_ExtVector<4, char const *>)",
-"dBZ":"unsigned char(unsigned char const *)",
-"dYs":"MY3.fN4.-.eQh",
-"dlP":"_ExtVector<4, signed char>(_ExtVector<4, signed char const *>)",
-"eA4":"Wz0",
-"eQh":"false",
-"esm":"<opcode> value, [addr], policy;",
-"f6u":"MY3.fN4.7Ic.eQh",
-"fAT":"SM75_PTX74",
-"fN4":"read, invariant",
-"fX8":"iZD.tt9",
-"fZW":"PTO.Bhw",
-"foc":"nfJ",
-"g99":"write",
-"gRl":"(ptr addrspace(1) %addr, i32 8) -> <2 x i32>",
-"h3d":"unsigned int(unsigned int const *)",
-"htG":"f7E.hr9.rPm",
-"huK":"(ptr addrspace(1) %addr, i32 8) -> i64",
-"hyu":"_ExtVector<4, int>(_ExtVector<4, int const *>)",
-"iRb":"(ptr addrspace(1) %addr) -> i32",
-"jGI":"lrI.fN4.-.eQh",
-"jmd":"1QD",
-"k51":"Loads the value at `addr` once for the whole warp.",
-"l7e":"_ExtVector<4, short>(_ExtVector<4, short const *>)",
-"lYN":"_ExtVector<2, unsigned short>(_ExtVector<2, unsigned short const *>)",
-"lrI":"@guard <opcode> value, [addr];",
-"ltl":"unsigned long int(unsigned long int const *)",
-"luU":"_ExtVector<2, unsigned long long int>(_ExtVector<2, unsigned long long int const *>)",
-"m4S":"jLo.xq9",
-"mTF":"NcX",
-"ms9":"<opcode> [addr], value;",
-"muL":"(ptr addrspace(1) %addr) -> <2 x bfloat>",
-"nEQ":"f7E.kJu.WOR",
-"nTV":"(ptr addrspace(1) %addr) -> <2 x double>",
-"nYd":"Qnz.AuC",
-"ndR":"SM75_PTX83",
-"ntL":"(ptr addrspace(1) %addr, i32 8) -> double",
-"p3J":"(ptr addrspace(1) %addr, i32 2) -> half",
-"pMG":"SM100_PTX88",
-"pUd":"Loads 4 values at `addr` through the read-only cache.",
-"psB":"4oU",
-"q55":"HdK",
-"qZp":"Loads the value at `addr` through the read-only cache. `policy` steers L2 eviction.",
-"qfB":"Fr3",
-"rVg":"mAF",
-"rkg":"9WJ",
-"s2j":"ajh",
-"sML":"bV3",
-"scb":"(ptr addrspace(1) %addr) -> float",
-"sv5":"(ptr addrspace(1) %addr, i32 16) -> <2 x double>",
-"tDh":"short(short const *)",
-"tE2":"long int(long int const *)",
-"tSx":"_ExtVector<2, __fp16>(_ExtVector<2, __fp16 const *>)",
-"tiI":"jgc",
-"u2n":"PV3",
-"u9P":"Loads 2 values at `addr` once for the whole warp.",
-"uDL":"XUH",
-"uev":"Loads 4 values at `addr` once for the whole warp.",
-"vD8":"_ExtVector<4, unsigned int>(_ExtVector<4, unsigned int const *>)",
-"vDC":"WOR.xq9",
-"vW0":"sIj",
-"xbQ":"Loads 4 values at `addr` through the read-only cache. It does nothing unless `guard` is true.",
-"xtb":"(ptr addrspace(1) %addr, i32 4) -> <2 x half>",
-"y2W":"07P",
-"yI2":"(ptr addrspace(1) %addr) -> <4 x float>",
-"yom":"(ptr addrspace(1) %addr) -> bfloat",
-"zC9":"_ExtVector<2, unsigned long int>(_ExtVector<2, unsigned long int const *>)",
-"zt9":"_ExtVector<4, unsigned short>(_ExtVector<4, unsigned short const *>)",
-"zu2":"Loads the value at `addr` through the read-only cache. It does nothing unless `guard` is true.",
-},
 operands: {
-"07P":["addr: *const global b32 align 4","value","const uint32_t *","*const u32"],
-"0Hk":["value: &mut [f32; 2]","value","nvptx_f32x2 *","&mut [f32; 2]"],
-"0qp":["value: [f32; 8]","value","nvptx_f32x8 ","[f32; 8]"],
-"1QD":["addr: *const global f64 align 8","value","const double *","*const f64"],
-"1Uw":["value: [s32; 2]","value","nvptx_s32x2 ","[i32; 2]"],
-"1zd":["value: [u16; 4]","value","nvptx_u16x4 ","[u16; 4]"],
-"2Nk":["value: [s8; 2]","value","nvptx_s8x2 ","[i8; 2]"],
-"2nW":["addr: *const global [u16; 2] align 4","value","const uint16_t *","*const u16"],
-"3J4":["value: f16","value","nvptx_f16 ","F16"],
-"4Ys":["addr: *const global [s32; 2] align 8","value","const int32_t *","*const i32"],
-"4oU":["addr: *const global b8 align 1","value","const uint8_t *","*const u8"],
-"6jA":["value: &mut [f32; 4]","value","nvptx_f32x4 *","&mut [f32; 4]"],
-"7M1":["value: bf16","value","nvptx_bf16 ","Bf16"],
-"8cn":["addr: *mut global u16 align 2","value","uint16_t *","*mut u16"],
-"9WJ":["addr: *const global b64 align 8","value","const uint64_t *","*const u64"],
-"AQ4":["addr: *const global [b32; 8] align 32","value","const uint32_t *","*const u32"],
-"AuC":["value: u32","value","uint32_t ","u32"],
-"Bcg":["value: &mut [u32; 2]","value","nvptx_u32x2 *","&mut [u32; 2]"],
-"Bhw":["value: u64","value","uint64_t ","u64"],
-"CfU":["addr: *const global b16 align 2","value","const uint16_t *","*const u16"],
-"D6y":["value: [u16; 2]","value","nvptx_u16x2 ","[u16; 2]"],
-"Dn9":["value: &mut f32","value","float *","&mut f32"],
-"Ebu":["value: u16","value","uint16_t ","u16"],
-"Fr3":["addr: *const global s16 align 2","value","const int16_t *","*const i16"],
-"GJl":["addr: *const global f16x2 align 4","value","const nvptx_f16x2 *","*const F16x2"],
-"HBY":["addr: *const global [f32; 2] align 8","value","const float *","*const f32"],
-"HTH":["value: [u32; 2]","value","nvptx_u32x2 ","[u32; 2]"],
-"HdK":["addr: *const global [b64; 2] align 16","value","const uint64_t *","*const u64"],
-"IZ3":["addr: *const global [u64; 2] align 16","value","const uint64_t *","*const u64"],
-"JE4":["addr: *const global u16 align 2","value","const uint16_t *","*const u16"],
-"KSc":["addr: *mut global [u32; 4] align 16","value","uint32_t *","*mut u32"],
-"KV3":["addr: *const global f32 align 4","value","const float *","*const f32"],
-"KjK":["value: &mut [b32; 2]","value","nvptx_b32x2 *","&mut [u32; 2]"],
-"MXf":["value: f64","value","double ","f64"],
-"NcX":["addr: *const global [f64; 2] align 16","value","const double *","*const f64"],
-"Nvw":["value: [s16; 4]","value","nvptx_s16x4 ","[i16; 4]"],
-"O8w":["value: [f32; 4]","value","nvptx_f32x4 ","[f32; 4]"],
-"OKX":["value: b64","value","uint64_t ","u64"],
-"Otc":["value: b8","value","uint8_t ","u8"],
-"PTO":["addr: *mut global u64 align 8","value","uint64_t *","*mut u64"],
-"PV3":["addr: *const global [s8; 2] align 2","value","const int8_t *","*const i8"],
-"Qnz":["addr: *mut global u32 align 4","value","uint32_t *","*mut u32"],
-"RLU":["value: [u32; 4]","value","nvptx_u32x4 ","[u32; 4]"],
-"RTC":["value: b16","value","uint16_t ","u16"],
-"TzL":["value: [s32; 4]","value","nvptx_s32x4 ","[i32; 4]"],
-"UVp":["addr: *const global bf16 align 2","value","const nvptx_bf16 *","*const Bf16"],
-"UYX":["addr: *const global [u16; 4] align 8","value","const uint16_t *","*const u16"],
-"UsD":["value: &mut u32","value","uint32_t *","&mut u32"],
-"WOR":["addr: *const global [b32; 4] align 16","value","const uint32_t *","*const u32"],
-"Wfu":["value: [b32; 2]","value","nvptx_b32x2 ","[u32; 2]"],
-"Wz0":["addr: *const global [u32; 2] align 8","value","const uint32_t *","*const u32"],
-"XUH":["addr: *const global [u8; 4] align 4","value","const uint8_t *","*const u8"],
-"YWV":["addr: *const global [s64; 2] align 16","value","const int64_t *","*const i64"],
-"Yd6":["value: [b32; 4]","value","nvptx_b32x4 ","[u32; 4]"],
-"Zlv":["addr: *const global s32 align 4","value","const int32_t *","*const i32"],
-"ajh":["addr: *const global f16 align 2","value","const nvptx_f16 *","*const F16"],
-"b1S":["value: [b64; 4]","value","nvptx_b64x4 ","[u64; 4]"],
-"bMJ":["value: bf16x2","value","nvptx_bf16x2 ","Bf16x2"],
-"bV3":["addr: *const global [s8; 4] align 4","value","const int8_t *","*const i8"],
-"be7":["addr: *const global b128 align 16","value","const nvptx_b128 *","*const B128"],
-"f7E":["guard: pred","value","bool ","bool"],
-"ft7":["value: b128","value","nvptx_b128 ","B128"],
-"glU":["value: s32","value","int32_t ","i32"],
-"gvq":["value: [b32; 8]","value","nvptx_b32x8 ","[u32; 8]"],
-"hE2":["value: f16x2","value","nvptx_f16x2 ","F16x2"],
-"hr9":["value: &mut [u32; 4]","value","nvptx_u32x4 *","&mut [u32; 4]"],
-"i7u":["addr: *const global s64 align 8","value","const int64_t *","*const i64"],
-"iZD":["addr: *mut global u8 align 1","value","uint8_t *","*mut u8"],
-"igH":["addr: *const global bf16x2 align 4","value","const nvptx_bf16x2 *","*const Bf16x2"],
-"jLo":["addr: *const global [b64; 4] align 32","value","const uint64_t *","*const u64"],
-"jfS":["value: s64","value","int64_t ","i64"],
-"jgc":["addr: *const global s8 align 1","value","const int8_t *","*const i8"],
-"jh0":["value: [s16; 2]","value","nvptx_s16x2 ","[i16; 2]"],
-"kJu":["value: &mut [b32; 4]","value","nvptx_b32x4 *","&mut [u32; 4]"],
-"knT":["value: [u64; 2]","value","nvptx_u64x2 ","[u64; 2]"],
-"kyn":["value: s16","value","int16_t ","i16"],
-"lte":["value: [b64; 2]","value","nvptx_b64x2 ","[u64; 2]"],
-"mAF":["addr: *const global [s16; 4] align 8","value","const int16_t *","*const i16"],
-"nC3":["addr: *const global [u8; 2] align 2","value","const uint8_t *","*const u8"],
-"nfJ":["addr: *const global u8 align 1","value","const uint8_t *","*const u8"],
-"pqs":["value: &mut b32","value","uint32_t *","&mut u32"],
-"pxj":["addr: *const global [s32; 4] align 16","value","const int32_t *","*const i32"],
-"qZt":["value: [f32; 2]","value","nvptx_f32x2 ","[f32; 2]"],
-"rPm":["addr: *const global [u32; 4] align 16","value","const uint32_t *","*const u32"],
-"rhL":["value: f32","value","float ","f32"],
-"s0U":["value: [s64; 2]","value","nvptx_s64x2 ","[i64; 2]"],
-"sIj":["addr: *const global [s16; 2] align 4","value","const int16_t *","*const i16"],
-"sMP":["value: [u8; 2]","value","nvptx_u8x2 ","[u8; 2]"],
-"sVM":["addr: *const global [f32; 4] align 16","value","const float *","*const f32"],
-"tMV":["addr: *const global u32 align 4","value","const uint32_t *","*const u32"],
-"tOY":["value: b32","value","uint32_t ","u32"],
-"tgg":["value: s8","value","int8_t ","i8"],
-"tt9":["value: u8","value","uint8_t ","u8"],
-"uU1":["addr: *const global u64 align 8","value","const uint64_t *","*const u64"],
-"vSf":["value: [f64; 2]","value","nvptx_f64x2 ","[f64; 2]"],
-"wE9":["addr: *const global [f32; 8] align 32","value","const float *","*const f32"],
-"wuJ":["value: [s8; 4]","value","nvptx_s8x4 ","[i8; 4]"],
-"xq9":["policy: b64","value","uint64_t ","u64"],
-"yop":["value: [u8; 4]","value","nvptx_u8x4 ","[u8; 4]"],
-"zpo":["addr: *const global [b32; 2] align 8","value","const uint32_t *","*const u32"],
+"addr: *const global [b32; 2] align 8": {c: "const uint32_t *", rust: "*const u32"},
+"addr: *const global [b32; 4] align 16": {c: "const uint32_t *", rust: "*const u32"},
+"addr: *const global [b32; 8] align 32": {c: "const uint32_t *", rust: "*const u32"},
+"addr: *const global [b64; 2] align 16": {c: "const uint64_t *", rust: "*const u64"},
+"addr: *const global [b64; 4] align 32": {c: "const uint64_t *", rust: "*const u64"},
+"addr: *const global [f32; 2] align 8": {c: "const float *", rust: "*const f32"},
+"addr: *const global [f32; 4] align 16": {c: "const float *", rust: "*const f32"},
+"addr: *const global [f32; 8] align 32": {c: "const float *", rust: "*const f32"},
+"addr: *const global [f64; 2] align 16": {c: "const double *", rust: "*const f64"},
+"addr: *const global [s16; 2] align 4": {c: "const int16_t *", rust: "*const i16"},
+"addr: *const global [s16; 4] align 8": {c: "const int16_t *", rust: "*const i16"},
+"addr: *const global [s32; 2] align 8": {c: "const int32_t *", rust: "*const i32"},
+"addr: *const global [s32; 4] align 16": {c: "const int32_t *", rust: "*const i32"},
+"addr: *const global [s64; 2] align 16": {c: "const int64_t *", rust: "*const i64"},
+"addr: *const global [s8; 2] align 2": {c: "const int8_t *", rust: "*const i8"},
+"addr: *const global [s8; 4] align 4": {c: "const int8_t *", rust: "*const i8"},
+"addr: *const global [u16; 2] align 4": {c: "const uint16_t *", rust: "*const u16"},
+"addr: *const global [u16; 4] align 8": {c: "const uint16_t *", rust: "*const u16"},
+"addr: *const global [u32; 2] align 8": {c: "const uint32_t *", rust: "*const u32"},
+"addr: *const global [u32; 4] align 16": {c: "const uint32_t *", rust: "*const u32"},
+"addr: *const global [u64; 2] align 16": {c: "const uint64_t *", rust: "*const u64"},
+"addr: *const global [u8; 2] align 2": {c: "const uint8_t *", rust: "*const u8"},
+"addr: *const global [u8; 4] align 4": {c: "const uint8_t *", rust: "*const u8"},
+"addr: *const global b128 align 16": {c: "const nvptx_b128 *", rust: "*const B128"},
+"addr: *const global b16 align 2": {c: "const uint16_t *", rust: "*const u16"},
+"addr: *const global b32 align 4": {c: "const uint32_t *", rust: "*const u32"},
+"addr: *const global b64 align 8": {c: "const uint64_t *", rust: "*const u64"},
+"addr: *const global b8 align 1": {c: "const uint8_t *", rust: "*const u8"},
+"addr: *const global bf16 align 2": {c: "const nvptx_bf16 *", rust: "*const Bf16"},
+"addr: *const global bf16x2 align 4": {c: "const nvptx_bf16x2 *", rust: "*const Bf16x2"},
+"addr: *const global f16 align 2": {c: "const nvptx_f16 *", rust: "*const F16"},
+"addr: *const global f16x2 align 4": {c: "const nvptx_f16x2 *", rust: "*const F16x2"},
+"addr: *const global f32 align 4": {c: "const float *", rust: "*const f32"},
+"addr: *const global f64 align 8": {c: "const double *", rust: "*const f64"},
+"addr: *const global s16 align 2": {c: "const int16_t *", rust: "*const i16"},
+"addr: *const global s32 align 4": {c: "const int32_t *", rust: "*const i32"},
+"addr: *const global s64 align 8": {c: "const int64_t *", rust: "*const i64"},
+"addr: *const global s8 align 1": {c: "const int8_t *", rust: "*const i8"},
+"addr: *const global u16 align 2": {c: "const uint16_t *", rust: "*const u16"},
+"addr: *const global u32 align 4": {c: "const uint32_t *", rust: "*const u32"},
+"addr: *const global u64 align 8": {c: "const uint64_t *", rust: "*const u64"},
+"addr: *const global u8 align 1": {c: "const uint8_t *", rust: "*const u8"},
+"addr: *mut global [u32; 4] align 16": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut global u16 align 2": {c: "uint16_t *", rust: "*mut u16"},
+"addr: *mut global u32 align 4": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut global u64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"addr: *mut global u8 align 1": {c: "uint8_t *", rust: "*mut u8"},
+"guard: pred": {c: "bool ", rust: "bool"},
+"policy: b64": {c: "uint64_t ", rust: "u64"},
+"value: &mut [b32; 2]": {c: "nvptx_b32x2 *", rust: "&mut [u32; 2]"},
+"value: &mut [b32; 4]": {c: "nvptx_b32x4 *", rust: "&mut [u32; 4]"},
+"value: &mut [f32; 2]": {c: "nvptx_f32x2 *", rust: "&mut [f32; 2]"},
+"value: &mut [f32; 4]": {c: "nvptx_f32x4 *", rust: "&mut [f32; 4]"},
+"value: &mut [u32; 2]": {c: "nvptx_u32x2 *", rust: "&mut [u32; 2]"},
+"value: &mut [u32; 4]": {c: "nvptx_u32x4 *", rust: "&mut [u32; 4]"},
+"value: &mut b32": {c: "uint32_t *", rust: "&mut u32"},
+"value: &mut f32": {c: "float *", rust: "&mut f32"},
+"value: &mut u32": {c: "uint32_t *", rust: "&mut u32"},
+"value: [b32; 2]": {c: "nvptx_b32x2 ", rust: "[u32; 2]"},
+"value: [b32; 4]": {c: "nvptx_b32x4 ", rust: "[u32; 4]"},
+"value: [b32; 8]": {c: "nvptx_b32x8 ", rust: "[u32; 8]"},
+"value: [b64; 2]": {c: "nvptx_b64x2 ", rust: "[u64; 2]"},
+"value: [b64; 4]": {c: "nvptx_b64x4 ", rust: "[u64; 4]"},
+"value: [f32; 2]": {c: "nvptx_f32x2 ", rust: "[f32; 2]"},
+"value: [f32; 4]": {c: "nvptx_f32x4 ", rust: "[f32; 4]"},
+"value: [f32; 8]": {c: "nvptx_f32x8 ", rust: "[f32; 8]"},
+"value: [f64; 2]": {c: "nvptx_f64x2 ", rust: "[f64; 2]"},
+"value: [s16; 2]": {c: "nvptx_s16x2 ", rust: "[i16; 2]"},
+"value: [s16; 4]": {c: "nvptx_s16x4 ", rust: "[i16; 4]"},
+"value: [s32; 2]": {c: "nvptx_s32x2 ", rust: "[i32; 2]"},
+"value: [s32; 4]": {c: "nvptx_s32x4 ", rust: "[i32; 4]"},
+"value: [s64; 2]": {c: "nvptx_s64x2 ", rust: "[i64; 2]"},
+"value: [s8; 2]": {c: "nvptx_s8x2 ", rust: "[i8; 2]"},
+"value: [s8; 4]": {c: "nvptx_s8x4 ", rust: "[i8; 4]"},
+"value: [u16; 2]": {c: "nvptx_u16x2 ", rust: "[u16; 2]"},
+"value: [u16; 4]": {c: "nvptx_u16x4 ", rust: "[u16; 4]"},
+"value: [u32; 2]": {c: "nvptx_u32x2 ", rust: "[u32; 2]"},
+"value: [u32; 4]": {c: "nvptx_u32x4 ", rust: "[u32; 4]"},
+"value: [u64; 2]": {c: "nvptx_u64x2 ", rust: "[u64; 2]"},
+"value: [u8; 2]": {c: "nvptx_u8x2 ", rust: "[u8; 2]"},
+"value: [u8; 4]": {c: "nvptx_u8x4 ", rust: "[u8; 4]"},
+"value: b128": {c: "nvptx_b128 ", rust: "B128"},
+"value: b16": {c: "uint16_t ", rust: "u16"},
+"value: b32": {c: "uint32_t ", rust: "u32"},
+"value: b64": {c: "uint64_t ", rust: "u64"},
+"value: b8": {c: "uint8_t ", rust: "u8"},
+"value: bf16": {c: "nvptx_bf16 ", rust: "Bf16"},
+"value: bf16x2": {c: "nvptx_bf16x2 ", rust: "Bf16x2"},
+"value: f16": {c: "nvptx_f16 ", rust: "F16"},
+"value: f16x2": {c: "nvptx_f16x2 ", rust: "F16x2"},
+"value: f32": {c: "float ", rust: "f32"},
+"value: f64": {c: "double ", rust: "f64"},
+"value: s16": {c: "int16_t ", rust: "i16"},
+"value: s32": {c: "int32_t ", rust: "i32"},
+"value: s64": {c: "int64_t ", rust: "i64"},
+"value: s8": {c: "int8_t ", rust: "i8"},
+"value: u16": {c: "uint16_t ", rust: "u16"},
+"value: u32": {c: "uint32_t ", rust: "u32"},
+"value: u64": {c: "uint64_t ", rust: "u64"},
+"value: u8": {c: "uint8_t ", rust: "u8"},
 },
-results: {
-"2Mb":["qZt","nvptx_f32x2 "],
-"4Sw":["hE2","nvptx_f16x2 "],
-"52a":["tgg","int8_t "],
-"5SG":["kyn","int16_t "],
-"5bm":["HTH","nvptx_u32x2 "],
-"5ix":["wuJ","nvptx_s8x4 "],
-"7MJ":["sMP","nvptx_u8x2 "],
-"7lT":["jh0","nvptx_s16x2 "],
-"87D":["0qp","nvptx_f32x8 "],
-"9AT":["glU","int32_t "],
-"A9E":["lte","nvptx_b64x2 "],
-"BE8":["Otc","uint8_t "],
-"Co4":["Bhw","uint64_t "],
-"EBX":["tt9","uint8_t "],
-"Fm4":["Wfu","nvptx_b32x2 "],
-"G4K":["RTC","uint16_t "],
-"G69":["ft7","nvptx_b128 "],
-"Hga":["","void "],
-"Lsn":["b1S","nvptx_b64x4 "],
-"P83":["TzL","nvptx_s32x4 "],
-"POB":["OKX","uint64_t "],
-"QmI":["Yd6","nvptx_b32x4 "],
-"Szb":["Nvw","nvptx_s16x4 "],
-"Uv6":["3J4","nvptx_f16 "],
-"X5T":["yop","nvptx_u8x4 "],
-"Xgv":["Ebu","uint16_t "],
-"Y7g":["1Uw","nvptx_s32x2 "],
-"Yqa":["RLU","nvptx_u32x4 "],
-"ZzS":["s0U","nvptx_s64x2 "],
-"aGR":["knT","nvptx_u64x2 "],
-"dOK":["tOY","uint32_t "],
-"exg":["MXf","double "],
-"iG5":["vSf","nvptx_f64x2 "],
-"iLe":["D6y","nvptx_u16x2 "],
-"jrw":["gvq","nvptx_b32x8 "],
-"m5Q":["jfS","int64_t "],
-"mjr":["1zd","nvptx_u16x4 "],
-"p7X":["rhL","float "],
-"s8k":["bMJ","nvptx_bf16x2 "],
-"tU7":["O8w","nvptx_f32x4 "],
-"uKU":["7M1","nvptx_bf16 "],
-"uuK":["AuC","uint32_t "],
-"woG":["2Nk","nvptx_s8x2 "],
+resultsInC: {
 },
 layouts: {
 },
-upstream: [
-["LLVM", "llvm.nvvm.ldg.global.f", "A load through the read-only cache, as is a load from address space 1 marked `!invariant.load`.", "retired", "", "Use load invariant."],
-["LLVM", "llvm.nvvm.ldg.global.i", "A load through the read-only cache, as is a load from address space 1 marked `!invariant.load`.", "retired", "", "Use load invariant."],
-["LLVM", "llvm.nvvm.ldg.global.p", "A load through the read-only cache, as is a load from address space 1 marked `!invariant.load`.", "retired", "", "Use load invariant."],
+groups: [
+{statement: "<opcode> value, [addr], policy;", inputs: ["addr", "policy: b64"], outputs: ["value"], effects: ["read", "invariant"], docs: {
+"Loads 4 values at `addr` through the read-only cache. `policy` steers L2 eviction.": {
+SM100_PTX88: [
+["ld.global.nc.L1::evict_first.L2::cache_hint.v4.b64", "[b64; 4], *const global [b64; 4] align 32"],
+["ld.global.nc.L1::evict_last.L2::cache_hint.v4.b64", "[b64; 4], *const global [b64; 4] align 32"],
+["ld.global.nc.L1::no_allocate.L2::cache_hint.v4.b64", "[b64; 4], *const global [b64; 4] align 32"],
+["ld.global.nc.L2::cache_hint.v4.b64", "[b64; 4], *const global [b64; 4] align 32"],
 ],
-lines: `
-ld.global.nc.b8 ZKt.QdH.-.-.psB.BE8.dYs
-...b16 ....Xl8.G4K.
-... ....aP9.uKU. _bf16
-+LLVM yom.-.- load invariant
-... ....s2j.Uv6. _f16
-+LLVM LgZ.-.- 
-+Clang 5PQ.-.-.8gz.- __nvvm_ldg_h
-...b32 ....y2W.dOK.
-... ....Hzn.s8k. _bf16x2
-+LLVM muL.-.- 
-... ....0UF.4Sw. _f16x2
-+LLVM PZm.-.- 
-+Clang tSx.-.-.8gz.- __nvvm_ldg_h2
-... zu2....OZ9.Hga.jGI _if
-...b64 ZKt....rkg.POB.dYs
-...b128 .YXm...Bly.G69.
-...f32 .QdH...1AW.p7X.
-+LLVM scb.-.- 
-+Clang LIx.-.-.8gz.- __nvvm_ldg_f
-... zu2....CzI.Hga.jGI _if
-...f64 ZKt....jmd.exg.dYs
-+LLVM bEE.-.- 
-+Clang TLV.-.-.8gz.- __nvvm_ldg_d
-...L1::evict_first.b8 .Q8I...psB.BE8.
-....b16 ....Xl8.G4K.
-....b32 ....y2W.dOK.
-....b64 ....rkg.POB.
-....b128 .YXm...Bly.G69.
-....L2::128B.b8 .fAT...psB.BE8.
-.....b16 ....Xl8.G4K.
-.....b32 ....y2W.dOK.
-.....b64 ....rkg.POB.
-.....b128 .ndR...Bly.G69.
-.....v4.b32 pUd.fAT...NMu.QmI.
-....L2::256B.b8 ZKt.9KV...psB.BE8.
-.....b16 ....Xl8.G4K.
-.....b32 ....y2W.dOK.
-.....b64 ....rkg.POB.
-.....b128 .XhA...Bly.G69.
-.....v4.b32 pUd.9KV...NMu.QmI.
-....L2::cache_hint.b8 qZp....VQl.BE8.XNH
-.....b16 ....PZD.G4K.
-.....b32 ....QRi.dOK.
-.....b64 ....FZQ.POB.
-.....b128 .XhA...F1G.G69.
-.....L2::128B.b8 .9KV...VQl.BE8.
-......b16 ....PZD.G4K.
-......b32 ....QRi.dOK.
-......b64 ....FZQ.POB.
-......b128 .XhA...F1G.G69.
-......v4.b32 Oj4.9KV...vDC.QmI.
-.....L2::256B.b8 qZp....VQl.BE8.
-......b16 ....PZD.G4K.
-......b32 ....QRi.dOK.
-......b64 ....FZQ.POB.
-......b128 .XhA...F1G.G69.
-......v4.b32 Oj4.9KV...vDC.QmI.
-.....v4.b32 ......
-......b64 .pMG...m4S.Lsn.
-....v4.b32 pUd.Q8I...NMu.QmI.dYs
-.....b64 .pMG...Wmv.Lsn.
-...L1::evict_last.b8 ZKt.Q8I...psB.BE8.
-....b16 ....Xl8.G4K.
-....b32 ....y2W.dOK.
-....b64 ....rkg.POB.
-....b128 .YXm...Bly.G69.
-....L2::128B.b8 .fAT...psB.BE8.
-.....b16 ....Xl8.G4K.
-.....b32 ....y2W.dOK.
-.....b64 ....rkg.POB.
-.....b128 .ndR...Bly.G69.
-.....v4.b32 pUd.fAT...NMu.QmI.
-....L2::256B.b8 ZKt.9KV...psB.BE8.
-.....b16 ....Xl8.G4K.
-.....b32 ....y2W.dOK.
-.....b64 ....rkg.POB.
-.....b128 .XhA...Bly.G69.
-.....v4.b32 pUd.9KV...NMu.QmI.
-....L2::cache_hint.b8 qZp....VQl.BE8.XNH
-.....b16 ....PZD.G4K.
-.....b32 ....QRi.dOK.
-.....b64 ....FZQ.POB.
-.....b128 .XhA...F1G.G69.
-.....L2::128B.b8 .9KV...VQl.BE8.
-......b16 ....PZD.G4K.
-......b32 ....QRi.dOK.
-......b64 ....FZQ.POB.
-......b128 .XhA...F1G.G69.
-......v4.b32 Oj4.9KV...vDC.QmI.
-.....L2::256B.b8 qZp....VQl.BE8.
-......b16 ....PZD.G4K.
-......b32 ....QRi.dOK.
-......b64 ....FZQ.POB.
-......b128 .XhA...F1G.G69.
-......v4.b32 Oj4.9KV...vDC.QmI.
-.....v4.b32 ......
-......b64 .pMG...m4S.Lsn.
-....v4.b32 pUd.Q8I...NMu.QmI.dYs
-.....b64 .pMG...Wmv.Lsn.
-...L1::no_allocate.b8 ZKt.Q8I...psB.BE8.
-....b16 ....Xl8.G4K.
-....b32 ....y2W.dOK.
-....b64 ....rkg.POB.
-....b128 .YXm...Bly.G69.
-....f32 .Q8I...1AW.p7X.
-....L2::128B.b8 .fAT...psB.BE8.
-.....b16 ....Xl8.G4K.
-.....b32 ....y2W.dOK.
-.....b64 ....rkg.POB.
-.....b128 .ndR...Bly.G69.
-.....v4.b32 pUd.fAT...NMu.QmI.
-....L2::256B.b8 ZKt.9KV...psB.BE8.
-.....b16 ....Xl8.G4K.
-.....b32 ....y2W.dOK.
-.....b64 ....rkg.POB.
-.....b128 .XhA...Bly.G69.
-.....f32 .9KV...1AW.p7X.
-.....s32 ....JYU.9AT.
-.....s64 ....Son.m5Q.
-.....u8 ....foc.EBX.
-.....u32 ....UZf.uuK.
-.....v2.f32 V1d....Ysr.2Mb.
-......s32 ....Bc0.Y7g.
-......u32 ....eA4.5bm.
-.....v4.b32 pUd....NMu.QmI.
-......f32 ....H3I.tU7.
-......s32 ....NH2.P83.
-......u32 ....4Rk.Yqa.
-....L2::cache_hint.b8 qZp....VQl.BE8.XNH
-.....b16 ....PZD.G4K.
-.....b32 ....QRi.dOK.
-.....b64 ....FZQ.POB.
-.....b128 .XhA...F1G.G69.
-.....L2::128B.b8 .9KV...VQl.BE8.
-......b16 ....PZD.G4K.
-......b32 ....QRi.dOK.
-......b64 ....FZQ.POB.
-......b128 .XhA...F1G.G69.
-......v4.b32 Oj4.9KV...vDC.QmI.
-.....L2::256B.b8 qZp....VQl.BE8.
-......b16 ....PZD.G4K.
-......b32 ....QRi.dOK.
-......b64 ....FZQ.POB.
-......b128 .XhA...F1G.G69.
-......v4.b32 Oj4.9KV...vDC.QmI.
-.....v4.b32 ......
-......b64 .pMG...m4S.Lsn.
-....s32 ZKt.Q8I...JYU.9AT.dYs
-....u32 ....UZf.uuK.
-....v2.f32 V1d....Ysr.2Mb.
-.....s32 ....Bc0.Y7g.
-.....u32 ....eA4.5bm.
-....v4.b32 pUd....NMu.QmI.
-.....b64 .pMG...Wmv.Lsn.
-.....f32 .Q8I...H3I.tU7.
-.....s32 ....NH2.P83.
-.....u32 ....4Rk.Yqa.
-...L2::128B.b8 ZKt.fAT...psB.BE8.
-....b16 ....Xl8.G4K.
-....b32 ....y2W.dOK.
-....b64 ....rkg.POB.
-....b128 .ndR...Bly.G69.
-....v4.b32 pUd.fAT...NMu.QmI.
-...L2::256B.b8 ZKt.9KV...psB.BE8.
-....b16 ....Xl8.G4K.
-....b32 ....y2W.dOK.
-....b64 ....rkg.POB.
-....b128 .XhA...Bly.G69.
-....v4.b32 pUd.9KV...NMu.QmI.
-...L2::cache_hint.b8 qZp....VQl.BE8.XNH
-....b16 ....PZD.G4K.
-....b32 ....QRi.dOK.
-....b64 ....FZQ.POB.
-....b128 .XhA...F1G.G69.
-....L2::128B.b8 .9KV...VQl.BE8.
-.....b16 ....PZD.G4K.
-.....b32 ....QRi.dOK.
-.....b64 ....FZQ.POB.
-.....b128 .XhA...F1G.G69.
-.....v4.b32 Oj4.9KV...vDC.QmI.
-....L2::256B.b8 qZp....VQl.BE8.
-.....b16 ....PZD.G4K.
-.....b32 ....QRi.dOK.
-.....b64 ....FZQ.POB.
-.....b128 .XhA...F1G.G69.
-.....v4.b32 Oj4.9KV...vDC.QmI.
-....v4.b32 ......
-.....b64 .pMG...m4S.Lsn.
-...s8 ZKt.QdH...tiI.52a.dYs
-+LLVM BVs.-.- 
-+Clang Bdt.-.-.8gz.- __nvvm_ldg_c
-+Clang TyJ.-.-.8gz.- __nvvm_ldg_sc
-...s16 ....qfB.5SG.
-+LLVM C21.-.- 
-+Clang tDh.-.-.8gz.- __nvvm_ldg_s
-...s32 ....JYU.9AT.
-+LLVM iRb.-.- 
-+Clang TKa.-.-.8gz.- __nvvm_ldg_i
-...s64 ....Son.m5Q.
-+LLVM 983.-.- 
-+Clang tE2.-.-.8gz.- __nvvm_ldg_l
-+Clang P4c.-.-.8gz.- __nvvm_ldg_ll
-...u8 ....foc.EBX.
-+LLVM BVs.-.- 
-+Clang dBZ.-.-.8gz.- __nvvm_ldg_uc
-...u16 ....IDR.Xgv.
-+LLVM C21.-.- 
-+Clang 7ex.-.-.8gz.- __nvvm_ldg_us
-...u32 ....UZf.uuK.
-+LLVM iRb.-.- 
-+Clang h3d.-.-.8gz.- __nvvm_ldg_ui
-... zu2....W7j.Hga.jGI _if
-...u64 ZKt....2EJ.Co4.dYs
-+LLVM 983.-.- 
-+Clang ltl.-.-.8gz.- __nvvm_ldg_ul
-+Clang LEG.-.-.8gz.- __nvvm_ldg_ull
-...v2.b32 V1d....Syt.Fm4.
-.... Xpl....4mg.Hga.jGI _if
-....b64 V1d....q55.A9E.dYs
-....f32 ....Ysr.2Mb.
-+LLVM YSm.-.- 
-+Clang Zzm.-.-.8gz.- __nvvm_ldg_f2
-.... Xpl....HYc.Hga.jGI _if
-....f64 V1d....mTF.iG5.dYs
-+LLVM nTV.-.- 
-+Clang PV2.-.-.8gz.- __nvvm_ldg_d2
-....s8 ....u2n.woG.
-+Clang NIz.-.-.8gz.- __nvvm_ldg_c2
-+Clang 5Ct.-.-.8gz.- __nvvm_ldg_sc2
-....s16 ....vW0.7lT.
-+Clang 5I2.-.-.8gz.- __nvvm_ldg_s2
-....s32 ....Bc0.Y7g.
-+LLVM IKt.-.- 
-+Clang Tpf.-.-.8gz.- __nvvm_ldg_i2
-....s64 ....HwY.ZzS.
-+LLVM BSH.-.- 
-+Clang Vu5.-.-.8gz.- __nvvm_ldg_l2
-+Clang 7AO.-.-.8gz.- __nvvm_ldg_ll2
-....u8 ....70q.7MJ.
-+Clang TVM.-.-.8gz.- __nvvm_ldg_uc2
-....u16 ....A2l.iLe.
-+Clang lYN.-.-.8gz.- __nvvm_ldg_us2
-....u32 ....eA4.5bm.
-+LLVM IKt.-.- 
-+Clang BUT.-.-.8gz.- __nvvm_ldg_ui2
-.... Xpl....Io9.Hga.jGI _if
-....u64 V1d....7mj.aGR.dYs
-+LLVM BSH.-.- 
-+Clang zC9.-.-.8gz.- __nvvm_ldg_ul2
-+Clang luU.-.-.8gz.- __nvvm_ldg_ull2
-...v4.b32 pUd....NMu.QmI.
-.... xbQ....nEQ.Hga.jGI _if
-....b64 pUd.pMG...Wmv.Lsn.dYs
-....f32 .QdH...H3I.tU7.
-+LLVM yI2.-.- 
-+Clang 54u.-.-.8gz.- __nvvm_ldg_f4
-.... xbQ....8rR.Hga.jGI _if
-....s8 pUd....sML.5ix.dYs
-+Clang d0v.-.-.8gz.- __nvvm_ldg_c4
-+Clang dlP.-.-.8gz.- __nvvm_ldg_sc4
-....s16 ....rVg.Szb.
-+Clang l7e.-.-.8gz.- __nvvm_ldg_s4
-....s32 ....NH2.P83.
-+LLVM Csv.-.- 
-+Clang hyu.-.-.8gz.- __nvvm_ldg_i4
-....u8 ....uDL.X5T.
-+Clang JYr.-.-.8gz.- __nvvm_ldg_uc4
-....u16 ....TwO.mjr.
-+Clang zt9.-.-.8gz.- __nvvm_ldg_us4
-....u32 ....4Rk.Yqa.
-+LLVM Csv.-.- 
-+Clang vD8.-.-.8gz.- __nvvm_ldg_ui4
-.... xbQ....htG.Hga.jGI _if
-...v8.b32 NAN.pMG...FN0.jrw.dYs
-....f32 ....aQS.87D.
-..u8 S1J.V7X...foc.EBX.aom _word
-..u16 ....IDR.Xgv. _word
-..u32 ....UZf.uuK. _word
-..u64 ....2EJ.Co4. _word
-..v4.u32 ....4Rk.Yqa. _word
-ldu..b16 k51....aP9.uKU.2XP _bf16
-.. ....s2j.Uv6. _f16
-+LLVM p3J.-.- llvm.nvvm.ldu.global.f.f16.p1
-+Clang 5PQ.-.-.8gz.- __nvvm_ldu_h
-..b32 ....Hzn.s8k. _bf16x2
-.. ....0UF.4Sw. _f16x2
-+LLVM xtb.-.- .....v2f16.
-+Clang tSx.-.-.8gz.- __nvvm_ldu_h2
-..f32 ....1AW.p7X.f6u
-+LLVM WOZ.-.- .....f32.
-+Clang LIx.-.-.8gz.- __nvvm_ldu_f
-..f64 ....jmd.exg.
-+LLVM ntL.-.- .....f64.
-+Clang TLV.-.-.8gz.- __nvvm_ldu_d
-..s8 ....tiI.52a.
-+LLVM Yuy.-.- ....i.i8.
-+Clang Bdt.-.-.8gz.- __nvvm_ldu_c
-+Clang TyJ.-.-.8gz.- __nvvm_ldu_sc
-..s16 ....qfB.5SG.
-+LLVM cz9.-.- .....i16.
-+Clang tDh.-.-.8gz.- __nvvm_ldu_s
-..s32 ....JYU.9AT.
-+LLVM A5C.-.- .....i32.
-+Clang TKa.-.-.8gz.- __nvvm_ldu_i
-..s64 ....Son.m5Q.
-+LLVM huK.-.- .....i64.
-+Clang tE2.-.-.8gz.- __nvvm_ldu_l
-+Clang P4c.-.-.8gz.- __nvvm_ldu_ll
-..u8 ....foc.EBX.
-+LLVM Yuy.-.- .....i8.
-+Clang dBZ.-.-.8gz.- __nvvm_ldu_uc
-..u16 ....IDR.Xgv.
-+LLVM cz9.-.- .....i16.
-+Clang 7ex.-.-.8gz.- __nvvm_ldu_us
-..u32 ....UZf.uuK.
-+LLVM A5C.-.- .....i32.
-+Clang h3d.-.-.8gz.- __nvvm_ldu_ui
-..u64 ....2EJ.Co4.
-+LLVM huK.-.- .....i64.
-+LLVM Adg.-.- ....p.p0.
-+Clang ltl.-.-.8gz.- __nvvm_ldu_ul
-+Clang LEG.-.-.8gz.- __nvvm_ldu_ull
-..v2.f32 u9P....Ysr.2Mb.
-+LLVM 8mx.-.- ....f.v2f32.
-+Clang Zzm.-.-.8gz.- __nvvm_ldu_f2
-...f64 ....mTF.iG5.
-+LLVM sv5.-.- .....v2f64.
-+Clang PV2.-.-.8gz.- __nvvm_ldu_d2
-...s8 ....u2n.woG.
-+Clang NIz.-.-.8gz.- __nvvm_ldu_c2
-+Clang 5Ct.-.-.8gz.- __nvvm_ldu_sc2
-...s16 ....vW0.7lT.
-+Clang 5I2.-.-.8gz.- __nvvm_ldu_s2
-...s32 ....Bc0.Y7g.
-+LLVM gRl.-.- ....i.v2i32.
-+Clang Tpf.-.-.8gz.- __nvvm_ldu_i2
-...s64 ....HwY.ZzS.
-+LLVM Ygy.-.- .....v2i64.
-+Clang Vu5.-.-.8gz.- __nvvm_ldu_l2
-+Clang 7AO.-.-.8gz.- __nvvm_ldu_ll2
-...u8 ....70q.7MJ.
-+Clang TVM.-.-.8gz.- __nvvm_ldu_uc2
-...u16 ....A2l.iLe.
-+Clang lYN.-.-.8gz.- __nvvm_ldu_us2
-...u32 ....eA4.5bm.
-+LLVM gRl.-.- .....v2i32.
-+Clang BUT.-.-.8gz.- __nvvm_ldu_ui2
-...u64 ....7mj.aGR.
-+LLVM Ygy.-.- .....v2i64.
-+Clang zC9.-.-.8gz.- __nvvm_ldu_ul2
-+Clang luU.-.-.8gz.- __nvvm_ldu_ull2
-..v4.f32 uev....H3I.tU7.
-+LLVM DQK.-.- ....f.v4f32.
-+Clang 54u.-.-.8gz.- __nvvm_ldu_f4
-...s8 ....sML.5ix.
-+Clang d0v.-.-.8gz.- __nvvm_ldu_c4
-+Clang dlP.-.-.8gz.- __nvvm_ldu_sc4
-...s16 ....rVg.Szb.
-+Clang l7e.-.-.8gz.- __nvvm_ldu_s4
-...s32 ....NH2.P83.
-+LLVM RpN.-.- ....i.v4i32.
-+Clang hyu.-.-.8gz.- __nvvm_ldu_i4
-...u8 ....uDL.X5T.
-+Clang JYr.-.-.8gz.- __nvvm_ldu_uc4
-...u16 ....TwO.mjr.
-+Clang zt9.-.-.8gz.- __nvvm_ldu_us4
-...u32 ....4Rk.Yqa.
-+LLVM RpN.-.- ......
-+Clang vD8.-.-.8gz.- __nvvm_ldu_ui4
-st..u8 7io....fX8.Hga.2z3 _word
-..u16 ....cKe.. _word
-..u32 ....nYd.. _word
-..u64 ....fZW.. _word
-..v4.u32 ....H3y.. _word
-`,
+SM80_PTX74: [
+["ld.global.nc.L1::evict_first.L2::cache_hint.L2::128B.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.nc.L1::evict_first.L2::cache_hint.L2::256B.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.nc.L1::evict_first.L2::cache_hint.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.nc.L1::evict_last.L2::cache_hint.L2::128B.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.nc.L1::evict_last.L2::cache_hint.L2::256B.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.nc.L1::evict_last.L2::cache_hint.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.nc.L1::no_allocate.L2::cache_hint.L2::128B.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.nc.L1::no_allocate.L2::cache_hint.L2::256B.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.nc.L1::no_allocate.L2::cache_hint.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.nc.L2::cache_hint.L2::128B.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.nc.L2::cache_hint.L2::256B.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.nc.L2::cache_hint.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+],
+},
+"Loads the value at `addr` through the read-only cache. `policy` steers L2 eviction.": {
+SM80_PTX74: [
+["ld.global.nc.L1::evict_first.L2::cache_hint.b8", "b8, *const global b8 align 1"],
+["ld.global.nc.L1::evict_first.L2::cache_hint.b16", "b16, *const global b16 align 2"],
+["ld.global.nc.L1::evict_first.L2::cache_hint.b32", "b32, *const global b32 align 4"],
+["ld.global.nc.L1::evict_first.L2::cache_hint.b64", "b64, *const global b64 align 8"],
+["ld.global.nc.L1::evict_first.L2::cache_hint.L2::128B.b8", "b8, *const global b8 align 1"],
+["ld.global.nc.L1::evict_first.L2::cache_hint.L2::128B.b16", "b16, *const global b16 align 2"],
+["ld.global.nc.L1::evict_first.L2::cache_hint.L2::128B.b32", "b32, *const global b32 align 4"],
+["ld.global.nc.L1::evict_first.L2::cache_hint.L2::128B.b64", "b64, *const global b64 align 8"],
+["ld.global.nc.L1::evict_first.L2::cache_hint.L2::256B.b8", "b8, *const global b8 align 1"],
+["ld.global.nc.L1::evict_first.L2::cache_hint.L2::256B.b16", "b16, *const global b16 align 2"],
+["ld.global.nc.L1::evict_first.L2::cache_hint.L2::256B.b32", "b32, *const global b32 align 4"],
+["ld.global.nc.L1::evict_first.L2::cache_hint.L2::256B.b64", "b64, *const global b64 align 8"],
+["ld.global.nc.L1::evict_last.L2::cache_hint.b8", "b8, *const global b8 align 1"],
+["ld.global.nc.L1::evict_last.L2::cache_hint.b16", "b16, *const global b16 align 2"],
+["ld.global.nc.L1::evict_last.L2::cache_hint.b32", "b32, *const global b32 align 4"],
+["ld.global.nc.L1::evict_last.L2::cache_hint.b64", "b64, *const global b64 align 8"],
+["ld.global.nc.L1::evict_last.L2::cache_hint.L2::128B.b8", "b8, *const global b8 align 1"],
+["ld.global.nc.L1::evict_last.L2::cache_hint.L2::128B.b16", "b16, *const global b16 align 2"],
+["ld.global.nc.L1::evict_last.L2::cache_hint.L2::128B.b32", "b32, *const global b32 align 4"],
+["ld.global.nc.L1::evict_last.L2::cache_hint.L2::128B.b64", "b64, *const global b64 align 8"],
+["ld.global.nc.L1::evict_last.L2::cache_hint.L2::256B.b8", "b8, *const global b8 align 1"],
+["ld.global.nc.L1::evict_last.L2::cache_hint.L2::256B.b16", "b16, *const global b16 align 2"],
+["ld.global.nc.L1::evict_last.L2::cache_hint.L2::256B.b32", "b32, *const global b32 align 4"],
+["ld.global.nc.L1::evict_last.L2::cache_hint.L2::256B.b64", "b64, *const global b64 align 8"],
+["ld.global.nc.L1::no_allocate.L2::cache_hint.b8", "b8, *const global b8 align 1"],
+["ld.global.nc.L1::no_allocate.L2::cache_hint.b16", "b16, *const global b16 align 2"],
+["ld.global.nc.L1::no_allocate.L2::cache_hint.b32", "b32, *const global b32 align 4"],
+["ld.global.nc.L1::no_allocate.L2::cache_hint.b64", "b64, *const global b64 align 8"],
+["ld.global.nc.L1::no_allocate.L2::cache_hint.L2::128B.b8", "b8, *const global b8 align 1"],
+["ld.global.nc.L1::no_allocate.L2::cache_hint.L2::128B.b16", "b16, *const global b16 align 2"],
+["ld.global.nc.L1::no_allocate.L2::cache_hint.L2::128B.b32", "b32, *const global b32 align 4"],
+["ld.global.nc.L1::no_allocate.L2::cache_hint.L2::128B.b64", "b64, *const global b64 align 8"],
+["ld.global.nc.L1::no_allocate.L2::cache_hint.L2::256B.b8", "b8, *const global b8 align 1"],
+["ld.global.nc.L1::no_allocate.L2::cache_hint.L2::256B.b16", "b16, *const global b16 align 2"],
+["ld.global.nc.L1::no_allocate.L2::cache_hint.L2::256B.b32", "b32, *const global b32 align 4"],
+["ld.global.nc.L1::no_allocate.L2::cache_hint.L2::256B.b64", "b64, *const global b64 align 8"],
+["ld.global.nc.L2::cache_hint.b8", "b8, *const global b8 align 1"],
+["ld.global.nc.L2::cache_hint.b16", "b16, *const global b16 align 2"],
+["ld.global.nc.L2::cache_hint.b32", "b32, *const global b32 align 4"],
+["ld.global.nc.L2::cache_hint.b64", "b64, *const global b64 align 8"],
+["ld.global.nc.L2::cache_hint.L2::128B.b8", "b8, *const global b8 align 1"],
+["ld.global.nc.L2::cache_hint.L2::128B.b16", "b16, *const global b16 align 2"],
+["ld.global.nc.L2::cache_hint.L2::128B.b32", "b32, *const global b32 align 4"],
+["ld.global.nc.L2::cache_hint.L2::128B.b64", "b64, *const global b64 align 8"],
+["ld.global.nc.L2::cache_hint.L2::256B.b8", "b8, *const global b8 align 1"],
+["ld.global.nc.L2::cache_hint.L2::256B.b16", "b16, *const global b16 align 2"],
+["ld.global.nc.L2::cache_hint.L2::256B.b32", "b32, *const global b32 align 4"],
+["ld.global.nc.L2::cache_hint.L2::256B.b64", "b64, *const global b64 align 8"],
+],
+SM80_PTX83: [
+["ld.global.nc.L1::evict_first.L2::cache_hint.b128", "b128, *const global b128 align 16"],
+["ld.global.nc.L1::evict_first.L2::cache_hint.L2::128B.b128", "b128, *const global b128 align 16"],
+["ld.global.nc.L1::evict_first.L2::cache_hint.L2::256B.b128", "b128, *const global b128 align 16"],
+["ld.global.nc.L1::evict_last.L2::cache_hint.b128", "b128, *const global b128 align 16"],
+["ld.global.nc.L1::evict_last.L2::cache_hint.L2::128B.b128", "b128, *const global b128 align 16"],
+["ld.global.nc.L1::evict_last.L2::cache_hint.L2::256B.b128", "b128, *const global b128 align 16"],
+["ld.global.nc.L1::no_allocate.L2::cache_hint.b128", "b128, *const global b128 align 16"],
+["ld.global.nc.L1::no_allocate.L2::cache_hint.L2::128B.b128", "b128, *const global b128 align 16"],
+["ld.global.nc.L1::no_allocate.L2::cache_hint.L2::256B.b128", "b128, *const global b128 align 16"],
+["ld.global.nc.L2::cache_hint.b128", "b128, *const global b128 align 16"],
+["ld.global.nc.L2::cache_hint.L2::128B.b128", "b128, *const global b128 align 16"],
+["ld.global.nc.L2::cache_hint.L2::256B.b128", "b128, *const global b128 align 16"],
+],
+},
+}},
+{statement: "<opcode> value, [addr];", inputs: ["addr"], outputs: ["value"], effects: ["read", "invariant"], docs: {
+"Loads 2 values at `addr` through the read-only cache.": {
+SM32: [
+["ld.global.nc.v2.b32", "[b32; 2], *const global [b32; 2] align 8"],
+["ld.global.nc.v2.b64", "[b64; 2], *const global [b64; 2] align 16"],
+["ld.global.nc.v2.f32", "[f32; 2], *const global [f32; 2] align 8",
+ {llvm: "load invariant", signature: "(ptr addrspace(1) %addr) -> <2 x float>"},
+ {clang: "__nvvm_ldg_f2", signature: "_ExtVector<2, float> __nvvm_ldg_f2(_ExtVector<2, float> const *)"}],
+["ld.global.nc.v2.f64", "[f64; 2], *const global [f64; 2] align 16",
+ {llvm: "load invariant", signature: "(ptr addrspace(1) %addr) -> <2 x double>"},
+ {clang: "__nvvm_ldg_d2", signature: "_ExtVector<2, double> __nvvm_ldg_d2(_ExtVector<2, double> const *)"}],
+["ld.global.nc.v2.s8", "[s8; 2], *const global [s8; 2] align 2",
+ {clang: "__nvvm_ldg_c2", signature: "_ExtVector<2, char> __nvvm_ldg_c2(_ExtVector<2, char> const *)"},
+ {clang: "__nvvm_ldg_sc2", signature: "_ExtVector<2, signed char> __nvvm_ldg_sc2(_ExtVector<2, signed char> const *)"}],
+["ld.global.nc.v2.s16", "[s16; 2], *const global [s16; 2] align 4",
+ {clang: "__nvvm_ldg_s2", signature: "_ExtVector<2, short> __nvvm_ldg_s2(_ExtVector<2, short> const *)"}],
+["ld.global.nc.v2.s32", "[s32; 2], *const global [s32; 2] align 8",
+ {llvm: "load invariant", signature: "(ptr addrspace(1) %addr) -> <2 x i32>"},
+ {clang: "__nvvm_ldg_i2", signature: "_ExtVector<2, int> __nvvm_ldg_i2(_ExtVector<2, int> const *)"}],
+["ld.global.nc.v2.s64", "[s64; 2], *const global [s64; 2] align 16",
+ {llvm: "load invariant", signature: "(ptr addrspace(1) %addr) -> <2 x i64>"},
+ {clang: "__nvvm_ldg_l2", signature: "_ExtVector<2, long int> __nvvm_ldg_l2(_ExtVector<2, long int> const *)"},
+ {clang: "__nvvm_ldg_ll2", signature: "_ExtVector<2, long long int> __nvvm_ldg_ll2(_ExtVector<2, long long int> const *)"}],
+["ld.global.nc.v2.u8", "[u8; 2], *const global [u8; 2] align 2",
+ {clang: "__nvvm_ldg_uc2", signature: "_ExtVector<2, unsigned char> __nvvm_ldg_uc2(_ExtVector<2, unsigned char> const *)"}],
+["ld.global.nc.v2.u16", "[u16; 2], *const global [u16; 2] align 4",
+ {clang: "__nvvm_ldg_us2", signature: "_ExtVector<2, unsigned short> __nvvm_ldg_us2(_ExtVector<2, unsigned short> const *)"}],
+["ld.global.nc.v2.u32", "[u32; 2], *const global [u32; 2] align 8",
+ {llvm: "load invariant", signature: "(ptr addrspace(1) %addr) -> <2 x i32>"},
+ {clang: "__nvvm_ldg_ui2", signature: "_ExtVector<2, unsigned int> __nvvm_ldg_ui2(_ExtVector<2, unsigned int> const *)"}],
+["ld.global.nc.v2.u64", "[u64; 2], *const global [u64; 2] align 16",
+ {llvm: "load invariant", signature: "(ptr addrspace(1) %addr) -> <2 x i64>"},
+ {clang: "__nvvm_ldg_ul2", signature: "_ExtVector<2, unsigned long int> __nvvm_ldg_ul2(_ExtVector<2, unsigned long int> const *)"},
+ {clang: "__nvvm_ldg_ull2", signature: "_ExtVector<2, unsigned long long int> __nvvm_ldg_ull2(_ExtVector<2, unsigned long long int> const *)"}],
+],
+SM70_PTX74: [
+["ld.global.nc.L1::no_allocate.v2.f32", "[f32; 2], *const global [f32; 2] align 8"],
+["ld.global.nc.L1::no_allocate.v2.s32", "[s32; 2], *const global [s32; 2] align 8"],
+["ld.global.nc.L1::no_allocate.v2.u32", "[u32; 2], *const global [u32; 2] align 8"],
+],
+SM80_PTX74: [
+["ld.global.nc.L1::no_allocate.L2::256B.v2.f32", "[f32; 2], *const global [f32; 2] align 8"],
+["ld.global.nc.L1::no_allocate.L2::256B.v2.s32", "[s32; 2], *const global [s32; 2] align 8"],
+["ld.global.nc.L1::no_allocate.L2::256B.v2.u32", "[u32; 2], *const global [u32; 2] align 8"],
+],
+},
+"Loads 4 values at `addr` through the read-only cache.": {
+SM100_PTX88: [
+["ld.global.nc.L1::evict_first.v4.b64", "[b64; 4], *const global [b64; 4] align 32"],
+["ld.global.nc.L1::evict_last.v4.b64", "[b64; 4], *const global [b64; 4] align 32"],
+["ld.global.nc.L1::no_allocate.v4.b64", "[b64; 4], *const global [b64; 4] align 32"],
+["ld.global.nc.v4.b64", "[b64; 4], *const global [b64; 4] align 32"],
+],
+SM32: [
+["ld.global.nc.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.nc.v4.f32", "[f32; 4], *const global [f32; 4] align 16",
+ {llvm: "load invariant", signature: "(ptr addrspace(1) %addr) -> <4 x float>"},
+ {clang: "__nvvm_ldg_f4", signature: "_ExtVector<4, float> __nvvm_ldg_f4(_ExtVector<4, float> const *)"}],
+["ld.global.nc.v4.s8", "[s8; 4], *const global [s8; 4] align 4",
+ {clang: "__nvvm_ldg_c4", signature: "_ExtVector<4, char> __nvvm_ldg_c4(_ExtVector<4, char> const *)"},
+ {clang: "__nvvm_ldg_sc4", signature: "_ExtVector<4, signed char> __nvvm_ldg_sc4(_ExtVector<4, signed char> const *)"}],
+["ld.global.nc.v4.s16", "[s16; 4], *const global [s16; 4] align 8",
+ {clang: "__nvvm_ldg_s4", signature: "_ExtVector<4, short> __nvvm_ldg_s4(_ExtVector<4, short> const *)"}],
+["ld.global.nc.v4.s32", "[s32; 4], *const global [s32; 4] align 16",
+ {llvm: "load invariant", signature: "(ptr addrspace(1) %addr) -> <4 x i32>"},
+ {clang: "__nvvm_ldg_i4", signature: "_ExtVector<4, int> __nvvm_ldg_i4(_ExtVector<4, int> const *)"}],
+["ld.global.nc.v4.u8", "[u8; 4], *const global [u8; 4] align 4",
+ {clang: "__nvvm_ldg_uc4", signature: "_ExtVector<4, unsigned char> __nvvm_ldg_uc4(_ExtVector<4, unsigned char> const *)"}],
+["ld.global.nc.v4.u16", "[u16; 4], *const global [u16; 4] align 8",
+ {clang: "__nvvm_ldg_us4", signature: "_ExtVector<4, unsigned short> __nvvm_ldg_us4(_ExtVector<4, unsigned short> const *)"}],
+["ld.global.nc.v4.u32", "[u32; 4], *const global [u32; 4] align 16",
+ {llvm: "load invariant", signature: "(ptr addrspace(1) %addr) -> <4 x i32>"},
+ {clang: "__nvvm_ldg_ui4", signature: "_ExtVector<4, unsigned int> __nvvm_ldg_ui4(_ExtVector<4, unsigned int> const *)"}],
+],
+SM70_PTX74: [
+["ld.global.nc.L1::evict_first.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.nc.L1::evict_last.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.nc.L1::no_allocate.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.nc.L1::no_allocate.v4.f32", "[f32; 4], *const global [f32; 4] align 16"],
+["ld.global.nc.L1::no_allocate.v4.s32", "[s32; 4], *const global [s32; 4] align 16"],
+["ld.global.nc.L1::no_allocate.v4.u32", "[u32; 4], *const global [u32; 4] align 16"],
+],
+SM75_PTX74: [
+["ld.global.nc.L1::evict_first.L2::128B.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.nc.L1::evict_last.L2::128B.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.nc.L1::no_allocate.L2::128B.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.nc.L2::128B.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+],
+SM80_PTX74: [
+["ld.global.nc.L1::evict_first.L2::256B.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.nc.L1::evict_last.L2::256B.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.nc.L1::no_allocate.L2::256B.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+["ld.global.nc.L1::no_allocate.L2::256B.v4.f32", "[f32; 4], *const global [f32; 4] align 16"],
+["ld.global.nc.L1::no_allocate.L2::256B.v4.s32", "[s32; 4], *const global [s32; 4] align 16"],
+["ld.global.nc.L1::no_allocate.L2::256B.v4.u32", "[u32; 4], *const global [u32; 4] align 16"],
+["ld.global.nc.L2::256B.v4.b32", "[b32; 4], *const global [b32; 4] align 16"],
+],
+},
+"Loads 8 values at `addr` through the read-only cache.": {
+SM100_PTX88: [
+["ld.global.nc.v8.b32", "[b32; 8], *const global [b32; 8] align 32"],
+["ld.global.nc.v8.f32", "[f32; 8], *const global [f32; 8] align 32"],
+],
+},
+"Loads the value at `addr` through the read-only cache.": {
+SM32: [
+["ld.global.nc.b8", "b8, *const global b8 align 1"],
+["ld.global.nc.b16", "b16, *const global b16 align 2"],
+["ld.global.nc.b32", "b32, *const global b32 align 4"],
+["ld.global.nc.b64", "b64, *const global b64 align 8"],
+["ld.global.nc.f32", "f32, *const global f32 align 4",
+ {llvm: "load invariant", signature: "(ptr addrspace(1) %addr) -> float"},
+ {clang: "__nvvm_ldg_f", signature: "float __nvvm_ldg_f(float const *)"}],
+["ld.global.nc.f64", "f64, *const global f64 align 8",
+ {llvm: "load invariant", signature: "(ptr addrspace(1) %addr) -> double"},
+ {clang: "__nvvm_ldg_d", signature: "double __nvvm_ldg_d(double const *)"}],
+["ld.global.nc.s8", "s8, *const global s8 align 1",
+ {llvm: "load invariant", signature: "(ptr addrspace(1) %addr) -> i8"},
+ {clang: "__nvvm_ldg_c", signature: "char __nvvm_ldg_c(char const *)"},
+ {clang: "__nvvm_ldg_sc", signature: "signed char __nvvm_ldg_sc(signed char const *)"}],
+["ld.global.nc.s16", "s16, *const global s16 align 2",
+ {llvm: "load invariant", signature: "(ptr addrspace(1) %addr) -> i16"},
+ {clang: "__nvvm_ldg_s", signature: "short __nvvm_ldg_s(short const *)"}],
+["ld.global.nc.s32", "s32, *const global s32 align 4",
+ {llvm: "load invariant", signature: "(ptr addrspace(1) %addr) -> i32"},
+ {clang: "__nvvm_ldg_i", signature: "int __nvvm_ldg_i(int const *)"}],
+["ld.global.nc.s64", "s64, *const global s64 align 8",
+ {llvm: "load invariant", signature: "(ptr addrspace(1) %addr) -> i64"},
+ {clang: "__nvvm_ldg_l", signature: "long int __nvvm_ldg_l(long int const *)"},
+ {clang: "__nvvm_ldg_ll", signature: "long long int __nvvm_ldg_ll(long long int const *)"}],
+["ld.global.nc.u8", "u8, *const global u8 align 1",
+ {llvm: "load invariant", signature: "(ptr addrspace(1) %addr) -> i8"},
+ {clang: "__nvvm_ldg_uc", signature: "unsigned char __nvvm_ldg_uc(unsigned char const *)"}],
+["ld.global.nc.u16", "u16, *const global u16 align 2",
+ {llvm: "load invariant", signature: "(ptr addrspace(1) %addr) -> i16"},
+ {clang: "__nvvm_ldg_us", signature: "unsigned short __nvvm_ldg_us(unsigned short const *)"}],
+["ld.global.nc.u32", "u32, *const global u32 align 4",
+ {llvm: "load invariant", signature: "(ptr addrspace(1) %addr) -> i32"},
+ {clang: "__nvvm_ldg_ui", signature: "unsigned int __nvvm_ldg_ui(unsigned int const *)"}],
+["ld.global.nc.u64", "u64, *const global u64 align 8",
+ {llvm: "load invariant", signature: "(ptr addrspace(1) %addr) -> i64"},
+ {clang: "__nvvm_ldg_ul", signature: "unsigned long int __nvvm_ldg_ul(unsigned long int const *)"},
+ {clang: "__nvvm_ldg_ull", signature: "unsigned long long int __nvvm_ldg_ull(unsigned long long int const *)"}],
+],
+SM70_PTX74: [
+["ld.global.nc.L1::evict_first.b8", "b8, *const global b8 align 1"],
+["ld.global.nc.L1::evict_first.b16", "b16, *const global b16 align 2"],
+["ld.global.nc.L1::evict_first.b32", "b32, *const global b32 align 4"],
+["ld.global.nc.L1::evict_first.b64", "b64, *const global b64 align 8"],
+["ld.global.nc.L1::evict_last.b8", "b8, *const global b8 align 1"],
+["ld.global.nc.L1::evict_last.b16", "b16, *const global b16 align 2"],
+["ld.global.nc.L1::evict_last.b32", "b32, *const global b32 align 4"],
+["ld.global.nc.L1::evict_last.b64", "b64, *const global b64 align 8"],
+["ld.global.nc.L1::no_allocate.b8", "b8, *const global b8 align 1"],
+["ld.global.nc.L1::no_allocate.b16", "b16, *const global b16 align 2"],
+["ld.global.nc.L1::no_allocate.b32", "b32, *const global b32 align 4"],
+["ld.global.nc.L1::no_allocate.b64", "b64, *const global b64 align 8"],
+["ld.global.nc.L1::no_allocate.f32", "f32, *const global f32 align 4"],
+["ld.global.nc.L1::no_allocate.s32", "s32, *const global s32 align 4"],
+["ld.global.nc.L1::no_allocate.u32", "u32, *const global u32 align 4"],
+],
+SM70_PTX83: [
+["ld.global.nc.b128", "b128, *const global b128 align 16"],
+["ld.global.nc.L1::evict_first.b128", "b128, *const global b128 align 16"],
+["ld.global.nc.L1::evict_last.b128", "b128, *const global b128 align 16"],
+["ld.global.nc.L1::no_allocate.b128", "b128, *const global b128 align 16"],
+],
+SM75_PTX74: [
+["ld.global.nc.L1::evict_first.L2::128B.b8", "b8, *const global b8 align 1"],
+["ld.global.nc.L1::evict_first.L2::128B.b16", "b16, *const global b16 align 2"],
+["ld.global.nc.L1::evict_first.L2::128B.b32", "b32, *const global b32 align 4"],
+["ld.global.nc.L1::evict_first.L2::128B.b64", "b64, *const global b64 align 8"],
+["ld.global.nc.L1::evict_last.L2::128B.b8", "b8, *const global b8 align 1"],
+["ld.global.nc.L1::evict_last.L2::128B.b16", "b16, *const global b16 align 2"],
+["ld.global.nc.L1::evict_last.L2::128B.b32", "b32, *const global b32 align 4"],
+["ld.global.nc.L1::evict_last.L2::128B.b64", "b64, *const global b64 align 8"],
+["ld.global.nc.L1::no_allocate.L2::128B.b8", "b8, *const global b8 align 1"],
+["ld.global.nc.L1::no_allocate.L2::128B.b16", "b16, *const global b16 align 2"],
+["ld.global.nc.L1::no_allocate.L2::128B.b32", "b32, *const global b32 align 4"],
+["ld.global.nc.L1::no_allocate.L2::128B.b64", "b64, *const global b64 align 8"],
+["ld.global.nc.L2::128B.b8", "b8, *const global b8 align 1"],
+["ld.global.nc.L2::128B.b16", "b16, *const global b16 align 2"],
+["ld.global.nc.L2::128B.b32", "b32, *const global b32 align 4"],
+["ld.global.nc.L2::128B.b64", "b64, *const global b64 align 8"],
+],
+SM75_PTX83: [
+["ld.global.nc.L1::evict_first.L2::128B.b128", "b128, *const global b128 align 16"],
+["ld.global.nc.L1::evict_last.L2::128B.b128", "b128, *const global b128 align 16"],
+["ld.global.nc.L1::no_allocate.L2::128B.b128", "b128, *const global b128 align 16"],
+["ld.global.nc.L2::128B.b128", "b128, *const global b128 align 16"],
+],
+SM80_PTX74: [
+["ld.global.nc.L1::evict_first.L2::256B.b8", "b8, *const global b8 align 1"],
+["ld.global.nc.L1::evict_first.L2::256B.b16", "b16, *const global b16 align 2"],
+["ld.global.nc.L1::evict_first.L2::256B.b32", "b32, *const global b32 align 4"],
+["ld.global.nc.L1::evict_first.L2::256B.b64", "b64, *const global b64 align 8"],
+["ld.global.nc.L1::evict_last.L2::256B.b8", "b8, *const global b8 align 1"],
+["ld.global.nc.L1::evict_last.L2::256B.b16", "b16, *const global b16 align 2"],
+["ld.global.nc.L1::evict_last.L2::256B.b32", "b32, *const global b32 align 4"],
+["ld.global.nc.L1::evict_last.L2::256B.b64", "b64, *const global b64 align 8"],
+["ld.global.nc.L1::no_allocate.L2::256B.b8", "b8, *const global b8 align 1"],
+["ld.global.nc.L1::no_allocate.L2::256B.b16", "b16, *const global b16 align 2"],
+["ld.global.nc.L1::no_allocate.L2::256B.b32", "b32, *const global b32 align 4"],
+["ld.global.nc.L1::no_allocate.L2::256B.b64", "b64, *const global b64 align 8"],
+["ld.global.nc.L1::no_allocate.L2::256B.f32", "f32, *const global f32 align 4"],
+["ld.global.nc.L1::no_allocate.L2::256B.s32", "s32, *const global s32 align 4"],
+["ld.global.nc.L1::no_allocate.L2::256B.s64", "s64, *const global s64 align 8"],
+["ld.global.nc.L1::no_allocate.L2::256B.u8", "u8, *const global u8 align 1"],
+["ld.global.nc.L1::no_allocate.L2::256B.u32", "u32, *const global u32 align 4"],
+["ld.global.nc.L2::256B.b8", "b8, *const global b8 align 1"],
+["ld.global.nc.L2::256B.b16", "b16, *const global b16 align 2"],
+["ld.global.nc.L2::256B.b32", "b32, *const global b32 align 4"],
+["ld.global.nc.L2::256B.b64", "b64, *const global b64 align 8"],
+],
+SM80_PTX83: [
+["ld.global.nc.L1::evict_first.L2::256B.b128", "b128, *const global b128 align 16"],
+["ld.global.nc.L1::evict_last.L2::256B.b128", "b128, *const global b128 align 16"],
+["ld.global.nc.L1::no_allocate.L2::256B.b128", "b128, *const global b128 align 16"],
+["ld.global.nc.L2::256B.b128", "b128, *const global b128 align 16"],
+],
+},
+}},
+{statement: "<opcode> value, [addr];", inputs: ["addr: *const global bf16 align 2"], outputs: ["value: bf16"], effects: ["read", "invariant"], suffix: "_bf16", docs: {
+"Loads the value at `addr` through the read-only cache.": {
+SM32: [
+["ld.global.nc.b16", "",
+ {llvm: "load invariant", signature: "(ptr addrspace(1) %addr) -> bfloat"}],
+],
+},
+}},
+{statement: "<opcode> value, [addr];", inputs: ["addr: *const global bf16x2 align 4"], outputs: ["value: bf16x2"], effects: ["read", "invariant"], suffix: "_bf16x2", docs: {
+"Loads the value at `addr` through the read-only cache.": {
+SM32: [
+["ld.global.nc.b32", "",
+ {llvm: "load invariant", signature: "(ptr addrspace(1) %addr) -> <2 x bfloat>"}],
+],
+},
+}},
+{statement: "<opcode> value, [addr];", inputs: ["addr: *const global f16 align 2"], outputs: ["value: f16"], effects: ["read", "invariant"], suffix: "_f16", docs: {
+"Loads the value at `addr` through the read-only cache.": {
+SM32: [
+["ld.global.nc.b16", "",
+ {llvm: "load invariant", signature: "(ptr addrspace(1) %addr) -> half"},
+ {clang: "__nvvm_ldg_h", signature: "__fp16 __nvvm_ldg_h(__fp16 const *)"}],
+],
+},
+}},
+{statement: "<opcode> value, [addr];", inputs: ["addr: *const global f16x2 align 4"], outputs: ["value: f16x2"], effects: ["read", "invariant"], suffix: "_f16x2", docs: {
+"Loads the value at `addr` through the read-only cache.": {
+SM32: [
+["ld.global.nc.b32", "",
+ {llvm: "load invariant", signature: "(ptr addrspace(1) %addr) -> <2 x half>"},
+ {clang: "__nvvm_ldg_h2", signature: "_ExtVector<2, __fp16> __nvvm_ldg_h2(_ExtVector<2, __fp16> const *)"}],
+],
+},
+}},
+{statement: "@guard <opcode> value, [addr];", inputs: ["guard: pred", "value", "addr"], outputs: [], effects: ["read", "invariant"], suffix: "_if", docs: {
+"Loads 2 values at `addr` through the read-only cache. It does nothing unless `guard` is true.": {
+SM32: [
+["ld.global.nc.v2.b32", "&mut [b32; 2], *const global [b32; 2] align 8"],
+["ld.global.nc.v2.f32", "&mut [f32; 2], *const global [f32; 2] align 8"],
+["ld.global.nc.v2.u32", "&mut [u32; 2], *const global [u32; 2] align 8"],
+],
+},
+"Loads 4 values at `addr` through the read-only cache. It does nothing unless `guard` is true.": {
+SM32: [
+["ld.global.nc.v4.b32", "&mut [b32; 4], *const global [b32; 4] align 16"],
+["ld.global.nc.v4.f32", "&mut [f32; 4], *const global [f32; 4] align 16"],
+["ld.global.nc.v4.u32", "&mut [u32; 4], *const global [u32; 4] align 16"],
+],
+},
+"Loads the value at `addr` through the read-only cache. It does nothing unless `guard` is true.": {
+SM32: [
+["ld.global.nc.b32", "&mut b32, *const global b32 align 4"],
+["ld.global.nc.f32", "&mut f32, *const global f32 align 4"],
+["ld.global.nc.u32", "&mut u32, *const global u32 align 4"],
+],
+},
+}},
+{statement: "<opcode> value, [addr];", inputs: ["addr"], outputs: ["value"], effects: ["read"], suffix: "_word", docs: {
+"Loads the word at `addr`, as `load` does.": {
+ANY: [
+["ld.global.u8", "u8, *const global u8 align 1"],
+["ld.global.u16", "u16, *const global u16 align 2"],
+["ld.global.u32", "u32, *const global u32 align 4"],
+["ld.global.u64", "u64, *const global u64 align 8"],
+["ld.global.v4.u32", "[u32; 4], *const global [u32; 4] align 16"],
+],
+},
+}},
+{statement: "<opcode> value, [addr];", inputs: ["addr"], outputs: ["value"], effects: ["read", "invariant"], safety: "`addr` must point into global memory, and be the same in all threads of the warp.", docs: {
+"Loads 2 values at `addr` once for the whole warp.": {
+ANY: [
+["ldu.global.v2.f32", "[f32; 2], *const global [f32; 2] align 8",
+ {llvm: "llvm.nvvm.ldu.global.f", signature: ".v2f32.p1(ptr addrspace(1) %addr, i32 8) -> <2 x float>"},
+ {clang: "__nvvm_ldu_f2", signature: "_ExtVector<2, float> __nvvm_ldu_f2(_ExtVector<2, float> const *)"}],
+["ldu.global.v2.f64", "[f64; 2], *const global [f64; 2] align 16",
+ {llvm: "llvm.nvvm.ldu.global.f", signature: ".v2f64.p1(ptr addrspace(1) %addr, i32 16) -> <2 x double>"},
+ {clang: "__nvvm_ldu_d2", signature: "_ExtVector<2, double> __nvvm_ldu_d2(_ExtVector<2, double> const *)"}],
+["ldu.global.v2.s8", "[s8; 2], *const global [s8; 2] align 2",
+ {clang: "__nvvm_ldu_c2", signature: "_ExtVector<2, char> __nvvm_ldu_c2(_ExtVector<2, char> const *)"},
+ {clang: "__nvvm_ldu_sc2", signature: "_ExtVector<2, signed char> __nvvm_ldu_sc2(_ExtVector<2, signed char> const *)"}],
+["ldu.global.v2.s16", "[s16; 2], *const global [s16; 2] align 4",
+ {clang: "__nvvm_ldu_s2", signature: "_ExtVector<2, short> __nvvm_ldu_s2(_ExtVector<2, short> const *)"}],
+["ldu.global.v2.s32", "[s32; 2], *const global [s32; 2] align 8",
+ {llvm: "llvm.nvvm.ldu.global.i", signature: ".v2i32.p1(ptr addrspace(1) %addr, i32 8) -> <2 x i32>"},
+ {clang: "__nvvm_ldu_i2", signature: "_ExtVector<2, int> __nvvm_ldu_i2(_ExtVector<2, int> const *)"}],
+["ldu.global.v2.s64", "[s64; 2], *const global [s64; 2] align 16",
+ {llvm: "llvm.nvvm.ldu.global.i", signature: ".v2i64.p1(ptr addrspace(1) %addr, i32 16) -> <2 x i64>"},
+ {clang: "__nvvm_ldu_l2", signature: "_ExtVector<2, long int> __nvvm_ldu_l2(_ExtVector<2, long int> const *)"},
+ {clang: "__nvvm_ldu_ll2", signature: "_ExtVector<2, long long int> __nvvm_ldu_ll2(_ExtVector<2, long long int> const *)"}],
+["ldu.global.v2.u8", "[u8; 2], *const global [u8; 2] align 2",
+ {clang: "__nvvm_ldu_uc2", signature: "_ExtVector<2, unsigned char> __nvvm_ldu_uc2(_ExtVector<2, unsigned char> const *)"}],
+["ldu.global.v2.u16", "[u16; 2], *const global [u16; 2] align 4",
+ {clang: "__nvvm_ldu_us2", signature: "_ExtVector<2, unsigned short> __nvvm_ldu_us2(_ExtVector<2, unsigned short> const *)"}],
+["ldu.global.v2.u32", "[u32; 2], *const global [u32; 2] align 8",
+ {llvm: "llvm.nvvm.ldu.global.i", signature: ".v2i32.p1(ptr addrspace(1) %addr, i32 8) -> <2 x i32>"},
+ {clang: "__nvvm_ldu_ui2", signature: "_ExtVector<2, unsigned int> __nvvm_ldu_ui2(_ExtVector<2, unsigned int> const *)"}],
+["ldu.global.v2.u64", "[u64; 2], *const global [u64; 2] align 16",
+ {llvm: "llvm.nvvm.ldu.global.i", signature: ".v2i64.p1(ptr addrspace(1) %addr, i32 16) -> <2 x i64>"},
+ {clang: "__nvvm_ldu_ul2", signature: "_ExtVector<2, unsigned long int> __nvvm_ldu_ul2(_ExtVector<2, unsigned long int> const *)"},
+ {clang: "__nvvm_ldu_ull2", signature: "_ExtVector<2, unsigned long long int> __nvvm_ldu_ull2(_ExtVector<2, unsigned long long int> const *)"}],
+],
+},
+"Loads 4 values at `addr` once for the whole warp.": {
+ANY: [
+["ldu.global.v4.f32", "[f32; 4], *const global [f32; 4] align 16",
+ {llvm: "llvm.nvvm.ldu.global.f", signature: ".v4f32.p1(ptr addrspace(1) %addr, i32 16) -> <4 x float>"},
+ {clang: "__nvvm_ldu_f4", signature: "_ExtVector<4, float> __nvvm_ldu_f4(_ExtVector<4, float> const *)"}],
+["ldu.global.v4.s8", "[s8; 4], *const global [s8; 4] align 4",
+ {clang: "__nvvm_ldu_c4", signature: "_ExtVector<4, char> __nvvm_ldu_c4(_ExtVector<4, char> const *)"},
+ {clang: "__nvvm_ldu_sc4", signature: "_ExtVector<4, signed char> __nvvm_ldu_sc4(_ExtVector<4, signed char> const *)"}],
+["ldu.global.v4.s16", "[s16; 4], *const global [s16; 4] align 8",
+ {clang: "__nvvm_ldu_s4", signature: "_ExtVector<4, short> __nvvm_ldu_s4(_ExtVector<4, short> const *)"}],
+["ldu.global.v4.s32", "[s32; 4], *const global [s32; 4] align 16",
+ {llvm: "llvm.nvvm.ldu.global.i", signature: ".v4i32.p1(ptr addrspace(1) %addr, i32 16) -> <4 x i32>"},
+ {clang: "__nvvm_ldu_i4", signature: "_ExtVector<4, int> __nvvm_ldu_i4(_ExtVector<4, int> const *)"}],
+["ldu.global.v4.u8", "[u8; 4], *const global [u8; 4] align 4",
+ {clang: "__nvvm_ldu_uc4", signature: "_ExtVector<4, unsigned char> __nvvm_ldu_uc4(_ExtVector<4, unsigned char> const *)"}],
+["ldu.global.v4.u16", "[u16; 4], *const global [u16; 4] align 8",
+ {clang: "__nvvm_ldu_us4", signature: "_ExtVector<4, unsigned short> __nvvm_ldu_us4(_ExtVector<4, unsigned short> const *)"}],
+["ldu.global.v4.u32", "[u32; 4], *const global [u32; 4] align 16",
+ {llvm: "llvm.nvvm.ldu.global.i", signature: ".v4i32.p1(ptr addrspace(1) %addr, i32 16) -> <4 x i32>"},
+ {clang: "__nvvm_ldu_ui4", signature: "_ExtVector<4, unsigned int> __nvvm_ldu_ui4(_ExtVector<4, unsigned int> const *)"}],
+],
+},
+"Loads the value at `addr` once for the whole warp.": {
+ANY: [
+["ldu.global.f32", "f32, *const global f32 align 4",
+ {llvm: "llvm.nvvm.ldu.global.f", signature: ".f32.p1(ptr addrspace(1) %addr, i32 4) -> float"},
+ {clang: "__nvvm_ldu_f", signature: "float __nvvm_ldu_f(float const *)"}],
+["ldu.global.f64", "f64, *const global f64 align 8",
+ {llvm: "llvm.nvvm.ldu.global.f", signature: ".f64.p1(ptr addrspace(1) %addr, i32 8) -> double"},
+ {clang: "__nvvm_ldu_d", signature: "double __nvvm_ldu_d(double const *)"}],
+["ldu.global.s8", "s8, *const global s8 align 1",
+ {llvm: "llvm.nvvm.ldu.global.i", signature: ".i8.p1(ptr addrspace(1) %addr, i32 1) -> i8"},
+ {clang: "__nvvm_ldu_c", signature: "char __nvvm_ldu_c(char const *)"},
+ {clang: "__nvvm_ldu_sc", signature: "signed char __nvvm_ldu_sc(signed char const *)"}],
+["ldu.global.s16", "s16, *const global s16 align 2",
+ {llvm: "llvm.nvvm.ldu.global.i", signature: ".i16.p1(ptr addrspace(1) %addr, i32 2) -> i16"},
+ {clang: "__nvvm_ldu_s", signature: "short __nvvm_ldu_s(short const *)"}],
+["ldu.global.s32", "s32, *const global s32 align 4",
+ {llvm: "llvm.nvvm.ldu.global.i", signature: ".i32.p1(ptr addrspace(1) %addr, i32 4) -> i32"},
+ {clang: "__nvvm_ldu_i", signature: "int __nvvm_ldu_i(int const *)"}],
+["ldu.global.s64", "s64, *const global s64 align 8",
+ {llvm: "llvm.nvvm.ldu.global.i", signature: ".i64.p1(ptr addrspace(1) %addr, i32 8) -> i64"},
+ {clang: "__nvvm_ldu_l", signature: "long int __nvvm_ldu_l(long int const *)"},
+ {clang: "__nvvm_ldu_ll", signature: "long long int __nvvm_ldu_ll(long long int const *)"}],
+["ldu.global.u8", "u8, *const global u8 align 1",
+ {llvm: "llvm.nvvm.ldu.global.i", signature: ".i8.p1(ptr addrspace(1) %addr, i32 1) -> i8"},
+ {clang: "__nvvm_ldu_uc", signature: "unsigned char __nvvm_ldu_uc(unsigned char const *)"}],
+["ldu.global.u16", "u16, *const global u16 align 2",
+ {llvm: "llvm.nvvm.ldu.global.i", signature: ".i16.p1(ptr addrspace(1) %addr, i32 2) -> i16"},
+ {clang: "__nvvm_ldu_us", signature: "unsigned short __nvvm_ldu_us(unsigned short const *)"}],
+["ldu.global.u32", "u32, *const global u32 align 4",
+ {llvm: "llvm.nvvm.ldu.global.i", signature: ".i32.p1(ptr addrspace(1) %addr, i32 4) -> i32"},
+ {clang: "__nvvm_ldu_ui", signature: "unsigned int __nvvm_ldu_ui(unsigned int const *)"}],
+["ldu.global.u64", "u64, *const global u64 align 8",
+ {llvm: "llvm.nvvm.ldu.global.i", signature: ".i64.p1(ptr addrspace(1) %addr, i32 8) -> i64"},
+ {llvm: "llvm.nvvm.ldu.global.p", signature: ".p0.p1(ptr addrspace(1) %addr, i32 8) -> ptr"},
+ {clang: "__nvvm_ldu_ul", signature: "unsigned long int __nvvm_ldu_ul(unsigned long int const *)"},
+ {clang: "__nvvm_ldu_ull", signature: "unsigned long long int __nvvm_ldu_ull(unsigned long long int const *)"}],
+],
+},
+}},
+{statement: "<opcode> value, [addr];", inputs: ["addr: *const global bf16 align 2"], outputs: ["value: bf16"], effects: ["read", "invariant"], suffix: "_bf16", safety: "`addr` must be the same in all threads of the warp.", docs: {
+"Loads the value at `addr` once for the whole warp.": {
+ANY: [
+["ldu.global.b16", ""],
+],
+},
+}},
+{statement: "<opcode> value, [addr];", inputs: ["addr: *const global bf16x2 align 4"], outputs: ["value: bf16x2"], effects: ["read", "invariant"], suffix: "_bf16x2", safety: "`addr` must be the same in all threads of the warp.", docs: {
+"Loads the value at `addr` once for the whole warp.": {
+ANY: [
+["ldu.global.b32", ""],
+],
+},
+}},
+{statement: "<opcode> value, [addr];", inputs: ["addr: *const global f16 align 2"], outputs: ["value: f16"], effects: ["read", "invariant"], suffix: "_f16", safety: "`addr` must be the same in all threads of the warp.", docs: {
+"Loads the value at `addr` once for the whole warp.": {
+ANY: [
+["ldu.global.b16", "",
+ {llvm: "llvm.nvvm.ldu.global.f", signature: ".f16.p1(ptr addrspace(1) %addr, i32 2) -> half"},
+ {clang: "__nvvm_ldu_h", signature: "__fp16 __nvvm_ldu_h(__fp16 const *)"}],
+],
+},
+}},
+{statement: "<opcode> value, [addr];", inputs: ["addr: *const global f16x2 align 4"], outputs: ["value: f16x2"], effects: ["read", "invariant"], suffix: "_f16x2", safety: "`addr` must be the same in all threads of the warp.", docs: {
+"Loads the value at `addr` once for the whole warp.": {
+ANY: [
+["ldu.global.b32", "",
+ {llvm: "llvm.nvvm.ldu.global.f", signature: ".v2f16.p1(ptr addrspace(1) %addr, i32 4) -> <2 x half>"},
+ {clang: "__nvvm_ldu_h2", signature: "_ExtVector<2, __fp16> __nvvm_ldu_h2(_ExtVector<2, __fp16> const *)"}],
+],
+},
+}},
+{statement: "<opcode> [addr], value;", inputs: ["addr", "value"], outputs: [], effects: ["write"], suffix: "_word", docs: {
+"Stores the word `value` at `addr`, as `store` does.": {
+ANY: [
+["st.global.u8", "*mut global u8 align 1, u8"],
+["st.global.u16", "*mut global u16 align 2, u16"],
+["st.global.u32", "*mut global u32 align 4, u32"],
+["st.global.u64", "*mut global u64 align 8, u64"],
+["st.global.v4.u32", "*mut global [u32; 4] align 16, [u32; 4]"],
+],
+},
+}},
+],
+upstream: [
+{llvm: "llvm.nvvm.ldg.global.f", signature: "", status: "retired", doc: "A load through the read-only cache, as is a load from address space 1 marked `!invariant.load`.", remark: "Use load invariant."},
+{llvm: "llvm.nvvm.ldg.global.i", signature: "", status: "retired", doc: "A load through the read-only cache, as is a load from address space 1 marked `!invariant.load`.", remark: "Use load invariant."},
+{llvm: "llvm.nvvm.ldg.global.p", signature: "", status: "retired", doc: "A load through the read-only cache, as is a load from address space 1 marked `!invariant.load`.", remark: "Use load invariant."},
+],
+enumerators: {
+},
+cuda: {
+"__ldg(addr)": ["ld_global_nc_f32", "ld_global_nc_f64", "ld_global_nc_u8", "ld_global_nc_u16", "ld_global_nc_u32", "ld_global_nc_u64", "ld_global_nc_v2_f32", "ld_global_nc_v2_f64", "ld_global_nc_v2_s8", "ld_global_nc_v2_s16", "ld_global_nc_v2_s32", "ld_global_nc_v2_s64", "ld_global_nc_v2_u8", "ld_global_nc_v2_u16", "ld_global_nc_v2_u32", "ld_global_nc_v2_u64", "ld_global_nc_v4_f32", "ld_global_nc_v4_s8", "ld_global_nc_v4_s16", "ld_global_nc_v4_s32", "ld_global_nc_v4_u8", "ld_global_nc_v4_u16", "ld_global_nc_v4_u32"],
+},
 });

@@ -2,1236 +2,2188 @@
 addFamily({
 name: "math",
 doc: "Floating-point arithmetic with an exact rounding mode, in half, single and double precision, and the fast approximations.",
-respelt: [],
-texts: {
-"0GL":"double(double)",
-"0Vz":"NpX.6AJ.rrv",
-"0dQ":"Returns `value` with the sign of `sign`. C's `copysign` takes them the other way round.",
-"0dg":"Returns `a` − `b`, rounded down. Subnormal numbers count as zero.",
-"0rg":"Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0. It works on both halves.",
-"0tj":"Returns `a` × `b`, rounded down. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0.",
-"0wp":"Kze.MXf",
-"12l":"Returns the maximum of `a`, `b` and `c`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero.",
-"1E0":"Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero.",
-"1KC":"Returns `a` − `b`, rounded to nearest even. The result is clamped to [0, 1], and NaN becomes 0.",
-"1Vb":"Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero. It works on both halves.",
-"1Y0":"5Fe.YPM.7bm",
-"26v":"<opcode> result, a, b;",
-"28T":"Returns `a` × `b` for both elements, rounded to nearest even, unless ptxas fuses it into an `fma`.",
-"2OP":"Approximates the cosine of `a`. Subnormal numbers count as zero.",
-"2Vi":"Returns `a` × `b` + `c`, rounded once, to nearest even. It works on both halves.",
-"2al":"Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0.",
-"2yq":"Returns `a` / `b`, rounded toward zero.",
-"36E":"Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0.",
-"3DH":"(<2 x half> %a, <2 x half> %b) -> <2 x half>",
-"3J3":"Cbc.BBv",
-"3JH":"Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0.",
-"3bx":"Returns `a` × `b`, rounded toward zero. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0.",
-"3ft":"Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A NaN counts only if there is no number.",
-"3q3":"(double %a) -> double",
-"3wZ":"Returns the maximum of `a`, `b` and `c`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero.",
-"42F":"Returns `a` × `b` + `c`, rounded once, up. Subnormal numbers count as zero.",
-"4MU":"Returns the maximum of the magnitudes of `a`, `b` and `c`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero.",
-"4Nx":"Returns `a` × `b` + `c`, rounded once, to nearest even.",
-"4UW":"Returns `a` × `b` + `c`, rounded once, toward zero. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0.",
-"4jb":"Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero. It works on both halves.",
-"4yE":"SM90_PTX81",
-"58V":"Returns `a` / `b`, rounded down.",
-"5Fn":"Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. It works on both halves.",
-"5SB":"Returns `a` + `b`, rounded down. The result is clamped to [0, 1], and NaN becomes 0.",
-"5eI":"Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0. It works on both halves.",
-"5gJ":"Returns `a` + `b` for both elements, rounded up. Subnormal numbers count as zero.",
-"5hG":"Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. A negative result becomes zero. It works on both halves.",
-"5sU":"SM80_PTX70",
-"5tQ":"Returns `a` × `b`, rounded up. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0.",
-"6CC":"Approximates the square root of `a`.",
-"6EI":"Returns the minimum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero.",
-"6aK":"Returns the square root of `a`, rounded toward zero. Subnormal numbers count as zero.",
-"6dH":"Returns the minimum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. It works on both halves.",
-"6hZ":"Returns `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to [0, 1], and NaN becomes 0. It works on both halves.",
-"6kF":"Returns `a` + `b`, rounded up.",
-"7He":"Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero. It works on both halves.",
-"7Mc":"Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero. It works on both halves.",
-"7OI":"Approximates the hyperbolic tangent of `a`.",
-"7Qd":"Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero.",
-"7oD":"Returns `a` / `b`, rounded down. Subnormal numbers count as zero.",
-"7vh":"Returns `a` − `b`, rounded up.",
-"8CU":"SM53_PTX42",
-"8YH":"Returns the minimum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. It works on both halves.",
-"8tR":"Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero.",
-"8wD":"Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0.",
-"95p":"Returns `a` × `b` + `c` for both elements, rounded once, toward zero.",
-"99Z":"Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. The result is clamped to [0, 1], and NaN becomes 0.",
-"9CF":"hyu",
-"9QT":"Approximates 1 / `a`.",
-"9Tw":"Returns 1 / `a`, rounded toward zero.",
-"9V3":"Approximates the binary logarithm of `a`.",
-"9Z8":"Returns `a` − `b` for both elements, rounded down.",
-"9pR":"Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. The result is clamped to [0, 1], and NaN becomes 0.",
-"9rA":"double(double, double)",
-"9ur":"Returns the maximum of `a`, `b` and `c`. −0 is less than +0. A NaN counts only if there is no number.",
-"A1O":"Returns `a` × `b` for both elements, rounded up. Subnormal numbers count as zero.",
-"A6r":"Returns 1 / `a`, rounded down. Subnormal numbers count as zero.",
-"AgV":"lhK.rhL",
-"Aj3":"Returns `a` × `b` + `c`, rounded once, toward zero.",
-"Aqf":"Returns `a` − `b` for both elements, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero.",
-"B7S":"Returns `a` − `b`, rounded toward zero. Subnormal numbers count as zero.",
-"BhJ":"Approximates 2 to the power of `a`.",
-"BjC":"Returns `a` × `b`, rounded to nearest even.",
-"By9":"Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. It works on both halves.",
-"CI2":"Returns `a` / `b`, rounded to nearest even.",
-"Ca2":"Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. The result is clamped to [0, 1], and NaN becomes 0.",
-"CwL":"Returns `a` × `b` + `c`, rounded once, up. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0.",
-"D3D":"(<2 x bfloat> %a) -> <2 x bfloat>",
-"DF1":"_Vector<2, __bf16>(_Vector<2, __bf16>, _Vector<2, __bf16>)",
-"DIV":"Returns `a` − `b`, rounded up. The result is clamped to [0, 1], and NaN becomes 0.",
-"DLB":"Returns the square root of `a`, rounded down. Subnormal numbers count as zero.",
-"DT9":"Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero. It works on both halves.",
-"Dff":"Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. A negative result becomes zero.",
-"EbS":"(float %a, float %b, float %c) -> float",
-"Eez":"Returns `a` + `b`, rounded to nearest even. It works on both halves.",
-"Efb":"Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0.",
-"Ei1":"Returns `a` / `b`, rounded up.",
-"F0B":"Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero.",
-"F0K":"Returns `a` + `b` for both elements, rounded up.",
-"F1B":"Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero.",
-"FET":"Approximates 2 to the power of `a`. Subnormal numbers count as zero. It works on both halves.",
-"FgA":"(float %a) -> float",
-"Fj3":"Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A NaN counts only if there is no number. It works on both halves.",
-"G8X":"Returns `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy gives out of bounds. It works on both halves.",
-"G8n":"__bf16(__bf16, __bf16, __bf16)",
-"Gsi":"(<2 x bfloat> %a, <2 x bfloat> %b, <2 x bfloat> %c) -> <2 x bfloat>",
-"H98":"Returns `a` × `b`, rounded toward zero. The result is clamped to [0, 1], and NaN becomes 0.",
-"HDz":"(<2 x half> %a) -> <2 x half>",
-"HGj":"Returns 1 / `a`, rounded to nearest even.",
-"HKY":"Returns `a` × `b`, rounded up. The result is clamped to [0, 1], and NaN becomes 0.",
-"Ho2":"Returns `a` × `b`, rounded to nearest even. It works on both halves.",
-"HvP":"Returns `a` × `b`, rounded up. Subnormal numbers count as zero.",
-"HyX":"Returns `a` − `b`, rounded to nearest even.",
-"I1T":"(bfloat %a, bfloat %b) -> bfloat",
-"Ikr":"Returns the square root of `a`, rounded up.",
-"IlL":"Approximates `a` / `b` to 2 units in the last place, over the full range. Subnormal numbers count as zero.",
-"IyI":"Returns `a` + `b`, rounded toward zero. Subnormal numbers count as zero.",
-"J3U":"Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0.",
-"J3j":"Returns `a` + `b` for both elements, rounded to nearest even, unless ptxas fuses it into an `fma`.",
-"JMP":"Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A NaN counts only if there is no number.",
-"Jaq":"Returns `a` − `b`, rounded up. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0.",
-"Jh4":"Returns the minimum of `a`, `b` and `c`. −0 is less than +0. Any NaN makes the result NaN.",
-"JqJ":"PTX40",
-"KJC":"Returns the minimum of the magnitudes of `a`, `b` and `c`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero.",
-"KOY":"Returns `a` / `b`, rounded to nearest even. Subnormal numbers count as zero.",
-"KSn":"Returns `a` × `b` + `c`, rounded once, up. The result is clamped to [0, 1], and NaN becomes 0.",
-"KTQ":"Returns `a` × `b` + `c` for both elements, rounded once, down.",
-"KiU":"Returns the maximum of the magnitudes of `a`, `b` and `c`. −0 is less than +0. A NaN counts only if there is no number.",
-"KkH":"Returns `a` + `b`, rounded to nearest even.",
-"Kre":"nEx.PlO.-.hfP",
-"LJd":"__bf16(__bf16, __bf16)",
-"LSU":"Returns `a` − `b`, rounded to nearest even. The result is clamped to [0, 1], and NaN becomes 0. It works on both halves.",
-"Lr6":"Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any NaN makes the result NaN. It works on both halves.",
-"MDy":"Approximates `a` / `b` to 2 units in the last place, over the full range.",
-"MFq":"Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. It works on both halves.",
-"MTQ":"Returns `a` − `b` for both elements, rounded up. Subnormal numbers count as zero.",
-"MgM":"(<2 x half> %a, <2 x half> %b, <2 x half> %c) -> <2 x half>",
-"N0C":"Returns `a` + `b` for both elements, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero.",
-"NeK":"Approximates the hyperbolic tangent of `a`. It works on both halves.",
-"Nst":"Returns `a` − `b`, rounded toward zero.",
-"Nzk":"Returns `a` × `b` + `c` for both elements, rounded once, up.",
-"OVc":"Returns the maximum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. It works on both halves.",
-"OZ5":"Returns the minimum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number.",
-"Oku":"Returns the square root of `a`, rounded to nearest even. Subnormal numbers count as zero.",
-"OvZ":"Returns the minimum of the magnitudes of `a`, `b` and `c`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero.",
-"P1R":"Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero.",
-"P8M":"Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0. It works on both halves.",
-"PHY":"Returns `a` + `b`, rounded down. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0.",
-"PMz":"Returns `a` × `b`, rounded to nearest even. The result is clamped to [0, 1], and NaN becomes 0. It works on both halves.",
-"PSI":"Cbc",
-"PlO":"pure",
-"PrD":"Returns `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero.",
-"Q3w":"Returns the minimum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero. It works on both halves.",
-"QHh":"Returns the maximum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero.",
-"QI9":"Returns `a` + `b`, rounded to nearest even. The result is clamped to [0, 1], and NaN becomes 0. It works on both halves.",
-"QK5":"Returns `a` / `b`, rounded up. Subnormal numbers count as zero.",
-"QuT":"Returns the square root of `a`, rounded up. Subnormal numbers count as zero.",
-"Qw1":"Returns `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to [0, 1], and NaN becomes 0.",
-"Qyy":"Approximates the cosine of `a`.",
-"RIG":"Returns `a` + `b` for both elements, rounded to nearest even.",
-"Rov":"hyu.cAb.jKO",
-"Rs4":"Approximates 1 over the square root of `a`. It ignores the lower 32 bits of `a`, and those of the result are zero. Subnormal numbers count as zero.",
-"RsJ":"(half %a, half %b) -> half",
-"S0h":"_Vector<2, __fp16>(_Vector<2, __fp16>, _Vector<2, __fp16>, _Vector<2, __fp16>)",
-"SS1":"(<2 x bfloat> %a, <2 x bfloat> %b) -> <2 x bfloat>",
-"Scb":"Approximates the sine of `a`.",
-"SoC":"_Vector<2, __fp16>(_Vector<2, __fp16>)",
-"SqO":"Returns −`a`. A NaN gives an unspecified NaN.",
-"SyH":"SM90_PTX78",
-"T8E":"Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero. It works on both halves.",
-"TGr":"9wL.g6u",
-"TMt":"SM86_PTX72",
-"TbP":"Returns 1 / `a`, rounded up. Subnormal numbers count as zero.",
-"ThK":"9wL",
-"U5r":"Returns the minimum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero. It works on both halves.",
-"UHS":"double(double, double, double)",
-"UIW":"Returns the maximum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero. It works on both halves.",
-"UKV":"Returns `a` + `b`, rounded up. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0.",
-"UL8":"__bf16(__bf16)",
-"UPF":"Returns the maximum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero.",
-"Ukt":"Returns `a` × `b` + `c` for both elements, rounded once, down. Subnormal numbers count as zero.",
-"Umg":"Returns the magnitude of `a`. A NaN gives an unspecified NaN.",
-"UoO":"Returns `a` + `b`, rounded up. Subnormal numbers count as zero.",
-"Uqr":"Returns the minimum of the magnitudes of `a`, `b` and `c`. −0 is less than +0. A NaN counts only if there is no number.",
-"V3i":"Returns `a` × `b`, rounded toward zero. Subnormal numbers count as zero.",
-"V7X":"ANY",
-"VUI":"Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A NaN counts only if there is no number. It works on both halves.",
-"VUx":"Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0. It works on both halves.",
-"VaG":"Returns `a` × `b` for both elements, rounded down.",
-"VlL":"Returns the minimum of `a`, `b` and `c`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero.",
-"WAT":"Returns the magnitude of `a`. A NaN gives an unspecified NaN. It works on both halves.",
-"WPB":"Returns −`a`. A NaN gives an unspecified NaN. It works on both halves.",
-"WY5":"Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0. It works on both halves.",
-"XEQ":"Returns `a` + `b` for both elements, rounded to nearest even. Subnormal numbers count as zero.",
-"XLb":"Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any NaN makes the result NaN.",
-"XV3":".reg .b64 a2, b2, c2, result2; mov.b64 a2, a; mov.b64 b2, b; mov.b64 c2, c; <opcode> result2, a2, b2, c2; mov.b64 result, result2;",
-"XYa":"RDI.c7u",
-"XbG":"Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero.",
-"XhM":"Returns the minimum of `a`, `b` and `c`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero.",
-"Xqv":"Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero. It works on both halves.",
-"Y22":"<opcode> result, a;",
-"YIS":"NpX.6AJ",
-"YPo":"Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero.",
-"YSp":"Returns `a` + `b`, rounded up. The result is clamped to [0, 1], and NaN becomes 0.",
-"YWN":"Returns the minimum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero.",
-"YsK":"Returns the maximum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero. It works on both halves.",
-"Z0q":"SM53_PTX65",
-"Z7z":"NpX",
-"ZES":"Returns `a` × `b` + `c` for both elements, rounded once, to nearest even. Subnormal numbers count as zero.",
-"ZRW":"Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any NaN makes the result NaN. It works on both halves.",
-"Ziv":"Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`.",
-"Zqi":"Returns `a` + `b`, rounded down. Subnormal numbers count as zero.",
-"Zrv":"Approximates the binary logarithm of `a`. Subnormal numbers count as zero.",
-"a5m":"Returns `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy gives out of bounds.",
-"abs":"(float %a, float %b) -> float",
-"afH":"Returns 1 / `a`, rounded down.",
-"bTA":"Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. The result is clamped to [0, 1], and NaN becomes 0. It works on both halves.",
-"bX3":"Returns `a` + `b` for both elements, rounded toward zero. Subnormal numbers count as zero.",
-"bXX":"Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. The result is clamped to [0, 1], and NaN becomes 0. It works on both halves.",
-"bub":"_Vector<2, __fp16>(_Vector<2, __fp16>, _Vector<2, __fp16>)",
-"cLq":"SM53_PTX60",
-"dOu":"9wL.g6u.Rc7",
-"dUK":"Returns `a` × `b` + `c`, rounded once, down.",
-"dUu":"Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0. It works on both halves.",
-"drH":"Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any NaN makes the result NaN.",
-"dtR":"Returns 1 / `a`, rounded toward zero. Subnormal numbers count as zero.",
-"eHE":"Returns `a` − `b`, rounded down.",
-"eIA":"Returns the magnitude of `a`. A NaN gives an unspecified NaN. Subnormal numbers count as zero. It works on both halves.",
-"eTd":"Returns `a` × `b`, rounded down.",
-"eho":"Returns `a` × `b`, rounded down. The result is clamped to [0, 1], and NaN becomes 0.",
-"elp":"Returns `a` + `b`, rounded toward zero.",
-"enj":"Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. The result is clamped to [0, 1], and NaN becomes 0. It works on both halves.",
-"eoz":"Returns `a` × `b` for both elements, rounded toward zero.",
-"ewG":"Returns the maximum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number.",
-"f4s":"Returns `a` × `b` + `c` for both elements, rounded once, to nearest even.",
-"fDH":"Approximates 1 / `a`. It ignores the lower 32 bits of `a`, and those of the result are zero. Subnormal numbers count as zero.",
-"fSH":"Returns `a` × `b`, rounded up.",
-"fY9":"call",
-"fnK":"5Fe.YPM",
-"fum":"Returns `a` × `b` + `c`, rounded once, down. Subnormal numbers count as zero.",
-"g04":"Returns `a` − `b`, rounded down. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0.",
-"g2l":"Returns the minimum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN.",
-"gGT":"float(float)",
-"gQA":"float(float, float)",
-"gX4":"Returns −`a`. A NaN gives an unspecified NaN. Subnormal numbers count as zero.",
-"gpf":"mN0.PlO.-.hfP",
-"h3F":"Returns `a` × `b` + `c` for both elements, rounded once, toward zero. Subnormal numbers count as zero.",
-"h4Z":"(double %a, double %b) -> double",
-"hIJ":"Approximates 1 over the square root of `a`. Subnormal numbers count as zero.",
-"hQF":"(bfloat %a) -> bfloat",
-"hcz":"Returns the maximum of `a`, `b` and `c`. −0 is less than +0. Any NaN makes the result NaN.",
-"hfP":"true",
-"hiV":"gHC.J7u",
-"hmj":"Returns `a` × `b` + `c`, rounded once, down. The result is clamped to [0, 1], and NaN becomes 0.",
-"hpR":"Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero.",
-"iDj":"(half %a, half %b, half %c) -> half",
-"it0":"RDI.c7u.vTy",
-"itr":"Returns the square root of `a`, rounded toward zero.",
-"iyX":"Returns the square root of `a`, rounded to nearest even.",
-"j4N":"Returns `a` − `b`, rounded toward zero. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0.",
-"jEg":"Returns `a` × `b` + `c`, rounded once, to nearest even, as `fma` does.",
-"jGn":"Returns the square root of `a`, rounded down.",
-"jIH":"Returns `a` × `b` + `c`, rounded once, down. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0.",
-"jVL":"Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero. It works on both halves.",
-"jcT":"SM75_PTX70",
-"jgk":"Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero.",
-"k96":"Returns `a` − `b` for both elements, rounded toward zero.",
-"kIH":"RDI",
-"kKA":"Returns `a` − `b` for both elements, rounded to nearest even. Subnormal numbers count as zero.",
-"kNe":"Returns `a` × `b` + `c`, rounded once, toward zero. Subnormal numbers count as zero.",
-"kOL":"Returns the magnitude of `a`. A NaN gives an unspecified NaN. Subnormal numbers count as zero.",
-"kTP":"Approximates the sine of `a`. Subnormal numbers count as zero.",
-"kYl":"XV3.PlO.-.hfP",
-"keO":"float(float, float, float)",
-"kfg":"Returns `a` × `b` for both elements, rounded up.",
-"m7s":"Returns `a` + `b`, rounded toward zero. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0.",
-"mDH":"Returns `a` × `b` for both elements, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero.",
-"mF6":"Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. It works on both halves.",
-"mN0":".reg .b64 a2, b2, result2; mov.b64 a2, a; mov.b64 b2, b; <opcode> result2, a2, b2; mov.b64 result, result2;",
-"mR8":"Returns `a` − `b` for both elements, rounded to nearest even.",
-"mgN":"Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero.",
-"my5":"_Vector<2, __bf16>(_Vector<2, __bf16>)",
-"n8c":"Returns 1 / `a`, rounded up.",
-"nEk":"5Fe",
-"nEx":"<opcode> result, sign, value;",
-"nH6":"<opcode> result, a, b, c;",
-"npi":"Returns `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy gives out of bounds. A negative result becomes zero.",
-"o5O":"Returns `a` − `b` for both elements, rounded toward zero. Subnormal numbers count as zero.",
-"o90":"Returns `a` − `b` for both elements, rounded up.",
-"oCg":"Returns `a` − `b` for both elements, rounded to nearest even, unless ptxas fuses it into an `fma`.",
-"oHv":"Returns `a` + `b`, rounded to nearest even. The result is clamped to [0, 1], and NaN becomes 0.",
-"oPg":"Returns `a` + `b` for both elements, rounded down.",
-"oVR":"__fp16(__fp16, __fp16, __fp16)",
-"olj":"Approximates `a` / `b` to 2 units in the last place, for a magnitude of `b` from 2^−126 to 2^126. A larger finite one gives zero, or NaN if `a` is infinite.",
-"onM":"__fp16(__fp16)",
-"os6":"Returns `a` − `b`, rounded down. The result is clamped to [0, 1], and NaN becomes 0.",
-"ouB":"Returns `a` × `b`, rounded down. Subnormal numbers count as zero.",
-"pI8":"26v.PlO.-.hfP",
-"pMG":"SM100_PTX88",
-"pSY":"Returns `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero. It works on both halves.",
-"pZp":"Returns `a` − `b` for both elements, rounded down. Subnormal numbers count as zero.",
-"paC":"Returns `a` × `b`, rounded toward zero.",
-"q0c":"Returns `a` × `b` for both elements, rounded toward zero. Subnormal numbers count as zero.",
-"q2s":"Returns the magnitude of `a`. A NaN stays as it is.",
-"qCT":"Returns `a` × `b` + `c`, rounded once, up.",
-"qON":"Returns the maximum of the magnitudes of `a`, `b` and `c`. −0 is less than +0. Any NaN makes the result NaN.",
-"qxI":"Returns `a` / `b`, rounded toward zero. Subnormal numbers count as zero.",
-"r8m":"nH6.PlO.-.hfP",
-"r9u":"Returns `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy gives out of bounds. A negative result becomes zero. It works on both halves.",
-"rEc":"Returns `a` + `b` for both elements, rounded toward zero.",
-"rHB":"Approximates 2 to the power of `a`. Subnormal numbers count as zero.",
-"rTw":"Returns 1 / `a`, rounded to nearest even. Subnormal numbers count as zero.",
-"ram":"Approximates 1 over the square root of `a`.",
-"s6K":"Approximates the square root of `a`. Subnormal numbers count as zero.",
-"sET":"Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0. It works on both halves.",
-"sgL":"Returns −`a`. A NaN gives an unspecified NaN. Subnormal numbers count as zero. It works on both halves.",
-"siV":"Returns `a` × `b` for both elements, rounded to nearest even. Subnormal numbers count as zero.",
-"sic":"(double %a, double %b, double %c) -> double",
-"sx5":"(bfloat %a, bfloat %b, bfloat %c) -> bfloat",
-"toE":"Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0.",
-"u1c":"Y22.PlO.-.hfP",
-"u8j":"Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`.",
-"uHU":"Returns `a` + `b`, rounded toward zero. The result is clamped to [0, 1], and NaN becomes 0.",
-"uS1":"Returns `a` × `b` + `c`, rounded once, toward zero. The result is clamped to [0, 1], and NaN becomes 0.",
-"uUi":"Returns the maximum of the magnitudes of `a`, `b` and `c`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero.",
-"uV7":"Returns the minimum of the magnitudes of `a`, `b` and `c`. −0 is less than +0. Any NaN makes the result NaN.",
-"v2H":"SM100_PTX86",
-"v8T":"Returns `a` × `b` for both elements, rounded down. Subnormal numbers count as zero.",
-"vh5":"Returns the minimum of `a`, `b` and `c`. −0 is less than +0. A NaN counts only if there is no number.",
-"vtd":"Approximates 1 / `a`. Subnormal numbers count as zero.",
-"w5X":"Approximates `a` / `b` to 2 units in the last place, for a magnitude of `b` from 2^−126 to 2^126. A larger finite one gives zero, or NaN if `a` is infinite. Subnormal numbers count as zero.",
-"w6q":"Returns the maximum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. It works on both halves.",
-"wGV":"Returns `a` × `b` for both elements, rounded to nearest even.",
-"wks":"Cbc.BBv.QpN",
-"wtw":"Returns `a` + `b` for both elements, rounded down. Subnormal numbers count as zero.",
-"x8P":"gHC.J7u.UOz",
-"xJq":"__fp16(__fp16, __fp16)",
-"xMt":"Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`.",
-"xwd":"Returns `a` × `b` + `c` for both elements, rounded once, up. Subnormal numbers count as zero.",
-"xzX":"Approximates 2 to the power of `a`. It works on both halves.",
-"xzv":"Returns `a` × `b`, rounded to nearest even. The result is clamped to [0, 1], and NaN becomes 0.",
-"y9B":"Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero. It works on both halves.",
-"yAH":"_Vector<2, __bf16>(_Vector<2, __bf16>, _Vector<2, __bf16>, _Vector<2, __bf16>)",
-"ysW":"Returns the maximum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN.",
-"zGL":"Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero. It works on both halves.",
-"zIX":"Returns `a` + `b`, rounded down.",
-"zWP":"Returns `a` − `b`, rounded to nearest even. It works on both halves.",
-"zXk":"Returns `a` − `b`, rounded toward zero. The result is clamped to [0, 1], and NaN becomes 0.",
-"zoX":"hyu.cAb",
-"zrJ":"Returns `a` − `b`, rounded up. Subnormal numbers count as zero.",
-"zrR":"(half %a) -> half",
-},
 operands: {
-"5Fe":["a: f16","value","nvptx_f16 ","F16"],
-"6AJ":["b: f16x2","value","nvptx_f16x2 ","F16x2"],
-"7bm":["c: f16","value","nvptx_f16 ","F16"],
-"9wL":["a: f32","value","float ","f32"],
-"BBv":["b: f64","value","double ","f64"],
-"Bv2":["result: f32","value","float ","f32"],
-"Cbc":["a: f64","value","double ","f64"],
-"J7u":["b: [f32; 2]","value","nvptx_f32x2 ","[f32; 2]"],
-"Kze":["sign: f64","value","double ","f64"],
-"MXf":["value: f64","value","double ","f64"],
-"Md6":["result: [f32; 2]","value","nvptx_f32x2 ","[f32; 2]"],
-"NpX":["a: f16x2","value","nvptx_f16x2 ","F16x2"],
-"QpN":["c: f64","value","double ","f64"],
-"RDI":["a: bf16","value","nvptx_bf16 ","Bf16"],
-"Rc7":["c: f32","value","float ","f32"],
-"UOz":["c: [f32; 2]","value","nvptx_f32x2 ","[f32; 2]"],
-"YPM":["b: f16","value","nvptx_f16 ","F16"],
-"c7u":["b: bf16","value","nvptx_bf16 ","Bf16"],
-"cAb":["b: bf16x2","value","nvptx_bf16x2 ","Bf16x2"],
-"g6u":["b: f32","value","float ","f32"],
-"gHC":["a: [f32; 2]","value","nvptx_f32x2 ","[f32; 2]"],
-"hKd":["result: f16","value","nvptx_f16 ","F16"],
-"hyu":["a: bf16x2","value","nvptx_bf16x2 ","Bf16x2"],
-"jKO":["c: bf16x2","value","nvptx_bf16x2 ","Bf16x2"],
-"lVq":["result: bf16","value","nvptx_bf16 ","Bf16"],
-"lhK":["sign: f32","value","float ","f32"],
-"ogb":["result: f64","value","double ","f64"],
-"rhL":["value: f32","value","float ","f32"],
-"rrv":["c: f16x2","value","nvptx_f16x2 ","F16x2"],
-"vTy":["c: bf16","value","nvptx_bf16 ","Bf16"],
-"x9d":["result: f16x2","value","nvptx_f16x2 ","F16x2"],
-"zLs":["result: bf16x2","value","nvptx_bf16x2 ","Bf16x2"],
+"a: [f32; 2]": {c: "nvptx_f32x2 ", rust: "[f32; 2]"},
+"a: bf16": {c: "nvptx_bf16 ", rust: "Bf16"},
+"a: bf16x2": {c: "nvptx_bf16x2 ", rust: "Bf16x2"},
+"a: f16": {c: "nvptx_f16 ", rust: "F16"},
+"a: f16x2": {c: "nvptx_f16x2 ", rust: "F16x2"},
+"a: f32": {c: "float ", rust: "f32"},
+"a: f64": {c: "double ", rust: "f64"},
+"b: [f32; 2]": {c: "nvptx_f32x2 ", rust: "[f32; 2]"},
+"b: bf16": {c: "nvptx_bf16 ", rust: "Bf16"},
+"b: bf16x2": {c: "nvptx_bf16x2 ", rust: "Bf16x2"},
+"b: f16": {c: "nvptx_f16 ", rust: "F16"},
+"b: f16x2": {c: "nvptx_f16x2 ", rust: "F16x2"},
+"b: f32": {c: "float ", rust: "f32"},
+"b: f64": {c: "double ", rust: "f64"},
+"c: [f32; 2]": {c: "nvptx_f32x2 ", rust: "[f32; 2]"},
+"c: bf16": {c: "nvptx_bf16 ", rust: "Bf16"},
+"c: bf16x2": {c: "nvptx_bf16x2 ", rust: "Bf16x2"},
+"c: f16": {c: "nvptx_f16 ", rust: "F16"},
+"c: f16x2": {c: "nvptx_f16x2 ", rust: "F16x2"},
+"c: f32": {c: "float ", rust: "f32"},
+"c: f64": {c: "double ", rust: "f64"},
+"result: [f32; 2]": {c: "nvptx_f32x2 ", rust: "[f32; 2]"},
+"result: bf16": {c: "nvptx_bf16 ", rust: "Bf16"},
+"result: bf16x2": {c: "nvptx_bf16x2 ", rust: "Bf16x2"},
+"result: f16": {c: "nvptx_f16 ", rust: "F16"},
+"result: f16x2": {c: "nvptx_f16x2 ", rust: "F16x2"},
+"result: f32": {c: "float ", rust: "f32"},
+"result: f64": {c: "double ", rust: "f64"},
+"sign: f32": {c: "float ", rust: "f32"},
+"sign: f64": {c: "double ", rust: "f64"},
+"value: f32": {c: "float ", rust: "f32"},
+"value: f64": {c: "double ", rust: "f64"},
 },
-results: {
-"0DV":["lVq","nvptx_bf16 "],
-"CLT":["Md6","nvptx_f32x2 "],
-"G6H":["zLs","nvptx_bf16x2 "],
-"UX1":["hKd","nvptx_f16 "],
-"e9L":["x9d","nvptx_f16x2 "],
-"pw3":["ogb","double "],
-"vYn":["Bv2","float "],
+resultsInC: {
 },
 layouts: {
 },
-upstream: [
-["LLVM", "llvm.nvvm.abs.bf16", "Returns the magnitude of `a`. A NaN gives an unspecified NaN.", "retired", "", "Use llvm.nvvm.fabs.bf16."],
-["LLVM", "llvm.nvvm.abs.bf16x2", "Returns the magnitude of `a`. A NaN gives an unspecified NaN. It works on both halves.", "retired", "", "Use llvm.nvvm.fabs.v2bf16."],
-["LLVM", "llvm.nvvm.ex2.approx.d", "Approximates 2 to the power of a double.", "retired", "", "Use nothing, since it never worked."],
-["LLVM", "llvm.nvvm.ex2.approx.f", "Approximates 2 to the power of `a`.", "retired", "", "Use llvm.nvvm.ex2.approx.f32."],
-["LLVM", "llvm.nvvm.ex2.approx.f16", "Approximates 2 to the power of `a`.", "retired", "", "Use llvm.nvvm.ex2.approx, with the overload f16."],
-["LLVM", "llvm.nvvm.ex2.approx.f16x2", "Approximates 2 to the power of `a`. It works on both halves.", "retired", "", "Use llvm.nvvm.ex2.approx.v2f16."],
-["LLVM", "llvm.nvvm.ex2.approx.ftz.f", "Approximates 2 to the power of `a`. Subnormal numbers count as zero.", "retired", "", "Use llvm.nvvm.ex2.approx.ftz.f32."],
-["LLVM", "llvm.nvvm.fabs.d", "Returns the magnitude of `a`. A NaN stays as it is.", "retired", "", "Use llvm.nvvm.fabs.f64."],
-["LLVM", "llvm.nvvm.fabs.f", "Returns the magnitude of `a`. A NaN gives an unspecified NaN.", "retired", "", "Use llvm.nvvm.fabs.f32."],
-["LLVM", "llvm.nvvm.fabs.ftz.f", "Returns the magnitude of `a`. A NaN gives an unspecified NaN. Subnormal numbers count as zero.", "retired", "", "Use llvm.nvvm.fabs.ftz.f32."],
-["LLVM", "llvm.nvvm.fma.rn.ftz.bf16", "Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero.", "unsupported", "(bfloat, bfloat, bfloat) -\u003e bfloat", "PTX has neither `.ftz` nor `.sat` for bfloat16."],
-["LLVM", "llvm.nvvm.fma.rn.ftz.bf16x2", "Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. It works on both halves.", "unsupported", "(\u003c2 x bfloat\u003e, \u003c2 x bfloat\u003e, \u003c2 x bfloat\u003e) -\u003e \u003c2 x bfloat\u003e", "PTX has neither `.ftz` nor `.sat` for bfloat16."],
-["LLVM", "llvm.nvvm.fma.rn.ftz.relu.bf16", "Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. A negative result becomes zero.", "unsupported", "(bfloat, bfloat, bfloat) -\u003e bfloat", "PTX has neither `.ftz` nor `.sat` for bfloat16."],
-["LLVM", "llvm.nvvm.fma.rn.ftz.relu.bf16x2", "Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. A negative result becomes zero. It works on both halves.", "unsupported", "(\u003c2 x bfloat\u003e, \u003c2 x bfloat\u003e, \u003c2 x bfloat\u003e) -\u003e \u003c2 x bfloat\u003e", "PTX has neither `.ftz` nor `.sat` for bfloat16."],
-["LLVM", "llvm.nvvm.fma.rn.ftz.sat.bf16", "Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0.", "unsupported", "(bfloat, bfloat, bfloat) -\u003e bfloat", "PTX has neither `.ftz` nor `.sat` for bfloat16."],
-["LLVM", "llvm.nvvm.fma.rn.ftz.sat.bf16x2", "Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0. It works on both halves.", "unsupported", "(\u003c2 x bfloat\u003e, \u003c2 x bfloat\u003e, \u003c2 x bfloat\u003e) -\u003e \u003c2 x bfloat\u003e", "PTX has neither `.ftz` nor `.sat` for bfloat16."],
-["LLVM", "llvm.nvvm.fma.rn.sat.bf16", "Returns `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to [0, 1], and NaN becomes 0.", "unsupported", "(bfloat, bfloat, bfloat) -\u003e bfloat", "PTX has neither `.ftz` nor `.sat` for bfloat16."],
-["LLVM", "llvm.nvvm.fma.rn.sat.bf16x2", "Returns `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to [0, 1], and NaN becomes 0. It works on both halves.", "unsupported", "(\u003c2 x bfloat\u003e, \u003c2 x bfloat\u003e, \u003c2 x bfloat\u003e) -\u003e \u003c2 x bfloat\u003e", "PTX has neither `.ftz` nor `.sat` for bfloat16."],
-["LLVM", "llvm.nvvm.fmax.ftz.bf16", "Returns the maximum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero.", "unsupported", "(bfloat, bfloat) -\u003e bfloat", "PTX has no `.ftz` for bfloat16."],
-["LLVM", "llvm.nvvm.fmax.ftz.bf16x2", "Returns the maximum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero. It works on both halves.", "unsupported", "(\u003c2 x bfloat\u003e, \u003c2 x bfloat\u003e) -\u003e \u003c2 x bfloat\u003e", "PTX has no `.ftz` for bfloat16."],
-["LLVM", "llvm.nvvm.fmax.ftz.nan.bf16", "Returns the maximum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero.", "unsupported", "(bfloat, bfloat) -\u003e bfloat", "PTX has no `.ftz` for bfloat16."],
-["LLVM", "llvm.nvvm.fmax.ftz.nan.bf16x2", "Returns the maximum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero. It works on both halves.", "unsupported", "(\u003c2 x bfloat\u003e, \u003c2 x bfloat\u003e) -\u003e \u003c2 x bfloat\u003e", "PTX has no `.ftz` for bfloat16."],
-["LLVM", "llvm.nvvm.fmax.ftz.nan.xorsign.abs.bf16", "Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero.", "unsupported", "(bfloat, bfloat) -\u003e bfloat", "PTX has no `.ftz` for bfloat16."],
-["LLVM", "llvm.nvvm.fmax.ftz.nan.xorsign.abs.bf16x2", "Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero. It works on both halves.", "unsupported", "(\u003c2 x bfloat\u003e, \u003c2 x bfloat\u003e) -\u003e \u003c2 x bfloat\u003e", "PTX has no `.ftz` for bfloat16."],
-["LLVM", "llvm.nvvm.fmax.ftz.xorsign.abs.bf16", "Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero.", "unsupported", "(bfloat, bfloat) -\u003e bfloat", "PTX has no `.ftz` for bfloat16."],
-["LLVM", "llvm.nvvm.fmax.ftz.xorsign.abs.bf16x2", "Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero. It works on both halves.", "unsupported", "(\u003c2 x bfloat\u003e, \u003c2 x bfloat\u003e) -\u003e \u003c2 x bfloat\u003e", "PTX has no `.ftz` for bfloat16."],
-["LLVM", "llvm.nvvm.fmin.ftz.bf16", "Returns the minimum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero.", "unsupported", "(bfloat, bfloat) -\u003e bfloat", "PTX has no `.ftz` for bfloat16."],
-["LLVM", "llvm.nvvm.fmin.ftz.bf16x2", "Returns the minimum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero. It works on both halves.", "unsupported", "(\u003c2 x bfloat\u003e, \u003c2 x bfloat\u003e) -\u003e \u003c2 x bfloat\u003e", "PTX has no `.ftz` for bfloat16."],
-["LLVM", "llvm.nvvm.fmin.ftz.nan.bf16", "Returns the minimum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero.", "unsupported", "(bfloat, bfloat) -\u003e bfloat", "PTX has no `.ftz` for bfloat16."],
-["LLVM", "llvm.nvvm.fmin.ftz.nan.bf16x2", "Returns the minimum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero. It works on both halves.", "unsupported", "(\u003c2 x bfloat\u003e, \u003c2 x bfloat\u003e) -\u003e \u003c2 x bfloat\u003e", "PTX has no `.ftz` for bfloat16."],
-["LLVM", "llvm.nvvm.fmin.ftz.nan.xorsign.abs.bf16", "Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero.", "unsupported", "(bfloat, bfloat) -\u003e bfloat", "PTX has no `.ftz` for bfloat16."],
-["LLVM", "llvm.nvvm.fmin.ftz.nan.xorsign.abs.bf16x2", "Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero. It works on both halves.", "unsupported", "(\u003c2 x bfloat\u003e, \u003c2 x bfloat\u003e) -\u003e \u003c2 x bfloat\u003e", "PTX has no `.ftz` for bfloat16."],
-["LLVM", "llvm.nvvm.fmin.ftz.xorsign.abs.bf16", "Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero.", "unsupported", "(bfloat, bfloat) -\u003e bfloat", "PTX has no `.ftz` for bfloat16."],
-["LLVM", "llvm.nvvm.fmin.ftz.xorsign.abs.bf16x2", "Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero. It works on both halves.", "unsupported", "(\u003c2 x bfloat\u003e, \u003c2 x bfloat\u003e) -\u003e \u003c2 x bfloat\u003e", "PTX has no `.ftz` for bfloat16."],
-["LLVM", "llvm.nvvm.lg2.approx.d", "Approximates the binary logarithm of `a`.", "unsupported", "(double) -\u003e double", "PTX has `lg2` only in single precision."],
-["Clang", "__nvvm_ex2_approx_d", "Approximates 2 to the power of a double.", "unsupported", "double(double)", "PTX has no `ex2` in double precision."],
-["Clang", "__nvvm_fmax_ftz_bf16", "Returns the maximum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero.", "unsupported", "__bf16(__bf16, __bf16)", "PTX has no `.ftz` for bfloat16."],
-["Clang", "__nvvm_fmax_ftz_bf16x2", "Returns the maximum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero. It works on both halves.", "unsupported", "_Vector\u003c2, __bf16\u003e(_Vector\u003c2, __bf16\u003e, _Vector\u003c2, __bf16\u003e)", "PTX has no `.ftz` for bfloat16."],
-["Clang", "__nvvm_fmax_ftz_nan_bf16", "Returns the maximum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero.", "unsupported", "__bf16(__bf16, __bf16)", "PTX has no `.ftz` for bfloat16."],
-["Clang", "__nvvm_fmax_ftz_nan_bf16x2", "Returns the maximum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero. It works on both halves.", "unsupported", "_Vector\u003c2, __bf16\u003e(_Vector\u003c2, __bf16\u003e, _Vector\u003c2, __bf16\u003e)", "PTX has no `.ftz` for bfloat16."],
-["Clang", "__nvvm_fmin_ftz_bf16", "Returns the minimum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero.", "unsupported", "__bf16(__bf16, __bf16)", "PTX has no `.ftz` for bfloat16."],
-["Clang", "__nvvm_fmin_ftz_bf16x2", "Returns the minimum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero. It works on both halves.", "unsupported", "_Vector\u003c2, __bf16\u003e(_Vector\u003c2, __bf16\u003e, _Vector\u003c2, __bf16\u003e)", "PTX has no `.ftz` for bfloat16."],
-["Clang", "__nvvm_fmin_ftz_nan_bf16", "Returns the minimum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero.", "unsupported", "__bf16(__bf16, __bf16)", "PTX has no `.ftz` for bfloat16."],
-["Clang", "__nvvm_fmin_ftz_nan_bf16x2", "Returns the minimum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero. It works on both halves.", "unsupported", "_Vector\u003c2, __bf16\u003e(_Vector\u003c2, __bf16\u003e, _Vector\u003c2, __bf16\u003e)", "PTX has no `.ftz` for bfloat16."],
-["Clang", "__nvvm_lg2_approx_d", "Approximates the binary logarithm of `a`.", "unsupported", "double(double)", "PTX has `lg2` only in single precision."],
+groups: [
+{statement: "<opcode> result, a;", inputs: ["a"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Returns the absolute value of `a`. A NaN gives an unspecified NaN.": {
+ANY: [
+["abs.f32", "f32, f32",
+ {llvm: "llvm.nvvm.fabs", signature: ".f32(float %a) -> float"},
+ {clang: "__nvvm_fabs_f", signature: "float __nvvm_fabs_f(float)"}],
 ],
-lines: `
-abs.bf16 Umg.5sU.-.-.kIH.0DV.u1c
-+LLVM hQF.-.- llvm.nvvm.fabs.bf16
-+Clang UL8.-.-.fY9.- __nvvm_abs_bf16
-.bf16x2 WAT....9CF.G6H.
-+LLVM D3D.-.- ...v2bf16
-+Clang my5.-.-.fY9.- __nvvm_abs_bf16x2
-.f16 Umg.Z0q...nEk.UX1.
-+LLVM zrR.-.- ...f16
-+Clang onM.-.-.fY9.- __nvvm_fabs_f16
-.f16x2 WAT....Z7z.e9L.
-+LLVM HDz.-.- ...v2f16
-+Clang SoC.-.-.fY9.- __nvvm_fabs_f16x2
-.f32 Umg.V7X...ThK.vYn.
-+LLVM FgA.-.- ...f32
-+Clang gGT.-.-.fY9.- __nvvm_fabs_f
-.f64 q2s....PSI.pw3.
-+LLVM 3q3.-.- .fabs.f64
-+Clang 0GL.-.-.fY9.- __nvvm_fabs_d
-.ftz.f16 kOL.Z0q...nEk.UX1.
-+LLVM zrR.-.- .nvvm.fabs.ftz.f16
-+Clang onM.-.-.fY9.- __nvvm_fabs_ftz_f16
-..f16x2 eIA....Z7z.e9L.
-+LLVM HDz.-.- ....v2f16
-+Clang SoC.-.-.fY9.- __nvvm_fabs_ftz_f16x2
-..f32 kOL.V7X...ThK.vYn.
-+LLVM FgA.-.- ....f32
-+Clang gGT.-.-.fY9.- __nvvm_fabs_ftz_f
-add.bf16 u8j.SyH...XYa.0DV.pI8
-.bf16x2 mF6....zoX.G6H.
-.f16 u8j.8CU...fnK.UX1.
-.f16x2 mF6....YIS.e9L.
-.f32 u8j.V7X...TGr.vYn.
-.f32x2 J3j.v2H...hiV.CLT.gpf
-.f64 u8j.V7X...3J3.pw3.pI8
-.ftz.f16 YPo.8CU...fnK.UX1.
-..f16x2 4jb....YIS.e9L.
-..f32 YPo.V7X...TGr.vYn.
-..f32x2 N0C.v2H...hiV.CLT.gpf
-..sat.f16 8wD.8CU...fnK.UX1.pI8
-...f16x2 0rg....YIS.e9L.
-...f32 8wD.V7X...TGr.vYn.
-.rm.f32 zIX......
-+LLVM abs.-.- ..add.rm.f
-+Clang gQA.-.-.fY9.- __nvvm_add_rm_f
-..f32x2 oPg.v2H...hiV.CLT.gpf
-..f64 zIX.V7X...3J3.pw3.pI8
-+LLVM h4Z.-.- ....d
-+Clang 9rA.-.-.fY9.- __nvvm_add_rm_d
-..ftz.f32 Zqi....TGr.vYn.
-+LLVM abs.-.- ....ftz.f
-+Clang gQA.-.-.fY9.- __nvvm_add_rm_ftz_f
-...f32x2 wtw.v2H...hiV.CLT.gpf
-...sat.f32 PHY.V7X...TGr.vYn.pI8
-+LLVM abs.-.- .....sat.f
-+Clang gQA.-.-.fY9.- __nvvm_add_rm_ftz_sat_f
-..sat.f32 5SB......
-+LLVM abs.-.- ....sat.f
-+Clang gQA.-.-.fY9.- __nvvm_add_rm_sat_f
-.rn.bf16 KkH.SyH...XYa.0DV.
-..bf16x2 Eez....zoX.G6H.
-..f16 KkH.8CU...fnK.UX1.
-..f16x2 Eez....YIS.e9L.
-..f32 KkH.V7X...TGr.vYn.
-+LLVM abs.-.- ...rn.f
-+Clang gQA.-.-.fY9.- __nvvm_add_rn_f
-..f32x2 RIG.v2H...hiV.CLT.gpf
-..f64 KkH.V7X...3J3.pw3.pI8
-+LLVM h4Z.-.- ....d
-+Clang 9rA.-.-.fY9.- __nvvm_add_rn_d
-..ftz.f16 mgN.8CU...fnK.UX1.
-...f16x2 y9B....YIS.e9L.
-...f32 mgN.V7X...TGr.vYn.
-+LLVM abs.-.- ....ftz.f
-+Clang gQA.-.-.fY9.- __nvvm_add_rn_ftz_f
-...f32x2 XEQ.v2H...hiV.CLT.gpf
-...sat.f16 Efb.8CU...fnK.UX1.pI8
-....f16x2 sET....YIS.e9L.
-....f32 Efb.V7X...TGr.vYn.
-+LLVM abs.-.- .....sat.f
-+Clang gQA.-.-.fY9.- __nvvm_add_rn_ftz_sat_f
-..sat.f16 oHv.8CU...fnK.UX1.
-...f16x2 QI9....YIS.e9L.
-...f32 oHv.V7X...TGr.vYn.
-+LLVM abs.-.- ....sat.f
-+Clang gQA.-.-.fY9.- __nvvm_add_rn_sat_f
-.rp.f32 6kF......
-+LLVM abs.-.- ...rp.f
-+Clang gQA.-.-.fY9.- __nvvm_add_rp_f
-..f32x2 F0K.v2H...hiV.CLT.gpf
-..f64 6kF.V7X...3J3.pw3.pI8
-+LLVM h4Z.-.- ....d
-+Clang 9rA.-.-.fY9.- __nvvm_add_rp_d
-..ftz.f32 UoO....TGr.vYn.
-+LLVM abs.-.- ....ftz.f
-+Clang gQA.-.-.fY9.- __nvvm_add_rp_ftz_f
-...f32x2 5gJ.v2H...hiV.CLT.gpf
-...sat.f32 UKV.V7X...TGr.vYn.pI8
-+LLVM abs.-.- .....sat.f
-+Clang gQA.-.-.fY9.- __nvvm_add_rp_ftz_sat_f
-..sat.f32 YSp......
-+LLVM abs.-.- ....sat.f
-+Clang gQA.-.-.fY9.- __nvvm_add_rp_sat_f
-.rz.f32 elp......
-+LLVM abs.-.- ...rz.f
-+Clang gQA.-.-.fY9.- __nvvm_add_rz_f
-..f32x2 rEc.v2H...hiV.CLT.gpf
-..f64 elp.V7X...3J3.pw3.pI8
-+LLVM h4Z.-.- ....d
-+Clang 9rA.-.-.fY9.- __nvvm_add_rz_d
-..ftz.f32 IyI....TGr.vYn.
-+LLVM abs.-.- ....ftz.f
-+Clang gQA.-.-.fY9.- __nvvm_add_rz_ftz_f
-...f32x2 bX3.v2H...hiV.CLT.gpf
-...sat.f32 m7s.V7X...TGr.vYn.pI8
-+LLVM abs.-.- .....sat.f
-+Clang gQA.-.-.fY9.- __nvvm_add_rz_ftz_sat_f
-..sat.f32 uHU......
-+LLVM abs.-.- ....sat.f
-+Clang gQA.-.-.fY9.- __nvvm_add_rz_sat_f
-.sat.f16 Ca2.8CU...fnK.UX1.
-..f16x2 enj....YIS.e9L.
-..f32 Ca2.V7X...TGr.vYn.
-copysign.f32 0dQ....AgV..Kre
-.f64 ....0wp.pw3.
-cos.approx.f32 Qyy....ThK.vYn.u1c
-+LLVM FgA.-.- ..cos.approx.f
-+Clang gGT.-.-.fY9.- __nvvm_cos_approx_f
-..ftz.f32 2OP......
-+LLVM FgA.-.- ....ftz.f
-+Clang gGT.-.-.fY9.- __nvvm_cos_approx_ftz_f
-div..f32 olj....TGr..pI8
-+LLVM abs.-.- ..div..f
-+Clang gQA.-.-.fY9.- __nvvm_div_approx_f
-..ftz.f32 w5X......
-+LLVM abs.-.- ....ftz.f
-+Clang gQA.-.-.fY9.- __nvvm_div_approx_ftz_f
-.full.f32 MDy......
-+LLVM abs.-.- ...full
-..ftz.f32 IlL......
-+LLVM abs.-.- ....ftz
-.rm.f32 58V......
-+LLVM abs.-.- ...rm.f
-+Clang gQA.-.-.fY9.- __nvvm_div_rm_f
-..f64 ....3J3.pw3.
-+LLVM h4Z.-.- ....d
-+Clang 9rA.-.-.fY9.- __nvvm_div_rm_d
-..ftz.f32 7oD....TGr.vYn.
-+LLVM abs.-.- ....ftz.f
-+Clang gQA.-.-.fY9.- __nvvm_div_rm_ftz_f
-.rn.f32 CI2......
-+LLVM abs.-.- ...rn.f
-+Clang gQA.-.-.fY9.- __nvvm_div_rn_f
-..f64 ....3J3.pw3.
-+LLVM h4Z.-.- ....d
-+Clang 9rA.-.-.fY9.- __nvvm_div_rn_d
-..ftz.f32 KOY....TGr.vYn.
-+LLVM abs.-.- ....ftz.f
-+Clang gQA.-.-.fY9.- __nvvm_div_rn_ftz_f
-.rp.f32 Ei1......
-+LLVM abs.-.- ...rp.f
-+Clang gQA.-.-.fY9.- __nvvm_div_rp_f
-..f64 ....3J3.pw3.
-+LLVM h4Z.-.- ....d
-+Clang 9rA.-.-.fY9.- __nvvm_div_rp_d
-..ftz.f32 QK5....TGr.vYn.
-+LLVM abs.-.- ....ftz.f
-+Clang gQA.-.-.fY9.- __nvvm_div_rp_ftz_f
-.rz.f32 2yq......
-+LLVM abs.-.- ...rz.f
-+Clang gQA.-.-.fY9.- __nvvm_div_rz_f
-..f64 ....3J3.pw3.
-+LLVM h4Z.-.- ....d
-+Clang 9rA.-.-.fY9.- __nvvm_div_rz_d
-..ftz.f32 qxI....TGr.vYn.
-+LLVM abs.-.- ....ftz.f
-+Clang gQA.-.-.fY9.- __nvvm_div_rz_ftz_f
-ex2.approx.f16 BhJ.jcT...nEk.UX1.u1c
-+LLVM zrR.-.- ..ex2.approx.f16
-+Clang onM.-.-.fY9.- __nvvm_ex2_approx_f16
-..f16x2 xzX....Z7z.e9L.
-+LLVM HDz.-.- ....v2f16
-+Clang SoC.-.-.fY9.- __nvvm_ex2_approx_f16x2
-..f32 BhJ.V7X...ThK.vYn.
-+LLVM FgA.-.- ....f32
-+Clang gGT.-.-.fY9.- __nvvm_ex2_approx_f
-..ftz.bf16 rHB.SyH...kIH.0DV.
-+LLVM hQF.-.- ....ftz.bf16
-...bf16x2 FET....9CF.G6H.
-+LLVM D3D.-.- .....v2bf16
-...f32 rHB.V7X...ThK.vYn.
-+LLVM FgA.-.- .....f32
-+Clang gGT.-.-.fY9.- __nvvm_ex2_approx_ftz_f
-fma.rm.f32 dUK....dOu..r8m
-+LLVM EbS.-.- ..fma.rm.f
-+Clang keO.-.-.fY9.- __nvvm_fma_rm_f
-..f32x2 KTQ.v2H...x8P.CLT.kYl
-..f64 dUK.V7X...wks.pw3.r8m
-+LLVM sic.-.- ....d
-+Clang UHS.-.-.fY9.- __nvvm_fma_rm_d
-..ftz.f32 fum....dOu.vYn.
-+LLVM EbS.-.- ....ftz.f
-+Clang keO.-.-.fY9.- __nvvm_fma_rm_ftz_f
-...f32x2 Ukt.v2H...x8P.CLT.kYl
-...sat.f32 jIH.V7X...dOu.vYn.r8m
-+LLVM EbS.-.- .....sat.f
-+Clang keO.-.-.fY9.- __nvvm_fma_rm_ftz_sat_f
-..sat.f32 hmj......
-+LLVM EbS.-.- ....sat.f
-+Clang keO.-.-.fY9.- __nvvm_fma_rm_sat_f
-.rn.bf16 4Nx.5sU...it0.0DV.
-+LLVM sx5.-.- ...rn.bf16
-+Clang G8n.-.-.fY9.- __nvvm_fma_rn_bf16
-..bf16x2 2Vi....Rov.G6H.
-+LLVM Gsi.-.- ....bf16x2
-+Clang yAH.-.-.fY9.- __nvvm_fma_rn_bf16x2
-..f16 4Nx.8CU...1Y0.UX1.
-+LLVM iDj.-.- ....f16
-+Clang oVR.-.-.fY9.- __nvvm_fma_rn_f16
-..f16x2 2Vi....0Vz.e9L.
-+LLVM MgM.-.- ....f16x2
-+Clang S0h.-.-.fY9.- __nvvm_fma_rn_f16x2
-..f32 4Nx.V7X...dOu.vYn.
-+LLVM EbS.-.- ....f
-+Clang keO.-.-.fY9.- __nvvm_fma_rn_f
-..f32x2 f4s.v2H...x8P.CLT.kYl
-..f64 4Nx.V7X...wks.pw3.r8m
-+LLVM sic.-.- ....d
-+Clang UHS.-.-.fY9.- __nvvm_fma_rn_d
-..ftz.f16 8tR.8CU...1Y0.UX1.
-+LLVM iDj.-.- ....ftz.f16
-+Clang oVR.-.-.fY9.- __nvvm_fma_rn_ftz_f16
-...f16x2 MFq....0Vz.e9L.
-+LLVM MgM.-.- .....f16x2
-+Clang S0h.-.-.fY9.- __nvvm_fma_rn_ftz_f16x2
-...f32 8tR.V7X...dOu.vYn.
-+LLVM EbS.-.- .....f
-+Clang keO.-.-.fY9.- __nvvm_fma_rn_ftz_f
-...f32x2 ZES.v2H...x8P.CLT.kYl
-...relu.f16 Dff.5sU...1Y0.UX1.r8m
-+LLVM iDj.-.- .....relu.f16
-+Clang oVR.-.-.fY9.- __nvvm_fma_rn_ftz_relu_f16
-....f16x2 5hG....0Vz.e9L.
-+LLVM MgM.-.- ......f16x2
-+Clang S0h.-.-.fY9.- __nvvm_fma_rn_ftz_relu_f16x2
-...sat.f16 2al.8CU...1Y0.UX1.
-+LLVM iDj.-.- .....sat.f16
-+Clang oVR.-.-.fY9.- __nvvm_fma_rn_ftz_sat_f16
-....f16x2 WY5....0Vz.e9L.
-+LLVM MgM.-.- ......f16x2
-+Clang S0h.-.-.fY9.- __nvvm_fma_rn_ftz_sat_f16x2
-....f32 2al.V7X...dOu.vYn.
-+LLVM EbS.-.- ......f
-+Clang keO.-.-.fY9.- __nvvm_fma_rn_ftz_sat_f
-..oob.bf16 a5m.4yE...it0.0DV.
-...bf16x2 G8X....Rov.G6H.
-...f16 a5m....1Y0.UX1.
-...f16x2 G8X....0Vz.e9L.
-...relu.bf16 npi....it0.0DV.
-....bf16x2 r9u....Rov.G6H.
-....f16 npi....1Y0.UX1.
-....f16x2 r9u....0Vz.e9L.
-..relu.bf16 PrD.5sU...it0.0DV.
-+LLVM sx5.-.- ....relu.bf16
-+Clang G8n.-.-.fY9.- __nvvm_fma_rn_relu_bf16
-...bf16x2 pSY....Rov.G6H.
-+LLVM Gsi.-.- .....bf16x2
-+Clang yAH.-.-.fY9.- __nvvm_fma_rn_relu_bf16x2
-...f16 PrD....1Y0.UX1.
-+LLVM iDj.-.- .....f16
-+Clang oVR.-.-.fY9.- __nvvm_fma_rn_relu_f16
-...f16x2 pSY....0Vz.e9L.
-+LLVM MgM.-.- .....f16x2
-+Clang S0h.-.-.fY9.- __nvvm_fma_rn_relu_f16x2
-..sat.f16 Qw1.8CU...1Y0.UX1.
-+LLVM iDj.-.- ....sat.f16
-+Clang oVR.-.-.fY9.- __nvvm_fma_rn_sat_f16
-...f16x2 6hZ....0Vz.e9L.
-+LLVM MgM.-.- .....f16x2
-+Clang S0h.-.-.fY9.- __nvvm_fma_rn_sat_f16x2
-...f32 Qw1.V7X...dOu.vYn.
-+LLVM EbS.-.- .....f
-+Clang keO.-.-.fY9.- __nvvm_fma_rn_sat_f
-.rp.f32 qCT......
-+LLVM EbS.-.- ...rp.f
-+Clang keO.-.-.fY9.- __nvvm_fma_rp_f
-..f32x2 Nzk.v2H...x8P.CLT.kYl
-..f64 qCT.V7X...wks.pw3.r8m
-+LLVM sic.-.- ....d
-+Clang UHS.-.-.fY9.- __nvvm_fma_rp_d
-..ftz.f32 42F....dOu.vYn.
-+LLVM EbS.-.- ....ftz.f
-+Clang keO.-.-.fY9.- __nvvm_fma_rp_ftz_f
-...f32x2 xwd.v2H...x8P.CLT.kYl
-...sat.f32 CwL.V7X...dOu.vYn.r8m
-+LLVM EbS.-.- .....sat.f
-+Clang keO.-.-.fY9.- __nvvm_fma_rp_ftz_sat_f
-..sat.f32 KSn......
-+LLVM EbS.-.- ....sat.f
-+Clang keO.-.-.fY9.- __nvvm_fma_rp_sat_f
-.rz.f32 Aj3......
-+LLVM EbS.-.- ...rz.f
-+Clang keO.-.-.fY9.- __nvvm_fma_rz_f
-..f32x2 95p.v2H...x8P.CLT.kYl
-..f64 Aj3.V7X...wks.pw3.r8m
-+LLVM sic.-.- ....d
-+Clang UHS.-.-.fY9.- __nvvm_fma_rz_d
-..ftz.f32 kNe....dOu.vYn.
-+LLVM EbS.-.- ....ftz.f
-+Clang keO.-.-.fY9.- __nvvm_fma_rz_ftz_f
-...f32x2 h3F.v2H...x8P.CLT.kYl
-...sat.f32 4UW.V7X...dOu.vYn.r8m
-+LLVM EbS.-.- .....sat.f
-+Clang keO.-.-.fY9.- __nvvm_fma_rz_ftz_sat_f
-..sat.f32 uS1......
-+LLVM EbS.-.- ....sat.f
-+Clang keO.-.-.fY9.- __nvvm_fma_rz_sat_f
-lg2.approx.f32 9V3....ThK..u1c
-+LLVM FgA.-.- ..lg2.approx.f
-+Clang gGT.-.-.fY9.- __nvvm_lg2_approx_f
-..ftz.f32 Zrv......
-+LLVM FgA.-.- ....ftz.f
-+Clang gGT.-.-.fY9.- __nvvm_lg2_approx_ftz_f
-mad.rn.f32 jEg....dOu..r8m
-..f64 ....wks.pw3.
-max.abs.f32 KiU.pMG...dOu.vYn. _of3
-.bf16 ewG.5sU...XYa.0DV.pI8
-+LLVM I1T.-.- ..fmax.bf16
-+Clang LJd.-.-.fY9.- __nvvm_fmax_bf16
-.bf16x2 OVc....zoX.G6H.
-+LLVM SS1.-.- ...bf16x2
-+Clang DF1.-.-.fY9.- __nvvm_fmax_bf16x2
-.f16 ewG....fnK.UX1.
-+LLVM RsJ.-.- ...f16
-+Clang xJq.-.-.fY9.- __nvvm_fmax_f16
-.f16x2 OVc....YIS.e9L.
-+LLVM 3DH.-.- ...f16x2
-+Clang bub.-.-.fY9.- __nvvm_fmax_f16x2
-.f32 ewG.V7X...TGr.vYn.
-+LLVM abs.-.- ...f
-+Clang gQA.-.-.fY9.- __nvvm_fmax_f
-. 9ur.pMG...dOu..r8m _of3
-.f64 ewG.V7X...3J3.pw3.pI8
-+LLVM h4Z.-.- ...d
-+Clang 9rA.-.-.fY9.- __nvvm_fmax_d
-.ftz.abs.f32 4MU.pMG...dOu.vYn.r8m _of3
-..f16 UPF.5sU...fnK.UX1.pI8
-+LLVM RsJ.-.- ...ftz.f16
-+Clang xJq.-.-.fY9.- __nvvm_fmax_ftz_f16
-..f16x2 YsK....YIS.e9L.
-+LLVM 3DH.-.- ....f16x2
-+Clang bub.-.-.fY9.- __nvvm_fmax_ftz_f16x2
-..f32 UPF.V7X...TGr.vYn.
-+LLVM abs.-.- ....f
-+Clang gQA.-.-.fY9.- __nvvm_fmax_ftz_f
-.. 3wZ.pMG...dOu..r8m _of3
-..NaN.abs.f32 uUi...... _of3
-...f16 QHh.5sU...fnK.UX1.pI8
-+LLVM RsJ.-.- ....nan.f16
-+Clang xJq.-.-.fY9.- __nvvm_fmax_ftz_nan_f16
-...f16x2 UIW....YIS.e9L.
-+LLVM 3DH.-.- .....f16x2
-+Clang bub.-.-.fY9.- __nvvm_fmax_ftz_nan_f16x2
-...f32 QHh....TGr.vYn.
-+LLVM abs.-.- .....f
-+Clang gQA.-.-.fY9.- __nvvm_fmax_ftz_nan_f
-... 12l.pMG...dOu..r8m _of3
-...xorsign.abs.f16 hpR.TMt...fnK.UX1.pI8
-+LLVM RsJ.-.- .....xorsign.abs.f16
-+Clang xJq.-.-.fY9.- __nvvm_fmax_ftz_nan_xorsign_abs_f16
-.....f16x2 Xqv....YIS.e9L.
-+LLVM 3DH.-.- .......f16x2
-+Clang bub.-.-.fY9.- __nvvm_fmax_ftz_nan_xorsign_abs_f16x2
-.....f32 hpR....TGr.vYn.
-+LLVM abs.-.- .......f
-+Clang gQA.-.-.fY9.- __nvvm_fmax_ftz_nan_xorsign_abs_f
-..xorsign.abs.f16 F0B....fnK.UX1.
-+LLVM RsJ.-.- ....xorsign.abs.f16
-+Clang xJq.-.-.fY9.- __nvvm_fmax_ftz_xorsign_abs_f16
-....f16x2 jVL....YIS.e9L.
-+LLVM 3DH.-.- ......f16x2
-+Clang bub.-.-.fY9.- __nvvm_fmax_ftz_xorsign_abs_f16x2
-....f32 F0B....TGr.vYn.
-+LLVM abs.-.- ......f
-+Clang gQA.-.-.fY9.- __nvvm_fmax_ftz_xorsign_abs_f
-.NaN.abs.f32 qON.pMG...dOu..r8m _of3
-..bf16 ysW.5sU...XYa.0DV.pI8
-+LLVM I1T.-.- ...nan.bf16
-+Clang LJd.-.-.fY9.- __nvvm_fmax_nan_bf16
-..bf16x2 w6q....zoX.G6H.
-+LLVM SS1.-.- ....bf16x2
-+Clang DF1.-.-.fY9.- __nvvm_fmax_nan_bf16x2
-..f16 ysW....fnK.UX1.
-+LLVM RsJ.-.- ....f16
-+Clang xJq.-.-.fY9.- __nvvm_fmax_nan_f16
-..f16x2 w6q....YIS.e9L.
-+LLVM 3DH.-.- ....f16x2
-+Clang bub.-.-.fY9.- __nvvm_fmax_nan_f16x2
-..f32 ysW....TGr.vYn.
-+LLVM abs.-.- ....f
-+Clang gQA.-.-.fY9.- __nvvm_fmax_nan_f
-.. hcz.pMG...dOu..r8m _of3
-..xorsign.abs.bf16 XLb.TMt...XYa.0DV.pI8
-+LLVM I1T.-.- ....xorsign.abs.bf16
-+Clang LJd.-.-.fY9.- __nvvm_fmax_nan_xorsign_abs_bf16
-....bf16x2 Lr6....zoX.G6H.
-+LLVM SS1.-.- ......bf16x2
-+Clang DF1.-.-.fY9.- __nvvm_fmax_nan_xorsign_abs_bf16x2
-....f16 XLb....fnK.UX1.
-+LLVM RsJ.-.- ......f16
-+Clang xJq.-.-.fY9.- __nvvm_fmax_nan_xorsign_abs_f16
-....f16x2 Lr6....YIS.e9L.
-+LLVM 3DH.-.- ......f16x2
-+Clang bub.-.-.fY9.- __nvvm_fmax_nan_xorsign_abs_f16x2
-....f32 XLb....TGr.vYn.
-+LLVM abs.-.- ......f
-+Clang gQA.-.-.fY9.- __nvvm_fmax_nan_xorsign_abs_f
-.xorsign.abs.bf16 3ft....XYa.0DV.
-+LLVM I1T.-.- ...xorsign.abs.bf16
-+Clang LJd.-.-.fY9.- __nvvm_fmax_xorsign_abs_bf16
-...bf16x2 Fj3....zoX.G6H.
-+LLVM SS1.-.- .....bf16x2
-+Clang DF1.-.-.fY9.- __nvvm_fmax_xorsign_abs_bf16x2
-...f16 3ft....fnK.UX1.
-+LLVM RsJ.-.- .....f16
-+Clang xJq.-.-.fY9.- __nvvm_fmax_xorsign_abs_f16
-...f16x2 Fj3....YIS.e9L.
-+LLVM 3DH.-.- .....f16x2
-+Clang bub.-.-.fY9.- __nvvm_fmax_xorsign_abs_f16x2
-...f32 3ft....TGr.vYn.
-+LLVM abs.-.- .....f
-+Clang gQA.-.-.fY9.- __nvvm_fmax_xorsign_abs_f
-min.abs.f32 Uqr.pMG...dOu..r8m _of3
-.bf16 OZ5.5sU...XYa.0DV.pI8
-+LLVM I1T.-.- ..fmin.bf16
-+Clang LJd.-.-.fY9.- __nvvm_fmin_bf16
-.bf16x2 8YH....zoX.G6H.
-+LLVM SS1.-.- ...bf16x2
-+Clang DF1.-.-.fY9.- __nvvm_fmin_bf16x2
-.f16 OZ5....fnK.UX1.
-+LLVM RsJ.-.- ...f16
-+Clang xJq.-.-.fY9.- __nvvm_fmin_f16
-.f16x2 8YH....YIS.e9L.
-+LLVM 3DH.-.- ...f16x2
-+Clang bub.-.-.fY9.- __nvvm_fmin_f16x2
-.f32 OZ5.V7X...TGr.vYn.
-+LLVM abs.-.- ...f
-+Clang gQA.-.-.fY9.- __nvvm_fmin_f
-. vh5.pMG...dOu..r8m _of3
-.f64 OZ5.V7X...3J3.pw3.pI8
-+LLVM h4Z.-.- ...d
-+Clang 9rA.-.-.fY9.- __nvvm_fmin_d
-.ftz.abs.f32 KJC.pMG...dOu.vYn.r8m _of3
-..f16 6EI.5sU...fnK.UX1.pI8
-+LLVM RsJ.-.- ...ftz.f16
-+Clang xJq.-.-.fY9.- __nvvm_fmin_ftz_f16
-..f16x2 Q3w....YIS.e9L.
-+LLVM 3DH.-.- ....f16x2
-+Clang bub.-.-.fY9.- __nvvm_fmin_ftz_f16x2
-..f32 6EI.V7X...TGr.vYn.
-+LLVM abs.-.- ....f
-+Clang gQA.-.-.fY9.- __nvvm_fmin_ftz_f
-.. VlL.pMG...dOu..r8m _of3
-..NaN.abs.f32 OvZ...... _of3
-...f16 YWN.5sU...fnK.UX1.pI8
-+LLVM RsJ.-.- ....nan.f16
-+Clang xJq.-.-.fY9.- __nvvm_fmin_ftz_nan_f16
-...f16x2 U5r....YIS.e9L.
-+LLVM 3DH.-.- .....f16x2
-+Clang bub.-.-.fY9.- __nvvm_fmin_ftz_nan_f16x2
-...f32 YWN....TGr.vYn.
-+LLVM abs.-.- .....f
-+Clang gQA.-.-.fY9.- __nvvm_fmin_ftz_nan_f
-... XhM.pMG...dOu..r8m _of3
-...xorsign.abs.f16 7Qd.TMt...fnK.UX1.pI8
-+LLVM RsJ.-.- .....xorsign.abs.f16
-+Clang xJq.-.-.fY9.- __nvvm_fmin_ftz_nan_xorsign_abs_f16
-.....f16x2 DT9....YIS.e9L.
-+LLVM 3DH.-.- .......f16x2
-+Clang bub.-.-.fY9.- __nvvm_fmin_ftz_nan_xorsign_abs_f16x2
-.....f32 7Qd....TGr.vYn.
-+LLVM abs.-.- .......f
-+Clang gQA.-.-.fY9.- __nvvm_fmin_ftz_nan_xorsign_abs_f
-..xorsign.abs.f16 F1B....fnK.UX1.
-+LLVM RsJ.-.- ....xorsign.abs.f16
-+Clang xJq.-.-.fY9.- __nvvm_fmin_ftz_xorsign_abs_f16
-....f16x2 T8E....YIS.e9L.
-+LLVM 3DH.-.- ......f16x2
-+Clang bub.-.-.fY9.- __nvvm_fmin_ftz_xorsign_abs_f16x2
-....f32 F1B....TGr.vYn.
-+LLVM abs.-.- ......f
-+Clang gQA.-.-.fY9.- __nvvm_fmin_ftz_xorsign_abs_f
-.NaN.abs.f32 uV7.pMG...dOu..r8m _of3
-..bf16 g2l.5sU...XYa.0DV.pI8
-+LLVM I1T.-.- ...nan.bf16
-+Clang LJd.-.-.fY9.- __nvvm_fmin_nan_bf16
-..bf16x2 6dH....zoX.G6H.
-+LLVM SS1.-.- ....bf16x2
-+Clang DF1.-.-.fY9.- __nvvm_fmin_nan_bf16x2
-..f16 g2l....fnK.UX1.
-+LLVM RsJ.-.- ....f16
-+Clang xJq.-.-.fY9.- __nvvm_fmin_nan_f16
-..f16x2 6dH....YIS.e9L.
-+LLVM 3DH.-.- ....f16x2
-+Clang bub.-.-.fY9.- __nvvm_fmin_nan_f16x2
-..f32 g2l....TGr.vYn.
-+LLVM abs.-.- ....f
-+Clang gQA.-.-.fY9.- __nvvm_fmin_nan_f
-.. Jh4.pMG...dOu..r8m _of3
-..xorsign.abs.bf16 drH.TMt...XYa.0DV.pI8
-+LLVM I1T.-.- ....xorsign.abs.bf16
-+Clang LJd.-.-.fY9.- __nvvm_fmin_nan_xorsign_abs_bf16
-....bf16x2 ZRW....zoX.G6H.
-+LLVM SS1.-.- ......bf16x2
-+Clang DF1.-.-.fY9.- __nvvm_fmin_nan_xorsign_abs_bf16x2
-....f16 drH....fnK.UX1.
-+LLVM RsJ.-.- ......f16
-+Clang xJq.-.-.fY9.- __nvvm_fmin_nan_xorsign_abs_f16
-....f16x2 ZRW....YIS.e9L.
-+LLVM 3DH.-.- ......f16x2
-+Clang bub.-.-.fY9.- __nvvm_fmin_nan_xorsign_abs_f16x2
-....f32 drH....TGr.vYn.
-+LLVM abs.-.- ......f
-+Clang gQA.-.-.fY9.- __nvvm_fmin_nan_xorsign_abs_f
-.xorsign.abs.bf16 JMP....XYa.0DV.
-+LLVM I1T.-.- ...xorsign.abs.bf16
-+Clang LJd.-.-.fY9.- __nvvm_fmin_xorsign_abs_bf16
-...bf16x2 VUI....zoX.G6H.
-+LLVM SS1.-.- .....bf16x2
-+Clang DF1.-.-.fY9.- __nvvm_fmin_xorsign_abs_bf16x2
-...f16 JMP....fnK.UX1.
-+LLVM RsJ.-.- .....f16
-+Clang xJq.-.-.fY9.- __nvvm_fmin_xorsign_abs_f16
-...f16x2 VUI....YIS.e9L.
-+LLVM 3DH.-.- .....f16x2
-+Clang bub.-.-.fY9.- __nvvm_fmin_xorsign_abs_f16x2
-...f32 JMP....TGr.vYn.
-+LLVM abs.-.- .....f
-+Clang gQA.-.-.fY9.- __nvvm_fmin_xorsign_abs_f
-mul.bf16 xMt.SyH...XYa.0DV.
-.bf16x2 5Fn....zoX.G6H.
-.f16 xMt.8CU...fnK.UX1.
-.f16x2 5Fn....YIS.e9L.
-.f32 xMt.V7X...TGr.vYn.
-.f32x2 28T.v2H...hiV.CLT.gpf
-.f64 xMt.V7X...3J3.pw3.pI8
-.ftz.f16 jgk.8CU...fnK.UX1.
-..f16x2 7He....YIS.e9L.
-..f32 jgk.V7X...TGr.vYn.
-..f32x2 mDH.v2H...hiV.CLT.gpf
-..sat.f16 J3U.8CU...fnK.UX1.pI8
-...f16x2 P8M....YIS.e9L.
-...f32 J3U.V7X...TGr.vYn.
-.rm.f32 eTd......
-+LLVM abs.-.- ..mul.rm.f
-+Clang gQA.-.-.fY9.- __nvvm_mul_rm_f
-..f32x2 VaG.v2H...hiV.CLT.gpf
-..f64 eTd.V7X...3J3.pw3.pI8
-+LLVM h4Z.-.- ....d
-+Clang 9rA.-.-.fY9.- __nvvm_mul_rm_d
-..ftz.f32 ouB....TGr.vYn.
-+LLVM abs.-.- ....ftz.f
-+Clang gQA.-.-.fY9.- __nvvm_mul_rm_ftz_f
-...f32x2 v8T.v2H...hiV.CLT.gpf
-...sat.f32 0tj.V7X...TGr.vYn.pI8
-..sat.f32 eho......
-.rn.bf16 BjC.SyH...XYa.0DV.
-..bf16x2 Ho2....zoX.G6H.
-..f16 BjC.8CU...fnK.UX1.
-..f16x2 Ho2....YIS.e9L.
-..f32 BjC.V7X...TGr.vYn.
-+LLVM abs.-.- ...rn.f
-+Clang gQA.-.-.fY9.- __nvvm_mul_rn_f
-..f32x2 wGV.v2H...hiV.CLT.gpf
-..f64 BjC.V7X...3J3.pw3.pI8
-+LLVM h4Z.-.- ....d
-+Clang 9rA.-.-.fY9.- __nvvm_mul_rn_d
-..ftz.f16 XbG.8CU...fnK.UX1.
-...f16x2 1Vb....YIS.e9L.
-...f32 XbG.V7X...TGr.vYn.
-+LLVM abs.-.- ....ftz.f
-+Clang gQA.-.-.fY9.- __nvvm_mul_rn_ftz_f
-...f32x2 siV.v2H...hiV.CLT.gpf
-...sat.f16 toE.8CU...fnK.UX1.pI8
-....f16x2 dUu....YIS.e9L.
-....f32 toE.V7X...TGr.vYn.
-..sat.f16 xzv.8CU...fnK.UX1.
-...f16x2 PMz....YIS.e9L.
-...f32 xzv.V7X...TGr.vYn.
-.rp.f32 fSH......
-+LLVM abs.-.- ...rp.f
-+Clang gQA.-.-.fY9.- __nvvm_mul_rp_f
-..f32x2 kfg.v2H...hiV.CLT.gpf
-..f64 fSH.V7X...3J3.pw3.pI8
-+LLVM h4Z.-.- ....d
-+Clang 9rA.-.-.fY9.- __nvvm_mul_rp_d
-..ftz.f32 HvP....TGr.vYn.
-+LLVM abs.-.- ....ftz.f
-+Clang gQA.-.-.fY9.- __nvvm_mul_rp_ftz_f
-...f32x2 A1O.v2H...hiV.CLT.gpf
-...sat.f32 5tQ.V7X...TGr.vYn.pI8
-..sat.f32 HKY......
-.rz.f32 paC......
-+LLVM abs.-.- ...rz.f
-+Clang gQA.-.-.fY9.- __nvvm_mul_rz_f
-..f32x2 eoz.v2H...hiV.CLT.gpf
-..f64 paC.V7X...3J3.pw3.pI8
-+LLVM h4Z.-.- ....d
-+Clang 9rA.-.-.fY9.- __nvvm_mul_rz_d
-..ftz.f32 V3i....TGr.vYn.
-+LLVM abs.-.- ....ftz.f
-+Clang gQA.-.-.fY9.- __nvvm_mul_rz_ftz_f
-...f32x2 q0c.v2H...hiV.CLT.gpf
-...sat.f32 3bx.V7X...TGr.vYn.pI8
-..sat.f32 H98......
-.sat.f16 9pR.8CU...fnK.UX1.
-..f16x2 bXX....YIS.e9L.
-..f32 9pR.V7X...TGr.vYn.
-neg.bf16 SqO.5sU...kIH.0DV.u1c
-+LLVM hQF.-.- ..neg.bf16
-+Clang UL8.-.-.fY9.- __nvvm_neg_bf16
-.bf16x2 WPB....9CF.G6H.
-+LLVM D3D.-.- ...bf16x2
-+Clang my5.-.-.fY9.- __nvvm_neg_bf16x2
-.f16 SqO.cLq...nEk.UX1.
-.f16x2 WPB....Z7z.e9L.
-.f32 SqO.V7X...ThK.vYn.
-.f64 ....PSI.pw3.
-.ftz.f16 gX4.cLq...nEk.UX1.
-..f16x2 sgL....Z7z.e9L.
-..f32 gX4.V7X...ThK.vYn.
-rcp.approx. 9QT......
-..ftz.f32 vtd......
-+LLVM FgA.-.- ..rcp.approx.ftz.f
-+Clang gGT.-.-.fY9.- __nvvm_rcp_approx_ftz_f
-...f64 fDH....PSI.pw3.
-+LLVM 3q3.-.- .....d
-+Clang 0GL.-.-.fY9.- __nvvm_rcp_approx_ftz_d
-.rm.f32 afH....ThK.vYn.
-+LLVM FgA.-.- ...rm.f
-+Clang gGT.-.-.fY9.- __nvvm_rcp_rm_f
-..f64 ....PSI.pw3.
-+LLVM 3q3.-.- ....d
-+Clang 0GL.-.-.fY9.- __nvvm_rcp_rm_d
-..ftz.f32 A6r....ThK.vYn.
-+LLVM FgA.-.- ....ftz.f
-+Clang gGT.-.-.fY9.- __nvvm_rcp_rm_ftz_f
-.rn.f32 HGj......
-+LLVM FgA.-.- ...rn.f
-+Clang gGT.-.-.fY9.- __nvvm_rcp_rn_f
-..f64 ....PSI.pw3.
-+LLVM 3q3.-.- ....d
-+Clang 0GL.-.-.fY9.- __nvvm_rcp_rn_d
-..ftz.f32 rTw....ThK.vYn.
-+LLVM FgA.-.- ....ftz.f
-+Clang gGT.-.-.fY9.- __nvvm_rcp_rn_ftz_f
-.rp.f32 n8c......
-+LLVM FgA.-.- ...rp.f
-+Clang gGT.-.-.fY9.- __nvvm_rcp_rp_f
-..f64 ....PSI.pw3.
-+LLVM 3q3.-.- ....d
-+Clang 0GL.-.-.fY9.- __nvvm_rcp_rp_d
-..ftz.f32 TbP....ThK.vYn.
-+LLVM FgA.-.- ....ftz.f
-+Clang gGT.-.-.fY9.- __nvvm_rcp_rp_ftz_f
-.rz.f32 9Tw......
-+LLVM FgA.-.- ...rz.f
-+Clang gGT.-.-.fY9.- __nvvm_rcp_rz_f
-..f64 ....PSI.pw3.
-+LLVM 3q3.-.- ....d
-+Clang 0GL.-.-.fY9.- __nvvm_rcp_rz_d
-..ftz.f32 dtR....ThK.vYn.
-+LLVM FgA.-.- ....ftz.f
-+Clang gGT.-.-.fY9.- __nvvm_rcp_rz_ftz_f
-rsqrt.approx.f32 ram......
-+LLVM FgA.-.- ..rsqrt.approx.f
-+Clang gGT.-.-.fY9.- __nvvm_rsqrt_approx_f
-..f64 ....PSI.pw3.
-+LLVM 3q3.-.- ....d
-+Clang 0GL.-.-.fY9.- __nvvm_rsqrt_approx_d
-..ftz.f32 hIJ....ThK.vYn.
-+LLVM FgA.-.- ....ftz.f
-+Clang gGT.-.-.fY9.- __nvvm_rsqrt_approx_ftz_f
-...f64 Rs4.JqJ...PSI.pw3.
-+LLVM 3q3.-.- .....d
-sin..f32 Scb.V7X...ThK.vYn.
-+LLVM FgA.-.- ..sin..f
-+Clang gGT.-.-.fY9.- __nvvm_sin_approx_f
-..ftz.f32 kTP......
-+LLVM FgA.-.- ....ftz.f
-+Clang gGT.-.-.fY9.- __nvvm_sin_approx_ftz_f
-sqrt..f32 6CC......
-+LLVM FgA.-.- ..sqrt..f
-+Clang gGT.-.-.fY9.- __nvvm_sqrt_approx_f
-..ftz.f32 s6K......
-+LLVM FgA.-.- ....ftz.f
-+Clang gGT.-.-.fY9.- __nvvm_sqrt_approx_ftz_f
-.rm.f32 jGn......
-+LLVM FgA.-.- ...rm.f
-+Clang gGT.-.-.fY9.- __nvvm_sqrt_rm_f
-..f64 ....PSI.pw3.
-+LLVM 3q3.-.- ....d
-+Clang 0GL.-.-.fY9.- __nvvm_sqrt_rm_d
-..ftz.f32 DLB....ThK.vYn.
-+LLVM FgA.-.- ....ftz.f
-+Clang gGT.-.-.fY9.- __nvvm_sqrt_rm_ftz_f
-.rn.f32 iyX......
-+LLVM FgA.-.- ...rn.f
-+LLVM FgA.-.- ...f
-+Clang gGT.-.-.fY9.- __nvvm_sqrt_rn_f
-..f64 ....PSI.pw3.
-+LLVM 3q3.-.- ...rn.d
-+Clang 0GL.-.-.fY9.- __nvvm_sqrt_rn_d
-..ftz.f32 Oku....ThK.vYn.
-+LLVM FgA.-.- ....ftz.f
-+Clang gGT.-.-.fY9.- __nvvm_sqrt_rn_ftz_f
-.rp.f32 Ikr......
-+LLVM FgA.-.- ...rp.f
-+Clang gGT.-.-.fY9.- __nvvm_sqrt_rp_f
-..f64 ....PSI.pw3.
-+LLVM 3q3.-.- ....d
-+Clang 0GL.-.-.fY9.- __nvvm_sqrt_rp_d
-..ftz.f32 QuT....ThK.vYn.
-+LLVM FgA.-.- ....ftz.f
-+Clang gGT.-.-.fY9.- __nvvm_sqrt_rp_ftz_f
-.rz.f32 itr......
-+LLVM FgA.-.- ...rz.f
-+Clang gGT.-.-.fY9.- __nvvm_sqrt_rz_f
-..f64 ....PSI.pw3.
-+LLVM 3q3.-.- ....d
-+Clang 0GL.-.-.fY9.- __nvvm_sqrt_rz_d
-..ftz.f32 6aK....ThK.vYn.
-+LLVM FgA.-.- ....ftz.f
-+Clang gGT.-.-.fY9.- __nvvm_sqrt_rz_ftz_f
-sub.bf16 Ziv.SyH...XYa.0DV.pI8
-.bf16x2 By9....zoX.G6H.
-.f16 Ziv.8CU...fnK.UX1.
-.f16x2 By9....YIS.e9L.
-.f32 Ziv.V7X...TGr.vYn.
-.f32x2 oCg.v2H...hiV.CLT.gpf
-.f64 Ziv.V7X...3J3.pw3.pI8
-.ftz.f16 1E0.8CU...fnK.UX1.
-..f16x2 zGL....YIS.e9L.
-..f32 1E0.V7X...TGr.vYn.
-..f32x2 Aqf.v2H...hiV.CLT.gpf
-..sat.f16 3JH.8CU...fnK.UX1.pI8
-...f16x2 5eI....YIS.e9L.
-...f32 3JH.V7X...TGr.vYn.
-.rm.f32 eHE......
-..f32x2 9Z8.v2H...hiV.CLT.gpf
-..f64 eHE.V7X...3J3.pw3.pI8
-..ftz.f32 0dg....TGr.vYn.
-...f32x2 pZp.v2H...hiV.CLT.gpf
-...sat.f32 g04.V7X...TGr.vYn.pI8
-..sat.f32 os6......
-.rn.bf16 HyX.SyH...XYa.0DV.
-..bf16x2 zWP....zoX.G6H.
-..f16 HyX.8CU...fnK.UX1.
-..f16x2 zWP....YIS.e9L.
-..f32 HyX.V7X...TGr.vYn.
-..f32x2 mR8.v2H...hiV.CLT.gpf
-..f64 HyX.V7X...3J3.pw3.pI8
-..ftz.f16 P1R.8CU...fnK.UX1.
-...f16x2 7Mc....YIS.e9L.
-...f32 P1R.V7X...TGr.vYn.
-...f32x2 kKA.v2H...hiV.CLT.gpf
-...sat.f16 36E.8CU...fnK.UX1.pI8
-....f16x2 VUx....YIS.e9L.
-....f32 36E.V7X...TGr.vYn.
-..sat.f16 1KC.8CU...fnK.UX1.
-...f16x2 LSU....YIS.e9L.
-...f32 1KC.V7X...TGr.vYn.
-.rp.f32 7vh......
-..f32x2 o90.v2H...hiV.CLT.gpf
-..f64 7vh.V7X...3J3.pw3.pI8
-..ftz.f32 zrJ....TGr.vYn.
-...f32x2 MTQ.v2H...hiV.CLT.gpf
-...sat.f32 Jaq.V7X...TGr.vYn.pI8
-..sat.f32 DIV......
-.rz.f32 Nst......
-..f32x2 k96.v2H...hiV.CLT.gpf
-..f64 Nst.V7X...3J3.pw3.pI8
-..ftz.f32 B7S....TGr.vYn.
-...f32x2 o5O.v2H...hiV.CLT.gpf
-...sat.f32 j4N.V7X...TGr.vYn.pI8
-..sat.f32 zXk......
-.sat.f16 99Z.8CU...fnK.UX1.
-..f16x2 bTA....YIS.e9L.
-..f32 99Z.V7X...TGr.vYn.
-tanh.approx.bf16 7OI.SyH...kIH.0DV.u1c
-..bf16x2 NeK....9CF.G6H.
-..f16 7OI.jcT...nEk.UX1.
-..f16x2 NeK....Z7z.e9L.
-..f32 7OI....ThK.vYn.
-`,
+SM53_PTX65: [
+["abs.f16", "f16, f16",
+ {llvm: "llvm.nvvm.fabs", signature: ".f16(half %a) -> half"},
+ {clang: "__nvvm_fabs_f16", signature: "__fp16 __nvvm_fabs_f16(__fp16)"}],
+],
+SM80_PTX70: [
+["abs.bf16", "bf16, bf16",
+ {llvm: "llvm.nvvm.fabs", signature: ".bf16(bfloat %a) -> bfloat"},
+ {clang: "__nvvm_abs_bf16", signature: "__bf16 __nvvm_abs_bf16(__bf16)"}],
+],
+},
+"Returns the absolute value of `a`. A NaN gives an unspecified NaN. It works on both halves.": {
+SM53_PTX65: [
+["abs.f16x2", "f16x2, f16x2",
+ {llvm: "llvm.nvvm.fabs", signature: ".v2f16(<2 x half> %a) -> <2 x half>"},
+ {clang: "__nvvm_fabs_f16x2", signature: "_Vector<2, __fp16> __nvvm_fabs_f16x2(_Vector<2, __fp16>)"}],
+],
+SM80_PTX70: [
+["abs.bf16x2", "bf16x2, bf16x2",
+ {llvm: "llvm.nvvm.fabs", signature: ".v2bf16(<2 x bfloat> %a) -> <2 x bfloat>"},
+ {clang: "__nvvm_abs_bf16x2", signature: "_Vector<2, __bf16> __nvvm_abs_bf16x2(_Vector<2, __bf16>)"}],
+],
+},
+"Returns the absolute value of `a`. A NaN gives an unspecified NaN. Subnormal numbers count as zero.": {
+ANY: [
+["abs.ftz.f32", "f32, f32",
+ {llvm: "llvm.nvvm.fabs.ftz", signature: ".f32(float %a) -> float"},
+ {clang: "__nvvm_fabs_ftz_f", signature: "float __nvvm_fabs_ftz_f(float)"}],
+],
+SM53_PTX65: [
+["abs.ftz.f16", "f16, f16",
+ {llvm: "llvm.nvvm.fabs.ftz", signature: ".f16(half %a) -> half"},
+ {clang: "__nvvm_fabs_ftz_f16", signature: "__fp16 __nvvm_fabs_ftz_f16(__fp16)"}],
+],
+},
+"Returns the absolute value of `a`. A NaN gives an unspecified NaN. Subnormal numbers count as zero. It works on both halves.": {
+SM53_PTX65: [
+["abs.ftz.f16x2", "f16x2, f16x2",
+ {llvm: "llvm.nvvm.fabs.ftz", signature: ".v2f16(<2 x half> %a) -> <2 x half>"},
+ {clang: "__nvvm_fabs_ftz_f16x2", signature: "_Vector<2, __fp16> __nvvm_fabs_ftz_f16x2(_Vector<2, __fp16>)"}],
+],
+},
+"Returns the absolute value of `a`. A NaN stays as it is.": {
+ANY: [
+["abs.f64", "f64, f64",
+ {llvm: "llvm.fabs", signature: ".f64(double %a) -> double"},
+ {clang: "__nvvm_fabs_d", signature: "double __nvvm_fabs_d(double)"}],
+],
+},
+}},
+{statement: "<opcode> result, a, b;", inputs: ["a", "b"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Returns `a` + `b`, rounded down.": {
+ANY: [
+["add.rm.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.add.rm.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_add_rm_f", signature: "float __nvvm_add_rm_f(float, float)"}],
+["add.rm.f64", "f64, f64, f64",
+ {llvm: "llvm.nvvm.add.rm.d", signature: "(double %a, double %b) -> double"},
+ {clang: "__nvvm_add_rm_d", signature: "double __nvvm_add_rm_d(double, double)"}],
+],
+},
+"Returns `a` + `b`, rounded down. Subnormal numbers count as zero.": {
+ANY: [
+["add.rm.ftz.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.add.rm.ftz.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_add_rm_ftz_f", signature: "float __nvvm_add_rm_ftz_f(float, float)"}],
+],
+},
+"Returns `a` + `b`, rounded down. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0.": {
+ANY: [
+["add.rm.ftz.sat.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.add.rm.ftz.sat.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_add_rm_ftz_sat_f", signature: "float __nvvm_add_rm_ftz_sat_f(float, float)"}],
+],
+},
+"Returns `a` + `b`, rounded down. The result is clamped to [0, 1], and NaN becomes 0.": {
+ANY: [
+["add.rm.sat.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.add.rm.sat.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_add_rm_sat_f", signature: "float __nvvm_add_rm_sat_f(float, float)"}],
+],
+},
+"Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`.": {
+ANY: [
+["add.f32", "f32, f32, f32"],
+["add.f64", "f64, f64, f64"],
+],
+SM53_PTX42: [
+["add.f16", "f16, f16, f16"],
+],
+SM90_PTX78: [
+["add.bf16", "bf16, bf16, bf16"],
+],
+},
+"Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. It works on both halves.": {
+SM53_PTX42: [
+["add.f16x2", "f16x2, f16x2, f16x2"],
+],
+SM90_PTX78: [
+["add.bf16x2", "bf16x2, bf16x2, bf16x2"],
+],
+},
+"Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero.": {
+ANY: [
+["add.ftz.f32", "f32, f32, f32"],
+],
+SM53_PTX42: [
+["add.ftz.f16", "f16, f16, f16"],
+],
+},
+"Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero. It works on both halves.": {
+SM53_PTX42: [
+["add.ftz.f16x2", "f16x2, f16x2, f16x2"],
+],
+},
+"Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0.": {
+ANY: [
+["add.ftz.sat.f32", "f32, f32, f32"],
+],
+SM53_PTX42: [
+["add.ftz.sat.f16", "f16, f16, f16"],
+],
+},
+"Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0. It works on both halves.": {
+SM53_PTX42: [
+["add.ftz.sat.f16x2", "f16x2, f16x2, f16x2"],
+],
+},
+"Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. The result is clamped to [0, 1], and NaN becomes 0.": {
+ANY: [
+["add.sat.f32", "f32, f32, f32"],
+],
+SM53_PTX42: [
+["add.sat.f16", "f16, f16, f16"],
+],
+},
+"Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. The result is clamped to [0, 1], and NaN becomes 0. It works on both halves.": {
+SM53_PTX42: [
+["add.sat.f16x2", "f16x2, f16x2, f16x2"],
+],
+},
+"Returns `a` + `b`, rounded to nearest even.": {
+ANY: [
+["add.rn.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.add.rn.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_add_rn_f", signature: "float __nvvm_add_rn_f(float, float)"}],
+["add.rn.f64", "f64, f64, f64",
+ {llvm: "llvm.nvvm.add.rn.d", signature: "(double %a, double %b) -> double"},
+ {clang: "__nvvm_add_rn_d", signature: "double __nvvm_add_rn_d(double, double)"}],
+],
+SM53_PTX42: [
+["add.rn.f16", "f16, f16, f16"],
+],
+SM90_PTX78: [
+["add.rn.bf16", "bf16, bf16, bf16"],
+],
+},
+"Returns `a` + `b`, rounded to nearest even. It works on both halves.": {
+SM53_PTX42: [
+["add.rn.f16x2", "f16x2, f16x2, f16x2"],
+],
+SM90_PTX78: [
+["add.rn.bf16x2", "bf16x2, bf16x2, bf16x2"],
+],
+},
+"Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero.": {
+ANY: [
+["add.rn.ftz.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.add.rn.ftz.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_add_rn_ftz_f", signature: "float __nvvm_add_rn_ftz_f(float, float)"}],
+],
+SM53_PTX42: [
+["add.rn.ftz.f16", "f16, f16, f16"],
+],
+},
+"Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero. It works on both halves.": {
+SM53_PTX42: [
+["add.rn.ftz.f16x2", "f16x2, f16x2, f16x2"],
+],
+},
+"Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0.": {
+ANY: [
+["add.rn.ftz.sat.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.add.rn.ftz.sat.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_add_rn_ftz_sat_f", signature: "float __nvvm_add_rn_ftz_sat_f(float, float)"}],
+],
+SM53_PTX42: [
+["add.rn.ftz.sat.f16", "f16, f16, f16"],
+],
+},
+"Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0. It works on both halves.": {
+SM53_PTX42: [
+["add.rn.ftz.sat.f16x2", "f16x2, f16x2, f16x2"],
+],
+},
+"Returns `a` + `b`, rounded to nearest even. The result is clamped to [0, 1], and NaN becomes 0.": {
+ANY: [
+["add.rn.sat.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.add.rn.sat.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_add_rn_sat_f", signature: "float __nvvm_add_rn_sat_f(float, float)"}],
+],
+SM53_PTX42: [
+["add.rn.sat.f16", "f16, f16, f16"],
+],
+},
+"Returns `a` + `b`, rounded to nearest even. The result is clamped to [0, 1], and NaN becomes 0. It works on both halves.": {
+SM53_PTX42: [
+["add.rn.sat.f16x2", "f16x2, f16x2, f16x2"],
+],
+},
+"Returns `a` + `b`, rounded toward zero.": {
+ANY: [
+["add.rz.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.add.rz.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_add_rz_f", signature: "float __nvvm_add_rz_f(float, float)"}],
+["add.rz.f64", "f64, f64, f64",
+ {llvm: "llvm.nvvm.add.rz.d", signature: "(double %a, double %b) -> double"},
+ {clang: "__nvvm_add_rz_d", signature: "double __nvvm_add_rz_d(double, double)"}],
+],
+},
+"Returns `a` + `b`, rounded toward zero. Subnormal numbers count as zero.": {
+ANY: [
+["add.rz.ftz.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.add.rz.ftz.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_add_rz_ftz_f", signature: "float __nvvm_add_rz_ftz_f(float, float)"}],
+],
+},
+"Returns `a` + `b`, rounded toward zero. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0.": {
+ANY: [
+["add.rz.ftz.sat.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.add.rz.ftz.sat.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_add_rz_ftz_sat_f", signature: "float __nvvm_add_rz_ftz_sat_f(float, float)"}],
+],
+},
+"Returns `a` + `b`, rounded toward zero. The result is clamped to [0, 1], and NaN becomes 0.": {
+ANY: [
+["add.rz.sat.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.add.rz.sat.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_add_rz_sat_f", signature: "float __nvvm_add_rz_sat_f(float, float)"}],
+],
+},
+"Returns `a` + `b`, rounded up.": {
+ANY: [
+["add.rp.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.add.rp.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_add_rp_f", signature: "float __nvvm_add_rp_f(float, float)"}],
+["add.rp.f64", "f64, f64, f64",
+ {llvm: "llvm.nvvm.add.rp.d", signature: "(double %a, double %b) -> double"},
+ {clang: "__nvvm_add_rp_d", signature: "double __nvvm_add_rp_d(double, double)"}],
+],
+},
+"Returns `a` + `b`, rounded up. Subnormal numbers count as zero.": {
+ANY: [
+["add.rp.ftz.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.add.rp.ftz.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_add_rp_ftz_f", signature: "float __nvvm_add_rp_ftz_f(float, float)"}],
+],
+},
+"Returns `a` + `b`, rounded up. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0.": {
+ANY: [
+["add.rp.ftz.sat.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.add.rp.ftz.sat.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_add_rp_ftz_sat_f", signature: "float __nvvm_add_rp_ftz_sat_f(float, float)"}],
+],
+},
+"Returns `a` + `b`, rounded up. The result is clamped to [0, 1], and NaN becomes 0.": {
+ANY: [
+["add.rp.sat.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.add.rp.sat.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_add_rp_sat_f", signature: "float __nvvm_add_rp_sat_f(float, float)"}],
+],
+},
+}},
+{statement: ".reg .b64 a2, b2, result2; mov.b64 a2, a; mov.b64 b2, b; <opcode> result2, a2, b2; mov.b64 result, result2;", inputs: ["a: [f32; 2]", "b: [f32; 2]"], outputs: ["result: [f32; 2]"], effects: [], isSafe: true, docs: {
+"Returns `a` + `b` for both elements, rounded down.": {
+SM100_PTX86: [
+["add.rm.f32x2", ""],
+],
+},
+"Returns `a` + `b` for both elements, rounded down. Subnormal numbers count as zero.": {
+SM100_PTX86: [
+["add.rm.ftz.f32x2", ""],
+],
+},
+"Returns `a` + `b` for both elements, rounded to nearest even, unless ptxas fuses it into an `fma`.": {
+SM100_PTX86: [
+["add.f32x2", ""],
+],
+},
+"Returns `a` + `b` for both elements, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero.": {
+SM100_PTX86: [
+["add.ftz.f32x2", ""],
+],
+},
+"Returns `a` + `b` for both elements, rounded to nearest even.": {
+SM100_PTX86: [
+["add.rn.f32x2", ""],
+],
+},
+"Returns `a` + `b` for both elements, rounded to nearest even. Subnormal numbers count as zero.": {
+SM100_PTX86: [
+["add.rn.ftz.f32x2", ""],
+],
+},
+"Returns `a` + `b` for both elements, rounded toward zero.": {
+SM100_PTX86: [
+["add.rz.f32x2", ""],
+],
+},
+"Returns `a` + `b` for both elements, rounded toward zero. Subnormal numbers count as zero.": {
+SM100_PTX86: [
+["add.rz.ftz.f32x2", ""],
+],
+},
+"Returns `a` + `b` for both elements, rounded up.": {
+SM100_PTX86: [
+["add.rp.f32x2", ""],
+],
+},
+"Returns `a` + `b` for both elements, rounded up. Subnormal numbers count as zero.": {
+SM100_PTX86: [
+["add.rp.ftz.f32x2", ""],
+],
+},
+}},
+{statement: "<opcode> result, sign, value;", inputs: ["sign", "value"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Returns `value` with the sign of `sign`. C's `copysign` takes them the other way round.": {
+ANY: [
+["copysign.f32", "f32, f32, f32"],
+["copysign.f64", "f64, f64, f64"],
+],
+},
+}},
+{statement: "<opcode> result, a;", inputs: ["a: f32"], outputs: ["result: f32"], effects: [], isSafe: true, docs: {
+"Approximates the cosine of `a`.": {
+ANY: [
+["cos.approx.f32", "",
+ {llvm: "llvm.nvvm.cos.approx.f", signature: "(float %a) -> float"},
+ {clang: "__nvvm_cos_approx_f", signature: "float __nvvm_cos_approx_f(float)"}],
+],
+},
+"Approximates the cosine of `a`. Subnormal numbers count as zero.": {
+ANY: [
+["cos.approx.ftz.f32", "",
+ {llvm: "llvm.nvvm.cos.approx.ftz.f", signature: "(float %a) -> float"},
+ {clang: "__nvvm_cos_approx_ftz_f", signature: "float __nvvm_cos_approx_ftz_f(float)"}],
+],
+},
+}},
+{statement: "<opcode> result, a, b;", inputs: ["a", "b"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Approximates `a` / `b` to 2 units in the last place, for a magnitude of `b` from 2^−126 to 2^126. A larger finite one gives zero, or NaN if `a` is infinite.": {
+ANY: [
+["div.approx.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.div.approx.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_div_approx_f", signature: "float __nvvm_div_approx_f(float, float)"}],
+],
+},
+"Approximates `a` / `b` to 2 units in the last place, for a magnitude of `b` from 2^−126 to 2^126. A larger finite one gives zero, or NaN if `a` is infinite. Subnormal numbers count as zero.": {
+ANY: [
+["div.approx.ftz.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.div.approx.ftz.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_div_approx_ftz_f", signature: "float __nvvm_div_approx_ftz_f(float, float)"}],
+],
+},
+"Approximates `a` / `b` to 2 units in the last place, over the full range.": {
+ANY: [
+["div.full.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.div.full", signature: "(float %a, float %b) -> float"}],
+],
+},
+"Approximates `a` / `b` to 2 units in the last place, over the full range. Subnormal numbers count as zero.": {
+ANY: [
+["div.full.ftz.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.div.full.ftz", signature: "(float %a, float %b) -> float"}],
+],
+},
+"Returns `a` / `b`, rounded down.": {
+ANY: [
+["div.rm.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.div.rm.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_div_rm_f", signature: "float __nvvm_div_rm_f(float, float)"}],
+["div.rm.f64", "f64, f64, f64",
+ {llvm: "llvm.nvvm.div.rm.d", signature: "(double %a, double %b) -> double"},
+ {clang: "__nvvm_div_rm_d", signature: "double __nvvm_div_rm_d(double, double)"}],
+],
+},
+"Returns `a` / `b`, rounded down. Subnormal numbers count as zero.": {
+ANY: [
+["div.rm.ftz.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.div.rm.ftz.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_div_rm_ftz_f", signature: "float __nvvm_div_rm_ftz_f(float, float)"}],
+],
+},
+"Returns `a` / `b`, rounded to nearest even.": {
+ANY: [
+["div.rn.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.div.rn.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_div_rn_f", signature: "float __nvvm_div_rn_f(float, float)"}],
+["div.rn.f64", "f64, f64, f64",
+ {llvm: "llvm.nvvm.div.rn.d", signature: "(double %a, double %b) -> double"},
+ {clang: "__nvvm_div_rn_d", signature: "double __nvvm_div_rn_d(double, double)"}],
+],
+},
+"Returns `a` / `b`, rounded to nearest even. Subnormal numbers count as zero.": {
+ANY: [
+["div.rn.ftz.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.div.rn.ftz.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_div_rn_ftz_f", signature: "float __nvvm_div_rn_ftz_f(float, float)"}],
+],
+},
+"Returns `a` / `b`, rounded toward zero.": {
+ANY: [
+["div.rz.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.div.rz.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_div_rz_f", signature: "float __nvvm_div_rz_f(float, float)"}],
+["div.rz.f64", "f64, f64, f64",
+ {llvm: "llvm.nvvm.div.rz.d", signature: "(double %a, double %b) -> double"},
+ {clang: "__nvvm_div_rz_d", signature: "double __nvvm_div_rz_d(double, double)"}],
+],
+},
+"Returns `a` / `b`, rounded toward zero. Subnormal numbers count as zero.": {
+ANY: [
+["div.rz.ftz.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.div.rz.ftz.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_div_rz_ftz_f", signature: "float __nvvm_div_rz_ftz_f(float, float)"}],
+],
+},
+"Returns `a` / `b`, rounded up.": {
+ANY: [
+["div.rp.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.div.rp.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_div_rp_f", signature: "float __nvvm_div_rp_f(float, float)"}],
+["div.rp.f64", "f64, f64, f64",
+ {llvm: "llvm.nvvm.div.rp.d", signature: "(double %a, double %b) -> double"},
+ {clang: "__nvvm_div_rp_d", signature: "double __nvvm_div_rp_d(double, double)"}],
+],
+},
+"Returns `a` / `b`, rounded up. Subnormal numbers count as zero.": {
+ANY: [
+["div.rp.ftz.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.div.rp.ftz.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_div_rp_ftz_f", signature: "float __nvvm_div_rp_ftz_f(float, float)"}],
+],
+},
+}},
+{statement: "<opcode> result, a;", inputs: ["a"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Approximates 2 to the power of `a`.": {
+ANY: [
+["ex2.approx.f32", "f32, f32",
+ {llvm: "llvm.nvvm.ex2.approx", signature: ".f32(float %a) -> float"},
+ {clang: "__nvvm_ex2_approx_f", signature: "float __nvvm_ex2_approx_f(float)"}],
+],
+SM75_PTX70: [
+["ex2.approx.f16", "f16, f16",
+ {llvm: "llvm.nvvm.ex2.approx", signature: ".f16(half %a) -> half"},
+ {clang: "__nvvm_ex2_approx_f16", signature: "__fp16 __nvvm_ex2_approx_f16(__fp16)"}],
+],
+},
+"Approximates 2 to the power of `a`. It works on both halves.": {
+SM75_PTX70: [
+["ex2.approx.f16x2", "f16x2, f16x2",
+ {llvm: "llvm.nvvm.ex2.approx", signature: ".v2f16(<2 x half> %a) -> <2 x half>"},
+ {clang: "__nvvm_ex2_approx_f16x2", signature: "_Vector<2, __fp16> __nvvm_ex2_approx_f16x2(_Vector<2, __fp16>)"}],
+],
+},
+"Approximates 2 to the power of `a`. Subnormal numbers count as zero.": {
+ANY: [
+["ex2.approx.ftz.f32", "f32, f32",
+ {llvm: "llvm.nvvm.ex2.approx.ftz", signature: ".f32(float %a) -> float"},
+ {clang: "__nvvm_ex2_approx_ftz_f", signature: "float __nvvm_ex2_approx_ftz_f(float)"}],
+],
+SM90_PTX78: [
+["ex2.approx.ftz.bf16", "bf16, bf16",
+ {llvm: "llvm.nvvm.ex2.approx.ftz", signature: ".bf16(bfloat %a) -> bfloat"}],
+],
+},
+"Approximates 2 to the power of `a`. Subnormal numbers count as zero. It works on both halves.": {
+SM90_PTX78: [
+["ex2.approx.ftz.bf16x2", "bf16x2, bf16x2",
+ {llvm: "llvm.nvvm.ex2.approx.ftz", signature: ".v2bf16(<2 x bfloat> %a) -> <2 x bfloat>"}],
+],
+},
+}},
+{statement: "<opcode> result, a, b, c;", inputs: ["a", "b", "c"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Returns the fused multiply-add `a` × `b` + `c`, rounded once, down.": {
+ANY: [
+["fma.rm.f32", "f32, f32, f32, f32",
+ {llvm: "llvm.nvvm.fma.rm.f", signature: "(float %a, float %b, float %c) -> float"},
+ {clang: "__nvvm_fma_rm_f", signature: "float __nvvm_fma_rm_f(float, float, float)"}],
+["fma.rm.f64", "f64, f64, f64, f64",
+ {llvm: "llvm.nvvm.fma.rm.d", signature: "(double %a, double %b, double %c) -> double"},
+ {clang: "__nvvm_fma_rm_d", signature: "double __nvvm_fma_rm_d(double, double, double)"}],
+],
+},
+"Returns the fused multiply-add `a` × `b` + `c`, rounded once, down. Subnormal numbers count as zero.": {
+ANY: [
+["fma.rm.ftz.f32", "f32, f32, f32, f32",
+ {llvm: "llvm.nvvm.fma.rm.ftz.f", signature: "(float %a, float %b, float %c) -> float"},
+ {clang: "__nvvm_fma_rm_ftz_f", signature: "float __nvvm_fma_rm_ftz_f(float, float, float)"}],
+],
+},
+"Returns the fused multiply-add `a` × `b` + `c`, rounded once, down. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0.": {
+ANY: [
+["fma.rm.ftz.sat.f32", "f32, f32, f32, f32",
+ {llvm: "llvm.nvvm.fma.rm.ftz.sat.f", signature: "(float %a, float %b, float %c) -> float"},
+ {clang: "__nvvm_fma_rm_ftz_sat_f", signature: "float __nvvm_fma_rm_ftz_sat_f(float, float, float)"}],
+],
+},
+"Returns the fused multiply-add `a` × `b` + `c`, rounded once, down. The result is clamped to [0, 1], and NaN becomes 0.": {
+ANY: [
+["fma.rm.sat.f32", "f32, f32, f32, f32",
+ {llvm: "llvm.nvvm.fma.rm.sat.f", signature: "(float %a, float %b, float %c) -> float"},
+ {clang: "__nvvm_fma_rm_sat_f", signature: "float __nvvm_fma_rm_sat_f(float, float, float)"}],
+],
+},
+"Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even.": {
+ANY: [
+["fma.rn.f32", "f32, f32, f32, f32",
+ {llvm: "llvm.nvvm.fma.rn.f", signature: "(float %a, float %b, float %c) -> float"},
+ {clang: "__nvvm_fma_rn_f", signature: "float __nvvm_fma_rn_f(float, float, float)"}],
+["fma.rn.f64", "f64, f64, f64, f64",
+ {llvm: "llvm.nvvm.fma.rn.d", signature: "(double %a, double %b, double %c) -> double"},
+ {clang: "__nvvm_fma_rn_d", signature: "double __nvvm_fma_rn_d(double, double, double)"}],
+],
+SM53_PTX42: [
+["fma.rn.f16", "f16, f16, f16, f16",
+ {llvm: "llvm.nvvm.fma.rn.f16", signature: "(half %a, half %b, half %c) -> half"},
+ {clang: "__nvvm_fma_rn_f16", signature: "__fp16 __nvvm_fma_rn_f16(__fp16, __fp16, __fp16)"}],
+],
+SM80_PTX70: [
+["fma.rn.bf16", "bf16, bf16, bf16, bf16",
+ {llvm: "llvm.nvvm.fma.rn.bf16", signature: "(bfloat %a, bfloat %b, bfloat %c) -> bfloat"},
+ {clang: "__nvvm_fma_rn_bf16", signature: "__bf16 __nvvm_fma_rn_bf16(__bf16, __bf16, __bf16)"}],
+],
+},
+"Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero.": {
+SM80_PTX70: [
+["fma.rn.relu.bf16", "bf16, bf16, bf16, bf16",
+ {llvm: "llvm.nvvm.fma.rn.relu.bf16", signature: "(bfloat %a, bfloat %b, bfloat %c) -> bfloat"},
+ {clang: "__nvvm_fma_rn_relu_bf16", signature: "__bf16 __nvvm_fma_rn_relu_bf16(__bf16, __bf16, __bf16)"}],
+["fma.rn.relu.f16", "f16, f16, f16, f16",
+ {llvm: "llvm.nvvm.fma.rn.relu.f16", signature: "(half %a, half %b, half %c) -> half"},
+ {clang: "__nvvm_fma_rn_relu_f16", signature: "__fp16 __nvvm_fma_rn_relu_f16(__fp16, __fp16, __fp16)"}],
+],
+},
+"Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero. It works on both halves.": {
+SM80_PTX70: [
+["fma.rn.relu.bf16x2", "bf16x2, bf16x2, bf16x2, bf16x2",
+ {llvm: "llvm.nvvm.fma.rn.relu.bf16x2", signature: "(<2 x bfloat> %a, <2 x bfloat> %b, <2 x bfloat> %c) -> <2 x bfloat>"},
+ {clang: "__nvvm_fma_rn_relu_bf16x2", signature: "_Vector<2, __bf16> __nvvm_fma_rn_relu_bf16x2(_Vector<2, __bf16>, _Vector<2, __bf16>, _Vector<2, __bf16>)"}],
+["fma.rn.relu.f16x2", "f16x2, f16x2, f16x2, f16x2",
+ {llvm: "llvm.nvvm.fma.rn.relu.f16x2", signature: "(<2 x half> %a, <2 x half> %b, <2 x half> %c) -> <2 x half>"},
+ {clang: "__nvvm_fma_rn_relu_f16x2", signature: "_Vector<2, __fp16> __nvvm_fma_rn_relu_f16x2(_Vector<2, __fp16>, _Vector<2, __fp16>, _Vector<2, __fp16>)"}],
+],
+},
+"Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy gives out of bounds.": {
+SM90_PTX81: [
+["fma.rn.oob.bf16", "bf16, bf16, bf16, bf16"],
+["fma.rn.oob.f16", "f16, f16, f16, f16"],
+],
+},
+"Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy gives out of bounds. A negative result becomes zero.": {
+SM90_PTX81: [
+["fma.rn.oob.relu.bf16", "bf16, bf16, bf16, bf16"],
+["fma.rn.oob.relu.f16", "f16, f16, f16, f16"],
+],
+},
+"Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy gives out of bounds. A negative result becomes zero. It works on both halves.": {
+SM90_PTX81: [
+["fma.rn.oob.relu.bf16x2", "bf16x2, bf16x2, bf16x2, bf16x2"],
+["fma.rn.oob.relu.f16x2", "f16x2, f16x2, f16x2, f16x2"],
+],
+},
+"Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy gives out of bounds. It works on both halves.": {
+SM90_PTX81: [
+["fma.rn.oob.bf16x2", "bf16x2, bf16x2, bf16x2, bf16x2"],
+["fma.rn.oob.f16x2", "f16x2, f16x2, f16x2, f16x2"],
+],
+},
+"Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. It works on both halves.": {
+SM53_PTX42: [
+["fma.rn.f16x2", "f16x2, f16x2, f16x2, f16x2",
+ {llvm: "llvm.nvvm.fma.rn.f16x2", signature: "(<2 x half> %a, <2 x half> %b, <2 x half> %c) -> <2 x half>"},
+ {clang: "__nvvm_fma_rn_f16x2", signature: "_Vector<2, __fp16> __nvvm_fma_rn_f16x2(_Vector<2, __fp16>, _Vector<2, __fp16>, _Vector<2, __fp16>)"}],
+],
+SM80_PTX70: [
+["fma.rn.bf16x2", "bf16x2, bf16x2, bf16x2, bf16x2",
+ {llvm: "llvm.nvvm.fma.rn.bf16x2", signature: "(<2 x bfloat> %a, <2 x bfloat> %b, <2 x bfloat> %c) -> <2 x bfloat>"},
+ {clang: "__nvvm_fma_rn_bf16x2", signature: "_Vector<2, __bf16> __nvvm_fma_rn_bf16x2(_Vector<2, __bf16>, _Vector<2, __bf16>, _Vector<2, __bf16>)"}],
+],
+},
+"Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero.": {
+ANY: [
+["fma.rn.ftz.f32", "f32, f32, f32, f32",
+ {llvm: "llvm.nvvm.fma.rn.ftz.f", signature: "(float %a, float %b, float %c) -> float"},
+ {clang: "__nvvm_fma_rn_ftz_f", signature: "float __nvvm_fma_rn_ftz_f(float, float, float)"}],
+],
+SM53_PTX42: [
+["fma.rn.ftz.f16", "f16, f16, f16, f16",
+ {llvm: "llvm.nvvm.fma.rn.ftz.f16", signature: "(half %a, half %b, half %c) -> half"},
+ {clang: "__nvvm_fma_rn_ftz_f16", signature: "__fp16 __nvvm_fma_rn_ftz_f16(__fp16, __fp16, __fp16)"}],
+],
+},
+"Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. A negative result becomes zero.": {
+SM80_PTX70: [
+["fma.rn.ftz.relu.f16", "f16, f16, f16, f16",
+ {llvm: "llvm.nvvm.fma.rn.ftz.relu.f16", signature: "(half %a, half %b, half %c) -> half"},
+ {clang: "__nvvm_fma_rn_ftz_relu_f16", signature: "__fp16 __nvvm_fma_rn_ftz_relu_f16(__fp16, __fp16, __fp16)"}],
+],
+},
+"Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. A negative result becomes zero. It works on both halves.": {
+SM80_PTX70: [
+["fma.rn.ftz.relu.f16x2", "f16x2, f16x2, f16x2, f16x2",
+ {llvm: "llvm.nvvm.fma.rn.ftz.relu.f16x2", signature: "(<2 x half> %a, <2 x half> %b, <2 x half> %c) -> <2 x half>"},
+ {clang: "__nvvm_fma_rn_ftz_relu_f16x2", signature: "_Vector<2, __fp16> __nvvm_fma_rn_ftz_relu_f16x2(_Vector<2, __fp16>, _Vector<2, __fp16>, _Vector<2, __fp16>)"}],
+],
+},
+"Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. It works on both halves.": {
+SM53_PTX42: [
+["fma.rn.ftz.f16x2", "f16x2, f16x2, f16x2, f16x2",
+ {llvm: "llvm.nvvm.fma.rn.ftz.f16x2", signature: "(<2 x half> %a, <2 x half> %b, <2 x half> %c) -> <2 x half>"},
+ {clang: "__nvvm_fma_rn_ftz_f16x2", signature: "_Vector<2, __fp16> __nvvm_fma_rn_ftz_f16x2(_Vector<2, __fp16>, _Vector<2, __fp16>, _Vector<2, __fp16>)"}],
+],
+},
+"Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0.": {
+ANY: [
+["fma.rn.ftz.sat.f32", "f32, f32, f32, f32",
+ {llvm: "llvm.nvvm.fma.rn.ftz.sat.f", signature: "(float %a, float %b, float %c) -> float"},
+ {clang: "__nvvm_fma_rn_ftz_sat_f", signature: "float __nvvm_fma_rn_ftz_sat_f(float, float, float)"}],
+],
+SM53_PTX42: [
+["fma.rn.ftz.sat.f16", "f16, f16, f16, f16",
+ {llvm: "llvm.nvvm.fma.rn.ftz.sat.f16", signature: "(half %a, half %b, half %c) -> half"},
+ {clang: "__nvvm_fma_rn_ftz_sat_f16", signature: "__fp16 __nvvm_fma_rn_ftz_sat_f16(__fp16, __fp16, __fp16)"}],
+],
+},
+"Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0. It works on both halves.": {
+SM53_PTX42: [
+["fma.rn.ftz.sat.f16x2", "f16x2, f16x2, f16x2, f16x2",
+ {llvm: "llvm.nvvm.fma.rn.ftz.sat.f16x2", signature: "(<2 x half> %a, <2 x half> %b, <2 x half> %c) -> <2 x half>"},
+ {clang: "__nvvm_fma_rn_ftz_sat_f16x2", signature: "_Vector<2, __fp16> __nvvm_fma_rn_ftz_sat_f16x2(_Vector<2, __fp16>, _Vector<2, __fp16>, _Vector<2, __fp16>)"}],
+],
+},
+"Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to [0, 1], and NaN becomes 0.": {
+ANY: [
+["fma.rn.sat.f32", "f32, f32, f32, f32",
+ {llvm: "llvm.nvvm.fma.rn.sat.f", signature: "(float %a, float %b, float %c) -> float"},
+ {clang: "__nvvm_fma_rn_sat_f", signature: "float __nvvm_fma_rn_sat_f(float, float, float)"}],
+],
+SM53_PTX42: [
+["fma.rn.sat.f16", "f16, f16, f16, f16",
+ {llvm: "llvm.nvvm.fma.rn.sat.f16", signature: "(half %a, half %b, half %c) -> half"},
+ {clang: "__nvvm_fma_rn_sat_f16", signature: "__fp16 __nvvm_fma_rn_sat_f16(__fp16, __fp16, __fp16)"}],
+],
+},
+"Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to [0, 1], and NaN becomes 0. It works on both halves.": {
+SM53_PTX42: [
+["fma.rn.sat.f16x2", "f16x2, f16x2, f16x2, f16x2",
+ {llvm: "llvm.nvvm.fma.rn.sat.f16x2", signature: "(<2 x half> %a, <2 x half> %b, <2 x half> %c) -> <2 x half>"},
+ {clang: "__nvvm_fma_rn_sat_f16x2", signature: "_Vector<2, __fp16> __nvvm_fma_rn_sat_f16x2(_Vector<2, __fp16>, _Vector<2, __fp16>, _Vector<2, __fp16>)"}],
+],
+},
+"Returns the fused multiply-add `a` × `b` + `c`, rounded once, toward zero.": {
+ANY: [
+["fma.rz.f32", "f32, f32, f32, f32",
+ {llvm: "llvm.nvvm.fma.rz.f", signature: "(float %a, float %b, float %c) -> float"},
+ {clang: "__nvvm_fma_rz_f", signature: "float __nvvm_fma_rz_f(float, float, float)"}],
+["fma.rz.f64", "f64, f64, f64, f64",
+ {llvm: "llvm.nvvm.fma.rz.d", signature: "(double %a, double %b, double %c) -> double"},
+ {clang: "__nvvm_fma_rz_d", signature: "double __nvvm_fma_rz_d(double, double, double)"}],
+],
+},
+"Returns the fused multiply-add `a` × `b` + `c`, rounded once, toward zero. Subnormal numbers count as zero.": {
+ANY: [
+["fma.rz.ftz.f32", "f32, f32, f32, f32",
+ {llvm: "llvm.nvvm.fma.rz.ftz.f", signature: "(float %a, float %b, float %c) -> float"},
+ {clang: "__nvvm_fma_rz_ftz_f", signature: "float __nvvm_fma_rz_ftz_f(float, float, float)"}],
+],
+},
+"Returns the fused multiply-add `a` × `b` + `c`, rounded once, toward zero. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0.": {
+ANY: [
+["fma.rz.ftz.sat.f32", "f32, f32, f32, f32",
+ {llvm: "llvm.nvvm.fma.rz.ftz.sat.f", signature: "(float %a, float %b, float %c) -> float"},
+ {clang: "__nvvm_fma_rz_ftz_sat_f", signature: "float __nvvm_fma_rz_ftz_sat_f(float, float, float)"}],
+],
+},
+"Returns the fused multiply-add `a` × `b` + `c`, rounded once, toward zero. The result is clamped to [0, 1], and NaN becomes 0.": {
+ANY: [
+["fma.rz.sat.f32", "f32, f32, f32, f32",
+ {llvm: "llvm.nvvm.fma.rz.sat.f", signature: "(float %a, float %b, float %c) -> float"},
+ {clang: "__nvvm_fma_rz_sat_f", signature: "float __nvvm_fma_rz_sat_f(float, float, float)"}],
+],
+},
+"Returns the fused multiply-add `a` × `b` + `c`, rounded once, up.": {
+ANY: [
+["fma.rp.f32", "f32, f32, f32, f32",
+ {llvm: "llvm.nvvm.fma.rp.f", signature: "(float %a, float %b, float %c) -> float"},
+ {clang: "__nvvm_fma_rp_f", signature: "float __nvvm_fma_rp_f(float, float, float)"}],
+["fma.rp.f64", "f64, f64, f64, f64",
+ {llvm: "llvm.nvvm.fma.rp.d", signature: "(double %a, double %b, double %c) -> double"},
+ {clang: "__nvvm_fma_rp_d", signature: "double __nvvm_fma_rp_d(double, double, double)"}],
+],
+},
+"Returns the fused multiply-add `a` × `b` + `c`, rounded once, up. Subnormal numbers count as zero.": {
+ANY: [
+["fma.rp.ftz.f32", "f32, f32, f32, f32",
+ {llvm: "llvm.nvvm.fma.rp.ftz.f", signature: "(float %a, float %b, float %c) -> float"},
+ {clang: "__nvvm_fma_rp_ftz_f", signature: "float __nvvm_fma_rp_ftz_f(float, float, float)"}],
+],
+},
+"Returns the fused multiply-add `a` × `b` + `c`, rounded once, up. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0.": {
+ANY: [
+["fma.rp.ftz.sat.f32", "f32, f32, f32, f32",
+ {llvm: "llvm.nvvm.fma.rp.ftz.sat.f", signature: "(float %a, float %b, float %c) -> float"},
+ {clang: "__nvvm_fma_rp_ftz_sat_f", signature: "float __nvvm_fma_rp_ftz_sat_f(float, float, float)"}],
+],
+},
+"Returns the fused multiply-add `a` × `b` + `c`, rounded once, up. The result is clamped to [0, 1], and NaN becomes 0.": {
+ANY: [
+["fma.rp.sat.f32", "f32, f32, f32, f32",
+ {llvm: "llvm.nvvm.fma.rp.sat.f", signature: "(float %a, float %b, float %c) -> float"},
+ {clang: "__nvvm_fma_rp_sat_f", signature: "float __nvvm_fma_rp_sat_f(float, float, float)"}],
+],
+},
+}},
+{statement: ".reg .b64 a2, b2, c2, result2; mov.b64 a2, a; mov.b64 b2, b; mov.b64 c2, c; <opcode> result2, a2, b2, c2; mov.b64 result, result2;", inputs: ["a: [f32; 2]", "b: [f32; 2]", "c: [f32; 2]"], outputs: ["result: [f32; 2]"], effects: [], isSafe: true, docs: {
+"Returns `a` × `b` + `c` for both elements, rounded once, down.": {
+SM100_PTX86: [
+["fma.rm.f32x2", ""],
+],
+},
+"Returns `a` × `b` + `c` for both elements, rounded once, down. Subnormal numbers count as zero.": {
+SM100_PTX86: [
+["fma.rm.ftz.f32x2", ""],
+],
+},
+"Returns `a` × `b` + `c` for both elements, rounded once, to nearest even.": {
+SM100_PTX86: [
+["fma.rn.f32x2", ""],
+],
+},
+"Returns `a` × `b` + `c` for both elements, rounded once, to nearest even. Subnormal numbers count as zero.": {
+SM100_PTX86: [
+["fma.rn.ftz.f32x2", ""],
+],
+},
+"Returns `a` × `b` + `c` for both elements, rounded once, toward zero.": {
+SM100_PTX86: [
+["fma.rz.f32x2", ""],
+],
+},
+"Returns `a` × `b` + `c` for both elements, rounded once, toward zero. Subnormal numbers count as zero.": {
+SM100_PTX86: [
+["fma.rz.ftz.f32x2", ""],
+],
+},
+"Returns `a` × `b` + `c` for both elements, rounded once, up.": {
+SM100_PTX86: [
+["fma.rp.f32x2", ""],
+],
+},
+"Returns `a` × `b` + `c` for both elements, rounded once, up. Subnormal numbers count as zero.": {
+SM100_PTX86: [
+["fma.rp.ftz.f32x2", ""],
+],
+},
+}},
+{statement: "<opcode> result, a;", inputs: ["a: f32"], outputs: ["result: f32"], effects: [], isSafe: true, docs: {
+"Approximates the binary logarithm of `a`.": {
+ANY: [
+["lg2.approx.f32", "",
+ {llvm: "llvm.nvvm.lg2.approx.f", signature: "(float %a) -> float"},
+ {clang: "__nvvm_lg2_approx_f", signature: "float __nvvm_lg2_approx_f(float)"}],
+],
+},
+"Approximates the binary logarithm of `a`. Subnormal numbers count as zero.": {
+ANY: [
+["lg2.approx.ftz.f32", "",
+ {llvm: "llvm.nvvm.lg2.approx.ftz.f", signature: "(float %a) -> float"},
+ {clang: "__nvvm_lg2_approx_ftz_f", signature: "float __nvvm_lg2_approx_ftz_f(float)"}],
+],
+},
+}},
+{statement: "<opcode> result, a, b, c;", inputs: ["a", "b", "c"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Returns `a` × `b` + `c`, rounded once, to nearest even, as `fma` does.": {
+ANY: [
+["mad.rn.f32", "f32, f32, f32, f32"],
+["mad.rn.f64", "f64, f64, f64, f64"],
+],
+},
+}},
+{statement: "<opcode> result, a, b;", inputs: ["a", "b"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Returns the maximum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number.": {
+ANY: [
+["max.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.fmax.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_fmax_f", signature: "float __nvvm_fmax_f(float, float)"}],
+["max.f64", "f64, f64, f64",
+ {llvm: "llvm.nvvm.fmax.d", signature: "(double %a, double %b) -> double"},
+ {clang: "__nvvm_fmax_d", signature: "double __nvvm_fmax_d(double, double)"}],
+],
+SM80_PTX70: [
+["max.bf16", "bf16, bf16, bf16",
+ {llvm: "llvm.nvvm.fmax.bf16", signature: "(bfloat %a, bfloat %b) -> bfloat"},
+ {clang: "__nvvm_fmax_bf16", signature: "__bf16 __nvvm_fmax_bf16(__bf16, __bf16)"}],
+["max.f16", "f16, f16, f16",
+ {llvm: "llvm.nvvm.fmax.f16", signature: "(half %a, half %b) -> half"},
+ {clang: "__nvvm_fmax_f16", signature: "__fp16 __nvvm_fmax_f16(__fp16, __fp16)"}],
+],
+},
+"Returns the maximum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. It works on both halves.": {
+SM80_PTX70: [
+["max.bf16x2", "bf16x2, bf16x2, bf16x2",
+ {llvm: "llvm.nvvm.fmax.bf16x2", signature: "(<2 x bfloat> %a, <2 x bfloat> %b) -> <2 x bfloat>"},
+ {clang: "__nvvm_fmax_bf16x2", signature: "_Vector<2, __bf16> __nvvm_fmax_bf16x2(_Vector<2, __bf16>, _Vector<2, __bf16>)"}],
+["max.f16x2", "f16x2, f16x2, f16x2",
+ {llvm: "llvm.nvvm.fmax.f16x2", signature: "(<2 x half> %a, <2 x half> %b) -> <2 x half>"},
+ {clang: "__nvvm_fmax_f16x2", signature: "_Vector<2, __fp16> __nvvm_fmax_f16x2(_Vector<2, __fp16>, _Vector<2, __fp16>)"}],
+],
+},
+"Returns the maximum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero.": {
+ANY: [
+["max.ftz.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.fmax.ftz.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_fmax_ftz_f", signature: "float __nvvm_fmax_ftz_f(float, float)"}],
+],
+SM80_PTX70: [
+["max.ftz.f16", "f16, f16, f16",
+ {llvm: "llvm.nvvm.fmax.ftz.f16", signature: "(half %a, half %b) -> half"},
+ {clang: "__nvvm_fmax_ftz_f16", signature: "__fp16 __nvvm_fmax_ftz_f16(__fp16, __fp16)"}],
+],
+},
+"Returns the maximum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero. It works on both halves.": {
+SM80_PTX70: [
+["max.ftz.f16x2", "f16x2, f16x2, f16x2",
+ {llvm: "llvm.nvvm.fmax.ftz.f16x2", signature: "(<2 x half> %a, <2 x half> %b) -> <2 x half>"},
+ {clang: "__nvvm_fmax_ftz_f16x2", signature: "_Vector<2, __fp16> __nvvm_fmax_ftz_f16x2(_Vector<2, __fp16>, _Vector<2, __fp16>)"}],
+],
+},
+"Returns the maximum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN.": {
+SM80_PTX70: [
+["max.NaN.bf16", "bf16, bf16, bf16",
+ {llvm: "llvm.nvvm.fmax.nan.bf16", signature: "(bfloat %a, bfloat %b) -> bfloat"},
+ {clang: "__nvvm_fmax_nan_bf16", signature: "__bf16 __nvvm_fmax_nan_bf16(__bf16, __bf16)"}],
+["max.NaN.f16", "f16, f16, f16",
+ {llvm: "llvm.nvvm.fmax.nan.f16", signature: "(half %a, half %b) -> half"},
+ {clang: "__nvvm_fmax_nan_f16", signature: "__fp16 __nvvm_fmax_nan_f16(__fp16, __fp16)"}],
+["max.NaN.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.fmax.nan.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_fmax_nan_f", signature: "float __nvvm_fmax_nan_f(float, float)"}],
+],
+},
+"Returns the maximum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. It works on both halves.": {
+SM80_PTX70: [
+["max.NaN.bf16x2", "bf16x2, bf16x2, bf16x2",
+ {llvm: "llvm.nvvm.fmax.nan.bf16x2", signature: "(<2 x bfloat> %a, <2 x bfloat> %b) -> <2 x bfloat>"},
+ {clang: "__nvvm_fmax_nan_bf16x2", signature: "_Vector<2, __bf16> __nvvm_fmax_nan_bf16x2(_Vector<2, __bf16>, _Vector<2, __bf16>)"}],
+["max.NaN.f16x2", "f16x2, f16x2, f16x2",
+ {llvm: "llvm.nvvm.fmax.nan.f16x2", signature: "(<2 x half> %a, <2 x half> %b) -> <2 x half>"},
+ {clang: "__nvvm_fmax_nan_f16x2", signature: "_Vector<2, __fp16> __nvvm_fmax_nan_f16x2(_Vector<2, __fp16>, _Vector<2, __fp16>)"}],
+],
+},
+"Returns the maximum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero.": {
+SM80_PTX70: [
+["max.ftz.NaN.f16", "f16, f16, f16",
+ {llvm: "llvm.nvvm.fmax.ftz.nan.f16", signature: "(half %a, half %b) -> half"},
+ {clang: "__nvvm_fmax_ftz_nan_f16", signature: "__fp16 __nvvm_fmax_ftz_nan_f16(__fp16, __fp16)"}],
+["max.ftz.NaN.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.fmax.ftz.nan.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_fmax_ftz_nan_f", signature: "float __nvvm_fmax_ftz_nan_f(float, float)"}],
+],
+},
+"Returns the maximum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero. It works on both halves.": {
+SM80_PTX70: [
+["max.ftz.NaN.f16x2", "f16x2, f16x2, f16x2",
+ {llvm: "llvm.nvvm.fmax.ftz.nan.f16x2", signature: "(<2 x half> %a, <2 x half> %b) -> <2 x half>"},
+ {clang: "__nvvm_fmax_ftz_nan_f16x2", signature: "_Vector<2, __fp16> __nvvm_fmax_ftz_nan_f16x2(_Vector<2, __fp16>, _Vector<2, __fp16>)"}],
+],
+},
+"Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A NaN counts only if there is no number.": {
+SM86_PTX72: [
+["max.xorsign.abs.bf16", "bf16, bf16, bf16",
+ {llvm: "llvm.nvvm.fmax.xorsign.abs.bf16", signature: "(bfloat %a, bfloat %b) -> bfloat"},
+ {clang: "__nvvm_fmax_xorsign_abs_bf16", signature: "__bf16 __nvvm_fmax_xorsign_abs_bf16(__bf16, __bf16)"}],
+["max.xorsign.abs.f16", "f16, f16, f16",
+ {llvm: "llvm.nvvm.fmax.xorsign.abs.f16", signature: "(half %a, half %b) -> half"},
+ {clang: "__nvvm_fmax_xorsign_abs_f16", signature: "__fp16 __nvvm_fmax_xorsign_abs_f16(__fp16, __fp16)"}],
+["max.xorsign.abs.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.fmax.xorsign.abs.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_fmax_xorsign_abs_f", signature: "float __nvvm_fmax_xorsign_abs_f(float, float)"}],
+],
+},
+"Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A NaN counts only if there is no number. It works on both halves.": {
+SM86_PTX72: [
+["max.xorsign.abs.bf16x2", "bf16x2, bf16x2, bf16x2",
+ {llvm: "llvm.nvvm.fmax.xorsign.abs.bf16x2", signature: "(<2 x bfloat> %a, <2 x bfloat> %b) -> <2 x bfloat>"},
+ {clang: "__nvvm_fmax_xorsign_abs_bf16x2", signature: "_Vector<2, __bf16> __nvvm_fmax_xorsign_abs_bf16x2(_Vector<2, __bf16>, _Vector<2, __bf16>)"}],
+["max.xorsign.abs.f16x2", "f16x2, f16x2, f16x2",
+ {llvm: "llvm.nvvm.fmax.xorsign.abs.f16x2", signature: "(<2 x half> %a, <2 x half> %b) -> <2 x half>"},
+ {clang: "__nvvm_fmax_xorsign_abs_f16x2", signature: "_Vector<2, __fp16> __nvvm_fmax_xorsign_abs_f16x2(_Vector<2, __fp16>, _Vector<2, __fp16>)"}],
+],
+},
+"Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero.": {
+SM86_PTX72: [
+["max.ftz.xorsign.abs.f16", "f16, f16, f16",
+ {llvm: "llvm.nvvm.fmax.ftz.xorsign.abs.f16", signature: "(half %a, half %b) -> half"},
+ {clang: "__nvvm_fmax_ftz_xorsign_abs_f16", signature: "__fp16 __nvvm_fmax_ftz_xorsign_abs_f16(__fp16, __fp16)"}],
+["max.ftz.xorsign.abs.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.fmax.ftz.xorsign.abs.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_fmax_ftz_xorsign_abs_f", signature: "float __nvvm_fmax_ftz_xorsign_abs_f(float, float)"}],
+],
+},
+"Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero. It works on both halves.": {
+SM86_PTX72: [
+["max.ftz.xorsign.abs.f16x2", "f16x2, f16x2, f16x2",
+ {llvm: "llvm.nvvm.fmax.ftz.xorsign.abs.f16x2", signature: "(<2 x half> %a, <2 x half> %b) -> <2 x half>"},
+ {clang: "__nvvm_fmax_ftz_xorsign_abs_f16x2", signature: "_Vector<2, __fp16> __nvvm_fmax_ftz_xorsign_abs_f16x2(_Vector<2, __fp16>, _Vector<2, __fp16>)"}],
+],
+},
+"Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any NaN makes the result NaN.": {
+SM86_PTX72: [
+["max.NaN.xorsign.abs.bf16", "bf16, bf16, bf16",
+ {llvm: "llvm.nvvm.fmax.nan.xorsign.abs.bf16", signature: "(bfloat %a, bfloat %b) -> bfloat"},
+ {clang: "__nvvm_fmax_nan_xorsign_abs_bf16", signature: "__bf16 __nvvm_fmax_nan_xorsign_abs_bf16(__bf16, __bf16)"}],
+["max.NaN.xorsign.abs.f16", "f16, f16, f16",
+ {llvm: "llvm.nvvm.fmax.nan.xorsign.abs.f16", signature: "(half %a, half %b) -> half"},
+ {clang: "__nvvm_fmax_nan_xorsign_abs_f16", signature: "__fp16 __nvvm_fmax_nan_xorsign_abs_f16(__fp16, __fp16)"}],
+["max.NaN.xorsign.abs.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.fmax.nan.xorsign.abs.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_fmax_nan_xorsign_abs_f", signature: "float __nvvm_fmax_nan_xorsign_abs_f(float, float)"}],
+],
+},
+"Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any NaN makes the result NaN. It works on both halves.": {
+SM86_PTX72: [
+["max.NaN.xorsign.abs.bf16x2", "bf16x2, bf16x2, bf16x2",
+ {llvm: "llvm.nvvm.fmax.nan.xorsign.abs.bf16x2", signature: "(<2 x bfloat> %a, <2 x bfloat> %b) -> <2 x bfloat>"},
+ {clang: "__nvvm_fmax_nan_xorsign_abs_bf16x2", signature: "_Vector<2, __bf16> __nvvm_fmax_nan_xorsign_abs_bf16x2(_Vector<2, __bf16>, _Vector<2, __bf16>)"}],
+["max.NaN.xorsign.abs.f16x2", "f16x2, f16x2, f16x2",
+ {llvm: "llvm.nvvm.fmax.nan.xorsign.abs.f16x2", signature: "(<2 x half> %a, <2 x half> %b) -> <2 x half>"},
+ {clang: "__nvvm_fmax_nan_xorsign_abs_f16x2", signature: "_Vector<2, __fp16> __nvvm_fmax_nan_xorsign_abs_f16x2(_Vector<2, __fp16>, _Vector<2, __fp16>)"}],
+],
+},
+"Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero.": {
+SM86_PTX72: [
+["max.ftz.NaN.xorsign.abs.f16", "f16, f16, f16",
+ {llvm: "llvm.nvvm.fmax.ftz.nan.xorsign.abs.f16", signature: "(half %a, half %b) -> half"},
+ {clang: "__nvvm_fmax_ftz_nan_xorsign_abs_f16", signature: "__fp16 __nvvm_fmax_ftz_nan_xorsign_abs_f16(__fp16, __fp16)"}],
+["max.ftz.NaN.xorsign.abs.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.fmax.ftz.nan.xorsign.abs.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_fmax_ftz_nan_xorsign_abs_f", signature: "float __nvvm_fmax_ftz_nan_xorsign_abs_f(float, float)"}],
+],
+},
+"Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero. It works on both halves.": {
+SM86_PTX72: [
+["max.ftz.NaN.xorsign.abs.f16x2", "f16x2, f16x2, f16x2",
+ {llvm: "llvm.nvvm.fmax.ftz.nan.xorsign.abs.f16x2", signature: "(<2 x half> %a, <2 x half> %b) -> <2 x half>"},
+ {clang: "__nvvm_fmax_ftz_nan_xorsign_abs_f16x2", signature: "_Vector<2, __fp16> __nvvm_fmax_ftz_nan_xorsign_abs_f16x2(_Vector<2, __fp16>, _Vector<2, __fp16>)"}],
+],
+},
+}},
+{statement: "<opcode> result, a, b, c;", inputs: ["a: f32", "b: f32", "c: f32"], outputs: ["result: f32"], effects: [], isSafe: true, suffix: "_of3", docs: {
+"Returns the maximum of `a`, `b` and `c`. −0 is less than +0. A NaN counts only if there is no number.": {
+SM100_PTX88: [
+["max.f32", ""],
+],
+},
+"Returns the maximum of `a`, `b` and `c`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero.": {
+SM100_PTX88: [
+["max.ftz.f32", ""],
+],
+},
+"Returns the maximum of `a`, `b` and `c`. −0 is less than +0. Any NaN makes the result NaN.": {
+SM100_PTX88: [
+["max.NaN.f32", ""],
+],
+},
+"Returns the maximum of `a`, `b` and `c`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero.": {
+SM100_PTX88: [
+["max.ftz.NaN.f32", ""],
+],
+},
+"Returns the maximum of the magnitudes of `a`, `b` and `c`. −0 is less than +0. A NaN counts only if there is no number.": {
+SM100_PTX88: [
+["max.abs.f32", ""],
+],
+},
+"Returns the maximum of the magnitudes of `a`, `b` and `c`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero.": {
+SM100_PTX88: [
+["max.ftz.abs.f32", ""],
+],
+},
+"Returns the maximum of the magnitudes of `a`, `b` and `c`. −0 is less than +0. Any NaN makes the result NaN.": {
+SM100_PTX88: [
+["max.NaN.abs.f32", ""],
+],
+},
+"Returns the maximum of the magnitudes of `a`, `b` and `c`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero.": {
+SM100_PTX88: [
+["max.ftz.NaN.abs.f32", ""],
+],
+},
+}},
+{statement: "<opcode> result, a, b;", inputs: ["a", "b"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Returns the minimum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number.": {
+ANY: [
+["min.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.fmin.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_fmin_f", signature: "float __nvvm_fmin_f(float, float)"}],
+["min.f64", "f64, f64, f64",
+ {llvm: "llvm.nvvm.fmin.d", signature: "(double %a, double %b) -> double"},
+ {clang: "__nvvm_fmin_d", signature: "double __nvvm_fmin_d(double, double)"}],
+],
+SM80_PTX70: [
+["min.bf16", "bf16, bf16, bf16",
+ {llvm: "llvm.nvvm.fmin.bf16", signature: "(bfloat %a, bfloat %b) -> bfloat"},
+ {clang: "__nvvm_fmin_bf16", signature: "__bf16 __nvvm_fmin_bf16(__bf16, __bf16)"}],
+["min.f16", "f16, f16, f16",
+ {llvm: "llvm.nvvm.fmin.f16", signature: "(half %a, half %b) -> half"},
+ {clang: "__nvvm_fmin_f16", signature: "__fp16 __nvvm_fmin_f16(__fp16, __fp16)"}],
+],
+},
+"Returns the minimum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. It works on both halves.": {
+SM80_PTX70: [
+["min.bf16x2", "bf16x2, bf16x2, bf16x2",
+ {llvm: "llvm.nvvm.fmin.bf16x2", signature: "(<2 x bfloat> %a, <2 x bfloat> %b) -> <2 x bfloat>"},
+ {clang: "__nvvm_fmin_bf16x2", signature: "_Vector<2, __bf16> __nvvm_fmin_bf16x2(_Vector<2, __bf16>, _Vector<2, __bf16>)"}],
+["min.f16x2", "f16x2, f16x2, f16x2",
+ {llvm: "llvm.nvvm.fmin.f16x2", signature: "(<2 x half> %a, <2 x half> %b) -> <2 x half>"},
+ {clang: "__nvvm_fmin_f16x2", signature: "_Vector<2, __fp16> __nvvm_fmin_f16x2(_Vector<2, __fp16>, _Vector<2, __fp16>)"}],
+],
+},
+"Returns the minimum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero.": {
+ANY: [
+["min.ftz.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.fmin.ftz.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_fmin_ftz_f", signature: "float __nvvm_fmin_ftz_f(float, float)"}],
+],
+SM80_PTX70: [
+["min.ftz.f16", "f16, f16, f16",
+ {llvm: "llvm.nvvm.fmin.ftz.f16", signature: "(half %a, half %b) -> half"},
+ {clang: "__nvvm_fmin_ftz_f16", signature: "__fp16 __nvvm_fmin_ftz_f16(__fp16, __fp16)"}],
+],
+},
+"Returns the minimum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero. It works on both halves.": {
+SM80_PTX70: [
+["min.ftz.f16x2", "f16x2, f16x2, f16x2",
+ {llvm: "llvm.nvvm.fmin.ftz.f16x2", signature: "(<2 x half> %a, <2 x half> %b) -> <2 x half>"},
+ {clang: "__nvvm_fmin_ftz_f16x2", signature: "_Vector<2, __fp16> __nvvm_fmin_ftz_f16x2(_Vector<2, __fp16>, _Vector<2, __fp16>)"}],
+],
+},
+"Returns the minimum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN.": {
+SM80_PTX70: [
+["min.NaN.bf16", "bf16, bf16, bf16",
+ {llvm: "llvm.nvvm.fmin.nan.bf16", signature: "(bfloat %a, bfloat %b) -> bfloat"},
+ {clang: "__nvvm_fmin_nan_bf16", signature: "__bf16 __nvvm_fmin_nan_bf16(__bf16, __bf16)"}],
+["min.NaN.f16", "f16, f16, f16",
+ {llvm: "llvm.nvvm.fmin.nan.f16", signature: "(half %a, half %b) -> half"},
+ {clang: "__nvvm_fmin_nan_f16", signature: "__fp16 __nvvm_fmin_nan_f16(__fp16, __fp16)"}],
+["min.NaN.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.fmin.nan.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_fmin_nan_f", signature: "float __nvvm_fmin_nan_f(float, float)"}],
+],
+},
+"Returns the minimum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. It works on both halves.": {
+SM80_PTX70: [
+["min.NaN.bf16x2", "bf16x2, bf16x2, bf16x2",
+ {llvm: "llvm.nvvm.fmin.nan.bf16x2", signature: "(<2 x bfloat> %a, <2 x bfloat> %b) -> <2 x bfloat>"},
+ {clang: "__nvvm_fmin_nan_bf16x2", signature: "_Vector<2, __bf16> __nvvm_fmin_nan_bf16x2(_Vector<2, __bf16>, _Vector<2, __bf16>)"}],
+["min.NaN.f16x2", "f16x2, f16x2, f16x2",
+ {llvm: "llvm.nvvm.fmin.nan.f16x2", signature: "(<2 x half> %a, <2 x half> %b) -> <2 x half>"},
+ {clang: "__nvvm_fmin_nan_f16x2", signature: "_Vector<2, __fp16> __nvvm_fmin_nan_f16x2(_Vector<2, __fp16>, _Vector<2, __fp16>)"}],
+],
+},
+"Returns the minimum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero.": {
+SM80_PTX70: [
+["min.ftz.NaN.f16", "f16, f16, f16",
+ {llvm: "llvm.nvvm.fmin.ftz.nan.f16", signature: "(half %a, half %b) -> half"},
+ {clang: "__nvvm_fmin_ftz_nan_f16", signature: "__fp16 __nvvm_fmin_ftz_nan_f16(__fp16, __fp16)"}],
+["min.ftz.NaN.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.fmin.ftz.nan.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_fmin_ftz_nan_f", signature: "float __nvvm_fmin_ftz_nan_f(float, float)"}],
+],
+},
+"Returns the minimum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero. It works on both halves.": {
+SM80_PTX70: [
+["min.ftz.NaN.f16x2", "f16x2, f16x2, f16x2",
+ {llvm: "llvm.nvvm.fmin.ftz.nan.f16x2", signature: "(<2 x half> %a, <2 x half> %b) -> <2 x half>"},
+ {clang: "__nvvm_fmin_ftz_nan_f16x2", signature: "_Vector<2, __fp16> __nvvm_fmin_ftz_nan_f16x2(_Vector<2, __fp16>, _Vector<2, __fp16>)"}],
+],
+},
+"Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A NaN counts only if there is no number.": {
+SM86_PTX72: [
+["min.xorsign.abs.bf16", "bf16, bf16, bf16",
+ {llvm: "llvm.nvvm.fmin.xorsign.abs.bf16", signature: "(bfloat %a, bfloat %b) -> bfloat"},
+ {clang: "__nvvm_fmin_xorsign_abs_bf16", signature: "__bf16 __nvvm_fmin_xorsign_abs_bf16(__bf16, __bf16)"}],
+["min.xorsign.abs.f16", "f16, f16, f16",
+ {llvm: "llvm.nvvm.fmin.xorsign.abs.f16", signature: "(half %a, half %b) -> half"},
+ {clang: "__nvvm_fmin_xorsign_abs_f16", signature: "__fp16 __nvvm_fmin_xorsign_abs_f16(__fp16, __fp16)"}],
+["min.xorsign.abs.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.fmin.xorsign.abs.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_fmin_xorsign_abs_f", signature: "float __nvvm_fmin_xorsign_abs_f(float, float)"}],
+],
+},
+"Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A NaN counts only if there is no number. It works on both halves.": {
+SM86_PTX72: [
+["min.xorsign.abs.bf16x2", "bf16x2, bf16x2, bf16x2",
+ {llvm: "llvm.nvvm.fmin.xorsign.abs.bf16x2", signature: "(<2 x bfloat> %a, <2 x bfloat> %b) -> <2 x bfloat>"},
+ {clang: "__nvvm_fmin_xorsign_abs_bf16x2", signature: "_Vector<2, __bf16> __nvvm_fmin_xorsign_abs_bf16x2(_Vector<2, __bf16>, _Vector<2, __bf16>)"}],
+["min.xorsign.abs.f16x2", "f16x2, f16x2, f16x2",
+ {llvm: "llvm.nvvm.fmin.xorsign.abs.f16x2", signature: "(<2 x half> %a, <2 x half> %b) -> <2 x half>"},
+ {clang: "__nvvm_fmin_xorsign_abs_f16x2", signature: "_Vector<2, __fp16> __nvvm_fmin_xorsign_abs_f16x2(_Vector<2, __fp16>, _Vector<2, __fp16>)"}],
+],
+},
+"Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero.": {
+SM86_PTX72: [
+["min.ftz.xorsign.abs.f16", "f16, f16, f16",
+ {llvm: "llvm.nvvm.fmin.ftz.xorsign.abs.f16", signature: "(half %a, half %b) -> half"},
+ {clang: "__nvvm_fmin_ftz_xorsign_abs_f16", signature: "__fp16 __nvvm_fmin_ftz_xorsign_abs_f16(__fp16, __fp16)"}],
+["min.ftz.xorsign.abs.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.fmin.ftz.xorsign.abs.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_fmin_ftz_xorsign_abs_f", signature: "float __nvvm_fmin_ftz_xorsign_abs_f(float, float)"}],
+],
+},
+"Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero. It works on both halves.": {
+SM86_PTX72: [
+["min.ftz.xorsign.abs.f16x2", "f16x2, f16x2, f16x2",
+ {llvm: "llvm.nvvm.fmin.ftz.xorsign.abs.f16x2", signature: "(<2 x half> %a, <2 x half> %b) -> <2 x half>"},
+ {clang: "__nvvm_fmin_ftz_xorsign_abs_f16x2", signature: "_Vector<2, __fp16> __nvvm_fmin_ftz_xorsign_abs_f16x2(_Vector<2, __fp16>, _Vector<2, __fp16>)"}],
+],
+},
+"Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any NaN makes the result NaN.": {
+SM86_PTX72: [
+["min.NaN.xorsign.abs.bf16", "bf16, bf16, bf16",
+ {llvm: "llvm.nvvm.fmin.nan.xorsign.abs.bf16", signature: "(bfloat %a, bfloat %b) -> bfloat"},
+ {clang: "__nvvm_fmin_nan_xorsign_abs_bf16", signature: "__bf16 __nvvm_fmin_nan_xorsign_abs_bf16(__bf16, __bf16)"}],
+["min.NaN.xorsign.abs.f16", "f16, f16, f16",
+ {llvm: "llvm.nvvm.fmin.nan.xorsign.abs.f16", signature: "(half %a, half %b) -> half"},
+ {clang: "__nvvm_fmin_nan_xorsign_abs_f16", signature: "__fp16 __nvvm_fmin_nan_xorsign_abs_f16(__fp16, __fp16)"}],
+["min.NaN.xorsign.abs.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.fmin.nan.xorsign.abs.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_fmin_nan_xorsign_abs_f", signature: "float __nvvm_fmin_nan_xorsign_abs_f(float, float)"}],
+],
+},
+"Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any NaN makes the result NaN. It works on both halves.": {
+SM86_PTX72: [
+["min.NaN.xorsign.abs.bf16x2", "bf16x2, bf16x2, bf16x2",
+ {llvm: "llvm.nvvm.fmin.nan.xorsign.abs.bf16x2", signature: "(<2 x bfloat> %a, <2 x bfloat> %b) -> <2 x bfloat>"},
+ {clang: "__nvvm_fmin_nan_xorsign_abs_bf16x2", signature: "_Vector<2, __bf16> __nvvm_fmin_nan_xorsign_abs_bf16x2(_Vector<2, __bf16>, _Vector<2, __bf16>)"}],
+["min.NaN.xorsign.abs.f16x2", "f16x2, f16x2, f16x2",
+ {llvm: "llvm.nvvm.fmin.nan.xorsign.abs.f16x2", signature: "(<2 x half> %a, <2 x half> %b) -> <2 x half>"},
+ {clang: "__nvvm_fmin_nan_xorsign_abs_f16x2", signature: "_Vector<2, __fp16> __nvvm_fmin_nan_xorsign_abs_f16x2(_Vector<2, __fp16>, _Vector<2, __fp16>)"}],
+],
+},
+"Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero.": {
+SM86_PTX72: [
+["min.ftz.NaN.xorsign.abs.f16", "f16, f16, f16",
+ {llvm: "llvm.nvvm.fmin.ftz.nan.xorsign.abs.f16", signature: "(half %a, half %b) -> half"},
+ {clang: "__nvvm_fmin_ftz_nan_xorsign_abs_f16", signature: "__fp16 __nvvm_fmin_ftz_nan_xorsign_abs_f16(__fp16, __fp16)"}],
+["min.ftz.NaN.xorsign.abs.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.fmin.ftz.nan.xorsign.abs.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_fmin_ftz_nan_xorsign_abs_f", signature: "float __nvvm_fmin_ftz_nan_xorsign_abs_f(float, float)"}],
+],
+},
+"Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero. It works on both halves.": {
+SM86_PTX72: [
+["min.ftz.NaN.xorsign.abs.f16x2", "f16x2, f16x2, f16x2",
+ {llvm: "llvm.nvvm.fmin.ftz.nan.xorsign.abs.f16x2", signature: "(<2 x half> %a, <2 x half> %b) -> <2 x half>"},
+ {clang: "__nvvm_fmin_ftz_nan_xorsign_abs_f16x2", signature: "_Vector<2, __fp16> __nvvm_fmin_ftz_nan_xorsign_abs_f16x2(_Vector<2, __fp16>, _Vector<2, __fp16>)"}],
+],
+},
+}},
+{statement: "<opcode> result, a, b, c;", inputs: ["a: f32", "b: f32", "c: f32"], outputs: ["result: f32"], effects: [], isSafe: true, suffix: "_of3", docs: {
+"Returns the minimum of `a`, `b` and `c`. −0 is less than +0. A NaN counts only if there is no number.": {
+SM100_PTX88: [
+["min.f32", ""],
+],
+},
+"Returns the minimum of `a`, `b` and `c`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero.": {
+SM100_PTX88: [
+["min.ftz.f32", ""],
+],
+},
+"Returns the minimum of `a`, `b` and `c`. −0 is less than +0. Any NaN makes the result NaN.": {
+SM100_PTX88: [
+["min.NaN.f32", ""],
+],
+},
+"Returns the minimum of `a`, `b` and `c`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero.": {
+SM100_PTX88: [
+["min.ftz.NaN.f32", ""],
+],
+},
+"Returns the minimum of the magnitudes of `a`, `b` and `c`. −0 is less than +0. A NaN counts only if there is no number.": {
+SM100_PTX88: [
+["min.abs.f32", ""],
+],
+},
+"Returns the minimum of the magnitudes of `a`, `b` and `c`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero.": {
+SM100_PTX88: [
+["min.ftz.abs.f32", ""],
+],
+},
+"Returns the minimum of the magnitudes of `a`, `b` and `c`. −0 is less than +0. Any NaN makes the result NaN.": {
+SM100_PTX88: [
+["min.NaN.abs.f32", ""],
+],
+},
+"Returns the minimum of the magnitudes of `a`, `b` and `c`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero.": {
+SM100_PTX88: [
+["min.ftz.NaN.abs.f32", ""],
+],
+},
+}},
+{statement: "<opcode> result, a, b;", inputs: ["a", "b"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Returns `a` × `b`, rounded down.": {
+ANY: [
+["mul.rm.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.mul.rm.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_mul_rm_f", signature: "float __nvvm_mul_rm_f(float, float)"}],
+["mul.rm.f64", "f64, f64, f64",
+ {llvm: "llvm.nvvm.mul.rm.d", signature: "(double %a, double %b) -> double"},
+ {clang: "__nvvm_mul_rm_d", signature: "double __nvvm_mul_rm_d(double, double)"}],
+],
+},
+"Returns `a` × `b`, rounded down. Subnormal numbers count as zero.": {
+ANY: [
+["mul.rm.ftz.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.mul.rm.ftz.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_mul_rm_ftz_f", signature: "float __nvvm_mul_rm_ftz_f(float, float)"}],
+],
+},
+"Returns `a` × `b`, rounded down. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0.": {
+ANY: [
+["mul.rm.ftz.sat.f32", "f32, f32, f32"],
+],
+},
+"Returns `a` × `b`, rounded down. The result is clamped to [0, 1], and NaN becomes 0.": {
+ANY: [
+["mul.rm.sat.f32", "f32, f32, f32"],
+],
+},
+"Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`.": {
+ANY: [
+["mul.f32", "f32, f32, f32"],
+["mul.f64", "f64, f64, f64"],
+],
+SM53_PTX42: [
+["mul.f16", "f16, f16, f16"],
+],
+SM90_PTX78: [
+["mul.bf16", "bf16, bf16, bf16"],
+],
+},
+"Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. It works on both halves.": {
+SM53_PTX42: [
+["mul.f16x2", "f16x2, f16x2, f16x2"],
+],
+SM90_PTX78: [
+["mul.bf16x2", "bf16x2, bf16x2, bf16x2"],
+],
+},
+"Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero.": {
+ANY: [
+["mul.ftz.f32", "f32, f32, f32"],
+],
+SM53_PTX42: [
+["mul.ftz.f16", "f16, f16, f16"],
+],
+},
+"Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero. It works on both halves.": {
+SM53_PTX42: [
+["mul.ftz.f16x2", "f16x2, f16x2, f16x2"],
+],
+},
+"Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0.": {
+ANY: [
+["mul.ftz.sat.f32", "f32, f32, f32"],
+],
+SM53_PTX42: [
+["mul.ftz.sat.f16", "f16, f16, f16"],
+],
+},
+"Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0. It works on both halves.": {
+SM53_PTX42: [
+["mul.ftz.sat.f16x2", "f16x2, f16x2, f16x2"],
+],
+},
+"Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. The result is clamped to [0, 1], and NaN becomes 0.": {
+ANY: [
+["mul.sat.f32", "f32, f32, f32"],
+],
+SM53_PTX42: [
+["mul.sat.f16", "f16, f16, f16"],
+],
+},
+"Returns `a` × `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. The result is clamped to [0, 1], and NaN becomes 0. It works on both halves.": {
+SM53_PTX42: [
+["mul.sat.f16x2", "f16x2, f16x2, f16x2"],
+],
+},
+"Returns `a` × `b`, rounded to nearest even.": {
+ANY: [
+["mul.rn.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.mul.rn.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_mul_rn_f", signature: "float __nvvm_mul_rn_f(float, float)"}],
+["mul.rn.f64", "f64, f64, f64",
+ {llvm: "llvm.nvvm.mul.rn.d", signature: "(double %a, double %b) -> double"},
+ {clang: "__nvvm_mul_rn_d", signature: "double __nvvm_mul_rn_d(double, double)"}],
+],
+SM53_PTX42: [
+["mul.rn.f16", "f16, f16, f16"],
+],
+SM90_PTX78: [
+["mul.rn.bf16", "bf16, bf16, bf16"],
+],
+},
+"Returns `a` × `b`, rounded to nearest even. It works on both halves.": {
+SM53_PTX42: [
+["mul.rn.f16x2", "f16x2, f16x2, f16x2"],
+],
+SM90_PTX78: [
+["mul.rn.bf16x2", "bf16x2, bf16x2, bf16x2"],
+],
+},
+"Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero.": {
+ANY: [
+["mul.rn.ftz.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.mul.rn.ftz.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_mul_rn_ftz_f", signature: "float __nvvm_mul_rn_ftz_f(float, float)"}],
+],
+SM53_PTX42: [
+["mul.rn.ftz.f16", "f16, f16, f16"],
+],
+},
+"Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero. It works on both halves.": {
+SM53_PTX42: [
+["mul.rn.ftz.f16x2", "f16x2, f16x2, f16x2"],
+],
+},
+"Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0.": {
+ANY: [
+["mul.rn.ftz.sat.f32", "f32, f32, f32"],
+],
+SM53_PTX42: [
+["mul.rn.ftz.sat.f16", "f16, f16, f16"],
+],
+},
+"Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0. It works on both halves.": {
+SM53_PTX42: [
+["mul.rn.ftz.sat.f16x2", "f16x2, f16x2, f16x2"],
+],
+},
+"Returns `a` × `b`, rounded to nearest even. The result is clamped to [0, 1], and NaN becomes 0.": {
+ANY: [
+["mul.rn.sat.f32", "f32, f32, f32"],
+],
+SM53_PTX42: [
+["mul.rn.sat.f16", "f16, f16, f16"],
+],
+},
+"Returns `a` × `b`, rounded to nearest even. The result is clamped to [0, 1], and NaN becomes 0. It works on both halves.": {
+SM53_PTX42: [
+["mul.rn.sat.f16x2", "f16x2, f16x2, f16x2"],
+],
+},
+"Returns `a` × `b`, rounded toward zero.": {
+ANY: [
+["mul.rz.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.mul.rz.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_mul_rz_f", signature: "float __nvvm_mul_rz_f(float, float)"}],
+["mul.rz.f64", "f64, f64, f64",
+ {llvm: "llvm.nvvm.mul.rz.d", signature: "(double %a, double %b) -> double"},
+ {clang: "__nvvm_mul_rz_d", signature: "double __nvvm_mul_rz_d(double, double)"}],
+],
+},
+"Returns `a` × `b`, rounded toward zero. Subnormal numbers count as zero.": {
+ANY: [
+["mul.rz.ftz.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.mul.rz.ftz.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_mul_rz_ftz_f", signature: "float __nvvm_mul_rz_ftz_f(float, float)"}],
+],
+},
+"Returns `a` × `b`, rounded toward zero. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0.": {
+ANY: [
+["mul.rz.ftz.sat.f32", "f32, f32, f32"],
+],
+},
+"Returns `a` × `b`, rounded toward zero. The result is clamped to [0, 1], and NaN becomes 0.": {
+ANY: [
+["mul.rz.sat.f32", "f32, f32, f32"],
+],
+},
+"Returns `a` × `b`, rounded up.": {
+ANY: [
+["mul.rp.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.mul.rp.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_mul_rp_f", signature: "float __nvvm_mul_rp_f(float, float)"}],
+["mul.rp.f64", "f64, f64, f64",
+ {llvm: "llvm.nvvm.mul.rp.d", signature: "(double %a, double %b) -> double"},
+ {clang: "__nvvm_mul_rp_d", signature: "double __nvvm_mul_rp_d(double, double)"}],
+],
+},
+"Returns `a` × `b`, rounded up. Subnormal numbers count as zero.": {
+ANY: [
+["mul.rp.ftz.f32", "f32, f32, f32",
+ {llvm: "llvm.nvvm.mul.rp.ftz.f", signature: "(float %a, float %b) -> float"},
+ {clang: "__nvvm_mul_rp_ftz_f", signature: "float __nvvm_mul_rp_ftz_f(float, float)"}],
+],
+},
+"Returns `a` × `b`, rounded up. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0.": {
+ANY: [
+["mul.rp.ftz.sat.f32", "f32, f32, f32"],
+],
+},
+"Returns `a` × `b`, rounded up. The result is clamped to [0, 1], and NaN becomes 0.": {
+ANY: [
+["mul.rp.sat.f32", "f32, f32, f32"],
+],
+},
+}},
+{statement: ".reg .b64 a2, b2, result2; mov.b64 a2, a; mov.b64 b2, b; <opcode> result2, a2, b2; mov.b64 result, result2;", inputs: ["a: [f32; 2]", "b: [f32; 2]"], outputs: ["result: [f32; 2]"], effects: [], isSafe: true, docs: {
+"Returns `a` × `b` for both elements, rounded down.": {
+SM100_PTX86: [
+["mul.rm.f32x2", ""],
+],
+},
+"Returns `a` × `b` for both elements, rounded down. Subnormal numbers count as zero.": {
+SM100_PTX86: [
+["mul.rm.ftz.f32x2", ""],
+],
+},
+"Returns `a` × `b` for both elements, rounded to nearest even, unless ptxas fuses it into an `fma`.": {
+SM100_PTX86: [
+["mul.f32x2", ""],
+],
+},
+"Returns `a` × `b` for both elements, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero.": {
+SM100_PTX86: [
+["mul.ftz.f32x2", ""],
+],
+},
+"Returns `a` × `b` for both elements, rounded to nearest even.": {
+SM100_PTX86: [
+["mul.rn.f32x2", ""],
+],
+},
+"Returns `a` × `b` for both elements, rounded to nearest even. Subnormal numbers count as zero.": {
+SM100_PTX86: [
+["mul.rn.ftz.f32x2", ""],
+],
+},
+"Returns `a` × `b` for both elements, rounded toward zero.": {
+SM100_PTX86: [
+["mul.rz.f32x2", ""],
+],
+},
+"Returns `a` × `b` for both elements, rounded toward zero. Subnormal numbers count as zero.": {
+SM100_PTX86: [
+["mul.rz.ftz.f32x2", ""],
+],
+},
+"Returns `a` × `b` for both elements, rounded up.": {
+SM100_PTX86: [
+["mul.rp.f32x2", ""],
+],
+},
+"Returns `a` × `b` for both elements, rounded up. Subnormal numbers count as zero.": {
+SM100_PTX86: [
+["mul.rp.ftz.f32x2", ""],
+],
+},
+}},
+{statement: "<opcode> result, a;", inputs: ["a"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Returns −`a`. A NaN gives an unspecified NaN.": {
+ANY: [
+["neg.f32", "f32, f32"],
+["neg.f64", "f64, f64"],
+],
+SM53_PTX60: [
+["neg.f16", "f16, f16"],
+],
+SM80_PTX70: [
+["neg.bf16", "bf16, bf16",
+ {llvm: "llvm.nvvm.neg.bf16", signature: "(bfloat %a) -> bfloat"},
+ {clang: "__nvvm_neg_bf16", signature: "__bf16 __nvvm_neg_bf16(__bf16)"}],
+],
+},
+"Returns −`a`. A NaN gives an unspecified NaN. It works on both halves.": {
+SM53_PTX60: [
+["neg.f16x2", "f16x2, f16x2"],
+],
+SM80_PTX70: [
+["neg.bf16x2", "bf16x2, bf16x2",
+ {llvm: "llvm.nvvm.neg.bf16x2", signature: "(<2 x bfloat> %a) -> <2 x bfloat>"},
+ {clang: "__nvvm_neg_bf16x2", signature: "_Vector<2, __bf16> __nvvm_neg_bf16x2(_Vector<2, __bf16>)"}],
+],
+},
+"Returns −`a`. A NaN gives an unspecified NaN. Subnormal numbers count as zero.": {
+ANY: [
+["neg.ftz.f32", "f32, f32"],
+],
+SM53_PTX60: [
+["neg.ftz.f16", "f16, f16"],
+],
+},
+"Returns −`a`. A NaN gives an unspecified NaN. Subnormal numbers count as zero. It works on both halves.": {
+SM53_PTX60: [
+["neg.ftz.f16x2", "f16x2, f16x2"],
+],
+},
+}},
+{statement: "<opcode> result, a;", inputs: ["a"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Approximates the reciprocal 1 / `a`.": {
+ANY: [
+["rcp.approx.f32", "f32, f32"],
+],
+},
+"Approximates the reciprocal 1 / `a`. It ignores the lower 32 bits of `a`, and those of the result are zero. Subnormal numbers count as zero.": {
+ANY: [
+["rcp.approx.ftz.f64", "f64, f64",
+ {llvm: "llvm.nvvm.rcp.approx.ftz.d", signature: "(double %a) -> double"},
+ {clang: "__nvvm_rcp_approx_ftz_d", signature: "double __nvvm_rcp_approx_ftz_d(double)"}],
+],
+},
+"Approximates the reciprocal 1 / `a`. Subnormal numbers count as zero.": {
+ANY: [
+["rcp.approx.ftz.f32", "f32, f32",
+ {llvm: "llvm.nvvm.rcp.approx.ftz.f", signature: "(float %a) -> float"},
+ {clang: "__nvvm_rcp_approx_ftz_f", signature: "float __nvvm_rcp_approx_ftz_f(float)"}],
+],
+},
+"Returns the reciprocal 1 / `a`, rounded down.": {
+ANY: [
+["rcp.rm.f32", "f32, f32",
+ {llvm: "llvm.nvvm.rcp.rm.f", signature: "(float %a) -> float"},
+ {clang: "__nvvm_rcp_rm_f", signature: "float __nvvm_rcp_rm_f(float)"}],
+["rcp.rm.f64", "f64, f64",
+ {llvm: "llvm.nvvm.rcp.rm.d", signature: "(double %a) -> double"},
+ {clang: "__nvvm_rcp_rm_d", signature: "double __nvvm_rcp_rm_d(double)"}],
+],
+},
+"Returns the reciprocal 1 / `a`, rounded down. Subnormal numbers count as zero.": {
+ANY: [
+["rcp.rm.ftz.f32", "f32, f32",
+ {llvm: "llvm.nvvm.rcp.rm.ftz.f", signature: "(float %a) -> float"},
+ {clang: "__nvvm_rcp_rm_ftz_f", signature: "float __nvvm_rcp_rm_ftz_f(float)"}],
+],
+},
+"Returns the reciprocal 1 / `a`, rounded to nearest even.": {
+ANY: [
+["rcp.rn.f32", "f32, f32",
+ {llvm: "llvm.nvvm.rcp.rn.f", signature: "(float %a) -> float"},
+ {clang: "__nvvm_rcp_rn_f", signature: "float __nvvm_rcp_rn_f(float)"}],
+["rcp.rn.f64", "f64, f64",
+ {llvm: "llvm.nvvm.rcp.rn.d", signature: "(double %a) -> double"},
+ {clang: "__nvvm_rcp_rn_d", signature: "double __nvvm_rcp_rn_d(double)"}],
+],
+},
+"Returns the reciprocal 1 / `a`, rounded to nearest even. Subnormal numbers count as zero.": {
+ANY: [
+["rcp.rn.ftz.f32", "f32, f32",
+ {llvm: "llvm.nvvm.rcp.rn.ftz.f", signature: "(float %a) -> float"},
+ {clang: "__nvvm_rcp_rn_ftz_f", signature: "float __nvvm_rcp_rn_ftz_f(float)"}],
+],
+},
+"Returns the reciprocal 1 / `a`, rounded toward zero.": {
+ANY: [
+["rcp.rz.f32", "f32, f32",
+ {llvm: "llvm.nvvm.rcp.rz.f", signature: "(float %a) -> float"},
+ {clang: "__nvvm_rcp_rz_f", signature: "float __nvvm_rcp_rz_f(float)"}],
+["rcp.rz.f64", "f64, f64",
+ {llvm: "llvm.nvvm.rcp.rz.d", signature: "(double %a) -> double"},
+ {clang: "__nvvm_rcp_rz_d", signature: "double __nvvm_rcp_rz_d(double)"}],
+],
+},
+"Returns the reciprocal 1 / `a`, rounded toward zero. Subnormal numbers count as zero.": {
+ANY: [
+["rcp.rz.ftz.f32", "f32, f32",
+ {llvm: "llvm.nvvm.rcp.rz.ftz.f", signature: "(float %a) -> float"},
+ {clang: "__nvvm_rcp_rz_ftz_f", signature: "float __nvvm_rcp_rz_ftz_f(float)"}],
+],
+},
+"Returns the reciprocal 1 / `a`, rounded up.": {
+ANY: [
+["rcp.rp.f32", "f32, f32",
+ {llvm: "llvm.nvvm.rcp.rp.f", signature: "(float %a) -> float"},
+ {clang: "__nvvm_rcp_rp_f", signature: "float __nvvm_rcp_rp_f(float)"}],
+["rcp.rp.f64", "f64, f64",
+ {llvm: "llvm.nvvm.rcp.rp.d", signature: "(double %a) -> double"},
+ {clang: "__nvvm_rcp_rp_d", signature: "double __nvvm_rcp_rp_d(double)"}],
+],
+},
+"Returns the reciprocal 1 / `a`, rounded up. Subnormal numbers count as zero.": {
+ANY: [
+["rcp.rp.ftz.f32", "f32, f32",
+ {llvm: "llvm.nvvm.rcp.rp.ftz.f", signature: "(float %a) -> float"},
+ {clang: "__nvvm_rcp_rp_ftz_f", signature: "float __nvvm_rcp_rp_ftz_f(float)"}],
+],
+},
+}},
+{statement: "<opcode> result, a;", inputs: ["a"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Approximates the reciprocal square root of `a`.": {
+ANY: [
+["rsqrt.approx.f32", "f32, f32",
+ {llvm: "llvm.nvvm.rsqrt.approx.f", signature: "(float %a) -> float"},
+ {clang: "__nvvm_rsqrt_approx_f", signature: "float __nvvm_rsqrt_approx_f(float)"}],
+["rsqrt.approx.f64", "f64, f64",
+ {llvm: "llvm.nvvm.rsqrt.approx.d", signature: "(double %a) -> double"},
+ {clang: "__nvvm_rsqrt_approx_d", signature: "double __nvvm_rsqrt_approx_d(double)"}],
+],
+},
+"Approximates the reciprocal square root of `a`. It ignores the lower 32 bits of `a`, and those of the result are zero. Subnormal numbers count as zero.": {
+PTX40: [
+["rsqrt.approx.ftz.f64", "f64, f64",
+ {llvm: "llvm.nvvm.rsqrt.approx.ftz.d", signature: "(double %a) -> double"}],
+],
+},
+"Approximates the reciprocal square root of `a`. Subnormal numbers count as zero.": {
+ANY: [
+["rsqrt.approx.ftz.f32", "f32, f32",
+ {llvm: "llvm.nvvm.rsqrt.approx.ftz.f", signature: "(float %a) -> float"},
+ {clang: "__nvvm_rsqrt_approx_ftz_f", signature: "float __nvvm_rsqrt_approx_ftz_f(float)"}],
+],
+},
+}},
+{statement: "<opcode> result, a;", inputs: ["a: f32"], outputs: ["result: f32"], effects: [], isSafe: true, docs: {
+"Approximates the sine of `a`.": {
+ANY: [
+["sin.approx.f32", "",
+ {llvm: "llvm.nvvm.sin.approx.f", signature: "(float %a) -> float"},
+ {clang: "__nvvm_sin_approx_f", signature: "float __nvvm_sin_approx_f(float)"}],
+],
+},
+"Approximates the sine of `a`. Subnormal numbers count as zero.": {
+ANY: [
+["sin.approx.ftz.f32", "",
+ {llvm: "llvm.nvvm.sin.approx.ftz.f", signature: "(float %a) -> float"},
+ {clang: "__nvvm_sin_approx_ftz_f", signature: "float __nvvm_sin_approx_ftz_f(float)"}],
+],
+},
+}},
+{statement: "<opcode> result, a;", inputs: ["a"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Approximates the square root of `a`.": {
+ANY: [
+["sqrt.approx.f32", "f32, f32",
+ {llvm: "llvm.nvvm.sqrt.approx.f", signature: "(float %a) -> float"},
+ {clang: "__nvvm_sqrt_approx_f", signature: "float __nvvm_sqrt_approx_f(float)"}],
+],
+},
+"Approximates the square root of `a`. Subnormal numbers count as zero.": {
+ANY: [
+["sqrt.approx.ftz.f32", "f32, f32",
+ {llvm: "llvm.nvvm.sqrt.approx.ftz.f", signature: "(float %a) -> float"},
+ {clang: "__nvvm_sqrt_approx_ftz_f", signature: "float __nvvm_sqrt_approx_ftz_f(float)"}],
+],
+},
+"Returns the square root of `a`, rounded down.": {
+ANY: [
+["sqrt.rm.f32", "f32, f32",
+ {llvm: "llvm.nvvm.sqrt.rm.f", signature: "(float %a) -> float"},
+ {clang: "__nvvm_sqrt_rm_f", signature: "float __nvvm_sqrt_rm_f(float)"}],
+["sqrt.rm.f64", "f64, f64",
+ {llvm: "llvm.nvvm.sqrt.rm.d", signature: "(double %a) -> double"},
+ {clang: "__nvvm_sqrt_rm_d", signature: "double __nvvm_sqrt_rm_d(double)"}],
+],
+},
+"Returns the square root of `a`, rounded down. Subnormal numbers count as zero.": {
+ANY: [
+["sqrt.rm.ftz.f32", "f32, f32",
+ {llvm: "llvm.nvvm.sqrt.rm.ftz.f", signature: "(float %a) -> float"},
+ {clang: "__nvvm_sqrt_rm_ftz_f", signature: "float __nvvm_sqrt_rm_ftz_f(float)"}],
+],
+},
+"Returns the square root of `a`, rounded to nearest even.": {
+ANY: [
+["sqrt.rn.f32", "f32, f32",
+ {llvm: "llvm.nvvm.sqrt.rn.f", signature: "(float %a) -> float"},
+ {llvm: "llvm.nvvm.sqrt.f", signature: "(float %a) -> float"},
+ {clang: "__nvvm_sqrt_rn_f", signature: "float __nvvm_sqrt_rn_f(float)"}],
+["sqrt.rn.f64", "f64, f64",
+ {llvm: "llvm.nvvm.sqrt.rn.d", signature: "(double %a) -> double"},
+ {clang: "__nvvm_sqrt_rn_d", signature: "double __nvvm_sqrt_rn_d(double)"}],
+],
+},
+"Returns the square root of `a`, rounded to nearest even. Subnormal numbers count as zero.": {
+ANY: [
+["sqrt.rn.ftz.f32", "f32, f32",
+ {llvm: "llvm.nvvm.sqrt.rn.ftz.f", signature: "(float %a) -> float"},
+ {clang: "__nvvm_sqrt_rn_ftz_f", signature: "float __nvvm_sqrt_rn_ftz_f(float)"}],
+],
+},
+"Returns the square root of `a`, rounded toward zero.": {
+ANY: [
+["sqrt.rz.f32", "f32, f32",
+ {llvm: "llvm.nvvm.sqrt.rz.f", signature: "(float %a) -> float"},
+ {clang: "__nvvm_sqrt_rz_f", signature: "float __nvvm_sqrt_rz_f(float)"}],
+["sqrt.rz.f64", "f64, f64",
+ {llvm: "llvm.nvvm.sqrt.rz.d", signature: "(double %a) -> double"},
+ {clang: "__nvvm_sqrt_rz_d", signature: "double __nvvm_sqrt_rz_d(double)"}],
+],
+},
+"Returns the square root of `a`, rounded toward zero. Subnormal numbers count as zero.": {
+ANY: [
+["sqrt.rz.ftz.f32", "f32, f32",
+ {llvm: "llvm.nvvm.sqrt.rz.ftz.f", signature: "(float %a) -> float"},
+ {clang: "__nvvm_sqrt_rz_ftz_f", signature: "float __nvvm_sqrt_rz_ftz_f(float)"}],
+],
+},
+"Returns the square root of `a`, rounded up.": {
+ANY: [
+["sqrt.rp.f32", "f32, f32",
+ {llvm: "llvm.nvvm.sqrt.rp.f", signature: "(float %a) -> float"},
+ {clang: "__nvvm_sqrt_rp_f", signature: "float __nvvm_sqrt_rp_f(float)"}],
+["sqrt.rp.f64", "f64, f64",
+ {llvm: "llvm.nvvm.sqrt.rp.d", signature: "(double %a) -> double"},
+ {clang: "__nvvm_sqrt_rp_d", signature: "double __nvvm_sqrt_rp_d(double)"}],
+],
+},
+"Returns the square root of `a`, rounded up. Subnormal numbers count as zero.": {
+ANY: [
+["sqrt.rp.ftz.f32", "f32, f32",
+ {llvm: "llvm.nvvm.sqrt.rp.ftz.f", signature: "(float %a) -> float"},
+ {clang: "__nvvm_sqrt_rp_ftz_f", signature: "float __nvvm_sqrt_rp_ftz_f(float)"}],
+],
+},
+}},
+{statement: "<opcode> result, a, b;", inputs: ["a", "b"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Returns `a` − `b`, rounded down.": {
+ANY: [
+["sub.rm.f32", "f32, f32, f32"],
+["sub.rm.f64", "f64, f64, f64"],
+],
+},
+"Returns `a` − `b`, rounded down. Subnormal numbers count as zero.": {
+ANY: [
+["sub.rm.ftz.f32", "f32, f32, f32"],
+],
+},
+"Returns `a` − `b`, rounded down. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0.": {
+ANY: [
+["sub.rm.ftz.sat.f32", "f32, f32, f32"],
+],
+},
+"Returns `a` − `b`, rounded down. The result is clamped to [0, 1], and NaN becomes 0.": {
+ANY: [
+["sub.rm.sat.f32", "f32, f32, f32"],
+],
+},
+"Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`.": {
+ANY: [
+["sub.f32", "f32, f32, f32"],
+["sub.f64", "f64, f64, f64"],
+],
+SM53_PTX42: [
+["sub.f16", "f16, f16, f16"],
+],
+SM90_PTX78: [
+["sub.bf16", "bf16, bf16, bf16"],
+],
+},
+"Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. It works on both halves.": {
+SM53_PTX42: [
+["sub.f16x2", "f16x2, f16x2, f16x2"],
+],
+SM90_PTX78: [
+["sub.bf16x2", "bf16x2, bf16x2, bf16x2"],
+],
+},
+"Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero.": {
+ANY: [
+["sub.ftz.f32", "f32, f32, f32"],
+],
+SM53_PTX42: [
+["sub.ftz.f16", "f16, f16, f16"],
+],
+},
+"Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero. It works on both halves.": {
+SM53_PTX42: [
+["sub.ftz.f16x2", "f16x2, f16x2, f16x2"],
+],
+},
+"Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0.": {
+ANY: [
+["sub.ftz.sat.f32", "f32, f32, f32"],
+],
+SM53_PTX42: [
+["sub.ftz.sat.f16", "f16, f16, f16"],
+],
+},
+"Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0. It works on both halves.": {
+SM53_PTX42: [
+["sub.ftz.sat.f16x2", "f16x2, f16x2, f16x2"],
+],
+},
+"Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. The result is clamped to [0, 1], and NaN becomes 0.": {
+ANY: [
+["sub.sat.f32", "f32, f32, f32"],
+],
+SM53_PTX42: [
+["sub.sat.f16", "f16, f16, f16"],
+],
+},
+"Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`. The result is clamped to [0, 1], and NaN becomes 0. It works on both halves.": {
+SM53_PTX42: [
+["sub.sat.f16x2", "f16x2, f16x2, f16x2"],
+],
+},
+"Returns `a` − `b`, rounded to nearest even.": {
+ANY: [
+["sub.rn.f32", "f32, f32, f32"],
+["sub.rn.f64", "f64, f64, f64"],
+],
+SM53_PTX42: [
+["sub.rn.f16", "f16, f16, f16"],
+],
+SM90_PTX78: [
+["sub.rn.bf16", "bf16, bf16, bf16"],
+],
+},
+"Returns `a` − `b`, rounded to nearest even. It works on both halves.": {
+SM53_PTX42: [
+["sub.rn.f16x2", "f16x2, f16x2, f16x2"],
+],
+SM90_PTX78: [
+["sub.rn.bf16x2", "bf16x2, bf16x2, bf16x2"],
+],
+},
+"Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero.": {
+ANY: [
+["sub.rn.ftz.f32", "f32, f32, f32"],
+],
+SM53_PTX42: [
+["sub.rn.ftz.f16", "f16, f16, f16"],
+],
+},
+"Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero. It works on both halves.": {
+SM53_PTX42: [
+["sub.rn.ftz.f16x2", "f16x2, f16x2, f16x2"],
+],
+},
+"Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0.": {
+ANY: [
+["sub.rn.ftz.sat.f32", "f32, f32, f32"],
+],
+SM53_PTX42: [
+["sub.rn.ftz.sat.f16", "f16, f16, f16"],
+],
+},
+"Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0. It works on both halves.": {
+SM53_PTX42: [
+["sub.rn.ftz.sat.f16x2", "f16x2, f16x2, f16x2"],
+],
+},
+"Returns `a` − `b`, rounded to nearest even. The result is clamped to [0, 1], and NaN becomes 0.": {
+ANY: [
+["sub.rn.sat.f32", "f32, f32, f32"],
+],
+SM53_PTX42: [
+["sub.rn.sat.f16", "f16, f16, f16"],
+],
+},
+"Returns `a` − `b`, rounded to nearest even. The result is clamped to [0, 1], and NaN becomes 0. It works on both halves.": {
+SM53_PTX42: [
+["sub.rn.sat.f16x2", "f16x2, f16x2, f16x2"],
+],
+},
+"Returns `a` − `b`, rounded toward zero.": {
+ANY: [
+["sub.rz.f32", "f32, f32, f32"],
+["sub.rz.f64", "f64, f64, f64"],
+],
+},
+"Returns `a` − `b`, rounded toward zero. Subnormal numbers count as zero.": {
+ANY: [
+["sub.rz.ftz.f32", "f32, f32, f32"],
+],
+},
+"Returns `a` − `b`, rounded toward zero. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0.": {
+ANY: [
+["sub.rz.ftz.sat.f32", "f32, f32, f32"],
+],
+},
+"Returns `a` − `b`, rounded toward zero. The result is clamped to [0, 1], and NaN becomes 0.": {
+ANY: [
+["sub.rz.sat.f32", "f32, f32, f32"],
+],
+},
+"Returns `a` − `b`, rounded up.": {
+ANY: [
+["sub.rp.f32", "f32, f32, f32"],
+["sub.rp.f64", "f64, f64, f64"],
+],
+},
+"Returns `a` − `b`, rounded up. Subnormal numbers count as zero.": {
+ANY: [
+["sub.rp.ftz.f32", "f32, f32, f32"],
+],
+},
+"Returns `a` − `b`, rounded up. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0.": {
+ANY: [
+["sub.rp.ftz.sat.f32", "f32, f32, f32"],
+],
+},
+"Returns `a` − `b`, rounded up. The result is clamped to [0, 1], and NaN becomes 0.": {
+ANY: [
+["sub.rp.sat.f32", "f32, f32, f32"],
+],
+},
+}},
+{statement: ".reg .b64 a2, b2, result2; mov.b64 a2, a; mov.b64 b2, b; <opcode> result2, a2, b2; mov.b64 result, result2;", inputs: ["a: [f32; 2]", "b: [f32; 2]"], outputs: ["result: [f32; 2]"], effects: [], isSafe: true, docs: {
+"Returns `a` − `b` for both elements, rounded down.": {
+SM100_PTX86: [
+["sub.rm.f32x2", ""],
+],
+},
+"Returns `a` − `b` for both elements, rounded down. Subnormal numbers count as zero.": {
+SM100_PTX86: [
+["sub.rm.ftz.f32x2", ""],
+],
+},
+"Returns `a` − `b` for both elements, rounded to nearest even, unless ptxas fuses it into an `fma`.": {
+SM100_PTX86: [
+["sub.f32x2", ""],
+],
+},
+"Returns `a` − `b` for both elements, rounded to nearest even, unless ptxas fuses it into an `fma`. Subnormal numbers count as zero.": {
+SM100_PTX86: [
+["sub.ftz.f32x2", ""],
+],
+},
+"Returns `a` − `b` for both elements, rounded to nearest even.": {
+SM100_PTX86: [
+["sub.rn.f32x2", ""],
+],
+},
+"Returns `a` − `b` for both elements, rounded to nearest even. Subnormal numbers count as zero.": {
+SM100_PTX86: [
+["sub.rn.ftz.f32x2", ""],
+],
+},
+"Returns `a` − `b` for both elements, rounded toward zero.": {
+SM100_PTX86: [
+["sub.rz.f32x2", ""],
+],
+},
+"Returns `a` − `b` for both elements, rounded toward zero. Subnormal numbers count as zero.": {
+SM100_PTX86: [
+["sub.rz.ftz.f32x2", ""],
+],
+},
+"Returns `a` − `b` for both elements, rounded up.": {
+SM100_PTX86: [
+["sub.rp.f32x2", ""],
+],
+},
+"Returns `a` − `b` for both elements, rounded up. Subnormal numbers count as zero.": {
+SM100_PTX86: [
+["sub.rp.ftz.f32x2", ""],
+],
+},
+}},
+{statement: "<opcode> result, a;", inputs: ["a"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Approximates the hyperbolic tangent of `a`.": {
+SM75_PTX70: [
+["tanh.approx.f16", "f16, f16"],
+["tanh.approx.f32", "f32, f32"],
+],
+SM90_PTX78: [
+["tanh.approx.bf16", "bf16, bf16"],
+],
+},
+"Approximates the hyperbolic tangent of `a`. It works on both halves.": {
+SM75_PTX70: [
+["tanh.approx.f16x2", "f16x2, f16x2"],
+],
+SM90_PTX78: [
+["tanh.approx.bf16x2", "bf16x2, bf16x2"],
+],
+},
+}},
+],
+upstream: [
+{llvm: "llvm.nvvm.abs.bf16", signature: "", status: "retired", doc: "Returns the absolute value of `a`. A NaN gives an unspecified NaN.", remark: "Use llvm.nvvm.fabs.bf16."},
+{llvm: "llvm.nvvm.abs.bf16x2", signature: "", status: "retired", doc: "Returns the absolute value of `a`. A NaN gives an unspecified NaN. It works on both halves.", remark: "Use llvm.nvvm.fabs.v2bf16."},
+{llvm: "llvm.nvvm.ex2.approx.d", signature: "", status: "retired", doc: "Approximates 2 to the power of a double.", remark: "Use nothing, since it never worked."},
+{llvm: "llvm.nvvm.ex2.approx.f", signature: "", status: "retired", doc: "Approximates 2 to the power of `a`.", remark: "Use llvm.nvvm.ex2.approx.f32."},
+{llvm: "llvm.nvvm.ex2.approx.f16", signature: "", status: "retired", doc: "Approximates 2 to the power of `a`.", remark: "Use llvm.nvvm.ex2.approx, with the overload f16."},
+{llvm: "llvm.nvvm.ex2.approx.f16x2", signature: "", status: "retired", doc: "Approximates 2 to the power of `a`. It works on both halves.", remark: "Use llvm.nvvm.ex2.approx.v2f16."},
+{llvm: "llvm.nvvm.ex2.approx.ftz.f", signature: "", status: "retired", doc: "Approximates 2 to the power of `a`. Subnormal numbers count as zero.", remark: "Use llvm.nvvm.ex2.approx.ftz.f32."},
+{llvm: "llvm.nvvm.fabs.d", signature: "", status: "retired", doc: "Returns the absolute value of `a`. A NaN stays as it is.", remark: "Use llvm.nvvm.fabs.f64."},
+{llvm: "llvm.nvvm.fabs.f", signature: "", status: "retired", doc: "Returns the absolute value of `a`. A NaN gives an unspecified NaN.", remark: "Use llvm.nvvm.fabs.f32."},
+{llvm: "llvm.nvvm.fabs.ftz.f", signature: "", status: "retired", doc: "Returns the absolute value of `a`. A NaN gives an unspecified NaN. Subnormal numbers count as zero.", remark: "Use llvm.nvvm.fabs.ftz.f32."},
+{llvm: "llvm.nvvm.fma.rn.ftz.bf16", signature: "(bfloat, bfloat, bfloat) -> bfloat", status: "unsupported", doc: "Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero.", remark: "PTX has neither `.ftz` nor `.sat` for bfloat16."},
+{llvm: "llvm.nvvm.fma.rn.ftz.bf16x2", signature: "(<2 x bfloat>, <2 x bfloat>, <2 x bfloat>) -> <2 x bfloat>", status: "unsupported", doc: "Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. It works on both halves.", remark: "PTX has neither `.ftz` nor `.sat` for bfloat16."},
+{llvm: "llvm.nvvm.fma.rn.ftz.relu.bf16", signature: "(bfloat, bfloat, bfloat) -> bfloat", status: "unsupported", doc: "Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. A negative result becomes zero.", remark: "PTX has neither `.ftz` nor `.sat` for bfloat16."},
+{llvm: "llvm.nvvm.fma.rn.ftz.relu.bf16x2", signature: "(<2 x bfloat>, <2 x bfloat>, <2 x bfloat>) -> <2 x bfloat>", status: "unsupported", doc: "Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. A negative result becomes zero. It works on both halves.", remark: "PTX has neither `.ftz` nor `.sat` for bfloat16."},
+{llvm: "llvm.nvvm.fma.rn.ftz.sat.bf16", signature: "(bfloat, bfloat, bfloat) -> bfloat", status: "unsupported", doc: "Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0.", remark: "PTX has neither `.ftz` nor `.sat` for bfloat16."},
+{llvm: "llvm.nvvm.fma.rn.ftz.sat.bf16x2", signature: "(<2 x bfloat>, <2 x bfloat>, <2 x bfloat>) -> <2 x bfloat>", status: "unsupported", doc: "Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1], and NaN becomes 0. It works on both halves.", remark: "PTX has neither `.ftz` nor `.sat` for bfloat16."},
+{llvm: "llvm.nvvm.fma.rn.sat.bf16", signature: "(bfloat, bfloat, bfloat) -> bfloat", status: "unsupported", doc: "Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to [0, 1], and NaN becomes 0.", remark: "PTX has neither `.ftz` nor `.sat` for bfloat16."},
+{llvm: "llvm.nvvm.fma.rn.sat.bf16x2", signature: "(<2 x bfloat>, <2 x bfloat>, <2 x bfloat>) -> <2 x bfloat>", status: "unsupported", doc: "Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to [0, 1], and NaN becomes 0. It works on both halves.", remark: "PTX has neither `.ftz` nor `.sat` for bfloat16."},
+{llvm: "llvm.nvvm.fmax.ftz.bf16", signature: "(bfloat, bfloat) -> bfloat", status: "unsupported", doc: "Returns the maximum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero.", remark: "PTX has no `.ftz` for bfloat16."},
+{llvm: "llvm.nvvm.fmax.ftz.bf16x2", signature: "(<2 x bfloat>, <2 x bfloat>) -> <2 x bfloat>", status: "unsupported", doc: "Returns the maximum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero. It works on both halves.", remark: "PTX has no `.ftz` for bfloat16."},
+{llvm: "llvm.nvvm.fmax.ftz.nan.bf16", signature: "(bfloat, bfloat) -> bfloat", status: "unsupported", doc: "Returns the maximum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero.", remark: "PTX has no `.ftz` for bfloat16."},
+{llvm: "llvm.nvvm.fmax.ftz.nan.bf16x2", signature: "(<2 x bfloat>, <2 x bfloat>) -> <2 x bfloat>", status: "unsupported", doc: "Returns the maximum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero. It works on both halves.", remark: "PTX has no `.ftz` for bfloat16."},
+{llvm: "llvm.nvvm.fmax.ftz.nan.xorsign.abs.bf16", signature: "(bfloat, bfloat) -> bfloat", status: "unsupported", doc: "Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero.", remark: "PTX has no `.ftz` for bfloat16."},
+{llvm: "llvm.nvvm.fmax.ftz.nan.xorsign.abs.bf16x2", signature: "(<2 x bfloat>, <2 x bfloat>) -> <2 x bfloat>", status: "unsupported", doc: "Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero. It works on both halves.", remark: "PTX has no `.ftz` for bfloat16."},
+{llvm: "llvm.nvvm.fmax.ftz.xorsign.abs.bf16", signature: "(bfloat, bfloat) -> bfloat", status: "unsupported", doc: "Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero.", remark: "PTX has no `.ftz` for bfloat16."},
+{llvm: "llvm.nvvm.fmax.ftz.xorsign.abs.bf16x2", signature: "(<2 x bfloat>, <2 x bfloat>) -> <2 x bfloat>", status: "unsupported", doc: "Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero. It works on both halves.", remark: "PTX has no `.ftz` for bfloat16."},
+{llvm: "llvm.nvvm.fmin.ftz.bf16", signature: "(bfloat, bfloat) -> bfloat", status: "unsupported", doc: "Returns the minimum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero.", remark: "PTX has no `.ftz` for bfloat16."},
+{llvm: "llvm.nvvm.fmin.ftz.bf16x2", signature: "(<2 x bfloat>, <2 x bfloat>) -> <2 x bfloat>", status: "unsupported", doc: "Returns the minimum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero. It works on both halves.", remark: "PTX has no `.ftz` for bfloat16."},
+{llvm: "llvm.nvvm.fmin.ftz.nan.bf16", signature: "(bfloat, bfloat) -> bfloat", status: "unsupported", doc: "Returns the minimum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero.", remark: "PTX has no `.ftz` for bfloat16."},
+{llvm: "llvm.nvvm.fmin.ftz.nan.bf16x2", signature: "(<2 x bfloat>, <2 x bfloat>) -> <2 x bfloat>", status: "unsupported", doc: "Returns the minimum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero. It works on both halves.", remark: "PTX has no `.ftz` for bfloat16."},
+{llvm: "llvm.nvvm.fmin.ftz.nan.xorsign.abs.bf16", signature: "(bfloat, bfloat) -> bfloat", status: "unsupported", doc: "Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero.", remark: "PTX has no `.ftz` for bfloat16."},
+{llvm: "llvm.nvvm.fmin.ftz.nan.xorsign.abs.bf16x2", signature: "(<2 x bfloat>, <2 x bfloat>) -> <2 x bfloat>", status: "unsupported", doc: "Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero. It works on both halves.", remark: "PTX has no `.ftz` for bfloat16."},
+{llvm: "llvm.nvvm.fmin.ftz.xorsign.abs.bf16", signature: "(bfloat, bfloat) -> bfloat", status: "unsupported", doc: "Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero.", remark: "PTX has no `.ftz` for bfloat16."},
+{llvm: "llvm.nvvm.fmin.ftz.xorsign.abs.bf16x2", signature: "(<2 x bfloat>, <2 x bfloat>) -> <2 x bfloat>", status: "unsupported", doc: "Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero. It works on both halves.", remark: "PTX has no `.ftz` for bfloat16."},
+{llvm: "llvm.nvvm.lg2.approx.d", signature: "(double) -> double", status: "unsupported", doc: "Approximates the binary logarithm of `a`.", remark: "PTX has `lg2` only in single precision."},
+{clang: "__nvvm_ex2_approx_d", signature: "double __nvvm_ex2_approx_d(double)", status: "unsupported", doc: "Approximates 2 to the power of a double.", remark: "PTX has no `ex2` in double precision."},
+{clang: "__nvvm_fmax_ftz_bf16", signature: "__bf16 __nvvm_fmax_ftz_bf16(__bf16, __bf16)", status: "unsupported", doc: "Returns the maximum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero.", remark: "PTX has no `.ftz` for bfloat16."},
+{clang: "__nvvm_fmax_ftz_bf16x2", signature: "_Vector<2, __bf16> __nvvm_fmax_ftz_bf16x2(_Vector<2, __bf16>, _Vector<2, __bf16>)", status: "unsupported", doc: "Returns the maximum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero. It works on both halves.", remark: "PTX has no `.ftz` for bfloat16."},
+{clang: "__nvvm_fmax_ftz_nan_bf16", signature: "__bf16 __nvvm_fmax_ftz_nan_bf16(__bf16, __bf16)", status: "unsupported", doc: "Returns the maximum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero.", remark: "PTX has no `.ftz` for bfloat16."},
+{clang: "__nvvm_fmax_ftz_nan_bf16x2", signature: "_Vector<2, __bf16> __nvvm_fmax_ftz_nan_bf16x2(_Vector<2, __bf16>, _Vector<2, __bf16>)", status: "unsupported", doc: "Returns the maximum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero. It works on both halves.", remark: "PTX has no `.ftz` for bfloat16."},
+{clang: "__nvvm_fmin_ftz_bf16", signature: "__bf16 __nvvm_fmin_ftz_bf16(__bf16, __bf16)", status: "unsupported", doc: "Returns the minimum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero.", remark: "PTX has no `.ftz` for bfloat16."},
+{clang: "__nvvm_fmin_ftz_bf16x2", signature: "_Vector<2, __bf16> __nvvm_fmin_ftz_bf16x2(_Vector<2, __bf16>, _Vector<2, __bf16>)", status: "unsupported", doc: "Returns the minimum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number. Subnormal numbers count as zero. It works on both halves.", remark: "PTX has no `.ftz` for bfloat16."},
+{clang: "__nvvm_fmin_ftz_nan_bf16", signature: "__bf16 __nvvm_fmin_ftz_nan_bf16(__bf16, __bf16)", status: "unsupported", doc: "Returns the minimum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero.", remark: "PTX has no `.ftz` for bfloat16."},
+{clang: "__nvvm_fmin_ftz_nan_bf16x2", signature: "_Vector<2, __bf16> __nvvm_fmin_ftz_nan_bf16x2(_Vector<2, __bf16>, _Vector<2, __bf16>)", status: "unsupported", doc: "Returns the minimum of `a` and `b`. −0 is less than +0. Any NaN makes the result NaN. Subnormal numbers count as zero. It works on both halves.", remark: "PTX has no `.ftz` for bfloat16."},
+{clang: "__nvvm_lg2_approx_d", signature: "double __nvvm_lg2_approx_d(double)", status: "unsupported", doc: "Approximates the binary logarithm of `a`.", remark: "PTX has `lg2` only in single precision."},
+],
+enumerators: {
+},
+cuda: {
+"__cosf(a)": ["cos_approx_f32"],
+"__dadd_rd(a, b)": ["add_rm_f64"],
+"__dadd_rn(a, b)": ["add_rn_f64"],
+"__dadd_ru(a, b)": ["add_rp_f64"],
+"__dadd_rz(a, b)": ["add_rz_f64"],
+"__ddiv_rd(a, b)": ["div_rm_f64"],
+"__ddiv_rn(a, b)": ["div_rn_f64"],
+"__ddiv_ru(a, b)": ["div_rp_f64"],
+"__ddiv_rz(a, b)": ["div_rz_f64"],
+"__dmul_rd(a, b)": ["mul_rm_f64"],
+"__dmul_rn(a, b)": ["mul_rn_f64"],
+"__dmul_ru(a, b)": ["mul_rp_f64"],
+"__dmul_rz(a, b)": ["mul_rz_f64"],
+"__drcp_rd(a)": ["rcp_rm_f64"],
+"__drcp_rn(a)": ["rcp_rn_f64"],
+"__drcp_ru(a)": ["rcp_rp_f64"],
+"__drcp_rz(a)": ["rcp_rz_f64"],
+"__dsqrt_rd(a)": ["sqrt_rm_f64"],
+"__dsqrt_rn(a)": ["sqrt_rn_f64"],
+"__dsqrt_ru(a)": ["sqrt_rp_f64"],
+"__dsqrt_rz(a)": ["sqrt_rz_f64"],
+"__dsub_rd(a, b)": ["sub_rm_f64"],
+"__dsub_rn(a, b)": ["sub_rn_f64"],
+"__dsub_ru(a, b)": ["sub_rp_f64"],
+"__dsub_rz(a, b)": ["sub_rz_f64"],
+"__fadd_rd(a, b)": ["add_rm_f32"],
+"__fadd_rn(a, b)": ["add_rn_f32"],
+"__fadd_ru(a, b)": ["add_rp_f32"],
+"__fadd_rz(a, b)": ["add_rz_f32"],
+"__fdiv_rd(a, b)": ["div_rm_f32"],
+"__fdiv_rn(a, b)": ["div_rn_f32"],
+"__fdiv_ru(a, b)": ["div_rp_f32"],
+"__fdiv_rz(a, b)": ["div_rz_f32"],
+"__fdividef(a, b)": ["div_approx_f32"],
+"__fma_rd(a, b, c)": ["fma_rm_f64"],
+"__fma_rn(a, b, c)": ["fma_rn_f64"],
+"__fma_ru(a, b, c)": ["fma_rp_f64"],
+"__fma_rz(a, b, c)": ["fma_rz_f64"],
+"__fmaf_rd(a, b, c)": ["fma_rm_f32"],
+"__fmaf_rn(a, b, c)": ["fma_rn_f32"],
+"__fmaf_ru(a, b, c)": ["fma_rp_f32"],
+"__fmaf_rz(a, b, c)": ["fma_rz_f32"],
+"__fmul_rd(a, b)": ["mul_rm_f32"],
+"__fmul_rn(a, b)": ["mul_rn_f32"],
+"__fmul_ru(a, b)": ["mul_rp_f32"],
+"__fmul_rz(a, b)": ["mul_rz_f32"],
+"__frcp_rd(a)": ["rcp_rm_f32"],
+"__frcp_rn(a)": ["rcp_rn_f32"],
+"__frcp_ru(a)": ["rcp_rp_f32"],
+"__frcp_rz(a)": ["rcp_rz_f32"],
+"__fsqrt_rd(a)": ["sqrt_rm_f32"],
+"__fsqrt_rn(a)": ["sqrt_rn_f32"],
+"__fsqrt_ru(a)": ["sqrt_rp_f32"],
+"__fsqrt_rz(a)": ["sqrt_rz_f32"],
+"__fsub_rd(a, b)": ["sub_rm_f32"],
+"__fsub_rn(a, b)": ["sub_rn_f32"],
+"__fsub_ru(a, b)": ["sub_rp_f32"],
+"__fsub_rz(a, b)": ["sub_rz_f32"],
+"__habs(a)": ["abs_bf16", "abs_f16"],
+"__habs2(a)": ["abs_bf16x2", "abs_f16x2"],
+"__hadd(a, b)": ["add_bf16", "add_f16"],
+"__hadd2(a, b)": ["add_bf16x2", "add_f16x2"],
+"__hadd2_rn(a, b)": ["add_rn_bf16x2", "add_rn_f16x2"],
+"__hadd2_sat(a, b)": ["add_sat_f16x2"],
+"__hadd_rn(a, b)": ["add_rn_bf16", "add_rn_f16"],
+"__hadd_sat(a, b)": ["add_sat_f16"],
+"__hfma(a, b, c)": ["fma_rn_bf16", "fma_rn_f16"],
+"__hfma2(a, b, c)": ["fma_rn_bf16x2", "fma_rn_f16x2"],
+"__hfma2_relu(a, b, c)": ["fma_rn_relu_bf16x2", "fma_rn_relu_f16x2"],
+"__hfma2_sat(a, b, c)": ["fma_rn_sat_f16x2"],
+"__hfma_relu(a, b, c)": ["fma_rn_relu_bf16", "fma_rn_relu_f16"],
+"__hfma_sat(a, b, c)": ["fma_rn_sat_f16"],
+"__hmax(a, b)": ["max_bf16", "max_f16"],
+"__hmax2(a, b)": ["max_bf16x2", "max_f16x2"],
+"__hmax2_nan(a, b)": ["max_nan_bf16x2", "max_nan_f16x2"],
+"__hmax_nan(a, b)": ["max_nan_bf16", "max_nan_f16"],
+"__hmin(a, b)": ["min_bf16", "min_f16"],
+"__hmin2(a, b)": ["min_bf16x2", "min_f16x2"],
+"__hmin2_nan(a, b)": ["min_nan_bf16x2", "min_nan_f16x2"],
+"__hmin_nan(a, b)": ["min_nan_bf16", "min_nan_f16"],
+"__hmul(a, b)": ["mul_bf16", "mul_f16"],
+"__hmul2(a, b)": ["mul_bf16x2", "mul_f16x2"],
+"__hmul2_rn(a, b)": ["mul_rn_bf16x2", "mul_rn_f16x2"],
+"__hmul2_sat(a, b)": ["mul_sat_f16x2"],
+"__hmul_rn(a, b)": ["mul_rn_bf16", "mul_rn_f16"],
+"__hmul_sat(a, b)": ["mul_sat_f16"],
+"__hneg(a)": ["neg_bf16", "neg_f16"],
+"__hneg2(a)": ["neg_bf16x2", "neg_f16x2"],
+"__hsub(a, b)": ["sub_bf16", "sub_f16"],
+"__hsub2(a, b)": ["sub_bf16x2", "sub_f16x2"],
+"__hsub2_rn(a, b)": ["sub_rn_bf16x2", "sub_rn_f16x2"],
+"__hsub2_sat(a, b)": ["sub_sat_f16x2"],
+"__hsub_rn(a, b)": ["sub_rn_bf16", "sub_rn_f16"],
+"__hsub_sat(a, b)": ["sub_sat_f16"],
+"__log2f(a)": ["lg2_approx_f32"],
+"__sinf(a)": ["sin_approx_f32"],
+"__tanhf(a)": ["tanh_approx_f32"],
+"exp2f(a)": ["ex2_approx_f32"],
+"fabsf(a)": ["abs_f32"],
+"fmaf(a, b, c)": ["fma_rn_f32"],
+"fmaxf(a, b)": ["max_f32"],
+"fminf(a, b)": ["min_f32"],
+"h2tanh_approx(a)": ["tanh_approx_bf16x2", "tanh_approx_f16x2"],
+"htanh_approx(a)": ["tanh_approx_bf16", "tanh_approx_f16"],
+"rsqrtf(a)": ["rsqrt_approx_f32"],
+"sqrtf(a)": ["sqrt_rn_f32"],
+},
 });

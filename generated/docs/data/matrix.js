@@ -2,246 +2,311 @@
 addFamily({
 name: "matrix",
 doc: "Moves small matrices between shared memory and the fragments that `mma` works on. Each thread gives the address of one row.",
-respelt: [["shared::cta", "shared_cta"]],
-texts: {
-"0AX":"`row` must point to 16 bytes of the block's shared memory.",
-"1m3":"fragment QpO 2 4",
-"2D0":"fragment QpO 2 2,transposed Om4 2 2",
-"3Rn":"Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row. A row holds sixteen 4-bit elements and then padding, and each becomes a byte.",
-"3U1":"fragment Om4 2 8",
-"46L":"Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row. Each signed 4-bit element becomes a signed byte.",
-"5b4":"CIu.Ld7.ty5.eQh",
-"6xE":"Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row. A row holds sixteen 6-bit elements and then padding, and each becomes a byte.",
-"8rL":"SM90A_SM100F_SM110F_SM120F_PTX94",
-"8zd":"Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row. A row holds sixteen 6-bit elements and then padding, and each becomes a byte.",
-"9Ba":"G0c.Ffv",
-"9Rc":"SM75_PTX65",
-"9ai":"(ptr addrspace(3) %row) -> {i32, i32, i32, i32}",
-"9mt":"Loads this thread's fragment of 4 matrices in shared memory, transposed, of which `row` is one row.",
-"ADx":"u97",
-"AqE":"pu7.X1Q.-.eQh",
-"CGc":"Stores this thread's `fragment` of 4 matrices in shared memory, transposed, of which `row` is one row.",
-"CIu":"<opcode> fragment, [row];",
-"DGs":"Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row.",
-"Dc2":"fragment Om4 2 2",
-"Fq2":"fragment Om4 2 4",
-"GYR":"<opcode> [row], fragment;",
-"GcM":"Transposes the 8×8 matrix of which the thread holds `fragment`.",
-"HC8":"fragment pjg 4 16",
-"HFB":"Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row.",
-"I0R":"G0c.u97",
-"Ifw":"fragment 2nO 4 8",
-"Ild":"Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row. A row holds sixteen 6-bit elements and then padding, and each becomes a byte.",
-"Ipa":"iLC.u97",
-"J0v":"fragment QpO 4 8",
-"KTs":"Qcc.Ffv",
-"LVW":"fragment 2nO 4 16",
-"Ld7":"read, warp",
-"Lm4":"(ptr addrspace(3) %row) -> i32",
-"NSv":"fragment QpO 4 4",
-"OOg":"Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row. A row holds sixteen 4-bit elements and then padding, and each becomes a byte.",
-"RcM":"Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row. A row holds sixteen 4-bit elements and then padding, and each becomes a byte.",
-"SD8":"Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row. Each signed 4-bit element becomes a signed byte.",
-"SKe":"(ptr addrspace(3) %row, i32 %fragment.0, i32 %fragment.1) -> void",
-"SyH":"SM90_PTX78",
-"UwH":"(ptr addrspace(3) %row, i32 %fragment) -> void",
-"WF6":"fragment pjg 4 8",
-"WIL":"GYR.eDY.0AX.eQh",
-"WY0":"Stores this thread's `fragment` of 1 matrix in shared memory, transposed, of which `row` is one row.",
-"X1Q":"warp",
-"Xmb":"iLC.1JU",
-"Y2g":"(ptr %row) -> {i32, i32}",
-"YWT":"Qcc.1JU",
-"YZ7":"(ptr %row, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3) -> void",
-"ZKT":"(ptr addrspace(3) %row, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3) -> void",
-"ah6":"fragment pjg 4 4",
-"biS":"SM75_PTX78",
-"d82":"G0c.1JU",
-"d8d":"SM100F_SM101F_SM110F_SM120F_PTX86",
-"dqx":"Qcc.u97",
-"eDY":"write, warp",
-"eQh":"false",
-"epD":"Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row.",
-"g2y":"Tz1",
-"hTa":"Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row. A row holds sixteen 6-bit elements and then padding, and each becomes a byte.",
-"iSz":"Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row.",
-"m0r":"Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row. Each signed 4-bit element becomes a signed byte.",
-"mD5":"Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row. A row holds sixteen 4-bit elements and then padding, and each becomes a byte.",
-"mw9":"Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row.",
-"nl3":"Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row. A row holds sixteen 6-bit elements and then padding, and each becomes a byte.",
-"oQL":"Stores this thread's `fragment` of 2 matrices in shared memory, transposed, of which `row` is one row.",
-"pJd":"5pc",
-"pP2":"fragment QpO 2 8",
-"pu7":"<opcode> transposed, fragment;",
-"q58":"Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row. A row holds sixteen 4-bit elements and then padding, and each becomes a byte.",
-"rfS":"(ptr %row, i32 %fragment.0, i32 %fragment.1) -> void",
-"soh":"fragment QpO 4 16",
-"ty5":"`row` must point to 16 bytes of the block's shared memory; on sm_75 also in the threads whose row is not used.",
-"v53":"fragment QpO 2 2",
-"vb4":"TlX",
-"wCD":"(ptr %row) -> {i32, i32, i32, i32}",
-"x1E":"Stores this thread's `fragment` of 1 matrix in shared memory, of which `row` is one row.",
-"xUB":"Stores this thread's `fragment` of 2 matrices in shared memory, of which `row` is one row.",
-"xXq":"iLC.Ffv",
-"xz6":"Stores this thread's `fragment` of 4 matrices in shared memory, of which `row` is one row.",
-"yyQ":"(ptr %row) -> i32",
-"zBR":"(ptr %row, i32 %fragment) -> void",
-"zKn":"(ptr addrspace(3) %row) -> {i32, i32}",
-},
 operands: {
-"1JU":["fragment: [b32; 4]","value","nvptx_b32x4 ","[u32; 4]"],
-"5pc":["row: *const generic void align 16","value","const void *","*const c_void"],
-"Ffv":["fragment: [b32; 2]","value","nvptx_b32x2 ","[u32; 2]"],
-"G0c":["row: *mut shared void align 16","value","void *","*mut c_void"],
-"Qcc":["row: *mut generic void align 16","value","void *","*mut c_void"],
-"TlX":["row: *const shared::cta void align 16","value","const void *","*const c_void"],
-"Tz1":["row: *const shared void align 16","value","const void *","*const c_void"],
-"ZfJ":["transposed: b32","value","uint32_t ","u32"],
-"iLC":["row: *mut shared::cta void align 16","value","void *","*mut c_void"],
-"u97":["fragment: b32","value","uint32_t ","u32"],
+"fragment: [b32; 2]": {c: "nvptx_b32x2 ", rust: "[u32; 2]"},
+"fragment: [b32; 4]": {c: "nvptx_b32x4 ", rust: "[u32; 4]"},
+"fragment: b32": {c: "uint32_t ", rust: "u32"},
+"row: *const generic void align 16": {c: "const void *", rust: "*const c_void"},
+"row: *const shared void align 16": {c: "const void *", rust: "*const c_void"},
+"row: *const shared::cta void align 16": {c: "const void *", rust: "*const c_void"},
+"row: *mut generic void align 16": {c: "void *", rust: "*mut c_void"},
+"row: *mut shared void align 16": {c: "void *", rust: "*mut c_void"},
+"row: *mut shared::cta void align 16": {c: "void *", rust: "*mut c_void"},
+"transposed: b32": {c: "uint32_t ", rust: "u32"},
 },
-results: {
-"ADx":["u97","uint32_t "],
-"Hep":["1JU","nvptx_b32x4 "],
-"Hga":["","void "],
-"LuP":["ZfJ","uint32_t "],
-"bE0":["Ffv","nvptx_b32x2 "],
+resultsInC: {
 },
 layouts: {
-"2nO":{"doc": "`ldmatrix` with `.m16n16.trans`, by the rows in memory. Thread `16 * matrix + row` gives a row\u0027s address.", "formulas": [{"name": "matrix", "text": "element / 8"}, {"name": "row", "text": "thread % 4 * 4 + element % 4"}, {"name": "column", "text": "thread / 4 + element / 4 % 2 * 8"}], "name": "matrix_columns_m16n16", "readsPacked": false, "threads": 32},
-"Om4":{"doc": "`ldmatrix` and `stmatrix` with `.m8n8.trans`, by the rows in memory; and the result of `movmatrix`, by the rows of its input.", "formulas": [{"name": "matrix", "text": "element / 2"}, {"name": "row", "text": "thread % 4 * 2 + element % 2"}, {"name": "column", "text": "thread / 4"}], "name": "matrix_columns", "readsPacked": false, "threads": 32},
-"QpO":{"doc": "`ldmatrix` and `stmatrix` without `.trans`, and the input of `movmatrix`. Thread `8 * matrix + row` gives a row\u0027s address.", "formulas": [{"name": "matrix", "text": "element / packed"}, {"name": "row", "text": "thread / 4"}, {"name": "column", "text": "thread % 4 * packed + element % packed"}], "name": "matrix_rows", "readsPacked": true, "threads": 32},
-"pjg":{"doc": "`stmatrix` with `.m16n8.trans`, by the rows in memory.", "formulas": [{"name": "matrix", "text": "element / 4"}, {"name": "row", "text": "thread % 4 * 2 + element % 2"}, {"name": "column", "text": "thread / 4 + element / 2 % 2 * 8"}], "name": "matrix_columns_m16n8", "readsPacked": false, "threads": 32},
+matrix_columns: {"doc": "`ldmatrix` and `stmatrix` with `.m8n8.trans`, by the rows in memory; and the result of `movmatrix`, by the rows of its input.", "formulas": [{"name": "matrix", "text": "element / 2"}, {"name": "row", "text": "thread % 4 * 2 + element % 2"}, {"name": "column", "text": "thread / 4"}], "name": "matrix_columns", "readsPacked": false, "threads": 32},
+matrix_columns_m16n16: {"doc": "`ldmatrix` with `.m16n16.trans`, by the rows in memory. Thread `16 * matrix + row` gives a row\u0027s address.", "formulas": [{"name": "matrix", "text": "element / 8"}, {"name": "row", "text": "thread % 4 * 4 + element % 4"}, {"name": "column", "text": "thread / 4 + element / 4 % 2 * 8"}], "name": "matrix_columns_m16n16", "readsPacked": false, "threads": 32},
+matrix_columns_m16n8: {"doc": "`stmatrix` with `.m16n8.trans`, by the rows in memory.", "formulas": [{"name": "matrix", "text": "element / 4"}, {"name": "row", "text": "thread % 4 * 2 + element % 2"}, {"name": "column", "text": "thread / 4 + element / 2 % 2 * 8"}], "name": "matrix_columns_m16n8", "readsPacked": false, "threads": 32},
+matrix_rows: {"doc": "`ldmatrix` and `stmatrix` without `.trans`, and the input of `movmatrix`. Thread `8 * matrix + row` gives a row\u0027s address.", "formulas": [{"name": "matrix", "text": "element / packed"}, {"name": "row", "text": "thread / 4"}, {"name": "column", "text": "thread % 4 * packed + element % packed"}], "name": "matrix_rows", "readsPacked": true, "threads": 32},
 },
+groups: [
+{statement: "<opcode> fragment, [row];", inputs: ["row"], outputs: ["fragment"], effects: ["read", "warp"], safety: "`row` must point to 16 bytes of the block's shared memory; on sm_75 also in the threads whose row is not used.", fragments: [["fragment", "matrix_columns", 2]], docs: {
+"Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row.": {
+SM75_PTX65: [
+["ldmatrix.sync.aligned.m8n8.x1.trans.b16", "b32, *const generic void align 16",
+ {llvm: "llvm.nvvm.ldmatrix.sync.aligned.m8n8.x1.trans.b16", signature: ".p0(ptr %row) -> i32"}],
+["ldmatrix.sync.aligned.m8n8.x1.trans.shared.b16", "b32, *const shared void align 16",
+ {llvm: "llvm.nvvm.ldmatrix.sync.aligned.m8n8.x1.trans.b16", signature: ".p3(ptr addrspace(3) %row) -> i32"}],
+],
+SM75_PTX78: [
+["ldmatrix.sync.aligned.m8n8.x1.trans.shared::cta.b16", "b32, *const shared::cta void align 16"],
+],
+},
+"Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row.": {
+SM75_PTX65: [
+["ldmatrix.sync.aligned.m8n8.x2.trans.b16", "[b32; 2], *const generic void align 16",
+ {llvm: "llvm.nvvm.ldmatrix.sync.aligned.m8n8.x2.trans.b16", signature: ".p0(ptr %row) -> {i32, i32}"}],
+["ldmatrix.sync.aligned.m8n8.x2.trans.shared.b16", "[b32; 2], *const shared void align 16",
+ {llvm: "llvm.nvvm.ldmatrix.sync.aligned.m8n8.x2.trans.b16", signature: ".p3(ptr addrspace(3) %row) -> {i32, i32}"}],
+],
+SM75_PTX78: [
+["ldmatrix.sync.aligned.m8n8.x2.trans.shared::cta.b16", "[b32; 2], *const shared::cta void align 16"],
+],
+},
+"Loads this thread's fragment of 4 matrices in shared memory, transposed, of which `row` is one row.": {
+SM75_PTX65: [
+["ldmatrix.sync.aligned.m8n8.x4.trans.b16", "[b32; 4], *const generic void align 16",
+ {llvm: "llvm.nvvm.ldmatrix.sync.aligned.m8n8.x4.trans.b16", signature: ".p0(ptr %row) -> {i32, i32, i32, i32}"}],
+["ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16", "[b32; 4], *const shared void align 16",
+ {llvm: "llvm.nvvm.ldmatrix.sync.aligned.m8n8.x4.trans.b16", signature: ".p3(ptr addrspace(3) %row) -> {i32, i32, i32, i32}"}],
+],
+SM75_PTX78: [
+["ldmatrix.sync.aligned.m8n8.x4.trans.shared::cta.b16", "[b32; 4], *const shared::cta void align 16"],
+],
+},
+}},
+{statement: "<opcode> fragment, [row];", inputs: ["row"], outputs: ["fragment"], effects: ["read", "warp"], safety: "`row` must point to 16 bytes of the block's shared memory; on sm_75 also in the threads whose row is not used.", fragments: [["fragment", "matrix_columns_m16n16", 4]], docs: {
+"Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row.": {
+SM100F_SM101F_SM110F_SM120F_PTX86: [
+["ldmatrix.sync.aligned.m16n16.x1.trans.b8", "[b32; 2], *const generic void align 16",
+ {llvm: "llvm.nvvm.ldmatrix.sync.aligned.m16n16.x1.trans.b8", signature: ".p0(ptr %row) -> {i32, i32}"}],
+["ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8", "[b32; 2], *const shared void align 16",
+ {llvm: "llvm.nvvm.ldmatrix.sync.aligned.m16n16.x1.trans.b8", signature: ".p3(ptr addrspace(3) %row) -> {i32, i32}"}],
+],
+},
+"Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row. A row holds sixteen 4-bit elements and then padding, and each becomes the low four bits of a byte. `mma` wants `e2m1` two bits higher.": {
+SM100F_SM101F_SM110F_SM120F_PTX86: [
+["ldmatrix.sync.aligned.m16n16.x1.trans.b8x16.b4x16_p64", "[b32; 2], *const generic void align 16",
+ {llvm: "llvm.nvvm.ldmatrix.sync.aligned.m16n16.x1.trans.b8x16.b4x16_p64", signature: ".p0(ptr %row) -> {i32, i32}"}],
+["ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8x16.b4x16_p64", "[b32; 2], *const shared void align 16",
+ {llvm: "llvm.nvvm.ldmatrix.sync.aligned.m16n16.x1.trans.b8x16.b4x16_p64", signature: ".p3(ptr addrspace(3) %row) -> {i32, i32}"}],
+],
+},
+"Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row. A row holds sixteen 6-bit elements and then padding, and each becomes the low six bits of a byte.": {
+SM100F_SM101F_SM110F_SM120F_PTX86: [
+["ldmatrix.sync.aligned.m16n16.x1.trans.b8x16.b6x16_p32", "[b32; 2], *const generic void align 16",
+ {llvm: "llvm.nvvm.ldmatrix.sync.aligned.m16n16.x1.trans.b8x16.b6x16_p32", signature: ".p0(ptr %row) -> {i32, i32}"}],
+["ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8x16.b6x16_p32", "[b32; 2], *const shared void align 16",
+ {llvm: "llvm.nvvm.ldmatrix.sync.aligned.m16n16.x1.trans.b8x16.b6x16_p32", signature: ".p3(ptr addrspace(3) %row) -> {i32, i32}"}],
+],
+},
+"Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row.": {
+SM100F_SM101F_SM110F_SM120F_PTX86: [
+["ldmatrix.sync.aligned.m16n16.x2.trans.b8", "[b32; 4], *const generic void align 16",
+ {llvm: "llvm.nvvm.ldmatrix.sync.aligned.m16n16.x2.trans.b8", signature: ".p0(ptr %row) -> {i32, i32, i32, i32}"}],
+["ldmatrix.sync.aligned.m16n16.x2.trans.shared.b8", "[b32; 4], *const shared void align 16",
+ {llvm: "llvm.nvvm.ldmatrix.sync.aligned.m16n16.x2.trans.b8", signature: ".p3(ptr addrspace(3) %row) -> {i32, i32, i32, i32}"}],
+],
+},
+"Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row. A row holds sixteen 4-bit elements and then padding, and each becomes the low four bits of a byte. `mma` wants `e2m1` two bits higher.": {
+SM100F_SM101F_SM110F_SM120F_PTX86: [
+["ldmatrix.sync.aligned.m16n16.x2.trans.b8x16.b4x16_p64", "[b32; 4], *const generic void align 16",
+ {llvm: "llvm.nvvm.ldmatrix.sync.aligned.m16n16.x2.trans.b8x16.b4x16_p64", signature: ".p0(ptr %row) -> {i32, i32, i32, i32}"}],
+["ldmatrix.sync.aligned.m16n16.x2.trans.shared.b8x16.b4x16_p64", "[b32; 4], *const shared void align 16",
+ {llvm: "llvm.nvvm.ldmatrix.sync.aligned.m16n16.x2.trans.b8x16.b4x16_p64", signature: ".p3(ptr addrspace(3) %row) -> {i32, i32, i32, i32}"}],
+],
+},
+"Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row. A row holds sixteen 6-bit elements and then padding, and each becomes the low six bits of a byte.": {
+SM100F_SM101F_SM110F_SM120F_PTX86: [
+["ldmatrix.sync.aligned.m16n16.x2.trans.b8x16.b6x16_p32", "[b32; 4], *const generic void align 16",
+ {llvm: "llvm.nvvm.ldmatrix.sync.aligned.m16n16.x2.trans.b8x16.b6x16_p32", signature: ".p0(ptr %row) -> {i32, i32, i32, i32}"}],
+["ldmatrix.sync.aligned.m16n16.x2.trans.shared.b8x16.b6x16_p32", "[b32; 4], *const shared void align 16",
+ {llvm: "llvm.nvvm.ldmatrix.sync.aligned.m16n16.x2.trans.b8x16.b6x16_p32", signature: ".p3(ptr addrspace(3) %row) -> {i32, i32, i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> fragment, [row];", inputs: ["row"], outputs: ["fragment"], effects: ["read", "warp"], safety: "`row` must point to 16 bytes of the block's shared memory; on sm_75 also in the threads whose row is not used.", fragments: [["fragment", "matrix_rows", 2]], docs: {
+"Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row.": {
+SM75_PTX65: [
+["ldmatrix.sync.aligned.m8n8.x1.b16", "b32, *const generic void align 16",
+ {llvm: "llvm.nvvm.ldmatrix.sync.aligned.m8n8.x1.b16", signature: ".p0(ptr %row) -> i32"}],
+["ldmatrix.sync.aligned.m8n8.x1.shared.b16", "b32, *const shared void align 16",
+ {llvm: "llvm.nvvm.ldmatrix.sync.aligned.m8n8.x1.b16", signature: ".p3(ptr addrspace(3) %row) -> i32"}],
+],
+SM75_PTX78: [
+["ldmatrix.sync.aligned.m8n8.x1.shared::cta.b16", "b32, *const shared::cta void align 16"],
+],
+},
+"Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row.": {
+SM75_PTX65: [
+["ldmatrix.sync.aligned.m8n8.x2.b16", "[b32; 2], *const generic void align 16",
+ {llvm: "llvm.nvvm.ldmatrix.sync.aligned.m8n8.x2.b16", signature: ".p0(ptr %row) -> {i32, i32}"}],
+["ldmatrix.sync.aligned.m8n8.x2.shared.b16", "[b32; 2], *const shared void align 16",
+ {llvm: "llvm.nvvm.ldmatrix.sync.aligned.m8n8.x2.b16", signature: ".p3(ptr addrspace(3) %row) -> {i32, i32}"}],
+],
+SM75_PTX78: [
+["ldmatrix.sync.aligned.m8n8.x2.shared::cta.b16", "[b32; 2], *const shared::cta void align 16"],
+],
+},
+"Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row.": {
+SM75_PTX65: [
+["ldmatrix.sync.aligned.m8n8.x4.b16", "[b32; 4], *const generic void align 16",
+ {llvm: "llvm.nvvm.ldmatrix.sync.aligned.m8n8.x4.b16", signature: ".p0(ptr %row) -> {i32, i32, i32, i32}"}],
+["ldmatrix.sync.aligned.m8n8.x4.shared.b16", "[b32; 4], *const shared void align 16",
+ {llvm: "llvm.nvvm.ldmatrix.sync.aligned.m8n8.x4.b16", signature: ".p3(ptr addrspace(3) %row) -> {i32, i32, i32, i32}"}],
+],
+SM75_PTX78: [
+["ldmatrix.sync.aligned.m8n8.x4.shared::cta.b16", "[b32; 4], *const shared::cta void align 16"],
+],
+},
+}},
+{statement: "<opcode> fragment, [row];", inputs: ["row"], outputs: ["fragment"], effects: ["read", "warp"], safety: "`row` must point to 16 bytes of the block's shared memory; on sm_75 also in the threads whose row is not used.", fragments: [["fragment", "matrix_rows", 4]], docs: {
+"Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row. A row holds sixteen 4-bit elements and then padding, and each becomes the low four bits of a byte. `mma` wants `e2m1` two bits higher.": {
+SM100F_SM101F_SM110F_SM120F_PTX86: [
+["ldmatrix.sync.aligned.m8n16.x1.b8x16.b4x16_p64", "b32, *const generic void align 16",
+ {llvm: "llvm.nvvm.ldmatrix.sync.aligned.m8n16.x1.b8x16.b4x16_p64", signature: ".p0(ptr %row) -> i32"}],
+["ldmatrix.sync.aligned.m8n16.x1.shared.b8x16.b4x16_p64", "b32, *const shared void align 16",
+ {llvm: "llvm.nvvm.ldmatrix.sync.aligned.m8n16.x1.b8x16.b4x16_p64", signature: ".p3(ptr addrspace(3) %row) -> i32"}],
+],
+},
+"Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row. A row holds sixteen 6-bit elements and then padding, and each becomes the low six bits of a byte.": {
+SM100F_SM101F_SM110F_SM120F_PTX86: [
+["ldmatrix.sync.aligned.m8n16.x1.b8x16.b6x16_p32", "b32, *const generic void align 16",
+ {llvm: "llvm.nvvm.ldmatrix.sync.aligned.m8n16.x1.b8x16.b6x16_p32", signature: ".p0(ptr %row) -> i32"}],
+["ldmatrix.sync.aligned.m8n16.x1.shared.b8x16.b6x16_p32", "b32, *const shared void align 16",
+ {llvm: "llvm.nvvm.ldmatrix.sync.aligned.m8n16.x1.b8x16.b6x16_p32", signature: ".p3(ptr addrspace(3) %row) -> i32"}],
+],
+},
+"Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row. Each signed 4-bit element becomes a signed byte.": {
+SM90A_SM100F_SM110F_SM120F_PTX94: [
+["ldmatrix.sync.aligned.m8n16.x1.s8.s4", "b32, *const generic void align 16"],
+["ldmatrix.sync.aligned.m8n16.x1.shared.s8.s4", "b32, *const shared void align 16"],
+],
+},
+"Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row. A row holds sixteen 4-bit elements and then padding, and each becomes the low four bits of a byte. `mma` wants `e2m1` two bits higher.": {
+SM100F_SM101F_SM110F_SM120F_PTX86: [
+["ldmatrix.sync.aligned.m8n16.x2.b8x16.b4x16_p64", "[b32; 2], *const generic void align 16",
+ {llvm: "llvm.nvvm.ldmatrix.sync.aligned.m8n16.x2.b8x16.b4x16_p64", signature: ".p0(ptr %row) -> {i32, i32}"}],
+["ldmatrix.sync.aligned.m8n16.x2.shared.b8x16.b4x16_p64", "[b32; 2], *const shared void align 16",
+ {llvm: "llvm.nvvm.ldmatrix.sync.aligned.m8n16.x2.b8x16.b4x16_p64", signature: ".p3(ptr addrspace(3) %row) -> {i32, i32}"}],
+],
+},
+"Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row. A row holds sixteen 6-bit elements and then padding, and each becomes the low six bits of a byte.": {
+SM100F_SM101F_SM110F_SM120F_PTX86: [
+["ldmatrix.sync.aligned.m8n16.x2.b8x16.b6x16_p32", "[b32; 2], *const generic void align 16",
+ {llvm: "llvm.nvvm.ldmatrix.sync.aligned.m8n16.x2.b8x16.b6x16_p32", signature: ".p0(ptr %row) -> {i32, i32}"}],
+["ldmatrix.sync.aligned.m8n16.x2.shared.b8x16.b6x16_p32", "[b32; 2], *const shared void align 16",
+ {llvm: "llvm.nvvm.ldmatrix.sync.aligned.m8n16.x2.b8x16.b6x16_p32", signature: ".p3(ptr addrspace(3) %row) -> {i32, i32}"}],
+],
+},
+"Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row. Each signed 4-bit element becomes a signed byte.": {
+SM90A_SM100F_SM110F_SM120F_PTX94: [
+["ldmatrix.sync.aligned.m8n16.x2.s8.s4", "[b32; 2], *const generic void align 16"],
+["ldmatrix.sync.aligned.m8n16.x2.shared.s8.s4", "[b32; 2], *const shared void align 16"],
+],
+},
+"Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row. A row holds sixteen 4-bit elements and then padding, and each becomes the low four bits of a byte. `mma` wants `e2m1` two bits higher.": {
+SM100F_SM101F_SM110F_SM120F_PTX86: [
+["ldmatrix.sync.aligned.m8n16.x4.b8x16.b4x16_p64", "[b32; 4], *const generic void align 16",
+ {llvm: "llvm.nvvm.ldmatrix.sync.aligned.m8n16.x4.b8x16.b4x16_p64", signature: ".p0(ptr %row) -> {i32, i32, i32, i32}"}],
+["ldmatrix.sync.aligned.m8n16.x4.shared.b8x16.b4x16_p64", "[b32; 4], *const shared void align 16",
+ {llvm: "llvm.nvvm.ldmatrix.sync.aligned.m8n16.x4.b8x16.b4x16_p64", signature: ".p3(ptr addrspace(3) %row) -> {i32, i32, i32, i32}"}],
+],
+},
+"Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row. A row holds sixteen 6-bit elements and then padding, and each becomes the low six bits of a byte.": {
+SM100F_SM101F_SM110F_SM120F_PTX86: [
+["ldmatrix.sync.aligned.m8n16.x4.b8x16.b6x16_p32", "[b32; 4], *const generic void align 16",
+ {llvm: "llvm.nvvm.ldmatrix.sync.aligned.m8n16.x4.b8x16.b6x16_p32", signature: ".p0(ptr %row) -> {i32, i32, i32, i32}"}],
+["ldmatrix.sync.aligned.m8n16.x4.shared.b8x16.b6x16_p32", "[b32; 4], *const shared void align 16",
+ {llvm: "llvm.nvvm.ldmatrix.sync.aligned.m8n16.x4.b8x16.b6x16_p32", signature: ".p3(ptr addrspace(3) %row) -> {i32, i32, i32, i32}"}],
+],
+},
+"Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row. Each signed 4-bit element becomes a signed byte.": {
+SM90A_SM100F_SM110F_SM120F_PTX94: [
+["ldmatrix.sync.aligned.m8n16.x4.s8.s4", "[b32; 4], *const generic void align 16"],
+["ldmatrix.sync.aligned.m8n16.x4.shared.s8.s4", "[b32; 4], *const shared void align 16"],
+],
+},
+}},
+{statement: "<opcode> transposed, fragment;", inputs: ["fragment: b32"], outputs: ["transposed: b32"], effects: ["warp"], fragments: [["fragment", "matrix_rows", 2], ["transposed", "matrix_columns", 2]], docs: {
+"Transposes the 8×8 matrix of which the thread holds `fragment`.": {
+SM75_PTX78: [
+["movmatrix.sync.aligned.m8n8.trans.b16", ""],
+],
+},
+}},
+{statement: "<opcode> [row], fragment;", inputs: ["row", "fragment"], outputs: [], effects: ["write", "warp"], safety: "`row` must point to 16 bytes of the block's shared memory.", fragments: [["fragment", "matrix_columns", 2]], docs: {
+"Stores this thread's `fragment` of 1 matrix in shared memory, transposed, of which `row` is one row.": {
+SM90_PTX78: [
+["stmatrix.sync.aligned.m8n8.x1.trans.b16", "*mut generic void align 16, b32",
+ {llvm: "llvm.nvvm.stmatrix.sync.aligned.m8n8.x1.trans.b16", signature: ".p0(ptr %row, i32 %fragment) -> void"}],
+["stmatrix.sync.aligned.m8n8.x1.trans.shared.b16", "*mut shared void align 16, b32",
+ {llvm: "llvm.nvvm.stmatrix.sync.aligned.m8n8.x1.trans.b16", signature: ".p3(ptr addrspace(3) %row, i32 %fragment) -> void"}],
+["stmatrix.sync.aligned.m8n8.x1.trans.shared::cta.b16", "*mut shared::cta void align 16, b32"],
+],
+},
+"Stores this thread's `fragment` of 2 matrices in shared memory, transposed, of which `row` is one row.": {
+SM90_PTX78: [
+["stmatrix.sync.aligned.m8n8.x2.trans.b16", "*mut generic void align 16, [b32; 2]",
+ {llvm: "llvm.nvvm.stmatrix.sync.aligned.m8n8.x2.trans.b16", signature: ".p0(ptr %row, i32 %fragment.0, i32 %fragment.1) -> void"}],
+["stmatrix.sync.aligned.m8n8.x2.trans.shared.b16", "*mut shared void align 16, [b32; 2]",
+ {llvm: "llvm.nvvm.stmatrix.sync.aligned.m8n8.x2.trans.b16", signature: ".p3(ptr addrspace(3) %row, i32 %fragment.0, i32 %fragment.1) -> void"}],
+["stmatrix.sync.aligned.m8n8.x2.trans.shared::cta.b16", "*mut shared::cta void align 16, [b32; 2]"],
+],
+},
+"Stores this thread's `fragment` of 4 matrices in shared memory, transposed, of which `row` is one row.": {
+SM90_PTX78: [
+["stmatrix.sync.aligned.m8n8.x4.trans.b16", "*mut generic void align 16, [b32; 4]",
+ {llvm: "llvm.nvvm.stmatrix.sync.aligned.m8n8.x4.trans.b16", signature: ".p0(ptr %row, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3) -> void"}],
+["stmatrix.sync.aligned.m8n8.x4.trans.shared.b16", "*mut shared void align 16, [b32; 4]",
+ {llvm: "llvm.nvvm.stmatrix.sync.aligned.m8n8.x4.trans.b16", signature: ".p3(ptr addrspace(3) %row, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3) -> void"}],
+["stmatrix.sync.aligned.m8n8.x4.trans.shared::cta.b16", "*mut shared::cta void align 16, [b32; 4]"],
+],
+},
+}},
+{statement: "<opcode> [row], fragment;", inputs: ["row", "fragment"], outputs: [], effects: ["write", "warp"], safety: "`row` must point to 16 bytes of the block's shared memory.", fragments: [["fragment", "matrix_columns_m16n8", 4]], docs: {
+"Stores this thread's `fragment` of 1 matrix in shared memory, transposed, of which `row` is one row.": {
+SM100F_SM101F_SM110F_SM120F_PTX86: [
+["stmatrix.sync.aligned.m16n8.x1.trans.b8", "*mut generic void align 16, b32",
+ {llvm: "llvm.nvvm.stmatrix.sync.aligned.m16n8.x1.trans.b8", signature: ".p0(ptr %row, i32 %fragment) -> void"}],
+["stmatrix.sync.aligned.m16n8.x1.trans.shared.b8", "*mut shared void align 16, b32",
+ {llvm: "llvm.nvvm.stmatrix.sync.aligned.m16n8.x1.trans.b8", signature: ".p3(ptr addrspace(3) %row, i32 %fragment) -> void"}],
+],
+},
+"Stores this thread's `fragment` of 2 matrices in shared memory, transposed, of which `row` is one row.": {
+SM100F_SM101F_SM110F_SM120F_PTX86: [
+["stmatrix.sync.aligned.m16n8.x2.trans.b8", "*mut generic void align 16, [b32; 2]",
+ {llvm: "llvm.nvvm.stmatrix.sync.aligned.m16n8.x2.trans.b8", signature: ".p0(ptr %row, i32 %fragment.0, i32 %fragment.1) -> void"}],
+["stmatrix.sync.aligned.m16n8.x2.trans.shared.b8", "*mut shared void align 16, [b32; 2]",
+ {llvm: "llvm.nvvm.stmatrix.sync.aligned.m16n8.x2.trans.b8", signature: ".p3(ptr addrspace(3) %row, i32 %fragment.0, i32 %fragment.1) -> void"}],
+],
+},
+"Stores this thread's `fragment` of 4 matrices in shared memory, transposed, of which `row` is one row.": {
+SM100F_SM101F_SM110F_SM120F_PTX86: [
+["stmatrix.sync.aligned.m16n8.x4.trans.b8", "*mut generic void align 16, [b32; 4]",
+ {llvm: "llvm.nvvm.stmatrix.sync.aligned.m16n8.x4.trans.b8", signature: ".p0(ptr %row, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3) -> void"}],
+["stmatrix.sync.aligned.m16n8.x4.trans.shared.b8", "*mut shared void align 16, [b32; 4]",
+ {llvm: "llvm.nvvm.stmatrix.sync.aligned.m16n8.x4.trans.b8", signature: ".p3(ptr addrspace(3) %row, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [row], fragment;", inputs: ["row", "fragment"], outputs: [], effects: ["write", "warp"], safety: "`row` must point to 16 bytes of the block's shared memory.", fragments: [["fragment", "matrix_rows", 2]], docs: {
+"Stores this thread's `fragment` of 1 matrix in shared memory, of which `row` is one row.": {
+SM90_PTX78: [
+["stmatrix.sync.aligned.m8n8.x1.b16", "*mut generic void align 16, b32",
+ {llvm: "llvm.nvvm.stmatrix.sync.aligned.m8n8.x1.b16", signature: ".p0(ptr %row, i32 %fragment) -> void"}],
+["stmatrix.sync.aligned.m8n8.x1.shared.b16", "*mut shared void align 16, b32",
+ {llvm: "llvm.nvvm.stmatrix.sync.aligned.m8n8.x1.b16", signature: ".p3(ptr addrspace(3) %row, i32 %fragment) -> void"}],
+["stmatrix.sync.aligned.m8n8.x1.shared::cta.b16", "*mut shared::cta void align 16, b32"],
+],
+},
+"Stores this thread's `fragment` of 2 matrices in shared memory, of which `row` is one row.": {
+SM90_PTX78: [
+["stmatrix.sync.aligned.m8n8.x2.b16", "*mut generic void align 16, [b32; 2]",
+ {llvm: "llvm.nvvm.stmatrix.sync.aligned.m8n8.x2.b16", signature: ".p0(ptr %row, i32 %fragment.0, i32 %fragment.1) -> void"}],
+["stmatrix.sync.aligned.m8n8.x2.shared.b16", "*mut shared void align 16, [b32; 2]",
+ {llvm: "llvm.nvvm.stmatrix.sync.aligned.m8n8.x2.b16", signature: ".p3(ptr addrspace(3) %row, i32 %fragment.0, i32 %fragment.1) -> void"}],
+["stmatrix.sync.aligned.m8n8.x2.shared::cta.b16", "*mut shared::cta void align 16, [b32; 2]"],
+],
+},
+"Stores this thread's `fragment` of 4 matrices in shared memory, of which `row` is one row.": {
+SM90_PTX78: [
+["stmatrix.sync.aligned.m8n8.x4.b16", "*mut generic void align 16, [b32; 4]",
+ {llvm: "llvm.nvvm.stmatrix.sync.aligned.m8n8.x4.b16", signature: ".p0(ptr %row, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3) -> void"}],
+["stmatrix.sync.aligned.m8n8.x4.shared.b16", "*mut shared void align 16, [b32; 4]",
+ {llvm: "llvm.nvvm.stmatrix.sync.aligned.m8n8.x4.b16", signature: ".p3(ptr addrspace(3) %row, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3) -> void"}],
+["stmatrix.sync.aligned.m8n8.x4.shared::cta.b16", "*mut shared::cta void align 16, [b32; 4]"],
+],
+},
+}},
+],
 upstream: [
 ],
-lines: `
-ldmatrix.sync.aligned.m8n8.x1.b16 iSz.9Rc.-.v53.pJd.ADx.5b4
-+LLVM yyQ.-.- llvm.nvvm.ldmatrix.sync.aligned.m8n8.x1.b16.p0
-.....shared.b16 ....g2y..
-+LLVM Lm4.-.- ........p3
-.....shared::cta. .biS...vb4..
-.....trans. DGs.9Rc..Dc2.pJd..
-+LLVM yyQ.-.- .......trans.b16.p0
-......shared.b16 ....g2y..
-+LLVM Lm4.-.- .........p3
-......shared::cta. .biS...vb4..
-....x2.b16 epD.9Rc..1m3.pJd.bE0.
-+LLVM Y2g.-.- ......x2.b16.p0
-.....shared.b16 ....g2y..
-+LLVM zKn.-.- ........p3
-.....shared::cta. .biS...vb4..
-.....trans. HFB.9Rc..Fq2.pJd..
-+LLVM Y2g.-.- .......trans.b16.p0
-......shared.b16 ....g2y..
-+LLVM zKn.-.- .........p3
-......shared::cta. .biS...vb4..
-....x4.b16 mw9.9Rc..pP2.pJd.Hep.
-+LLVM wCD.-.- ......x4.b16.p0
-.....shared.b16 ....g2y..
-+LLVM 9ai.-.- ........p3
-.....shared::cta. .biS...vb4..
-.....trans. 9mt.9Rc..3U1.pJd..
-+LLVM wCD.-.- .......trans.b16.p0
-......shared.b16 ....g2y..
-+LLVM 9ai.-.- .........p3
-......shared::cta. .biS...vb4..
-...m8n16.x1.b8x16.b4x16_p64 q58.d8d..NSv.pJd.ADx.
-+LLVM yyQ.-.- .....m8n16.x1.b8x16.b4x16_p64.p0
-......b6x16_p32 6xE......
-+LLVM yyQ.-.- ........b6x16_p32.
-.....s8.s4 46L.8rL.....
-.....shared.b8x16.b4x16_p64 q58.d8d...g2y..
-+LLVM Lm4.-.- ........b4x16_p64.p3
-.......b6x16_p32 6xE......
-+LLVM Lm4.-.- ........b6x16_p32.
-......s8.s4 46L.8rL.....
-....x2.b8x16.b4x16_p64 OOg.d8d..J0v.pJd.bE0.
-+LLVM Y2g.-.- ......x2..b4x16_p64.p0
-......b6x16_p32 8zd......
-+LLVM Y2g.-.- ........b6x16_p32.
-.....s8.s4 SD8.8rL.....
-.....shared.b8x16.b4x16_p64 OOg.d8d...g2y..
-+LLVM zKn.-.- ........b4x16_p64.p3
-.......b6x16_p32 8zd......
-+LLVM zKn.-.- ........b6x16_p32.
-......s8.s4 SD8.8rL.....
-....x4.b8x16.b4x16_p64 mD5.d8d..soh.pJd.Hep.
-+LLVM wCD.-.- ......x4..b4x16_p64.p0
-......b6x16_p32 Ild......
-+LLVM wCD.-.- ........b6x16_p32.
-.....s8.s4 m0r.8rL.....
-.....shared.b8x16.b4x16_p64 mD5.d8d...g2y..
-+LLVM 9ai.-.- ........b4x16_p64.p3
-.......b6x16_p32 Ild......
-+LLVM 9ai.-.- ........b6x16_p32.
-......s8.s4 m0r.8rL.....
-...m16n16.x1.trans.b8 DGs.d8d..Ifw.pJd.bE0.
-+LLVM Y2g.-.- .....m16n16.x1.trans.b8.p0
-......b8x16.b4x16_p64 RcM......
-+LLVM Y2g.-.- ........b8x16.b4x16_p64.p0
-.......b6x16_p32 hTa......
-+LLVM Y2g.-.- .........b6x16_p32.
-......shared.b8 DGs....g2y..
-+LLVM zKn.-.- ........b8.p3
-.......b8x16.b4x16_p64 RcM......
-+LLVM zKn.-.- ........b8x16.b4x16_p64.p3
-........b6x16_p32 hTa......
-+LLVM zKn.-.- .........b6x16_p32.
-....x2..b8 HFB...LVW.pJd.Hep.
-+LLVM wCD.-.- ......x2..b8.p0
-......b8x16.b4x16_p64 3Rn......
-+LLVM wCD.-.- ........b8x16.b4x16_p64.p0
-.......b6x16_p32 nl3......
-+LLVM wCD.-.- .........b6x16_p32.
-......shared.b8 HFB....g2y..
-+LLVM 9ai.-.- ........b8.p3
-.......b8x16.b4x16_p64 3Rn......
-+LLVM 9ai.-.- ........b8x16.b4x16_p64.p3
-........b6x16_p32 nl3......
-+LLVM 9ai.-.- .........b6x16_p32.
-movmatrix...m8n8.trans.b16 GcM.biS..2D0.ADx.LuP.AqE
-stmatrix....x1. x1E.SyH..v53.dqx.Hga.WIL
-+LLVM zBR.-.- ..stmatrix...m8n8.x1.b16.p0
-.....shared.b16 ....I0R..
-+LLVM UwH.-.- ........p3
-.....shared::cta. ....Ipa..
-.....trans. WY0...Dc2.dqx..
-+LLVM zBR.-.- .......trans.b16.p0
-......shared.b16 ....I0R..
-+LLVM UwH.-.- .........p3
-......shared::cta. ....Ipa..
-....x2.b16 xUB...1m3.KTs..
-+LLVM rfS.-.- ......x2.b16.p0
-.....shared.b16 ....9Ba..
-+LLVM SKe.-.- ........p3
-.....shared::cta. ....xXq..
-.....trans. oQL...Fq2.KTs..
-+LLVM rfS.-.- .......trans.b16.p0
-......shared.b16 ....9Ba..
-+LLVM SKe.-.- .........p3
-......shared::cta. ....xXq..
-....x4.b16 xz6...pP2.YWT..
-+LLVM YZ7.-.- ......x4.b16.p0
-.....shared.b16 ....d82..
-+LLVM ZKT.-.- ........p3
-.....shared::cta. ....Xmb..
-.....trans. CGc...3U1.YWT..
-+LLVM YZ7.-.- .......trans.b16.p0
-......shared.b16 ....d82..
-+LLVM ZKT.-.- .........p3
-......shared::cta. ....Xmb..
-...m16n8.x1..b8 WY0.d8d..ah6.dqx..
-+LLVM zBR.-.- .....m16n8.x1..b8.p0
-......shared.b8 ....I0R..
-+LLVM UwH.-.- .........p3
-....x2..b8 oQL...WF6.KTs..
-+LLVM rfS.-.- ......x2...p0
-......shared.b8 ....9Ba..
-+LLVM SKe.-.- .........p3
-....x4..b8 CGc...HC8.YWT..
-+LLVM YZ7.-.- ......x4...p0
-......shared.b8 ....d82..
-+LLVM ZKT.-.- .........p3
-`,
+enumerators: {
+},
+cuda: {
+},
 });

@@ -2,652 +2,1029 @@
 addFamily({
 name: "mbarrier",
 doc: "Barriers in shared memory. A phase of one ends when its expected arrivals have come, and its expected bytes of asynchronous copies. Without an ordering and scope, an arrival releases and a wait acquires, within the block. A compiler may still move an access through a `__restrict__` pointer across either.",
-respelt: [["if", "if_"], ["layout::v0", "layout_v0"], ["layout::v1", "layout_v1"], ["multicast::cluster::32b", "multicast_cluster_32b"], ["phase_type::conditional", "phase_type_conditional"], ["phase_type::primary", "phase_type_primary"], ["shared::cluster", "shared_cluster"], ["shared::cta", "shared_cta"]],
-texts: {
-"0Rr":"Expects `bytes` more bytes, then arrives at `mbarrier`, which may be in another block. It does nothing unless `guard` is true.",
-"0Vx":"RQ3.3z3.AHz.eQh",
-"2Ev":"Ut0.EvC",
-"2XT":"(i64 %state) -> i32",
-"304":"5v9.d7e.mKz.eQh",
-"322":".reg .pred ended; again: <opcode> ended, [mbarrier], state; @ended bra done; bra again; done:",
-"3TM":"Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does.",
-"3rE":"SM90_PTX86",
-"3z3":"read, write, orders",
-"4NC":"jEZ",
-"4NZ":"<opcode> [mbarrier];",
-"4TE":"`mbarrier` must be in the block's own shared memory and not be a barrier already. Until `mbarrier.inval`, only barrier operations may access it. `count` must be from 1 to 511.",
-"4lU":"SM80_PTX71",
-"55F":"SM90_PTX80",
-"55o":"5yi.d7e.Q0j.eQh",
-"57s":"TUS.qSj.D0Z.eQh",
-"5sU":"SM80_PTX70",
-"5v9":"<opcode> ended|reported, [mbarrier], state, nanoseconds;",
-"5yi":".reg .pred ended; again: <opcode> ended, [mbarrier], parity; @ended bra done; bra again; done:",
-"6PW":"<opcode> ended|reported, [mbarrier], state;",
-"6eY":"Tests whether the phase of `mbarrier` that `state` is from has ended. If it has, `reported` says whether an asynchronous operation made a report.",
-"6r4":"<opcode> ended|reported, report_value, [mbarrier], state;",
-"7RX":"read",
-"7ne":"Tests whether the phase of `mbarrier` with this `parity` has ended.",
-"7rP":"Counts `bytes` bytes as having come in this phase of `mbarrier`. It does so at the same offset in each block of the mask `blocks`.",
-"7rX":"<opcode> [mbarrier], count;",
-"7ur":"<opcode> ended|reported, report_value, [mbarrier], parity, nanoseconds;",
-"8ge":"<opcode> count, state;",
-"8jz":"<opcode> state, [mbarrier], bytes;",
-"8yJ":"void(int64_t address_space<3> *)",
-"8zI":"(ptr %mbarrier) -> void",
-"90R":"8jz.3z3.OcB.eQh",
-"91H":"Expects `bytes` more bytes, then arrives at `mbarrier`, and returns its earlier state. Later phases expect that many fewer arrivals.",
-"9TU":"Arrives `count` times at `mbarrier`, which may be in another block. It does nothing unless `guard` is true.",
-"9wh":"Tests whether the phase of `mbarrier` with this `parity` has ended, and may sleep until it does, for about `nanoseconds`.",
-"AHz":"`mbarrier` must be an initialised barrier in the shared memory of a running block of the cluster. The phase must still expect that many arrivals, and a wait must have seen the end of the phase before it.",
-"Anf":"bool(int64_t address_space<3> *, int64_t)",
-"AsS":"@guard <opcode> [mbarrier], count;",
-"B9G":"Arrives `count` times at `mbarrier`, which may be in another block.",
-"BU8":"5v9.O2a.mKz.eQh",
-"Btt":"(ptr addrspace(3) %mbarrier, i32 %parity, i32 %nanoseconds) -> i1",
-"BvJ":"TUS.qSj.OGB.eQh",
-"CES":"7ur.d7e.Q0j.eQh",
-"CHT":"Arrives `count` times at `mbarrier`, and returns its earlier state. Later phases expect that many fewer arrivals.",
-"CUZ":"Waits until the phase of `mbarrier` with this `parity` has ended, and may sleep for about `nanoseconds` at a time.",
-"CUt":"5bp.EvC",
-"CYM":"zJB.O2a.Q0j.eQh",
-"ClM":"vub.yi0",
-"Cuk":"7ur.O2a.Q0j.eQh",
-"D0Z":"`mbarrier` must be an initialised barrier in the shared memory of a running block of the cluster. Its expected and completed bytes may differ by at most 1048575.",
-"D38":"q7f.3z3.lRf.eQh",
-"DKz":"Makes this phase of `mbarrier` wait for `bytes` more bytes.",
-"E1A":"Arrives at `mbarrier`.",
-"EL0":"Tests whether the phase of `mbarrier` with this `parity` has ended, and may sleep until it does.",
-"EZm":"Tests whether the phase of `mbarrier` with this `parity` has ended, and may sleep until it does. If it has, `reported` says whether an asynchronous operation made a report.",
-"Emr":"Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does, for about `nanoseconds`.",
-"ErN":"Expects `bytes` more bytes, then arrives at `mbarrier`. It does so at the same offset in each block of the mask `blocks`. Later phases expect that many fewer arrivals.",
-"EtU":".reg .pred ended; again: <opcode> ended, [mbarrier], parity, nanoseconds; @ended bra done; bra again; done:",
-"Eyz":"Expects `bytes` more bytes, then arrives at `mbarrier`.",
-"Ezl":"jEZ.kBa",
-"FeI":"<opcode> ended|reported, report_value, [mbarrier], state, nanoseconds;",
-"FlO":"hiq.3z3.jWm.eQh",
-"GvM":"f7E.vub",
-"HBU":"(ptr addrspace(3) %mbarrier, i32 %bytes) -> void",
-"HCB":"(ptr addrspace(3) %mbarrier, i32 %parity) -> i1",
-"HNr":"RQ3.3z3.lRf.eQh",
-"HgW":"4NZ.g99.ox4.eQh",
-"HqC":"v7O.3z3.lRf.eQh",
-"I00":"6PW.O2a.mKz.eQh",
-"IHr":"zJB.d7e.Q0j.eQh",
-"JD0":"Makes `mbarrier` a barrier that expects `count` arrivals in each phase.",
-"JGg":"AsS.g99.zIW.eQh",
-"Jb7":"UK2.qSj.D0Z.eQh",
-"KR7":"<opcode> ended, [mbarrier], parity, nanoseconds;",
-"KpV":"<opcode> _, [mbarrier], count;",
-"LLV":"(ptr addrspace(7) %mbarrier, i32 %bytes) -> void",
-"Ly3":"v7O.qSj.lRf.eQh",
-"MRA":"@guard <opcode> _, [mbarrier];",
-"NLh":"6r4.O2a.mKz.eQh",
-"NMp":"(ptr addrspace(3) %mbarrier) -> void",
-"NYu":"YEb.3z3.jWm.eQh",
-"Nr7":"Arrives `count` times at `mbarrier`. It does so at the same offset in each block of the mask `blocks`.",
-"NyI":"KpV.3z3.AHz.eQh",
-"O2a":"read, volatile, orders",
-"O9Q":"EtU.O2a.Q0j.eQh",
-"OGB":"`mbarrier` must be an initialised barrier in the block's own shared memory. Its expected and completed bytes may differ by at most 1048575.",
-"OcB":"`mbarrier` must be an initialised barrier in the block's own shared memory. The phase must still expect that many arrivals, at most 1048575 bytes may be outstanding, and a wait must have seen the end of the phase before it.",
-"P1W":"MTk.EvC",
-"P9H":"Yv7.3z3.jWm.eQh",
-"PHG":"tge.qSj.D0Z.eQh",
-"PTM":"(ptr addrspace(7) %mbarrier, i32 %count) -> void",
-"PlO":"pure",
-"PqA":"mo1.O2a.Q0j.eQh",
-"Ptb":"@guard <opcode> [mbarrier];",
-"Q0j":"`mbarrier` must be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.",
-"QK2":"KpV.3z3.lRf.eQh",
-"QLA":"`mbarrier` must be an initialised barrier in the block's own shared memory. The phase must still expect that many arrivals and not end with them, and a wait must have seen the end of the phase before it.",
-"QYn":"(ptr addrspace(3) %mbarrier, i32 %count) -> i64",
-"Qid":"Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does, for about `nanoseconds`. If it has, `reported` says whether an asynchronous operation made a report.",
-"RJP":"Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does. If it has, `reported` says whether an asynchronous operation made a report.",
-"RQ3":"<opcode> _, [mbarrier];",
-"RYL":"KpV.qSj.AHz.eQh",
-"RZr":"(ptr %mbarrier, i32 %count) -> i64",
-"Rbe":"YEb.3z3.OcB.eQh",
-"Rit":"Makes `mbarrier` a barrier that expects `count` arrivals in each phase. It also collects reports from asynchronous operations.",
-"SLK":"vub",
-"SOa":"Arrives `count` times at `mbarrier` without ending its phase, and returns its earlier state.",
-"SVX":"RQ3.qSj.AHz.eQh",
-"SkO":"jEZ.EvC",
-"SyH":"SM90_PTX78",
-"T0N":"g3m.qSj.AHz.eQh",
-"TFY":"MTk.kBa",
-"TJF":"kBa",
-"TUS":"<opcode> [mbarrier], bytes;",
-"TUe":"vub.Wwi",
-"TYY":"ZRt.kBa",
-"TsH":"f7E.vub.Wwi",
-"Txd":"Yv7.qSj.jWm.eQh",
-"Tzc":"Tests whether the conditional phase of `mbarrier` with this `parity` has ended. That phase ends only if nothing was reported.",
-"UFx":"Expects `bytes` more bytes, then arrives at `mbarrier`. It does nothing unless `guard` is true.",
-"UHz":"bool(int64_t *, int64_t)",
-"UK2":"@guard <opcode> [mbarrier], bytes;",
-"UqZ":"f7E.jEZ",
-"V4y":"Arrives `count` times at `mbarrier`. It does nothing unless `guard` is true.",
-"V5f":"jEZ.kBa.4IZ",
-"VFG":"void(int64_t *, int)",
-"VHw":"Ends the life of `mbarrier`, so that its memory can be used otherwise.",
-"VjT":"g3m.3z3.AHz.eQh",
-"Vjm":"Tests whether the phase of `mbarrier` with this `parity` has ended. If it has, `reported` says whether an asynchronous operation made a report.",
-"Wzk":"f7E.jEZ.yi0",
-"X7O":"SM90_PTX93",
-"XFb":"Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does, for about `nanoseconds`. If it has, `reported` says whether an asynchronous operation made a report, and `report_value` what.",
-"XI5":"FeI.O2a.mKz.eQh",
-"XQs":"ct6.d7e.Q0j.eQh",
-"XVV":"Makes `mbarrier` a barrier that expects `count` arrivals in each phase. It does nothing unless `guard` is true.",
-"XYn":"Arrives `count` times at `mbarrier`.",
-"XbL":"hiq.3z3.OcB.eQh",
-"YEb":"<opcode> _, [mbarrier], bytes;",
-"YSU":"jrH.7RX.tVX.eQh",
-"YZu":"Ut0",
-"YiA":"(ptr %mbarrier, i32 %count) -> void",
-"YoA":"SM80_PTX80",
-"Yv7":"<opcode> _, [mbarrier], bytes, blocks;",
-"ZVg":"8jz.qSj.OcB.eQh",
-"agH":"fV2.d7e.Q0j.eQh",
-"ahk":"MRA.3z3.AHz.eQh",
-"arP":"(ptr addrspace(3) %mbarrier) -> i64",
-"bD9":"us2.O2a.mKz.eQh",
-"bHh":"Returns how many arrivals were still expected before the one that returned `state`.",
-"bQQ":"6r4.d7e.mKz.eQh",
-"btU":"Tests whether `mbarrier` was initialised with `.layout::v0`.",
-"cc6":"(ptr addrspace(3) %mbarrier, i64 %state) -> i1",
-"ct6":"<opcode> ended|reported, report_value, [mbarrier], parity;",
-"cvo":"int64_t(int64_t address_space<3> *)",
-"cvw":"Expects `bytes` more bytes, then arrives at `mbarrier`, which may be in another block.",
-"d1q":"jEZ.Wwi",
-"d2N":"Makes this phase of `mbarrier` wait for `bytes` more bytes. It does nothing unless `guard` is true.",
-"d7e":"read, volatile",
-"dHA":"mo1.d7e.Q0j.eQh",
-"dP6":"Expects `bytes` more bytes, then arrives at `mbarrier`, and returns its earlier state.",
-"dP9":"jEZ.EvC.4IZ",
-"dYa":"q7f.qSj.lRf.eQh",
-"ds3":"Arrives `count` times at `mbarrier`, which may be in another block. Later phases expect that many fewer arrivals.",
-"e5l":"f7E.vub.yi0",
-"eA9":"322.O2a.mKz.eQh",
-"eKl":"KR7.d7e.Q0j.eQh",
-"eO0":"Arrives at `mbarrier`, which may be in another block. It does nothing unless `guard` is true.",
-"eQh":"false",
-"eWE":"7rX.g99.4TE.eQh",
-"eh8":"Ut0.kBa",
-"ex1":"6PW.d7e.mKz.eQh",
-"fHG":"Tests whether the conditional phase of `mbarrier` with this `parity` has ended, and may sleep until it does, for about `nanoseconds`. That phase ends only if nothing was reported.",
-"fQ9":"Arrives at `mbarrier`, and returns its earlier state. Later phases expect that many fewer arrivals.",
-"fV2":"<opcode> ended|reported, [mbarrier], parity, nanoseconds;",
-"fY9":"call",
-"feu":"ZRt.EvC",
-"fg9":"int(int64_t)",
-"fnp":"ZRt",
-"g3m":"<opcode> _, [mbarrier], count, blocks;",
-"g99":"write",
-"gSF":"z3e.3z3.AHz.eQh",
-"gWT":"Arrives `count` times at `mbarrier` without ending its phase, and returns its earlier state. Later phases expect that many fewer arrivals.",
-"hEF":"(ptr addrspace(3) %mbarrier, i32 %count) -> void",
-"hEr":"q7f.3z3.QLA.eQh",
-"hcz":"Ptb.g99.ox4.eQh",
-"hey":"vub.Wwi.YhU",
-"hiq":"@guard <opcode> _, [mbarrier], bytes;",
-"hum":"Ut0.EvC.4IZ",
-"iBw":"Arrives at `mbarrier`. It does nothing unless `guard` is true.",
-"iia":"Tests whether `mbarrier` was initialised with `.layout::v1`.",
-"jWm":"`mbarrier` must be an initialised barrier in the shared memory of a running block of the cluster. The phase must still expect that many arrivals, at most 1048575 bytes may be outstanding, and a wait must have seen the end of the phase before it.",
-"jrH":"<opcode> matches, [mbarrier];",
-"juo":"7rX.g99.zIW.eQh",
-"jvr":"(ptr %mbarrier, i64 %state) -> i1",
-"jzg":"us2.d7e.mKz.eQh",
-"kIb":"Tests whether the conditional phase of `mbarrier` with this `parity` has ended, and may sleep until it does. That phase ends only if nothing was reported.",
-"kJh":"5bp.kBa",
-"l2N":"Counts `bytes` bytes as having come in this phase of `mbarrier`. It does nothing unless `guard` is true.",
-"lR0":"int64_t(int64_t *, int)",
-"lRQ":"int64_t(int64_t address_space<3> *, int)",
-"lRf":"`mbarrier` must be an initialised barrier in the block's own shared memory. The phase must still expect that many arrivals, and a wait must have seen the end of the phase before it.",
-"lgJ":"Arrives `count` times at `mbarrier`. It does so at the same offset in each block of the mask `blocks`. Later phases expect that many fewer arrivals.",
-"m9H":"jEZ.yi0",
-"mKz":"`mbarrier` must be an initialised barrier in the block's own shared memory. `state` must come from an arrival at it in this phase or the one before.",
-"mRo":"Waits until the phase of `mbarrier` with this `parity` has ended, and may sleep meanwhile.",
-"mX3":"Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does. If it has, `reported` says whether an asynchronous operation made a report, and `report_value` what.",
-"md9":"5bp.yi0",
-"mo1":"<opcode> ended|reported, [mbarrier], parity;",
-"myF":"vub.yi0.YhU",
-"n3Q":"SM107F_PTX94",
-"n4C":"<opcode> ended, [mbarrier], state;",
-"ndD":"Arrives at `mbarrier`, and returns its earlier state.",
-"nmO":"ct6.O2a.Q0j.eQh",
-"o9C":"fV2.O2a.Q0j.eQh",
-"oDM":"322.d7e.mKz.eQh",
-"oEt":"5bp",
-"ox4":"`mbarrier` must be an initialised barrier in the block's own shared memory. No operation on it may be under way.",
-"pBX":"Tests whether the phase of `mbarrier` with this `parity` has ended, and may sleep until it does, for about `nanoseconds`. If it has, `reported` says whether an asynchronous operation made a report.",
-"pEy":"Waits until the phase of `mbarrier` that `state` is from has ended, by spinning.",
-"pTl":"`state` must be the result of a `noComplete` arrival.",
-"q34":"Arrives at `mbarrier`, which may be in another block.",
-"q7f":"<opcode> state, [mbarrier], count;",
-"qSj":"read, write",
-"r6U":"void(int64_t address_space<3> *, int)",
-"rH0":"5yi.O2a.Q0j.eQh",
-"rOb":"5bp.Wwi",
-"rTI":"UK2.qSj.OGB.eQh",
-"rZe":"MRA.3z3.lRf.eQh",
-"sQK":"Waits until the phase of `mbarrier` with this `parity` has ended, by spinning.",
-"sRV":"int64_t(int64_t *)",
-"sa6":"Tests whether the phase of `mbarrier` with this `parity` has ended. If it has, `reported` says whether an asynchronous operation made a report, and `report_value` what.",
-"seN":"n4C.O2a.mKz.eQh",
-"su8":"8ge.PlO.pTl.eQh",
-"suR":"Tests whether the phase of `mbarrier` with this `parity` has ended, and may sleep until it does, for about `nanoseconds`. If it has, `reported` says whether an asynchronous operation made a report, and `report_value` what.",
-"tVX":"`mbarrier` must be an initialised barrier in the block's own shared memory.",
-"tge":"<opcode> [mbarrier], bytes, blocks;",
-"to3":"Tests whether the phase of `mbarrier` that `state` is from has ended. If it has, `reported` says whether an asynchronous operation made a report, and `report_value` what.",
-"uHr":"(ptr addrspace(3) %mbarrier, i64 %state, i32 %nanoseconds) -> i1",
-"uSN":"void(int64_t *)",
-"uh0":"Expects `bytes` more bytes, then arrives at `mbarrier`. It does so at the same offset in each block of the mask `blocks`.",
-"us2":"<opcode> ended, [mbarrier], state, nanoseconds;",
-"v7O":"<opcode> state, [mbarrier];",
-"vYX":"Tests whether the phase of `mbarrier` with this `parity` has ended, and may sleep until it does. If it has, `reported` says whether an asynchronous operation made a report, and `report_value` what.",
-"vor":"f7E.jEZ.Wwi",
-"wVM":"Arrives `count` times at `mbarrier`, and returns its earlier state.",
-"wmS":"Tests whether the phase of `mbarrier` that `state` is from has ended.",
-"wnL":"Arrives at `mbarrier`, which may be in another block. Later phases expect that many fewer arrivals.",
-"wyG":"(ptr addrspace(3) %mbarrier, i32 %bytes) -> i64",
-"xB9":"Counts `bytes` bytes as having come in this phase of `mbarrier`.",
-"xK9":"z3e.3z3.lRf.eQh",
-"xOy":"ZRt.yi0",
-"xqw":"Ends the life of `mbarrier`, so that its memory can be used otherwise. It does nothing unless `guard` is true.",
-"xxT":"SM80_PTX78",
-"y3e":"Expects `bytes` more bytes, then arrives at `mbarrier`, which may be in another block. Later phases expect that many fewer arrivals.",
-"yHB":"n4C.d7e.mKz.eQh",
-"yII":"KR7.O2a.Q0j.eQh",
-"z3e":"@guard <opcode> _, [mbarrier], count;",
-"z7n":"Waits until the phase of `mbarrier` that `state` is from has ended, and may sleep meanwhile.",
-"zIW":"`mbarrier` must be in the block's own shared memory and not be a barrier already. Until `mbarrier.inval`, only barrier operations may access it. `count` must be from 1 to 1048575.",
-"zJB":"<opcode> ended, [mbarrier], parity;",
-"zOZ":"FeI.d7e.mKz.eQh",
-"zU9":"(ptr %mbarrier) -> i64",
-"zpz":"YEb.qSj.jWm.eQh",
-},
 operands: {
-"4IZ":["nanoseconds: u32","value","uint32_t ","u32"],
-"5bp":["mbarrier: *mut shared b64 align 8","value","uint64_t *","*mut u64"],
-"7im":["reported: pred","value","bool ","bool"],
-"D56":["matches: pred","value","bool ","bool"],
-"EvC":["parity: u32","value","uint32_t ","u32"],
-"MTk":["mbarrier: *const shared b64 align 8","value","const uint64_t *","*const u64"],
-"Ut0":["mbarrier: *const shared::cta b64 align 8","value","const uint64_t *","*const u64"],
-"Wwi":["bytes: u32","value","uint32_t ","u32"],
-"YhU":["blocks: b32","value","uint32_t ","u32"],
-"ZRt":["mbarrier: *mut generic b64 align 8","value","uint64_t *","*mut u64"],
-"f7E":["guard: pred","value","bool ","bool"],
-"jEZ":["mbarrier: *mut shared::cta b64 align 8","value","uint64_t *","*mut u64"],
-"kBa":["state: b64","value","uint64_t ","u64"],
-"mxA":["ended: pred","value","bool ","bool"],
-"nd6":["report_value: u8_reg","value","uint8_t ","u8"],
-"vub":["mbarrier: *mut shared::cluster b64 align 8","value","uint64_t *","*mut u64"],
-"yi0":["count: u32","value","uint32_t ","u32"],
+"blocks: b32": {c: "uint32_t ", rust: "u32"},
+"bytes: u32": {c: "uint32_t ", rust: "u32"},
+"count: u32": {c: "uint32_t ", rust: "u32"},
+"ended: pred": {c: "bool ", rust: "bool"},
+"guard: pred": {c: "bool ", rust: "bool"},
+"matches: pred": {c: "bool ", rust: "bool"},
+"mbarrier: *const shared b64 align 8": {c: "const uint64_t *", rust: "*const u64"},
+"mbarrier: *const shared::cta b64 align 8": {c: "const uint64_t *", rust: "*const u64"},
+"mbarrier: *mut generic b64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"mbarrier: *mut shared b64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"mbarrier: *mut shared::cluster b64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"mbarrier: *mut shared::cta b64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"nanoseconds: u32": {c: "uint32_t ", rust: "u32"},
+"parity: u32": {c: "uint32_t ", rust: "u32"},
+"report_value: u8_reg": {c: "uint8_t ", rust: "u8"},
+"reported: pred": {c: "bool ", rust: "bool"},
+"state: b64": {c: "uint64_t ", rust: "u64"},
 },
-results: {
-"Hga":["","void "],
-"Mo6":["mxA.7im","nvptx_ended_pred_reported_pred "],
-"TJF":["kBa","uint64_t "],
-"ZX3":["yi0","uint32_t "],
-"eCI":["mxA.7im.nd6","nvptx_ended_pred_reported_pred_report_value_u8_reg "],
-"sZL":["D56","bool "],
-"xyE":["mxA","bool "],
+resultsInC: {
+"ended: pred, reported: pred": "nvptx_ended_pred_reported_pred ",
+"ended: pred, reported: pred, report_value: u8_reg": "nvptx_ended_pred_reported_pred_report_value_u8_reg ",
 },
 layouts: {
 },
+groups: [
+{statement: "<opcode> [mbarrier], bytes, blocks;", inputs: ["mbarrier: *mut shared::cluster b64 align 8", "bytes: u32", "blocks: b32"], outputs: [], effects: ["read", "write"], safety: "`mbarrier` must be an initialised barrier in the shared memory of a running block of the cluster. Its expected and completed bytes may differ by at most 1048575.", docs: {
+"Counts `bytes` bytes as having come in this phase of `mbarrier`. It does so at the same offset in each block of the mask `blocks`.": {
+SM107F_PTX94: [
+["mbarrier.complete_tx.relaxed.cluster.shared::cluster.multicast::cluster::32b.b64", ""],
+["mbarrier.complete_tx.relaxed.cta.shared::cluster.multicast::cluster::32b.b64", ""],
+],
+},
+}},
+{statement: "<opcode> [mbarrier], bytes;", inputs: ["mbarrier", "bytes: u32"], outputs: [], effects: ["read", "write"], safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. Its expected and completed bytes may differ by at most 1048575.", docs: {
+"Counts `bytes` bytes as having come in this phase of `mbarrier`.": {
+SM90_PTX80: [
+["mbarrier.complete_tx.relaxed.cluster.shared::cta.b64", "*mut shared::cta b64 align 8",
+ {llvm: "llvm.nvvm.mbarrier.complete.tx.scope.cluster.space.cta", signature: "(ptr addrspace(3) %mbarrier, i32 %bytes) -> void"}],
+["mbarrier.complete_tx.relaxed.cta.shared::cta.b64", "*mut shared::cta b64 align 8",
+ {llvm: "llvm.nvvm.mbarrier.complete.tx.scope.cta.space.cta", signature: "(ptr addrspace(3) %mbarrier, i32 %bytes) -> void"}],
+["mbarrier.complete_tx.shared::cta.b64", "*mut shared::cta b64 align 8"],
+],
+},
+"Makes this phase of `mbarrier` wait for `bytes` more bytes.": {
+SM90_PTX80: [
+["mbarrier.expect_tx.relaxed.cluster.shared::cta.b64", "*mut shared::cta b64 align 8",
+ {llvm: "llvm.nvvm.mbarrier.expect.tx.scope.cluster.space.cta", signature: "(ptr addrspace(3) %mbarrier, i32 %bytes) -> void"}],
+["mbarrier.expect_tx.relaxed.cta.shared::cta.b64", "*mut shared::cta b64 align 8",
+ {llvm: "llvm.nvvm.mbarrier.expect.tx.scope.cta.space.cta", signature: "(ptr addrspace(3) %mbarrier, i32 %bytes) -> void"}],
+["mbarrier.expect_tx.shared.b64", "*mut shared b64 align 8"],
+["mbarrier.expect_tx.shared::cta.b64", "*mut shared::cta b64 align 8"],
+],
+},
+}},
+{statement: "<opcode> [mbarrier], bytes;", inputs: ["mbarrier: *mut shared::cluster b64 align 8", "bytes: u32"], outputs: [], effects: ["read", "write"], safety: "`mbarrier` must be an initialised barrier in the shared memory of a running block of the cluster. Its expected and completed bytes may differ by at most 1048575.", docs: {
+"Counts `bytes` bytes as having come in this phase of `mbarrier`.": {
+SM90_PTX80: [
+["mbarrier.complete_tx.relaxed.cluster.shared::cluster.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.complete.tx.scope.cluster.space.cluster", signature: "(ptr addrspace(7) %mbarrier, i32 %bytes) -> void"}],
+["mbarrier.complete_tx.relaxed.cta.shared::cluster.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.complete.tx.scope.cta.space.cluster", signature: "(ptr addrspace(7) %mbarrier, i32 %bytes) -> void"}],
+["mbarrier.complete_tx.shared::cluster.b64", ""],
+],
+},
+"Makes this phase of `mbarrier` wait for `bytes` more bytes.": {
+SM90_PTX80: [
+["mbarrier.expect_tx.relaxed.cluster.shared::cluster.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.expect.tx.scope.cluster.space.cluster", signature: "(ptr addrspace(7) %mbarrier, i32 %bytes) -> void"}],
+["mbarrier.expect_tx.relaxed.cta.shared::cluster.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.expect.tx.scope.cta.space.cluster", signature: "(ptr addrspace(7) %mbarrier, i32 %bytes) -> void"}],
+["mbarrier.expect_tx.shared::cluster.b64", ""],
+],
+},
+}},
+{statement: "<opcode> [mbarrier], count;", inputs: ["mbarrier", "count: u32"], outputs: [], effects: ["write"], safety: "`mbarrier` must be in the block's own shared memory and not be a barrier already. Until `mbarrier.inval`, only barrier operations may access it. `count` must be from 1 to 1048575.", docs: {
+"Makes `mbarrier` a barrier that expects `count` arrivals in each phase.": {
+SM80_PTX70: [
+["mbarrier.init.b64", "*mut generic b64 align 8",
+ {llvm: "llvm.nvvm.mbarrier.init", signature: "(ptr %mbarrier, i32 %count) -> void"},
+ {clang: "__nvvm_mbarrier_init", signature: "void __nvvm_mbarrier_init(int64_t *, int)"}],
+["mbarrier.init.shared.b64", "*mut shared b64 align 8",
+ {llvm: "llvm.nvvm.mbarrier.init.shared", signature: "(ptr addrspace(3) %mbarrier, i32 %count) -> void"},
+ {clang: "__nvvm_mbarrier_init_shared", signature: "void __nvvm_mbarrier_init_shared(int64_t address_space<3> *, int)"}],
+],
+SM80_PTX78: [
+["mbarrier.init.shared::cta.b64", "*mut shared::cta b64 align 8"],
+],
+SM90_PTX93: [
+["mbarrier.init.layout::v0.shared.b64", "*mut shared b64 align 8"],
+],
+},
+}},
+{statement: "<opcode> [mbarrier], count;", inputs: ["mbarrier: *mut shared b64 align 8", "count: u32"], outputs: [], effects: ["write"], safety: "`mbarrier` must be in the block's own shared memory and not be a barrier already. Until `mbarrier.inval`, only barrier operations may access it. `count` must be from 1 to 511.", docs: {
+"Makes `mbarrier` a barrier that expects `count` arrivals in each phase. It also collects reports from asynchronous operations.": {
+SM90_PTX93: [
+["mbarrier.init.layout::v1.shared.b64", ""],
+],
+},
+}},
+{statement: "<opcode> [mbarrier];", inputs: ["mbarrier"], outputs: [], effects: ["write"], safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. No operation on it may be under way.", docs: {
+"Ends the life of `mbarrier`, so that its memory can be used otherwise.": {
+SM80_PTX70: [
+["mbarrier.inval.b64", "*mut generic b64 align 8",
+ {llvm: "llvm.nvvm.mbarrier.inval", signature: "(ptr %mbarrier) -> void"},
+ {clang: "__nvvm_mbarrier_inval", signature: "void __nvvm_mbarrier_inval(int64_t *)"}],
+["mbarrier.inval.shared.b64", "*mut shared b64 align 8",
+ {llvm: "llvm.nvvm.mbarrier.inval.shared", signature: "(ptr addrspace(3) %mbarrier) -> void"},
+ {clang: "__nvvm_mbarrier_inval_shared", signature: "void __nvvm_mbarrier_inval_shared(int64_t address_space<3> *)"}],
+],
+SM80_PTX78: [
+["mbarrier.inval.shared::cta.b64", "*mut shared::cta b64 align 8"],
+],
+},
+}},
+{statement: "<opcode> _, [mbarrier], bytes, blocks;", inputs: ["mbarrier: *mut shared::cluster b64 align 8", "bytes: u32", "blocks: b32"], outputs: [], effects: ["read", "write"], safety: "`mbarrier` must be an initialised barrier in the shared memory of a running block of the cluster. The phase must still expect that many arrivals, at most 1048575 bytes may be outstanding, and a wait must have seen the end of the phase before it.", docs: {
+"Expects `bytes` more bytes, then arrives at `mbarrier`. It does so at the same offset in each block of the mask `blocks`.": {
+SM107F_PTX94: [
+["mbarrier.arrive.expect_tx.relaxed.cluster.shared::cluster.multicast::cluster::32b.b64", ""],
+],
+},
+"Expects `bytes` more bytes, then arrives at `mbarrier`. It does so at the same offset in each block of the mask `blocks`. Later phases expect that many fewer arrivals.": {
+SM107F_PTX94: [
+["mbarrier.arrive_drop.expect_tx.relaxed.cluster.shared::cluster.multicast::cluster::32b.b64", ""],
+],
+},
+}},
+{statement: "<opcode> _, [mbarrier], bytes, blocks;", inputs: ["mbarrier: *mut shared::cluster b64 align 8", "bytes: u32", "blocks: b32"], outputs: [], effects: ["read", "write", "orders"], safety: "`mbarrier` must be an initialised barrier in the shared memory of a running block of the cluster. The phase must still expect that many arrivals, at most 1048575 bytes may be outstanding, and a wait must have seen the end of the phase before it.", docs: {
+"Expects `bytes` more bytes, then arrives at `mbarrier`. It does so at the same offset in each block of the mask `blocks`.": {
+SM107F_PTX94: [
+["mbarrier.arrive.expect_tx.release.cluster.shared::cluster.multicast::cluster::32b.b64", ""],
+],
+},
+"Expects `bytes` more bytes, then arrives at `mbarrier`. It does so at the same offset in each block of the mask `blocks`. Later phases expect that many fewer arrivals.": {
+SM107F_PTX94: [
+["mbarrier.arrive_drop.expect_tx.release.cluster.shared::cluster.multicast::cluster::32b.b64", ""],
+],
+},
+}},
+{statement: "<opcode> _, [mbarrier], bytes;", inputs: ["mbarrier: *mut shared::cluster b64 align 8", "bytes: u32"], outputs: [], effects: ["read", "write"], safety: "`mbarrier` must be an initialised barrier in the shared memory of a running block of the cluster. The phase must still expect that many arrivals, at most 1048575 bytes may be outstanding, and a wait must have seen the end of the phase before it.", docs: {
+"Expects `bytes` more bytes, then arrives at `mbarrier`, which may be in another block.": {
+SM90_PTX86: [
+["mbarrier.arrive.expect_tx.relaxed.cluster.shared::cluster.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.arrive.expect.tx.relaxed.scope.cluster.space.cluster", signature: "(ptr addrspace(7) %mbarrier, i32 %bytes) -> void"}],
+["mbarrier.arrive.expect_tx.relaxed.cta.shared::cluster.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.arrive.expect.tx.relaxed.scope.cta.space.cluster", signature: "(ptr addrspace(7) %mbarrier, i32 %bytes) -> void"}],
+],
+},
+"Expects `bytes` more bytes, then arrives at `mbarrier`, which may be in another block. Later phases expect that many fewer arrivals.": {
+SM90_PTX86: [
+["mbarrier.arrive_drop.expect_tx.relaxed.cluster.shared::cluster.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.arrive.drop.expect.tx.relaxed.scope.cluster.space.cluster", signature: "(ptr addrspace(7) %mbarrier, i32 %bytes) -> void"}],
+["mbarrier.arrive_drop.expect_tx.relaxed.cta.shared::cluster.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.arrive.drop.expect.tx.relaxed.scope.cta.space.cluster", signature: "(ptr addrspace(7) %mbarrier, i32 %bytes) -> void"}],
+],
+},
+}},
+{statement: "<opcode> _, [mbarrier], bytes;", inputs: ["mbarrier: *mut shared::cluster b64 align 8", "bytes: u32"], outputs: [], effects: ["read", "write", "orders"], safety: "`mbarrier` must be an initialised barrier in the shared memory of a running block of the cluster. The phase must still expect that many arrivals, at most 1048575 bytes may be outstanding, and a wait must have seen the end of the phase before it.", docs: {
+"Expects `bytes` more bytes, then arrives at `mbarrier`, which may be in another block.": {
+SM90_PTX80: [
+["mbarrier.arrive.expect_tx.release.cluster.shared::cluster.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.arrive.expect.tx.scope.cluster.space.cluster", signature: "(ptr addrspace(7) %mbarrier, i32 %bytes) -> void"}],
+["mbarrier.arrive.expect_tx.release.cta.shared::cluster.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.arrive.expect.tx.scope.cta.space.cluster", signature: "(ptr addrspace(7) %mbarrier, i32 %bytes) -> void"}],
+["mbarrier.arrive.expect_tx.shared::cluster.b64", ""],
+],
+},
+"Expects `bytes` more bytes, then arrives at `mbarrier`, which may be in another block. Later phases expect that many fewer arrivals.": {
+SM90_PTX80: [
+["mbarrier.arrive_drop.expect_tx.release.cluster.shared::cluster.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.arrive.drop.expect.tx.scope.cluster.space.cluster", signature: "(ptr addrspace(7) %mbarrier, i32 %bytes) -> void"}],
+["mbarrier.arrive_drop.expect_tx.release.cta.shared::cluster.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.arrive.drop.expect.tx.scope.cta.space.cluster", signature: "(ptr addrspace(7) %mbarrier, i32 %bytes) -> void"}],
+],
+},
+}},
+{statement: "<opcode> _, [mbarrier];", inputs: ["mbarrier: *mut shared::cluster b64 align 8"], outputs: [], effects: ["read", "write"], safety: "`mbarrier` must be an initialised barrier in the shared memory of a running block of the cluster. The phase must still expect that many arrivals, and a wait must have seen the end of the phase before it.", docs: {
+"Arrives at `mbarrier`, which may be in another block.": {
+SM90_PTX86: [
+["mbarrier.arrive.relaxed.cluster.shared::cluster.b64", ""],
+["mbarrier.arrive.relaxed.cta.shared::cluster.b64", ""],
+],
+},
+"Arrives at `mbarrier`, which may be in another block. Later phases expect that many fewer arrivals.": {
+SM90_PTX86: [
+["mbarrier.arrive_drop.relaxed.cluster.shared::cluster.b64", ""],
+["mbarrier.arrive_drop.relaxed.cta.shared::cluster.b64", ""],
+],
+},
+}},
+{statement: "<opcode> _, [mbarrier];", inputs: ["mbarrier: *mut shared::cluster b64 align 8"], outputs: [], effects: ["read", "write", "orders"], safety: "`mbarrier` must be an initialised barrier in the shared memory of a running block of the cluster. The phase must still expect that many arrivals, and a wait must have seen the end of the phase before it.", docs: {
+"Arrives at `mbarrier`, which may be in another block.": {
+SM90_PTX80: [
+["mbarrier.arrive.release.cluster.shared::cluster.b64", ""],
+["mbarrier.arrive.release.cta.shared::cluster.b64", ""],
+["mbarrier.arrive.shared::cluster.b64", ""],
+],
+},
+"Arrives at `mbarrier`, which may be in another block. Later phases expect that many fewer arrivals.": {
+SM90_PTX80: [
+["mbarrier.arrive_drop.release.cluster.shared::cluster.b64", ""],
+["mbarrier.arrive_drop.release.cta.shared::cluster.b64", ""],
+],
+},
+}},
+{statement: "<opcode> count, state;", inputs: ["state: b64"], outputs: ["count: u32"], effects: [], safety: "`state` must be the result of a `noComplete` arrival.", docs: {
+"Returns how many arrivals were still expected before the one that returned `state`.": {
+SM80_PTX70: [
+["mbarrier.pending_count.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.pending.count", signature: "(i64 %state) -> i32"},
+ {clang: "__nvvm_mbarrier_pending_count", signature: "int __nvvm_mbarrier_pending_count(int64_t)"}],
+],
+},
+}},
+{statement: "<opcode> ended, [mbarrier], parity;", inputs: ["mbarrier: *mut shared::cta b64 align 8", "parity: u32"], outputs: ["ended: pred"], effects: ["read", "volatile"], safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.", docs: {
+"Tests whether the conditional phase of `mbarrier` with this `parity` has ended, and may sleep until it does. That phase ends only if nothing was reported.": {
+SM90_PTX93: [
+["mbarrier.try_wait.parity.phase_type::conditional.relaxed.cluster.shared::cta.b64", ""],
+["mbarrier.try_wait.parity.phase_type::conditional.relaxed.cta.shared::cta.b64", ""],
+],
+},
+"Tests whether the conditional phase of `mbarrier` with this `parity` has ended. That phase ends only if nothing was reported.": {
+SM90_PTX93: [
+["mbarrier.test_wait.parity.phase_type::conditional.relaxed.cluster.shared::cta.b64", ""],
+["mbarrier.test_wait.parity.phase_type::conditional.relaxed.cta.shared::cta.b64", ""],
+],
+},
+"Tests whether the phase of `mbarrier` with this `parity` has ended, and may sleep until it does.": {
+SM90_PTX86: [
+["mbarrier.try_wait.parity.relaxed.cluster.shared::cta.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.try.wait.parity.relaxed.scope.cluster.space.cta", signature: "(ptr addrspace(3) %mbarrier, i32 %parity) -> i1"}],
+["mbarrier.try_wait.parity.relaxed.cta.shared::cta.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.try.wait.parity.relaxed.scope.cta.space.cta", signature: "(ptr addrspace(3) %mbarrier, i32 %parity) -> i1"}],
+],
+},
+"Tests whether the phase of `mbarrier` with this `parity` has ended.": {
+SM90_PTX86: [
+["mbarrier.test_wait.parity.relaxed.cluster.shared::cta.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.test.wait.parity.relaxed.scope.cluster.space.cta", signature: "(ptr addrspace(3) %mbarrier, i32 %parity) -> i1"}],
+["mbarrier.test_wait.parity.relaxed.cta.shared::cta.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.test.wait.parity.relaxed.scope.cta.space.cta", signature: "(ptr addrspace(3) %mbarrier, i32 %parity) -> i1"}],
+],
+},
+}},
+{statement: "<opcode> ended, [mbarrier], parity;", inputs: ["mbarrier", "parity: u32"], outputs: ["ended: pred"], effects: ["read", "volatile", "orders"], safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.", docs: {
+"Tests whether the conditional phase of `mbarrier` with this `parity` has ended, and may sleep until it does. That phase ends only if nothing was reported.": {
+SM90_PTX93: [
+["mbarrier.try_wait.parity.phase_type::conditional.acquire.cluster.shared::cta.b64", "*mut shared::cta b64 align 8"],
+["mbarrier.try_wait.parity.phase_type::conditional.acquire.cta.shared::cta.b64", "*mut shared::cta b64 align 8"],
+],
+},
+"Tests whether the conditional phase of `mbarrier` with this `parity` has ended. That phase ends only if nothing was reported.": {
+SM90_PTX93: [
+["mbarrier.test_wait.parity.phase_type::conditional.acquire.cluster.shared::cta.b64", "*mut shared::cta b64 align 8"],
+["mbarrier.test_wait.parity.phase_type::conditional.acquire.cta.shared::cta.b64", "*mut shared::cta b64 align 8"],
+],
+},
+"Tests whether the phase of `mbarrier` with this `parity` has ended, and may sleep until it does.": {
+SM90_PTX78: [
+["mbarrier.try_wait.parity.b64", "*mut generic b64 align 8"],
+["mbarrier.try_wait.parity.shared.b64", "*mut shared b64 align 8"],
+["mbarrier.try_wait.parity.shared::cta.b64", "*mut shared::cta b64 align 8"],
+],
+SM90_PTX80: [
+["mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64", "*mut shared::cta b64 align 8",
+ {llvm: "llvm.nvvm.mbarrier.try.wait.parity.scope.cluster.space.cta", signature: "(ptr addrspace(3) %mbarrier, i32 %parity) -> i1"}],
+["mbarrier.try_wait.parity.acquire.cta.shared::cta.b64", "*mut shared::cta b64 align 8",
+ {llvm: "llvm.nvvm.mbarrier.try.wait.parity.scope.cta.space.cta", signature: "(ptr addrspace(3) %mbarrier, i32 %parity) -> i1"}],
+],
+},
+"Tests whether the phase of `mbarrier` with this `parity` has ended.": {
+SM80_PTX71: [
+["mbarrier.test_wait.parity.b64", "*mut generic b64 align 8"],
+["mbarrier.test_wait.parity.shared.b64", "*mut shared b64 align 8"],
+],
+SM80_PTX78: [
+["mbarrier.test_wait.parity.shared::cta.b64", "*mut shared::cta b64 align 8"],
+],
+SM80_PTX80: [
+["mbarrier.test_wait.parity.acquire.cta.shared::cta.b64", "*mut shared::cta b64 align 8",
+ {llvm: "llvm.nvvm.mbarrier.test.wait.parity.scope.cta.space.cta", signature: "(ptr addrspace(3) %mbarrier, i32 %parity) -> i1"}],
+],
+SM90_PTX80: [
+["mbarrier.test_wait.parity.acquire.cluster.shared::cta.b64", "*mut shared::cta b64 align 8",
+ {llvm: "llvm.nvvm.mbarrier.test.wait.parity.scope.cluster.space.cta", signature: "(ptr addrspace(3) %mbarrier, i32 %parity) -> i1"}],
+],
+},
+}},
+{statement: "<opcode> ended, [mbarrier], state;", inputs: ["mbarrier: *mut shared::cta b64 align 8", "state: b64"], outputs: ["ended: pred"], effects: ["read", "volatile"], safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. `state` must come from an arrival at it in this phase or the one before.", docs: {
+"Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does.": {
+SM90_PTX86: [
+["mbarrier.try_wait.relaxed.cluster.shared::cta.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.try.wait.relaxed.scope.cluster.space.cta", signature: "(ptr addrspace(3) %mbarrier, i64 %state) -> i1"}],
+["mbarrier.try_wait.relaxed.cta.shared::cta.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.try.wait.relaxed.scope.cta.space.cta", signature: "(ptr addrspace(3) %mbarrier, i64 %state) -> i1"}],
+],
+},
+"Tests whether the phase of `mbarrier` that `state` is from has ended.": {
+SM90_PTX86: [
+["mbarrier.test_wait.relaxed.cluster.shared::cta.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.test.wait.relaxed.scope.cluster.space.cta", signature: "(ptr addrspace(3) %mbarrier, i64 %state) -> i1"}],
+["mbarrier.test_wait.relaxed.cta.shared::cta.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.test.wait.relaxed.scope.cta.space.cta", signature: "(ptr addrspace(3) %mbarrier, i64 %state) -> i1"}],
+],
+},
+}},
+{statement: "<opcode> ended, [mbarrier], state;", inputs: ["mbarrier", "state: b64"], outputs: ["ended: pred"], effects: ["read", "volatile", "orders"], safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. `state` must come from an arrival at it in this phase or the one before.", docs: {
+"Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does.": {
+SM90_PTX78: [
+["mbarrier.try_wait.b64", "*mut generic b64 align 8"],
+["mbarrier.try_wait.shared.b64", "*mut shared b64 align 8"],
+["mbarrier.try_wait.shared::cta.b64", "*mut shared::cta b64 align 8"],
+],
+SM90_PTX80: [
+["mbarrier.try_wait.acquire.cluster.shared::cta.b64", "*mut shared::cta b64 align 8",
+ {llvm: "llvm.nvvm.mbarrier.try.wait.scope.cluster.space.cta", signature: "(ptr addrspace(3) %mbarrier, i64 %state) -> i1"}],
+["mbarrier.try_wait.acquire.cta.shared::cta.b64", "*mut shared::cta b64 align 8",
+ {llvm: "llvm.nvvm.mbarrier.try.wait.scope.cta.space.cta", signature: "(ptr addrspace(3) %mbarrier, i64 %state) -> i1"}],
+],
+},
+"Tests whether the phase of `mbarrier` that `state` is from has ended.": {
+SM80_PTX70: [
+["mbarrier.test_wait.b64", "*mut generic b64 align 8",
+ {llvm: "llvm.nvvm.mbarrier.test.wait", signature: "(ptr %mbarrier, i64 %state) -> i1"},
+ {clang: "__nvvm_mbarrier_test_wait", signature: "bool __nvvm_mbarrier_test_wait(int64_t *, int64_t)"}],
+["mbarrier.test_wait.shared.b64", "*mut shared b64 align 8",
+ {llvm: "llvm.nvvm.mbarrier.test.wait.shared", signature: "(ptr addrspace(3) %mbarrier, i64 %state) -> i1"},
+ {clang: "__nvvm_mbarrier_test_wait_shared", signature: "bool __nvvm_mbarrier_test_wait_shared(int64_t address_space<3> *, int64_t)"}],
+],
+SM80_PTX78: [
+["mbarrier.test_wait.shared::cta.b64", "*mut shared::cta b64 align 8"],
+],
+SM80_PTX80: [
+["mbarrier.test_wait.acquire.cta.shared::cta.b64", "*mut shared::cta b64 align 8",
+ {llvm: "llvm.nvvm.mbarrier.test.wait.scope.cta.space.cta", signature: "(ptr addrspace(3) %mbarrier, i64 %state) -> i1"}],
+],
+SM90_PTX80: [
+["mbarrier.test_wait.acquire.cluster.shared::cta.b64", "*mut shared::cta b64 align 8",
+ {llvm: "llvm.nvvm.mbarrier.test.wait.scope.cluster.space.cta", signature: "(ptr addrspace(3) %mbarrier, i64 %state) -> i1"}],
+],
+},
+}},
+{statement: "<opcode> matches, [mbarrier];", inputs: ["mbarrier: *const shared::cta b64 align 8"], outputs: ["matches: pred"], effects: ["read"], safety: "`mbarrier` must be an initialised barrier in the block's own shared memory.", docs: {
+"Tests whether `mbarrier` was initialised with `.layout::v0`.": {
+SM90_PTX93: [
+["mbarrier.check_layout.layout::v0.shared::cta.b64", ""],
+],
+},
+"Tests whether `mbarrier` was initialised with `.layout::v1`.": {
+SM90_PTX93: [
+["mbarrier.check_layout.layout::v1.shared::cta.b64", ""],
+],
+},
+}},
+{statement: "<opcode> state, [mbarrier], bytes;", inputs: ["mbarrier: *mut shared::cta b64 align 8", "bytes: u32"], outputs: ["state: b64"], effects: ["read", "write"], safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. The phase must still expect that many arrivals, at most 1048575 bytes may be outstanding, and a wait must have seen the end of the phase before it.", docs: {
+"Expects `bytes` more bytes, then arrives at `mbarrier`, and returns its earlier state.": {
+SM90_PTX86: [
+["mbarrier.arrive.expect_tx.relaxed.cluster.shared::cta.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.arrive.expect.tx.relaxed.scope.cluster.space.cta", signature: "(ptr addrspace(3) %mbarrier, i32 %bytes) -> i64"}],
+["mbarrier.arrive.expect_tx.relaxed.cta.shared::cta.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.arrive.expect.tx.relaxed.scope.cta.space.cta", signature: "(ptr addrspace(3) %mbarrier, i32 %bytes) -> i64"}],
+],
+},
+"Expects `bytes` more bytes, then arrives at `mbarrier`, and returns its earlier state. Later phases expect that many fewer arrivals.": {
+SM90_PTX86: [
+["mbarrier.arrive_drop.expect_tx.relaxed.cluster.shared::cta.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.arrive.drop.expect.tx.relaxed.scope.cluster.space.cta", signature: "(ptr addrspace(3) %mbarrier, i32 %bytes) -> i64"}],
+["mbarrier.arrive_drop.expect_tx.relaxed.cta.shared::cta.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.arrive.drop.expect.tx.relaxed.scope.cta.space.cta", signature: "(ptr addrspace(3) %mbarrier, i32 %bytes) -> i64"}],
+],
+},
+}},
+{statement: "<opcode> state, [mbarrier], bytes;", inputs: ["mbarrier", "bytes: u32"], outputs: ["state: b64"], effects: ["read", "write", "orders"], safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. The phase must still expect that many arrivals, at most 1048575 bytes may be outstanding, and a wait must have seen the end of the phase before it.", docs: {
+"Expects `bytes` more bytes, then arrives at `mbarrier`, and returns its earlier state.": {
+SM90_PTX80: [
+["mbarrier.arrive.expect_tx.release.cluster.shared::cta.b64", "*mut shared::cta b64 align 8",
+ {llvm: "llvm.nvvm.mbarrier.arrive.expect.tx.scope.cluster.space.cta", signature: "(ptr addrspace(3) %mbarrier, i32 %bytes) -> i64"}],
+["mbarrier.arrive.expect_tx.release.cta.shared::cta.b64", "*mut shared::cta b64 align 8",
+ {llvm: "llvm.nvvm.mbarrier.arrive.expect.tx.scope.cta.space.cta", signature: "(ptr addrspace(3) %mbarrier, i32 %bytes) -> i64"}],
+["mbarrier.arrive.expect_tx.shared.b64", "*mut shared b64 align 8"],
+["mbarrier.arrive.expect_tx.shared::cta.b64", "*mut shared::cta b64 align 8"],
+],
+},
+"Expects `bytes` more bytes, then arrives at `mbarrier`, and returns its earlier state. Later phases expect that many fewer arrivals.": {
+SM90_PTX80: [
+["mbarrier.arrive_drop.expect_tx.release.cluster.shared::cta.b64", "*mut shared::cta b64 align 8",
+ {llvm: "llvm.nvvm.mbarrier.arrive.drop.expect.tx.scope.cluster.space.cta", signature: "(ptr addrspace(3) %mbarrier, i32 %bytes) -> i64"}],
+["mbarrier.arrive_drop.expect_tx.release.cta.shared::cta.b64", "*mut shared::cta b64 align 8",
+ {llvm: "llvm.nvvm.mbarrier.arrive.drop.expect.tx.scope.cta.space.cta", signature: "(ptr addrspace(3) %mbarrier, i32 %bytes) -> i64"}],
+],
+},
+}},
+{statement: "<opcode> state, [mbarrier], count;", inputs: ["mbarrier", "count: u32"], outputs: ["state: b64"], effects: ["read", "write", "orders"], safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. The phase must still expect that many arrivals and not end with them, and a wait must have seen the end of the phase before it.", docs: {
+"Arrives `count` times at `mbarrier` without ending its phase, and returns its earlier state.": {
+SM80_PTX70: [
+["mbarrier.arrive.noComplete.b64", "*mut generic b64 align 8",
+ {llvm: "llvm.nvvm.mbarrier.arrive.noComplete", signature: "(ptr %mbarrier, i32 %count) -> i64"},
+ {clang: "__nvvm_mbarrier_arrive_noComplete", signature: "int64_t __nvvm_mbarrier_arrive_noComplete(int64_t *, int)"}],
+["mbarrier.arrive.noComplete.shared.b64", "*mut shared b64 align 8",
+ {llvm: "llvm.nvvm.mbarrier.arrive.noComplete.shared", signature: "(ptr addrspace(3) %mbarrier, i32 %count) -> i64"},
+ {clang: "__nvvm_mbarrier_arrive_noComplete_shared", signature: "int64_t __nvvm_mbarrier_arrive_noComplete_shared(int64_t address_space<3> *, int)"}],
+],
+SM80_PTX78: [
+["mbarrier.arrive.noComplete.shared::cta.b64", "*mut shared::cta b64 align 8"],
+],
+SM80_PTX80: [
+["mbarrier.arrive.noComplete.release.cta.shared::cta.b64", "*mut shared::cta b64 align 8"],
+],
+},
+"Arrives `count` times at `mbarrier` without ending its phase, and returns its earlier state. Later phases expect that many fewer arrivals.": {
+SM80_PTX70: [
+["mbarrier.arrive_drop.noComplete.b64", "*mut generic b64 align 8",
+ {llvm: "llvm.nvvm.mbarrier.arrive.drop.noComplete", signature: "(ptr %mbarrier, i32 %count) -> i64"},
+ {clang: "__nvvm_mbarrier_arrive_drop_noComplete", signature: "int64_t __nvvm_mbarrier_arrive_drop_noComplete(int64_t *, int)"}],
+["mbarrier.arrive_drop.noComplete.shared.b64", "*mut shared b64 align 8",
+ {llvm: "llvm.nvvm.mbarrier.arrive.drop.noComplete.shared", signature: "(ptr addrspace(3) %mbarrier, i32 %count) -> i64"},
+ {clang: "__nvvm_mbarrier_arrive_drop_noComplete_shared", signature: "int64_t __nvvm_mbarrier_arrive_drop_noComplete_shared(int64_t address_space<3> *, int)"}],
+],
+SM80_PTX78: [
+["mbarrier.arrive_drop.noComplete.shared::cta.b64", "*mut shared::cta b64 align 8"],
+],
+SM80_PTX80: [
+["mbarrier.arrive_drop.noComplete.release.cta.shared::cta.b64", "*mut shared::cta b64 align 8"],
+],
+},
+}},
+{statement: "<opcode> state, [mbarrier];", inputs: ["mbarrier: *mut shared::cta b64 align 8"], outputs: ["state: b64"], effects: ["read", "write"], safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. The phase must still expect that many arrivals, and a wait must have seen the end of the phase before it.", docs: {
+"Arrives at `mbarrier`, and returns its earlier state.": {
+SM90_PTX86: [
+["mbarrier.arrive.relaxed.cluster.shared::cta.b64", ""],
+["mbarrier.arrive.relaxed.cta.shared::cta.b64", ""],
+],
+},
+"Arrives at `mbarrier`, and returns its earlier state. Later phases expect that many fewer arrivals.": {
+SM90_PTX86: [
+["mbarrier.arrive_drop.relaxed.cluster.shared::cta.b64", ""],
+["mbarrier.arrive_drop.relaxed.cta.shared::cta.b64", ""],
+],
+},
+}},
+{statement: "<opcode> state, [mbarrier];", inputs: ["mbarrier"], outputs: ["state: b64"], effects: ["read", "write", "orders"], safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. The phase must still expect that many arrivals, and a wait must have seen the end of the phase before it.", docs: {
+"Arrives at `mbarrier`, and returns its earlier state.": {
+SM80_PTX70: [
+["mbarrier.arrive.b64", "*mut generic b64 align 8",
+ {llvm: "llvm.nvvm.mbarrier.arrive", signature: "(ptr %mbarrier) -> i64"},
+ {clang: "__nvvm_mbarrier_arrive", signature: "int64_t __nvvm_mbarrier_arrive(int64_t *)"}],
+["mbarrier.arrive.shared.b64", "*mut shared b64 align 8",
+ {llvm: "llvm.nvvm.mbarrier.arrive.shared", signature: "(ptr addrspace(3) %mbarrier) -> i64"},
+ {clang: "__nvvm_mbarrier_arrive_shared", signature: "int64_t __nvvm_mbarrier_arrive_shared(int64_t address_space<3> *)"}],
+],
+SM80_PTX78: [
+["mbarrier.arrive.shared::cta.b64", "*mut shared::cta b64 align 8"],
+],
+SM80_PTX80: [
+["mbarrier.arrive.release.cta.shared::cta.b64", "*mut shared::cta b64 align 8"],
+],
+SM90_PTX80: [
+["mbarrier.arrive.release.cluster.shared::cta.b64", "*mut shared::cta b64 align 8"],
+],
+},
+"Arrives at `mbarrier`, and returns its earlier state. Later phases expect that many fewer arrivals.": {
+SM80_PTX70: [
+["mbarrier.arrive_drop.b64", "*mut generic b64 align 8",
+ {llvm: "llvm.nvvm.mbarrier.arrive.drop", signature: "(ptr %mbarrier) -> i64"},
+ {clang: "__nvvm_mbarrier_arrive_drop", signature: "int64_t __nvvm_mbarrier_arrive_drop(int64_t *)"}],
+["mbarrier.arrive_drop.shared.b64", "*mut shared b64 align 8",
+ {llvm: "llvm.nvvm.mbarrier.arrive.drop.shared", signature: "(ptr addrspace(3) %mbarrier) -> i64"},
+ {clang: "__nvvm_mbarrier_arrive_drop_shared", signature: "int64_t __nvvm_mbarrier_arrive_drop_shared(int64_t address_space<3> *)"}],
+],
+SM80_PTX80: [
+["mbarrier.arrive_drop.release.cta.shared::cta.b64", "*mut shared::cta b64 align 8"],
+],
+SM90_PTX80: [
+["mbarrier.arrive_drop.release.cluster.shared::cta.b64", "*mut shared::cta b64 align 8"],
+],
+},
+}},
+{statement: "<opcode> _, [mbarrier], count, blocks;", inputs: ["mbarrier: *mut shared::cluster b64 align 8", "count: u32", "blocks: b32"], outputs: [], effects: ["read", "write"], suffix: "_count", safety: "`mbarrier` must be an initialised barrier in the shared memory of a running block of the cluster. The phase must still expect that many arrivals, and a wait must have seen the end of the phase before it.", docs: {
+"Arrives `count` times at `mbarrier`. It does so at the same offset in each block of the mask `blocks`.": {
+SM107F_PTX94: [
+["mbarrier.arrive.relaxed.cluster.shared::cluster.multicast::cluster::32b.b64", ""],
+],
+},
+"Arrives `count` times at `mbarrier`. It does so at the same offset in each block of the mask `blocks`. Later phases expect that many fewer arrivals.": {
+SM107F_PTX94: [
+["mbarrier.arrive_drop.relaxed.cluster.shared::cluster.multicast::cluster::32b.b64", ""],
+],
+},
+}},
+{statement: "<opcode> _, [mbarrier], count, blocks;", inputs: ["mbarrier: *mut shared::cluster b64 align 8", "count: u32", "blocks: b32"], outputs: [], effects: ["read", "write", "orders"], suffix: "_count", safety: "`mbarrier` must be an initialised barrier in the shared memory of a running block of the cluster. The phase must still expect that many arrivals, and a wait must have seen the end of the phase before it.", docs: {
+"Arrives `count` times at `mbarrier`. It does so at the same offset in each block of the mask `blocks`.": {
+SM107F_PTX94: [
+["mbarrier.arrive.release.cluster.shared::cluster.multicast::cluster::32b.b64", ""],
+],
+},
+"Arrives `count` times at `mbarrier`. It does so at the same offset in each block of the mask `blocks`. Later phases expect that many fewer arrivals.": {
+SM107F_PTX94: [
+["mbarrier.arrive_drop.release.cluster.shared::cluster.multicast::cluster::32b.b64", ""],
+],
+},
+}},
+{statement: "<opcode> _, [mbarrier], count;", inputs: ["mbarrier: *mut shared::cluster b64 align 8", "count: u32"], outputs: [], effects: ["read", "write"], suffix: "_count", safety: "`mbarrier` must be an initialised barrier in the shared memory of a running block of the cluster. The phase must still expect that many arrivals, and a wait must have seen the end of the phase before it.", docs: {
+"Arrives `count` times at `mbarrier`, which may be in another block.": {
+SM90_PTX86: [
+["mbarrier.arrive.relaxed.cluster.shared::cluster.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.arrive.relaxed.scope.cluster.space.cluster", signature: "(ptr addrspace(7) %mbarrier, i32 %count) -> void"}],
+["mbarrier.arrive.relaxed.cta.shared::cluster.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.arrive.relaxed.scope.cta.space.cluster", signature: "(ptr addrspace(7) %mbarrier, i32 %count) -> void"}],
+],
+},
+"Arrives `count` times at `mbarrier`, which may be in another block. Later phases expect that many fewer arrivals.": {
+SM90_PTX86: [
+["mbarrier.arrive_drop.relaxed.cluster.shared::cluster.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.arrive.drop.relaxed.scope.cluster.space.cluster", signature: "(ptr addrspace(7) %mbarrier, i32 %count) -> void"}],
+["mbarrier.arrive_drop.relaxed.cta.shared::cluster.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.arrive.drop.relaxed.scope.cta.space.cluster", signature: "(ptr addrspace(7) %mbarrier, i32 %count) -> void"}],
+],
+},
+}},
+{statement: "<opcode> _, [mbarrier], count;", inputs: ["mbarrier: *mut shared::cluster b64 align 8", "count: u32"], outputs: [], effects: ["read", "write", "orders"], suffix: "_count", safety: "`mbarrier` must be an initialised barrier in the shared memory of a running block of the cluster. The phase must still expect that many arrivals, and a wait must have seen the end of the phase before it.", docs: {
+"Arrives `count` times at `mbarrier`, which may be in another block.": {
+SM90_PTX80: [
+["mbarrier.arrive.release.cluster.shared::cluster.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.arrive.scope.cluster.space.cluster", signature: "(ptr addrspace(7) %mbarrier, i32 %count) -> void"}],
+["mbarrier.arrive.release.cta.shared::cluster.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.arrive.scope.cta.space.cluster", signature: "(ptr addrspace(7) %mbarrier, i32 %count) -> void"}],
+["mbarrier.arrive.shared::cluster.b64", ""],
+],
+},
+"Arrives `count` times at `mbarrier`, which may be in another block. Later phases expect that many fewer arrivals.": {
+SM90_PTX80: [
+["mbarrier.arrive_drop.release.cluster.shared::cluster.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.arrive.drop.scope.cluster.space.cluster", signature: "(ptr addrspace(7) %mbarrier, i32 %count) -> void"}],
+["mbarrier.arrive_drop.release.cta.shared::cluster.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.arrive.drop.scope.cta.space.cluster", signature: "(ptr addrspace(7) %mbarrier, i32 %count) -> void"}],
+],
+},
+}},
+{statement: "<opcode> state, [mbarrier], count;", inputs: ["mbarrier: *mut shared::cta b64 align 8", "count: u32"], outputs: ["state: b64"], effects: ["read", "write"], suffix: "_count", safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. The phase must still expect that many arrivals, and a wait must have seen the end of the phase before it.", docs: {
+"Arrives `count` times at `mbarrier`, and returns its earlier state.": {
+SM90_PTX86: [
+["mbarrier.arrive.relaxed.cluster.shared::cta.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.arrive.relaxed.scope.cluster.space.cta", signature: "(ptr addrspace(3) %mbarrier, i32 %count) -> i64"}],
+["mbarrier.arrive.relaxed.cta.shared::cta.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.arrive.relaxed.scope.cta.space.cta", signature: "(ptr addrspace(3) %mbarrier, i32 %count) -> i64"}],
+],
+},
+"Arrives `count` times at `mbarrier`, and returns its earlier state. Later phases expect that many fewer arrivals.": {
+SM90_PTX86: [
+["mbarrier.arrive_drop.relaxed.cluster.shared::cta.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.arrive.drop.relaxed.scope.cluster.space.cta", signature: "(ptr addrspace(3) %mbarrier, i32 %count) -> i64"}],
+["mbarrier.arrive_drop.relaxed.cta.shared::cta.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.arrive.drop.relaxed.scope.cta.space.cta", signature: "(ptr addrspace(3) %mbarrier, i32 %count) -> i64"}],
+],
+},
+}},
+{statement: "<opcode> state, [mbarrier], count;", inputs: ["mbarrier", "count: u32"], outputs: ["state: b64"], effects: ["read", "write", "orders"], suffix: "_count", safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. The phase must still expect that many arrivals, and a wait must have seen the end of the phase before it.", docs: {
+"Arrives `count` times at `mbarrier`, and returns its earlier state.": {
+SM90_PTX78: [
+["mbarrier.arrive.shared.b64", "*mut shared b64 align 8"],
+["mbarrier.arrive.shared::cta.b64", "*mut shared::cta b64 align 8"],
+],
+SM90_PTX80: [
+["mbarrier.arrive.release.cluster.shared::cta.b64", "*mut shared::cta b64 align 8",
+ {llvm: "llvm.nvvm.mbarrier.arrive.scope.cluster.space.cta", signature: "(ptr addrspace(3) %mbarrier, i32 %count) -> i64"}],
+["mbarrier.arrive.release.cta.shared::cta.b64", "*mut shared::cta b64 align 8",
+ {llvm: "llvm.nvvm.mbarrier.arrive.scope.cta.space.cta", signature: "(ptr addrspace(3) %mbarrier, i32 %count) -> i64"}],
+],
+},
+"Arrives `count` times at `mbarrier`, and returns its earlier state. Later phases expect that many fewer arrivals.": {
+SM90_PTX78: [
+["mbarrier.arrive_drop.shared::cta.b64", "*mut shared::cta b64 align 8"],
+],
+SM90_PTX80: [
+["mbarrier.arrive_drop.release.cluster.shared::cta.b64", "*mut shared::cta b64 align 8",
+ {llvm: "llvm.nvvm.mbarrier.arrive.drop.scope.cluster.space.cta", signature: "(ptr addrspace(3) %mbarrier, i32 %count) -> i64"}],
+["mbarrier.arrive_drop.release.cta.shared::cta.b64", "*mut shared::cta b64 align 8",
+ {llvm: "llvm.nvvm.mbarrier.arrive.drop.scope.cta.space.cta", signature: "(ptr addrspace(3) %mbarrier, i32 %count) -> i64"}],
+],
+},
+}},
+{statement: "@guard <opcode> _, [mbarrier], count;", inputs: ["guard: pred", "mbarrier: *mut shared::cluster b64 align 8", "count: u32"], outputs: [], effects: ["read", "write", "orders"], suffix: "_count_if", safety: "`mbarrier` must be an initialised barrier in the shared memory of a running block of the cluster. The phase must still expect that many arrivals, and a wait must have seen the end of the phase before it.", docs: {
+"Arrives `count` times at `mbarrier`, which may be in another block. It does nothing unless `guard` is true.": {
+SM90_PTX80: [
+["mbarrier.arrive.shared::cluster.b64", ""],
+],
+},
+}},
+{statement: "<opcode> _, [mbarrier], count;", inputs: ["mbarrier", "count: u32"], outputs: [], effects: ["read", "write", "orders"], suffix: "_count_sink", safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. The phase must still expect that many arrivals, and a wait must have seen the end of the phase before it.", docs: {
+"Arrives `count` times at `mbarrier`.": {
+SM90_PTX78: [
+["mbarrier.arrive.shared.b64", "*mut shared b64 align 8"],
+["mbarrier.arrive.shared::cta.b64", "*mut shared::cta b64 align 8"],
+],
+},
+}},
+{statement: "@guard <opcode> _, [mbarrier], count;", inputs: ["guard: pred", "mbarrier: *mut shared::cta b64 align 8", "count: u32"], outputs: [], effects: ["read", "write", "orders"], suffix: "_count_sink_if", safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. The phase must still expect that many arrivals, and a wait must have seen the end of the phase before it.", docs: {
+"Arrives `count` times at `mbarrier`. It does nothing unless `guard` is true.": {
+SM90_PTX78: [
+["mbarrier.arrive.shared::cta.b64", ""],
+],
+},
+}},
+{statement: "@guard <opcode> [mbarrier], bytes;", inputs: ["guard: pred", "mbarrier: *mut shared::cta b64 align 8", "bytes: u32"], outputs: [], effects: ["read", "write"], suffix: "_if", safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. Its expected and completed bytes may differ by at most 1048575.", docs: {
+"Makes this phase of `mbarrier` wait for `bytes` more bytes. It does nothing unless `guard` is true.": {
+SM90_PTX80: [
+["mbarrier.expect_tx.shared::cta.b64", ""],
+],
+},
+}},
+{statement: "@guard <opcode> [mbarrier], bytes;", inputs: ["guard: pred", "mbarrier: *mut shared::cluster b64 align 8", "bytes: u32"], outputs: [], effects: ["read", "write"], suffix: "_if", safety: "`mbarrier` must be an initialised barrier in the shared memory of a running block of the cluster. Its expected and completed bytes may differ by at most 1048575.", docs: {
+"Counts `bytes` bytes as having come in this phase of `mbarrier`. It does nothing unless `guard` is true.": {
+SM90_PTX80: [
+["mbarrier.complete_tx.relaxed.cluster.shared::cluster.b64", ""],
+],
+},
+}},
+{statement: "@guard <opcode> [mbarrier], count;", inputs: ["guard: pred", "mbarrier: *mut shared::cta b64 align 8", "count: u32"], outputs: [], effects: ["write"], suffix: "_if", safety: "`mbarrier` must be in the block's own shared memory and not be a barrier already. Until `mbarrier.inval`, only barrier operations may access it. `count` must be from 1 to 1048575.", docs: {
+"Makes `mbarrier` a barrier that expects `count` arrivals in each phase. It does nothing unless `guard` is true.": {
+SM80_PTX78: [
+["mbarrier.init.shared::cta.b64", ""],
+],
+},
+}},
+{statement: "@guard <opcode> [mbarrier];", inputs: ["guard: pred", "mbarrier: *mut shared::cta b64 align 8"], outputs: [], effects: ["write"], suffix: "_if", safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. No operation on it may be under way.", docs: {
+"Ends the life of `mbarrier`, so that its memory can be used otherwise. It does nothing unless `guard` is true.": {
+SM80_PTX78: [
+["mbarrier.inval.shared::cta.b64", ""],
+],
+},
+}},
+{statement: "@guard <opcode> _, [mbarrier], bytes;", inputs: ["guard: pred", "mbarrier: *mut shared::cluster b64 align 8", "bytes: u32"], outputs: [], effects: ["read", "write", "orders"], suffix: "_if", safety: "`mbarrier` must be an initialised barrier in the shared memory of a running block of the cluster. The phase must still expect that many arrivals, at most 1048575 bytes may be outstanding, and a wait must have seen the end of the phase before it.", docs: {
+"Expects `bytes` more bytes, then arrives at `mbarrier`, which may be in another block. It does nothing unless `guard` is true.": {
+SM90_PTX80: [
+["mbarrier.arrive.expect_tx.release.cluster.shared::cluster.b64", ""],
+["mbarrier.arrive.expect_tx.release.cta.shared::cluster.b64", ""],
+["mbarrier.arrive.expect_tx.shared::cluster.b64", ""],
+],
+},
+}},
+{statement: "@guard <opcode> _, [mbarrier];", inputs: ["guard: pred", "mbarrier: *mut shared::cluster b64 align 8"], outputs: [], effects: ["read", "write", "orders"], suffix: "_if", safety: "`mbarrier` must be an initialised barrier in the shared memory of a running block of the cluster. The phase must still expect that many arrivals, and a wait must have seen the end of the phase before it.", docs: {
+"Arrives at `mbarrier`, which may be in another block. It does nothing unless `guard` is true.": {
+SM90_PTX80: [
+["mbarrier.arrive.release.cluster.shared::cluster.b64", ""],
+["mbarrier.arrive.release.cta.shared::cluster.b64", ""],
+["mbarrier.arrive.shared::cluster.b64", ""],
+],
+},
+}},
+{statement: ".reg .pred ended; again: <opcode> ended, [mbarrier], parity; @ended bra done; bra again; done:", inputs: ["mbarrier: *const shared::cta b64 align 8", "parity: u32"], outputs: [], effects: ["read", "volatile"], suffix: "_loop", safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.", docs: {
+"Waits until the phase of `mbarrier` with this `parity` has ended, and may sleep meanwhile.": {
+SM90_PTX86: [
+["mbarrier.try_wait.parity.relaxed.cluster.shared::cta.b64", ""],
+["mbarrier.try_wait.parity.relaxed.cta.shared::cta.b64", ""],
+],
+},
+"Waits until the phase of `mbarrier` with this `parity` has ended, by spinning.": {
+SM90_PTX86: [
+["mbarrier.test_wait.parity.relaxed.cluster.shared::cta.b64", ""],
+["mbarrier.test_wait.parity.relaxed.cta.shared::cta.b64", ""],
+],
+},
+}},
+{statement: ".reg .pred ended; again: <opcode> ended, [mbarrier], parity; @ended bra done; bra again; done:", inputs: ["mbarrier", "parity: u32"], outputs: [], effects: ["read", "volatile", "orders"], suffix: "_loop", safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.", docs: {
+"Waits until the phase of `mbarrier` with this `parity` has ended, and may sleep meanwhile.": {
+SM90_PTX78: [
+["mbarrier.try_wait.parity.shared.b64", "*const shared b64 align 8"],
+["mbarrier.try_wait.parity.shared::cta.b64", "*const shared::cta b64 align 8"],
+],
+SM90_PTX80: [
+["mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64", "*const shared::cta b64 align 8"],
+["mbarrier.try_wait.parity.acquire.cta.shared::cta.b64", "*const shared::cta b64 align 8"],
+],
+},
+"Waits until the phase of `mbarrier` with this `parity` has ended, by spinning.": {
+SM80_PTX71: [
+["mbarrier.test_wait.parity.shared.b64", "*const shared b64 align 8"],
+],
+SM80_PTX78: [
+["mbarrier.test_wait.parity.shared::cta.b64", "*const shared::cta b64 align 8"],
+],
+SM80_PTX80: [
+["mbarrier.test_wait.parity.acquire.cta.shared::cta.b64", "*const shared::cta b64 align 8"],
+],
+SM90_PTX80: [
+["mbarrier.test_wait.parity.acquire.cluster.shared::cta.b64", "*const shared::cta b64 align 8"],
+],
+},
+}},
+{statement: ".reg .pred ended; again: <opcode> ended, [mbarrier], state; @ended bra done; bra again; done:", inputs: ["mbarrier: *const shared::cta b64 align 8", "state: b64"], outputs: [], effects: ["read", "volatile"], suffix: "_loop", safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. `state` must come from an arrival at it in this phase or the one before.", docs: {
+"Waits until the phase of `mbarrier` that `state` is from has ended, and may sleep meanwhile.": {
+SM90_PTX86: [
+["mbarrier.try_wait.relaxed.cluster.shared::cta.b64", ""],
+["mbarrier.try_wait.relaxed.cta.shared::cta.b64", ""],
+],
+},
+"Waits until the phase of `mbarrier` that `state` is from has ended, by spinning.": {
+SM90_PTX86: [
+["mbarrier.test_wait.relaxed.cluster.shared::cta.b64", ""],
+["mbarrier.test_wait.relaxed.cta.shared::cta.b64", ""],
+],
+},
+}},
+{statement: ".reg .pred ended; again: <opcode> ended, [mbarrier], state; @ended bra done; bra again; done:", inputs: ["mbarrier", "state: b64"], outputs: [], effects: ["read", "volatile", "orders"], suffix: "_loop", safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. `state` must come from an arrival at it in this phase or the one before.", docs: {
+"Waits until the phase of `mbarrier` that `state` is from has ended, and may sleep meanwhile.": {
+SM90_PTX78: [
+["mbarrier.try_wait.shared.b64", "*const shared b64 align 8"],
+["mbarrier.try_wait.shared::cta.b64", "*const shared::cta b64 align 8"],
+],
+SM90_PTX80: [
+["mbarrier.try_wait.acquire.cluster.shared::cta.b64", "*const shared::cta b64 align 8"],
+["mbarrier.try_wait.acquire.cta.shared::cta.b64", "*const shared::cta b64 align 8"],
+],
+},
+"Waits until the phase of `mbarrier` that `state` is from has ended, by spinning.": {
+SM80_PTX70: [
+["mbarrier.test_wait.shared.b64", "*const shared b64 align 8"],
+],
+SM80_PTX78: [
+["mbarrier.test_wait.shared::cta.b64", "*const shared::cta b64 align 8"],
+],
+SM80_PTX80: [
+["mbarrier.test_wait.acquire.cta.shared::cta.b64", "*const shared::cta b64 align 8"],
+],
+SM90_PTX80: [
+["mbarrier.test_wait.acquire.cluster.shared::cta.b64", "*const shared::cta b64 align 8"],
+],
+},
+}},
+{statement: "<opcode> ended|reported, [mbarrier], parity;", inputs: ["mbarrier: *mut shared::cta b64 align 8", "parity: u32"], outputs: ["ended: pred", "reported: pred"], effects: ["read", "volatile"], suffix: "_report", safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.", docs: {
+"Tests whether the phase of `mbarrier` with this `parity` has ended, and may sleep until it does. If it has, `reported` says whether an asynchronous operation made a report.": {
+SM90_PTX93: [
+["mbarrier.try_wait.parity.phase_type::primary.relaxed.cluster.shared::cta.b64", ""],
+["mbarrier.try_wait.parity.phase_type::primary.relaxed.cta.shared::cta.b64", ""],
+],
+},
+"Tests whether the phase of `mbarrier` with this `parity` has ended. If it has, `reported` says whether an asynchronous operation made a report.": {
+SM90_PTX93: [
+["mbarrier.test_wait.parity.phase_type::primary.relaxed.cluster.shared::cta.b64", ""],
+["mbarrier.test_wait.parity.phase_type::primary.relaxed.cta.shared::cta.b64", ""],
+],
+},
+}},
+{statement: "<opcode> ended|reported, [mbarrier], parity;", inputs: ["mbarrier: *mut shared::cta b64 align 8", "parity: u32"], outputs: ["ended: pred", "reported: pred"], effects: ["read", "volatile", "orders"], suffix: "_report", safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.", docs: {
+"Tests whether the phase of `mbarrier` with this `parity` has ended, and may sleep until it does. If it has, `reported` says whether an asynchronous operation made a report.": {
+SM90_PTX93: [
+["mbarrier.try_wait.parity.phase_type::primary.acquire.cluster.shared::cta.b64", ""],
+["mbarrier.try_wait.parity.phase_type::primary.acquire.cta.shared::cta.b64", ""],
+],
+},
+"Tests whether the phase of `mbarrier` with this `parity` has ended. If it has, `reported` says whether an asynchronous operation made a report.": {
+SM90_PTX93: [
+["mbarrier.test_wait.parity.phase_type::primary.acquire.cluster.shared::cta.b64", ""],
+["mbarrier.test_wait.parity.phase_type::primary.acquire.cta.shared::cta.b64", ""],
+],
+},
+}},
+{statement: "<opcode> ended|reported, [mbarrier], state;", inputs: ["mbarrier: *mut shared::cta b64 align 8", "state: b64"], outputs: ["ended: pred", "reported: pred"], effects: ["read", "volatile"], suffix: "_report", safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. `state` must come from an arrival at it in this phase or the one before.", docs: {
+"Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does. If it has, `reported` says whether an asynchronous operation made a report.": {
+SM90_PTX93: [
+["mbarrier.try_wait.phase_type::primary.relaxed.cluster.shared::cta.b64", ""],
+["mbarrier.try_wait.phase_type::primary.relaxed.cta.shared::cta.b64", ""],
+],
+},
+"Tests whether the phase of `mbarrier` that `state` is from has ended. If it has, `reported` says whether an asynchronous operation made a report.": {
+SM90_PTX93: [
+["mbarrier.test_wait.phase_type::primary.relaxed.cluster.shared::cta.b64", ""],
+["mbarrier.test_wait.phase_type::primary.relaxed.cta.shared::cta.b64", ""],
+],
+},
+}},
+{statement: "<opcode> ended|reported, [mbarrier], state;", inputs: ["mbarrier: *mut shared::cta b64 align 8", "state: b64"], outputs: ["ended: pred", "reported: pred"], effects: ["read", "volatile", "orders"], suffix: "_report", safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. `state` must come from an arrival at it in this phase or the one before.", docs: {
+"Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does. If it has, `reported` says whether an asynchronous operation made a report.": {
+SM90_PTX93: [
+["mbarrier.try_wait.phase_type::primary.acquire.cluster.shared::cta.b64", ""],
+["mbarrier.try_wait.phase_type::primary.acquire.cta.shared::cta.b64", ""],
+],
+},
+"Tests whether the phase of `mbarrier` that `state` is from has ended. If it has, `reported` says whether an asynchronous operation made a report.": {
+SM90_PTX93: [
+["mbarrier.test_wait.phase_type::primary.acquire.cluster.shared::cta.b64", ""],
+["mbarrier.test_wait.phase_type::primary.acquire.cta.shared::cta.b64", ""],
+],
+},
+}},
+{statement: "<opcode> ended|reported, report_value, [mbarrier], parity;", inputs: ["mbarrier: *mut shared::cta b64 align 8", "parity: u32"], outputs: ["ended: pred", "reported: pred", "report_value: u8_reg"], effects: ["read", "volatile"], suffix: "_report_value", safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.", docs: {
+"Tests whether the phase of `mbarrier` with this `parity` has ended, and may sleep until it does. If it has, `reported` says whether an asynchronous operation made a report, and `report_value` what.": {
+SM90_PTX93: [
+["mbarrier.try_wait.parity.phase_type::primary.relaxed.cluster.shared::cta.b64", ""],
+["mbarrier.try_wait.parity.phase_type::primary.relaxed.cta.shared::cta.b64", ""],
+],
+},
+"Tests whether the phase of `mbarrier` with this `parity` has ended. If it has, `reported` says whether an asynchronous operation made a report, and `report_value` what.": {
+SM90_PTX93: [
+["mbarrier.test_wait.parity.phase_type::primary.relaxed.cluster.shared::cta.b64", ""],
+["mbarrier.test_wait.parity.phase_type::primary.relaxed.cta.shared::cta.b64", ""],
+],
+},
+}},
+{statement: "<opcode> ended|reported, report_value, [mbarrier], parity;", inputs: ["mbarrier: *mut shared::cta b64 align 8", "parity: u32"], outputs: ["ended: pred", "reported: pred", "report_value: u8_reg"], effects: ["read", "volatile", "orders"], suffix: "_report_value", safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.", docs: {
+"Tests whether the phase of `mbarrier` with this `parity` has ended, and may sleep until it does. If it has, `reported` says whether an asynchronous operation made a report, and `report_value` what.": {
+SM90_PTX93: [
+["mbarrier.try_wait.parity.phase_type::primary.acquire.cluster.shared::cta.b64", ""],
+["mbarrier.try_wait.parity.phase_type::primary.acquire.cta.shared::cta.b64", ""],
+],
+},
+"Tests whether the phase of `mbarrier` with this `parity` has ended. If it has, `reported` says whether an asynchronous operation made a report, and `report_value` what.": {
+SM90_PTX93: [
+["mbarrier.test_wait.parity.phase_type::primary.acquire.cluster.shared::cta.b64", ""],
+["mbarrier.test_wait.parity.phase_type::primary.acquire.cta.shared::cta.b64", ""],
+],
+},
+}},
+{statement: "<opcode> ended|reported, report_value, [mbarrier], state;", inputs: ["mbarrier: *mut shared::cta b64 align 8", "state: b64"], outputs: ["ended: pred", "reported: pred", "report_value: u8_reg"], effects: ["read", "volatile"], suffix: "_report_value", safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. `state` must come from an arrival at it in this phase or the one before.", docs: {
+"Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does. If it has, `reported` says whether an asynchronous operation made a report, and `report_value` what.": {
+SM90_PTX93: [
+["mbarrier.try_wait.phase_type::primary.relaxed.cluster.shared::cta.b64", ""],
+["mbarrier.try_wait.phase_type::primary.relaxed.cta.shared::cta.b64", ""],
+],
+},
+"Tests whether the phase of `mbarrier` that `state` is from has ended. If it has, `reported` says whether an asynchronous operation made a report, and `report_value` what.": {
+SM90_PTX93: [
+["mbarrier.test_wait.phase_type::primary.relaxed.cluster.shared::cta.b64", ""],
+["mbarrier.test_wait.phase_type::primary.relaxed.cta.shared::cta.b64", ""],
+],
+},
+}},
+{statement: "<opcode> ended|reported, report_value, [mbarrier], state;", inputs: ["mbarrier: *mut shared::cta b64 align 8", "state: b64"], outputs: ["ended: pred", "reported: pred", "report_value: u8_reg"], effects: ["read", "volatile", "orders"], suffix: "_report_value", safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. `state` must come from an arrival at it in this phase or the one before.", docs: {
+"Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does. If it has, `reported` says whether an asynchronous operation made a report, and `report_value` what.": {
+SM90_PTX93: [
+["mbarrier.try_wait.phase_type::primary.acquire.cluster.shared::cta.b64", ""],
+["mbarrier.try_wait.phase_type::primary.acquire.cta.shared::cta.b64", ""],
+],
+},
+"Tests whether the phase of `mbarrier` that `state` is from has ended. If it has, `reported` says whether an asynchronous operation made a report, and `report_value` what.": {
+SM90_PTX93: [
+["mbarrier.test_wait.phase_type::primary.acquire.cluster.shared::cta.b64", ""],
+["mbarrier.test_wait.phase_type::primary.acquire.cta.shared::cta.b64", ""],
+],
+},
+}},
+{statement: "<opcode> _, [mbarrier], bytes;", inputs: ["mbarrier", "bytes: u32"], outputs: [], effects: ["read", "write", "orders"], suffix: "_sink", safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. The phase must still expect that many arrivals, at most 1048575 bytes may be outstanding, and a wait must have seen the end of the phase before it.", docs: {
+"Expects `bytes` more bytes, then arrives at `mbarrier`.": {
+SM90_PTX80: [
+["mbarrier.arrive.expect_tx.release.cluster.shared::cta.b64", "*mut shared::cta b64 align 8"],
+["mbarrier.arrive.expect_tx.release.cta.shared::cta.b64", "*mut shared::cta b64 align 8"],
+["mbarrier.arrive.expect_tx.shared.b64", "*mut shared b64 align 8"],
+["mbarrier.arrive.expect_tx.shared::cta.b64", "*mut shared::cta b64 align 8"],
+],
+},
+}},
+{statement: "<opcode> _, [mbarrier];", inputs: ["mbarrier"], outputs: [], effects: ["read", "write", "orders"], suffix: "_sink", safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. The phase must still expect that many arrivals, and a wait must have seen the end of the phase before it.", docs: {
+"Arrives at `mbarrier`.": {
+SM80_PTX71: [
+["mbarrier.arrive.shared.b64", "*mut shared b64 align 8"],
+],
+SM80_PTX78: [
+["mbarrier.arrive.shared::cta.b64", "*mut shared::cta b64 align 8"],
+],
+SM80_PTX80: [
+["mbarrier.arrive.release.cta.shared::cta.b64", "*mut shared::cta b64 align 8"],
+],
+SM90_PTX80: [
+["mbarrier.arrive.release.cluster.shared::cta.b64", "*mut shared::cta b64 align 8"],
+],
+},
+}},
+{statement: "@guard <opcode> _, [mbarrier], bytes;", inputs: ["guard: pred", "mbarrier: *mut shared::cta b64 align 8", "bytes: u32"], outputs: [], effects: ["read", "write", "orders"], suffix: "_sink_if", safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. The phase must still expect that many arrivals, at most 1048575 bytes may be outstanding, and a wait must have seen the end of the phase before it.", docs: {
+"Expects `bytes` more bytes, then arrives at `mbarrier`. It does nothing unless `guard` is true.": {
+SM90_PTX80: [
+["mbarrier.arrive.expect_tx.release.cluster.shared::cta.b64", ""],
+["mbarrier.arrive.expect_tx.release.cta.shared::cta.b64", ""],
+["mbarrier.arrive.expect_tx.shared::cta.b64", ""],
+],
+},
+}},
+{statement: "@guard <opcode> _, [mbarrier];", inputs: ["guard: pred", "mbarrier: *mut shared::cta b64 align 8"], outputs: [], effects: ["read", "write", "orders"], suffix: "_sink_if", safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. The phase must still expect that many arrivals, and a wait must have seen the end of the phase before it.", docs: {
+"Arrives at `mbarrier`. It does nothing unless `guard` is true.": {
+SM80_PTX78: [
+["mbarrier.arrive.shared::cta.b64", ""],
+],
+SM80_PTX80: [
+["mbarrier.arrive.release.cta.shared::cta.b64", ""],
+],
+SM90_PTX80: [
+["mbarrier.arrive.release.cluster.shared::cta.b64", ""],
+],
+},
+}},
+{statement: "<opcode> ended, [mbarrier], parity, nanoseconds;", inputs: ["mbarrier: *mut shared::cta b64 align 8", "parity: u32", "nanoseconds: u32"], outputs: ["ended: pred"], effects: ["read", "volatile"], suffix: "_timed", safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.", docs: {
+"Tests whether the conditional phase of `mbarrier` with this `parity` has ended, and may sleep until it does, for about `nanoseconds`. That phase ends only if nothing was reported.": {
+SM90_PTX93: [
+["mbarrier.try_wait.parity.phase_type::conditional.relaxed.cluster.shared::cta.b64", ""],
+["mbarrier.try_wait.parity.phase_type::conditional.relaxed.cta.shared::cta.b64", ""],
+],
+},
+"Tests whether the phase of `mbarrier` with this `parity` has ended, and may sleep until it does, for about `nanoseconds`.": {
+SM90_PTX86: [
+["mbarrier.try_wait.parity.relaxed.cluster.shared::cta.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.try.wait.parity.tl.relaxed.scope.cluster.space.cta", signature: "(ptr addrspace(3) %mbarrier, i32 %parity, i32 %nanoseconds) -> i1"}],
+["mbarrier.try_wait.parity.relaxed.cta.shared::cta.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.try.wait.parity.tl.relaxed.scope.cta.space.cta", signature: "(ptr addrspace(3) %mbarrier, i32 %parity, i32 %nanoseconds) -> i1"}],
+],
+},
+}},
+{statement: "<opcode> ended, [mbarrier], parity, nanoseconds;", inputs: ["mbarrier: *mut shared::cta b64 align 8", "parity: u32", "nanoseconds: u32"], outputs: ["ended: pred"], effects: ["read", "volatile", "orders"], suffix: "_timed", safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.", docs: {
+"Tests whether the conditional phase of `mbarrier` with this `parity` has ended, and may sleep until it does, for about `nanoseconds`. That phase ends only if nothing was reported.": {
+SM90_PTX93: [
+["mbarrier.try_wait.parity.phase_type::conditional.acquire.cluster.shared::cta.b64", ""],
+["mbarrier.try_wait.parity.phase_type::conditional.acquire.cta.shared::cta.b64", ""],
+],
+},
+"Tests whether the phase of `mbarrier` with this `parity` has ended, and may sleep until it does, for about `nanoseconds`.": {
+SM90_PTX78: [
+["mbarrier.try_wait.parity.shared::cta.b64", ""],
+],
+SM90_PTX80: [
+["mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.try.wait.parity.tl.scope.cluster.space.cta", signature: "(ptr addrspace(3) %mbarrier, i32 %parity, i32 %nanoseconds) -> i1"}],
+["mbarrier.try_wait.parity.acquire.cta.shared::cta.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.try.wait.parity.tl.scope.cta.space.cta", signature: "(ptr addrspace(3) %mbarrier, i32 %parity, i32 %nanoseconds) -> i1"}],
+],
+},
+}},
+{statement: "<opcode> ended, [mbarrier], state, nanoseconds;", inputs: ["mbarrier: *mut shared::cta b64 align 8", "state: b64", "nanoseconds: u32"], outputs: ["ended: pred"], effects: ["read", "volatile"], suffix: "_timed", safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. `state` must come from an arrival at it in this phase or the one before.", docs: {
+"Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does, for about `nanoseconds`.": {
+SM90_PTX86: [
+["mbarrier.try_wait.relaxed.cluster.shared::cta.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.try.wait.tl.relaxed.scope.cluster.space.cta", signature: "(ptr addrspace(3) %mbarrier, i64 %state, i32 %nanoseconds) -> i1"}],
+["mbarrier.try_wait.relaxed.cta.shared::cta.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.try.wait.tl.relaxed.scope.cta.space.cta", signature: "(ptr addrspace(3) %mbarrier, i64 %state, i32 %nanoseconds) -> i1"}],
+],
+},
+}},
+{statement: "<opcode> ended, [mbarrier], state, nanoseconds;", inputs: ["mbarrier: *mut shared::cta b64 align 8", "state: b64", "nanoseconds: u32"], outputs: ["ended: pred"], effects: ["read", "volatile", "orders"], suffix: "_timed", safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. `state` must come from an arrival at it in this phase or the one before.", docs: {
+"Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does, for about `nanoseconds`.": {
+SM90_PTX78: [
+["mbarrier.try_wait.shared::cta.b64", ""],
+],
+SM90_PTX80: [
+["mbarrier.try_wait.acquire.cluster.shared::cta.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.try.wait.tl.scope.cluster.space.cta", signature: "(ptr addrspace(3) %mbarrier, i64 %state, i32 %nanoseconds) -> i1"}],
+["mbarrier.try_wait.acquire.cta.shared::cta.b64", "",
+ {llvm: "llvm.nvvm.mbarrier.try.wait.tl.scope.cta.space.cta", signature: "(ptr addrspace(3) %mbarrier, i64 %state, i32 %nanoseconds) -> i1"}],
+],
+},
+}},
+{statement: ".reg .pred ended; again: <opcode> ended, [mbarrier], parity, nanoseconds; @ended bra done; bra again; done:", inputs: ["mbarrier: *const shared::cta b64 align 8", "parity: u32", "nanoseconds: u32"], outputs: [], effects: ["read", "volatile", "orders"], suffix: "_timed_loop", safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.", docs: {
+"Waits until the phase of `mbarrier` with this `parity` has ended, and may sleep for about `nanoseconds` at a time.": {
+SM90_PTX78: [
+["mbarrier.try_wait.parity.shared::cta.b64", ""],
+],
+},
+}},
+{statement: "<opcode> ended|reported, [mbarrier], parity, nanoseconds;", inputs: ["mbarrier: *mut shared::cta b64 align 8", "parity: u32", "nanoseconds: u32"], outputs: ["ended: pred", "reported: pred"], effects: ["read", "volatile"], suffix: "_timed_report", safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.", docs: {
+"Tests whether the phase of `mbarrier` with this `parity` has ended, and may sleep until it does, for about `nanoseconds`. If it has, `reported` says whether an asynchronous operation made a report.": {
+SM90_PTX93: [
+["mbarrier.try_wait.parity.phase_type::primary.relaxed.cluster.shared::cta.b64", ""],
+["mbarrier.try_wait.parity.phase_type::primary.relaxed.cta.shared::cta.b64", ""],
+],
+},
+}},
+{statement: "<opcode> ended|reported, [mbarrier], parity, nanoseconds;", inputs: ["mbarrier: *mut shared::cta b64 align 8", "parity: u32", "nanoseconds: u32"], outputs: ["ended: pred", "reported: pred"], effects: ["read", "volatile", "orders"], suffix: "_timed_report", safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.", docs: {
+"Tests whether the phase of `mbarrier` with this `parity` has ended, and may sleep until it does, for about `nanoseconds`. If it has, `reported` says whether an asynchronous operation made a report.": {
+SM90_PTX93: [
+["mbarrier.try_wait.parity.phase_type::primary.acquire.cluster.shared::cta.b64", ""],
+["mbarrier.try_wait.parity.phase_type::primary.acquire.cta.shared::cta.b64", ""],
+],
+},
+}},
+{statement: "<opcode> ended|reported, [mbarrier], state, nanoseconds;", inputs: ["mbarrier: *mut shared::cta b64 align 8", "state: b64", "nanoseconds: u32"], outputs: ["ended: pred", "reported: pred"], effects: ["read", "volatile"], suffix: "_timed_report", safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. `state` must come from an arrival at it in this phase or the one before.", docs: {
+"Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does, for about `nanoseconds`. If it has, `reported` says whether an asynchronous operation made a report.": {
+SM90_PTX93: [
+["mbarrier.try_wait.phase_type::primary.relaxed.cluster.shared::cta.b64", ""],
+["mbarrier.try_wait.phase_type::primary.relaxed.cta.shared::cta.b64", ""],
+],
+},
+}},
+{statement: "<opcode> ended|reported, [mbarrier], state, nanoseconds;", inputs: ["mbarrier: *mut shared::cta b64 align 8", "state: b64", "nanoseconds: u32"], outputs: ["ended: pred", "reported: pred"], effects: ["read", "volatile", "orders"], suffix: "_timed_report", safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. `state` must come from an arrival at it in this phase or the one before.", docs: {
+"Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does, for about `nanoseconds`. If it has, `reported` says whether an asynchronous operation made a report.": {
+SM90_PTX93: [
+["mbarrier.try_wait.phase_type::primary.acquire.cluster.shared::cta.b64", ""],
+["mbarrier.try_wait.phase_type::primary.acquire.cta.shared::cta.b64", ""],
+],
+},
+}},
+{statement: "<opcode> ended|reported, report_value, [mbarrier], parity, nanoseconds;", inputs: ["mbarrier: *mut shared::cta b64 align 8", "parity: u32", "nanoseconds: u32"], outputs: ["ended: pred", "reported: pred", "report_value: u8_reg"], effects: ["read", "volatile"], suffix: "_timed_report_value", safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.", docs: {
+"Tests whether the phase of `mbarrier` with this `parity` has ended, and may sleep until it does, for about `nanoseconds`. If it has, `reported` says whether an asynchronous operation made a report, and `report_value` what.": {
+SM90_PTX93: [
+["mbarrier.try_wait.parity.phase_type::primary.relaxed.cluster.shared::cta.b64", ""],
+["mbarrier.try_wait.parity.phase_type::primary.relaxed.cta.shared::cta.b64", ""],
+],
+},
+}},
+{statement: "<opcode> ended|reported, report_value, [mbarrier], parity, nanoseconds;", inputs: ["mbarrier: *mut shared::cta b64 align 8", "parity: u32", "nanoseconds: u32"], outputs: ["ended: pred", "reported: pred", "report_value: u8_reg"], effects: ["read", "volatile", "orders"], suffix: "_timed_report_value", safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.", docs: {
+"Tests whether the phase of `mbarrier` with this `parity` has ended, and may sleep until it does, for about `nanoseconds`. If it has, `reported` says whether an asynchronous operation made a report, and `report_value` what.": {
+SM90_PTX93: [
+["mbarrier.try_wait.parity.phase_type::primary.acquire.cluster.shared::cta.b64", ""],
+["mbarrier.try_wait.parity.phase_type::primary.acquire.cta.shared::cta.b64", ""],
+],
+},
+}},
+{statement: "<opcode> ended|reported, report_value, [mbarrier], state, nanoseconds;", inputs: ["mbarrier: *mut shared::cta b64 align 8", "state: b64", "nanoseconds: u32"], outputs: ["ended: pred", "reported: pred", "report_value: u8_reg"], effects: ["read", "volatile"], suffix: "_timed_report_value", safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. `state` must come from an arrival at it in this phase or the one before.", docs: {
+"Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does, for about `nanoseconds`. If it has, `reported` says whether an asynchronous operation made a report, and `report_value` what.": {
+SM90_PTX93: [
+["mbarrier.try_wait.phase_type::primary.relaxed.cluster.shared::cta.b64", ""],
+["mbarrier.try_wait.phase_type::primary.relaxed.cta.shared::cta.b64", ""],
+],
+},
+}},
+{statement: "<opcode> ended|reported, report_value, [mbarrier], state, nanoseconds;", inputs: ["mbarrier: *mut shared::cta b64 align 8", "state: b64", "nanoseconds: u32"], outputs: ["ended: pred", "reported: pred", "report_value: u8_reg"], effects: ["read", "volatile", "orders"], suffix: "_timed_report_value", safety: "`mbarrier` must be an initialised barrier in the block's own shared memory. `state` must come from an arrival at it in this phase or the one before.", docs: {
+"Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does, for about `nanoseconds`. If it has, `reported` says whether an asynchronous operation made a report, and `report_value` what.": {
+SM90_PTX93: [
+["mbarrier.try_wait.phase_type::primary.acquire.cluster.shared::cta.b64", ""],
+["mbarrier.try_wait.phase_type::primary.acquire.cta.shared::cta.b64", ""],
+],
+},
+}},
+],
 upstream: [
 ],
-lines: `
-mbarrier.arrive.b64 ndD.5sU.-.-.fnp.TJF.HqC
-+LLVM zU9.-.- llvm.nvvm.mbarrier.arrive
-+Clang sRV.-.-.fY9.- __nvvm_mbarrier_arrive
-.arrive_drop. fQ9......
-+LLVM zU9.-.- ....drop
-+Clang sRV.-.-.fY9.- __nvvm_mbarrier_arrive_drop
-..expect_tx.relaxed.cluster.shared::cluster.b64 y3e.3rE...TUe.Hga.zpz
-+LLVM LLV.-.- .....expect.tx.relaxed.scope.cluster.space.cluster
-......multicast::cluster::32b.b64 ErN.n3Q...hey..Txd
-.....shared::cta.b64 91H.3rE...d1q.TJF.ZVg
-+LLVM wyG.-.- ...........cta
-....cta.shared::cluster. y3e....TUe.Hga.zpz
-+LLVM LLV.-.- .........cta..cluster
-.....shared::cta. 91H....d1q.TJF.ZVg
-+LLVM wyG.-.- ...........cta
-...release.cluster.shared::cluster. y3e.55F...TUe.Hga.NYu
-+LLVM LLV.-.- .......scope.cluster.space.cluster
-......multicast::cluster::32b.b64 ErN.n3Q...hey..P9H
-.....shared::cta.b64 91H.55F...d1q.TJF.90R
-+LLVM wyG.-.- ..........cta
-....cta.shared::cluster. y3e....TUe.Hga.NYu
-+LLVM LLV.-.- ........cta..cluster
-.....shared::cta. 91H....d1q.TJF.90R
-+LLVM wyG.-.- ..........cta
-..noComplete.b64 gWT.5sU...xOy..hEr
-+LLVM RZr.-.- .....noComplete
-+Clang lR0.-.-.fY9.- __nvvm_mbarrier_arrive_drop_noComplete
-...release.cta.shared::cta.b64 .YoA...m9H..
-...shared.b64 .5sU...md9..
-+LLVM QYn.-.- ......shared
-+Clang lRQ.-.-.fY9.- __nvvm_mbarrier_arrive_drop_noComplete_shared
-...shared::cta. .xxT...m9H..
-..relaxed.cluster.shared::cluster.b64 wnL.3rE...SLK.Hga.SVX
-..... ds3....ClM..RYL _count
-+LLVM PTM.-.- .....relaxed.scope.cluster.space.cluster
-.....multicast::cluster::32b.b64 lgJ.n3Q...myF..T0N _count
-....shared::cta.b64 fQ9.3rE...4NC.TJF.Ly3
-..... CHT....m9H..dYa _count
-+LLVM QYn.-.- .........cta
-...cta.shared::cluster. wnL....SLK.Hga.SVX
-..... ds3....ClM..RYL _count
-+LLVM PTM.-.- .......cta..cluster
-....shared::cta. fQ9....4NC.TJF.Ly3
-..... CHT....m9H..dYa _count
-+LLVM QYn.-.- .........cta
-..release.cluster.shared::cluster. wnL.55F...SLK.Hga.0Vx
-..... ds3....ClM..NyI _count
-+LLVM PTM.-.- .....scope.cluster.space.cluster
-.....multicast::cluster::32b.b64 lgJ.n3Q...myF..VjT _count
-....shared::cta.b64 fQ9.55F...4NC.TJF.HqC
-..... CHT....m9H..D38 _count
-+LLVM QYn.-.- ........cta
-...cta.shared::cluster. wnL....SLK.Hga.0Vx
-..... ds3....ClM..NyI _count
-+LLVM PTM.-.- ......cta..cluster
-....shared::cta. fQ9.YoA...4NC.TJF.HqC
-..... CHT.55F...m9H..D38 _count
-+LLVM QYn.-.- ........cta
-..shared.b64 fQ9.5sU...oEt..HqC
-+LLVM arP.-.- .....shared
-+Clang cvo.-.-.fY9.- __nvvm_mbarrier_arrive_drop_shared
-..shared::cta. CHT.SyH...m9H..D38 _count
-.arrive.expect_tx.relaxed.cluster.shared::cluster.b64 cvw.3rE...TUe.Hga.zpz
-+LLVM LLV.-.- ....expect.tx.relaxed.scope.cluster.space.cluster
-......multicast::cluster::32b.b64 uh0.n3Q...hey..Txd
-.....shared::cta.b64 dP6.3rE...d1q.TJF.ZVg
-+LLVM wyG.-.- ..........cta
-....cta.shared::cluster. cvw....TUe.Hga.zpz
-+LLVM LLV.-.- ........cta..cluster
-.....shared::cta. dP6....d1q.TJF.ZVg
-+LLVM wyG.-.- ..........cta
-...release.cluster.shared::cluster. cvw.55F...TUe.Hga.NYu
-+LLVM LLV.-.- ......scope.cluster.space.cluster
-...... 0Rr....TsH..FlO _if
-......multicast::cluster::32b.b64 uh0.n3Q...hey..P9H
-.....shared::cta.b64 dP6.55F...d1q.TJF.90R
-+LLVM wyG.-.- .........cta
-...... Eyz.....Hga.Rbe _sink
-...... UFx....vor..XbL _sink_if
-....cta.shared::cluster. cvw....TUe..NYu
-+LLVM LLV.-.- .......cta..cluster
-...... 0Rr....TsH..FlO _if
-.....shared::cta. dP6....d1q.TJF.90R
-+LLVM wyG.-.- .........cta
-...... Eyz.....Hga.Rbe _sink
-...... UFx....vor..XbL _sink_if
-...shared.b64 dP6....rOb.TJF.90R
-.... Eyz.....Hga.Rbe _sink
-...shared::cluster. cvw....TUe..NYu
-.... 0Rr....TsH..FlO _if
-...shared::cta. dP6....d1q.TJF.90R
-.... Eyz.....Hga.Rbe _sink
-.... UFx....vor..XbL _sink_if
-..noComplete.b64 SOa.5sU...xOy.TJF.hEr
-+LLVM RZr.-.- ....noComplete
-+Clang lR0.-.-.fY9.- __nvvm_mbarrier_arrive_noComplete
-...release.cta.shared::cta.b64 .YoA...m9H..
-...shared.b64 .5sU...md9..
-+LLVM QYn.-.- .....shared
-+Clang lRQ.-.-.fY9.- __nvvm_mbarrier_arrive_noComplete_shared
-...shared::cta. .xxT...m9H..
-..relaxed.cluster.shared::cluster.b64 q34.3rE...SLK.Hga.SVX
-..... B9G....ClM..RYL _count
-+LLVM PTM.-.- ....relaxed.scope.cluster.space.cluster
-.....multicast::cluster::32b.b64 Nr7.n3Q...myF..T0N _count
-....shared::cta.b64 ndD.3rE...4NC.TJF.Ly3
-..... wVM....m9H..dYa _count
-+LLVM QYn.-.- ........cta
-...cta.shared::cluster. q34....SLK.Hga.SVX
-..... B9G....ClM..RYL _count
-+LLVM PTM.-.- ......cta..cluster
-....shared::cta. ndD....4NC.TJF.Ly3
-..... wVM....m9H..dYa _count
-+LLVM QYn.-.- ........cta
-..release.cluster.shared::cluster. q34.55F...SLK.Hga.0Vx
-..... B9G....ClM..NyI _count
-+LLVM PTM.-.- ....scope.cluster.space.cluster
-..... eO0....GvM..ahk _if
-.....multicast::cluster::32b.b64 Nr7.n3Q...myF..VjT _count
-....shared::cta.b64 ndD.55F...4NC.TJF.HqC
-..... wVM....m9H..D38 _count
-+LLVM QYn.-.- .......cta
-..... E1A....4NC.Hga.HNr _sink
-..... iBw....UqZ..rZe _sink_if
-...cta.shared::cluster. q34....SLK..0Vx
-..... B9G....ClM..NyI _count
-+LLVM PTM.-.- .....cta..cluster
-..... eO0....GvM..ahk _if
-....shared::cta. ndD.YoA...4NC.TJF.HqC
-..... wVM.55F...m9H..D38 _count
-+LLVM QYn.-.- .......cta
-..... E1A.YoA...4NC.Hga.HNr _sink
-..... iBw....UqZ..rZe _sink_if
-..shared.b64 ndD.5sU...oEt.TJF.HqC
-+LLVM arP.-.- ....shared
-+Clang cvo.-.-.fY9.- __nvvm_mbarrier_arrive_shared
-... wVM.SyH...md9..D38 _count
-... XYn.....Hga.QK2 _count_sink
-... E1A.4lU...oEt..HNr _sink
-..shared::cluster. q34.55F...SLK..0Vx
-... B9G....ClM..NyI _count
-... 9TU....e5l..gSF _count_if
-... eO0....GvM..ahk _if
-..shared::cta. ndD.xxT...4NC.TJF.HqC
-... wVM.SyH...m9H..D38 _count
-... XYn.....Hga.QK2 _count_sink
-... V4y....Wzk..xK9 _count_sink_if
-... E1A.xxT...4NC..HNr _sink
-... iBw....UqZ..rZe _sink_if
-.check_layout.layout::v0.shared::cta.b64 btU.X7O...YZu.sZL.YSU
-..layout::v1.. iia......
-.complete_tx.relaxed.cluster.shared::cluster.b64 xB9.55F...TUe.Hga.57s
-+LLVM LLV.-.- ...complete.tx.scope.cluster.space.cluster
-..... l2N....TsH..Jb7 _if
-.....multicast::cluster::32b.b64 7rP.n3Q...hey..PHG
-....shared::cta.b64 xB9.55F...d1q..BvJ
-+LLVM HBU.-.- ........cta
-...cta.shared::cluster. ....TUe..57s
-+LLVM LLV.-.- ......cta..cluster
-.....multicast::cluster::32b.b64 7rP.n3Q...hey..PHG
-....shared::cta.b64 xB9.55F...d1q..BvJ
-+LLVM HBU.-.- ........cta
-..shared::cluster.b64 ....TUe..57s
-..shared::cta. ....d1q..BvJ
-.expect_tx.relaxed.cluster.shared::cluster.b64 DKz....TUe..57s
-+LLVM LLV.-.- ...expect...cluster..cluster
-....shared::cta. ....d1q..BvJ
-+LLVM HBU.-.- ........cta
-...cta.shared::cluster. ....TUe..57s
-+LLVM LLV.-.- ......cta..cluster
-....shared::cta. ....d1q..BvJ
-+LLVM HBU.-.- ........cta
-..shared.b64 ....rOb..
-..shared::cluster. ....TUe..57s
-..shared::cta. ....d1q..BvJ
-... d2N....vor..rTI _if
-.init.b64 JD0.5sU...xOy..juo
-+LLVM YiA.-.- ...init
-+Clang VFG.-.-.fY9.- __nvvm_mbarrier_init
-..layout::v0.shared.b64 .X7O...md9..
-..layout::v1.. Rit......eWE
-..shared.b64 JD0.5sU.....juo
-+LLVM hEF.-.- ....shared
-+Clang r6U.-.-.fY9.- __nvvm_mbarrier_init_shared
-..shared::cta. .xxT...m9H..
-... XVV....Wzk..JGg _if
-.inval.b64 VHw.5sU...fnp..HgW
-+LLVM 8zI.-.- ...inval
-+Clang uSN.-.-.fY9.- __nvvm_mbarrier_inval
-..shared.b64 ....oEt..
-+LLVM NMp.-.- ....shared
-+Clang 8yJ.-.-.fY9.- __nvvm_mbarrier_inval_shared
-..shared::cta. .xxT...4NC..
-... xqw....UqZ..hcz _if
-.pending_count.b64 bHh.5sU...TJF.ZX3.su8
-+LLVM 2XT.-.- ...pending.count
-+Clang fg9.-.-.fY9.- __nvvm_mbarrier_pending_count
-.test_wait.acquire.cluster.shared::cta.b64 wmS.55F...Ezl.xyE.seN
-+LLVM cc6.-.- ...test.wait.scope.cluster.space.cta
-..... pEy....eh8.Hga.eA9 _loop
-...cta.. wmS.YoA...Ezl.xyE.seN
-+LLVM cc6.-.- ......cta..
-..... pEy....eh8.Hga.eA9 _loop
-..b64 wmS.5sU...TYY.xyE.seN
-+LLVM jvr.-.- ....
-+Clang UHz.-.-.fY9.- __nvvm_mbarrier_test_wait
-..parity.acquire.cluster.shared::cta.b64 7ne.55F...SkO..CYM
-+LLVM HCB.-.- .....parity.scope.cluster.space.cta
-...... sQK....2Ev.Hga.rH0 _loop
-....cta.. 7ne.YoA...SkO.xyE.CYM
-+LLVM HCB.-.- .......cta..
-...... sQK....2Ev.Hga.rH0 _loop
-...b64 7ne.4lU...feu.xyE.CYM
-...phase_type::conditional.acquire.cluster.shared::cta.b64 Tzc.X7O...SkO..
-.....cta.. ......
-....relaxed.cluster.. ......IHr
-.....cta.. ......
-...phase_type::primary.acquire.cluster.. Vjm.....Mo6.PqA _report
-....... sa6.....eCI.nmO _report_value
-.....cta.. Vjm.....Mo6.PqA _report
-....... sa6.....eCI.nmO _report_value
-....relaxed.cluster.. Vjm.....Mo6.dHA _report
-....... sa6.....eCI.XQs _report_value
-.....cta.. Vjm.....Mo6.dHA _report
-....... sa6.....eCI.XQs _report_value
-...relaxed.cluster.shared::cta.b64 7ne.3rE....xyE.IHr
-+LLVM HCB.-.- ......relaxed.scope.cluster.space.cta
-...... sQK....2Ev.Hga.55o _loop
-....cta.. 7ne....SkO.xyE.IHr
-+LLVM HCB.-.- ........cta..
-...... sQK....2Ev.Hga.55o _loop
-...shared.b64 7ne.4lU...CUt.xyE.CYM
-.... sQK....P1W.Hga.rH0 _loop
-...shared::cta. 7ne.xxT...SkO.xyE.CYM
-.... sQK....2Ev.Hga.rH0 _loop
-..phase_type::primary.acquire.cluster.shared::cta.b64 6eY.X7O...Ezl.Mo6.I00 _report
-...... to3.....eCI.NLh _report_value
-....cta.. 6eY.....Mo6.I00 _report
-...... to3.....eCI.NLh _report_value
-...relaxed.cluster.. 6eY.....Mo6.ex1 _report
-...... to3.....eCI.bQQ _report_value
-....cta.. 6eY.....Mo6.ex1 _report
-...... to3.....eCI.bQQ _report_value
-..relaxed.cluster.shared::cta.b64 wmS.3rE....xyE.yHB
-+LLVM cc6.-.- .....relaxed.scope.cluster.space.cta
-..... pEy....eh8.Hga.oDM _loop
-...cta.. wmS....Ezl.xyE.yHB
-+LLVM cc6.-.- .......cta..
-..... pEy....eh8.Hga.oDM _loop
-..shared.b64 wmS.5sU...kJh.xyE.seN
-+LLVM cc6.-.- .....shared
-+Clang Anf.-.-.fY9.- __nvvm_mbarrier_test_wait_shared
-... pEy....TFY.Hga.eA9 _loop
-..shared::cta. wmS.xxT...Ezl.xyE.seN
-... pEy....eh8.Hga.eA9 _loop
-.try_wait.acquire.cluster.shared::cta.b64 3TM.55F...Ezl.xyE.seN
-+LLVM cc6.-.- ...try..scope.cluster.space.cta
-..... z7n....eh8.Hga.eA9 _loop
-..... Emr....V5f.xyE.bD9 _timed
-+LLVM uHr.-.- .....tl.scope.cluster.space.cta
-...cta.. 3TM....Ezl..seN
-+LLVM cc6.-.- .....scope.cta.space.cta
-..... z7n....eh8.Hga.eA9 _loop
-..... Emr....V5f.xyE.bD9 _timed
-+LLVM uHr.-.- .....tl.scope.cta.space.cta
-..b64 3TM.SyH...TYY..seN
-..parity.acquire.cluster.shared::cta.b64 EL0.55F...SkO..CYM
-+LLVM HCB.-.- .....parity..cluster..
-...... mRo....2Ev.Hga.rH0 _loop
-...... 9wh....dP9.xyE.yII _timed
-+LLVM Btt.-.- ......tl.scope.cluster.space.cta
-....cta.. EL0....SkO..CYM
-+LLVM HCB.-.- ......scope.cta.space.cta
-...... mRo....2Ev.Hga.rH0 _loop
-...... 9wh....dP9.xyE.yII _timed
-+LLVM Btt.-.- ......tl.scope.cta.space.cta
-...b64 EL0.SyH...feu..CYM
-...phase_type::conditional.acquire.cluster.shared::cta.b64 kIb.X7O...SkO..
-....... fHG....dP9..yII _timed
-.....cta.. kIb....SkO..CYM
-....... fHG....dP9..yII _timed
-....relaxed.cluster.. kIb....SkO..IHr
-....... fHG....dP9..eKl _timed
-.....cta.. kIb....SkO..IHr
-....... fHG....dP9..eKl _timed
-...phase_type::primary.acquire.cluster.. EZm....SkO.Mo6.PqA _report
-....... vYX.....eCI.nmO _report_value
-....... pBX....dP9.Mo6.o9C _timed_report
-....... suR.....eCI.Cuk _timed_report_value
-.....cta.. EZm....SkO.Mo6.PqA _report
-....... vYX.....eCI.nmO _report_value
-....... pBX....dP9.Mo6.o9C _timed_report
-....... suR.....eCI.Cuk _timed_report_value
-....relaxed.cluster.. EZm....SkO.Mo6.dHA _report
-....... vYX.....eCI.XQs _report_value
-....... pBX....dP9.Mo6.agH _timed_report
-....... suR.....eCI.CES _timed_report_value
-.....cta.. EZm....SkO.Mo6.dHA _report
-....... vYX.....eCI.XQs _report_value
-....... pBX....dP9.Mo6.agH _timed_report
-....... suR.....eCI.CES _timed_report_value
-...relaxed.cluster.shared::cta.b64 EL0.3rE...SkO.xyE.IHr
-+LLVM HCB.-.- ......relaxed..cluster..
-...... mRo....2Ev.Hga.55o _loop
-...... 9wh....dP9.xyE.eKl _timed
-+LLVM Btt.-.- ......tl.relaxed.scope.cluster.space.cta
-....cta.. EL0....SkO..IHr
-+LLVM HCB.-.- ......relaxed.scope.cta.space.cta
-...... mRo....2Ev.Hga.55o _loop
-...... 9wh....dP9.xyE.eKl _timed
-+LLVM Btt.-.- ......tl.relaxed.scope.cta.space.cta
-...shared.b64 EL0.SyH...CUt..CYM
-.... mRo....P1W.Hga.rH0 _loop
-...shared::cta. EL0....SkO.xyE.CYM
-.... mRo....2Ev.Hga.rH0 _loop
-.... 9wh....dP9.xyE.yII _timed
-.... CUZ....hum.Hga.O9Q _timed_loop
-..phase_type::primary.acquire.cluster.shared::cta.b64 RJP.X7O...Ezl.Mo6.I00 _report
-...... mX3.....eCI.NLh _report_value
-...... Qid....V5f.Mo6.BU8 _timed_report
-...... XFb.....eCI.XI5 _timed_report_value
-....cta.. RJP....Ezl.Mo6.I00 _report
-...... mX3.....eCI.NLh _report_value
-...... Qid....V5f.Mo6.BU8 _timed_report
-...... XFb.....eCI.XI5 _timed_report_value
-...relaxed.cluster.. RJP....Ezl.Mo6.ex1 _report
-...... mX3.....eCI.bQQ _report_value
-...... Qid....V5f.Mo6.304 _timed_report
-...... XFb.....eCI.zOZ _timed_report_value
-....cta.. RJP....Ezl.Mo6.ex1 _report
-...... mX3.....eCI.bQQ _report_value
-...... Qid....V5f.Mo6.304 _timed_report
-...... XFb.....eCI.zOZ _timed_report_value
-..relaxed.cluster.shared::cta.b64 3TM.3rE...Ezl.xyE.yHB
-+LLVM cc6.-.- .....relaxed.scope.cluster.space.
-..... z7n....eh8.Hga.oDM _loop
-..... Emr....V5f.xyE.jzg _timed
-+LLVM uHr.-.- .....tl.relaxed.scope.cluster.space.cta
-...cta.. 3TM....Ezl..yHB
-+LLVM cc6.-.- .....relaxed.scope.cta.space.cta
-..... z7n....eh8.Hga.oDM _loop
-..... Emr....V5f.xyE.jzg _timed
-+LLVM uHr.-.- .....tl.relaxed.scope.cta.space.cta
-..shared.b64 3TM.SyH...kJh..seN
-... z7n....TFY.Hga.eA9 _loop
-..shared::cta. 3TM....Ezl.xyE.seN
-... z7n....eh8.Hga.eA9 _loop
-... Emr....V5f.xyE.bD9 _timed
-`,
+enumerators: {
+},
+cuda: {
+},
 });

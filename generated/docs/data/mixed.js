@@ -2,51 +2,61 @@
 addFamily({
 name: "mixed",
 doc: "Floating-point arithmetic on operands of different precisions, with the result's type first in each opcode. An `f32x2` is a vector of two floats, the first of which goes with the lower half of a pair of halves.",
-respelt: [],
-texts: {
-"26v":"<opcode> result, a, b;",
-"4Nx":"Returns `a` × `b` + `c`, rounded once, to nearest even.",
-"HyX":"Returns `a` − `b`, rounded to nearest even.",
-"KkH":"Returns `a` + `b`, rounded to nearest even.",
-"PYK":"5Fe.YPM.Rc7",
-"PlO":"pure",
-"Ziv":"Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`.",
-"duP":"5Fe.g6u",
-"hfP":"true",
-"nH6":"<opcode> result, a, b, c;",
-"pI8":"26v.PlO.-.hfP",
-"r8m":"nH6.PlO.-.hfP",
-"u8j":"Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`.",
-"v2H":"SM100_PTX86",
-"y6F":"RDI.g6u",
-"z1Y":"RDI.c7u.Rc7",
-},
 operands: {
-"5Fe":["a: f16","value","nvptx_f16 ","F16"],
-"Bv2":["result: f32","value","float ","f32"],
-"RDI":["a: bf16","value","nvptx_bf16 ","Bf16"],
-"Rc7":["c: f32","value","float ","f32"],
-"YPM":["b: f16","value","nvptx_f16 ","F16"],
-"c7u":["b: bf16","value","nvptx_bf16 ","Bf16"],
-"g6u":["b: f32","value","float ","f32"],
+"a: bf16": {c: "nvptx_bf16 ", rust: "Bf16"},
+"a: f16": {c: "nvptx_f16 ", rust: "F16"},
+"b: bf16": {c: "nvptx_bf16 ", rust: "Bf16"},
+"b: f16": {c: "nvptx_f16 ", rust: "F16"},
+"b: f32": {c: "float ", rust: "f32"},
+"c: f32": {c: "float ", rust: "f32"},
+"result: f32": {c: "float ", rust: "f32"},
 },
-results: {
-"vYn":["Bv2","float "],
+resultsInC: {
 },
 layouts: {
 },
+groups: [
+{statement: "<opcode> result, a, b;", inputs: ["a", "b: f32"], outputs: ["result: f32"], effects: [], isSafe: true, docs: {
+"Returns `a` + `b`, rounded to nearest even, unless ptxas fuses it into an `fma`.": {
+SM100_PTX86: [
+["add.f32.bf16", "bf16"],
+["add.f32.f16", "f16"],
+],
+},
+"Returns `a` + `b`, rounded to nearest even.": {
+SM100_PTX86: [
+["add.rn.f32.bf16", "bf16"],
+["add.rn.f32.f16", "f16"],
+],
+},
+}},
+{statement: "<opcode> result, a, b, c;", inputs: ["a", "b", "c: f32"], outputs: ["result: f32"], effects: [], isSafe: true, docs: {
+"Returns `a` × `b` + `c`, rounded once, to nearest even.": {
+SM100_PTX86: [
+["fma.rn.f32.bf16", "bf16, bf16"],
+["fma.rn.f32.f16", "f16, f16"],
+],
+},
+}},
+{statement: "<opcode> result, a, b;", inputs: ["a", "b: f32"], outputs: ["result: f32"], effects: [], isSafe: true, docs: {
+"Returns `a` − `b`, rounded to nearest even, unless ptxas fuses it into an `fma`.": {
+SM100_PTX86: [
+["sub.f32.bf16", "bf16"],
+["sub.f32.f16", "f16"],
+],
+},
+"Returns `a` − `b`, rounded to nearest even.": {
+SM100_PTX86: [
+["sub.rn.f32.bf16", "bf16"],
+["sub.rn.f32.f16", "f16"],
+],
+},
+}},
+],
 upstream: [
 ],
-lines: `
-add.f32.bf16 u8j.v2H.-.-.y6F.vYn.pI8
-..f16 ....duP..
-.rn.f32.bf16 KkH....y6F..
-...f16 ....duP..
-fma...bf16 4Nx....z1Y..r8m
-...f16 ....PYK..
-sub.f32.bf16 Ziv....y6F..pI8
-..f16 ....duP..
-.rn.f32.bf16 HyX....y6F..
-...f16 ....duP..
-`,
+enumerators: {
+},
+cuda: {
+},
 });

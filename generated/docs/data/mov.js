@@ -2,228 +2,289 @@
 addFamily({
 name: "mov",
 doc: "Moves between registers, and conversions of addresses and questions about them.",
-respelt: [["const", "const_"], ["param::entry", "param_entry"], ["shared::cluster", "shared_cluster"], ["shared::cta", "shared_cta"]],
-texts: {
-"02r":"Returns the address that `addr` has within `const` memory. If it points elsewhere, the result means nothing.",
-"2hx":"Returns the address that `addr` has within `local` memory. If it points elsewhere, the result means nothing.",
-"5jW":"Returns the double whose bits are `low` and `high`.",
-"6bY":"VNi",
-"6gP":"IIg.2yy",
-"7Be":"Returns the generic pointer for `offset`, an address within `param` memory.",
-"7HE":"<opcode> parts, value;",
-"7Nf":"double(int, int)",
-"7dL":"<opcode> inside, addr;",
-"7zX":"Returns the generic pointer for `offset`, an address within `shared::cluster` memory.",
-"81n":"`offset` must be an address within that memory.",
-"9Q9":"<opcode> result, parts;",
-"9c9":"Returns the lower 32 bits of `value`.",
-"CLr":"<opcode> {_, bits}, value;",
-"Co4":"Bhw",
-"Cpz":"mrB.PlO.-.hfP",
-"DJl":"CiP",
-"Dew":"(float %value) -> float",
-"DkY":"(ptr %value) -> ptr",
-"Drl":"(i64 %value) -> i64",
-"FUi":"Returns the generic pointer for `offset`, an address within `shared` memory.",
-"G0n":"Returns the address that `addr` has within `param::entry` memory. If it points elsewhere, the result means nothing.",
-"G4K":"RTC",
-"Icw":"Returns the address that `addr` has within `shared::cta` memory. If it points elsewhere, the result means nothing.",
-"J6q":"Tests whether `addr` points into `param::entry` memory.",
-"JH7":"(i16 %value) -> i16",
-"Jgi":"Returns the generic pointer for `offset`, an address within `local` memory.",
-"LY1":"(i32 %value) -> i32",
-"Ln0":"bool(void const *)",
-"N8W":"Tests whether `addr` points into `global` memory.",
-"Nly":"DX2",
-"Ntd":"Returns the generic pointer for `offset`, an address within `param::entry` memory.",
-"OHq":"(double %value) -> i32",
-"P1I":"SM70_PTX77",
-"POB":"OKX",
-"PUk":"Returns the generic pointer for `offset`, an address within `global` memory.",
-"PlO":"pure",
-"Qj7":"Returns the address that `addr` has within `global` memory. If it points elsewhere, the result means nothing.",
-"SAN":"Returns the upper 32 bits of `value`.",
-"SVD":"a8X.PlO.-.hfP",
-"SyH":"SM90_PTX78",
-"Tdu":"uCZ.PlO.81n.eQh",
-"UZP":"O0v",
-"V7X":"ANY",
-"VcM":"Returns the bits of `value` in 4 parts, the lowest first.",
-"X3Z":"Tests whether `addr` points into `shared::cta` memory.",
-"XGz":"Returns the bits of `parts` as one value, with the first part lowest.",
-"XNz":"7HE.PlO.-.hfP",
-"YXm":"SM70_PTX83",
-"YnW":"7dL.PlO.-.hfP",
-"ZG7":"Tests whether `addr` points into `param` memory.",
-"Zku":"9Aj",
-"Zx9":"ltN",
-"Zy4":"qyL.PlO.-.hfP",
-"a8X":"<opcode> result, value;",
-"aTK":"SM30_PTX78",
-"bAM":"(ptr %addr) -> i1",
-"dOK":"tOY",
-"eQh":"false",
-"eSX":"9Q9.PlO.-.hfP",
-"exg":"MXf",
-"fY9":"call",
-"fb6":"Tests whether `addr` points into `shared::cluster` memory.",
-"fhD":"v3Y.PlO.-.hfP",
-"fhP":"e9N",
-"gIw":"Returns the address that `addr` has within `param` memory. If it points elsewhere, the result means nothing.",
-"hfP":"true",
-"irW":"(i32 %low, i32 %high) -> double",
-"jo1":"(double %value) -> double",
-"lGh":"Returns the generic pointer for `offset`, an address within `const` memory.",
-"lrc":"Returns the bits of `value` in 2 parts, the lowest first.",
-"mh6":"Returns the address that `addr` has within `shared` memory. If it points elsewhere, the result means nothing.",
-"mrB":"<opcode> {bits, _}, value;",
-"na8":"Returns the generic pointer for `offset`, an address within `shared::cta` memory.",
-"p7X":"rhL",
-"pGW":"Returns `value` unchanged, in a way that LLVM does not see through.",
-"pNz":"Tests whether `addr` points into `shared` memory.",
-"qyL":"<opcode> offset, addr;",
-"uCZ":"<opcode> addr, offset;",
-"uZE":"int(double)",
-"uuK":"AuC",
-"v3Y":"<opcode> result, {low, high};",
-"wIH":"Returns the address that `addr` has within `shared::cluster` memory. If it points elsewhere, the result means nothing.",
-"xr5":"Tests whether `addr` points into `const` memory.",
-"xxl":"Tests whether `addr` points into `local` memory.",
-"yBC":"CLr.PlO.-.hfP",
-},
 operands: {
-"2yy":["high: b32","value","uint32_t ","u32"],
-"9Aj":["parts: [b32; 2]","value","nvptx_b32x2 ","[u32; 2]"],
-"AuC":["value: u32","value","uint32_t ","u32"],
-"BUL":["result: b16","value","uint16_t ","u16"],
-"Bhw":["value: u64","value","uint64_t ","u64"],
-"Bv2":["result: f32","value","float ","f32"],
-"CiP":["parts: [u8_reg; 4]","value","nvptx_u8_regx4 ","[u8; 4]"],
-"DX2":["parts: [b16; 2]","value","nvptx_b16x2 ","[u16; 2]"],
-"G1G":["bits: b32","value","uint32_t ","u32"],
-"IIg":["low: b32","value","uint32_t ","u32"],
-"MXf":["value: f64","value","double ","f64"],
-"O0v":["addr: *const generic void align 1","value","const void *","*const c_void"],
-"OKX":["value: b64","value","uint64_t ","u64"],
-"RTC":["value: b16","value","uint16_t ","u16"],
-"VNi":["parts: [b16; 4]","value","nvptx_b16x4 ","[u16; 4]"],
-"awj":["inside: pred","value","bool ","bool"],
-"cAn":["result: b64","value","uint64_t ","u64"],
-"e9N":["parts: [u8_reg; 2]","value","nvptx_u8_regx2 ","[u8; 2]"],
-"jT8":["addr: *mut generic void align 1","value","void *","*mut c_void"],
-"ltN":["offset: u64","value","uint64_t ","u64"],
-"nyl":["result: b32","value","uint32_t ","u32"],
-"ogb":["result: f64","value","double ","f64"],
-"rhL":["value: f32","value","float ","f32"],
-"tOY":["value: b32","value","uint32_t ","u32"],
-"w9p":["result: u32","value","uint32_t ","u32"],
-"z3n":["result: u64","value","uint64_t ","u64"],
+"addr: *const generic void align 1": {c: "const void *", rust: "*const c_void"},
+"addr: *mut generic void align 1": {c: "void *", rust: "*mut c_void"},
+"bits: b32": {c: "uint32_t ", rust: "u32"},
+"high: b32": {c: "uint32_t ", rust: "u32"},
+"inside: pred": {c: "bool ", rust: "bool"},
+"low: b32": {c: "uint32_t ", rust: "u32"},
+"offset: u64": {c: "uint64_t ", rust: "u64"},
+"parts: [b16; 2]": {c: "nvptx_b16x2 ", rust: "[u16; 2]"},
+"parts: [b16; 4]": {c: "nvptx_b16x4 ", rust: "[u16; 4]"},
+"parts: [b32; 2]": {c: "nvptx_b32x2 ", rust: "[u32; 2]"},
+"parts: [u8_reg; 2]": {c: "nvptx_u8_regx2 ", rust: "[u8; 2]"},
+"parts: [u8_reg; 4]": {c: "nvptx_u8_regx4 ", rust: "[u8; 4]"},
+"result: b16": {c: "uint16_t ", rust: "u16"},
+"result: b32": {c: "uint32_t ", rust: "u32"},
+"result: b64": {c: "uint64_t ", rust: "u64"},
+"result: f32": {c: "float ", rust: "f32"},
+"result: f64": {c: "double ", rust: "f64"},
+"result: u32": {c: "uint32_t ", rust: "u32"},
+"result: u64": {c: "uint64_t ", rust: "u64"},
+"value: b16": {c: "uint16_t ", rust: "u16"},
+"value: b32": {c: "uint32_t ", rust: "u32"},
+"value: b64": {c: "uint64_t ", rust: "u64"},
+"value: f32": {c: "float ", rust: "f32"},
+"value: f64": {c: "double ", rust: "f64"},
+"value: u32": {c: "uint32_t ", rust: "u32"},
+"value: u64": {c: "uint64_t ", rust: "u64"},
 },
-results: {
-"05O":["G1G","uint32_t "],
-"6bY":["VNi","nvptx_b16x4 "],
-"DJl":["CiP","nvptx_u8_regx4 "],
-"JF6":["cAn","uint64_t "],
-"JNL":["jT8","void *"],
-"JVd":["awj","bool "],
-"Nly":["DX2","nvptx_b16x2 "],
-"Q7c":["z3n","uint64_t "],
-"Zku":["9Aj","nvptx_b32x2 "],
-"Zx9":["ltN","uint64_t "],
-"fhP":["e9N","nvptx_u8_regx2 "],
-"iSk":["nyl","uint32_t "],
-"jrZ":["w9p","uint32_t "],
-"kLw":["BUL","uint16_t "],
-"pw3":["ogb","double "],
-"vYn":["Bv2","float "],
+resultsInC: {
 },
 layouts: {
 },
-upstream: [
-["LLVM", "llvm.nvvm.bitcast.d2ll", "Returns the bits of an `f64` as an `s64`.", "retired", "", "Use bitcast."],
-["LLVM", "llvm.nvvm.bitcast.f2i", "Returns the bits of an `f32` as an `s32`.", "retired", "", "Use bitcast."],
-["LLVM", "llvm.nvvm.bitcast.i2f", "Returns the bits of an `s32` as an `f32`.", "retired", "", "Use bitcast."],
-["LLVM", "llvm.nvvm.bitcast.ll2d", "Returns the bits of an `s64` as an `f64`.", "retired", "", "Use bitcast."],
-["LLVM", "llvm.nvvm.internal.addrspace.wrap", "Marks a kernel\u0027s parameter as lying in its own address space. Only the back end uses it.", "working", "(ptr) -\u003e ptr addrspace(101)", ""],
-["LLVM", "llvm.nvvm.ptr.constant.to.gen", "Converts a pointer from constant memory, as a cast does.", "retired", "", "Use addrspacecast."],
-["LLVM", "llvm.nvvm.ptr.gen.to.constant", "Converts a pointer to constant memory, as a cast does.", "retired", "", "Use addrspacecast."],
-["LLVM", "llvm.nvvm.ptr.gen.to.global", "Converts a pointer to global memory, as a cast does.", "retired", "", "Use addrspacecast."],
-["LLVM", "llvm.nvvm.ptr.gen.to.local", "Converts a pointer to local memory, as a cast does.", "retired", "", "Use addrspacecast."],
-["LLVM", "llvm.nvvm.ptr.gen.to.param", "Converts a pointer to param memory, as a cast does.", "retired", "", "Use addrspacecast."],
-["LLVM", "llvm.nvvm.ptr.gen.to.shared", "Converts a pointer to shared memory, as a cast does.", "retired", "", "Use addrspacecast."],
-["LLVM", "llvm.nvvm.ptr.global.to.gen", "Converts a pointer from global memory, as a cast does.", "retired", "", "Use addrspacecast."],
-["LLVM", "llvm.nvvm.ptr.local.to.gen", "Converts a pointer from local memory, as a cast does.", "retired", "", "Use addrspacecast."],
-["LLVM", "llvm.nvvm.ptr.param.to.gen", "Converts a pointer from param memory, as a cast does.", "retired", "", "Use addrspacecast."],
-["LLVM", "llvm.nvvm.ptr.shared.to.gen", "Converts a pointer from shared memory, as a cast does.", "retired", "", "Use addrspacecast."],
-["Clang", "__nvvm_memcpy", "Copies bytes with a stated alignment.", "unsupported", "void(unsigned char *, unsigned char *, size_t, int)", "Clang declares it, but has no code to compile it."],
-["Clang", "__nvvm_memset", "Fills bytes with a stated alignment.", "unsupported", "void(unsigned char *, unsigned char, size_t, int)", "Clang declares it, but has no code to compile it."],
+groups: [
+{statement: "<opcode> addr, offset;", inputs: ["offset: u64"], outputs: ["addr: *mut generic void align 1"], effects: [], safety: "`offset` must be an address within that memory.", docs: {
+"Returns the generic pointer for `offset`, an address within `const` memory.": {
+ANY: [
+["cvta.const.u64", ""],
 ],
-lines: `
-cvta.const.u64 lGh.V7X.-.-.Zx9.JNL.Tdu
-.global. PUk......
-.local. Jgi......
-.param::entry. Ntd.YXm.....
-.param. 7Be.P1I.....
-.shared::cluster. 7zX.SyH.....
-.shared::cta. na8.aTK.....
-.shared. FUi.V7X.....
-.to.const.u64 02r....UZP.Zx9.Zy4
-..global. Qj7......
-..local. 2hx......
-..param::entry. G0n.YXm.....
-..param. gIw.P1I.....
-..shared::cluster. wIH.SyH.....
-..shared::cta. Icw.aTK.....
-..shared. mh6.V7X.....
-isspacep.const xr5.....JVd.YnW
-+LLVM bAM.-.- llvm.nvvm.isspacep.const
-+Clang Ln0.-.-.fY9.- __nvvm_isspacep_const
-.global N8W......
-+LLVM bAM.-.- ...global
-+Clang Ln0.-.-.fY9.- __nvvm_isspacep_global
-.local xxl......
-+LLVM bAM.-.- ...local
-+Clang Ln0.-.-.fY9.- __nvvm_isspacep_local
-.param ZG7.P1I.....
-.param::entry J6q.YXm.....
-.shared pNz.V7X.....
-+LLVM bAM.-.- ...shared
-+Clang Ln0.-.-.fY9.- __nvvm_isspacep_shared
-.shared::cluster fb6.SyH.....
-+LLVM bAM.-.- ....cluster
-+Clang Ln0.-.-.fY9.- __nvvm_isspacep_shared_cluster
-.shared::cta X3Z.aTK.....
-mov.b16 pGW.V7X...G4K.kLw.SVD
-+LLVM JH7.-.- ..move.i16
-. XGz....fhP..eSX _pack_v2
-. lrc....G4K.fhP.XNz _unpack_v2
-.b32 pGW....dOK.iSk.SVD
-+LLVM LY1.-.- ...i32
-. XGz....Nly..eSX _pack_v2
-. ....DJl.. _pack_v4
-. lrc....dOK.Nly.XNz _unpack_v2
-. VcM.....DJl. _unpack_v4
-.b64 pGW....POB.JF6.SVD
-+LLVM Drl.-.- ...i64
-. SAN....exg.05O.yBC _hi
-+LLVM OHq.-.- ..d2i.hi
-+Clang uZE.-.-.fY9.- __nvvm_d2i_hi
-. 9c9......Cpz _lo
-+LLVM OHq.-.- ...lo
-+Clang uZE.-.-.fY9.- __nvvm_d2i_lo
-. 5jW....6gP.pw3.fhD _pack
-+LLVM irW.-.- ..lohi.i2d
-+Clang 7Nf.-.-.fY9.- __nvvm_lohi_i2d
-. XGz....Zku.JF6.eSX _pack_v2
-. ....6bY.. _pack_v4
-. lrc....POB.Zku.XNz _unpack_v2
-. VcM.....6bY. _unpack_v4
-.f32 pGW....p7X.vYn.SVD
-+LLVM Dew.-.- ..move.float
-.f64 ....exg.pw3.
-+LLVM jo1.-.- ...double
-.u32 ....uuK.jrZ.
-.u64 ....Co4.Q7c.
-+LLVM DkY.-.- ...ptr.p0.p0
-`,
+},
+"Returns the generic pointer for `offset`, an address within `global` memory.": {
+ANY: [
+["cvta.global.u64", ""],
+],
+},
+"Returns the generic pointer for `offset`, an address within `local` memory.": {
+ANY: [
+["cvta.local.u64", ""],
+],
+},
+"Returns the generic pointer for `offset`, an address within `param::entry` memory.": {
+SM70_PTX83: [
+["cvta.param::entry.u64", ""],
+],
+},
+"Returns the generic pointer for `offset`, an address within `param` memory.": {
+SM70_PTX77: [
+["cvta.param.u64", ""],
+],
+},
+"Returns the generic pointer for `offset`, an address within `shared::cluster` memory.": {
+SM90_PTX78: [
+["cvta.shared::cluster.u64", ""],
+],
+},
+"Returns the generic pointer for `offset`, an address within `shared::cta` memory.": {
+SM30_PTX78: [
+["cvta.shared::cta.u64", ""],
+],
+},
+"Returns the generic pointer for `offset`, an address within `shared` memory.": {
+ANY: [
+["cvta.shared.u64", ""],
+],
+},
+}},
+{statement: "<opcode> offset, addr;", inputs: ["addr: *const generic void align 1"], outputs: ["offset: u64"], effects: [], isSafe: true, docs: {
+"Returns the address that `addr` has within `const` memory. If it points elsewhere, the result means nothing.": {
+ANY: [
+["cvta.to.const.u64", ""],
+],
+},
+"Returns the address that `addr` has within `global` memory. If it points elsewhere, the result means nothing.": {
+ANY: [
+["cvta.to.global.u64", ""],
+],
+},
+"Returns the address that `addr` has within `local` memory. If it points elsewhere, the result means nothing.": {
+ANY: [
+["cvta.to.local.u64", ""],
+],
+},
+"Returns the address that `addr` has within `param::entry` memory. If it points elsewhere, the result means nothing.": {
+SM70_PTX83: [
+["cvta.to.param::entry.u64", ""],
+],
+},
+"Returns the address that `addr` has within `param` memory. If it points elsewhere, the result means nothing.": {
+SM70_PTX77: [
+["cvta.to.param.u64", ""],
+],
+},
+"Returns the address that `addr` has within `shared::cluster` memory. If it points elsewhere, the result means nothing.": {
+SM90_PTX78: [
+["cvta.to.shared::cluster.u64", ""],
+],
+},
+"Returns the address that `addr` has within `shared::cta` memory. If it points elsewhere, the result means nothing.": {
+SM30_PTX78: [
+["cvta.to.shared::cta.u64", ""],
+],
+},
+"Returns the address that `addr` has within `shared` memory. If it points elsewhere, the result means nothing.": {
+ANY: [
+["cvta.to.shared.u64", ""],
+],
+},
+}},
+{statement: "<opcode> inside, addr;", inputs: ["addr: *const generic void align 1"], outputs: ["inside: pred"], effects: [], isSafe: true, docs: {
+"Tests whether `addr` points into `const` memory.": {
+ANY: [
+["isspacep.const", "",
+ {llvm: "llvm.nvvm.isspacep.const", signature: "(ptr %addr) -> i1"},
+ {clang: "__nvvm_isspacep_const", signature: "bool __nvvm_isspacep_const(void const *)"}],
+],
+},
+"Tests whether `addr` points into `global` memory.": {
+ANY: [
+["isspacep.global", "",
+ {llvm: "llvm.nvvm.isspacep.global", signature: "(ptr %addr) -> i1"},
+ {clang: "__nvvm_isspacep_global", signature: "bool __nvvm_isspacep_global(void const *)"}],
+],
+},
+"Tests whether `addr` points into `local` memory.": {
+ANY: [
+["isspacep.local", "",
+ {llvm: "llvm.nvvm.isspacep.local", signature: "(ptr %addr) -> i1"},
+ {clang: "__nvvm_isspacep_local", signature: "bool __nvvm_isspacep_local(void const *)"}],
+],
+},
+"Tests whether `addr` points into `param::entry` memory.": {
+SM70_PTX83: [
+["isspacep.param::entry", ""],
+],
+},
+"Tests whether `addr` points into `param` memory.": {
+SM70_PTX77: [
+["isspacep.param", ""],
+],
+},
+"Tests whether `addr` points into `shared::cluster` memory.": {
+SM90_PTX78: [
+["isspacep.shared::cluster", "",
+ {llvm: "llvm.nvvm.isspacep.shared.cluster", signature: "(ptr %addr) -> i1"},
+ {clang: "__nvvm_isspacep_shared_cluster", signature: "bool __nvvm_isspacep_shared_cluster(void const *)"}],
+],
+},
+"Tests whether `addr` points into `shared::cta` memory.": {
+SM30_PTX78: [
+["isspacep.shared::cta", ""],
+],
+},
+"Tests whether `addr` points into `shared` memory.": {
+ANY: [
+["isspacep.shared", "",
+ {llvm: "llvm.nvvm.isspacep.shared", signature: "(ptr %addr) -> i1"},
+ {clang: "__nvvm_isspacep_shared", signature: "bool __nvvm_isspacep_shared(void const *)"}],
+],
+},
+}},
+{statement: "<opcode> result, value;", inputs: ["value"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Returns `value` unchanged, in a way that LLVM does not see through.": {
+ANY: [
+["mov.b16", "b16, b16",
+ {llvm: "llvm.nvvm.move.i16", signature: "(i16 %value) -> i16"}],
+["mov.b32", "b32, b32",
+ {llvm: "llvm.nvvm.move.i32", signature: "(i32 %value) -> i32"}],
+["mov.b64", "b64, b64",
+ {llvm: "llvm.nvvm.move.i64", signature: "(i64 %value) -> i64"}],
+["mov.f32", "f32, f32",
+ {llvm: "llvm.nvvm.move.float", signature: "(float %value) -> float"}],
+["mov.f64", "f64, f64",
+ {llvm: "llvm.nvvm.move.double", signature: "(double %value) -> double"}],
+["mov.u32", "u32, u32"],
+["mov.u64", "u64, u64",
+ {llvm: "llvm.nvvm.move.ptr", signature: ".p0.p0(ptr %value) -> ptr"}],
+],
+},
+}},
+{statement: "<opcode> {_, bits}, value;", inputs: ["value: f64"], outputs: ["bits: b32"], effects: [], isSafe: true, suffix: "_hi", docs: {
+"Returns the upper 32 bits of `value`.": {
+ANY: [
+["mov.b64", "",
+ {llvm: "llvm.nvvm.d2i.hi", signature: "(double %value) -> i32"},
+ {clang: "__nvvm_d2i_hi", signature: "int __nvvm_d2i_hi(double)"}],
+],
+},
+}},
+{statement: "<opcode> {bits, _}, value;", inputs: ["value: f64"], outputs: ["bits: b32"], effects: [], isSafe: true, suffix: "_lo", docs: {
+"Returns the lower 32 bits of `value`.": {
+ANY: [
+["mov.b64", "",
+ {llvm: "llvm.nvvm.d2i.lo", signature: "(double %value) -> i32"},
+ {clang: "__nvvm_d2i_lo", signature: "int __nvvm_d2i_lo(double)"}],
+],
+},
+}},
+{statement: "<opcode> result, {low, high};", inputs: ["low: b32", "high: b32"], outputs: ["result: f64"], effects: [], isSafe: true, suffix: "_pack", docs: {
+"Returns the double whose bits are `low` and `high`.": {
+ANY: [
+["mov.b64", "",
+ {llvm: "llvm.nvvm.lohi.i2d", signature: "(i32 %low, i32 %high) -> double"},
+ {clang: "__nvvm_lohi_i2d", signature: "double __nvvm_lohi_i2d(int, int)"}],
+],
+},
+}},
+{statement: "<opcode> result, parts;", inputs: ["parts"], outputs: ["result"], effects: [], isSafe: true, suffix: "_pack_v2", docs: {
+"Returns the bits of `parts` as one value, with the first part lowest.": {
+ANY: [
+["mov.b16", "b16, [u8_reg; 2]"],
+["mov.b32", "b32, [b16; 2]"],
+["mov.b64", "b64, [b32; 2]"],
+],
+},
+}},
+{statement: "<opcode> result, parts;", inputs: ["parts"], outputs: ["result"], effects: [], isSafe: true, suffix: "_pack_v4", docs: {
+"Returns the bits of `parts` as one value, with the first part lowest.": {
+ANY: [
+["mov.b32", "b32, [u8_reg; 4]"],
+["mov.b64", "b64, [b16; 4]"],
+],
+},
+}},
+{statement: "<opcode> parts, value;", inputs: ["value"], outputs: ["parts"], effects: [], isSafe: true, suffix: "_unpack_v2", docs: {
+"Returns the bits of `value` in 2 parts, the lowest first.": {
+ANY: [
+["mov.b16", "[u8_reg; 2], b16"],
+["mov.b32", "[b16; 2], b32"],
+["mov.b64", "[b32; 2], b64"],
+],
+},
+}},
+{statement: "<opcode> parts, value;", inputs: ["value"], outputs: ["parts"], effects: [], isSafe: true, suffix: "_unpack_v4", docs: {
+"Returns the bits of `value` in 4 parts, the lowest first.": {
+ANY: [
+["mov.b32", "[u8_reg; 4], b32"],
+["mov.b64", "[b16; 4], b64"],
+],
+},
+}},
+],
+upstream: [
+{llvm: "llvm.nvvm.bitcast.d2ll", signature: "", status: "retired", doc: "Returns the bits of an `f64` as an `s64`.", remark: "Use bitcast."},
+{llvm: "llvm.nvvm.bitcast.f2i", signature: "", status: "retired", doc: "Returns the bits of an `f32` as an `s32`.", remark: "Use bitcast."},
+{llvm: "llvm.nvvm.bitcast.i2f", signature: "", status: "retired", doc: "Returns the bits of an `s32` as an `f32`.", remark: "Use bitcast."},
+{llvm: "llvm.nvvm.bitcast.ll2d", signature: "", status: "retired", doc: "Returns the bits of an `s64` as an `f64`.", remark: "Use bitcast."},
+{llvm: "llvm.nvvm.internal.addrspace.wrap", signature: "(ptr) -> ptr addrspace(101)", status: "working", doc: "Marks a kernel's parameter as lying in its own address space. Only the back end uses it."},
+{llvm: "llvm.nvvm.ptr.constant.to.gen", signature: "", status: "retired", doc: "Converts a pointer from constant memory, as a cast does.", remark: "Use addrspacecast."},
+{llvm: "llvm.nvvm.ptr.gen.to.constant", signature: "", status: "retired", doc: "Converts a pointer to constant memory, as a cast does.", remark: "Use addrspacecast."},
+{llvm: "llvm.nvvm.ptr.gen.to.global", signature: "", status: "retired", doc: "Converts a pointer to global memory, as a cast does.", remark: "Use addrspacecast."},
+{llvm: "llvm.nvvm.ptr.gen.to.local", signature: "", status: "retired", doc: "Converts a pointer to local memory, as a cast does.", remark: "Use addrspacecast."},
+{llvm: "llvm.nvvm.ptr.gen.to.param", signature: "", status: "retired", doc: "Converts a pointer to param memory, as a cast does.", remark: "Use addrspacecast."},
+{llvm: "llvm.nvvm.ptr.gen.to.shared", signature: "", status: "retired", doc: "Converts a pointer to shared memory, as a cast does.", remark: "Use addrspacecast."},
+{llvm: "llvm.nvvm.ptr.global.to.gen", signature: "", status: "retired", doc: "Converts a pointer from global memory, as a cast does.", remark: "Use addrspacecast."},
+{llvm: "llvm.nvvm.ptr.local.to.gen", signature: "", status: "retired", doc: "Converts a pointer from local memory, as a cast does.", remark: "Use addrspacecast."},
+{llvm: "llvm.nvvm.ptr.param.to.gen", signature: "", status: "retired", doc: "Converts a pointer from param memory, as a cast does.", remark: "Use addrspacecast."},
+{llvm: "llvm.nvvm.ptr.shared.to.gen", signature: "", status: "retired", doc: "Converts a pointer from shared memory, as a cast does.", remark: "Use addrspacecast."},
+{clang: "__nvvm_memcpy", signature: "void __nvvm_memcpy(unsigned char *, unsigned char *, size_t, int)", status: "unsupported", doc: "Copies bytes with a stated alignment.", remark: "Clang declares it, but has no code to compile it."},
+{clang: "__nvvm_memset", signature: "void __nvvm_memset(unsigned char *, unsigned char, size_t, int)", status: "unsupported", doc: "Fills bytes with a stated alignment.", remark: "Clang declares it, but has no code to compile it."},
+],
+enumerators: {
+},
+cuda: {
+"__cvta_constant_to_generic(offset)": ["cvta_const_u64"],
+"__cvta_generic_to_constant(addr)": ["cvta_to_const_u64"],
+"__cvta_generic_to_global(addr)": ["cvta_to_global_u64"],
+"__cvta_generic_to_local(addr)": ["cvta_to_local_u64"],
+"__cvta_generic_to_shared(addr)": ["cvta_to_shared_u64"],
+"__cvta_global_to_generic(offset)": ["cvta_global_u64"],
+"__cvta_local_to_generic(offset)": ["cvta_local_u64"],
+"__cvta_shared_to_generic(offset)": ["cvta_shared_u64"],
+"__isConstant(addr)": ["isspacep_const"],
+"__isGlobal(addr)": ["isspacep_global"],
+"__isLocal(addr)": ["isspacep_local"],
+"__isShared(addr)": ["isspacep_shared"],
+},
 });

@@ -2,533 +2,580 @@
 addFamily({
 name: "multimem",
 doc: "Accesses through a multicast address, which stands for one location in the memory of each of several GPUs. Without an ordering, loads and stores are weak, and reductions are `relaxed` with the scope `sys`.",
-respelt: [["acc::f32", "acc_f32"], ["and", "and_"], ["or", "or_"], ["xor", "xor_"]],
-texts: {
-"0EP":"yQw",
-"0UF":"GJl",
-"0WN":"Loads every location that `addr` stands for, and returns their minimum.",
-"1AW":"KV3",
-"2EJ":"uU1",
-"3z3":"read, write, orders",
-"4yE":"SM90_PTX81",
-"56Y":"write, orders",
-"6kp":"Atomically replaces each element of every location that `addr` stands for with the maximum of itself and that of `value`.",
-"7JF":"SM90_PTX82",
-"7K2":"ms9.qSj.DNY.eQh",
-"7RX":"read",
-"7fw":"Stores `value` in every location that `addr` stands for.",
-"9pv":"Bt6.MFI",
-"AFx":"Atomically replaces each element of every location that `addr` stands for with the bitwise exclusive or of itself and that of `value`.",
-"AaC":"Loads every location that `addr` stands for, and returns their maximum.",
-"BC1":"Loads every location that `addr` stands for, and returns their sum. It adds in single precision.",
-"BV5":"EMH.OKX",
-"CG1":"read, orders",
-"CIF":"KjI.qZt",
-"DNY":"`addr` must be a multicast address.",
-"Dim":"Loads every location that `addr` stands for, and returns their sum.",
-"GW5":"JLU.tOY",
-"H3I":"sVM",
-"Hzn":"igH",
-"JYU":"Zlv",
-"LHF":"GXo.glU",
-"MY3":"<opcode> value, [addr];",
-"OfK":"Pdu.iOt",
-"Son":"i7u",
-"UZf":"tMV",
-"Vis":"Nqc.O8w",
-"XXh":"ms9.3z3.DNY.eQh",
-"Ysr":"HBY",
-"a0D":"TcL.rhL",
-"dwW":"ms9.56Y.DNY.eQh",
-"eQh":"false",
-"emE":"Atomically replaces each element of every location that `addr` stands for with the bitwise or of itself and that of `value`.",
-"fZW":"PTO.Bhw",
-"g99":"write",
-"ifG":"ms9.g99.DNY.eQh",
-"iql":"Atomically replaces each element of every location that `addr` stands for with the minimum of itself and that of `value`.",
-"jmd":"1QD",
-"l7n":"Atomically replaces each element of every location that `addr` stands for with the sum of itself and that of `value`.",
-"maz":"Loads every location that `addr` stands for, and returns their bitwise or.",
-"ms9":"<opcode> [addr], value;",
-"nUK":"b8k.hE2",
-"nYd":"Qnz.AuC",
-"oN2":"Loads every location that `addr` stands for, and returns their bitwise exclusive or.",
-"pM0":"RFu.jfS",
-"qBu":"Loads every location that `addr` stands for, and returns their bitwise and.",
-"qSj":"read, write",
-"qXa":"Atomically replaces each element of every location that `addr` stands for with the bitwise and of itself and that of `value`.",
-"rkg":"9WJ",
-"s3g":"GmA",
-"sBb":"MY3.CG1.DNY.eQh",
-"wuH":"Fld.bMJ",
-"wyT":"MY3.7RX.DNY.eQh",
-"y2W":"07P",
-},
 operands: {
-"07P":["addr: *const global b32 align 4","value","const uint32_t *","*const u32"],
-"1QD":["addr: *const global f64 align 8","value","const double *","*const f64"],
-"9WJ":["addr: *const global b64 align 8","value","const uint64_t *","*const u64"],
-"AuC":["value: u32","value","uint32_t ","u32"],
-"Bhw":["value: u64","value","uint64_t ","u64"],
-"Bt6":["addr: *mut global [bf16x2; 4] align 16","value","nvptx_bf16x2 *","*mut Bf16x2"],
-"EMH":["addr: *mut global b64 align 8","value","uint64_t *","*mut u64"],
-"Fld":["addr: *mut global bf16x2 align 4","value","nvptx_bf16x2 *","*mut Bf16x2"],
-"GJl":["addr: *const global f16x2 align 4","value","const nvptx_f16x2 *","*const F16x2"],
-"GXo":["addr: *mut global s32 align 4","value","int32_t *","*mut i32"],
-"GmA":["addr: *const global [bf16x2; 4] align 16","value","const nvptx_bf16x2 *","*const Bf16x2"],
-"HBY":["addr: *const global [f32; 2] align 8","value","const float *","*const f32"],
-"JLU":["addr: *mut global b32 align 4","value","uint32_t *","*mut u32"],
-"KV3":["addr: *const global f32 align 4","value","const float *","*const f32"],
-"KjI":["addr: *mut global [f32; 2] align 8","value","float *","*mut f32"],
-"MFI":["value: [bf16x2; 4]","value","nvptx_bf16x2_x4 ","[Bf16x2; 4]"],
-"MXf":["value: f64","value","double ","f64"],
-"Nqc":["addr: *mut global [f32; 4] align 16","value","float *","*mut f32"],
-"O8w":["value: [f32; 4]","value","nvptx_f32x4 ","[f32; 4]"],
-"OKX":["value: b64","value","uint64_t ","u64"],
-"PTO":["addr: *mut global u64 align 8","value","uint64_t *","*mut u64"],
-"Pdu":["addr: *mut global [f16x2; 4] align 16","value","nvptx_f16x2 *","*mut F16x2"],
-"Qnz":["addr: *mut global u32 align 4","value","uint32_t *","*mut u32"],
-"RFu":["addr: *mut global s64 align 8","value","int64_t *","*mut i64"],
-"TcL":["addr: *mut global f32 align 4","value","float *","*mut f32"],
-"Zlv":["addr: *const global s32 align 4","value","const int32_t *","*const i32"],
-"b8k":["addr: *mut global f16x2 align 4","value","nvptx_f16x2 *","*mut F16x2"],
-"bMJ":["value: bf16x2","value","nvptx_bf16x2 ","Bf16x2"],
-"glU":["value: s32","value","int32_t ","i32"],
-"hE2":["value: f16x2","value","nvptx_f16x2 ","F16x2"],
-"i7u":["addr: *const global s64 align 8","value","const int64_t *","*const i64"],
-"iOt":["value: [f16x2; 4]","value","nvptx_f16x2_x4 ","[F16x2; 4]"],
-"igH":["addr: *const global bf16x2 align 4","value","const nvptx_bf16x2 *","*const Bf16x2"],
-"jfS":["value: s64","value","int64_t ","i64"],
-"qZt":["value: [f32; 2]","value","nvptx_f32x2 ","[f32; 2]"],
-"rhL":["value: f32","value","float ","f32"],
-"sVM":["addr: *const global [f32; 4] align 16","value","const float *","*const f32"],
-"tMV":["addr: *const global u32 align 4","value","const uint32_t *","*const u32"],
-"tOY":["value: b32","value","uint32_t ","u32"],
-"uU1":["addr: *const global u64 align 8","value","const uint64_t *","*const u64"],
-"yQw":["addr: *const global [f16x2; 4] align 16","value","const nvptx_f16x2 *","*const F16x2"],
+"addr: *const global [bf16x2; 4] align 16": {c: "const nvptx_bf16x2 *", rust: "*const Bf16x2"},
+"addr: *const global [f16x2; 4] align 16": {c: "const nvptx_f16x2 *", rust: "*const F16x2"},
+"addr: *const global [f32; 2] align 8": {c: "const float *", rust: "*const f32"},
+"addr: *const global [f32; 4] align 16": {c: "const float *", rust: "*const f32"},
+"addr: *const global b32 align 4": {c: "const uint32_t *", rust: "*const u32"},
+"addr: *const global b64 align 8": {c: "const uint64_t *", rust: "*const u64"},
+"addr: *const global bf16x2 align 4": {c: "const nvptx_bf16x2 *", rust: "*const Bf16x2"},
+"addr: *const global f16x2 align 4": {c: "const nvptx_f16x2 *", rust: "*const F16x2"},
+"addr: *const global f32 align 4": {c: "const float *", rust: "*const f32"},
+"addr: *const global f64 align 8": {c: "const double *", rust: "*const f64"},
+"addr: *const global s32 align 4": {c: "const int32_t *", rust: "*const i32"},
+"addr: *const global s64 align 8": {c: "const int64_t *", rust: "*const i64"},
+"addr: *const global u32 align 4": {c: "const uint32_t *", rust: "*const u32"},
+"addr: *const global u64 align 8": {c: "const uint64_t *", rust: "*const u64"},
+"addr: *mut global [bf16x2; 4] align 16": {c: "nvptx_bf16x2 *", rust: "*mut Bf16x2"},
+"addr: *mut global [f16x2; 4] align 16": {c: "nvptx_f16x2 *", rust: "*mut F16x2"},
+"addr: *mut global [f32; 2] align 8": {c: "float *", rust: "*mut f32"},
+"addr: *mut global [f32; 4] align 16": {c: "float *", rust: "*mut f32"},
+"addr: *mut global b32 align 4": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut global b64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"addr: *mut global bf16x2 align 4": {c: "nvptx_bf16x2 *", rust: "*mut Bf16x2"},
+"addr: *mut global f16x2 align 4": {c: "nvptx_f16x2 *", rust: "*mut F16x2"},
+"addr: *mut global f32 align 4": {c: "float *", rust: "*mut f32"},
+"addr: *mut global s32 align 4": {c: "int32_t *", rust: "*mut i32"},
+"addr: *mut global s64 align 8": {c: "int64_t *", rust: "*mut i64"},
+"addr: *mut global u32 align 4": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut global u64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"value: [bf16x2; 4]": {c: "nvptx_bf16x2_x4 ", rust: "[Bf16x2; 4]"},
+"value: [f16x2; 4]": {c: "nvptx_f16x2_x4 ", rust: "[F16x2; 4]"},
+"value: [f32; 2]": {c: "nvptx_f32x2 ", rust: "[f32; 2]"},
+"value: [f32; 4]": {c: "nvptx_f32x4 ", rust: "[f32; 4]"},
+"value: b32": {c: "uint32_t ", rust: "u32"},
+"value: b64": {c: "uint64_t ", rust: "u64"},
+"value: bf16x2": {c: "nvptx_bf16x2 ", rust: "Bf16x2"},
+"value: f16x2": {c: "nvptx_f16x2 ", rust: "F16x2"},
+"value: f32": {c: "float ", rust: "f32"},
+"value: f64": {c: "double ", rust: "f64"},
+"value: s32": {c: "int32_t ", rust: "i32"},
+"value: s64": {c: "int64_t ", rust: "i64"},
+"value: u32": {c: "uint32_t ", rust: "u32"},
+"value: u64": {c: "uint64_t ", rust: "u64"},
 },
-results: {
-"2Mb":["qZt","nvptx_f32x2 "],
-"4Sw":["hE2","nvptx_f16x2 "],
-"9AT":["glU","int32_t "],
-"Co4":["Bhw","uint64_t "],
-"Hga":["","void "],
-"NCc":["iOt","nvptx_f16x2_x4 "],
-"POB":["OKX","uint64_t "],
-"RtX":["MFI","nvptx_bf16x2_x4 "],
-"dOK":["tOY","uint32_t "],
-"exg":["MXf","double "],
-"m5Q":["jfS","int64_t "],
-"p7X":["rhL","float "],
-"s8k":["bMJ","nvptx_bf16x2 "],
-"tU7":["O8w","nvptx_f32x4 "],
-"uuK":["AuC","uint32_t "],
+resultsInC: {
 },
 layouts: {
 },
+groups: [
+{statement: "<opcode> [addr], value;", inputs: ["addr", "value"], outputs: [], effects: ["write"], safety: "`addr` must be a multicast address.", docs: {
+"Stores `value` in every location that `addr` stands for.": {
+SM90_PTX81: [
+["multimem.st.global.b32", "*mut global b32 align 4, b32"],
+["multimem.st.global.b64", "*mut global b64 align 8, b64"],
+["multimem.st.global.bf16x2", "*mut global bf16x2 align 4, bf16x2"],
+["multimem.st.global.f16x2", "*mut global f16x2 align 4, f16x2"],
+["multimem.st.global.f32", "*mut global f32 align 4, f32"],
+["multimem.st.global.v2.f32", "*mut global [f32; 2] align 8, [f32; 2]"],
+["multimem.st.global.v4.bf16x2", "*mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["multimem.st.global.v4.f16x2", "*mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["multimem.st.global.v4.f32", "*mut global [f32; 4] align 16, [f32; 4]"],
+["multimem.st.relaxed.cluster.global.b32", "*mut global b32 align 4, b32"],
+["multimem.st.relaxed.cluster.global.b64", "*mut global b64 align 8, b64"],
+["multimem.st.relaxed.cluster.global.f32", "*mut global f32 align 4, f32"],
+["multimem.st.relaxed.cta.global.b32", "*mut global b32 align 4, b32"],
+["multimem.st.relaxed.cta.global.b64", "*mut global b64 align 8, b64"],
+["multimem.st.relaxed.cta.global.f32", "*mut global f32 align 4, f32"],
+["multimem.st.relaxed.gpu.global.b32", "*mut global b32 align 4, b32"],
+["multimem.st.relaxed.gpu.global.b64", "*mut global b64 align 8, b64"],
+["multimem.st.relaxed.gpu.global.f32", "*mut global f32 align 4, f32"],
+["multimem.st.relaxed.sys.global.b32", "*mut global b32 align 4, b32"],
+["multimem.st.relaxed.sys.global.b64", "*mut global b64 align 8, b64"],
+["multimem.st.relaxed.sys.global.bf16x2", "*mut global bf16x2 align 4, bf16x2"],
+["multimem.st.relaxed.sys.global.f16x2", "*mut global f16x2 align 4, f16x2"],
+["multimem.st.relaxed.sys.global.f32", "*mut global f32 align 4, f32"],
+["multimem.st.relaxed.sys.global.v2.f32", "*mut global [f32; 2] align 8, [f32; 2]"],
+["multimem.st.relaxed.sys.global.v4.bf16x2", "*mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["multimem.st.relaxed.sys.global.v4.f16x2", "*mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["multimem.st.relaxed.sys.global.v4.f32", "*mut global [f32; 4] align 16, [f32; 4]"],
+["multimem.st.weak.global.b32", "*mut global b32 align 4, b32"],
+["multimem.st.weak.global.b64", "*mut global b64 align 8, b64"],
+["multimem.st.weak.global.bf16x2", "*mut global bf16x2 align 4, bf16x2"],
+["multimem.st.weak.global.f16x2", "*mut global f16x2 align 4, f16x2"],
+["multimem.st.weak.global.f32", "*mut global f32 align 4, f32"],
+["multimem.st.weak.global.v2.f32", "*mut global [f32; 2] align 8, [f32; 2]"],
+["multimem.st.weak.global.v4.bf16x2", "*mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["multimem.st.weak.global.v4.f16x2", "*mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["multimem.st.weak.global.v4.f32", "*mut global [f32; 4] align 16, [f32; 4]"],
+],
+},
+}},
+{statement: "<opcode> [addr], value;", inputs: ["addr", "value"], outputs: [], effects: ["read", "write"], safety: "`addr` must be a multicast address.", docs: {
+"Atomically replaces each element of every location that `addr` stands for with the bitwise and of itself and that of `value`.": {
+SM90_PTX81: [
+["multimem.red.relaxed.cluster.global.and.b32", "*mut global b32 align 4, b32"],
+["multimem.red.relaxed.cluster.global.and.b64", "*mut global b64 align 8, b64"],
+["multimem.red.relaxed.cta.global.and.b32", "*mut global b32 align 4, b32"],
+["multimem.red.relaxed.cta.global.and.b64", "*mut global b64 align 8, b64"],
+["multimem.red.relaxed.gpu.global.and.b32", "*mut global b32 align 4, b32"],
+["multimem.red.relaxed.gpu.global.and.b64", "*mut global b64 align 8, b64"],
+["multimem.red.relaxed.sys.global.and.b32", "*mut global b32 align 4, b32"],
+["multimem.red.relaxed.sys.global.and.b64", "*mut global b64 align 8, b64"],
+],
+},
+"Atomically replaces each element of every location that `addr` stands for with the bitwise exclusive or of itself and that of `value`.": {
+SM90_PTX81: [
+["multimem.red.relaxed.cluster.global.xor.b32", "*mut global b32 align 4, b32"],
+["multimem.red.relaxed.cluster.global.xor.b64", "*mut global b64 align 8, b64"],
+["multimem.red.relaxed.cta.global.xor.b32", "*mut global b32 align 4, b32"],
+["multimem.red.relaxed.cta.global.xor.b64", "*mut global b64 align 8, b64"],
+["multimem.red.relaxed.gpu.global.xor.b32", "*mut global b32 align 4, b32"],
+["multimem.red.relaxed.gpu.global.xor.b64", "*mut global b64 align 8, b64"],
+["multimem.red.relaxed.sys.global.xor.b32", "*mut global b32 align 4, b32"],
+["multimem.red.relaxed.sys.global.xor.b64", "*mut global b64 align 8, b64"],
+],
+},
+"Atomically replaces each element of every location that `addr` stands for with the bitwise or of itself and that of `value`.": {
+SM90_PTX81: [
+["multimem.red.relaxed.cluster.global.or.b32", "*mut global b32 align 4, b32"],
+["multimem.red.relaxed.cluster.global.or.b64", "*mut global b64 align 8, b64"],
+["multimem.red.relaxed.cta.global.or.b32", "*mut global b32 align 4, b32"],
+["multimem.red.relaxed.cta.global.or.b64", "*mut global b64 align 8, b64"],
+["multimem.red.relaxed.gpu.global.or.b32", "*mut global b32 align 4, b32"],
+["multimem.red.relaxed.gpu.global.or.b64", "*mut global b64 align 8, b64"],
+["multimem.red.relaxed.sys.global.or.b32", "*mut global b32 align 4, b32"],
+["multimem.red.relaxed.sys.global.or.b64", "*mut global b64 align 8, b64"],
+],
+},
+"Atomically replaces each element of every location that `addr` stands for with the maximum of itself and that of `value`.": {
+SM90_PTX81: [
+["multimem.red.relaxed.cluster.global.max.s32", "*mut global s32 align 4, s32"],
+["multimem.red.relaxed.cluster.global.max.s64", "*mut global s64 align 8, s64"],
+["multimem.red.relaxed.cluster.global.max.u32", "*mut global u32 align 4, u32"],
+["multimem.red.relaxed.cluster.global.max.u64", "*mut global u64 align 8, u64"],
+["multimem.red.relaxed.cta.global.max.s32", "*mut global s32 align 4, s32"],
+["multimem.red.relaxed.cta.global.max.s64", "*mut global s64 align 8, s64"],
+["multimem.red.relaxed.cta.global.max.u32", "*mut global u32 align 4, u32"],
+["multimem.red.relaxed.cta.global.max.u64", "*mut global u64 align 8, u64"],
+["multimem.red.relaxed.gpu.global.max.s32", "*mut global s32 align 4, s32"],
+["multimem.red.relaxed.gpu.global.max.s64", "*mut global s64 align 8, s64"],
+["multimem.red.relaxed.gpu.global.max.u32", "*mut global u32 align 4, u32"],
+["multimem.red.relaxed.gpu.global.max.u64", "*mut global u64 align 8, u64"],
+["multimem.red.relaxed.sys.global.max.s32", "*mut global s32 align 4, s32"],
+["multimem.red.relaxed.sys.global.max.s64", "*mut global s64 align 8, s64"],
+["multimem.red.relaxed.sys.global.max.u32", "*mut global u32 align 4, u32"],
+["multimem.red.relaxed.sys.global.max.u64", "*mut global u64 align 8, u64"],
+],
+},
+"Atomically replaces each element of every location that `addr` stands for with the minimum of itself and that of `value`.": {
+SM90_PTX81: [
+["multimem.red.relaxed.cluster.global.min.s32", "*mut global s32 align 4, s32"],
+["multimem.red.relaxed.cluster.global.min.s64", "*mut global s64 align 8, s64"],
+["multimem.red.relaxed.cluster.global.min.u32", "*mut global u32 align 4, u32"],
+["multimem.red.relaxed.cluster.global.min.u64", "*mut global u64 align 8, u64"],
+["multimem.red.relaxed.cta.global.min.s32", "*mut global s32 align 4, s32"],
+["multimem.red.relaxed.cta.global.min.s64", "*mut global s64 align 8, s64"],
+["multimem.red.relaxed.cta.global.min.u32", "*mut global u32 align 4, u32"],
+["multimem.red.relaxed.cta.global.min.u64", "*mut global u64 align 8, u64"],
+["multimem.red.relaxed.gpu.global.min.s32", "*mut global s32 align 4, s32"],
+["multimem.red.relaxed.gpu.global.min.s64", "*mut global s64 align 8, s64"],
+["multimem.red.relaxed.gpu.global.min.u32", "*mut global u32 align 4, u32"],
+["multimem.red.relaxed.gpu.global.min.u64", "*mut global u64 align 8, u64"],
+["multimem.red.relaxed.sys.global.min.s32", "*mut global s32 align 4, s32"],
+["multimem.red.relaxed.sys.global.min.s64", "*mut global s64 align 8, s64"],
+["multimem.red.relaxed.sys.global.min.u32", "*mut global u32 align 4, u32"],
+["multimem.red.relaxed.sys.global.min.u64", "*mut global u64 align 8, u64"],
+],
+},
+"Atomically replaces each element of every location that `addr` stands for with the sum of itself and that of `value`.": {
+SM90_PTX81: [
+["multimem.red.global.add.bf16x2", "*mut global bf16x2 align 4, bf16x2"],
+["multimem.red.global.add.f16x2", "*mut global f16x2 align 4, f16x2"],
+["multimem.red.global.add.f32", "*mut global f32 align 4, f32"],
+["multimem.red.global.add.u32", "*mut global u32 align 4, u32"],
+["multimem.red.global.add.v4.bf16x2", "*mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["multimem.red.global.add.v4.f16x2", "*mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["multimem.red.global.add.v4.f32", "*mut global [f32; 4] align 16, [f32; 4]"],
+["multimem.red.relaxed.cluster.global.add.f32", "*mut global f32 align 4, f32"],
+["multimem.red.relaxed.cluster.global.add.s32", "*mut global s32 align 4, s32"],
+["multimem.red.relaxed.cluster.global.add.u32", "*mut global u32 align 4, u32"],
+["multimem.red.relaxed.cluster.global.add.u64", "*mut global u64 align 8, u64"],
+["multimem.red.relaxed.cta.global.add.f32", "*mut global f32 align 4, f32"],
+["multimem.red.relaxed.cta.global.add.s32", "*mut global s32 align 4, s32"],
+["multimem.red.relaxed.cta.global.add.u32", "*mut global u32 align 4, u32"],
+["multimem.red.relaxed.cta.global.add.u64", "*mut global u64 align 8, u64"],
+["multimem.red.relaxed.gpu.global.add.f32", "*mut global f32 align 4, f32"],
+["multimem.red.relaxed.gpu.global.add.s32", "*mut global s32 align 4, s32"],
+["multimem.red.relaxed.gpu.global.add.u32", "*mut global u32 align 4, u32"],
+["multimem.red.relaxed.gpu.global.add.u64", "*mut global u64 align 8, u64"],
+["multimem.red.relaxed.sys.global.add.bf16x2", "*mut global bf16x2 align 4, bf16x2"],
+["multimem.red.relaxed.sys.global.add.f16x2", "*mut global f16x2 align 4, f16x2"],
+["multimem.red.relaxed.sys.global.add.f32", "*mut global f32 align 4, f32"],
+["multimem.red.relaxed.sys.global.add.s32", "*mut global s32 align 4, s32"],
+["multimem.red.relaxed.sys.global.add.u32", "*mut global u32 align 4, u32"],
+["multimem.red.relaxed.sys.global.add.u64", "*mut global u64 align 8, u64"],
+["multimem.red.relaxed.sys.global.add.v4.bf16x2", "*mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["multimem.red.relaxed.sys.global.add.v4.f16x2", "*mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["multimem.red.relaxed.sys.global.add.v4.f32", "*mut global [f32; 4] align 16, [f32; 4]"],
+],
+},
+}},
+{statement: "<opcode> [addr], value;", inputs: ["addr", "value"], outputs: [], effects: ["write", "orders"], safety: "`addr` must be a multicast address.", docs: {
+"Stores `value` in every location that `addr` stands for.": {
+SM90_PTX81: [
+["multimem.st.release.cluster.global.b32", "*mut global b32 align 4, b32"],
+["multimem.st.release.cluster.global.b64", "*mut global b64 align 8, b64"],
+["multimem.st.release.cluster.global.f32", "*mut global f32 align 4, f32"],
+["multimem.st.release.cta.global.b32", "*mut global b32 align 4, b32"],
+["multimem.st.release.cta.global.b64", "*mut global b64 align 8, b64"],
+["multimem.st.release.cta.global.f32", "*mut global f32 align 4, f32"],
+["multimem.st.release.gpu.global.b32", "*mut global b32 align 4, b32"],
+["multimem.st.release.gpu.global.b64", "*mut global b64 align 8, b64"],
+["multimem.st.release.gpu.global.f32", "*mut global f32 align 4, f32"],
+["multimem.st.release.sys.global.b32", "*mut global b32 align 4, b32"],
+["multimem.st.release.sys.global.b64", "*mut global b64 align 8, b64"],
+["multimem.st.release.sys.global.f32", "*mut global f32 align 4, f32"],
+],
+},
+}},
+{statement: "<opcode> [addr], value;", inputs: ["addr", "value"], outputs: [], effects: ["read", "write", "orders"], safety: "`addr` must be a multicast address.", docs: {
+"Atomically replaces each element of every location that `addr` stands for with the bitwise and of itself and that of `value`.": {
+SM90_PTX81: [
+["multimem.red.release.cluster.global.and.b32", "*mut global b32 align 4, b32"],
+["multimem.red.release.cluster.global.and.b64", "*mut global b64 align 8, b64"],
+["multimem.red.release.cta.global.and.b32", "*mut global b32 align 4, b32"],
+["multimem.red.release.cta.global.and.b64", "*mut global b64 align 8, b64"],
+["multimem.red.release.gpu.global.and.b32", "*mut global b32 align 4, b32"],
+["multimem.red.release.gpu.global.and.b64", "*mut global b64 align 8, b64"],
+["multimem.red.release.sys.global.and.b32", "*mut global b32 align 4, b32"],
+["multimem.red.release.sys.global.and.b64", "*mut global b64 align 8, b64"],
+],
+},
+"Atomically replaces each element of every location that `addr` stands for with the bitwise exclusive or of itself and that of `value`.": {
+SM90_PTX81: [
+["multimem.red.release.cluster.global.xor.b32", "*mut global b32 align 4, b32"],
+["multimem.red.release.cluster.global.xor.b64", "*mut global b64 align 8, b64"],
+["multimem.red.release.cta.global.xor.b32", "*mut global b32 align 4, b32"],
+["multimem.red.release.cta.global.xor.b64", "*mut global b64 align 8, b64"],
+["multimem.red.release.gpu.global.xor.b32", "*mut global b32 align 4, b32"],
+["multimem.red.release.gpu.global.xor.b64", "*mut global b64 align 8, b64"],
+["multimem.red.release.sys.global.xor.b32", "*mut global b32 align 4, b32"],
+["multimem.red.release.sys.global.xor.b64", "*mut global b64 align 8, b64"],
+],
+},
+"Atomically replaces each element of every location that `addr` stands for with the bitwise or of itself and that of `value`.": {
+SM90_PTX81: [
+["multimem.red.release.cluster.global.or.b32", "*mut global b32 align 4, b32"],
+["multimem.red.release.cluster.global.or.b64", "*mut global b64 align 8, b64"],
+["multimem.red.release.cta.global.or.b32", "*mut global b32 align 4, b32"],
+["multimem.red.release.cta.global.or.b64", "*mut global b64 align 8, b64"],
+["multimem.red.release.gpu.global.or.b32", "*mut global b32 align 4, b32"],
+["multimem.red.release.gpu.global.or.b64", "*mut global b64 align 8, b64"],
+["multimem.red.release.sys.global.or.b32", "*mut global b32 align 4, b32"],
+["multimem.red.release.sys.global.or.b64", "*mut global b64 align 8, b64"],
+],
+},
+"Atomically replaces each element of every location that `addr` stands for with the maximum of itself and that of `value`.": {
+SM90_PTX81: [
+["multimem.red.release.cluster.global.max.s32", "*mut global s32 align 4, s32"],
+["multimem.red.release.cluster.global.max.s64", "*mut global s64 align 8, s64"],
+["multimem.red.release.cluster.global.max.u32", "*mut global u32 align 4, u32"],
+["multimem.red.release.cluster.global.max.u64", "*mut global u64 align 8, u64"],
+["multimem.red.release.cta.global.max.s32", "*mut global s32 align 4, s32"],
+["multimem.red.release.cta.global.max.s64", "*mut global s64 align 8, s64"],
+["multimem.red.release.cta.global.max.u32", "*mut global u32 align 4, u32"],
+["multimem.red.release.cta.global.max.u64", "*mut global u64 align 8, u64"],
+["multimem.red.release.gpu.global.max.s32", "*mut global s32 align 4, s32"],
+["multimem.red.release.gpu.global.max.s64", "*mut global s64 align 8, s64"],
+["multimem.red.release.gpu.global.max.u32", "*mut global u32 align 4, u32"],
+["multimem.red.release.gpu.global.max.u64", "*mut global u64 align 8, u64"],
+["multimem.red.release.sys.global.max.s32", "*mut global s32 align 4, s32"],
+["multimem.red.release.sys.global.max.s64", "*mut global s64 align 8, s64"],
+["multimem.red.release.sys.global.max.u32", "*mut global u32 align 4, u32"],
+["multimem.red.release.sys.global.max.u64", "*mut global u64 align 8, u64"],
+],
+},
+"Atomically replaces each element of every location that `addr` stands for with the minimum of itself and that of `value`.": {
+SM90_PTX81: [
+["multimem.red.release.cluster.global.min.s32", "*mut global s32 align 4, s32"],
+["multimem.red.release.cluster.global.min.s64", "*mut global s64 align 8, s64"],
+["multimem.red.release.cluster.global.min.u32", "*mut global u32 align 4, u32"],
+["multimem.red.release.cluster.global.min.u64", "*mut global u64 align 8, u64"],
+["multimem.red.release.cta.global.min.s32", "*mut global s32 align 4, s32"],
+["multimem.red.release.cta.global.min.s64", "*mut global s64 align 8, s64"],
+["multimem.red.release.cta.global.min.u32", "*mut global u32 align 4, u32"],
+["multimem.red.release.cta.global.min.u64", "*mut global u64 align 8, u64"],
+["multimem.red.release.gpu.global.min.s32", "*mut global s32 align 4, s32"],
+["multimem.red.release.gpu.global.min.s64", "*mut global s64 align 8, s64"],
+["multimem.red.release.gpu.global.min.u32", "*mut global u32 align 4, u32"],
+["multimem.red.release.gpu.global.min.u64", "*mut global u64 align 8, u64"],
+["multimem.red.release.sys.global.min.s32", "*mut global s32 align 4, s32"],
+["multimem.red.release.sys.global.min.s64", "*mut global s64 align 8, s64"],
+["multimem.red.release.sys.global.min.u32", "*mut global u32 align 4, u32"],
+["multimem.red.release.sys.global.min.u64", "*mut global u64 align 8, u64"],
+],
+},
+"Atomically replaces each element of every location that `addr` stands for with the sum of itself and that of `value`.": {
+SM90_PTX81: [
+["multimem.red.release.cluster.global.add.f32", "*mut global f32 align 4, f32"],
+["multimem.red.release.cluster.global.add.s32", "*mut global s32 align 4, s32"],
+["multimem.red.release.cluster.global.add.u32", "*mut global u32 align 4, u32"],
+["multimem.red.release.cluster.global.add.u64", "*mut global u64 align 8, u64"],
+["multimem.red.release.cta.global.add.f32", "*mut global f32 align 4, f32"],
+["multimem.red.release.cta.global.add.s32", "*mut global s32 align 4, s32"],
+["multimem.red.release.cta.global.add.u32", "*mut global u32 align 4, u32"],
+["multimem.red.release.cta.global.add.u64", "*mut global u64 align 8, u64"],
+["multimem.red.release.gpu.global.add.f32", "*mut global f32 align 4, f32"],
+["multimem.red.release.gpu.global.add.s32", "*mut global s32 align 4, s32"],
+["multimem.red.release.gpu.global.add.u32", "*mut global u32 align 4, u32"],
+["multimem.red.release.gpu.global.add.u64", "*mut global u64 align 8, u64"],
+["multimem.red.release.sys.global.add.f32", "*mut global f32 align 4, f32"],
+["multimem.red.release.sys.global.add.s32", "*mut global s32 align 4, s32"],
+["multimem.red.release.sys.global.add.u32", "*mut global u32 align 4, u32"],
+["multimem.red.release.sys.global.add.u64", "*mut global u64 align 8, u64"],
+],
+},
+}},
+{statement: "<opcode> value, [addr];", inputs: ["addr"], outputs: ["value"], effects: ["read"], safety: "`addr` must be a multicast address.", docs: {
+"Loads every location that `addr` stands for, and returns their bitwise and.": {
+SM90_PTX81: [
+["multimem.ld_reduce.relaxed.cluster.global.and.b32", "b32, *const global b32 align 4"],
+["multimem.ld_reduce.relaxed.cluster.global.and.b64", "b64, *const global b64 align 8"],
+["multimem.ld_reduce.relaxed.cta.global.and.b32", "b32, *const global b32 align 4"],
+["multimem.ld_reduce.relaxed.cta.global.and.b64", "b64, *const global b64 align 8"],
+["multimem.ld_reduce.relaxed.gpu.global.and.b32", "b32, *const global b32 align 4"],
+["multimem.ld_reduce.relaxed.gpu.global.and.b64", "b64, *const global b64 align 8"],
+["multimem.ld_reduce.relaxed.sys.global.and.b32", "b32, *const global b32 align 4"],
+["multimem.ld_reduce.relaxed.sys.global.and.b64", "b64, *const global b64 align 8"],
+["multimem.ld_reduce.weak.global.and.b32", "b32, *const global b32 align 4"],
+["multimem.ld_reduce.weak.global.and.b64", "b64, *const global b64 align 8"],
+],
+},
+"Loads every location that `addr` stands for, and returns their bitwise exclusive or.": {
+SM90_PTX81: [
+["multimem.ld_reduce.relaxed.cluster.global.xor.b32", "b32, *const global b32 align 4"],
+["multimem.ld_reduce.relaxed.cluster.global.xor.b64", "b64, *const global b64 align 8"],
+["multimem.ld_reduce.relaxed.cta.global.xor.b32", "b32, *const global b32 align 4"],
+["multimem.ld_reduce.relaxed.cta.global.xor.b64", "b64, *const global b64 align 8"],
+["multimem.ld_reduce.relaxed.gpu.global.xor.b32", "b32, *const global b32 align 4"],
+["multimem.ld_reduce.relaxed.gpu.global.xor.b64", "b64, *const global b64 align 8"],
+["multimem.ld_reduce.relaxed.sys.global.xor.b32", "b32, *const global b32 align 4"],
+["multimem.ld_reduce.relaxed.sys.global.xor.b64", "b64, *const global b64 align 8"],
+["multimem.ld_reduce.weak.global.xor.b32", "b32, *const global b32 align 4"],
+["multimem.ld_reduce.weak.global.xor.b64", "b64, *const global b64 align 8"],
+],
+},
+"Loads every location that `addr` stands for, and returns their bitwise or.": {
+SM90_PTX81: [
+["multimem.ld_reduce.relaxed.cluster.global.or.b32", "b32, *const global b32 align 4"],
+["multimem.ld_reduce.relaxed.cluster.global.or.b64", "b64, *const global b64 align 8"],
+["multimem.ld_reduce.relaxed.cta.global.or.b32", "b32, *const global b32 align 4"],
+["multimem.ld_reduce.relaxed.cta.global.or.b64", "b64, *const global b64 align 8"],
+["multimem.ld_reduce.relaxed.gpu.global.or.b32", "b32, *const global b32 align 4"],
+["multimem.ld_reduce.relaxed.gpu.global.or.b64", "b64, *const global b64 align 8"],
+["multimem.ld_reduce.relaxed.sys.global.or.b32", "b32, *const global b32 align 4"],
+["multimem.ld_reduce.relaxed.sys.global.or.b64", "b64, *const global b64 align 8"],
+["multimem.ld_reduce.weak.global.or.b32", "b32, *const global b32 align 4"],
+["multimem.ld_reduce.weak.global.or.b64", "b64, *const global b64 align 8"],
+],
+},
+"Loads every location that `addr` stands for, and returns their maximum.": {
+SM90_PTX81: [
+["multimem.ld_reduce.relaxed.cluster.global.max.s32", "s32, *const global s32 align 4"],
+["multimem.ld_reduce.relaxed.cluster.global.max.s64", "s64, *const global s64 align 8"],
+["multimem.ld_reduce.relaxed.cluster.global.max.u32", "u32, *const global u32 align 4"],
+["multimem.ld_reduce.relaxed.cluster.global.max.u64", "u64, *const global u64 align 8"],
+["multimem.ld_reduce.relaxed.cta.global.max.s32", "s32, *const global s32 align 4"],
+["multimem.ld_reduce.relaxed.cta.global.max.s64", "s64, *const global s64 align 8"],
+["multimem.ld_reduce.relaxed.cta.global.max.u32", "u32, *const global u32 align 4"],
+["multimem.ld_reduce.relaxed.cta.global.max.u64", "u64, *const global u64 align 8"],
+["multimem.ld_reduce.relaxed.gpu.global.max.s32", "s32, *const global s32 align 4"],
+["multimem.ld_reduce.relaxed.gpu.global.max.s64", "s64, *const global s64 align 8"],
+["multimem.ld_reduce.relaxed.gpu.global.max.u32", "u32, *const global u32 align 4"],
+["multimem.ld_reduce.relaxed.gpu.global.max.u64", "u64, *const global u64 align 8"],
+["multimem.ld_reduce.relaxed.sys.global.max.s32", "s32, *const global s32 align 4"],
+["multimem.ld_reduce.relaxed.sys.global.max.s64", "s64, *const global s64 align 8"],
+["multimem.ld_reduce.relaxed.sys.global.max.u32", "u32, *const global u32 align 4"],
+["multimem.ld_reduce.relaxed.sys.global.max.u64", "u64, *const global u64 align 8"],
+["multimem.ld_reduce.weak.global.max.s32", "s32, *const global s32 align 4"],
+["multimem.ld_reduce.weak.global.max.s64", "s64, *const global s64 align 8"],
+["multimem.ld_reduce.weak.global.max.u32", "u32, *const global u32 align 4"],
+["multimem.ld_reduce.weak.global.max.u64", "u64, *const global u64 align 8"],
+],
+},
+"Loads every location that `addr` stands for, and returns their minimum.": {
+SM90_PTX81: [
+["multimem.ld_reduce.relaxed.cluster.global.min.s32", "s32, *const global s32 align 4"],
+["multimem.ld_reduce.relaxed.cluster.global.min.s64", "s64, *const global s64 align 8"],
+["multimem.ld_reduce.relaxed.cluster.global.min.u32", "u32, *const global u32 align 4"],
+["multimem.ld_reduce.relaxed.cluster.global.min.u64", "u64, *const global u64 align 8"],
+["multimem.ld_reduce.relaxed.cta.global.min.s32", "s32, *const global s32 align 4"],
+["multimem.ld_reduce.relaxed.cta.global.min.s64", "s64, *const global s64 align 8"],
+["multimem.ld_reduce.relaxed.cta.global.min.u32", "u32, *const global u32 align 4"],
+["multimem.ld_reduce.relaxed.cta.global.min.u64", "u64, *const global u64 align 8"],
+["multimem.ld_reduce.relaxed.gpu.global.min.s32", "s32, *const global s32 align 4"],
+["multimem.ld_reduce.relaxed.gpu.global.min.s64", "s64, *const global s64 align 8"],
+["multimem.ld_reduce.relaxed.gpu.global.min.u32", "u32, *const global u32 align 4"],
+["multimem.ld_reduce.relaxed.gpu.global.min.u64", "u64, *const global u64 align 8"],
+["multimem.ld_reduce.relaxed.sys.global.min.s32", "s32, *const global s32 align 4"],
+["multimem.ld_reduce.relaxed.sys.global.min.s64", "s64, *const global s64 align 8"],
+["multimem.ld_reduce.relaxed.sys.global.min.u32", "u32, *const global u32 align 4"],
+["multimem.ld_reduce.relaxed.sys.global.min.u64", "u64, *const global u64 align 8"],
+["multimem.ld_reduce.weak.global.min.s32", "s32, *const global s32 align 4"],
+["multimem.ld_reduce.weak.global.min.s64", "s64, *const global s64 align 8"],
+["multimem.ld_reduce.weak.global.min.u32", "u32, *const global u32 align 4"],
+["multimem.ld_reduce.weak.global.min.u64", "u64, *const global u64 align 8"],
+],
+},
+"Loads every location that `addr` stands for, and returns their sum.": {
+SM90_PTX81: [
+["multimem.ld_reduce.global.add.bf16x2", "bf16x2, *const global bf16x2 align 4"],
+["multimem.ld_reduce.global.add.f16x2", "f16x2, *const global f16x2 align 4"],
+["multimem.ld_reduce.global.add.f32", "f32, *const global f32 align 4"],
+["multimem.ld_reduce.global.add.f64", "f64, *const global f64 align 8"],
+["multimem.ld_reduce.global.add.s32", "s32, *const global s32 align 4"],
+["multimem.ld_reduce.global.add.u32", "u32, *const global u32 align 4"],
+["multimem.ld_reduce.global.add.u64", "u64, *const global u64 align 8"],
+["multimem.ld_reduce.global.add.v2.f32", "[f32; 2], *const global [f32; 2] align 8"],
+["multimem.ld_reduce.global.add.v4.bf16x2", "[bf16x2; 4], *const global [bf16x2; 4] align 16"],
+["multimem.ld_reduce.global.add.v4.f16x2", "[f16x2; 4], *const global [f16x2; 4] align 16"],
+["multimem.ld_reduce.global.add.v4.f32", "[f32; 4], *const global [f32; 4] align 16"],
+["multimem.ld_reduce.relaxed.cluster.global.add.f32", "f32, *const global f32 align 4"],
+["multimem.ld_reduce.relaxed.cluster.global.add.s32", "s32, *const global s32 align 4"],
+["multimem.ld_reduce.relaxed.cluster.global.add.u32", "u32, *const global u32 align 4"],
+["multimem.ld_reduce.relaxed.cluster.global.add.u64", "u64, *const global u64 align 8"],
+["multimem.ld_reduce.relaxed.cta.global.add.f32", "f32, *const global f32 align 4"],
+["multimem.ld_reduce.relaxed.cta.global.add.s32", "s32, *const global s32 align 4"],
+["multimem.ld_reduce.relaxed.cta.global.add.u32", "u32, *const global u32 align 4"],
+["multimem.ld_reduce.relaxed.cta.global.add.u64", "u64, *const global u64 align 8"],
+["multimem.ld_reduce.relaxed.gpu.global.add.f32", "f32, *const global f32 align 4"],
+["multimem.ld_reduce.relaxed.gpu.global.add.s32", "s32, *const global s32 align 4"],
+["multimem.ld_reduce.relaxed.gpu.global.add.u32", "u32, *const global u32 align 4"],
+["multimem.ld_reduce.relaxed.gpu.global.add.u64", "u64, *const global u64 align 8"],
+["multimem.ld_reduce.relaxed.sys.global.add.bf16x2", "bf16x2, *const global bf16x2 align 4"],
+["multimem.ld_reduce.relaxed.sys.global.add.f16x2", "f16x2, *const global f16x2 align 4"],
+["multimem.ld_reduce.relaxed.sys.global.add.f32", "f32, *const global f32 align 4"],
+["multimem.ld_reduce.relaxed.sys.global.add.s32", "s32, *const global s32 align 4"],
+["multimem.ld_reduce.relaxed.sys.global.add.u32", "u32, *const global u32 align 4"],
+["multimem.ld_reduce.relaxed.sys.global.add.u64", "u64, *const global u64 align 8"],
+["multimem.ld_reduce.relaxed.sys.global.add.v2.f32", "[f32; 2], *const global [f32; 2] align 8"],
+["multimem.ld_reduce.relaxed.sys.global.add.v4.bf16x2", "[bf16x2; 4], *const global [bf16x2; 4] align 16"],
+["multimem.ld_reduce.relaxed.sys.global.add.v4.f16x2", "[f16x2; 4], *const global [f16x2; 4] align 16"],
+["multimem.ld_reduce.relaxed.sys.global.add.v4.f32", "[f32; 4], *const global [f32; 4] align 16"],
+["multimem.ld_reduce.weak.global.add.bf16x2", "bf16x2, *const global bf16x2 align 4"],
+["multimem.ld_reduce.weak.global.add.f16x2", "f16x2, *const global f16x2 align 4"],
+["multimem.ld_reduce.weak.global.add.f32", "f32, *const global f32 align 4"],
+["multimem.ld_reduce.weak.global.add.s32", "s32, *const global s32 align 4"],
+["multimem.ld_reduce.weak.global.add.u32", "u32, *const global u32 align 4"],
+["multimem.ld_reduce.weak.global.add.u64", "u64, *const global u64 align 8"],
+["multimem.ld_reduce.weak.global.add.v2.f32", "[f32; 2], *const global [f32; 2] align 8"],
+["multimem.ld_reduce.weak.global.add.v4.bf16x2", "[bf16x2; 4], *const global [bf16x2; 4] align 16"],
+["multimem.ld_reduce.weak.global.add.v4.f16x2", "[f16x2; 4], *const global [f16x2; 4] align 16"],
+["multimem.ld_reduce.weak.global.add.v4.f32", "[f32; 4], *const global [f32; 4] align 16"],
+],
+},
+"Loads every location that `addr` stands for, and returns their sum. It adds in single precision.": {
+SM90_PTX82: [
+["multimem.ld_reduce.global.add.acc::f32.bf16x2", "bf16x2, *const global bf16x2 align 4"],
+["multimem.ld_reduce.global.add.acc::f32.f16x2", "f16x2, *const global f16x2 align 4"],
+["multimem.ld_reduce.global.add.acc::f32.v4.bf16x2", "[bf16x2; 4], *const global [bf16x2; 4] align 16"],
+["multimem.ld_reduce.global.add.acc::f32.v4.f16x2", "[f16x2; 4], *const global [f16x2; 4] align 16"],
+["multimem.ld_reduce.relaxed.sys.global.add.acc::f32.bf16x2", "bf16x2, *const global bf16x2 align 4"],
+["multimem.ld_reduce.relaxed.sys.global.add.acc::f32.f16x2", "f16x2, *const global f16x2 align 4"],
+["multimem.ld_reduce.relaxed.sys.global.add.acc::f32.v4.bf16x2", "[bf16x2; 4], *const global [bf16x2; 4] align 16"],
+["multimem.ld_reduce.relaxed.sys.global.add.acc::f32.v4.f16x2", "[f16x2; 4], *const global [f16x2; 4] align 16"],
+["multimem.ld_reduce.weak.global.add.acc::f32.bf16x2", "bf16x2, *const global bf16x2 align 4"],
+["multimem.ld_reduce.weak.global.add.acc::f32.f16x2", "f16x2, *const global f16x2 align 4"],
+["multimem.ld_reduce.weak.global.add.acc::f32.v4.bf16x2", "[bf16x2; 4], *const global [bf16x2; 4] align 16"],
+["multimem.ld_reduce.weak.global.add.acc::f32.v4.f16x2", "[f16x2; 4], *const global [f16x2; 4] align 16"],
+],
+},
+}},
+{statement: "<opcode> value, [addr];", inputs: ["addr"], outputs: ["value"], effects: ["read", "orders"], safety: "`addr` must be a multicast address.", docs: {
+"Loads every location that `addr` stands for, and returns their bitwise and.": {
+SM90_PTX81: [
+["multimem.ld_reduce.acquire.cluster.global.and.b32", "b32, *const global b32 align 4"],
+["multimem.ld_reduce.acquire.cluster.global.and.b64", "b64, *const global b64 align 8"],
+["multimem.ld_reduce.acquire.cta.global.and.b32", "b32, *const global b32 align 4"],
+["multimem.ld_reduce.acquire.cta.global.and.b64", "b64, *const global b64 align 8"],
+["multimem.ld_reduce.acquire.gpu.global.and.b32", "b32, *const global b32 align 4"],
+["multimem.ld_reduce.acquire.gpu.global.and.b64", "b64, *const global b64 align 8"],
+["multimem.ld_reduce.acquire.sys.global.and.b32", "b32, *const global b32 align 4"],
+["multimem.ld_reduce.acquire.sys.global.and.b64", "b64, *const global b64 align 8"],
+],
+},
+"Loads every location that `addr` stands for, and returns their bitwise exclusive or.": {
+SM90_PTX81: [
+["multimem.ld_reduce.acquire.cluster.global.xor.b32", "b32, *const global b32 align 4"],
+["multimem.ld_reduce.acquire.cluster.global.xor.b64", "b64, *const global b64 align 8"],
+["multimem.ld_reduce.acquire.cta.global.xor.b32", "b32, *const global b32 align 4"],
+["multimem.ld_reduce.acquire.cta.global.xor.b64", "b64, *const global b64 align 8"],
+["multimem.ld_reduce.acquire.gpu.global.xor.b32", "b32, *const global b32 align 4"],
+["multimem.ld_reduce.acquire.gpu.global.xor.b64", "b64, *const global b64 align 8"],
+["multimem.ld_reduce.acquire.sys.global.xor.b32", "b32, *const global b32 align 4"],
+["multimem.ld_reduce.acquire.sys.global.xor.b64", "b64, *const global b64 align 8"],
+],
+},
+"Loads every location that `addr` stands for, and returns their bitwise or.": {
+SM90_PTX81: [
+["multimem.ld_reduce.acquire.cluster.global.or.b32", "b32, *const global b32 align 4"],
+["multimem.ld_reduce.acquire.cluster.global.or.b64", "b64, *const global b64 align 8"],
+["multimem.ld_reduce.acquire.cta.global.or.b32", "b32, *const global b32 align 4"],
+["multimem.ld_reduce.acquire.cta.global.or.b64", "b64, *const global b64 align 8"],
+["multimem.ld_reduce.acquire.gpu.global.or.b32", "b32, *const global b32 align 4"],
+["multimem.ld_reduce.acquire.gpu.global.or.b64", "b64, *const global b64 align 8"],
+["multimem.ld_reduce.acquire.sys.global.or.b32", "b32, *const global b32 align 4"],
+["multimem.ld_reduce.acquire.sys.global.or.b64", "b64, *const global b64 align 8"],
+],
+},
+"Loads every location that `addr` stands for, and returns their maximum.": {
+SM90_PTX81: [
+["multimem.ld_reduce.acquire.cluster.global.max.s32", "s32, *const global s32 align 4"],
+["multimem.ld_reduce.acquire.cluster.global.max.s64", "s64, *const global s64 align 8"],
+["multimem.ld_reduce.acquire.cluster.global.max.u32", "u32, *const global u32 align 4"],
+["multimem.ld_reduce.acquire.cluster.global.max.u64", "u64, *const global u64 align 8"],
+["multimem.ld_reduce.acquire.cta.global.max.s32", "s32, *const global s32 align 4"],
+["multimem.ld_reduce.acquire.cta.global.max.s64", "s64, *const global s64 align 8"],
+["multimem.ld_reduce.acquire.cta.global.max.u32", "u32, *const global u32 align 4"],
+["multimem.ld_reduce.acquire.cta.global.max.u64", "u64, *const global u64 align 8"],
+["multimem.ld_reduce.acquire.gpu.global.max.s32", "s32, *const global s32 align 4"],
+["multimem.ld_reduce.acquire.gpu.global.max.s64", "s64, *const global s64 align 8"],
+["multimem.ld_reduce.acquire.gpu.global.max.u32", "u32, *const global u32 align 4"],
+["multimem.ld_reduce.acquire.gpu.global.max.u64", "u64, *const global u64 align 8"],
+["multimem.ld_reduce.acquire.sys.global.max.s32", "s32, *const global s32 align 4"],
+["multimem.ld_reduce.acquire.sys.global.max.s64", "s64, *const global s64 align 8"],
+["multimem.ld_reduce.acquire.sys.global.max.u32", "u32, *const global u32 align 4"],
+["multimem.ld_reduce.acquire.sys.global.max.u64", "u64, *const global u64 align 8"],
+],
+},
+"Loads every location that `addr` stands for, and returns their minimum.": {
+SM90_PTX81: [
+["multimem.ld_reduce.acquire.cluster.global.min.s32", "s32, *const global s32 align 4"],
+["multimem.ld_reduce.acquire.cluster.global.min.s64", "s64, *const global s64 align 8"],
+["multimem.ld_reduce.acquire.cluster.global.min.u32", "u32, *const global u32 align 4"],
+["multimem.ld_reduce.acquire.cluster.global.min.u64", "u64, *const global u64 align 8"],
+["multimem.ld_reduce.acquire.cta.global.min.s32", "s32, *const global s32 align 4"],
+["multimem.ld_reduce.acquire.cta.global.min.s64", "s64, *const global s64 align 8"],
+["multimem.ld_reduce.acquire.cta.global.min.u32", "u32, *const global u32 align 4"],
+["multimem.ld_reduce.acquire.cta.global.min.u64", "u64, *const global u64 align 8"],
+["multimem.ld_reduce.acquire.gpu.global.min.s32", "s32, *const global s32 align 4"],
+["multimem.ld_reduce.acquire.gpu.global.min.s64", "s64, *const global s64 align 8"],
+["multimem.ld_reduce.acquire.gpu.global.min.u32", "u32, *const global u32 align 4"],
+["multimem.ld_reduce.acquire.gpu.global.min.u64", "u64, *const global u64 align 8"],
+["multimem.ld_reduce.acquire.sys.global.min.s32", "s32, *const global s32 align 4"],
+["multimem.ld_reduce.acquire.sys.global.min.s64", "s64, *const global s64 align 8"],
+["multimem.ld_reduce.acquire.sys.global.min.u32", "u32, *const global u32 align 4"],
+["multimem.ld_reduce.acquire.sys.global.min.u64", "u64, *const global u64 align 8"],
+],
+},
+"Loads every location that `addr` stands for, and returns their sum.": {
+SM90_PTX81: [
+["multimem.ld_reduce.acquire.cluster.global.add.f32", "f32, *const global f32 align 4"],
+["multimem.ld_reduce.acquire.cluster.global.add.s32", "s32, *const global s32 align 4"],
+["multimem.ld_reduce.acquire.cluster.global.add.u32", "u32, *const global u32 align 4"],
+["multimem.ld_reduce.acquire.cluster.global.add.u64", "u64, *const global u64 align 8"],
+["multimem.ld_reduce.acquire.cta.global.add.f32", "f32, *const global f32 align 4"],
+["multimem.ld_reduce.acquire.cta.global.add.s32", "s32, *const global s32 align 4"],
+["multimem.ld_reduce.acquire.cta.global.add.u32", "u32, *const global u32 align 4"],
+["multimem.ld_reduce.acquire.cta.global.add.u64", "u64, *const global u64 align 8"],
+["multimem.ld_reduce.acquire.gpu.global.add.f32", "f32, *const global f32 align 4"],
+["multimem.ld_reduce.acquire.gpu.global.add.s32", "s32, *const global s32 align 4"],
+["multimem.ld_reduce.acquire.gpu.global.add.u32", "u32, *const global u32 align 4"],
+["multimem.ld_reduce.acquire.gpu.global.add.u64", "u64, *const global u64 align 8"],
+["multimem.ld_reduce.acquire.sys.global.add.f32", "f32, *const global f32 align 4"],
+["multimem.ld_reduce.acquire.sys.global.add.s32", "s32, *const global s32 align 4"],
+["multimem.ld_reduce.acquire.sys.global.add.u32", "u32, *const global u32 align 4"],
+["multimem.ld_reduce.acquire.sys.global.add.u64", "u64, *const global u64 align 8"],
+],
+},
+}},
+],
 upstream: [
 ],
-lines: `
-multimem.ld_reduce.acquire.cluster.global.add.f32 Dim.4yE.-.-.1AW.p7X.sBb
-......s32 ....JYU.9AT.
-......u32 ....UZf.uuK.
-......u64 ....2EJ.Co4.
-.....and.b32 qBu....y2W.dOK.
-......b64 ....rkg.POB.
-.....max.s32 AaC....JYU.9AT.
-......s64 ....Son.m5Q.
-......u32 ....UZf.uuK.
-......u64 ....2EJ.Co4.
-.....min.s32 0WN....JYU.9AT.
-......s64 ....Son.m5Q.
-......u32 ....UZf.uuK.
-......u64 ....2EJ.Co4.
-.....or.b32 maz....y2W.dOK.
-......b64 ....rkg.POB.
-.....xor.b32 oN2....y2W.dOK.
-......b64 ....rkg.POB.
-...cta..add.f32 Dim....1AW.p7X.
-......s32 ....JYU.9AT.
-......u32 ....UZf.uuK.
-......u64 ....2EJ.Co4.
-.....and.b32 qBu....y2W.dOK.
-......b64 ....rkg.POB.
-.....max.s32 AaC....JYU.9AT.
-......s64 ....Son.m5Q.
-......u32 ....UZf.uuK.
-......u64 ....2EJ.Co4.
-.....min.s32 0WN....JYU.9AT.
-......s64 ....Son.m5Q.
-......u32 ....UZf.uuK.
-......u64 ....2EJ.Co4.
-.....or.b32 maz....y2W.dOK.
-......b64 ....rkg.POB.
-.....xor.b32 oN2....y2W.dOK.
-......b64 ....rkg.POB.
-...gpu..add.f32 Dim....1AW.p7X.
-......s32 ....JYU.9AT.
-......u32 ....UZf.uuK.
-......u64 ....2EJ.Co4.
-.....and.b32 qBu....y2W.dOK.
-......b64 ....rkg.POB.
-.....max.s32 AaC....JYU.9AT.
-......s64 ....Son.m5Q.
-......u32 ....UZf.uuK.
-......u64 ....2EJ.Co4.
-.....min.s32 0WN....JYU.9AT.
-......s64 ....Son.m5Q.
-......u32 ....UZf.uuK.
-......u64 ....2EJ.Co4.
-.....or.b32 maz....y2W.dOK.
-......b64 ....rkg.POB.
-.....xor.b32 oN2....y2W.dOK.
-......b64 ....rkg.POB.
-...sys..add.f32 Dim....1AW.p7X.
-......s32 ....JYU.9AT.
-......u32 ....UZf.uuK.
-......u64 ....2EJ.Co4.
-.....and.b32 qBu....y2W.dOK.
-......b64 ....rkg.POB.
-.....max.s32 AaC....JYU.9AT.
-......s64 ....Son.m5Q.
-......u32 ....UZf.uuK.
-......u64 ....2EJ.Co4.
-.....min.s32 0WN....JYU.9AT.
-......s64 ....Son.m5Q.
-......u32 ....UZf.uuK.
-......u64 ....2EJ.Co4.
-.....or.b32 maz....y2W.dOK.
-......b64 ....rkg.POB.
-.....xor.b32 oN2....y2W.dOK.
-......b64 ....rkg.POB.
-..global.add.acc::f32.bf16x2 BC1.7JF...Hzn.s8k.wyT
-.....f16x2 ....0UF.4Sw.
-.....v4.bf16x2 ....s3g.RtX.
-......f16x2 ....0EP.NCc.
-....bf16x2 Dim.4yE...Hzn.s8k.
-....f16x2 ....0UF.4Sw.
-....f32 ....1AW.p7X.
-....f64 ....jmd.exg.
-....s32 ....JYU.9AT.
-....u32 ....UZf.uuK.
-....u64 ....2EJ.Co4.
-....v2.f32 ....Ysr.2Mb.
-....v4.bf16x2 ....s3g.RtX.
-.....f16x2 ....0EP.NCc.
-.....f32 ....H3I.tU7.
-..relaxed.cluster.global.add.f32 ....1AW.p7X.
-......s32 ....JYU.9AT.
-......u32 ....UZf.uuK.
-......u64 ....2EJ.Co4.
-.....and.b32 qBu....y2W.dOK.
-......b64 ....rkg.POB.
-.....max.s32 AaC....JYU.9AT.
-......s64 ....Son.m5Q.
-......u32 ....UZf.uuK.
-......u64 ....2EJ.Co4.
-.....min.s32 0WN....JYU.9AT.
-......s64 ....Son.m5Q.
-......u32 ....UZf.uuK.
-......u64 ....2EJ.Co4.
-.....or.b32 maz....y2W.dOK.
-......b64 ....rkg.POB.
-.....xor.b32 oN2....y2W.dOK.
-......b64 ....rkg.POB.
-...cta..add.f32 Dim....1AW.p7X.
-......s32 ....JYU.9AT.
-......u32 ....UZf.uuK.
-......u64 ....2EJ.Co4.
-.....and.b32 qBu....y2W.dOK.
-......b64 ....rkg.POB.
-.....max.s32 AaC....JYU.9AT.
-......s64 ....Son.m5Q.
-......u32 ....UZf.uuK.
-......u64 ....2EJ.Co4.
-.....min.s32 0WN....JYU.9AT.
-......s64 ....Son.m5Q.
-......u32 ....UZf.uuK.
-......u64 ....2EJ.Co4.
-.....or.b32 maz....y2W.dOK.
-......b64 ....rkg.POB.
-.....xor.b32 oN2....y2W.dOK.
-......b64 ....rkg.POB.
-...gpu..add.f32 Dim....1AW.p7X.
-......s32 ....JYU.9AT.
-......u32 ....UZf.uuK.
-......u64 ....2EJ.Co4.
-.....and.b32 qBu....y2W.dOK.
-......b64 ....rkg.POB.
-.....max.s32 AaC....JYU.9AT.
-......s64 ....Son.m5Q.
-......u32 ....UZf.uuK.
-......u64 ....2EJ.Co4.
-.....min.s32 0WN....JYU.9AT.
-......s64 ....Son.m5Q.
-......u32 ....UZf.uuK.
-......u64 ....2EJ.Co4.
-.....or.b32 maz....y2W.dOK.
-......b64 ....rkg.POB.
-.....xor.b32 oN2....y2W.dOK.
-......b64 ....rkg.POB.
-...sys..add.acc::f32.bf16x2 BC1.7JF...Hzn.s8k.
-.......f16x2 ....0UF.4Sw.
-.......v4.bf16x2 ....s3g.RtX.
-........f16x2 ....0EP.NCc.
-......bf16x2 Dim.4yE...Hzn.s8k.
-......f16x2 ....0UF.4Sw.
-......f32 ....1AW.p7X.
-......s32 ....JYU.9AT.
-......u32 ....UZf.uuK.
-......u64 ....2EJ.Co4.
-......v2.f32 ....Ysr.2Mb.
-......v4.bf16x2 ....s3g.RtX.
-.......f16x2 ....0EP.NCc.
-.......f32 ....H3I.tU7.
-.....and.b32 qBu....y2W.dOK.
-......b64 ....rkg.POB.
-.....max.s32 AaC....JYU.9AT.
-......s64 ....Son.m5Q.
-......u32 ....UZf.uuK.
-......u64 ....2EJ.Co4.
-.....min.s32 0WN....JYU.9AT.
-......s64 ....Son.m5Q.
-......u32 ....UZf.uuK.
-......u64 ....2EJ.Co4.
-.....or.b32 maz....y2W.dOK.
-......b64 ....rkg.POB.
-.....xor.b32 oN2....y2W.dOK.
-......b64 ....rkg.POB.
-..weak.global.add.acc::f32.bf16x2 BC1.7JF...Hzn.s8k.
-......f16x2 ....0UF.4Sw.
-......v4.bf16x2 ....s3g.RtX.
-.......f16x2 ....0EP.NCc.
-.....bf16x2 Dim.4yE...Hzn.s8k.
-.....f16x2 ....0UF.4Sw.
-.....f32 ....1AW.p7X.
-.....s32 ....JYU.9AT.
-.....u32 ....UZf.uuK.
-.....u64 ....2EJ.Co4.
-.....v2.f32 ....Ysr.2Mb.
-.....v4.bf16x2 ....s3g.RtX.
-......f16x2 ....0EP.NCc.
-......f32 ....H3I.tU7.
-....and.b32 qBu....y2W.dOK.
-.....b64 ....rkg.POB.
-....max.s32 AaC....JYU.9AT.
-.....s64 ....Son.m5Q.
-.....u32 ....UZf.uuK.
-.....u64 ....2EJ.Co4.
-....min.s32 0WN....JYU.9AT.
-.....s64 ....Son.m5Q.
-.....u32 ....UZf.uuK.
-.....u64 ....2EJ.Co4.
-....or.b32 maz....y2W.dOK.
-.....b64 ....rkg.POB.
-....xor.b32 oN2....y2W.dOK.
-.....b64 ....rkg.POB.
-.red.global.add.bf16x2 l7n....wuH.Hga.7K2
-....f16x2 ....nUK..
-....f32 ....a0D..
-....u32 ....nYd..
-....v4.bf16x2 ....9pv..
-.....f16x2 ....OfK..
-.....f32 ....Vis..
-..relaxed.cluster.global.add.f32 ....a0D..
-......s32 ....LHF..
-......u32 ....nYd..
-......u64 ....fZW..
-.....and.b32 qXa....GW5..
-......b64 ....BV5..
-.....max.s32 6kp....LHF..
-......s64 ....pM0..
-......u32 ....nYd..
-......u64 ....fZW..
-.....min.s32 iql....LHF..
-......s64 ....pM0..
-......u32 ....nYd..
-......u64 ....fZW..
-.....or.b32 emE....GW5..
-......b64 ....BV5..
-.....xor.b32 AFx....GW5..
-......b64 ....BV5..
-...cta..add.f32 l7n....a0D..
-......s32 ....LHF..
-......u32 ....nYd..
-......u64 ....fZW..
-.....and.b32 qXa....GW5..
-......b64 ....BV5..
-.....max.s32 6kp....LHF..
-......s64 ....pM0..
-......u32 ....nYd..
-......u64 ....fZW..
-.....min.s32 iql....LHF..
-......s64 ....pM0..
-......u32 ....nYd..
-......u64 ....fZW..
-.....or.b32 emE....GW5..
-......b64 ....BV5..
-.....xor.b32 AFx....GW5..
-......b64 ....BV5..
-...gpu..add.f32 l7n....a0D..
-......s32 ....LHF..
-......u32 ....nYd..
-......u64 ....fZW..
-.....and.b32 qXa....GW5..
-......b64 ....BV5..
-.....max.s32 6kp....LHF..
-......s64 ....pM0..
-......u32 ....nYd..
-......u64 ....fZW..
-.....min.s32 iql....LHF..
-......s64 ....pM0..
-......u32 ....nYd..
-......u64 ....fZW..
-.....or.b32 emE....GW5..
-......b64 ....BV5..
-.....xor.b32 AFx....GW5..
-......b64 ....BV5..
-...sys..add.bf16x2 l7n....wuH..
-......f16x2 ....nUK..
-......f32 ....a0D..
-......s32 ....LHF..
-......u32 ....nYd..
-......u64 ....fZW..
-......v4.bf16x2 ....9pv..
-.......f16x2 ....OfK..
-.......f32 ....Vis..
-.....and.b32 qXa....GW5..
-......b64 ....BV5..
-.....max.s32 6kp....LHF..
-......s64 ....pM0..
-......u32 ....nYd..
-......u64 ....fZW..
-.....min.s32 iql....LHF..
-......s64 ....pM0..
-......u32 ....nYd..
-......u64 ....fZW..
-.....or.b32 emE....GW5..
-......b64 ....BV5..
-.....xor.b32 AFx....GW5..
-......b64 ....BV5..
-..release.cluster..add.f32 l7n....a0D..XXh
-......s32 ....LHF..
-......u32 ....nYd..
-......u64 ....fZW..
-.....and.b32 qXa....GW5..
-......b64 ....BV5..
-.....max.s32 6kp....LHF..
-......s64 ....pM0..
-......u32 ....nYd..
-......u64 ....fZW..
-.....min.s32 iql....LHF..
-......s64 ....pM0..
-......u32 ....nYd..
-......u64 ....fZW..
-.....or.b32 emE....GW5..
-......b64 ....BV5..
-.....xor.b32 AFx....GW5..
-......b64 ....BV5..
-...cta..add.f32 l7n....a0D..
-......s32 ....LHF..
-......u32 ....nYd..
-......u64 ....fZW..
-.....and.b32 qXa....GW5..
-......b64 ....BV5..
-.....max.s32 6kp....LHF..
-......s64 ....pM0..
-......u32 ....nYd..
-......u64 ....fZW..
-.....min.s32 iql....LHF..
-......s64 ....pM0..
-......u32 ....nYd..
-......u64 ....fZW..
-.....or.b32 emE....GW5..
-......b64 ....BV5..
-.....xor.b32 AFx....GW5..
-......b64 ....BV5..
-...gpu..add.f32 l7n....a0D..
-......s32 ....LHF..
-......u32 ....nYd..
-......u64 ....fZW..
-.....and.b32 qXa....GW5..
-......b64 ....BV5..
-.....max.s32 6kp....LHF..
-......s64 ....pM0..
-......u32 ....nYd..
-......u64 ....fZW..
-.....min.s32 iql....LHF..
-......s64 ....pM0..
-......u32 ....nYd..
-......u64 ....fZW..
-.....or.b32 emE....GW5..
-......b64 ....BV5..
-.....xor.b32 AFx....GW5..
-......b64 ....BV5..
-...sys..add.f32 l7n....a0D..
-......s32 ....LHF..
-......u32 ....nYd..
-......u64 ....fZW..
-.....and.b32 qXa....GW5..
-......b64 ....BV5..
-.....max.s32 6kp....LHF..
-......s64 ....pM0..
-......u32 ....nYd..
-......u64 ....fZW..
-.....min.s32 iql....LHF..
-......s64 ....pM0..
-......u32 ....nYd..
-......u64 ....fZW..
-.....or.b32 emE....GW5..
-......b64 ....BV5..
-.....xor.b32 AFx....GW5..
-......b64 ....BV5..
-.st.global.b32 7fw....GW5..ifG
-...b64 ....BV5..
-...bf16x2 ....wuH..
-...f16x2 ....nUK..
-...f32 ....a0D..
-...v2.f32 ....CIF..
-...v4.bf16x2 ....9pv..
-....f16x2 ....OfK..
-....f32 ....Vis..
-..relaxed.cluster.global.b32 ....GW5..
-.....b64 ....BV5..
-.....f32 ....a0D..
-...cta..b32 ....GW5..
-.....b64 ....BV5..
-.....f32 ....a0D..
-...gpu..b32 ....GW5..
-.....b64 ....BV5..
-.....f32 ....a0D..
-...sys..b32 ....GW5..
-.....b64 ....BV5..
-.....bf16x2 ....wuH..
-.....f16x2 ....nUK..
-.....f32 ....a0D..
-.....v2.f32 ....CIF..
-.....v4.bf16x2 ....9pv..
-......f16x2 ....OfK..
-......f32 ....Vis..
-..release.cluster..b32 ....GW5..dwW
-.....b64 ....BV5..
-.....f32 ....a0D..
-...cta..b32 ....GW5..
-.....b64 ....BV5..
-.....f32 ....a0D..
-...gpu..b32 ....GW5..
-.....b64 ....BV5..
-.....f32 ....a0D..
-...sys..b32 ....GW5..
-.....b64 ....BV5..
-.....f32 ....a0D..
-..weak.global.b32 ....GW5..ifG
-....b64 ....BV5..
-....bf16x2 ....wuH..
-....f16x2 ....nUK..
-....f32 ....a0D..
-....v2.f32 ....CIF..
-....v4.bf16x2 ....9pv..
-.....f16x2 ....OfK..
-.....f32 ....Vis..
-`,
+enumerators: {
+},
+cuda: {
+},
 });

@@ -2,1499 +2,1767 @@
 addFamily({
 name: "red",
 doc: "Atomic updates that return nothing, which spares the round trip of an `atom`. The ordering (`relaxed`, `release`) and the scope (`cta`, `cluster`, `gpu`, `sys`) mean what they do in C++; left out, they are `relaxed` and `gpu`.",
-respelt: [["and", "and_"], ["if", "if_"], ["or", "or_"], ["shared::cluster", "shared_cluster"], ["xor", "xor_"]],
-texts: {
-"045":"v3Q.qSj.-.eQh",
-"0Eo":"PBn.bMJ",
-"0TD":"zpH.jfS",
-"0oV":"SM60_PTX62",
-"1oi":"SM60_PTX50",
-"2ja":"Atomically replaces `*addr` with the sum of itself and `value`.",
-"3aJ":"Jpt.iOt",
-"3z3":"read, write, orders",
-"4yE":"SM90_PTX81",
-"5Wu":"2VQ.wei",
-"5a7":"jfz.rhL",
-"6dJ":"bq3.Bhw",
-"7ft":"6H2.Yu6",
-"7vs":"nNB.rhL",
-"8fv":"Atomically replaces `*addr` with the sum of itself and `value`. It does nothing unless `guard` is true.",
-"8j1":"Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.",
-"9pv":"Bt6.MFI",
-"AEp":"0Fr.wei",
-"BQl":"Adds `value` to `*addr`, each half atomically. It does nothing unless `guard` is true.",
-"BRZ":"ms9.qSj.-.eQh",
-"BV5":"EMH.OKX",
-"Bzc":"OMk.wFZ",
-"CIF":"KjI.qZt",
-"DAd":"ms9.qSj.ZUD.eQh",
-"EMM":"uCr.qZt",
-"FVx":"f7E.vU8.7M1",
-"GFQ":"HCy.Bhw",
-"GW5":"JLU.tOY",
-"Gdm":"f7E.Fld.bMJ",
-"Gnk":"g2X.OpC",
-"IPI":"g9Y.glU",
-"Ia4":"ms9.3z3.LAw.eQh",
-"KG8":"YmJ.wNF",
-"KrV":"ms9.qSj.LAw.eQh",
-"LAw":"`addr` must point into global memory.",
-"LHF":"GXo.glU",
-"Laq":"Atomically replaces `*addr` with the minimum of itself and `value`.",
-"MBh":"yju.AuC",
-"Mea":"Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not. In global memory, subnormal inputs and results become zero.",
-"NWT":"Atomically replaces `*addr` with the sum of itself and `value`. In global memory, subnormal inputs and results become zero. It does nothing unless `guard` is true.",
-"O9x":"brd.3J4",
-"OOE":"Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.",
-"OSs":"2uL.GZC",
-"OfK":"Pdu.iOt",
-"Phk":"4Yw.glU",
-"PqA":"WXx.MXf",
-"QdH":"SM32",
-"SOm":"f7E.TcL.rhL",
-"SyH":"SM90_PTX78",
-"T9D":"f7E.PTO.Bhw",
-"TEG":"vU8.7M1",
-"UbI":"UUE.Yu6",
-"V7X":"ANY",
-"Vis":"Nqc.O8w",
-"Vwa":"TfH.mzc",
-"WNK":"K7P.wFZ",
-"WTA":"ogN.AuC",
-"XSS":"Atomically subtracts 1 from `*addr`, or sets it to `value` if it is 0 or above `value`.",
-"XbV":"57W.7M1",
-"Z5u":"Xl2.W7x",
-"Z61":"f7E.GXo.glU",
-"ZUD":"`addr` must point into global or shared memory, not local.",
-"a0D":"TcL.rhL",
-"azG":"zXW.tOY",
-"cDg":"knt.glU",
-"crs":"rXT.hE2",
-"dYV":"Atomically replaces `*addr` with the maximum of itself and `value`.",
-"e4u":"PTm.rhL",
-"eQh":"false",
-"fWl":"Atomically replaces `*addr` with the sum of itself and `value`. In global memory, subnormal inputs and results become zero.",
-"fZW":"PTO.Bhw",
-"fd6":"msj.OpC",
-"g6T":"OEg.OKX",
-"g8Y":"vJv.bMJ",
-"htd":"Moa.AuC",
-"iiY":"hcs.7M1",
-"itG":"SMb.wNF",
-"jUF":"Adds `value` to `*addr`, each half atomically.",
-"jbk":"hXB.O8w",
-"jmE":"ms9.3z3.-.eQh",
-"k9v":"Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `value`.",
-"kE7":"ru4.mzc",
-"lOZ":"Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`.",
-"mi5":"ZYP.MFI",
-"ms9":"<opcode> [addr], value;",
-"nUK":"b8k.hE2",
-"nXg":"JuB.3J4",
-"nYd":"Qnz.AuC",
-"p2u":"SM70_PTX60",
-"pM0":"RFu.jfS",
-"paa":"6FU.MXf",
-"pgY":"Atomically replaces `*addr` with the bitwise and of itself and `value`.",
-"q9u":"SM70_PTX63",
-"qEc":"6be.OKX",
-"qGf":"FPk.W7x",
-"qSj":"read, write",
-"r5J":"cD3.GZC",
-"rGu":"SM70_PTX62",
-"s8r":"wnC.MXf",
-"tJH":"Viv.jfS",
-"tLD":"f7E.b8k.hE2",
-"td9":"f7E.WXx.MXf",
-"tlA":"lQG.tOY",
-"v3Q":"@guard <opcode> [addr], value;",
-"vQq":"f7E.7pf.3J4",
-"vgT":"ms9.3z3.ZUD.eQh",
-"wuH":"Fld.bMJ",
-"xS2":"Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.",
-"xdJ":"7pf.3J4",
-"xkN":"Atomically replaces `*addr` with the bitwise or of itself and `value`.",
-"z23":"f7E.Qnz.AuC",
-"zdu":"3EW.hE2",
-},
 operands: {
-"0Fr":["addr: *mut generic [bf16x2; 2] align 8","value","nvptx_bf16x2 *","*mut Bf16x2"],
-"2VQ":["addr: *mut global [bf16x2; 2] align 8","value","nvptx_bf16x2 *","*mut Bf16x2"],
-"2uL":["addr: *mut global [f16x2; 2] align 8","value","nvptx_f16x2 *","*mut F16x2"],
-"3EW":["addr: *mut shared f16x2 align 4","value","nvptx_f16x2 *","*mut F16x2"],
-"3J4":["value: f16","value","nvptx_f16 ","F16"],
-"4Yw":["addr: *mut generic s32 align 4","value","int32_t *","*mut i32"],
-"57W":["addr: *mut shared bf16 align 2","value","nvptx_bf16 *","*mut Bf16"],
-"6FU":["addr: *mut generic f64 align 8","value","double *","*mut f64"],
-"6H2":["addr: *mut generic [f16; 4] align 8","value","nvptx_f16 *","*mut F16"],
-"6be":["addr: *mut generic b64 align 8","value","uint64_t *","*mut u64"],
-"7M1":["value: bf16","value","nvptx_bf16 ","Bf16"],
-"7pf":["addr: *mut global f16 align 2","value","nvptx_f16 *","*mut F16"],
-"AuC":["value: u32","value","uint32_t ","u32"],
-"Bhw":["value: u64","value","uint64_t ","u64"],
-"Bt6":["addr: *mut global [bf16x2; 4] align 16","value","nvptx_bf16x2 *","*mut Bf16x2"],
-"EMH":["addr: *mut global b64 align 8","value","uint64_t *","*mut u64"],
-"FPk":["addr: *mut generic [bf16; 8] align 16","value","nvptx_bf16 *","*mut Bf16"],
-"Fld":["addr: *mut global bf16x2 align 4","value","nvptx_bf16x2 *","*mut Bf16x2"],
-"GXo":["addr: *mut global s32 align 4","value","int32_t *","*mut i32"],
-"GZC":["value: [f16x2; 2]","value","nvptx_f16x2_x2 ","[F16x2; 2]"],
-"HCy":["addr: *mut generic u64 align 8","value","uint64_t *","*mut u64"],
-"JLU":["addr: *mut global b32 align 4","value","uint32_t *","*mut u32"],
-"Jpt":["addr: *mut generic [f16x2; 4] align 16","value","nvptx_f16x2 *","*mut F16x2"],
-"JuB":["addr: *mut generic f16 align 2","value","nvptx_f16 *","*mut F16"],
-"K7P":["addr: *mut generic [f16; 2] align 4","value","nvptx_f16 *","*mut F16"],
-"KjI":["addr: *mut global [f32; 2] align 8","value","float *","*mut f32"],
-"MFI":["value: [bf16x2; 4]","value","nvptx_bf16x2_x4 ","[Bf16x2; 4]"],
-"MXf":["value: f64","value","double ","f64"],
-"Moa":["addr: *mut shared u32 align 4","value","uint32_t *","*mut u32"],
-"Nqc":["addr: *mut global [f32; 4] align 16","value","float *","*mut f32"],
-"O8w":["value: [f32; 4]","value","nvptx_f32x4 ","[f32; 4]"],
-"OEg":["addr: *mut shared b64 align 8","value","uint64_t *","*mut u64"],
-"OKX":["value: b64","value","uint64_t ","u64"],
-"OMk":["addr: *mut global [f16; 2] align 4","value","nvptx_f16 *","*mut F16"],
-"OpC":["value: [bf16; 4]","value","nvptx_bf16_x4 ","[Bf16; 4]"],
-"PBn":["addr: *mut generic bf16x2 align 4","value","nvptx_bf16x2 *","*mut Bf16x2"],
-"PTO":["addr: *mut global u64 align 8","value","uint64_t *","*mut u64"],
-"PTm":["addr: *mut shared::cluster f32 align 4","value","float *","*mut f32"],
-"Pdu":["addr: *mut global [f16x2; 4] align 16","value","nvptx_f16x2 *","*mut F16x2"],
-"Qnz":["addr: *mut global u32 align 4","value","uint32_t *","*mut u32"],
-"RFu":["addr: *mut global s64 align 8","value","int64_t *","*mut i64"],
-"SMb":["addr: *mut generic [bf16; 2] align 4","value","nvptx_bf16 *","*mut Bf16"],
-"TcL":["addr: *mut global f32 align 4","value","float *","*mut f32"],
-"TfH":["addr: *mut generic [f16; 8] align 16","value","nvptx_f16 *","*mut F16"],
-"UUE":["addr: *mut global [f16; 4] align 8","value","nvptx_f16 *","*mut F16"],
-"Viv":["addr: *mut shared s64 align 8","value","int64_t *","*mut i64"],
-"W7x":["value: [bf16; 8]","value","nvptx_bf16_x8 ","[Bf16; 8]"],
-"WXx":["addr: *mut global f64 align 8","value","double *","*mut f64"],
-"Xl2":["addr: *mut global [bf16; 8] align 16","value","nvptx_bf16 *","*mut Bf16"],
-"YmJ":["addr: *mut global [bf16; 2] align 4","value","nvptx_bf16 *","*mut Bf16"],
-"Yu6":["value: [f16; 4]","value","nvptx_f16_x4 ","[F16; 4]"],
-"ZYP":["addr: *mut generic [bf16x2; 4] align 16","value","nvptx_bf16x2 *","*mut Bf16x2"],
-"b8k":["addr: *mut global f16x2 align 4","value","nvptx_f16x2 *","*mut F16x2"],
-"bMJ":["value: bf16x2","value","nvptx_bf16x2 ","Bf16x2"],
-"bq3":["addr: *mut shared u64 align 8","value","uint64_t *","*mut u64"],
-"brd":["addr: *mut shared f16 align 2","value","nvptx_f16 *","*mut F16"],
-"cD3":["addr: *mut generic [f16x2; 2] align 8","value","nvptx_f16x2 *","*mut F16x2"],
-"f7E":["guard: pred","value","bool ","bool"],
-"g2X":["addr: *mut generic [bf16; 4] align 8","value","nvptx_bf16 *","*mut Bf16"],
-"g9Y":["addr: *mut shared s32 align 4","value","int32_t *","*mut i32"],
-"glU":["value: s32","value","int32_t ","i32"],
-"hE2":["value: f16x2","value","nvptx_f16x2 ","F16x2"],
-"hXB":["addr: *mut generic [f32; 4] align 16","value","float *","*mut f32"],
-"hcs":["addr: *mut generic bf16 align 2","value","nvptx_bf16 *","*mut Bf16"],
-"iOt":["value: [f16x2; 4]","value","nvptx_f16x2_x4 ","[F16x2; 4]"],
-"jfS":["value: s64","value","int64_t ","i64"],
-"jfz":["addr: *mut shared f32 align 4","value","float *","*mut f32"],
-"knt":["addr: *mut shared::cluster s32 align 4","value","int32_t *","*mut i32"],
-"lQG":["addr: *mut generic b32 align 4","value","uint32_t *","*mut u32"],
-"msj":["addr: *mut global [bf16; 4] align 8","value","nvptx_bf16 *","*mut Bf16"],
-"mzc":["value: [f16; 8]","value","nvptx_f16_x8 ","[F16; 8]"],
-"nNB":["addr: *mut generic f32 align 4","value","float *","*mut f32"],
-"ogN":["addr: *mut shared::cluster u32 align 4","value","uint32_t *","*mut u32"],
-"qZt":["value: [f32; 2]","value","nvptx_f32x2 ","[f32; 2]"],
-"rXT":["addr: *mut generic f16x2 align 4","value","nvptx_f16x2 *","*mut F16x2"],
-"rhL":["value: f32","value","float ","f32"],
-"ru4":["addr: *mut global [f16; 8] align 16","value","nvptx_f16 *","*mut F16"],
-"tOY":["value: b32","value","uint32_t ","u32"],
-"uCr":["addr: *mut generic [f32; 2] align 8","value","float *","*mut f32"],
-"vJv":["addr: *mut shared bf16x2 align 4","value","nvptx_bf16x2 *","*mut Bf16x2"],
-"vU8":["addr: *mut global bf16 align 2","value","nvptx_bf16 *","*mut Bf16"],
-"wFZ":["value: [f16; 2]","value","nvptx_f16_x2 ","[F16; 2]"],
-"wNF":["value: [bf16; 2]","value","nvptx_bf16_x2 ","[Bf16; 2]"],
-"wei":["value: [bf16x2; 2]","value","nvptx_bf16x2_x2 ","[Bf16x2; 2]"],
-"wnC":["addr: *mut shared f64 align 8","value","double *","*mut f64"],
-"yju":["addr: *mut generic u32 align 4","value","uint32_t *","*mut u32"],
-"zXW":["addr: *mut shared b32 align 4","value","uint32_t *","*mut u32"],
-"zpH":["addr: *mut generic s64 align 8","value","int64_t *","*mut i64"],
+"addr: *mut generic [bf16; 2] align 4": {c: "nvptx_bf16 *", rust: "*mut Bf16"},
+"addr: *mut generic [bf16; 4] align 8": {c: "nvptx_bf16 *", rust: "*mut Bf16"},
+"addr: *mut generic [bf16; 8] align 16": {c: "nvptx_bf16 *", rust: "*mut Bf16"},
+"addr: *mut generic [bf16x2; 2] align 8": {c: "nvptx_bf16x2 *", rust: "*mut Bf16x2"},
+"addr: *mut generic [bf16x2; 4] align 16": {c: "nvptx_bf16x2 *", rust: "*mut Bf16x2"},
+"addr: *mut generic [f16; 2] align 4": {c: "nvptx_f16 *", rust: "*mut F16"},
+"addr: *mut generic [f16; 4] align 8": {c: "nvptx_f16 *", rust: "*mut F16"},
+"addr: *mut generic [f16; 8] align 16": {c: "nvptx_f16 *", rust: "*mut F16"},
+"addr: *mut generic [f16x2; 2] align 8": {c: "nvptx_f16x2 *", rust: "*mut F16x2"},
+"addr: *mut generic [f16x2; 4] align 16": {c: "nvptx_f16x2 *", rust: "*mut F16x2"},
+"addr: *mut generic [f32; 2] align 8": {c: "float *", rust: "*mut f32"},
+"addr: *mut generic [f32; 4] align 16": {c: "float *", rust: "*mut f32"},
+"addr: *mut generic b32 align 4": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut generic b64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"addr: *mut generic bf16 align 2": {c: "nvptx_bf16 *", rust: "*mut Bf16"},
+"addr: *mut generic bf16x2 align 4": {c: "nvptx_bf16x2 *", rust: "*mut Bf16x2"},
+"addr: *mut generic f16 align 2": {c: "nvptx_f16 *", rust: "*mut F16"},
+"addr: *mut generic f16x2 align 4": {c: "nvptx_f16x2 *", rust: "*mut F16x2"},
+"addr: *mut generic f32 align 4": {c: "float *", rust: "*mut f32"},
+"addr: *mut generic f64 align 8": {c: "double *", rust: "*mut f64"},
+"addr: *mut generic s32 align 4": {c: "int32_t *", rust: "*mut i32"},
+"addr: *mut generic s64 align 8": {c: "int64_t *", rust: "*mut i64"},
+"addr: *mut generic u32 align 4": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut generic u64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"addr: *mut global [bf16; 2] align 4": {c: "nvptx_bf16 *", rust: "*mut Bf16"},
+"addr: *mut global [bf16; 4] align 8": {c: "nvptx_bf16 *", rust: "*mut Bf16"},
+"addr: *mut global [bf16; 8] align 16": {c: "nvptx_bf16 *", rust: "*mut Bf16"},
+"addr: *mut global [bf16x2; 2] align 8": {c: "nvptx_bf16x2 *", rust: "*mut Bf16x2"},
+"addr: *mut global [bf16x2; 4] align 16": {c: "nvptx_bf16x2 *", rust: "*mut Bf16x2"},
+"addr: *mut global [f16; 2] align 4": {c: "nvptx_f16 *", rust: "*mut F16"},
+"addr: *mut global [f16; 4] align 8": {c: "nvptx_f16 *", rust: "*mut F16"},
+"addr: *mut global [f16; 8] align 16": {c: "nvptx_f16 *", rust: "*mut F16"},
+"addr: *mut global [f16x2; 2] align 8": {c: "nvptx_f16x2 *", rust: "*mut F16x2"},
+"addr: *mut global [f16x2; 4] align 16": {c: "nvptx_f16x2 *", rust: "*mut F16x2"},
+"addr: *mut global [f32; 2] align 8": {c: "float *", rust: "*mut f32"},
+"addr: *mut global [f32; 4] align 16": {c: "float *", rust: "*mut f32"},
+"addr: *mut global b32 align 4": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut global b64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"addr: *mut global bf16 align 2": {c: "nvptx_bf16 *", rust: "*mut Bf16"},
+"addr: *mut global bf16x2 align 4": {c: "nvptx_bf16x2 *", rust: "*mut Bf16x2"},
+"addr: *mut global f16 align 2": {c: "nvptx_f16 *", rust: "*mut F16"},
+"addr: *mut global f16x2 align 4": {c: "nvptx_f16x2 *", rust: "*mut F16x2"},
+"addr: *mut global f32 align 4": {c: "float *", rust: "*mut f32"},
+"addr: *mut global f64 align 8": {c: "double *", rust: "*mut f64"},
+"addr: *mut global s32 align 4": {c: "int32_t *", rust: "*mut i32"},
+"addr: *mut global s64 align 8": {c: "int64_t *", rust: "*mut i64"},
+"addr: *mut global u32 align 4": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut global u64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"addr: *mut shared b32 align 4": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut shared b64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"addr: *mut shared bf16 align 2": {c: "nvptx_bf16 *", rust: "*mut Bf16"},
+"addr: *mut shared bf16x2 align 4": {c: "nvptx_bf16x2 *", rust: "*mut Bf16x2"},
+"addr: *mut shared f16 align 2": {c: "nvptx_f16 *", rust: "*mut F16"},
+"addr: *mut shared f16x2 align 4": {c: "nvptx_f16x2 *", rust: "*mut F16x2"},
+"addr: *mut shared f32 align 4": {c: "float *", rust: "*mut f32"},
+"addr: *mut shared f64 align 8": {c: "double *", rust: "*mut f64"},
+"addr: *mut shared s32 align 4": {c: "int32_t *", rust: "*mut i32"},
+"addr: *mut shared s64 align 8": {c: "int64_t *", rust: "*mut i64"},
+"addr: *mut shared u32 align 4": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut shared u64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"addr: *mut shared::cluster f32 align 4": {c: "float *", rust: "*mut f32"},
+"addr: *mut shared::cluster s32 align 4": {c: "int32_t *", rust: "*mut i32"},
+"addr: *mut shared::cluster u32 align 4": {c: "uint32_t *", rust: "*mut u32"},
+"guard: pred": {c: "bool ", rust: "bool"},
+"value: [bf16; 2]": {c: "nvptx_bf16_x2 ", rust: "[Bf16; 2]"},
+"value: [bf16; 4]": {c: "nvptx_bf16_x4 ", rust: "[Bf16; 4]"},
+"value: [bf16; 8]": {c: "nvptx_bf16_x8 ", rust: "[Bf16; 8]"},
+"value: [bf16x2; 2]": {c: "nvptx_bf16x2_x2 ", rust: "[Bf16x2; 2]"},
+"value: [bf16x2; 4]": {c: "nvptx_bf16x2_x4 ", rust: "[Bf16x2; 4]"},
+"value: [f16; 2]": {c: "nvptx_f16_x2 ", rust: "[F16; 2]"},
+"value: [f16; 4]": {c: "nvptx_f16_x4 ", rust: "[F16; 4]"},
+"value: [f16; 8]": {c: "nvptx_f16_x8 ", rust: "[F16; 8]"},
+"value: [f16x2; 2]": {c: "nvptx_f16x2_x2 ", rust: "[F16x2; 2]"},
+"value: [f16x2; 4]": {c: "nvptx_f16x2_x4 ", rust: "[F16x2; 4]"},
+"value: [f32; 2]": {c: "nvptx_f32x2 ", rust: "[f32; 2]"},
+"value: [f32; 4]": {c: "nvptx_f32x4 ", rust: "[f32; 4]"},
+"value: b32": {c: "uint32_t ", rust: "u32"},
+"value: b64": {c: "uint64_t ", rust: "u64"},
+"value: bf16": {c: "nvptx_bf16 ", rust: "Bf16"},
+"value: bf16x2": {c: "nvptx_bf16x2 ", rust: "Bf16x2"},
+"value: f16": {c: "nvptx_f16 ", rust: "F16"},
+"value: f16x2": {c: "nvptx_f16x2 ", rust: "F16x2"},
+"value: f32": {c: "float ", rust: "f32"},
+"value: f64": {c: "double ", rust: "f64"},
+"value: s32": {c: "int32_t ", rust: "i32"},
+"value: s64": {c: "int64_t ", rust: "i64"},
+"value: u32": {c: "uint32_t ", rust: "u32"},
+"value: u64": {c: "uint64_t ", rust: "u64"},
 },
-results: {
-"Hga":["","void "],
+resultsInC: {
 },
 layouts: {
 },
+groups: [
+{statement: "<opcode> [addr], value;", inputs: ["addr", "value"], outputs: [], effects: ["read", "write"], docs: {
+"Adds `value` to `*addr`, each half atomically.": {
+SM60_PTX62: [
+["red.global.add.noftz.f16x2", "*mut global f16x2 align 4, f16x2"],
+["red.gpu.global.add.noftz.f16x2", "*mut global f16x2 align 4, f16x2"],
+["red.shared.add.noftz.f16x2", "*mut shared f16x2 align 4, f16x2"],
+["red.sys.global.add.noftz.f16x2", "*mut global f16x2 align 4, f16x2"],
+],
+SM70_PTX62: [
+["red.relaxed.cta.global.add.noftz.f16x2", "*mut global f16x2 align 4, f16x2"],
+["red.relaxed.cta.shared.add.noftz.f16x2", "*mut shared f16x2 align 4, f16x2"],
+["red.relaxed.gpu.global.add.noftz.f16x2", "*mut global f16x2 align 4, f16x2"],
+["red.relaxed.gpu.shared.add.noftz.f16x2", "*mut shared f16x2 align 4, f16x2"],
+["red.relaxed.sys.global.add.noftz.f16x2", "*mut global f16x2 align 4, f16x2"],
+["red.relaxed.sys.shared.add.noftz.f16x2", "*mut shared f16x2 align 4, f16x2"],
+],
+SM90_PTX78: [
+["red.global.add.noftz.bf16x2", "*mut global bf16x2 align 4, bf16x2"],
+["red.gpu.global.add.noftz.bf16x2", "*mut global bf16x2 align 4, bf16x2"],
+["red.relaxed.cluster.global.add.noftz.bf16x2", "*mut global bf16x2 align 4, bf16x2"],
+["red.relaxed.cluster.global.add.noftz.f16x2", "*mut global f16x2 align 4, f16x2"],
+["red.relaxed.cluster.shared.add.noftz.bf16x2", "*mut shared bf16x2 align 4, bf16x2"],
+["red.relaxed.cluster.shared.add.noftz.f16x2", "*mut shared f16x2 align 4, f16x2"],
+["red.relaxed.cta.global.add.noftz.bf16x2", "*mut global bf16x2 align 4, bf16x2"],
+["red.relaxed.cta.shared.add.noftz.bf16x2", "*mut shared bf16x2 align 4, bf16x2"],
+["red.relaxed.gpu.global.add.noftz.bf16x2", "*mut global bf16x2 align 4, bf16x2"],
+["red.relaxed.gpu.shared.add.noftz.bf16x2", "*mut shared bf16x2 align 4, bf16x2"],
+["red.relaxed.sys.global.add.noftz.bf16x2", "*mut global bf16x2 align 4, bf16x2"],
+["red.relaxed.sys.shared.add.noftz.bf16x2", "*mut shared bf16x2 align 4, bf16x2"],
+["red.shared.add.noftz.bf16x2", "*mut shared bf16x2 align 4, bf16x2"],
+["red.sys.global.add.noftz.bf16x2", "*mut global bf16x2 align 4, bf16x2"],
+],
+},
+"Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `value`.": {
+ANY: [
+["red.global.inc.u32", "*mut global u32 align 4, u32"],
+["red.shared.inc.u32", "*mut shared u32 align 4, u32"],
+],
+SM70_PTX60: [
+["red.relaxed.cta.global.inc.u32", "*mut global u32 align 4, u32"],
+["red.relaxed.cta.shared.inc.u32", "*mut shared u32 align 4, u32"],
+["red.relaxed.gpu.global.inc.u32", "*mut global u32 align 4, u32"],
+["red.relaxed.gpu.shared.inc.u32", "*mut shared u32 align 4, u32"],
+["red.relaxed.sys.global.inc.u32", "*mut global u32 align 4, u32"],
+["red.relaxed.sys.shared.inc.u32", "*mut shared u32 align 4, u32"],
+],
+SM90_PTX78: [
+["red.relaxed.cluster.global.inc.u32", "*mut global u32 align 4, u32"],
+["red.relaxed.cluster.shared.inc.u32", "*mut shared u32 align 4, u32"],
+],
+},
+"Atomically replaces `*addr` with the bitwise and of itself and `value`.": {
+ANY: [
+["red.global.and.b32", "*mut global b32 align 4, b32"],
+["red.shared.and.b32", "*mut shared b32 align 4, b32"],
+],
+SM32: [
+["red.global.and.b64", "*mut global b64 align 8, b64"],
+["red.shared.and.b64", "*mut shared b64 align 8, b64"],
+],
+SM70_PTX60: [
+["red.relaxed.cta.global.and.b32", "*mut global b32 align 4, b32"],
+["red.relaxed.cta.global.and.b64", "*mut global b64 align 8, b64"],
+["red.relaxed.cta.shared.and.b32", "*mut shared b32 align 4, b32"],
+["red.relaxed.cta.shared.and.b64", "*mut shared b64 align 8, b64"],
+["red.relaxed.gpu.global.and.b32", "*mut global b32 align 4, b32"],
+["red.relaxed.gpu.global.and.b64", "*mut global b64 align 8, b64"],
+["red.relaxed.gpu.shared.and.b32", "*mut shared b32 align 4, b32"],
+["red.relaxed.gpu.shared.and.b64", "*mut shared b64 align 8, b64"],
+["red.relaxed.sys.global.and.b32", "*mut global b32 align 4, b32"],
+["red.relaxed.sys.global.and.b64", "*mut global b64 align 8, b64"],
+["red.relaxed.sys.shared.and.b32", "*mut shared b32 align 4, b32"],
+["red.relaxed.sys.shared.and.b64", "*mut shared b64 align 8, b64"],
+],
+SM90_PTX78: [
+["red.relaxed.cluster.global.and.b32", "*mut global b32 align 4, b32"],
+["red.relaxed.cluster.global.and.b64", "*mut global b64 align 8, b64"],
+["red.relaxed.cluster.shared.and.b32", "*mut shared b32 align 4, b32"],
+["red.relaxed.cluster.shared.and.b64", "*mut shared b64 align 8, b64"],
+],
+},
+"Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`.": {
+ANY: [
+["red.global.xor.b32", "*mut global b32 align 4, b32"],
+["red.shared.xor.b32", "*mut shared b32 align 4, b32"],
+],
+SM32: [
+["red.global.xor.b64", "*mut global b64 align 8, b64"],
+["red.shared.xor.b64", "*mut shared b64 align 8, b64"],
+],
+SM70_PTX60: [
+["red.relaxed.cta.global.xor.b32", "*mut global b32 align 4, b32"],
+["red.relaxed.cta.global.xor.b64", "*mut global b64 align 8, b64"],
+["red.relaxed.cta.shared.xor.b32", "*mut shared b32 align 4, b32"],
+["red.relaxed.cta.shared.xor.b64", "*mut shared b64 align 8, b64"],
+["red.relaxed.gpu.global.xor.b32", "*mut global b32 align 4, b32"],
+["red.relaxed.gpu.global.xor.b64", "*mut global b64 align 8, b64"],
+["red.relaxed.gpu.shared.xor.b32", "*mut shared b32 align 4, b32"],
+["red.relaxed.gpu.shared.xor.b64", "*mut shared b64 align 8, b64"],
+["red.relaxed.sys.global.xor.b32", "*mut global b32 align 4, b32"],
+["red.relaxed.sys.global.xor.b64", "*mut global b64 align 8, b64"],
+["red.relaxed.sys.shared.xor.b32", "*mut shared b32 align 4, b32"],
+["red.relaxed.sys.shared.xor.b64", "*mut shared b64 align 8, b64"],
+],
+SM90_PTX78: [
+["red.relaxed.cluster.global.xor.b32", "*mut global b32 align 4, b32"],
+["red.relaxed.cluster.global.xor.b64", "*mut global b64 align 8, b64"],
+["red.relaxed.cluster.shared.xor.b32", "*mut shared b32 align 4, b32"],
+["red.relaxed.cluster.shared.xor.b64", "*mut shared b64 align 8, b64"],
+],
+},
+"Atomically replaces `*addr` with the bitwise or of itself and `value`.": {
+ANY: [
+["red.global.or.b32", "*mut global b32 align 4, b32"],
+["red.shared.or.b32", "*mut shared b32 align 4, b32"],
+],
+SM32: [
+["red.global.or.b64", "*mut global b64 align 8, b64"],
+["red.shared.or.b64", "*mut shared b64 align 8, b64"],
+],
+SM70_PTX60: [
+["red.relaxed.cta.global.or.b32", "*mut global b32 align 4, b32"],
+["red.relaxed.cta.global.or.b64", "*mut global b64 align 8, b64"],
+["red.relaxed.cta.shared.or.b32", "*mut shared b32 align 4, b32"],
+["red.relaxed.cta.shared.or.b64", "*mut shared b64 align 8, b64"],
+["red.relaxed.gpu.global.or.b32", "*mut global b32 align 4, b32"],
+["red.relaxed.gpu.global.or.b64", "*mut global b64 align 8, b64"],
+["red.relaxed.gpu.shared.or.b32", "*mut shared b32 align 4, b32"],
+["red.relaxed.gpu.shared.or.b64", "*mut shared b64 align 8, b64"],
+["red.relaxed.sys.global.or.b32", "*mut global b32 align 4, b32"],
+["red.relaxed.sys.global.or.b64", "*mut global b64 align 8, b64"],
+["red.relaxed.sys.shared.or.b32", "*mut shared b32 align 4, b32"],
+["red.relaxed.sys.shared.or.b64", "*mut shared b64 align 8, b64"],
+],
+SM90_PTX78: [
+["red.relaxed.cluster.global.or.b32", "*mut global b32 align 4, b32"],
+["red.relaxed.cluster.global.or.b64", "*mut global b64 align 8, b64"],
+["red.relaxed.cluster.shared.or.b32", "*mut shared b32 align 4, b32"],
+["red.relaxed.cluster.shared.or.b64", "*mut shared b64 align 8, b64"],
+],
+},
+"Atomically replaces `*addr` with the maximum of itself and `value`.": {
+ANY: [
+["red.global.max.s32", "*mut global s32 align 4, s32"],
+["red.global.max.u32", "*mut global u32 align 4, u32"],
+["red.shared.max.s32", "*mut shared s32 align 4, s32"],
+["red.shared.max.u32", "*mut shared u32 align 4, u32"],
+],
+SM32: [
+["red.global.max.s64", "*mut global s64 align 8, s64"],
+["red.global.max.u64", "*mut global u64 align 8, u64"],
+["red.shared.max.s64", "*mut shared s64 align 8, s64"],
+["red.shared.max.u64", "*mut shared u64 align 8, u64"],
+],
+SM70_PTX60: [
+["red.relaxed.cta.global.max.s32", "*mut global s32 align 4, s32"],
+["red.relaxed.cta.global.max.s64", "*mut global s64 align 8, s64"],
+["red.relaxed.cta.global.max.u32", "*mut global u32 align 4, u32"],
+["red.relaxed.cta.global.max.u64", "*mut global u64 align 8, u64"],
+["red.relaxed.cta.shared.max.s32", "*mut shared s32 align 4, s32"],
+["red.relaxed.cta.shared.max.s64", "*mut shared s64 align 8, s64"],
+["red.relaxed.cta.shared.max.u32", "*mut shared u32 align 4, u32"],
+["red.relaxed.cta.shared.max.u64", "*mut shared u64 align 8, u64"],
+["red.relaxed.gpu.global.max.s32", "*mut global s32 align 4, s32"],
+["red.relaxed.gpu.global.max.s64", "*mut global s64 align 8, s64"],
+["red.relaxed.gpu.global.max.u32", "*mut global u32 align 4, u32"],
+["red.relaxed.gpu.global.max.u64", "*mut global u64 align 8, u64"],
+["red.relaxed.gpu.shared.max.s32", "*mut shared s32 align 4, s32"],
+["red.relaxed.gpu.shared.max.s64", "*mut shared s64 align 8, s64"],
+["red.relaxed.gpu.shared.max.u32", "*mut shared u32 align 4, u32"],
+["red.relaxed.gpu.shared.max.u64", "*mut shared u64 align 8, u64"],
+["red.relaxed.sys.global.max.s32", "*mut global s32 align 4, s32"],
+["red.relaxed.sys.global.max.s64", "*mut global s64 align 8, s64"],
+["red.relaxed.sys.global.max.u32", "*mut global u32 align 4, u32"],
+["red.relaxed.sys.global.max.u64", "*mut global u64 align 8, u64"],
+["red.relaxed.sys.shared.max.s32", "*mut shared s32 align 4, s32"],
+["red.relaxed.sys.shared.max.s64", "*mut shared s64 align 8, s64"],
+["red.relaxed.sys.shared.max.u32", "*mut shared u32 align 4, u32"],
+["red.relaxed.sys.shared.max.u64", "*mut shared u64 align 8, u64"],
+],
+SM90_PTX78: [
+["red.relaxed.cluster.global.max.s32", "*mut global s32 align 4, s32"],
+["red.relaxed.cluster.global.max.s64", "*mut global s64 align 8, s64"],
+["red.relaxed.cluster.global.max.u32", "*mut global u32 align 4, u32"],
+["red.relaxed.cluster.global.max.u64", "*mut global u64 align 8, u64"],
+["red.relaxed.cluster.shared.max.s32", "*mut shared s32 align 4, s32"],
+["red.relaxed.cluster.shared.max.s64", "*mut shared s64 align 8, s64"],
+["red.relaxed.cluster.shared.max.u32", "*mut shared u32 align 4, u32"],
+["red.relaxed.cluster.shared.max.u64", "*mut shared u64 align 8, u64"],
+],
+},
+"Atomically replaces `*addr` with the minimum of itself and `value`.": {
+ANY: [
+["red.global.min.s32", "*mut global s32 align 4, s32"],
+["red.global.min.u32", "*mut global u32 align 4, u32"],
+["red.shared.min.s32", "*mut shared s32 align 4, s32"],
+["red.shared.min.u32", "*mut shared u32 align 4, u32"],
+],
+SM32: [
+["red.global.min.s64", "*mut global s64 align 8, s64"],
+["red.global.min.u64", "*mut global u64 align 8, u64"],
+["red.shared.min.s64", "*mut shared s64 align 8, s64"],
+["red.shared.min.u64", "*mut shared u64 align 8, u64"],
+],
+SM70_PTX60: [
+["red.relaxed.cta.global.min.s32", "*mut global s32 align 4, s32"],
+["red.relaxed.cta.global.min.s64", "*mut global s64 align 8, s64"],
+["red.relaxed.cta.global.min.u32", "*mut global u32 align 4, u32"],
+["red.relaxed.cta.global.min.u64", "*mut global u64 align 8, u64"],
+["red.relaxed.cta.shared.min.s32", "*mut shared s32 align 4, s32"],
+["red.relaxed.cta.shared.min.s64", "*mut shared s64 align 8, s64"],
+["red.relaxed.cta.shared.min.u32", "*mut shared u32 align 4, u32"],
+["red.relaxed.cta.shared.min.u64", "*mut shared u64 align 8, u64"],
+["red.relaxed.gpu.global.min.s32", "*mut global s32 align 4, s32"],
+["red.relaxed.gpu.global.min.s64", "*mut global s64 align 8, s64"],
+["red.relaxed.gpu.global.min.u32", "*mut global u32 align 4, u32"],
+["red.relaxed.gpu.global.min.u64", "*mut global u64 align 8, u64"],
+["red.relaxed.gpu.shared.min.s32", "*mut shared s32 align 4, s32"],
+["red.relaxed.gpu.shared.min.s64", "*mut shared s64 align 8, s64"],
+["red.relaxed.gpu.shared.min.u32", "*mut shared u32 align 4, u32"],
+["red.relaxed.gpu.shared.min.u64", "*mut shared u64 align 8, u64"],
+["red.relaxed.sys.global.min.s32", "*mut global s32 align 4, s32"],
+["red.relaxed.sys.global.min.s64", "*mut global s64 align 8, s64"],
+["red.relaxed.sys.global.min.u32", "*mut global u32 align 4, u32"],
+["red.relaxed.sys.global.min.u64", "*mut global u64 align 8, u64"],
+["red.relaxed.sys.shared.min.s32", "*mut shared s32 align 4, s32"],
+["red.relaxed.sys.shared.min.s64", "*mut shared s64 align 8, s64"],
+["red.relaxed.sys.shared.min.u32", "*mut shared u32 align 4, u32"],
+["red.relaxed.sys.shared.min.u64", "*mut shared u64 align 8, u64"],
+],
+SM90_PTX78: [
+["red.relaxed.cluster.global.min.s32", "*mut global s32 align 4, s32"],
+["red.relaxed.cluster.global.min.s64", "*mut global s64 align 8, s64"],
+["red.relaxed.cluster.global.min.u32", "*mut global u32 align 4, u32"],
+["red.relaxed.cluster.global.min.u64", "*mut global u64 align 8, u64"],
+["red.relaxed.cluster.shared.min.s32", "*mut shared s32 align 4, s32"],
+["red.relaxed.cluster.shared.min.s64", "*mut shared s64 align 8, s64"],
+["red.relaxed.cluster.shared.min.u32", "*mut shared u32 align 4, u32"],
+["red.relaxed.cluster.shared.min.u64", "*mut shared u64 align 8, u64"],
+],
+},
+"Atomically replaces `*addr` with the sum of itself and `value`.": {
+ANY: [
+["red.global.add.s32", "*mut global s32 align 4, s32"],
+["red.global.add.u32", "*mut global u32 align 4, u32"],
+["red.global.add.u64", "*mut global u64 align 8, u64"],
+["red.shared.add.f32", "*mut shared f32 align 4, f32"],
+["red.shared.add.s32", "*mut shared s32 align 4, s32"],
+["red.shared.add.u32", "*mut shared u32 align 4, u32"],
+["red.shared.add.u64", "*mut shared u64 align 8, u64"],
+],
+SM60_PTX50: [
+["red.global.add.f64", "*mut global f64 align 8, f64"],
+["red.gpu.global.add.f64", "*mut global f64 align 8, f64"],
+["red.gpu.global.add.s32", "*mut global s32 align 4, s32"],
+["red.gpu.global.add.u32", "*mut global u32 align 4, u32"],
+["red.gpu.global.add.u64", "*mut global u64 align 8, u64"],
+["red.shared.add.f64", "*mut shared f64 align 8, f64"],
+["red.sys.global.add.f64", "*mut global f64 align 8, f64"],
+["red.sys.global.add.s32", "*mut global s32 align 4, s32"],
+["red.sys.global.add.u32", "*mut global u32 align 4, u32"],
+["red.sys.global.add.u64", "*mut global u64 align 8, u64"],
+],
+SM70_PTX60: [
+["red.relaxed.cta.global.add.f64", "*mut global f64 align 8, f64"],
+["red.relaxed.cta.global.add.s32", "*mut global s32 align 4, s32"],
+["red.relaxed.cta.global.add.u32", "*mut global u32 align 4, u32"],
+["red.relaxed.cta.global.add.u64", "*mut global u64 align 8, u64"],
+["red.relaxed.cta.shared.add.f32", "*mut shared f32 align 4, f32"],
+["red.relaxed.cta.shared.add.f64", "*mut shared f64 align 8, f64"],
+["red.relaxed.cta.shared.add.s32", "*mut shared s32 align 4, s32"],
+["red.relaxed.cta.shared.add.u32", "*mut shared u32 align 4, u32"],
+["red.relaxed.cta.shared.add.u64", "*mut shared u64 align 8, u64"],
+["red.relaxed.gpu.global.add.f64", "*mut global f64 align 8, f64"],
+["red.relaxed.gpu.global.add.s32", "*mut global s32 align 4, s32"],
+["red.relaxed.gpu.global.add.u32", "*mut global u32 align 4, u32"],
+["red.relaxed.gpu.global.add.u64", "*mut global u64 align 8, u64"],
+["red.relaxed.gpu.shared.add.f32", "*mut shared f32 align 4, f32"],
+["red.relaxed.gpu.shared.add.f64", "*mut shared f64 align 8, f64"],
+["red.relaxed.gpu.shared.add.s32", "*mut shared s32 align 4, s32"],
+["red.relaxed.gpu.shared.add.u32", "*mut shared u32 align 4, u32"],
+["red.relaxed.gpu.shared.add.u64", "*mut shared u64 align 8, u64"],
+["red.relaxed.sys.global.add.f64", "*mut global f64 align 8, f64"],
+["red.relaxed.sys.global.add.s32", "*mut global s32 align 4, s32"],
+["red.relaxed.sys.global.add.u32", "*mut global u32 align 4, u32"],
+["red.relaxed.sys.global.add.u64", "*mut global u64 align 8, u64"],
+["red.relaxed.sys.shared.add.f32", "*mut shared f32 align 4, f32"],
+["red.relaxed.sys.shared.add.f64", "*mut shared f64 align 8, f64"],
+["red.relaxed.sys.shared.add.s32", "*mut shared s32 align 4, s32"],
+["red.relaxed.sys.shared.add.u32", "*mut shared u32 align 4, u32"],
+["red.relaxed.sys.shared.add.u64", "*mut shared u64 align 8, u64"],
+],
+SM70_PTX63: [
+["red.global.add.noftz.f16", "*mut global f16 align 2, f16"],
+["red.gpu.global.add.noftz.f16", "*mut global f16 align 2, f16"],
+["red.relaxed.cta.global.add.noftz.f16", "*mut global f16 align 2, f16"],
+["red.relaxed.cta.shared.add.noftz.f16", "*mut shared f16 align 2, f16"],
+["red.relaxed.gpu.global.add.noftz.f16", "*mut global f16 align 2, f16"],
+["red.relaxed.gpu.shared.add.noftz.f16", "*mut shared f16 align 2, f16"],
+["red.relaxed.sys.global.add.noftz.f16", "*mut global f16 align 2, f16"],
+["red.relaxed.sys.shared.add.noftz.f16", "*mut shared f16 align 2, f16"],
+["red.shared.add.noftz.f16", "*mut shared f16 align 2, f16"],
+["red.sys.global.add.noftz.f16", "*mut global f16 align 2, f16"],
+],
+SM90_PTX78: [
+["red.global.add.noftz.bf16", "*mut global bf16 align 2, bf16"],
+["red.gpu.global.add.noftz.bf16", "*mut global bf16 align 2, bf16"],
+["red.relaxed.cluster.global.add.f64", "*mut global f64 align 8, f64"],
+["red.relaxed.cluster.global.add.noftz.bf16", "*mut global bf16 align 2, bf16"],
+["red.relaxed.cluster.global.add.noftz.f16", "*mut global f16 align 2, f16"],
+["red.relaxed.cluster.global.add.s32", "*mut global s32 align 4, s32"],
+["red.relaxed.cluster.global.add.u32", "*mut global u32 align 4, u32"],
+["red.relaxed.cluster.global.add.u64", "*mut global u64 align 8, u64"],
+["red.relaxed.cluster.shared.add.f32", "*mut shared f32 align 4, f32"],
+["red.relaxed.cluster.shared.add.f64", "*mut shared f64 align 8, f64"],
+["red.relaxed.cluster.shared.add.noftz.bf16", "*mut shared bf16 align 2, bf16"],
+["red.relaxed.cluster.shared.add.noftz.f16", "*mut shared f16 align 2, f16"],
+["red.relaxed.cluster.shared.add.s32", "*mut shared s32 align 4, s32"],
+["red.relaxed.cluster.shared.add.u32", "*mut shared u32 align 4, u32"],
+["red.relaxed.cluster.shared.add.u64", "*mut shared u64 align 8, u64"],
+["red.relaxed.cta.global.add.noftz.bf16", "*mut global bf16 align 2, bf16"],
+["red.relaxed.cta.shared.add.noftz.bf16", "*mut shared bf16 align 2, bf16"],
+["red.relaxed.gpu.global.add.noftz.bf16", "*mut global bf16 align 2, bf16"],
+["red.relaxed.gpu.shared.add.noftz.bf16", "*mut shared bf16 align 2, bf16"],
+["red.relaxed.sys.global.add.noftz.bf16", "*mut global bf16 align 2, bf16"],
+["red.relaxed.sys.shared.add.noftz.bf16", "*mut shared bf16 align 2, bf16"],
+["red.shared.add.noftz.bf16", "*mut shared bf16 align 2, bf16"],
+["red.shared::cluster.add.f32", "*mut shared::cluster f32 align 4, f32"],
+["red.shared::cluster.add.s32", "*mut shared::cluster s32 align 4, s32"],
+["red.shared::cluster.add.u32", "*mut shared::cluster u32 align 4, u32"],
+["red.sys.global.add.noftz.bf16", "*mut global bf16 align 2, bf16"],
+],
+},
+"Atomically replaces `*addr` with the sum of itself and `value`. In global memory, subnormal inputs and results become zero.": {
+ANY: [
+["red.global.add.f32", "*mut global f32 align 4, f32"],
+],
+SM60_PTX50: [
+["red.gpu.global.add.f32", "*mut global f32 align 4, f32"],
+["red.sys.global.add.f32", "*mut global f32 align 4, f32"],
+],
+SM70_PTX60: [
+["red.relaxed.cta.global.add.f32", "*mut global f32 align 4, f32"],
+["red.relaxed.gpu.global.add.f32", "*mut global f32 align 4, f32"],
+["red.relaxed.sys.global.add.f32", "*mut global f32 align 4, f32"],
+],
+SM90_PTX78: [
+["red.relaxed.cluster.global.add.f32", "*mut global f32 align 4, f32"],
+],
+},
+"Atomically subtracts 1 from `*addr`, or sets it to `value` if it is 0 or above `value`.": {
+ANY: [
+["red.global.dec.u32", "*mut global u32 align 4, u32"],
+["red.shared.dec.u32", "*mut shared u32 align 4, u32"],
+],
+SM70_PTX60: [
+["red.relaxed.cta.global.dec.u32", "*mut global u32 align 4, u32"],
+["red.relaxed.cta.shared.dec.u32", "*mut shared u32 align 4, u32"],
+["red.relaxed.gpu.global.dec.u32", "*mut global u32 align 4, u32"],
+["red.relaxed.gpu.shared.dec.u32", "*mut shared u32 align 4, u32"],
+["red.relaxed.sys.global.dec.u32", "*mut global u32 align 4, u32"],
+["red.relaxed.sys.shared.dec.u32", "*mut shared u32 align 4, u32"],
+],
+SM90_PTX78: [
+["red.relaxed.cluster.global.dec.u32", "*mut global u32 align 4, u32"],
+["red.relaxed.cluster.shared.dec.u32", "*mut shared u32 align 4, u32"],
+],
+},
+}},
+{statement: "<opcode> [addr], value;", inputs: ["addr", "value"], outputs: [], effects: ["read", "write"], safety: "`addr` must point into global memory.", docs: {
+"Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.": {
+SM90_PTX81: [
+["red.global.max.noftz.v2.bf16", "*mut global [bf16; 2] align 4, [bf16; 2]"],
+["red.global.max.noftz.v2.bf16x2", "*mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.global.max.noftz.v2.f16", "*mut global [f16; 2] align 4, [f16; 2]"],
+["red.global.max.noftz.v2.f16x2", "*mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["red.global.max.noftz.v4.bf16", "*mut global [bf16; 4] align 8, [bf16; 4]"],
+["red.global.max.noftz.v4.bf16x2", "*mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.global.max.noftz.v4.f16", "*mut global [f16; 4] align 8, [f16; 4]"],
+["red.global.max.noftz.v4.f16x2", "*mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["red.global.max.noftz.v8.bf16", "*mut global [bf16; 8] align 16, [bf16; 8]"],
+["red.global.max.noftz.v8.f16", "*mut global [f16; 8] align 16, [f16; 8]"],
+["red.max.noftz.v2.bf16", "*mut generic [bf16; 2] align 4, [bf16; 2]"],
+["red.max.noftz.v2.bf16x2", "*mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.max.noftz.v2.f16", "*mut generic [f16; 2] align 4, [f16; 2]"],
+["red.max.noftz.v2.f16x2", "*mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["red.max.noftz.v4.bf16", "*mut generic [bf16; 4] align 8, [bf16; 4]"],
+["red.max.noftz.v4.bf16x2", "*mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.max.noftz.v4.f16", "*mut generic [f16; 4] align 8, [f16; 4]"],
+["red.max.noftz.v4.f16x2", "*mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["red.max.noftz.v8.bf16", "*mut generic [bf16; 8] align 16, [bf16; 8]"],
+["red.max.noftz.v8.f16", "*mut generic [f16; 8] align 16, [f16; 8]"],
+["red.relaxed.cluster.global.max.noftz.v2.bf16", "*mut global [bf16; 2] align 4, [bf16; 2]"],
+["red.relaxed.cluster.global.max.noftz.v2.bf16x2", "*mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.relaxed.cluster.global.max.noftz.v2.f16", "*mut global [f16; 2] align 4, [f16; 2]"],
+["red.relaxed.cluster.global.max.noftz.v2.f16x2", "*mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["red.relaxed.cluster.global.max.noftz.v4.bf16", "*mut global [bf16; 4] align 8, [bf16; 4]"],
+["red.relaxed.cluster.global.max.noftz.v4.bf16x2", "*mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.relaxed.cluster.global.max.noftz.v4.f16", "*mut global [f16; 4] align 8, [f16; 4]"],
+["red.relaxed.cluster.global.max.noftz.v4.f16x2", "*mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["red.relaxed.cluster.global.max.noftz.v8.bf16", "*mut global [bf16; 8] align 16, [bf16; 8]"],
+["red.relaxed.cluster.global.max.noftz.v8.f16", "*mut global [f16; 8] align 16, [f16; 8]"],
+["red.relaxed.cluster.max.noftz.v2.bf16", "*mut generic [bf16; 2] align 4, [bf16; 2]"],
+["red.relaxed.cluster.max.noftz.v2.bf16x2", "*mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.relaxed.cluster.max.noftz.v2.f16", "*mut generic [f16; 2] align 4, [f16; 2]"],
+["red.relaxed.cluster.max.noftz.v2.f16x2", "*mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["red.relaxed.cluster.max.noftz.v4.bf16", "*mut generic [bf16; 4] align 8, [bf16; 4]"],
+["red.relaxed.cluster.max.noftz.v4.bf16x2", "*mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.relaxed.cluster.max.noftz.v4.f16", "*mut generic [f16; 4] align 8, [f16; 4]"],
+["red.relaxed.cluster.max.noftz.v4.f16x2", "*mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["red.relaxed.cluster.max.noftz.v8.bf16", "*mut generic [bf16; 8] align 16, [bf16; 8]"],
+["red.relaxed.cluster.max.noftz.v8.f16", "*mut generic [f16; 8] align 16, [f16; 8]"],
+["red.relaxed.cta.global.max.noftz.v2.bf16", "*mut global [bf16; 2] align 4, [bf16; 2]"],
+["red.relaxed.cta.global.max.noftz.v2.bf16x2", "*mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.relaxed.cta.global.max.noftz.v2.f16", "*mut global [f16; 2] align 4, [f16; 2]"],
+["red.relaxed.cta.global.max.noftz.v2.f16x2", "*mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["red.relaxed.cta.global.max.noftz.v4.bf16", "*mut global [bf16; 4] align 8, [bf16; 4]"],
+["red.relaxed.cta.global.max.noftz.v4.bf16x2", "*mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.relaxed.cta.global.max.noftz.v4.f16", "*mut global [f16; 4] align 8, [f16; 4]"],
+["red.relaxed.cta.global.max.noftz.v4.f16x2", "*mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["red.relaxed.cta.global.max.noftz.v8.bf16", "*mut global [bf16; 8] align 16, [bf16; 8]"],
+["red.relaxed.cta.global.max.noftz.v8.f16", "*mut global [f16; 8] align 16, [f16; 8]"],
+["red.relaxed.cta.max.noftz.v2.bf16", "*mut generic [bf16; 2] align 4, [bf16; 2]"],
+["red.relaxed.cta.max.noftz.v2.bf16x2", "*mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.relaxed.cta.max.noftz.v2.f16", "*mut generic [f16; 2] align 4, [f16; 2]"],
+["red.relaxed.cta.max.noftz.v2.f16x2", "*mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["red.relaxed.cta.max.noftz.v4.bf16", "*mut generic [bf16; 4] align 8, [bf16; 4]"],
+["red.relaxed.cta.max.noftz.v4.bf16x2", "*mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.relaxed.cta.max.noftz.v4.f16", "*mut generic [f16; 4] align 8, [f16; 4]"],
+["red.relaxed.cta.max.noftz.v4.f16x2", "*mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["red.relaxed.cta.max.noftz.v8.bf16", "*mut generic [bf16; 8] align 16, [bf16; 8]"],
+["red.relaxed.cta.max.noftz.v8.f16", "*mut generic [f16; 8] align 16, [f16; 8]"],
+["red.relaxed.gpu.global.max.noftz.v2.bf16", "*mut global [bf16; 2] align 4, [bf16; 2]"],
+["red.relaxed.gpu.global.max.noftz.v2.bf16x2", "*mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.relaxed.gpu.global.max.noftz.v2.f16", "*mut global [f16; 2] align 4, [f16; 2]"],
+["red.relaxed.gpu.global.max.noftz.v2.f16x2", "*mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["red.relaxed.gpu.global.max.noftz.v4.bf16", "*mut global [bf16; 4] align 8, [bf16; 4]"],
+["red.relaxed.gpu.global.max.noftz.v4.bf16x2", "*mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.relaxed.gpu.global.max.noftz.v4.f16", "*mut global [f16; 4] align 8, [f16; 4]"],
+["red.relaxed.gpu.global.max.noftz.v4.f16x2", "*mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["red.relaxed.gpu.global.max.noftz.v8.bf16", "*mut global [bf16; 8] align 16, [bf16; 8]"],
+["red.relaxed.gpu.global.max.noftz.v8.f16", "*mut global [f16; 8] align 16, [f16; 8]"],
+["red.relaxed.gpu.max.noftz.v2.bf16", "*mut generic [bf16; 2] align 4, [bf16; 2]"],
+["red.relaxed.gpu.max.noftz.v2.bf16x2", "*mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.relaxed.gpu.max.noftz.v2.f16", "*mut generic [f16; 2] align 4, [f16; 2]"],
+["red.relaxed.gpu.max.noftz.v2.f16x2", "*mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["red.relaxed.gpu.max.noftz.v4.bf16", "*mut generic [bf16; 4] align 8, [bf16; 4]"],
+["red.relaxed.gpu.max.noftz.v4.bf16x2", "*mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.relaxed.gpu.max.noftz.v4.f16", "*mut generic [f16; 4] align 8, [f16; 4]"],
+["red.relaxed.gpu.max.noftz.v4.f16x2", "*mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["red.relaxed.gpu.max.noftz.v8.bf16", "*mut generic [bf16; 8] align 16, [bf16; 8]"],
+["red.relaxed.gpu.max.noftz.v8.f16", "*mut generic [f16; 8] align 16, [f16; 8]"],
+["red.relaxed.sys.global.max.noftz.v2.bf16", "*mut global [bf16; 2] align 4, [bf16; 2]"],
+["red.relaxed.sys.global.max.noftz.v2.bf16x2", "*mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.relaxed.sys.global.max.noftz.v2.f16", "*mut global [f16; 2] align 4, [f16; 2]"],
+["red.relaxed.sys.global.max.noftz.v2.f16x2", "*mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["red.relaxed.sys.global.max.noftz.v4.bf16", "*mut global [bf16; 4] align 8, [bf16; 4]"],
+["red.relaxed.sys.global.max.noftz.v4.bf16x2", "*mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.relaxed.sys.global.max.noftz.v4.f16", "*mut global [f16; 4] align 8, [f16; 4]"],
+["red.relaxed.sys.global.max.noftz.v4.f16x2", "*mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["red.relaxed.sys.global.max.noftz.v8.bf16", "*mut global [bf16; 8] align 16, [bf16; 8]"],
+["red.relaxed.sys.global.max.noftz.v8.f16", "*mut global [f16; 8] align 16, [f16; 8]"],
+["red.relaxed.sys.max.noftz.v2.bf16", "*mut generic [bf16; 2] align 4, [bf16; 2]"],
+["red.relaxed.sys.max.noftz.v2.bf16x2", "*mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.relaxed.sys.max.noftz.v2.f16", "*mut generic [f16; 2] align 4, [f16; 2]"],
+["red.relaxed.sys.max.noftz.v2.f16x2", "*mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["red.relaxed.sys.max.noftz.v4.bf16", "*mut generic [bf16; 4] align 8, [bf16; 4]"],
+["red.relaxed.sys.max.noftz.v4.bf16x2", "*mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.relaxed.sys.max.noftz.v4.f16", "*mut generic [f16; 4] align 8, [f16; 4]"],
+["red.relaxed.sys.max.noftz.v4.f16x2", "*mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["red.relaxed.sys.max.noftz.v8.bf16", "*mut generic [bf16; 8] align 16, [bf16; 8]"],
+["red.relaxed.sys.max.noftz.v8.f16", "*mut generic [f16; 8] align 16, [f16; 8]"],
+],
+},
+"Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.": {
+SM90_PTX81: [
+["red.global.min.noftz.v2.bf16", "*mut global [bf16; 2] align 4, [bf16; 2]"],
+["red.global.min.noftz.v2.bf16x2", "*mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.global.min.noftz.v2.f16", "*mut global [f16; 2] align 4, [f16; 2]"],
+["red.global.min.noftz.v2.f16x2", "*mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["red.global.min.noftz.v4.bf16", "*mut global [bf16; 4] align 8, [bf16; 4]"],
+["red.global.min.noftz.v4.bf16x2", "*mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.global.min.noftz.v4.f16", "*mut global [f16; 4] align 8, [f16; 4]"],
+["red.global.min.noftz.v4.f16x2", "*mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["red.global.min.noftz.v8.bf16", "*mut global [bf16; 8] align 16, [bf16; 8]"],
+["red.global.min.noftz.v8.f16", "*mut global [f16; 8] align 16, [f16; 8]"],
+["red.min.noftz.v2.bf16", "*mut generic [bf16; 2] align 4, [bf16; 2]"],
+["red.min.noftz.v2.bf16x2", "*mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.min.noftz.v2.f16", "*mut generic [f16; 2] align 4, [f16; 2]"],
+["red.min.noftz.v2.f16x2", "*mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["red.min.noftz.v4.bf16", "*mut generic [bf16; 4] align 8, [bf16; 4]"],
+["red.min.noftz.v4.bf16x2", "*mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.min.noftz.v4.f16", "*mut generic [f16; 4] align 8, [f16; 4]"],
+["red.min.noftz.v4.f16x2", "*mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["red.min.noftz.v8.bf16", "*mut generic [bf16; 8] align 16, [bf16; 8]"],
+["red.min.noftz.v8.f16", "*mut generic [f16; 8] align 16, [f16; 8]"],
+["red.relaxed.cluster.global.min.noftz.v2.bf16", "*mut global [bf16; 2] align 4, [bf16; 2]"],
+["red.relaxed.cluster.global.min.noftz.v2.bf16x2", "*mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.relaxed.cluster.global.min.noftz.v2.f16", "*mut global [f16; 2] align 4, [f16; 2]"],
+["red.relaxed.cluster.global.min.noftz.v2.f16x2", "*mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["red.relaxed.cluster.global.min.noftz.v4.bf16", "*mut global [bf16; 4] align 8, [bf16; 4]"],
+["red.relaxed.cluster.global.min.noftz.v4.bf16x2", "*mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.relaxed.cluster.global.min.noftz.v4.f16", "*mut global [f16; 4] align 8, [f16; 4]"],
+["red.relaxed.cluster.global.min.noftz.v4.f16x2", "*mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["red.relaxed.cluster.global.min.noftz.v8.bf16", "*mut global [bf16; 8] align 16, [bf16; 8]"],
+["red.relaxed.cluster.global.min.noftz.v8.f16", "*mut global [f16; 8] align 16, [f16; 8]"],
+["red.relaxed.cluster.min.noftz.v2.bf16", "*mut generic [bf16; 2] align 4, [bf16; 2]"],
+["red.relaxed.cluster.min.noftz.v2.bf16x2", "*mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.relaxed.cluster.min.noftz.v2.f16", "*mut generic [f16; 2] align 4, [f16; 2]"],
+["red.relaxed.cluster.min.noftz.v2.f16x2", "*mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["red.relaxed.cluster.min.noftz.v4.bf16", "*mut generic [bf16; 4] align 8, [bf16; 4]"],
+["red.relaxed.cluster.min.noftz.v4.bf16x2", "*mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.relaxed.cluster.min.noftz.v4.f16", "*mut generic [f16; 4] align 8, [f16; 4]"],
+["red.relaxed.cluster.min.noftz.v4.f16x2", "*mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["red.relaxed.cluster.min.noftz.v8.bf16", "*mut generic [bf16; 8] align 16, [bf16; 8]"],
+["red.relaxed.cluster.min.noftz.v8.f16", "*mut generic [f16; 8] align 16, [f16; 8]"],
+["red.relaxed.cta.global.min.noftz.v2.bf16", "*mut global [bf16; 2] align 4, [bf16; 2]"],
+["red.relaxed.cta.global.min.noftz.v2.bf16x2", "*mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.relaxed.cta.global.min.noftz.v2.f16", "*mut global [f16; 2] align 4, [f16; 2]"],
+["red.relaxed.cta.global.min.noftz.v2.f16x2", "*mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["red.relaxed.cta.global.min.noftz.v4.bf16", "*mut global [bf16; 4] align 8, [bf16; 4]"],
+["red.relaxed.cta.global.min.noftz.v4.bf16x2", "*mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.relaxed.cta.global.min.noftz.v4.f16", "*mut global [f16; 4] align 8, [f16; 4]"],
+["red.relaxed.cta.global.min.noftz.v4.f16x2", "*mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["red.relaxed.cta.global.min.noftz.v8.bf16", "*mut global [bf16; 8] align 16, [bf16; 8]"],
+["red.relaxed.cta.global.min.noftz.v8.f16", "*mut global [f16; 8] align 16, [f16; 8]"],
+["red.relaxed.cta.min.noftz.v2.bf16", "*mut generic [bf16; 2] align 4, [bf16; 2]"],
+["red.relaxed.cta.min.noftz.v2.bf16x2", "*mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.relaxed.cta.min.noftz.v2.f16", "*mut generic [f16; 2] align 4, [f16; 2]"],
+["red.relaxed.cta.min.noftz.v2.f16x2", "*mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["red.relaxed.cta.min.noftz.v4.bf16", "*mut generic [bf16; 4] align 8, [bf16; 4]"],
+["red.relaxed.cta.min.noftz.v4.bf16x2", "*mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.relaxed.cta.min.noftz.v4.f16", "*mut generic [f16; 4] align 8, [f16; 4]"],
+["red.relaxed.cta.min.noftz.v4.f16x2", "*mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["red.relaxed.cta.min.noftz.v8.bf16", "*mut generic [bf16; 8] align 16, [bf16; 8]"],
+["red.relaxed.cta.min.noftz.v8.f16", "*mut generic [f16; 8] align 16, [f16; 8]"],
+["red.relaxed.gpu.global.min.noftz.v2.bf16", "*mut global [bf16; 2] align 4, [bf16; 2]"],
+["red.relaxed.gpu.global.min.noftz.v2.bf16x2", "*mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.relaxed.gpu.global.min.noftz.v2.f16", "*mut global [f16; 2] align 4, [f16; 2]"],
+["red.relaxed.gpu.global.min.noftz.v2.f16x2", "*mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["red.relaxed.gpu.global.min.noftz.v4.bf16", "*mut global [bf16; 4] align 8, [bf16; 4]"],
+["red.relaxed.gpu.global.min.noftz.v4.bf16x2", "*mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.relaxed.gpu.global.min.noftz.v4.f16", "*mut global [f16; 4] align 8, [f16; 4]"],
+["red.relaxed.gpu.global.min.noftz.v4.f16x2", "*mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["red.relaxed.gpu.global.min.noftz.v8.bf16", "*mut global [bf16; 8] align 16, [bf16; 8]"],
+["red.relaxed.gpu.global.min.noftz.v8.f16", "*mut global [f16; 8] align 16, [f16; 8]"],
+["red.relaxed.gpu.min.noftz.v2.bf16", "*mut generic [bf16; 2] align 4, [bf16; 2]"],
+["red.relaxed.gpu.min.noftz.v2.bf16x2", "*mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.relaxed.gpu.min.noftz.v2.f16", "*mut generic [f16; 2] align 4, [f16; 2]"],
+["red.relaxed.gpu.min.noftz.v2.f16x2", "*mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["red.relaxed.gpu.min.noftz.v4.bf16", "*mut generic [bf16; 4] align 8, [bf16; 4]"],
+["red.relaxed.gpu.min.noftz.v4.bf16x2", "*mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.relaxed.gpu.min.noftz.v4.f16", "*mut generic [f16; 4] align 8, [f16; 4]"],
+["red.relaxed.gpu.min.noftz.v4.f16x2", "*mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["red.relaxed.gpu.min.noftz.v8.bf16", "*mut generic [bf16; 8] align 16, [bf16; 8]"],
+["red.relaxed.gpu.min.noftz.v8.f16", "*mut generic [f16; 8] align 16, [f16; 8]"],
+["red.relaxed.sys.global.min.noftz.v2.bf16", "*mut global [bf16; 2] align 4, [bf16; 2]"],
+["red.relaxed.sys.global.min.noftz.v2.bf16x2", "*mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.relaxed.sys.global.min.noftz.v2.f16", "*mut global [f16; 2] align 4, [f16; 2]"],
+["red.relaxed.sys.global.min.noftz.v2.f16x2", "*mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["red.relaxed.sys.global.min.noftz.v4.bf16", "*mut global [bf16; 4] align 8, [bf16; 4]"],
+["red.relaxed.sys.global.min.noftz.v4.bf16x2", "*mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.relaxed.sys.global.min.noftz.v4.f16", "*mut global [f16; 4] align 8, [f16; 4]"],
+["red.relaxed.sys.global.min.noftz.v4.f16x2", "*mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["red.relaxed.sys.global.min.noftz.v8.bf16", "*mut global [bf16; 8] align 16, [bf16; 8]"],
+["red.relaxed.sys.global.min.noftz.v8.f16", "*mut global [f16; 8] align 16, [f16; 8]"],
+["red.relaxed.sys.min.noftz.v2.bf16", "*mut generic [bf16; 2] align 4, [bf16; 2]"],
+["red.relaxed.sys.min.noftz.v2.bf16x2", "*mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.relaxed.sys.min.noftz.v2.f16", "*mut generic [f16; 2] align 4, [f16; 2]"],
+["red.relaxed.sys.min.noftz.v2.f16x2", "*mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["red.relaxed.sys.min.noftz.v4.bf16", "*mut generic [bf16; 4] align 8, [bf16; 4]"],
+["red.relaxed.sys.min.noftz.v4.bf16x2", "*mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.relaxed.sys.min.noftz.v4.f16", "*mut generic [f16; 4] align 8, [f16; 4]"],
+["red.relaxed.sys.min.noftz.v4.f16x2", "*mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["red.relaxed.sys.min.noftz.v8.bf16", "*mut generic [bf16; 8] align 16, [bf16; 8]"],
+["red.relaxed.sys.min.noftz.v8.f16", "*mut generic [f16; 8] align 16, [f16; 8]"],
+],
+},
+"Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.": {
+SM90_PTX81: [
+["red.add.noftz.v2.bf16", "*mut generic [bf16; 2] align 4, [bf16; 2]"],
+["red.add.noftz.v2.bf16x2", "*mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.add.noftz.v2.f16", "*mut generic [f16; 2] align 4, [f16; 2]"],
+["red.add.noftz.v2.f16x2", "*mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["red.add.noftz.v4.bf16", "*mut generic [bf16; 4] align 8, [bf16; 4]"],
+["red.add.noftz.v4.bf16x2", "*mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.add.noftz.v4.f16", "*mut generic [f16; 4] align 8, [f16; 4]"],
+["red.add.noftz.v4.f16x2", "*mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["red.add.noftz.v8.bf16", "*mut generic [bf16; 8] align 16, [bf16; 8]"],
+["red.add.noftz.v8.f16", "*mut generic [f16; 8] align 16, [f16; 8]"],
+["red.global.add.noftz.v2.bf16", "*mut global [bf16; 2] align 4, [bf16; 2]"],
+["red.global.add.noftz.v2.bf16x2", "*mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.global.add.noftz.v2.f16", "*mut global [f16; 2] align 4, [f16; 2]"],
+["red.global.add.noftz.v2.f16x2", "*mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["red.global.add.noftz.v4.bf16", "*mut global [bf16; 4] align 8, [bf16; 4]"],
+["red.global.add.noftz.v4.bf16x2", "*mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.global.add.noftz.v4.f16", "*mut global [f16; 4] align 8, [f16; 4]"],
+["red.global.add.noftz.v4.f16x2", "*mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["red.global.add.noftz.v8.bf16", "*mut global [bf16; 8] align 16, [bf16; 8]"],
+["red.global.add.noftz.v8.f16", "*mut global [f16; 8] align 16, [f16; 8]"],
+["red.relaxed.cluster.add.noftz.v2.bf16", "*mut generic [bf16; 2] align 4, [bf16; 2]"],
+["red.relaxed.cluster.add.noftz.v2.bf16x2", "*mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.relaxed.cluster.add.noftz.v2.f16", "*mut generic [f16; 2] align 4, [f16; 2]"],
+["red.relaxed.cluster.add.noftz.v2.f16x2", "*mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["red.relaxed.cluster.add.noftz.v4.bf16", "*mut generic [bf16; 4] align 8, [bf16; 4]"],
+["red.relaxed.cluster.add.noftz.v4.bf16x2", "*mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.relaxed.cluster.add.noftz.v4.f16", "*mut generic [f16; 4] align 8, [f16; 4]"],
+["red.relaxed.cluster.add.noftz.v4.f16x2", "*mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["red.relaxed.cluster.add.noftz.v8.bf16", "*mut generic [bf16; 8] align 16, [bf16; 8]"],
+["red.relaxed.cluster.add.noftz.v8.f16", "*mut generic [f16; 8] align 16, [f16; 8]"],
+["red.relaxed.cluster.global.add.noftz.v2.bf16", "*mut global [bf16; 2] align 4, [bf16; 2]"],
+["red.relaxed.cluster.global.add.noftz.v2.bf16x2", "*mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.relaxed.cluster.global.add.noftz.v2.f16", "*mut global [f16; 2] align 4, [f16; 2]"],
+["red.relaxed.cluster.global.add.noftz.v2.f16x2", "*mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["red.relaxed.cluster.global.add.noftz.v4.bf16", "*mut global [bf16; 4] align 8, [bf16; 4]"],
+["red.relaxed.cluster.global.add.noftz.v4.bf16x2", "*mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.relaxed.cluster.global.add.noftz.v4.f16", "*mut global [f16; 4] align 8, [f16; 4]"],
+["red.relaxed.cluster.global.add.noftz.v4.f16x2", "*mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["red.relaxed.cluster.global.add.noftz.v8.bf16", "*mut global [bf16; 8] align 16, [bf16; 8]"],
+["red.relaxed.cluster.global.add.noftz.v8.f16", "*mut global [f16; 8] align 16, [f16; 8]"],
+["red.relaxed.cta.add.noftz.v2.bf16", "*mut generic [bf16; 2] align 4, [bf16; 2]"],
+["red.relaxed.cta.add.noftz.v2.bf16x2", "*mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.relaxed.cta.add.noftz.v2.f16", "*mut generic [f16; 2] align 4, [f16; 2]"],
+["red.relaxed.cta.add.noftz.v2.f16x2", "*mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["red.relaxed.cta.add.noftz.v4.bf16", "*mut generic [bf16; 4] align 8, [bf16; 4]"],
+["red.relaxed.cta.add.noftz.v4.bf16x2", "*mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.relaxed.cta.add.noftz.v4.f16", "*mut generic [f16; 4] align 8, [f16; 4]"],
+["red.relaxed.cta.add.noftz.v4.f16x2", "*mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["red.relaxed.cta.add.noftz.v8.bf16", "*mut generic [bf16; 8] align 16, [bf16; 8]"],
+["red.relaxed.cta.add.noftz.v8.f16", "*mut generic [f16; 8] align 16, [f16; 8]"],
+["red.relaxed.cta.global.add.noftz.v2.bf16", "*mut global [bf16; 2] align 4, [bf16; 2]"],
+["red.relaxed.cta.global.add.noftz.v2.bf16x2", "*mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.relaxed.cta.global.add.noftz.v2.f16", "*mut global [f16; 2] align 4, [f16; 2]"],
+["red.relaxed.cta.global.add.noftz.v2.f16x2", "*mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["red.relaxed.cta.global.add.noftz.v4.bf16", "*mut global [bf16; 4] align 8, [bf16; 4]"],
+["red.relaxed.cta.global.add.noftz.v4.bf16x2", "*mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.relaxed.cta.global.add.noftz.v4.f16", "*mut global [f16; 4] align 8, [f16; 4]"],
+["red.relaxed.cta.global.add.noftz.v4.f16x2", "*mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["red.relaxed.cta.global.add.noftz.v8.bf16", "*mut global [bf16; 8] align 16, [bf16; 8]"],
+["red.relaxed.cta.global.add.noftz.v8.f16", "*mut global [f16; 8] align 16, [f16; 8]"],
+["red.relaxed.gpu.add.noftz.v2.bf16", "*mut generic [bf16; 2] align 4, [bf16; 2]"],
+["red.relaxed.gpu.add.noftz.v2.bf16x2", "*mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.relaxed.gpu.add.noftz.v2.f16", "*mut generic [f16; 2] align 4, [f16; 2]"],
+["red.relaxed.gpu.add.noftz.v2.f16x2", "*mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["red.relaxed.gpu.add.noftz.v4.bf16", "*mut generic [bf16; 4] align 8, [bf16; 4]"],
+["red.relaxed.gpu.add.noftz.v4.bf16x2", "*mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.relaxed.gpu.add.noftz.v4.f16", "*mut generic [f16; 4] align 8, [f16; 4]"],
+["red.relaxed.gpu.add.noftz.v4.f16x2", "*mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["red.relaxed.gpu.add.noftz.v8.bf16", "*mut generic [bf16; 8] align 16, [bf16; 8]"],
+["red.relaxed.gpu.add.noftz.v8.f16", "*mut generic [f16; 8] align 16, [f16; 8]"],
+["red.relaxed.gpu.global.add.noftz.v2.bf16", "*mut global [bf16; 2] align 4, [bf16; 2]"],
+["red.relaxed.gpu.global.add.noftz.v2.bf16x2", "*mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.relaxed.gpu.global.add.noftz.v2.f16", "*mut global [f16; 2] align 4, [f16; 2]"],
+["red.relaxed.gpu.global.add.noftz.v2.f16x2", "*mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["red.relaxed.gpu.global.add.noftz.v4.bf16", "*mut global [bf16; 4] align 8, [bf16; 4]"],
+["red.relaxed.gpu.global.add.noftz.v4.bf16x2", "*mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.relaxed.gpu.global.add.noftz.v4.f16", "*mut global [f16; 4] align 8, [f16; 4]"],
+["red.relaxed.gpu.global.add.noftz.v4.f16x2", "*mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["red.relaxed.gpu.global.add.noftz.v8.bf16", "*mut global [bf16; 8] align 16, [bf16; 8]"],
+["red.relaxed.gpu.global.add.noftz.v8.f16", "*mut global [f16; 8] align 16, [f16; 8]"],
+["red.relaxed.sys.add.noftz.v2.bf16", "*mut generic [bf16; 2] align 4, [bf16; 2]"],
+["red.relaxed.sys.add.noftz.v2.bf16x2", "*mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.relaxed.sys.add.noftz.v2.f16", "*mut generic [f16; 2] align 4, [f16; 2]"],
+["red.relaxed.sys.add.noftz.v2.f16x2", "*mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["red.relaxed.sys.add.noftz.v4.bf16", "*mut generic [bf16; 4] align 8, [bf16; 4]"],
+["red.relaxed.sys.add.noftz.v4.bf16x2", "*mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.relaxed.sys.add.noftz.v4.f16", "*mut generic [f16; 4] align 8, [f16; 4]"],
+["red.relaxed.sys.add.noftz.v4.f16x2", "*mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["red.relaxed.sys.add.noftz.v8.bf16", "*mut generic [bf16; 8] align 16, [bf16; 8]"],
+["red.relaxed.sys.add.noftz.v8.f16", "*mut generic [f16; 8] align 16, [f16; 8]"],
+["red.relaxed.sys.global.add.noftz.v2.bf16", "*mut global [bf16; 2] align 4, [bf16; 2]"],
+["red.relaxed.sys.global.add.noftz.v2.bf16x2", "*mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.relaxed.sys.global.add.noftz.v2.f16", "*mut global [f16; 2] align 4, [f16; 2]"],
+["red.relaxed.sys.global.add.noftz.v2.f16x2", "*mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["red.relaxed.sys.global.add.noftz.v4.bf16", "*mut global [bf16; 4] align 8, [bf16; 4]"],
+["red.relaxed.sys.global.add.noftz.v4.bf16x2", "*mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.relaxed.sys.global.add.noftz.v4.f16", "*mut global [f16; 4] align 8, [f16; 4]"],
+["red.relaxed.sys.global.add.noftz.v4.f16x2", "*mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["red.relaxed.sys.global.add.noftz.v8.bf16", "*mut global [bf16; 8] align 16, [bf16; 8]"],
+["red.relaxed.sys.global.add.noftz.v8.f16", "*mut global [f16; 8] align 16, [f16; 8]"],
+],
+},
+"Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not. In global memory, subnormal inputs and results become zero.": {
+SM90_PTX81: [
+["red.add.v2.f32", "*mut generic [f32; 2] align 8, [f32; 2]"],
+["red.add.v4.f32", "*mut generic [f32; 4] align 16, [f32; 4]"],
+["red.global.add.v2.f32", "*mut global [f32; 2] align 8, [f32; 2]"],
+["red.global.add.v4.f32", "*mut global [f32; 4] align 16, [f32; 4]"],
+["red.relaxed.cluster.add.v2.f32", "*mut generic [f32; 2] align 8, [f32; 2]"],
+["red.relaxed.cluster.add.v4.f32", "*mut generic [f32; 4] align 16, [f32; 4]"],
+["red.relaxed.cluster.global.add.v2.f32", "*mut global [f32; 2] align 8, [f32; 2]"],
+["red.relaxed.cluster.global.add.v4.f32", "*mut global [f32; 4] align 16, [f32; 4]"],
+["red.relaxed.cta.add.v2.f32", "*mut generic [f32; 2] align 8, [f32; 2]"],
+["red.relaxed.cta.add.v4.f32", "*mut generic [f32; 4] align 16, [f32; 4]"],
+["red.relaxed.cta.global.add.v2.f32", "*mut global [f32; 2] align 8, [f32; 2]"],
+["red.relaxed.cta.global.add.v4.f32", "*mut global [f32; 4] align 16, [f32; 4]"],
+["red.relaxed.gpu.add.v2.f32", "*mut generic [f32; 2] align 8, [f32; 2]"],
+["red.relaxed.gpu.add.v4.f32", "*mut generic [f32; 4] align 16, [f32; 4]"],
+["red.relaxed.gpu.global.add.v2.f32", "*mut global [f32; 2] align 8, [f32; 2]"],
+["red.relaxed.gpu.global.add.v4.f32", "*mut global [f32; 4] align 16, [f32; 4]"],
+["red.relaxed.sys.add.v2.f32", "*mut generic [f32; 2] align 8, [f32; 2]"],
+["red.relaxed.sys.add.v4.f32", "*mut generic [f32; 4] align 16, [f32; 4]"],
+["red.relaxed.sys.global.add.v2.f32", "*mut global [f32; 2] align 8, [f32; 2]"],
+["red.relaxed.sys.global.add.v4.f32", "*mut global [f32; 4] align 16, [f32; 4]"],
+],
+},
+}},
+{statement: "<opcode> [addr], value;", inputs: ["addr", "value"], outputs: [], effects: ["read", "write"], safety: "`addr` must point into global or shared memory, not local.", docs: {
+"Adds `value` to `*addr`, each half atomically.": {
+SM60_PTX62: [
+["red.add.noftz.f16x2", "*mut generic f16x2 align 4, f16x2"],
+],
+SM70_PTX62: [
+["red.relaxed.cta.add.noftz.f16x2", "*mut generic f16x2 align 4, f16x2"],
+["red.relaxed.gpu.add.noftz.f16x2", "*mut generic f16x2 align 4, f16x2"],
+["red.relaxed.sys.add.noftz.f16x2", "*mut generic f16x2 align 4, f16x2"],
+],
+SM90_PTX78: [
+["red.add.noftz.bf16x2", "*mut generic bf16x2 align 4, bf16x2"],
+["red.relaxed.cluster.add.noftz.bf16x2", "*mut generic bf16x2 align 4, bf16x2"],
+["red.relaxed.cluster.add.noftz.f16x2", "*mut generic f16x2 align 4, f16x2"],
+["red.relaxed.cta.add.noftz.bf16x2", "*mut generic bf16x2 align 4, bf16x2"],
+["red.relaxed.gpu.add.noftz.bf16x2", "*mut generic bf16x2 align 4, bf16x2"],
+["red.relaxed.sys.add.noftz.bf16x2", "*mut generic bf16x2 align 4, bf16x2"],
+],
+},
+"Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `value`.": {
+ANY: [
+["red.inc.u32", "*mut generic u32 align 4, u32"],
+],
+SM70_PTX60: [
+["red.relaxed.cta.inc.u32", "*mut generic u32 align 4, u32"],
+["red.relaxed.gpu.inc.u32", "*mut generic u32 align 4, u32"],
+["red.relaxed.sys.inc.u32", "*mut generic u32 align 4, u32"],
+],
+SM90_PTX78: [
+["red.relaxed.cluster.inc.u32", "*mut generic u32 align 4, u32"],
+],
+},
+"Atomically replaces `*addr` with the bitwise and of itself and `value`.": {
+ANY: [
+["red.and.b32", "*mut generic b32 align 4, b32"],
+],
+SM32: [
+["red.and.b64", "*mut generic b64 align 8, b64"],
+],
+SM70_PTX60: [
+["red.relaxed.cta.and.b32", "*mut generic b32 align 4, b32"],
+["red.relaxed.cta.and.b64", "*mut generic b64 align 8, b64"],
+["red.relaxed.gpu.and.b32", "*mut generic b32 align 4, b32"],
+["red.relaxed.gpu.and.b64", "*mut generic b64 align 8, b64"],
+["red.relaxed.sys.and.b32", "*mut generic b32 align 4, b32"],
+["red.relaxed.sys.and.b64", "*mut generic b64 align 8, b64"],
+],
+SM90_PTX78: [
+["red.relaxed.cluster.and.b32", "*mut generic b32 align 4, b32"],
+["red.relaxed.cluster.and.b64", "*mut generic b64 align 8, b64"],
+],
+},
+"Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`.": {
+ANY: [
+["red.xor.b32", "*mut generic b32 align 4, b32"],
+],
+SM32: [
+["red.xor.b64", "*mut generic b64 align 8, b64"],
+],
+SM70_PTX60: [
+["red.relaxed.cta.xor.b32", "*mut generic b32 align 4, b32"],
+["red.relaxed.cta.xor.b64", "*mut generic b64 align 8, b64"],
+["red.relaxed.gpu.xor.b32", "*mut generic b32 align 4, b32"],
+["red.relaxed.gpu.xor.b64", "*mut generic b64 align 8, b64"],
+["red.relaxed.sys.xor.b32", "*mut generic b32 align 4, b32"],
+["red.relaxed.sys.xor.b64", "*mut generic b64 align 8, b64"],
+],
+SM90_PTX78: [
+["red.relaxed.cluster.xor.b32", "*mut generic b32 align 4, b32"],
+["red.relaxed.cluster.xor.b64", "*mut generic b64 align 8, b64"],
+],
+},
+"Atomically replaces `*addr` with the bitwise or of itself and `value`.": {
+ANY: [
+["red.or.b32", "*mut generic b32 align 4, b32"],
+],
+SM32: [
+["red.or.b64", "*mut generic b64 align 8, b64"],
+],
+SM70_PTX60: [
+["red.relaxed.cta.or.b32", "*mut generic b32 align 4, b32"],
+["red.relaxed.cta.or.b64", "*mut generic b64 align 8, b64"],
+["red.relaxed.gpu.or.b32", "*mut generic b32 align 4, b32"],
+["red.relaxed.gpu.or.b64", "*mut generic b64 align 8, b64"],
+["red.relaxed.sys.or.b32", "*mut generic b32 align 4, b32"],
+["red.relaxed.sys.or.b64", "*mut generic b64 align 8, b64"],
+],
+SM90_PTX78: [
+["red.relaxed.cluster.or.b32", "*mut generic b32 align 4, b32"],
+["red.relaxed.cluster.or.b64", "*mut generic b64 align 8, b64"],
+],
+},
+"Atomically replaces `*addr` with the maximum of itself and `value`.": {
+ANY: [
+["red.max.s32", "*mut generic s32 align 4, s32"],
+["red.max.u32", "*mut generic u32 align 4, u32"],
+],
+SM32: [
+["red.max.s64", "*mut generic s64 align 8, s64"],
+["red.max.u64", "*mut generic u64 align 8, u64"],
+],
+SM70_PTX60: [
+["red.relaxed.cta.max.s32", "*mut generic s32 align 4, s32"],
+["red.relaxed.cta.max.s64", "*mut generic s64 align 8, s64"],
+["red.relaxed.cta.max.u32", "*mut generic u32 align 4, u32"],
+["red.relaxed.cta.max.u64", "*mut generic u64 align 8, u64"],
+["red.relaxed.gpu.max.s32", "*mut generic s32 align 4, s32"],
+["red.relaxed.gpu.max.s64", "*mut generic s64 align 8, s64"],
+["red.relaxed.gpu.max.u32", "*mut generic u32 align 4, u32"],
+["red.relaxed.gpu.max.u64", "*mut generic u64 align 8, u64"],
+["red.relaxed.sys.max.s32", "*mut generic s32 align 4, s32"],
+["red.relaxed.sys.max.s64", "*mut generic s64 align 8, s64"],
+["red.relaxed.sys.max.u32", "*mut generic u32 align 4, u32"],
+["red.relaxed.sys.max.u64", "*mut generic u64 align 8, u64"],
+],
+SM90_PTX78: [
+["red.relaxed.cluster.max.s32", "*mut generic s32 align 4, s32"],
+["red.relaxed.cluster.max.s64", "*mut generic s64 align 8, s64"],
+["red.relaxed.cluster.max.u32", "*mut generic u32 align 4, u32"],
+["red.relaxed.cluster.max.u64", "*mut generic u64 align 8, u64"],
+],
+},
+"Atomically replaces `*addr` with the minimum of itself and `value`.": {
+ANY: [
+["red.min.s32", "*mut generic s32 align 4, s32"],
+["red.min.u32", "*mut generic u32 align 4, u32"],
+],
+SM32: [
+["red.min.s64", "*mut generic s64 align 8, s64"],
+["red.min.u64", "*mut generic u64 align 8, u64"],
+],
+SM70_PTX60: [
+["red.relaxed.cta.min.s32", "*mut generic s32 align 4, s32"],
+["red.relaxed.cta.min.s64", "*mut generic s64 align 8, s64"],
+["red.relaxed.cta.min.u32", "*mut generic u32 align 4, u32"],
+["red.relaxed.cta.min.u64", "*mut generic u64 align 8, u64"],
+["red.relaxed.gpu.min.s32", "*mut generic s32 align 4, s32"],
+["red.relaxed.gpu.min.s64", "*mut generic s64 align 8, s64"],
+["red.relaxed.gpu.min.u32", "*mut generic u32 align 4, u32"],
+["red.relaxed.gpu.min.u64", "*mut generic u64 align 8, u64"],
+["red.relaxed.sys.min.s32", "*mut generic s32 align 4, s32"],
+["red.relaxed.sys.min.s64", "*mut generic s64 align 8, s64"],
+["red.relaxed.sys.min.u32", "*mut generic u32 align 4, u32"],
+["red.relaxed.sys.min.u64", "*mut generic u64 align 8, u64"],
+],
+SM90_PTX78: [
+["red.relaxed.cluster.min.s32", "*mut generic s32 align 4, s32"],
+["red.relaxed.cluster.min.s64", "*mut generic s64 align 8, s64"],
+["red.relaxed.cluster.min.u32", "*mut generic u32 align 4, u32"],
+["red.relaxed.cluster.min.u64", "*mut generic u64 align 8, u64"],
+],
+},
+"Atomically replaces `*addr` with the sum of itself and `value`.": {
+ANY: [
+["red.add.s32", "*mut generic s32 align 4, s32"],
+["red.add.u32", "*mut generic u32 align 4, u32"],
+["red.add.u64", "*mut generic u64 align 8, u64"],
+],
+SM60_PTX50: [
+["red.add.f64", "*mut generic f64 align 8, f64"],
+],
+SM70_PTX60: [
+["red.relaxed.cta.add.f64", "*mut generic f64 align 8, f64"],
+["red.relaxed.cta.add.s32", "*mut generic s32 align 4, s32"],
+["red.relaxed.cta.add.u32", "*mut generic u32 align 4, u32"],
+["red.relaxed.cta.add.u64", "*mut generic u64 align 8, u64"],
+["red.relaxed.gpu.add.f64", "*mut generic f64 align 8, f64"],
+["red.relaxed.gpu.add.s32", "*mut generic s32 align 4, s32"],
+["red.relaxed.gpu.add.u32", "*mut generic u32 align 4, u32"],
+["red.relaxed.gpu.add.u64", "*mut generic u64 align 8, u64"],
+["red.relaxed.sys.add.f64", "*mut generic f64 align 8, f64"],
+["red.relaxed.sys.add.s32", "*mut generic s32 align 4, s32"],
+["red.relaxed.sys.add.u32", "*mut generic u32 align 4, u32"],
+["red.relaxed.sys.add.u64", "*mut generic u64 align 8, u64"],
+],
+SM70_PTX63: [
+["red.add.noftz.f16", "*mut generic f16 align 2, f16"],
+["red.relaxed.cta.add.noftz.f16", "*mut generic f16 align 2, f16"],
+["red.relaxed.gpu.add.noftz.f16", "*mut generic f16 align 2, f16"],
+["red.relaxed.sys.add.noftz.f16", "*mut generic f16 align 2, f16"],
+],
+SM90_PTX78: [
+["red.add.noftz.bf16", "*mut generic bf16 align 2, bf16"],
+["red.relaxed.cluster.add.f64", "*mut generic f64 align 8, f64"],
+["red.relaxed.cluster.add.noftz.bf16", "*mut generic bf16 align 2, bf16"],
+["red.relaxed.cluster.add.noftz.f16", "*mut generic f16 align 2, f16"],
+["red.relaxed.cluster.add.s32", "*mut generic s32 align 4, s32"],
+["red.relaxed.cluster.add.u32", "*mut generic u32 align 4, u32"],
+["red.relaxed.cluster.add.u64", "*mut generic u64 align 8, u64"],
+["red.relaxed.cta.add.noftz.bf16", "*mut generic bf16 align 2, bf16"],
+["red.relaxed.gpu.add.noftz.bf16", "*mut generic bf16 align 2, bf16"],
+["red.relaxed.sys.add.noftz.bf16", "*mut generic bf16 align 2, bf16"],
+],
+},
+"Atomically replaces `*addr` with the sum of itself and `value`. In global memory, subnormal inputs and results become zero.": {
+ANY: [
+["red.add.f32", "*mut generic f32 align 4, f32"],
+],
+SM70_PTX60: [
+["red.relaxed.cta.add.f32", "*mut generic f32 align 4, f32"],
+["red.relaxed.gpu.add.f32", "*mut generic f32 align 4, f32"],
+["red.relaxed.sys.add.f32", "*mut generic f32 align 4, f32"],
+],
+SM90_PTX78: [
+["red.relaxed.cluster.add.f32", "*mut generic f32 align 4, f32"],
+],
+},
+"Atomically subtracts 1 from `*addr`, or sets it to `value` if it is 0 or above `value`.": {
+ANY: [
+["red.dec.u32", "*mut generic u32 align 4, u32"],
+],
+SM70_PTX60: [
+["red.relaxed.cta.dec.u32", "*mut generic u32 align 4, u32"],
+["red.relaxed.gpu.dec.u32", "*mut generic u32 align 4, u32"],
+["red.relaxed.sys.dec.u32", "*mut generic u32 align 4, u32"],
+],
+SM90_PTX78: [
+["red.relaxed.cluster.dec.u32", "*mut generic u32 align 4, u32"],
+],
+},
+}},
+{statement: "<opcode> [addr], value;", inputs: ["addr", "value"], outputs: [], effects: ["read", "write", "orders"], docs: {
+"Adds `value` to `*addr`, each half atomically.": {
+SM70_PTX62: [
+["red.release.cta.global.add.noftz.f16x2", "*mut global f16x2 align 4, f16x2"],
+["red.release.cta.shared.add.noftz.f16x2", "*mut shared f16x2 align 4, f16x2"],
+["red.release.gpu.global.add.noftz.f16x2", "*mut global f16x2 align 4, f16x2"],
+["red.release.gpu.shared.add.noftz.f16x2", "*mut shared f16x2 align 4, f16x2"],
+["red.release.sys.global.add.noftz.f16x2", "*mut global f16x2 align 4, f16x2"],
+["red.release.sys.shared.add.noftz.f16x2", "*mut shared f16x2 align 4, f16x2"],
+],
+SM90_PTX78: [
+["red.release.cluster.global.add.noftz.bf16x2", "*mut global bf16x2 align 4, bf16x2"],
+["red.release.cluster.global.add.noftz.f16x2", "*mut global f16x2 align 4, f16x2"],
+["red.release.cluster.shared.add.noftz.bf16x2", "*mut shared bf16x2 align 4, bf16x2"],
+["red.release.cluster.shared.add.noftz.f16x2", "*mut shared f16x2 align 4, f16x2"],
+["red.release.cta.global.add.noftz.bf16x2", "*mut global bf16x2 align 4, bf16x2"],
+["red.release.cta.shared.add.noftz.bf16x2", "*mut shared bf16x2 align 4, bf16x2"],
+["red.release.gpu.global.add.noftz.bf16x2", "*mut global bf16x2 align 4, bf16x2"],
+["red.release.gpu.shared.add.noftz.bf16x2", "*mut shared bf16x2 align 4, bf16x2"],
+["red.release.sys.global.add.noftz.bf16x2", "*mut global bf16x2 align 4, bf16x2"],
+["red.release.sys.shared.add.noftz.bf16x2", "*mut shared bf16x2 align 4, bf16x2"],
+],
+},
+"Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `value`.": {
+SM70_PTX60: [
+["red.release.cta.global.inc.u32", "*mut global u32 align 4, u32"],
+["red.release.cta.shared.inc.u32", "*mut shared u32 align 4, u32"],
+["red.release.gpu.global.inc.u32", "*mut global u32 align 4, u32"],
+["red.release.gpu.shared.inc.u32", "*mut shared u32 align 4, u32"],
+["red.release.sys.global.inc.u32", "*mut global u32 align 4, u32"],
+["red.release.sys.shared.inc.u32", "*mut shared u32 align 4, u32"],
+],
+SM90_PTX78: [
+["red.release.cluster.global.inc.u32", "*mut global u32 align 4, u32"],
+["red.release.cluster.shared.inc.u32", "*mut shared u32 align 4, u32"],
+],
+},
+"Atomically replaces `*addr` with the bitwise and of itself and `value`.": {
+SM70_PTX60: [
+["red.release.cta.global.and.b32", "*mut global b32 align 4, b32"],
+["red.release.cta.global.and.b64", "*mut global b64 align 8, b64"],
+["red.release.cta.shared.and.b32", "*mut shared b32 align 4, b32"],
+["red.release.cta.shared.and.b64", "*mut shared b64 align 8, b64"],
+["red.release.gpu.global.and.b32", "*mut global b32 align 4, b32"],
+["red.release.gpu.global.and.b64", "*mut global b64 align 8, b64"],
+["red.release.gpu.shared.and.b32", "*mut shared b32 align 4, b32"],
+["red.release.gpu.shared.and.b64", "*mut shared b64 align 8, b64"],
+["red.release.sys.global.and.b32", "*mut global b32 align 4, b32"],
+["red.release.sys.global.and.b64", "*mut global b64 align 8, b64"],
+["red.release.sys.shared.and.b32", "*mut shared b32 align 4, b32"],
+["red.release.sys.shared.and.b64", "*mut shared b64 align 8, b64"],
+],
+SM90_PTX78: [
+["red.release.cluster.global.and.b32", "*mut global b32 align 4, b32"],
+["red.release.cluster.global.and.b64", "*mut global b64 align 8, b64"],
+["red.release.cluster.shared.and.b32", "*mut shared b32 align 4, b32"],
+["red.release.cluster.shared.and.b64", "*mut shared b64 align 8, b64"],
+],
+},
+"Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`.": {
+SM70_PTX60: [
+["red.release.cta.global.xor.b32", "*mut global b32 align 4, b32"],
+["red.release.cta.global.xor.b64", "*mut global b64 align 8, b64"],
+["red.release.cta.shared.xor.b32", "*mut shared b32 align 4, b32"],
+["red.release.cta.shared.xor.b64", "*mut shared b64 align 8, b64"],
+["red.release.gpu.global.xor.b32", "*mut global b32 align 4, b32"],
+["red.release.gpu.global.xor.b64", "*mut global b64 align 8, b64"],
+["red.release.gpu.shared.xor.b32", "*mut shared b32 align 4, b32"],
+["red.release.gpu.shared.xor.b64", "*mut shared b64 align 8, b64"],
+["red.release.sys.global.xor.b32", "*mut global b32 align 4, b32"],
+["red.release.sys.global.xor.b64", "*mut global b64 align 8, b64"],
+["red.release.sys.shared.xor.b32", "*mut shared b32 align 4, b32"],
+["red.release.sys.shared.xor.b64", "*mut shared b64 align 8, b64"],
+],
+SM90_PTX78: [
+["red.release.cluster.global.xor.b32", "*mut global b32 align 4, b32"],
+["red.release.cluster.global.xor.b64", "*mut global b64 align 8, b64"],
+["red.release.cluster.shared.xor.b32", "*mut shared b32 align 4, b32"],
+["red.release.cluster.shared.xor.b64", "*mut shared b64 align 8, b64"],
+],
+},
+"Atomically replaces `*addr` with the bitwise or of itself and `value`.": {
+SM70_PTX60: [
+["red.release.cta.global.or.b32", "*mut global b32 align 4, b32"],
+["red.release.cta.global.or.b64", "*mut global b64 align 8, b64"],
+["red.release.cta.shared.or.b32", "*mut shared b32 align 4, b32"],
+["red.release.cta.shared.or.b64", "*mut shared b64 align 8, b64"],
+["red.release.gpu.global.or.b32", "*mut global b32 align 4, b32"],
+["red.release.gpu.global.or.b64", "*mut global b64 align 8, b64"],
+["red.release.gpu.shared.or.b32", "*mut shared b32 align 4, b32"],
+["red.release.gpu.shared.or.b64", "*mut shared b64 align 8, b64"],
+["red.release.sys.global.or.b32", "*mut global b32 align 4, b32"],
+["red.release.sys.global.or.b64", "*mut global b64 align 8, b64"],
+["red.release.sys.shared.or.b32", "*mut shared b32 align 4, b32"],
+["red.release.sys.shared.or.b64", "*mut shared b64 align 8, b64"],
+],
+SM90_PTX78: [
+["red.release.cluster.global.or.b32", "*mut global b32 align 4, b32"],
+["red.release.cluster.global.or.b64", "*mut global b64 align 8, b64"],
+["red.release.cluster.shared.or.b32", "*mut shared b32 align 4, b32"],
+["red.release.cluster.shared.or.b64", "*mut shared b64 align 8, b64"],
+],
+},
+"Atomically replaces `*addr` with the maximum of itself and `value`.": {
+SM70_PTX60: [
+["red.release.cta.global.max.s32", "*mut global s32 align 4, s32"],
+["red.release.cta.global.max.s64", "*mut global s64 align 8, s64"],
+["red.release.cta.global.max.u32", "*mut global u32 align 4, u32"],
+["red.release.cta.global.max.u64", "*mut global u64 align 8, u64"],
+["red.release.cta.shared.max.s32", "*mut shared s32 align 4, s32"],
+["red.release.cta.shared.max.s64", "*mut shared s64 align 8, s64"],
+["red.release.cta.shared.max.u32", "*mut shared u32 align 4, u32"],
+["red.release.cta.shared.max.u64", "*mut shared u64 align 8, u64"],
+["red.release.gpu.global.max.s32", "*mut global s32 align 4, s32"],
+["red.release.gpu.global.max.s64", "*mut global s64 align 8, s64"],
+["red.release.gpu.global.max.u32", "*mut global u32 align 4, u32"],
+["red.release.gpu.global.max.u64", "*mut global u64 align 8, u64"],
+["red.release.gpu.shared.max.s32", "*mut shared s32 align 4, s32"],
+["red.release.gpu.shared.max.s64", "*mut shared s64 align 8, s64"],
+["red.release.gpu.shared.max.u32", "*mut shared u32 align 4, u32"],
+["red.release.gpu.shared.max.u64", "*mut shared u64 align 8, u64"],
+["red.release.sys.global.max.s32", "*mut global s32 align 4, s32"],
+["red.release.sys.global.max.s64", "*mut global s64 align 8, s64"],
+["red.release.sys.global.max.u32", "*mut global u32 align 4, u32"],
+["red.release.sys.global.max.u64", "*mut global u64 align 8, u64"],
+["red.release.sys.shared.max.s32", "*mut shared s32 align 4, s32"],
+["red.release.sys.shared.max.s64", "*mut shared s64 align 8, s64"],
+["red.release.sys.shared.max.u32", "*mut shared u32 align 4, u32"],
+["red.release.sys.shared.max.u64", "*mut shared u64 align 8, u64"],
+],
+SM90_PTX78: [
+["red.release.cluster.global.max.s32", "*mut global s32 align 4, s32"],
+["red.release.cluster.global.max.s64", "*mut global s64 align 8, s64"],
+["red.release.cluster.global.max.u32", "*mut global u32 align 4, u32"],
+["red.release.cluster.global.max.u64", "*mut global u64 align 8, u64"],
+["red.release.cluster.shared.max.s32", "*mut shared s32 align 4, s32"],
+["red.release.cluster.shared.max.s64", "*mut shared s64 align 8, s64"],
+["red.release.cluster.shared.max.u32", "*mut shared u32 align 4, u32"],
+["red.release.cluster.shared.max.u64", "*mut shared u64 align 8, u64"],
+],
+},
+"Atomically replaces `*addr` with the minimum of itself and `value`.": {
+SM70_PTX60: [
+["red.release.cta.global.min.s32", "*mut global s32 align 4, s32"],
+["red.release.cta.global.min.s64", "*mut global s64 align 8, s64"],
+["red.release.cta.global.min.u32", "*mut global u32 align 4, u32"],
+["red.release.cta.global.min.u64", "*mut global u64 align 8, u64"],
+["red.release.cta.shared.min.s32", "*mut shared s32 align 4, s32"],
+["red.release.cta.shared.min.s64", "*mut shared s64 align 8, s64"],
+["red.release.cta.shared.min.u32", "*mut shared u32 align 4, u32"],
+["red.release.cta.shared.min.u64", "*mut shared u64 align 8, u64"],
+["red.release.gpu.global.min.s32", "*mut global s32 align 4, s32"],
+["red.release.gpu.global.min.s64", "*mut global s64 align 8, s64"],
+["red.release.gpu.global.min.u32", "*mut global u32 align 4, u32"],
+["red.release.gpu.global.min.u64", "*mut global u64 align 8, u64"],
+["red.release.gpu.shared.min.s32", "*mut shared s32 align 4, s32"],
+["red.release.gpu.shared.min.s64", "*mut shared s64 align 8, s64"],
+["red.release.gpu.shared.min.u32", "*mut shared u32 align 4, u32"],
+["red.release.gpu.shared.min.u64", "*mut shared u64 align 8, u64"],
+["red.release.sys.global.min.s32", "*mut global s32 align 4, s32"],
+["red.release.sys.global.min.s64", "*mut global s64 align 8, s64"],
+["red.release.sys.global.min.u32", "*mut global u32 align 4, u32"],
+["red.release.sys.global.min.u64", "*mut global u64 align 8, u64"],
+["red.release.sys.shared.min.s32", "*mut shared s32 align 4, s32"],
+["red.release.sys.shared.min.s64", "*mut shared s64 align 8, s64"],
+["red.release.sys.shared.min.u32", "*mut shared u32 align 4, u32"],
+["red.release.sys.shared.min.u64", "*mut shared u64 align 8, u64"],
+],
+SM90_PTX78: [
+["red.release.cluster.global.min.s32", "*mut global s32 align 4, s32"],
+["red.release.cluster.global.min.s64", "*mut global s64 align 8, s64"],
+["red.release.cluster.global.min.u32", "*mut global u32 align 4, u32"],
+["red.release.cluster.global.min.u64", "*mut global u64 align 8, u64"],
+["red.release.cluster.shared.min.s32", "*mut shared s32 align 4, s32"],
+["red.release.cluster.shared.min.s64", "*mut shared s64 align 8, s64"],
+["red.release.cluster.shared.min.u32", "*mut shared u32 align 4, u32"],
+["red.release.cluster.shared.min.u64", "*mut shared u64 align 8, u64"],
+],
+},
+"Atomically replaces `*addr` with the sum of itself and `value`.": {
+SM70_PTX60: [
+["red.release.cta.global.add.f64", "*mut global f64 align 8, f64"],
+["red.release.cta.global.add.s32", "*mut global s32 align 4, s32"],
+["red.release.cta.global.add.u32", "*mut global u32 align 4, u32"],
+["red.release.cta.global.add.u64", "*mut global u64 align 8, u64"],
+["red.release.cta.shared.add.f32", "*mut shared f32 align 4, f32"],
+["red.release.cta.shared.add.f64", "*mut shared f64 align 8, f64"],
+["red.release.cta.shared.add.s32", "*mut shared s32 align 4, s32"],
+["red.release.cta.shared.add.u32", "*mut shared u32 align 4, u32"],
+["red.release.cta.shared.add.u64", "*mut shared u64 align 8, u64"],
+["red.release.gpu.global.add.f64", "*mut global f64 align 8, f64"],
+["red.release.gpu.global.add.s32", "*mut global s32 align 4, s32"],
+["red.release.gpu.global.add.u32", "*mut global u32 align 4, u32"],
+["red.release.gpu.global.add.u64", "*mut global u64 align 8, u64"],
+["red.release.gpu.shared.add.f32", "*mut shared f32 align 4, f32"],
+["red.release.gpu.shared.add.f64", "*mut shared f64 align 8, f64"],
+["red.release.gpu.shared.add.s32", "*mut shared s32 align 4, s32"],
+["red.release.gpu.shared.add.u32", "*mut shared u32 align 4, u32"],
+["red.release.gpu.shared.add.u64", "*mut shared u64 align 8, u64"],
+["red.release.sys.global.add.f64", "*mut global f64 align 8, f64"],
+["red.release.sys.global.add.s32", "*mut global s32 align 4, s32"],
+["red.release.sys.global.add.u32", "*mut global u32 align 4, u32"],
+["red.release.sys.global.add.u64", "*mut global u64 align 8, u64"],
+["red.release.sys.shared.add.f32", "*mut shared f32 align 4, f32"],
+["red.release.sys.shared.add.f64", "*mut shared f64 align 8, f64"],
+["red.release.sys.shared.add.s32", "*mut shared s32 align 4, s32"],
+["red.release.sys.shared.add.u32", "*mut shared u32 align 4, u32"],
+["red.release.sys.shared.add.u64", "*mut shared u64 align 8, u64"],
+],
+SM70_PTX63: [
+["red.release.cta.global.add.noftz.f16", "*mut global f16 align 2, f16"],
+["red.release.cta.shared.add.noftz.f16", "*mut shared f16 align 2, f16"],
+["red.release.gpu.global.add.noftz.f16", "*mut global f16 align 2, f16"],
+["red.release.gpu.shared.add.noftz.f16", "*mut shared f16 align 2, f16"],
+["red.release.sys.global.add.noftz.f16", "*mut global f16 align 2, f16"],
+["red.release.sys.shared.add.noftz.f16", "*mut shared f16 align 2, f16"],
+],
+SM90_PTX78: [
+["red.release.cluster.global.add.f64", "*mut global f64 align 8, f64"],
+["red.release.cluster.global.add.noftz.bf16", "*mut global bf16 align 2, bf16"],
+["red.release.cluster.global.add.noftz.f16", "*mut global f16 align 2, f16"],
+["red.release.cluster.global.add.s32", "*mut global s32 align 4, s32"],
+["red.release.cluster.global.add.u32", "*mut global u32 align 4, u32"],
+["red.release.cluster.global.add.u64", "*mut global u64 align 8, u64"],
+["red.release.cluster.shared.add.f32", "*mut shared f32 align 4, f32"],
+["red.release.cluster.shared.add.f64", "*mut shared f64 align 8, f64"],
+["red.release.cluster.shared.add.noftz.bf16", "*mut shared bf16 align 2, bf16"],
+["red.release.cluster.shared.add.noftz.f16", "*mut shared f16 align 2, f16"],
+["red.release.cluster.shared.add.s32", "*mut shared s32 align 4, s32"],
+["red.release.cluster.shared.add.u32", "*mut shared u32 align 4, u32"],
+["red.release.cluster.shared.add.u64", "*mut shared u64 align 8, u64"],
+["red.release.cta.global.add.noftz.bf16", "*mut global bf16 align 2, bf16"],
+["red.release.cta.shared.add.noftz.bf16", "*mut shared bf16 align 2, bf16"],
+["red.release.gpu.global.add.noftz.bf16", "*mut global bf16 align 2, bf16"],
+["red.release.gpu.shared.add.noftz.bf16", "*mut shared bf16 align 2, bf16"],
+["red.release.sys.global.add.noftz.bf16", "*mut global bf16 align 2, bf16"],
+["red.release.sys.shared.add.noftz.bf16", "*mut shared bf16 align 2, bf16"],
+],
+},
+"Atomically replaces `*addr` with the sum of itself and `value`. In global memory, subnormal inputs and results become zero.": {
+SM70_PTX60: [
+["red.release.cta.global.add.f32", "*mut global f32 align 4, f32"],
+["red.release.gpu.global.add.f32", "*mut global f32 align 4, f32"],
+["red.release.sys.global.add.f32", "*mut global f32 align 4, f32"],
+],
+SM90_PTX78: [
+["red.release.cluster.global.add.f32", "*mut global f32 align 4, f32"],
+],
+},
+"Atomically subtracts 1 from `*addr`, or sets it to `value` if it is 0 or above `value`.": {
+SM70_PTX60: [
+["red.release.cta.global.dec.u32", "*mut global u32 align 4, u32"],
+["red.release.cta.shared.dec.u32", "*mut shared u32 align 4, u32"],
+["red.release.gpu.global.dec.u32", "*mut global u32 align 4, u32"],
+["red.release.gpu.shared.dec.u32", "*mut shared u32 align 4, u32"],
+["red.release.sys.global.dec.u32", "*mut global u32 align 4, u32"],
+["red.release.sys.shared.dec.u32", "*mut shared u32 align 4, u32"],
+],
+SM90_PTX78: [
+["red.release.cluster.global.dec.u32", "*mut global u32 align 4, u32"],
+["red.release.cluster.shared.dec.u32", "*mut shared u32 align 4, u32"],
+],
+},
+}},
+{statement: "<opcode> [addr], value;", inputs: ["addr", "value"], outputs: [], effects: ["read", "write", "orders"], safety: "`addr` must point into global memory.", docs: {
+"Replaces each element at `addr` with the maximum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.": {
+SM90_PTX81: [
+["red.release.cluster.global.max.noftz.v2.bf16", "*mut global [bf16; 2] align 4, [bf16; 2]"],
+["red.release.cluster.global.max.noftz.v2.bf16x2", "*mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.release.cluster.global.max.noftz.v2.f16", "*mut global [f16; 2] align 4, [f16; 2]"],
+["red.release.cluster.global.max.noftz.v2.f16x2", "*mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["red.release.cluster.global.max.noftz.v4.bf16", "*mut global [bf16; 4] align 8, [bf16; 4]"],
+["red.release.cluster.global.max.noftz.v4.bf16x2", "*mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.release.cluster.global.max.noftz.v4.f16", "*mut global [f16; 4] align 8, [f16; 4]"],
+["red.release.cluster.global.max.noftz.v4.f16x2", "*mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["red.release.cluster.global.max.noftz.v8.bf16", "*mut global [bf16; 8] align 16, [bf16; 8]"],
+["red.release.cluster.global.max.noftz.v8.f16", "*mut global [f16; 8] align 16, [f16; 8]"],
+["red.release.cluster.max.noftz.v2.bf16", "*mut generic [bf16; 2] align 4, [bf16; 2]"],
+["red.release.cluster.max.noftz.v2.bf16x2", "*mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.release.cluster.max.noftz.v2.f16", "*mut generic [f16; 2] align 4, [f16; 2]"],
+["red.release.cluster.max.noftz.v2.f16x2", "*mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["red.release.cluster.max.noftz.v4.bf16", "*mut generic [bf16; 4] align 8, [bf16; 4]"],
+["red.release.cluster.max.noftz.v4.bf16x2", "*mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.release.cluster.max.noftz.v4.f16", "*mut generic [f16; 4] align 8, [f16; 4]"],
+["red.release.cluster.max.noftz.v4.f16x2", "*mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["red.release.cluster.max.noftz.v8.bf16", "*mut generic [bf16; 8] align 16, [bf16; 8]"],
+["red.release.cluster.max.noftz.v8.f16", "*mut generic [f16; 8] align 16, [f16; 8]"],
+["red.release.cta.global.max.noftz.v2.bf16", "*mut global [bf16; 2] align 4, [bf16; 2]"],
+["red.release.cta.global.max.noftz.v2.bf16x2", "*mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.release.cta.global.max.noftz.v2.f16", "*mut global [f16; 2] align 4, [f16; 2]"],
+["red.release.cta.global.max.noftz.v2.f16x2", "*mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["red.release.cta.global.max.noftz.v4.bf16", "*mut global [bf16; 4] align 8, [bf16; 4]"],
+["red.release.cta.global.max.noftz.v4.bf16x2", "*mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.release.cta.global.max.noftz.v4.f16", "*mut global [f16; 4] align 8, [f16; 4]"],
+["red.release.cta.global.max.noftz.v4.f16x2", "*mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["red.release.cta.global.max.noftz.v8.bf16", "*mut global [bf16; 8] align 16, [bf16; 8]"],
+["red.release.cta.global.max.noftz.v8.f16", "*mut global [f16; 8] align 16, [f16; 8]"],
+["red.release.cta.max.noftz.v2.bf16", "*mut generic [bf16; 2] align 4, [bf16; 2]"],
+["red.release.cta.max.noftz.v2.bf16x2", "*mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.release.cta.max.noftz.v2.f16", "*mut generic [f16; 2] align 4, [f16; 2]"],
+["red.release.cta.max.noftz.v2.f16x2", "*mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["red.release.cta.max.noftz.v4.bf16", "*mut generic [bf16; 4] align 8, [bf16; 4]"],
+["red.release.cta.max.noftz.v4.bf16x2", "*mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.release.cta.max.noftz.v4.f16", "*mut generic [f16; 4] align 8, [f16; 4]"],
+["red.release.cta.max.noftz.v4.f16x2", "*mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["red.release.cta.max.noftz.v8.bf16", "*mut generic [bf16; 8] align 16, [bf16; 8]"],
+["red.release.cta.max.noftz.v8.f16", "*mut generic [f16; 8] align 16, [f16; 8]"],
+["red.release.gpu.global.max.noftz.v2.bf16", "*mut global [bf16; 2] align 4, [bf16; 2]"],
+["red.release.gpu.global.max.noftz.v2.bf16x2", "*mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.release.gpu.global.max.noftz.v2.f16", "*mut global [f16; 2] align 4, [f16; 2]"],
+["red.release.gpu.global.max.noftz.v2.f16x2", "*mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["red.release.gpu.global.max.noftz.v4.bf16", "*mut global [bf16; 4] align 8, [bf16; 4]"],
+["red.release.gpu.global.max.noftz.v4.bf16x2", "*mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.release.gpu.global.max.noftz.v4.f16", "*mut global [f16; 4] align 8, [f16; 4]"],
+["red.release.gpu.global.max.noftz.v4.f16x2", "*mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["red.release.gpu.global.max.noftz.v8.bf16", "*mut global [bf16; 8] align 16, [bf16; 8]"],
+["red.release.gpu.global.max.noftz.v8.f16", "*mut global [f16; 8] align 16, [f16; 8]"],
+["red.release.gpu.max.noftz.v2.bf16", "*mut generic [bf16; 2] align 4, [bf16; 2]"],
+["red.release.gpu.max.noftz.v2.bf16x2", "*mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.release.gpu.max.noftz.v2.f16", "*mut generic [f16; 2] align 4, [f16; 2]"],
+["red.release.gpu.max.noftz.v2.f16x2", "*mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["red.release.gpu.max.noftz.v4.bf16", "*mut generic [bf16; 4] align 8, [bf16; 4]"],
+["red.release.gpu.max.noftz.v4.bf16x2", "*mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.release.gpu.max.noftz.v4.f16", "*mut generic [f16; 4] align 8, [f16; 4]"],
+["red.release.gpu.max.noftz.v4.f16x2", "*mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["red.release.gpu.max.noftz.v8.bf16", "*mut generic [bf16; 8] align 16, [bf16; 8]"],
+["red.release.gpu.max.noftz.v8.f16", "*mut generic [f16; 8] align 16, [f16; 8]"],
+["red.release.sys.global.max.noftz.v2.bf16", "*mut global [bf16; 2] align 4, [bf16; 2]"],
+["red.release.sys.global.max.noftz.v2.bf16x2", "*mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.release.sys.global.max.noftz.v2.f16", "*mut global [f16; 2] align 4, [f16; 2]"],
+["red.release.sys.global.max.noftz.v2.f16x2", "*mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["red.release.sys.global.max.noftz.v4.bf16", "*mut global [bf16; 4] align 8, [bf16; 4]"],
+["red.release.sys.global.max.noftz.v4.bf16x2", "*mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.release.sys.global.max.noftz.v4.f16", "*mut global [f16; 4] align 8, [f16; 4]"],
+["red.release.sys.global.max.noftz.v4.f16x2", "*mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["red.release.sys.global.max.noftz.v8.bf16", "*mut global [bf16; 8] align 16, [bf16; 8]"],
+["red.release.sys.global.max.noftz.v8.f16", "*mut global [f16; 8] align 16, [f16; 8]"],
+["red.release.sys.max.noftz.v2.bf16", "*mut generic [bf16; 2] align 4, [bf16; 2]"],
+["red.release.sys.max.noftz.v2.bf16x2", "*mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.release.sys.max.noftz.v2.f16", "*mut generic [f16; 2] align 4, [f16; 2]"],
+["red.release.sys.max.noftz.v2.f16x2", "*mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["red.release.sys.max.noftz.v4.bf16", "*mut generic [bf16; 4] align 8, [bf16; 4]"],
+["red.release.sys.max.noftz.v4.bf16x2", "*mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.release.sys.max.noftz.v4.f16", "*mut generic [f16; 4] align 8, [f16; 4]"],
+["red.release.sys.max.noftz.v4.f16x2", "*mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["red.release.sys.max.noftz.v8.bf16", "*mut generic [bf16; 8] align 16, [bf16; 8]"],
+["red.release.sys.max.noftz.v8.f16", "*mut generic [f16; 8] align 16, [f16; 8]"],
+],
+},
+"Replaces each element at `addr` with the minimum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.": {
+SM90_PTX81: [
+["red.release.cluster.global.min.noftz.v2.bf16", "*mut global [bf16; 2] align 4, [bf16; 2]"],
+["red.release.cluster.global.min.noftz.v2.bf16x2", "*mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.release.cluster.global.min.noftz.v2.f16", "*mut global [f16; 2] align 4, [f16; 2]"],
+["red.release.cluster.global.min.noftz.v2.f16x2", "*mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["red.release.cluster.global.min.noftz.v4.bf16", "*mut global [bf16; 4] align 8, [bf16; 4]"],
+["red.release.cluster.global.min.noftz.v4.bf16x2", "*mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.release.cluster.global.min.noftz.v4.f16", "*mut global [f16; 4] align 8, [f16; 4]"],
+["red.release.cluster.global.min.noftz.v4.f16x2", "*mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["red.release.cluster.global.min.noftz.v8.bf16", "*mut global [bf16; 8] align 16, [bf16; 8]"],
+["red.release.cluster.global.min.noftz.v8.f16", "*mut global [f16; 8] align 16, [f16; 8]"],
+["red.release.cluster.min.noftz.v2.bf16", "*mut generic [bf16; 2] align 4, [bf16; 2]"],
+["red.release.cluster.min.noftz.v2.bf16x2", "*mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.release.cluster.min.noftz.v2.f16", "*mut generic [f16; 2] align 4, [f16; 2]"],
+["red.release.cluster.min.noftz.v2.f16x2", "*mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["red.release.cluster.min.noftz.v4.bf16", "*mut generic [bf16; 4] align 8, [bf16; 4]"],
+["red.release.cluster.min.noftz.v4.bf16x2", "*mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.release.cluster.min.noftz.v4.f16", "*mut generic [f16; 4] align 8, [f16; 4]"],
+["red.release.cluster.min.noftz.v4.f16x2", "*mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["red.release.cluster.min.noftz.v8.bf16", "*mut generic [bf16; 8] align 16, [bf16; 8]"],
+["red.release.cluster.min.noftz.v8.f16", "*mut generic [f16; 8] align 16, [f16; 8]"],
+["red.release.cta.global.min.noftz.v2.bf16", "*mut global [bf16; 2] align 4, [bf16; 2]"],
+["red.release.cta.global.min.noftz.v2.bf16x2", "*mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.release.cta.global.min.noftz.v2.f16", "*mut global [f16; 2] align 4, [f16; 2]"],
+["red.release.cta.global.min.noftz.v2.f16x2", "*mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["red.release.cta.global.min.noftz.v4.bf16", "*mut global [bf16; 4] align 8, [bf16; 4]"],
+["red.release.cta.global.min.noftz.v4.bf16x2", "*mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.release.cta.global.min.noftz.v4.f16", "*mut global [f16; 4] align 8, [f16; 4]"],
+["red.release.cta.global.min.noftz.v4.f16x2", "*mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["red.release.cta.global.min.noftz.v8.bf16", "*mut global [bf16; 8] align 16, [bf16; 8]"],
+["red.release.cta.global.min.noftz.v8.f16", "*mut global [f16; 8] align 16, [f16; 8]"],
+["red.release.cta.min.noftz.v2.bf16", "*mut generic [bf16; 2] align 4, [bf16; 2]"],
+["red.release.cta.min.noftz.v2.bf16x2", "*mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.release.cta.min.noftz.v2.f16", "*mut generic [f16; 2] align 4, [f16; 2]"],
+["red.release.cta.min.noftz.v2.f16x2", "*mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["red.release.cta.min.noftz.v4.bf16", "*mut generic [bf16; 4] align 8, [bf16; 4]"],
+["red.release.cta.min.noftz.v4.bf16x2", "*mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.release.cta.min.noftz.v4.f16", "*mut generic [f16; 4] align 8, [f16; 4]"],
+["red.release.cta.min.noftz.v4.f16x2", "*mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["red.release.cta.min.noftz.v8.bf16", "*mut generic [bf16; 8] align 16, [bf16; 8]"],
+["red.release.cta.min.noftz.v8.f16", "*mut generic [f16; 8] align 16, [f16; 8]"],
+["red.release.gpu.global.min.noftz.v2.bf16", "*mut global [bf16; 2] align 4, [bf16; 2]"],
+["red.release.gpu.global.min.noftz.v2.bf16x2", "*mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.release.gpu.global.min.noftz.v2.f16", "*mut global [f16; 2] align 4, [f16; 2]"],
+["red.release.gpu.global.min.noftz.v2.f16x2", "*mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["red.release.gpu.global.min.noftz.v4.bf16", "*mut global [bf16; 4] align 8, [bf16; 4]"],
+["red.release.gpu.global.min.noftz.v4.bf16x2", "*mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.release.gpu.global.min.noftz.v4.f16", "*mut global [f16; 4] align 8, [f16; 4]"],
+["red.release.gpu.global.min.noftz.v4.f16x2", "*mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["red.release.gpu.global.min.noftz.v8.bf16", "*mut global [bf16; 8] align 16, [bf16; 8]"],
+["red.release.gpu.global.min.noftz.v8.f16", "*mut global [f16; 8] align 16, [f16; 8]"],
+["red.release.gpu.min.noftz.v2.bf16", "*mut generic [bf16; 2] align 4, [bf16; 2]"],
+["red.release.gpu.min.noftz.v2.bf16x2", "*mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.release.gpu.min.noftz.v2.f16", "*mut generic [f16; 2] align 4, [f16; 2]"],
+["red.release.gpu.min.noftz.v2.f16x2", "*mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["red.release.gpu.min.noftz.v4.bf16", "*mut generic [bf16; 4] align 8, [bf16; 4]"],
+["red.release.gpu.min.noftz.v4.bf16x2", "*mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.release.gpu.min.noftz.v4.f16", "*mut generic [f16; 4] align 8, [f16; 4]"],
+["red.release.gpu.min.noftz.v4.f16x2", "*mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["red.release.gpu.min.noftz.v8.bf16", "*mut generic [bf16; 8] align 16, [bf16; 8]"],
+["red.release.gpu.min.noftz.v8.f16", "*mut generic [f16; 8] align 16, [f16; 8]"],
+["red.release.sys.global.min.noftz.v2.bf16", "*mut global [bf16; 2] align 4, [bf16; 2]"],
+["red.release.sys.global.min.noftz.v2.bf16x2", "*mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.release.sys.global.min.noftz.v2.f16", "*mut global [f16; 2] align 4, [f16; 2]"],
+["red.release.sys.global.min.noftz.v2.f16x2", "*mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["red.release.sys.global.min.noftz.v4.bf16", "*mut global [bf16; 4] align 8, [bf16; 4]"],
+["red.release.sys.global.min.noftz.v4.bf16x2", "*mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.release.sys.global.min.noftz.v4.f16", "*mut global [f16; 4] align 8, [f16; 4]"],
+["red.release.sys.global.min.noftz.v4.f16x2", "*mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["red.release.sys.global.min.noftz.v8.bf16", "*mut global [bf16; 8] align 16, [bf16; 8]"],
+["red.release.sys.global.min.noftz.v8.f16", "*mut global [f16; 8] align 16, [f16; 8]"],
+["red.release.sys.min.noftz.v2.bf16", "*mut generic [bf16; 2] align 4, [bf16; 2]"],
+["red.release.sys.min.noftz.v2.bf16x2", "*mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.release.sys.min.noftz.v2.f16", "*mut generic [f16; 2] align 4, [f16; 2]"],
+["red.release.sys.min.noftz.v2.f16x2", "*mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["red.release.sys.min.noftz.v4.bf16", "*mut generic [bf16; 4] align 8, [bf16; 4]"],
+["red.release.sys.min.noftz.v4.bf16x2", "*mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.release.sys.min.noftz.v4.f16", "*mut generic [f16; 4] align 8, [f16; 4]"],
+["red.release.sys.min.noftz.v4.f16x2", "*mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["red.release.sys.min.noftz.v8.bf16", "*mut generic [bf16; 8] align 16, [bf16; 8]"],
+["red.release.sys.min.noftz.v8.f16", "*mut generic [f16; 8] align 16, [f16; 8]"],
+],
+},
+"Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not.": {
+SM90_PTX81: [
+["red.release.cluster.add.noftz.v2.bf16", "*mut generic [bf16; 2] align 4, [bf16; 2]"],
+["red.release.cluster.add.noftz.v2.bf16x2", "*mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.release.cluster.add.noftz.v2.f16", "*mut generic [f16; 2] align 4, [f16; 2]"],
+["red.release.cluster.add.noftz.v2.f16x2", "*mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["red.release.cluster.add.noftz.v4.bf16", "*mut generic [bf16; 4] align 8, [bf16; 4]"],
+["red.release.cluster.add.noftz.v4.bf16x2", "*mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.release.cluster.add.noftz.v4.f16", "*mut generic [f16; 4] align 8, [f16; 4]"],
+["red.release.cluster.add.noftz.v4.f16x2", "*mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["red.release.cluster.add.noftz.v8.bf16", "*mut generic [bf16; 8] align 16, [bf16; 8]"],
+["red.release.cluster.add.noftz.v8.f16", "*mut generic [f16; 8] align 16, [f16; 8]"],
+["red.release.cluster.global.add.noftz.v2.bf16", "*mut global [bf16; 2] align 4, [bf16; 2]"],
+["red.release.cluster.global.add.noftz.v2.bf16x2", "*mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.release.cluster.global.add.noftz.v2.f16", "*mut global [f16; 2] align 4, [f16; 2]"],
+["red.release.cluster.global.add.noftz.v2.f16x2", "*mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["red.release.cluster.global.add.noftz.v4.bf16", "*mut global [bf16; 4] align 8, [bf16; 4]"],
+["red.release.cluster.global.add.noftz.v4.bf16x2", "*mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.release.cluster.global.add.noftz.v4.f16", "*mut global [f16; 4] align 8, [f16; 4]"],
+["red.release.cluster.global.add.noftz.v4.f16x2", "*mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["red.release.cluster.global.add.noftz.v8.bf16", "*mut global [bf16; 8] align 16, [bf16; 8]"],
+["red.release.cluster.global.add.noftz.v8.f16", "*mut global [f16; 8] align 16, [f16; 8]"],
+["red.release.cta.add.noftz.v2.bf16", "*mut generic [bf16; 2] align 4, [bf16; 2]"],
+["red.release.cta.add.noftz.v2.bf16x2", "*mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.release.cta.add.noftz.v2.f16", "*mut generic [f16; 2] align 4, [f16; 2]"],
+["red.release.cta.add.noftz.v2.f16x2", "*mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["red.release.cta.add.noftz.v4.bf16", "*mut generic [bf16; 4] align 8, [bf16; 4]"],
+["red.release.cta.add.noftz.v4.bf16x2", "*mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.release.cta.add.noftz.v4.f16", "*mut generic [f16; 4] align 8, [f16; 4]"],
+["red.release.cta.add.noftz.v4.f16x2", "*mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["red.release.cta.add.noftz.v8.bf16", "*mut generic [bf16; 8] align 16, [bf16; 8]"],
+["red.release.cta.add.noftz.v8.f16", "*mut generic [f16; 8] align 16, [f16; 8]"],
+["red.release.cta.global.add.noftz.v2.bf16", "*mut global [bf16; 2] align 4, [bf16; 2]"],
+["red.release.cta.global.add.noftz.v2.bf16x2", "*mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.release.cta.global.add.noftz.v2.f16", "*mut global [f16; 2] align 4, [f16; 2]"],
+["red.release.cta.global.add.noftz.v2.f16x2", "*mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["red.release.cta.global.add.noftz.v4.bf16", "*mut global [bf16; 4] align 8, [bf16; 4]"],
+["red.release.cta.global.add.noftz.v4.bf16x2", "*mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.release.cta.global.add.noftz.v4.f16", "*mut global [f16; 4] align 8, [f16; 4]"],
+["red.release.cta.global.add.noftz.v4.f16x2", "*mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["red.release.cta.global.add.noftz.v8.bf16", "*mut global [bf16; 8] align 16, [bf16; 8]"],
+["red.release.cta.global.add.noftz.v8.f16", "*mut global [f16; 8] align 16, [f16; 8]"],
+["red.release.gpu.add.noftz.v2.bf16", "*mut generic [bf16; 2] align 4, [bf16; 2]"],
+["red.release.gpu.add.noftz.v2.bf16x2", "*mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.release.gpu.add.noftz.v2.f16", "*mut generic [f16; 2] align 4, [f16; 2]"],
+["red.release.gpu.add.noftz.v2.f16x2", "*mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["red.release.gpu.add.noftz.v4.bf16", "*mut generic [bf16; 4] align 8, [bf16; 4]"],
+["red.release.gpu.add.noftz.v4.bf16x2", "*mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.release.gpu.add.noftz.v4.f16", "*mut generic [f16; 4] align 8, [f16; 4]"],
+["red.release.gpu.add.noftz.v4.f16x2", "*mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["red.release.gpu.add.noftz.v8.bf16", "*mut generic [bf16; 8] align 16, [bf16; 8]"],
+["red.release.gpu.add.noftz.v8.f16", "*mut generic [f16; 8] align 16, [f16; 8]"],
+["red.release.gpu.global.add.noftz.v2.bf16", "*mut global [bf16; 2] align 4, [bf16; 2]"],
+["red.release.gpu.global.add.noftz.v2.bf16x2", "*mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.release.gpu.global.add.noftz.v2.f16", "*mut global [f16; 2] align 4, [f16; 2]"],
+["red.release.gpu.global.add.noftz.v2.f16x2", "*mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["red.release.gpu.global.add.noftz.v4.bf16", "*mut global [bf16; 4] align 8, [bf16; 4]"],
+["red.release.gpu.global.add.noftz.v4.bf16x2", "*mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.release.gpu.global.add.noftz.v4.f16", "*mut global [f16; 4] align 8, [f16; 4]"],
+["red.release.gpu.global.add.noftz.v4.f16x2", "*mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["red.release.gpu.global.add.noftz.v8.bf16", "*mut global [bf16; 8] align 16, [bf16; 8]"],
+["red.release.gpu.global.add.noftz.v8.f16", "*mut global [f16; 8] align 16, [f16; 8]"],
+["red.release.sys.add.noftz.v2.bf16", "*mut generic [bf16; 2] align 4, [bf16; 2]"],
+["red.release.sys.add.noftz.v2.bf16x2", "*mut generic [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.release.sys.add.noftz.v2.f16", "*mut generic [f16; 2] align 4, [f16; 2]"],
+["red.release.sys.add.noftz.v2.f16x2", "*mut generic [f16x2; 2] align 8, [f16x2; 2]"],
+["red.release.sys.add.noftz.v4.bf16", "*mut generic [bf16; 4] align 8, [bf16; 4]"],
+["red.release.sys.add.noftz.v4.bf16x2", "*mut generic [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.release.sys.add.noftz.v4.f16", "*mut generic [f16; 4] align 8, [f16; 4]"],
+["red.release.sys.add.noftz.v4.f16x2", "*mut generic [f16x2; 4] align 16, [f16x2; 4]"],
+["red.release.sys.add.noftz.v8.bf16", "*mut generic [bf16; 8] align 16, [bf16; 8]"],
+["red.release.sys.add.noftz.v8.f16", "*mut generic [f16; 8] align 16, [f16; 8]"],
+["red.release.sys.global.add.noftz.v2.bf16", "*mut global [bf16; 2] align 4, [bf16; 2]"],
+["red.release.sys.global.add.noftz.v2.bf16x2", "*mut global [bf16x2; 2] align 8, [bf16x2; 2]"],
+["red.release.sys.global.add.noftz.v2.f16", "*mut global [f16; 2] align 4, [f16; 2]"],
+["red.release.sys.global.add.noftz.v2.f16x2", "*mut global [f16x2; 2] align 8, [f16x2; 2]"],
+["red.release.sys.global.add.noftz.v4.bf16", "*mut global [bf16; 4] align 8, [bf16; 4]"],
+["red.release.sys.global.add.noftz.v4.bf16x2", "*mut global [bf16x2; 4] align 16, [bf16x2; 4]"],
+["red.release.sys.global.add.noftz.v4.f16", "*mut global [f16; 4] align 8, [f16; 4]"],
+["red.release.sys.global.add.noftz.v4.f16x2", "*mut global [f16x2; 4] align 16, [f16x2; 4]"],
+["red.release.sys.global.add.noftz.v8.bf16", "*mut global [bf16; 8] align 16, [bf16; 8]"],
+["red.release.sys.global.add.noftz.v8.f16", "*mut global [f16; 8] align 16, [f16; 8]"],
+],
+},
+"Replaces each element at `addr` with the sum of itself and that of `value`. Each element is updated atomically, the vector as a whole is not. In global memory, subnormal inputs and results become zero.": {
+SM90_PTX81: [
+["red.release.cluster.add.v2.f32", "*mut generic [f32; 2] align 8, [f32; 2]"],
+["red.release.cluster.add.v4.f32", "*mut generic [f32; 4] align 16, [f32; 4]"],
+["red.release.cluster.global.add.v2.f32", "*mut global [f32; 2] align 8, [f32; 2]"],
+["red.release.cluster.global.add.v4.f32", "*mut global [f32; 4] align 16, [f32; 4]"],
+["red.release.cta.add.v2.f32", "*mut generic [f32; 2] align 8, [f32; 2]"],
+["red.release.cta.add.v4.f32", "*mut generic [f32; 4] align 16, [f32; 4]"],
+["red.release.cta.global.add.v2.f32", "*mut global [f32; 2] align 8, [f32; 2]"],
+["red.release.cta.global.add.v4.f32", "*mut global [f32; 4] align 16, [f32; 4]"],
+["red.release.gpu.add.v2.f32", "*mut generic [f32; 2] align 8, [f32; 2]"],
+["red.release.gpu.add.v4.f32", "*mut generic [f32; 4] align 16, [f32; 4]"],
+["red.release.gpu.global.add.v2.f32", "*mut global [f32; 2] align 8, [f32; 2]"],
+["red.release.gpu.global.add.v4.f32", "*mut global [f32; 4] align 16, [f32; 4]"],
+["red.release.sys.add.v2.f32", "*mut generic [f32; 2] align 8, [f32; 2]"],
+["red.release.sys.add.v4.f32", "*mut generic [f32; 4] align 16, [f32; 4]"],
+["red.release.sys.global.add.v2.f32", "*mut global [f32; 2] align 8, [f32; 2]"],
+["red.release.sys.global.add.v4.f32", "*mut global [f32; 4] align 16, [f32; 4]"],
+],
+},
+}},
+{statement: "<opcode> [addr], value;", inputs: ["addr", "value"], outputs: [], effects: ["read", "write", "orders"], safety: "`addr` must point into global or shared memory, not local.", docs: {
+"Adds `value` to `*addr`, each half atomically.": {
+SM70_PTX62: [
+["red.release.cta.add.noftz.f16x2", "*mut generic f16x2 align 4, f16x2"],
+["red.release.gpu.add.noftz.f16x2", "*mut generic f16x2 align 4, f16x2"],
+["red.release.sys.add.noftz.f16x2", "*mut generic f16x2 align 4, f16x2"],
+],
+SM90_PTX78: [
+["red.release.cluster.add.noftz.bf16x2", "*mut generic bf16x2 align 4, bf16x2"],
+["red.release.cluster.add.noftz.f16x2", "*mut generic f16x2 align 4, f16x2"],
+["red.release.cta.add.noftz.bf16x2", "*mut generic bf16x2 align 4, bf16x2"],
+["red.release.gpu.add.noftz.bf16x2", "*mut generic bf16x2 align 4, bf16x2"],
+["red.release.sys.add.noftz.bf16x2", "*mut generic bf16x2 align 4, bf16x2"],
+],
+},
+"Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `value`.": {
+SM70_PTX60: [
+["red.release.cta.inc.u32", "*mut generic u32 align 4, u32"],
+["red.release.gpu.inc.u32", "*mut generic u32 align 4, u32"],
+["red.release.sys.inc.u32", "*mut generic u32 align 4, u32"],
+],
+SM90_PTX78: [
+["red.release.cluster.inc.u32", "*mut generic u32 align 4, u32"],
+],
+},
+"Atomically replaces `*addr` with the bitwise and of itself and `value`.": {
+SM70_PTX60: [
+["red.release.cta.and.b32", "*mut generic b32 align 4, b32"],
+["red.release.cta.and.b64", "*mut generic b64 align 8, b64"],
+["red.release.gpu.and.b32", "*mut generic b32 align 4, b32"],
+["red.release.gpu.and.b64", "*mut generic b64 align 8, b64"],
+["red.release.sys.and.b32", "*mut generic b32 align 4, b32"],
+["red.release.sys.and.b64", "*mut generic b64 align 8, b64"],
+],
+SM90_PTX78: [
+["red.release.cluster.and.b32", "*mut generic b32 align 4, b32"],
+["red.release.cluster.and.b64", "*mut generic b64 align 8, b64"],
+],
+},
+"Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`.": {
+SM70_PTX60: [
+["red.release.cta.xor.b32", "*mut generic b32 align 4, b32"],
+["red.release.cta.xor.b64", "*mut generic b64 align 8, b64"],
+["red.release.gpu.xor.b32", "*mut generic b32 align 4, b32"],
+["red.release.gpu.xor.b64", "*mut generic b64 align 8, b64"],
+["red.release.sys.xor.b32", "*mut generic b32 align 4, b32"],
+["red.release.sys.xor.b64", "*mut generic b64 align 8, b64"],
+],
+SM90_PTX78: [
+["red.release.cluster.xor.b32", "*mut generic b32 align 4, b32"],
+["red.release.cluster.xor.b64", "*mut generic b64 align 8, b64"],
+],
+},
+"Atomically replaces `*addr` with the bitwise or of itself and `value`.": {
+SM70_PTX60: [
+["red.release.cta.or.b32", "*mut generic b32 align 4, b32"],
+["red.release.cta.or.b64", "*mut generic b64 align 8, b64"],
+["red.release.gpu.or.b32", "*mut generic b32 align 4, b32"],
+["red.release.gpu.or.b64", "*mut generic b64 align 8, b64"],
+["red.release.sys.or.b32", "*mut generic b32 align 4, b32"],
+["red.release.sys.or.b64", "*mut generic b64 align 8, b64"],
+],
+SM90_PTX78: [
+["red.release.cluster.or.b32", "*mut generic b32 align 4, b32"],
+["red.release.cluster.or.b64", "*mut generic b64 align 8, b64"],
+],
+},
+"Atomically replaces `*addr` with the maximum of itself and `value`.": {
+SM70_PTX60: [
+["red.release.cta.max.s32", "*mut generic s32 align 4, s32"],
+["red.release.cta.max.s64", "*mut generic s64 align 8, s64"],
+["red.release.cta.max.u32", "*mut generic u32 align 4, u32"],
+["red.release.cta.max.u64", "*mut generic u64 align 8, u64"],
+["red.release.gpu.max.s32", "*mut generic s32 align 4, s32"],
+["red.release.gpu.max.s64", "*mut generic s64 align 8, s64"],
+["red.release.gpu.max.u32", "*mut generic u32 align 4, u32"],
+["red.release.gpu.max.u64", "*mut generic u64 align 8, u64"],
+["red.release.sys.max.s32", "*mut generic s32 align 4, s32"],
+["red.release.sys.max.s64", "*mut generic s64 align 8, s64"],
+["red.release.sys.max.u32", "*mut generic u32 align 4, u32"],
+["red.release.sys.max.u64", "*mut generic u64 align 8, u64"],
+],
+SM90_PTX78: [
+["red.release.cluster.max.s32", "*mut generic s32 align 4, s32"],
+["red.release.cluster.max.s64", "*mut generic s64 align 8, s64"],
+["red.release.cluster.max.u32", "*mut generic u32 align 4, u32"],
+["red.release.cluster.max.u64", "*mut generic u64 align 8, u64"],
+],
+},
+"Atomically replaces `*addr` with the minimum of itself and `value`.": {
+SM70_PTX60: [
+["red.release.cta.min.s32", "*mut generic s32 align 4, s32"],
+["red.release.cta.min.s64", "*mut generic s64 align 8, s64"],
+["red.release.cta.min.u32", "*mut generic u32 align 4, u32"],
+["red.release.cta.min.u64", "*mut generic u64 align 8, u64"],
+["red.release.gpu.min.s32", "*mut generic s32 align 4, s32"],
+["red.release.gpu.min.s64", "*mut generic s64 align 8, s64"],
+["red.release.gpu.min.u32", "*mut generic u32 align 4, u32"],
+["red.release.gpu.min.u64", "*mut generic u64 align 8, u64"],
+["red.release.sys.min.s32", "*mut generic s32 align 4, s32"],
+["red.release.sys.min.s64", "*mut generic s64 align 8, s64"],
+["red.release.sys.min.u32", "*mut generic u32 align 4, u32"],
+["red.release.sys.min.u64", "*mut generic u64 align 8, u64"],
+],
+SM90_PTX78: [
+["red.release.cluster.min.s32", "*mut generic s32 align 4, s32"],
+["red.release.cluster.min.s64", "*mut generic s64 align 8, s64"],
+["red.release.cluster.min.u32", "*mut generic u32 align 4, u32"],
+["red.release.cluster.min.u64", "*mut generic u64 align 8, u64"],
+],
+},
+"Atomically replaces `*addr` with the sum of itself and `value`.": {
+SM70_PTX60: [
+["red.release.cta.add.f64", "*mut generic f64 align 8, f64"],
+["red.release.cta.add.s32", "*mut generic s32 align 4, s32"],
+["red.release.cta.add.u32", "*mut generic u32 align 4, u32"],
+["red.release.cta.add.u64", "*mut generic u64 align 8, u64"],
+["red.release.gpu.add.f64", "*mut generic f64 align 8, f64"],
+["red.release.gpu.add.s32", "*mut generic s32 align 4, s32"],
+["red.release.gpu.add.u32", "*mut generic u32 align 4, u32"],
+["red.release.gpu.add.u64", "*mut generic u64 align 8, u64"],
+["red.release.sys.add.f64", "*mut generic f64 align 8, f64"],
+["red.release.sys.add.s32", "*mut generic s32 align 4, s32"],
+["red.release.sys.add.u32", "*mut generic u32 align 4, u32"],
+["red.release.sys.add.u64", "*mut generic u64 align 8, u64"],
+],
+SM70_PTX63: [
+["red.release.cta.add.noftz.f16", "*mut generic f16 align 2, f16"],
+["red.release.gpu.add.noftz.f16", "*mut generic f16 align 2, f16"],
+["red.release.sys.add.noftz.f16", "*mut generic f16 align 2, f16"],
+],
+SM90_PTX78: [
+["red.release.cluster.add.f64", "*mut generic f64 align 8, f64"],
+["red.release.cluster.add.noftz.bf16", "*mut generic bf16 align 2, bf16"],
+["red.release.cluster.add.noftz.f16", "*mut generic f16 align 2, f16"],
+["red.release.cluster.add.s32", "*mut generic s32 align 4, s32"],
+["red.release.cluster.add.u32", "*mut generic u32 align 4, u32"],
+["red.release.cluster.add.u64", "*mut generic u64 align 8, u64"],
+["red.release.cta.add.noftz.bf16", "*mut generic bf16 align 2, bf16"],
+["red.release.gpu.add.noftz.bf16", "*mut generic bf16 align 2, bf16"],
+["red.release.sys.add.noftz.bf16", "*mut generic bf16 align 2, bf16"],
+],
+},
+"Atomically replaces `*addr` with the sum of itself and `value`. In global memory, subnormal inputs and results become zero.": {
+SM70_PTX60: [
+["red.release.cta.add.f32", "*mut generic f32 align 4, f32"],
+["red.release.gpu.add.f32", "*mut generic f32 align 4, f32"],
+["red.release.sys.add.f32", "*mut generic f32 align 4, f32"],
+],
+SM90_PTX78: [
+["red.release.cluster.add.f32", "*mut generic f32 align 4, f32"],
+],
+},
+"Atomically subtracts 1 from `*addr`, or sets it to `value` if it is 0 or above `value`.": {
+SM70_PTX60: [
+["red.release.cta.dec.u32", "*mut generic u32 align 4, u32"],
+["red.release.gpu.dec.u32", "*mut generic u32 align 4, u32"],
+["red.release.sys.dec.u32", "*mut generic u32 align 4, u32"],
+],
+SM90_PTX78: [
+["red.release.cluster.dec.u32", "*mut generic u32 align 4, u32"],
+],
+},
+}},
+{statement: "@guard <opcode> [addr], value;", inputs: ["guard: pred", "addr", "value"], outputs: [], effects: ["read", "write"], suffix: "_if", docs: {
+"Adds `value` to `*addr`, each half atomically. It does nothing unless `guard` is true.": {
+SM60_PTX62: [
+["red.global.add.noftz.f16x2", "*mut global f16x2 align 4, f16x2"],
+],
+SM90_PTX78: [
+["red.global.add.noftz.bf16x2", "*mut global bf16x2 align 4, bf16x2"],
+],
+},
+"Atomically replaces `*addr` with the sum of itself and `value`. In global memory, subnormal inputs and results become zero. It does nothing unless `guard` is true.": {
+ANY: [
+["red.global.add.f32", "*mut global f32 align 4, f32"],
+],
+},
+"Atomically replaces `*addr` with the sum of itself and `value`. It does nothing unless `guard` is true.": {
+ANY: [
+["red.global.add.s32", "*mut global s32 align 4, s32"],
+["red.global.add.u32", "*mut global u32 align 4, u32"],
+["red.global.add.u64", "*mut global u64 align 8, u64"],
+],
+SM60_PTX50: [
+["red.global.add.f64", "*mut global f64 align 8, f64"],
+],
+SM70_PTX63: [
+["red.global.add.noftz.f16", "*mut global f16 align 2, f16"],
+],
+SM90_PTX78: [
+["red.global.add.noftz.bf16", "*mut global bf16 align 2, bf16"],
+],
+},
+}},
+],
 upstream: [
 ],
-lines: `
-red.add.f32 fWl.V7X.-.-.7vs.Hga.DAd
-..f64 2ja.1oi...paa..
-..noftz.bf16 .SyH...iiY..
-...bf16x2 jUF....0Eo..
-...f16 2ja.q9u...nXg..
-...f16x2 jUF.0oV...crs..
-...v2.bf16 xS2.4yE...itG..KrV
-....bf16x2 ....AEp..
-....f16 ....WNK..
-....f16x2 ....r5J..
-...v4.bf16 ....Gnk..
-....bf16x2 ....mi5..
-....f16 ....7ft..
-....f16x2 ....3aJ..
-...v8.bf16 ....qGf..
-....f16 ....Vwa..
-..s32 2ja.V7X...Phk..DAd
-..u32 ....MBh..
-..u64 ....GFQ..
-..v2.f32 Mea.4yE...EMM..KrV
-..v4. ....jbk..
-.and.b32 pgY.V7X...tlA..DAd
-..b64 .QdH...qEc..
-.dec.u32 XSS.V7X...MBh..
-.global.add.f32 fWl....a0D..BRZ
-... NWT....SOm..045 _if
-...f64 2ja.1oi...PqA..BRZ
-... 8fv....td9..045 _if
-...noftz.bf16 2ja.SyH...TEG..BRZ
-.... 8fv....FVx..045 _if
-....bf16x2 jUF....wuH..BRZ
-.... BQl....Gdm..045 _if
-....f16 2ja.q9u...xdJ..BRZ
-.... 8fv....vQq..045 _if
-....f16x2 jUF.0oV...nUK..BRZ
-.... BQl....tLD..045 _if
-....v2.bf16 xS2.4yE...KG8..KrV
-.....bf16x2 ....5Wu..
-.....f16 ....Bzc..
-.....f16x2 ....OSs..
-....v4.bf16 ....fd6..
-.....bf16x2 ....9pv..
-.....f16 ....UbI..
-.....f16x2 ....OfK..
-....v8.bf16 ....Z5u..
-.....f16 ....kE7..
-...s32 2ja.V7X...LHF..BRZ
-... 8fv....Z61..045 _if
-...u32 2ja....nYd..BRZ
-... 8fv....z23..045 _if
-...u64 2ja....fZW..BRZ
-... 8fv....T9D..045 _if
-...v2.f32 Mea.4yE...CIF..KrV
-...v4. ....Vis..
-..and.b32 pgY.V7X...GW5..BRZ
-...b64 .QdH...BV5..
-..dec.u32 XSS.V7X...nYd..
-..inc. k9v......
-..max.noftz.v2.bf16 OOE.4yE...KG8..KrV
-.....bf16x2 ....5Wu..
-.....f16 ....Bzc..
-.....f16x2 ....OSs..
-....v4.bf16 ....fd6..
-.....bf16x2 ....9pv..
-.....f16 ....UbI..
-.....f16x2 ....OfK..
-....v8.bf16 ....Z5u..
-.....f16 ....kE7..
-...s32 dYV.V7X...LHF..BRZ
-...s64 .QdH...pM0..
-...u32 .V7X...nYd..
-...u64 .QdH...fZW..
-..min.noftz.v2.bf16 8j1.4yE...KG8..KrV
-.....bf16x2 ....5Wu..
-.....f16 ....Bzc..
-.....f16x2 ....OSs..
-....v4.bf16 ....fd6..
-.....bf16x2 ....9pv..
-.....f16 ....UbI..
-.....f16x2 ....OfK..
-....v8.bf16 ....Z5u..
-.....f16 ....kE7..
-...s32 Laq.V7X...LHF..BRZ
-...s64 .QdH...pM0..
-...u32 .V7X...nYd..
-...u64 .QdH...fZW..
-..or.b32 xkN.V7X...GW5..
-...b64 .QdH...BV5..
-..xor.b32 lOZ.V7X...GW5..
-...b64 .QdH...BV5..
-.gpu.global.add.f32 fWl.1oi...a0D..
-....f64 2ja....PqA..
-....noftz.bf16 .SyH...TEG..
-.....bf16x2 jUF....wuH..
-.....f16 2ja.q9u...xdJ..
-.....f16x2 jUF.0oV...nUK..
-....s32 2ja.1oi...LHF..
-....u32 ....nYd..
-....u64 ....fZW..
-.inc.u32 k9v.V7X...MBh..DAd
-.max.noftz.v2.bf16 OOE.4yE...itG..KrV
-....bf16x2 ....AEp..
-....f16 ....WNK..
-....f16x2 ....r5J..
-...v4.bf16 ....Gnk..
-....bf16x2 ....mi5..
-....f16 ....7ft..
-....f16x2 ....3aJ..
-...v8.bf16 ....qGf..
-....f16 ....Vwa..
-..s32 dYV.V7X...Phk..DAd
-..s64 .QdH...0TD..
-..u32 .V7X...MBh..
-..u64 .QdH...GFQ..
-.min.noftz.v2.bf16 8j1.4yE...itG..KrV
-....bf16x2 ....AEp..
-....f16 ....WNK..
-....f16x2 ....r5J..
-...v4.bf16 ....Gnk..
-....bf16x2 ....mi5..
-....f16 ....7ft..
-....f16x2 ....3aJ..
-...v8.bf16 ....qGf..
-....f16 ....Vwa..
-..s32 Laq.V7X...Phk..DAd
-..s64 .QdH...0TD..
-..u32 .V7X...MBh..
-..u64 .QdH...GFQ..
-.or.b32 xkN.V7X...tlA..
-..b64 .QdH...qEc..
-.relaxed.cluster.add.f32 fWl.SyH...7vs..
-....f64 2ja....paa..
-....noftz.bf16 ....iiY..
-.....bf16x2 jUF....0Eo..
-.....f16 2ja....nXg..
-.....f16x2 jUF....crs..
-.....v2.bf16 xS2.4yE...itG..KrV
-......bf16x2 ....AEp..
-......f16 ....WNK..
-......f16x2 ....r5J..
-.....v4.bf16 ....Gnk..
-......bf16x2 ....mi5..
-......f16 ....7ft..
-......f16x2 ....3aJ..
-.....v8.bf16 ....qGf..
-......f16 ....Vwa..
-....s32 2ja.SyH...Phk..DAd
-....u32 ....MBh..
-....u64 ....GFQ..
-....v2.f32 Mea.4yE...EMM..KrV
-....v4. ....jbk..
-...and.b32 pgY.SyH...tlA..DAd
-....b64 ....qEc..
-...dec.u32 XSS....MBh..
-...global.add.f32 fWl....a0D..BRZ
-.....f64 2ja....PqA..
-.....noftz.bf16 ....TEG..
-......bf16x2 jUF....wuH..
-......f16 2ja....xdJ..
-......f16x2 jUF....nUK..
-......v2.bf16 xS2.4yE...KG8..KrV
-.......bf16x2 ....5Wu..
-.......f16 ....Bzc..
-.......f16x2 ....OSs..
-......v4.bf16 ....fd6..
-.......bf16x2 ....9pv..
-.......f16 ....UbI..
-.......f16x2 ....OfK..
-......v8.bf16 ....Z5u..
-.......f16 ....kE7..
-.....s32 2ja.SyH...LHF..BRZ
-.....u32 ....nYd..
-.....u64 ....fZW..
-.....v2.f32 Mea.4yE...CIF..KrV
-.....v4. ....Vis..
-....and.b32 pgY.SyH...GW5..BRZ
-.....b64 ....BV5..
-....dec.u32 XSS....nYd..
-....inc. k9v......
-....max.noftz.v2.bf16 OOE.4yE...KG8..KrV
-.......bf16x2 ....5Wu..
-.......f16 ....Bzc..
-.......f16x2 ....OSs..
-......v4.bf16 ....fd6..
-.......bf16x2 ....9pv..
-.......f16 ....UbI..
-.......f16x2 ....OfK..
-......v8.bf16 ....Z5u..
-.......f16 ....kE7..
-.....s32 dYV.SyH...LHF..BRZ
-.....s64 ....pM0..
-.....u32 ....nYd..
-.....u64 ....fZW..
-....min.noftz.v2.bf16 8j1.4yE...KG8..KrV
-.......bf16x2 ....5Wu..
-.......f16 ....Bzc..
-.......f16x2 ....OSs..
-......v4.bf16 ....fd6..
-.......bf16x2 ....9pv..
-.......f16 ....UbI..
-.......f16x2 ....OfK..
-......v8.bf16 ....Z5u..
-.......f16 ....kE7..
-.....s32 Laq.SyH...LHF..BRZ
-.....s64 ....pM0..
-.....u32 ....nYd..
-.....u64 ....fZW..
-....or.b32 xkN....GW5..
-.....b64 ....BV5..
-....xor.b32 lOZ....GW5..
-.....b64 ....BV5..
-...inc.u32 k9v....MBh..DAd
-...max.noftz.v2.bf16 OOE.4yE...itG..KrV
-......bf16x2 ....AEp..
-......f16 ....WNK..
-......f16x2 ....r5J..
-.....v4.bf16 ....Gnk..
-......bf16x2 ....mi5..
-......f16 ....7ft..
-......f16x2 ....3aJ..
-.....v8.bf16 ....qGf..
-......f16 ....Vwa..
-....s32 dYV.SyH...Phk..DAd
-....s64 ....0TD..
-....u32 ....MBh..
-....u64 ....GFQ..
-...min.noftz.v2.bf16 8j1.4yE...itG..KrV
-......bf16x2 ....AEp..
-......f16 ....WNK..
-......f16x2 ....r5J..
-.....v4.bf16 ....Gnk..
-......bf16x2 ....mi5..
-......f16 ....7ft..
-......f16x2 ....3aJ..
-.....v8.bf16 ....qGf..
-......f16 ....Vwa..
-....s32 Laq.SyH...Phk..DAd
-....s64 ....0TD..
-....u32 ....MBh..
-....u64 ....GFQ..
-...or.b32 xkN....tlA..
-....b64 ....qEc..
-...shared.add.f32 2ja....5a7..BRZ
-.....f64 ....s8r..
-.....noftz.bf16 ....XbV..
-......bf16x2 jUF....g8Y..
-......f16 2ja....O9x..
-......f16x2 jUF....zdu..
-.....s32 2ja....IPI..
-.....u32 ....htd..
-.....u64 ....6dJ..
-....and.b32 pgY....azG..
-.....b64 ....g6T..
-....dec.u32 XSS....htd..
-....inc. k9v......
-....max.s32 dYV....IPI..
-.....s64 ....tJH..
-.....u32 ....htd..
-.....u64 ....6dJ..
-....min.s32 Laq....IPI..
-.....s64 ....tJH..
-.....u32 ....htd..
-.....u64 ....6dJ..
-....or.b32 xkN....azG..
-.....b64 ....g6T..
-....xor.b32 lOZ....azG..
-.....b64 ....g6T..
-...xor.b32 ....tlA..DAd
-....b64 ....qEc..
-..cta.add.f32 fWl.p2u...7vs..
-....f64 2ja....paa..
-....noftz.bf16 .SyH...iiY..
-.....bf16x2 jUF....0Eo..
-.....f16 2ja.q9u...nXg..
-.....f16x2 jUF.rGu...crs..
-.....v2.bf16 xS2.4yE...itG..KrV
-......bf16x2 ....AEp..
-......f16 ....WNK..
-......f16x2 ....r5J..
-.....v4.bf16 ....Gnk..
-......bf16x2 ....mi5..
-......f16 ....7ft..
-......f16x2 ....3aJ..
-.....v8.bf16 ....qGf..
-......f16 ....Vwa..
-....s32 2ja.p2u...Phk..DAd
-....u32 ....MBh..
-....u64 ....GFQ..
-....v2.f32 Mea.4yE...EMM..KrV
-....v4. ....jbk..
-...and.b32 pgY.p2u...tlA..DAd
-....b64 ....qEc..
-...dec.u32 XSS....MBh..
-...global.add.f32 fWl....a0D..BRZ
-.....f64 2ja....PqA..
-.....noftz.bf16 .SyH...TEG..
-......bf16x2 jUF....wuH..
-......f16 2ja.q9u...xdJ..
-......f16x2 jUF.rGu...nUK..
-......v2.bf16 xS2.4yE...KG8..KrV
-.......bf16x2 ....5Wu..
-.......f16 ....Bzc..
-.......f16x2 ....OSs..
-......v4.bf16 ....fd6..
-.......bf16x2 ....9pv..
-.......f16 ....UbI..
-.......f16x2 ....OfK..
-......v8.bf16 ....Z5u..
-.......f16 ....kE7..
-.....s32 2ja.p2u...LHF..BRZ
-.....u32 ....nYd..
-.....u64 ....fZW..
-.....v2.f32 Mea.4yE...CIF..KrV
-.....v4. ....Vis..
-....and.b32 pgY.p2u...GW5..BRZ
-.....b64 ....BV5..
-....dec.u32 XSS....nYd..
-....inc. k9v......
-....max.noftz.v2.bf16 OOE.4yE...KG8..KrV
-.......bf16x2 ....5Wu..
-.......f16 ....Bzc..
-.......f16x2 ....OSs..
-......v4.bf16 ....fd6..
-.......bf16x2 ....9pv..
-.......f16 ....UbI..
-.......f16x2 ....OfK..
-......v8.bf16 ....Z5u..
-.......f16 ....kE7..
-.....s32 dYV.p2u...LHF..BRZ
-.....s64 ....pM0..
-.....u32 ....nYd..
-.....u64 ....fZW..
-....min.noftz.v2.bf16 8j1.4yE...KG8..KrV
-.......bf16x2 ....5Wu..
-.......f16 ....Bzc..
-.......f16x2 ....OSs..
-......v4.bf16 ....fd6..
-.......bf16x2 ....9pv..
-.......f16 ....UbI..
-.......f16x2 ....OfK..
-......v8.bf16 ....Z5u..
-.......f16 ....kE7..
-.....s32 Laq.p2u...LHF..BRZ
-.....s64 ....pM0..
-.....u32 ....nYd..
-.....u64 ....fZW..
-....or.b32 xkN....GW5..
-.....b64 ....BV5..
-....xor.b32 lOZ....GW5..
-.....b64 ....BV5..
-...inc.u32 k9v....MBh..DAd
-...max.noftz.v2.bf16 OOE.4yE...itG..KrV
-......bf16x2 ....AEp..
-......f16 ....WNK..
-......f16x2 ....r5J..
-.....v4.bf16 ....Gnk..
-......bf16x2 ....mi5..
-......f16 ....7ft..
-......f16x2 ....3aJ..
-.....v8.bf16 ....qGf..
-......f16 ....Vwa..
-....s32 dYV.p2u...Phk..DAd
-....s64 ....0TD..
-....u32 ....MBh..
-....u64 ....GFQ..
-...min.noftz.v2.bf16 8j1.4yE...itG..KrV
-......bf16x2 ....AEp..
-......f16 ....WNK..
-......f16x2 ....r5J..
-.....v4.bf16 ....Gnk..
-......bf16x2 ....mi5..
-......f16 ....7ft..
-......f16x2 ....3aJ..
-.....v8.bf16 ....qGf..
-......f16 ....Vwa..
-....s32 Laq.p2u...Phk..DAd
-....s64 ....0TD..
-....u32 ....MBh..
-....u64 ....GFQ..
-...or.b32 xkN....tlA..
-....b64 ....qEc..
-...shared.add.f32 2ja....5a7..BRZ
-.....f64 ....s8r..
-.....noftz.bf16 .SyH...XbV..
-......bf16x2 jUF....g8Y..
-......f16 2ja.q9u...O9x..
-......f16x2 jUF.rGu...zdu..
-.....s32 2ja.p2u...IPI..
-.....u32 ....htd..
-.....u64 ....6dJ..
-....and.b32 pgY....azG..
-.....b64 ....g6T..
-....dec.u32 XSS....htd..
-....inc. k9v......
-....max.s32 dYV....IPI..
-.....s64 ....tJH..
-.....u32 ....htd..
-.....u64 ....6dJ..
-....min.s32 Laq....IPI..
-.....s64 ....tJH..
-.....u32 ....htd..
-.....u64 ....6dJ..
-....or.b32 xkN....azG..
-.....b64 ....g6T..
-....xor.b32 lOZ....azG..
-.....b64 ....g6T..
-...xor.b32 ....tlA..DAd
-....b64 ....qEc..
-..gpu.add.f32 fWl....7vs..
-....f64 2ja....paa..
-....noftz.bf16 .SyH...iiY..
-.....bf16x2 jUF....0Eo..
-.....f16 2ja.q9u...nXg..
-.....f16x2 jUF.rGu...crs..
-.....v2.bf16 xS2.4yE...itG..KrV
-......bf16x2 ....AEp..
-......f16 ....WNK..
-......f16x2 ....r5J..
-.....v4.bf16 ....Gnk..
-......bf16x2 ....mi5..
-......f16 ....7ft..
-......f16x2 ....3aJ..
-.....v8.bf16 ....qGf..
-......f16 ....Vwa..
-....s32 2ja.p2u...Phk..DAd
-....u32 ....MBh..
-....u64 ....GFQ..
-....v2.f32 Mea.4yE...EMM..KrV
-....v4. ....jbk..
-...and.b32 pgY.p2u...tlA..DAd
-....b64 ....qEc..
-...dec.u32 XSS....MBh..
-...global.add.f32 fWl....a0D..BRZ
-.....f64 2ja....PqA..
-.....noftz.bf16 .SyH...TEG..
-......bf16x2 jUF....wuH..
-......f16 2ja.q9u...xdJ..
-......f16x2 jUF.rGu...nUK..
-......v2.bf16 xS2.4yE...KG8..KrV
-.......bf16x2 ....5Wu..
-.......f16 ....Bzc..
-.......f16x2 ....OSs..
-......v4.bf16 ....fd6..
-.......bf16x2 ....9pv..
-.......f16 ....UbI..
-.......f16x2 ....OfK..
-......v8.bf16 ....Z5u..
-.......f16 ....kE7..
-.....s32 2ja.p2u...LHF..BRZ
-.....u32 ....nYd..
-.....u64 ....fZW..
-.....v2.f32 Mea.4yE...CIF..KrV
-.....v4. ....Vis..
-....and.b32 pgY.p2u...GW5..BRZ
-.....b64 ....BV5..
-....dec.u32 XSS....nYd..
-....inc. k9v......
-....max.noftz.v2.bf16 OOE.4yE...KG8..KrV
-.......bf16x2 ....5Wu..
-.......f16 ....Bzc..
-.......f16x2 ....OSs..
-......v4.bf16 ....fd6..
-.......bf16x2 ....9pv..
-.......f16 ....UbI..
-.......f16x2 ....OfK..
-......v8.bf16 ....Z5u..
-.......f16 ....kE7..
-.....s32 dYV.p2u...LHF..BRZ
-.....s64 ....pM0..
-.....u32 ....nYd..
-.....u64 ....fZW..
-....min.noftz.v2.bf16 8j1.4yE...KG8..KrV
-.......bf16x2 ....5Wu..
-.......f16 ....Bzc..
-.......f16x2 ....OSs..
-......v4.bf16 ....fd6..
-.......bf16x2 ....9pv..
-.......f16 ....UbI..
-.......f16x2 ....OfK..
-......v8.bf16 ....Z5u..
-.......f16 ....kE7..
-.....s32 Laq.p2u...LHF..BRZ
-.....s64 ....pM0..
-.....u32 ....nYd..
-.....u64 ....fZW..
-....or.b32 xkN....GW5..
-.....b64 ....BV5..
-....xor.b32 lOZ....GW5..
-.....b64 ....BV5..
-...inc.u32 k9v....MBh..DAd
-...max.noftz.v2.bf16 OOE.4yE...itG..KrV
-......bf16x2 ....AEp..
-......f16 ....WNK..
-......f16x2 ....r5J..
-.....v4.bf16 ....Gnk..
-......bf16x2 ....mi5..
-......f16 ....7ft..
-......f16x2 ....3aJ..
-.....v8.bf16 ....qGf..
-......f16 ....Vwa..
-....s32 dYV.p2u...Phk..DAd
-....s64 ....0TD..
-....u32 ....MBh..
-....u64 ....GFQ..
-...min.noftz.v2.bf16 8j1.4yE...itG..KrV
-......bf16x2 ....AEp..
-......f16 ....WNK..
-......f16x2 ....r5J..
-.....v4.bf16 ....Gnk..
-......bf16x2 ....mi5..
-......f16 ....7ft..
-......f16x2 ....3aJ..
-.....v8.bf16 ....qGf..
-......f16 ....Vwa..
-....s32 Laq.p2u...Phk..DAd
-....s64 ....0TD..
-....u32 ....MBh..
-....u64 ....GFQ..
-...or.b32 xkN....tlA..
-....b64 ....qEc..
-...shared.add.f32 2ja....5a7..BRZ
-.....f64 ....s8r..
-.....noftz.bf16 .SyH...XbV..
-......bf16x2 jUF....g8Y..
-......f16 2ja.q9u...O9x..
-......f16x2 jUF.rGu...zdu..
-.....s32 2ja.p2u...IPI..
-.....u32 ....htd..
-.....u64 ....6dJ..
-....and.b32 pgY....azG..
-.....b64 ....g6T..
-....dec.u32 XSS....htd..
-....inc. k9v......
-....max.s32 dYV....IPI..
-.....s64 ....tJH..
-.....u32 ....htd..
-.....u64 ....6dJ..
-....min.s32 Laq....IPI..
-.....s64 ....tJH..
-.....u32 ....htd..
-.....u64 ....6dJ..
-....or.b32 xkN....azG..
-.....b64 ....g6T..
-....xor.b32 lOZ....azG..
-.....b64 ....g6T..
-...xor.b32 ....tlA..DAd
-....b64 ....qEc..
-..sys.add.f32 fWl....7vs..
-....f64 2ja....paa..
-....noftz.bf16 .SyH...iiY..
-.....bf16x2 jUF....0Eo..
-.....f16 2ja.q9u...nXg..
-.....f16x2 jUF.rGu...crs..
-.....v2.bf16 xS2.4yE...itG..KrV
-......bf16x2 ....AEp..
-......f16 ....WNK..
-......f16x2 ....r5J..
-.....v4.bf16 ....Gnk..
-......bf16x2 ....mi5..
-......f16 ....7ft..
-......f16x2 ....3aJ..
-.....v8.bf16 ....qGf..
-......f16 ....Vwa..
-....s32 2ja.p2u...Phk..DAd
-....u32 ....MBh..
-....u64 ....GFQ..
-....v2.f32 Mea.4yE...EMM..KrV
-....v4. ....jbk..
-...and.b32 pgY.p2u...tlA..DAd
-....b64 ....qEc..
-...dec.u32 XSS....MBh..
-...global.add.f32 fWl....a0D..BRZ
-.....f64 2ja....PqA..
-.....noftz.bf16 .SyH...TEG..
-......bf16x2 jUF....wuH..
-......f16 2ja.q9u...xdJ..
-......f16x2 jUF.rGu...nUK..
-......v2.bf16 xS2.4yE...KG8..KrV
-.......bf16x2 ....5Wu..
-.......f16 ....Bzc..
-.......f16x2 ....OSs..
-......v4.bf16 ....fd6..
-.......bf16x2 ....9pv..
-.......f16 ....UbI..
-.......f16x2 ....OfK..
-......v8.bf16 ....Z5u..
-.......f16 ....kE7..
-.....s32 2ja.p2u...LHF..BRZ
-.....u32 ....nYd..
-.....u64 ....fZW..
-.....v2.f32 Mea.4yE...CIF..KrV
-.....v4. ....Vis..
-....and.b32 pgY.p2u...GW5..BRZ
-.....b64 ....BV5..
-....dec.u32 XSS....nYd..
-....inc. k9v......
-....max.noftz.v2.bf16 OOE.4yE...KG8..KrV
-.......bf16x2 ....5Wu..
-.......f16 ....Bzc..
-.......f16x2 ....OSs..
-......v4.bf16 ....fd6..
-.......bf16x2 ....9pv..
-.......f16 ....UbI..
-.......f16x2 ....OfK..
-......v8.bf16 ....Z5u..
-.......f16 ....kE7..
-.....s32 dYV.p2u...LHF..BRZ
-.....s64 ....pM0..
-.....u32 ....nYd..
-.....u64 ....fZW..
-....min.noftz.v2.bf16 8j1.4yE...KG8..KrV
-.......bf16x2 ....5Wu..
-.......f16 ....Bzc..
-.......f16x2 ....OSs..
-......v4.bf16 ....fd6..
-.......bf16x2 ....9pv..
-.......f16 ....UbI..
-.......f16x2 ....OfK..
-......v8.bf16 ....Z5u..
-.......f16 ....kE7..
-.....s32 Laq.p2u...LHF..BRZ
-.....s64 ....pM0..
-.....u32 ....nYd..
-.....u64 ....fZW..
-....or.b32 xkN....GW5..
-.....b64 ....BV5..
-....xor.b32 lOZ....GW5..
-.....b64 ....BV5..
-...inc.u32 k9v....MBh..DAd
-...max.noftz.v2.bf16 OOE.4yE...itG..KrV
-......bf16x2 ....AEp..
-......f16 ....WNK..
-......f16x2 ....r5J..
-.....v4.bf16 ....Gnk..
-......bf16x2 ....mi5..
-......f16 ....7ft..
-......f16x2 ....3aJ..
-.....v8.bf16 ....qGf..
-......f16 ....Vwa..
-....s32 dYV.p2u...Phk..DAd
-....s64 ....0TD..
-....u32 ....MBh..
-....u64 ....GFQ..
-...min.noftz.v2.bf16 8j1.4yE...itG..KrV
-......bf16x2 ....AEp..
-......f16 ....WNK..
-......f16x2 ....r5J..
-.....v4.bf16 ....Gnk..
-......bf16x2 ....mi5..
-......f16 ....7ft..
-......f16x2 ....3aJ..
-.....v8.bf16 ....qGf..
-......f16 ....Vwa..
-....s32 Laq.p2u...Phk..DAd
-....s64 ....0TD..
-....u32 ....MBh..
-....u64 ....GFQ..
-...or.b32 xkN....tlA..
-....b64 ....qEc..
-...shared.add.f32 2ja....5a7..BRZ
-.....f64 ....s8r..
-.....noftz.bf16 .SyH...XbV..
-......bf16x2 jUF....g8Y..
-......f16 2ja.q9u...O9x..
-......f16x2 jUF.rGu...zdu..
-.....s32 2ja.p2u...IPI..
-.....u32 ....htd..
-.....u64 ....6dJ..
-....and.b32 pgY....azG..
-.....b64 ....g6T..
-....dec.u32 XSS....htd..
-....inc. k9v......
-....max.s32 dYV....IPI..
-.....s64 ....tJH..
-.....u32 ....htd..
-.....u64 ....6dJ..
-....min.s32 Laq....IPI..
-.....s64 ....tJH..
-.....u32 ....htd..
-.....u64 ....6dJ..
-....or.b32 xkN....azG..
-.....b64 ....g6T..
-....xor.b32 lOZ....azG..
-.....b64 ....g6T..
-...xor.b32 ....tlA..DAd
-....b64 ....qEc..
-.release.cluster.add.f32 fWl.SyH...7vs..vgT
-....f64 2ja....paa..
-....noftz.bf16 ....iiY..
-.....bf16x2 jUF....0Eo..
-.....f16 2ja....nXg..
-.....f16x2 jUF....crs..
-.....v2.bf16 xS2.4yE...itG..Ia4
-......bf16x2 ....AEp..
-......f16 ....WNK..
-......f16x2 ....r5J..
-.....v4.bf16 ....Gnk..
-......bf16x2 ....mi5..
-......f16 ....7ft..
-......f16x2 ....3aJ..
-.....v8.bf16 ....qGf..
-......f16 ....Vwa..
-....s32 2ja.SyH...Phk..vgT
-....u32 ....MBh..
-....u64 ....GFQ..
-....v2.f32 Mea.4yE...EMM..Ia4
-....v4. ....jbk..
-...and.b32 pgY.SyH...tlA..vgT
-....b64 ....qEc..
-...dec.u32 XSS....MBh..
-...global.add.f32 fWl....a0D..jmE
-.....f64 2ja....PqA..
-.....noftz.bf16 ....TEG..
-......bf16x2 jUF....wuH..
-......f16 2ja....xdJ..
-......f16x2 jUF....nUK..
-......v2.bf16 xS2.4yE...KG8..Ia4
-.......bf16x2 ....5Wu..
-.......f16 ....Bzc..
-.......f16x2 ....OSs..
-......v4.bf16 ....fd6..
-.......bf16x2 ....9pv..
-.......f16 ....UbI..
-.......f16x2 ....OfK..
-......v8.bf16 ....Z5u..
-.......f16 ....kE7..
-.....s32 2ja.SyH...LHF..jmE
-.....u32 ....nYd..
-.....u64 ....fZW..
-.....v2.f32 Mea.4yE...CIF..Ia4
-.....v4. ....Vis..
-....and.b32 pgY.SyH...GW5..jmE
-.....b64 ....BV5..
-....dec.u32 XSS....nYd..
-....inc. k9v......
-....max.noftz.v2.bf16 OOE.4yE...KG8..Ia4
-.......bf16x2 ....5Wu..
-.......f16 ....Bzc..
-.......f16x2 ....OSs..
-......v4.bf16 ....fd6..
-.......bf16x2 ....9pv..
-.......f16 ....UbI..
-.......f16x2 ....OfK..
-......v8.bf16 ....Z5u..
-.......f16 ....kE7..
-.....s32 dYV.SyH...LHF..jmE
-.....s64 ....pM0..
-.....u32 ....nYd..
-.....u64 ....fZW..
-....min.noftz.v2.bf16 8j1.4yE...KG8..Ia4
-.......bf16x2 ....5Wu..
-.......f16 ....Bzc..
-.......f16x2 ....OSs..
-......v4.bf16 ....fd6..
-.......bf16x2 ....9pv..
-.......f16 ....UbI..
-.......f16x2 ....OfK..
-......v8.bf16 ....Z5u..
-.......f16 ....kE7..
-.....s32 Laq.SyH...LHF..jmE
-.....s64 ....pM0..
-.....u32 ....nYd..
-.....u64 ....fZW..
-....or.b32 xkN....GW5..
-.....b64 ....BV5..
-....xor.b32 lOZ....GW5..
-.....b64 ....BV5..
-...inc.u32 k9v....MBh..vgT
-...max.noftz.v2.bf16 OOE.4yE...itG..Ia4
-......bf16x2 ....AEp..
-......f16 ....WNK..
-......f16x2 ....r5J..
-.....v4.bf16 ....Gnk..
-......bf16x2 ....mi5..
-......f16 ....7ft..
-......f16x2 ....3aJ..
-.....v8.bf16 ....qGf..
-......f16 ....Vwa..
-....s32 dYV.SyH...Phk..vgT
-....s64 ....0TD..
-....u32 ....MBh..
-....u64 ....GFQ..
-...min.noftz.v2.bf16 8j1.4yE...itG..Ia4
-......bf16x2 ....AEp..
-......f16 ....WNK..
-......f16x2 ....r5J..
-.....v4.bf16 ....Gnk..
-......bf16x2 ....mi5..
-......f16 ....7ft..
-......f16x2 ....3aJ..
-.....v8.bf16 ....qGf..
-......f16 ....Vwa..
-....s32 Laq.SyH...Phk..vgT
-....s64 ....0TD..
-....u32 ....MBh..
-....u64 ....GFQ..
-...or.b32 xkN....tlA..
-....b64 ....qEc..
-...shared.add.f32 2ja....5a7..jmE
-.....f64 ....s8r..
-.....noftz.bf16 ....XbV..
-......bf16x2 jUF....g8Y..
-......f16 2ja....O9x..
-......f16x2 jUF....zdu..
-.....s32 2ja....IPI..
-.....u32 ....htd..
-.....u64 ....6dJ..
-....and.b32 pgY....azG..
-.....b64 ....g6T..
-....dec.u32 XSS....htd..
-....inc. k9v......
-....max.s32 dYV....IPI..
-.....s64 ....tJH..
-.....u32 ....htd..
-.....u64 ....6dJ..
-....min.s32 Laq....IPI..
-.....s64 ....tJH..
-.....u32 ....htd..
-.....u64 ....6dJ..
-....or.b32 xkN....azG..
-.....b64 ....g6T..
-....xor.b32 lOZ....azG..
-.....b64 ....g6T..
-...xor.b32 ....tlA..vgT
-....b64 ....qEc..
-..cta.add.f32 fWl.p2u...7vs..
-....f64 2ja....paa..
-....noftz.bf16 .SyH...iiY..
-.....bf16x2 jUF....0Eo..
-.....f16 2ja.q9u...nXg..
-.....f16x2 jUF.rGu...crs..
-.....v2.bf16 xS2.4yE...itG..Ia4
-......bf16x2 ....AEp..
-......f16 ....WNK..
-......f16x2 ....r5J..
-.....v4.bf16 ....Gnk..
-......bf16x2 ....mi5..
-......f16 ....7ft..
-......f16x2 ....3aJ..
-.....v8.bf16 ....qGf..
-......f16 ....Vwa..
-....s32 2ja.p2u...Phk..vgT
-....u32 ....MBh..
-....u64 ....GFQ..
-....v2.f32 Mea.4yE...EMM..Ia4
-....v4. ....jbk..
-...and.b32 pgY.p2u...tlA..vgT
-....b64 ....qEc..
-...dec.u32 XSS....MBh..
-...global.add.f32 fWl....a0D..jmE
-.....f64 2ja....PqA..
-.....noftz.bf16 .SyH...TEG..
-......bf16x2 jUF....wuH..
-......f16 2ja.q9u...xdJ..
-......f16x2 jUF.rGu...nUK..
-......v2.bf16 xS2.4yE...KG8..Ia4
-.......bf16x2 ....5Wu..
-.......f16 ....Bzc..
-.......f16x2 ....OSs..
-......v4.bf16 ....fd6..
-.......bf16x2 ....9pv..
-.......f16 ....UbI..
-.......f16x2 ....OfK..
-......v8.bf16 ....Z5u..
-.......f16 ....kE7..
-.....s32 2ja.p2u...LHF..jmE
-.....u32 ....nYd..
-.....u64 ....fZW..
-.....v2.f32 Mea.4yE...CIF..Ia4
-.....v4. ....Vis..
-....and.b32 pgY.p2u...GW5..jmE
-.....b64 ....BV5..
-....dec.u32 XSS....nYd..
-....inc. k9v......
-....max.noftz.v2.bf16 OOE.4yE...KG8..Ia4
-.......bf16x2 ....5Wu..
-.......f16 ....Bzc..
-.......f16x2 ....OSs..
-......v4.bf16 ....fd6..
-.......bf16x2 ....9pv..
-.......f16 ....UbI..
-.......f16x2 ....OfK..
-......v8.bf16 ....Z5u..
-.......f16 ....kE7..
-.....s32 dYV.p2u...LHF..jmE
-.....s64 ....pM0..
-.....u32 ....nYd..
-.....u64 ....fZW..
-....min.noftz.v2.bf16 8j1.4yE...KG8..Ia4
-.......bf16x2 ....5Wu..
-.......f16 ....Bzc..
-.......f16x2 ....OSs..
-......v4.bf16 ....fd6..
-.......bf16x2 ....9pv..
-.......f16 ....UbI..
-.......f16x2 ....OfK..
-......v8.bf16 ....Z5u..
-.......f16 ....kE7..
-.....s32 Laq.p2u...LHF..jmE
-.....s64 ....pM0..
-.....u32 ....nYd..
-.....u64 ....fZW..
-....or.b32 xkN....GW5..
-.....b64 ....BV5..
-....xor.b32 lOZ....GW5..
-.....b64 ....BV5..
-...inc.u32 k9v....MBh..vgT
-...max.noftz.v2.bf16 OOE.4yE...itG..Ia4
-......bf16x2 ....AEp..
-......f16 ....WNK..
-......f16x2 ....r5J..
-.....v4.bf16 ....Gnk..
-......bf16x2 ....mi5..
-......f16 ....7ft..
-......f16x2 ....3aJ..
-.....v8.bf16 ....qGf..
-......f16 ....Vwa..
-....s32 dYV.p2u...Phk..vgT
-....s64 ....0TD..
-....u32 ....MBh..
-....u64 ....GFQ..
-...min.noftz.v2.bf16 8j1.4yE...itG..Ia4
-......bf16x2 ....AEp..
-......f16 ....WNK..
-......f16x2 ....r5J..
-.....v4.bf16 ....Gnk..
-......bf16x2 ....mi5..
-......f16 ....7ft..
-......f16x2 ....3aJ..
-.....v8.bf16 ....qGf..
-......f16 ....Vwa..
-....s32 Laq.p2u...Phk..vgT
-....s64 ....0TD..
-....u32 ....MBh..
-....u64 ....GFQ..
-...or.b32 xkN....tlA..
-....b64 ....qEc..
-...shared.add.f32 2ja....5a7..jmE
-.....f64 ....s8r..
-.....noftz.bf16 .SyH...XbV..
-......bf16x2 jUF....g8Y..
-......f16 2ja.q9u...O9x..
-......f16x2 jUF.rGu...zdu..
-.....s32 2ja.p2u...IPI..
-.....u32 ....htd..
-.....u64 ....6dJ..
-....and.b32 pgY....azG..
-.....b64 ....g6T..
-....dec.u32 XSS....htd..
-....inc. k9v......
-....max.s32 dYV....IPI..
-.....s64 ....tJH..
-.....u32 ....htd..
-.....u64 ....6dJ..
-....min.s32 Laq....IPI..
-.....s64 ....tJH..
-.....u32 ....htd..
-.....u64 ....6dJ..
-....or.b32 xkN....azG..
-.....b64 ....g6T..
-....xor.b32 lOZ....azG..
-.....b64 ....g6T..
-...xor.b32 ....tlA..vgT
-....b64 ....qEc..
-..gpu.add.f32 fWl....7vs..
-....f64 2ja....paa..
-....noftz.bf16 .SyH...iiY..
-.....bf16x2 jUF....0Eo..
-.....f16 2ja.q9u...nXg..
-.....f16x2 jUF.rGu...crs..
-.....v2.bf16 xS2.4yE...itG..Ia4
-......bf16x2 ....AEp..
-......f16 ....WNK..
-......f16x2 ....r5J..
-.....v4.bf16 ....Gnk..
-......bf16x2 ....mi5..
-......f16 ....7ft..
-......f16x2 ....3aJ..
-.....v8.bf16 ....qGf..
-......f16 ....Vwa..
-....s32 2ja.p2u...Phk..vgT
-....u32 ....MBh..
-....u64 ....GFQ..
-....v2.f32 Mea.4yE...EMM..Ia4
-....v4. ....jbk..
-...and.b32 pgY.p2u...tlA..vgT
-....b64 ....qEc..
-...dec.u32 XSS....MBh..
-...global.add.f32 fWl....a0D..jmE
-.....f64 2ja....PqA..
-.....noftz.bf16 .SyH...TEG..
-......bf16x2 jUF....wuH..
-......f16 2ja.q9u...xdJ..
-......f16x2 jUF.rGu...nUK..
-......v2.bf16 xS2.4yE...KG8..Ia4
-.......bf16x2 ....5Wu..
-.......f16 ....Bzc..
-.......f16x2 ....OSs..
-......v4.bf16 ....fd6..
-.......bf16x2 ....9pv..
-.......f16 ....UbI..
-.......f16x2 ....OfK..
-......v8.bf16 ....Z5u..
-.......f16 ....kE7..
-.....s32 2ja.p2u...LHF..jmE
-.....u32 ....nYd..
-.....u64 ....fZW..
-.....v2.f32 Mea.4yE...CIF..Ia4
-.....v4. ....Vis..
-....and.b32 pgY.p2u...GW5..jmE
-.....b64 ....BV5..
-....dec.u32 XSS....nYd..
-....inc. k9v......
-....max.noftz.v2.bf16 OOE.4yE...KG8..Ia4
-.......bf16x2 ....5Wu..
-.......f16 ....Bzc..
-.......f16x2 ....OSs..
-......v4.bf16 ....fd6..
-.......bf16x2 ....9pv..
-.......f16 ....UbI..
-.......f16x2 ....OfK..
-......v8.bf16 ....Z5u..
-.......f16 ....kE7..
-.....s32 dYV.p2u...LHF..jmE
-.....s64 ....pM0..
-.....u32 ....nYd..
-.....u64 ....fZW..
-....min.noftz.v2.bf16 8j1.4yE...KG8..Ia4
-.......bf16x2 ....5Wu..
-.......f16 ....Bzc..
-.......f16x2 ....OSs..
-......v4.bf16 ....fd6..
-.......bf16x2 ....9pv..
-.......f16 ....UbI..
-.......f16x2 ....OfK..
-......v8.bf16 ....Z5u..
-.......f16 ....kE7..
-.....s32 Laq.p2u...LHF..jmE
-.....s64 ....pM0..
-.....u32 ....nYd..
-.....u64 ....fZW..
-....or.b32 xkN....GW5..
-.....b64 ....BV5..
-....xor.b32 lOZ....GW5..
-.....b64 ....BV5..
-...inc.u32 k9v....MBh..vgT
-...max.noftz.v2.bf16 OOE.4yE...itG..Ia4
-......bf16x2 ....AEp..
-......f16 ....WNK..
-......f16x2 ....r5J..
-.....v4.bf16 ....Gnk..
-......bf16x2 ....mi5..
-......f16 ....7ft..
-......f16x2 ....3aJ..
-.....v8.bf16 ....qGf..
-......f16 ....Vwa..
-....s32 dYV.p2u...Phk..vgT
-....s64 ....0TD..
-....u32 ....MBh..
-....u64 ....GFQ..
-...min.noftz.v2.bf16 8j1.4yE...itG..Ia4
-......bf16x2 ....AEp..
-......f16 ....WNK..
-......f16x2 ....r5J..
-.....v4.bf16 ....Gnk..
-......bf16x2 ....mi5..
-......f16 ....7ft..
-......f16x2 ....3aJ..
-.....v8.bf16 ....qGf..
-......f16 ....Vwa..
-....s32 Laq.p2u...Phk..vgT
-....s64 ....0TD..
-....u32 ....MBh..
-....u64 ....GFQ..
-...or.b32 xkN....tlA..
-....b64 ....qEc..
-...shared.add.f32 2ja....5a7..jmE
-.....f64 ....s8r..
-.....noftz.bf16 .SyH...XbV..
-......bf16x2 jUF....g8Y..
-......f16 2ja.q9u...O9x..
-......f16x2 jUF.rGu...zdu..
-.....s32 2ja.p2u...IPI..
-.....u32 ....htd..
-.....u64 ....6dJ..
-....and.b32 pgY....azG..
-.....b64 ....g6T..
-....dec.u32 XSS....htd..
-....inc. k9v......
-....max.s32 dYV....IPI..
-.....s64 ....tJH..
-.....u32 ....htd..
-.....u64 ....6dJ..
-....min.s32 Laq....IPI..
-.....s64 ....tJH..
-.....u32 ....htd..
-.....u64 ....6dJ..
-....or.b32 xkN....azG..
-.....b64 ....g6T..
-....xor.b32 lOZ....azG..
-.....b64 ....g6T..
-...xor.b32 ....tlA..vgT
-....b64 ....qEc..
-..sys.add.f32 fWl....7vs..
-....f64 2ja....paa..
-....noftz.bf16 .SyH...iiY..
-.....bf16x2 jUF....0Eo..
-.....f16 2ja.q9u...nXg..
-.....f16x2 jUF.rGu...crs..
-.....v2.bf16 xS2.4yE...itG..Ia4
-......bf16x2 ....AEp..
-......f16 ....WNK..
-......f16x2 ....r5J..
-.....v4.bf16 ....Gnk..
-......bf16x2 ....mi5..
-......f16 ....7ft..
-......f16x2 ....3aJ..
-.....v8.bf16 ....qGf..
-......f16 ....Vwa..
-....s32 2ja.p2u...Phk..vgT
-....u32 ....MBh..
-....u64 ....GFQ..
-....v2.f32 Mea.4yE...EMM..Ia4
-....v4. ....jbk..
-...and.b32 pgY.p2u...tlA..vgT
-....b64 ....qEc..
-...dec.u32 XSS....MBh..
-...global.add.f32 fWl....a0D..jmE
-.....f64 2ja....PqA..
-.....noftz.bf16 .SyH...TEG..
-......bf16x2 jUF....wuH..
-......f16 2ja.q9u...xdJ..
-......f16x2 jUF.rGu...nUK..
-......v2.bf16 xS2.4yE...KG8..Ia4
-.......bf16x2 ....5Wu..
-.......f16 ....Bzc..
-.......f16x2 ....OSs..
-......v4.bf16 ....fd6..
-.......bf16x2 ....9pv..
-.......f16 ....UbI..
-.......f16x2 ....OfK..
-......v8.bf16 ....Z5u..
-.......f16 ....kE7..
-.....s32 2ja.p2u...LHF..jmE
-.....u32 ....nYd..
-.....u64 ....fZW..
-.....v2.f32 Mea.4yE...CIF..Ia4
-.....v4. ....Vis..
-....and.b32 pgY.p2u...GW5..jmE
-.....b64 ....BV5..
-....dec.u32 XSS....nYd..
-....inc. k9v......
-....max.noftz.v2.bf16 OOE.4yE...KG8..Ia4
-.......bf16x2 ....5Wu..
-.......f16 ....Bzc..
-.......f16x2 ....OSs..
-......v4.bf16 ....fd6..
-.......bf16x2 ....9pv..
-.......f16 ....UbI..
-.......f16x2 ....OfK..
-......v8.bf16 ....Z5u..
-.......f16 ....kE7..
-.....s32 dYV.p2u...LHF..jmE
-.....s64 ....pM0..
-.....u32 ....nYd..
-.....u64 ....fZW..
-....min.noftz.v2.bf16 8j1.4yE...KG8..Ia4
-.......bf16x2 ....5Wu..
-.......f16 ....Bzc..
-.......f16x2 ....OSs..
-......v4.bf16 ....fd6..
-.......bf16x2 ....9pv..
-.......f16 ....UbI..
-.......f16x2 ....OfK..
-......v8.bf16 ....Z5u..
-.......f16 ....kE7..
-.....s32 Laq.p2u...LHF..jmE
-.....s64 ....pM0..
-.....u32 ....nYd..
-.....u64 ....fZW..
-....or.b32 xkN....GW5..
-.....b64 ....BV5..
-....xor.b32 lOZ....GW5..
-.....b64 ....BV5..
-...inc.u32 k9v....MBh..vgT
-...max.noftz.v2.bf16 OOE.4yE...itG..Ia4
-......bf16x2 ....AEp..
-......f16 ....WNK..
-......f16x2 ....r5J..
-.....v4.bf16 ....Gnk..
-......bf16x2 ....mi5..
-......f16 ....7ft..
-......f16x2 ....3aJ..
-.....v8.bf16 ....qGf..
-......f16 ....Vwa..
-....s32 dYV.p2u...Phk..vgT
-....s64 ....0TD..
-....u32 ....MBh..
-....u64 ....GFQ..
-...min.noftz.v2.bf16 8j1.4yE...itG..Ia4
-......bf16x2 ....AEp..
-......f16 ....WNK..
-......f16x2 ....r5J..
-.....v4.bf16 ....Gnk..
-......bf16x2 ....mi5..
-......f16 ....7ft..
-......f16x2 ....3aJ..
-.....v8.bf16 ....qGf..
-......f16 ....Vwa..
-....s32 Laq.p2u...Phk..vgT
-....s64 ....0TD..
-....u32 ....MBh..
-....u64 ....GFQ..
-...or.b32 xkN....tlA..
-....b64 ....qEc..
-...shared.add.f32 2ja....5a7..jmE
-.....f64 ....s8r..
-.....noftz.bf16 .SyH...XbV..
-......bf16x2 jUF....g8Y..
-......f16 2ja.q9u...O9x..
-......f16x2 jUF.rGu...zdu..
-.....s32 2ja.p2u...IPI..
-.....u32 ....htd..
-.....u64 ....6dJ..
-....and.b32 pgY....azG..
-.....b64 ....g6T..
-....dec.u32 XSS....htd..
-....inc. k9v......
-....max.s32 dYV....IPI..
-.....s64 ....tJH..
-.....u32 ....htd..
-.....u64 ....6dJ..
-....min.s32 Laq....IPI..
-.....s64 ....tJH..
-.....u32 ....htd..
-.....u64 ....6dJ..
-....or.b32 xkN....azG..
-.....b64 ....g6T..
-....xor.b32 lOZ....azG..
-.....b64 ....g6T..
-...xor.b32 ....tlA..vgT
-....b64 ....qEc..
-.shared.add.f32 2ja.V7X...5a7..BRZ
-...f64 .1oi...s8r..
-...noftz.bf16 .SyH...XbV..
-....bf16x2 jUF....g8Y..
-....f16 2ja.q9u...O9x..
-....f16x2 jUF.0oV...zdu..
-...s32 2ja.V7X...IPI..
-...u32 ....htd..
-...u64 ....6dJ..
-..and.b32 pgY....azG..
-...b64 .QdH...g6T..
-.shared::cluster.add.f32 2ja.SyH...e4u..
-...s32 ....cDg..
-...u32 ....WTA..
-.shared.dec. XSS.V7X...htd..
-..inc. k9v......
-..max.s32 dYV....IPI..
-...s64 .QdH...tJH..
-...u32 .V7X...htd..
-...u64 .QdH...6dJ..
-..min.s32 Laq.V7X...IPI..
-...s64 .QdH...tJH..
-...u32 .V7X...htd..
-...u64 .QdH...6dJ..
-..or.b32 xkN.V7X...azG..
-...b64 .QdH...g6T..
-..xor.b32 lOZ.V7X...azG..
-...b64 .QdH...g6T..
-.sys.global.add.f32 fWl.1oi...a0D..
-....f64 2ja....PqA..
-....noftz.bf16 .SyH...TEG..
-.....bf16x2 jUF....wuH..
-.....f16 2ja.q9u...xdJ..
-.....f16x2 jUF.0oV...nUK..
-....s32 2ja.1oi...LHF..
-....u32 ....nYd..
-....u64 ....fZW..
-.xor.b32 lOZ.V7X...tlA..DAd
-..b64 .QdH...qEc..
-`,
+enumerators: {
+},
+cuda: {
+},
 });

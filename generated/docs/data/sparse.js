@@ -2,77 +2,64 @@
 addFamily({
 name: "sparse",
 doc: "Converts between dense vectors in registers and structured sparse ones. Of each group of elements a sparse vector holds only some, and its metadata holds their indices. The two widths in an opcode are those of an element and of an index.",
-respelt: [["sp::2:4", "sp_2_4"]],
-texts: {
-"AIk":"<opcode> dense, metadata, values;",
-"GCq":"t9F.fw1",
-"Gab":"y7k.L8H",
-"KPO":"AIk.PlO.-.hfP",
-"L8m":"ynS.L8H",
-"LzI":"<opcode> metadata, values, dense, desc;",
-"PJu":"t9F.jkX",
-"PXo":"Keeps two of each four elements of `dense`, NaNs first. Bits 0 and 1 of `desc` pick the largest (0), those of largest magnitude (1), the smallest (2) or those of smallest magnitude (3). Bits 2 to 4 give the type: `f16` or `u8` (0), `bf16` or `s8` (1), `e5m2` (2), `e4m3` (3), `e3m2` (4) or `e2m3` (5).",
-"PlO":"pure",
-"R5g":"Qd9.L8H",
-"Uqg":"SM107A_PTX94",
-"W7l":"t9F.Raa",
-"c9r":"mQN.jkX",
-"eQh":"false",
-"eks":"t9F.CAb",
-"hfP":"true",
-"jJY":"mQN.GmN",
-"mqe":"DWZ.L8H",
-"qB7":"The type in `desc` must fit the width of an element, and its other bits must be zero.",
-"yKY":"Fills 2 of each 4 elements from `values`, at the indices in `metadata`. The others are zero. An index beyond the group gives an unspecified result.",
-"zDI":"LzI.PlO.qB7.eQh",
-},
 operands: {
-"CAb":["values: b32","value","uint32_t ","u32"],
-"DWZ":["dense: [b32; 16]","value","nvptx_b32x16 ","[u32; 16]"],
-"Dd0":["dense: [b32; 32]","value","nvptx_b32x32 ","[u32; 32]"],
-"GmN":["values: [b32; 16]","value","nvptx_b32x16 ","[u32; 16]"],
-"L8H":["desc: b32","value","uint32_t ","u32"],
-"Qd9":["dense: [b32; 2]","value","nvptx_b32x2 ","[u32; 2]"],
-"Raa":["values: [b32; 2]","value","nvptx_b32x2 ","[u32; 2]"],
-"fw1":["values: [b32; 4]","value","nvptx_b32x4 ","[u32; 4]"],
-"jkX":["values: [b32; 8]","value","nvptx_b32x8 ","[u32; 8]"],
-"mQN":["metadata: [b32; 2]","value","nvptx_b32x2 ","[u32; 2]"],
-"t9F":["metadata: b32","value","uint32_t ","u32"],
-"y7k":["dense: [b32; 8]","value","nvptx_b32x8 ","[u32; 8]"],
-"ynS":["dense: [b32; 4]","value","nvptx_b32x4 ","[u32; 4]"],
+"dense: [b32; 16]": {c: "nvptx_b32x16 ", rust: "[u32; 16]"},
+"dense: [b32; 2]": {c: "nvptx_b32x2 ", rust: "[u32; 2]"},
+"dense: [b32; 32]": {c: "nvptx_b32x32 ", rust: "[u32; 32]"},
+"dense: [b32; 4]": {c: "nvptx_b32x4 ", rust: "[u32; 4]"},
+"dense: [b32; 8]": {c: "nvptx_b32x8 ", rust: "[u32; 8]"},
+"desc: b32": {c: "uint32_t ", rust: "u32"},
+"metadata: [b32; 2]": {c: "nvptx_b32x2 ", rust: "[u32; 2]"},
+"metadata: b32": {c: "uint32_t ", rust: "u32"},
+"values: [b32; 16]": {c: "nvptx_b32x16 ", rust: "[u32; 16]"},
+"values: [b32; 2]": {c: "nvptx_b32x2 ", rust: "[u32; 2]"},
+"values: [b32; 4]": {c: "nvptx_b32x4 ", rust: "[u32; 4]"},
+"values: [b32; 8]": {c: "nvptx_b32x8 ", rust: "[u32; 8]"},
+"values: b32": {c: "uint32_t ", rust: "u32"},
 },
-results: {
-"3Uu":["Dd0","nvptx_b32x32 "],
-"3cq":["ynS","nvptx_b32x4 "],
-"8HP":["DWZ","nvptx_b32x16 "],
-"GCq":["t9F.fw1","nvptx_metadata_b32_values_b32x4 "],
-"PJu":["t9F.jkX","nvptx_metadata_b32_values_b32x8 "],
-"W7l":["t9F.Raa","nvptx_metadata_b32_values_b32x2 "],
-"c9r":["mQN.jkX","nvptx_metadata_b32x2_values_b32x8 "],
-"eks":["t9F.CAb","nvptx_metadata_b32_values_b32 "],
-"hsN":["Qd9","nvptx_b32x2 "],
-"qlI":["y7k","nvptx_b32x8 "],
+resultsInC: {
+"metadata: [b32; 2], values: [b32; 8]": "nvptx_metadata_b32x2_values_b32x8 ",
+"metadata: b32, values: [b32; 2]": "nvptx_metadata_b32_values_b32x2 ",
+"metadata: b32, values: [b32; 4]": "nvptx_metadata_b32_values_b32x4 ",
+"metadata: b32, values: [b32; 8]": "nvptx_metadata_b32_values_b32x8 ",
+"metadata: b32, values: b32": "nvptx_metadata_b32_values_b32 ",
 },
 layouts: {
 },
+groups: [
+{statement: "<opcode> metadata, values, dense, desc;", inputs: ["dense", "desc: b32"], outputs: ["metadata", "values"], effects: [], safety: "The type in `desc` must fit the width of an element, and its other bits must be zero.", docs: {
+"Keeps two of each four elements of `dense`, NaNs first. Bits 0 and 1 of `desc` pick the largest (0), those of largest magnitude (1), the smallest (2) or those of smallest magnitude (3). Bits 2 to 4 give the type: `f16` or `u8` (0), `bf16` or `s8` (1), `e5m2` (2), `e4m3` (3), `e3m2` (4) or `e2m3` (5).": {
+SM107A_PTX94: [
+["spcompress.b8.b2.sp::2:4.x1", "b32, b32, [b32; 2]"],
+["spcompress.b8.b2.sp::2:4.x2", "b32, [b32; 2], [b32; 4]"],
+["spcompress.b8.b2.sp::2:4.x4", "b32, [b32; 4], [b32; 8]"],
+["spcompress.b8.b2.sp::2:4.x8", "[b32; 2], [b32; 8], [b32; 16]"],
+["spcompress.b16.b2.sp::2:4.x1", "b32, b32, [b32; 2]"],
+["spcompress.b16.b2.sp::2:4.x2", "b32, [b32; 2], [b32; 4]"],
+["spcompress.b16.b2.sp::2:4.x4", "b32, [b32; 4], [b32; 8]"],
+["spcompress.b16.b2.sp::2:4.x8", "b32, [b32; 8], [b32; 16]"],
+],
+},
+}},
+{statement: "<opcode> dense, metadata, values;", inputs: ["metadata", "values"], outputs: ["dense"], effects: [], isSafe: true, docs: {
+"Fills 2 of each 4 elements from `values`, at the indices in `metadata`. The others are zero. An index beyond the group gives an unspecified result.": {
+SM107A_PTX94: [
+["spdecompress.b8.b2.sp::2:4.x2", "[b32; 2], b32, b32"],
+["spdecompress.b8.b2.sp::2:4.x4", "[b32; 4], b32, [b32; 2]"],
+["spdecompress.b8.b2.sp::2:4.x8", "[b32; 8], b32, [b32; 4]"],
+["spdecompress.b8.b2.sp::2:4.x16", "[b32; 16], [b32; 2], [b32; 8]"],
+["spdecompress.b16.b2.sp::2:4.x2", "[b32; 4], b32, [b32; 2]"],
+["spdecompress.b16.b2.sp::2:4.x4", "[b32; 8], b32, [b32; 4]"],
+["spdecompress.b16.b2.sp::2:4.x8", "[b32; 16], b32, [b32; 8]"],
+["spdecompress.b16.b2.sp::2:4.x16", "[b32; 32], [b32; 2], [b32; 16]"],
+],
+},
+}},
+],
 upstream: [
 ],
-lines: `
-spcompress.b8.b2.sp::2:4.x1 PXo.Uqg.-.-.R5g.eks.zDI
-....x2 ....L8m.W7l.
-....x4 ....Gab.GCq.
-....x8 ....mqe.c9r.
-.b16...x1 ....R5g.eks.
-....x2 ....L8m.W7l.
-....x4 ....Gab.GCq.
-....x8 ....mqe.PJu.
-spdecompress.b8...x2 yKY....eks.hsN.KPO
-....x4 ....W7l.3cq.
-....x8 ....GCq.qlI.
-....x16 ....c9r.8HP.
-.b16...x2 ....W7l.3cq.
-....x4 ....GCq.qlI.
-....x8 ....PJu.8HP.
-....x16 ....jJY.3Uu.
-`,
+enumerators: {
+},
+cuda: {
+},
 });

@@ -2,606 +2,954 @@
 addFamily({
 name: "sreg",
 doc: "Special registers: where a thread is in its block, cluster and grid, and what its hardware counts.",
-respelt: [],
-texts: {
-"03X":"9RP.fip.-.hfP",
-"06l":"9Ci.fip.-.hfP",
-"0G0":"PhO.PlO.-.hfP",
-"0gf":"wTB.fip.-.hfP",
-"1Ex":"() -> i1",
-"1Wg":"Returns the cluster's index within the grid in the x dimension.",
-"1hO":"jKa.PlO.-.hfP",
-"20K":"xa6.PlO.-.hfP",
-"268":"<opcode> value, %envreg10;",
-"2BL":"<opcode> value, %envreg30;",
-"2Iq":"<opcode> value, %lanemask_gt;",
-"2ca":"<opcode> value, %envreg25;",
-"2ft":"Returns the block's index within the grid in the z dimension.",
-"2ms":"Returns the number of slots for warps.",
-"3bT":"<opcode> value, %cluster_ctarank;",
-"3h1":"<opcode> value, %envreg8;",
-"3kC":"Returns the low half of the time in nanoseconds.",
-"4bx":"Returns the thread's index within its block in the y dimension.",
-"4yE":"SM90_PTX81",
-"5uC":"QdE.PlO.-.hfP",
-"61P":"Returns a mask of the lanes above the thread's own.",
-"6A9":"UIc.PlO.-.hfP",
-"6AS":"<opcode> value, %pm6_64;",
-"6Qq":"za8.PlO.-.hfP",
-"6Ts":"kKc.fip.-.hfP",
-"6bd":"AlR.PlO.-.hfP",
-"6f4":"9GW.PlO.-.hfP",
-"72r":"q0c.PlO.-.hfP",
-"76V":"SM80_PTX76",
-"7fz":"cEd.PlO.-.hfP",
-"7uO":"cgh.PlO.-.hfP",
-"7ws":"Returns the high half of the time in nanoseconds.",
-"7wz":"VvH.fip.-.hfP",
-"8Fg":"bool()",
-"8ns":"jt3.PlO.-.hfP",
-"97P":"<opcode> value, WARP_SZ;",
-"99b":"Returns the number of blocks in the grid in the x dimension.",
-"9Ci":"<opcode> value, %pm0;",
-"9GW":"<opcode> value, %reserved_smem_offset_1;",
-"9HR":"<opcode> value, %clusterid.z;",
-"9RP":"<opcode> value, %pm2;",
-"9dn":"Returns the number of blocks in a cluster in the x dimension.",
-"9kb":"<opcode> value, %nclusterid.x;",
-"9zI":"<opcode> value, %nclusterid.z;",
-"AHu":"<opcode> value, %envreg27;",
-"AOO":"GnN.fip.-.hfP",
-"AOU":"NS2.PlO.-.hfP",
-"AlR":"<opcode> value, %envreg12;",
-"Awg":"EcQ.PlO.-.hfP",
-"BEJ":"eTw.PlO.-.hfP",
-"BFw":"ShE.fip.-.hfP",
-"BZ7":"eKH.PlO.-.hfP",
-"BuL":"<opcode> value, %ctaid.z;",
-"CS9":"Returns a mask of the lanes from the thread's own up.",
-"CSs":"jpI.PlO.-.hfP",
-"CYM":"ega.fip.-.hfP",
-"Cd5":"<opcode> value, %is_explicit_cluster;",
-"Cfz":"aMY.fip.-.hfP",
-"Cvz":"u2l.fip.-.hfP",
-"DAR":"<opcode> value, %envreg4;",
-"DEs":"OSh.fip.-.hfP",
-"DJc":"<opcode> value, %gridid;",
-"DKT":"H7Q.PlO.-.hfP",
-"DL6":"Returns zero, the unused fourth component of the number of clusters in the grid.",
-"DQ2":"vEC.fip.-.hfP",
-"E0J":"q3A.PlO.-.hfP",
-"E6f":"TK0.PlO.-.hfP",
-"ENj":"yqa.PlO.-.hfP",
-"ESA":"<opcode> value, %clock64;",
-"ETB":"Returns the thread's index within its warp.",
-"EcQ":"<opcode> value, %cluster_nctaid.z;",
-"EsC":"qF2.PlO.-.hfP",
-"EzD":"hbE.PlO.-.hfP",
-"F9t":"<opcode> value, %ctaid.x;",
-"FIh":"<opcode> value, %smid;",
-"FTN":"268.PlO.-.hfP",
-"Fz2":"NfP.PlO.-.hfP",
-"GTI":"Returns the number of clusters in the grid in the x dimension.",
-"Gi3":"ESA.fip.-.hfP",
-"GnN":"<opcode> value, %pm7;",
-"H7Q":"<opcode> value, %envreg15;",
-"H9P":"Returns the block's index within the grid in the y dimension.",
-"HCq":"yIf.PlO.-.hfP",
-"HQ6":"<opcode> value, %lanemask_eq;",
-"HRu":"Returns the cluster's index within the grid in the z dimension.",
-"Hds":"<opcode> value, %envreg20;",
-"IAX":"Ww7.PlO.-.hfP",
-"IjJ":"PTX41",
-"Int":"9HR.PlO.-.hfP",
-"JML":"2ca.PlO.-.hfP",
-"JQs":"<opcode> value, %ntid.x;",
-"JUX":"<opcode> value, %nsmid;",
-"JUi":"hiW.fip.-.hfP",
-"JuO":"qE8.PlO.-.hfP",
-"K73":"Returns the number of threads in a block in the y dimension.",
-"K7E":"Returns the high half of the multiprocessor's cycle count.",
-"KWD":"Returns an upper bound on the numbers of multiprocessors.",
-"Kur":"qBH.PlO.-.hfP",
-"L1i":"Returns the thread's index within its block in the x dimension.",
-"LD7":"<opcode> value, %cluster_ctaid.y;",
-"LVh":"YxG.PlO.-.hfP",
-"Lgx":"<opcode> value, %pm7_64;",
-"Lha":"<opcode> value, %pm1_64;",
-"M3K":"LD7.PlO.-.hfP",
-"M58":"FIh.fip.-.hfP",
-"MUL":"XCD.PlO.-.hfP",
-"NS2":"<opcode> value, %envreg19;",
-"Nbu":"Returns zero, the unused fourth component of the block's index within the grid.",
-"NfP":"<opcode> value, %ntid.z;",
-"Nxj":"j64.PlO.-.hfP",
-"OJ1":"yM3.PlO.-.hfP",
-"OSh":"<opcode> value, %pm5;",
-"OTg":"Returns the slot in which the warp runs just now.",
-"Odf":"xmF.PlO.-.hfP",
-"OiP":"Returns the size of the shared memory that the system reserves, and that a kernel must not access.",
-"OjG":"DJc.PlO.-.hfP",
-"OnX":"HQ6.PlO.-.hfP",
-"OsH":"<opcode> value, %pm4_64;",
-"Osy":"Returns zero, the unused fourth component of the number of threads in a block.",
-"P4I":"<opcode> value, %envreg0;",
-"P8W":"Qly.PlO.-.hfP",
-"PEN":"Returns the number of blocks in the grid in the z dimension.",
-"PJz":"<opcode> value, %envreg2;",
-"PbT":"imX.PlO.-.hfP",
-"PhO":"<opcode> value, %lanemask_lt;",
-"PlO":"pure",
-"Pxr":"3h1.PlO.-.hfP",
-"Q3w":"Returns a mask of the lanes below the thread's own.",
-"QNc":"Returns the cluster's index within the grid in the y dimension.",
-"QdE":"<opcode> value, %nctaid.y;",
-"QiZ":"<opcode> value, %globaltimer_hi;",
-"Qly":"<opcode> value, %cluster_nctaid.x;",
-"QqE":"<opcode> value, %envreg29;",
-"RHu":"OsH.fip.-.hfP",
-"RiQ":"9zI.PlO.-.hfP",
-"RuS":"SM50_PTX80",
-"S8G":"Returns the number of threads in a warp.",
-"SCo":"Returns an offset in the shared memory that the system reserves, and that a kernel must not access.",
-"SJQ":"JUX.PlO.-.hfP",
-"SPa":"Urr.PlO.-.hfP",
-"Sg0":"<opcode> value, %clock;",
-"ShE":"<opcode> value, %pm3;",
-"SrH":"SM30",
-"SyH":"SM90_PTX78",
-"T5v":"JQs.PlO.-.hfP",
-"TK0":"<opcode> value, %clusterid.x;",
-"TSh":"AHu.PlO.-.hfP",
-"TYx":"Returns a performance counter.",
-"TlF":"<opcode> value, %tid.x;",
-"TlG":"jLl.PlO.-.hfP",
-"UAw":"DAR.PlO.-.hfP",
-"UIc":"<opcode> value, %dynamic_smem_size;",
-"UOe":"<opcode> value, %clusterid.w;",
-"UTL":"() -> i64",
-"Ugg":"Returns the number of this launch within its context.",
-"UqX":"Returns the number of blocks in a cluster in the y dimension.",
-"Urr":"<opcode> value, %envreg9;",
-"V2C":"<opcode> value, %reserved_smem_offset_begin;",
-"V7X":"ANY",
-"VTx":"long long int()",
-"VvH":"<opcode> value, %pm3_64;",
-"W7i":"3bT.PlO.-.hfP",
-"W8d":"vFc.PlO.-.hfP",
-"WCD":"Lha.fip.-.hfP",
-"WTK":"Returns zero, the unused fourth component of the block's index within its cluster.",
-"Wfx":"<opcode> value, %envreg7;",
-"Wmd":"Returns zero, the unused fourth component of the number of blocks in the grid.",
-"Ww7":"<opcode> value, %reserved_smem_offset_0;",
-"XCD":"<opcode> value, %envreg22;",
-"XNt":"Returns the bytes of the block's static and dynamic shared memory, rounded up.",
-"XNv":"QiZ.fip.-.hfP",
-"XW6":"Returns a register that the driver fills before the launch.",
-"XWE":"int()",
-"Xc4":"Returns the multiprocessor's cycle count.",
-"XoO":"Returns the block's index within its cluster in the x dimension.",
-"Xt2":"Returns the number of clusters in the grid in the y dimension.",
-"YGC":"ws3.PlO.-.hfP",
-"YxG":"<opcode> value, %reserved_smem_offset_cap;",
-"ZMR":"<opcode> value, %pm5_64;",
-"Zf7":"PJz.PlO.-.hfP",
-"ZlR":"<opcode> value, %nwarpid;",
-"ZtV":"ciX.PlO.-.hfP",
-"aG1":"<opcode> value, %aggr_smem_size;",
-"aMY":"<opcode> value, %pm1;",
-"aVM":"Returns zero, the unused fourth component of the number of blocks in a cluster.",
-"aYf":"qhj.PlO.-.hfP",
-"aar":"Lgx.fip.-.hfP",
-"afL":"Returns the end of the shared memory that the system reserves, and that a kernel must not access.",
-"arP":"Returns the number of blocks in the grid in the y dimension.",
-"auR":"<opcode> value, %nclusterid.y;",
-"b0V":"<opcode> value, %envreg31;",
-"bAz":"<opcode> value, %envreg17;",
-"bKl":"b0V.PlO.-.hfP",
-"bNs":"SM50_PTX40",
-"bYB":"zjX.PlO.-.hfP",
-"cEd":"<opcode> value, %envreg18;",
-"ccS":"kce.fip.-.hfP",
-"cgh":"<opcode> value, %ntid.y;",
-"ciX":"<opcode> value, %nclusterid.w;",
-"cjl":"lsB.PlO.-.hfP",
-"cpU":"<opcode> value, %ctaid.y;",
-"dNP":"Returns the low half of the number of this launch.",
-"eB6":"F9t.PlO.-.hfP",
-"eKH":"<opcode> value, %envreg5;",
-"eTw":"<opcode> value, %cluster_ctaid.x;",
-"ega":"<opcode> value, %clock_hi;",
-"f9b":"cpU.PlO.-.hfP",
-"fPu":"Returns a mask of the lanes up to the thread's own.",
-"fY9":"call",
-"fip":"volatile",
-"flN":"Returns the block's index within its cluster in the z dimension.",
-"frt":"yLs.PlO.-.hfP",
-"gUt":"Returns the time in nanoseconds.",
-"hBO":"6AS.fip.-.hfP",
-"hPW":"xHr.fip.-.hfP",
-"hbE":"<opcode> value, %laneid;",
-"hfP":"true",
-"hiW":"<opcode> value, %pm6;",
-"iZo":"<opcode> value, %envreg3;",
-"imX":"<opcode> value, %tid.w;",
-"j64":"<opcode> value, %envreg26;",
-"j9J":"Returns the start of the shared memory that the system reserves, and that a kernel must not access.",
-"jJd":"TlF.PlO.-.hfP",
-"jKa":"<opcode> value, %tid.z;",
-"jLl":"<opcode> value, %envreg24;",
-"jZM":"<opcode> value, %total_smem_size;",
-"jaR":"Sg0.fip.-.hfP",
-"jab":"<opcode> value, %envreg13;",
-"jpI":"<opcode> value, %envreg11;",
-"jt3":"<opcode> value, %nctaid.z;",
-"k01":"<opcode> value, %lanemask_le;",
-"kKc":"<opcode> value, %pm2_64;",
-"kVG":"Returns zero, the unused fourth component of the cluster's index within the grid.",
-"kce":"<opcode> value, %globaltimer;",
-"l3Z":"iZo.PlO.-.hfP",
-"lbJ":"ZlR.PlO.-.hfP",
-"lkt":"p6t.PlO.-.hfP",
-"lsB":"<opcode> value, %cluster_nctaid.w;",
-"m51":"rAX.PlO.-.hfP",
-"m7c":"Returns the bytes of the block's shared memory, with what the system reserves.",
-"mzS":"PTX50",
-"nAr":"97P.PlO.-.hfP",
-"nZm":"Returns the multiprocessor on which the thread runs just now.",
-"not":"Returns the number of blocks in a cluster.",
-"o2L":"Tests whether the kernel was launched with a cluster size.",
-"oAY":"aG1.PlO.-.hfP",
-"oUE":"Returns the block's index within the grid in the x dimension.",
-"oUe":"P4I.PlO.-.hfP",
-"odu":"jab.PlO.-.hfP",
-"onp":"Returns the low half of a performance counter.",
-"p6t":"<opcode> value, %cluster_nctarank;",
-"q0c":"<opcode> value, %clusterid.y;",
-"q3A":"<opcode> value, %current_graph_exec;",
-"qBH":"<opcode> value, %envreg14;",
-"qE8":"<opcode> value, %envreg1;",
-"qF2":"<opcode> value, %nctaid.w;",
-"qcU":"<opcode> value, %cluster_ctaid.z;",
-"qgE":"Returns the block's index within its cluster in the y dimension.",
-"qhU":"ZMR.fip.-.hfP",
-"qhj":"<opcode> value, %envreg21;",
-"rAX":"<opcode> value, %cluster_ctaid.w;",
-"rRo":"k01.PlO.-.hfP",
-"riM":"Returns a mask of the thread's own lane.",
-"ruZ":"Returns the thread's index within its block in the z dimension.",
-"rzH":"Returns the number of threads in a block in the x dimension.",
-"rzV":"9kb.PlO.-.hfP",
-"s4I":"jZM.PlO.-.hfP",
-"sIL":"Returns zero, the unused fourth component of the thread's index within its block.",
-"sJy":"Hds.PlO.-.hfP",
-"sYP":"Returns the device graph that is running, or zero.",
-"u2l":"<opcode> value, %globaltimer_lo;",
-"uDs":"Wfx.PlO.-.hfP",
-"uYq":"bAz.PlO.-.hfP",
-"uaO":"QqE.PlO.-.hfP",
-"v9a":"Cd5.PlO.-.hfP",
-"vE6":"2Iq.PlO.-.hfP",
-"vEC":"<opcode> value, %warpid;",
-"vFc":"<opcode> value, %envreg28;",
-"vON":"Returns the bytes of shared memory given at the launch.",
-"vwm":"Returns the number of threads in a block in the z dimension.",
-"wTB":"<opcode> value, %pm0_64;",
-"wUC":"Returns the block's linear index within its cluster.",
-"wiU":"BuL.PlO.-.hfP",
-"wig":"Returns the low half of the multiprocessor's cycle count.",
-"ws3":"<opcode> value, %ctaid.w;",
-"xDA":"auR.PlO.-.hfP",
-"xHr":"<opcode> value, %pm4;",
-"xa6":"<opcode> value, %envreg6;",
-"xhn":"2BL.PlO.-.hfP",
-"xmF":"<opcode> value, %lanemask_ge;",
-"y7Q":"UOe.PlO.-.hfP",
-"yIf":"<opcode> value, %ntid.w;",
-"yLs":"<opcode> value, %tid.y;",
-"yM3":"<opcode> value, %envreg23;",
-"yMA":"V2C.PlO.-.hfP",
-"yYH":"Returns the number of clusters in the grid in the z dimension.",
-"ypE":"qcU.PlO.-.hfP",
-"yqa":"<opcode> value, %envreg16;",
-"z8K":"zSO.PlO.-.hfP",
-"zSO":"<opcode> value, %nctaid.x;",
-"zWQ":"Returns the number of blocks in a cluster in the z dimension.",
-"za8":"<opcode> value, %cluster_nctaid.y;",
-"zd1":"() -> i32",
-"zjX":"<opcode> value, %reserved_smem_offset_end;",
-},
 operands: {
-"7wX":["value: u32 in 1..=64","value","uint32_t ","u32"],
-"AuC":["value: u32","value","uint32_t ","u32"],
-"Bhw":["value: u64","value","uint64_t ","u64"],
-"PX0":["value: pred","value","bool ","bool"],
-"VoQ":["value: u32 in 0..=65534","value","uint32_t ","u32"],
-"dSu":["value: u32 in 0..=63","value","uint32_t ","u32"],
-"ias":["value: u32 in 0..=31","value","uint32_t ","u32"],
-"nMn":["value: u32 in 1..=2147483647","value","uint32_t ","u32"],
-"s0d":["value: u32 in 0..=1023","value","uint32_t ","u32"],
-"sWR":["value: u32 in 1..=1024","value","uint32_t ","u32"],
-"shP":["value: u32 in 0..=0","value","uint32_t ","u32"],
-"tOY":["value: b32","value","uint32_t ","u32"],
-"u2B":["value: u32 in 32..=32","value","uint32_t ","u32"],
-"xSU":["value: u32 in 0..=2147483646","value","uint32_t ","u32"],
-"z7a":["value: u32 in 1..=65535","value","uint32_t ","u32"],
+"value: b32": {c: "uint32_t ", rust: "u32"},
+"value: pred": {c: "bool ", rust: "bool"},
+"value: u32": {c: "uint32_t ", rust: "u32"},
+"value: u32 in 0..=0": {c: "uint32_t ", rust: "u32"},
+"value: u32 in 0..=1023": {c: "uint32_t ", rust: "u32"},
+"value: u32 in 0..=2147483646": {c: "uint32_t ", rust: "u32"},
+"value: u32 in 0..=31": {c: "uint32_t ", rust: "u32"},
+"value: u32 in 0..=63": {c: "uint32_t ", rust: "u32"},
+"value: u32 in 0..=65534": {c: "uint32_t ", rust: "u32"},
+"value: u32 in 1..=1024": {c: "uint32_t ", rust: "u32"},
+"value: u32 in 1..=2147483647": {c: "uint32_t ", rust: "u32"},
+"value: u32 in 1..=64": {c: "uint32_t ", rust: "u32"},
+"value: u32 in 1..=65535": {c: "uint32_t ", rust: "u32"},
+"value: u32 in 32..=32": {c: "uint32_t ", rust: "u32"},
+"value: u64": {c: "uint64_t ", rust: "u64"},
 },
-results: {
-"7T9":["7wX","uint32_t "],
-"BOw":["xSU","uint32_t "],
-"Co4":["Bhw","uint64_t "],
-"G6Q":["u2B","uint32_t "],
-"HLO":["dSu","uint32_t "],
-"KJY":["s0d","uint32_t "],
-"PWD":["z7a","uint32_t "],
-"Wzv":["shP","uint32_t "],
-"cch":["nMn","uint32_t "],
-"dOK":["tOY","uint32_t "],
-"dct":["sWR","uint32_t "],
-"g3Y":["ias","uint32_t "],
-"lVU":["VoQ","uint32_t "],
-"uuK":["AuC","uint32_t "],
-"xAK":["PX0","bool "],
+resultsInC: {
 },
 layouts: {
 },
+groups: [
+{statement: "<opcode> value, %aggr_smem_size;", inputs: [], outputs: ["value: u32"], effects: [], isSafe: true, name: "sreg_aggr_smem_size", docs: {
+"Returns the bytes of the block's shared memory, with what the system reserves.": {
+SM90_PTX81: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.aggr_smem_size", signature: "() -> i32"}],
+],
+},
+}},
+{statement: "<opcode> value, %clock;", inputs: [], outputs: ["value: u32"], effects: ["volatile"], isSafe: true, name: "sreg_clock", docs: {
+"Returns the low half of the multiprocessor's cycle count.": {
+ANY: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.clock", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_clock", signature: "int __nvvm_read_ptx_sreg_clock()"}],
+],
+},
+}},
+{statement: "<opcode> value, %clock64;", inputs: [], outputs: ["value: u64"], effects: ["volatile"], isSafe: true, name: "sreg_clock64", docs: {
+"Returns the multiprocessor's cycle count.": {
+ANY: [
+["mov.u64", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.clock64", signature: "() -> i64"},
+ {clang: "__nvvm_read_ptx_sreg_clock64", signature: "long long int __nvvm_read_ptx_sreg_clock64()"}],
+],
+},
+}},
+{statement: "<opcode> value, %clock_hi;", inputs: [], outputs: ["value: u32"], effects: ["volatile"], isSafe: true, name: "sreg_clock_hi", docs: {
+"Returns the high half of the multiprocessor's cycle count.": {
+PTX50: [
+["mov.u32", ""],
+],
+},
+}},
+{statement: "<opcode> value, %cluster_ctaid.w;", inputs: [], outputs: ["value: u32 in 0..=0"], effects: [], isSafe: true, name: "sreg_cluster_ctaid_w", docs: {
+"Returns zero, the unused fourth component of the block's index within its cluster.": {
+SM90_PTX78: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.cluster.ctaid.w", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_cluster_ctaid_w", signature: "int __nvvm_read_ptx_sreg_cluster_ctaid_w()"}],
+],
+},
+}},
+{statement: "<opcode> value, %cluster_ctaid.x;", inputs: [], outputs: ["value: u32 in 0..=2147483646"], effects: [], isSafe: true, name: "sreg_cluster_ctaid_x", docs: {
+"Returns the block's index within its cluster in the x dimension.": {
+SM90_PTX78: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.cluster.ctaid.x", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_cluster_ctaid_x", signature: "int __nvvm_read_ptx_sreg_cluster_ctaid_x()"}],
+],
+},
+}},
+{statement: "<opcode> value, %cluster_ctaid.y;", inputs: [], outputs: ["value: u32 in 0..=65534"], effects: [], isSafe: true, name: "sreg_cluster_ctaid_y", docs: {
+"Returns the block's index within its cluster in the y dimension.": {
+SM90_PTX78: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.cluster.ctaid.y", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_cluster_ctaid_y", signature: "int __nvvm_read_ptx_sreg_cluster_ctaid_y()"}],
+],
+},
+}},
+{statement: "<opcode> value, %cluster_ctaid.z;", inputs: [], outputs: ["value: u32 in 0..=65534"], effects: [], isSafe: true, name: "sreg_cluster_ctaid_z", docs: {
+"Returns the block's index within its cluster in the z dimension.": {
+SM90_PTX78: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.cluster.ctaid.z", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_cluster_ctaid_z", signature: "int __nvvm_read_ptx_sreg_cluster_ctaid_z()"}],
+],
+},
+}},
+{statement: "<opcode> value, %cluster_ctarank;", inputs: [], outputs: ["value: u32"], effects: [], isSafe: true, name: "sreg_cluster_ctarank", docs: {
+"Returns the block's linear index within its cluster.": {
+SM90_PTX78: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.cluster.ctarank", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_cluster_ctarank", signature: "int __nvvm_read_ptx_sreg_cluster_ctarank()"}],
+],
+},
+}},
+{statement: "<opcode> value, %cluster_nctaid.w;", inputs: [], outputs: ["value: u32 in 0..=0"], effects: [], isSafe: true, name: "sreg_cluster_nctaid_w", docs: {
+"Returns zero, the unused fourth component of the number of blocks in a cluster.": {
+SM90_PTX78: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.cluster.nctaid.w", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_cluster_nctaid_w", signature: "int __nvvm_read_ptx_sreg_cluster_nctaid_w()"}],
+],
+},
+}},
+{statement: "<opcode> value, %cluster_nctaid.x;", inputs: [], outputs: ["value: u32 in 1..=2147483647"], effects: [], isSafe: true, name: "sreg_cluster_nctaid_x", docs: {
+"Returns the number of blocks in a cluster in the x dimension.": {
+SM90_PTX78: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.cluster.nctaid.x", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_cluster_nctaid_x", signature: "int __nvvm_read_ptx_sreg_cluster_nctaid_x()"}],
+],
+},
+}},
+{statement: "<opcode> value, %cluster_nctaid.y;", inputs: [], outputs: ["value: u32 in 1..=65535"], effects: [], isSafe: true, name: "sreg_cluster_nctaid_y", docs: {
+"Returns the number of blocks in a cluster in the y dimension.": {
+SM90_PTX78: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.cluster.nctaid.y", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_cluster_nctaid_y", signature: "int __nvvm_read_ptx_sreg_cluster_nctaid_y()"}],
+],
+},
+}},
+{statement: "<opcode> value, %cluster_nctaid.z;", inputs: [], outputs: ["value: u32 in 1..=65535"], effects: [], isSafe: true, name: "sreg_cluster_nctaid_z", docs: {
+"Returns the number of blocks in a cluster in the z dimension.": {
+SM90_PTX78: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.cluster.nctaid.z", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_cluster_nctaid_z", signature: "int __nvvm_read_ptx_sreg_cluster_nctaid_z()"}],
+],
+},
+}},
+{statement: "<opcode> value, %cluster_nctarank;", inputs: [], outputs: ["value: u32"], effects: [], isSafe: true, name: "sreg_cluster_nctarank", docs: {
+"Returns the number of blocks in a cluster.": {
+SM90_PTX78: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.cluster.nctarank", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_cluster_nctarank", signature: "int __nvvm_read_ptx_sreg_cluster_nctarank()"}],
+],
+},
+}},
+{statement: "<opcode> value, %clusterid.w;", inputs: [], outputs: ["value: u32 in 0..=0"], effects: [], isSafe: true, name: "sreg_clusterid_w", docs: {
+"Returns zero, the unused fourth component of the cluster's index within the grid.": {
+SM90_PTX78: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.clusterid.w", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_clusterid_w", signature: "int __nvvm_read_ptx_sreg_clusterid_w()"}],
+],
+},
+}},
+{statement: "<opcode> value, %clusterid.x;", inputs: [], outputs: ["value: u32 in 0..=2147483646"], effects: [], isSafe: true, name: "sreg_clusterid_x", docs: {
+"Returns the cluster's index within the grid in the x dimension.": {
+SM90_PTX78: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.clusterid.x", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_clusterid_x", signature: "int __nvvm_read_ptx_sreg_clusterid_x()"}],
+],
+},
+}},
+{statement: "<opcode> value, %clusterid.y;", inputs: [], outputs: ["value: u32 in 0..=65534"], effects: [], isSafe: true, name: "sreg_clusterid_y", docs: {
+"Returns the cluster's index within the grid in the y dimension.": {
+SM90_PTX78: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.clusterid.y", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_clusterid_y", signature: "int __nvvm_read_ptx_sreg_clusterid_y()"}],
+],
+},
+}},
+{statement: "<opcode> value, %clusterid.z;", inputs: [], outputs: ["value: u32 in 0..=65534"], effects: [], isSafe: true, name: "sreg_clusterid_z", docs: {
+"Returns the cluster's index within the grid in the z dimension.": {
+SM90_PTX78: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.clusterid.z", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_clusterid_z", signature: "int __nvvm_read_ptx_sreg_clusterid_z()"}],
+],
+},
+}},
+{statement: "<opcode> value, %ctaid.w;", inputs: [], outputs: ["value: u32 in 0..=0"], effects: [], isSafe: true, name: "sreg_ctaid_w", docs: {
+"Returns zero, the unused fourth component of the block's index within the grid.": {
+ANY: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.ctaid.w", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_ctaid_w", signature: "int __nvvm_read_ptx_sreg_ctaid_w()"}],
+],
+},
+}},
+{statement: "<opcode> value, %ctaid.x;", inputs: [], outputs: ["value: u32 in 0..=2147483646"], effects: [], isSafe: true, name: "sreg_ctaid_x", docs: {
+"Returns the block's index within the grid in the x dimension.": {
+ANY: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.ctaid.x", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_ctaid_x", signature: "int __nvvm_read_ptx_sreg_ctaid_x()"}],
+],
+},
+}},
+{statement: "<opcode> value, %ctaid.y;", inputs: [], outputs: ["value: u32 in 0..=65534"], effects: [], isSafe: true, name: "sreg_ctaid_y", docs: {
+"Returns the block's index within the grid in the y dimension.": {
+ANY: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.ctaid.y", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_ctaid_y", signature: "int __nvvm_read_ptx_sreg_ctaid_y()"}],
+],
+},
+}},
+{statement: "<opcode> value, %ctaid.z;", inputs: [], outputs: ["value: u32 in 0..=65534"], effects: [], isSafe: true, name: "sreg_ctaid_z", docs: {
+"Returns the block's index within the grid in the z dimension.": {
+ANY: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.ctaid.z", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_ctaid_z", signature: "int __nvvm_read_ptx_sreg_ctaid_z()"}],
+],
+},
+}},
+{statement: "<opcode> value, %current_graph_exec;", inputs: [], outputs: ["value: u64"], effects: [], isSafe: true, name: "sreg_current_graph_exec", docs: {
+"Returns the device graph that is running, or zero.": {
+SM50_PTX80: [
+["mov.u64", ""],
+],
+},
+}},
+{statement: "<opcode> value, %dynamic_smem_size;", inputs: [], outputs: ["value: u32"], effects: [], isSafe: true, name: "sreg_dynamic_smem_size", docs: {
+"Returns the bytes of shared memory given at the launch.": {
+PTX41: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.dynamic_smem_size", signature: "() -> i32"}],
+],
+},
+}},
+{statement: "<opcode> value, %envreg0;", inputs: [], outputs: ["value: b32"], effects: [], isSafe: true, name: "sreg_envreg0", docs: {
+"Returns a register that the driver fills before the launch.": {
+ANY: [
+["mov.b32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.envreg0", signature: "() -> i32"}],
+],
+},
+}},
+{statement: "<opcode> value, %envreg1;", inputs: [], outputs: ["value: b32"], effects: [], isSafe: true, name: "sreg_envreg1", docs: {
+"Returns a register that the driver fills before the launch.": {
+ANY: [
+["mov.b32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.envreg1", signature: "() -> i32"}],
+],
+},
+}},
+{statement: "<opcode> value, %envreg10;", inputs: [], outputs: ["value: b32"], effects: [], isSafe: true, name: "sreg_envreg10", docs: {
+"Returns a register that the driver fills before the launch.": {
+ANY: [
+["mov.b32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.envreg10", signature: "() -> i32"}],
+],
+},
+}},
+{statement: "<opcode> value, %envreg11;", inputs: [], outputs: ["value: b32"], effects: [], isSafe: true, name: "sreg_envreg11", docs: {
+"Returns a register that the driver fills before the launch.": {
+ANY: [
+["mov.b32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.envreg11", signature: "() -> i32"}],
+],
+},
+}},
+{statement: "<opcode> value, %envreg12;", inputs: [], outputs: ["value: b32"], effects: [], isSafe: true, name: "sreg_envreg12", docs: {
+"Returns a register that the driver fills before the launch.": {
+ANY: [
+["mov.b32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.envreg12", signature: "() -> i32"}],
+],
+},
+}},
+{statement: "<opcode> value, %envreg13;", inputs: [], outputs: ["value: b32"], effects: [], isSafe: true, name: "sreg_envreg13", docs: {
+"Returns a register that the driver fills before the launch.": {
+ANY: [
+["mov.b32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.envreg13", signature: "() -> i32"}],
+],
+},
+}},
+{statement: "<opcode> value, %envreg14;", inputs: [], outputs: ["value: b32"], effects: [], isSafe: true, name: "sreg_envreg14", docs: {
+"Returns a register that the driver fills before the launch.": {
+ANY: [
+["mov.b32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.envreg14", signature: "() -> i32"}],
+],
+},
+}},
+{statement: "<opcode> value, %envreg15;", inputs: [], outputs: ["value: b32"], effects: [], isSafe: true, name: "sreg_envreg15", docs: {
+"Returns a register that the driver fills before the launch.": {
+ANY: [
+["mov.b32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.envreg15", signature: "() -> i32"}],
+],
+},
+}},
+{statement: "<opcode> value, %envreg16;", inputs: [], outputs: ["value: b32"], effects: [], isSafe: true, name: "sreg_envreg16", docs: {
+"Returns a register that the driver fills before the launch.": {
+ANY: [
+["mov.b32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.envreg16", signature: "() -> i32"}],
+],
+},
+}},
+{statement: "<opcode> value, %envreg17;", inputs: [], outputs: ["value: b32"], effects: [], isSafe: true, name: "sreg_envreg17", docs: {
+"Returns a register that the driver fills before the launch.": {
+ANY: [
+["mov.b32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.envreg17", signature: "() -> i32"}],
+],
+},
+}},
+{statement: "<opcode> value, %envreg18;", inputs: [], outputs: ["value: b32"], effects: [], isSafe: true, name: "sreg_envreg18", docs: {
+"Returns a register that the driver fills before the launch.": {
+ANY: [
+["mov.b32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.envreg18", signature: "() -> i32"}],
+],
+},
+}},
+{statement: "<opcode> value, %envreg19;", inputs: [], outputs: ["value: b32"], effects: [], isSafe: true, name: "sreg_envreg19", docs: {
+"Returns a register that the driver fills before the launch.": {
+ANY: [
+["mov.b32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.envreg19", signature: "() -> i32"}],
+],
+},
+}},
+{statement: "<opcode> value, %envreg2;", inputs: [], outputs: ["value: b32"], effects: [], isSafe: true, name: "sreg_envreg2", docs: {
+"Returns a register that the driver fills before the launch.": {
+ANY: [
+["mov.b32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.envreg2", signature: "() -> i32"}],
+],
+},
+}},
+{statement: "<opcode> value, %envreg20;", inputs: [], outputs: ["value: b32"], effects: [], isSafe: true, name: "sreg_envreg20", docs: {
+"Returns a register that the driver fills before the launch.": {
+ANY: [
+["mov.b32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.envreg20", signature: "() -> i32"}],
+],
+},
+}},
+{statement: "<opcode> value, %envreg21;", inputs: [], outputs: ["value: b32"], effects: [], isSafe: true, name: "sreg_envreg21", docs: {
+"Returns a register that the driver fills before the launch.": {
+ANY: [
+["mov.b32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.envreg21", signature: "() -> i32"}],
+],
+},
+}},
+{statement: "<opcode> value, %envreg22;", inputs: [], outputs: ["value: b32"], effects: [], isSafe: true, name: "sreg_envreg22", docs: {
+"Returns a register that the driver fills before the launch.": {
+ANY: [
+["mov.b32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.envreg22", signature: "() -> i32"}],
+],
+},
+}},
+{statement: "<opcode> value, %envreg23;", inputs: [], outputs: ["value: b32"], effects: [], isSafe: true, name: "sreg_envreg23", docs: {
+"Returns a register that the driver fills before the launch.": {
+ANY: [
+["mov.b32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.envreg23", signature: "() -> i32"}],
+],
+},
+}},
+{statement: "<opcode> value, %envreg24;", inputs: [], outputs: ["value: b32"], effects: [], isSafe: true, name: "sreg_envreg24", docs: {
+"Returns a register that the driver fills before the launch.": {
+ANY: [
+["mov.b32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.envreg24", signature: "() -> i32"}],
+],
+},
+}},
+{statement: "<opcode> value, %envreg25;", inputs: [], outputs: ["value: b32"], effects: [], isSafe: true, name: "sreg_envreg25", docs: {
+"Returns a register that the driver fills before the launch.": {
+ANY: [
+["mov.b32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.envreg25", signature: "() -> i32"}],
+],
+},
+}},
+{statement: "<opcode> value, %envreg26;", inputs: [], outputs: ["value: b32"], effects: [], isSafe: true, name: "sreg_envreg26", docs: {
+"Returns a register that the driver fills before the launch.": {
+ANY: [
+["mov.b32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.envreg26", signature: "() -> i32"}],
+],
+},
+}},
+{statement: "<opcode> value, %envreg27;", inputs: [], outputs: ["value: b32"], effects: [], isSafe: true, name: "sreg_envreg27", docs: {
+"Returns a register that the driver fills before the launch.": {
+ANY: [
+["mov.b32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.envreg27", signature: "() -> i32"}],
+],
+},
+}},
+{statement: "<opcode> value, %envreg28;", inputs: [], outputs: ["value: b32"], effects: [], isSafe: true, name: "sreg_envreg28", docs: {
+"Returns a register that the driver fills before the launch.": {
+ANY: [
+["mov.b32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.envreg28", signature: "() -> i32"}],
+],
+},
+}},
+{statement: "<opcode> value, %envreg29;", inputs: [], outputs: ["value: b32"], effects: [], isSafe: true, name: "sreg_envreg29", docs: {
+"Returns a register that the driver fills before the launch.": {
+ANY: [
+["mov.b32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.envreg29", signature: "() -> i32"}],
+],
+},
+}},
+{statement: "<opcode> value, %envreg3;", inputs: [], outputs: ["value: b32"], effects: [], isSafe: true, name: "sreg_envreg3", docs: {
+"Returns a register that the driver fills before the launch.": {
+ANY: [
+["mov.b32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.envreg3", signature: "() -> i32"}],
+],
+},
+}},
+{statement: "<opcode> value, %envreg30;", inputs: [], outputs: ["value: b32"], effects: [], isSafe: true, name: "sreg_envreg30", docs: {
+"Returns a register that the driver fills before the launch.": {
+ANY: [
+["mov.b32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.envreg30", signature: "() -> i32"}],
+],
+},
+}},
+{statement: "<opcode> value, %envreg31;", inputs: [], outputs: ["value: b32"], effects: [], isSafe: true, name: "sreg_envreg31", docs: {
+"Returns a register that the driver fills before the launch.": {
+ANY: [
+["mov.b32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.envreg31", signature: "() -> i32"}],
+],
+},
+}},
+{statement: "<opcode> value, %envreg4;", inputs: [], outputs: ["value: b32"], effects: [], isSafe: true, name: "sreg_envreg4", docs: {
+"Returns a register that the driver fills before the launch.": {
+ANY: [
+["mov.b32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.envreg4", signature: "() -> i32"}],
+],
+},
+}},
+{statement: "<opcode> value, %envreg5;", inputs: [], outputs: ["value: b32"], effects: [], isSafe: true, name: "sreg_envreg5", docs: {
+"Returns a register that the driver fills before the launch.": {
+ANY: [
+["mov.b32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.envreg5", signature: "() -> i32"}],
+],
+},
+}},
+{statement: "<opcode> value, %envreg6;", inputs: [], outputs: ["value: b32"], effects: [], isSafe: true, name: "sreg_envreg6", docs: {
+"Returns a register that the driver fills before the launch.": {
+ANY: [
+["mov.b32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.envreg6", signature: "() -> i32"}],
+],
+},
+}},
+{statement: "<opcode> value, %envreg7;", inputs: [], outputs: ["value: b32"], effects: [], isSafe: true, name: "sreg_envreg7", docs: {
+"Returns a register that the driver fills before the launch.": {
+ANY: [
+["mov.b32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.envreg7", signature: "() -> i32"}],
+],
+},
+}},
+{statement: "<opcode> value, %envreg8;", inputs: [], outputs: ["value: b32"], effects: [], isSafe: true, name: "sreg_envreg8", docs: {
+"Returns a register that the driver fills before the launch.": {
+ANY: [
+["mov.b32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.envreg8", signature: "() -> i32"}],
+],
+},
+}},
+{statement: "<opcode> value, %envreg9;", inputs: [], outputs: ["value: b32"], effects: [], isSafe: true, name: "sreg_envreg9", docs: {
+"Returns a register that the driver fills before the launch.": {
+ANY: [
+["mov.b32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.envreg9", signature: "() -> i32"}],
+],
+},
+}},
+{statement: "<opcode> value, %globaltimer;", inputs: [], outputs: ["value: u64"], effects: ["volatile"], isSafe: true, name: "sreg_globaltimer", docs: {
+"Returns the time in nanoseconds.": {
+SM30: [
+["mov.u64", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.globaltimer", signature: "() -> i64"},
+ {clang: "__nvvm_read_ptx_sreg_globaltimer", signature: "long long int __nvvm_read_ptx_sreg_globaltimer()"}],
+],
+},
+}},
+{statement: "<opcode> value, %globaltimer_hi;", inputs: [], outputs: ["value: u32"], effects: ["volatile"], isSafe: true, name: "sreg_globaltimer_hi", docs: {
+"Returns the high half of the time in nanoseconds.": {
+SM30: [
+["mov.u32", ""],
+],
+},
+}},
+{statement: "<opcode> value, %globaltimer_lo;", inputs: [], outputs: ["value: u32"], effects: ["volatile"], isSafe: true, name: "sreg_globaltimer_lo", docs: {
+"Returns the low half of the time in nanoseconds.": {
+SM30: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.globaltimer.lo", signature: "() -> i32"}],
+],
+},
+}},
+{statement: "<opcode> value, %gridid;", inputs: [], outputs: ["value: u64"], effects: [], isSafe: true, name: "sreg_gridid", docs: {
+"Returns the number of this launch within its context.": {
+SM30: [
+["mov.u64", ""],
+],
+},
+}},
+{statement: "<opcode> value, %gridid;", inputs: [], outputs: ["value: u32"], effects: [], isSafe: true, name: "sreg_gridid_lo", docs: {
+"Returns the low half of the number of this launch.": {
+ANY: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.gridid", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_gridid", signature: "int __nvvm_read_ptx_sreg_gridid()"}],
+],
+},
+}},
+{statement: "<opcode> value, %is_explicit_cluster;", inputs: [], outputs: ["value: pred"], effects: [], isSafe: true, name: "sreg_is_explicit_cluster", docs: {
+"Tests whether the kernel was launched with a cluster size.": {
+SM90_PTX78: [
+["mov.pred", "",
+ {llvm: "llvm.nvvm.is_explicit_cluster", signature: "() -> i1"},
+ {clang: "__nvvm_is_explicit_cluster", signature: "bool __nvvm_is_explicit_cluster()"}],
+],
+},
+}},
+{statement: "<opcode> value, %laneid;", inputs: [], outputs: ["value: u32 in 0..=31"], effects: [], isSafe: true, name: "sreg_laneid", docs: {
+"Returns the thread's index within its warp.": {
+ANY: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.laneid", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_laneid", signature: "int __nvvm_read_ptx_sreg_laneid()"}],
+],
+},
+}},
+{statement: "<opcode> value, %lanemask_eq;", inputs: [], outputs: ["value: u32"], effects: [], isSafe: true, name: "sreg_lanemask_eq", docs: {
+"Returns a mask of the thread's own lane.": {
+ANY: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.lanemask.eq", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_lanemask_eq", signature: "int __nvvm_read_ptx_sreg_lanemask_eq()"}],
+],
+},
+}},
+{statement: "<opcode> value, %lanemask_ge;", inputs: [], outputs: ["value: u32"], effects: [], isSafe: true, name: "sreg_lanemask_ge", docs: {
+"Returns a mask of the lanes from the thread's own up.": {
+ANY: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.lanemask.ge", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_lanemask_ge", signature: "int __nvvm_read_ptx_sreg_lanemask_ge()"}],
+],
+},
+}},
+{statement: "<opcode> value, %lanemask_gt;", inputs: [], outputs: ["value: u32"], effects: [], isSafe: true, name: "sreg_lanemask_gt", docs: {
+"Returns a mask of the lanes above the thread's own.": {
+ANY: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.lanemask.gt", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_lanemask_gt", signature: "int __nvvm_read_ptx_sreg_lanemask_gt()"}],
+],
+},
+}},
+{statement: "<opcode> value, %lanemask_le;", inputs: [], outputs: ["value: u32"], effects: [], isSafe: true, name: "sreg_lanemask_le", docs: {
+"Returns a mask of the lanes up to the thread's own.": {
+ANY: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.lanemask.le", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_lanemask_le", signature: "int __nvvm_read_ptx_sreg_lanemask_le()"}],
+],
+},
+}},
+{statement: "<opcode> value, %lanemask_lt;", inputs: [], outputs: ["value: u32"], effects: [], isSafe: true, name: "sreg_lanemask_lt", docs: {
+"Returns a mask of the lanes below the thread's own.": {
+ANY: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.lanemask.lt", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_lanemask_lt", signature: "int __nvvm_read_ptx_sreg_lanemask_lt()"}],
+],
+},
+}},
+{statement: "<opcode> value, %nclusterid.w;", inputs: [], outputs: ["value: u32 in 0..=0"], effects: [], isSafe: true, name: "sreg_nclusterid_w", docs: {
+"Returns zero, the unused fourth component of the number of clusters in the grid.": {
+SM90_PTX78: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.nclusterid.w", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_nclusterid_w", signature: "int __nvvm_read_ptx_sreg_nclusterid_w()"}],
+],
+},
+}},
+{statement: "<opcode> value, %nclusterid.x;", inputs: [], outputs: ["value: u32 in 1..=2147483647"], effects: [], isSafe: true, name: "sreg_nclusterid_x", docs: {
+"Returns the number of clusters in the grid in the x dimension.": {
+SM90_PTX78: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.nclusterid.x", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_nclusterid_x", signature: "int __nvvm_read_ptx_sreg_nclusterid_x()"}],
+],
+},
+}},
+{statement: "<opcode> value, %nclusterid.y;", inputs: [], outputs: ["value: u32 in 1..=65535"], effects: [], isSafe: true, name: "sreg_nclusterid_y", docs: {
+"Returns the number of clusters in the grid in the y dimension.": {
+SM90_PTX78: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.nclusterid.y", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_nclusterid_y", signature: "int __nvvm_read_ptx_sreg_nclusterid_y()"}],
+],
+},
+}},
+{statement: "<opcode> value, %nclusterid.z;", inputs: [], outputs: ["value: u32 in 1..=65535"], effects: [], isSafe: true, name: "sreg_nclusterid_z", docs: {
+"Returns the number of clusters in the grid in the z dimension.": {
+SM90_PTX78: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.nclusterid.z", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_nclusterid_z", signature: "int __nvvm_read_ptx_sreg_nclusterid_z()"}],
+],
+},
+}},
+{statement: "<opcode> value, %nctaid.w;", inputs: [], outputs: ["value: u32 in 0..=0"], effects: [], isSafe: true, name: "sreg_nctaid_w", docs: {
+"Returns zero, the unused fourth component of the number of blocks in the grid.": {
+ANY: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.nctaid.w", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_nctaid_w", signature: "int __nvvm_read_ptx_sreg_nctaid_w()"}],
+],
+},
+}},
+{statement: "<opcode> value, %nctaid.x;", inputs: [], outputs: ["value: u32 in 1..=2147483647"], effects: [], isSafe: true, name: "sreg_nctaid_x", docs: {
+"Returns the number of blocks in the grid in the x dimension.": {
+ANY: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.nctaid.x", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_nctaid_x", signature: "int __nvvm_read_ptx_sreg_nctaid_x()"}],
+],
+},
+}},
+{statement: "<opcode> value, %nctaid.y;", inputs: [], outputs: ["value: u32 in 1..=65535"], effects: [], isSafe: true, name: "sreg_nctaid_y", docs: {
+"Returns the number of blocks in the grid in the y dimension.": {
+ANY: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.nctaid.y", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_nctaid_y", signature: "int __nvvm_read_ptx_sreg_nctaid_y()"}],
+],
+},
+}},
+{statement: "<opcode> value, %nctaid.z;", inputs: [], outputs: ["value: u32 in 1..=65535"], effects: [], isSafe: true, name: "sreg_nctaid_z", docs: {
+"Returns the number of blocks in the grid in the z dimension.": {
+ANY: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.nctaid.z", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_nctaid_z", signature: "int __nvvm_read_ptx_sreg_nctaid_z()"}],
+],
+},
+}},
+{statement: "<opcode> value, %nsmid;", inputs: [], outputs: ["value: u32"], effects: [], isSafe: true, name: "sreg_nsmid", docs: {
+"Returns an upper bound on the numbers of multiprocessors.": {
+ANY: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.nsmid", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_nsmid", signature: "int __nvvm_read_ptx_sreg_nsmid()"}],
+],
+},
+}},
+{statement: "<opcode> value, %ntid.w;", inputs: [], outputs: ["value: u32 in 0..=0"], effects: [], isSafe: true, name: "sreg_ntid_w", docs: {
+"Returns zero, the unused fourth component of the number of threads in a block.": {
+ANY: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.ntid.w", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_ntid_w", signature: "int __nvvm_read_ptx_sreg_ntid_w()"}],
+],
+},
+}},
+{statement: "<opcode> value, %ntid.x;", inputs: [], outputs: ["value: u32 in 1..=1024"], effects: [], isSafe: true, name: "sreg_ntid_x", docs: {
+"Returns the number of threads in a block in the x dimension.": {
+ANY: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.ntid.x", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_ntid_x", signature: "int __nvvm_read_ptx_sreg_ntid_x()"}],
+],
+},
+}},
+{statement: "<opcode> value, %ntid.y;", inputs: [], outputs: ["value: u32 in 1..=1024"], effects: [], isSafe: true, name: "sreg_ntid_y", docs: {
+"Returns the number of threads in a block in the y dimension.": {
+ANY: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.ntid.y", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_ntid_y", signature: "int __nvvm_read_ptx_sreg_ntid_y()"}],
+],
+},
+}},
+{statement: "<opcode> value, %ntid.z;", inputs: [], outputs: ["value: u32 in 1..=64"], effects: [], isSafe: true, name: "sreg_ntid_z", docs: {
+"Returns the number of threads in a block in the z dimension.": {
+ANY: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.ntid.z", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_ntid_z", signature: "int __nvvm_read_ptx_sreg_ntid_z()"}],
+],
+},
+}},
+{statement: "<opcode> value, %nwarpid;", inputs: [], outputs: ["value: u32"], effects: [], isSafe: true, name: "sreg_nwarpid", docs: {
+"Returns the number of slots for warps.": {
+ANY: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.nwarpid", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_nwarpid", signature: "int __nvvm_read_ptx_sreg_nwarpid()"}],
+],
+},
+}},
+{statement: "<opcode> value, %pm0;", inputs: [], outputs: ["value: u32"], effects: ["volatile"], isSafe: true, name: "sreg_pm0", docs: {
+"Returns the low half of a performance counter.": {
+ANY: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.pm0", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_pm0", signature: "int __nvvm_read_ptx_sreg_pm0()"}],
+],
+},
+}},
+{statement: "<opcode> value, %pm0_64;", inputs: [], outputs: ["value: u64"], effects: ["volatile"], isSafe: true, name: "sreg_pm0_64", docs: {
+"Returns a performance counter.": {
+SM50_PTX40: [
+["mov.u64", ""],
+],
+},
+}},
+{statement: "<opcode> value, %pm1;", inputs: [], outputs: ["value: u32"], effects: ["volatile"], isSafe: true, name: "sreg_pm1", docs: {
+"Returns the low half of a performance counter.": {
+ANY: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.pm1", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_pm1", signature: "int __nvvm_read_ptx_sreg_pm1()"}],
+],
+},
+}},
+{statement: "<opcode> value, %pm1_64;", inputs: [], outputs: ["value: u64"], effects: ["volatile"], isSafe: true, name: "sreg_pm1_64", docs: {
+"Returns a performance counter.": {
+SM50_PTX40: [
+["mov.u64", ""],
+],
+},
+}},
+{statement: "<opcode> value, %pm2;", inputs: [], outputs: ["value: u32"], effects: ["volatile"], isSafe: true, name: "sreg_pm2", docs: {
+"Returns the low half of a performance counter.": {
+ANY: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.pm2", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_pm2", signature: "int __nvvm_read_ptx_sreg_pm2()"}],
+],
+},
+}},
+{statement: "<opcode> value, %pm2_64;", inputs: [], outputs: ["value: u64"], effects: ["volatile"], isSafe: true, name: "sreg_pm2_64", docs: {
+"Returns a performance counter.": {
+SM50_PTX40: [
+["mov.u64", ""],
+],
+},
+}},
+{statement: "<opcode> value, %pm3;", inputs: [], outputs: ["value: u32"], effects: ["volatile"], isSafe: true, name: "sreg_pm3", docs: {
+"Returns the low half of a performance counter.": {
+ANY: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.pm3", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_pm3", signature: "int __nvvm_read_ptx_sreg_pm3()"}],
+],
+},
+}},
+{statement: "<opcode> value, %pm3_64;", inputs: [], outputs: ["value: u64"], effects: ["volatile"], isSafe: true, name: "sreg_pm3_64", docs: {
+"Returns a performance counter.": {
+SM50_PTX40: [
+["mov.u64", ""],
+],
+},
+}},
+{statement: "<opcode> value, %pm4;", inputs: [], outputs: ["value: u32"], effects: ["volatile"], isSafe: true, name: "sreg_pm4", docs: {
+"Returns the low half of a performance counter.": {
+ANY: [
+["mov.u32", ""],
+],
+},
+}},
+{statement: "<opcode> value, %pm4_64;", inputs: [], outputs: ["value: u64"], effects: ["volatile"], isSafe: true, name: "sreg_pm4_64", docs: {
+"Returns a performance counter.": {
+SM50_PTX40: [
+["mov.u64", ""],
+],
+},
+}},
+{statement: "<opcode> value, %pm5;", inputs: [], outputs: ["value: u32"], effects: ["volatile"], isSafe: true, name: "sreg_pm5", docs: {
+"Returns the low half of a performance counter.": {
+ANY: [
+["mov.u32", ""],
+],
+},
+}},
+{statement: "<opcode> value, %pm5_64;", inputs: [], outputs: ["value: u64"], effects: ["volatile"], isSafe: true, name: "sreg_pm5_64", docs: {
+"Returns a performance counter.": {
+SM50_PTX40: [
+["mov.u64", ""],
+],
+},
+}},
+{statement: "<opcode> value, %pm6;", inputs: [], outputs: ["value: u32"], effects: ["volatile"], isSafe: true, name: "sreg_pm6", docs: {
+"Returns the low half of a performance counter.": {
+ANY: [
+["mov.u32", ""],
+],
+},
+}},
+{statement: "<opcode> value, %pm6_64;", inputs: [], outputs: ["value: u64"], effects: ["volatile"], isSafe: true, name: "sreg_pm6_64", docs: {
+"Returns a performance counter.": {
+SM50_PTX40: [
+["mov.u64", ""],
+],
+},
+}},
+{statement: "<opcode> value, %pm7;", inputs: [], outputs: ["value: u32"], effects: ["volatile"], isSafe: true, name: "sreg_pm7", docs: {
+"Returns the low half of a performance counter.": {
+ANY: [
+["mov.u32", ""],
+],
+},
+}},
+{statement: "<opcode> value, %pm7_64;", inputs: [], outputs: ["value: u64"], effects: ["volatile"], isSafe: true, name: "sreg_pm7_64", docs: {
+"Returns a performance counter.": {
+SM50_PTX40: [
+["mov.u64", ""],
+],
+},
+}},
+{statement: "<opcode> value, %reserved_smem_offset_0;", inputs: [], outputs: ["value: b32"], effects: [], isSafe: true, name: "sreg_reserved_smem_offset_0", docs: {
+"Returns an offset in the shared memory that the system reserves, and that a kernel must not access.": {
+SM80_PTX76: [
+["mov.b32", ""],
+],
+},
+}},
+{statement: "<opcode> value, %reserved_smem_offset_1;", inputs: [], outputs: ["value: b32"], effects: [], isSafe: true, name: "sreg_reserved_smem_offset_1", docs: {
+"Returns an offset in the shared memory that the system reserves, and that a kernel must not access.": {
+SM80_PTX76: [
+["mov.b32", ""],
+],
+},
+}},
+{statement: "<opcode> value, %reserved_smem_offset_begin;", inputs: [], outputs: ["value: b32"], effects: [], isSafe: true, name: "sreg_reserved_smem_offset_begin", docs: {
+"Returns the start of the shared memory that the system reserves, and that a kernel must not access.": {
+SM80_PTX76: [
+["mov.b32", ""],
+],
+},
+}},
+{statement: "<opcode> value, %reserved_smem_offset_cap;", inputs: [], outputs: ["value: b32"], effects: [], isSafe: true, name: "sreg_reserved_smem_offset_cap", docs: {
+"Returns the size of the shared memory that the system reserves, and that a kernel must not access.": {
+SM80_PTX76: [
+["mov.b32", ""],
+],
+},
+}},
+{statement: "<opcode> value, %reserved_smem_offset_end;", inputs: [], outputs: ["value: b32"], effects: [], isSafe: true, name: "sreg_reserved_smem_offset_end", docs: {
+"Returns the end of the shared memory that the system reserves, and that a kernel must not access.": {
+SM80_PTX76: [
+["mov.b32", ""],
+],
+},
+}},
+{statement: "<opcode> value, %smid;", inputs: [], outputs: ["value: u32"], effects: ["volatile"], isSafe: true, name: "sreg_smid", docs: {
+"Returns the multiprocessor on which the thread runs just now.": {
+ANY: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.smid", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_smid", signature: "int __nvvm_read_ptx_sreg_smid()"}],
+],
+},
+}},
+{statement: "<opcode> value, %tid.w;", inputs: [], outputs: ["value: u32 in 0..=0"], effects: [], isSafe: true, name: "sreg_tid_w", docs: {
+"Returns zero, the unused fourth component of the thread's index within its block.": {
+ANY: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.tid.w", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_tid_w", signature: "int __nvvm_read_ptx_sreg_tid_w()"}],
+],
+},
+}},
+{statement: "<opcode> value, %tid.x;", inputs: [], outputs: ["value: u32 in 0..=1023"], effects: [], isSafe: true, name: "sreg_tid_x", docs: {
+"Returns the thread's index within its block in the x dimension.": {
+ANY: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.tid.x", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_tid_x", signature: "int __nvvm_read_ptx_sreg_tid_x()"}],
+],
+},
+}},
+{statement: "<opcode> value, %tid.y;", inputs: [], outputs: ["value: u32 in 0..=1023"], effects: [], isSafe: true, name: "sreg_tid_y", docs: {
+"Returns the thread's index within its block in the y dimension.": {
+ANY: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.tid.y", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_tid_y", signature: "int __nvvm_read_ptx_sreg_tid_y()"}],
+],
+},
+}},
+{statement: "<opcode> value, %tid.z;", inputs: [], outputs: ["value: u32 in 0..=63"], effects: [], isSafe: true, name: "sreg_tid_z", docs: {
+"Returns the thread's index within its block in the z dimension.": {
+ANY: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.tid.z", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_tid_z", signature: "int __nvvm_read_ptx_sreg_tid_z()"}],
+],
+},
+}},
+{statement: "<opcode> value, %total_smem_size;", inputs: [], outputs: ["value: u32"], effects: [], isSafe: true, name: "sreg_total_smem_size", docs: {
+"Returns the bytes of the block's static and dynamic shared memory, rounded up.": {
+PTX41: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.total_smem_size", signature: "() -> i32"}],
+],
+},
+}},
+{statement: "<opcode> value, %warpid;", inputs: [], outputs: ["value: u32"], effects: ["volatile"], isSafe: true, name: "sreg_warpid", docs: {
+"Returns the slot in which the warp runs just now.": {
+ANY: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.warpid", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_warpid", signature: "int __nvvm_read_ptx_sreg_warpid()"}],
+],
+},
+}},
+{statement: "<opcode> value, WARP_SZ;", inputs: [], outputs: ["value: u32 in 32..=32"], effects: [], isSafe: true, name: "sreg_warpsize", docs: {
+"Returns the number of threads in a warp.": {
+ANY: [
+["mov.u32", "",
+ {llvm: "llvm.nvvm.read.ptx.sreg.warpsize", signature: "() -> i32"},
+ {clang: "__nvvm_read_ptx_sreg_warpsize", signature: "int __nvvm_read_ptx_sreg_warpsize()"}],
+],
+},
+}},
+],
 upstream: [
 ],
-lines: `
-mov.u32 m7c.4yE.-.-.-.uuK.oAY sreg_aggr_smem_size
-+LLVM zd1.-.- llvm.nvvm.read.ptx.sreg.aggr_smem_size
-. wig.V7X.....jaR sreg_clock
-+LLVM zd1.-.- .....clock
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_clock
-.u64 Xc4.....Co4.Gi3 sreg_clock64
-+LLVM UTL.-.- .....clock64
-+Clang VTx.-.-.fY9.- __nvvm_read_ptx_sreg_clock64
-.u32 K7E.mzS....uuK.CYM sreg_clock_hi
-. WTK.SyH....Wzv.m51 sreg_cluster_ctaid_w
-+LLVM zd1.-.- .....cluster.ctaid.w
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_cluster_ctaid_w
-. XoO.....BOw.BEJ sreg_cluster_ctaid_x
-+LLVM zd1.-.- .......x
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_cluster_ctaid_x
-. qgE.....lVU.M3K sreg_cluster_ctaid_y
-+LLVM zd1.-.- .......y
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_cluster_ctaid_y
-. flN......ypE sreg_cluster_ctaid_z
-+LLVM zd1.-.- .......z
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_cluster_ctaid_z
-. wUC.....uuK.W7i sreg_cluster_ctarank
-+LLVM zd1.-.- ......ctarank
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_cluster_ctarank
-. aVM.....Wzv.cjl sreg_cluster_nctaid_w
-+LLVM zd1.-.- ......nctaid.w
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_cluster_nctaid_w
-. 9dn.....cch.P8W sreg_cluster_nctaid_x
-+LLVM zd1.-.- .......x
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_cluster_nctaid_x
-. UqX.....PWD.6Qq sreg_cluster_nctaid_y
-+LLVM zd1.-.- .......y
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_cluster_nctaid_y
-. zWQ......Awg sreg_cluster_nctaid_z
-+LLVM zd1.-.- .......z
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_cluster_nctaid_z
-. not.....uuK.lkt sreg_cluster_nctarank
-+LLVM zd1.-.- ......nctarank
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_cluster_nctarank
-. kVG.....Wzv.y7Q sreg_clusterid_w
-+LLVM zd1.-.- .....clusterid.w
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_clusterid_w
-. 1Wg.....BOw.E6f sreg_clusterid_x
-+LLVM zd1.-.- ......x
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_clusterid_x
-. QNc.....lVU.72r sreg_clusterid_y
-+LLVM zd1.-.- ......y
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_clusterid_y
-. HRu......Int sreg_clusterid_z
-+LLVM zd1.-.- ......z
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_clusterid_z
-. Nbu.V7X....Wzv.YGC sreg_ctaid_w
-+LLVM zd1.-.- .....ctaid.w
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_ctaid_w
-. oUE.....BOw.eB6 sreg_ctaid_x
-+LLVM zd1.-.- ......x
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_ctaid_x
-. H9P.....lVU.f9b sreg_ctaid_y
-+LLVM zd1.-.- ......y
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_ctaid_y
-. 2ft......wiU sreg_ctaid_z
-+LLVM zd1.-.- ......z
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_ctaid_z
-.u64 sYP.RuS....Co4.E0J sreg_current_graph_exec
-.u32 vON.IjJ....uuK.6A9 sreg_dynamic_smem_size
-+LLVM zd1.-.- .....dynamic_smem_size
-.b32 XW6.V7X....dOK.oUe sreg_envreg0
-+LLVM zd1.-.- .....envreg0
-. ......JuO sreg_envreg1
-+LLVM zd1.-.- .....envreg1
-. ......Zf7 sreg_envreg2
-+LLVM zd1.-.- .....envreg2
-. ......l3Z sreg_envreg3
-+LLVM zd1.-.- .....envreg3
-. ......UAw sreg_envreg4
-+LLVM zd1.-.- .....envreg4
-. ......BZ7 sreg_envreg5
-+LLVM zd1.-.- .....envreg5
-. ......20K sreg_envreg6
-+LLVM zd1.-.- .....envreg6
-. ......uDs sreg_envreg7
-+LLVM zd1.-.- .....envreg7
-. ......Pxr sreg_envreg8
-+LLVM zd1.-.- .....envreg8
-. ......SPa sreg_envreg9
-+LLVM zd1.-.- .....envreg9
-. ......FTN sreg_envreg10
-+LLVM zd1.-.- .....envreg10
-. ......CSs sreg_envreg11
-+LLVM zd1.-.- .....envreg11
-. ......6bd sreg_envreg12
-+LLVM zd1.-.- .....envreg12
-. ......odu sreg_envreg13
-+LLVM zd1.-.- .....envreg13
-. ......Kur sreg_envreg14
-+LLVM zd1.-.- .....envreg14
-. ......DKT sreg_envreg15
-+LLVM zd1.-.- .....envreg15
-. ......ENj sreg_envreg16
-+LLVM zd1.-.- .....envreg16
-. ......uYq sreg_envreg17
-+LLVM zd1.-.- .....envreg17
-. ......7fz sreg_envreg18
-+LLVM zd1.-.- .....envreg18
-. ......AOU sreg_envreg19
-+LLVM zd1.-.- .....envreg19
-. ......sJy sreg_envreg20
-+LLVM zd1.-.- .....envreg20
-. ......aYf sreg_envreg21
-+LLVM zd1.-.- .....envreg21
-. ......MUL sreg_envreg22
-+LLVM zd1.-.- .....envreg22
-. ......OJ1 sreg_envreg23
-+LLVM zd1.-.- .....envreg23
-. ......TlG sreg_envreg24
-+LLVM zd1.-.- .....envreg24
-. ......JML sreg_envreg25
-+LLVM zd1.-.- .....envreg25
-. ......Nxj sreg_envreg26
-+LLVM zd1.-.- .....envreg26
-. ......TSh sreg_envreg27
-+LLVM zd1.-.- .....envreg27
-. ......W8d sreg_envreg28
-+LLVM zd1.-.- .....envreg28
-. ......uaO sreg_envreg29
-+LLVM zd1.-.- .....envreg29
-. ......xhn sreg_envreg30
-+LLVM zd1.-.- .....envreg30
-. ......bKl sreg_envreg31
-+LLVM zd1.-.- .....envreg31
-.u64 gUt.SrH....Co4.ccS sreg_globaltimer
-+LLVM UTL.-.- .....globaltimer
-+Clang VTx.-.-.fY9.- __nvvm_read_ptx_sreg_globaltimer
-.u32 7ws.....uuK.XNv sreg_globaltimer_hi
-. 3kC......Cvz sreg_globaltimer_lo
-+LLVM zd1.-.- ......lo
-.u64 Ugg.....Co4.OjG sreg_gridid
-.u32 dNP.V7X....uuK. sreg_gridid_lo
-+LLVM zd1.-.- .....gridid
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_gridid
-.pred o2L.SyH....xAK.v9a sreg_is_explicit_cluster
-+LLVM 1Ex.-.- ..is_explicit_cluster
-+Clang 8Fg.-.-.fY9.- __nvvm_is_explicit_cluster
-.u32 ETB.V7X....g3Y.EzD sreg_laneid
-+LLVM zd1.-.- ..read.ptx.sreg.laneid
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_laneid
-. riM.....uuK.OnX sreg_lanemask_eq
-+LLVM zd1.-.- .....lanemask.eq
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_lanemask_eq
-. CS9......Odf sreg_lanemask_ge
-+LLVM zd1.-.- ......ge
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_lanemask_ge
-. 61P......vE6 sreg_lanemask_gt
-+LLVM zd1.-.- ......gt
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_lanemask_gt
-. fPu......rRo sreg_lanemask_le
-+LLVM zd1.-.- ......le
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_lanemask_le
-. Q3w......0G0 sreg_lanemask_lt
-+LLVM zd1.-.- ......lt
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_lanemask_lt
-. DL6.SyH....Wzv.ZtV sreg_nclusterid_w
-+LLVM zd1.-.- .....nclusterid.w
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_nclusterid_w
-. GTI.....cch.rzV sreg_nclusterid_x
-+LLVM zd1.-.- ......x
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_nclusterid_x
-. Xt2.....PWD.xDA sreg_nclusterid_y
-+LLVM zd1.-.- ......y
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_nclusterid_y
-. yYH......RiQ sreg_nclusterid_z
-+LLVM zd1.-.- ......z
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_nclusterid_z
-. Wmd.V7X....Wzv.EsC sreg_nctaid_w
-+LLVM zd1.-.- .....nctaid.w
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_nctaid_w
-. 99b.....cch.z8K sreg_nctaid_x
-+LLVM zd1.-.- ......x
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_nctaid_x
-. arP.....PWD.5uC sreg_nctaid_y
-+LLVM zd1.-.- ......y
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_nctaid_y
-. PEN......8ns sreg_nctaid_z
-+LLVM zd1.-.- ......z
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_nctaid_z
-. KWD.....uuK.SJQ sreg_nsmid
-+LLVM zd1.-.- .....nsmid
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_nsmid
-. Osy.....Wzv.HCq sreg_ntid_w
-+LLVM zd1.-.- .....ntid.w
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_ntid_w
-. rzH.....dct.T5v sreg_ntid_x
-+LLVM zd1.-.- ......x
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_ntid_x
-. K73......7uO sreg_ntid_y
-+LLVM zd1.-.- ......y
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_ntid_y
-. vwm.....7T9.Fz2 sreg_ntid_z
-+LLVM zd1.-.- ......z
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_ntid_z
-. 2ms.....uuK.lbJ sreg_nwarpid
-+LLVM zd1.-.- .....nwarpid
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_nwarpid
-. onp......06l sreg_pm0
-+LLVM zd1.-.- .....pm0
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_pm0
-.u64 TYx.bNs....Co4.0gf sreg_pm0_64
-.u32 onp.V7X....uuK.Cfz sreg_pm1
-+LLVM zd1.-.- .....pm1
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_pm1
-.u64 TYx.bNs....Co4.WCD sreg_pm1_64
-.u32 onp.V7X....uuK.03X sreg_pm2
-+LLVM zd1.-.- .....pm2
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_pm2
-.u64 TYx.bNs....Co4.6Ts sreg_pm2_64
-.u32 onp.V7X....uuK.BFw sreg_pm3
-+LLVM zd1.-.- .....pm3
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_pm3
-.u64 TYx.bNs....Co4.7wz sreg_pm3_64
-.u32 onp.V7X....uuK.hPW sreg_pm4
-.u64 TYx.bNs....Co4.RHu sreg_pm4_64
-.u32 onp.V7X....uuK.DEs sreg_pm5
-.u64 TYx.bNs....Co4.qhU sreg_pm5_64
-.u32 onp.V7X....uuK.JUi sreg_pm6
-.u64 TYx.bNs....Co4.hBO sreg_pm6_64
-.u32 onp.V7X....uuK.AOO sreg_pm7
-.u64 TYx.bNs....Co4.aar sreg_pm7_64
-.b32 SCo.76V....dOK.IAX sreg_reserved_smem_offset_0
-. ......6f4 sreg_reserved_smem_offset_1
-. j9J......yMA sreg_reserved_smem_offset_begin
-. OiP......LVh sreg_reserved_smem_offset_cap
-. afL......bYB sreg_reserved_smem_offset_end
-.u32 nZm.V7X....uuK.M58 sreg_smid
-+LLVM zd1.-.- .....smid
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_smid
-. sIL.....Wzv.PbT sreg_tid_w
-+LLVM zd1.-.- .....tid.w
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_tid_w
-. L1i.....KJY.jJd sreg_tid_x
-+LLVM zd1.-.- ......x
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_tid_x
-. 4bx......frt sreg_tid_y
-+LLVM zd1.-.- ......y
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_tid_y
-. ruZ.....HLO.1hO sreg_tid_z
-+LLVM zd1.-.- ......z
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_tid_z
-. XNt.IjJ....uuK.s4I sreg_total_smem_size
-+LLVM zd1.-.- .....total_smem_size
-. OTg.V7X.....DQ2 sreg_warpid
-+LLVM zd1.-.- .....warpid
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_warpid
-. S8G.....G6Q.nAr sreg_warpsize
-+LLVM zd1.-.- .....warpsize
-+Clang XWE.-.-.fY9.- __nvvm_read_ptx_sreg_warpsize
-`,
+enumerators: {
+},
+cuda: {
+},
 });

@@ -2,1095 +2,1079 @@
 addFamily({
 name: "st",
 doc: "Stores. One that is not `volatile`, `relaxed` or `release` is weak: ptxas may merge it with another or delete it, even with `cg` or `wt`, so it cannot signal to another thread. Eviction priorities are only hints.",
-respelt: [["L1::evict_first", "L1_evict_first"], ["L1::evict_last", "L1_evict_last"], ["L1::no_allocate", "L1_no_allocate"], ["L2::cache_hint", "L2_cache_hint"], ["if", "if_"], ["shared::cluster", "shared_cluster"], ["shared::cta", "shared_cta"], ["volatile", "volatile_"]],
-texts: {
-"00g":"Gug.Wfu",
-"0TD":"zpH.jfS",
-"0eE":"f7E.MTc.vSf",
-"0gW":"MTc.vSf",
-"0yo":"(ptr addrspace(3) %addr, i64 %size, i64 0) -> void",
-"1P5":"jWY.O8w",
-"1SE":"f7E.dzj.Otc",
-"1eS":"Yes.vSf",
-"29V":"FkO.D6y",
-"2Kz":"Stores each element of `value` at `addr`.",
-"2z3":"ms9.g99.-.eQh",
-"3pS":"v3Q.g99.-.eQh",
-"45Q":"qdY.AuC",
-"499":"42w.81c",
-"4ns":"`addr` must point to `size` bytes of the block's own shared memory. `size` must be a multiple of 8, and at most 16777216.",
-"56Y":"write, orders",
-"5a7":"jfz.rhL",
-"6CF":"SM90_PTX83",
-"6Eo":"f7E.ry0.HTH",
-"6dJ":"bq3.Bhw",
-"6gj":"Stores `value` at `addr`, caching in L2 but not in L1.",
-"7Jh":"dzj.Otc",
-"7Sz":"`addr` must point into global or shared memory.",
-"7cC":"f7E.iZD.tt9",
-"7vs":"nNB.rhL",
-"896":"<opcode> [addr], value, policy;",
-"8jE":"Ihe.ft7",
-"9KV":"SM80_PTX74",
-"9XP":"eIg.7ca",
-"A0V":"4xS.Ebu",
-"A9Y":"f7E.KjI.qZt",
-"AcW":"ry0.HTH",
-"Adu":"a0n.Wfu",
-"BV5":"EMH.OKX",
-"BXz":"ms9.56Y.-.eQh",
-"CIF":"KjI.qZt",
-"CLK":"f7E.8cn.Ebu",
-"Cbl":"U8a.lte",
-"CkA":"f7E.SxZ.kyn",
-"D3T":"Blw.1zd",
-"DBq":"YfF.qZt",
-"DG3":"f7E.S6s.tgg",
-"EMM":"uCr.qZt",
-"FgQ":"1aW.Yd6",
-"GFQ":"HCy.Bhw",
-"GIb":"896.g99.-.eQh",
-"GW5":"JLU.tOY",
-"H3y":"KSc.RLU",
-"HCo":"f7E.xzw.RTC",
-"HTg":"f7E.ejK.TzL",
-"INg":"gl4.Wfu",
-"IPI":"g9Y.glU",
-"IYN":"2sA.RLU",
-"Iut":"Stores `value` at `addr`, to be written back later.",
-"JEa":"Sets `size` bytes of the block's shared memory at `addr` to zero. `size` is a multiple of 8.",
-"JfY":"zmb.Yd6",
-"Kvm":"Stores `value` at `addr` in a device that is mapped into memory: exactly once, and atomically within the scope.",
-"LA8":"(ptr %addr, i64 %size, i64 0) -> void",
-"LHF":"GXo.glU",
-"MBh":"yju.AuC",
-"MTC":"Uap.ft7.xq9",
-"N5D":"Stores each element of `value` at `addr` atomically within the scope.",
-"NqE":"N2r.Otc",
-"O2U":"rRt.Yd6",
-"O8X":"Stores each element of `value` at `addr`, caching in L2 but not in L1.",
-"OeI":"Stores `value` at `addr` atomically within the scope, after every earlier access.",
-"Oht":"Stores `value` at `addr`. It does nothing unless `guard` is true.",
-"OlM":"fPG.Otc",
-"OvK":"j57.1zd",
-"Ozi":"Stores each element of `value` at `addr` atomically within the scope, after every earlier access.",
-"Pdg":"ms9.g99.7Sz.eQh",
-"Phk":"4Yw.glU",
-"PqA":"WXx.MXf",
-"Q8I":"SM70_PTX74",
-"QkA":"9ka.HTH",
-"Qsa":"c88.tgg",
-"SEC":"f7E.JLU.tOY",
-"SOm":"f7E.TcL.rhL",
-"SSY":"ms9.Yrj.-.eQh",
-"Sid":"iqR.MXf",
-"SyH":"SM90_PTX78",
-"T4C":"Jtg.1Uw",
-"T9D":"f7E.PTO.Bhw",
-"TM7":"f7E.FKW.HTH",
-"TVH":"f7E.Nqc.O8w",
-"TeG":"f7E.EMH.OKX",
-"TlX":"spd.tt9",
-"U4L":"opy.qZt",
-"V4I":"aIR.b1S",
-"V7X":"ANY",
-"VMq":"vGX.knT",
-"VcK":"Stores `value` at `addr`. `policy` steers L2 eviction.",
-"VeC":"ogv.g99.4ns.eQh",
-"Vis":"Nqc.O8w",
-"VmR":"PqH.knT",
-"Vva":"f7E.Moa.AuC",
-"WL7":"0lR.ET2",
-"WRI":"Tfg.tOY",
-"WTA":"ogN.AuC",
-"X7V":"h4S.RTC",
-"XC2":"CYN.OKX",
-"Xg2":"f7E.zmb.Yd6",
-"XhA":"SM80_PTX83",
-"XiA":"6dP.kyn",
-"Xij":"Stores each element of `value` at `addr`. `policy` steers L2 eviction.",
-"YPQ":"f7E.rRt.Yd6",
-"YXm":"SM70_PTX83",
-"YnC":"Pax.O8w",
-"Yrj":"write, volatile",
-"YtH":"4xR.vSf",
-"Z04":"VCQ.Otc",
-"Z5U":"Stores each element of `value` at `addr` as a volatile access.",
-"Z61":"f7E.GXo.glU",
-"ZBR":"f7E.Jtg.1Uw",
-"ZMU":"UZX.tt9",
-"Zem":"SM70_PTX82",
-"ZjL":"QWP.Wfu",
-"Zm1":"adQ.tgg",
-"a0D":"TcL.rhL",
-"aKC":"dFI.gvq",
-"azG":"zXW.tOY",
-"bRJ":"Stores `value` at `addr` atomically within the scope.",
-"bhL":"f7E.RFu.jfS",
-"bx2":"Ien.Ebu",
-"c00":"f7E.zXW.tOY",
-"c1u":"f7E.Uap.ft7",
-"c3D":"XAk.0qp",
-"cDg":"knt.glU",
-"cKe":"8cn.Ebu",
-"cdp":"SxZ.kyn",
-"dK9":"608.81c",
-"dxA":"DXa.knT",
-"e4u":"PTm.rhL",
-"eOn":"DES.Yd6",
-"eP5":"PuD.s0U",
-"eQh":"false",
-"eWw":"Stores each element of `value` at `addr`. It does nothing unless `guard` is true.",
-"f5L":"ejK.TzL",
-"fKn":"SM70_PTX84",
-"fX8":"iZD.tt9",
-"fZW":"PTO.Bhw",
-"fqr":"xzw.RTC",
-"fvm":"Stores `value` at `addr` as a volatile access.",
-"g6T":"OEg.OKX",
-"g99":"write",
-"gB2":"Stores each element of `value` at `addr`, to be written back later.",
-"gzL":"Stores `value` at `addr`.",
-"hn7":"S6s.tgg",
-"hnJ":"Stores each element of `value` at `addr`, as streaming data that is evicted first.",
-"htd":"Moa.AuC",
-"iQI":"NnX.D6y",
-"jWk":"f7E.DXa.knT",
-"jbk":"hXB.O8w",
-"kNv":"esa.TzL",
-"kSG":"f7E.PuD.s0U",
-"kmz":"yPG.RLU",
-"loc":"aIR.b1S.xq9",
-"mbi":"xSE.RTC",
-"mbt":"wGP.RLU",
-"mkH":"HeM.Bhw",
-"ms9":"<opcode> [addr], value;",
-"nAJ":"f7E.QWP.Wfu",
-"nJs":"pid.1Uw",
-"nYd":"Qnz.AuC",
-"ntZ":"3u0.s0U",
-"oHN":"pYz.s0U",
-"ogv":"<opcode> [addr], size, 0;",
-"oh8":"f7E.Gug.Wfu",
-"p2u":"SM70_PTX60",
-"pM0":"RFu.jfS",
-"pMG":"SM100_PTX88",
-"paa":"6FU.MXf",
-"pfi":"FKW.HTH",
-"pjZ":"dzj.Otc.xq9",
-"poL":"Atp.ET2",
-"qEc":"6be.OKX",
-"qXZ":"f7E.6vh.lte",
-"qgm":"Stores each element of `value` at `addr`, writing through L2 to system memory.",
-"r0o":"xzw.RTC.xq9",
-"r8H":"bf9.1Uw",
-"rWG":"Vqv.jfS",
-"s8r":"wnC.MXf",
-"sCB":"wrf.TzL",
-"sQz":"Stores `value` at `addr`, writing through L2 to system memory.",
-"sVc":"Uap.ft7",
-"swC":"6vh.lte",
-"tI2":"tI1.tOY",
-"tJH":"Viv.jfS",
-"tRU":"RRO.Yd6",
-"tTI":"EDg.kyn",
-"td9":"f7E.WXx.MXf",
-"tlA":"lQG.tOY",
-"tot":"67p.ft7",
-"uDZ":"8JR.lte",
-"ug0":"PTX78",
-"v2H":"SM100_PTX86",
-"v3Q":"@guard <opcode> [addr], value;",
-"vau":"Qh8.ft7",
-"vbK":"f7E.KSc.RLU",
-"w0L":"f7E.2sA.RLU",
-"w1C":"aUM.Wfu",
-"wbo":"JLU.tOY.xq9",
-"wvE":"rRt.Yd6.xq9",
-"xBZ":"aS7.7ca",
-"xBj":"xAn.RTC",
-"xER":"Stores `value` at `addr`, as streaming data that is evicted first.",
-"xV5":"EMH.OKX.xq9",
-"ydK":"Nb5.HTH",
-"ydR":"ms9.56Y.7Sz.eQh",
-"z23":"f7E.Qnz.AuC",
-},
 operands: {
-"0lR":["addr: *mut shared [b16; 2] align 4","value","uint16_t *","*mut u16"],
-"0qp":["value: [f32; 8]","value","nvptx_f32x8 ","[f32; 8]"],
-"1Uw":["value: [s32; 2]","value","nvptx_s32x2 ","[i32; 2]"],
-"1aW":["addr: *mut shared::cluster [b32; 4] align 16","value","uint32_t *","*mut u32"],
-"1zd":["value: [u16; 4]","value","nvptx_u16x4 ","[u16; 4]"],
-"2sA":["addr: *mut shared [u32; 4] align 16","value","uint32_t *","*mut u32"],
-"3u0":["addr: *mut shared [s64; 2] align 16","value","int64_t *","*mut i64"],
-"42w":["addr: *mut shared [b16; 4] align 8","value","uint16_t *","*mut u16"],
-"4Yw":["addr: *mut generic s32 align 4","value","int32_t *","*mut i32"],
-"4xR":["addr: *mut shared [f64; 2] align 16","value","double *","*mut f64"],
-"4xS":["addr: *mut generic u16 align 2","value","uint16_t *","*mut u16"],
-"608":["addr: *mut global [b16; 4] align 8","value","uint16_t *","*mut u16"],
-"67p":["addr: *mut generic b128 align 16","value","nvptx_b128 *","*mut B128"],
-"6FU":["addr: *mut generic f64 align 8","value","double *","*mut f64"],
-"6be":["addr: *mut generic b64 align 8","value","uint64_t *","*mut u64"],
-"6dP":["addr: *mut shared s16 align 2","value","int16_t *","*mut i16"],
-"6vh":["addr: *mut global [b64; 2] align 16","value","uint64_t *","*mut u64"],
-"7ca":["size: u64","value","uint64_t ","u64"],
-"81c":["value: [b16; 4]","value","nvptx_b16x4 ","[u16; 4]"],
-"8JR":["addr: *mut shared [b64; 2] align 16","value","uint64_t *","*mut u64"],
-"8cn":["addr: *mut global u16 align 2","value","uint16_t *","*mut u16"],
-"9ka":["addr: *mut generic [u32; 2] align 8","value","uint32_t *","*mut u32"],
-"Atp":["addr: *mut global [b16; 2] align 4","value","uint16_t *","*mut u16"],
-"AuC":["value: u32","value","uint32_t ","u32"],
-"Bhw":["value: u64","value","uint64_t ","u64"],
-"Blw":["addr: *mut shared [u16; 4] align 8","value","uint16_t *","*mut u16"],
-"CYN":["addr: *mut shared::cluster b64 align 8","value","uint64_t *","*mut u64"],
-"D6y":["value: [u16; 2]","value","nvptx_u16x2 ","[u16; 2]"],
-"DES":["addr: *mut generic [b32; 4] align 16","value","uint32_t *","*mut u32"],
-"DXa":["addr: *mut global [u64; 2] align 16","value","uint64_t *","*mut u64"],
-"EDg":["addr: *mut generic s16 align 2","value","int16_t *","*mut i16"],
-"EMH":["addr: *mut global b64 align 8","value","uint64_t *","*mut u64"],
-"ET2":["value: [b16; 2]","value","nvptx_b16x2 ","[u16; 2]"],
-"Ebu":["value: u16","value","uint16_t ","u16"],
-"FKW":["addr: *mut global [u32; 2] align 8","value","uint32_t *","*mut u32"],
-"FkO":["addr: *mut shared [u16; 2] align 4","value","uint16_t *","*mut u16"],
-"GXo":["addr: *mut global s32 align 4","value","int32_t *","*mut i32"],
-"Gug":["addr: *mut shared [b32; 2] align 8","value","uint32_t *","*mut u32"],
-"HCy":["addr: *mut generic u64 align 8","value","uint64_t *","*mut u64"],
-"HTH":["value: [u32; 2]","value","nvptx_u32x2 ","[u32; 2]"],
-"HeM":["addr: *mut shared::cluster u64 align 8","value","uint64_t *","*mut u64"],
-"Ien":["addr: *mut shared u16 align 2","value","uint16_t *","*mut u16"],
-"Ihe":["addr: *mut shared b128 align 16","value","nvptx_b128 *","*mut B128"],
-"JLU":["addr: *mut global b32 align 4","value","uint32_t *","*mut u32"],
-"Jtg":["addr: *mut global [s32; 2] align 8","value","int32_t *","*mut i32"],
-"KSc":["addr: *mut global [u32; 4] align 16","value","uint32_t *","*mut u32"],
-"KjI":["addr: *mut global [f32; 2] align 8","value","float *","*mut f32"],
-"MTc":["addr: *mut global [f64; 2] align 16","value","double *","*mut f64"],
-"MXf":["value: f64","value","double ","f64"],
-"Moa":["addr: *mut shared u32 align 4","value","uint32_t *","*mut u32"],
-"N2r":["addr: *mut generic b8 align 1","value","uint8_t *","*mut u8"],
-"Nb5":["addr: *mut shared::cta [u32; 2] align 8","value","uint32_t *","*mut u32"],
-"NnX":["addr: *mut global [u16; 2] align 4","value","uint16_t *","*mut u16"],
-"Nqc":["addr: *mut global [f32; 4] align 16","value","float *","*mut f32"],
-"O8w":["value: [f32; 4]","value","nvptx_f32x4 ","[f32; 4]"],
-"OEg":["addr: *mut shared b64 align 8","value","uint64_t *","*mut u64"],
-"OKX":["value: b64","value","uint64_t ","u64"],
-"Otc":["value: b8","value","uint8_t ","u8"],
-"PTO":["addr: *mut global u64 align 8","value","uint64_t *","*mut u64"],
-"PTm":["addr: *mut shared::cluster f32 align 4","value","float *","*mut f32"],
-"Pax":["addr: *mut shared::cluster [f32; 4] align 16","value","float *","*mut f32"],
-"PqH":["addr: *mut shared [u64; 2] align 16","value","uint64_t *","*mut u64"],
-"PuD":["addr: *mut global [s64; 2] align 16","value","int64_t *","*mut i64"],
-"QWP":["addr: *mut global [b32; 2] align 8","value","uint32_t *","*mut u32"],
-"Qh8":["addr: *mut shared::cluster b128 align 16","value","nvptx_b128 *","*mut B128"],
-"Qnz":["addr: *mut global u32 align 4","value","uint32_t *","*mut u32"],
-"RFu":["addr: *mut global s64 align 8","value","int64_t *","*mut i64"],
-"RLU":["value: [u32; 4]","value","nvptx_u32x4 ","[u32; 4]"],
-"RRO":["addr: *mut shared::cta [b32; 4] align 16","value","uint32_t *","*mut u32"],
-"RTC":["value: b16","value","uint16_t ","u16"],
-"S6s":["addr: *mut global s8 align 1","value","int8_t *","*mut i8"],
-"SxZ":["addr: *mut global s16 align 2","value","int16_t *","*mut i16"],
-"TcL":["addr: *mut global f32 align 4","value","float *","*mut f32"],
-"Tfg":["addr: *mut shared::cluster b32 align 4","value","uint32_t *","*mut u32"],
-"TzL":["value: [s32; 4]","value","nvptx_s32x4 ","[i32; 4]"],
-"U8a":["addr: *mut generic [b64; 2] align 16","value","uint64_t *","*mut u64"],
-"UZX":["addr: *mut generic u8 align 1","value","uint8_t *","*mut u8"],
-"Uap":["addr: *mut global b128 align 16","value","nvptx_b128 *","*mut B128"],
-"VCQ":["addr: *mut shared b8 align 1","value","uint8_t *","*mut u8"],
-"Viv":["addr: *mut shared s64 align 8","value","int64_t *","*mut i64"],
-"Vqv":["addr: *mut shared::cluster s64 align 8","value","int64_t *","*mut i64"],
-"WXx":["addr: *mut global f64 align 8","value","double *","*mut f64"],
-"Wfu":["value: [b32; 2]","value","nvptx_b32x2 ","[u32; 2]"],
-"XAk":["addr: *mut global [f32; 8] align 32","value","float *","*mut f32"],
-"Yd6":["value: [b32; 4]","value","nvptx_b32x4 ","[u32; 4]"],
-"Yes":["addr: *mut generic [f64; 2] align 16","value","double *","*mut f64"],
-"YfF":["addr: *mut shared [f32; 2] align 8","value","float *","*mut f32"],
-"a0n":["addr: *mut generic [b32; 2] align 8","value","uint32_t *","*mut u32"],
-"aIR":["addr: *mut global [b64; 4] align 32","value","uint64_t *","*mut u64"],
-"aS7":["addr: *mut generic void align 8","value","void *","*mut c_void"],
-"aUM":["addr: *mut shared::cluster [b32; 2] align 8","value","uint32_t *","*mut u32"],
-"adQ":["addr: *mut shared s8 align 1","value","int8_t *","*mut i8"],
-"b1S":["value: [b64; 4]","value","nvptx_b64x4 ","[u64; 4]"],
-"bf9":["addr: *mut generic [s32; 2] align 8","value","int32_t *","*mut i32"],
-"bq3":["addr: *mut shared u64 align 8","value","uint64_t *","*mut u64"],
-"c88":["addr: *mut generic s8 align 1","value","int8_t *","*mut i8"],
-"dFI":["addr: *mut global [b32; 8] align 32","value","uint32_t *","*mut u32"],
-"dzj":["addr: *mut global b8 align 1","value","uint8_t *","*mut u8"],
-"eIg":["addr: *mut shared::cta void align 8","value","void *","*mut c_void"],
-"ejK":["addr: *mut global [s32; 4] align 16","value","int32_t *","*mut i32"],
-"esa":["addr: *mut shared [s32; 4] align 16","value","int32_t *","*mut i32"],
-"f7E":["guard: pred","value","bool ","bool"],
-"fPG":["addr: *mut shared::cluster b8 align 1","value","uint8_t *","*mut u8"],
-"ft7":["value: b128","value","nvptx_b128 ","B128"],
-"g9Y":["addr: *mut shared s32 align 4","value","int32_t *","*mut i32"],
-"gl4":["addr: *mut shared::cta [b32; 2] align 8","value","uint32_t *","*mut u32"],
-"glU":["value: s32","value","int32_t ","i32"],
-"gvq":["value: [b32; 8]","value","nvptx_b32x8 ","[u32; 8]"],
-"h4S":["addr: *mut shared::cluster b16 align 2","value","uint16_t *","*mut u16"],
-"hXB":["addr: *mut generic [f32; 4] align 16","value","float *","*mut f32"],
-"iZD":["addr: *mut global u8 align 1","value","uint8_t *","*mut u8"],
-"iqR":["addr: *mut shared::cluster f64 align 8","value","double *","*mut f64"],
-"j57":["addr: *mut global [u16; 4] align 8","value","uint16_t *","*mut u16"],
-"jWY":["addr: *mut shared [f32; 4] align 16","value","float *","*mut f32"],
-"jfS":["value: s64","value","int64_t ","i64"],
-"jfz":["addr: *mut shared f32 align 4","value","float *","*mut f32"],
-"knT":["value: [u64; 2]","value","nvptx_u64x2 ","[u64; 2]"],
-"knt":["addr: *mut shared::cluster s32 align 4","value","int32_t *","*mut i32"],
-"kyn":["value: s16","value","int16_t ","i16"],
-"lQG":["addr: *mut generic b32 align 4","value","uint32_t *","*mut u32"],
-"lte":["value: [b64; 2]","value","nvptx_b64x2 ","[u64; 2]"],
-"nNB":["addr: *mut generic f32 align 4","value","float *","*mut f32"],
-"ogN":["addr: *mut shared::cluster u32 align 4","value","uint32_t *","*mut u32"],
-"opy":["addr: *mut shared::cluster [f32; 2] align 8","value","float *","*mut f32"],
-"pYz":["addr: *mut generic [s64; 2] align 16","value","int64_t *","*mut i64"],
-"pid":["addr: *mut shared [s32; 2] align 8","value","int32_t *","*mut i32"],
-"qZt":["value: [f32; 2]","value","nvptx_f32x2 ","[f32; 2]"],
-"qdY":["addr: *mut shared::cta u32 align 4","value","uint32_t *","*mut u32"],
-"rRt":["addr: *mut global [b32; 4] align 16","value","uint32_t *","*mut u32"],
-"rhL":["value: f32","value","float ","f32"],
-"ry0":["addr: *mut shared [u32; 2] align 8","value","uint32_t *","*mut u32"],
-"s0U":["value: [s64; 2]","value","nvptx_s64x2 ","[i64; 2]"],
-"spd":["addr: *mut shared u8 align 1","value","uint8_t *","*mut u8"],
-"tI1":["addr: *mut shared::cta b32 align 4","value","uint32_t *","*mut u32"],
-"tOY":["value: b32","value","uint32_t ","u32"],
-"tgg":["value: s8","value","int8_t ","i8"],
-"tt9":["value: u8","value","uint8_t ","u8"],
-"uCr":["addr: *mut generic [f32; 2] align 8","value","float *","*mut f32"],
-"vGX":["addr: *mut generic [u64; 2] align 16","value","uint64_t *","*mut u64"],
-"vSf":["value: [f64; 2]","value","nvptx_f64x2 ","[f64; 2]"],
-"wGP":["addr: *mut generic [u32; 4] align 16","value","uint32_t *","*mut u32"],
-"wnC":["addr: *mut shared f64 align 8","value","double *","*mut f64"],
-"wrf":["addr: *mut generic [s32; 4] align 16","value","int32_t *","*mut i32"],
-"xAn":["addr: *mut shared b16 align 2","value","uint16_t *","*mut u16"],
-"xSE":["addr: *mut generic b16 align 2","value","uint16_t *","*mut u16"],
-"xq9":["policy: b64","value","uint64_t ","u64"],
-"xzw":["addr: *mut global b16 align 2","value","uint16_t *","*mut u16"],
-"yPG":["addr: *mut shared::cta [u32; 4] align 16","value","uint32_t *","*mut u32"],
-"yju":["addr: *mut generic u32 align 4","value","uint32_t *","*mut u32"],
-"zXW":["addr: *mut shared b32 align 4","value","uint32_t *","*mut u32"],
-"zmb":["addr: *mut shared [b32; 4] align 16","value","uint32_t *","*mut u32"],
-"zpH":["addr: *mut generic s64 align 8","value","int64_t *","*mut i64"],
+"addr: *mut generic [b32; 2] align 8": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut generic [b32; 4] align 16": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut generic [b64; 2] align 16": {c: "uint64_t *", rust: "*mut u64"},
+"addr: *mut generic [f32; 2] align 8": {c: "float *", rust: "*mut f32"},
+"addr: *mut generic [f32; 4] align 16": {c: "float *", rust: "*mut f32"},
+"addr: *mut generic [f64; 2] align 16": {c: "double *", rust: "*mut f64"},
+"addr: *mut generic [s32; 2] align 8": {c: "int32_t *", rust: "*mut i32"},
+"addr: *mut generic [s32; 4] align 16": {c: "int32_t *", rust: "*mut i32"},
+"addr: *mut generic [s64; 2] align 16": {c: "int64_t *", rust: "*mut i64"},
+"addr: *mut generic [u32; 2] align 8": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut generic [u32; 4] align 16": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut generic [u64; 2] align 16": {c: "uint64_t *", rust: "*mut u64"},
+"addr: *mut generic b128 align 16": {c: "nvptx_b128 *", rust: "*mut B128"},
+"addr: *mut generic b16 align 2": {c: "uint16_t *", rust: "*mut u16"},
+"addr: *mut generic b32 align 4": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut generic b64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"addr: *mut generic b8 align 1": {c: "uint8_t *", rust: "*mut u8"},
+"addr: *mut generic f32 align 4": {c: "float *", rust: "*mut f32"},
+"addr: *mut generic f64 align 8": {c: "double *", rust: "*mut f64"},
+"addr: *mut generic s16 align 2": {c: "int16_t *", rust: "*mut i16"},
+"addr: *mut generic s32 align 4": {c: "int32_t *", rust: "*mut i32"},
+"addr: *mut generic s64 align 8": {c: "int64_t *", rust: "*mut i64"},
+"addr: *mut generic s8 align 1": {c: "int8_t *", rust: "*mut i8"},
+"addr: *mut generic u16 align 2": {c: "uint16_t *", rust: "*mut u16"},
+"addr: *mut generic u32 align 4": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut generic u64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"addr: *mut generic u8 align 1": {c: "uint8_t *", rust: "*mut u8"},
+"addr: *mut generic void align 8": {c: "void *", rust: "*mut c_void"},
+"addr: *mut global [b16; 2] align 4": {c: "uint16_t *", rust: "*mut u16"},
+"addr: *mut global [b16; 4] align 8": {c: "uint16_t *", rust: "*mut u16"},
+"addr: *mut global [b32; 2] align 8": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut global [b32; 4] align 16": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut global [b32; 8] align 32": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut global [b64; 2] align 16": {c: "uint64_t *", rust: "*mut u64"},
+"addr: *mut global [b64; 4] align 32": {c: "uint64_t *", rust: "*mut u64"},
+"addr: *mut global [f32; 2] align 8": {c: "float *", rust: "*mut f32"},
+"addr: *mut global [f32; 4] align 16": {c: "float *", rust: "*mut f32"},
+"addr: *mut global [f32; 8] align 32": {c: "float *", rust: "*mut f32"},
+"addr: *mut global [f64; 2] align 16": {c: "double *", rust: "*mut f64"},
+"addr: *mut global [s32; 2] align 8": {c: "int32_t *", rust: "*mut i32"},
+"addr: *mut global [s32; 4] align 16": {c: "int32_t *", rust: "*mut i32"},
+"addr: *mut global [s64; 2] align 16": {c: "int64_t *", rust: "*mut i64"},
+"addr: *mut global [u16; 2] align 4": {c: "uint16_t *", rust: "*mut u16"},
+"addr: *mut global [u16; 4] align 8": {c: "uint16_t *", rust: "*mut u16"},
+"addr: *mut global [u32; 2] align 8": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut global [u32; 4] align 16": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut global [u64; 2] align 16": {c: "uint64_t *", rust: "*mut u64"},
+"addr: *mut global b128 align 16": {c: "nvptx_b128 *", rust: "*mut B128"},
+"addr: *mut global b16 align 2": {c: "uint16_t *", rust: "*mut u16"},
+"addr: *mut global b32 align 4": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut global b64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"addr: *mut global b8 align 1": {c: "uint8_t *", rust: "*mut u8"},
+"addr: *mut global f32 align 4": {c: "float *", rust: "*mut f32"},
+"addr: *mut global f64 align 8": {c: "double *", rust: "*mut f64"},
+"addr: *mut global s16 align 2": {c: "int16_t *", rust: "*mut i16"},
+"addr: *mut global s32 align 4": {c: "int32_t *", rust: "*mut i32"},
+"addr: *mut global s64 align 8": {c: "int64_t *", rust: "*mut i64"},
+"addr: *mut global s8 align 1": {c: "int8_t *", rust: "*mut i8"},
+"addr: *mut global u16 align 2": {c: "uint16_t *", rust: "*mut u16"},
+"addr: *mut global u32 align 4": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut global u64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"addr: *mut global u8 align 1": {c: "uint8_t *", rust: "*mut u8"},
+"addr: *mut shared [b16; 2] align 4": {c: "uint16_t *", rust: "*mut u16"},
+"addr: *mut shared [b16; 4] align 8": {c: "uint16_t *", rust: "*mut u16"},
+"addr: *mut shared [b32; 2] align 8": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut shared [b32; 4] align 16": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut shared [b64; 2] align 16": {c: "uint64_t *", rust: "*mut u64"},
+"addr: *mut shared [f32; 2] align 8": {c: "float *", rust: "*mut f32"},
+"addr: *mut shared [f32; 4] align 16": {c: "float *", rust: "*mut f32"},
+"addr: *mut shared [f64; 2] align 16": {c: "double *", rust: "*mut f64"},
+"addr: *mut shared [s32; 2] align 8": {c: "int32_t *", rust: "*mut i32"},
+"addr: *mut shared [s32; 4] align 16": {c: "int32_t *", rust: "*mut i32"},
+"addr: *mut shared [s64; 2] align 16": {c: "int64_t *", rust: "*mut i64"},
+"addr: *mut shared [u16; 2] align 4": {c: "uint16_t *", rust: "*mut u16"},
+"addr: *mut shared [u16; 4] align 8": {c: "uint16_t *", rust: "*mut u16"},
+"addr: *mut shared [u32; 2] align 8": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut shared [u32; 4] align 16": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut shared [u64; 2] align 16": {c: "uint64_t *", rust: "*mut u64"},
+"addr: *mut shared b128 align 16": {c: "nvptx_b128 *", rust: "*mut B128"},
+"addr: *mut shared b16 align 2": {c: "uint16_t *", rust: "*mut u16"},
+"addr: *mut shared b32 align 4": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut shared b64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"addr: *mut shared b8 align 1": {c: "uint8_t *", rust: "*mut u8"},
+"addr: *mut shared f32 align 4": {c: "float *", rust: "*mut f32"},
+"addr: *mut shared f64 align 8": {c: "double *", rust: "*mut f64"},
+"addr: *mut shared s16 align 2": {c: "int16_t *", rust: "*mut i16"},
+"addr: *mut shared s32 align 4": {c: "int32_t *", rust: "*mut i32"},
+"addr: *mut shared s64 align 8": {c: "int64_t *", rust: "*mut i64"},
+"addr: *mut shared s8 align 1": {c: "int8_t *", rust: "*mut i8"},
+"addr: *mut shared u16 align 2": {c: "uint16_t *", rust: "*mut u16"},
+"addr: *mut shared u32 align 4": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut shared u64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"addr: *mut shared u8 align 1": {c: "uint8_t *", rust: "*mut u8"},
+"addr: *mut shared::cluster [b32; 2] align 8": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut shared::cluster [b32; 4] align 16": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut shared::cluster [f32; 2] align 8": {c: "float *", rust: "*mut f32"},
+"addr: *mut shared::cluster [f32; 4] align 16": {c: "float *", rust: "*mut f32"},
+"addr: *mut shared::cluster b128 align 16": {c: "nvptx_b128 *", rust: "*mut B128"},
+"addr: *mut shared::cluster b16 align 2": {c: "uint16_t *", rust: "*mut u16"},
+"addr: *mut shared::cluster b32 align 4": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut shared::cluster b64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"addr: *mut shared::cluster b8 align 1": {c: "uint8_t *", rust: "*mut u8"},
+"addr: *mut shared::cluster f32 align 4": {c: "float *", rust: "*mut f32"},
+"addr: *mut shared::cluster f64 align 8": {c: "double *", rust: "*mut f64"},
+"addr: *mut shared::cluster s32 align 4": {c: "int32_t *", rust: "*mut i32"},
+"addr: *mut shared::cluster s64 align 8": {c: "int64_t *", rust: "*mut i64"},
+"addr: *mut shared::cluster u32 align 4": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut shared::cluster u64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"addr: *mut shared::cta [b32; 2] align 8": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut shared::cta [b32; 4] align 16": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut shared::cta [u32; 2] align 8": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut shared::cta [u32; 4] align 16": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut shared::cta b32 align 4": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut shared::cta u32 align 4": {c: "uint32_t *", rust: "*mut u32"},
+"addr: *mut shared::cta void align 8": {c: "void *", rust: "*mut c_void"},
+"guard: pred": {c: "bool ", rust: "bool"},
+"policy: b64": {c: "uint64_t ", rust: "u64"},
+"size: u64": {c: "uint64_t ", rust: "u64"},
+"value: [b16; 2]": {c: "nvptx_b16x2 ", rust: "[u16; 2]"},
+"value: [b16; 4]": {c: "nvptx_b16x4 ", rust: "[u16; 4]"},
+"value: [b32; 2]": {c: "nvptx_b32x2 ", rust: "[u32; 2]"},
+"value: [b32; 4]": {c: "nvptx_b32x4 ", rust: "[u32; 4]"},
+"value: [b32; 8]": {c: "nvptx_b32x8 ", rust: "[u32; 8]"},
+"value: [b64; 2]": {c: "nvptx_b64x2 ", rust: "[u64; 2]"},
+"value: [b64; 4]": {c: "nvptx_b64x4 ", rust: "[u64; 4]"},
+"value: [f32; 2]": {c: "nvptx_f32x2 ", rust: "[f32; 2]"},
+"value: [f32; 4]": {c: "nvptx_f32x4 ", rust: "[f32; 4]"},
+"value: [f32; 8]": {c: "nvptx_f32x8 ", rust: "[f32; 8]"},
+"value: [f64; 2]": {c: "nvptx_f64x2 ", rust: "[f64; 2]"},
+"value: [s32; 2]": {c: "nvptx_s32x2 ", rust: "[i32; 2]"},
+"value: [s32; 4]": {c: "nvptx_s32x4 ", rust: "[i32; 4]"},
+"value: [s64; 2]": {c: "nvptx_s64x2 ", rust: "[i64; 2]"},
+"value: [u16; 2]": {c: "nvptx_u16x2 ", rust: "[u16; 2]"},
+"value: [u16; 4]": {c: "nvptx_u16x4 ", rust: "[u16; 4]"},
+"value: [u32; 2]": {c: "nvptx_u32x2 ", rust: "[u32; 2]"},
+"value: [u32; 4]": {c: "nvptx_u32x4 ", rust: "[u32; 4]"},
+"value: [u64; 2]": {c: "nvptx_u64x2 ", rust: "[u64; 2]"},
+"value: b128": {c: "nvptx_b128 ", rust: "B128"},
+"value: b16": {c: "uint16_t ", rust: "u16"},
+"value: b32": {c: "uint32_t ", rust: "u32"},
+"value: b64": {c: "uint64_t ", rust: "u64"},
+"value: b8": {c: "uint8_t ", rust: "u8"},
+"value: f32": {c: "float ", rust: "f32"},
+"value: f64": {c: "double ", rust: "f64"},
+"value: s16": {c: "int16_t ", rust: "i16"},
+"value: s32": {c: "int32_t ", rust: "i32"},
+"value: s64": {c: "int64_t ", rust: "i64"},
+"value: s8": {c: "int8_t ", rust: "i8"},
+"value: u16": {c: "uint16_t ", rust: "u16"},
+"value: u32": {c: "uint32_t ", rust: "u32"},
+"value: u64": {c: "uint64_t ", rust: "u64"},
+"value: u8": {c: "uint8_t ", rust: "u8"},
 },
-results: {
-"Hga":["","void "],
+resultsInC: {
 },
 layouts: {
 },
+groups: [
+{statement: "<opcode> [addr], size, 0;", inputs: ["addr", "size: u64"], outputs: [], effects: ["write"], safety: "`addr` must point to `size` bytes of the block's own shared memory. `size` must be a multiple of 8, and at most 16777216.", docs: {
+"Sets `size` bytes of the block's shared memory at `addr` to zero. `size` is a multiple of 8.": {
+SM100_PTX86: [
+["st.bulk.weak", "*mut generic void align 8",
+ {llvm: "llvm.nvvm.st.bulk", signature: "(ptr %addr, i64 %size, i64 0) -> void"}],
+["st.bulk.weak.shared::cta", "*mut shared::cta void align 8",
+ {llvm: "llvm.nvvm.st.bulk.shared.cta", signature: "(ptr addrspace(3) %addr, i64 %size, i64 0) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [addr], value, policy;", inputs: ["addr", "value", "policy: b64"], outputs: [], effects: ["write"], docs: {
+"Stores `value` at `addr`. `policy` steers L2 eviction.": {
+SM80_PTX74: [
+["st.global.L1::evict_first.L2::cache_hint.b8", "*mut global b8 align 1, b8"],
+["st.global.L1::evict_first.L2::cache_hint.b16", "*mut global b16 align 2, b16"],
+["st.global.L1::evict_first.L2::cache_hint.b32", "*mut global b32 align 4, b32"],
+["st.global.L1::evict_first.L2::cache_hint.b64", "*mut global b64 align 8, b64"],
+["st.global.L1::evict_last.L2::cache_hint.b8", "*mut global b8 align 1, b8"],
+["st.global.L1::evict_last.L2::cache_hint.b16", "*mut global b16 align 2, b16"],
+["st.global.L1::evict_last.L2::cache_hint.b32", "*mut global b32 align 4, b32"],
+["st.global.L1::evict_last.L2::cache_hint.b64", "*mut global b64 align 8, b64"],
+["st.global.L1::no_allocate.L2::cache_hint.b8", "*mut global b8 align 1, b8"],
+["st.global.L1::no_allocate.L2::cache_hint.b16", "*mut global b16 align 2, b16"],
+["st.global.L1::no_allocate.L2::cache_hint.b32", "*mut global b32 align 4, b32"],
+["st.global.L1::no_allocate.L2::cache_hint.b64", "*mut global b64 align 8, b64"],
+["st.global.L2::cache_hint.b8", "*mut global b8 align 1, b8"],
+["st.global.L2::cache_hint.b16", "*mut global b16 align 2, b16"],
+["st.global.L2::cache_hint.b32", "*mut global b32 align 4, b32"],
+["st.global.L2::cache_hint.b64", "*mut global b64 align 8, b64"],
+],
+SM80_PTX83: [
+["st.global.L1::evict_first.L2::cache_hint.b128", "*mut global b128 align 16, b128"],
+["st.global.L1::evict_last.L2::cache_hint.b128", "*mut global b128 align 16, b128"],
+["st.global.L1::no_allocate.L2::cache_hint.b128", "*mut global b128 align 16, b128"],
+["st.global.L2::cache_hint.b128", "*mut global b128 align 16, b128"],
+],
+},
+"Stores each element of `value` at `addr`. `policy` steers L2 eviction.": {
+SM100_PTX88: [
+["st.global.L1::evict_first.L2::cache_hint.v4.b64", "*mut global [b64; 4] align 32, [b64; 4]"],
+["st.global.L1::evict_last.L2::cache_hint.v4.b64", "*mut global [b64; 4] align 32, [b64; 4]"],
+["st.global.L1::no_allocate.L2::cache_hint.v4.b64", "*mut global [b64; 4] align 32, [b64; 4]"],
+["st.global.L2::cache_hint.v4.b64", "*mut global [b64; 4] align 32, [b64; 4]"],
+],
+SM80_PTX74: [
+["st.global.L1::evict_first.L2::cache_hint.v4.b32", "*mut global [b32; 4] align 16, [b32; 4]"],
+["st.global.L1::evict_last.L2::cache_hint.v4.b32", "*mut global [b32; 4] align 16, [b32; 4]"],
+["st.global.L1::no_allocate.L2::cache_hint.v4.b32", "*mut global [b32; 4] align 16, [b32; 4]"],
+["st.global.L2::cache_hint.v4.b32", "*mut global [b32; 4] align 16, [b32; 4]"],
+],
+},
+}},
+{statement: "<opcode> [addr], value;", inputs: ["addr", "value"], outputs: [], effects: ["write"], docs: {
+"Stores `value` at `addr` atomically within the scope.": {
+SM70_PTX60: [
+["st.relaxed.cta.global.b8", "*mut global b8 align 1, b8"],
+["st.relaxed.cta.global.b16", "*mut global b16 align 2, b16"],
+["st.relaxed.cta.global.b32", "*mut global b32 align 4, b32"],
+["st.relaxed.cta.global.b64", "*mut global b64 align 8, b64"],
+["st.relaxed.cta.global.f32", "*mut global f32 align 4, f32"],
+["st.relaxed.cta.global.f64", "*mut global f64 align 8, f64"],
+["st.relaxed.cta.global.s32", "*mut global s32 align 4, s32"],
+["st.relaxed.cta.global.s64", "*mut global s64 align 8, s64"],
+["st.relaxed.cta.global.u32", "*mut global u32 align 4, u32"],
+["st.relaxed.cta.global.u64", "*mut global u64 align 8, u64"],
+["st.relaxed.cta.shared.b8", "*mut shared b8 align 1, b8"],
+["st.relaxed.cta.shared.b16", "*mut shared b16 align 2, b16"],
+["st.relaxed.cta.shared.b32", "*mut shared b32 align 4, b32"],
+["st.relaxed.cta.shared.b64", "*mut shared b64 align 8, b64"],
+["st.relaxed.cta.shared.f32", "*mut shared f32 align 4, f32"],
+["st.relaxed.cta.shared.f64", "*mut shared f64 align 8, f64"],
+["st.relaxed.cta.shared.s32", "*mut shared s32 align 4, s32"],
+["st.relaxed.cta.shared.s64", "*mut shared s64 align 8, s64"],
+["st.relaxed.cta.shared.u32", "*mut shared u32 align 4, u32"],
+["st.relaxed.cta.shared.u64", "*mut shared u64 align 8, u64"],
+["st.relaxed.gpu.global.b8", "*mut global b8 align 1, b8"],
+["st.relaxed.gpu.global.b16", "*mut global b16 align 2, b16"],
+["st.relaxed.gpu.global.b32", "*mut global b32 align 4, b32"],
+["st.relaxed.gpu.global.b64", "*mut global b64 align 8, b64"],
+["st.relaxed.gpu.global.f32", "*mut global f32 align 4, f32"],
+["st.relaxed.gpu.global.f64", "*mut global f64 align 8, f64"],
+["st.relaxed.gpu.global.s32", "*mut global s32 align 4, s32"],
+["st.relaxed.gpu.global.s64", "*mut global s64 align 8, s64"],
+["st.relaxed.gpu.global.u32", "*mut global u32 align 4, u32"],
+["st.relaxed.gpu.global.u64", "*mut global u64 align 8, u64"],
+["st.relaxed.gpu.shared.b8", "*mut shared b8 align 1, b8"],
+["st.relaxed.gpu.shared.b16", "*mut shared b16 align 2, b16"],
+["st.relaxed.gpu.shared.b32", "*mut shared b32 align 4, b32"],
+["st.relaxed.gpu.shared.b64", "*mut shared b64 align 8, b64"],
+["st.relaxed.gpu.shared.f32", "*mut shared f32 align 4, f32"],
+["st.relaxed.gpu.shared.f64", "*mut shared f64 align 8, f64"],
+["st.relaxed.gpu.shared.s32", "*mut shared s32 align 4, s32"],
+["st.relaxed.gpu.shared.s64", "*mut shared s64 align 8, s64"],
+["st.relaxed.gpu.shared.u32", "*mut shared u32 align 4, u32"],
+["st.relaxed.gpu.shared.u64", "*mut shared u64 align 8, u64"],
+["st.relaxed.sys.global.b8", "*mut global b8 align 1, b8"],
+["st.relaxed.sys.global.b16", "*mut global b16 align 2, b16"],
+["st.relaxed.sys.global.b32", "*mut global b32 align 4, b32"],
+["st.relaxed.sys.global.b64", "*mut global b64 align 8, b64"],
+["st.relaxed.sys.global.f32", "*mut global f32 align 4, f32"],
+["st.relaxed.sys.global.f64", "*mut global f64 align 8, f64"],
+["st.relaxed.sys.global.s32", "*mut global s32 align 4, s32"],
+["st.relaxed.sys.global.s64", "*mut global s64 align 8, s64"],
+["st.relaxed.sys.global.u32", "*mut global u32 align 4, u32"],
+["st.relaxed.sys.global.u64", "*mut global u64 align 8, u64"],
+["st.relaxed.sys.shared.b8", "*mut shared b8 align 1, b8"],
+["st.relaxed.sys.shared.b16", "*mut shared b16 align 2, b16"],
+["st.relaxed.sys.shared.b32", "*mut shared b32 align 4, b32"],
+["st.relaxed.sys.shared.b64", "*mut shared b64 align 8, b64"],
+["st.relaxed.sys.shared.f32", "*mut shared f32 align 4, f32"],
+["st.relaxed.sys.shared.f64", "*mut shared f64 align 8, f64"],
+["st.relaxed.sys.shared.s32", "*mut shared s32 align 4, s32"],
+["st.relaxed.sys.shared.s64", "*mut shared s64 align 8, s64"],
+["st.relaxed.sys.shared.u32", "*mut shared u32 align 4, u32"],
+["st.relaxed.sys.shared.u64", "*mut shared u64 align 8, u64"],
+],
+SM70_PTX74: [
+["st.relaxed.gpu.global.L1::no_allocate.b8", "*mut global b8 align 1, b8"],
+["st.relaxed.gpu.global.L1::no_allocate.b16", "*mut global b16 align 2, b16"],
+["st.relaxed.gpu.global.L1::no_allocate.b32", "*mut global b32 align 4, b32"],
+["st.relaxed.gpu.global.L1::no_allocate.b64", "*mut global b64 align 8, b64"],
+],
+SM70_PTX83: [
+["st.relaxed.cta.global.b128", "*mut global b128 align 16, b128"],
+["st.relaxed.cta.shared.b128", "*mut shared b128 align 16, b128"],
+["st.relaxed.gpu.global.b128", "*mut global b128 align 16, b128"],
+["st.relaxed.gpu.shared.b128", "*mut shared b128 align 16, b128"],
+],
+SM70_PTX84: [
+["st.relaxed.sys.global.b128", "*mut global b128 align 16, b128"],
+["st.relaxed.sys.shared.b128", "*mut shared b128 align 16, b128"],
+],
+SM90_PTX78: [
+["st.relaxed.cluster.global.b8", "*mut global b8 align 1, b8"],
+["st.relaxed.cluster.global.b16", "*mut global b16 align 2, b16"],
+["st.relaxed.cluster.global.b32", "*mut global b32 align 4, b32"],
+["st.relaxed.cluster.global.b64", "*mut global b64 align 8, b64"],
+["st.relaxed.cluster.global.f32", "*mut global f32 align 4, f32"],
+["st.relaxed.cluster.global.f64", "*mut global f64 align 8, f64"],
+["st.relaxed.cluster.global.s32", "*mut global s32 align 4, s32"],
+["st.relaxed.cluster.global.s64", "*mut global s64 align 8, s64"],
+["st.relaxed.cluster.global.u32", "*mut global u32 align 4, u32"],
+["st.relaxed.cluster.global.u64", "*mut global u64 align 8, u64"],
+["st.relaxed.cluster.shared.b8", "*mut shared b8 align 1, b8"],
+["st.relaxed.cluster.shared.b16", "*mut shared b16 align 2, b16"],
+["st.relaxed.cluster.shared.b32", "*mut shared b32 align 4, b32"],
+["st.relaxed.cluster.shared.b64", "*mut shared b64 align 8, b64"],
+["st.relaxed.cluster.shared::cluster.b8", "*mut shared::cluster b8 align 1, b8"],
+["st.relaxed.cluster.shared::cluster.b16", "*mut shared::cluster b16 align 2, b16"],
+["st.relaxed.cluster.shared::cluster.b32", "*mut shared::cluster b32 align 4, b32"],
+["st.relaxed.cluster.shared::cluster.b64", "*mut shared::cluster b64 align 8, b64"],
+["st.relaxed.cluster.shared::cluster.f32", "*mut shared::cluster f32 align 4, f32"],
+["st.relaxed.cluster.shared::cluster.f64", "*mut shared::cluster f64 align 8, f64"],
+["st.relaxed.cluster.shared::cluster.s32", "*mut shared::cluster s32 align 4, s32"],
+["st.relaxed.cluster.shared::cluster.s64", "*mut shared::cluster s64 align 8, s64"],
+["st.relaxed.cluster.shared::cluster.u32", "*mut shared::cluster u32 align 4, u32"],
+["st.relaxed.cluster.shared::cluster.u64", "*mut shared::cluster u64 align 8, u64"],
+["st.relaxed.cluster.shared.f32", "*mut shared f32 align 4, f32"],
+["st.relaxed.cluster.shared.f64", "*mut shared f64 align 8, f64"],
+["st.relaxed.cluster.shared.s32", "*mut shared s32 align 4, s32"],
+["st.relaxed.cluster.shared.s64", "*mut shared s64 align 8, s64"],
+["st.relaxed.cluster.shared.u32", "*mut shared u32 align 4, u32"],
+["st.relaxed.cluster.shared.u64", "*mut shared u64 align 8, u64"],
+],
+SM90_PTX83: [
+["st.relaxed.cluster.global.b128", "*mut global b128 align 16, b128"],
+["st.relaxed.cluster.shared.b128", "*mut shared b128 align 16, b128"],
+["st.relaxed.cluster.shared::cluster.b128", "*mut shared::cluster b128 align 16, b128"],
+],
+},
+"Stores `value` at `addr`, as streaming data that is evicted first.": {
+ANY: [
+["st.cs.b8", "*mut generic b8 align 1, b8"],
+["st.cs.b16", "*mut generic b16 align 2, b16"],
+["st.cs.b32", "*mut generic b32 align 4, b32"],
+["st.cs.b64", "*mut generic b64 align 8, b64"],
+["st.cs.f32", "*mut generic f32 align 4, f32"],
+["st.cs.f64", "*mut generic f64 align 8, f64"],
+["st.cs.s32", "*mut generic s32 align 4, s32"],
+["st.cs.s64", "*mut generic s64 align 8, s64"],
+["st.cs.u32", "*mut generic u32 align 4, u32"],
+["st.cs.u64", "*mut generic u64 align 8, u64"],
+["st.global.cs.b8", "*mut global b8 align 1, b8"],
+["st.global.cs.b16", "*mut global b16 align 2, b16"],
+["st.global.cs.b32", "*mut global b32 align 4, b32"],
+["st.global.cs.b64", "*mut global b64 align 8, b64"],
+["st.global.cs.f32", "*mut global f32 align 4, f32"],
+["st.global.cs.f64", "*mut global f64 align 8, f64"],
+["st.global.cs.s32", "*mut global s32 align 4, s32"],
+["st.global.cs.s64", "*mut global s64 align 8, s64"],
+["st.global.cs.u32", "*mut global u32 align 4, u32"],
+["st.global.cs.u64", "*mut global u64 align 8, u64"],
+],
+SM70_PTX83: [
+["st.cs.b128", "*mut generic b128 align 16, b128"],
+["st.global.cs.b128", "*mut global b128 align 16, b128"],
+],
+},
+"Stores `value` at `addr`, caching in L2 but not in L1.": {
+ANY: [
+["st.cg.b8", "*mut generic b8 align 1, b8"],
+["st.cg.b16", "*mut generic b16 align 2, b16"],
+["st.cg.b32", "*mut generic b32 align 4, b32"],
+["st.cg.b64", "*mut generic b64 align 8, b64"],
+["st.cg.f32", "*mut generic f32 align 4, f32"],
+["st.cg.f64", "*mut generic f64 align 8, f64"],
+["st.cg.s32", "*mut generic s32 align 4, s32"],
+["st.cg.s64", "*mut generic s64 align 8, s64"],
+["st.cg.u32", "*mut generic u32 align 4, u32"],
+["st.cg.u64", "*mut generic u64 align 8, u64"],
+["st.global.cg.b8", "*mut global b8 align 1, b8"],
+["st.global.cg.b16", "*mut global b16 align 2, b16"],
+["st.global.cg.b32", "*mut global b32 align 4, b32"],
+["st.global.cg.b64", "*mut global b64 align 8, b64"],
+["st.global.cg.f32", "*mut global f32 align 4, f32"],
+["st.global.cg.f64", "*mut global f64 align 8, f64"],
+["st.global.cg.s32", "*mut global s32 align 4, s32"],
+["st.global.cg.s64", "*mut global s64 align 8, s64"],
+["st.global.cg.u32", "*mut global u32 align 4, u32"],
+["st.global.cg.u64", "*mut global u64 align 8, u64"],
+],
+SM70_PTX83: [
+["st.cg.b128", "*mut generic b128 align 16, b128"],
+["st.global.cg.b128", "*mut global b128 align 16, b128"],
+],
+},
+"Stores `value` at `addr`, to be written back later.": {
+ANY: [
+["st.global.wb.b8", "*mut global b8 align 1, b8"],
+["st.global.wb.b16", "*mut global b16 align 2, b16"],
+["st.global.wb.b32", "*mut global b32 align 4, b32"],
+["st.global.wb.b64", "*mut global b64 align 8, b64"],
+["st.global.wb.f32", "*mut global f32 align 4, f32"],
+["st.global.wb.f64", "*mut global f64 align 8, f64"],
+["st.global.wb.s32", "*mut global s32 align 4, s32"],
+["st.global.wb.s64", "*mut global s64 align 8, s64"],
+["st.global.wb.u32", "*mut global u32 align 4, u32"],
+["st.global.wb.u64", "*mut global u64 align 8, u64"],
+["st.wb.b8", "*mut generic b8 align 1, b8"],
+["st.wb.b16", "*mut generic b16 align 2, b16"],
+["st.wb.b32", "*mut generic b32 align 4, b32"],
+["st.wb.b64", "*mut generic b64 align 8, b64"],
+["st.wb.f32", "*mut generic f32 align 4, f32"],
+["st.wb.f64", "*mut generic f64 align 8, f64"],
+["st.wb.s32", "*mut generic s32 align 4, s32"],
+["st.wb.s64", "*mut generic s64 align 8, s64"],
+["st.wb.u32", "*mut generic u32 align 4, u32"],
+["st.wb.u64", "*mut generic u64 align 8, u64"],
+],
+SM70_PTX83: [
+["st.global.wb.b128", "*mut global b128 align 16, b128"],
+["st.wb.b128", "*mut generic b128 align 16, b128"],
+],
+},
+"Stores `value` at `addr`, writing through L2 to system memory.": {
+ANY: [
+["st.global.wt.b8", "*mut global b8 align 1, b8"],
+["st.global.wt.b16", "*mut global b16 align 2, b16"],
+["st.global.wt.b32", "*mut global b32 align 4, b32"],
+["st.global.wt.b64", "*mut global b64 align 8, b64"],
+["st.global.wt.f32", "*mut global f32 align 4, f32"],
+["st.global.wt.f64", "*mut global f64 align 8, f64"],
+["st.global.wt.s32", "*mut global s32 align 4, s32"],
+["st.global.wt.s64", "*mut global s64 align 8, s64"],
+["st.global.wt.u32", "*mut global u32 align 4, u32"],
+["st.global.wt.u64", "*mut global u64 align 8, u64"],
+["st.wt.b8", "*mut generic b8 align 1, b8"],
+["st.wt.b16", "*mut generic b16 align 2, b16"],
+["st.wt.b32", "*mut generic b32 align 4, b32"],
+["st.wt.b64", "*mut generic b64 align 8, b64"],
+["st.wt.f32", "*mut generic f32 align 4, f32"],
+["st.wt.f64", "*mut generic f64 align 8, f64"],
+["st.wt.s32", "*mut generic s32 align 4, s32"],
+["st.wt.s64", "*mut generic s64 align 8, s64"],
+["st.wt.u32", "*mut generic u32 align 4, u32"],
+["st.wt.u64", "*mut generic u64 align 8, u64"],
+],
+SM70_PTX83: [
+["st.global.wt.b128", "*mut global b128 align 16, b128"],
+["st.wt.b128", "*mut generic b128 align 16, b128"],
+],
+},
+"Stores `value` at `addr`.": {
+ANY: [
+["st.b8", "*mut generic b8 align 1, b8"],
+["st.b16", "*mut generic b16 align 2, b16"],
+["st.b32", "*mut generic b32 align 4, b32"],
+["st.b64", "*mut generic b64 align 8, b64"],
+["st.f32", "*mut generic f32 align 4, f32"],
+["st.f64", "*mut generic f64 align 8, f64"],
+["st.global.b8", "*mut global b8 align 1, b8"],
+["st.global.b16", "*mut global b16 align 2, b16"],
+["st.global.b32", "*mut global b32 align 4, b32"],
+["st.global.b64", "*mut global b64 align 8, b64"],
+["st.global.f32", "*mut global f32 align 4, f32"],
+["st.global.f64", "*mut global f64 align 8, f64"],
+["st.global.s8", "*mut global s8 align 1, s8"],
+["st.global.s16", "*mut global s16 align 2, s16"],
+["st.global.s32", "*mut global s32 align 4, s32"],
+["st.global.s64", "*mut global s64 align 8, s64"],
+["st.global.u8", "*mut global u8 align 1, u8"],
+["st.global.u16", "*mut global u16 align 2, u16"],
+["st.global.u32", "*mut global u32 align 4, u32"],
+["st.global.u64", "*mut global u64 align 8, u64"],
+["st.s8", "*mut generic s8 align 1, s8"],
+["st.s16", "*mut generic s16 align 2, s16"],
+["st.s32", "*mut generic s32 align 4, s32"],
+["st.s64", "*mut generic s64 align 8, s64"],
+["st.shared.b8", "*mut shared b8 align 1, b8"],
+["st.shared.b16", "*mut shared b16 align 2, b16"],
+["st.shared.b32", "*mut shared b32 align 4, b32"],
+["st.shared.b64", "*mut shared b64 align 8, b64"],
+["st.shared.f32", "*mut shared f32 align 4, f32"],
+["st.shared.f64", "*mut shared f64 align 8, f64"],
+["st.shared.s8", "*mut shared s8 align 1, s8"],
+["st.shared.s16", "*mut shared s16 align 2, s16"],
+["st.shared.s32", "*mut shared s32 align 4, s32"],
+["st.shared.s64", "*mut shared s64 align 8, s64"],
+["st.shared.u8", "*mut shared u8 align 1, u8"],
+["st.shared.u16", "*mut shared u16 align 2, u16"],
+["st.shared.u32", "*mut shared u32 align 4, u32"],
+["st.shared.u64", "*mut shared u64 align 8, u64"],
+["st.u8", "*mut generic u8 align 1, u8"],
+["st.u16", "*mut generic u16 align 2, u16"],
+["st.u32", "*mut generic u32 align 4, u32"],
+["st.u64", "*mut generic u64 align 8, u64"],
+],
+PTX78: [
+["st.shared::cta.b32", "*mut shared::cta b32 align 4, b32"],
+["st.shared::cta.u32", "*mut shared::cta u32 align 4, u32"],
+],
+SM70_PTX74: [
+["st.global.L1::evict_first.b8", "*mut global b8 align 1, b8"],
+["st.global.L1::evict_first.b16", "*mut global b16 align 2, b16"],
+["st.global.L1::evict_first.b32", "*mut global b32 align 4, b32"],
+["st.global.L1::evict_first.b64", "*mut global b64 align 8, b64"],
+["st.global.L1::evict_last.b8", "*mut global b8 align 1, b8"],
+["st.global.L1::evict_last.b16", "*mut global b16 align 2, b16"],
+["st.global.L1::evict_last.b32", "*mut global b32 align 4, b32"],
+["st.global.L1::evict_last.b64", "*mut global b64 align 8, b64"],
+["st.global.L1::no_allocate.b8", "*mut global b8 align 1, b8"],
+["st.global.L1::no_allocate.b16", "*mut global b16 align 2, b16"],
+["st.global.L1::no_allocate.b32", "*mut global b32 align 4, b32"],
+["st.global.L1::no_allocate.b64", "*mut global b64 align 8, b64"],
+["st.global.L1::no_allocate.f32", "*mut global f32 align 4, f32"],
+["st.global.L1::no_allocate.s32", "*mut global s32 align 4, s32"],
+["st.global.L1::no_allocate.u32", "*mut global u32 align 4, u32"],
+],
+SM70_PTX83: [
+["st.b128", "*mut generic b128 align 16, b128"],
+["st.global.b128", "*mut global b128 align 16, b128"],
+["st.global.L1::evict_first.b128", "*mut global b128 align 16, b128"],
+["st.global.L1::evict_last.b128", "*mut global b128 align 16, b128"],
+["st.global.L1::no_allocate.b128", "*mut global b128 align 16, b128"],
+["st.shared.b128", "*mut shared b128 align 16, b128"],
+],
+SM90_PTX78: [
+["st.shared::cluster.b8", "*mut shared::cluster b8 align 1, b8"],
+["st.shared::cluster.b16", "*mut shared::cluster b16 align 2, b16"],
+["st.shared::cluster.b32", "*mut shared::cluster b32 align 4, b32"],
+["st.shared::cluster.b64", "*mut shared::cluster b64 align 8, b64"],
+["st.shared::cluster.f32", "*mut shared::cluster f32 align 4, f32"],
+["st.shared::cluster.u32", "*mut shared::cluster u32 align 4, u32"],
+],
+},
+"Stores each element of `value` at `addr` atomically within the scope.": {
+SM70_PTX60: [
+["st.relaxed.gpu.global.v2.u64", "*mut global [u64; 2] align 16, [u64; 2]"],
+["st.relaxed.gpu.global.v4.u32", "*mut global [u32; 4] align 16, [u32; 4]"],
+["st.relaxed.sys.global.v2.u64", "*mut global [u64; 2] align 16, [u64; 2]"],
+["st.relaxed.sys.global.v4.u32", "*mut global [u32; 4] align 16, [u32; 4]"],
+],
+SM70_PTX74: [
+["st.relaxed.gpu.global.L1::no_allocate.v4.s32", "*mut global [s32; 4] align 16, [s32; 4]"],
+],
+},
+"Stores each element of `value` at `addr`, as streaming data that is evicted first.": {
+ANY: [
+["st.cs.v2.b32", "*mut generic [b32; 2] align 8, [b32; 2]"],
+["st.cs.v2.b64", "*mut generic [b64; 2] align 16, [b64; 2]"],
+["st.cs.v2.f32", "*mut generic [f32; 2] align 8, [f32; 2]"],
+["st.cs.v2.f64", "*mut generic [f64; 2] align 16, [f64; 2]"],
+["st.cs.v4.b32", "*mut generic [b32; 4] align 16, [b32; 4]"],
+["st.cs.v4.f32", "*mut generic [f32; 4] align 16, [f32; 4]"],
+["st.global.cs.v2.b32", "*mut global [b32; 2] align 8, [b32; 2]"],
+["st.global.cs.v2.b64", "*mut global [b64; 2] align 16, [b64; 2]"],
+["st.global.cs.v2.f32", "*mut global [f32; 2] align 8, [f32; 2]"],
+["st.global.cs.v2.f64", "*mut global [f64; 2] align 16, [f64; 2]"],
+["st.global.cs.v2.u32", "*mut global [u32; 2] align 8, [u32; 2]"],
+["st.global.cs.v4.b32", "*mut global [b32; 4] align 16, [b32; 4]"],
+["st.global.cs.v4.f32", "*mut global [f32; 4] align 16, [f32; 4]"],
+["st.global.cs.v4.u32", "*mut global [u32; 4] align 16, [u32; 4]"],
+],
+},
+"Stores each element of `value` at `addr`, caching in L2 but not in L1.": {
+ANY: [
+["st.cg.v2.b32", "*mut generic [b32; 2] align 8, [b32; 2]"],
+["st.cg.v2.b64", "*mut generic [b64; 2] align 16, [b64; 2]"],
+["st.cg.v2.f32", "*mut generic [f32; 2] align 8, [f32; 2]"],
+["st.cg.v2.f64", "*mut generic [f64; 2] align 16, [f64; 2]"],
+["st.cg.v4.b32", "*mut generic [b32; 4] align 16, [b32; 4]"],
+["st.cg.v4.f32", "*mut generic [f32; 4] align 16, [f32; 4]"],
+["st.global.cg.v2.b32", "*mut global [b32; 2] align 8, [b32; 2]"],
+["st.global.cg.v2.b64", "*mut global [b64; 2] align 16, [b64; 2]"],
+["st.global.cg.v2.f32", "*mut global [f32; 2] align 8, [f32; 2]"],
+["st.global.cg.v2.f64", "*mut global [f64; 2] align 16, [f64; 2]"],
+["st.global.cg.v2.u32", "*mut global [u32; 2] align 8, [u32; 2]"],
+["st.global.cg.v4.b32", "*mut global [b32; 4] align 16, [b32; 4]"],
+["st.global.cg.v4.f32", "*mut global [f32; 4] align 16, [f32; 4]"],
+["st.global.cg.v4.u32", "*mut global [u32; 4] align 16, [u32; 4]"],
+],
+},
+"Stores each element of `value` at `addr`, to be written back later.": {
+ANY: [
+["st.global.wb.v2.b32", "*mut global [b32; 2] align 8, [b32; 2]"],
+["st.global.wb.v2.b64", "*mut global [b64; 2] align 16, [b64; 2]"],
+["st.global.wb.v2.f32", "*mut global [f32; 2] align 8, [f32; 2]"],
+["st.global.wb.v2.f64", "*mut global [f64; 2] align 16, [f64; 2]"],
+["st.global.wb.v4.b32", "*mut global [b32; 4] align 16, [b32; 4]"],
+["st.global.wb.v4.f32", "*mut global [f32; 4] align 16, [f32; 4]"],
+["st.wb.v2.b32", "*mut generic [b32; 2] align 8, [b32; 2]"],
+["st.wb.v2.b64", "*mut generic [b64; 2] align 16, [b64; 2]"],
+["st.wb.v2.f32", "*mut generic [f32; 2] align 8, [f32; 2]"],
+["st.wb.v2.f64", "*mut generic [f64; 2] align 16, [f64; 2]"],
+["st.wb.v4.b32", "*mut generic [b32; 4] align 16, [b32; 4]"],
+["st.wb.v4.f32", "*mut generic [f32; 4] align 16, [f32; 4]"],
+],
+},
+"Stores each element of `value` at `addr`, writing through L2 to system memory.": {
+ANY: [
+["st.global.wt.v2.b32", "*mut global [b32; 2] align 8, [b32; 2]"],
+["st.global.wt.v2.b64", "*mut global [b64; 2] align 16, [b64; 2]"],
+["st.global.wt.v2.f32", "*mut global [f32; 2] align 8, [f32; 2]"],
+["st.global.wt.v2.f64", "*mut global [f64; 2] align 16, [f64; 2]"],
+["st.global.wt.v4.b32", "*mut global [b32; 4] align 16, [b32; 4]"],
+["st.global.wt.v4.f32", "*mut global [f32; 4] align 16, [f32; 4]"],
+["st.wt.v2.b32", "*mut generic [b32; 2] align 8, [b32; 2]"],
+["st.wt.v2.b64", "*mut generic [b64; 2] align 16, [b64; 2]"],
+["st.wt.v2.f32", "*mut generic [f32; 2] align 8, [f32; 2]"],
+["st.wt.v2.f64", "*mut generic [f64; 2] align 16, [f64; 2]"],
+["st.wt.v4.b32", "*mut generic [b32; 4] align 16, [b32; 4]"],
+["st.wt.v4.f32", "*mut generic [f32; 4] align 16, [f32; 4]"],
+],
+},
+"Stores each element of `value` at `addr`.": {
+ANY: [
+["st.global.v2.b16", "*mut global [b16; 2] align 4, [b16; 2]"],
+["st.global.v2.b32", "*mut global [b32; 2] align 8, [b32; 2]"],
+["st.global.v2.b64", "*mut global [b64; 2] align 16, [b64; 2]"],
+["st.global.v2.f32", "*mut global [f32; 2] align 8, [f32; 2]"],
+["st.global.v2.f64", "*mut global [f64; 2] align 16, [f64; 2]"],
+["st.global.v2.s32", "*mut global [s32; 2] align 8, [s32; 2]"],
+["st.global.v2.s64", "*mut global [s64; 2] align 16, [s64; 2]"],
+["st.global.v2.u16", "*mut global [u16; 2] align 4, [u16; 2]"],
+["st.global.v2.u32", "*mut global [u32; 2] align 8, [u32; 2]"],
+["st.global.v2.u64", "*mut global [u64; 2] align 16, [u64; 2]"],
+["st.global.v4.b16", "*mut global [b16; 4] align 8, [b16; 4]"],
+["st.global.v4.b32", "*mut global [b32; 4] align 16, [b32; 4]"],
+["st.global.v4.f32", "*mut global [f32; 4] align 16, [f32; 4]"],
+["st.global.v4.s32", "*mut global [s32; 4] align 16, [s32; 4]"],
+["st.global.v4.u16", "*mut global [u16; 4] align 8, [u16; 4]"],
+["st.global.v4.u32", "*mut global [u32; 4] align 16, [u32; 4]"],
+["st.shared.v2.b16", "*mut shared [b16; 2] align 4, [b16; 2]"],
+["st.shared.v2.b32", "*mut shared [b32; 2] align 8, [b32; 2]"],
+["st.shared.v2.b64", "*mut shared [b64; 2] align 16, [b64; 2]"],
+["st.shared.v2.f32", "*mut shared [f32; 2] align 8, [f32; 2]"],
+["st.shared.v2.f64", "*mut shared [f64; 2] align 16, [f64; 2]"],
+["st.shared.v2.s32", "*mut shared [s32; 2] align 8, [s32; 2]"],
+["st.shared.v2.s64", "*mut shared [s64; 2] align 16, [s64; 2]"],
+["st.shared.v2.u16", "*mut shared [u16; 2] align 4, [u16; 2]"],
+["st.shared.v2.u32", "*mut shared [u32; 2] align 8, [u32; 2]"],
+["st.shared.v2.u64", "*mut shared [u64; 2] align 16, [u64; 2]"],
+["st.shared.v4.b16", "*mut shared [b16; 4] align 8, [b16; 4]"],
+["st.shared.v4.b32", "*mut shared [b32; 4] align 16, [b32; 4]"],
+["st.shared.v4.f32", "*mut shared [f32; 4] align 16, [f32; 4]"],
+["st.shared.v4.s32", "*mut shared [s32; 4] align 16, [s32; 4]"],
+["st.shared.v4.u16", "*mut shared [u16; 4] align 8, [u16; 4]"],
+["st.shared.v4.u32", "*mut shared [u32; 4] align 16, [u32; 4]"],
+["st.v2.b32", "*mut generic [b32; 2] align 8, [b32; 2]"],
+["st.v2.b64", "*mut generic [b64; 2] align 16, [b64; 2]"],
+["st.v2.f32", "*mut generic [f32; 2] align 8, [f32; 2]"],
+["st.v2.f64", "*mut generic [f64; 2] align 16, [f64; 2]"],
+["st.v2.s32", "*mut generic [s32; 2] align 8, [s32; 2]"],
+["st.v2.s64", "*mut generic [s64; 2] align 16, [s64; 2]"],
+["st.v2.u32", "*mut generic [u32; 2] align 8, [u32; 2]"],
+["st.v2.u64", "*mut generic [u64; 2] align 16, [u64; 2]"],
+["st.v4.b32", "*mut generic [b32; 4] align 16, [b32; 4]"],
+["st.v4.f32", "*mut generic [f32; 4] align 16, [f32; 4]"],
+["st.v4.s32", "*mut generic [s32; 4] align 16, [s32; 4]"],
+["st.v4.u32", "*mut generic [u32; 4] align 16, [u32; 4]"],
+],
+PTX78: [
+["st.shared::cta.v2.b32", "*mut shared::cta [b32; 2] align 8, [b32; 2]"],
+["st.shared::cta.v2.u32", "*mut shared::cta [u32; 2] align 8, [u32; 2]"],
+["st.shared::cta.v4.b32", "*mut shared::cta [b32; 4] align 16, [b32; 4]"],
+["st.shared::cta.v4.u32", "*mut shared::cta [u32; 4] align 16, [u32; 4]"],
+],
+SM100_PTX88: [
+["st.global.L1::evict_first.v4.b64", "*mut global [b64; 4] align 32, [b64; 4]"],
+["st.global.L1::evict_last.v4.b64", "*mut global [b64; 4] align 32, [b64; 4]"],
+["st.global.L1::no_allocate.v4.b64", "*mut global [b64; 4] align 32, [b64; 4]"],
+["st.global.L1::no_allocate.v8.b32", "*mut global [b32; 8] align 32, [b32; 8]"],
+["st.global.L1::no_allocate.v8.f32", "*mut global [f32; 8] align 32, [f32; 8]"],
+["st.global.v4.b64", "*mut global [b64; 4] align 32, [b64; 4]"],
+["st.global.v8.b32", "*mut global [b32; 8] align 32, [b32; 8]"],
+["st.global.v8.f32", "*mut global [f32; 8] align 32, [f32; 8]"],
+],
+SM70_PTX74: [
+["st.global.L1::evict_first.v4.b32", "*mut global [b32; 4] align 16, [b32; 4]"],
+["st.global.L1::evict_last.v4.b32", "*mut global [b32; 4] align 16, [b32; 4]"],
+["st.global.L1::no_allocate.v4.b32", "*mut global [b32; 4] align 16, [b32; 4]"],
+["st.global.L1::no_allocate.v4.f32", "*mut global [f32; 4] align 16, [f32; 4]"],
+["st.global.L1::no_allocate.v4.s32", "*mut global [s32; 4] align 16, [s32; 4]"],
+["st.global.L1::no_allocate.v4.u32", "*mut global [u32; 4] align 16, [u32; 4]"],
+],
+SM90_PTX78: [
+["st.shared::cluster.v2.b32", "*mut shared::cluster [b32; 2] align 8, [b32; 2]"],
+["st.shared::cluster.v2.f32", "*mut shared::cluster [f32; 2] align 8, [f32; 2]"],
+["st.shared::cluster.v4.b32", "*mut shared::cluster [b32; 4] align 16, [b32; 4]"],
+["st.shared::cluster.v4.f32", "*mut shared::cluster [f32; 4] align 16, [f32; 4]"],
+],
+},
+}},
+{statement: "<opcode> [addr], value;", inputs: ["addr", "value"], outputs: [], effects: ["write"], safety: "`addr` must point into global or shared memory.", docs: {
+"Stores `value` at `addr` atomically within the scope.": {
+SM70_PTX60: [
+["st.relaxed.cta.b8", "*mut generic b8 align 1, b8"],
+["st.relaxed.cta.b16", "*mut generic b16 align 2, b16"],
+["st.relaxed.cta.b32", "*mut generic b32 align 4, b32"],
+["st.relaxed.cta.b64", "*mut generic b64 align 8, b64"],
+["st.relaxed.cta.f32", "*mut generic f32 align 4, f32"],
+["st.relaxed.cta.f64", "*mut generic f64 align 8, f64"],
+["st.relaxed.cta.s32", "*mut generic s32 align 4, s32"],
+["st.relaxed.cta.s64", "*mut generic s64 align 8, s64"],
+["st.relaxed.cta.u32", "*mut generic u32 align 4, u32"],
+["st.relaxed.cta.u64", "*mut generic u64 align 8, u64"],
+["st.relaxed.gpu.b8", "*mut generic b8 align 1, b8"],
+["st.relaxed.gpu.b16", "*mut generic b16 align 2, b16"],
+["st.relaxed.gpu.b32", "*mut generic b32 align 4, b32"],
+["st.relaxed.gpu.b64", "*mut generic b64 align 8, b64"],
+["st.relaxed.gpu.f32", "*mut generic f32 align 4, f32"],
+["st.relaxed.gpu.f64", "*mut generic f64 align 8, f64"],
+["st.relaxed.gpu.s32", "*mut generic s32 align 4, s32"],
+["st.relaxed.gpu.s64", "*mut generic s64 align 8, s64"],
+["st.relaxed.gpu.u32", "*mut generic u32 align 4, u32"],
+["st.relaxed.gpu.u64", "*mut generic u64 align 8, u64"],
+["st.relaxed.sys.b8", "*mut generic b8 align 1, b8"],
+["st.relaxed.sys.b16", "*mut generic b16 align 2, b16"],
+["st.relaxed.sys.b32", "*mut generic b32 align 4, b32"],
+["st.relaxed.sys.b64", "*mut generic b64 align 8, b64"],
+["st.relaxed.sys.f32", "*mut generic f32 align 4, f32"],
+["st.relaxed.sys.f64", "*mut generic f64 align 8, f64"],
+["st.relaxed.sys.s32", "*mut generic s32 align 4, s32"],
+["st.relaxed.sys.s64", "*mut generic s64 align 8, s64"],
+["st.relaxed.sys.u32", "*mut generic u32 align 4, u32"],
+["st.relaxed.sys.u64", "*mut generic u64 align 8, u64"],
+],
+SM70_PTX83: [
+["st.relaxed.cta.b128", "*mut generic b128 align 16, b128"],
+["st.relaxed.gpu.b128", "*mut generic b128 align 16, b128"],
+],
+SM70_PTX84: [
+["st.relaxed.sys.b128", "*mut generic b128 align 16, b128"],
+],
+SM90_PTX78: [
+["st.relaxed.cluster.b8", "*mut generic b8 align 1, b8"],
+["st.relaxed.cluster.b16", "*mut generic b16 align 2, b16"],
+["st.relaxed.cluster.b32", "*mut generic b32 align 4, b32"],
+["st.relaxed.cluster.b64", "*mut generic b64 align 8, b64"],
+["st.relaxed.cluster.f32", "*mut generic f32 align 4, f32"],
+["st.relaxed.cluster.f64", "*mut generic f64 align 8, f64"],
+["st.relaxed.cluster.s32", "*mut generic s32 align 4, s32"],
+["st.relaxed.cluster.s64", "*mut generic s64 align 8, s64"],
+["st.relaxed.cluster.u32", "*mut generic u32 align 4, u32"],
+["st.relaxed.cluster.u64", "*mut generic u64 align 8, u64"],
+],
+SM90_PTX83: [
+["st.relaxed.cluster.b128", "*mut generic b128 align 16, b128"],
+],
+},
+}},
+{statement: "<opcode> [addr], value;", inputs: ["addr", "value"], outputs: [], effects: ["write", "volatile"], docs: {
+"Stores `value` at `addr` as a volatile access.": {
+ANY: [
+["st.volatile.b8", "*mut generic b8 align 1, b8"],
+["st.volatile.b16", "*mut generic b16 align 2, b16"],
+["st.volatile.b32", "*mut generic b32 align 4, b32"],
+["st.volatile.b64", "*mut generic b64 align 8, b64"],
+["st.volatile.f32", "*mut generic f32 align 4, f32"],
+["st.volatile.f64", "*mut generic f64 align 8, f64"],
+["st.volatile.global.b8", "*mut global b8 align 1, b8"],
+["st.volatile.global.b16", "*mut global b16 align 2, b16"],
+["st.volatile.global.b32", "*mut global b32 align 4, b32"],
+["st.volatile.global.b64", "*mut global b64 align 8, b64"],
+["st.volatile.global.f32", "*mut global f32 align 4, f32"],
+["st.volatile.global.f64", "*mut global f64 align 8, f64"],
+["st.volatile.global.s32", "*mut global s32 align 4, s32"],
+["st.volatile.global.s64", "*mut global s64 align 8, s64"],
+["st.volatile.global.u8", "*mut global u8 align 1, u8"],
+["st.volatile.global.u16", "*mut global u16 align 2, u16"],
+["st.volatile.global.u32", "*mut global u32 align 4, u32"],
+["st.volatile.global.u64", "*mut global u64 align 8, u64"],
+["st.volatile.s32", "*mut generic s32 align 4, s32"],
+["st.volatile.s64", "*mut generic s64 align 8, s64"],
+["st.volatile.shared.b8", "*mut shared b8 align 1, b8"],
+["st.volatile.shared.b16", "*mut shared b16 align 2, b16"],
+["st.volatile.shared.b32", "*mut shared b32 align 4, b32"],
+["st.volatile.shared.b64", "*mut shared b64 align 8, b64"],
+["st.volatile.shared.f32", "*mut shared f32 align 4, f32"],
+["st.volatile.shared.f64", "*mut shared f64 align 8, f64"],
+["st.volatile.shared.s32", "*mut shared s32 align 4, s32"],
+["st.volatile.shared.s64", "*mut shared s64 align 8, s64"],
+["st.volatile.shared.u8", "*mut shared u8 align 1, u8"],
+["st.volatile.shared.u16", "*mut shared u16 align 2, u16"],
+["st.volatile.shared.u32", "*mut shared u32 align 4, u32"],
+["st.volatile.shared.u64", "*mut shared u64 align 8, u64"],
+["st.volatile.u32", "*mut generic u32 align 4, u32"],
+["st.volatile.u64", "*mut generic u64 align 8, u64"],
+],
+SM70_PTX83: [
+["st.volatile.b128", "*mut generic b128 align 16, b128"],
+["st.volatile.global.b128", "*mut global b128 align 16, b128"],
+["st.volatile.shared.b128", "*mut shared b128 align 16, b128"],
+],
+SM90_PTX78: [
+["st.volatile.shared::cluster.b8", "*mut shared::cluster b8 align 1, b8"],
+["st.volatile.shared::cluster.b16", "*mut shared::cluster b16 align 2, b16"],
+["st.volatile.shared::cluster.b32", "*mut shared::cluster b32 align 4, b32"],
+["st.volatile.shared::cluster.b64", "*mut shared::cluster b64 align 8, b64"],
+["st.volatile.shared::cluster.f32", "*mut shared::cluster f32 align 4, f32"],
+["st.volatile.shared::cluster.f64", "*mut shared::cluster f64 align 8, f64"],
+["st.volatile.shared::cluster.s32", "*mut shared::cluster s32 align 4, s32"],
+["st.volatile.shared::cluster.s64", "*mut shared::cluster s64 align 8, s64"],
+["st.volatile.shared::cluster.u32", "*mut shared::cluster u32 align 4, u32"],
+["st.volatile.shared::cluster.u64", "*mut shared::cluster u64 align 8, u64"],
+],
+SM90_PTX83: [
+["st.volatile.shared::cluster.b128", "*mut shared::cluster b128 align 16, b128"],
+],
+},
+"Stores `value` at `addr` in a device that is mapped into memory: exactly once, and atomically within the scope.": {
+SM70_PTX82: [
+["st.mmio.relaxed.sys.global.u32", "*mut global u32 align 4, u32"],
+["st.mmio.relaxed.sys.global.u64", "*mut global u64 align 8, u64"],
+],
+},
+"Stores each element of `value` at `addr` as a volatile access.": {
+ANY: [
+["st.volatile.global.v2.b32", "*mut global [b32; 2] align 8, [b32; 2]"],
+["st.volatile.global.v2.b64", "*mut global [b64; 2] align 16, [b64; 2]"],
+["st.volatile.global.v2.f32", "*mut global [f32; 2] align 8, [f32; 2]"],
+["st.volatile.global.v2.u32", "*mut global [u32; 2] align 8, [u32; 2]"],
+["st.volatile.global.v2.u64", "*mut global [u64; 2] align 16, [u64; 2]"],
+["st.volatile.global.v4.b32", "*mut global [b32; 4] align 16, [b32; 4]"],
+["st.volatile.global.v4.f32", "*mut global [f32; 4] align 16, [f32; 4]"],
+["st.volatile.global.v4.u32", "*mut global [u32; 4] align 16, [u32; 4]"],
+["st.volatile.shared.v2.b32", "*mut shared [b32; 2] align 8, [b32; 2]"],
+["st.volatile.shared.v2.b64", "*mut shared [b64; 2] align 16, [b64; 2]"],
+["st.volatile.shared.v2.f32", "*mut shared [f32; 2] align 8, [f32; 2]"],
+["st.volatile.shared.v2.u32", "*mut shared [u32; 2] align 8, [u32; 2]"],
+["st.volatile.shared.v2.u64", "*mut shared [u64; 2] align 16, [u64; 2]"],
+["st.volatile.shared.v4.b32", "*mut shared [b32; 4] align 16, [b32; 4]"],
+["st.volatile.shared.v4.f32", "*mut shared [f32; 4] align 16, [f32; 4]"],
+["st.volatile.shared.v4.u32", "*mut shared [u32; 4] align 16, [u32; 4]"],
+],
+},
+}},
+{statement: "<opcode> [addr], value;", inputs: ["addr", "value"], outputs: [], effects: ["write", "orders"], docs: {
+"Stores `value` at `addr` atomically within the scope, after every earlier access.": {
+SM70_PTX60: [
+["st.release.cta.global.b8", "*mut global b8 align 1, b8"],
+["st.release.cta.global.b16", "*mut global b16 align 2, b16"],
+["st.release.cta.global.b32", "*mut global b32 align 4, b32"],
+["st.release.cta.global.b64", "*mut global b64 align 8, b64"],
+["st.release.cta.global.f32", "*mut global f32 align 4, f32"],
+["st.release.cta.global.f64", "*mut global f64 align 8, f64"],
+["st.release.cta.global.s32", "*mut global s32 align 4, s32"],
+["st.release.cta.global.s64", "*mut global s64 align 8, s64"],
+["st.release.cta.global.u32", "*mut global u32 align 4, u32"],
+["st.release.cta.global.u64", "*mut global u64 align 8, u64"],
+["st.release.cta.shared.b8", "*mut shared b8 align 1, b8"],
+["st.release.cta.shared.b16", "*mut shared b16 align 2, b16"],
+["st.release.cta.shared.b32", "*mut shared b32 align 4, b32"],
+["st.release.cta.shared.b64", "*mut shared b64 align 8, b64"],
+["st.release.cta.shared.f32", "*mut shared f32 align 4, f32"],
+["st.release.cta.shared.f64", "*mut shared f64 align 8, f64"],
+["st.release.cta.shared.s32", "*mut shared s32 align 4, s32"],
+["st.release.cta.shared.s64", "*mut shared s64 align 8, s64"],
+["st.release.cta.shared.u32", "*mut shared u32 align 4, u32"],
+["st.release.cta.shared.u64", "*mut shared u64 align 8, u64"],
+["st.release.gpu.global.b8", "*mut global b8 align 1, b8"],
+["st.release.gpu.global.b16", "*mut global b16 align 2, b16"],
+["st.release.gpu.global.b32", "*mut global b32 align 4, b32"],
+["st.release.gpu.global.b64", "*mut global b64 align 8, b64"],
+["st.release.gpu.global.f32", "*mut global f32 align 4, f32"],
+["st.release.gpu.global.f64", "*mut global f64 align 8, f64"],
+["st.release.gpu.global.s32", "*mut global s32 align 4, s32"],
+["st.release.gpu.global.s64", "*mut global s64 align 8, s64"],
+["st.release.gpu.global.u32", "*mut global u32 align 4, u32"],
+["st.release.gpu.global.u64", "*mut global u64 align 8, u64"],
+["st.release.gpu.shared.b8", "*mut shared b8 align 1, b8"],
+["st.release.gpu.shared.b16", "*mut shared b16 align 2, b16"],
+["st.release.gpu.shared.b32", "*mut shared b32 align 4, b32"],
+["st.release.gpu.shared.b64", "*mut shared b64 align 8, b64"],
+["st.release.gpu.shared.f32", "*mut shared f32 align 4, f32"],
+["st.release.gpu.shared.f64", "*mut shared f64 align 8, f64"],
+["st.release.gpu.shared.s32", "*mut shared s32 align 4, s32"],
+["st.release.gpu.shared.s64", "*mut shared s64 align 8, s64"],
+["st.release.gpu.shared.u32", "*mut shared u32 align 4, u32"],
+["st.release.gpu.shared.u64", "*mut shared u64 align 8, u64"],
+["st.release.sys.global.b8", "*mut global b8 align 1, b8"],
+["st.release.sys.global.b16", "*mut global b16 align 2, b16"],
+["st.release.sys.global.b32", "*mut global b32 align 4, b32"],
+["st.release.sys.global.b64", "*mut global b64 align 8, b64"],
+["st.release.sys.global.f32", "*mut global f32 align 4, f32"],
+["st.release.sys.global.f64", "*mut global f64 align 8, f64"],
+["st.release.sys.global.s32", "*mut global s32 align 4, s32"],
+["st.release.sys.global.s64", "*mut global s64 align 8, s64"],
+["st.release.sys.global.u32", "*mut global u32 align 4, u32"],
+["st.release.sys.global.u64", "*mut global u64 align 8, u64"],
+["st.release.sys.shared.b8", "*mut shared b8 align 1, b8"],
+["st.release.sys.shared.b16", "*mut shared b16 align 2, b16"],
+["st.release.sys.shared.b32", "*mut shared b32 align 4, b32"],
+["st.release.sys.shared.b64", "*mut shared b64 align 8, b64"],
+["st.release.sys.shared.f32", "*mut shared f32 align 4, f32"],
+["st.release.sys.shared.f64", "*mut shared f64 align 8, f64"],
+["st.release.sys.shared.s32", "*mut shared s32 align 4, s32"],
+["st.release.sys.shared.s64", "*mut shared s64 align 8, s64"],
+["st.release.sys.shared.u32", "*mut shared u32 align 4, u32"],
+["st.release.sys.shared.u64", "*mut shared u64 align 8, u64"],
+],
+SM70_PTX74: [
+["st.release.gpu.global.L1::no_allocate.b8", "*mut global b8 align 1, b8"],
+["st.release.gpu.global.L1::no_allocate.b16", "*mut global b16 align 2, b16"],
+["st.release.gpu.global.L1::no_allocate.b32", "*mut global b32 align 4, b32"],
+["st.release.gpu.global.L1::no_allocate.b64", "*mut global b64 align 8, b64"],
+],
+SM70_PTX83: [
+["st.release.cta.global.b128", "*mut global b128 align 16, b128"],
+["st.release.cta.shared.b128", "*mut shared b128 align 16, b128"],
+["st.release.gpu.global.b128", "*mut global b128 align 16, b128"],
+["st.release.gpu.shared.b128", "*mut shared b128 align 16, b128"],
+],
+SM70_PTX84: [
+["st.release.sys.global.b128", "*mut global b128 align 16, b128"],
+["st.release.sys.shared.b128", "*mut shared b128 align 16, b128"],
+],
+SM90_PTX78: [
+["st.release.cluster.global.b8", "*mut global b8 align 1, b8"],
+["st.release.cluster.global.b16", "*mut global b16 align 2, b16"],
+["st.release.cluster.global.b32", "*mut global b32 align 4, b32"],
+["st.release.cluster.global.b64", "*mut global b64 align 8, b64"],
+["st.release.cluster.global.f32", "*mut global f32 align 4, f32"],
+["st.release.cluster.global.f64", "*mut global f64 align 8, f64"],
+["st.release.cluster.global.s32", "*mut global s32 align 4, s32"],
+["st.release.cluster.global.s64", "*mut global s64 align 8, s64"],
+["st.release.cluster.global.u32", "*mut global u32 align 4, u32"],
+["st.release.cluster.global.u64", "*mut global u64 align 8, u64"],
+["st.release.cluster.shared.b8", "*mut shared b8 align 1, b8"],
+["st.release.cluster.shared.b16", "*mut shared b16 align 2, b16"],
+["st.release.cluster.shared.b32", "*mut shared b32 align 4, b32"],
+["st.release.cluster.shared.b64", "*mut shared b64 align 8, b64"],
+["st.release.cluster.shared::cluster.b8", "*mut shared::cluster b8 align 1, b8"],
+["st.release.cluster.shared::cluster.b16", "*mut shared::cluster b16 align 2, b16"],
+["st.release.cluster.shared::cluster.b32", "*mut shared::cluster b32 align 4, b32"],
+["st.release.cluster.shared::cluster.b64", "*mut shared::cluster b64 align 8, b64"],
+["st.release.cluster.shared::cluster.f32", "*mut shared::cluster f32 align 4, f32"],
+["st.release.cluster.shared::cluster.f64", "*mut shared::cluster f64 align 8, f64"],
+["st.release.cluster.shared::cluster.s32", "*mut shared::cluster s32 align 4, s32"],
+["st.release.cluster.shared::cluster.s64", "*mut shared::cluster s64 align 8, s64"],
+["st.release.cluster.shared::cluster.u32", "*mut shared::cluster u32 align 4, u32"],
+["st.release.cluster.shared::cluster.u64", "*mut shared::cluster u64 align 8, u64"],
+["st.release.cluster.shared.f32", "*mut shared f32 align 4, f32"],
+["st.release.cluster.shared.f64", "*mut shared f64 align 8, f64"],
+["st.release.cluster.shared.s32", "*mut shared s32 align 4, s32"],
+["st.release.cluster.shared.s64", "*mut shared s64 align 8, s64"],
+["st.release.cluster.shared.u32", "*mut shared u32 align 4, u32"],
+["st.release.cluster.shared.u64", "*mut shared u64 align 8, u64"],
+],
+SM90_PTX83: [
+["st.release.cluster.global.b128", "*mut global b128 align 16, b128"],
+["st.release.cluster.shared.b128", "*mut shared b128 align 16, b128"],
+["st.release.cluster.shared::cluster.b128", "*mut shared::cluster b128 align 16, b128"],
+],
+},
+"Stores each element of `value` at `addr` atomically within the scope, after every earlier access.": {
+SM70_PTX60: [
+["st.release.gpu.global.v2.u64", "*mut global [u64; 2] align 16, [u64; 2]"],
+["st.release.gpu.global.v4.u32", "*mut global [u32; 4] align 16, [u32; 4]"],
+["st.release.sys.global.v2.u64", "*mut global [u64; 2] align 16, [u64; 2]"],
+["st.release.sys.global.v4.u32", "*mut global [u32; 4] align 16, [u32; 4]"],
+],
+},
+}},
+{statement: "<opcode> [addr], value;", inputs: ["addr", "value"], outputs: [], effects: ["write", "orders"], safety: "`addr` must point into global or shared memory.", docs: {
+"Stores `value` at `addr` atomically within the scope, after every earlier access.": {
+SM70_PTX60: [
+["st.release.cta.b8", "*mut generic b8 align 1, b8"],
+["st.release.cta.b16", "*mut generic b16 align 2, b16"],
+["st.release.cta.b32", "*mut generic b32 align 4, b32"],
+["st.release.cta.b64", "*mut generic b64 align 8, b64"],
+["st.release.cta.f32", "*mut generic f32 align 4, f32"],
+["st.release.cta.f64", "*mut generic f64 align 8, f64"],
+["st.release.cta.s32", "*mut generic s32 align 4, s32"],
+["st.release.cta.s64", "*mut generic s64 align 8, s64"],
+["st.release.cta.u32", "*mut generic u32 align 4, u32"],
+["st.release.cta.u64", "*mut generic u64 align 8, u64"],
+["st.release.gpu.b8", "*mut generic b8 align 1, b8"],
+["st.release.gpu.b16", "*mut generic b16 align 2, b16"],
+["st.release.gpu.b32", "*mut generic b32 align 4, b32"],
+["st.release.gpu.b64", "*mut generic b64 align 8, b64"],
+["st.release.gpu.f32", "*mut generic f32 align 4, f32"],
+["st.release.gpu.f64", "*mut generic f64 align 8, f64"],
+["st.release.gpu.s32", "*mut generic s32 align 4, s32"],
+["st.release.gpu.s64", "*mut generic s64 align 8, s64"],
+["st.release.gpu.u32", "*mut generic u32 align 4, u32"],
+["st.release.gpu.u64", "*mut generic u64 align 8, u64"],
+["st.release.sys.b8", "*mut generic b8 align 1, b8"],
+["st.release.sys.b16", "*mut generic b16 align 2, b16"],
+["st.release.sys.b32", "*mut generic b32 align 4, b32"],
+["st.release.sys.b64", "*mut generic b64 align 8, b64"],
+["st.release.sys.f32", "*mut generic f32 align 4, f32"],
+["st.release.sys.f64", "*mut generic f64 align 8, f64"],
+["st.release.sys.s32", "*mut generic s32 align 4, s32"],
+["st.release.sys.s64", "*mut generic s64 align 8, s64"],
+["st.release.sys.u32", "*mut generic u32 align 4, u32"],
+["st.release.sys.u64", "*mut generic u64 align 8, u64"],
+],
+SM70_PTX83: [
+["st.release.cta.b128", "*mut generic b128 align 16, b128"],
+["st.release.gpu.b128", "*mut generic b128 align 16, b128"],
+],
+SM70_PTX84: [
+["st.release.sys.b128", "*mut generic b128 align 16, b128"],
+],
+SM90_PTX78: [
+["st.release.cluster.b8", "*mut generic b8 align 1, b8"],
+["st.release.cluster.b16", "*mut generic b16 align 2, b16"],
+["st.release.cluster.b32", "*mut generic b32 align 4, b32"],
+["st.release.cluster.b64", "*mut generic b64 align 8, b64"],
+["st.release.cluster.f32", "*mut generic f32 align 4, f32"],
+["st.release.cluster.f64", "*mut generic f64 align 8, f64"],
+["st.release.cluster.s32", "*mut generic s32 align 4, s32"],
+["st.release.cluster.s64", "*mut generic s64 align 8, s64"],
+["st.release.cluster.u32", "*mut generic u32 align 4, u32"],
+["st.release.cluster.u64", "*mut generic u64 align 8, u64"],
+],
+SM90_PTX83: [
+["st.release.cluster.b128", "*mut generic b128 align 16, b128"],
+],
+},
+}},
+{statement: "@guard <opcode> [addr], value;", inputs: ["guard: pred", "addr", "value"], outputs: [], effects: ["write"], suffix: "_if", docs: {
+"Stores `value` at `addr`. It does nothing unless `guard` is true.": {
+ANY: [
+["st.global.b8", "*mut global b8 align 1, b8"],
+["st.global.b16", "*mut global b16 align 2, b16"],
+["st.global.b32", "*mut global b32 align 4, b32"],
+["st.global.b64", "*mut global b64 align 8, b64"],
+["st.global.f32", "*mut global f32 align 4, f32"],
+["st.global.f64", "*mut global f64 align 8, f64"],
+["st.global.s8", "*mut global s8 align 1, s8"],
+["st.global.s16", "*mut global s16 align 2, s16"],
+["st.global.s32", "*mut global s32 align 4, s32"],
+["st.global.s64", "*mut global s64 align 8, s64"],
+["st.global.u8", "*mut global u8 align 1, u8"],
+["st.global.u16", "*mut global u16 align 2, u16"],
+["st.global.u32", "*mut global u32 align 4, u32"],
+["st.global.u64", "*mut global u64 align 8, u64"],
+["st.shared.b32", "*mut shared b32 align 4, b32"],
+["st.shared.u32", "*mut shared u32 align 4, u32"],
+],
+SM70_PTX74: [
+["st.global.L1::evict_first.b32", "*mut global b32 align 4, b32"],
+["st.global.L1::evict_last.b32", "*mut global b32 align 4, b32"],
+],
+SM70_PTX83: [
+["st.global.b128", "*mut global b128 align 16, b128"],
+],
+},
+"Stores each element of `value` at `addr`. It does nothing unless `guard` is true.": {
+ANY: [
+["st.global.v2.b32", "*mut global [b32; 2] align 8, [b32; 2]"],
+["st.global.v2.b64", "*mut global [b64; 2] align 16, [b64; 2]"],
+["st.global.v2.f32", "*mut global [f32; 2] align 8, [f32; 2]"],
+["st.global.v2.f64", "*mut global [f64; 2] align 16, [f64; 2]"],
+["st.global.v2.s32", "*mut global [s32; 2] align 8, [s32; 2]"],
+["st.global.v2.s64", "*mut global [s64; 2] align 16, [s64; 2]"],
+["st.global.v2.u32", "*mut global [u32; 2] align 8, [u32; 2]"],
+["st.global.v2.u64", "*mut global [u64; 2] align 16, [u64; 2]"],
+["st.global.v4.b32", "*mut global [b32; 4] align 16, [b32; 4]"],
+["st.global.v4.f32", "*mut global [f32; 4] align 16, [f32; 4]"],
+["st.global.v4.s32", "*mut global [s32; 4] align 16, [s32; 4]"],
+["st.global.v4.u32", "*mut global [u32; 4] align 16, [u32; 4]"],
+["st.shared.v2.b32", "*mut shared [b32; 2] align 8, [b32; 2]"],
+["st.shared.v2.u32", "*mut shared [u32; 2] align 8, [u32; 2]"],
+["st.shared.v4.b32", "*mut shared [b32; 4] align 16, [b32; 4]"],
+["st.shared.v4.u32", "*mut shared [u32; 4] align 16, [u32; 4]"],
+],
+SM70_PTX74: [
+["st.global.L1::evict_first.v4.b32", "*mut global [b32; 4] align 16, [b32; 4]"],
+["st.global.L1::evict_last.v4.b32", "*mut global [b32; 4] align 16, [b32; 4]"],
+],
+},
+}},
+],
 upstream: [
 ],
-lines: `
-st.b8 gzL.V7X.-.-.NqE.Hga.2z3
-.b16 ....mbi..
-.b32 ....tlA..
-.b64 ....qEc..
-.b128 .YXm...tot..
-.bulk.weak JEa.v2H...xBZ..VeC
-+LLVM LA8.-.- llvm.nvvm.st.bulk
-...shared::cta ....9XP..
-+LLVM 0yo.-.- ....shared.cta
-.cg.b8 6gj.V7X...NqE..2z3
-..b16 ....mbi..
-..b32 ....tlA..
-..b64 ....qEc..
-..b128 .YXm...tot..
-..f32 .V7X...7vs..
-..f64 ....paa..
-..s32 ....Phk..
-..s64 ....0TD..
-..u32 ....MBh..
-..u64 ....GFQ..
-..v2.b32 O8X....Adu..
-...b64 ....Cbl..
-...f32 ....EMM..
-...f64 ....1eS..
-..v4.b32 ....eOn..
-...f32 ....jbk..
-.cs.b8 xER....NqE..
-..b16 ....mbi..
-..b32 ....tlA..
-..b64 ....qEc..
-..b128 .YXm...tot..
-..f32 .V7X...7vs..
-..f64 ....paa..
-..s32 ....Phk..
-..s64 ....0TD..
-..u32 ....MBh..
-..u64 ....GFQ..
-..v2.b32 hnJ....Adu..
-...b64 ....Cbl..
-...f32 ....EMM..
-...f64 ....1eS..
-..v4.b32 ....eOn..
-...f32 ....jbk..
-.f32 gzL....7vs..
-.f64 ....paa..
-.global.b8 ....7Jh..
-.. Oht....1SE..3pS _if
-..b16 gzL....fqr..2z3
-.. Oht....HCo..3pS _if
-..b32 gzL....GW5..2z3
-.. Oht....SEC..3pS _if
-..b64 gzL....BV5..2z3
-.. Oht....TeG..3pS _if
-..b128 gzL.YXm...sVc..2z3
-.. Oht....c1u..3pS _if
-..cg.b8 6gj.V7X...7Jh..2z3
-...b16 ....fqr..
-...b32 ....GW5..
-...b64 ....BV5..
-...b128 .YXm...sVc..
-...f32 .V7X...a0D..
-...f64 ....PqA..
-...s32 ....LHF..
-...s64 ....pM0..
-...u32 ....nYd..
-...u64 ....fZW..
-...v2.b32 O8X....ZjL..
-....b64 ....swC..
-....f32 ....CIF..
-....f64 ....0gW..
-....u32 ....pfi..
-...v4.b32 ....O2U..
-....f32 ....Vis..
-....u32 ....H3y..
-..cs.b8 xER....7Jh..
-...b16 ....fqr..
-...b32 ....GW5..
-...b64 ....BV5..
-...b128 .YXm...sVc..
-...f32 .V7X...a0D..
-...f64 ....PqA..
-...s32 ....LHF..
-...s64 ....pM0..
-...u32 ....nYd..
-...u64 ....fZW..
-...v2.b32 hnJ....ZjL..
-....b64 ....swC..
-....f32 ....CIF..
-....f64 ....0gW..
-....u32 ....pfi..
-...v4.b32 ....O2U..
-....f32 ....Vis..
-....u32 ....H3y..
-..f32 gzL....a0D..
-.. Oht....SOm..3pS _if
-..f64 gzL....PqA..2z3
-.. Oht....td9..3pS _if
-..L1::evict_first.b8 gzL.Q8I...7Jh..2z3
-...b16 ....fqr..
-...b32 ....GW5..
-... Oht....SEC..3pS _if
-...b64 gzL....BV5..2z3
-...b128 .YXm...sVc..
-...L2::cache_hint.b8 VcK.9KV...pjZ..GIb
-....b16 ....r0o..
-....b32 ....wbo..
-....b64 ....xV5..
-....b128 .XhA...MTC..
-....v4.b32 Xij.9KV...wvE..
-.....b64 .pMG...loc..
-...v4.b32 2Kz.Q8I...O2U..2z3
-.... eWw....YPQ..3pS _if
-....b64 2Kz.pMG...V4I..2z3
-..L1::evict_last.b8 gzL.Q8I...7Jh..
-...b16 ....fqr..
-...b32 ....GW5..
-... Oht....SEC..3pS _if
-...b64 gzL....BV5..2z3
-...b128 .YXm...sVc..
-...L2::cache_hint.b8 VcK.9KV...pjZ..GIb
-....b16 ....r0o..
-....b32 ....wbo..
-....b64 ....xV5..
-....b128 .XhA...MTC..
-....v4.b32 Xij.9KV...wvE..
-.....b64 .pMG...loc..
-...v4.b32 2Kz.Q8I...O2U..2z3
-.... eWw....YPQ..3pS _if
-....b64 2Kz.pMG...V4I..2z3
-..L1::no_allocate.b8 gzL.Q8I...7Jh..
-...b16 ....fqr..
-...b32 ....GW5..
-...b64 ....BV5..
-...b128 .YXm...sVc..
-...f32 .Q8I...a0D..
-...L2::cache_hint.b8 VcK.9KV...pjZ..GIb
-....b16 ....r0o..
-....b32 ....wbo..
-....b64 ....xV5..
-....b128 .XhA...MTC..
-....v4.b32 Xij.9KV...wvE..
-.....b64 .pMG...loc..
-...s32 gzL.Q8I...LHF..2z3
-...u32 ....nYd..
-...v4.b32 2Kz....O2U..
-....b64 .pMG...V4I..
-....f32 .Q8I...Vis..
-....s32 ....f5L..
-....u32 ....H3y..
-...v8.b32 .pMG...aKC..
-....f32 ....c3D..
-..L2::cache_hint.b8 VcK.9KV...pjZ..GIb
-...b16 ....r0o..
-...b32 ....wbo..
-...b64 ....xV5..
-...b128 .XhA...MTC..
-...v4.b32 Xij.9KV...wvE..
-....b64 .pMG...loc..
-..s8 gzL.V7X...hn7..2z3
-.. Oht....DG3..3pS _if
-..s16 gzL....cdp..2z3
-.. Oht....CkA..3pS _if
-..s32 gzL....LHF..2z3
-.. Oht....Z61..3pS _if
-..s64 gzL....pM0..2z3
-.. Oht....bhL..3pS _if
-..u8 gzL....fX8..2z3
-.. Oht....7cC..3pS _if
-..u16 gzL....cKe..2z3
-.. Oht....CLK..3pS _if
-..u32 gzL....nYd..2z3
-.. Oht....z23..3pS _if
-..u64 gzL....fZW..2z3
-.. Oht....T9D..3pS _if
-..v2.b16 2Kz....poL..2z3
-...b32 ....ZjL..
-... eWw....nAJ..3pS _if
-...b64 2Kz....swC..2z3
-... eWw....qXZ..3pS _if
-...f32 2Kz....CIF..2z3
-... eWw....A9Y..3pS _if
-...f64 2Kz....0gW..2z3
-... eWw....0eE..3pS _if
-...s32 2Kz....T4C..2z3
-... eWw....ZBR..3pS _if
-...s64 2Kz....eP5..2z3
-... eWw....kSG..3pS _if
-...u16 2Kz....iQI..2z3
-...u32 ....pfi..
-... eWw....TM7..3pS _if
-...u64 2Kz....dxA..2z3
-... eWw....jWk..3pS _if
-..v4.b16 2Kz....dK9..2z3
-...b32 ....O2U..
-... eWw....YPQ..3pS _if
-...b64 2Kz.pMG...V4I..2z3
-...f32 .V7X...Vis..
-... eWw....TVH..3pS _if
-...s32 2Kz....f5L..2z3
-... eWw....HTg..3pS _if
-...u16 2Kz....OvK..2z3
-...u32 ....H3y..
-... eWw....vbK..3pS _if
-..v8.b32 2Kz.pMG...aKC..2z3
-...f32 ....c3D..
-..wb.b8 Iut.V7X...7Jh..
-...b16 ....fqr..
-...b32 ....GW5..
-...b64 ....BV5..
-...b128 .YXm...sVc..
-...f32 .V7X...a0D..
-...f64 ....PqA..
-...s32 ....LHF..
-...s64 ....pM0..
-...u32 ....nYd..
-...u64 ....fZW..
-...v2.b32 gB2....ZjL..
-....b64 ....swC..
-....f32 ....CIF..
-....f64 ....0gW..
-...v4.b32 ....O2U..
-....f32 ....Vis..
-..wt.b8 sQz....7Jh..
-...b16 ....fqr..
-...b32 ....GW5..
-...b64 ....BV5..
-...b128 .YXm...sVc..
-...f32 .V7X...a0D..
-...f64 ....PqA..
-...s32 ....LHF..
-...s64 ....pM0..
-...u32 ....nYd..
-...u64 ....fZW..
-...v2.b32 qgm....ZjL..
-....b64 ....swC..
-....f32 ....CIF..
-....f64 ....0gW..
-...v4.b32 ....O2U..
-....f32 ....Vis..
-.mmio.relaxed.sys.global.u32 Kvm.Zem...nYd..SSY
-.....u64 ....fZW..
-.relaxed.cluster.b8 bRJ.SyH...NqE..Pdg
-...b16 ....mbi..
-...b32 ....tlA..
-...b64 ....qEc..
-...b128 .6CF...tot..
-...f32 .SyH...7vs..
-...f64 ....paa..
-...global.b8 ....7Jh..2z3
-....b16 ....fqr..
-....b32 ....GW5..
-....b64 ....BV5..
-....b128 .6CF...sVc..
-....f32 .SyH...a0D..
-....f64 ....PqA..
-....s32 ....LHF..
-....s64 ....pM0..
-....u32 ....nYd..
-....u64 ....fZW..
-...s32 ....Phk..Pdg
-...s64 ....0TD..
-...shared.b8 ....Z04..2z3
-....b16 ....xBj..
-....b32 ....azG..
-....b64 ....g6T..
-....b128 .6CF...8jE..
-...shared::cluster.b8 .SyH...OlM..
-....b16 ....X7V..
-....b32 ....WRI..
-....b64 ....XC2..
-....b128 .6CF...vau..
-....f32 .SyH...e4u..
-....f64 ....Sid..
-....s32 ....cDg..
-....s64 ....rWG..
-....u32 ....WTA..
-....u64 ....mkH..
-...shared.f32 ....5a7..
-....f64 ....s8r..
-....s32 ....IPI..
-....s64 ....tJH..
-....u32 ....htd..
-....u64 ....6dJ..
-...u32 ....MBh..Pdg
-...u64 ....GFQ..
-..cta.b8 .p2u...NqE..
-...b16 ....mbi..
-...b32 ....tlA..
-...b64 ....qEc..
-...b128 .YXm...tot..
-...f32 .p2u...7vs..
-...f64 ....paa..
-...global.b8 ....7Jh..2z3
-....b16 ....fqr..
-....b32 ....GW5..
-....b64 ....BV5..
-....b128 .YXm...sVc..
-....f32 .p2u...a0D..
-....f64 ....PqA..
-....s32 ....LHF..
-....s64 ....pM0..
-....u32 ....nYd..
-....u64 ....fZW..
-...s32 ....Phk..Pdg
-...s64 ....0TD..
-...shared.b8 ....Z04..2z3
-....b16 ....xBj..
-....b32 ....azG..
-....b64 ....g6T..
-....b128 .YXm...8jE..
-....f32 .p2u...5a7..
-....f64 ....s8r..
-....s32 ....IPI..
-....s64 ....tJH..
-....u32 ....htd..
-....u64 ....6dJ..
-...u32 ....MBh..Pdg
-...u64 ....GFQ..
-..gpu.b8 ....NqE..
-...b16 ....mbi..
-...b32 ....tlA..
-...b64 ....qEc..
-...b128 .YXm...tot..
-...f32 .p2u...7vs..
-...f64 ....paa..
-...global.b8 ....7Jh..2z3
-....b16 ....fqr..
-....b32 ....GW5..
-....b64 ....BV5..
-....b128 .YXm...sVc..
-....f32 .p2u...a0D..
-....f64 ....PqA..
-....L1::no_allocate.b8 .Q8I...7Jh..
-.....b16 ....fqr..
-.....b32 ....GW5..
-.....b64 ....BV5..
-.....v4.s32 N5D....f5L..
-....s32 bRJ.p2u...LHF..
-....s64 ....pM0..
-....u32 ....nYd..
-....u64 ....fZW..
-....v2.u64 N5D....dxA..
-....v4.u32 ....H3y..
-...s32 bRJ....Phk..Pdg
-...s64 ....0TD..
-...shared.b8 ....Z04..2z3
-....b16 ....xBj..
-....b32 ....azG..
-....b64 ....g6T..
-....b128 .YXm...8jE..
-....f32 .p2u...5a7..
-....f64 ....s8r..
-....s32 ....IPI..
-....s64 ....tJH..
-....u32 ....htd..
-....u64 ....6dJ..
-...u32 ....MBh..Pdg
-...u64 ....GFQ..
-..sys.b8 ....NqE..
-...b16 ....mbi..
-...b32 ....tlA..
-...b64 ....qEc..
-...b128 .fKn...tot..
-...f32 .p2u...7vs..
-...f64 ....paa..
-...global.b8 ....7Jh..2z3
-....b16 ....fqr..
-....b32 ....GW5..
-....b64 ....BV5..
-....b128 .fKn...sVc..
-....f32 .p2u...a0D..
-....f64 ....PqA..
-....s32 ....LHF..
-....s64 ....pM0..
-....u32 ....nYd..
-....u64 ....fZW..
-....v2.u64 N5D....dxA..
-....v4.u32 ....H3y..
-...s32 bRJ....Phk..Pdg
-...s64 ....0TD..
-...shared.b8 ....Z04..2z3
-....b16 ....xBj..
-....b32 ....azG..
-....b64 ....g6T..
-....b128 .fKn...8jE..
-....f32 .p2u...5a7..
-....f64 ....s8r..
-....s32 ....IPI..
-....s64 ....tJH..
-....u32 ....htd..
-....u64 ....6dJ..
-...u32 ....MBh..Pdg
-...u64 ....GFQ..
-.release.cluster.b8 OeI.SyH...NqE..ydR
-...b16 ....mbi..
-...b32 ....tlA..
-...b64 ....qEc..
-...b128 .6CF...tot..
-...f32 .SyH...7vs..
-...f64 ....paa..
-...global.b8 ....7Jh..BXz
-....b16 ....fqr..
-....b32 ....GW5..
-....b64 ....BV5..
-....b128 .6CF...sVc..
-....f32 .SyH...a0D..
-....f64 ....PqA..
-....s32 ....LHF..
-....s64 ....pM0..
-....u32 ....nYd..
-....u64 ....fZW..
-...s32 ....Phk..ydR
-...s64 ....0TD..
-...shared.b8 ....Z04..BXz
-....b16 ....xBj..
-....b32 ....azG..
-....b64 ....g6T..
-....b128 .6CF...8jE..
-...shared::cluster.b8 .SyH...OlM..
-....b16 ....X7V..
-....b32 ....WRI..
-....b64 ....XC2..
-....b128 .6CF...vau..
-....f32 .SyH...e4u..
-....f64 ....Sid..
-....s32 ....cDg..
-....s64 ....rWG..
-....u32 ....WTA..
-....u64 ....mkH..
-...shared.f32 ....5a7..
-....f64 ....s8r..
-....s32 ....IPI..
-....s64 ....tJH..
-....u32 ....htd..
-....u64 ....6dJ..
-...u32 ....MBh..ydR
-...u64 ....GFQ..
-..cta.b8 .p2u...NqE..
-...b16 ....mbi..
-...b32 ....tlA..
-...b64 ....qEc..
-...b128 .YXm...tot..
-...f32 .p2u...7vs..
-...f64 ....paa..
-...global.b8 ....7Jh..BXz
-....b16 ....fqr..
-....b32 ....GW5..
-....b64 ....BV5..
-....b128 .YXm...sVc..
-....f32 .p2u...a0D..
-....f64 ....PqA..
-....s32 ....LHF..
-....s64 ....pM0..
-....u32 ....nYd..
-....u64 ....fZW..
-...s32 ....Phk..ydR
-...s64 ....0TD..
-...shared.b8 ....Z04..BXz
-....b16 ....xBj..
-....b32 ....azG..
-....b64 ....g6T..
-....b128 .YXm...8jE..
-....f32 .p2u...5a7..
-....f64 ....s8r..
-....s32 ....IPI..
-....s64 ....tJH..
-....u32 ....htd..
-....u64 ....6dJ..
-...u32 ....MBh..ydR
-...u64 ....GFQ..
-..gpu.b8 ....NqE..
-...b16 ....mbi..
-...b32 ....tlA..
-...b64 ....qEc..
-...b128 .YXm...tot..
-...f32 .p2u...7vs..
-...f64 ....paa..
-...global.b8 ....7Jh..BXz
-....b16 ....fqr..
-....b32 ....GW5..
-....b64 ....BV5..
-....b128 .YXm...sVc..
-....f32 .p2u...a0D..
-....f64 ....PqA..
-....L1::no_allocate.b8 .Q8I...7Jh..
-.....b16 ....fqr..
-.....b32 ....GW5..
-.....b64 ....BV5..
-....s32 .p2u...LHF..
-....s64 ....pM0..
-....u32 ....nYd..
-....u64 ....fZW..
-....v2.u64 Ozi....dxA..
-....v4.u32 ....H3y..
-...s32 OeI....Phk..ydR
-...s64 ....0TD..
-...shared.b8 ....Z04..BXz
-....b16 ....xBj..
-....b32 ....azG..
-....b64 ....g6T..
-....b128 .YXm...8jE..
-....f32 .p2u...5a7..
-....f64 ....s8r..
-....s32 ....IPI..
-....s64 ....tJH..
-....u32 ....htd..
-....u64 ....6dJ..
-...u32 ....MBh..ydR
-...u64 ....GFQ..
-..sys.b8 ....NqE..
-...b16 ....mbi..
-...b32 ....tlA..
-...b64 ....qEc..
-...b128 .fKn...tot..
-...f32 .p2u...7vs..
-...f64 ....paa..
-...global.b8 ....7Jh..BXz
-....b16 ....fqr..
-....b32 ....GW5..
-....b64 ....BV5..
-....b128 .fKn...sVc..
-....f32 .p2u...a0D..
-....f64 ....PqA..
-....s32 ....LHF..
-....s64 ....pM0..
-....u32 ....nYd..
-....u64 ....fZW..
-....v2.u64 Ozi....dxA..
-....v4.u32 ....H3y..
-...s32 OeI....Phk..ydR
-...s64 ....0TD..
-...shared.b8 ....Z04..BXz
-....b16 ....xBj..
-....b32 ....azG..
-....b64 ....g6T..
-....b128 .fKn...8jE..
-....f32 .p2u...5a7..
-....f64 ....s8r..
-....s32 ....IPI..
-....s64 ....tJH..
-....u32 ....htd..
-....u64 ....6dJ..
-...u32 ....MBh..ydR
-...u64 ....GFQ..
-.s8 gzL.V7X...Qsa..2z3
-.s16 ....tTI..
-.s32 ....Phk..
-.s64 ....0TD..
-.shared.b8 ....Z04..
-..b16 ....xBj..
-..b32 ....azG..
-.. Oht....c00..3pS _if
-..b64 gzL....g6T..2z3
-..b128 .YXm...8jE..
-.shared::cluster.b8 .SyH...OlM..
-..b16 ....X7V..
-..b32 ....WRI..
-..b64 ....XC2..
-..f32 ....e4u..
-..u32 ....WTA..
-..v2.b32 2Kz....w1C..
-...f32 ....U4L..
-..v4.b32 ....FgQ..
-...f32 ....YnC..
-.shared::cta.b32 gzL.ug0...tI2..
-..u32 ....45Q..
-..v2.b32 2Kz....INg..
-...u32 ....ydK..
-..v4.b32 ....tRU..
-...u32 ....kmz..
-.shared.f32 gzL.V7X...5a7..
-..f64 ....s8r..
-..s8 ....Zm1..
-..s16 ....XiA..
-..s32 ....IPI..
-..s64 ....tJH..
-..u8 ....TlX..
-..u16 ....bx2..
-..u32 ....htd..
-.. Oht....Vva..3pS _if
-..u64 gzL....6dJ..2z3
-..v2.b16 2Kz....WL7..
-...b32 ....00g..
-... eWw....oh8..3pS _if
-...b64 2Kz....uDZ..2z3
-...f32 ....DBq..
-...f64 ....YtH..
-...s32 ....nJs..
-...s64 ....ntZ..
-...u16 ....29V..
-...u32 ....AcW..
-... eWw....6Eo..3pS _if
-...u64 2Kz....VmR..2z3
-..v4.b16 ....499..
-...b32 ....JfY..
-... eWw....Xg2..3pS _if
-...f32 2Kz....1P5..2z3
-...s32 ....kNv..
-...u16 ....D3T..
-...u32 ....IYN..
-... eWw....w0L..3pS _if
-.u8 gzL....ZMU..2z3
-.u16 ....A0V..
-.u32 ....MBh..
-.u64 ....GFQ..
-.v2.b32 2Kz....Adu..
-..b64 ....Cbl..
-..f32 ....EMM..
-..f64 ....1eS..
-..s32 ....r8H..
-..s64 ....oHN..
-..u32 ....QkA..
-..u64 ....VMq..
-.v4.b32 ....eOn..
-..f32 ....jbk..
-..s32 ....sCB..
-..u32 ....mbt..
-.volatile.b8 fvm....NqE..SSY
-..b16 ....mbi..
-..b32 ....tlA..
-..b64 ....qEc..
-..b128 .YXm...tot..
-..f32 .V7X...7vs..
-..f64 ....paa..
-..global.b8 ....7Jh..
-...b16 ....fqr..
-...b32 ....GW5..
-...b64 ....BV5..
-...b128 .YXm...sVc..
-...f32 .V7X...a0D..
-...f64 ....PqA..
-...s32 ....LHF..
-...s64 ....pM0..
-...u8 ....fX8..
-...u16 ....cKe..
-...u32 ....nYd..
-...u64 ....fZW..
-...v2.b32 Z5U....ZjL..
-....b64 ....swC..
-....f32 ....CIF..
-....u32 ....pfi..
-....u64 ....dxA..
-...v4.b32 ....O2U..
-....f32 ....Vis..
-....u32 ....H3y..
-..s32 fvm....Phk..
-..s64 ....0TD..
-..shared.b8 ....Z04..
-...b16 ....xBj..
-...b32 ....azG..
-...b64 ....g6T..
-...b128 .YXm...8jE..
-..shared::cluster.b8 .SyH...OlM..
-...b16 ....X7V..
-...b32 ....WRI..
-...b64 ....XC2..
-...b128 .6CF...vau..
-...f32 .SyH...e4u..
-...f64 ....Sid..
-...s32 ....cDg..
-...s64 ....rWG..
-...u32 ....WTA..
-...u64 ....mkH..
-..shared.f32 .V7X...5a7..
-...f64 ....s8r..
-...s32 ....IPI..
-...s64 ....tJH..
-...u8 ....TlX..
-...u16 ....bx2..
-...u32 ....htd..
-...u64 ....6dJ..
-...v2.b32 Z5U....00g..
-....b64 ....uDZ..
-....f32 ....DBq..
-....u32 ....AcW..
-....u64 ....VmR..
-...v4.b32 ....JfY..
-....f32 ....1P5..
-....u32 ....IYN..
-..u32 fvm....MBh..
-..u64 ....GFQ..
-.wb.b8 Iut....NqE..2z3
-..b16 ....mbi..
-..b32 ....tlA..
-..b64 ....qEc..
-..b128 .YXm...tot..
-..f32 .V7X...7vs..
-..f64 ....paa..
-..s32 ....Phk..
-..s64 ....0TD..
-..u32 ....MBh..
-..u64 ....GFQ..
-..v2.b32 gB2....Adu..
-...b64 ....Cbl..
-...f32 ....EMM..
-...f64 ....1eS..
-..v4.b32 ....eOn..
-...f32 ....jbk..
-.wt.b8 sQz....NqE..
-..b16 ....mbi..
-..b32 ....tlA..
-..b64 ....qEc..
-..b128 .YXm...tot..
-..f32 .V7X...7vs..
-..f64 ....paa..
-..s32 ....Phk..
-..s64 ....0TD..
-..u32 ....MBh..
-..u64 ....GFQ..
-..v2.b32 qgm....Adu..
-...b64 ....Cbl..
-...f32 ....EMM..
-...f64 ....1eS..
-..v4.b32 ....eOn..
-...f32 ....jbk..
-`,
+enumerators: {
+},
+cuda: {
+"__stcg(addr, value)": ["st_global_cg_f32", "st_global_cg_f64", "st_global_cg_s8", "st_global_cg_s16", "st_global_cg_s32", "st_global_cg_s64", "st_global_cg_u8", "st_global_cg_u16", "st_global_cg_u32", "st_global_cg_u64", "st_global_cg_v2_f32", "st_global_cg_v2_f64", "st_global_cg_v2_s8", "st_global_cg_v2_s16", "st_global_cg_v2_s32", "st_global_cg_v2_s64", "st_global_cg_v2_u8", "st_global_cg_v2_u16", "st_global_cg_v2_u32", "st_global_cg_v2_u64", "st_global_cg_v4_f32", "st_global_cg_v4_s8", "st_global_cg_v4_s16", "st_global_cg_v4_s32", "st_global_cg_v4_u8", "st_global_cg_v4_u16", "st_global_cg_v4_u32"],
+"__stcs(addr, value)": ["st_global_cs_f32", "st_global_cs_f64", "st_global_cs_s8", "st_global_cs_s16", "st_global_cs_s32", "st_global_cs_s64", "st_global_cs_u8", "st_global_cs_u16", "st_global_cs_u32", "st_global_cs_u64", "st_global_cs_v2_f32", "st_global_cs_v2_f64", "st_global_cs_v2_s8", "st_global_cs_v2_s16", "st_global_cs_v2_s32", "st_global_cs_v2_s64", "st_global_cs_v2_u8", "st_global_cs_v2_u16", "st_global_cs_v2_u32", "st_global_cs_v2_u64", "st_global_cs_v4_f32", "st_global_cs_v4_s8", "st_global_cs_v4_s16", "st_global_cs_v4_s32", "st_global_cs_v4_u8", "st_global_cs_v4_u16", "st_global_cs_v4_u32"],
+"__stwb(addr, value)": ["st_global_wb_f32", "st_global_wb_f64", "st_global_wb_s8", "st_global_wb_s16", "st_global_wb_s32", "st_global_wb_s64", "st_global_wb_u8", "st_global_wb_u16", "st_global_wb_u32", "st_global_wb_u64", "st_global_wb_v2_f32", "st_global_wb_v2_f64", "st_global_wb_v2_s8", "st_global_wb_v2_s16", "st_global_wb_v2_s32", "st_global_wb_v2_s64", "st_global_wb_v2_u8", "st_global_wb_v2_u16", "st_global_wb_v2_u32", "st_global_wb_v2_u64", "st_global_wb_v4_f32", "st_global_wb_v4_s8", "st_global_wb_v4_s16", "st_global_wb_v4_s32", "st_global_wb_v4_u8", "st_global_wb_v4_u16", "st_global_wb_v4_u32"],
+"__stwt(addr, value)": ["st_global_wt_f32", "st_global_wt_f64", "st_global_wt_s8", "st_global_wt_s16", "st_global_wt_s32", "st_global_wt_s64", "st_global_wt_u8", "st_global_wt_u16", "st_global_wt_u32", "st_global_wt_u64", "st_global_wt_v2_f32", "st_global_wt_v2_f64", "st_global_wt_v2_s8", "st_global_wt_v2_s16", "st_global_wt_v2_s32", "st_global_wt_v2_s64", "st_global_wt_v2_u8", "st_global_wt_v2_u16", "st_global_wt_v2_u32", "st_global_wt_v2_u64", "st_global_wt_v4_f32", "st_global_wt_v4_s8", "st_global_wt_v4_s16", "st_global_wt_v4_s32", "st_global_wt_v4_u8", "st_global_wt_v4_u16", "st_global_wt_v4_u32"],
+},
 });

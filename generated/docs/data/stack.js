@@ -2,43 +2,42 @@
 addFamily({
 name: "stack",
 doc: "Memory on the stack of the calling function. Addresses are local ones, which `cvta.local` makes generic. The stack's size is then unknown to ptxas, so the host has to set it.",
-respelt: [["alloca", "alloca_"]],
-texts: {
-"4P6":"7ca",
-"FDT":"NgQ",
-"HJ8":"dXR.fip.kA3.eQh",
-"SRc":"Sets the stack pointer, which frees all that `alloca` gave since it was `saved`.",
-"dXR":"<opcode> address, size;",
-"eQh":"false",
-"fip":"volatile",
-"gWm":"Allocates `size` bytes, aligned to 8, and returns their local address. They last until `stackrestore`, or until the function returns that the call ends up in after inlining.",
-"h9Q":"Returns the stack pointer, for `stackrestore`.",
-"hOQ":"<opcode> saved;",
-"hfP":"true",
-"kA3":"The stack must have room for them, and `size` must not be zero.",
-"ndh":"SM52_PTX73",
-"sH4":"`saved` must come from `stacksave` in the same call of the same function, and not lie in memory that was freed since. Nothing may use the freed memory, and the compiler must not have put anything of its own there.",
-"vVV":"hOQ.wB2.sH4.eQh",
-"wB2":"orders",
-"zfI":"hOQ.fip.-.hfP",
-},
 operands: {
-"7ca":["size: u64","value","uint64_t ","u64"],
-"EOi":["address: u64","value","uint64_t ","u64"],
-"NgQ":["saved: u64","value","uint64_t ","u64"],
+"address: u64": {c: "uint64_t ", rust: "u64"},
+"saved: u64": {c: "uint64_t ", rust: "u64"},
+"size: u64": {c: "uint64_t ", rust: "u64"},
 },
-results: {
-"FDT":["NgQ","uint64_t "],
-"Hga":["","void "],
-"wbj":["EOi","uint64_t "],
+resultsInC: {
 },
 layouts: {
 },
+groups: [
+{statement: "<opcode> address, size;", inputs: ["size: u64"], outputs: ["address: u64"], effects: ["volatile"], safety: "The stack must have room for them, and `size` must not be zero.", docs: {
+"Allocates `size` bytes, aligned to 8, and returns their local address. They last until `stackrestore`, or until the function returns that the call ends up in after inlining.": {
+SM52_PTX73: [
+["alloca.u64", ""],
+],
+},
+}},
+{statement: "<opcode> saved;", inputs: ["saved: u64"], outputs: [], effects: ["orders"], safety: "`saved` must come from `stacksave` in the same call of the same function, and not lie in memory that was freed since. Nothing may use the freed memory, and the compiler must not have put anything of its own there.", docs: {
+"Sets the stack pointer, which frees all that `alloca` gave since it was `saved`.": {
+SM52_PTX73: [
+["stackrestore.u64", ""],
+],
+},
+}},
+{statement: "<opcode> saved;", inputs: [], outputs: ["saved: u64"], effects: ["volatile"], isSafe: true, docs: {
+"Returns the stack pointer, for `stackrestore`.": {
+SM52_PTX73: [
+["stacksave.u64", ""],
+],
+},
+}},
+],
 upstream: [
 ],
-lines: `
-alloca.u64 gWm.ndh.-.-.4P6.wbj.HJ8
-stackrestore. SRc....FDT.Hga.vVV
-stacksave. h9Q....-.FDT.zfI
-`,
+enumerators: {
+},
+cuda: {
+},
 });

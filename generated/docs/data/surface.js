@@ -2,974 +2,915 @@
 addFamily({
 name: "surface",
 doc: "Surface loads, stores and reductions. `surface` is a surface object, such as a `cudaSurfaceObject_t`. In the `b` forms `x` counts bytes, in the `p` forms samples. Outside the surface, `trap` aborts the kernel, `clamp` takes the nearest element, and `zero` loads zero or changes nothing.",
-respelt: [["1d", "_1d"], ["2d", "_2d"], ["3d", "_3d"]],
-texts: {
-"0YB":"Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.",
-"1OM":"(i64 %surface, i32 %x) -> {i32, i32, i32, i32}",
-"1XU":"(i64 %surface, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) -> void",
-"1md":"r1e.IaH.3Ed.Iy8.MGB",
-"2Uv":"<opcode> data, [surface, {x, y, z, z}];",
-"3Bx":"r1e.3Ed.Iy8.9EG.hIZ",
-"3OP":"(i64 %surface, i32 %x) -> {i64, i64}",
-"3dO":"(i64 %surface, i32 %layer, i32 %x, i32 %y) -> i16",
-"3p3":"2Uv.7RX.PkI.eQh",
-"3s3":"<opcode> [surface, {x}], data;",
-"42W":"(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) -> void",
-"4Q9":"(i64 %surface, i32 %x, i32 %data.0, i32 %data.1) -> void",
-"4eE":"<opcode> value, [surface];",
-"4ha":"(i64 %surface, i32 %x, i32 %data) -> void",
-"5w1":"r1e.3Ed.Iy8.9EG.KpB",
-"65C":"yJS.g99.PkI.eQh",
-"6IA":"<opcode> [surface, {x, y}], data;",
-"7DJ":"r1e.3Ed.MGB",
-"7Eh":"LVf.d7e.PkI.eQh",
-"7RX":"read",
-"7ZA":"(i64 %surface, i32 %layer, i32 %x, i32 %y, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) -> void",
-"7lf":"(i64 %surface, i32 %x) -> i32",
-"8Dt":"r1e.3Ed.Iy8.3WY",
-"8Rt":"(i64 %surface, i32 %x, i32 %y, i32 %z) -> {i16, i16}",
-"8hz":"r1e.3Ed.3WY",
-"9DX":"(i64 %surface, i32 %layer, i32 %x) -> {i16, i16}",
-"9Om":"(i64 %surface, i32 %x, i32 %y, i32 %z, i64 %data.0, i64 %data.1) -> void",
-"A32":"6IA.g99.Iin.eQh",
-"AQU":"SM30_PTX41",
-"AvD":"r1e.IaH.3Ed.Iy8.KpB",
-"C2i":"The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap.",
-"CE5":"yJS.g99.Iin.eQh",
-"CNd":"(i64 %surface, i32 %layer, i32 %x, i16 %data) -> void",
-"Ck6":"Returns the number of layers of `surface`, or zero if it is no array.",
-"EKN":"(i64 %surface, i32 %x, i32 %y, i32 %data) -> void",
-"Eg1":"(i64 %surface, i32 %x, i32 %y, i32 %z) -> i16",
-"Ej5":"(i64 %surface, i32 %x, i16 %data.0, i16 %data.1) -> void",
-"En7":"(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1) -> void",
-"F9f":"r1e.IaH.3Ed.MGB",
-"FAF":"(i64 %surface, i32 %layer, i32 %x, i32 %y) -> {i32, i32, i32, i32}",
-"FHj":"r1e.IaH.3Ed.Iy8",
-"FVn":"(i64 %surface, i32 %layer, i32 %x, i32 %y, i64 %data) -> void",
-"Fi0":"UR2.g99.PkI.eQh",
-"GSE":"r1e.3Ed.KpB",
-"GTh":"<opcode> [surface, {x, y, z, z}], data;",
-"GUs":"GaM.d7e.PkI.eQh",
-"GaM":"<opcode> data, [surface, {layer, x, y, y}];",
-"Gab":"(i64 %surface, i32 %x, i16 %data) -> void",
-"H4v":"Returns the width of `surface` in elements.",
-"HRS":"(i64 %surface, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) -> void",
-"HZu":"r1e.IaH.3Ed.Iy8.sNE",
-"Hgb":"(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data) -> void",
-"HuB":"(i64 %surface, i32 %x, i32 %y) -> {i32, i32}",
-"HyI":"(i64 %surface, i32 %layer, i32 %x, i64 %data) -> void",
-"ID1":"(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) -> void",
-"Iin":"`surface` must be a live surface object of this geometry.",
-"Il2":"ogV.7RX.PkI.eQh",
-"Iv5":"r1e.3Ed.Iy8.9EG",
-"J0Y":"r1e.3Ed.Iy8.9EG.c1c",
-"JtX":"(i64 %surface, i32 %x) -> {i16, i16}",
-"JzF":"r1e.IaH.3Ed",
-"KPZ":"(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1) -> void",
-"LVf":"<opcode> data, [surface, {x}];",
-"Laq":"r1e.3Ed.Iy8.9EG.DOl",
-"Ldv":"(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) -> void",
-"Lhq":"(i64 %surface, i32 %layer, i32 %x, i32 %y) -> {i16, i16, i16, i16}",
-"Lwp":"(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) -> void",
-"MDA":"(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1) -> void",
-"Mqs":"Loads the raw data of `surface` at the coordinates.",
-"N5l":"r1e.3Ed.Iy8.H68",
-"Nq7":"r1e.IaH.3Ed.Iy8.z8F",
-"Ntt":"GTh.g99.Iin.eQh",
-"Nuv":"r1e.3Ed.Iy8.sNE",
-"OUh":"(i64 %surface, i32 %x, i32 %y, i16 %data) -> void",
-"OZR":"(i64 %surface, i32 %x, i64 %data.0, i64 %data.1) -> void",
-"OmQ":"r1e.3Ed.Iy8.hIZ",
-"OwO":"r1e.3Ed.DOl",
-"Own":"Returns the height of `surface` in elements.",
-"PJP":"(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) -> void",
-"PTo":"3s3.g99.Iin.eQh",
-"PfL":"ogV.d7e.PkI.eQh",
-"PkI":"`surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.",
-"QLE":"(i64 %surface, i32 %layer, i32 %x, i32 %y) -> i64",
-"QfC":"(i64 %surface, i32 %layer, i32 %x, i32 %data) -> void",
-"RZY":"r1e.IaH.3Ed.Iy8.co8",
-"Rc0":"(i64 %surface, i32 %layer, i32 %x) -> i32",
-"Re1":"(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1) -> void",
-"SQD":"(i64 %surface, i32 %layer, i32 %x, i64 %data.0, i64 %data.1) -> void",
-"SRp":"r1e.IaH.3Ed.Iy8.3WY",
-"Sjh":"(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data) -> void",
-"SrH":"SM30",
-"TM7":"(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) -> void",
-"TQ2":"r1e.3Ed.Iy8",
-"Tt0":"(i64 %surface, i32 %x, i32 %y) -> i16",
-"UR2":"<opcode> [surface, {layer, x, y, y}], data;",
-"VZQ":"r1e.IaH.3Ed.Iy8.Z7e",
-"VnE":"4eE.fN4.fXz.eQh",
-"WMY":"6IA.g99.PkI.eQh",
-"X3i":"3s3.g99.PkI.eQh",
-"XN8":"(i64 %surface, i32 %layer, i32 %x) -> {i32, i32, i32, i32}",
-"XNW":"(i64 %surface, i32 %x, i64 %data) -> void",
-"Xai":"(i64 %surface, i32 %x, i32 %y) -> i32",
-"XcO":"r1e.IaH.3Ed.H68",
-"XfQ":"r1e.IaH.3Ed.z8F",
-"Y09":"r1e.3Ed.Iy8.c1c",
-"YWt":"Ycg.d7e.PkI.eQh",
-"Ycg":"<opcode> data, [surface, {layer, x}];",
-"Ytt":"r1e.IaH.3Ed.Iy8.DOl",
-"Z6q":"(i64 %surface, i32 %layer, i32 %x, i32 %y) -> {i16, i16}",
-"ZHR":"(i64 %surface, i32 %x, i32 %y) -> {i16, i16}",
-"aFz":"(i64 %surface, i32 %x, i32 %y) -> i64",
-"aVM":"The driver refuses a kernel that asks this of a surface object.",
-"aap":"(i64 %surface, i32 %layer, i32 %x, i32 %y, i64 %data.0, i64 %data.1) -> void",
-"asn":"r1e.3Ed.hIZ",
-"bAJ":"r1e.3Ed.Iy8.MGB",
-"bCL":"r1e.IaH.3Ed.Iy8.H68",
-"bKp":"r1e.3Ed.Iy8.Z7e",
-"bc0":"r1e.3Ed.co8",
-"cKQ":"(i64 %surface, i32 %layer, i32 %x, i32 %y, i32 %data.0, i32 %data.1) -> void",
-"css":"r1e.IaH.3Ed.c1c",
-"d2U":"r1e.3Ed.Iy8.z8F",
-"d7e":"read, volatile",
-"dOx":"(i64 %surface, i32 %layer, i32 %x) -> {i16, i16, i16, i16}",
-"dUU":"(i64 %surface, i32 %x, i32 %y) -> {i64, i64}",
-"dnu":"r1e.3Ed.Z7e",
-"dsx":"r1e.3Ed.z8F",
-"e3O":"(i64 %surface, i32 %x, i32 %y, i32 %z) -> {i32, i32}",
-"eHB":"r1e.3Ed.c1c",
-"eIB":"Returns the depth of `surface` in elements.",
-"eQh":"false",
-"eja":"r1e.IaH.3Ed.3WY",
-"fCm":"(i64 %surface, i32 %x) -> {i32, i32}",
-"fN4":"read, invariant",
-"fXP":"UR2.g99.Iin.eQh",
-"fXz":"`surface` must be a live surface object.",
-"fZf":"(i64 %surface, i32 %x, i32 %y, i64 %data) -> void",
-"fcx":"(i64 %surface, i32 %layer, i32 %x) -> {i64, i64}",
-"fsi":"r1e.3Ed.H68",
-"g99":"write",
-"gA2":"r1e.IaH.3Ed.Iy8.c1c",
-"gOV":"r1e.3Ed.Iy8.9EG.z8F",
-"goI":"(i64 %surface, i32 %x, i32 %y, i32 %z, i64 %data) -> void",
-"h5L":"(i64 %surface, i32 %x, i32 %y) -> {i32, i32, i32, i32}",
-"hQW":"r1e.3Ed.sNE",
-"hpH":"(i64 %surface, i32 %x) -> {i16, i16, i16, i16}",
-"i4R":"r1e.3Ed.Iy8.9EG.co8",
-"j3v":"r1e.3Ed.Iy8.9EG.3WY",
-"jFw":"GaM.7RX.PkI.eQh",
-"jUh":"r1e.3Ed.Iy8.co8",
-"jjl":"Returns the source language's number for the data type of `surface`.",
-"k2i":"(i64 %surface, i32 %x, i32 %y, i32 %z) -> {i16, i16, i16, i16}",
-"kAu":"r1e.3Ed.Iy8.9EG.sNE",
-"kJt":"r1e.3Ed.Iy8.KpB",
-"kYU":"(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1) -> void",
-"khC":"r1e.IaH.3Ed.Iy8.hIZ",
-"kxq":"Returns the source language's number for the channel order of `surface`.",
-"l2C":"r1e",
-"lTc":"Ycg.7RX.PkI.eQh",
-"lXH":"(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) -> void",
-"mB2":"(i64 %surface) -> i32",
-"mUs":"r1e.3Ed.Iy8.9EG.H68",
-"mkf":"(i64 %surface, i32 %x, i32 %y, i32 %z) -> i32",
-"nVB":"(i64 %surface, i32 %x, i32 %y, i32 %z) -> i64",
-"oHa":"(i64 %surface, i32 %x, i32 %y, i32 %z) -> {i64, i64}",
-"oIx":"(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data.0, i16 %data.1) -> void",
-"oJX":"r1e.3Ed.Iy8.9EG.MGB",
-"oeg":"(i64 %surface, i32 %x, i32 %y, i32 %z) -> {i32, i32, i32, i32}",
-"ogV":"<opcode> data, [surface, {x, y}];",
-"pMt":"(i64 %surface, i32 %layer, i32 %x) -> {i32, i32}",
-"q8l":"r1e.IaH.3Ed.KpB",
-"qU5":"r1e.IaH.3Ed.hIZ",
-"qzh":"Stores `data` in `surface` at the coordinates, as raw bits.",
-"r1g":"(i64 %surface, i32 %layer, i32 %x, i32 %y) -> i32",
-"rMM":"GTh.g99.PkI.eQh",
-"sss":"2Uv.d7e.PkI.eQh",
-"szR":"LVf.7RX.PkI.eQh",
-"szk":"r1e.3Ed.Iy8.9EG.Z7e",
-"t6p":"r1e.IaH.3Ed.sNE",
-"tfo":"r1e.IaH.3Ed.Z7e",
-"u4n":"(i64 %surface, i32 %layer, i32 %x, i32 %y, i32 %data) -> void",
-"uWJ":"r1e.IaH.3Ed.DOl",
-"v9x":"(i64 %surface, i32 %x) -> i16",
-"vZR":"(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data) -> void",
-"vfw":"(i64 %surface, i32 %layer, i32 %x, i32 %y) -> {i32, i32}",
-"wVT":"r1e.3Ed.Iy8.DOl",
-"wXz":"(i64 %surface, i32 %layer, i32 %x) -> i64",
-"wwg":"(i64 %surface, i32 %x) -> i64",
-"xDa":"r1e.IaH.3Ed.co8",
-"xbP":"(i64 %surface, i32 %x, i32 %y) -> {i16, i16, i16, i16}",
-"xvD":"(i64 %surface, i32 %layer, i32 %x, i32 %y) -> {i64, i64}",
-"yJS":"<opcode> [surface, {layer, x}], data;",
-"yng":"(i64 %surface, i32 %x, i32 %y, i64 %data.0, i64 %data.1) -> void",
-"zLf":"(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1) -> void",
-"zge":"(i64 %surface, i32 %layer, i32 %x) -> i16",
-"zwt":"r1e.3Ed",
-},
 operands: {
-"3Ed":["x: s32","value","int32_t ","i32"],
-"3WY":["data: [b16; 2]","value","nvptx_b16x2 ","[u16; 2]"],
-"9EG":["z: s32","value","int32_t ","i32"],
-"AuC":["value: u32","value","uint32_t ","u32"],
-"DOl":["data: [b16; 4]","value","nvptx_b16x4 ","[u16; 4]"],
-"H68":["data: b8","value","uint8_t ","u8"],
-"IaH":["layer: u32","value","uint32_t ","u32"],
-"Iy8":["y: s32","value","int32_t ","i32"],
-"KpB":["data: [b8; 4]","value","nvptx_b8x4 ","[u8; 4]"],
-"MGB":["data: [b64; 2]","value","nvptx_b64x2 ","[u64; 2]"],
-"Z7e":["data: b64","value","uint64_t ","u64"],
-"c1c":["data: b16","value","uint16_t ","u16"],
-"co8":["data: b32","value","uint32_t ","u32"],
-"hIZ":["data: [b32; 4]","value","nvptx_b32x4 ","[u32; 4]"],
-"r1e":["surface: u64","value","uint64_t ","u64"],
-"sNE":["data: [b8; 2]","value","nvptx_b8x2 ","[u8; 2]"],
-"z8F":["data: [b32; 2]","value","nvptx_b32x2 ","[u32; 2]"],
+"data: [b16; 2]": {c: "nvptx_b16x2 ", rust: "[u16; 2]"},
+"data: [b16; 4]": {c: "nvptx_b16x4 ", rust: "[u16; 4]"},
+"data: [b32; 2]": {c: "nvptx_b32x2 ", rust: "[u32; 2]"},
+"data: [b32; 4]": {c: "nvptx_b32x4 ", rust: "[u32; 4]"},
+"data: [b64; 2]": {c: "nvptx_b64x2 ", rust: "[u64; 2]"},
+"data: [b8; 2]": {c: "nvptx_b8x2 ", rust: "[u8; 2]"},
+"data: [b8; 4]": {c: "nvptx_b8x4 ", rust: "[u8; 4]"},
+"data: b16": {c: "uint16_t ", rust: "u16"},
+"data: b32": {c: "uint32_t ", rust: "u32"},
+"data: b64": {c: "uint64_t ", rust: "u64"},
+"data: b8": {c: "uint8_t ", rust: "u8"},
+"layer: u32": {c: "uint32_t ", rust: "u32"},
+"surface: u64": {c: "uint64_t ", rust: "u64"},
+"value: u32": {c: "uint32_t ", rust: "u32"},
+"x: s32": {c: "int32_t ", rust: "i32"},
+"y: s32": {c: "int32_t ", rust: "i32"},
+"z: s32": {c: "int32_t ", rust: "i32"},
 },
-results: {
-"08k":["DOl","nvptx_b16x4 "],
-"Cai":["KpB","nvptx_b8x4 "],
-"H9x":["sNE","nvptx_b8x2 "],
-"Hga":["","void "],
-"NDg":["co8","uint32_t "],
-"Xe7":["MGB","nvptx_b64x2 "],
-"Ysd":["3WY","nvptx_b16x2 "],
-"aOH":["hIZ","nvptx_b32x4 "],
-"axg":["c1c","uint16_t "],
-"jDI":["z8F","nvptx_b32x2 "],
-"rQw":["Z7e","uint64_t "],
-"uuK":["AuC","uint32_t "],
-"xZn":["H68","uint8_t "],
+resultsInC: {
 },
 layouts: {
 },
-upstream: [
-["LLVM", "llvm.nvvm.sust.p.1d.array.i16.trap", "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", "unsupported", "(i64, i32, i32, i16) -\u003e void", "A formatted store takes only 32-bit elements."],
-["LLVM", "llvm.nvvm.sust.p.1d.array.i8.trap", "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", "unsupported", "(i64, i32, i32, i16) -\u003e void", "A formatted store takes only 32-bit elements."],
-["LLVM", "llvm.nvvm.sust.p.1d.array.v2i16.trap", "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", "unsupported", "(i64, i32, i32, i16, i16) -\u003e void", "A formatted store takes only 32-bit elements."],
-["LLVM", "llvm.nvvm.sust.p.1d.array.v2i8.trap", "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", "unsupported", "(i64, i32, i32, i16, i16) -\u003e void", "A formatted store takes only 32-bit elements."],
-["LLVM", "llvm.nvvm.sust.p.1d.array.v4i16.trap", "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", "unsupported", "(i64, i32, i32, i16, i16, i16, i16) -\u003e void", "A formatted store takes only 32-bit elements."],
-["LLVM", "llvm.nvvm.sust.p.1d.array.v4i8.trap", "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", "unsupported", "(i64, i32, i32, i16, i16, i16, i16) -\u003e void", "A formatted store takes only 32-bit elements."],
-["LLVM", "llvm.nvvm.sust.p.1d.i16.trap", "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", "unsupported", "(i64, i32, i16) -\u003e void", "A formatted store takes only 32-bit elements."],
-["LLVM", "llvm.nvvm.sust.p.1d.i8.trap", "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", "unsupported", "(i64, i32, i16) -\u003e void", "A formatted store takes only 32-bit elements."],
-["LLVM", "llvm.nvvm.sust.p.1d.v2i16.trap", "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", "unsupported", "(i64, i32, i16, i16) -\u003e void", "A formatted store takes only 32-bit elements."],
-["LLVM", "llvm.nvvm.sust.p.1d.v2i8.trap", "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", "unsupported", "(i64, i32, i16, i16) -\u003e void", "A formatted store takes only 32-bit elements."],
-["LLVM", "llvm.nvvm.sust.p.1d.v4i16.trap", "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", "unsupported", "(i64, i32, i16, i16, i16, i16) -\u003e void", "A formatted store takes only 32-bit elements."],
-["LLVM", "llvm.nvvm.sust.p.1d.v4i8.trap", "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", "unsupported", "(i64, i32, i16, i16, i16, i16) -\u003e void", "A formatted store takes only 32-bit elements."],
-["LLVM", "llvm.nvvm.sust.p.2d.array.i16.trap", "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", "unsupported", "(i64, i32, i32, i32, i16) -\u003e void", "A formatted store takes only 32-bit elements."],
-["LLVM", "llvm.nvvm.sust.p.2d.array.i8.trap", "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", "unsupported", "(i64, i32, i32, i32, i16) -\u003e void", "A formatted store takes only 32-bit elements."],
-["LLVM", "llvm.nvvm.sust.p.2d.array.v2i16.trap", "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", "unsupported", "(i64, i32, i32, i32, i16, i16) -\u003e void", "A formatted store takes only 32-bit elements."],
-["LLVM", "llvm.nvvm.sust.p.2d.array.v2i8.trap", "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", "unsupported", "(i64, i32, i32, i32, i16, i16) -\u003e void", "A formatted store takes only 32-bit elements."],
-["LLVM", "llvm.nvvm.sust.p.2d.array.v4i16.trap", "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", "unsupported", "(i64, i32, i32, i32, i16, i16, i16, i16) -\u003e void", "A formatted store takes only 32-bit elements."],
-["LLVM", "llvm.nvvm.sust.p.2d.array.v4i8.trap", "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", "unsupported", "(i64, i32, i32, i32, i16, i16, i16, i16) -\u003e void", "A formatted store takes only 32-bit elements."],
-["LLVM", "llvm.nvvm.sust.p.2d.i16.trap", "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", "unsupported", "(i64, i32, i32, i16) -\u003e void", "A formatted store takes only 32-bit elements."],
-["LLVM", "llvm.nvvm.sust.p.2d.i8.trap", "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", "unsupported", "(i64, i32, i32, i16) -\u003e void", "A formatted store takes only 32-bit elements."],
-["LLVM", "llvm.nvvm.sust.p.2d.v2i16.trap", "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", "unsupported", "(i64, i32, i32, i16, i16) -\u003e void", "A formatted store takes only 32-bit elements."],
-["LLVM", "llvm.nvvm.sust.p.2d.v2i8.trap", "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", "unsupported", "(i64, i32, i32, i16, i16) -\u003e void", "A formatted store takes only 32-bit elements."],
-["LLVM", "llvm.nvvm.sust.p.2d.v4i16.trap", "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", "unsupported", "(i64, i32, i32, i16, i16, i16, i16) -\u003e void", "A formatted store takes only 32-bit elements."],
-["LLVM", "llvm.nvvm.sust.p.2d.v4i8.trap", "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", "unsupported", "(i64, i32, i32, i16, i16, i16, i16) -\u003e void", "A formatted store takes only 32-bit elements."],
-["LLVM", "llvm.nvvm.sust.p.3d.i16.trap", "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", "unsupported", "(i64, i32, i32, i32, i16) -\u003e void", "A formatted store takes only 32-bit elements."],
-["LLVM", "llvm.nvvm.sust.p.3d.i8.trap", "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", "unsupported", "(i64, i32, i32, i32, i16) -\u003e void", "A formatted store takes only 32-bit elements."],
-["LLVM", "llvm.nvvm.sust.p.3d.v2i16.trap", "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", "unsupported", "(i64, i32, i32, i32, i16, i16) -\u003e void", "A formatted store takes only 32-bit elements."],
-["LLVM", "llvm.nvvm.sust.p.3d.v2i8.trap", "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", "unsupported", "(i64, i32, i32, i32, i16, i16) -\u003e void", "A formatted store takes only 32-bit elements."],
-["LLVM", "llvm.nvvm.sust.p.3d.v4i16.trap", "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", "unsupported", "(i64, i32, i32, i32, i16, i16, i16, i16) -\u003e void", "A formatted store takes only 32-bit elements."],
-["LLVM", "llvm.nvvm.sust.p.3d.v4i8.trap", "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", "unsupported", "(i64, i32, i32, i32, i16, i16, i16, i16) -\u003e void", "A formatted store takes only 32-bit elements."],
+groups: [
+{statement: "<opcode> data, [surface, {layer, x, y, y}];", inputs: ["surface: u64", "layer: u32", "x: s32", "y: s32"], outputs: ["data"], effects: ["read"], safety: "`surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.", docs: {
+"Loads the raw data of `surface` at the coordinates.": {
+SM30: [
+["suld.b.a2d.b8.clamp", "b8",
+ {llvm: "llvm.nvvm.suld.2d.array.i8.clamp", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y) -> i16", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a2d.b8.zero", "b8",
+ {llvm: "llvm.nvvm.suld.2d.array.i8.zero", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y) -> i16", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a2d.b16.clamp", "b16",
+ {llvm: "llvm.nvvm.suld.2d.array.i16.clamp", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y) -> i16", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a2d.b16.zero", "b16",
+ {llvm: "llvm.nvvm.suld.2d.array.i16.zero", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y) -> i16", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a2d.b32.clamp", "b32",
+ {llvm: "llvm.nvvm.suld.2d.array.i32.clamp", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y) -> i32", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a2d.b32.zero", "b32",
+ {llvm: "llvm.nvvm.suld.2d.array.i32.zero", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y) -> i32", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a2d.b64.clamp", "b64",
+ {llvm: "llvm.nvvm.suld.2d.array.i64.clamp", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y) -> i64", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a2d.b64.zero", "b64",
+ {llvm: "llvm.nvvm.suld.2d.array.i64.zero", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y) -> i64", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a2d.v2.b8.clamp", "[b8; 2]",
+ {llvm: "llvm.nvvm.suld.2d.array.v2i8.clamp", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y) -> {i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a2d.v2.b8.zero", "[b8; 2]",
+ {llvm: "llvm.nvvm.suld.2d.array.v2i8.zero", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y) -> {i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a2d.v2.b16.clamp", "[b16; 2]",
+ {llvm: "llvm.nvvm.suld.2d.array.v2i16.clamp", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y) -> {i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a2d.v2.b16.zero", "[b16; 2]",
+ {llvm: "llvm.nvvm.suld.2d.array.v2i16.zero", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y) -> {i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a2d.v2.b32.clamp", "[b32; 2]",
+ {llvm: "llvm.nvvm.suld.2d.array.v2i32.clamp", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y) -> {i32, i32}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a2d.v2.b32.zero", "[b32; 2]",
+ {llvm: "llvm.nvvm.suld.2d.array.v2i32.zero", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y) -> {i32, i32}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a2d.v2.b64.clamp", "[b64; 2]",
+ {llvm: "llvm.nvvm.suld.2d.array.v2i64.clamp", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y) -> {i64, i64}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a2d.v2.b64.zero", "[b64; 2]",
+ {llvm: "llvm.nvvm.suld.2d.array.v2i64.zero", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y) -> {i64, i64}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a2d.v4.b8.clamp", "[b8; 4]",
+ {llvm: "llvm.nvvm.suld.2d.array.v4i8.clamp", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y) -> {i16, i16, i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a2d.v4.b8.zero", "[b8; 4]",
+ {llvm: "llvm.nvvm.suld.2d.array.v4i8.zero", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y) -> {i16, i16, i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a2d.v4.b16.clamp", "[b16; 4]",
+ {llvm: "llvm.nvvm.suld.2d.array.v4i16.clamp", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y) -> {i16, i16, i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a2d.v4.b16.zero", "[b16; 4]",
+ {llvm: "llvm.nvvm.suld.2d.array.v4i16.zero", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y) -> {i16, i16, i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a2d.v4.b32.clamp", "[b32; 4]",
+ {llvm: "llvm.nvvm.suld.2d.array.v4i32.clamp", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y) -> {i32, i32, i32, i32}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a2d.v4.b32.zero", "[b32; 4]",
+ {llvm: "llvm.nvvm.suld.2d.array.v4i32.zero", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y) -> {i32, i32, i32, i32}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
 ],
-lines: `
-suld.b.1d.b8.clamp Mqs.SrH.-.-.zwt.xZn.szR
-+LLVM v9x.C2i.- llvm.nvvm.suld.1d.i8.clamp
-....trap ......7Eh
-+LLVM v9x.C2i.- .....trap
-....zero ......szR
-+LLVM v9x.C2i.- .....zero
-...b16.clamp .....axg.
-+LLVM v9x.C2i.- ....i16.clamp
-....trap ......7Eh
-+LLVM v9x.C2i.- .....trap
-....zero ......szR
-+LLVM v9x.C2i.- .....zero
-...b32.clamp .....NDg.
-+LLVM 7lf.C2i.- ....i32.clamp
-....trap ......7Eh
-+LLVM 7lf.C2i.- .....trap
-....zero ......szR
-+LLVM 7lf.C2i.- .....zero
-...b64.clamp .....rQw.
-+LLVM wwg.C2i.- ....i64.clamp
-....trap ......7Eh
-+LLVM wwg.C2i.- .....trap
-....zero ......szR
-+LLVM wwg.C2i.- .....zero
-...v2.b8.clamp .....H9x.
-+LLVM JtX.C2i.- ....v2i8.clamp
-.....trap ......7Eh
-+LLVM JtX.C2i.- .....trap
-.....zero ......szR
-+LLVM JtX.C2i.- .....zero
-....b16.clamp .....Ysd.
-+LLVM JtX.C2i.- ....v2i16.clamp
-.....trap ......7Eh
-+LLVM JtX.C2i.- .....trap
-.....zero ......szR
-+LLVM JtX.C2i.- .....zero
-....b32.clamp .....jDI.
-+LLVM fCm.C2i.- ....v2i32.clamp
-.....trap ......7Eh
-+LLVM fCm.C2i.- .....trap
-.....zero ......szR
-+LLVM fCm.C2i.- .....zero
-....b64.clamp .....Xe7.
-+LLVM 3OP.C2i.- ....v2i64.clamp
-.....trap ......7Eh
-+LLVM 3OP.C2i.- .....trap
-.....zero ......szR
-+LLVM 3OP.C2i.- .....zero
-...v4.b8.clamp .....Cai.
-+LLVM hpH.C2i.- ....v4i8.clamp
-.....trap ......7Eh
-+LLVM hpH.C2i.- .....trap
-.....zero ......szR
-+LLVM hpH.C2i.- .....zero
-....b16.clamp .....08k.
-+LLVM hpH.C2i.- ....v4i16.clamp
-.....trap ......7Eh
-+LLVM hpH.C2i.- .....trap
-.....zero ......szR
-+LLVM hpH.C2i.- .....zero
-....b32.clamp .....aOH.
-+LLVM 1OM.C2i.- ....v4i32.clamp
-.....trap ......7Eh
-+LLVM 1OM.C2i.- .....trap
-.....zero ......szR
-+LLVM 1OM.C2i.- .....zero
-..2d.b8.clamp ....TQ2.xZn.Il2
-+LLVM Tt0.C2i.- ...2d.i8.clamp
-....trap ......PfL
-+LLVM Tt0.C2i.- .....trap
-....zero ......Il2
-+LLVM Tt0.C2i.- .....zero
-...b16.clamp .....axg.
-+LLVM Tt0.C2i.- ....i16.clamp
-....trap ......PfL
-+LLVM Tt0.C2i.- .....trap
-....zero ......Il2
-+LLVM Tt0.C2i.- .....zero
-...b32.clamp .....NDg.
-+LLVM Xai.C2i.- ....i32.clamp
-....trap ......PfL
-+LLVM Xai.C2i.- .....trap
-....zero ......Il2
-+LLVM Xai.C2i.- .....zero
-...b64.clamp .....rQw.
-+LLVM aFz.C2i.- ....i64.clamp
-....trap ......PfL
-+LLVM aFz.C2i.- .....trap
-....zero ......Il2
-+LLVM aFz.C2i.- .....zero
-...v2.b8.clamp .....H9x.
-+LLVM ZHR.C2i.- ....v2i8.clamp
-.....trap ......PfL
-+LLVM ZHR.C2i.- .....trap
-.....zero ......Il2
-+LLVM ZHR.C2i.- .....zero
-....b16.clamp .....Ysd.
-+LLVM ZHR.C2i.- ....v2i16.clamp
-.....trap ......PfL
-+LLVM ZHR.C2i.- .....trap
-.....zero ......Il2
-+LLVM ZHR.C2i.- .....zero
-....b32.clamp .....jDI.
-+LLVM HuB.C2i.- ....v2i32.clamp
-.....trap ......PfL
-+LLVM HuB.C2i.- .....trap
-.....zero ......Il2
-+LLVM HuB.C2i.- .....zero
-....b64.clamp .....Xe7.
-+LLVM dUU.C2i.- ....v2i64.clamp
-.....trap ......PfL
-+LLVM dUU.C2i.- .....trap
-.....zero ......Il2
-+LLVM dUU.C2i.- .....zero
-...v4.b8.clamp .....Cai.
-+LLVM xbP.C2i.- ....v4i8.clamp
-.....trap ......PfL
-+LLVM xbP.C2i.- .....trap
-.....zero ......Il2
-+LLVM xbP.C2i.- .....zero
-....b16.clamp .....08k.
-+LLVM xbP.C2i.- ....v4i16.clamp
-.....trap ......PfL
-+LLVM xbP.C2i.- .....trap
-.....zero ......Il2
-+LLVM xbP.C2i.- .....zero
-....b32.clamp .....aOH.
-+LLVM h5L.C2i.- ....v4i32.clamp
-.....trap ......PfL
-+LLVM h5L.C2i.- .....trap
-.....zero ......Il2
-+LLVM h5L.C2i.- .....zero
-..3d.b8.clamp ....Iv5.xZn.3p3
-+LLVM Eg1.C2i.- ...3d.i8.clamp
-....trap ......sss
-+LLVM Eg1.C2i.- .....trap
-....zero ......3p3
-+LLVM Eg1.C2i.- .....zero
-...b16.clamp .....axg.
-+LLVM Eg1.C2i.- ....i16.clamp
-....trap ......sss
-+LLVM Eg1.C2i.- .....trap
-....zero ......3p3
-+LLVM Eg1.C2i.- .....zero
-...b32.clamp .....NDg.
-+LLVM mkf.C2i.- ....i32.clamp
-....trap ......sss
-+LLVM mkf.C2i.- .....trap
-....zero ......3p3
-+LLVM mkf.C2i.- .....zero
-...b64.clamp .....rQw.
-+LLVM nVB.C2i.- ....i64.clamp
-....trap ......sss
-+LLVM nVB.C2i.- .....trap
-....zero ......3p3
-+LLVM nVB.C2i.- .....zero
-...v2.b8.clamp .....H9x.
-+LLVM 8Rt.C2i.- ....v2i8.clamp
-.....trap ......sss
-+LLVM 8Rt.C2i.- .....trap
-.....zero ......3p3
-+LLVM 8Rt.C2i.- .....zero
-....b16.clamp .....Ysd.
-+LLVM 8Rt.C2i.- ....v2i16.clamp
-.....trap ......sss
-+LLVM 8Rt.C2i.- .....trap
-.....zero ......3p3
-+LLVM 8Rt.C2i.- .....zero
-....b32.clamp .....jDI.
-+LLVM e3O.C2i.- ....v2i32.clamp
-.....trap ......sss
-+LLVM e3O.C2i.- .....trap
-.....zero ......3p3
-+LLVM e3O.C2i.- .....zero
-....b64.clamp .....Xe7.
-+LLVM oHa.C2i.- ....v2i64.clamp
-.....trap ......sss
-+LLVM oHa.C2i.- .....trap
-.....zero ......3p3
-+LLVM oHa.C2i.- .....zero
-...v4.b8.clamp .....Cai.
-+LLVM k2i.C2i.- ....v4i8.clamp
-.....trap ......sss
-+LLVM k2i.C2i.- .....trap
-.....zero ......3p3
-+LLVM k2i.C2i.- .....zero
-....b16.clamp .....08k.
-+LLVM k2i.C2i.- ....v4i16.clamp
-.....trap ......sss
-+LLVM k2i.C2i.- .....trap
-.....zero ......3p3
-+LLVM k2i.C2i.- .....zero
-....b32.clamp .....aOH.
-+LLVM oeg.C2i.- ....v4i32.clamp
-.....trap ......sss
-+LLVM oeg.C2i.- .....trap
-.....zero ......3p3
-+LLVM oeg.C2i.- .....zero
-..a1d.b8.clamp ....JzF.xZn.lTc
-+LLVM zge.C2i.- ...1d.array.i8.clamp
-....trap ......YWt
-+LLVM zge.C2i.- ......trap
-....zero ......lTc
-+LLVM zge.C2i.- ......zero
-...b16.clamp .....axg.
-+LLVM zge.C2i.- .....i16.clamp
-....trap ......YWt
-+LLVM zge.C2i.- ......trap
-....zero ......lTc
-+LLVM zge.C2i.- ......zero
-...b32.clamp .....NDg.
-+LLVM Rc0.C2i.- .....i32.clamp
-....trap ......YWt
-+LLVM Rc0.C2i.- ......trap
-....zero ......lTc
-+LLVM Rc0.C2i.- ......zero
-...b64.clamp .....rQw.
-+LLVM wXz.C2i.- .....i64.clamp
-....trap ......YWt
-+LLVM wXz.C2i.- ......trap
-....zero ......lTc
-+LLVM wXz.C2i.- ......zero
-...v2.b8.clamp .....H9x.
-+LLVM 9DX.C2i.- .....v2i8.clamp
-.....trap ......YWt
-+LLVM 9DX.C2i.- ......trap
-.....zero ......lTc
-+LLVM 9DX.C2i.- ......zero
-....b16.clamp .....Ysd.
-+LLVM 9DX.C2i.- .....v2i16.clamp
-.....trap ......YWt
-+LLVM 9DX.C2i.- ......trap
-.....zero ......lTc
-+LLVM 9DX.C2i.- ......zero
-....b32.clamp .....jDI.
-+LLVM pMt.C2i.- .....v2i32.clamp
-.....trap ......YWt
-+LLVM pMt.C2i.- ......trap
-.....zero ......lTc
-+LLVM pMt.C2i.- ......zero
-....b64.clamp .....Xe7.
-+LLVM fcx.C2i.- .....v2i64.clamp
-.....trap ......YWt
-+LLVM fcx.C2i.- ......trap
-.....zero ......lTc
-+LLVM fcx.C2i.- ......zero
-...v4.b8.clamp .....Cai.
-+LLVM dOx.C2i.- .....v4i8.clamp
-.....trap ......YWt
-+LLVM dOx.C2i.- ......trap
-.....zero ......lTc
-+LLVM dOx.C2i.- ......zero
-....b16.clamp .....08k.
-+LLVM dOx.C2i.- .....v4i16.clamp
-.....trap ......YWt
-+LLVM dOx.C2i.- ......trap
-.....zero ......lTc
-+LLVM dOx.C2i.- ......zero
-....b32.clamp .....aOH.
-+LLVM XN8.C2i.- .....v4i32.clamp
-.....trap ......YWt
-+LLVM XN8.C2i.- ......trap
-.....zero ......lTc
-+LLVM XN8.C2i.- ......zero
-..a2d.b8.clamp ....FHj.xZn.jFw
-+LLVM 3dO.C2i.- ...2d..i8.clamp
-....trap ......GUs
-+LLVM 3dO.C2i.- ......trap
-....zero ......jFw
-+LLVM 3dO.C2i.- ......zero
-...b16.clamp .....axg.
-+LLVM 3dO.C2i.- .....i16.clamp
-....trap ......GUs
-+LLVM 3dO.C2i.- ......trap
-....zero ......jFw
-+LLVM 3dO.C2i.- ......zero
-...b32.clamp .....NDg.
-+LLVM r1g.C2i.- .....i32.clamp
-....trap ......GUs
-+LLVM r1g.C2i.- ......trap
-....zero ......jFw
-+LLVM r1g.C2i.- ......zero
-...b64.clamp .....rQw.
-+LLVM QLE.C2i.- .....i64.clamp
-....trap ......GUs
-+LLVM QLE.C2i.- ......trap
-....zero ......jFw
-+LLVM QLE.C2i.- ......zero
-...v2.b8.clamp .....H9x.
-+LLVM Z6q.C2i.- .....v2i8.clamp
-.....trap ......GUs
-+LLVM Z6q.C2i.- ......trap
-.....zero ......jFw
-+LLVM Z6q.C2i.- ......zero
-....b16.clamp .....Ysd.
-+LLVM Z6q.C2i.- .....v2i16.clamp
-.....trap ......GUs
-+LLVM Z6q.C2i.- ......trap
-.....zero ......jFw
-+LLVM Z6q.C2i.- ......zero
-....b32.clamp .....jDI.
-+LLVM vfw.C2i.- .....v2i32.clamp
-.....trap ......GUs
-+LLVM vfw.C2i.- ......trap
-.....zero ......jFw
-+LLVM vfw.C2i.- ......zero
-....b64.clamp .....Xe7.
-+LLVM xvD.C2i.- .....v2i64.clamp
-.....trap ......GUs
-+LLVM xvD.C2i.- ......trap
-.....zero ......jFw
-+LLVM xvD.C2i.- ......zero
-...v4.b8.clamp .....Cai.
-+LLVM Lhq.C2i.- .....v4i8.clamp
-.....trap ......GUs
-+LLVM Lhq.C2i.- ......trap
-.....zero ......jFw
-+LLVM Lhq.C2i.- ......zero
-....b16.clamp .....08k.
-+LLVM Lhq.C2i.- .....v4i16.clamp
-.....trap ......GUs
-+LLVM Lhq.C2i.- ......trap
-.....zero ......jFw
-+LLVM Lhq.C2i.- ......zero
-....b32.clamp .....aOH.
-+LLVM FAF.C2i.- .....v4i32.clamp
-.....trap ......GUs
-+LLVM FAF.C2i.- ......trap
-.....zero ......jFw
-+LLVM FAF.C2i.- ......zero
-suq.array_size.b32 Ck6.AQU.aVM..l2C.uuK.VnE
-+LLVM mB2.-.- ..suq.array.size
-.channel_data_type. jjl.SrH.....
-+LLVM mB2.-.- ...channel.data.type
-.channel_order. kxq......
-+LLVM mB2.-.- ....order
-.depth. eIB..-....
-+LLVM mB2.-.- ...depth
-.height. Own......
-+LLVM mB2.-.- ...height
-.width. H4v......
-+LLVM mB2.-.- ...width
-sust.b.1d.b8.clamp qzh....fsi.Hga.X3i
-+LLVM Gab.-.- ..sust.b.1d.i8.clamp
-....trap ......
-+LLVM Gab.-.- ......trap
-....zero ......
-+LLVM Gab.-.- ......zero
-...b16.clamp ....eHB..
-+LLVM Gab.-.- .....i16.clamp
-....trap ......
-+LLVM Gab.-.- ......trap
-....zero ......
-+LLVM Gab.-.- ......zero
-...b32.clamp ....bc0..
-+LLVM 4ha.-.- .....i32.clamp
-....trap ......
-+LLVM 4ha.-.- ......trap
-....zero ......
-+LLVM 4ha.-.- ......zero
-...b64.clamp ....dnu..
-+LLVM XNW.-.- .....i64.clamp
-....trap ......
-+LLVM XNW.-.- ......trap
-....zero ......
-+LLVM XNW.-.- ......zero
-...v2.b8.clamp ....hQW..
-+LLVM Ej5.-.- .....v2i8.clamp
-.....trap ......
-+LLVM Ej5.-.- ......trap
-.....zero ......
-+LLVM Ej5.-.- ......zero
-....b16.clamp ....8hz..
-+LLVM Ej5.-.- .....v2i16.clamp
-.....trap ......
-+LLVM Ej5.-.- ......trap
-.....zero ......
-+LLVM Ej5.-.- ......zero
-....b32.clamp ....dsx..
-+LLVM 4Q9.-.- .....v2i32.clamp
-.....trap ......
-+LLVM 4Q9.-.- ......trap
-.....zero ......
-+LLVM 4Q9.-.- ......zero
-....b64.clamp ....7DJ..
-+LLVM OZR.-.- .....v2i64.clamp
-.....trap ......
-+LLVM OZR.-.- ......trap
-.....zero ......
-+LLVM OZR.-.- ......zero
-...v4.b8.clamp ....GSE..
-+LLVM HRS.-.- .....v4i8.clamp
-.....trap ......
-+LLVM HRS.-.- ......trap
-.....zero ......
-+LLVM HRS.-.- ......zero
-....b16.clamp ....OwO..
-+LLVM HRS.-.- .....v4i16.clamp
-.....trap ......
-+LLVM HRS.-.- ......trap
-.....zero ......
-+LLVM HRS.-.- ......zero
-....b32.clamp ....asn..
-+LLVM 1XU.-.- .....v4i32.clamp
-.....trap ......
-+LLVM 1XU.-.- ......trap
-.....zero ......
-+LLVM 1XU.-.- ......zero
-..2d.b8.clamp ....N5l..WMY
-+LLVM OUh.-.- ....2d.i8.clamp
-....trap ......
-+LLVM OUh.-.- ......trap
-....zero ......
-+LLVM OUh.-.- ......zero
-...b16.clamp ....Y09..
-+LLVM OUh.-.- .....i16.clamp
-....trap ......
-+LLVM OUh.-.- ......trap
-....zero ......
-+LLVM OUh.-.- ......zero
-...b32.clamp ....jUh..
-+LLVM EKN.-.- .....i32.clamp
-....trap ......
-+LLVM EKN.-.- ......trap
-....zero ......
-+LLVM EKN.-.- ......zero
-...b64.clamp ....bKp..
-+LLVM fZf.-.- .....i64.clamp
-....trap ......
-+LLVM fZf.-.- ......trap
-....zero ......
-+LLVM fZf.-.- ......zero
-...v2.b8.clamp ....Nuv..
-+LLVM MDA.-.- .....v2i8.clamp
-.....trap ......
-+LLVM MDA.-.- ......trap
-.....zero ......
-+LLVM MDA.-.- ......zero
-....b16.clamp ....8Dt..
-+LLVM MDA.-.- .....v2i16.clamp
-.....trap ......
-+LLVM MDA.-.- ......trap
-.....zero ......
-+LLVM MDA.-.- ......zero
-....b32.clamp ....d2U..
-+LLVM En7.-.- .....v2i32.clamp
-.....trap ......
-+LLVM En7.-.- ......trap
-.....zero ......
-+LLVM En7.-.- ......zero
-....b64.clamp ....bAJ..
-+LLVM yng.-.- .....v2i64.clamp
-.....trap ......
-+LLVM yng.-.- ......trap
-.....zero ......
-+LLVM yng.-.- ......zero
-...v4.b8.clamp ....kJt..
-+LLVM PJP.-.- .....v4i8.clamp
-.....trap ......
-+LLVM PJP.-.- ......trap
-.....zero ......
-+LLVM PJP.-.- ......zero
-....b16.clamp ....wVT..
-+LLVM PJP.-.- .....v4i16.clamp
-.....trap ......
-+LLVM PJP.-.- ......trap
-.....zero ......
-+LLVM PJP.-.- ......zero
-....b32.clamp ....OmQ..
-+LLVM Ldv.-.- .....v4i32.clamp
-.....trap ......
-+LLVM Ldv.-.- ......trap
-.....zero ......
-+LLVM Ldv.-.- ......zero
-..3d.b8.clamp ....mUs..rMM
-+LLVM Hgb.-.- ....3d.i8.clamp
-....trap ......
-+LLVM Hgb.-.- ......trap
-....zero ......
-+LLVM Hgb.-.- ......zero
-...b16.clamp ....J0Y..
-+LLVM Hgb.-.- .....i16.clamp
-....trap ......
-+LLVM Hgb.-.- ......trap
-....zero ......
-+LLVM Hgb.-.- ......zero
-...b32.clamp ....i4R..
-+LLVM vZR.-.- .....i32.clamp
-....trap ......
-+LLVM vZR.-.- ......trap
-....zero ......
-+LLVM vZR.-.- ......zero
-...b64.clamp ....szk..
-+LLVM goI.-.- .....i64.clamp
-....trap ......
-+LLVM goI.-.- ......trap
-....zero ......
-+LLVM goI.-.- ......zero
-...v2.b8.clamp ....kAu..
-+LLVM Re1.-.- .....v2i8.clamp
-.....trap ......
-+LLVM Re1.-.- ......trap
-.....zero ......
-+LLVM Re1.-.- ......zero
-....b16.clamp ....j3v..
-+LLVM Re1.-.- .....v2i16.clamp
-.....trap ......
-+LLVM Re1.-.- ......trap
-.....zero ......
-+LLVM Re1.-.- ......zero
-....b32.clamp ....gOV..
-+LLVM zLf.-.- .....v2i32.clamp
-.....trap ......
-+LLVM zLf.-.- ......trap
-.....zero ......
-+LLVM zLf.-.- ......zero
-....b64.clamp ....oJX..
-+LLVM 9Om.-.- .....v2i64.clamp
-.....trap ......
-+LLVM 9Om.-.- ......trap
-.....zero ......
-+LLVM 9Om.-.- ......zero
-...v4.b8.clamp ....5w1..
-+LLVM 42W.-.- .....v4i8.clamp
-.....trap ......
-+LLVM 42W.-.- ......trap
-.....zero ......
-+LLVM 42W.-.- ......zero
-....b16.clamp ....Laq..
-+LLVM 42W.-.- .....v4i16.clamp
-.....trap ......
-+LLVM 42W.-.- ......trap
-.....zero ......
-+LLVM 42W.-.- ......zero
-....b32.clamp ....3Bx..
-+LLVM ID1.-.- .....v4i32.clamp
-.....trap ......
-+LLVM ID1.-.- ......trap
-.....zero ......
-+LLVM ID1.-.- ......zero
-..a1d.b8.clamp ....XcO..65C
-+LLVM CNd.-.- ....1d.array.i8.clamp
-....trap ......
-+LLVM CNd.-.- .......trap
-....zero ......
-+LLVM CNd.-.- .......zero
-...b16.clamp ....css..
-+LLVM CNd.-.- ......i16.clamp
-....trap ......
-+LLVM CNd.-.- .......trap
-....zero ......
-+LLVM CNd.-.- .......zero
-...b32.clamp ....xDa..
-+LLVM QfC.-.- ......i32.clamp
-....trap ......
-+LLVM QfC.-.- .......trap
-....zero ......
-+LLVM QfC.-.- .......zero
-...b64.clamp ....tfo..
-+LLVM HyI.-.- ......i64.clamp
-....trap ......
-+LLVM HyI.-.- .......trap
-....zero ......
-+LLVM HyI.-.- .......zero
-...v2.b8.clamp ....t6p..
-+LLVM KPZ.-.- ......v2i8.clamp
-.....trap ......
-+LLVM KPZ.-.- .......trap
-.....zero ......
-+LLVM KPZ.-.- .......zero
-....b16.clamp ....eja..
-+LLVM KPZ.-.- ......v2i16.clamp
-.....trap ......
-+LLVM KPZ.-.- .......trap
-.....zero ......
-+LLVM KPZ.-.- .......zero
-....b32.clamp ....XfQ..
-+LLVM kYU.-.- ......v2i32.clamp
-.....trap ......
-+LLVM kYU.-.- .......trap
-.....zero ......
-+LLVM kYU.-.- .......zero
-....b64.clamp ....F9f..
-+LLVM SQD.-.- ......v2i64.clamp
-.....trap ......
-+LLVM SQD.-.- .......trap
-.....zero ......
-+LLVM SQD.-.- .......zero
-...v4.b8.clamp ....q8l..
-+LLVM lXH.-.- ......v4i8.clamp
-.....trap ......
-+LLVM lXH.-.- .......trap
-.....zero ......
-+LLVM lXH.-.- .......zero
-....b16.clamp ....uWJ..
-+LLVM lXH.-.- ......v4i16.clamp
-.....trap ......
-+LLVM lXH.-.- .......trap
-.....zero ......
-+LLVM lXH.-.- .......zero
-....b32.clamp ....qU5..
-+LLVM Lwp.-.- ......v4i32.clamp
-.....trap ......
-+LLVM Lwp.-.- .......trap
-.....zero ......
-+LLVM Lwp.-.- .......zero
-..a2d.b8.clamp ....bCL..Fi0
-+LLVM Sjh.-.- ....2d..i8.clamp
-....trap ......
-+LLVM Sjh.-.- .......trap
-....zero ......
-+LLVM Sjh.-.- .......zero
-...b16.clamp ....gA2..
-+LLVM Sjh.-.- ......i16.clamp
-....trap ......
-+LLVM Sjh.-.- .......trap
-....zero ......
-+LLVM Sjh.-.- .......zero
-...b32.clamp ....RZY..
-+LLVM u4n.-.- ......i32.clamp
-....trap ......
-+LLVM u4n.-.- .......trap
-....zero ......
-+LLVM u4n.-.- .......zero
-...b64.clamp ....VZQ..
-+LLVM FVn.-.- ......i64.clamp
-....trap ......
-+LLVM FVn.-.- .......trap
-....zero ......
-+LLVM FVn.-.- .......zero
-...v2.b8.clamp ....HZu..
-+LLVM oIx.-.- ......v2i8.clamp
-.....trap ......
-+LLVM oIx.-.- .......trap
-.....zero ......
-+LLVM oIx.-.- .......zero
-....b16.clamp ....SRp..
-+LLVM oIx.-.- ......v2i16.clamp
-.....trap ......
-+LLVM oIx.-.- .......trap
-.....zero ......
-+LLVM oIx.-.- .......zero
-....b32.clamp ....Nq7..
-+LLVM cKQ.-.- ......v2i32.clamp
-.....trap ......
-+LLVM cKQ.-.- .......trap
-.....zero ......
-+LLVM cKQ.-.- .......zero
-....b64.clamp ....1md..
-+LLVM aap.-.- ......v2i64.clamp
-.....trap ......
-+LLVM aap.-.- .......trap
-.....zero ......
-+LLVM aap.-.- .......zero
-...v4.b8.clamp ....AvD..
-+LLVM TM7.-.- ......v4i8.clamp
-.....trap ......
-+LLVM TM7.-.- .......trap
-.....zero ......
-+LLVM TM7.-.- .......zero
-....b16.clamp ....Ytt..
-+LLVM TM7.-.- ......v4i16.clamp
-.....trap ......
-+LLVM TM7.-.- .......trap
-.....zero ......
-+LLVM TM7.-.- .......zero
-....b32.clamp ....khC..
-+LLVM 7ZA.-.- ......v4i32.clamp
-.....trap ......
-+LLVM 7ZA.-.- .......trap
-.....zero ......
-+LLVM 7ZA.-.- .......zero
-.p.1d.b32.trap 0YB....bc0..PTo
-+LLVM 4ha.-.- ...p.1d.i32.trap
-...v2.b32.trap ....dsx..
-+LLVM 4Q9.-.- .....v2i32.
-...v4.. ....asn..
-+LLVM 1XU.-.- .....v4i32.
-..2d.b32.trap ....jUh..A32
-+LLVM EKN.-.- ....2d.i32.
-...v2.b32.trap ....d2U..
-+LLVM En7.-.- .....v2i32.
-...v4.. ....OmQ..
-+LLVM Ldv.-.- .....v4i32.
-..3d.b32.trap ....i4R..Ntt
-+LLVM vZR.-.- ....3d.i32.
-...v2.b32.trap ....gOV..
-+LLVM zLf.-.- .....v2i32.
-...v4.. ....3Bx..
-+LLVM ID1.-.- .....v4i32.
-..a1d.b32.trap .AQU...xDa..CE5
-+LLVM QfC.-.- ....1d.array.i32.trap
-...v2.b32.trap ....XfQ..
-+LLVM kYU.-.- ......v2i32.
-...v4.. ....qU5..
-+LLVM Lwp.-.- ......v4i32.
-..a2d.b32.trap ....RZY..fXP
-+LLVM u4n.-.- ....2d..i32.
-...v2.b32.trap ....Nq7..
-+LLVM cKQ.-.- ......v2i32.
-...v4.. ....khC..
-+LLVM 7ZA.-.- ......v4i32.
-`,
+},
+}},
+{statement: "<opcode> data, [surface, {layer, x, y, y}];", inputs: ["surface: u64", "layer: u32", "x: s32", "y: s32"], outputs: ["data"], effects: ["read", "volatile"], safety: "`surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.", docs: {
+"Loads the raw data of `surface` at the coordinates.": {
+SM30: [
+["suld.b.a2d.b8.trap", "b8",
+ {llvm: "llvm.nvvm.suld.2d.array.i8.trap", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y) -> i16", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a2d.b16.trap", "b16",
+ {llvm: "llvm.nvvm.suld.2d.array.i16.trap", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y) -> i16", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a2d.b32.trap", "b32",
+ {llvm: "llvm.nvvm.suld.2d.array.i32.trap", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y) -> i32", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a2d.b64.trap", "b64",
+ {llvm: "llvm.nvvm.suld.2d.array.i64.trap", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y) -> i64", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a2d.v2.b8.trap", "[b8; 2]",
+ {llvm: "llvm.nvvm.suld.2d.array.v2i8.trap", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y) -> {i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a2d.v2.b16.trap", "[b16; 2]",
+ {llvm: "llvm.nvvm.suld.2d.array.v2i16.trap", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y) -> {i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a2d.v2.b32.trap", "[b32; 2]",
+ {llvm: "llvm.nvvm.suld.2d.array.v2i32.trap", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y) -> {i32, i32}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a2d.v2.b64.trap", "[b64; 2]",
+ {llvm: "llvm.nvvm.suld.2d.array.v2i64.trap", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y) -> {i64, i64}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a2d.v4.b8.trap", "[b8; 4]",
+ {llvm: "llvm.nvvm.suld.2d.array.v4i8.trap", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y) -> {i16, i16, i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a2d.v4.b16.trap", "[b16; 4]",
+ {llvm: "llvm.nvvm.suld.2d.array.v4i16.trap", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y) -> {i16, i16, i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a2d.v4.b32.trap", "[b32; 4]",
+ {llvm: "llvm.nvvm.suld.2d.array.v4i32.trap", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y) -> {i32, i32, i32, i32}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+],
+},
+}},
+{statement: "<opcode> data, [surface, {layer, x}];", inputs: ["surface: u64", "layer: u32", "x: s32"], outputs: ["data"], effects: ["read"], safety: "`surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.", docs: {
+"Loads the raw data of `surface` at the coordinates.": {
+SM30: [
+["suld.b.a1d.b8.clamp", "b8",
+ {llvm: "llvm.nvvm.suld.1d.array.i8.clamp", signature: "(i64 %surface, i32 %layer, i32 %x) -> i16", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a1d.b8.zero", "b8",
+ {llvm: "llvm.nvvm.suld.1d.array.i8.zero", signature: "(i64 %surface, i32 %layer, i32 %x) -> i16", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a1d.b16.clamp", "b16",
+ {llvm: "llvm.nvvm.suld.1d.array.i16.clamp", signature: "(i64 %surface, i32 %layer, i32 %x) -> i16", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a1d.b16.zero", "b16",
+ {llvm: "llvm.nvvm.suld.1d.array.i16.zero", signature: "(i64 %surface, i32 %layer, i32 %x) -> i16", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a1d.b32.clamp", "b32",
+ {llvm: "llvm.nvvm.suld.1d.array.i32.clamp", signature: "(i64 %surface, i32 %layer, i32 %x) -> i32", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a1d.b32.zero", "b32",
+ {llvm: "llvm.nvvm.suld.1d.array.i32.zero", signature: "(i64 %surface, i32 %layer, i32 %x) -> i32", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a1d.b64.clamp", "b64",
+ {llvm: "llvm.nvvm.suld.1d.array.i64.clamp", signature: "(i64 %surface, i32 %layer, i32 %x) -> i64", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a1d.b64.zero", "b64",
+ {llvm: "llvm.nvvm.suld.1d.array.i64.zero", signature: "(i64 %surface, i32 %layer, i32 %x) -> i64", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a1d.v2.b8.clamp", "[b8; 2]",
+ {llvm: "llvm.nvvm.suld.1d.array.v2i8.clamp", signature: "(i64 %surface, i32 %layer, i32 %x) -> {i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a1d.v2.b8.zero", "[b8; 2]",
+ {llvm: "llvm.nvvm.suld.1d.array.v2i8.zero", signature: "(i64 %surface, i32 %layer, i32 %x) -> {i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a1d.v2.b16.clamp", "[b16; 2]",
+ {llvm: "llvm.nvvm.suld.1d.array.v2i16.clamp", signature: "(i64 %surface, i32 %layer, i32 %x) -> {i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a1d.v2.b16.zero", "[b16; 2]",
+ {llvm: "llvm.nvvm.suld.1d.array.v2i16.zero", signature: "(i64 %surface, i32 %layer, i32 %x) -> {i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a1d.v2.b32.clamp", "[b32; 2]",
+ {llvm: "llvm.nvvm.suld.1d.array.v2i32.clamp", signature: "(i64 %surface, i32 %layer, i32 %x) -> {i32, i32}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a1d.v2.b32.zero", "[b32; 2]",
+ {llvm: "llvm.nvvm.suld.1d.array.v2i32.zero", signature: "(i64 %surface, i32 %layer, i32 %x) -> {i32, i32}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a1d.v2.b64.clamp", "[b64; 2]",
+ {llvm: "llvm.nvvm.suld.1d.array.v2i64.clamp", signature: "(i64 %surface, i32 %layer, i32 %x) -> {i64, i64}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a1d.v2.b64.zero", "[b64; 2]",
+ {llvm: "llvm.nvvm.suld.1d.array.v2i64.zero", signature: "(i64 %surface, i32 %layer, i32 %x) -> {i64, i64}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a1d.v4.b8.clamp", "[b8; 4]",
+ {llvm: "llvm.nvvm.suld.1d.array.v4i8.clamp", signature: "(i64 %surface, i32 %layer, i32 %x) -> {i16, i16, i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a1d.v4.b8.zero", "[b8; 4]",
+ {llvm: "llvm.nvvm.suld.1d.array.v4i8.zero", signature: "(i64 %surface, i32 %layer, i32 %x) -> {i16, i16, i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a1d.v4.b16.clamp", "[b16; 4]",
+ {llvm: "llvm.nvvm.suld.1d.array.v4i16.clamp", signature: "(i64 %surface, i32 %layer, i32 %x) -> {i16, i16, i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a1d.v4.b16.zero", "[b16; 4]",
+ {llvm: "llvm.nvvm.suld.1d.array.v4i16.zero", signature: "(i64 %surface, i32 %layer, i32 %x) -> {i16, i16, i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a1d.v4.b32.clamp", "[b32; 4]",
+ {llvm: "llvm.nvvm.suld.1d.array.v4i32.clamp", signature: "(i64 %surface, i32 %layer, i32 %x) -> {i32, i32, i32, i32}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a1d.v4.b32.zero", "[b32; 4]",
+ {llvm: "llvm.nvvm.suld.1d.array.v4i32.zero", signature: "(i64 %surface, i32 %layer, i32 %x) -> {i32, i32, i32, i32}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+],
+},
+}},
+{statement: "<opcode> data, [surface, {layer, x}];", inputs: ["surface: u64", "layer: u32", "x: s32"], outputs: ["data"], effects: ["read", "volatile"], safety: "`surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.", docs: {
+"Loads the raw data of `surface` at the coordinates.": {
+SM30: [
+["suld.b.a1d.b8.trap", "b8",
+ {llvm: "llvm.nvvm.suld.1d.array.i8.trap", signature: "(i64 %surface, i32 %layer, i32 %x) -> i16", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a1d.b16.trap", "b16",
+ {llvm: "llvm.nvvm.suld.1d.array.i16.trap", signature: "(i64 %surface, i32 %layer, i32 %x) -> i16", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a1d.b32.trap", "b32",
+ {llvm: "llvm.nvvm.suld.1d.array.i32.trap", signature: "(i64 %surface, i32 %layer, i32 %x) -> i32", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a1d.b64.trap", "b64",
+ {llvm: "llvm.nvvm.suld.1d.array.i64.trap", signature: "(i64 %surface, i32 %layer, i32 %x) -> i64", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a1d.v2.b8.trap", "[b8; 2]",
+ {llvm: "llvm.nvvm.suld.1d.array.v2i8.trap", signature: "(i64 %surface, i32 %layer, i32 %x) -> {i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a1d.v2.b16.trap", "[b16; 2]",
+ {llvm: "llvm.nvvm.suld.1d.array.v2i16.trap", signature: "(i64 %surface, i32 %layer, i32 %x) -> {i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a1d.v2.b32.trap", "[b32; 2]",
+ {llvm: "llvm.nvvm.suld.1d.array.v2i32.trap", signature: "(i64 %surface, i32 %layer, i32 %x) -> {i32, i32}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a1d.v2.b64.trap", "[b64; 2]",
+ {llvm: "llvm.nvvm.suld.1d.array.v2i64.trap", signature: "(i64 %surface, i32 %layer, i32 %x) -> {i64, i64}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a1d.v4.b8.trap", "[b8; 4]",
+ {llvm: "llvm.nvvm.suld.1d.array.v4i8.trap", signature: "(i64 %surface, i32 %layer, i32 %x) -> {i16, i16, i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a1d.v4.b16.trap", "[b16; 4]",
+ {llvm: "llvm.nvvm.suld.1d.array.v4i16.trap", signature: "(i64 %surface, i32 %layer, i32 %x) -> {i16, i16, i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.a1d.v4.b32.trap", "[b32; 4]",
+ {llvm: "llvm.nvvm.suld.1d.array.v4i32.trap", signature: "(i64 %surface, i32 %layer, i32 %x) -> {i32, i32, i32, i32}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+],
+},
+}},
+{statement: "<opcode> data, [surface, {x, y, z, z}];", inputs: ["surface: u64", "x: s32", "y: s32", "z: s32"], outputs: ["data"], effects: ["read"], safety: "`surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.", docs: {
+"Loads the raw data of `surface` at the coordinates.": {
+SM30: [
+["suld.b.3d.b8.clamp", "b8",
+ {llvm: "llvm.nvvm.suld.3d.i8.clamp", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z) -> i16", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.3d.b8.zero", "b8",
+ {llvm: "llvm.nvvm.suld.3d.i8.zero", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z) -> i16", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.3d.b16.clamp", "b16",
+ {llvm: "llvm.nvvm.suld.3d.i16.clamp", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z) -> i16", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.3d.b16.zero", "b16",
+ {llvm: "llvm.nvvm.suld.3d.i16.zero", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z) -> i16", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.3d.b32.clamp", "b32",
+ {llvm: "llvm.nvvm.suld.3d.i32.clamp", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z) -> i32", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.3d.b32.zero", "b32",
+ {llvm: "llvm.nvvm.suld.3d.i32.zero", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z) -> i32", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.3d.b64.clamp", "b64",
+ {llvm: "llvm.nvvm.suld.3d.i64.clamp", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z) -> i64", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.3d.b64.zero", "b64",
+ {llvm: "llvm.nvvm.suld.3d.i64.zero", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z) -> i64", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.3d.v2.b8.clamp", "[b8; 2]",
+ {llvm: "llvm.nvvm.suld.3d.v2i8.clamp", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z) -> {i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.3d.v2.b8.zero", "[b8; 2]",
+ {llvm: "llvm.nvvm.suld.3d.v2i8.zero", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z) -> {i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.3d.v2.b16.clamp", "[b16; 2]",
+ {llvm: "llvm.nvvm.suld.3d.v2i16.clamp", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z) -> {i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.3d.v2.b16.zero", "[b16; 2]",
+ {llvm: "llvm.nvvm.suld.3d.v2i16.zero", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z) -> {i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.3d.v2.b32.clamp", "[b32; 2]",
+ {llvm: "llvm.nvvm.suld.3d.v2i32.clamp", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z) -> {i32, i32}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.3d.v2.b32.zero", "[b32; 2]",
+ {llvm: "llvm.nvvm.suld.3d.v2i32.zero", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z) -> {i32, i32}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.3d.v2.b64.clamp", "[b64; 2]",
+ {llvm: "llvm.nvvm.suld.3d.v2i64.clamp", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z) -> {i64, i64}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.3d.v2.b64.zero", "[b64; 2]",
+ {llvm: "llvm.nvvm.suld.3d.v2i64.zero", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z) -> {i64, i64}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.3d.v4.b8.clamp", "[b8; 4]",
+ {llvm: "llvm.nvvm.suld.3d.v4i8.clamp", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z) -> {i16, i16, i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.3d.v4.b8.zero", "[b8; 4]",
+ {llvm: "llvm.nvvm.suld.3d.v4i8.zero", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z) -> {i16, i16, i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.3d.v4.b16.clamp", "[b16; 4]",
+ {llvm: "llvm.nvvm.suld.3d.v4i16.clamp", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z) -> {i16, i16, i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.3d.v4.b16.zero", "[b16; 4]",
+ {llvm: "llvm.nvvm.suld.3d.v4i16.zero", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z) -> {i16, i16, i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.3d.v4.b32.clamp", "[b32; 4]",
+ {llvm: "llvm.nvvm.suld.3d.v4i32.clamp", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z) -> {i32, i32, i32, i32}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.3d.v4.b32.zero", "[b32; 4]",
+ {llvm: "llvm.nvvm.suld.3d.v4i32.zero", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z) -> {i32, i32, i32, i32}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+],
+},
+}},
+{statement: "<opcode> data, [surface, {x, y, z, z}];", inputs: ["surface: u64", "x: s32", "y: s32", "z: s32"], outputs: ["data"], effects: ["read", "volatile"], safety: "`surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.", docs: {
+"Loads the raw data of `surface` at the coordinates.": {
+SM30: [
+["suld.b.3d.b8.trap", "b8",
+ {llvm: "llvm.nvvm.suld.3d.i8.trap", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z) -> i16", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.3d.b16.trap", "b16",
+ {llvm: "llvm.nvvm.suld.3d.i16.trap", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z) -> i16", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.3d.b32.trap", "b32",
+ {llvm: "llvm.nvvm.suld.3d.i32.trap", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z) -> i32", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.3d.b64.trap", "b64",
+ {llvm: "llvm.nvvm.suld.3d.i64.trap", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z) -> i64", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.3d.v2.b8.trap", "[b8; 2]",
+ {llvm: "llvm.nvvm.suld.3d.v2i8.trap", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z) -> {i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.3d.v2.b16.trap", "[b16; 2]",
+ {llvm: "llvm.nvvm.suld.3d.v2i16.trap", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z) -> {i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.3d.v2.b32.trap", "[b32; 2]",
+ {llvm: "llvm.nvvm.suld.3d.v2i32.trap", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z) -> {i32, i32}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.3d.v2.b64.trap", "[b64; 2]",
+ {llvm: "llvm.nvvm.suld.3d.v2i64.trap", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z) -> {i64, i64}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.3d.v4.b8.trap", "[b8; 4]",
+ {llvm: "llvm.nvvm.suld.3d.v4i8.trap", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z) -> {i16, i16, i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.3d.v4.b16.trap", "[b16; 4]",
+ {llvm: "llvm.nvvm.suld.3d.v4i16.trap", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z) -> {i16, i16, i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.3d.v4.b32.trap", "[b32; 4]",
+ {llvm: "llvm.nvvm.suld.3d.v4i32.trap", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z) -> {i32, i32, i32, i32}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+],
+},
+}},
+{statement: "<opcode> data, [surface, {x, y}];", inputs: ["surface: u64", "x: s32", "y: s32"], outputs: ["data"], effects: ["read"], safety: "`surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.", docs: {
+"Loads the raw data of `surface` at the coordinates.": {
+SM30: [
+["suld.b.2d.b8.clamp", "b8",
+ {llvm: "llvm.nvvm.suld.2d.i8.clamp", signature: "(i64 %surface, i32 %x, i32 %y) -> i16", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.2d.b8.zero", "b8",
+ {llvm: "llvm.nvvm.suld.2d.i8.zero", signature: "(i64 %surface, i32 %x, i32 %y) -> i16", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.2d.b16.clamp", "b16",
+ {llvm: "llvm.nvvm.suld.2d.i16.clamp", signature: "(i64 %surface, i32 %x, i32 %y) -> i16", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.2d.b16.zero", "b16",
+ {llvm: "llvm.nvvm.suld.2d.i16.zero", signature: "(i64 %surface, i32 %x, i32 %y) -> i16", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.2d.b32.clamp", "b32",
+ {llvm: "llvm.nvvm.suld.2d.i32.clamp", signature: "(i64 %surface, i32 %x, i32 %y) -> i32", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.2d.b32.zero", "b32",
+ {llvm: "llvm.nvvm.suld.2d.i32.zero", signature: "(i64 %surface, i32 %x, i32 %y) -> i32", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.2d.b64.clamp", "b64",
+ {llvm: "llvm.nvvm.suld.2d.i64.clamp", signature: "(i64 %surface, i32 %x, i32 %y) -> i64", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.2d.b64.zero", "b64",
+ {llvm: "llvm.nvvm.suld.2d.i64.zero", signature: "(i64 %surface, i32 %x, i32 %y) -> i64", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.2d.v2.b8.clamp", "[b8; 2]",
+ {llvm: "llvm.nvvm.suld.2d.v2i8.clamp", signature: "(i64 %surface, i32 %x, i32 %y) -> {i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.2d.v2.b8.zero", "[b8; 2]",
+ {llvm: "llvm.nvvm.suld.2d.v2i8.zero", signature: "(i64 %surface, i32 %x, i32 %y) -> {i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.2d.v2.b16.clamp", "[b16; 2]",
+ {llvm: "llvm.nvvm.suld.2d.v2i16.clamp", signature: "(i64 %surface, i32 %x, i32 %y) -> {i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.2d.v2.b16.zero", "[b16; 2]",
+ {llvm: "llvm.nvvm.suld.2d.v2i16.zero", signature: "(i64 %surface, i32 %x, i32 %y) -> {i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.2d.v2.b32.clamp", "[b32; 2]",
+ {llvm: "llvm.nvvm.suld.2d.v2i32.clamp", signature: "(i64 %surface, i32 %x, i32 %y) -> {i32, i32}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.2d.v2.b32.zero", "[b32; 2]",
+ {llvm: "llvm.nvvm.suld.2d.v2i32.zero", signature: "(i64 %surface, i32 %x, i32 %y) -> {i32, i32}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.2d.v2.b64.clamp", "[b64; 2]",
+ {llvm: "llvm.nvvm.suld.2d.v2i64.clamp", signature: "(i64 %surface, i32 %x, i32 %y) -> {i64, i64}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.2d.v2.b64.zero", "[b64; 2]",
+ {llvm: "llvm.nvvm.suld.2d.v2i64.zero", signature: "(i64 %surface, i32 %x, i32 %y) -> {i64, i64}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.2d.v4.b8.clamp", "[b8; 4]",
+ {llvm: "llvm.nvvm.suld.2d.v4i8.clamp", signature: "(i64 %surface, i32 %x, i32 %y) -> {i16, i16, i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.2d.v4.b8.zero", "[b8; 4]",
+ {llvm: "llvm.nvvm.suld.2d.v4i8.zero", signature: "(i64 %surface, i32 %x, i32 %y) -> {i16, i16, i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.2d.v4.b16.clamp", "[b16; 4]",
+ {llvm: "llvm.nvvm.suld.2d.v4i16.clamp", signature: "(i64 %surface, i32 %x, i32 %y) -> {i16, i16, i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.2d.v4.b16.zero", "[b16; 4]",
+ {llvm: "llvm.nvvm.suld.2d.v4i16.zero", signature: "(i64 %surface, i32 %x, i32 %y) -> {i16, i16, i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.2d.v4.b32.clamp", "[b32; 4]",
+ {llvm: "llvm.nvvm.suld.2d.v4i32.clamp", signature: "(i64 %surface, i32 %x, i32 %y) -> {i32, i32, i32, i32}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.2d.v4.b32.zero", "[b32; 4]",
+ {llvm: "llvm.nvvm.suld.2d.v4i32.zero", signature: "(i64 %surface, i32 %x, i32 %y) -> {i32, i32, i32, i32}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+],
+},
+}},
+{statement: "<opcode> data, [surface, {x, y}];", inputs: ["surface: u64", "x: s32", "y: s32"], outputs: ["data"], effects: ["read", "volatile"], safety: "`surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.", docs: {
+"Loads the raw data of `surface` at the coordinates.": {
+SM30: [
+["suld.b.2d.b8.trap", "b8",
+ {llvm: "llvm.nvvm.suld.2d.i8.trap", signature: "(i64 %surface, i32 %x, i32 %y) -> i16", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.2d.b16.trap", "b16",
+ {llvm: "llvm.nvvm.suld.2d.i16.trap", signature: "(i64 %surface, i32 %x, i32 %y) -> i16", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.2d.b32.trap", "b32",
+ {llvm: "llvm.nvvm.suld.2d.i32.trap", signature: "(i64 %surface, i32 %x, i32 %y) -> i32", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.2d.b64.trap", "b64",
+ {llvm: "llvm.nvvm.suld.2d.i64.trap", signature: "(i64 %surface, i32 %x, i32 %y) -> i64", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.2d.v2.b8.trap", "[b8; 2]",
+ {llvm: "llvm.nvvm.suld.2d.v2i8.trap", signature: "(i64 %surface, i32 %x, i32 %y) -> {i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.2d.v2.b16.trap", "[b16; 2]",
+ {llvm: "llvm.nvvm.suld.2d.v2i16.trap", signature: "(i64 %surface, i32 %x, i32 %y) -> {i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.2d.v2.b32.trap", "[b32; 2]",
+ {llvm: "llvm.nvvm.suld.2d.v2i32.trap", signature: "(i64 %surface, i32 %x, i32 %y) -> {i32, i32}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.2d.v2.b64.trap", "[b64; 2]",
+ {llvm: "llvm.nvvm.suld.2d.v2i64.trap", signature: "(i64 %surface, i32 %x, i32 %y) -> {i64, i64}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.2d.v4.b8.trap", "[b8; 4]",
+ {llvm: "llvm.nvvm.suld.2d.v4i8.trap", signature: "(i64 %surface, i32 %x, i32 %y) -> {i16, i16, i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.2d.v4.b16.trap", "[b16; 4]",
+ {llvm: "llvm.nvvm.suld.2d.v4i16.trap", signature: "(i64 %surface, i32 %x, i32 %y) -> {i16, i16, i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.2d.v4.b32.trap", "[b32; 4]",
+ {llvm: "llvm.nvvm.suld.2d.v4i32.trap", signature: "(i64 %surface, i32 %x, i32 %y) -> {i32, i32, i32, i32}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+],
+},
+}},
+{statement: "<opcode> data, [surface, {x}];", inputs: ["surface: u64", "x: s32"], outputs: ["data"], effects: ["read"], safety: "`surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.", docs: {
+"Loads the raw data of `surface` at the coordinates.": {
+SM30: [
+["suld.b.1d.b8.clamp", "b8",
+ {llvm: "llvm.nvvm.suld.1d.i8.clamp", signature: "(i64 %surface, i32 %x) -> i16", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.1d.b8.zero", "b8",
+ {llvm: "llvm.nvvm.suld.1d.i8.zero", signature: "(i64 %surface, i32 %x) -> i16", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.1d.b16.clamp", "b16",
+ {llvm: "llvm.nvvm.suld.1d.i16.clamp", signature: "(i64 %surface, i32 %x) -> i16", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.1d.b16.zero", "b16",
+ {llvm: "llvm.nvvm.suld.1d.i16.zero", signature: "(i64 %surface, i32 %x) -> i16", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.1d.b32.clamp", "b32",
+ {llvm: "llvm.nvvm.suld.1d.i32.clamp", signature: "(i64 %surface, i32 %x) -> i32", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.1d.b32.zero", "b32",
+ {llvm: "llvm.nvvm.suld.1d.i32.zero", signature: "(i64 %surface, i32 %x) -> i32", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.1d.b64.clamp", "b64",
+ {llvm: "llvm.nvvm.suld.1d.i64.clamp", signature: "(i64 %surface, i32 %x) -> i64", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.1d.b64.zero", "b64",
+ {llvm: "llvm.nvvm.suld.1d.i64.zero", signature: "(i64 %surface, i32 %x) -> i64", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.1d.v2.b8.clamp", "[b8; 2]",
+ {llvm: "llvm.nvvm.suld.1d.v2i8.clamp", signature: "(i64 %surface, i32 %x) -> {i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.1d.v2.b8.zero", "[b8; 2]",
+ {llvm: "llvm.nvvm.suld.1d.v2i8.zero", signature: "(i64 %surface, i32 %x) -> {i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.1d.v2.b16.clamp", "[b16; 2]",
+ {llvm: "llvm.nvvm.suld.1d.v2i16.clamp", signature: "(i64 %surface, i32 %x) -> {i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.1d.v2.b16.zero", "[b16; 2]",
+ {llvm: "llvm.nvvm.suld.1d.v2i16.zero", signature: "(i64 %surface, i32 %x) -> {i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.1d.v2.b32.clamp", "[b32; 2]",
+ {llvm: "llvm.nvvm.suld.1d.v2i32.clamp", signature: "(i64 %surface, i32 %x) -> {i32, i32}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.1d.v2.b32.zero", "[b32; 2]",
+ {llvm: "llvm.nvvm.suld.1d.v2i32.zero", signature: "(i64 %surface, i32 %x) -> {i32, i32}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.1d.v2.b64.clamp", "[b64; 2]",
+ {llvm: "llvm.nvvm.suld.1d.v2i64.clamp", signature: "(i64 %surface, i32 %x) -> {i64, i64}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.1d.v2.b64.zero", "[b64; 2]",
+ {llvm: "llvm.nvvm.suld.1d.v2i64.zero", signature: "(i64 %surface, i32 %x) -> {i64, i64}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.1d.v4.b8.clamp", "[b8; 4]",
+ {llvm: "llvm.nvvm.suld.1d.v4i8.clamp", signature: "(i64 %surface, i32 %x) -> {i16, i16, i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.1d.v4.b8.zero", "[b8; 4]",
+ {llvm: "llvm.nvvm.suld.1d.v4i8.zero", signature: "(i64 %surface, i32 %x) -> {i16, i16, i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.1d.v4.b16.clamp", "[b16; 4]",
+ {llvm: "llvm.nvvm.suld.1d.v4i16.clamp", signature: "(i64 %surface, i32 %x) -> {i16, i16, i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.1d.v4.b16.zero", "[b16; 4]",
+ {llvm: "llvm.nvvm.suld.1d.v4i16.zero", signature: "(i64 %surface, i32 %x) -> {i16, i16, i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.1d.v4.b32.clamp", "[b32; 4]",
+ {llvm: "llvm.nvvm.suld.1d.v4i32.clamp", signature: "(i64 %surface, i32 %x) -> {i32, i32, i32, i32}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.1d.v4.b32.zero", "[b32; 4]",
+ {llvm: "llvm.nvvm.suld.1d.v4i32.zero", signature: "(i64 %surface, i32 %x) -> {i32, i32, i32, i32}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+],
+},
+}},
+{statement: "<opcode> data, [surface, {x}];", inputs: ["surface: u64", "x: s32"], outputs: ["data"], effects: ["read", "volatile"], safety: "`surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.", docs: {
+"Loads the raw data of `surface` at the coordinates.": {
+SM30: [
+["suld.b.1d.b8.trap", "b8",
+ {llvm: "llvm.nvvm.suld.1d.i8.trap", signature: "(i64 %surface, i32 %x) -> i16", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.1d.b16.trap", "b16",
+ {llvm: "llvm.nvvm.suld.1d.i16.trap", signature: "(i64 %surface, i32 %x) -> i16", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.1d.b32.trap", "b32",
+ {llvm: "llvm.nvvm.suld.1d.i32.trap", signature: "(i64 %surface, i32 %x) -> i32", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.1d.b64.trap", "b64",
+ {llvm: "llvm.nvvm.suld.1d.i64.trap", signature: "(i64 %surface, i32 %x) -> i64", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.1d.v2.b8.trap", "[b8; 2]",
+ {llvm: "llvm.nvvm.suld.1d.v2i8.trap", signature: "(i64 %surface, i32 %x) -> {i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.1d.v2.b16.trap", "[b16; 2]",
+ {llvm: "llvm.nvvm.suld.1d.v2i16.trap", signature: "(i64 %surface, i32 %x) -> {i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.1d.v2.b32.trap", "[b32; 2]",
+ {llvm: "llvm.nvvm.suld.1d.v2i32.trap", signature: "(i64 %surface, i32 %x) -> {i32, i32}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.1d.v2.b64.trap", "[b64; 2]",
+ {llvm: "llvm.nvvm.suld.1d.v2i64.trap", signature: "(i64 %surface, i32 %x) -> {i64, i64}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.1d.v4.b8.trap", "[b8; 4]",
+ {llvm: "llvm.nvvm.suld.1d.v4i8.trap", signature: "(i64 %surface, i32 %x) -> {i16, i16, i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.1d.v4.b16.trap", "[b16; 4]",
+ {llvm: "llvm.nvvm.suld.1d.v4i16.trap", signature: "(i64 %surface, i32 %x) -> {i16, i16, i16, i16}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+["suld.b.1d.v4.b32.trap", "[b32; 4]",
+ {llvm: "llvm.nvvm.suld.1d.v4i32.trap", signature: "(i64 %surface, i32 %x) -> {i32, i32, i32, i32}", remark: "The back end reports one element aligned to 16 bytes, whatever is loaded, and overlooks the trap."}],
+],
+},
+}},
+{statement: "<opcode> value, [surface];", inputs: ["surface: u64"], outputs: ["value: u32"], effects: ["read", "invariant"], safety: "`surface` must be a live surface object.", docs: {
+"Returns the depth of `surface` in elements.": {
+SM30: [
+["suq.depth.b32", "",
+ {llvm: "llvm.nvvm.suq.depth", signature: "(i64 %surface) -> i32"}],
+],
+},
+"Returns the height of `surface` in elements.": {
+SM30: [
+["suq.height.b32", "",
+ {llvm: "llvm.nvvm.suq.height", signature: "(i64 %surface) -> i32"}],
+],
+},
+"Returns the width of `surface` in elements.": {
+SM30: [
+["suq.width.b32", "",
+ {llvm: "llvm.nvvm.suq.width", signature: "(i64 %surface) -> i32"}],
+],
+},
+}},
+{statement: "<opcode> value, [surface];", inputs: ["surface: u64"], outputs: ["value: u32"], effects: ["read", "invariant"], safety: "`surface` must be a live surface object.", noWrapper: "The driver refuses a kernel that asks this of a surface object.", docs: {
+"Returns the number of layers of `surface`, or zero if it is no array.": {
+SM30_PTX41: [
+["suq.array_size.b32", "",
+ {llvm: "llvm.nvvm.suq.array.size", signature: "(i64 %surface) -> i32"}],
+],
+},
+"Returns the source language's number for the channel order of `surface`.": {
+SM30: [
+["suq.channel_order.b32", "",
+ {llvm: "llvm.nvvm.suq.channel.order", signature: "(i64 %surface) -> i32"}],
+],
+},
+"Returns the source language's number for the data type of `surface`.": {
+SM30: [
+["suq.channel_data_type.b32", "",
+ {llvm: "llvm.nvvm.suq.channel.data.type", signature: "(i64 %surface) -> i32"}],
+],
+},
+}},
+{statement: "<opcode> [surface, {layer, x, y, y}], data;", inputs: ["surface: u64", "layer: u32", "x: s32", "y: s32", "data"], outputs: [], effects: ["write"], safety: "`surface` must be a live surface object of this geometry.", docs: {
+"Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.": {
+SM30_PTX41: [
+["sust.p.a2d.b32.trap", "b32",
+ {llvm: "llvm.nvvm.sust.p.2d.array.i32.trap", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y, i32 %data) -> void"}],
+["sust.p.a2d.v2.b32.trap", "[b32; 2]",
+ {llvm: "llvm.nvvm.sust.p.2d.array.v2i32.trap", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y, i32 %data.0, i32 %data.1) -> void"}],
+["sust.p.a2d.v4.b32.trap", "[b32; 4]",
+ {llvm: "llvm.nvvm.sust.p.2d.array.v4i32.trap", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [surface, {layer, x, y, y}], data;", inputs: ["surface: u64", "layer: u32", "x: s32", "y: s32", "data"], outputs: [], effects: ["write"], safety: "`surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.", docs: {
+"Stores `data` in `surface` at the coordinates, as raw bits.": {
+SM30: [
+["sust.b.a2d.b8.clamp", "b8",
+ {llvm: "llvm.nvvm.sust.b.2d.array.i8.clamp", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data) -> void"}],
+["sust.b.a2d.b8.trap", "b8",
+ {llvm: "llvm.nvvm.sust.b.2d.array.i8.trap", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data) -> void"}],
+["sust.b.a2d.b8.zero", "b8",
+ {llvm: "llvm.nvvm.sust.b.2d.array.i8.zero", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data) -> void"}],
+["sust.b.a2d.b16.clamp", "b16",
+ {llvm: "llvm.nvvm.sust.b.2d.array.i16.clamp", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data) -> void"}],
+["sust.b.a2d.b16.trap", "b16",
+ {llvm: "llvm.nvvm.sust.b.2d.array.i16.trap", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data) -> void"}],
+["sust.b.a2d.b16.zero", "b16",
+ {llvm: "llvm.nvvm.sust.b.2d.array.i16.zero", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data) -> void"}],
+["sust.b.a2d.b32.clamp", "b32",
+ {llvm: "llvm.nvvm.sust.b.2d.array.i32.clamp", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y, i32 %data) -> void"}],
+["sust.b.a2d.b32.trap", "b32",
+ {llvm: "llvm.nvvm.sust.b.2d.array.i32.trap", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y, i32 %data) -> void"}],
+["sust.b.a2d.b32.zero", "b32",
+ {llvm: "llvm.nvvm.sust.b.2d.array.i32.zero", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y, i32 %data) -> void"}],
+["sust.b.a2d.b64.clamp", "b64",
+ {llvm: "llvm.nvvm.sust.b.2d.array.i64.clamp", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y, i64 %data) -> void"}],
+["sust.b.a2d.b64.trap", "b64",
+ {llvm: "llvm.nvvm.sust.b.2d.array.i64.trap", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y, i64 %data) -> void"}],
+["sust.b.a2d.b64.zero", "b64",
+ {llvm: "llvm.nvvm.sust.b.2d.array.i64.zero", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y, i64 %data) -> void"}],
+["sust.b.a2d.v2.b8.clamp", "[b8; 2]",
+ {llvm: "llvm.nvvm.sust.b.2d.array.v2i8.clamp", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data.0, i16 %data.1) -> void"}],
+["sust.b.a2d.v2.b8.trap", "[b8; 2]",
+ {llvm: "llvm.nvvm.sust.b.2d.array.v2i8.trap", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data.0, i16 %data.1) -> void"}],
+["sust.b.a2d.v2.b8.zero", "[b8; 2]",
+ {llvm: "llvm.nvvm.sust.b.2d.array.v2i8.zero", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data.0, i16 %data.1) -> void"}],
+["sust.b.a2d.v2.b16.clamp", "[b16; 2]",
+ {llvm: "llvm.nvvm.sust.b.2d.array.v2i16.clamp", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data.0, i16 %data.1) -> void"}],
+["sust.b.a2d.v2.b16.trap", "[b16; 2]",
+ {llvm: "llvm.nvvm.sust.b.2d.array.v2i16.trap", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data.0, i16 %data.1) -> void"}],
+["sust.b.a2d.v2.b16.zero", "[b16; 2]",
+ {llvm: "llvm.nvvm.sust.b.2d.array.v2i16.zero", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data.0, i16 %data.1) -> void"}],
+["sust.b.a2d.v2.b32.clamp", "[b32; 2]",
+ {llvm: "llvm.nvvm.sust.b.2d.array.v2i32.clamp", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y, i32 %data.0, i32 %data.1) -> void"}],
+["sust.b.a2d.v2.b32.trap", "[b32; 2]",
+ {llvm: "llvm.nvvm.sust.b.2d.array.v2i32.trap", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y, i32 %data.0, i32 %data.1) -> void"}],
+["sust.b.a2d.v2.b32.zero", "[b32; 2]",
+ {llvm: "llvm.nvvm.sust.b.2d.array.v2i32.zero", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y, i32 %data.0, i32 %data.1) -> void"}],
+["sust.b.a2d.v2.b64.clamp", "[b64; 2]",
+ {llvm: "llvm.nvvm.sust.b.2d.array.v2i64.clamp", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y, i64 %data.0, i64 %data.1) -> void"}],
+["sust.b.a2d.v2.b64.trap", "[b64; 2]",
+ {llvm: "llvm.nvvm.sust.b.2d.array.v2i64.trap", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y, i64 %data.0, i64 %data.1) -> void"}],
+["sust.b.a2d.v2.b64.zero", "[b64; 2]",
+ {llvm: "llvm.nvvm.sust.b.2d.array.v2i64.zero", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y, i64 %data.0, i64 %data.1) -> void"}],
+["sust.b.a2d.v4.b8.clamp", "[b8; 4]",
+ {llvm: "llvm.nvvm.sust.b.2d.array.v4i8.clamp", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) -> void"}],
+["sust.b.a2d.v4.b8.trap", "[b8; 4]",
+ {llvm: "llvm.nvvm.sust.b.2d.array.v4i8.trap", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) -> void"}],
+["sust.b.a2d.v4.b8.zero", "[b8; 4]",
+ {llvm: "llvm.nvvm.sust.b.2d.array.v4i8.zero", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) -> void"}],
+["sust.b.a2d.v4.b16.clamp", "[b16; 4]",
+ {llvm: "llvm.nvvm.sust.b.2d.array.v4i16.clamp", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) -> void"}],
+["sust.b.a2d.v4.b16.trap", "[b16; 4]",
+ {llvm: "llvm.nvvm.sust.b.2d.array.v4i16.trap", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) -> void"}],
+["sust.b.a2d.v4.b16.zero", "[b16; 4]",
+ {llvm: "llvm.nvvm.sust.b.2d.array.v4i16.zero", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) -> void"}],
+["sust.b.a2d.v4.b32.clamp", "[b32; 4]",
+ {llvm: "llvm.nvvm.sust.b.2d.array.v4i32.clamp", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) -> void"}],
+["sust.b.a2d.v4.b32.trap", "[b32; 4]",
+ {llvm: "llvm.nvvm.sust.b.2d.array.v4i32.trap", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) -> void"}],
+["sust.b.a2d.v4.b32.zero", "[b32; 4]",
+ {llvm: "llvm.nvvm.sust.b.2d.array.v4i32.zero", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %y, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [surface, {layer, x}], data;", inputs: ["surface: u64", "layer: u32", "x: s32", "data"], outputs: [], effects: ["write"], safety: "`surface` must be a live surface object of this geometry.", docs: {
+"Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.": {
+SM30_PTX41: [
+["sust.p.a1d.b32.trap", "b32",
+ {llvm: "llvm.nvvm.sust.p.1d.array.i32.trap", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %data) -> void"}],
+["sust.p.a1d.v2.b32.trap", "[b32; 2]",
+ {llvm: "llvm.nvvm.sust.p.1d.array.v2i32.trap", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1) -> void"}],
+["sust.p.a1d.v4.b32.trap", "[b32; 4]",
+ {llvm: "llvm.nvvm.sust.p.1d.array.v4i32.trap", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [surface, {layer, x}], data;", inputs: ["surface: u64", "layer: u32", "x: s32", "data"], outputs: [], effects: ["write"], safety: "`surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.", docs: {
+"Stores `data` in `surface` at the coordinates, as raw bits.": {
+SM30: [
+["sust.b.a1d.b8.clamp", "b8",
+ {llvm: "llvm.nvvm.sust.b.1d.array.i8.clamp", signature: "(i64 %surface, i32 %layer, i32 %x, i16 %data) -> void"}],
+["sust.b.a1d.b8.trap", "b8",
+ {llvm: "llvm.nvvm.sust.b.1d.array.i8.trap", signature: "(i64 %surface, i32 %layer, i32 %x, i16 %data) -> void"}],
+["sust.b.a1d.b8.zero", "b8",
+ {llvm: "llvm.nvvm.sust.b.1d.array.i8.zero", signature: "(i64 %surface, i32 %layer, i32 %x, i16 %data) -> void"}],
+["sust.b.a1d.b16.clamp", "b16",
+ {llvm: "llvm.nvvm.sust.b.1d.array.i16.clamp", signature: "(i64 %surface, i32 %layer, i32 %x, i16 %data) -> void"}],
+["sust.b.a1d.b16.trap", "b16",
+ {llvm: "llvm.nvvm.sust.b.1d.array.i16.trap", signature: "(i64 %surface, i32 %layer, i32 %x, i16 %data) -> void"}],
+["sust.b.a1d.b16.zero", "b16",
+ {llvm: "llvm.nvvm.sust.b.1d.array.i16.zero", signature: "(i64 %surface, i32 %layer, i32 %x, i16 %data) -> void"}],
+["sust.b.a1d.b32.clamp", "b32",
+ {llvm: "llvm.nvvm.sust.b.1d.array.i32.clamp", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %data) -> void"}],
+["sust.b.a1d.b32.trap", "b32",
+ {llvm: "llvm.nvvm.sust.b.1d.array.i32.trap", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %data) -> void"}],
+["sust.b.a1d.b32.zero", "b32",
+ {llvm: "llvm.nvvm.sust.b.1d.array.i32.zero", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %data) -> void"}],
+["sust.b.a1d.b64.clamp", "b64",
+ {llvm: "llvm.nvvm.sust.b.1d.array.i64.clamp", signature: "(i64 %surface, i32 %layer, i32 %x, i64 %data) -> void"}],
+["sust.b.a1d.b64.trap", "b64",
+ {llvm: "llvm.nvvm.sust.b.1d.array.i64.trap", signature: "(i64 %surface, i32 %layer, i32 %x, i64 %data) -> void"}],
+["sust.b.a1d.b64.zero", "b64",
+ {llvm: "llvm.nvvm.sust.b.1d.array.i64.zero", signature: "(i64 %surface, i32 %layer, i32 %x, i64 %data) -> void"}],
+["sust.b.a1d.v2.b8.clamp", "[b8; 2]",
+ {llvm: "llvm.nvvm.sust.b.1d.array.v2i8.clamp", signature: "(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1) -> void"}],
+["sust.b.a1d.v2.b8.trap", "[b8; 2]",
+ {llvm: "llvm.nvvm.sust.b.1d.array.v2i8.trap", signature: "(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1) -> void"}],
+["sust.b.a1d.v2.b8.zero", "[b8; 2]",
+ {llvm: "llvm.nvvm.sust.b.1d.array.v2i8.zero", signature: "(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1) -> void"}],
+["sust.b.a1d.v2.b16.clamp", "[b16; 2]",
+ {llvm: "llvm.nvvm.sust.b.1d.array.v2i16.clamp", signature: "(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1) -> void"}],
+["sust.b.a1d.v2.b16.trap", "[b16; 2]",
+ {llvm: "llvm.nvvm.sust.b.1d.array.v2i16.trap", signature: "(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1) -> void"}],
+["sust.b.a1d.v2.b16.zero", "[b16; 2]",
+ {llvm: "llvm.nvvm.sust.b.1d.array.v2i16.zero", signature: "(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1) -> void"}],
+["sust.b.a1d.v2.b32.clamp", "[b32; 2]",
+ {llvm: "llvm.nvvm.sust.b.1d.array.v2i32.clamp", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1) -> void"}],
+["sust.b.a1d.v2.b32.trap", "[b32; 2]",
+ {llvm: "llvm.nvvm.sust.b.1d.array.v2i32.trap", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1) -> void"}],
+["sust.b.a1d.v2.b32.zero", "[b32; 2]",
+ {llvm: "llvm.nvvm.sust.b.1d.array.v2i32.zero", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1) -> void"}],
+["sust.b.a1d.v2.b64.clamp", "[b64; 2]",
+ {llvm: "llvm.nvvm.sust.b.1d.array.v2i64.clamp", signature: "(i64 %surface, i32 %layer, i32 %x, i64 %data.0, i64 %data.1) -> void"}],
+["sust.b.a1d.v2.b64.trap", "[b64; 2]",
+ {llvm: "llvm.nvvm.sust.b.1d.array.v2i64.trap", signature: "(i64 %surface, i32 %layer, i32 %x, i64 %data.0, i64 %data.1) -> void"}],
+["sust.b.a1d.v2.b64.zero", "[b64; 2]",
+ {llvm: "llvm.nvvm.sust.b.1d.array.v2i64.zero", signature: "(i64 %surface, i32 %layer, i32 %x, i64 %data.0, i64 %data.1) -> void"}],
+["sust.b.a1d.v4.b8.clamp", "[b8; 4]",
+ {llvm: "llvm.nvvm.sust.b.1d.array.v4i8.clamp", signature: "(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) -> void"}],
+["sust.b.a1d.v4.b8.trap", "[b8; 4]",
+ {llvm: "llvm.nvvm.sust.b.1d.array.v4i8.trap", signature: "(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) -> void"}],
+["sust.b.a1d.v4.b8.zero", "[b8; 4]",
+ {llvm: "llvm.nvvm.sust.b.1d.array.v4i8.zero", signature: "(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) -> void"}],
+["sust.b.a1d.v4.b16.clamp", "[b16; 4]",
+ {llvm: "llvm.nvvm.sust.b.1d.array.v4i16.clamp", signature: "(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) -> void"}],
+["sust.b.a1d.v4.b16.trap", "[b16; 4]",
+ {llvm: "llvm.nvvm.sust.b.1d.array.v4i16.trap", signature: "(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) -> void"}],
+["sust.b.a1d.v4.b16.zero", "[b16; 4]",
+ {llvm: "llvm.nvvm.sust.b.1d.array.v4i16.zero", signature: "(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) -> void"}],
+["sust.b.a1d.v4.b32.clamp", "[b32; 4]",
+ {llvm: "llvm.nvvm.sust.b.1d.array.v4i32.clamp", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) -> void"}],
+["sust.b.a1d.v4.b32.trap", "[b32; 4]",
+ {llvm: "llvm.nvvm.sust.b.1d.array.v4i32.trap", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) -> void"}],
+["sust.b.a1d.v4.b32.zero", "[b32; 4]",
+ {llvm: "llvm.nvvm.sust.b.1d.array.v4i32.zero", signature: "(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [surface, {x, y, z, z}], data;", inputs: ["surface: u64", "x: s32", "y: s32", "z: s32", "data"], outputs: [], effects: ["write"], safety: "`surface` must be a live surface object of this geometry.", docs: {
+"Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.": {
+SM30: [
+["sust.p.3d.b32.trap", "b32",
+ {llvm: "llvm.nvvm.sust.p.3d.i32.trap", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data) -> void"}],
+["sust.p.3d.v2.b32.trap", "[b32; 2]",
+ {llvm: "llvm.nvvm.sust.p.3d.v2i32.trap", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1) -> void"}],
+["sust.p.3d.v4.b32.trap", "[b32; 4]",
+ {llvm: "llvm.nvvm.sust.p.3d.v4i32.trap", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [surface, {x, y, z, z}], data;", inputs: ["surface: u64", "x: s32", "y: s32", "z: s32", "data"], outputs: [], effects: ["write"], safety: "`surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.", docs: {
+"Stores `data` in `surface` at the coordinates, as raw bits.": {
+SM30: [
+["sust.b.3d.b8.clamp", "b8",
+ {llvm: "llvm.nvvm.sust.b.3d.i8.clamp", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data) -> void"}],
+["sust.b.3d.b8.trap", "b8",
+ {llvm: "llvm.nvvm.sust.b.3d.i8.trap", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data) -> void"}],
+["sust.b.3d.b8.zero", "b8",
+ {llvm: "llvm.nvvm.sust.b.3d.i8.zero", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data) -> void"}],
+["sust.b.3d.b16.clamp", "b16",
+ {llvm: "llvm.nvvm.sust.b.3d.i16.clamp", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data) -> void"}],
+["sust.b.3d.b16.trap", "b16",
+ {llvm: "llvm.nvvm.sust.b.3d.i16.trap", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data) -> void"}],
+["sust.b.3d.b16.zero", "b16",
+ {llvm: "llvm.nvvm.sust.b.3d.i16.zero", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data) -> void"}],
+["sust.b.3d.b32.clamp", "b32",
+ {llvm: "llvm.nvvm.sust.b.3d.i32.clamp", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data) -> void"}],
+["sust.b.3d.b32.trap", "b32",
+ {llvm: "llvm.nvvm.sust.b.3d.i32.trap", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data) -> void"}],
+["sust.b.3d.b32.zero", "b32",
+ {llvm: "llvm.nvvm.sust.b.3d.i32.zero", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data) -> void"}],
+["sust.b.3d.b64.clamp", "b64",
+ {llvm: "llvm.nvvm.sust.b.3d.i64.clamp", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z, i64 %data) -> void"}],
+["sust.b.3d.b64.trap", "b64",
+ {llvm: "llvm.nvvm.sust.b.3d.i64.trap", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z, i64 %data) -> void"}],
+["sust.b.3d.b64.zero", "b64",
+ {llvm: "llvm.nvvm.sust.b.3d.i64.zero", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z, i64 %data) -> void"}],
+["sust.b.3d.v2.b8.clamp", "[b8; 2]",
+ {llvm: "llvm.nvvm.sust.b.3d.v2i8.clamp", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1) -> void"}],
+["sust.b.3d.v2.b8.trap", "[b8; 2]",
+ {llvm: "llvm.nvvm.sust.b.3d.v2i8.trap", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1) -> void"}],
+["sust.b.3d.v2.b8.zero", "[b8; 2]",
+ {llvm: "llvm.nvvm.sust.b.3d.v2i8.zero", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1) -> void"}],
+["sust.b.3d.v2.b16.clamp", "[b16; 2]",
+ {llvm: "llvm.nvvm.sust.b.3d.v2i16.clamp", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1) -> void"}],
+["sust.b.3d.v2.b16.trap", "[b16; 2]",
+ {llvm: "llvm.nvvm.sust.b.3d.v2i16.trap", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1) -> void"}],
+["sust.b.3d.v2.b16.zero", "[b16; 2]",
+ {llvm: "llvm.nvvm.sust.b.3d.v2i16.zero", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1) -> void"}],
+["sust.b.3d.v2.b32.clamp", "[b32; 2]",
+ {llvm: "llvm.nvvm.sust.b.3d.v2i32.clamp", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1) -> void"}],
+["sust.b.3d.v2.b32.trap", "[b32; 2]",
+ {llvm: "llvm.nvvm.sust.b.3d.v2i32.trap", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1) -> void"}],
+["sust.b.3d.v2.b32.zero", "[b32; 2]",
+ {llvm: "llvm.nvvm.sust.b.3d.v2i32.zero", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1) -> void"}],
+["sust.b.3d.v2.b64.clamp", "[b64; 2]",
+ {llvm: "llvm.nvvm.sust.b.3d.v2i64.clamp", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z, i64 %data.0, i64 %data.1) -> void"}],
+["sust.b.3d.v2.b64.trap", "[b64; 2]",
+ {llvm: "llvm.nvvm.sust.b.3d.v2i64.trap", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z, i64 %data.0, i64 %data.1) -> void"}],
+["sust.b.3d.v2.b64.zero", "[b64; 2]",
+ {llvm: "llvm.nvvm.sust.b.3d.v2i64.zero", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z, i64 %data.0, i64 %data.1) -> void"}],
+["sust.b.3d.v4.b8.clamp", "[b8; 4]",
+ {llvm: "llvm.nvvm.sust.b.3d.v4i8.clamp", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) -> void"}],
+["sust.b.3d.v4.b8.trap", "[b8; 4]",
+ {llvm: "llvm.nvvm.sust.b.3d.v4i8.trap", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) -> void"}],
+["sust.b.3d.v4.b8.zero", "[b8; 4]",
+ {llvm: "llvm.nvvm.sust.b.3d.v4i8.zero", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) -> void"}],
+["sust.b.3d.v4.b16.clamp", "[b16; 4]",
+ {llvm: "llvm.nvvm.sust.b.3d.v4i16.clamp", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) -> void"}],
+["sust.b.3d.v4.b16.trap", "[b16; 4]",
+ {llvm: "llvm.nvvm.sust.b.3d.v4i16.trap", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) -> void"}],
+["sust.b.3d.v4.b16.zero", "[b16; 4]",
+ {llvm: "llvm.nvvm.sust.b.3d.v4i16.zero", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) -> void"}],
+["sust.b.3d.v4.b32.clamp", "[b32; 4]",
+ {llvm: "llvm.nvvm.sust.b.3d.v4i32.clamp", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) -> void"}],
+["sust.b.3d.v4.b32.trap", "[b32; 4]",
+ {llvm: "llvm.nvvm.sust.b.3d.v4i32.trap", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) -> void"}],
+["sust.b.3d.v4.b32.zero", "[b32; 4]",
+ {llvm: "llvm.nvvm.sust.b.3d.v4i32.zero", signature: "(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [surface, {x, y}], data;", inputs: ["surface: u64", "x: s32", "y: s32", "data"], outputs: [], effects: ["write"], safety: "`surface` must be a live surface object of this geometry.", docs: {
+"Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.": {
+SM30: [
+["sust.p.2d.b32.trap", "b32",
+ {llvm: "llvm.nvvm.sust.p.2d.i32.trap", signature: "(i64 %surface, i32 %x, i32 %y, i32 %data) -> void"}],
+["sust.p.2d.v2.b32.trap", "[b32; 2]",
+ {llvm: "llvm.nvvm.sust.p.2d.v2i32.trap", signature: "(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1) -> void"}],
+["sust.p.2d.v4.b32.trap", "[b32; 4]",
+ {llvm: "llvm.nvvm.sust.p.2d.v4i32.trap", signature: "(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [surface, {x, y}], data;", inputs: ["surface: u64", "x: s32", "y: s32", "data"], outputs: [], effects: ["write"], safety: "`surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.", docs: {
+"Stores `data` in `surface` at the coordinates, as raw bits.": {
+SM30: [
+["sust.b.2d.b8.clamp", "b8",
+ {llvm: "llvm.nvvm.sust.b.2d.i8.clamp", signature: "(i64 %surface, i32 %x, i32 %y, i16 %data) -> void"}],
+["sust.b.2d.b8.trap", "b8",
+ {llvm: "llvm.nvvm.sust.b.2d.i8.trap", signature: "(i64 %surface, i32 %x, i32 %y, i16 %data) -> void"}],
+["sust.b.2d.b8.zero", "b8",
+ {llvm: "llvm.nvvm.sust.b.2d.i8.zero", signature: "(i64 %surface, i32 %x, i32 %y, i16 %data) -> void"}],
+["sust.b.2d.b16.clamp", "b16",
+ {llvm: "llvm.nvvm.sust.b.2d.i16.clamp", signature: "(i64 %surface, i32 %x, i32 %y, i16 %data) -> void"}],
+["sust.b.2d.b16.trap", "b16",
+ {llvm: "llvm.nvvm.sust.b.2d.i16.trap", signature: "(i64 %surface, i32 %x, i32 %y, i16 %data) -> void"}],
+["sust.b.2d.b16.zero", "b16",
+ {llvm: "llvm.nvvm.sust.b.2d.i16.zero", signature: "(i64 %surface, i32 %x, i32 %y, i16 %data) -> void"}],
+["sust.b.2d.b32.clamp", "b32",
+ {llvm: "llvm.nvvm.sust.b.2d.i32.clamp", signature: "(i64 %surface, i32 %x, i32 %y, i32 %data) -> void"}],
+["sust.b.2d.b32.trap", "b32",
+ {llvm: "llvm.nvvm.sust.b.2d.i32.trap", signature: "(i64 %surface, i32 %x, i32 %y, i32 %data) -> void"}],
+["sust.b.2d.b32.zero", "b32",
+ {llvm: "llvm.nvvm.sust.b.2d.i32.zero", signature: "(i64 %surface, i32 %x, i32 %y, i32 %data) -> void"}],
+["sust.b.2d.b64.clamp", "b64",
+ {llvm: "llvm.nvvm.sust.b.2d.i64.clamp", signature: "(i64 %surface, i32 %x, i32 %y, i64 %data) -> void"}],
+["sust.b.2d.b64.trap", "b64",
+ {llvm: "llvm.nvvm.sust.b.2d.i64.trap", signature: "(i64 %surface, i32 %x, i32 %y, i64 %data) -> void"}],
+["sust.b.2d.b64.zero", "b64",
+ {llvm: "llvm.nvvm.sust.b.2d.i64.zero", signature: "(i64 %surface, i32 %x, i32 %y, i64 %data) -> void"}],
+["sust.b.2d.v2.b8.clamp", "[b8; 2]",
+ {llvm: "llvm.nvvm.sust.b.2d.v2i8.clamp", signature: "(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1) -> void"}],
+["sust.b.2d.v2.b8.trap", "[b8; 2]",
+ {llvm: "llvm.nvvm.sust.b.2d.v2i8.trap", signature: "(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1) -> void"}],
+["sust.b.2d.v2.b8.zero", "[b8; 2]",
+ {llvm: "llvm.nvvm.sust.b.2d.v2i8.zero", signature: "(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1) -> void"}],
+["sust.b.2d.v2.b16.clamp", "[b16; 2]",
+ {llvm: "llvm.nvvm.sust.b.2d.v2i16.clamp", signature: "(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1) -> void"}],
+["sust.b.2d.v2.b16.trap", "[b16; 2]",
+ {llvm: "llvm.nvvm.sust.b.2d.v2i16.trap", signature: "(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1) -> void"}],
+["sust.b.2d.v2.b16.zero", "[b16; 2]",
+ {llvm: "llvm.nvvm.sust.b.2d.v2i16.zero", signature: "(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1) -> void"}],
+["sust.b.2d.v2.b32.clamp", "[b32; 2]",
+ {llvm: "llvm.nvvm.sust.b.2d.v2i32.clamp", signature: "(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1) -> void"}],
+["sust.b.2d.v2.b32.trap", "[b32; 2]",
+ {llvm: "llvm.nvvm.sust.b.2d.v2i32.trap", signature: "(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1) -> void"}],
+["sust.b.2d.v2.b32.zero", "[b32; 2]",
+ {llvm: "llvm.nvvm.sust.b.2d.v2i32.zero", signature: "(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1) -> void"}],
+["sust.b.2d.v2.b64.clamp", "[b64; 2]",
+ {llvm: "llvm.nvvm.sust.b.2d.v2i64.clamp", signature: "(i64 %surface, i32 %x, i32 %y, i64 %data.0, i64 %data.1) -> void"}],
+["sust.b.2d.v2.b64.trap", "[b64; 2]",
+ {llvm: "llvm.nvvm.sust.b.2d.v2i64.trap", signature: "(i64 %surface, i32 %x, i32 %y, i64 %data.0, i64 %data.1) -> void"}],
+["sust.b.2d.v2.b64.zero", "[b64; 2]",
+ {llvm: "llvm.nvvm.sust.b.2d.v2i64.zero", signature: "(i64 %surface, i32 %x, i32 %y, i64 %data.0, i64 %data.1) -> void"}],
+["sust.b.2d.v4.b8.clamp", "[b8; 4]",
+ {llvm: "llvm.nvvm.sust.b.2d.v4i8.clamp", signature: "(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) -> void"}],
+["sust.b.2d.v4.b8.trap", "[b8; 4]",
+ {llvm: "llvm.nvvm.sust.b.2d.v4i8.trap", signature: "(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) -> void"}],
+["sust.b.2d.v4.b8.zero", "[b8; 4]",
+ {llvm: "llvm.nvvm.sust.b.2d.v4i8.zero", signature: "(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) -> void"}],
+["sust.b.2d.v4.b16.clamp", "[b16; 4]",
+ {llvm: "llvm.nvvm.sust.b.2d.v4i16.clamp", signature: "(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) -> void"}],
+["sust.b.2d.v4.b16.trap", "[b16; 4]",
+ {llvm: "llvm.nvvm.sust.b.2d.v4i16.trap", signature: "(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) -> void"}],
+["sust.b.2d.v4.b16.zero", "[b16; 4]",
+ {llvm: "llvm.nvvm.sust.b.2d.v4i16.zero", signature: "(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) -> void"}],
+["sust.b.2d.v4.b32.clamp", "[b32; 4]",
+ {llvm: "llvm.nvvm.sust.b.2d.v4i32.clamp", signature: "(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) -> void"}],
+["sust.b.2d.v4.b32.trap", "[b32; 4]",
+ {llvm: "llvm.nvvm.sust.b.2d.v4i32.trap", signature: "(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) -> void"}],
+["sust.b.2d.v4.b32.zero", "[b32; 4]",
+ {llvm: "llvm.nvvm.sust.b.2d.v4i32.zero", signature: "(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [surface, {x}], data;", inputs: ["surface: u64", "x: s32", "data"], outputs: [], effects: ["write"], safety: "`surface` must be a live surface object of this geometry.", docs: {
+"Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.": {
+SM30: [
+["sust.p.1d.b32.trap", "b32",
+ {llvm: "llvm.nvvm.sust.p.1d.i32.trap", signature: "(i64 %surface, i32 %x, i32 %data) -> void"}],
+["sust.p.1d.v2.b32.trap", "[b32; 2]",
+ {llvm: "llvm.nvvm.sust.p.1d.v2i32.trap", signature: "(i64 %surface, i32 %x, i32 %data.0, i32 %data.1) -> void"}],
+["sust.p.1d.v4.b32.trap", "[b32; 4]",
+ {llvm: "llvm.nvvm.sust.p.1d.v4i32.trap", signature: "(i64 %surface, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [surface, {x}], data;", inputs: ["surface: u64", "x: s32", "data"], outputs: [], effects: ["write"], safety: "`surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.", docs: {
+"Stores `data` in `surface` at the coordinates, as raw bits.": {
+SM30: [
+["sust.b.1d.b8.clamp", "b8",
+ {llvm: "llvm.nvvm.sust.b.1d.i8.clamp", signature: "(i64 %surface, i32 %x, i16 %data) -> void"}],
+["sust.b.1d.b8.trap", "b8",
+ {llvm: "llvm.nvvm.sust.b.1d.i8.trap", signature: "(i64 %surface, i32 %x, i16 %data) -> void"}],
+["sust.b.1d.b8.zero", "b8",
+ {llvm: "llvm.nvvm.sust.b.1d.i8.zero", signature: "(i64 %surface, i32 %x, i16 %data) -> void"}],
+["sust.b.1d.b16.clamp", "b16",
+ {llvm: "llvm.nvvm.sust.b.1d.i16.clamp", signature: "(i64 %surface, i32 %x, i16 %data) -> void"}],
+["sust.b.1d.b16.trap", "b16",
+ {llvm: "llvm.nvvm.sust.b.1d.i16.trap", signature: "(i64 %surface, i32 %x, i16 %data) -> void"}],
+["sust.b.1d.b16.zero", "b16",
+ {llvm: "llvm.nvvm.sust.b.1d.i16.zero", signature: "(i64 %surface, i32 %x, i16 %data) -> void"}],
+["sust.b.1d.b32.clamp", "b32",
+ {llvm: "llvm.nvvm.sust.b.1d.i32.clamp", signature: "(i64 %surface, i32 %x, i32 %data) -> void"}],
+["sust.b.1d.b32.trap", "b32",
+ {llvm: "llvm.nvvm.sust.b.1d.i32.trap", signature: "(i64 %surface, i32 %x, i32 %data) -> void"}],
+["sust.b.1d.b32.zero", "b32",
+ {llvm: "llvm.nvvm.sust.b.1d.i32.zero", signature: "(i64 %surface, i32 %x, i32 %data) -> void"}],
+["sust.b.1d.b64.clamp", "b64",
+ {llvm: "llvm.nvvm.sust.b.1d.i64.clamp", signature: "(i64 %surface, i32 %x, i64 %data) -> void"}],
+["sust.b.1d.b64.trap", "b64",
+ {llvm: "llvm.nvvm.sust.b.1d.i64.trap", signature: "(i64 %surface, i32 %x, i64 %data) -> void"}],
+["sust.b.1d.b64.zero", "b64",
+ {llvm: "llvm.nvvm.sust.b.1d.i64.zero", signature: "(i64 %surface, i32 %x, i64 %data) -> void"}],
+["sust.b.1d.v2.b8.clamp", "[b8; 2]",
+ {llvm: "llvm.nvvm.sust.b.1d.v2i8.clamp", signature: "(i64 %surface, i32 %x, i16 %data.0, i16 %data.1) -> void"}],
+["sust.b.1d.v2.b8.trap", "[b8; 2]",
+ {llvm: "llvm.nvvm.sust.b.1d.v2i8.trap", signature: "(i64 %surface, i32 %x, i16 %data.0, i16 %data.1) -> void"}],
+["sust.b.1d.v2.b8.zero", "[b8; 2]",
+ {llvm: "llvm.nvvm.sust.b.1d.v2i8.zero", signature: "(i64 %surface, i32 %x, i16 %data.0, i16 %data.1) -> void"}],
+["sust.b.1d.v2.b16.clamp", "[b16; 2]",
+ {llvm: "llvm.nvvm.sust.b.1d.v2i16.clamp", signature: "(i64 %surface, i32 %x, i16 %data.0, i16 %data.1) -> void"}],
+["sust.b.1d.v2.b16.trap", "[b16; 2]",
+ {llvm: "llvm.nvvm.sust.b.1d.v2i16.trap", signature: "(i64 %surface, i32 %x, i16 %data.0, i16 %data.1) -> void"}],
+["sust.b.1d.v2.b16.zero", "[b16; 2]",
+ {llvm: "llvm.nvvm.sust.b.1d.v2i16.zero", signature: "(i64 %surface, i32 %x, i16 %data.0, i16 %data.1) -> void"}],
+["sust.b.1d.v2.b32.clamp", "[b32; 2]",
+ {llvm: "llvm.nvvm.sust.b.1d.v2i32.clamp", signature: "(i64 %surface, i32 %x, i32 %data.0, i32 %data.1) -> void"}],
+["sust.b.1d.v2.b32.trap", "[b32; 2]",
+ {llvm: "llvm.nvvm.sust.b.1d.v2i32.trap", signature: "(i64 %surface, i32 %x, i32 %data.0, i32 %data.1) -> void"}],
+["sust.b.1d.v2.b32.zero", "[b32; 2]",
+ {llvm: "llvm.nvvm.sust.b.1d.v2i32.zero", signature: "(i64 %surface, i32 %x, i32 %data.0, i32 %data.1) -> void"}],
+["sust.b.1d.v2.b64.clamp", "[b64; 2]",
+ {llvm: "llvm.nvvm.sust.b.1d.v2i64.clamp", signature: "(i64 %surface, i32 %x, i64 %data.0, i64 %data.1) -> void"}],
+["sust.b.1d.v2.b64.trap", "[b64; 2]",
+ {llvm: "llvm.nvvm.sust.b.1d.v2i64.trap", signature: "(i64 %surface, i32 %x, i64 %data.0, i64 %data.1) -> void"}],
+["sust.b.1d.v2.b64.zero", "[b64; 2]",
+ {llvm: "llvm.nvvm.sust.b.1d.v2i64.zero", signature: "(i64 %surface, i32 %x, i64 %data.0, i64 %data.1) -> void"}],
+["sust.b.1d.v4.b8.clamp", "[b8; 4]",
+ {llvm: "llvm.nvvm.sust.b.1d.v4i8.clamp", signature: "(i64 %surface, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) -> void"}],
+["sust.b.1d.v4.b8.trap", "[b8; 4]",
+ {llvm: "llvm.nvvm.sust.b.1d.v4i8.trap", signature: "(i64 %surface, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) -> void"}],
+["sust.b.1d.v4.b8.zero", "[b8; 4]",
+ {llvm: "llvm.nvvm.sust.b.1d.v4i8.zero", signature: "(i64 %surface, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) -> void"}],
+["sust.b.1d.v4.b16.clamp", "[b16; 4]",
+ {llvm: "llvm.nvvm.sust.b.1d.v4i16.clamp", signature: "(i64 %surface, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) -> void"}],
+["sust.b.1d.v4.b16.trap", "[b16; 4]",
+ {llvm: "llvm.nvvm.sust.b.1d.v4i16.trap", signature: "(i64 %surface, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) -> void"}],
+["sust.b.1d.v4.b16.zero", "[b16; 4]",
+ {llvm: "llvm.nvvm.sust.b.1d.v4i16.zero", signature: "(i64 %surface, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) -> void"}],
+["sust.b.1d.v4.b32.clamp", "[b32; 4]",
+ {llvm: "llvm.nvvm.sust.b.1d.v4i32.clamp", signature: "(i64 %surface, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) -> void"}],
+["sust.b.1d.v4.b32.trap", "[b32; 4]",
+ {llvm: "llvm.nvvm.sust.b.1d.v4i32.trap", signature: "(i64 %surface, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) -> void"}],
+["sust.b.1d.v4.b32.zero", "[b32; 4]",
+ {llvm: "llvm.nvvm.sust.b.1d.v4i32.zero", signature: "(i64 %surface, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) -> void"}],
+],
+},
+}},
+],
+upstream: [
+{llvm: "llvm.nvvm.sust.p.1d.array.i16.trap", signature: "(i64, i32, i32, i16) -> void", status: "unsupported", doc: "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", remark: "A formatted store takes only 32-bit elements."},
+{llvm: "llvm.nvvm.sust.p.1d.array.i8.trap", signature: "(i64, i32, i32, i16) -> void", status: "unsupported", doc: "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", remark: "A formatted store takes only 32-bit elements."},
+{llvm: "llvm.nvvm.sust.p.1d.array.v2i16.trap", signature: "(i64, i32, i32, i16, i16) -> void", status: "unsupported", doc: "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", remark: "A formatted store takes only 32-bit elements."},
+{llvm: "llvm.nvvm.sust.p.1d.array.v2i8.trap", signature: "(i64, i32, i32, i16, i16) -> void", status: "unsupported", doc: "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", remark: "A formatted store takes only 32-bit elements."},
+{llvm: "llvm.nvvm.sust.p.1d.array.v4i16.trap", signature: "(i64, i32, i32, i16, i16, i16, i16) -> void", status: "unsupported", doc: "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", remark: "A formatted store takes only 32-bit elements."},
+{llvm: "llvm.nvvm.sust.p.1d.array.v4i8.trap", signature: "(i64, i32, i32, i16, i16, i16, i16) -> void", status: "unsupported", doc: "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", remark: "A formatted store takes only 32-bit elements."},
+{llvm: "llvm.nvvm.sust.p.1d.i16.trap", signature: "(i64, i32, i16) -> void", status: "unsupported", doc: "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", remark: "A formatted store takes only 32-bit elements."},
+{llvm: "llvm.nvvm.sust.p.1d.i8.trap", signature: "(i64, i32, i16) -> void", status: "unsupported", doc: "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", remark: "A formatted store takes only 32-bit elements."},
+{llvm: "llvm.nvvm.sust.p.1d.v2i16.trap", signature: "(i64, i32, i16, i16) -> void", status: "unsupported", doc: "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", remark: "A formatted store takes only 32-bit elements."},
+{llvm: "llvm.nvvm.sust.p.1d.v2i8.trap", signature: "(i64, i32, i16, i16) -> void", status: "unsupported", doc: "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", remark: "A formatted store takes only 32-bit elements."},
+{llvm: "llvm.nvvm.sust.p.1d.v4i16.trap", signature: "(i64, i32, i16, i16, i16, i16) -> void", status: "unsupported", doc: "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", remark: "A formatted store takes only 32-bit elements."},
+{llvm: "llvm.nvvm.sust.p.1d.v4i8.trap", signature: "(i64, i32, i16, i16, i16, i16) -> void", status: "unsupported", doc: "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", remark: "A formatted store takes only 32-bit elements."},
+{llvm: "llvm.nvvm.sust.p.2d.array.i16.trap", signature: "(i64, i32, i32, i32, i16) -> void", status: "unsupported", doc: "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", remark: "A formatted store takes only 32-bit elements."},
+{llvm: "llvm.nvvm.sust.p.2d.array.i8.trap", signature: "(i64, i32, i32, i32, i16) -> void", status: "unsupported", doc: "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", remark: "A formatted store takes only 32-bit elements."},
+{llvm: "llvm.nvvm.sust.p.2d.array.v2i16.trap", signature: "(i64, i32, i32, i32, i16, i16) -> void", status: "unsupported", doc: "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", remark: "A formatted store takes only 32-bit elements."},
+{llvm: "llvm.nvvm.sust.p.2d.array.v2i8.trap", signature: "(i64, i32, i32, i32, i16, i16) -> void", status: "unsupported", doc: "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", remark: "A formatted store takes only 32-bit elements."},
+{llvm: "llvm.nvvm.sust.p.2d.array.v4i16.trap", signature: "(i64, i32, i32, i32, i16, i16, i16, i16) -> void", status: "unsupported", doc: "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", remark: "A formatted store takes only 32-bit elements."},
+{llvm: "llvm.nvvm.sust.p.2d.array.v4i8.trap", signature: "(i64, i32, i32, i32, i16, i16, i16, i16) -> void", status: "unsupported", doc: "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", remark: "A formatted store takes only 32-bit elements."},
+{llvm: "llvm.nvvm.sust.p.2d.i16.trap", signature: "(i64, i32, i32, i16) -> void", status: "unsupported", doc: "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", remark: "A formatted store takes only 32-bit elements."},
+{llvm: "llvm.nvvm.sust.p.2d.i8.trap", signature: "(i64, i32, i32, i16) -> void", status: "unsupported", doc: "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", remark: "A formatted store takes only 32-bit elements."},
+{llvm: "llvm.nvvm.sust.p.2d.v2i16.trap", signature: "(i64, i32, i32, i16, i16) -> void", status: "unsupported", doc: "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", remark: "A formatted store takes only 32-bit elements."},
+{llvm: "llvm.nvvm.sust.p.2d.v2i8.trap", signature: "(i64, i32, i32, i16, i16) -> void", status: "unsupported", doc: "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", remark: "A formatted store takes only 32-bit elements."},
+{llvm: "llvm.nvvm.sust.p.2d.v4i16.trap", signature: "(i64, i32, i32, i16, i16, i16, i16) -> void", status: "unsupported", doc: "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", remark: "A formatted store takes only 32-bit elements."},
+{llvm: "llvm.nvvm.sust.p.2d.v4i8.trap", signature: "(i64, i32, i32, i16, i16, i16, i16) -> void", status: "unsupported", doc: "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", remark: "A formatted store takes only 32-bit elements."},
+{llvm: "llvm.nvvm.sust.p.3d.i16.trap", signature: "(i64, i32, i32, i32, i16) -> void", status: "unsupported", doc: "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", remark: "A formatted store takes only 32-bit elements."},
+{llvm: "llvm.nvvm.sust.p.3d.i8.trap", signature: "(i64, i32, i32, i32, i16) -> void", status: "unsupported", doc: "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", remark: "A formatted store takes only 32-bit elements."},
+{llvm: "llvm.nvvm.sust.p.3d.v2i16.trap", signature: "(i64, i32, i32, i32, i16, i16) -> void", status: "unsupported", doc: "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", remark: "A formatted store takes only 32-bit elements."},
+{llvm: "llvm.nvvm.sust.p.3d.v2i8.trap", signature: "(i64, i32, i32, i32, i16, i16) -> void", status: "unsupported", doc: "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", remark: "A formatted store takes only 32-bit elements."},
+{llvm: "llvm.nvvm.sust.p.3d.v4i16.trap", signature: "(i64, i32, i32, i32, i16, i16, i16, i16) -> void", status: "unsupported", doc: "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", remark: "A formatted store takes only 32-bit elements."},
+{llvm: "llvm.nvvm.sust.p.3d.v4i8.trap", signature: "(i64, i32, i32, i32, i16, i16, i16, i16) -> void", status: "unsupported", doc: "Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any value.", remark: "A formatted store takes only 32-bit elements."},
+],
+enumerators: {
+},
+cuda: {
+},
 });

@@ -2,881 +2,938 @@
 addFamily({
 name: "tcgen05",
 doc: "Tensor memory, in which Blackwell's tensor cores keep their matrices: allocating it, moving data in and out, and waiting. An address holds a lane in its upper half and a column in its lower. `cta_group::2` works for a pair of blocks.",
-respelt: [["128x128b", "_128x128b"], ["128x256b", "_128x256b"], ["16x128b", "_16x128b"], ["16x256b", "_16x256b"], ["16x32bx2", "_16x32bx2"], ["16x64b", "_16x64b"], ["32x128b", "_32x128b"], ["32x32b", "_32x32b"], ["4x256b", "_4x256b"], ["64x128b", "_64x128b"], ["cta_group::1", "cta_group_1"], ["cta_group::2", "cta_group_2"], ["fence::after_thread_sync", "fence_after_thread_sync"], ["fence::before_thread_sync", "fence_before_thread_sync"], ["if", "if_"], ["mbarrier::arrive::one", "mbarrier_arrive_one"], ["multicast::cluster", "multicast_cluster"], ["multicast::cluster::32b", "multicast_cluster_32b"], ["pack::16b", "pack_16b"], ["shared::cluster", "shared_cluster"], ["shared::cta", "shared_cta"], ["sp::2:4", "sp_2_4"], ["sync_restrict::shared::read::mma::a", "sync_restrict_shared_read_mma_a"], ["unpack::16b", "unpack_16b"], ["wait::ld", "wait_ld"], ["wait::st", "wait_st"], ["warpx2::01_23", "warpx2_01_23"], ["warpx2::02_13", "warpx2_02_13"]],
-texts: {
-"0NY":"(ptr addrspace(6) %addr, i1 1) -> <8 x i32>",
-"0VO":"SM101F_SM103F_SM110F_PTX88",
-"0pX":"(ptr addrspace(6) %addr, i64 %offset, i1 0) -> <4 x i32>",
-"1Ln":"(ptr addrspace(6) %addr, i1 0) -> <2 x i32>",
-"1Nh":"(ptr addrspace(6) %addr, i64 %offset, <128 x i32> %values, i1 1) -> void",
-"1cj":"LCs.dBJ.Raa",
-"1fg":"Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.",
-"2HX":"SM100A_SM101A_SM103A_SM107A_SM110A_PTX86",
-"2N3":"Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its maximum. Magnitudes are compared.",
-"2NN":"Starts to store `values` as this thread's part of the tensor memory at `addr`. The halves of each register go to two adjacent columns.",
-"2OH":"(ptr addrspace(6) %addr, i64 %offset, <128 x i32> %values, i1 0) -> void",
-"2k1":"(ptr addrspace(6) %addr, <32 x i32> %values, i1 1) -> void",
-"3LS":"(ptr addrspace(6) %addr, i64 %offset, <64 x i32> %values, i1 0) -> void",
-"3Mp":"(ptr addrspace(6) %addr, i32 %values, i1 1) -> void",
-"3z3":"read, write, orders",
-"4NZ":"<opcode> [mbarrier];",
-"4Yo":"(ptr addrspace(6) %addr, i64 %offset, <64 x i32> %values, i1 1) -> void",
-"4aO":"ZRt.aEA",
-"5N4":"<opcode> [addr];",
-"5wl":"(ptr addrspace(6) %addr, <4 x i32> %values, i1 1) -> void",
-"6Ba":"Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its maximum.",
-"6Vs":"`dst` must lie in the block's shared memory. `columns` must be a power of two from 32 to 512, the same in all threads, and no more than in the block's earlier allocations. The block must not have given up its permit, and must free the columns before it ends. All `tcgen05` instructions of a kernel must have the same `cta_group`.",
-"6of":"f7E.5bp",
-"6rv":"(ptr addrspace(6) %addr, <64 x i32> %values, i1 0) -> void",
-"745":"(ptr addrspace(6) %addr, i1 1) -> <16 x i32>",
-"7Ax":"Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done. It does nothing unless `guard` is true.",
-"8Cp":"LCs.49B",
-"8IE":"<opcode> values, [addr], offset;",
-"8OD":"(ptr addrspace(6) %addr, i64 %offset, i32 %values, i1 1) -> void",
-"8qL":"<opcode> [addr], offset, values;",
-"8zI":"(ptr %mbarrier) -> void",
-"95k":"Waits until the thread's earlier stores to tensor memory are done.",
-"961":"All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier accesses there must be complete, and `tcgen05.wait::st` must come before any later one.",
-"CGI":"Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.",
-"D7j":"(ptr addrspace(6) %addr, i64 %offset, <4 x i32> %values, i1 0) -> void",
-"DYe":"(ptr addrspace(6) %addr, i1 0) -> <4 x i32>",
-"ECs":"lLR.Ld7.MRI.eQh",
-"EP3":"(ptr addrspace(6) %addr, <8 x i32> %values, i1 0) -> void",
-"EfW":"(ptr addrspace(6) %addr, i1 1) -> <2 x i32>",
-"Euq":"qzZ.eDY.TFd.eQh",
-"FAY":"Waits until the thread's earlier loads from tensor memory are done.",
-"FzM":"Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. `reduced` is its minimum.",
-"G09":"(ptr addrspace(6) %addr, i1 1) -> <64 x i32>",
-"G26":"Starts to copy the matrix in shared memory that `src_desc` describes to `dst`. `tcgen05.commit` tells when that is done.",
-"G3O":"(ptr addrspace(6) %addr, i64 %offset, <4 x i32> %values, i1 1) -> void",
-"G4l":"(ptr addrspace(6) %addr, <16 x i32> %values, i1 1) -> void",
-"G9D":"`addr`, `columns` and whether it is `exclusive` must be those of an allocation, in all threads, and every access to it must be complete. One warp of each of the two blocks must call it. All `tcgen05` instructions of a kernel must have the same `cta_group`.",
-"GM0":"(ptr addrspace(6) %addr, i64 %offset, i1 0) -> <64 x i32>",
-"GXW":"LCs.dBJ.49B",
-"GcY":"<opcode> addr, columns;",
-"HLo":"Starts to store `values` as this thread's part of the tensor memory at `addr`.",
-"Hny":"LCs.dBJ.fw1",
-"IMl":"Starts to copy the matrix in shared memory that `src_desc` describes to `dst`, widening each element to a byte. `tcgen05.commit` tells when that is done.",
-"IhW":"Starts to load this thread's part of the tensor memory at `addr`, and keeps the two smallest of each four elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all.",
-"J8x":"LCs.dBJ.CAb",
-"J9Z":"qzZ.eDY.6Vs.eQh",
-"JJV":"LCs.fw1",
-"Jrx":"(ptr addrspace(6) %addr, <16 x i32> %values, i1 0) -> void",
-"JwV":"(ptr addrspace(6) %addr, i64 %offset, i1 0) -> <16 x i32>",
-"KF9":"Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its minimum. Magnitudes are compared.",
-"KFO":"Starts to copy the matrix in shared memory that `src_desc` describes to `dst`. `tcgen05.commit` tells when that is done. It does nothing unless `guard` is true.",
-"KRA":"orders, warp",
-"KY6":"Allocates `columns` columns of tensor memory once they are free, and writes their address to `dst`.",
-"KZN":"LCs.dBJ.bR1",
-"KvS":"(ptr addrspace(6) %addr, i1 0) -> <128 x i32>",
-"L2K":"Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. `reduced` is its maximum. Magnitudes are compared.",
-"LEV":"rEq.qSj.zXJ.eQh",
-"Ld7":"read, warp",
-"LhM":"QuA.3z3.MeW.eQh",
-"Lsk":"Gives up the block's permit to allocate tensor memory.",
-"Lsw":"<opcode> values, reduced, [addr];",
-"M95":"f7E.ZRt.aEA",
-"MBE":"(ptr addrspace(6) %addr, i64 %offset, <16 x i32> %values, i1 0) -> void",
-"MCF":"Frees the `columns` columns of tensor memory at `addr`.",
-"MNT":"Arrives at `mbarrier` in each block of `mask` once the thread's earlier products have read A from shared memory. They may still be running.",
-"MRI":"All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.",
-"MUN":"Wvl.wB2.-.hfP",
-"MeW":"Each barrier that it arrives at must be an initialised one in the shared memory of a running block of the cluster, and stay so until then. All `tcgen05` instructions of a kernel must have the same `cta_group`.",
-"N6S":"(ptr addrspace(6) %addr, i1 0) -> i32",
-"NHa":"(ptr addrspace(6) %addr, i1 0) -> <64 x i32>",
-"NHr":"5bp.ivh",
-"NMp":"(ptr addrspace(3) %mbarrier) -> void",
-"Nax":"Wvl.VqR.Qor.eQh",
-"NzE":"(ptr addrspace(6) %addr, i1 0) -> <8 x i32>",
-"O59":"(ptr addrspace(6) %addr, i32 %values, i1 0) -> void",
-"ODV":"yF6.qSj.zXJ.eQh",
-"Onl":"(ptr addrspace(6) %addr, i64 %offset, i1 0) -> <8 x i32>",
-"OvD":"nbx.VA8",
-"P1N":"(ptr addrspace(6) %addr) -> void",
-"P76":"Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. The halves of each register go to two adjacent columns.",
-"P84":"(ptr addrspace(6) %addr, <64 x i32> %values, i1 1) -> void",
-"PK2":"(ptr addrspace(6) %addr, i1 1) -> <32 x i32>",
-"Pii":"(ptr addrspace(6) %addr, <8 x i32> %values, i1 1) -> void",
-"Ptb":"@guard <opcode> [mbarrier];",
-"Qor":"The block must allocate no more. All `tcgen05` instructions of a kernel must have the same `cta_group`.",
-"QuA":"<opcode> [mbarrier], mask;",
-"Qxc":"Ptb.3z3.MeW.eQh",
-"RMe":"f7E.ZRt",
-"Rch":"LCs.dBJ.GmN",
-"SqG":"Starts to load this thread's part of the tensor memory at `addr`, and keeps the two smallest of each four elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all. Magnitudes are compared.",
-"T6Q":"(ptr addrspace(6) %dst, i64 %src_desc) -> void",
-"T7H":"(ptr addrspace(6) %addr, <2 x i32> %values, i1 1) -> void",
-"TFd":"`dst` must lie in the block's shared memory. `columns` must be a multiple of 32 from 32 to 512 (576 on sm_107), the same in all threads, and no more than in the block's earlier allocations. The block must not have given up its permit, and must free the columns before it ends. One warp of each of the two blocks must call it. All `tcgen05` instructions of a kernel must have the same `cta_group`.",
-"TPI":"(ptr addrspace(6) %addr, <32 x i32> %values, i1 0) -> void",
-"TjX":"DIc.Ep3",
-"UJ5":"(ptr addrspace(6) %addr, i1 0) -> <32 x i32>",
-"UXl":"The block must allocate no more. One warp of each of the two blocks must call it. All `tcgen05` instructions of a kernel must have the same `cta_group`.",
-"UkD":"Lsw.Ld7.MRI.eQh",
-"Uqg":"SM107A_PTX94",
-"V0z":"Starts to load this thread's part of the tensor memory at `addr`, and keeps the two largest of each four elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all.",
-"VQR":"lPd.Ep3",
-"VqR":"volatile, warp",
-"WFL":"`dst` must lie in the block's shared memory. `columns` must be a power of two from 32 to 512, the same in all threads, and no more than in the block's earlier allocations. The block must not have given up its permit, and must free the columns before it ends. One warp of each of the two blocks must call it. All `tcgen05` instructions of a kernel must have the same `cta_group`.",
-"WSE":"(ptr addrspace(6) %addr, i1 1) -> i32",
-"Wvl":"<opcode>;",
-"Wzh":"(ptr addrspace(6) %addr, i1 0) -> <16 x i32>",
-"Wzs":"nnx.3z3.MeW.eQh",
-"XHc":"LCs.Raa",
-"YFO":"(ptr addrspace(6) %addr, <4 x i32> %values, i1 0) -> void",
-"YNG":"(ptr addrspace(3) %mbarrier, i16 %mask) -> void",
-"YWl":"fEp.eDY.961.eQh",
-"Ygq":"GcY.KRA.G9D.eQh",
-"Ysi":"LCs.jkX",
-"Z9k":"f7E.5bp.aEA",
-"ZPX":"LCs.Gfw",
-"ZRJ":"(ptr addrspace(6) %addr, i1 1) -> <128 x i32>",
-"ZTq":"LCs",
-"ZWC":"(ptr %mbarrier, i16 %mask) -> void",
-"ZdJ":"Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done.",
-"Zhg":"iQQ.Ld7.MRI.eQh",
-"Zs4":"(ptr addrspace(6) %addr, i64 %offset, <8 x i32> %values, i1 0) -> void",
-"ZzU":"() -> void",
-"aJ6":"(ptr addrspace(6) %addr, i1 1) -> <4 x i32>",
-"aNK":"(ptr addrspace(6) %addr, i64 %offset, <8 x i32> %values, i1 1) -> void",
-"aNR":"(ptr addrspace(6) %addr, <2 x i32> %values, i1 0) -> void",
-"b4a":"LCs.GmN",
-"bew":"(ptr addrspace(6) %addr, i64 %offset, i1 1) -> <8 x i32>",
-"bhi":"Wvl.KRA.-.eQh",
-"cf6":"(ptr addrspace(6) %addr, i64 %offset, i1 1) -> <32 x i32>",
-"d9X":"SM100F_SM110F_PTX94",
-"dG7":"LCs.dBJ",
-"daT":"5N4.qSj.vT3.eQh",
-"dbn":"(ptr addrspace(6) %addr, i64 %offset, i1 0) -> <128 x i32>",
-"eDY":"write, warp",
-"eQh":"false",
-"eRg":"(ptr addrspace(3) %dst, i32 %columns) -> void",
-"enK":"(ptr addrspace(6) %addr, i64 %offset, <32 x i32> %values, i1 0) -> void",
-"ewp":"Starts to load this thread's part of the tensor memory at `addr`. Each register takes 16 bits from each of two adjacent columns.",
-"f20":"(ptr addrspace(6) %addr, i64 %offset, i1 1) -> <64 x i32>",
-"fBK":"(ptr addrspace(6) %addr, i64 %offset, i1 1) -> <2 x i32>",
-"fEp":"<opcode> [addr], values;",
-"fRP":"LCs.dBJ.Gfw",
-"fjq":"ot6.Ld7.MRI.eQh",
-"fnp":"ZRt",
-"gCB":"8IE.Ld7.MRI.eQh",
-"gZi":"8qL.eDY.961.eQh",
-"guD":"f7E.nbx.VA8",
-"hRF":"(ptr addrspace(6) %addr, i64 %offset, <16 x i32> %values, i1 1) -> void",
-"hSr":"Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. `reduced` is its minimum. Magnitudes are compared.",
-"hWO":"qzZ.eDY.WFL.eQh",
-"hfP":"true",
-"i8H":"Starts to load this thread's part of the tensor memory at `addr`.",
-"iQQ":"<opcode> metadata, values, reduced, [addr];",
-"iuf":"(ptr addrspace(6) %addr, i64 %offset, <2 x i32> %values, i1 1) -> void",
-"iyL":"(ptr addrspace(6) %addr, i64 %offset, i1 0) -> i32",
-"jCR":"Arrives at `mbarrier` once the thread's earlier products, copies and shifts are done. It does nothing unless `guard` is true.",
-"jGP":"(ptr addrspace(6) %addr, i64 %offset, <2 x i32> %values, i1 0) -> void",
-"kMK":"(ptr addrspace(6) %addr, i64 %offset, i1 1) -> <16 x i32>",
-"lDI":"Keeps earlier operations on tensor memory before a synchronisation of threads.",
-"lIG":"Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. `reduced` is its maximum.",
-"lLR":"<opcode> values, [addr];",
-"lTL":"(ptr addrspace(6) %addr, i64 %offset, i1 0) -> <32 x i32>",
-"lgU":"(ptr addrspace(6) %addr, i64 %offset, i1 1) -> i32",
-"mPe":"Keeps later operations on tensor memory after a synchronisation of threads.",
-"n3Q":"SM107F_PTX94",
-"n61":"Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. Each register takes 16 bits from each of two adjacent columns.",
-"nnx":"@guard <opcode> [mbarrier], mask;",
-"oEt":"5bp",
-"ot6":"<opcode> values, reduced, [addr], offset;",
-"oyX":"4NZ.3z3.MeW.eQh",
-"pFL":"Starts to load this thread's part of the tensor memory at `addr`, and keeps the two largest of each four elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all. Magnitudes are compared.",
-"pPC":"LCs.Ep3",
-"pdz":"(ptr addrspace(6) %addr, i64 %offset, i1 1) -> <4 x i32>",
-"pew":"`dst` must lie in the block's shared memory. `columns` must be a multiple of 32 from 32 to 512 (576 on sm_107), the same in all threads, and no more than in the block's earlier allocations. The block must not have given up its permit, and must free the columns before it ends. All `tcgen05` instructions of a kernel must have the same `cta_group`.",
-"q7U":"Allocates `columns` columns of tensor memory once no other allocation is left, and writes their address to `dst`. No other is made until they are freed.",
-"qH6":"(ptr addrspace(6) %addr, i64 %offset, i1 1) -> <128 x i32>",
-"qSj":"read, write",
-"qt0":"Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its minimum.",
-"qzZ":"<opcode> [dst], columns;",
-"r7k":"Starts to shift the rows of the matrix at `addr` down by one. `tcgen05.commit` tells when that is done.",
-"rEq":"<opcode> [dst], src_desc;",
-"rIA":"GcY.KRA.ySQ.eQh",
-"rKd":"LCs.CAb",
-"rv8":"Arrives at `mbarrier` once the thread's earlier products, copies and shifts are done.",
-"swa":"Wvl.VqR.UXl.eQh",
-"tW2":"(ptr addrspace(6) %addr, i64 %offset, <32 x i32> %values, i1 1) -> void",
-"tXe":"(ptr addrspace(6) %addr, i64 %offset, i32 %values, i1 0) -> void",
-"tbe":"(ptr %dst, i32 %columns) -> void",
-"uAm":"LCs.bR1",
-"uO5":"LCs.dBJ.jkX",
-"vT3":"The matrix must lie in allocated tensor memory until then, and start at a lane that is a multiple of 32. All `tcgen05` instructions of a kernel must have the same `cta_group`.",
-"wB2":"orders",
-"wjj":"(ptr addrspace(6) %addr, i64 %offset, i1 0) -> <2 x i32>",
-"x8V":"(ptr addrspace(6) %addr, i32 %columns) -> void",
-"xCz":"SM100F_SM101F_SM110F_PTX86",
-"xDo":"(ptr addrspace(6) %addr, <128 x i32> %values, i1 0) -> void",
-"y8m":"qzZ.eDY.pew.eQh",
-"yF6":"@guard <opcode> [dst], src_desc;",
-"yJp":"Arrives at `mbarrier` once the thread's earlier products have read A from shared memory. They may still be running.",
-"yQA":"(ptr addrspace(6) %addr, <128 x i32> %values, i1 1) -> void",
-"ySQ":"`addr`, `columns` and whether it is `exclusive` must be those of an allocation, in all threads, and every access to it must be complete. All `tcgen05` instructions of a kernel must have the same `cta_group`.",
-"zXJ":"Until then the destination must be allocated, and nothing may write the source. `src_desc` must describe a matrix in shared memory; ordinary writes to that need a `fence.proxy.async` first. All `tcgen05` instructions of a kernel must have the same `cta_group`.",
-"zwJ":"5bp.aEA",
-},
 operands: {
-"2NG":["values: [u32; 4]","value","nvptx_u32x4 ","[u32; 4]"],
-"3R6":["values: [s32; 128]","value","nvptx_s32x128 ","[i32; 128]"],
-"49B":["values: [b32; 128]","value","nvptx_b32x128 ","[u32; 128]"],
-"5bp":["mbarrier: *mut shared b64 align 8","value","uint64_t *","*mut u64"],
-"6Bm":["values: [u32; 8]","value","nvptx_u32x8 ","[u32; 8]"],
-"7eh":["reduced: u32","value","uint32_t ","u32"],
-"9Vx":["values: [u32; 128]","value","nvptx_u32x128 ","[u32; 128]"],
-"CAb":["values: b32","value","uint32_t ","u32"],
-"DIc":["dst: *mut generic tmem align 4","value","uint32_t *","*mut u32"],
-"Ep3":["columns: u32","value","uint32_t ","u32"],
-"Gfw":["values: [b32; 32]","value","nvptx_b32x32 ","[u32; 32]"],
-"GmN":["values: [b32; 16]","value","nvptx_b32x16 ","[u32; 16]"],
-"I0W":["values: [f32; 32]","value","nvptx_f32x32 ","[f32; 32]"],
-"LCs":["addr: tmem","value","uint32_t ","u32"],
-"LWj":["values: [f32; 8]","value","nvptx_f32x8 ","[f32; 8]"],
-"Mqn":["metadata: [b32; 4]","value","nvptx_b32x4 ","[u32; 4]"],
-"Ojl":["reduced: f32","value","float ","f32"],
-"PKF":["values: [f32; 4]","value","nvptx_f32x4 ","[f32; 4]"],
-"Raa":["values: [b32; 2]","value","nvptx_b32x2 ","[u32; 2]"],
-"VA8":["src_desc: b64","value","uint64_t ","u64"],
-"WLJ":["values: [s32; 8]","value","nvptx_s32x8 ","[i32; 8]"],
-"ZRt":["mbarrier: *mut generic b64 align 8","value","uint64_t *","*mut u64"],
-"aEA":["mask: b16","value","uint16_t ","u16"],
-"bR1":["values: [b32; 64]","value","nvptx_b32x64 ","[u32; 64]"],
-"cnh":["values: [f32; 16]","value","nvptx_f32x16 ","[f32; 16]"],
-"dBJ":["offset: const u32","literal","uint32_t ","const OFFSET: u32"],
-"dcV":["values: [f32; 64]","value","nvptx_f32x64 ","[f32; 64]"],
-"djD":["reduced: s32","value","int32_t ","i32"],
-"f7E":["guard: pred","value","bool ","bool"],
-"fw1":["values: [b32; 4]","value","nvptx_b32x4 ","[u32; 4]"],
-"hq8":["values: [u32; 16]","value","nvptx_u32x16 ","[u32; 16]"],
-"i10":["values: [f32; 128]","value","nvptx_f32x128 ","[f32; 128]"],
-"ivh":["mask: b32","value","uint32_t ","u32"],
-"jkX":["values: [b32; 8]","value","nvptx_b32x8 ","[u32; 8]"],
-"jrB":["values: [f32; 2]","value","nvptx_f32x2 ","[f32; 2]"],
-"kk4":["values: [s32; 64]","value","nvptx_s32x64 ","[i32; 64]"],
-"lPd":["dst: *mut shared::cta tmem align 4","value","uint32_t *","*mut u32"],
-"mQN":["metadata: [b32; 2]","value","nvptx_b32x2 ","[u32; 2]"],
-"mfw":["values: [s32; 4]","value","nvptx_s32x4 ","[i32; 4]"],
-"n9Z":["values: [s32; 32]","value","nvptx_s32x32 ","[i32; 32]"],
-"nbx":["dst: tmem","value","uint32_t ","u32"],
-"nqx":["values: [s32; 16]","value","nvptx_s32x16 ","[i32; 16]"],
-"phA":["values: [u32; 32]","value","nvptx_u32x32 ","[u32; 32]"],
-"s7N":["values: [s32; 2]","value","nvptx_s32x2 ","[i32; 2]"],
-"t9F":["metadata: b32","value","uint32_t ","u32"],
-"wf6":["values: [u32; 64]","value","nvptx_u32x64 ","[u32; 64]"],
-"wup":["values: [u32; 2]","value","nvptx_u32x2 ","[u32; 2]"],
+"addr: tmem": {c: "uint32_t ", rust: "u32"},
+"columns: u32": {c: "uint32_t ", rust: "u32"},
+"dst: *mut generic tmem align 4": {c: "uint32_t *", rust: "*mut u32"},
+"dst: *mut shared::cta tmem align 4": {c: "uint32_t *", rust: "*mut u32"},
+"dst: tmem": {c: "uint32_t ", rust: "u32"},
+"guard: pred": {c: "bool ", rust: "bool"},
+"mask: b16": {c: "uint16_t ", rust: "u16"},
+"mask: b32": {c: "uint32_t ", rust: "u32"},
+"mbarrier: *mut generic b64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"mbarrier: *mut shared b64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"metadata: [b32; 2]": {c: "nvptx_b32x2 ", rust: "[u32; 2]"},
+"metadata: [b32; 4]": {c: "nvptx_b32x4 ", rust: "[u32; 4]"},
+"metadata: b32": {c: "uint32_t ", rust: "u32"},
+"offset: const u32": {c: "uint32_t ", rust: "const OFFSET: u32", isLiteral: true},
+"reduced: f32": {c: "float ", rust: "f32"},
+"reduced: s32": {c: "int32_t ", rust: "i32"},
+"reduced: u32": {c: "uint32_t ", rust: "u32"},
+"src_desc: b64": {c: "uint64_t ", rust: "u64"},
+"values: [b32; 128]": {c: "nvptx_b32x128 ", rust: "[u32; 128]"},
+"values: [b32; 16]": {c: "nvptx_b32x16 ", rust: "[u32; 16]"},
+"values: [b32; 2]": {c: "nvptx_b32x2 ", rust: "[u32; 2]"},
+"values: [b32; 32]": {c: "nvptx_b32x32 ", rust: "[u32; 32]"},
+"values: [b32; 4]": {c: "nvptx_b32x4 ", rust: "[u32; 4]"},
+"values: [b32; 64]": {c: "nvptx_b32x64 ", rust: "[u32; 64]"},
+"values: [b32; 8]": {c: "nvptx_b32x8 ", rust: "[u32; 8]"},
+"values: [f32; 128]": {c: "nvptx_f32x128 ", rust: "[f32; 128]"},
+"values: [f32; 16]": {c: "nvptx_f32x16 ", rust: "[f32; 16]"},
+"values: [f32; 2]": {c: "nvptx_f32x2 ", rust: "[f32; 2]"},
+"values: [f32; 32]": {c: "nvptx_f32x32 ", rust: "[f32; 32]"},
+"values: [f32; 4]": {c: "nvptx_f32x4 ", rust: "[f32; 4]"},
+"values: [f32; 64]": {c: "nvptx_f32x64 ", rust: "[f32; 64]"},
+"values: [f32; 8]": {c: "nvptx_f32x8 ", rust: "[f32; 8]"},
+"values: [s32; 128]": {c: "nvptx_s32x128 ", rust: "[i32; 128]"},
+"values: [s32; 16]": {c: "nvptx_s32x16 ", rust: "[i32; 16]"},
+"values: [s32; 2]": {c: "nvptx_s32x2 ", rust: "[i32; 2]"},
+"values: [s32; 32]": {c: "nvptx_s32x32 ", rust: "[i32; 32]"},
+"values: [s32; 4]": {c: "nvptx_s32x4 ", rust: "[i32; 4]"},
+"values: [s32; 64]": {c: "nvptx_s32x64 ", rust: "[i32; 64]"},
+"values: [s32; 8]": {c: "nvptx_s32x8 ", rust: "[i32; 8]"},
+"values: [u32; 128]": {c: "nvptx_u32x128 ", rust: "[u32; 128]"},
+"values: [u32; 16]": {c: "nvptx_u32x16 ", rust: "[u32; 16]"},
+"values: [u32; 2]": {c: "nvptx_u32x2 ", rust: "[u32; 2]"},
+"values: [u32; 32]": {c: "nvptx_u32x32 ", rust: "[u32; 32]"},
+"values: [u32; 4]": {c: "nvptx_u32x4 ", rust: "[u32; 4]"},
+"values: [u32; 64]": {c: "nvptx_u32x64 ", rust: "[u32; 64]"},
+"values: [u32; 8]": {c: "nvptx_u32x8 ", rust: "[u32; 8]"},
+"values: b32": {c: "uint32_t ", rust: "u32"},
 },
-results: {
-"0bq":["3R6.djD","nvptx_values_s32x128_reduced_s32 "],
-"0mx":["jrB.Ojl","nvptx_values_f32x2_reduced_f32 "],
-"0mxW":["i10.Ojl","nvptx_values_f32x128_reduced_f32 "],
-"3HL":["t9F.jrB.Ojl","nvptx_metadata_b32_values_f32x2_reduced_f32 "],
-"58w":["cnh.Ojl","nvptx_values_f32x16_reduced_f32 "],
-"7Cl":["mfw.djD","nvptx_values_s32x4_reduced_s32 "],
-"7lh":["GmN","nvptx_b32x16 "],
-"AQp":["t9F.LWj.Ojl","nvptx_metadata_b32_values_f32x8_reduced_f32 "],
-"CUe":["I0W.Ojl","nvptx_values_f32x32_reduced_f32 "],
-"Ex3":["2NG.7eh","nvptx_values_u32x4_reduced_u32 "],
-"GkC":["9Vx.7eh","nvptx_values_u32x128_reduced_u32 "],
-"Hga":["","void "],
-"Jv5":["Mqn.dcV.Ojl","nvptx_metadata_b32x4_values_f32x64_reduced_f32 "],
-"KJ7":["n9Z.djD","nvptx_values_s32x32_reduced_s32 "],
-"N2z":["s7N.djD","nvptx_values_s32x2_reduced_s32 "],
-"OQS":["bR1","nvptx_b32x64 "],
-"OSO":["WLJ.djD","nvptx_values_s32x8_reduced_s32 "],
-"Qs7":["mQN.I0W.Ojl","nvptx_metadata_b32x2_values_f32x32_reduced_f32 "],
-"RDu":["kk4.djD","nvptx_values_s32x64_reduced_s32 "],
-"TrJ":["LWj.Ojl","nvptx_values_f32x8_reduced_f32 "],
-"VWL":["PKF.Ojl","nvptx_values_f32x4_reduced_f32 "],
-"WQY":["wf6.7eh","nvptx_values_u32x64_reduced_u32 "],
-"Wh7":["t9F.PKF.Ojl","nvptx_metadata_b32_values_f32x4_reduced_f32 "],
-"YVC":["t9F.cnh.Ojl","nvptx_metadata_b32_values_f32x16_reduced_f32 "],
-"adO":["6Bm.7eh","nvptx_values_u32x8_reduced_u32 "],
-"d9A":["Gfw","nvptx_b32x32 "],
-"fRB":["Raa","nvptx_b32x2 "],
-"j4G":["wup.7eh","nvptx_values_u32x2_reduced_u32 "],
-"mhN":["phA.7eh","nvptx_values_u32x32_reduced_u32 "],
-"nhh":["dcV.Ojl","nvptx_values_f32x64_reduced_f32 "],
-"oRB":["hq8.7eh","nvptx_values_u32x16_reduced_u32 "],
-"okS":["jkX","nvptx_b32x8 "],
-"qo5":["49B","nvptx_b32x128 "],
-"rI2":["CAb","uint32_t "],
-"s9K":["nqx.djD","nvptx_values_s32x16_reduced_s32 "],
-"vq0":["fw1","nvptx_b32x4 "],
+resultsInC: {
+"metadata: [b32; 2], values: [f32; 32], reduced: f32": "nvptx_metadata_b32x2_values_f32x32_reduced_f32 ",
+"metadata: [b32; 4], values: [f32; 64], reduced: f32": "nvptx_metadata_b32x4_values_f32x64_reduced_f32 ",
+"metadata: b32, values: [f32; 16], reduced: f32": "nvptx_metadata_b32_values_f32x16_reduced_f32 ",
+"metadata: b32, values: [f32; 2], reduced: f32": "nvptx_metadata_b32_values_f32x2_reduced_f32 ",
+"metadata: b32, values: [f32; 4], reduced: f32": "nvptx_metadata_b32_values_f32x4_reduced_f32 ",
+"metadata: b32, values: [f32; 8], reduced: f32": "nvptx_metadata_b32_values_f32x8_reduced_f32 ",
+"values: [f32; 128], reduced: f32": "nvptx_values_f32x128_reduced_f32 ",
+"values: [f32; 16], reduced: f32": "nvptx_values_f32x16_reduced_f32 ",
+"values: [f32; 2], reduced: f32": "nvptx_values_f32x2_reduced_f32 ",
+"values: [f32; 32], reduced: f32": "nvptx_values_f32x32_reduced_f32 ",
+"values: [f32; 4], reduced: f32": "nvptx_values_f32x4_reduced_f32 ",
+"values: [f32; 64], reduced: f32": "nvptx_values_f32x64_reduced_f32 ",
+"values: [f32; 8], reduced: f32": "nvptx_values_f32x8_reduced_f32 ",
+"values: [s32; 128], reduced: s32": "nvptx_values_s32x128_reduced_s32 ",
+"values: [s32; 16], reduced: s32": "nvptx_values_s32x16_reduced_s32 ",
+"values: [s32; 2], reduced: s32": "nvptx_values_s32x2_reduced_s32 ",
+"values: [s32; 32], reduced: s32": "nvptx_values_s32x32_reduced_s32 ",
+"values: [s32; 4], reduced: s32": "nvptx_values_s32x4_reduced_s32 ",
+"values: [s32; 64], reduced: s32": "nvptx_values_s32x64_reduced_s32 ",
+"values: [s32; 8], reduced: s32": "nvptx_values_s32x8_reduced_s32 ",
+"values: [u32; 128], reduced: u32": "nvptx_values_u32x128_reduced_u32 ",
+"values: [u32; 16], reduced: u32": "nvptx_values_u32x16_reduced_u32 ",
+"values: [u32; 2], reduced: u32": "nvptx_values_u32x2_reduced_u32 ",
+"values: [u32; 32], reduced: u32": "nvptx_values_u32x32_reduced_u32 ",
+"values: [u32; 4], reduced: u32": "nvptx_values_u32x4_reduced_u32 ",
+"values: [u32; 64], reduced: u32": "nvptx_values_u32x64_reduced_u32 ",
+"values: [u32; 8], reduced: u32": "nvptx_values_u32x8_reduced_u32 ",
 },
 layouts: {
 },
+groups: [
+{statement: "<opcode> [addr], offset, values;", inputs: ["addr: tmem", "offset: const u32", "values"], outputs: [], effects: ["write", "warp"], safety: "All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier accesses there must be complete, and `tcgen05.wait::st` must come before any later one.", docs: {
+"Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.": {
+SM100F_SM101F_SM110F_PTX86: [
+["tcgen05.st.sync.aligned.16x32bx2.x1.b32", "b32",
+ {llvm: "llvm.nvvm.tcgen05.st.16x32bx2.x1", signature: "(ptr addrspace(6) %addr, i64 %offset, i32 %values, i1 0) -> void"}],
+["tcgen05.st.sync.aligned.16x32bx2.x2.b32", "[b32; 2]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x32bx2.x2", signature: "(ptr addrspace(6) %addr, i64 %offset, <2 x i32> %values, i1 0) -> void"}],
+["tcgen05.st.sync.aligned.16x32bx2.x4.b32", "[b32; 4]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x32bx2.x4", signature: "(ptr addrspace(6) %addr, i64 %offset, <4 x i32> %values, i1 0) -> void"}],
+["tcgen05.st.sync.aligned.16x32bx2.x8.b32", "[b32; 8]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x32bx2.x8", signature: "(ptr addrspace(6) %addr, i64 %offset, <8 x i32> %values, i1 0) -> void"}],
+["tcgen05.st.sync.aligned.16x32bx2.x16.b32", "[b32; 16]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x32bx2.x16", signature: "(ptr addrspace(6) %addr, i64 %offset, <16 x i32> %values, i1 0) -> void"}],
+["tcgen05.st.sync.aligned.16x32bx2.x32.b32", "[b32; 32]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x32bx2.x32", signature: "(ptr addrspace(6) %addr, i64 %offset, <32 x i32> %values, i1 0) -> void"}],
+["tcgen05.st.sync.aligned.16x32bx2.x64.b32", "[b32; 64]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x32bx2.x64", signature: "(ptr addrspace(6) %addr, i64 %offset, <64 x i32> %values, i1 0) -> void"}],
+["tcgen05.st.sync.aligned.16x32bx2.x128.b32", "[b32; 128]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x32bx2.x128", signature: "(ptr addrspace(6) %addr, i64 %offset, <128 x i32> %values, i1 0) -> void"}],
+],
+},
+"Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. The halves of each register go to two adjacent columns.": {
+SM100F_SM101F_SM110F_PTX86: [
+["tcgen05.st.sync.aligned.16x32bx2.x1.unpack::16b.b32", "b32",
+ {llvm: "llvm.nvvm.tcgen05.st.16x32bx2.x1", signature: "(ptr addrspace(6) %addr, i64 %offset, i32 %values, i1 1) -> void"}],
+["tcgen05.st.sync.aligned.16x32bx2.x2.unpack::16b.b32", "[b32; 2]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x32bx2.x2", signature: "(ptr addrspace(6) %addr, i64 %offset, <2 x i32> %values, i1 1) -> void"}],
+["tcgen05.st.sync.aligned.16x32bx2.x4.unpack::16b.b32", "[b32; 4]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x32bx2.x4", signature: "(ptr addrspace(6) %addr, i64 %offset, <4 x i32> %values, i1 1) -> void"}],
+["tcgen05.st.sync.aligned.16x32bx2.x8.unpack::16b.b32", "[b32; 8]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x32bx2.x8", signature: "(ptr addrspace(6) %addr, i64 %offset, <8 x i32> %values, i1 1) -> void"}],
+["tcgen05.st.sync.aligned.16x32bx2.x16.unpack::16b.b32", "[b32; 16]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x32bx2.x16", signature: "(ptr addrspace(6) %addr, i64 %offset, <16 x i32> %values, i1 1) -> void"}],
+["tcgen05.st.sync.aligned.16x32bx2.x32.unpack::16b.b32", "[b32; 32]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x32bx2.x32", signature: "(ptr addrspace(6) %addr, i64 %offset, <32 x i32> %values, i1 1) -> void"}],
+["tcgen05.st.sync.aligned.16x32bx2.x64.unpack::16b.b32", "[b32; 64]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x32bx2.x64", signature: "(ptr addrspace(6) %addr, i64 %offset, <64 x i32> %values, i1 1) -> void"}],
+["tcgen05.st.sync.aligned.16x32bx2.x128.unpack::16b.b32", "[b32; 128]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x32bx2.x128", signature: "(ptr addrspace(6) %addr, i64 %offset, <128 x i32> %values, i1 1) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [addr], values;", inputs: ["addr: tmem", "values"], outputs: [], effects: ["write", "warp"], safety: "All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier accesses there must be complete, and `tcgen05.wait::st` must come before any later one.", docs: {
+"Starts to store `values` as this thread's part of the tensor memory at `addr`.": {
+SM100F_SM101F_SM110F_PTX86: [
+["tcgen05.st.sync.aligned.16x64b.x1.b32", "b32",
+ {llvm: "llvm.nvvm.tcgen05.st.16x64b.x1", signature: "(ptr addrspace(6) %addr, i32 %values, i1 0) -> void"}],
+["tcgen05.st.sync.aligned.16x64b.x2.b32", "[b32; 2]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x64b.x2", signature: "(ptr addrspace(6) %addr, <2 x i32> %values, i1 0) -> void"}],
+["tcgen05.st.sync.aligned.16x64b.x4.b32", "[b32; 4]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x64b.x4", signature: "(ptr addrspace(6) %addr, <4 x i32> %values, i1 0) -> void"}],
+["tcgen05.st.sync.aligned.16x64b.x8.b32", "[b32; 8]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x64b.x8", signature: "(ptr addrspace(6) %addr, <8 x i32> %values, i1 0) -> void"}],
+["tcgen05.st.sync.aligned.16x64b.x16.b32", "[b32; 16]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x64b.x16", signature: "(ptr addrspace(6) %addr, <16 x i32> %values, i1 0) -> void"}],
+["tcgen05.st.sync.aligned.16x64b.x32.b32", "[b32; 32]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x64b.x32", signature: "(ptr addrspace(6) %addr, <32 x i32> %values, i1 0) -> void"}],
+["tcgen05.st.sync.aligned.16x64b.x64.b32", "[b32; 64]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x64b.x64", signature: "(ptr addrspace(6) %addr, <64 x i32> %values, i1 0) -> void"}],
+["tcgen05.st.sync.aligned.16x64b.x128.b32", "[b32; 128]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x64b.x128", signature: "(ptr addrspace(6) %addr, <128 x i32> %values, i1 0) -> void"}],
+["tcgen05.st.sync.aligned.16x128b.x1.b32", "[b32; 2]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x128b.x1", signature: "(ptr addrspace(6) %addr, <2 x i32> %values, i1 0) -> void"}],
+["tcgen05.st.sync.aligned.16x128b.x2.b32", "[b32; 4]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x128b.x2", signature: "(ptr addrspace(6) %addr, <4 x i32> %values, i1 0) -> void"}],
+["tcgen05.st.sync.aligned.16x128b.x4.b32", "[b32; 8]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x128b.x4", signature: "(ptr addrspace(6) %addr, <8 x i32> %values, i1 0) -> void"}],
+["tcgen05.st.sync.aligned.16x128b.x8.b32", "[b32; 16]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x128b.x8", signature: "(ptr addrspace(6) %addr, <16 x i32> %values, i1 0) -> void"}],
+["tcgen05.st.sync.aligned.16x128b.x16.b32", "[b32; 32]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x128b.x16", signature: "(ptr addrspace(6) %addr, <32 x i32> %values, i1 0) -> void"}],
+["tcgen05.st.sync.aligned.16x128b.x32.b32", "[b32; 64]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x128b.x32", signature: "(ptr addrspace(6) %addr, <64 x i32> %values, i1 0) -> void"}],
+["tcgen05.st.sync.aligned.16x128b.x64.b32", "[b32; 128]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x128b.x64", signature: "(ptr addrspace(6) %addr, <128 x i32> %values, i1 0) -> void"}],
+["tcgen05.st.sync.aligned.16x256b.x1.b32", "[b32; 4]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x256b.x1", signature: "(ptr addrspace(6) %addr, <4 x i32> %values, i1 0) -> void"}],
+["tcgen05.st.sync.aligned.16x256b.x2.b32", "[b32; 8]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x256b.x2", signature: "(ptr addrspace(6) %addr, <8 x i32> %values, i1 0) -> void"}],
+["tcgen05.st.sync.aligned.16x256b.x4.b32", "[b32; 16]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x256b.x4", signature: "(ptr addrspace(6) %addr, <16 x i32> %values, i1 0) -> void"}],
+["tcgen05.st.sync.aligned.16x256b.x8.b32", "[b32; 32]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x256b.x8", signature: "(ptr addrspace(6) %addr, <32 x i32> %values, i1 0) -> void"}],
+["tcgen05.st.sync.aligned.16x256b.x16.b32", "[b32; 64]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x256b.x16", signature: "(ptr addrspace(6) %addr, <64 x i32> %values, i1 0) -> void"}],
+["tcgen05.st.sync.aligned.16x256b.x32.b32", "[b32; 128]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x256b.x32", signature: "(ptr addrspace(6) %addr, <128 x i32> %values, i1 0) -> void"}],
+["tcgen05.st.sync.aligned.32x32b.x1.b32", "b32",
+ {llvm: "llvm.nvvm.tcgen05.st.32x32b.x1", signature: "(ptr addrspace(6) %addr, i32 %values, i1 0) -> void"}],
+["tcgen05.st.sync.aligned.32x32b.x2.b32", "[b32; 2]",
+ {llvm: "llvm.nvvm.tcgen05.st.32x32b.x2", signature: "(ptr addrspace(6) %addr, <2 x i32> %values, i1 0) -> void"}],
+["tcgen05.st.sync.aligned.32x32b.x4.b32", "[b32; 4]",
+ {llvm: "llvm.nvvm.tcgen05.st.32x32b.x4", signature: "(ptr addrspace(6) %addr, <4 x i32> %values, i1 0) -> void"}],
+["tcgen05.st.sync.aligned.32x32b.x8.b32", "[b32; 8]",
+ {llvm: "llvm.nvvm.tcgen05.st.32x32b.x8", signature: "(ptr addrspace(6) %addr, <8 x i32> %values, i1 0) -> void"}],
+["tcgen05.st.sync.aligned.32x32b.x16.b32", "[b32; 16]",
+ {llvm: "llvm.nvvm.tcgen05.st.32x32b.x16", signature: "(ptr addrspace(6) %addr, <16 x i32> %values, i1 0) -> void"}],
+["tcgen05.st.sync.aligned.32x32b.x32.b32", "[b32; 32]",
+ {llvm: "llvm.nvvm.tcgen05.st.32x32b.x32", signature: "(ptr addrspace(6) %addr, <32 x i32> %values, i1 0) -> void"}],
+["tcgen05.st.sync.aligned.32x32b.x64.b32", "[b32; 64]",
+ {llvm: "llvm.nvvm.tcgen05.st.32x32b.x64", signature: "(ptr addrspace(6) %addr, <64 x i32> %values, i1 0) -> void"}],
+["tcgen05.st.sync.aligned.32x32b.x128.b32", "[b32; 128]",
+ {llvm: "llvm.nvvm.tcgen05.st.32x32b.x128", signature: "(ptr addrspace(6) %addr, <128 x i32> %values, i1 0) -> void"}],
+],
+},
+"Starts to store `values` as this thread's part of the tensor memory at `addr`. The halves of each register go to two adjacent columns.": {
+SM100F_SM101F_SM110F_PTX86: [
+["tcgen05.st.sync.aligned.16x64b.x1.unpack::16b.b32", "b32",
+ {llvm: "llvm.nvvm.tcgen05.st.16x64b.x1", signature: "(ptr addrspace(6) %addr, i32 %values, i1 1) -> void"}],
+["tcgen05.st.sync.aligned.16x64b.x2.unpack::16b.b32", "[b32; 2]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x64b.x2", signature: "(ptr addrspace(6) %addr, <2 x i32> %values, i1 1) -> void"}],
+["tcgen05.st.sync.aligned.16x64b.x4.unpack::16b.b32", "[b32; 4]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x64b.x4", signature: "(ptr addrspace(6) %addr, <4 x i32> %values, i1 1) -> void"}],
+["tcgen05.st.sync.aligned.16x64b.x8.unpack::16b.b32", "[b32; 8]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x64b.x8", signature: "(ptr addrspace(6) %addr, <8 x i32> %values, i1 1) -> void"}],
+["tcgen05.st.sync.aligned.16x64b.x16.unpack::16b.b32", "[b32; 16]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x64b.x16", signature: "(ptr addrspace(6) %addr, <16 x i32> %values, i1 1) -> void"}],
+["tcgen05.st.sync.aligned.16x64b.x32.unpack::16b.b32", "[b32; 32]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x64b.x32", signature: "(ptr addrspace(6) %addr, <32 x i32> %values, i1 1) -> void"}],
+["tcgen05.st.sync.aligned.16x64b.x64.unpack::16b.b32", "[b32; 64]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x64b.x64", signature: "(ptr addrspace(6) %addr, <64 x i32> %values, i1 1) -> void"}],
+["tcgen05.st.sync.aligned.16x64b.x128.unpack::16b.b32", "[b32; 128]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x64b.x128", signature: "(ptr addrspace(6) %addr, <128 x i32> %values, i1 1) -> void"}],
+["tcgen05.st.sync.aligned.16x128b.x1.unpack::16b.b32", "[b32; 2]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x128b.x1", signature: "(ptr addrspace(6) %addr, <2 x i32> %values, i1 1) -> void"}],
+["tcgen05.st.sync.aligned.16x128b.x2.unpack::16b.b32", "[b32; 4]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x128b.x2", signature: "(ptr addrspace(6) %addr, <4 x i32> %values, i1 1) -> void"}],
+["tcgen05.st.sync.aligned.16x128b.x4.unpack::16b.b32", "[b32; 8]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x128b.x4", signature: "(ptr addrspace(6) %addr, <8 x i32> %values, i1 1) -> void"}],
+["tcgen05.st.sync.aligned.16x128b.x8.unpack::16b.b32", "[b32; 16]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x128b.x8", signature: "(ptr addrspace(6) %addr, <16 x i32> %values, i1 1) -> void"}],
+["tcgen05.st.sync.aligned.16x128b.x16.unpack::16b.b32", "[b32; 32]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x128b.x16", signature: "(ptr addrspace(6) %addr, <32 x i32> %values, i1 1) -> void"}],
+["tcgen05.st.sync.aligned.16x128b.x32.unpack::16b.b32", "[b32; 64]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x128b.x32", signature: "(ptr addrspace(6) %addr, <64 x i32> %values, i1 1) -> void"}],
+["tcgen05.st.sync.aligned.16x128b.x64.unpack::16b.b32", "[b32; 128]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x128b.x64", signature: "(ptr addrspace(6) %addr, <128 x i32> %values, i1 1) -> void"}],
+["tcgen05.st.sync.aligned.16x256b.x1.unpack::16b.b32", "[b32; 4]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x256b.x1", signature: "(ptr addrspace(6) %addr, <4 x i32> %values, i1 1) -> void"}],
+["tcgen05.st.sync.aligned.16x256b.x2.unpack::16b.b32", "[b32; 8]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x256b.x2", signature: "(ptr addrspace(6) %addr, <8 x i32> %values, i1 1) -> void"}],
+["tcgen05.st.sync.aligned.16x256b.x4.unpack::16b.b32", "[b32; 16]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x256b.x4", signature: "(ptr addrspace(6) %addr, <16 x i32> %values, i1 1) -> void"}],
+["tcgen05.st.sync.aligned.16x256b.x8.unpack::16b.b32", "[b32; 32]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x256b.x8", signature: "(ptr addrspace(6) %addr, <32 x i32> %values, i1 1) -> void"}],
+["tcgen05.st.sync.aligned.16x256b.x16.unpack::16b.b32", "[b32; 64]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x256b.x16", signature: "(ptr addrspace(6) %addr, <64 x i32> %values, i1 1) -> void"}],
+["tcgen05.st.sync.aligned.16x256b.x32.unpack::16b.b32", "[b32; 128]",
+ {llvm: "llvm.nvvm.tcgen05.st.16x256b.x32", signature: "(ptr addrspace(6) %addr, <128 x i32> %values, i1 1) -> void"}],
+["tcgen05.st.sync.aligned.32x32b.x1.unpack::16b.b32", "b32",
+ {llvm: "llvm.nvvm.tcgen05.st.32x32b.x1", signature: "(ptr addrspace(6) %addr, i32 %values, i1 1) -> void"}],
+["tcgen05.st.sync.aligned.32x32b.x2.unpack::16b.b32", "[b32; 2]",
+ {llvm: "llvm.nvvm.tcgen05.st.32x32b.x2", signature: "(ptr addrspace(6) %addr, <2 x i32> %values, i1 1) -> void"}],
+["tcgen05.st.sync.aligned.32x32b.x4.unpack::16b.b32", "[b32; 4]",
+ {llvm: "llvm.nvvm.tcgen05.st.32x32b.x4", signature: "(ptr addrspace(6) %addr, <4 x i32> %values, i1 1) -> void"}],
+["tcgen05.st.sync.aligned.32x32b.x8.unpack::16b.b32", "[b32; 8]",
+ {llvm: "llvm.nvvm.tcgen05.st.32x32b.x8", signature: "(ptr addrspace(6) %addr, <8 x i32> %values, i1 1) -> void"}],
+["tcgen05.st.sync.aligned.32x32b.x16.unpack::16b.b32", "[b32; 16]",
+ {llvm: "llvm.nvvm.tcgen05.st.32x32b.x16", signature: "(ptr addrspace(6) %addr, <16 x i32> %values, i1 1) -> void"}],
+["tcgen05.st.sync.aligned.32x32b.x32.unpack::16b.b32", "[b32; 32]",
+ {llvm: "llvm.nvvm.tcgen05.st.32x32b.x32", signature: "(ptr addrspace(6) %addr, <32 x i32> %values, i1 1) -> void"}],
+["tcgen05.st.sync.aligned.32x32b.x64.unpack::16b.b32", "[b32; 64]",
+ {llvm: "llvm.nvvm.tcgen05.st.32x32b.x64", signature: "(ptr addrspace(6) %addr, <64 x i32> %values, i1 1) -> void"}],
+["tcgen05.st.sync.aligned.32x32b.x128.unpack::16b.b32", "[b32; 128]",
+ {llvm: "llvm.nvvm.tcgen05.st.32x32b.x128", signature: "(ptr addrspace(6) %addr, <128 x i32> %values, i1 1) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [addr];", inputs: ["addr: tmem"], outputs: [], effects: ["read", "write"], safety: "The matrix must lie in allocated tensor memory until then, and start at a lane that is a multiple of 32. All `tcgen05` instructions of a kernel must have the same `cta_group`.", docs: {
+"Starts to shift the rows of the matrix at `addr` down by one. `tcgen05.commit` tells when that is done.": {
+SM100A_SM101A_SM103A_SM107A_SM110A_PTX86: [
+["tcgen05.shift.cta_group::1.down", "",
+ {llvm: "llvm.nvvm.tcgen05.shift.down.cg1", signature: "(ptr addrspace(6) %addr) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [addr];", inputs: ["addr: tmem"], outputs: [], effects: ["read", "write"], safety: "The matrix must lie in allocated tensor memory until then, and start at a lane that is a multiple of 32. The other block of the pair must be running, and must not have exited. All `tcgen05` instructions of a kernel must have the same `cta_group`.", docs: {
+"Starts to shift the rows of the matrix at `addr` down by one. `tcgen05.commit` tells when that is done.": {
+SM100A_SM101A_SM103A_SM107A_SM110A_PTX86: [
+["tcgen05.shift.cta_group::2.down", "",
+ {llvm: "llvm.nvvm.tcgen05.shift.down.cg2", signature: "(ptr addrspace(6) %addr) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], columns;", inputs: ["dst: *mut shared::cta tmem align 4", "columns: u32"], outputs: [], effects: ["write", "warp"], safety: "`dst` must lie in the block's shared memory. `columns` must be a multiple of 32 from 32 to 512 (576 on sm_107), the same in all threads, and no more than in the block's earlier allocations. The block must not have given up its permit, and must free the columns before it ends. All `tcgen05` instructions of a kernel must have the same `cta_group`.", docs: {
+"Allocates `columns` columns of tensor memory once no other allocation is left, and writes their address to `dst`. No other is made until they are freed.": {
+SM100F_SM110F_PTX94: [
+["tcgen05.alloc.exclusive.cta_group::1.sync.aligned.shared::cta.b32", ""],
+],
+},
+}},
+{statement: "<opcode> [dst], columns;", inputs: ["dst: *mut shared::cta tmem align 4", "columns: u32"], outputs: [], effects: ["write", "warp"], safety: "`dst` must lie in the block's shared memory. `columns` must be a multiple of 32 from 32 to 512 (576 on sm_107), the same in all threads, and no more than in the block's earlier allocations. The block must not have given up its permit, and must free the columns before it ends. One warp of each of the two blocks must call it. All `tcgen05` instructions of a kernel must have the same `cta_group`.", docs: {
+"Allocates `columns` columns of tensor memory once no other allocation is left, and writes their address to `dst`. No other is made until they are freed.": {
+SM100F_SM110F_PTX94: [
+["tcgen05.alloc.exclusive.cta_group::2.sync.aligned.shared::cta.b32", ""],
+],
+},
+}},
+{statement: "<opcode> [dst], columns;", inputs: ["dst", "columns: u32"], outputs: [], effects: ["write", "warp"], safety: "`dst` must lie in the block's shared memory. `columns` must be a power of two from 32 to 512, the same in all threads, and no more than in the block's earlier allocations. The block must not have given up its permit, and must free the columns before it ends. All `tcgen05` instructions of a kernel must have the same `cta_group`.", docs: {
+"Allocates `columns` columns of tensor memory once they are free, and writes their address to `dst`.": {
+SM100F_SM101F_SM110F_PTX86: [
+["tcgen05.alloc.cta_group::1.sync.aligned.b32", "*mut generic tmem align 4",
+ {llvm: "llvm.nvvm.tcgen05.alloc.cg1", signature: "(ptr %dst, i32 %columns) -> void"}],
+["tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32", "*mut shared::cta tmem align 4",
+ {llvm: "llvm.nvvm.tcgen05.alloc.shared.cg1", signature: "(ptr addrspace(3) %dst, i32 %columns) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], columns;", inputs: ["dst", "columns: u32"], outputs: [], effects: ["write", "warp"], safety: "`dst` must lie in the block's shared memory. `columns` must be a power of two from 32 to 512, the same in all threads, and no more than in the block's earlier allocations. The block must not have given up its permit, and must free the columns before it ends. One warp of each of the two blocks must call it. All `tcgen05` instructions of a kernel must have the same `cta_group`.", docs: {
+"Allocates `columns` columns of tensor memory once they are free, and writes their address to `dst`.": {
+SM100F_SM101F_SM110F_PTX86: [
+["tcgen05.alloc.cta_group::2.sync.aligned.b32", "*mut generic tmem align 4",
+ {llvm: "llvm.nvvm.tcgen05.alloc.cg2", signature: "(ptr %dst, i32 %columns) -> void"}],
+["tcgen05.alloc.cta_group::2.sync.aligned.shared::cta.b32", "*mut shared::cta tmem align 4",
+ {llvm: "llvm.nvvm.tcgen05.alloc.shared.cg2", signature: "(ptr addrspace(3) %dst, i32 %columns) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], src_desc;", inputs: ["dst: tmem", "src_desc: b64"], outputs: [], effects: ["read", "write"], safety: "Until then the destination must be allocated, and nothing may write the source. `src_desc` must describe a matrix in shared memory; ordinary writes to that need a `fence.proxy.async` first. All `tcgen05` instructions of a kernel must have the same `cta_group`.", docs: {
+"Starts to copy the matrix in shared memory that `src_desc` describes to `dst`, widening each element to a byte. `tcgen05.commit` tells when that is done.": {
+SM100F_SM101F_SM110F_PTX86: [
+["tcgen05.cp.cta_group::1.4x256b.b8x16.b4x16_p64", "",
+ {llvm: "llvm.nvvm.tcgen05.cp.4x256b.b4x16_p64.cg1", signature: "(ptr addrspace(6) %dst, i64 %src_desc) -> void"}],
+["tcgen05.cp.cta_group::1.4x256b.b8x16.b6x16_p32", "",
+ {llvm: "llvm.nvvm.tcgen05.cp.4x256b.b6x16_p32.cg1", signature: "(ptr addrspace(6) %dst, i64 %src_desc) -> void"}],
+["tcgen05.cp.cta_group::1.32x128b.warpx4.b8x16.b4x16_p64", "",
+ {llvm: "llvm.nvvm.tcgen05.cp.32x128b_warpx4.b4x16_p64.cg1", signature: "(ptr addrspace(6) %dst, i64 %src_desc) -> void"}],
+["tcgen05.cp.cta_group::1.32x128b.warpx4.b8x16.b6x16_p32", "",
+ {llvm: "llvm.nvvm.tcgen05.cp.32x128b_warpx4.b6x16_p32.cg1", signature: "(ptr addrspace(6) %dst, i64 %src_desc) -> void"}],
+["tcgen05.cp.cta_group::1.64x128b.warpx2::01_23.b8x16.b4x16_p64", "",
+ {llvm: "llvm.nvvm.tcgen05.cp.64x128b_warpx2_01_23.b4x16_p64.cg1", signature: "(ptr addrspace(6) %dst, i64 %src_desc) -> void"}],
+["tcgen05.cp.cta_group::1.64x128b.warpx2::01_23.b8x16.b6x16_p32", "",
+ {llvm: "llvm.nvvm.tcgen05.cp.64x128b_warpx2_01_23.b6x16_p32.cg1", signature: "(ptr addrspace(6) %dst, i64 %src_desc) -> void"}],
+["tcgen05.cp.cta_group::1.64x128b.warpx2::02_13.b8x16.b4x16_p64", "",
+ {llvm: "llvm.nvvm.tcgen05.cp.64x128b_warpx2_02_13.b4x16_p64.cg1", signature: "(ptr addrspace(6) %dst, i64 %src_desc) -> void"}],
+["tcgen05.cp.cta_group::1.64x128b.warpx2::02_13.b8x16.b6x16_p32", "",
+ {llvm: "llvm.nvvm.tcgen05.cp.64x128b_warpx2_02_13.b6x16_p32.cg1", signature: "(ptr addrspace(6) %dst, i64 %src_desc) -> void"}],
+["tcgen05.cp.cta_group::1.128x128b.b8x16.b4x16_p64", "",
+ {llvm: "llvm.nvvm.tcgen05.cp.128x128b.b4x16_p64.cg1", signature: "(ptr addrspace(6) %dst, i64 %src_desc) -> void"}],
+["tcgen05.cp.cta_group::1.128x128b.b8x16.b6x16_p32", "",
+ {llvm: "llvm.nvvm.tcgen05.cp.128x128b.b6x16_p32.cg1", signature: "(ptr addrspace(6) %dst, i64 %src_desc) -> void"}],
+["tcgen05.cp.cta_group::1.128x256b.b8x16.b4x16_p64", "",
+ {llvm: "llvm.nvvm.tcgen05.cp.128x256b.b4x16_p64.cg1", signature: "(ptr addrspace(6) %dst, i64 %src_desc) -> void"}],
+["tcgen05.cp.cta_group::1.128x256b.b8x16.b6x16_p32", "",
+ {llvm: "llvm.nvvm.tcgen05.cp.128x256b.b6x16_p32.cg1", signature: "(ptr addrspace(6) %dst, i64 %src_desc) -> void"}],
+],
+},
+"Starts to copy the matrix in shared memory that `src_desc` describes to `dst`. `tcgen05.commit` tells when that is done.": {
+SM100F_SM101F_SM110F_PTX86: [
+["tcgen05.cp.cta_group::1.4x256b", "",
+ {llvm: "llvm.nvvm.tcgen05.cp.4x256b.cg1", signature: "(ptr addrspace(6) %dst, i64 %src_desc) -> void"}],
+["tcgen05.cp.cta_group::1.32x128b.warpx4", "",
+ {llvm: "llvm.nvvm.tcgen05.cp.32x128b_warpx4.cg1", signature: "(ptr addrspace(6) %dst, i64 %src_desc) -> void"}],
+["tcgen05.cp.cta_group::1.64x128b.warpx2::01_23", "",
+ {llvm: "llvm.nvvm.tcgen05.cp.64x128b_warpx2_01_23.cg1", signature: "(ptr addrspace(6) %dst, i64 %src_desc) -> void"}],
+["tcgen05.cp.cta_group::1.64x128b.warpx2::02_13", "",
+ {llvm: "llvm.nvvm.tcgen05.cp.64x128b_warpx2_02_13.cg1", signature: "(ptr addrspace(6) %dst, i64 %src_desc) -> void"}],
+["tcgen05.cp.cta_group::1.128x128b", "",
+ {llvm: "llvm.nvvm.tcgen05.cp.128x128b.cg1", signature: "(ptr addrspace(6) %dst, i64 %src_desc) -> void"}],
+["tcgen05.cp.cta_group::1.128x256b", "",
+ {llvm: "llvm.nvvm.tcgen05.cp.128x256b.cg1", signature: "(ptr addrspace(6) %dst, i64 %src_desc) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], src_desc;", inputs: ["dst: tmem", "src_desc: b64"], outputs: [], effects: ["read", "write"], safety: "Until then the destination must be allocated, and nothing may write the source. `src_desc` must describe a matrix in shared memory; ordinary writes to that need a `fence.proxy.async` first. The other block of the pair must be running, and must not have exited. All `tcgen05` instructions of a kernel must have the same `cta_group`.", docs: {
+"Starts to copy the matrix in shared memory that `src_desc` describes to `dst`, widening each element to a byte. `tcgen05.commit` tells when that is done.": {
+SM100F_SM101F_SM110F_PTX86: [
+["tcgen05.cp.cta_group::2.4x256b.b8x16.b4x16_p64", "",
+ {llvm: "llvm.nvvm.tcgen05.cp.4x256b.b4x16_p64.cg2", signature: "(ptr addrspace(6) %dst, i64 %src_desc) -> void"}],
+["tcgen05.cp.cta_group::2.4x256b.b8x16.b6x16_p32", "",
+ {llvm: "llvm.nvvm.tcgen05.cp.4x256b.b6x16_p32.cg2", signature: "(ptr addrspace(6) %dst, i64 %src_desc) -> void"}],
+["tcgen05.cp.cta_group::2.32x128b.warpx4.b8x16.b4x16_p64", "",
+ {llvm: "llvm.nvvm.tcgen05.cp.32x128b_warpx4.b4x16_p64.cg2", signature: "(ptr addrspace(6) %dst, i64 %src_desc) -> void"}],
+["tcgen05.cp.cta_group::2.32x128b.warpx4.b8x16.b6x16_p32", "",
+ {llvm: "llvm.nvvm.tcgen05.cp.32x128b_warpx4.b6x16_p32.cg2", signature: "(ptr addrspace(6) %dst, i64 %src_desc) -> void"}],
+["tcgen05.cp.cta_group::2.64x128b.warpx2::01_23.b8x16.b4x16_p64", "",
+ {llvm: "llvm.nvvm.tcgen05.cp.64x128b_warpx2_01_23.b4x16_p64.cg2", signature: "(ptr addrspace(6) %dst, i64 %src_desc) -> void"}],
+["tcgen05.cp.cta_group::2.64x128b.warpx2::01_23.b8x16.b6x16_p32", "",
+ {llvm: "llvm.nvvm.tcgen05.cp.64x128b_warpx2_01_23.b6x16_p32.cg2", signature: "(ptr addrspace(6) %dst, i64 %src_desc) -> void"}],
+["tcgen05.cp.cta_group::2.64x128b.warpx2::02_13.b8x16.b4x16_p64", "",
+ {llvm: "llvm.nvvm.tcgen05.cp.64x128b_warpx2_02_13.b4x16_p64.cg2", signature: "(ptr addrspace(6) %dst, i64 %src_desc) -> void"}],
+["tcgen05.cp.cta_group::2.64x128b.warpx2::02_13.b8x16.b6x16_p32", "",
+ {llvm: "llvm.nvvm.tcgen05.cp.64x128b_warpx2_02_13.b6x16_p32.cg2", signature: "(ptr addrspace(6) %dst, i64 %src_desc) -> void"}],
+["tcgen05.cp.cta_group::2.128x128b.b8x16.b4x16_p64", "",
+ {llvm: "llvm.nvvm.tcgen05.cp.128x128b.b4x16_p64.cg2", signature: "(ptr addrspace(6) %dst, i64 %src_desc) -> void"}],
+["tcgen05.cp.cta_group::2.128x128b.b8x16.b6x16_p32", "",
+ {llvm: "llvm.nvvm.tcgen05.cp.128x128b.b6x16_p32.cg2", signature: "(ptr addrspace(6) %dst, i64 %src_desc) -> void"}],
+["tcgen05.cp.cta_group::2.128x256b.b8x16.b4x16_p64", "",
+ {llvm: "llvm.nvvm.tcgen05.cp.128x256b.b4x16_p64.cg2", signature: "(ptr addrspace(6) %dst, i64 %src_desc) -> void"}],
+["tcgen05.cp.cta_group::2.128x256b.b8x16.b6x16_p32", "",
+ {llvm: "llvm.nvvm.tcgen05.cp.128x256b.b6x16_p32.cg2", signature: "(ptr addrspace(6) %dst, i64 %src_desc) -> void"}],
+],
+},
+"Starts to copy the matrix in shared memory that `src_desc` describes to `dst`. `tcgen05.commit` tells when that is done.": {
+SM100F_SM101F_SM110F_PTX86: [
+["tcgen05.cp.cta_group::2.4x256b", "",
+ {llvm: "llvm.nvvm.tcgen05.cp.4x256b.cg2", signature: "(ptr addrspace(6) %dst, i64 %src_desc) -> void"}],
+["tcgen05.cp.cta_group::2.32x128b.warpx4", "",
+ {llvm: "llvm.nvvm.tcgen05.cp.32x128b_warpx4.cg2", signature: "(ptr addrspace(6) %dst, i64 %src_desc) -> void"}],
+["tcgen05.cp.cta_group::2.64x128b.warpx2::01_23", "",
+ {llvm: "llvm.nvvm.tcgen05.cp.64x128b_warpx2_01_23.cg2", signature: "(ptr addrspace(6) %dst, i64 %src_desc) -> void"}],
+["tcgen05.cp.cta_group::2.64x128b.warpx2::02_13", "",
+ {llvm: "llvm.nvvm.tcgen05.cp.64x128b_warpx2_02_13.cg2", signature: "(ptr addrspace(6) %dst, i64 %src_desc) -> void"}],
+["tcgen05.cp.cta_group::2.128x128b", "",
+ {llvm: "llvm.nvvm.tcgen05.cp.128x128b.cg2", signature: "(ptr addrspace(6) %dst, i64 %src_desc) -> void"}],
+["tcgen05.cp.cta_group::2.128x256b", "",
+ {llvm: "llvm.nvvm.tcgen05.cp.128x256b.cg2", signature: "(ptr addrspace(6) %dst, i64 %src_desc) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [mbarrier], mask;", inputs: ["mbarrier", "mask"], outputs: [], effects: ["read", "write", "orders"], safety: "Each barrier that it arrives at must be an initialised one in the shared memory of a running block of the cluster, and stay so until then. All `tcgen05` instructions of a kernel must have the same `cta_group`.", docs: {
+"Arrives at `mbarrier` in each block of `mask` once the thread's earlier products have read A from shared memory. They may still be running.": {
+SM107F_PTX94: [
+["tcgen05.commit.cta_group::1.mbarrier::arrive::one.sync_restrict::shared::read::mma::a.shared::cluster.multicast::cluster::32b.b64", "*mut shared b64 align 8, b32"],
+],
+},
+"Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done.": {
+SM100F_SM101F_SM110F_PTX86: [
+["tcgen05.commit.cta_group::1.mbarrier::arrive::one.multicast::cluster.b64", "*mut generic b64 align 8, b16"],
+["tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64", "*mut shared b64 align 8, b16",
+ {llvm: "llvm.nvvm.tcgen05.commit.mc.shared.cg1", signature: "(ptr addrspace(3) %mbarrier, i16 %mask) -> void"},
+ {llvm: "llvm.nvvm.tcgen05.commit.mc.cg1", signature: "(ptr %mbarrier, i16 %mask) -> void"}],
+],
+SM107F_PTX94: [
+["tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.multicast::cluster::32b.b64", "*mut shared b64 align 8, b32"],
+],
+},
+}},
+{statement: "<opcode> [mbarrier], mask;", inputs: ["mbarrier", "mask"], outputs: [], effects: ["read", "write", "orders"], safety: "Each barrier that it arrives at must be an initialised one in the shared memory of a running block of the cluster, and stay so until then. The other block of the pair must be running, and must not have exited. All `tcgen05` instructions of a kernel must have the same `cta_group`.", docs: {
+"Arrives at `mbarrier` in each block of `mask` once the thread's earlier products have read A from shared memory. They may still be running.": {
+SM107F_PTX94: [
+["tcgen05.commit.cta_group::2.mbarrier::arrive::one.sync_restrict::shared::read::mma::a.shared::cluster.multicast::cluster::32b.b64", "*mut shared b64 align 8, b32"],
+],
+},
+"Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done.": {
+SM100F_SM101F_SM110F_PTX86: [
+["tcgen05.commit.cta_group::2.mbarrier::arrive::one.multicast::cluster.b64", "*mut generic b64 align 8, b16"],
+["tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64", "*mut shared b64 align 8, b16",
+ {llvm: "llvm.nvvm.tcgen05.commit.mc.shared.cg2", signature: "(ptr addrspace(3) %mbarrier, i16 %mask) -> void"},
+ {llvm: "llvm.nvvm.tcgen05.commit.mc.cg2", signature: "(ptr %mbarrier, i16 %mask) -> void"}],
+],
+SM107F_PTX94: [
+["tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster::32b.b64", "*mut shared b64 align 8, b32"],
+],
+},
+}},
+{statement: "<opcode> [mbarrier];", inputs: ["mbarrier"], outputs: [], effects: ["read", "write", "orders"], safety: "Each barrier that it arrives at must be an initialised one in the shared memory of a running block of the cluster, and stay so until then. All `tcgen05` instructions of a kernel must have the same `cta_group`.", docs: {
+"Arrives at `mbarrier` once the thread's earlier products have read A from shared memory. They may still be running.": {
+SM107F_PTX94: [
+["tcgen05.commit.cta_group::1.mbarrier::arrive::one.sync_restrict::shared::read::mma::a.shared::cluster.b64", "*mut shared b64 align 8"],
+],
+},
+"Arrives at `mbarrier` once the thread's earlier products, copies and shifts are done.": {
+SM100F_SM101F_SM110F_PTX86: [
+["tcgen05.commit.cta_group::1.mbarrier::arrive::one.b64", "*mut generic b64 align 8"],
+["tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64", "*mut shared b64 align 8",
+ {llvm: "llvm.nvvm.tcgen05.commit.shared.cg1", signature: "(ptr addrspace(3) %mbarrier) -> void"},
+ {llvm: "llvm.nvvm.tcgen05.commit.cg1", signature: "(ptr %mbarrier) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [mbarrier];", inputs: ["mbarrier"], outputs: [], effects: ["read", "write", "orders"], safety: "Each barrier that it arrives at must be an initialised one in the shared memory of a running block of the cluster, and stay so until then. The other block of the pair must be running, and must not have exited. All `tcgen05` instructions of a kernel must have the same `cta_group`.", docs: {
+"Arrives at `mbarrier` once the thread's earlier products have read A from shared memory. They may still be running.": {
+SM107F_PTX94: [
+["tcgen05.commit.cta_group::2.mbarrier::arrive::one.sync_restrict::shared::read::mma::a.shared::cluster.b64", "*mut shared b64 align 8"],
+],
+},
+"Arrives at `mbarrier` once the thread's earlier products, copies and shifts are done.": {
+SM100F_SM101F_SM110F_PTX86: [
+["tcgen05.commit.cta_group::2.mbarrier::arrive::one.b64", "*mut generic b64 align 8"],
+["tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.b64", "*mut shared b64 align 8",
+ {llvm: "llvm.nvvm.tcgen05.commit.shared.cg2", signature: "(ptr addrspace(3) %mbarrier) -> void"},
+ {llvm: "llvm.nvvm.tcgen05.commit.cg2", signature: "(ptr %mbarrier) -> void"}],
+],
+},
+}},
+{statement: "<opcode> addr, columns;", inputs: ["addr: tmem", "columns: u32"], outputs: [], effects: ["orders", "warp"], safety: "`addr`, `columns` and whether it is `exclusive` must be those of an allocation, in all threads, and every access to it must be complete. All `tcgen05` instructions of a kernel must have the same `cta_group`.", docs: {
+"Frees the `columns` columns of tensor memory at `addr`.": {
+SM100F_SM101F_SM110F_PTX86: [
+["tcgen05.dealloc.cta_group::1.sync.aligned.b32", "",
+ {llvm: "llvm.nvvm.tcgen05.dealloc.cg1", signature: "(ptr addrspace(6) %addr, i32 %columns) -> void"}],
+],
+SM100F_SM110F_PTX94: [
+["tcgen05.dealloc.exclusive.cta_group::1.sync.aligned.b32", ""],
+],
+},
+}},
+{statement: "<opcode> addr, columns;", inputs: ["addr: tmem", "columns: u32"], outputs: [], effects: ["orders", "warp"], safety: "`addr`, `columns` and whether it is `exclusive` must be those of an allocation, in all threads, and every access to it must be complete. One warp of each of the two blocks must call it. All `tcgen05` instructions of a kernel must have the same `cta_group`.", docs: {
+"Frees the `columns` columns of tensor memory at `addr`.": {
+SM100F_SM101F_SM110F_PTX86: [
+["tcgen05.dealloc.cta_group::2.sync.aligned.b32", "",
+ {llvm: "llvm.nvvm.tcgen05.dealloc.cg2", signature: "(ptr addrspace(6) %addr, i32 %columns) -> void"}],
+],
+SM100F_SM110F_PTX94: [
+["tcgen05.dealloc.exclusive.cta_group::2.sync.aligned.b32", ""],
+],
+},
+}},
+{statement: "<opcode> metadata, values, reduced, [addr];", inputs: ["addr: tmem"], outputs: ["metadata", "values", "reduced: f32"], effects: ["read", "warp"], safety: "All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.", docs: {
+"Starts to load this thread's part of the tensor memory at `addr`, and keeps the two largest of each four elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all.": {
+SM107A_PTX94: [
+["tcgen05.ld.red.spcompress.sync.aligned.32x32b.x4.max.sp::2:4.f32.b2", "b32, [f32; 2]"],
+["tcgen05.ld.red.spcompress.sync.aligned.32x32b.x8.max.sp::2:4.f32.b2", "b32, [f32; 4]"],
+["tcgen05.ld.red.spcompress.sync.aligned.32x32b.x16.max.sp::2:4.f32.b2", "b32, [f32; 8]"],
+["tcgen05.ld.red.spcompress.sync.aligned.32x32b.x32.max.sp::2:4.f32.b2", "b32, [f32; 16]"],
+["tcgen05.ld.red.spcompress.sync.aligned.32x32b.x64.max.sp::2:4.f32.b2", "[b32; 2], [f32; 32]"],
+["tcgen05.ld.red.spcompress.sync.aligned.32x32b.x128.max.sp::2:4.f32.b2", "[b32; 4], [f32; 64]"],
+],
+},
+"Starts to load this thread's part of the tensor memory at `addr`, and keeps the two largest of each four elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all. Magnitudes are compared.": {
+SM107A_PTX94: [
+["tcgen05.ld.red.spcompress.sync.aligned.32x32b.x4.max.sp::2:4.abs.f32.b2", "b32, [f32; 2]"],
+["tcgen05.ld.red.spcompress.sync.aligned.32x32b.x8.max.sp::2:4.abs.f32.b2", "b32, [f32; 4]"],
+["tcgen05.ld.red.spcompress.sync.aligned.32x32b.x16.max.sp::2:4.abs.f32.b2", "b32, [f32; 8]"],
+["tcgen05.ld.red.spcompress.sync.aligned.32x32b.x32.max.sp::2:4.abs.f32.b2", "b32, [f32; 16]"],
+["tcgen05.ld.red.spcompress.sync.aligned.32x32b.x64.max.sp::2:4.abs.f32.b2", "[b32; 2], [f32; 32]"],
+["tcgen05.ld.red.spcompress.sync.aligned.32x32b.x128.max.sp::2:4.abs.f32.b2", "[b32; 4], [f32; 64]"],
+],
+},
+"Starts to load this thread's part of the tensor memory at `addr`, and keeps the two smallest of each four elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all.": {
+SM107A_PTX94: [
+["tcgen05.ld.red.spcompress.sync.aligned.32x32b.x4.min.sp::2:4.f32.b2", "b32, [f32; 2]"],
+["tcgen05.ld.red.spcompress.sync.aligned.32x32b.x8.min.sp::2:4.f32.b2", "b32, [f32; 4]"],
+["tcgen05.ld.red.spcompress.sync.aligned.32x32b.x16.min.sp::2:4.f32.b2", "b32, [f32; 8]"],
+["tcgen05.ld.red.spcompress.sync.aligned.32x32b.x32.min.sp::2:4.f32.b2", "b32, [f32; 16]"],
+["tcgen05.ld.red.spcompress.sync.aligned.32x32b.x64.min.sp::2:4.f32.b2", "[b32; 2], [f32; 32]"],
+["tcgen05.ld.red.spcompress.sync.aligned.32x32b.x128.min.sp::2:4.f32.b2", "[b32; 4], [f32; 64]"],
+],
+},
+"Starts to load this thread's part of the tensor memory at `addr`, and keeps the two smallest of each four elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all. Magnitudes are compared.": {
+SM107A_PTX94: [
+["tcgen05.ld.red.spcompress.sync.aligned.32x32b.x4.min.sp::2:4.abs.f32.b2", "b32, [f32; 2]"],
+["tcgen05.ld.red.spcompress.sync.aligned.32x32b.x8.min.sp::2:4.abs.f32.b2", "b32, [f32; 4]"],
+["tcgen05.ld.red.spcompress.sync.aligned.32x32b.x16.min.sp::2:4.abs.f32.b2", "b32, [f32; 8]"],
+["tcgen05.ld.red.spcompress.sync.aligned.32x32b.x32.min.sp::2:4.abs.f32.b2", "b32, [f32; 16]"],
+["tcgen05.ld.red.spcompress.sync.aligned.32x32b.x64.min.sp::2:4.abs.f32.b2", "[b32; 2], [f32; 32]"],
+["tcgen05.ld.red.spcompress.sync.aligned.32x32b.x128.min.sp::2:4.abs.f32.b2", "[b32; 4], [f32; 64]"],
+],
+},
+}},
+{statement: "<opcode> values, [addr], offset;", inputs: ["addr: tmem", "offset: const u32"], outputs: ["values"], effects: ["read", "warp"], safety: "All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.", docs: {
+"Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.": {
+SM100F_SM101F_SM110F_PTX86: [
+["tcgen05.ld.sync.aligned.16x32bx2.x1.b32", "b32",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x32bx2.x1", signature: "(ptr addrspace(6) %addr, i64 %offset, i1 0) -> i32"}],
+["tcgen05.ld.sync.aligned.16x32bx2.x2.b32", "[b32; 2]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x32bx2.x2", signature: "(ptr addrspace(6) %addr, i64 %offset, i1 0) -> <2 x i32>"}],
+["tcgen05.ld.sync.aligned.16x32bx2.x4.b32", "[b32; 4]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x32bx2.x4", signature: "(ptr addrspace(6) %addr, i64 %offset, i1 0) -> <4 x i32>"}],
+["tcgen05.ld.sync.aligned.16x32bx2.x8.b32", "[b32; 8]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x32bx2.x8", signature: "(ptr addrspace(6) %addr, i64 %offset, i1 0) -> <8 x i32>"}],
+["tcgen05.ld.sync.aligned.16x32bx2.x16.b32", "[b32; 16]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x32bx2.x16", signature: "(ptr addrspace(6) %addr, i64 %offset, i1 0) -> <16 x i32>"}],
+["tcgen05.ld.sync.aligned.16x32bx2.x32.b32", "[b32; 32]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x32bx2.x32", signature: "(ptr addrspace(6) %addr, i64 %offset, i1 0) -> <32 x i32>"}],
+["tcgen05.ld.sync.aligned.16x32bx2.x64.b32", "[b32; 64]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x32bx2.x64", signature: "(ptr addrspace(6) %addr, i64 %offset, i1 0) -> <64 x i32>"}],
+["tcgen05.ld.sync.aligned.16x32bx2.x128.b32", "[b32; 128]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x32bx2.x128", signature: "(ptr addrspace(6) %addr, i64 %offset, i1 0) -> <128 x i32>"}],
+],
+},
+"Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. Each register takes 16 bits from each of two adjacent columns.": {
+SM100F_SM101F_SM110F_PTX86: [
+["tcgen05.ld.sync.aligned.16x32bx2.x1.pack::16b.b32", "b32",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x32bx2.x1", signature: "(ptr addrspace(6) %addr, i64 %offset, i1 1) -> i32"}],
+["tcgen05.ld.sync.aligned.16x32bx2.x2.pack::16b.b32", "[b32; 2]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x32bx2.x2", signature: "(ptr addrspace(6) %addr, i64 %offset, i1 1) -> <2 x i32>"}],
+["tcgen05.ld.sync.aligned.16x32bx2.x4.pack::16b.b32", "[b32; 4]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x32bx2.x4", signature: "(ptr addrspace(6) %addr, i64 %offset, i1 1) -> <4 x i32>"}],
+["tcgen05.ld.sync.aligned.16x32bx2.x8.pack::16b.b32", "[b32; 8]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x32bx2.x8", signature: "(ptr addrspace(6) %addr, i64 %offset, i1 1) -> <8 x i32>"}],
+["tcgen05.ld.sync.aligned.16x32bx2.x16.pack::16b.b32", "[b32; 16]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x32bx2.x16", signature: "(ptr addrspace(6) %addr, i64 %offset, i1 1) -> <16 x i32>"}],
+["tcgen05.ld.sync.aligned.16x32bx2.x32.pack::16b.b32", "[b32; 32]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x32bx2.x32", signature: "(ptr addrspace(6) %addr, i64 %offset, i1 1) -> <32 x i32>"}],
+["tcgen05.ld.sync.aligned.16x32bx2.x64.pack::16b.b32", "[b32; 64]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x32bx2.x64", signature: "(ptr addrspace(6) %addr, i64 %offset, i1 1) -> <64 x i32>"}],
+["tcgen05.ld.sync.aligned.16x32bx2.x128.pack::16b.b32", "[b32; 128]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x32bx2.x128", signature: "(ptr addrspace(6) %addr, i64 %offset, i1 1) -> <128 x i32>"}],
+],
+},
+}},
+{statement: "<opcode> values, [addr];", inputs: ["addr: tmem"], outputs: ["values"], effects: ["read", "warp"], safety: "All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.", docs: {
+"Starts to load this thread's part of the tensor memory at `addr`.": {
+SM100F_SM101F_SM110F_PTX86: [
+["tcgen05.ld.sync.aligned.16x64b.x1.b32", "b32",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x64b.x1", signature: "(ptr addrspace(6) %addr, i1 0) -> i32"}],
+["tcgen05.ld.sync.aligned.16x64b.x2.b32", "[b32; 2]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x64b.x2", signature: "(ptr addrspace(6) %addr, i1 0) -> <2 x i32>"}],
+["tcgen05.ld.sync.aligned.16x64b.x4.b32", "[b32; 4]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x64b.x4", signature: "(ptr addrspace(6) %addr, i1 0) -> <4 x i32>"}],
+["tcgen05.ld.sync.aligned.16x64b.x8.b32", "[b32; 8]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x64b.x8", signature: "(ptr addrspace(6) %addr, i1 0) -> <8 x i32>"}],
+["tcgen05.ld.sync.aligned.16x64b.x16.b32", "[b32; 16]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x64b.x16", signature: "(ptr addrspace(6) %addr, i1 0) -> <16 x i32>"}],
+["tcgen05.ld.sync.aligned.16x64b.x32.b32", "[b32; 32]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x64b.x32", signature: "(ptr addrspace(6) %addr, i1 0) -> <32 x i32>"}],
+["tcgen05.ld.sync.aligned.16x64b.x64.b32", "[b32; 64]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x64b.x64", signature: "(ptr addrspace(6) %addr, i1 0) -> <64 x i32>"}],
+["tcgen05.ld.sync.aligned.16x64b.x128.b32", "[b32; 128]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x64b.x128", signature: "(ptr addrspace(6) %addr, i1 0) -> <128 x i32>"}],
+["tcgen05.ld.sync.aligned.16x128b.x1.b32", "[b32; 2]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x128b.x1", signature: "(ptr addrspace(6) %addr, i1 0) -> <2 x i32>"}],
+["tcgen05.ld.sync.aligned.16x128b.x2.b32", "[b32; 4]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x128b.x2", signature: "(ptr addrspace(6) %addr, i1 0) -> <4 x i32>"}],
+["tcgen05.ld.sync.aligned.16x128b.x4.b32", "[b32; 8]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x128b.x4", signature: "(ptr addrspace(6) %addr, i1 0) -> <8 x i32>"}],
+["tcgen05.ld.sync.aligned.16x128b.x8.b32", "[b32; 16]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x128b.x8", signature: "(ptr addrspace(6) %addr, i1 0) -> <16 x i32>"}],
+["tcgen05.ld.sync.aligned.16x128b.x16.b32", "[b32; 32]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x128b.x16", signature: "(ptr addrspace(6) %addr, i1 0) -> <32 x i32>"}],
+["tcgen05.ld.sync.aligned.16x128b.x32.b32", "[b32; 64]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x128b.x32", signature: "(ptr addrspace(6) %addr, i1 0) -> <64 x i32>"}],
+["tcgen05.ld.sync.aligned.16x128b.x64.b32", "[b32; 128]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x128b.x64", signature: "(ptr addrspace(6) %addr, i1 0) -> <128 x i32>"}],
+["tcgen05.ld.sync.aligned.16x256b.x1.b32", "[b32; 4]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x256b.x1", signature: "(ptr addrspace(6) %addr, i1 0) -> <4 x i32>"}],
+["tcgen05.ld.sync.aligned.16x256b.x2.b32", "[b32; 8]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x256b.x2", signature: "(ptr addrspace(6) %addr, i1 0) -> <8 x i32>"}],
+["tcgen05.ld.sync.aligned.16x256b.x4.b32", "[b32; 16]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x256b.x4", signature: "(ptr addrspace(6) %addr, i1 0) -> <16 x i32>"}],
+["tcgen05.ld.sync.aligned.16x256b.x8.b32", "[b32; 32]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x256b.x8", signature: "(ptr addrspace(6) %addr, i1 0) -> <32 x i32>"}],
+["tcgen05.ld.sync.aligned.16x256b.x16.b32", "[b32; 64]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x256b.x16", signature: "(ptr addrspace(6) %addr, i1 0) -> <64 x i32>"}],
+["tcgen05.ld.sync.aligned.16x256b.x32.b32", "[b32; 128]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x256b.x32", signature: "(ptr addrspace(6) %addr, i1 0) -> <128 x i32>"}],
+["tcgen05.ld.sync.aligned.32x32b.x1.b32", "b32",
+ {llvm: "llvm.nvvm.tcgen05.ld.32x32b.x1", signature: "(ptr addrspace(6) %addr, i1 0) -> i32"}],
+["tcgen05.ld.sync.aligned.32x32b.x2.b32", "[b32; 2]",
+ {llvm: "llvm.nvvm.tcgen05.ld.32x32b.x2", signature: "(ptr addrspace(6) %addr, i1 0) -> <2 x i32>"}],
+["tcgen05.ld.sync.aligned.32x32b.x4.b32", "[b32; 4]",
+ {llvm: "llvm.nvvm.tcgen05.ld.32x32b.x4", signature: "(ptr addrspace(6) %addr, i1 0) -> <4 x i32>"}],
+["tcgen05.ld.sync.aligned.32x32b.x8.b32", "[b32; 8]",
+ {llvm: "llvm.nvvm.tcgen05.ld.32x32b.x8", signature: "(ptr addrspace(6) %addr, i1 0) -> <8 x i32>"}],
+["tcgen05.ld.sync.aligned.32x32b.x16.b32", "[b32; 16]",
+ {llvm: "llvm.nvvm.tcgen05.ld.32x32b.x16", signature: "(ptr addrspace(6) %addr, i1 0) -> <16 x i32>"}],
+["tcgen05.ld.sync.aligned.32x32b.x32.b32", "[b32; 32]",
+ {llvm: "llvm.nvvm.tcgen05.ld.32x32b.x32", signature: "(ptr addrspace(6) %addr, i1 0) -> <32 x i32>"}],
+["tcgen05.ld.sync.aligned.32x32b.x64.b32", "[b32; 64]",
+ {llvm: "llvm.nvvm.tcgen05.ld.32x32b.x64", signature: "(ptr addrspace(6) %addr, i1 0) -> <64 x i32>"}],
+["tcgen05.ld.sync.aligned.32x32b.x128.b32", "[b32; 128]",
+ {llvm: "llvm.nvvm.tcgen05.ld.32x32b.x128", signature: "(ptr addrspace(6) %addr, i1 0) -> <128 x i32>"}],
+],
+},
+"Starts to load this thread's part of the tensor memory at `addr`. Each register takes 16 bits from each of two adjacent columns.": {
+SM100F_SM101F_SM110F_PTX86: [
+["tcgen05.ld.sync.aligned.16x64b.x1.pack::16b.b32", "b32",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x64b.x1", signature: "(ptr addrspace(6) %addr, i1 1) -> i32"}],
+["tcgen05.ld.sync.aligned.16x64b.x2.pack::16b.b32", "[b32; 2]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x64b.x2", signature: "(ptr addrspace(6) %addr, i1 1) -> <2 x i32>"}],
+["tcgen05.ld.sync.aligned.16x64b.x4.pack::16b.b32", "[b32; 4]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x64b.x4", signature: "(ptr addrspace(6) %addr, i1 1) -> <4 x i32>"}],
+["tcgen05.ld.sync.aligned.16x64b.x8.pack::16b.b32", "[b32; 8]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x64b.x8", signature: "(ptr addrspace(6) %addr, i1 1) -> <8 x i32>"}],
+["tcgen05.ld.sync.aligned.16x64b.x16.pack::16b.b32", "[b32; 16]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x64b.x16", signature: "(ptr addrspace(6) %addr, i1 1) -> <16 x i32>"}],
+["tcgen05.ld.sync.aligned.16x64b.x32.pack::16b.b32", "[b32; 32]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x64b.x32", signature: "(ptr addrspace(6) %addr, i1 1) -> <32 x i32>"}],
+["tcgen05.ld.sync.aligned.16x64b.x64.pack::16b.b32", "[b32; 64]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x64b.x64", signature: "(ptr addrspace(6) %addr, i1 1) -> <64 x i32>"}],
+["tcgen05.ld.sync.aligned.16x64b.x128.pack::16b.b32", "[b32; 128]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x64b.x128", signature: "(ptr addrspace(6) %addr, i1 1) -> <128 x i32>"}],
+["tcgen05.ld.sync.aligned.16x128b.x1.pack::16b.b32", "[b32; 2]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x128b.x1", signature: "(ptr addrspace(6) %addr, i1 1) -> <2 x i32>"}],
+["tcgen05.ld.sync.aligned.16x128b.x2.pack::16b.b32", "[b32; 4]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x128b.x2", signature: "(ptr addrspace(6) %addr, i1 1) -> <4 x i32>"}],
+["tcgen05.ld.sync.aligned.16x128b.x4.pack::16b.b32", "[b32; 8]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x128b.x4", signature: "(ptr addrspace(6) %addr, i1 1) -> <8 x i32>"}],
+["tcgen05.ld.sync.aligned.16x128b.x8.pack::16b.b32", "[b32; 16]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x128b.x8", signature: "(ptr addrspace(6) %addr, i1 1) -> <16 x i32>"}],
+["tcgen05.ld.sync.aligned.16x128b.x16.pack::16b.b32", "[b32; 32]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x128b.x16", signature: "(ptr addrspace(6) %addr, i1 1) -> <32 x i32>"}],
+["tcgen05.ld.sync.aligned.16x128b.x32.pack::16b.b32", "[b32; 64]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x128b.x32", signature: "(ptr addrspace(6) %addr, i1 1) -> <64 x i32>"}],
+["tcgen05.ld.sync.aligned.16x128b.x64.pack::16b.b32", "[b32; 128]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x128b.x64", signature: "(ptr addrspace(6) %addr, i1 1) -> <128 x i32>"}],
+["tcgen05.ld.sync.aligned.16x256b.x1.pack::16b.b32", "[b32; 4]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x256b.x1", signature: "(ptr addrspace(6) %addr, i1 1) -> <4 x i32>"}],
+["tcgen05.ld.sync.aligned.16x256b.x2.pack::16b.b32", "[b32; 8]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x256b.x2", signature: "(ptr addrspace(6) %addr, i1 1) -> <8 x i32>"}],
+["tcgen05.ld.sync.aligned.16x256b.x4.pack::16b.b32", "[b32; 16]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x256b.x4", signature: "(ptr addrspace(6) %addr, i1 1) -> <16 x i32>"}],
+["tcgen05.ld.sync.aligned.16x256b.x8.pack::16b.b32", "[b32; 32]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x256b.x8", signature: "(ptr addrspace(6) %addr, i1 1) -> <32 x i32>"}],
+["tcgen05.ld.sync.aligned.16x256b.x16.pack::16b.b32", "[b32; 64]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x256b.x16", signature: "(ptr addrspace(6) %addr, i1 1) -> <64 x i32>"}],
+["tcgen05.ld.sync.aligned.16x256b.x32.pack::16b.b32", "[b32; 128]",
+ {llvm: "llvm.nvvm.tcgen05.ld.16x256b.x32", signature: "(ptr addrspace(6) %addr, i1 1) -> <128 x i32>"}],
+["tcgen05.ld.sync.aligned.32x32b.x1.pack::16b.b32", "b32",
+ {llvm: "llvm.nvvm.tcgen05.ld.32x32b.x1", signature: "(ptr addrspace(6) %addr, i1 1) -> i32"}],
+["tcgen05.ld.sync.aligned.32x32b.x2.pack::16b.b32", "[b32; 2]",
+ {llvm: "llvm.nvvm.tcgen05.ld.32x32b.x2", signature: "(ptr addrspace(6) %addr, i1 1) -> <2 x i32>"}],
+["tcgen05.ld.sync.aligned.32x32b.x4.pack::16b.b32", "[b32; 4]",
+ {llvm: "llvm.nvvm.tcgen05.ld.32x32b.x4", signature: "(ptr addrspace(6) %addr, i1 1) -> <4 x i32>"}],
+["tcgen05.ld.sync.aligned.32x32b.x8.pack::16b.b32", "[b32; 8]",
+ {llvm: "llvm.nvvm.tcgen05.ld.32x32b.x8", signature: "(ptr addrspace(6) %addr, i1 1) -> <8 x i32>"}],
+["tcgen05.ld.sync.aligned.32x32b.x16.pack::16b.b32", "[b32; 16]",
+ {llvm: "llvm.nvvm.tcgen05.ld.32x32b.x16", signature: "(ptr addrspace(6) %addr, i1 1) -> <16 x i32>"}],
+["tcgen05.ld.sync.aligned.32x32b.x32.pack::16b.b32", "[b32; 32]",
+ {llvm: "llvm.nvvm.tcgen05.ld.32x32b.x32", signature: "(ptr addrspace(6) %addr, i1 1) -> <32 x i32>"}],
+["tcgen05.ld.sync.aligned.32x32b.x64.pack::16b.b32", "[b32; 64]",
+ {llvm: "llvm.nvvm.tcgen05.ld.32x32b.x64", signature: "(ptr addrspace(6) %addr, i1 1) -> <64 x i32>"}],
+["tcgen05.ld.sync.aligned.32x32b.x128.pack::16b.b32", "[b32; 128]",
+ {llvm: "llvm.nvvm.tcgen05.ld.32x32b.x128", signature: "(ptr addrspace(6) %addr, i1 1) -> <128 x i32>"}],
+],
+},
+}},
+{statement: "<opcode> values, reduced, [addr], offset;", inputs: ["addr: tmem", "offset: const u32"], outputs: ["values", "reduced"], effects: ["read", "warp"], safety: "All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.", docs: {
+"Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. `reduced` is its maximum.": {
+SM101F_SM103F_SM110F_PTX88: [
+["tcgen05.ld.red.sync.aligned.16x32bx2.x2.max.f32", "[f32; 2], f32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x2.max.s32", "[s32; 2], s32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x2.max.u32", "[u32; 2], u32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x4.max.f32", "[f32; 4], f32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x4.max.s32", "[s32; 4], s32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x4.max.u32", "[u32; 4], u32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x8.max.f32", "[f32; 8], f32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x8.max.s32", "[s32; 8], s32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x8.max.u32", "[u32; 8], u32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x16.max.f32", "[f32; 16], f32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x16.max.s32", "[s32; 16], s32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x16.max.u32", "[u32; 16], u32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x32.max.f32", "[f32; 32], f32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x32.max.s32", "[s32; 32], s32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x32.max.u32", "[u32; 32], u32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x64.max.f32", "[f32; 64], f32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x64.max.s32", "[s32; 64], s32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x64.max.u32", "[u32; 64], u32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x128.max.f32", "[f32; 128], f32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x128.max.s32", "[s32; 128], s32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x128.max.u32", "[u32; 128], u32"],
+],
+},
+"Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. `reduced` is its maximum. Magnitudes are compared.": {
+SM101F_SM103F_SM110F_PTX88: [
+["tcgen05.ld.red.sync.aligned.16x32bx2.x2.max.abs.f32", "[f32; 2], f32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x4.max.abs.f32", "[f32; 4], f32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x8.max.abs.f32", "[f32; 8], f32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x16.max.abs.f32", "[f32; 16], f32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x32.max.abs.f32", "[f32; 32], f32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x64.max.abs.f32", "[f32; 64], f32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x128.max.abs.f32", "[f32; 128], f32"],
+],
+},
+"Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. `reduced` is its minimum.": {
+SM101F_SM103F_SM110F_PTX88: [
+["tcgen05.ld.red.sync.aligned.16x32bx2.x2.min.f32", "[f32; 2], f32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x2.min.s32", "[s32; 2], s32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x2.min.u32", "[u32; 2], u32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x4.min.f32", "[f32; 4], f32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x4.min.s32", "[s32; 4], s32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x4.min.u32", "[u32; 4], u32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x8.min.f32", "[f32; 8], f32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x8.min.s32", "[s32; 8], s32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x8.min.u32", "[u32; 8], u32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x16.min.f32", "[f32; 16], f32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x16.min.s32", "[s32; 16], s32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x16.min.u32", "[u32; 16], u32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x32.min.f32", "[f32; 32], f32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x32.min.s32", "[s32; 32], s32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x32.min.u32", "[u32; 32], u32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x64.min.f32", "[f32; 64], f32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x64.min.s32", "[s32; 64], s32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x64.min.u32", "[u32; 64], u32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x128.min.f32", "[f32; 128], f32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x128.min.s32", "[s32; 128], s32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x128.min.u32", "[u32; 128], u32"],
+],
+},
+"Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on. `reduced` is its minimum. Magnitudes are compared.": {
+SM101F_SM103F_SM110F_PTX88: [
+["tcgen05.ld.red.sync.aligned.16x32bx2.x2.min.abs.f32", "[f32; 2], f32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x4.min.abs.f32", "[f32; 4], f32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x8.min.abs.f32", "[f32; 8], f32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x16.min.abs.f32", "[f32; 16], f32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x32.min.abs.f32", "[f32; 32], f32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x64.min.abs.f32", "[f32; 64], f32"],
+["tcgen05.ld.red.sync.aligned.16x32bx2.x128.min.abs.f32", "[f32; 128], f32"],
+],
+},
+}},
+{statement: "<opcode> values, reduced, [addr];", inputs: ["addr: tmem"], outputs: ["values", "reduced"], effects: ["read", "warp"], safety: "All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.", docs: {
+"Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its maximum.": {
+SM101F_SM103F_SM110F_PTX88: [
+["tcgen05.ld.red.sync.aligned.32x32b.x2.max.f32", "[f32; 2], f32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x2.max.s32", "[s32; 2], s32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x2.max.u32", "[u32; 2], u32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x4.max.f32", "[f32; 4], f32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x4.max.s32", "[s32; 4], s32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x4.max.u32", "[u32; 4], u32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x8.max.f32", "[f32; 8], f32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x8.max.s32", "[s32; 8], s32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x8.max.u32", "[u32; 8], u32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x16.max.f32", "[f32; 16], f32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x16.max.s32", "[s32; 16], s32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x16.max.u32", "[u32; 16], u32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x32.max.f32", "[f32; 32], f32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x32.max.s32", "[s32; 32], s32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x32.max.u32", "[u32; 32], u32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x64.max.f32", "[f32; 64], f32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x64.max.s32", "[s32; 64], s32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x64.max.u32", "[u32; 64], u32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x128.max.f32", "[f32; 128], f32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x128.max.s32", "[s32; 128], s32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x128.max.u32", "[u32; 128], u32"],
+],
+},
+"Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its maximum. Magnitudes are compared.": {
+SM101F_SM103F_SM110F_PTX88: [
+["tcgen05.ld.red.sync.aligned.32x32b.x2.max.abs.f32", "[f32; 2], f32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x4.max.abs.f32", "[f32; 4], f32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x8.max.abs.f32", "[f32; 8], f32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x16.max.abs.f32", "[f32; 16], f32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x32.max.abs.f32", "[f32; 32], f32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x64.max.abs.f32", "[f32; 64], f32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x128.max.abs.f32", "[f32; 128], f32"],
+],
+},
+"Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its minimum.": {
+SM101F_SM103F_SM110F_PTX88: [
+["tcgen05.ld.red.sync.aligned.32x32b.x2.min.f32", "[f32; 2], f32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x2.min.s32", "[s32; 2], s32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x2.min.u32", "[u32; 2], u32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x4.min.f32", "[f32; 4], f32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x4.min.s32", "[s32; 4], s32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x4.min.u32", "[u32; 4], u32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x8.min.f32", "[f32; 8], f32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x8.min.s32", "[s32; 8], s32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x8.min.u32", "[u32; 8], u32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x16.min.f32", "[f32; 16], f32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x16.min.s32", "[s32; 16], s32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x16.min.u32", "[u32; 16], u32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x32.min.f32", "[f32; 32], f32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x32.min.s32", "[s32; 32], s32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x32.min.u32", "[u32; 32], u32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x64.min.f32", "[f32; 64], f32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x64.min.s32", "[s32; 64], s32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x64.min.u32", "[u32; 64], u32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x128.min.f32", "[f32; 128], f32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x128.min.s32", "[s32; 128], s32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x128.min.u32", "[u32; 128], u32"],
+],
+},
+"Starts to load this thread's part of the tensor memory at `addr`. `reduced` is its minimum. Magnitudes are compared.": {
+SM101F_SM103F_SM110F_PTX88: [
+["tcgen05.ld.red.sync.aligned.32x32b.x2.min.abs.f32", "[f32; 2], f32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x4.min.abs.f32", "[f32; 4], f32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x8.min.abs.f32", "[f32; 8], f32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x16.min.abs.f32", "[f32; 16], f32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x32.min.abs.f32", "[f32; 32], f32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x64.min.abs.f32", "[f32; 64], f32"],
+["tcgen05.ld.red.sync.aligned.32x32b.x128.min.abs.f32", "[f32; 128], f32"],
+],
+},
+}},
+{statement: "<opcode>;", inputs: [], outputs: [], effects: ["orders"], isSafe: true, docs: {
+"Keeps earlier operations on tensor memory before a synchronisation of threads.": {
+SM100F_SM101F_SM110F_PTX86: [
+["tcgen05.fence::before_thread_sync", "",
+ {llvm: "llvm.nvvm.tcgen05.fence.before.thread.sync", signature: "() -> void"}],
+],
+},
+"Keeps later operations on tensor memory after a synchronisation of threads.": {
+SM100F_SM101F_SM110F_PTX86: [
+["tcgen05.fence::after_thread_sync", "",
+ {llvm: "llvm.nvvm.tcgen05.fence.after.thread.sync", signature: "() -> void"}],
+],
+},
+}},
+{statement: "<opcode>;", inputs: [], outputs: [], effects: ["volatile", "warp"], safety: "The block must allocate no more. All `tcgen05` instructions of a kernel must have the same `cta_group`.", docs: {
+"Gives up the block's permit to allocate tensor memory.": {
+SM100F_SM101F_SM110F_PTX86: [
+["tcgen05.relinquish_alloc_permit.cta_group::1.sync.aligned", "",
+ {llvm: "llvm.nvvm.tcgen05.relinq.alloc.permit.cg1", signature: "() -> void"}],
+],
+},
+}},
+{statement: "<opcode>;", inputs: [], outputs: [], effects: ["volatile", "warp"], safety: "The block must allocate no more. One warp of each of the two blocks must call it. All `tcgen05` instructions of a kernel must have the same `cta_group`.", docs: {
+"Gives up the block's permit to allocate tensor memory.": {
+SM100F_SM101F_SM110F_PTX86: [
+["tcgen05.relinquish_alloc_permit.cta_group::2.sync.aligned", "",
+ {llvm: "llvm.nvvm.tcgen05.relinq.alloc.permit.cg2", signature: "() -> void"}],
+],
+},
+}},
+{statement: "<opcode>;", inputs: [], outputs: [], effects: ["orders", "warp"], docs: {
+"Waits until the thread's earlier loads from tensor memory are done.": {
+SM100F_SM101F_SM110F_PTX86: [
+["tcgen05.wait::ld.sync.aligned", "",
+ {llvm: "llvm.nvvm.tcgen05.wait.ld", signature: "() -> void"}],
+],
+},
+"Waits until the thread's earlier stores to tensor memory are done.": {
+SM100F_SM101F_SM110F_PTX86: [
+["tcgen05.wait::st.sync.aligned", "",
+ {llvm: "llvm.nvvm.tcgen05.wait.st", signature: "() -> void"}],
+],
+},
+}},
+{statement: "@guard <opcode> [dst], src_desc;", inputs: ["guard: pred", "dst: tmem", "src_desc: b64"], outputs: [], effects: ["read", "write"], suffix: "_if", safety: "Until then the destination must be allocated, and nothing may write the source. `src_desc` must describe a matrix in shared memory; ordinary writes to that need a `fence.proxy.async` first. All `tcgen05` instructions of a kernel must have the same `cta_group`.", docs: {
+"Starts to copy the matrix in shared memory that `src_desc` describes to `dst`. `tcgen05.commit` tells when that is done. It does nothing unless `guard` is true.": {
+SM100F_SM101F_SM110F_PTX86: [
+["tcgen05.cp.cta_group::1.32x128b.warpx4", ""],
+],
+},
+}},
+{statement: "@guard <opcode> [dst], src_desc;", inputs: ["guard: pred", "dst: tmem", "src_desc: b64"], outputs: [], effects: ["read", "write"], suffix: "_if", safety: "Until then the destination must be allocated, and nothing may write the source. `src_desc` must describe a matrix in shared memory; ordinary writes to that need a `fence.proxy.async` first. The other block of the pair must be running, and must not have exited. All `tcgen05` instructions of a kernel must have the same `cta_group`.", docs: {
+"Starts to copy the matrix in shared memory that `src_desc` describes to `dst`. `tcgen05.commit` tells when that is done. It does nothing unless `guard` is true.": {
+SM100F_SM101F_SM110F_PTX86: [
+["tcgen05.cp.cta_group::2.32x128b.warpx4", ""],
+],
+},
+}},
+{statement: "@guard <opcode> [mbarrier], mask;", inputs: ["guard: pred", "mbarrier", "mask: b16"], outputs: [], effects: ["read", "write", "orders"], suffix: "_if", safety: "Each barrier that it arrives at must be an initialised one in the shared memory of a running block of the cluster, and stay so until then. All `tcgen05` instructions of a kernel must have the same `cta_group`.", docs: {
+"Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done. It does nothing unless `guard` is true.": {
+SM100F_SM101F_SM110F_PTX86: [
+["tcgen05.commit.cta_group::1.mbarrier::arrive::one.multicast::cluster.b64", "*mut generic b64 align 8"],
+["tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64", "*mut shared b64 align 8"],
+],
+},
+}},
+{statement: "@guard <opcode> [mbarrier], mask;", inputs: ["guard: pred", "mbarrier", "mask: b16"], outputs: [], effects: ["read", "write", "orders"], suffix: "_if", safety: "Each barrier that it arrives at must be an initialised one in the shared memory of a running block of the cluster, and stay so until then. The other block of the pair must be running, and must not have exited. All `tcgen05` instructions of a kernel must have the same `cta_group`.", docs: {
+"Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done. It does nothing unless `guard` is true.": {
+SM100F_SM101F_SM110F_PTX86: [
+["tcgen05.commit.cta_group::2.mbarrier::arrive::one.multicast::cluster.b64", "*mut generic b64 align 8"],
+["tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64", "*mut shared b64 align 8"],
+],
+},
+}},
+{statement: "@guard <opcode> [mbarrier];", inputs: ["guard: pred", "mbarrier"], outputs: [], effects: ["read", "write", "orders"], suffix: "_if", safety: "Each barrier that it arrives at must be an initialised one in the shared memory of a running block of the cluster, and stay so until then. All `tcgen05` instructions of a kernel must have the same `cta_group`.", docs: {
+"Arrives at `mbarrier` once the thread's earlier products, copies and shifts are done. It does nothing unless `guard` is true.": {
+SM100F_SM101F_SM110F_PTX86: [
+["tcgen05.commit.cta_group::1.mbarrier::arrive::one.b64", "*mut generic b64 align 8"],
+["tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64", "*mut shared b64 align 8"],
+],
+},
+}},
+{statement: "@guard <opcode> [mbarrier];", inputs: ["guard: pred", "mbarrier"], outputs: [], effects: ["read", "write", "orders"], suffix: "_if", safety: "Each barrier that it arrives at must be an initialised one in the shared memory of a running block of the cluster, and stay so until then. The other block of the pair must be running, and must not have exited. All `tcgen05` instructions of a kernel must have the same `cta_group`.", docs: {
+"Arrives at `mbarrier` once the thread's earlier products, copies and shifts are done. It does nothing unless `guard` is true.": {
+SM100F_SM101F_SM110F_PTX86: [
+["tcgen05.commit.cta_group::2.mbarrier::arrive::one.b64", "*mut generic b64 align 8"],
+["tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.b64", "*mut shared b64 align 8"],
+],
+},
+}},
+],
 upstream: [
 ],
-lines: `
-tcgen05.alloc.cta_group::1.sync.aligned.b32 KY6.xCz.-.-.TjX.Hga.J9Z
-+LLVM tbe.-.- llvm.nvvm.tcgen05.alloc.cg1
-.....shared::cta.b32 ....VQR..
-+LLVM eRg.-.- ....shared.cg1
-..cta_group::2...b32 ....TjX..hWO
-+LLVM tbe.-.- ....cg2
-.....shared::cta.b32 ....VQR..
-+LLVM eRg.-.- ....shared.cg2
-..exclusive.cta_group::1.sync.aligned.shared::cta.b32 q7U.d9X.....y8m
-...cta_group::2.... ......Euq
-.commit.cta_group::1.mbarrier::arrive::one.b64 rv8.xCz...fnp..oyX
-.... jCR....RMe..Qxc _if
-....multicast::cluster.b64 ZdJ....4aO..LhM
-..... 7Ax....M95..Wzs _if
-....shared::cluster. rv8....oEt..oyX
-+LLVM NMp.-.- ...commit..cg1
-+LLVM 8zI.-.- ....cg1
-..... jCR....6of..Qxc _if
-.....multicast::cluster::32b.b64 ZdJ.n3Q...NHr..LhM
-.....multicast::cluster. .xCz...zwJ..
-+LLVM YNG.-.- ....mc.shared.cg1
-+LLVM ZWC.-.- .....cg1
-...... 7Ax....Z9k..Wzs _if
-....sync_restrict::shared::read::mma::a.shared::cluster. yJp.n3Q...oEt..oyX
-......multicast::cluster::32b.b64 MNT....NHr..LhM
-..cta_group::2..b64 rv8.xCz...fnp..oyX
-.... jCR....RMe..Qxc _if
-....multicast::cluster.b64 ZdJ....4aO..LhM
-..... 7Ax....M95..Wzs _if
-....shared::cluster. rv8....oEt..oyX
-+LLVM NMp.-.- ....shared.cg2
-+LLVM 8zI.-.- ....cg2
-..... jCR....6of..Qxc _if
-.....multicast::cluster::32b.b64 ZdJ.n3Q...NHr..LhM
-.....multicast::cluster. .xCz...zwJ..
-+LLVM YNG.-.- ....mc.shared.cg2
-+LLVM ZWC.-.- .....cg2
-...... 7Ax....Z9k..Wzs _if
-....sync_restrict::shared::read::mma::a.shared::cluster. yJp.n3Q...oEt..oyX
-......multicast::cluster::32b.b64 MNT....NHr..LhM
-.cp.cta_group::1.4x256b G26.xCz...OvD..LEV
-+LLVM T6Q.-.- ...cp.4x256b.cg1
-....b8x16.b4x16_p64 IMl......
-+LLVM T6Q.-.- .....b4x16_p64.cg1
-.....b6x16_p32 ......
-+LLVM T6Q.-.- .....b6x16_p32.
-...32x128b.warpx4 G26......
-+LLVM T6Q.-.- ....32x128b_warpx4.cg1
-.....b8x16.b4x16_p64 IMl......
-+LLVM T6Q.-.- .....b4x16_p64.cg1
-......b6x16_p32 ......
-+LLVM T6Q.-.- .....b6x16_p32.
-.... KFO....guD..ODV _if
-...64x128b.warpx2::01_23 G26....OvD..LEV
-+LLVM T6Q.-.- ....64x128b_warpx2_01_23.cg1
-.....b8x16.b4x16_p64 IMl......
-+LLVM T6Q.-.- .....b4x16_p64.cg1
-......b6x16_p32 ......
-+LLVM T6Q.-.- .....b6x16_p32.
-....warpx2::02_13 G26......
-+LLVM T6Q.-.- ....64x128b_warpx2_02_13.cg1
-.....b8x16.b4x16_p64 IMl......
-+LLVM T6Q.-.- .....b4x16_p64.cg1
-......b6x16_p32 ......
-+LLVM T6Q.-.- .....b6x16_p32.
-...128x128b G26......
-+LLVM T6Q.-.- ....128x128b.cg1
-....b8x16.b4x16_p64 IMl......
-+LLVM T6Q.-.- .....b4x16_p64.cg1
-.....b6x16_p32 ......
-+LLVM T6Q.-.- .....b6x16_p32.
-...128x256b G26......
-+LLVM T6Q.-.- ....128x256b.cg1
-....b8x16.b4x16_p64 IMl......
-+LLVM T6Q.-.- .....b4x16_p64.cg1
-.....b6x16_p32 ......
-+LLVM T6Q.-.- .....b6x16_p32.
-..cta_group::2.4x256b G26......
-+LLVM T6Q.-.- ....4x256b.cg2
-....b8x16.b4x16_p64 IMl......
-+LLVM T6Q.-.- .....b4x16_p64.cg2
-.....b6x16_p32 ......
-+LLVM T6Q.-.- .....b6x16_p32.
-...32x128b.warpx4 G26......
-+LLVM T6Q.-.- ....32x128b_warpx4.cg2
-.....b8x16.b4x16_p64 IMl......
-+LLVM T6Q.-.- .....b4x16_p64.cg2
-......b6x16_p32 ......
-+LLVM T6Q.-.- .....b6x16_p32.
-.... KFO....guD..ODV _if
-...64x128b.warpx2::01_23 G26....OvD..LEV
-+LLVM T6Q.-.- ....64x128b_warpx2_01_23.cg2
-.....b8x16.b4x16_p64 IMl......
-+LLVM T6Q.-.- .....b4x16_p64.cg2
-......b6x16_p32 ......
-+LLVM T6Q.-.- .....b6x16_p32.
-....warpx2::02_13 G26......
-+LLVM T6Q.-.- ....64x128b_warpx2_02_13.cg2
-.....b8x16.b4x16_p64 IMl......
-+LLVM T6Q.-.- .....b4x16_p64.cg2
-......b6x16_p32 ......
-+LLVM T6Q.-.- .....b6x16_p32.
-...128x128b G26......
-+LLVM T6Q.-.- ....128x128b.cg2
-....b8x16.b4x16_p64 IMl......
-+LLVM T6Q.-.- .....b4x16_p64.cg2
-.....b6x16_p32 ......
-+LLVM T6Q.-.- .....b6x16_p32.
-...128x256b G26......
-+LLVM T6Q.-.- ....128x256b.cg2
-....b8x16.b4x16_p64 IMl......
-+LLVM T6Q.-.- .....b4x16_p64.cg2
-.....b6x16_p32 ......
-+LLVM T6Q.-.- .....b6x16_p32.
-.dealloc.cta_group::1.sync.aligned.b32 MCF....pPC..rIA
-+LLVM x8V.-.- ...dealloc.cg1
-..cta_group::2... ......Ygq
-+LLVM x8V.-.- ....cg2
-..exclusive.cta_group::1.sync.aligned.b32 .d9X.....rIA
-...cta_group::2... ......Ygq
-.fence::after_thread_sync mPe.xCz...-..MUN
-+LLVM ZzU.-.- ...fence.after.thread.sync
-.fence::before_thread_sync lDI......
-+LLVM ZzU.-.- ....before..
-.ld.red.spcompress.sync.aligned.32x32b.x4.max.sp::2:4.abs.f32.b2 pFL.Uqg...ZTq.3HL.Zhg
-..........f32.b2 V0z......
-........min..abs.f32.b2 SqG......
-..........f32.b2 IhW......
-.......x8.max..abs.f32.b2 pFL.....Wh7.
-..........f32.b2 V0z......
-........min..abs.f32.b2 SqG......
-..........f32.b2 IhW......
-.......x16.max..abs.f32.b2 pFL.....AQp.
-..........f32.b2 V0z......
-........min..abs.f32.b2 SqG......
-..........f32.b2 IhW......
-.......x32.max..abs.f32.b2 pFL.....YVC.
-..........f32.b2 V0z......
-........min..abs.f32.b2 SqG......
-..........f32.b2 IhW......
-.......x64.max..abs.f32.b2 pFL.....Qs7.
-..........f32.b2 V0z......
-........min..abs.f32.b2 SqG......
-..........f32.b2 IhW......
-.......x128.max..abs.f32.b2 pFL.....Jv5.
-..........f32.b2 V0z......
-........min..abs.f32.b2 SqG......
-..........f32.b2 IhW......
-...sync.aligned.16x32bx2.x2.max.abs.f32 L2K.0VO...dG7.0mx.fjq
-........f32 lIG......
-........s32 .....N2z.
-........u32 .....j4G.
-.......min.abs.f32 hSr.....0mx.
-........f32 FzM......
-........s32 .....N2z.
-........u32 .....j4G.
-......x4.max.abs.f32 L2K.....VWL.
-........f32 lIG......
-........s32 .....7Cl.
-........u32 .....Ex3.
-.......min.abs.f32 hSr.....VWL.
-........f32 FzM......
-........s32 .....7Cl.
-........u32 .....Ex3.
-......x8.max.abs.f32 L2K.....TrJ.
-........f32 lIG......
-........s32 .....OSO.
-........u32 .....adO.
-.......min.abs.f32 hSr.....TrJ.
-........f32 FzM......
-........s32 .....OSO.
-........u32 .....adO.
-......x16.max.abs.f32 L2K.....58w.
-........f32 lIG......
-........s32 .....s9K.
-........u32 .....oRB.
-.......min.abs.f32 hSr.....58w.
-........f32 FzM......
-........s32 .....s9K.
-........u32 .....oRB.
-......x32.max.abs.f32 L2K.....CUe.
-........f32 lIG......
-........s32 .....KJ7.
-........u32 .....mhN.
-.......min.abs.f32 hSr.....CUe.
-........f32 FzM......
-........s32 .....KJ7.
-........u32 .....mhN.
-......x64.max.abs.f32 L2K.....nhh.
-........f32 lIG......
-........s32 .....RDu.
-........u32 .....WQY.
-.......min.abs.f32 hSr.....nhh.
-........f32 FzM......
-........s32 .....RDu.
-........u32 .....WQY.
-......x128.max.abs.f32 L2K.....0mxW.
-........f32 lIG......
-........s32 .....0bq.
-........u32 .....GkC.
-.......min.abs.f32 hSr.....0mxW.
-........f32 FzM......
-........s32 .....0bq.
-........u32 .....GkC.
-.....32x32b.x2.max.abs.f32 2N3....ZTq.0mx.UkD
-........f32 6Ba......
-........s32 .....N2z.
-........u32 .....j4G.
-.......min.abs.f32 KF9.....0mx.
-........f32 qt0......
-........s32 .....N2z.
-........u32 .....j4G.
-......x4.max.abs.f32 2N3.....VWL.
-........f32 6Ba......
-........s32 .....7Cl.
-........u32 .....Ex3.
-.......min.abs.f32 KF9.....VWL.
-........f32 qt0......
-........s32 .....7Cl.
-........u32 .....Ex3.
-......x8.max.abs.f32 2N3.....TrJ.
-........f32 6Ba......
-........s32 .....OSO.
-........u32 .....adO.
-.......min.abs.f32 KF9.....TrJ.
-........f32 qt0......
-........s32 .....OSO.
-........u32 .....adO.
-......x16.max.abs.f32 2N3.....58w.
-........f32 6Ba......
-........s32 .....s9K.
-........u32 .....oRB.
-.......min.abs.f32 KF9.....58w.
-........f32 qt0......
-........s32 .....s9K.
-........u32 .....oRB.
-......x32.max.abs.f32 2N3.....CUe.
-........f32 6Ba......
-........s32 .....KJ7.
-........u32 .....mhN.
-.......min.abs.f32 KF9.....CUe.
-........f32 qt0......
-........s32 .....KJ7.
-........u32 .....mhN.
-......x64.max.abs.f32 2N3.....nhh.
-........f32 6Ba......
-........s32 .....RDu.
-........u32 .....WQY.
-.......min.abs.f32 KF9.....nhh.
-........f32 qt0......
-........s32 .....RDu.
-........u32 .....WQY.
-......x128.max.abs.f32 2N3.....0mxW.
-........f32 6Ba......
-........s32 .....0bq.
-........u32 .....GkC.
-.......min.abs.f32 KF9.....0mxW.
-........f32 qt0......
-........s32 .....0bq.
-........u32 .....GkC.
-..sync.aligned.16x32bx2.x1.b32 1fg.xCz...dG7.rI2.gCB
-+LLVM iyL.-.- ...ld.16x32bx2.x1
-......pack::16b.b32 n61......
-+LLVM lgU.-.- .....
-.....x2.b32 1fg.....fRB.
-+LLVM wjj.-.- .....x2
-......pack::16b.b32 n61......
-+LLVM fBK.-.- .....
-.....x4.b32 1fg.....vq0.
-+LLVM 0pX.-.- .....x4
-......pack::16b.b32 n61......
-+LLVM pdz.-.- .....
-.....x8.b32 1fg.....okS.
-+LLVM Onl.-.- .....x8
-......pack::16b.b32 n61......
-+LLVM bew.-.- .....
-.....x16.b32 1fg.....7lh.
-+LLVM JwV.-.- .....x16
-......pack::16b.b32 n61......
-+LLVM kMK.-.- .....
-.....x32.b32 1fg.....d9A.
-+LLVM lTL.-.- .....x32
-......pack::16b.b32 n61......
-+LLVM cf6.-.- .....
-.....x64.b32 1fg.....OQS.
-+LLVM GM0.-.- .....x64
-......pack::16b.b32 n61......
-+LLVM f20.-.- .....
-.....x128.b32 1fg.....qo5.
-+LLVM dbn.-.- .....x128
-......pack::16b.b32 n61......
-+LLVM qH6.-.- .....
-....16x64b.x1.b32 i8H....ZTq.rI2.ECs
-+LLVM N6S.-.- ....16x64b.x1
-......pack::16b.b32 ewp......
-+LLVM WSE.-.- .....
-.....x2.b32 i8H.....fRB.
-+LLVM 1Ln.-.- .....x2
-......pack::16b.b32 ewp......
-+LLVM EfW.-.- .....
-.....x4.b32 i8H.....vq0.
-+LLVM DYe.-.- .....x4
-......pack::16b.b32 ewp......
-+LLVM aJ6.-.- .....
-.....x8.b32 i8H.....okS.
-+LLVM NzE.-.- .....x8
-......pack::16b.b32 ewp......
-+LLVM 0NY.-.- .....
-.....x16.b32 i8H.....7lh.
-+LLVM Wzh.-.- .....x16
-......pack::16b.b32 ewp......
-+LLVM 745.-.- .....
-.....x32.b32 i8H.....d9A.
-+LLVM UJ5.-.- .....x32
-......pack::16b.b32 ewp......
-+LLVM PK2.-.- .....
-.....x64.b32 i8H.....OQS.
-+LLVM NHa.-.- .....x64
-......pack::16b.b32 ewp......
-+LLVM G09.-.- .....
-.....x128.b32 i8H.....qo5.
-+LLVM KvS.-.- .....x128
-......pack::16b.b32 ewp......
-+LLVM ZRJ.-.- .....
-....16x128b.x1.b32 i8H.....fRB.
-+LLVM 1Ln.-.- ....16x128b.x1
-......pack::16b.b32 ewp......
-+LLVM EfW.-.- .....
-.....x2.b32 i8H.....vq0.
-+LLVM DYe.-.- .....x2
-......pack::16b.b32 ewp......
-+LLVM aJ6.-.- .....
-.....x4.b32 i8H.....okS.
-+LLVM NzE.-.- .....x4
-......pack::16b.b32 ewp......
-+LLVM 0NY.-.- .....
-.....x8.b32 i8H.....7lh.
-+LLVM Wzh.-.- .....x8
-......pack::16b.b32 ewp......
-+LLVM 745.-.- .....
-.....x16.b32 i8H.....d9A.
-+LLVM UJ5.-.- .....x16
-......pack::16b.b32 ewp......
-+LLVM PK2.-.- .....
-.....x32.b32 i8H.....OQS.
-+LLVM NHa.-.- .....x32
-......pack::16b.b32 ewp......
-+LLVM G09.-.- .....
-.....x64.b32 i8H.....qo5.
-+LLVM KvS.-.- .....x64
-......pack::16b.b32 ewp......
-+LLVM ZRJ.-.- .....
-....16x256b.x1.b32 i8H.....vq0.
-+LLVM DYe.-.- ....16x256b.x1
-......pack::16b.b32 ewp......
-+LLVM aJ6.-.- .....
-.....x2.b32 i8H.....okS.
-+LLVM NzE.-.- .....x2
-......pack::16b.b32 ewp......
-+LLVM 0NY.-.- .....
-.....x4.b32 i8H.....7lh.
-+LLVM Wzh.-.- .....x4
-......pack::16b.b32 ewp......
-+LLVM 745.-.- .....
-.....x8.b32 i8H.....d9A.
-+LLVM UJ5.-.- .....x8
-......pack::16b.b32 ewp......
-+LLVM PK2.-.- .....
-.....x16.b32 i8H.....OQS.
-+LLVM NHa.-.- .....x16
-......pack::16b.b32 ewp......
-+LLVM G09.-.- .....
-.....x32.b32 i8H.....qo5.
-+LLVM KvS.-.- .....x32
-......pack::16b.b32 ewp......
-+LLVM ZRJ.-.- .....
-....32x32b.x1.b32 i8H.....rI2.
-+LLVM N6S.-.- ....32x32b.x1
-......pack::16b.b32 ewp......
-+LLVM WSE.-.- .....
-.....x2.b32 i8H.....fRB.
-+LLVM 1Ln.-.- .....x2
-......pack::16b.b32 ewp......
-+LLVM EfW.-.- .....
-.....x4.b32 i8H.....vq0.
-+LLVM DYe.-.- .....x4
-......pack::16b.b32 ewp......
-+LLVM aJ6.-.- .....
-.....x8.b32 i8H.....okS.
-+LLVM NzE.-.- .....x8
-......pack::16b.b32 ewp......
-+LLVM 0NY.-.- .....
-.....x16.b32 i8H.....7lh.
-+LLVM Wzh.-.- .....x16
-......pack::16b.b32 ewp......
-+LLVM 745.-.- .....
-.....x32.b32 i8H.....d9A.
-+LLVM UJ5.-.- .....x32
-......pack::16b.b32 ewp......
-+LLVM PK2.-.- .....
-.....x64.b32 i8H.....OQS.
-+LLVM NHa.-.- .....x64
-......pack::16b.b32 ewp......
-+LLVM G09.-.- .....
-.....x128.b32 i8H.....qo5.
-+LLVM KvS.-.- .....x128
-......pack::16b.b32 ewp......
-+LLVM ZRJ.-.- .....
-.relinquish_alloc_permit.cta_group::1.sync.aligned Lsk....-.Hga.Nax
-+LLVM ZzU.-.- ...relinq.alloc.permit.cg1
-..cta_group::2.. ......swa
-+LLVM ZzU.-.- ......cg2
-.shift.cta_group::1.down r7k.2HX...ZTq..daT
-+LLVM P1N.-.- ...shift.down.cg1
-..cta_group::2. ......
-+LLVM P1N.-.- .....cg2
-.st.sync.aligned.16x32bx2.x1.b32 CGI.xCz...J8x..gZi
-+LLVM tXe.-.- ...st.16x32bx2.x1
-......unpack::16b.b32 P76......
-+LLVM 8OD.-.- .....
-.....x2.b32 CGI....1cj..
-+LLVM jGP.-.- .....x2
-......unpack::16b.b32 P76......
-+LLVM iuf.-.- .....
-.....x4.b32 CGI....Hny..
-+LLVM D7j.-.- .....x4
-......unpack::16b.b32 P76......
-+LLVM G3O.-.- .....
-.....x8.b32 CGI....uO5..
-+LLVM Zs4.-.- .....x8
-......unpack::16b.b32 P76......
-+LLVM aNK.-.- .....
-.....x16.b32 CGI....Rch..
-+LLVM MBE.-.- .....x16
-......unpack::16b.b32 P76......
-+LLVM hRF.-.- .....
-.....x32.b32 CGI....fRP..
-+LLVM enK.-.- .....x32
-......unpack::16b.b32 P76......
-+LLVM tW2.-.- .....
-.....x64.b32 CGI....KZN..
-+LLVM 3LS.-.- .....x64
-......unpack::16b.b32 P76......
-+LLVM 4Yo.-.- .....
-.....x128.b32 CGI....GXW..
-+LLVM 2OH.-.- .....x128
-......unpack::16b.b32 P76......
-+LLVM 1Nh.-.- .....
-....16x64b.x1.b32 HLo....rKd..YWl
-+LLVM O59.-.- ....16x64b.x1
-......unpack::16b.b32 2NN......
-+LLVM 3Mp.-.- .....
-.....x2.b32 HLo....XHc..
-+LLVM aNR.-.- .....x2
-......unpack::16b.b32 2NN......
-+LLVM T7H.-.- .....
-.....x4.b32 HLo....JJV..
-+LLVM YFO.-.- .....x4
-......unpack::16b.b32 2NN......
-+LLVM 5wl.-.- .....
-.....x8.b32 HLo....Ysi..
-+LLVM EP3.-.- .....x8
-......unpack::16b.b32 2NN......
-+LLVM Pii.-.- .....
-.....x16.b32 HLo....b4a..
-+LLVM Jrx.-.- .....x16
-......unpack::16b.b32 2NN......
-+LLVM G4l.-.- .....
-.....x32.b32 HLo....ZPX..
-+LLVM TPI.-.- .....x32
-......unpack::16b.b32 2NN......
-+LLVM 2k1.-.- .....
-.....x64.b32 HLo....uAm..
-+LLVM 6rv.-.- .....x64
-......unpack::16b.b32 2NN......
-+LLVM P84.-.- .....
-.....x128.b32 HLo....8Cp..
-+LLVM xDo.-.- .....x128
-......unpack::16b.b32 2NN......
-+LLVM yQA.-.- .....
-....16x128b.x1.b32 HLo....XHc..
-+LLVM aNR.-.- ....16x128b.x1
-......unpack::16b.b32 2NN......
-+LLVM T7H.-.- .....
-.....x2.b32 HLo....JJV..
-+LLVM YFO.-.- .....x2
-......unpack::16b.b32 2NN......
-+LLVM 5wl.-.- .....
-.....x4.b32 HLo....Ysi..
-+LLVM EP3.-.- .....x4
-......unpack::16b.b32 2NN......
-+LLVM Pii.-.- .....
-.....x8.b32 HLo....b4a..
-+LLVM Jrx.-.- .....x8
-......unpack::16b.b32 2NN......
-+LLVM G4l.-.- .....
-.....x16.b32 HLo....ZPX..
-+LLVM TPI.-.- .....x16
-......unpack::16b.b32 2NN......
-+LLVM 2k1.-.- .....
-.....x32.b32 HLo....uAm..
-+LLVM 6rv.-.- .....x32
-......unpack::16b.b32 2NN......
-+LLVM P84.-.- .....
-.....x64.b32 HLo....8Cp..
-+LLVM xDo.-.- .....x64
-......unpack::16b.b32 2NN......
-+LLVM yQA.-.- .....
-....16x256b.x1.b32 HLo....JJV..
-+LLVM YFO.-.- ....16x256b.x1
-......unpack::16b.b32 2NN......
-+LLVM 5wl.-.- .....
-.....x2.b32 HLo....Ysi..
-+LLVM EP3.-.- .....x2
-......unpack::16b.b32 2NN......
-+LLVM Pii.-.- .....
-.....x4.b32 HLo....b4a..
-+LLVM Jrx.-.- .....x4
-......unpack::16b.b32 2NN......
-+LLVM G4l.-.- .....
-.....x8.b32 HLo....ZPX..
-+LLVM TPI.-.- .....x8
-......unpack::16b.b32 2NN......
-+LLVM 2k1.-.- .....
-.....x16.b32 HLo....uAm..
-+LLVM 6rv.-.- .....x16
-......unpack::16b.b32 2NN......
-+LLVM P84.-.- .....
-.....x32.b32 HLo....8Cp..
-+LLVM xDo.-.- .....x32
-......unpack::16b.b32 2NN......
-+LLVM yQA.-.- .....
-....32x32b.x1.b32 HLo....rKd..
-+LLVM O59.-.- ....32x32b.x1
-......unpack::16b.b32 2NN......
-+LLVM 3Mp.-.- .....
-.....x2.b32 HLo....XHc..
-+LLVM aNR.-.- .....x2
-......unpack::16b.b32 2NN......
-+LLVM T7H.-.- .....
-.....x4.b32 HLo....JJV..
-+LLVM YFO.-.- .....x4
-......unpack::16b.b32 2NN......
-+LLVM 5wl.-.- .....
-.....x8.b32 HLo....Ysi..
-+LLVM EP3.-.- .....x8
-......unpack::16b.b32 2NN......
-+LLVM Pii.-.- .....
-.....x16.b32 HLo....b4a..
-+LLVM Jrx.-.- .....x16
-......unpack::16b.b32 2NN......
-+LLVM G4l.-.- .....
-.....x32.b32 HLo....ZPX..
-+LLVM TPI.-.- .....x32
-......unpack::16b.b32 2NN......
-+LLVM 2k1.-.- .....
-.....x64.b32 HLo....uAm..
-+LLVM 6rv.-.- .....x64
-......unpack::16b.b32 2NN......
-+LLVM P84.-.- .....
-.....x128.b32 HLo....8Cp..
-+LLVM xDo.-.- .....x128
-......unpack::16b.b32 2NN......
-+LLVM yQA.-.- .....
-.wait::ld.. FAY....-..bhi
-+LLVM ZzU.-.- ...wait.ld
-.wait::st.. 95k......
-+LLVM ZzU.-.- ....st
-`,
+enumerators: {
+},
+cuda: {
+},
 });

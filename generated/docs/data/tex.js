@@ -2,758 +2,823 @@
 addFamily({
 name: "tex",
 doc: "Texture fetches. `texture` is a texture object, such as a `cudaTextureObject_t`. The `_sampler` forms take a separate sampler, which only OpenCL's independent mode has.",
-respelt: [["1d", "_1d"], ["2d", "_2d"], ["3d", "_3d"]],
-texts: {
-"03R":"<opcode> texel|resident, [texture, {x, y, z, z}];",
-"0A3":"(i64 %texture, i64 %sampler, float %x, float %y, float %level) -> {i32, i32, i32, i32}",
-"0VF":"(i64 %texture, float %x, float %level) -> {i32, i32, i32, i32}",
-"0fY":"Lni.IaH.sHm.8JH.DJx",
-"10l":"<opcode> texel, [texture, sampler, {layer, x, y, z}], level;",
-"1JU":"mFh.7RX.xoO.eQh",
-"1Ps":"(i64 %texture, i32 %layer, float %x, float %y, float %z, float %level) -> {float, float, float, float}",
-"1x0":"(i64 %texture, i32 %layer, float %x) -> {i32, i32, i32, i32}",
-"25X":"Lni.2OG.IaH.sHm",
-"2CD":"Lni.sHm",
-"2Qw":"(i64 %texture, float %x, float %dxdx, float %dxdy) -> {i32, i32, i32, i32}",
-"2UI":"(i64 %texture, float %x, float %dxdx, float %dxdy) -> {float, float, float, float}",
-"2ZR":"(i64 %texture, i32 %layer, float %x, float %y, float %z) -> {float, float, float, float}",
-"38k":"<opcode> texels, [texture, sampler, {x, y}];",
-"3VS":"Returns the number of samples in a texel of `texture`, or zero if it is not multisampled.",
-"3YK":"`texture` must be a live texture object.",
-"3ep":"<opcode> texels|resident, [texture, {x, y}];",
-"3gj":"Lni.IaH.sHm.7XZ",
-"3kd":"Returns the source language's number for the data type of `texture`.",
-"414":"Lni",
-"4Kk":"<opcode> texel, [texture, {layer, x}], level;",
-"4Kv":"6gM.7RX.xoO.eQh",
-"4Qm":"<opcode> texel, [texture, {x, y}];",
-"4bt":"aFc.7RX.xoO.eQh",
-"4ms":"SBc.7RX.xoO.eQh",
-"4s3":"Lni.3Ed.Iy8",
-"4x9":"<opcode> texel, [texture, sampler, {layer, x}];",
-"5De":"R6C.7RX.xoO.eQh",
-"5JA":"03R.7RX.xoO.eQh",
-"5UJ":"Lni.2OG.IaH.sHm.7XZ.y5t",
-"5X8":"Lni.2OG.sHm.7XZ.Iur",
-"5cS":"Lni.IaH.sHm.7XZ.Iur.y5t",
-"5m9":"4x9.7RX.xoO.eQh",
-"5xW":"(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level) -> {i32, i32, i32, i32}",
-"69M":"Lni.IaH.sHm.7XZ.Iur.8JH.l2I.0s6.DJx.g2c.HwL",
-"6TM":"<opcode> texel, [texture, sampler, {layer, x, y, y}];",
-"6gM":"<opcode> texel, [texture, sampler, {x, y}], {dxdx, dydx}, {dxdy, dydy};",
-"6jO":"`texture` must be a live texture object of this type, over linear memory.",
-"6tp":"(i64 %texture, i64 %sampler, float %x, float %level) -> {float, float, float, float}",
-"728":"(i64 %handle) -> i1",
-"7Hk":"fDc.7RX.xoO.eQh",
-"7Mc":"Tests whether `handle` refers to a surface.",
-"7RX":"read",
-"7UQ":"6TM.7RX.xoO.eQh",
-"89R":"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z) -> {float, float, float, float}",
-"8CU":"SM30_PTX43",
-"8he":"(i64 %texture, float %x, float %y, float %z) -> {float, float, float, float}",
-"8oD":"(i64 %texture, i32 %layer, float %x, float %y, float %level) -> {float, float, float, float}",
-"8su":"Returns the depth of `texture` in elements.",
-"91L":"pnl.7RX.6jO.eQh",
-"990":"(i64 %texture, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy) -> {float, float, float, float}",
-"9G9":"Lni.IaH.sHm.7XZ.Iur",
-"9Hr":"H9U.7RX.6jO.eQh",
-"9Ot":"(i64 %texture, float %x, float %y) -> {i32, i32, i32, i32}",
-"9re":"(i64 %texture, i32 %layer, i32 %x) -> {float, float, float, float}",
-"AC5":"Lni.2OG.sHm.7XZ.Iur.8JH.l2I.0s6.DJx.g2c.HwL",
-"ANZ":"Lni.sHm.7XZ.Iur.8JH.l2I.0s6.DJx.g2c.HwL",
-"AQU":"SM30_PTX41",
-"AVk":"Lni.2OG.sHm",
-"AiV":"<opcode> texel, [texture, {layer, x, y, y}], level;",
-"AqR":"(i64 %texture, float %x, float %level) -> {float, float, float, float}",
-"Azt":"(i64 %texture, i64 %sampler, i32 %x, i32 %y, i32 %z) -> {float, float, float, float}",
-"B9U":"Lni.2OG.IaH.sHm.7XZ",
-"BHK":"(i64 %texture, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy) -> {float, float, float, float}",
-"BN0":"(i64 %texture, i32 %x) -> {i32, i32, i32, i32}",
-"BXU":"SM30_PTX40",
-"BkD":"OKM.7RX.xoO.eQh",
-"Br3":"Lni.sHm.7XZ.Iur.y5t",
-"Byg":"<opcode> texel, [texture, sampler, {layer, x, y, z}];",
-"CCR":"(i64 %texture, i64 %sampler, float %x, float %dxdx, float %dxdy) -> {i32, i32, i32, i32}",
-"CFA":"yh9.7RX.xoO.eQh",
-"CFN":"CXW.7RX.xoO.eQh",
-"CXW":"<opcode> texel, [texture, sampler, {x, y, z, z}], level;",
-"CXX":"Yhy.7RX.xoO.eQh",
-"Cc5":"(i64 %texture, i32 %layer, float %x, float %level) -> {i32, i32, i32, i32}",
-"D1N":"agO.7RX.xoO.eQh",
-"DYD":"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y) -> {float, float, float, float}",
-"E03":"Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.",
-"ENB":"4Kk.7RX.xoO.eQh",
-"EaW":"<opcode> texel, [texture, {x}], {dxdx}, {dxdy};",
-"Efv":"Q5d.7RX.xoO.eQh",
-"FnD":"(i64 %texture, i64 %sampler, i32 %layer, float %x) -> {float, float, float, float}",
-"G4Q":"Lni.IaH.3Ed.Iy8",
-"G9V":"Lni.2OG.IaH.3Ed",
-"GQj":"(i64 %texture, i32 %layer, float %x, float %dxdx, float %dxdy) -> {i32, i32, i32, i32}",
-"GzA":"Lni.2OG.3Ed.Iy8",
-"H4k":"(i64 %texture, i32 %x, i32 %y) -> {float, float, float, float}",
-"H9U":"<opcode> texel, [texture, sampler, {x}];",
-"HP2":"Lni.sHm.7XZ.y5t",
-"HXt":"(i64 %texture, i64 %sampler, float %x) -> {i32, i32, i32, i32}",
-"HrV":"Lni.2OG.IaH.sHm.7XZ.Iur",
-"Hvn":"(i64 %texture, i64 %sampler, i32 %x, i32 %y) -> {float, float, float, float}",
-"Hwj":"(i64 %texture, i64 %sampler, i32 %layer, i32 %x, i32 %y) -> {float, float, float, float}",
-"IJP":"(i64 %texture, i32 %layer, float %x, float %dxdx, float %dxdy) -> {float, float, float, float}",
-"IU0":"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %level) -> {float, float, float, float}",
-"IkM":"<opcode> texel, [texture, sampler, {layer, x}], level;",
-"Jfb":"(i64 %texture, i64 %sampler, i32 %layer, i32 %x) -> {i32, i32, i32, i32}",
-"KJO":"<opcode> texel|resident, [texture, {x, y}];",
-"KM8":"<opcode> texel, [texture, sampler, {layer, x, y, y}], level;",
-"KMW":"<opcode> texel, [texture, {x, y, z, z}];",
-"KWA":"(i64 %texture, i32 %layer, float %x, float %level) -> {float, float, float, float}",
-"Kd6":"Lni.IaH.sHm.y5t",
-"KdT":"Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the coordinates imply. Where a sparse texture has no memory, it gives zeros and `resident` is false.",
-"LG0":"(i64 %texture, float %x, float %y, float %z, float %level) -> {i32, i32, i32, i32}",
-"LGs":"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y) -> {i32, i32, i32, i32}",
-"LI4":"(i64 %texture, float %x) -> {i32, i32, i32, i32}",
-"M6Z":"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %dxdx, float %dxdy) -> {float, float, float, float}",
-"MCx":"Lni.sHm.8JH.DJx",
-"MeV":"Lni.sHm.y5t",
-"Mlg":"Lni.2OG.sHm.8JH.DJx",
-"Mli":"Lni.IaH.3Ed",
-"MmK":"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %dxdx, float %dxdy) -> {i32, i32, i32, i32}",
-"NTN":"(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy) -> {i32, i32, i32, i32}",
-"NWA":"(i64 %texture, i64 %sampler, float %x, float %y) -> {float, float, float, float}",
-"Nbh":"(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy) -> {float, float, float, float}",
-"Nbj":"Fetches the four channels of `texture` at the coordinates.",
-"O7v":"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %level) -> {i32, i32, i32, i32}",
-"OKM":"<opcode> texel|resident, [texture, {layer, x, y, y}], level;",
-"OUb":"r0H.7RX.xoO.eQh",
-"OW5":"<opcode> texel, [texture, {x, y, z, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};",
-"OZi":"Lni.2OG.3Ed",
-"OfB":"Fetches the four channels of `texture` at the coordinates. Where a sparse texture has no memory, it gives zeros and `resident` is false.",
-"Ojm":"mwh.7RX.xoO.eQh",
-"P96":"(i64 %texture, i32 %layer, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy) -> {i32, i32, i32, i32}",
-"PlO":"pure",
-"Pok":"jGB.7RX.xoO.eQh",
-"Q5d":"<opcode> texel, [texture, {x, y}], {dxdx, dydx}, {dxdy, dydy};",
-"QCF":"Rai.7RX.xoO.eQh",
-"QCW":"The driver refuses a kernel that asks this of a texture object.",
-"QQR":"<opcode> texel|resident, [texture, {x, y, z, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};",
-"QR2":"4Qm.7RX.xoO.eQh",
-"QYl":"<opcode> texel, [texture, {layer, x, y, y}];",
-"QdN":"(i64 %texture, i64 %sampler, float %x, float %dxdx, float %dxdy) -> {float, float, float, float}",
-"QjW":"(i64 %texture, i64 %sampler, float %x, float %y, float %z) -> {i32, i32, i32, i32}",
-"QpV":"(i64 %texture, i64 %sampler, float %x, float %y, float %z) -> {float, float, float, float}",
-"R6C":"<opcode> texel, [texture, {x}], level;",
-"RKn":"Lni.2OG.3Ed.Iy8.9EG",
-"RWN":"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy) -> {float, float, float, float}",
-"Rai":"<opcode> texels, [texture, {x, y}];",
-"RcK":"V8U.7RX.xoO.eQh",
-"RgB":"Lni.2OG.sHm.7XZ.Iur.y5t",
-"RlO":"<opcode> texel, [texture, {layer, x, y, z}];",
-"Rzm":"s8e",
-"SBc":"<opcode> texel, [texture, sampler, {x, y}];",
-"SUJ":"Returns the height of `texture` in elements.",
-"Sdw":"3ep.7RX.xoO.eQh",
-"Shg":"QQR.7RX.xoO.eQh",
-"SrH":"SM30",
-"TJ4":"(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level) -> {float, float, float, float}",
-"TW3":"<opcode> texel, [texture, {layer, x, y, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};",
-"TW7":"(i64 %texture, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy) -> {i32, i32, i32, i32}",
-"Th0":"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy) -> {i32, i32, i32, i32}",
-"UMO":"(i64 %texture, float %x, float %y, float %level) -> {float, float, float, float}",
-"Url":"WxU.7RX.xoO.eQh",
-"UsA":"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %level) -> {float, float, float, float}",
-"V7Q":"(i64 %texture, float %x) -> {float, float, float, float}",
-"V8U":"<opcode> texel, [texture, {layer, x, y, z}], level;",
-"VQL":"(i64 %texture, i64 %sampler, i32 %x) -> {float, float, float, float}",
-"VR6":"Lni.sHm.7XZ.Iur",
-"VVi":"(i64 %texture, i32 %x, i32 %y) -> {i32, i32, i32, i32}",
-"Ve8":"(i64 %texture, i64 %sampler, i32 %x) -> {i32, i32, i32, i32}",
-"Viw":"(i64 %texture, i32 %layer, float %x, float %y) -> {i32, i32, i32, i32}",
-"W1T":"AiV.7RX.xoO.eQh",
-"W6K":"Lni.2OG.sHm.y5t",
-"WxU":"<opcode> texel|resident, [texture, {x, y, z, z}], level;",
-"X8N":"(i64 %texture, float %x, float %y, float %z, float %level) -> {float, float, float, float}",
-"XJz":"cku.7RX.xoO.eQh",
-"Xmw":"(i64 %texture, i64 %sampler, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy) -> {i32, i32, i32, i32}",
-"Xu4":"odF.7RX.xoO.eQh",
-"Y54":"Lni.2OG.IaH.sHm.8JH.DJx",
-"Y5F":"Byg.7RX.xoO.eQh",
-"Y8q":"Lni.IaH.sHm",
-"YE3":"a0U.7RX.xoO.eQh",
-"Yhy":"<opcode> texel|resident, [texture, {layer, x, y, y}];",
-"YlM":"SM60_PTX71",
-"YsD":"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %level) -> {i32, i32, i32, i32}",
-"ZLB":"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, float %level) -> {i32, i32, i32, i32}",
-"ZwW":"(i64 %texture, i32 %layer, float %x, float %y, float %z, float %level) -> {i32, i32, i32, i32}",
-"a0U":"<opcode> texel, [texture, {x, y, z, z}], level;",
-"a7B":"<opcode> texel|resident, [texture, {x, y}], level;",
-"aFc":"<opcode> texel, [texture, {layer, x, y, y}], {dxdx, dydx}, {dxdy, dydy};",
-"agO":"<opcode> texel, [texture, sampler, {x}], {dxdx}, {dxdy};",
-"b6l":"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, float %level) -> {float, float, float, float}",
-"bBr":"(i64 %texture, i64 %sampler, i32 %x, i32 %y) -> {i32, i32, i32, i32}",
-"bt8":"(i64 %texture, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy) -> {i32, i32, i32, i32}",
-"c2e":"(i64 %texture, float %x, float %y, float %z) -> {i32, i32, i32, i32}",
-"c3D":"<opcode> texel, [texture, {x, y}], level;",
-"cPI":"a7B.7RX.xoO.eQh",
-"cku":"<opcode> texel, [texture, sampler, {x, y, z, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};",
-"d19":"IkM.7RX.xoO.eQh",
-"d81":"Lni.2OG.IaH.sHm.7XZ.Iur.y5t",
-"eQh":"false",
-"eUJ":"<opcode> texel, [texture, {layer, x}];",
-"eso":"Returns the number of layers of `texture`, or zero if it is no array.",
-"fDc":"<opcode> texel, [texture, {layer, x}], {dxdx}, {dxdy};",
-"fDo":"(i64 %texture, i32 %layer, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy) -> {float, float, float, float}",
-"fK0":"Lni.2OG.sHm.7XZ",
-"fN4":"read, invariant",
-"fXO":"(i64 %texture, i64 %sampler, float %x, float %y) -> {i32, i32, i32, i32}",
-"gFz":"H9U.7RX.xoO.eQh",
-"gKe":"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z) -> {i32, i32, i32, i32}",
-"gTH":"Lni.sHm.7XZ.8JH.l2I.DJx.g2c",
-"h45":"(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy) -> {i32, i32, i32, i32}",
-"hDn":"It is false for every texture or surface object, which is all that CUDA has.",
-"hNB":"Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the coordinates imply.",
-"hNj":"10l.7RX.xoO.eQh",
-"hfP":"true",
-"hor":"(i64 %texture, i64 %sampler, float %x) -> {float, float, float, float}",
-"iKN":"c3D.7RX.xoO.eQh",
-"izX":"eUJ.7RX.xoO.eQh",
-"jGB":"<opcode> texel, [texture, sampler, {x}], level;",
-"jHE":"Lni.IaH.sHm.7XZ.y5t",
-"jfN":"OW5.7RX.xoO.eQh",
-"jkA":"(i64 %texture, i64 %sampler, i32 %layer, float %x) -> {i32, i32, i32, i32}",
-"kAN":"Lni.2OG.sHm.7XZ.8JH.l2I.DJx.g2c",
-"kGX":"It needs `texmode_independent`, which neither CUDA nor Rust can ask for.",
-"kID":"yfC.7RX.xoO.eQh",
-"kKK":"38k.7RX.xoO.eQh",
-"khs":"pnl.7RX.xoO.eQh",
-"knm":"(i64 %texture, i64 %sampler, float %x, float %level) -> {i32, i32, i32, i32}",
-"lDD":"(i64 %texture, i64 %sampler, i32 %layer, i32 %x, i32 %y) -> {i32, i32, i32, i32}",
-"lk2":"(i64 %texture, i32 %layer, i32 %x, i32 %y) -> {float, float, float, float}",
-"mFh":"<opcode> texel, [texture, sampler, {x, y, z, z}];",
-"mMZ":"(i64 %texture, i64 %sampler, float %x, float %y, float %level) -> {float, float, float, float}",
-"mlz":"KM8.7RX.xoO.eQh",
-"mne":"Lni.2OG.IaH.3Ed.Iy8",
-"mwh":"<opcode> texel|resident, [texture, {layer, x, y, y}], {dxdx, dydx}, {dxdy, dydy};",
-"mxC":"(i64 %texture, float %x, float %y, float %level) -> {i32, i32, i32, i32}",
-"nKP":"Lni.3Ed.Iy8.9EG",
-"npB":"(i64 %texture, i32 %layer, float %x, float %y) -> {float, float, float, float}",
-"o0O":"zBy.PlO.-.hfP",
-"oCj":"(i64 %texture) -> i32",
-"oUq":"(i64 %texture, i32 %x, i32 %y, i32 %z) -> {float, float, float, float}",
-"odF":"<opcode> texel, [texture, sampler, {layer, x, y, y}], {dxdx, dydx}, {dxdy, dydy};",
-"odc":"(i64 %texture, i64 %sampler, i32 %x, i32 %y, i32 %z) -> {i32, i32, i32, i32}",
-"pUB":"KMW.7RX.xoO.eQh",
-"pnl":"<opcode> texel, [texture, {x}];",
-"prZ":"(i64 %texture, i32 %x) -> {float, float, float, float}",
-"pxg":"Lni.2OG.sHm.7XZ.y5t",
-"qjv":"Tests whether `handle` refers to a sampler.",
-"que":"Returns the source language's number for the channel order of `texture`.",
-"r0H":"<opcode> texel, [texture, sampler, {layer, x}], {dxdx}, {dxdy};",
-"r1M":"(i64 %texture, i32 %layer, i32 %x, i32 %y) -> {i32, i32, i32, i32}",
-"rEv":"Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. Where a sparse texture has no memory, it gives zeros and `resident` is false.",
-"rFD":"Tests whether `handle` refers to a texture.",
-"rKD":"(i64 %texture, i64 %sampler, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy) -> {float, float, float, float}",
-"sJW":"Lni.IaH.sHm.7XZ.8JH.l2I.DJx.g2c",
-"sbH":"(i64 %texture, i32 %layer, float %x, float %y, float %z) -> {i32, i32, i32, i32}",
-"slm":"Gathers one channel from each of the four texels of `texture` that filtering at the coordinates would blend, counter-clockwise from the lower left.",
-"smR":"uiF.fN4.3YK.eQh",
-"stG":"(i64 %texture, i32 %layer, float %x, float %y, float %level) -> {i32, i32, i32, i32}",
-"tkl":"Returns the number of mipmap levels of `texture`, or zero if it has none.",
-"tsu":"(i64 %texture, i32 %layer, float %x) -> {float, float, float, float}",
-"uYY":"Lni.3Ed",
-"uiF":"<opcode> value, [texture];",
-"uqe":"KJO.7RX.xoO.eQh",
-"vse":"EaW.7RX.xoO.eQh",
-"w6O":"Lni.2OG.IaH.sHm.7XZ.8JH.l2I.DJx.g2c",
-"wkw":"(i64 %texture, i32 %x, i32 %y, i32 %z) -> {i32, i32, i32, i32}",
-"xZU":"(i64 %texture, i64 %sampler, i32 %layer, i32 %x) -> {float, float, float, float}",
-"xZc":"Returns the width of `texture` in elements.",
-"xoO":"`texture` must be a live texture object of this geometry and type.",
-"yOW":"QYl.7RX.xoO.eQh",
-"yfC":"<opcode> texel, [texture, sampler, {x, y}], level;",
-"yh9":"<opcode> texel|resident, [texture, {x, y}], {dxdx, dydx}, {dxdy, dydy};",
-"yiY":"Lni.2OG.IaH.sHm.y5t",
-"yoq":"TW3.7RX.xoO.eQh",
-"z3u":"Lni.sHm.7XZ",
-"z7l":"Gathers one channel from each of the four texels of `texture` that filtering at the coordinates would blend, counter-clockwise from the lower left. Where a sparse texture has no memory, it gives zeros and `resident` is false.",
-"zBy":"<opcode> matches, handle;",
-"zam":"(i64 %texture, float %x, float %y) -> {float, float, float, float}",
-"zgv":"RlO.7RX.xoO.eQh",
-"zjh":"(i64 %texture, i32 %layer, i32 %x) -> {i32, i32, i32, i32}",
-"zxa":"(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy) -> {float, float, float, float}",
-},
 operands: {
-"0s6":["dzdx: f32","value","float ","f32"],
-"2OG":["sampler: u64","value","uint64_t ","u64"],
-"3Ed":["x: s32","value","int32_t ","i32"],
-"7XZ":["y: f32","value","float ","f32"],
-"84C":["resident: pred","value","bool ","bool"],
-"8JH":["dxdx: f32","value","float ","f32"],
-"8pu":["texels: [f32; 4]","value","nvptx_f32x4 ","[f32; 4]"],
-"9EG":["z: s32","value","int32_t ","i32"],
-"AuC":["value: u32","value","uint32_t ","u32"],
-"D56":["matches: pred","value","bool ","bool"],
-"DJx":["dxdy: f32","value","float ","f32"],
-"HwL":["dzdy: f32","value","float ","f32"],
-"IaH":["layer: u32","value","uint32_t ","u32"],
-"IsN":["texel: [s32; 4]","value","nvptx_s32x4 ","[i32; 4]"],
-"Iur":["z: f32","value","float ","f32"],
-"Iy8":["y: s32","value","int32_t ","i32"],
-"Jn2":["texels: [s32; 4]","value","nvptx_s32x4 ","[i32; 4]"],
-"Lni":["texture: u64","value","uint64_t ","u64"],
-"Ne4":["texels: [u32; 4]","value","nvptx_u32x4 ","[u32; 4]"],
-"bQo":["texel: [f32; 4]","value","nvptx_f32x4 ","[f32; 4]"],
-"g2c":["dydy: f32","value","float ","f32"],
-"l2I":["dydx: f32","value","float ","f32"],
-"s8e":["handle: u64","value","uint64_t ","u64"],
-"sHm":["x: f32","value","float ","f32"],
-"y5t":["level: f32","value","float ","f32"],
-"yY2":["texel: [u32; 4]","value","nvptx_u32x4 ","[u32; 4]"],
+"dxdx: f32": {c: "float ", rust: "f32"},
+"dxdy: f32": {c: "float ", rust: "f32"},
+"dydx: f32": {c: "float ", rust: "f32"},
+"dydy: f32": {c: "float ", rust: "f32"},
+"dzdx: f32": {c: "float ", rust: "f32"},
+"dzdy: f32": {c: "float ", rust: "f32"},
+"handle: u64": {c: "uint64_t ", rust: "u64"},
+"layer: u32": {c: "uint32_t ", rust: "u32"},
+"level: f32": {c: "float ", rust: "f32"},
+"matches: pred": {c: "bool ", rust: "bool"},
+"resident: pred": {c: "bool ", rust: "bool"},
+"sampler: u64": {c: "uint64_t ", rust: "u64"},
+"texel: [f32; 4]": {c: "nvptx_f32x4 ", rust: "[f32; 4]"},
+"texel: [s32; 4]": {c: "nvptx_s32x4 ", rust: "[i32; 4]"},
+"texel: [u32; 4]": {c: "nvptx_u32x4 ", rust: "[u32; 4]"},
+"texels: [f32; 4]": {c: "nvptx_f32x4 ", rust: "[f32; 4]"},
+"texels: [s32; 4]": {c: "nvptx_s32x4 ", rust: "[i32; 4]"},
+"texels: [u32; 4]": {c: "nvptx_u32x4 ", rust: "[u32; 4]"},
+"texture: u64": {c: "uint64_t ", rust: "u64"},
+"value: u32": {c: "uint32_t ", rust: "u32"},
+"x: f32": {c: "float ", rust: "f32"},
+"x: s32": {c: "int32_t ", rust: "i32"},
+"y: f32": {c: "float ", rust: "f32"},
+"y: s32": {c: "int32_t ", rust: "i32"},
+"z: f32": {c: "float ", rust: "f32"},
+"z: s32": {c: "int32_t ", rust: "i32"},
 },
-results: {
-"6Xx":["8pu","nvptx_f32x4 "],
-"ARz":["Ne4","nvptx_u32x4 "],
-"E2P":["bQo.84C","nvptx_texel_f32x4_resident_pred "],
-"H50":["yY2","nvptx_u32x4 "],
-"Rtn":["IsN","nvptx_s32x4 "],
-"WJv":["IsN.84C","nvptx_texel_s32x4_resident_pred "],
-"X8K":["bQo","nvptx_f32x4 "],
-"fDa":["8pu.84C","nvptx_texels_f32x4_resident_pred "],
-"fqk":["Jn2","nvptx_s32x4 "],
-"gn7":["yY2.84C","nvptx_texel_u32x4_resident_pred "],
-"oWD":["Jn2.84C","nvptx_texels_s32x4_resident_pred "],
-"puf":["Ne4.84C","nvptx_texels_u32x4_resident_pred "],
-"sZL":["D56","bool "],
-"uuK":["AuC","uint32_t "],
+resultsInC: {
+"texel: [f32; 4], resident: pred": "nvptx_texel_f32x4_resident_pred ",
+"texel: [s32; 4], resident: pred": "nvptx_texel_s32x4_resident_pred ",
+"texel: [u32; 4], resident: pred": "nvptx_texel_u32x4_resident_pred ",
+"texels: [f32; 4], resident: pred": "nvptx_texels_f32x4_resident_pred ",
+"texels: [s32; 4], resident: pred": "nvptx_texels_s32x4_resident_pred ",
+"texels: [u32; 4], resident: pred": "nvptx_texels_u32x4_resident_pred ",
 },
 layouts: {
 },
-upstream: [
-["LLVM", "llvm.nvvm.texsurf.handle", "Returns the handle of a texture, sampler or surface that is declared as a global variable.", "working", "(metadata, ptr addrspace(1)) -\u003e i64", ""],
-["LLVM", "llvm.nvvm.texsurf.handle.internal", "Returns the handle of a texture, sampler or surface that is declared as a global variable.", "working", "(ptr addrspace(1)) -\u003e i64", ""],
-["Clang", "__builtin_ptx_get_image_channel_data_typei_", "An image function of an early OpenCL front end.", "unsupported", "int(int)", "Clang declares it, but has no code to compile it."],
-["Clang", "__builtin_ptx_get_image_channel_orderi_", "An image function of an early OpenCL front end.", "unsupported", "int(int)", "Clang declares it, but has no code to compile it."],
-["Clang", "__builtin_ptx_get_image_depthi_", "An image function of an early OpenCL front end.", "unsupported", "int(int)", "Clang declares it, but has no code to compile it."],
-["Clang", "__builtin_ptx_get_image_heighti_", "An image function of an early OpenCL front end.", "unsupported", "int(int)", "Clang declares it, but has no code to compile it."],
-["Clang", "__builtin_ptx_get_image_widthi_", "An image function of an early OpenCL front end.", "unsupported", "int(int)", "Clang declares it, but has no code to compile it."],
-["Clang", "__builtin_ptx_read_image2Dff_", "An image function of an early OpenCL front end.", "unsupported", "_Vector\u003c4, float\u003e(int, int, float, float)", "Clang declares it, but has no code to compile it."],
-["Clang", "__builtin_ptx_read_image2Dfi_", "An image function of an early OpenCL front end.", "unsupported", "_Vector\u003c4, float\u003e(int, int, int, int)", "Clang declares it, but has no code to compile it."],
-["Clang", "__builtin_ptx_read_image2Dif_", "An image function of an early OpenCL front end.", "unsupported", "_Vector\u003c4, int\u003e(int, int, float, float)", "Clang declares it, but has no code to compile it."],
-["Clang", "__builtin_ptx_read_image2Dii_", "An image function of an early OpenCL front end.", "unsupported", "_Vector\u003c4, int\u003e(int, int, int, int)", "Clang declares it, but has no code to compile it."],
-["Clang", "__builtin_ptx_read_image3Dff_", "An image function of an early OpenCL front end.", "unsupported", "_Vector\u003c4, float\u003e(int, int, float, float, float, float)", "Clang declares it, but has no code to compile it."],
-["Clang", "__builtin_ptx_read_image3Dfi_", "An image function of an early OpenCL front end.", "unsupported", "_Vector\u003c4, float\u003e(int, int, int, int, int, int)", "Clang declares it, but has no code to compile it."],
-["Clang", "__builtin_ptx_read_image3Dif_", "An image function of an early OpenCL front end.", "unsupported", "_Vector\u003c4, int\u003e(int, int, float, float, float, float)", "Clang declares it, but has no code to compile it."],
-["Clang", "__builtin_ptx_read_image3Dii_", "An image function of an early OpenCL front end.", "unsupported", "_Vector\u003c4, int\u003e(int, int, int, int, int, int)", "Clang declares it, but has no code to compile it."],
-["Clang", "__builtin_ptx_write_image2Df_", "An image function of an early OpenCL front end.", "unsupported", "void(int, int, int, float, float, float, float)", "Clang declares it, but has no code to compile it."],
-["Clang", "__builtin_ptx_write_image2Di_", "An image function of an early OpenCL front end.", "unsupported", "void(int, int, int, int, int, int, int)", "Clang declares it, but has no code to compile it."],
-["Clang", "__builtin_ptx_write_image2Dui_", "An image function of an early OpenCL front end.", "unsupported", "void(int, int, int, unsigned int, unsigned int, unsigned int, unsigned int)", "Clang declares it, but has no code to compile it."],
+groups: [
+{statement: "<opcode> matches, handle;", inputs: ["handle: u64"], outputs: ["matches: pred"], effects: [], isSafe: true, noWrapper: "It is false for every texture or surface object, which is all that CUDA has.", docs: {
+"Tests whether `handle` refers to a sampler.": {
+SM30_PTX40: [
+["istypep.samplerref", "",
+ {llvm: "llvm.nvvm.istypep.sampler", signature: "(i64 %handle) -> i1"}],
 ],
-lines: `
-istypep.samplerref qjv.BXU.hDn.-.Rzm.sZL.o0O
-+LLVM 728.-.- llvm.nvvm.istypep.sampler
-.surfref 7Mc......
-+LLVM 728.-.- ...surface
-.texref rFD......
-+LLVM 728.-.- ...texture
-tex.1d.v4.f32.f32 Nbj.SrH.-..2CD.X8K.khs
-+LLVM V7Q.-.- ..tex.unified.1d.v4f32.f32
-.... .8CU.kGX..AVk..gFz _sampler
-+LLVM hor.-.- ...1d.v4f32.f32
-....s32 .SrH.-..uYY..91L
-+LLVM prZ.-.- ...unified.1d.v4f32.s32
-.... .8CU.kGX..OZi..9Hr _sampler
-+LLVM VQL.-.- ...1d.v4f32.s32
-...s32.f32 .SrH.-..2CD.Rtn.khs
-+LLVM LI4.-.- ...unified.1d.v4s32.f32
-.... .8CU.kGX..AVk..gFz _sampler
-+LLVM HXt.-.- ...1d.v4s32.f32
-....s32 .SrH.-..uYY..91L
-+LLVM BN0.-.- ...unified.1d.v4s32.s32
-.... .8CU.kGX..OZi..9Hr _sampler
-+LLVM Ve8.-.- ...1d.v4s32.s32
-...u32.f32 .SrH.-..2CD.H50.khs
-+LLVM LI4.-.- ...unified.1d.v4u32.f32
-.... .8CU.kGX..AVk..gFz _sampler
-+LLVM HXt.-.- ...1d.v4u32.f32
-....s32 .SrH.-..uYY..91L
-+LLVM BN0.-.- ...unified.1d.v4u32.s32
-.... .8CU.kGX..OZi..9Hr _sampler
-+LLVM Ve8.-.- ...1d.v4u32.s32
-.2d..f32.f32 .SrH.-..z3u.X8K.QR2
-+LLVM zam.-.- ...unified.2d.v4f32.f32
-.... OfB.YlM....E2P.uqe _resident
-.... Nbj.8CU.kGX..fK0.X8K.4ms _sampler
-+LLVM NWA.-.- ...2d.v4f32.f32
-....s32 .SrH.-..4s3..QR2
-+LLVM H4k.-.- ...unified.2d.v4f32.s32
-.... .8CU.kGX..GzA..4ms _sampler
-+LLVM Hvn.-.- ...2d.v4f32.s32
-...s32.f32 .SrH.-..z3u.Rtn.QR2
-+LLVM 9Ot.-.- ...unified.2d.v4s32.f32
-.... OfB.YlM....WJv.uqe _resident
-.... Nbj.8CU.kGX..fK0.Rtn.4ms _sampler
-+LLVM fXO.-.- ...2d.v4s32.f32
-....s32 .SrH.-..4s3..QR2
-+LLVM VVi.-.- ...unified.2d.v4s32.s32
-.... .8CU.kGX..GzA..4ms _sampler
-+LLVM bBr.-.- ...2d.v4s32.s32
-...u32.f32 .SrH.-..z3u.H50.QR2
-+LLVM 9Ot.-.- ...unified.2d.v4u32.f32
-.... OfB.YlM....gn7.uqe _resident
-.... Nbj.8CU.kGX..fK0.H50.4ms _sampler
-+LLVM fXO.-.- ...2d.v4u32.f32
-....s32 .SrH.-..4s3..QR2
-+LLVM VVi.-.- ...unified.2d.v4u32.s32
-.... .8CU.kGX..GzA..4ms _sampler
-+LLVM bBr.-.- ...2d.v4u32.s32
-.3d..f32.f32 .SrH.-..VR6.X8K.pUB
-+LLVM 8he.-.- ...unified.3d.v4f32.f32
-.... OfB.YlM....E2P.5JA _resident
-.... Nbj.8CU.kGX..5X8.X8K.1JU _sampler
-+LLVM QpV.-.- ...3d.v4f32.f32
-....s32 .SrH.-..nKP..pUB
-+LLVM oUq.-.- ...unified.3d.v4f32.s32
-.... .8CU.kGX..RKn..1JU _sampler
-+LLVM Azt.-.- ...3d.v4f32.s32
-...s32.f32 .SrH.-..VR6.Rtn.pUB
-+LLVM c2e.-.- ...unified.3d.v4s32.f32
-.... OfB.YlM....WJv.5JA _resident
-.... Nbj.8CU.kGX..5X8.Rtn.1JU _sampler
-+LLVM QjW.-.- ...3d.v4s32.f32
-....s32 .SrH.-..nKP..pUB
-+LLVM wkw.-.- ...unified.3d.v4s32.s32
-.... .8CU.kGX..RKn..1JU _sampler
-+LLVM odc.-.- ...3d.v4s32.s32
-...u32.f32 .SrH.-..VR6.H50.pUB
-+LLVM c2e.-.- ...unified.3d.v4u32.f32
-.... OfB.YlM....gn7.5JA _resident
-.... Nbj.8CU.kGX..5X8.H50.1JU _sampler
-+LLVM QjW.-.- ...3d.v4u32.f32
-....s32 .SrH.-..nKP..pUB
-+LLVM wkw.-.- ...unified.3d.v4u32.s32
-.... .8CU.kGX..RKn..1JU _sampler
-+LLVM odc.-.- ...3d.v4u32.s32
-.a1d..f32.f32 .SrH.-..Y8q.X8K.izX
-+LLVM tsu.-.- ...unified.1d.array.v4f32.f32
-.... .8CU.kGX..25X..5m9 _sampler
-+LLVM FnD.-.- ...1d.array.v4f32.f32
-....s32 .SrH.-..Mli..izX
-+LLVM 9re.-.- ...unified.1d.array.v4f32.s32
-.... .8CU.kGX..G9V..5m9 _sampler
-+LLVM xZU.-.- ...1d.array.v4f32.s32
-...s32.f32 .SrH.-..Y8q.Rtn.izX
-+LLVM 1x0.-.- ...unified.1d.array.v4s32.f32
-.... .8CU.kGX..25X..5m9 _sampler
-+LLVM jkA.-.- ...1d.array.v4s32.f32
-....s32 .SrH.-..Mli..izX
-+LLVM zjh.-.- ...unified.1d.array.v4s32.s32
-.... .8CU.kGX..G9V..5m9 _sampler
-+LLVM Jfb.-.- ...1d.array.v4s32.s32
-...u32.f32 .SrH.-..Y8q.H50.izX
-+LLVM 1x0.-.- ...unified.1d.array.v4u32.f32
-.... .8CU.kGX..25X..5m9 _sampler
-+LLVM jkA.-.- ...1d.array.v4u32.f32
-....s32 .SrH.-..Mli..izX
-+LLVM zjh.-.- ...unified.1d.array.v4u32.s32
-.... .8CU.kGX..G9V..5m9 _sampler
-+LLVM Jfb.-.- ...1d.array.v4u32.s32
-.a2d..f32.f32 .SrH.-..3gj.X8K.yOW
-+LLVM npB.-.- ...unified.2d.array.v4f32.f32
-.... OfB.YlM....E2P.CXX _resident
-.... Nbj.8CU.kGX..B9U.X8K.7UQ _sampler
-+LLVM DYD.-.- ...2d.array.v4f32.f32
-....s32 .SrH.-..G4Q..yOW
-+LLVM lk2.-.- ...unified.2d.array.v4f32.s32
-.... .8CU.kGX..mne..7UQ _sampler
-+LLVM Hwj.-.- ...2d.array.v4f32.s32
-...s32.f32 .SrH.-..3gj.Rtn.yOW
-+LLVM Viw.-.- ...unified.2d.array.v4s32.f32
-.... OfB.YlM....WJv.CXX _resident
-.... Nbj.8CU.kGX..B9U.Rtn.7UQ _sampler
-+LLVM LGs.-.- ...2d.array.v4s32.f32
-....s32 .SrH.-..G4Q..yOW
-+LLVM r1M.-.- ...unified.2d.array.v4s32.s32
-.... .8CU.kGX..mne..7UQ _sampler
-+LLVM lDD.-.- ...2d.array.v4s32.s32
-...u32.f32 .SrH.-..3gj.H50.yOW
-+LLVM Viw.-.- ...unified.2d.array.v4u32.f32
-.... OfB.YlM....gn7.CXX _resident
-.... Nbj.8CU.kGX..B9U.H50.7UQ _sampler
-+LLVM LGs.-.- ...2d.array.v4u32.f32
-....s32 .SrH.-..G4Q..yOW
-+LLVM r1M.-.- ...unified.2d.array.v4u32.s32
-.... .8CU.kGX..mne..7UQ _sampler
-+LLVM lDD.-.- ...2d.array.v4u32.s32
-.acube..f32.f32 .SrH.-..9G9.X8K.zgv
-+LLVM 2ZR.-.- ...unified.cube.array.v4f32.f32
-.... .8CU.kGX..HrV..Y5F _sampler
-+LLVM 89R.-.- ...cube.array.v4f32.f32
-...s32. .SrH.-..9G9.Rtn.zgv
-+LLVM sbH.-.- ...unified.cube.array.v4s32.f32
-.... .8CU.kGX..HrV..Y5F _sampler
-+LLVM gKe.-.- ...cube.array.v4s32.f32
-...u32. .SrH.-..9G9.H50.zgv
-+LLVM sbH.-.- ...unified.cube.array.v4u32.f32
-.... .8CU.kGX..HrV..Y5F _sampler
-+LLVM gKe.-.- ...cube.array.v4u32.f32
-.cube..f32. .SrH.-..VR6.X8K.pUB
-+LLVM 8he.-.- ...unified.cube.v4f32.
-.... .8CU.kGX..5X8..1JU _sampler
-+LLVM QpV.-.- ...cube.v4f32.f32
-...s32. .SrH.-..VR6.Rtn.pUB
-+LLVM c2e.-.- ...unified.cube.v4s32.f32
-.... .8CU.kGX..5X8..1JU _sampler
-+LLVM QjW.-.- ...cube.v4s32.f32
-...u32. .SrH.-..VR6.H50.pUB
-+LLVM c2e.-.- ...unified.cube.v4u32.f32
-.... .8CU.kGX..5X8..1JU _sampler
-+LLVM QjW.-.- ...cube.v4u32.f32
-.grad.1d.v4..f32 hNB.SrH.-..MCx.X8K.vse
-+LLVM 2UI.-.- ...unified.1d.grad.v4f32.f32
-..... .8CU.kGX..Mlg..D1N _sampler
-+LLVM QdN.-.- ...1d.grad.v4f32.f32
-....s32. .SrH.-..MCx.Rtn.vse
-+LLVM 2Qw.-.- ...unified.1d.grad.v4s32.f32
-..... .8CU.kGX..Mlg..D1N _sampler
-+LLVM CCR.-.- ...1d.grad.v4s32.f32
-....u32. .SrH.-..MCx.H50.vse
-+LLVM 2Qw.-.- ...unified.1d.grad.v4u32.f32
-..... .8CU.kGX..Mlg..D1N _sampler
-+LLVM CCR.-.- ...1d.grad.v4u32.f32
-..2d..f32. .SrH.-..gTH.X8K.Efv
-+LLVM 990.-.- ...unified.2d.grad.v4f32.f32
-..... KdT.YlM....E2P.CFA _resident
-..... hNB.8CU.kGX..kAN.X8K.4Kv _sampler
-+LLVM rKD.-.- ...2d.grad.v4f32.f32
-....s32. .SrH.-..gTH.Rtn.Efv
-+LLVM bt8.-.- ...unified.2d.grad.v4s32.f32
-..... KdT.YlM....WJv.CFA _resident
-..... hNB.8CU.kGX..kAN.Rtn.4Kv _sampler
-+LLVM Xmw.-.- ...2d.grad.v4s32.f32
-....u32. .SrH.-..gTH.H50.Efv
-+LLVM bt8.-.- ...unified.2d.grad.v4u32.f32
-..... KdT.YlM....gn7.CFA _resident
-..... hNB.8CU.kGX..kAN.H50.4Kv _sampler
-+LLVM Xmw.-.- ...2d.grad.v4u32.f32
-..3d..f32. .SrH.-..ANZ.X8K.jfN
-+LLVM Nbh.-.- ...unified.3d.grad.v4f32.f32
-..... KdT.YlM....E2P.Shg _resident
-..... hNB.8CU.kGX..AC5.X8K.XJz _sampler
-+LLVM zxa.-.- ...3d.grad.v4f32.f32
-....s32. .SrH.-..ANZ.Rtn.jfN
-+LLVM NTN.-.- ...unified.3d.grad.v4s32.f32
-..... KdT.YlM....WJv.Shg _resident
-..... hNB.8CU.kGX..AC5.Rtn.XJz _sampler
-+LLVM h45.-.- ...3d.grad.v4s32.f32
-....u32. .SrH.-..ANZ.H50.jfN
-+LLVM NTN.-.- ...unified.3d.grad.v4u32.f32
-..... KdT.YlM....gn7.Shg _resident
-..... hNB.8CU.kGX..AC5.H50.XJz _sampler
-+LLVM h45.-.- ...3d.grad.v4u32.f32
-..a1d..f32. .SrH.-..0fY.X8K.7Hk
-+LLVM IJP.-.- ...unified.1d.array.grad.v4f32.f32
-..... .8CU.kGX..Y54..OUb _sampler
-+LLVM M6Z.-.- ...1d.array.grad.v4f32.f32
-....s32. .SrH.-..0fY.Rtn.7Hk
-+LLVM GQj.-.- ...unified.1d.array.grad.v4s32.f32
-..... .8CU.kGX..Y54..OUb _sampler
-+LLVM MmK.-.- ...1d.array.grad.v4s32.f32
-....u32. .SrH.-..0fY.H50.7Hk
-+LLVM GQj.-.- ...unified.1d.array.grad.v4u32.f32
-..... .8CU.kGX..Y54..OUb _sampler
-+LLVM MmK.-.- ...1d.array.grad.v4u32.f32
-..a2d..f32. .SrH.-..sJW.X8K.4bt
-+LLVM BHK.-.- ...unified.2d.array.grad.v4f32.f32
-..... KdT.YlM....E2P.Ojm _resident
-..... hNB.8CU.kGX..w6O.X8K.Xu4 _sampler
-+LLVM RWN.-.- ...2d.array.grad.v4f32.f32
-....s32. .SrH.-..sJW.Rtn.4bt
-+LLVM TW7.-.- ...unified.2d.array.grad.v4s32.f32
-..... KdT.YlM....WJv.Ojm _resident
-..... hNB.8CU.kGX..w6O.Rtn.Xu4 _sampler
-+LLVM Th0.-.- ...2d.array.grad.v4s32.f32
-....u32. .SrH.-..sJW.H50.4bt
-+LLVM TW7.-.- ...unified.2d.array.grad.v4u32.f32
-..... KdT.YlM....gn7.Ojm _resident
-..... hNB.8CU.kGX..w6O.H50.Xu4 _sampler
-+LLVM Th0.-.- ...2d.array.grad.v4u32.f32
-..acube..f32. ..-..69M.X8K.yoq
-+LLVM fDo.-.- ...unified.cube.array.grad.v4f32.f32
-....s32. .....Rtn.
-+LLVM P96.-.- .......v4s32.
-....u32. .....H50.
-+LLVM P96.-.- .......v4u32.
-..cube..f32. ....ANZ.X8K.jfN
-+LLVM Nbh.-.- .....grad.v4f32.f32
-....s32. .....Rtn.
-+LLVM NTN.-.- ......v4s32.
-....u32. .....H50.
-+LLVM NTN.-.- ......v4u32.
-.level.1d..f32. E03.SrH...MeV.X8K.5De
-+LLVM AqR.-.- ....1d.level.v4f32.
-..... .8CU.kGX..W6K..Pok _sampler
-+LLVM 6tp.-.- ...1d.level.v4f32.f32
-....s32. .SrH.-..MeV.Rtn.5De
-+LLVM 0VF.-.- ...unified.1d.level.v4s32.f32
-..... .8CU.kGX..W6K..Pok _sampler
-+LLVM knm.-.- ...1d.level.v4s32.f32
-....u32. .SrH.-..MeV.H50.5De
-+LLVM 0VF.-.- ...unified.1d.level.v4u32.f32
-..... .8CU.kGX..W6K..Pok _sampler
-+LLVM knm.-.- ...1d.level.v4u32.f32
-..2d..f32. .SrH.-..HP2.X8K.iKN
-+LLVM UMO.-.- ...unified.2d.level.v4f32.f32
-..... rEv.YlM....E2P.cPI _resident
-..... E03.8CU.kGX..pxg.X8K.kID _sampler
-+LLVM mMZ.-.- ...2d.level.v4f32.f32
-....s32. .SrH.-..HP2.Rtn.iKN
-+LLVM mxC.-.- ...unified.2d.level.v4s32.f32
-..... rEv.YlM....WJv.cPI _resident
-..... E03.8CU.kGX..pxg.Rtn.kID _sampler
-+LLVM 0A3.-.- ...2d.level.v4s32.f32
-....u32. .SrH.-..HP2.H50.iKN
-+LLVM mxC.-.- ...unified.2d.level.v4u32.f32
-..... rEv.YlM....gn7.cPI _resident
-..... E03.8CU.kGX..pxg.H50.kID _sampler
-+LLVM 0A3.-.- ...2d.level.v4u32.f32
-..3d..f32. .SrH.-..Br3.X8K.YE3
-+LLVM X8N.-.- ...unified.3d.level.v4f32.f32
-..... rEv.YlM....E2P.Url _resident
-..... E03.8CU.kGX..RgB.X8K.CFN _sampler
-+LLVM TJ4.-.- ...3d.level.v4f32.f32
-....s32. .SrH.-..Br3.Rtn.YE3
-+LLVM LG0.-.- ...unified.3d.level.v4s32.f32
-..... rEv.YlM....WJv.Url _resident
-..... E03.8CU.kGX..RgB.Rtn.CFN _sampler
-+LLVM 5xW.-.- ...3d.level.v4s32.f32
-....u32. .SrH.-..Br3.H50.YE3
-+LLVM LG0.-.- ...unified.3d.level.v4u32.f32
-..... rEv.YlM....gn7.Url _resident
-..... E03.8CU.kGX..RgB.H50.CFN _sampler
-+LLVM 5xW.-.- ...3d.level.v4u32.f32
-..a1d..f32. .SrH.-..Kd6.X8K.ENB
-+LLVM KWA.-.- ...unified.1d.array.level.v4f32.f32
-..... .8CU.kGX..yiY..d19 _sampler
-+LLVM IU0.-.- ...1d.array.level.v4f32.f32
-....s32. .SrH.-..Kd6.Rtn.ENB
-+LLVM Cc5.-.- ...unified.1d.array.level.v4s32.f32
-..... .8CU.kGX..yiY..d19 _sampler
-+LLVM O7v.-.- ...1d.array.level.v4s32.f32
-....u32. .SrH.-..Kd6.H50.ENB
-+LLVM Cc5.-.- ...unified.1d.array.level.v4u32.f32
-..... .8CU.kGX..yiY..d19 _sampler
-+LLVM O7v.-.- ...1d.array.level.v4u32.f32
-..a2d..f32. .SrH.-..jHE.X8K.W1T
-+LLVM 8oD.-.- ...unified.2d.array.level.v4f32.f32
-..... rEv.YlM....E2P.BkD _resident
-..... E03.8CU.kGX..5UJ.X8K.mlz _sampler
-+LLVM UsA.-.- ...2d.array.level.v4f32.f32
-....s32. .SrH.-..jHE.Rtn.W1T
-+LLVM stG.-.- ...unified.2d.array.level.v4s32.f32
-..... rEv.YlM....WJv.BkD _resident
-..... E03.8CU.kGX..5UJ.Rtn.mlz _sampler
-+LLVM YsD.-.- ...2d.array.level.v4s32.f32
-....u32. .SrH.-..jHE.H50.W1T
-+LLVM stG.-.- ...unified.2d.array.level.v4u32.f32
-..... rEv.YlM....gn7.BkD _resident
-..... E03.8CU.kGX..5UJ.H50.mlz _sampler
-+LLVM YsD.-.- ...2d.array.level.v4u32.f32
-..acube..f32. .SrH.-..5cS.X8K.RcK
-+LLVM 1Ps.-.- ...unified.cube.array.level.v4f32.f32
-..... .8CU.kGX..d81..hNj _sampler
-+LLVM b6l.-.- ...cube.array.level.v4f32.f32
-....s32. .SrH.-..5cS.Rtn.RcK
-+LLVM ZwW.-.- ...unified.cube.array.level.v4s32.f32
-..... .8CU.kGX..d81..hNj _sampler
-+LLVM ZLB.-.- ...cube.array.level.v4s32.f32
-....u32. .SrH.-..5cS.H50.RcK
-+LLVM ZwW.-.- ...unified.cube.array.level.v4u32.f32
-..... .8CU.kGX..d81..hNj _sampler
-+LLVM ZLB.-.- ...cube.array.level.v4u32.f32
-..cube..f32. .SrH.-..Br3.X8K.YE3
-+LLVM X8N.-.- ...unified.cube..v4f32.
-..... .8CU.kGX..RgB..CFN _sampler
-+LLVM TJ4.-.- ...cube.level.v4f32.f32
-....s32. .SrH.-..Br3.Rtn.YE3
-+LLVM LG0.-.- ...unified.cube.level.v4s32.f32
-..... .8CU.kGX..RgB..CFN _sampler
-+LLVM 5xW.-.- ...cube.level.v4s32.f32
-....u32. .SrH.-..Br3.H50.YE3
-+LLVM LG0.-.- ...unified.cube.level.v4u32.f32
-..... .8CU.kGX..RgB..CFN _sampler
-+LLVM 5xW.-.- ...cube.level.v4u32.f32
-tld4.a.2d..f32. slm.SrH.-..z3u.6Xx.QCF
-+LLVM zam.-.- ..tld4.unified.a.2d.v4f32.f32
-..... z7l.YlM....fDa.Sdw _resident
-..... slm.8CU.kGX..fK0.6Xx.kKK _sampler
-+LLVM NWA.-.- ...a.2d.v4f32.f32
-....s32. .SrH.-..z3u.fqk.QCF
-+LLVM 9Ot.-.- ...unified.a.2d.v4s32.f32
-..... z7l.YlM....oWD.Sdw _resident
-..... slm.8CU.kGX..fK0.fqk.kKK _sampler
-+LLVM fXO.-.- ...a.2d.v4s32.f32
-....u32. .SrH.-..z3u.ARz.QCF
-+LLVM 9Ot.-.- ...unified.a.2d.v4u32.f32
-..... z7l.YlM....puf.Sdw _resident
-..... slm.8CU.kGX..fK0.ARz.kKK _sampler
-+LLVM fXO.-.- ...a.2d.v4u32.f32
-.b...f32. .SrH.-..z3u.6Xx.QCF
-+LLVM zam.-.- ...unified.b.2d.v4f32.f32
-..... z7l.YlM....fDa.Sdw _resident
-..... slm.8CU.kGX..fK0.6Xx.kKK _sampler
-+LLVM NWA.-.- ...b.2d.v4f32.f32
-....s32. .SrH.-..z3u.fqk.QCF
-+LLVM 9Ot.-.- ...unified.b.2d.v4s32.f32
-..... z7l.YlM....oWD.Sdw _resident
-..... slm.8CU.kGX..fK0.fqk.kKK _sampler
-+LLVM fXO.-.- ...b.2d.v4s32.f32
-....u32. .SrH.-..z3u.ARz.QCF
-+LLVM 9Ot.-.- ...unified.b.2d.v4u32.f32
-..... z7l.YlM....puf.Sdw _resident
-..... slm.8CU.kGX..fK0.ARz.kKK _sampler
-+LLVM fXO.-.- ...b.2d.v4u32.f32
-.g...f32. .SrH.-..z3u.6Xx.QCF
-+LLVM zam.-.- ...unified.g.2d.v4f32.f32
-..... z7l.YlM....fDa.Sdw _resident
-..... slm.8CU.kGX..fK0.6Xx.kKK _sampler
-+LLVM NWA.-.- ...g.2d.v4f32.f32
-....s32. .SrH.-..z3u.fqk.QCF
-+LLVM 9Ot.-.- ...unified.g.2d.v4s32.f32
-..... z7l.YlM....oWD.Sdw _resident
-..... slm.8CU.kGX..fK0.fqk.kKK _sampler
-+LLVM fXO.-.- ...g.2d.v4s32.f32
-....u32. .SrH.-..z3u.ARz.QCF
-+LLVM 9Ot.-.- ...unified.g.2d.v4u32.f32
-..... z7l.YlM....puf.Sdw _resident
-..... slm.8CU.kGX..fK0.ARz.kKK _sampler
-+LLVM fXO.-.- ...g.2d.v4u32.f32
-.r...f32. .SrH.-..z3u.6Xx.QCF
-+LLVM zam.-.- ...unified.r.2d.v4f32.f32
-..... z7l.YlM....fDa.Sdw _resident
-..... slm.8CU.kGX..fK0.6Xx.kKK _sampler
-+LLVM NWA.-.- ...r.2d.v4f32.f32
-....s32. .SrH.-..z3u.fqk.QCF
-+LLVM 9Ot.-.- ...unified.r.2d.v4s32.f32
-..... z7l.YlM....oWD.Sdw _resident
-..... slm.8CU.kGX..fK0.fqk.kKK _sampler
-+LLVM fXO.-.- ...r.2d.v4s32.f32
-....u32. .SrH.-..z3u.ARz.QCF
-+LLVM 9Ot.-.- ...unified.r.2d.v4u32.f32
-..... z7l.YlM....puf.Sdw _resident
-..... slm.8CU.kGX..fK0.ARz.kKK _sampler
-+LLVM fXO.-.- ...r.2d.v4u32.f32
-txq.array_size.b32 eso.AQU.QCW..414.uuK.smR
-+LLVM oCj.-.- ..txq.array.size
-.channel_data_type. 3kd.SrH.....
-+LLVM oCj.-.- ...channel.data.type
-.channel_order. que......
-+LLVM oCj.-.- ....order
-.depth. 8su..-....
-+LLVM oCj.-.- ...depth
-.height. SUJ......
-+LLVM oCj.-.- ...height
-.num_mipmap_levels. tkl.AQU.QCW....
-+LLVM oCj.-.- ...num.mipmap.levels
-.num_samples. 3VS......
-+LLVM oCj.-.- ....samples
-.width. xZc.SrH.-....
-+LLVM oCj.-.- ...width
-`,
+},
+"Tests whether `handle` refers to a surface.": {
+SM30_PTX40: [
+["istypep.surfref", "",
+ {llvm: "llvm.nvvm.istypep.surface", signature: "(i64 %handle) -> i1"}],
+],
+},
+"Tests whether `handle` refers to a texture.": {
+SM30_PTX40: [
+["istypep.texref", "",
+ {llvm: "llvm.nvvm.istypep.texture", signature: "(i64 %handle) -> i1"}],
+],
+},
+}},
+{statement: "<opcode> texel, [texture, {layer, x, y, y}], level;", inputs: ["texture: u64", "layer: u32", "x: f32", "y: f32", "level: f32"], outputs: ["texel"], effects: ["read"], safety: "`texture` must be a live texture object of this geometry and type.", docs: {
+"Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.": {
+SM30: [
+["tex.level.a2d.v4.f32.f32", "[f32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.2d.array.level.v4f32.f32", signature: "(i64 %texture, i32 %layer, float %x, float %y, float %level) -> {float, float, float, float}"}],
+["tex.level.a2d.v4.s32.f32", "[s32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.2d.array.level.v4s32.f32", signature: "(i64 %texture, i32 %layer, float %x, float %y, float %level) -> {i32, i32, i32, i32}"}],
+["tex.level.a2d.v4.u32.f32", "[u32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.2d.array.level.v4u32.f32", signature: "(i64 %texture, i32 %layer, float %x, float %y, float %level) -> {i32, i32, i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> texel, [texture, {layer, x, y, y}], {dxdx, dydx}, {dxdy, dydy};", inputs: ["texture: u64", "layer: u32", "x: f32", "y: f32", "dxdx: f32", "dydx: f32", "dxdy: f32", "dydy: f32"], outputs: ["texel"], effects: ["read"], safety: "`texture` must be a live texture object of this geometry and type.", docs: {
+"Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the coordinates imply.": {
+SM30: [
+["tex.grad.a2d.v4.f32.f32", "[f32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.2d.array.grad.v4f32.f32", signature: "(i64 %texture, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy) -> {float, float, float, float}"}],
+["tex.grad.a2d.v4.s32.f32", "[s32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.2d.array.grad.v4s32.f32", signature: "(i64 %texture, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy) -> {i32, i32, i32, i32}"}],
+["tex.grad.a2d.v4.u32.f32", "[u32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.2d.array.grad.v4u32.f32", signature: "(i64 %texture, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy) -> {i32, i32, i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> texel, [texture, {layer, x, y, y}];", inputs: ["texture: u64", "layer: u32", "x", "y"], outputs: ["texel"], effects: ["read"], safety: "`texture` must be a live texture object of this geometry and type.", docs: {
+"Fetches the four channels of `texture` at the coordinates.": {
+SM30: [
+["tex.a2d.v4.f32.f32", "[f32; 4], f32, f32",
+ {llvm: "llvm.nvvm.tex.unified.2d.array.v4f32.f32", signature: "(i64 %texture, i32 %layer, float %x, float %y) -> {float, float, float, float}"}],
+["tex.a2d.v4.f32.s32", "[f32; 4], s32, s32",
+ {llvm: "llvm.nvvm.tex.unified.2d.array.v4f32.s32", signature: "(i64 %texture, i32 %layer, i32 %x, i32 %y) -> {float, float, float, float}"}],
+["tex.a2d.v4.s32.f32", "[s32; 4], f32, f32",
+ {llvm: "llvm.nvvm.tex.unified.2d.array.v4s32.f32", signature: "(i64 %texture, i32 %layer, float %x, float %y) -> {i32, i32, i32, i32}"}],
+["tex.a2d.v4.s32.s32", "[s32; 4], s32, s32",
+ {llvm: "llvm.nvvm.tex.unified.2d.array.v4s32.s32", signature: "(i64 %texture, i32 %layer, i32 %x, i32 %y) -> {i32, i32, i32, i32}"}],
+["tex.a2d.v4.u32.f32", "[u32; 4], f32, f32",
+ {llvm: "llvm.nvvm.tex.unified.2d.array.v4u32.f32", signature: "(i64 %texture, i32 %layer, float %x, float %y) -> {i32, i32, i32, i32}"}],
+["tex.a2d.v4.u32.s32", "[u32; 4], s32, s32",
+ {llvm: "llvm.nvvm.tex.unified.2d.array.v4u32.s32", signature: "(i64 %texture, i32 %layer, i32 %x, i32 %y) -> {i32, i32, i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> texel, [texture, {layer, x, y, z}], level;", inputs: ["texture: u64", "layer: u32", "x: f32", "y: f32", "z: f32", "level: f32"], outputs: ["texel"], effects: ["read"], safety: "`texture` must be a live texture object of this geometry and type.", docs: {
+"Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.": {
+SM30: [
+["tex.level.acube.v4.f32.f32", "[f32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.cube.array.level.v4f32.f32", signature: "(i64 %texture, i32 %layer, float %x, float %y, float %z, float %level) -> {float, float, float, float}"}],
+["tex.level.acube.v4.s32.f32", "[s32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.cube.array.level.v4s32.f32", signature: "(i64 %texture, i32 %layer, float %x, float %y, float %z, float %level) -> {i32, i32, i32, i32}"}],
+["tex.level.acube.v4.u32.f32", "[u32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.cube.array.level.v4u32.f32", signature: "(i64 %texture, i32 %layer, float %x, float %y, float %z, float %level) -> {i32, i32, i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> texel, [texture, {layer, x, y, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};", inputs: ["texture: u64", "layer: u32", "x: f32", "y: f32", "z: f32", "dxdx: f32", "dydx: f32", "dzdx: f32", "dxdy: f32", "dydy: f32", "dzdy: f32"], outputs: ["texel"], effects: ["read"], safety: "`texture` must be a live texture object of this geometry and type.", docs: {
+"Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the coordinates imply.": {
+SM30_PTX43: [
+["tex.grad.acube.v4.f32.f32", "[f32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.cube.array.grad.v4f32.f32", signature: "(i64 %texture, i32 %layer, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy) -> {float, float, float, float}"}],
+["tex.grad.acube.v4.s32.f32", "[s32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.cube.array.grad.v4s32.f32", signature: "(i64 %texture, i32 %layer, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy) -> {i32, i32, i32, i32}"}],
+["tex.grad.acube.v4.u32.f32", "[u32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.cube.array.grad.v4u32.f32", signature: "(i64 %texture, i32 %layer, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy) -> {i32, i32, i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> texel, [texture, {layer, x, y, z}];", inputs: ["texture: u64", "layer: u32", "x: f32", "y: f32", "z: f32"], outputs: ["texel"], effects: ["read"], safety: "`texture` must be a live texture object of this geometry and type.", docs: {
+"Fetches the four channels of `texture` at the coordinates.": {
+SM30: [
+["tex.acube.v4.f32.f32", "[f32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.cube.array.v4f32.f32", signature: "(i64 %texture, i32 %layer, float %x, float %y, float %z) -> {float, float, float, float}"}],
+["tex.acube.v4.s32.f32", "[s32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.cube.array.v4s32.f32", signature: "(i64 %texture, i32 %layer, float %x, float %y, float %z) -> {i32, i32, i32, i32}"}],
+["tex.acube.v4.u32.f32", "[u32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.cube.array.v4u32.f32", signature: "(i64 %texture, i32 %layer, float %x, float %y, float %z) -> {i32, i32, i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> texel, [texture, {layer, x}], level;", inputs: ["texture: u64", "layer: u32", "x: f32", "level: f32"], outputs: ["texel"], effects: ["read"], safety: "`texture` must be a live texture object of this geometry and type.", docs: {
+"Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.": {
+SM30: [
+["tex.level.a1d.v4.f32.f32", "[f32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.1d.array.level.v4f32.f32", signature: "(i64 %texture, i32 %layer, float %x, float %level) -> {float, float, float, float}"}],
+["tex.level.a1d.v4.s32.f32", "[s32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.1d.array.level.v4s32.f32", signature: "(i64 %texture, i32 %layer, float %x, float %level) -> {i32, i32, i32, i32}"}],
+["tex.level.a1d.v4.u32.f32", "[u32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.1d.array.level.v4u32.f32", signature: "(i64 %texture, i32 %layer, float %x, float %level) -> {i32, i32, i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> texel, [texture, {layer, x}], {dxdx}, {dxdy};", inputs: ["texture: u64", "layer: u32", "x: f32", "dxdx: f32", "dxdy: f32"], outputs: ["texel"], effects: ["read"], safety: "`texture` must be a live texture object of this geometry and type.", docs: {
+"Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the coordinates imply.": {
+SM30: [
+["tex.grad.a1d.v4.f32.f32", "[f32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.1d.array.grad.v4f32.f32", signature: "(i64 %texture, i32 %layer, float %x, float %dxdx, float %dxdy) -> {float, float, float, float}"}],
+["tex.grad.a1d.v4.s32.f32", "[s32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.1d.array.grad.v4s32.f32", signature: "(i64 %texture, i32 %layer, float %x, float %dxdx, float %dxdy) -> {i32, i32, i32, i32}"}],
+["tex.grad.a1d.v4.u32.f32", "[u32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.1d.array.grad.v4u32.f32", signature: "(i64 %texture, i32 %layer, float %x, float %dxdx, float %dxdy) -> {i32, i32, i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> texel, [texture, {layer, x}];", inputs: ["texture: u64", "layer: u32", "x"], outputs: ["texel"], effects: ["read"], safety: "`texture` must be a live texture object of this geometry and type.", docs: {
+"Fetches the four channels of `texture` at the coordinates.": {
+SM30: [
+["tex.a1d.v4.f32.f32", "[f32; 4], f32",
+ {llvm: "llvm.nvvm.tex.unified.1d.array.v4f32.f32", signature: "(i64 %texture, i32 %layer, float %x) -> {float, float, float, float}"}],
+["tex.a1d.v4.f32.s32", "[f32; 4], s32",
+ {llvm: "llvm.nvvm.tex.unified.1d.array.v4f32.s32", signature: "(i64 %texture, i32 %layer, i32 %x) -> {float, float, float, float}"}],
+["tex.a1d.v4.s32.f32", "[s32; 4], f32",
+ {llvm: "llvm.nvvm.tex.unified.1d.array.v4s32.f32", signature: "(i64 %texture, i32 %layer, float %x) -> {i32, i32, i32, i32}"}],
+["tex.a1d.v4.s32.s32", "[s32; 4], s32",
+ {llvm: "llvm.nvvm.tex.unified.1d.array.v4s32.s32", signature: "(i64 %texture, i32 %layer, i32 %x) -> {i32, i32, i32, i32}"}],
+["tex.a1d.v4.u32.f32", "[u32; 4], f32",
+ {llvm: "llvm.nvvm.tex.unified.1d.array.v4u32.f32", signature: "(i64 %texture, i32 %layer, float %x) -> {i32, i32, i32, i32}"}],
+["tex.a1d.v4.u32.s32", "[u32; 4], s32",
+ {llvm: "llvm.nvvm.tex.unified.1d.array.v4u32.s32", signature: "(i64 %texture, i32 %layer, i32 %x) -> {i32, i32, i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> texel, [texture, {x, y, z, z}], level;", inputs: ["texture: u64", "x: f32", "y: f32", "z: f32", "level: f32"], outputs: ["texel"], effects: ["read"], safety: "`texture` must be a live texture object of this geometry and type.", docs: {
+"Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.": {
+SM30: [
+["tex.level.3d.v4.f32.f32", "[f32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.3d.level.v4f32.f32", signature: "(i64 %texture, float %x, float %y, float %z, float %level) -> {float, float, float, float}"}],
+["tex.level.3d.v4.s32.f32", "[s32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.3d.level.v4s32.f32", signature: "(i64 %texture, float %x, float %y, float %z, float %level) -> {i32, i32, i32, i32}"}],
+["tex.level.3d.v4.u32.f32", "[u32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.3d.level.v4u32.f32", signature: "(i64 %texture, float %x, float %y, float %z, float %level) -> {i32, i32, i32, i32}"}],
+["tex.level.cube.v4.f32.f32", "[f32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.cube.level.v4f32.f32", signature: "(i64 %texture, float %x, float %y, float %z, float %level) -> {float, float, float, float}"}],
+["tex.level.cube.v4.s32.f32", "[s32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.cube.level.v4s32.f32", signature: "(i64 %texture, float %x, float %y, float %z, float %level) -> {i32, i32, i32, i32}"}],
+["tex.level.cube.v4.u32.f32", "[u32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.cube.level.v4u32.f32", signature: "(i64 %texture, float %x, float %y, float %z, float %level) -> {i32, i32, i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> texel, [texture, {x, y, z, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};", inputs: ["texture: u64", "x: f32", "y: f32", "z: f32", "dxdx: f32", "dydx: f32", "dzdx: f32", "dxdy: f32", "dydy: f32", "dzdy: f32"], outputs: ["texel"], effects: ["read"], safety: "`texture` must be a live texture object of this geometry and type.", docs: {
+"Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the coordinates imply.": {
+SM30: [
+["tex.grad.3d.v4.f32.f32", "[f32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.3d.grad.v4f32.f32", signature: "(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy) -> {float, float, float, float}"}],
+["tex.grad.3d.v4.s32.f32", "[s32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.3d.grad.v4s32.f32", signature: "(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy) -> {i32, i32, i32, i32}"}],
+["tex.grad.3d.v4.u32.f32", "[u32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.3d.grad.v4u32.f32", signature: "(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy) -> {i32, i32, i32, i32}"}],
+],
+SM30_PTX43: [
+["tex.grad.cube.v4.f32.f32", "[f32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.cube.grad.v4f32.f32", signature: "(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy) -> {float, float, float, float}"}],
+["tex.grad.cube.v4.s32.f32", "[s32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.cube.grad.v4s32.f32", signature: "(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy) -> {i32, i32, i32, i32}"}],
+["tex.grad.cube.v4.u32.f32", "[u32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.cube.grad.v4u32.f32", signature: "(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy) -> {i32, i32, i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> texel, [texture, {x, y, z, z}];", inputs: ["texture: u64", "x", "y", "z"], outputs: ["texel"], effects: ["read"], safety: "`texture` must be a live texture object of this geometry and type.", docs: {
+"Fetches the four channels of `texture` at the coordinates.": {
+SM30: [
+["tex.3d.v4.f32.f32", "[f32; 4], f32, f32, f32",
+ {llvm: "llvm.nvvm.tex.unified.3d.v4f32.f32", signature: "(i64 %texture, float %x, float %y, float %z) -> {float, float, float, float}"}],
+["tex.3d.v4.f32.s32", "[f32; 4], s32, s32, s32",
+ {llvm: "llvm.nvvm.tex.unified.3d.v4f32.s32", signature: "(i64 %texture, i32 %x, i32 %y, i32 %z) -> {float, float, float, float}"}],
+["tex.3d.v4.s32.f32", "[s32; 4], f32, f32, f32",
+ {llvm: "llvm.nvvm.tex.unified.3d.v4s32.f32", signature: "(i64 %texture, float %x, float %y, float %z) -> {i32, i32, i32, i32}"}],
+["tex.3d.v4.s32.s32", "[s32; 4], s32, s32, s32",
+ {llvm: "llvm.nvvm.tex.unified.3d.v4s32.s32", signature: "(i64 %texture, i32 %x, i32 %y, i32 %z) -> {i32, i32, i32, i32}"}],
+["tex.3d.v4.u32.f32", "[u32; 4], f32, f32, f32",
+ {llvm: "llvm.nvvm.tex.unified.3d.v4u32.f32", signature: "(i64 %texture, float %x, float %y, float %z) -> {i32, i32, i32, i32}"}],
+["tex.3d.v4.u32.s32", "[u32; 4], s32, s32, s32",
+ {llvm: "llvm.nvvm.tex.unified.3d.v4u32.s32", signature: "(i64 %texture, i32 %x, i32 %y, i32 %z) -> {i32, i32, i32, i32}"}],
+["tex.cube.v4.f32.f32", "[f32; 4], f32, f32, f32",
+ {llvm: "llvm.nvvm.tex.unified.cube.v4f32.f32", signature: "(i64 %texture, float %x, float %y, float %z) -> {float, float, float, float}"}],
+["tex.cube.v4.s32.f32", "[s32; 4], f32, f32, f32",
+ {llvm: "llvm.nvvm.tex.unified.cube.v4s32.f32", signature: "(i64 %texture, float %x, float %y, float %z) -> {i32, i32, i32, i32}"}],
+["tex.cube.v4.u32.f32", "[u32; 4], f32, f32, f32",
+ {llvm: "llvm.nvvm.tex.unified.cube.v4u32.f32", signature: "(i64 %texture, float %x, float %y, float %z) -> {i32, i32, i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> texel, [texture, {x, y}], level;", inputs: ["texture: u64", "x: f32", "y: f32", "level: f32"], outputs: ["texel"], effects: ["read"], safety: "`texture` must be a live texture object of this geometry and type.", docs: {
+"Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.": {
+SM30: [
+["tex.level.2d.v4.f32.f32", "[f32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.2d.level.v4f32.f32", signature: "(i64 %texture, float %x, float %y, float %level) -> {float, float, float, float}"}],
+["tex.level.2d.v4.s32.f32", "[s32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.2d.level.v4s32.f32", signature: "(i64 %texture, float %x, float %y, float %level) -> {i32, i32, i32, i32}"}],
+["tex.level.2d.v4.u32.f32", "[u32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.2d.level.v4u32.f32", signature: "(i64 %texture, float %x, float %y, float %level) -> {i32, i32, i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> texel, [texture, {x, y}], {dxdx, dydx}, {dxdy, dydy};", inputs: ["texture: u64", "x: f32", "y: f32", "dxdx: f32", "dydx: f32", "dxdy: f32", "dydy: f32"], outputs: ["texel"], effects: ["read"], safety: "`texture` must be a live texture object of this geometry and type.", docs: {
+"Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the coordinates imply.": {
+SM30: [
+["tex.grad.2d.v4.f32.f32", "[f32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.2d.grad.v4f32.f32", signature: "(i64 %texture, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy) -> {float, float, float, float}"}],
+["tex.grad.2d.v4.s32.f32", "[s32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.2d.grad.v4s32.f32", signature: "(i64 %texture, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy) -> {i32, i32, i32, i32}"}],
+["tex.grad.2d.v4.u32.f32", "[u32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.2d.grad.v4u32.f32", signature: "(i64 %texture, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy) -> {i32, i32, i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> texel, [texture, {x, y}];", inputs: ["texture: u64", "x", "y"], outputs: ["texel"], effects: ["read"], safety: "`texture` must be a live texture object of this geometry and type.", docs: {
+"Fetches the four channels of `texture` at the coordinates.": {
+SM30: [
+["tex.2d.v4.f32.f32", "[f32; 4], f32, f32",
+ {llvm: "llvm.nvvm.tex.unified.2d.v4f32.f32", signature: "(i64 %texture, float %x, float %y) -> {float, float, float, float}"}],
+["tex.2d.v4.f32.s32", "[f32; 4], s32, s32",
+ {llvm: "llvm.nvvm.tex.unified.2d.v4f32.s32", signature: "(i64 %texture, i32 %x, i32 %y) -> {float, float, float, float}"}],
+["tex.2d.v4.s32.f32", "[s32; 4], f32, f32",
+ {llvm: "llvm.nvvm.tex.unified.2d.v4s32.f32", signature: "(i64 %texture, float %x, float %y) -> {i32, i32, i32, i32}"}],
+["tex.2d.v4.s32.s32", "[s32; 4], s32, s32",
+ {llvm: "llvm.nvvm.tex.unified.2d.v4s32.s32", signature: "(i64 %texture, i32 %x, i32 %y) -> {i32, i32, i32, i32}"}],
+["tex.2d.v4.u32.f32", "[u32; 4], f32, f32",
+ {llvm: "llvm.nvvm.tex.unified.2d.v4u32.f32", signature: "(i64 %texture, float %x, float %y) -> {i32, i32, i32, i32}"}],
+["tex.2d.v4.u32.s32", "[u32; 4], s32, s32",
+ {llvm: "llvm.nvvm.tex.unified.2d.v4u32.s32", signature: "(i64 %texture, i32 %x, i32 %y) -> {i32, i32, i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> texel, [texture, {x}], level;", inputs: ["texture: u64", "x: f32", "level: f32"], outputs: ["texel"], effects: ["read"], safety: "`texture` must be a live texture object of this geometry and type.", docs: {
+"Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.": {
+SM30: [
+["tex.level.1d.v4.f32.f32", "[f32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.1d.level.v4f32.f32", signature: "(i64 %texture, float %x, float %level) -> {float, float, float, float}"}],
+["tex.level.1d.v4.s32.f32", "[s32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.1d.level.v4s32.f32", signature: "(i64 %texture, float %x, float %level) -> {i32, i32, i32, i32}"}],
+["tex.level.1d.v4.u32.f32", "[u32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.1d.level.v4u32.f32", signature: "(i64 %texture, float %x, float %level) -> {i32, i32, i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> texel, [texture, {x}], {dxdx}, {dxdy};", inputs: ["texture: u64", "x: f32", "dxdx: f32", "dxdy: f32"], outputs: ["texel"], effects: ["read"], safety: "`texture` must be a live texture object of this geometry and type.", docs: {
+"Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the coordinates imply.": {
+SM30: [
+["tex.grad.1d.v4.f32.f32", "[f32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.1d.grad.v4f32.f32", signature: "(i64 %texture, float %x, float %dxdx, float %dxdy) -> {float, float, float, float}"}],
+["tex.grad.1d.v4.s32.f32", "[s32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.1d.grad.v4s32.f32", signature: "(i64 %texture, float %x, float %dxdx, float %dxdy) -> {i32, i32, i32, i32}"}],
+["tex.grad.1d.v4.u32.f32", "[u32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.1d.grad.v4u32.f32", signature: "(i64 %texture, float %x, float %dxdx, float %dxdy) -> {i32, i32, i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> texel, [texture, {x}];", inputs: ["texture: u64", "x: f32"], outputs: ["texel"], effects: ["read"], safety: "`texture` must be a live texture object of this geometry and type.", docs: {
+"Fetches the four channels of `texture` at the coordinates.": {
+SM30: [
+["tex.1d.v4.f32.f32", "[f32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.1d.v4f32.f32", signature: "(i64 %texture, float %x) -> {float, float, float, float}"}],
+["tex.1d.v4.s32.f32", "[s32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.1d.v4s32.f32", signature: "(i64 %texture, float %x) -> {i32, i32, i32, i32}"}],
+["tex.1d.v4.u32.f32", "[u32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.1d.v4u32.f32", signature: "(i64 %texture, float %x) -> {i32, i32, i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> texel, [texture, {x}];", inputs: ["texture: u64", "x: s32"], outputs: ["texel"], effects: ["read"], safety: "`texture` must be a live texture object of this type, over linear memory.", docs: {
+"Fetches the four channels of `texture` at the coordinates.": {
+SM30: [
+["tex.1d.v4.f32.s32", "[f32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.1d.v4f32.s32", signature: "(i64 %texture, i32 %x) -> {float, float, float, float}"}],
+["tex.1d.v4.s32.s32", "[s32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.1d.v4s32.s32", signature: "(i64 %texture, i32 %x) -> {i32, i32, i32, i32}"}],
+["tex.1d.v4.u32.s32", "[u32; 4]",
+ {llvm: "llvm.nvvm.tex.unified.1d.v4u32.s32", signature: "(i64 %texture, i32 %x) -> {i32, i32, i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> texel|resident, [texture, {layer, x, y, y}], level;", inputs: ["texture: u64", "layer: u32", "x: f32", "y: f32", "level: f32"], outputs: ["texel", "resident: pred"], effects: ["read"], suffix: "_resident", safety: "`texture` must be a live texture object of this geometry and type.", docs: {
+"Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. Where a sparse texture has no memory, it gives zeros and `resident` is false.": {
+SM60_PTX71: [
+["tex.level.a2d.v4.f32.f32", "[f32; 4]"],
+["tex.level.a2d.v4.s32.f32", "[s32; 4]"],
+["tex.level.a2d.v4.u32.f32", "[u32; 4]"],
+],
+},
+}},
+{statement: "<opcode> texel|resident, [texture, {layer, x, y, y}], {dxdx, dydx}, {dxdy, dydy};", inputs: ["texture: u64", "layer: u32", "x: f32", "y: f32", "dxdx: f32", "dydx: f32", "dxdy: f32", "dydy: f32"], outputs: ["texel", "resident: pred"], effects: ["read"], suffix: "_resident", safety: "`texture` must be a live texture object of this geometry and type.", docs: {
+"Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the coordinates imply. Where a sparse texture has no memory, it gives zeros and `resident` is false.": {
+SM60_PTX71: [
+["tex.grad.a2d.v4.f32.f32", "[f32; 4]"],
+["tex.grad.a2d.v4.s32.f32", "[s32; 4]"],
+["tex.grad.a2d.v4.u32.f32", "[u32; 4]"],
+],
+},
+}},
+{statement: "<opcode> texel|resident, [texture, {layer, x, y, y}];", inputs: ["texture: u64", "layer: u32", "x: f32", "y: f32"], outputs: ["texel", "resident: pred"], effects: ["read"], suffix: "_resident", safety: "`texture` must be a live texture object of this geometry and type.", docs: {
+"Fetches the four channels of `texture` at the coordinates. Where a sparse texture has no memory, it gives zeros and `resident` is false.": {
+SM60_PTX71: [
+["tex.a2d.v4.f32.f32", "[f32; 4]"],
+["tex.a2d.v4.s32.f32", "[s32; 4]"],
+["tex.a2d.v4.u32.f32", "[u32; 4]"],
+],
+},
+}},
+{statement: "<opcode> texel|resident, [texture, {x, y, z, z}], level;", inputs: ["texture: u64", "x: f32", "y: f32", "z: f32", "level: f32"], outputs: ["texel", "resident: pred"], effects: ["read"], suffix: "_resident", safety: "`texture` must be a live texture object of this geometry and type.", docs: {
+"Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. Where a sparse texture has no memory, it gives zeros and `resident` is false.": {
+SM60_PTX71: [
+["tex.level.3d.v4.f32.f32", "[f32; 4]"],
+["tex.level.3d.v4.s32.f32", "[s32; 4]"],
+["tex.level.3d.v4.u32.f32", "[u32; 4]"],
+],
+},
+}},
+{statement: "<opcode> texel|resident, [texture, {x, y, z, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};", inputs: ["texture: u64", "x: f32", "y: f32", "z: f32", "dxdx: f32", "dydx: f32", "dzdx: f32", "dxdy: f32", "dydy: f32", "dzdy: f32"], outputs: ["texel", "resident: pred"], effects: ["read"], suffix: "_resident", safety: "`texture` must be a live texture object of this geometry and type.", docs: {
+"Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the coordinates imply. Where a sparse texture has no memory, it gives zeros and `resident` is false.": {
+SM60_PTX71: [
+["tex.grad.3d.v4.f32.f32", "[f32; 4]"],
+["tex.grad.3d.v4.s32.f32", "[s32; 4]"],
+["tex.grad.3d.v4.u32.f32", "[u32; 4]"],
+],
+},
+}},
+{statement: "<opcode> texel|resident, [texture, {x, y, z, z}];", inputs: ["texture: u64", "x: f32", "y: f32", "z: f32"], outputs: ["texel", "resident: pred"], effects: ["read"], suffix: "_resident", safety: "`texture` must be a live texture object of this geometry and type.", docs: {
+"Fetches the four channels of `texture` at the coordinates. Where a sparse texture has no memory, it gives zeros and `resident` is false.": {
+SM60_PTX71: [
+["tex.3d.v4.f32.f32", "[f32; 4]"],
+["tex.3d.v4.s32.f32", "[s32; 4]"],
+["tex.3d.v4.u32.f32", "[u32; 4]"],
+],
+},
+}},
+{statement: "<opcode> texel|resident, [texture, {x, y}], level;", inputs: ["texture: u64", "x: f32", "y: f32", "level: f32"], outputs: ["texel", "resident: pred"], effects: ["read"], suffix: "_resident", safety: "`texture` must be a live texture object of this geometry and type.", docs: {
+"Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. Where a sparse texture has no memory, it gives zeros and `resident` is false.": {
+SM60_PTX71: [
+["tex.level.2d.v4.f32.f32", "[f32; 4]"],
+["tex.level.2d.v4.s32.f32", "[s32; 4]"],
+["tex.level.2d.v4.u32.f32", "[u32; 4]"],
+],
+},
+}},
+{statement: "<opcode> texel|resident, [texture, {x, y}], {dxdx, dydx}, {dxdy, dydy};", inputs: ["texture: u64", "x: f32", "y: f32", "dxdx: f32", "dydx: f32", "dxdy: f32", "dydy: f32"], outputs: ["texel", "resident: pred"], effects: ["read"], suffix: "_resident", safety: "`texture` must be a live texture object of this geometry and type.", docs: {
+"Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the coordinates imply. Where a sparse texture has no memory, it gives zeros and `resident` is false.": {
+SM60_PTX71: [
+["tex.grad.2d.v4.f32.f32", "[f32; 4]"],
+["tex.grad.2d.v4.s32.f32", "[s32; 4]"],
+["tex.grad.2d.v4.u32.f32", "[u32; 4]"],
+],
+},
+}},
+{statement: "<opcode> texel|resident, [texture, {x, y}];", inputs: ["texture: u64", "x: f32", "y: f32"], outputs: ["texel", "resident: pred"], effects: ["read"], suffix: "_resident", safety: "`texture` must be a live texture object of this geometry and type.", docs: {
+"Fetches the four channels of `texture` at the coordinates. Where a sparse texture has no memory, it gives zeros and `resident` is false.": {
+SM60_PTX71: [
+["tex.2d.v4.f32.f32", "[f32; 4]"],
+["tex.2d.v4.s32.f32", "[s32; 4]"],
+["tex.2d.v4.u32.f32", "[u32; 4]"],
+],
+},
+}},
+{statement: "<opcode> texel, [texture, sampler, {layer, x, y, y}], level;", inputs: ["texture: u64", "sampler: u64", "layer: u32", "x: f32", "y: f32", "level: f32"], outputs: ["texel"], effects: ["read"], suffix: "_sampler", safety: "`texture` must be a live texture object of this geometry and type.", noWrapper: "It needs `texmode_independent`, which neither CUDA nor Rust can ask for.", docs: {
+"Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.": {
+SM30_PTX43: [
+["tex.level.a2d.v4.f32.f32", "[f32; 4]",
+ {llvm: "llvm.nvvm.tex.2d.array.level.v4f32.f32", signature: "(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %level) -> {float, float, float, float}"}],
+["tex.level.a2d.v4.s32.f32", "[s32; 4]",
+ {llvm: "llvm.nvvm.tex.2d.array.level.v4s32.f32", signature: "(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %level) -> {i32, i32, i32, i32}"}],
+["tex.level.a2d.v4.u32.f32", "[u32; 4]",
+ {llvm: "llvm.nvvm.tex.2d.array.level.v4u32.f32", signature: "(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %level) -> {i32, i32, i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> texel, [texture, sampler, {layer, x, y, y}], {dxdx, dydx}, {dxdy, dydy};", inputs: ["texture: u64", "sampler: u64", "layer: u32", "x: f32", "y: f32", "dxdx: f32", "dydx: f32", "dxdy: f32", "dydy: f32"], outputs: ["texel"], effects: ["read"], suffix: "_sampler", safety: "`texture` must be a live texture object of this geometry and type.", noWrapper: "It needs `texmode_independent`, which neither CUDA nor Rust can ask for.", docs: {
+"Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the coordinates imply.": {
+SM30_PTX43: [
+["tex.grad.a2d.v4.f32.f32", "[f32; 4]",
+ {llvm: "llvm.nvvm.tex.2d.array.grad.v4f32.f32", signature: "(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy) -> {float, float, float, float}"}],
+["tex.grad.a2d.v4.s32.f32", "[s32; 4]",
+ {llvm: "llvm.nvvm.tex.2d.array.grad.v4s32.f32", signature: "(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy) -> {i32, i32, i32, i32}"}],
+["tex.grad.a2d.v4.u32.f32", "[u32; 4]",
+ {llvm: "llvm.nvvm.tex.2d.array.grad.v4u32.f32", signature: "(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy) -> {i32, i32, i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> texel, [texture, sampler, {layer, x, y, y}];", inputs: ["texture: u64", "sampler: u64", "layer: u32", "x", "y"], outputs: ["texel"], effects: ["read"], suffix: "_sampler", safety: "`texture` must be a live texture object of this geometry and type.", noWrapper: "It needs `texmode_independent`, which neither CUDA nor Rust can ask for.", docs: {
+"Fetches the four channels of `texture` at the coordinates.": {
+SM30_PTX43: [
+["tex.a2d.v4.f32.f32", "[f32; 4], f32, f32",
+ {llvm: "llvm.nvvm.tex.2d.array.v4f32.f32", signature: "(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y) -> {float, float, float, float}"}],
+["tex.a2d.v4.f32.s32", "[f32; 4], s32, s32",
+ {llvm: "llvm.nvvm.tex.2d.array.v4f32.s32", signature: "(i64 %texture, i64 %sampler, i32 %layer, i32 %x, i32 %y) -> {float, float, float, float}"}],
+["tex.a2d.v4.s32.f32", "[s32; 4], f32, f32",
+ {llvm: "llvm.nvvm.tex.2d.array.v4s32.f32", signature: "(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y) -> {i32, i32, i32, i32}"}],
+["tex.a2d.v4.s32.s32", "[s32; 4], s32, s32",
+ {llvm: "llvm.nvvm.tex.2d.array.v4s32.s32", signature: "(i64 %texture, i64 %sampler, i32 %layer, i32 %x, i32 %y) -> {i32, i32, i32, i32}"}],
+["tex.a2d.v4.u32.f32", "[u32; 4], f32, f32",
+ {llvm: "llvm.nvvm.tex.2d.array.v4u32.f32", signature: "(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y) -> {i32, i32, i32, i32}"}],
+["tex.a2d.v4.u32.s32", "[u32; 4], s32, s32",
+ {llvm: "llvm.nvvm.tex.2d.array.v4u32.s32", signature: "(i64 %texture, i64 %sampler, i32 %layer, i32 %x, i32 %y) -> {i32, i32, i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> texel, [texture, sampler, {layer, x, y, z}], level;", inputs: ["texture: u64", "sampler: u64", "layer: u32", "x: f32", "y: f32", "z: f32", "level: f32"], outputs: ["texel"], effects: ["read"], suffix: "_sampler", safety: "`texture` must be a live texture object of this geometry and type.", noWrapper: "It needs `texmode_independent`, which neither CUDA nor Rust can ask for.", docs: {
+"Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.": {
+SM30_PTX43: [
+["tex.level.acube.v4.f32.f32", "[f32; 4]",
+ {llvm: "llvm.nvvm.tex.cube.array.level.v4f32.f32", signature: "(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, float %level) -> {float, float, float, float}"}],
+["tex.level.acube.v4.s32.f32", "[s32; 4]",
+ {llvm: "llvm.nvvm.tex.cube.array.level.v4s32.f32", signature: "(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, float %level) -> {i32, i32, i32, i32}"}],
+["tex.level.acube.v4.u32.f32", "[u32; 4]",
+ {llvm: "llvm.nvvm.tex.cube.array.level.v4u32.f32", signature: "(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, float %level) -> {i32, i32, i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> texel, [texture, sampler, {layer, x, y, z}];", inputs: ["texture: u64", "sampler: u64", "layer: u32", "x: f32", "y: f32", "z: f32"], outputs: ["texel"], effects: ["read"], suffix: "_sampler", safety: "`texture` must be a live texture object of this geometry and type.", noWrapper: "It needs `texmode_independent`, which neither CUDA nor Rust can ask for.", docs: {
+"Fetches the four channels of `texture` at the coordinates.": {
+SM30_PTX43: [
+["tex.acube.v4.f32.f32", "[f32; 4]",
+ {llvm: "llvm.nvvm.tex.cube.array.v4f32.f32", signature: "(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z) -> {float, float, float, float}"}],
+["tex.acube.v4.s32.f32", "[s32; 4]",
+ {llvm: "llvm.nvvm.tex.cube.array.v4s32.f32", signature: "(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z) -> {i32, i32, i32, i32}"}],
+["tex.acube.v4.u32.f32", "[u32; 4]",
+ {llvm: "llvm.nvvm.tex.cube.array.v4u32.f32", signature: "(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z) -> {i32, i32, i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> texel, [texture, sampler, {layer, x}], level;", inputs: ["texture: u64", "sampler: u64", "layer: u32", "x: f32", "level: f32"], outputs: ["texel"], effects: ["read"], suffix: "_sampler", safety: "`texture` must be a live texture object of this geometry and type.", noWrapper: "It needs `texmode_independent`, which neither CUDA nor Rust can ask for.", docs: {
+"Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.": {
+SM30_PTX43: [
+["tex.level.a1d.v4.f32.f32", "[f32; 4]",
+ {llvm: "llvm.nvvm.tex.1d.array.level.v4f32.f32", signature: "(i64 %texture, i64 %sampler, i32 %layer, float %x, float %level) -> {float, float, float, float}"}],
+["tex.level.a1d.v4.s32.f32", "[s32; 4]",
+ {llvm: "llvm.nvvm.tex.1d.array.level.v4s32.f32", signature: "(i64 %texture, i64 %sampler, i32 %layer, float %x, float %level) -> {i32, i32, i32, i32}"}],
+["tex.level.a1d.v4.u32.f32", "[u32; 4]",
+ {llvm: "llvm.nvvm.tex.1d.array.level.v4u32.f32", signature: "(i64 %texture, i64 %sampler, i32 %layer, float %x, float %level) -> {i32, i32, i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> texel, [texture, sampler, {layer, x}], {dxdx}, {dxdy};", inputs: ["texture: u64", "sampler: u64", "layer: u32", "x: f32", "dxdx: f32", "dxdy: f32"], outputs: ["texel"], effects: ["read"], suffix: "_sampler", safety: "`texture` must be a live texture object of this geometry and type.", noWrapper: "It needs `texmode_independent`, which neither CUDA nor Rust can ask for.", docs: {
+"Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the coordinates imply.": {
+SM30_PTX43: [
+["tex.grad.a1d.v4.f32.f32", "[f32; 4]",
+ {llvm: "llvm.nvvm.tex.1d.array.grad.v4f32.f32", signature: "(i64 %texture, i64 %sampler, i32 %layer, float %x, float %dxdx, float %dxdy) -> {float, float, float, float}"}],
+["tex.grad.a1d.v4.s32.f32", "[s32; 4]",
+ {llvm: "llvm.nvvm.tex.1d.array.grad.v4s32.f32", signature: "(i64 %texture, i64 %sampler, i32 %layer, float %x, float %dxdx, float %dxdy) -> {i32, i32, i32, i32}"}],
+["tex.grad.a1d.v4.u32.f32", "[u32; 4]",
+ {llvm: "llvm.nvvm.tex.1d.array.grad.v4u32.f32", signature: "(i64 %texture, i64 %sampler, i32 %layer, float %x, float %dxdx, float %dxdy) -> {i32, i32, i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> texel, [texture, sampler, {layer, x}];", inputs: ["texture: u64", "sampler: u64", "layer: u32", "x"], outputs: ["texel"], effects: ["read"], suffix: "_sampler", safety: "`texture` must be a live texture object of this geometry and type.", noWrapper: "It needs `texmode_independent`, which neither CUDA nor Rust can ask for.", docs: {
+"Fetches the four channels of `texture` at the coordinates.": {
+SM30_PTX43: [
+["tex.a1d.v4.f32.f32", "[f32; 4], f32",
+ {llvm: "llvm.nvvm.tex.1d.array.v4f32.f32", signature: "(i64 %texture, i64 %sampler, i32 %layer, float %x) -> {float, float, float, float}"}],
+["tex.a1d.v4.f32.s32", "[f32; 4], s32",
+ {llvm: "llvm.nvvm.tex.1d.array.v4f32.s32", signature: "(i64 %texture, i64 %sampler, i32 %layer, i32 %x) -> {float, float, float, float}"}],
+["tex.a1d.v4.s32.f32", "[s32; 4], f32",
+ {llvm: "llvm.nvvm.tex.1d.array.v4s32.f32", signature: "(i64 %texture, i64 %sampler, i32 %layer, float %x) -> {i32, i32, i32, i32}"}],
+["tex.a1d.v4.s32.s32", "[s32; 4], s32",
+ {llvm: "llvm.nvvm.tex.1d.array.v4s32.s32", signature: "(i64 %texture, i64 %sampler, i32 %layer, i32 %x) -> {i32, i32, i32, i32}"}],
+["tex.a1d.v4.u32.f32", "[u32; 4], f32",
+ {llvm: "llvm.nvvm.tex.1d.array.v4u32.f32", signature: "(i64 %texture, i64 %sampler, i32 %layer, float %x) -> {i32, i32, i32, i32}"}],
+["tex.a1d.v4.u32.s32", "[u32; 4], s32",
+ {llvm: "llvm.nvvm.tex.1d.array.v4u32.s32", signature: "(i64 %texture, i64 %sampler, i32 %layer, i32 %x) -> {i32, i32, i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> texel, [texture, sampler, {x, y, z, z}], level;", inputs: ["texture: u64", "sampler: u64", "x: f32", "y: f32", "z: f32", "level: f32"], outputs: ["texel"], effects: ["read"], suffix: "_sampler", safety: "`texture` must be a live texture object of this geometry and type.", noWrapper: "It needs `texmode_independent`, which neither CUDA nor Rust can ask for.", docs: {
+"Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.": {
+SM30_PTX43: [
+["tex.level.3d.v4.f32.f32", "[f32; 4]",
+ {llvm: "llvm.nvvm.tex.3d.level.v4f32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level) -> {float, float, float, float}"}],
+["tex.level.3d.v4.s32.f32", "[s32; 4]",
+ {llvm: "llvm.nvvm.tex.3d.level.v4s32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level) -> {i32, i32, i32, i32}"}],
+["tex.level.3d.v4.u32.f32", "[u32; 4]",
+ {llvm: "llvm.nvvm.tex.3d.level.v4u32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level) -> {i32, i32, i32, i32}"}],
+["tex.level.cube.v4.f32.f32", "[f32; 4]",
+ {llvm: "llvm.nvvm.tex.cube.level.v4f32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level) -> {float, float, float, float}"}],
+["tex.level.cube.v4.s32.f32", "[s32; 4]",
+ {llvm: "llvm.nvvm.tex.cube.level.v4s32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level) -> {i32, i32, i32, i32}"}],
+["tex.level.cube.v4.u32.f32", "[u32; 4]",
+ {llvm: "llvm.nvvm.tex.cube.level.v4u32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level) -> {i32, i32, i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> texel, [texture, sampler, {x, y, z, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};", inputs: ["texture: u64", "sampler: u64", "x: f32", "y: f32", "z: f32", "dxdx: f32", "dydx: f32", "dzdx: f32", "dxdy: f32", "dydy: f32", "dzdy: f32"], outputs: ["texel"], effects: ["read"], suffix: "_sampler", safety: "`texture` must be a live texture object of this geometry and type.", noWrapper: "It needs `texmode_independent`, which neither CUDA nor Rust can ask for.", docs: {
+"Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the coordinates imply.": {
+SM30_PTX43: [
+["tex.grad.3d.v4.f32.f32", "[f32; 4]",
+ {llvm: "llvm.nvvm.tex.3d.grad.v4f32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy) -> {float, float, float, float}"}],
+["tex.grad.3d.v4.s32.f32", "[s32; 4]",
+ {llvm: "llvm.nvvm.tex.3d.grad.v4s32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy) -> {i32, i32, i32, i32}"}],
+["tex.grad.3d.v4.u32.f32", "[u32; 4]",
+ {llvm: "llvm.nvvm.tex.3d.grad.v4u32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy) -> {i32, i32, i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> texel, [texture, sampler, {x, y, z, z}];", inputs: ["texture: u64", "sampler: u64", "x", "y", "z"], outputs: ["texel"], effects: ["read"], suffix: "_sampler", safety: "`texture` must be a live texture object of this geometry and type.", noWrapper: "It needs `texmode_independent`, which neither CUDA nor Rust can ask for.", docs: {
+"Fetches the four channels of `texture` at the coordinates.": {
+SM30_PTX43: [
+["tex.3d.v4.f32.f32", "[f32; 4], f32, f32, f32",
+ {llvm: "llvm.nvvm.tex.3d.v4f32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %y, float %z) -> {float, float, float, float}"}],
+["tex.3d.v4.f32.s32", "[f32; 4], s32, s32, s32",
+ {llvm: "llvm.nvvm.tex.3d.v4f32.s32", signature: "(i64 %texture, i64 %sampler, i32 %x, i32 %y, i32 %z) -> {float, float, float, float}"}],
+["tex.3d.v4.s32.f32", "[s32; 4], f32, f32, f32",
+ {llvm: "llvm.nvvm.tex.3d.v4s32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %y, float %z) -> {i32, i32, i32, i32}"}],
+["tex.3d.v4.s32.s32", "[s32; 4], s32, s32, s32",
+ {llvm: "llvm.nvvm.tex.3d.v4s32.s32", signature: "(i64 %texture, i64 %sampler, i32 %x, i32 %y, i32 %z) -> {i32, i32, i32, i32}"}],
+["tex.3d.v4.u32.f32", "[u32; 4], f32, f32, f32",
+ {llvm: "llvm.nvvm.tex.3d.v4u32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %y, float %z) -> {i32, i32, i32, i32}"}],
+["tex.3d.v4.u32.s32", "[u32; 4], s32, s32, s32",
+ {llvm: "llvm.nvvm.tex.3d.v4u32.s32", signature: "(i64 %texture, i64 %sampler, i32 %x, i32 %y, i32 %z) -> {i32, i32, i32, i32}"}],
+["tex.cube.v4.f32.f32", "[f32; 4], f32, f32, f32",
+ {llvm: "llvm.nvvm.tex.cube.v4f32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %y, float %z) -> {float, float, float, float}"}],
+["tex.cube.v4.s32.f32", "[s32; 4], f32, f32, f32",
+ {llvm: "llvm.nvvm.tex.cube.v4s32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %y, float %z) -> {i32, i32, i32, i32}"}],
+["tex.cube.v4.u32.f32", "[u32; 4], f32, f32, f32",
+ {llvm: "llvm.nvvm.tex.cube.v4u32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %y, float %z) -> {i32, i32, i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> texel, [texture, sampler, {x, y}], level;", inputs: ["texture: u64", "sampler: u64", "x: f32", "y: f32", "level: f32"], outputs: ["texel"], effects: ["read"], suffix: "_sampler", safety: "`texture` must be a live texture object of this geometry and type.", noWrapper: "It needs `texmode_independent`, which neither CUDA nor Rust can ask for.", docs: {
+"Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.": {
+SM30_PTX43: [
+["tex.level.2d.v4.f32.f32", "[f32; 4]",
+ {llvm: "llvm.nvvm.tex.2d.level.v4f32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %y, float %level) -> {float, float, float, float}"}],
+["tex.level.2d.v4.s32.f32", "[s32; 4]",
+ {llvm: "llvm.nvvm.tex.2d.level.v4s32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %y, float %level) -> {i32, i32, i32, i32}"}],
+["tex.level.2d.v4.u32.f32", "[u32; 4]",
+ {llvm: "llvm.nvvm.tex.2d.level.v4u32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %y, float %level) -> {i32, i32, i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> texel, [texture, sampler, {x, y}], {dxdx, dydx}, {dxdy, dydy};", inputs: ["texture: u64", "sampler: u64", "x: f32", "y: f32", "dxdx: f32", "dydx: f32", "dxdy: f32", "dydy: f32"], outputs: ["texel"], effects: ["read"], suffix: "_sampler", safety: "`texture` must be a live texture object of this geometry and type.", noWrapper: "It needs `texmode_independent`, which neither CUDA nor Rust can ask for.", docs: {
+"Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the coordinates imply.": {
+SM30_PTX43: [
+["tex.grad.2d.v4.f32.f32", "[f32; 4]",
+ {llvm: "llvm.nvvm.tex.2d.grad.v4f32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy) -> {float, float, float, float}"}],
+["tex.grad.2d.v4.s32.f32", "[s32; 4]",
+ {llvm: "llvm.nvvm.tex.2d.grad.v4s32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy) -> {i32, i32, i32, i32}"}],
+["tex.grad.2d.v4.u32.f32", "[u32; 4]",
+ {llvm: "llvm.nvvm.tex.2d.grad.v4u32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy) -> {i32, i32, i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> texel, [texture, sampler, {x, y}];", inputs: ["texture: u64", "sampler: u64", "x", "y"], outputs: ["texel"], effects: ["read"], suffix: "_sampler", safety: "`texture` must be a live texture object of this geometry and type.", noWrapper: "It needs `texmode_independent`, which neither CUDA nor Rust can ask for.", docs: {
+"Fetches the four channels of `texture` at the coordinates.": {
+SM30_PTX43: [
+["tex.2d.v4.f32.f32", "[f32; 4], f32, f32",
+ {llvm: "llvm.nvvm.tex.2d.v4f32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %y) -> {float, float, float, float}"}],
+["tex.2d.v4.f32.s32", "[f32; 4], s32, s32",
+ {llvm: "llvm.nvvm.tex.2d.v4f32.s32", signature: "(i64 %texture, i64 %sampler, i32 %x, i32 %y) -> {float, float, float, float}"}],
+["tex.2d.v4.s32.f32", "[s32; 4], f32, f32",
+ {llvm: "llvm.nvvm.tex.2d.v4s32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %y) -> {i32, i32, i32, i32}"}],
+["tex.2d.v4.s32.s32", "[s32; 4], s32, s32",
+ {llvm: "llvm.nvvm.tex.2d.v4s32.s32", signature: "(i64 %texture, i64 %sampler, i32 %x, i32 %y) -> {i32, i32, i32, i32}"}],
+["tex.2d.v4.u32.f32", "[u32; 4], f32, f32",
+ {llvm: "llvm.nvvm.tex.2d.v4u32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %y) -> {i32, i32, i32, i32}"}],
+["tex.2d.v4.u32.s32", "[u32; 4], s32, s32",
+ {llvm: "llvm.nvvm.tex.2d.v4u32.s32", signature: "(i64 %texture, i64 %sampler, i32 %x, i32 %y) -> {i32, i32, i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> texel, [texture, sampler, {x}], level;", inputs: ["texture: u64", "sampler: u64", "x: f32", "level: f32"], outputs: ["texel"], effects: ["read"], suffix: "_sampler", safety: "`texture` must be a live texture object of this geometry and type.", noWrapper: "It needs `texmode_independent`, which neither CUDA nor Rust can ask for.", docs: {
+"Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.": {
+SM30_PTX43: [
+["tex.level.1d.v4.f32.f32", "[f32; 4]",
+ {llvm: "llvm.nvvm.tex.1d.level.v4f32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %level) -> {float, float, float, float}"}],
+["tex.level.1d.v4.s32.f32", "[s32; 4]",
+ {llvm: "llvm.nvvm.tex.1d.level.v4s32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %level) -> {i32, i32, i32, i32}"}],
+["tex.level.1d.v4.u32.f32", "[u32; 4]",
+ {llvm: "llvm.nvvm.tex.1d.level.v4u32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %level) -> {i32, i32, i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> texel, [texture, sampler, {x}], {dxdx}, {dxdy};", inputs: ["texture: u64", "sampler: u64", "x: f32", "dxdx: f32", "dxdy: f32"], outputs: ["texel"], effects: ["read"], suffix: "_sampler", safety: "`texture` must be a live texture object of this geometry and type.", noWrapper: "It needs `texmode_independent`, which neither CUDA nor Rust can ask for.", docs: {
+"Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the coordinates imply.": {
+SM30_PTX43: [
+["tex.grad.1d.v4.f32.f32", "[f32; 4]",
+ {llvm: "llvm.nvvm.tex.1d.grad.v4f32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %dxdx, float %dxdy) -> {float, float, float, float}"}],
+["tex.grad.1d.v4.s32.f32", "[s32; 4]",
+ {llvm: "llvm.nvvm.tex.1d.grad.v4s32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %dxdx, float %dxdy) -> {i32, i32, i32, i32}"}],
+["tex.grad.1d.v4.u32.f32", "[u32; 4]",
+ {llvm: "llvm.nvvm.tex.1d.grad.v4u32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %dxdx, float %dxdy) -> {i32, i32, i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> texel, [texture, sampler, {x}];", inputs: ["texture: u64", "sampler: u64", "x: f32"], outputs: ["texel"], effects: ["read"], suffix: "_sampler", safety: "`texture` must be a live texture object of this geometry and type.", noWrapper: "It needs `texmode_independent`, which neither CUDA nor Rust can ask for.", docs: {
+"Fetches the four channels of `texture` at the coordinates.": {
+SM30_PTX43: [
+["tex.1d.v4.f32.f32", "[f32; 4]",
+ {llvm: "llvm.nvvm.tex.1d.v4f32.f32", signature: "(i64 %texture, i64 %sampler, float %x) -> {float, float, float, float}"}],
+["tex.1d.v4.s32.f32", "[s32; 4]",
+ {llvm: "llvm.nvvm.tex.1d.v4s32.f32", signature: "(i64 %texture, i64 %sampler, float %x) -> {i32, i32, i32, i32}"}],
+["tex.1d.v4.u32.f32", "[u32; 4]",
+ {llvm: "llvm.nvvm.tex.1d.v4u32.f32", signature: "(i64 %texture, i64 %sampler, float %x) -> {i32, i32, i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> texel, [texture, sampler, {x}];", inputs: ["texture: u64", "sampler: u64", "x: s32"], outputs: ["texel"], effects: ["read"], suffix: "_sampler", safety: "`texture` must be a live texture object of this type, over linear memory.", noWrapper: "It needs `texmode_independent`, which neither CUDA nor Rust can ask for.", docs: {
+"Fetches the four channels of `texture` at the coordinates.": {
+SM30_PTX43: [
+["tex.1d.v4.f32.s32", "[f32; 4]",
+ {llvm: "llvm.nvvm.tex.1d.v4f32.s32", signature: "(i64 %texture, i64 %sampler, i32 %x) -> {float, float, float, float}"}],
+["tex.1d.v4.s32.s32", "[s32; 4]",
+ {llvm: "llvm.nvvm.tex.1d.v4s32.s32", signature: "(i64 %texture, i64 %sampler, i32 %x) -> {i32, i32, i32, i32}"}],
+["tex.1d.v4.u32.s32", "[u32; 4]",
+ {llvm: "llvm.nvvm.tex.1d.v4u32.s32", signature: "(i64 %texture, i64 %sampler, i32 %x) -> {i32, i32, i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> texels, [texture, {x, y}];", inputs: ["texture: u64", "x: f32", "y: f32"], outputs: ["texels"], effects: ["read"], safety: "`texture` must be a live texture object of this geometry and type.", docs: {
+"Gathers one channel from each of the four texels of `texture` that filtering at the coordinates would blend, counter-clockwise from the lower left.": {
+SM30: [
+["tld4.a.2d.v4.f32.f32", "[f32; 4]",
+ {llvm: "llvm.nvvm.tld4.unified.a.2d.v4f32.f32", signature: "(i64 %texture, float %x, float %y) -> {float, float, float, float}"}],
+["tld4.a.2d.v4.s32.f32", "[s32; 4]",
+ {llvm: "llvm.nvvm.tld4.unified.a.2d.v4s32.f32", signature: "(i64 %texture, float %x, float %y) -> {i32, i32, i32, i32}"}],
+["tld4.a.2d.v4.u32.f32", "[u32; 4]",
+ {llvm: "llvm.nvvm.tld4.unified.a.2d.v4u32.f32", signature: "(i64 %texture, float %x, float %y) -> {i32, i32, i32, i32}"}],
+["tld4.b.2d.v4.f32.f32", "[f32; 4]",
+ {llvm: "llvm.nvvm.tld4.unified.b.2d.v4f32.f32", signature: "(i64 %texture, float %x, float %y) -> {float, float, float, float}"}],
+["tld4.b.2d.v4.s32.f32", "[s32; 4]",
+ {llvm: "llvm.nvvm.tld4.unified.b.2d.v4s32.f32", signature: "(i64 %texture, float %x, float %y) -> {i32, i32, i32, i32}"}],
+["tld4.b.2d.v4.u32.f32", "[u32; 4]",
+ {llvm: "llvm.nvvm.tld4.unified.b.2d.v4u32.f32", signature: "(i64 %texture, float %x, float %y) -> {i32, i32, i32, i32}"}],
+["tld4.g.2d.v4.f32.f32", "[f32; 4]",
+ {llvm: "llvm.nvvm.tld4.unified.g.2d.v4f32.f32", signature: "(i64 %texture, float %x, float %y) -> {float, float, float, float}"}],
+["tld4.g.2d.v4.s32.f32", "[s32; 4]",
+ {llvm: "llvm.nvvm.tld4.unified.g.2d.v4s32.f32", signature: "(i64 %texture, float %x, float %y) -> {i32, i32, i32, i32}"}],
+["tld4.g.2d.v4.u32.f32", "[u32; 4]",
+ {llvm: "llvm.nvvm.tld4.unified.g.2d.v4u32.f32", signature: "(i64 %texture, float %x, float %y) -> {i32, i32, i32, i32}"}],
+["tld4.r.2d.v4.f32.f32", "[f32; 4]",
+ {llvm: "llvm.nvvm.tld4.unified.r.2d.v4f32.f32", signature: "(i64 %texture, float %x, float %y) -> {float, float, float, float}"}],
+["tld4.r.2d.v4.s32.f32", "[s32; 4]",
+ {llvm: "llvm.nvvm.tld4.unified.r.2d.v4s32.f32", signature: "(i64 %texture, float %x, float %y) -> {i32, i32, i32, i32}"}],
+["tld4.r.2d.v4.u32.f32", "[u32; 4]",
+ {llvm: "llvm.nvvm.tld4.unified.r.2d.v4u32.f32", signature: "(i64 %texture, float %x, float %y) -> {i32, i32, i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> texels|resident, [texture, {x, y}];", inputs: ["texture: u64", "x: f32", "y: f32"], outputs: ["texels", "resident: pred"], effects: ["read"], suffix: "_resident", safety: "`texture` must be a live texture object of this geometry and type.", docs: {
+"Gathers one channel from each of the four texels of `texture` that filtering at the coordinates would blend, counter-clockwise from the lower left. Where a sparse texture has no memory, it gives zeros and `resident` is false.": {
+SM60_PTX71: [
+["tld4.a.2d.v4.f32.f32", "[f32; 4]"],
+["tld4.a.2d.v4.s32.f32", "[s32; 4]"],
+["tld4.a.2d.v4.u32.f32", "[u32; 4]"],
+["tld4.b.2d.v4.f32.f32", "[f32; 4]"],
+["tld4.b.2d.v4.s32.f32", "[s32; 4]"],
+["tld4.b.2d.v4.u32.f32", "[u32; 4]"],
+["tld4.g.2d.v4.f32.f32", "[f32; 4]"],
+["tld4.g.2d.v4.s32.f32", "[s32; 4]"],
+["tld4.g.2d.v4.u32.f32", "[u32; 4]"],
+["tld4.r.2d.v4.f32.f32", "[f32; 4]"],
+["tld4.r.2d.v4.s32.f32", "[s32; 4]"],
+["tld4.r.2d.v4.u32.f32", "[u32; 4]"],
+],
+},
+}},
+{statement: "<opcode> texels, [texture, sampler, {x, y}];", inputs: ["texture: u64", "sampler: u64", "x: f32", "y: f32"], outputs: ["texels"], effects: ["read"], suffix: "_sampler", safety: "`texture` must be a live texture object of this geometry and type.", noWrapper: "It needs `texmode_independent`, which neither CUDA nor Rust can ask for.", docs: {
+"Gathers one channel from each of the four texels of `texture` that filtering at the coordinates would blend, counter-clockwise from the lower left.": {
+SM30_PTX43: [
+["tld4.a.2d.v4.f32.f32", "[f32; 4]",
+ {llvm: "llvm.nvvm.tld4.a.2d.v4f32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %y) -> {float, float, float, float}"}],
+["tld4.a.2d.v4.s32.f32", "[s32; 4]",
+ {llvm: "llvm.nvvm.tld4.a.2d.v4s32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %y) -> {i32, i32, i32, i32}"}],
+["tld4.a.2d.v4.u32.f32", "[u32; 4]",
+ {llvm: "llvm.nvvm.tld4.a.2d.v4u32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %y) -> {i32, i32, i32, i32}"}],
+["tld4.b.2d.v4.f32.f32", "[f32; 4]",
+ {llvm: "llvm.nvvm.tld4.b.2d.v4f32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %y) -> {float, float, float, float}"}],
+["tld4.b.2d.v4.s32.f32", "[s32; 4]",
+ {llvm: "llvm.nvvm.tld4.b.2d.v4s32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %y) -> {i32, i32, i32, i32}"}],
+["tld4.b.2d.v4.u32.f32", "[u32; 4]",
+ {llvm: "llvm.nvvm.tld4.b.2d.v4u32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %y) -> {i32, i32, i32, i32}"}],
+["tld4.g.2d.v4.f32.f32", "[f32; 4]",
+ {llvm: "llvm.nvvm.tld4.g.2d.v4f32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %y) -> {float, float, float, float}"}],
+["tld4.g.2d.v4.s32.f32", "[s32; 4]",
+ {llvm: "llvm.nvvm.tld4.g.2d.v4s32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %y) -> {i32, i32, i32, i32}"}],
+["tld4.g.2d.v4.u32.f32", "[u32; 4]",
+ {llvm: "llvm.nvvm.tld4.g.2d.v4u32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %y) -> {i32, i32, i32, i32}"}],
+["tld4.r.2d.v4.f32.f32", "[f32; 4]",
+ {llvm: "llvm.nvvm.tld4.r.2d.v4f32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %y) -> {float, float, float, float}"}],
+["tld4.r.2d.v4.s32.f32", "[s32; 4]",
+ {llvm: "llvm.nvvm.tld4.r.2d.v4s32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %y) -> {i32, i32, i32, i32}"}],
+["tld4.r.2d.v4.u32.f32", "[u32; 4]",
+ {llvm: "llvm.nvvm.tld4.r.2d.v4u32.f32", signature: "(i64 %texture, i64 %sampler, float %x, float %y) -> {i32, i32, i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> value, [texture];", inputs: ["texture: u64"], outputs: ["value: u32"], effects: ["read", "invariant"], safety: "`texture` must be a live texture object.", docs: {
+"Returns the depth of `texture` in elements.": {
+SM30: [
+["txq.depth.b32", "",
+ {llvm: "llvm.nvvm.txq.depth", signature: "(i64 %texture) -> i32"}],
+],
+},
+"Returns the height of `texture` in elements.": {
+SM30: [
+["txq.height.b32", "",
+ {llvm: "llvm.nvvm.txq.height", signature: "(i64 %texture) -> i32"}],
+],
+},
+"Returns the width of `texture` in elements.": {
+SM30: [
+["txq.width.b32", "",
+ {llvm: "llvm.nvvm.txq.width", signature: "(i64 %texture) -> i32"}],
+],
+},
+}},
+{statement: "<opcode> value, [texture];", inputs: ["texture: u64"], outputs: ["value: u32"], effects: ["read", "invariant"], safety: "`texture` must be a live texture object.", noWrapper: "The driver refuses a kernel that asks this of a texture object.", docs: {
+"Returns the number of layers of `texture`, or zero if it is no array.": {
+SM30_PTX41: [
+["txq.array_size.b32", "",
+ {llvm: "llvm.nvvm.txq.array.size", signature: "(i64 %texture) -> i32"}],
+],
+},
+"Returns the number of mipmap levels of `texture`, or zero if it has none.": {
+SM30_PTX41: [
+["txq.num_mipmap_levels.b32", "",
+ {llvm: "llvm.nvvm.txq.num.mipmap.levels", signature: "(i64 %texture) -> i32"}],
+],
+},
+"Returns the number of samples in a texel of `texture`, or zero if it is not multisampled.": {
+SM30_PTX41: [
+["txq.num_samples.b32", "",
+ {llvm: "llvm.nvvm.txq.num.samples", signature: "(i64 %texture) -> i32"}],
+],
+},
+"Returns the source language's number for the channel order of `texture`.": {
+SM30: [
+["txq.channel_order.b32", "",
+ {llvm: "llvm.nvvm.txq.channel.order", signature: "(i64 %texture) -> i32"}],
+],
+},
+"Returns the source language's number for the data type of `texture`.": {
+SM30: [
+["txq.channel_data_type.b32", "",
+ {llvm: "llvm.nvvm.txq.channel.data.type", signature: "(i64 %texture) -> i32"}],
+],
+},
+}},
+],
+upstream: [
+{llvm: "llvm.nvvm.texsurf.handle", signature: "(metadata, ptr addrspace(1)) -> i64", status: "working", doc: "Returns the handle of a texture, sampler or surface that is declared as a global variable."},
+{llvm: "llvm.nvvm.texsurf.handle.internal", signature: "(ptr addrspace(1)) -> i64", status: "working", doc: "Returns the handle of a texture, sampler or surface that is declared as a global variable."},
+{clang: "__builtin_ptx_get_image_channel_data_typei_", signature: "int __builtin_ptx_get_image_channel_data_typei_(int)", status: "unsupported", doc: "An image function of an early OpenCL front end.", remark: "Clang declares it, but has no code to compile it."},
+{clang: "__builtin_ptx_get_image_channel_orderi_", signature: "int __builtin_ptx_get_image_channel_orderi_(int)", status: "unsupported", doc: "An image function of an early OpenCL front end.", remark: "Clang declares it, but has no code to compile it."},
+{clang: "__builtin_ptx_get_image_depthi_", signature: "int __builtin_ptx_get_image_depthi_(int)", status: "unsupported", doc: "An image function of an early OpenCL front end.", remark: "Clang declares it, but has no code to compile it."},
+{clang: "__builtin_ptx_get_image_heighti_", signature: "int __builtin_ptx_get_image_heighti_(int)", status: "unsupported", doc: "An image function of an early OpenCL front end.", remark: "Clang declares it, but has no code to compile it."},
+{clang: "__builtin_ptx_get_image_widthi_", signature: "int __builtin_ptx_get_image_widthi_(int)", status: "unsupported", doc: "An image function of an early OpenCL front end.", remark: "Clang declares it, but has no code to compile it."},
+{clang: "__builtin_ptx_read_image2Dff_", signature: "_Vector<4, float> __builtin_ptx_read_image2Dff_(int, int, float, float)", status: "unsupported", doc: "An image function of an early OpenCL front end.", remark: "Clang declares it, but has no code to compile it."},
+{clang: "__builtin_ptx_read_image2Dfi_", signature: "_Vector<4, float> __builtin_ptx_read_image2Dfi_(int, int, int, int)", status: "unsupported", doc: "An image function of an early OpenCL front end.", remark: "Clang declares it, but has no code to compile it."},
+{clang: "__builtin_ptx_read_image2Dif_", signature: "_Vector<4, int> __builtin_ptx_read_image2Dif_(int, int, float, float)", status: "unsupported", doc: "An image function of an early OpenCL front end.", remark: "Clang declares it, but has no code to compile it."},
+{clang: "__builtin_ptx_read_image2Dii_", signature: "_Vector<4, int> __builtin_ptx_read_image2Dii_(int, int, int, int)", status: "unsupported", doc: "An image function of an early OpenCL front end.", remark: "Clang declares it, but has no code to compile it."},
+{clang: "__builtin_ptx_read_image3Dff_", signature: "_Vector<4, float> __builtin_ptx_read_image3Dff_(int, int, float, float, float, float)", status: "unsupported", doc: "An image function of an early OpenCL front end.", remark: "Clang declares it, but has no code to compile it."},
+{clang: "__builtin_ptx_read_image3Dfi_", signature: "_Vector<4, float> __builtin_ptx_read_image3Dfi_(int, int, int, int, int, int)", status: "unsupported", doc: "An image function of an early OpenCL front end.", remark: "Clang declares it, but has no code to compile it."},
+{clang: "__builtin_ptx_read_image3Dif_", signature: "_Vector<4, int> __builtin_ptx_read_image3Dif_(int, int, float, float, float, float)", status: "unsupported", doc: "An image function of an early OpenCL front end.", remark: "Clang declares it, but has no code to compile it."},
+{clang: "__builtin_ptx_read_image3Dii_", signature: "_Vector<4, int> __builtin_ptx_read_image3Dii_(int, int, int, int, int, int)", status: "unsupported", doc: "An image function of an early OpenCL front end.", remark: "Clang declares it, but has no code to compile it."},
+{clang: "__builtin_ptx_write_image2Df_", signature: "void __builtin_ptx_write_image2Df_(int, int, int, float, float, float, float)", status: "unsupported", doc: "An image function of an early OpenCL front end.", remark: "Clang declares it, but has no code to compile it."},
+{clang: "__builtin_ptx_write_image2Di_", signature: "void __builtin_ptx_write_image2Di_(int, int, int, int, int, int, int)", status: "unsupported", doc: "An image function of an early OpenCL front end.", remark: "Clang declares it, but has no code to compile it."},
+{clang: "__builtin_ptx_write_image2Dui_", signature: "void __builtin_ptx_write_image2Dui_(int, int, int, unsigned int, unsigned int, unsigned int, unsigned int)", status: "unsupported", doc: "An image function of an early OpenCL front end.", remark: "Clang declares it, but has no code to compile it."},
+],
+enumerators: {
+},
+cuda: {
+},
 });

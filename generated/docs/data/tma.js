@@ -2,2227 +2,2553 @@
 addFamily({
 name: "tma",
 doc: "Asynchronous copies of tiles of a tensor, which a tensor map describes (a `CUtensorMap`), and changes to such maps. A load counts its bytes on an mbarrier; a store or reduction belongs to a bulk group. A copy is ordered after ordinary accesses only by `fence.proxy.async`, and sees a changed map only after `fence.proxy.tensormap::generic`.",
-respelt: [["1d", "_1d"], ["2d", "_2d"], ["3d", "_3d"], ["4d", "_4d"], ["5d", "_5d"], ["96b", "_96b"], ["L2::cache_hint", "L2_cache_hint"], ["L2::evict_last", "L2_evict_last"], ["and", "and_"], ["cta_group::1", "cta_group_1"], ["cta_group::2", "cta_group_2"], ["if", "if_"], ["im2col::w", "im2col_w"], ["im2col::w::128", "im2col_w_128"], ["mbarrier::complete_tx::bytes", "mbarrier_complete_tx_bytes"], ["mbarrier::report::disabled", "mbarrier_report_disabled"], ["mbarrier::report::validity::per_16bytes::8", "mbarrier_report_validity_per_16bytes_8"], ["mbarrier::report::validity::per_16bytes::80", "mbarrier_report_validity_per_16bytes_80"], ["mbarrier::report::validity::per_16bytes::8000", "mbarrier_report_validity_per_16bytes_8000"], ["mbarrier::report::validity::per_16bytes::80000000", "mbarrier_report_validity_per_16bytes_80000000"], ["mbarrier::report::validity::per_element::ff", "mbarrier_report_validity_per_element_ff"], ["multicast::cluster", "multicast_cluster"], ["multicast::cluster::32b", "multicast_cluster_32b"], ["or", "or_"], ["override::global_address", "override_global_address"], ["override::global_dim", "override_global_dim"], ["override::global_dim_stride", "override_global_dim_stride"], ["shared::cluster", "shared_cluster"], ["shared::cta", "shared_cta"], ["tensormap::generic", "tensormap_generic"], ["tile::gather4", "tile_gather4"], ["tile::scatter4", "tile_scatter4"], ["xor", "xor_"]],
-texts: {
-"00o":"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i64 %policy, i1 1) -> void",
-"02N":"`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.",
-"04u":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports an 8-bit -0 in one element of each 16 bytes.",
-"0Et":"Hbv.qSj.NcT.eQh",
-"0Fn":"QU2.qSj.95o.eQh",
-"0GX":"L3G.KC5.C15.5bp.xq9",
-"0KI":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 %policy, i1 0, i1 1, i32 2) -> void",
-"0KS":"j7N.KC5.JPP.5bp.xq9",
-"0ZC":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 0, i64 0, i1 0, i1 0, i32 2) -> void",
-"0eV":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 0, i64 0, i1 0, i1 0, i32 0) -> void",
-"0od":"Sets the unit of swizzling in `tensor_map` to `value`. 0 is 16 bytes, 1 is 32, 2 is 32 with 8-byte flips and 3 is 64.",
-"0sw":"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1) -> void",
-"0to":"`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` must be zero. `src` must hold a whole tile, and nothing may write it until it has been read. `coordinates` must not be negative. Nothing may access the destination until the copy completes.",
-"0zZ":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1) -> void",
-"17t":"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i64 0, i1 0) -> void",
-"1Be":"j7N.KC5.C3R.5bp.NyD",
-"1Cy":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 0, i64 %policy, i1 0, i1 1, i32 1) -> void",
-"1DA":"L3G.KC5.fBT.5bp.cun",
-"1Gx":"KC5.JkY.Qgl.B8U.1sd.fBT.t4t",
-"1IV":"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`.",
-"1Jh":"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0) -> void",
-"1V2":"Kvk.qSj.rz0.eQh",
-"1Wj":"L3G.KC5.JPP.5bp.xq9",
-"1j4":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 1) -> void",
-"1k2":"Asks for the tile at `coordinates` of `tensor_map` to be fetched into L2. The tensor starts at `base`. It is evicted last.",
-"1me":"Jbl.t4t",
-"1p0":"S71.qSj.y88.eQh",
-"1q5":"Copies the tensor map at `src` to `dst`, and releases it within the scope.",
-"1xy":"KC5.JPP.MBz",
-"2Ih":"<opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets;",
-"2Jm":"OYy.qSj.L4B.eQh",
-"2Mf":"2Ih.qSj.rz0.eQh",
-"2NQ":"Sets the element type in `tensor_map` to `value`. From 0 these are u8, u16, u32, s32, u64, s64, f16, f32, f32.ftz, f64, bf16, tf32, tf32.ftz, b4x16, b4x16_p64 and b6x16_p32. Three differ from `CUtensorMapDataType`, where f64 is 8, bf16 is 9 and f32.ftz is 10.",
-"2VX":"Both must point to 128 bytes, and no copy may still be reading `dst`.",
-"2fD":"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.",
-"2fM":"KC5.cd0.MBz.xq9",
-"2ot":"Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.",
-"2xH":"L3G.KC5.JPP.5bp.MBz.cun.xq9",
-"33K":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`. It reports a 32-bit -0 in one element of each 16 bytes.",
-"3AI":"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy, i1 1) -> void",
-"3CS":"Asks for the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to be fetched into L2.",
-"3Df":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks, i64 0, i1 1, i1 0, i32 0) -> void",
-"3KB":"Asks for the tile at `coordinates` of `tensor_map` to be fetched into L2.",
-"3OS":"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 %policy, i1 1) -> void",
-"3Pe":"J5T.gzH",
-"3Tg":"XnE.7RX.Eq6.eQh",
-"3ZY":"Kvk.qSj.L4B.eQh",
-"3fC":"KC5.U1k.fBT.xq9",
-"3hJ":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1) -> void",
-"3rE":"SM90_PTX86",
-"3uk":"Starts to copy `src` to the pixels from `coordinates` of `tensor_map`.",
-"45h":"f7E.KC5.fBT.t4t",
-"46U":"J5T.CKl",
-"4Bd":"j7N.KC5.cd0.5bp.MBz",
-"4St":"Asks for the tile at `coordinates` of `tensor_map` to be fetched into L2. The tensor starts at `base`. The tensor's size is the low byte of `sizes`. It is evicted last.",
-"4T9":"Starts to copy `src` to the tile at `coordinates` of `tensor_map`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`.",
-"4dD":"KB6.qSj.lFD.eQh",
-"4l3":"(ptr addrspace(1) %tensor_map, i64 %value) -> void",
-"4nE":"(ptr addrspace(3) %tensor_map, i32 %dimension, i32 %value) -> void",
-"4nw":"`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. The halo must be below 512, and the offset below 32. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.",
-"4oo":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 0, i64 0, i1 0, i1 0, i32 2) -> void",
-"4pU":"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 0, i1 0) -> void",
-"52P":"rAQ.qSj.02N.eQh",
-"55F":"SM90_PTX80",
-"59C":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. It reports a 32-bit -0 in one element of each 16 bytes.",
-"59l":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`. It reports a 16-bit -0 in one element of each 16 bytes.",
-"5Ei":"OYy.qSj.4nw.eQh",
-"5V0":"j7N.KC5.cd0.5bp.xq9",
-"5WG":"<opcode> [tensor_map, base, sizes, strides, upper_strides, coordinates], [src];",
-"5oZ":"`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` and the unused bits of `upper_strides` must be zero. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has `dst`.",
-"5qa":"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports any byte 0xff.",
-"5rH":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks, i64 0, i1 1, i1 0, i32 1) -> void",
-"5tO":"f7E.j7N.KC5.cd0.5bp",
-"603":"Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.",
-"67q":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0) -> void",
-"69E":"zat.OKX",
-"6Bj":"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy, i1 1) -> void",
-"6CF":"SM90_PTX83",
-"6HB":"L3G.KC5.cd0.5bp.vyu.xq9",
-"6fx":"KC5.U1k.X2k.0Ts.1sd.cd0.xq9",
-"6jS":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 0, i64 0, i1 0, i1 0, i32 1) -> void",
-"6jv":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 0, i64 %policy, i1 0, i1 1, i32 0) -> void",
-"6tt":"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. It reports a 32-bit -0 in one element of each 16 bytes.",
-"6xY":"L3G.KC5.C15.5bp",
-"73o":"Starts to copy `src` to the tile at `coordinates` of `tensor_map`.",
-"76W":"L3G.KC5.cd0.5bp.MBz.xq9",
-"7Cn":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports a 4-bit -0 in one element of each 16 bytes.",
-"7DH":"j7N.KC5.C15.5bp.xq9",
-"7FX":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`. It reports a 4-bit -0 in one element of each 16 bytes.",
-"7K8":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 0, i64 0, i1 0, i1 0, i32 2) -> void",
-"7RX":"read",
-"7XL":"j7N.KC5.cd0.5bp.vyu",
-"7bL":"f7E.L3G.KC5.JPP.5bp",
-"7jr":"L3G.KC5.C3R.5bp.YhU",
-"7rI":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2) -> void",
-"7ri":"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy, i1 1) -> void",
-"82L":"Starts to combine `src`, atomically for each element, into the tile at `coordinates` of `tensor_map`. `policy` steers L2 eviction.",
-"82R":"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. It reports a 4-bit -0 in one element of each 16 bytes.",
-"8WA":"8eK.qSj.tQH.eQh",
-"8eK":"<opcode> [dst], [tensor_map, coordinates], [mbarrier];",
-"8iY":"jt8.7RX.Uuh.eQh",
-"8nU":"Asks for the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to be fetched into L2. `policy` steers L2 eviction.",
-"8qr":"L3G.KC5.C15.5bp.cun",
-"8rK":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2) -> void",
-"8vP":"L3G.KC5.C3R.5bp.MBz.cun",
-"94q":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 0) -> void",
-"95o":"`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` and the unused bits of `upper_strides` must be zero. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its peer.",
-"96J":"KC5.C3R.NyD",
-"9Mo":"(ptr addrspace(1) %tensor_map, i32 %value) -> void",
-"9kC":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 0) -> void",
-"9qO":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. It reports a 16-bit -0 in one element of each 16 bytes.",
-"9yX":"@guard <opcode> [dst], [tensor_map, coordinates], [mbarrier];",
-"A1g":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0) -> void",
-"AEH":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`. It reports a 32-bit -0 in one element of each 16 bytes.",
-"AFI":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. It reports any byte 0xff.",
-"AJQ":"`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read.",
-"AOA":"OYy.qSj.i49.eQh",
-"AZY":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks, i64 0, i1 1, i1 0, i32 1) -> void",
-"AcG":"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0) -> void",
-"Agf":"yzt.qSj.L4B.eQh",
-"AoP":"f7E.L3G.KC5.cd0.5bp",
-"Arx":"L3G.KC5.cd0.5bp.vyu",
-"Asn":"Starts to combine `src`, atomically for each element, into the pixels from `coordinates` of `tensor_map`. `policy` steers L2 eviction.",
-"AtF":"KC5.U1k.cd0.xq9",
-"AvN":"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i64 0, i1 0) -> void",
-"AxF":"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy, i1 1) -> void",
-"B0c":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`.",
-"B4Q":"KC5.JkY.X2k.0Ts.1sd.cd0.t4t",
-"B5M":"`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` and the unused bits of `upper_strides` must be zero. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.",
-"BHG":"<opcode> [tensor_map, base, sizes, strides, upper_strides, coordinates];",
-"BN3":"KC5.C15.t4t.xq9",
-"BSg":"dJW.qSj.EmE.eQh",
-"BUo":"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0) -> void",
-"BYf":"Asks for the four rows that `coordinates` lists after their column of `tensor_map` to be fetched into L2. The tensor starts at `base`. It is evicted last.",
-"BeS":"zat.Sso.tOY",
-"Btz":"KC5.U1k.zX9.6vI.1sd.C3R.xq9",
-"BxC":"`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. The halo must be below 512, and the offset below 32.",
-"C40":"Asks for the four rows that `coordinates` lists after their column of `tensor_map` to be fetched into L2. It is evicted last.",
-"CGu":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 0, i1 0, i1 0, i32 0) -> void",
-"CI0":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 0, i1 1, i1 0, i32 0) -> void",
-"CLc":"KC5.U1k.C15",
-"CPz":"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i64 %policy, i1 1) -> void",
-"CWz":"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy, i1 1) -> void",
-"CY5":"Sets the number of dimensions, less one, in `tensor_map` to `value`.",
-"CeZ":"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0) -> void",
-"Cro":"KC5.U1k.9Ed.C15.xq9",
-"D2o":"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. It reports a 32-bit -0 in one element of each 16 bytes.",
-"D3P":"read, write, orders, warp",
-"DKu":"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. It reports any byte 0xff.",
-"DQD":"J5T.Sso.OKX",
-"DYg":"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`.",
-"DvU":"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 0, i1 0) -> void",
-"E0a":"<opcode> [tensor_map, base, sizes, coordinates], policy;",
-"E3L":"L3G.KC5.U1k.C3R.5bp.YhU",
-"E3L8":"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0) -> void",
-"E8x":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.",
-"EBy":"Asks for the four rows that `coordinates` lists after their column of `tensor_map` to be fetched into L2. `policy` steers L2 eviction.",
-"ECI":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 1) -> void",
-"EI5":"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports an 8-bit -0 in one element of each 16 bytes.",
-"EJX":"Asks for the tile at `coordinates` of `tensor_map` to be fetched into L2. The tensor starts at `base`. The tensor's size is the low byte of `sizes`. `policy` steers L2 eviction.",
-"EQN":"Starts to copy `src` to the pixels from `coordinates` of `tensor_map`. `policy` steers L2 eviction.",
-"ES8":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2) -> void",
-"EYa":"2Ih.qSj.i49.eQh",
-"EcB":"L3G.KC5.cd0.5bp",
-"Eij":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`. It reports any byte 0xff.",
-"EmE":"`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `src` must hold a whole tile, and nothing may write it until it has been read. `coordinates` must not be negative. Nothing may access the destination until the copy completes.",
-"Eq6":"`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. The halo and the offset must be below 32.",
-"EvE":"KC5.U1k.X2k.0Ts.1sd.cd0",
-"Ex4":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks, i64 0, i1 1, i1 0, i32 2) -> void",
-"F3V":"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i64 0, i1 0) -> void",
-"FAT":"L3G.KC5.cd0.5bp.MBz.cun.xq9",
-"FPB":"BHG.7RX.Uuh.eQh",
-"FUx":"L3G.KC5.U1k.Qgl.B8U.1sd.fBT.5bp.YhU",
-"FZx":"`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` must be zero. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its peer.",
-"FwI":"KC5.U1k.sVS.fiE.1sd.JPP.xq9",
-"Fyg":"Starts to combine `src`, atomically for each element, into the pixels from `coordinates` of `tensor_map`.",
-"Fyj":"KC5.U1k.JPP",
-"G66":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 1) -> void",
-"GCf":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. It does nothing unless `guard` is true.",
-"GD4":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. It reports a 4-bit -0 in one element of each 16 bytes.",
-"GPw":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 0) -> void",
-"GRq":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0) -> void",
-"GTU":"L3G.KC5.C3R.5bp.NyD",
-"GW9":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2) -> void",
-"GlG":"L3G.KC5.C3R.5bp.MBz.cun.xq9",
-"Gpk":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 0, i64 %policy, i1 0, i1 1, i32 1) -> void",
-"H1K":"QU2.qSj.5oZ.eQh",
-"H66":"`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `src` must hold a whole tile, and nothing may write it until it has been read. `coordinates` must not be negative. Nothing may access the destination until the copy completes.",
-"H8W":"2Ih.qSj.4nw.eQh",
-"HIm":"Sets the interleaving in `tensor_map` to `value`. 0 is none, 1 is 16 bytes and 2 is 32.",
-"HJR":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 0, i64 %policy, i1 0, i1 1, i32 1) -> void",
-"HOo":"Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.",
-"HOy":"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 0, i1 0) -> void",
-"Hbf":"`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has `dst`.",
-"Hbv":"<opcode> [dst], [tensor_map, base, sizes, coordinates], [mbarrier], blocks;",
-"HcS":"`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. The halo and the offset must be below 32. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.",
-"Hkz":"KC5.U1k.C3R.xq9",
-"HmP":"L3G.KC5.U1k.X2k.0Ts.1sd.cd0.5bp.YhU",
-"Hrs":"XnE.7RX.AJQ.eQh",
-"HtW":"KC5.cd0.t4t",
-"Hvu":"<opcode> [tensor_map], dimension, value;",
-"I9D":"Asks for the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to be fetched into L2.",
-"IFd":"KC5.fBT",
-"IGR":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 2) -> void",
-"IIG":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports a 16-bit -0 in one element of each 16 bytes.",
-"IIf":"KC5.U1k.Qgl.B8U.1sd.fBT.xq9",
-"IKe":"`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` and the unused bits of `upper_strides` must be zero. Its element type must have the operation. `src` must hold a whole tile, and nothing may write it until it has been read. `coordinates` must not be negative. Until the reduction completes, only other reductions may access the destination.",
-"IRv":"j7N.KC5.U1k.Qgl.B8U.1sd.fBT.5bp",
-"Ige":"L3G.KC5.cd0.5bp.cun",
-"J0U":"KC5.cd0.vyu.xq9",
-"JED":"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports a 16-bit -0 in one element of each 16 bytes.",
-"JVt":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 1) -> void",
-"JX3":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`.",
-"Jmv":"Sets the tensor's size in `dimension` in `tensor_map` to `value`.",
-"Job":"rAQ.qSj.y7V.eQh",
-"Jtp":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1) -> void",
-"KB6":"<opcode> [dst], [tensor_map, coordinates], [mbarrier], blocks;",
-"KCF":"E0a.7RX.kZY.eQh",
-"KLs":"Sets the tile's size in `dimension` in `tensor_map` to `value`.",
-"Kgn":"L3G.KC5.cd0.5bp.vyu.cun.xq9",
-"KhA":"f7E.j7N.KC5.fBT.5bp",
-"KqA":"KC5.C3R.xq9",
-"Ks2":"KC5.C3R",
-"Kvk":"<opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks, policy;",
-"Kw3":"<opcode> [tensor_map, base, coordinates];",
-"L1p":"SM103A_SM107A_PTX88",
-"L4B":"`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its peer.",
-"LGt":"`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` must be zero. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has `dst`, or in its peer.",
-"LK0":"S71.qSj.0to.eQh",
-"LKb":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. It reports any byte 0xff.",
-"LLD":"`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. Its element type must have the operation. `src` must hold a whole tile, and nothing may write it until it has been read. `coordinates` must not be negative. Until the reduction completes, only other reductions may access the destination.",
-"LgS":"KC5.JkY.9Ed.C15.t4t",
-"Ljl":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`.",
-"M2x":"Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.",
-"MM4":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 0, i1 0, i1 0, i32 2) -> void",
-"MPN":"`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` and the unused bits of `upper_strides` must be zero. `src` must hold a whole tile, and nothing may write it until it has been read. `coordinates` must not be negative. Nothing may access the destination until the copy completes.",
-"MvD":"Starts to copy `src` to the four rows that `coordinates` lists after their column of `tensor_map`. The tensor starts at `base`.",
-"MvI":"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports a 16-bit -0 in one element of each 16 bytes.",
-"N62":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. It reports any byte 0xff.",
-"NBW":"KC5.U1k.fBT",
-"NE0":"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. It reports an 8-bit -0 in one element of each 16 bytes.",
-"NLn":"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy, i1 1) -> void",
-"NT1":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks, i64 0, i1 1, i1 0, i32 1) -> void",
-"NWt":"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1) -> void",
-"NcT":"`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` must be zero. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has `dst`.",
-"NfA":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`.",
-"Nh2":"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports a 4-bit -0 in one element of each 16 bytes.",
-"NnJ":"(ptr %tensor_map, i32 %coordinates, i64 0, i1 0) -> void",
-"NoK":"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0) -> void",
-"NuH":"SM90A_SM100F_SM101F_SM110F_SM120F_PTX83",
-"Nyv":"5WG.qSj.IKe.eQh",
-"Nyx":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 0, i64 0, i1 0, i1 0, i32 2) -> void",
-"O2d":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 0, i1 1, i1 0, i32 1) -> void",
-"O6H":"QU2.qSj.RsH.eQh",
-"OBv":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.",
-"OCW":"L3G.KC5.JPP.5bp.MBz",
-"OGW":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 0, i64 %policy, i1 0, i1 1, i32 0) -> void",
-"OGw":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`.",
-"OLT":"Asks for the tile at `coordinates` of `tensor_map` to be fetched into L2. `policy` steers L2 eviction.",
-"OWa":"KB6.qSj.Hbf.eQh",
-"OWaL":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 2) -> void",
-"OXP":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports a 4-bit -0 in one element of each 16 bytes.",
-"OYy":"<opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks;",
-"OdJ":"f7E.KC5.C3R.t4t",
-"Oum":"aiZ.qSj.tQH.eQh",
-"Oyv":"2Ih.qSj.L4B.eQh",
-"P2i":"KC5.JkY.C15.t4t",
-"PAC":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0) -> void",
-"PDo":"L3G.KC5.U1k.C15.5bp.YhU",
-"PGO":"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0) -> void",
-"PQR":"KC5.C3R.NyD.xq9",
-"PVx":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 0, i1 1, i1 0, i32 2) -> void",
-"PZV":"KC5.JkY.cd0.t4t",
-"PhV":"KC5.cd0.t4t.xq9",
-"Ppn":"L3G.KC5.U1k.9Ed.C15.5bp.YhU",
-"PtT":"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy, i1 1) -> void",
-"Q4b":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1) -> void",
-"Q7J":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 0) -> void",
-"Q9W":"L3G.KC5.C15.5bp.cun.xq9",
-"QDF":"KC5.U1k.cd0",
-"QEU":"KC5.JkY.C3R.t4t",
-"QF0":"KC5.fBT.xq9",
-"QKt":"L3G.KC5.C3R.5bp.NyD.cun.xq9",
-"QM6":"UHl.qSj.B5M.eQh",
-"QRx":"fX3.qSj.yqH.eQh",
-"QU2":"<opcode> [dst], [tensor_map, base, sizes, strides, upper_strides, coordinates], [mbarrier], blocks;",
-"QVF":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0) -> void",
-"QlG":"dJW.qSj.yqH.eQh",
-"Qro":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0) -> void",
-"Qrt":"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0) -> void",
-"Qwt":"Starts to copy `src` to the tile at `coordinates` of `tensor_map`. The tensor starts at `base`.",
-"R0j":"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i64 %policy, i1 1) -> void",
-"R61":"L3G.KC5.fBT.5bp.cun.xq9",
-"R8R":"(ptr addrspace(3) %tensor_map, i32 %value) -> void",
-"RAc":"J5T.h6I",
-"REd":"aiZ.qSj.HcS.eQh",
-"RIE":"j7N.KC5.U1k.zX9.6vI.1sd.C3R.5bp",
-"RIP":"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0) -> void",
-"RN4":"Hbv.qSj.hmg.eQh",
-"RPt":"rAQ.qSj.y41.eQh",
-"RRE":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2) -> void",
-"RTJ":"<opcode> [tensor_map, coordinates], offsets, policy;",
-"RUA":"fX3.qSj.EmE.eQh",
-"RZh":"KC5.cd0",
-"RdE":"Asks for the four rows that `coordinates` lists after their column of `tensor_map` to be fetched into L2. The tensor starts at `base`. `policy` steers L2 eviction.",
-"RsH":"`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` and the unused bits of `upper_strides` must be zero. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has `dst`, or in its peer.",
-"Rsu":"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1) -> void",
-"RxA":"aiZ.qSj.i49.eQh",
-"Ry3":"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.",
-"S71":"<opcode> [tensor_map, base, sizes, coordinates], [src];",
-"S97":"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports a 32-bit -0 in one element of each 16 bytes.",
-"SBg":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 0, i1 1, i1 0, i32 0) -> void",
-"SD8":"L3G.KC5.C3R.5bp.MBz.xq9",
-"SDQ":"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0) -> void",
-"SE3":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 1) -> void",
-"SFV":"KC5.C3R.t4t.xq9",
-"SI7":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports a 32-bit -0 in one element of each 16 bytes.",
-"STB":"L3G.KC5.C3R.5bp.NyD.cun",
-"SeD":"(ptr addrspace(1) %tensor_map, i32 %dimension, i32 %value) -> void",
-"SeT":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 0, i64 %policy, i1 0, i1 1, i32 0) -> void",
-"Sfq":"<opcode> [tensor_map, base, coordinates], policy;",
-"SgY":"(ptr addrspace(3) %tensor_map, i64 %value) -> void",
-"ShK":"L3G.KC5.cd0.5bp.xq9",
-"SiU":"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy, i1 1) -> void",
-"Son":"L3G.KC5.JPP.5bp.MBz.xq9",
-"SrU":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. It reports an 8-bit -0 in one element of each 16 bytes.",
-"Sre":"`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its peer.",
-"Su8":"`tensor_map` must be a tiled map of 128 bytes, in global memory or the block's shared memory, that no copy is still reading.",
-"Svn":"sm_100f or sm_101f or sm_110f or sm_120f, and PTX 8.7",
-"T05":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 0, i1 1, i1 0, i32 0) -> void",
-"T70":"f7E.KC5.cd0.t4t",
-"TFd":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports an 8-bit -0 in one element of each 16 bytes.",
-"TVk":"Sfq.7RX.vXO.eQh",
-"Tca":"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports a 32-bit -0 in one element of each 16 bytes.",
-"TdP":"L3G.KC5.C3R.5bp",
-"Tqh":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1) -> void",
-"UGQ":"Starts to copy `src` to the four rows that `coordinates` lists after their column of `tensor_map`. `policy` steers L2 eviction.",
-"UHl":"<opcode> [dst], [tensor_map, base, sizes, strides, upper_strides, coordinates], [mbarrier];",
-"UTt":"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports a 4-bit -0 in one element of each 16 bytes.",
-"Ua9":"j7N.KC5.fBT.5bp",
-"UaU":"j7N.KC5.U1k.cd0.5bp",
-"Uuh":"`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` and the unused bits of `upper_strides` must be zero.",
-"Uus":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 0, i64 0, i1 0, i1 0, i32 0) -> void",
-"V2v":"L3G.KC5.cd0.5bp.MBz",
-"VEu":"j7N.KC5.U1k.fBT.5bp",
-"VJh":"f7E.KC5.C15.t4t",
-"W1T":"jvo.qSj.y7V.eQh",
-"WHy":"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy, i1 1) -> void",
-"WPI":"KC5.JkY.fBT.t4t",
-"WU5":"f7E.j7N.KC5.JPP.5bp",
-"WZd":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks, i64 0, i1 1, i1 0, i32 0) -> void",
-"WgG":"f7E.KC5.JPP.t4t",
-"WlH":"L3G.KC5.cd0.5bp.cun.xq9",
-"Wrl":"KC5.C3R.t4t",
-"WzJ":"KB6.qSj.L4B.eQh",
-"X4B":"L3G.KC5.JPP.5bp.cun",
-"X5c":"KC5.JPP.MBz.xq9",
-"XCL":"L3G.KC5.U1k.cd0.5bp.YhU",
-"XGA":"L3G.KC5.fBT.5bp.YhU",
-"XKl":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 2) -> void",
-"XLq":"KC5.cd0.vyu",
-"XPK":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 0, i64 0, i1 0, i1 0, i32 1) -> void",
-"XZ7":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. It reports a 16-bit -0 in one element of each 16 bytes.",
-"XZK":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0) -> void",
-"XaW":"KC5.cd0.xq9",
-"Xaa":"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1) -> void",
-"XiM":"j7N.KC5.JPP.5bp.MBz.xq9",
-"Xmz":"L3G.KC5.JPP.5bp.cun.xq9",
-"XnE":"<opcode> [tensor_map, coordinates], offsets;",
-"XuV":"Asks for the four rows that `coordinates` lists after their column of `tensor_map` to be fetched into L2.",
-"Xx9":"L3G.KC5.fBT.5bp.xq9",
-"Y0C":"Hbv.qSj.LGt.eQh",
-"Y7z":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks, i64 0, i1 1, i1 0, i32 0) -> void",
-"YCe":"Kvk.qSj.tQH.eQh",
-"YQu":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 0, i64 0, i1 0, i1 0, i32 0) -> void",
-"YSJ":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. It reports a 32-bit -0 in one element of each 16 bytes.",
-"YZn":"L3G.KC5.cd0.5bp.vyu.cun",
-"Yuf":"Starts to combine `src`, atomically for each element, into the tile at `coordinates` of `tensor_map`. The tensor starts at `base`.",
-"YwH":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. It reports a 16-bit -0 in one element of each 16 bytes.",
-"Z1L":"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy, i1 1) -> void",
-"Z84":"j7N.KC5.cd0.5bp",
-"ZSN":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports any byte 0xff.",
-"ZTV":"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0) -> void",
-"ZTk":"akN.qSj.L4B.eQh",
-"ZZu":"kPL.7RX.kZY.eQh",
-"Zqq":"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. It reports a 4-bit -0 in one element of each 16 bytes.",
-"a1u":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 1) -> void",
-"a4d":"Kw3.7RX.vXO.eQh",
-"aEn":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. It reports an 8-bit -0 in one element of each 16 bytes.",
-"aLc":"OYy.qSj.rz0.eQh",
-"aRW":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2) -> void",
-"aTU":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 1) -> void",
-"aiZ":"<opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;",
-"ak1":"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i64 0, i1 0) -> void",
-"akN":"<opcode> [dst], [tensor_map, coordinates], [mbarrier], blocks, policy;",
-"atk":"L3G.KC5.U1k.sVS.fiE.1sd.JPP.5bp.YhU",
-"b6n":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports a 16-bit -0 in one element of each 16 bytes.",
-"bDf":"KC5.U1k.sVS.fiE.1sd.JPP",
-"bHu":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2) -> void",
-"bIu":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 2) -> void",
-"bOQ":"j7N.KC5.U1k.JPP.5bp",
-"bOj":"j7N.KC5.cd0.5bp.vyu.xq9",
-"bQk":"<opcode> [tensor_map, coordinates], policy;",
-"bQm":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. It reports a 4-bit -0 in one element of each 16 bytes.",
-"bTR":"2Ih.qSj.tQH.eQh",
-"beb":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.",
-"bj4":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 0) -> void",
-"bku":"Sets the tensor's stride number `dimension` in `tensor_map` to `value`.",
-"bnm":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1) -> void",
-"bqG":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`. It reports an 8-bit -0 in one element of each 16 bytes.",
-"bzd":"Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`.",
-"c1d":"SM100F_SM101F_SM110F_SM120F_PTX87",
-"cHF":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 2) -> void",
-"cT8":"J5T.TY9",
-"cX9":"2Ih.qSj.HcS.eQh",
-"cbv":"j7N.KC5.U1k.C15.5bp",
-"cdb":"L3G.KC5.U1k.fBT.5bp.YhU",
-"ceq":"@guard <opcode> [tensor_map, coordinates], [src];",
-"cny":"KC5.JkY.sVS.fiE.1sd.JPP.t4t",
-"d67":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 1) -> void",
-"d8d":"SM100F_SM101F_SM110F_SM120F_PTX86",
-"dGI":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. It reports an 8-bit -0 in one element of each 16 bytes.",
-"dJW":"<opcode> [tensor_map, coordinates], [src], policy;",
-"dM5":"j7N.KC5.C3R.5bp.NyD.xq9",
-"dMH":"LLVM takes any dimension; a tensor has at most five. The back end reports the value as stored at the start of the map, whose layout is opaque.",
-"dMp":"Starts to copy `src` to the tile at `coordinates` of `tensor_map`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`.",
-"dS6":"f7E.L3G.KC5.fBT.5bp",
-"dUC":"Asks for the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to be fetched into L2. `policy` steers L2 eviction.",
-"dWB":"L3G.KC5.C3R.5bp.cun.xq9",
-"dXH":"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i64 %policy, i1 1) -> void",
-"dfZ":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. It reports an 8-bit -0 in one element of each 16 bytes.",
-"dlQ":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 0, i64 %policy, i1 0, i1 1, i32 1) -> void",
-"dqY":"KC5.U1k.JPP.xq9",
-"du9":"Sets the value outside the tensor in `tensor_map` to `value`. 0 is zero and 1 is NaN.",
-"dwn":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0) -> void",
-"dx8":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 0, i64 %policy, i1 0, i1 1, i32 1) -> void",
-"e0f":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1) -> void",
-"e1m":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks, i64 0, i1 1, i1 0, i32 0) -> void",
-"e5R":"RTJ.7RX.AJQ.eQh",
-"e5u":"Sets the step between elements in `dimension` in `tensor_map` to `value`.",
-"e8h":"L3G.KC5.JPP.5bp.MBz.cun",
-"eCT":"L3G.KC5.U1k.zX9.6vI.1sd.C3R.5bp.YhU",
-"eO3":"zat.CKl",
-"ePD":"j7N.KC5.C3R.5bp.xq9",
-"ePZ":"KC5.JPP.xq9",
-"eQh":"false",
-"eUz":"UHl.qSj.5oZ.eQh",
-"eWq":"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.",
-"eYS":"RTJ.7RX.Eq6.eQh",
-"eYW":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`.",
-"eZ2":"KC5.JPP",
-"efx":"L3G.KC5.C3R.5bp.MBz",
-"ety":"KC5.U1k.C15.xq9",
-"ex7":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks, i64 0, i1 1, i1 0, i32 2) -> void",
-"f1R":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 0, i64 %policy, i1 0, i1 1, i32 0) -> void",
-"fK9":"L3G.KC5.JPP.5bp",
-"fKb":"Starts to combine `src`, atomically for each element, into the tile at `coordinates` of `tensor_map`.",
-"fM9":"Asks for the tile at `coordinates` of `tensor_map` to be fetched into L2. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. It is evicted last.",
-"fX3":"<opcode> [tensor_map, coordinates], [src];",
-"fyM":"rAQ.qSj.Sre.eQh",
-"fyR":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 2) -> void",
-"g1e":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 0, i64 0, i1 0, i1 0, i32 1) -> void",
-"g1z":"Sets the swizzling in `tensor_map` to `value`. 0 is none, 1 is 32 bytes, 2 is 64, 3 is 128 and 4 is 96.",
-"g4c":"L3G.KC5.C15.5bp.YhU",
-"g6T":"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1) -> void",
-"g99":"write",
-"gQI":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 0, i1 1, i1 0, i32 2) -> void",
-"gUW":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`.",
-"gqE":"aiZ.qSj.4nw.eQh",
-"gxz":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 0, i64 0, i1 0, i1 0, i32 2) -> void",
-"h39":"KC5.U1k.C3R",
-"h6f":"<opcode> [tensor_map, coordinates];",
-"hF3":"5WG.qSj.MPN.eQh",
-"hF7":"aiZ.qSj.rz0.eQh",
-"hO9":"Kvk.qSj.i49.eQh",
-"hbS":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`. It reports any byte 0xff.",
-"hkN":"Asks for 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to be fetched into L2.",
-"hlA":"zat.gzH",
-"hmg":"`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` must be zero. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.",
-"ho8":"L3G.KC5.C3R.5bp.xq9",
-"hri":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2) -> void",
-"i02":"KC5.JPP.t4t.xq9",
-"i49":"`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. The halo must be below 512, and the offset below 32. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its peer.",
-"icx":"KC5.JkY.JPP.t4t",
-"igw":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`. It reports a 16-bit -0 in one element of each 16 bytes.",
-"ipd":"KC5.fBT.t4t",
-"ivo":"Starts to combine `src`, atomically for each element, into the tile at `coordinates` of `tensor_map`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`.",
-"izk":"j7N.KC5.C3R.5bp",
-"jDK":"L3G.KC5.cd0.5bp.MBz.cun",
-"jF8":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 0, i1 1, i1 0, i32 1) -> void",
-"jGk":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. It reports a 32-bit -0 in one element of each 16 bytes.",
-"jJG":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 0) -> void",
-"jLY":"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. It reports a 16-bit -0 in one element of each 16 bytes.",
-"jRH":"KC5.C15",
-"jRq":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks, i64 0, i1 1, i1 0, i32 1) -> void",
-"jda":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 0, i64 0, i1 0, i1 0, i32 1) -> void",
-"jer":"Hbv.qSj.FZx.eQh",
-"jhR":"RTJ.7RX.BxC.eQh",
-"jjk":"Asks for the tile at `coordinates` of `tensor_map` to be fetched into L2. The tensor starts at `base`. `policy` steers L2 eviction.",
-"jt8":"<opcode> [tensor_map, base, sizes, strides, upper_strides, coordinates], policy;",
-"ju6":"Kvk.qSj.HcS.eQh",
-"jvo":"<opcode> [dst], [tensor_map, base, coordinates], [mbarrier];",
-"k42":"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. It reports a 16-bit -0 in one element of each 16 bytes.",
-"k6V":"Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.",
-"k8O":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 0, i64 0, i1 0, i1 0, i32 0) -> void",
-"kEN":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 0, i64 %policy, i1 0, i1 1, i32 1) -> void",
-"kFj":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. It reports a 16-bit -0 in one element of each 16 bytes.",
-"kJI":"zat.TY9",
-"kMF":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. It reports any byte 0xff.",
-"kPL":"<opcode> [tensor_map, base, sizes, coordinates];",
-"kZY":"`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` must be zero.",
-"kd4":"zat.DeE",
-"kgb":"h6f.7RX.AJQ.eQh",
-"kl8":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports any byte 0xff.",
-"kui":"f7E.j7N.KC5.C3R.5bp",
-"kxu":"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. It reports any byte 0xff.",
-"kyy":"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i64 0, i1 0) -> void",
-"lA3":"zax.qSj.NcT.eQh",
-"lFD":"`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has `dst`, or in its peer.",
-"lGA":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports a 32-bit -0 in one element of each 16 bytes.",
-"lIX":"Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.",
-"lRq":"j7N.KC5.C15.5bp",
-"lSh":"Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.",
-"leu":"f7E.L3G.KC5.C3R.5bp",
-"lnw":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 0, i64 0, i1 0, i1 0, i32 1) -> void",
-"lzD":"KC5.U1k.zX9.6vI.1sd.C3R",
-"m9x":"zat.iDI",
-"mBT":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 0, i64 %policy, i1 0, i1 1, i32 0) -> void",
-"mEa":"j7N.KC5.JPP.5bp",
-"mF8":"XnE.7RX.BxC.eQh",
-"mMK":"Sets the tensor's address in `tensor_map` to `value`. From PTX 9.5 on, the map's allocation class becomes small.",
-"mQw":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2) -> void",
-"mnT":"rK9.g99.Su8.eQh",
-"mop":"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy, i1 1) -> void",
-"mrY":"L3G.KC5.C3R.5bp.NyD.xq9",
-"n3Q":"SM107F_PTX94",
-"nKw":"j7N.KC5.JPP.5bp.MBz",
-"nQm":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 0, i64 0, i1 0, i1 0, i32 0) -> void",
-"no7":"zat.Sso.OKX",
-"o3B":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. It reports a 32-bit -0 in one element of each 16 bytes.",
-"o4k":"Asks for the tile at `coordinates` of `tensor_map` to be fetched into L2. It is evicted last.",
-"oCB":"J5T.tOY",
-"oDt":"Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`.",
-"oKD":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 0, i64 %policy, i1 0, i1 1, i32 2) -> void",
-"oNP":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 0, i1 1, i1 0, i32 2) -> void",
-"oSq":"Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.",
-"oWv":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 0, i64 %policy, i1 0, i1 1, i32 2) -> void",
-"oZ7":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks, i64 0, i1 1, i1 0, i32 2) -> void",
-"ob1":"J5T.DeE",
-"onM":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 1) -> void",
-"ooH":"KC5.U1k.Qgl.B8U.1sd.fBT",
-"op2":"L3G.KC5.cd0.5bp.YhU",
-"oqE":"zax.qSj.hmg.eQh",
-"p8S":"L3G.KC5.fBT.5bp",
-"pMO":"j7N.KC5.C3R.5bp.MBz.xq9",
-"pcE":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 2) -> void",
-"ptm":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 0, i64 %policy, i1 0, i1 1, i32 2) -> void",
-"q0D":"OYy.qSj.HcS.eQh",
-"q0u":"bQk.7RX.AJQ.eQh",
-"q0x":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 0, i64 %policy, i1 0, i1 1, i32 2) -> void",
-"qB3":"j7N.KC5.fBT.5bp.xq9",
-"qSj":"read, write",
-"qZU":"akN.qSj.tQH.eQh",
-"qbM":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`. It reports an 8-bit -0 in one element of each 16 bytes.",
-"qkF":"KC5.cd0.MBz",
-"qpW":"Asks for 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to be fetched into L2. `policy` steers L2 eviction.",
-"qtd":"9yX.qSj.tQH.eQh",
-"qti":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 %policy, i1 0, i1 1, i32 0) -> void",
-"r3h":"Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`.",
-"r5A":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 0) -> void",
-"r97":"The back end reports the value as stored at the start of the map, whose layout is opaque.",
-"r9x":"L3G.KC5.JPP.5bp.YhU",
-"rAQ":"<opcode> [dst], [tensor_map, base, coordinates], [mbarrier], blocks;",
-"rF3":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0) -> void",
-"rK9":"<opcode> [tensor_map], value;",
-"rKy":"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0) -> void",
-"rNv":"zat.h6I",
-"rPz":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 0, i64 %policy, i1 0, i1 1, i32 0) -> void",
-"rQE":"Hvu.g99.Su8.eQh",
-"rR5":"Starts to combine `src`, atomically for each element, into the tile at `coordinates` of `tensor_map`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`.",
-"rUJ":"KC5.C3R.MBz.xq9",
-"rdw":"aiZ.qSj.L4B.eQh",
-"rex":"QU2.qSj.B5M.eQh",
-"rfC":"Starts to copy `src` to the four rows that `coordinates` lists after their column of `tensor_map`.",
-"rne":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks, i64 0, i1 1, i1 0, i32 2) -> void",
-"rpm":"KC5.C15.xq9",
-"rqu":"8eK.qSj.Hbf.eQh",
-"rz0":"`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. The halo and the offset must be below 32. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its peer.",
-"s8h":"j7N.KC5.cd0.5bp.MBz.xq9",
-"sOS":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 0, i64 %policy, i1 0, i1 1, i32 2) -> void",
-"sWq":"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1) -> void",
-"sgR":"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 0, i1 0) -> void",
-"smp":"KC5.JkY.zX9.6vI.1sd.C3R.t4t",
-"soU":"L3G.KC5.U1k.JPP.5bp.YhU",
-"szF":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 0, i64 0, i1 0, i1 0, i32 2) -> void",
-"t2Z":"Starts to copy `src` to the tile at `coordinates` of `tensor_map`. It does nothing unless `guard` is true.",
-"t6E":"(ptr addrspace(1) %tensor_map, i32 %dimension, i64 %value) -> void",
-"tB3":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 0, i1 0, i1 0, i32 1) -> void",
-"tF6":"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports an 8-bit -0 in one element of each 16 bytes.",
-"tK2":"Asks for the tile at `coordinates` of `tensor_map` to be fetched into L2. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. `policy` steers L2 eviction.",
-"tQH":"`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.",
-"tUV":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. It reports a 4-bit -0 in one element of each 16 bytes.",
-"tnc":"f7E.j7N.KC5.C15.5bp",
-"tsm":"j7N.KC5.C3R.5bp.MBz",
-"tt3":"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy, i1 1) -> void",
-"u0T":"f7E.L3G.KC5.C15.5bp",
-"u1a":"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports any byte 0xff.",
-"u3j":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2) -> void",
-"u78":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1) -> void",
-"uDX":"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`.",
-"uDd":"yPP.qSj.LLD.eQh",
-"uFv":"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. It reports an 8-bit -0 in one element of each 16 bytes.",
-"uQf":"<opcode> [dst], [src], 128;",
-"uUI":"Starts to copy `src` to the tile at `coordinates` of `tensor_map`. `policy` steers L2 eviction.",
-"uVa":"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0) -> void",
-"ua1":"uQf.D3P.2VX.eQh",
-"ulc":"KC5.fBT.t4t.xq9",
-"upB":"J5T.iDI",
-"upz":"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i64 %policy, i1 1) -> void",
-"uvg":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 0) -> void",
-"uyb":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. It reports a 4-bit -0 in one element of each 16 bytes.",
-"v2H":"SM100_PTX86",
-"vH6":"8eK.qSj.L4B.eQh",
-"vIB":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1) -> void",
-"vJ3":"L3G.KC5.C3R.5bp.cun",
-"vQ2":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 0) -> void",
-"vUR":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 0, i64 %policy, i1 0, i1 1, i32 2) -> void",
-"vXO":"`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible.",
-"vd6":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 2) -> void",
-"vmu":"yzt.qSj.tQH.eQh",
-"vu2":"KB6.qSj.tQH.eQh",
-"wGK":"KC5.U1k.9Ed.C15",
-"wTy":"J5T.OKX",
-"wW6":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0) -> void",
-"wXW":"KC5.JPP.t4t",
-"wgl":"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0) -> void",
-"x4L":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 %policy, i1 0, i1 1, i32 1) -> void",
-"xCz":"SM100F_SM101F_SM110F_PTX86",
-"xJx":"(ptr addrspace(3) %tensor_map, i32 %dimension, i64 %value) -> void",
-"xKC":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 2) -> void",
-"xMZ":"j7N.KC5.U1k.C3R.5bp",
-"xfB":"KC5.C3R.MBz",
-"xgq":"OYy.qSj.tQH.eQh",
-"xkr":"ceq.qSj.EmE.eQh",
-"xn0":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 0, i1 1, i1 0, i32 1) -> void",
-"y20":"jvo.qSj.02N.eQh",
-"y41":"`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has `dst`, or in its peer.",
-"y7V":"`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has `dst`.",
-"y88":"`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` must be zero. Its element type must have the operation. `src` must hold a whole tile, and nothing may write it until it has been read. `coordinates` must not be negative. Until the reduction completes, only other reductions may access the destination.",
-"yJd":"zat.tOY",
-"yO6":"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`. It reports a 4-bit -0 in one element of each 16 bytes.",
-"yPP":"<opcode> [tensor_map, base, coordinates], [src];",
-"yPi":"j7N.KC5.U1k.X2k.0Ts.1sd.cd0.5bp",
-"yYR":"Kvk.qSj.4nw.eQh",
-"yi6":"j7N.KC5.U1k.9Ed.C15.5bp",
-"yqH":"`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. Its element type must have the operation. `src` must hold a whole tile, and nothing may write it until it has been read. `coordinates` must not be negative. Until the reduction completes, only other reductions may access the destination.",
-"yxn":"yPP.qSj.H66.eQh",
-"yzt":"<opcode> [dst], [tensor_map, coordinates], [mbarrier], policy;",
-"z06":"Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.",
-"z6e":"KC5.C15.t4t",
-"zIm":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 0, i64 0, i1 0, i1 0, i32 0) -> void",
-"zTZ":"J5T.Sso.tOY",
-"zYl":"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0) -> void",
-"zax":"<opcode> [dst], [tensor_map, base, sizes, coordinates], [mbarrier];",
-"zlz":"(ptr %tensor_map, i32 %coordinates, i64 %policy, i1 1) -> void",
-"znq":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1) -> void",
-"zol":"j7N.KC5.U1k.sVS.fiE.1sd.JPP.5bp",
-"zr5":"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 0, i64 0, i1 0, i1 0, i32 1) -> void",
-},
 operands: {
-"0Ts":["strides: [u32; 4]","value","nvptx_u32x4 ","[u32; 4]"],
-"1sd":["upper_strides: b16","value","uint16_t ","u16"],
-"5bp":["mbarrier: *mut shared b64 align 8","value","uint64_t *","*mut u64"],
-"6vI":["strides: [u32; 2]","value","nvptx_u32x2 ","[u32; 2]"],
-"9Ed":["sizes: u16","value","uint16_t ","u16"],
-"B8U":["strides: u32","value","uint32_t ","u32"],
-"C15":["coordinates: s32","value","int32_t ","i32"],
-"C3R":["coordinates: [s32; 3]","value","nvptx_s32x3 ","[i32; 3]"],
-"CKl":["value: const u32 in 0..=12","literal","uint32_t ","const VALUE: u32"],
-"DeE":["value: const u32 in 13..=15","literal","uint32_t ","const VALUE: u32"],
-"J5T":["tensor_map: *mut shared::cta void align 64","value","void *","*mut c_void"],
-"JPP":["coordinates: [s32; 4]","value","nvptx_s32x4 ","[i32; 4]"],
-"Jbl":["dst: *mut global void align 128","value","void *","*mut c_void"],
-"JkY":["base: *mut global void align 16","value","void *","*mut c_void"],
-"KC5":["tensor_map: *const generic void align 64","value","const void *","*const c_void"],
-"L3G":["dst: *mut shared::cluster void align 128","value","void *","*mut c_void"],
-"MBz":["offsets: [u16; 2]","value","nvptx_u16x2 ","[u16; 2]"],
-"NyD":["offsets: u16","value","uint16_t ","u16"],
-"OKX":["value: b64","value","uint64_t ","u64"],
-"Qgl":["sizes: [u16; 2]","value","nvptx_u16x2 ","[u16; 2]"],
-"Sso":["dimension: const u32 in 0..=4","literal","uint32_t ","const DIMENSION: u32"],
-"TY9":["value: const u32 in 4..=4","literal","uint32_t ","const VALUE: u32"],
-"U1k":["base: *const global void align 16","value","const void *","*const c_void"],
-"X2k":["sizes: [u16; 5]","value","nvptx_u16x5 ","[u16; 5]"],
-"YhU":["blocks: b32","value","uint32_t ","u32"],
-"cd0":["coordinates: [s32; 5]","value","nvptx_s32x5 ","[i32; 5]"],
-"cun":["blocks: b16","value","uint16_t ","u16"],
-"f7E":["guard: pred","value","bool ","bool"],
-"fBT":["coordinates: [s32; 2]","value","nvptx_s32x2 ","[i32; 2]"],
-"fiE":["strides: [u32; 3]","value","nvptx_u32x3 ","[u32; 3]"],
-"gzH":["value: const u32 in 0..=3","literal","uint32_t ","const VALUE: u32"],
-"h6I":["value: const u32 in 0..=2","literal","uint32_t ","const VALUE: u32"],
-"iDI":["value: const u32 in 0..=1","literal","uint32_t ","const VALUE: u32"],
-"j7N":["dst: *mut shared::cta void align 128","value","void *","*mut c_void"],
-"sVS":["sizes: [u16; 4]","value","nvptx_u16x4 ","[u16; 4]"],
-"t4t":["src: *const shared void align 128","value","const void *","*const c_void"],
-"tOY":["value: b32","value","uint32_t ","u32"],
-"vyu":["offsets: [u16; 3]","value","nvptx_u16x3 ","[u16; 3]"],
-"xq9":["policy: b64","value","uint64_t ","u64"],
-"zX9":["sizes: [u16; 3]","value","nvptx_u16x3 ","[u16; 3]"],
-"zat":["tensor_map: *mut global void align 64","value","void *","*mut c_void"],
+"base: *const global void align 16": {c: "const void *", rust: "*const c_void"},
+"base: *mut global void align 16": {c: "void *", rust: "*mut c_void"},
+"blocks: b16": {c: "uint16_t ", rust: "u16"},
+"blocks: b32": {c: "uint32_t ", rust: "u32"},
+"coordinates: [s32; 2]": {c: "nvptx_s32x2 ", rust: "[i32; 2]"},
+"coordinates: [s32; 3]": {c: "nvptx_s32x3 ", rust: "[i32; 3]"},
+"coordinates: [s32; 4]": {c: "nvptx_s32x4 ", rust: "[i32; 4]"},
+"coordinates: [s32; 5]": {c: "nvptx_s32x5 ", rust: "[i32; 5]"},
+"coordinates: s32": {c: "int32_t ", rust: "i32"},
+"dimension: const u32 in 0..=4": {c: "uint32_t ", rust: "const DIMENSION: u32", isLiteral: true},
+"dst: *mut global void align 128": {c: "void *", rust: "*mut c_void"},
+"dst: *mut shared::cluster void align 128": {c: "void *", rust: "*mut c_void"},
+"dst: *mut shared::cta void align 128": {c: "void *", rust: "*mut c_void"},
+"guard: pred": {c: "bool ", rust: "bool"},
+"mbarrier: *mut shared b64 align 8": {c: "uint64_t *", rust: "*mut u64"},
+"offsets: [u16; 2]": {c: "nvptx_u16x2 ", rust: "[u16; 2]"},
+"offsets: [u16; 3]": {c: "nvptx_u16x3 ", rust: "[u16; 3]"},
+"offsets: u16": {c: "uint16_t ", rust: "u16"},
+"policy: b64": {c: "uint64_t ", rust: "u64"},
+"sizes: [u16; 2]": {c: "nvptx_u16x2 ", rust: "[u16; 2]"},
+"sizes: [u16; 3]": {c: "nvptx_u16x3 ", rust: "[u16; 3]"},
+"sizes: [u16; 4]": {c: "nvptx_u16x4 ", rust: "[u16; 4]"},
+"sizes: [u16; 5]": {c: "nvptx_u16x5 ", rust: "[u16; 5]"},
+"sizes: u16": {c: "uint16_t ", rust: "u16"},
+"src: *const shared void align 128": {c: "const void *", rust: "*const c_void"},
+"strides: [u32; 2]": {c: "nvptx_u32x2 ", rust: "[u32; 2]"},
+"strides: [u32; 3]": {c: "nvptx_u32x3 ", rust: "[u32; 3]"},
+"strides: [u32; 4]": {c: "nvptx_u32x4 ", rust: "[u32; 4]"},
+"strides: u32": {c: "uint32_t ", rust: "u32"},
+"tensor_map: *const generic void align 64": {c: "const void *", rust: "*const c_void"},
+"tensor_map: *mut global void align 64": {c: "void *", rust: "*mut c_void"},
+"tensor_map: *mut shared::cta void align 64": {c: "void *", rust: "*mut c_void"},
+"upper_strides: b16": {c: "uint16_t ", rust: "u16"},
+"value: b32": {c: "uint32_t ", rust: "u32"},
+"value: b64": {c: "uint64_t ", rust: "u64"},
+"value: const u32 in 0..=1": {c: "uint32_t ", rust: "const VALUE: u32", isLiteral: true},
+"value: const u32 in 0..=12": {c: "uint32_t ", rust: "const VALUE: u32", isLiteral: true},
+"value: const u32 in 0..=2": {c: "uint32_t ", rust: "const VALUE: u32", isLiteral: true},
+"value: const u32 in 0..=3": {c: "uint32_t ", rust: "const VALUE: u32", isLiteral: true},
+"value: const u32 in 13..=15": {c: "uint32_t ", rust: "const VALUE: u32", isLiteral: true},
+"value: const u32 in 4..=4": {c: "uint32_t ", rust: "const VALUE: u32", isLiteral: true},
 },
-results: {
-"Hga":["","void "],
+resultsInC: {
 },
 layouts: {
 },
+groups: [
+{statement: "<opcode> [dst], [tensor_map, base, coordinates], [mbarrier], blocks;", inputs: ["dst: *mut shared::cluster void align 128", "tensor_map: *const generic void align 64", "base: *const global void align 16", "coordinates", "mbarrier: *mut shared b64 align 8", "blocks: b32"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its peer.", docs: {
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2.override::global_address", "[s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2.override::global_address", "s32"],
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2.override::global_address", "[s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2.override::global_address", "[s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2.override::global_address", "[s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2.override::global_address", "[s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, base, coordinates], [mbarrier], blocks;", inputs: ["dst: *mut shared::cluster void align 128", "tensor_map: *const generic void align 64", "base: *const global void align 16", "coordinates", "mbarrier: *mut shared b64 align 8", "blocks: b32"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.", docs: {
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1.override::global_address", "[s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1.override::global_address", "s32"],
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1.override::global_address", "[s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1.override::global_address", "[s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1.override::global_address", "[s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1.override::global_address", "[s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, base, coordinates], [mbarrier], blocks;", inputs: ["dst: *mut shared::cluster void align 128", "tensor_map: *const generic void align 64", "base: *const global void align 16", "coordinates", "mbarrier: *mut shared b64 align 8", "blocks: b32"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has `dst`, or in its peer.", docs: {
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports a 16-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.multicast::cluster::32b.cta_group::2.override::global_address", "[s32; 5]"],
+],
+},
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports a 32-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.multicast::cluster::32b.cta_group::2.override::global_address", "[s32; 5]"],
+],
+},
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports a 4-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.multicast::cluster::32b.cta_group::2.override::global_address", "[s32; 5]"],
+],
+},
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports an 8-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.multicast::cluster::32b.cta_group::2.override::global_address", "[s32; 5]"],
+],
+},
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports any byte 0xff.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.multicast::cluster::32b.cta_group::2.override::global_address", "[s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports a 16-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.multicast::cluster::32b.cta_group::2.override::global_address", "s32"],
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.multicast::cluster::32b.cta_group::2.override::global_address", "[s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.multicast::cluster::32b.cta_group::2.override::global_address", "[s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.multicast::cluster::32b.cta_group::2.override::global_address", "[s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.multicast::cluster::32b.cta_group::2.override::global_address", "[s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports a 32-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.multicast::cluster::32b.cta_group::2.override::global_address", "s32"],
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.multicast::cluster::32b.cta_group::2.override::global_address", "[s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.multicast::cluster::32b.cta_group::2.override::global_address", "[s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.multicast::cluster::32b.cta_group::2.override::global_address", "[s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.multicast::cluster::32b.cta_group::2.override::global_address", "[s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports a 4-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.multicast::cluster::32b.cta_group::2.override::global_address", "s32"],
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.multicast::cluster::32b.cta_group::2.override::global_address", "[s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.multicast::cluster::32b.cta_group::2.override::global_address", "[s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.multicast::cluster::32b.cta_group::2.override::global_address", "[s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.multicast::cluster::32b.cta_group::2.override::global_address", "[s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports an 8-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.multicast::cluster::32b.cta_group::2.override::global_address", "s32"],
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.multicast::cluster::32b.cta_group::2.override::global_address", "[s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.multicast::cluster::32b.cta_group::2.override::global_address", "[s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.multicast::cluster::32b.cta_group::2.override::global_address", "[s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.multicast::cluster::32b.cta_group::2.override::global_address", "[s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports any byte 0xff.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.multicast::cluster::32b.cta_group::2.override::global_address", "s32"],
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.multicast::cluster::32b.cta_group::2.override::global_address", "[s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.multicast::cluster::32b.cta_group::2.override::global_address", "[s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.multicast::cluster::32b.cta_group::2.override::global_address", "[s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.multicast::cluster::32b.cta_group::2.override::global_address", "[s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, base, coordinates], [mbarrier], blocks;", inputs: ["dst: *mut shared::cluster void align 128", "tensor_map: *const generic void align 64", "base: *const global void align 16", "coordinates", "mbarrier: *mut shared b64 align 8", "blocks: b32"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has `dst`.", docs: {
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports a 16-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.multicast::cluster::32b.cta_group::1.override::global_address", "[s32; 5]"],
+],
+},
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports a 32-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.multicast::cluster::32b.cta_group::1.override::global_address", "[s32; 5]"],
+],
+},
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports a 4-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.multicast::cluster::32b.cta_group::1.override::global_address", "[s32; 5]"],
+],
+},
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports an 8-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.multicast::cluster::32b.cta_group::1.override::global_address", "[s32; 5]"],
+],
+},
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports any byte 0xff.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.multicast::cluster::32b.cta_group::1.override::global_address", "[s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports a 16-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.multicast::cluster::32b.cta_group::1.override::global_address", "s32"],
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.multicast::cluster::32b.cta_group::1.override::global_address", "[s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.multicast::cluster::32b.cta_group::1.override::global_address", "[s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.multicast::cluster::32b.cta_group::1.override::global_address", "[s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.multicast::cluster::32b.cta_group::1.override::global_address", "[s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports a 32-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.multicast::cluster::32b.cta_group::1.override::global_address", "s32"],
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.multicast::cluster::32b.cta_group::1.override::global_address", "[s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.multicast::cluster::32b.cta_group::1.override::global_address", "[s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.multicast::cluster::32b.cta_group::1.override::global_address", "[s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.multicast::cluster::32b.cta_group::1.override::global_address", "[s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports a 4-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.multicast::cluster::32b.cta_group::1.override::global_address", "s32"],
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.multicast::cluster::32b.cta_group::1.override::global_address", "[s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.multicast::cluster::32b.cta_group::1.override::global_address", "[s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.multicast::cluster::32b.cta_group::1.override::global_address", "[s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.multicast::cluster::32b.cta_group::1.override::global_address", "[s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports an 8-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.multicast::cluster::32b.cta_group::1.override::global_address", "s32"],
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.multicast::cluster::32b.cta_group::1.override::global_address", "[s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.multicast::cluster::32b.cta_group::1.override::global_address", "[s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.multicast::cluster::32b.cta_group::1.override::global_address", "[s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.multicast::cluster::32b.cta_group::1.override::global_address", "[s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports any byte 0xff.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.multicast::cluster::32b.cta_group::1.override::global_address", "s32"],
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.multicast::cluster::32b.cta_group::1.override::global_address", "[s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.multicast::cluster::32b.cta_group::1.override::global_address", "[s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.multicast::cluster::32b.cta_group::1.override::global_address", "[s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.multicast::cluster::32b.cta_group::1.override::global_address", "[s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, base, coordinates], [mbarrier];", inputs: ["dst: *mut shared::cta void align 128", "tensor_map: *const generic void align 64", "base: *const global void align 16", "coordinates", "mbarrier: *mut shared b64 align 8"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.", docs: {
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::disabled.cta_group::1.override::global_address", "[s32; 5]"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::disabled.cta_group::2.override::global_address", "[s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.cta_group::1.override::global_address", "s32"],
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.cta_group::2.override::global_address", "s32"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.cta_group::1.override::global_address", "[s32; 2]"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.cta_group::2.override::global_address", "[s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.cta_group::1.override::global_address", "[s32; 3]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.cta_group::2.override::global_address", "[s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.cta_group::1.override::global_address", "[s32; 4]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.cta_group::2.override::global_address", "[s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.cta_group::1.override::global_address", "[s32; 5]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.cta_group::2.override::global_address", "[s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, base, coordinates], [mbarrier];", inputs: ["dst: *mut shared::cta void align 128", "tensor_map: *const generic void align 64", "base: *const global void align 16", "coordinates", "mbarrier: *mut shared b64 align 8"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has `dst`.", docs: {
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports a 16-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.cta_group::1.override::global_address", "[s32; 5]"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.cta_group::2.override::global_address", "[s32; 5]"],
+],
+},
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports a 32-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.cta_group::1.override::global_address", "[s32; 5]"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.cta_group::2.override::global_address", "[s32; 5]"],
+],
+},
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports a 4-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.cta_group::1.override::global_address", "[s32; 5]"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.cta_group::2.override::global_address", "[s32; 5]"],
+],
+},
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports an 8-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.cta_group::1.override::global_address", "[s32; 5]"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.cta_group::2.override::global_address", "[s32; 5]"],
+],
+},
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports any byte 0xff.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.cta_group::1.override::global_address", "[s32; 5]"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.cta_group::2.override::global_address", "[s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports a 16-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.cta_group::1.override::global_address", "s32"],
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.cta_group::2.override::global_address", "s32"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.cta_group::1.override::global_address", "[s32; 2]"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.cta_group::2.override::global_address", "[s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.cta_group::1.override::global_address", "[s32; 3]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.cta_group::2.override::global_address", "[s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.cta_group::1.override::global_address", "[s32; 4]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.cta_group::2.override::global_address", "[s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.cta_group::1.override::global_address", "[s32; 5]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.cta_group::2.override::global_address", "[s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports a 32-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.cta_group::1.override::global_address", "s32"],
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.cta_group::2.override::global_address", "s32"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.cta_group::1.override::global_address", "[s32; 2]"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.cta_group::2.override::global_address", "[s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.cta_group::1.override::global_address", "[s32; 3]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.cta_group::2.override::global_address", "[s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.cta_group::1.override::global_address", "[s32; 4]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.cta_group::2.override::global_address", "[s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.cta_group::1.override::global_address", "[s32; 5]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.cta_group::2.override::global_address", "[s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports a 4-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.cta_group::1.override::global_address", "s32"],
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.cta_group::2.override::global_address", "s32"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.cta_group::1.override::global_address", "[s32; 2]"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.cta_group::2.override::global_address", "[s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.cta_group::1.override::global_address", "[s32; 3]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.cta_group::2.override::global_address", "[s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.cta_group::1.override::global_address", "[s32; 4]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.cta_group::2.override::global_address", "[s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.cta_group::1.override::global_address", "[s32; 5]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.cta_group::2.override::global_address", "[s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports an 8-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.cta_group::1.override::global_address", "s32"],
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.cta_group::2.override::global_address", "s32"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.cta_group::1.override::global_address", "[s32; 2]"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.cta_group::2.override::global_address", "[s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.cta_group::1.override::global_address", "[s32; 3]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.cta_group::2.override::global_address", "[s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.cta_group::1.override::global_address", "[s32; 4]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.cta_group::2.override::global_address", "[s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.cta_group::1.override::global_address", "[s32; 5]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.cta_group::2.override::global_address", "[s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It reports any byte 0xff.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.cta_group::1.override::global_address", "s32"],
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.cta_group::2.override::global_address", "s32"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.cta_group::1.override::global_address", "[s32; 2]"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.cta_group::2.override::global_address", "[s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.cta_group::1.override::global_address", "[s32; 3]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.cta_group::2.override::global_address", "[s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.cta_group::1.override::global_address", "[s32; 4]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.cta_group::2.override::global_address", "[s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.cta_group::1.override::global_address", "[s32; 5]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.cta_group::2.override::global_address", "[s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, base, sizes, coordinates], [mbarrier], blocks;", inputs: ["dst: *mut shared::cluster void align 128", "tensor_map: *const generic void align 64", "base: *const global void align 16", "sizes: u16", "coordinates: s32", "mbarrier: *mut shared b64 align 8", "blocks: b32"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` must be zero. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its peer.", docs: {
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2.override::global_address.override::global_dim", ""],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, base, sizes, coordinates], [mbarrier], blocks;", inputs: ["dst: *mut shared::cluster void align 128", "tensor_map: *const generic void align 64", "base: *const global void align 16", "sizes: u16", "coordinates: s32", "mbarrier: *mut shared b64 align 8", "blocks: b32"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` must be zero. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.", docs: {
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1.override::global_address.override::global_dim", ""],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, base, sizes, coordinates], [mbarrier], blocks;", inputs: ["dst: *mut shared::cluster void align 128", "tensor_map: *const generic void align 64", "base: *const global void align 16", "sizes: u16", "coordinates: s32", "mbarrier: *mut shared b64 align 8", "blocks: b32"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` must be zero. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has `dst`, or in its peer.", docs: {
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`. It reports a 16-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.multicast::cluster::32b.cta_group::2.override::global_address.override::global_dim", ""],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`. It reports a 32-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.multicast::cluster::32b.cta_group::2.override::global_address.override::global_dim", ""],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`. It reports a 4-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.multicast::cluster::32b.cta_group::2.override::global_address.override::global_dim", ""],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`. It reports an 8-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.multicast::cluster::32b.cta_group::2.override::global_address.override::global_dim", ""],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`. It reports any byte 0xff.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.multicast::cluster::32b.cta_group::2.override::global_address.override::global_dim", ""],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, base, sizes, coordinates], [mbarrier], blocks;", inputs: ["dst: *mut shared::cluster void align 128", "tensor_map: *const generic void align 64", "base: *const global void align 16", "sizes: u16", "coordinates: s32", "mbarrier: *mut shared b64 align 8", "blocks: b32"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` must be zero. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has `dst`.", docs: {
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`. It reports a 16-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.multicast::cluster::32b.cta_group::1.override::global_address.override::global_dim", ""],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`. It reports a 32-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.multicast::cluster::32b.cta_group::1.override::global_address.override::global_dim", ""],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`. It reports a 4-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.multicast::cluster::32b.cta_group::1.override::global_address.override::global_dim", ""],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`. It reports an 8-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.multicast::cluster::32b.cta_group::1.override::global_address.override::global_dim", ""],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`. It reports any byte 0xff.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.multicast::cluster::32b.cta_group::1.override::global_address.override::global_dim", ""],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, base, sizes, coordinates], [mbarrier];", inputs: ["dst: *mut shared::cta void align 128", "tensor_map: *const generic void align 64", "base: *const global void align 16", "sizes: u16", "coordinates: s32", "mbarrier: *mut shared b64 align 8"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` must be zero. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.", docs: {
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.cta_group::1.override::global_address.override::global_dim", ""],
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.cta_group::2.override::global_address.override::global_dim", ""],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, base, sizes, coordinates], [mbarrier];", inputs: ["dst: *mut shared::cta void align 128", "tensor_map: *const generic void align 64", "base: *const global void align 16", "sizes: u16", "coordinates: s32", "mbarrier: *mut shared b64 align 8"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` must be zero. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has `dst`.", docs: {
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`. It reports a 16-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.cta_group::1.override::global_address.override::global_dim", ""],
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.cta_group::2.override::global_address.override::global_dim", ""],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`. It reports a 32-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.cta_group::1.override::global_address.override::global_dim", ""],
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.cta_group::2.override::global_address.override::global_dim", ""],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`. It reports a 4-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.cta_group::1.override::global_address.override::global_dim", ""],
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.cta_group::2.override::global_address.override::global_dim", ""],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`. It reports an 8-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.cta_group::1.override::global_address.override::global_dim", ""],
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.cta_group::2.override::global_address.override::global_dim", ""],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`. It reports any byte 0xff.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.cta_group::1.override::global_address.override::global_dim", ""],
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.cta_group::2.override::global_address.override::global_dim", ""],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, base, sizes, strides, upper_strides, coordinates], [mbarrier], blocks;", inputs: ["dst: *mut shared::cluster void align 128", "tensor_map: *const generic void align 64", "base: *const global void align 16", "sizes", "strides", "upper_strides: b16", "coordinates", "mbarrier: *mut shared b64 align 8", "blocks: b32"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` and the unused bits of `upper_strides` must be zero. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its peer.", docs: {
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 2], u32, [s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 3], [u32; 2], [s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 4], [u32; 3], [s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 5], [u32; 4], [s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, base, sizes, strides, upper_strides, coordinates], [mbarrier], blocks;", inputs: ["dst: *mut shared::cluster void align 128", "tensor_map: *const generic void align 64", "base: *const global void align 16", "sizes", "strides", "upper_strides: b16", "coordinates", "mbarrier: *mut shared b64 align 8", "blocks: b32"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` and the unused bits of `upper_strides` must be zero. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.", docs: {
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 2], u32, [s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 3], [u32; 2], [s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 4], [u32; 3], [s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 5], [u32; 4], [s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, base, sizes, strides, upper_strides, coordinates], [mbarrier], blocks;", inputs: ["dst: *mut shared::cluster void align 128", "tensor_map: *const generic void align 64", "base: *const global void align 16", "sizes", "strides", "upper_strides: b16", "coordinates", "mbarrier: *mut shared b64 align 8", "blocks: b32"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` and the unused bits of `upper_strides` must be zero. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has `dst`, or in its peer.", docs: {
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. It reports a 16-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.multicast::cluster::32b.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 2], u32, [s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.multicast::cluster::32b.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 3], [u32; 2], [s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.multicast::cluster::32b.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 4], [u32; 3], [s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.multicast::cluster::32b.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 5], [u32; 4], [s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. It reports a 32-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.multicast::cluster::32b.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 2], u32, [s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.multicast::cluster::32b.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 3], [u32; 2], [s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.multicast::cluster::32b.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 4], [u32; 3], [s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.multicast::cluster::32b.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 5], [u32; 4], [s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. It reports a 4-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.multicast::cluster::32b.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 2], u32, [s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.multicast::cluster::32b.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 3], [u32; 2], [s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.multicast::cluster::32b.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 4], [u32; 3], [s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.multicast::cluster::32b.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 5], [u32; 4], [s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. It reports an 8-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.multicast::cluster::32b.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 2], u32, [s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.multicast::cluster::32b.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 3], [u32; 2], [s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.multicast::cluster::32b.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 4], [u32; 3], [s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.multicast::cluster::32b.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 5], [u32; 4], [s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. It reports any byte 0xff.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.multicast::cluster::32b.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 2], u32, [s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.multicast::cluster::32b.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 3], [u32; 2], [s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.multicast::cluster::32b.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 4], [u32; 3], [s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.multicast::cluster::32b.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 5], [u32; 4], [s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, base, sizes, strides, upper_strides, coordinates], [mbarrier], blocks;", inputs: ["dst: *mut shared::cluster void align 128", "tensor_map: *const generic void align 64", "base: *const global void align 16", "sizes", "strides", "upper_strides: b16", "coordinates", "mbarrier: *mut shared b64 align 8", "blocks: b32"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` and the unused bits of `upper_strides` must be zero. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has `dst`.", docs: {
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. It reports a 16-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.multicast::cluster::32b.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 2], u32, [s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.multicast::cluster::32b.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 3], [u32; 2], [s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.multicast::cluster::32b.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 4], [u32; 3], [s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.multicast::cluster::32b.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 5], [u32; 4], [s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. It reports a 32-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.multicast::cluster::32b.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 2], u32, [s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.multicast::cluster::32b.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 3], [u32; 2], [s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.multicast::cluster::32b.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 4], [u32; 3], [s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.multicast::cluster::32b.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 5], [u32; 4], [s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. It reports a 4-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.multicast::cluster::32b.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 2], u32, [s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.multicast::cluster::32b.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 3], [u32; 2], [s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.multicast::cluster::32b.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 4], [u32; 3], [s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.multicast::cluster::32b.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 5], [u32; 4], [s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. It reports an 8-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.multicast::cluster::32b.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 2], u32, [s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.multicast::cluster::32b.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 3], [u32; 2], [s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.multicast::cluster::32b.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 4], [u32; 3], [s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.multicast::cluster::32b.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 5], [u32; 4], [s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. It reports any byte 0xff.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.multicast::cluster::32b.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 2], u32, [s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.multicast::cluster::32b.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 3], [u32; 2], [s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.multicast::cluster::32b.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 4], [u32; 3], [s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.multicast::cluster::32b.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 5], [u32; 4], [s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, base, sizes, strides, upper_strides, coordinates], [mbarrier];", inputs: ["dst: *mut shared::cta void align 128", "tensor_map: *const generic void align 64", "base: *const global void align 16", "sizes", "strides", "upper_strides: b16", "coordinates", "mbarrier: *mut shared b64 align 8"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` and the unused bits of `upper_strides` must be zero. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.", docs: {
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 2], u32, [s32; 2]"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 2], u32, [s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 3], [u32; 2], [s32; 3]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 3], [u32; 2], [s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 4], [u32; 3], [s32; 4]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 4], [u32; 3], [s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 5], [u32; 4], [s32; 5]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 5], [u32; 4], [s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, base, sizes, strides, upper_strides, coordinates], [mbarrier];", inputs: ["dst: *mut shared::cta void align 128", "tensor_map: *const generic void align 64", "base: *const global void align 16", "sizes", "strides", "upper_strides: b16", "coordinates", "mbarrier: *mut shared b64 align 8"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` and the unused bits of `upper_strides` must be zero. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has `dst`.", docs: {
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. It reports a 16-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 2], u32, [s32; 2]"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 2], u32, [s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 3], [u32; 2], [s32; 3]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 3], [u32; 2], [s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 4], [u32; 3], [s32; 4]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 4], [u32; 3], [s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 5], [u32; 4], [s32; 5]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 5], [u32; 4], [s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. It reports a 32-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 2], u32, [s32; 2]"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 2], u32, [s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 3], [u32; 2], [s32; 3]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 3], [u32; 2], [s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 4], [u32; 3], [s32; 4]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 4], [u32; 3], [s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 5], [u32; 4], [s32; 5]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 5], [u32; 4], [s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. It reports a 4-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 2], u32, [s32; 2]"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 2], u32, [s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 3], [u32; 2], [s32; 3]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 3], [u32; 2], [s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 4], [u32; 3], [s32; 4]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 4], [u32; 3], [s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 5], [u32; 4], [s32; 5]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 5], [u32; 4], [s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. It reports an 8-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 2], u32, [s32; 2]"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 2], u32, [s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 3], [u32; 2], [s32; 3]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 3], [u32; 2], [s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 4], [u32; 3], [s32; 4]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 4], [u32; 3], [s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 5], [u32; 4], [s32; 5]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 5], [u32; 4], [s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. It reports any byte 0xff.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 2], u32, [s32; 2]"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 2], u32, [s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 3], [u32; 2], [s32; 3]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 3], [u32; 2], [s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 4], [u32; 3], [s32; 4]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 4], [u32; 3], [s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.cta_group::1.override::global_address.override::global_dim_stride", "[u16; 5], [u32; 4], [s32; 5]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.cta_group::2.override::global_address.override::global_dim_stride", "[u16; 5], [u32; 4], [s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, coordinates], [mbarrier], blocks, policy;", inputs: ["dst: *mut shared::cluster void align 128", "tensor_map: *const generic void align 64", "coordinates", "mbarrier: *mut shared b64 align 8", "blocks: b16", "policy: b64"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its peer.", docs: {
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2) -> void"}],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint", "s32"],
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint", "s32",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2) -> void"}],
+["cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint", "[s32; 2]"],
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint", "[s32; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2) -> void"}],
+["cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint", "[s32; 3]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint", "[s32; 4]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint", "[s32; 5]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, coordinates], [mbarrier], blocks, policy;", inputs: ["dst: *mut shared::cluster void align 128", "tensor_map: *const generic void align 64", "coordinates", "mbarrier: *mut shared b64 align 8", "blocks: b16", "policy: b64"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.", docs: {
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1) -> void"}],
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0) -> void"}],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint", "s32",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1) -> void"}],
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint", "[s32; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1) -> void"}],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1) -> void"}],
+],
+SM90_PTX80: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint", "s32"],
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint", "s32",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0) -> void"}],
+["cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint", "[s32; 2]"],
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint", "[s32; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0) -> void"}],
+["cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint", "[s32; 3]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint", "[s32; 4]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint", "[s32; 5]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, coordinates], [mbarrier], blocks;", inputs: ["dst: *mut shared::cluster void align 128", "tensor_map: *const generic void align 64", "coordinates", "mbarrier: *mut shared b64 align 8", "blocks"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its peer.", docs: {
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2", "[s32; 5], b16",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 0, i1 1, i1 0, i32 2) -> void"}],
+],
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2", "[s32; 5], b32"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2", "s32, b16"],
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2", "s32, b16",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks, i64 0, i1 1, i1 0, i32 2) -> void"}],
+["cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2", "[s32; 2], b16"],
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2", "[s32; 2], b16",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks, i64 0, i1 1, i1 0, i32 2) -> void"}],
+["cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2", "[s32; 3], b16"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2", "[s32; 3], b16",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 0, i1 1, i1 0, i32 2) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2", "[s32; 4], b16"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2", "[s32; 4], b16",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 0, i1 1, i1 0, i32 2) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2", "[s32; 5], b16"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2", "[s32; 5], b16",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 0, i1 1, i1 0, i32 2) -> void"}],
+],
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2", "s32, b32"],
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2", "[s32; 2], b32"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2", "[s32; 3], b32"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2", "[s32; 4], b32"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2", "[s32; 5], b32"],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, coordinates], [mbarrier], blocks;", inputs: ["dst: *mut shared::cluster void align 128", "tensor_map: *const generic void align 64", "coordinates", "mbarrier: *mut shared b64 align 8", "blocks"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.", docs: {
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.multicast::cluster", "[s32; 5], b16",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 0, i1 1, i1 0, i32 0) -> void"}],
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1", "[s32; 5], b16",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 0, i1 1, i1 0, i32 1) -> void"}],
+],
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1", "[s32; 5], b32"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1", "s32, b16",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks, i64 0, i1 1, i1 0, i32 1) -> void"}],
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1", "[s32; 2], b16",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks, i64 0, i1 1, i1 0, i32 1) -> void"}],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1", "[s32; 3], b16",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 0, i1 1, i1 0, i32 1) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1", "[s32; 4], b16",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 0, i1 1, i1 0, i32 1) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1", "[s32; 5], b16",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 0, i1 1, i1 0, i32 1) -> void"}],
+],
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1", "s32, b32"],
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1", "[s32; 2], b32"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1", "[s32; 3], b32"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1", "[s32; 4], b32"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1", "[s32; 5], b32"],
+],
+SM90_PTX80: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster", "s32, b16"],
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster", "s32, b16",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks, i64 0, i1 1, i1 0, i32 0) -> void"}],
+["cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster", "[s32; 2], b16"],
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster", "[s32; 2], b16",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks, i64 0, i1 1, i1 0, i32 0) -> void"}],
+["cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster", "[s32; 3], b16"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster", "[s32; 3], b16",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 0, i1 1, i1 0, i32 0) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster", "[s32; 4], b16"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster", "[s32; 4], b16",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 0, i1 1, i1 0, i32 0) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster", "[s32; 5], b16"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster", "[s32; 5], b16",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 0, i1 1, i1 0, i32 0) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, coordinates], [mbarrier], blocks;", inputs: ["dst: *mut shared::cluster void align 128", "tensor_map: *const generic void align 64", "coordinates", "mbarrier: *mut shared b64 align 8", "blocks: b32"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has `dst`, or in its peer.", docs: {
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. It reports a 16-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.multicast::cluster::32b.cta_group::2", "[s32; 5]"],
+],
+},
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. It reports a 32-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.multicast::cluster::32b.cta_group::2", "[s32; 5]"],
+],
+},
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. It reports a 4-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.multicast::cluster::32b.cta_group::2", "[s32; 5]"],
+],
+},
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. It reports an 8-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.multicast::cluster::32b.cta_group::2", "[s32; 5]"],
+],
+},
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. It reports any byte 0xff.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.multicast::cluster::32b.cta_group::2", "[s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. It reports a 16-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.multicast::cluster::32b.cta_group::2", "s32"],
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.multicast::cluster::32b.cta_group::2", "[s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.multicast::cluster::32b.cta_group::2", "[s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.multicast::cluster::32b.cta_group::2", "[s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.multicast::cluster::32b.cta_group::2", "[s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. It reports a 32-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.multicast::cluster::32b.cta_group::2", "s32"],
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.multicast::cluster::32b.cta_group::2", "[s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.multicast::cluster::32b.cta_group::2", "[s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.multicast::cluster::32b.cta_group::2", "[s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.multicast::cluster::32b.cta_group::2", "[s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. It reports a 4-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.multicast::cluster::32b.cta_group::2", "s32"],
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.multicast::cluster::32b.cta_group::2", "[s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.multicast::cluster::32b.cta_group::2", "[s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.multicast::cluster::32b.cta_group::2", "[s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.multicast::cluster::32b.cta_group::2", "[s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. It reports an 8-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.multicast::cluster::32b.cta_group::2", "s32"],
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.multicast::cluster::32b.cta_group::2", "[s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.multicast::cluster::32b.cta_group::2", "[s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.multicast::cluster::32b.cta_group::2", "[s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.multicast::cluster::32b.cta_group::2", "[s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. It reports any byte 0xff.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.multicast::cluster::32b.cta_group::2", "s32"],
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.multicast::cluster::32b.cta_group::2", "[s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.multicast::cluster::32b.cta_group::2", "[s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.multicast::cluster::32b.cta_group::2", "[s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.multicast::cluster::32b.cta_group::2", "[s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, coordinates], [mbarrier], blocks;", inputs: ["dst: *mut shared::cluster void align 128", "tensor_map: *const generic void align 64", "coordinates", "mbarrier: *mut shared b64 align 8", "blocks: b32"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has `dst`.", docs: {
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. It reports a 16-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.multicast::cluster::32b.cta_group::1", "[s32; 5]"],
+],
+},
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. It reports a 32-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.multicast::cluster::32b.cta_group::1", "[s32; 5]"],
+],
+},
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. It reports a 4-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.multicast::cluster::32b.cta_group::1", "[s32; 5]"],
+],
+},
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. It reports an 8-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.multicast::cluster::32b.cta_group::1", "[s32; 5]"],
+],
+},
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. It reports any byte 0xff.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.multicast::cluster::32b.cta_group::1", "[s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. It reports a 16-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.multicast::cluster::32b.cta_group::1", "s32"],
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.multicast::cluster::32b.cta_group::1", "[s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.multicast::cluster::32b.cta_group::1", "[s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.multicast::cluster::32b.cta_group::1", "[s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.multicast::cluster::32b.cta_group::1", "[s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. It reports a 32-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.multicast::cluster::32b.cta_group::1", "s32"],
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.multicast::cluster::32b.cta_group::1", "[s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.multicast::cluster::32b.cta_group::1", "[s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.multicast::cluster::32b.cta_group::1", "[s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.multicast::cluster::32b.cta_group::1", "[s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. It reports a 4-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.multicast::cluster::32b.cta_group::1", "s32"],
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.multicast::cluster::32b.cta_group::1", "[s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.multicast::cluster::32b.cta_group::1", "[s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.multicast::cluster::32b.cta_group::1", "[s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.multicast::cluster::32b.cta_group::1", "[s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. It reports an 8-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.multicast::cluster::32b.cta_group::1", "s32"],
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.multicast::cluster::32b.cta_group::1", "[s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.multicast::cluster::32b.cta_group::1", "[s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.multicast::cluster::32b.cta_group::1", "[s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.multicast::cluster::32b.cta_group::1", "[s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. It reports any byte 0xff.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.multicast::cluster::32b.cta_group::1", "s32"],
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.multicast::cluster::32b.cta_group::1", "[s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.multicast::cluster::32b.cta_group::1", "[s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.multicast::cluster::32b.cta_group::1", "[s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.multicast::cluster::32b.cta_group::1", "[s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks, policy;", inputs: ["dst: *mut shared::cluster void align 128", "tensor_map: *const generic void align 64", "coordinates", "mbarrier: *mut shared b64 align 8", "offsets: [u16; 2]", "blocks: b16", "policy: b64"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. The halo and the offset must be below 32. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its peer.", docs: {
+"Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks, policy;", inputs: ["dst: *mut shared::cluster void align 128", "tensor_map: *const generic void align 64", "coordinates", "mbarrier: *mut shared b64 align 8", "offsets: [u16; 2]", "blocks: b16", "policy: b64"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. The halo and the offset must be below 32. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.", docs: {
+"Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1) -> void"}],
+["cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks, policy;", inputs: ["dst: *mut shared::cluster void align 128", "tensor_map: *const generic void align 64", "coordinates", "mbarrier: *mut shared b64 align 8", "offsets: [u16; 2]", "blocks: b16", "policy: b64"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. The halo must be below 512, and the offset below 32. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its peer.", docs: {
+"Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks, policy;", inputs: ["dst: *mut shared::cluster void align 128", "tensor_map: *const generic void align 64", "coordinates", "mbarrier: *mut shared b64 align 8", "offsets: [u16; 2]", "blocks: b16", "policy: b64"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. The halo must be below 512, and the offset below 32. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.", docs: {
+"Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1) -> void"}],
+["cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks, policy;", inputs: ["dst: *mut shared::cluster void align 128", "tensor_map: *const generic void align 64", "coordinates", "mbarrier: *mut shared b64 align 8", "offsets", "blocks: b16", "policy: b64"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its peer.", docs: {
+"Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint", "[s32; 3], u16",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint", "[s32; 4], [u16; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint", "[s32; 5], [u16; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks, policy;", inputs: ["dst: *mut shared::cluster void align 128", "tensor_map: *const generic void align 64", "coordinates", "mbarrier: *mut shared b64 align 8", "offsets", "blocks: b16", "policy: b64"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.", docs: {
+"Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint", "[s32; 3], u16",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint", "[s32; 4], [u16; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint", "[s32; 5], [u16; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1) -> void"}],
+],
+SM90_PTX80: [
+["cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint", "[s32; 3], u16",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint", "[s32; 4], [u16; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint", "[s32; 5], [u16; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks;", inputs: ["dst: *mut shared::cluster void align 128", "tensor_map: *const generic void align 64", "coordinates", "mbarrier: *mut shared b64 align 8", "offsets: [u16; 2]", "blocks: b16"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. The halo and the offset must be below 32. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its peer.", docs: {
+"Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 2) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 2) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 2) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks;", inputs: ["dst: *mut shared::cluster void align 128", "tensor_map: *const generic void align 64", "coordinates", "mbarrier: *mut shared b64 align 8", "offsets: [u16; 2]", "blocks: b16"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. The halo and the offset must be below 32. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.", docs: {
+"Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 0) -> void"}],
+["cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 1) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 0) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 1) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 0) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 1) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks;", inputs: ["dst: *mut shared::cluster void align 128", "tensor_map: *const generic void align 64", "coordinates", "mbarrier: *mut shared b64 align 8", "offsets: [u16; 2]", "blocks: b16"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. The halo must be below 512, and the offset below 32. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its peer.", docs: {
+"Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 2) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 2) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 2) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks;", inputs: ["dst: *mut shared::cluster void align 128", "tensor_map: *const generic void align 64", "coordinates", "mbarrier: *mut shared b64 align 8", "offsets: [u16; 2]", "blocks: b16"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. The halo must be below 512, and the offset below 32. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.", docs: {
+"Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 0) -> void"}],
+["cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 1) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 0) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 1) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 0) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 1) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks;", inputs: ["dst: *mut shared::cluster void align 128", "tensor_map: *const generic void align 64", "coordinates", "mbarrier: *mut shared b64 align 8", "offsets", "blocks: b16"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its peer.", docs: {
+"Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2", "[s32; 3], u16",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks, i64 0, i1 1, i1 0, i32 2) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2", "[s32; 4], [u16; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 2) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2", "[s32; 5], [u16; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks, i64 0, i1 1, i1 0, i32 2) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks;", inputs: ["dst: *mut shared::cluster void align 128", "tensor_map: *const generic void align 64", "coordinates", "mbarrier: *mut shared b64 align 8", "offsets", "blocks: b16"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.", docs: {
+"Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1", "[s32; 3], u16",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks, i64 0, i1 1, i1 0, i32 1) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1", "[s32; 4], [u16; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 1) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1", "[s32; 5], [u16; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks, i64 0, i1 1, i1 0, i32 1) -> void"}],
+],
+SM90_PTX80: [
+["cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster", "[s32; 3], u16",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks, i64 0, i1 1, i1 0, i32 0) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster", "[s32; 4], [u16; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 0) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster", "[s32; 5], [u16; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks, i64 0, i1 1, i1 0, i32 0) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;", inputs: ["dst: *mut shared::cluster void align 128", "tensor_map: *const generic void align 64", "coordinates", "mbarrier: *mut shared b64 align 8", "offsets: [u16; 2]", "policy: b64"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. The halo and the offset must be below 32. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its peer.", docs: {
+"Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 2) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 2) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 2) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;", inputs: ["dst", "tensor_map: *const generic void align 64", "coordinates", "mbarrier: *mut shared b64 align 8", "offsets: [u16; 2]", "policy: b64"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. The halo and the offset must be below 32. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.", docs: {
+"Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint", "*mut shared::cluster void align 128, [s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 1) -> void"}],
+["cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cluster void align 128, [s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 0) -> void"}],
+["cp.async.bulk.tensor.3d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint", "*mut shared::cta void align 128, [s32; 3]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint", "*mut shared::cta void align 128, [s32; 3]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cta void align 128, [s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.w.128.3d", signature: "(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint", "*mut shared::cluster void align 128, [s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 1) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cluster void align 128, [s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 0) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint", "*mut shared::cta void align 128, [s32; 4]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint", "*mut shared::cta void align 128, [s32; 4]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cta void align 128, [s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.w.128.4d", signature: "(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint", "*mut shared::cluster void align 128, [s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 1) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cluster void align 128, [s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 0) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint", "*mut shared::cta void align 128, [s32; 5]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint", "*mut shared::cta void align 128, [s32; 5]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cta void align 128, [s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.w.128.5d", signature: "(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;", inputs: ["dst: *mut shared::cluster void align 128", "tensor_map: *const generic void align 64", "coordinates", "mbarrier: *mut shared b64 align 8", "offsets: [u16; 2]", "policy: b64"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. The halo must be below 512, and the offset below 32. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its peer.", docs: {
+"Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 2) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 2) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 2) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;", inputs: ["dst", "tensor_map: *const generic void align 64", "coordinates", "mbarrier: *mut shared b64 align 8", "offsets: [u16; 2]", "policy: b64"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. The halo must be below 512, and the offset below 32. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.", docs: {
+"Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint", "*mut shared::cluster void align 128, [s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 1) -> void"}],
+["cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cluster void align 128, [s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 0) -> void"}],
+["cp.async.bulk.tensor.3d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint", "*mut shared::cta void align 128, [s32; 3]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint", "*mut shared::cta void align 128, [s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint", "*mut shared::cluster void align 128, [s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 1) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cluster void align 128, [s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 0) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint", "*mut shared::cta void align 128, [s32; 4]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint", "*mut shared::cta void align 128, [s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint", "*mut shared::cluster void align 128, [s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 1) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cluster void align 128, [s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 0) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint", "*mut shared::cta void align 128, [s32; 5]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint", "*mut shared::cta void align 128, [s32; 5]"],
+],
+SM100_PTX86: [
+["cp.async.bulk.tensor.3d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cta void align 128, [s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.w.3d", signature: "(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cta void align 128, [s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.w.4d", signature: "(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cta void align 128, [s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.w.5d", signature: "(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;", inputs: ["dst: *mut shared::cluster void align 128", "tensor_map: *const generic void align 64", "coordinates", "mbarrier: *mut shared b64 align 8", "offsets", "policy: b64"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its peer.", docs: {
+"Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint", "[s32; 3], u16",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 0, i64 %policy, i1 0, i1 1, i32 2) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint", "[s32; 4], [u16; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 2) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint", "[s32; 5], [u16; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 0, i64 %policy, i1 0, i1 1, i32 2) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;", inputs: ["dst", "tensor_map: *const generic void align 64", "coordinates", "mbarrier: *mut shared b64 align 8", "offsets", "policy: b64"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.", docs: {
+"Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint", "*mut shared::cluster void align 128, [s32; 3], u16",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 0, i64 %policy, i1 0, i1 1, i32 1) -> void"}],
+["cp.async.bulk.tensor.3d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint", "*mut shared::cta void align 128, [s32; 3], u16"],
+["cp.async.bulk.tensor.3d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint", "*mut shared::cta void align 128, [s32; 3], u16"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint", "*mut shared::cluster void align 128, [s32; 4], [u16; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 1) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint", "*mut shared::cta void align 128, [s32; 4], [u16; 2]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint", "*mut shared::cta void align 128, [s32; 4], [u16; 2]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint", "*mut shared::cluster void align 128, [s32; 5], [u16; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 0, i64 %policy, i1 0, i1 1, i32 1) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint", "*mut shared::cta void align 128, [s32; 5], [u16; 3]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint", "*mut shared::cta void align 128, [s32; 5], [u16; 3]"],
+],
+SM90_PTX80: [
+["cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cluster void align 128, [s32; 3], u16",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 0, i64 %policy, i1 0, i1 1, i32 0) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cluster void align 128, [s32; 4], [u16; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 0) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cluster void align 128, [s32; 5], [u16; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 0, i64 %policy, i1 0, i1 1, i32 0) -> void"}],
+],
+SM90_PTX86: [
+["cp.async.bulk.tensor.3d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cta void align 128, [s32; 3], u16",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.3d", signature: "(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i64 %policy, i1 1) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cta void align 128, [s32; 4], [u16; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.4d", signature: "(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cta void align 128, [s32; 5], [u16; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.5d", signature: "(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i64 %policy, i1 1) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets;", inputs: ["dst: *mut shared::cluster void align 128", "tensor_map: *const generic void align 64", "coordinates", "mbarrier: *mut shared b64 align 8", "offsets: [u16; 2]"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. The halo and the offset must be below 32. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its peer.", docs: {
+"Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 2) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 2) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 2) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets;", inputs: ["dst", "tensor_map: *const generic void align 64", "coordinates", "mbarrier: *mut shared b64 align 8", "offsets: [u16; 2]"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. The halo and the offset must be below 32. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.", docs: {
+"Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes", "*mut shared::cluster void align 128, [s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 0) -> void"}],
+["cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1", "*mut shared::cluster void align 128, [s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 1) -> void"}],
+["cp.async.bulk.tensor.3d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes", "*mut shared::cta void align 128, [s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.w.128.3d", signature: "(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0) -> void"}],
+["cp.async.bulk.tensor.3d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1", "*mut shared::cta void align 128, [s32; 3]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2", "*mut shared::cta void align 128, [s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes", "*mut shared::cluster void align 128, [s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 0) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1", "*mut shared::cluster void align 128, [s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 1) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes", "*mut shared::cta void align 128, [s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.w.128.4d", signature: "(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1", "*mut shared::cta void align 128, [s32; 4]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2", "*mut shared::cta void align 128, [s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes", "*mut shared::cluster void align 128, [s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 0) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1", "*mut shared::cluster void align 128, [s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 1) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes", "*mut shared::cta void align 128, [s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.w.128.5d", signature: "(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1", "*mut shared::cta void align 128, [s32; 5]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2", "*mut shared::cta void align 128, [s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets;", inputs: ["dst: *mut shared::cluster void align 128", "tensor_map: *const generic void align 64", "coordinates", "mbarrier: *mut shared b64 align 8", "offsets: [u16; 2]"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. The halo must be below 512, and the offset below 32. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its peer.", docs: {
+"Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 2) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 2) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 2) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets;", inputs: ["dst", "tensor_map: *const generic void align 64", "coordinates", "mbarrier: *mut shared b64 align 8", "offsets: [u16; 2]"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. The halo must be below 512, and the offset below 32. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.", docs: {
+"Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes", "*mut shared::cluster void align 128, [s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 0) -> void"}],
+["cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1", "*mut shared::cluster void align 128, [s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 1) -> void"}],
+["cp.async.bulk.tensor.3d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1", "*mut shared::cta void align 128, [s32; 3]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2", "*mut shared::cta void align 128, [s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes", "*mut shared::cluster void align 128, [s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 0) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1", "*mut shared::cluster void align 128, [s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 1) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1", "*mut shared::cta void align 128, [s32; 4]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2", "*mut shared::cta void align 128, [s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes", "*mut shared::cluster void align 128, [s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 0) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1", "*mut shared::cluster void align 128, [s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 1) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1", "*mut shared::cta void align 128, [s32; 5]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2", "*mut shared::cta void align 128, [s32; 5]"],
+],
+SM100_PTX86: [
+["cp.async.bulk.tensor.3d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes", "*mut shared::cta void align 128, [s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.w.3d", signature: "(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes", "*mut shared::cta void align 128, [s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.w.4d", signature: "(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes", "*mut shared::cta void align 128, [s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.w.5d", signature: "(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets;", inputs: ["dst: *mut shared::cluster void align 128", "tensor_map: *const generic void align 64", "coordinates", "mbarrier: *mut shared b64 align 8", "offsets"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its peer.", docs: {
+"Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2", "[s32; 3], u16",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 0, i64 0, i1 0, i1 0, i32 2) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2", "[s32; 4], [u16; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 2) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2", "[s32; 5], [u16; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 0, i64 0, i1 0, i1 0, i32 2) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets;", inputs: ["dst", "tensor_map: *const generic void align 64", "coordinates", "mbarrier: *mut shared b64 align 8", "offsets"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.", docs: {
+"Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::1", "*mut shared::cluster void align 128, [s32; 3], u16",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 0, i64 0, i1 0, i1 0, i32 1) -> void"}],
+["cp.async.bulk.tensor.3d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::1", "*mut shared::cta void align 128, [s32; 3], u16"],
+["cp.async.bulk.tensor.3d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::2", "*mut shared::cta void align 128, [s32; 3], u16"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::1", "*mut shared::cluster void align 128, [s32; 4], [u16; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 1) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::1", "*mut shared::cta void align 128, [s32; 4], [u16; 2]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::2", "*mut shared::cta void align 128, [s32; 4], [u16; 2]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::1", "*mut shared::cluster void align 128, [s32; 5], [u16; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 0, i64 0, i1 0, i1 0, i32 1) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::1", "*mut shared::cta void align 128, [s32; 5], [u16; 3]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::2", "*mut shared::cta void align 128, [s32; 5], [u16; 3]"],
+],
+SM90_PTX80: [
+["cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes", "*mut shared::cluster void align 128, [s32; 3], u16",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 0, i64 0, i1 0, i1 0, i32 0) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes", "*mut shared::cluster void align 128, [s32; 4], [u16; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 0) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes", "*mut shared::cluster void align 128, [s32; 5], [u16; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 0, i64 0, i1 0, i1 0, i32 0) -> void"}],
+],
+SM90_PTX86: [
+["cp.async.bulk.tensor.3d.shared::cta.global.im2col.mbarrier::complete_tx::bytes", "*mut shared::cta void align 128, [s32; 3], u16",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.3d", signature: "(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i64 0, i1 0) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cta.global.im2col.mbarrier::complete_tx::bytes", "*mut shared::cta void align 128, [s32; 4], [u16; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.4d", signature: "(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cta.global.im2col.mbarrier::complete_tx::bytes", "*mut shared::cta void align 128, [s32; 5], [u16; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.5d", signature: "(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i64 0, i1 0) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, coordinates], [mbarrier], policy;", inputs: ["dst: *mut shared::cluster void align 128", "tensor_map: *const generic void align 64", "coordinates", "mbarrier: *mut shared b64 align 8", "policy: b64"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its peer.", docs: {
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 %policy, i1 0, i1 1, i32 2) -> void"}],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint", "s32"],
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint", "s32",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 0, i64 %policy, i1 0, i1 1, i32 2) -> void"}],
+["cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint", "[s32; 2]"],
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint", "[s32; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 0, i64 %policy, i1 0, i1 1, i32 2) -> void"}],
+["cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint", "[s32; 3]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 0, i64 %policy, i1 0, i1 1, i32 2) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint", "[s32; 4]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 0, i64 %policy, i1 0, i1 1, i32 2) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint", "[s32; 5]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 %policy, i1 0, i1 1, i32 2) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, coordinates], [mbarrier], policy;", inputs: ["dst", "tensor_map: *const generic void align 64", "coordinates", "mbarrier: *mut shared b64 align 8", "policy: b64"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.", docs: {
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint", "*mut shared::cluster void align 128, [s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 %policy, i1 0, i1 1, i32 1) -> void"}],
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cluster void align 128, [s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 %policy, i1 0, i1 1, i32 0) -> void"}],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint", "*mut shared::cta void align 128, [s32; 5]"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint", "*mut shared::cta void align 128, [s32; 5]"],
+],
+SM100_PTX86: [
+["cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cta void align 128, [s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.cta.tile.gather4.2d", signature: "(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy, i1 1) -> void"}],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint", "*mut shared::cluster void align 128, s32",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 0, i64 %policy, i1 0, i1 1, i32 1) -> void"}],
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint", "*mut shared::cta void align 128, s32"],
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint", "*mut shared::cta void align 128, s32"],
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint", "*mut shared::cluster void align 128, [s32; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 0, i64 %policy, i1 0, i1 1, i32 1) -> void"}],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint", "*mut shared::cta void align 128, [s32; 2]"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint", "*mut shared::cta void align 128, [s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint", "*mut shared::cluster void align 128, [s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 0, i64 %policy, i1 0, i1 1, i32 1) -> void"}],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint", "*mut shared::cta void align 128, [s32; 3]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint", "*mut shared::cta void align 128, [s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint", "*mut shared::cluster void align 128, [s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 0, i64 %policy, i1 0, i1 1, i32 1) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint", "*mut shared::cta void align 128, [s32; 4]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint", "*mut shared::cta void align 128, [s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint", "*mut shared::cluster void align 128, [s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 %policy, i1 0, i1 1, i32 1) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint", "*mut shared::cta void align 128, [s32; 5]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint", "*mut shared::cta void align 128, [s32; 5]"],
+],
+SM90_PTX80: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cluster void align 128, s32"],
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cluster void align 128, s32",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 0, i64 %policy, i1 0, i1 1, i32 0) -> void"}],
+["cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cluster void align 128, [s32; 2]"],
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cluster void align 128, [s32; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 0, i64 %policy, i1 0, i1 1, i32 0) -> void"}],
+["cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cluster void align 128, [s32; 3]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cluster void align 128, [s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 0, i64 %policy, i1 0, i1 1, i32 0) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cluster void align 128, [s32; 4]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cluster void align 128, [s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 0, i64 %policy, i1 0, i1 1, i32 0) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cluster void align 128, [s32; 5]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cluster void align 128, [s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 %policy, i1 0, i1 1, i32 0) -> void"}],
+],
+SM90_PTX86: [
+["cp.async.bulk.tensor.1d.shared::cta.global.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cta void align 128, s32"],
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cta void align 128, s32",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.cta.tile.1d", signature: "(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i64 %policy, i1 1) -> void"}],
+["cp.async.bulk.tensor.2d.shared::cta.global.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cta void align 128, [s32; 2]"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cta void align 128, [s32; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.cta.tile.2d", signature: "(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy, i1 1) -> void"}],
+["cp.async.bulk.tensor.3d.shared::cta.global.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cta void align 128, [s32; 3]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cta void align 128, [s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.cta.tile.3d", signature: "(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy, i1 1) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cta.global.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cta void align 128, [s32; 4]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cta void align 128, [s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.cta.tile.4d", signature: "(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy, i1 1) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cta.global.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cta void align 128, [s32; 5]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint", "*mut shared::cta void align 128, [s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.cta.tile.5d", signature: "(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy, i1 1) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, coordinates], [mbarrier];", inputs: ["dst: *mut shared::cluster void align 128", "tensor_map: *const generic void align 64", "coordinates", "mbarrier: *mut shared b64 align 8"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its peer.", docs: {
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::2", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 0, i1 0, i1 0, i32 2) -> void"}],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.mbarrier::complete_tx::bytes.cta_group::2", "s32"],
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2", "s32",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 0, i64 0, i1 0, i1 0, i32 2) -> void"}],
+["cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes.cta_group::2", "[s32; 2]"],
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2", "[s32; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 0, i64 0, i1 0, i1 0, i32 2) -> void"}],
+["cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.cta_group::2", "[s32; 3]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 0, i64 0, i1 0, i1 0, i32 2) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes.cta_group::2", "[s32; 4]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 0, i64 0, i1 0, i1 0, i32 2) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.mbarrier::complete_tx::bytes.cta_group::2", "[s32; 5]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 0, i1 0, i1 0, i32 2) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, coordinates], [mbarrier];", inputs: ["dst", "tensor_map: *const generic void align 64", "coordinates", "mbarrier: *mut shared b64 align 8"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.", docs: {
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes", "*mut shared::cluster void align 128, [s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 0, i1 0, i1 0, i32 0) -> void"}],
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::1", "*mut shared::cluster void align 128, [s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 0, i1 0, i1 0, i32 1) -> void"}],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::1", "*mut shared::cta void align 128, [s32; 5]"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::2", "*mut shared::cta void align 128, [s32; 5]"],
+],
+SM100_PTX86: [
+["cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes", "*mut shared::cta void align 128, [s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.cta.tile.gather4.2d", signature: "(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0) -> void"}],
+],
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::disabled.cta_group::1", "*mut shared::cta void align 128, [s32; 5]"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::disabled.cta_group::2", "*mut shared::cta void align 128, [s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1", "*mut shared::cluster void align 128, s32",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 0, i64 0, i1 0, i1 0, i32 1) -> void"}],
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1", "*mut shared::cta void align 128, s32"],
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2", "*mut shared::cta void align 128, s32"],
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1", "*mut shared::cluster void align 128, [s32; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 0, i64 0, i1 0, i1 0, i32 1) -> void"}],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1", "*mut shared::cta void align 128, [s32; 2]"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2", "*mut shared::cta void align 128, [s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1", "*mut shared::cluster void align 128, [s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 0, i64 0, i1 0, i1 0, i32 1) -> void"}],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1", "*mut shared::cta void align 128, [s32; 3]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2", "*mut shared::cta void align 128, [s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1", "*mut shared::cluster void align 128, [s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 0, i64 0, i1 0, i1 0, i32 1) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1", "*mut shared::cta void align 128, [s32; 4]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2", "*mut shared::cta void align 128, [s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1", "*mut shared::cluster void align 128, [s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 0, i1 0, i1 0, i32 1) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1", "*mut shared::cta void align 128, [s32; 5]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2", "*mut shared::cta void align 128, [s32; 5]"],
+],
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.cta_group::1", "*mut shared::cta void align 128, s32"],
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.cta_group::2", "*mut shared::cta void align 128, s32"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.cta_group::1", "*mut shared::cta void align 128, [s32; 2]"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.cta_group::2", "*mut shared::cta void align 128, [s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.cta_group::1", "*mut shared::cta void align 128, [s32; 3]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.cta_group::2", "*mut shared::cta void align 128, [s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.cta_group::1", "*mut shared::cta void align 128, [s32; 4]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.cta_group::2", "*mut shared::cta void align 128, [s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.cta_group::1", "*mut shared::cta void align 128, [s32; 5]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.cta_group::2", "*mut shared::cta void align 128, [s32; 5]"],
+],
+SM90_PTX80: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.mbarrier::complete_tx::bytes", "*mut shared::cluster void align 128, s32"],
+["cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes", "*mut shared::cluster void align 128, s32",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 0, i64 0, i1 0, i1 0, i32 0) -> void"}],
+["cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes", "*mut shared::cluster void align 128, [s32; 2]"],
+["cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes", "*mut shared::cluster void align 128, [s32; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 0, i64 0, i1 0, i1 0, i32 0) -> void"}],
+["cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes", "*mut shared::cluster void align 128, [s32; 3]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes", "*mut shared::cluster void align 128, [s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 0, i64 0, i1 0, i1 0, i32 0) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes", "*mut shared::cluster void align 128, [s32; 4]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes", "*mut shared::cluster void align 128, [s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 0, i64 0, i1 0, i1 0, i32 0) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cluster.global.mbarrier::complete_tx::bytes", "*mut shared::cluster void align 128, [s32; 5]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes", "*mut shared::cluster void align 128, [s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d", signature: "(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 0, i1 0, i1 0, i32 0) -> void"}],
+],
+SM90_PTX86: [
+["cp.async.bulk.tensor.1d.shared::cta.global.mbarrier::complete_tx::bytes", "*mut shared::cta void align 128, s32"],
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes", "*mut shared::cta void align 128, s32",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.cta.tile.1d", signature: "(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i64 0, i1 0) -> void"}],
+["cp.async.bulk.tensor.2d.shared::cta.global.mbarrier::complete_tx::bytes", "*mut shared::cta void align 128, [s32; 2]"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes", "*mut shared::cta void align 128, [s32; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.cta.tile.2d", signature: "(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 0, i1 0) -> void"}],
+["cp.async.bulk.tensor.3d.shared::cta.global.mbarrier::complete_tx::bytes", "*mut shared::cta void align 128, [s32; 3]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes", "*mut shared::cta void align 128, [s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.cta.tile.3d", signature: "(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0) -> void"}],
+["cp.async.bulk.tensor.4d.shared::cta.global.mbarrier::complete_tx::bytes", "*mut shared::cta void align 128, [s32; 4]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes", "*mut shared::cta void align 128, [s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.cta.tile.4d", signature: "(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0) -> void"}],
+["cp.async.bulk.tensor.5d.shared::cta.global.mbarrier::complete_tx::bytes", "*mut shared::cta void align 128, [s32; 5]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes", "*mut shared::cta void align 128, [s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.g2s.cta.tile.5d", signature: "(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [dst], [tensor_map, coordinates], [mbarrier];", inputs: ["dst: *mut shared::cta void align 128", "tensor_map: *const generic void align 64", "coordinates", "mbarrier: *mut shared b64 align 8"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has `dst`.", docs: {
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. It reports a 16-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.cta_group::1", "[s32; 5]"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.cta_group::2", "[s32; 5]"],
+],
+},
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. It reports a 32-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.cta_group::1", "[s32; 5]"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.cta_group::2", "[s32; 5]"],
+],
+},
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. It reports a 4-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.cta_group::1", "[s32; 5]"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.cta_group::2", "[s32; 5]"],
+],
+},
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. It reports an 8-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.cta_group::1", "[s32; 5]"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.cta_group::2", "[s32; 5]"],
+],
+},
+"Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. It reports any byte 0xff.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.cta_group::1", "[s32; 5]"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.cta_group::2", "[s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. It reports a 16-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.cta_group::1", "s32"],
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.cta_group::2", "s32"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.cta_group::1", "[s32; 2]"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.cta_group::2", "[s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.cta_group::1", "[s32; 3]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.cta_group::2", "[s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.cta_group::1", "[s32; 4]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.cta_group::2", "[s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.cta_group::1", "[s32; 5]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8000.cta_group::2", "[s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. It reports a 32-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.cta_group::1", "s32"],
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.cta_group::2", "s32"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.cta_group::1", "[s32; 2]"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.cta_group::2", "[s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.cta_group::1", "[s32; 3]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.cta_group::2", "[s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.cta_group::1", "[s32; 4]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.cta_group::2", "[s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.cta_group::1", "[s32; 5]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80000000.cta_group::2", "[s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. It reports a 4-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.cta_group::1", "s32"],
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.cta_group::2", "s32"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.cta_group::1", "[s32; 2]"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.cta_group::2", "[s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.cta_group::1", "[s32; 3]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.cta_group::2", "[s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.cta_group::1", "[s32; 4]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.cta_group::2", "[s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.cta_group::1", "[s32; 5]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::8.cta_group::2", "[s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. It reports an 8-bit -0 in one element of each 16 bytes.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.cta_group::1", "s32"],
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.cta_group::2", "s32"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.cta_group::1", "[s32; 2]"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.cta_group::2", "[s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.cta_group::1", "[s32; 3]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.cta_group::2", "[s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.cta_group::1", "[s32; 4]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.cta_group::2", "[s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.cta_group::1", "[s32; 5]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_16bytes::80.cta_group::2", "[s32; 5]"],
+],
+},
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. It reports any byte 0xff.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.cta_group::1", "s32"],
+["cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.cta_group::2", "s32"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.cta_group::1", "[s32; 2]"],
+["cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.cta_group::2", "[s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.cta_group::1", "[s32; 3]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.cta_group::2", "[s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.cta_group::1", "[s32; 4]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.cta_group::2", "[s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.cta_group::1", "[s32; 5]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::validity::per_element::ff.cta_group::2", "[s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, base, coordinates], [src];", inputs: ["tensor_map: *const generic void align 64", "base: *mut global void align 16", "coordinates", "src: *const shared void align 128"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. Its element type must have the operation. `src` must hold a whole tile, and nothing may write it until it has been read. `coordinates` must not be negative. Until the reduction completes, only other reductions may access the destination.", docs: {
+"Starts to combine `src`, atomically for each element, into the tile at `coordinates` of `tensor_map`. The tensor starts at `base`.": {
+SM107F_PTX94: [
+["cp.reduce.async.bulk.tensor.1d.global.shared::cta.add.tile.bulk_group.override::global_address", "s32"],
+["cp.reduce.async.bulk.tensor.1d.global.shared::cta.and.tile.bulk_group.override::global_address", "s32"],
+["cp.reduce.async.bulk.tensor.1d.global.shared::cta.dec.tile.bulk_group.override::global_address", "s32"],
+["cp.reduce.async.bulk.tensor.1d.global.shared::cta.inc.tile.bulk_group.override::global_address", "s32"],
+["cp.reduce.async.bulk.tensor.1d.global.shared::cta.max.tile.bulk_group.override::global_address", "s32"],
+["cp.reduce.async.bulk.tensor.1d.global.shared::cta.min.tile.bulk_group.override::global_address", "s32"],
+["cp.reduce.async.bulk.tensor.1d.global.shared::cta.or.tile.bulk_group.override::global_address", "s32"],
+["cp.reduce.async.bulk.tensor.1d.global.shared::cta.xor.tile.bulk_group.override::global_address", "s32"],
+["cp.reduce.async.bulk.tensor.2d.global.shared::cta.add.tile.bulk_group.override::global_address", "[s32; 2]"],
+["cp.reduce.async.bulk.tensor.2d.global.shared::cta.and.tile.bulk_group.override::global_address", "[s32; 2]"],
+["cp.reduce.async.bulk.tensor.2d.global.shared::cta.dec.tile.bulk_group.override::global_address", "[s32; 2]"],
+["cp.reduce.async.bulk.tensor.2d.global.shared::cta.inc.tile.bulk_group.override::global_address", "[s32; 2]"],
+["cp.reduce.async.bulk.tensor.2d.global.shared::cta.max.tile.bulk_group.override::global_address", "[s32; 2]"],
+["cp.reduce.async.bulk.tensor.2d.global.shared::cta.min.tile.bulk_group.override::global_address", "[s32; 2]"],
+["cp.reduce.async.bulk.tensor.2d.global.shared::cta.or.tile.bulk_group.override::global_address", "[s32; 2]"],
+["cp.reduce.async.bulk.tensor.2d.global.shared::cta.xor.tile.bulk_group.override::global_address", "[s32; 2]"],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.add.tile.bulk_group.override::global_address", "[s32; 3]"],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.and.tile.bulk_group.override::global_address", "[s32; 3]"],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.dec.tile.bulk_group.override::global_address", "[s32; 3]"],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.inc.tile.bulk_group.override::global_address", "[s32; 3]"],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.max.tile.bulk_group.override::global_address", "[s32; 3]"],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.min.tile.bulk_group.override::global_address", "[s32; 3]"],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.or.tile.bulk_group.override::global_address", "[s32; 3]"],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.xor.tile.bulk_group.override::global_address", "[s32; 3]"],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.add.tile.bulk_group.override::global_address", "[s32; 4]"],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.and.tile.bulk_group.override::global_address", "[s32; 4]"],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.dec.tile.bulk_group.override::global_address", "[s32; 4]"],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.inc.tile.bulk_group.override::global_address", "[s32; 4]"],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.max.tile.bulk_group.override::global_address", "[s32; 4]"],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.min.tile.bulk_group.override::global_address", "[s32; 4]"],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.or.tile.bulk_group.override::global_address", "[s32; 4]"],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.xor.tile.bulk_group.override::global_address", "[s32; 4]"],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.add.tile.bulk_group.override::global_address", "[s32; 5]"],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.and.tile.bulk_group.override::global_address", "[s32; 5]"],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.dec.tile.bulk_group.override::global_address", "[s32; 5]"],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.inc.tile.bulk_group.override::global_address", "[s32; 5]"],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.max.tile.bulk_group.override::global_address", "[s32; 5]"],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.min.tile.bulk_group.override::global_address", "[s32; 5]"],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.or.tile.bulk_group.override::global_address", "[s32; 5]"],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.xor.tile.bulk_group.override::global_address", "[s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, base, coordinates], [src];", inputs: ["tensor_map: *const generic void align 64", "base: *mut global void align 16", "coordinates", "src: *const shared void align 128"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `src` must hold a whole tile, and nothing may write it until it has been read. `coordinates` must not be negative. Nothing may access the destination until the copy completes.", docs: {
+"Starts to copy `src` to the four rows that `coordinates` lists after their column of `tensor_map`. The tensor starts at `base`.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.global.shared::cta.tile::scatter4.bulk_group.override::global_address", "[s32; 5]"],
+],
+},
+"Starts to copy `src` to the tile at `coordinates` of `tensor_map`. The tensor starts at `base`.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.global.shared::cta.tile.bulk_group.override::global_address", "s32"],
+["cp.async.bulk.tensor.2d.global.shared::cta.tile.bulk_group.override::global_address", "[s32; 2]"],
+["cp.async.bulk.tensor.3d.global.shared::cta.tile.bulk_group.override::global_address", "[s32; 3]"],
+["cp.async.bulk.tensor.4d.global.shared::cta.tile.bulk_group.override::global_address", "[s32; 4]"],
+["cp.async.bulk.tensor.5d.global.shared::cta.tile.bulk_group.override::global_address", "[s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, base, coordinates], policy;", inputs: ["tensor_map: *const generic void align 64", "base: *const global void align 16", "coordinates", "policy: b64"], outputs: [], effects: ["read"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible.", docs: {
+"Asks for the four rows that `coordinates` lists after their column of `tensor_map` to be fetched into L2. The tensor starts at `base`. `policy` steers L2 eviction.": {
+SM107F_PTX94: [
+["cp.async.bulk.prefetch.tensor.2d.L2.global.tile::gather4.L2::cache_hint.override::global_address", "[s32; 5]"],
+],
+},
+"Asks for the tile at `coordinates` of `tensor_map` to be fetched into L2. The tensor starts at `base`. `policy` steers L2 eviction.": {
+SM107F_PTX94: [
+["cp.async.bulk.prefetch.tensor.1d.L2.global.tile.L2::cache_hint.override::global_address", "s32"],
+["cp.async.bulk.prefetch.tensor.2d.L2.global.tile.L2::cache_hint.override::global_address", "[s32; 2]"],
+["cp.async.bulk.prefetch.tensor.3d.L2.global.tile.L2::cache_hint.override::global_address", "[s32; 3]"],
+["cp.async.bulk.prefetch.tensor.4d.L2.global.tile.L2::cache_hint.override::global_address", "[s32; 4]"],
+["cp.async.bulk.prefetch.tensor.5d.L2.global.tile.L2::cache_hint.override::global_address", "[s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, base, coordinates];", inputs: ["tensor_map: *const generic void align 64", "base: *const global void align 16", "coordinates"], outputs: [], effects: ["read"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible.", docs: {
+"Asks for the four rows that `coordinates` lists after their column of `tensor_map` to be fetched into L2. The tensor starts at `base`. It is evicted last.": {
+SM107F_PTX94: [
+["cp.async.bulk.prefetch.tensor.2d.L2.global.tile::gather4.L2::evict_last.override::global_address", "[s32; 5]"],
+],
+},
+"Asks for the tile at `coordinates` of `tensor_map` to be fetched into L2. The tensor starts at `base`. It is evicted last.": {
+SM107F_PTX94: [
+["cp.async.bulk.prefetch.tensor.1d.L2.global.tile.L2::evict_last.override::global_address", "s32"],
+["cp.async.bulk.prefetch.tensor.2d.L2.global.tile.L2::evict_last.override::global_address", "[s32; 2]"],
+["cp.async.bulk.prefetch.tensor.3d.L2.global.tile.L2::evict_last.override::global_address", "[s32; 3]"],
+["cp.async.bulk.prefetch.tensor.4d.L2.global.tile.L2::evict_last.override::global_address", "[s32; 4]"],
+["cp.async.bulk.prefetch.tensor.5d.L2.global.tile.L2::evict_last.override::global_address", "[s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, base, sizes, coordinates], [src];", inputs: ["tensor_map: *const generic void align 64", "base: *mut global void align 16", "sizes: u16", "coordinates: s32", "src: *const shared void align 128"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` must be zero. Its element type must have the operation. `src` must hold a whole tile, and nothing may write it until it has been read. `coordinates` must not be negative. Until the reduction completes, only other reductions may access the destination.", docs: {
+"Starts to combine `src`, atomically for each element, into the tile at `coordinates` of `tensor_map`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`.": {
+SM107F_PTX94: [
+["cp.reduce.async.bulk.tensor.1d.global.shared::cta.add.tile.bulk_group.override::global_address.override::global_dim", ""],
+["cp.reduce.async.bulk.tensor.1d.global.shared::cta.and.tile.bulk_group.override::global_address.override::global_dim", ""],
+["cp.reduce.async.bulk.tensor.1d.global.shared::cta.dec.tile.bulk_group.override::global_address.override::global_dim", ""],
+["cp.reduce.async.bulk.tensor.1d.global.shared::cta.inc.tile.bulk_group.override::global_address.override::global_dim", ""],
+["cp.reduce.async.bulk.tensor.1d.global.shared::cta.max.tile.bulk_group.override::global_address.override::global_dim", ""],
+["cp.reduce.async.bulk.tensor.1d.global.shared::cta.min.tile.bulk_group.override::global_address.override::global_dim", ""],
+["cp.reduce.async.bulk.tensor.1d.global.shared::cta.or.tile.bulk_group.override::global_address.override::global_dim", ""],
+["cp.reduce.async.bulk.tensor.1d.global.shared::cta.xor.tile.bulk_group.override::global_address.override::global_dim", ""],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, base, sizes, coordinates], [src];", inputs: ["tensor_map: *const generic void align 64", "base: *mut global void align 16", "sizes: u16", "coordinates: s32", "src: *const shared void align 128"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` must be zero. `src` must hold a whole tile, and nothing may write it until it has been read. `coordinates` must not be negative. Nothing may access the destination until the copy completes.", docs: {
+"Starts to copy `src` to the tile at `coordinates` of `tensor_map`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.1d.global.shared::cta.tile.bulk_group.override::global_address.override::global_dim", ""],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, base, sizes, coordinates], policy;", inputs: ["tensor_map: *const generic void align 64", "base: *const global void align 16", "sizes: u16", "coordinates: s32", "policy: b64"], outputs: [], effects: ["read"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` must be zero.", docs: {
+"Asks for the tile at `coordinates` of `tensor_map` to be fetched into L2. The tensor starts at `base`. The tensor's size is the low byte of `sizes`. `policy` steers L2 eviction.": {
+SM107F_PTX94: [
+["cp.async.bulk.prefetch.tensor.1d.L2.global.tile.L2::cache_hint.override::global_address.override::global_dim", ""],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, base, sizes, coordinates];", inputs: ["tensor_map: *const generic void align 64", "base: *const global void align 16", "sizes: u16", "coordinates: s32"], outputs: [], effects: ["read"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` must be zero.", docs: {
+"Asks for the tile at `coordinates` of `tensor_map` to be fetched into L2. The tensor starts at `base`. The tensor's size is the low byte of `sizes`. It is evicted last.": {
+SM107F_PTX94: [
+["cp.async.bulk.prefetch.tensor.1d.L2.global.tile.L2::evict_last.override::global_address.override::global_dim", ""],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, base, sizes, strides, upper_strides, coordinates], [src];", inputs: ["tensor_map: *const generic void align 64", "base: *mut global void align 16", "sizes", "strides", "upper_strides: b16", "coordinates", "src: *const shared void align 128"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` and the unused bits of `upper_strides` must be zero. Its element type must have the operation. `src` must hold a whole tile, and nothing may write it until it has been read. `coordinates` must not be negative. Until the reduction completes, only other reductions may access the destination.", docs: {
+"Starts to combine `src`, atomically for each element, into the tile at `coordinates` of `tensor_map`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`.": {
+SM107F_PTX94: [
+["cp.reduce.async.bulk.tensor.2d.global.shared::cta.add.tile.bulk_group.override::global_address.override::global_dim_stride", "[u16; 2], u32, [s32; 2]"],
+["cp.reduce.async.bulk.tensor.2d.global.shared::cta.and.tile.bulk_group.override::global_address.override::global_dim_stride", "[u16; 2], u32, [s32; 2]"],
+["cp.reduce.async.bulk.tensor.2d.global.shared::cta.dec.tile.bulk_group.override::global_address.override::global_dim_stride", "[u16; 2], u32, [s32; 2]"],
+["cp.reduce.async.bulk.tensor.2d.global.shared::cta.inc.tile.bulk_group.override::global_address.override::global_dim_stride", "[u16; 2], u32, [s32; 2]"],
+["cp.reduce.async.bulk.tensor.2d.global.shared::cta.max.tile.bulk_group.override::global_address.override::global_dim_stride", "[u16; 2], u32, [s32; 2]"],
+["cp.reduce.async.bulk.tensor.2d.global.shared::cta.min.tile.bulk_group.override::global_address.override::global_dim_stride", "[u16; 2], u32, [s32; 2]"],
+["cp.reduce.async.bulk.tensor.2d.global.shared::cta.or.tile.bulk_group.override::global_address.override::global_dim_stride", "[u16; 2], u32, [s32; 2]"],
+["cp.reduce.async.bulk.tensor.2d.global.shared::cta.xor.tile.bulk_group.override::global_address.override::global_dim_stride", "[u16; 2], u32, [s32; 2]"],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.add.tile.bulk_group.override::global_address.override::global_dim_stride", "[u16; 3], [u32; 2], [s32; 3]"],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.and.tile.bulk_group.override::global_address.override::global_dim_stride", "[u16; 3], [u32; 2], [s32; 3]"],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.dec.tile.bulk_group.override::global_address.override::global_dim_stride", "[u16; 3], [u32; 2], [s32; 3]"],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.inc.tile.bulk_group.override::global_address.override::global_dim_stride", "[u16; 3], [u32; 2], [s32; 3]"],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.max.tile.bulk_group.override::global_address.override::global_dim_stride", "[u16; 3], [u32; 2], [s32; 3]"],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.min.tile.bulk_group.override::global_address.override::global_dim_stride", "[u16; 3], [u32; 2], [s32; 3]"],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.or.tile.bulk_group.override::global_address.override::global_dim_stride", "[u16; 3], [u32; 2], [s32; 3]"],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.xor.tile.bulk_group.override::global_address.override::global_dim_stride", "[u16; 3], [u32; 2], [s32; 3]"],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.add.tile.bulk_group.override::global_address.override::global_dim_stride", "[u16; 4], [u32; 3], [s32; 4]"],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.and.tile.bulk_group.override::global_address.override::global_dim_stride", "[u16; 4], [u32; 3], [s32; 4]"],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.dec.tile.bulk_group.override::global_address.override::global_dim_stride", "[u16; 4], [u32; 3], [s32; 4]"],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.inc.tile.bulk_group.override::global_address.override::global_dim_stride", "[u16; 4], [u32; 3], [s32; 4]"],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.max.tile.bulk_group.override::global_address.override::global_dim_stride", "[u16; 4], [u32; 3], [s32; 4]"],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.min.tile.bulk_group.override::global_address.override::global_dim_stride", "[u16; 4], [u32; 3], [s32; 4]"],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.or.tile.bulk_group.override::global_address.override::global_dim_stride", "[u16; 4], [u32; 3], [s32; 4]"],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.xor.tile.bulk_group.override::global_address.override::global_dim_stride", "[u16; 4], [u32; 3], [s32; 4]"],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.add.tile.bulk_group.override::global_address.override::global_dim_stride", "[u16; 5], [u32; 4], [s32; 5]"],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.and.tile.bulk_group.override::global_address.override::global_dim_stride", "[u16; 5], [u32; 4], [s32; 5]"],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.dec.tile.bulk_group.override::global_address.override::global_dim_stride", "[u16; 5], [u32; 4], [s32; 5]"],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.inc.tile.bulk_group.override::global_address.override::global_dim_stride", "[u16; 5], [u32; 4], [s32; 5]"],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.max.tile.bulk_group.override::global_address.override::global_dim_stride", "[u16; 5], [u32; 4], [s32; 5]"],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.min.tile.bulk_group.override::global_address.override::global_dim_stride", "[u16; 5], [u32; 4], [s32; 5]"],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.or.tile.bulk_group.override::global_address.override::global_dim_stride", "[u16; 5], [u32; 4], [s32; 5]"],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.xor.tile.bulk_group.override::global_address.override::global_dim_stride", "[u16; 5], [u32; 4], [s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, base, sizes, strides, upper_strides, coordinates], [src];", inputs: ["tensor_map: *const generic void align 64", "base: *mut global void align 16", "sizes", "strides", "upper_strides: b16", "coordinates", "src: *const shared void align 128"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` and the unused bits of `upper_strides` must be zero. `src` must hold a whole tile, and nothing may write it until it has been read. `coordinates` must not be negative. Nothing may access the destination until the copy completes.", docs: {
+"Starts to copy `src` to the tile at `coordinates` of `tensor_map`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`.": {
+SM107F_PTX94: [
+["cp.async.bulk.tensor.2d.global.shared::cta.tile.bulk_group.override::global_address.override::global_dim_stride", "[u16; 2], u32, [s32; 2]"],
+["cp.async.bulk.tensor.3d.global.shared::cta.tile.bulk_group.override::global_address.override::global_dim_stride", "[u16; 3], [u32; 2], [s32; 3]"],
+["cp.async.bulk.tensor.4d.global.shared::cta.tile.bulk_group.override::global_address.override::global_dim_stride", "[u16; 4], [u32; 3], [s32; 4]"],
+["cp.async.bulk.tensor.5d.global.shared::cta.tile.bulk_group.override::global_address.override::global_dim_stride", "[u16; 5], [u32; 4], [s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, base, sizes, strides, upper_strides, coordinates], policy;", inputs: ["tensor_map: *const generic void align 64", "base: *const global void align 16", "sizes", "strides", "upper_strides: b16", "coordinates", "policy: b64"], outputs: [], effects: ["read"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` and the unused bits of `upper_strides` must be zero.", docs: {
+"Asks for the tile at `coordinates` of `tensor_map` to be fetched into L2. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. `policy` steers L2 eviction.": {
+SM107F_PTX94: [
+["cp.async.bulk.prefetch.tensor.2d.L2.global.tile.L2::cache_hint.override::global_address.override::global_dim_stride", "[u16; 2], u32, [s32; 2]"],
+["cp.async.bulk.prefetch.tensor.3d.L2.global.tile.L2::cache_hint.override::global_address.override::global_dim_stride", "[u16; 3], [u32; 2], [s32; 3]"],
+["cp.async.bulk.prefetch.tensor.4d.L2.global.tile.L2::cache_hint.override::global_address.override::global_dim_stride", "[u16; 4], [u32; 3], [s32; 4]"],
+["cp.async.bulk.prefetch.tensor.5d.L2.global.tile.L2::cache_hint.override::global_address.override::global_dim_stride", "[u16; 5], [u32; 4], [s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, base, sizes, strides, upper_strides, coordinates];", inputs: ["tensor_map: *const generic void align 64", "base: *const global void align 16", "sizes", "strides", "upper_strides: b16", "coordinates"], outputs: [], effects: ["read"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` and the unused bits of `upper_strides` must be zero.", docs: {
+"Asks for the tile at `coordinates` of `tensor_map` to be fetched into L2. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. It is evicted last.": {
+SM107F_PTX94: [
+["cp.async.bulk.prefetch.tensor.2d.L2.global.tile.L2::evict_last.override::global_address.override::global_dim_stride", "[u16; 2], u32, [s32; 2]"],
+["cp.async.bulk.prefetch.tensor.3d.L2.global.tile.L2::evict_last.override::global_address.override::global_dim_stride", "[u16; 3], [u32; 2], [s32; 3]"],
+["cp.async.bulk.prefetch.tensor.4d.L2.global.tile.L2::evict_last.override::global_address.override::global_dim_stride", "[u16; 4], [u32; 3], [s32; 4]"],
+["cp.async.bulk.prefetch.tensor.5d.L2.global.tile.L2::evict_last.override::global_address.override::global_dim_stride", "[u16; 5], [u32; 4], [s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, coordinates], [src], policy;", inputs: ["tensor_map: *const generic void align 64", "coordinates", "src: *const shared void align 128", "policy: b64"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. Its element type must have the operation. `src` must hold a whole tile, and nothing may write it until it has been read. `coordinates` must not be negative. Until the reduction completes, only other reductions may access the destination.", docs: {
+"Starts to combine `src`, atomically for each element, into the pixels from `coordinates` of `tensor_map`. `policy` steers L2 eviction.": {
+SM90_PTX80: [
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.add.im2col_no_offs.bulk_group.L2::cache_hint", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.add.im2col.3d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.and.im2col_no_offs.bulk_group.L2::cache_hint", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.and.im2col.3d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.dec.im2col_no_offs.bulk_group.L2::cache_hint", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.dec.im2col.3d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.inc.im2col_no_offs.bulk_group.L2::cache_hint", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.inc.im2col.3d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.max.im2col_no_offs.bulk_group.L2::cache_hint", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.max.im2col.3d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.min.im2col_no_offs.bulk_group.L2::cache_hint", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.min.im2col.3d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.or.im2col_no_offs.bulk_group.L2::cache_hint", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.or.im2col.3d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.xor.im2col_no_offs.bulk_group.L2::cache_hint", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.xor.im2col.3d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.add.im2col_no_offs.bulk_group.L2::cache_hint", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.add.im2col.4d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.and.im2col_no_offs.bulk_group.L2::cache_hint", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.and.im2col.4d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.dec.im2col_no_offs.bulk_group.L2::cache_hint", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.dec.im2col.4d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.inc.im2col_no_offs.bulk_group.L2::cache_hint", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.inc.im2col.4d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.max.im2col_no_offs.bulk_group.L2::cache_hint", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.max.im2col.4d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.min.im2col_no_offs.bulk_group.L2::cache_hint", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.min.im2col.4d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.or.im2col_no_offs.bulk_group.L2::cache_hint", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.or.im2col.4d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.xor.im2col_no_offs.bulk_group.L2::cache_hint", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.xor.im2col.4d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.add.im2col_no_offs.bulk_group.L2::cache_hint", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.add.im2col.5d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.and.im2col_no_offs.bulk_group.L2::cache_hint", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.and.im2col.5d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.dec.im2col_no_offs.bulk_group.L2::cache_hint", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.dec.im2col.5d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.inc.im2col_no_offs.bulk_group.L2::cache_hint", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.inc.im2col.5d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.max.im2col_no_offs.bulk_group.L2::cache_hint", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.max.im2col.5d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.min.im2col_no_offs.bulk_group.L2::cache_hint", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.min.im2col.5d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.or.im2col_no_offs.bulk_group.L2::cache_hint", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.or.im2col.5d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.xor.im2col_no_offs.bulk_group.L2::cache_hint", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.xor.im2col.5d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy, i1 1) -> void"}],
+],
+},
+"Starts to combine `src`, atomically for each element, into the tile at `coordinates` of `tensor_map`. `policy` steers L2 eviction.": {
+SM90_PTX80: [
+["cp.reduce.async.bulk.tensor.1d.global.shared::cta.add.tile.bulk_group.L2::cache_hint", "s32",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.add.tile.1d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.1d.global.shared::cta.and.tile.bulk_group.L2::cache_hint", "s32",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.and.tile.1d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.1d.global.shared::cta.dec.tile.bulk_group.L2::cache_hint", "s32",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.dec.tile.1d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.1d.global.shared::cta.inc.tile.bulk_group.L2::cache_hint", "s32",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.inc.tile.1d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.1d.global.shared::cta.max.tile.bulk_group.L2::cache_hint", "s32",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.max.tile.1d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.1d.global.shared::cta.min.tile.bulk_group.L2::cache_hint", "s32",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.min.tile.1d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.1d.global.shared::cta.or.tile.bulk_group.L2::cache_hint", "s32",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.or.tile.1d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.1d.global.shared::cta.xor.tile.bulk_group.L2::cache_hint", "s32",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.xor.tile.1d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.2d.global.shared::cta.add.tile.bulk_group.L2::cache_hint", "[s32; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.add.tile.2d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.2d.global.shared::cta.and.tile.bulk_group.L2::cache_hint", "[s32; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.and.tile.2d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.2d.global.shared::cta.dec.tile.bulk_group.L2::cache_hint", "[s32; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.dec.tile.2d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.2d.global.shared::cta.inc.tile.bulk_group.L2::cache_hint", "[s32; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.inc.tile.2d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.2d.global.shared::cta.max.tile.bulk_group.L2::cache_hint", "[s32; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.max.tile.2d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.2d.global.shared::cta.min.tile.bulk_group.L2::cache_hint", "[s32; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.min.tile.2d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.2d.global.shared::cta.or.tile.bulk_group.L2::cache_hint", "[s32; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.or.tile.2d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.2d.global.shared::cta.xor.tile.bulk_group.L2::cache_hint", "[s32; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.xor.tile.2d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.add.tile.bulk_group.L2::cache_hint", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.add.tile.3d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.and.tile.bulk_group.L2::cache_hint", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.and.tile.3d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.dec.tile.bulk_group.L2::cache_hint", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.dec.tile.3d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.inc.tile.bulk_group.L2::cache_hint", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.inc.tile.3d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.max.tile.bulk_group.L2::cache_hint", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.max.tile.3d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.min.tile.bulk_group.L2::cache_hint", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.min.tile.3d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.or.tile.bulk_group.L2::cache_hint", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.or.tile.3d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.xor.tile.bulk_group.L2::cache_hint", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.xor.tile.3d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.add.tile.bulk_group.L2::cache_hint", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.add.tile.4d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.and.tile.bulk_group.L2::cache_hint", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.and.tile.4d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.dec.tile.bulk_group.L2::cache_hint", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.dec.tile.4d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.inc.tile.bulk_group.L2::cache_hint", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.inc.tile.4d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.max.tile.bulk_group.L2::cache_hint", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.max.tile.4d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.min.tile.bulk_group.L2::cache_hint", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.min.tile.4d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.or.tile.bulk_group.L2::cache_hint", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.or.tile.4d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.xor.tile.bulk_group.L2::cache_hint", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.xor.tile.4d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.add.tile.bulk_group.L2::cache_hint", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.add.tile.5d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.and.tile.bulk_group.L2::cache_hint", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.and.tile.5d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.dec.tile.bulk_group.L2::cache_hint", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.dec.tile.5d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.inc.tile.bulk_group.L2::cache_hint", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.inc.tile.5d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.max.tile.bulk_group.L2::cache_hint", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.max.tile.5d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.min.tile.bulk_group.L2::cache_hint", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.min.tile.5d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.or.tile.bulk_group.L2::cache_hint", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.or.tile.5d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy, i1 1) -> void"}],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.xor.tile.bulk_group.L2::cache_hint", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.xor.tile.5d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy, i1 1) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, coordinates], [src], policy;", inputs: ["tensor_map: *const generic void align 64", "coordinates", "src: *const shared void align 128", "policy: b64"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `src` must hold a whole tile, and nothing may write it until it has been read. `coordinates` must not be negative. Nothing may access the destination until the copy completes.", docs: {
+"Starts to copy `src` to the four rows that `coordinates` lists after their column of `tensor_map`. `policy` steers L2 eviction.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.2d.global.shared::cta.tile::scatter4.bulk_group.L2::cache_hint", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.s2g.tile.scatter4.2d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy, i1 1) -> void"}],
+],
+},
+"Starts to copy `src` to the pixels from `coordinates` of `tensor_map`. `policy` steers L2 eviction.": {
+SM90_PTX80: [
+["cp.async.bulk.tensor.3d.global.shared::cta.im2col_no_offs.bulk_group.L2::cache_hint", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.s2g.im2col.3d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy, i1 1) -> void"}],
+["cp.async.bulk.tensor.4d.global.shared::cta.im2col_no_offs.bulk_group.L2::cache_hint", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.s2g.im2col.4d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy, i1 1) -> void"}],
+["cp.async.bulk.tensor.5d.global.shared::cta.im2col_no_offs.bulk_group.L2::cache_hint", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.s2g.im2col.5d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy, i1 1) -> void"}],
+],
+},
+"Starts to copy `src` to the tile at `coordinates` of `tensor_map`. `policy` steers L2 eviction.": {
+SM90_PTX80: [
+["cp.async.bulk.tensor.1d.global.shared::cta.bulk_group.L2::cache_hint", "s32"],
+["cp.async.bulk.tensor.1d.global.shared::cta.tile.bulk_group.L2::cache_hint", "s32",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.s2g.tile.1d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 %policy, i1 1) -> void"}],
+["cp.async.bulk.tensor.2d.global.shared::cta.bulk_group.L2::cache_hint", "[s32; 2]"],
+["cp.async.bulk.tensor.2d.global.shared::cta.tile.bulk_group.L2::cache_hint", "[s32; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.s2g.tile.2d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy, i1 1) -> void"}],
+["cp.async.bulk.tensor.3d.global.shared::cta.bulk_group.L2::cache_hint", "[s32; 3]"],
+["cp.async.bulk.tensor.3d.global.shared::cta.tile.bulk_group.L2::cache_hint", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.s2g.tile.3d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy, i1 1) -> void"}],
+["cp.async.bulk.tensor.4d.global.shared::cta.bulk_group.L2::cache_hint", "[s32; 4]"],
+["cp.async.bulk.tensor.4d.global.shared::cta.tile.bulk_group.L2::cache_hint", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.s2g.tile.4d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy, i1 1) -> void"}],
+["cp.async.bulk.tensor.5d.global.shared::cta.bulk_group.L2::cache_hint", "[s32; 5]"],
+["cp.async.bulk.tensor.5d.global.shared::cta.tile.bulk_group.L2::cache_hint", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.s2g.tile.5d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy, i1 1) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, coordinates], [src];", inputs: ["tensor_map: *const generic void align 64", "coordinates", "src: *const shared void align 128"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. Its element type must have the operation. `src` must hold a whole tile, and nothing may write it until it has been read. `coordinates` must not be negative. Until the reduction completes, only other reductions may access the destination.", docs: {
+"Starts to combine `src`, atomically for each element, into the pixels from `coordinates` of `tensor_map`.": {
+SM90_PTX80: [
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.add.im2col_no_offs.bulk_group", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.add.im2col.3d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.and.im2col_no_offs.bulk_group", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.and.im2col.3d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.dec.im2col_no_offs.bulk_group", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.dec.im2col.3d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.inc.im2col_no_offs.bulk_group", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.inc.im2col.3d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.max.im2col_no_offs.bulk_group", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.max.im2col.3d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.min.im2col_no_offs.bulk_group", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.min.im2col.3d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.or.im2col_no_offs.bulk_group", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.or.im2col.3d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.xor.im2col_no_offs.bulk_group", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.xor.im2col.3d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.add.im2col_no_offs.bulk_group", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.add.im2col.4d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.and.im2col_no_offs.bulk_group", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.and.im2col.4d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.dec.im2col_no_offs.bulk_group", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.dec.im2col.4d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.inc.im2col_no_offs.bulk_group", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.inc.im2col.4d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.max.im2col_no_offs.bulk_group", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.max.im2col.4d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.min.im2col_no_offs.bulk_group", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.min.im2col.4d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.or.im2col_no_offs.bulk_group", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.or.im2col.4d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.xor.im2col_no_offs.bulk_group", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.xor.im2col.4d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.add.im2col_no_offs.bulk_group", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.add.im2col.5d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.and.im2col_no_offs.bulk_group", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.and.im2col.5d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.dec.im2col_no_offs.bulk_group", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.dec.im2col.5d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.inc.im2col_no_offs.bulk_group", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.inc.im2col.5d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.max.im2col_no_offs.bulk_group", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.max.im2col.5d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.min.im2col_no_offs.bulk_group", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.min.im2col.5d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.or.im2col_no_offs.bulk_group", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.or.im2col.5d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.xor.im2col_no_offs.bulk_group", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.xor.im2col.5d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0) -> void"}],
+],
+},
+"Starts to combine `src`, atomically for each element, into the tile at `coordinates` of `tensor_map`.": {
+SM90_PTX80: [
+["cp.reduce.async.bulk.tensor.1d.global.shared::cta.add.bulk_group", "s32"],
+["cp.reduce.async.bulk.tensor.1d.global.shared::cta.add.tile.bulk_group", "s32",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.add.tile.1d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.1d.global.shared::cta.and.tile.bulk_group", "s32",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.and.tile.1d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.1d.global.shared::cta.dec.tile.bulk_group", "s32",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.dec.tile.1d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.1d.global.shared::cta.inc.tile.bulk_group", "s32",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.inc.tile.1d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.1d.global.shared::cta.max.tile.bulk_group", "s32",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.max.tile.1d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.1d.global.shared::cta.min.tile.bulk_group", "s32",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.min.tile.1d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.1d.global.shared::cta.or.tile.bulk_group", "s32",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.or.tile.1d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.1d.global.shared::cta.xor.tile.bulk_group", "s32",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.xor.tile.1d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.2d.global.shared::cta.add.bulk_group", "[s32; 2]"],
+["cp.reduce.async.bulk.tensor.2d.global.shared::cta.add.tile.bulk_group", "[s32; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.add.tile.2d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.2d.global.shared::cta.and.tile.bulk_group", "[s32; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.and.tile.2d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.2d.global.shared::cta.dec.tile.bulk_group", "[s32; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.dec.tile.2d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.2d.global.shared::cta.inc.tile.bulk_group", "[s32; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.inc.tile.2d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.2d.global.shared::cta.max.tile.bulk_group", "[s32; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.max.tile.2d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.2d.global.shared::cta.min.tile.bulk_group", "[s32; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.min.tile.2d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.2d.global.shared::cta.or.tile.bulk_group", "[s32; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.or.tile.2d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.2d.global.shared::cta.xor.tile.bulk_group", "[s32; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.xor.tile.2d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.add.bulk_group", "[s32; 3]"],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.add.tile.bulk_group", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.add.tile.3d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.and.tile.bulk_group", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.and.tile.3d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.dec.tile.bulk_group", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.dec.tile.3d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.inc.tile.bulk_group", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.inc.tile.3d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.max.tile.bulk_group", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.max.tile.3d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.min.tile.bulk_group", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.min.tile.3d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.or.tile.bulk_group", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.or.tile.3d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.3d.global.shared::cta.xor.tile.bulk_group", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.xor.tile.3d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.add.bulk_group", "[s32; 4]"],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.add.tile.bulk_group", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.add.tile.4d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.and.tile.bulk_group", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.and.tile.4d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.dec.tile.bulk_group", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.dec.tile.4d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.inc.tile.bulk_group", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.inc.tile.4d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.max.tile.bulk_group", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.max.tile.4d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.min.tile.bulk_group", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.min.tile.4d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.or.tile.bulk_group", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.or.tile.4d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.4d.global.shared::cta.xor.tile.bulk_group", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.xor.tile.4d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.add.bulk_group", "[s32; 5]"],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.add.tile.bulk_group", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.add.tile.5d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.and.tile.bulk_group", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.and.tile.5d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.dec.tile.bulk_group", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.dec.tile.5d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.inc.tile.bulk_group", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.inc.tile.5d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.max.tile.bulk_group", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.max.tile.5d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.min.tile.bulk_group", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.min.tile.5d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.or.tile.bulk_group", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.or.tile.5d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0) -> void"}],
+["cp.reduce.async.bulk.tensor.5d.global.shared::cta.xor.tile.bulk_group", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.reduce.xor.tile.5d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, coordinates], [src];", inputs: ["tensor_map: *const generic void align 64", "coordinates", "src: *const shared void align 128"], outputs: [], effects: ["read", "write"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `src` must hold a whole tile, and nothing may write it until it has been read. `coordinates` must not be negative. Nothing may access the destination until the copy completes.", docs: {
+"Starts to copy `src` to the four rows that `coordinates` lists after their column of `tensor_map`.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.tensor.2d.global.shared::cta.tile::scatter4.bulk_group", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.s2g.tile.scatter4.2d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0) -> void"}],
+],
+},
+"Starts to copy `src` to the pixels from `coordinates` of `tensor_map`.": {
+SM90_PTX80: [
+["cp.async.bulk.tensor.3d.global.shared::cta.im2col_no_offs.bulk_group", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.s2g.im2col.3d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0) -> void"}],
+["cp.async.bulk.tensor.4d.global.shared::cta.im2col_no_offs.bulk_group", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.s2g.im2col.4d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0) -> void"}],
+["cp.async.bulk.tensor.5d.global.shared::cta.im2col_no_offs.bulk_group", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.s2g.im2col.5d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0) -> void"}],
+],
+},
+"Starts to copy `src` to the tile at `coordinates` of `tensor_map`.": {
+SM90_PTX80: [
+["cp.async.bulk.tensor.1d.global.shared::cta.bulk_group", "s32"],
+["cp.async.bulk.tensor.1d.global.shared::cta.tile.bulk_group", "s32",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.s2g.tile.1d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 0, i1 0) -> void"}],
+["cp.async.bulk.tensor.2d.global.shared::cta.bulk_group", "[s32; 2]"],
+["cp.async.bulk.tensor.2d.global.shared::cta.tile.bulk_group", "[s32; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.s2g.tile.2d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 0, i1 0) -> void"}],
+["cp.async.bulk.tensor.3d.global.shared::cta.bulk_group", "[s32; 3]"],
+["cp.async.bulk.tensor.3d.global.shared::cta.tile.bulk_group", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.s2g.tile.3d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0) -> void"}],
+["cp.async.bulk.tensor.4d.global.shared::cta.bulk_group", "[s32; 4]"],
+["cp.async.bulk.tensor.4d.global.shared::cta.tile.bulk_group", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.s2g.tile.4d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0) -> void"}],
+["cp.async.bulk.tensor.5d.global.shared::cta.bulk_group", "[s32; 5]"],
+["cp.async.bulk.tensor.5d.global.shared::cta.tile.bulk_group", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.s2g.tile.5d", signature: "(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, coordinates], offsets, policy;", inputs: ["tensor_map: *const generic void align 64", "coordinates", "offsets", "policy: b64"], outputs: [], effects: ["read"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read.", docs: {
+"Asks for the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to be fetched into L2. `policy` steers L2 eviction.": {
+SM90_PTX80: [
+["cp.async.bulk.prefetch.tensor.3d.L2.global.im2col.L2::cache_hint", "[s32; 3], u16",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.3d", signature: "(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i64 %policy, i1 1) -> void"}],
+["cp.async.bulk.prefetch.tensor.4d.L2.global.im2col.L2::cache_hint", "[s32; 4], [u16; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.4d", signature: "(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1) -> void"}],
+["cp.async.bulk.prefetch.tensor.5d.L2.global.im2col.L2::cache_hint", "[s32; 5], [u16; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.5d", signature: "(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i64 %policy, i1 1) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, coordinates], offsets, policy;", inputs: ["tensor_map: *const generic void align 64", "coordinates", "offsets: [u16; 2]", "policy: b64"], outputs: [], effects: ["read"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. The halo and the offset must be below 32.", docs: {
+"Asks for 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to be fetched into L2. `policy` steers L2 eviction.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w::128.L2::cache_hint", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.128.3d", signature: "(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1) -> void"}],
+["cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w::128.L2::cache_hint", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.128.4d", signature: "(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1) -> void"}],
+["cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w::128.L2::cache_hint", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.128.5d", signature: "(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, coordinates], offsets, policy;", inputs: ["tensor_map: *const generic void align 64", "coordinates", "offsets: [u16; 2]", "policy: b64"], outputs: [], effects: ["read"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. The halo must be below 512, and the offset below 32.", docs: {
+"Asks for the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to be fetched into L2. `policy` steers L2 eviction.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w.L2::cache_hint", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.3d", signature: "(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1) -> void"}],
+["cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w.L2::cache_hint", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.4d", signature: "(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1) -> void"}],
+["cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w.L2::cache_hint", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.5d", signature: "(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, coordinates], offsets;", inputs: ["tensor_map: *const generic void align 64", "coordinates", "offsets"], outputs: [], effects: ["read"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read.", docs: {
+"Asks for the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to be fetched into L2.": {
+SM90_PTX80: [
+["cp.async.bulk.prefetch.tensor.3d.L2.global.im2col", "[s32; 3], u16",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.3d", signature: "(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i64 0, i1 0) -> void"}],
+["cp.async.bulk.prefetch.tensor.4d.L2.global.im2col", "[s32; 4], [u16; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.4d", signature: "(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0) -> void"}],
+["cp.async.bulk.prefetch.tensor.5d.L2.global.im2col", "[s32; 5], [u16; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.5d", signature: "(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i64 0, i1 0) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, coordinates], offsets;", inputs: ["tensor_map: *const generic void align 64", "coordinates", "offsets: [u16; 2]"], outputs: [], effects: ["read"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. The halo and the offset must be below 32.", docs: {
+"Asks for 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to be fetched into L2.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w::128", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.128.3d", signature: "(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0) -> void"}],
+["cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w::128", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.128.4d", signature: "(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0) -> void"}],
+["cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w::128", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.128.5d", signature: "(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, coordinates], offsets;", inputs: ["tensor_map: *const generic void align 64", "coordinates", "offsets: [u16; 2]"], outputs: [], effects: ["read"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. The halo must be below 512, and the offset below 32.", docs: {
+"Asks for the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to be fetched into L2.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.3d", signature: "(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0) -> void"}],
+["cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.4d", signature: "(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0) -> void"}],
+["cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.5d", signature: "(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, coordinates], policy;", inputs: ["tensor_map: *const generic void align 64", "coordinates", "policy: b64"], outputs: [], effects: ["read"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read.", docs: {
+"Asks for the four rows that `coordinates` lists after their column of `tensor_map` to be fetched into L2. `policy` steers L2 eviction.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.prefetch.tensor.2d.L2.global.tile::gather4.L2::cache_hint", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.prefetch.tile.gather4.2d", signature: "(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy, i1 1) -> void"}],
+],
+},
+"Asks for the tile at `coordinates` of `tensor_map` to be fetched into L2. `policy` steers L2 eviction.": {
+SM90_PTX80: [
+["cp.async.bulk.prefetch.tensor.1d.L2.global.tile.L2::cache_hint", "s32",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.prefetch.tile.1d", signature: "(ptr %tensor_map, i32 %coordinates, i64 %policy, i1 1) -> void"}],
+["cp.async.bulk.prefetch.tensor.2d.L2.global.tile.L2::cache_hint", "[s32; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.prefetch.tile.2d", signature: "(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy, i1 1) -> void"}],
+["cp.async.bulk.prefetch.tensor.3d.L2.global.tile.L2::cache_hint", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.prefetch.tile.3d", signature: "(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy, i1 1) -> void"}],
+["cp.async.bulk.prefetch.tensor.4d.L2.global.tile.L2::cache_hint", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.prefetch.tile.4d", signature: "(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy, i1 1) -> void"}],
+["cp.async.bulk.prefetch.tensor.5d.L2.global.tile.L2::cache_hint", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.prefetch.tile.5d", signature: "(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy, i1 1) -> void"}],
+],
+},
+}},
+{statement: "<opcode> [tensor_map, coordinates];", inputs: ["tensor_map: *const generic void align 64", "coordinates"], outputs: [], effects: ["read"], safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read.", docs: {
+"Asks for the four rows that `coordinates` lists after their column of `tensor_map` to be fetched into L2.": {
+SM100F_SM101F_SM110F_PTX86: [
+["cp.async.bulk.prefetch.tensor.2d.L2.global.tile::gather4", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.prefetch.tile.gather4.2d", signature: "(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0) -> void"}],
+],
+},
+"Asks for the four rows that `coordinates` lists after their column of `tensor_map` to be fetched into L2. It is evicted last.": {
+SM107F_PTX94: [
+["cp.async.bulk.prefetch.tensor.2d.L2.global.tile::gather4.L2::evict_last", "[s32; 5]"],
+],
+},
+"Asks for the tile at `coordinates` of `tensor_map` to be fetched into L2.": {
+SM90_PTX80: [
+["cp.async.bulk.prefetch.tensor.1d.L2.global", "s32"],
+["cp.async.bulk.prefetch.tensor.1d.L2.global.tile", "s32",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.prefetch.tile.1d", signature: "(ptr %tensor_map, i32 %coordinates, i64 0, i1 0) -> void"}],
+["cp.async.bulk.prefetch.tensor.2d.L2.global", "[s32; 2]"],
+["cp.async.bulk.prefetch.tensor.2d.L2.global.tile", "[s32; 2]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.prefetch.tile.2d", signature: "(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 0, i1 0) -> void"}],
+["cp.async.bulk.prefetch.tensor.3d.L2.global", "[s32; 3]"],
+["cp.async.bulk.prefetch.tensor.3d.L2.global.tile", "[s32; 3]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.prefetch.tile.3d", signature: "(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0) -> void"}],
+["cp.async.bulk.prefetch.tensor.4d.L2.global", "[s32; 4]"],
+["cp.async.bulk.prefetch.tensor.4d.L2.global.tile", "[s32; 4]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.prefetch.tile.4d", signature: "(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0) -> void"}],
+["cp.async.bulk.prefetch.tensor.5d.L2.global", "[s32; 5]"],
+["cp.async.bulk.prefetch.tensor.5d.L2.global.tile", "[s32; 5]",
+ {llvm: "llvm.nvvm.cp.async.bulk.tensor.prefetch.tile.5d", signature: "(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0) -> void"}],
+],
+},
+"Asks for the tile at `coordinates` of `tensor_map` to be fetched into L2. It is evicted last.": {
+SM107F_PTX94: [
+["cp.async.bulk.prefetch.tensor.1d.L2.global.tile.L2::evict_last", "s32"],
+["cp.async.bulk.prefetch.tensor.2d.L2.global.tile.L2::evict_last", "[s32; 2]"],
+["cp.async.bulk.prefetch.tensor.3d.L2.global.tile.L2::evict_last", "[s32; 3]"],
+["cp.async.bulk.prefetch.tensor.4d.L2.global.tile.L2::evict_last", "[s32; 4]"],
+["cp.async.bulk.prefetch.tensor.5d.L2.global.tile.L2::evict_last", "[s32; 5]"],
+],
+},
+}},
+{statement: "@guard <opcode> [dst], [tensor_map, coordinates], [mbarrier];", inputs: ["guard: pred", "dst", "tensor_map: *const generic void align 64", "coordinates", "mbarrier: *mut shared b64 align 8"], outputs: [], effects: ["read", "write"], suffix: "_if", safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.", docs: {
+"Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. It does nothing unless `guard` is true.": {
+SM90_PTX80: [
+["cp.async.bulk.tensor.1d.shared::cluster.global.mbarrier::complete_tx::bytes", "*mut shared::cluster void align 128, s32"],
+["cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes", "*mut shared::cluster void align 128, [s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes", "*mut shared::cluster void align 128, [s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes", "*mut shared::cluster void align 128, [s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cluster.global.mbarrier::complete_tx::bytes", "*mut shared::cluster void align 128, [s32; 5]"],
+],
+SM90_PTX86: [
+["cp.async.bulk.tensor.1d.shared::cta.global.mbarrier::complete_tx::bytes", "*mut shared::cta void align 128, s32"],
+["cp.async.bulk.tensor.2d.shared::cta.global.mbarrier::complete_tx::bytes", "*mut shared::cta void align 128, [s32; 2]"],
+["cp.async.bulk.tensor.3d.shared::cta.global.mbarrier::complete_tx::bytes", "*mut shared::cta void align 128, [s32; 3]"],
+["cp.async.bulk.tensor.4d.shared::cta.global.mbarrier::complete_tx::bytes", "*mut shared::cta void align 128, [s32; 4]"],
+["cp.async.bulk.tensor.5d.shared::cta.global.mbarrier::complete_tx::bytes", "*mut shared::cta void align 128, [s32; 5]"],
+],
+},
+}},
+{statement: "@guard <opcode> [tensor_map, coordinates], [src];", inputs: ["guard: pred", "tensor_map: *const generic void align 64", "coordinates", "src: *const shared void align 128"], outputs: [], effects: ["read", "write"], suffix: "_if", safety: "`tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `src` must hold a whole tile, and nothing may write it until it has been read. `coordinates` must not be negative. Nothing may access the destination until the copy completes.", docs: {
+"Starts to copy `src` to the tile at `coordinates` of `tensor_map`. It does nothing unless `guard` is true.": {
+SM90_PTX80: [
+["cp.async.bulk.tensor.1d.global.shared::cta.bulk_group", "s32"],
+["cp.async.bulk.tensor.2d.global.shared::cta.bulk_group", "[s32; 2]"],
+["cp.async.bulk.tensor.3d.global.shared::cta.bulk_group", "[s32; 3]"],
+["cp.async.bulk.tensor.4d.global.shared::cta.bulk_group", "[s32; 4]"],
+["cp.async.bulk.tensor.5d.global.shared::cta.bulk_group", "[s32; 5]"],
+],
+},
+}},
+{statement: "<opcode> [dst], [src], 128;", inputs: ["dst: *mut global void align 128", "src: *const shared void align 128"], outputs: [], effects: ["read", "write", "orders", "warp"], safety: "Both must point to 128 bytes, and no copy may still be reading `dst`.", docs: {
+"Copies the tensor map at `src` to `dst`, and releases it within the scope.": {
+SM90_PTX83: [
+["tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.cluster.sync.aligned", ""],
+["tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.cta.sync.aligned", ""],
+["tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned", ""],
+["tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.sys.sync.aligned", ""],
+],
+},
+}},
+{statement: "<opcode> [tensor_map], dimension, value;", inputs: ["tensor_map", "dimension: const u32 in 0..=4", "value"], outputs: [], effects: ["write"], safety: "`tensor_map` must be a tiled map of 128 bytes, in global memory or the block's shared memory, that no copy is still reading.", docs: {
+"Sets the step between elements in `dimension` in `tensor_map` to `value`.": {
+SM90A_SM100F_SM101F_SM110F_SM120F_PTX83: [
+["tensormap.replace.tile.element_stride.global.b1024.b32", "*mut global void align 64, b32",
+ {llvm: "llvm.nvvm.tensormap.replace.element.stride", signature: ".p1(ptr addrspace(1) %tensor_map, i32 %dimension, i32 %value) -> void", remark: "LLVM takes any dimension; a tensor has at most five. The back end reports the value as stored at the start of the map, whose layout is opaque."}],
+["tensormap.replace.tile.element_stride.shared::cta.b1024.b32", "*mut shared::cta void align 64, b32",
+ {llvm: "llvm.nvvm.tensormap.replace.element.stride", signature: ".p3(ptr addrspace(3) %tensor_map, i32 %dimension, i32 %value) -> void", remark: "LLVM takes any dimension; a tensor has at most five. The back end reports the value as stored at the start of the map, whose layout is opaque."}],
+],
+},
+"Sets the tensor's size in `dimension` in `tensor_map` to `value`.": {
+SM90A_SM100F_SM101F_SM110F_SM120F_PTX83: [
+["tensormap.replace.tile.global_dim.global.b1024.b32", "*mut global void align 64, b32",
+ {llvm: "llvm.nvvm.tensormap.replace.global.dim", signature: ".p1(ptr addrspace(1) %tensor_map, i32 %dimension, i32 %value) -> void", remark: "LLVM takes any dimension; a tensor has at most five. The back end reports the value as stored at the start of the map, whose layout is opaque."}],
+["tensormap.replace.tile.global_dim.shared::cta.b1024.b32", "*mut shared::cta void align 64, b32",
+ {llvm: "llvm.nvvm.tensormap.replace.global.dim", signature: ".p3(ptr addrspace(3) %tensor_map, i32 %dimension, i32 %value) -> void", remark: "LLVM takes any dimension; a tensor has at most five. The back end reports the value as stored at the start of the map, whose layout is opaque."}],
+],
+},
+"Sets the tensor's stride number `dimension` in `tensor_map` to `value`.": {
+SM90A_SM100F_SM101F_SM110F_SM120F_PTX83: [
+["tensormap.replace.tile.global_stride.global.b1024.b64", "*mut global void align 64, b64",
+ {llvm: "llvm.nvvm.tensormap.replace.global.stride", signature: ".p1(ptr addrspace(1) %tensor_map, i32 %dimension, i64 %value) -> void", remark: "LLVM takes any dimension; a tensor has at most five. The back end reports the value as stored at the start of the map, whose layout is opaque."}],
+["tensormap.replace.tile.global_stride.shared::cta.b1024.b64", "*mut shared::cta void align 64, b64",
+ {llvm: "llvm.nvvm.tensormap.replace.global.stride", signature: ".p3(ptr addrspace(3) %tensor_map, i32 %dimension, i64 %value) -> void", remark: "LLVM takes any dimension; a tensor has at most five. The back end reports the value as stored at the start of the map, whose layout is opaque."}],
+],
+},
+"Sets the tile's size in `dimension` in `tensor_map` to `value`.": {
+SM90A_SM100F_SM101F_SM110F_SM120F_PTX83: [
+["tensormap.replace.tile.box_dim.global.b1024.b32", "*mut global void align 64, b32",
+ {llvm: "llvm.nvvm.tensormap.replace.box.dim", signature: ".p1(ptr addrspace(1) %tensor_map, i32 %dimension, i32 %value) -> void", remark: "LLVM takes any dimension; a tensor has at most five. The back end reports the value as stored at the start of the map, whose layout is opaque."}],
+["tensormap.replace.tile.box_dim.shared::cta.b1024.b32", "*mut shared::cta void align 64, b32",
+ {llvm: "llvm.nvvm.tensormap.replace.box.dim", signature: ".p3(ptr addrspace(3) %tensor_map, i32 %dimension, i32 %value) -> void", remark: "LLVM takes any dimension; a tensor has at most five. The back end reports the value as stored at the start of the map, whose layout is opaque."}],
+],
+},
+}},
+{statement: "<opcode> [tensor_map], value;", inputs: ["tensor_map", "value"], outputs: [], effects: ["write"], safety: "`tensor_map` must be a tiled map of 128 bytes, in global memory or the block's shared memory, that no copy is still reading.", docs: {
+"Sets the element type in `tensor_map` to `value`. From 0 these are u8, u16, u32, s32, u64, s64, f16, f32, f32.ftz, f64, bf16, tf32, tf32.ftz, b4x16, b4x16_p64 and b6x16_p32. Three differ from `CUtensorMapDataType`, where f64 is 8, bf16 is 9 and f32.ftz is 10.": {
+SM90A_SM100F_SM101F_SM110F_SM120F_PTX83: [
+["tensormap.replace.tile.elemtype.global.b1024.b32", "*mut global void align 64, const u32 in 0..=12",
+ {llvm: "llvm.nvvm.tensormap.replace.elemtype", signature: ".p1(ptr addrspace(1) %tensor_map, i32 %value) -> void", remark: "The back end reports the value as stored at the start of the map, whose layout is opaque."}],
+["tensormap.replace.tile.elemtype.shared::cta.b1024.b32", "*mut shared::cta void align 64, const u32 in 0..=12",
+ {llvm: "llvm.nvvm.tensormap.replace.elemtype", signature: ".p3(ptr addrspace(3) %tensor_map, i32 %value) -> void", remark: "The back end reports the value as stored at the start of the map, whose layout is opaque."}],
+],
+},
+"Sets the interleaving in `tensor_map` to `value`. 0 is none, 1 is 16 bytes and 2 is 32.": {
+SM90A_SM100F_SM101F_SM110F_SM120F_PTX83: [
+["tensormap.replace.tile.interleave_layout.global.b1024.b32", "*mut global void align 64, const u32 in 0..=2",
+ {llvm: "llvm.nvvm.tensormap.replace.interleave.layout", signature: ".p1(ptr addrspace(1) %tensor_map, i32 %value) -> void", remark: "The back end reports the value as stored at the start of the map, whose layout is opaque."}],
+["tensormap.replace.tile.interleave_layout.shared::cta.b1024.b32", "*mut shared::cta void align 64, const u32 in 0..=2",
+ {llvm: "llvm.nvvm.tensormap.replace.interleave.layout", signature: ".p3(ptr addrspace(3) %tensor_map, i32 %value) -> void", remark: "The back end reports the value as stored at the start of the map, whose layout is opaque."}],
+],
+},
+"Sets the number of dimensions, less one, in `tensor_map` to `value`.": {
+SM90A_SM100F_SM101F_SM110F_SM120F_PTX83: [
+["tensormap.replace.tile.rank.global.b1024.b32", "*mut global void align 64, b32",
+ {llvm: "llvm.nvvm.tensormap.replace.rank", signature: ".p1(ptr addrspace(1) %tensor_map, i32 %value) -> void", remark: "The back end reports the value as stored at the start of the map, whose layout is opaque."}],
+["tensormap.replace.tile.rank.shared::cta.b1024.b32", "*mut shared::cta void align 64, b32",
+ {llvm: "llvm.nvvm.tensormap.replace.rank", signature: ".p3(ptr addrspace(3) %tensor_map, i32 %value) -> void", remark: "The back end reports the value as stored at the start of the map, whose layout is opaque."}],
+],
+},
+"Sets the swizzling in `tensor_map` to `value`. 0 is none, 1 is 32 bytes, 2 is 64, 3 is 128 and 4 is 96.": {
+SM90A_SM100F_SM101F_SM110F_SM120F_PTX83: [
+["tensormap.replace.tile.swizzle_mode.global.b1024.b32", "*mut global void align 64, const u32 in 0..=3",
+ {llvm: "llvm.nvvm.tensormap.replace.swizzle.mode", signature: ".p1(ptr addrspace(1) %tensor_map, i32 %value) -> void", remark: "The back end reports the value as stored at the start of the map, whose layout is opaque."}],
+["tensormap.replace.tile.swizzle_mode.shared::cta.b1024.b32", "*mut shared::cta void align 64, const u32 in 0..=3",
+ {llvm: "llvm.nvvm.tensormap.replace.swizzle.mode", signature: ".p3(ptr addrspace(3) %tensor_map, i32 %value) -> void", remark: "The back end reports the value as stored at the start of the map, whose layout is opaque."}],
+],
+},
+"Sets the tensor's address in `tensor_map` to `value`. From PTX 9.5 on, the map's allocation class becomes small.": {
+SM90A_SM100F_SM101F_SM110F_SM120F_PTX83: [
+["tensormap.replace.tile.global_address.global.b1024.b64", "*mut global void align 64, b64",
+ {llvm: "llvm.nvvm.tensormap.replace.global.address", signature: ".p1(ptr addrspace(1) %tensor_map, i64 %value) -> void", remark: "The back end reports the value as stored at the start of the map, whose layout is opaque."}],
+["tensormap.replace.tile.global_address.shared::cta.b1024.b64", "*mut shared::cta void align 64, b64",
+ {llvm: "llvm.nvvm.tensormap.replace.global.address", signature: ".p3(ptr addrspace(3) %tensor_map, i64 %value) -> void", remark: "The back end reports the value as stored at the start of the map, whose layout is opaque."}],
+],
+},
+"Sets the unit of swizzling in `tensor_map` to `value`. 0 is 16 bytes, 1 is 32, 2 is 32 with 8-byte flips and 3 is 64.": {
+SM100F_SM101F_SM110F_SM120F_PTX86: [
+["tensormap.replace.tile.swizzle_atomicity.global.b1024.b32", "*mut global void align 64, const u32 in 0..=3",
+ {llvm: "llvm.nvvm.tensormap.replace.swizzle.atomicity", signature: ".p1(ptr addrspace(1) %tensor_map, i32 %value) -> void", condition: "Only with sm_100f or sm_101f or sm_110f or sm_120f, and PTX 8.7.", remark: "The back end reports the value as stored at the start of the map, whose layout is opaque."}],
+["tensormap.replace.tile.swizzle_atomicity.shared::cta.b1024.b32", "*mut shared::cta void align 64, const u32 in 0..=3",
+ {llvm: "llvm.nvvm.tensormap.replace.swizzle.atomicity", signature: ".p3(ptr addrspace(3) %tensor_map, i32 %value) -> void", condition: "Only with sm_100f or sm_101f or sm_110f or sm_120f, and PTX 8.7.", remark: "The back end reports the value as stored at the start of the map, whose layout is opaque."}],
+],
+},
+"Sets the value outside the tensor in `tensor_map` to `value`. 0 is zero and 1 is NaN.": {
+SM90A_SM100F_SM101F_SM110F_SM120F_PTX83: [
+["tensormap.replace.tile.fill_mode.global.b1024.b32", "*mut global void align 64, const u32 in 0..=1",
+ {llvm: "llvm.nvvm.tensormap.replace.fill.mode", signature: ".p1(ptr addrspace(1) %tensor_map, i32 %value) -> void", remark: "The back end reports the value as stored at the start of the map, whose layout is opaque."}],
+["tensormap.replace.tile.fill_mode.shared::cta.b1024.b32", "*mut shared::cta void align 64, const u32 in 0..=1",
+ {llvm: "llvm.nvvm.tensormap.replace.fill.mode", signature: ".p3(ptr addrspace(3) %tensor_map, i32 %value) -> void", remark: "The back end reports the value as stored at the start of the map, whose layout is opaque."}],
+],
+},
+}},
+{statement: "<opcode> [tensor_map], value;", inputs: ["tensor_map", "value: const u32 in 4..=4"], outputs: [], effects: ["write"], suffix: "_96b", safety: "`tensor_map` must be a tiled map of 128 bytes, in global memory or the block's shared memory, that no copy is still reading.", docs: {
+"Sets the swizzling in `tensor_map` to `value`. 0 is none, 1 is 32 bytes, 2 is 64, 3 is 128 and 4 is 96.": {
+SM103A_SM107A_PTX88: [
+["tensormap.replace.tile.swizzle_mode.global.b1024.b32", "*mut global void align 64",
+ {llvm: "llvm.nvvm.tensormap.replace.swizzle.mode", signature: ".p1(ptr addrspace(1) %tensor_map, i32 %value) -> void", remark: "The back end reports the value as stored at the start of the map, whose layout is opaque."}],
+["tensormap.replace.tile.swizzle_mode.shared::cta.b1024.b32", "*mut shared::cta void align 64",
+ {llvm: "llvm.nvvm.tensormap.replace.swizzle.mode", signature: ".p3(ptr addrspace(3) %tensor_map, i32 %value) -> void", remark: "The back end reports the value as stored at the start of the map, whose layout is opaque."}],
+],
+},
+}},
+{statement: "<opcode> [tensor_map], value;", inputs: ["tensor_map", "value: const u32 in 13..=15"], outputs: [], effects: ["write"], suffix: "_packed", safety: "`tensor_map` must be a tiled map of 128 bytes, in global memory or the block's shared memory, that no copy is still reading.", docs: {
+"Sets the element type in `tensor_map` to `value`. From 0 these are u8, u16, u32, s32, u64, s64, f16, f32, f32.ftz, f64, bf16, tf32, tf32.ftz, b4x16, b4x16_p64 and b6x16_p32. Three differ from `CUtensorMapDataType`, where f64 is 8, bf16 is 9 and f32.ftz is 10.": {
+SM100F_SM101F_SM110F_SM120F_PTX87: [
+["tensormap.replace.tile.elemtype.global.b1024.b32", "*mut global void align 64",
+ {llvm: "llvm.nvvm.tensormap.replace.elemtype", signature: ".p1(ptr addrspace(1) %tensor_map, i32 %value) -> void", remark: "The back end reports the value as stored at the start of the map, whose layout is opaque."}],
+["tensormap.replace.tile.elemtype.shared::cta.b1024.b32", "*mut shared::cta void align 64",
+ {llvm: "llvm.nvvm.tensormap.replace.elemtype", signature: ".p3(ptr addrspace(3) %tensor_map, i32 %value) -> void", remark: "The back end reports the value as stored at the start of the map, whose layout is opaque."}],
+],
+},
+}},
+],
 upstream: [
 ],
-lines: `
-cp.async.bulk.prefetch.tensor.1d.L2.global 3KB.55F.-.-.jRH.Hga.kgb
-........tile ......
-+LLVM NnJ.-.- llvm.nvvm.cp.async.bulk.tensor.prefetch.tile.1d
-.........L2::cache_hint OLT....rpm..q0u
-+LLVM zlz.-.- ........
-..........override::global_address jjk.n3Q...ety..TVk
-...........override::global_dim EJX....Cro..KCF
-.........L2::evict_last o4k....jRH..kgb
-..........override::global_address 1k2....CLc..a4d
-...........override::global_dim 4St....wGK..ZZu
-.....2d.. 3KB.55F...IFd..kgb
-........tile ......
-+LLVM sgR.-.- ........2d
-........tile::gather4 XuV.xCz...RZh..
-+LLVM RIP.-.- ........gather4.2d
-.........L2::cache_hint EBy....XaW..q0u
-+LLVM 7ri.-.- .........
-..........override::global_address RdE.n3Q...AtF..TVk
-.........L2::evict_last C40....RZh..kgb
-..........override::global_address BYf....QDF..a4d
-........tile.L2::cache_hint OLT.55F...QF0..q0u
-+LLVM CWz.-.- ........2d
-..........override::global_address jjk.n3Q...3fC..TVk
-...........override::global_dim_stride tK2....IIf..8iY
-.........L2::evict_last o4k....IFd..kgb
-..........override::global_address 1k2....NBW..a4d
-...........override::global_dim_stride fM9....ooH..FPB
-.....3d.. 3KB.55F...Ks2..kgb
-........im2col 3CS....96J..Hrs
-+LLVM 17t.-.- .......im2col.3d
-.........L2::cache_hint 8nU....PQR..e5R
-+LLVM dXH.-.- ........
-........im2col::w I9D.xCz...xfB..mF8
-+LLVM zYl.-.- ........w.3d
-........im2col::w::128 hkN......3Tg
-+LLVM zYl.-.- .........128.3d
-.........L2::cache_hint qpW....rUJ..eYS
-+LLVM Rsu.-.- ..........
-........im2col::w. dUC......jhR
-+LLVM Rsu.-.- .........3d
-........tile 3KB.55F...Ks2..kgb
-+LLVM SDQ.-.- .......tile.3d
-.........L2::cache_hint OLT....KqA..q0u
-+LLVM 6Bj.-.- ........
-..........override::global_address jjk.n3Q...Hkz..TVk
-...........override::global_dim_stride tK2....Btz..8iY
-.........L2::evict_last o4k....Ks2..kgb
-..........override::global_address 1k2....h39..a4d
-...........override::global_dim_stride fM9....lzD..FPB
-.....4d.. 3KB.55F...eZ2..kgb
-........im2col 3CS....1xy..Hrs
-+LLVM wgl.-.- .......im2col.4d
-.........L2::cache_hint 8nU....X5c..e5R
-+LLVM 0sw.-.- ........
-........im2col::w I9D.xCz...1xy..mF8
-+LLVM wgl.-.- ........w.4d
-........im2col::w::128 hkN......3Tg
-+LLVM wgl.-.- .........128.4d
-.........L2::cache_hint qpW....X5c..eYS
-+LLVM 0sw.-.- ..........
-........im2col::w. dUC......jhR
-+LLVM 0sw.-.- .........4d
-........tile 3KB.55F...eZ2..kgb
-+LLVM rKy.-.- .......tile.4d
-.........L2::cache_hint OLT....ePZ..q0u
-+LLVM 3AI.-.- ........
-..........override::global_address jjk.n3Q...dqY..TVk
-...........override::global_dim_stride tK2....FwI..8iY
-.........L2::evict_last o4k....eZ2..kgb
-..........override::global_address 1k2....Fyj..a4d
-...........override::global_dim_stride fM9....bDf..FPB
-.....5d.. 3KB.55F...RZh..kgb
-........im2col 3CS....XLq..Hrs
-+LLVM F3V.-.- .......im2col.5d
-.........L2::cache_hint 8nU....J0U..e5R
-+LLVM R0j.-.- ........
-........im2col::w I9D.xCz...qkF..mF8
-+LLVM CeZ.-.- ........w.5d
-........im2col::w::128 hkN......3Tg
-+LLVM CeZ.-.- .........128.5d
-.........L2::cache_hint qpW....2fM..eYS
-+LLVM g6T.-.- ..........
-........im2col::w. dUC......jhR
-+LLVM g6T.-.- .........5d
-........tile 3KB.55F...RZh..kgb
-+LLVM RIP.-.- .......tile.5d
-.........L2::cache_hint OLT....XaW..q0u
-+LLVM 7ri.-.- ........
-..........override::global_address jjk.n3Q...AtF..TVk
-...........override::global_dim_stride tK2....6fx..8iY
-.........L2::evict_last o4k....RZh..kgb
-..........override::global_address 1k2....QDF..a4d
-...........override::global_dim_stride fM9....EvE..FPB
-...tensor.1d.global.shared::cta.bulk_group 73o.55F...z6e..RUA
-....... t2Z....VJh..xkr _if
-........L2::cache_hint uUI....BN3..BSg
-.......tile.bulk_group 73o....z6e..RUA
-+LLVM HOy.-.- ......s2g..1d
-.........L2::cache_hint uUI....BN3..BSg
-+LLVM 3OS.-.- ........
-.........override::global_address Qwt.n3Q...P2i..yxn
-..........override::global_dim dMp....LgS..LK0
-.....shared::cluster.global.mbarrier::complete_tx::bytes E8x.55F...6xY..8WA
-........cta_group::2 .xCz.....vH6
-.........L2::cache_hint beb....0GX..Agf
-....... GCf.55F...u0T..qtd _if
-........L2::cache_hint beb....0GX..vmu
-........multicast::cluster B0c....8qr..vu2
-.........cta_group::2 .xCz.....WzJ
-..........L2::cache_hint OBv....Q9W..ZTk
-.........L2::cache_hint .55F.....qZU
-.......tile.mbarrier::complete_tx::bytes E8x....6xY..8WA
-+LLVM k8O.-.- ......g2s..
-.........cta_group::1 .xCz.....
-+LLVM zr5.-.- ........
-..........L2::cache_hint beb....0GX..vmu
-+LLVM dx8.-.- ........
-.........cta_group::2 E8x....6xY..vH6
-+LLVM szF.-.- ........
-..........L2::cache_hint beb....0GX..Agf
-+LLVM oWv.-.- ........
-.........L2::cache_hint .55F.....vmu
-+LLVM SeT.-.- ........
-.........mbarrier::report::disabled.multicast::cluster::32b.cta_group::1 B0c.n3Q...g4c..vu2
-............override::global_address OGw....PDo..52P
-.............override::global_dim NfA....Ppn..RN4
-...........cta_group::2 B0c....g4c..WzJ
-............override::global_address OGw....PDo..fyM
-.............override::global_dim NfA....Ppn..jer
-.........mbarrier::report::validity::per_16bytes::8..cta_group::1 GD4....g4c..OWa
-............override::global_address 7Cn....PDo..Job
-.............override::global_dim yO6....Ppn..0Et
-...........cta_group::2 GD4....g4c..4dD
-............override::global_address 7Cn....PDo..RPt
-.............override::global_dim yO6....Ppn..Y0C
-.........mbarrier::report::validity::per_16bytes::80..cta_group::1 aEn....g4c..OWa
-............override::global_address TFd....PDo..Job
-.............override::global_dim qbM....Ppn..0Et
-...........cta_group::2 aEn....g4c..4dD
-............override::global_address TFd....PDo..RPt
-.............override::global_dim qbM....Ppn..Y0C
-.........mbarrier::report::validity::per_16bytes::8000..cta_group::1 9qO....g4c..OWa
-............override::global_address IIG....PDo..Job
-.............override::global_dim 59l....Ppn..0Et
-...........cta_group::2 9qO....g4c..4dD
-............override::global_address IIG....PDo..RPt
-.............override::global_dim 59l....Ppn..Y0C
-.........mbarrier::report::validity::per_16bytes::80000000..cta_group::1 59C....g4c..OWa
-............override::global_address SI7....PDo..Job
-.............override::global_dim 33K....Ppn..0Et
-...........cta_group::2 59C....g4c..4dD
-............override::global_address SI7....PDo..RPt
-.............override::global_dim 33K....Ppn..Y0C
-.........mbarrier::report::validity::per_element::ff..cta_group::1 N62....g4c..OWa
-............override::global_address kl8....PDo..Job
-.............override::global_dim hbS....Ppn..0Et
-...........cta_group::2 N62....g4c..4dD
-............override::global_address kl8....PDo..RPt
-.............override::global_dim hbS....Ppn..Y0C
-.........multicast::cluster B0c.55F...8qr..vu2
-+LLVM WZd.-.- ........
-..........cta_group::1 .xCz.....
-+LLVM jRq.-.- ........
-...........L2::cache_hint OBv....Q9W..qZU
-+LLVM Jtp.-.- ........
-..........cta_group::2 B0c....8qr..WzJ
-+LLVM oZ7.-.- ........
-...........L2::cache_hint OBv....Q9W..ZTk
-+LLVM ES8.-.- ........
-..........L2::cache_hint .55F.....qZU
-+LLVM QVF.-.- ........
-.....shared::cta..mbarrier::complete_tx::bytes E8x.3rE...lRq..8WA
-....... GCf....tnc..qtd _if
-........L2::cache_hint beb....7DH..vmu
-.......tile.mbarrier::complete_tx::bytes E8x....lRq..8WA
-+LLVM AvN.-.- .......cta.tile.1d
-.........cta_group::1 .xCz.....
-..........L2::cache_hint beb....7DH..vmu
-.........cta_group::2 E8x....lRq..8WA
-..........L2::cache_hint beb....7DH..vmu
-.........L2::cache_hint .3rE.....
-+LLVM upz.-.- .........
-.........mbarrier::report::disabled.cta_group::1 E8x.n3Q...lRq..8WA
-...........override::global_address Ljl....cbv..y20
-............override::global_dim gUW....yi6..oqE
-..........cta_group::2 E8x....lRq..8WA
-...........override::global_address Ljl....cbv..y20
-............override::global_dim gUW....yi6..oqE
-.........mbarrier::report::validity::per_16bytes::8.cta_group::1 bQm....lRq..rqu
-...........override::global_address OXP....cbv..W1T
-............override::global_dim 7FX....yi6..lA3
-..........cta_group::2 bQm....lRq..rqu
-...........override::global_address OXP....cbv..W1T
-............override::global_dim 7FX....yi6..lA3
-.........mbarrier::report::validity::per_16bytes::80.cta_group::1 dfZ....lRq..rqu
-...........override::global_address 04u....cbv..W1T
-............override::global_dim bqG....yi6..lA3
-..........cta_group::2 dfZ....lRq..rqu
-...........override::global_address 04u....cbv..W1T
-............override::global_dim bqG....yi6..lA3
-.........mbarrier::report::validity::per_16bytes::8000.cta_group::1 kFj....lRq..rqu
-...........override::global_address b6n....cbv..W1T
-............override::global_dim igw....yi6..lA3
-..........cta_group::2 kFj....lRq..rqu
-...........override::global_address b6n....cbv..W1T
-............override::global_dim igw....yi6..lA3
-.........mbarrier::report::validity::per_16bytes::80000000.cta_group::1 YSJ....lRq..rqu
-...........override::global_address lGA....cbv..W1T
-............override::global_dim AEH....yi6..lA3
-..........cta_group::2 YSJ....lRq..rqu
-...........override::global_address lGA....cbv..W1T
-............override::global_dim AEH....yi6..lA3
-.........mbarrier::report::validity::per_element::ff.cta_group::1 kMF....lRq..rqu
-...........override::global_address ZSN....cbv..W1T
-............override::global_dim Eij....yi6..lA3
-..........cta_group::2 kMF....lRq..rqu
-...........override::global_address ZSN....cbv..W1T
-............override::global_dim Eij....yi6..lA3
-....2d.global.shared::cta.bulk_group 73o.55F...ipd..RUA
-....... t2Z....45h..xkr _if
-........L2::cache_hint uUI....ulc..BSg
-.......tile.bulk_group 73o....ipd..RUA
-+LLVM 4pU.-.- ......s2g.tile.2d
-.........L2::cache_hint uUI....ulc..BSg
-+LLVM mop.-.- ........
-.........override::global_address Qwt.n3Q...WPI..yxn
-..........override::global_dim_stride 4T9....1Gx..hF3
-.......tile::scatter4. rfC.xCz...HtW..RUA
-+LLVM NoK.-.- ........scatter4.2d
-.........L2::cache_hint UGQ....PhV..BSg
-+LLVM Z1L.-.- .........
-.........override::global_address MvD.n3Q...PZV..yxn
-.....shared::cluster.global.mbarrier::complete_tx::bytes E8x.55F...p8S..8WA
-........cta_group::2 .xCz.....vH6
-.........L2::cache_hint beb....Xx9..Agf
-....... GCf.55F...dS6..qtd _if
-........L2::cache_hint beb....Xx9..vmu
-........multicast::cluster B0c....1DA..vu2
-.........cta_group::2 .xCz.....WzJ
-..........L2::cache_hint OBv....R61..ZTk
-.........L2::cache_hint .55F.....qZU
-.......tile::gather4.mbarrier::complete_tx::bytes eWq.xCz...EcB..8WA
-+LLVM CGu.-.- ......g2s..gather4.
-.........cta_group::1 ......
-+LLVM tB3.-.- .........
-..........L2::cache_hint Ry3....ShK..vmu
-+LLVM x4L.-.- .........
-.........cta_group::2 eWq....EcB..vH6
-+LLVM MM4.-.- .........
-..........L2::cache_hint Ry3....ShK..Agf
-+LLVM 0KI.-.- .........
-.........L2::cache_hint ......vmu
-+LLVM qti.-.- .........
-.........mbarrier::report::disabled.multicast::cluster::32b.cta_group::1 1IV.n3Q...op2..vu2
-............override::global_address uDX....XCL..52P
-...........cta_group::2 1IV....op2..WzJ
-............override::global_address uDX....XCL..fyM
-.........mbarrier::report::validity::per_16bytes::8..cta_group::1 82R....op2..OWa
-............override::global_address Nh2....XCL..Job
-...........cta_group::2 82R....op2..4dD
-............override::global_address Nh2....XCL..RPt
-.........mbarrier::report::validity::per_16bytes::80..cta_group::1 uFv....op2..OWa
-............override::global_address tF6....XCL..Job
-...........cta_group::2 uFv....op2..4dD
-............override::global_address tF6....XCL..RPt
-.........mbarrier::report::validity::per_16bytes::8000..cta_group::1 jLY....op2..OWa
-............override::global_address MvI....XCL..Job
-...........cta_group::2 jLY....op2..4dD
-............override::global_address MvI....XCL..RPt
-.........mbarrier::report::validity::per_16bytes::80000000..cta_group::1 D2o....op2..OWa
-............override::global_address S97....XCL..Job
-...........cta_group::2 D2o....op2..4dD
-............override::global_address S97....XCL..RPt
-.........mbarrier::report::validity::per_element::ff..cta_group::1 DKu....op2..OWa
-............override::global_address u1a....XCL..Job
-...........cta_group::2 DKu....op2..4dD
-............override::global_address u1a....XCL..RPt
-.........multicast::cluster 1IV.xCz...Ige..vu2
-+LLVM CI0.-.- .........
-..........cta_group::1 ......
-+LLVM xn0.-.- .........
-...........L2::cache_hint 2fD....WlH..qZU
-+LLVM znq.-.- .........
-..........cta_group::2 1IV....Ige..WzJ
-+LLVM gQI.-.- .........
-...........L2::cache_hint 2fD....WlH..ZTk
-+LLVM GW9.-.- .........
-..........L2::cache_hint ......qZU
-+LLVM GRq.-.- .........
-.......tile. E8x.55F...p8S..8WA
-+LLVM zIm.-.- ........2d
-.........cta_group::1 .xCz.....
-+LLVM g1e.-.- ........
-..........L2::cache_hint beb....Xx9..vmu
-+LLVM Gpk.-.- ........
-.........cta_group::2 E8x....p8S..vH6
-+LLVM 7K8.-.- ........
-..........L2::cache_hint beb....Xx9..Agf
-+LLVM ptm.-.- ........
-.........L2::cache_hint .55F.....vmu
-+LLVM f1R.-.- ........
-.........mbarrier::report::disabled.multicast::cluster::32b.cta_group::1 B0c.n3Q...XGA..vu2
-............override::global_address OGw....cdb..52P
-.............override::global_dim_stride eYW....FUx..rex
-...........cta_group::2 B0c....XGA..WzJ
-............override::global_address OGw....cdb..fyM
-.............override::global_dim_stride eYW....FUx..0Fn
-.........mbarrier::report::validity::per_16bytes::8..cta_group::1 GD4....XGA..OWa
-............override::global_address 7Cn....cdb..Job
-.............override::global_dim_stride tUV....FUx..H1K
-...........cta_group::2 GD4....XGA..4dD
-............override::global_address 7Cn....cdb..RPt
-.............override::global_dim_stride tUV....FUx..O6H
-.........mbarrier::report::validity::per_16bytes::80..cta_group::1 aEn....XGA..OWa
-............override::global_address TFd....cdb..Job
-.............override::global_dim_stride dGI....FUx..H1K
-...........cta_group::2 aEn....XGA..4dD
-............override::global_address TFd....cdb..RPt
-.............override::global_dim_stride dGI....FUx..O6H
-.........mbarrier::report::validity::per_16bytes::8000..cta_group::1 9qO....XGA..OWa
-............override::global_address IIG....cdb..Job
-.............override::global_dim_stride YwH....FUx..H1K
-...........cta_group::2 9qO....XGA..4dD
-............override::global_address IIG....cdb..RPt
-.............override::global_dim_stride YwH....FUx..O6H
-.........mbarrier::report::validity::per_16bytes::80000000..cta_group::1 59C....XGA..OWa
-............override::global_address SI7....cdb..Job
-.............override::global_dim_stride o3B....FUx..H1K
-...........cta_group::2 59C....XGA..4dD
-............override::global_address SI7....cdb..RPt
-.............override::global_dim_stride o3B....FUx..O6H
-.........mbarrier::report::validity::per_element::ff..cta_group::1 N62....XGA..OWa
-............override::global_address kl8....cdb..Job
-.............override::global_dim_stride AFI....FUx..H1K
-...........cta_group::2 N62....XGA..4dD
-............override::global_address kl8....cdb..RPt
-.............override::global_dim_stride AFI....FUx..O6H
-.........multicast::cluster B0c.55F...1DA..vu2
-+LLVM 3Df.-.- ........
-..........cta_group::1 .xCz.....
-+LLVM AZY.-.- ........
-...........L2::cache_hint OBv....R61..qZU
-+LLVM Q4b.-.- ........
-..........cta_group::2 B0c....1DA..WzJ
-+LLVM rne.-.- ........
-...........L2::cache_hint OBv....R61..ZTk
-+LLVM hri.-.- ........
-..........L2::cache_hint .55F.....qZU
-+LLVM dwn.-.- ........
-.....shared::cta..mbarrier::complete_tx::bytes E8x.3rE...Ua9..8WA
-....... GCf....KhA..qtd _if
-........L2::cache_hint beb....qB3..vmu
-.......tile::gather4.mbarrier::complete_tx::bytes eWq.v2H...Z84..8WA
-+LLVM AcG.-.- .......cta.tile.gather4.2d
-.........cta_group::1 .xCz.....
-..........L2::cache_hint Ry3....5V0..vmu
-.........cta_group::2 eWq....Z84..8WA
-..........L2::cache_hint Ry3....5V0..vmu
-.........L2::cache_hint .v2H.....
-+LLVM AxF.-.- ..........
-.........mbarrier::report::disabled.cta_group::1 eWq.n3Q...Z84..8WA
-...........override::global_address DYg....UaU..y20
-..........cta_group::2 eWq....Z84..8WA
-...........override::global_address DYg....UaU..y20
-.........mbarrier::report::validity::per_16bytes::8.cta_group::1 Zqq....Z84..rqu
-...........override::global_address UTt....UaU..W1T
-..........cta_group::2 Zqq....Z84..rqu
-...........override::global_address UTt....UaU..W1T
-.........mbarrier::report::validity::per_16bytes::80.cta_group::1 NE0....Z84..rqu
-...........override::global_address EI5....UaU..W1T
-..........cta_group::2 NE0....Z84..rqu
-...........override::global_address EI5....UaU..W1T
-.........mbarrier::report::validity::per_16bytes::8000.cta_group::1 k42....Z84..rqu
-...........override::global_address JED....UaU..W1T
-..........cta_group::2 k42....Z84..rqu
-...........override::global_address JED....UaU..W1T
-.........mbarrier::report::validity::per_16bytes::80000000.cta_group::1 6tt....Z84..rqu
-...........override::global_address Tca....UaU..W1T
-..........cta_group::2 6tt....Z84..rqu
-...........override::global_address Tca....UaU..W1T
-.........mbarrier::report::validity::per_element::ff.cta_group::1 kxu....Z84..rqu
-...........override::global_address 5qa....UaU..W1T
-..........cta_group::2 kxu....Z84..rqu
-...........override::global_address 5qa....UaU..W1T
-.......tile. E8x.3rE...Ua9..8WA
-+LLVM DvU.-.- .........2d
-.........cta_group::1 .xCz.....
-..........L2::cache_hint beb....qB3..vmu
-.........cta_group::2 E8x....Ua9..8WA
-..........L2::cache_hint beb....qB3..vmu
-.........L2::cache_hint .3rE.....
-+LLVM tt3.-.- .........
-.........mbarrier::report::disabled.cta_group::1 E8x.n3Q...Ua9..8WA
-...........override::global_address Ljl....VEu..y20
-............override::global_dim_stride JX3....IRv..QM6
-..........cta_group::2 E8x....Ua9..8WA
-...........override::global_address Ljl....VEu..y20
-............override::global_dim_stride JX3....IRv..QM6
-.........mbarrier::report::validity::per_16bytes::8.cta_group::1 bQm....Ua9..rqu
-...........override::global_address OXP....VEu..W1T
-............override::global_dim_stride uyb....IRv..eUz
-..........cta_group::2 bQm....Ua9..rqu
-...........override::global_address OXP....VEu..W1T
-............override::global_dim_stride uyb....IRv..eUz
-.........mbarrier::report::validity::per_16bytes::80.cta_group::1 dfZ....Ua9..rqu
-...........override::global_address 04u....VEu..W1T
-............override::global_dim_stride SrU....IRv..eUz
-..........cta_group::2 dfZ....Ua9..rqu
-...........override::global_address 04u....VEu..W1T
-............override::global_dim_stride SrU....IRv..eUz
-.........mbarrier::report::validity::per_16bytes::8000.cta_group::1 kFj....Ua9..rqu
-...........override::global_address b6n....VEu..W1T
-............override::global_dim_stride XZ7....IRv..eUz
-..........cta_group::2 kFj....Ua9..rqu
-...........override::global_address b6n....VEu..W1T
-............override::global_dim_stride XZ7....IRv..eUz
-.........mbarrier::report::validity::per_16bytes::80000000.cta_group::1 YSJ....Ua9..rqu
-...........override::global_address lGA....VEu..W1T
-............override::global_dim_stride jGk....IRv..eUz
-..........cta_group::2 YSJ....Ua9..rqu
-...........override::global_address lGA....VEu..W1T
-............override::global_dim_stride jGk....IRv..eUz
-.........mbarrier::report::validity::per_element::ff.cta_group::1 kMF....Ua9..rqu
-...........override::global_address ZSN....VEu..W1T
-............override::global_dim_stride LKb....IRv..eUz
-..........cta_group::2 kMF....Ua9..rqu
-...........override::global_address ZSN....VEu..W1T
-............override::global_dim_stride LKb....IRv..eUz
-....3d.global.shared::cta.bulk_group 73o.55F...Wrl..RUA
-....... t2Z....OdJ..xkr _if
-........L2::cache_hint uUI....SFV..BSg
-.......im2col_no_offs.bulk_group 3uk....Wrl..RUA
-+LLVM uVa.-.- ......s2g.im2col.3d
-.........L2::cache_hint EQN....SFV..BSg
-+LLVM SiU.-.- ........
-.......tile. 73o....Wrl..RUA
-+LLVM uVa.-.- .......tile.
-.........L2::cache_hint uUI....SFV..BSg
-+LLVM SiU.-.- ........
-.........override::global_address Qwt.n3Q...QEU..yxn
-..........override::global_dim_stride 4T9....smp..hF3
-.....shared::cluster.global.im2col.mbarrier::complete_tx::bytes 2ot.55F...GTU..bTR
-+LLVM 0eV.-.- ......g2s.im2col.
-.........cta_group::1 .xCz.....
-+LLVM lnw.-.- ........
-..........L2::cache_hint HOo....mrY..Oum
-+LLVM HJR.-.- ........
-.........cta_group::2 2ot....GTU..Oyv
-+LLVM 0ZC.-.- ........
-..........L2::cache_hint HOo....mrY..rdw
-+LLVM q0x.-.- ........
-.........L2::cache_hint .55F.....Oum
-+LLVM mBT.-.- ........
-.........multicast::cluster r3h....STB..xgq
-+LLVM Y7z.-.- ........
-..........cta_group::1 .xCz.....
-+LLVM NT1.-.- ........
-...........L2::cache_hint k6V....QKt..YCe
-+LLVM bnm.-.- ........
-..........cta_group::2 r3h....STB..2Jm
-+LLVM ex7.-.- ........
-...........L2::cache_hint k6V....QKt..3ZY
-+LLVM mQw.-.- ........
-..........L2::cache_hint .55F.....YCe
-+LLVM wW6.-.- ........
-.......im2col::w::128. M2x.xCz...efx..cX9
-+LLVM GPw.-.- ........w.128.3d
-.........cta_group::1 ......
-+LLVM d67.-.- ..........
-..........L2::cache_hint z06....SD8..REd
-+LLVM JVt.-.- ..........
-.........cta_group::2 M2x....efx..2Mf
-+LLVM cHF.-.- ..........
-..........L2::cache_hint z06....SD8..hF7
-+LLVM IGR.-.- ..........
-.........L2::cache_hint ......REd
-+LLVM Q7J.-.- ..........
-.........multicast::cluster bzd....8vP..q0D
-+LLVM uvg.-.- ..........
-..........cta_group::1 ......
-+LLVM 1j4.-.- ..........
-...........L2::cache_hint 603....GlG..ju6
-+LLVM Tqh.-.- ..........
-..........cta_group::2 bzd....8vP..aLc
-+LLVM OWaL.-.- ..........
-...........L2::cache_hint 603....GlG..1V2
-+LLVM 8rK.-.- ..........
-..........L2::cache_hint ......ju6
-+LLVM Qro.-.- ..........
-.......im2col::w. lIX....efx..H8W
-+LLVM GPw.-.- .........3d
-.........cta_group::1 ......
-+LLVM d67.-.- .........
-..........L2::cache_hint oSq....SD8..gqE
-+LLVM JVt.-.- .........
-.........cta_group::2 lIX....efx..EYa
-+LLVM cHF.-.- .........
-..........L2::cache_hint oSq....SD8..RxA
-+LLVM IGR.-.- .........
-.........L2::cache_hint ......gqE
-+LLVM Q7J.-.- .........
-.........multicast::cluster oDt....8vP..5Ei
-+LLVM uvg.-.- .........
-..........cta_group::1 ......
-+LLVM 1j4.-.- .........
-...........L2::cache_hint lSh....GlG..yYR
-+LLVM Tqh.-.- .........
-..........cta_group::2 oDt....8vP..AOA
-+LLVM OWaL.-.- .........
-...........L2::cache_hint lSh....GlG..hO9
-+LLVM 8rK.-.- .........
-..........L2::cache_hint ......yYR
-+LLVM Qro.-.- .........
-.......mbarrier::complete_tx::bytes E8x.55F...TdP..8WA
-........cta_group::2 .xCz.....vH6
-.........L2::cache_hint beb....ho8..Agf
-....... GCf.55F...leu..qtd _if
-........L2::cache_hint beb....ho8..vmu
-........multicast::cluster B0c....vJ3..vu2
-.........cta_group::2 .xCz.....WzJ
-..........L2::cache_hint OBv....dWB..ZTk
-.........L2::cache_hint .55F.....qZU
-.......tile.mbarrier::complete_tx::bytes E8x....TdP..8WA
-+LLVM nQm.-.- .......tile.3d
-.........cta_group::1 .xCz.....
-+LLVM 6jS.-.- ........
-..........L2::cache_hint beb....ho8..vmu
-+LLVM kEN.-.- ........
-.........cta_group::2 E8x....TdP..vH6
-+LLVM Nyx.-.- ........
-..........L2::cache_hint beb....ho8..Agf
-+LLVM vUR.-.- ........
-.........L2::cache_hint .55F.....vmu
-+LLVM rPz.-.- ........
-.........mbarrier::report::disabled.multicast::cluster::32b.cta_group::1 B0c.n3Q...7jr..vu2
-............override::global_address OGw....E3L..52P
-.............override::global_dim_stride eYW....eCT..rex
-...........cta_group::2 B0c....7jr..WzJ
-............override::global_address OGw....E3L..fyM
-.............override::global_dim_stride eYW....eCT..0Fn
-.........mbarrier::report::validity::per_16bytes::8..cta_group::1 GD4....7jr..OWa
-............override::global_address 7Cn....E3L..Job
-.............override::global_dim_stride tUV....eCT..H1K
-...........cta_group::2 GD4....7jr..4dD
-............override::global_address 7Cn....E3L..RPt
-.............override::global_dim_stride tUV....eCT..O6H
-.........mbarrier::report::validity::per_16bytes::80..cta_group::1 aEn....7jr..OWa
-............override::global_address TFd....E3L..Job
-.............override::global_dim_stride dGI....eCT..H1K
-...........cta_group::2 aEn....7jr..4dD
-............override::global_address TFd....E3L..RPt
-.............override::global_dim_stride dGI....eCT..O6H
-.........mbarrier::report::validity::per_16bytes::8000..cta_group::1 9qO....7jr..OWa
-............override::global_address IIG....E3L..Job
-.............override::global_dim_stride YwH....eCT..H1K
-...........cta_group::2 9qO....7jr..4dD
-............override::global_address IIG....E3L..RPt
-.............override::global_dim_stride YwH....eCT..O6H
-.........mbarrier::report::validity::per_16bytes::80000000..cta_group::1 59C....7jr..OWa
-............override::global_address SI7....E3L..Job
-.............override::global_dim_stride o3B....eCT..H1K
-...........cta_group::2 59C....7jr..4dD
-............override::global_address SI7....E3L..RPt
-.............override::global_dim_stride o3B....eCT..O6H
-.........mbarrier::report::validity::per_element::ff..cta_group::1 N62....7jr..OWa
-............override::global_address kl8....E3L..Job
-.............override::global_dim_stride AFI....eCT..H1K
-...........cta_group::2 N62....7jr..4dD
-............override::global_address kl8....E3L..RPt
-.............override::global_dim_stride AFI....eCT..O6H
-.........multicast::cluster B0c.55F...vJ3..vu2
-+LLVM T05.-.- ........
-..........cta_group::1 .xCz.....
-+LLVM O2d.-.- ........
-...........L2::cache_hint OBv....dWB..qZU
-+LLVM u78.-.- ........
-..........cta_group::2 B0c....vJ3..WzJ
-+LLVM PVx.-.- ........
-...........L2::cache_hint OBv....dWB..ZTk
-+LLVM RRE.-.- ........
-..........L2::cache_hint .55F.....qZU
-+LLVM XZK.-.- ........
-.....shared::cta..im2col. 2ot.3rE...1Be..bTR
-+LLVM kyy.-.- .......cta.im2col.3d
-.........cta_group::1 .xCz.....
-..........L2::cache_hint HOo....dM5..Oum
-.........cta_group::2 2ot....1Be..bTR
-..........L2::cache_hint HOo....dM5..Oum
-.........L2::cache_hint .3rE.....
-+LLVM 00o.-.- .........
-.......im2col::w::128. M2x.xCz...tsm..cX9
-+LLVM Qrt.-.- .........w.128.3d
-.........cta_group::1 ......
-..........L2::cache_hint z06....pMO..REd
-.........cta_group::2 M2x....tsm..cX9
-..........L2::cache_hint z06....pMO..REd
-.........L2::cache_hint ......
-+LLVM sWq.-.- ...........
-.......im2col::w. lIX.v2H...tsm..H8W
-+LLVM Qrt.-.- ..........3d
-.........cta_group::1 .xCz.....
-..........L2::cache_hint oSq....pMO..gqE
-.........cta_group::2 lIX....tsm..H8W
-..........L2::cache_hint oSq....pMO..gqE
-.........L2::cache_hint .v2H.....
-+LLVM sWq.-.- ..........
-.......mbarrier::complete_tx::bytes E8x.3rE...izk..8WA
-....... GCf....kui..qtd _if
-........L2::cache_hint beb....ePD..vmu
-.......tile.mbarrier::complete_tx::bytes E8x....izk..8WA
-+LLVM BUo.-.- ........tile.3d
-.........cta_group::1 .xCz.....
-..........L2::cache_hint beb....ePD..vmu
-.........cta_group::2 E8x....izk..8WA
-..........L2::cache_hint beb....ePD..vmu
-.........L2::cache_hint .3rE.....
-+LLVM NLn.-.- .........
-.........mbarrier::report::disabled.cta_group::1 E8x.n3Q...izk..8WA
-...........override::global_address Ljl....xMZ..y20
-............override::global_dim_stride JX3....RIE..QM6
-..........cta_group::2 E8x....izk..8WA
-...........override::global_address Ljl....xMZ..y20
-............override::global_dim_stride JX3....RIE..QM6
-.........mbarrier::report::validity::per_16bytes::8.cta_group::1 bQm....izk..rqu
-...........override::global_address OXP....xMZ..W1T
-............override::global_dim_stride uyb....RIE..eUz
-..........cta_group::2 bQm....izk..rqu
-...........override::global_address OXP....xMZ..W1T
-............override::global_dim_stride uyb....RIE..eUz
-.........mbarrier::report::validity::per_16bytes::80.cta_group::1 dfZ....izk..rqu
-...........override::global_address 04u....xMZ..W1T
-............override::global_dim_stride SrU....RIE..eUz
-..........cta_group::2 dfZ....izk..rqu
-...........override::global_address 04u....xMZ..W1T
-............override::global_dim_stride SrU....RIE..eUz
-.........mbarrier::report::validity::per_16bytes::8000.cta_group::1 kFj....izk..rqu
-...........override::global_address b6n....xMZ..W1T
-............override::global_dim_stride XZ7....RIE..eUz
-..........cta_group::2 kFj....izk..rqu
-...........override::global_address b6n....xMZ..W1T
-............override::global_dim_stride XZ7....RIE..eUz
-.........mbarrier::report::validity::per_16bytes::80000000.cta_group::1 YSJ....izk..rqu
-...........override::global_address lGA....xMZ..W1T
-............override::global_dim_stride jGk....RIE..eUz
-..........cta_group::2 YSJ....izk..rqu
-...........override::global_address lGA....xMZ..W1T
-............override::global_dim_stride jGk....RIE..eUz
-.........mbarrier::report::validity::per_element::ff.cta_group::1 kMF....izk..rqu
-...........override::global_address ZSN....xMZ..W1T
-............override::global_dim_stride LKb....RIE..eUz
-..........cta_group::2 kMF....izk..rqu
-...........override::global_address ZSN....xMZ..W1T
-............override::global_dim_stride LKb....RIE..eUz
-....4d.global.shared::cta.bulk_group 73o.55F...wXW..RUA
-....... t2Z....WgG..xkr _if
-........L2::cache_hint uUI....i02..BSg
-.......im2col_no_offs.bulk_group 3uk....wXW..RUA
-+LLVM ZTV.-.- ......s2g.im2col.4d
-.........L2::cache_hint EQN....i02..BSg
-+LLVM PtT.-.- ........
-.......tile. 73o....wXW..RUA
-+LLVM ZTV.-.- .......tile.
-.........L2::cache_hint uUI....i02..BSg
-+LLVM PtT.-.- ........
-.........override::global_address Qwt.n3Q...icx..yxn
-..........override::global_dim_stride 4T9....cny..hF3
-.....shared::cluster.global.im2col.mbarrier::complete_tx::bytes 2ot.55F...OCW..bTR
-+LLVM vQ2.-.- ......g2s.im2col.
-.........cta_group::1 .xCz.....
-+LLVM SE3.-.- ........
-..........L2::cache_hint HOo....Son..Oum
-+LLVM ECI.-.- ........
-.........cta_group::2 2ot....OCW..Oyv
-+LLVM vd6.-.- ........
-..........L2::cache_hint HOo....Son..rdw
-+LLVM bIu.-.- ........
-.........L2::cache_hint .55F.....Oum
-+LLVM jJG.-.- ........
-.........multicast::cluster r3h....e8h..xgq
-+LLVM 94q.-.- ........
-..........cta_group::1 .xCz.....
-+LLVM onM.-.- ........
-...........L2::cache_hint k6V....2xH..YCe
-+LLVM 0zZ.-.- ........
-..........cta_group::2 r3h....e8h..2Jm
-+LLVM pcE.-.- ........
-...........L2::cache_hint k6V....2xH..3ZY
-+LLVM 7rI.-.- ........
-..........L2::cache_hint .55F.....YCe
-+LLVM rF3.-.- ........
-.......im2col::w::128. M2x.xCz...OCW..cX9
-+LLVM vQ2.-.- ........w.128.4d
-.........cta_group::1 ......
-+LLVM SE3.-.- ..........
-..........L2::cache_hint z06....Son..REd
-+LLVM ECI.-.- ..........
-.........cta_group::2 M2x....OCW..2Mf
-+LLVM vd6.-.- ..........
-..........L2::cache_hint z06....Son..hF7
-+LLVM bIu.-.- ..........
-.........L2::cache_hint ......REd
-+LLVM jJG.-.- ..........
-.........multicast::cluster bzd....e8h..q0D
-+LLVM 94q.-.- ..........
-..........cta_group::1 ......
-+LLVM onM.-.- ..........
-...........L2::cache_hint 603....2xH..ju6
-+LLVM 0zZ.-.- ..........
-..........cta_group::2 bzd....e8h..aLc
-+LLVM pcE.-.- ..........
-...........L2::cache_hint 603....2xH..1V2
-+LLVM 7rI.-.- ..........
-..........L2::cache_hint ......ju6
-+LLVM rF3.-.- ..........
-.......im2col::w. lIX....OCW..H8W
-+LLVM vQ2.-.- .........4d
-.........cta_group::1 ......
-+LLVM SE3.-.- .........
-..........L2::cache_hint oSq....Son..gqE
-+LLVM ECI.-.- .........
-.........cta_group::2 lIX....OCW..EYa
-+LLVM vd6.-.- .........
-..........L2::cache_hint oSq....Son..RxA
-+LLVM bIu.-.- .........
-.........L2::cache_hint ......gqE
-+LLVM jJG.-.- .........
-.........multicast::cluster oDt....e8h..5Ei
-+LLVM 94q.-.- .........
-..........cta_group::1 ......
-+LLVM onM.-.- .........
-...........L2::cache_hint lSh....2xH..yYR
-+LLVM 0zZ.-.- .........
-..........cta_group::2 oDt....e8h..AOA
-+LLVM pcE.-.- .........
-...........L2::cache_hint lSh....2xH..hO9
-+LLVM 7rI.-.- .........
-..........L2::cache_hint ......yYR
-+LLVM rF3.-.- .........
-.......mbarrier::complete_tx::bytes E8x.55F...fK9..8WA
-........cta_group::2 .xCz.....vH6
-.........L2::cache_hint beb....1Wj..Agf
-....... GCf.55F...7bL..qtd _if
-........L2::cache_hint beb....1Wj..vmu
-........multicast::cluster B0c....X4B..vu2
-.........cta_group::2 .xCz.....WzJ
-..........L2::cache_hint OBv....Xmz..ZTk
-.........L2::cache_hint .55F.....qZU
-.......tile.mbarrier::complete_tx::bytes E8x....fK9..8WA
-+LLVM Uus.-.- .......tile.4d
-.........cta_group::1 .xCz.....
-+LLVM jda.-.- ........
-..........L2::cache_hint beb....1Wj..vmu
-+LLVM dlQ.-.- ........
-.........cta_group::2 E8x....fK9..vH6
-+LLVM gxz.-.- ........
-..........L2::cache_hint beb....1Wj..Agf
-+LLVM oKD.-.- ........
-.........L2::cache_hint .55F.....vmu
-+LLVM OGW.-.- ........
-.........mbarrier::report::disabled.multicast::cluster::32b.cta_group::1 B0c.n3Q...r9x..vu2
-............override::global_address OGw....soU..52P
-.............override::global_dim_stride eYW....atk..rex
-...........cta_group::2 B0c....r9x..WzJ
-............override::global_address OGw....soU..fyM
-.............override::global_dim_stride eYW....atk..0Fn
-.........mbarrier::report::validity::per_16bytes::8..cta_group::1 GD4....r9x..OWa
-............override::global_address 7Cn....soU..Job
-.............override::global_dim_stride tUV....atk..H1K
-...........cta_group::2 GD4....r9x..4dD
-............override::global_address 7Cn....soU..RPt
-.............override::global_dim_stride tUV....atk..O6H
-.........mbarrier::report::validity::per_16bytes::80..cta_group::1 aEn....r9x..OWa
-............override::global_address TFd....soU..Job
-.............override::global_dim_stride dGI....atk..H1K
-...........cta_group::2 aEn....r9x..4dD
-............override::global_address TFd....soU..RPt
-.............override::global_dim_stride dGI....atk..O6H
-.........mbarrier::report::validity::per_16bytes::8000..cta_group::1 9qO....r9x..OWa
-............override::global_address IIG....soU..Job
-.............override::global_dim_stride YwH....atk..H1K
-...........cta_group::2 9qO....r9x..4dD
-............override::global_address IIG....soU..RPt
-.............override::global_dim_stride YwH....atk..O6H
-.........mbarrier::report::validity::per_16bytes::80000000..cta_group::1 59C....r9x..OWa
-............override::global_address SI7....soU..Job
-.............override::global_dim_stride o3B....atk..H1K
-...........cta_group::2 59C....r9x..4dD
-............override::global_address SI7....soU..RPt
-.............override::global_dim_stride o3B....atk..O6H
-.........mbarrier::report::validity::per_element::ff..cta_group::1 N62....r9x..OWa
-............override::global_address kl8....soU..Job
-.............override::global_dim_stride AFI....atk..H1K
-...........cta_group::2 N62....r9x..4dD
-............override::global_address kl8....soU..RPt
-.............override::global_dim_stride AFI....atk..O6H
-.........multicast::cluster B0c.55F...X4B..vu2
-+LLVM SBg.-.- ........
-..........cta_group::1 .xCz.....
-+LLVM jF8.-.- ........
-...........L2::cache_hint OBv....Xmz..qZU
-+LLVM vIB.-.- ........
-..........cta_group::2 B0c....X4B..WzJ
-+LLVM oNP.-.- ........
-...........L2::cache_hint OBv....Xmz..ZTk
-+LLVM u3j.-.- ........
-..........L2::cache_hint .55F.....qZU
-+LLVM 67q.-.- ........
-.....shared::cta..im2col. 2ot.3rE...nKw..bTR
-+LLVM 1Jh.-.- .......cta.im2col.4d
-.........cta_group::1 .xCz.....
-..........L2::cache_hint HOo....XiM..Oum
-.........cta_group::2 2ot....nKw..bTR
-..........L2::cache_hint HOo....XiM..Oum
-.........L2::cache_hint .3rE.....
-+LLVM Xaa.-.- .........
-.......im2col::w::128. M2x.xCz...nKw..cX9
-+LLVM 1Jh.-.- .........w.128.4d
-.........cta_group::1 ......
-..........L2::cache_hint z06....XiM..REd
-.........cta_group::2 M2x....nKw..cX9
-..........L2::cache_hint z06....XiM..REd
-.........L2::cache_hint ......
-+LLVM Xaa.-.- ...........
-.......im2col::w. lIX.v2H...nKw..H8W
-+LLVM 1Jh.-.- ..........4d
-.........cta_group::1 .xCz.....
-..........L2::cache_hint oSq....XiM..gqE
-.........cta_group::2 lIX....nKw..H8W
-..........L2::cache_hint oSq....XiM..gqE
-.........L2::cache_hint .v2H.....
-+LLVM Xaa.-.- ..........
-.......mbarrier::complete_tx::bytes E8x.3rE...mEa..8WA
-....... GCf....WU5..qtd _if
-........L2::cache_hint beb....0KS..vmu
-.......tile.mbarrier::complete_tx::bytes E8x....mEa..8WA
-+LLVM E3L8.-.- ........tile.4d
-.........cta_group::1 .xCz.....
-..........L2::cache_hint beb....0KS..vmu
-.........cta_group::2 E8x....mEa..8WA
-..........L2::cache_hint beb....0KS..vmu
-.........L2::cache_hint .3rE.....
-+LLVM WHy.-.- .........
-.........mbarrier::report::disabled.cta_group::1 E8x.n3Q...mEa..8WA
-...........override::global_address Ljl....bOQ..y20
-............override::global_dim_stride JX3....zol..QM6
-..........cta_group::2 E8x....mEa..8WA
-...........override::global_address Ljl....bOQ..y20
-............override::global_dim_stride JX3....zol..QM6
-.........mbarrier::report::validity::per_16bytes::8.cta_group::1 bQm....mEa..rqu
-...........override::global_address OXP....bOQ..W1T
-............override::global_dim_stride uyb....zol..eUz
-..........cta_group::2 bQm....mEa..rqu
-...........override::global_address OXP....bOQ..W1T
-............override::global_dim_stride uyb....zol..eUz
-.........mbarrier::report::validity::per_16bytes::80.cta_group::1 dfZ....mEa..rqu
-...........override::global_address 04u....bOQ..W1T
-............override::global_dim_stride SrU....zol..eUz
-..........cta_group::2 dfZ....mEa..rqu
-...........override::global_address 04u....bOQ..W1T
-............override::global_dim_stride SrU....zol..eUz
-.........mbarrier::report::validity::per_16bytes::8000.cta_group::1 kFj....mEa..rqu
-...........override::global_address b6n....bOQ..W1T
-............override::global_dim_stride XZ7....zol..eUz
-..........cta_group::2 kFj....mEa..rqu
-...........override::global_address b6n....bOQ..W1T
-............override::global_dim_stride XZ7....zol..eUz
-.........mbarrier::report::validity::per_16bytes::80000000.cta_group::1 YSJ....mEa..rqu
-...........override::global_address lGA....bOQ..W1T
-............override::global_dim_stride jGk....zol..eUz
-..........cta_group::2 YSJ....mEa..rqu
-...........override::global_address lGA....bOQ..W1T
-............override::global_dim_stride jGk....zol..eUz
-.........mbarrier::report::validity::per_element::ff.cta_group::1 kMF....mEa..rqu
-...........override::global_address ZSN....bOQ..W1T
-............override::global_dim_stride LKb....zol..eUz
-..........cta_group::2 kMF....mEa..rqu
-...........override::global_address ZSN....bOQ..W1T
-............override::global_dim_stride LKb....zol..eUz
-....5d.global.shared::cta.bulk_group 73o.55F...HtW..RUA
-....... t2Z....T70..xkr _if
-........L2::cache_hint uUI....PhV..BSg
-.......im2col_no_offs.bulk_group 3uk....HtW..RUA
-+LLVM NoK.-.- ......s2g.im2col.5d
-.........L2::cache_hint EQN....PhV..BSg
-+LLVM Z1L.-.- ........
-.......tile. 73o....HtW..RUA
-+LLVM NoK.-.- .......tile.
-.........L2::cache_hint uUI....PhV..BSg
-+LLVM Z1L.-.- ........
-.........override::global_address Qwt.n3Q...PZV..yxn
-..........override::global_dim_stride 4T9....B4Q..hF3
-.....shared::cluster.global.im2col.mbarrier::complete_tx::bytes 2ot.55F...Arx..bTR
-+LLVM YQu.-.- ......g2s.im2col.
-.........cta_group::1 .xCz.....
-+LLVM XPK.-.- ........
-..........L2::cache_hint HOo....6HB..Oum
-+LLVM 1Cy.-.- ........
-.........cta_group::2 2ot....Arx..Oyv
-+LLVM 4oo.-.- ........
-..........L2::cache_hint HOo....6HB..rdw
-+LLVM sOS.-.- ........
-.........L2::cache_hint .55F.....Oum
-+LLVM 6jv.-.- ........
-.........multicast::cluster r3h....YZn..xgq
-+LLVM e1m.-.- ........
-..........cta_group::1 .xCz.....
-+LLVM 5rH.-.- ........
-...........L2::cache_hint k6V....Kgn..YCe
-+LLVM 3hJ.-.- ........
-..........cta_group::2 r3h....YZn..2Jm
-+LLVM Ex4.-.- ........
-...........L2::cache_hint k6V....Kgn..3ZY
-+LLVM aRW.-.- ........
-..........L2::cache_hint .55F.....YCe
-+LLVM A1g.-.- ........
-.......im2col::w::128. M2x.xCz...V2v..cX9
-+LLVM r5A.-.- ........w.128.5d
-.........cta_group::1 ......
-+LLVM a1u.-.- ..........
-..........L2::cache_hint z06....76W..REd
-+LLVM G66.-.- ..........
-.........cta_group::2 M2x....V2v..2Mf
-+LLVM fyR.-.- ..........
-..........L2::cache_hint z06....76W..hF7
-+LLVM xKC.-.- ..........
-.........L2::cache_hint ......REd
-+LLVM 9kC.-.- ..........
-.........multicast::cluster bzd....jDK..q0D
-+LLVM bj4.-.- ..........
-..........cta_group::1 ......
-+LLVM aTU.-.- ..........
-...........L2::cache_hint 603....FAT..ju6
-+LLVM e0f.-.- ..........
-..........cta_group::2 bzd....jDK..aLc
-+LLVM XKl.-.- ..........
-...........L2::cache_hint 603....FAT..1V2
-+LLVM bHu.-.- ..........
-..........L2::cache_hint ......ju6
-+LLVM PAC.-.- ..........
-.......im2col::w. lIX....V2v..H8W
-+LLVM r5A.-.- .........5d
-.........cta_group::1 ......
-+LLVM a1u.-.- .........
-..........L2::cache_hint oSq....76W..gqE
-+LLVM G66.-.- .........
-.........cta_group::2 lIX....V2v..EYa
-+LLVM fyR.-.- .........
-..........L2::cache_hint oSq....76W..RxA
-+LLVM xKC.-.- .........
-.........L2::cache_hint ......gqE
-+LLVM 9kC.-.- .........
-.........multicast::cluster oDt....jDK..5Ei
-+LLVM bj4.-.- .........
-..........cta_group::1 ......
-+LLVM aTU.-.- .........
-...........L2::cache_hint lSh....FAT..yYR
-+LLVM e0f.-.- .........
-..........cta_group::2 oDt....jDK..AOA
-+LLVM XKl.-.- .........
-...........L2::cache_hint lSh....FAT..hO9
-+LLVM bHu.-.- .........
-..........L2::cache_hint ......yYR
-+LLVM PAC.-.- .........
-.......mbarrier::complete_tx::bytes E8x.55F...EcB..8WA
-........cta_group::2 .xCz.....vH6
-.........L2::cache_hint beb....ShK..Agf
-....... GCf.55F...AoP..qtd _if
-........L2::cache_hint beb....ShK..vmu
-........multicast::cluster B0c....Ige..vu2
-.........cta_group::2 .xCz.....WzJ
-..........L2::cache_hint OBv....WlH..ZTk
-.........L2::cache_hint .55F.....qZU
-.......tile.mbarrier::complete_tx::bytes E8x....EcB..8WA
-+LLVM CGu.-.- .......tile.5d
-.........cta_group::1 .xCz.....
-+LLVM tB3.-.- ........
-..........L2::cache_hint beb....ShK..vmu
-+LLVM x4L.-.- ........
-.........cta_group::2 E8x....EcB..vH6
-+LLVM MM4.-.- ........
-..........L2::cache_hint beb....ShK..Agf
-+LLVM 0KI.-.- ........
-.........L2::cache_hint .55F.....vmu
-+LLVM qti.-.- ........
-.........mbarrier::report::disabled.multicast::cluster::32b.cta_group::1 B0c.n3Q...op2..vu2
-............override::global_address OGw....XCL..52P
-.............override::global_dim_stride eYW....HmP..rex
-...........cta_group::2 B0c....op2..WzJ
-............override::global_address OGw....XCL..fyM
-.............override::global_dim_stride eYW....HmP..0Fn
-.........mbarrier::report::validity::per_16bytes::8..cta_group::1 GD4....op2..OWa
-............override::global_address 7Cn....XCL..Job
-.............override::global_dim_stride tUV....HmP..H1K
-...........cta_group::2 GD4....op2..4dD
-............override::global_address 7Cn....XCL..RPt
-.............override::global_dim_stride tUV....HmP..O6H
-.........mbarrier::report::validity::per_16bytes::80..cta_group::1 aEn....op2..OWa
-............override::global_address TFd....XCL..Job
-.............override::global_dim_stride dGI....HmP..H1K
-...........cta_group::2 aEn....op2..4dD
-............override::global_address TFd....XCL..RPt
-.............override::global_dim_stride dGI....HmP..O6H
-.........mbarrier::report::validity::per_16bytes::8000..cta_group::1 9qO....op2..OWa
-............override::global_address IIG....XCL..Job
-.............override::global_dim_stride YwH....HmP..H1K
-...........cta_group::2 9qO....op2..4dD
-............override::global_address IIG....XCL..RPt
-.............override::global_dim_stride YwH....HmP..O6H
-.........mbarrier::report::validity::per_16bytes::80000000..cta_group::1 59C....op2..OWa
-............override::global_address SI7....XCL..Job
-.............override::global_dim_stride o3B....HmP..H1K
-...........cta_group::2 59C....op2..4dD
-............override::global_address SI7....XCL..RPt
-.............override::global_dim_stride o3B....HmP..O6H
-.........mbarrier::report::validity::per_element::ff..cta_group::1 N62....op2..OWa
-............override::global_address kl8....XCL..Job
-.............override::global_dim_stride AFI....HmP..H1K
-...........cta_group::2 N62....op2..4dD
-............override::global_address kl8....XCL..RPt
-.............override::global_dim_stride AFI....HmP..O6H
-.........multicast::cluster B0c.55F...Ige..vu2
-+LLVM CI0.-.- ........
-..........cta_group::1 .xCz.....
-+LLVM xn0.-.- ........
-...........L2::cache_hint OBv....WlH..qZU
-+LLVM znq.-.- ........
-..........cta_group::2 B0c....Ige..WzJ
-+LLVM gQI.-.- ........
-...........L2::cache_hint OBv....WlH..ZTk
-+LLVM GW9.-.- ........
-..........L2::cache_hint .55F.....qZU
-+LLVM GRq.-.- ........
-.....shared::cta..im2col. 2ot.3rE...7XL..bTR
-+LLVM ak1.-.- .......cta.im2col.5d
-.........cta_group::1 .xCz.....
-..........L2::cache_hint HOo....bOj..Oum
-.........cta_group::2 2ot....7XL..bTR
-..........L2::cache_hint HOo....bOj..Oum
-.........L2::cache_hint .3rE.....
-+LLVM CPz.-.- .........
-.......im2col::w::128. M2x.xCz...4Bd..cX9
-+LLVM PGO.-.- .........w.128.5d
-.........cta_group::1 ......
-..........L2::cache_hint z06....s8h..REd
-.........cta_group::2 M2x....4Bd..cX9
-..........L2::cache_hint z06....s8h..REd
-.........L2::cache_hint ......
-+LLVM NWt.-.- ...........
-.......im2col::w. lIX.v2H...4Bd..H8W
-+LLVM PGO.-.- ..........5d
-.........cta_group::1 .xCz.....
-..........L2::cache_hint oSq....s8h..gqE
-.........cta_group::2 lIX....4Bd..H8W
-..........L2::cache_hint oSq....s8h..gqE
-.........L2::cache_hint .v2H.....
-+LLVM NWt.-.- ..........
-.......mbarrier::complete_tx::bytes E8x.3rE...Z84..8WA
-....... GCf....5tO..qtd _if
-........L2::cache_hint beb....5V0..vmu
-.......tile.mbarrier::complete_tx::bytes E8x....Z84..8WA
-+LLVM AcG.-.- ........tile.5d
-.........cta_group::1 .xCz.....
-..........L2::cache_hint beb....5V0..vmu
-.........cta_group::2 E8x....Z84..8WA
-..........L2::cache_hint beb....5V0..vmu
-.........L2::cache_hint .3rE.....
-+LLVM AxF.-.- .........
-.........mbarrier::report::disabled.cta_group::1 E8x.n3Q...Z84..8WA
-...........override::global_address Ljl....UaU..y20
-............override::global_dim_stride JX3....yPi..QM6
-..........cta_group::2 E8x....Z84..8WA
-...........override::global_address Ljl....UaU..y20
-............override::global_dim_stride JX3....yPi..QM6
-.........mbarrier::report::validity::per_16bytes::8.cta_group::1 bQm....Z84..rqu
-...........override::global_address OXP....UaU..W1T
-............override::global_dim_stride uyb....yPi..eUz
-..........cta_group::2 bQm....Z84..rqu
-...........override::global_address OXP....UaU..W1T
-............override::global_dim_stride uyb....yPi..eUz
-.........mbarrier::report::validity::per_16bytes::80.cta_group::1 dfZ....Z84..rqu
-...........override::global_address 04u....UaU..W1T
-............override::global_dim_stride SrU....yPi..eUz
-..........cta_group::2 dfZ....Z84..rqu
-...........override::global_address 04u....UaU..W1T
-............override::global_dim_stride SrU....yPi..eUz
-.........mbarrier::report::validity::per_16bytes::8000.cta_group::1 kFj....Z84..rqu
-...........override::global_address b6n....UaU..W1T
-............override::global_dim_stride XZ7....yPi..eUz
-..........cta_group::2 kFj....Z84..rqu
-...........override::global_address b6n....UaU..W1T
-............override::global_dim_stride XZ7....yPi..eUz
-.........mbarrier::report::validity::per_16bytes::80000000.cta_group::1 YSJ....Z84..rqu
-...........override::global_address lGA....UaU..W1T
-............override::global_dim_stride jGk....yPi..eUz
-..........cta_group::2 YSJ....Z84..rqu
-...........override::global_address lGA....UaU..W1T
-............override::global_dim_stride jGk....yPi..eUz
-.........mbarrier::report::validity::per_element::ff.cta_group::1 kMF....Z84..rqu
-...........override::global_address ZSN....UaU..W1T
-............override::global_dim_stride LKb....yPi..eUz
-..........cta_group::2 kMF....Z84..rqu
-...........override::global_address ZSN....UaU..W1T
-............override::global_dim_stride LKb....yPi..eUz
-.reduce.async.bulk.tensor.1d..shared::cta.add.bulk_group fKb.55F...z6e..QRx
-.........tile.bulk_group ......
-+LLVM HOy.-.- ......reduce.add..1d
-...........L2::cache_hint 82L....BN3..QlG
-+LLVM 3OS.-.- .........
-...........override::global_address Yuf.n3Q...P2i..uDd
-............override::global_dim rR5....LgS..1p0
-........and.. fKb.55F...z6e..QRx
-+LLVM HOy.-.- .......and..
-...........L2::cache_hint 82L....BN3..QlG
-+LLVM 3OS.-.- .........
-...........override::global_address Yuf.n3Q...P2i..uDd
-............override::global_dim rR5....LgS..1p0
-........dec.. fKb.55F...z6e..QRx
-+LLVM HOy.-.- .......dec..
-...........L2::cache_hint 82L....BN3..QlG
-+LLVM 3OS.-.- .........
-...........override::global_address Yuf.n3Q...P2i..uDd
-............override::global_dim rR5....LgS..1p0
-........inc.. fKb.55F...z6e..QRx
-+LLVM HOy.-.- .......inc..
-...........L2::cache_hint 82L....BN3..QlG
-+LLVM 3OS.-.- .........
-...........override::global_address Yuf.n3Q...P2i..uDd
-............override::global_dim rR5....LgS..1p0
-........max.. fKb.55F...z6e..QRx
-+LLVM HOy.-.- .......max..
-...........L2::cache_hint 82L....BN3..QlG
-+LLVM 3OS.-.- .........
-...........override::global_address Yuf.n3Q...P2i..uDd
-............override::global_dim rR5....LgS..1p0
-........min.. fKb.55F...z6e..QRx
-+LLVM HOy.-.- .......min..
-...........L2::cache_hint 82L....BN3..QlG
-+LLVM 3OS.-.- .........
-...........override::global_address Yuf.n3Q...P2i..uDd
-............override::global_dim rR5....LgS..1p0
-........or.. fKb.55F...z6e..QRx
-+LLVM HOy.-.- .......or..
-...........L2::cache_hint 82L....BN3..QlG
-+LLVM 3OS.-.- .........
-...........override::global_address Yuf.n3Q...P2i..uDd
-............override::global_dim rR5....LgS..1p0
-........xor.. fKb.55F...z6e..QRx
-+LLVM HOy.-.- .......xor..
-...........L2::cache_hint 82L....BN3..QlG
-+LLVM 3OS.-.- .........
-...........override::global_address Yuf.n3Q...P2i..uDd
-............override::global_dim rR5....LgS..1p0
-.....2d...add.bulk_group fKb.55F...ipd..QRx
-.........tile.bulk_group ......
-+LLVM 4pU.-.- .......add..2d
-...........L2::cache_hint 82L....ulc..QlG
-+LLVM mop.-.- .........
-...........override::global_address Yuf.n3Q...WPI..uDd
-............override::global_dim_stride ivo....1Gx..Nyv
-........and.. fKb.55F...ipd..QRx
-+LLVM 4pU.-.- .......and..
-...........L2::cache_hint 82L....ulc..QlG
-+LLVM mop.-.- .........
-...........override::global_address Yuf.n3Q...WPI..uDd
-............override::global_dim_stride ivo....1Gx..Nyv
-........dec.. fKb.55F...ipd..QRx
-+LLVM 4pU.-.- .......dec..
-...........L2::cache_hint 82L....ulc..QlG
-+LLVM mop.-.- .........
-...........override::global_address Yuf.n3Q...WPI..uDd
-............override::global_dim_stride ivo....1Gx..Nyv
-........inc.. fKb.55F...ipd..QRx
-+LLVM 4pU.-.- .......inc..
-...........L2::cache_hint 82L....ulc..QlG
-+LLVM mop.-.- .........
-...........override::global_address Yuf.n3Q...WPI..uDd
-............override::global_dim_stride ivo....1Gx..Nyv
-........max.. fKb.55F...ipd..QRx
-+LLVM 4pU.-.- .......max..
-...........L2::cache_hint 82L....ulc..QlG
-+LLVM mop.-.- .........
-...........override::global_address Yuf.n3Q...WPI..uDd
-............override::global_dim_stride ivo....1Gx..Nyv
-........min.. fKb.55F...ipd..QRx
-+LLVM 4pU.-.- .......min..
-...........L2::cache_hint 82L....ulc..QlG
-+LLVM mop.-.- .........
-...........override::global_address Yuf.n3Q...WPI..uDd
-............override::global_dim_stride ivo....1Gx..Nyv
-........or.. fKb.55F...ipd..QRx
-+LLVM 4pU.-.- .......or..
-...........L2::cache_hint 82L....ulc..QlG
-+LLVM mop.-.- .........
-...........override::global_address Yuf.n3Q...WPI..uDd
-............override::global_dim_stride ivo....1Gx..Nyv
-........xor.. fKb.55F...ipd..QRx
-+LLVM 4pU.-.- .......xor..
-...........L2::cache_hint 82L....ulc..QlG
-+LLVM mop.-.- .........
-...........override::global_address Yuf.n3Q...WPI..uDd
-............override::global_dim_stride ivo....1Gx..Nyv
-.....3d...add.bulk_group fKb.55F...Wrl..QRx
-.........im2col_no_offs.bulk_group Fyg......
-+LLVM uVa.-.- .......add.im2col.3d
-...........L2::cache_hint Asn....SFV..QlG
-+LLVM SiU.-.- .........
-.........tile. fKb....Wrl..QRx
-+LLVM uVa.-.- ........tile.
-...........L2::cache_hint 82L....SFV..QlG
-+LLVM SiU.-.- .........
-...........override::global_address Yuf.n3Q...QEU..uDd
-............override::global_dim_stride ivo....smp..Nyv
-........and.im2col_no_offs. Fyg.55F...Wrl..QRx
-+LLVM uVa.-.- .......and.im2col.
-...........L2::cache_hint Asn....SFV..QlG
-+LLVM SiU.-.- .........
-.........tile. fKb....Wrl..QRx
-+LLVM uVa.-.- ........tile.
-...........L2::cache_hint 82L....SFV..QlG
-+LLVM SiU.-.- .........
-...........override::global_address Yuf.n3Q...QEU..uDd
-............override::global_dim_stride ivo....smp..Nyv
-........dec.im2col_no_offs. Fyg.55F...Wrl..QRx
-+LLVM uVa.-.- .......dec.im2col.
-...........L2::cache_hint Asn....SFV..QlG
-+LLVM SiU.-.- .........
-.........tile. fKb....Wrl..QRx
-+LLVM uVa.-.- ........tile.
-...........L2::cache_hint 82L....SFV..QlG
-+LLVM SiU.-.- .........
-...........override::global_address Yuf.n3Q...QEU..uDd
-............override::global_dim_stride ivo....smp..Nyv
-........inc.im2col_no_offs. Fyg.55F...Wrl..QRx
-+LLVM uVa.-.- .......inc.im2col.
-...........L2::cache_hint Asn....SFV..QlG
-+LLVM SiU.-.- .........
-.........tile. fKb....Wrl..QRx
-+LLVM uVa.-.- ........tile.
-...........L2::cache_hint 82L....SFV..QlG
-+LLVM SiU.-.- .........
-...........override::global_address Yuf.n3Q...QEU..uDd
-............override::global_dim_stride ivo....smp..Nyv
-........max.im2col_no_offs. Fyg.55F...Wrl..QRx
-+LLVM uVa.-.- .......max.im2col.
-...........L2::cache_hint Asn....SFV..QlG
-+LLVM SiU.-.- .........
-.........tile. fKb....Wrl..QRx
-+LLVM uVa.-.- ........tile.
-...........L2::cache_hint 82L....SFV..QlG
-+LLVM SiU.-.- .........
-...........override::global_address Yuf.n3Q...QEU..uDd
-............override::global_dim_stride ivo....smp..Nyv
-........min.im2col_no_offs. Fyg.55F...Wrl..QRx
-+LLVM uVa.-.- .......min.im2col.
-...........L2::cache_hint Asn....SFV..QlG
-+LLVM SiU.-.- .........
-.........tile. fKb....Wrl..QRx
-+LLVM uVa.-.- ........tile.
-...........L2::cache_hint 82L....SFV..QlG
-+LLVM SiU.-.- .........
-...........override::global_address Yuf.n3Q...QEU..uDd
-............override::global_dim_stride ivo....smp..Nyv
-........or.im2col_no_offs. Fyg.55F...Wrl..QRx
-+LLVM uVa.-.- .......or.im2col.
-...........L2::cache_hint Asn....SFV..QlG
-+LLVM SiU.-.- .........
-.........tile. fKb....Wrl..QRx
-+LLVM uVa.-.- ........tile.
-...........L2::cache_hint 82L....SFV..QlG
-+LLVM SiU.-.- .........
-...........override::global_address Yuf.n3Q...QEU..uDd
-............override::global_dim_stride ivo....smp..Nyv
-........xor.im2col_no_offs. Fyg.55F...Wrl..QRx
-+LLVM uVa.-.- .......xor.im2col.
-...........L2::cache_hint Asn....SFV..QlG
-+LLVM SiU.-.- .........
-.........tile. fKb....Wrl..QRx
-+LLVM uVa.-.- ........tile.
-...........L2::cache_hint 82L....SFV..QlG
-+LLVM SiU.-.- .........
-...........override::global_address Yuf.n3Q...QEU..uDd
-............override::global_dim_stride ivo....smp..Nyv
-.....4d...add.bulk_group fKb.55F...wXW..QRx
-.........im2col_no_offs.bulk_group Fyg......
-+LLVM ZTV.-.- .......add.im2col.4d
-...........L2::cache_hint Asn....i02..QlG
-+LLVM PtT.-.- .........
-.........tile. fKb....wXW..QRx
-+LLVM ZTV.-.- ........tile.
-...........L2::cache_hint 82L....i02..QlG
-+LLVM PtT.-.- .........
-...........override::global_address Yuf.n3Q...icx..uDd
-............override::global_dim_stride ivo....cny..Nyv
-........and.im2col_no_offs. Fyg.55F...wXW..QRx
-+LLVM ZTV.-.- .......and.im2col.
-...........L2::cache_hint Asn....i02..QlG
-+LLVM PtT.-.- .........
-.........tile. fKb....wXW..QRx
-+LLVM ZTV.-.- ........tile.
-...........L2::cache_hint 82L....i02..QlG
-+LLVM PtT.-.- .........
-...........override::global_address Yuf.n3Q...icx..uDd
-............override::global_dim_stride ivo....cny..Nyv
-........dec.im2col_no_offs. Fyg.55F...wXW..QRx
-+LLVM ZTV.-.- .......dec.im2col.
-...........L2::cache_hint Asn....i02..QlG
-+LLVM PtT.-.- .........
-.........tile. fKb....wXW..QRx
-+LLVM ZTV.-.- ........tile.
-...........L2::cache_hint 82L....i02..QlG
-+LLVM PtT.-.- .........
-...........override::global_address Yuf.n3Q...icx..uDd
-............override::global_dim_stride ivo....cny..Nyv
-........inc.im2col_no_offs. Fyg.55F...wXW..QRx
-+LLVM ZTV.-.- .......inc.im2col.
-...........L2::cache_hint Asn....i02..QlG
-+LLVM PtT.-.- .........
-.........tile. fKb....wXW..QRx
-+LLVM ZTV.-.- ........tile.
-...........L2::cache_hint 82L....i02..QlG
-+LLVM PtT.-.- .........
-...........override::global_address Yuf.n3Q...icx..uDd
-............override::global_dim_stride ivo....cny..Nyv
-........max.im2col_no_offs. Fyg.55F...wXW..QRx
-+LLVM ZTV.-.- .......max.im2col.
-...........L2::cache_hint Asn....i02..QlG
-+LLVM PtT.-.- .........
-.........tile. fKb....wXW..QRx
-+LLVM ZTV.-.- ........tile.
-...........L2::cache_hint 82L....i02..QlG
-+LLVM PtT.-.- .........
-...........override::global_address Yuf.n3Q...icx..uDd
-............override::global_dim_stride ivo....cny..Nyv
-........min.im2col_no_offs. Fyg.55F...wXW..QRx
-+LLVM ZTV.-.- .......min.im2col.
-...........L2::cache_hint Asn....i02..QlG
-+LLVM PtT.-.- .........
-.........tile. fKb....wXW..QRx
-+LLVM ZTV.-.- ........tile.
-...........L2::cache_hint 82L....i02..QlG
-+LLVM PtT.-.- .........
-...........override::global_address Yuf.n3Q...icx..uDd
-............override::global_dim_stride ivo....cny..Nyv
-........or.im2col_no_offs. Fyg.55F...wXW..QRx
-+LLVM ZTV.-.- .......or.im2col.
-...........L2::cache_hint Asn....i02..QlG
-+LLVM PtT.-.- .........
-.........tile. fKb....wXW..QRx
-+LLVM ZTV.-.- ........tile.
-...........L2::cache_hint 82L....i02..QlG
-+LLVM PtT.-.- .........
-...........override::global_address Yuf.n3Q...icx..uDd
-............override::global_dim_stride ivo....cny..Nyv
-........xor.im2col_no_offs. Fyg.55F...wXW..QRx
-+LLVM ZTV.-.- .......xor.im2col.
-...........L2::cache_hint Asn....i02..QlG
-+LLVM PtT.-.- .........
-.........tile. fKb....wXW..QRx
-+LLVM ZTV.-.- ........tile.
-...........L2::cache_hint 82L....i02..QlG
-+LLVM PtT.-.- .........
-...........override::global_address Yuf.n3Q...icx..uDd
-............override::global_dim_stride ivo....cny..Nyv
-.....5d...add.bulk_group fKb.55F...HtW..QRx
-.........im2col_no_offs.bulk_group Fyg......
-+LLVM NoK.-.- .......add.im2col.5d
-...........L2::cache_hint Asn....PhV..QlG
-+LLVM Z1L.-.- .........
-.........tile. fKb....HtW..QRx
-+LLVM NoK.-.- ........tile.
-...........L2::cache_hint 82L....PhV..QlG
-+LLVM Z1L.-.- .........
-...........override::global_address Yuf.n3Q...PZV..uDd
-............override::global_dim_stride ivo....B4Q..Nyv
-........and.im2col_no_offs. Fyg.55F...HtW..QRx
-+LLVM NoK.-.- .......and.im2col.
-...........L2::cache_hint Asn....PhV..QlG
-+LLVM Z1L.-.- .........
-.........tile. fKb....HtW..QRx
-+LLVM NoK.-.- ........tile.
-...........L2::cache_hint 82L....PhV..QlG
-+LLVM Z1L.-.- .........
-...........override::global_address Yuf.n3Q...PZV..uDd
-............override::global_dim_stride ivo....B4Q..Nyv
-........dec.im2col_no_offs. Fyg.55F...HtW..QRx
-+LLVM NoK.-.- .......dec.im2col.
-...........L2::cache_hint Asn....PhV..QlG
-+LLVM Z1L.-.- .........
-.........tile. fKb....HtW..QRx
-+LLVM NoK.-.- ........tile.
-...........L2::cache_hint 82L....PhV..QlG
-+LLVM Z1L.-.- .........
-...........override::global_address Yuf.n3Q...PZV..uDd
-............override::global_dim_stride ivo....B4Q..Nyv
-........inc.im2col_no_offs. Fyg.55F...HtW..QRx
-+LLVM NoK.-.- .......inc.im2col.
-...........L2::cache_hint Asn....PhV..QlG
-+LLVM Z1L.-.- .........
-.........tile. fKb....HtW..QRx
-+LLVM NoK.-.- ........tile.
-...........L2::cache_hint 82L....PhV..QlG
-+LLVM Z1L.-.- .........
-...........override::global_address Yuf.n3Q...PZV..uDd
-............override::global_dim_stride ivo....B4Q..Nyv
-........max.im2col_no_offs. Fyg.55F...HtW..QRx
-+LLVM NoK.-.- .......max.im2col.
-...........L2::cache_hint Asn....PhV..QlG
-+LLVM Z1L.-.- .........
-.........tile. fKb....HtW..QRx
-+LLVM NoK.-.- ........tile.
-...........L2::cache_hint 82L....PhV..QlG
-+LLVM Z1L.-.- .........
-...........override::global_address Yuf.n3Q...PZV..uDd
-............override::global_dim_stride ivo....B4Q..Nyv
-........min.im2col_no_offs. Fyg.55F...HtW..QRx
-+LLVM NoK.-.- .......min.im2col.
-...........L2::cache_hint Asn....PhV..QlG
-+LLVM Z1L.-.- .........
-.........tile. fKb....HtW..QRx
-+LLVM NoK.-.- ........tile.
-...........L2::cache_hint 82L....PhV..QlG
-+LLVM Z1L.-.- .........
-...........override::global_address Yuf.n3Q...PZV..uDd
-............override::global_dim_stride ivo....B4Q..Nyv
-........or.im2col_no_offs. Fyg.55F...HtW..QRx
-+LLVM NoK.-.- .......or.im2col.
-...........L2::cache_hint Asn....PhV..QlG
-+LLVM Z1L.-.- .........
-.........tile. fKb....HtW..QRx
-+LLVM NoK.-.- ........tile.
-...........L2::cache_hint 82L....PhV..QlG
-+LLVM Z1L.-.- .........
-...........override::global_address Yuf.n3Q...PZV..uDd
-............override::global_dim_stride ivo....B4Q..Nyv
-........xor.im2col_no_offs. Fyg.55F...HtW..QRx
-+LLVM NoK.-.- .......xor.im2col.
-...........L2::cache_hint Asn....PhV..QlG
-+LLVM Z1L.-.- .........
-.........tile. fKb....HtW..QRx
-+LLVM NoK.-.- ........tile.
-...........L2::cache_hint 82L....PhV..QlG
-+LLVM Z1L.-.- .........
-...........override::global_address Yuf.n3Q...PZV..uDd
-............override::global_dim_stride ivo....B4Q..Nyv
-tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.cluster.sync.aligned 1q5.6CF...1me..ua1
-......cta.. ......
-......gpu.. ......
-......sys.. ......
-.replace.tile.box_dim.global.b1024.b32 KLs.NuH...BeS..rQE
-+LLVM SeD.dMH.- ..tensormap.replace.box.dim.p1
-....shared::cta.. ....zTZ..
-+LLVM 4nE.dMH.- ......p3
-...element_stride.global.. e5u....BeS..
-+LLVM SeD.dMH.- ....element.stride.p1
-....shared::cta.. ....zTZ..
-+LLVM 4nE.dMH.- ......p3
-...elemtype.global.. 2NQ....eO3..mnT
-+LLVM 9Mo.r97.- ....elemtype.p1
-...... .c1d...kd4.. _packed
-+LLVM 9Mo.r97.- .....
-....shared::cta.. .NuH...46U..
-+LLVM R8R.r97.- .....p3
-...... .c1d...ob1.. _packed
-+LLVM R8R.r97.- .....
-...fill_mode.global.. du9.NuH...m9x..
-+LLVM 9Mo.r97.- ....fill.mode.p1
-....shared::cta.. ....upB..
-+LLVM R8R.r97.- ......p3
-...global_address.global..b64 mMK....69E..
-+LLVM 4l3.r97.- ....global.address.p1
-....shared::cta.. ....wTy..
-+LLVM SgY.r97.- ......p3
-...global_dim.global..b32 Jmv....BeS..rQE
-+LLVM SeD.dMH.- .....dim.p1
-....shared::cta.. ....zTZ..
-+LLVM 4nE.dMH.- ......p3
-...global_stride.global..b64 bku....no7..
-+LLVM t6E.dMH.- .....stride.p1
-....shared::cta.. ....DQD..
-+LLVM xJx.dMH.- ......p3
-...interleave_layout.global..b32 HIm....rNv..mnT
-+LLVM 9Mo.r97.- ....interleave.layout.p1
-....shared::cta.. ....RAc..
-+LLVM R8R.r97.- ......p3
-...rank.global.. CY5....yJd..
-+LLVM 9Mo.r97.- ....rank.p1
-....shared::cta.. ....oCB..
-+LLVM R8R.r97.- .....p3
-...swizzle_atomicity.global.. 0od.d8d...hlA..
-+LLVM 9Mo.r97.Svn ....swizzle.atomicity.p1
-....shared::cta.. ....3Pe..
-+LLVM R8R.r97.Svn ......p3
-...swizzle_mode.global.. g1z.NuH...hlA..
-+LLVM 9Mo.r97.- .....mode.p1
-...... .L1p...kJI.. _96b
-+LLVM 9Mo.r97.- ......
-....shared::cta.. .NuH...3Pe..
-+LLVM R8R.r97.- ......p3
-...... .L1p...cT8.. _96b
-+LLVM R8R.r97.- ......
-`,
+enumerators: {
+},
+cuda: {
+},
 });

@@ -2,267 +2,534 @@
 addFamily({
 name: "video",
 doc: "Integer arithmetic on words, and on the bytes or halves that are packed into them. The types are those of the result, of `a` and of `b`; a comparison has only the last two. On recent GPUs most take several machine instructions.",
-respelt: [],
-texts: {
-"0X4":"Computes the absolute value of `a - b`. Returns the sum of that and `c`.",
-"1D4":"Computes the maximum of `a` and `b`. Returns the maximum of that and `c`.",
-"26v":"<opcode> result, a, b;",
-"2Rx":"Returns `a * b + c`. That is unsigned only if `a` and `b` are, and nothing is negated.",
-"2v5":"Returns `a * b + c`, clamped to the range of the result. That is unsigned only if `a` and `b` are, and nothing is negated. ptxas may take an operand from 2^31 on as negative.",
-"36Q":"Computes `a + b`.",
-"3ab":"sI8.1yt",
-"3kG":"For each of the two halves of `a` and `b`, computes `a - b`. Returns them packed, and ignores `c`.",
-"3mD":"For each of the two halves of `a` and `b`, computes 1 if `a <= b`, or else 0. Returns the sum of them and `c`.",
-"3r1":"For each of the two halves of `a` and `b`, computes the minimum of `a` and `b`. Returns the sum of them and `c`.",
-"48U":"For each of the two halves of `a` and `b`, computes 1 if `a > b`, or else 0. Returns them packed, and ignores `c`.",
-"4NQ":"For each of the four bytes of `a` and `b`, computes 1 if `a != b`, or else 0. Returns the sum of them and `c`.",
-"4yF":"For each of the two halves of `a` and `b`, computes 1 if `a == b`, or else 0. Returns them packed, and ignores `c`.",
-"7HP":"For each of the two halves of `a` and `b`, computes `a + b`. Returns them packed, and ignores `c`.",
-"7SJ":"For each of the four bytes of `a` and `b`, computes 1 if `a <= b`, or else 0. Returns them packed, and ignores `c`.",
-"7Xb":"Computes `a + b`, clamped to the range of the result.",
-"82Z":"sI8.1yt.e0n",
-"98t":"For each of the two halves of `a` and `b`, computes the minimum of `a` and `b`. Returns them packed, and ignores `c`.",
-"9AH":"For each of the two halves of `a` and `b`, computes `a - b`, clamped to the range of the result. Returns them packed, and ignores `c`.",
-"9Gl":"Computes the absolute value of `a - b`. Returns the maximum of that and `c`.",
-"9PE":"For each of the four bytes of `a` and `b`, computes the maximum of `a` and `b`. Returns them packed, and ignores `c`.",
-"B1Q":"Computes the maximum of `a` and `b`. Returns the minimum of that and `c`.",
-"DkM":"For each of the four bytes of `a` and `b`, computes `a + b`. Returns them packed, and ignores `c`.",
-"ExQ":"Computes `a << b`. Only the low five bits of the shift count.",
-"F97":"For each of the four bytes of `a` and `b`, computes `a - b`, clamped to the range of the result. Returns them packed, and ignores `c`.",
-"FRr":"For each of the four bytes of `a` and `b`, computes the absolute value of `a - b`. Returns the sum of them and `c`.",
-"FhG":"For each of the two halves of `a` and `b`, computes the mean of `a` and `b`, rounded away from zero. Returns them packed, and ignores `c`.",
-"Ich":"For each of the four bytes of `a` and `b`, computes 1 if `a == b`, or else 0. Returns the sum of them and `c`.",
-"Imv":"For each of the four bytes of `a` and `b`, computes 1 if `a > b`, or else 0. Returns the sum of them and `c`.",
-"Iwk":"Computes `a + b`. Returns the sum of that and `c`.",
-"JJy":"For each of the four bytes of `a` and `b`, computes the absolute value of `a - b`. Returns them packed, and ignores `c`.",
-"JYa":"B3k.iDI.pYO",
-"Jk2":"For each of the two halves of `a` and `b`, computes `a + b`, clamped to the range of the result. Returns them packed, and ignores `c`.",
-"Lvo":"Computes `a + b`, clamped to the range of the result. ptxas may let a result above that range wrap around.",
-"M7N":"Computes `a >> b`. Only the low five bits of the shift count.",
-"N2H":"Computes `a - b`, clamped to the range of the result.",
-"N5G":"For each of the two halves of `a` and `b`, computes 1 if `a >= b`, or else 0. Returns them packed, and ignores `c`.",
-"ND8":"For each of the four bytes of `a` and `b`, computes 1 if `a >= b`, or else 0. Returns them packed, and ignores `c`.",
-"OJ9":"Returns `a * b + c`, clamped to the range of the result. That is unsigned only if `a` and `b` are, and nothing is negated.",
-"P2A":"For each of the two halves of `a` and `b`, computes the absolute value of `a - b`. Returns them packed, and ignores `c`.",
-"PlO":"pure",
-"RIY":"Computes the absolute value of `a - b`.",
-"RqE":"For each of the four bytes of `a` and `b`, computes the maximum of `a` and `b`. Returns the sum of them and `c`.",
-"S9f":"Computes `a << b`. A shift by more than 32 is one by 32. Returns the sum of that and `c`.",
-"SaK":"For each of the four bytes of `a` and `b`, computes 1 if `a > b`, or else 0. Returns them packed, and ignores `c`.",
-"SrH":"SM30",
-"TMs":"Computes the minimum of `a` and `b`. Returns the maximum of that and `c`.",
-"U3z":"For each of the four bytes of `a` and `b`, computes 1 if `a < b`, or else 0. Returns the sum of them and `c`.",
-"V7X":"ANY",
-"Voy":"Computes the absolute value of `a - b`. Returns the minimum of that and `c`.",
-"Vw0":"Computes `a << b`. Only the low five bits of the shift count. Returns the sum of that and `c`.",
-"Zzr":"For each of the two halves of `a` and `b`, computes 1 if `a >= b`, or else 0. Returns the sum of them and `c`.",
-"arx":"For each of the four bytes of `a` and `b`, computes 1 if `a < b`, or else 0. Returns them packed, and ignores `c`.",
-"dAo":"Computes the minimum of `a` and `b`.",
-"eU3":"Computes `a + b`. Returns the minimum of that and `c`. ptxas may get it wrong unless the first result and `c` are from 0 to 2^31 − 1.",
-"g1H":"For each of the two halves of `a` and `b`, computes 1 if `a < b`, or else 0. Returns the sum of them and `c`.",
-"gDn":"For each of the four bytes of `a` and `b`, computes 1 if `a != b`, or else 0. Returns them packed, and ignores `c`.",
-"h13":"For each of the four bytes of `a` and `b`, computes the minimum of `a` and `b`. Returns the sum of them and `c`.",
-"hfP":"true",
-"iHm":"For each of the two halves of `a` and `b`, computes 1 if `a == b`, or else 0. Returns the sum of them and `c`.",
-"iYV":"Computes the maximum of `a` and `b`. Returns the sum of that and `c`.",
-"ku8":"For each of the two halves of `a` and `b`, computes 1 if `a < b`, or else 0. Returns them packed, and ignores `c`.",
-"mdV":"Computes `a + b`. Returns the maximum of that and `c`. ptxas may get it wrong unless the first result and `c` are from 0 to 2^31 − 1.",
-"mtu":"KEn.vdt.ihB",
-"nH6":"<opcode> result, a, b, c;",
-"nMT":"KEn.vdt",
-"ndj":"For each of the four bytes of `a` and `b`, computes `a - b`. Returns them packed, and ignores `c`.",
-"ngt":"Computes the maximum of `a` and `b`.",
-"o2G":"For each of the two halves of `a` and `b`, computes 1 if `a > b`, or else 0. Returns the sum of them and `c`.",
-"pI8":"26v.PlO.-.hfP",
-"pTm":"For each of the four bytes of `a` and `b`, computes the mean of `a` and `b`, rounded away from zero. Returns them packed, and ignores `c`.",
-"psA":"Computes the minimum of `a` and `b`. Returns the minimum of that and `c`.",
-"qPT":"For each of the two halves of `a` and `b`, computes 1 if `a != b`, or else 0. Returns the sum of them and `c`.",
-"qvs":"B3k.iDI.e0n",
-"r8m":"nH6.PlO.-.hfP",
-"spL":"For each of the two halves of `a` and `b`, computes 1 if `a != b`, or else 0. Returns them packed, and ignores `c`.",
-"sqh":"Computes `a >> b`. A shift by more than 32 is one by 32. Returns the sum of that and `c`.",
-"t8i":"For each of the four bytes of `a` and `b`, computes `a + b`, clamped to the range of the result. Returns them packed, and ignores `c`.",
-"txv":"For each of the four bytes of `a` and `b`, computes the minimum of `a` and `b`. Returns them packed, and ignores `c`.",
-"uHl":"B3k.iDI.ihB",
-"v0t":"For each of the two halves of `a` and `b`, computes the absolute value of `a - b`. Returns the sum of them and `c`.",
-"v3v":"Computes `a << b`. A shift by more than 32 is one by 32.",
-"vlk":"For each of the two halves of `a` and `b`, computes 1 if `a <= b`, or else 0. Returns them packed, and ignores `c`.",
-"vxz":"Computes `a >> b`. Only the low five bits of the shift count. Returns the sum of that and `c`.",
-"wGC":"Computes the minimum of `a` and `b`. Returns the sum of that and `c`.",
-"xCj":"For each of the two halves of `a` and `b`, computes the maximum of `a` and `b`. Returns them packed, and ignores `c`.",
-"xev":"For each of the four bytes of `a` and `b`, computes 1 if `a <= b`, or else 0. Returns the sum of them and `c`.",
-"yWp":"For each of the four bytes of `a` and `b`, computes 1 if `a == b`, or else 0. Returns them packed, and ignores `c`.",
-"zDS":"For each of the two halves of `a` and `b`, computes the maximum of `a` and `b`. Returns the sum of them and `c`.",
-"zWC":"For each of the four bytes of `a` and `b`, computes 1 if `a >= b`, or else 0. Returns the sum of them and `c`.",
-"zhN":"Computes `a >> b`. A shift by more than 32 is one by 32.",
-},
 operands: {
-"1yt":["b: s32","value","int32_t ","i32"],
-"B3k":["a: b32","value","uint32_t ","u32"],
-"KEn":["a: u32","value","uint32_t ","u32"],
-"e0n":["c: s32","value","int32_t ","i32"],
-"iDI":["b: b32","value","uint32_t ","u32"],
-"ihB":["c: u32","value","uint32_t ","u32"],
-"nyl":["result: b32","value","uint32_t ","u32"],
-"pYO":["c: b32","value","uint32_t ","u32"],
-"sI8":["a: s32","value","int32_t ","i32"],
-"vdt":["b: u32","value","uint32_t ","u32"],
-"w9p":["result: u32","value","uint32_t ","u32"],
-"wua":["result: s32","value","int32_t ","i32"],
+"a: b32": {c: "uint32_t ", rust: "u32"},
+"a: s32": {c: "int32_t ", rust: "i32"},
+"a: u32": {c: "uint32_t ", rust: "u32"},
+"b: b32": {c: "uint32_t ", rust: "u32"},
+"b: s32": {c: "int32_t ", rust: "i32"},
+"b: u32": {c: "uint32_t ", rust: "u32"},
+"c: b32": {c: "uint32_t ", rust: "u32"},
+"c: s32": {c: "int32_t ", rust: "i32"},
+"c: u32": {c: "uint32_t ", rust: "u32"},
+"result: b32": {c: "uint32_t ", rust: "u32"},
+"result: s32": {c: "int32_t ", rust: "i32"},
+"result: u32": {c: "uint32_t ", rust: "u32"},
 },
-results: {
-"eeu":["wua","int32_t "],
-"iSk":["nyl","uint32_t "],
-"jrZ":["w9p","uint32_t "],
+resultsInC: {
 },
 layouts: {
 },
+groups: [
+{statement: "<opcode> result, a, b, c;", inputs: ["a", "b", "c"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Computes the absolute value of `a - b`. Returns the maximum of that and `c`.": {
+ANY: [
+["vabsdiff.s32.s32.s32.max", "s32, s32, s32, s32"],
+["vabsdiff.u32.u32.u32.max", "u32, u32, u32, u32"],
+],
+},
+"Computes the absolute value of `a - b`. Returns the minimum of that and `c`.": {
+ANY: [
+["vabsdiff.s32.s32.s32.min", "s32, s32, s32, s32"],
+["vabsdiff.u32.u32.u32.min", "u32, u32, u32, u32"],
+],
+},
+"Computes the absolute value of `a - b`. Returns the sum of that and `c`.": {
+ANY: [
+["vabsdiff.s32.s32.s32.add", "s32, s32, s32, s32"],
+["vabsdiff.u32.u32.u32.add", "u32, u32, u32, u32"],
+],
+},
+}},
+{statement: "<opcode> result, a, b;", inputs: ["a", "b"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Computes the absolute value of `a - b`.": {
+ANY: [
+["vabsdiff.s32.s32.s32", "s32, s32, s32"],
+["vabsdiff.u32.u32.u32", "u32, u32, u32"],
+],
+},
+}},
+{statement: "<opcode> result, a, b, c;", inputs: ["a: b32", "b: b32", "c"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"For each of the two halves of `a` and `b`, computes the absolute value of `a - b`. Returns the sum of them and `c`.": {
+SM30: [
+["vabsdiff2.s32.s32.s32.add", "s32, s32"],
+["vabsdiff2.u32.s32.s32.add", "u32, u32"],
+["vabsdiff2.u32.u32.u32.add", "u32, u32"],
+],
+},
+"For each of the two halves of `a` and `b`, computes the absolute value of `a - b`. Returns them packed, and ignores `c`.": {
+SM30: [
+["vabsdiff2.s32.s32.s32", "b32, b32"],
+["vabsdiff2.u32.s32.s32", "b32, b32"],
+["vabsdiff2.u32.u32.u32", "b32, b32"],
+],
+},
+}},
+{statement: "<opcode> result, a, b, c;", inputs: ["a: b32", "b: b32", "c"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"For each of the four bytes of `a` and `b`, computes the absolute value of `a - b`. Returns the sum of them and `c`.": {
+SM30: [
+["vabsdiff4.s32.s32.s32.add", "s32, s32"],
+["vabsdiff4.u32.s32.s32.add", "u32, u32"],
+["vabsdiff4.u32.u32.u32.add", "u32, u32"],
+],
+},
+"For each of the four bytes of `a` and `b`, computes the absolute value of `a - b`. Returns them packed, and ignores `c`.": {
+SM30: [
+["vabsdiff4.s32.s32.s32", "b32, b32"],
+["vabsdiff4.u32.s32.s32", "b32, b32"],
+["vabsdiff4.u32.u32.u32", "b32, b32"],
+],
+},
+}},
+{statement: "<opcode> result, a, b, c;", inputs: ["a", "b", "c"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Computes `a + b`. Returns the maximum of that and `c`. ptxas may get it wrong unless the first result and `c` are from 0 to 2^31 − 1.": {
+ANY: [
+["vadd.s32.s32.s32.max", "s32, s32, s32, s32"],
+["vadd.u32.u32.u32.max", "u32, u32, u32, u32"],
+],
+},
+"Computes `a + b`. Returns the minimum of that and `c`. ptxas may get it wrong unless the first result and `c` are from 0 to 2^31 − 1.": {
+ANY: [
+["vadd.s32.s32.s32.min", "s32, s32, s32, s32"],
+["vadd.u32.u32.u32.min", "u32, u32, u32, u32"],
+],
+},
+"Computes `a + b`. Returns the sum of that and `c`.": {
+ANY: [
+["vadd.s32.s32.s32.add", "s32, s32, s32, s32"],
+["vadd.u32.u32.u32.add", "u32, u32, u32, u32"],
+],
+},
+}},
+{statement: "<opcode> result, a, b;", inputs: ["a", "b"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Computes `a + b`, clamped to the range of the result.": {
+ANY: [
+["vadd.s32.s32.s32.sat", "s32, s32, s32"],
+],
+},
+"Computes `a + b`, clamped to the range of the result. ptxas may let a result above that range wrap around.": {
+ANY: [
+["vadd.u32.u32.u32.sat", "u32, u32, u32"],
+],
+},
+"Computes `a + b`.": {
+ANY: [
+["vadd.s32.s32.s32", "s32, s32, s32"],
+["vadd.u32.u32.u32", "u32, u32, u32"],
+],
+},
+}},
+{statement: "<opcode> result, a, b, c;", inputs: ["a: b32", "b: b32", "c: b32"], outputs: ["result: b32"], effects: [], isSafe: true, docs: {
+"For each of the two halves of `a` and `b`, computes `a + b`, clamped to the range of the result. Returns them packed, and ignores `c`.": {
+SM30: [
+["vadd2.s32.s32.s32.sat", ""],
+["vadd2.u32.u32.u32.sat", ""],
+],
+},
+"For each of the two halves of `a` and `b`, computes `a + b`. Returns them packed, and ignores `c`.": {
+SM30: [
+["vadd2.s32.s32.s32", ""],
+["vadd2.u32.u32.u32", ""],
+],
+},
+}},
+{statement: "<opcode> result, a, b, c;", inputs: ["a: b32", "b: b32", "c: b32"], outputs: ["result: b32"], effects: [], isSafe: true, docs: {
+"For each of the four bytes of `a` and `b`, computes `a + b`, clamped to the range of the result. Returns them packed, and ignores `c`.": {
+SM30: [
+["vadd4.s32.s32.s32.sat", ""],
+["vadd4.u32.u32.u32.sat", ""],
+],
+},
+"For each of the four bytes of `a` and `b`, computes `a + b`. Returns them packed, and ignores `c`.": {
+SM30: [
+["vadd4.s32.s32.s32", ""],
+["vadd4.u32.u32.u32", ""],
+],
+},
+}},
+{statement: "<opcode> result, a, b, c;", inputs: ["a: b32", "b: b32", "c: b32"], outputs: ["result: b32"], effects: [], isSafe: true, docs: {
+"For each of the two halves of `a` and `b`, computes the mean of `a` and `b`, rounded away from zero. Returns them packed, and ignores `c`.": {
+SM30: [
+["vavrg2.s32.s32.s32", ""],
+["vavrg2.u32.u32.u32", ""],
+],
+},
+}},
+{statement: "<opcode> result, a, b, c;", inputs: ["a: b32", "b: b32", "c: b32"], outputs: ["result: b32"], effects: [], isSafe: true, docs: {
+"For each of the four bytes of `a` and `b`, computes the mean of `a` and `b`, rounded away from zero. Returns them packed, and ignores `c`.": {
+SM30: [
+["vavrg4.s32.s32.s32", ""],
+["vavrg4.u32.u32.u32", ""],
+],
+},
+}},
+{statement: "<opcode> result, a, b, c;", inputs: ["a", "b", "c"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Returns `a * b + c`, clamped to the range of the result. That is unsigned only if `a` and `b` are, and nothing is negated.": {
+ANY: [
+["vmad.s32.s32.s32.sat", "s32, s32, s32, s32"],
+],
+},
+"Returns `a * b + c`, clamped to the range of the result. That is unsigned only if `a` and `b` are, and nothing is negated. ptxas may take an operand from 2^31 on as negative.": {
+ANY: [
+["vmad.u32.u32.u32.sat", "u32, u32, u32, u32"],
+],
+},
+"Returns `a * b + c`. That is unsigned only if `a` and `b` are, and nothing is negated.": {
+ANY: [
+["vmad.s32.s32.s32", "s32, s32, s32, s32"],
+["vmad.u32.u32.u32", "u32, u32, u32, u32"],
+],
+},
+}},
+{statement: "<opcode> result, a, b, c;", inputs: ["a", "b", "c"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Computes the maximum of `a` and `b`. Returns the maximum of that and `c`.": {
+ANY: [
+["vmax.s32.s32.s32.max", "s32, s32, s32, s32"],
+["vmax.u32.u32.u32.max", "u32, u32, u32, u32"],
+],
+},
+"Computes the maximum of `a` and `b`. Returns the minimum of that and `c`.": {
+ANY: [
+["vmax.s32.s32.s32.min", "s32, s32, s32, s32"],
+["vmax.u32.u32.u32.min", "u32, u32, u32, u32"],
+],
+},
+"Computes the maximum of `a` and `b`. Returns the sum of that and `c`.": {
+ANY: [
+["vmax.s32.s32.s32.add", "s32, s32, s32, s32"],
+["vmax.u32.u32.u32.add", "u32, u32, u32, u32"],
+],
+},
+}},
+{statement: "<opcode> result, a, b;", inputs: ["a", "b"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Computes the maximum of `a` and `b`.": {
+ANY: [
+["vmax.s32.s32.s32", "s32, s32, s32"],
+["vmax.u32.u32.u32", "u32, u32, u32"],
+],
+},
+}},
+{statement: "<opcode> result, a, b, c;", inputs: ["a: b32", "b: b32", "c"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"For each of the two halves of `a` and `b`, computes the maximum of `a` and `b`. Returns the sum of them and `c`.": {
+SM30: [
+["vmax2.s32.s32.s32.add", "s32, s32"],
+["vmax2.u32.u32.u32.add", "u32, u32"],
+],
+},
+"For each of the two halves of `a` and `b`, computes the maximum of `a` and `b`. Returns them packed, and ignores `c`.": {
+SM30: [
+["vmax2.s32.s32.s32", "b32, b32"],
+["vmax2.u32.u32.u32", "b32, b32"],
+],
+},
+}},
+{statement: "<opcode> result, a, b, c;", inputs: ["a: b32", "b: b32", "c"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"For each of the four bytes of `a` and `b`, computes the maximum of `a` and `b`. Returns the sum of them and `c`.": {
+SM30: [
+["vmax4.s32.s32.s32.add", "s32, s32"],
+["vmax4.u32.u32.u32.add", "u32, u32"],
+],
+},
+"For each of the four bytes of `a` and `b`, computes the maximum of `a` and `b`. Returns them packed, and ignores `c`.": {
+SM30: [
+["vmax4.s32.s32.s32", "b32, b32"],
+["vmax4.u32.u32.u32", "b32, b32"],
+],
+},
+}},
+{statement: "<opcode> result, a, b, c;", inputs: ["a", "b", "c"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Computes the minimum of `a` and `b`. Returns the maximum of that and `c`.": {
+ANY: [
+["vmin.s32.s32.s32.max", "s32, s32, s32, s32"],
+["vmin.u32.u32.u32.max", "u32, u32, u32, u32"],
+],
+},
+"Computes the minimum of `a` and `b`. Returns the minimum of that and `c`.": {
+ANY: [
+["vmin.s32.s32.s32.min", "s32, s32, s32, s32"],
+["vmin.u32.u32.u32.min", "u32, u32, u32, u32"],
+],
+},
+"Computes the minimum of `a` and `b`. Returns the sum of that and `c`.": {
+ANY: [
+["vmin.s32.s32.s32.add", "s32, s32, s32, s32"],
+["vmin.u32.u32.u32.add", "u32, u32, u32, u32"],
+],
+},
+}},
+{statement: "<opcode> result, a, b;", inputs: ["a", "b"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Computes the minimum of `a` and `b`.": {
+ANY: [
+["vmin.s32.s32.s32", "s32, s32, s32"],
+["vmin.u32.u32.u32", "u32, u32, u32"],
+],
+},
+}},
+{statement: "<opcode> result, a, b, c;", inputs: ["a: b32", "b: b32", "c"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"For each of the two halves of `a` and `b`, computes the minimum of `a` and `b`. Returns the sum of them and `c`.": {
+SM30: [
+["vmin2.s32.s32.s32.add", "s32, s32"],
+["vmin2.u32.u32.u32.add", "u32, u32"],
+],
+},
+"For each of the two halves of `a` and `b`, computes the minimum of `a` and `b`. Returns them packed, and ignores `c`.": {
+SM30: [
+["vmin2.s32.s32.s32", "b32, b32"],
+["vmin2.u32.u32.u32", "b32, b32"],
+],
+},
+}},
+{statement: "<opcode> result, a, b, c;", inputs: ["a: b32", "b: b32", "c"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"For each of the four bytes of `a` and `b`, computes the minimum of `a` and `b`. Returns the sum of them and `c`.": {
+SM30: [
+["vmin4.s32.s32.s32.add", "s32, s32"],
+["vmin4.u32.u32.u32.add", "u32, u32"],
+],
+},
+"For each of the four bytes of `a` and `b`, computes the minimum of `a` and `b`. Returns them packed, and ignores `c`.": {
+SM30: [
+["vmin4.s32.s32.s32", "b32, b32"],
+["vmin4.u32.u32.u32", "b32, b32"],
+],
+},
+}},
+{statement: "<opcode> result, a, b, c;", inputs: ["a: b32", "b: b32", "c"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"For each of the two halves of `a` and `b`, computes 1 if `a != b`, or else 0. Returns the sum of them and `c`.": {
+SM30: [
+["vset2.s32.s32.ne.add", "u32, u32"],
+["vset2.u32.u32.ne.add", "u32, u32"],
+],
+},
+"For each of the two halves of `a` and `b`, computes 1 if `a != b`, or else 0. Returns them packed, and ignores `c`.": {
+SM30: [
+["vset2.s32.s32.ne", "b32, b32"],
+["vset2.u32.u32.ne", "b32, b32"],
+],
+},
+"For each of the two halves of `a` and `b`, computes 1 if `a < b`, or else 0. Returns the sum of them and `c`.": {
+SM30: [
+["vset2.s32.s32.lt.add", "u32, u32"],
+["vset2.u32.u32.lt.add", "u32, u32"],
+],
+},
+"For each of the two halves of `a` and `b`, computes 1 if `a < b`, or else 0. Returns them packed, and ignores `c`.": {
+SM30: [
+["vset2.s32.s32.lt", "b32, b32"],
+["vset2.u32.u32.lt", "b32, b32"],
+],
+},
+"For each of the two halves of `a` and `b`, computes 1 if `a <= b`, or else 0. Returns the sum of them and `c`.": {
+SM30: [
+["vset2.s32.s32.le.add", "u32, u32"],
+["vset2.u32.u32.le.add", "u32, u32"],
+],
+},
+"For each of the two halves of `a` and `b`, computes 1 if `a <= b`, or else 0. Returns them packed, and ignores `c`.": {
+SM30: [
+["vset2.s32.s32.le", "b32, b32"],
+["vset2.u32.u32.le", "b32, b32"],
+],
+},
+"For each of the two halves of `a` and `b`, computes 1 if `a == b`, or else 0. Returns the sum of them and `c`.": {
+SM30: [
+["vset2.s32.s32.eq.add", "u32, u32"],
+["vset2.u32.u32.eq.add", "u32, u32"],
+],
+},
+"For each of the two halves of `a` and `b`, computes 1 if `a == b`, or else 0. Returns them packed, and ignores `c`.": {
+SM30: [
+["vset2.s32.s32.eq", "b32, b32"],
+["vset2.u32.u32.eq", "b32, b32"],
+],
+},
+"For each of the two halves of `a` and `b`, computes 1 if `a > b`, or else 0. Returns the sum of them and `c`.": {
+SM30: [
+["vset2.s32.s32.gt.add", "u32, u32"],
+["vset2.u32.u32.gt.add", "u32, u32"],
+],
+},
+"For each of the two halves of `a` and `b`, computes 1 if `a > b`, or else 0. Returns them packed, and ignores `c`.": {
+SM30: [
+["vset2.s32.s32.gt", "b32, b32"],
+["vset2.u32.u32.gt", "b32, b32"],
+],
+},
+"For each of the two halves of `a` and `b`, computes 1 if `a >= b`, or else 0. Returns the sum of them and `c`.": {
+SM30: [
+["vset2.s32.s32.ge.add", "u32, u32"],
+["vset2.u32.u32.ge.add", "u32, u32"],
+],
+},
+"For each of the two halves of `a` and `b`, computes 1 if `a >= b`, or else 0. Returns them packed, and ignores `c`.": {
+SM30: [
+["vset2.s32.s32.ge", "b32, b32"],
+["vset2.u32.u32.ge", "b32, b32"],
+],
+},
+}},
+{statement: "<opcode> result, a, b, c;", inputs: ["a: b32", "b: b32", "c"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"For each of the four bytes of `a` and `b`, computes 1 if `a != b`, or else 0. Returns the sum of them and `c`.": {
+SM30: [
+["vset4.s32.s32.ne.add", "u32, u32"],
+["vset4.u32.u32.ne.add", "u32, u32"],
+],
+},
+"For each of the four bytes of `a` and `b`, computes 1 if `a != b`, or else 0. Returns them packed, and ignores `c`.": {
+SM30: [
+["vset4.s32.s32.ne", "b32, b32"],
+["vset4.u32.u32.ne", "b32, b32"],
+],
+},
+"For each of the four bytes of `a` and `b`, computes 1 if `a < b`, or else 0. Returns the sum of them and `c`.": {
+SM30: [
+["vset4.s32.s32.lt.add", "u32, u32"],
+["vset4.u32.u32.lt.add", "u32, u32"],
+],
+},
+"For each of the four bytes of `a` and `b`, computes 1 if `a < b`, or else 0. Returns them packed, and ignores `c`.": {
+SM30: [
+["vset4.s32.s32.lt", "b32, b32"],
+["vset4.u32.u32.lt", "b32, b32"],
+],
+},
+"For each of the four bytes of `a` and `b`, computes 1 if `a <= b`, or else 0. Returns the sum of them and `c`.": {
+SM30: [
+["vset4.s32.s32.le.add", "u32, u32"],
+["vset4.u32.u32.le.add", "u32, u32"],
+],
+},
+"For each of the four bytes of `a` and `b`, computes 1 if `a <= b`, or else 0. Returns them packed, and ignores `c`.": {
+SM30: [
+["vset4.s32.s32.le", "b32, b32"],
+["vset4.u32.u32.le", "b32, b32"],
+],
+},
+"For each of the four bytes of `a` and `b`, computes 1 if `a == b`, or else 0. Returns the sum of them and `c`.": {
+SM30: [
+["vset4.s32.s32.eq.add", "u32, u32"],
+["vset4.u32.u32.eq.add", "u32, u32"],
+],
+},
+"For each of the four bytes of `a` and `b`, computes 1 if `a == b`, or else 0. Returns them packed, and ignores `c`.": {
+SM30: [
+["vset4.s32.s32.eq", "b32, b32"],
+["vset4.u32.u32.eq", "b32, b32"],
+],
+},
+"For each of the four bytes of `a` and `b`, computes 1 if `a > b`, or else 0. Returns the sum of them and `c`.": {
+SM30: [
+["vset4.s32.s32.gt.add", "u32, u32"],
+["vset4.u32.u32.gt.add", "u32, u32"],
+],
+},
+"For each of the four bytes of `a` and `b`, computes 1 if `a > b`, or else 0. Returns them packed, and ignores `c`.": {
+SM30: [
+["vset4.s32.s32.gt", "b32, b32"],
+["vset4.u32.u32.gt", "b32, b32"],
+],
+},
+"For each of the four bytes of `a` and `b`, computes 1 if `a >= b`, or else 0. Returns the sum of them and `c`.": {
+SM30: [
+["vset4.s32.s32.ge.add", "u32, u32"],
+["vset4.u32.u32.ge.add", "u32, u32"],
+],
+},
+"For each of the four bytes of `a` and `b`, computes 1 if `a >= b`, or else 0. Returns them packed, and ignores `c`.": {
+SM30: [
+["vset4.s32.s32.ge", "b32, b32"],
+["vset4.u32.u32.ge", "b32, b32"],
+],
+},
+}},
+{statement: "<opcode> result, a, b, c;", inputs: ["a: u32", "b: u32", "c: u32"], outputs: ["result: u32"], effects: [], isSafe: true, docs: {
+"Computes `a << b`. A shift by more than 32 is one by 32. Returns the sum of that and `c`.": {
+ANY: [
+["vshl.u32.u32.u32.clamp.add", ""],
+],
+},
+"Computes `a << b`. Only the low five bits of the shift count. Returns the sum of that and `c`.": {
+ANY: [
+["vshl.u32.u32.u32.wrap.add", ""],
+],
+},
+}},
+{statement: "<opcode> result, a, b;", inputs: ["a: u32", "b: u32"], outputs: ["result: u32"], effects: [], isSafe: true, docs: {
+"Computes `a << b`. A shift by more than 32 is one by 32.": {
+ANY: [
+["vshl.u32.u32.u32.clamp", ""],
+],
+},
+"Computes `a << b`. Only the low five bits of the shift count.": {
+ANY: [
+["vshl.u32.u32.u32.wrap", ""],
+],
+},
+}},
+{statement: "<opcode> result, a, b, c;", inputs: ["a: u32", "b: u32", "c: u32"], outputs: ["result: u32"], effects: [], isSafe: true, docs: {
+"Computes `a >> b`. A shift by more than 32 is one by 32. Returns the sum of that and `c`.": {
+ANY: [
+["vshr.u32.u32.u32.clamp.add", ""],
+],
+},
+"Computes `a >> b`. Only the low five bits of the shift count. Returns the sum of that and `c`.": {
+ANY: [
+["vshr.u32.u32.u32.wrap.add", ""],
+],
+},
+}},
+{statement: "<opcode> result, a, b;", inputs: ["a: u32", "b: u32"], outputs: ["result: u32"], effects: [], isSafe: true, docs: {
+"Computes `a >> b`. A shift by more than 32 is one by 32.": {
+ANY: [
+["vshr.u32.u32.u32.clamp", ""],
+],
+},
+"Computes `a >> b`. Only the low five bits of the shift count.": {
+ANY: [
+["vshr.u32.u32.u32.wrap", ""],
+],
+},
+}},
+{statement: "<opcode> result, a, b;", inputs: ["a", "b"], outputs: ["result"], effects: [], isSafe: true, docs: {
+"Computes `a - b`, clamped to the range of the result.": {
+ANY: [
+["vsub.s32.s32.s32.sat", "s32, s32, s32"],
+["vsub.u32.u32.u32.sat", "u32, u32, u32"],
+],
+},
+}},
+{statement: "<opcode> result, a, b, c;", inputs: ["a: b32", "b: b32", "c: b32"], outputs: ["result: b32"], effects: [], isSafe: true, docs: {
+"For each of the two halves of `a` and `b`, computes `a - b`, clamped to the range of the result. Returns them packed, and ignores `c`.": {
+SM30: [
+["vsub2.s32.s32.s32.sat", ""],
+["vsub2.u32.u32.u32.sat", ""],
+],
+},
+"For each of the two halves of `a` and `b`, computes `a - b`. Returns them packed, and ignores `c`.": {
+SM30: [
+["vsub2.s32.s32.s32", ""],
+["vsub2.u32.u32.u32", ""],
+],
+},
+}},
+{statement: "<opcode> result, a, b, c;", inputs: ["a: b32", "b: b32", "c: b32"], outputs: ["result: b32"], effects: [], isSafe: true, docs: {
+"For each of the four bytes of `a` and `b`, computes `a - b`, clamped to the range of the result. Returns them packed, and ignores `c`.": {
+SM30: [
+["vsub4.s32.s32.s32.sat", ""],
+["vsub4.u32.u32.u32.sat", ""],
+],
+},
+"For each of the four bytes of `a` and `b`, computes `a - b`. Returns them packed, and ignores `c`.": {
+SM30: [
+["vsub4.s32.s32.s32", ""],
+["vsub4.u32.u32.u32", ""],
+],
+},
+}},
+],
 upstream: [
 ],
-lines: `
-vabsdiff2.s32.s32.s32 P2A.SrH.-.-.JYa.iSk.r8m
-....add v0t....qvs.eeu.
-.u32.. P2A....JYa.iSk.
-....add v0t....uHl.jrZ.
-..u32.u32 P2A....JYa.iSk.
-....add v0t....uHl.jrZ.
-vabsdiff4.s32.s32.s32 JJy....JYa.iSk.
-....add FRr....qvs.eeu.
-.u32.. JJy....JYa.iSk.
-....add FRr....uHl.jrZ.
-..u32.u32 JJy....JYa.iSk.
-....add FRr....uHl.jrZ.
-vabsdiff.s32.s32.s32 RIY.V7X...3ab.eeu.pI8
-....add 0X4....82Z..r8m
-....max 9Gl......
-....min Voy......
-.u32.u32.u32 RIY....nMT.jrZ.pI8
-....add 0X4....mtu..r8m
-....max 9Gl......
-....min Voy......
-vadd2.s32.s32.s32 7HP.SrH...JYa.iSk.
-....sat Jk2......
-.u32.u32.u32 7HP......
-....sat Jk2......
-vadd4.s32.s32.s32 DkM......
-....sat t8i......
-.u32.u32.u32 DkM......
-....sat t8i......
-vadd.s32.s32.s32 36Q.V7X...3ab.eeu.pI8
-....add Iwk....82Z..r8m
-....max mdV......
-....min eU3......
-....sat 7Xb....3ab..pI8
-.u32.u32.u32 36Q....nMT.jrZ.
-....add Iwk....mtu..r8m
-....max mdV......
-....min eU3......
-....sat Lvo....nMT..pI8
-vavrg2.s32.s32.s32 FhG.SrH...JYa.iSk.r8m
-.u32.u32.u32 ......
-vavrg4.s32.s32.s32 pTm......
-.u32.u32.u32 ......
-vmad.s32.s32.s32 2Rx.V7X...82Z.eeu.
-....sat OJ9......
-.u32.u32.u32 2Rx....mtu.jrZ.
-....sat 2v5......
-vmax2.s32.s32.s32 xCj.SrH...JYa.iSk.
-....add zDS....qvs.eeu.
-.u32.u32.u32 xCj....JYa.iSk.
-....add zDS....uHl.jrZ.
-vmax4.s32.s32.s32 9PE....JYa.iSk.
-....add RqE....qvs.eeu.
-.u32.u32.u32 9PE....JYa.iSk.
-....add RqE....uHl.jrZ.
-vmax.s32.s32.s32 ngt.V7X...3ab.eeu.pI8
-....add iYV....82Z..r8m
-....max 1D4......
-....min B1Q......
-.u32.u32.u32 ngt....nMT.jrZ.pI8
-....add iYV....mtu..r8m
-....max 1D4......
-....min B1Q......
-vmin2.s32.s32.s32 98t.SrH...JYa.iSk.
-....add 3r1....qvs.eeu.
-.u32.u32.u32 98t....JYa.iSk.
-....add 3r1....uHl.jrZ.
-vmin4.s32.s32.s32 txv....JYa.iSk.
-....add h13....qvs.eeu.
-.u32.u32.u32 txv....JYa.iSk.
-....add h13....uHl.jrZ.
-vmin.s32.s32.s32 dAo.V7X...3ab.eeu.pI8
-....add wGC....82Z..r8m
-....max TMs......
-....min psA......
-.u32.u32.u32 dAo....nMT.jrZ.pI8
-....add wGC....mtu..r8m
-....max TMs......
-....min psA......
-vset2.s32.s32.eq 4yF.SrH...JYa.iSk.
-....add iHm....uHl.jrZ.
-...ge N5G....JYa.iSk.
-....add Zzr....uHl.jrZ.
-...gt 48U....JYa.iSk.
-....add o2G....uHl.jrZ.
-...le vlk....JYa.iSk.
-....add 3mD....uHl.jrZ.
-...lt ku8....JYa.iSk.
-....add g1H....uHl.jrZ.
-...ne spL....JYa.iSk.
-....add qPT....uHl.jrZ.
-.u32.u32.eq 4yF....JYa.iSk.
-....add iHm....uHl.jrZ.
-...ge N5G....JYa.iSk.
-....add Zzr....uHl.jrZ.
-...gt 48U....JYa.iSk.
-....add o2G....uHl.jrZ.
-...le vlk....JYa.iSk.
-....add 3mD....uHl.jrZ.
-...lt ku8....JYa.iSk.
-....add g1H....uHl.jrZ.
-...ne spL....JYa.iSk.
-....add qPT....uHl.jrZ.
-vset4.s32.s32.eq yWp....JYa.iSk.
-....add Ich....uHl.jrZ.
-...ge ND8....JYa.iSk.
-....add zWC....uHl.jrZ.
-...gt SaK....JYa.iSk.
-....add Imv....uHl.jrZ.
-...le 7SJ....JYa.iSk.
-....add xev....uHl.jrZ.
-...lt arx....JYa.iSk.
-....add U3z....uHl.jrZ.
-...ne gDn....JYa.iSk.
-....add 4NQ....uHl.jrZ.
-.u32.u32.eq yWp....JYa.iSk.
-....add Ich....uHl.jrZ.
-...ge ND8....JYa.iSk.
-....add zWC....uHl.jrZ.
-...gt SaK....JYa.iSk.
-....add Imv....uHl.jrZ.
-...le 7SJ....JYa.iSk.
-....add xev....uHl.jrZ.
-...lt arx....JYa.iSk.
-....add U3z....uHl.jrZ.
-...ne gDn....JYa.iSk.
-....add 4NQ....uHl.jrZ.
-vshl...u32.clamp v3v.V7X...nMT..pI8
-.....add S9f....mtu..r8m
-....wrap ExQ....nMT..pI8
-.....add Vw0....mtu..r8m
-vshr....clamp zhN....nMT..pI8
-.....add sqh....mtu..r8m
-....wrap M7N....nMT..pI8
-.....add vxz....mtu..r8m
-vsub2.s32.s32.s32 3kG.SrH...JYa.iSk.
-....sat 9AH......
-.u32.u32.u32 3kG......
-....sat 9AH......
-vsub4.s32.s32.s32 ndj......
-....sat F97......
-.u32.u32.u32 ndj......
-....sat F97......
-vsub.s32.s32.s32. N2H.V7X...3ab.eeu.pI8
-.u32.u32.u32. ....nMT.jrZ.
-`,
+enumerators: {
+},
+cuda: {
+},
 });

@@ -2,346 +2,500 @@
 addFamily({
 name: "warp",
 doc: "Exchanges between the threads of a warp. `members` has a bit for each lane that takes part. The forms without `sync` involve the lanes that happen to be active, and ended with Volta.",
-respelt: [["and", "and_"], ["or", "or_"], ["xor", "xor_"]],
-texts: {
-"2wv":"unsigned int(unsigned int, bool)",
-"4oF":"(float %value, i32 %lane, i32 %bounds) -> float",
-"55F":"SM90_PTX80",
-"5G6":"glU.q6i",
-"5j6":"Returns the maximum of the `value` of all `members`. It is NaN if any of them is.",
-"5sU":"SM80_PTX70",
-"5xj":"Returns the `value` of the thread at `lane % width` in its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.",
-"67A":"<opcode> leader|elected, members;",
-"6S1":"float(unsigned int, float, int, int)",
-"6SH":"<opcode> result, vote, members;",
-"6xX":"unsigned int(unsigned int, unsigned int)",
-"7bg":"Returns the bitwise exclusive or of the `value` of all `members`.",
-"8AX":"unsigned int()",
-"8cI":"CbF.X1Q.vLV.eQh",
-"9b3":"tOY.q6i",
-"Bxk":"<opcode> result, value, lane, bounds;",
-"CIx":"(float %value, i32 %lane, i32 %bounds) -> {float, i1}",
-"CbF":"<opcode> result|valid, value, lane, bounds, members;",
-"DBj":"Returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.",
-"DjX":"Returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.",
-"EHe":"Returns the minimum of the absolute `value` of all `members`. It is NaN if any of them is.",
-"EaI":"Waits for the lanes in `members`, and orders their memory accesses, except those through a `__restrict__` pointer or a Rust reference, which compilers may move across it.",
-"ExI":"<opcode> result, value, lane, bounds, members;",
-"FSd":"Returns whether `vote` is true in all lanes that take part.",
-"GGS":"(i32 %members, float %value, i32 %lane, i32 %bounds) -> float",
-"Gra":"(i1 %vote) -> i32",
-"Gth":"bool(bool)",
-"HEg":"predicate_out",
-"HLK":"Returns the `members` that have not exited and true if they all give the same `value`, or else zero and false.",
-"J7m":"rhL.q6i",
-"JXn":"Elects one lane of `members`, always the same one, and returns its number and whether it is this thread's.",
-"K1I":"Clang refuses it on all that have it but sm_100a.",
-"K4A":"TjI.X1Q.vb0.eQh",
-"KRA":"orders, warp",
-"KTf":"Returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.",
-"KYT":"Returns the maximum of the `value` of all `members`. It is NaN only if all of them are.",
-"Ka8":"int(int, int, int)",
-"Mvj":"SM30_UNTIL_SM70_PTX64",
-"Mvy":"rnR.X1Q.-.eQh",
-"N1x":"ANY_UNTIL_SM70_PTX64",
-"NPR":"Returns the bitwise and of the `value` of all `members`.",
-"Nkf":"n9c.X1Q.vb0.eQh",
-"O9j":"`members` must include the caller's lane. Each thread in it that has not exited must execute this instruction with the same `members`. Before sm_70 they must do so together, in one call, while no thread is active that is in no mask.",
-"OW8":"Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.",
-"PoK":"ExI.X1Q.vLV.eQh",
-"SkS":"(i32 %members, i32 %value, i32 %lane, i32 %bounds) -> {i32, i1}",
-"TjI":"<opcode> result, value, members;",
-"UA5":"Returns the minimum of the `value` of all `members`. It is NaN only if all of them are.",
-"Ul5":"Returns a mask of the `members` that give the same `value` as this thread.",
-"UsF":"int(unsigned int, int, int, int)",
-"Uxm":"The back end reports a load and a store, though it touches no memory.",
-"VdF":"(float %value, i32 %members) -> float",
-"Vla":"Returns the maximum of the `value` of all `members`.",
-"VqR":"volatile, warp",
-"W7J":"Returns the maximum of the absolute `value` of all `members`. It is NaN if any of them is.",
-"X1Q":"warp",
-"X5c":"Returns the minimum of the absolute `value` of all `members`. It is NaN only if all of them are.",
-"XjD":"int(int, int)",
-"Xjr":"Zyq.X1Q.j17.eQh",
-"Xy4":"(i32 %members, i32 %value) -> i32",
-"YFF":"vli.KRA.O9j.eQh",
-"Zyq":"<opcode> result|valid, value, lane, bounds;",
-"aNr":"(i32 %members, i1 %vote) -> i32",
-"ajD":"6SH.X1Q.O9j.eQh",
-"atH":"rhL.F9p.QzK.q6i",
-"awZ":"unsigned int(unsigned int, int64_t)",
-"b5W":"SM100F_PTX86",
-"bpC":"unsigned int(unsigned int, int64_t, int *)",
-"bsR":"q6i",
-"c7h":"bool(unsigned int, bool)",
-"ccn":"rhL.F9p.QzK",
-"cqK":"(i1 %vote) -> i1",
-"eQ9":"(i32 %members, i64 %value) -> {i32, i1}",
-"eQh":"false",
-"eod":"Bxk.X1Q.j17.eQh",
-"f1V":"<opcode> lanes|equal, value, members;",
-"fY9":"call",
-"g8E":"Returns whether `vote` is the same in all lanes that take part.",
-"h5P":"Returns the bitwise or of the `value` of all `members`.",
-"iOo":"AuC.q6i",
-"iQd":"(i32 %members, i64 %value) -> i32",
-"j17":"The thread that is read must be active.",
-"j3J":"<opcode> lanes;",
-"jUd":"Returns the maximum of the absolute `value` of all `members`. It is NaN only if all of them are.",
-"jb8":"SM30_PTX60",
-"kPt":"f1V.X1Q.vb0.eQh",
-"kR1":"tOY.F9p.QzK.q6i",
-"kSG":"Returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.",
-"kT9":"Returns a mask of the lanes that take part with a true `vote`.",
-"kdE":"(i32 %value, i32 %lane, i32 %bounds) -> i32",
-"ktz":"(i32 %value, i32 %lane, i32 %bounds) -> {i32, i1}",
-"lZd":"(i32 %members, i32 %value) -> {i32, i1}",
-"lp8":"SM30_PTX62",
-"m53":"(i32 %members, i1 %vote) -> i1",
-"mSC":"tOY.F9p.QzK",
-"ma5":"float(float, int, int)",
-"mom":"(i32 %members, i32 %value, i32 %lane, i32 %bounds) -> i32",
-"n9c":"<opcode> lanes, value, members;",
-"nUJ":"(i32 %members) -> void",
-"nam":"Returns the minimum of the `value` of all `members`. It is NaN if any of them is.",
-"p2u":"SM70_PTX60",
-"pQf":"float(float, int)",
-"pqj":"Returns the minimum of the `value` of all `members`.",
-"qN7":"Returns whether `vote` is true in any lane that takes part.",
-"qPW":"Returns the `value` of the thread at `lane % width` in its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.",
-"qhB":"j3J.VqR.-.eQh",
-"r78":"67A.X1Q.vb0.eQh",
-"rG2":"Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.",
-"rnR":"<opcode> result, vote;",
-"tdN":"(i32 %value, i32 %members) -> i32",
-"uKD":"iKM.q6i",
-"uN8":"Returns the sum of the `value` of all `members`.",
-"uNz":"void(unsigned int)",
-"uOK":"(i32 %members, float %value, i32 %lane, i32 %bounds) -> {float, i1}",
-"vDM":"unsigned int(unsigned int, unsigned int, int *)",
-"vLV":"`members` must include the caller's lane. Each thread in it that has not exited must execute this instruction with the same `members`. Before sm_70 they must do so together, in one call, while no thread is active that is in no mask. The thread that is read must be in `members`, and not have exited.",
-"vNO":"(i32 %members) -> {i32, i1}",
-"vQC":"Returns a mask of the lanes that are executing together just now.",
-"vb0":"`members` must include the caller's lane. Each thread in it that has not exited must execute this instruction with the same `members`.",
-"vli":"<opcode> members;",
-"xLW":"OKX.q6i",
-"xsg":"unsigned int(unsigned int, int)",
-"ySB":"unsigned int(bool)",
-"ycu":"sm_30 and PTX 6.0, before sm_70 and PTX 6.4",
-"yqx":"iKM",
-"zd1":"() -> i32",
-},
 operands: {
-"AuC":["value: u32","value","uint32_t ","u32"],
-"Bv2":["result: f32","value","float ","f32"],
-"F9p":["lane: u32","value","uint32_t ","u32"],
-"HaW":["result: pred","value","bool ","bool"],
-"OKX":["value: b64","value","uint64_t ","u64"],
-"OgW":["leader: u32","value","uint32_t ","u32"],
-"QzK":["bounds: u32","value","uint32_t ","u32"],
-"WJz":["equal: pred","value","bool ","bool"],
-"glU":["value: s32","value","int32_t ","i32"],
-"hHp":["lanes: b32","value","uint32_t ","u32"],
-"iAM":["valid: pred","value","bool ","bool"],
-"iKM":["vote: pred","value","bool ","bool"],
-"nyl":["result: b32","value","uint32_t ","u32"],
-"q6i":["members: u32","value","uint32_t ","u32"],
-"qQz":["elected: pred","value","bool ","bool"],
-"rhL":["value: f32","value","float ","f32"],
-"tOY":["value: b32","value","uint32_t ","u32"],
-"w9p":["result: u32","value","uint32_t ","u32"],
-"wua":["result: s32","value","int32_t ","i32"],
+"bounds: u32": {c: "uint32_t ", rust: "u32"},
+"elected: pred": {c: "bool ", rust: "bool"},
+"equal: pred": {c: "bool ", rust: "bool"},
+"lane: u32": {c: "uint32_t ", rust: "u32"},
+"lanes: b32": {c: "uint32_t ", rust: "u32"},
+"leader: u32": {c: "uint32_t ", rust: "u32"},
+"members: u32": {c: "uint32_t ", rust: "u32"},
+"result: b32": {c: "uint32_t ", rust: "u32"},
+"result: f32": {c: "float ", rust: "f32"},
+"result: pred": {c: "bool ", rust: "bool"},
+"result: s32": {c: "int32_t ", rust: "i32"},
+"result: u32": {c: "uint32_t ", rust: "u32"},
+"valid: pred": {c: "bool ", rust: "bool"},
+"value: b32": {c: "uint32_t ", rust: "u32"},
+"value: b64": {c: "uint64_t ", rust: "u64"},
+"value: f32": {c: "float ", rust: "f32"},
+"value: s32": {c: "int32_t ", rust: "i32"},
+"value: u32": {c: "uint32_t ", rust: "u32"},
+"vote: pred": {c: "bool ", rust: "bool"},
 },
-results: {
-"Hga":["","void "],
-"JiV":["HaW","bool "],
-"MPZ":["hHp.WJz","nvptx_lanes_b32_equal_pred "],
-"Zwh":["nyl.iAM","nvptx_result_b32_valid_pred "],
-"c2H":["Bv2.iAM","nvptx_result_f32_valid_pred "],
-"eeu":["wua","int32_t "],
-"iSk":["nyl","uint32_t "],
-"jrZ":["w9p","uint32_t "],
-"mJc":["OgW.qQz","nvptx_leader_u32_elected_pred "],
-"pEK":["hHp","uint32_t "],
-"vYn":["Bv2","float "],
+resultsInC: {
+"lanes: b32, equal: pred": "nvptx_lanes_b32_equal_pred ",
+"leader: u32, elected: pred": "nvptx_leader_u32_elected_pred ",
+"result: b32, valid: pred": "nvptx_result_b32_valid_pred ",
+"result: f32, valid: pred": "nvptx_result_f32_valid_pred ",
 },
 layouts: {
 },
+groups: [
+{statement: "<opcode> lanes;", inputs: [], outputs: ["lanes: b32"], effects: ["volatile", "warp"], docs: {
+"Returns a mask of the lanes that are executing together just now.": {
+SM30_PTX62: [
+["activemask.b32", "",
+ {llvm: "llvm.nvvm.activemask", signature: "() -> i32"},
+ {clang: "__nvvm_activemask", signature: "unsigned int __nvvm_activemask()"}],
+],
+},
+}},
+{statement: "<opcode> members;", inputs: ["members: u32"], outputs: [], effects: ["orders", "warp"], safety: "`members` must include the caller's lane. Each thread in it that has not exited must execute this instruction with the same `members`. Before sm_70 they must do so together, in one call, while no thread is active that is in no mask.", docs: {
+"Waits for the lanes in `members`, and orders their memory accesses, except those through a `__restrict__` pointer or a Rust reference, which compilers may move across it.": {
+SM30_PTX60: [
+["bar.warp.sync", "",
+ {llvm: "llvm.nvvm.bar.warp.sync", signature: "(i32 %members) -> void"},
+ {clang: "__nvvm_bar_warp_sync", signature: "void __nvvm_bar_warp_sync(unsigned int)"}],
+],
+},
+}},
+{statement: "<opcode> leader|elected, members;", inputs: ["members: u32"], outputs: ["leader: u32", "elected: pred"], effects: ["warp"], safety: "`members` must include the caller's lane. Each thread in it that has not exited must execute this instruction with the same `members`.", docs: {
+"Elects one lane of `members`, always the same one, and returns its number and whether it is this thread's.": {
+SM90_PTX80: [
+["elect.sync", "",
+ {llvm: "llvm.nvvm.elect.sync", signature: "(i32 %members) -> {i32, i1}"}],
+],
+},
+}},
+{statement: "<opcode> lanes, value, members;", inputs: ["value", "members: u32"], outputs: ["lanes: b32"], effects: ["warp"], safety: "`members` must include the caller's lane. Each thread in it that has not exited must execute this instruction with the same `members`.", docs: {
+"Returns a mask of the `members` that give the same `value` as this thread.": {
+SM70_PTX60: [
+["match.any.sync.b32", "b32",
+ {llvm: "llvm.nvvm.match.any.sync.i32", signature: "(i32 %members, i32 %value) -> i32"},
+ {clang: "__nvvm_match_any_sync_i32", signature: "unsigned int __nvvm_match_any_sync_i32(unsigned int, unsigned int)"}],
+["match.any.sync.b64", "b64",
+ {llvm: "llvm.nvvm.match.any.sync.i64", signature: "(i32 %members, i64 %value) -> i32"},
+ {clang: "__nvvm_match_any_sync_i64", signature: "unsigned int __nvvm_match_any_sync_i64(unsigned int, int64_t)"}],
+],
+},
+}},
+{statement: "<opcode> lanes|equal, value, members;", inputs: ["value", "members: u32"], outputs: ["lanes: b32", "equal: pred"], effects: ["warp"], safety: "`members` must include the caller's lane. Each thread in it that has not exited must execute this instruction with the same `members`.", docs: {
+"Returns the `members` that have not exited and true if they all give the same `value`, or else zero and false.": {
+SM70_PTX60: [
+["match.all.sync.b32", "b32",
+ {llvm: "llvm.nvvm.match.all.sync.i32p", signature: "(i32 %members, i32 %value) -> {i32, i1}", remark: "The back end reports a load and a store, though it touches no memory."},
+ {clang: "__nvvm_match_all_sync_i32p", signature: "unsigned int __nvvm_match_all_sync_i32p(unsigned int, unsigned int, int *)"}],
+["match.all.sync.b64", "b64",
+ {llvm: "llvm.nvvm.match.all.sync.i64p", signature: "(i32 %members, i64 %value) -> {i32, i1}", remark: "The back end reports a load and a store, though it touches no memory."},
+ {clang: "__nvvm_match_all_sync_i64p", signature: "unsigned int __nvvm_match_all_sync_i64p(unsigned int, int64_t, int *)"}],
+],
+},
+}},
+{statement: "<opcode> result, value, members;", inputs: ["value", "members: u32"], outputs: ["result"], effects: ["warp"], safety: "`members` must include the caller's lane. Each thread in it that has not exited must execute this instruction with the same `members`.", docs: {
+"Returns the bitwise and of the `value` of all `members`.": {
+SM80_PTX70: [
+["redux.sync.and.b32", "b32, b32",
+ {llvm: "llvm.nvvm.redux.sync.and", signature: "(i32 %value, i32 %members) -> i32"},
+ {clang: "__nvvm_redux_sync_and", signature: "int __nvvm_redux_sync_and(int, int)"}],
+],
+},
+"Returns the bitwise exclusive or of the `value` of all `members`.": {
+SM80_PTX70: [
+["redux.sync.xor.b32", "b32, b32",
+ {llvm: "llvm.nvvm.redux.sync.xor", signature: "(i32 %value, i32 %members) -> i32"},
+ {clang: "__nvvm_redux_sync_xor", signature: "int __nvvm_redux_sync_xor(int, int)"}],
+],
+},
+"Returns the bitwise or of the `value` of all `members`.": {
+SM80_PTX70: [
+["redux.sync.or.b32", "b32, b32",
+ {llvm: "llvm.nvvm.redux.sync.or", signature: "(i32 %value, i32 %members) -> i32"},
+ {clang: "__nvvm_redux_sync_or", signature: "int __nvvm_redux_sync_or(int, int)"}],
+],
+},
+"Returns the maximum of the `value` of all `members`.": {
+SM80_PTX70: [
+["redux.sync.max.s32", "s32, s32",
+ {llvm: "llvm.nvvm.redux.sync.max", signature: "(i32 %value, i32 %members) -> i32"},
+ {clang: "__nvvm_redux_sync_max", signature: "int __nvvm_redux_sync_max(int, int)"}],
+["redux.sync.max.u32", "u32, u32",
+ {llvm: "llvm.nvvm.redux.sync.umax", signature: "(i32 %value, i32 %members) -> i32"},
+ {clang: "__nvvm_redux_sync_umax", signature: "unsigned int __nvvm_redux_sync_umax(unsigned int, int)"}],
+],
+},
+"Returns the maximum of the `value` of all `members`. It is NaN if any of them is.": {
+SM100F_PTX86: [
+["redux.sync.max.NaN.f32", "f32, f32",
+ {llvm: "llvm.nvvm.redux.sync.fmax.NaN", signature: "(float %value, i32 %members) -> float"},
+ {clang: "__nvvm_redux_sync_fmax_NaN", signature: "float __nvvm_redux_sync_fmax_NaN(float, int)", remark: "Clang refuses it on all that have it but sm_100a."}],
+],
+},
+"Returns the maximum of the `value` of all `members`. It is NaN only if all of them are.": {
+SM100F_PTX86: [
+["redux.sync.max.f32", "f32, f32",
+ {llvm: "llvm.nvvm.redux.sync.fmax", signature: "(float %value, i32 %members) -> float"},
+ {clang: "__nvvm_redux_sync_fmax", signature: "float __nvvm_redux_sync_fmax(float, int)", remark: "Clang refuses it on all that have it but sm_100a."}],
+],
+},
+"Returns the maximum of the absolute `value` of all `members`. It is NaN if any of them is.": {
+SM100F_PTX86: [
+["redux.sync.max.abs.NaN.f32", "f32, f32",
+ {llvm: "llvm.nvvm.redux.sync.fmax.abs.NaN", signature: "(float %value, i32 %members) -> float"},
+ {clang: "__nvvm_redux_sync_fmax_abs_NaN", signature: "float __nvvm_redux_sync_fmax_abs_NaN(float, int)", remark: "Clang refuses it on all that have it but sm_100a."}],
+],
+},
+"Returns the maximum of the absolute `value` of all `members`. It is NaN only if all of them are.": {
+SM100F_PTX86: [
+["redux.sync.max.abs.f32", "f32, f32",
+ {llvm: "llvm.nvvm.redux.sync.fmax.abs", signature: "(float %value, i32 %members) -> float"},
+ {clang: "__nvvm_redux_sync_fmax_abs", signature: "float __nvvm_redux_sync_fmax_abs(float, int)", remark: "Clang refuses it on all that have it but sm_100a."}],
+],
+},
+"Returns the minimum of the `value` of all `members`.": {
+SM80_PTX70: [
+["redux.sync.min.s32", "s32, s32",
+ {llvm: "llvm.nvvm.redux.sync.min", signature: "(i32 %value, i32 %members) -> i32"},
+ {clang: "__nvvm_redux_sync_min", signature: "int __nvvm_redux_sync_min(int, int)"}],
+["redux.sync.min.u32", "u32, u32",
+ {llvm: "llvm.nvvm.redux.sync.umin", signature: "(i32 %value, i32 %members) -> i32"},
+ {clang: "__nvvm_redux_sync_umin", signature: "unsigned int __nvvm_redux_sync_umin(unsigned int, int)"}],
+],
+},
+"Returns the minimum of the `value` of all `members`. It is NaN if any of them is.": {
+SM100F_PTX86: [
+["redux.sync.min.NaN.f32", "f32, f32",
+ {llvm: "llvm.nvvm.redux.sync.fmin.NaN", signature: "(float %value, i32 %members) -> float"},
+ {clang: "__nvvm_redux_sync_fmin_NaN", signature: "float __nvvm_redux_sync_fmin_NaN(float, int)", remark: "Clang refuses it on all that have it but sm_100a."}],
+],
+},
+"Returns the minimum of the `value` of all `members`. It is NaN only if all of them are.": {
+SM100F_PTX86: [
+["redux.sync.min.f32", "f32, f32",
+ {llvm: "llvm.nvvm.redux.sync.fmin", signature: "(float %value, i32 %members) -> float"},
+ {clang: "__nvvm_redux_sync_fmin", signature: "float __nvvm_redux_sync_fmin(float, int)", remark: "Clang refuses it on all that have it but sm_100a."}],
+],
+},
+"Returns the minimum of the absolute `value` of all `members`. It is NaN if any of them is.": {
+SM100F_PTX86: [
+["redux.sync.min.abs.NaN.f32", "f32, f32",
+ {llvm: "llvm.nvvm.redux.sync.fmin.abs.NaN", signature: "(float %value, i32 %members) -> float"},
+ {clang: "__nvvm_redux_sync_fmin_abs_NaN", signature: "float __nvvm_redux_sync_fmin_abs_NaN(float, int)", remark: "Clang refuses it on all that have it but sm_100a."}],
+],
+},
+"Returns the minimum of the absolute `value` of all `members`. It is NaN only if all of them are.": {
+SM100F_PTX86: [
+["redux.sync.min.abs.f32", "f32, f32",
+ {llvm: "llvm.nvvm.redux.sync.fmin.abs", signature: "(float %value, i32 %members) -> float"},
+ {clang: "__nvvm_redux_sync_fmin_abs", signature: "float __nvvm_redux_sync_fmin_abs(float, int)", remark: "Clang refuses it on all that have it but sm_100a."}],
+],
+},
+"Returns the sum of the `value` of all `members`.": {
+SM80_PTX70: [
+["redux.sync.add.s32", "s32, s32",
+ {llvm: "llvm.nvvm.redux.sync.add", signature: "(i32 %value, i32 %members) -> i32"},
+ {clang: "__nvvm_redux_sync_add", signature: "int __nvvm_redux_sync_add(int, int)"}],
+["redux.sync.add.u32", "u32, u32"],
+],
+},
+}},
+{statement: "<opcode> result, value, lane, bounds, members;", inputs: ["value: b32", "lane: u32", "bounds: u32", "members: u32"], outputs: ["result: b32"], effects: ["warp"], safety: "`members` must include the caller's lane. Each thread in it that has not exited must execute this instruction with the same `members`. Before sm_70 they must do so together, in one call, while no thread is active that is in no mask. The thread that is read must be in `members`, and not have exited.", docs: {
+"Shuffles: returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.": {
+SM30_PTX60: [
+["shfl.sync.down.b32", "",
+ {llvm: "llvm.nvvm.shfl.sync.down.i32", signature: "(i32 %members, i32 %value, i32 %lane, i32 %bounds) -> i32"},
+ {clang: "__nvvm_shfl_sync_down_i32", signature: "int __nvvm_shfl_sync_down_i32(unsigned int, int, int, int)"}],
+],
+},
+"Shuffles: returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.": {
+SM30_PTX60: [
+["shfl.sync.up.b32", "",
+ {llvm: "llvm.nvvm.shfl.sync.up.i32", signature: "(i32 %members, i32 %value, i32 %lane, i32 %bounds) -> i32"},
+ {clang: "__nvvm_shfl_sync_up_i32", signature: "int __nvvm_shfl_sync_up_i32(unsigned int, int, int, int)"}],
+],
+},
+"Shuffles: returns the `value` of the thread at `lane % width` in its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.": {
+SM30_PTX60: [
+["shfl.sync.idx.b32", "",
+ {llvm: "llvm.nvvm.shfl.sync.idx.i32", signature: "(i32 %members, i32 %value, i32 %lane, i32 %bounds) -> i32"},
+ {clang: "__nvvm_shfl_sync_idx_i32", signature: "int __nvvm_shfl_sync_idx_i32(unsigned int, int, int, int)"}],
+],
+},
+"Shuffles: returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.": {
+SM30_PTX60: [
+["shfl.sync.bfly.b32", "",
+ {llvm: "llvm.nvvm.shfl.sync.bfly.i32", signature: "(i32 %members, i32 %value, i32 %lane, i32 %bounds) -> i32"},
+ {clang: "__nvvm_shfl_sync_bfly_i32", signature: "int __nvvm_shfl_sync_bfly_i32(unsigned int, int, int, int)"}],
+],
+},
+}},
+{statement: "<opcode> result, value, lane, bounds;", inputs: ["value: b32", "lane: u32", "bounds: u32"], outputs: ["result: b32"], effects: ["warp"], safety: "The thread that is read must be active.", docs: {
+"Shuffles: returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.": {
+SM30_UNTIL_SM70_PTX64: [
+["shfl.down.b32", "",
+ {llvm: "llvm.nvvm.shfl.down.i32", signature: "(i32 %value, i32 %lane, i32 %bounds) -> i32"},
+ {clang: "__nvvm_shfl_down_i32", signature: "int __nvvm_shfl_down_i32(int, int, int)"}],
+],
+},
+"Shuffles: returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.": {
+SM30_UNTIL_SM70_PTX64: [
+["shfl.up.b32", "",
+ {llvm: "llvm.nvvm.shfl.up.i32", signature: "(i32 %value, i32 %lane, i32 %bounds) -> i32"},
+ {clang: "__nvvm_shfl_up_i32", signature: "int __nvvm_shfl_up_i32(int, int, int)"}],
+],
+},
+"Shuffles: returns the `value` of the thread at `lane % width` in its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.": {
+SM30_UNTIL_SM70_PTX64: [
+["shfl.idx.b32", "",
+ {llvm: "llvm.nvvm.shfl.idx.i32", signature: "(i32 %value, i32 %lane, i32 %bounds) -> i32"},
+ {clang: "__nvvm_shfl_idx_i32", signature: "int __nvvm_shfl_idx_i32(int, int, int)"}],
+],
+},
+"Shuffles: returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.": {
+SM30_UNTIL_SM70_PTX64: [
+["shfl.bfly.b32", "",
+ {llvm: "llvm.nvvm.shfl.bfly.i32", signature: "(i32 %value, i32 %lane, i32 %bounds) -> i32"},
+ {clang: "__nvvm_shfl_bfly_i32", signature: "int __nvvm_shfl_bfly_i32(int, int, int)"}],
+],
+},
+}},
+{statement: "<opcode> result, value, lane, bounds, members;", inputs: ["value: f32", "lane: u32", "bounds: u32", "members: u32"], outputs: ["result: f32"], effects: ["warp"], suffix: "_f32", safety: "`members` must include the caller's lane. Each thread in it that has not exited must execute this instruction with the same `members`. Before sm_70 they must do so together, in one call, while no thread is active that is in no mask. The thread that is read must be in `members`, and not have exited.", docs: {
+"Shuffles: returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.": {
+SM30_PTX60: [
+["shfl.sync.down.b32", "",
+ {llvm: "llvm.nvvm.shfl.sync.down.f32", signature: "(i32 %members, float %value, i32 %lane, i32 %bounds) -> float"},
+ {clang: "__nvvm_shfl_sync_down_f32", signature: "float __nvvm_shfl_sync_down_f32(unsigned int, float, int, int)"}],
+],
+},
+"Shuffles: returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.": {
+SM30_PTX60: [
+["shfl.sync.up.b32", "",
+ {llvm: "llvm.nvvm.shfl.sync.up.f32", signature: "(i32 %members, float %value, i32 %lane, i32 %bounds) -> float"},
+ {clang: "__nvvm_shfl_sync_up_f32", signature: "float __nvvm_shfl_sync_up_f32(unsigned int, float, int, int)"}],
+],
+},
+"Shuffles: returns the `value` of the thread at `lane % width` in its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.": {
+SM30_PTX60: [
+["shfl.sync.idx.b32", "",
+ {llvm: "llvm.nvvm.shfl.sync.idx.f32", signature: "(i32 %members, float %value, i32 %lane, i32 %bounds) -> float"},
+ {clang: "__nvvm_shfl_sync_idx_f32", signature: "float __nvvm_shfl_sync_idx_f32(unsigned int, float, int, int)"}],
+],
+},
+"Shuffles: returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.": {
+SM30_PTX60: [
+["shfl.sync.bfly.b32", "",
+ {llvm: "llvm.nvvm.shfl.sync.bfly.f32", signature: "(i32 %members, float %value, i32 %lane, i32 %bounds) -> float"},
+ {clang: "__nvvm_shfl_sync_bfly_f32", signature: "float __nvvm_shfl_sync_bfly_f32(unsigned int, float, int, int)"}],
+],
+},
+}},
+{statement: "<opcode> result, value, lane, bounds;", inputs: ["value: f32", "lane: u32", "bounds: u32"], outputs: ["result: f32"], effects: ["warp"], suffix: "_f32", safety: "The thread that is read must be active.", docs: {
+"Shuffles: returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.": {
+SM30_UNTIL_SM70_PTX64: [
+["shfl.down.b32", "",
+ {llvm: "llvm.nvvm.shfl.down.f32", signature: "(float %value, i32 %lane, i32 %bounds) -> float"},
+ {clang: "__nvvm_shfl_down_f32", signature: "float __nvvm_shfl_down_f32(float, int, int)"}],
+],
+},
+"Shuffles: returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.": {
+SM30_UNTIL_SM70_PTX64: [
+["shfl.up.b32", "",
+ {llvm: "llvm.nvvm.shfl.up.f32", signature: "(float %value, i32 %lane, i32 %bounds) -> float"},
+ {clang: "__nvvm_shfl_up_f32", signature: "float __nvvm_shfl_up_f32(float, int, int)"}],
+],
+},
+"Shuffles: returns the `value` of the thread at `lane % width` in its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.": {
+SM30_UNTIL_SM70_PTX64: [
+["shfl.idx.b32", "",
+ {llvm: "llvm.nvvm.shfl.idx.f32", signature: "(float %value, i32 %lane, i32 %bounds) -> float"},
+ {clang: "__nvvm_shfl_idx_f32", signature: "float __nvvm_shfl_idx_f32(float, int, int)"}],
+],
+},
+"Shuffles: returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.": {
+SM30_UNTIL_SM70_PTX64: [
+["shfl.bfly.b32", "",
+ {llvm: "llvm.nvvm.shfl.bfly.f32", signature: "(float %value, i32 %lane, i32 %bounds) -> float"},
+ {clang: "__nvvm_shfl_bfly_f32", signature: "float __nvvm_shfl_bfly_f32(float, int, int)"}],
+],
+},
+}},
+{statement: "<opcode> result|valid, value, lane, bounds, members;", inputs: ["value: f32", "lane: u32", "bounds: u32", "members: u32"], outputs: ["result: f32", "valid: pred"], effects: ["warp"], suffix: "_f32_pred", safety: "`members` must include the caller's lane. Each thread in it that has not exited must execute this instruction with the same `members`. Before sm_70 they must do so together, in one call, while no thread is active that is in no mask. The thread that is read must be in `members`, and not have exited.", docs: {
+"Shuffles: returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.": {
+SM30_PTX60: [
+["shfl.sync.down.b32", "",
+ {llvm: "llvm.nvvm.shfl.sync.down.f32p", signature: "(i32 %members, float %value, i32 %lane, i32 %bounds) -> {float, i1}"}],
+],
+},
+"Shuffles: returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.": {
+SM30_PTX60: [
+["shfl.sync.up.b32", "",
+ {llvm: "llvm.nvvm.shfl.sync.up.f32p", signature: "(i32 %members, float %value, i32 %lane, i32 %bounds) -> {float, i1}"}],
+],
+},
+"Shuffles: returns the `value` of the thread at `lane % width` in its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.": {
+SM30_PTX60: [
+["shfl.sync.idx.b32", "",
+ {llvm: "llvm.nvvm.shfl.sync.idx.f32p", signature: "(i32 %members, float %value, i32 %lane, i32 %bounds) -> {float, i1}"}],
+],
+},
+"Shuffles: returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.": {
+SM30_PTX60: [
+["shfl.sync.bfly.b32", "",
+ {llvm: "llvm.nvvm.shfl.sync.bfly.f32p", signature: "(i32 %members, float %value, i32 %lane, i32 %bounds) -> {float, i1}"}],
+],
+},
+}},
+{statement: "<opcode> result|valid, value, lane, bounds;", inputs: ["value: f32", "lane: u32", "bounds: u32"], outputs: ["result: f32", "valid: pred"], effects: ["warp"], suffix: "_f32_pred", safety: "The thread that is read must be active.", docs: {
+"Shuffles: returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.": {
+SM30_UNTIL_SM70_PTX64: [
+["shfl.down.b32", "",
+ {llvm: "llvm.nvvm.shfl.down.f32p", signature: "(float %value, i32 %lane, i32 %bounds) -> {float, i1}"}],
+],
+},
+"Shuffles: returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.": {
+SM30_UNTIL_SM70_PTX64: [
+["shfl.up.b32", "",
+ {llvm: "llvm.nvvm.shfl.up.f32p", signature: "(float %value, i32 %lane, i32 %bounds) -> {float, i1}"}],
+],
+},
+"Shuffles: returns the `value` of the thread at `lane % width` in its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.": {
+SM30_UNTIL_SM70_PTX64: [
+["shfl.idx.b32", "",
+ {llvm: "llvm.nvvm.shfl.idx.f32p", signature: "(float %value, i32 %lane, i32 %bounds) -> {float, i1}"}],
+],
+},
+"Shuffles: returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.": {
+SM30_UNTIL_SM70_PTX64: [
+["shfl.bfly.b32", "",
+ {llvm: "llvm.nvvm.shfl.bfly.f32p", signature: "(float %value, i32 %lane, i32 %bounds) -> {float, i1}"}],
+],
+},
+}},
+{statement: "<opcode> result|valid, value, lane, bounds, members;", inputs: ["value: b32", "lane: u32", "bounds: u32", "members: u32"], outputs: ["result: b32", "valid: pred"], effects: ["warp"], suffix: "_pred", safety: "`members` must include the caller's lane. Each thread in it that has not exited must execute this instruction with the same `members`. Before sm_70 they must do so together, in one call, while no thread is active that is in no mask. The thread that is read must be in `members`, and not have exited.", docs: {
+"Shuffles: returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.": {
+SM30_PTX60: [
+["shfl.sync.down.b32", "",
+ {llvm: "llvm.nvvm.shfl.sync.down.i32p", signature: "(i32 %members, i32 %value, i32 %lane, i32 %bounds) -> {i32, i1}"}],
+],
+},
+"Shuffles: returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.": {
+SM30_PTX60: [
+["shfl.sync.up.b32", "",
+ {llvm: "llvm.nvvm.shfl.sync.up.i32p", signature: "(i32 %members, i32 %value, i32 %lane, i32 %bounds) -> {i32, i1}"}],
+],
+},
+"Shuffles: returns the `value` of the thread at `lane % width` in its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.": {
+SM30_PTX60: [
+["shfl.sync.idx.b32", "",
+ {llvm: "llvm.nvvm.shfl.sync.idx.i32p", signature: "(i32 %members, i32 %value, i32 %lane, i32 %bounds) -> {i32, i1}"}],
+],
+},
+"Shuffles: returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.": {
+SM30_PTX60: [
+["shfl.sync.bfly.b32", "",
+ {llvm: "llvm.nvvm.shfl.sync.bfly.i32p", signature: "(i32 %members, i32 %value, i32 %lane, i32 %bounds) -> {i32, i1}"}],
+],
+},
+}},
+{statement: "<opcode> result|valid, value, lane, bounds;", inputs: ["value: b32", "lane: u32", "bounds: u32"], outputs: ["result: b32", "valid: pred"], effects: ["warp"], suffix: "_pred", safety: "The thread that is read must be active.", docs: {
+"Shuffles: returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.": {
+SM30_UNTIL_SM70_PTX64: [
+["shfl.down.b32", "",
+ {llvm: "llvm.nvvm.shfl.down.i32p", signature: "(i32 %value, i32 %lane, i32 %bounds) -> {i32, i1}"}],
+],
+},
+"Shuffles: returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.": {
+SM30_UNTIL_SM70_PTX64: [
+["shfl.up.b32", "",
+ {llvm: "llvm.nvvm.shfl.up.i32p", signature: "(i32 %value, i32 %lane, i32 %bounds) -> {i32, i1}"}],
+],
+},
+"Shuffles: returns the `value` of the thread at `lane % width` in its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.": {
+SM30_UNTIL_SM70_PTX64: [
+["shfl.idx.b32", "",
+ {llvm: "llvm.nvvm.shfl.idx.i32p", signature: "(i32 %value, i32 %lane, i32 %bounds) -> {i32, i1}"}],
+],
+},
+"Shuffles: returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.": {
+SM30_UNTIL_SM70_PTX64: [
+["shfl.bfly.b32", "",
+ {llvm: "llvm.nvvm.shfl.bfly.i32p", signature: "(i32 %value, i32 %lane, i32 %bounds) -> {i32, i1}"}],
+],
+},
+}},
+{statement: "<opcode> result, vote, members;", inputs: ["vote: pred", "members: u32"], outputs: ["result"], effects: ["warp"], safety: "`members` must include the caller's lane. Each thread in it that has not exited must execute this instruction with the same `members`. Before sm_70 they must do so together, in one call, while no thread is active that is in no mask.", docs: {
+"Returns a mask of the lanes that take part with a true `vote`.": {
+SM30_PTX60: [
+["vote.sync.ballot.b32", "b32",
+ {llvm: "llvm.nvvm.vote.ballot.sync", signature: "(i32 %members, i1 %vote) -> i32"},
+ {clang: "__nvvm_vote_ballot_sync", signature: "unsigned int __nvvm_vote_ballot_sync(unsigned int, bool)"}],
+],
+},
+"Returns whether `vote` is the same in all lanes that take part.": {
+SM30_PTX60: [
+["vote.sync.uni.pred", "pred",
+ {llvm: "llvm.nvvm.vote.uni.sync", signature: "(i32 %members, i1 %vote) -> i1"},
+ {clang: "__nvvm_vote_uni_sync", signature: "bool __nvvm_vote_uni_sync(unsigned int, bool)"}],
+],
+},
+"Returns whether `vote` is true in all lanes that take part.": {
+SM30_PTX60: [
+["vote.sync.all.pred", "pred",
+ {llvm: "llvm.nvvm.vote.all.sync", signature: "(i32 %members, i1 %vote) -> i1"},
+ {clang: "__nvvm_vote_all_sync", signature: "bool __nvvm_vote_all_sync(unsigned int, bool)"}],
+],
+},
+"Returns whether `vote` is true in any lane that takes part.": {
+SM30_PTX60: [
+["vote.sync.any.pred", "pred",
+ {llvm: "llvm.nvvm.vote.any.sync", signature: "(i32 %members, i1 %vote) -> i1"},
+ {clang: "__nvvm_vote_any_sync", signature: "bool __nvvm_vote_any_sync(unsigned int, bool)"}],
+],
+},
+}},
+{statement: "<opcode> result, vote;", inputs: ["vote: pred"], outputs: ["result"], effects: ["warp"], docs: {
+"Returns a mask of the lanes that take part with a true `vote`.": {
+ANY_UNTIL_SM70_PTX64: [
+["vote.ballot.b32", "b32",
+ {llvm: "llvm.nvvm.vote.ballot", signature: "(i1 %vote) -> i32", condition: "Only with sm_30 and PTX 6.0, before sm_70 and PTX 6.4."},
+ {clang: "__nvvm_vote_ballot", signature: "unsigned int __nvvm_vote_ballot(bool)"}],
+],
+},
+"Returns whether `vote` is the same in all lanes that take part.": {
+ANY_UNTIL_SM70_PTX64: [
+["vote.uni.pred", "pred",
+ {llvm: "llvm.nvvm.vote.uni", signature: "(i1 %vote) -> i1", condition: "Only with sm_30 and PTX 6.0, before sm_70 and PTX 6.4."},
+ {clang: "__nvvm_vote_uni", signature: "bool __nvvm_vote_uni(bool)"}],
+],
+},
+"Returns whether `vote` is true in all lanes that take part.": {
+ANY_UNTIL_SM70_PTX64: [
+["vote.all.pred", "pred",
+ {llvm: "llvm.nvvm.vote.all", signature: "(i1 %vote) -> i1", condition: "Only with sm_30 and PTX 6.0, before sm_70 and PTX 6.4."},
+ {clang: "__nvvm_vote_all", signature: "bool __nvvm_vote_all(bool)"}],
+],
+},
+"Returns whether `vote` is true in any lane that takes part.": {
+ANY_UNTIL_SM70_PTX64: [
+["vote.any.pred", "pred",
+ {llvm: "llvm.nvvm.vote.any", signature: "(i1 %vote) -> i1", condition: "Only with sm_30 and PTX 6.0, before sm_70 and PTX 6.4."},
+ {clang: "__nvvm_vote_any", signature: "bool __nvvm_vote_any(bool)"}],
+],
+},
+}},
+],
 upstream: [
 ],
-lines: `
-activemask.b32 vQC.lp8.-.-.-.pEK.qhB
-+LLVM zd1.-.- llvm.nvvm.activemask
-+Clang 8AX.-.-.fY9.- __nvvm_activemask
-bar.warp.sync EaI.jb8...bsR.Hga.YFF
-+LLVM nUJ.-.- ..bar.warp.sync
-+Clang uNz.-.-.fY9.- __nvvm_bar_warp_sync
-elect.sync JXn.55F....mJc.r78
-+LLVM vNO.-.- ..elect.sync
-match.all.sync.b32 HLK.p2u...9b3.MPZ.kPt
-+LLVM lZd.Uxm.- ..match.all.sync.i32p
-+Clang vDM.-.-.HEg.- __nvvm_match_all_sync_i32p
-...b64 ....xLW..
-+LLVM eQ9.Uxm.- .....i64p
-+Clang bpC.-.-.HEg.- __nvvm_match_all_sync_i64p
-.any..b32 Ul5....9b3.pEK.Nkf
-+LLVM Xy4.-.- ...any..i32
-+Clang 6xX.-.-.fY9.- __nvvm_match_any_sync_i32
-...b64 ....xLW..
-+LLVM iQd.-.- .....i64
-+Clang awZ.-.-.fY9.- __nvvm_match_any_sync_i64
-redux.sync.add.s32 uN8.5sU...5G6.eeu.K4A
-+LLVM tdN.-.- ..redux.sync.add
-+Clang XjD.-.-.fY9.- __nvvm_redux_sync_add
-...u32 ....iOo.jrZ.
-..and.b32 NPR....9b3.iSk.
-+LLVM tdN.-.- ....and
-+Clang XjD.-.-.fY9.- __nvvm_redux_sync_and
-..max.abs.f32 jUd.b5W...J7m.vYn.
-+LLVM VdF.-.- ....fmax.abs
-+Clang pQf.K1I.-.fY9.- __nvvm_redux_sync_fmax_abs
-....NaN.f32 W7J......
-+LLVM VdF.-.- ......NaN
-+Clang pQf.K1I.-.fY9.- __nvvm_redux_sync_fmax_abs_NaN
-...f32 KYT......
-+LLVM VdF.-.- ....
-+Clang pQf.K1I.-.fY9.- __nvvm_redux_sync_fmax
-...NaN.f32 5j6......
-+LLVM VdF.-.- .....NaN
-+Clang pQf.K1I.-.fY9.- __nvvm_redux_sync_fmax_NaN
-...s32 Vla.5sU...5G6.eeu.
-+LLVM tdN.-.- ....max
-+Clang XjD.-.-.fY9.- __nvvm_redux_sync_max
-...u32 ....iOo.jrZ.
-+LLVM tdN.-.- ....umax
-+Clang xsg.-.-.fY9.- __nvvm_redux_sync_umax
-..min.abs.f32 X5c.b5W...J7m.vYn.
-+LLVM VdF.-.- ....fmin.abs
-+Clang pQf.K1I.-.fY9.- __nvvm_redux_sync_fmin_abs
-....NaN.f32 EHe......
-+LLVM VdF.-.- ......NaN
-+Clang pQf.K1I.-.fY9.- __nvvm_redux_sync_fmin_abs_NaN
-...f32 UA5......
-+LLVM VdF.-.- ....
-+Clang pQf.K1I.-.fY9.- __nvvm_redux_sync_fmin
-...NaN.f32 nam......
-+LLVM VdF.-.- .....NaN
-+Clang pQf.K1I.-.fY9.- __nvvm_redux_sync_fmin_NaN
-...s32 pqj.5sU...5G6.eeu.
-+LLVM tdN.-.- ....min
-+Clang XjD.-.-.fY9.- __nvvm_redux_sync_min
-...u32 ....iOo.jrZ.
-+LLVM tdN.-.- ....umin
-+Clang xsg.-.-.fY9.- __nvvm_redux_sync_umin
-..or.b32 h5P....9b3.iSk.
-+LLVM tdN.-.- ....or
-+Clang XjD.-.-.fY9.- __nvvm_redux_sync_or
-..xor. 7bg......
-+LLVM tdN.-.- ....xor
-+Clang XjD.-.-.fY9.- __nvvm_redux_sync_xor
-shfl.bfly.b32 rG2.Mvj...mSC..eod
-+LLVM kdE.-.- ..shfl.bfly.i32
-+Clang Ka8.-.-.fY9.- __nvvm_shfl_bfly_i32
-.. ....ccn.vYn. _f32
-+LLVM 4oF.-.- ....f32
-+Clang ma5.-.-.fY9.- __nvvm_shfl_bfly_f32
-.. OW8.....c2H.Xjr _f32_pred
-+LLVM CIx.-.- ....f32p
-.. ....mSC.Zwh. _pred
-+LLVM ktz.-.- ....i32p
-.down. DjX.....iSk.eod
-+LLVM kdE.-.- ...down.i32
-+Clang Ka8.-.-.fY9.- __nvvm_shfl_down_i32
-.. ....ccn.vYn. _f32
-+LLVM 4oF.-.- ....f32
-+Clang ma5.-.-.fY9.- __nvvm_shfl_down_f32
-.. kSG.....c2H.Xjr _f32_pred
-+LLVM CIx.-.- ....f32p
-.. ....mSC.Zwh. _pred
-+LLVM ktz.-.- ....i32p
-.idx. 5xj.....iSk.eod
-+LLVM kdE.-.- ...idx.i32
-+Clang Ka8.-.-.fY9.- __nvvm_shfl_idx_i32
-.. ....ccn.vYn. _f32
-+LLVM 4oF.-.- ....f32
-+Clang ma5.-.-.fY9.- __nvvm_shfl_idx_f32
-.. qPW.....c2H.Xjr _f32_pred
-+LLVM CIx.-.- ....f32p
-.. ....mSC.Zwh. _pred
-+LLVM ktz.-.- ....i32p
-.sync.bfly.b32 rG2.jb8...kR1.iSk.PoK
-+LLVM mom.-.- ...sync.bfly.i32
-+Clang UsF.-.-.fY9.- __nvvm_shfl_sync_bfly_i32
-... ....atH.vYn. _f32
-+LLVM GGS.-.- .....f32
-+Clang 6S1.-.-.fY9.- __nvvm_shfl_sync_bfly_f32
-... OW8.....c2H.8cI _f32_pred
-+LLVM uOK.-.- .....f32p
-... ....kR1.Zwh. _pred
-+LLVM SkS.-.- .....i32p
-..down. DjX.....iSk.PoK
-+LLVM mom.-.- ....down.i32
-+Clang UsF.-.-.fY9.- __nvvm_shfl_sync_down_i32
-... ....atH.vYn. _f32
-+LLVM GGS.-.- .....f32
-+Clang 6S1.-.-.fY9.- __nvvm_shfl_sync_down_f32
-... kSG.....c2H.8cI _f32_pred
-+LLVM uOK.-.- .....f32p
-... ....kR1.Zwh. _pred
-+LLVM SkS.-.- .....i32p
-..idx. 5xj.....iSk.PoK
-+LLVM mom.-.- ....idx.i32
-+Clang UsF.-.-.fY9.- __nvvm_shfl_sync_idx_i32
-... ....atH.vYn. _f32
-+LLVM GGS.-.- .....f32
-+Clang 6S1.-.-.fY9.- __nvvm_shfl_sync_idx_f32
-... qPW.....c2H.8cI _f32_pred
-+LLVM uOK.-.- .....f32p
-... ....kR1.Zwh. _pred
-+LLVM SkS.-.- .....i32p
-..up. KTf.....iSk.PoK
-+LLVM mom.-.- ....up.i32
-+Clang UsF.-.-.fY9.- __nvvm_shfl_sync_up_i32
-... ....atH.vYn. _f32
-+LLVM GGS.-.- .....f32
-+Clang 6S1.-.-.fY9.- __nvvm_shfl_sync_up_f32
-... DBj.....c2H.8cI _f32_pred
-+LLVM uOK.-.- .....f32p
-... ....kR1.Zwh. _pred
-+LLVM SkS.-.- .....i32p
-.up.b32 KTf.Mvj...mSC.iSk.eod
-+LLVM kdE.-.- ...up.i32
-+Clang Ka8.-.-.fY9.- __nvvm_shfl_up_i32
-.. ....ccn.vYn. _f32
-+LLVM 4oF.-.- ....f32
-+Clang ma5.-.-.fY9.- __nvvm_shfl_up_f32
-.. DBj.....c2H.Xjr _f32_pred
-+LLVM CIx.-.- ....f32p
-.. ....mSC.Zwh. _pred
-+LLVM ktz.-.- ....i32p
-vote.all.pred FSd.N1x...yqx.JiV.Mvy
-+LLVM cqK.-.ycu ..vote.all
-+Clang Gth.-.-.fY9.- __nvvm_vote_all
-.any. qN7......
-+LLVM cqK.-.ycu ...any
-+Clang Gth.-.-.fY9.- __nvvm_vote_any
-.ballot.b32 kT9.....iSk.
-+LLVM Gra.-.ycu ...ballot
-+Clang ySB.-.-.fY9.- __nvvm_vote_ballot
-.sync.all.pred FSd.jb8...uKD.JiV.ajD
-+LLVM m53.-.- ...all.sync
-+Clang c7h.-.-.fY9.- __nvvm_vote_all_sync
-..any. qN7......
-+LLVM m53.-.- ...any.
-+Clang c7h.-.-.fY9.- __nvvm_vote_any_sync
-..ballot.b32 kT9.....iSk.
-+LLVM aNr.-.- ...ballot.
-+Clang 2wv.-.-.fY9.- __nvvm_vote_ballot_sync
-..uni.pred g8E.....JiV.
-+LLVM m53.-.- ...uni.
-+Clang c7h.-.-.fY9.- __nvvm_vote_uni_sync
-.uni.pred .N1x...yqx..Mvy
-+LLVM cqK.-.ycu ...
-+Clang Gth.-.-.fY9.- __nvvm_vote_uni
-`,
+enumerators: {
+},
+cuda: {
+"__activemask()": ["activemask_b32"],
+"__all_sync(members, vote)": ["vote_sync_all_pred"],
+"__any_sync(members, vote)": ["vote_sync_any_pred"],
+"__ballot_sync(members, vote)": ["vote_sync_ballot_b32"],
+"__match_all_sync(members, value, &equal)": ["match_all_sync_b32", "match_all_sync_b64"],
+"__match_any_sync(members, value)": ["match_any_sync_b32", "match_any_sync_b64"],
+"__reduce_add_sync(members, value)": ["redux_sync_add_s32"],
+"__reduce_and_sync(members, value)": ["redux_sync_and_b32"],
+"__reduce_max_sync(members, value)": ["redux_sync_max_s32", "redux_sync_max_u32"],
+"__reduce_min_sync(members, value)": ["redux_sync_min_s32", "redux_sync_min_u32"],
+"__reduce_or_sync(members, value)": ["redux_sync_or_b32"],
+"__reduce_xor_sync(members, value)": ["redux_sync_xor_b32"],
+"__shfl_down_sync(members, value, lane)": ["shfl_sync_down_b32", "shfl_sync_down_b32_f32"],
+"__shfl_sync(members, value, lane)": ["shfl_sync_idx_b32", "shfl_sync_idx_b32_f32"],
+"__shfl_up_sync(members, value, lane)": ["shfl_sync_up_b32", "shfl_sync_up_b32_f32"],
+"__shfl_xor_sync(members, value, lane)": ["shfl_sync_bfly_b32", "shfl_sync_bfly_b32_f32"],
+"__syncwarp(members)": ["bar_warp_sync"],
+"__uni_sync(members, vote)": ["vote_sync_uni_pred"],
+},
 });

@@ -2,2367 +2,2470 @@
 addFamily({
 name: "wmma",
 doc: "Matrix products on tensor cores, by a whole warp. Each thread holds an opaque fragment of each matrix: load A, B and C, multiply, and store D. Narrow elements are packed into 32-bit words. `stride` counts elements from one row, or column, to the next; without it they follow one another.",
-respelt: [["and", "and_"], ["xor", "xor_"]],
-texts: {
-"0xT":"0, 1",
-"116":"(ptr %addr) -> {i32, i32}",
-"14U":"0, 0",
-"2T3":"bu5.Coq",
-"2l2":"(ptr addrspace(1) %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}",
-"2oO":"2eg.Coq",
-"3Fj":"(ptr %addr, i32 %stride) -> {i32, i32}",
-"3Qj":"(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride) -> void",
-"3RT":"(ptr %addr, i32 %stride) -> {i32, i32, i32, i32, i32, i32, i32, i32}",
-"3Zh":"void(double *, double const *, double const *, double const *, _Constant int, _Constant int)",
-"3cc":"EW1.NJK.ueH",
-"3uY":"SM70_PTX63_UNTIL_PTX65",
-"3vZ":"RTt.acF",
-"4C6":"(ptr addrspace(1) %addr) -> {i32, i32, i32, i32}",
-"4jN":"(ptr addrspace(3) %addr) -> {i32, i32}",
-"4jj":"Slp",
-"4kQ":"The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's size.",
-"4lU":"SM80_PTX71",
-"5sU":"SM80_PTX70",
-"63R":"(ptr addrspace(1) %addr) -> {i32, i32, i32, i32, i32, i32, i32, i32}",
-"6oQ":"HGA.kGO",
-"7dK":"jc2.kGO",
-"7ih":"(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {float, float, float, float, float, float, float, float}",
-"7vk":"(ptr addrspace(3) %addr, double %fragment.0, double %fragment.1) -> void",
-"7y7":"void(int *, int const *, int const *, int const *, _Constant int)",
-"8Kr":"(ptr addrspace(1) %addr) -> {float, float, float, float, float, float, float, float}",
-"8Wc":"wE8.Coq",
-"9nR":"(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1) -> void",
-"9q1":"(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride) -> void",
-"ABw":"EW1.59N.Yr3",
-"AT4":"Stores this thread's `fragment` of the result at `addr`.",
-"AtU":"(ptr addrspace(3) %addr) -> i32",
-"C7N":"DXr.Coq",
-"CGu":"(ptr addrspace(1) %addr) -> {i32, i32}",
-"CYv":"(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) -> void",
-"CdI":"Jrb.Coq",
-"Cth":"B3k.iDI.v2o",
-"D6p":"2eg",
-"EIg":"1Xb",
-"EO9":"(ptr addrspace(3) %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}",
-"ES7":"(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32}",
-"EXX":"(ptr addrspace(3) %addr, i32 %stride) -> i32",
-"F7d":"SM75_PTX63",
-"FR4":"(ptr %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}",
-"FRl":"(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3) -> void",
-"FWI":"RTt.87q",
-"FcK":"Loads this thread's fragment of the matrix B at `addr`.",
-"FmL":"(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}",
-"G6N":"(ptr %addr, i32 %stride) -> double",
-"GTO":"(ptr addrspace(3) %addr) -> {i32, i32, i32, i32, i32, i32, i32, i32}",
-"GqH":"yIR.Coq",
-"Gty":"(ptr addrspace(3) %addr, i32 %stride) -> {double, double}",
-"HQG":"5al",
-"HXB":"5dC.kGO.Coq",
-"Hrr":"Returns this thread's fragment of `a` × `b` + `c`, for half-precision `a` and `b`.",
-"Hy5":"(double %a, double %b, double %c.0, double %c.1) -> {double, double}",
-"IAp":"(ptr addrspace(3) %addr, i32 %stride) -> {float, float, float, float, float, float, float, float}",
-"IPk":"(ptr %addr, double %fragment.0, double %fragment.1) -> void",
-"IXd":"XLC.87q",
-"Ipx":"Loads this thread's fragment of the matrix A at `addr`.",
-"JKA":"<opcode> [addr], fragment;",
-"JcF":"gpo.RKA",
-"KDR":"NTu",
-"KXX":"(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride) -> void",
-"Kwd":"(ptr addrspace(1) %addr, i32 %stride) -> {float, float, float, float, float, float, float, float}",
-"L8X":"void(int *, int const *, unsigned int, _Constant int)",
-"L9C":"(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}",
-"LUZ":"RJ4.87q",
-"Ld7":"read, warp",
-"M78":"void(float *, int const *, int const *, int const *, _Constant int, _Constant int)",
-"MGG":"ulG.1JU.Coq",
-"MOY":"(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) -> void",
-"Mcs":"(ptr %addr) -> double",
-"N2r":"(ptr addrspace(3) %addr) -> double",
-"NEO":"iGY.NJK.LdN",
-"NQN":"(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride) -> void",
-"O2I":"(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32}",
-"OK5":"(ptr addrspace(1) %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}",
-"Ok9":"UB7.Coq",
-"OuX":"5P5.Coq",
-"Ov4":"RTt.acF.Coq",
-"P06":"DXr",
-"PMX":"JKA.eDY.ZqM.eQh",
-"PPo":"void(int *, int const *, int const *, int const *, _Constant int, _Constant int)",
-"Pcm":"Jrb",
-"PdM":"(ptr addrspace(3) %addr, double %fragment.0, double %fragment.1, i32 %stride) -> void",
-"PmM":"(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7) -> void",
-"Pxn":"fragment_store",
-"QKX":"5al.Coq",
-"QN4":"Returns this thread's fragment of `a` × `b` + `c`, rounded toward zero.",
-"QR9":"SM72_PTX63",
-"QWI":"Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise exclusive or.",
-"Qfs":"Loads this thread's fragment of the accumulator at `addr`.",
-"Qmt":"(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %b.4, i32 %b.5, i32 %b.6, i32 %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}",
-"QzT":"Lkl",
-"RT6":"(ptr %addr, i32 %stride) -> {i32, i32, i32, i32}",
-"S9e":"mPs.RKA.Coq",
-"SSl":"1, 0",
-"SY0":"co7.9xs.ueH",
-"TGp":"Tdj.Ld7.Z6W.eQh",
-"TMq":"rIV.Coq",
-"TPt":"(ptr %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}",
-"TZl":"1, 1",
-"Tdj":"<opcode> fragment, [addr];",
-"TrS":"(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}",
-"UA3":"(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7) -> void",
-"UZ5":"(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32, i32, i32, i32, i32, i32, i32}",
-"UaK":"6Ib",
-"UgX":"co7.iDI.LdN",
-"V6B":"(ptr %addr) -> {float, float, float, float, float, float, float, float}",
-"VSa":"yIR",
-"WaZ":"5dC.kGO",
-"Wqr":"(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}",
-"X1Q":"warp",
-"X1a":"(ptr addrspace(1) %addr, double %fragment.0, double %fragment.1) -> void",
-"X6r":"6Ib.Coq",
-"XsT":"sPd.Coq",
-"Y5R":"1",
-"Yrn":"(ptr %addr, double %fragment.0, double %fragment.1, i32 %stride) -> void",
-"Z2c":"void(double *, double const *, unsigned int, _Constant int)",
-"Z6W":"The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.",
-"ZCR":"0",
-"Zkj":"(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}",
-"ZqM":"The whole matrix must lie in global or shared memory, and all threads must give the same `addr`. `fragment` must be of the shape and type in the opcode.",
-"aTU":"mAy.RKA",
-"aVq":"(ptr addrspace(3) %addr) -> {i32, i32, i32, i32}",
-"ajG":"void(int *, int const *, int const *, float const *, _Constant int, _Constant int)",
-"aqX":"gpo.RKA.Coq",
-"atI":"ffj.Coq",
-"avr":"RJ4.87q.Coq",
-"bEE":"(ptr addrspace(1) %addr) -> double",
-"bMK":"ixz.1JU.Coq",
-"bXS":"wE8",
-"bgw":"JIn.Coq",
-"bwc":"mGC.1JU.Coq",
-"c8j":"XLC.acF",
-"cAC":"Returns this thread's fragment of `a` × `b` + `c`, rounded to nearest even.",
-"cJS":"(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3) -> void",
-"cKT":"(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32, i32, i32, i32, i32, i32, i32}",
-"cQj":"fragment_load",
-"clh":"(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32, i32, i32}",
-"d1D":"`a`, `b` and `c` must be fragments of the shape, layouts and types in the opcode.",
-"dSG":"(ptr %addr) -> {double, double}",
-"da4":"5P5",
-"dtJ":"XLC.acF.Coq",
-"dxW":"(ptr %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}",
-"dyI":"RJ4.acF",
-"e4U":"<opcode> fragment, [addr], stride;",
-"e9A":"eEt.X1Q.d1D.eQh",
-"eDY":"write, warp",
-"eEt":"<opcode> d, a, b, c;",
-"eHt":"(ptr addrspace(3) %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}",
-"eOY":"(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) -> void",
-"eQh":"false",
-"eV7":"rYC.Coq",
-"eiH":"(ptr addrspace(1) %addr, i32 %stride) -> {double, double}",
-"enI":"(ptr %addr, i32 %fragment.0, i32 %fragment.1) -> void",
-"f0k":"mPs.RKA",
-"fEt":"(ptr addrspace(1) %addr, double %fragment.0, double %fragment.1, i32 %stride) -> void",
-"fHA":"(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) -> void",
-"fSE":"void(float *, int const *, int const *, float const *, _Constant int, _Constant int)",
-"fqP":"HGA.kGO.Coq",
-"g5k":"2, 1",
-"g7b":"Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise and.",
-"gXg":"83T",
-"goZ":"(ptr addrspace(1) %addr, i32 %stride) -> i32",
-"gsi":"e4U.Ld7.4kQ.eQh",
-"h2K":"(ptr %addr) -> {i32, i32, i32, i32}",
-"h2N":"Returns this thread's fragment of `a` × `b` + `c`, rounded down.",
-"h2V":"(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride) -> void",
-"h6k":"B3k.9xs.LdN",
-"hCk":"2, 0",
-"hU0":"(ptr %addr) -> {i32, i32, i32, i32, i32, i32, i32, i32}",
-"hYf":"UB7",
-"hqj":"(ptr %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}",
-"i2r":"R2y",
-"i72":"oJC.Coq",
-"iRb":"(ptr addrspace(1) %addr) -> i32",
-"iVa":"(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %a.4, i32 %a.5, i32 %a.6, i32 %a.7, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}",
-"iXl":"ixz.1JU",
-"iir":"ZGv",
-"j5c":"XLC.87q.Coq",
-"jsB":"(ptr %addr, i32 %stride) -> i32",
-"kEb":"pC6",
-"kuC":"JIn",
-"kw7":"(ptr addrspace(3) %addr) -> {double, double}",
-"lAI":"(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}",
-"lVZ":"mAy.RKA.Coq",
-"mFZ":"(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) -> void",
-"mZV":"Returns this thread's fragment of `a` × `b` + `c`.",
-"meH":"RTt.87q.Coq",
-"mgO":"RJ4.acF.Coq",
-"muR":"(ptr addrspace(1) %addr) -> {double, double}",
-"nIZ":"Slp.Coq",
-"nLv":"Lkl.Coq",
-"nTg":"ZGv.Coq",
-"nZy":"R2y.Coq",
-"nyn":"1Xb.Coq",
-"o11":"Cbc.BBv.r0k",
-"oFv":"(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride) -> void",
-"orf":"(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride) -> void",
-"owX":"jc2.kGO.Coq",
-"p8p":"void(float *, float const *, unsigned int, _Constant int)",
-"plU":"(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1) -> void",
-"ptM":"yCj.eDY.qaN.eQh",
-"q9u":"SM70_PTX63",
-"qRS":"(ptr addrspace(3) %addr) -> {float, float, float, float, float, float, float, float}",
-"qVB":"(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride) -> void",
-"qaN":"The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's size. `fragment` must be of the shape and type in the opcode.",
-"qbC":"mma",
-"qlC":"mGC.1JU",
-"qle":"sPd",
-"qnR":"(ptr addrspace(3) %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}",
-"qt3":"3, 0",
-"qvr":"EW1.59N.ueH",
-"r04":"3, 1",
-"rEZ":"oJC",
-"rHV":"bu5",
-"rK3":"(ptr %addr, i32 %stride) -> {float, float, float, float, float, float, float, float}",
-"s7h":"(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7) -> void",
-"tZh":"ffj",
-"tkx":"The back end counts one half for each register, which holds two.",
-"tp6":"NTu.Coq",
-"u86":"Returns this thread's fragment of `a` × `b` + `c`, rounded up.",
-"uSl":"(ptr addrspace(1) %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}",
-"ud0":"(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32, i32, i32}",
-"uy0":"Returns this thread's fragment of `a` × `b` + `c`, clamped to the range of `s32`.",
-"vSi":"pC6.Coq",
-"vah":"(i32 %a, i32 %b, i32 %c.0, i32 %c.1) -> {i32, i32}",
-"vcd":"(ptr addrspace(1) %addr, i32 %stride) -> double",
-"vpQ":"(ptr addrspace(3) %addr, i32 %stride) -> double",
-"wAI":"rIV",
-"wac":"iGY.59N.ueH",
-"x1G":"(ptr %addr, i32 %stride) -> {double, double}",
-"x3Y":"ulG.1JU",
-"xRO":"rYC",
-"xkS":"83T.Coq",
-"xwu":"(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}",
-"yCY":"(ptr addrspace(1) %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}",
-"yCj":"<opcode> [addr], fragment, stride;",
-"yNq":"(ptr addrspace(3) %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}",
-"yXC":"(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3) -> void",
-"yb3":"(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride) -> void",
-"z8h":"(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) -> void",
-"zvK":"(ptr %addr) -> i32",
-},
 operands: {
-"1JU":["fragment: [b32; 4]","value","nvptx_b32x4 ","[u32; 4]"],
-"1Xb":["addr: *const generic bf16 align 32","value","const nvptx_bf16 *","*const Bf16"],
-"2eg":["addr: *const generic f64 align 32","value","const double *","*const f64"],
-"59N":["b: [b32; 8]","value","nvptx_b32x8 ","[u32; 8]"],
-"5P5":["addr: *const global bf16 align 32","value","const nvptx_bf16 *","*const Bf16"],
-"5al":["addr: *const shared s8 align 32","value","const int8_t *","*const i8"],
-"5dC":["addr: *mut global f64 align 32","value","double *","*mut f64"],
-"6Ib":["addr: *const generic s32 align 32","value","const int32_t *","*const i32"],
-"83T":["addr: *const shared void align 32","value","const void *","*const c_void"],
-"87q":["fragment: [s32; 2]","value","nvptx_s32x2 ","[i32; 2]"],
-"8f5":["d: [s32; 8]","value","nvptx_s32x8 ","[i32; 8]"],
-"9xs":["b: [b32; 4]","value","nvptx_b32x4 ","[u32; 4]"],
-"B3k":["a: b32","value","uint32_t ","u32"],
-"BBv":["b: f64","value","double ","f64"],
-"Cbc":["a: f64","value","double ","f64"],
-"Coq":["stride: u32","value","uint32_t ","u32"],
-"DXr":["addr: *const shared f16 align 32","value","const nvptx_f16 *","*const F16"],
-"EW1":["a: [b32; 8]","value","nvptx_b32x8 ","[u32; 8]"],
-"Ffv":["fragment: [b32; 2]","value","nvptx_b32x2 ","[u32; 2]"],
-"HGA":["addr: *mut generic f64 align 32","value","double *","*mut f64"],
-"HYL":["fragment: f64","value","double ","f64"],
-"Iv1":["d: [s32; 2]","value","nvptx_s32x2 ","[i32; 2]"],
-"JIn":["addr: *const shared u8 align 32","value","const uint8_t *","*const u8"],
-"Jrb":["addr: *const shared f32 align 32","value","const float *","*const f32"],
-"LdN":["c: [s32; 8]","value","nvptx_s32x8 ","[i32; 8]"],
-"Lkl":["addr: *const shared bf16 align 32","value","const nvptx_bf16 *","*const Bf16"],
-"Lu5":["d: [b32; 4]","value","nvptx_b32x4 ","[u32; 4]"],
-"NJK":["b: [b32; 2]","value","nvptx_b32x2 ","[u32; 2]"],
-"NTu":["addr: *const generic u8 align 32","value","const uint8_t *","*const u8"],
-"R2y":["addr: *const generic f32 align 32","value","const float *","*const f32"],
-"RJ4":["addr: *mut generic s32 align 32","value","int32_t *","*mut i32"],
-"RKA":["fragment: [f32; 8]","value","nvptx_f32x8 ","[f32; 8]"],
-"RTt":["addr: *mut shared s32 align 32","value","int32_t *","*mut i32"],
-"Slp":["addr: *const global s32 align 32","value","const int32_t *","*const i32"],
-"UB7":["addr: *const shared s32 align 32","value","const int32_t *","*const i32"],
-"XLC":["addr: *mut global s32 align 32","value","int32_t *","*mut i32"],
-"Yr3":["c: [b32; 4]","value","nvptx_b32x4 ","[u32; 4]"],
-"ZGv":["addr: *const generic s8 align 32","value","const int8_t *","*const i8"],
-"acF":["fragment: [s32; 8]","value","nvptx_s32x8 ","[i32; 8]"],
-"bu5":["addr: *const global f16 align 32","value","const nvptx_f16 *","*const F16"],
-"co7":["a: [b32; 4]","value","nvptx_b32x4 ","[u32; 4]"],
-"d0O":["fragment: [b32; 8]","value","nvptx_b32x8 ","[u32; 8]"],
-"ffj":["addr: *const global s8 align 32","value","const int8_t *","*const i8"],
-"gpo":["addr: *mut generic f32 align 32","value","float *","*mut f32"],
-"iDI":["b: b32","value","uint32_t ","u32"],
-"iGY":["a: [b32; 2]","value","nvptx_b32x2 ","[u32; 2]"],
-"ixz":["addr: *mut generic f16 align 32","value","nvptx_f16 *","*mut F16"],
-"jc2":["addr: *mut shared f64 align 32","value","double *","*mut f64"],
-"kGO":["fragment: [f64; 2]","value","nvptx_f64x2 ","[f64; 2]"],
-"mAy":["addr: *mut shared f32 align 32","value","float *","*mut f32"],
-"mGC":["addr: *mut global f16 align 32","value","nvptx_f16 *","*mut F16"],
-"mPs":["addr: *mut global f32 align 32","value","float *","*mut f32"],
-"oJC":["addr: *const shared f64 align 32","value","const double *","*const f64"],
-"oV6":["d: [f64; 2]","value","nvptx_f64x2 ","[f64; 2]"],
-"pC6":["addr: *const global f32 align 32","value","const float *","*const f32"],
-"r0k":["c: [f64; 2]","value","nvptx_f64x2 ","[f64; 2]"],
-"rIV":["addr: *const generic f16 align 32","value","const nvptx_f16 *","*const F16"],
-"rYC":["addr: *const global u8 align 32","value","const uint8_t *","*const u8"],
-"sPd":["addr: *const generic void align 32","value","const void *","*const c_void"],
-"u97":["fragment: b32","value","uint32_t ","u32"],
-"ueH":["c: [f32; 8]","value","nvptx_f32x8 ","[f32; 8]"],
-"ulG":["addr: *mut shared f16 align 32","value","nvptx_f16 *","*mut F16"],
-"v2o":["c: [s32; 2]","value","nvptx_s32x2 ","[i32; 2]"],
-"ve6":["d: [f32; 8]","value","nvptx_f32x8 ","[f32; 8]"],
-"wE8":["addr: *const global f64 align 32","value","const double *","*const f64"],
-"yIR":["addr: *const global void align 32","value","const void *","*const c_void"],
+"a: [b32; 2]": {c: "nvptx_b32x2 ", rust: "[u32; 2]"},
+"a: [b32; 4]": {c: "nvptx_b32x4 ", rust: "[u32; 4]"},
+"a: [b32; 8]": {c: "nvptx_b32x8 ", rust: "[u32; 8]"},
+"a: b32": {c: "uint32_t ", rust: "u32"},
+"a: f64": {c: "double ", rust: "f64"},
+"addr: *const generic bf16 align 32": {c: "const nvptx_bf16 *", rust: "*const Bf16"},
+"addr: *const generic f16 align 32": {c: "const nvptx_f16 *", rust: "*const F16"},
+"addr: *const generic f32 align 32": {c: "const float *", rust: "*const f32"},
+"addr: *const generic f64 align 32": {c: "const double *", rust: "*const f64"},
+"addr: *const generic s32 align 32": {c: "const int32_t *", rust: "*const i32"},
+"addr: *const generic s8 align 32": {c: "const int8_t *", rust: "*const i8"},
+"addr: *const generic u8 align 32": {c: "const uint8_t *", rust: "*const u8"},
+"addr: *const generic void align 32": {c: "const void *", rust: "*const c_void"},
+"addr: *const global bf16 align 32": {c: "const nvptx_bf16 *", rust: "*const Bf16"},
+"addr: *const global f16 align 32": {c: "const nvptx_f16 *", rust: "*const F16"},
+"addr: *const global f32 align 32": {c: "const float *", rust: "*const f32"},
+"addr: *const global f64 align 32": {c: "const double *", rust: "*const f64"},
+"addr: *const global s32 align 32": {c: "const int32_t *", rust: "*const i32"},
+"addr: *const global s8 align 32": {c: "const int8_t *", rust: "*const i8"},
+"addr: *const global u8 align 32": {c: "const uint8_t *", rust: "*const u8"},
+"addr: *const global void align 32": {c: "const void *", rust: "*const c_void"},
+"addr: *const shared bf16 align 32": {c: "const nvptx_bf16 *", rust: "*const Bf16"},
+"addr: *const shared f16 align 32": {c: "const nvptx_f16 *", rust: "*const F16"},
+"addr: *const shared f32 align 32": {c: "const float *", rust: "*const f32"},
+"addr: *const shared f64 align 32": {c: "const double *", rust: "*const f64"},
+"addr: *const shared s32 align 32": {c: "const int32_t *", rust: "*const i32"},
+"addr: *const shared s8 align 32": {c: "const int8_t *", rust: "*const i8"},
+"addr: *const shared u8 align 32": {c: "const uint8_t *", rust: "*const u8"},
+"addr: *const shared void align 32": {c: "const void *", rust: "*const c_void"},
+"addr: *mut generic f16 align 32": {c: "nvptx_f16 *", rust: "*mut F16"},
+"addr: *mut generic f32 align 32": {c: "float *", rust: "*mut f32"},
+"addr: *mut generic f64 align 32": {c: "double *", rust: "*mut f64"},
+"addr: *mut generic s32 align 32": {c: "int32_t *", rust: "*mut i32"},
+"addr: *mut global f16 align 32": {c: "nvptx_f16 *", rust: "*mut F16"},
+"addr: *mut global f32 align 32": {c: "float *", rust: "*mut f32"},
+"addr: *mut global f64 align 32": {c: "double *", rust: "*mut f64"},
+"addr: *mut global s32 align 32": {c: "int32_t *", rust: "*mut i32"},
+"addr: *mut shared f16 align 32": {c: "nvptx_f16 *", rust: "*mut F16"},
+"addr: *mut shared f32 align 32": {c: "float *", rust: "*mut f32"},
+"addr: *mut shared f64 align 32": {c: "double *", rust: "*mut f64"},
+"addr: *mut shared s32 align 32": {c: "int32_t *", rust: "*mut i32"},
+"b: [b32; 2]": {c: "nvptx_b32x2 ", rust: "[u32; 2]"},
+"b: [b32; 4]": {c: "nvptx_b32x4 ", rust: "[u32; 4]"},
+"b: [b32; 8]": {c: "nvptx_b32x8 ", rust: "[u32; 8]"},
+"b: b32": {c: "uint32_t ", rust: "u32"},
+"b: f64": {c: "double ", rust: "f64"},
+"c: [b32; 4]": {c: "nvptx_b32x4 ", rust: "[u32; 4]"},
+"c: [f32; 8]": {c: "nvptx_f32x8 ", rust: "[f32; 8]"},
+"c: [f64; 2]": {c: "nvptx_f64x2 ", rust: "[f64; 2]"},
+"c: [s32; 2]": {c: "nvptx_s32x2 ", rust: "[i32; 2]"},
+"c: [s32; 8]": {c: "nvptx_s32x8 ", rust: "[i32; 8]"},
+"d: [b32; 4]": {c: "nvptx_b32x4 ", rust: "[u32; 4]"},
+"d: [f32; 8]": {c: "nvptx_f32x8 ", rust: "[f32; 8]"},
+"d: [f64; 2]": {c: "nvptx_f64x2 ", rust: "[f64; 2]"},
+"d: [s32; 2]": {c: "nvptx_s32x2 ", rust: "[i32; 2]"},
+"d: [s32; 8]": {c: "nvptx_s32x8 ", rust: "[i32; 8]"},
+"fragment: [b32; 2]": {c: "nvptx_b32x2 ", rust: "[u32; 2]"},
+"fragment: [b32; 4]": {c: "nvptx_b32x4 ", rust: "[u32; 4]"},
+"fragment: [b32; 8]": {c: "nvptx_b32x8 ", rust: "[u32; 8]"},
+"fragment: [f32; 8]": {c: "nvptx_f32x8 ", rust: "[f32; 8]"},
+"fragment: [f64; 2]": {c: "nvptx_f64x2 ", rust: "[f64; 2]"},
+"fragment: [s32; 2]": {c: "nvptx_s32x2 ", rust: "[i32; 2]"},
+"fragment: [s32; 8]": {c: "nvptx_s32x8 ", rust: "[i32; 8]"},
+"fragment: b32": {c: "uint32_t ", rust: "u32"},
+"fragment: f64": {c: "double ", rust: "f64"},
+"stride: u32": {c: "uint32_t ", rust: "u32"},
 },
-results: {
-"2p9":["kGO","nvptx_f64x2 "],
-"9LL":["87q","nvptx_s32x2 "],
-"ADx":["u97","uint32_t "],
-"G3I":["HYL","double "],
-"Hep":["1JU","nvptx_b32x4 "],
-"Hga":["","void "],
-"O5e":["ve6","nvptx_f32x8 "],
-"Po1":["acF","nvptx_s32x8 "],
-"TWc":["Iv1","nvptx_s32x2 "],
-"Tg1":["Lu5","nvptx_b32x4 "],
-"bE0":["Ffv","nvptx_b32x2 "],
-"rYa":["RKA","nvptx_f32x8 "],
-"uBq":["oV6","nvptx_f64x2 "],
-"wwj":["8f5","nvptx_s32x8 "],
-"y9C":["d0O","nvptx_b32x8 "],
+resultsInC: {
 },
 layouts: {
 },
+groups: [
+{statement: "<opcode> [addr], fragment;", inputs: ["addr", "fragment"], outputs: [], effects: ["write", "warp"], safety: "The whole matrix must lie in global or shared memory, and all threads must give the same `addr`. `fragment` must be of the shape and type in the opcode.", docs: {
+"Stores this thread's `fragment` of the result at `addr`.": {
+SM70_PTX63: [
+["wmma.store.d.sync.aligned.col.m8n32k16.f16", "*mut generic f16 align 32, [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.store.d.col.f16", signature: ".p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3) -> void", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.store.d.sync.aligned.col.m8n32k16.f32", "*mut generic f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.store.d.col.f32", signature: ".p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) -> void"}],
+["wmma.store.d.sync.aligned.col.m8n32k16.global.f16", "*mut global f16 align 32, [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.store.d.col.f16", signature: ".p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3) -> void", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.store.d.sync.aligned.col.m8n32k16.global.f32", "*mut global f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.store.d.col.f32", signature: ".p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) -> void"}],
+["wmma.store.d.sync.aligned.col.m8n32k16.shared.f16", "*mut shared f16 align 32, [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.store.d.col.f16", signature: ".p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3) -> void", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.store.d.sync.aligned.col.m8n32k16.shared.f32", "*mut shared f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.store.d.col.f32", signature: ".p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) -> void"}],
+["wmma.store.d.sync.aligned.col.m16n16k16.f16", "*mut generic f16 align 32, [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.store.d.col.f16", signature: ".p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3) -> void", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.store.d.sync.aligned.col.m16n16k16.f32", "*mut generic f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.store.d.col.f32", signature: ".p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) -> void"}],
+["wmma.store.d.sync.aligned.col.m16n16k16.global.f16", "*mut global f16 align 32, [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.store.d.col.f16", signature: ".p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3) -> void", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.store.d.sync.aligned.col.m16n16k16.global.f32", "*mut global f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.store.d.col.f32", signature: ".p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) -> void"}],
+["wmma.store.d.sync.aligned.col.m16n16k16.shared.f16", "*mut shared f16 align 32, [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.store.d.col.f16", signature: ".p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3) -> void", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.store.d.sync.aligned.col.m16n16k16.shared.f32", "*mut shared f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.store.d.col.f32", signature: ".p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) -> void"}],
+["wmma.store.d.sync.aligned.col.m32n8k16.f16", "*mut generic f16 align 32, [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.store.d.col.f16", signature: ".p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3) -> void", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.store.d.sync.aligned.col.m32n8k16.f32", "*mut generic f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.store.d.col.f32", signature: ".p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) -> void"}],
+["wmma.store.d.sync.aligned.col.m32n8k16.global.f16", "*mut global f16 align 32, [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.store.d.col.f16", signature: ".p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3) -> void", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.store.d.sync.aligned.col.m32n8k16.global.f32", "*mut global f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.store.d.col.f32", signature: ".p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) -> void"}],
+["wmma.store.d.sync.aligned.col.m32n8k16.shared.f16", "*mut shared f16 align 32, [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.store.d.col.f16", signature: ".p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3) -> void", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.store.d.sync.aligned.col.m32n8k16.shared.f32", "*mut shared f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.store.d.col.f32", signature: ".p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) -> void"}],
+["wmma.store.d.sync.aligned.row.m8n32k16.f16", "*mut generic f16 align 32, [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.store.d.row.f16", signature: ".p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3) -> void", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.store.d.sync.aligned.row.m8n32k16.f32", "*mut generic f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.store.d.row.f32", signature: ".p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) -> void"}],
+["wmma.store.d.sync.aligned.row.m8n32k16.global.f16", "*mut global f16 align 32, [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.store.d.row.f16", signature: ".p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3) -> void", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.store.d.sync.aligned.row.m8n32k16.global.f32", "*mut global f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.store.d.row.f32", signature: ".p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) -> void"}],
+["wmma.store.d.sync.aligned.row.m8n32k16.shared.f16", "*mut shared f16 align 32, [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.store.d.row.f16", signature: ".p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3) -> void", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.store.d.sync.aligned.row.m8n32k16.shared.f32", "*mut shared f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.store.d.row.f32", signature: ".p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) -> void"}],
+["wmma.store.d.sync.aligned.row.m16n16k16.f16", "*mut generic f16 align 32, [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.store.d.row.f16", signature: ".p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3) -> void", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.store.d.sync.aligned.row.m16n16k16.f32", "*mut generic f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.store.d.row.f32", signature: ".p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) -> void"}],
+["wmma.store.d.sync.aligned.row.m16n16k16.global.f16", "*mut global f16 align 32, [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.store.d.row.f16", signature: ".p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3) -> void", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.store.d.sync.aligned.row.m16n16k16.global.f32", "*mut global f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.store.d.row.f32", signature: ".p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) -> void"}],
+["wmma.store.d.sync.aligned.row.m16n16k16.shared.f16", "*mut shared f16 align 32, [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.store.d.row.f16", signature: ".p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3) -> void", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.store.d.sync.aligned.row.m16n16k16.shared.f32", "*mut shared f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.store.d.row.f32", signature: ".p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) -> void"}],
+["wmma.store.d.sync.aligned.row.m32n8k16.f16", "*mut generic f16 align 32, [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.store.d.row.f16", signature: ".p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3) -> void", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.store.d.sync.aligned.row.m32n8k16.f32", "*mut generic f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.store.d.row.f32", signature: ".p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) -> void"}],
+["wmma.store.d.sync.aligned.row.m32n8k16.global.f16", "*mut global f16 align 32, [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.store.d.row.f16", signature: ".p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3) -> void", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.store.d.sync.aligned.row.m32n8k16.global.f32", "*mut global f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.store.d.row.f32", signature: ".p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) -> void"}],
+["wmma.store.d.sync.aligned.row.m32n8k16.shared.f16", "*mut shared f16 align 32, [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.store.d.row.f16", signature: ".p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3) -> void", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.store.d.sync.aligned.row.m32n8k16.shared.f32", "*mut shared f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.store.d.row.f32", signature: ".p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) -> void"}],
+],
+SM72_PTX63: [
+["wmma.store.d.sync.aligned.col.m8n32k16.global.s32", "*mut global s32 align 32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.store.d.col.s32", signature: ".p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7) -> void"}],
+["wmma.store.d.sync.aligned.col.m8n32k16.s32", "*mut generic s32 align 32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.store.d.col.s32", signature: ".p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7) -> void"}],
+["wmma.store.d.sync.aligned.col.m8n32k16.shared.s32", "*mut shared s32 align 32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.store.d.col.s32", signature: ".p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7) -> void"}],
+["wmma.store.d.sync.aligned.col.m16n16k16.global.s32", "*mut global s32 align 32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.store.d.col.s32", signature: ".p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7) -> void"}],
+["wmma.store.d.sync.aligned.col.m16n16k16.s32", "*mut generic s32 align 32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.store.d.col.s32", signature: ".p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7) -> void"}],
+["wmma.store.d.sync.aligned.col.m16n16k16.shared.s32", "*mut shared s32 align 32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.store.d.col.s32", signature: ".p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7) -> void"}],
+["wmma.store.d.sync.aligned.col.m32n8k16.global.s32", "*mut global s32 align 32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.store.d.col.s32", signature: ".p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7) -> void"}],
+["wmma.store.d.sync.aligned.col.m32n8k16.s32", "*mut generic s32 align 32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.store.d.col.s32", signature: ".p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7) -> void"}],
+["wmma.store.d.sync.aligned.col.m32n8k16.shared.s32", "*mut shared s32 align 32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.store.d.col.s32", signature: ".p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7) -> void"}],
+["wmma.store.d.sync.aligned.row.m8n32k16.global.s32", "*mut global s32 align 32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.store.d.row.s32", signature: ".p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7) -> void"}],
+["wmma.store.d.sync.aligned.row.m8n32k16.s32", "*mut generic s32 align 32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.store.d.row.s32", signature: ".p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7) -> void"}],
+["wmma.store.d.sync.aligned.row.m8n32k16.shared.s32", "*mut shared s32 align 32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.store.d.row.s32", signature: ".p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7) -> void"}],
+["wmma.store.d.sync.aligned.row.m16n16k16.global.s32", "*mut global s32 align 32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.store.d.row.s32", signature: ".p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7) -> void"}],
+["wmma.store.d.sync.aligned.row.m16n16k16.s32", "*mut generic s32 align 32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.store.d.row.s32", signature: ".p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7) -> void"}],
+["wmma.store.d.sync.aligned.row.m16n16k16.shared.s32", "*mut shared s32 align 32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.store.d.row.s32", signature: ".p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7) -> void"}],
+["wmma.store.d.sync.aligned.row.m32n8k16.global.s32", "*mut global s32 align 32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.store.d.row.s32", signature: ".p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7) -> void"}],
+["wmma.store.d.sync.aligned.row.m32n8k16.s32", "*mut generic s32 align 32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.store.d.row.s32", signature: ".p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7) -> void"}],
+["wmma.store.d.sync.aligned.row.m32n8k16.shared.s32", "*mut shared s32 align 32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.store.d.row.s32", signature: ".p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7) -> void"}],
+],
+SM75_PTX63: [
+["wmma.store.d.sync.aligned.col.m8n8k32.global.s32", "*mut global s32 align 32, [s32; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.store.d.col.s32", signature: ".p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1) -> void"}],
+["wmma.store.d.sync.aligned.col.m8n8k32.s32", "*mut generic s32 align 32, [s32; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.store.d.col.s32", signature: ".p0(ptr %addr, i32 %fragment.0, i32 %fragment.1) -> void"}],
+["wmma.store.d.sync.aligned.col.m8n8k32.shared.s32", "*mut shared s32 align 32, [s32; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.store.d.col.s32", signature: ".p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1) -> void"}],
+["wmma.store.d.sync.aligned.col.m8n8k128.global.s32", "*mut global s32 align 32, [s32; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k128.store.d.col.s32", signature: ".p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1) -> void"}],
+["wmma.store.d.sync.aligned.col.m8n8k128.s32", "*mut generic s32 align 32, [s32; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k128.store.d.col.s32", signature: ".p0(ptr %addr, i32 %fragment.0, i32 %fragment.1) -> void"}],
+["wmma.store.d.sync.aligned.col.m8n8k128.shared.s32", "*mut shared s32 align 32, [s32; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k128.store.d.col.s32", signature: ".p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1) -> void"}],
+["wmma.store.d.sync.aligned.row.m8n8k32.global.s32", "*mut global s32 align 32, [s32; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.store.d.row.s32", signature: ".p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1) -> void"}],
+["wmma.store.d.sync.aligned.row.m8n8k32.s32", "*mut generic s32 align 32, [s32; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.store.d.row.s32", signature: ".p0(ptr %addr, i32 %fragment.0, i32 %fragment.1) -> void"}],
+["wmma.store.d.sync.aligned.row.m8n8k32.shared.s32", "*mut shared s32 align 32, [s32; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.store.d.row.s32", signature: ".p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1) -> void"}],
+["wmma.store.d.sync.aligned.row.m8n8k128.global.s32", "*mut global s32 align 32, [s32; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k128.store.d.row.s32", signature: ".p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1) -> void"}],
+["wmma.store.d.sync.aligned.row.m8n8k128.s32", "*mut generic s32 align 32, [s32; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k128.store.d.row.s32", signature: ".p0(ptr %addr, i32 %fragment.0, i32 %fragment.1) -> void"}],
+["wmma.store.d.sync.aligned.row.m8n8k128.shared.s32", "*mut shared s32 align 32, [s32; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k128.store.d.row.s32", signature: ".p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1) -> void"}],
+],
+SM80_PTX70: [
+["wmma.store.d.sync.aligned.col.m8n8k4.f64", "*mut generic f64 align 32, [f64; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.store.d.col.f64", signature: ".p0(ptr %addr, double %fragment.0, double %fragment.1) -> void"}],
+["wmma.store.d.sync.aligned.col.m8n8k4.global.f64", "*mut global f64 align 32, [f64; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.store.d.col.f64", signature: ".p1(ptr addrspace(1) %addr, double %fragment.0, double %fragment.1) -> void"}],
+["wmma.store.d.sync.aligned.col.m8n8k4.shared.f64", "*mut shared f64 align 32, [f64; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.store.d.col.f64", signature: ".p3(ptr addrspace(3) %addr, double %fragment.0, double %fragment.1) -> void"}],
+["wmma.store.d.sync.aligned.col.m16n16k8.f32", "*mut generic f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.store.d.col.f32", signature: ".p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) -> void"}],
+["wmma.store.d.sync.aligned.col.m16n16k8.global.f32", "*mut global f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.store.d.col.f32", signature: ".p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) -> void"}],
+["wmma.store.d.sync.aligned.col.m16n16k8.shared.f32", "*mut shared f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.store.d.col.f32", signature: ".p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) -> void"}],
+["wmma.store.d.sync.aligned.row.m8n8k4.f64", "*mut generic f64 align 32, [f64; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.store.d.row.f64", signature: ".p0(ptr %addr, double %fragment.0, double %fragment.1) -> void"}],
+["wmma.store.d.sync.aligned.row.m8n8k4.global.f64", "*mut global f64 align 32, [f64; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.store.d.row.f64", signature: ".p1(ptr addrspace(1) %addr, double %fragment.0, double %fragment.1) -> void"}],
+["wmma.store.d.sync.aligned.row.m8n8k4.shared.f64", "*mut shared f64 align 32, [f64; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.store.d.row.f64", signature: ".p3(ptr addrspace(3) %addr, double %fragment.0, double %fragment.1) -> void"}],
+["wmma.store.d.sync.aligned.row.m16n16k8.f32", "*mut generic f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.store.d.row.f32", signature: ".p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) -> void"}],
+["wmma.store.d.sync.aligned.row.m16n16k8.global.f32", "*mut global f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.store.d.row.f32", signature: ".p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) -> void"}],
+["wmma.store.d.sync.aligned.row.m16n16k8.shared.f32", "*mut shared f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.store.d.row.f32", signature: ".p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) -> void"}],
+],
+},
+}},
+{statement: "<opcode> d, a, b, c;", inputs: ["a", "b", "c"], outputs: ["d"], effects: ["warp"], safety: "`a`, `b` and `c` must be fragments of the shape, layouts and types in the opcode.", docs: {
+"Returns this thread's fragment of `a` × `b` + `c`, clamped to the range of `s32`.": {
+SM72_PTX63: [
+["wmma.mma.sync.aligned.col.col.m8n32k16.s32.s8.s8.s32.satfinite", "[s32; 8], b32, [b32; 4], [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.col.col.s8.satfinite", signature: "(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m8n32k16_mma_s8", signature: "void __imma_m8n32k16_mma_s8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 1."}],
+["wmma.mma.sync.aligned.col.col.m8n32k16.s32.u8.u8.s32.satfinite", "[s32; 8], b32, [b32; 4], [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.col.col.u8.satfinite", signature: "(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m8n32k16_mma_u8", signature: "void __imma_m8n32k16_mma_u8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 1."}],
+["wmma.mma.sync.aligned.col.col.m16n16k16.s32.s8.s8.s32.satfinite", "[s32; 8], [b32; 2], [b32; 2], [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.col.col.s8.satfinite", signature: "(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m16n16k16_mma_s8", signature: "void __imma_m16n16k16_mma_s8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 1."}],
+["wmma.mma.sync.aligned.col.col.m16n16k16.s32.u8.u8.s32.satfinite", "[s32; 8], [b32; 2], [b32; 2], [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.col.col.u8.satfinite", signature: "(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m16n16k16_mma_u8", signature: "void __imma_m16n16k16_mma_u8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 1."}],
+["wmma.mma.sync.aligned.col.col.m32n8k16.s32.s8.s8.s32.satfinite", "[s32; 8], [b32; 4], b32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.col.col.s8.satfinite", signature: "(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m32n8k16_mma_s8", signature: "void __imma_m32n8k16_mma_s8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 1."}],
+["wmma.mma.sync.aligned.col.col.m32n8k16.s32.u8.u8.s32.satfinite", "[s32; 8], [b32; 4], b32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.col.col.u8.satfinite", signature: "(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m32n8k16_mma_u8", signature: "void __imma_m32n8k16_mma_u8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 1."}],
+["wmma.mma.sync.aligned.col.row.m8n32k16.s32.s8.s8.s32.satfinite", "[s32; 8], b32, [b32; 4], [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.col.row.s8.satfinite", signature: "(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m8n32k16_mma_s8", signature: "void __imma_m8n32k16_mma_s8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 1."}],
+["wmma.mma.sync.aligned.col.row.m8n32k16.s32.u8.u8.s32.satfinite", "[s32; 8], b32, [b32; 4], [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.col.row.u8.satfinite", signature: "(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m8n32k16_mma_u8", signature: "void __imma_m8n32k16_mma_u8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 1."}],
+["wmma.mma.sync.aligned.col.row.m16n16k16.s32.s8.s8.s32.satfinite", "[s32; 8], [b32; 2], [b32; 2], [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.col.row.s8.satfinite", signature: "(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m16n16k16_mma_s8", signature: "void __imma_m16n16k16_mma_s8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 1."}],
+["wmma.mma.sync.aligned.col.row.m16n16k16.s32.u8.u8.s32.satfinite", "[s32; 8], [b32; 2], [b32; 2], [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.col.row.u8.satfinite", signature: "(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m16n16k16_mma_u8", signature: "void __imma_m16n16k16_mma_u8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 1."}],
+["wmma.mma.sync.aligned.col.row.m32n8k16.s32.s8.s8.s32.satfinite", "[s32; 8], [b32; 4], b32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.col.row.s8.satfinite", signature: "(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m32n8k16_mma_s8", signature: "void __imma_m32n8k16_mma_s8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 1."}],
+["wmma.mma.sync.aligned.col.row.m32n8k16.s32.u8.u8.s32.satfinite", "[s32; 8], [b32; 4], b32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.col.row.u8.satfinite", signature: "(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m32n8k16_mma_u8", signature: "void __imma_m32n8k16_mma_u8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 1."}],
+["wmma.mma.sync.aligned.row.col.m8n32k16.s32.s8.s8.s32.satfinite", "[s32; 8], b32, [b32; 4], [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.row.col.s8.satfinite", signature: "(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m8n32k16_mma_s8", signature: "void __imma_m8n32k16_mma_s8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 1."}],
+["wmma.mma.sync.aligned.row.col.m8n32k16.s32.u8.u8.s32.satfinite", "[s32; 8], b32, [b32; 4], [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.row.col.u8.satfinite", signature: "(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m8n32k16_mma_u8", signature: "void __imma_m8n32k16_mma_u8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 1."}],
+["wmma.mma.sync.aligned.row.col.m16n16k16.s32.s8.s8.s32.satfinite", "[s32; 8], [b32; 2], [b32; 2], [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.row.col.s8.satfinite", signature: "(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m16n16k16_mma_s8", signature: "void __imma_m16n16k16_mma_s8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 1."}],
+["wmma.mma.sync.aligned.row.col.m16n16k16.s32.u8.u8.s32.satfinite", "[s32; 8], [b32; 2], [b32; 2], [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.row.col.u8.satfinite", signature: "(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m16n16k16_mma_u8", signature: "void __imma_m16n16k16_mma_u8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 1."}],
+["wmma.mma.sync.aligned.row.col.m32n8k16.s32.s8.s8.s32.satfinite", "[s32; 8], [b32; 4], b32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.row.col.s8.satfinite", signature: "(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m32n8k16_mma_s8", signature: "void __imma_m32n8k16_mma_s8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 1."}],
+["wmma.mma.sync.aligned.row.col.m32n8k16.s32.u8.u8.s32.satfinite", "[s32; 8], [b32; 4], b32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.row.col.u8.satfinite", signature: "(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m32n8k16_mma_u8", signature: "void __imma_m32n8k16_mma_u8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 1."}],
+["wmma.mma.sync.aligned.row.row.m8n32k16.s32.s8.s8.s32.satfinite", "[s32; 8], b32, [b32; 4], [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.row.row.s8.satfinite", signature: "(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m8n32k16_mma_s8", signature: "void __imma_m8n32k16_mma_s8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 1."}],
+["wmma.mma.sync.aligned.row.row.m8n32k16.s32.u8.u8.s32.satfinite", "[s32; 8], b32, [b32; 4], [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.row.row.u8.satfinite", signature: "(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m8n32k16_mma_u8", signature: "void __imma_m8n32k16_mma_u8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 1."}],
+["wmma.mma.sync.aligned.row.row.m16n16k16.s32.s8.s8.s32.satfinite", "[s32; 8], [b32; 2], [b32; 2], [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.row.row.s8.satfinite", signature: "(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m16n16k16_mma_s8", signature: "void __imma_m16n16k16_mma_s8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 1."}],
+["wmma.mma.sync.aligned.row.row.m16n16k16.s32.u8.u8.s32.satfinite", "[s32; 8], [b32; 2], [b32; 2], [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.row.row.u8.satfinite", signature: "(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m16n16k16_mma_u8", signature: "void __imma_m16n16k16_mma_u8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 1."}],
+["wmma.mma.sync.aligned.row.row.m32n8k16.s32.s8.s8.s32.satfinite", "[s32; 8], [b32; 4], b32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.row.row.s8.satfinite", signature: "(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m32n8k16_mma_s8", signature: "void __imma_m32n8k16_mma_s8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 1."}],
+["wmma.mma.sync.aligned.row.row.m32n8k16.s32.u8.u8.s32.satfinite", "[s32; 8], [b32; 4], b32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.row.row.u8.satfinite", signature: "(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m32n8k16_mma_u8", signature: "void __imma_m32n8k16_mma_u8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 1."}],
+],
+SM75_PTX63: [
+["wmma.mma.sync.aligned.row.col.m8n8k32.s32.s4.s4.s32.satfinite", "[s32; 2], b32, b32, [s32; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.mma.row.col.s4.satfinite", signature: "(i32 %a, i32 %b, i32 %c.0, i32 %c.1) -> {i32, i32}"},
+ {clang: "__imma_m8n8k32_mma_s4", signature: "void __imma_m8n8k32_mma_s4(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 1."}],
+["wmma.mma.sync.aligned.row.col.m8n8k32.s32.u4.u4.s32.satfinite", "[s32; 2], b32, b32, [s32; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.mma.row.col.u4.satfinite", signature: "(i32 %a, i32 %b, i32 %c.0, i32 %c.1) -> {i32, i32}"},
+ {clang: "__imma_m8n8k32_mma_u4", signature: "void __imma_m8n8k32_mma_u4(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 1."}],
+],
+},
+"Returns this thread's fragment of `a` × `b` + `c`, for half-precision `a` and `b`.": {
+SM70_PTX63: [
+["wmma.mma.sync.aligned.col.col.m8n32k16.f16.f16", "[b32; 4], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.col.col.f16.f16", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m8n32k16_mma_f16f16", signature: "void __hmma_m8n32k16_mma_f16f16(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 0."}],
+["wmma.mma.sync.aligned.col.col.m8n32k16.f16.f32", "[b32; 4], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.col.col.f16.f32", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m8n32k16_mma_f16f32", signature: "void __hmma_m8n32k16_mma_f16f32(int *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 0."}],
+["wmma.mma.sync.aligned.col.col.m8n32k16.f32.f16", "[f32; 8], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.col.col.f32.f16", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m8n32k16_mma_f32f16", signature: "void __hmma_m8n32k16_mma_f32f16(float *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 0."}],
+["wmma.mma.sync.aligned.col.col.m8n32k16.f32.f32", "[f32; 8], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.col.col.f32.f32", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m8n32k16_mma_f32f32", signature: "void __hmma_m8n32k16_mma_f32f32(float *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 0."}],
+["wmma.mma.sync.aligned.col.col.m16n16k16.f16.f16", "[b32; 4], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.col.col.f16.f16", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m16n16k16_mma_f16f16", signature: "void __hmma_m16n16k16_mma_f16f16(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 0."}],
+["wmma.mma.sync.aligned.col.col.m16n16k16.f16.f32", "[b32; 4], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.col.col.f16.f32", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m16n16k16_mma_f16f32", signature: "void __hmma_m16n16k16_mma_f16f32(int *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 0."}],
+["wmma.mma.sync.aligned.col.col.m16n16k16.f32.f16", "[f32; 8], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.col.col.f32.f16", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m16n16k16_mma_f32f16", signature: "void __hmma_m16n16k16_mma_f32f16(float *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 0."}],
+["wmma.mma.sync.aligned.col.col.m16n16k16.f32.f32", "[f32; 8], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.col.col.f32.f32", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m16n16k16_mma_f32f32", signature: "void __hmma_m16n16k16_mma_f32f32(float *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 0."}],
+["wmma.mma.sync.aligned.col.col.m32n8k16.f16.f16", "[b32; 4], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.col.col.f16.f16", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m32n8k16_mma_f16f16", signature: "void __hmma_m32n8k16_mma_f16f16(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 0."}],
+["wmma.mma.sync.aligned.col.col.m32n8k16.f16.f32", "[b32; 4], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.col.col.f16.f32", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m32n8k16_mma_f16f32", signature: "void __hmma_m32n8k16_mma_f16f32(int *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 0."}],
+["wmma.mma.sync.aligned.col.col.m32n8k16.f32.f16", "[f32; 8], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.col.col.f32.f16", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m32n8k16_mma_f32f16", signature: "void __hmma_m32n8k16_mma_f32f16(float *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 0."}],
+["wmma.mma.sync.aligned.col.col.m32n8k16.f32.f32", "[f32; 8], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.col.col.f32.f32", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m32n8k16_mma_f32f32", signature: "void __hmma_m32n8k16_mma_f32f32(float *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 0."}],
+["wmma.mma.sync.aligned.col.row.m8n32k16.f16.f16", "[b32; 4], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.col.row.f16.f16", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m8n32k16_mma_f16f16", signature: "void __hmma_m8n32k16_mma_f16f16(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 0."}],
+["wmma.mma.sync.aligned.col.row.m8n32k16.f16.f32", "[b32; 4], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.col.row.f16.f32", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m8n32k16_mma_f16f32", signature: "void __hmma_m8n32k16_mma_f16f32(int *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 0."}],
+["wmma.mma.sync.aligned.col.row.m8n32k16.f32.f16", "[f32; 8], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.col.row.f32.f16", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m8n32k16_mma_f32f16", signature: "void __hmma_m8n32k16_mma_f32f16(float *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 0."}],
+["wmma.mma.sync.aligned.col.row.m8n32k16.f32.f32", "[f32; 8], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.col.row.f32.f32", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m8n32k16_mma_f32f32", signature: "void __hmma_m8n32k16_mma_f32f32(float *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 0."}],
+["wmma.mma.sync.aligned.col.row.m16n16k16.f16.f16", "[b32; 4], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.col.row.f16.f16", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m16n16k16_mma_f16f16", signature: "void __hmma_m16n16k16_mma_f16f16(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 0."}],
+["wmma.mma.sync.aligned.col.row.m16n16k16.f16.f32", "[b32; 4], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.col.row.f16.f32", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m16n16k16_mma_f16f32", signature: "void __hmma_m16n16k16_mma_f16f32(int *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 0."}],
+["wmma.mma.sync.aligned.col.row.m16n16k16.f32.f16", "[f32; 8], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.col.row.f32.f16", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m16n16k16_mma_f32f16", signature: "void __hmma_m16n16k16_mma_f32f16(float *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 0."}],
+["wmma.mma.sync.aligned.col.row.m16n16k16.f32.f32", "[f32; 8], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.col.row.f32.f32", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m16n16k16_mma_f32f32", signature: "void __hmma_m16n16k16_mma_f32f32(float *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 0."}],
+["wmma.mma.sync.aligned.col.row.m32n8k16.f16.f16", "[b32; 4], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.col.row.f16.f16", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m32n8k16_mma_f16f16", signature: "void __hmma_m32n8k16_mma_f16f16(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 0."}],
+["wmma.mma.sync.aligned.col.row.m32n8k16.f16.f32", "[b32; 4], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.col.row.f16.f32", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m32n8k16_mma_f16f32", signature: "void __hmma_m32n8k16_mma_f16f32(int *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 0."}],
+["wmma.mma.sync.aligned.col.row.m32n8k16.f32.f16", "[f32; 8], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.col.row.f32.f16", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m32n8k16_mma_f32f16", signature: "void __hmma_m32n8k16_mma_f32f16(float *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 0."}],
+["wmma.mma.sync.aligned.col.row.m32n8k16.f32.f32", "[f32; 8], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.col.row.f32.f32", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m32n8k16_mma_f32f32", signature: "void __hmma_m32n8k16_mma_f32f32(float *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 0."}],
+["wmma.mma.sync.aligned.row.col.m8n32k16.f16.f16", "[b32; 4], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.row.col.f16.f16", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m8n32k16_mma_f16f16", signature: "void __hmma_m8n32k16_mma_f16f16(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 0."}],
+["wmma.mma.sync.aligned.row.col.m8n32k16.f16.f32", "[b32; 4], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.row.col.f16.f32", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m8n32k16_mma_f16f32", signature: "void __hmma_m8n32k16_mma_f16f32(int *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 0."}],
+["wmma.mma.sync.aligned.row.col.m8n32k16.f32.f16", "[f32; 8], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.row.col.f32.f16", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m8n32k16_mma_f32f16", signature: "void __hmma_m8n32k16_mma_f32f16(float *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 0."}],
+["wmma.mma.sync.aligned.row.col.m8n32k16.f32.f32", "[f32; 8], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.row.col.f32.f32", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m8n32k16_mma_f32f32", signature: "void __hmma_m8n32k16_mma_f32f32(float *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 0."}],
+["wmma.mma.sync.aligned.row.col.m16n16k16.f16.f16", "[b32; 4], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.row.col.f16.f16", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m16n16k16_mma_f16f16", signature: "void __hmma_m16n16k16_mma_f16f16(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 0."}],
+["wmma.mma.sync.aligned.row.col.m16n16k16.f16.f32", "[b32; 4], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.row.col.f16.f32", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m16n16k16_mma_f16f32", signature: "void __hmma_m16n16k16_mma_f16f32(int *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 0."}],
+["wmma.mma.sync.aligned.row.col.m16n16k16.f32.f16", "[f32; 8], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.row.col.f32.f16", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m16n16k16_mma_f32f16", signature: "void __hmma_m16n16k16_mma_f32f16(float *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 0."}],
+["wmma.mma.sync.aligned.row.col.m16n16k16.f32.f32", "[f32; 8], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.row.col.f32.f32", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m16n16k16_mma_f32f32", signature: "void __hmma_m16n16k16_mma_f32f32(float *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 0."}],
+["wmma.mma.sync.aligned.row.col.m32n8k16.f16.f16", "[b32; 4], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.row.col.f16.f16", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m32n8k16_mma_f16f16", signature: "void __hmma_m32n8k16_mma_f16f16(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 0."}],
+["wmma.mma.sync.aligned.row.col.m32n8k16.f16.f32", "[b32; 4], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.row.col.f16.f32", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m32n8k16_mma_f16f32", signature: "void __hmma_m32n8k16_mma_f16f32(int *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 0."}],
+["wmma.mma.sync.aligned.row.col.m32n8k16.f32.f16", "[f32; 8], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.row.col.f32.f16", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m32n8k16_mma_f32f16", signature: "void __hmma_m32n8k16_mma_f32f16(float *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 0."}],
+["wmma.mma.sync.aligned.row.col.m32n8k16.f32.f32", "[f32; 8], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.row.col.f32.f32", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m32n8k16_mma_f32f32", signature: "void __hmma_m32n8k16_mma_f32f32(float *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 0."}],
+["wmma.mma.sync.aligned.row.row.m8n32k16.f16.f16", "[b32; 4], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.row.row.f16.f16", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m8n32k16_mma_f16f16", signature: "void __hmma_m8n32k16_mma_f16f16(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 0."}],
+["wmma.mma.sync.aligned.row.row.m8n32k16.f16.f32", "[b32; 4], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.row.row.f16.f32", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m8n32k16_mma_f16f32", signature: "void __hmma_m8n32k16_mma_f16f32(int *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 0."}],
+["wmma.mma.sync.aligned.row.row.m8n32k16.f32.f16", "[f32; 8], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.row.row.f32.f16", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m8n32k16_mma_f32f16", signature: "void __hmma_m8n32k16_mma_f32f16(float *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 0."}],
+["wmma.mma.sync.aligned.row.row.m8n32k16.f32.f32", "[f32; 8], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.row.row.f32.f32", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m8n32k16_mma_f32f32", signature: "void __hmma_m8n32k16_mma_f32f32(float *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 0."}],
+["wmma.mma.sync.aligned.row.row.m16n16k16.f16.f16", "[b32; 4], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.row.row.f16.f16", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m16n16k16_mma_f16f16", signature: "void __hmma_m16n16k16_mma_f16f16(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 0."}],
+["wmma.mma.sync.aligned.row.row.m16n16k16.f16.f32", "[b32; 4], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.row.row.f16.f32", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m16n16k16_mma_f16f32", signature: "void __hmma_m16n16k16_mma_f16f32(int *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 0."}],
+["wmma.mma.sync.aligned.row.row.m16n16k16.f32.f16", "[f32; 8], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.row.row.f32.f16", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m16n16k16_mma_f32f16", signature: "void __hmma_m16n16k16_mma_f32f16(float *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 0."}],
+["wmma.mma.sync.aligned.row.row.m16n16k16.f32.f32", "[f32; 8], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.row.row.f32.f32", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m16n16k16_mma_f32f32", signature: "void __hmma_m16n16k16_mma_f32f32(float *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 0."}],
+["wmma.mma.sync.aligned.row.row.m32n8k16.f16.f16", "[b32; 4], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.row.row.f16.f16", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m32n8k16_mma_f16f16", signature: "void __hmma_m32n8k16_mma_f16f16(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 0."}],
+["wmma.mma.sync.aligned.row.row.m32n8k16.f16.f32", "[b32; 4], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.row.row.f16.f32", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m32n8k16_mma_f16f32", signature: "void __hmma_m32n8k16_mma_f16f32(int *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 0."}],
+["wmma.mma.sync.aligned.row.row.m32n8k16.f32.f16", "[f32; 8], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.row.row.f32.f16", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m32n8k16_mma_f32f16", signature: "void __hmma_m32n8k16_mma_f32f16(float *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 0."}],
+["wmma.mma.sync.aligned.row.row.m32n8k16.f32.f32", "[f32; 8], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.row.row.f32.f32", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m32n8k16_mma_f32f32", signature: "void __hmma_m32n8k16_mma_f32f32(float *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 0."}],
+],
+SM70_PTX63_UNTIL_PTX65: [
+["wmma.mma.sync.aligned.col.col.m8n32k16.f16.f16.satfinite", "[b32; 4], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.col.col.f16.f16.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m8n32k16_mma_f16f16", signature: "void __hmma_m8n32k16_mma_f16f16(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 1."}],
+["wmma.mma.sync.aligned.col.col.m8n32k16.f16.f32.satfinite", "[b32; 4], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.col.col.f16.f32.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m8n32k16_mma_f16f32", signature: "void __hmma_m8n32k16_mma_f16f32(int *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 1."}],
+["wmma.mma.sync.aligned.col.col.m8n32k16.f32.f16.satfinite", "[f32; 8], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.col.col.f32.f16.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m8n32k16_mma_f32f16", signature: "void __hmma_m8n32k16_mma_f32f16(float *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 1."}],
+["wmma.mma.sync.aligned.col.col.m8n32k16.f32.f32.satfinite", "[f32; 8], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.col.col.f32.f32.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m8n32k16_mma_f32f32", signature: "void __hmma_m8n32k16_mma_f32f32(float *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 1."}],
+["wmma.mma.sync.aligned.col.col.m16n16k16.f16.f16.satfinite", "[b32; 4], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.col.col.f16.f16.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m16n16k16_mma_f16f16", signature: "void __hmma_m16n16k16_mma_f16f16(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 1."}],
+["wmma.mma.sync.aligned.col.col.m16n16k16.f16.f32.satfinite", "[b32; 4], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.col.col.f16.f32.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m16n16k16_mma_f16f32", signature: "void __hmma_m16n16k16_mma_f16f32(int *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 1."}],
+["wmma.mma.sync.aligned.col.col.m16n16k16.f32.f16.satfinite", "[f32; 8], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.col.col.f32.f16.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m16n16k16_mma_f32f16", signature: "void __hmma_m16n16k16_mma_f32f16(float *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 1."}],
+["wmma.mma.sync.aligned.col.col.m16n16k16.f32.f32.satfinite", "[f32; 8], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.col.col.f32.f32.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m16n16k16_mma_f32f32", signature: "void __hmma_m16n16k16_mma_f32f32(float *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 1."}],
+["wmma.mma.sync.aligned.col.col.m32n8k16.f16.f16.satfinite", "[b32; 4], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.col.col.f16.f16.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m32n8k16_mma_f16f16", signature: "void __hmma_m32n8k16_mma_f16f16(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 1."}],
+["wmma.mma.sync.aligned.col.col.m32n8k16.f16.f32.satfinite", "[b32; 4], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.col.col.f16.f32.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m32n8k16_mma_f16f32", signature: "void __hmma_m32n8k16_mma_f16f32(int *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 1."}],
+["wmma.mma.sync.aligned.col.col.m32n8k16.f32.f16.satfinite", "[f32; 8], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.col.col.f32.f16.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m32n8k16_mma_f32f16", signature: "void __hmma_m32n8k16_mma_f32f16(float *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 1."}],
+["wmma.mma.sync.aligned.col.col.m32n8k16.f32.f32.satfinite", "[f32; 8], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.col.col.f32.f32.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m32n8k16_mma_f32f32", signature: "void __hmma_m32n8k16_mma_f32f32(float *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 1."}],
+["wmma.mma.sync.aligned.col.row.m8n32k16.f16.f16.satfinite", "[b32; 4], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.col.row.f16.f16.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m8n32k16_mma_f16f16", signature: "void __hmma_m8n32k16_mma_f16f16(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 1."}],
+["wmma.mma.sync.aligned.col.row.m8n32k16.f16.f32.satfinite", "[b32; 4], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.col.row.f16.f32.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m8n32k16_mma_f16f32", signature: "void __hmma_m8n32k16_mma_f16f32(int *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 1."}],
+["wmma.mma.sync.aligned.col.row.m8n32k16.f32.f16.satfinite", "[f32; 8], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.col.row.f32.f16.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m8n32k16_mma_f32f16", signature: "void __hmma_m8n32k16_mma_f32f16(float *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 1."}],
+["wmma.mma.sync.aligned.col.row.m8n32k16.f32.f32.satfinite", "[f32; 8], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.col.row.f32.f32.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m8n32k16_mma_f32f32", signature: "void __hmma_m8n32k16_mma_f32f32(float *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 1."}],
+["wmma.mma.sync.aligned.col.row.m16n16k16.f16.f16.satfinite", "[b32; 4], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.col.row.f16.f16.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m16n16k16_mma_f16f16", signature: "void __hmma_m16n16k16_mma_f16f16(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 1."}],
+["wmma.mma.sync.aligned.col.row.m16n16k16.f16.f32.satfinite", "[b32; 4], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.col.row.f16.f32.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m16n16k16_mma_f16f32", signature: "void __hmma_m16n16k16_mma_f16f32(int *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 1."}],
+["wmma.mma.sync.aligned.col.row.m16n16k16.f32.f16.satfinite", "[f32; 8], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.col.row.f32.f16.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m16n16k16_mma_f32f16", signature: "void __hmma_m16n16k16_mma_f32f16(float *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 1."}],
+["wmma.mma.sync.aligned.col.row.m16n16k16.f32.f32.satfinite", "[f32; 8], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.col.row.f32.f32.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m16n16k16_mma_f32f32", signature: "void __hmma_m16n16k16_mma_f32f32(float *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 1."}],
+["wmma.mma.sync.aligned.col.row.m32n8k16.f16.f16.satfinite", "[b32; 4], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.col.row.f16.f16.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m32n8k16_mma_f16f16", signature: "void __hmma_m32n8k16_mma_f16f16(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 1."}],
+["wmma.mma.sync.aligned.col.row.m32n8k16.f16.f32.satfinite", "[b32; 4], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.col.row.f16.f32.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m32n8k16_mma_f16f32", signature: "void __hmma_m32n8k16_mma_f16f32(int *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 1."}],
+["wmma.mma.sync.aligned.col.row.m32n8k16.f32.f16.satfinite", "[f32; 8], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.col.row.f32.f16.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m32n8k16_mma_f32f16", signature: "void __hmma_m32n8k16_mma_f32f16(float *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 1."}],
+["wmma.mma.sync.aligned.col.row.m32n8k16.f32.f32.satfinite", "[f32; 8], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.col.row.f32.f32.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m32n8k16_mma_f32f32", signature: "void __hmma_m32n8k16_mma_f32f32(float *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 1."}],
+["wmma.mma.sync.aligned.row.col.m8n32k16.f16.f16.satfinite", "[b32; 4], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.row.col.f16.f16.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m8n32k16_mma_f16f16", signature: "void __hmma_m8n32k16_mma_f16f16(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 1."}],
+["wmma.mma.sync.aligned.row.col.m8n32k16.f16.f32.satfinite", "[b32; 4], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.row.col.f16.f32.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m8n32k16_mma_f16f32", signature: "void __hmma_m8n32k16_mma_f16f32(int *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 1."}],
+["wmma.mma.sync.aligned.row.col.m8n32k16.f32.f16.satfinite", "[f32; 8], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.row.col.f32.f16.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m8n32k16_mma_f32f16", signature: "void __hmma_m8n32k16_mma_f32f16(float *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 1."}],
+["wmma.mma.sync.aligned.row.col.m8n32k16.f32.f32.satfinite", "[f32; 8], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.row.col.f32.f32.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m8n32k16_mma_f32f32", signature: "void __hmma_m8n32k16_mma_f32f32(float *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 1."}],
+["wmma.mma.sync.aligned.row.col.m16n16k16.f16.f16.satfinite", "[b32; 4], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.row.col.f16.f16.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m16n16k16_mma_f16f16", signature: "void __hmma_m16n16k16_mma_f16f16(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 1."}],
+["wmma.mma.sync.aligned.row.col.m16n16k16.f16.f32.satfinite", "[b32; 4], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.row.col.f16.f32.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m16n16k16_mma_f16f32", signature: "void __hmma_m16n16k16_mma_f16f32(int *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 1."}],
+["wmma.mma.sync.aligned.row.col.m16n16k16.f32.f16.satfinite", "[f32; 8], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.row.col.f32.f16.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m16n16k16_mma_f32f16", signature: "void __hmma_m16n16k16_mma_f32f16(float *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 1."}],
+["wmma.mma.sync.aligned.row.col.m16n16k16.f32.f32.satfinite", "[f32; 8], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.row.col.f32.f32.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m16n16k16_mma_f32f32", signature: "void __hmma_m16n16k16_mma_f32f32(float *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 1."}],
+["wmma.mma.sync.aligned.row.col.m32n8k16.f16.f16.satfinite", "[b32; 4], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.row.col.f16.f16.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m32n8k16_mma_f16f16", signature: "void __hmma_m32n8k16_mma_f16f16(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 1."}],
+["wmma.mma.sync.aligned.row.col.m32n8k16.f16.f32.satfinite", "[b32; 4], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.row.col.f16.f32.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m32n8k16_mma_f16f32", signature: "void __hmma_m32n8k16_mma_f16f32(int *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 1."}],
+["wmma.mma.sync.aligned.row.col.m32n8k16.f32.f16.satfinite", "[f32; 8], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.row.col.f32.f16.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m32n8k16_mma_f32f16", signature: "void __hmma_m32n8k16_mma_f32f16(float *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 1."}],
+["wmma.mma.sync.aligned.row.col.m32n8k16.f32.f32.satfinite", "[f32; 8], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.row.col.f32.f32.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m32n8k16_mma_f32f32", signature: "void __hmma_m32n8k16_mma_f32f32(float *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 1."}],
+["wmma.mma.sync.aligned.row.row.m8n32k16.f16.f16.satfinite", "[b32; 4], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.row.row.f16.f16.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m8n32k16_mma_f16f16", signature: "void __hmma_m8n32k16_mma_f16f16(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 1."}],
+["wmma.mma.sync.aligned.row.row.m8n32k16.f16.f32.satfinite", "[b32; 4], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.row.row.f16.f32.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m8n32k16_mma_f16f32", signature: "void __hmma_m8n32k16_mma_f16f32(int *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 1."}],
+["wmma.mma.sync.aligned.row.row.m8n32k16.f32.f16.satfinite", "[f32; 8], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.row.row.f32.f16.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m8n32k16_mma_f32f16", signature: "void __hmma_m8n32k16_mma_f32f16(float *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 1."}],
+["wmma.mma.sync.aligned.row.row.m8n32k16.f32.f32.satfinite", "[f32; 8], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.row.row.f32.f32.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m8n32k16_mma_f32f32", signature: "void __hmma_m8n32k16_mma_f32f32(float *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 1."}],
+["wmma.mma.sync.aligned.row.row.m16n16k16.f16.f16.satfinite", "[b32; 4], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.row.row.f16.f16.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m16n16k16_mma_f16f16", signature: "void __hmma_m16n16k16_mma_f16f16(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 1."}],
+["wmma.mma.sync.aligned.row.row.m16n16k16.f16.f32.satfinite", "[b32; 4], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.row.row.f16.f32.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m16n16k16_mma_f16f32", signature: "void __hmma_m16n16k16_mma_f16f32(int *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 1."}],
+["wmma.mma.sync.aligned.row.row.m16n16k16.f32.f16.satfinite", "[f32; 8], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.row.row.f32.f16.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m16n16k16_mma_f32f16", signature: "void __hmma_m16n16k16_mma_f32f16(float *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 1."}],
+["wmma.mma.sync.aligned.row.row.m16n16k16.f32.f32.satfinite", "[f32; 8], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.row.row.f32.f32.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m16n16k16_mma_f32f32", signature: "void __hmma_m16n16k16_mma_f32f32(float *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 1."}],
+["wmma.mma.sync.aligned.row.row.m32n8k16.f16.f16.satfinite", "[b32; 4], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.row.row.f16.f16.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m32n8k16_mma_f16f16", signature: "void __hmma_m32n8k16_mma_f16f16(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 1."}],
+["wmma.mma.sync.aligned.row.row.m32n8k16.f16.f32.satfinite", "[b32; 4], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.row.row.f16.f32.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}"},
+ {clang: "__hmma_m32n8k16_mma_f16f32", signature: "void __hmma_m32n8k16_mma_f16f32(int *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 1."}],
+["wmma.mma.sync.aligned.row.row.m32n8k16.f32.f16.satfinite", "[f32; 8], [b32; 8], [b32; 8], [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.row.row.f32.f16.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m32n8k16_mma_f32f16", signature: "void __hmma_m32n8k16_mma_f32f16(float *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 1."}],
+["wmma.mma.sync.aligned.row.row.m32n8k16.f32.f32.satfinite", "[f32; 8], [b32; 8], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.row.row.f32.f32.satfinite", signature: "(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m32n8k16_mma_f32f32", signature: "void __hmma_m32n8k16_mma_f32f32(float *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 1."}],
+],
+},
+"Returns this thread's fragment of `a` × `b` + `c`, rounded down.": {
+SM80_PTX70: [
+["wmma.mma.sync.aligned.col.col.m8n8k4.rm.f64.f64.f64.f64", "[f64; 2], f64, f64, [f64; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.mma.col.col.rm.f64", signature: "(double %a, double %b, double %c.0, double %c.1) -> {double, double}"}],
+["wmma.mma.sync.aligned.col.row.m8n8k4.rm.f64.f64.f64.f64", "[f64; 2], f64, f64, [f64; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.mma.col.row.rm.f64", signature: "(double %a, double %b, double %c.0, double %c.1) -> {double, double}"}],
+["wmma.mma.sync.aligned.row.col.m8n8k4.rm.f64.f64.f64.f64", "[f64; 2], f64, f64, [f64; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.mma.row.col.rm.f64", signature: "(double %a, double %b, double %c.0, double %c.1) -> {double, double}"}],
+["wmma.mma.sync.aligned.row.row.m8n8k4.rm.f64.f64.f64.f64", "[f64; 2], f64, f64, [f64; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.mma.row.row.rm.f64", signature: "(double %a, double %b, double %c.0, double %c.1) -> {double, double}"}],
+],
+},
+"Returns this thread's fragment of `a` × `b` + `c`, rounded to nearest even.": {
+SM80_PTX70: [
+["wmma.mma.sync.aligned.col.col.m8n8k4.rn.f64.f64.f64.f64", "[f64; 2], f64, f64, [f64; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.mma.col.col.rn.f64", signature: "(double %a, double %b, double %c.0, double %c.1) -> {double, double}"}],
+["wmma.mma.sync.aligned.col.row.m8n8k4.rn.f64.f64.f64.f64", "[f64; 2], f64, f64, [f64; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.mma.col.row.rn.f64", signature: "(double %a, double %b, double %c.0, double %c.1) -> {double, double}"}],
+["wmma.mma.sync.aligned.row.col.m8n8k4.rn.f64.f64.f64.f64", "[f64; 2], f64, f64, [f64; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.mma.row.col.rn.f64", signature: "(double %a, double %b, double %c.0, double %c.1) -> {double, double}"}],
+["wmma.mma.sync.aligned.row.row.m8n8k4.rn.f64.f64.f64.f64", "[f64; 2], f64, f64, [f64; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.mma.row.row.rn.f64", signature: "(double %a, double %b, double %c.0, double %c.1) -> {double, double}"}],
+],
+},
+"Returns this thread's fragment of `a` × `b` + `c`, rounded toward zero.": {
+SM80_PTX70: [
+["wmma.mma.sync.aligned.col.col.m8n8k4.rz.f64.f64.f64.f64", "[f64; 2], f64, f64, [f64; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.mma.col.col.rz.f64", signature: "(double %a, double %b, double %c.0, double %c.1) -> {double, double}"}],
+["wmma.mma.sync.aligned.col.row.m8n8k4.rz.f64.f64.f64.f64", "[f64; 2], f64, f64, [f64; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.mma.col.row.rz.f64", signature: "(double %a, double %b, double %c.0, double %c.1) -> {double, double}"}],
+["wmma.mma.sync.aligned.row.col.m8n8k4.rz.f64.f64.f64.f64", "[f64; 2], f64, f64, [f64; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.mma.row.col.rz.f64", signature: "(double %a, double %b, double %c.0, double %c.1) -> {double, double}"}],
+["wmma.mma.sync.aligned.row.row.m8n8k4.rz.f64.f64.f64.f64", "[f64; 2], f64, f64, [f64; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.mma.row.row.rz.f64", signature: "(double %a, double %b, double %c.0, double %c.1) -> {double, double}"}],
+],
+},
+"Returns this thread's fragment of `a` × `b` + `c`, rounded up.": {
+SM80_PTX70: [
+["wmma.mma.sync.aligned.col.col.m8n8k4.rp.f64.f64.f64.f64", "[f64; 2], f64, f64, [f64; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.mma.col.col.rp.f64", signature: "(double %a, double %b, double %c.0, double %c.1) -> {double, double}"}],
+["wmma.mma.sync.aligned.col.row.m8n8k4.rp.f64.f64.f64.f64", "[f64; 2], f64, f64, [f64; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.mma.col.row.rp.f64", signature: "(double %a, double %b, double %c.0, double %c.1) -> {double, double}"}],
+["wmma.mma.sync.aligned.row.col.m8n8k4.rp.f64.f64.f64.f64", "[f64; 2], f64, f64, [f64; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.mma.row.col.rp.f64", signature: "(double %a, double %b, double %c.0, double %c.1) -> {double, double}"}],
+["wmma.mma.sync.aligned.row.row.m8n8k4.rp.f64.f64.f64.f64", "[f64; 2], f64, f64, [f64; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.mma.row.row.rp.f64", signature: "(double %a, double %b, double %c.0, double %c.1) -> {double, double}"}],
+],
+},
+"Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise and.": {
+SM80_PTX71: [
+["wmma.mma.and.popc.sync.aligned.row.col.m8n8k128.s32.b1.b1.s32", "[s32; 2], b32, b32, [s32; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k128.mma.and.popc.row.col.b1", signature: "(i32 %a, i32 %b, i32 %c.0, i32 %c.1) -> {i32, i32}"},
+ {clang: "__bmma_m8n8k128_mma_and_popc_b1", signature: "void __bmma_m8n8k128_mma_and_popc_b1(int *, int const *, int const *, int const *, _Constant int)", condition: "Chosen by its constants: 1."}],
+],
+},
+"Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise exclusive or.": {
+SM75_PTX63: [
+["wmma.mma.xor.popc.sync.aligned.row.col.m8n8k128.s32.b1.b1.s32", "[s32; 2], b32, b32, [s32; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k128.mma.xor.popc.row.col.b1", signature: "(i32 %a, i32 %b, i32 %c.0, i32 %c.1) -> {i32, i32}"},
+ {clang: "__bmma_m8n8k128_mma_xor_popc_b1", signature: "void __bmma_m8n8k128_mma_xor_popc_b1(int *, int const *, int const *, int const *, _Constant int)", condition: "Chosen by its constants: 1."}],
+],
+},
+"Returns this thread's fragment of `a` × `b` + `c`.": {
+SM72_PTX63: [
+["wmma.mma.sync.aligned.col.col.m8n32k16.s32.s8.s8.s32", "[s32; 8], b32, [b32; 4], [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.col.col.s8", signature: "(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m8n32k16_mma_s8", signature: "void __imma_m8n32k16_mma_s8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 0."}],
+["wmma.mma.sync.aligned.col.col.m8n32k16.s32.u8.u8.s32", "[s32; 8], b32, [b32; 4], [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.col.col.u8", signature: "(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m8n32k16_mma_u8", signature: "void __imma_m8n32k16_mma_u8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 0."}],
+["wmma.mma.sync.aligned.col.col.m16n16k16.s32.s8.s8.s32", "[s32; 8], [b32; 2], [b32; 2], [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.col.col.s8", signature: "(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m16n16k16_mma_s8", signature: "void __imma_m16n16k16_mma_s8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 0."}],
+["wmma.mma.sync.aligned.col.col.m16n16k16.s32.u8.u8.s32", "[s32; 8], [b32; 2], [b32; 2], [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.col.col.u8", signature: "(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m16n16k16_mma_u8", signature: "void __imma_m16n16k16_mma_u8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 0."}],
+["wmma.mma.sync.aligned.col.col.m32n8k16.s32.s8.s8.s32", "[s32; 8], [b32; 4], b32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.col.col.s8", signature: "(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m32n8k16_mma_s8", signature: "void __imma_m32n8k16_mma_s8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 0."}],
+["wmma.mma.sync.aligned.col.col.m32n8k16.s32.u8.u8.s32", "[s32; 8], [b32; 4], b32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.col.col.u8", signature: "(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m32n8k16_mma_u8", signature: "void __imma_m32n8k16_mma_u8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 0."}],
+["wmma.mma.sync.aligned.col.row.m8n32k16.s32.s8.s8.s32", "[s32; 8], b32, [b32; 4], [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.col.row.s8", signature: "(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m8n32k16_mma_s8", signature: "void __imma_m8n32k16_mma_s8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 0."}],
+["wmma.mma.sync.aligned.col.row.m8n32k16.s32.u8.u8.s32", "[s32; 8], b32, [b32; 4], [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.col.row.u8", signature: "(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m8n32k16_mma_u8", signature: "void __imma_m8n32k16_mma_u8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 0."}],
+["wmma.mma.sync.aligned.col.row.m16n16k16.s32.s8.s8.s32", "[s32; 8], [b32; 2], [b32; 2], [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.col.row.s8", signature: "(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m16n16k16_mma_s8", signature: "void __imma_m16n16k16_mma_s8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 0."}],
+["wmma.mma.sync.aligned.col.row.m16n16k16.s32.u8.u8.s32", "[s32; 8], [b32; 2], [b32; 2], [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.col.row.u8", signature: "(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m16n16k16_mma_u8", signature: "void __imma_m16n16k16_mma_u8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 0."}],
+["wmma.mma.sync.aligned.col.row.m32n8k16.s32.s8.s8.s32", "[s32; 8], [b32; 4], b32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.col.row.s8", signature: "(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m32n8k16_mma_s8", signature: "void __imma_m32n8k16_mma_s8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 0."}],
+["wmma.mma.sync.aligned.col.row.m32n8k16.s32.u8.u8.s32", "[s32; 8], [b32; 4], b32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.col.row.u8", signature: "(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m32n8k16_mma_u8", signature: "void __imma_m32n8k16_mma_u8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 0."}],
+["wmma.mma.sync.aligned.row.col.m8n32k16.s32.s8.s8.s32", "[s32; 8], b32, [b32; 4], [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.row.col.s8", signature: "(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m8n32k16_mma_s8", signature: "void __imma_m8n32k16_mma_s8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 0."}],
+["wmma.mma.sync.aligned.row.col.m8n32k16.s32.u8.u8.s32", "[s32; 8], b32, [b32; 4], [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.row.col.u8", signature: "(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m8n32k16_mma_u8", signature: "void __imma_m8n32k16_mma_u8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 0."}],
+["wmma.mma.sync.aligned.row.col.m16n16k16.s32.s8.s8.s32", "[s32; 8], [b32; 2], [b32; 2], [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.row.col.s8", signature: "(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m16n16k16_mma_s8", signature: "void __imma_m16n16k16_mma_s8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 0."}],
+["wmma.mma.sync.aligned.row.col.m16n16k16.s32.u8.u8.s32", "[s32; 8], [b32; 2], [b32; 2], [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.row.col.u8", signature: "(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m16n16k16_mma_u8", signature: "void __imma_m16n16k16_mma_u8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 0."}],
+["wmma.mma.sync.aligned.row.col.m32n8k16.s32.s8.s8.s32", "[s32; 8], [b32; 4], b32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.row.col.s8", signature: "(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m32n8k16_mma_s8", signature: "void __imma_m32n8k16_mma_s8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 0."}],
+["wmma.mma.sync.aligned.row.col.m32n8k16.s32.u8.u8.s32", "[s32; 8], [b32; 4], b32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.row.col.u8", signature: "(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m32n8k16_mma_u8", signature: "void __imma_m32n8k16_mma_u8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 0."}],
+["wmma.mma.sync.aligned.row.row.m8n32k16.s32.s8.s8.s32", "[s32; 8], b32, [b32; 4], [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.row.row.s8", signature: "(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m8n32k16_mma_s8", signature: "void __imma_m8n32k16_mma_s8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 0."}],
+["wmma.mma.sync.aligned.row.row.m8n32k16.s32.u8.u8.s32", "[s32; 8], b32, [b32; 4], [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.row.row.u8", signature: "(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m8n32k16_mma_u8", signature: "void __imma_m8n32k16_mma_u8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 0."}],
+["wmma.mma.sync.aligned.row.row.m16n16k16.s32.s8.s8.s32", "[s32; 8], [b32; 2], [b32; 2], [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.row.row.s8", signature: "(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m16n16k16_mma_s8", signature: "void __imma_m16n16k16_mma_s8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 0."}],
+["wmma.mma.sync.aligned.row.row.m16n16k16.s32.u8.u8.s32", "[s32; 8], [b32; 2], [b32; 2], [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.row.row.u8", signature: "(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m16n16k16_mma_u8", signature: "void __imma_m16n16k16_mma_u8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 0."}],
+["wmma.mma.sync.aligned.row.row.m32n8k16.s32.s8.s8.s32", "[s32; 8], [b32; 4], b32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.row.row.s8", signature: "(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m32n8k16_mma_s8", signature: "void __imma_m32n8k16_mma_s8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 0."}],
+["wmma.mma.sync.aligned.row.row.m32n8k16.s32.u8.u8.s32", "[s32; 8], [b32; 4], b32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.row.row.u8", signature: "(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m32n8k16_mma_u8", signature: "void __imma_m32n8k16_mma_u8(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 0."}],
+],
+SM75_PTX63: [
+["wmma.mma.sync.aligned.row.col.m8n8k32.s32.s4.s4.s32", "[s32; 2], b32, b32, [s32; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.mma.row.col.s4", signature: "(i32 %a, i32 %b, i32 %c.0, i32 %c.1) -> {i32, i32}"},
+ {clang: "__imma_m8n8k32_mma_s4", signature: "void __imma_m8n8k32_mma_s4(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 0."}],
+["wmma.mma.sync.aligned.row.col.m8n8k32.s32.u4.u4.s32", "[s32; 2], b32, b32, [s32; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.mma.row.col.u4", signature: "(i32 %a, i32 %b, i32 %c.0, i32 %c.1) -> {i32, i32}"},
+ {clang: "__imma_m8n8k32_mma_u4", signature: "void __imma_m8n8k32_mma_u4(int *, int const *, int const *, int const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 0."}],
+],
+SM80_PTX70: [
+["wmma.mma.sync.aligned.col.col.m8n8k4.f64.f64.f64.f64", "[f64; 2], f64, f64, [f64; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.mma.col.col.f64", signature: "(double %a, double %b, double %c.0, double %c.1) -> {double, double}"},
+ {clang: "__dmma_m8n8k4_mma_f64", signature: "void __dmma_m8n8k4_mma_f64(double *, double const *, double const *, double const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 0."}],
+["wmma.mma.sync.aligned.col.col.m8n32k16.f32.bf16.bf16.f32", "[f32; 8], [b32; 2], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.col.col.bf16", signature: "(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %b.4, i32 %b.5, i32 %b.6, i32 %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__mma_bf16_m8n32k16_mma_f32", signature: "void __mma_bf16_m8n32k16_mma_f32(float *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 0."}],
+["wmma.mma.sync.aligned.col.col.m16n16k8.f32.tf32.tf32.f32", "[f32; 8], [b32; 4], [b32; 4], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.mma.col.col.tf32", signature: "(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__mma_tf32_m16n16k8_mma_f32", signature: "void __mma_tf32_m16n16k8_mma_f32(float *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 0."}],
+["wmma.mma.sync.aligned.col.col.m16n16k16.f32.bf16.bf16.f32", "[f32; 8], [b32; 4], [b32; 4], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.col.col.bf16", signature: "(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__mma_bf16_m16n16k16_mma_f32", signature: "void __mma_bf16_m16n16k16_mma_f32(float *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 0."}],
+["wmma.mma.sync.aligned.col.col.m32n8k16.f32.bf16.bf16.f32", "[f32; 8], [b32; 8], [b32; 2], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.col.col.bf16", signature: "(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %a.4, i32 %a.5, i32 %a.6, i32 %a.7, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__mma_bf16_m32n8k16_mma_f32", signature: "void __mma_bf16_m32n8k16_mma_f32(float *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 3, 0."}],
+["wmma.mma.sync.aligned.col.row.m8n8k4.f64.f64.f64.f64", "[f64; 2], f64, f64, [f64; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.mma.col.row.f64", signature: "(double %a, double %b, double %c.0, double %c.1) -> {double, double}"},
+ {clang: "__dmma_m8n8k4_mma_f64", signature: "void __dmma_m8n8k4_mma_f64(double *, double const *, double const *, double const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 0."}],
+["wmma.mma.sync.aligned.col.row.m8n32k16.f32.bf16.bf16.f32", "[f32; 8], [b32; 2], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.col.row.bf16", signature: "(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %b.4, i32 %b.5, i32 %b.6, i32 %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__mma_bf16_m8n32k16_mma_f32", signature: "void __mma_bf16_m8n32k16_mma_f32(float *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 0."}],
+["wmma.mma.sync.aligned.col.row.m16n16k8.f32.tf32.tf32.f32", "[f32; 8], [b32; 4], [b32; 4], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.mma.col.row.tf32", signature: "(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__mma_tf32_m16n16k8_mma_f32", signature: "void __mma_tf32_m16n16k8_mma_f32(float *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 0."}],
+["wmma.mma.sync.aligned.col.row.m16n16k16.f32.bf16.bf16.f32", "[f32; 8], [b32; 4], [b32; 4], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.col.row.bf16", signature: "(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__mma_bf16_m16n16k16_mma_f32", signature: "void __mma_bf16_m16n16k16_mma_f32(float *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 0."}],
+["wmma.mma.sync.aligned.col.row.m32n8k16.f32.bf16.bf16.f32", "[f32; 8], [b32; 8], [b32; 2], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.col.row.bf16", signature: "(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %a.4, i32 %a.5, i32 %a.6, i32 %a.7, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__mma_bf16_m32n8k16_mma_f32", signature: "void __mma_bf16_m32n8k16_mma_f32(float *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 2, 0."}],
+["wmma.mma.sync.aligned.row.col.m8n8k4.f64.f64.f64.f64", "[f64; 2], f64, f64, [f64; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.mma.row.col.f64", signature: "(double %a, double %b, double %c.0, double %c.1) -> {double, double}"},
+ {clang: "__dmma_m8n8k4_mma_f64", signature: "void __dmma_m8n8k4_mma_f64(double *, double const *, double const *, double const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 0."}],
+["wmma.mma.sync.aligned.row.col.m8n32k16.f32.bf16.bf16.f32", "[f32; 8], [b32; 2], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.row.col.bf16", signature: "(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %b.4, i32 %b.5, i32 %b.6, i32 %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__mma_bf16_m8n32k16_mma_f32", signature: "void __mma_bf16_m8n32k16_mma_f32(float *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 0."}],
+["wmma.mma.sync.aligned.row.col.m16n16k8.f32.tf32.tf32.f32", "[f32; 8], [b32; 4], [b32; 4], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.mma.row.col.tf32", signature: "(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__mma_tf32_m16n16k8_mma_f32", signature: "void __mma_tf32_m16n16k8_mma_f32(float *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 0."}],
+["wmma.mma.sync.aligned.row.col.m16n16k16.f32.bf16.bf16.f32", "[f32; 8], [b32; 4], [b32; 4], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.row.col.bf16", signature: "(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__mma_bf16_m16n16k16_mma_f32", signature: "void __mma_bf16_m16n16k16_mma_f32(float *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 0."}],
+["wmma.mma.sync.aligned.row.col.m32n8k16.f32.bf16.bf16.f32", "[f32; 8], [b32; 8], [b32; 2], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.row.col.bf16", signature: "(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %a.4, i32 %a.5, i32 %a.6, i32 %a.7, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__mma_bf16_m32n8k16_mma_f32", signature: "void __mma_bf16_m32n8k16_mma_f32(float *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 1, 0."}],
+["wmma.mma.sync.aligned.row.row.m8n8k4.f64.f64.f64.f64", "[f64; 2], f64, f64, [f64; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.mma.row.row.f64", signature: "(double %a, double %b, double %c.0, double %c.1) -> {double, double}"},
+ {clang: "__dmma_m8n8k4_mma_f64", signature: "void __dmma_m8n8k4_mma_f64(double *, double const *, double const *, double const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 0."}],
+["wmma.mma.sync.aligned.row.row.m8n32k16.f32.bf16.bf16.f32", "[f32; 8], [b32; 2], [b32; 8], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.mma.row.row.bf16", signature: "(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %b.4, i32 %b.5, i32 %b.6, i32 %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__mma_bf16_m8n32k16_mma_f32", signature: "void __mma_bf16_m8n32k16_mma_f32(float *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 0."}],
+["wmma.mma.sync.aligned.row.row.m16n16k8.f32.tf32.tf32.f32", "[f32; 8], [b32; 4], [b32; 4], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.mma.row.row.tf32", signature: "(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__mma_tf32_m16n16k8_mma_f32", signature: "void __mma_tf32_m16n16k8_mma_f32(float *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 0."}],
+["wmma.mma.sync.aligned.row.row.m16n16k16.f32.bf16.bf16.f32", "[f32; 8], [b32; 4], [b32; 4], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.mma.row.row.bf16", signature: "(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__mma_bf16_m16n16k16_mma_f32", signature: "void __mma_bf16_m16n16k16_mma_f32(float *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 0."}],
+["wmma.mma.sync.aligned.row.row.m32n8k16.f32.bf16.bf16.f32", "[f32; 8], [b32; 8], [b32; 2], [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.mma.row.row.bf16", signature: "(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %a.4, i32 %a.5, i32 %a.6, i32 %a.7, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__mma_bf16_m32n8k16_mma_f32", signature: "void __mma_bf16_m32n8k16_mma_f32(float *, int const *, int const *, float const *, _Constant int, _Constant int)", condition: "Chosen by its constants: 0, 0."}],
+],
+},
+}},
+{statement: "<opcode> fragment, [addr];", inputs: ["addr"], outputs: ["fragment"], effects: ["read", "warp"], safety: "The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.", docs: {
+"Loads this thread's fragment of the accumulator at `addr`.": {
+SM70_PTX63: [
+["wmma.load.c.sync.aligned.col.m8n32k16.f16", "[b32; 4], *const generic f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.c.col.f16", signature: ".p0(ptr %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.c.sync.aligned.col.m8n32k16.f32", "[f32; 8], *const generic f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.c.col.f32", signature: ".p0(ptr %addr) -> {float, float, float, float, float, float, float, float}"}],
+["wmma.load.c.sync.aligned.col.m8n32k16.global.f16", "[b32; 4], *const global f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.c.col.f16", signature: ".p1(ptr addrspace(1) %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.c.sync.aligned.col.m8n32k16.global.f32", "[f32; 8], *const global f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.c.col.f32", signature: ".p1(ptr addrspace(1) %addr) -> {float, float, float, float, float, float, float, float}"}],
+["wmma.load.c.sync.aligned.col.m8n32k16.shared.f16", "[b32; 4], *const shared f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.c.col.f16", signature: ".p3(ptr addrspace(3) %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.c.sync.aligned.col.m8n32k16.shared.f32", "[f32; 8], *const shared f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.c.col.f32", signature: ".p3(ptr addrspace(3) %addr) -> {float, float, float, float, float, float, float, float}"}],
+["wmma.load.c.sync.aligned.col.m16n16k16.f16", "[b32; 4], *const generic f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.c.col.f16", signature: ".p0(ptr %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.c.sync.aligned.col.m16n16k16.f32", "[f32; 8], *const generic f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.c.col.f32", signature: ".p0(ptr %addr) -> {float, float, float, float, float, float, float, float}"}],
+["wmma.load.c.sync.aligned.col.m16n16k16.global.f16", "[b32; 4], *const global f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.c.col.f16", signature: ".p1(ptr addrspace(1) %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.c.sync.aligned.col.m16n16k16.global.f32", "[f32; 8], *const global f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.c.col.f32", signature: ".p1(ptr addrspace(1) %addr) -> {float, float, float, float, float, float, float, float}"}],
+["wmma.load.c.sync.aligned.col.m16n16k16.shared.f16", "[b32; 4], *const shared f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.c.col.f16", signature: ".p3(ptr addrspace(3) %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.c.sync.aligned.col.m16n16k16.shared.f32", "[f32; 8], *const shared f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.c.col.f32", signature: ".p3(ptr addrspace(3) %addr) -> {float, float, float, float, float, float, float, float}"}],
+["wmma.load.c.sync.aligned.col.m32n8k16.f16", "[b32; 4], *const generic f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.c.col.f16", signature: ".p0(ptr %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.c.sync.aligned.col.m32n8k16.f32", "[f32; 8], *const generic f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.c.col.f32", signature: ".p0(ptr %addr) -> {float, float, float, float, float, float, float, float}"}],
+["wmma.load.c.sync.aligned.col.m32n8k16.global.f16", "[b32; 4], *const global f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.c.col.f16", signature: ".p1(ptr addrspace(1) %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.c.sync.aligned.col.m32n8k16.global.f32", "[f32; 8], *const global f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.c.col.f32", signature: ".p1(ptr addrspace(1) %addr) -> {float, float, float, float, float, float, float, float}"}],
+["wmma.load.c.sync.aligned.col.m32n8k16.shared.f16", "[b32; 4], *const shared f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.c.col.f16", signature: ".p3(ptr addrspace(3) %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.c.sync.aligned.col.m32n8k16.shared.f32", "[f32; 8], *const shared f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.c.col.f32", signature: ".p3(ptr addrspace(3) %addr) -> {float, float, float, float, float, float, float, float}"}],
+["wmma.load.c.sync.aligned.row.m8n32k16.f16", "[b32; 4], *const generic f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.c.row.f16", signature: ".p0(ptr %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.c.sync.aligned.row.m8n32k16.f32", "[f32; 8], *const generic f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.c.row.f32", signature: ".p0(ptr %addr) -> {float, float, float, float, float, float, float, float}"}],
+["wmma.load.c.sync.aligned.row.m8n32k16.global.f16", "[b32; 4], *const global f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.c.row.f16", signature: ".p1(ptr addrspace(1) %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.c.sync.aligned.row.m8n32k16.global.f32", "[f32; 8], *const global f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.c.row.f32", signature: ".p1(ptr addrspace(1) %addr) -> {float, float, float, float, float, float, float, float}"}],
+["wmma.load.c.sync.aligned.row.m8n32k16.shared.f16", "[b32; 4], *const shared f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.c.row.f16", signature: ".p3(ptr addrspace(3) %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.c.sync.aligned.row.m8n32k16.shared.f32", "[f32; 8], *const shared f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.c.row.f32", signature: ".p3(ptr addrspace(3) %addr) -> {float, float, float, float, float, float, float, float}"}],
+["wmma.load.c.sync.aligned.row.m16n16k16.f16", "[b32; 4], *const generic f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.c.row.f16", signature: ".p0(ptr %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.c.sync.aligned.row.m16n16k16.f32", "[f32; 8], *const generic f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.c.row.f32", signature: ".p0(ptr %addr) -> {float, float, float, float, float, float, float, float}"}],
+["wmma.load.c.sync.aligned.row.m16n16k16.global.f16", "[b32; 4], *const global f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.c.row.f16", signature: ".p1(ptr addrspace(1) %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.c.sync.aligned.row.m16n16k16.global.f32", "[f32; 8], *const global f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.c.row.f32", signature: ".p1(ptr addrspace(1) %addr) -> {float, float, float, float, float, float, float, float}"}],
+["wmma.load.c.sync.aligned.row.m16n16k16.shared.f16", "[b32; 4], *const shared f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.c.row.f16", signature: ".p3(ptr addrspace(3) %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.c.sync.aligned.row.m16n16k16.shared.f32", "[f32; 8], *const shared f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.c.row.f32", signature: ".p3(ptr addrspace(3) %addr) -> {float, float, float, float, float, float, float, float}"}],
+["wmma.load.c.sync.aligned.row.m32n8k16.f16", "[b32; 4], *const generic f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.c.row.f16", signature: ".p0(ptr %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.c.sync.aligned.row.m32n8k16.f32", "[f32; 8], *const generic f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.c.row.f32", signature: ".p0(ptr %addr) -> {float, float, float, float, float, float, float, float}"}],
+["wmma.load.c.sync.aligned.row.m32n8k16.global.f16", "[b32; 4], *const global f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.c.row.f16", signature: ".p1(ptr addrspace(1) %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.c.sync.aligned.row.m32n8k16.global.f32", "[f32; 8], *const global f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.c.row.f32", signature: ".p1(ptr addrspace(1) %addr) -> {float, float, float, float, float, float, float, float}"}],
+["wmma.load.c.sync.aligned.row.m32n8k16.shared.f16", "[b32; 4], *const shared f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.c.row.f16", signature: ".p3(ptr addrspace(3) %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.c.sync.aligned.row.m32n8k16.shared.f32", "[f32; 8], *const shared f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.c.row.f32", signature: ".p3(ptr addrspace(3) %addr) -> {float, float, float, float, float, float, float, float}"}],
+],
+SM72_PTX63: [
+["wmma.load.c.sync.aligned.col.m8n32k16.global.s32", "[s32; 8], *const global s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.c.col.s32", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.c.sync.aligned.col.m8n32k16.s32", "[s32; 8], *const generic s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.c.col.s32", signature: ".p0(ptr %addr) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.c.sync.aligned.col.m8n32k16.shared.s32", "[s32; 8], *const shared s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.c.col.s32", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.c.sync.aligned.col.m16n16k16.global.s32", "[s32; 8], *const global s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.c.col.s32", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.c.sync.aligned.col.m16n16k16.s32", "[s32; 8], *const generic s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.c.col.s32", signature: ".p0(ptr %addr) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.c.sync.aligned.col.m16n16k16.shared.s32", "[s32; 8], *const shared s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.c.col.s32", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.c.sync.aligned.col.m32n8k16.global.s32", "[s32; 8], *const global s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.c.col.s32", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.c.sync.aligned.col.m32n8k16.s32", "[s32; 8], *const generic s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.c.col.s32", signature: ".p0(ptr %addr) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.c.sync.aligned.col.m32n8k16.shared.s32", "[s32; 8], *const shared s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.c.col.s32", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.c.sync.aligned.row.m8n32k16.global.s32", "[s32; 8], *const global s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.c.row.s32", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.c.sync.aligned.row.m8n32k16.s32", "[s32; 8], *const generic s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.c.row.s32", signature: ".p0(ptr %addr) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.c.sync.aligned.row.m8n32k16.shared.s32", "[s32; 8], *const shared s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.c.row.s32", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.c.sync.aligned.row.m16n16k16.global.s32", "[s32; 8], *const global s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.c.row.s32", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.c.sync.aligned.row.m16n16k16.s32", "[s32; 8], *const generic s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.c.row.s32", signature: ".p0(ptr %addr) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.c.sync.aligned.row.m16n16k16.shared.s32", "[s32; 8], *const shared s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.c.row.s32", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.c.sync.aligned.row.m32n8k16.global.s32", "[s32; 8], *const global s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.c.row.s32", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.c.sync.aligned.row.m32n8k16.s32", "[s32; 8], *const generic s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.c.row.s32", signature: ".p0(ptr %addr) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.c.sync.aligned.row.m32n8k16.shared.s32", "[s32; 8], *const shared s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.c.row.s32", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+],
+SM75_PTX63: [
+["wmma.load.c.sync.aligned.col.m8n8k32.global.s32", "[s32; 2], *const global s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.load.c.col.s32", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32}"}],
+["wmma.load.c.sync.aligned.col.m8n8k32.s32", "[s32; 2], *const generic s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.load.c.col.s32", signature: ".p0(ptr %addr) -> {i32, i32}"}],
+["wmma.load.c.sync.aligned.col.m8n8k32.shared.s32", "[s32; 2], *const shared s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.load.c.col.s32", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32}"}],
+["wmma.load.c.sync.aligned.col.m8n8k128.global.s32", "[s32; 2], *const global s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k128.load.c.col.s32", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32}"}],
+["wmma.load.c.sync.aligned.col.m8n8k128.s32", "[s32; 2], *const generic s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k128.load.c.col.s32", signature: ".p0(ptr %addr) -> {i32, i32}"}],
+["wmma.load.c.sync.aligned.col.m8n8k128.shared.s32", "[s32; 2], *const shared s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k128.load.c.col.s32", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32}"}],
+["wmma.load.c.sync.aligned.row.m8n8k32.global.s32", "[s32; 2], *const global s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.load.c.row.s32", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32}"}],
+["wmma.load.c.sync.aligned.row.m8n8k32.s32", "[s32; 2], *const generic s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.load.c.row.s32", signature: ".p0(ptr %addr) -> {i32, i32}"}],
+["wmma.load.c.sync.aligned.row.m8n8k32.shared.s32", "[s32; 2], *const shared s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.load.c.row.s32", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32}"}],
+["wmma.load.c.sync.aligned.row.m8n8k128.global.s32", "[s32; 2], *const global s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k128.load.c.row.s32", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32}"}],
+["wmma.load.c.sync.aligned.row.m8n8k128.s32", "[s32; 2], *const generic s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k128.load.c.row.s32", signature: ".p0(ptr %addr) -> {i32, i32}"}],
+["wmma.load.c.sync.aligned.row.m8n8k128.shared.s32", "[s32; 2], *const shared s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k128.load.c.row.s32", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32}"}],
+],
+SM80_PTX70: [
+["wmma.load.c.sync.aligned.col.m8n8k4.f64", "[f64; 2], *const generic f64 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.load.c.col.f64", signature: ".p0(ptr %addr) -> {double, double}"}],
+["wmma.load.c.sync.aligned.col.m8n8k4.global.f64", "[f64; 2], *const global f64 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.load.c.col.f64", signature: ".p1(ptr addrspace(1) %addr) -> {double, double}"}],
+["wmma.load.c.sync.aligned.col.m8n8k4.shared.f64", "[f64; 2], *const shared f64 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.load.c.col.f64", signature: ".p3(ptr addrspace(3) %addr) -> {double, double}"}],
+["wmma.load.c.sync.aligned.col.m16n16k8.f32", "[f32; 8], *const generic f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.load.c.col.f32", signature: ".p0(ptr %addr) -> {float, float, float, float, float, float, float, float}"}],
+["wmma.load.c.sync.aligned.col.m16n16k8.global.f32", "[f32; 8], *const global f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.load.c.col.f32", signature: ".p1(ptr addrspace(1) %addr) -> {float, float, float, float, float, float, float, float}"}],
+["wmma.load.c.sync.aligned.col.m16n16k8.shared.f32", "[f32; 8], *const shared f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.load.c.col.f32", signature: ".p3(ptr addrspace(3) %addr) -> {float, float, float, float, float, float, float, float}"}],
+["wmma.load.c.sync.aligned.row.m8n8k4.f64", "[f64; 2], *const generic f64 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.load.c.row.f64", signature: ".p0(ptr %addr) -> {double, double}"}],
+["wmma.load.c.sync.aligned.row.m8n8k4.global.f64", "[f64; 2], *const global f64 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.load.c.row.f64", signature: ".p1(ptr addrspace(1) %addr) -> {double, double}"}],
+["wmma.load.c.sync.aligned.row.m8n8k4.shared.f64", "[f64; 2], *const shared f64 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.load.c.row.f64", signature: ".p3(ptr addrspace(3) %addr) -> {double, double}"}],
+["wmma.load.c.sync.aligned.row.m16n16k8.f32", "[f32; 8], *const generic f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.load.c.row.f32", signature: ".p0(ptr %addr) -> {float, float, float, float, float, float, float, float}"}],
+["wmma.load.c.sync.aligned.row.m16n16k8.global.f32", "[f32; 8], *const global f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.load.c.row.f32", signature: ".p1(ptr addrspace(1) %addr) -> {float, float, float, float, float, float, float, float}"}],
+["wmma.load.c.sync.aligned.row.m16n16k8.shared.f32", "[f32; 8], *const shared f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.load.c.row.f32", signature: ".p3(ptr addrspace(3) %addr) -> {float, float, float, float, float, float, float, float}"}],
+],
+},
+"Loads this thread's fragment of the matrix A at `addr`.": {
+SM70_PTX63: [
+["wmma.load.a.sync.aligned.col.m8n32k16.f16", "[b32; 8], *const generic f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.col.f16", signature: ".p0(ptr %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.a.sync.aligned.col.m8n32k16.global.f16", "[b32; 8], *const global f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.col.f16", signature: ".p1(ptr addrspace(1) %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.a.sync.aligned.col.m8n32k16.shared.f16", "[b32; 8], *const shared f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.col.f16", signature: ".p3(ptr addrspace(3) %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.a.sync.aligned.col.m16n16k16.f16", "[b32; 8], *const generic f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.col.f16", signature: ".p0(ptr %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.a.sync.aligned.col.m16n16k16.global.f16", "[b32; 8], *const global f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.col.f16", signature: ".p1(ptr addrspace(1) %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.a.sync.aligned.col.m16n16k16.shared.f16", "[b32; 8], *const shared f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.col.f16", signature: ".p3(ptr addrspace(3) %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.a.sync.aligned.col.m32n8k16.f16", "[b32; 8], *const generic f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.col.f16", signature: ".p0(ptr %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.a.sync.aligned.col.m32n8k16.global.f16", "[b32; 8], *const global f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.col.f16", signature: ".p1(ptr addrspace(1) %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.a.sync.aligned.col.m32n8k16.shared.f16", "[b32; 8], *const shared f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.col.f16", signature: ".p3(ptr addrspace(3) %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.a.sync.aligned.row.m8n32k16.f16", "[b32; 8], *const generic f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.row.f16", signature: ".p0(ptr %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.a.sync.aligned.row.m8n32k16.global.f16", "[b32; 8], *const global f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.row.f16", signature: ".p1(ptr addrspace(1) %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.a.sync.aligned.row.m8n32k16.shared.f16", "[b32; 8], *const shared f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.row.f16", signature: ".p3(ptr addrspace(3) %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.a.sync.aligned.row.m16n16k16.f16", "[b32; 8], *const generic f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.row.f16", signature: ".p0(ptr %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.a.sync.aligned.row.m16n16k16.global.f16", "[b32; 8], *const global f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.row.f16", signature: ".p1(ptr addrspace(1) %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.a.sync.aligned.row.m16n16k16.shared.f16", "[b32; 8], *const shared f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.row.f16", signature: ".p3(ptr addrspace(3) %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.a.sync.aligned.row.m32n8k16.f16", "[b32; 8], *const generic f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.row.f16", signature: ".p0(ptr %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.a.sync.aligned.row.m32n8k16.global.f16", "[b32; 8], *const global f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.row.f16", signature: ".p1(ptr addrspace(1) %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.a.sync.aligned.row.m32n8k16.shared.f16", "[b32; 8], *const shared f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.row.f16", signature: ".p3(ptr addrspace(3) %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+],
+SM72_PTX63: [
+["wmma.load.a.sync.aligned.col.m8n32k16.global.s8", "b32, *const global s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.col.s8", signature: ".p1(ptr addrspace(1) %addr) -> i32"}],
+["wmma.load.a.sync.aligned.col.m8n32k16.global.u8", "b32, *const global u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.col.u8", signature: ".p1(ptr addrspace(1) %addr) -> i32"}],
+["wmma.load.a.sync.aligned.col.m8n32k16.s8", "b32, *const generic s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.col.s8", signature: ".p0(ptr %addr) -> i32"}],
+["wmma.load.a.sync.aligned.col.m8n32k16.shared.s8", "b32, *const shared s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.col.s8", signature: ".p3(ptr addrspace(3) %addr) -> i32"}],
+["wmma.load.a.sync.aligned.col.m8n32k16.shared.u8", "b32, *const shared u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.col.u8", signature: ".p3(ptr addrspace(3) %addr) -> i32"}],
+["wmma.load.a.sync.aligned.col.m8n32k16.u8", "b32, *const generic u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.col.u8", signature: ".p0(ptr %addr) -> i32"}],
+["wmma.load.a.sync.aligned.col.m16n16k16.global.s8", "[b32; 2], *const global s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.col.s8", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32}"}],
+["wmma.load.a.sync.aligned.col.m16n16k16.global.u8", "[b32; 2], *const global u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.col.u8", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32}"}],
+["wmma.load.a.sync.aligned.col.m16n16k16.s8", "[b32; 2], *const generic s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.col.s8", signature: ".p0(ptr %addr) -> {i32, i32}"}],
+["wmma.load.a.sync.aligned.col.m16n16k16.shared.s8", "[b32; 2], *const shared s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.col.s8", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32}"}],
+["wmma.load.a.sync.aligned.col.m16n16k16.shared.u8", "[b32; 2], *const shared u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.col.u8", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32}"}],
+["wmma.load.a.sync.aligned.col.m16n16k16.u8", "[b32; 2], *const generic u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.col.u8", signature: ".p0(ptr %addr) -> {i32, i32}"}],
+["wmma.load.a.sync.aligned.col.m32n8k16.global.s8", "[b32; 4], *const global s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.col.s8", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.col.m32n8k16.global.u8", "[b32; 4], *const global u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.col.u8", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.col.m32n8k16.s8", "[b32; 4], *const generic s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.col.s8", signature: ".p0(ptr %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.col.m32n8k16.shared.s8", "[b32; 4], *const shared s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.col.s8", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.col.m32n8k16.shared.u8", "[b32; 4], *const shared u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.col.u8", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.col.m32n8k16.u8", "[b32; 4], *const generic u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.col.u8", signature: ".p0(ptr %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.row.m8n32k16.global.s8", "b32, *const global s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.row.s8", signature: ".p1(ptr addrspace(1) %addr) -> i32"}],
+["wmma.load.a.sync.aligned.row.m8n32k16.global.u8", "b32, *const global u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.row.u8", signature: ".p1(ptr addrspace(1) %addr) -> i32"}],
+["wmma.load.a.sync.aligned.row.m8n32k16.s8", "b32, *const generic s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.row.s8", signature: ".p0(ptr %addr) -> i32"}],
+["wmma.load.a.sync.aligned.row.m8n32k16.shared.s8", "b32, *const shared s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.row.s8", signature: ".p3(ptr addrspace(3) %addr) -> i32"}],
+["wmma.load.a.sync.aligned.row.m8n32k16.shared.u8", "b32, *const shared u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.row.u8", signature: ".p3(ptr addrspace(3) %addr) -> i32"}],
+["wmma.load.a.sync.aligned.row.m8n32k16.u8", "b32, *const generic u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.row.u8", signature: ".p0(ptr %addr) -> i32"}],
+["wmma.load.a.sync.aligned.row.m16n16k16.global.s8", "[b32; 2], *const global s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.row.s8", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32}"}],
+["wmma.load.a.sync.aligned.row.m16n16k16.global.u8", "[b32; 2], *const global u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.row.u8", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32}"}],
+["wmma.load.a.sync.aligned.row.m16n16k16.s8", "[b32; 2], *const generic s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.row.s8", signature: ".p0(ptr %addr) -> {i32, i32}"}],
+["wmma.load.a.sync.aligned.row.m16n16k16.shared.s8", "[b32; 2], *const shared s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.row.s8", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32}"}],
+["wmma.load.a.sync.aligned.row.m16n16k16.shared.u8", "[b32; 2], *const shared u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.row.u8", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32}"}],
+["wmma.load.a.sync.aligned.row.m16n16k16.u8", "[b32; 2], *const generic u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.row.u8", signature: ".p0(ptr %addr) -> {i32, i32}"}],
+["wmma.load.a.sync.aligned.row.m32n8k16.global.s8", "[b32; 4], *const global s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.row.s8", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.row.m32n8k16.global.u8", "[b32; 4], *const global u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.row.u8", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.row.m32n8k16.s8", "[b32; 4], *const generic s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.row.s8", signature: ".p0(ptr %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.row.m32n8k16.shared.s8", "[b32; 4], *const shared s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.row.s8", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.row.m32n8k16.shared.u8", "[b32; 4], *const shared u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.row.u8", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.row.m32n8k16.u8", "[b32; 4], *const generic u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.row.u8", signature: ".p0(ptr %addr) -> {i32, i32, i32, i32}"}],
+],
+SM75_PTX63: [
+["wmma.load.a.sync.aligned.row.m8n8k32.global.s4", "b32, *const global void align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.load.a.row.s4", signature: ".p1(ptr addrspace(1) %addr) -> i32"}],
+["wmma.load.a.sync.aligned.row.m8n8k32.global.u4", "b32, *const global void align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.load.a.row.u4", signature: ".p1(ptr addrspace(1) %addr) -> i32"}],
+["wmma.load.a.sync.aligned.row.m8n8k32.s4", "b32, *const generic void align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.load.a.row.s4", signature: ".p0(ptr %addr) -> i32"}],
+["wmma.load.a.sync.aligned.row.m8n8k32.shared.s4", "b32, *const shared void align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.load.a.row.s4", signature: ".p3(ptr addrspace(3) %addr) -> i32"}],
+["wmma.load.a.sync.aligned.row.m8n8k32.shared.u4", "b32, *const shared void align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.load.a.row.u4", signature: ".p3(ptr addrspace(3) %addr) -> i32"}],
+["wmma.load.a.sync.aligned.row.m8n8k32.u4", "b32, *const generic void align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.load.a.row.u4", signature: ".p0(ptr %addr) -> i32"}],
+["wmma.load.a.sync.aligned.row.m8n8k128.b1", "b32, *const generic void align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k128.load.a.row.b1", signature: ".p0(ptr %addr) -> i32"}],
+["wmma.load.a.sync.aligned.row.m8n8k128.global.b1", "b32, *const global void align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k128.load.a.row.b1", signature: ".p1(ptr addrspace(1) %addr) -> i32"}],
+["wmma.load.a.sync.aligned.row.m8n8k128.shared.b1", "b32, *const shared void align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k128.load.a.row.b1", signature: ".p3(ptr addrspace(3) %addr) -> i32"}],
+],
+SM80_PTX70: [
+["wmma.load.a.sync.aligned.col.m8n8k4.f64", "f64, *const generic f64 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.load.a.col.f64", signature: ".p0(ptr %addr) -> double"}],
+["wmma.load.a.sync.aligned.col.m8n8k4.global.f64", "f64, *const global f64 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.load.a.col.f64", signature: ".p1(ptr addrspace(1) %addr) -> double"}],
+["wmma.load.a.sync.aligned.col.m8n8k4.shared.f64", "f64, *const shared f64 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.load.a.col.f64", signature: ".p3(ptr addrspace(3) %addr) -> double"}],
+["wmma.load.a.sync.aligned.col.m8n32k16.bf16", "[b32; 2], *const generic bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.col.bf16", signature: ".p0(ptr %addr) -> {i32, i32}"}],
+["wmma.load.a.sync.aligned.col.m8n32k16.global.bf16", "[b32; 2], *const global bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.col.bf16", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32}"}],
+["wmma.load.a.sync.aligned.col.m8n32k16.shared.bf16", "[b32; 2], *const shared bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.col.bf16", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32}"}],
+["wmma.load.a.sync.aligned.col.m16n16k8.global.tf32", "[b32; 4], *const global f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.load.a.col.tf32", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.col.m16n16k8.shared.tf32", "[b32; 4], *const shared f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.load.a.col.tf32", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.col.m16n16k8.tf32", "[b32; 4], *const generic f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.load.a.col.tf32", signature: ".p0(ptr %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.col.m16n16k16.bf16", "[b32; 4], *const generic bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.col.bf16", signature: ".p0(ptr %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.col.m16n16k16.global.bf16", "[b32; 4], *const global bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.col.bf16", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.col.m16n16k16.shared.bf16", "[b32; 4], *const shared bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.col.bf16", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.col.m32n8k16.bf16", "[b32; 8], *const generic bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.col.bf16", signature: ".p0(ptr %addr) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.col.m32n8k16.global.bf16", "[b32; 8], *const global bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.col.bf16", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.col.m32n8k16.shared.bf16", "[b32; 8], *const shared bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.col.bf16", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.row.m8n8k4.f64", "f64, *const generic f64 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.load.a.row.f64", signature: ".p0(ptr %addr) -> double"}],
+["wmma.load.a.sync.aligned.row.m8n8k4.global.f64", "f64, *const global f64 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.load.a.row.f64", signature: ".p1(ptr addrspace(1) %addr) -> double"}],
+["wmma.load.a.sync.aligned.row.m8n8k4.shared.f64", "f64, *const shared f64 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.load.a.row.f64", signature: ".p3(ptr addrspace(3) %addr) -> double"}],
+["wmma.load.a.sync.aligned.row.m8n32k16.bf16", "[b32; 2], *const generic bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.row.bf16", signature: ".p0(ptr %addr) -> {i32, i32}"}],
+["wmma.load.a.sync.aligned.row.m8n32k16.global.bf16", "[b32; 2], *const global bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.row.bf16", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32}"}],
+["wmma.load.a.sync.aligned.row.m8n32k16.shared.bf16", "[b32; 2], *const shared bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.row.bf16", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32}"}],
+["wmma.load.a.sync.aligned.row.m16n16k8.global.tf32", "[b32; 4], *const global f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.load.a.row.tf32", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.row.m16n16k8.shared.tf32", "[b32; 4], *const shared f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.load.a.row.tf32", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.row.m16n16k8.tf32", "[b32; 4], *const generic f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.load.a.row.tf32", signature: ".p0(ptr %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.row.m16n16k16.bf16", "[b32; 4], *const generic bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.row.bf16", signature: ".p0(ptr %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.row.m16n16k16.global.bf16", "[b32; 4], *const global bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.row.bf16", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.row.m16n16k16.shared.bf16", "[b32; 4], *const shared bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.row.bf16", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.row.m32n8k16.bf16", "[b32; 8], *const generic bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.row.bf16", signature: ".p0(ptr %addr) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.row.m32n8k16.global.bf16", "[b32; 8], *const global bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.row.bf16", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.row.m32n8k16.shared.bf16", "[b32; 8], *const shared bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.row.bf16", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+],
+},
+"Loads this thread's fragment of the matrix B at `addr`.": {
+SM70_PTX63: [
+["wmma.load.b.sync.aligned.col.m8n32k16.f16", "[b32; 8], *const generic f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.col.f16", signature: ".p0(ptr %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.b.sync.aligned.col.m8n32k16.global.f16", "[b32; 8], *const global f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.col.f16", signature: ".p1(ptr addrspace(1) %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.b.sync.aligned.col.m8n32k16.shared.f16", "[b32; 8], *const shared f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.col.f16", signature: ".p3(ptr addrspace(3) %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.b.sync.aligned.col.m16n16k16.f16", "[b32; 8], *const generic f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.col.f16", signature: ".p0(ptr %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.b.sync.aligned.col.m16n16k16.global.f16", "[b32; 8], *const global f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.col.f16", signature: ".p1(ptr addrspace(1) %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.b.sync.aligned.col.m16n16k16.shared.f16", "[b32; 8], *const shared f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.col.f16", signature: ".p3(ptr addrspace(3) %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.b.sync.aligned.col.m32n8k16.f16", "[b32; 8], *const generic f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.col.f16", signature: ".p0(ptr %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.b.sync.aligned.col.m32n8k16.global.f16", "[b32; 8], *const global f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.col.f16", signature: ".p1(ptr addrspace(1) %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.b.sync.aligned.col.m32n8k16.shared.f16", "[b32; 8], *const shared f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.col.f16", signature: ".p3(ptr addrspace(3) %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.b.sync.aligned.row.m8n32k16.f16", "[b32; 8], *const generic f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.row.f16", signature: ".p0(ptr %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.b.sync.aligned.row.m8n32k16.global.f16", "[b32; 8], *const global f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.row.f16", signature: ".p1(ptr addrspace(1) %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.b.sync.aligned.row.m8n32k16.shared.f16", "[b32; 8], *const shared f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.row.f16", signature: ".p3(ptr addrspace(3) %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.b.sync.aligned.row.m16n16k16.f16", "[b32; 8], *const generic f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.row.f16", signature: ".p0(ptr %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.b.sync.aligned.row.m16n16k16.global.f16", "[b32; 8], *const global f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.row.f16", signature: ".p1(ptr addrspace(1) %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.b.sync.aligned.row.m16n16k16.shared.f16", "[b32; 8], *const shared f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.row.f16", signature: ".p3(ptr addrspace(3) %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.b.sync.aligned.row.m32n8k16.f16", "[b32; 8], *const generic f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.row.f16", signature: ".p0(ptr %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.b.sync.aligned.row.m32n8k16.global.f16", "[b32; 8], *const global f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.row.f16", signature: ".p1(ptr addrspace(1) %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.b.sync.aligned.row.m32n8k16.shared.f16", "[b32; 8], *const shared f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.row.f16", signature: ".p3(ptr addrspace(3) %addr) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+],
+SM72_PTX63: [
+["wmma.load.b.sync.aligned.col.m8n32k16.global.s8", "[b32; 4], *const global s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.col.s8", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.col.m8n32k16.global.u8", "[b32; 4], *const global u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.col.u8", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.col.m8n32k16.s8", "[b32; 4], *const generic s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.col.s8", signature: ".p0(ptr %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.col.m8n32k16.shared.s8", "[b32; 4], *const shared s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.col.s8", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.col.m8n32k16.shared.u8", "[b32; 4], *const shared u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.col.u8", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.col.m8n32k16.u8", "[b32; 4], *const generic u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.col.u8", signature: ".p0(ptr %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.col.m16n16k16.global.s8", "[b32; 2], *const global s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.col.s8", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32}"}],
+["wmma.load.b.sync.aligned.col.m16n16k16.global.u8", "[b32; 2], *const global u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.col.u8", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32}"}],
+["wmma.load.b.sync.aligned.col.m16n16k16.s8", "[b32; 2], *const generic s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.col.s8", signature: ".p0(ptr %addr) -> {i32, i32}"}],
+["wmma.load.b.sync.aligned.col.m16n16k16.shared.s8", "[b32; 2], *const shared s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.col.s8", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32}"}],
+["wmma.load.b.sync.aligned.col.m16n16k16.shared.u8", "[b32; 2], *const shared u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.col.u8", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32}"}],
+["wmma.load.b.sync.aligned.col.m16n16k16.u8", "[b32; 2], *const generic u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.col.u8", signature: ".p0(ptr %addr) -> {i32, i32}"}],
+["wmma.load.b.sync.aligned.col.m32n8k16.global.s8", "b32, *const global s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.col.s8", signature: ".p1(ptr addrspace(1) %addr) -> i32"}],
+["wmma.load.b.sync.aligned.col.m32n8k16.global.u8", "b32, *const global u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.col.u8", signature: ".p1(ptr addrspace(1) %addr) -> i32"}],
+["wmma.load.b.sync.aligned.col.m32n8k16.s8", "b32, *const generic s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.col.s8", signature: ".p0(ptr %addr) -> i32"}],
+["wmma.load.b.sync.aligned.col.m32n8k16.shared.s8", "b32, *const shared s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.col.s8", signature: ".p3(ptr addrspace(3) %addr) -> i32"}],
+["wmma.load.b.sync.aligned.col.m32n8k16.shared.u8", "b32, *const shared u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.col.u8", signature: ".p3(ptr addrspace(3) %addr) -> i32"}],
+["wmma.load.b.sync.aligned.col.m32n8k16.u8", "b32, *const generic u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.col.u8", signature: ".p0(ptr %addr) -> i32"}],
+["wmma.load.b.sync.aligned.row.m8n32k16.global.s8", "[b32; 4], *const global s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.row.s8", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.row.m8n32k16.global.u8", "[b32; 4], *const global u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.row.u8", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.row.m8n32k16.s8", "[b32; 4], *const generic s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.row.s8", signature: ".p0(ptr %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.row.m8n32k16.shared.s8", "[b32; 4], *const shared s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.row.s8", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.row.m8n32k16.shared.u8", "[b32; 4], *const shared u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.row.u8", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.row.m8n32k16.u8", "[b32; 4], *const generic u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.row.u8", signature: ".p0(ptr %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.row.m16n16k16.global.s8", "[b32; 2], *const global s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.row.s8", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32}"}],
+["wmma.load.b.sync.aligned.row.m16n16k16.global.u8", "[b32; 2], *const global u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.row.u8", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32}"}],
+["wmma.load.b.sync.aligned.row.m16n16k16.s8", "[b32; 2], *const generic s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.row.s8", signature: ".p0(ptr %addr) -> {i32, i32}"}],
+["wmma.load.b.sync.aligned.row.m16n16k16.shared.s8", "[b32; 2], *const shared s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.row.s8", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32}"}],
+["wmma.load.b.sync.aligned.row.m16n16k16.shared.u8", "[b32; 2], *const shared u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.row.u8", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32}"}],
+["wmma.load.b.sync.aligned.row.m16n16k16.u8", "[b32; 2], *const generic u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.row.u8", signature: ".p0(ptr %addr) -> {i32, i32}"}],
+["wmma.load.b.sync.aligned.row.m32n8k16.global.s8", "b32, *const global s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.row.s8", signature: ".p1(ptr addrspace(1) %addr) -> i32"}],
+["wmma.load.b.sync.aligned.row.m32n8k16.global.u8", "b32, *const global u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.row.u8", signature: ".p1(ptr addrspace(1) %addr) -> i32"}],
+["wmma.load.b.sync.aligned.row.m32n8k16.s8", "b32, *const generic s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.row.s8", signature: ".p0(ptr %addr) -> i32"}],
+["wmma.load.b.sync.aligned.row.m32n8k16.shared.s8", "b32, *const shared s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.row.s8", signature: ".p3(ptr addrspace(3) %addr) -> i32"}],
+["wmma.load.b.sync.aligned.row.m32n8k16.shared.u8", "b32, *const shared u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.row.u8", signature: ".p3(ptr addrspace(3) %addr) -> i32"}],
+["wmma.load.b.sync.aligned.row.m32n8k16.u8", "b32, *const generic u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.row.u8", signature: ".p0(ptr %addr) -> i32"}],
+],
+SM75_PTX63: [
+["wmma.load.b.sync.aligned.col.m8n8k32.global.s4", "b32, *const global void align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.load.b.col.s4", signature: ".p1(ptr addrspace(1) %addr) -> i32"}],
+["wmma.load.b.sync.aligned.col.m8n8k32.global.u4", "b32, *const global void align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.load.b.col.u4", signature: ".p1(ptr addrspace(1) %addr) -> i32"}],
+["wmma.load.b.sync.aligned.col.m8n8k32.s4", "b32, *const generic void align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.load.b.col.s4", signature: ".p0(ptr %addr) -> i32"}],
+["wmma.load.b.sync.aligned.col.m8n8k32.shared.s4", "b32, *const shared void align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.load.b.col.s4", signature: ".p3(ptr addrspace(3) %addr) -> i32"}],
+["wmma.load.b.sync.aligned.col.m8n8k32.shared.u4", "b32, *const shared void align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.load.b.col.u4", signature: ".p3(ptr addrspace(3) %addr) -> i32"}],
+["wmma.load.b.sync.aligned.col.m8n8k32.u4", "b32, *const generic void align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.load.b.col.u4", signature: ".p0(ptr %addr) -> i32"}],
+["wmma.load.b.sync.aligned.col.m8n8k128.b1", "b32, *const generic void align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k128.load.b.col.b1", signature: ".p0(ptr %addr) -> i32"}],
+["wmma.load.b.sync.aligned.col.m8n8k128.global.b1", "b32, *const global void align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k128.load.b.col.b1", signature: ".p1(ptr addrspace(1) %addr) -> i32"}],
+["wmma.load.b.sync.aligned.col.m8n8k128.shared.b1", "b32, *const shared void align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k128.load.b.col.b1", signature: ".p3(ptr addrspace(3) %addr) -> i32"}],
+],
+SM80_PTX70: [
+["wmma.load.b.sync.aligned.col.m8n8k4.f64", "f64, *const generic f64 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.load.b.col.f64", signature: ".p0(ptr %addr) -> double"}],
+["wmma.load.b.sync.aligned.col.m8n8k4.global.f64", "f64, *const global f64 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.load.b.col.f64", signature: ".p1(ptr addrspace(1) %addr) -> double"}],
+["wmma.load.b.sync.aligned.col.m8n8k4.shared.f64", "f64, *const shared f64 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.load.b.col.f64", signature: ".p3(ptr addrspace(3) %addr) -> double"}],
+["wmma.load.b.sync.aligned.col.m8n32k16.bf16", "[b32; 8], *const generic bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.col.bf16", signature: ".p0(ptr %addr) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.col.m8n32k16.global.bf16", "[b32; 8], *const global bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.col.bf16", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.col.m8n32k16.shared.bf16", "[b32; 8], *const shared bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.col.bf16", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.col.m16n16k8.global.tf32", "[b32; 4], *const global f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.load.b.col.tf32", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.col.m16n16k8.shared.tf32", "[b32; 4], *const shared f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.load.b.col.tf32", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.col.m16n16k8.tf32", "[b32; 4], *const generic f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.load.b.col.tf32", signature: ".p0(ptr %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.col.m16n16k16.bf16", "[b32; 4], *const generic bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.col.bf16", signature: ".p0(ptr %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.col.m16n16k16.global.bf16", "[b32; 4], *const global bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.col.bf16", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.col.m16n16k16.shared.bf16", "[b32; 4], *const shared bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.col.bf16", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.col.m32n8k16.bf16", "[b32; 2], *const generic bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.col.bf16", signature: ".p0(ptr %addr) -> {i32, i32}"}],
+["wmma.load.b.sync.aligned.col.m32n8k16.global.bf16", "[b32; 2], *const global bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.col.bf16", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32}"}],
+["wmma.load.b.sync.aligned.col.m32n8k16.shared.bf16", "[b32; 2], *const shared bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.col.bf16", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32}"}],
+["wmma.load.b.sync.aligned.row.m8n8k4.f64", "f64, *const generic f64 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.load.b.row.f64", signature: ".p0(ptr %addr) -> double"}],
+["wmma.load.b.sync.aligned.row.m8n8k4.global.f64", "f64, *const global f64 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.load.b.row.f64", signature: ".p1(ptr addrspace(1) %addr) -> double"}],
+["wmma.load.b.sync.aligned.row.m8n8k4.shared.f64", "f64, *const shared f64 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.load.b.row.f64", signature: ".p3(ptr addrspace(3) %addr) -> double"}],
+["wmma.load.b.sync.aligned.row.m8n32k16.bf16", "[b32; 8], *const generic bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.row.bf16", signature: ".p0(ptr %addr) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.row.m8n32k16.global.bf16", "[b32; 8], *const global bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.row.bf16", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.row.m8n32k16.shared.bf16", "[b32; 8], *const shared bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.row.bf16", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.row.m16n16k8.global.tf32", "[b32; 4], *const global f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.load.b.row.tf32", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.row.m16n16k8.shared.tf32", "[b32; 4], *const shared f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.load.b.row.tf32", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.row.m16n16k8.tf32", "[b32; 4], *const generic f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.load.b.row.tf32", signature: ".p0(ptr %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.row.m16n16k16.bf16", "[b32; 4], *const generic bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.row.bf16", signature: ".p0(ptr %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.row.m16n16k16.global.bf16", "[b32; 4], *const global bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.row.bf16", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.row.m16n16k16.shared.bf16", "[b32; 4], *const shared bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.row.bf16", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.row.m32n8k16.bf16", "[b32; 2], *const generic bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.row.bf16", signature: ".p0(ptr %addr) -> {i32, i32}"}],
+["wmma.load.b.sync.aligned.row.m32n8k16.global.bf16", "[b32; 2], *const global bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.row.bf16", signature: ".p1(ptr addrspace(1) %addr) -> {i32, i32}"}],
+["wmma.load.b.sync.aligned.row.m32n8k16.shared.bf16", "[b32; 2], *const shared bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.row.bf16", signature: ".p3(ptr addrspace(3) %addr) -> {i32, i32}"}],
+],
+},
+}},
+{statement: "<opcode> [addr], fragment, stride;", inputs: ["addr", "fragment", "stride: u32"], outputs: [], effects: ["write", "warp"], suffix: "_stride", safety: "The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's size. `fragment` must be of the shape and type in the opcode.", docs: {
+"Stores this thread's `fragment` of the result at `addr`.": {
+SM70_PTX63: [
+["wmma.store.d.sync.aligned.col.m8n32k16.f16", "*mut generic f16 align 32, [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.store.d.col.stride.f16", signature: ".p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride) -> void", remark: "The back end counts one half for each register, which holds two."},
+ {clang: "__hmma_m8n32k16_st_c_f16", signature: "void __hmma_m8n32k16_st_c_f16(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.store.d.sync.aligned.col.m8n32k16.f32", "*mut generic f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.store.d.col.stride.f32", signature: ".p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) -> void"},
+ {clang: "__hmma_m8n32k16_st_c_f32", signature: "void __hmma_m8n32k16_st_c_f32(float *, float const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.store.d.sync.aligned.col.m8n32k16.global.f16", "*mut global f16 align 32, [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.store.d.col.stride.f16", signature: ".p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride) -> void", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.store.d.sync.aligned.col.m8n32k16.global.f32", "*mut global f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.store.d.col.stride.f32", signature: ".p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) -> void"}],
+["wmma.store.d.sync.aligned.col.m8n32k16.shared.f16", "*mut shared f16 align 32, [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.store.d.col.stride.f16", signature: ".p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride) -> void", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.store.d.sync.aligned.col.m8n32k16.shared.f32", "*mut shared f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.store.d.col.stride.f32", signature: ".p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) -> void"}],
+["wmma.store.d.sync.aligned.col.m16n16k16.f16", "*mut generic f16 align 32, [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.store.d.col.stride.f16", signature: ".p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride) -> void", remark: "The back end counts one half for each register, which holds two."},
+ {clang: "__hmma_m16n16k16_st_c_f16", signature: "void __hmma_m16n16k16_st_c_f16(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.store.d.sync.aligned.col.m16n16k16.f32", "*mut generic f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.store.d.col.stride.f32", signature: ".p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) -> void"},
+ {clang: "__hmma_m16n16k16_st_c_f32", signature: "void __hmma_m16n16k16_st_c_f32(float *, float const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.store.d.sync.aligned.col.m16n16k16.global.f16", "*mut global f16 align 32, [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.store.d.col.stride.f16", signature: ".p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride) -> void", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.store.d.sync.aligned.col.m16n16k16.global.f32", "*mut global f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.store.d.col.stride.f32", signature: ".p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) -> void"}],
+["wmma.store.d.sync.aligned.col.m16n16k16.shared.f16", "*mut shared f16 align 32, [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.store.d.col.stride.f16", signature: ".p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride) -> void", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.store.d.sync.aligned.col.m16n16k16.shared.f32", "*mut shared f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.store.d.col.stride.f32", signature: ".p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) -> void"}],
+["wmma.store.d.sync.aligned.col.m32n8k16.f16", "*mut generic f16 align 32, [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.store.d.col.stride.f16", signature: ".p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride) -> void", remark: "The back end counts one half for each register, which holds two."},
+ {clang: "__hmma_m32n8k16_st_c_f16", signature: "void __hmma_m32n8k16_st_c_f16(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.store.d.sync.aligned.col.m32n8k16.f32", "*mut generic f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.store.d.col.stride.f32", signature: ".p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) -> void"},
+ {clang: "__hmma_m32n8k16_st_c_f32", signature: "void __hmma_m32n8k16_st_c_f32(float *, float const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.store.d.sync.aligned.col.m32n8k16.global.f16", "*mut global f16 align 32, [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.store.d.col.stride.f16", signature: ".p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride) -> void", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.store.d.sync.aligned.col.m32n8k16.global.f32", "*mut global f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.store.d.col.stride.f32", signature: ".p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) -> void"}],
+["wmma.store.d.sync.aligned.col.m32n8k16.shared.f16", "*mut shared f16 align 32, [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.store.d.col.stride.f16", signature: ".p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride) -> void", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.store.d.sync.aligned.col.m32n8k16.shared.f32", "*mut shared f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.store.d.col.stride.f32", signature: ".p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) -> void"}],
+["wmma.store.d.sync.aligned.row.m8n32k16.f16", "*mut generic f16 align 32, [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.store.d.row.stride.f16", signature: ".p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride) -> void", remark: "The back end counts one half for each register, which holds two."},
+ {clang: "__hmma_m8n32k16_st_c_f16", signature: "void __hmma_m8n32k16_st_c_f16(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.store.d.sync.aligned.row.m8n32k16.f32", "*mut generic f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.store.d.row.stride.f32", signature: ".p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) -> void"},
+ {clang: "__hmma_m8n32k16_st_c_f32", signature: "void __hmma_m8n32k16_st_c_f32(float *, float const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.store.d.sync.aligned.row.m8n32k16.global.f16", "*mut global f16 align 32, [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.store.d.row.stride.f16", signature: ".p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride) -> void", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.store.d.sync.aligned.row.m8n32k16.global.f32", "*mut global f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.store.d.row.stride.f32", signature: ".p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) -> void"}],
+["wmma.store.d.sync.aligned.row.m8n32k16.shared.f16", "*mut shared f16 align 32, [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.store.d.row.stride.f16", signature: ".p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride) -> void", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.store.d.sync.aligned.row.m8n32k16.shared.f32", "*mut shared f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.store.d.row.stride.f32", signature: ".p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) -> void"}],
+["wmma.store.d.sync.aligned.row.m16n16k16.f16", "*mut generic f16 align 32, [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.store.d.row.stride.f16", signature: ".p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride) -> void", remark: "The back end counts one half for each register, which holds two."},
+ {clang: "__hmma_m16n16k16_st_c_f16", signature: "void __hmma_m16n16k16_st_c_f16(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.store.d.sync.aligned.row.m16n16k16.f32", "*mut generic f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.store.d.row.stride.f32", signature: ".p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) -> void"},
+ {clang: "__hmma_m16n16k16_st_c_f32", signature: "void __hmma_m16n16k16_st_c_f32(float *, float const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.store.d.sync.aligned.row.m16n16k16.global.f16", "*mut global f16 align 32, [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.store.d.row.stride.f16", signature: ".p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride) -> void", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.store.d.sync.aligned.row.m16n16k16.global.f32", "*mut global f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.store.d.row.stride.f32", signature: ".p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) -> void"}],
+["wmma.store.d.sync.aligned.row.m16n16k16.shared.f16", "*mut shared f16 align 32, [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.store.d.row.stride.f16", signature: ".p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride) -> void", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.store.d.sync.aligned.row.m16n16k16.shared.f32", "*mut shared f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.store.d.row.stride.f32", signature: ".p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) -> void"}],
+["wmma.store.d.sync.aligned.row.m32n8k16.f16", "*mut generic f16 align 32, [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.store.d.row.stride.f16", signature: ".p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride) -> void", remark: "The back end counts one half for each register, which holds two."},
+ {clang: "__hmma_m32n8k16_st_c_f16", signature: "void __hmma_m32n8k16_st_c_f16(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.store.d.sync.aligned.row.m32n8k16.f32", "*mut generic f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.store.d.row.stride.f32", signature: ".p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) -> void"},
+ {clang: "__hmma_m32n8k16_st_c_f32", signature: "void __hmma_m32n8k16_st_c_f32(float *, float const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.store.d.sync.aligned.row.m32n8k16.global.f16", "*mut global f16 align 32, [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.store.d.row.stride.f16", signature: ".p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride) -> void", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.store.d.sync.aligned.row.m32n8k16.global.f32", "*mut global f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.store.d.row.stride.f32", signature: ".p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) -> void"}],
+["wmma.store.d.sync.aligned.row.m32n8k16.shared.f16", "*mut shared f16 align 32, [b32; 4]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.store.d.row.stride.f16", signature: ".p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride) -> void", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.store.d.sync.aligned.row.m32n8k16.shared.f32", "*mut shared f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.store.d.row.stride.f32", signature: ".p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) -> void"}],
+],
+SM72_PTX63: [
+["wmma.store.d.sync.aligned.col.m8n32k16.global.s32", "*mut global s32 align 32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.store.d.col.stride.s32", signature: ".p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride) -> void"}],
+["wmma.store.d.sync.aligned.col.m8n32k16.s32", "*mut generic s32 align 32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.store.d.col.stride.s32", signature: ".p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride) -> void"},
+ {clang: "__imma_m8n32k16_st_c_i32", signature: "void __imma_m8n32k16_st_c_i32(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.store.d.sync.aligned.col.m8n32k16.shared.s32", "*mut shared s32 align 32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.store.d.col.stride.s32", signature: ".p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride) -> void"}],
+["wmma.store.d.sync.aligned.col.m16n16k16.global.s32", "*mut global s32 align 32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.store.d.col.stride.s32", signature: ".p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride) -> void"}],
+["wmma.store.d.sync.aligned.col.m16n16k16.s32", "*mut generic s32 align 32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.store.d.col.stride.s32", signature: ".p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride) -> void"},
+ {clang: "__imma_m16n16k16_st_c_i32", signature: "void __imma_m16n16k16_st_c_i32(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.store.d.sync.aligned.col.m16n16k16.shared.s32", "*mut shared s32 align 32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.store.d.col.stride.s32", signature: ".p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride) -> void"}],
+["wmma.store.d.sync.aligned.col.m32n8k16.global.s32", "*mut global s32 align 32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.store.d.col.stride.s32", signature: ".p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride) -> void"}],
+["wmma.store.d.sync.aligned.col.m32n8k16.s32", "*mut generic s32 align 32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.store.d.col.stride.s32", signature: ".p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride) -> void"},
+ {clang: "__imma_m32n8k16_st_c_i32", signature: "void __imma_m32n8k16_st_c_i32(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.store.d.sync.aligned.col.m32n8k16.shared.s32", "*mut shared s32 align 32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.store.d.col.stride.s32", signature: ".p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride) -> void"}],
+["wmma.store.d.sync.aligned.row.m8n32k16.global.s32", "*mut global s32 align 32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.store.d.row.stride.s32", signature: ".p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride) -> void"}],
+["wmma.store.d.sync.aligned.row.m8n32k16.s32", "*mut generic s32 align 32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.store.d.row.stride.s32", signature: ".p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride) -> void"},
+ {clang: "__imma_m8n32k16_st_c_i32", signature: "void __imma_m8n32k16_st_c_i32(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.store.d.sync.aligned.row.m8n32k16.shared.s32", "*mut shared s32 align 32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.store.d.row.stride.s32", signature: ".p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride) -> void"}],
+["wmma.store.d.sync.aligned.row.m16n16k16.global.s32", "*mut global s32 align 32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.store.d.row.stride.s32", signature: ".p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride) -> void"}],
+["wmma.store.d.sync.aligned.row.m16n16k16.s32", "*mut generic s32 align 32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.store.d.row.stride.s32", signature: ".p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride) -> void"},
+ {clang: "__imma_m16n16k16_st_c_i32", signature: "void __imma_m16n16k16_st_c_i32(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.store.d.sync.aligned.row.m16n16k16.shared.s32", "*mut shared s32 align 32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.store.d.row.stride.s32", signature: ".p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride) -> void"}],
+["wmma.store.d.sync.aligned.row.m32n8k16.global.s32", "*mut global s32 align 32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.store.d.row.stride.s32", signature: ".p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride) -> void"}],
+["wmma.store.d.sync.aligned.row.m32n8k16.s32", "*mut generic s32 align 32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.store.d.row.stride.s32", signature: ".p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride) -> void"},
+ {clang: "__imma_m32n8k16_st_c_i32", signature: "void __imma_m32n8k16_st_c_i32(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.store.d.sync.aligned.row.m32n8k16.shared.s32", "*mut shared s32 align 32, [s32; 8]",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.store.d.row.stride.s32", signature: ".p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride) -> void"}],
+],
+SM75_PTX63: [
+["wmma.store.d.sync.aligned.col.m8n8k32.global.s32", "*mut global s32 align 32, [s32; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.store.d.col.stride.s32", signature: ".p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride) -> void"}],
+["wmma.store.d.sync.aligned.col.m8n8k32.s32", "*mut generic s32 align 32, [s32; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.store.d.col.stride.s32", signature: ".p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride) -> void"},
+ {clang: "__imma_m8n8k32_st_c_i32", signature: "void __imma_m8n8k32_st_c_i32(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.store.d.sync.aligned.col.m8n8k32.shared.s32", "*mut shared s32 align 32, [s32; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.store.d.col.stride.s32", signature: ".p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride) -> void"}],
+["wmma.store.d.sync.aligned.col.m8n8k128.global.s32", "*mut global s32 align 32, [s32; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k128.store.d.col.stride.s32", signature: ".p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride) -> void"}],
+["wmma.store.d.sync.aligned.col.m8n8k128.s32", "*mut generic s32 align 32, [s32; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k128.store.d.col.stride.s32", signature: ".p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride) -> void"},
+ {clang: "__bmma_m8n8k128_st_c_i32", signature: "void __bmma_m8n8k128_st_c_i32(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.store.d.sync.aligned.col.m8n8k128.shared.s32", "*mut shared s32 align 32, [s32; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k128.store.d.col.stride.s32", signature: ".p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride) -> void"}],
+["wmma.store.d.sync.aligned.row.m8n8k32.global.s32", "*mut global s32 align 32, [s32; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.store.d.row.stride.s32", signature: ".p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride) -> void"}],
+["wmma.store.d.sync.aligned.row.m8n8k32.s32", "*mut generic s32 align 32, [s32; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.store.d.row.stride.s32", signature: ".p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride) -> void"},
+ {clang: "__imma_m8n8k32_st_c_i32", signature: "void __imma_m8n8k32_st_c_i32(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.store.d.sync.aligned.row.m8n8k32.shared.s32", "*mut shared s32 align 32, [s32; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.store.d.row.stride.s32", signature: ".p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride) -> void"}],
+["wmma.store.d.sync.aligned.row.m8n8k128.global.s32", "*mut global s32 align 32, [s32; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k128.store.d.row.stride.s32", signature: ".p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride) -> void"}],
+["wmma.store.d.sync.aligned.row.m8n8k128.s32", "*mut generic s32 align 32, [s32; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k128.store.d.row.stride.s32", signature: ".p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride) -> void"},
+ {clang: "__bmma_m8n8k128_st_c_i32", signature: "void __bmma_m8n8k128_st_c_i32(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.store.d.sync.aligned.row.m8n8k128.shared.s32", "*mut shared s32 align 32, [s32; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k128.store.d.row.stride.s32", signature: ".p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride) -> void"}],
+],
+SM80_PTX70: [
+["wmma.store.d.sync.aligned.col.m8n8k4.f64", "*mut generic f64 align 32, [f64; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.store.d.col.stride.f64", signature: ".p0(ptr %addr, double %fragment.0, double %fragment.1, i32 %stride) -> void"},
+ {clang: "__dmma_m8n8k4_st_c_f64", signature: "void __dmma_m8n8k4_st_c_f64(double *, double const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.store.d.sync.aligned.col.m8n8k4.global.f64", "*mut global f64 align 32, [f64; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.store.d.col.stride.f64", signature: ".p1(ptr addrspace(1) %addr, double %fragment.0, double %fragment.1, i32 %stride) -> void"}],
+["wmma.store.d.sync.aligned.col.m8n8k4.shared.f64", "*mut shared f64 align 32, [f64; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.store.d.col.stride.f64", signature: ".p3(ptr addrspace(3) %addr, double %fragment.0, double %fragment.1, i32 %stride) -> void"}],
+["wmma.store.d.sync.aligned.col.m16n16k8.f32", "*mut generic f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.store.d.col.stride.f32", signature: ".p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) -> void"},
+ {clang: "__mma_m16n16k8_st_c_f32", signature: "void __mma_m16n16k8_st_c_f32(float *, float const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.store.d.sync.aligned.col.m16n16k8.global.f32", "*mut global f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.store.d.col.stride.f32", signature: ".p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) -> void"}],
+["wmma.store.d.sync.aligned.col.m16n16k8.shared.f32", "*mut shared f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.store.d.col.stride.f32", signature: ".p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) -> void"}],
+["wmma.store.d.sync.aligned.row.m8n8k4.f64", "*mut generic f64 align 32, [f64; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.store.d.row.stride.f64", signature: ".p0(ptr %addr, double %fragment.0, double %fragment.1, i32 %stride) -> void"},
+ {clang: "__dmma_m8n8k4_st_c_f64", signature: "void __dmma_m8n8k4_st_c_f64(double *, double const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.store.d.sync.aligned.row.m8n8k4.global.f64", "*mut global f64 align 32, [f64; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.store.d.row.stride.f64", signature: ".p1(ptr addrspace(1) %addr, double %fragment.0, double %fragment.1, i32 %stride) -> void"}],
+["wmma.store.d.sync.aligned.row.m8n8k4.shared.f64", "*mut shared f64 align 32, [f64; 2]",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.store.d.row.stride.f64", signature: ".p3(ptr addrspace(3) %addr, double %fragment.0, double %fragment.1, i32 %stride) -> void"}],
+["wmma.store.d.sync.aligned.row.m16n16k8.f32", "*mut generic f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.store.d.row.stride.f32", signature: ".p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) -> void"},
+ {clang: "__mma_m16n16k8_st_c_f32", signature: "void __mma_m16n16k8_st_c_f32(float *, float const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.store.d.sync.aligned.row.m16n16k8.global.f32", "*mut global f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.store.d.row.stride.f32", signature: ".p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) -> void"}],
+["wmma.store.d.sync.aligned.row.m16n16k8.shared.f32", "*mut shared f32 align 32, [f32; 8]",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.store.d.row.stride.f32", signature: ".p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) -> void"}],
+],
+},
+}},
+{statement: "<opcode> fragment, [addr], stride;", inputs: ["addr", "stride: u32"], outputs: ["fragment"], effects: ["read", "warp"], suffix: "_stride", safety: "The whole matrix must lie in global or shared memory, and all threads must give the same `addr` and `stride`. `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's size.", docs: {
+"Loads this thread's fragment of the accumulator at `addr`.": {
+SM70_PTX63: [
+["wmma.load.c.sync.aligned.col.m8n32k16.f16", "[b32; 4], *const generic f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.c.col.stride.f16", signature: ".p0(ptr %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."},
+ {clang: "__hmma_m8n32k16_ld_c_f16", signature: "void __hmma_m8n32k16_ld_c_f16(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.c.sync.aligned.col.m8n32k16.f32", "[f32; 8], *const generic f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.c.col.stride.f32", signature: ".p0(ptr %addr, i32 %stride) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m8n32k16_ld_c_f32", signature: "void __hmma_m8n32k16_ld_c_f32(float *, float const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.c.sync.aligned.col.m8n32k16.global.f16", "[b32; 4], *const global f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.c.col.stride.f16", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.c.sync.aligned.col.m8n32k16.global.f32", "[f32; 8], *const global f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.c.col.stride.f32", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {float, float, float, float, float, float, float, float}"}],
+["wmma.load.c.sync.aligned.col.m8n32k16.shared.f16", "[b32; 4], *const shared f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.c.col.stride.f16", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.c.sync.aligned.col.m8n32k16.shared.f32", "[f32; 8], *const shared f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.c.col.stride.f32", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {float, float, float, float, float, float, float, float}"}],
+["wmma.load.c.sync.aligned.col.m16n16k16.f16", "[b32; 4], *const generic f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.c.col.stride.f16", signature: ".p0(ptr %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."},
+ {clang: "__hmma_m16n16k16_ld_c_f16", signature: "void __hmma_m16n16k16_ld_c_f16(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.c.sync.aligned.col.m16n16k16.f32", "[f32; 8], *const generic f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.c.col.stride.f32", signature: ".p0(ptr %addr, i32 %stride) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m16n16k16_ld_c_f32", signature: "void __hmma_m16n16k16_ld_c_f32(float *, float const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.c.sync.aligned.col.m16n16k16.global.f16", "[b32; 4], *const global f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.c.col.stride.f16", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.c.sync.aligned.col.m16n16k16.global.f32", "[f32; 8], *const global f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.c.col.stride.f32", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {float, float, float, float, float, float, float, float}"}],
+["wmma.load.c.sync.aligned.col.m16n16k16.shared.f16", "[b32; 4], *const shared f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.c.col.stride.f16", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.c.sync.aligned.col.m16n16k16.shared.f32", "[f32; 8], *const shared f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.c.col.stride.f32", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {float, float, float, float, float, float, float, float}"}],
+["wmma.load.c.sync.aligned.col.m32n8k16.f16", "[b32; 4], *const generic f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.c.col.stride.f16", signature: ".p0(ptr %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."},
+ {clang: "__hmma_m32n8k16_ld_c_f16", signature: "void __hmma_m32n8k16_ld_c_f16(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.c.sync.aligned.col.m32n8k16.f32", "[f32; 8], *const generic f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.c.col.stride.f32", signature: ".p0(ptr %addr, i32 %stride) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m32n8k16_ld_c_f32", signature: "void __hmma_m32n8k16_ld_c_f32(float *, float const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.c.sync.aligned.col.m32n8k16.global.f16", "[b32; 4], *const global f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.c.col.stride.f16", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.c.sync.aligned.col.m32n8k16.global.f32", "[f32; 8], *const global f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.c.col.stride.f32", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {float, float, float, float, float, float, float, float}"}],
+["wmma.load.c.sync.aligned.col.m32n8k16.shared.f16", "[b32; 4], *const shared f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.c.col.stride.f16", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.c.sync.aligned.col.m32n8k16.shared.f32", "[f32; 8], *const shared f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.c.col.stride.f32", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {float, float, float, float, float, float, float, float}"}],
+["wmma.load.c.sync.aligned.row.m8n32k16.f16", "[b32; 4], *const generic f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.c.row.stride.f16", signature: ".p0(ptr %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."},
+ {clang: "__hmma_m8n32k16_ld_c_f16", signature: "void __hmma_m8n32k16_ld_c_f16(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.c.sync.aligned.row.m8n32k16.f32", "[f32; 8], *const generic f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.c.row.stride.f32", signature: ".p0(ptr %addr, i32 %stride) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m8n32k16_ld_c_f32", signature: "void __hmma_m8n32k16_ld_c_f32(float *, float const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.c.sync.aligned.row.m8n32k16.global.f16", "[b32; 4], *const global f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.c.row.stride.f16", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.c.sync.aligned.row.m8n32k16.global.f32", "[f32; 8], *const global f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.c.row.stride.f32", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {float, float, float, float, float, float, float, float}"}],
+["wmma.load.c.sync.aligned.row.m8n32k16.shared.f16", "[b32; 4], *const shared f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.c.row.stride.f16", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.c.sync.aligned.row.m8n32k16.shared.f32", "[f32; 8], *const shared f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.c.row.stride.f32", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {float, float, float, float, float, float, float, float}"}],
+["wmma.load.c.sync.aligned.row.m16n16k16.f16", "[b32; 4], *const generic f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.c.row.stride.f16", signature: ".p0(ptr %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."},
+ {clang: "__hmma_m16n16k16_ld_c_f16", signature: "void __hmma_m16n16k16_ld_c_f16(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.c.sync.aligned.row.m16n16k16.f32", "[f32; 8], *const generic f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.c.row.stride.f32", signature: ".p0(ptr %addr, i32 %stride) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m16n16k16_ld_c_f32", signature: "void __hmma_m16n16k16_ld_c_f32(float *, float const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.c.sync.aligned.row.m16n16k16.global.f16", "[b32; 4], *const global f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.c.row.stride.f16", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.c.sync.aligned.row.m16n16k16.global.f32", "[f32; 8], *const global f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.c.row.stride.f32", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {float, float, float, float, float, float, float, float}"}],
+["wmma.load.c.sync.aligned.row.m16n16k16.shared.f16", "[b32; 4], *const shared f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.c.row.stride.f16", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.c.sync.aligned.row.m16n16k16.shared.f32", "[f32; 8], *const shared f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.c.row.stride.f32", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {float, float, float, float, float, float, float, float}"}],
+["wmma.load.c.sync.aligned.row.m32n8k16.f16", "[b32; 4], *const generic f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.c.row.stride.f16", signature: ".p0(ptr %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."},
+ {clang: "__hmma_m32n8k16_ld_c_f16", signature: "void __hmma_m32n8k16_ld_c_f16(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.c.sync.aligned.row.m32n8k16.f32", "[f32; 8], *const generic f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.c.row.stride.f32", signature: ".p0(ptr %addr, i32 %stride) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__hmma_m32n8k16_ld_c_f32", signature: "void __hmma_m32n8k16_ld_c_f32(float *, float const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.c.sync.aligned.row.m32n8k16.global.f16", "[b32; 4], *const global f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.c.row.stride.f16", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.c.sync.aligned.row.m32n8k16.global.f32", "[f32; 8], *const global f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.c.row.stride.f32", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {float, float, float, float, float, float, float, float}"}],
+["wmma.load.c.sync.aligned.row.m32n8k16.shared.f16", "[b32; 4], *const shared f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.c.row.stride.f16", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.c.sync.aligned.row.m32n8k16.shared.f32", "[f32; 8], *const shared f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.c.row.stride.f32", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {float, float, float, float, float, float, float, float}"}],
+],
+SM72_PTX63: [
+["wmma.load.c.sync.aligned.col.m8n32k16.global.s32", "[s32; 8], *const global s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.c.col.stride.s32", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.c.sync.aligned.col.m8n32k16.s32", "[s32; 8], *const generic s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.c.col.stride.s32", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m8n32k16_ld_c", signature: "void __imma_m8n32k16_ld_c(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.c.sync.aligned.col.m8n32k16.shared.s32", "[s32; 8], *const shared s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.c.col.stride.s32", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.c.sync.aligned.col.m16n16k16.global.s32", "[s32; 8], *const global s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.c.col.stride.s32", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.c.sync.aligned.col.m16n16k16.s32", "[s32; 8], *const generic s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.c.col.stride.s32", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m16n16k16_ld_c", signature: "void __imma_m16n16k16_ld_c(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.c.sync.aligned.col.m16n16k16.shared.s32", "[s32; 8], *const shared s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.c.col.stride.s32", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.c.sync.aligned.col.m32n8k16.global.s32", "[s32; 8], *const global s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.c.col.stride.s32", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.c.sync.aligned.col.m32n8k16.s32", "[s32; 8], *const generic s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.c.col.stride.s32", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m32n8k16_ld_c", signature: "void __imma_m32n8k16_ld_c(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.c.sync.aligned.col.m32n8k16.shared.s32", "[s32; 8], *const shared s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.c.col.stride.s32", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.c.sync.aligned.row.m8n32k16.global.s32", "[s32; 8], *const global s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.c.row.stride.s32", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.c.sync.aligned.row.m8n32k16.s32", "[s32; 8], *const generic s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.c.row.stride.s32", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m8n32k16_ld_c", signature: "void __imma_m8n32k16_ld_c(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.c.sync.aligned.row.m8n32k16.shared.s32", "[s32; 8], *const shared s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.c.row.stride.s32", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.c.sync.aligned.row.m16n16k16.global.s32", "[s32; 8], *const global s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.c.row.stride.s32", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.c.sync.aligned.row.m16n16k16.s32", "[s32; 8], *const generic s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.c.row.stride.s32", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m16n16k16_ld_c", signature: "void __imma_m16n16k16_ld_c(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.c.sync.aligned.row.m16n16k16.shared.s32", "[s32; 8], *const shared s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.c.row.stride.s32", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.c.sync.aligned.row.m32n8k16.global.s32", "[s32; 8], *const global s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.c.row.stride.s32", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.c.sync.aligned.row.m32n8k16.s32", "[s32; 8], *const generic s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.c.row.stride.s32", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__imma_m32n8k16_ld_c", signature: "void __imma_m32n8k16_ld_c(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.c.sync.aligned.row.m32n8k16.shared.s32", "[s32; 8], *const shared s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.c.row.stride.s32", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+],
+SM75_PTX63: [
+["wmma.load.c.sync.aligned.col.m8n8k32.global.s32", "[s32; 2], *const global s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.load.c.col.stride.s32", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32}"}],
+["wmma.load.c.sync.aligned.col.m8n8k32.s32", "[s32; 2], *const generic s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.load.c.col.stride.s32", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32}"},
+ {clang: "__imma_m8n8k32_ld_c", signature: "void __imma_m8n8k32_ld_c(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.c.sync.aligned.col.m8n8k32.shared.s32", "[s32; 2], *const shared s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.load.c.col.stride.s32", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32}"}],
+["wmma.load.c.sync.aligned.col.m8n8k128.global.s32", "[s32; 2], *const global s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k128.load.c.col.stride.s32", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32}"}],
+["wmma.load.c.sync.aligned.col.m8n8k128.s32", "[s32; 2], *const generic s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k128.load.c.col.stride.s32", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32}"},
+ {clang: "__bmma_m8n8k128_ld_c", signature: "void __bmma_m8n8k128_ld_c(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.c.sync.aligned.col.m8n8k128.shared.s32", "[s32; 2], *const shared s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k128.load.c.col.stride.s32", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32}"}],
+["wmma.load.c.sync.aligned.row.m8n8k32.global.s32", "[s32; 2], *const global s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.load.c.row.stride.s32", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32}"}],
+["wmma.load.c.sync.aligned.row.m8n8k32.s32", "[s32; 2], *const generic s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.load.c.row.stride.s32", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32}"},
+ {clang: "__imma_m8n8k32_ld_c", signature: "void __imma_m8n8k32_ld_c(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.c.sync.aligned.row.m8n8k32.shared.s32", "[s32; 2], *const shared s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.load.c.row.stride.s32", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32}"}],
+["wmma.load.c.sync.aligned.row.m8n8k128.global.s32", "[s32; 2], *const global s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k128.load.c.row.stride.s32", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32}"}],
+["wmma.load.c.sync.aligned.row.m8n8k128.s32", "[s32; 2], *const generic s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k128.load.c.row.stride.s32", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32}"},
+ {clang: "__bmma_m8n8k128_ld_c", signature: "void __bmma_m8n8k128_ld_c(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.c.sync.aligned.row.m8n8k128.shared.s32", "[s32; 2], *const shared s32 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k128.load.c.row.stride.s32", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32}"}],
+],
+SM80_PTX70: [
+["wmma.load.c.sync.aligned.col.m8n8k4.f64", "[f64; 2], *const generic f64 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.load.c.col.stride.f64", signature: ".p0(ptr %addr, i32 %stride) -> {double, double}"},
+ {clang: "__dmma_m8n8k4_ld_c", signature: "void __dmma_m8n8k4_ld_c(double *, double const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.c.sync.aligned.col.m8n8k4.global.f64", "[f64; 2], *const global f64 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.load.c.col.stride.f64", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {double, double}"}],
+["wmma.load.c.sync.aligned.col.m8n8k4.shared.f64", "[f64; 2], *const shared f64 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.load.c.col.stride.f64", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {double, double}"}],
+["wmma.load.c.sync.aligned.col.m16n16k8.f32", "[f32; 8], *const generic f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.load.c.col.stride.f32", signature: ".p0(ptr %addr, i32 %stride) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__mma_tf32_m16n16k8_ld_c", signature: "void __mma_tf32_m16n16k8_ld_c(float *, float const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.c.sync.aligned.col.m16n16k8.global.f32", "[f32; 8], *const global f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.load.c.col.stride.f32", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {float, float, float, float, float, float, float, float}"}],
+["wmma.load.c.sync.aligned.col.m16n16k8.shared.f32", "[f32; 8], *const shared f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.load.c.col.stride.f32", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {float, float, float, float, float, float, float, float}"}],
+["wmma.load.c.sync.aligned.row.m8n8k4.f64", "[f64; 2], *const generic f64 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.load.c.row.stride.f64", signature: ".p0(ptr %addr, i32 %stride) -> {double, double}"},
+ {clang: "__dmma_m8n8k4_ld_c", signature: "void __dmma_m8n8k4_ld_c(double *, double const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.c.sync.aligned.row.m8n8k4.global.f64", "[f64; 2], *const global f64 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.load.c.row.stride.f64", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {double, double}"}],
+["wmma.load.c.sync.aligned.row.m8n8k4.shared.f64", "[f64; 2], *const shared f64 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.load.c.row.stride.f64", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {double, double}"}],
+["wmma.load.c.sync.aligned.row.m16n16k8.f32", "[f32; 8], *const generic f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.load.c.row.stride.f32", signature: ".p0(ptr %addr, i32 %stride) -> {float, float, float, float, float, float, float, float}"},
+ {clang: "__mma_tf32_m16n16k8_ld_c", signature: "void __mma_tf32_m16n16k8_ld_c(float *, float const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.c.sync.aligned.row.m16n16k8.global.f32", "[f32; 8], *const global f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.load.c.row.stride.f32", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {float, float, float, float, float, float, float, float}"}],
+["wmma.load.c.sync.aligned.row.m16n16k8.shared.f32", "[f32; 8], *const shared f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.load.c.row.stride.f32", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {float, float, float, float, float, float, float, float}"}],
+],
+},
+"Loads this thread's fragment of the matrix A at `addr`.": {
+SM70_PTX63: [
+["wmma.load.a.sync.aligned.col.m8n32k16.f16", "[b32; 8], *const generic f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.col.stride.f16", signature: ".p0(ptr %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."},
+ {clang: "__hmma_m8n32k16_ld_a", signature: "void __hmma_m8n32k16_ld_a(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.a.sync.aligned.col.m8n32k16.global.f16", "[b32; 8], *const global f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.col.stride.f16", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.a.sync.aligned.col.m8n32k16.shared.f16", "[b32; 8], *const shared f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.col.stride.f16", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.a.sync.aligned.col.m16n16k16.f16", "[b32; 8], *const generic f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.col.stride.f16", signature: ".p0(ptr %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."},
+ {clang: "__hmma_m16n16k16_ld_a", signature: "void __hmma_m16n16k16_ld_a(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.a.sync.aligned.col.m16n16k16.global.f16", "[b32; 8], *const global f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.col.stride.f16", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.a.sync.aligned.col.m16n16k16.shared.f16", "[b32; 8], *const shared f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.col.stride.f16", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.a.sync.aligned.col.m32n8k16.f16", "[b32; 8], *const generic f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.col.stride.f16", signature: ".p0(ptr %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."},
+ {clang: "__hmma_m32n8k16_ld_a", signature: "void __hmma_m32n8k16_ld_a(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.a.sync.aligned.col.m32n8k16.global.f16", "[b32; 8], *const global f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.col.stride.f16", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.a.sync.aligned.col.m32n8k16.shared.f16", "[b32; 8], *const shared f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.col.stride.f16", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.a.sync.aligned.row.m8n32k16.f16", "[b32; 8], *const generic f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.row.stride.f16", signature: ".p0(ptr %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."},
+ {clang: "__hmma_m8n32k16_ld_a", signature: "void __hmma_m8n32k16_ld_a(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.a.sync.aligned.row.m8n32k16.global.f16", "[b32; 8], *const global f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.row.stride.f16", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.a.sync.aligned.row.m8n32k16.shared.f16", "[b32; 8], *const shared f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.row.stride.f16", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.a.sync.aligned.row.m16n16k16.f16", "[b32; 8], *const generic f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.row.stride.f16", signature: ".p0(ptr %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."},
+ {clang: "__hmma_m16n16k16_ld_a", signature: "void __hmma_m16n16k16_ld_a(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.a.sync.aligned.row.m16n16k16.global.f16", "[b32; 8], *const global f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.row.stride.f16", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.a.sync.aligned.row.m16n16k16.shared.f16", "[b32; 8], *const shared f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.row.stride.f16", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.a.sync.aligned.row.m32n8k16.f16", "[b32; 8], *const generic f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.row.stride.f16", signature: ".p0(ptr %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."},
+ {clang: "__hmma_m32n8k16_ld_a", signature: "void __hmma_m32n8k16_ld_a(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.a.sync.aligned.row.m32n8k16.global.f16", "[b32; 8], *const global f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.row.stride.f16", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.a.sync.aligned.row.m32n8k16.shared.f16", "[b32; 8], *const shared f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.row.stride.f16", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+],
+SM72_PTX63: [
+["wmma.load.a.sync.aligned.col.m8n32k16.global.s8", "b32, *const global s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.col.stride.s8", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> i32"}],
+["wmma.load.a.sync.aligned.col.m8n32k16.global.u8", "b32, *const global u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.col.stride.u8", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> i32"}],
+["wmma.load.a.sync.aligned.col.m8n32k16.s8", "b32, *const generic s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.col.stride.s8", signature: ".p0(ptr %addr, i32 %stride) -> i32"},
+ {clang: "__imma_m8n32k16_ld_a_s8", signature: "void __imma_m8n32k16_ld_a_s8(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.a.sync.aligned.col.m8n32k16.shared.s8", "b32, *const shared s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.col.stride.s8", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> i32"}],
+["wmma.load.a.sync.aligned.col.m8n32k16.shared.u8", "b32, *const shared u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.col.stride.u8", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> i32"}],
+["wmma.load.a.sync.aligned.col.m8n32k16.u8", "b32, *const generic u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.col.stride.u8", signature: ".p0(ptr %addr, i32 %stride) -> i32"},
+ {clang: "__imma_m8n32k16_ld_a_u8", signature: "void __imma_m8n32k16_ld_a_u8(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.a.sync.aligned.col.m16n16k16.global.s8", "[b32; 2], *const global s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.col.stride.s8", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32}"}],
+["wmma.load.a.sync.aligned.col.m16n16k16.global.u8", "[b32; 2], *const global u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.col.stride.u8", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32}"}],
+["wmma.load.a.sync.aligned.col.m16n16k16.s8", "[b32; 2], *const generic s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.col.stride.s8", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32}"},
+ {clang: "__imma_m16n16k16_ld_a_s8", signature: "void __imma_m16n16k16_ld_a_s8(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.a.sync.aligned.col.m16n16k16.shared.s8", "[b32; 2], *const shared s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.col.stride.s8", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32}"}],
+["wmma.load.a.sync.aligned.col.m16n16k16.shared.u8", "[b32; 2], *const shared u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.col.stride.u8", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32}"}],
+["wmma.load.a.sync.aligned.col.m16n16k16.u8", "[b32; 2], *const generic u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.col.stride.u8", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32}"},
+ {clang: "__imma_m16n16k16_ld_a_u8", signature: "void __imma_m16n16k16_ld_a_u8(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.a.sync.aligned.col.m32n8k16.global.s8", "[b32; 4], *const global s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.col.stride.s8", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.col.m32n8k16.global.u8", "[b32; 4], *const global u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.col.stride.u8", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.col.m32n8k16.s8", "[b32; 4], *const generic s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.col.stride.s8", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32, i32, i32}"},
+ {clang: "__imma_m32n8k16_ld_a_s8", signature: "void __imma_m32n8k16_ld_a_s8(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.a.sync.aligned.col.m32n8k16.shared.s8", "[b32; 4], *const shared s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.col.stride.s8", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.col.m32n8k16.shared.u8", "[b32; 4], *const shared u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.col.stride.u8", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.col.m32n8k16.u8", "[b32; 4], *const generic u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.col.stride.u8", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32, i32, i32}"},
+ {clang: "__imma_m32n8k16_ld_a_u8", signature: "void __imma_m32n8k16_ld_a_u8(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.a.sync.aligned.row.m8n32k16.global.s8", "b32, *const global s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.row.stride.s8", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> i32"}],
+["wmma.load.a.sync.aligned.row.m8n32k16.global.u8", "b32, *const global u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.row.stride.u8", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> i32"}],
+["wmma.load.a.sync.aligned.row.m8n32k16.s8", "b32, *const generic s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.row.stride.s8", signature: ".p0(ptr %addr, i32 %stride) -> i32"},
+ {clang: "__imma_m8n32k16_ld_a_s8", signature: "void __imma_m8n32k16_ld_a_s8(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.a.sync.aligned.row.m8n32k16.shared.s8", "b32, *const shared s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.row.stride.s8", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> i32"}],
+["wmma.load.a.sync.aligned.row.m8n32k16.shared.u8", "b32, *const shared u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.row.stride.u8", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> i32"}],
+["wmma.load.a.sync.aligned.row.m8n32k16.u8", "b32, *const generic u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.row.stride.u8", signature: ".p0(ptr %addr, i32 %stride) -> i32"},
+ {clang: "__imma_m8n32k16_ld_a_u8", signature: "void __imma_m8n32k16_ld_a_u8(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.a.sync.aligned.row.m16n16k16.global.s8", "[b32; 2], *const global s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.row.stride.s8", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32}"}],
+["wmma.load.a.sync.aligned.row.m16n16k16.global.u8", "[b32; 2], *const global u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.row.stride.u8", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32}"}],
+["wmma.load.a.sync.aligned.row.m16n16k16.s8", "[b32; 2], *const generic s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.row.stride.s8", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32}"},
+ {clang: "__imma_m16n16k16_ld_a_s8", signature: "void __imma_m16n16k16_ld_a_s8(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.a.sync.aligned.row.m16n16k16.shared.s8", "[b32; 2], *const shared s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.row.stride.s8", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32}"}],
+["wmma.load.a.sync.aligned.row.m16n16k16.shared.u8", "[b32; 2], *const shared u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.row.stride.u8", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32}"}],
+["wmma.load.a.sync.aligned.row.m16n16k16.u8", "[b32; 2], *const generic u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.row.stride.u8", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32}"},
+ {clang: "__imma_m16n16k16_ld_a_u8", signature: "void __imma_m16n16k16_ld_a_u8(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.a.sync.aligned.row.m32n8k16.global.s8", "[b32; 4], *const global s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.row.stride.s8", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.row.m32n8k16.global.u8", "[b32; 4], *const global u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.row.stride.u8", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.row.m32n8k16.s8", "[b32; 4], *const generic s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.row.stride.s8", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32, i32, i32}"},
+ {clang: "__imma_m32n8k16_ld_a_s8", signature: "void __imma_m32n8k16_ld_a_s8(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.a.sync.aligned.row.m32n8k16.shared.s8", "[b32; 4], *const shared s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.row.stride.s8", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.row.m32n8k16.shared.u8", "[b32; 4], *const shared u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.row.stride.u8", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.row.m32n8k16.u8", "[b32; 4], *const generic u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.row.stride.u8", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32, i32, i32}"},
+ {clang: "__imma_m32n8k16_ld_a_u8", signature: "void __imma_m32n8k16_ld_a_u8(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+],
+SM75_PTX63: [
+["wmma.load.a.sync.aligned.row.m8n8k32.global.s4", "b32, *const global void align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.load.a.row.stride.s4", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> i32"}],
+["wmma.load.a.sync.aligned.row.m8n8k32.global.u4", "b32, *const global void align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.load.a.row.stride.u4", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> i32"}],
+["wmma.load.a.sync.aligned.row.m8n8k32.s4", "b32, *const generic void align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.load.a.row.stride.s4", signature: ".p0(ptr %addr, i32 %stride) -> i32"},
+ {clang: "__imma_m8n8k32_ld_a_s4", signature: "void __imma_m8n8k32_ld_a_s4(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.a.sync.aligned.row.m8n8k32.shared.s4", "b32, *const shared void align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.load.a.row.stride.s4", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> i32"}],
+["wmma.load.a.sync.aligned.row.m8n8k32.shared.u4", "b32, *const shared void align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.load.a.row.stride.u4", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> i32"}],
+["wmma.load.a.sync.aligned.row.m8n8k32.u4", "b32, *const generic void align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.load.a.row.stride.u4", signature: ".p0(ptr %addr, i32 %stride) -> i32"},
+ {clang: "__imma_m8n8k32_ld_a_u4", signature: "void __imma_m8n8k32_ld_a_u4(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.a.sync.aligned.row.m8n8k128.b1", "b32, *const generic void align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k128.load.a.row.stride.b1", signature: ".p0(ptr %addr, i32 %stride) -> i32"},
+ {clang: "__bmma_m8n8k128_ld_a_b1", signature: "void __bmma_m8n8k128_ld_a_b1(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.a.sync.aligned.row.m8n8k128.global.b1", "b32, *const global void align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k128.load.a.row.stride.b1", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> i32"}],
+["wmma.load.a.sync.aligned.row.m8n8k128.shared.b1", "b32, *const shared void align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k128.load.a.row.stride.b1", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> i32"}],
+],
+SM80_PTX70: [
+["wmma.load.a.sync.aligned.col.m8n8k4.f64", "f64, *const generic f64 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.load.a.col.stride.f64", signature: ".p0(ptr %addr, i32 %stride) -> double"},
+ {clang: "__dmma_m8n8k4_ld_a", signature: "void __dmma_m8n8k4_ld_a(double *, double const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.a.sync.aligned.col.m8n8k4.global.f64", "f64, *const global f64 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.load.a.col.stride.f64", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> double"}],
+["wmma.load.a.sync.aligned.col.m8n8k4.shared.f64", "f64, *const shared f64 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.load.a.col.stride.f64", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> double"}],
+["wmma.load.a.sync.aligned.col.m8n32k16.bf16", "[b32; 2], *const generic bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.col.stride.bf16", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32}"},
+ {clang: "__mma_bf16_m8n32k16_ld_a", signature: "void __mma_bf16_m8n32k16_ld_a(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.a.sync.aligned.col.m8n32k16.global.bf16", "[b32; 2], *const global bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.col.stride.bf16", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32}"}],
+["wmma.load.a.sync.aligned.col.m8n32k16.shared.bf16", "[b32; 2], *const shared bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.col.stride.bf16", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32}"}],
+["wmma.load.a.sync.aligned.col.m16n16k8.global.tf32", "[b32; 4], *const global f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.load.a.col.stride.tf32", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.col.m16n16k8.shared.tf32", "[b32; 4], *const shared f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.load.a.col.stride.tf32", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.col.m16n16k8.tf32", "[b32; 4], *const generic f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.load.a.col.stride.tf32", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32, i32, i32}"},
+ {clang: "__mma_tf32_m16n16k8_ld_a", signature: "void __mma_tf32_m16n16k8_ld_a(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.a.sync.aligned.col.m16n16k16.bf16", "[b32; 4], *const generic bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.col.stride.bf16", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32, i32, i32}"},
+ {clang: "__mma_bf16_m16n16k16_ld_a", signature: "void __mma_bf16_m16n16k16_ld_a(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.a.sync.aligned.col.m16n16k16.global.bf16", "[b32; 4], *const global bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.col.stride.bf16", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.col.m16n16k16.shared.bf16", "[b32; 4], *const shared bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.col.stride.bf16", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.col.m32n8k16.bf16", "[b32; 8], *const generic bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.col.stride.bf16", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__mma_bf16_m32n8k16_ld_a", signature: "void __mma_bf16_m32n8k16_ld_a(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.a.sync.aligned.col.m32n8k16.global.bf16", "[b32; 8], *const global bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.col.stride.bf16", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.col.m32n8k16.shared.bf16", "[b32; 8], *const shared bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.col.stride.bf16", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.row.m8n8k4.f64", "f64, *const generic f64 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.load.a.row.stride.f64", signature: ".p0(ptr %addr, i32 %stride) -> double"},
+ {clang: "__dmma_m8n8k4_ld_a", signature: "void __dmma_m8n8k4_ld_a(double *, double const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.a.sync.aligned.row.m8n8k4.global.f64", "f64, *const global f64 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.load.a.row.stride.f64", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> double"}],
+["wmma.load.a.sync.aligned.row.m8n8k4.shared.f64", "f64, *const shared f64 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.load.a.row.stride.f64", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> double"}],
+["wmma.load.a.sync.aligned.row.m8n32k16.bf16", "[b32; 2], *const generic bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.row.stride.bf16", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32}"},
+ {clang: "__mma_bf16_m8n32k16_ld_a", signature: "void __mma_bf16_m8n32k16_ld_a(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.a.sync.aligned.row.m8n32k16.global.bf16", "[b32; 2], *const global bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.row.stride.bf16", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32}"}],
+["wmma.load.a.sync.aligned.row.m8n32k16.shared.bf16", "[b32; 2], *const shared bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.a.row.stride.bf16", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32}"}],
+["wmma.load.a.sync.aligned.row.m16n16k8.global.tf32", "[b32; 4], *const global f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.load.a.row.stride.tf32", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.row.m16n16k8.shared.tf32", "[b32; 4], *const shared f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.load.a.row.stride.tf32", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.row.m16n16k8.tf32", "[b32; 4], *const generic f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.load.a.row.stride.tf32", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32, i32, i32}"},
+ {clang: "__mma_tf32_m16n16k8_ld_a", signature: "void __mma_tf32_m16n16k8_ld_a(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.a.sync.aligned.row.m16n16k16.bf16", "[b32; 4], *const generic bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.row.stride.bf16", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32, i32, i32}"},
+ {clang: "__mma_bf16_m16n16k16_ld_a", signature: "void __mma_bf16_m16n16k16_ld_a(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.a.sync.aligned.row.m16n16k16.global.bf16", "[b32; 4], *const global bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.row.stride.bf16", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.row.m16n16k16.shared.bf16", "[b32; 4], *const shared bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.a.row.stride.bf16", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.row.m32n8k16.bf16", "[b32; 8], *const generic bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.row.stride.bf16", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__mma_bf16_m32n8k16_ld_a", signature: "void __mma_bf16_m32n8k16_ld_a(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.a.sync.aligned.row.m32n8k16.global.bf16", "[b32; 8], *const global bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.row.stride.bf16", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.a.sync.aligned.row.m32n8k16.shared.bf16", "[b32; 8], *const shared bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.a.row.stride.bf16", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+],
+},
+"Loads this thread's fragment of the matrix B at `addr`.": {
+SM70_PTX63: [
+["wmma.load.b.sync.aligned.col.m8n32k16.f16", "[b32; 8], *const generic f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.col.stride.f16", signature: ".p0(ptr %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."},
+ {clang: "__hmma_m8n32k16_ld_b", signature: "void __hmma_m8n32k16_ld_b(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.b.sync.aligned.col.m8n32k16.global.f16", "[b32; 8], *const global f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.col.stride.f16", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.b.sync.aligned.col.m8n32k16.shared.f16", "[b32; 8], *const shared f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.col.stride.f16", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.b.sync.aligned.col.m16n16k16.f16", "[b32; 8], *const generic f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.col.stride.f16", signature: ".p0(ptr %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."},
+ {clang: "__hmma_m16n16k16_ld_b", signature: "void __hmma_m16n16k16_ld_b(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.b.sync.aligned.col.m16n16k16.global.f16", "[b32; 8], *const global f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.col.stride.f16", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.b.sync.aligned.col.m16n16k16.shared.f16", "[b32; 8], *const shared f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.col.stride.f16", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.b.sync.aligned.col.m32n8k16.f16", "[b32; 8], *const generic f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.col.stride.f16", signature: ".p0(ptr %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."},
+ {clang: "__hmma_m32n8k16_ld_b", signature: "void __hmma_m32n8k16_ld_b(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.b.sync.aligned.col.m32n8k16.global.f16", "[b32; 8], *const global f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.col.stride.f16", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.b.sync.aligned.col.m32n8k16.shared.f16", "[b32; 8], *const shared f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.col.stride.f16", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.b.sync.aligned.row.m8n32k16.f16", "[b32; 8], *const generic f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.row.stride.f16", signature: ".p0(ptr %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."},
+ {clang: "__hmma_m8n32k16_ld_b", signature: "void __hmma_m8n32k16_ld_b(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.b.sync.aligned.row.m8n32k16.global.f16", "[b32; 8], *const global f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.row.stride.f16", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.b.sync.aligned.row.m8n32k16.shared.f16", "[b32; 8], *const shared f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.row.stride.f16", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.b.sync.aligned.row.m16n16k16.f16", "[b32; 8], *const generic f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.row.stride.f16", signature: ".p0(ptr %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."},
+ {clang: "__hmma_m16n16k16_ld_b", signature: "void __hmma_m16n16k16_ld_b(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.b.sync.aligned.row.m16n16k16.global.f16", "[b32; 8], *const global f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.row.stride.f16", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.b.sync.aligned.row.m16n16k16.shared.f16", "[b32; 8], *const shared f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.row.stride.f16", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.b.sync.aligned.row.m32n8k16.f16", "[b32; 8], *const generic f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.row.stride.f16", signature: ".p0(ptr %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."},
+ {clang: "__hmma_m32n8k16_ld_b", signature: "void __hmma_m32n8k16_ld_b(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.b.sync.aligned.row.m32n8k16.global.f16", "[b32; 8], *const global f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.row.stride.f16", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+["wmma.load.b.sync.aligned.row.m32n8k16.shared.f16", "[b32; 8], *const shared f16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.row.stride.f16", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>}", remark: "The back end counts one half for each register, which holds two."}],
+],
+SM72_PTX63: [
+["wmma.load.b.sync.aligned.col.m8n32k16.global.s8", "[b32; 4], *const global s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.col.stride.s8", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.col.m8n32k16.global.u8", "[b32; 4], *const global u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.col.stride.u8", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.col.m8n32k16.s8", "[b32; 4], *const generic s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.col.stride.s8", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32, i32, i32}"},
+ {clang: "__imma_m8n32k16_ld_b_s8", signature: "void __imma_m8n32k16_ld_b_s8(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.b.sync.aligned.col.m8n32k16.shared.s8", "[b32; 4], *const shared s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.col.stride.s8", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.col.m8n32k16.shared.u8", "[b32; 4], *const shared u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.col.stride.u8", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.col.m8n32k16.u8", "[b32; 4], *const generic u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.col.stride.u8", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32, i32, i32}"},
+ {clang: "__imma_m8n32k16_ld_b_u8", signature: "void __imma_m8n32k16_ld_b_u8(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.b.sync.aligned.col.m16n16k16.global.s8", "[b32; 2], *const global s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.col.stride.s8", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32}"}],
+["wmma.load.b.sync.aligned.col.m16n16k16.global.u8", "[b32; 2], *const global u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.col.stride.u8", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32}"}],
+["wmma.load.b.sync.aligned.col.m16n16k16.s8", "[b32; 2], *const generic s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.col.stride.s8", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32}"},
+ {clang: "__imma_m16n16k16_ld_b_s8", signature: "void __imma_m16n16k16_ld_b_s8(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.b.sync.aligned.col.m16n16k16.shared.s8", "[b32; 2], *const shared s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.col.stride.s8", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32}"}],
+["wmma.load.b.sync.aligned.col.m16n16k16.shared.u8", "[b32; 2], *const shared u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.col.stride.u8", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32}"}],
+["wmma.load.b.sync.aligned.col.m16n16k16.u8", "[b32; 2], *const generic u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.col.stride.u8", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32}"},
+ {clang: "__imma_m16n16k16_ld_b_u8", signature: "void __imma_m16n16k16_ld_b_u8(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.b.sync.aligned.col.m32n8k16.global.s8", "b32, *const global s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.col.stride.s8", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> i32"}],
+["wmma.load.b.sync.aligned.col.m32n8k16.global.u8", "b32, *const global u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.col.stride.u8", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> i32"}],
+["wmma.load.b.sync.aligned.col.m32n8k16.s8", "b32, *const generic s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.col.stride.s8", signature: ".p0(ptr %addr, i32 %stride) -> i32"},
+ {clang: "__imma_m32n8k16_ld_b_s8", signature: "void __imma_m32n8k16_ld_b_s8(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.b.sync.aligned.col.m32n8k16.shared.s8", "b32, *const shared s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.col.stride.s8", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> i32"}],
+["wmma.load.b.sync.aligned.col.m32n8k16.shared.u8", "b32, *const shared u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.col.stride.u8", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> i32"}],
+["wmma.load.b.sync.aligned.col.m32n8k16.u8", "b32, *const generic u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.col.stride.u8", signature: ".p0(ptr %addr, i32 %stride) -> i32"},
+ {clang: "__imma_m32n8k16_ld_b_u8", signature: "void __imma_m32n8k16_ld_b_u8(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.b.sync.aligned.row.m8n32k16.global.s8", "[b32; 4], *const global s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.row.stride.s8", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.row.m8n32k16.global.u8", "[b32; 4], *const global u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.row.stride.u8", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.row.m8n32k16.s8", "[b32; 4], *const generic s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.row.stride.s8", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32, i32, i32}"},
+ {clang: "__imma_m8n32k16_ld_b_s8", signature: "void __imma_m8n32k16_ld_b_s8(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.b.sync.aligned.row.m8n32k16.shared.s8", "[b32; 4], *const shared s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.row.stride.s8", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.row.m8n32k16.shared.u8", "[b32; 4], *const shared u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.row.stride.u8", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.row.m8n32k16.u8", "[b32; 4], *const generic u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.row.stride.u8", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32, i32, i32}"},
+ {clang: "__imma_m8n32k16_ld_b_u8", signature: "void __imma_m8n32k16_ld_b_u8(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.b.sync.aligned.row.m16n16k16.global.s8", "[b32; 2], *const global s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.row.stride.s8", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32}"}],
+["wmma.load.b.sync.aligned.row.m16n16k16.global.u8", "[b32; 2], *const global u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.row.stride.u8", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32}"}],
+["wmma.load.b.sync.aligned.row.m16n16k16.s8", "[b32; 2], *const generic s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.row.stride.s8", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32}"},
+ {clang: "__imma_m16n16k16_ld_b_s8", signature: "void __imma_m16n16k16_ld_b_s8(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.b.sync.aligned.row.m16n16k16.shared.s8", "[b32; 2], *const shared s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.row.stride.s8", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32}"}],
+["wmma.load.b.sync.aligned.row.m16n16k16.shared.u8", "[b32; 2], *const shared u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.row.stride.u8", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32}"}],
+["wmma.load.b.sync.aligned.row.m16n16k16.u8", "[b32; 2], *const generic u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.row.stride.u8", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32}"},
+ {clang: "__imma_m16n16k16_ld_b_u8", signature: "void __imma_m16n16k16_ld_b_u8(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.b.sync.aligned.row.m32n8k16.global.s8", "b32, *const global s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.row.stride.s8", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> i32"}],
+["wmma.load.b.sync.aligned.row.m32n8k16.global.u8", "b32, *const global u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.row.stride.u8", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> i32"}],
+["wmma.load.b.sync.aligned.row.m32n8k16.s8", "b32, *const generic s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.row.stride.s8", signature: ".p0(ptr %addr, i32 %stride) -> i32"},
+ {clang: "__imma_m32n8k16_ld_b_s8", signature: "void __imma_m32n8k16_ld_b_s8(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.b.sync.aligned.row.m32n8k16.shared.s8", "b32, *const shared s8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.row.stride.s8", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> i32"}],
+["wmma.load.b.sync.aligned.row.m32n8k16.shared.u8", "b32, *const shared u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.row.stride.u8", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> i32"}],
+["wmma.load.b.sync.aligned.row.m32n8k16.u8", "b32, *const generic u8 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.row.stride.u8", signature: ".p0(ptr %addr, i32 %stride) -> i32"},
+ {clang: "__imma_m32n8k16_ld_b_u8", signature: "void __imma_m32n8k16_ld_b_u8(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+],
+SM75_PTX63: [
+["wmma.load.b.sync.aligned.col.m8n8k32.global.s4", "b32, *const global void align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.load.b.col.stride.s4", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> i32"}],
+["wmma.load.b.sync.aligned.col.m8n8k32.global.u4", "b32, *const global void align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.load.b.col.stride.u4", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> i32"}],
+["wmma.load.b.sync.aligned.col.m8n8k32.s4", "b32, *const generic void align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.load.b.col.stride.s4", signature: ".p0(ptr %addr, i32 %stride) -> i32"},
+ {clang: "__imma_m8n8k32_ld_b_s4", signature: "void __imma_m8n8k32_ld_b_s4(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.b.sync.aligned.col.m8n8k32.shared.s4", "b32, *const shared void align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.load.b.col.stride.s4", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> i32"}],
+["wmma.load.b.sync.aligned.col.m8n8k32.shared.u4", "b32, *const shared void align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.load.b.col.stride.u4", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> i32"}],
+["wmma.load.b.sync.aligned.col.m8n8k32.u4", "b32, *const generic void align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k32.load.b.col.stride.u4", signature: ".p0(ptr %addr, i32 %stride) -> i32"},
+ {clang: "__imma_m8n8k32_ld_b_u4", signature: "void __imma_m8n8k32_ld_b_u4(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.b.sync.aligned.col.m8n8k128.b1", "b32, *const generic void align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k128.load.b.col.stride.b1", signature: ".p0(ptr %addr, i32 %stride) -> i32"},
+ {clang: "__bmma_m8n8k128_ld_b_b1", signature: "void __bmma_m8n8k128_ld_b_b1(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.b.sync.aligned.col.m8n8k128.global.b1", "b32, *const global void align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k128.load.b.col.stride.b1", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> i32"}],
+["wmma.load.b.sync.aligned.col.m8n8k128.shared.b1", "b32, *const shared void align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k128.load.b.col.stride.b1", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> i32"}],
+],
+SM80_PTX70: [
+["wmma.load.b.sync.aligned.col.m8n8k4.f64", "f64, *const generic f64 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.load.b.col.stride.f64", signature: ".p0(ptr %addr, i32 %stride) -> double"},
+ {clang: "__dmma_m8n8k4_ld_b", signature: "void __dmma_m8n8k4_ld_b(double *, double const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.b.sync.aligned.col.m8n8k4.global.f64", "f64, *const global f64 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.load.b.col.stride.f64", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> double"}],
+["wmma.load.b.sync.aligned.col.m8n8k4.shared.f64", "f64, *const shared f64 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.load.b.col.stride.f64", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> double"}],
+["wmma.load.b.sync.aligned.col.m8n32k16.bf16", "[b32; 8], *const generic bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.col.stride.bf16", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__mma_bf16_m8n32k16_ld_b", signature: "void __mma_bf16_m8n32k16_ld_b(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.b.sync.aligned.col.m8n32k16.global.bf16", "[b32; 8], *const global bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.col.stride.bf16", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.col.m8n32k16.shared.bf16", "[b32; 8], *const shared bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.col.stride.bf16", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.col.m16n16k8.global.tf32", "[b32; 4], *const global f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.load.b.col.stride.tf32", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.col.m16n16k8.shared.tf32", "[b32; 4], *const shared f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.load.b.col.stride.tf32", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.col.m16n16k8.tf32", "[b32; 4], *const generic f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.load.b.col.stride.tf32", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32, i32, i32}"},
+ {clang: "__mma_tf32_m16n16k8_ld_b", signature: "void __mma_tf32_m16n16k8_ld_b(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.b.sync.aligned.col.m16n16k16.bf16", "[b32; 4], *const generic bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.col.stride.bf16", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32, i32, i32}"},
+ {clang: "__mma_bf16_m16n16k16_ld_b", signature: "void __mma_bf16_m16n16k16_ld_b(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.b.sync.aligned.col.m16n16k16.global.bf16", "[b32; 4], *const global bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.col.stride.bf16", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.col.m16n16k16.shared.bf16", "[b32; 4], *const shared bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.col.stride.bf16", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.col.m32n8k16.bf16", "[b32; 2], *const generic bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.col.stride.bf16", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32}"},
+ {clang: "__mma_bf16_m32n8k16_ld_b", signature: "void __mma_bf16_m32n8k16_ld_b(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 1."}],
+["wmma.load.b.sync.aligned.col.m32n8k16.global.bf16", "[b32; 2], *const global bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.col.stride.bf16", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32}"}],
+["wmma.load.b.sync.aligned.col.m32n8k16.shared.bf16", "[b32; 2], *const shared bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.col.stride.bf16", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32}"}],
+["wmma.load.b.sync.aligned.row.m8n8k4.f64", "f64, *const generic f64 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.load.b.row.stride.f64", signature: ".p0(ptr %addr, i32 %stride) -> double"},
+ {clang: "__dmma_m8n8k4_ld_b", signature: "void __dmma_m8n8k4_ld_b(double *, double const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.b.sync.aligned.row.m8n8k4.global.f64", "f64, *const global f64 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.load.b.row.stride.f64", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> double"}],
+["wmma.load.b.sync.aligned.row.m8n8k4.shared.f64", "f64, *const shared f64 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n8k4.load.b.row.stride.f64", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> double"}],
+["wmma.load.b.sync.aligned.row.m8n32k16.bf16", "[b32; 8], *const generic bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.row.stride.bf16", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32, i32, i32, i32, i32, i32, i32}"},
+ {clang: "__mma_bf16_m8n32k16_ld_b", signature: "void __mma_bf16_m8n32k16_ld_b(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.b.sync.aligned.row.m8n32k16.global.bf16", "[b32; 8], *const global bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.row.stride.bf16", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.row.m8n32k16.shared.bf16", "[b32; 8], *const shared bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m8n32k16.load.b.row.stride.bf16", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32, i32, i32, i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.row.m16n16k8.global.tf32", "[b32; 4], *const global f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.load.b.row.stride.tf32", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.row.m16n16k8.shared.tf32", "[b32; 4], *const shared f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.load.b.row.stride.tf32", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.row.m16n16k8.tf32", "[b32; 4], *const generic f32 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k8.load.b.row.stride.tf32", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32, i32, i32}"},
+ {clang: "__mma_tf32_m16n16k8_ld_b", signature: "void __mma_tf32_m16n16k8_ld_b(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.b.sync.aligned.row.m16n16k16.bf16", "[b32; 4], *const generic bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.row.stride.bf16", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32, i32, i32}"},
+ {clang: "__mma_bf16_m16n16k16_ld_b", signature: "void __mma_bf16_m16n16k16_ld_b(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.b.sync.aligned.row.m16n16k16.global.bf16", "[b32; 4], *const global bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.row.stride.bf16", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.row.m16n16k16.shared.bf16", "[b32; 4], *const shared bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m16n16k16.load.b.row.stride.bf16", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32, i32, i32}"}],
+["wmma.load.b.sync.aligned.row.m32n8k16.bf16", "[b32; 2], *const generic bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.row.stride.bf16", signature: ".p0(ptr %addr, i32 %stride) -> {i32, i32}"},
+ {clang: "__mma_bf16_m32n8k16_ld_b", signature: "void __mma_bf16_m32n8k16_ld_b(int *, int const *, unsigned int, _Constant int)", condition: "Chosen by its constants: 0."}],
+["wmma.load.b.sync.aligned.row.m32n8k16.global.bf16", "[b32; 2], *const global bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.row.stride.bf16", signature: ".p1(ptr addrspace(1) %addr, i32 %stride) -> {i32, i32}"}],
+["wmma.load.b.sync.aligned.row.m32n8k16.shared.bf16", "[b32; 2], *const shared bf16 align 32",
+ {llvm: "llvm.nvvm.wmma.m32n8k16.load.b.row.stride.bf16", signature: ".p3(ptr addrspace(3) %addr, i32 %stride) -> {i32, i32}"}],
+],
+},
+}},
+],
 upstream: [
 ],
-lines: `
-wmma.load.a.sync.aligned.col.m8n8k4.f64 Ipx.5sU.-.-.D6p.G3I.TGp
-+LLVM Mcs.-.- llvm.nvvm.wmma.m8n8k4.load.a.col.f64.p0
-....... ....2oO..gsi _stride
-+LLVM G6N.-.- .......stride.f64.p0
-+Clang Z2c.-.Y5R.cQj.- __dmma_m8n8k4_ld_a
-.......global.f64 ....bXS..TGp
-+LLVM bEE.-.- .......f64.p1
-........ ....8Wc..gsi _stride
-+LLVM vcd.-.- .......stride.f64.p1
-.......shared. ....rEZ..TGp
-+LLVM N2r.-.- .......f64.p3
-........ ....i72..gsi _stride
-+LLVM vpQ.-.- .......stride.f64.p3
-......m8n32k16.bf16 ....EIg.bE0.TGp
-+LLVM 116.-.- ...m8n32k16....bf16.p0
-....... ....nyn..gsi _stride
-+LLVM 3Fj.-.- .......stride.bf16.p0
-+Clang L8X.-.Y5R.cQj.- __mma_bf16_m8n32k16_ld_a
-.......f16 .q9u...wAI.y9C.TGp
-+LLVM hqj.tkx.- .......f16.p0
-....... ....TMq..gsi _stride
-+LLVM dxW.tkx.- .......stride.f16.p0
-+Clang L8X.-.Y5R.cQj.- __hmma_m8n32k16_ld_a
-.......global.bf16 .5sU...da4.bE0.TGp
-+LLVM CGu.-.- .......bf16.p1
-........ ....OuX..gsi _stride
-+LLVM O2I.-.- .......stride.bf16.p1
-........f16 .q9u...rHV.y9C.TGp
-+LLVM yCY.tkx.- .......f16.p1
-........ ....2T3..gsi _stride
-+LLVM uSl.tkx.- .......stride.f16.p1
-........s8 .QR9...tZh.ADx.TGp
-+LLVM iRb.-.- .......s8.p1
-........ ....atI..gsi _stride
-+LLVM goZ.-.- .......stride.s8.p1
-........u8 ....xRO..TGp
-+LLVM iRb.-.- .......u8.p1
-........ ....eV7..gsi _stride
-+LLVM goZ.-.- .......stride.u8.p1
-.......s8 ....iir..TGp
-+LLVM zvK.-.- .......s8.p0
-....... ....nTg..gsi _stride
-+LLVM jsB.-.- .......stride.s8.p0
-+Clang L8X.-.Y5R.cQj.- __imma_m8n32k16_ld_a_s8
-.......shared.bf16 .5sU...QzT.bE0.TGp
-+LLVM 4jN.-.- .......bf16.p3
-........ ....nLv..gsi _stride
-+LLVM ES7.-.- .......stride.bf16.p3
-........f16 .q9u...P06.y9C.TGp
-+LLVM qnR.tkx.- .......f16.p3
-........ ....C7N..gsi _stride
-+LLVM eHt.tkx.- .......stride.f16.p3
-........s8 .QR9...HQG.ADx.TGp
-+LLVM AtU.-.- .......s8.p3
-........ ....QKX..gsi _stride
-+LLVM EXX.-.- .......stride.s8.p3
-........u8 ....kuC..TGp
-+LLVM AtU.-.- .......u8.p3
-........ ....bgw..gsi _stride
-+LLVM EXX.-.- .......stride.u8.p3
-.......u8 ....KDR..TGp
-+LLVM zvK.-.- .......u8.p0
-....... ....tp6..gsi _stride
-+LLVM jsB.-.- .......stride.u8.p0
-+Clang L8X.-.Y5R.cQj.- __imma_m8n32k16_ld_a_u8
-......m16n16k8.global.tf32 .5sU...kEb.Hep.TGp
-+LLVM 4C6.-.- ...m16n16k8....tf32.p1
-........ ....vSi..gsi _stride
-+LLVM clh.-.- .......stride.tf32.p1
-.......shared. ....Pcm..TGp
-+LLVM aVq.-.- .......tf32.p3
-........ ....CdI..gsi _stride
-+LLVM ud0.-.- .......stride.tf32.p3
-.......tf32 ....i2r..TGp
-+LLVM h2K.-.- .......tf32.p0
-....... ....nZy..gsi _stride
-+LLVM RT6.-.- .......stride.tf32.p0
-+Clang L8X.-.Y5R.cQj.- __mma_tf32_m16n16k8_ld_a
-......m16n16k16.bf16 ....EIg..TGp
-+LLVM h2K.-.- ...m16n16k16....bf16.p0
-....... ....nyn..gsi _stride
-+LLVM RT6.-.- .......stride.bf16.p0
-+Clang L8X.-.Y5R.cQj.- __mma_bf16_m16n16k16_ld_a
-.......f16 .q9u...wAI.y9C.TGp
-+LLVM hqj.tkx.- .......f16.p0
-....... ....TMq..gsi _stride
-+LLVM dxW.tkx.- .......stride.f16.p0
-+Clang L8X.-.Y5R.cQj.- __hmma_m16n16k16_ld_a
-.......global.bf16 .5sU...da4.Hep.TGp
-+LLVM 4C6.-.- .......bf16.p1
-........ ....OuX..gsi _stride
-+LLVM clh.-.- .......stride.bf16.p1
-........f16 .q9u...rHV.y9C.TGp
-+LLVM yCY.tkx.- .......f16.p1
-........ ....2T3..gsi _stride
-+LLVM uSl.tkx.- .......stride.f16.p1
-........s8 .QR9...tZh.bE0.TGp
-+LLVM CGu.-.- .......s8.p1
-........ ....atI..gsi _stride
-+LLVM O2I.-.- .......stride.s8.p1
-........u8 ....xRO..TGp
-+LLVM CGu.-.- .......u8.p1
-........ ....eV7..gsi _stride
-+LLVM O2I.-.- .......stride.u8.p1
-.......s8 ....iir..TGp
-+LLVM 116.-.- .......s8.p0
-....... ....nTg..gsi _stride
-+LLVM 3Fj.-.- .......stride.s8.p0
-+Clang L8X.-.Y5R.cQj.- __imma_m16n16k16_ld_a_s8
-.......shared.bf16 .5sU...QzT.Hep.TGp
-+LLVM aVq.-.- .......bf16.p3
-........ ....nLv..gsi _stride
-+LLVM ud0.-.- .......stride.bf16.p3
-........f16 .q9u...P06.y9C.TGp
-+LLVM qnR.tkx.- .......f16.p3
-........ ....C7N..gsi _stride
-+LLVM eHt.tkx.- .......stride.f16.p3
-........s8 .QR9...HQG.bE0.TGp
-+LLVM 4jN.-.- .......s8.p3
-........ ....QKX..gsi _stride
-+LLVM ES7.-.- .......stride.s8.p3
-........u8 ....kuC..TGp
-+LLVM 4jN.-.- .......u8.p3
-........ ....bgw..gsi _stride
-+LLVM ES7.-.- .......stride.u8.p3
-.......u8 ....KDR..TGp
-+LLVM 116.-.- .......u8.p0
-....... ....tp6..gsi _stride
-+LLVM 3Fj.-.- .......stride.u8.p0
-+Clang L8X.-.Y5R.cQj.- __imma_m16n16k16_ld_a_u8
-......m32n8k16.bf16 .5sU...EIg.y9C.TGp
-+LLVM hU0.-.- ...m32n8k16....bf16.p0
-....... ....nyn..gsi _stride
-+LLVM 3RT.-.- .......stride.bf16.p0
-+Clang L8X.-.Y5R.cQj.- __mma_bf16_m32n8k16_ld_a
-.......f16 .q9u...wAI..TGp
-+LLVM hqj.tkx.- .......f16.p0
-....... ....TMq..gsi _stride
-+LLVM dxW.tkx.- .......stride.f16.p0
-+Clang L8X.-.Y5R.cQj.- __hmma_m32n8k16_ld_a
-.......global.bf16 .5sU...da4..TGp
-+LLVM 63R.-.- .......bf16.p1
-........ ....OuX..gsi _stride
-+LLVM UZ5.-.- .......stride.bf16.p1
-........f16 .q9u...rHV..TGp
-+LLVM yCY.tkx.- .......f16.p1
-........ ....2T3..gsi _stride
-+LLVM uSl.tkx.- .......stride.f16.p1
-........s8 .QR9...tZh.Hep.TGp
-+LLVM 4C6.-.- .......s8.p1
-........ ....atI..gsi _stride
-+LLVM clh.-.- .......stride.s8.p1
-........u8 ....xRO..TGp
-+LLVM 4C6.-.- .......u8.p1
-........ ....eV7..gsi _stride
-+LLVM clh.-.- .......stride.u8.p1
-.......s8 ....iir..TGp
-+LLVM h2K.-.- .......s8.p0
-....... ....nTg..gsi _stride
-+LLVM RT6.-.- .......stride.s8.p0
-+Clang L8X.-.Y5R.cQj.- __imma_m32n8k16_ld_a_s8
-.......shared.bf16 .5sU...QzT.y9C.TGp
-+LLVM GTO.-.- .......bf16.p3
-........ ....nLv..gsi _stride
-+LLVM cKT.-.- .......stride.bf16.p3
-........f16 .q9u...P06..TGp
-+LLVM qnR.tkx.- .......f16.p3
-........ ....C7N..gsi _stride
-+LLVM eHt.tkx.- .......stride.f16.p3
-........s8 .QR9...HQG.Hep.TGp
-+LLVM aVq.-.- .......s8.p3
-........ ....QKX..gsi _stride
-+LLVM ud0.-.- .......stride.s8.p3
-........u8 ....kuC..TGp
-+LLVM aVq.-.- .......u8.p3
-........ ....bgw..gsi _stride
-+LLVM ud0.-.- .......stride.u8.p3
-.......u8 ....KDR..TGp
-+LLVM h2K.-.- .......u8.p0
-....... ....tp6..gsi _stride
-+LLVM RT6.-.- .......stride.u8.p0
-+Clang L8X.-.Y5R.cQj.- __imma_m32n8k16_ld_a_u8
-.....row.m8n8k4.f64 .5sU...D6p.G3I.TGp
-+LLVM Mcs.-.- ...m8n8k4...row.f64.p0
-....... ....2oO..gsi _stride
-+LLVM G6N.-.- .......stride.f64.p0
-+Clang Z2c.-.ZCR.cQj.- __dmma_m8n8k4_ld_a
-.......global.f64 ....bXS..TGp
-+LLVM bEE.-.- .......f64.p1
-........ ....8Wc..gsi _stride
-+LLVM vcd.-.- .......stride.f64.p1
-.......shared. ....rEZ..TGp
-+LLVM N2r.-.- .......f64.p3
-........ ....i72..gsi _stride
-+LLVM vpQ.-.- .......stride.f64.p3
-......m8n8k32.global.s4 .F7d...VSa.ADx.TGp
-+LLVM iRb.-.- ...m8n8k32....s4.p1
-........ ....GqH..gsi _stride
-+LLVM goZ.-.- .......stride.s4.p1
-........u4 ....VSa..TGp
-+LLVM iRb.-.- .......u4.p1
-........ ....GqH..gsi _stride
-+LLVM goZ.-.- .......stride.u4.p1
-.......s4 ....qle..TGp
-+LLVM zvK.-.- .......s4.p0
-....... ....XsT..gsi _stride
-+LLVM jsB.-.- .......stride.s4.p0
-+Clang L8X.-.ZCR.cQj.- __imma_m8n8k32_ld_a_s4
-.......shared.s4 ....gXg..TGp
-+LLVM AtU.-.- .......s4.p3
-........ ....xkS..gsi _stride
-+LLVM EXX.-.- .......stride.s4.p3
-........u4 ....gXg..TGp
-+LLVM AtU.-.- .......u4.p3
-........ ....xkS..gsi _stride
-+LLVM EXX.-.- .......stride.u4.p3
-.......u4 ....qle..TGp
-+LLVM zvK.-.- .......u4.p0
-....... ....XsT..gsi _stride
-+LLVM jsB.-.- .......stride.u4.p0
-+Clang L8X.-.ZCR.cQj.- __imma_m8n8k32_ld_a_u4
-......m8n8k128.b1 ....qle..TGp
-+LLVM zvK.-.- ...m8n8k128....b1.p0
-....... ....XsT..gsi _stride
-+LLVM jsB.-.- .......stride.b1.p0
-+Clang L8X.-.ZCR.cQj.- __bmma_m8n8k128_ld_a_b1
-.......global.b1 ....VSa..TGp
-+LLVM iRb.-.- .......b1.p1
-........ ....GqH..gsi _stride
-+LLVM goZ.-.- .......stride.b1.p1
-.......shared. ....gXg..TGp
-+LLVM AtU.-.- .......b1.p3
-........ ....xkS..gsi _stride
-+LLVM EXX.-.- .......stride.b1.p3
-......m8n32k16.bf16 .5sU...EIg.bE0.TGp
-+LLVM 116.-.- ...m8n32k16....bf16.p0
-....... ....nyn..gsi _stride
-+LLVM 3Fj.-.- .......stride.bf16.p0
-+Clang L8X.-.ZCR.cQj.- __mma_bf16_m8n32k16_ld_a
-.......f16 .q9u...wAI.y9C.TGp
-+LLVM hqj.tkx.- .......f16.p0
-....... ....TMq..gsi _stride
-+LLVM dxW.tkx.- .......stride.f16.p0
-+Clang L8X.-.ZCR.cQj.- __hmma_m8n32k16_ld_a
-.......global.bf16 .5sU...da4.bE0.TGp
-+LLVM CGu.-.- .......bf16.p1
-........ ....OuX..gsi _stride
-+LLVM O2I.-.- .......stride.bf16.p1
-........f16 .q9u...rHV.y9C.TGp
-+LLVM yCY.tkx.- .......f16.p1
-........ ....2T3..gsi _stride
-+LLVM uSl.tkx.- .......stride.f16.p1
-........s8 .QR9...tZh.ADx.TGp
-+LLVM iRb.-.- .......s8.p1
-........ ....atI..gsi _stride
-+LLVM goZ.-.- .......stride.s8.p1
-........u8 ....xRO..TGp
-+LLVM iRb.-.- .......u8.p1
-........ ....eV7..gsi _stride
-+LLVM goZ.-.- .......stride.u8.p1
-.......s8 ....iir..TGp
-+LLVM zvK.-.- .......s8.p0
-....... ....nTg..gsi _stride
-+LLVM jsB.-.- .......stride.s8.p0
-+Clang L8X.-.ZCR.cQj.- __imma_m8n32k16_ld_a_s8
-.......shared.bf16 .5sU...QzT.bE0.TGp
-+LLVM 4jN.-.- .......bf16.p3
-........ ....nLv..gsi _stride
-+LLVM ES7.-.- .......stride.bf16.p3
-........f16 .q9u...P06.y9C.TGp
-+LLVM qnR.tkx.- .......f16.p3
-........ ....C7N..gsi _stride
-+LLVM eHt.tkx.- .......stride.f16.p3
-........s8 .QR9...HQG.ADx.TGp
-+LLVM AtU.-.- .......s8.p3
-........ ....QKX..gsi _stride
-+LLVM EXX.-.- .......stride.s8.p3
-........u8 ....kuC..TGp
-+LLVM AtU.-.- .......u8.p3
-........ ....bgw..gsi _stride
-+LLVM EXX.-.- .......stride.u8.p3
-.......u8 ....KDR..TGp
-+LLVM zvK.-.- .......u8.p0
-....... ....tp6..gsi _stride
-+LLVM jsB.-.- .......stride.u8.p0
-+Clang L8X.-.ZCR.cQj.- __imma_m8n32k16_ld_a_u8
-......m16n16k8.global.tf32 .5sU...kEb.Hep.TGp
-+LLVM 4C6.-.- ...m16n16k8....tf32.p1
-........ ....vSi..gsi _stride
-+LLVM clh.-.- .......stride.tf32.p1
-.......shared. ....Pcm..TGp
-+LLVM aVq.-.- .......tf32.p3
-........ ....CdI..gsi _stride
-+LLVM ud0.-.- .......stride.tf32.p3
-.......tf32 ....i2r..TGp
-+LLVM h2K.-.- .......tf32.p0
-....... ....nZy..gsi _stride
-+LLVM RT6.-.- .......stride.tf32.p0
-+Clang L8X.-.ZCR.cQj.- __mma_tf32_m16n16k8_ld_a
-......m16n16k16.bf16 ....EIg..TGp
-+LLVM h2K.-.- ...m16n16k16....bf16.p0
-....... ....nyn..gsi _stride
-+LLVM RT6.-.- .......stride.bf16.p0
-+Clang L8X.-.ZCR.cQj.- __mma_bf16_m16n16k16_ld_a
-.......f16 .q9u...wAI.y9C.TGp
-+LLVM hqj.tkx.- .......f16.p0
-....... ....TMq..gsi _stride
-+LLVM dxW.tkx.- .......stride.f16.p0
-+Clang L8X.-.ZCR.cQj.- __hmma_m16n16k16_ld_a
-.......global.bf16 .5sU...da4.Hep.TGp
-+LLVM 4C6.-.- .......bf16.p1
-........ ....OuX..gsi _stride
-+LLVM clh.-.- .......stride.bf16.p1
-........f16 .q9u...rHV.y9C.TGp
-+LLVM yCY.tkx.- .......f16.p1
-........ ....2T3..gsi _stride
-+LLVM uSl.tkx.- .......stride.f16.p1
-........s8 .QR9...tZh.bE0.TGp
-+LLVM CGu.-.- .......s8.p1
-........ ....atI..gsi _stride
-+LLVM O2I.-.- .......stride.s8.p1
-........u8 ....xRO..TGp
-+LLVM CGu.-.- .......u8.p1
-........ ....eV7..gsi _stride
-+LLVM O2I.-.- .......stride.u8.p1
-.......s8 ....iir..TGp
-+LLVM 116.-.- .......s8.p0
-....... ....nTg..gsi _stride
-+LLVM 3Fj.-.- .......stride.s8.p0
-+Clang L8X.-.ZCR.cQj.- __imma_m16n16k16_ld_a_s8
-.......shared.bf16 .5sU...QzT.Hep.TGp
-+LLVM aVq.-.- .......bf16.p3
-........ ....nLv..gsi _stride
-+LLVM ud0.-.- .......stride.bf16.p3
-........f16 .q9u...P06.y9C.TGp
-+LLVM qnR.tkx.- .......f16.p3
-........ ....C7N..gsi _stride
-+LLVM eHt.tkx.- .......stride.f16.p3
-........s8 .QR9...HQG.bE0.TGp
-+LLVM 4jN.-.- .......s8.p3
-........ ....QKX..gsi _stride
-+LLVM ES7.-.- .......stride.s8.p3
-........u8 ....kuC..TGp
-+LLVM 4jN.-.- .......u8.p3
-........ ....bgw..gsi _stride
-+LLVM ES7.-.- .......stride.u8.p3
-.......u8 ....KDR..TGp
-+LLVM 116.-.- .......u8.p0
-....... ....tp6..gsi _stride
-+LLVM 3Fj.-.- .......stride.u8.p0
-+Clang L8X.-.ZCR.cQj.- __imma_m16n16k16_ld_a_u8
-......m32n8k16.bf16 .5sU...EIg.y9C.TGp
-+LLVM hU0.-.- ...m32n8k16....bf16.p0
-....... ....nyn..gsi _stride
-+LLVM 3RT.-.- .......stride.bf16.p0
-+Clang L8X.-.ZCR.cQj.- __mma_bf16_m32n8k16_ld_a
-.......f16 .q9u...wAI..TGp
-+LLVM hqj.tkx.- .......f16.p0
-....... ....TMq..gsi _stride
-+LLVM dxW.tkx.- .......stride.f16.p0
-+Clang L8X.-.ZCR.cQj.- __hmma_m32n8k16_ld_a
-.......global.bf16 .5sU...da4..TGp
-+LLVM 63R.-.- .......bf16.p1
-........ ....OuX..gsi _stride
-+LLVM UZ5.-.- .......stride.bf16.p1
-........f16 .q9u...rHV..TGp
-+LLVM yCY.tkx.- .......f16.p1
-........ ....2T3..gsi _stride
-+LLVM uSl.tkx.- .......stride.f16.p1
-........s8 .QR9...tZh.Hep.TGp
-+LLVM 4C6.-.- .......s8.p1
-........ ....atI..gsi _stride
-+LLVM clh.-.- .......stride.s8.p1
-........u8 ....xRO..TGp
-+LLVM 4C6.-.- .......u8.p1
-........ ....eV7..gsi _stride
-+LLVM clh.-.- .......stride.u8.p1
-.......s8 ....iir..TGp
-+LLVM h2K.-.- .......s8.p0
-....... ....nTg..gsi _stride
-+LLVM RT6.-.- .......stride.s8.p0
-+Clang L8X.-.ZCR.cQj.- __imma_m32n8k16_ld_a_s8
-.......shared.bf16 .5sU...QzT.y9C.TGp
-+LLVM GTO.-.- .......bf16.p3
-........ ....nLv..gsi _stride
-+LLVM cKT.-.- .......stride.bf16.p3
-........f16 .q9u...P06..TGp
-+LLVM qnR.tkx.- .......f16.p3
-........ ....C7N..gsi _stride
-+LLVM eHt.tkx.- .......stride.f16.p3
-........s8 .QR9...HQG.Hep.TGp
-+LLVM aVq.-.- .......s8.p3
-........ ....QKX..gsi _stride
-+LLVM ud0.-.- .......stride.s8.p3
-........u8 ....kuC..TGp
-+LLVM aVq.-.- .......u8.p3
-........ ....bgw..gsi _stride
-+LLVM ud0.-.- .......stride.u8.p3
-.......u8 ....KDR..TGp
-+LLVM h2K.-.- .......u8.p0
-....... ....tp6..gsi _stride
-+LLVM RT6.-.- .......stride.u8.p0
-+Clang L8X.-.ZCR.cQj.- __imma_m32n8k16_ld_a_u8
-..b...col.m8n8k4.f64 FcK.5sU...D6p.G3I.TGp
-+LLVM Mcs.-.- ...m8n8k4..b.col.f64.p0
-....... ....2oO..gsi _stride
-+LLVM G6N.-.- .......stride.f64.p0
-+Clang Z2c.-.Y5R.cQj.- __dmma_m8n8k4_ld_b
-.......global.f64 ....bXS..TGp
-+LLVM bEE.-.- .......f64.p1
-........ ....8Wc..gsi _stride
-+LLVM vcd.-.- .......stride.f64.p1
-.......shared. ....rEZ..TGp
-+LLVM N2r.-.- .......f64.p3
-........ ....i72..gsi _stride
-+LLVM vpQ.-.- .......stride.f64.p3
-......m8n8k32.global.s4 .F7d...VSa.ADx.TGp
-+LLVM iRb.-.- ...m8n8k32....s4.p1
-........ ....GqH..gsi _stride
-+LLVM goZ.-.- .......stride.s4.p1
-........u4 ....VSa..TGp
-+LLVM iRb.-.- .......u4.p1
-........ ....GqH..gsi _stride
-+LLVM goZ.-.- .......stride.u4.p1
-.......s4 ....qle..TGp
-+LLVM zvK.-.- .......s4.p0
-....... ....XsT..gsi _stride
-+LLVM jsB.-.- .......stride.s4.p0
-+Clang L8X.-.Y5R.cQj.- __imma_m8n8k32_ld_b_s4
-.......shared.s4 ....gXg..TGp
-+LLVM AtU.-.- .......s4.p3
-........ ....xkS..gsi _stride
-+LLVM EXX.-.- .......stride.s4.p3
-........u4 ....gXg..TGp
-+LLVM AtU.-.- .......u4.p3
-........ ....xkS..gsi _stride
-+LLVM EXX.-.- .......stride.u4.p3
-.......u4 ....qle..TGp
-+LLVM zvK.-.- .......u4.p0
-....... ....XsT..gsi _stride
-+LLVM jsB.-.- .......stride.u4.p0
-+Clang L8X.-.Y5R.cQj.- __imma_m8n8k32_ld_b_u4
-......m8n8k128.b1 ....qle..TGp
-+LLVM zvK.-.- ...m8n8k128....b1.p0
-....... ....XsT..gsi _stride
-+LLVM jsB.-.- .......stride.b1.p0
-+Clang L8X.-.Y5R.cQj.- __bmma_m8n8k128_ld_b_b1
-.......global.b1 ....VSa..TGp
-+LLVM iRb.-.- .......b1.p1
-........ ....GqH..gsi _stride
-+LLVM goZ.-.- .......stride.b1.p1
-.......shared. ....gXg..TGp
-+LLVM AtU.-.- .......b1.p3
-........ ....xkS..gsi _stride
-+LLVM EXX.-.- .......stride.b1.p3
-......m8n32k16.bf16 .5sU...EIg.y9C.TGp
-+LLVM hU0.-.- ...m8n32k16....bf16.p0
-....... ....nyn..gsi _stride
-+LLVM 3RT.-.- .......stride.bf16.p0
-+Clang L8X.-.Y5R.cQj.- __mma_bf16_m8n32k16_ld_b
-.......f16 .q9u...wAI..TGp
-+LLVM hqj.tkx.- .......f16.p0
-....... ....TMq..gsi _stride
-+LLVM dxW.tkx.- .......stride.f16.p0
-+Clang L8X.-.Y5R.cQj.- __hmma_m8n32k16_ld_b
-.......global.bf16 .5sU...da4..TGp
-+LLVM 63R.-.- .......bf16.p1
-........ ....OuX..gsi _stride
-+LLVM UZ5.-.- .......stride.bf16.p1
-........f16 .q9u...rHV..TGp
-+LLVM yCY.tkx.- .......f16.p1
-........ ....2T3..gsi _stride
-+LLVM uSl.tkx.- .......stride.f16.p1
-........s8 .QR9...tZh.Hep.TGp
-+LLVM 4C6.-.- .......s8.p1
-........ ....atI..gsi _stride
-+LLVM clh.-.- .......stride.s8.p1
-........u8 ....xRO..TGp
-+LLVM 4C6.-.- .......u8.p1
-........ ....eV7..gsi _stride
-+LLVM clh.-.- .......stride.u8.p1
-.......s8 ....iir..TGp
-+LLVM h2K.-.- .......s8.p0
-....... ....nTg..gsi _stride
-+LLVM RT6.-.- .......stride.s8.p0
-+Clang L8X.-.Y5R.cQj.- __imma_m8n32k16_ld_b_s8
-.......shared.bf16 .5sU...QzT.y9C.TGp
-+LLVM GTO.-.- .......bf16.p3
-........ ....nLv..gsi _stride
-+LLVM cKT.-.- .......stride.bf16.p3
-........f16 .q9u...P06..TGp
-+LLVM qnR.tkx.- .......f16.p3
-........ ....C7N..gsi _stride
-+LLVM eHt.tkx.- .......stride.f16.p3
-........s8 .QR9...HQG.Hep.TGp
-+LLVM aVq.-.- .......s8.p3
-........ ....QKX..gsi _stride
-+LLVM ud0.-.- .......stride.s8.p3
-........u8 ....kuC..TGp
-+LLVM aVq.-.- .......u8.p3
-........ ....bgw..gsi _stride
-+LLVM ud0.-.- .......stride.u8.p3
-.......u8 ....KDR..TGp
-+LLVM h2K.-.- .......u8.p0
-....... ....tp6..gsi _stride
-+LLVM RT6.-.- .......stride.u8.p0
-+Clang L8X.-.Y5R.cQj.- __imma_m8n32k16_ld_b_u8
-......m16n16k8.global.tf32 .5sU...kEb..TGp
-+LLVM 4C6.-.- ...m16n16k8....tf32.p1
-........ ....vSi..gsi _stride
-+LLVM clh.-.- .......stride.tf32.p1
-.......shared. ....Pcm..TGp
-+LLVM aVq.-.- .......tf32.p3
-........ ....CdI..gsi _stride
-+LLVM ud0.-.- .......stride.tf32.p3
-.......tf32 ....i2r..TGp
-+LLVM h2K.-.- .......tf32.p0
-....... ....nZy..gsi _stride
-+LLVM RT6.-.- .......stride.tf32.p0
-+Clang L8X.-.Y5R.cQj.- __mma_tf32_m16n16k8_ld_b
-......m16n16k16.bf16 ....EIg..TGp
-+LLVM h2K.-.- ...m16n16k16....bf16.p0
-....... ....nyn..gsi _stride
-+LLVM RT6.-.- .......stride.bf16.p0
-+Clang L8X.-.Y5R.cQj.- __mma_bf16_m16n16k16_ld_b
-.......f16 .q9u...wAI.y9C.TGp
-+LLVM hqj.tkx.- .......f16.p0
-....... ....TMq..gsi _stride
-+LLVM dxW.tkx.- .......stride.f16.p0
-+Clang L8X.-.Y5R.cQj.- __hmma_m16n16k16_ld_b
-.......global.bf16 .5sU...da4.Hep.TGp
-+LLVM 4C6.-.- .......bf16.p1
-........ ....OuX..gsi _stride
-+LLVM clh.-.- .......stride.bf16.p1
-........f16 .q9u...rHV.y9C.TGp
-+LLVM yCY.tkx.- .......f16.p1
-........ ....2T3..gsi _stride
-+LLVM uSl.tkx.- .......stride.f16.p1
-........s8 .QR9...tZh.bE0.TGp
-+LLVM CGu.-.- .......s8.p1
-........ ....atI..gsi _stride
-+LLVM O2I.-.- .......stride.s8.p1
-........u8 ....xRO..TGp
-+LLVM CGu.-.- .......u8.p1
-........ ....eV7..gsi _stride
-+LLVM O2I.-.- .......stride.u8.p1
-.......s8 ....iir..TGp
-+LLVM 116.-.- .......s8.p0
-....... ....nTg..gsi _stride
-+LLVM 3Fj.-.- .......stride.s8.p0
-+Clang L8X.-.Y5R.cQj.- __imma_m16n16k16_ld_b_s8
-.......shared.bf16 .5sU...QzT.Hep.TGp
-+LLVM aVq.-.- .......bf16.p3
-........ ....nLv..gsi _stride
-+LLVM ud0.-.- .......stride.bf16.p3
-........f16 .q9u...P06.y9C.TGp
-+LLVM qnR.tkx.- .......f16.p3
-........ ....C7N..gsi _stride
-+LLVM eHt.tkx.- .......stride.f16.p3
-........s8 .QR9...HQG.bE0.TGp
-+LLVM 4jN.-.- .......s8.p3
-........ ....QKX..gsi _stride
-+LLVM ES7.-.- .......stride.s8.p3
-........u8 ....kuC..TGp
-+LLVM 4jN.-.- .......u8.p3
-........ ....bgw..gsi _stride
-+LLVM ES7.-.- .......stride.u8.p3
-.......u8 ....KDR..TGp
-+LLVM 116.-.- .......u8.p0
-....... ....tp6..gsi _stride
-+LLVM 3Fj.-.- .......stride.u8.p0
-+Clang L8X.-.Y5R.cQj.- __imma_m16n16k16_ld_b_u8
-......m32n8k16.bf16 .5sU...EIg..TGp
-+LLVM 116.-.- ...m32n8k16....bf16.p0
-....... ....nyn..gsi _stride
-+LLVM 3Fj.-.- .......stride.bf16.p0
-+Clang L8X.-.Y5R.cQj.- __mma_bf16_m32n8k16_ld_b
-.......f16 .q9u...wAI.y9C.TGp
-+LLVM hqj.tkx.- .......f16.p0
-....... ....TMq..gsi _stride
-+LLVM dxW.tkx.- .......stride.f16.p0
-+Clang L8X.-.Y5R.cQj.- __hmma_m32n8k16_ld_b
-.......global.bf16 .5sU...da4.bE0.TGp
-+LLVM CGu.-.- .......bf16.p1
-........ ....OuX..gsi _stride
-+LLVM O2I.-.- .......stride.bf16.p1
-........f16 .q9u...rHV.y9C.TGp
-+LLVM yCY.tkx.- .......f16.p1
-........ ....2T3..gsi _stride
-+LLVM uSl.tkx.- .......stride.f16.p1
-........s8 .QR9...tZh.ADx.TGp
-+LLVM iRb.-.- .......s8.p1
-........ ....atI..gsi _stride
-+LLVM goZ.-.- .......stride.s8.p1
-........u8 ....xRO..TGp
-+LLVM iRb.-.- .......u8.p1
-........ ....eV7..gsi _stride
-+LLVM goZ.-.- .......stride.u8.p1
-.......s8 ....iir..TGp
-+LLVM zvK.-.- .......s8.p0
-....... ....nTg..gsi _stride
-+LLVM jsB.-.- .......stride.s8.p0
-+Clang L8X.-.Y5R.cQj.- __imma_m32n8k16_ld_b_s8
-.......shared.bf16 .5sU...QzT.bE0.TGp
-+LLVM 4jN.-.- .......bf16.p3
-........ ....nLv..gsi _stride
-+LLVM ES7.-.- .......stride.bf16.p3
-........f16 .q9u...P06.y9C.TGp
-+LLVM qnR.tkx.- .......f16.p3
-........ ....C7N..gsi _stride
-+LLVM eHt.tkx.- .......stride.f16.p3
-........s8 .QR9...HQG.ADx.TGp
-+LLVM AtU.-.- .......s8.p3
-........ ....QKX..gsi _stride
-+LLVM EXX.-.- .......stride.s8.p3
-........u8 ....kuC..TGp
-+LLVM AtU.-.- .......u8.p3
-........ ....bgw..gsi _stride
-+LLVM EXX.-.- .......stride.u8.p3
-.......u8 ....KDR..TGp
-+LLVM zvK.-.- .......u8.p0
-....... ....tp6..gsi _stride
-+LLVM jsB.-.- .......stride.u8.p0
-+Clang L8X.-.Y5R.cQj.- __imma_m32n8k16_ld_b_u8
-.....row.m8n8k4.f64 .5sU...D6p.G3I.TGp
-+LLVM Mcs.-.- ...m8n8k4...row.f64.p0
-....... ....2oO..gsi _stride
-+LLVM G6N.-.- .......stride.f64.p0
-+Clang Z2c.-.ZCR.cQj.- __dmma_m8n8k4_ld_b
-.......global.f64 ....bXS..TGp
-+LLVM bEE.-.- .......f64.p1
-........ ....8Wc..gsi _stride
-+LLVM vcd.-.- .......stride.f64.p1
-.......shared. ....rEZ..TGp
-+LLVM N2r.-.- .......f64.p3
-........ ....i72..gsi _stride
-+LLVM vpQ.-.- .......stride.f64.p3
-......m8n32k16.bf16 ....EIg.y9C.TGp
-+LLVM hU0.-.- ...m8n32k16....bf16.p0
-....... ....nyn..gsi _stride
-+LLVM 3RT.-.- .......stride.bf16.p0
-+Clang L8X.-.ZCR.cQj.- __mma_bf16_m8n32k16_ld_b
-.......f16 .q9u...wAI..TGp
-+LLVM hqj.tkx.- .......f16.p0
-....... ....TMq..gsi _stride
-+LLVM dxW.tkx.- .......stride.f16.p0
-+Clang L8X.-.ZCR.cQj.- __hmma_m8n32k16_ld_b
-.......global.bf16 .5sU...da4..TGp
-+LLVM 63R.-.- .......bf16.p1
-........ ....OuX..gsi _stride
-+LLVM UZ5.-.- .......stride.bf16.p1
-........f16 .q9u...rHV..TGp
-+LLVM yCY.tkx.- .......f16.p1
-........ ....2T3..gsi _stride
-+LLVM uSl.tkx.- .......stride.f16.p1
-........s8 .QR9...tZh.Hep.TGp
-+LLVM 4C6.-.- .......s8.p1
-........ ....atI..gsi _stride
-+LLVM clh.-.- .......stride.s8.p1
-........u8 ....xRO..TGp
-+LLVM 4C6.-.- .......u8.p1
-........ ....eV7..gsi _stride
-+LLVM clh.-.- .......stride.u8.p1
-.......s8 ....iir..TGp
-+LLVM h2K.-.- .......s8.p0
-....... ....nTg..gsi _stride
-+LLVM RT6.-.- .......stride.s8.p0
-+Clang L8X.-.ZCR.cQj.- __imma_m8n32k16_ld_b_s8
-.......shared.bf16 .5sU...QzT.y9C.TGp
-+LLVM GTO.-.- .......bf16.p3
-........ ....nLv..gsi _stride
-+LLVM cKT.-.- .......stride.bf16.p3
-........f16 .q9u...P06..TGp
-+LLVM qnR.tkx.- .......f16.p3
-........ ....C7N..gsi _stride
-+LLVM eHt.tkx.- .......stride.f16.p3
-........s8 .QR9...HQG.Hep.TGp
-+LLVM aVq.-.- .......s8.p3
-........ ....QKX..gsi _stride
-+LLVM ud0.-.- .......stride.s8.p3
-........u8 ....kuC..TGp
-+LLVM aVq.-.- .......u8.p3
-........ ....bgw..gsi _stride
-+LLVM ud0.-.- .......stride.u8.p3
-.......u8 ....KDR..TGp
-+LLVM h2K.-.- .......u8.p0
-....... ....tp6..gsi _stride
-+LLVM RT6.-.- .......stride.u8.p0
-+Clang L8X.-.ZCR.cQj.- __imma_m8n32k16_ld_b_u8
-......m16n16k8.global.tf32 .5sU...kEb..TGp
-+LLVM 4C6.-.- ...m16n16k8....tf32.p1
-........ ....vSi..gsi _stride
-+LLVM clh.-.- .......stride.tf32.p1
-.......shared. ....Pcm..TGp
-+LLVM aVq.-.- .......tf32.p3
-........ ....CdI..gsi _stride
-+LLVM ud0.-.- .......stride.tf32.p3
-.......tf32 ....i2r..TGp
-+LLVM h2K.-.- .......tf32.p0
-....... ....nZy..gsi _stride
-+LLVM RT6.-.- .......stride.tf32.p0
-+Clang L8X.-.ZCR.cQj.- __mma_tf32_m16n16k8_ld_b
-......m16n16k16.bf16 ....EIg..TGp
-+LLVM h2K.-.- ...m16n16k16....bf16.p0
-....... ....nyn..gsi _stride
-+LLVM RT6.-.- .......stride.bf16.p0
-+Clang L8X.-.ZCR.cQj.- __mma_bf16_m16n16k16_ld_b
-.......f16 .q9u...wAI.y9C.TGp
-+LLVM hqj.tkx.- .......f16.p0
-....... ....TMq..gsi _stride
-+LLVM dxW.tkx.- .......stride.f16.p0
-+Clang L8X.-.ZCR.cQj.- __hmma_m16n16k16_ld_b
-.......global.bf16 .5sU...da4.Hep.TGp
-+LLVM 4C6.-.- .......bf16.p1
-........ ....OuX..gsi _stride
-+LLVM clh.-.- .......stride.bf16.p1
-........f16 .q9u...rHV.y9C.TGp
-+LLVM yCY.tkx.- .......f16.p1
-........ ....2T3..gsi _stride
-+LLVM uSl.tkx.- .......stride.f16.p1
-........s8 .QR9...tZh.bE0.TGp
-+LLVM CGu.-.- .......s8.p1
-........ ....atI..gsi _stride
-+LLVM O2I.-.- .......stride.s8.p1
-........u8 ....xRO..TGp
-+LLVM CGu.-.- .......u8.p1
-........ ....eV7..gsi _stride
-+LLVM O2I.-.- .......stride.u8.p1
-.......s8 ....iir..TGp
-+LLVM 116.-.- .......s8.p0
-....... ....nTg..gsi _stride
-+LLVM 3Fj.-.- .......stride.s8.p0
-+Clang L8X.-.ZCR.cQj.- __imma_m16n16k16_ld_b_s8
-.......shared.bf16 .5sU...QzT.Hep.TGp
-+LLVM aVq.-.- .......bf16.p3
-........ ....nLv..gsi _stride
-+LLVM ud0.-.- .......stride.bf16.p3
-........f16 .q9u...P06.y9C.TGp
-+LLVM qnR.tkx.- .......f16.p3
-........ ....C7N..gsi _stride
-+LLVM eHt.tkx.- .......stride.f16.p3
-........s8 .QR9...HQG.bE0.TGp
-+LLVM 4jN.-.- .......s8.p3
-........ ....QKX..gsi _stride
-+LLVM ES7.-.- .......stride.s8.p3
-........u8 ....kuC..TGp
-+LLVM 4jN.-.- .......u8.p3
-........ ....bgw..gsi _stride
-+LLVM ES7.-.- .......stride.u8.p3
-.......u8 ....KDR..TGp
-+LLVM 116.-.- .......u8.p0
-....... ....tp6..gsi _stride
-+LLVM 3Fj.-.- .......stride.u8.p0
-+Clang L8X.-.ZCR.cQj.- __imma_m16n16k16_ld_b_u8
-......m32n8k16.bf16 .5sU...EIg..TGp
-+LLVM 116.-.- ...m32n8k16....bf16.p0
-....... ....nyn..gsi _stride
-+LLVM 3Fj.-.- .......stride.bf16.p0
-+Clang L8X.-.ZCR.cQj.- __mma_bf16_m32n8k16_ld_b
-.......f16 .q9u...wAI.y9C.TGp
-+LLVM hqj.tkx.- .......f16.p0
-....... ....TMq..gsi _stride
-+LLVM dxW.tkx.- .......stride.f16.p0
-+Clang L8X.-.ZCR.cQj.- __hmma_m32n8k16_ld_b
-.......global.bf16 .5sU...da4.bE0.TGp
-+LLVM CGu.-.- .......bf16.p1
-........ ....OuX..gsi _stride
-+LLVM O2I.-.- .......stride.bf16.p1
-........f16 .q9u...rHV.y9C.TGp
-+LLVM yCY.tkx.- .......f16.p1
-........ ....2T3..gsi _stride
-+LLVM uSl.tkx.- .......stride.f16.p1
-........s8 .QR9...tZh.ADx.TGp
-+LLVM iRb.-.- .......s8.p1
-........ ....atI..gsi _stride
-+LLVM goZ.-.- .......stride.s8.p1
-........u8 ....xRO..TGp
-+LLVM iRb.-.- .......u8.p1
-........ ....eV7..gsi _stride
-+LLVM goZ.-.- .......stride.u8.p1
-.......s8 ....iir..TGp
-+LLVM zvK.-.- .......s8.p0
-....... ....nTg..gsi _stride
-+LLVM jsB.-.- .......stride.s8.p0
-+Clang L8X.-.ZCR.cQj.- __imma_m32n8k16_ld_b_s8
-.......shared.bf16 .5sU...QzT.bE0.TGp
-+LLVM 4jN.-.- .......bf16.p3
-........ ....nLv..gsi _stride
-+LLVM ES7.-.- .......stride.bf16.p3
-........f16 .q9u...P06.y9C.TGp
-+LLVM qnR.tkx.- .......f16.p3
-........ ....C7N..gsi _stride
-+LLVM eHt.tkx.- .......stride.f16.p3
-........s8 .QR9...HQG.ADx.TGp
-+LLVM AtU.-.- .......s8.p3
-........ ....QKX..gsi _stride
-+LLVM EXX.-.- .......stride.s8.p3
-........u8 ....kuC..TGp
-+LLVM AtU.-.- .......u8.p3
-........ ....bgw..gsi _stride
-+LLVM EXX.-.- .......stride.u8.p3
-.......u8 ....KDR..TGp
-+LLVM zvK.-.- .......u8.p0
-....... ....tp6..gsi _stride
-+LLVM jsB.-.- .......stride.u8.p0
-+Clang L8X.-.ZCR.cQj.- __imma_m32n8k16_ld_b_u8
-..c...col.m8n8k4.f64 Qfs.5sU...D6p.2p9.TGp
-+LLVM dSG.-.- ...m8n8k4..c.col.f64.p0
-....... ....2oO..gsi _stride
-+LLVM x1G.-.- .......stride.f64.p0
-+Clang Z2c.-.Y5R.cQj.- __dmma_m8n8k4_ld_c
-.......global.f64 ....bXS..TGp
-+LLVM muR.-.- .......f64.p1
-........ ....8Wc..gsi _stride
-+LLVM eiH.-.- .......stride.f64.p1
-.......shared. ....rEZ..TGp
-+LLVM kw7.-.- .......f64.p3
-........ ....i72..gsi _stride
-+LLVM Gty.-.- .......stride.f64.p3
-......m8n8k32.global.s32 .F7d...4jj.9LL.TGp
-+LLVM CGu.-.- ...m8n8k32....s32.p1
-........ ....nIZ..gsi _stride
-+LLVM O2I.-.- .......stride.s32.p1
-.......s32 ....UaK..TGp
-+LLVM 116.-.- .......s32.p0
-....... ....X6r..gsi _stride
-+LLVM 3Fj.-.- .......stride.s32.p0
-+Clang L8X.-.Y5R.cQj.- __imma_m8n8k32_ld_c
-.......shared.s32 ....hYf..TGp
-+LLVM 4jN.-.- .......s32.p3
-........ ....Ok9..gsi _stride
-+LLVM ES7.-.- .......stride.s32.p3
-......m8n8k128.global. ....4jj..TGp
-+LLVM CGu.-.- ...m8n8k128....s32.p1
-........ ....nIZ..gsi _stride
-+LLVM O2I.-.- .......stride.s32.p1
-.......s32 ....UaK..TGp
-+LLVM 116.-.- .......s32.p0
-....... ....X6r..gsi _stride
-+LLVM 3Fj.-.- .......stride.s32.p0
-+Clang L8X.-.Y5R.cQj.- __bmma_m8n8k128_ld_c
-.......shared.s32 ....hYf..TGp
-+LLVM 4jN.-.- .......s32.p3
-........ ....Ok9..gsi _stride
-+LLVM ES7.-.- .......stride.s32.p3
-......m8n32k16.f16 .q9u...wAI.Hep.TGp
-+LLVM TPt.tkx.- ...m8n32k16....f16.p0
-....... ....TMq..gsi _stride
-+LLVM FR4.tkx.- .......stride.f16.p0
-+Clang L8X.-.Y5R.cQj.- __hmma_m8n32k16_ld_c_f16
-.......f32 ....i2r.rYa.TGp
-+LLVM V6B.-.- .......f32.p0
-....... ....nZy..gsi _stride
-+LLVM rK3.-.- .......stride.f32.p0
-+Clang p8p.-.Y5R.cQj.- __hmma_m8n32k16_ld_c_f32
-.......global.f16 ....rHV.Hep.TGp
-+LLVM OK5.tkx.- .......f16.p1
-........ ....2T3..gsi _stride
-+LLVM 2l2.tkx.- .......stride.f16.p1
-........f32 ....kEb.rYa.TGp
-+LLVM 8Kr.-.- .......f32.p1
-........ ....vSi..gsi _stride
-+LLVM Kwd.-.- .......stride.f32.p1
-........s32 .QR9...4jj.Po1.TGp
-+LLVM 63R.-.- .......s32.p1
-........ ....nIZ..gsi _stride
-+LLVM UZ5.-.- .......stride.s32.p1
-.......s32 ....UaK..TGp
-+LLVM hU0.-.- .......s32.p0
-....... ....X6r..gsi _stride
-+LLVM 3RT.-.- .......stride.s32.p0
-+Clang L8X.-.Y5R.cQj.- __imma_m8n32k16_ld_c
-.......shared.f16 .q9u...P06.Hep.TGp
-+LLVM yNq.tkx.- .......f16.p3
-........ ....C7N..gsi _stride
-+LLVM EO9.tkx.- .......stride.f16.p3
-........f32 ....Pcm.rYa.TGp
-+LLVM qRS.-.- .......f32.p3
-........ ....CdI..gsi _stride
-+LLVM IAp.-.- .......stride.f32.p3
-........s32 .QR9...hYf.Po1.TGp
-+LLVM GTO.-.- .......s32.p3
-........ ....Ok9..gsi _stride
-+LLVM cKT.-.- .......stride.s32.p3
-......m16n16k8.f32 .5sU...i2r.rYa.TGp
-+LLVM V6B.-.- ...m16n16k8....f32.p0
-....... ....nZy..gsi _stride
-+LLVM rK3.-.- .......stride.f32.p0
-+Clang p8p.-.Y5R.cQj.- __mma_tf32_m16n16k8_ld_c
-.......global.f32 ....kEb..TGp
-+LLVM 8Kr.-.- .......f32.p1
-........ ....vSi..gsi _stride
-+LLVM Kwd.-.- .......stride.f32.p1
-.......shared. ....Pcm..TGp
-+LLVM qRS.-.- .......f32.p3
-........ ....CdI..gsi _stride
-+LLVM IAp.-.- .......stride.f32.p3
-......m16n16k16.f16 .q9u...wAI.Hep.TGp
-+LLVM TPt.tkx.- ...m16n16k16....f16.p0
-....... ....TMq..gsi _stride
-+LLVM FR4.tkx.- .......stride.f16.p0
-+Clang L8X.-.Y5R.cQj.- __hmma_m16n16k16_ld_c_f16
-.......f32 ....i2r.rYa.TGp
-+LLVM V6B.-.- .......f32.p0
-....... ....nZy..gsi _stride
-+LLVM rK3.-.- .......stride.f32.p0
-+Clang p8p.-.Y5R.cQj.- __hmma_m16n16k16_ld_c_f32
-.......global.f16 ....rHV.Hep.TGp
-+LLVM OK5.tkx.- .......f16.p1
-........ ....2T3..gsi _stride
-+LLVM 2l2.tkx.- .......stride.f16.p1
-........f32 ....kEb.rYa.TGp
-+LLVM 8Kr.-.- .......f32.p1
-........ ....vSi..gsi _stride
-+LLVM Kwd.-.- .......stride.f32.p1
-........s32 .QR9...4jj.Po1.TGp
-+LLVM 63R.-.- .......s32.p1
-........ ....nIZ..gsi _stride
-+LLVM UZ5.-.- .......stride.s32.p1
-.......s32 ....UaK..TGp
-+LLVM hU0.-.- .......s32.p0
-....... ....X6r..gsi _stride
-+LLVM 3RT.-.- .......stride.s32.p0
-+Clang L8X.-.Y5R.cQj.- __imma_m16n16k16_ld_c
-.......shared.f16 .q9u...P06.Hep.TGp
-+LLVM yNq.tkx.- .......f16.p3
-........ ....C7N..gsi _stride
-+LLVM EO9.tkx.- .......stride.f16.p3
-........f32 ....Pcm.rYa.TGp
-+LLVM qRS.-.- .......f32.p3
-........ ....CdI..gsi _stride
-+LLVM IAp.-.- .......stride.f32.p3
-........s32 .QR9...hYf.Po1.TGp
-+LLVM GTO.-.- .......s32.p3
-........ ....Ok9..gsi _stride
-+LLVM cKT.-.- .......stride.s32.p3
-......m32n8k16.f16 .q9u...wAI.Hep.TGp
-+LLVM TPt.tkx.- ...m32n8k16....f16.p0
-....... ....TMq..gsi _stride
-+LLVM FR4.tkx.- .......stride.f16.p0
-+Clang L8X.-.Y5R.cQj.- __hmma_m32n8k16_ld_c_f16
-.......f32 ....i2r.rYa.TGp
-+LLVM V6B.-.- .......f32.p0
-....... ....nZy..gsi _stride
-+LLVM rK3.-.- .......stride.f32.p0
-+Clang p8p.-.Y5R.cQj.- __hmma_m32n8k16_ld_c_f32
-.......global.f16 ....rHV.Hep.TGp
-+LLVM OK5.tkx.- .......f16.p1
-........ ....2T3..gsi _stride
-+LLVM 2l2.tkx.- .......stride.f16.p1
-........f32 ....kEb.rYa.TGp
-+LLVM 8Kr.-.- .......f32.p1
-........ ....vSi..gsi _stride
-+LLVM Kwd.-.- .......stride.f32.p1
-........s32 .QR9...4jj.Po1.TGp
-+LLVM 63R.-.- .......s32.p1
-........ ....nIZ..gsi _stride
-+LLVM UZ5.-.- .......stride.s32.p1
-.......s32 ....UaK..TGp
-+LLVM hU0.-.- .......s32.p0
-....... ....X6r..gsi _stride
-+LLVM 3RT.-.- .......stride.s32.p0
-+Clang L8X.-.Y5R.cQj.- __imma_m32n8k16_ld_c
-.......shared.f16 .q9u...P06.Hep.TGp
-+LLVM yNq.tkx.- .......f16.p3
-........ ....C7N..gsi _stride
-+LLVM EO9.tkx.- .......stride.f16.p3
-........f32 ....Pcm.rYa.TGp
-+LLVM qRS.-.- .......f32.p3
-........ ....CdI..gsi _stride
-+LLVM IAp.-.- .......stride.f32.p3
-........s32 .QR9...hYf.Po1.TGp
-+LLVM GTO.-.- .......s32.p3
-........ ....Ok9..gsi _stride
-+LLVM cKT.-.- .......stride.s32.p3
-.....row.m8n8k4.f64 .5sU...D6p.2p9.TGp
-+LLVM dSG.-.- ...m8n8k4...row.f64.p0
-....... ....2oO..gsi _stride
-+LLVM x1G.-.- .......stride.f64.p0
-+Clang Z2c.-.ZCR.cQj.- __dmma_m8n8k4_ld_c
-.......global.f64 ....bXS..TGp
-+LLVM muR.-.- .......f64.p1
-........ ....8Wc..gsi _stride
-+LLVM eiH.-.- .......stride.f64.p1
-.......shared. ....rEZ..TGp
-+LLVM kw7.-.- .......f64.p3
-........ ....i72..gsi _stride
-+LLVM Gty.-.- .......stride.f64.p3
-......m8n8k32.global.s32 .F7d...4jj.9LL.TGp
-+LLVM CGu.-.- ...m8n8k32....s32.p1
-........ ....nIZ..gsi _stride
-+LLVM O2I.-.- .......stride.s32.p1
-.......s32 ....UaK..TGp
-+LLVM 116.-.- .......s32.p0
-....... ....X6r..gsi _stride
-+LLVM 3Fj.-.- .......stride.s32.p0
-+Clang L8X.-.ZCR.cQj.- __imma_m8n8k32_ld_c
-.......shared.s32 ....hYf..TGp
-+LLVM 4jN.-.- .......s32.p3
-........ ....Ok9..gsi _stride
-+LLVM ES7.-.- .......stride.s32.p3
-......m8n8k128.global. ....4jj..TGp
-+LLVM CGu.-.- ...m8n8k128....s32.p1
-........ ....nIZ..gsi _stride
-+LLVM O2I.-.- .......stride.s32.p1
-.......s32 ....UaK..TGp
-+LLVM 116.-.- .......s32.p0
-....... ....X6r..gsi _stride
-+LLVM 3Fj.-.- .......stride.s32.p0
-+Clang L8X.-.ZCR.cQj.- __bmma_m8n8k128_ld_c
-.......shared.s32 ....hYf..TGp
-+LLVM 4jN.-.- .......s32.p3
-........ ....Ok9..gsi _stride
-+LLVM ES7.-.- .......stride.s32.p3
-......m8n32k16.f16 .q9u...wAI.Hep.TGp
-+LLVM TPt.tkx.- ...m8n32k16....f16.p0
-....... ....TMq..gsi _stride
-+LLVM FR4.tkx.- .......stride.f16.p0
-+Clang L8X.-.ZCR.cQj.- __hmma_m8n32k16_ld_c_f16
-.......f32 ....i2r.rYa.TGp
-+LLVM V6B.-.- .......f32.p0
-....... ....nZy..gsi _stride
-+LLVM rK3.-.- .......stride.f32.p0
-+Clang p8p.-.ZCR.cQj.- __hmma_m8n32k16_ld_c_f32
-.......global.f16 ....rHV.Hep.TGp
-+LLVM OK5.tkx.- .......f16.p1
-........ ....2T3..gsi _stride
-+LLVM 2l2.tkx.- .......stride.f16.p1
-........f32 ....kEb.rYa.TGp
-+LLVM 8Kr.-.- .......f32.p1
-........ ....vSi..gsi _stride
-+LLVM Kwd.-.- .......stride.f32.p1
-........s32 .QR9...4jj.Po1.TGp
-+LLVM 63R.-.- .......s32.p1
-........ ....nIZ..gsi _stride
-+LLVM UZ5.-.- .......stride.s32.p1
-.......s32 ....UaK..TGp
-+LLVM hU0.-.- .......s32.p0
-....... ....X6r..gsi _stride
-+LLVM 3RT.-.- .......stride.s32.p0
-+Clang L8X.-.ZCR.cQj.- __imma_m8n32k16_ld_c
-.......shared.f16 .q9u...P06.Hep.TGp
-+LLVM yNq.tkx.- .......f16.p3
-........ ....C7N..gsi _stride
-+LLVM EO9.tkx.- .......stride.f16.p3
-........f32 ....Pcm.rYa.TGp
-+LLVM qRS.-.- .......f32.p3
-........ ....CdI..gsi _stride
-+LLVM IAp.-.- .......stride.f32.p3
-........s32 .QR9...hYf.Po1.TGp
-+LLVM GTO.-.- .......s32.p3
-........ ....Ok9..gsi _stride
-+LLVM cKT.-.- .......stride.s32.p3
-......m16n16k8.f32 .5sU...i2r.rYa.TGp
-+LLVM V6B.-.- ...m16n16k8....f32.p0
-....... ....nZy..gsi _stride
-+LLVM rK3.-.- .......stride.f32.p0
-+Clang p8p.-.ZCR.cQj.- __mma_tf32_m16n16k8_ld_c
-.......global.f32 ....kEb..TGp
-+LLVM 8Kr.-.- .......f32.p1
-........ ....vSi..gsi _stride
-+LLVM Kwd.-.- .......stride.f32.p1
-.......shared. ....Pcm..TGp
-+LLVM qRS.-.- .......f32.p3
-........ ....CdI..gsi _stride
-+LLVM IAp.-.- .......stride.f32.p3
-......m16n16k16.f16 .q9u...wAI.Hep.TGp
-+LLVM TPt.tkx.- ...m16n16k16....f16.p0
-....... ....TMq..gsi _stride
-+LLVM FR4.tkx.- .......stride.f16.p0
-+Clang L8X.-.ZCR.cQj.- __hmma_m16n16k16_ld_c_f16
-.......f32 ....i2r.rYa.TGp
-+LLVM V6B.-.- .......f32.p0
-....... ....nZy..gsi _stride
-+LLVM rK3.-.- .......stride.f32.p0
-+Clang p8p.-.ZCR.cQj.- __hmma_m16n16k16_ld_c_f32
-.......global.f16 ....rHV.Hep.TGp
-+LLVM OK5.tkx.- .......f16.p1
-........ ....2T3..gsi _stride
-+LLVM 2l2.tkx.- .......stride.f16.p1
-........f32 ....kEb.rYa.TGp
-+LLVM 8Kr.-.- .......f32.p1
-........ ....vSi..gsi _stride
-+LLVM Kwd.-.- .......stride.f32.p1
-........s32 .QR9...4jj.Po1.TGp
-+LLVM 63R.-.- .......s32.p1
-........ ....nIZ..gsi _stride
-+LLVM UZ5.-.- .......stride.s32.p1
-.......s32 ....UaK..TGp
-+LLVM hU0.-.- .......s32.p0
-....... ....X6r..gsi _stride
-+LLVM 3RT.-.- .......stride.s32.p0
-+Clang L8X.-.ZCR.cQj.- __imma_m16n16k16_ld_c
-.......shared.f16 .q9u...P06.Hep.TGp
-+LLVM yNq.tkx.- .......f16.p3
-........ ....C7N..gsi _stride
-+LLVM EO9.tkx.- .......stride.f16.p3
-........f32 ....Pcm.rYa.TGp
-+LLVM qRS.-.- .......f32.p3
-........ ....CdI..gsi _stride
-+LLVM IAp.-.- .......stride.f32.p3
-........s32 .QR9...hYf.Po1.TGp
-+LLVM GTO.-.- .......s32.p3
-........ ....Ok9..gsi _stride
-+LLVM cKT.-.- .......stride.s32.p3
-......m32n8k16.f16 .q9u...wAI.Hep.TGp
-+LLVM TPt.tkx.- ...m32n8k16....f16.p0
-....... ....TMq..gsi _stride
-+LLVM FR4.tkx.- .......stride.f16.p0
-+Clang L8X.-.ZCR.cQj.- __hmma_m32n8k16_ld_c_f16
-.......f32 ....i2r.rYa.TGp
-+LLVM V6B.-.- .......f32.p0
-....... ....nZy..gsi _stride
-+LLVM rK3.-.- .......stride.f32.p0
-+Clang p8p.-.ZCR.cQj.- __hmma_m32n8k16_ld_c_f32
-.......global.f16 ....rHV.Hep.TGp
-+LLVM OK5.tkx.- .......f16.p1
-........ ....2T3..gsi _stride
-+LLVM 2l2.tkx.- .......stride.f16.p1
-........f32 ....kEb.rYa.TGp
-+LLVM 8Kr.-.- .......f32.p1
-........ ....vSi..gsi _stride
-+LLVM Kwd.-.- .......stride.f32.p1
-........s32 .QR9...4jj.Po1.TGp
-+LLVM 63R.-.- .......s32.p1
-........ ....nIZ..gsi _stride
-+LLVM UZ5.-.- .......stride.s32.p1
-.......s32 ....UaK..TGp
-+LLVM hU0.-.- .......s32.p0
-....... ....X6r..gsi _stride
-+LLVM 3RT.-.- .......stride.s32.p0
-+Clang L8X.-.ZCR.cQj.- __imma_m32n8k16_ld_c
-.......shared.f16 .q9u...P06.Hep.TGp
-+LLVM yNq.tkx.- .......f16.p3
-........ ....C7N..gsi _stride
-+LLVM EO9.tkx.- .......stride.f16.p3
-........f32 ....Pcm.rYa.TGp
-+LLVM qRS.-.- .......f32.p3
-........ ....CdI..gsi _stride
-+LLVM IAp.-.- .......stride.f32.p3
-........s32 .QR9...hYf.Po1.TGp
-+LLVM GTO.-.- .......s32.p3
-........ ....Ok9..gsi _stride
-+LLVM cKT.-.- .......stride.s32.p3
-.mma.and.popc.sync.aligned.row.col.m8n8k128.s32.b1.b1.s32 g7b.4lU...Cth.TWc.e9A
-+LLVM vah.-.- ...m8n8k128.mma.and.popc.row.col.b1
-+Clang 7y7.-.Y5R.qbC.- __bmma_m8n8k128_mma_and_popc_b1
-..sync.aligned.col.col.m8n8k4.f64.f64.f64.f64 mZV.5sU...o11.uBq.
-+LLVM Hy5.-.- ...m8n8k4..col.col.f64
-+Clang 3Zh.-.qt3.qbC.- __dmma_m8n8k4_mma_f64
-.......rm....f64 h2N......
-+LLVM Hy5.-.- .......rm.f64
-.......rn.... cAC......
-+LLVM Hy5.-.- .......rn.
-.......rp.... u86......
-+LLVM Hy5.-.- .......rp.
-.......rz.... QN4......
-+LLVM Hy5.-.- .......rz.
-......m8n32k16.f16.f16 Hrr.q9u...ABw.Tg1.
-+LLVM FmL.-.- ...m8n32k16....f16.f16
-+Clang PPo.-.qt3.qbC.- __hmma_m8n32k16_mma_f16f16
-.........satfinite .3uY.....
-+LLVM FmL.-.- .........satfinite
-+Clang PPo.-.r04.qbC.- __hmma_m8n32k16_mma_f16f16
-........f32 .q9u...qvr..
-+LLVM TrS.-.- ........f32
-+Clang ajG.-.qt3.qbC.- __hmma_m8n32k16_mma_f16f32
-.........satfinite .3uY.....
-+LLVM TrS.-.- .........satfinite
-+Clang ajG.-.r04.qbC.- __hmma_m8n32k16_mma_f16f32
-.......f32.bf16.bf16.f32 mZV.5sU...wac.O5e.
-+LLVM Qmt.-.- .......bf16
-+Clang fSE.-.qt3.qbC.- __mma_bf16_m8n32k16_mma_f32
-........f16 Hrr.q9u...ABw..
-+LLVM 7ih.-.- .......f32.f16
-+Clang M78.-.qt3.qbC.- __hmma_m8n32k16_mma_f32f16
-.........satfinite .3uY.....
-+LLVM 7ih.-.- .........satfinite
-+Clang M78.-.r04.qbC.- __hmma_m8n32k16_mma_f32f16
-........f32 .q9u...qvr..
-+LLVM Zkj.-.- ........f32
-+Clang fSE.-.qt3.qbC.- __hmma_m8n32k16_mma_f32f32
-.........satfinite .3uY.....
-+LLVM Zkj.-.- .........satfinite
-+Clang fSE.-.r04.qbC.- __hmma_m8n32k16_mma_f32f32
-.......s32.s8.s8.s32 mZV.QR9...h6k.wwj.
-+LLVM xwu.-.- .......s8
-+Clang PPo.-.qt3.qbC.- __imma_m8n32k16_mma_s8
-...........satfinite uy0......
-+LLVM xwu.-.- ........satfinite
-+Clang PPo.-.r04.qbC.- __imma_m8n32k16_mma_s8
-........u8.u8. mZV......
-+LLVM xwu.-.- .......u8
-+Clang PPo.-.qt3.qbC.- __imma_m8n32k16_mma_u8
-...........satfinite uy0......
-+LLVM xwu.-.- ........satfinite
-+Clang PPo.-.r04.qbC.- __imma_m8n32k16_mma_u8
-......m16n16k8.f32.tf32.tf32.f32 mZV.5sU...SY0.O5e.
-+LLVM L9C.-.- ...m16n16k8....tf32
-+Clang fSE.-.qt3.qbC.- __mma_tf32_m16n16k8_mma_f32
-......m16n16k16.f16.f16 Hrr.q9u...ABw.Tg1.
-+LLVM FmL.-.- ...m16n16k16....f16.f16
-+Clang PPo.-.qt3.qbC.- __hmma_m16n16k16_mma_f16f16
-.........satfinite .3uY.....
-+LLVM FmL.-.- .........satfinite
-+Clang PPo.-.r04.qbC.- __hmma_m16n16k16_mma_f16f16
-........f32 .q9u...qvr..
-+LLVM TrS.-.- ........f32
-+Clang ajG.-.qt3.qbC.- __hmma_m16n16k16_mma_f16f32
-.........satfinite .3uY.....
-+LLVM TrS.-.- .........satfinite
-+Clang ajG.-.r04.qbC.- __hmma_m16n16k16_mma_f16f32
-.......f32.bf16.bf16.f32 mZV.5sU...SY0.O5e.
-+LLVM L9C.-.- .......bf16
-+Clang fSE.-.qt3.qbC.- __mma_bf16_m16n16k16_mma_f32
-........f16 Hrr.q9u...ABw..
-+LLVM 7ih.-.- .......f32.f16
-+Clang M78.-.qt3.qbC.- __hmma_m16n16k16_mma_f32f16
-.........satfinite .3uY.....
-+LLVM 7ih.-.- .........satfinite
-+Clang M78.-.r04.qbC.- __hmma_m16n16k16_mma_f32f16
-........f32 .q9u...qvr..
-+LLVM Zkj.-.- ........f32
-+Clang fSE.-.qt3.qbC.- __hmma_m16n16k16_mma_f32f32
-.........satfinite .3uY.....
-+LLVM Zkj.-.- .........satfinite
-+Clang fSE.-.r04.qbC.- __hmma_m16n16k16_mma_f32f32
-.......s32.s8.s8.s32 mZV.QR9...NEO.wwj.
-+LLVM lAI.-.- .......s8
-+Clang PPo.-.qt3.qbC.- __imma_m16n16k16_mma_s8
-...........satfinite uy0......
-+LLVM lAI.-.- ........satfinite
-+Clang PPo.-.r04.qbC.- __imma_m16n16k16_mma_s8
-........u8.u8. mZV......
-+LLVM lAI.-.- .......u8
-+Clang PPo.-.qt3.qbC.- __imma_m16n16k16_mma_u8
-...........satfinite uy0......
-+LLVM lAI.-.- ........satfinite
-+Clang PPo.-.r04.qbC.- __imma_m16n16k16_mma_u8
-......m32n8k16.f16.f16 Hrr.q9u...ABw.Tg1.
-+LLVM FmL.-.- ...m32n8k16....f16.f16
-+Clang PPo.-.qt3.qbC.- __hmma_m32n8k16_mma_f16f16
-.........satfinite .3uY.....
-+LLVM FmL.-.- .........satfinite
-+Clang PPo.-.r04.qbC.- __hmma_m32n8k16_mma_f16f16
-........f32 .q9u...qvr..
-+LLVM TrS.-.- ........f32
-+Clang ajG.-.qt3.qbC.- __hmma_m32n8k16_mma_f16f32
-.........satfinite .3uY.....
-+LLVM TrS.-.- .........satfinite
-+Clang ajG.-.r04.qbC.- __hmma_m32n8k16_mma_f16f32
-.......f32.bf16.bf16.f32 mZV.5sU...3cc.O5e.
-+LLVM iVa.-.- .......bf16
-+Clang fSE.-.qt3.qbC.- __mma_bf16_m32n8k16_mma_f32
-........f16 Hrr.q9u...ABw..
-+LLVM 7ih.-.- .......f32.f16
-+Clang M78.-.qt3.qbC.- __hmma_m32n8k16_mma_f32f16
-.........satfinite .3uY.....
-+LLVM 7ih.-.- .........satfinite
-+Clang M78.-.r04.qbC.- __hmma_m32n8k16_mma_f32f16
-........f32 .q9u...qvr..
-+LLVM Zkj.-.- ........f32
-+Clang fSE.-.qt3.qbC.- __hmma_m32n8k16_mma_f32f32
-.........satfinite .3uY.....
-+LLVM Zkj.-.- .........satfinite
-+Clang fSE.-.r04.qbC.- __hmma_m32n8k16_mma_f32f32
-.......s32.s8.s8.s32 mZV.QR9...UgX.wwj.
-+LLVM Wqr.-.- .......s8
-+Clang PPo.-.qt3.qbC.- __imma_m32n8k16_mma_s8
-...........satfinite uy0......
-+LLVM Wqr.-.- ........satfinite
-+Clang PPo.-.r04.qbC.- __imma_m32n8k16_mma_s8
-........u8.u8. mZV......
-+LLVM Wqr.-.- .......u8
-+Clang PPo.-.qt3.qbC.- __imma_m32n8k16_mma_u8
-...........satfinite uy0......
-+LLVM Wqr.-.- ........satfinite
-+Clang PPo.-.r04.qbC.- __imma_m32n8k16_mma_u8
-.....row.m8n8k4.f64.f64.f64.f64 mZV.5sU...o11.uBq.
-+LLVM Hy5.-.- ...m8n8k4...row.f64
-+Clang 3Zh.-.hCk.qbC.- __dmma_m8n8k4_mma_f64
-.......rm....f64 h2N......
-+LLVM Hy5.-.- .......rm.f64
-.......rn.... cAC......
-+LLVM Hy5.-.- .......rn.
-.......rp.... u86......
-+LLVM Hy5.-.- .......rp.
-.......rz.... QN4......
-+LLVM Hy5.-.- .......rz.
-......m8n32k16.f16.f16 Hrr.q9u...ABw.Tg1.
-+LLVM FmL.-.- ...m8n32k16....f16.f16
-+Clang PPo.-.hCk.qbC.- __hmma_m8n32k16_mma_f16f16
-.........satfinite .3uY.....
-+LLVM FmL.-.- .........satfinite
-+Clang PPo.-.g5k.qbC.- __hmma_m8n32k16_mma_f16f16
-........f32 .q9u...qvr..
-+LLVM TrS.-.- ........f32
-+Clang ajG.-.hCk.qbC.- __hmma_m8n32k16_mma_f16f32
-.........satfinite .3uY.....
-+LLVM TrS.-.- .........satfinite
-+Clang ajG.-.g5k.qbC.- __hmma_m8n32k16_mma_f16f32
-.......f32.bf16.bf16.f32 mZV.5sU...wac.O5e.
-+LLVM Qmt.-.- .......bf16
-+Clang fSE.-.hCk.qbC.- __mma_bf16_m8n32k16_mma_f32
-........f16 Hrr.q9u...ABw..
-+LLVM 7ih.-.- .......f32.f16
-+Clang M78.-.hCk.qbC.- __hmma_m8n32k16_mma_f32f16
-.........satfinite .3uY.....
-+LLVM 7ih.-.- .........satfinite
-+Clang M78.-.g5k.qbC.- __hmma_m8n32k16_mma_f32f16
-........f32 .q9u...qvr..
-+LLVM Zkj.-.- ........f32
-+Clang fSE.-.hCk.qbC.- __hmma_m8n32k16_mma_f32f32
-.........satfinite .3uY.....
-+LLVM Zkj.-.- .........satfinite
-+Clang fSE.-.g5k.qbC.- __hmma_m8n32k16_mma_f32f32
-.......s32.s8.s8.s32 mZV.QR9...h6k.wwj.
-+LLVM xwu.-.- .......s8
-+Clang PPo.-.hCk.qbC.- __imma_m8n32k16_mma_s8
-...........satfinite uy0......
-+LLVM xwu.-.- ........satfinite
-+Clang PPo.-.g5k.qbC.- __imma_m8n32k16_mma_s8
-........u8.u8. mZV......
-+LLVM xwu.-.- .......u8
-+Clang PPo.-.hCk.qbC.- __imma_m8n32k16_mma_u8
-...........satfinite uy0......
-+LLVM xwu.-.- ........satfinite
-+Clang PPo.-.g5k.qbC.- __imma_m8n32k16_mma_u8
-......m16n16k8.f32.tf32.tf32.f32 mZV.5sU...SY0.O5e.
-+LLVM L9C.-.- ...m16n16k8....tf32
-+Clang fSE.-.hCk.qbC.- __mma_tf32_m16n16k8_mma_f32
-......m16n16k16.f16.f16 Hrr.q9u...ABw.Tg1.
-+LLVM FmL.-.- ...m16n16k16....f16.f16
-+Clang PPo.-.hCk.qbC.- __hmma_m16n16k16_mma_f16f16
-.........satfinite .3uY.....
-+LLVM FmL.-.- .........satfinite
-+Clang PPo.-.g5k.qbC.- __hmma_m16n16k16_mma_f16f16
-........f32 .q9u...qvr..
-+LLVM TrS.-.- ........f32
-+Clang ajG.-.hCk.qbC.- __hmma_m16n16k16_mma_f16f32
-.........satfinite .3uY.....
-+LLVM TrS.-.- .........satfinite
-+Clang ajG.-.g5k.qbC.- __hmma_m16n16k16_mma_f16f32
-.......f32.bf16.bf16.f32 mZV.5sU...SY0.O5e.
-+LLVM L9C.-.- .......bf16
-+Clang fSE.-.hCk.qbC.- __mma_bf16_m16n16k16_mma_f32
-........f16 Hrr.q9u...ABw..
-+LLVM 7ih.-.- .......f32.f16
-+Clang M78.-.hCk.qbC.- __hmma_m16n16k16_mma_f32f16
-.........satfinite .3uY.....
-+LLVM 7ih.-.- .........satfinite
-+Clang M78.-.g5k.qbC.- __hmma_m16n16k16_mma_f32f16
-........f32 .q9u...qvr..
-+LLVM Zkj.-.- ........f32
-+Clang fSE.-.hCk.qbC.- __hmma_m16n16k16_mma_f32f32
-.........satfinite .3uY.....
-+LLVM Zkj.-.- .........satfinite
-+Clang fSE.-.g5k.qbC.- __hmma_m16n16k16_mma_f32f32
-.......s32.s8.s8.s32 mZV.QR9...NEO.wwj.
-+LLVM lAI.-.- .......s8
-+Clang PPo.-.hCk.qbC.- __imma_m16n16k16_mma_s8
-...........satfinite uy0......
-+LLVM lAI.-.- ........satfinite
-+Clang PPo.-.g5k.qbC.- __imma_m16n16k16_mma_s8
-........u8.u8. mZV......
-+LLVM lAI.-.- .......u8
-+Clang PPo.-.hCk.qbC.- __imma_m16n16k16_mma_u8
-...........satfinite uy0......
-+LLVM lAI.-.- ........satfinite
-+Clang PPo.-.g5k.qbC.- __imma_m16n16k16_mma_u8
-......m32n8k16.f16.f16 Hrr.q9u...ABw.Tg1.
-+LLVM FmL.-.- ...m32n8k16....f16.f16
-+Clang PPo.-.hCk.qbC.- __hmma_m32n8k16_mma_f16f16
-.........satfinite .3uY.....
-+LLVM FmL.-.- .........satfinite
-+Clang PPo.-.g5k.qbC.- __hmma_m32n8k16_mma_f16f16
-........f32 .q9u...qvr..
-+LLVM TrS.-.- ........f32
-+Clang ajG.-.hCk.qbC.- __hmma_m32n8k16_mma_f16f32
-.........satfinite .3uY.....
-+LLVM TrS.-.- .........satfinite
-+Clang ajG.-.g5k.qbC.- __hmma_m32n8k16_mma_f16f32
-.......f32.bf16.bf16.f32 mZV.5sU...3cc.O5e.
-+LLVM iVa.-.- .......bf16
-+Clang fSE.-.hCk.qbC.- __mma_bf16_m32n8k16_mma_f32
-........f16 Hrr.q9u...ABw..
-+LLVM 7ih.-.- .......f32.f16
-+Clang M78.-.hCk.qbC.- __hmma_m32n8k16_mma_f32f16
-.........satfinite .3uY.....
-+LLVM 7ih.-.- .........satfinite
-+Clang M78.-.g5k.qbC.- __hmma_m32n8k16_mma_f32f16
-........f32 .q9u...qvr..
-+LLVM Zkj.-.- ........f32
-+Clang fSE.-.hCk.qbC.- __hmma_m32n8k16_mma_f32f32
-.........satfinite .3uY.....
-+LLVM Zkj.-.- .........satfinite
-+Clang fSE.-.g5k.qbC.- __hmma_m32n8k16_mma_f32f32
-.......s32.s8.s8.s32 mZV.QR9...UgX.wwj.
-+LLVM Wqr.-.- .......s8
-+Clang PPo.-.hCk.qbC.- __imma_m32n8k16_mma_s8
-...........satfinite uy0......
-+LLVM Wqr.-.- ........satfinite
-+Clang PPo.-.g5k.qbC.- __imma_m32n8k16_mma_s8
-........u8.u8. mZV......
-+LLVM Wqr.-.- .......u8
-+Clang PPo.-.hCk.qbC.- __imma_m32n8k16_mma_u8
-...........satfinite uy0......
-+LLVM Wqr.-.- ........satfinite
-+Clang PPo.-.g5k.qbC.- __imma_m32n8k16_mma_u8
-....row.col.m8n8k4.f64.f64.f64.f64 mZV.5sU...o11.uBq.
-+LLVM Hy5.-.- ...m8n8k4..row.col.f64
-+Clang 3Zh.-.SSl.qbC.- __dmma_m8n8k4_mma_f64
-.......rm....f64 h2N......
-+LLVM Hy5.-.- .......rm.f64
-.......rn.... cAC......
-+LLVM Hy5.-.- .......rn.
-.......rp.... u86......
-+LLVM Hy5.-.- .......rp.
-.......rz.... QN4......
-+LLVM Hy5.-.- .......rz.
-......m8n8k32.s32.s4.s4.s32 mZV.F7d...Cth.TWc.
-+LLVM vah.-.- ...m8n8k32....s4
-+Clang PPo.-.SSl.qbC.- __imma_m8n8k32_mma_s4
-...........satfinite uy0......
-+LLVM vah.-.- ........satfinite
-+Clang PPo.-.TZl.qbC.- __imma_m8n8k32_mma_s4
-........u4.u4. mZV......
-+LLVM vah.-.- .......u4
-+Clang PPo.-.SSl.qbC.- __imma_m8n8k32_mma_u4
-...........satfinite uy0......
-+LLVM vah.-.- ........satfinite
-+Clang PPo.-.TZl.qbC.- __imma_m8n8k32_mma_u4
-......m8n32k16.f16.f16 Hrr.q9u...ABw.Tg1.
-+LLVM FmL.-.- ...m8n32k16....f16.f16
-+Clang PPo.-.SSl.qbC.- __hmma_m8n32k16_mma_f16f16
-.........satfinite .3uY.....
-+LLVM FmL.-.- .........satfinite
-+Clang PPo.-.TZl.qbC.- __hmma_m8n32k16_mma_f16f16
-........f32 .q9u...qvr..
-+LLVM TrS.-.- ........f32
-+Clang ajG.-.SSl.qbC.- __hmma_m8n32k16_mma_f16f32
-.........satfinite .3uY.....
-+LLVM TrS.-.- .........satfinite
-+Clang ajG.-.TZl.qbC.- __hmma_m8n32k16_mma_f16f32
-.......f32.bf16.bf16.f32 mZV.5sU...wac.O5e.
-+LLVM Qmt.-.- .......bf16
-+Clang fSE.-.SSl.qbC.- __mma_bf16_m8n32k16_mma_f32
-........f16 Hrr.q9u...ABw..
-+LLVM 7ih.-.- .......f32.f16
-+Clang M78.-.SSl.qbC.- __hmma_m8n32k16_mma_f32f16
-.........satfinite .3uY.....
-+LLVM 7ih.-.- .........satfinite
-+Clang M78.-.TZl.qbC.- __hmma_m8n32k16_mma_f32f16
-........f32 .q9u...qvr..
-+LLVM Zkj.-.- ........f32
-+Clang fSE.-.SSl.qbC.- __hmma_m8n32k16_mma_f32f32
-.........satfinite .3uY.....
-+LLVM Zkj.-.- .........satfinite
-+Clang fSE.-.TZl.qbC.- __hmma_m8n32k16_mma_f32f32
-.......s32.s8.s8.s32 mZV.QR9...h6k.wwj.
-+LLVM xwu.-.- .......s8
-+Clang PPo.-.SSl.qbC.- __imma_m8n32k16_mma_s8
-...........satfinite uy0......
-+LLVM xwu.-.- ........satfinite
-+Clang PPo.-.TZl.qbC.- __imma_m8n32k16_mma_s8
-........u8.u8. mZV......
-+LLVM xwu.-.- .......u8
-+Clang PPo.-.SSl.qbC.- __imma_m8n32k16_mma_u8
-...........satfinite uy0......
-+LLVM xwu.-.- ........satfinite
-+Clang PPo.-.TZl.qbC.- __imma_m8n32k16_mma_u8
-......m16n16k8.f32.tf32.tf32.f32 mZV.5sU...SY0.O5e.
-+LLVM L9C.-.- ...m16n16k8....tf32
-+Clang fSE.-.SSl.qbC.- __mma_tf32_m16n16k8_mma_f32
-......m16n16k16.f16.f16 Hrr.q9u...ABw.Tg1.
-+LLVM FmL.-.- ...m16n16k16....f16.f16
-+Clang PPo.-.SSl.qbC.- __hmma_m16n16k16_mma_f16f16
-.........satfinite .3uY.....
-+LLVM FmL.-.- .........satfinite
-+Clang PPo.-.TZl.qbC.- __hmma_m16n16k16_mma_f16f16
-........f32 .q9u...qvr..
-+LLVM TrS.-.- ........f32
-+Clang ajG.-.SSl.qbC.- __hmma_m16n16k16_mma_f16f32
-.........satfinite .3uY.....
-+LLVM TrS.-.- .........satfinite
-+Clang ajG.-.TZl.qbC.- __hmma_m16n16k16_mma_f16f32
-.......f32.bf16.bf16.f32 mZV.5sU...SY0.O5e.
-+LLVM L9C.-.- .......bf16
-+Clang fSE.-.SSl.qbC.- __mma_bf16_m16n16k16_mma_f32
-........f16 Hrr.q9u...ABw..
-+LLVM 7ih.-.- .......f32.f16
-+Clang M78.-.SSl.qbC.- __hmma_m16n16k16_mma_f32f16
-.........satfinite .3uY.....
-+LLVM 7ih.-.- .........satfinite
-+Clang M78.-.TZl.qbC.- __hmma_m16n16k16_mma_f32f16
-........f32 .q9u...qvr..
-+LLVM Zkj.-.- ........f32
-+Clang fSE.-.SSl.qbC.- __hmma_m16n16k16_mma_f32f32
-.........satfinite .3uY.....
-+LLVM Zkj.-.- .........satfinite
-+Clang fSE.-.TZl.qbC.- __hmma_m16n16k16_mma_f32f32
-.......s32.s8.s8.s32 mZV.QR9...NEO.wwj.
-+LLVM lAI.-.- .......s8
-+Clang PPo.-.SSl.qbC.- __imma_m16n16k16_mma_s8
-...........satfinite uy0......
-+LLVM lAI.-.- ........satfinite
-+Clang PPo.-.TZl.qbC.- __imma_m16n16k16_mma_s8
-........u8.u8. mZV......
-+LLVM lAI.-.- .......u8
-+Clang PPo.-.SSl.qbC.- __imma_m16n16k16_mma_u8
-...........satfinite uy0......
-+LLVM lAI.-.- ........satfinite
-+Clang PPo.-.TZl.qbC.- __imma_m16n16k16_mma_u8
-......m32n8k16.f16.f16 Hrr.q9u...ABw.Tg1.
-+LLVM FmL.-.- ...m32n8k16....f16.f16
-+Clang PPo.-.SSl.qbC.- __hmma_m32n8k16_mma_f16f16
-.........satfinite .3uY.....
-+LLVM FmL.-.- .........satfinite
-+Clang PPo.-.TZl.qbC.- __hmma_m32n8k16_mma_f16f16
-........f32 .q9u...qvr..
-+LLVM TrS.-.- ........f32
-+Clang ajG.-.SSl.qbC.- __hmma_m32n8k16_mma_f16f32
-.........satfinite .3uY.....
-+LLVM TrS.-.- .........satfinite
-+Clang ajG.-.TZl.qbC.- __hmma_m32n8k16_mma_f16f32
-.......f32.bf16.bf16.f32 mZV.5sU...3cc.O5e.
-+LLVM iVa.-.- .......bf16
-+Clang fSE.-.SSl.qbC.- __mma_bf16_m32n8k16_mma_f32
-........f16 Hrr.q9u...ABw..
-+LLVM 7ih.-.- .......f32.f16
-+Clang M78.-.SSl.qbC.- __hmma_m32n8k16_mma_f32f16
-.........satfinite .3uY.....
-+LLVM 7ih.-.- .........satfinite
-+Clang M78.-.TZl.qbC.- __hmma_m32n8k16_mma_f32f16
-........f32 .q9u...qvr..
-+LLVM Zkj.-.- ........f32
-+Clang fSE.-.SSl.qbC.- __hmma_m32n8k16_mma_f32f32
-.........satfinite .3uY.....
-+LLVM Zkj.-.- .........satfinite
-+Clang fSE.-.TZl.qbC.- __hmma_m32n8k16_mma_f32f32
-.......s32.s8.s8.s32 mZV.QR9...UgX.wwj.
-+LLVM Wqr.-.- .......s8
-+Clang PPo.-.SSl.qbC.- __imma_m32n8k16_mma_s8
-...........satfinite uy0......
-+LLVM Wqr.-.- ........satfinite
-+Clang PPo.-.TZl.qbC.- __imma_m32n8k16_mma_s8
-........u8.u8. mZV......
-+LLVM Wqr.-.- .......u8
-+Clang PPo.-.SSl.qbC.- __imma_m32n8k16_mma_u8
-...........satfinite uy0......
-+LLVM Wqr.-.- ........satfinite
-+Clang PPo.-.TZl.qbC.- __imma_m32n8k16_mma_u8
-.....row.m8n8k4.f64.f64.f64.f64 mZV.5sU...o11.uBq.
-+LLVM Hy5.-.- ...m8n8k4...row.f64
-+Clang 3Zh.-.14U.qbC.- __dmma_m8n8k4_mma_f64
-.......rm....f64 h2N......
-+LLVM Hy5.-.- .......rm.f64
-.......rn.... cAC......
-+LLVM Hy5.-.- .......rn.
-.......rp.... u86......
-+LLVM Hy5.-.- .......rp.
-.......rz.... QN4......
-+LLVM Hy5.-.- .......rz.
-......m8n32k16.f16.f16 Hrr.q9u...ABw.Tg1.
-+LLVM FmL.-.- ...m8n32k16....f16.f16
-+Clang PPo.-.14U.qbC.- __hmma_m8n32k16_mma_f16f16
-.........satfinite .3uY.....
-+LLVM FmL.-.- .........satfinite
-+Clang PPo.-.0xT.qbC.- __hmma_m8n32k16_mma_f16f16
-........f32 .q9u...qvr..
-+LLVM TrS.-.- ........f32
-+Clang ajG.-.14U.qbC.- __hmma_m8n32k16_mma_f16f32
-.........satfinite .3uY.....
-+LLVM TrS.-.- .........satfinite
-+Clang ajG.-.0xT.qbC.- __hmma_m8n32k16_mma_f16f32
-.......f32.bf16.bf16.f32 mZV.5sU...wac.O5e.
-+LLVM Qmt.-.- .......bf16
-+Clang fSE.-.14U.qbC.- __mma_bf16_m8n32k16_mma_f32
-........f16 Hrr.q9u...ABw..
-+LLVM 7ih.-.- .......f32.f16
-+Clang M78.-.14U.qbC.- __hmma_m8n32k16_mma_f32f16
-.........satfinite .3uY.....
-+LLVM 7ih.-.- .........satfinite
-+Clang M78.-.0xT.qbC.- __hmma_m8n32k16_mma_f32f16
-........f32 .q9u...qvr..
-+LLVM Zkj.-.- ........f32
-+Clang fSE.-.14U.qbC.- __hmma_m8n32k16_mma_f32f32
-.........satfinite .3uY.....
-+LLVM Zkj.-.- .........satfinite
-+Clang fSE.-.0xT.qbC.- __hmma_m8n32k16_mma_f32f32
-.......s32.s8.s8.s32 mZV.QR9...h6k.wwj.
-+LLVM xwu.-.- .......s8
-+Clang PPo.-.14U.qbC.- __imma_m8n32k16_mma_s8
-...........satfinite uy0......
-+LLVM xwu.-.- ........satfinite
-+Clang PPo.-.0xT.qbC.- __imma_m8n32k16_mma_s8
-........u8.u8. mZV......
-+LLVM xwu.-.- .......u8
-+Clang PPo.-.14U.qbC.- __imma_m8n32k16_mma_u8
-...........satfinite uy0......
-+LLVM xwu.-.- ........satfinite
-+Clang PPo.-.0xT.qbC.- __imma_m8n32k16_mma_u8
-......m16n16k8.f32.tf32.tf32.f32 mZV.5sU...SY0.O5e.
-+LLVM L9C.-.- ...m16n16k8....tf32
-+Clang fSE.-.14U.qbC.- __mma_tf32_m16n16k8_mma_f32
-......m16n16k16.f16.f16 Hrr.q9u...ABw.Tg1.
-+LLVM FmL.-.- ...m16n16k16....f16.f16
-+Clang PPo.-.14U.qbC.- __hmma_m16n16k16_mma_f16f16
-.........satfinite .3uY.....
-+LLVM FmL.-.- .........satfinite
-+Clang PPo.-.0xT.qbC.- __hmma_m16n16k16_mma_f16f16
-........f32 .q9u...qvr..
-+LLVM TrS.-.- ........f32
-+Clang ajG.-.14U.qbC.- __hmma_m16n16k16_mma_f16f32
-.........satfinite .3uY.....
-+LLVM TrS.-.- .........satfinite
-+Clang ajG.-.0xT.qbC.- __hmma_m16n16k16_mma_f16f32
-.......f32.bf16.bf16.f32 mZV.5sU...SY0.O5e.
-+LLVM L9C.-.- .......bf16
-+Clang fSE.-.14U.qbC.- __mma_bf16_m16n16k16_mma_f32
-........f16 Hrr.q9u...ABw..
-+LLVM 7ih.-.- .......f32.f16
-+Clang M78.-.14U.qbC.- __hmma_m16n16k16_mma_f32f16
-.........satfinite .3uY.....
-+LLVM 7ih.-.- .........satfinite
-+Clang M78.-.0xT.qbC.- __hmma_m16n16k16_mma_f32f16
-........f32 .q9u...qvr..
-+LLVM Zkj.-.- ........f32
-+Clang fSE.-.14U.qbC.- __hmma_m16n16k16_mma_f32f32
-.........satfinite .3uY.....
-+LLVM Zkj.-.- .........satfinite
-+Clang fSE.-.0xT.qbC.- __hmma_m16n16k16_mma_f32f32
-.......s32.s8.s8.s32 mZV.QR9...NEO.wwj.
-+LLVM lAI.-.- .......s8
-+Clang PPo.-.14U.qbC.- __imma_m16n16k16_mma_s8
-...........satfinite uy0......
-+LLVM lAI.-.- ........satfinite
-+Clang PPo.-.0xT.qbC.- __imma_m16n16k16_mma_s8
-........u8.u8. mZV......
-+LLVM lAI.-.- .......u8
-+Clang PPo.-.14U.qbC.- __imma_m16n16k16_mma_u8
-...........satfinite uy0......
-+LLVM lAI.-.- ........satfinite
-+Clang PPo.-.0xT.qbC.- __imma_m16n16k16_mma_u8
-......m32n8k16.f16.f16 Hrr.q9u...ABw.Tg1.
-+LLVM FmL.-.- ...m32n8k16....f16.f16
-+Clang PPo.-.14U.qbC.- __hmma_m32n8k16_mma_f16f16
-.........satfinite .3uY.....
-+LLVM FmL.-.- .........satfinite
-+Clang PPo.-.0xT.qbC.- __hmma_m32n8k16_mma_f16f16
-........f32 .q9u...qvr..
-+LLVM TrS.-.- ........f32
-+Clang ajG.-.14U.qbC.- __hmma_m32n8k16_mma_f16f32
-.........satfinite .3uY.....
-+LLVM TrS.-.- .........satfinite
-+Clang ajG.-.0xT.qbC.- __hmma_m32n8k16_mma_f16f32
-.......f32.bf16.bf16.f32 mZV.5sU...3cc.O5e.
-+LLVM iVa.-.- .......bf16
-+Clang fSE.-.14U.qbC.- __mma_bf16_m32n8k16_mma_f32
-........f16 Hrr.q9u...ABw..
-+LLVM 7ih.-.- .......f32.f16
-+Clang M78.-.14U.qbC.- __hmma_m32n8k16_mma_f32f16
-.........satfinite .3uY.....
-+LLVM 7ih.-.- .........satfinite
-+Clang M78.-.0xT.qbC.- __hmma_m32n8k16_mma_f32f16
-........f32 .q9u...qvr..
-+LLVM Zkj.-.- ........f32
-+Clang fSE.-.14U.qbC.- __hmma_m32n8k16_mma_f32f32
-.........satfinite .3uY.....
-+LLVM Zkj.-.- .........satfinite
-+Clang fSE.-.0xT.qbC.- __hmma_m32n8k16_mma_f32f32
-.......s32.s8.s8.s32 mZV.QR9...UgX.wwj.
-+LLVM Wqr.-.- .......s8
-+Clang PPo.-.14U.qbC.- __imma_m32n8k16_mma_s8
-...........satfinite uy0......
-+LLVM Wqr.-.- ........satfinite
-+Clang PPo.-.0xT.qbC.- __imma_m32n8k16_mma_s8
-........u8.u8. mZV......
-+LLVM Wqr.-.- .......u8
-+Clang PPo.-.14U.qbC.- __imma_m32n8k16_mma_u8
-...........satfinite uy0......
-+LLVM Wqr.-.- ........satfinite
-+Clang PPo.-.0xT.qbC.- __imma_m32n8k16_mma_u8
-..xor.popc.sync.aligned.row.col.m8n8k128.s32.b1.b1.s32 QWI.F7d...Cth.TWc.
-+LLVM vah.-.- ...m8n8k128..xor.popc.row.col.b1
-+Clang 7y7.-.Y5R.qbC.- __bmma_m8n8k128_mma_xor_popc_b1
-.store.d.sync.aligned.col.m8n8k4.f64 AT4.5sU...6oQ.Hga.PMX
-+LLVM IPk.-.- ...m8n8k4.store.d.col.f64.p0
-....... ....fqP..ptM _stride
-+LLVM Yrn.-.- .......stride.f64.p0
-+Clang Z2c.-.Y5R.Pxn.- __dmma_m8n8k4_st_c_f64
-.......global.f64 ....WaZ..PMX
-+LLVM X1a.-.- .......f64.p1
-........ ....HXB..ptM _stride
-+LLVM fEt.-.- .......stride.f64.p1
-.......shared. ....7dK..PMX
-+LLVM 7vk.-.- .......f64.p3
-........ ....owX..ptM _stride
-+LLVM PdM.-.- .......stride.f64.p3
-......m8n8k32.global.s32 .F7d...IXd..PMX
-+LLVM plU.-.- ...m8n8k32....s32.p1
-........ ....j5c..ptM _stride
-+LLVM h2V.-.- .......stride.s32.p1
-.......s32 ....LUZ..PMX
-+LLVM enI.-.- .......s32.p0
-....... ....avr..ptM _stride
-+LLVM yb3.-.- .......stride.s32.p0
-+Clang L8X.-.Y5R.Pxn.- __imma_m8n8k32_st_c_i32
-.......shared.s32 ....FWI..PMX
-+LLVM 9nR.-.- .......s32.p3
-........ ....meH..ptM _stride
-+LLVM 9q1.-.- .......stride.s32.p3
-......m8n8k128.global. ....IXd..PMX
-+LLVM plU.-.- ...m8n8k128....s32.p1
-........ ....j5c..ptM _stride
-+LLVM h2V.-.- .......stride.s32.p1
-.......s32 ....LUZ..PMX
-+LLVM enI.-.- .......s32.p0
-....... ....avr..ptM _stride
-+LLVM yb3.-.- .......stride.s32.p0
-+Clang L8X.-.Y5R.Pxn.- __bmma_m8n8k128_st_c_i32
-.......shared.s32 ....FWI..PMX
-+LLVM 9nR.-.- .......s32.p3
-........ ....meH..ptM _stride
-+LLVM 9q1.-.- .......stride.s32.p3
-......m8n32k16.f16 .q9u...iXl..PMX
-+LLVM FRl.tkx.- ...m8n32k16....f16.p0
-....... ....bMK..ptM _stride
-+LLVM 3Qj.tkx.- .......stride.f16.p0
-+Clang L8X.-.Y5R.Pxn.- __hmma_m8n32k16_st_c_f16
-.......f32 ....JcF..PMX
-+LLVM z8h.-.- .......f32.p0
-....... ....aqX..ptM _stride
-+LLVM fHA.-.- .......stride.f32.p0
-+Clang p8p.-.Y5R.Pxn.- __hmma_m8n32k16_st_c_f32
-.......global.f16 ....qlC..PMX
-+LLVM yXC.tkx.- .......f16.p1
-........ ....bwc..ptM _stride
-+LLVM qVB.tkx.- .......stride.f16.p1
-........f32 ....f0k..PMX
-+LLVM MOY.-.- .......f32.p1
-........ ....S9e..ptM _stride
-+LLVM mFZ.-.- .......stride.f32.p1
-........s32 .QR9...c8j..PMX
-+LLVM UA3.-.- .......s32.p1
-........ ....dtJ..ptM _stride
-+LLVM KXX.-.- .......stride.s32.p1
-.......s32 ....dyI..PMX
-+LLVM PmM.-.- .......s32.p0
-....... ....mgO..ptM _stride
-+LLVM NQN.-.- .......stride.s32.p0
-+Clang L8X.-.Y5R.Pxn.- __imma_m8n32k16_st_c_i32
-.......shared.f16 .q9u...x3Y..PMX
-+LLVM cJS.tkx.- .......f16.p3
-........ ....MGG..ptM _stride
-+LLVM orf.tkx.- .......stride.f16.p3
-........f32 ....aTU..PMX
-+LLVM CYv.-.- .......f32.p3
-........ ....lVZ..ptM _stride
-+LLVM eOY.-.- .......stride.f32.p3
-........s32 .QR9...3vZ..PMX
-+LLVM s7h.-.- .......s32.p3
-........ ....Ov4..ptM _stride
-+LLVM oFv.-.- .......stride.s32.p3
-......m16n16k8.f32 .5sU...JcF..PMX
-+LLVM z8h.-.- ...m16n16k8....f32.p0
-....... ....aqX..ptM _stride
-+LLVM fHA.-.- .......stride.f32.p0
-+Clang p8p.-.Y5R.Pxn.- __mma_m16n16k8_st_c_f32
-.......global.f32 ....f0k..PMX
-+LLVM MOY.-.- .......f32.p1
-........ ....S9e..ptM _stride
-+LLVM mFZ.-.- .......stride.f32.p1
-.......shared. ....aTU..PMX
-+LLVM CYv.-.- .......f32.p3
-........ ....lVZ..ptM _stride
-+LLVM eOY.-.- .......stride.f32.p3
-......m16n16k16.f16 .q9u...iXl..PMX
-+LLVM FRl.tkx.- ...m16n16k16....f16.p0
-....... ....bMK..ptM _stride
-+LLVM 3Qj.tkx.- .......stride.f16.p0
-+Clang L8X.-.Y5R.Pxn.- __hmma_m16n16k16_st_c_f16
-.......f32 ....JcF..PMX
-+LLVM z8h.-.- .......f32.p0
-....... ....aqX..ptM _stride
-+LLVM fHA.-.- .......stride.f32.p0
-+Clang p8p.-.Y5R.Pxn.- __hmma_m16n16k16_st_c_f32
-.......global.f16 ....qlC..PMX
-+LLVM yXC.tkx.- .......f16.p1
-........ ....bwc..ptM _stride
-+LLVM qVB.tkx.- .......stride.f16.p1
-........f32 ....f0k..PMX
-+LLVM MOY.-.- .......f32.p1
-........ ....S9e..ptM _stride
-+LLVM mFZ.-.- .......stride.f32.p1
-........s32 .QR9...c8j..PMX
-+LLVM UA3.-.- .......s32.p1
-........ ....dtJ..ptM _stride
-+LLVM KXX.-.- .......stride.s32.p1
-.......s32 ....dyI..PMX
-+LLVM PmM.-.- .......s32.p0
-....... ....mgO..ptM _stride
-+LLVM NQN.-.- .......stride.s32.p0
-+Clang L8X.-.Y5R.Pxn.- __imma_m16n16k16_st_c_i32
-.......shared.f16 .q9u...x3Y..PMX
-+LLVM cJS.tkx.- .......f16.p3
-........ ....MGG..ptM _stride
-+LLVM orf.tkx.- .......stride.f16.p3
-........f32 ....aTU..PMX
-+LLVM CYv.-.- .......f32.p3
-........ ....lVZ..ptM _stride
-+LLVM eOY.-.- .......stride.f32.p3
-........s32 .QR9...3vZ..PMX
-+LLVM s7h.-.- .......s32.p3
-........ ....Ov4..ptM _stride
-+LLVM oFv.-.- .......stride.s32.p3
-......m32n8k16.f16 .q9u...iXl..PMX
-+LLVM FRl.tkx.- ...m32n8k16....f16.p0
-....... ....bMK..ptM _stride
-+LLVM 3Qj.tkx.- .......stride.f16.p0
-+Clang L8X.-.Y5R.Pxn.- __hmma_m32n8k16_st_c_f16
-.......f32 ....JcF..PMX
-+LLVM z8h.-.- .......f32.p0
-....... ....aqX..ptM _stride
-+LLVM fHA.-.- .......stride.f32.p0
-+Clang p8p.-.Y5R.Pxn.- __hmma_m32n8k16_st_c_f32
-.......global.f16 ....qlC..PMX
-+LLVM yXC.tkx.- .......f16.p1
-........ ....bwc..ptM _stride
-+LLVM qVB.tkx.- .......stride.f16.p1
-........f32 ....f0k..PMX
-+LLVM MOY.-.- .......f32.p1
-........ ....S9e..ptM _stride
-+LLVM mFZ.-.- .......stride.f32.p1
-........s32 .QR9...c8j..PMX
-+LLVM UA3.-.- .......s32.p1
-........ ....dtJ..ptM _stride
-+LLVM KXX.-.- .......stride.s32.p1
-.......s32 ....dyI..PMX
-+LLVM PmM.-.- .......s32.p0
-....... ....mgO..ptM _stride
-+LLVM NQN.-.- .......stride.s32.p0
-+Clang L8X.-.Y5R.Pxn.- __imma_m32n8k16_st_c_i32
-.......shared.f16 .q9u...x3Y..PMX
-+LLVM cJS.tkx.- .......f16.p3
-........ ....MGG..ptM _stride
-+LLVM orf.tkx.- .......stride.f16.p3
-........f32 ....aTU..PMX
-+LLVM CYv.-.- .......f32.p3
-........ ....lVZ..ptM _stride
-+LLVM eOY.-.- .......stride.f32.p3
-........s32 .QR9...3vZ..PMX
-+LLVM s7h.-.- .......s32.p3
-........ ....Ov4..ptM _stride
-+LLVM oFv.-.- .......stride.s32.p3
-.....row.m8n8k4.f64 .5sU...6oQ..PMX
-+LLVM IPk.-.- ...m8n8k4...row.f64.p0
-....... ....fqP..ptM _stride
-+LLVM Yrn.-.- .......stride.f64.p0
-+Clang Z2c.-.ZCR.Pxn.- __dmma_m8n8k4_st_c_f64
-.......global.f64 ....WaZ..PMX
-+LLVM X1a.-.- .......f64.p1
-........ ....HXB..ptM _stride
-+LLVM fEt.-.- .......stride.f64.p1
-.......shared. ....7dK..PMX
-+LLVM 7vk.-.- .......f64.p3
-........ ....owX..ptM _stride
-+LLVM PdM.-.- .......stride.f64.p3
-......m8n8k32.global.s32 .F7d...IXd..PMX
-+LLVM plU.-.- ...m8n8k32....s32.p1
-........ ....j5c..ptM _stride
-+LLVM h2V.-.- .......stride.s32.p1
-.......s32 ....LUZ..PMX
-+LLVM enI.-.- .......s32.p0
-....... ....avr..ptM _stride
-+LLVM yb3.-.- .......stride.s32.p0
-+Clang L8X.-.ZCR.Pxn.- __imma_m8n8k32_st_c_i32
-.......shared.s32 ....FWI..PMX
-+LLVM 9nR.-.- .......s32.p3
-........ ....meH..ptM _stride
-+LLVM 9q1.-.- .......stride.s32.p3
-......m8n8k128.global. ....IXd..PMX
-+LLVM plU.-.- ...m8n8k128....s32.p1
-........ ....j5c..ptM _stride
-+LLVM h2V.-.- .......stride.s32.p1
-.......s32 ....LUZ..PMX
-+LLVM enI.-.- .......s32.p0
-....... ....avr..ptM _stride
-+LLVM yb3.-.- .......stride.s32.p0
-+Clang L8X.-.ZCR.Pxn.- __bmma_m8n8k128_st_c_i32
-.......shared.s32 ....FWI..PMX
-+LLVM 9nR.-.- .......s32.p3
-........ ....meH..ptM _stride
-+LLVM 9q1.-.- .......stride.s32.p3
-......m8n32k16.f16 .q9u...iXl..PMX
-+LLVM FRl.tkx.- ...m8n32k16....f16.p0
-....... ....bMK..ptM _stride
-+LLVM 3Qj.tkx.- .......stride.f16.p0
-+Clang L8X.-.ZCR.Pxn.- __hmma_m8n32k16_st_c_f16
-.......f32 ....JcF..PMX
-+LLVM z8h.-.- .......f32.p0
-....... ....aqX..ptM _stride
-+LLVM fHA.-.- .......stride.f32.p0
-+Clang p8p.-.ZCR.Pxn.- __hmma_m8n32k16_st_c_f32
-.......global.f16 ....qlC..PMX
-+LLVM yXC.tkx.- .......f16.p1
-........ ....bwc..ptM _stride
-+LLVM qVB.tkx.- .......stride.f16.p1
-........f32 ....f0k..PMX
-+LLVM MOY.-.- .......f32.p1
-........ ....S9e..ptM _stride
-+LLVM mFZ.-.- .......stride.f32.p1
-........s32 .QR9...c8j..PMX
-+LLVM UA3.-.- .......s32.p1
-........ ....dtJ..ptM _stride
-+LLVM KXX.-.- .......stride.s32.p1
-.......s32 ....dyI..PMX
-+LLVM PmM.-.- .......s32.p0
-....... ....mgO..ptM _stride
-+LLVM NQN.-.- .......stride.s32.p0
-+Clang L8X.-.ZCR.Pxn.- __imma_m8n32k16_st_c_i32
-.......shared.f16 .q9u...x3Y..PMX
-+LLVM cJS.tkx.- .......f16.p3
-........ ....MGG..ptM _stride
-+LLVM orf.tkx.- .......stride.f16.p3
-........f32 ....aTU..PMX
-+LLVM CYv.-.- .......f32.p3
-........ ....lVZ..ptM _stride
-+LLVM eOY.-.- .......stride.f32.p3
-........s32 .QR9...3vZ..PMX
-+LLVM s7h.-.- .......s32.p3
-........ ....Ov4..ptM _stride
-+LLVM oFv.-.- .......stride.s32.p3
-......m16n16k8.f32 .5sU...JcF..PMX
-+LLVM z8h.-.- ...m16n16k8....f32.p0
-....... ....aqX..ptM _stride
-+LLVM fHA.-.- .......stride.f32.p0
-+Clang p8p.-.ZCR.Pxn.- __mma_m16n16k8_st_c_f32
-.......global.f32 ....f0k..PMX
-+LLVM MOY.-.- .......f32.p1
-........ ....S9e..ptM _stride
-+LLVM mFZ.-.- .......stride.f32.p1
-.......shared. ....aTU..PMX
-+LLVM CYv.-.- .......f32.p3
-........ ....lVZ..ptM _stride
-+LLVM eOY.-.- .......stride.f32.p3
-......m16n16k16.f16 .q9u...iXl..PMX
-+LLVM FRl.tkx.- ...m16n16k16....f16.p0
-....... ....bMK..ptM _stride
-+LLVM 3Qj.tkx.- .......stride.f16.p0
-+Clang L8X.-.ZCR.Pxn.- __hmma_m16n16k16_st_c_f16
-.......f32 ....JcF..PMX
-+LLVM z8h.-.- .......f32.p0
-....... ....aqX..ptM _stride
-+LLVM fHA.-.- .......stride.f32.p0
-+Clang p8p.-.ZCR.Pxn.- __hmma_m16n16k16_st_c_f32
-.......global.f16 ....qlC..PMX
-+LLVM yXC.tkx.- .......f16.p1
-........ ....bwc..ptM _stride
-+LLVM qVB.tkx.- .......stride.f16.p1
-........f32 ....f0k..PMX
-+LLVM MOY.-.- .......f32.p1
-........ ....S9e..ptM _stride
-+LLVM mFZ.-.- .......stride.f32.p1
-........s32 .QR9...c8j..PMX
-+LLVM UA3.-.- .......s32.p1
-........ ....dtJ..ptM _stride
-+LLVM KXX.-.- .......stride.s32.p1
-.......s32 ....dyI..PMX
-+LLVM PmM.-.- .......s32.p0
-....... ....mgO..ptM _stride
-+LLVM NQN.-.- .......stride.s32.p0
-+Clang L8X.-.ZCR.Pxn.- __imma_m16n16k16_st_c_i32
-.......shared.f16 .q9u...x3Y..PMX
-+LLVM cJS.tkx.- .......f16.p3
-........ ....MGG..ptM _stride
-+LLVM orf.tkx.- .......stride.f16.p3
-........f32 ....aTU..PMX
-+LLVM CYv.-.- .......f32.p3
-........ ....lVZ..ptM _stride
-+LLVM eOY.-.- .......stride.f32.p3
-........s32 .QR9...3vZ..PMX
-+LLVM s7h.-.- .......s32.p3
-........ ....Ov4..ptM _stride
-+LLVM oFv.-.- .......stride.s32.p3
-......m32n8k16.f16 .q9u...iXl..PMX
-+LLVM FRl.tkx.- ...m32n8k16....f16.p0
-....... ....bMK..ptM _stride
-+LLVM 3Qj.tkx.- .......stride.f16.p0
-+Clang L8X.-.ZCR.Pxn.- __hmma_m32n8k16_st_c_f16
-.......f32 ....JcF..PMX
-+LLVM z8h.-.- .......f32.p0
-....... ....aqX..ptM _stride
-+LLVM fHA.-.- .......stride.f32.p0
-+Clang p8p.-.ZCR.Pxn.- __hmma_m32n8k16_st_c_f32
-.......global.f16 ....qlC..PMX
-+LLVM yXC.tkx.- .......f16.p1
-........ ....bwc..ptM _stride
-+LLVM qVB.tkx.- .......stride.f16.p1
-........f32 ....f0k..PMX
-+LLVM MOY.-.- .......f32.p1
-........ ....S9e..ptM _stride
-+LLVM mFZ.-.- .......stride.f32.p1
-........s32 .QR9...c8j..PMX
-+LLVM UA3.-.- .......s32.p1
-........ ....dtJ..ptM _stride
-+LLVM KXX.-.- .......stride.s32.p1
-.......s32 ....dyI..PMX
-+LLVM PmM.-.- .......s32.p0
-....... ....mgO..ptM _stride
-+LLVM NQN.-.- .......stride.s32.p0
-+Clang L8X.-.ZCR.Pxn.- __imma_m32n8k16_st_c_i32
-.......shared.f16 .q9u...x3Y..PMX
-+LLVM cJS.tkx.- .......f16.p3
-........ ....MGG..ptM _stride
-+LLVM orf.tkx.- .......stride.f16.p3
-........f32 ....aTU..PMX
-+LLVM CYv.-.- .......f32.p3
-........ ....lVZ..ptM _stride
-+LLVM eOY.-.- .......stride.f32.p3
-........s32 .QR9...3vZ..PMX
-+LLVM s7h.-.- .......s32.p3
-........ ....Ov4..ptM _stride
-+LLVM oFv.-.- .......stride.s32.p3
-`,
+enumerators: {
+nvvm_wmma_m16n16k16_load_a_bf16_col: "llvm.nvvm.wmma.m16n16k16.load.a.col.bf16",
+nvvm_wmma_m16n16k16_load_a_f16_col: "llvm.nvvm.wmma.m16n16k16.load.a.col.f16",
+nvvm_wmma_m16n16k16_load_a_s8_col: "llvm.nvvm.wmma.m16n16k16.load.a.col.s8",
+nvvm_wmma_m16n16k16_load_a_bf16_col_stride: "llvm.nvvm.wmma.m16n16k16.load.a.col.stride.bf16",
+nvvm_wmma_m16n16k16_load_a_f16_col_stride: "llvm.nvvm.wmma.m16n16k16.load.a.col.stride.f16",
+nvvm_wmma_m16n16k16_load_a_s8_col_stride: "llvm.nvvm.wmma.m16n16k16.load.a.col.stride.s8",
+nvvm_wmma_m16n16k16_load_a_u8_col_stride: "llvm.nvvm.wmma.m16n16k16.load.a.col.stride.u8",
+nvvm_wmma_m16n16k16_load_a_u8_col: "llvm.nvvm.wmma.m16n16k16.load.a.col.u8",
+nvvm_wmma_m16n16k16_load_a_bf16_row: "llvm.nvvm.wmma.m16n16k16.load.a.row.bf16",
+nvvm_wmma_m16n16k16_load_a_f16_row: "llvm.nvvm.wmma.m16n16k16.load.a.row.f16",
+nvvm_wmma_m16n16k16_load_a_s8_row: "llvm.nvvm.wmma.m16n16k16.load.a.row.s8",
+nvvm_wmma_m16n16k16_load_a_bf16_row_stride: "llvm.nvvm.wmma.m16n16k16.load.a.row.stride.bf16",
+nvvm_wmma_m16n16k16_load_a_f16_row_stride: "llvm.nvvm.wmma.m16n16k16.load.a.row.stride.f16",
+nvvm_wmma_m16n16k16_load_a_s8_row_stride: "llvm.nvvm.wmma.m16n16k16.load.a.row.stride.s8",
+nvvm_wmma_m16n16k16_load_a_u8_row_stride: "llvm.nvvm.wmma.m16n16k16.load.a.row.stride.u8",
+nvvm_wmma_m16n16k16_load_a_u8_row: "llvm.nvvm.wmma.m16n16k16.load.a.row.u8",
+nvvm_wmma_m16n16k16_load_b_bf16_col: "llvm.nvvm.wmma.m16n16k16.load.b.col.bf16",
+nvvm_wmma_m16n16k16_load_b_f16_col: "llvm.nvvm.wmma.m16n16k16.load.b.col.f16",
+nvvm_wmma_m16n16k16_load_b_s8_col: "llvm.nvvm.wmma.m16n16k16.load.b.col.s8",
+nvvm_wmma_m16n16k16_load_b_bf16_col_stride: "llvm.nvvm.wmma.m16n16k16.load.b.col.stride.bf16",
+nvvm_wmma_m16n16k16_load_b_f16_col_stride: "llvm.nvvm.wmma.m16n16k16.load.b.col.stride.f16",
+nvvm_wmma_m16n16k16_load_b_s8_col_stride: "llvm.nvvm.wmma.m16n16k16.load.b.col.stride.s8",
+nvvm_wmma_m16n16k16_load_b_u8_col_stride: "llvm.nvvm.wmma.m16n16k16.load.b.col.stride.u8",
+nvvm_wmma_m16n16k16_load_b_u8_col: "llvm.nvvm.wmma.m16n16k16.load.b.col.u8",
+nvvm_wmma_m16n16k16_load_b_bf16_row: "llvm.nvvm.wmma.m16n16k16.load.b.row.bf16",
+nvvm_wmma_m16n16k16_load_b_f16_row: "llvm.nvvm.wmma.m16n16k16.load.b.row.f16",
+nvvm_wmma_m16n16k16_load_b_s8_row: "llvm.nvvm.wmma.m16n16k16.load.b.row.s8",
+nvvm_wmma_m16n16k16_load_b_bf16_row_stride: "llvm.nvvm.wmma.m16n16k16.load.b.row.stride.bf16",
+nvvm_wmma_m16n16k16_load_b_f16_row_stride: "llvm.nvvm.wmma.m16n16k16.load.b.row.stride.f16",
+nvvm_wmma_m16n16k16_load_b_s8_row_stride: "llvm.nvvm.wmma.m16n16k16.load.b.row.stride.s8",
+nvvm_wmma_m16n16k16_load_b_u8_row_stride: "llvm.nvvm.wmma.m16n16k16.load.b.row.stride.u8",
+nvvm_wmma_m16n16k16_load_b_u8_row: "llvm.nvvm.wmma.m16n16k16.load.b.row.u8",
+nvvm_wmma_m16n16k16_load_c_f16_col: "llvm.nvvm.wmma.m16n16k16.load.c.col.f16",
+nvvm_wmma_m16n16k16_load_c_f32_col: "llvm.nvvm.wmma.m16n16k16.load.c.col.f32",
+nvvm_wmma_m16n16k16_load_c_s32_col: "llvm.nvvm.wmma.m16n16k16.load.c.col.s32",
+nvvm_wmma_m16n16k16_load_c_f16_col_stride: "llvm.nvvm.wmma.m16n16k16.load.c.col.stride.f16",
+nvvm_wmma_m16n16k16_load_c_f32_col_stride: "llvm.nvvm.wmma.m16n16k16.load.c.col.stride.f32",
+nvvm_wmma_m16n16k16_load_c_s32_col_stride: "llvm.nvvm.wmma.m16n16k16.load.c.col.stride.s32",
+nvvm_wmma_m16n16k16_load_c_f16_row: "llvm.nvvm.wmma.m16n16k16.load.c.row.f16",
+nvvm_wmma_m16n16k16_load_c_f32_row: "llvm.nvvm.wmma.m16n16k16.load.c.row.f32",
+nvvm_wmma_m16n16k16_load_c_s32_row: "llvm.nvvm.wmma.m16n16k16.load.c.row.s32",
+nvvm_wmma_m16n16k16_load_c_f16_row_stride: "llvm.nvvm.wmma.m16n16k16.load.c.row.stride.f16",
+nvvm_wmma_m16n16k16_load_c_f32_row_stride: "llvm.nvvm.wmma.m16n16k16.load.c.row.stride.f32",
+nvvm_wmma_m16n16k16_load_c_s32_row_stride: "llvm.nvvm.wmma.m16n16k16.load.c.row.stride.s32",
+nvvm_wmma_m16n16k16_store_d_f16_col: "llvm.nvvm.wmma.m16n16k16.store.d.col.f16",
+nvvm_wmma_m16n16k16_store_d_f32_col: "llvm.nvvm.wmma.m16n16k16.store.d.col.f32",
+nvvm_wmma_m16n16k16_store_d_s32_col: "llvm.nvvm.wmma.m16n16k16.store.d.col.s32",
+nvvm_wmma_m16n16k16_store_d_f16_col_stride: "llvm.nvvm.wmma.m16n16k16.store.d.col.stride.f16",
+nvvm_wmma_m16n16k16_store_d_f32_col_stride: "llvm.nvvm.wmma.m16n16k16.store.d.col.stride.f32",
+nvvm_wmma_m16n16k16_store_d_s32_col_stride: "llvm.nvvm.wmma.m16n16k16.store.d.col.stride.s32",
+nvvm_wmma_m16n16k16_store_d_f16_row: "llvm.nvvm.wmma.m16n16k16.store.d.row.f16",
+nvvm_wmma_m16n16k16_store_d_f32_row: "llvm.nvvm.wmma.m16n16k16.store.d.row.f32",
+nvvm_wmma_m16n16k16_store_d_s32_row: "llvm.nvvm.wmma.m16n16k16.store.d.row.s32",
+nvvm_wmma_m16n16k16_store_d_f16_row_stride: "llvm.nvvm.wmma.m16n16k16.store.d.row.stride.f16",
+nvvm_wmma_m16n16k16_store_d_f32_row_stride: "llvm.nvvm.wmma.m16n16k16.store.d.row.stride.f32",
+nvvm_wmma_m16n16k16_store_d_s32_row_stride: "llvm.nvvm.wmma.m16n16k16.store.d.row.stride.s32",
+nvvm_wmma_m16n16k8_load_a_tf32_col_stride: "llvm.nvvm.wmma.m16n16k8.load.a.col.stride.tf32",
+nvvm_wmma_m16n16k8_load_a_tf32_col: "llvm.nvvm.wmma.m16n16k8.load.a.col.tf32",
+nvvm_wmma_m16n16k8_load_a_tf32_row_stride: "llvm.nvvm.wmma.m16n16k8.load.a.row.stride.tf32",
+nvvm_wmma_m16n16k8_load_a_tf32_row: "llvm.nvvm.wmma.m16n16k8.load.a.row.tf32",
+nvvm_wmma_m16n16k8_load_b_tf32_col_stride: "llvm.nvvm.wmma.m16n16k8.load.b.col.stride.tf32",
+nvvm_wmma_m16n16k8_load_b_tf32_col: "llvm.nvvm.wmma.m16n16k8.load.b.col.tf32",
+nvvm_wmma_m16n16k8_load_b_tf32_row_stride: "llvm.nvvm.wmma.m16n16k8.load.b.row.stride.tf32",
+nvvm_wmma_m16n16k8_load_b_tf32_row: "llvm.nvvm.wmma.m16n16k8.load.b.row.tf32",
+nvvm_wmma_m16n16k8_load_c_f32_col: "llvm.nvvm.wmma.m16n16k8.load.c.col.f32",
+nvvm_wmma_m16n16k8_load_c_f32_col_stride: "llvm.nvvm.wmma.m16n16k8.load.c.col.stride.f32",
+nvvm_wmma_m16n16k8_load_c_f32_row: "llvm.nvvm.wmma.m16n16k8.load.c.row.f32",
+nvvm_wmma_m16n16k8_load_c_f32_row_stride: "llvm.nvvm.wmma.m16n16k8.load.c.row.stride.f32",
+nvvm_wmma_m16n16k8_store_d_f32_col: "llvm.nvvm.wmma.m16n16k8.store.d.col.f32",
+nvvm_wmma_m16n16k8_store_d_f32_col_stride: "llvm.nvvm.wmma.m16n16k8.store.d.col.stride.f32",
+nvvm_wmma_m16n16k8_store_d_f32_row: "llvm.nvvm.wmma.m16n16k8.store.d.row.f32",
+nvvm_wmma_m16n16k8_store_d_f32_row_stride: "llvm.nvvm.wmma.m16n16k8.store.d.row.stride.f32",
+nvvm_wmma_m32n8k16_load_a_bf16_col: "llvm.nvvm.wmma.m32n8k16.load.a.col.bf16",
+nvvm_wmma_m32n8k16_load_a_f16_col: "llvm.nvvm.wmma.m32n8k16.load.a.col.f16",
+nvvm_wmma_m32n8k16_load_a_s8_col: "llvm.nvvm.wmma.m32n8k16.load.a.col.s8",
+nvvm_wmma_m32n8k16_load_a_bf16_col_stride: "llvm.nvvm.wmma.m32n8k16.load.a.col.stride.bf16",
+nvvm_wmma_m32n8k16_load_a_f16_col_stride: "llvm.nvvm.wmma.m32n8k16.load.a.col.stride.f16",
+nvvm_wmma_m32n8k16_load_a_s8_col_stride: "llvm.nvvm.wmma.m32n8k16.load.a.col.stride.s8",
+nvvm_wmma_m32n8k16_load_a_u8_col_stride: "llvm.nvvm.wmma.m32n8k16.load.a.col.stride.u8",
+nvvm_wmma_m32n8k16_load_a_u8_col: "llvm.nvvm.wmma.m32n8k16.load.a.col.u8",
+nvvm_wmma_m32n8k16_load_a_bf16_row: "llvm.nvvm.wmma.m32n8k16.load.a.row.bf16",
+nvvm_wmma_m32n8k16_load_a_f16_row: "llvm.nvvm.wmma.m32n8k16.load.a.row.f16",
+nvvm_wmma_m32n8k16_load_a_s8_row: "llvm.nvvm.wmma.m32n8k16.load.a.row.s8",
+nvvm_wmma_m32n8k16_load_a_bf16_row_stride: "llvm.nvvm.wmma.m32n8k16.load.a.row.stride.bf16",
+nvvm_wmma_m32n8k16_load_a_f16_row_stride: "llvm.nvvm.wmma.m32n8k16.load.a.row.stride.f16",
+nvvm_wmma_m32n8k16_load_a_s8_row_stride: "llvm.nvvm.wmma.m32n8k16.load.a.row.stride.s8",
+nvvm_wmma_m32n8k16_load_a_u8_row_stride: "llvm.nvvm.wmma.m32n8k16.load.a.row.stride.u8",
+nvvm_wmma_m32n8k16_load_a_u8_row: "llvm.nvvm.wmma.m32n8k16.load.a.row.u8",
+nvvm_wmma_m32n8k16_load_b_bf16_col: "llvm.nvvm.wmma.m32n8k16.load.b.col.bf16",
+nvvm_wmma_m32n8k16_load_b_f16_col: "llvm.nvvm.wmma.m32n8k16.load.b.col.f16",
+nvvm_wmma_m32n8k16_load_b_s8_col: "llvm.nvvm.wmma.m32n8k16.load.b.col.s8",
+nvvm_wmma_m32n8k16_load_b_bf16_col_stride: "llvm.nvvm.wmma.m32n8k16.load.b.col.stride.bf16",
+nvvm_wmma_m32n8k16_load_b_f16_col_stride: "llvm.nvvm.wmma.m32n8k16.load.b.col.stride.f16",
+nvvm_wmma_m32n8k16_load_b_s8_col_stride: "llvm.nvvm.wmma.m32n8k16.load.b.col.stride.s8",
+nvvm_wmma_m32n8k16_load_b_u8_col_stride: "llvm.nvvm.wmma.m32n8k16.load.b.col.stride.u8",
+nvvm_wmma_m32n8k16_load_b_u8_col: "llvm.nvvm.wmma.m32n8k16.load.b.col.u8",
+nvvm_wmma_m32n8k16_load_b_bf16_row: "llvm.nvvm.wmma.m32n8k16.load.b.row.bf16",
+nvvm_wmma_m32n8k16_load_b_f16_row: "llvm.nvvm.wmma.m32n8k16.load.b.row.f16",
+nvvm_wmma_m32n8k16_load_b_s8_row: "llvm.nvvm.wmma.m32n8k16.load.b.row.s8",
+nvvm_wmma_m32n8k16_load_b_bf16_row_stride: "llvm.nvvm.wmma.m32n8k16.load.b.row.stride.bf16",
+nvvm_wmma_m32n8k16_load_b_f16_row_stride: "llvm.nvvm.wmma.m32n8k16.load.b.row.stride.f16",
+nvvm_wmma_m32n8k16_load_b_s8_row_stride: "llvm.nvvm.wmma.m32n8k16.load.b.row.stride.s8",
+nvvm_wmma_m32n8k16_load_b_u8_row_stride: "llvm.nvvm.wmma.m32n8k16.load.b.row.stride.u8",
+nvvm_wmma_m32n8k16_load_b_u8_row: "llvm.nvvm.wmma.m32n8k16.load.b.row.u8",
+nvvm_wmma_m32n8k16_load_c_f16_col: "llvm.nvvm.wmma.m32n8k16.load.c.col.f16",
+nvvm_wmma_m32n8k16_load_c_f32_col: "llvm.nvvm.wmma.m32n8k16.load.c.col.f32",
+nvvm_wmma_m32n8k16_load_c_s32_col: "llvm.nvvm.wmma.m32n8k16.load.c.col.s32",
+nvvm_wmma_m32n8k16_load_c_f16_col_stride: "llvm.nvvm.wmma.m32n8k16.load.c.col.stride.f16",
+nvvm_wmma_m32n8k16_load_c_f32_col_stride: "llvm.nvvm.wmma.m32n8k16.load.c.col.stride.f32",
+nvvm_wmma_m32n8k16_load_c_s32_col_stride: "llvm.nvvm.wmma.m32n8k16.load.c.col.stride.s32",
+nvvm_wmma_m32n8k16_load_c_f16_row: "llvm.nvvm.wmma.m32n8k16.load.c.row.f16",
+nvvm_wmma_m32n8k16_load_c_f32_row: "llvm.nvvm.wmma.m32n8k16.load.c.row.f32",
+nvvm_wmma_m32n8k16_load_c_s32_row: "llvm.nvvm.wmma.m32n8k16.load.c.row.s32",
+nvvm_wmma_m32n8k16_load_c_f16_row_stride: "llvm.nvvm.wmma.m32n8k16.load.c.row.stride.f16",
+nvvm_wmma_m32n8k16_load_c_f32_row_stride: "llvm.nvvm.wmma.m32n8k16.load.c.row.stride.f32",
+nvvm_wmma_m32n8k16_load_c_s32_row_stride: "llvm.nvvm.wmma.m32n8k16.load.c.row.stride.s32",
+nvvm_wmma_m32n8k16_store_d_f16_col: "llvm.nvvm.wmma.m32n8k16.store.d.col.f16",
+nvvm_wmma_m32n8k16_store_d_f32_col: "llvm.nvvm.wmma.m32n8k16.store.d.col.f32",
+nvvm_wmma_m32n8k16_store_d_s32_col: "llvm.nvvm.wmma.m32n8k16.store.d.col.s32",
+nvvm_wmma_m32n8k16_store_d_f16_col_stride: "llvm.nvvm.wmma.m32n8k16.store.d.col.stride.f16",
+nvvm_wmma_m32n8k16_store_d_f32_col_stride: "llvm.nvvm.wmma.m32n8k16.store.d.col.stride.f32",
+nvvm_wmma_m32n8k16_store_d_s32_col_stride: "llvm.nvvm.wmma.m32n8k16.store.d.col.stride.s32",
+nvvm_wmma_m32n8k16_store_d_f16_row: "llvm.nvvm.wmma.m32n8k16.store.d.row.f16",
+nvvm_wmma_m32n8k16_store_d_f32_row: "llvm.nvvm.wmma.m32n8k16.store.d.row.f32",
+nvvm_wmma_m32n8k16_store_d_s32_row: "llvm.nvvm.wmma.m32n8k16.store.d.row.s32",
+nvvm_wmma_m32n8k16_store_d_f16_row_stride: "llvm.nvvm.wmma.m32n8k16.store.d.row.stride.f16",
+nvvm_wmma_m32n8k16_store_d_f32_row_stride: "llvm.nvvm.wmma.m32n8k16.store.d.row.stride.f32",
+nvvm_wmma_m32n8k16_store_d_s32_row_stride: "llvm.nvvm.wmma.m32n8k16.store.d.row.stride.s32",
+nvvm_wmma_m8n32k16_load_a_bf16_col: "llvm.nvvm.wmma.m8n32k16.load.a.col.bf16",
+nvvm_wmma_m8n32k16_load_a_f16_col: "llvm.nvvm.wmma.m8n32k16.load.a.col.f16",
+nvvm_wmma_m8n32k16_load_a_s8_col: "llvm.nvvm.wmma.m8n32k16.load.a.col.s8",
+nvvm_wmma_m8n32k16_load_a_bf16_col_stride: "llvm.nvvm.wmma.m8n32k16.load.a.col.stride.bf16",
+nvvm_wmma_m8n32k16_load_a_f16_col_stride: "llvm.nvvm.wmma.m8n32k16.load.a.col.stride.f16",
+nvvm_wmma_m8n32k16_load_a_s8_col_stride: "llvm.nvvm.wmma.m8n32k16.load.a.col.stride.s8",
+nvvm_wmma_m8n32k16_load_a_u8_col_stride: "llvm.nvvm.wmma.m8n32k16.load.a.col.stride.u8",
+nvvm_wmma_m8n32k16_load_a_u8_col: "llvm.nvvm.wmma.m8n32k16.load.a.col.u8",
+nvvm_wmma_m8n32k16_load_a_bf16_row: "llvm.nvvm.wmma.m8n32k16.load.a.row.bf16",
+nvvm_wmma_m8n32k16_load_a_f16_row: "llvm.nvvm.wmma.m8n32k16.load.a.row.f16",
+nvvm_wmma_m8n32k16_load_a_s8_row: "llvm.nvvm.wmma.m8n32k16.load.a.row.s8",
+nvvm_wmma_m8n32k16_load_a_bf16_row_stride: "llvm.nvvm.wmma.m8n32k16.load.a.row.stride.bf16",
+nvvm_wmma_m8n32k16_load_a_f16_row_stride: "llvm.nvvm.wmma.m8n32k16.load.a.row.stride.f16",
+nvvm_wmma_m8n32k16_load_a_s8_row_stride: "llvm.nvvm.wmma.m8n32k16.load.a.row.stride.s8",
+nvvm_wmma_m8n32k16_load_a_u8_row_stride: "llvm.nvvm.wmma.m8n32k16.load.a.row.stride.u8",
+nvvm_wmma_m8n32k16_load_a_u8_row: "llvm.nvvm.wmma.m8n32k16.load.a.row.u8",
+nvvm_wmma_m8n32k16_load_b_bf16_col: "llvm.nvvm.wmma.m8n32k16.load.b.col.bf16",
+nvvm_wmma_m8n32k16_load_b_f16_col: "llvm.nvvm.wmma.m8n32k16.load.b.col.f16",
+nvvm_wmma_m8n32k16_load_b_s8_col: "llvm.nvvm.wmma.m8n32k16.load.b.col.s8",
+nvvm_wmma_m8n32k16_load_b_bf16_col_stride: "llvm.nvvm.wmma.m8n32k16.load.b.col.stride.bf16",
+nvvm_wmma_m8n32k16_load_b_f16_col_stride: "llvm.nvvm.wmma.m8n32k16.load.b.col.stride.f16",
+nvvm_wmma_m8n32k16_load_b_s8_col_stride: "llvm.nvvm.wmma.m8n32k16.load.b.col.stride.s8",
+nvvm_wmma_m8n32k16_load_b_u8_col_stride: "llvm.nvvm.wmma.m8n32k16.load.b.col.stride.u8",
+nvvm_wmma_m8n32k16_load_b_u8_col: "llvm.nvvm.wmma.m8n32k16.load.b.col.u8",
+nvvm_wmma_m8n32k16_load_b_bf16_row: "llvm.nvvm.wmma.m8n32k16.load.b.row.bf16",
+nvvm_wmma_m8n32k16_load_b_f16_row: "llvm.nvvm.wmma.m8n32k16.load.b.row.f16",
+nvvm_wmma_m8n32k16_load_b_s8_row: "llvm.nvvm.wmma.m8n32k16.load.b.row.s8",
+nvvm_wmma_m8n32k16_load_b_bf16_row_stride: "llvm.nvvm.wmma.m8n32k16.load.b.row.stride.bf16",
+nvvm_wmma_m8n32k16_load_b_f16_row_stride: "llvm.nvvm.wmma.m8n32k16.load.b.row.stride.f16",
+nvvm_wmma_m8n32k16_load_b_s8_row_stride: "llvm.nvvm.wmma.m8n32k16.load.b.row.stride.s8",
+nvvm_wmma_m8n32k16_load_b_u8_row_stride: "llvm.nvvm.wmma.m8n32k16.load.b.row.stride.u8",
+nvvm_wmma_m8n32k16_load_b_u8_row: "llvm.nvvm.wmma.m8n32k16.load.b.row.u8",
+nvvm_wmma_m8n32k16_load_c_f16_col: "llvm.nvvm.wmma.m8n32k16.load.c.col.f16",
+nvvm_wmma_m8n32k16_load_c_f32_col: "llvm.nvvm.wmma.m8n32k16.load.c.col.f32",
+nvvm_wmma_m8n32k16_load_c_s32_col: "llvm.nvvm.wmma.m8n32k16.load.c.col.s32",
+nvvm_wmma_m8n32k16_load_c_f16_col_stride: "llvm.nvvm.wmma.m8n32k16.load.c.col.stride.f16",
+nvvm_wmma_m8n32k16_load_c_f32_col_stride: "llvm.nvvm.wmma.m8n32k16.load.c.col.stride.f32",
+nvvm_wmma_m8n32k16_load_c_s32_col_stride: "llvm.nvvm.wmma.m8n32k16.load.c.col.stride.s32",
+nvvm_wmma_m8n32k16_load_c_f16_row: "llvm.nvvm.wmma.m8n32k16.load.c.row.f16",
+nvvm_wmma_m8n32k16_load_c_f32_row: "llvm.nvvm.wmma.m8n32k16.load.c.row.f32",
+nvvm_wmma_m8n32k16_load_c_s32_row: "llvm.nvvm.wmma.m8n32k16.load.c.row.s32",
+nvvm_wmma_m8n32k16_load_c_f16_row_stride: "llvm.nvvm.wmma.m8n32k16.load.c.row.stride.f16",
+nvvm_wmma_m8n32k16_load_c_f32_row_stride: "llvm.nvvm.wmma.m8n32k16.load.c.row.stride.f32",
+nvvm_wmma_m8n32k16_load_c_s32_row_stride: "llvm.nvvm.wmma.m8n32k16.load.c.row.stride.s32",
+nvvm_wmma_m8n32k16_store_d_f16_col: "llvm.nvvm.wmma.m8n32k16.store.d.col.f16",
+nvvm_wmma_m8n32k16_store_d_f32_col: "llvm.nvvm.wmma.m8n32k16.store.d.col.f32",
+nvvm_wmma_m8n32k16_store_d_s32_col: "llvm.nvvm.wmma.m8n32k16.store.d.col.s32",
+nvvm_wmma_m8n32k16_store_d_f16_col_stride: "llvm.nvvm.wmma.m8n32k16.store.d.col.stride.f16",
+nvvm_wmma_m8n32k16_store_d_f32_col_stride: "llvm.nvvm.wmma.m8n32k16.store.d.col.stride.f32",
+nvvm_wmma_m8n32k16_store_d_s32_col_stride: "llvm.nvvm.wmma.m8n32k16.store.d.col.stride.s32",
+nvvm_wmma_m8n32k16_store_d_f16_row: "llvm.nvvm.wmma.m8n32k16.store.d.row.f16",
+nvvm_wmma_m8n32k16_store_d_f32_row: "llvm.nvvm.wmma.m8n32k16.store.d.row.f32",
+nvvm_wmma_m8n32k16_store_d_s32_row: "llvm.nvvm.wmma.m8n32k16.store.d.row.s32",
+nvvm_wmma_m8n32k16_store_d_f16_row_stride: "llvm.nvvm.wmma.m8n32k16.store.d.row.stride.f16",
+nvvm_wmma_m8n32k16_store_d_f32_row_stride: "llvm.nvvm.wmma.m8n32k16.store.d.row.stride.f32",
+nvvm_wmma_m8n32k16_store_d_s32_row_stride: "llvm.nvvm.wmma.m8n32k16.store.d.row.stride.s32",
+nvvm_wmma_m8n8k128_load_a_b1_row: "llvm.nvvm.wmma.m8n8k128.load.a.row.b1",
+nvvm_wmma_m8n8k128_load_a_b1_row_stride: "llvm.nvvm.wmma.m8n8k128.load.a.row.stride.b1",
+nvvm_wmma_m8n8k128_load_b_b1_col: "llvm.nvvm.wmma.m8n8k128.load.b.col.b1",
+nvvm_wmma_m8n8k128_load_b_b1_col_stride: "llvm.nvvm.wmma.m8n8k128.load.b.col.stride.b1",
+nvvm_wmma_m8n8k128_load_c_s32_col: "llvm.nvvm.wmma.m8n8k128.load.c.col.s32",
+nvvm_wmma_m8n8k128_load_c_s32_col_stride: "llvm.nvvm.wmma.m8n8k128.load.c.col.stride.s32",
+nvvm_wmma_m8n8k128_load_c_s32_row: "llvm.nvvm.wmma.m8n8k128.load.c.row.s32",
+nvvm_wmma_m8n8k128_load_c_s32_row_stride: "llvm.nvvm.wmma.m8n8k128.load.c.row.stride.s32",
+nvvm_wmma_m8n8k128_store_d_s32_col: "llvm.nvvm.wmma.m8n8k128.store.d.col.s32",
+nvvm_wmma_m8n8k128_store_d_s32_col_stride: "llvm.nvvm.wmma.m8n8k128.store.d.col.stride.s32",
+nvvm_wmma_m8n8k128_store_d_s32_row: "llvm.nvvm.wmma.m8n8k128.store.d.row.s32",
+nvvm_wmma_m8n8k128_store_d_s32_row_stride: "llvm.nvvm.wmma.m8n8k128.store.d.row.stride.s32",
+nvvm_wmma_m8n8k32_load_a_s4_row: "llvm.nvvm.wmma.m8n8k32.load.a.row.s4",
+nvvm_wmma_m8n8k32_load_a_s4_row_stride: "llvm.nvvm.wmma.m8n8k32.load.a.row.stride.s4",
+nvvm_wmma_m8n8k32_load_a_u4_row_stride: "llvm.nvvm.wmma.m8n8k32.load.a.row.stride.u4",
+nvvm_wmma_m8n8k32_load_a_u4_row: "llvm.nvvm.wmma.m8n8k32.load.a.row.u4",
+nvvm_wmma_m8n8k32_load_b_s4_col: "llvm.nvvm.wmma.m8n8k32.load.b.col.s4",
+nvvm_wmma_m8n8k32_load_b_s4_col_stride: "llvm.nvvm.wmma.m8n8k32.load.b.col.stride.s4",
+nvvm_wmma_m8n8k32_load_b_u4_col_stride: "llvm.nvvm.wmma.m8n8k32.load.b.col.stride.u4",
+nvvm_wmma_m8n8k32_load_b_u4_col: "llvm.nvvm.wmma.m8n8k32.load.b.col.u4",
+nvvm_wmma_m8n8k32_load_c_s32_col: "llvm.nvvm.wmma.m8n8k32.load.c.col.s32",
+nvvm_wmma_m8n8k32_load_c_s32_col_stride: "llvm.nvvm.wmma.m8n8k32.load.c.col.stride.s32",
+nvvm_wmma_m8n8k32_load_c_s32_row: "llvm.nvvm.wmma.m8n8k32.load.c.row.s32",
+nvvm_wmma_m8n8k32_load_c_s32_row_stride: "llvm.nvvm.wmma.m8n8k32.load.c.row.stride.s32",
+nvvm_wmma_m8n8k32_store_d_s32_col: "llvm.nvvm.wmma.m8n8k32.store.d.col.s32",
+nvvm_wmma_m8n8k32_store_d_s32_col_stride: "llvm.nvvm.wmma.m8n8k32.store.d.col.stride.s32",
+nvvm_wmma_m8n8k32_store_d_s32_row: "llvm.nvvm.wmma.m8n8k32.store.d.row.s32",
+nvvm_wmma_m8n8k32_store_d_s32_row_stride: "llvm.nvvm.wmma.m8n8k32.store.d.row.stride.s32",
+nvvm_wmma_m8n8k4_load_a_f64_col: "llvm.nvvm.wmma.m8n8k4.load.a.col.f64",
+nvvm_wmma_m8n8k4_load_a_f64_col_stride: "llvm.nvvm.wmma.m8n8k4.load.a.col.stride.f64",
+nvvm_wmma_m8n8k4_load_a_f64_row: "llvm.nvvm.wmma.m8n8k4.load.a.row.f64",
+nvvm_wmma_m8n8k4_load_a_f64_row_stride: "llvm.nvvm.wmma.m8n8k4.load.a.row.stride.f64",
+nvvm_wmma_m8n8k4_load_b_f64_col: "llvm.nvvm.wmma.m8n8k4.load.b.col.f64",
+nvvm_wmma_m8n8k4_load_b_f64_col_stride: "llvm.nvvm.wmma.m8n8k4.load.b.col.stride.f64",
+nvvm_wmma_m8n8k4_load_b_f64_row: "llvm.nvvm.wmma.m8n8k4.load.b.row.f64",
+nvvm_wmma_m8n8k4_load_b_f64_row_stride: "llvm.nvvm.wmma.m8n8k4.load.b.row.stride.f64",
+nvvm_wmma_m8n8k4_load_c_f64_col: "llvm.nvvm.wmma.m8n8k4.load.c.col.f64",
+nvvm_wmma_m8n8k4_load_c_f64_col_stride: "llvm.nvvm.wmma.m8n8k4.load.c.col.stride.f64",
+nvvm_wmma_m8n8k4_load_c_f64_row: "llvm.nvvm.wmma.m8n8k4.load.c.row.f64",
+nvvm_wmma_m8n8k4_load_c_f64_row_stride: "llvm.nvvm.wmma.m8n8k4.load.c.row.stride.f64",
+nvvm_wmma_m8n8k4_store_d_f64_col: "llvm.nvvm.wmma.m8n8k4.store.d.col.f64",
+nvvm_wmma_m8n8k4_store_d_f64_col_stride: "llvm.nvvm.wmma.m8n8k4.store.d.col.stride.f64",
+nvvm_wmma_m8n8k4_store_d_f64_row: "llvm.nvvm.wmma.m8n8k4.store.d.row.f64",
+nvvm_wmma_m8n8k4_store_d_f64_row_stride: "llvm.nvvm.wmma.m8n8k4.store.d.row.stride.f64",
+},
+cuda: {
+},
 });

@@ -6,7 +6,7 @@
 #ifndef NVPTX_FAMILY_ATOM_H
 #define NVPTX_FAMILY_ATOM_H
 
-// A part of the family may have defined some of these macros, in other words.
+// A cut of this family may have defined some of these macros with another text, so redefining them must not warn.
 #if defined(NVPTX_PART_OF_ATOM) && defined(__CUDACC_RTC__)
 #pragma nv_diag_suppress 47
 #elif defined(NVPTX_PART_OF_ATOM) && defined(_MSC_VER)
@@ -24,13 +24,14 @@
 // nvptx_b128 <name>(nvptx_b128 *addr, nvptx_b128 expected, nvptx_b128 value)
 // `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b128 Name(volatile nvptx_b128 *addr_, nvptx_b128 expected_, nvptx_b128 value_), { \
+  NVPTX_FOR_##Needs(nvptx_b128 Name, TAKES_(volatile nvptx_b128 *addr_, nvptx_b128 expected_, nvptx_b128 value_), { \
     nvptx_b128 old_; \
     NVPTX_ASM volatile("{ .reg .b128 old_; .reg .b128 expected_; mov.b128 expected_, {%3, %4}; .reg .b128 value_; mov.b128 value_, {%5, %6}; " Opcode " old_, [%2], expected_, value_; mov.b128 {%0, %1}, old_; }" \
       : "=l"(old_.lo), "=l"(old_.hi) : NVPTX_IN_GENERIC(addr_), "l"(expected_.lo), "l"(expected_.hi), "l"(value_.lo), "l"(value_.hi) : "memory"); \
     return old_; \
   })
-/// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+/// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value
+/// either way.
 NVPTX_WRAP(SM90_PTX83, ptx_atom_cas_b128, "atom.cas.b128")
 NVPTX_WRAP(SM90_PTX83, ptx_atom_cta_cas_b128, "atom.cta.cas.b128")
 NVPTX_WRAP(SM90_PTX83, ptx_atom_relaxed_cluster_cas_b128, "atom.relaxed.cluster.cas.b128")
@@ -38,7 +39,8 @@ NVPTX_WRAP(SM90_PTX83, ptx_atom_relaxed_cta_cas_b128, "atom.relaxed.cta.cas.b128
 NVPTX_WRAP(SM90_PTX83, ptx_atom_relaxed_gpu_cas_b128, "atom.relaxed.gpu.cas.b128")
 NVPTX_WRAP(SM90_PTX84, ptx_atom_relaxed_sys_cas_b128, "atom.relaxed.sys.cas.b128")
 NVPTX_WRAP(SM90_PTX84, ptx_atom_sys_cas_b128, "atom.sys.cas.b128")
-/// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+/// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value
+/// either way.
 NVPTX_WRAP(SM90_PTX83, ptx_atom_acq_rel_cluster_cas_b128, "atom.acq_rel.cluster.cas.b128")
 NVPTX_WRAP(SM90_PTX83, ptx_atom_acq_rel_cta_cas_b128, "atom.acq_rel.cta.cas.b128")
 NVPTX_WRAP(SM90_PTX83, ptx_atom_acq_rel_gpu_cas_b128, "atom.acq_rel.gpu.cas.b128")
@@ -56,13 +58,14 @@ NVPTX_WRAP(SM90_PTX84, ptx_atom_release_sys_cas_b128, "atom.release.sys.cas.b128
 // <opcode> old, [addr], expected, value;
 // nvptx_b128 <name>(nvptx_b128 *addr, nvptx_b128 expected, nvptx_b128 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b128 Name(volatile nvptx_b128 *addr_, nvptx_b128 expected_, nvptx_b128 value_), { \
+  NVPTX_FOR_##Needs(nvptx_b128 Name, TAKES_(volatile nvptx_b128 *addr_, nvptx_b128 expected_, nvptx_b128 value_), { \
     nvptx_b128 old_; \
     NVPTX_ASM volatile("{ .reg .b128 old_; .reg .b128 expected_; mov.b128 expected_, {%3, %4}; .reg .b128 value_; mov.b128 value_, {%5, %6}; " Opcode " old_, [%2], expected_, value_; mov.b128 {%0, %1}, old_; }" \
       : "=l"(old_.lo), "=l"(old_.hi) : NVPTX_IN_GLOBAL(addr_), "l"(expected_.lo), "l"(expected_.hi), "l"(value_.lo), "l"(value_.hi) : "memory"); \
     return old_; \
   })
-/// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+/// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value
+/// either way.
 NVPTX_WRAP(SM90_PTX83, ptx_atom_cta_global_cas_b128, "atom.cta.global.cas.b128")
 NVPTX_WRAP(SM90_PTX83, ptx_atom_global_cas_b128, "atom.global.cas.b128")
 NVPTX_WRAP(SM90_PTX83, ptx_atom_relaxed_cluster_global_cas_b128, "atom.relaxed.cluster.global.cas.b128")
@@ -70,7 +73,8 @@ NVPTX_WRAP(SM90_PTX83, ptx_atom_relaxed_cta_global_cas_b128, "atom.relaxed.cta.g
 NVPTX_WRAP(SM90_PTX83, ptx_atom_relaxed_gpu_global_cas_b128, "atom.relaxed.gpu.global.cas.b128")
 NVPTX_WRAP(SM90_PTX84, ptx_atom_relaxed_sys_global_cas_b128, "atom.relaxed.sys.global.cas.b128")
 NVPTX_WRAP(SM90_PTX84, ptx_atom_sys_global_cas_b128, "atom.sys.global.cas.b128")
-/// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+/// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value
+/// either way.
 NVPTX_WRAP(SM90_PTX83, ptx_atom_acq_rel_cluster_global_cas_b128, "atom.acq_rel.cluster.global.cas.b128")
 NVPTX_WRAP(SM90_PTX83, ptx_atom_acq_rel_cta_global_cas_b128, "atom.acq_rel.cta.global.cas.b128")
 NVPTX_WRAP(SM90_PTX83, ptx_atom_acq_rel_gpu_global_cas_b128, "atom.acq_rel.gpu.global.cas.b128")
@@ -88,13 +92,14 @@ NVPTX_WRAP(SM90_PTX84, ptx_atom_release_sys_global_cas_b128, "atom.release.sys.g
 // <opcode> old, [addr], expected, value;
 // nvptx_b128 <name>(nvptx_b128 *addr, nvptx_b128 expected, nvptx_b128 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b128 Name(volatile nvptx_b128 *addr_, nvptx_b128 expected_, nvptx_b128 value_), { \
+  NVPTX_FOR_##Needs(nvptx_b128 Name, TAKES_(volatile nvptx_b128 *addr_, nvptx_b128 expected_, nvptx_b128 value_), { \
     nvptx_b128 old_; \
     NVPTX_ASM volatile("{ .reg .b128 old_; .reg .b128 expected_; mov.b128 expected_, {%3, %4}; .reg .b128 value_; mov.b128 value_, {%5, %6}; " Opcode " old_, [%2], expected_, value_; mov.b128 {%0, %1}, old_; }" \
       : "=l"(old_.lo), "=l"(old_.hi) : NVPTX_IN_SHARED(addr_), "l"(expected_.lo), "l"(expected_.hi), "l"(value_.lo), "l"(value_.hi) : "memory"); \
     return old_; \
   })
-/// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+/// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value
+/// either way.
 NVPTX_WRAP(SM90_PTX83, ptx_atom_cta_shared_cas_b128, "atom.cta.shared.cas.b128")
 NVPTX_WRAP(SM90_PTX83, ptx_atom_relaxed_cluster_shared_cas_b128, "atom.relaxed.cluster.shared.cas.b128")
 NVPTX_WRAP(SM90_PTX83, ptx_atom_relaxed_cta_shared_cas_b128, "atom.relaxed.cta.shared.cas.b128")
@@ -102,7 +107,8 @@ NVPTX_WRAP(SM90_PTX83, ptx_atom_relaxed_gpu_shared_cas_b128, "atom.relaxed.gpu.s
 NVPTX_WRAP(SM90_PTX84, ptx_atom_relaxed_sys_shared_cas_b128, "atom.relaxed.sys.shared.cas.b128")
 NVPTX_WRAP(SM90_PTX83, ptx_atom_shared_cas_b128, "atom.shared.cas.b128")
 NVPTX_WRAP(SM90_PTX84, ptx_atom_sys_shared_cas_b128, "atom.sys.shared.cas.b128")
-/// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+/// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value
+/// either way.
 NVPTX_WRAP(SM90_PTX83, ptx_atom_acq_rel_cluster_shared_cas_b128, "atom.acq_rel.cluster.shared.cas.b128")
 NVPTX_WRAP(SM90_PTX83, ptx_atom_acq_rel_cta_shared_cas_b128, "atom.acq_rel.cta.shared.cas.b128")
 NVPTX_WRAP(SM90_PTX83, ptx_atom_acq_rel_gpu_shared_cas_b128, "atom.acq_rel.gpu.shared.cas.b128")
@@ -121,13 +127,14 @@ NVPTX_WRAP(SM90_PTX84, ptx_atom_release_sys_shared_cas_b128, "atom.release.sys.s
 // uint16_t <name>(uint16_t *addr, uint16_t expected, uint16_t value)
 // `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint16_t Name(volatile uint16_t *addr_, uint16_t expected_, uint16_t value_), { \
+  NVPTX_FOR_##Needs(uint16_t Name, TAKES_(volatile uint16_t *addr_, uint16_t expected_, uint16_t value_), { \
     uint16_t old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2, %3;" \
       : "=h"(old_) : NVPTX_IN_GENERIC(addr_), "h"(expected_), "h"(value_) : "memory"); \
     return old_; \
   })
-/// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+/// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value
+/// either way.
 NVPTX_WRAP(SM70_PTX63, ptx_atom_cas_b16, "atom.cas.b16")
 NVPTX_WRAP(SM70_PTX63, ptx_atom_cta_cas_b16, "atom.cta.cas.b16")
 NVPTX_WRAP(SM90_PTX78, ptx_atom_relaxed_cluster_cas_b16, "atom.relaxed.cluster.cas.b16")
@@ -135,7 +142,8 @@ NVPTX_WRAP(SM70_PTX63, ptx_atom_relaxed_cta_cas_b16, "atom.relaxed.cta.cas.b16")
 NVPTX_WRAP(SM70_PTX63, ptx_atom_relaxed_gpu_cas_b16, "atom.relaxed.gpu.cas.b16")
 NVPTX_WRAP(SM70_PTX63, ptx_atom_relaxed_sys_cas_b16, "atom.relaxed.sys.cas.b16")
 NVPTX_WRAP(SM70_PTX63, ptx_atom_sys_cas_b16, "atom.sys.cas.b16")
-/// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+/// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value
+/// either way.
 NVPTX_WRAP(SM90_PTX78, ptx_atom_acq_rel_cluster_cas_b16, "atom.acq_rel.cluster.cas.b16")
 NVPTX_WRAP(SM70_PTX63, ptx_atom_acq_rel_cta_cas_b16, "atom.acq_rel.cta.cas.b16")
 NVPTX_WRAP(SM70_PTX63, ptx_atom_acq_rel_gpu_cas_b16, "atom.acq_rel.gpu.cas.b16")
@@ -153,13 +161,14 @@ NVPTX_WRAP(SM70_PTX63, ptx_atom_release_sys_cas_b16, "atom.release.sys.cas.b16")
 // <opcode> old, [addr], expected, value;
 // uint16_t <name>(uint16_t *addr, uint16_t expected, uint16_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint16_t Name(volatile uint16_t *addr_, uint16_t expected_, uint16_t value_), { \
+  NVPTX_FOR_##Needs(uint16_t Name, TAKES_(volatile uint16_t *addr_, uint16_t expected_, uint16_t value_), { \
     uint16_t old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2, %3;" \
       : "=h"(old_) : NVPTX_IN_GLOBAL(addr_), "h"(expected_), "h"(value_) : "memory"); \
     return old_; \
   })
-/// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+/// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value
+/// either way.
 NVPTX_WRAP(SM70_PTX63, ptx_atom_cta_global_cas_b16, "atom.cta.global.cas.b16")
 NVPTX_WRAP(SM70_PTX63, ptx_atom_global_cas_b16, "atom.global.cas.b16")
 NVPTX_WRAP(SM90_PTX78, ptx_atom_relaxed_cluster_global_cas_b16, "atom.relaxed.cluster.global.cas.b16")
@@ -167,7 +176,8 @@ NVPTX_WRAP(SM70_PTX63, ptx_atom_relaxed_cta_global_cas_b16, "atom.relaxed.cta.gl
 NVPTX_WRAP(SM70_PTX63, ptx_atom_relaxed_gpu_global_cas_b16, "atom.relaxed.gpu.global.cas.b16")
 NVPTX_WRAP(SM70_PTX63, ptx_atom_relaxed_sys_global_cas_b16, "atom.relaxed.sys.global.cas.b16")
 NVPTX_WRAP(SM70_PTX63, ptx_atom_sys_global_cas_b16, "atom.sys.global.cas.b16")
-/// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+/// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value
+/// either way.
 NVPTX_WRAP(SM90_PTX78, ptx_atom_acq_rel_cluster_global_cas_b16, "atom.acq_rel.cluster.global.cas.b16")
 NVPTX_WRAP(SM70_PTX63, ptx_atom_acq_rel_cta_global_cas_b16, "atom.acq_rel.cta.global.cas.b16")
 NVPTX_WRAP(SM70_PTX63, ptx_atom_acq_rel_gpu_global_cas_b16, "atom.acq_rel.gpu.global.cas.b16")
@@ -185,13 +195,14 @@ NVPTX_WRAP(SM70_PTX63, ptx_atom_release_sys_global_cas_b16, "atom.release.sys.gl
 // <opcode> old, [addr], expected, value;
 // uint16_t <name>(uint16_t *addr, uint16_t expected, uint16_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint16_t Name(volatile uint16_t *addr_, uint16_t expected_, uint16_t value_), { \
+  NVPTX_FOR_##Needs(uint16_t Name, TAKES_(volatile uint16_t *addr_, uint16_t expected_, uint16_t value_), { \
     uint16_t old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2, %3;" \
       : "=h"(old_) : NVPTX_IN_SHARED(addr_), "h"(expected_), "h"(value_) : "memory"); \
     return old_; \
   })
-/// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+/// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value
+/// either way.
 NVPTX_WRAP(SM70_PTX63, ptx_atom_cta_shared_cas_b16, "atom.cta.shared.cas.b16")
 NVPTX_WRAP(SM90_PTX78, ptx_atom_relaxed_cluster_shared_cas_b16, "atom.relaxed.cluster.shared.cas.b16")
 NVPTX_WRAP(SM70_PTX63, ptx_atom_relaxed_cta_shared_cas_b16, "atom.relaxed.cta.shared.cas.b16")
@@ -199,7 +210,8 @@ NVPTX_WRAP(SM70_PTX63, ptx_atom_relaxed_gpu_shared_cas_b16, "atom.relaxed.gpu.sh
 NVPTX_WRAP(SM70_PTX63, ptx_atom_relaxed_sys_shared_cas_b16, "atom.relaxed.sys.shared.cas.b16")
 NVPTX_WRAP(SM70_PTX63, ptx_atom_shared_cas_b16, "atom.shared.cas.b16")
 NVPTX_WRAP(SM70_PTX63, ptx_atom_sys_shared_cas_b16, "atom.sys.shared.cas.b16")
-/// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+/// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value
+/// either way.
 NVPTX_WRAP(SM90_PTX78, ptx_atom_acq_rel_cluster_shared_cas_b16, "atom.acq_rel.cluster.shared.cas.b16")
 NVPTX_WRAP(SM70_PTX63, ptx_atom_acq_rel_cta_shared_cas_b16, "atom.acq_rel.cta.shared.cas.b16")
 NVPTX_WRAP(SM70_PTX63, ptx_atom_acq_rel_gpu_shared_cas_b16, "atom.acq_rel.gpu.shared.cas.b16")
@@ -218,13 +230,14 @@ NVPTX_WRAP(SM70_PTX63, ptx_atom_release_sys_shared_cas_b16, "atom.release.sys.sh
 // uint32_t <name>(uint32_t *addr, uint32_t expected, uint32_t value)
 // `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(volatile uint32_t *addr_, uint32_t expected_, uint32_t value_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(volatile uint32_t *addr_, uint32_t expected_, uint32_t value_), { \
     uint32_t old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2, %3;" \
       : "=r"(old_) : NVPTX_IN_GENERIC(addr_), "r"(expected_), "r"(value_) : "memory"); \
     return old_; \
   })
-/// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+/// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value
+/// either way.
 NVPTX_WRAP(ANY, ptx_atom_cas_b32, "atom.cas.b32")
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_cas_b32, "atom.cta.cas.b32")
 NVPTX_WRAP(SM90_PTX78, ptx_atom_relaxed_cluster_cas_b32, "atom.relaxed.cluster.cas.b32")
@@ -232,7 +245,8 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_relaxed_cta_cas_b32, "atom.relaxed.cta.cas.b32")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_relaxed_gpu_cas_b32, "atom.relaxed.gpu.cas.b32")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_relaxed_sys_cas_b32, "atom.relaxed.sys.cas.b32")
 NVPTX_WRAP(SM60_PTX50, ptx_atom_sys_cas_b32, "atom.sys.cas.b32")
-/// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+/// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value
+/// either way.
 NVPTX_WRAP(SM90_PTX78, ptx_atom_acq_rel_cluster_cas_b32, "atom.acq_rel.cluster.cas.b32")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_acq_rel_cta_cas_b32, "atom.acq_rel.cta.cas.b32")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_acq_rel_gpu_cas_b32, "atom.acq_rel.gpu.cas.b32")
@@ -250,13 +264,14 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_cas_b32, "atom.release.sys.cas.b32")
 // <opcode> old, [addr], expected, value;
 // uint32_t <name>(uint32_t *addr, uint32_t expected, uint32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(volatile uint32_t *addr_, uint32_t expected_, uint32_t value_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(volatile uint32_t *addr_, uint32_t expected_, uint32_t value_), { \
     uint32_t old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2, %3;" \
       : "=r"(old_) : NVPTX_IN_GLOBAL(addr_), "r"(expected_), "r"(value_) : "memory"); \
     return old_; \
   })
-/// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+/// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value
+/// either way.
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_global_cas_b32, "atom.cta.global.cas.b32")
 NVPTX_WRAP(ANY, ptx_atom_global_cas_b32, "atom.global.cas.b32")
 NVPTX_WRAP(SM90_PTX78, ptx_atom_relaxed_cluster_global_cas_b32, "atom.relaxed.cluster.global.cas.b32")
@@ -264,7 +279,8 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_relaxed_cta_global_cas_b32, "atom.relaxed.cta.gl
 NVPTX_WRAP(SM70_PTX60, ptx_atom_relaxed_gpu_global_cas_b32, "atom.relaxed.gpu.global.cas.b32")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_relaxed_sys_global_cas_b32, "atom.relaxed.sys.global.cas.b32")
 NVPTX_WRAP(SM60_PTX50, ptx_atom_sys_global_cas_b32, "atom.sys.global.cas.b32")
-/// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+/// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value
+/// either way.
 NVPTX_WRAP(SM90_PTX78, ptx_atom_acq_rel_cluster_global_cas_b32, "atom.acq_rel.cluster.global.cas.b32")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_acq_rel_cta_global_cas_b32, "atom.acq_rel.cta.global.cas.b32")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_acq_rel_gpu_global_cas_b32, "atom.acq_rel.gpu.global.cas.b32")
@@ -282,13 +298,14 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_global_cas_b32, "atom.release.sys.gl
 // <opcode> old, [addr], expected, value;
 // uint32_t <name>(uint32_t *addr, uint32_t expected, uint32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(volatile uint32_t *addr_, uint32_t expected_, uint32_t value_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(volatile uint32_t *addr_, uint32_t expected_, uint32_t value_), { \
     uint32_t old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2, %3;" \
       : "=r"(old_) : NVPTX_IN_SHARED(addr_), "r"(expected_), "r"(value_) : "memory"); \
     return old_; \
   })
-/// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+/// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value
+/// either way.
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_shared_cas_b32, "atom.cta.shared.cas.b32")
 NVPTX_WRAP(SM90_PTX78, ptx_atom_relaxed_cluster_shared_cas_b32, "atom.relaxed.cluster.shared.cas.b32")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_relaxed_cta_shared_cas_b32, "atom.relaxed.cta.shared.cas.b32")
@@ -296,7 +313,8 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_relaxed_gpu_shared_cas_b32, "atom.relaxed.gpu.sh
 NVPTX_WRAP(SM70_PTX60, ptx_atom_relaxed_sys_shared_cas_b32, "atom.relaxed.sys.shared.cas.b32")
 NVPTX_WRAP(ANY, ptx_atom_shared_cas_b32, "atom.shared.cas.b32")
 NVPTX_WRAP(SM60_PTX50, ptx_atom_sys_shared_cas_b32, "atom.sys.shared.cas.b32")
-/// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+/// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value
+/// either way.
 NVPTX_WRAP(SM90_PTX78, ptx_atom_acq_rel_cluster_shared_cas_b32, "atom.acq_rel.cluster.shared.cas.b32")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_acq_rel_cta_shared_cas_b32, "atom.acq_rel.cta.shared.cas.b32")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_acq_rel_gpu_shared_cas_b32, "atom.acq_rel.gpu.shared.cas.b32")
@@ -315,13 +333,14 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_shared_cas_b32, "atom.release.sys.sh
 // uint64_t <name>(uint64_t *addr, uint64_t expected, uint64_t value)
 // `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(nvptx_uint64_pointer addr_, uint64_t expected_, uint64_t value_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(nvptx_uint64_pointer addr_, uint64_t expected_, uint64_t value_), { \
     uint64_t old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2, %3;" \
       : "=l"(old_) : NVPTX_IN_GENERIC(addr_.address_), "l"(expected_), "l"(value_) : "memory"); \
     return old_; \
   })
-/// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+/// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value
+/// either way.
 NVPTX_WRAP(ANY, ptx_atom_cas_b64, "atom.cas.b64")
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_cas_b64, "atom.cta.cas.b64")
 NVPTX_WRAP(SM90_PTX78, ptx_atom_relaxed_cluster_cas_b64, "atom.relaxed.cluster.cas.b64")
@@ -329,7 +348,8 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_relaxed_cta_cas_b64, "atom.relaxed.cta.cas.b64")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_relaxed_gpu_cas_b64, "atom.relaxed.gpu.cas.b64")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_relaxed_sys_cas_b64, "atom.relaxed.sys.cas.b64")
 NVPTX_WRAP(SM60_PTX50, ptx_atom_sys_cas_b64, "atom.sys.cas.b64")
-/// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+/// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value
+/// either way.
 NVPTX_WRAP(SM90_PTX78, ptx_atom_acq_rel_cluster_cas_b64, "atom.acq_rel.cluster.cas.b64")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_acq_rel_cta_cas_b64, "atom.acq_rel.cta.cas.b64")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_acq_rel_gpu_cas_b64, "atom.acq_rel.gpu.cas.b64")
@@ -347,13 +367,14 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_cas_b64, "atom.release.sys.cas.b64")
 // <opcode> old, [addr], expected, value;
 // uint64_t <name>(uint64_t *addr, uint64_t expected, uint64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(nvptx_uint64_pointer addr_, uint64_t expected_, uint64_t value_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(nvptx_uint64_pointer addr_, uint64_t expected_, uint64_t value_), { \
     uint64_t old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2, %3;" \
       : "=l"(old_) : NVPTX_IN_GLOBAL(addr_.address_), "l"(expected_), "l"(value_) : "memory"); \
     return old_; \
   })
-/// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+/// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value
+/// either way.
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_global_cas_b64, "atom.cta.global.cas.b64")
 NVPTX_WRAP(ANY, ptx_atom_global_cas_b64, "atom.global.cas.b64")
 NVPTX_WRAP(SM90_PTX78, ptx_atom_relaxed_cluster_global_cas_b64, "atom.relaxed.cluster.global.cas.b64")
@@ -361,7 +382,8 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_relaxed_cta_global_cas_b64, "atom.relaxed.cta.gl
 NVPTX_WRAP(SM70_PTX60, ptx_atom_relaxed_gpu_global_cas_b64, "atom.relaxed.gpu.global.cas.b64")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_relaxed_sys_global_cas_b64, "atom.relaxed.sys.global.cas.b64")
 NVPTX_WRAP(SM60_PTX50, ptx_atom_sys_global_cas_b64, "atom.sys.global.cas.b64")
-/// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+/// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value
+/// either way.
 NVPTX_WRAP(SM90_PTX78, ptx_atom_acq_rel_cluster_global_cas_b64, "atom.acq_rel.cluster.global.cas.b64")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_acq_rel_cta_global_cas_b64, "atom.acq_rel.cta.global.cas.b64")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_acq_rel_gpu_global_cas_b64, "atom.acq_rel.gpu.global.cas.b64")
@@ -379,13 +401,14 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_global_cas_b64, "atom.release.sys.gl
 // <opcode> old, [addr], expected, value;
 // uint64_t <name>(uint64_t *addr, uint64_t expected, uint64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(nvptx_uint64_pointer addr_, uint64_t expected_, uint64_t value_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(nvptx_uint64_pointer addr_, uint64_t expected_, uint64_t value_), { \
     uint64_t old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2, %3;" \
       : "=l"(old_) : NVPTX_IN_SHARED(addr_.address_), "l"(expected_), "l"(value_) : "memory"); \
     return old_; \
   })
-/// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+/// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value
+/// either way.
 NVPTX_WRAP(SM60_PTX50, ptx_atom_cta_shared_cas_b64, "atom.cta.shared.cas.b64")
 NVPTX_WRAP(SM90_PTX78, ptx_atom_relaxed_cluster_shared_cas_b64, "atom.relaxed.cluster.shared.cas.b64")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_relaxed_cta_shared_cas_b64, "atom.relaxed.cta.shared.cas.b64")
@@ -393,7 +416,8 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_relaxed_gpu_shared_cas_b64, "atom.relaxed.gpu.sh
 NVPTX_WRAP(SM70_PTX60, ptx_atom_relaxed_sys_shared_cas_b64, "atom.relaxed.sys.shared.cas.b64")
 NVPTX_WRAP(ANY, ptx_atom_shared_cas_b64, "atom.shared.cas.b64")
 NVPTX_WRAP(SM60_PTX50, ptx_atom_sys_shared_cas_b64, "atom.sys.shared.cas.b64")
-/// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+/// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value
+/// either way.
 NVPTX_WRAP(SM90_PTX78, ptx_atom_acq_rel_cluster_shared_cas_b64, "atom.acq_rel.cluster.shared.cas.b64")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_acq_rel_cta_shared_cas_b64, "atom.acq_rel.cta.shared.cas.b64")
 NVPTX_WRAP(SM70_PTX60, ptx_atom_acq_rel_gpu_shared_cas_b64, "atom.acq_rel.gpu.shared.cas.b64")
@@ -412,7 +436,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_shared_cas_b64, "atom.release.sys.sh
 // uint32_t <name>(uint32_t *addr, uint32_t limit)
 // `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(volatile uint32_t *addr_, uint32_t limit_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(volatile uint32_t *addr_, uint32_t limit_), { \
     uint32_t old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old_) : NVPTX_IN_GENERIC(addr_), "r"(limit_) : "memory"); \
     return old_; \
@@ -466,7 +490,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_dec_u32, "atom.release.sys.dec.u32")
 // <opcode> old, [addr], limit;
 // uint32_t <name>(uint32_t *addr, uint32_t limit)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(volatile uint32_t *addr_, uint32_t limit_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(volatile uint32_t *addr_, uint32_t limit_), { \
     uint32_t old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old_) : NVPTX_IN_GLOBAL(addr_), "r"(limit_) : "memory"); \
     return old_; \
@@ -520,7 +544,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_global_dec_u32, "atom.release.sys.gl
 // <opcode> old, [addr], limit;
 // uint32_t <name>(uint32_t *addr, uint32_t limit)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(volatile uint32_t *addr_, uint32_t limit_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(volatile uint32_t *addr_, uint32_t limit_), { \
     uint32_t old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old_) : NVPTX_IN_SHARED(addr_), "r"(limit_) : "memory"); \
     return old_; \
@@ -575,7 +599,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_shared_dec_u32, "atom.release.sys.sh
 // nvptx_bf16_x2 <name>(nvptx_bf16 *addr, nvptx_bf16_x2 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_bf16_x2 Name(volatile nvptx_bf16 *addr_, nvptx_bf16_x2 value_), { \
+  NVPTX_FOR_##Needs(nvptx_bf16_x2 Name, TAKES_(volatile nvptx_bf16 *addr_, nvptx_bf16_x2 value_), { \
     nvptx_bf16_x2 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], {%3, %4};" \
       : "=h"(old_.v[0].bits), "=h"(old_.v[1].bits) : NVPTX_IN_GENERIC(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits) : "memory"); \
@@ -650,7 +674,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_add_noftz_v2_bf16, "atom.release.sys
 // nvptx_bf16_x2 <name>(nvptx_bf16 *addr, nvptx_bf16_x2 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_bf16_x2 Name(volatile nvptx_bf16 *addr_, nvptx_bf16_x2 value_), { \
+  NVPTX_FOR_##Needs(nvptx_bf16_x2 Name, TAKES_(volatile nvptx_bf16 *addr_, nvptx_bf16_x2 value_), { \
     nvptx_bf16_x2 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], {%3, %4};" \
       : "=h"(old_.v[0].bits), "=h"(old_.v[1].bits) : NVPTX_IN_GLOBAL(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits) : "memory"); \
@@ -725,7 +749,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_add_noftz_v2_bf16, "atom.rele
 // nvptx_bf16_x4 <name>(nvptx_bf16 *addr, nvptx_bf16_x4 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_bf16_x4 Name(volatile nvptx_bf16 *addr_, nvptx_bf16_x4 value_), { \
+  NVPTX_FOR_##Needs(nvptx_bf16_x4 Name, TAKES_(volatile nvptx_bf16 *addr_, nvptx_bf16_x4 value_), { \
     nvptx_bf16_x4 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};" \
       : "=h"(old_.v[0].bits), "=h"(old_.v[1].bits), "=h"(old_.v[2].bits), "=h"(old_.v[3].bits) : NVPTX_IN_GENERIC(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits), "h"(value_.v[2].bits), "h"(value_.v[3].bits) : "memory"); \
@@ -800,7 +824,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_add_noftz_v4_bf16, "atom.release.sys
 // nvptx_bf16_x4 <name>(nvptx_bf16 *addr, nvptx_bf16_x4 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_bf16_x4 Name(volatile nvptx_bf16 *addr_, nvptx_bf16_x4 value_), { \
+  NVPTX_FOR_##Needs(nvptx_bf16_x4 Name, TAKES_(volatile nvptx_bf16 *addr_, nvptx_bf16_x4 value_), { \
     nvptx_bf16_x4 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};" \
       : "=h"(old_.v[0].bits), "=h"(old_.v[1].bits), "=h"(old_.v[2].bits), "=h"(old_.v[3].bits) : NVPTX_IN_GLOBAL(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits), "h"(value_.v[2].bits), "h"(value_.v[3].bits) : "memory"); \
@@ -875,7 +899,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_add_noftz_v4_bf16, "atom.rele
 // nvptx_bf16_x8 <name>(nvptx_bf16 *addr, nvptx_bf16_x8 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_bf16_x8 Name(volatile nvptx_bf16 *addr_, nvptx_bf16_x8 value_), { \
+  NVPTX_FOR_##Needs(nvptx_bf16_x8 Name, TAKES_(volatile nvptx_bf16 *addr_, nvptx_bf16_x8 value_), { \
     nvptx_bf16_x8 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], {%9, %10, %11, %12, %13, %14, %15, %16};" \
       : "=h"(old_.v[0].bits), "=h"(old_.v[1].bits), "=h"(old_.v[2].bits), "=h"(old_.v[3].bits), "=h"(old_.v[4].bits), "=h"(old_.v[5].bits), "=h"(old_.v[6].bits), "=h"(old_.v[7].bits) : NVPTX_IN_GENERIC(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits), "h"(value_.v[2].bits), "h"(value_.v[3].bits), "h"(value_.v[4].bits), "h"(value_.v[5].bits), "h"(value_.v[6].bits), "h"(value_.v[7].bits) : "memory"); \
@@ -950,7 +974,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_add_noftz_v8_bf16, "atom.release.sys
 // nvptx_bf16_x8 <name>(nvptx_bf16 *addr, nvptx_bf16_x8 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_bf16_x8 Name(volatile nvptx_bf16 *addr_, nvptx_bf16_x8 value_), { \
+  NVPTX_FOR_##Needs(nvptx_bf16_x8 Name, TAKES_(volatile nvptx_bf16 *addr_, nvptx_bf16_x8 value_), { \
     nvptx_bf16_x8 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], {%9, %10, %11, %12, %13, %14, %15, %16};" \
       : "=h"(old_.v[0].bits), "=h"(old_.v[1].bits), "=h"(old_.v[2].bits), "=h"(old_.v[3].bits), "=h"(old_.v[4].bits), "=h"(old_.v[5].bits), "=h"(old_.v[6].bits), "=h"(old_.v[7].bits) : NVPTX_IN_GLOBAL(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits), "h"(value_.v[2].bits), "h"(value_.v[3].bits), "h"(value_.v[4].bits), "h"(value_.v[5].bits), "h"(value_.v[6].bits), "h"(value_.v[7].bits) : "memory"); \
@@ -1025,7 +1049,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_add_noftz_v8_bf16, "atom.rele
 // nvptx_bf16x2_x2 <name>(nvptx_bf16x2 *addr, nvptx_bf16x2_x2 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_bf16x2_x2 Name(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2_x2 value_), { \
+  NVPTX_FOR_##Needs(nvptx_bf16x2_x2 Name, TAKES_(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2_x2 value_), { \
     nvptx_bf16x2_x2 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], {%3, %4};" \
       : "=r"(old_.v[0].bits), "=r"(old_.v[1].bits) : NVPTX_IN_GENERIC(addr_), "r"(value_.v[0].bits), "r"(value_.v[1].bits) : "memory"); \
@@ -1100,7 +1124,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_add_noftz_v2_bf16x2, "atom.release.s
 // nvptx_bf16x2_x2 <name>(nvptx_bf16x2 *addr, nvptx_bf16x2_x2 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_bf16x2_x2 Name(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2_x2 value_), { \
+  NVPTX_FOR_##Needs(nvptx_bf16x2_x2 Name, TAKES_(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2_x2 value_), { \
     nvptx_bf16x2_x2 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], {%3, %4};" \
       : "=r"(old_.v[0].bits), "=r"(old_.v[1].bits) : NVPTX_IN_GLOBAL(addr_), "r"(value_.v[0].bits), "r"(value_.v[1].bits) : "memory"); \
@@ -1175,7 +1199,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_add_noftz_v2_bf16x2, "atom.re
 // nvptx_bf16x2_x4 <name>(nvptx_bf16x2 *addr, nvptx_bf16x2_x4 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_bf16x2_x4 Name(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2_x4 value_), { \
+  NVPTX_FOR_##Needs(nvptx_bf16x2_x4 Name, TAKES_(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2_x4 value_), { \
     nvptx_bf16x2_x4 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};" \
       : "=r"(old_.v[0].bits), "=r"(old_.v[1].bits), "=r"(old_.v[2].bits), "=r"(old_.v[3].bits) : NVPTX_IN_GENERIC(addr_), "r"(value_.v[0].bits), "r"(value_.v[1].bits), "r"(value_.v[2].bits), "r"(value_.v[3].bits) : "memory"); \
@@ -1250,7 +1274,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_add_noftz_v4_bf16x2, "atom.release.s
 // nvptx_bf16x2_x4 <name>(nvptx_bf16x2 *addr, nvptx_bf16x2_x4 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_bf16x2_x4 Name(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2_x4 value_), { \
+  NVPTX_FOR_##Needs(nvptx_bf16x2_x4 Name, TAKES_(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2_x4 value_), { \
     nvptx_bf16x2_x4 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};" \
       : "=r"(old_.v[0].bits), "=r"(old_.v[1].bits), "=r"(old_.v[2].bits), "=r"(old_.v[3].bits) : NVPTX_IN_GLOBAL(addr_), "r"(value_.v[0].bits), "r"(value_.v[1].bits), "r"(value_.v[2].bits), "r"(value_.v[3].bits) : "memory"); \
@@ -1325,7 +1349,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_add_noftz_v4_bf16x2, "atom.re
 // nvptx_f16_x2 <name>(nvptx_f16 *addr, nvptx_f16_x2 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f16_x2 Name(volatile nvptx_f16 *addr_, nvptx_f16_x2 value_), { \
+  NVPTX_FOR_##Needs(nvptx_f16_x2 Name, TAKES_(volatile nvptx_f16 *addr_, nvptx_f16_x2 value_), { \
     nvptx_f16_x2 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], {%3, %4};" \
       : "=h"(old_.v[0].bits), "=h"(old_.v[1].bits) : NVPTX_IN_GENERIC(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits) : "memory"); \
@@ -1400,7 +1424,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_add_noftz_v2_f16, "atom.release.sys.
 // nvptx_f16_x2 <name>(nvptx_f16 *addr, nvptx_f16_x2 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f16_x2 Name(volatile nvptx_f16 *addr_, nvptx_f16_x2 value_), { \
+  NVPTX_FOR_##Needs(nvptx_f16_x2 Name, TAKES_(volatile nvptx_f16 *addr_, nvptx_f16_x2 value_), { \
     nvptx_f16_x2 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], {%3, %4};" \
       : "=h"(old_.v[0].bits), "=h"(old_.v[1].bits) : NVPTX_IN_GLOBAL(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits) : "memory"); \
@@ -1475,7 +1499,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_add_noftz_v2_f16, "atom.relea
 // nvptx_f16_x4 <name>(nvptx_f16 *addr, nvptx_f16_x4 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f16_x4 Name(volatile nvptx_f16 *addr_, nvptx_f16_x4 value_), { \
+  NVPTX_FOR_##Needs(nvptx_f16_x4 Name, TAKES_(volatile nvptx_f16 *addr_, nvptx_f16_x4 value_), { \
     nvptx_f16_x4 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};" \
       : "=h"(old_.v[0].bits), "=h"(old_.v[1].bits), "=h"(old_.v[2].bits), "=h"(old_.v[3].bits) : NVPTX_IN_GENERIC(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits), "h"(value_.v[2].bits), "h"(value_.v[3].bits) : "memory"); \
@@ -1550,7 +1574,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_add_noftz_v4_f16, "atom.release.sys.
 // nvptx_f16_x4 <name>(nvptx_f16 *addr, nvptx_f16_x4 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f16_x4 Name(volatile nvptx_f16 *addr_, nvptx_f16_x4 value_), { \
+  NVPTX_FOR_##Needs(nvptx_f16_x4 Name, TAKES_(volatile nvptx_f16 *addr_, nvptx_f16_x4 value_), { \
     nvptx_f16_x4 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};" \
       : "=h"(old_.v[0].bits), "=h"(old_.v[1].bits), "=h"(old_.v[2].bits), "=h"(old_.v[3].bits) : NVPTX_IN_GLOBAL(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits), "h"(value_.v[2].bits), "h"(value_.v[3].bits) : "memory"); \
@@ -1625,7 +1649,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_add_noftz_v4_f16, "atom.relea
 // nvptx_f16_x8 <name>(nvptx_f16 *addr, nvptx_f16_x8 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f16_x8 Name(volatile nvptx_f16 *addr_, nvptx_f16_x8 value_), { \
+  NVPTX_FOR_##Needs(nvptx_f16_x8 Name, TAKES_(volatile nvptx_f16 *addr_, nvptx_f16_x8 value_), { \
     nvptx_f16_x8 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], {%9, %10, %11, %12, %13, %14, %15, %16};" \
       : "=h"(old_.v[0].bits), "=h"(old_.v[1].bits), "=h"(old_.v[2].bits), "=h"(old_.v[3].bits), "=h"(old_.v[4].bits), "=h"(old_.v[5].bits), "=h"(old_.v[6].bits), "=h"(old_.v[7].bits) : NVPTX_IN_GENERIC(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits), "h"(value_.v[2].bits), "h"(value_.v[3].bits), "h"(value_.v[4].bits), "h"(value_.v[5].bits), "h"(value_.v[6].bits), "h"(value_.v[7].bits) : "memory"); \
@@ -1700,7 +1724,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_add_noftz_v8_f16, "atom.release.sys.
 // nvptx_f16_x8 <name>(nvptx_f16 *addr, nvptx_f16_x8 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f16_x8 Name(volatile nvptx_f16 *addr_, nvptx_f16_x8 value_), { \
+  NVPTX_FOR_##Needs(nvptx_f16_x8 Name, TAKES_(volatile nvptx_f16 *addr_, nvptx_f16_x8 value_), { \
     nvptx_f16_x8 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], {%9, %10, %11, %12, %13, %14, %15, %16};" \
       : "=h"(old_.v[0].bits), "=h"(old_.v[1].bits), "=h"(old_.v[2].bits), "=h"(old_.v[3].bits), "=h"(old_.v[4].bits), "=h"(old_.v[5].bits), "=h"(old_.v[6].bits), "=h"(old_.v[7].bits) : NVPTX_IN_GLOBAL(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits), "h"(value_.v[2].bits), "h"(value_.v[3].bits), "h"(value_.v[4].bits), "h"(value_.v[5].bits), "h"(value_.v[6].bits), "h"(value_.v[7].bits) : "memory"); \
@@ -1775,7 +1799,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_add_noftz_v8_f16, "atom.relea
 // nvptx_f16x2_x2 <name>(nvptx_f16x2 *addr, nvptx_f16x2_x2 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f16x2_x2 Name(volatile nvptx_f16x2 *addr_, nvptx_f16x2_x2 value_), { \
+  NVPTX_FOR_##Needs(nvptx_f16x2_x2 Name, TAKES_(volatile nvptx_f16x2 *addr_, nvptx_f16x2_x2 value_), { \
     nvptx_f16x2_x2 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], {%3, %4};" \
       : "=r"(old_.v[0].bits), "=r"(old_.v[1].bits) : NVPTX_IN_GENERIC(addr_), "r"(value_.v[0].bits), "r"(value_.v[1].bits) : "memory"); \
@@ -1850,7 +1874,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_add_noftz_v2_f16x2, "atom.release.sy
 // nvptx_f16x2_x2 <name>(nvptx_f16x2 *addr, nvptx_f16x2_x2 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f16x2_x2 Name(volatile nvptx_f16x2 *addr_, nvptx_f16x2_x2 value_), { \
+  NVPTX_FOR_##Needs(nvptx_f16x2_x2 Name, TAKES_(volatile nvptx_f16x2 *addr_, nvptx_f16x2_x2 value_), { \
     nvptx_f16x2_x2 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], {%3, %4};" \
       : "=r"(old_.v[0].bits), "=r"(old_.v[1].bits) : NVPTX_IN_GLOBAL(addr_), "r"(value_.v[0].bits), "r"(value_.v[1].bits) : "memory"); \
@@ -1925,7 +1949,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_add_noftz_v2_f16x2, "atom.rel
 // nvptx_f16x2_x4 <name>(nvptx_f16x2 *addr, nvptx_f16x2_x4 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f16x2_x4 Name(volatile nvptx_f16x2 *addr_, nvptx_f16x2_x4 value_), { \
+  NVPTX_FOR_##Needs(nvptx_f16x2_x4 Name, TAKES_(volatile nvptx_f16x2 *addr_, nvptx_f16x2_x4 value_), { \
     nvptx_f16x2_x4 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};" \
       : "=r"(old_.v[0].bits), "=r"(old_.v[1].bits), "=r"(old_.v[2].bits), "=r"(old_.v[3].bits) : NVPTX_IN_GENERIC(addr_), "r"(value_.v[0].bits), "r"(value_.v[1].bits), "r"(value_.v[2].bits), "r"(value_.v[3].bits) : "memory"); \
@@ -2000,7 +2024,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_add_noftz_v4_f16x2, "atom.release.sy
 // nvptx_f16x2_x4 <name>(nvptx_f16x2 *addr, nvptx_f16x2_x4 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f16x2_x4 Name(volatile nvptx_f16x2 *addr_, nvptx_f16x2_x4 value_), { \
+  NVPTX_FOR_##Needs(nvptx_f16x2_x4 Name, TAKES_(volatile nvptx_f16x2 *addr_, nvptx_f16x2_x4 value_), { \
     nvptx_f16x2_x4 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};" \
       : "=r"(old_.v[0].bits), "=r"(old_.v[1].bits), "=r"(old_.v[2].bits), "=r"(old_.v[3].bits) : NVPTX_IN_GLOBAL(addr_), "r"(value_.v[0].bits), "r"(value_.v[1].bits), "r"(value_.v[2].bits), "r"(value_.v[3].bits) : "memory"); \
@@ -2075,7 +2099,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_add_noftz_v4_f16x2, "atom.rel
 // nvptx_f32x2 <name>(float *addr, nvptx_f32x2 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x2 Name(volatile float *addr_, nvptx_f32x2 value_), { \
+  NVPTX_FOR_##Needs(nvptx_f32x2 Name, TAKES_(volatile float *addr_, nvptx_f32x2 value_), { \
     nvptx_f32x2 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], {%3, %4};" \
       : "=f"(old_.v[0]), "=f"(old_.v[1]) : NVPTX_IN_GENERIC(addr_), "f"(value_.v[0]), "f"(value_.v[1]) : "memory"); \
@@ -2110,7 +2134,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_add_v2_f32, "atom.release.sys.add.v2
 // nvptx_f32x2 <name>(float *addr, nvptx_f32x2 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x2 Name(volatile float *addr_, nvptx_f32x2 value_), { \
+  NVPTX_FOR_##Needs(nvptx_f32x2 Name, TAKES_(volatile float *addr_, nvptx_f32x2 value_), { \
     nvptx_f32x2 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], {%3, %4};" \
       : "=f"(old_.v[0]), "=f"(old_.v[1]) : NVPTX_IN_GLOBAL(addr_), "f"(value_.v[0]), "f"(value_.v[1]) : "memory"); \
@@ -2145,7 +2169,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_add_v2_f32, "atom.release.sys
 // nvptx_f32x4 <name>(float *addr, nvptx_f32x4 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x4 Name(volatile float *addr_, nvptx_f32x4 value_), { \
+  NVPTX_FOR_##Needs(nvptx_f32x4 Name, TAKES_(volatile float *addr_, nvptx_f32x4 value_), { \
     nvptx_f32x4 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};" \
       : "=f"(old_.v[0]), "=f"(old_.v[1]), "=f"(old_.v[2]), "=f"(old_.v[3]) : NVPTX_IN_GENERIC(addr_), "f"(value_.v[0]), "f"(value_.v[1]), "f"(value_.v[2]), "f"(value_.v[3]) : "memory"); \
@@ -2180,7 +2204,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_add_v4_f32, "atom.release.sys.add.v4
 // nvptx_f32x4 <name>(float *addr, nvptx_f32x4 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x4 Name(volatile float *addr_, nvptx_f32x4 value_), { \
+  NVPTX_FOR_##Needs(nvptx_f32x4 Name, TAKES_(volatile float *addr_, nvptx_f32x4 value_), { \
     nvptx_f32x4 old_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};" \
       : "=f"(old_.v[0]), "=f"(old_.v[1]), "=f"(old_.v[2]), "=f"(old_.v[3]) : NVPTX_IN_GLOBAL(addr_), "f"(value_.v[0]), "f"(value_.v[1]), "f"(value_.v[2]), "f"(value_.v[3]) : "memory"); \
@@ -2215,7 +2239,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_atom_release_sys_global_add_v4_f32, "atom.release.sys
 // nvptx_b128 <name>(nvptx_b128 *addr, nvptx_b128 value)
 // `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b128 Name(volatile nvptx_b128 *addr_, nvptx_b128 value_), { \
+  NVPTX_FOR_##Needs(nvptx_b128 Name, TAKES_(volatile nvptx_b128 *addr_, nvptx_b128 value_), { \
     nvptx_b128 old_; \
     NVPTX_ASM volatile("{ .reg .b128 old_; .reg .b128 value_; mov.b128 value_, {%3, %4}; " Opcode " old_, [%2], value_; mov.b128 {%0, %1}, old_; }" \
       : "=l"(old_.lo), "=l"(old_.hi) : NVPTX_IN_GENERIC(addr_), "l"(value_.lo), "l"(value_.hi) : "memory"); \
@@ -2247,7 +2271,7 @@ NVPTX_WRAP(SM90_PTX84, ptx_atom_release_sys_exch_b128, "atom.release.sys.exch.b1
 // <opcode> old, [addr], value;
 // nvptx_b128 <name>(nvptx_b128 *addr, nvptx_b128 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b128 Name(volatile nvptx_b128 *addr_, nvptx_b128 value_), { \
+  NVPTX_FOR_##Needs(nvptx_b128 Name, TAKES_(volatile nvptx_b128 *addr_, nvptx_b128 value_), { \
     nvptx_b128 old_; \
     NVPTX_ASM volatile("{ .reg .b128 old_; .reg .b128 value_; mov.b128 value_, {%3, %4}; " Opcode " old_, [%2], value_; mov.b128 {%0, %1}, old_; }" \
       : "=l"(old_.lo), "=l"(old_.hi) : NVPTX_IN_GLOBAL(addr_), "l"(value_.lo), "l"(value_.hi) : "memory"); \
@@ -2279,7 +2303,7 @@ NVPTX_WRAP(SM90_PTX84, ptx_atom_release_sys_global_exch_b128, "atom.release.sys.
 // <opcode> old, [addr], value;
 // nvptx_b128 <name>(nvptx_b128 *addr, nvptx_b128 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b128 Name(volatile nvptx_b128 *addr_, nvptx_b128 value_), { \
+  NVPTX_FOR_##Needs(nvptx_b128 Name, TAKES_(volatile nvptx_b128 *addr_, nvptx_b128 value_), { \
     nvptx_b128 old_; \
     NVPTX_ASM volatile("{ .reg .b128 old_; .reg .b128 value_; mov.b128 value_, {%3, %4}; " Opcode " old_, [%2], value_; mov.b128 {%0, %1}, old_; }" \
       : "=l"(old_.lo), "=l"(old_.hi) : NVPTX_IN_SHARED(addr_), "l"(value_.lo), "l"(value_.hi) : "memory"); \
@@ -2312,7 +2336,7 @@ NVPTX_WRAP(SM90_PTX84, ptx_atom_release_sys_shared_exch_b128, "atom.release.sys.
 // uint32_t <name>(uint32_t *addr, uint32_t value)
 // `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(volatile uint32_t *addr_, uint32_t value_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(volatile uint32_t *addr_, uint32_t value_), { \
     uint32_t old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old_) : NVPTX_IN_GENERIC(addr_), "r"(value_) : "memory"); \
     return old_; \
@@ -2406,7 +2430,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_or_b32, "atom.release.sys.or.b32")
 // <opcode> old, [addr], value;
 // uint32_t <name>(uint32_t *addr, uint32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(volatile uint32_t *addr_, uint32_t value_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(volatile uint32_t *addr_, uint32_t value_), { \
     uint32_t old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old_) : NVPTX_IN_GLOBAL(addr_), "r"(value_) : "memory"); \
     return old_; \
@@ -2500,7 +2524,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_global_or_b32, "atom.release.sys.glo
 // <opcode> old, [addr], value;
 // uint32_t <name>(uint32_t *addr, uint32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(volatile uint32_t *addr_, uint32_t value_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(volatile uint32_t *addr_, uint32_t value_), { \
     uint32_t old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old_) : NVPTX_IN_SHARED(addr_), "r"(value_) : "memory"); \
     return old_; \
@@ -2595,7 +2619,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_shared_or_b32, "atom.release.sys.sha
 // uint64_t <name>(uint64_t *addr, uint64_t value)
 // `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(nvptx_uint64_pointer addr_, uint64_t value_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(nvptx_uint64_pointer addr_, uint64_t value_), { \
     uint64_t old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=l"(old_) : NVPTX_IN_GENERIC(addr_.address_), "l"(value_) : "memory"); \
     return old_; \
@@ -2689,7 +2713,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_or_b64, "atom.release.sys.or.b64")
 // <opcode> old, [addr], value;
 // uint64_t <name>(uint64_t *addr, uint64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(nvptx_uint64_pointer addr_, uint64_t value_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(nvptx_uint64_pointer addr_, uint64_t value_), { \
     uint64_t old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=l"(old_) : NVPTX_IN_GLOBAL(addr_.address_), "l"(value_) : "memory"); \
     return old_; \
@@ -2783,7 +2807,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_global_or_b64, "atom.release.sys.glo
 // <opcode> old, [addr], value;
 // uint64_t <name>(uint64_t *addr, uint64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(nvptx_uint64_pointer addr_, uint64_t value_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(nvptx_uint64_pointer addr_, uint64_t value_), { \
     uint64_t old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=l"(old_) : NVPTX_IN_SHARED(addr_.address_), "l"(value_) : "memory"); \
     return old_; \
@@ -2878,7 +2902,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_shared_or_b64, "atom.release.sys.sha
 // nvptx_bf16 <name>(nvptx_bf16 *addr, nvptx_bf16 value)
 // `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_bf16 Name(volatile nvptx_bf16 *addr_, nvptx_bf16 value_), { \
+  NVPTX_FOR_##Needs(nvptx_bf16 Name, TAKES_(volatile nvptx_bf16 *addr_, nvptx_bf16 value_), { \
     nvptx_bf16 old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=h"(old_.bits) : NVPTX_IN_GENERIC(addr_), "h"(value_.bits) : "memory"); \
     return old_; \
@@ -2909,7 +2933,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_atom_release_sys_add_noftz_bf16, "atom.release.sys.ad
 // <opcode> old, [addr], value;
 // nvptx_bf16 <name>(nvptx_bf16 *addr, nvptx_bf16 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_bf16 Name(volatile nvptx_bf16 *addr_, nvptx_bf16 value_), { \
+  NVPTX_FOR_##Needs(nvptx_bf16 Name, TAKES_(volatile nvptx_bf16 *addr_, nvptx_bf16 value_), { \
     nvptx_bf16 old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=h"(old_.bits) : NVPTX_IN_GLOBAL(addr_), "h"(value_.bits) : "memory"); \
     return old_; \
@@ -2940,7 +2964,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_atom_release_sys_global_add_noftz_bf16, "atom.release
 // <opcode> old, [addr], value;
 // nvptx_bf16 <name>(nvptx_bf16 *addr, nvptx_bf16 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_bf16 Name(volatile nvptx_bf16 *addr_, nvptx_bf16 value_), { \
+  NVPTX_FOR_##Needs(nvptx_bf16 Name, TAKES_(volatile nvptx_bf16 *addr_, nvptx_bf16 value_), { \
     nvptx_bf16 old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=h"(old_.bits) : NVPTX_IN_SHARED(addr_), "h"(value_.bits) : "memory"); \
     return old_; \
@@ -2972,7 +2996,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_atom_release_sys_shared_add_noftz_bf16, "atom.release
 // nvptx_bf16x2 <name>(nvptx_bf16x2 *addr, nvptx_bf16x2 value)
 // `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_bf16x2 Name(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2 value_), { \
+  NVPTX_FOR_##Needs(nvptx_bf16x2 Name, TAKES_(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2 value_), { \
     nvptx_bf16x2 old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old_.bits) : NVPTX_IN_GENERIC(addr_), "r"(value_.bits) : "memory"); \
     return old_; \
@@ -3003,7 +3027,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_atom_release_sys_add_noftz_bf16x2, "atom.release.sys.
 // <opcode> old, [addr], value;
 // nvptx_bf16x2 <name>(nvptx_bf16x2 *addr, nvptx_bf16x2 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_bf16x2 Name(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2 value_), { \
+  NVPTX_FOR_##Needs(nvptx_bf16x2 Name, TAKES_(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2 value_), { \
     nvptx_bf16x2 old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old_.bits) : NVPTX_IN_GLOBAL(addr_), "r"(value_.bits) : "memory"); \
     return old_; \
@@ -3034,7 +3058,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_atom_release_sys_global_add_noftz_bf16x2, "atom.relea
 // <opcode> old, [addr], value;
 // nvptx_bf16x2 <name>(nvptx_bf16x2 *addr, nvptx_bf16x2 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_bf16x2 Name(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2 value_), { \
+  NVPTX_FOR_##Needs(nvptx_bf16x2 Name, TAKES_(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2 value_), { \
     nvptx_bf16x2 old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old_.bits) : NVPTX_IN_SHARED(addr_), "r"(value_.bits) : "memory"); \
     return old_; \
@@ -3066,7 +3090,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_atom_release_sys_shared_add_noftz_bf16x2, "atom.relea
 // nvptx_f16 <name>(nvptx_f16 *addr, nvptx_f16 value)
 // `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f16 Name(volatile nvptx_f16 *addr_, nvptx_f16 value_), { \
+  NVPTX_FOR_##Needs(nvptx_f16 Name, TAKES_(volatile nvptx_f16 *addr_, nvptx_f16 value_), { \
     nvptx_f16 old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=h"(old_.bits) : NVPTX_IN_GENERIC(addr_), "h"(value_.bits) : "memory"); \
     return old_; \
@@ -3097,7 +3121,7 @@ NVPTX_WRAP(SM70_PTX63, ptx_atom_release_sys_add_noftz_f16, "atom.release.sys.add
 // <opcode> old, [addr], value;
 // nvptx_f16 <name>(nvptx_f16 *addr, nvptx_f16 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f16 Name(volatile nvptx_f16 *addr_, nvptx_f16 value_), { \
+  NVPTX_FOR_##Needs(nvptx_f16 Name, TAKES_(volatile nvptx_f16 *addr_, nvptx_f16 value_), { \
     nvptx_f16 old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=h"(old_.bits) : NVPTX_IN_GLOBAL(addr_), "h"(value_.bits) : "memory"); \
     return old_; \
@@ -3128,7 +3152,7 @@ NVPTX_WRAP(SM70_PTX63, ptx_atom_release_sys_global_add_noftz_f16, "atom.release.
 // <opcode> old, [addr], value;
 // nvptx_f16 <name>(nvptx_f16 *addr, nvptx_f16 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f16 Name(volatile nvptx_f16 *addr_, nvptx_f16 value_), { \
+  NVPTX_FOR_##Needs(nvptx_f16 Name, TAKES_(volatile nvptx_f16 *addr_, nvptx_f16 value_), { \
     nvptx_f16 old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=h"(old_.bits) : NVPTX_IN_SHARED(addr_), "h"(value_.bits) : "memory"); \
     return old_; \
@@ -3160,7 +3184,7 @@ NVPTX_WRAP(SM70_PTX63, ptx_atom_release_sys_shared_add_noftz_f16, "atom.release.
 // nvptx_f16x2 <name>(nvptx_f16x2 *addr, nvptx_f16x2 value)
 // `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f16x2 Name(volatile nvptx_f16x2 *addr_, nvptx_f16x2 value_), { \
+  NVPTX_FOR_##Needs(nvptx_f16x2 Name, TAKES_(volatile nvptx_f16x2 *addr_, nvptx_f16x2 value_), { \
     nvptx_f16x2 old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old_.bits) : NVPTX_IN_GENERIC(addr_), "r"(value_.bits) : "memory"); \
     return old_; \
@@ -3191,7 +3215,7 @@ NVPTX_WRAP(SM70_PTX62, ptx_atom_release_sys_add_noftz_f16x2, "atom.release.sys.a
 // <opcode> old, [addr], value;
 // nvptx_f16x2 <name>(nvptx_f16x2 *addr, nvptx_f16x2 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f16x2 Name(volatile nvptx_f16x2 *addr_, nvptx_f16x2 value_), { \
+  NVPTX_FOR_##Needs(nvptx_f16x2 Name, TAKES_(volatile nvptx_f16x2 *addr_, nvptx_f16x2 value_), { \
     nvptx_f16x2 old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old_.bits) : NVPTX_IN_GLOBAL(addr_), "r"(value_.bits) : "memory"); \
     return old_; \
@@ -3222,7 +3246,7 @@ NVPTX_WRAP(SM70_PTX62, ptx_atom_release_sys_global_add_noftz_f16x2, "atom.releas
 // <opcode> old, [addr], value;
 // nvptx_f16x2 <name>(nvptx_f16x2 *addr, nvptx_f16x2 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f16x2 Name(volatile nvptx_f16x2 *addr_, nvptx_f16x2 value_), { \
+  NVPTX_FOR_##Needs(nvptx_f16x2 Name, TAKES_(volatile nvptx_f16x2 *addr_, nvptx_f16x2 value_), { \
     nvptx_f16x2 old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old_.bits) : NVPTX_IN_SHARED(addr_), "r"(value_.bits) : "memory"); \
     return old_; \
@@ -3254,7 +3278,7 @@ NVPTX_WRAP(SM70_PTX62, ptx_atom_release_sys_shared_add_noftz_f16x2, "atom.releas
 // float <name>(float *addr, float value)
 // `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(float Name(volatile float *addr_, float value_), { \
+  NVPTX_FOR_##Needs(float Name, TAKES_(volatile float *addr_, float value_), { \
     float old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=f"(old_) : NVPTX_IN_GENERIC(addr_), "f"(value_) : "memory"); \
     return old_; \
@@ -3288,7 +3312,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_add_f32, "atom.release.sys.add.f32")
 // <opcode> old, [addr], value;
 // float <name>(float *addr, float value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(float Name(volatile float *addr_, float value_), { \
+  NVPTX_FOR_##Needs(float Name, TAKES_(volatile float *addr_, float value_), { \
     float old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=f"(old_) : NVPTX_IN_GLOBAL(addr_), "f"(value_) : "memory"); \
     return old_; \
@@ -3322,7 +3346,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_global_add_f32, "atom.release.sys.gl
 // <opcode> old, [addr], value;
 // float <name>(float *addr, float value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(float Name(volatile float *addr_, float value_), { \
+  NVPTX_FOR_##Needs(float Name, TAKES_(volatile float *addr_, float value_), { \
     float old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=f"(old_) : NVPTX_IN_SHARED(addr_), "f"(value_) : "memory"); \
     return old_; \
@@ -3354,7 +3378,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_shared_add_f32, "atom.release.sys.sh
 // double <name>(double *addr, double value)
 // `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(double Name(volatile double *addr_, double value_), { \
+  NVPTX_FOR_##Needs(double Name, TAKES_(volatile double *addr_, double value_), { \
     double old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=d"(old_) : NVPTX_IN_GENERIC(addr_), "d"(value_) : "memory"); \
     return old_; \
@@ -3385,7 +3409,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_add_f64, "atom.release.sys.add.f64")
 // <opcode> old, [addr], value;
 // double <name>(double *addr, double value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(double Name(volatile double *addr_, double value_), { \
+  NVPTX_FOR_##Needs(double Name, TAKES_(volatile double *addr_, double value_), { \
     double old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=d"(old_) : NVPTX_IN_GLOBAL(addr_), "d"(value_) : "memory"); \
     return old_; \
@@ -3416,7 +3440,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_global_add_f64, "atom.release.sys.gl
 // <opcode> old, [addr], value;
 // double <name>(double *addr, double value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(double Name(volatile double *addr_, double value_), { \
+  NVPTX_FOR_##Needs(double Name, TAKES_(volatile double *addr_, double value_), { \
     double old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=d"(old_) : NVPTX_IN_SHARED(addr_), "d"(value_) : "memory"); \
     return old_; \
@@ -3448,7 +3472,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_shared_add_f64, "atom.release.sys.sh
 // int32_t <name>(int32_t *addr, int32_t value)
 // `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int32_t Name(volatile int32_t *addr_, int32_t value_), { \
+  NVPTX_FOR_##Needs(int32_t Name, TAKES_(volatile int32_t *addr_, int32_t value_), { \
     int32_t old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old_) : NVPTX_IN_GENERIC(addr_), "r"(value_) : "memory"); \
     return old_; \
@@ -3522,7 +3546,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_add_s32, "atom.release.sys.add.s32")
 // <opcode> old, [addr], value;
 // int32_t <name>(int32_t *addr, int32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int32_t Name(volatile int32_t *addr_, int32_t value_), { \
+  NVPTX_FOR_##Needs(int32_t Name, TAKES_(volatile int32_t *addr_, int32_t value_), { \
     int32_t old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old_) : NVPTX_IN_GLOBAL(addr_), "r"(value_) : "memory"); \
     return old_; \
@@ -3596,7 +3620,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_global_add_s32, "atom.release.sys.gl
 // <opcode> old, [addr], value;
 // int32_t <name>(int32_t *addr, int32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int32_t Name(volatile int32_t *addr_, int32_t value_), { \
+  NVPTX_FOR_##Needs(int32_t Name, TAKES_(volatile int32_t *addr_, int32_t value_), { \
     int32_t old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old_) : NVPTX_IN_SHARED(addr_), "r"(value_) : "memory"); \
     return old_; \
@@ -3668,7 +3692,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_shared_add_s32, "atom.release.sys.sh
 
 /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
 ///     atom.shared::cluster.add.s32 old, [addr], value;
-NVPTX_FOR_SM90_PTX78(int32_t ptx_atom_shared_cluster_add_s32(volatile int32_t *addr_, int32_t value_), {
+NVPTX_FOR_SM90_PTX78(int32_t ptx_atom_shared_cluster_add_s32, TAKES_(volatile int32_t *addr_, int32_t value_), {
   int32_t old_;
   NVPTX_ASM volatile("atom.shared::cluster.add.s32 %0, [%1], %2;"
     : "=r"(old_) : NVPTX_IN_SHARED(addr_), "r"(value_) : "memory");
@@ -3679,7 +3703,7 @@ NVPTX_FOR_SM90_PTX78(int32_t ptx_atom_shared_cluster_add_s32(volatile int32_t *a
 // int64_t <name>(int64_t *addr, int64_t value)
 // `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int64_t Name(nvptx_int64_pointer addr_, int64_t value_), { \
+  NVPTX_FOR_##Needs(int64_t Name, TAKES_(nvptx_int64_pointer addr_, int64_t value_), { \
     int64_t old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=l"(old_) : NVPTX_IN_GENERIC(addr_.address_), "l"(value_) : "memory"); \
     return old_; \
@@ -3731,7 +3755,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_min_s64, "atom.release.sys.min.s64")
 // <opcode> old, [addr], value;
 // int64_t <name>(int64_t *addr, int64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int64_t Name(nvptx_int64_pointer addr_, int64_t value_), { \
+  NVPTX_FOR_##Needs(int64_t Name, TAKES_(nvptx_int64_pointer addr_, int64_t value_), { \
     int64_t old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=l"(old_) : NVPTX_IN_GLOBAL(addr_.address_), "l"(value_) : "memory"); \
     return old_; \
@@ -3783,7 +3807,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_global_min_s64, "atom.release.sys.gl
 // <opcode> old, [addr], value;
 // int64_t <name>(int64_t *addr, int64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int64_t Name(nvptx_int64_pointer addr_, int64_t value_), { \
+  NVPTX_FOR_##Needs(int64_t Name, TAKES_(nvptx_int64_pointer addr_, int64_t value_), { \
     int64_t old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=l"(old_) : NVPTX_IN_SHARED(addr_.address_), "l"(value_) : "memory"); \
     return old_; \
@@ -3836,7 +3860,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_shared_min_s64, "atom.release.sys.sh
 // uint32_t <name>(uint32_t *addr, uint32_t value)
 // `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(volatile uint32_t *addr_, uint32_t value_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(volatile uint32_t *addr_, uint32_t value_), { \
     uint32_t old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old_) : NVPTX_IN_GENERIC(addr_), "r"(value_) : "memory"); \
     return old_; \
@@ -3910,7 +3934,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_add_u32, "atom.release.sys.add.u32")
 // <opcode> old, [addr], value;
 // uint32_t <name>(uint32_t *addr, uint32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(volatile uint32_t *addr_, uint32_t value_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(volatile uint32_t *addr_, uint32_t value_), { \
     uint32_t old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old_) : NVPTX_IN_GLOBAL(addr_), "r"(value_) : "memory"); \
     return old_; \
@@ -3984,7 +4008,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_global_add_u32, "atom.release.sys.gl
 // <opcode> old, [addr], value;
 // uint32_t <name>(uint32_t *addr, uint32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(volatile uint32_t *addr_, uint32_t value_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(volatile uint32_t *addr_, uint32_t value_), { \
     uint32_t old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(old_) : NVPTX_IN_SHARED(addr_), "r"(value_) : "memory"); \
     return old_; \
@@ -4056,7 +4080,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_shared_add_u32, "atom.release.sys.sh
 
 /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
 ///     atom.shared::cluster.add.u32 old, [addr], value;
-NVPTX_FOR_SM90_PTX78(uint32_t ptx_atom_shared_cluster_add_u32(volatile uint32_t *addr_, uint32_t value_), {
+NVPTX_FOR_SM90_PTX78(uint32_t ptx_atom_shared_cluster_add_u32, TAKES_(volatile uint32_t *addr_, uint32_t value_), {
   uint32_t old_;
   NVPTX_ASM volatile("atom.shared::cluster.add.u32 %0, [%1], %2;"
     : "=r"(old_) : NVPTX_IN_SHARED(addr_), "r"(value_) : "memory");
@@ -4067,7 +4091,7 @@ NVPTX_FOR_SM90_PTX78(uint32_t ptx_atom_shared_cluster_add_u32(volatile uint32_t 
 // uint64_t <name>(uint64_t *addr, uint64_t value)
 // `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(nvptx_uint64_pointer addr_, uint64_t value_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(nvptx_uint64_pointer addr_, uint64_t value_), { \
     uint64_t old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=l"(old_) : NVPTX_IN_GENERIC(addr_.address_), "l"(value_) : "memory"); \
     return old_; \
@@ -4141,7 +4165,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_add_u64, "atom.release.sys.add.u64")
 // <opcode> old, [addr], value;
 // uint64_t <name>(uint64_t *addr, uint64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(nvptx_uint64_pointer addr_, uint64_t value_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(nvptx_uint64_pointer addr_, uint64_t value_), { \
     uint64_t old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=l"(old_) : NVPTX_IN_GLOBAL(addr_.address_), "l"(value_) : "memory"); \
     return old_; \
@@ -4215,7 +4239,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_global_add_u64, "atom.release.sys.gl
 // <opcode> old, [addr], value;
 // uint64_t <name>(uint64_t *addr, uint64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(nvptx_uint64_pointer addr_, uint64_t value_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(nvptx_uint64_pointer addr_, uint64_t value_), { \
     uint64_t old_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=l"(old_) : NVPTX_IN_SHARED(addr_.address_), "l"(value_) : "memory"); \
     return old_; \
@@ -4288,7 +4312,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_atom_release_sys_shared_add_u64, "atom.release.sys.sh
 /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value. In global memory,
 /// subnormal inputs and results become zero. It does nothing unless `guard` is true.
 ///     @guard atom.global.add.f32 old, [addr], value;
-NVPTX_FOR_ANY(void ptx_atom_global_add_f32_if(bool guard_, float *old_, volatile float *addr_, float value_), {
+NVPTX_FOR_ANY(void ptx_atom_global_add_f32_if, TAKES_(bool guard_, float *old_, volatile float *addr_, float value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ atom.global.add.f32 %0, [%2], %3; }"
     : "+f"((*old_)) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "f"(value_) : "memory");
 })
@@ -4296,7 +4320,7 @@ NVPTX_FOR_ANY(void ptx_atom_global_add_f32_if(bool guard_, float *old_, volatile
 /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value. It does nothing
 /// unless `guard` is true.
 ///     @guard atom.global.add.s32 old, [addr], value;
-NVPTX_FOR_ANY(void ptx_atom_global_add_s32_if(bool guard_, int32_t *old_, volatile int32_t *addr_, int32_t value_), {
+NVPTX_FOR_ANY(void ptx_atom_global_add_s32_if, TAKES_(bool guard_, int32_t *old_, volatile int32_t *addr_, int32_t value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ atom.global.add.s32 %0, [%2], %3; }"
     : "+r"((*old_)) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "r"(value_) : "memory");
 })
@@ -4304,7 +4328,7 @@ NVPTX_FOR_ANY(void ptx_atom_global_add_s32_if(bool guard_, int32_t *old_, volati
 /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value. It does nothing
 /// unless `guard` is true.
 ///     @guard atom.global.add.u32 old, [addr], value;
-NVPTX_FOR_ANY(void ptx_atom_global_add_u32_if(bool guard_, uint32_t *old_, volatile uint32_t *addr_, uint32_t value_), {
+NVPTX_FOR_ANY(void ptx_atom_global_add_u32_if, TAKES_(bool guard_, uint32_t *old_, volatile uint32_t *addr_, uint32_t value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ atom.global.add.u32 %0, [%2], %3; }"
     : "+r"((*old_)) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "r"(value_) : "memory");
 })

@@ -3,460 +3,645 @@
 // Atomic read-modify-write operations that return the old value. The ordering (`relaxed`, `acquire`, `release`,
 // `acq_rel`) and the scope (`cta`, `cluster`, `gpu`, `sys`) mean what they do in C++; left out, they are `relaxed`
 // and `gpu`. The `global` and `shared` forms are cheaper than the generic ones when the space is known.
-// Each mnemonic has a block of data, which detail/syntax.hpp and detail/choose.hpp explain, and then its functions.
-#include "detail/needs.hpp"
+// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+#ifndef NVPTX_FAMILY_ATOM_HPP
+#define NVPTX_FAMILY_ATOM_HPP
+#include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_atom_atom_) && !defined(atom)
-#define NVPTX_BLOCK_atom_atom_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_atom_in_atom_) && !defined(atom)
+#define NVPTX_BLOCK_atom_in_atom_
 namespace nvptx {
 #ifndef NVPTX_LAST_atom
-#define NVPTX_LAST_atom atom_start_
-NVPTX_MNEMONIC(atom, atom_start_)
+#define NVPTX_LAST_atom atom_mnemonic_
+NVPTX_MNEMONIC(atom, atom_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct atom_atom_ {
-  using start_ = atom_start_;
-  using needs_ = types_<need_ANY, need_PTX78, need_PTX94, need_SM32,
-    need_SM60_PTX50, need_SM60_PTX62, need_SM60_PTX84, need_SM70_PTX60,
-    need_SM70_PTX63, need_SM80_PTX74, need_SM90_PTX78, need_SM90_PTX81,
-    need_SM90_PTX83, need_SM90_PTX94>;
-  using names_ = types_<operand::old_, operand::addr_, operand::value_, operand::guard_, operand::policy_, operand::limit_,
-    operand::expected_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 16, r_ = 9, l_ = 7, f_ = 8, d_ = 2 };
-  NVPTX_TEXTS(2, 14) {
-    return { {
-      /* @0 */ "-/.acq_rel#7/.acquire#7/.relaxed#7/.release#7",
-      /* @1 */ "-/.global/.shared/.shared::cluster#10/.shared::cta#1",
-    }, {{2, 0, 0xebeb9392a0e00528, 0x0, R"ptx(
-0 atom RMV 0 1 2
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 @1 .and/.or/.xor/.exch ?.b32 #0 $4 $4&$2 $4
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 @1 .and/.or/.xor ?.b64 #3 $4 $4&$2 $4
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 @1 .exch ?.b64 #0 $4 $4&$2 $4
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#6 @1 .exch ?.b128 #12 $4 $4&$2 $4
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 @1 .min/.max/.add ?.s32/.u32 #0 $4 $4&$2 $4
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 @1 .min/.max ?.s64/.u64 #3 $4 $4&$2 $4
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 @1 .add ?.u64 #0 $4 $4&$2 $4
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 @1 .add -/.noftz#13 ?.f32 #0 $5 $5&$2 $5
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 @1 .add ?.f64 #4 $4 $4&$2 $4
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 @1 .add .noftz ?.f16 #8 $5 $5&$2 $5
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 @1 .add .noftz ?.f16x2 #5 $5 $5&$2 $5
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 @1 .add .noftz ?.bf16/.bf16x2 #10 $5 $5&$2 $5
-=1 0 0 r/l/r=0,r/r/r=1,l/l/l=2,l/r/l=3,f/l/f=6,f/r/f=7,d/l/d=8,d/r/d=9,h/l/h=10,h/r/h=11$< 
-=1 0 0 b128/l/b128=4,b128/r/b128=5$}; < old_, [
-)ptx"}, {4, 0, 0xebeb9392a0e00528, 0x0, R"ptx(
-0 atom vUMV 3 0 1 2
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 @1 .and/.or/.xor/.exch ?.b32 #0 pred $4 $4&$2 $4
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 @1 .and/.or/.xor ?.b64 #3 pred $4 $4&$2 $4
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 @1 .exch ?.b64 #0 pred $4 $4&$2 $4
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#6 @1 .exch ?.b128 #12 pred $4 $4&$2 $4
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 @1 .min/.max/.add ?.s32/.u32 #0 pred $4 $4&$2 $4
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 @1 .min/.max ?.s64/.u64 #3 pred $4 $4&$2 $4
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 @1 .add ?.u64 #0 pred $4 $4&$2 $4
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 @1 .add -/.noftz#13 ?.f32 #0 pred $5 $5&$2 $5
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 @1 .add ?.f64 #4 pred $4 $4&$2 $4
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 @1 .add .noftz ?.f16 #8 pred $5 $5&$2 $5
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 @1 .add .noftz ?.f16x2 #5 pred $5 $5&$2 $5
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 @1 .add .noftz ?.bf16/.bf16x2 #10 pred $5 $5&$2 $5
-=2 0 0 r/l/r=12,r/r/r=13,l/l/l=14,l/r/l=15,f/l/f=18,f/r/f=19,d/l/d=20,d/r/d=21,h/l/h=22,h/r/h=23$, 0; @guard_ < 
-=2 0 0 b128/l/b128=16,b128/r/b128=17$}; @guard_ < old_, [
-)ptx"}, {3, 0, 0xebeb93d2a0e00500, 0x4000000000, R"ptx(
-0 atom RmVv 0 1 2 4
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 -/.global .and/.or/.xor/.exch .L2::cache_hint ?.b32/.b64 #9 $5 $5&$2 $5 b64
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#6 -/.global .exch .L2::cache_hint ?.b128 #12 $5 $5&$2 $5 b64
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 -/.global .min/.max .L2::cache_hint ?.s32/.u32/.s64/.u64 #9 $5 $5&$2 $5 b64
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 -/.global .add .L2::cache_hint ?.s32/.u32/.u64/.f64 #9 $5 $5&$2 $5 b64
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 -/.global .add -/.noftz#13 .L2::cache_hint ?.f32 #9 $6 $6&$2 $6 b64
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 -/.global .add .noftz .L2::cache_hint ?.f16/.f16x2 #9 $6 $6&$2 $6 b64
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 -/.global .add .noftz .L2::cache_hint ?.bf16/.bf16x2 #10 $6 $6&$2 $6 b64
-=3 0 0 r/r=24,l/l=25,f/f=27,d/d=28,h/h=29$< 
-=3 0 0 b128/b128=26$}; < old_, [
-)ptx"}, {5, 0, 0xebeb93d2a0e00500, 0x4000000000, R"ptx(
-0 atom vUmVv 3 0 1 2 4
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 -/.global .and/.or/.xor/.exch .L2::cache_hint ?.b32/.b64 #9 pred $5 $5&$2 $5 b64
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#6 -/.global .exch .L2::cache_hint ?.b128 #12 pred $5 $5&$2 $5 b64
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 -/.global .min/.max .L2::cache_hint ?.s32/.u32/.s64/.u64 #9 pred $5 $5&$2 $5 b64
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 -/.global .add .L2::cache_hint ?.s32/.u32/.u64/.f64 #9 pred $5 $5&$2 $5 b64
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 -/.global .add -/.noftz#13 .L2::cache_hint ?.f32 #9 pred $6 $6&$2 $6 b64
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 -/.global .add .noftz .L2::cache_hint ?.f16/.f16x2 #9 pred $6 $6&$2 $6 b64
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 -/.global .add .noftz .L2::cache_hint ?.bf16/.bf16x2 #10 pred $6 $6&$2 $6 b64
-=4 0 0 r/r=30,l/l=31,f/f=33,d/d=34,h/h=35$, 0; @guard_ < 
-=4 0 0 b128/b128=32$}; @guard_ < old_, [
-)ptx"}, {2, 0, 0x948039240600428, 0x0, R"ptx(
-0 atom rMv 0 1 5
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 @1 .inc/.dec ?.u32 #0 $4 u32&$2 $4
-=5 0 0 l=0,r=1$< 
-)ptx"}, {4, 0, 0x948039240600428, 0x0, R"ptx(
-0 atom vuMv 3 0 1 5
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 @1 .inc/.dec ?.u32 #0 pred $4 u32&$2 $4
-=6 0 0 l=12,r=13$, 0; @guard_ < 
-)ptx"}, {3, 0, 0x94803d040600400, 0x4000000000, R"ptx(
-0 atom rmvv 0 1 5 4
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 -/.global .inc/.dec .L2::cache_hint ?.u32 #9 $5 u32&$2 $5 b64
-=7 0 0 =24$< 
-)ptx"}, {5, 0, 0x94803d040600400, 0x4000000000, R"ptx(
-0 atom vumvv 3 0 1 5 4
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 -/.global .inc/.dec .L2::cache_hint ?.u32 #9 pred $5 u32&$2 $5 b64
-=8 0 0 =30$, 0; @guard_ < 
-)ptx"}, {3, 0, 0x2948029220220528, 0x20000, R"ptx(
-0 atom RMVV 0 1 6 2
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 @1 .cas ?.b16 #8 $4 $4&$2 $4 $4
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 @1 .cas ?.b32/.b64 #0 $4 $4&$2 $4 $4
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#6 @1 .cas ?.b128 #12 $4 $4&$2 $4 $4
-=9 0 0 h/l/h/h=36,h/r/h/h=37,r/l/r/r=38,r/r/r/r=39,l/l/l/l=25,l/r/l/l=40$< 
-=9 0 0 b128/l/b128/b128=41,b128/r/b128/b128=42$}; < old_, [
-)ptx"}, {5, 0, 0x2948029220220528, 0x20000, R"ptx(
-0 atom vUMVV 3 0 1 6 2
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 @1 .cas ?.b16 #8 pred $4 $4&$2 $4 $4
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 @1 .cas ?.b32/.b64 #0 pred $4 $4&$2 $4 $4
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#6 @1 .cas ?.b128 #12 pred $4 $4&$2 $4 $4
-=10 0 0 h/l/h/h=43,h/r/h/h=44,r/l/r/r=45,r/r/r/r=46,l/l/l/l=31,l/r/l/l=47$, 0; @guard_ < 
-=10 0 0 b128/l/b128/b128=48,b128/r/b128/b128=49$}; @guard_ < old_, [
-)ptx"}, {2, 0, 0x4beb829284700400, 0x0, R"ptx(
-0 atom RmV 0 1 2
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 -/.global .add -/.noftz#2 ?.v2/.v4 ?.f32 #11 $6*$5 $6*$5&$2 $6*$5
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 -/.global .add/.min/.max .noftz ?.v2/.v4/.v8 ?.f16/.bf16 #11 $6*$5 $6*$5&$2 $6*$5
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 -/.global .add/.min/.max .noftz ?.v2/.v4 ?.f16x2/.bf16x2 #11 $6*$5 $6*$5&$2 $6*$5
-=11 12 0 f*2/f*2=50,f*4/f*4=51,h*2/h*2=52,h*4/h*4=53,h*8/h*8=54,r*2/r*2=55,r*4/r*4=56$< {
-)ptx"}, {4, 0, 0x4beb829284700400, 0x0, R"ptx(
-0 atom vUmV 3 0 1 2
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 -/.global .add -/.noftz#2 ?.v2/.v4 ?.f32 #11 pred $6*$5 $6*$5&$2 $6*$5
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 -/.global .add/.min/.max .noftz ?.v2/.v4/.v8 ?.f16/.bf16 #11 pred $6*$5 $6*$5&$2 $6*$5
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 -/.global .add/.min/.max .noftz ?.v2/.v4 ?.f16x2/.bf16x2 #11 pred $6*$5 $6*$5&$2 $6*$5
-=13 0 0 f*2/f*2=57,f*4/f*4=58,h*2/h*2=59,h*4/h*4=60,h*8/h*8=61,r*2/r*2=62,r*4/r*4=63$, 0; @guard_ < {
-)ptx"}, {3, 0, 0x4beb82d284700400, 0x4000000000, R"ptx(
-0 atom RmVv 0 1 2 4
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 -/.global .add -/.noftz#2 .L2::cache_hint ?.v2/.v4 ?.f32 #11 $7*$6 $7*$6&$2 $7*$6 b64
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 -/.global .add/.min/.max .noftz .L2::cache_hint ?.v2/.v4/.v8 ?.f16/.bf16 #11 $7*$6 $7*$6&$2 $7*$6 b64
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 -/.global .add/.min/.max .noftz .L2::cache_hint ?.v2/.v4 ?.f16x2/.bf16x2 #11 $7*$6 $7*$6&$2 $7*$6 b64
-=14 15 0 f*2/f*2=64,f*4/f*4=65,h*2/h*2=66,h*4/h*4=67,h*8/h*8=68,r*2/r*2=69,r*4/r*4=70$< {
-)ptx"}, {5, 0, 0x4beb82d284700400, 0x4000000000, R"ptx(
-0 atom vUmVv 3 0 1 2 4
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 -/.global .add -/.noftz#2 .L2::cache_hint ?.v2/.v4 ?.f32 #11 pred $7*$6 $7*$6&$2 $7*$6 b64
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 -/.global .add/.min/.max .noftz .L2::cache_hint ?.v2/.v4/.v8 ?.f16/.bf16 #11 pred $7*$6 $7*$6&$2 $7*$6 b64
-@0 -/.cta#4/.cluster#10/.gpu#4/.sys#4 -/.global .add/.min/.max .noftz .L2::cache_hint ?.v2/.v4 ?.f16x2/.bf16x2 #11 pred $7*$6 $7*$6&$2 $7*$6 b64
-=16 0 0 f*2/f*2=71,f*4/f*4=72,h*2/h*2=73,h*4/h*4=74,h*8/h*8=75,r*2/r*2=76,r*4/r*4=77$, 0; @guard_ < {
-)ptx"}, } };
+struct atom_in_atom_ {
+  enum Function_ : int {
+    with_addr_expected_value_,
+    with_addr_limit_,
+    with_addr_limit_policy_,
+    with_addr_value_,
+    with_addr_value_policy_,
+    with_addr_value_no2_,
+    with_addr_value_policy_no2_,
+    with_guard_old_addr_expected_value_,
+    with_guard_old_addr_limit_,
+    with_guard_old_addr_limit_policy_,
+    with_guard_old_addr_value_,
+    with_guard_old_addr_value_policy_,
+    with_guard_old_addr_value_no2_,
+    with_guard_old_addr_value_policy_no2_,
+    with_old_addr_value_,
+    with_old_addr_value_policy_,
+  };
+  enum {
+    asm_guard_old_addr_expected_value_,
+    asm_guard_old_addr_limit_,
+    asm_guard_old_addr_limit_policy_,
+    asm_guard_old_addr_value_,
+    asm_guard_old_addr_value_policy_,
+    asm_guard_old_addr_value_no2_,
+    asm_guard_old_addr_value_policy_no2_,
+    asm_old_addr_expected_value_,
+    asm_old_addr_limit_,
+    asm_old_addr_limit_policy_,
+    asm_old_addr_value_,
+    asm_old_addr_value_policy_,
+    asm_old_addr_value_no2_,
+    asm_old_addr_value_policy_no2_,
+  };
+
+  using Storage_ = Tables_<84, 38, 14, 30, 16, 244>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(acq_rel_to_release_or_none_, by_name_,
+      {""}, {"acq_rel", NVPTX_NEED(SM70_PTX60)}, {"acquire", NVPTX_NEED(SM70_PTX60)},
+      {"relaxed", NVPTX_NEED(SM70_PTX60)}, {"release", NVPTX_NEED(SM70_PTX60)})
+    NVPTX_SLOT(cluster_to_sys_or_none_, by_name_,
+      {""}, {"cluster", NVPTX_NEED(SM90_PTX78)}, {"cta", NVPTX_NEED(SM60_PTX50)},
+      {"gpu", NVPTX_NEED(SM60_PTX50)}, {"sys", NVPTX_NEED(SM60_PTX50)})
+    NVPTX_SLOT(cluster_to_sys_or_none_no2_, by_name_,
+      {""}, {"cluster", NVPTX_NEED(SM90_PTX78)}, {"cta", NVPTX_NEED(SM60_PTX50)},
+      {"gpu", NVPTX_NEED(SM60_PTX50)}, {"sys", NVPTX_NEED(SM60_PTX84)})
+    NVPTX_SLOT(noftz_or_none_, by_name_, {""}, {"noftz", NVPTX_NEED(PTX94)})
+    NVPTX_SLOT(noftz_or_none_no2_, by_name_, {""}, {"noftz", NVPTX_NEED(SM90_PTX94)})
+    NVPTX_SLOT(global_or_none_, by_name_, {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_})
+    NVPTX_SLOT(global_to_shared_cta_or_none_, by_name_,
+      {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_}, {"shared", {}, {}, {}, Window_::shared_},
+      {"shared::cluster", NVPTX_NEED(SM90_PTX78), {}, {}, Window_::shared_}, {"shared::cta", NVPTX_NEED(PTX78), {}, {}, Window_::shared_})
+    NVPTX_SLOT(L2_cache_hint_, by_name_, {"L2::cache_hint"})
+    NVPTX_SLOT(add_, by_name_, {"add"})
+    NVPTX_SLOT(add_max_min_, by_name_,
+      {"add"}, {"max"}, {"min"})
+    NVPTX_SLOT(and_to_xor_, by_name_,
+      {"and"}, {"exch"}, {"or"},
+      {"xor"})
+    NVPTX_SLOT(and_or_xor_, by_name_,
+      {"and"}, {"or"}, {"xor"})
+    NVPTX_SLOT(b128_, by_operands_, {"b128", {}, Type_::b128_})
+    NVPTX_SLOT(b16_, by_operands_, {"b16", {}, Type_::b16_})
+    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::b32_})
+    NVPTX_SLOT(b32_b64_, by_operands_, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
+    NVPTX_SLOT(b64_, by_operands_, {"b64", {}, Type_::b64_})
+    NVPTX_SLOT(bf16_bf16x2_, by_operands_, {"bf16", {}, Type_::bf16_}, {"bf16x2", {}, Type_::bf16x2_})
+    NVPTX_SLOT(bf16_f16_, by_operands_, {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_})
+    NVPTX_SLOT(bf16x2_f16x2_, by_operands_, {"bf16x2", {}, Type_::bf16x2_}, {"f16x2", {}, Type_::f16x2_})
+    NVPTX_SLOT(cas_, by_name_, {"cas"})
+    NVPTX_SLOT(dec_inc_, by_name_, {"dec"}, {"inc"})
+    NVPTX_SLOT(exch_, by_name_, {"exch"})
+    NVPTX_SLOT(f16_, by_operands_, {"f16", {}, Type_::f16_})
+    NVPTX_SLOT(f16_f16x2_, by_operands_, {"f16", {}, Type_::f16_}, {"f16x2", {}, Type_::f16x2_})
+    NVPTX_SLOT(f16x2_, by_operands_, {"f16x2", {}, Type_::f16x2_})
+    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
+    NVPTX_SLOT(f64_, by_operands_, {"f64", {}, Type_::f64_})
+    NVPTX_SLOT(f64_to_u64_, by_operands_,
+      {"f64", {}, Type_::f64_}, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_},
+      {"u64", {}, Type_::u64_})
+    NVPTX_SLOT(max_min_, by_name_, {"max"}, {"min"})
+    NVPTX_SLOT(noftz_, by_name_, {"noftz"})
+    NVPTX_SLOT(s32_to_u64_, by_operands_,
+      {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_}, {"u32", {}, Type_::u32_},
+      {"u64", {}, Type_::u64_})
+    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_SLOT(s32_u32_u64_, by_operands_,
+      {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
+    NVPTX_SLOT(s64_u64_, by_operands_, {"s64", {}, Type_::s64_}, {"u64", {}, Type_::u64_})
+    NVPTX_SLOT(u32_, by_operands_, {"u32", {}, Type_::u32_})
+    NVPTX_SLOT(v2_v4_, by_operands_, {"v2", {}, {}, 2}, {"v4", {}, {}, 4})
+    NVPTX_SLOT(v2_v4_v8_, by_operands_,
+      {"v2", {}, {}, 2}, {"v4", {}, {}, 4}, {"v8", {}, {}, 8})
+    NVPTX_OPERAND(mutable_address_addr_u32_, mutable_address_, Type_::u32_, 1, first_window_)
+    NVPTX_OPERAND(mutable_address_addr_, mutable_address_, first_type_, 1, first_window_)
+    NVPTX_OPERAND(mutable_address_addr_no2_, mutable_address_, first_type_, first_length_, first_window_)
+    NVPTX_OPERAND(data_expected_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(guard_guard_pred_, guard_, Type_::pred_, 1, {})
+    NVPTX_OPERAND(data_limit_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(loaded_old_, loaded_, first_type_, 1, {})
+    NVPTX_OPERAND(loaded_old_no2_, loaded_, first_type_, first_length_, {})
+    NVPTX_OPERAND(output_old_, output_, first_type_, first_length_, {})
+    NVPTX_OPERAND(updated_old_, updated_, first_type_, 1, {})
+    NVPTX_OPERAND(updated_old_no2_, updated_, first_type_, first_length_, {})
+    NVPTX_OPERAND(data_policy_b64_, data_, Type_::b64_, 1, {})
+    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_value_no2_, data_, first_type_, first_length_, {})
+
+    builder_.line_(NVPTX_NEED(SM90_PTX81), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_or_none_, L2_cache_hint_, v2_v4_, f32_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_max_min_, noftz_, L2_cache_hint_, v2_v4_, bf16x2_f16x2_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_max_min_, noftz_, L2_cache_hint_, v2_v4_v8_, bf16_f16_);
+    builder_.head_ = "atom";
+    builder_.form_(with_guard_old_addr_value_policy_no2_, asm_guard_old_addr_value_policy_no2_, guard_guard_pred_, updated_old_no2_, mutable_address_addr_no2_, data_value_no2_, data_policy_b64_);
+    builder_.form_(with_addr_value_policy_no2_, asm_old_addr_value_policy_no2_, loaded_old_no2_, mutable_address_addr_no2_, data_value_no2_, data_policy_b64_);
+    builder_.form_(with_old_addr_value_policy_, asm_old_addr_value_policy_no2_, output_old_, mutable_address_addr_no2_, data_value_no2_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX81), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_or_none_, v2_v4_, f32_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_max_min_, noftz_, v2_v4_, bf16x2_f16x2_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_max_min_, noftz_, v2_v4_v8_, bf16_f16_);
+    builder_.form_(with_guard_old_addr_value_no2_, asm_guard_old_addr_value_no2_, guard_guard_pred_, updated_old_no2_, mutable_address_addr_no2_, data_value_no2_);
+    builder_.form_(with_addr_value_no2_, asm_old_addr_value_no2_, loaded_old_no2_, mutable_address_addr_no2_, data_value_no2_);
+    builder_.form_(with_old_addr_value_, asm_old_addr_value_no2_, output_old_, mutable_address_addr_no2_, data_value_no2_);
+
+    builder_.line_(NVPTX_NEED(SM80_PTX74), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_or_none_no2_, L2_cache_hint_, f32_);
+    builder_.line_(NVPTX_NEED(SM80_PTX74), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, L2_cache_hint_, f64_to_u64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX78), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_, L2_cache_hint_, bf16_bf16x2_);
+    builder_.line_(NVPTX_NEED(SM80_PTX74), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_, L2_cache_hint_, f16_f16x2_);
+    builder_.line_(NVPTX_NEED(SM80_PTX74), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_or_none_, and_to_xor_, L2_cache_hint_, b32_b64_);
+    builder_.line_(NVPTX_NEED(SM80_PTX74), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_or_none_, max_min_, L2_cache_hint_, s32_to_u64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX83), acq_rel_to_release_or_none_, cluster_to_sys_or_none_no2_, global_or_none_, exch_, L2_cache_hint_, b128_);
+    builder_.form_(with_guard_old_addr_value_policy_, asm_guard_old_addr_value_policy_, guard_guard_pred_, updated_old_, mutable_address_addr_, data_value_, data_policy_b64_);
+    builder_.form_(with_addr_value_policy_, asm_old_addr_value_policy_, loaded_old_, mutable_address_addr_, data_value_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM80_PTX74), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_or_none_, dec_inc_, L2_cache_hint_, u32_);
+    builder_.form_(with_guard_old_addr_limit_policy_, asm_guard_old_addr_limit_policy_, guard_guard_pred_, updated_old_, mutable_address_addr_u32_, data_limit_, data_policy_b64_);
+    builder_.form_(with_addr_limit_policy_, asm_old_addr_limit_policy_, loaded_old_, mutable_address_addr_u32_, data_limit_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(ANY), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, add_, noftz_or_none_no2_, f32_);
+    builder_.line_(NVPTX_NEED(SM60_PTX50), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, add_, f64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX78), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, add_, noftz_, bf16_bf16x2_);
+    builder_.line_(NVPTX_NEED(SM70_PTX63), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, add_, noftz_, f16_);
+    builder_.line_(NVPTX_NEED(SM60_PTX62), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, add_, noftz_, f16x2_);
+    builder_.line_(NVPTX_NEED(ANY), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, add_, s32_u32_u64_);
+    builder_.line_(NVPTX_NEED(ANY), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, and_to_xor_, b32_);
+    builder_.line_(NVPTX_NEED(SM32), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, and_or_xor_, b64_);
+    builder_.line_(NVPTX_NEED(ANY), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, exch_, b64_);
+    builder_.line_(NVPTX_NEED(ANY), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, max_min_, s32_u32_);
+    builder_.line_(NVPTX_NEED(SM32), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, max_min_, s64_u64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX83), acq_rel_to_release_or_none_, cluster_to_sys_or_none_no2_, global_to_shared_cta_or_none_, exch_, b128_);
+    builder_.form_(with_guard_old_addr_value_, asm_guard_old_addr_value_, guard_guard_pred_, updated_old_, mutable_address_addr_, data_value_);
+    builder_.form_(with_addr_value_, asm_old_addr_value_, loaded_old_, mutable_address_addr_, data_value_);
+
+    builder_.line_(NVPTX_NEED(SM70_PTX63), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, cas_, b16_);
+    builder_.line_(NVPTX_NEED(ANY), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, cas_, b32_b64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX83), acq_rel_to_release_or_none_, cluster_to_sys_or_none_no2_, global_to_shared_cta_or_none_, cas_, b128_);
+    builder_.form_(with_guard_old_addr_expected_value_, asm_guard_old_addr_expected_value_, guard_guard_pred_, updated_old_, mutable_address_addr_, data_expected_, data_value_);
+    builder_.form_(with_addr_expected_value_, asm_old_addr_expected_value_, loaded_old_, mutable_address_addr_, data_expected_, data_value_);
+
+    builder_.line_(NVPTX_NEED(ANY), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, dec_inc_, u32_);
+    builder_.form_(with_guard_old_addr_limit_, asm_guard_old_addr_limit_, guard_guard_pred_, updated_old_, mutable_address_addr_u32_, data_limit_);
+    builder_.form_(with_addr_limit_, asm_old_addr_limit_, loaded_old_, mutable_address_addr_u32_, data_limit_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class L_, class F_, class D_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, H_ &h2_, H_ &h3_, H_ &h4_, H_ &h5_, H_ &h6_, H_ &h7_, H_ &h8_, H_ &h9_, H_ &h10_, H_ &h11_,
-      H_ &h12_, H_ &h13_, H_ &h14_, H_ &h15_, R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_, R_ &r4_, R_ &r5_, R_ &r6_, R_ &r7_, R_ &r8_, L_ &l0_, L_ &l1_, L_ &l2_, L_ &l3_, L_ &l4_, L_ &l5_, L_ &l6_, F_ &f0_, F_ &f1_, F_ &f2_, F_ &f3_, F_ &f4_, F_ &f5_, F_ &f6_, F_ &f7_, D_ &d0_, D_ &d1_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%3%0, [%1], %2;") : "=r"(r0_) : "l"(l0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 1) asm volatile(NVPTX_TEXT("%3%0, [%1], %2;") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 2) asm volatile(NVPTX_TEXT("%3%0, [%1], %2;") : "=l"(l0_) : "l"(l1_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 3) asm volatile(NVPTX_TEXT("%3%0, [%1], %2;") : "=l"(l0_) : "r"(r0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 4) asm volatile(NVPTX_TEXT("{ .reg .b128 old_; .reg .b128 value_; mov.b128 value_, {%3, %4%5%2], value_; mov.b128 {%0, %1}, old_; }") : "=l"(l0_), "=l"(l1_) : "l"(l2_), "l"(l3_), "l"(l4_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 5) asm volatile(NVPTX_TEXT("{ .reg .b128 old_; .reg .b128 value_; mov.b128 value_, {%3, %4%5%2], value_; mov.b128 {%0, %1}, old_; }") : "=l"(l0_), "=l"(l1_) : "r"(r0_), "l"(l2_), "l"(l3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 6) asm volatile(NVPTX_TEXT("%3%0, [%1], %2;") : "=f"(f0_) : "l"(l0_), "f"(f1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 7) asm volatile(NVPTX_TEXT("%3%0, [%1], %2;") : "=f"(f0_) : "r"(r0_), "f"(f1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 8) asm volatile(NVPTX_TEXT("%3%0, [%1], %2;") : "=d"(d0_) : "l"(l0_), "d"(d1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 9) asm volatile(NVPTX_TEXT("%3%0, [%1], %2;") : "=d"(d0_) : "r"(r0_), "d"(d1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 10) asm volatile(NVPTX_TEXT("%3%0, [%1], %2;") : "=h"(h0_) : "l"(l0_), "h"(h1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 11) asm volatile(NVPTX_TEXT("%3%0, [%1], %2;") : "=h"(h0_) : "r"(r0_), "h"(h1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 12) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%4%0, [%2], %3; }") : "+r"(r1_) : "r"(r0_), "l"(l0_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 13) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%4%0, [%2], %3; }") : "+r"(r1_) : "r"(r0_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 14) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%4%0, [%2], %3; }") : "+l"(l0_) : "r"(r0_), "l"(l1_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 15) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%4%0, [%2], %3; }") : "+l"(l0_) : "r"(r0_), "r"(r1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 16) asm volatile(NVPTX_TEXT("{ .reg .b128 old_; mov.b128 old_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; .reg .b128 value_; mov.b128 value_, {%4, %5%6%3], value_; mov.b128 {%0, %1}, old_; }") : "+l"(l0_), "+l"(l1_) : "r"(r0_), "l"(l2_), "l"(l3_), "l"(l4_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 17) asm volatile(NVPTX_TEXT("{ .reg .b128 old_; mov.b128 old_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; .reg .b128 value_; mov.b128 value_, {%4, %5%6%3], value_; mov.b128 {%0, %1}, old_; }") : "+l"(l0_), "+l"(l1_) : "r"(r0_), "r"(r1_), "l"(l2_), "l"(l3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 18) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%4%0, [%2], %3; }") : "+f"(f0_) : "r"(r0_), "l"(l0_), "f"(f1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 19) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%4%0, [%2], %3; }") : "+f"(f0_) : "r"(r0_), "r"(r1_), "f"(f1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 20) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%4%0, [%2], %3; }") : "+d"(d0_) : "r"(r0_), "l"(l0_), "d"(d1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 21) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%4%0, [%2], %3; }") : "+d"(d0_) : "r"(r0_), "r"(r1_), "d"(d1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 22) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%4%0, [%2], %3; }") : "+h"(h0_) : "r"(r0_), "l"(l0_), "h"(h1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 23) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%4%0, [%2], %3; }") : "+h"(h0_) : "r"(r0_), "r"(r1_), "h"(h1_) NVPTX_AND_HOLES_1 : "memory");
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(L2_cache_hint_, "atom needs the modifier L2::cache_hint")
+    NVPTX_MESSAGE(add_, "atom needs one of these modifiers: add, and, cas, dec, exch, inc, max, min, or or xor")
+    NVPTX_MESSAGE(add_max_min_, "atom needs one of these modifiers: add, max or min")
+    NVPTX_MESSAGE(and_to_xor_, "atom needs one of these modifiers: add, and, cas, dec, exch, inc, max, min, or or xor")
+    NVPTX_MESSAGE(and_or_xor_, "atom needs one of these modifiers: add, and, cas, dec, exch, inc, max, min, or or xor")
+    NVPTX_MESSAGE(cas_, "atom needs one of these modifiers: add, and, cas, dec, exch, inc, max, min, or or xor")
+    NVPTX_MESSAGE(dec_inc_, "atom needs one of these modifiers: add, and, cas, dec, exch, inc, max, min, or or xor")
+    NVPTX_MESSAGE(exch_, "atom needs one of these modifiers: add, and, cas, dec, exch, inc, max, min, or or xor")
+    NVPTX_MESSAGE(max_min_, "atom needs one of these modifiers: add, and, cas, dec, exch, inc, max, min, or or xor")
+    NVPTX_MESSAGE(noftz_, "atom needs the modifier noftz")
+    NVPTX_MESSAGE(mutable_address_addr_u32_, "the operand addr of atom must be a pointer that is not to const, aligned and with data of u32; only shared memory takes a 32-bit address")
+    NVPTX_MESSAGE(mutable_address_addr_, "the operand addr of atom must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address")
+    NVPTX_MESSAGE(mutable_address_addr_no2_, "the operand addr of atom must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address")
+    NVPTX_MESSAGE(data_expected_, "the operand expected of atom must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(guard_guard_pred_, "the operand guard of atom must be a bool")
+    NVPTX_MESSAGE(data_limit_, "the operand limit of atom must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(loaded_old_, "the operand old of atom must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(loaded_old_no2_, "the operand old of atom must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(output_old_, "the operand old of atom must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(updated_old_, "the operand old of atom must be a variable of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(updated_old_no2_, "the operand old of atom must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_policy_b64_, "the operand policy of atom must be of b64; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_value_, "the operand value of atom must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_value_no2_, "the operand value of atom must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_addr_expected_value_, "atom with these modifiers takes the operands (addr, expected, value)")
+    NVPTX_PARAMETERS(with_addr_limit_, "atom with these modifiers takes the operands (addr, limit)")
+    NVPTX_PARAMETERS(with_addr_limit_policy_, "atom with these modifiers takes the operands (addr, limit, policy)")
+    NVPTX_PARAMETERS(with_addr_value_, "atom with these modifiers takes the operands (addr, value)")
+    NVPTX_PARAMETERS(with_addr_value_policy_, "atom with these modifiers takes the operands (addr, value, policy)")
+    NVPTX_PARAMETERS(with_addr_value_no2_, "atom with these modifiers takes the operands (addr, value)")
+    NVPTX_PARAMETERS(with_addr_value_policy_no2_, "atom with these modifiers takes the operands (addr, value, policy)")
+    NVPTX_PARAMETERS(with_guard_old_addr_expected_value_, "atom with these modifiers takes the operands (guard, old, addr, expected, value)")
+    NVPTX_PARAMETERS(with_guard_old_addr_limit_, "atom with these modifiers takes the operands (guard, old, addr, limit)")
+    NVPTX_PARAMETERS(with_guard_old_addr_limit_policy_, "atom with these modifiers takes the operands (guard, old, addr, limit, policy)")
+    NVPTX_PARAMETERS(with_guard_old_addr_value_, "atom with these modifiers takes the operands (guard, old, addr, value)")
+    NVPTX_PARAMETERS(with_guard_old_addr_value_policy_, "atom with these modifiers takes the operands (guard, old, addr, value, policy)")
+    NVPTX_PARAMETERS(with_guard_old_addr_value_no2_, "atom with these modifiers takes the operands (guard, old, addr, value)")
+    NVPTX_PARAMETERS(with_guard_old_addr_value_policy_no2_, "atom with these modifiers takes the operands (guard, old, addr, value, policy)")
+    NVPTX_PARAMETERS(with_old_addr_value_, "atom with these modifiers takes the operands (old, addr, value)")
+    NVPTX_PARAMETERS(with_old_addr_value_policy_, "atom with these modifiers takes the operands (old, addr, value, policy)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+    NVPTX_REFUSE_WITHOUT(PTX78)
+    NVPTX_REFUSE_WITHOUT(PTX94)
+    NVPTX_REFUSE_WITHOUT(SM32)
+    NVPTX_REFUSE_WITHOUT(SM60_PTX50)
+    NVPTX_REFUSE_WITHOUT(SM60_PTX62)
+    NVPTX_REFUSE_WITHOUT(SM60_PTX84)
+    NVPTX_REFUSE_WITHOUT(SM70_PTX60)
+    NVPTX_REFUSE_WITHOUT(SM70_PTX63)
+    NVPTX_REFUSE_WITHOUT(SM80_PTX74)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX81)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX83)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX94)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Guard_, class Old_, class Addr_, class Expected_, class Value_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_old_addr_expected_value_>, Guard_ &guard_, Old_ &old_, Addr_ &addr_, Expected_ &expected_, Value_ &value_) {
+    if constexpr (Old_::is_(Type_::b128_) && Addr_::is_(Type_::b32_) && Expected_::is_(Type_::b128_) && Value_::is_(Type_::b128_))
+      asm volatile(NVPTX_TEXT("{ .reg .b128 old_; mov.b128 old_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; .reg .b128 expected_; mov.b128 expected_, {%4, %5}; .reg .b128 value_; mov.b128 value_, {%6, %7}; @guard_ ", 8, " old_, [%3], expected_, value_; mov.b128 {%0, %1}, old_; }") : "+l"(old_.v_[0]), "+l"(old_.v_[1]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "l"(expected_.v_[0]), "l"(expected_.v_[1]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b128_) && Addr_::is_(Type_::b64_) && Expected_::is_(Type_::b128_) && Value_::is_(Type_::b128_))
+      asm volatile(NVPTX_TEXT("{ .reg .b128 old_; mov.b128 old_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; .reg .b128 expected_; mov.b128 expected_, {%4, %5}; .reg .b128 value_; mov.b128 value_, {%6, %7}; @guard_ ", 8, " old_, [%3], expected_, value_; mov.b128 {%0, %1}, old_; }") : "+l"(old_.v_[0]), "+l"(old_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(expected_.v_[0]), "l"(expected_.v_[1]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b16_) && Addr_::is_(Type_::b32_) && Expected_::is_(Type_::b16_) && Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 5, " %0, [%2], %3, %4; }") : "+h"(old_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "h"(expected_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b16_) && Addr_::is_(Type_::b64_) && Expected_::is_(Type_::b16_) && Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 5, " %0, [%2], %3, %4; }") : "+h"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(expected_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b32_) && Addr_::is_(Type_::b32_) && Expected_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 5, " %0, [%2], %3, %4; }") : "+r"(old_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(expected_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b32_) && Addr_::is_(Type_::b64_) && Expected_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 5, " %0, [%2], %3, %4; }") : "+r"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(expected_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b64_) && Addr_::is_(Type_::b32_) && Expected_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 5, " %0, [%2], %3, %4; }") : "+l"(old_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "l"(expected_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b64_) && Addr_::is_(Type_::b64_) && Expected_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 5, " %0, [%2], %3, %4; }") : "+l"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(expected_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Guard_, class Old_, class Addr_, class Limit_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_old_addr_limit_>, Guard_ &guard_, Old_ &old_, Addr_ &addr_, Limit_ &limit_) {
+    if constexpr (Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+r"(old_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(limit_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+r"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(limit_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
 #if NVPTX_MAY(SM80_PTX74)
-    if constexpr (N_ == 24) asm volatile(NVPTX_TEXT("%4%0, [%1], %2, %3;") : "=r"(r0_) : "l"(l0_), "r"(r1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
+  template <class Opcode_, class Guard_, class Old_, class Addr_, class Limit_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_old_addr_limit_policy_>, Guard_ &guard_, Old_ &old_, Addr_ &addr_, Limit_ &limit_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 5, " %0, [%2], %3, %4; }") : "+r"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(limit_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
+
 #if NVPTX_MAY(ANY)
-    if constexpr (N_ == 25) asm volatile(NVPTX_TEXT("%4%0, [%1], %2, %3;") : "=l"(l0_) : "l"(l1_), "l"(l2_), "l"(l3_) NVPTX_AND_HOLES_1 : "memory");
+  template <class Opcode_, class Guard_, class Old_, class Addr_, class Value_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_old_addr_value_>, Guard_ &guard_, Old_ &old_, Addr_ &addr_, Value_ &value_) {
+    if constexpr (Old_::is_(Type_::b128_) && Addr_::is_(Type_::b32_) && Value_::is_(Type_::b128_))
+      asm volatile(NVPTX_TEXT("{ .reg .b128 old_; mov.b128 old_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; .reg .b128 value_; mov.b128 value_, {%4, %5}; @guard_ ", 6, " old_, [%3], value_; mov.b128 {%0, %1}, old_; }") : "+l"(old_.v_[0]), "+l"(old_.v_[1]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b128_) && Addr_::is_(Type_::b64_) && Value_::is_(Type_::b128_))
+      asm volatile(NVPTX_TEXT("{ .reg .b128 old_; mov.b128 old_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; .reg .b128 value_; mov.b128 value_, {%4, %5}; @guard_ ", 6, " old_, [%3], value_; mov.b128 {%0, %1}, old_; }") : "+l"(old_.v_[0]), "+l"(old_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b16_) && Addr_::is_(Type_::b32_) && Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+h"(old_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b16_) && Addr_::is_(Type_::b64_) && Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+h"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b32_) && Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+r"(old_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b32_) && Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+r"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b64_) && Addr_::is_(Type_::b32_) && Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+l"(old_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b64_) && Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+l"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::f32_) && Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+f"(old_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::f32_) && Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+f"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::f64_) && Addr_::is_(Type_::b32_) && Value_::is_(Type_::f64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+d"(old_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::f64_) && Addr_::is_(Type_::b64_) && Value_::is_(Type_::f64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+d"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
+
 #if NVPTX_MAY(SM80_PTX74)
-    if constexpr (N_ == 26) asm volatile(NVPTX_TEXT("{ .reg .b128 old_; .reg .b128 value_; mov.b128 value_, {%3, %4%6%2], value_, %5; mov.b128 {%0, %1}, old_; }") : "=l"(l0_), "=l"(l1_) : "l"(l2_), "l"(l3_), "l"(l4_), "l"(l5_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 27) asm volatile(NVPTX_TEXT("%4%0, [%1], %2, %3;") : "=f"(f0_) : "l"(l0_), "f"(f1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 28) asm volatile(NVPTX_TEXT("%4%0, [%1], %2, %3;") : "=d"(d0_) : "l"(l0_), "d"(d1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 29) asm volatile(NVPTX_TEXT("%4%0, [%1], %2, %3;") : "=h"(h0_) : "l"(l0_), "h"(h1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 30) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%5%0, [%2], %3, %4; }") : "+r"(r1_) : "r"(r0_), "l"(l0_), "r"(r2_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
+  template <class Opcode_, class Guard_, class Old_, class Addr_, class Value_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_old_addr_value_policy_>, Guard_ &guard_, Old_ &old_, Addr_ &addr_, Value_ &value_, Policy_ &policy_) {
+    if constexpr (Old_::is_(Type_::b128_) && Value_::is_(Type_::b128_))
+      asm volatile(NVPTX_TEXT("{ .reg .b128 old_; mov.b128 old_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; .reg .b128 value_; mov.b128 value_, {%4, %5}; @guard_ ", 7, " old_, [%3], value_, %6; mov.b128 {%0, %1}, old_; }") : "+l"(old_.v_[0]), "+l"(old_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b16_) && Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 5, " %0, [%2], %3, %4; }") : "+h"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 5, " %0, [%2], %3, %4; }") : "+r"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 5, " %0, [%2], %3, %4; }") : "+l"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::f32_) && Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 5, " %0, [%2], %3, %4; }") : "+f"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::f64_) && Value_::is_(Type_::f64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 5, " %0, [%2], %3, %4; }") : "+d"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 31) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%5%0, [%2], %3, %4; }") : "+l"(l0_) : "r"(r0_), "l"(l1_), "l"(l2_), "l"(l3_) NVPTX_AND_HOLES_1 : "memory");
-#endif
-#if NVPTX_MAY(SM80_PTX74)
-    if constexpr (N_ == 32) asm volatile(NVPTX_TEXT("{ .reg .b128 old_; mov.b128 old_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; .reg .b128 value_; mov.b128 value_, {%4, %5%7%3], value_, %6; mov.b128 {%0, %1}, old_; }") : "+l"(l0_), "+l"(l1_) : "r"(r0_), "l"(l2_), "l"(l3_), "l"(l4_), "l"(l5_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 33) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%5%0, [%2], %3, %4; }") : "+f"(f0_) : "r"(r0_), "l"(l0_), "f"(f1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 34) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%5%0, [%2], %3, %4; }") : "+d"(d0_) : "r"(r0_), "l"(l0_), "d"(d1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 35) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%5%0, [%2], %3, %4; }") : "+h"(h0_) : "r"(r0_), "l"(l0_), "h"(h1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-#endif
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 36) asm volatile(NVPTX_TEXT("%4%0, [%1], %2, %3;") : "=h"(h0_) : "l"(l0_), "h"(h1_), "h"(h2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 37) asm volatile(NVPTX_TEXT("%4%0, [%1], %2, %3;") : "=h"(h0_) : "r"(r0_), "h"(h1_), "h"(h2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 38) asm volatile(NVPTX_TEXT("%4%0, [%1], %2, %3;") : "=r"(r0_) : "l"(l0_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 39) asm volatile(NVPTX_TEXT("%4%0, [%1], %2, %3;") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 40) asm volatile(NVPTX_TEXT("%4%0, [%1], %2, %3;") : "=l"(l0_) : "r"(r0_), "l"(l1_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 41) asm volatile(NVPTX_TEXT("{ .reg .b128 old_; .reg .b128 expected_; mov.b128 expected_, {%3, %4}; .reg .b128 value_; mov.b128 value_, {%5, %6%7%2], expected_, value_; mov.b128 {%0, %1}, old_; }") : "=l"(l0_), "=l"(l1_) : "l"(l2_), "l"(l3_), "l"(l4_), "l"(l5_), "l"(l6_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 42) asm volatile(NVPTX_TEXT("{ .reg .b128 old_; .reg .b128 expected_; mov.b128 expected_, {%3, %4}; .reg .b128 value_; mov.b128 value_, {%5, %6%7%2], expected_, value_; mov.b128 {%0, %1}, old_; }") : "=l"(l0_), "=l"(l1_) : "r"(r0_), "l"(l2_), "l"(l3_), "l"(l4_), "l"(l5_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 43) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%5%0, [%2], %3, %4; }") : "+h"(h0_) : "r"(r0_), "l"(l0_), "h"(h1_), "h"(h2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 44) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%5%0, [%2], %3, %4; }") : "+h"(h0_) : "r"(r0_), "r"(r1_), "h"(h1_), "h"(h2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 45) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%5%0, [%2], %3, %4; }") : "+r"(r1_) : "r"(r0_), "l"(l0_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 46) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%5%0, [%2], %3, %4; }") : "+r"(r1_) : "r"(r0_), "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 47) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%5%0, [%2], %3, %4; }") : "+l"(l0_) : "r"(r0_), "r"(r1_), "l"(l1_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 48) asm volatile(NVPTX_TEXT("{ .reg .b128 old_; mov.b128 old_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; .reg .b128 expected_; mov.b128 expected_, {%4, %5}; .reg .b128 value_; mov.b128 value_, {%6, %7%8%3], expected_, value_; mov.b128 {%0, %1}, old_; }") : "+l"(l0_), "+l"(l1_) : "r"(r0_), "l"(l2_), "l"(l3_), "l"(l4_), "l"(l5_), "l"(l6_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 49) asm volatile(NVPTX_TEXT("{ .reg .b128 old_; mov.b128 old_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; .reg .b128 expected_; mov.b128 expected_, {%4, %5}; .reg .b128 value_; mov.b128 value_, {%6, %7%8%3], expected_, value_; mov.b128 {%0, %1}, old_; }") : "+l"(l0_), "+l"(l1_) : "r"(r0_), "r"(r1_), "l"(l2_), "l"(l3_), "l"(l4_), "l"(l5_) NVPTX_AND_HOLES_1 : "memory");
-#endif
+
 #if NVPTX_MAY(SM90_PTX81)
-    if constexpr (N_ == 50) asm volatile(NVPTX_TEXT("%5%0, %1}, [%2], {%3, %4};") : "=f"(f0_), "=f"(f1_) : "l"(l0_), "f"(f2_), "f"(f3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 51) asm volatile(NVPTX_TEXT("%9%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};") : "=f"(f0_), "=f"(f1_), "=f"(f2_), "=f"(f3_) : "l"(l0_), "f"(f4_), "f"(f5_), "f"(f6_), "f"(f7_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 52) asm volatile(NVPTX_TEXT("%5%0, %1}, [%2], {%3, %4};") : "=h"(h0_), "=h"(h1_) : "l"(l0_), "h"(h2_), "h"(h3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 53) asm volatile(NVPTX_TEXT("%9%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};") : "=h"(h0_), "=h"(h1_), "=h"(h2_), "=h"(h3_) : "l"(l0_), "h"(h4_), "h"(h5_), "h"(h6_), "h"(h7_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 54) asm volatile(NVPTX_TEXT("%17%0, %1, %2, %3, %4, %5, %6, %7}, [%8], {%9, %10, %11, %12, %13, %14, %15, %16};") : "=h"(h0_), "=h"(h1_), "=h"(h2_), "=h"(h3_), "=h"(h4_), "=h"(h5_), "=h"(h6_), "=h"(h7_) : "l"(l0_), "h"(h8_), "h"(h9_), "h"(h10_), "h"(h11_), "h"(h12_), "h"(h13_), "h"(h14_), "h"(h15_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 55) asm volatile(NVPTX_TEXT("%5%0, %1}, [%2], {%3, %4};") : "=r"(r0_), "=r"(r1_) : "l"(l0_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 56) asm volatile(NVPTX_TEXT("%9%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};") : "=r"(r0_), "=r"(r1_), "=r"(r2_), "=r"(r3_) : "l"(l0_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 57) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2%6%0, %1}, [%3], {%4, %5}; }") : "+f"(f0_), "+f"(f1_) : "r"(r0_), "l"(l0_), "f"(f2_), "f"(f3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 58) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4%10%0, %1, %2, %3}, [%5], {%6, %7, %8, %9}; }") : "+f"(f0_), "+f"(f1_), "+f"(f2_), "+f"(f3_) : "r"(r0_), "l"(l0_), "f"(f4_), "f"(f5_), "f"(f6_), "f"(f7_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 59) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2%6%0, %1}, [%3], {%4, %5}; }") : "+h"(h0_), "+h"(h1_) : "r"(r0_), "l"(l0_), "h"(h2_), "h"(h3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 60) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4%10%0, %1, %2, %3}, [%5], {%6, %7, %8, %9}; }") : "+h"(h0_), "+h"(h1_), "+h"(h2_), "+h"(h3_) : "r"(r0_), "l"(l0_), "h"(h4_), "h"(h5_), "h"(h6_), "h"(h7_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 61) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8%18%0, %1, %2, %3, %4, %5, %6, %7}, [%9], {%10, %11, %12, %13, %14, %15, %16, %17}; }") : "+h"(h0_), "+h"(h1_), "+h"(h2_), "+h"(h3_), "+h"(h4_), "+h"(h5_), "+h"(h6_), "+h"(h7_) : "r"(r0_), "l"(l0_), "h"(h8_), "h"(h9_), "h"(h10_), "h"(h11_), "h"(h12_), "h"(h13_), "h"(h14_), "h"(h15_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 62) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2%6%0, %1}, [%3], {%4, %5}; }") : "+r"(r1_), "+r"(r2_) : "r"(r0_), "l"(l0_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 63) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4%10%0, %1, %2, %3}, [%5], {%6, %7, %8, %9}; }") : "+r"(r1_), "+r"(r2_), "+r"(r3_), "+r"(r4_) : "r"(r0_), "l"(l0_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 64) asm volatile(NVPTX_TEXT("%6%0, %1}, [%2], {%3, %4}, %5;") : "=f"(f0_), "=f"(f1_) : "l"(l0_), "f"(f2_), "f"(f3_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 65) asm volatile(NVPTX_TEXT("%10%0, %1, %2, %3}, [%4], {%5, %6, %7, %8}, %9;") : "=f"(f0_), "=f"(f1_), "=f"(f2_), "=f"(f3_) : "l"(l0_), "f"(f4_), "f"(f5_), "f"(f6_), "f"(f7_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 66) asm volatile(NVPTX_TEXT("%6%0, %1}, [%2], {%3, %4}, %5;") : "=h"(h0_), "=h"(h1_) : "l"(l0_), "h"(h2_), "h"(h3_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 67) asm volatile(NVPTX_TEXT("%10%0, %1, %2, %3}, [%4], {%5, %6, %7, %8}, %9;") : "=h"(h0_), "=h"(h1_), "=h"(h2_), "=h"(h3_) : "l"(l0_), "h"(h4_), "h"(h5_), "h"(h6_), "h"(h7_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 68) asm volatile(NVPTX_TEXT("%18%0, %1, %2, %3, %4, %5, %6, %7}, [%8], {%9, %10, %11, %12, %13, %14, %15, %16}, %17;") : "=h"(h0_), "=h"(h1_), "=h"(h2_), "=h"(h3_), "=h"(h4_), "=h"(h5_), "=h"(h6_), "=h"(h7_) : "l"(l0_), "h"(h8_), "h"(h9_), "h"(h10_), "h"(h11_), "h"(h12_), "h"(h13_), "h"(h14_), "h"(h15_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 69) asm volatile(NVPTX_TEXT("%6%0, %1}, [%2], {%3, %4}, %5;") : "=r"(r0_), "=r"(r1_) : "l"(l0_), "r"(r2_), "r"(r3_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 70) asm volatile(NVPTX_TEXT("%10%0, %1, %2, %3}, [%4], {%5, %6, %7, %8}, %9;") : "=r"(r0_), "=r"(r1_), "=r"(r2_), "=r"(r3_) : "l"(l0_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 71) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2%7%0, %1}, [%3], {%4, %5}, %6; }") : "+f"(f0_), "+f"(f1_) : "r"(r0_), "l"(l0_), "f"(f2_), "f"(f3_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 72) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4%11%0, %1, %2, %3}, [%5], {%6, %7, %8, %9}, %10; }") : "+f"(f0_), "+f"(f1_), "+f"(f2_), "+f"(f3_) : "r"(r0_), "l"(l0_), "f"(f4_), "f"(f5_), "f"(f6_), "f"(f7_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 73) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2%7%0, %1}, [%3], {%4, %5}, %6; }") : "+h"(h0_), "+h"(h1_) : "r"(r0_), "l"(l0_), "h"(h2_), "h"(h3_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 74) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4%11%0, %1, %2, %3}, [%5], {%6, %7, %8, %9}, %10; }") : "+h"(h0_), "+h"(h1_), "+h"(h2_), "+h"(h3_) : "r"(r0_), "l"(l0_), "h"(h4_), "h"(h5_), "h"(h6_), "h"(h7_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 75) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8%19%0, %1, %2, %3, %4, %5, %6, %7}, [%9], {%10, %11, %12, %13, %14, %15, %16, %17}, %18; }") : "+h"(h0_), "+h"(h1_), "+h"(h2_), "+h"(h3_), "+h"(h4_), "+h"(h5_), "+h"(h6_), "+h"(h7_) : "r"(r0_), "l"(l0_), "h"(h8_), "h"(h9_), "h"(h10_), "h"(h11_), "h"(h12_), "h"(h13_), "h"(h14_), "h"(h15_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 76) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2%7%0, %1}, [%3], {%4, %5}, %6; }") : "+r"(r1_), "+r"(r2_) : "r"(r0_), "l"(l0_), "r"(r3_), "r"(r4_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 77) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4%11%0, %1, %2, %3}, [%5], {%6, %7, %8, %9}, %10; }") : "+r"(r1_), "+r"(r2_), "+r"(r3_), "+r"(r4_) : "r"(r0_), "l"(l0_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
+  template <class Opcode_, class Guard_, class Old_, class Addr_, class Value_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_old_addr_value_no2_>, Guard_ &guard_, Old_ &old_, Addr_ &addr_, Value_ &value_) {
+    if constexpr (Old_::is_(Type_::b16_, 2) && Value_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 6, " {%0, %1}, [%3], {%4, %5}; }") : "+h"(old_.v_[0]), "+h"(old_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b16_, 4) && Value_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 10, " {%0, %1, %2, %3}, [%5], {%6, %7, %8, %9}; }") : "+h"(old_.v_[0]), "+h"(old_.v_[1]), "+h"(old_.v_[2]), "+h"(old_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b16_, 8) && Value_::is_(Type_::b16_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 18, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9], {%10, %11, %12, %13, %14, %15, %16, %17}; }") : "+h"(old_.v_[0]), "+h"(old_.v_[1]), "+h"(old_.v_[2]), "+h"(old_.v_[3]), "+h"(old_.v_[4]), "+h"(old_.v_[5]), "+h"(old_.v_[6]), "+h"(old_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "h"(value_.v_[4]), "h"(value_.v_[5]), "h"(value_.v_[6]), "h"(value_.v_[7]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b32_, 2) && Value_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 6, " {%0, %1}, [%3], {%4, %5}; }") : "+r"(old_.v_[0]), "+r"(old_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b32_, 4) && Value_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 10, " {%0, %1, %2, %3}, [%5], {%6, %7, %8, %9}; }") : "+r"(old_.v_[0]), "+r"(old_.v_[1]), "+r"(old_.v_[2]), "+r"(old_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::f32_, 2) && Value_::is_(Type_::f32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 6, " {%0, %1}, [%3], {%4, %5}; }") : "+f"(old_.v_[0]), "+f"(old_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::f32_, 4) && Value_::is_(Type_::f32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 10, " {%0, %1, %2, %3}, [%5], {%6, %7, %8, %9}; }") : "+f"(old_.v_[0]), "+f"(old_.v_[1]), "+f"(old_.v_[2]), "+f"(old_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), NVPTX_OPCODE : "memory");
+  }
 #endif
+
+#if NVPTX_MAY(SM90_PTX81)
+  template <class Opcode_, class Guard_, class Old_, class Addr_, class Value_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_old_addr_value_policy_no2_>, Guard_ &guard_, Old_ &old_, Addr_ &addr_, Value_ &value_, Policy_ &policy_) {
+    if constexpr (Old_::is_(Type_::b16_, 2) && Value_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 7, " {%0, %1}, [%3], {%4, %5}, %6; }") : "+h"(old_.v_[0]), "+h"(old_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b16_, 4) && Value_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 11, " {%0, %1, %2, %3}, [%5], {%6, %7, %8, %9}, %10; }") : "+h"(old_.v_[0]), "+h"(old_.v_[1]), "+h"(old_.v_[2]), "+h"(old_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b16_, 8) && Value_::is_(Type_::b16_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 19, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9], {%10, %11, %12, %13, %14, %15, %16, %17}, %18; }") : "+h"(old_.v_[0]), "+h"(old_.v_[1]), "+h"(old_.v_[2]), "+h"(old_.v_[3]), "+h"(old_.v_[4]), "+h"(old_.v_[5]), "+h"(old_.v_[6]), "+h"(old_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "h"(value_.v_[4]), "h"(value_.v_[5]), "h"(value_.v_[6]), "h"(value_.v_[7]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b32_, 2) && Value_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 7, " {%0, %1}, [%3], {%4, %5}, %6; }") : "+r"(old_.v_[0]), "+r"(old_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b32_, 4) && Value_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 11, " {%0, %1, %2, %3}, [%5], {%6, %7, %8, %9}, %10; }") : "+r"(old_.v_[0]), "+r"(old_.v_[1]), "+r"(old_.v_[2]), "+r"(old_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::f32_, 2) && Value_::is_(Type_::f32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 7, " {%0, %1}, [%3], {%4, %5}, %6; }") : "+f"(old_.v_[0]), "+f"(old_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::f32_, 4) && Value_::is_(Type_::f32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 11, " {%0, %1, %2, %3}, [%5], {%6, %7, %8, %9}, %10; }") : "+f"(old_.v_[0]), "+f"(old_.v_[1]), "+f"(old_.v_[2]), "+f"(old_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Old_, class Addr_, class Expected_, class Value_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_old_addr_expected_value_>, Old_ &old_, Addr_ &addr_, Expected_ &expected_, Value_ &value_) {
+    if constexpr (Old_::is_(Type_::b128_) && Addr_::is_(Type_::b32_) && Expected_::is_(Type_::b128_) && Value_::is_(Type_::b128_))
+      asm volatile(NVPTX_TEXT("{ .reg .b128 old_; .reg .b128 expected_; mov.b128 expected_, {%3, %4}; .reg .b128 value_; mov.b128 value_, {%5, %6}; ", 7, " old_, [%2], expected_, value_; mov.b128 {%0, %1}, old_; }") : "=l"(old_.v_[0]), "=l"(old_.v_[1]) : "r"(addr_.v_[0]), "l"(expected_.v_[0]), "l"(expected_.v_[1]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b128_) && Addr_::is_(Type_::b64_) && Expected_::is_(Type_::b128_) && Value_::is_(Type_::b128_))
+      asm volatile(NVPTX_TEXT("{ .reg .b128 old_; .reg .b128 expected_; mov.b128 expected_, {%3, %4}; .reg .b128 value_; mov.b128 value_, {%5, %6}; ", 7, " old_, [%2], expected_, value_; mov.b128 {%0, %1}, old_; }") : "=l"(old_.v_[0]), "=l"(old_.v_[1]) : "l"(addr_.v_[0]), "l"(expected_.v_[0]), "l"(expected_.v_[1]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b16_) && Addr_::is_(Type_::b32_) && Expected_::is_(Type_::b16_) && Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 4, " %0, [%1], %2, %3;") : "=h"(old_.v_[0]) : "r"(addr_.v_[0]), "h"(expected_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b16_) && Addr_::is_(Type_::b64_) && Expected_::is_(Type_::b16_) && Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 4, " %0, [%1], %2, %3;") : "=h"(old_.v_[0]) : "l"(addr_.v_[0]), "h"(expected_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b32_) && Addr_::is_(Type_::b32_) && Expected_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 4, " %0, [%1], %2, %3;") : "=r"(old_.v_[0]) : "r"(addr_.v_[0]), "r"(expected_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b32_) && Addr_::is_(Type_::b64_) && Expected_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 4, " %0, [%1], %2, %3;") : "=r"(old_.v_[0]) : "l"(addr_.v_[0]), "r"(expected_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b64_) && Addr_::is_(Type_::b32_) && Expected_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 4, " %0, [%1], %2, %3;") : "=l"(old_.v_[0]) : "r"(addr_.v_[0]), "l"(expected_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b64_) && Addr_::is_(Type_::b64_) && Expected_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 4, " %0, [%1], %2, %3;") : "=l"(old_.v_[0]) : "l"(addr_.v_[0]), "l"(expected_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Old_, class Addr_, class Limit_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_old_addr_limit_>, Old_ &old_, Addr_ &addr_, Limit_ &limit_) {
+    if constexpr (Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=r"(old_.v_[0]) : "r"(addr_.v_[0]), "r"(limit_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=r"(old_.v_[0]) : "l"(addr_.v_[0]), "r"(limit_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX74)
+  template <class Opcode_, class Old_, class Addr_, class Limit_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_old_addr_limit_policy_>, Old_ &old_, Addr_ &addr_, Limit_ &limit_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("", 4, " %0, [%1], %2, %3;") : "=r"(old_.v_[0]) : "l"(addr_.v_[0]), "r"(limit_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Old_, class Addr_, class Value_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_old_addr_value_>, Old_ &old_, Addr_ &addr_, Value_ &value_) {
+    if constexpr (Old_::is_(Type_::b128_) && Addr_::is_(Type_::b32_) && Value_::is_(Type_::b128_))
+      asm volatile(NVPTX_TEXT("{ .reg .b128 old_; .reg .b128 value_; mov.b128 value_, {%3, %4}; ", 5, " old_, [%2], value_; mov.b128 {%0, %1}, old_; }") : "=l"(old_.v_[0]), "=l"(old_.v_[1]) : "r"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b128_) && Addr_::is_(Type_::b64_) && Value_::is_(Type_::b128_))
+      asm volatile(NVPTX_TEXT("{ .reg .b128 old_; .reg .b128 value_; mov.b128 value_, {%3, %4}; ", 5, " old_, [%2], value_; mov.b128 {%0, %1}, old_; }") : "=l"(old_.v_[0]), "=l"(old_.v_[1]) : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b16_) && Addr_::is_(Type_::b32_) && Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=h"(old_.v_[0]) : "r"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b16_) && Addr_::is_(Type_::b64_) && Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=h"(old_.v_[0]) : "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b32_) && Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=r"(old_.v_[0]) : "r"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b32_) && Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=r"(old_.v_[0]) : "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b64_) && Addr_::is_(Type_::b32_) && Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=l"(old_.v_[0]) : "r"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b64_) && Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=l"(old_.v_[0]) : "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::f32_) && Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=f"(old_.v_[0]) : "r"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::f32_) && Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=f"(old_.v_[0]) : "l"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::f64_) && Addr_::is_(Type_::b32_) && Value_::is_(Type_::f64_))
+      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=d"(old_.v_[0]) : "r"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::f64_) && Addr_::is_(Type_::b64_) && Value_::is_(Type_::f64_))
+      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=d"(old_.v_[0]) : "l"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX74)
+  template <class Opcode_, class Old_, class Addr_, class Value_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_old_addr_value_policy_>, Old_ &old_, Addr_ &addr_, Value_ &value_, Policy_ &policy_) {
+    if constexpr (Old_::is_(Type_::b128_) && Value_::is_(Type_::b128_))
+      asm volatile(NVPTX_TEXT("{ .reg .b128 old_; .reg .b128 value_; mov.b128 value_, {%3, %4}; ", 6, " old_, [%2], value_, %5; mov.b128 {%0, %1}, old_; }") : "=l"(old_.v_[0]), "=l"(old_.v_[1]) : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b16_) && Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 4, " %0, [%1], %2, %3;") : "=h"(old_.v_[0]) : "l"(addr_.v_[0]), "h"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 4, " %0, [%1], %2, %3;") : "=r"(old_.v_[0]) : "l"(addr_.v_[0]), "r"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 4, " %0, [%1], %2, %3;") : "=l"(old_.v_[0]) : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::f32_) && Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("", 4, " %0, [%1], %2, %3;") : "=f"(old_.v_[0]) : "l"(addr_.v_[0]), "f"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::f64_) && Value_::is_(Type_::f64_))
+      asm volatile(NVPTX_TEXT("", 4, " %0, [%1], %2, %3;") : "=d"(old_.v_[0]) : "l"(addr_.v_[0]), "d"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX81)
+  template <class Opcode_, class Old_, class Addr_, class Value_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_old_addr_value_no2_>, Old_ &old_, Addr_ &addr_, Value_ &value_) {
+    if constexpr (Old_::is_(Type_::b16_, 2) && Value_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1}, [%2], {%3, %4};") : "=h"(old_.v_[0]), "=h"(old_.v_[1]) : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b16_, 4) && Value_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};") : "=h"(old_.v_[0]), "=h"(old_.v_[1]), "=h"(old_.v_[2]), "=h"(old_.v_[3]) : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b16_, 8) && Value_::is_(Type_::b16_, 8))
+      asm volatile(NVPTX_TEXT("", 17, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], {%9, %10, %11, %12, %13, %14, %15, %16};") : "=h"(old_.v_[0]), "=h"(old_.v_[1]), "=h"(old_.v_[2]), "=h"(old_.v_[3]), "=h"(old_.v_[4]), "=h"(old_.v_[5]), "=h"(old_.v_[6]), "=h"(old_.v_[7]) : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "h"(value_.v_[4]), "h"(value_.v_[5]), "h"(value_.v_[6]), "h"(value_.v_[7]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b32_, 2) && Value_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1}, [%2], {%3, %4};") : "=r"(old_.v_[0]), "=r"(old_.v_[1]) : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b32_, 4) && Value_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};") : "=r"(old_.v_[0]), "=r"(old_.v_[1]), "=r"(old_.v_[2]), "=r"(old_.v_[3]) : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::f32_, 2) && Value_::is_(Type_::f32_, 2))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1}, [%2], {%3, %4};") : "=f"(old_.v_[0]), "=f"(old_.v_[1]) : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::f32_, 4) && Value_::is_(Type_::f32_, 4))
+      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};") : "=f"(old_.v_[0]), "=f"(old_.v_[1]), "=f"(old_.v_[2]), "=f"(old_.v_[3]) : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX81)
+  template <class Opcode_, class Old_, class Addr_, class Value_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_old_addr_value_policy_no2_>, Old_ &old_, Addr_ &addr_, Value_ &value_, Policy_ &policy_) {
+    if constexpr (Old_::is_(Type_::b16_, 2) && Value_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 6, " {%0, %1}, [%2], {%3, %4}, %5;") : "=h"(old_.v_[0]), "=h"(old_.v_[1]) : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b16_, 4) && Value_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8}, %9;") : "=h"(old_.v_[0]), "=h"(old_.v_[1]), "=h"(old_.v_[2]), "=h"(old_.v_[3]) : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b16_, 8) && Value_::is_(Type_::b16_, 8))
+      asm volatile(NVPTX_TEXT("", 18, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], {%9, %10, %11, %12, %13, %14, %15, %16}, %17;") : "=h"(old_.v_[0]), "=h"(old_.v_[1]), "=h"(old_.v_[2]), "=h"(old_.v_[3]), "=h"(old_.v_[4]), "=h"(old_.v_[5]), "=h"(old_.v_[6]), "=h"(old_.v_[7]) : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "h"(value_.v_[4]), "h"(value_.v_[5]), "h"(value_.v_[6]), "h"(value_.v_[7]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b32_, 2) && Value_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 6, " {%0, %1}, [%2], {%3, %4}, %5;") : "=r"(old_.v_[0]), "=r"(old_.v_[1]) : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::b32_, 4) && Value_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8}, %9;") : "=r"(old_.v_[0]), "=r"(old_.v_[1]), "=r"(old_.v_[2]), "=r"(old_.v_[3]) : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::f32_, 2) && Value_::is_(Type_::f32_, 2))
+      asm volatile(NVPTX_TEXT("", 6, " {%0, %1}, [%2], {%3, %4}, %5;") : "=f"(old_.v_[0]), "=f"(old_.v_[1]) : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Old_::is_(Type_::f32_, 4) && Value_::is_(Type_::f32_, 4))
+      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8}, %9;") : "=f"(old_.v_[0]), "=f"(old_.v_[1]), "=f"(old_.v_[2]), "=f"(old_.v_[3]) : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE atom_atom_ *next_(NVPTX_LAST_atom *);
+NVPTX_DEVICE atom_in_atom_ *next_(NVPTX_LAST_atom *);
 #undef NVPTX_LAST_atom
-#define NVPTX_LAST_atom atom_atom_
+#define NVPTX_LAST_atom atom_in_atom_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
-/// (Atomically replaces `*addr` with the bitwise and of itself and `value`, | Atomically replaces `*addr` with the
-/// bitwise or of itself and `value`, | Atomically replaces `*addr` with the bitwise exclusive or of itself and
-/// `value`, | ...) and returns the old value. `addr` must point into global or shared memory, not local.
-///
-///     atom{.acq_rel|.acquire|.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global|.shared|.shared::cluster|.shared::cta}(.and|.or|.xor|.exch).b32 old, [addr], value;
-///     atom{.acq_rel|.acquire|.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global|.shared|.shared::cluster|.shared::cta}(.and|.or|.xor).b64 old, [addr], value;
-///     ...
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto atom(T1_ addr_, T2_ value_)
-    -> decltype(invoke_<atom_atom_, 1, M_...>(addr_, value_)) {
-  return invoke_<atom_atom_, 1, M_...>(addr_, value_);
+/// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value
+/// either way. `addr` must point into global or shared memory, not local.
+template <auto... M_, class Addr_, class Expected_, class Value_,
+          class Variant_ = Call_<atom_mnemonic_, Modifiers_<M_...>, Addr_, Expected_, Value_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, atom_in_atom_::with_addr_expected_value_>::type_ atom(Addr_ addr_, Expected_ expected_, Value_ value_) {
+  return Chosen_<Variant_, atom_in_atom_::with_addr_expected_value_>::call_(addr_, expected_, value_);
 }
-
-/// (Atomically replaces `*addr` with the bitwise and of itself and `value`, | Atomically replaces `*addr` with the
-/// bitwise or of itself and `value`, | Atomically replaces `*addr` with the bitwise exclusive or of itself and
-/// `value`, | ...) and returns the old value. It does nothing unless `guard` is true. `addr` must point into global
-/// or shared memory, not local.
-///
-///     @guard atom{.acq_rel|.acquire|.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global|.shared|.shared::cluster|.shared::cta}(.and|.or|.xor|.exch).b32 old, [addr], value;
-///     @guard atom{.acq_rel|.acquire|.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global|.shared|.shared::cluster|.shared::cta}(.and|.or|.xor).b64 old, [addr], value;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto atom(T1_ guard_, T2_ &old_, T3_ addr_, T4_ value_)
-    -> decltype(invoke_<atom_atom_, 2, M_...>(guard_, old_, addr_, value_)) {
-  return invoke_<atom_atom_, 2, M_...>(guard_, old_, addr_, value_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM80_PTX74)
-
-/// (Atomically replaces `*addr` with the bitwise and of itself and `value`, | Atomically replaces `*addr` with the
-/// bitwise or of itself and `value`, | Atomically replaces `*addr` with the bitwise exclusive or of itself and
-/// `value`, | ...) and returns the old value. `policy` steers L2 eviction. `addr` must point into global memory.
-///
-///     atom{.acq_rel|.acquire|.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global}(.and|.or|.xor|.exch).L2::cache_hint(.b32|.b64) old, [addr], value, policy;
-///     atom{.acq_rel|.acquire|.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global}.exch.L2::cache_hint.b128 old, [addr], value, policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto atom(T1_ addr_, T2_ value_, T3_ policy_)
-    -> decltype(invoke_<atom_atom_, 3, M_...>(addr_, value_, policy_)) {
-  return invoke_<atom_atom_, 3, M_...>(addr_, value_, policy_);
-}
-
-/// (Atomically replaces `*addr` with the bitwise and of itself and `value`, | Atomically replaces `*addr` with the
-/// bitwise or of itself and `value`, | Atomically replaces `*addr` with the bitwise exclusive or of itself and
-/// `value`, | ...) and returns the old value. `policy` steers L2 eviction. It does nothing unless `guard` is true.
-/// `addr` must point into global memory.
-///
-///     @guard atom{.acq_rel|.acquire|.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global}(.and|.or|.xor|.exch).L2::cache_hint(.b32|.b64) old, [addr], value, policy;
-///     @guard atom{.acq_rel|.acquire|.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global}.exch.L2::cache_hint.b128 old, [addr], value, policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto atom(T1_ guard_, T2_ &old_, T3_ addr_, T4_ value_, T5_ policy_)
-    -> decltype(invoke_<atom_atom_, 4, M_...>(guard_, old_, addr_, value_, policy_)) {
-  return invoke_<atom_atom_, 4, M_...>(guard_, old_, addr_, value_, policy_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
 /// Atomically (adds 1 to `*addr`, or sets it to 0 if it has reached | subtracts 1 from `*addr`, or sets it to
 /// `limit` if it is 0 or above) `limit`, and returns the old value. `addr` must point into global or shared memory,
 /// not local.
-///
-///     atom{.acq_rel|.acquire|.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global|.shared|.shared::cluster|.shared::cta}(.inc|.dec).u32 old, [addr], limit;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto atom(T1_ addr_, T2_ limit_)
-    -> decltype(invoke_<atom_atom_, 5, M_...>(addr_, limit_)) {
-  return invoke_<atom_atom_, 5, M_...>(addr_, limit_);
+template <auto... M_, class Addr_, class Limit_,
+          class Variant_ = Call_<atom_mnemonic_, Modifiers_<M_...>, Addr_, Limit_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, atom_in_atom_::with_addr_limit_>::type_ atom(Addr_ addr_, Limit_ limit_) {
+  return Chosen_<Variant_, atom_in_atom_::with_addr_limit_>::call_(addr_, limit_);
+}
+
+/// Atomically (adds 1 to `*addr`, or sets it to 0 if it has reached | subtracts 1 from `*addr`, or sets it to
+/// `limit` if it is 0 or above) `limit`, and returns the old value. `policy` steers L2 eviction. `addr` must point
+/// into global memory.
+template <auto... M_, class Addr_, class Limit_, class Policy_,
+          class Variant_ = Call_<atom_mnemonic_, Modifiers_<M_...>, Addr_, Limit_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, atom_in_atom_::with_addr_limit_policy_>::type_ atom(Addr_ addr_, Limit_ limit_, Policy_ policy_) {
+  return Chosen_<Variant_, atom_in_atom_::with_addr_limit_policy_>::call_(addr_, limit_, policy_);
+}
+
+/// (Adds `value` to `*addr`, each half atomically, | Atomically replaces `*addr` with `value`, | Atomically
+/// replaces `*addr` with the bitwise and of itself and `value`, | ...) and returns the old value. `addr` must point
+/// into global or shared memory, not local.
+template <auto... M_, class Addr_, class Value_,
+          class Variant_ = Call_<atom_mnemonic_, Modifiers_<M_...>, Addr_, Value_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, atom_in_atom_::with_addr_value_>::type_ atom(Addr_ addr_, Value_ value_) {
+  return Chosen_<Variant_, atom_in_atom_::with_addr_value_>::call_(addr_, value_);
+}
+
+/// (Adds `value` to `*addr`, each half atomically, | Atomically replaces `*addr` with `value`, | Atomically
+/// replaces `*addr` with the bitwise and of itself and `value`, | ...) and returns the old value. `policy` steers
+/// L2 eviction. `addr` must point into global memory.
+template <auto... M_, class Addr_, class Value_, class Policy_,
+          class Variant_ = Call_<atom_mnemonic_, Modifiers_<M_...>, Addr_, Value_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, atom_in_atom_::with_addr_value_policy_>::type_ atom(Addr_ addr_, Value_ value_, Policy_ policy_) {
+  return Chosen_<Variant_, atom_in_atom_::with_addr_value_policy_>::call_(addr_, value_, policy_);
+}
+
+/// Replaces each element at `addr` with the (maximum | minimum | sum) of itself and that of `value`, and returns
+/// the old elements. Each element is updated atomically, the vector as a whole is not. `addr` must point into
+/// global memory.
+template <auto... M_, class Addr_, class Value_,
+          class Variant_ = Call_<atom_mnemonic_, Modifiers_<M_...>, Addr_, Value_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, atom_in_atom_::with_addr_value_no2_>::type_ atom(Addr_ addr_, const Value_ &value_) {
+  return Chosen_<Variant_, atom_in_atom_::with_addr_value_no2_>::call_(addr_, value_);
+}
+
+/// Replaces each element at `addr` with the (maximum | minimum | sum) of itself and that of `value`, and returns
+/// the old elements. Each element is updated atomically, the vector as a whole is not. `policy` steers L2 eviction.
+/// `addr` must point into global memory.
+template <auto... M_, class Addr_, class Value_, class Policy_,
+          class Variant_ = Call_<atom_mnemonic_, Modifiers_<M_...>, Addr_, Value_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, atom_in_atom_::with_addr_value_policy_no2_>::type_ atom(Addr_ addr_, const Value_ &value_, Policy_ policy_) {
+  return Chosen_<Variant_, atom_in_atom_::with_addr_value_policy_no2_>::call_(addr_, value_, policy_);
+}
+
+/// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value
+/// either way. It does nothing unless `guard` is true. `addr` must point into global or shared memory, not local.
+template <auto... M_, class Guard_, class Old_, class Addr_, class Expected_, class Value_,
+          class Variant_ = Call_<atom_mnemonic_, Modifiers_<M_...>, Guard_, Old_, Addr_, Expected_, Value_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, atom_in_atom_::with_guard_old_addr_expected_value_>::type_ atom(Guard_ guard_, Old_ &old_, Addr_ addr_, Expected_ expected_, Value_ value_) {
+  return Chosen_<Variant_, atom_in_atom_::with_guard_old_addr_expected_value_>::call_(guard_, old_, addr_, expected_, value_);
 }
 
 /// Atomically (adds 1 to `*addr`, or sets it to 0 if it has reached | subtracts 1 from `*addr`, or sets it to
 /// `limit` if it is 0 or above) `limit`, and returns the old value. It does nothing unless `guard` is true. `addr`
 /// must point into global or shared memory, not local.
-///
-///     @guard atom{.acq_rel|.acquire|.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global|.shared|.shared::cluster|.shared::cta}(.inc|.dec).u32 old, [addr], limit;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto atom(T1_ guard_, T2_ &old_, T3_ addr_, T4_ limit_)
-    -> decltype(invoke_<atom_atom_, 6, M_...>(guard_, old_, addr_, limit_)) {
-  return invoke_<atom_atom_, 6, M_...>(guard_, old_, addr_, limit_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM80_PTX74)
-
-/// Atomically (adds 1 to `*addr`, or sets it to 0 if it has reached | subtracts 1 from `*addr`, or sets it to
-/// `limit` if it is 0 or above) `limit`, and returns the old value. `policy` steers L2 eviction. `addr` must point
-/// into global memory.
-///
-///     atom{.acq_rel|.acquire|.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global}(.inc|.dec).L2::cache_hint.u32 old, [addr], limit, policy;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto atom(T1_ addr_, T2_ limit_, T3_ policy_)
-    -> decltype(invoke_<atom_atom_, 7, M_...>(addr_, limit_, policy_)) {
-  return invoke_<atom_atom_, 7, M_...>(addr_, limit_, policy_);
+template <auto... M_, class Guard_, class Old_, class Addr_, class Limit_,
+          class Variant_ = Call_<atom_mnemonic_, Modifiers_<M_...>, Guard_, Old_, Addr_, Limit_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, atom_in_atom_::with_guard_old_addr_limit_>::type_ atom(Guard_ guard_, Old_ &old_, Addr_ addr_, Limit_ limit_) {
+  return Chosen_<Variant_, atom_in_atom_::with_guard_old_addr_limit_>::call_(guard_, old_, addr_, limit_);
 }
 
 /// Atomically (adds 1 to `*addr`, or sets it to 0 if it has reached | subtracts 1 from `*addr`, or sets it to
 /// `limit` if it is 0 or above) `limit`, and returns the old value. `policy` steers L2 eviction. It does nothing
 /// unless `guard` is true. `addr` must point into global memory.
-///
-///     @guard atom{.acq_rel|.acquire|.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global}(.inc|.dec).L2::cache_hint.u32 old, [addr], limit, policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto atom(T1_ guard_, T2_ &old_, T3_ addr_, T4_ limit_, T5_ policy_)
-    -> decltype(invoke_<atom_atom_, 8, M_...>(guard_, old_, addr_, limit_, policy_)) {
-  return invoke_<atom_atom_, 8, M_...>(guard_, old_, addr_, limit_, policy_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
-
-/// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way. `addr`
-/// must point into global or shared memory, not local.
-///
-///     atom{.acq_rel|.acquire|.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global|.shared|.shared::cluster|.shared::cta}.cas.b16 old, [addr], expected, value;
-///     atom{.acq_rel|.acquire|.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global|.shared|.shared::cluster|.shared::cta}.cas(.b32|.b64) old, [addr], expected, value;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto atom(T1_ addr_, T2_ expected_, T3_ value_)
-    -> decltype(invoke_<atom_atom_, 9, M_...>(addr_, expected_, value_)) {
-  return invoke_<atom_atom_, 9, M_...>(addr_, expected_, value_);
+template <auto... M_, class Guard_, class Old_, class Addr_, class Limit_, class Policy_,
+          class Variant_ = Call_<atom_mnemonic_, Modifiers_<M_...>, Guard_, Old_, Addr_, Limit_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, atom_in_atom_::with_guard_old_addr_limit_policy_>::type_ atom(Guard_ guard_, Old_ &old_, Addr_ addr_, Limit_ limit_, Policy_ policy_) {
+  return Chosen_<Variant_, atom_in_atom_::with_guard_old_addr_limit_policy_>::call_(guard_, old_, addr_, limit_, policy_);
 }
 
-/// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way. It does
-/// nothing unless `guard` is true. `addr` must point into global or shared memory, not local.
-///
-///     @guard atom{.acq_rel|.acquire|.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global|.shared|.shared::cluster|.shared::cta}.cas.b16 old, [addr], expected, value;
-///     @guard atom{.acq_rel|.acquire|.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global|.shared|.shared::cluster|.shared::cta}.cas(.b32|.b64) old, [addr], expected, value;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto atom(T1_ guard_, T2_ &old_, T3_ addr_, T4_ expected_, T5_ value_)
-    -> decltype(invoke_<atom_atom_, 10, M_...>(guard_, old_, addr_, expected_, value_)) {
-  return invoke_<atom_atom_, 10, M_...>(guard_, old_, addr_, expected_, value_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90_PTX81)
-
-/// Replaces each element at `addr` with the (sum | minimum | maximum) of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not. `addr` must point into
-/// global memory.
-///
-///     atom{.acq_rel|.acquire|.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global}.add{.noftz}(.v2|.v4).f32 old, [addr], value;
-///     atom{.acq_rel|.acquire|.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global}(.add|.min|.max).noftz(.v2|.v4|.v8)(.f16|.bf16) old, [addr], value;
-///     ...
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto atom(T1_ addr_, const T2_ &value_)
-    -> decltype(invoke_<atom_atom_, 11, M_...>(addr_, value_)) {
-  return invoke_<atom_atom_, 11, M_...>(addr_, value_);
+/// (Adds `value` to `*addr`, each half atomically, | Atomically replaces `*addr` with `value`, | Atomically
+/// replaces `*addr` with the bitwise and of itself and `value`, | ...) and returns the old value. It does nothing
+/// unless `guard` is true. `addr` must point into global or shared memory, not local.
+template <auto... M_, class Guard_, class Old_, class Addr_, class Value_,
+          class Variant_ = Call_<atom_mnemonic_, Modifiers_<M_...>, Guard_, Old_, Addr_, Value_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, atom_in_atom_::with_guard_old_addr_value_>::type_ atom(Guard_ guard_, Old_ &old_, Addr_ addr_, Value_ value_) {
+  return Chosen_<Variant_, atom_in_atom_::with_guard_old_addr_value_>::call_(guard_, old_, addr_, value_);
 }
 
-/// Replaces each element at `addr` with the (sum | minimum | maximum) of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not. The result goes to `old_`.
-/// `addr` must point into global memory.
-///
-///     atom{.acq_rel|.acquire|.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global}.add{.noftz}(.v2|.v4).f32 old, [addr], value;
-///     atom{.acq_rel|.acquire|.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global}(.add|.min|.max).noftz(.v2|.v4|.v8)(.f16|.bf16) old, [addr], value;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto atom(T1_ &old_, T2_ addr_, const T3_ &value_)
-    -> decltype(invoke_<atom_atom_, 12, M_...>(old_, addr_, value_)) {
-  return invoke_<atom_atom_, 12, M_...>(old_, addr_, value_);
+/// (Adds `value` to `*addr`, each half atomically, | Atomically replaces `*addr` with `value`, | Atomically
+/// replaces `*addr` with the bitwise and of itself and `value`, | ...) and returns the old value. `policy` steers
+/// L2 eviction. It does nothing unless `guard` is true. `addr` must point into global memory.
+template <auto... M_, class Guard_, class Old_, class Addr_, class Value_, class Policy_,
+          class Variant_ = Call_<atom_mnemonic_, Modifiers_<M_...>, Guard_, Old_, Addr_, Value_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, atom_in_atom_::with_guard_old_addr_value_policy_>::type_ atom(Guard_ guard_, Old_ &old_, Addr_ addr_, Value_ value_, Policy_ policy_) {
+  return Chosen_<Variant_, atom_in_atom_::with_guard_old_addr_value_policy_>::call_(guard_, old_, addr_, value_, policy_);
 }
 
-/// Replaces each element at `addr` with the (sum | minimum | maximum) of itself and that of `value`, and returns
+/// Replaces each element at `addr` with the (maximum | minimum | sum) of itself and that of `value`, and returns
 /// the old elements. Each element is updated atomically, the vector as a whole is not. It does nothing unless
 /// `guard` is true. `addr` must point into global memory.
-///
-///     @guard atom{.acq_rel|.acquire|.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global}.add{.noftz}(.v2|.v4).f32 old, [addr], value;
-///     @guard atom{.acq_rel|.acquire|.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global}(.add|.min|.max).noftz(.v2|.v4|.v8)(.f16|.bf16) old, [addr], value;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto atom(T1_ guard_, T2_ &old_, T3_ addr_, const T4_ &value_)
-    -> decltype(invoke_<atom_atom_, 13, M_...>(guard_, old_, addr_, value_)) {
-  return invoke_<atom_atom_, 13, M_...>(guard_, old_, addr_, value_);
+template <auto... M_, class Guard_, class Old_, class Addr_, class Value_,
+          class Variant_ = Call_<atom_mnemonic_, Modifiers_<M_...>, Guard_, Old_, Addr_, Value_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, atom_in_atom_::with_guard_old_addr_value_no2_>::type_ atom(Guard_ guard_, Old_ &old_, Addr_ addr_, const Value_ &value_) {
+  return Chosen_<Variant_, atom_in_atom_::with_guard_old_addr_value_no2_>::call_(guard_, old_, addr_, value_);
 }
 
-/// Replaces each element at `addr` with the (sum | minimum | maximum) of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not. `policy` steers L2 eviction.
-/// `addr` must point into global memory.
-///
-///     atom{.acq_rel|.acquire|.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global}.add{.noftz}.L2::cache_hint(.v2|.v4).f32 old, [addr], value, policy;
-///     atom{.acq_rel|.acquire|.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global}(.add|.min|.max).noftz.L2::cache_hint(.v2|.v4|.v8)(.f16|.bf16) old, [addr], value, policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto atom(T1_ addr_, const T2_ &value_, T3_ policy_)
-    -> decltype(invoke_<atom_atom_, 14, M_...>(addr_, value_, policy_)) {
-  return invoke_<atom_atom_, 14, M_...>(addr_, value_, policy_);
-}
-
-/// Replaces each element at `addr` with the (sum | minimum | maximum) of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not. `policy` steers L2 eviction.
-/// The result goes to `old_`. `addr` must point into global memory.
-///
-///     atom{.acq_rel|.acquire|.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global}.add{.noftz}.L2::cache_hint(.v2|.v4).f32 old, [addr], value, policy;
-///     atom{.acq_rel|.acquire|.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global}(.add|.min|.max).noftz.L2::cache_hint(.v2|.v4|.v8)(.f16|.bf16) old, [addr], value, policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto atom(T1_ &old_, T2_ addr_, const T3_ &value_, T4_ policy_)
-    -> decltype(invoke_<atom_atom_, 15, M_...>(old_, addr_, value_, policy_)) {
-  return invoke_<atom_atom_, 15, M_...>(old_, addr_, value_, policy_);
-}
-
-/// Replaces each element at `addr` with the (sum | minimum | maximum) of itself and that of `value`, and returns
+/// Replaces each element at `addr` with the (maximum | minimum | sum) of itself and that of `value`, and returns
 /// the old elements. Each element is updated atomically, the vector as a whole is not. `policy` steers L2 eviction.
 /// It does nothing unless `guard` is true. `addr` must point into global memory.
-///
-///     @guard atom{.acq_rel|.acquire|.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global}.add{.noftz}.L2::cache_hint(.v2|.v4).f32 old, [addr], value, policy;
-///     @guard atom{.acq_rel|.acquire|.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global}(.add|.min|.max).noftz.L2::cache_hint(.v2|.v4|.v8)(.f16|.bf16) old, [addr], value, policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto atom(T1_ guard_, T2_ &old_, T3_ addr_, const T4_ &value_, T5_ policy_)
-    -> decltype(invoke_<atom_atom_, 16, M_...>(guard_, old_, addr_, value_, policy_)) {
-  return invoke_<atom_atom_, 16, M_...>(guard_, old_, addr_, value_, policy_);
+template <auto... M_, class Guard_, class Old_, class Addr_, class Value_, class Policy_,
+          class Variant_ = Call_<atom_mnemonic_, Modifiers_<M_...>, Guard_, Old_, Addr_, Value_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, atom_in_atom_::with_guard_old_addr_value_policy_no2_>::type_ atom(Guard_ guard_, Old_ &old_, Addr_ addr_, const Value_ &value_, Policy_ policy_) {
+  return Chosen_<Variant_, atom_in_atom_::with_guard_old_addr_value_policy_no2_>::call_(guard_, old_, addr_, value_, policy_);
 }
-#endif
+
+/// Replaces each element at `addr` with the (maximum | minimum | sum) of itself and that of `value`, and returns
+/// the old elements. Each element is updated atomically, the vector as a whole is not. `addr` must point into
+/// global memory.
+template <auto... M_, class Old_, class Addr_, class Value_,
+          class Variant_ = Call_<atom_mnemonic_, Modifiers_<M_...>, Old_, Addr_, Value_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, atom_in_atom_::with_old_addr_value_>::type_ atom(Old_ &old_, Addr_ addr_, const Value_ &value_) {
+  return Chosen_<Variant_, atom_in_atom_::with_old_addr_value_>::call_(old_, addr_, value_);
+}
+
+/// Replaces each element at `addr` with the (maximum | minimum | sum) of itself and that of `value`, and returns
+/// the old elements. Each element is updated atomically, the vector as a whole is not. `policy` steers L2 eviction.
+/// `addr` must point into global memory.
+template <auto... M_, class Old_, class Addr_, class Value_, class Policy_,
+          class Variant_ = Call_<atom_mnemonic_, Modifiers_<M_...>, Old_, Addr_, Value_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, atom_in_atom_::with_old_addr_value_policy_>::type_ atom(Old_ &old_, Addr_ addr_, const Value_ &value_, Policy_ policy_) {
+  return Chosen_<Variant_, atom_in_atom_::with_old_addr_value_policy_>::call_(old_, addr_, value_, policy_);
+}
 } // namespace nvptx
+#endif
 #endif

@@ -5,7 +5,7 @@
 #ifndef NVPTX_FAMILY_BARRIER_H
 #define NVPTX_FAMILY_BARRIER_H
 
-// A part of the family may have defined some of these macros, in other words.
+// A cut of this family may have defined some of these macros with another text, so redefining them must not warn.
 #if defined(NVPTX_PART_OF_BARRIER) && defined(__CUDACC_RTC__)
 #pragma nv_diag_suppress 47
 #elif defined(NVPTX_PART_OF_BARRIER) && defined(_MSC_VER)
@@ -25,7 +25,7 @@
 // of a warp must make the same call. Until the barrier completes, no warp may arrive at it twice, and either all
 // arrivals are reductions or none.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t id_, uint32_t threads_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t id_, uint32_t threads_), { \
     NVPTX_ASM volatile(Opcode " %0, %1;" : : "r"(id_), "r"(threads_) : "memory"); \
   })
 /// Counts among the `threads` threads that barrier `id` waits for, and waits only for its own warp.
@@ -43,7 +43,7 @@ NVPTX_WRAP(ANY, ptx_bar_sync_count, "bar.sync")
 // `id` must be below 16. All threads of the block must make the same call. Until the barrier completes, no warp may
 // arrive at it twice, and either all arrivals are reductions or none.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t id_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t id_), { \
     NVPTX_ASM volatile(Opcode " %0;" : : "r"(id_) : "memory"); \
   })
 /// Waits until all threads of the block have reached barrier `id`. Their earlier memory accesses are then visible
@@ -59,7 +59,7 @@ NVPTX_WRAP(ANY, ptx_bar_sync, "bar.sync")
 // of a warp must make the same call. Until the barrier completes, no warp may arrive at it twice, and either all
 // arrivals are reductions or none.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(bool Name(uint32_t id_, uint32_t threads_, bool vote_), { \
+  NVPTX_FOR_##Needs(bool Name, TAKES_(uint32_t id_, uint32_t threads_, bool vote_), { \
     bool result_; \
     uint32_t nvptx_0; \
     NVPTX_ASM volatile("{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, %3, 0; " Opcode " result_, %1, %2, vote_; selp.b32 %0, 1, 0, result_; }" \
@@ -83,7 +83,7 @@ NVPTX_WRAP(ANY, ptx_bar_red_or_pred_count, "bar.red.or.pred")
 /// positive multiple of 32, and the same for all that arrive. All threads of a warp must make the same call. Until
 /// the barrier completes, no warp may arrive at it twice, and either all arrivals are reductions or none.
 ///     bar.red.popc.u32 result, id, threads, vote;
-NVPTX_FOR_ANY(uint32_t ptx_bar_red_popc_u32_count(uint32_t id_, uint32_t threads_, bool vote_), {
+NVPTX_FOR_ANY(uint32_t ptx_bar_red_popc_u32_count, TAKES_(uint32_t id_, uint32_t threads_, bool vote_), {
   uint32_t result_;
   NVPTX_ASM volatile("{ .reg .pred vote_; setp.ne.b32 vote_, %3, 0; bar.red.popc.u32 %0, %1, %2, vote_; }"
     : "=r"(result_) : "r"(id_), "r"(threads_), "r"((uint32_t)vote_) : "memory");
@@ -95,7 +95,7 @@ NVPTX_FOR_ANY(uint32_t ptx_bar_red_popc_u32_count(uint32_t id_, uint32_t threads
 // `id` must be below 16. All threads of the block must make the same call. Until the barrier completes, no warp may
 // arrive at it twice, and either all arrivals are reductions or none.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(bool Name(uint32_t id_, bool vote_), { \
+  NVPTX_FOR_##Needs(bool Name, TAKES_(uint32_t id_, bool vote_), { \
     bool result_; \
     uint32_t nvptx_0; \
     NVPTX_ASM volatile("{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, %2, 0; " Opcode " result_, %1, vote_; selp.b32 %0, 1, 0, result_; }" \
@@ -119,7 +119,7 @@ NVPTX_WRAP(ANY, ptx_bar_red_or_pred, "bar.red.or.pred")
 /// must make the same call. Until the barrier completes, no warp may arrive at it twice, and either all arrivals
 /// are reductions or none.
 ///     bar.red.popc.u32 result, id, vote;
-NVPTX_FOR_ANY(uint32_t ptx_bar_red_popc_u32(uint32_t id_, bool vote_), {
+NVPTX_FOR_ANY(uint32_t ptx_bar_red_popc_u32, TAKES_(uint32_t id_, bool vote_), {
   uint32_t result_;
   NVPTX_ASM volatile("{ .reg .pred vote_; setp.ne.b32 vote_, %2, 0; bar.red.popc.u32 %0, %1, vote_; }"
     : "=r"(result_) : "r"(id_), "r"((uint32_t)vote_) : "memory");
@@ -132,7 +132,7 @@ NVPTX_FOR_ANY(uint32_t ptx_bar_red_popc_u32(uint32_t id_, bool vote_), {
 // of a warp must make the same call. Until the barrier completes, no warp may arrive at it twice, and either all
 // arrivals are reductions or none.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t id_, uint32_t threads_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t id_, uint32_t threads_), { \
     NVPTX_ASM volatile(Opcode " %0, %1;" : : "r"(id_), "r"(threads_) : "memory"); \
   })
 /// Counts among the `threads` threads that barrier `id` waits for, and waits only for its own warp.
@@ -151,7 +151,7 @@ NVPTX_WRAP(SM30_PTX60, ptx_barrier_sync_aligned_count, "barrier.sync.aligned")
 // sm_70, all threads of a warp must make the same call together. Until the barrier completes, no warp may arrive at
 // it twice, and either all arrivals are reductions or none.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t id_, uint32_t threads_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t id_, uint32_t threads_), { \
     NVPTX_ASM volatile(Opcode " %0, %1;" : : "r"(id_), "r"(threads_) : "memory"); \
   })
 /// Counts among the `threads` threads that barrier `id` waits for, and waits only for its own warp.
@@ -169,7 +169,7 @@ NVPTX_WRAP(SM30_PTX60, ptx_barrier_sync_count, "barrier.sync")
 // `id` must be below 16. All threads of the block must make the same call. Until the barrier completes, no warp may
 // arrive at it twice, and either all arrivals are reductions or none.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t id_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t id_), { \
     NVPTX_ASM volatile(Opcode " %0;" : : "r"(id_) : "memory"); \
   })
 /// Waits until all threads of the block have reached barrier `id`. Their earlier memory accesses are then visible
@@ -184,7 +184,7 @@ NVPTX_WRAP(SM30_PTX60, ptx_barrier_sync_aligned, "barrier.sync.aligned")
 // `id` must be below 16. Before sm_70, all threads of a warp must make the same call together. Until the barrier
 // completes, no warp may arrive at it twice, and either all arrivals are reductions or none.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t id_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t id_), { \
     NVPTX_ASM volatile(Opcode " %0;" : : "r"(id_) : "memory"); \
   })
 /// Waits until all threads of the block have reached barrier `id`. Their earlier memory accesses are then visible
@@ -200,7 +200,7 @@ NVPTX_WRAP(SM30_PTX60, ptx_barrier_sync, "barrier.sync")
 // of a warp must make the same call. Until the barrier completes, no warp may arrive at it twice, and either all
 // arrivals are reductions or none.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(bool Name(uint32_t id_, uint32_t threads_, bool vote_), { \
+  NVPTX_FOR_##Needs(bool Name, TAKES_(uint32_t id_, uint32_t threads_, bool vote_), { \
     bool result_; \
     uint32_t nvptx_0; \
     NVPTX_ASM volatile("{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, %3, 0; " Opcode " result_, %1, %2, vote_; selp.b32 %0, 1, 0, result_; }" \
@@ -224,7 +224,7 @@ NVPTX_WRAP(SM30_PTX60, ptx_barrier_red_or_aligned_pred_count, "barrier.red.or.al
 // sm_70, all threads of a warp must make the same call together. Until the barrier completes, no warp may arrive at
 // it twice, and either all arrivals are reductions or none.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(bool Name(uint32_t id_, uint32_t threads_, bool vote_), { \
+  NVPTX_FOR_##Needs(bool Name, TAKES_(uint32_t id_, uint32_t threads_, bool vote_), { \
     bool result_; \
     uint32_t nvptx_0; \
     NVPTX_ASM volatile("{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, %3, 0; " Opcode " result_, %1, %2, vote_; selp.b32 %0, 1, 0, result_; }" \
@@ -248,7 +248,7 @@ NVPTX_WRAP(SM30_PTX60, ptx_barrier_red_or_pred_count, "barrier.red.or.pred")
 /// positive multiple of 32, and the same for all that arrive. All threads of a warp must make the same call. Until
 /// the barrier completes, no warp may arrive at it twice, and either all arrivals are reductions or none.
 ///     barrier.red.popc.aligned.u32 result, id, threads, vote;
-NVPTX_FOR_SM30_PTX60(uint32_t ptx_barrier_red_popc_aligned_u32_count(uint32_t id_, uint32_t threads_, bool vote_), {
+NVPTX_FOR_SM30_PTX60(uint32_t ptx_barrier_red_popc_aligned_u32_count, TAKES_(uint32_t id_, uint32_t threads_, bool vote_), {
   uint32_t result_;
   NVPTX_ASM volatile("{ .reg .pred vote_; setp.ne.b32 vote_, %3, 0; barrier.red.popc.aligned.u32 %0, %1, %2, vote_; }"
     : "=r"(result_) : "r"(id_), "r"(threads_), "r"((uint32_t)vote_) : "memory");
@@ -262,7 +262,7 @@ NVPTX_FOR_SM30_PTX60(uint32_t ptx_barrier_red_popc_aligned_u32_count(uint32_t id
 /// same call together. Until the barrier completes, no warp may arrive at it twice, and either all arrivals are
 /// reductions or none.
 ///     barrier.red.popc.u32 result, id, threads, vote;
-NVPTX_FOR_SM30_PTX60(uint32_t ptx_barrier_red_popc_u32_count(uint32_t id_, uint32_t threads_, bool vote_), {
+NVPTX_FOR_SM30_PTX60(uint32_t ptx_barrier_red_popc_u32_count, TAKES_(uint32_t id_, uint32_t threads_, bool vote_), {
   uint32_t result_;
   NVPTX_ASM volatile("{ .reg .pred vote_; setp.ne.b32 vote_, %3, 0; barrier.red.popc.u32 %0, %1, %2, vote_; }"
     : "=r"(result_) : "r"(id_), "r"(threads_), "r"((uint32_t)vote_) : "memory");
@@ -274,7 +274,7 @@ NVPTX_FOR_SM30_PTX60(uint32_t ptx_barrier_red_popc_u32_count(uint32_t id_, uint3
 // `id` must be below 16. All threads of the block must make the same call. Until the barrier completes, no warp may
 // arrive at it twice, and either all arrivals are reductions or none.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(bool Name(uint32_t id_, bool vote_), { \
+  NVPTX_FOR_##Needs(bool Name, TAKES_(uint32_t id_, bool vote_), { \
     bool result_; \
     uint32_t nvptx_0; \
     NVPTX_ASM volatile("{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, %2, 0; " Opcode " result_, %1, vote_; selp.b32 %0, 1, 0, result_; }" \
@@ -297,7 +297,7 @@ NVPTX_WRAP(SM30_PTX60, ptx_barrier_red_or_aligned_pred, "barrier.red.or.aligned.
 // `id` must be below 16. Before sm_70, all threads of a warp must make the same call together. Until the barrier
 // completes, no warp may arrive at it twice, and either all arrivals are reductions or none.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(bool Name(uint32_t id_, bool vote_), { \
+  NVPTX_FOR_##Needs(bool Name, TAKES_(uint32_t id_, bool vote_), { \
     bool result_; \
     uint32_t nvptx_0; \
     NVPTX_ASM volatile("{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, %2, 0; " Opcode " result_, %1, vote_; selp.b32 %0, 1, 0, result_; }" \
@@ -321,7 +321,7 @@ NVPTX_WRAP(SM30_PTX60, ptx_barrier_red_or_pred, "barrier.red.or.pred")
 /// must make the same call. Until the barrier completes, no warp may arrive at it twice, and either all arrivals
 /// are reductions or none.
 ///     barrier.red.popc.aligned.u32 result, id, vote;
-NVPTX_FOR_SM30_PTX60(uint32_t ptx_barrier_red_popc_aligned_u32(uint32_t id_, bool vote_), {
+NVPTX_FOR_SM30_PTX60(uint32_t ptx_barrier_red_popc_aligned_u32, TAKES_(uint32_t id_, bool vote_), {
   uint32_t result_;
   NVPTX_ASM volatile("{ .reg .pred vote_; setp.ne.b32 vote_, %2, 0; barrier.red.popc.aligned.u32 %0, %1, vote_; }"
     : "=r"(result_) : "r"(id_), "r"((uint32_t)vote_) : "memory");
@@ -334,7 +334,7 @@ NVPTX_FOR_SM30_PTX60(uint32_t ptx_barrier_red_popc_aligned_u32(uint32_t id_, boo
 /// of a warp must make the same call together. Until the barrier completes, no warp may arrive at it twice, and
 /// either all arrivals are reductions or none.
 ///     barrier.red.popc.u32 result, id, vote;
-NVPTX_FOR_SM30_PTX60(uint32_t ptx_barrier_red_popc_u32(uint32_t id_, bool vote_), {
+NVPTX_FOR_SM30_PTX60(uint32_t ptx_barrier_red_popc_u32, TAKES_(uint32_t id_, bool vote_), {
   uint32_t result_;
   NVPTX_ASM volatile("{ .reg .pred vote_; setp.ne.b32 vote_, %2, 0; barrier.red.popc.u32 %0, %1, vote_; }"
     : "=r"(result_) : "r"(id_), "r"((uint32_t)vote_) : "memory");

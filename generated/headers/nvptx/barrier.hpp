@@ -2,141 +2,169 @@
 //
 // The 16 named barriers of a block. `bar` is short for `barrier` with `aligned`, and `cta` changes nothing. The
 // `_count` forms involve only `threads` threads.
-// Each mnemonic has a block of data, which detail/syntax.hpp and detail/choose.hpp explain, and then its functions.
-#include "detail/needs.hpp"
+// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+#ifndef NVPTX_FAMILY_BARRIER_HPP
+#define NVPTX_FAMILY_BARRIER_HPP
+#include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_barrier_bar_) && !defined(bar)
-#define NVPTX_BLOCK_barrier_bar_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_bar_in_barrier_) && !defined(bar)
+#define NVPTX_BLOCK_bar_in_barrier_
 namespace nvptx {
 #ifndef NVPTX_LAST_bar
-#define NVPTX_LAST_bar bar_start_
-NVPTX_MNEMONIC(bar, bar_start_)
+#define NVPTX_LAST_bar bar_mnemonic_
+NVPTX_MNEMONIC(bar, bar_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct barrier_bar_ {
-  using start_ = bar_start_;
-  using needs_ = types_<need_ANY, need_PTX78>;
-  using names_ = types_<operand::id_, operand::threads_, operand::guard_, operand::result_, operand::vote_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 4, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 6) {
-    return { {
-    }, {{1, 0, 0x100000000008000, 0x8000, R"ptx(
-0 bar v 0
--/.cta#1 .sync #0 u32
-=1 0 0 =0$< 
-)ptx"}, {2, 0, 0x100000800008000, 0x8000, R"ptx(
-0 bar vv 0 1
--/.cta#1 .sync +count #0 u32 u32
-=2 0 0 =1$< 
-)ptx"}, {2, 0, 0x100000800000000, 0x800000000, R"ptx(
-0 bar vv 0 1
--/.cta#1 .arrive #0 u32 u32
-=3 0 0 =1$< 
-)ptx"}, {3, 0, 0x100000800000000, 0x800000000, R"ptx(
-0 bar vvv 2 0 1
--/.cta#1 .arrive #0 pred u32 u32
-=4 0 0 =2$, 0; @guard_ < 
-)ptx"}, {2, 0, 0x8100052000a00000, 0x200000, R"ptx(
-0 bar Rvv 3 0 4
--/.cta#1 .red .popc ?.u32 #0 $3 u32 pred
--/.cta#1 .red .and/.or ?.pred #0 $3 u32 pred
-=5 0 0 r=3$, 0; < 
-=5 0 0 pred=4$, 0; < result_, 
-)ptx"}, {3, 0, 0x8100052800a00000, 0x200000, R"ptx(
-0 bar Rvvv 3 0 1 4
--/.cta#1 .red .popc ?.u32 +count #0 $3 u32 u32 pred
--/.cta#1 .red .and/.or ?.pred +count #0 $3 u32 u32 pred
-=6 0 0 r=5$, 0; < 
-=6 0 0 pred=6$, 0; < result_, 
-)ptx"}, } };
+struct bar_in_barrier_ {
+  enum Function_ : int {
+    with_guard_id_threads_,
+    with_id_,
+    with_id_threads_,
+    with_id_threads_vote_,
+    with_id_vote_,
+  };
+  enum {
+    asm_guard_id_threads_,
+    asm_id_,
+    asm_id_threads_,
+    asm_result_id_threads_vote_,
+    asm_result_id_vote_,
+  };
+
+  using Storage_ = Tables_<11, 9, 5, 4, 6, 29>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(cta_or_none_, by_name_, {""}, {"cta", NVPTX_NEED(PTX78)})
+    NVPTX_SLOT(and_or_, by_name_, {"and"}, {"or"})
+    NVPTX_SLOT(arrive_, by_name_, {"arrive"})
+    NVPTX_SLOT(count_, by_name_, {"count"})
+    NVPTX_SLOT(popc_, by_name_, {"popc"})
+    NVPTX_SLOT(pred_, by_operands_, {"pred", {}, Type_::pred_})
+    NVPTX_SLOT(red_, by_name_, {"red"})
+    NVPTX_SLOT(sync_, by_name_, {"sync"})
+    NVPTX_SLOT(u32_, by_operands_, {"u32", {}, Type_::u32_})
+    NVPTX_OPERAND(guard_guard_pred_, guard_, Type_::pred_, 1, {})
+    NVPTX_OPERAND(count_id_u32_, count_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    NVPTX_OPERAND(count_threads_u32_, count_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(data_vote_pred_, data_, Type_::pred_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), cta_or_none_, arrive_);
+    builder_.head_ = "bar";
+    builder_.form_(with_guard_id_threads_, asm_guard_id_threads_, guard_guard_pred_, count_id_u32_, count_threads_u32_);
+    builder_.form_(with_id_threads_, asm_id_threads_, count_id_u32_, count_threads_u32_);
+
+    builder_.line_(NVPTX_NEED(ANY), cta_or_none_, red_, and_or_, pred_);
+    builder_.line_(NVPTX_NEED(ANY), cta_or_none_, red_, popc_, u32_);
+    builder_.suffix_(count_);
+    builder_.form_(with_id_threads_vote_, asm_result_id_threads_vote_, result_result_, count_id_u32_, count_threads_u32_, data_vote_pred_);
+    builder_.form_(with_id_vote_, asm_result_id_vote_, result_result_, count_id_u32_, data_vote_pred_);
+
+    builder_.line_(NVPTX_NEED(ANY), cta_or_none_, sync_);
+    builder_.form_(with_id_, asm_id_, count_id_u32_);
+    builder_.suffix_(count_);
+    builder_.form_(with_id_threads_, asm_id_threads_, count_id_u32_, count_threads_u32_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%1%0;") :  : "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 1) asm volatile(NVPTX_TEXT("%2%0, %1;") :  : "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 2) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1, %2; }") :  : "r"(r0_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 3) asm volatile(NVPTX_TEXT("{ .reg .pred vote_; setp.ne.b32 vote_, %2%3%0, %1, vote_; }") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 4) asm volatile(NVPTX_TEXT("{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, %2%3%1, vote_; selp.b32 %0, 1, 0, result_; }") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 5) asm volatile(NVPTX_TEXT("{ .reg .pred vote_; setp.ne.b32 vote_, %3%4%0, %1, %2, vote_; }") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 6) asm volatile(NVPTX_TEXT("{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, %3%4%1, %2, vote_; selp.b32 %0, 1, 0, result_; }") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(and_or_, "bar.red needs one of these modifiers: and, or or popc")
+    NVPTX_MESSAGE(arrive_, "bar needs one of these modifiers: arrive or sync")
+    NVPTX_MESSAGE(popc_, "bar.red needs one of these modifiers: and, or or popc")
+    NVPTX_MESSAGE(red_, "bar needs the modifier red")
+    NVPTX_MESSAGE(sync_, "bar needs one of these modifiers: arrive or sync")
+    NVPTX_MESSAGE(guard_guard_pred_, "the operand guard of bar must be a bool")
+    NVPTX_MESSAGE(count_id_u32_, "the operand id of bar must be an integer")
+    NVPTX_MESSAGE(result_result_, "the operand result of bar must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(count_threads_u32_, "the operand threads of bar must be an integer")
+    NVPTX_MESSAGE(data_vote_pred_, "the operand vote of bar must be of pred; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_guard_id_threads_, "bar with these modifiers takes the operands (guard, id, threads)")
+    NVPTX_PARAMETERS(with_id_, "bar with these modifiers takes the operands (id)")
+    NVPTX_PARAMETERS(with_id_threads_, "bar with these modifiers takes the operands (id, threads)")
+    NVPTX_PARAMETERS(with_id_threads_vote_, "bar with these modifiers takes the operands (id, threads, vote)")
+    NVPTX_PARAMETERS(with_id_vote_, "bar with these modifiers takes the operands (id, vote)")
+    NVPTX_MESSAGE(suffixes_, "bar has several variants for this call; choose one with the modifiers count")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+    NVPTX_REFUSE_WITHOUT(PTX78)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Guard_, class Id_, class Threads_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_id_threads_>, Guard_ &guard_, Id_ &id_, Threads_ &threads_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " %1, %2; }") : : "r"(guard_.v_[0]), "r"(id_.v_[0]), "r"(threads_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Id_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_id_>, Id_ &id_) {
+    asm volatile(NVPTX_TEXT("", 1, " %0;") : : "r"(id_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Id_, class Threads_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_id_threads_>, Id_ &id_, Threads_ &threads_) {
+    asm volatile(NVPTX_TEXT("", 2, " %0, %1;") : : "r"(id_.v_[0]), "r"(threads_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class Id_, class Threads_, class Vote_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_id_threads_vote_>, Result_ &result_, Id_ &id_, Threads_ &threads_, Vote_ &vote_) {
+    if constexpr (Result_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred vote_; setp.ne.b32 vote_, %3, 0; ", 4, " %0, %1, %2, vote_; }") : "=r"(result_.v_[0]) : "r"(id_.v_[0]), "r"(threads_.v_[0]), "r"(vote_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Result_::is_(Type_::pred_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, %3, 0; ", 4, " result_, %1, %2, vote_; selp.b32 %0, 1, 0, result_; }") : "=r"(result_.v_[0]) : "r"(id_.v_[0]), "r"(threads_.v_[0]), "r"(vote_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class Id_, class Vote_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_id_vote_>, Result_ &result_, Id_ &id_, Vote_ &vote_) {
+    if constexpr (Result_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred vote_; setp.ne.b32 vote_, %2, 0; ", 3, " %0, %1, vote_; }") : "=r"(result_.v_[0]) : "r"(id_.v_[0]), "r"(vote_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Result_::is_(Type_::pred_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, %2, 0; ", 3, " result_, %1, vote_; selp.b32 %0, 1, 0, result_; }") : "=r"(result_.v_[0]) : "r"(id_.v_[0]), "r"(vote_.v_[0]), NVPTX_OPCODE : "memory");
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE barrier_bar_ *next_(NVPTX_LAST_bar *);
+NVPTX_DEVICE bar_in_barrier_ *next_(NVPTX_LAST_bar *);
 #undef NVPTX_LAST_bar
-#define NVPTX_LAST_bar barrier_bar_
+#define NVPTX_LAST_bar bar_in_barrier_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
-
-/// Waits until all threads of the block have reached barrier `id`. Their earlier memory accesses are then visible
-/// to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across
-/// the barrier. `id` must be below 16. All threads of the block must make the same call. Until the barrier
-/// completes, no warp may arrive at it twice, and either all arrivals are reductions or none.
-///
-///     bar{.cta}.sync id;
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto bar(T1_ id_)
-    -> decltype(invoke_<barrier_bar_, 1, M_...>(id_)) {
-  return invoke_<barrier_bar_, 1, M_...>(id_);
-}
-
-/// Waits until `threads` threads have reached barrier `id`. Their earlier memory accesses are then visible to one
-/// another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the
-/// barrier. `id` must be below 16. `threads` must be a positive multiple of 32, and the same for all that arrive.
-/// All threads of a warp must make the same call. Until the barrier completes, no warp may arrive at it twice, and
-/// either all arrivals are reductions or none.
-///
-///     bar{.cta}.sync id, threads;
-/// Among the modifiers, `count` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto bar(T1_ id_, T2_ threads_)
-    -> decltype(invoke_<barrier_bar_, 2, M_...>(id_, threads_)) {
-  return invoke_<barrier_bar_, 2, M_...>(id_, threads_);
-}
-
-/// Counts among the `threads` threads that barrier `id` waits for, and waits only for its own warp. `id` must be
-/// below 16. `threads` must be a positive multiple of 32, and the same for all that arrive. All threads of a warp
-/// must make the same call. Until the barrier completes, no warp may arrive at it twice, and either all arrivals
-/// are reductions or none.
-///
-///     bar{.cta}.arrive id, threads;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto bar(T1_ id_, T2_ threads_)
-    -> decltype(invoke_<barrier_bar_, 3, M_...>(id_, threads_)) {
-  return invoke_<barrier_bar_, 3, M_...>(id_, threads_);
-}
 
 /// Counts among the `threads` threads that barrier `id` waits for, and waits only for its own warp. It does nothing
 /// unless `guard` is true. `id` must be below 16. `threads` must be a positive multiple of 32, and the same for all
 /// that arrive. All threads of a warp must make the same call. Until the barrier completes, no warp may arrive at
 /// it twice, and either all arrivals are reductions or none.
-///
-///     @guard bar{.cta}.arrive id, threads;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto bar(T1_ guard_, T2_ id_, T3_ threads_)
-    -> decltype(invoke_<barrier_bar_, 4, M_...>(guard_, id_, threads_)) {
-  return invoke_<barrier_bar_, 4, M_...>(guard_, id_, threads_);
+template <auto... M_, class Guard_, class Id_, class Threads_,
+          class Variant_ = Call_<bar_mnemonic_, Modifiers_<M_...>, Guard_, Id_, Threads_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, bar_in_barrier_::with_guard_id_threads_>::type_ bar(Guard_ guard_, Id_ id_, Threads_ threads_) {
+  return Chosen_<Variant_, bar_in_barrier_::with_guard_id_threads_>::call_(guard_, id_, threads_);
 }
 
-/// Waits until all threads of the block have reached barrier `id`, and returns (how many | whether all | whether
-/// any) of them gave a true `vote`. Their earlier memory accesses are then visible to one another. Compilers may
-/// still move an access through a `__restrict__` pointer or a Rust reference across the barrier. `id` must be below
-/// 16. All threads of the block must make the same call. Until the barrier completes, no warp may arrive at it
-/// twice, and either all arrivals are reductions or none.
-///
-///     bar{.cta}.red.popc.u32 result, id, vote;
-///     bar{.cta}.red(.and|.or).pred result, id, vote;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto bar(T1_ id_, T2_ vote_)
-    -> decltype(invoke_<barrier_bar_, 5, M_...>(id_, vote_)) {
-  return invoke_<barrier_bar_, 5, M_...>(id_, vote_);
+/// Waits until all threads of the block have reached barrier `id`. Their earlier memory accesses are then visible
+/// to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across
+/// the barrier. `id` must be below 16. All threads of the block must make the same call. Until the barrier
+/// completes, no warp may arrive at it twice, and either all arrivals are reductions or none.
+template <auto... M_, class Id_,
+          class Variant_ = Call_<bar_mnemonic_, Modifiers_<M_...>, Id_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, bar_in_barrier_::with_id_>::type_ bar(Id_ id_) {
+  return Chosen_<Variant_, bar_in_barrier_::with_id_>::call_(id_);
+}
+
+/// (Counts among the `threads` threads that barrier `id` waits for, and waits only for its own warp | Waits until
+/// `threads` threads have reached barrier `id`). `id` must be below 16. `threads` must be a positive multiple of
+/// 32, and the same for all that arrive. All threads of a warp must make the same call. Until the barrier
+/// completes, no warp may arrive at it twice, and either all arrivals are reductions or none.
+template <auto... M_, class Id_, class Threads_,
+          class Variant_ = Call_<bar_mnemonic_, Modifiers_<M_...>, Id_, Threads_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, bar_in_barrier_::with_id_threads_>::type_ bar(Id_ id_, Threads_ threads_) {
+  return Chosen_<Variant_, bar_in_barrier_::with_id_threads_>::call_(id_, threads_);
 }
 
 /// Waits until `threads` threads have reached barrier `id`, and returns (how many | whether all | whether any) of
@@ -145,182 +173,208 @@ NVPTX_FUNCTION auto bar(T1_ id_, T2_ vote_)
 /// `threads` must be a positive multiple of 32, and the same for all that arrive. All threads of a warp must make
 /// the same call. Until the barrier completes, no warp may arrive at it twice, and either all arrivals are
 /// reductions or none.
-///
-///     bar{.cta}.red.popc.u32 result, id, threads, vote;
-///     bar{.cta}.red(.and|.or).pred result, id, threads, vote;
-/// Among the modifiers, `count` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto bar(T1_ id_, T2_ threads_, T3_ vote_)
-    -> decltype(invoke_<barrier_bar_, 6, M_...>(id_, threads_, vote_)) {
-  return invoke_<barrier_bar_, 6, M_...>(id_, threads_, vote_);
-}
-#endif
-} // namespace nvptx
-#endif
-
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_barrier_barrier_) && !defined(barrier)
-#define NVPTX_BLOCK_barrier_barrier_
-namespace nvptx {
-#ifndef NVPTX_LAST_barrier
-#define NVPTX_LAST_barrier barrier_start_
-NVPTX_MNEMONIC(barrier, barrier_start_)
-#endif
-
-namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct barrier_barrier_ {
-  using start_ = barrier_start_;
-  using needs_ = types_<need_PTX78, need_SM30_PTX60>;
-  using names_ = types_<operand::id_, operand::threads_, operand::guard_, operand::result_, operand::vote_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 4, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 6) {
-    return { {
-    }, {{1, 0, 0x100000000008010, 0x8000, R"ptx(
-0 barrier v 0
--/.cta#0 .sync #1 u32
--/.cta#0 .sync .aligned #1 u32
-=1 0 0 =0$< 
-)ptx"}, {2, 0, 0x100000800008010, 0x8000, R"ptx(
-0 barrier vv 0 1
--/.cta#0 .sync +count #1 u32 u32
--/.cta#0 .sync .aligned +count #1 u32 u32
-=2 0 0 =1$< 
-)ptx"}, {2, 0, 0x100000800000010, 0x800000000, R"ptx(
-0 barrier vv 0 1
--/.cta#0 .arrive #1 u32 u32
--/.cta#0 .arrive .aligned #1 u32 u32
-=3 0 0 =1$< 
-)ptx"}, {3, 0, 0x100000800000010, 0x800000000, R"ptx(
-0 barrier vvv 2 0 1
--/.cta#0 .arrive #1 pred u32 u32
--/.cta#0 .arrive .aligned #1 pred u32 u32
-=4 0 0 =2$, 0; @guard_ < 
-)ptx"}, {2, 0, 0x8100052000a00010, 0x200000, R"ptx(
-0 barrier Rvv 3 0 4
--/.cta#0 .red .popc ?.u32 #1 $3 u32 pred
--/.cta#0 .red .popc .aligned ?.u32 #1 $4 u32 pred
--/.cta#0 .red .and/.or ?.pred #1 $3 u32 pred
--/.cta#0 .red .and/.or .aligned ?.pred #1 $4 u32 pred
-=5 0 0 r=3$, 0; < 
-=5 0 0 pred=4$, 0; < result_, 
-)ptx"}, {3, 0, 0x8100052800a00010, 0x200000, R"ptx(
-0 barrier Rvvv 3 0 1 4
--/.cta#0 .red .popc ?.u32 +count #1 $3 u32 u32 pred
--/.cta#0 .red .popc .aligned ?.u32 +count #1 $4 u32 u32 pred
--/.cta#0 .red .and/.or ?.pred +count #1 $3 u32 u32 pred
--/.cta#0 .red .and/.or .aligned ?.pred +count #1 $4 u32 u32 pred
-=6 0 0 r=5$, 0; < 
-=6 0 0 pred=6$, 0; < result_, 
-)ptx"}, } };
-  }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_) {
-#if NVPTX_MAY(SM30_PTX60)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%1%0;") :  : "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 1) asm volatile(NVPTX_TEXT("%2%0, %1;") :  : "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 2) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1, %2; }") :  : "r"(r0_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 3) asm volatile(NVPTX_TEXT("{ .reg .pred vote_; setp.ne.b32 vote_, %2%3%0, %1, vote_; }") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 4) asm volatile(NVPTX_TEXT("{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, %2%3%1, vote_; selp.b32 %0, 1, 0, result_; }") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 5) asm volatile(NVPTX_TEXT("{ .reg .pred vote_; setp.ne.b32 vote_, %3%4%0, %1, %2, vote_; }") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 6) asm volatile(NVPTX_TEXT("{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, %3%4%1, %2, vote_; selp.b32 %0, 1, 0, result_; }") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-#endif
-  }
-#endif
-};
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE barrier_barrier_ *next_(NVPTX_LAST_barrier *);
-#undef NVPTX_LAST_barrier
-#define NVPTX_LAST_barrier barrier_barrier_
-} // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM30_PTX60)
-
-/// Waits until all threads of the block have reached barrier `id`. Their earlier memory accesses are then visible
-/// to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across
-/// the barrier. `id` must be below 16. Before sm_70, all threads of a warp must make the same call together. Until
-/// the barrier completes, no warp may arrive at it twice, and either all arrivals are reductions or none.
-///
-///     barrier{.cta}.sync id;
-///     barrier{.cta}.sync.aligned id;
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto barrier(T1_ id_)
-    -> decltype(invoke_<barrier_barrier_, 1, M_...>(id_)) {
-  return invoke_<barrier_barrier_, 1, M_...>(id_);
-}
-
-/// Waits until `threads` threads have reached barrier `id`. Their earlier memory accesses are then visible to one
-/// another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across the
-/// barrier. `id` must be below 16. `threads` must be a positive multiple of 32, and the same for all that arrive.
-/// Before sm_70, all threads of a warp must make the same call together. Until the barrier completes, no warp may
-/// arrive at it twice, and either all arrivals are reductions or none.
-///
-///     barrier{.cta}.sync id, threads;
-///     barrier{.cta}.sync.aligned id, threads;
-/// Among the modifiers, `count` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto barrier(T1_ id_, T2_ threads_)
-    -> decltype(invoke_<barrier_barrier_, 2, M_...>(id_, threads_)) {
-  return invoke_<barrier_barrier_, 2, M_...>(id_, threads_);
-}
-
-/// Counts among the `threads` threads that barrier `id` waits for, and waits only for its own warp. `id` must be
-/// below 16. `threads` must be a positive multiple of 32, and the same for all that arrive. Before sm_70, all
-/// threads of a warp must make the same call together. Until the barrier completes, no warp may arrive at it twice,
-/// and either all arrivals are reductions or none.
-///
-///     barrier{.cta}.arrive id, threads;
-///     barrier{.cta}.arrive.aligned id, threads;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto barrier(T1_ id_, T2_ threads_)
-    -> decltype(invoke_<barrier_barrier_, 3, M_...>(id_, threads_)) {
-  return invoke_<barrier_barrier_, 3, M_...>(id_, threads_);
-}
-
-/// Counts among the `threads` threads that barrier `id` waits for, and waits only for its own warp. It does nothing
-/// unless `guard` is true. `id` must be below 16. `threads` must be a positive multiple of 32, and the same for all
-/// that arrive. Before sm_70, all threads of a warp must make the same call together. Until the barrier completes,
-/// no warp may arrive at it twice, and either all arrivals are reductions or none.
-///
-///     @guard barrier{.cta}.arrive id, threads;
-///     @guard barrier{.cta}.arrive.aligned id, threads;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto barrier(T1_ guard_, T2_ id_, T3_ threads_)
-    -> decltype(invoke_<barrier_barrier_, 4, M_...>(guard_, id_, threads_)) {
-  return invoke_<barrier_barrier_, 4, M_...>(guard_, id_, threads_);
+template <auto... M_, class Id_, class Threads_, class Vote_,
+          class Variant_ = Call_<bar_mnemonic_, Modifiers_<M_...>, Id_, Threads_, Vote_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, bar_in_barrier_::with_id_threads_vote_>::type_ bar(Id_ id_, Threads_ threads_, Vote_ vote_) {
+  return Chosen_<Variant_, bar_in_barrier_::with_id_threads_vote_>::call_(id_, threads_, vote_);
 }
 
 /// Waits until all threads of the block have reached barrier `id`, and returns (how many | whether all | whether
 /// any) of them gave a true `vote`. Their earlier memory accesses are then visible to one another. Compilers may
 /// still move an access through a `__restrict__` pointer or a Rust reference across the barrier. `id` must be below
-/// 16. Before sm_70, all threads of a warp must make the same call together. Until the barrier completes, no warp
-/// may arrive at it twice, and either all arrivals are reductions or none.
-///
-///     barrier{.cta}.red.popc.u32 result, id, vote;
-///     barrier{.cta}.red.popc.aligned.u32 result, id, vote;
-///     ...
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto barrier(T1_ id_, T2_ vote_)
-    -> decltype(invoke_<barrier_barrier_, 5, M_...>(id_, vote_)) {
-  return invoke_<barrier_barrier_, 5, M_...>(id_, vote_);
+/// 16. All threads of the block must make the same call. Until the barrier completes, no warp may arrive at it
+/// twice, and either all arrivals are reductions or none.
+template <auto... M_, class Id_, class Vote_,
+          class Variant_ = Call_<bar_mnemonic_, Modifiers_<M_...>, Id_, Vote_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, bar_in_barrier_::with_id_vote_>::type_ bar(Id_ id_, Vote_ vote_) {
+  return Chosen_<Variant_, bar_in_barrier_::with_id_vote_>::call_(id_, vote_);
+}
+} // namespace nvptx
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_barrier_in_barrier_) && !defined(barrier)
+#define NVPTX_BLOCK_barrier_in_barrier_
+namespace nvptx {
+#ifndef NVPTX_LAST_barrier
+#define NVPTX_LAST_barrier barrier_mnemonic_
+NVPTX_MNEMONIC(barrier, barrier_mnemonic_, false)
+#endif
+
+namespace detail {
+struct barrier_in_barrier_ {
+  enum Function_ : int {
+    with_guard_id_threads_,
+    with_id_,
+    with_id_threads_,
+    with_id_threads_vote_,
+    with_id_vote_,
+  };
+  enum {
+    asm_guard_id_threads_,
+    asm_id_,
+    asm_id_threads_,
+    asm_result_id_threads_vote_,
+    asm_result_id_vote_,
+  };
+
+  using Storage_ = Tables_<13, 10, 5, 4, 6, 33>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(aligned_or_none_, by_name_, {""}, {"aligned"})
+    NVPTX_SLOT(cta_or_none_, by_name_, {""}, {"cta", NVPTX_NEED(PTX78)})
+    NVPTX_SLOT(and_or_, by_name_, {"and"}, {"or"})
+    NVPTX_SLOT(arrive_, by_name_, {"arrive"})
+    NVPTX_SLOT(count_, by_name_, {"count"})
+    NVPTX_SLOT(popc_, by_name_, {"popc"})
+    NVPTX_SLOT(pred_, by_operands_, {"pred", {}, Type_::pred_})
+    NVPTX_SLOT(red_, by_name_, {"red"})
+    NVPTX_SLOT(sync_, by_name_, {"sync"})
+    NVPTX_SLOT(u32_, by_operands_, {"u32", {}, Type_::u32_})
+    NVPTX_OPERAND(guard_guard_pred_, guard_, Type_::pred_, 1, {})
+    NVPTX_OPERAND(count_id_u32_, count_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    NVPTX_OPERAND(count_threads_u32_, count_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(data_vote_pred_, data_, Type_::pred_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM30_PTX60), cta_or_none_, arrive_, aligned_or_none_);
+    builder_.head_ = "barrier";
+    builder_.form_(with_guard_id_threads_, asm_guard_id_threads_, guard_guard_pred_, count_id_u32_, count_threads_u32_);
+    builder_.form_(with_id_threads_, asm_id_threads_, count_id_u32_, count_threads_u32_);
+
+    builder_.line_(NVPTX_NEED(SM30_PTX60), cta_or_none_, red_, and_or_, aligned_or_none_, pred_);
+    builder_.line_(NVPTX_NEED(SM30_PTX60), cta_or_none_, red_, popc_, aligned_or_none_, u32_);
+    builder_.suffix_(count_);
+    builder_.form_(with_id_threads_vote_, asm_result_id_threads_vote_, result_result_, count_id_u32_, count_threads_u32_, data_vote_pred_);
+    builder_.form_(with_id_vote_, asm_result_id_vote_, result_result_, count_id_u32_, data_vote_pred_);
+
+    builder_.line_(NVPTX_NEED(SM30_PTX60), cta_or_none_, sync_, aligned_or_none_);
+    builder_.form_(with_id_, asm_id_, count_id_u32_);
+    builder_.suffix_(count_);
+    builder_.form_(with_id_threads_, asm_id_threads_, count_id_u32_, count_threads_u32_);
+  }
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(and_or_, "barrier.red needs one of these modifiers: and, or or popc")
+    NVPTX_MESSAGE(arrive_, "barrier needs one of these modifiers: arrive or sync")
+    NVPTX_MESSAGE(popc_, "barrier.red needs one of these modifiers: and, or or popc")
+    NVPTX_MESSAGE(red_, "barrier needs the modifier red")
+    NVPTX_MESSAGE(sync_, "barrier needs one of these modifiers: arrive or sync")
+    NVPTX_MESSAGE(guard_guard_pred_, "the operand guard of barrier must be a bool")
+    NVPTX_MESSAGE(count_id_u32_, "the operand id of barrier must be an integer")
+    NVPTX_MESSAGE(result_result_, "the operand result of barrier must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(count_threads_u32_, "the operand threads of barrier must be an integer")
+    NVPTX_MESSAGE(data_vote_pred_, "the operand vote of barrier must be of pred; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_guard_id_threads_, "barrier with these modifiers takes the operands (guard, id, threads)")
+    NVPTX_PARAMETERS(with_id_, "barrier with these modifiers takes the operands (id)")
+    NVPTX_PARAMETERS(with_id_threads_, "barrier with these modifiers takes the operands (id, threads)")
+    NVPTX_PARAMETERS(with_id_threads_vote_, "barrier with these modifiers takes the operands (id, threads, vote)")
+    NVPTX_PARAMETERS(with_id_vote_, "barrier with these modifiers takes the operands (id, vote)")
+    NVPTX_MESSAGE(suffixes_, "barrier has several variants for this call; choose one with the modifiers count")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(PTX78)
+    NVPTX_REFUSE_WITHOUT(SM30_PTX60)
+  }
+#endif
+
+#if NVPTX_MAY(SM30_PTX60)
+  template <class Opcode_, class Guard_, class Id_, class Threads_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_id_threads_>, Guard_ &guard_, Id_ &id_, Threads_ &threads_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " %1, %2; }") : : "r"(guard_.v_[0]), "r"(id_.v_[0]), "r"(threads_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM30_PTX60)
+  template <class Opcode_, class Id_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_id_>, Id_ &id_) {
+    asm volatile(NVPTX_TEXT("", 1, " %0;") : : "r"(id_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM30_PTX60)
+  template <class Opcode_, class Id_, class Threads_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_id_threads_>, Id_ &id_, Threads_ &threads_) {
+    asm volatile(NVPTX_TEXT("", 2, " %0, %1;") : : "r"(id_.v_[0]), "r"(threads_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM30_PTX60)
+  template <class Opcode_, class Result_, class Id_, class Threads_, class Vote_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_id_threads_vote_>, Result_ &result_, Id_ &id_, Threads_ &threads_, Vote_ &vote_) {
+    if constexpr (Result_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred vote_; setp.ne.b32 vote_, %3, 0; ", 4, " %0, %1, %2, vote_; }") : "=r"(result_.v_[0]) : "r"(id_.v_[0]), "r"(threads_.v_[0]), "r"(vote_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Result_::is_(Type_::pred_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, %3, 0; ", 4, " result_, %1, %2, vote_; selp.b32 %0, 1, 0, result_; }") : "=r"(result_.v_[0]) : "r"(id_.v_[0]), "r"(threads_.v_[0]), "r"(vote_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM30_PTX60)
+  template <class Opcode_, class Result_, class Id_, class Vote_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_id_vote_>, Result_ &result_, Id_ &id_, Vote_ &vote_) {
+    if constexpr (Result_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred vote_; setp.ne.b32 vote_, %2, 0; ", 3, " %0, %1, vote_; }") : "=r"(result_.v_[0]) : "r"(id_.v_[0]), "r"(vote_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Result_::is_(Type_::pred_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, %2, 0; ", 3, " result_, %1, vote_; selp.b32 %0, 1, 0, result_; }") : "=r"(result_.v_[0]) : "r"(id_.v_[0]), "r"(vote_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+};
+NVPTX_DEVICE barrier_in_barrier_ *next_(NVPTX_LAST_barrier *);
+#undef NVPTX_LAST_barrier
+#define NVPTX_LAST_barrier barrier_in_barrier_
+} // namespace detail
+
+/// Counts among the `threads` threads that barrier `id` waits for, and waits only for its own warp. It does nothing
+/// unless `guard` is true. `id` must be below 16. `threads` must be a positive multiple of 32, and the same for all
+/// that arrive. All threads of a warp must make the same call. Until the barrier completes, no warp may arrive at
+/// it twice, and either all arrivals are reductions or none.
+template <auto... M_, class Guard_, class Id_, class Threads_,
+          class Variant_ = Call_<barrier_mnemonic_, Modifiers_<M_...>, Guard_, Id_, Threads_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, barrier_in_barrier_::with_guard_id_threads_>::type_ barrier(Guard_ guard_, Id_ id_, Threads_ threads_) {
+  return Chosen_<Variant_, barrier_in_barrier_::with_guard_id_threads_>::call_(guard_, id_, threads_);
+}
+
+/// Waits until all threads of the block have reached barrier `id`. Their earlier memory accesses are then visible
+/// to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across
+/// the barrier. `id` must be below 16. All threads of the block must make the same call. Until the barrier
+/// completes, no warp may arrive at it twice, and either all arrivals are reductions or none.
+template <auto... M_, class Id_,
+          class Variant_ = Call_<barrier_mnemonic_, Modifiers_<M_...>, Id_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, barrier_in_barrier_::with_id_>::type_ barrier(Id_ id_) {
+  return Chosen_<Variant_, barrier_in_barrier_::with_id_>::call_(id_);
+}
+
+/// (Counts among the `threads` threads that barrier `id` waits for, and waits only for its own warp | Waits until
+/// `threads` threads have reached barrier `id`). `id` must be below 16. `threads` must be a positive multiple of
+/// 32, and the same for all that arrive. All threads of a warp must make the same call. Until the barrier
+/// completes, no warp may arrive at it twice, and either all arrivals are reductions or none.
+template <auto... M_, class Id_, class Threads_,
+          class Variant_ = Call_<barrier_mnemonic_, Modifiers_<M_...>, Id_, Threads_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, barrier_in_barrier_::with_id_threads_>::type_ barrier(Id_ id_, Threads_ threads_) {
+  return Chosen_<Variant_, barrier_in_barrier_::with_id_threads_>::call_(id_, threads_);
 }
 
 /// Waits until `threads` threads have reached barrier `id`, and returns (how many | whether all | whether any) of
 /// them gave a true `vote`. Their earlier memory accesses are then visible to one another. Compilers may still move
 /// an access through a `__restrict__` pointer or a Rust reference across the barrier. `id` must be below 16.
-/// `threads` must be a positive multiple of 32, and the same for all that arrive. Before sm_70, all threads of a
-/// warp must make the same call together. Until the barrier completes, no warp may arrive at it twice, and either
-/// all arrivals are reductions or none.
-///
-///     barrier{.cta}.red.popc.u32 result, id, threads, vote;
-///     barrier{.cta}.red.popc.aligned.u32 result, id, threads, vote;
-///     ...
-/// Among the modifiers, `count` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto barrier(T1_ id_, T2_ threads_, T3_ vote_)
-    -> decltype(invoke_<barrier_barrier_, 6, M_...>(id_, threads_, vote_)) {
-  return invoke_<barrier_barrier_, 6, M_...>(id_, threads_, vote_);
+/// `threads` must be a positive multiple of 32, and the same for all that arrive. All threads of a warp must make
+/// the same call. Until the barrier completes, no warp may arrive at it twice, and either all arrivals are
+/// reductions or none.
+template <auto... M_, class Id_, class Threads_, class Vote_,
+          class Variant_ = Call_<barrier_mnemonic_, Modifiers_<M_...>, Id_, Threads_, Vote_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, barrier_in_barrier_::with_id_threads_vote_>::type_ barrier(Id_ id_, Threads_ threads_, Vote_ vote_) {
+  return Chosen_<Variant_, barrier_in_barrier_::with_id_threads_vote_>::call_(id_, threads_, vote_);
 }
-#endif
+
+/// Waits until all threads of the block have reached barrier `id`, and returns (how many | whether all | whether
+/// any) of them gave a true `vote`. Their earlier memory accesses are then visible to one another. Compilers may
+/// still move an access through a `__restrict__` pointer or a Rust reference across the barrier. `id` must be below
+/// 16. All threads of the block must make the same call. Until the barrier completes, no warp may arrive at it
+/// twice, and either all arrivals are reductions or none.
+template <auto... M_, class Id_, class Vote_,
+          class Variant_ = Call_<barrier_mnemonic_, Modifiers_<M_...>, Id_, Vote_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, barrier_in_barrier_::with_id_vote_>::type_ barrier(Id_ id_, Vote_ vote_) {
+  return Chosen_<Variant_, barrier_in_barrier_::with_id_vote_>::call_(id_, vote_);
+}
 } // namespace nvptx
+#endif
 #endif

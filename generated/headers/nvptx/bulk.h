@@ -6,7 +6,7 @@
 #ifndef NVPTX_FAMILY_BULK_H
 #define NVPTX_FAMILY_BULK_H
 
-// A part of the family may have defined some of these macros, in other words.
+// A cut of this family may have defined some of these macros with another text, so redefining them must not warn.
 #if defined(NVPTX_PART_OF_BULK) && defined(__CUDACC_RTC__)
 #pragma nv_diag_suppress 47
 #elif defined(NVPTX_PART_OF_BULK) && defined(_MSC_VER)
@@ -23,7 +23,7 @@
 /// Starts to give `size` bytes at `addr` the normal eviction priority in L2, as part of a bulk group. `addr` must
 /// point into global memory, and `size` be a multiple of 16.
 ///     applypriority.async.bulk.global.bulk_group.L2::evict_normal [addr], size;
-NVPTX_FOR_SM107F_PTX94(void ptx_applypriority_async_bulk_global_bulk_group_l2_evict_normal(const volatile void *addr_, uint32_t size_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_applypriority_async_bulk_global_bulk_group_l2_evict_normal, TAKES_(const volatile void *addr_, uint32_t size_), {
   NVPTX_ASM volatile("applypriority.async.bulk.global.bulk_group.L2::evict_normal [%0], %1;"
     : : NVPTX_IN_GLOBAL(addr_), "r"(size_) : "memory");
 })
@@ -32,7 +32,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_applypriority_async_bulk_global_bulk_group_l2_ev
 // void <name>(uint32_t pending)
 #define NVPTX_bulk_cp_async_bulk_wait_group_async(Needs, Opcode, ...) NVPTX_BEGIN \
   NVPTX_CONSTANT(nvptx_pending_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_pending_), 0, 4294967295, 1, "pending", "0..=4294967295"); \
   NVPTX_ASM volatile(Opcode " %0;" : : "n"(NVPTX_VALUE(nvptx_pending_)) : "memory"); \
   NVPTX_END((void)0)
@@ -48,7 +48,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_applypriority_async_bulk_global_bulk_group_l2_ev
 /// must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read. Nothing
 /// may access `dst` until the copy completes.
 ///     cp.async.bulk.global.shared::cta.bulk_group.cp_mask [dst], [src], size, byte_mask;
-NVPTX_FOR_SM100_PTX86(void ptx_cp_async_bulk_global_shared_cta_bulk_group_cp_mask(volatile void *dst_, const volatile void *src_, uint32_t size_, uint16_t byte_mask_), {
+NVPTX_FOR_SM100_PTX86(void ptx_cp_async_bulk_global_shared_cta_bulk_group_cp_mask, TAKES_(volatile void *dst_, const volatile void *src_, uint32_t size_, uint16_t byte_mask_), {
   NVPTX_ASM volatile("cp.async.bulk.global.shared::cta.bulk_group.cp_mask [%0], [%1], %2, %3;"
     : : NVPTX_IN_GLOBAL(dst_), NVPTX_IN_SHARED(src_), "r"(size_), "h"(byte_mask_) : "memory");
 })
@@ -59,7 +59,7 @@ NVPTX_FOR_SM100_PTX86(void ptx_cp_async_bulk_global_shared_cta_bulk_group_cp_mas
 /// `dst` until the copy completes. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 /// `ignored_left` and `ignored_right` must be at most 15.
 ///     cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes.ignore_oob [dst], [src], size, ignored_left, ignored_right, [mbarrier];
-NVPTX_FOR_SM90_PTX92(void ptx_cp_async_bulk_shared_cta_global_mbarrier_complete_tx_bytes_ignore_oob(volatile void *dst_, const volatile void *src_, uint32_t size_, uint32_t ignored_left_, uint32_t ignored_right_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM90_PTX92(void ptx_cp_async_bulk_shared_cta_global_mbarrier_complete_tx_bytes_ignore_oob, TAKES_(volatile void *dst_, const volatile void *src_, uint32_t size_, uint32_t ignored_left_, uint32_t ignored_right_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes.ignore_oob [%0], [%1], %2, %3, %4, [%5];"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"(size_), "r"(ignored_left_), "r"(ignored_right_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -68,7 +68,7 @@ NVPTX_FOR_SM90_PTX92(void ptx_cp_async_bulk_shared_cta_global_mbarrier_complete_
 /// steers L2 eviction. `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until
 /// it has been read. Nothing may access `dst` until the copy completes.
 ///     cp.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.cp_mask [dst], [src], size, policy, byte_mask;
-NVPTX_FOR_SM100_PTX86(void ptx_cp_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_cp_mask(volatile void *dst_, const volatile void *src_, uint32_t size_, uint64_t policy_, uint16_t byte_mask_), {
+NVPTX_FOR_SM100_PTX86(void ptx_cp_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_cp_mask, TAKES_(volatile void *dst_, const volatile void *src_, uint32_t size_, uint64_t policy_, uint16_t byte_mask_), {
   NVPTX_ASM volatile("cp.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.cp_mask [%0], [%1], %2, %3, %4;"
     : : NVPTX_IN_GLOBAL(dst_), NVPTX_IN_SHARED(src_), "r"(size_), "l"(policy_), "h"(byte_mask_) : "memory");
 })
@@ -78,7 +78,7 @@ NVPTX_FOR_SM100_PTX86(void ptx_cp_async_bulk_global_shared_cta_bulk_group_l2_cac
 // `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read.
 // Until the reduction completes, only other reductions may access `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *dst_, const volatile uint32_t *src_, uint32_t size_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *dst_, const volatile uint32_t *src_, uint32_t size_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1], %2, %3;" \
       : : NVPTX_IN_GLOBAL(dst_), NVPTX_IN_SHARED(src_), "r"(size_), "l"(policy_) : "memory"); \
   })
@@ -93,7 +93,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_
 // `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read.
 // Until the reduction completes, only other reductions may access `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer dst_, nvptx_const_uint64_pointer src_, uint32_t size_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer dst_, nvptx_const_uint64_pointer src_, uint32_t size_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1], %2, %3;" \
       : : NVPTX_IN_GLOBAL(dst_.address_), NVPTX_IN_SHARED(src_.address_), "r"(size_), "l"(policy_) : "memory"); \
   })
@@ -108,7 +108,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_
 // `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read.
 // Until the reduction completes, only other reductions may access `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_bf16 *dst_, const volatile nvptx_bf16 *src_, uint32_t size_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_bf16 *dst_, const volatile nvptx_bf16 *src_, uint32_t size_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1], %2, %3;" \
       : : NVPTX_IN_GLOBAL(dst_), NVPTX_IN_SHARED(src_), "r"(size_), "l"(policy_) : "memory"); \
   })
@@ -123,7 +123,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_
 // `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read.
 // Until the reduction completes, only other reductions may access `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16 *dst_, const volatile nvptx_f16 *src_, uint32_t size_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_f16 *dst_, const volatile nvptx_f16 *src_, uint32_t size_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1], %2, %3;" \
       : : NVPTX_IN_GLOBAL(dst_), NVPTX_IN_SHARED(src_), "r"(size_), "l"(policy_) : "memory"); \
   })
@@ -137,7 +137,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_
 /// `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read.
 /// Until the reduction completes, only other reductions may access `dst`.
 ///     cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.f32 [dst], [src], size, policy;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_add_f32(volatile float *dst_, const volatile float *src_, uint32_t size_, uint64_t policy_), {
+NVPTX_FOR_SM90_PTX80(void ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_add_f32, TAKES_(volatile float *dst_, const volatile float *src_, uint32_t size_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.f32 [%0], [%1], %2, %3;"
     : : NVPTX_IN_GLOBAL(dst_), NVPTX_IN_SHARED(src_), "r"(size_), "l"(policy_) : "memory");
 })
@@ -146,7 +146,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_
 /// `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read.
 /// Until the reduction completes, only other reductions may access `dst`.
 ///     cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.f64 [dst], [src], size, policy;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_add_f64(volatile double *dst_, const volatile double *src_, uint32_t size_, uint64_t policy_), {
+NVPTX_FOR_SM90_PTX80(void ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_add_f64, TAKES_(volatile double *dst_, const volatile double *src_, uint32_t size_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.f64 [%0], [%1], %2, %3;"
     : : NVPTX_IN_GLOBAL(dst_), NVPTX_IN_SHARED(src_), "r"(size_), "l"(policy_) : "memory");
 })
@@ -156,7 +156,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_
 // `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read.
 // Until the reduction completes, only other reductions may access `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile int32_t *dst_, const volatile int32_t *src_, uint32_t size_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile int32_t *dst_, const volatile int32_t *src_, uint32_t size_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1], %2, %3;" \
       : : NVPTX_IN_GLOBAL(dst_), NVPTX_IN_SHARED(src_), "r"(size_), "l"(policy_) : "memory"); \
   })
@@ -171,7 +171,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_
 // `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read.
 // Until the reduction completes, only other reductions may access `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_int64_pointer dst_, nvptx_const_int64_pointer src_, uint32_t size_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_int64_pointer dst_, nvptx_const_int64_pointer src_, uint32_t size_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1], %2, %3;" \
       : : NVPTX_IN_GLOBAL(dst_.address_), NVPTX_IN_SHARED(src_.address_), "r"(size_), "l"(policy_) : "memory"); \
   })
@@ -185,7 +185,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_
 // `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read.
 // Until the reduction completes, only other reductions may access `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *dst_, const volatile uint32_t *src_, uint32_t size_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *dst_, const volatile uint32_t *src_, uint32_t size_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1], %2, %3;" \
       : : NVPTX_IN_GLOBAL(dst_), NVPTX_IN_SHARED(src_), "r"(size_), "l"(policy_) : "memory"); \
   })
@@ -202,7 +202,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_
 // `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read.
 // Until the reduction completes, only other reductions may access `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer dst_, nvptx_const_uint64_pointer src_, uint32_t size_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer dst_, nvptx_const_uint64_pointer src_, uint32_t size_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1], %2, %3;" \
       : : NVPTX_IN_GLOBAL(dst_.address_), NVPTX_IN_SHARED(src_.address_), "r"(size_), "l"(policy_) : "memory"); \
   })
@@ -216,7 +216,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_
 /// and both buffers that long. Nothing may write `src` until it has been read. Nothing may access `dst` until the
 /// copy completes.
 ///     cp.async.bulk.global.shared::cta.bulk_group.L2::cache_hint [dst], [src], size, policy;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_global_shared_cta_bulk_group_l2_cache_hint(volatile void *dst_, const volatile void *src_, uint32_t size_, uint64_t policy_), {
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_global_shared_cta_bulk_group_l2_cache_hint, TAKES_(volatile void *dst_, const volatile void *src_, uint32_t size_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.global.shared::cta.bulk_group.L2::cache_hint [%0], [%1], %2, %3;"
     : : NVPTX_IN_GLOBAL(dst_), NVPTX_IN_SHARED(src_), "r"(size_), "l"(policy_) : "memory");
 })
@@ -226,7 +226,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_global_shared_cta_bulk_group_l2_cach
 /// may write `src` until it has been read. Nothing may access `dst` until the copy completes. `mbarrier` must be an
 /// initialised barrier in the running block that has `dst`.
 ///     cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [dst], [src], size, [mbarrier], blocks, policy;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(volatile void *dst_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_, uint64_t policy_), {
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint, TAKES_(volatile void *dst_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [%0], [%1], %2, [%3], %4, %5;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "h"(blocks_), "l"(policy_) : "memory");
 })
@@ -236,7 +236,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_shared_cluster_global_mbarrier_compl
 /// been read. Nothing may access `dst` until the copy completes. `mbarrier` must be an initialised barrier in the
 /// running block that has `dst`.
 ///     cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster [dst], [src], size, [mbarrier], blocks;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_multicast_cluster(volatile void *dst_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_), {
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_multicast_cluster, TAKES_(volatile void *dst_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_), {
   NVPTX_ASM volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster [%0], [%1], %2, [%3], %4;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "h"(blocks_) : "memory");
 })
@@ -246,7 +246,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_shared_cluster_global_mbarrier_compl
 /// been read. Nothing may access `dst` until the copy completes. `mbarrier` must be an initialised barrier in the
 /// running block that has `dst`.
 ///     cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster::32b [dst], [src], size, [mbarrier], blocks;
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_multicast_cluster_32b(volatile void *dst_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_multicast_cluster_32b, TAKES_(volatile void *dst_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
   NVPTX_ASM volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster::32b [%0], [%1], %2, [%3], %4;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory");
 })
@@ -257,7 +257,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_shared_cluster_global_mbarrier_com
 // Nothing may access `dst` until the copy completes. `mbarrier` must be an initialised barrier of `.layout::v1` in
 // the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1], %2, [%3], %4;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory"); \
   })
@@ -283,7 +283,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_shared_cluster_global_mbarrier_comple
 /// Nothing may access `dst` until the copy completes. `mbarrier` must be an initialised barrier in the running
 /// block that has `dst`.
 ///     cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint [dst], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_l2_cache_hint(volatile void *dst_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_l2_cache_hint, TAKES_(volatile void *dst_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint [%0], [%1], %2, [%3], %4;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -293,7 +293,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_shared_cluster_global_mbarrier_compl
 /// Nothing may access `dst` until the copy completes. `mbarrier` must be an initialised barrier in the running
 /// block that has `dst`.
 ///     cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes.L2::cache_hint [dst], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM90_PTX86(void ptx_cp_async_bulk_shared_cta_global_mbarrier_complete_tx_bytes_l2_cache_hint(volatile void *dst_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM90_PTX86(void ptx_cp_async_bulk_shared_cta_global_mbarrier_complete_tx_bytes_l2_cache_hint, TAKES_(volatile void *dst_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes.L2::cache_hint [%0], [%1], %2, [%3], %4;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -304,7 +304,7 @@ NVPTX_FOR_SM90_PTX86(void ptx_cp_async_bulk_shared_cta_global_mbarrier_complete_
 // Until the reduction completes, only other reductions may access `dst`. The destination and `mbarrier`, an
 // initialised barrier, must be in one other running block of the cluster.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *dst_, const volatile uint32_t *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *dst_, const volatile uint32_t *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1], %2, [%3];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -321,7 +321,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_shared_cluster_shared_cta_mbarri
 // Until the reduction completes, only other reductions may access `dst`. The destination and `mbarrier`, an
 // initialised barrier, must be in one other running block of the cluster.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile int32_t *dst_, const volatile int32_t *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile int32_t *dst_, const volatile int32_t *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1], %2, [%3];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -338,7 +338,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_shared_cluster_shared_cta_mbarri
 // Until the reduction completes, only other reductions may access `dst`. The destination and `mbarrier`, an
 // initialised barrier, must be in one other running block of the cluster.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *dst_, const volatile uint32_t *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *dst_, const volatile uint32_t *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1], %2, [%3];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -356,7 +356,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_shared_cluster_shared_cta_mbarri
 /// `src` until it has been read. Until the reduction completes, only other reductions may access `dst`. The
 /// destination and `mbarrier`, an initialised barrier, must be in one other running block of the cluster.
 ///     cp.reduce.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes.add.u64 [dst], [src], size, [mbarrier];
-NVPTX_FOR_SM90_PTX80(void ptx_cp_reduce_async_bulk_shared_cluster_shared_cta_mbarrier_complete_tx_bytes_add_u64(nvptx_uint64_pointer dst_, nvptx_const_uint64_pointer src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM90_PTX80(void ptx_cp_reduce_async_bulk_shared_cluster_shared_cta_mbarrier_complete_tx_bytes_add_u64, TAKES_(nvptx_uint64_pointer dst_, nvptx_const_uint64_pointer src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("cp.reduce.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes.add.u64 [%0], [%1], %2, [%3];"
     : : NVPTX_IN_SHARED(dst_.address_), NVPTX_IN_SHARED(src_.address_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -365,7 +365,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_cp_reduce_async_bulk_shared_cluster_shared_cta_mba
 /// and both buffers that long. Nothing may write `src` until it has been read. Nothing may access `dst` until the
 /// copy completes. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 ///     cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [dst], [src], size, [mbarrier];
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes(volatile void *dst_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes, TAKES_(volatile void *dst_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -376,7 +376,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_shared_cluster_global_mbarrier_compl
 // Nothing may access `dst` until the copy completes. `mbarrier` must be an initialised barrier of `.layout::v1` in
 // the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1], %2, [%3];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -401,7 +401,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_shared_cluster_global_mbarrier_comple
 /// Nothing may access `dst` until the copy completes. The destination and `mbarrier`, an initialised barrier, must
 /// be in one other running block of the cluster.
 ///     cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes [dst], [src], size, [mbarrier];
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_shared_cluster_shared_cta_mbarrier_complete_tx_bytes(volatile void *dst_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_shared_cluster_shared_cta_mbarrier_complete_tx_bytes, TAKES_(volatile void *dst_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -410,7 +410,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_shared_cluster_shared_cta_mbarrier_c
 /// and both buffers that long. Nothing may write `src` until it has been read. Nothing may access `dst` until the
 /// copy completes. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 ///     cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes [dst], [src], size, [mbarrier];
-NVPTX_FOR_SM90_PTX86(void ptx_cp_async_bulk_shared_cta_global_mbarrier_complete_tx_bytes(volatile void *dst_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM90_PTX86(void ptx_cp_async_bulk_shared_cta_global_mbarrier_complete_tx_bytes, TAKES_(volatile void *dst_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -421,7 +421,7 @@ NVPTX_FOR_SM90_PTX86(void ptx_cp_async_bulk_shared_cta_global_mbarrier_complete_
 // Nothing may access `dst` until the copy completes. `mbarrier` must be an initialised barrier of `.layout::v1` in
 // the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1], %2, [%3];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -446,7 +446,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_shared_cta_global_mbarrier_complete_t
 // `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read.
 // Until the reduction completes, only other reductions may access `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *dst_, const volatile uint32_t *src_, uint32_t size_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *dst_, const volatile uint32_t *src_, uint32_t size_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1], %2;" : : NVPTX_IN_GLOBAL(dst_), NVPTX_IN_SHARED(src_), "r"(size_) : "memory"); \
   })
 /// Starts to combine `size` bytes at `src` into `dst`, atomically for each element.
@@ -460,7 +460,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_xor
 // `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read.
 // Until the reduction completes, only other reductions may access `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer dst_, nvptx_const_uint64_pointer src_, uint32_t size_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer dst_, nvptx_const_uint64_pointer src_, uint32_t size_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1], %2;" \
       : : NVPTX_IN_GLOBAL(dst_.address_), NVPTX_IN_SHARED(src_.address_), "r"(size_) : "memory"); \
   })
@@ -475,7 +475,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_xor
 // `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read.
 // Until the reduction completes, only other reductions may access `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_bf16 *dst_, const volatile nvptx_bf16 *src_, uint32_t size_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_bf16 *dst_, const volatile nvptx_bf16 *src_, uint32_t size_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1], %2;" : : NVPTX_IN_GLOBAL(dst_), NVPTX_IN_SHARED(src_), "r"(size_) : "memory"); \
   })
 /// Starts to combine `size` bytes at `src` into `dst`, atomically for each element.
@@ -489,7 +489,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_min
 // `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read.
 // Until the reduction completes, only other reductions may access `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16 *dst_, const volatile nvptx_f16 *src_, uint32_t size_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_f16 *dst_, const volatile nvptx_f16 *src_, uint32_t size_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1], %2;" : : NVPTX_IN_GLOBAL(dst_), NVPTX_IN_SHARED(src_), "r"(size_) : "memory"); \
   })
 /// Starts to combine `size` bytes at `src` into `dst`, atomically for each element.
@@ -502,7 +502,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_min
 /// 16, and both buffers that long. Nothing may write `src` until it has been read. Until the reduction completes,
 /// only other reductions may access `dst`.
 ///     cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f32 [dst], [src], size;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_add_f32(volatile float *dst_, const volatile float *src_, uint32_t size_), {
+NVPTX_FOR_SM90_PTX80(void ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_add_f32, TAKES_(volatile float *dst_, const volatile float *src_, uint32_t size_), {
   NVPTX_ASM volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f32 [%0], [%1], %2;"
     : : NVPTX_IN_GLOBAL(dst_), NVPTX_IN_SHARED(src_), "r"(size_) : "memory");
 })
@@ -511,7 +511,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_
 /// 16, and both buffers that long. Nothing may write `src` until it has been read. Until the reduction completes,
 /// only other reductions may access `dst`.
 ///     cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f64 [dst], [src], size;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_add_f64(volatile double *dst_, const volatile double *src_, uint32_t size_), {
+NVPTX_FOR_SM90_PTX80(void ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_add_f64, TAKES_(volatile double *dst_, const volatile double *src_, uint32_t size_), {
   NVPTX_ASM volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f64 [%0], [%1], %2;"
     : : NVPTX_IN_GLOBAL(dst_), NVPTX_IN_SHARED(src_), "r"(size_) : "memory");
 })
@@ -521,7 +521,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_
 // `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read.
 // Until the reduction completes, only other reductions may access `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile int32_t *dst_, const volatile int32_t *src_, uint32_t size_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile int32_t *dst_, const volatile int32_t *src_, uint32_t size_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1], %2;" : : NVPTX_IN_GLOBAL(dst_), NVPTX_IN_SHARED(src_), "r"(size_) : "memory"); \
   })
 /// Starts to combine `size` bytes at `src` into `dst`, atomically for each element.
@@ -535,7 +535,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_min
 // `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read.
 // Until the reduction completes, only other reductions may access `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_int64_pointer dst_, nvptx_const_int64_pointer src_, uint32_t size_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_int64_pointer dst_, nvptx_const_int64_pointer src_, uint32_t size_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1], %2;" \
       : : NVPTX_IN_GLOBAL(dst_.address_), NVPTX_IN_SHARED(src_.address_), "r"(size_) : "memory"); \
   })
@@ -549,7 +549,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_min
 // `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read.
 // Until the reduction completes, only other reductions may access `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *dst_, const volatile uint32_t *src_, uint32_t size_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *dst_, const volatile uint32_t *src_, uint32_t size_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1], %2;" : : NVPTX_IN_GLOBAL(dst_), NVPTX_IN_SHARED(src_), "r"(size_) : "memory"); \
   })
 /// Starts to combine `size` bytes at `src` into `dst`, atomically for each element.
@@ -565,7 +565,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_min
 // `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read.
 // Until the reduction completes, only other reductions may access `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer dst_, nvptx_const_uint64_pointer src_, uint32_t size_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer dst_, nvptx_const_uint64_pointer src_, uint32_t size_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1], %2;" \
       : : NVPTX_IN_GLOBAL(dst_.address_), NVPTX_IN_SHARED(src_.address_), "r"(size_) : "memory"); \
   })
@@ -578,7 +578,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_min
 /// Starts to copy `size` bytes from `src` to `dst`. `size` must be a multiple of 16, and both buffers that long.
 /// Nothing may write `src` until it has been read. Nothing may access `dst` until the copy completes.
 ///     cp.async.bulk.global.shared::cta.bulk_group [dst], [src], size;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_global_shared_cta_bulk_group(volatile void *dst_, const volatile void *src_, uint32_t size_), {
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_global_shared_cta_bulk_group, TAKES_(volatile void *dst_, const volatile void *src_, uint32_t size_), {
   NVPTX_ASM volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;"
     : : NVPTX_IN_GLOBAL(dst_), NVPTX_IN_SHARED(src_), "r"(size_) : "memory");
 })
@@ -586,7 +586,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_global_shared_cta_bulk_group(volatil
 /// Asks for `size` bytes at `src` to be fetched into L2. `policy` steers L2 eviction. `size` must be a multiple of
 /// 16.
 ///     cp.async.bulk.prefetch.L2.global.L2::cache_hint [src], size, policy;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_l2_global_l2_cache_hint(const volatile void *src_, uint32_t size_, uint64_t policy_), {
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_l2_global_l2_cache_hint, TAKES_(const volatile void *src_, uint32_t size_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.L2.global.L2::cache_hint [%0], %1, %2;"
     : : NVPTX_IN_GLOBAL(src_), "r"(size_), "l"(policy_) : "memory");
 })
@@ -595,7 +595,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_l2_global_l2_cache_hint(con
 // void <name>(const void *src, uint32_t size)
 // `size` must be a multiple of 16.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *src_, uint32_t size_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *src_, uint32_t size_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(src_), "r"(size_) : "memory"); \
   })
 /// Asks for `size` bytes at `src` to be fetched into L2.
@@ -606,7 +606,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_prefetch_l2_global_l2_evict_last, "cp
 
 /// Closes a bulk group of the operations that the thread has started.
 ///     cp.async.bulk.commit_group;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_commit_group(void), {
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_commit_group, TAKES_NOTHING_, {
   NVPTX_ASM volatile("cp.async.bulk.commit_group;" : : : "memory");
 })
 
@@ -615,7 +615,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_commit_group(void), {
 /// read. Nothing may access `dst` until the copy completes. `mbarrier` must be an initialised barrier in the
 /// running block that has `dst`.
 ///     @guard cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [dst], [src], size, [mbarrier];
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_if(bool guard_, volatile void *dst_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_if, TAKES_(bool guard_, volatile void *dst_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%1], [%2], %3, [%4]; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -625,7 +625,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_shared_cluster_global_mbarrier_compl
 /// read. Nothing may access `dst` until the copy completes. `mbarrier` must be an initialised barrier in the
 /// running block that has `dst`.
 ///     @guard cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes [dst], [src], size, [mbarrier];
-NVPTX_FOR_SM90_PTX86(void ptx_cp_async_bulk_shared_cta_global_mbarrier_complete_tx_bytes_if(bool guard_, volatile void *dst_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM90_PTX86(void ptx_cp_async_bulk_shared_cta_global_mbarrier_complete_tx_bytes_if, TAKES_(bool guard_, volatile void *dst_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes [%1], [%2], %3, [%4]; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -634,7 +634,7 @@ NVPTX_FOR_SM90_PTX86(void ptx_cp_async_bulk_shared_cta_global_mbarrier_complete_
 /// multiple of 16, and both buffers that long. Nothing may write `src` until it has been read. Nothing may access
 /// `dst` until the copy completes.
 ///     @guard cp.async.bulk.global.shared::cta.bulk_group [dst], [src], size;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_global_shared_cta_bulk_group_if(bool guard_, volatile void *dst_, const volatile void *src_, uint32_t size_), {
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_global_shared_cta_bulk_group_if, TAKES_(bool guard_, volatile void *dst_, const volatile void *src_, uint32_t size_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ cp.async.bulk.global.shared::cta.bulk_group [%1], [%2], %3; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(dst_), NVPTX_IN_SHARED(src_), "r"(size_) : "memory");
 })
@@ -644,7 +644,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_global_shared_cta_bulk_group_if(bool
 /// Nothing may write `src` until it has been read. Until the reduction completes, only other reductions may access
 /// `dst`.
 ///     multimem.cp.reduce.async.bulk.global.shared::cta.bulk_group.add.noftz.bf16 [dst], [src], size;
-NVPTX_FOR_SM90_PTX91(void ptx_multimem_cp_reduce_async_bulk_global_shared_cta_bulk_group_add_noftz_bf16(volatile nvptx_bf16 *dst_, const volatile nvptx_bf16 *src_, uint32_t size_), {
+NVPTX_FOR_SM90_PTX91(void ptx_multimem_cp_reduce_async_bulk_global_shared_cta_bulk_group_add_noftz_bf16, TAKES_(volatile nvptx_bf16 *dst_, const volatile nvptx_bf16 *src_, uint32_t size_), {
   NVPTX_ASM volatile("multimem.cp.reduce.async.bulk.global.shared::cta.bulk_group.add.noftz.bf16 [%0], [%1], %2;"
     : : NVPTX_IN_GLOBAL(dst_), NVPTX_IN_SHARED(src_), "r"(size_) : "memory");
 })
@@ -654,7 +654,7 @@ NVPTX_FOR_SM90_PTX91(void ptx_multimem_cp_reduce_async_bulk_global_shared_cta_bu
 /// Nothing may write `src` until it has been read. Until the reduction completes, only other reductions may access
 /// `dst`.
 ///     multimem.cp.reduce.async.bulk.global.shared::cta.bulk_group.add.noftz.f16 [dst], [src], size;
-NVPTX_FOR_SM90_PTX91(void ptx_multimem_cp_reduce_async_bulk_global_shared_cta_bulk_group_add_noftz_f16(volatile nvptx_f16 *dst_, const volatile nvptx_f16 *src_, uint32_t size_), {
+NVPTX_FOR_SM90_PTX91(void ptx_multimem_cp_reduce_async_bulk_global_shared_cta_bulk_group_add_noftz_f16, TAKES_(volatile nvptx_f16 *dst_, const volatile nvptx_f16 *src_, uint32_t size_), {
   NVPTX_ASM volatile("multimem.cp.reduce.async.bulk.global.shared::cta.bulk_group.add.noftz.f16 [%0], [%1], %2;"
     : : NVPTX_IN_GLOBAL(dst_), NVPTX_IN_SHARED(src_), "r"(size_) : "memory");
 })
@@ -664,7 +664,7 @@ NVPTX_FOR_SM90_PTX91(void ptx_multimem_cp_reduce_async_bulk_global_shared_cta_bu
 /// Nothing may write `src` until it has been read. Until the reduction completes, only other reductions may access
 /// `dst`.
 ///     multimem.cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f32 [dst], [src], size;
-NVPTX_FOR_SM90_PTX91(void ptx_multimem_cp_reduce_async_bulk_global_shared_cta_bulk_group_add_f32(volatile float *dst_, const volatile float *src_, uint32_t size_), {
+NVPTX_FOR_SM90_PTX91(void ptx_multimem_cp_reduce_async_bulk_global_shared_cta_bulk_group_add_f32, TAKES_(volatile float *dst_, const volatile float *src_, uint32_t size_), {
   NVPTX_ASM volatile("multimem.cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f32 [%0], [%1], %2;"
     : : NVPTX_IN_GLOBAL(dst_), NVPTX_IN_SHARED(src_), "r"(size_) : "memory");
 })
@@ -673,7 +673,7 @@ NVPTX_FOR_SM90_PTX91(void ptx_multimem_cp_reduce_async_bulk_global_shared_cta_bu
 /// multicast address. `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it
 /// has been read. Nothing may access `dst` until the copy completes.
 ///     multimem.cp.async.bulk.global.shared::cta.bulk_group [dst], [src], size;
-NVPTX_FOR_SM90_PTX91(void ptx_multimem_cp_async_bulk_global_shared_cta_bulk_group(volatile void *dst_, const volatile void *src_, uint32_t size_), {
+NVPTX_FOR_SM90_PTX91(void ptx_multimem_cp_async_bulk_global_shared_cta_bulk_group, TAKES_(volatile void *dst_, const volatile void *src_, uint32_t size_), {
   NVPTX_ASM volatile("multimem.cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;"
     : : NVPTX_IN_GLOBAL(dst_), NVPTX_IN_SHARED(src_), "r"(size_) : "memory");
 })
@@ -682,7 +682,7 @@ NVPTX_FOR_SM90_PTX91(void ptx_multimem_cp_async_bulk_global_shared_cta_bulk_grou
 // void <name>(uint32_t *addr, uint32_t value, uint64_t *mbarrier)
 // The destination and `mbarrier`, an initialised barrier, must be in one other running block of the cluster.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, uint32_t value_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *addr_, uint32_t value_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1, [%2];" \
       : : NVPTX_IN_SHARED(addr_), "r"(value_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -697,7 +697,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_async_relaxed_cluster_shared_cluster_mbarrier_com
 // void <name>(int32_t *addr, int32_t value, uint64_t *mbarrier)
 // The destination and `mbarrier`, an initialised barrier, must be in one other running block of the cluster.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile int32_t *addr_, int32_t value_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile int32_t *addr_, int32_t value_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1, [%2];" \
       : : NVPTX_IN_SHARED(addr_), "r"(value_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -712,7 +712,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_async_relaxed_cluster_shared_cluster_mbarrier_com
 // void <name>(uint32_t *addr, uint32_t value, uint64_t *mbarrier)
 // The destination and `mbarrier`, an initialised barrier, must be in one other running block of the cluster.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, uint32_t value_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *addr_, uint32_t value_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1, [%2];" \
       : : NVPTX_IN_SHARED(addr_), "r"(value_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -729,7 +729,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_async_relaxed_cluster_shared_cluster_mbarrier_com
 /// `mbarrier`. The destination and `mbarrier`, an initialised barrier, must be in one other running block of the
 /// cluster.
 ///     red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.add.u64 [addr], value, [mbarrier];
-NVPTX_FOR_SM90_PTX81(void ptx_red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_add_u64(nvptx_uint64_pointer addr_, uint64_t value_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM90_PTX81(void ptx_red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_add_u64, TAKES_(nvptx_uint64_pointer addr_, uint64_t value_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.add.u64 [%0], %1, [%2];"
     : : NVPTX_IN_SHARED(addr_.address_), "l"(value_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -738,7 +738,7 @@ NVPTX_FOR_SM90_PTX81(void ptx_red_async_relaxed_cluster_shared_cluster_mbarrier_
 // void <name>(uint32_t *addr, uint32_t value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, uint32_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *addr_, uint32_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "r"(value_) : "memory"); \
   })
 /// Starts to add `value` atomically to `*addr`, with release ordering within the scope.
@@ -750,7 +750,7 @@ NVPTX_WRAP(SM100_PTX87, ptx_red_async_release_sys_global_add_u32, "red.async.rel
 // void <name>(uint64_t *addr, uint64_t value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer addr_, uint64_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer addr_, uint64_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_.address_), "l"(value_) : "memory"); \
   })
 /// Starts to add `value` atomically to `*addr`, with release ordering within the scope.
@@ -763,7 +763,7 @@ NVPTX_WRAP(SM100_PTX87, ptx_red_async_release_sys_global_add_u64, "red.async.rel
 // `addr` and `mbarrier`, an initialised barrier, must be in the shared memory of one running block of a cluster
 // that has several. Nothing may access `addr` until the store completes.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, nvptx_b32x2 value_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *addr_, nvptx_b32x2 value_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2}, [%3];" \
       : : NVPTX_IN_SHARED(addr_), "r"(value_.v[0]), "r"(value_.v[1]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -777,7 +777,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_st_async_weak_shared_cluster_mbarrier_complete_tx_byt
 // `addr` and `mbarrier`, an initialised barrier, must be in the shared memory of one running block of a cluster
 // that has several. Nothing may access `addr` until the store completes.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, nvptx_b32x4 value_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *addr_, nvptx_b32x4 value_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4}, [%5];" \
       : : NVPTX_IN_SHARED(addr_), "r"(value_.v[0]), "r"(value_.v[1]), "r"(value_.v[2]), "r"(value_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -791,7 +791,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_st_async_weak_shared_cluster_mbarrier_complete_tx_byt
 // `addr` and `mbarrier`, an initialised barrier, must be in the shared memory of one running block of a cluster
 // that has several. Nothing may access `addr` until the store completes.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer addr_, nvptx_b64x2 value_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer addr_, nvptx_b64x2 value_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2}, [%3];" \
       : : NVPTX_IN_SHARED(addr_.address_), "l"(value_.v[0]), "l"(value_.v[1]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -805,7 +805,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_st_async_weak_shared_cluster_mbarrier_complete_tx_byt
 // `addr` and `mbarrier`, an initialised barrier, must be in the shared memory of one running block of a cluster
 // that has several. Nothing may access `addr` until the store completes.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile float *addr_, nvptx_f32x2 value_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile float *addr_, nvptx_f32x2 value_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2}, [%3];" \
       : : NVPTX_IN_SHARED(addr_), "f"(value_.v[0]), "f"(value_.v[1]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -819,7 +819,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_st_async_weak_shared_cluster_mbarrier_complete_tx_byt
 // `addr` and `mbarrier`, an initialised barrier, must be in the shared memory of one running block of a cluster
 // that has several. Nothing may access `addr` until the store completes.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile float *addr_, nvptx_f32x4 value_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile float *addr_, nvptx_f32x4 value_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4}, [%5];" \
       : : NVPTX_IN_SHARED(addr_), "f"(value_.v[0]), "f"(value_.v[1]), "f"(value_.v[2]), "f"(value_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -833,7 +833,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_st_async_weak_shared_cluster_mbarrier_complete_tx_byt
 // `addr` and `mbarrier`, an initialised barrier, must be in the shared memory of one running block of a cluster
 // that has several. Nothing may access `addr` until the store completes.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, uint32_t value_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *addr_, uint32_t value_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1, [%2];" \
       : : NVPTX_IN_SHARED(addr_), "r"(value_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -847,7 +847,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_st_async_weak_shared_cluster_mbarrier_complete_tx_byt
 // `addr` and `mbarrier`, an initialised barrier, must be in the shared memory of one running block of a cluster
 // that has several. Nothing may access `addr` until the store completes.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer addr_, uint64_t value_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer addr_, uint64_t value_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1, [%2];" \
       : : NVPTX_IN_SHARED(addr_.address_), "l"(value_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -861,7 +861,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_st_async_weak_shared_cluster_mbarrier_complete_tx_byt
 // `addr` and `mbarrier`, an initialised barrier, must be in the shared memory of one running block of a cluster
 // that has several. Nothing may access `addr` until the store completes.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile float *addr_, float value_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile float *addr_, float value_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1, [%2];" \
       : : NVPTX_IN_SHARED(addr_), "f"(value_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -874,7 +874,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_st_async_weak_shared_cluster_mbarrier_complete_tx_byt
 /// `addr` and `mbarrier`, an initialised barrier, must be in the shared memory of one running block of a cluster
 /// that has several. Nothing may access `addr` until the store completes.
 ///     st.async.shared::cluster.mbarrier::complete_tx::bytes.s32 [addr], value, [mbarrier];
-NVPTX_FOR_SM90_PTX81(void ptx_st_async_shared_cluster_mbarrier_complete_tx_bytes_s32(volatile int32_t *addr_, int32_t value_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM90_PTX81(void ptx_st_async_shared_cluster_mbarrier_complete_tx_bytes_s32, TAKES_(volatile int32_t *addr_, int32_t value_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("st.async.shared::cluster.mbarrier::complete_tx::bytes.s32 [%0], %1, [%2];"
     : : NVPTX_IN_SHARED(addr_), "r"(value_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -883,7 +883,7 @@ NVPTX_FOR_SM90_PTX81(void ptx_st_async_shared_cluster_mbarrier_complete_tx_bytes
 /// `addr` and `mbarrier`, an initialised barrier, must be in the shared memory of one running block of a cluster
 /// that has several. Nothing may access `addr` until the store completes.
 ///     st.async.shared::cluster.mbarrier::complete_tx::bytes.u32 [addr], value, [mbarrier];
-NVPTX_FOR_SM90_PTX81(void ptx_st_async_shared_cluster_mbarrier_complete_tx_bytes_u32(volatile uint32_t *addr_, uint32_t value_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM90_PTX81(void ptx_st_async_shared_cluster_mbarrier_complete_tx_bytes_u32, TAKES_(volatile uint32_t *addr_, uint32_t value_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("st.async.shared::cluster.mbarrier::complete_tx::bytes.u32 [%0], %1, [%2];"
     : : NVPTX_IN_SHARED(addr_), "r"(value_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -892,7 +892,7 @@ NVPTX_FOR_SM90_PTX81(void ptx_st_async_shared_cluster_mbarrier_complete_tx_bytes
 /// `addr` and `mbarrier`, an initialised barrier, must be in the shared memory of one running block of a cluster
 /// that has several. Nothing may access `addr` until the store completes.
 ///     st.async.shared::cluster.mbarrier::complete_tx::bytes.u64 [addr], value, [mbarrier];
-NVPTX_FOR_SM90_PTX81(void ptx_st_async_shared_cluster_mbarrier_complete_tx_bytes_u64(nvptx_uint64_pointer addr_, uint64_t value_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM90_PTX81(void ptx_st_async_shared_cluster_mbarrier_complete_tx_bytes_u64, TAKES_(nvptx_uint64_pointer addr_, uint64_t value_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("st.async.shared::cluster.mbarrier::complete_tx::bytes.u64 [%0], %1, [%2];"
     : : NVPTX_IN_SHARED(addr_.address_), "l"(value_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -901,7 +901,7 @@ NVPTX_FOR_SM90_PTX81(void ptx_st_async_shared_cluster_mbarrier_complete_tx_bytes
 // void <name>(uint32_t *addr, uint32_t value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, uint32_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *addr_, uint32_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "r"(value_) : "memory"); \
   })
 /// Starts to store `value` at `addr`, with release ordering within the scope.
@@ -914,7 +914,7 @@ NVPTX_WRAP(SM100_PTX87, ptx_st_async_release_sys_global_b32, "st.async.release.s
 // void <name>(uint64_t *addr, uint64_t value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer addr_, uint64_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer addr_, uint64_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_.address_), "l"(value_) : "memory"); \
   })
 /// Starts to store `value` at `addr`, with release ordering within the scope.
@@ -927,7 +927,7 @@ NVPTX_WRAP(SM100_PTX87, ptx_st_async_release_sys_global_b64, "st.async.release.s
 // void <name>(uint32_t *addr, uint32_t value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, uint32_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *addr_, uint32_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "r"(value_) : "memory"); \
   })
 /// Starts to store `value` at `addr`, with release ordering within the scope.
@@ -939,7 +939,7 @@ NVPTX_WRAP(SM100_PTX87, ptx_st_async_release_sys_global_u32, "st.async.release.s
 // void <name>(uint64_t *addr, uint64_t value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer addr_, uint64_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer addr_, uint64_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_.address_), "l"(value_) : "memory"); \
   })
 /// Starts to store `value` at `addr`, with release ordering within the scope.

@@ -3,440 +3,674 @@
 // Asynchronous copies, reductions and stores of contiguous data. One that writes shared memory counts its bytes on
 // an mbarrier; a bulk one that writes global memory belongs to a bulk group. Sizes are in bytes. A bulk operation
 // is ordered after ordinary accesses only by `fence.proxy.async`.
-// Each mnemonic has a block of data, which detail/syntax.hpp and detail/choose.hpp explain, and then its functions.
-#include "detail/needs.hpp"
+// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+#ifndef NVPTX_FAMILY_BULK_HPP
+#define NVPTX_FAMILY_BULK_HPP
+#include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_bulk_applypriority_) && !defined(applypriority)
-#define NVPTX_BLOCK_bulk_applypriority_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_applypriority_in_bulk_) && !defined(applypriority)
+#define NVPTX_BLOCK_applypriority_in_bulk_
 namespace nvptx {
 #ifndef NVPTX_LAST_applypriority
-#define NVPTX_LAST_applypriority applypriority_start_
-NVPTX_MNEMONIC(applypriority, applypriority_start_)
+#define NVPTX_LAST_applypriority applypriority_mnemonic_
+NVPTX_MNEMONIC(applypriority, applypriority_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct bulk_applypriority_ {
-  using start_ = applypriority_start_;
-  using needs_ = types_<need_SM107F_PTX94>;
-  using names_ = types_<operand::addr_, operand::size_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 1, l_ = 1, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{2, 0, 0x8400048001, 0x400048001, R"ptx(
-0 applypriority av 0 1
-.async .bulk -/.global .bulk_group .L2::evict_normal #0 void&$2 u32
-=1 0 0 =0$< [
-)ptx"}, } };
+struct applypriority_in_bulk_ {
+  enum Function_ : int {
+    with_addr_size_,
+  };
+  enum {
+    asm_addr_size_,
+  };
+
+  using Storage_ = Tables_<6, 5, 2, 1, 1, 7>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(global_or_none_, by_name_, {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_})
+    NVPTX_SLOT(L2_evict_normal_, by_name_, {"L2::evict_normal"})
+    NVPTX_SLOT(async_, by_name_, {"async"})
+    NVPTX_SLOT(bulk_, by_name_, {"bulk"})
+    NVPTX_SLOT(bulk_group_, by_name_, {"bulk_group"})
+    NVPTX_OPERAND(address_addr_, address_, Type_::void_, 1, first_window_)
+    NVPTX_OPERAND(count_size_u32_, count_, Type_::u32_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, global_or_none_, bulk_group_, L2_evict_normal_);
+    builder_.head_ = "applypriority";
+    builder_.form_(with_addr_size_, asm_addr_size_, address_addr_, count_size_u32_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, L_ &l0_) {
-#if NVPTX_MAY(SM107F_PTX94)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%2%0], %1;") :  : "l"(l0_), "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(L2_evict_normal_, "applypriority.async.bulk.bulk_group needs the modifier L2::evict_normal")
+    NVPTX_MESSAGE(async_, "applypriority needs the modifier async")
+    NVPTX_MESSAGE(bulk_, "applypriority.async needs the modifier bulk")
+    NVPTX_MESSAGE(bulk_group_, "applypriority.async.bulk needs the modifier bulk_group")
+    NVPTX_MESSAGE(address_addr_, "the operand addr of applypriority must be a pointer; only shared memory takes a 32-bit address")
+    NVPTX_MESSAGE(count_size_u32_, "the operand size of applypriority must be an integer")
+    NVPTX_PARAMETERS(with_addr_size_, "applypriority with these modifiers takes the operands (addr, size)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM107F_PTX94)
+  }
 #endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Addr_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_addr_size_>, Addr_ &addr_, Size_ &size_) {
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "r"(size_.v_[0]), NVPTX_OPCODE : "memory");
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE bulk_applypriority_ *next_(NVPTX_LAST_applypriority *);
+NVPTX_DEVICE applypriority_in_bulk_ *next_(NVPTX_LAST_applypriority *);
 #undef NVPTX_LAST_applypriority
-#define NVPTX_LAST_applypriority bulk_applypriority_
+#define NVPTX_LAST_applypriority applypriority_in_bulk_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM107F_PTX94)
 
 /// Starts to give `size` bytes at `addr` the normal eviction priority in L2, as part of a bulk group. `addr` must
 /// point into global memory, and `size` be a multiple of 16.
-///
-///     applypriority.async.bulk{.global}.bulk_group.L2::evict_normal [addr], size;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto applypriority(T1_ addr_, T2_ size_)
-    -> decltype(invoke_<bulk_applypriority_, 1, M_...>(addr_, size_)) {
-  return invoke_<bulk_applypriority_, 1, M_...>(addr_, size_);
+template <auto... M_, class Addr_, class Size_,
+          class Variant_ = Call_<applypriority_mnemonic_, Modifiers_<M_...>, Addr_, Size_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, applypriority_in_bulk_::with_addr_size_>::type_ applypriority(Addr_ addr_, Size_ size_) {
+  return Chosen_<Variant_, applypriority_in_bulk_::with_addr_size_>::call_(addr_, size_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_bulk_cp_) && !defined(cp)
-#define NVPTX_BLOCK_bulk_cp_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_cp_in_bulk_) && !defined(cp)
+#define NVPTX_BLOCK_cp_in_bulk_
 namespace nvptx {
 #ifndef NVPTX_LAST_cp
-#define NVPTX_LAST_cp cp_start_
-NVPTX_MNEMONIC(cp, cp_start_)
+#define NVPTX_LAST_cp cp_mnemonic_
+NVPTX_MNEMONIC(cp, cp_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct bulk_cp_ {
-  using start_ = cp_start_;
-  using needs_ = types_<need_PTX86, need_PTX94, need_PTX95, need_SM100F_SM110F_PTX93,
-    need_SM100_PTX86, need_SM107F_PTX94, need_SM90A_SM100F_SM110F_PTX93, need_SM90_PTX78,
-    need_SM90_PTX80, need_SM90_PTX92, need_SM90_PTX93, need_SM90_PTX94>;
-  using names_ = types_<operand::dst_, operand::src_, operand::size_, operand::mbarrier_, operand::guard_, operand::policy_,
-    operand::ignored_left_, operand::ignored_right_, operand::blocks_, operand::byte_mask_, operand::pending_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 1, r_ = 6, l_ = 2, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(2, 34) {
-    return { {
-      /* @0 */ "-/.mbarrier::report::disabled#5/.mbarrier::report::validity::per_16bytes::8#5/.mbarrier::report::validity::per_16bytes::80#5/.mbarrier::report::validity::per_16bytes::8000#5/.mbarrier::report::validity::per_16bytes::80000000#5/.mbarrier::report::validity::per_element::ff#5",
-      /* @1 */ ".multicast::cluster(b16)/.multicast::cluster::16b(b16)#1/.multicast::cluster::32b(b32)#5",
-    }, {{4, 0, 0x1090fd420000429, 0x88400000001, R"ptx(
-0 cp mavm 0 1 2 3
-.async .bulk -/.weak#6 .shared::cluster#7/.shared::cta#0 .global .mbarrier::complete_tx::bytes @0 #8 void&shared void&global u32 b64&shared
-.async .bulk .relaxed .cluster#7/.cta/.gpu/.sys .shared::cluster#7/.shared::cta#0 .global .mbarrier::complete_tx::bytes @0 ?.b128 #6 void&shared void&global u32 b64&shared
-=1 0 0 =0$< [$], [$], $, [$];
-)ptx"}, {5, 0, 0x1090fd420000429, 0x88400000001, R"ptx(
-0 cp vmavm 4 0 1 2 3
-.async .bulk -/.weak#6 .shared::cluster#7/.shared::cta#0 .global .mbarrier::complete_tx::bytes @0 #8 pred void&shared void&global u32 b64&shared
-.async .bulk .relaxed .cluster#7/.cta/.gpu/.sys .shared::cluster#7/.shared::cta#0 .global .mbarrier::complete_tx::bytes @0 ?.b128 #6 pred void&shared void&global u32 b64&shared
-=2 0 0 =1$, 0; @guard_ < [
-)ptx"}, {5, 0, 0x1090fd420000429, 0x8c400000001, R"ptx(
-0 cp mavmv 0 1 2 3 5
-.async .bulk -/.weak#6 .shared::cluster#7/.shared::cta#0 .global .mbarrier::complete_tx::bytes @0 .L2::cache_hint #8 void&shared void&global u32 b64&shared b64
-.async .bulk .relaxed .cluster#7/.cta/.gpu/.sys .shared::cluster#7/.shared::cta#0 .global .mbarrier::complete_tx::bytes @0 .L2::cache_hint ?.b128 #6 void&shared void&global u32 b64&shared b64
-=3 0 0 =2$< [$], [$], $, [$], $;
-)ptx"}, {6, 0, 0x1090fd420000429, 0x8c400000001, R"ptx(
-0 cp vmavmv 4 0 1 2 3 5
-.async .bulk -/.weak#6 .shared::cluster#7/.shared::cta#0 .global .mbarrier::complete_tx::bytes @0 .L2::cache_hint #8 pred void&shared void&global u32 b64&shared b64
-.async .bulk .relaxed .cluster#7/.cta/.gpu/.sys .shared::cluster#7/.shared::cta#0 .global .mbarrier::complete_tx::bytes @0 .L2::cache_hint ?.b128 #6 pred void&shared void&global u32 b64&shared b64
-=4 0 0 =3$, 0; @guard_ < [
-)ptx"}, {6, 0, 0x3080bd420000409, 0x200088400000009, R"ptx(
-0 cp mavvvm 0 1 2 6 7 3
-.async .bulk -/.weak#6 .shared::cta .global .mbarrier::complete_tx::bytes -/.mbarrier::report::disabled#5 .ignore_oob #9 void&$3 void&global u32 u32 u32 b64&shared
-.async .bulk .relaxed .cluster#7/.cta/.gpu/.sys .shared::cta .global .mbarrier::complete_tx::bytes -/.mbarrier::report::disabled#5 .ignore_oob ?.b128 #6 void&$4 void&global u32 u32 u32 b64&shared
-=5 0 0 =4$< [
-)ptx"}, {7, 0, 0x3080bd420000409, 0x200088400000009, R"ptx(
-0 cp vmavvvm 4 0 1 2 6 7 3
-.async .bulk -/.weak#6 .shared::cta .global .mbarrier::complete_tx::bytes -/.mbarrier::report::disabled#5 .ignore_oob #9 pred void&$3 void&global u32 u32 u32 b64&shared
-.async .bulk .relaxed .cluster#7/.cta/.gpu/.sys .shared::cta .global .mbarrier::complete_tx::bytes -/.mbarrier::report::disabled#5 .ignore_oob ?.b128 #6 pred void&$4 void&global u32 u32 u32 b64&shared
-=6 0 0 =5$, 0; @guard_ < [
-)ptx"}, {7, 0, 0x3080bd420000409, 0x20008c400000009, R"ptx(
-0 cp mavvvmv 0 1 2 6 7 3 5
-.async .bulk -/.weak#6 .shared::cta .global .mbarrier::complete_tx::bytes -/.mbarrier::report::disabled#5 .L2::cache_hint .ignore_oob #9 void&$3 void&global u32 u32 u32 b64&shared b64
-.async .bulk .relaxed .cluster#7/.cta/.gpu/.sys .shared::cta .global .mbarrier::complete_tx::bytes -/.mbarrier::report::disabled#5 .L2::cache_hint .ignore_oob ?.b128 #6 void&$4 void&global u32 u32 u32 b64&shared b64
-=7 0 0 =6$< [
-)ptx"}, {8, 0, 0x3080bd420000409, 0x20008c400000009, R"ptx(
-0 cp vmavvvmv 4 0 1 2 6 7 3 5
-.async .bulk -/.weak#6 .shared::cta .global .mbarrier::complete_tx::bytes -/.mbarrier::report::disabled#5 .L2::cache_hint .ignore_oob #9 pred void&$3 void&global u32 u32 u32 b64&shared b64
-.async .bulk .relaxed .cluster#7/.cta/.gpu/.sys .shared::cta .global .mbarrier::complete_tx::bytes -/.mbarrier::report::disabled#5 .L2::cache_hint .ignore_oob ?.b128 #6 pred void&$4 void&global u32 u32 u32 b64&shared b64
-=8 0 0 =7$, 0; @guard_ < [
-)ptx"}, {5, 0, 0x1090fd420c00421, 0x88400000021, R"ptx(
-0 cp mavmV 0 1 2 3 8
-.async .bulk -/.weak#6 .shared::cluster .global .mbarrier::complete_tx::bytes @0 @1 #8 void&$3 void&global u32 b64&shared $7
-.async .bulk .relaxed .cluster#7/.cta/.gpu/.sys .shared::cluster .global .mbarrier::complete_tx::bytes @0 @1 ?.b128 #6 void&$4 void&global u32 b64&shared $8
-=9 0 0 r=9$< [
-=9 0 0 h=8$< [$], [$], $, [$], $;
-)ptx"}, {6, 0, 0x1090fd420c00421, 0x88400000021, R"ptx(
-0 cp vmavmV 4 0 1 2 3 8
-.async .bulk -/.weak#6 .shared::cluster .global .mbarrier::complete_tx::bytes @0 @1 #8 pred void&$3 void&global u32 b64&shared $7
-.async .bulk .relaxed .cluster#7/.cta/.gpu/.sys .shared::cluster .global .mbarrier::complete_tx::bytes @0 @1 ?.b128 #6 pred void&$4 void&global u32 b64&shared $8
-=10 0 0 h=10,r=11$, 0; @guard_ < [
-)ptx"}, {6, 0, 0x1090fd420c00421, 0x8c400000021, R"ptx(
-0 cp mavmVv 0 1 2 3 8 5
-.async .bulk -/.weak#6 .shared::cluster .global .mbarrier::complete_tx::bytes @0 @1 .L2::cache_hint #8 void&$3 void&global u32 b64&shared $7 b64
-.async .bulk .relaxed .cluster#7/.cta/.gpu/.sys .shared::cluster .global .mbarrier::complete_tx::bytes @0 @1 .L2::cache_hint ?.b128 #6 void&$4 void&global u32 b64&shared $8 b64
-=11 0 0 h=12,r=13$< [
-)ptx"}, {7, 0, 0x1090fd420c00421, 0x8c400000021, R"ptx(
-0 cp vmavmVv 4 0 1 2 3 8 5
-.async .bulk -/.weak#6 .shared::cluster .global .mbarrier::complete_tx::bytes @0 @1 .L2::cache_hint #8 pred void&$3 void&global u32 b64&shared $7 b64
-.async .bulk .relaxed .cluster#7/.cta/.gpu/.sys .shared::cluster .global .mbarrier::complete_tx::bytes @0 @1 .L2::cache_hint ?.b128 #6 pred void&$4 void&global u32 b64&shared $8 b64
-=12 0 0 h=14,r=15$, 0; @guard_ < [
-)ptx"}, {4, 0, 0x108090420000429, 0x80400000029, R"ptx(
-0 cp mavm 0 1 2 3
-.async .bulk -/.weak#6 .shared::cluster .shared::cta .mbarrier::complete_tx::bytes #8 void&shared void&shared u32 b64&shared
-.async .bulk .relaxed .cta/.cluster#7 .shared::cluster .shared::cta .mbarrier::complete_tx::bytes ?.b128 #6 void&shared void&shared u32 b64&shared
-=13 0 0 =16$< [
-)ptx"}, {5, 0, 0x108090420000429, 0x80400000029, R"ptx(
-0 cp vmavm 4 0 1 2 3
-.async .bulk -/.weak#6 .shared::cluster .shared::cta .mbarrier::complete_tx::bytes #8 pred void&shared void&shared u32 b64&shared
-.async .bulk .relaxed .cta/.cluster#7 .shared::cluster .shared::cta .mbarrier::complete_tx::bytes ?.b128 #6 pred void&shared void&shared u32 b64&shared
-=14 0 0 =17$, 0; @guard_ < [
-)ptx"}, {3, 0, 0x108039420040409, 0x8400040009, R"ptx(
-0 cp mav 0 1 2
-.async .bulk -/.weak#6 .global .shared::cta .bulk_group #8 void&global void&shared u32
-.async .bulk .relaxed .cluster#7/.cta/.gpu/.sys .global .shared::cta .bulk_group ?.b128 #6 void&global void&shared u32
-=15 0 0 =18$< [
-)ptx"}, {4, 0, 0x108039420040409, 0x8400040009, R"ptx(
-0 cp vmav 4 0 1 2
-.async .bulk -/.weak#6 .global .shared::cta .bulk_group #8 pred void&global void&shared u32
-.async .bulk .relaxed .cluster#7/.cta/.gpu/.sys .global .shared::cta .bulk_group ?.b128 #6 pred void&global void&shared u32
-=16 0 0 =0${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$], [$], $; }
-)ptx"}, {4, 0, 0x148039420040409, 0x40008400040009, R"ptx(
-0 cp mavv 0 1 2 9
-.async .bulk -/.weak#6 .global .shared::cta .bulk_group .cp_mask #4 void&global void&shared u32 b16
-.async .bulk .relaxed .cluster#7/.cta/.gpu/.sys .global .shared::cta .bulk_group .cp_mask ?.b128 #3 void&global void&shared u32 b16
-=17 0 0 =19$< [
-)ptx"}, {5, 0, 0x148039420040409, 0x40008400040009, R"ptx(
-0 cp vmavv 4 0 1 2 9
-.async .bulk -/.weak#6 .global .shared::cta .bulk_group .cp_mask #4 pred void&global void&shared u32 b16
-.async .bulk .relaxed .cluster#7/.cta/.gpu/.sys .global .shared::cta .bulk_group .cp_mask ?.b128 #3 pred void&global void&shared u32 b16
-=18 0 0 =8${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$], [$], $, $; }
-)ptx"}, {4, 0, 0x10803d420040409, 0xc400040009, R"ptx(
-0 cp mavv 0 1 2 5
-.async .bulk -/.weak#6 .global .shared::cta .bulk_group .L2::cache_hint #8 void&global void&shared u32 b64
-.async .bulk .relaxed .cluster#7/.cta/.gpu/.sys .global .shared::cta .bulk_group .L2::cache_hint ?.b128 #6 void&global void&shared u32 b64
-=19 0 0 =20$< [
-)ptx"}, {5, 0, 0x10803d420040409, 0xc400040009, R"ptx(
-0 cp vmavv 4 0 1 2 5
-.async .bulk -/.weak#6 .global .shared::cta .bulk_group .L2::cache_hint #8 pred void&global void&shared u32 b64
-.async .bulk .relaxed .cluster#7/.cta/.gpu/.sys .global .shared::cta .bulk_group .L2::cache_hint ?.b128 #6 pred void&global void&shared u32 b64
-=20 0 0 =2${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$], [$], $, $; }
-)ptx"}, {5, 0, 0x14803d420040409, 0x4000c400040009, R"ptx(
-0 cp mavvv 0 1 2 5 9
-.async .bulk -/.weak#6 .global .shared::cta .bulk_group .L2::cache_hint .cp_mask #4 void&global void&shared u32 b64 b16
-.async .bulk .relaxed .cluster#7/.cta/.gpu/.sys .global .shared::cta .bulk_group .L2::cache_hint .cp_mask ?.b128 #3 void&global void&shared u32 b64 b16
-=21 0 0 =21$< [
-)ptx"}, {6, 0, 0x14803d420040409, 0x4000c400040009, R"ptx(
-0 cp vmavvv 4 0 1 2 5 9
-.async .bulk -/.weak#6 .global .shared::cta .bulk_group .L2::cache_hint .cp_mask #4 pred void&global void&shared u32 b64 b16
-.async .bulk .relaxed .cluster#7/.cta/.gpu/.sys .global .shared::cta .bulk_group .L2::cache_hint .cp_mask ?.b128 #3 pred void&global void&shared u32 b64 b16
-=22 0 0 =22$, 0; @guard_ < [
-)ptx"}, {2, 0, 0x8c00400001, 0x8c00400001, R"ptx(
-0 cp av 1 2
-.async .bulk .prefetch .L2 .global #8 void&global u32
-.async .bulk .prefetch .L2 .global .L2::evict_last #5 void&global u32
-=23 0 0 =23$< [
-)ptx"}, {3, 0, 0x8c00400001, 0x8c00400001, R"ptx(
-0 cp vav 4 1 2
-.async .bulk .prefetch .L2 .global #8 pred void&global u32
-.async .bulk .prefetch .L2 .global .L2::evict_last #5 pred void&global u32
-=24 0 0 =24$, 0; @guard_ < [
-)ptx"}, {3, 0, 0xcc00400001, 0xcc00400001, R"ptx(
-0 cp avv 1 2 5
-.async .bulk .prefetch .L2 .global .L2::cache_hint #8 void&global u32 b64
-=25 0 0 =25$< [
-)ptx"}, {4, 0, 0xcc00400001, 0xcc00400001, R"ptx(
-0 cp vavv 4 1 2 5
-.async .bulk .prefetch .L2 .global .L2::cache_hint #8 pred void&global u32 b64
-=26 0 0 =26$, 0; @guard_ < [
-)ptx"}, {0, 0, 0xc00000001, 0xc00000001, R"ptx(
-0 cp
-.async .bulk .commit_group #8
-=27 0 0 =27$<;
-)ptx"}, {0, 1, 0x424000401, 0x420000001, R"ptx(
-0 cp  10(0,4294967295,1)
-.async .bulk .wait_group -/.read/.sync_restrict::proxy::async#2 #8
-=28 0 0 =27$< >0;
-)ptx"}, {4, 0, 0xe389090440c00429, 0x80400000029, R"ptx(
-0 cp mavm 0 1 2 3
-.reduce .async .bulk .shared::cluster .shared::cta .mbarrier::complete_tx::bytes .and/.or/.xor ?.b32 #8 $7&shared $7&shared u32 b64&shared
-.reduce .async .bulk .relaxed .cta/.cluster#7 .shared::cluster .shared::cta .mbarrier::complete_tx::bytes .and/.or/.xor ?.b32 #10 $9&shared $9&shared u32 b64&shared
-.reduce .async .bulk .shared::cluster .shared::cta .mbarrier::complete_tx::bytes .add/.min/.max ?.s32/.u32 #8 $7&shared $7&shared u32 b64&shared
-.reduce .async .bulk .relaxed .cta/.cluster#7 .shared::cluster .shared::cta .mbarrier::complete_tx::bytes .add/.min/.max ?.s32/.u32 #10 $9&shared $9&shared u32 b64&shared
-.reduce .async .bulk .shared::cluster .shared::cta .mbarrier::complete_tx::bytes .inc/.dec ?.u32 #8 $7&shared $7&shared u32 b64&shared
-.reduce .async .bulk .relaxed .cta/.cluster#7 .shared::cluster .shared::cta .mbarrier::complete_tx::bytes .inc/.dec ?.u32 #10 $9&shared $9&shared u32 b64&shared
-.reduce .async .bulk .shared::cluster .shared::cta .mbarrier::complete_tx::bytes .add ?.u64 #8 $7&shared $7&shared u32 b64&shared
-.reduce .async .bulk .relaxed .cta/.cluster#7 .shared::cluster .shared::cta .mbarrier::complete_tx::bytes .add ?.u64 #10 $9&shared $9&shared u32 b64&shared
-=29 0 0 =16$< [
-)ptx"}, {5, 0, 0xe389090440c00429, 0x80400000029, R"ptx(
-0 cp vmavm 4 0 1 2 3
-.reduce .async .bulk .shared::cluster .shared::cta .mbarrier::complete_tx::bytes .and/.or/.xor ?.b32 #8 pred $7&shared $7&shared u32 b64&shared
-.reduce .async .bulk .relaxed .cta/.cluster#7 .shared::cluster .shared::cta .mbarrier::complete_tx::bytes .and/.or/.xor ?.b32 #10 pred $9&shared $9&shared u32 b64&shared
-.reduce .async .bulk .shared::cluster .shared::cta .mbarrier::complete_tx::bytes .add/.min/.max ?.s32/.u32 #8 pred $7&shared $7&shared u32 b64&shared
-.reduce .async .bulk .relaxed .cta/.cluster#7 .shared::cluster .shared::cta .mbarrier::complete_tx::bytes .add/.min/.max ?.s32/.u32 #10 pred $9&shared $9&shared u32 b64&shared
-.reduce .async .bulk .shared::cluster .shared::cta .mbarrier::complete_tx::bytes .inc/.dec ?.u32 #8 pred $7&shared $7&shared u32 b64&shared
-.reduce .async .bulk .relaxed .cta/.cluster#7 .shared::cluster .shared::cta .mbarrier::complete_tx::bytes .inc/.dec ?.u32 #10 pred $9&shared $9&shared u32 b64&shared
-.reduce .async .bulk .shared::cluster .shared::cta .mbarrier::complete_tx::bytes .add ?.u64 #8 pred $7&shared $7&shared u32 b64&shared
-.reduce .async .bulk .relaxed .cta/.cluster#7 .shared::cluster .shared::cta .mbarrier::complete_tx::bytes .add ?.u64 #10 pred $9&shared $9&shared u32 b64&shared
-=30 0 0 =17$, 0; @guard_ < [
-)ptx"}, {3, 0, 0xe3a99396c0c40509, 0x8400040009, R"ptx(
-0 cp mav 0 1 2
-.reduce .async .bulk .global .shared::cta .bulk_group .and/.or/.xor ?.b32/.b64 #8 $7&global $7&shared u32
-.reduce .async .bulk .relaxed .cta/.cluster#7/.gpu/.sys .global .shared::cta .bulk_group .and/.or/.xor ?.b32/.b64 #10 $9&global $9&shared u32
-.reduce .async .bulk .global .shared::cta .bulk_group .min/.max ?.s32/.u32/.s64/.u64/.f16/.bf16 #8 $7&global $7&shared u32
-.reduce .async .bulk .relaxed .cta/.cluster#7/.gpu/.sys .global .shared::cta .bulk_group .min/.max ?.s32/.u32/.s64/.u64/.f16/.bf16 #10 $9&global $9&shared u32
-.reduce .async .bulk .global .shared::cta .bulk_group .inc/.dec ?.u32 #8 $7&global $7&shared u32
-.reduce .async .bulk .relaxed .cta/.cluster#7/.gpu/.sys .global .shared::cta .bulk_group .inc/.dec ?.u32 #10 $9&global $9&shared u32
-.reduce .async .bulk .global .shared::cta .bulk_group .add ?.s32/.u32/.u64/.f32/.f64 #8 $7&global $7&shared u32
-.reduce .async .bulk .relaxed .cta/.cluster#7/.gpu/.sys .global .shared::cta .bulk_group .add ?.s32/.u32/.u64/.f32/.f64 #10 $9&global $9&shared u32
-.reduce .async .bulk .global .shared::cta .bulk_group .add .noftz ?.f16/.bf16 #8 $8&global $8&shared u32
-.reduce .async .bulk .relaxed .cta/.cluster#7/.gpu/.sys .global .shared::cta .bulk_group .add .noftz ?.f16/.bf16 #10 $10&global $10&shared u32
-.reduce .async .bulk .global .shared::cta .bulk_group .add .noftz ?.f32 #11 $8&global $8&shared u32
-.reduce .async .bulk .relaxed .cta/.cluster#7/.gpu/.sys .global .shared::cta .bulk_group .add .noftz ?.f32 #11 $10&global $10&shared u32
-=31 0 0 =18$< [
-)ptx"}, {4, 0, 0xe3a99396c0c40509, 0x8400040009, R"ptx(
-0 cp vmav 4 0 1 2
-.reduce .async .bulk .global .shared::cta .bulk_group .and/.or/.xor ?.b32/.b64 #8 pred $7&global $7&shared u32
-.reduce .async .bulk .relaxed .cta/.cluster#7/.gpu/.sys .global .shared::cta .bulk_group .and/.or/.xor ?.b32/.b64 #10 pred $9&global $9&shared u32
-.reduce .async .bulk .global .shared::cta .bulk_group .min/.max ?.s32/.u32/.s64/.u64/.f16/.bf16 #8 pred $7&global $7&shared u32
-.reduce .async .bulk .relaxed .cta/.cluster#7/.gpu/.sys .global .shared::cta .bulk_group .min/.max ?.s32/.u32/.s64/.u64/.f16/.bf16 #10 pred $9&global $9&shared u32
-.reduce .async .bulk .global .shared::cta .bulk_group .inc/.dec ?.u32 #8 pred $7&global $7&shared u32
-.reduce .async .bulk .relaxed .cta/.cluster#7/.gpu/.sys .global .shared::cta .bulk_group .inc/.dec ?.u32 #10 pred $9&global $9&shared u32
-.reduce .async .bulk .global .shared::cta .bulk_group .add ?.s32/.u32/.u64/.f32/.f64 #8 pred $7&global $7&shared u32
-.reduce .async .bulk .relaxed .cta/.cluster#7/.gpu/.sys .global .shared::cta .bulk_group .add ?.s32/.u32/.u64/.f32/.f64 #10 pred $9&global $9&shared u32
-.reduce .async .bulk .global .shared::cta .bulk_group .add .noftz ?.f16/.bf16 #8 pred $8&global $8&shared u32
-.reduce .async .bulk .relaxed .cta/.cluster#7/.gpu/.sys .global .shared::cta .bulk_group .add .noftz ?.f16/.bf16 #10 pred $10&global $10&shared u32
-.reduce .async .bulk .global .shared::cta .bulk_group .add .noftz ?.f32 #11 pred $8&global $8&shared u32
-.reduce .async .bulk .relaxed .cta/.cluster#7/.gpu/.sys .global .shared::cta .bulk_group .add .noftz ?.f32 #11 pred $10&global $10&shared u32
-=32 0 0 =0${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$], [$], $; }
-)ptx"}, {4, 0, 0xe3a993d6c0c40509, 0xc400040009, R"ptx(
-0 cp mavv 0 1 2 5
-.reduce .async .bulk .global .shared::cta .bulk_group .L2::cache_hint .and/.or/.xor ?.b32/.b64 #8 $8&global $8&shared u32 b64
-.reduce .async .bulk .relaxed .cta/.cluster#7/.gpu/.sys .global .shared::cta .bulk_group .L2::cache_hint .and/.or/.xor ?.b32/.b64 #10 $10&global $10&shared u32 b64
-.reduce .async .bulk .global .shared::cta .bulk_group .L2::cache_hint .min/.max ?.s32/.u32/.s64/.u64/.f16/.bf16 #8 $8&global $8&shared u32 b64
-.reduce .async .bulk .relaxed .cta/.cluster#7/.gpu/.sys .global .shared::cta .bulk_group .L2::cache_hint .min/.max ?.s32/.u32/.s64/.u64/.f16/.bf16 #10 $10&global $10&shared u32 b64
-.reduce .async .bulk .global .shared::cta .bulk_group .L2::cache_hint .inc/.dec ?.u32 #8 $8&global $8&shared u32 b64
-.reduce .async .bulk .relaxed .cta/.cluster#7/.gpu/.sys .global .shared::cta .bulk_group .L2::cache_hint .inc/.dec ?.u32 #10 $10&global $10&shared u32 b64
-.reduce .async .bulk .global .shared::cta .bulk_group .L2::cache_hint .add ?.s32/.u32/.u64/.f32/.f64 #8 $8&global $8&shared u32 b64
-.reduce .async .bulk .relaxed .cta/.cluster#7/.gpu/.sys .global .shared::cta .bulk_group .L2::cache_hint .add ?.s32/.u32/.u64/.f32/.f64 #10 $10&global $10&shared u32 b64
-.reduce .async .bulk .global .shared::cta .bulk_group .L2::cache_hint .add .noftz ?.f16/.bf16 #8 $9&global $9&shared u32 b64
-.reduce .async .bulk .relaxed .cta/.cluster#7/.gpu/.sys .global .shared::cta .bulk_group .L2::cache_hint .add .noftz ?.f16/.bf16 #10 $11&global $11&shared u32 b64
-.reduce .async .bulk .global .shared::cta .bulk_group .L2::cache_hint .add .noftz ?.f32 #11 $9&global $9&shared u32 b64
-.reduce .async .bulk .relaxed .cta/.cluster#7/.gpu/.sys .global .shared::cta .bulk_group .L2::cache_hint .add .noftz ?.f32 #11 $11&global $11&shared u32 b64
-=33 0 0 =20$< [
-)ptx"}, {5, 0, 0xe3a993d6c0c40509, 0xc400040009, R"ptx(
-0 cp vmavv 4 0 1 2 5
-.reduce .async .bulk .global .shared::cta .bulk_group .L2::cache_hint .and/.or/.xor ?.b32/.b64 #8 pred $8&global $8&shared u32 b64
-.reduce .async .bulk .relaxed .cta/.cluster#7/.gpu/.sys .global .shared::cta .bulk_group .L2::cache_hint .and/.or/.xor ?.b32/.b64 #10 pred $10&global $10&shared u32 b64
-.reduce .async .bulk .global .shared::cta .bulk_group .L2::cache_hint .min/.max ?.s32/.u32/.s64/.u64/.f16/.bf16 #8 pred $8&global $8&shared u32 b64
-.reduce .async .bulk .relaxed .cta/.cluster#7/.gpu/.sys .global .shared::cta .bulk_group .L2::cache_hint .min/.max ?.s32/.u32/.s64/.u64/.f16/.bf16 #10 pred $10&global $10&shared u32 b64
-.reduce .async .bulk .global .shared::cta .bulk_group .L2::cache_hint .inc/.dec ?.u32 #8 pred $8&global $8&shared u32 b64
-.reduce .async .bulk .relaxed .cta/.cluster#7/.gpu/.sys .global .shared::cta .bulk_group .L2::cache_hint .inc/.dec ?.u32 #10 pred $10&global $10&shared u32 b64
-.reduce .async .bulk .global .shared::cta .bulk_group .L2::cache_hint .add ?.s32/.u32/.u64/.f32/.f64 #8 pred $8&global $8&shared u32 b64
-.reduce .async .bulk .relaxed .cta/.cluster#7/.gpu/.sys .global .shared::cta .bulk_group .L2::cache_hint .add ?.s32/.u32/.u64/.f32/.f64 #10 pred $10&global $10&shared u32 b64
-.reduce .async .bulk .global .shared::cta .bulk_group .L2::cache_hint .add .noftz ?.f16/.bf16 #8 pred $9&global $9&shared u32 b64
-.reduce .async .bulk .relaxed .cta/.cluster#7/.gpu/.sys .global .shared::cta .bulk_group .L2::cache_hint .add .noftz ?.f16/.bf16 #10 pred $11&global $11&shared u32 b64
-.reduce .async .bulk .global .shared::cta .bulk_group .L2::cache_hint .add .noftz ?.f32 #11 pred $9&global $9&shared u32 b64
-.reduce .async .bulk .relaxed .cta/.cluster#7/.gpu/.sys .global .shared::cta .bulk_group .L2::cache_hint .add .noftz ?.f32 #11 pred $11&global $11&shared u32 b64
-=34 0 0 =2${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$], [$], $, $; }
-)ptx"}, } };
+struct cp_in_bulk_ {
+  enum Function_ : int {
+    with_,
+    with_dst_src_size_,
+    with_dst_src_size_byte_mask_,
+    with_dst_src_size_ignored_left_ignored_right_mbarrier_,
+    with_dst_src_size_ignored_left_ignored_right_mbarrier_policy_,
+    with_dst_src_size_mbarrier_,
+    with_dst_src_size_mbarrier_blocks_,
+    with_dst_src_size_mbarrier_blocks_policy_,
+    with_dst_src_size_mbarrier_policy_,
+    with_dst_src_size_policy_,
+    with_dst_src_size_policy_byte_mask_,
+    with_guard_dst_src_size_,
+    with_guard_dst_src_size_byte_mask_,
+    with_guard_dst_src_size_ignored_left_ignored_right_mbarrier_,
+    with_guard_dst_src_size_ignored_left_ignored_right_mbarrier_policy_,
+    with_guard_dst_src_size_mbarrier_,
+    with_guard_dst_src_size_mbarrier_blocks_,
+    with_guard_dst_src_size_mbarrier_blocks_policy_,
+    with_guard_dst_src_size_mbarrier_policy_,
+    with_guard_dst_src_size_policy_,
+    with_guard_dst_src_size_policy_byte_mask_,
+    with_guard_src_size_,
+    with_guard_src_size_policy_,
+    with_src_size_,
+    with_src_size_policy_,
+  };
+  enum {
+    asm_,
+    asm_pending_,
+    asm_dst_src_size_,
+    asm_dst_src_size_byte_mask_,
+    asm_dst_src_size_ignored_left_ignored_right_mbarrier_,
+    asm_dst_src_size_ignored_left_ignored_right_mbarrier_policy_,
+    asm_dst_src_size_mbarrier_,
+    asm_dst_src_size_mbarrier_blocks_,
+    asm_dst_src_size_mbarrier_blocks_policy_,
+    asm_dst_src_size_mbarrier_policy_,
+    asm_dst_src_size_policy_,
+    asm_dst_src_size_policy_byte_mask_,
+    asm_guard_dst_src_size_,
+    asm_guard_dst_src_size_byte_mask_,
+    asm_guard_dst_src_size_ignored_left_ignored_right_mbarrier_,
+    asm_guard_dst_src_size_ignored_left_ignored_right_mbarrier_policy_,
+    asm_guard_dst_src_size_mbarrier_,
+    asm_guard_dst_src_size_mbarrier_blocks_,
+    asm_guard_dst_src_size_mbarrier_blocks_policy_,
+    asm_guard_dst_src_size_mbarrier_policy_,
+    asm_guard_dst_src_size_policy_,
+    asm_guard_dst_src_size_policy_byte_mask_,
+    asm_guard_src_size_,
+    asm_guard_src_size_policy_,
+    asm_src_size_,
+    asm_src_size_policy_,
+  };
+
+  using Storage_ = Tables_<78, 43, 18, 59, 38, 698>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(mbarrier_report_disabled_or_none_, by_name_, {""}, {"mbarrier::report::disabled", NVPTX_NEED(SM107F_PTX94)})
+    NVPTX_SLOT(mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, by_name_,
+      {""}, {"mbarrier::report::disabled", NVPTX_NEED(SM107F_PTX94)}, {"mbarrier::report::validity::per_16bytes::8", NVPTX_NEED(SM107F_PTX94)},
+      {"mbarrier::report::validity::per_16bytes::80", NVPTX_NEED(SM107F_PTX94)}, {"mbarrier::report::validity::per_16bytes::8000", NVPTX_NEED(SM107F_PTX94)}, {"mbarrier::report::validity::per_16bytes::80000000", NVPTX_NEED(SM107F_PTX94)},
+      {"mbarrier::report::validity::per_element::ff", NVPTX_NEED(SM107F_PTX94)})
+    NVPTX_SLOT(read_sync_restrict_proxy_async_or_none_, by_name_,
+      {""}, {"read"}, {"sync_restrict::proxy::async", NVPTX_NEED(PTX95)})
+    NVPTX_SLOT(weak_or_none_, by_name_, {""}, {"weak", NVPTX_NEED(SM90A_SM100F_SM110F_PTX93)})
+    NVPTX_SLOT(L2_, by_name_, {"L2"})
+    NVPTX_SLOT(L2_cache_hint_, by_name_, {"L2::cache_hint"})
+    NVPTX_SLOT(L2_evict_last_, by_name_, {"L2::evict_last"})
+    NVPTX_SLOT(add_, by_name_, {"add"})
+    NVPTX_SLOT(add_max_min_, by_name_,
+      {"add"}, {"max"}, {"min"})
+    NVPTX_SLOT(and_or_xor_, by_name_,
+      {"and"}, {"or"}, {"xor"})
+    NVPTX_SLOT(async_, by_name_, {"async"})
+    NVPTX_SLOT(b128_, by_operands_, {"b128", {}, Type_::void_})
+    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::b32_})
+    NVPTX_SLOT(b32_b64_, by_operands_, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
+    NVPTX_SLOT(bf16_f16_, by_operands_, {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_})
+    NVPTX_SLOT(bf16_to_u64_, by_operands_,
+      {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_}, {"s32", {}, Type_::s32_},
+      {"s64", {}, Type_::s64_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
+    NVPTX_SLOT(bulk_, by_name_, {"bulk"})
+    NVPTX_SLOT(bulk_group_, by_name_, {"bulk_group"})
+    NVPTX_SLOT(cluster_cta_, by_name_, {"cluster", NVPTX_NEED(SM90_PTX78)}, {"cta"})
+    NVPTX_SLOT(cluster_to_sys_, by_name_,
+      {"cluster", NVPTX_NEED(SM90_PTX78)}, {"cta"}, {"gpu"},
+      {"sys"})
+    NVPTX_SLOT(commit_group_, by_name_, {"commit_group"})
+    NVPTX_SLOT(cp_mask_, by_name_, {"cp_mask"})
+    NVPTX_SLOT(dec_inc_, by_name_, {"dec"}, {"inc"})
+    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
+    NVPTX_SLOT(f32_to_u64_, by_operands_,
+      {"f32", {}, Type_::f32_}, {"f64", {}, Type_::f64_}, {"s32", {}, Type_::s32_},
+      {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
+    NVPTX_SLOT(global_, by_name_, {"global"})
+    NVPTX_SLOT(ignore_oob_, by_name_, {"ignore_oob"})
+    NVPTX_SLOT(max_min_, by_name_, {"max"}, {"min"})
+    NVPTX_SLOT(mbarrier_complete_tx_bytes_, by_name_, {"mbarrier::complete_tx::bytes"})
+    NVPTX_SLOT(multicast_cluster_multicast_cluster_16b_multicast_cluster_32b_, by_name_,
+      {"multicast::cluster", {}, Type_::b16_}, {"multicast::cluster::16b", NVPTX_NEED(PTX94), Type_::b16_}, {"multicast::cluster::32b", NVPTX_NEED(SM107F_PTX94), Type_::b32_})
+    NVPTX_SLOT(noftz_, by_name_, {"noftz"})
+    NVPTX_SLOT(prefetch_, by_name_, {"prefetch"})
+    NVPTX_SLOT(reduce_, by_name_, {"reduce"})
+    NVPTX_SLOT(relaxed_, by_name_, {"relaxed"})
+    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_SLOT(shared_cluster_, by_name_, {"shared::cluster"})
+    NVPTX_SLOT(shared_cluster_shared_cta_, by_name_, {"shared::cluster", NVPTX_NEED(SM90_PTX78)}, {"shared::cta", NVPTX_NEED(PTX86)})
+    NVPTX_SLOT(shared_cluster_no2_, by_name_, {"shared::cluster", {}, {}, {}, Window_::shared_})
+    NVPTX_SLOT(shared_cta_, by_name_, {"shared::cta"})
+    NVPTX_SLOT(shared_cta_no2_, by_name_, {"shared::cta", {}, {}, {}, Window_::shared_})
+    NVPTX_SLOT(u32_, by_operands_, {"u32", {}, Type_::u32_})
+    NVPTX_SLOT(u64_, by_operands_, {"u64", {}, Type_::u64_})
+    NVPTX_SLOT(wait_group_, by_name_, {"wait_group"})
+    NVPTX_OPERAND(data_blocks_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_byte_mask_b16_, data_, Type_::b16_, 1, {})
+    NVPTX_OPERAND(data_byte_mask_b16_no2_, data_, Type_::b16_, 1, {}, first_type_)
+    NVPTX_OPERAND(mutable_address_dst_global_, mutable_address_, Type_::void_, 1, Window_::global_)
+    NVPTX_OPERAND(mutable_address_dst_shared_, mutable_address_, Type_::void_, 1, Window_::shared_)
+    NVPTX_OPERAND(mutable_address_dst_, mutable_address_, Type_::void_, 1, first_window_)
+    NVPTX_OPERAND(mutable_address_dst_global_no2_, mutable_address_, first_type_, 1, Window_::global_)
+    NVPTX_OPERAND(mutable_address_dst_shared_no2_, mutable_address_, first_type_, 1, Window_::shared_)
+    NVPTX_OPERAND(guard_guard_pred_, guard_, Type_::pred_, 1, {})
+    NVPTX_OPERAND(count_ignored_left_u32_, count_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(count_ignored_right_u32_, count_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(mutable_address_mbarrier_b64_shared_, mutable_address_, Type_::b64_, 1, Window_::shared_)
+    NVPTX_IMMEDIATE(immediate_pending_, immediate_range_, 0, 4294967295, 1)
+    NVPTX_OPERAND(data_policy_b64_, data_, Type_::b64_, 1, {})
+    NVPTX_OPERAND(count_size_u32_, count_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(address_src_global_, address_, Type_::void_, 1, Window_::global_)
+    NVPTX_OPERAND(address_src_shared_, address_, Type_::void_, 1, Window_::shared_)
+    NVPTX_OPERAND(address_src_shared_no2_, address_, first_type_, 1, Window_::shared_)
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, weak_or_none_, global_, shared_cta_, bulk_group_);
+    builder_.line_(NVPTX_NEED(SM90A_SM100F_SM110F_PTX93), async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, b128_);
+    builder_.head_ = "cp";
+    builder_.form_(with_dst_src_size_, asm_dst_src_size_, mutable_address_dst_global_, address_src_shared_, count_size_u32_);
+    builder_.form_(with_guard_dst_src_size_, asm_guard_dst_src_size_, guard_guard_pred_, mutable_address_dst_global_, address_src_shared_, count_size_u32_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, weak_or_none_, global_, shared_cta_, bulk_group_, L2_cache_hint_);
+    builder_.line_(NVPTX_NEED(SM90A_SM100F_SM110F_PTX93), async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, L2_cache_hint_, b128_);
+    builder_.form_(with_dst_src_size_policy_, asm_dst_src_size_policy_, mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_policy_b64_);
+    builder_.form_(with_guard_dst_src_size_policy_, asm_guard_dst_src_size_policy_, guard_guard_pred_, mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX86), async_, bulk_, weak_or_none_, global_, shared_cta_, bulk_group_, L2_cache_hint_, cp_mask_);
+    builder_.form_(with_dst_src_size_policy_byte_mask_, asm_dst_src_size_policy_byte_mask_, mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_policy_b64_, data_byte_mask_b16_);
+    builder_.form_(with_guard_dst_src_size_policy_byte_mask_, asm_guard_dst_src_size_policy_byte_mask_, guard_guard_pred_, mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_policy_b64_, data_byte_mask_b16_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX86), async_, bulk_, weak_or_none_, global_, shared_cta_, bulk_group_, cp_mask_);
+    builder_.form_(with_dst_src_size_byte_mask_, asm_dst_src_size_byte_mask_, mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_byte_mask_b16_);
+    builder_.form_(with_guard_dst_src_size_byte_mask_, asm_guard_dst_src_size_byte_mask_, guard_guard_pred_, mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_byte_mask_b16_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, weak_or_none_, shared_cluster_, shared_cta_, mbarrier_complete_tx_bytes_);
+    builder_.line_(NVPTX_NEED(SM90A_SM100F_SM110F_PTX93), async_, bulk_, relaxed_, cluster_cta_, shared_cluster_, shared_cta_, mbarrier_complete_tx_bytes_, b128_);
+    builder_.form_(with_dst_src_size_mbarrier_, asm_dst_src_size_mbarrier_, mutable_address_dst_shared_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_guard_dst_src_size_mbarrier_, asm_guard_dst_src_size_mbarrier_, guard_guard_pred_, mutable_address_dst_shared_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, weak_or_none_, shared_cluster_shared_cta_, global_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_);
+    builder_.line_(NVPTX_NEED(SM90A_SM100F_SM110F_PTX93), async_, bulk_, relaxed_, cluster_to_sys_, shared_cluster_shared_cta_, global_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, b128_);
+    builder_.form_(with_dst_src_size_mbarrier_, asm_dst_src_size_mbarrier_, mutable_address_dst_shared_, address_src_global_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_guard_dst_src_size_mbarrier_, asm_guard_dst_src_size_mbarrier_, guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, weak_or_none_, shared_cluster_shared_cta_, global_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, L2_cache_hint_);
+    builder_.line_(NVPTX_NEED(SM90A_SM100F_SM110F_PTX93), async_, bulk_, relaxed_, cluster_to_sys_, shared_cluster_shared_cta_, global_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, L2_cache_hint_, b128_);
+    builder_.form_(with_dst_src_size_mbarrier_policy_, asm_dst_src_size_mbarrier_policy_, mutable_address_dst_shared_, address_src_global_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_guard_dst_src_size_mbarrier_policy_, asm_guard_dst_src_size_mbarrier_policy_, guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, weak_or_none_, shared_cluster_no2_, global_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_multicast_cluster_16b_multicast_cluster_32b_);
+    builder_.line_(NVPTX_NEED(SM90A_SM100F_SM110F_PTX93), async_, bulk_, relaxed_, cluster_to_sys_, shared_cluster_no2_, global_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_multicast_cluster_16b_multicast_cluster_32b_, b128_);
+    builder_.form_(with_dst_src_size_mbarrier_blocks_, asm_dst_src_size_mbarrier_blocks_, mutable_address_dst_, address_src_global_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_blocks_);
+    builder_.form_(with_guard_dst_src_size_mbarrier_blocks_, asm_guard_dst_src_size_mbarrier_blocks_, guard_guard_pred_, mutable_address_dst_, address_src_global_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_blocks_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, weak_or_none_, shared_cluster_no2_, global_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_multicast_cluster_16b_multicast_cluster_32b_, L2_cache_hint_);
+    builder_.line_(NVPTX_NEED(SM90A_SM100F_SM110F_PTX93), async_, bulk_, relaxed_, cluster_to_sys_, shared_cluster_no2_, global_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_multicast_cluster_16b_multicast_cluster_32b_, L2_cache_hint_, b128_);
+    builder_.form_(with_dst_src_size_mbarrier_blocks_policy_, asm_dst_src_size_mbarrier_blocks_policy_, mutable_address_dst_, address_src_global_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_blocks_, data_policy_b64_);
+    builder_.form_(with_guard_dst_src_size_mbarrier_blocks_policy_, asm_guard_dst_src_size_mbarrier_blocks_policy_, guard_guard_pred_, mutable_address_dst_, address_src_global_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_blocks_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX92), async_, bulk_, weak_or_none_, shared_cta_no2_, global_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_or_none_, L2_cache_hint_, ignore_oob_);
+    builder_.line_(NVPTX_NEED(SM90A_SM100F_SM110F_PTX93), async_, bulk_, relaxed_, cluster_to_sys_, shared_cta_no2_, global_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_or_none_, L2_cache_hint_, ignore_oob_, b128_);
+    builder_.form_(with_dst_src_size_ignored_left_ignored_right_mbarrier_policy_, asm_dst_src_size_ignored_left_ignored_right_mbarrier_policy_, mutable_address_dst_, address_src_global_, count_size_u32_, count_ignored_left_u32_, count_ignored_right_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_guard_dst_src_size_ignored_left_ignored_right_mbarrier_policy_, asm_guard_dst_src_size_ignored_left_ignored_right_mbarrier_policy_, guard_guard_pred_, mutable_address_dst_, address_src_global_, count_size_u32_, count_ignored_left_u32_, count_ignored_right_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX92), async_, bulk_, weak_or_none_, shared_cta_no2_, global_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_or_none_, ignore_oob_);
+    builder_.line_(NVPTX_NEED(SM90A_SM100F_SM110F_PTX93), async_, bulk_, relaxed_, cluster_to_sys_, shared_cta_no2_, global_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_or_none_, ignore_oob_, b128_);
+    builder_.form_(with_dst_src_size_ignored_left_ignored_right_mbarrier_, asm_dst_src_size_ignored_left_ignored_right_mbarrier_, mutable_address_dst_, address_src_global_, count_size_u32_, count_ignored_left_u32_, count_ignored_right_u32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_guard_dst_src_size_ignored_left_ignored_right_mbarrier_, asm_guard_dst_src_size_ignored_left_ignored_right_mbarrier_, guard_guard_pred_, mutable_address_dst_, address_src_global_, count_size_u32_, count_ignored_left_u32_, count_ignored_right_u32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, commit_group_);
+    builder_.form_(with_, asm_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, prefetch_, L2_, global_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, prefetch_, L2_, global_, L2_evict_last_);
+    builder_.form_(with_guard_src_size_, asm_guard_src_size_, guard_guard_pred_, address_src_global_, count_size_u32_);
+    builder_.form_(with_src_size_, asm_src_size_, address_src_global_, count_size_u32_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, prefetch_, L2_, global_, L2_cache_hint_);
+    builder_.form_(with_guard_src_size_policy_, asm_guard_src_size_policy_, guard_guard_pred_, address_src_global_, count_size_u32_, data_policy_b64_);
+    builder_.form_(with_src_size_policy_, asm_src_size_policy_, address_src_global_, count_size_u32_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM100F_SM110F_PTX93), async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, L2_cache_hint_, cp_mask_, b128_);
+    builder_.form_(with_dst_src_size_policy_byte_mask_, asm_dst_src_size_policy_byte_mask_, mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_policy_b64_, data_byte_mask_b16_no2_);
+    builder_.form_(with_guard_dst_src_size_policy_byte_mask_, asm_guard_dst_src_size_policy_byte_mask_, guard_guard_pred_, mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_policy_b64_, data_byte_mask_b16_no2_);
+
+    builder_.line_(NVPTX_NEED(SM100F_SM110F_PTX93), async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, cp_mask_, b128_);
+    builder_.form_(with_dst_src_size_byte_mask_, asm_dst_src_size_byte_mask_, mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_byte_mask_b16_no2_);
+    builder_.form_(with_guard_dst_src_size_byte_mask_, asm_guard_dst_src_size_byte_mask_, guard_guard_pred_, mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_byte_mask_b16_no2_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, wait_group_, read_sync_restrict_proxy_async_or_none_);
+    builder_.form_(with_, asm_pending_, immediate_pending_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, L2_cache_hint_, add_, f32_to_u64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX80), reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, L2_cache_hint_, add_, noftz_, bf16_f16_);
+    builder_.line_(NVPTX_NEED(SM90_PTX94), reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, L2_cache_hint_, add_, noftz_, f32_);
+    builder_.line_(NVPTX_NEED(SM90_PTX80), reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, L2_cache_hint_, and_or_xor_, b32_b64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX80), reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, L2_cache_hint_, dec_inc_, u32_);
+    builder_.line_(NVPTX_NEED(SM90_PTX80), reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, L2_cache_hint_, max_min_, bf16_to_u64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX93), reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, L2_cache_hint_, add_, f32_to_u64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX93), reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, L2_cache_hint_, add_, noftz_, bf16_f16_);
+    builder_.line_(NVPTX_NEED(SM90_PTX94), reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, L2_cache_hint_, add_, noftz_, f32_);
+    builder_.line_(NVPTX_NEED(SM90_PTX93), reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, L2_cache_hint_, and_or_xor_, b32_b64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX93), reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, L2_cache_hint_, dec_inc_, u32_);
+    builder_.line_(NVPTX_NEED(SM90_PTX93), reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, L2_cache_hint_, max_min_, bf16_to_u64_);
+    builder_.form_(with_dst_src_size_policy_, asm_dst_src_size_policy_, mutable_address_dst_global_no2_, address_src_shared_no2_, count_size_u32_, data_policy_b64_);
+    builder_.form_(with_guard_dst_src_size_policy_, asm_guard_dst_src_size_policy_, guard_guard_pred_, mutable_address_dst_global_no2_, address_src_shared_no2_, count_size_u32_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, add_, f32_to_u64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX80), reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, add_, noftz_, bf16_f16_);
+    builder_.line_(NVPTX_NEED(SM90_PTX94), reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, add_, noftz_, f32_);
+    builder_.line_(NVPTX_NEED(SM90_PTX80), reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, and_or_xor_, b32_b64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX80), reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, dec_inc_, u32_);
+    builder_.line_(NVPTX_NEED(SM90_PTX80), reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, max_min_, bf16_to_u64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX93), reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, add_, f32_to_u64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX93), reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, add_, noftz_, bf16_f16_);
+    builder_.line_(NVPTX_NEED(SM90_PTX94), reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, add_, noftz_, f32_);
+    builder_.line_(NVPTX_NEED(SM90_PTX93), reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, and_or_xor_, b32_b64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX93), reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, dec_inc_, u32_);
+    builder_.line_(NVPTX_NEED(SM90_PTX93), reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, max_min_, bf16_to_u64_);
+    builder_.form_(with_dst_src_size_, asm_dst_src_size_, mutable_address_dst_global_no2_, address_src_shared_no2_, count_size_u32_);
+    builder_.form_(with_guard_dst_src_size_, asm_guard_dst_src_size_, guard_guard_pred_, mutable_address_dst_global_no2_, address_src_shared_no2_, count_size_u32_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX93), reduce_, async_, bulk_, relaxed_, cluster_cta_, shared_cluster_, shared_cta_, mbarrier_complete_tx_bytes_, add_, u64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX93), reduce_, async_, bulk_, relaxed_, cluster_cta_, shared_cluster_, shared_cta_, mbarrier_complete_tx_bytes_, add_max_min_, s32_u32_);
+    builder_.line_(NVPTX_NEED(SM90_PTX93), reduce_, async_, bulk_, relaxed_, cluster_cta_, shared_cluster_, shared_cta_, mbarrier_complete_tx_bytes_, and_or_xor_, b32_);
+    builder_.line_(NVPTX_NEED(SM90_PTX93), reduce_, async_, bulk_, relaxed_, cluster_cta_, shared_cluster_, shared_cta_, mbarrier_complete_tx_bytes_, dec_inc_, u32_);
+    builder_.line_(NVPTX_NEED(SM90_PTX80), reduce_, async_, bulk_, shared_cluster_, shared_cta_, mbarrier_complete_tx_bytes_, add_, u64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX80), reduce_, async_, bulk_, shared_cluster_, shared_cta_, mbarrier_complete_tx_bytes_, add_max_min_, s32_u32_);
+    builder_.line_(NVPTX_NEED(SM90_PTX80), reduce_, async_, bulk_, shared_cluster_, shared_cta_, mbarrier_complete_tx_bytes_, and_or_xor_, b32_);
+    builder_.line_(NVPTX_NEED(SM90_PTX80), reduce_, async_, bulk_, shared_cluster_, shared_cta_, mbarrier_complete_tx_bytes_, dec_inc_, u32_);
+    builder_.form_(with_dst_src_size_mbarrier_, asm_dst_src_size_mbarrier_, mutable_address_dst_shared_no2_, address_src_shared_no2_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_guard_dst_src_size_mbarrier_, asm_guard_dst_src_size_mbarrier_, guard_guard_pred_, mutable_address_dst_shared_no2_, address_src_shared_no2_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_, R_ &r4_, R_ &r5_, L_ &l0_, L_ &l1_) {
-#if NVPTX_MAY(SM90_PTX80)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%4%0%5%1%6%2%7%3%8") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_5 : "memory");
-    if constexpr (N_ == 1) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%5%1], [%2], %3, [%4]; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 2) asm volatile(NVPTX_TEXT("%5%0%6%1%7%2%8%3%9%4%10") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "l"(l1_) NVPTX_AND_HOLES_6 : "memory");
-    if constexpr (N_ == 3) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%6%1], [%2], %3, [%4], %5; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(L2_, "cp.async.bulk.prefetch needs the modifier L2")
+    NVPTX_MESSAGE(L2_cache_hint_, "cp.async or cp.reduce needs the modifier L2::cache_hint")
+    NVPTX_MESSAGE(L2_evict_last_, "cp.async.bulk.prefetch.L2.global needs one of these modifiers: L2::cache_hint or L2::evict_last")
+    NVPTX_MESSAGE(add_, "cp.reduce.async.bulk needs one of these modifiers: add, and, dec, inc, max, min, or or xor")
+    NVPTX_MESSAGE(add_max_min_, "cp.reduce.async.bulk.relaxed or cp.reduce.async.bulk.shared::cluster needs one of these modifiers: add, and, dec, inc, max, min, or or xor")
+    NVPTX_MESSAGE(and_or_xor_, "cp.reduce.async.bulk needs one of these modifiers: add, and, dec, inc, max, min, or or xor")
+    NVPTX_MESSAGE(async_, "cp needs the modifier async")
+    NVPTX_MESSAGE(bulk_, "cp.async or cp.reduce needs the modifier bulk")
+    NVPTX_MESSAGE(bulk_group_, "cp.async or cp.reduce needs the modifier bulk_group")
+    NVPTX_MESSAGE(cluster_cta_, "cp.async or cp.reduce needs one of these modifiers: cta or cluster")
+    NVPTX_MESSAGE(cluster_to_sys_, "cp.async or cp.reduce needs a scope: cta, cluster, gpu or sys")
+    NVPTX_MESSAGE(commit_group_, "cp.async.bulk needs one of these modifiers: commit_group or wait_group")
+    NVPTX_MESSAGE(cp_mask_, "cp.async.bulk.global or cp.async.bulk.relaxed needs one of these modifiers: L2::cache_hint or cp_mask")
+    NVPTX_MESSAGE(dec_inc_, "cp.reduce.async.bulk needs one of these modifiers: add, and, dec, inc, max, min, or or xor")
+    NVPTX_MESSAGE(global_, "cp.async or cp.reduce needs the modifier global")
+    NVPTX_MESSAGE(ignore_oob_, "cp.async.bulk.relaxed or cp.async.bulk.shared::cta needs the modifier ignore_oob")
+    NVPTX_MESSAGE(max_min_, "cp.reduce.async.bulk.global or cp.reduce.async.bulk.relaxed needs one of these modifiers: add, and, dec, inc, max, min, or or xor")
+    NVPTX_MESSAGE(mbarrier_complete_tx_bytes_, "cp.async or cp.reduce needs the modifier mbarrier::complete_tx::bytes")
+    NVPTX_MESSAGE(multicast_cluster_multicast_cluster_16b_multicast_cluster_32b_, "cp.async.bulk.relaxed or cp.async.bulk.shared::cluster needs one of these modifiers: multicast::cluster, multicast::cluster::16b or multicast::cluster::32b")
+    NVPTX_MESSAGE(noftz_, "cp.reduce.async.bulk.global or cp.reduce.async.bulk.relaxed needs the modifier noftz")
+    NVPTX_MESSAGE(prefetch_, "cp.async.bulk needs the modifier prefetch")
+    NVPTX_MESSAGE(reduce_, "cp needs the modifier reduce")
+    NVPTX_MESSAGE(relaxed_, "cp.async or cp.reduce needs the modifier relaxed")
+    NVPTX_MESSAGE(shared_cluster_, "cp.async or cp.reduce needs the modifier shared::cluster")
+    NVPTX_MESSAGE(shared_cluster_shared_cta_, "cp.async.bulk needs a state space: shared::cluster or shared::cta")
+    NVPTX_MESSAGE(shared_cluster_no2_, "cp.async or cp.reduce needs the modifier shared::cluster")
+    NVPTX_MESSAGE(shared_cta_, "cp.async or cp.reduce needs the modifier shared::cta")
+    NVPTX_MESSAGE(shared_cta_no2_, "cp.async or cp.reduce needs the modifier shared::cta")
+    NVPTX_MESSAGE(wait_group_, "cp.async.bulk needs one of these modifiers: commit_group or wait_group")
+    NVPTX_MESSAGE(data_blocks_, "the operand blocks of cp must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_byte_mask_b16_, "the operand byte_mask of cp must be of b16; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_byte_mask_b16_no2_, "the operand byte_mask of cp must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(mutable_address_dst_global_, "the operand dst of cp must be a pointer that is not to const; an integer is no address here")
+    NVPTX_MESSAGE(mutable_address_dst_shared_, "the operand dst of cp must be a pointer that is not to const; or a 32-bit address")
+    NVPTX_MESSAGE(mutable_address_dst_, "the operand dst of cp must be a pointer that is not to const; only shared memory takes a 32-bit address")
+    NVPTX_MESSAGE(mutable_address_dst_global_no2_, "the operand dst of cp must be a pointer that is not to const, aligned and with data of the type in the opcode; an integer is no address here")
+    NVPTX_MESSAGE(mutable_address_dst_shared_no2_, "the operand dst of cp must be a pointer that is not to const, aligned and with data of the type in the opcode; or a 32-bit address")
+    NVPTX_MESSAGE(guard_guard_pred_, "the operand guard of cp must be a bool")
+    NVPTX_MESSAGE(count_ignored_left_u32_, "the operand ignored_left of cp must be an integer")
+    NVPTX_MESSAGE(count_ignored_right_u32_, "the operand ignored_right of cp must be an integer")
+    NVPTX_MESSAGE(mutable_address_mbarrier_b64_shared_, "the operand mbarrier of cp must be a pointer that is not to const, aligned and with data of b64; or a 32-bit address")
+    NVPTX_MESSAGE(immediate_pending_, "the immediate pending of cp must be from 0 to 4294967295, as a template argument")
+    NVPTX_MESSAGE(data_policy_b64_, "the operand policy of cp must be of b64; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(count_size_u32_, "the operand size of cp must be an integer")
+    NVPTX_MESSAGE(address_src_global_, "the operand src of cp must be a pointer; an integer is no address here")
+    NVPTX_MESSAGE(address_src_shared_, "the operand src of cp must be a pointer; or a 32-bit address")
+    NVPTX_MESSAGE(address_src_shared_no2_, "the operand src of cp must be a pointer, aligned and with data of the type in the opcode; or a 32-bit address")
+    NVPTX_PARAMETERS(with_, "cp with these modifiers takes no operands")
+    NVPTX_PARAMETERS(with_dst_src_size_, "cp with these modifiers takes the operands (dst, src, size)")
+    NVPTX_PARAMETERS(with_dst_src_size_byte_mask_, "cp with these modifiers takes the operands (dst, src, size, byte_mask)")
+    NVPTX_PARAMETERS(with_dst_src_size_ignored_left_ignored_right_mbarrier_, "cp with these modifiers takes the operands (dst, src, size, ignored_left, ignored_right, mbarrier)")
+    NVPTX_PARAMETERS(with_dst_src_size_ignored_left_ignored_right_mbarrier_policy_, "cp with these modifiers takes the operands (dst, src, size, ignored_left, ignored_right, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_dst_src_size_mbarrier_, "cp with these modifiers takes the operands (dst, src, size, mbarrier)")
+    NVPTX_PARAMETERS(with_dst_src_size_mbarrier_blocks_, "cp with these modifiers takes the operands (dst, src, size, mbarrier, blocks)")
+    NVPTX_PARAMETERS(with_dst_src_size_mbarrier_blocks_policy_, "cp with these modifiers takes the operands (dst, src, size, mbarrier, blocks, policy)")
+    NVPTX_PARAMETERS(with_dst_src_size_mbarrier_policy_, "cp with these modifiers takes the operands (dst, src, size, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_dst_src_size_policy_, "cp with these modifiers takes the operands (dst, src, size, policy)")
+    NVPTX_PARAMETERS(with_dst_src_size_policy_byte_mask_, "cp with these modifiers takes the operands (dst, src, size, policy, byte_mask)")
+    NVPTX_PARAMETERS(with_guard_dst_src_size_, "cp with these modifiers takes the operands (guard, dst, src, size)")
+    NVPTX_PARAMETERS(with_guard_dst_src_size_byte_mask_, "cp with these modifiers takes the operands (guard, dst, src, size, byte_mask)")
+    NVPTX_PARAMETERS(with_guard_dst_src_size_ignored_left_ignored_right_mbarrier_, "cp with these modifiers takes the operands (guard, dst, src, size, ignored_left, ignored_right, mbarrier)")
+    NVPTX_PARAMETERS(with_guard_dst_src_size_ignored_left_ignored_right_mbarrier_policy_, "cp with these modifiers takes the operands (guard, dst, src, size, ignored_left, ignored_right, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_guard_dst_src_size_mbarrier_, "cp with these modifiers takes the operands (guard, dst, src, size, mbarrier)")
+    NVPTX_PARAMETERS(with_guard_dst_src_size_mbarrier_blocks_, "cp with these modifiers takes the operands (guard, dst, src, size, mbarrier, blocks)")
+    NVPTX_PARAMETERS(with_guard_dst_src_size_mbarrier_blocks_policy_, "cp with these modifiers takes the operands (guard, dst, src, size, mbarrier, blocks, policy)")
+    NVPTX_PARAMETERS(with_guard_dst_src_size_mbarrier_policy_, "cp with these modifiers takes the operands (guard, dst, src, size, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_guard_dst_src_size_policy_, "cp with these modifiers takes the operands (guard, dst, src, size, policy)")
+    NVPTX_PARAMETERS(with_guard_dst_src_size_policy_byte_mask_, "cp with these modifiers takes the operands (guard, dst, src, size, policy, byte_mask)")
+    NVPTX_PARAMETERS(with_guard_src_size_, "cp with these modifiers takes the operands (guard, src, size)")
+    NVPTX_PARAMETERS(with_guard_src_size_policy_, "cp with these modifiers takes the operands (guard, src, size, policy)")
+    NVPTX_PARAMETERS(with_src_size_, "cp with these modifiers takes the operands (src, size)")
+    NVPTX_PARAMETERS(with_src_size_policy_, "cp with these modifiers takes the operands (src, size, policy)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(PTX86)
+    NVPTX_REFUSE_WITHOUT(PTX94)
+    NVPTX_REFUSE_WITHOUT(PTX95)
+    NVPTX_REFUSE_WITHOUT(SM100F_SM110F_PTX93)
+    NVPTX_REFUSE_WITHOUT(SM100_PTX86)
+    NVPTX_REFUSE_WITHOUT(SM107F_PTX94)
+    NVPTX_REFUSE_WITHOUT(SM90A_SM100F_SM110F_PTX93)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX80)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX92)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX93)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX94)
+  }
 #endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_>) {
+    asm volatile(NVPTX_TEXT("", 0, ";") : : NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Pending_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_pending_>, Pending_) {
+    asm volatile(NVPTX_TEXT("", 1, " %0;") : : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Dst_, class Src_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_size_>, Dst_ &dst_, Src_ &src_, Size_ &size_) {
+    asm volatile(NVPTX_TEXT("", 3, " [%0], [%1], %2;") : : "l"(dst_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100_PTX86)
+  template <class Opcode_, class Dst_, class Src_, class Size_, class Byte_mask_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_size_byte_mask_>, Dst_ &dst_, Src_ &src_, Size_ &size_, Byte_mask_ &byte_mask_) {
+    asm volatile(NVPTX_TEXT("", 4, " [%0], [%1], %2, %3;") : : "l"(dst_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "h"(byte_mask_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
 #if NVPTX_MAY(SM90_PTX92)
-    if constexpr (N_ == 4) asm volatile(NVPTX_TEXT("%6%0], [%1], %2, %3, %4, [%5];") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 5) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%7%1], [%2], %3, %4, %5, [%6]; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 6) asm volatile(NVPTX_TEXT("%7%0], [%1], %2, %3, %4, [%5], %6;") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 7) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%8%1], [%2], %3, %4, %5, [%6], %7; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
+  template <class Opcode_, class Dst_, class Src_, class Size_, class Ignored_left_, class Ignored_right_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_size_ignored_left_ignored_right_mbarrier_>, Dst_ &dst_, Src_ &src_, Size_ &size_, Ignored_left_ &ignored_left_, Ignored_right_ &ignored_right_, Mbarrier_ &mbarrier_) {
+    asm volatile(NVPTX_TEXT("", 6, " [%0], [%1], %2, %3, %4, [%5];") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(ignored_left_.v_[0]), "r"(ignored_right_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
+
+#if NVPTX_MAY(SM90_PTX92)
+  template <class Opcode_, class Dst_, class Src_, class Size_, class Ignored_left_, class Ignored_right_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_size_ignored_left_ignored_right_mbarrier_policy_>, Dst_ &dst_, Src_ &src_, Size_ &size_, Ignored_left_ &ignored_left_, Ignored_right_ &ignored_right_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("", 7, " [%0], [%1], %2, %3, %4, [%5], %6;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(ignored_left_.v_[0]), "r"(ignored_right_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
 #if NVPTX_MAY(SM90_PTX80)
-    if constexpr (N_ == 8) asm volatile(NVPTX_TEXT("%5%0%6%1%7%2%8%3%9%4%10") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "h"(h0_) NVPTX_AND_HOLES_6 : "memory");
-    if constexpr (N_ == 9) asm volatile(NVPTX_TEXT("%5%0], [%1], %2, [%3], %4;") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 10) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%6%1], [%2], %3, [%4], %5; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 11) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%6%1], [%2], %3, [%4], %5; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 12) asm volatile(NVPTX_TEXT("%6%0], [%1], %2, [%3], %4, %5;") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "h"(h0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 13) asm volatile(NVPTX_TEXT("%6%0], [%1], %2, [%3], %4, %5;") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 14) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%7%1], [%2], %3, [%4], %5, %6; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "h"(h0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 15) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%7%1], [%2], %3, [%4], %5, %6; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 16) asm volatile(NVPTX_TEXT("%4%0], [%1], %2, [%3];") :  : "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 17) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%5%1], [%2], %3, [%4]; }") :  : "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 18) asm volatile(NVPTX_TEXT("%3%0], [%1], %2;") :  : "l"(l0_), "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
+  template <class Opcode_, class Dst_, class Src_, class Size_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_size_mbarrier_>, Dst_ &dst_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+    if constexpr (Src_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 4, " [%0], [%1], %2, [%3];") : : "r"(dst_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Src_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 4, " [%0], [%1], %2, [%3];") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Dst_, class Src_, class Size_, class Mbarrier_, class Blocks_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_size_mbarrier_blocks_>, Dst_ &dst_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Blocks_ &blocks_) {
+    if constexpr (Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 5, " [%0], [%1], %2, [%3], %4;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 5, " [%0], [%1], %2, [%3], %4;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Dst_, class Src_, class Size_, class Mbarrier_, class Blocks_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_size_mbarrier_blocks_policy_>, Dst_ &dst_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Blocks_ &blocks_, Policy_ &policy_) {
+    if constexpr (Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 6, " [%0], [%1], %2, [%3], %4, %5;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 6, " [%0], [%1], %2, [%3], %4, %5;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Dst_, class Src_, class Size_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_size_mbarrier_policy_>, Dst_ &dst_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("", 5, " [%0], [%1], %2, [%3], %4;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Dst_, class Src_, class Size_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_size_policy_>, Dst_ &dst_, Src_ &src_, Size_ &size_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("", 4, " [%0], [%1], %2, %3;") : : "l"(dst_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
 #if NVPTX_MAY(SM100_PTX86)
-    if constexpr (N_ == 19) asm volatile(NVPTX_TEXT("%4%0], [%1], %2, %3;") :  : "l"(l0_), "r"(r0_), "r"(r1_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
+  template <class Opcode_, class Dst_, class Src_, class Size_, class Policy_, class Byte_mask_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_size_policy_byte_mask_>, Dst_ &dst_, Src_ &src_, Size_ &size_, Policy_ &policy_, Byte_mask_ &byte_mask_) {
+    asm volatile(NVPTX_TEXT("", 5, " [%0], [%1], %2, %3, %4;") : : "l"(dst_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "l"(policy_.v_[0]), "h"(byte_mask_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
+
 #if NVPTX_MAY(SM90_PTX80)
-    if constexpr (N_ == 20) asm volatile(NVPTX_TEXT("%4%0], [%1], %2, %3;") :  : "l"(l0_), "r"(r0_), "r"(r1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
+  template <class Opcode_, class Guard_, class Dst_, class Src_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_size_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Size_ &size_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], [%2], %3; }") : : "r"(guard_.v_[0]), "l"(dst_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
+
 #if NVPTX_MAY(SM100_PTX86)
-    if constexpr (N_ == 21) asm volatile(NVPTX_TEXT("%5%0], [%1], %2, %3, %4;") :  : "l"(l0_), "r"(r0_), "r"(r1_), "l"(l1_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 22) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%6%1], [%2], %3, %4, %5; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "l"(l1_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
+  template <class Opcode_, class Guard_, class Dst_, class Src_, class Size_, class Byte_mask_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_size_byte_mask_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Size_ &size_, Byte_mask_ &byte_mask_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], [%2], %3, %4; }") : : "r"(guard_.v_[0]), "l"(dst_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "h"(byte_mask_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
+
+#if NVPTX_MAY(SM90_PTX92)
+  template <class Opcode_, class Guard_, class Dst_, class Src_, class Size_, class Ignored_left_, class Ignored_right_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_size_ignored_left_ignored_right_mbarrier_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Size_ &size_, Ignored_left_ &ignored_left_, Ignored_right_ &ignored_right_, Mbarrier_ &mbarrier_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], [%2], %3, %4, %5, [%6]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(ignored_left_.v_[0]), "r"(ignored_right_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX92)
+  template <class Opcode_, class Guard_, class Dst_, class Src_, class Size_, class Ignored_left_, class Ignored_right_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_size_ignored_left_ignored_right_mbarrier_policy_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Size_ &size_, Ignored_left_ &ignored_left_, Ignored_right_ &ignored_right_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1], [%2], %3, %4, %5, [%6], %7; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(ignored_left_.v_[0]), "r"(ignored_right_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
 #if NVPTX_MAY(SM90_PTX80)
-    if constexpr (N_ == 23) asm volatile(NVPTX_TEXT("%2%0], %1;") :  : "l"(l0_), "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 24) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1], %2; }") :  : "r"(r0_), "l"(l0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 25) asm volatile(NVPTX_TEXT("%3%0], %1, %2;") :  : "l"(l0_), "r"(r0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 26) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], %2, %3; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 27) asm volatile(NVPTX_TEXT("%0") :  : NVPTX_HOLES_1 : "memory");
+  template <class Opcode_, class Guard_, class Dst_, class Src_, class Size_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_size_mbarrier_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+    if constexpr (Src_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], [%2], %3, [%4]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Src_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], [%2], %3, [%4]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Guard_, class Dst_, class Src_, class Size_, class Mbarrier_, class Blocks_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_size_mbarrier_blocks_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Blocks_ &blocks_) {
+    if constexpr (Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], [%2], %3, [%4], %5; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], [%2], %3, [%4], %5; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Guard_, class Dst_, class Src_, class Size_, class Mbarrier_, class Blocks_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_size_mbarrier_blocks_policy_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Blocks_ &blocks_, Policy_ &policy_) {
+    if constexpr (Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], [%2], %3, [%4], %5, %6; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], [%2], %3, [%4], %5, %6; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Guard_, class Dst_, class Src_, class Size_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_size_mbarrier_policy_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], [%2], %3, [%4], %5; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Guard_, class Dst_, class Src_, class Size_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_size_policy_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Size_ &size_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], [%2], %3, %4; }") : : "r"(guard_.v_[0]), "l"(dst_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100_PTX86)
+  template <class Opcode_, class Guard_, class Dst_, class Src_, class Size_, class Policy_, class Byte_mask_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_size_policy_byte_mask_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Size_ &size_, Policy_ &policy_, Byte_mask_ &byte_mask_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], [%2], %3, %4, %5; }") : : "r"(guard_.v_[0]), "l"(dst_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "l"(policy_.v_[0]), "h"(byte_mask_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Guard_, class Src_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_src_size_>, Guard_ &guard_, Src_ &src_, Size_ &size_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Guard_, class Src_, class Size_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_src_size_policy_>, Guard_ &guard_, Src_ &src_, Size_ &size_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Src_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_src_size_>, Src_ &src_, Size_ &size_) {
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(src_.v_[0]), "r"(size_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Src_, class Size_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_src_size_policy_>, Src_ &src_, Size_ &size_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "l"(src_.v_[0]), "r"(size_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE bulk_cp_ *next_(NVPTX_LAST_cp *);
+NVPTX_DEVICE cp_in_bulk_ *next_(NVPTX_LAST_cp *);
 #undef NVPTX_LAST_cp
-#define NVPTX_LAST_cp bulk_cp_
+#define NVPTX_LAST_cp cp_in_bulk_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90_PTX80)
 
-/// Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. `size` must be a multiple of 16,
-/// and both buffers that long. Nothing may write `src` until it has been read. Nothing may access `dst` until the
-/// copy completes. `mbarrier` must be an initialised barrier in the running block that has `dst`.
-///
-///     cp.async.bulk{.weak}(.shared::cluster|.shared::cta).global.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...} [dst], [src], size, [mbarrier];
-///     cp.async.bulk.relaxed(.cluster|.cta|.gpu|.sys)(.shared::cluster|.shared::cta).global.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}.b128 [dst], [src], size, [mbarrier];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ src_, T3_ size_, T4_ mbarrier_)
-    -> decltype(invoke_<bulk_cp_, 1, M_...>(dst_, src_, size_, mbarrier_)) {
-  return invoke_<bulk_cp_, 1, M_...>(dst_, src_, size_, mbarrier_);
+/// (Closes a bulk group of the operations that the thread has started | Waits until at most `pending` of the
+/// thread's latest bulk groups are still running, and orders the others before later bulk operations alone | ...).
+/// The immediates follow the modifiers: `pending`.
+template <auto... M_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_>::type_ cp() {
+  return Chosen_<Variant_, cp_in_bulk_::with_>::call_();
 }
 
-/// Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. It does nothing unless `guard`
-/// is true. `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been
-/// read. Nothing may access `dst` until the copy completes. `mbarrier` must be an initialised barrier in the
-/// running block that has `dst`.
-///
-///     @guard cp.async.bulk{.weak}(.shared::cluster|.shared::cta).global.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...} [dst], [src], size, [mbarrier];
-///     @guard cp.async.bulk.relaxed(.cluster|.cta|.gpu|.sys)(.shared::cluster|.shared::cta).global.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}.b128 [dst], [src], size, [mbarrier];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ src_, T4_ size_, T5_ mbarrier_)
-    -> decltype(invoke_<bulk_cp_, 2, M_...>(guard_, dst_, src_, size_, mbarrier_)) {
-  return invoke_<bulk_cp_, 2, M_...>(guard_, dst_, src_, size_, mbarrier_);
+/// Starts to (combine `size` bytes at `src` into `dst`, atomically for each element | copy `size` bytes from `src`
+/// to `dst`). `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has
+/// been read. Nothing may access `dst` until the copy completes.
+template <auto... M_, class Dst_, class Src_, class Size_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Src_, Size_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_>::type_ cp(Dst_ dst_, Src_ src_, Size_ size_) {
+  return Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_>::call_(dst_, src_, size_);
 }
 
-/// Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. `policy` steers L2 eviction.
-/// `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read.
-/// Nothing may access `dst` until the copy completes. `mbarrier` must be an initialised barrier in the running
-/// block that has `dst`.
-///
-///     cp.async.bulk{.weak}(.shared::cluster|.shared::cta).global.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}.L2::cache_hint [dst], [src], size, [mbarrier], policy;
-///     cp.async.bulk.relaxed(.cluster|.cta|.gpu|.sys)(.shared::cluster|.shared::cta).global.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}.L2::cache_hint.b128 [dst], [src], size, [mbarrier], policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ src_, T3_ size_, T4_ mbarrier_, T5_ policy_)
-    -> decltype(invoke_<bulk_cp_, 3, M_...>(dst_, src_, size_, mbarrier_, policy_)) {
-  return invoke_<bulk_cp_, 3, M_...>(dst_, src_, size_, mbarrier_, policy_);
+/// Starts to copy `size` bytes from `src` to `dst`. Of each 16 bytes it writes only those in `byte_mask`. `size`
+/// must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read. Nothing
+/// may access `dst` until the copy completes.
+template <auto... M_, class Dst_, class Src_, class Size_, class Byte_mask_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Src_, Size_, Byte_mask_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_byte_mask_>::type_ cp(Dst_ dst_, Src_ src_, Size_ size_, Byte_mask_ byte_mask_) {
+  return Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_byte_mask_>::call_(dst_, src_, size_, byte_mask_);
 }
-
-/// Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. `policy` steers L2 eviction. It
-/// does nothing unless `guard` is true. `size` must be a multiple of 16, and both buffers that long. Nothing may
-/// write `src` until it has been read. Nothing may access `dst` until the copy completes. `mbarrier` must be an
-/// initialised barrier in the running block that has `dst`.
-///
-///     @guard cp.async.bulk{.weak}(.shared::cluster|.shared::cta).global.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}.L2::cache_hint [dst], [src], size, [mbarrier], policy;
-///     @guard cp.async.bulk.relaxed(.cluster|.cta|.gpu|.sys)(.shared::cluster|.shared::cta).global.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}.L2::cache_hint.b128 [dst], [src], size, [mbarrier], policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ src_, T4_ size_, T5_ mbarrier_, T6_ policy_)
-    -> decltype(invoke_<bulk_cp_, 4, M_...>(guard_, dst_, src_, size_, mbarrier_, policy_)) {
-  return invoke_<bulk_cp_, 4, M_...>(guard_, dst_, src_, size_, mbarrier_, policy_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90_PTX92)
 
 /// Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. The first `ignored_left` and the
 /// last `ignored_right` bytes of `src` may be out of bounds, and their copies have any value. `size` must be a
 /// multiple of 16, and both buffers that long. Nothing may write `src` until it has been read. Nothing may access
 /// `dst` until the copy completes. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 /// `ignored_left` and `ignored_right` must be at most 15.
-///
-///     cp.async.bulk{.weak}.shared::cta.global.mbarrier::complete_tx::bytes{.mbarrier::report::disabled}.ignore_oob [dst], [src], size, ignored_left, ignored_right, [mbarrier];
-///     cp.async.bulk.relaxed(.cluster|.cta|.gpu|.sys).shared::cta.global.mbarrier::complete_tx::bytes{.mbarrier::report::disabled}.ignore_oob.b128 [dst], [src], size, ignored_left, ignored_right, [mbarrier];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ src_, T3_ size_, T4_ ignored_left_, T5_ ignored_right_, T6_ mbarrier_)
-    -> decltype(invoke_<bulk_cp_, 5, M_...>(dst_, src_, size_, ignored_left_, ignored_right_, mbarrier_)) {
-  return invoke_<bulk_cp_, 5, M_...>(dst_, src_, size_, ignored_left_, ignored_right_, mbarrier_);
-}
-
-/// Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. The first `ignored_left` and the
-/// last `ignored_right` bytes of `src` may be out of bounds, and their copies have any value. It does nothing
-/// unless `guard` is true. `size` must be a multiple of 16, and both buffers that long. Nothing may write `src`
-/// until it has been read. Nothing may access `dst` until the copy completes. `mbarrier` must be an initialised
-/// barrier in the running block that has `dst`. `ignored_left` and `ignored_right` must be at most 15.
-///
-///     @guard cp.async.bulk{.weak}.shared::cta.global.mbarrier::complete_tx::bytes{.mbarrier::report::disabled}.ignore_oob [dst], [src], size, ignored_left, ignored_right, [mbarrier];
-///     @guard cp.async.bulk.relaxed(.cluster|.cta|.gpu|.sys).shared::cta.global.mbarrier::complete_tx::bytes{.mbarrier::report::disabled}.ignore_oob.b128 [dst], [src], size, ignored_left, ignored_right, [mbarrier];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ src_, T4_ size_, T5_ ignored_left_, T6_ ignored_right_, T7_ mbarrier_)
-    -> decltype(invoke_<bulk_cp_, 6, M_...>(guard_, dst_, src_, size_, ignored_left_, ignored_right_, mbarrier_)) {
-  return invoke_<bulk_cp_, 6, M_...>(guard_, dst_, src_, size_, ignored_left_, ignored_right_, mbarrier_);
+template <auto... M_, class Dst_, class Src_, class Size_, class Ignored_left_, class Ignored_right_, class Mbarrier_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Src_, Size_, Ignored_left_, Ignored_right_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_ignored_left_ignored_right_mbarrier_>::type_ cp(Dst_ dst_, Src_ src_, Size_ size_, Ignored_left_ ignored_left_, Ignored_right_ ignored_right_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_ignored_left_ignored_right_mbarrier_>::call_(dst_, src_, size_, ignored_left_, ignored_right_, mbarrier_);
 }
 
 /// Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. The first `ignored_left` and the
@@ -444,13 +678,98 @@ NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ src_, T4_ size_, T5_ ignored_le
 /// eviction. `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been
 /// read. Nothing may access `dst` until the copy completes. `mbarrier` must be an initialised barrier in the
 /// running block that has `dst`. `ignored_left` and `ignored_right` must be at most 15.
-///
-///     cp.async.bulk{.weak}.shared::cta.global.mbarrier::complete_tx::bytes{.mbarrier::report::disabled}.L2::cache_hint.ignore_oob [dst], [src], size, ignored_left, ignored_right, [mbarrier], policy;
-///     cp.async.bulk.relaxed(.cluster|.cta|.gpu|.sys).shared::cta.global.mbarrier::complete_tx::bytes{.mbarrier::report::disabled}.L2::cache_hint.ignore_oob.b128 [dst], [src], size, ignored_left, ignored_right, [mbarrier], policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ src_, T3_ size_, T4_ ignored_left_, T5_ ignored_right_, T6_ mbarrier_, T7_ policy_)
-    -> decltype(invoke_<bulk_cp_, 7, M_...>(dst_, src_, size_, ignored_left_, ignored_right_, mbarrier_, policy_)) {
-  return invoke_<bulk_cp_, 7, M_...>(dst_, src_, size_, ignored_left_, ignored_right_, mbarrier_, policy_);
+template <auto... M_, class Dst_, class Src_, class Size_, class Ignored_left_, class Ignored_right_, class Mbarrier_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Src_, Size_, Ignored_left_, Ignored_right_, Mbarrier_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_ignored_left_ignored_right_mbarrier_policy_>::type_ cp(Dst_ dst_, Src_ src_, Size_ size_, Ignored_left_ ignored_left_, Ignored_right_ ignored_right_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_ignored_left_ignored_right_mbarrier_policy_>::call_(dst_, src_, size_, ignored_left_, ignored_right_, mbarrier_, policy_);
+}
+
+/// Starts to (combine `size` bytes at `src` into `dst`, in another block, atomically for each element, and counts
+/// them on that block's | copy `size` bytes from `src` to `dst`, and counts them on | ...) `mbarrier`. `size` must
+/// be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read. Nothing may
+/// access `dst` until the copy completes. The destination and `mbarrier`, an initialised barrier, must be in one
+/// other running block of the cluster.
+template <auto... M_, class Dst_, class Src_, class Size_, class Mbarrier_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Src_, Size_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_mbarrier_>::type_ cp(Dst_ dst_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_mbarrier_>::call_(dst_, src_, size_, mbarrier_);
+}
+
+/// Starts to copy `size` bytes from `src` to `dst` in each block of the mask `blocks`, and counts them on
+/// `mbarrier`. `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has
+/// been read. Nothing may access `dst` until the copy completes. `mbarrier` must be an initialised barrier in the
+/// running block that has `dst`.
+template <auto... M_, class Dst_, class Src_, class Size_, class Mbarrier_, class Blocks_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Src_, Size_, Mbarrier_, Blocks_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_mbarrier_blocks_>::type_ cp(Dst_ dst_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Blocks_ blocks_) {
+  return Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_mbarrier_blocks_>::call_(dst_, src_, size_, mbarrier_, blocks_);
+}
+
+/// Starts to copy `size` bytes from `src` to `dst` in each block of the mask `blocks`, and counts them on
+/// `mbarrier`. `policy` steers L2 eviction. `size` must be a multiple of 16, and both buffers that long. Nothing
+/// may write `src` until it has been read. Nothing may access `dst` until the copy completes. `mbarrier` must be an
+/// initialised barrier in the running block that has `dst`.
+template <auto... M_, class Dst_, class Src_, class Size_, class Mbarrier_, class Blocks_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Src_, Size_, Mbarrier_, Blocks_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_mbarrier_blocks_policy_>::type_ cp(Dst_ dst_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Blocks_ blocks_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_mbarrier_blocks_policy_>::call_(dst_, src_, size_, mbarrier_, blocks_, policy_);
+}
+
+/// Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. `policy` steers L2 eviction.
+/// `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read.
+/// Nothing may access `dst` until the copy completes. `mbarrier` must be an initialised barrier in the running
+/// block that has `dst`.
+template <auto... M_, class Dst_, class Src_, class Size_, class Mbarrier_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Src_, Size_, Mbarrier_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_mbarrier_policy_>::type_ cp(Dst_ dst_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_mbarrier_policy_>::call_(dst_, src_, size_, mbarrier_, policy_);
+}
+
+/// Starts to (combine `size` bytes at `src` into `dst`, atomically for each element | copy `size` bytes from `src`
+/// to `dst`). `policy` steers L2 eviction. `size` must be a multiple of 16, and both buffers that long. Nothing may
+/// write `src` until it has been read. Nothing may access `dst` until the copy completes.
+template <auto... M_, class Dst_, class Src_, class Size_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Src_, Size_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_policy_>::type_ cp(Dst_ dst_, Src_ src_, Size_ size_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_policy_>::call_(dst_, src_, size_, policy_);
+}
+
+/// Starts to copy `size` bytes from `src` to `dst`. Of each 16 bytes it writes only those in `byte_mask`. `policy`
+/// steers L2 eviction. `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until
+/// it has been read. Nothing may access `dst` until the copy completes.
+template <auto... M_, class Dst_, class Src_, class Size_, class Policy_, class Byte_mask_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Src_, Size_, Policy_, Byte_mask_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_policy_byte_mask_>::type_ cp(Dst_ dst_, Src_ src_, Size_ size_, Policy_ policy_, Byte_mask_ byte_mask_) {
+  return Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_policy_byte_mask_>::call_(dst_, src_, size_, policy_, byte_mask_);
+}
+
+/// Starts to (combine `size` bytes at `src` into `dst`, atomically for each element | copy `size` bytes from `src`
+/// to `dst`). It does nothing unless `guard` is true. `size` must be a multiple of 16, and both buffers that long.
+/// Nothing may write `src` until it has been read. Nothing may access `dst` until the copy completes.
+template <auto... M_, class Guard_, class Dst_, class Src_, class Size_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Src_, Size_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_>::type_ cp(Guard_ guard_, Dst_ dst_, Src_ src_, Size_ size_) {
+  return Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_>::call_(guard_, dst_, src_, size_);
+}
+
+/// Starts to copy `size` bytes from `src` to `dst`. Of each 16 bytes it writes only those in `byte_mask`. It does
+/// nothing unless `guard` is true. `size` must be a multiple of 16, and both buffers that long. Nothing may write
+/// `src` until it has been read. Nothing may access `dst` until the copy completes.
+template <auto... M_, class Guard_, class Dst_, class Src_, class Size_, class Byte_mask_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Src_, Size_, Byte_mask_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_byte_mask_>::type_ cp(Guard_ guard_, Dst_ dst_, Src_ src_, Size_ size_, Byte_mask_ byte_mask_) {
+  return Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_byte_mask_>::call_(guard_, dst_, src_, size_, byte_mask_);
+}
+
+/// Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. The first `ignored_left` and the
+/// last `ignored_right` bytes of `src` may be out of bounds, and their copies have any value. It does nothing
+/// unless `guard` is true. `size` must be a multiple of 16, and both buffers that long. Nothing may write `src`
+/// until it has been read. Nothing may access `dst` until the copy completes. `mbarrier` must be an initialised
+/// barrier in the running block that has `dst`. `ignored_left` and `ignored_right` must be at most 15.
+template <auto... M_, class Guard_, class Dst_, class Src_, class Size_, class Ignored_left_, class Ignored_right_, class Mbarrier_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Src_, Size_, Ignored_left_, Ignored_right_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_ignored_left_ignored_right_mbarrier_>::type_ cp(Guard_ guard_, Dst_ dst_, Src_ src_, Size_ size_, Ignored_left_ ignored_left_, Ignored_right_ ignored_right_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_ignored_left_ignored_right_mbarrier_>::call_(guard_, dst_, src_, size_, ignored_left_, ignored_right_, mbarrier_);
 }
 
 /// Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. The first `ignored_left` and the
@@ -459,928 +778,911 @@ NVPTX_FUNCTION auto cp(T1_ dst_, T2_ src_, T3_ size_, T4_ ignored_left_, T5_ ign
 /// Nothing may write `src` until it has been read. Nothing may access `dst` until the copy completes. `mbarrier`
 /// must be an initialised barrier in the running block that has `dst`. `ignored_left` and `ignored_right` must be
 /// at most 15.
-///
-///     @guard cp.async.bulk{.weak}.shared::cta.global.mbarrier::complete_tx::bytes{.mbarrier::report::disabled}.L2::cache_hint.ignore_oob [dst], [src], size, ignored_left, ignored_right, [mbarrier], policy;
-///     @guard cp.async.bulk.relaxed(.cluster|.cta|.gpu|.sys).shared::cta.global.mbarrier::complete_tx::bytes{.mbarrier::report::disabled}.L2::cache_hint.ignore_oob.b128 [dst], [src], size, ignored_left, ignored_right, [mbarrier], policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ src_, T4_ size_, T5_ ignored_left_, T6_ ignored_right_, T7_ mbarrier_, T8_ policy_)
-    -> decltype(invoke_<bulk_cp_, 8, M_...>(guard_, dst_, src_, size_, ignored_left_, ignored_right_, mbarrier_, policy_)) {
-  return invoke_<bulk_cp_, 8, M_...>(guard_, dst_, src_, size_, ignored_left_, ignored_right_, mbarrier_, policy_);
+template <auto... M_, class Guard_, class Dst_, class Src_, class Size_, class Ignored_left_, class Ignored_right_, class Mbarrier_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Src_, Size_, Ignored_left_, Ignored_right_, Mbarrier_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_ignored_left_ignored_right_mbarrier_policy_>::type_ cp(Guard_ guard_, Dst_ dst_, Src_ src_, Size_ size_, Ignored_left_ ignored_left_, Ignored_right_ ignored_right_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_ignored_left_ignored_right_mbarrier_policy_>::call_(guard_, dst_, src_, size_, ignored_left_, ignored_right_, mbarrier_, policy_);
 }
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90_PTX80)
 
-/// Starts to copy `size` bytes from `src` to `dst` in each block of the mask `blocks`, and counts them on
-/// `mbarrier`. `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has
-/// been read. Nothing may access `dst` until the copy completes. `mbarrier` must be an initialised barrier in the
-/// running block that has `dst`.
-///
-///     cp.async.bulk{.weak}.shared::cluster.global.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}(.multicast::cluster|.multicast::cluster::16b|...) [dst], [src], size, [mbarrier], blocks;
-///     cp.async.bulk.relaxed(.cluster|.cta|.gpu|.sys).shared::cluster.global.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}(.multicast::cluster|.multicast::cluster::16b|...).b128 [dst], [src], size, [mbarrier], blocks;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ src_, T3_ size_, T4_ mbarrier_, T5_ blocks_)
-    -> decltype(invoke_<bulk_cp_, 9, M_...>(dst_, src_, size_, mbarrier_, blocks_)) {
-  return invoke_<bulk_cp_, 9, M_...>(dst_, src_, size_, mbarrier_, blocks_);
+/// Starts to (combine `size` bytes at `src` into `dst`, in another block, atomically for each element, and counts
+/// them on that block's | copy `size` bytes from `src` to `dst`, and counts them on | ...) `mbarrier`. It does
+/// nothing unless `guard` is true. `size` must be a multiple of 16, and both buffers that long. Nothing may write
+/// `src` until it has been read. Nothing may access `dst` until the copy completes. The destination and `mbarrier`,
+/// an initialised barrier, must be in one other running block of the cluster.
+template <auto... M_, class Guard_, class Dst_, class Src_, class Size_, class Mbarrier_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Src_, Size_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_mbarrier_>::type_ cp(Guard_ guard_, Dst_ dst_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_mbarrier_>::call_(guard_, dst_, src_, size_, mbarrier_);
 }
 
 /// Starts to copy `size` bytes from `src` to `dst` in each block of the mask `blocks`, and counts them on
 /// `mbarrier`. It does nothing unless `guard` is true. `size` must be a multiple of 16, and both buffers that long.
 /// Nothing may write `src` until it has been read. Nothing may access `dst` until the copy completes. `mbarrier`
 /// must be an initialised barrier in the running block that has `dst`.
-///
-///     @guard cp.async.bulk{.weak}.shared::cluster.global.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}(.multicast::cluster|.multicast::cluster::16b|...) [dst], [src], size, [mbarrier], blocks;
-///     @guard cp.async.bulk.relaxed(.cluster|.cta|.gpu|.sys).shared::cluster.global.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}(.multicast::cluster|.multicast::cluster::16b|...).b128 [dst], [src], size, [mbarrier], blocks;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ src_, T4_ size_, T5_ mbarrier_, T6_ blocks_)
-    -> decltype(invoke_<bulk_cp_, 10, M_...>(guard_, dst_, src_, size_, mbarrier_, blocks_)) {
-  return invoke_<bulk_cp_, 10, M_...>(guard_, dst_, src_, size_, mbarrier_, blocks_);
-}
-
-/// Starts to copy `size` bytes from `src` to `dst` in each block of the mask `blocks`, and counts them on
-/// `mbarrier`. `policy` steers L2 eviction. `size` must be a multiple of 16, and both buffers that long. Nothing
-/// may write `src` until it has been read. Nothing may access `dst` until the copy completes. `mbarrier` must be an
-/// initialised barrier in the running block that has `dst`.
-///
-///     cp.async.bulk{.weak}.shared::cluster.global.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}(.multicast::cluster|.multicast::cluster::16b|...).L2::cache_hint [dst], [src], size, [mbarrier], blocks, policy;
-///     cp.async.bulk.relaxed(.cluster|.cta|.gpu|.sys).shared::cluster.global.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}(.multicast::cluster|.multicast::cluster::16b|...).L2::cache_hint.b128 [dst], [src], size, [mbarrier], blocks, policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ src_, T3_ size_, T4_ mbarrier_, T5_ blocks_, T6_ policy_)
-    -> decltype(invoke_<bulk_cp_, 11, M_...>(dst_, src_, size_, mbarrier_, blocks_, policy_)) {
-  return invoke_<bulk_cp_, 11, M_...>(dst_, src_, size_, mbarrier_, blocks_, policy_);
+template <auto... M_, class Guard_, class Dst_, class Src_, class Size_, class Mbarrier_, class Blocks_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Src_, Size_, Mbarrier_, Blocks_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_mbarrier_blocks_>::type_ cp(Guard_ guard_, Dst_ dst_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Blocks_ blocks_) {
+  return Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_mbarrier_blocks_>::call_(guard_, dst_, src_, size_, mbarrier_, blocks_);
 }
 
 /// Starts to copy `size` bytes from `src` to `dst` in each block of the mask `blocks`, and counts them on
 /// `mbarrier`. `policy` steers L2 eviction. It does nothing unless `guard` is true. `size` must be a multiple of
 /// 16, and both buffers that long. Nothing may write `src` until it has been read. Nothing may access `dst` until
 /// the copy completes. `mbarrier` must be an initialised barrier in the running block that has `dst`.
-///
-///     @guard cp.async.bulk{.weak}.shared::cluster.global.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}(.multicast::cluster|.multicast::cluster::16b|...).L2::cache_hint [dst], [src], size, [mbarrier], blocks, policy;
-///     @guard cp.async.bulk.relaxed(.cluster|.cta|.gpu|.sys).shared::cluster.global.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}(.multicast::cluster|.multicast::cluster::16b|...).L2::cache_hint.b128 [dst], [src], size, [mbarrier], blocks, policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ src_, T4_ size_, T5_ mbarrier_, T6_ blocks_, T7_ policy_)
-    -> decltype(invoke_<bulk_cp_, 12, M_...>(guard_, dst_, src_, size_, mbarrier_, blocks_, policy_)) {
-  return invoke_<bulk_cp_, 12, M_...>(guard_, dst_, src_, size_, mbarrier_, blocks_, policy_);
+template <auto... M_, class Guard_, class Dst_, class Src_, class Size_, class Mbarrier_, class Blocks_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Src_, Size_, Mbarrier_, Blocks_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_mbarrier_blocks_policy_>::type_ cp(Guard_ guard_, Dst_ dst_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Blocks_ blocks_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_mbarrier_blocks_policy_>::call_(guard_, dst_, src_, size_, mbarrier_, blocks_, policy_);
 }
 
-/// Starts to copy `size` bytes from `src` to `dst`, in another block, and counts them on that block's `mbarrier`.
-/// `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read.
-/// Nothing may access `dst` until the copy completes. The destination and `mbarrier`, an initialised barrier, must
-/// be in one other running block of the cluster.
-///
-///     cp.async.bulk{.weak}.shared::cluster.shared::cta.mbarrier::complete_tx::bytes [dst], [src], size, [mbarrier];
-///     cp.async.bulk.relaxed(.cta|.cluster).shared::cluster.shared::cta.mbarrier::complete_tx::bytes.b128 [dst], [src], size, [mbarrier];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ src_, T3_ size_, T4_ mbarrier_)
-    -> decltype(invoke_<bulk_cp_, 13, M_...>(dst_, src_, size_, mbarrier_)) {
-  return invoke_<bulk_cp_, 13, M_...>(dst_, src_, size_, mbarrier_);
+/// Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. `policy` steers L2 eviction. It
+/// does nothing unless `guard` is true. `size` must be a multiple of 16, and both buffers that long. Nothing may
+/// write `src` until it has been read. Nothing may access `dst` until the copy completes. `mbarrier` must be an
+/// initialised barrier in the running block that has `dst`.
+template <auto... M_, class Guard_, class Dst_, class Src_, class Size_, class Mbarrier_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Src_, Size_, Mbarrier_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_mbarrier_policy_>::type_ cp(Guard_ guard_, Dst_ dst_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_mbarrier_policy_>::call_(guard_, dst_, src_, size_, mbarrier_, policy_);
 }
 
-/// Starts to copy `size` bytes from `src` to `dst`, in another block, and counts them on that block's `mbarrier`.
-/// It does nothing unless `guard` is true. `size` must be a multiple of 16, and both buffers that long. Nothing may
-/// write `src` until it has been read. Nothing may access `dst` until the copy completes. The destination and
-/// `mbarrier`, an initialised barrier, must be in one other running block of the cluster.
-///
-///     @guard cp.async.bulk{.weak}.shared::cluster.shared::cta.mbarrier::complete_tx::bytes [dst], [src], size, [mbarrier];
-///     @guard cp.async.bulk.relaxed(.cta|.cluster).shared::cluster.shared::cta.mbarrier::complete_tx::bytes.b128 [dst], [src], size, [mbarrier];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ src_, T4_ size_, T5_ mbarrier_)
-    -> decltype(invoke_<bulk_cp_, 14, M_...>(guard_, dst_, src_, size_, mbarrier_)) {
-  return invoke_<bulk_cp_, 14, M_...>(guard_, dst_, src_, size_, mbarrier_);
-}
-
-/// Starts to copy `size` bytes from `src` to `dst`. `size` must be a multiple of 16, and both buffers that long.
-/// Nothing may write `src` until it has been read. Nothing may access `dst` until the copy completes.
-///
-///     cp.async.bulk{.weak}.global.shared::cta.bulk_group [dst], [src], size;
-///     cp.async.bulk.relaxed(.cluster|.cta|.gpu|.sys).global.shared::cta.bulk_group.b128 [dst], [src], size;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ src_, T3_ size_)
-    -> decltype(invoke_<bulk_cp_, 15, M_...>(dst_, src_, size_)) {
-  return invoke_<bulk_cp_, 15, M_...>(dst_, src_, size_);
-}
-
-/// Starts to copy `size` bytes from `src` to `dst`. It does nothing unless `guard` is true. `size` must be a
-/// multiple of 16, and both buffers that long. Nothing may write `src` until it has been read. Nothing may access
-/// `dst` until the copy completes.
-///
-///     @guard cp.async.bulk{.weak}.global.shared::cta.bulk_group [dst], [src], size;
-///     @guard cp.async.bulk.relaxed(.cluster|.cta|.gpu|.sys).global.shared::cta.bulk_group.b128 [dst], [src], size;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ src_, T4_ size_)
-    -> decltype(invoke_<bulk_cp_, 16, M_...>(guard_, dst_, src_, size_)) {
-  return invoke_<bulk_cp_, 16, M_...>(guard_, dst_, src_, size_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100_PTX86)
-
-/// Starts to copy `size` bytes from `src` to `dst`. Of each 16 bytes it writes only those in `byte_mask`. `size`
-/// must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read. Nothing
-/// may access `dst` until the copy completes.
-///
-///     cp.async.bulk{.weak}.global.shared::cta.bulk_group.cp_mask [dst], [src], size, byte_mask;
-///     cp.async.bulk.relaxed(.cluster|.cta|.gpu|.sys).global.shared::cta.bulk_group.cp_mask.b128 [dst], [src], size, byte_mask;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ src_, T3_ size_, T4_ byte_mask_)
-    -> decltype(invoke_<bulk_cp_, 17, M_...>(dst_, src_, size_, byte_mask_)) {
-  return invoke_<bulk_cp_, 17, M_...>(dst_, src_, size_, byte_mask_);
-}
-
-/// Starts to copy `size` bytes from `src` to `dst`. Of each 16 bytes it writes only those in `byte_mask`. It does
-/// nothing unless `guard` is true. `size` must be a multiple of 16, and both buffers that long. Nothing may write
-/// `src` until it has been read. Nothing may access `dst` until the copy completes.
-///
-///     @guard cp.async.bulk{.weak}.global.shared::cta.bulk_group.cp_mask [dst], [src], size, byte_mask;
-///     @guard cp.async.bulk.relaxed(.cluster|.cta|.gpu|.sys).global.shared::cta.bulk_group.cp_mask.b128 [dst], [src], size, byte_mask;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ src_, T4_ size_, T5_ byte_mask_)
-    -> decltype(invoke_<bulk_cp_, 18, M_...>(guard_, dst_, src_, size_, byte_mask_)) {
-  return invoke_<bulk_cp_, 18, M_...>(guard_, dst_, src_, size_, byte_mask_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90_PTX80)
-
-/// Starts to copy `size` bytes from `src` to `dst`. `policy` steers L2 eviction. `size` must be a multiple of 16,
+/// Starts to (combine `size` bytes at `src` into `dst`, atomically for each element | copy `size` bytes from `src`
+/// to `dst`). `policy` steers L2 eviction. It does nothing unless `guard` is true. `size` must be a multiple of 16,
 /// and both buffers that long. Nothing may write `src` until it has been read. Nothing may access `dst` until the
 /// copy completes.
-///
-///     cp.async.bulk{.weak}.global.shared::cta.bulk_group.L2::cache_hint [dst], [src], size, policy;
-///     cp.async.bulk.relaxed(.cluster|.cta|.gpu|.sys).global.shared::cta.bulk_group.L2::cache_hint.b128 [dst], [src], size, policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ src_, T3_ size_, T4_ policy_)
-    -> decltype(invoke_<bulk_cp_, 19, M_...>(dst_, src_, size_, policy_)) {
-  return invoke_<bulk_cp_, 19, M_...>(dst_, src_, size_, policy_);
-}
-
-/// Starts to copy `size` bytes from `src` to `dst`. `policy` steers L2 eviction. It does nothing unless `guard` is
-/// true. `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been
-/// read. Nothing may access `dst` until the copy completes.
-///
-///     @guard cp.async.bulk{.weak}.global.shared::cta.bulk_group.L2::cache_hint [dst], [src], size, policy;
-///     @guard cp.async.bulk.relaxed(.cluster|.cta|.gpu|.sys).global.shared::cta.bulk_group.L2::cache_hint.b128 [dst], [src], size, policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ src_, T4_ size_, T5_ policy_)
-    -> decltype(invoke_<bulk_cp_, 20, M_...>(guard_, dst_, src_, size_, policy_)) {
-  return invoke_<bulk_cp_, 20, M_...>(guard_, dst_, src_, size_, policy_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100_PTX86)
-
-/// Starts to copy `size` bytes from `src` to `dst`. Of each 16 bytes it writes only those in `byte_mask`. `policy`
-/// steers L2 eviction. `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until
-/// it has been read. Nothing may access `dst` until the copy completes.
-///
-///     cp.async.bulk{.weak}.global.shared::cta.bulk_group.L2::cache_hint.cp_mask [dst], [src], size, policy, byte_mask;
-///     cp.async.bulk.relaxed(.cluster|.cta|.gpu|.sys).global.shared::cta.bulk_group.L2::cache_hint.cp_mask.b128 [dst], [src], size, policy, byte_mask;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ src_, T3_ size_, T4_ policy_, T5_ byte_mask_)
-    -> decltype(invoke_<bulk_cp_, 21, M_...>(dst_, src_, size_, policy_, byte_mask_)) {
-  return invoke_<bulk_cp_, 21, M_...>(dst_, src_, size_, policy_, byte_mask_);
+template <auto... M_, class Guard_, class Dst_, class Src_, class Size_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Src_, Size_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_policy_>::type_ cp(Guard_ guard_, Dst_ dst_, Src_ src_, Size_ size_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_policy_>::call_(guard_, dst_, src_, size_, policy_);
 }
 
 /// Starts to copy `size` bytes from `src` to `dst`. Of each 16 bytes it writes only those in `byte_mask`. `policy`
 /// steers L2 eviction. It does nothing unless `guard` is true. `size` must be a multiple of 16, and both buffers
 /// that long. Nothing may write `src` until it has been read. Nothing may access `dst` until the copy completes.
-///
-///     @guard cp.async.bulk{.weak}.global.shared::cta.bulk_group.L2::cache_hint.cp_mask [dst], [src], size, policy, byte_mask;
-///     @guard cp.async.bulk.relaxed(.cluster|.cta|.gpu|.sys).global.shared::cta.bulk_group.L2::cache_hint.cp_mask.b128 [dst], [src], size, policy, byte_mask;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ src_, T4_ size_, T5_ policy_, T6_ byte_mask_)
-    -> decltype(invoke_<bulk_cp_, 22, M_...>(guard_, dst_, src_, size_, policy_, byte_mask_)) {
-  return invoke_<bulk_cp_, 22, M_...>(guard_, dst_, src_, size_, policy_, byte_mask_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90_PTX80)
-
-/// Asks for `size` bytes at `src` to be fetched into L2. `size` must be a multiple of 16.
-///
-///     cp.async.bulk.prefetch.L2.global [src], size;
-///     cp.async.bulk.prefetch.L2.global.L2::evict_last [src], size;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto cp(T1_ src_, T2_ size_)
-    -> decltype(invoke_<bulk_cp_, 23, M_...>(src_, size_)) {
-  return invoke_<bulk_cp_, 23, M_...>(src_, size_);
+template <auto... M_, class Guard_, class Dst_, class Src_, class Size_, class Policy_, class Byte_mask_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Src_, Size_, Policy_, Byte_mask_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_policy_byte_mask_>::type_ cp(Guard_ guard_, Dst_ dst_, Src_ src_, Size_ size_, Policy_ policy_, Byte_mask_ byte_mask_) {
+  return Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_policy_byte_mask_>::call_(guard_, dst_, src_, size_, policy_, byte_mask_);
 }
 
 /// Asks for `size` bytes at `src` to be fetched into L2. It does nothing unless `guard` is true. `size` must be a
 /// multiple of 16.
-///
-///     @guard cp.async.bulk.prefetch.L2.global [src], size;
-///     @guard cp.async.bulk.prefetch.L2.global.L2::evict_last [src], size;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ src_, T3_ size_)
-    -> decltype(invoke_<bulk_cp_, 24, M_...>(guard_, src_, size_)) {
-  return invoke_<bulk_cp_, 24, M_...>(guard_, src_, size_);
-}
-
-/// Asks for `size` bytes at `src` to be fetched into L2. `policy` steers L2 eviction. `size` must be a multiple of
-/// 16.
-///
-///     cp.async.bulk.prefetch.L2.global.L2::cache_hint [src], size, policy;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto cp(T1_ src_, T2_ size_, T3_ policy_)
-    -> decltype(invoke_<bulk_cp_, 25, M_...>(src_, size_, policy_)) {
-  return invoke_<bulk_cp_, 25, M_...>(src_, size_, policy_);
+template <auto... M_, class Guard_, class Src_, class Size_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Src_, Size_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_guard_src_size_>::type_ cp(Guard_ guard_, Src_ src_, Size_ size_) {
+  return Chosen_<Variant_, cp_in_bulk_::with_guard_src_size_>::call_(guard_, src_, size_);
 }
 
 /// Asks for `size` bytes at `src` to be fetched into L2. `policy` steers L2 eviction. It does nothing unless
 /// `guard` is true. `size` must be a multiple of 16.
-///
-///     @guard cp.async.bulk.prefetch.L2.global.L2::cache_hint [src], size, policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ src_, T3_ size_, T4_ policy_)
-    -> decltype(invoke_<bulk_cp_, 26, M_...>(guard_, src_, size_, policy_)) {
-  return invoke_<bulk_cp_, 26, M_...>(guard_, src_, size_, policy_);
+template <auto... M_, class Guard_, class Src_, class Size_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Src_, Size_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_guard_src_size_policy_>::type_ cp(Guard_ guard_, Src_ src_, Size_ size_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_bulk_::with_guard_src_size_policy_>::call_(guard_, src_, size_, policy_);
 }
 
-/// Closes a bulk group of the operations that the thread has started.
-///
-///     cp.async.bulk.commit_group;
-template <auto... M_>
-NVPTX_FUNCTION auto cp()
-    -> decltype(invoke_<bulk_cp_, 27, M_...>()) {
-  return invoke_<bulk_cp_, 27, M_...>();
+/// Asks for `size` bytes at `src` to be fetched into L2. `size` must be a multiple of 16.
+template <auto... M_, class Src_, class Size_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Src_, Size_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_src_size_>::type_ cp(Src_ src_, Size_ size_) {
+  return Chosen_<Variant_, cp_in_bulk_::with_src_size_>::call_(src_, size_);
 }
 
-/// Waits until at most `pending` of the thread's latest bulk groups (are still running | still read their sources |
-/// are still running, and orders the others before later bulk operations alone).
-///
-///     cp.async.bulk.wait_group{.read|.sync_restrict::proxy::async} pending;
-/// The immediates follow the modifiers: `pending`.
-template <auto... M_>
-NVPTX_FUNCTION auto cp()
-    -> decltype(invoke_<bulk_cp_, 28, M_...>()) {
-  return invoke_<bulk_cp_, 28, M_...>();
+/// Asks for `size` bytes at `src` to be fetched into L2. `policy` steers L2 eviction. `size` must be a multiple of
+/// 16.
+template <auto... M_, class Src_, class Size_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Src_, Size_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_src_size_policy_>::type_ cp(Src_ src_, Size_ size_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_bulk_::with_src_size_policy_>::call_(src_, size_, policy_);
 }
-
-/// Starts to combine `size` bytes at `src` into `dst`, in another block, atomically for each element, and counts
-/// them on that block's `mbarrier`. `size` must be a multiple of 16, and both buffers that long. Nothing may write
-/// `src` until it has been read. Until the reduction completes, only other reductions may access `dst`. The
-/// destination and `mbarrier`, an initialised barrier, must be in one other running block of the cluster.
-///
-///     cp.reduce.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes(.and|.or|.xor).b32 [dst], [src], size, [mbarrier];
-///     cp.reduce.async.bulk.relaxed(.cta|.cluster).shared::cluster.shared::cta.mbarrier::complete_tx::bytes(.and|.or|.xor).b32 [dst], [src], size, [mbarrier];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ src_, T3_ size_, T4_ mbarrier_)
-    -> decltype(invoke_<bulk_cp_, 29, M_...>(dst_, src_, size_, mbarrier_)) {
-  return invoke_<bulk_cp_, 29, M_...>(dst_, src_, size_, mbarrier_);
-}
-
-/// Starts to combine `size` bytes at `src` into `dst`, in another block, atomically for each element, and counts
-/// them on that block's `mbarrier`. It does nothing unless `guard` is true. `size` must be a multiple of 16, and
-/// both buffers that long. Nothing may write `src` until it has been read. Until the reduction completes, only
-/// other reductions may access `dst`. The destination and `mbarrier`, an initialised barrier, must be in one other
-/// running block of the cluster.
-///
-///     @guard cp.reduce.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes(.and|.or|.xor).b32 [dst], [src], size, [mbarrier];
-///     @guard cp.reduce.async.bulk.relaxed(.cta|.cluster).shared::cluster.shared::cta.mbarrier::complete_tx::bytes(.and|.or|.xor).b32 [dst], [src], size, [mbarrier];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ src_, T4_ size_, T5_ mbarrier_)
-    -> decltype(invoke_<bulk_cp_, 30, M_...>(guard_, dst_, src_, size_, mbarrier_)) {
-  return invoke_<bulk_cp_, 30, M_...>(guard_, dst_, src_, size_, mbarrier_);
-}
-
-/// Starts to combine `size` bytes at `src` into `dst`, atomically for each element. `size` must be a multiple of
-/// 16, and both buffers that long. Nothing may write `src` until it has been read. Until the reduction completes,
-/// only other reductions may access `dst`.
-///
-///     cp.reduce.async.bulk.global.shared::cta.bulk_group(.and|.or|.xor)(.b32|.b64) [dst], [src], size;
-///     cp.reduce.async.bulk.relaxed(.cta|.cluster|.gpu|.sys).global.shared::cta.bulk_group(.and|.or|.xor)(.b32|.b64) [dst], [src], size;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ src_, T3_ size_)
-    -> decltype(invoke_<bulk_cp_, 31, M_...>(dst_, src_, size_)) {
-  return invoke_<bulk_cp_, 31, M_...>(dst_, src_, size_);
-}
-
-/// Starts to combine `size` bytes at `src` into `dst`, atomically for each element. It does nothing unless `guard`
-/// is true. `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been
-/// read. Until the reduction completes, only other reductions may access `dst`.
-///
-///     @guard cp.reduce.async.bulk.global.shared::cta.bulk_group(.and|.or|.xor)(.b32|.b64) [dst], [src], size;
-///     @guard cp.reduce.async.bulk.relaxed(.cta|.cluster|.gpu|.sys).global.shared::cta.bulk_group(.and|.or|.xor)(.b32|.b64) [dst], [src], size;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ src_, T4_ size_)
-    -> decltype(invoke_<bulk_cp_, 32, M_...>(guard_, dst_, src_, size_)) {
-  return invoke_<bulk_cp_, 32, M_...>(guard_, dst_, src_, size_);
-}
-
-/// Starts to combine `size` bytes at `src` into `dst`, atomically for each element. `policy` steers L2 eviction.
-/// `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read.
-/// Until the reduction completes, only other reductions may access `dst`.
-///
-///     cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint(.and|.or|.xor)(.b32|.b64) [dst], [src], size, policy;
-///     cp.reduce.async.bulk.relaxed(.cta|.cluster|.gpu|.sys).global.shared::cta.bulk_group.L2::cache_hint(.and|.or|.xor)(.b32|.b64) [dst], [src], size, policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ src_, T3_ size_, T4_ policy_)
-    -> decltype(invoke_<bulk_cp_, 33, M_...>(dst_, src_, size_, policy_)) {
-  return invoke_<bulk_cp_, 33, M_...>(dst_, src_, size_, policy_);
-}
-
-/// Starts to combine `size` bytes at `src` into `dst`, atomically for each element. `policy` steers L2 eviction. It
-/// does nothing unless `guard` is true. `size` must be a multiple of 16, and both buffers that long. Nothing may
-/// write `src` until it has been read. Until the reduction completes, only other reductions may access `dst`.
-///
-///     @guard cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint(.and|.or|.xor)(.b32|.b64) [dst], [src], size, policy;
-///     @guard cp.reduce.async.bulk.relaxed(.cta|.cluster|.gpu|.sys).global.shared::cta.bulk_group.L2::cache_hint(.and|.or|.xor)(.b32|.b64) [dst], [src], size, policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ src_, T4_ size_, T5_ policy_)
-    -> decltype(invoke_<bulk_cp_, 34, M_...>(guard_, dst_, src_, size_, policy_)) {
-  return invoke_<bulk_cp_, 34, M_...>(guard_, dst_, src_, size_, policy_);
-}
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_bulk_multimem_) && !defined(multimem)
-#define NVPTX_BLOCK_bulk_multimem_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_multimem_in_bulk_) && !defined(multimem)
+#define NVPTX_BLOCK_multimem_in_bulk_
 namespace nvptx {
 #ifndef NVPTX_LAST_multimem
-#define NVPTX_LAST_multimem multimem_start_
-NVPTX_MNEMONIC(multimem, multimem_start_)
+#define NVPTX_LAST_multimem multimem_mnemonic_
+NVPTX_MNEMONIC(multimem, multimem_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct bulk_multimem_ {
-  using start_ = multimem_start_;
-  using needs_ = types_<need_SM100F_SM110F_PTX93, need_SM100_PTX91, need_SM100_PTX93, need_SM90A_SM100F_SM110F_PTX93,
-    need_SM90_PTX78, need_SM90_PTX91, need_SM90_PTX93, need_SM90_PTX94>;
-  using names_ = types_<operand::dst_, operand::src_, operand::size_, operand::guard_, operand::byte_mask_, operand::addr_,
-    operand::value_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 1, r_ = 3, l_ = 2, f_ = 1, d_ = 1 };
-  NVPTX_TEXTS(0, 10) {
-    return { {
-    }, {{3, 0, 0x108039422040409, 0x8402040009, R"ptx(
-0 multimem mav 0 1 2
-.cp .async .bulk -/.weak#3 .global .shared::cta .bulk_group #5 void&global void&shared u32
-.cp .async .bulk .relaxed .cluster#4/.cta/.gpu/.sys .global .shared::cta .bulk_group ?.b128 #3 void&global void&shared u32
-=1 0 0 =0$< [
-)ptx"}, {4, 0, 0x108039422040409, 0x8402040009, R"ptx(
-0 multimem vmav 3 0 1 2
-.cp .async .bulk -/.weak#3 .global .shared::cta .bulk_group #5 pred void&global void&shared u32
-.cp .async .bulk .relaxed .cluster#4/.cta/.gpu/.sys .global .shared::cta .bulk_group ?.b128 #3 pred void&global void&shared u32
-=2 0 0 =1$, 0; @guard_ < [
-)ptx"}, {4, 0, 0x148039422040409, 0x40008402040009, R"ptx(
-0 multimem mavv 0 1 2 4
-.cp .async .bulk -/.weak#3 .global .shared::cta .bulk_group .cp_mask #1 void&global void&shared u32 b16
-.cp .async .bulk .relaxed .cluster#4/.cta/.gpu/.sys .global .shared::cta .bulk_group .cp_mask ?.b128 #0 void&global void&shared u32 b16
-=3 0 0 =2$< [
-)ptx"}, {5, 0, 0x148039422040409, 0x40008402040009, R"ptx(
-0 multimem vmavv 3 0 1 2 4
-.cp .async .bulk -/.weak#3 .global .shared::cta .bulk_group .cp_mask #1 pred void&global void&shared u32 b16
-.cp .async .bulk .relaxed .cluster#4/.cta/.gpu/.sys .global .shared::cta .bulk_group .cp_mask ?.b128 #0 pred void&global void&shared u32 b16
-=4 0 0 =3$, 0; @guard_ < [
-)ptx"}, {3, 0, 0xe3a99396c2c40509, 0x8402040009, R"ptx(
-0 multimem mav 0 1 2
-.cp .reduce .async .bulk .global .shared::cta .bulk_group .and/.or/.xor ?.b32/.b64 #5 $8&global $8&shared u32
-.cp .reduce .async .bulk .relaxed .cta/.cluster#4/.gpu/.sys .global .shared::cta .bulk_group .and/.or/.xor ?.b32/.b64 #6 $10&global $10&shared u32
-.cp .reduce .async .bulk .global .shared::cta .bulk_group .min/.max ?.s32/.u32/.s64/.u64/.f16/.bf16 #5 $8&global $8&shared u32
-.cp .reduce .async .bulk .relaxed .cta/.cluster#4/.gpu/.sys .global .shared::cta .bulk_group .min/.max ?.s32/.u32/.s64/.u64/.f16/.bf16 #6 $10&global $10&shared u32
-.cp .reduce .async .bulk .global .shared::cta .bulk_group .inc/.dec ?.u32 #5 $8&global $8&shared u32
-.cp .reduce .async .bulk .relaxed .cta/.cluster#4/.gpu/.sys .global .shared::cta .bulk_group .inc/.dec ?.u32 #6 $10&global $10&shared u32
-.cp .reduce .async .bulk .global .shared::cta .bulk_group .add ?.s32/.u32/.u64/.f32/.f64 #5 $8&global $8&shared u32
-.cp .reduce .async .bulk .relaxed .cta/.cluster#4/.gpu/.sys .global .shared::cta .bulk_group .add ?.s32/.u32/.u64/.f32/.f64 #6 $10&global $10&shared u32
-.cp .reduce .async .bulk .global .shared::cta .bulk_group .add .noftz ?.f16/.bf16 #5 $9&global $9&shared u32
-.cp .reduce .async .bulk .relaxed .cta/.cluster#4/.gpu/.sys .global .shared::cta .bulk_group .add .noftz ?.f16/.bf16 #6 $11&global $11&shared u32
-.cp .reduce .async .bulk .global .shared::cta .bulk_group .add .noftz ?.f32 #7 $9&global $9&shared u32
-.cp .reduce .async .bulk .relaxed .cta/.cluster#4/.gpu/.sys .global .shared::cta .bulk_group .add .noftz ?.f32 #7 $11&global $11&shared u32
-=5 0 0 =0$< [
-)ptx"}, {4, 0, 0xe3a99396c2c40509, 0x8402040009, R"ptx(
-0 multimem vmav 3 0 1 2
-.cp .reduce .async .bulk .global .shared::cta .bulk_group .and/.or/.xor ?.b32/.b64 #5 pred $8&global $8&shared u32
-.cp .reduce .async .bulk .relaxed .cta/.cluster#4/.gpu/.sys .global .shared::cta .bulk_group .and/.or/.xor ?.b32/.b64 #6 pred $10&global $10&shared u32
-.cp .reduce .async .bulk .global .shared::cta .bulk_group .min/.max ?.s32/.u32/.s64/.u64/.f16/.bf16 #5 pred $8&global $8&shared u32
-.cp .reduce .async .bulk .relaxed .cta/.cluster#4/.gpu/.sys .global .shared::cta .bulk_group .min/.max ?.s32/.u32/.s64/.u64/.f16/.bf16 #6 pred $10&global $10&shared u32
-.cp .reduce .async .bulk .global .shared::cta .bulk_group .inc/.dec ?.u32 #5 pred $8&global $8&shared u32
-.cp .reduce .async .bulk .relaxed .cta/.cluster#4/.gpu/.sys .global .shared::cta .bulk_group .inc/.dec ?.u32 #6 pred $10&global $10&shared u32
-.cp .reduce .async .bulk .global .shared::cta .bulk_group .add ?.s32/.u32/.u64/.f32/.f64 #5 pred $8&global $8&shared u32
-.cp .reduce .async .bulk .relaxed .cta/.cluster#4/.gpu/.sys .global .shared::cta .bulk_group .add ?.s32/.u32/.u64/.f32/.f64 #6 pred $10&global $10&shared u32
-.cp .reduce .async .bulk .global .shared::cta .bulk_group .add .noftz ?.f16/.bf16 #5 pred $9&global $9&shared u32
-.cp .reduce .async .bulk .relaxed .cta/.cluster#4/.gpu/.sys .global .shared::cta .bulk_group .add .noftz ?.f16/.bf16 #6 pred $11&global $11&shared u32
-.cp .reduce .async .bulk .global .shared::cta .bulk_group .add .noftz ?.f32 #7 pred $9&global $9&shared u32
-.cp .reduce .async .bulk .relaxed .cta/.cluster#4/.gpu/.sys .global .shared::cta .bulk_group .add .noftz ?.f32 #7 pred $11&global $11&shared u32
-=6 0 0 =1$, 0; @guard_ < [
-)ptx"}, {2, 0, 0x280813d240d22101, 0x800000000002001, R"ptx(
-0 multimem mV 5 6
-.st .async .release .gpu/.sys -/.global ?.b8/.u8/.s8/.b16/.u16/.s16/.b32/.u32/.s32/.b64/.u64/.s64/.f32/.f64 #2 $5&$4 $5
-=7 0 0 h=4,r=5,l=6,f=7,d=8$< [
-)ptx"}, {3, 0, 0x280813d240d22101, 0x800000000002001, R"ptx(
-0 multimem vmV 3 5 6
-.st .async .release .gpu/.sys -/.global ?.b8/.u8/.s8/.b16/.u16/.s16/.b32/.u32/.s32/.b64/.u64/.s64/.f32/.f64 #2 pred $5&$4 $5
-=8 0 0 h=9,r=10,l=11,f=12,d=13$, 0; @guard_ < [
-)ptx"}, {2, 0, 0xa08039000600001, 0xa00000000200001, R"ptx(
-0 multimem mV 5 6
-.red .async .release .gpu/.sys -/.global .add ?.u32/.s32/.u64 #2 $6&$4 $6
-=9 0 0 r=5,l=6$< [
-)ptx"}, {3, 0, 0xa08039000600001, 0xa00000000200001, R"ptx(
-0 multimem vmV 3 5 6
-.red .async .release .gpu/.sys -/.global .add ?.u32/.s32/.u64 #2 pred $6&$4 $6
-=10 0 0 r=10,l=11$, 0; @guard_ < [
-)ptx"}, } };
+struct multimem_in_bulk_ {
+  enum Function_ : int {
+    with_addr_value_,
+    with_dst_src_size_,
+    with_dst_src_size_byte_mask_,
+    with_guard_addr_value_,
+    with_guard_dst_src_size_,
+    with_guard_dst_src_size_byte_mask_,
+  };
+  enum {
+    asm_addr_value_,
+    asm_dst_src_size_,
+    asm_dst_src_size_byte_mask_,
+    asm_guard_addr_value_,
+    asm_guard_dst_src_size_,
+    asm_guard_dst_src_size_byte_mask_,
+  };
+
+  using Storage_ = Tables_<66, 30, 10, 18, 10, 208>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(weak_or_none_, by_name_, {""}, {"weak", NVPTX_NEED(SM90A_SM100F_SM110F_PTX93)})
+    NVPTX_SLOT(global_or_none_, by_name_, {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_})
+    NVPTX_SLOT(add_, by_name_, {"add"})
+    NVPTX_SLOT(and_or_xor_, by_name_,
+      {"and"}, {"or"}, {"xor"})
+    NVPTX_SLOT(async_, by_name_, {"async"})
+    NVPTX_SLOT(b128_, by_operands_, {"b128", {}, Type_::void_})
+    NVPTX_SLOT(b16_to_u8_, by_operands_,
+      {"b16", {}, Type_::b16_}, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_},
+      {"b8", {}, Type_::b8_}, {"f32", {}, Type_::f32_}, {"f64", {}, Type_::f64_},
+      {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_},
+      {"s8", {}, Type_::s8_}, {"u16", {}, Type_::u16_}, {"u32", {}, Type_::u32_},
+      {"u64", {}, Type_::u64_}, {"u8", {}, Type_::u8_})
+    NVPTX_SLOT(b32_b64_, by_operands_, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
+    NVPTX_SLOT(bf16_f16_, by_operands_, {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_})
+    NVPTX_SLOT(bf16_to_u64_, by_operands_,
+      {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_}, {"s32", {}, Type_::s32_},
+      {"s64", {}, Type_::s64_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
+    NVPTX_SLOT(bulk_, by_name_, {"bulk"})
+    NVPTX_SLOT(bulk_group_, by_name_, {"bulk_group"})
+    NVPTX_SLOT(cluster_to_sys_, by_name_,
+      {"cluster", NVPTX_NEED(SM90_PTX78)}, {"cta"}, {"gpu"},
+      {"sys"})
+    NVPTX_SLOT(cp_, by_name_, {"cp"})
+    NVPTX_SLOT(cp_mask_, by_name_, {"cp_mask"})
+    NVPTX_SLOT(dec_inc_, by_name_, {"dec"}, {"inc"})
+    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
+    NVPTX_SLOT(f32_to_u64_, by_operands_,
+      {"f32", {}, Type_::f32_}, {"f64", {}, Type_::f64_}, {"s32", {}, Type_::s32_},
+      {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
+    NVPTX_SLOT(global_, by_name_, {"global"})
+    NVPTX_SLOT(gpu_sys_, by_name_, {"gpu"}, {"sys"})
+    NVPTX_SLOT(max_min_, by_name_, {"max"}, {"min"})
+    NVPTX_SLOT(noftz_, by_name_, {"noftz"})
+    NVPTX_SLOT(red_, by_name_, {"red"})
+    NVPTX_SLOT(reduce_, by_name_, {"reduce"})
+    NVPTX_SLOT(relaxed_, by_name_, {"relaxed"})
+    NVPTX_SLOT(release_, by_name_, {"release"})
+    NVPTX_SLOT(s32_u32_u64_, by_operands_,
+      {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
+    NVPTX_SLOT(shared_cta_, by_name_, {"shared::cta"})
+    NVPTX_SLOT(st_, by_name_, {"st"})
+    NVPTX_SLOT(u32_, by_operands_, {"u32", {}, Type_::u32_})
+    NVPTX_OPERAND(mutable_address_addr_, mutable_address_, first_type_, 1, first_window_)
+    NVPTX_OPERAND(data_byte_mask_b16_, data_, Type_::b16_, 1, {})
+    NVPTX_OPERAND(data_byte_mask_b16_no2_, data_, Type_::b16_, 1, {}, first_type_)
+    NVPTX_OPERAND(mutable_address_dst_global_, mutable_address_, Type_::void_, 1, Window_::global_)
+    NVPTX_OPERAND(mutable_address_dst_global_no2_, mutable_address_, first_type_, 1, Window_::global_)
+    NVPTX_OPERAND(guard_guard_pred_, guard_, Type_::pred_, 1, {})
+    NVPTX_OPERAND(count_size_u32_, count_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(address_src_shared_, address_, Type_::void_, 1, Window_::shared_)
+    NVPTX_OPERAND(address_src_shared_no2_, address_, first_type_, 1, Window_::shared_)
+    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM90_PTX91), cp_, async_, bulk_, weak_or_none_, global_, shared_cta_, bulk_group_);
+    builder_.line_(NVPTX_NEED(SM90A_SM100F_SM110F_PTX93), cp_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, b128_);
+    builder_.head_ = "multimem";
+    builder_.form_(with_dst_src_size_, asm_dst_src_size_, mutable_address_dst_global_, address_src_shared_, count_size_u32_);
+    builder_.form_(with_guard_dst_src_size_, asm_guard_dst_src_size_, guard_guard_pred_, mutable_address_dst_global_, address_src_shared_, count_size_u32_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX91), cp_, async_, bulk_, weak_or_none_, global_, shared_cta_, bulk_group_, cp_mask_);
+    builder_.form_(with_dst_src_size_byte_mask_, asm_dst_src_size_byte_mask_, mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_byte_mask_b16_);
+    builder_.form_(with_guard_dst_src_size_byte_mask_, asm_guard_dst_src_size_byte_mask_, guard_guard_pred_, mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_byte_mask_b16_);
+
+    builder_.line_(NVPTX_NEED(SM100F_SM110F_PTX93), cp_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, cp_mask_, b128_);
+    builder_.form_(with_dst_src_size_byte_mask_, asm_dst_src_size_byte_mask_, mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_byte_mask_b16_no2_);
+    builder_.form_(with_guard_dst_src_size_byte_mask_, asm_guard_dst_src_size_byte_mask_, guard_guard_pred_, mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_byte_mask_b16_no2_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX91), cp_, reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, add_, f32_to_u64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX91), cp_, reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, add_, noftz_, bf16_f16_);
+    builder_.line_(NVPTX_NEED(SM90_PTX94), cp_, reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, add_, noftz_, f32_);
+    builder_.line_(NVPTX_NEED(SM90_PTX91), cp_, reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, and_or_xor_, b32_b64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX91), cp_, reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, dec_inc_, u32_);
+    builder_.line_(NVPTX_NEED(SM90_PTX91), cp_, reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, max_min_, bf16_to_u64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX93), cp_, reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, add_, f32_to_u64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX93), cp_, reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, add_, noftz_, bf16_f16_);
+    builder_.line_(NVPTX_NEED(SM90_PTX94), cp_, reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, add_, noftz_, f32_);
+    builder_.line_(NVPTX_NEED(SM90_PTX93), cp_, reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, and_or_xor_, b32_b64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX93), cp_, reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, dec_inc_, u32_);
+    builder_.line_(NVPTX_NEED(SM90_PTX93), cp_, reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, max_min_, bf16_to_u64_);
+    builder_.form_(with_dst_src_size_, asm_dst_src_size_, mutable_address_dst_global_no2_, address_src_shared_no2_, count_size_u32_);
+    builder_.form_(with_guard_dst_src_size_, asm_guard_dst_src_size_, guard_guard_pred_, mutable_address_dst_global_no2_, address_src_shared_no2_, count_size_u32_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX93), red_, async_, release_, gpu_sys_, global_or_none_, add_, s32_u32_u64_);
+    builder_.line_(NVPTX_NEED(SM100_PTX93), st_, async_, release_, gpu_sys_, global_or_none_, b16_to_u8_);
+    builder_.form_(with_addr_value_, asm_addr_value_, mutable_address_addr_, data_value_);
+    builder_.form_(with_guard_addr_value_, asm_guard_addr_value_, guard_guard_pred_, mutable_address_addr_, data_value_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class L_, class F_, class D_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, R_ &r0_, R_ &r1_, R_ &r2_, L_ &l0_, L_ &l1_, F_ &f0_, D_ &d0_) {
-#if NVPTX_MAY(SM90_PTX91)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%3%0], [%1], %2;") :  : "l"(l0_), "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 1) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], [%2], %3; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(add_, "multimem.cp or multimem.red needs the modifier add")
+    NVPTX_MESSAGE(and_or_xor_, "multimem.cp.reduce.async.bulk.global or multimem.cp.reduce.async.bulk.relaxed needs one of these modifiers: add, and, dec, inc, max, min, or or xor")
+    NVPTX_MESSAGE(async_, "multimem needs the modifier async")
+    NVPTX_MESSAGE(bulk_, "multimem.cp.async or multimem.cp.reduce needs the modifier bulk")
+    NVPTX_MESSAGE(bulk_group_, "multimem.cp.async or multimem.cp.reduce needs the modifier bulk_group")
+    NVPTX_MESSAGE(cluster_to_sys_, "multimem.cp.async or multimem.cp.reduce needs a scope: cta, cluster, gpu or sys")
+    NVPTX_MESSAGE(cp_, "multimem needs the modifier cp")
+    NVPTX_MESSAGE(cp_mask_, "multimem.cp.async.bulk.global or multimem.cp.async.bulk.relaxed needs the modifier cp_mask")
+    NVPTX_MESSAGE(dec_inc_, "multimem.cp.reduce.async.bulk.global or multimem.cp.reduce.async.bulk.relaxed needs one of these modifiers: add, and, dec, inc, max, min, or or xor")
+    NVPTX_MESSAGE(global_, "multimem.cp.async or multimem.cp.reduce needs the modifier global")
+    NVPTX_MESSAGE(gpu_sys_, "multimem.red or multimem.st needs a scope: gpu or sys")
+    NVPTX_MESSAGE(max_min_, "multimem.cp.reduce.async.bulk.global or multimem.cp.reduce.async.bulk.relaxed needs one of these modifiers: add, and, dec, inc, max, min, or or xor")
+    NVPTX_MESSAGE(noftz_, "multimem.cp.reduce.async.bulk.global or multimem.cp.reduce.async.bulk.relaxed needs the modifier noftz")
+    NVPTX_MESSAGE(red_, "multimem needs the modifier red")
+    NVPTX_MESSAGE(reduce_, "multimem.cp needs the modifier reduce")
+    NVPTX_MESSAGE(relaxed_, "multimem.cp.async or multimem.cp.reduce needs the modifier relaxed")
+    NVPTX_MESSAGE(release_, "multimem.red or multimem.st needs the modifier release")
+    NVPTX_MESSAGE(shared_cta_, "multimem.cp.async or multimem.cp.reduce needs the modifier shared::cta")
+    NVPTX_MESSAGE(st_, "multimem needs the modifier st")
+    NVPTX_MESSAGE(mutable_address_addr_, "the operand addr of multimem must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address")
+    NVPTX_MESSAGE(data_byte_mask_b16_, "the operand byte_mask of multimem must be of b16; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_byte_mask_b16_no2_, "the operand byte_mask of multimem must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(mutable_address_dst_global_, "the operand dst of multimem must be a pointer that is not to const; an integer is no address here")
+    NVPTX_MESSAGE(mutable_address_dst_global_no2_, "the operand dst of multimem must be a pointer that is not to const, aligned and with data of the type in the opcode; an integer is no address here")
+    NVPTX_MESSAGE(guard_guard_pred_, "the operand guard of multimem must be a bool")
+    NVPTX_MESSAGE(count_size_u32_, "the operand size of multimem must be an integer")
+    NVPTX_MESSAGE(address_src_shared_, "the operand src of multimem must be a pointer; or a 32-bit address")
+    NVPTX_MESSAGE(address_src_shared_no2_, "the operand src of multimem must be a pointer, aligned and with data of the type in the opcode; or a 32-bit address")
+    NVPTX_MESSAGE(data_value_, "the operand value of multimem must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_addr_value_, "multimem with these modifiers takes the operands (addr, value)")
+    NVPTX_PARAMETERS(with_dst_src_size_, "multimem with these modifiers takes the operands (dst, src, size)")
+    NVPTX_PARAMETERS(with_dst_src_size_byte_mask_, "multimem with these modifiers takes the operands (dst, src, size, byte_mask)")
+    NVPTX_PARAMETERS(with_guard_addr_value_, "multimem with these modifiers takes the operands (guard, addr, value)")
+    NVPTX_PARAMETERS(with_guard_dst_src_size_, "multimem with these modifiers takes the operands (guard, dst, src, size)")
+    NVPTX_PARAMETERS(with_guard_dst_src_size_byte_mask_, "multimem with these modifiers takes the operands (guard, dst, src, size, byte_mask)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM100F_SM110F_PTX93)
+    NVPTX_REFUSE_WITHOUT(SM100_PTX91)
+    NVPTX_REFUSE_WITHOUT(SM100_PTX93)
+    NVPTX_REFUSE_WITHOUT(SM90A_SM100F_SM110F_PTX93)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX91)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX93)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX94)
+  }
 #endif
-#if NVPTX_MAY(SM100_PTX91)
-    if constexpr (N_ == 2) asm volatile(NVPTX_TEXT("%4%0], [%1], %2, %3;") :  : "l"(l0_), "r"(r0_), "r"(r1_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 3) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%5%1], [%2], %3, %4; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-#endif
+
 #if NVPTX_MAY(SM100_PTX93)
-    if constexpr (N_ == 4) asm volatile(NVPTX_TEXT("%2%0], %1;") :  : "l"(l0_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 5) asm volatile(NVPTX_TEXT("%2%0], %1;") :  : "l"(l0_), "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 6) asm volatile(NVPTX_TEXT("%2%0], %1;") :  : "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 7) asm volatile(NVPTX_TEXT("%2%0], %1;") :  : "l"(l0_), "f"(f0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 8) asm volatile(NVPTX_TEXT("%2%0], %1;") :  : "l"(l0_), "d"(d0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 9) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1], %2; }") :  : "r"(r0_), "l"(l0_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 10) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1], %2; }") :  : "r"(r0_), "l"(l0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 11) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1], %2; }") :  : "r"(r0_), "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 12) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1], %2; }") :  : "r"(r0_), "l"(l0_), "f"(f0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 13) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1], %2; }") :  : "r"(r0_), "l"(l0_), "d"(d0_) NVPTX_AND_HOLES_1 : "memory");
+  template <class Opcode_, class Addr_, class Value_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_addr_value_>, Addr_ &addr_, Value_ &value_) {
+    if constexpr (Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
+
+#if NVPTX_MAY(SM90_PTX91)
+  template <class Opcode_, class Dst_, class Src_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_size_>, Dst_ &dst_, Src_ &src_, Size_ &size_) {
+    asm volatile(NVPTX_TEXT("", 3, " [%0], [%1], %2;") : : "l"(dst_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100_PTX91)
+  template <class Opcode_, class Dst_, class Src_, class Size_, class Byte_mask_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_size_byte_mask_>, Dst_ &dst_, Src_ &src_, Size_ &size_, Byte_mask_ &byte_mask_) {
+    asm volatile(NVPTX_TEXT("", 4, " [%0], [%1], %2, %3;") : : "l"(dst_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "h"(byte_mask_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100_PTX93)
+  template <class Opcode_, class Guard_, class Addr_, class Value_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_>, Guard_ &guard_, Addr_ &addr_, Value_ &value_) {
+    if constexpr (Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX91)
+  template <class Opcode_, class Guard_, class Dst_, class Src_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_size_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Size_ &size_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], [%2], %3; }") : : "r"(guard_.v_[0]), "l"(dst_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100_PTX91)
+  template <class Opcode_, class Guard_, class Dst_, class Src_, class Size_, class Byte_mask_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_size_byte_mask_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Size_ &size_, Byte_mask_ &byte_mask_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], [%2], %3, %4; }") : : "r"(guard_.v_[0]), "l"(dst_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "h"(byte_mask_.v_[0]), NVPTX_OPCODE : "memory");
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE bulk_multimem_ *next_(NVPTX_LAST_multimem *);
+NVPTX_DEVICE multimem_in_bulk_ *next_(NVPTX_LAST_multimem *);
 #undef NVPTX_LAST_multimem
-#define NVPTX_LAST_multimem bulk_multimem_
+#define NVPTX_LAST_multimem multimem_in_bulk_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90_PTX91)
 
-/// Starts to copy `size` bytes from `src` to every location that `dst` stands for. The destination must be a
-/// multicast address. `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it
-/// has been read. Nothing may access `dst` until the copy completes.
-///
-///     multimem.cp.async.bulk{.weak}.global.shared::cta.bulk_group [dst], [src], size;
-///     multimem.cp.async.bulk.relaxed(.cluster|.cta|.gpu|.sys).global.shared::cta.bulk_group.b128 [dst], [src], size;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto multimem(T1_ dst_, T2_ src_, T3_ size_)
-    -> decltype(invoke_<bulk_multimem_, 1, M_...>(dst_, src_, size_)) {
-  return invoke_<bulk_multimem_, 1, M_...>(dst_, src_, size_);
+/// Starts to (add `value` atomically to | store `value` in) every location that `addr` stands for, with release
+/// ordering within the scope. The destination must be a multicast address.
+template <auto... M_, class Addr_, class Value_,
+          class Variant_ = Call_<multimem_mnemonic_, Modifiers_<M_...>, Addr_, Value_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, multimem_in_bulk_::with_addr_value_>::type_ multimem(Addr_ addr_, Value_ value_) {
+  return Chosen_<Variant_, multimem_in_bulk_::with_addr_value_>::call_(addr_, value_);
 }
 
-/// Starts to copy `size` bytes from `src` to every location that `dst` stands for. It does nothing unless `guard`
-/// is true. The destination must be a multicast address. `size` must be a multiple of 16, and both buffers that
-/// long. Nothing may write `src` until it has been read. Nothing may access `dst` until the copy completes.
-///
-///     @guard multimem.cp.async.bulk{.weak}.global.shared::cta.bulk_group [dst], [src], size;
-///     @guard multimem.cp.async.bulk.relaxed(.cluster|.cta|.gpu|.sys).global.shared::cta.bulk_group.b128 [dst], [src], size;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto multimem(T1_ guard_, T2_ dst_, T3_ src_, T4_ size_)
-    -> decltype(invoke_<bulk_multimem_, 2, M_...>(guard_, dst_, src_, size_)) {
-  return invoke_<bulk_multimem_, 2, M_...>(guard_, dst_, src_, size_);
+/// Starts to (combine `size` bytes at `src` into every location that `dst` stands for, atomically for each element
+/// | copy `size` bytes from `src` to every location that `dst` stands for). The destination must be a multicast
+/// address. `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been
+/// read. Nothing may access `dst` until the copy completes.
+template <auto... M_, class Dst_, class Src_, class Size_,
+          class Variant_ = Call_<multimem_mnemonic_, Modifiers_<M_...>, Dst_, Src_, Size_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, multimem_in_bulk_::with_dst_src_size_>::type_ multimem(Dst_ dst_, Src_ src_, Size_ size_) {
+  return Chosen_<Variant_, multimem_in_bulk_::with_dst_src_size_>::call_(dst_, src_, size_);
 }
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100_PTX91)
 
 /// Starts to copy `size` bytes from `src` to every location that `dst` stands for. Of each 16 bytes it writes only
 /// those in `byte_mask`. The destination must be a multicast address. `size` must be a multiple of 16, and both
 /// buffers that long. Nothing may write `src` until it has been read. Nothing may access `dst` until the copy
 /// completes.
-///
-///     multimem.cp.async.bulk{.weak}.global.shared::cta.bulk_group.cp_mask [dst], [src], size, byte_mask;
-///     multimem.cp.async.bulk.relaxed(.cluster|.cta|.gpu|.sys).global.shared::cta.bulk_group.cp_mask.b128 [dst], [src], size, byte_mask;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto multimem(T1_ dst_, T2_ src_, T3_ size_, T4_ byte_mask_)
-    -> decltype(invoke_<bulk_multimem_, 3, M_...>(dst_, src_, size_, byte_mask_)) {
-  return invoke_<bulk_multimem_, 3, M_...>(dst_, src_, size_, byte_mask_);
+template <auto... M_, class Dst_, class Src_, class Size_, class Byte_mask_,
+          class Variant_ = Call_<multimem_mnemonic_, Modifiers_<M_...>, Dst_, Src_, Size_, Byte_mask_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, multimem_in_bulk_::with_dst_src_size_byte_mask_>::type_ multimem(Dst_ dst_, Src_ src_, Size_ size_, Byte_mask_ byte_mask_) {
+  return Chosen_<Variant_, multimem_in_bulk_::with_dst_src_size_byte_mask_>::call_(dst_, src_, size_, byte_mask_);
+}
+
+/// Starts to (add `value` atomically to | store `value` in) every location that `addr` stands for, with release
+/// ordering within the scope. It does nothing unless `guard` is true. The destination must be a multicast address.
+template <auto... M_, class Guard_, class Addr_, class Value_,
+          class Variant_ = Call_<multimem_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, multimem_in_bulk_::with_guard_addr_value_>::type_ multimem(Guard_ guard_, Addr_ addr_, Value_ value_) {
+  return Chosen_<Variant_, multimem_in_bulk_::with_guard_addr_value_>::call_(guard_, addr_, value_);
+}
+
+/// Starts to (combine `size` bytes at `src` into every location that `dst` stands for, atomically for each element
+/// | copy `size` bytes from `src` to every location that `dst` stands for). It does nothing unless `guard` is true.
+/// The destination must be a multicast address. `size` must be a multiple of 16, and both buffers that long.
+/// Nothing may write `src` until it has been read. Nothing may access `dst` until the copy completes.
+template <auto... M_, class Guard_, class Dst_, class Src_, class Size_,
+          class Variant_ = Call_<multimem_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Src_, Size_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, multimem_in_bulk_::with_guard_dst_src_size_>::type_ multimem(Guard_ guard_, Dst_ dst_, Src_ src_, Size_ size_) {
+  return Chosen_<Variant_, multimem_in_bulk_::with_guard_dst_src_size_>::call_(guard_, dst_, src_, size_);
 }
 
 /// Starts to copy `size` bytes from `src` to every location that `dst` stands for. Of each 16 bytes it writes only
 /// those in `byte_mask`. It does nothing unless `guard` is true. The destination must be a multicast address.
 /// `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read.
 /// Nothing may access `dst` until the copy completes.
-///
-///     @guard multimem.cp.async.bulk{.weak}.global.shared::cta.bulk_group.cp_mask [dst], [src], size, byte_mask;
-///     @guard multimem.cp.async.bulk.relaxed(.cluster|.cta|.gpu|.sys).global.shared::cta.bulk_group.cp_mask.b128 [dst], [src], size, byte_mask;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto multimem(T1_ guard_, T2_ dst_, T3_ src_, T4_ size_, T5_ byte_mask_)
-    -> decltype(invoke_<bulk_multimem_, 4, M_...>(guard_, dst_, src_, size_, byte_mask_)) {
-  return invoke_<bulk_multimem_, 4, M_...>(guard_, dst_, src_, size_, byte_mask_);
+template <auto... M_, class Guard_, class Dst_, class Src_, class Size_, class Byte_mask_,
+          class Variant_ = Call_<multimem_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Src_, Size_, Byte_mask_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, multimem_in_bulk_::with_guard_dst_src_size_byte_mask_>::type_ multimem(Guard_ guard_, Dst_ dst_, Src_ src_, Size_ size_, Byte_mask_ byte_mask_) {
+  return Chosen_<Variant_, multimem_in_bulk_::with_guard_dst_src_size_byte_mask_>::call_(guard_, dst_, src_, size_, byte_mask_);
 }
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90_PTX91)
-
-/// Starts to combine `size` bytes at `src` into every location that `dst` stands for, atomically for each element.
-/// The destination must be a multicast address. `size` must be a multiple of 16, and both buffers that long.
-/// Nothing may write `src` until it has been read. Until the reduction completes, only other reductions may access
-/// `dst`.
-///
-///     multimem.cp.reduce.async.bulk.global.shared::cta.bulk_group(.and|.or|.xor)(.b32|.b64) [dst], [src], size;
-///     multimem.cp.reduce.async.bulk.relaxed(.cta|.cluster|.gpu|.sys).global.shared::cta.bulk_group(.and|.or|.xor)(.b32|.b64) [dst], [src], size;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto multimem(T1_ dst_, T2_ src_, T3_ size_)
-    -> decltype(invoke_<bulk_multimem_, 5, M_...>(dst_, src_, size_)) {
-  return invoke_<bulk_multimem_, 5, M_...>(dst_, src_, size_);
-}
-
-/// Starts to combine `size` bytes at `src` into every location that `dst` stands for, atomically for each element.
-/// It does nothing unless `guard` is true. The destination must be a multicast address. `size` must be a multiple
-/// of 16, and both buffers that long. Nothing may write `src` until it has been read. Until the reduction
-/// completes, only other reductions may access `dst`.
-///
-///     @guard multimem.cp.reduce.async.bulk.global.shared::cta.bulk_group(.and|.or|.xor)(.b32|.b64) [dst], [src], size;
-///     @guard multimem.cp.reduce.async.bulk.relaxed(.cta|.cluster|.gpu|.sys).global.shared::cta.bulk_group(.and|.or|.xor)(.b32|.b64) [dst], [src], size;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto multimem(T1_ guard_, T2_ dst_, T3_ src_, T4_ size_)
-    -> decltype(invoke_<bulk_multimem_, 6, M_...>(guard_, dst_, src_, size_)) {
-  return invoke_<bulk_multimem_, 6, M_...>(guard_, dst_, src_, size_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100_PTX93)
-
-/// Starts to store `value` in every location that `addr` stands for, with release ordering within the scope. The
-/// destination must be a multicast address.
-///
-///     multimem.st.async.release(.gpu|.sys){.global}(.b8|.u8|.s8|.b16|.u16|.s16|.b32|.u32|.s32|...) [addr], value;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto multimem(T1_ addr_, T2_ value_)
-    -> decltype(invoke_<bulk_multimem_, 7, M_...>(addr_, value_)) {
-  return invoke_<bulk_multimem_, 7, M_...>(addr_, value_);
-}
-
-/// Starts to store `value` in every location that `addr` stands for, with release ordering within the scope. It
-/// does nothing unless `guard` is true. The destination must be a multicast address.
-///
-///     @guard multimem.st.async.release(.gpu|.sys){.global}(.b8|.u8|.s8|.b16|.u16|.s16|.b32|.u32|.s32|...) [addr], value;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto multimem(T1_ guard_, T2_ addr_, T3_ value_)
-    -> decltype(invoke_<bulk_multimem_, 8, M_...>(guard_, addr_, value_)) {
-  return invoke_<bulk_multimem_, 8, M_...>(guard_, addr_, value_);
-}
-
-/// Starts to add `value` atomically to every location that `addr` stands for, with release ordering within the
-/// scope. The destination must be a multicast address.
-///
-///     multimem.red.async.release(.gpu|.sys){.global}.add(.u32|.s32|.u64) [addr], value;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto multimem(T1_ addr_, T2_ value_)
-    -> decltype(invoke_<bulk_multimem_, 9, M_...>(addr_, value_)) {
-  return invoke_<bulk_multimem_, 9, M_...>(addr_, value_);
-}
-
-/// Starts to add `value` atomically to every location that `addr` stands for, with release ordering within the
-/// scope. It does nothing unless `guard` is true. The destination must be a multicast address.
-///
-///     @guard multimem.red.async.release(.gpu|.sys){.global}.add(.u32|.s32|.u64) [addr], value;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto multimem(T1_ guard_, T2_ addr_, T3_ value_)
-    -> decltype(invoke_<bulk_multimem_, 10, M_...>(guard_, addr_, value_)) {
-  return invoke_<bulk_multimem_, 10, M_...>(guard_, addr_, value_);
-}
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_bulk_red_) && !defined(red)
-#define NVPTX_BLOCK_bulk_red_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_red_in_bulk_) && !defined(red)
+#define NVPTX_BLOCK_red_in_bulk_
 namespace nvptx {
 #ifndef NVPTX_LAST_red
-#define NVPTX_LAST_red red_start_
-NVPTX_MNEMONIC(red, red_start_)
+#define NVPTX_LAST_red red_mnemonic_
+NVPTX_MNEMONIC(red, red_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct bulk_red_ {
-  using start_ = red_start_;
-  using needs_ = types_<need_SM100_PTX87, need_SM90_PTX78, need_SM90_PTX81>;
-  using names_ = types_<operand::addr_, operand::value_, operand::mbarrier_, operand::guard_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 4, l_ = 3, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 4) {
-    return { {
-    }, {{3, 0, 0xe289090040c00421, 0x8080000000401, R"ptx(
-0 red MVM 0 1 2
-.async .relaxed .cluster -/.shared::cluster#1 .mbarrier::complete_tx::bytes .and/.or/.xor ?.b32 #2 $6&$3 $6 b64&$3
-.async .relaxed .cluster -/.shared::cluster#1 .mbarrier::complete_tx::bytes .add/.min/.max ?.s32/.u32 #2 $6&$3 $6 b64&$3
-.async .relaxed .cluster -/.shared::cluster#1 .mbarrier::complete_tx::bytes .inc/.dec ?.u32 #2 $6&$3 $6 b64&$3
-.async .relaxed .cluster -/.shared::cluster#1 .mbarrier::complete_tx::bytes .add ?.u64 #2 $6&$3 $6 b64&$3
-=1 0 0 l/r/l=0,r/r/r=1,l/l/l=2$< [
-=1 0 0 r/l/r=3$< [$], $, [$];
-)ptx"}, {4, 0, 0xe289090040c00421, 0x8080000000401, R"ptx(
-0 red vMVM 3 0 1 2
-.async .relaxed .cluster -/.shared::cluster#1 .mbarrier::complete_tx::bytes .and/.or/.xor ?.b32 #2 pred $6&$3 $6 b64&$3
-.async .relaxed .cluster -/.shared::cluster#1 .mbarrier::complete_tx::bytes .add/.min/.max ?.s32/.u32 #2 pred $6&$3 $6 b64&$3
-.async .relaxed .cluster -/.shared::cluster#1 .mbarrier::complete_tx::bytes .inc/.dec ?.u32 #2 pred $6&$3 $6 b64&$3
-.async .relaxed .cluster -/.shared::cluster#1 .mbarrier::complete_tx::bytes .add ?.u64 #2 pred $6&$3 $6 b64&$3
-=2 0 0 l/r/l=4,r/r/r=5,l/l/l=6,r/l/r=7$, 0; @guard_ < [
-)ptx"}, {2, 0, 0x4a08039200400001, 0xa00000000000001, R"ptx(
-0 red mV 0 1
-.async .release .gpu/.sys -/.global .add ?.u32/.s32/.u64/.s64 #0 $5&$3 $5
-.async .mmio .release .sys -/.global .add ?.u32/.s32/.u64/.s64 #0 $6&$4 $6
-=3 0 0 r=8,l=9$< [
-)ptx"}, {3, 0, 0x4a08039200400001, 0xa00000000000001, R"ptx(
-0 red vmV 3 0 1
-.async .release .gpu/.sys -/.global .add ?.u32/.s32/.u64/.s64 #0 pred $5&$3 $5
-.async .mmio .release .sys -/.global .add ?.u32/.s32/.u64/.s64 #0 pred $6&$4 $6
-=4 0 0 l=10$, 0; @guard_ < [
-=4 0 0 r=3${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$], $; }
-)ptx"}, } };
+struct red_in_bulk_ {
+  enum Function_ : int {
+    with_addr_value_,
+    with_addr_value_mbarrier_,
+    with_guard_addr_value_,
+    with_guard_addr_value_mbarrier_,
+  };
+  enum {
+    asm_addr_value_,
+    asm_addr_value_mbarrier_,
+    asm_guard_addr_value_,
+    asm_guard_addr_value_mbarrier_,
+  };
+
+  using Storage_ = Tables_<31, 19, 4, 6, 4, 53>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(global_or_none_, by_name_, {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_})
+    NVPTX_SLOT(shared_cluster_or_none_, by_name_, {"", {}, {}, {}, Window_::generic_}, {"shared::cluster", NVPTX_NEED(SM90_PTX78), {}, {}, Window_::shared_})
+    NVPTX_SLOT(add_, by_name_, {"add"})
+    NVPTX_SLOT(add_max_min_, by_name_,
+      {"add"}, {"max"}, {"min"})
+    NVPTX_SLOT(and_or_xor_, by_name_,
+      {"and"}, {"or"}, {"xor"})
+    NVPTX_SLOT(async_, by_name_, {"async"})
+    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::b32_})
+    NVPTX_SLOT(cluster_, by_name_, {"cluster"})
+    NVPTX_SLOT(dec_inc_, by_name_, {"dec"}, {"inc"})
+    NVPTX_SLOT(gpu_sys_, by_name_, {"gpu"}, {"sys"})
+    NVPTX_SLOT(mbarrier_complete_tx_bytes_, by_name_, {"mbarrier::complete_tx::bytes"})
+    NVPTX_SLOT(mmio_, by_name_, {"mmio"})
+    NVPTX_SLOT(relaxed_, by_name_, {"relaxed"})
+    NVPTX_SLOT(release_, by_name_, {"release"})
+    NVPTX_SLOT(s32_to_u64_, by_operands_,
+      {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_}, {"u32", {}, Type_::u32_},
+      {"u64", {}, Type_::u64_})
+    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_SLOT(sys_, by_name_, {"sys"})
+    NVPTX_SLOT(u32_, by_operands_, {"u32", {}, Type_::u32_})
+    NVPTX_SLOT(u64_, by_operands_, {"u64", {}, Type_::u64_})
+    NVPTX_OPERAND(mutable_address_addr_, mutable_address_, first_type_, 1, first_window_)
+    NVPTX_OPERAND(guard_guard_pred_, guard_, Type_::pred_, 1, {})
+    NVPTX_OPERAND(mutable_address_mbarrier_b64_, mutable_address_, Type_::b64_, 1, first_window_)
+    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM100_PTX87), async_, mmio_, release_, sys_, global_or_none_, add_, s32_to_u64_);
+    builder_.line_(NVPTX_NEED(SM100_PTX87), async_, release_, gpu_sys_, global_or_none_, add_, s32_to_u64_);
+    builder_.head_ = "red";
+    builder_.form_(with_addr_value_, asm_addr_value_, mutable_address_addr_, data_value_);
+    builder_.form_(with_guard_addr_value_, asm_guard_addr_value_, guard_guard_pred_, mutable_address_addr_, data_value_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX81), async_, relaxed_, cluster_, shared_cluster_or_none_, mbarrier_complete_tx_bytes_, add_, u64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), async_, relaxed_, cluster_, shared_cluster_or_none_, mbarrier_complete_tx_bytes_, add_max_min_, s32_u32_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), async_, relaxed_, cluster_, shared_cluster_or_none_, mbarrier_complete_tx_bytes_, and_or_xor_, b32_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), async_, relaxed_, cluster_, shared_cluster_or_none_, mbarrier_complete_tx_bytes_, dec_inc_, u32_);
+    builder_.form_(with_addr_value_mbarrier_, asm_addr_value_mbarrier_, mutable_address_addr_, data_value_, mutable_address_mbarrier_b64_);
+    builder_.form_(with_guard_addr_value_mbarrier_, asm_guard_addr_value_mbarrier_, guard_guard_pred_, mutable_address_addr_, data_value_, mutable_address_mbarrier_b64_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_, L_ &l0_, L_ &l1_, L_ &l2_) {
-#if NVPTX_MAY(SM90_PTX81)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%3%0], %1, [%2];") :  : "l"(l0_), "r"(r0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 1) asm volatile(NVPTX_TEXT("%3%0], %1, [%2];") :  : "r"(r0_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 2) asm volatile(NVPTX_TEXT("%3%0], %1, [%2];") :  : "l"(l0_), "l"(l1_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 3) asm volatile(NVPTX_TEXT("%3%0%4%1%5%2%6") :  : "r"(r0_), "l"(l0_), "r"(r1_) NVPTX_AND_HOLES_4 : "memory");
-    if constexpr (N_ == 4) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], %2, [%3]; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 5) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], %2, [%3]; }") :  : "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 6) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], %2, [%3]; }") :  : "r"(r0_), "l"(l0_), "l"(l1_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 7) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], %2, [%3]; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(add_, "red.async needs the modifier add")
+    NVPTX_MESSAGE(add_max_min_, "red.async.relaxed.cluster.mbarrier::complete_tx::bytes needs one of these modifiers: add, and, dec, inc, max, min, or or xor")
+    NVPTX_MESSAGE(and_or_xor_, "red.async.relaxed.cluster.mbarrier::complete_tx::bytes needs one of these modifiers: add, and, dec, inc, max, min, or or xor")
+    NVPTX_MESSAGE(async_, "red needs the modifier async")
+    NVPTX_MESSAGE(cluster_, "red.async.relaxed needs the modifier cluster")
+    NVPTX_MESSAGE(dec_inc_, "red.async.relaxed.cluster.mbarrier::complete_tx::bytes needs one of these modifiers: add, and, dec, inc, max, min, or or xor")
+    NVPTX_MESSAGE(gpu_sys_, "red.async.release needs a scope: gpu or sys")
+    NVPTX_MESSAGE(mbarrier_complete_tx_bytes_, "red.async.relaxed.cluster needs the modifier mbarrier::complete_tx::bytes")
+    NVPTX_MESSAGE(mmio_, "red.async needs the modifier mmio")
+    NVPTX_MESSAGE(relaxed_, "red.async needs the modifier relaxed")
+    NVPTX_MESSAGE(release_, "red.async needs the modifier release")
+    NVPTX_MESSAGE(sys_, "red.async.mmio.release needs the modifier sys")
+    NVPTX_MESSAGE(mutable_address_addr_, "the operand addr of red must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address")
+    NVPTX_MESSAGE(guard_guard_pred_, "the operand guard of red must be a bool")
+    NVPTX_MESSAGE(mutable_address_mbarrier_b64_, "the operand mbarrier of red must be a pointer that is not to const, aligned and with data of b64; only shared memory takes a 32-bit address")
+    NVPTX_MESSAGE(data_value_, "the operand value of red must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_addr_value_, "red with these modifiers takes the operands (addr, value)")
+    NVPTX_PARAMETERS(with_addr_value_mbarrier_, "red with these modifiers takes the operands (addr, value, mbarrier)")
+    NVPTX_PARAMETERS(with_guard_addr_value_, "red with these modifiers takes the operands (guard, addr, value)")
+    NVPTX_PARAMETERS(with_guard_addr_value_mbarrier_, "red with these modifiers takes the operands (guard, addr, value, mbarrier)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM100_PTX87)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX81)
+  }
 #endif
+
 #if NVPTX_MAY(SM100_PTX87)
-    if constexpr (N_ == 8) asm volatile(NVPTX_TEXT("%2%0], %1;") :  : "l"(l0_), "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 9) asm volatile(NVPTX_TEXT("%2%0], %1;") :  : "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 10) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1], %2; }") :  : "r"(r0_), "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
+  template <class Opcode_, class Addr_, class Value_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_addr_value_>, Addr_ &addr_, Value_ &value_) {
+    if constexpr (Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
+
+#if NVPTX_MAY(SM90_PTX81)
+  template <class Opcode_, class Addr_, class Value_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_addr_value_mbarrier_>, Addr_ &addr_, Value_ &value_, Mbarrier_ &mbarrier_) {
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_) && Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, [%2];") : : "r"(addr_.v_[0]), "r"(value_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b64_) && Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, [%2];") : : "r"(addr_.v_[0]), "l"(value_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_) && Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, [%2];") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_) && Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, [%2];") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100_PTX87)
+  template <class Opcode_, class Guard_, class Addr_, class Value_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_>, Guard_ &guard_, Addr_ &addr_, Value_ &value_) {
+    if constexpr (Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX81)
+  template <class Opcode_, class Guard_, class Addr_, class Value_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_mbarrier_>, Guard_ &guard_, Addr_ &addr_, Value_ &value_, Mbarrier_ &mbarrier_) {
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_) && Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, [%3]; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(value_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b64_) && Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, [%3]; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "l"(value_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_) && Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, [%3]; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_) && Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, [%3]; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE bulk_red_ *next_(NVPTX_LAST_red *);
+NVPTX_DEVICE red_in_bulk_ *next_(NVPTX_LAST_red *);
 #undef NVPTX_LAST_red
-#define NVPTX_LAST_red bulk_red_
+#define NVPTX_LAST_red red_in_bulk_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90_PTX81)
+
+/// Starts to add `value` atomically to `*addr`, with release ordering within the scope. `addr` must point into
+/// global memory.
+template <auto... M_, class Addr_, class Value_,
+          class Variant_ = Call_<red_mnemonic_, Modifiers_<M_...>, Addr_, Value_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, red_in_bulk_::with_addr_value_>::type_ red(Addr_ addr_, Value_ value_) {
+  return Chosen_<Variant_, red_in_bulk_::with_addr_value_>::call_(addr_, value_);
+}
 
 /// Starts to combine `value` atomically into `*addr`, in another block, and counts its bytes on that block's
 /// `mbarrier`. The destination and `mbarrier`, an initialised barrier, must be in one other running block of the
 /// cluster.
-///
-///     red.async.relaxed.cluster{.shared::cluster}.mbarrier::complete_tx::bytes(.and|.or|.xor).b32 [addr], value, [mbarrier];
-///     red.async.relaxed.cluster{.shared::cluster}.mbarrier::complete_tx::bytes(.add|.min|.max)(.s32|.u32) [addr], value, [mbarrier];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto red(T1_ addr_, T2_ value_, T3_ mbarrier_)
-    -> decltype(invoke_<bulk_red_, 1, M_...>(addr_, value_, mbarrier_)) {
-  return invoke_<bulk_red_, 1, M_...>(addr_, value_, mbarrier_);
+template <auto... M_, class Addr_, class Value_, class Mbarrier_,
+          class Variant_ = Call_<red_mnemonic_, Modifiers_<M_...>, Addr_, Value_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, red_in_bulk_::with_addr_value_mbarrier_>::type_ red(Addr_ addr_, Value_ value_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, red_in_bulk_::with_addr_value_mbarrier_>::call_(addr_, value_, mbarrier_);
+}
+
+/// Starts to add `value` atomically to `*addr`, with release ordering within the scope. It does nothing unless
+/// `guard` is true. `addr` must point into global memory.
+template <auto... M_, class Guard_, class Addr_, class Value_,
+          class Variant_ = Call_<red_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, red_in_bulk_::with_guard_addr_value_>::type_ red(Guard_ guard_, Addr_ addr_, Value_ value_) {
+  return Chosen_<Variant_, red_in_bulk_::with_guard_addr_value_>::call_(guard_, addr_, value_);
 }
 
 /// Starts to combine `value` atomically into `*addr`, in another block, and counts its bytes on that block's
 /// `mbarrier`. It does nothing unless `guard` is true. The destination and `mbarrier`, an initialised barrier, must
 /// be in one other running block of the cluster.
-///
-///     @guard red.async.relaxed.cluster{.shared::cluster}.mbarrier::complete_tx::bytes(.and|.or|.xor).b32 [addr], value, [mbarrier];
-///     @guard red.async.relaxed.cluster{.shared::cluster}.mbarrier::complete_tx::bytes(.add|.min|.max)(.s32|.u32) [addr], value, [mbarrier];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto red(T1_ guard_, T2_ addr_, T3_ value_, T4_ mbarrier_)
-    -> decltype(invoke_<bulk_red_, 2, M_...>(guard_, addr_, value_, mbarrier_)) {
-  return invoke_<bulk_red_, 2, M_...>(guard_, addr_, value_, mbarrier_);
+template <auto... M_, class Guard_, class Addr_, class Value_, class Mbarrier_,
+          class Variant_ = Call_<red_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, red_in_bulk_::with_guard_addr_value_mbarrier_>::type_ red(Guard_ guard_, Addr_ addr_, Value_ value_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, red_in_bulk_::with_guard_addr_value_mbarrier_>::call_(guard_, addr_, value_, mbarrier_);
 }
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100_PTX87)
-
-/// Starts to add `value` atomically to `*addr`, with release ordering within the scope. `addr` must point into
-/// global memory.
-///
-///     red.async.release(.gpu|.sys){.global}.add(.u32|.s32|.u64|.s64) [addr], value;
-///     red.async.mmio.release.sys{.global}.add(.u32|.s32|.u64|.s64) [addr], value;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto red(T1_ addr_, T2_ value_)
-    -> decltype(invoke_<bulk_red_, 3, M_...>(addr_, value_)) {
-  return invoke_<bulk_red_, 3, M_...>(addr_, value_);
-}
-
-/// Starts to add `value` atomically to `*addr`, with release ordering within the scope. It does nothing unless
-/// `guard` is true. `addr` must point into global memory.
-///
-///     @guard red.async.release(.gpu|.sys){.global}.add(.u32|.s32|.u64|.s64) [addr], value;
-///     @guard red.async.mmio.release.sys{.global}.add(.u32|.s32|.u64|.s64) [addr], value;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto red(T1_ guard_, T2_ addr_, T3_ value_)
-    -> decltype(invoke_<bulk_red_, 4, M_...>(guard_, addr_, value_)) {
-  return invoke_<bulk_red_, 4, M_...>(guard_, addr_, value_);
-}
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_bulk_st_) && !defined(st)
-#define NVPTX_BLOCK_bulk_st_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_st_in_bulk_) && !defined(st)
+#define NVPTX_BLOCK_st_in_bulk_
 namespace nvptx {
 #ifndef NVPTX_LAST_st
-#define NVPTX_LAST_st st_start_
-NVPTX_MNEMONIC(st, st_start_)
+#define NVPTX_LAST_st st_mnemonic_
+NVPTX_MNEMONIC(st, st_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct bulk_st_ {
-  using start_ = st_start_;
-  using needs_ = types_<need_SM100_PTX87, need_SM90_PTX78, need_SM90_PTX81, need_SM90_PTX92>;
-  using names_ = types_<operand::addr_, operand::value_, operand::mbarrier_, operand::guard_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 1, r_ = 7, l_ = 4, f_ = 4, d_ = 2 };
-  NVPTX_TEXTS(1, 4) {
-    return { {
-      /* @0 */ ".b16/.u16/.s16/.b32/.u32/.s32/.b64/.u64/.s64/.f32/.f64",
-    }, {{3, 0, 0x2008190220500521, 0x80000000001, R"ptx(
-0 st MVM 0 1 2
-.async -/.weak/.cluster -/.shared::cluster#1 .mbarrier::complete_tx::bytes ?-/.v2/.v4 ?.b32/.u32/.s32/.f32 #2 $5*$4&$2 $5*$4 b64&$2
-.async -/.weak/.cluster -/.shared::cluster#1 .mbarrier::complete_tx::bytes ?-/.v2 ?.b64/.u64/.s64/.f64 #2 $5*$4&$2 $5*$4 b64&$2
-.async -/.weak/.cluster -/.shared::cluster#1 .mbarrier::complete_tx::bytes ?.b128 #3 $4&$2 $4 b64&$2
-=1 0 0 l/r/l=0,r/r/r=1,l/f/l=6,r/f/r=7,l/l/l=12,l/d/l=16,r/d/r=17$< [
-=1 0 0 r/l/r=13$< [$], $, [$];
-=1 0 0 l/b128/l=20,r/b128/r=21$}; < [
-=2 0 0 l/r*2/l=2,l/r*4/l=4,r/r*4/r=5,l/f*2/l=8,r/f*2/r=9,l/f*4/l=10,r/f*4/r=11,l/l*2/l=14,r/l*2/r=15,l/d*2/l=18,r/d*2/r=19$< [
-=2 0 0 r/r*2/r=3$< [$], {$, $}, [$];
-)ptx"}, {4, 0, 0x2008190220500521, 0x80000000001, R"ptx(
-0 st vMVM 3 0 1 2
-.async -/.weak/.cluster -/.shared::cluster#1 .mbarrier::complete_tx::bytes ?-/.v2/.v4 ?.b32/.u32/.s32/.f32 #2 pred $5*$4&$2 $5*$4 b64&$2
-.async -/.weak/.cluster -/.shared::cluster#1 .mbarrier::complete_tx::bytes ?-/.v2 ?.b64/.u64/.s64/.f64 #2 pred $5*$4&$2 $5*$4 b64&$2
-.async -/.weak/.cluster -/.shared::cluster#1 .mbarrier::complete_tx::bytes ?.b128 #3 pred $4&$2 $4 b64&$2
-=3 0 0 l/r/l=22,l/f/l=27,r/f/r=28,l/l/l=33,r/l/r=34,l/d/l=37,r/d/r=38$, 0; @guard_ < [
-=3 0 0 r/r/r=3${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$], $, [$]; }
-=3 0 0 l/b128/l=41,r/b128/r=42$}; @guard_ < [
-=4 0 0 l/r*2/l=23,r/r*2/r=24,l/r*4/l=25,r/r*4/r=26,l/f*2/l=29,r/f*2/r=30,l/f*4/l=31,r/f*4/r=32,l/l*2/l=35,r/l*2/r=36,l/d*2/l=39,r/d*2/r=40$, 0; @guard_ < [
-)ptx"}, {2, 0, 0x680813d240d20101, 0x800000000000001, R"ptx(
-0 st mV 0 1
-.async .release .gpu/.sys -/.global ?.b8/.u8 #0 $4&$3 u8_reg
-.async .release .gpu/.sys -/.global ?.s8 #0 $4&$3 s8_reg
-.async .release .gpu/.sys -/.global ?@0 #0 $4&$3 $4
-.async .mmio .release .sys -/.global ?.b8/.u8 #0 $5&$4 u8_reg
-.async .mmio .release .sys -/.global ?.s8 #0 $5&$4 s8_reg
-.async .mmio .release .sys -/.global ?@0 #0 $5&$4 $5
-=5 0 0 h=44,r=45,l=46,f=47,d=48$< [
-=5 0 0 s8_reg=43${ .reg .b8 value_; cvt.s8.s16 value_, $; < [
-=5 0 0 u8_reg=43${ .reg .b8 value_; cvt.u8.u16 value_, $; < [
-)ptx"}, {3, 0, 0x680813d240d20101, 0x800000000000001, R"ptx(
-0 st vmV 3 0 1
-.async .release .gpu/.sys -/.global ?.b8/.u8 #0 pred $4&$3 u8_reg
-.async .release .gpu/.sys -/.global ?.s8 #0 pred $4&$3 s8_reg
-.async .release .gpu/.sys -/.global ?@0 #0 pred $4&$3 $4
-.async .mmio .release .sys -/.global ?.b8/.u8 #0 pred $5&$4 u8_reg
-.async .mmio .release .sys -/.global ?.s8 #0 pred $5&$4 s8_reg
-.async .mmio .release .sys -/.global ?@0 #0 pred $5&$4 $5
-=6 0 0 s8_reg=49$, 0; .reg .b8 value_; cvt.s8.s16 value_, $; @guard_ < [
-=6 0 0 u8_reg=49$, 0; .reg .b8 value_; cvt.u8.u16 value_, $; @guard_ < [
-=6 0 0 h=50,l=51,f=52,d=53$, 0; @guard_ < [
-=6 0 0 r=13${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$], $; }
-)ptx"}, } };
+struct st_in_bulk_ {
+  enum Function_ : int {
+    with_addr_value_,
+    with_addr_value_mbarrier_,
+    with_addr_value_mbarrier_no2_,
+    with_guard_addr_value_,
+    with_guard_addr_value_mbarrier_,
+    with_guard_addr_value_mbarrier_no2_,
+  };
+  enum {
+    asm_addr_value_,
+    asm_addr_value_mbarrier_,
+    asm_guard_addr_value_,
+    asm_guard_addr_value_mbarrier_,
+  };
+
+  using Storage_ = Tables_<42, 18, 8, 12, 10, 96>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(weak_or_none_, by_name_, {""}, {"weak"})
+    NVPTX_SLOT(global_or_none_, by_name_, {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_})
+    NVPTX_SLOT(shared_cluster_or_none_, by_name_, {"", {}, {}, {}, Window_::generic_}, {"shared::cluster", NVPTX_NEED(SM90_PTX78), {}, {}, Window_::shared_})
+    NVPTX_SLOT(v2_or_none_, by_operands_, {"", {}, {}, 1}, {"v2", {}, {}, 2})
+    NVPTX_SLOT(v2_v4_or_none_, by_operands_,
+      {"", {}, {}, 1}, {"v2", {}, {}, 2}, {"v4", {}, {}, 4})
+    NVPTX_SLOT(async_, by_name_, {"async"})
+    NVPTX_SLOT(b128_, by_operands_, {"b128", {}, Type_::b128_})
+    NVPTX_SLOT(b16_to_u64_, by_operands_,
+      {"b16", {}, Type_::b16_}, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_},
+      {"f32", {}, Type_::f32_}, {"f64", {}, Type_::f64_}, {"s16", {}, Type_::s16_},
+      {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_}, {"u16", {}, Type_::u16_},
+      {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
+    NVPTX_SLOT(b32_to_u32_, by_operands_,
+      {"b32", {}, Type_::b32_}, {"f32", {}, Type_::f32_}, {"s32", {}, Type_::s32_},
+      {"u32", {}, Type_::u32_})
+    NVPTX_SLOT(b64_to_u64_, by_operands_,
+      {"b64", {}, Type_::b64_}, {"f64", {}, Type_::f64_}, {"s64", {}, Type_::s64_},
+      {"u64", {}, Type_::u64_})
+    NVPTX_SLOT(b8_u8_, by_operands_, {"b8", {}, Type_::b8_}, {"u8", {}, Type_::u8_})
+    NVPTX_SLOT(cluster_, by_name_, {"cluster"})
+    NVPTX_SLOT(gpu_sys_, by_name_, {"gpu"}, {"sys"})
+    NVPTX_SLOT(mbarrier_complete_tx_bytes_, by_name_, {"mbarrier::complete_tx::bytes"})
+    NVPTX_SLOT(mmio_, by_name_, {"mmio"})
+    NVPTX_SLOT(release_, by_name_, {"release"})
+    NVPTX_SLOT(s8_, by_operands_, {"s8", {}, Type_::s8_})
+    NVPTX_SLOT(sys_, by_name_, {"sys"})
+    NVPTX_OPERAND(mutable_address_addr_, mutable_address_, first_type_, 1, first_window_)
+    NVPTX_OPERAND(mutable_address_addr_no2_, mutable_address_, first_type_, first_length_, first_window_)
+    NVPTX_OPERAND(guard_guard_pred_, guard_, Type_::pred_, 1, {})
+    NVPTX_OPERAND(mutable_address_mbarrier_b64_, mutable_address_, Type_::b64_, 1, first_window_)
+    NVPTX_OPERAND(data_value_s8_reg_, data_, Type_::s8_reg_, 1, {})
+    NVPTX_OPERAND(data_value_u8_reg_, data_, Type_::u8_reg_, 1, {})
+    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_value_no2_, data_, first_type_, first_length_, {})
+
+    builder_.line_(NVPTX_NEED(SM90_PTX81), async_, weak_or_none_, shared_cluster_or_none_, mbarrier_complete_tx_bytes_, v2_or_none_, b64_to_u64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), async_, weak_or_none_, shared_cluster_or_none_, mbarrier_complete_tx_bytes_, v2_v4_or_none_, b32_to_u32_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), async_, cluster_, shared_cluster_or_none_, mbarrier_complete_tx_bytes_, v2_or_none_, b64_to_u64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), async_, cluster_, shared_cluster_or_none_, mbarrier_complete_tx_bytes_, v2_v4_or_none_, b32_to_u32_);
+    builder_.head_ = "st";
+    builder_.form_(with_addr_value_mbarrier_no2_, asm_addr_value_mbarrier_, mutable_address_addr_no2_, data_value_no2_, mutable_address_mbarrier_b64_);
+    builder_.form_(with_guard_addr_value_mbarrier_no2_, asm_guard_addr_value_mbarrier_, guard_guard_pred_, mutable_address_addr_no2_, data_value_no2_, mutable_address_mbarrier_b64_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX92), async_, weak_or_none_, shared_cluster_or_none_, mbarrier_complete_tx_bytes_, b128_);
+    builder_.line_(NVPTX_NEED(SM90_PTX92), async_, cluster_, shared_cluster_or_none_, mbarrier_complete_tx_bytes_, b128_);
+    builder_.form_(with_addr_value_mbarrier_, asm_addr_value_mbarrier_, mutable_address_addr_, data_value_, mutable_address_mbarrier_b64_);
+    builder_.form_(with_guard_addr_value_mbarrier_, asm_guard_addr_value_mbarrier_, guard_guard_pred_, mutable_address_addr_, data_value_, mutable_address_mbarrier_b64_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX87), async_, mmio_, release_, sys_, global_or_none_, b16_to_u64_);
+    builder_.line_(NVPTX_NEED(SM100_PTX87), async_, release_, gpu_sys_, global_or_none_, b16_to_u64_);
+    builder_.form_(with_addr_value_, asm_addr_value_, mutable_address_addr_, data_value_);
+    builder_.form_(with_guard_addr_value_, asm_guard_addr_value_, guard_guard_pred_, mutable_address_addr_, data_value_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX87), async_, mmio_, release_, sys_, global_or_none_, b8_u8_);
+    builder_.line_(NVPTX_NEED(SM100_PTX87), async_, release_, gpu_sys_, global_or_none_, b8_u8_);
+    builder_.form_(with_addr_value_, asm_addr_value_, mutable_address_addr_, data_value_u8_reg_);
+    builder_.form_(with_guard_addr_value_, asm_guard_addr_value_, guard_guard_pred_, mutable_address_addr_, data_value_u8_reg_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX87), async_, mmio_, release_, sys_, global_or_none_, s8_);
+    builder_.line_(NVPTX_NEED(SM100_PTX87), async_, release_, gpu_sys_, global_or_none_, s8_);
+    builder_.form_(with_addr_value_, asm_addr_value_, mutable_address_addr_, data_value_s8_reg_);
+    builder_.form_(with_guard_addr_value_, asm_guard_addr_value_, guard_guard_pred_, mutable_address_addr_, data_value_s8_reg_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class L_, class F_, class D_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_, R_ &r4_, R_ &r5_, R_ &r6_, L_ &l0_, L_ &l1_, L_ &l2_, L_ &l3_, F_ &f0_, F_ &f1_, F_ &f2_, F_ &f3_, D_ &d0_, D_ &d1_) {
-#if NVPTX_MAY(SM90_PTX81)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%3%0], %1, [%2];") :  : "l"(l0_), "r"(r0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 1) asm volatile(NVPTX_TEXT("%3%0], %1, [%2];") :  : "r"(r0_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 2) asm volatile(NVPTX_TEXT("%4%0], {%1, %2}, [%3];") :  : "l"(l0_), "r"(r0_), "r"(r1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 3) asm volatile(NVPTX_TEXT("%4%0%5%1%6%2%7%3%8") :  : "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_5 : "memory");
-    if constexpr (N_ == 4) asm volatile(NVPTX_TEXT("%6%0], {%1, %2, %3, %4}, [%5];") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 5) asm volatile(NVPTX_TEXT("%6%0], {%1, %2, %3, %4}, [%5];") :  : "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 6) asm volatile(NVPTX_TEXT("%3%0], %1, [%2];") :  : "l"(l0_), "f"(f0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 7) asm volatile(NVPTX_TEXT("%3%0], %1, [%2];") :  : "r"(r0_), "f"(f0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 8) asm volatile(NVPTX_TEXT("%4%0], {%1, %2}, [%3];") :  : "l"(l0_), "f"(f0_), "f"(f1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 9) asm volatile(NVPTX_TEXT("%4%0], {%1, %2}, [%3];") :  : "r"(r0_), "f"(f0_), "f"(f1_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 10) asm volatile(NVPTX_TEXT("%6%0], {%1, %2, %3, %4}, [%5];") :  : "l"(l0_), "f"(f0_), "f"(f1_), "f"(f2_), "f"(f3_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 11) asm volatile(NVPTX_TEXT("%6%0], {%1, %2, %3, %4}, [%5];") :  : "r"(r0_), "f"(f0_), "f"(f1_), "f"(f2_), "f"(f3_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 12) asm volatile(NVPTX_TEXT("%3%0], %1, [%2];") :  : "l"(l0_), "l"(l1_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 13) asm volatile(NVPTX_TEXT("%3%0%4%1%5%2%6") :  : "r"(r0_), "l"(l0_), "r"(r1_) NVPTX_AND_HOLES_4 : "memory");
-    if constexpr (N_ == 14) asm volatile(NVPTX_TEXT("%4%0], {%1, %2}, [%3];") :  : "l"(l0_), "l"(l1_), "l"(l2_), "l"(l3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 15) asm volatile(NVPTX_TEXT("%4%0], {%1, %2}, [%3];") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 16) asm volatile(NVPTX_TEXT("%3%0], %1, [%2];") :  : "l"(l0_), "d"(d0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 17) asm volatile(NVPTX_TEXT("%3%0], %1, [%2];") :  : "r"(r0_), "d"(d0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 18) asm volatile(NVPTX_TEXT("%4%0], {%1, %2}, [%3];") :  : "l"(l0_), "d"(d0_), "d"(d1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 19) asm volatile(NVPTX_TEXT("%4%0], {%1, %2}, [%3];") :  : "r"(r0_), "d"(d0_), "d"(d1_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 20) asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%1, %2%4%0], value_, [%3]; }") :  : "l"(l0_), "l"(l1_), "l"(l2_), "l"(l3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 21) asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%1, %2%4%0], value_, [%3]; }") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 22) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], %2, [%3]; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 23) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%5%1], {%2, %3}, [%4]; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 24) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%5%1], {%2, %3}, [%4]; }") :  : "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 25) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%7%1], {%2, %3, %4, %5}, [%6]; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 26) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%7%1], {%2, %3, %4, %5}, [%6]; }") :  : "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 27) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], %2, [%3]; }") :  : "r"(r0_), "l"(l0_), "f"(f0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 28) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], %2, [%3]; }") :  : "r"(r0_), "r"(r1_), "f"(f0_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 29) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%5%1], {%2, %3}, [%4]; }") :  : "r"(r0_), "l"(l0_), "f"(f0_), "f"(f1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 30) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%5%1], {%2, %3}, [%4]; }") :  : "r"(r0_), "r"(r1_), "f"(f0_), "f"(f1_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 31) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%7%1], {%2, %3, %4, %5}, [%6]; }") :  : "r"(r0_), "l"(l0_), "f"(f0_), "f"(f1_), "f"(f2_), "f"(f3_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 32) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%7%1], {%2, %3, %4, %5}, [%6]; }") :  : "r"(r0_), "r"(r1_), "f"(f0_), "f"(f1_), "f"(f2_), "f"(f3_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 33) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], %2, [%3]; }") :  : "r"(r0_), "l"(l0_), "l"(l1_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 34) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], %2, [%3]; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 35) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%5%1], {%2, %3}, [%4]; }") :  : "r"(r0_), "l"(l0_), "l"(l1_), "l"(l2_), "l"(l3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 36) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%5%1], {%2, %3}, [%4]; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 37) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], %2, [%3]; }") :  : "r"(r0_), "l"(l0_), "d"(d0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 38) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], %2, [%3]; }") :  : "r"(r0_), "r"(r1_), "d"(d0_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 39) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%5%1], {%2, %3}, [%4]; }") :  : "r"(r0_), "l"(l0_), "d"(d0_), "d"(d1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 40) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%5%1], {%2, %3}, [%4]; }") :  : "r"(r0_), "r"(r1_), "d"(d0_), "d"(d1_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 41) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .b128 value_; mov.b128 value_, {%2, %3%5%1], value_, [%4]; }") :  : "r"(r0_), "l"(l0_), "l"(l1_), "l"(l2_), "l"(l3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 42) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .b128 value_; mov.b128 value_, {%2, %3%5%1], value_, [%4]; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(async_, "st needs the modifier async")
+    NVPTX_MESSAGE(cluster_, "st.async needs the modifier cluster")
+    NVPTX_MESSAGE(gpu_sys_, "st.async.release needs a scope: gpu or sys")
+    NVPTX_MESSAGE(mbarrier_complete_tx_bytes_, "st.async needs the modifier mbarrier::complete_tx::bytes")
+    NVPTX_MESSAGE(mmio_, "st.async needs the modifier mmio")
+    NVPTX_MESSAGE(release_, "st.async needs the modifier release")
+    NVPTX_MESSAGE(sys_, "st.async.mmio.release needs the modifier sys")
+    NVPTX_MESSAGE(mutable_address_addr_, "the operand addr of st must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address")
+    NVPTX_MESSAGE(mutable_address_addr_no2_, "the operand addr of st must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address")
+    NVPTX_MESSAGE(guard_guard_pred_, "the operand guard of st must be a bool")
+    NVPTX_MESSAGE(mutable_address_mbarrier_b64_, "the operand mbarrier of st must be a pointer that is not to const, aligned and with data of b64; only shared memory takes a 32-bit address")
+    NVPTX_MESSAGE(data_value_s8_reg_, "the operand value of st must be of s8_reg; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_value_u8_reg_, "the operand value of st must be of u8_reg; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_value_, "the operand value of st must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_value_no2_, "the operand value of st must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_addr_value_, "st with these modifiers takes the operands (addr, value)")
+    NVPTX_PARAMETERS(with_addr_value_mbarrier_, "st with these modifiers takes the operands (addr, value, mbarrier)")
+    NVPTX_PARAMETERS(with_addr_value_mbarrier_no2_, "st with these modifiers takes the operands (addr, value, mbarrier)")
+    NVPTX_PARAMETERS(with_guard_addr_value_, "st with these modifiers takes the operands (guard, addr, value)")
+    NVPTX_PARAMETERS(with_guard_addr_value_mbarrier_, "st with these modifiers takes the operands (guard, addr, value, mbarrier)")
+    NVPTX_PARAMETERS(with_guard_addr_value_mbarrier_no2_, "st with these modifiers takes the operands (guard, addr, value, mbarrier)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM100_PTX87)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX81)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX92)
+  }
 #endif
+
 #if NVPTX_MAY(SM100_PTX87)
-    if constexpr (N_ == 43) asm volatile(NVPTX_TEXT("%2%1%3%0], value_; }") :  : "l"(l0_), "h"(h0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 44) asm volatile(NVPTX_TEXT("%2%0], %1;") :  : "l"(l0_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 45) asm volatile(NVPTX_TEXT("%2%0], %1;") :  : "l"(l0_), "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 46) asm volatile(NVPTX_TEXT("%2%0], %1;") :  : "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 47) asm volatile(NVPTX_TEXT("%2%0], %1;") :  : "l"(l0_), "f"(f0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 48) asm volatile(NVPTX_TEXT("%2%0], %1;") :  : "l"(l0_), "d"(d0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 49) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%2%4%1], value_; }") :  : "r"(r0_), "l"(l0_), "h"(h0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 50) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1], %2; }") :  : "r"(r0_), "l"(l0_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 51) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1], %2; }") :  : "r"(r0_), "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 52) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1], %2; }") :  : "r"(r0_), "l"(l0_), "f"(f0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 53) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1], %2; }") :  : "r"(r0_), "l"(l0_), "d"(d0_) NVPTX_AND_HOLES_1 : "memory");
+  template <class Opcode_, class Addr_, class Value_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_addr_value_>, Addr_ &addr_, Value_ &value_) {
+    if constexpr (Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::s8_reg_))
+      asm volatile(NVPTX_TEXT("{ .reg .b8 value_; cvt.s8.s16 value_, %1; ", 2, " [%0], value_; }") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::u8_reg_))
+      asm volatile(NVPTX_TEXT("{ .reg .b8 value_; cvt.u8.u16 value_, %1; ", 2, " [%0], value_; }") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
+
+#if NVPTX_MAY(SM90_PTX81)
+  template <class Opcode_, class Addr_, class Value_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_addr_value_mbarrier_>, Addr_ &addr_, Value_ &value_, Mbarrier_ &mbarrier_) {
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b128_) && Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%1, %2}; ", 4, " [%0], value_, [%3]; }") : : "r"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_) && Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, [%2];") : : "r"(addr_.v_[0]), "r"(value_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_, 2) && Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, [%3];") : : "r"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_, 4) && Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, [%5];") : : "r"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b64_) && Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, [%2];") : : "r"(addr_.v_[0]), "l"(value_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b64_, 2) && Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, [%3];") : : "r"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_) && Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, [%2];") : : "r"(addr_.v_[0]), "f"(value_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_, 2) && Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, [%3];") : : "r"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_, 4) && Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, [%5];") : : "r"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f64_) && Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, [%2];") : : "r"(addr_.v_[0]), "d"(value_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f64_, 2) && Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, [%3];") : : "r"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b128_) && Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%1, %2}; ", 4, " [%0], value_, [%3]; }") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_) && Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, [%2];") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_, 2) && Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, [%3];") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_, 4) && Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, [%5];") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_) && Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, [%2];") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_, 2) && Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, [%3];") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_) && Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, [%2];") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_, 2) && Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, [%3];") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_, 4) && Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, [%5];") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f64_) && Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, [%2];") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f64_, 2) && Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, [%3];") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100_PTX87)
+  template <class Opcode_, class Guard_, class Addr_, class Value_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_>, Guard_ &guard_, Addr_ &addr_, Value_ &value_) {
+    if constexpr (Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::s8_reg_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .b8 value_; cvt.s8.s16 value_, %2; @guard_ ", 3, " [%1], value_; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::u8_reg_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .b8 value_; cvt.u8.u16 value_, %2; @guard_ ", 3, " [%1], value_; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX81)
+  template <class Opcode_, class Guard_, class Addr_, class Value_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_mbarrier_>, Guard_ &guard_, Addr_ &addr_, Value_ &value_, Mbarrier_ &mbarrier_) {
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b128_) && Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .b128 value_; mov.b128 value_, {%2, %3}; @guard_ ", 5, " [%1], value_, [%4]; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_) && Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, [%3]; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(value_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_, 2) && Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, [%4]; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_, 4) && Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, [%6]; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b64_) && Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, [%3]; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "l"(value_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b64_, 2) && Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, [%4]; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_) && Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, [%3]; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "f"(value_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_, 2) && Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, [%4]; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_, 4) && Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, [%6]; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f64_) && Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, [%3]; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "d"(value_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f64_, 2) && Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, [%4]; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b128_) && Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .b128 value_; mov.b128 value_, {%2, %3}; @guard_ ", 5, " [%1], value_, [%4]; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_) && Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, [%3]; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_, 2) && Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, [%4]; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_, 4) && Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, [%6]; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_) && Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, [%3]; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_, 2) && Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, [%4]; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_) && Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, [%3]; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_, 2) && Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, [%4]; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_, 4) && Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, [%6]; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f64_) && Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, [%3]; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f64_, 2) && Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, [%4]; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE bulk_st_ *next_(NVPTX_LAST_st *);
+NVPTX_DEVICE st_in_bulk_ *next_(NVPTX_LAST_st *);
 #undef NVPTX_LAST_st
-#define NVPTX_LAST_st bulk_st_
+#define NVPTX_LAST_st st_in_bulk_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90_PTX81)
-
-/// Starts to store `value` at `addr`, in a block of the cluster, and counts its bytes on that block's `mbarrier`.
-/// `addr` and `mbarrier`, an initialised barrier, must be in the shared memory of one running block of a cluster
-/// that has several. Nothing may access `addr` until the store completes.
-///
-///     st.async{.weak|.cluster}{.shared::cluster}.mbarrier::complete_tx::bytes{.v2|.v4}(.b32|.u32|.s32|.f32) [addr], value, [mbarrier];
-///     st.async{.weak|.cluster}{.shared::cluster}.mbarrier::complete_tx::bytes{.v2}(.b64|.u64|.s64|.f64) [addr], value, [mbarrier];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto st(T1_ addr_, T2_ value_, T3_ mbarrier_)
-    -> decltype(invoke_<bulk_st_, 1, M_...>(addr_, value_, mbarrier_)) {
-  return invoke_<bulk_st_, 1, M_...>(addr_, value_, mbarrier_);
-}
-
-/// Starts to store `value` at `addr`, in a block of the cluster, and counts its bytes on that block's `mbarrier`.
-/// `addr` and `mbarrier`, an initialised barrier, must be in the shared memory of one running block of a cluster
-/// that has several. Nothing may access `addr` until the store completes.
-///
-///     st.async{.weak|.cluster}{.shared::cluster}.mbarrier::complete_tx::bytes{.v2|.v4}(.b32|.u32|.s32|.f32) [addr], value, [mbarrier];
-///     st.async{.weak|.cluster}{.shared::cluster}.mbarrier::complete_tx::bytes{.v2}(.b64|.u64|.s64|.f64) [addr], value, [mbarrier];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto st(T1_ addr_, const T2_ &value_, T3_ mbarrier_)
-    -> decltype(invoke_<bulk_st_, 2, M_...>(addr_, value_, mbarrier_)) {
-  return invoke_<bulk_st_, 2, M_...>(addr_, value_, mbarrier_);
-}
-
-/// Starts to store `value` at `addr`, in a block of the cluster, and counts its bytes on that block's `mbarrier`.
-/// It does nothing unless `guard` is true. `addr` and `mbarrier`, an initialised barrier, must be in the shared
-/// memory of one running block of a cluster that has several. Nothing may access `addr` until the store completes.
-///
-///     @guard st.async{.weak|.cluster}{.shared::cluster}.mbarrier::complete_tx::bytes{.v2|.v4}(.b32|.u32|.s32|.f32) [addr], value, [mbarrier];
-///     @guard st.async{.weak|.cluster}{.shared::cluster}.mbarrier::complete_tx::bytes{.v2}(.b64|.u64|.s64|.f64) [addr], value, [mbarrier];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto st(T1_ guard_, T2_ addr_, T3_ value_, T4_ mbarrier_)
-    -> decltype(invoke_<bulk_st_, 3, M_...>(guard_, addr_, value_, mbarrier_)) {
-  return invoke_<bulk_st_, 3, M_...>(guard_, addr_, value_, mbarrier_);
-}
-
-/// Starts to store `value` at `addr`, in a block of the cluster, and counts its bytes on that block's `mbarrier`.
-/// It does nothing unless `guard` is true. `addr` and `mbarrier`, an initialised barrier, must be in the shared
-/// memory of one running block of a cluster that has several. Nothing may access `addr` until the store completes.
-///
-///     @guard st.async{.weak|.cluster}{.shared::cluster}.mbarrier::complete_tx::bytes{.v2|.v4}(.b32|.u32|.s32|.f32) [addr], value, [mbarrier];
-///     @guard st.async{.weak|.cluster}{.shared::cluster}.mbarrier::complete_tx::bytes{.v2}(.b64|.u64|.s64|.f64) [addr], value, [mbarrier];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto st(T1_ guard_, T2_ addr_, const T3_ &value_, T4_ mbarrier_)
-    -> decltype(invoke_<bulk_st_, 4, M_...>(guard_, addr_, value_, mbarrier_)) {
-  return invoke_<bulk_st_, 4, M_...>(guard_, addr_, value_, mbarrier_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100_PTX87)
 
 /// Starts to store `value` at `addr`, with release ordering within the scope. `addr` must point into global memory.
-///
-///     st.async.release(.gpu|.sys){.global}(.b8|.u8) [addr], value;
-///     st.async.release(.gpu|.sys){.global}.s8 [addr], value;
-///     ...
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto st(T1_ addr_, T2_ value_)
-    -> decltype(invoke_<bulk_st_, 5, M_...>(addr_, value_)) {
-  return invoke_<bulk_st_, 5, M_...>(addr_, value_);
+template <auto... M_, class Addr_, class Value_,
+          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Addr_, Value_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, st_in_bulk_::with_addr_value_>::type_ st(Addr_ addr_, Value_ value_) {
+  return Chosen_<Variant_, st_in_bulk_::with_addr_value_>::call_(addr_, value_);
+}
+
+/// Starts to store `value` at `addr`, in a block of the cluster, and counts its bytes on that block's `mbarrier`.
+/// `addr` and `mbarrier`, an initialised barrier, must be in the shared memory of one running block of a cluster
+/// that has several. Nothing may access `addr` until the store completes.
+template <auto... M_, class Addr_, class Value_, class Mbarrier_,
+          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Addr_, Value_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, st_in_bulk_::with_addr_value_mbarrier_>::type_ st(Addr_ addr_, Value_ value_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, st_in_bulk_::with_addr_value_mbarrier_>::call_(addr_, value_, mbarrier_);
+}
+
+/// Starts to store `value` at `addr`, in a block of the cluster, and counts its bytes on that block's `mbarrier`.
+/// `addr` and `mbarrier`, an initialised barrier, must be in the shared memory of one running block of a cluster
+/// that has several. Nothing may access `addr` until the store completes.
+template <auto... M_, class Addr_, class Value_, class Mbarrier_,
+          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Addr_, Value_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, st_in_bulk_::with_addr_value_mbarrier_no2_>::type_ st(Addr_ addr_, Value_ value_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, st_in_bulk_::with_addr_value_mbarrier_no2_>::call_(addr_, value_, mbarrier_);
+}
+template <auto... M_, class Addr_, class Value_, int Value_length_, class Mbarrier_,
+          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Addr_, Value_[Value_length_], Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, st_in_bulk_::with_addr_value_mbarrier_no2_>::type_ st(Addr_ addr_, const Value_ (&value_)[Value_length_], Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, st_in_bulk_::with_addr_value_mbarrier_no2_>::call_(addr_, value_, mbarrier_);
 }
 
 /// Starts to store `value` at `addr`, with release ordering within the scope. It does nothing unless `guard` is
 /// true. `addr` must point into global memory.
-///
-///     @guard st.async.release(.gpu|.sys){.global}(.b8|.u8) [addr], value;
-///     @guard st.async.release(.gpu|.sys){.global}.s8 [addr], value;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto st(T1_ guard_, T2_ addr_, T3_ value_)
-    -> decltype(invoke_<bulk_st_, 6, M_...>(guard_, addr_, value_)) {
-  return invoke_<bulk_st_, 6, M_...>(guard_, addr_, value_);
+template <auto... M_, class Guard_, class Addr_, class Value_,
+          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, st_in_bulk_::with_guard_addr_value_>::type_ st(Guard_ guard_, Addr_ addr_, Value_ value_) {
+  return Chosen_<Variant_, st_in_bulk_::with_guard_addr_value_>::call_(guard_, addr_, value_);
 }
-#endif
+
+/// Starts to store `value` at `addr`, in a block of the cluster, and counts its bytes on that block's `mbarrier`.
+/// It does nothing unless `guard` is true. `addr` and `mbarrier`, an initialised barrier, must be in the shared
+/// memory of one running block of a cluster that has several. Nothing may access `addr` until the store completes.
+template <auto... M_, class Guard_, class Addr_, class Value_, class Mbarrier_,
+          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, st_in_bulk_::with_guard_addr_value_mbarrier_>::type_ st(Guard_ guard_, Addr_ addr_, Value_ value_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, st_in_bulk_::with_guard_addr_value_mbarrier_>::call_(guard_, addr_, value_, mbarrier_);
+}
+
+/// Starts to store `value` at `addr`, in a block of the cluster, and counts its bytes on that block's `mbarrier`.
+/// It does nothing unless `guard` is true. `addr` and `mbarrier`, an initialised barrier, must be in the shared
+/// memory of one running block of a cluster that has several. Nothing may access `addr` until the store completes.
+template <auto... M_, class Guard_, class Addr_, class Value_, class Mbarrier_,
+          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, st_in_bulk_::with_guard_addr_value_mbarrier_no2_>::type_ st(Guard_ guard_, Addr_ addr_, Value_ value_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, st_in_bulk_::with_guard_addr_value_mbarrier_no2_>::call_(guard_, addr_, value_, mbarrier_);
+}
+template <auto... M_, class Guard_, class Addr_, class Value_, int Value_length_, class Mbarrier_,
+          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_[Value_length_], Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, st_in_bulk_::with_guard_addr_value_mbarrier_no2_>::type_ st(Guard_ guard_, Addr_ addr_, const Value_ (&value_)[Value_length_], Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, st_in_bulk_::with_guard_addr_value_mbarrier_no2_>::call_(guard_, addr_, value_, mbarrier_);
+}
 } // namespace nvptx
+#endif
 #endif

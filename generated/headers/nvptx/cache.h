@@ -4,7 +4,7 @@
 #ifndef NVPTX_FAMILY_CACHE_H
 #define NVPTX_FAMILY_CACHE_H
 
-// A part of the family may have defined some of these macros, in other words.
+// A cut of this family may have defined some of these macros with another text, so redefining them must not warn.
 #if defined(NVPTX_PART_OF_CACHE) && defined(__CUDACC_RTC__)
 #pragma nv_diag_suppress 47
 #elif defined(NVPTX_PART_OF_CACHE) && defined(_MSC_VER)
@@ -21,19 +21,19 @@
 /// Gives the 128 bytes at `addr` the normal priority of eviction from L2 again. `addr` must point into global
 /// memory.
 ///     applypriority.L2::evict_normal [addr], 128;
-NVPTX_FOR_SM80_PTX74(void ptx_applypriority_l2_evict_normal(const volatile void *addr_), {
+NVPTX_FOR_SM80_PTX74(void ptx_applypriority_l2_evict_normal, TAKES_(const volatile void *addr_), {
   NVPTX_ASM volatile("applypriority.L2::evict_normal [%0], 128;" : : NVPTX_IN_GENERIC(addr_) : "memory");
 })
 
 /// Gives the 128 bytes at `addr` the normal priority of eviction from L2 again.
 ///     applypriority.global.L2::evict_normal [addr], 128;
-NVPTX_FOR_SM80_PTX74(void ptx_applypriority_global_l2_evict_normal(const volatile void *addr_), {
+NVPTX_FOR_SM80_PTX74(void ptx_applypriority_global_l2_evict_normal, TAKES_(const volatile void *addr_), {
   NVPTX_ASM volatile("applypriority.global.L2::evict_normal [%0], 128;" : : NVPTX_IN_GLOBAL(addr_) : "memory");
 })
 
 /// Returns the policy for `L2::cache_hint` that stands for one of CUDA's access properties.
 ///     createpolicy.cvt.L2.b64 policy, access_property;
-NVPTX_FOR_SM80_PTX74(NVPTX_PURE uint64_t ptx_createpolicy_cvt_l2_b64(uint64_t access_property_), {
+NVPTX_FOR_SM80_PTX74(NVPTX_PURE uint64_t ptx_createpolicy_cvt_l2_b64, TAKES_(uint64_t access_property_), {
   uint64_t policy_;
   NVPTX_ASM("createpolicy.cvt.L2.b64 %0, %1;" : "=l"(policy_) : "l"(access_property_));
   return policy_;
@@ -42,7 +42,7 @@ NVPTX_FOR_SM80_PTX74(NVPTX_PURE uint64_t ptx_createpolicy_cvt_l2_b64(uint64_t ac
 // <opcode> policy, fraction;
 // uint64_t <name>(float fraction)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint64_t Name(float fraction_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint64_t Name, TAKES_(float fraction_), { \
     uint64_t policy_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=l"(policy_) : "f"(fraction_)); \
     return policy_; \
@@ -69,7 +69,7 @@ NVPTX_WRAP(SM80_PTX74, ptx_createpolicy_fractional_l2_evict_unchanged_l2_evict_u
 // uint64_t <name>(const void *addr, uint32_t primary_size, uint32_t total_size)
 // `addr` must point into global memory, and `primary_size` must be at most `total_size`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(const volatile void *addr_, uint32_t primary_size_, uint32_t total_size_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(const volatile void *addr_, uint32_t primary_size_, uint32_t total_size_), { \
     uint64_t policy_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2, %3;" \
       : "=l"(policy_) : NVPTX_IN_GLOBAL(addr_), "r"(primary_size_), "r"(total_size_) : "memory"); \
@@ -92,7 +92,7 @@ NVPTX_WRAP(SM80_PTX74, ptx_createpolicy_range_global_l2_evict_unchanged_b64, "cr
 // <opcode> policy;
 // uint64_t <name>(void)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint64_t Name(void), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint64_t Name, TAKES_NOTHING_, { \
     uint64_t policy_; \
     NVPTX_ASM(Opcode " %0;" : "=l"(policy_)); \
     return policy_; \
@@ -107,21 +107,21 @@ NVPTX_WRAP(SM80_PTX74, ptx_createpolicy_fractional_l2_evict_unchanged_b64_all, "
 /// Drops the 128 bytes at `addr` from L2 without writing them back. Their contents become undefined. `addr` must
 /// point to 128 bytes of global memory, which must be written before they are read again.
 ///     discard.L2 [addr], 128;
-NVPTX_FOR_SM80_PTX74(void ptx_discard_l2(volatile void *addr_), {
+NVPTX_FOR_SM80_PTX74(void ptx_discard_l2, TAKES_(volatile void *addr_), {
   NVPTX_ASM volatile("discard.L2 [%0], 128;" : : NVPTX_IN_GENERIC(addr_) : "memory");
 })
 
 /// Drops the 128 bytes at `addr` from L2 without writing them back. Their contents become undefined. `addr` must
 /// point to 128 bytes of global memory, which must be written before they are read again.
 ///     discard.global.L2 [addr], 128;
-NVPTX_FOR_SM80_PTX74(void ptx_discard_global_l2(volatile void *addr_), {
+NVPTX_FOR_SM80_PTX74(void ptx_discard_global_l2, TAKES_(volatile void *addr_), {
   NVPTX_ASM volatile("discard.global.L2 [%0], 128;" : : NVPTX_IN_GLOBAL(addr_) : "memory");
 })
 
 // <opcode> [addr];
 // void <name>(const void *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *addr_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *addr_), { \
     NVPTX_ASM volatile(Opcode " [%0];" : : NVPTX_IN_GENERIC(addr_)); \
   })
 /// Fetches the line at `addr` into L1.
@@ -133,7 +133,7 @@ NVPTX_WRAP(ANY, ptx_prefetch_l2, "prefetch.L2")
 // <opcode> [addr];
 // void <name>(const void *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *addr_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *addr_), { \
     NVPTX_ASM volatile(Opcode " [%0];" : : NVPTX_IN_GLOBAL(addr_)); \
   })
 /// Fetches the line at `addr` into L1.
@@ -149,14 +149,14 @@ NVPTX_WRAP(ANY, ptx_prefetch_global_l2, "prefetch.global.L2")
 /// Fetches at least 32 bytes at `addr` into L1. `addr` must point to a byte of global memory that the thread may
 /// read.
 ///     prefetch.global.L1::32B.valid_addr [addr];
-NVPTX_FOR_SM90_PTX94(void ptx_prefetch_global_l1_32b_valid_addr(const volatile void *addr_), {
+NVPTX_FOR_SM90_PTX94(void ptx_prefetch_global_l1_32b_valid_addr, TAKES_(const volatile void *addr_), {
   NVPTX_ASM volatile("prefetch.global.L1::32B.valid_addr [%0];" : : NVPTX_IN_GLOBAL(addr_));
 })
 
 // <opcode> [addr];
 // void <name>(const void *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *addr_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *addr_), { \
     NVPTX_ASM volatile(Opcode " [%0];" : : NVPTX_IN_LOCAL(addr_)); \
   })
 /// Fetches the line at `addr` into L1.
@@ -167,19 +167,19 @@ NVPTX_WRAP(ANY, ptx_prefetch_local_l2, "prefetch.local.L2")
 
 /// Fetches `tensor_map` into the cache of the copy engine.
 ///     prefetch.const.tensormap [tensor_map];
-NVPTX_FOR_SM90_PTX80(void ptx_prefetch_const_tensormap(const volatile void *tensor_map_), {
+NVPTX_FOR_SM90_PTX80(void ptx_prefetch_const_tensormap, TAKES_(const volatile void *tensor_map_), {
   NVPTX_ASM volatile("prefetch.const.tensormap [%0];" : : NVPTX_IN_CONST(tensor_map_));
 })
 
 /// Fetches `tensor_map` into the cache of the copy engine.
 ///     prefetch.tensormap [tensor_map];
-NVPTX_FOR_SM90_PTX80(void ptx_prefetch_tensormap(const volatile void *tensor_map_), {
+NVPTX_FOR_SM90_PTX80(void ptx_prefetch_tensormap, TAKES_(const volatile void *tensor_map_), {
   NVPTX_ASM volatile("prefetch.tensormap [%0];" : : NVPTX_IN_GENERIC(tensor_map_));
 })
 
 /// Fetches the line at `addr` into the cache for uniform loads.
 ///     prefetchu.L1 [addr];
-NVPTX_FOR_ANY(void ptx_prefetchu_l1(const volatile void *addr_), {
+NVPTX_FOR_ANY(void ptx_prefetchu_l1, TAKES_(const volatile void *addr_), {
   NVPTX_ASM volatile("prefetchu.L1 [%0];" : : NVPTX_IN_GENERIC(addr_));
 })
 

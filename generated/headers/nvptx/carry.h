@@ -5,7 +5,7 @@
 #ifndef NVPTX_FAMILY_CARRY_H
 #define NVPTX_FAMILY_CARRY_H
 
-// A part of the family may have defined some of these macros, in other words.
+// A cut of this family may have defined some of these macros with another text, so redefining them must not warn.
 #if defined(NVPTX_PART_OF_CARRY) && defined(__CUDACC_RTC__)
 #pragma nv_diag_suppress 47
 #elif defined(NVPTX_PART_OF_CARRY) && defined(_MSC_VER)
@@ -21,7 +21,7 @@
 
 /// Returns `a` + `b`, and the carry out of that.
 ///     add.cc.s32 sum, a, b; addc.u32 carry, 0, 0;
-NVPTX_FOR_ANY(NVPTX_PURE nvptx_sum_s32_carry_u32 ptx_add_cc_s32(int32_t a_, int32_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE nvptx_sum_s32_carry_u32 ptx_add_cc_s32, TAKES_(int32_t a_, int32_t b_), {
   int32_t sum_;
   uint32_t carry_;
   NVPTX_ASM("{ .reg .b32 sum_; .reg .b32 carry_; add.cc.s32 sum_, %2, %3; addc.u32 carry_, 0, 0; mov.b32 %0, sum_; mov.b32 %1, carry_; }"
@@ -32,7 +32,7 @@ NVPTX_FOR_ANY(NVPTX_PURE nvptx_sum_s32_carry_u32 ptx_add_cc_s32(int32_t a_, int3
 
 /// Returns `a` + `b`, and the carry out of that.
 ///     add.cc.s64 sum, a, b; addc.u32 carry, 0, 0;
-NVPTX_FOR_PTX43(NVPTX_PURE nvptx_sum_s64_carry_u32 ptx_add_cc_s64(int64_t a_, int64_t b_), {
+NVPTX_FOR_PTX43(NVPTX_PURE nvptx_sum_s64_carry_u32 ptx_add_cc_s64, TAKES_(int64_t a_, int64_t b_), {
   int64_t sum_;
   uint32_t carry_;
   NVPTX_ASM("{ .reg .b64 sum_; .reg .b32 carry_; add.cc.s64 sum_, %2, %3; addc.u32 carry_, 0, 0; mov.b64 %0, sum_; mov.b32 %1, carry_; }"
@@ -43,7 +43,7 @@ NVPTX_FOR_PTX43(NVPTX_PURE nvptx_sum_s64_carry_u32 ptx_add_cc_s64(int64_t a_, in
 
 /// Returns `a` + `b`, and the carry out of that.
 ///     add.cc.u32 sum, a, b; addc.u32 carry, 0, 0;
-NVPTX_FOR_ANY(NVPTX_PURE nvptx_sum_u32_carry_u32 ptx_add_cc_u32(uint32_t a_, uint32_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE nvptx_sum_u32_carry_u32 ptx_add_cc_u32, TAKES_(uint32_t a_, uint32_t b_), {
   uint32_t sum_;
   uint32_t carry_;
   NVPTX_ASM("{ .reg .b32 sum_; .reg .b32 carry_; add.cc.u32 sum_, %2, %3; addc.u32 carry_, 0, 0; mov.b32 %0, sum_; mov.b32 %1, carry_; }"
@@ -54,7 +54,7 @@ NVPTX_FOR_ANY(NVPTX_PURE nvptx_sum_u32_carry_u32 ptx_add_cc_u32(uint32_t a_, uin
 
 /// Returns `a` + `b`, and the carry out of that.
 ///     add.cc.u64 sum, a, b; addc.u32 carry, 0, 0;
-NVPTX_FOR_PTX43(NVPTX_PURE nvptx_sum_u64_carry_u32 ptx_add_cc_u64(uint64_t a_, uint64_t b_), {
+NVPTX_FOR_PTX43(NVPTX_PURE nvptx_sum_u64_carry_u32 ptx_add_cc_u64, TAKES_(uint64_t a_, uint64_t b_), {
   uint64_t sum_;
   uint32_t carry_;
   NVPTX_ASM("{ .reg .b64 sum_; .reg .b32 carry_; add.cc.u64 sum_, %2, %3; addc.u32 carry_, 0, 0; mov.b64 %0, sum_; mov.b32 %1, carry_; }"
@@ -65,7 +65,7 @@ NVPTX_FOR_PTX43(NVPTX_PURE nvptx_sum_u64_carry_u32 ptx_add_cc_u64(uint64_t a_, u
 
 /// Returns `a` + `b` + `carry_in`, which is 0 or 1, and the carry out of that.
 ///     .reg .u32 unused; add.cc.u32 unused, carry_in, -1; addc.cc.s32 sum, a, b; addc.u32 carry, 0, 0;
-NVPTX_FOR_ANY(NVPTX_PURE nvptx_sum_s32_carry_u32 ptx_addc_cc_s32(int32_t a_, int32_t b_, uint32_t carry_in_), {
+NVPTX_FOR_ANY(NVPTX_PURE nvptx_sum_s32_carry_u32 ptx_addc_cc_s32, TAKES_(int32_t a_, int32_t b_, uint32_t carry_in_), {
   int32_t sum_;
   uint32_t carry_;
   NVPTX_ASM("{ .reg .b32 sum_; .reg .b32 carry_; .reg .u32 unused; add.cc.u32 unused, %4, -1; addc.cc.s32 sum_, %2, %3; addc.u32 carry_, 0, 0; mov.b32 %0, sum_; mov.b32 %1, carry_; }"
@@ -76,7 +76,7 @@ NVPTX_FOR_ANY(NVPTX_PURE nvptx_sum_s32_carry_u32 ptx_addc_cc_s32(int32_t a_, int
 
 /// Returns `a` + `b` + `carry_in`, which is 0 or 1, and the carry out of that.
 ///     .reg .u32 unused; add.cc.u32 unused, carry_in, -1; addc.cc.s64 sum, a, b; addc.u32 carry, 0, 0;
-NVPTX_FOR_PTX43(NVPTX_PURE nvptx_sum_s64_carry_u32 ptx_addc_cc_s64(int64_t a_, int64_t b_, uint32_t carry_in_), {
+NVPTX_FOR_PTX43(NVPTX_PURE nvptx_sum_s64_carry_u32 ptx_addc_cc_s64, TAKES_(int64_t a_, int64_t b_, uint32_t carry_in_), {
   int64_t sum_;
   uint32_t carry_;
   NVPTX_ASM("{ .reg .b64 sum_; .reg .b32 carry_; .reg .u32 unused; add.cc.u32 unused, %4, -1; addc.cc.s64 sum_, %2, %3; addc.u32 carry_, 0, 0; mov.b64 %0, sum_; mov.b32 %1, carry_; }"
@@ -87,7 +87,7 @@ NVPTX_FOR_PTX43(NVPTX_PURE nvptx_sum_s64_carry_u32 ptx_addc_cc_s64(int64_t a_, i
 
 /// Returns `a` + `b` + `carry_in`, which is 0 or 1, and the carry out of that.
 ///     .reg .u32 unused; add.cc.u32 unused, carry_in, -1; addc.cc.u32 sum, a, b; addc.u32 carry, 0, 0;
-NVPTX_FOR_ANY(NVPTX_PURE nvptx_sum_u32_carry_u32 ptx_addc_cc_u32(uint32_t a_, uint32_t b_, uint32_t carry_in_), {
+NVPTX_FOR_ANY(NVPTX_PURE nvptx_sum_u32_carry_u32 ptx_addc_cc_u32, TAKES_(uint32_t a_, uint32_t b_, uint32_t carry_in_), {
   uint32_t sum_;
   uint32_t carry_;
   NVPTX_ASM("{ .reg .b32 sum_; .reg .b32 carry_; .reg .u32 unused; add.cc.u32 unused, %4, -1; addc.cc.u32 sum_, %2, %3; addc.u32 carry_, 0, 0; mov.b32 %0, sum_; mov.b32 %1, carry_; }"
@@ -98,7 +98,7 @@ NVPTX_FOR_ANY(NVPTX_PURE nvptx_sum_u32_carry_u32 ptx_addc_cc_u32(uint32_t a_, ui
 
 /// Returns `a` + `b` + `carry_in`, which is 0 or 1, and the carry out of that.
 ///     .reg .u32 unused; add.cc.u32 unused, carry_in, -1; addc.cc.u64 sum, a, b; addc.u32 carry, 0, 0;
-NVPTX_FOR_PTX43(NVPTX_PURE nvptx_sum_u64_carry_u32 ptx_addc_cc_u64(uint64_t a_, uint64_t b_, uint32_t carry_in_), {
+NVPTX_FOR_PTX43(NVPTX_PURE nvptx_sum_u64_carry_u32 ptx_addc_cc_u64, TAKES_(uint64_t a_, uint64_t b_, uint32_t carry_in_), {
   uint64_t sum_;
   uint32_t carry_;
   NVPTX_ASM("{ .reg .b64 sum_; .reg .b32 carry_; .reg .u32 unused; add.cc.u32 unused, %4, -1; addc.cc.u64 sum_, %2, %3; addc.u32 carry_, 0, 0; mov.b64 %0, sum_; mov.b32 %1, carry_; }"
@@ -109,7 +109,7 @@ NVPTX_FOR_PTX43(NVPTX_PURE nvptx_sum_u64_carry_u32 ptx_addc_cc_u64(uint64_t a_, 
 
 /// Returns `a` + `b` + `carry_in`, which is 0 or 1.
 ///     .reg .u32 unused; add.cc.u32 unused, carry_in, -1; addc.s32 sum, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_addc_s32(int32_t a_, int32_t b_, uint32_t carry_in_), {
+NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_addc_s32, TAKES_(int32_t a_, int32_t b_, uint32_t carry_in_), {
   int32_t sum_;
   NVPTX_ASM("{ .reg .b32 sum_; .reg .u32 unused; add.cc.u32 unused, %3, -1; addc.s32 sum_, %1, %2; mov.b32 %0, sum_; }"
     : "=r"(sum_) : "r"(a_), "r"(b_), "r"(carry_in_));
@@ -118,7 +118,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_addc_s32(int32_t a_, int32_t b_, uint32_t c
 
 /// Returns `a` + `b` + `carry_in`, which is 0 or 1.
 ///     .reg .u32 unused; add.cc.u32 unused, carry_in, -1; addc.s64 sum, a, b;
-NVPTX_FOR_PTX43(NVPTX_PURE int64_t ptx_addc_s64(int64_t a_, int64_t b_, uint32_t carry_in_), {
+NVPTX_FOR_PTX43(NVPTX_PURE int64_t ptx_addc_s64, TAKES_(int64_t a_, int64_t b_, uint32_t carry_in_), {
   int64_t sum_;
   NVPTX_ASM("{ .reg .b64 sum_; .reg .u32 unused; add.cc.u32 unused, %3, -1; addc.s64 sum_, %1, %2; mov.b64 %0, sum_; }"
     : "=l"(sum_) : "l"(a_), "l"(b_), "r"(carry_in_));
@@ -127,7 +127,7 @@ NVPTX_FOR_PTX43(NVPTX_PURE int64_t ptx_addc_s64(int64_t a_, int64_t b_, uint32_t
 
 /// Returns `a` + `b` + `carry_in`, which is 0 or 1.
 ///     .reg .u32 unused; add.cc.u32 unused, carry_in, -1; addc.u32 sum, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_addc_u32(uint32_t a_, uint32_t b_, uint32_t carry_in_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_addc_u32, TAKES_(uint32_t a_, uint32_t b_, uint32_t carry_in_), {
   uint32_t sum_;
   NVPTX_ASM("{ .reg .b32 sum_; .reg .u32 unused; add.cc.u32 unused, %3, -1; addc.u32 sum_, %1, %2; mov.b32 %0, sum_; }"
     : "=r"(sum_) : "r"(a_), "r"(b_), "r"(carry_in_));
@@ -136,7 +136,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_addc_u32(uint32_t a_, uint32_t b_, uint32_
 
 /// Returns `a` + `b` + `carry_in`, which is 0 or 1.
 ///     .reg .u32 unused; add.cc.u32 unused, carry_in, -1; addc.u64 sum, a, b;
-NVPTX_FOR_PTX43(NVPTX_PURE uint64_t ptx_addc_u64(uint64_t a_, uint64_t b_, uint32_t carry_in_), {
+NVPTX_FOR_PTX43(NVPTX_PURE uint64_t ptx_addc_u64, TAKES_(uint64_t a_, uint64_t b_, uint32_t carry_in_), {
   uint64_t sum_;
   NVPTX_ASM("{ .reg .b64 sum_; .reg .u32 unused; add.cc.u32 unused, %3, -1; addc.u64 sum_, %1, %2; mov.b64 %0, sum_; }"
     : "=l"(sum_) : "l"(a_), "l"(b_), "r"(carry_in_));
@@ -146,7 +146,7 @@ NVPTX_FOR_PTX43(NVPTX_PURE uint64_t ptx_addc_u64(uint64_t a_, uint64_t b_, uint3
 // <opcode> sum, a, b, c; addc.u32 carry, 0, 0;
 // nvptx_sum_s32_carry_u32 <name>(int32_t a, int32_t b, int32_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_sum_s32_carry_u32 Name(int32_t a_, int32_t b_, int32_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_sum_s32_carry_u32 Name, TAKES_(int32_t a_, int32_t b_, int32_t c_), { \
     int32_t sum_; \
     uint32_t carry_; \
     NVPTX_ASM("{ .reg .b32 sum_; .reg .b32 carry_; " Opcode " sum_, %2, %3, %4; addc.u32 carry_, 0, 0; mov.b32 %0, sum_; mov.b32 %1, carry_; }" \
@@ -163,7 +163,7 @@ NVPTX_WRAP(ANY, ptx_mad_hi_cc_s32, "mad.hi.cc.s32")
 // <opcode> sum, a, b, c; addc.u32 carry, 0, 0;
 // nvptx_sum_s64_carry_u32 <name>(int64_t a, int64_t b, int64_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_sum_s64_carry_u32 Name(int64_t a_, int64_t b_, int64_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_sum_s64_carry_u32 Name, TAKES_(int64_t a_, int64_t b_, int64_t c_), { \
     int64_t sum_; \
     uint32_t carry_; \
     NVPTX_ASM("{ .reg .b64 sum_; .reg .b32 carry_; " Opcode " sum_, %2, %3, %4; addc.u32 carry_, 0, 0; mov.b64 %0, sum_; mov.b32 %1, carry_; }" \
@@ -180,7 +180,7 @@ NVPTX_WRAP(PTX43, ptx_mad_hi_cc_s64, "mad.hi.cc.s64")
 // <opcode> sum, a, b, c; addc.u32 carry, 0, 0;
 // nvptx_sum_u32_carry_u32 <name>(uint32_t a, uint32_t b, uint32_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_sum_u32_carry_u32 Name(uint32_t a_, uint32_t b_, uint32_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_sum_u32_carry_u32 Name, TAKES_(uint32_t a_, uint32_t b_, uint32_t c_), { \
     uint32_t sum_; \
     uint32_t carry_; \
     NVPTX_ASM("{ .reg .b32 sum_; .reg .b32 carry_; " Opcode " sum_, %2, %3, %4; addc.u32 carry_, 0, 0; mov.b32 %0, sum_; mov.b32 %1, carry_; }" \
@@ -197,7 +197,7 @@ NVPTX_WRAP(ANY, ptx_mad_hi_cc_u32, "mad.hi.cc.u32")
 // <opcode> sum, a, b, c; addc.u32 carry, 0, 0;
 // nvptx_sum_u64_carry_u32 <name>(uint64_t a, uint64_t b, uint64_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_sum_u64_carry_u32 Name(uint64_t a_, uint64_t b_, uint64_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_sum_u64_carry_u32 Name, TAKES_(uint64_t a_, uint64_t b_, uint64_t c_), { \
     uint64_t sum_; \
     uint32_t carry_; \
     NVPTX_ASM("{ .reg .b64 sum_; .reg .b32 carry_; " Opcode " sum_, %2, %3, %4; addc.u32 carry_, 0, 0; mov.b64 %0, sum_; mov.b32 %1, carry_; }" \
@@ -214,7 +214,7 @@ NVPTX_WRAP(PTX43, ptx_mad_hi_cc_u64, "mad.hi.cc.u64")
 // .reg .u32 unused; add.cc.u32 unused, carry_in, -1; <opcode> sum, a, b, c; addc.u32 carry, 0, 0;
 // nvptx_sum_s32_carry_u32 <name>(int32_t a, int32_t b, int32_t c, uint32_t carry_in)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_sum_s32_carry_u32 Name(int32_t a_, int32_t b_, int32_t c_, uint32_t carry_in_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_sum_s32_carry_u32 Name, TAKES_(int32_t a_, int32_t b_, int32_t c_, uint32_t carry_in_), { \
     int32_t sum_; \
     uint32_t carry_; \
     NVPTX_ASM("{ .reg .b32 sum_; .reg .b32 carry_; .reg .u32 unused; add.cc.u32 unused, %5, -1; " Opcode " sum_, %2, %3, %4; addc.u32 carry_, 0, 0; mov.b32 %0, sum_; mov.b32 %1, carry_; }" \
@@ -231,7 +231,7 @@ NVPTX_WRAP(ANY, ptx_madc_hi_cc_s32, "madc.hi.cc.s32")
 // .reg .u32 unused; add.cc.u32 unused, carry_in, -1; <opcode> sum, a, b, c; addc.u32 carry, 0, 0;
 // nvptx_sum_s64_carry_u32 <name>(int64_t a, int64_t b, int64_t c, uint32_t carry_in)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_sum_s64_carry_u32 Name(int64_t a_, int64_t b_, int64_t c_, uint32_t carry_in_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_sum_s64_carry_u32 Name, TAKES_(int64_t a_, int64_t b_, int64_t c_, uint32_t carry_in_), { \
     int64_t sum_; \
     uint32_t carry_; \
     NVPTX_ASM("{ .reg .b64 sum_; .reg .b32 carry_; .reg .u32 unused; add.cc.u32 unused, %5, -1; " Opcode " sum_, %2, %3, %4; addc.u32 carry_, 0, 0; mov.b64 %0, sum_; mov.b32 %1, carry_; }" \
@@ -248,7 +248,7 @@ NVPTX_WRAP(PTX43, ptx_madc_hi_cc_s64, "madc.hi.cc.s64")
 // .reg .u32 unused; add.cc.u32 unused, carry_in, -1; <opcode> sum, a, b, c; addc.u32 carry, 0, 0;
 // nvptx_sum_u32_carry_u32 <name>(uint32_t a, uint32_t b, uint32_t c, uint32_t carry_in)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_sum_u32_carry_u32 Name(uint32_t a_, uint32_t b_, uint32_t c_, uint32_t carry_in_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_sum_u32_carry_u32 Name, TAKES_(uint32_t a_, uint32_t b_, uint32_t c_, uint32_t carry_in_), { \
     uint32_t sum_; \
     uint32_t carry_; \
     NVPTX_ASM("{ .reg .b32 sum_; .reg .b32 carry_; .reg .u32 unused; add.cc.u32 unused, %5, -1; " Opcode " sum_, %2, %3, %4; addc.u32 carry_, 0, 0; mov.b32 %0, sum_; mov.b32 %1, carry_; }" \
@@ -265,7 +265,7 @@ NVPTX_WRAP(ANY, ptx_madc_hi_cc_u32, "madc.hi.cc.u32")
 // .reg .u32 unused; add.cc.u32 unused, carry_in, -1; <opcode> sum, a, b, c; addc.u32 carry, 0, 0;
 // nvptx_sum_u64_carry_u32 <name>(uint64_t a, uint64_t b, uint64_t c, uint32_t carry_in)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_sum_u64_carry_u32 Name(uint64_t a_, uint64_t b_, uint64_t c_, uint32_t carry_in_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_sum_u64_carry_u32 Name, TAKES_(uint64_t a_, uint64_t b_, uint64_t c_, uint32_t carry_in_), { \
     uint64_t sum_; \
     uint32_t carry_; \
     NVPTX_ASM("{ .reg .b64 sum_; .reg .b32 carry_; .reg .u32 unused; add.cc.u32 unused, %5, -1; " Opcode " sum_, %2, %3, %4; addc.u32 carry_, 0, 0; mov.b64 %0, sum_; mov.b32 %1, carry_; }" \
@@ -282,7 +282,7 @@ NVPTX_WRAP(PTX43, ptx_madc_hi_cc_u64, "madc.hi.cc.u64")
 // .reg .u32 unused; add.cc.u32 unused, carry_in, -1; <opcode> sum, a, b, c;
 // int32_t <name>(int32_t a, int32_t b, int32_t c, uint32_t carry_in)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name(int32_t a_, int32_t b_, int32_t c_, uint32_t carry_in_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name, TAKES_(int32_t a_, int32_t b_, int32_t c_, uint32_t carry_in_), { \
     int32_t sum_; \
     NVPTX_ASM("{ .reg .b32 sum_; .reg .u32 unused; add.cc.u32 unused, %4, -1; " Opcode " sum_, %1, %2, %3; mov.b32 %0, sum_; }" \
       : "=r"(sum_) : "r"(a_), "r"(b_), "r"(c_), "r"(carry_in_)); \
@@ -297,7 +297,7 @@ NVPTX_WRAP(ANY, ptx_madc_hi_s32, "madc.hi.s32")
 // .reg .u32 unused; add.cc.u32 unused, carry_in, -1; <opcode> sum, a, b, c;
 // int64_t <name>(int64_t a, int64_t b, int64_t c, uint32_t carry_in)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int64_t Name(int64_t a_, int64_t b_, int64_t c_, uint32_t carry_in_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE int64_t Name, TAKES_(int64_t a_, int64_t b_, int64_t c_, uint32_t carry_in_), { \
     int64_t sum_; \
     NVPTX_ASM("{ .reg .b64 sum_; .reg .u32 unused; add.cc.u32 unused, %4, -1; " Opcode " sum_, %1, %2, %3; mov.b64 %0, sum_; }" \
       : "=l"(sum_) : "l"(a_), "l"(b_), "l"(c_), "r"(carry_in_)); \
@@ -312,7 +312,7 @@ NVPTX_WRAP(PTX43, ptx_madc_hi_s64, "madc.hi.s64")
 // .reg .u32 unused; add.cc.u32 unused, carry_in, -1; <opcode> sum, a, b, c;
 // uint32_t <name>(uint32_t a, uint32_t b, uint32_t c, uint32_t carry_in)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t a_, uint32_t b_, uint32_t c_, uint32_t carry_in_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t a_, uint32_t b_, uint32_t c_, uint32_t carry_in_), { \
     uint32_t sum_; \
     NVPTX_ASM("{ .reg .b32 sum_; .reg .u32 unused; add.cc.u32 unused, %4, -1; " Opcode " sum_, %1, %2, %3; mov.b32 %0, sum_; }" \
       : "=r"(sum_) : "r"(a_), "r"(b_), "r"(c_), "r"(carry_in_)); \
@@ -327,7 +327,7 @@ NVPTX_WRAP(ANY, ptx_madc_hi_u32, "madc.hi.u32")
 // .reg .u32 unused; add.cc.u32 unused, carry_in, -1; <opcode> sum, a, b, c;
 // uint64_t <name>(uint64_t a, uint64_t b, uint64_t c, uint32_t carry_in)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint64_t Name(uint64_t a_, uint64_t b_, uint64_t c_, uint32_t carry_in_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint64_t Name, TAKES_(uint64_t a_, uint64_t b_, uint64_t c_, uint32_t carry_in_), { \
     uint64_t sum_; \
     NVPTX_ASM("{ .reg .b64 sum_; .reg .u32 unused; add.cc.u32 unused, %4, -1; " Opcode " sum_, %1, %2, %3; mov.b64 %0, sum_; }" \
       : "=l"(sum_) : "l"(a_), "l"(b_), "l"(c_), "r"(carry_in_)); \
@@ -341,7 +341,7 @@ NVPTX_WRAP(PTX43, ptx_madc_hi_u64, "madc.hi.u64")
 
 /// Returns `a` − `b`, and the borrow: 1 if `b` is greater as an unsigned number.
 ///     sub.cc.s32 difference, a, b; subc.u32 borrow, 0, -1; sub.u32 borrow, 1, borrow;
-NVPTX_FOR_ANY(NVPTX_PURE nvptx_difference_s32_borrow_u32 ptx_sub_cc_s32(int32_t a_, int32_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE nvptx_difference_s32_borrow_u32 ptx_sub_cc_s32, TAKES_(int32_t a_, int32_t b_), {
   int32_t difference_;
   uint32_t borrow_;
   NVPTX_ASM("{ .reg .b32 difference_; .reg .b32 borrow_; sub.cc.s32 difference_, %2, %3; subc.u32 borrow_, 0, -1; sub.u32 borrow_, 1, borrow_; mov.b32 %0, difference_; mov.b32 %1, borrow_; }"
@@ -352,7 +352,7 @@ NVPTX_FOR_ANY(NVPTX_PURE nvptx_difference_s32_borrow_u32 ptx_sub_cc_s32(int32_t 
 
 /// Returns `a` − `b`, and the borrow: 1 if `b` is greater as an unsigned number.
 ///     sub.cc.s64 difference, a, b; subc.u32 borrow, 0, -1; sub.u32 borrow, 1, borrow;
-NVPTX_FOR_PTX43(NVPTX_PURE nvptx_difference_s64_borrow_u32 ptx_sub_cc_s64(int64_t a_, int64_t b_), {
+NVPTX_FOR_PTX43(NVPTX_PURE nvptx_difference_s64_borrow_u32 ptx_sub_cc_s64, TAKES_(int64_t a_, int64_t b_), {
   int64_t difference_;
   uint32_t borrow_;
   NVPTX_ASM("{ .reg .b64 difference_; .reg .b32 borrow_; sub.cc.s64 difference_, %2, %3; subc.u32 borrow_, 0, -1; sub.u32 borrow_, 1, borrow_; mov.b64 %0, difference_; mov.b32 %1, borrow_; }"
@@ -363,7 +363,7 @@ NVPTX_FOR_PTX43(NVPTX_PURE nvptx_difference_s64_borrow_u32 ptx_sub_cc_s64(int64_
 
 /// Returns `a` − `b`, and the borrow: 1 if `b` is greater as an unsigned number.
 ///     sub.cc.u32 difference, a, b; subc.u32 borrow, 0, -1; sub.u32 borrow, 1, borrow;
-NVPTX_FOR_ANY(NVPTX_PURE nvptx_difference_u32_borrow_u32 ptx_sub_cc_u32(uint32_t a_, uint32_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE nvptx_difference_u32_borrow_u32 ptx_sub_cc_u32, TAKES_(uint32_t a_, uint32_t b_), {
   uint32_t difference_;
   uint32_t borrow_;
   NVPTX_ASM("{ .reg .b32 difference_; .reg .b32 borrow_; sub.cc.u32 difference_, %2, %3; subc.u32 borrow_, 0, -1; sub.u32 borrow_, 1, borrow_; mov.b32 %0, difference_; mov.b32 %1, borrow_; }"
@@ -374,7 +374,7 @@ NVPTX_FOR_ANY(NVPTX_PURE nvptx_difference_u32_borrow_u32 ptx_sub_cc_u32(uint32_t
 
 /// Returns `a` − `b`, and the borrow: 1 if `b` is greater as an unsigned number.
 ///     sub.cc.u64 difference, a, b; subc.u32 borrow, 0, -1; sub.u32 borrow, 1, borrow;
-NVPTX_FOR_PTX43(NVPTX_PURE nvptx_difference_u64_borrow_u32 ptx_sub_cc_u64(uint64_t a_, uint64_t b_), {
+NVPTX_FOR_PTX43(NVPTX_PURE nvptx_difference_u64_borrow_u32 ptx_sub_cc_u64, TAKES_(uint64_t a_, uint64_t b_), {
   uint64_t difference_;
   uint32_t borrow_;
   NVPTX_ASM("{ .reg .b64 difference_; .reg .b32 borrow_; sub.cc.u64 difference_, %2, %3; subc.u32 borrow_, 0, -1; sub.u32 borrow_, 1, borrow_; mov.b64 %0, difference_; mov.b32 %1, borrow_; }"
@@ -385,7 +385,7 @@ NVPTX_FOR_PTX43(NVPTX_PURE nvptx_difference_u64_borrow_u32 ptx_sub_cc_u64(uint64
 
 /// Returns `a` − `b` − `borrow_in`, which is 0 or 1, and the borrow that this needs.
 ///     .reg .u32 opposite; sub.u32 opposite, 1, borrow_in; sub.cc.u32 opposite, opposite, 1; subc.cc.s32 difference, a, b; subc.u32 borrow, 0, -1; sub.u32 borrow, 1, borrow;
-NVPTX_FOR_ANY(NVPTX_PURE nvptx_difference_s32_borrow_u32 ptx_subc_cc_s32(int32_t a_, int32_t b_, uint32_t borrow_in_), {
+NVPTX_FOR_ANY(NVPTX_PURE nvptx_difference_s32_borrow_u32 ptx_subc_cc_s32, TAKES_(int32_t a_, int32_t b_, uint32_t borrow_in_), {
   int32_t difference_;
   uint32_t borrow_;
   NVPTX_ASM("{ .reg .b32 difference_; .reg .b32 borrow_; .reg .u32 opposite; sub.u32 opposite, 1, %4; sub.cc.u32 opposite, opposite, 1; subc.cc.s32 difference_, %2, %3; subc.u32 borrow_, 0, -1; sub.u32 borrow_, 1, borrow_; mov.b32 %0, difference_; mov.b32 %1, borrow_; }"
@@ -396,7 +396,7 @@ NVPTX_FOR_ANY(NVPTX_PURE nvptx_difference_s32_borrow_u32 ptx_subc_cc_s32(int32_t
 
 /// Returns `a` − `b` − `borrow_in`, which is 0 or 1, and the borrow that this needs.
 ///     .reg .u32 opposite; sub.u32 opposite, 1, borrow_in; sub.cc.u32 opposite, opposite, 1; subc.cc.s64 difference, a, b; subc.u32 borrow, 0, -1; sub.u32 borrow, 1, borrow;
-NVPTX_FOR_PTX43(NVPTX_PURE nvptx_difference_s64_borrow_u32 ptx_subc_cc_s64(int64_t a_, int64_t b_, uint32_t borrow_in_), {
+NVPTX_FOR_PTX43(NVPTX_PURE nvptx_difference_s64_borrow_u32 ptx_subc_cc_s64, TAKES_(int64_t a_, int64_t b_, uint32_t borrow_in_), {
   int64_t difference_;
   uint32_t borrow_;
   NVPTX_ASM("{ .reg .b64 difference_; .reg .b32 borrow_; .reg .u32 opposite; sub.u32 opposite, 1, %4; sub.cc.u32 opposite, opposite, 1; subc.cc.s64 difference_, %2, %3; subc.u32 borrow_, 0, -1; sub.u32 borrow_, 1, borrow_; mov.b64 %0, difference_; mov.b32 %1, borrow_; }"
@@ -407,7 +407,7 @@ NVPTX_FOR_PTX43(NVPTX_PURE nvptx_difference_s64_borrow_u32 ptx_subc_cc_s64(int64
 
 /// Returns `a` − `b` − `borrow_in`, which is 0 or 1, and the borrow that this needs.
 ///     .reg .u32 opposite; sub.u32 opposite, 1, borrow_in; sub.cc.u32 opposite, opposite, 1; subc.cc.u32 difference, a, b; subc.u32 borrow, 0, -1; sub.u32 borrow, 1, borrow;
-NVPTX_FOR_ANY(NVPTX_PURE nvptx_difference_u32_borrow_u32 ptx_subc_cc_u32(uint32_t a_, uint32_t b_, uint32_t borrow_in_), {
+NVPTX_FOR_ANY(NVPTX_PURE nvptx_difference_u32_borrow_u32 ptx_subc_cc_u32, TAKES_(uint32_t a_, uint32_t b_, uint32_t borrow_in_), {
   uint32_t difference_;
   uint32_t borrow_;
   NVPTX_ASM("{ .reg .b32 difference_; .reg .b32 borrow_; .reg .u32 opposite; sub.u32 opposite, 1, %4; sub.cc.u32 opposite, opposite, 1; subc.cc.u32 difference_, %2, %3; subc.u32 borrow_, 0, -1; sub.u32 borrow_, 1, borrow_; mov.b32 %0, difference_; mov.b32 %1, borrow_; }"
@@ -418,7 +418,7 @@ NVPTX_FOR_ANY(NVPTX_PURE nvptx_difference_u32_borrow_u32 ptx_subc_cc_u32(uint32_
 
 /// Returns `a` − `b` − `borrow_in`, which is 0 or 1, and the borrow that this needs.
 ///     .reg .u32 opposite; sub.u32 opposite, 1, borrow_in; sub.cc.u32 opposite, opposite, 1; subc.cc.u64 difference, a, b; subc.u32 borrow, 0, -1; sub.u32 borrow, 1, borrow;
-NVPTX_FOR_PTX43(NVPTX_PURE nvptx_difference_u64_borrow_u32 ptx_subc_cc_u64(uint64_t a_, uint64_t b_, uint32_t borrow_in_), {
+NVPTX_FOR_PTX43(NVPTX_PURE nvptx_difference_u64_borrow_u32 ptx_subc_cc_u64, TAKES_(uint64_t a_, uint64_t b_, uint32_t borrow_in_), {
   uint64_t difference_;
   uint32_t borrow_;
   NVPTX_ASM("{ .reg .b64 difference_; .reg .b32 borrow_; .reg .u32 opposite; sub.u32 opposite, 1, %4; sub.cc.u32 opposite, opposite, 1; subc.cc.u64 difference_, %2, %3; subc.u32 borrow_, 0, -1; sub.u32 borrow_, 1, borrow_; mov.b64 %0, difference_; mov.b32 %1, borrow_; }"
@@ -429,7 +429,7 @@ NVPTX_FOR_PTX43(NVPTX_PURE nvptx_difference_u64_borrow_u32 ptx_subc_cc_u64(uint6
 
 /// Returns `a` − `b` − `borrow_in`, which is 0 or 1.
 ///     .reg .u32 opposite; sub.u32 opposite, 1, borrow_in; sub.cc.u32 opposite, opposite, 1; subc.s32 difference, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_subc_s32(int32_t a_, int32_t b_, uint32_t borrow_in_), {
+NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_subc_s32, TAKES_(int32_t a_, int32_t b_, uint32_t borrow_in_), {
   int32_t difference_;
   NVPTX_ASM("{ .reg .b32 difference_; .reg .u32 opposite; sub.u32 opposite, 1, %3; sub.cc.u32 opposite, opposite, 1; subc.s32 difference_, %1, %2; mov.b32 %0, difference_; }"
     : "=r"(difference_) : "r"(a_), "r"(b_), "r"(borrow_in_));
@@ -438,7 +438,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_subc_s32(int32_t a_, int32_t b_, uint32_t b
 
 /// Returns `a` − `b` − `borrow_in`, which is 0 or 1.
 ///     .reg .u32 opposite; sub.u32 opposite, 1, borrow_in; sub.cc.u32 opposite, opposite, 1; subc.s64 difference, a, b;
-NVPTX_FOR_PTX43(NVPTX_PURE int64_t ptx_subc_s64(int64_t a_, int64_t b_, uint32_t borrow_in_), {
+NVPTX_FOR_PTX43(NVPTX_PURE int64_t ptx_subc_s64, TAKES_(int64_t a_, int64_t b_, uint32_t borrow_in_), {
   int64_t difference_;
   NVPTX_ASM("{ .reg .b64 difference_; .reg .u32 opposite; sub.u32 opposite, 1, %3; sub.cc.u32 opposite, opposite, 1; subc.s64 difference_, %1, %2; mov.b64 %0, difference_; }"
     : "=l"(difference_) : "l"(a_), "l"(b_), "r"(borrow_in_));
@@ -447,7 +447,7 @@ NVPTX_FOR_PTX43(NVPTX_PURE int64_t ptx_subc_s64(int64_t a_, int64_t b_, uint32_t
 
 /// Returns `a` − `b` − `borrow_in`, which is 0 or 1.
 ///     .reg .u32 opposite; sub.u32 opposite, 1, borrow_in; sub.cc.u32 opposite, opposite, 1; subc.u32 difference, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_subc_u32(uint32_t a_, uint32_t b_, uint32_t borrow_in_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_subc_u32, TAKES_(uint32_t a_, uint32_t b_, uint32_t borrow_in_), {
   uint32_t difference_;
   NVPTX_ASM("{ .reg .b32 difference_; .reg .u32 opposite; sub.u32 opposite, 1, %3; sub.cc.u32 opposite, opposite, 1; subc.u32 difference_, %1, %2; mov.b32 %0, difference_; }"
     : "=r"(difference_) : "r"(a_), "r"(b_), "r"(borrow_in_));
@@ -456,7 +456,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_subc_u32(uint32_t a_, uint32_t b_, uint32_
 
 /// Returns `a` − `b` − `borrow_in`, which is 0 or 1.
 ///     .reg .u32 opposite; sub.u32 opposite, 1, borrow_in; sub.cc.u32 opposite, opposite, 1; subc.u64 difference, a, b;
-NVPTX_FOR_PTX43(NVPTX_PURE uint64_t ptx_subc_u64(uint64_t a_, uint64_t b_, uint32_t borrow_in_), {
+NVPTX_FOR_PTX43(NVPTX_PURE uint64_t ptx_subc_u64, TAKES_(uint64_t a_, uint64_t b_, uint32_t borrow_in_), {
   uint64_t difference_;
   NVPTX_ASM("{ .reg .b64 difference_; .reg .u32 opposite; sub.u32 opposite, 1, %3; sub.cc.u32 opposite, opposite, 1; subc.u64 difference_, %1, %2; mov.b64 %0, difference_; }"
     : "=l"(difference_) : "l"(a_), "l"(b_), "r"(borrow_in_));

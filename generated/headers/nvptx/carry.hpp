@@ -2,349 +2,594 @@
 //
 // Arithmetic on numbers of several words. PTX passes the carry in a flag that compilers do not see; here it is a
 // value, 0 or 1, that one call returns and the next takes. ptxas turns a chain of calls back into a chain of flags.
-// Each mnemonic has a block of data, which detail/syntax.hpp and detail/choose.hpp explain, and then its functions.
-#include "detail/needs.hpp"
+// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+#ifndef NVPTX_FAMILY_CARRY_HPP
+#define NVPTX_FAMILY_CARRY_HPP
+#include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_carry_add_) && !defined(add)
-#define NVPTX_BLOCK_carry_add_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_add_in_carry_) && !defined(add)
+#define NVPTX_BLOCK_add_in_carry_
 namespace nvptx {
 #ifndef NVPTX_LAST_add
-#define NVPTX_LAST_add add_start_
-NVPTX_MNEMONIC(add, add_start_)
+#define NVPTX_LAST_add add_mnemonic_
+NVPTX_MNEMONIC(add, add_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct carry_add_ {
-  using start_ = add_start_;
-  using needs_ = types_<need_ANY, need_PTX43>;
-  using names_ = types_<operand::sum_, operand::carry_, operand::a_, operand::b_>;
-  using results_ = holders_<nvptx_sum_carry_>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 4, l_ = 3, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{2, 0, 0x8010200401000, 0x1000, R"ptx(
-1 add RrVV 0 1 2 3
-.cc ?.u32/.s32/.u64#1/.s64#1 #0 $1 u32 $1 $1
-=1 0 0 r/r/r=0${ .reg .b32 sum_; .reg .b32 carry_; < sum_, 
-=1 0 0 l/l/l=1${ .reg .b64 sum_; .reg .b32 carry_; < sum_, 
-)ptx"}, } };
+struct add_in_carry_ {
+  enum Function_ : int {
+    with_a_b_,
+  };
+  enum {
+    asm_sum_carry_a_b_,
+  };
+
+  using Storage_ = Tables_<5, 2, 4, 1, 1, 6>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(cc_, by_name_, {"cc"})
+    NVPTX_SLOT(s32_to_u64_, by_operands_,
+      {"s32", {}, Type_::s32_}, {"s64", NVPTX_NEED(PTX43), Type_::s64_}, {"u32", {}, Type_::u32_},
+      {"u64", NVPTX_NEED(PTX43), Type_::u64_})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_carry_u32_, result_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(result_sum_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), cc_, s32_to_u64_);
+    builder_.head_ = "add";
+    builder_.form_(with_a_b_, asm_sum_carry_a_b_, result_sum_, result_carry_u32_, data_a_, data_b_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_, L_ &l0_, L_ &l1_, L_ &l2_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%4%2, %3; addc.u32 carry_, 0, 0; mov.b32 %0, sum_; mov.b32 %1, carry_; }") : "=r"(r0_), "=r"(r1_) : "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%4%2, %3; addc.u32 carry_, 0, 0; mov.b64 %0, sum_; mov.b32 %1, carry_; }") : "=l"(l0_), "=r"(r0_) : "l"(l1_), "l"(l2_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(cc_, "add needs the modifier cc")
+    NVPTX_MESSAGE(data_a_, "the operand a of add must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_, "the operand b of add must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_carry_u32_, "the operand carry of add must be of u32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_sum_, "the operand sum of add must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_, "add with these modifiers takes the operands (a, b)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+    NVPTX_REFUSE_WITHOUT(PTX43)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Sum_, class Carry_, class A_, class B_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_sum_carry_a_b_>, Sum_ &sum_, Carry_ &carry_, A_ &a_, B_ &b_) {
+    if constexpr (Sum_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("{ .reg .b32 sum_; .reg .b32 carry_; ", 4, " sum_, %2, %3; addc.u32 carry_, 0, 0; mov.b32 %0, sum_; mov.b32 %1, carry_; }") : "=r"(sum_.v_[0]), "=r"(carry_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Sum_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_))
+      asm(NVPTX_TEXT("{ .reg .b64 sum_; .reg .b32 carry_; ", 4, " sum_, %2, %3; addc.u32 carry_, 0, 0; mov.b64 %0, sum_; mov.b32 %1, carry_; }") : "=l"(sum_.v_[0]), "=r"(carry_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE carry_add_ *next_(NVPTX_LAST_add *);
+NVPTX_DEVICE add_in_carry_ *next_(NVPTX_LAST_add *);
 #undef NVPTX_LAST_add
-#define NVPTX_LAST_add carry_add_
+#define NVPTX_LAST_add add_in_carry_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
 /// Returns `a` + `b`, and the carry out of that.
-///
-///     add.cc(.u32|.s32|.u64|.s64) sum, a, b; addc.u32 carry, 0, 0;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto add(T1_ a_, T2_ b_)
-    -> decltype(invoke_<carry_add_, 1, M_...>(a_, b_)) {
-  return invoke_<carry_add_, 1, M_...>(a_, b_);
+template <auto... M_, class A_, class B_,
+          class Variant_ = Call_<add_mnemonic_, Modifiers_<M_...>, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, add_in_carry_::with_a_b_, Returning_<nvptx_sum_carry_>>::type_ add(A_ a_, B_ b_) {
+  return Chosen_<Variant_, add_in_carry_::with_a_b_, Returning_<nvptx_sum_carry_>>::call_(a_, b_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_carry_addc_) && !defined(addc)
-#define NVPTX_BLOCK_carry_addc_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_addc_in_carry_) && !defined(addc)
+#define NVPTX_BLOCK_addc_in_carry_
 namespace nvptx {
 #ifndef NVPTX_LAST_addc
-#define NVPTX_LAST_addc addc_start_
-NVPTX_MNEMONIC(addc, addc_start_)
+#define NVPTX_LAST_addc addc_mnemonic_
+NVPTX_MNEMONIC(addc, addc_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct carry_addc_ {
-  using start_ = addc_start_;
-  using needs_ = types_<need_ANY, need_PTX43>;
-  using names_ = types_<operand::sum_, operand::a_, operand::b_, operand::carry_in_, operand::carry_>;
-  using results_ = holders_<nvptx_sum_carry_>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 5, l_ = 3, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 2) {
-    return { {
-    }, {{3, 0, 0x8010200400000, 0x0, R"ptx(
-0 addc RVVv 0 1 2 3
-?.u32/.s32/.u64#1/.s64#1 #0 $0 $0 $0 u32
-=1 0 0 r/r/r=0,l/l/l=1$, -1; < sum_, 
-)ptx"}, {3, 0, 0x8010200401000, 0x1000, R"ptx(
-1 addc RrVVv 0 4 1 2 3
-.cc ?.u32/.s32/.u64#1/.s64#1 #0 $1 u32 $1 $1 u32
-=1 0 0 r/r/r=2,l/l/l=3$, -1; < sum_, 
-)ptx"}, } };
+struct addc_in_carry_ {
+  enum Function_ : int {
+    with_a_b_carry_in_,
+    with_a_b_carry_in_no2_,
+  };
+  enum {
+    asm_sum_a_b_carry_in_,
+    asm_sum_carry_a_b_carry_in_,
+  };
+
+  using Storage_ = Tables_<5, 2, 5, 2, 2, 12>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(cc_, by_name_, {"cc"})
+    NVPTX_SLOT(s32_to_u64_, by_operands_,
+      {"s32", {}, Type_::s32_}, {"s64", NVPTX_NEED(PTX43), Type_::s64_}, {"u32", {}, Type_::u32_},
+      {"u64", NVPTX_NEED(PTX43), Type_::u64_})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_carry_u32_, result_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(count_carry_in_u32_, count_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(result_sum_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), cc_, s32_to_u64_);
+    builder_.head_ = "addc";
+    builder_.form_(with_a_b_carry_in_no2_, asm_sum_carry_a_b_carry_in_, result_sum_, result_carry_u32_, data_a_, data_b_, count_carry_in_u32_);
+
+    builder_.line_(NVPTX_NEED(ANY), s32_to_u64_);
+    builder_.form_(with_a_b_carry_in_, asm_sum_a_b_carry_in_, result_sum_, data_a_, data_b_, count_carry_in_u32_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_, R_ &r4_, L_ &l0_, L_ &l1_, L_ &l2_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("{ .reg .b32 sum_; .reg .u32 unused; add.cc.u32 unused, %3%4%1, %2; mov.b32 %0, sum_; }") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("{ .reg .b64 sum_; .reg .u32 unused; add.cc.u32 unused, %3%4%1, %2; mov.b64 %0, sum_; }") : "=l"(l0_) : "l"(l1_), "l"(l2_), "r"(r0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 2) asm(NVPTX_TEXT("{ .reg .b32 sum_; .reg .b32 carry_; .reg .u32 unused; add.cc.u32 unused, %4%5%2, %3; addc.u32 carry_, 0, 0; mov.b32 %0, sum_; mov.b32 %1, carry_; }") : "=r"(r0_), "=r"(r1_) : "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 3) asm(NVPTX_TEXT("{ .reg .b64 sum_; .reg .b32 carry_; .reg .u32 unused; add.cc.u32 unused, %4%5%2, %3; addc.u32 carry_, 0, 0; mov.b64 %0, sum_; mov.b32 %1, carry_; }") : "=l"(l0_), "=r"(r0_) : "l"(l1_), "l"(l2_), "r"(r1_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(cc_, "addc needs the modifier cc")
+    NVPTX_MESSAGE(data_a_, "the operand a of addc must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_, "the operand b of addc must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_carry_u32_, "the operand carry of addc must be of u32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(count_carry_in_u32_, "the operand carry_in of addc must be an integer")
+    NVPTX_MESSAGE(result_sum_, "the operand sum of addc must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_carry_in_, "addc with these modifiers takes the operands (a, b, carry_in)")
+    NVPTX_PARAMETERS(with_a_b_carry_in_no2_, "addc with these modifiers takes the operands (a, b, carry_in)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+    NVPTX_REFUSE_WITHOUT(PTX43)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Sum_, class A_, class B_, class Carry_in_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_sum_a_b_carry_in_>, Sum_ &sum_, A_ &a_, B_ &b_, Carry_in_ &carry_in_) {
+    if constexpr (Sum_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("{ .reg .b32 sum_; .reg .u32 unused; add.cc.u32 unused, %3, -1; ", 4, " sum_, %1, %2; mov.b32 %0, sum_; }") : "=r"(sum_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(carry_in_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Sum_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_))
+      asm(NVPTX_TEXT("{ .reg .b64 sum_; .reg .u32 unused; add.cc.u32 unused, %3, -1; ", 4, " sum_, %1, %2; mov.b64 %0, sum_; }") : "=l"(sum_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), "r"(carry_in_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Sum_, class Carry_, class A_, class B_, class Carry_in_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_sum_carry_a_b_carry_in_>, Sum_ &sum_, Carry_ &carry_, A_ &a_, B_ &b_, Carry_in_ &carry_in_) {
+    if constexpr (Sum_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("{ .reg .b32 sum_; .reg .b32 carry_; .reg .u32 unused; add.cc.u32 unused, %4, -1; ", 5, " sum_, %2, %3; addc.u32 carry_, 0, 0; mov.b32 %0, sum_; mov.b32 %1, carry_; }") : "=r"(sum_.v_[0]), "=r"(carry_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(carry_in_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Sum_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_))
+      asm(NVPTX_TEXT("{ .reg .b64 sum_; .reg .b32 carry_; .reg .u32 unused; add.cc.u32 unused, %4, -1; ", 5, " sum_, %2, %3; addc.u32 carry_, 0, 0; mov.b64 %0, sum_; mov.b32 %1, carry_; }") : "=l"(sum_.v_[0]), "=r"(carry_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), "r"(carry_in_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE carry_addc_ *next_(NVPTX_LAST_addc *);
+NVPTX_DEVICE addc_in_carry_ *next_(NVPTX_LAST_addc *);
 #undef NVPTX_LAST_addc
-#define NVPTX_LAST_addc carry_addc_
+#define NVPTX_LAST_addc addc_in_carry_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
-/// Returns `a` + `b` + `carry_in`, which is 0 or (1 | 1, and the carry out of that).
-///
-///     .reg .u32 unused; add.cc.u32 unused, carry_in, -1; addc(.u32|.s32|.u64|.s64) sum, a, b;
-///     .reg .u32 unused; add.cc.u32 unused, carry_in, -1; addc.cc(.u32|.s32|.u64|.s64) sum, a, b; addc.u32 carry, 0, 0;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto addc(T1_ a_, T2_ b_, T3_ carry_in_)
-    -> decltype(invoke_<carry_addc_, 1, M_...>(a_, b_, carry_in_)) {
-  return invoke_<carry_addc_, 1, M_...>(a_, b_, carry_in_);
+/// Returns `a` + `b` + `carry_in`, which is 0 or 1.
+template <auto... M_, class A_, class B_, class Carry_in_,
+          class Variant_ = Call_<addc_mnemonic_, Modifiers_<M_...>, A_, B_, Carry_in_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, addc_in_carry_::with_a_b_carry_in_>::type_ addc(A_ a_, B_ b_, Carry_in_ carry_in_) {
+  return Chosen_<Variant_, addc_in_carry_::with_a_b_carry_in_>::call_(a_, b_, carry_in_);
 }
-#endif
+
+/// Returns `a` + `b` + `carry_in`, which is 0 or 1, and the carry out of that.
+template <auto... M_, class A_, class B_, class Carry_in_,
+          class Variant_ = Call_<addc_mnemonic_, Modifiers_<M_...>, A_, B_, Carry_in_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, addc_in_carry_::with_a_b_carry_in_no2_, Returning_<nvptx_sum_carry_>>::type_ addc(A_ a_, B_ b_, Carry_in_ carry_in_) {
+  return Chosen_<Variant_, addc_in_carry_::with_a_b_carry_in_no2_, Returning_<nvptx_sum_carry_>>::call_(a_, b_, carry_in_);
+}
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_carry_mad_) && !defined(mad)
-#define NVPTX_BLOCK_carry_mad_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_mad_in_carry_) && !defined(mad)
+#define NVPTX_BLOCK_mad_in_carry_
 namespace nvptx {
 #ifndef NVPTX_LAST_mad
-#define NVPTX_LAST_mad mad_start_
-NVPTX_MNEMONIC(mad, mad_start_)
+#define NVPTX_LAST_mad mad_mnemonic_
+NVPTX_MNEMONIC(mad, mad_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct carry_mad_ {
-  using start_ = mad_start_;
-  using needs_ = types_<need_ANY, need_PTX43>;
-  using names_ = types_<operand::sum_, operand::carry_, operand::a_, operand::b_, operand::c_>;
-  using results_ = holders_<nvptx_sum_carry_>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 5, l_ = 4, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{3, 0, 0x8010200401000, 0x1000, R"ptx(
-1 mad RrVVV 0 1 2 3 4
-.hi/.lo .cc ?.u32/.s32/.u64#1/.s64#1 #0 $2 u32 $2 $2 $2
-=1 0 0 r/r/r/r=0${ .reg .b32 sum_; .reg .b32 carry_; < sum_, 
-=1 0 0 l/l/l/l=1${ .reg .b64 sum_; .reg .b32 carry_; < sum_, 
-)ptx"}, } };
+struct mad_in_carry_ {
+  enum Function_ : int {
+    with_a_b_c_,
+  };
+  enum {
+    asm_sum_carry_a_b_c_,
+  };
+
+  using Storage_ = Tables_<7, 3, 5, 1, 1, 8>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(cc_, by_name_, {"cc"})
+    NVPTX_SLOT(hi_lo_, by_name_, {"hi"}, {"lo"})
+    NVPTX_SLOT(s32_to_u64_, by_operands_,
+      {"s32", {}, Type_::s32_}, {"s64", NVPTX_NEED(PTX43), Type_::s64_}, {"u32", {}, Type_::u32_},
+      {"u64", NVPTX_NEED(PTX43), Type_::u64_})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_carry_u32_, result_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(result_sum_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), hi_lo_, cc_, s32_to_u64_);
+    builder_.head_ = "mad";
+    builder_.form_(with_a_b_c_, asm_sum_carry_a_b_c_, result_sum_, result_carry_u32_, data_a_, data_b_, data_c_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_, R_ &r4_, L_ &l0_, L_ &l1_, L_ &l2_, L_ &l3_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%5%2, %3, %4; addc.u32 carry_, 0, 0; mov.b32 %0, sum_; mov.b32 %1, carry_; }") : "=r"(r0_), "=r"(r1_) : "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%5%2, %3, %4; addc.u32 carry_, 0, 0; mov.b64 %0, sum_; mov.b32 %1, carry_; }") : "=l"(l0_), "=r"(r0_) : "l"(l1_), "l"(l2_), "l"(l3_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(cc_, "mad.hi or mad.lo needs the modifier cc")
+    NVPTX_MESSAGE(hi_lo_, "mad needs one of these modifiers: hi or lo")
+    NVPTX_MESSAGE(data_a_, "the operand a of mad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_, "the operand b of mad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_c_, "the operand c of mad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_carry_u32_, "the operand carry of mad must be of u32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_sum_, "the operand sum of mad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_c_, "mad with these modifiers takes the operands (a, b, c)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+    NVPTX_REFUSE_WITHOUT(PTX43)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Sum_, class Carry_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_sum_carry_a_b_c_>, Sum_ &sum_, Carry_ &carry_, A_ &a_, B_ &b_, C_ &c_) {
+    if constexpr (Sum_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_) && C_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("{ .reg .b32 sum_; .reg .b32 carry_; ", 5, " sum_, %2, %3, %4; addc.u32 carry_, 0, 0; mov.b32 %0, sum_; mov.b32 %1, carry_; }") : "=r"(sum_.v_[0]), "=r"(carry_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Sum_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_) && C_::is_(Type_::b64_))
+      asm(NVPTX_TEXT("{ .reg .b64 sum_; .reg .b32 carry_; ", 5, " sum_, %2, %3, %4; addc.u32 carry_, 0, 0; mov.b64 %0, sum_; mov.b32 %1, carry_; }") : "=l"(sum_.v_[0]), "=r"(carry_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), "l"(c_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE carry_mad_ *next_(NVPTX_LAST_mad *);
+NVPTX_DEVICE mad_in_carry_ *next_(NVPTX_LAST_mad *);
 #undef NVPTX_LAST_mad
-#define NVPTX_LAST_mad carry_mad_
+#define NVPTX_LAST_mad mad_in_carry_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
-/// Returns the (upper | lower) half of `a` × `b` plus `c`, and the carry out of that sum.
-///
-///     mad(.hi|.lo).cc(.u32|.s32|.u64|.s64) sum, a, b, c; addc.u32 carry, 0, 0;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto mad(T1_ a_, T2_ b_, T3_ c_)
-    -> decltype(invoke_<carry_mad_, 1, M_...>(a_, b_, c_)) {
-  return invoke_<carry_mad_, 1, M_...>(a_, b_, c_);
+/// Returns the (lower | upper) half of `a` × `b` plus `c`, and the carry out of that sum.
+template <auto... M_, class A_, class B_, class C_,
+          class Variant_ = Call_<mad_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, mad_in_carry_::with_a_b_c_, Returning_<nvptx_sum_carry_>>::type_ mad(A_ a_, B_ b_, C_ c_) {
+  return Chosen_<Variant_, mad_in_carry_::with_a_b_c_, Returning_<nvptx_sum_carry_>>::call_(a_, b_, c_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_carry_madc_) && !defined(madc)
-#define NVPTX_BLOCK_carry_madc_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_madc_in_carry_) && !defined(madc)
+#define NVPTX_BLOCK_madc_in_carry_
 namespace nvptx {
 #ifndef NVPTX_LAST_madc
-#define NVPTX_LAST_madc madc_start_
-NVPTX_MNEMONIC(madc, madc_start_)
+#define NVPTX_LAST_madc madc_mnemonic_
+NVPTX_MNEMONIC(madc, madc_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct carry_madc_ {
-  using start_ = madc_start_;
-  using needs_ = types_<need_ANY, need_PTX43>;
-  using names_ = types_<operand::sum_, operand::a_, operand::b_, operand::c_, operand::carry_in_, operand::carry_>;
-  using results_ = holders_<nvptx_sum_carry_>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 6, l_ = 4, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 2) {
-    return { {
-    }, {{4, 0, 0x8010200400000, 0x0, R"ptx(
-0 madc RVVVv 0 1 2 3 4
-.hi/.lo ?.u32/.s32/.u64#1/.s64#1 #0 $1 $1 $1 $1 u32
-=1 0 0 r/r/r/r=0,l/l/l/l=1$, -1; < sum_, 
-)ptx"}, {4, 0, 0x8010200401000, 0x1000, R"ptx(
-1 madc RrVVVv 0 5 1 2 3 4
-.hi/.lo .cc ?.u32/.s32/.u64#1/.s64#1 #0 $2 u32 $2 $2 $2 u32
-=1 0 0 r/r/r/r=2,l/l/l/l=3$, -1; < sum_, 
-)ptx"}, } };
+struct madc_in_carry_ {
+  enum Function_ : int {
+    with_a_b_c_carry_in_,
+    with_a_b_c_carry_in_no2_,
+  };
+  enum {
+    asm_sum_a_b_c_carry_in_,
+    asm_sum_carry_a_b_c_carry_in_,
+  };
+
+  using Storage_ = Tables_<7, 3, 6, 2, 2, 16>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(cc_, by_name_, {"cc"})
+    NVPTX_SLOT(hi_lo_, by_name_, {"hi"}, {"lo"})
+    NVPTX_SLOT(s32_to_u64_, by_operands_,
+      {"s32", {}, Type_::s32_}, {"s64", NVPTX_NEED(PTX43), Type_::s64_}, {"u32", {}, Type_::u32_},
+      {"u64", NVPTX_NEED(PTX43), Type_::u64_})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_carry_u32_, result_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(count_carry_in_u32_, count_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(result_sum_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), hi_lo_, cc_, s32_to_u64_);
+    builder_.head_ = "madc";
+    builder_.form_(with_a_b_c_carry_in_no2_, asm_sum_carry_a_b_c_carry_in_, result_sum_, result_carry_u32_, data_a_, data_b_, data_c_, count_carry_in_u32_);
+
+    builder_.line_(NVPTX_NEED(ANY), hi_lo_, s32_to_u64_);
+    builder_.form_(with_a_b_c_carry_in_, asm_sum_a_b_c_carry_in_, result_sum_, data_a_, data_b_, data_c_, count_carry_in_u32_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_, R_ &r4_, R_ &r5_, L_ &l0_, L_ &l1_, L_ &l2_, L_ &l3_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("{ .reg .b32 sum_; .reg .u32 unused; add.cc.u32 unused, %4%5%1, %2, %3; mov.b32 %0, sum_; }") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("{ .reg .b64 sum_; .reg .u32 unused; add.cc.u32 unused, %4%5%1, %2, %3; mov.b64 %0, sum_; }") : "=l"(l0_) : "l"(l1_), "l"(l2_), "l"(l3_), "r"(r0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 2) asm(NVPTX_TEXT("{ .reg .b32 sum_; .reg .b32 carry_; .reg .u32 unused; add.cc.u32 unused, %5%6%2, %3, %4; addc.u32 carry_, 0, 0; mov.b32 %0, sum_; mov.b32 %1, carry_; }") : "=r"(r0_), "=r"(r1_) : "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 3) asm(NVPTX_TEXT("{ .reg .b64 sum_; .reg .b32 carry_; .reg .u32 unused; add.cc.u32 unused, %5%6%2, %3, %4; addc.u32 carry_, 0, 0; mov.b64 %0, sum_; mov.b32 %1, carry_; }") : "=l"(l0_), "=r"(r0_) : "l"(l1_), "l"(l2_), "l"(l3_), "r"(r1_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(cc_, "madc.hi or madc.lo needs the modifier cc")
+    NVPTX_MESSAGE(hi_lo_, "madc needs one of these modifiers: hi or lo")
+    NVPTX_MESSAGE(data_a_, "the operand a of madc must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_, "the operand b of madc must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_c_, "the operand c of madc must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_carry_u32_, "the operand carry of madc must be of u32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(count_carry_in_u32_, "the operand carry_in of madc must be an integer")
+    NVPTX_MESSAGE(result_sum_, "the operand sum of madc must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_c_carry_in_, "madc with these modifiers takes the operands (a, b, c, carry_in)")
+    NVPTX_PARAMETERS(with_a_b_c_carry_in_no2_, "madc with these modifiers takes the operands (a, b, c, carry_in)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+    NVPTX_REFUSE_WITHOUT(PTX43)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Sum_, class A_, class B_, class C_, class Carry_in_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_sum_a_b_c_carry_in_>, Sum_ &sum_, A_ &a_, B_ &b_, C_ &c_, Carry_in_ &carry_in_) {
+    if constexpr (Sum_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_) && C_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("{ .reg .b32 sum_; .reg .u32 unused; add.cc.u32 unused, %4, -1; ", 5, " sum_, %1, %2, %3; mov.b32 %0, sum_; }") : "=r"(sum_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "r"(carry_in_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Sum_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_) && C_::is_(Type_::b64_))
+      asm(NVPTX_TEXT("{ .reg .b64 sum_; .reg .u32 unused; add.cc.u32 unused, %4, -1; ", 5, " sum_, %1, %2, %3; mov.b64 %0, sum_; }") : "=l"(sum_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), "l"(c_.v_[0]), "r"(carry_in_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Sum_, class Carry_, class A_, class B_, class C_, class Carry_in_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_sum_carry_a_b_c_carry_in_>, Sum_ &sum_, Carry_ &carry_, A_ &a_, B_ &b_, C_ &c_, Carry_in_ &carry_in_) {
+    if constexpr (Sum_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_) && C_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("{ .reg .b32 sum_; .reg .b32 carry_; .reg .u32 unused; add.cc.u32 unused, %5, -1; ", 6, " sum_, %2, %3, %4; addc.u32 carry_, 0, 0; mov.b32 %0, sum_; mov.b32 %1, carry_; }") : "=r"(sum_.v_[0]), "=r"(carry_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "r"(carry_in_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Sum_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_) && C_::is_(Type_::b64_))
+      asm(NVPTX_TEXT("{ .reg .b64 sum_; .reg .b32 carry_; .reg .u32 unused; add.cc.u32 unused, %5, -1; ", 6, " sum_, %2, %3, %4; addc.u32 carry_, 0, 0; mov.b64 %0, sum_; mov.b32 %1, carry_; }") : "=l"(sum_.v_[0]), "=r"(carry_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), "l"(c_.v_[0]), "r"(carry_in_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE carry_madc_ *next_(NVPTX_LAST_madc *);
+NVPTX_DEVICE madc_in_carry_ *next_(NVPTX_LAST_madc *);
 #undef NVPTX_LAST_madc
-#define NVPTX_LAST_madc carry_madc_
+#define NVPTX_LAST_madc madc_in_carry_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
-/// Returns the (upper half of `a` × `b` plus `c` and `carry_in`, which is 0 or 1 | lower half of `a` × `b` plus
-/// `c` and `carry_in`, which is 0 or 1 | upper half of `a` × `b` plus `c` and `carry_in`, which is 0 or 1, and the
-/// carry out of that sum | ...).
-///
-///     .reg .u32 unused; add.cc.u32 unused, carry_in, -1; madc(.hi|.lo)(.u32|.s32|.u64|.s64) sum, a, b, c;
-///     .reg .u32 unused; add.cc.u32 unused, carry_in, -1; madc(.hi|.lo).cc(.u32|.s32|.u64|.s64) sum, a, b, c; addc.u32 carry, 0, 0;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto madc(T1_ a_, T2_ b_, T3_ c_, T4_ carry_in_)
-    -> decltype(invoke_<carry_madc_, 1, M_...>(a_, b_, c_, carry_in_)) {
-  return invoke_<carry_madc_, 1, M_...>(a_, b_, c_, carry_in_);
+/// Returns the (lower | upper) half of `a` × `b` plus `c` and `carry_in`, which is 0 or 1.
+template <auto... M_, class A_, class B_, class C_, class Carry_in_,
+          class Variant_ = Call_<madc_mnemonic_, Modifiers_<M_...>, A_, B_, C_, Carry_in_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, madc_in_carry_::with_a_b_c_carry_in_>::type_ madc(A_ a_, B_ b_, C_ c_, Carry_in_ carry_in_) {
+  return Chosen_<Variant_, madc_in_carry_::with_a_b_c_carry_in_>::call_(a_, b_, c_, carry_in_);
 }
-#endif
+
+/// Returns the (lower | upper) half of `a` × `b` plus `c` and `carry_in`, which is 0 or 1, and the carry out of
+/// that sum.
+template <auto... M_, class A_, class B_, class C_, class Carry_in_,
+          class Variant_ = Call_<madc_mnemonic_, Modifiers_<M_...>, A_, B_, C_, Carry_in_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, madc_in_carry_::with_a_b_c_carry_in_no2_, Returning_<nvptx_sum_carry_>>::type_ madc(A_ a_, B_ b_, C_ c_, Carry_in_ carry_in_) {
+  return Chosen_<Variant_, madc_in_carry_::with_a_b_c_carry_in_no2_, Returning_<nvptx_sum_carry_>>::call_(a_, b_, c_, carry_in_);
+}
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_carry_sub_) && !defined(sub)
-#define NVPTX_BLOCK_carry_sub_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_sub_in_carry_) && !defined(sub)
+#define NVPTX_BLOCK_sub_in_carry_
 namespace nvptx {
 #ifndef NVPTX_LAST_sub
-#define NVPTX_LAST_sub sub_start_
-NVPTX_MNEMONIC(sub, sub_start_)
+#define NVPTX_LAST_sub sub_mnemonic_
+NVPTX_MNEMONIC(sub, sub_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct carry_sub_ {
-  using start_ = sub_start_;
-  using needs_ = types_<need_ANY, need_PTX43>;
-  using names_ = types_<operand::difference_, operand::borrow_, operand::a_, operand::b_>;
-  using results_ = holders_<nvptx_difference_borrow_>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 4, l_ = 3, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{2, 0, 0x8010200401000, 0x1000, R"ptx(
-1 sub RrVV 0 1 2 3
-.cc ?.u32/.s32/.u64#1/.s64#1 #0 $1 u32 $1 $1
-=1 0 0 r/r/r=0${ .reg .b32 difference_; .reg .b32 borrow_; < difference_, 
-=1 0 0 l/l/l=1${ .reg .b64 difference_; .reg .b32 borrow_; < difference_, 
-)ptx"}, } };
+struct sub_in_carry_ {
+  enum Function_ : int {
+    with_a_b_,
+  };
+  enum {
+    asm_difference_borrow_a_b_,
+  };
+
+  using Storage_ = Tables_<5, 2, 4, 1, 1, 6>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(cc_, by_name_, {"cc"})
+    NVPTX_SLOT(s32_to_u64_, by_operands_,
+      {"s32", {}, Type_::s32_}, {"s64", NVPTX_NEED(PTX43), Type_::s64_}, {"u32", {}, Type_::u32_},
+      {"u64", NVPTX_NEED(PTX43), Type_::u64_})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_borrow_u32_, result_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(result_difference_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), cc_, s32_to_u64_);
+    builder_.head_ = "sub";
+    builder_.form_(with_a_b_, asm_difference_borrow_a_b_, result_difference_, result_borrow_u32_, data_a_, data_b_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_, L_ &l0_, L_ &l1_, L_ &l2_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%4%2, %3; subc.u32 borrow_, 0, -1; sub.u32 borrow_, 1, borrow_; mov.b32 %0, difference_; mov.b32 %1, borrow_; }") : "=r"(r0_), "=r"(r1_) : "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%4%2, %3; subc.u32 borrow_, 0, -1; sub.u32 borrow_, 1, borrow_; mov.b64 %0, difference_; mov.b32 %1, borrow_; }") : "=l"(l0_), "=r"(r0_) : "l"(l1_), "l"(l2_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(cc_, "sub needs the modifier cc")
+    NVPTX_MESSAGE(data_a_, "the operand a of sub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_, "the operand b of sub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_borrow_u32_, "the operand borrow of sub must be of u32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_difference_, "the operand difference of sub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_, "sub with these modifiers takes the operands (a, b)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+    NVPTX_REFUSE_WITHOUT(PTX43)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Difference_, class Borrow_, class A_, class B_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_difference_borrow_a_b_>, Difference_ &difference_, Borrow_ &borrow_, A_ &a_, B_ &b_) {
+    if constexpr (Difference_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("{ .reg .b32 difference_; .reg .b32 borrow_; ", 4, " difference_, %2, %3; subc.u32 borrow_, 0, -1; sub.u32 borrow_, 1, borrow_; mov.b32 %0, difference_; mov.b32 %1, borrow_; }") : "=r"(difference_.v_[0]), "=r"(borrow_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Difference_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_))
+      asm(NVPTX_TEXT("{ .reg .b64 difference_; .reg .b32 borrow_; ", 4, " difference_, %2, %3; subc.u32 borrow_, 0, -1; sub.u32 borrow_, 1, borrow_; mov.b64 %0, difference_; mov.b32 %1, borrow_; }") : "=l"(difference_.v_[0]), "=r"(borrow_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE carry_sub_ *next_(NVPTX_LAST_sub *);
+NVPTX_DEVICE sub_in_carry_ *next_(NVPTX_LAST_sub *);
 #undef NVPTX_LAST_sub
-#define NVPTX_LAST_sub carry_sub_
+#define NVPTX_LAST_sub sub_in_carry_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
 /// Returns `a` − `b`, and the borrow: 1 if `b` is greater as an unsigned number.
-///
-///     sub.cc(.u32|.s32|.u64|.s64) difference, a, b; subc.u32 borrow, 0, -1; sub.u32 borrow, 1, borrow;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto sub(T1_ a_, T2_ b_)
-    -> decltype(invoke_<carry_sub_, 1, M_...>(a_, b_)) {
-  return invoke_<carry_sub_, 1, M_...>(a_, b_);
+template <auto... M_, class A_, class B_,
+          class Variant_ = Call_<sub_mnemonic_, Modifiers_<M_...>, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, sub_in_carry_::with_a_b_, Returning_<nvptx_difference_borrow_>>::type_ sub(A_ a_, B_ b_) {
+  return Chosen_<Variant_, sub_in_carry_::with_a_b_, Returning_<nvptx_difference_borrow_>>::call_(a_, b_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_carry_subc_) && !defined(subc)
-#define NVPTX_BLOCK_carry_subc_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_subc_in_carry_) && !defined(subc)
+#define NVPTX_BLOCK_subc_in_carry_
 namespace nvptx {
 #ifndef NVPTX_LAST_subc
-#define NVPTX_LAST_subc subc_start_
-NVPTX_MNEMONIC(subc, subc_start_)
+#define NVPTX_LAST_subc subc_mnemonic_
+NVPTX_MNEMONIC(subc, subc_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct carry_subc_ {
-  using start_ = subc_start_;
-  using needs_ = types_<need_ANY, need_PTX43>;
-  using names_ = types_<operand::difference_, operand::a_, operand::b_, operand::borrow_in_, operand::borrow_>;
-  using results_ = holders_<nvptx_difference_borrow_>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 5, l_ = 3, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 2) {
-    return { {
-    }, {{3, 0, 0x8010200400000, 0x0, R"ptx(
-0 subc RVVv 0 1 2 3
-?.u32/.s32/.u64#1/.s64#1 #0 $0 $0 $0 u32
-=1 0 0 r/r/r=0,l/l/l=1$; sub.cc.u32 opposite, opposite, 1; < difference_, 
-)ptx"}, {3, 0, 0x8010200401000, 0x1000, R"ptx(
-1 subc RrVVv 0 4 1 2 3
-.cc ?.u32/.s32/.u64#1/.s64#1 #0 $1 u32 $1 $1 u32
-=1 0 0 r/r/r=2,l/l/l=3$; sub.cc.u32 opposite, opposite, 1; < difference_, 
-)ptx"}, } };
+struct subc_in_carry_ {
+  enum Function_ : int {
+    with_a_b_borrow_in_,
+    with_a_b_borrow_in_no2_,
+  };
+  enum {
+    asm_difference_a_b_borrow_in_,
+    asm_difference_borrow_a_b_borrow_in_,
+  };
+
+  using Storage_ = Tables_<5, 2, 5, 2, 2, 12>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(cc_, by_name_, {"cc"})
+    NVPTX_SLOT(s32_to_u64_, by_operands_,
+      {"s32", {}, Type_::s32_}, {"s64", NVPTX_NEED(PTX43), Type_::s64_}, {"u32", {}, Type_::u32_},
+      {"u64", NVPTX_NEED(PTX43), Type_::u64_})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_borrow_u32_, result_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(count_borrow_in_u32_, count_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(result_difference_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), cc_, s32_to_u64_);
+    builder_.head_ = "subc";
+    builder_.form_(with_a_b_borrow_in_no2_, asm_difference_borrow_a_b_borrow_in_, result_difference_, result_borrow_u32_, data_a_, data_b_, count_borrow_in_u32_);
+
+    builder_.line_(NVPTX_NEED(ANY), s32_to_u64_);
+    builder_.form_(with_a_b_borrow_in_, asm_difference_a_b_borrow_in_, result_difference_, data_a_, data_b_, count_borrow_in_u32_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_, R_ &r4_, L_ &l0_, L_ &l1_, L_ &l2_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("{ .reg .b32 difference_; .reg .u32 opposite; sub.u32 opposite, 1, %3%4%1, %2; mov.b32 %0, difference_; }") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("{ .reg .b64 difference_; .reg .u32 opposite; sub.u32 opposite, 1, %3%4%1, %2; mov.b64 %0, difference_; }") : "=l"(l0_) : "l"(l1_), "l"(l2_), "r"(r0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 2) asm(NVPTX_TEXT("{ .reg .b32 difference_; .reg .b32 borrow_; .reg .u32 opposite; sub.u32 opposite, 1, %4%5%2, %3; subc.u32 borrow_, 0, -1; sub.u32 borrow_, 1, borrow_; mov.b32 %0, difference_; mov.b32 %1, borrow_; }") : "=r"(r0_), "=r"(r1_) : "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 3) asm(NVPTX_TEXT("{ .reg .b64 difference_; .reg .b32 borrow_; .reg .u32 opposite; sub.u32 opposite, 1, %4%5%2, %3; subc.u32 borrow_, 0, -1; sub.u32 borrow_, 1, borrow_; mov.b64 %0, difference_; mov.b32 %1, borrow_; }") : "=l"(l0_), "=r"(r0_) : "l"(l1_), "l"(l2_), "r"(r1_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(cc_, "subc needs the modifier cc")
+    NVPTX_MESSAGE(data_a_, "the operand a of subc must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_, "the operand b of subc must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_borrow_u32_, "the operand borrow of subc must be of u32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(count_borrow_in_u32_, "the operand borrow_in of subc must be an integer")
+    NVPTX_MESSAGE(result_difference_, "the operand difference of subc must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_borrow_in_, "subc with these modifiers takes the operands (a, b, borrow_in)")
+    NVPTX_PARAMETERS(with_a_b_borrow_in_no2_, "subc with these modifiers takes the operands (a, b, borrow_in)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+    NVPTX_REFUSE_WITHOUT(PTX43)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Difference_, class A_, class B_, class Borrow_in_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_difference_a_b_borrow_in_>, Difference_ &difference_, A_ &a_, B_ &b_, Borrow_in_ &borrow_in_) {
+    if constexpr (Difference_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("{ .reg .b32 difference_; .reg .u32 opposite; sub.u32 opposite, 1, %3; sub.cc.u32 opposite, opposite, 1; ", 4, " difference_, %1, %2; mov.b32 %0, difference_; }") : "=r"(difference_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(borrow_in_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Difference_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_))
+      asm(NVPTX_TEXT("{ .reg .b64 difference_; .reg .u32 opposite; sub.u32 opposite, 1, %3; sub.cc.u32 opposite, opposite, 1; ", 4, " difference_, %1, %2; mov.b64 %0, difference_; }") : "=l"(difference_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), "r"(borrow_in_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Difference_, class Borrow_, class A_, class B_, class Borrow_in_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_difference_borrow_a_b_borrow_in_>, Difference_ &difference_, Borrow_ &borrow_, A_ &a_, B_ &b_, Borrow_in_ &borrow_in_) {
+    if constexpr (Difference_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("{ .reg .b32 difference_; .reg .b32 borrow_; .reg .u32 opposite; sub.u32 opposite, 1, %4; sub.cc.u32 opposite, opposite, 1; ", 5, " difference_, %2, %3; subc.u32 borrow_, 0, -1; sub.u32 borrow_, 1, borrow_; mov.b32 %0, difference_; mov.b32 %1, borrow_; }") : "=r"(difference_.v_[0]), "=r"(borrow_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(borrow_in_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Difference_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_))
+      asm(NVPTX_TEXT("{ .reg .b64 difference_; .reg .b32 borrow_; .reg .u32 opposite; sub.u32 opposite, 1, %4; sub.cc.u32 opposite, opposite, 1; ", 5, " difference_, %2, %3; subc.u32 borrow_, 0, -1; sub.u32 borrow_, 1, borrow_; mov.b64 %0, difference_; mov.b32 %1, borrow_; }") : "=l"(difference_.v_[0]), "=r"(borrow_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), "r"(borrow_in_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE carry_subc_ *next_(NVPTX_LAST_subc *);
+NVPTX_DEVICE subc_in_carry_ *next_(NVPTX_LAST_subc *);
 #undef NVPTX_LAST_subc
-#define NVPTX_LAST_subc carry_subc_
+#define NVPTX_LAST_subc subc_in_carry_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
-/// Returns `a` − `b` − `borrow_in`, which is 0 or (1 | 1, and the borrow that this needs).
-///
-///     .reg .u32 opposite; sub.u32 opposite, 1, borrow_in; sub.cc.u32 opposite, opposite, 1; subc(.u32|.s32|.u64|.s64) difference, a, b;
-///     .reg .u32 opposite; sub.u32 opposite, 1, borrow_in; sub.cc.u32 opposite, opposite, 1; subc.cc(.u32|.s32|.u64|.s64) difference, a, b; subc.u32 borrow, 0, -1; sub.u32 borrow, 1, borrow;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto subc(T1_ a_, T2_ b_, T3_ borrow_in_)
-    -> decltype(invoke_<carry_subc_, 1, M_...>(a_, b_, borrow_in_)) {
-  return invoke_<carry_subc_, 1, M_...>(a_, b_, borrow_in_);
+/// Returns `a` − `b` − `borrow_in`, which is 0 or 1.
+template <auto... M_, class A_, class B_, class Borrow_in_,
+          class Variant_ = Call_<subc_mnemonic_, Modifiers_<M_...>, A_, B_, Borrow_in_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, subc_in_carry_::with_a_b_borrow_in_>::type_ subc(A_ a_, B_ b_, Borrow_in_ borrow_in_) {
+  return Chosen_<Variant_, subc_in_carry_::with_a_b_borrow_in_>::call_(a_, b_, borrow_in_);
 }
-#endif
+
+/// Returns `a` − `b` − `borrow_in`, which is 0 or 1, and the borrow that this needs.
+template <auto... M_, class A_, class B_, class Borrow_in_,
+          class Variant_ = Call_<subc_mnemonic_, Modifiers_<M_...>, A_, B_, Borrow_in_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, subc_in_carry_::with_a_b_borrow_in_no2_, Returning_<nvptx_difference_borrow_>>::type_ subc(A_ a_, B_ b_, Borrow_in_ borrow_in_) {
+  return Chosen_<Variant_, subc_in_carry_::with_a_b_borrow_in_no2_, Returning_<nvptx_difference_borrow_>>::call_(a_, b_, borrow_in_);
+}
 } // namespace nvptx
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_HAVE_chains)
+#define NVPTX_HAVE_chains
+// Carry chains over arrays of words, the lowest first. The carry stays in PTX's flag, as in `asm` by hand.
+namespace nvptx {
+namespace detail {
+
+// Compilers do not see the flag. So each word is computed before the chain starts, and nothing comes between its links.
+template <int N_> NVPTX_FUNCTION void settle_(const uint32_t (&words_)[N_]) {
+#pragma unroll
+  for (int i_ = 0; i_ < N_; ++i_)
+    asm volatile("" ::"r"(words_[i_]));
+}
+
+// Reads the flag, if the caller gave a variable for it.
+template <bool IsBorrow_> NVPTX_FUNCTION void read_flag_(uint32_t &flag_) {
+  if constexpr (IsBorrow_)
+    asm volatile("subc.u32 %0, 0, -1; sub.u32 %0, 1, %0;" : "=r"(flag_));
+  else
+    asm volatile("addc.u32 %0, 0, 0;" : "=r"(flag_));
+}
+template <bool> NVPTX_FUNCTION void read_flag_() {}
+
+} // namespace detail
+
+/// Adds `addend_` to `sum_`. A variable as a third argument gets the carry, 0 or 1.
+template <int N_, class... Carry_>
+NVPTX_FUNCTION void add_chain(uint32_t (&sum_)[N_], const uint32_t (&addend_)[N_], Carry_ &...carry_) {
+  detail::settle_(sum_), detail::settle_(addend_);
+  asm volatile("add.cc.u32 %0, %0, %1;" : "+r"(sum_[0]) : "r"(addend_[0]));
+#pragma unroll
+  for (int i_ = 1; i_ < N_; ++i_)
+    asm volatile("addc.cc.u32 %0, %0, %1;" : "+r"(sum_[i_]) : "r"(addend_[i_]));
+  detail::read_flag_<false>(carry_...);
+}
+
+/// Subtracts `subtrahend_` from `difference_`. A variable as a third argument gets the borrow, 0 or 1.
+template <int N_, class... Borrow_>
+NVPTX_FUNCTION void sub_chain(uint32_t (&difference_)[N_], const uint32_t (&subtrahend_)[N_], Borrow_ &...borrow_) {
+  detail::settle_(difference_), detail::settle_(subtrahend_);
+  asm volatile("sub.cc.u32 %0, %0, %1;" : "+r"(difference_[0]) : "r"(subtrahend_[0]));
+#pragma unroll
+  for (int i_ = 1; i_ < N_; ++i_)
+    asm volatile("subc.cc.u32 %0, %0, %1;" : "+r"(difference_[i_]) : "r"(subtrahend_[i_]));
+  detail::read_flag_<true>(borrow_...);
+}
+
+/// Adds `a_[0]`, `a_[2]`, ... times `b_` to `sum_`, each as two words at its own place. That is half a row of a long
+/// multiplication; for the other half pass `a_ + 1`. A variable as a fourth argument gets the carry, 0 or 1.
+template <int N_, class... Carry_>
+NVPTX_FUNCTION void mad_chain(uint32_t (&sum_)[N_], const uint32_t *a_, uint32_t b_, Carry_ &...carry_) {
+  static_assert(N_ % 2 == 0, "mad_chain needs an even number of words");
+  uint32_t factors_[N_ / 2];
+#pragma unroll
+  for (int i_ = 0; i_ < N_; i_ += 2)
+    factors_[i_ / 2] = a_[i_];
+  detail::settle_(sum_), detail::settle_(factors_);
+  asm volatile("mad.lo.cc.u32 %0, %1, %2, %0;" : "+r"(sum_[0]) : "r"(factors_[0]), "r"(b_));
+#pragma unroll
+  for (int i_ = 1; i_ < N_; ++i_) {
+    if (i_ % 2)
+      asm volatile("madc.hi.cc.u32 %0, %1, %2, %0;" : "+r"(sum_[i_]) : "r"(factors_[i_ / 2]), "r"(b_));
+    else
+      asm volatile("madc.lo.cc.u32 %0, %1, %2, %0;" : "+r"(sum_[i_]) : "r"(factors_[i_ / 2]), "r"(b_));
+  }
+  detail::read_flag_<false>(carry_...);
+}
+
+} // namespace nvptx
+#endif
 #endif

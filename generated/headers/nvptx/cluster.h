@@ -5,7 +5,7 @@
 #ifndef NVPTX_FAMILY_CLUSTER_H
 #define NVPTX_FAMILY_CLUSTER_H
 
-// A part of the family may have defined some of these macros, in other words.
+// A cut of this family may have defined some of these macros with another text, so redefining them must not warn.
 #if defined(NVPTX_PART_OF_CLUSTER) && defined(__CUDACC_RTC__)
 #pragma nv_diag_suppress 47
 #elif defined(NVPTX_PART_OF_CLUSTER) && defined(_MSC_VER)
@@ -23,7 +23,7 @@
 // void <name>(void)
 // Each thread must arrive only once before the barrier completes, and wait only after it has arrived.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_NOTHING_, { \
     NVPTX_ASM volatile(Opcode ";" : : : "memory"); \
   })
 /// Arrives at the cluster's barrier without waiting for other warps, with release ordering.
@@ -39,7 +39,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_barrier_cluster_wait_acquire, "barrier.cluster.wait.a
 // Each thread must arrive only once before the barrier completes, and wait only after it has arrived. All threads
 // of a warp must make the very same call.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_NOTHING_, { \
     NVPTX_ASM volatile(Opcode ";" : : : "memory"); \
   })
 /// Arrives at the cluster's barrier without waiting for other warps, with release ordering.
@@ -53,7 +53,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_barrier_cluster_wait_aligned, "barrier.cluster.wait.a
 /// Arrives at the cluster's barrier without waiting for other warps, and orders no memory. Each thread must arrive
 /// only once before the barrier completes, and wait only after it has arrived.
 ///     barrier.cluster.arrive.relaxed;
-NVPTX_FOR_SM90_PTX80(void ptx_barrier_cluster_arrive_relaxed(void), {
+NVPTX_FOR_SM90_PTX80(void ptx_barrier_cluster_arrive_relaxed, TAKES_NOTHING_, {
   NVPTX_ASM volatile("barrier.cluster.arrive.relaxed;" :);
 })
 
@@ -61,14 +61,14 @@ NVPTX_FOR_SM90_PTX80(void ptx_barrier_cluster_arrive_relaxed(void), {
 /// only once before the barrier completes, and wait only after it has arrived. All threads of a warp must make the
 /// very same call.
 ///     barrier.cluster.arrive.relaxed.aligned;
-NVPTX_FOR_SM90_PTX80(void ptx_barrier_cluster_arrive_relaxed_aligned(void), {
+NVPTX_FOR_SM90_PTX80(void ptx_barrier_cluster_arrive_relaxed_aligned, TAKES_NOTHING_, {
   NVPTX_ASM volatile("barrier.cluster.arrive.relaxed.aligned;" :);
 })
 
 /// Tests whether `response` grants a cluster to take over. `response` must be the answer to a
 /// `clusterlaunchcontrol.try_cancel`.
 ///     clusterlaunchcontrol.query_cancel.is_canceled.pred.b128 granted, response;
-NVPTX_FOR_SM100_PTX86(NVPTX_PURE bool ptx_clusterlaunchcontrol_query_cancel_is_canceled_pred_b128(nvptx_b128 response_), {
+NVPTX_FOR_SM100_PTX86(NVPTX_PURE bool ptx_clusterlaunchcontrol_query_cancel_is_canceled_pred_b128, TAKES_(nvptx_b128 response_), {
   bool granted_;
   uint32_t nvptx_0;
   NVPTX_ASM("{ .reg .pred granted_; .reg .b128 response_; mov.b128 response_, {%1, %2}; clusterlaunchcontrol.query_cancel.is_canceled.pred.b128 granted_, response_; selp.b32 %0, 1, 0, granted_; }"
@@ -80,7 +80,7 @@ NVPTX_FOR_SM100_PTX86(NVPTX_PURE bool ptx_clusterlaunchcontrol_query_cancel_is_c
 /// Returns the x, y and z index of the first block of the cluster that `response` grants, and an unspecified word.
 /// `response` must be the answer to a `clusterlaunchcontrol.try_cancel`, and grant a cluster.
 ///     clusterlaunchcontrol.query_cancel.get_first_ctaid.v4.b32.b128 index, response;
-NVPTX_FOR_SM100_PTX86(NVPTX_PURE nvptx_u32x4 ptx_clusterlaunchcontrol_query_cancel_get_first_ctaid_v4_b32_b128(nvptx_b128 response_), {
+NVPTX_FOR_SM100_PTX86(NVPTX_PURE nvptx_u32x4 ptx_clusterlaunchcontrol_query_cancel_get_first_ctaid_v4_b32_b128, TAKES_(nvptx_b128 response_), {
   nvptx_u32x4 index_;
   NVPTX_ASM("{ .reg .b128 response_; mov.b128 response_, {%4, %5}; clusterlaunchcontrol.query_cancel.get_first_ctaid.v4.b32.b128 {%0, %1, %2, %3}, response_; }"
     : "=r"(index_.v[0]), "=r"(index_.v[1]), "=r"(index_.v[2]), "=r"(index_.v[3]) : "l"(response_.lo), "l"(response_.hi));
@@ -91,7 +91,7 @@ NVPTX_FOR_SM100_PTX86(NVPTX_PURE nvptx_u32x4 ptx_clusterlaunchcontrol_query_canc
 // uint32_t <name>(nvptx_b128 response)
 // `response` must be the answer to a `clusterlaunchcontrol.try_cancel`, and grant a cluster.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(nvptx_b128 response_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(nvptx_b128 response_), { \
     uint32_t index_; \
     NVPTX_ASM("{ .reg .b128 response_; mov.b128 response_, {%1, %2}; " Opcode " %0, response_; }" \
       : "=r"(index_) : "l"(response_.lo), "l"(response_.hi)); \
@@ -107,27 +107,29 @@ NVPTX_WRAP(SM100_PTX86, ptx_clusterlaunchcontrol_query_cancel_get_first_ctaid_z_
 
 /// Asks to take over a cluster that has not been launched yet. The answer arrives in `response`, and completes 16
 /// bytes on `mbarrier`. Both must be in the block's own shared memory, and `mbarrier` must be an initialised
-/// barrier. `response` must stay untouched until the answer has come. The block must not have seen an earlier
-/// request fail.
+/// barrier. `response` must stay untouched until the answer has come. The answer is written through the async
+/// proxy, so ordinary reads of an earlier answer there need a `fence.proxy.async` first. The block must not have
+/// seen an earlier request fail.
 ///     clusterlaunchcontrol.try_cancel.async.shared::cta.mbarrier::complete_tx::bytes.b128 [response], [mbarrier];
-NVPTX_FOR_SM100_PTX86(void ptx_clusterlaunchcontrol_try_cancel_async_shared_cta_mbarrier_complete_tx_bytes_b128(volatile nvptx_b128 *response_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM100_PTX86(void ptx_clusterlaunchcontrol_try_cancel_async_shared_cta_mbarrier_complete_tx_bytes_b128, TAKES_(volatile nvptx_b128 *response_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("clusterlaunchcontrol.try_cancel.async.shared::cta.mbarrier::complete_tx::bytes.b128 [%0], [%1];"
     : : NVPTX_IN_SHARED(response_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
 
 /// Asks to take over a cluster that has not been launched yet. The answer arrives in `response` of every block of
 /// the cluster, and completes 16 bytes on `mbarrier`. Both must be in the block's own shared memory, and `mbarrier`
-/// must be an initialised barrier. `response` must stay untouched until the answer has come. The block must not
-/// have seen an earlier request fail. No block of the cluster may have ended.
+/// must be an initialised barrier. `response` must stay untouched until the answer has come. The answer is written
+/// through the async proxy, so ordinary reads of an earlier answer there need a `fence.proxy.async` first. The
+/// block must not have seen an earlier request fail. No block of the cluster may have ended.
 ///     clusterlaunchcontrol.try_cancel.async.shared::cta.mbarrier::complete_tx::bytes.multicast::cluster::all.b128 [response], [mbarrier];
-NVPTX_FOR_SM100F_SM101F_SM110F_SM120F_PTX86(void ptx_clusterlaunchcontrol_try_cancel_async_shared_cta_mbarrier_complete_tx_bytes_multicast_cluster_all_b128(volatile nvptx_b128 *response_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_SM120F_PTX86(void ptx_clusterlaunchcontrol_try_cancel_async_shared_cta_mbarrier_complete_tx_bytes_multicast_cluster_all_b128, TAKES_(volatile nvptx_b128 *response_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("clusterlaunchcontrol.try_cancel.async.shared::cta.mbarrier::complete_tx::bytes.multicast::cluster::all.b128 [%0], [%1];"
     : : NVPTX_IN_SHARED(response_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
 
 /// Returns the rank of the block in whose shared memory `addr` lies.
 ///     getctarank.u64 rank, addr;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_getctarank_u64(const volatile void *addr_), {
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_getctarank_u64, TAKES_(const volatile void *addr_), {
   uint32_t rank_;
   NVPTX_ASM("getctarank.u64 %0, %1;" : "=r"(rank_) : NVPTX_IN_GENERIC(addr_));
   return rank_;
@@ -135,7 +137,7 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_getctarank_u64(const volatile void 
 
 /// Returns the rank of the block in whose shared memory `addr` lies.
 ///     getctarank.shared::cluster.u32 rank, addr;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_getctarank_shared_cluster_u32(const volatile void *addr_), {
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_getctarank_shared_cluster_u32, TAKES_(const volatile void *addr_), {
   uint32_t rank_;
   NVPTX_ASM("getctarank.shared::cluster.u32 %0, %1;" : "=r"(rank_) : NVPTX_IN_SHARED(addr_));
   return rank_;
@@ -143,7 +145,7 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_getctarank_shared_cluster_u32(const
 
 /// Returns the rank of the block in whose shared memory `addr` lies. It is a shared address, as a plain number.
 ///     getctarank.shared::cluster.u32 rank, addr;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_getctarank_shared_cluster_u32_address(uint32_t addr_), {
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_getctarank_shared_cluster_u32_address, TAKES_(uint32_t addr_), {
   uint32_t rank_;
   NVPTX_ASM("getctarank.shared::cluster.u32 %0, %1;" : "=r"(rank_) : "r"(addr_));
   return rank_;
@@ -151,7 +153,7 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_getctarank_shared_cluster_u32_addre
 
 /// Returns the address that `addr`, in shared memory, has in the block of the cluster with this `rank`.
 ///     mapa.u64 remote, addr, rank;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE void *ptx_mapa_u64(const volatile void *addr_, uint32_t rank_), {
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE void *ptx_mapa_u64, TAKES_(const volatile void *addr_, uint32_t rank_), {
   void *remote_;
   NVPTX_ASM("mapa.u64 %0, %1, %2;"
     : "=" NVPTX_ADDRESS(remote_) : NVPTX_IN_GENERIC(addr_), "r"(rank_));
@@ -160,7 +162,7 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE void *ptx_mapa_u64(const volatile void *addr_, u
 
 /// Returns the address that `addr`, in shared memory, has in the block of the cluster with this `rank`.
 ///     mapa.shared::cluster.u32 remote, addr, rank;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE void *ptx_mapa_shared_cluster_u32(const volatile void *addr_, uint32_t rank_), {
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE void *ptx_mapa_shared_cluster_u32, TAKES_(const volatile void *addr_, uint32_t rank_), {
   void *remote_;
   NVPTX_ASM("{ .reg .b32 remote_; mapa.shared::cluster.u32 remote_, %1, %2; cvt.u64.u32 %0, remote_; cvta.shared::cluster.u64 %0, %0; }"
     : "=" NVPTX_ADDRESS(remote_) : NVPTX_IN_SHARED(addr_), "r"(rank_));
@@ -170,7 +172,7 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE void *ptx_mapa_shared_cluster_u32(const volatile
 /// Returns the address that `addr`, in shared memory, has in the block of the cluster with this `rank`. Both are
 /// shared addresses, as plain numbers.
 ///     mapa.shared::cluster.u32 remote, addr, rank;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_mapa_shared_cluster_u32_address(uint32_t addr_, uint32_t rank_), {
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_mapa_shared_cluster_u32_address, TAKES_(uint32_t addr_, uint32_t rank_), {
   uint32_t remote_;
   NVPTX_ASM("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(remote_) : "r"(addr_), "r"(rank_));
   return remote_;
@@ -179,7 +181,7 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_mapa_shared_cluster_u32_address(uin
 /// Returns the address that `addr`, in shared memory, has in the block of the cluster with this `rank`. Both are
 /// generic addresses, as plain numbers.
 ///     mapa.u64 remote, addr, rank;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint64_t ptx_mapa_u64_address(uint64_t addr_, uint32_t rank_), {
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint64_t ptx_mapa_u64_address, TAKES_(uint64_t addr_, uint32_t rank_), {
   uint64_t remote_;
   NVPTX_ASM("mapa.u64 %0, %1, %2;" : "=l"(remote_) : "l"(addr_), "r"(rank_));
   return remote_;

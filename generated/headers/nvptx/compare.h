@@ -4,7 +4,7 @@
 #ifndef NVPTX_FAMILY_COMPARE_H
 #define NVPTX_FAMILY_COMPARE_H
 
-// A part of the family may have defined some of these macros, in other words.
+// A cut of this family may have defined some of these macros with another text, so redefining them must not warn.
 #if defined(NVPTX_PART_OF_COMPARE) && defined(__CUDACC_RTC__)
 #pragma nv_diag_suppress 47
 #elif defined(NVPTX_PART_OF_COMPARE) && defined(_MSC_VER)
@@ -20,7 +20,7 @@
 
 /// Returns `a` if `condition` is true, and `b` otherwise.
 ///     selp.b16 result, a, b, condition;
-NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_selp_b16(uint16_t a_, uint16_t b_, bool condition_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_selp_b16, TAKES_(uint16_t a_, uint16_t b_, bool condition_), {
   uint16_t result_;
   NVPTX_ASM("{ .reg .pred condition_; setp.ne.b32 condition_, %3, 0; selp.b16 %0, %1, %2, condition_; }"
     : "=h"(result_) : "h"(a_), "h"(b_), "r"((uint32_t)condition_));
@@ -29,7 +29,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_selp_b16(uint16_t a_, uint16_t b_, bool co
 
 /// Returns `a` if `condition` is true, and `b` otherwise.
 ///     selp.b32 result, a, b, condition;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_selp_b32(uint32_t a_, uint32_t b_, bool condition_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_selp_b32, TAKES_(uint32_t a_, uint32_t b_, bool condition_), {
   uint32_t result_;
   NVPTX_ASM("{ .reg .pred condition_; setp.ne.b32 condition_, %3, 0; selp.b32 %0, %1, %2, condition_; }"
     : "=r"(result_) : "r"(a_), "r"(b_), "r"((uint32_t)condition_));
@@ -38,7 +38,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_selp_b32(uint32_t a_, uint32_t b_, bool co
 
 /// Returns `a` if `condition` is true, and `b` otherwise.
 ///     selp.b64 result, a, b, condition;
-NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_selp_b64(uint64_t a_, uint64_t b_, bool condition_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_selp_b64, TAKES_(uint64_t a_, uint64_t b_, bool condition_), {
   uint64_t result_;
   NVPTX_ASM("{ .reg .pred condition_; setp.ne.b32 condition_, %3, 0; selp.b64 %0, %1, %2, condition_; }"
     : "=l"(result_) : "l"(a_), "l"(b_), "r"((uint32_t)condition_));
@@ -47,7 +47,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_selp_b64(uint64_t a_, uint64_t b_, bool co
 
 /// Returns `a` if `condition` is true, and `b` otherwise.
 ///     selp.f32 result, a, b, condition;
-NVPTX_FOR_ANY(NVPTX_PURE float ptx_selp_f32(float a_, float b_, bool condition_), {
+NVPTX_FOR_ANY(NVPTX_PURE float ptx_selp_f32, TAKES_(float a_, float b_, bool condition_), {
   float result_;
   NVPTX_ASM("{ .reg .pred condition_; setp.ne.b32 condition_, %3, 0; selp.f32 %0, %1, %2, condition_; }"
     : "=f"(result_) : "f"(a_), "f"(b_), "r"((uint32_t)condition_));
@@ -56,7 +56,7 @@ NVPTX_FOR_ANY(NVPTX_PURE float ptx_selp_f32(float a_, float b_, bool condition_)
 
 /// Returns `a` if `condition` is true, and `b` otherwise.
 ///     selp.f64 result, a, b, condition;
-NVPTX_FOR_ANY(NVPTX_PURE double ptx_selp_f64(double a_, double b_, bool condition_), {
+NVPTX_FOR_ANY(NVPTX_PURE double ptx_selp_f64, TAKES_(double a_, double b_, bool condition_), {
   double result_;
   NVPTX_ASM("{ .reg .pred condition_; setp.ne.b32 condition_, %3, 0; selp.f64 %0, %1, %2, condition_; }"
     : "=d"(result_) : "d"(a_), "d"(b_), "r"((uint32_t)condition_));
@@ -65,7 +65,7 @@ NVPTX_FOR_ANY(NVPTX_PURE double ptx_selp_f64(double a_, double b_, bool conditio
 
 /// Returns `a` if `condition` is true, and `b` otherwise.
 ///     selp.s16 result, a, b, condition;
-NVPTX_FOR_ANY(NVPTX_PURE int16_t ptx_selp_s16(int16_t a_, int16_t b_, bool condition_), {
+NVPTX_FOR_ANY(NVPTX_PURE int16_t ptx_selp_s16, TAKES_(int16_t a_, int16_t b_, bool condition_), {
   int16_t result_;
   NVPTX_ASM("{ .reg .pred condition_; setp.ne.b32 condition_, %3, 0; selp.s16 %0, %1, %2, condition_; }"
     : "=h"(result_) : "h"(a_), "h"(b_), "r"((uint32_t)condition_));
@@ -74,7 +74,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int16_t ptx_selp_s16(int16_t a_, int16_t b_, bool condi
 
 /// Returns `a` if `condition` is true, and `b` otherwise.
 ///     selp.s32 result, a, b, condition;
-NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_selp_s32(int32_t a_, int32_t b_, bool condition_), {
+NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_selp_s32, TAKES_(int32_t a_, int32_t b_, bool condition_), {
   int32_t result_;
   NVPTX_ASM("{ .reg .pred condition_; setp.ne.b32 condition_, %3, 0; selp.s32 %0, %1, %2, condition_; }"
     : "=r"(result_) : "r"(a_), "r"(b_), "r"((uint32_t)condition_));
@@ -83,7 +83,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_selp_s32(int32_t a_, int32_t b_, bool condi
 
 /// Returns `a` if `condition` is true, and `b` otherwise.
 ///     selp.s64 result, a, b, condition;
-NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_selp_s64(int64_t a_, int64_t b_, bool condition_), {
+NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_selp_s64, TAKES_(int64_t a_, int64_t b_, bool condition_), {
   int64_t result_;
   NVPTX_ASM("{ .reg .pred condition_; setp.ne.b32 condition_, %3, 0; selp.s64 %0, %1, %2, condition_; }"
     : "=l"(result_) : "l"(a_), "l"(b_), "r"((uint32_t)condition_));
@@ -92,7 +92,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_selp_s64(int64_t a_, int64_t b_, bool condi
 
 /// Returns `a` if `condition` is true, and `b` otherwise.
 ///     selp.u16 result, a, b, condition;
-NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_selp_u16(uint16_t a_, uint16_t b_, bool condition_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_selp_u16, TAKES_(uint16_t a_, uint16_t b_, bool condition_), {
   uint16_t result_;
   NVPTX_ASM("{ .reg .pred condition_; setp.ne.b32 condition_, %3, 0; selp.u16 %0, %1, %2, condition_; }"
     : "=h"(result_) : "h"(a_), "h"(b_), "r"((uint32_t)condition_));
@@ -101,7 +101,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_selp_u16(uint16_t a_, uint16_t b_, bool co
 
 /// Returns `a` if `condition` is true, and `b` otherwise.
 ///     selp.u32 result, a, b, condition;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_selp_u32(uint32_t a_, uint32_t b_, bool condition_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_selp_u32, TAKES_(uint32_t a_, uint32_t b_, bool condition_), {
   uint32_t result_;
   NVPTX_ASM("{ .reg .pred condition_; setp.ne.b32 condition_, %3, 0; selp.u32 %0, %1, %2, condition_; }"
     : "=r"(result_) : "r"(a_), "r"(b_), "r"((uint32_t)condition_));
@@ -110,7 +110,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_selp_u32(uint32_t a_, uint32_t b_, bool co
 
 /// Returns `a` if `condition` is true, and `b` otherwise.
 ///     selp.u64 result, a, b, condition;
-NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_selp_u64(uint64_t a_, uint64_t b_, bool condition_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_selp_u64, TAKES_(uint64_t a_, uint64_t b_, bool condition_), {
   uint64_t result_;
   NVPTX_ASM("{ .reg .pred condition_; setp.ne.b32 condition_, %3, 0; selp.u64 %0, %1, %2, condition_; }"
     : "=l"(result_) : "l"(a_), "l"(b_), "r"((uint32_t)condition_));
@@ -120,7 +120,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_selp_u64(uint64_t a_, uint64_t b_, bool co
 // <opcode> result, a, b;
 // nvptx_bf16x2 <name>(nvptx_bf16x2 a, nvptx_bf16x2 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16x2 Name(nvptx_bf16x2 a_, nvptx_bf16x2 b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16x2 Name, TAKES_(nvptx_bf16x2 a_, nvptx_bf16x2 b_), { \
     nvptx_bf16x2 result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_.bits) : "r"(a_.bits), "r"(b_.bits)); \
     return result_; \
@@ -150,7 +150,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_set_nan_bf16x2_bf16x2, "set.nan.bf16x2.bf16x2")
 // <opcode> result, a, b;
 // nvptx_f16x2 <name>(nvptx_f16x2 a, nvptx_f16x2 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(nvptx_f16x2 a_, nvptx_f16x2 b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name, TAKES_(nvptx_f16x2 a_, nvptx_f16x2 b_), { \
     nvptx_f16x2 result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_.bits) : "r"(a_.bits), "r"(b_.bits)); \
     return result_; \
@@ -180,7 +180,7 @@ NVPTX_WRAP(SM53_PTX42, ptx_set_nan_f16x2_f16x2, "set.nan.f16x2.f16x2")
 // <opcode> result, a, b;
 // float <name>(float a, float b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a_, float b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name, TAKES_(float a_, float b_), { \
     float result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=f"(result_) : "f"(a_), "f"(b_)); \
     return result_; \
@@ -204,7 +204,7 @@ NVPTX_WRAP(ANY, ptx_set_nan_f32_f32, "set.nan.f32.f32")
 // <opcode> result, a, b;
 // uint32_t <name>(nvptx_bf16x2 a, nvptx_bf16x2 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(nvptx_bf16x2 a_, nvptx_bf16x2 b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(nvptx_bf16x2 a_, nvptx_bf16x2 b_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_) : "r"(a_.bits), "r"(b_.bits)); \
     return result_; \
@@ -232,7 +232,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_set_lt_u32_bf16x2, "set.lt.u32.bf16x2")
 // <opcode> result, a, b;
 // uint32_t <name>(nvptx_f16 a, nvptx_f16 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(nvptx_f16 a_, nvptx_f16 b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(nvptx_f16 a_, nvptx_f16 b_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_) : "h"(a_.bits), "h"(b_.bits)); \
     return result_; \
@@ -246,7 +246,7 @@ NVPTX_WRAP(SM53_PTX65, ptx_set_nan_u32_f16, "set.nan.u32.f16")
 // <opcode> result, a, b;
 // uint32_t <name>(nvptx_f16x2 a, nvptx_f16x2 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(nvptx_f16x2 a_, nvptx_f16x2 b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(nvptx_f16x2 a_, nvptx_f16x2 b_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_) : "r"(a_.bits), "r"(b_.bits)); \
     return result_; \
@@ -274,7 +274,7 @@ NVPTX_WRAP(SM53_PTX65, ptx_set_lt_u32_f16x2, "set.lt.u32.f16x2")
 // <opcode> result, a, b;
 // uint32_t <name>(float a, float b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(float a_, float b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(float a_, float b_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_) : "f"(a_), "f"(b_)); \
     return result_; \
@@ -300,7 +300,7 @@ NVPTX_WRAP(ANY, ptx_set_nan_u32_f32, "set.nan.u32.f32")
 // <opcode> result, a, b;
 // uint32_t <name>(int32_t a, int32_t b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(int32_t a_, int32_t b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(int32_t a_, int32_t b_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_) : "r"(a_), "r"(b_)); \
     return result_; \
@@ -322,7 +322,7 @@ NVPTX_WRAP(ANY, ptx_set_lt_u32_s32, "set.lt.u32.s32")
 // <opcode> result, a, b;
 // uint32_t <name>(uint32_t a, uint32_t b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t a_, uint32_t b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t a_, uint32_t b_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_) : "r"(a_), "r"(b_)); \
     return result_; \
@@ -344,7 +344,7 @@ NVPTX_WRAP(ANY, ptx_set_lt_u32_u32, "set.lt.u32.u32")
 // <opcode> holds, a, b, condition;
 // bool <name>(float a, float b, bool condition)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE bool Name(float a_, float b_, bool condition_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE bool Name, TAKES_(float a_, float b_, bool condition_), { \
     bool holds_; \
     uint32_t nvptx_0; \
     NVPTX_ASM("{ .reg .pred holds_; .reg .pred condition_; setp.ne.b32 condition_, %3, 0; " Opcode " holds_, %1, %2, condition_; selp.b32 %0, 1, 0, holds_; }" \
@@ -382,7 +382,7 @@ NVPTX_WRAP(ANY, ptx_setp_lt_or_f32, "setp.lt.or.f32")
 // <opcode> holds, a, b, condition;
 // bool <name>(int32_t a, int32_t b, bool condition)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE bool Name(int32_t a_, int32_t b_, bool condition_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE bool Name, TAKES_(int32_t a_, int32_t b_, bool condition_), { \
     bool holds_; \
     uint32_t nvptx_0; \
     NVPTX_ASM("{ .reg .pred holds_; .reg .pred condition_; setp.ne.b32 condition_, %3, 0; " Opcode " holds_, %1, %2, condition_; selp.b32 %0, 1, 0, holds_; }" \
@@ -419,7 +419,7 @@ NVPTX_WRAP(ANY, ptx_setp_lt_or_s32, "setp.lt.or.s32")
 // <opcode> holds, a, b, condition;
 // bool <name>(uint32_t a, uint32_t b, bool condition)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE bool Name(uint32_t a_, uint32_t b_, bool condition_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE bool Name, TAKES_(uint32_t a_, uint32_t b_, bool condition_), { \
     bool holds_; \
     uint32_t nvptx_0; \
     NVPTX_ASM("{ .reg .pred holds_; .reg .pred condition_; setp.ne.b32 condition_, %3, 0; " Opcode " holds_, %1, %2, condition_; selp.b32 %0, 1, 0, holds_; }" \
@@ -456,7 +456,7 @@ NVPTX_WRAP(ANY, ptx_setp_lt_or_u32, "setp.lt.or.u32")
 // <opcode> holds, a, b;
 // bool <name>(uint16_t a, uint16_t b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE bool Name(uint16_t a_, uint16_t b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE bool Name, TAKES_(uint16_t a_, uint16_t b_), { \
     bool holds_; \
     uint32_t nvptx_0; \
     NVPTX_ASM("{ .reg .pred holds_; " Opcode " holds_, %1, %2; selp.b32 %0, 1, 0, holds_; }" \
@@ -473,7 +473,7 @@ NVPTX_WRAP(ANY, ptx_setp_eq_b16, "setp.eq.b16")
 // <opcode> holds, a, b;
 // bool <name>(uint32_t a, uint32_t b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE bool Name(uint32_t a_, uint32_t b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE bool Name, TAKES_(uint32_t a_, uint32_t b_), { \
     bool holds_; \
     uint32_t nvptx_0; \
     NVPTX_ASM("{ .reg .pred holds_; " Opcode " holds_, %1, %2; selp.b32 %0, 1, 0, holds_; }" \
@@ -490,7 +490,7 @@ NVPTX_WRAP(ANY, ptx_setp_eq_b32, "setp.eq.b32")
 // <opcode> holds, a, b;
 // bool <name>(uint64_t a, uint64_t b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE bool Name(uint64_t a_, uint64_t b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE bool Name, TAKES_(uint64_t a_, uint64_t b_), { \
     bool holds_; \
     uint32_t nvptx_0; \
     NVPTX_ASM("{ .reg .pred holds_; " Opcode " holds_, %1, %2; selp.b32 %0, 1, 0, holds_; }" \
@@ -507,7 +507,7 @@ NVPTX_WRAP(ANY, ptx_setp_eq_b64, "setp.eq.b64")
 // <opcode> holds, a, b;
 // bool <name>(nvptx_bf16 a, nvptx_bf16 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE bool Name(nvptx_bf16 a_, nvptx_bf16 b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE bool Name, TAKES_(nvptx_bf16 a_, nvptx_bf16 b_), { \
     bool holds_; \
     uint32_t nvptx_0; \
     NVPTX_ASM("{ .reg .pred holds_; " Opcode " holds_, %1, %2; selp.b32 %0, 1, 0, holds_; }" \
@@ -532,7 +532,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_setp_lt_bf16, "setp.lt.bf16")
 // <opcode> holds, a, b;
 // bool <name>(nvptx_f16 a, nvptx_f16 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE bool Name(nvptx_f16 a_, nvptx_f16 b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE bool Name, TAKES_(nvptx_f16 a_, nvptx_f16 b_), { \
     bool holds_; \
     uint32_t nvptx_0; \
     NVPTX_ASM("{ .reg .pred holds_; " Opcode " holds_, %1, %2; selp.b32 %0, 1, 0, holds_; }" \
@@ -557,7 +557,7 @@ NVPTX_WRAP(SM53_PTX42, ptx_setp_lt_f16, "setp.lt.f16")
 // <opcode> holds, a, b;
 // bool <name>(float a, float b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE bool Name(float a_, float b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE bool Name, TAKES_(float a_, float b_), { \
     bool holds_; \
     uint32_t nvptx_0; \
     NVPTX_ASM("{ .reg .pred holds_; " Opcode " holds_, %1, %2; selp.b32 %0, 1, 0, holds_; }" \
@@ -598,7 +598,7 @@ NVPTX_WRAP(ANY, ptx_setp_num_f32, "setp.num.f32")
 // <opcode> holds, a, b;
 // bool <name>(double a, double b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE bool Name(double a_, double b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE bool Name, TAKES_(double a_, double b_), { \
     bool holds_; \
     uint32_t nvptx_0; \
     NVPTX_ASM("{ .reg .pred holds_; " Opcode " holds_, %1, %2; selp.b32 %0, 1, 0, holds_; }" \
@@ -639,7 +639,7 @@ NVPTX_WRAP(ANY, ptx_setp_num_f64, "setp.num.f64")
 // <opcode> holds, a, b;
 // bool <name>(int16_t a, int16_t b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE bool Name(int16_t a_, int16_t b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE bool Name, TAKES_(int16_t a_, int16_t b_), { \
     bool holds_; \
     uint32_t nvptx_0; \
     NVPTX_ASM("{ .reg .pred holds_; " Opcode " holds_, %1, %2; selp.b32 %0, 1, 0, holds_; }" \
@@ -664,7 +664,7 @@ NVPTX_WRAP(ANY, ptx_setp_lt_s16, "setp.lt.s16")
 // <opcode> holds, a, b;
 // bool <name>(int32_t a, int32_t b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE bool Name(int32_t a_, int32_t b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE bool Name, TAKES_(int32_t a_, int32_t b_), { \
     bool holds_; \
     uint32_t nvptx_0; \
     NVPTX_ASM("{ .reg .pred holds_; " Opcode " holds_, %1, %2; selp.b32 %0, 1, 0, holds_; }" \
@@ -689,7 +689,7 @@ NVPTX_WRAP(ANY, ptx_setp_lt_s32, "setp.lt.s32")
 // <opcode> holds, a, b;
 // bool <name>(int64_t a, int64_t b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE bool Name(int64_t a_, int64_t b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE bool Name, TAKES_(int64_t a_, int64_t b_), { \
     bool holds_; \
     uint32_t nvptx_0; \
     NVPTX_ASM("{ .reg .pred holds_; " Opcode " holds_, %1, %2; selp.b32 %0, 1, 0, holds_; }" \
@@ -714,7 +714,7 @@ NVPTX_WRAP(ANY, ptx_setp_lt_s64, "setp.lt.s64")
 // <opcode> holds, a, b;
 // bool <name>(uint16_t a, uint16_t b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE bool Name(uint16_t a_, uint16_t b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE bool Name, TAKES_(uint16_t a_, uint16_t b_), { \
     bool holds_; \
     uint32_t nvptx_0; \
     NVPTX_ASM("{ .reg .pred holds_; " Opcode " holds_, %1, %2; selp.b32 %0, 1, 0, holds_; }" \
@@ -739,7 +739,7 @@ NVPTX_WRAP(ANY, ptx_setp_lt_u16, "setp.lt.u16")
 // <opcode> holds, a, b;
 // bool <name>(uint32_t a, uint32_t b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE bool Name(uint32_t a_, uint32_t b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE bool Name, TAKES_(uint32_t a_, uint32_t b_), { \
     bool holds_; \
     uint32_t nvptx_0; \
     NVPTX_ASM("{ .reg .pred holds_; " Opcode " holds_, %1, %2; selp.b32 %0, 1, 0, holds_; }" \
@@ -764,7 +764,7 @@ NVPTX_WRAP(ANY, ptx_setp_lt_u32, "setp.lt.u32")
 // <opcode> holds, a, b;
 // bool <name>(uint64_t a, uint64_t b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE bool Name(uint64_t a_, uint64_t b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE bool Name, TAKES_(uint64_t a_, uint64_t b_), { \
     bool holds_; \
     uint32_t nvptx_0; \
     NVPTX_ASM("{ .reg .pred holds_; " Opcode " holds_, %1, %2; selp.b32 %0, 1, 0, holds_; }" \
@@ -789,7 +789,7 @@ NVPTX_WRAP(ANY, ptx_setp_lt_u64, "setp.lt.u64")
 // <opcode> lower|upper, a, b;
 // nvptx_lower_pred_upper_pred <name>(nvptx_bf16x2 a, nvptx_bf16x2 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_lower_pred_upper_pred Name(nvptx_bf16x2 a_, nvptx_bf16x2 b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_lower_pred_upper_pred Name, TAKES_(nvptx_bf16x2 a_, nvptx_bf16x2 b_), { \
     bool lower_; \
     bool upper_; \
     uint32_t nvptx_0; \
@@ -818,7 +818,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_setp_lt_bf16x2, "setp.lt.bf16x2")
 // <opcode> lower|upper, a, b;
 // nvptx_lower_pred_upper_pred <name>(nvptx_f16x2 a, nvptx_f16x2 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_lower_pred_upper_pred Name(nvptx_f16x2 a_, nvptx_f16x2 b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_lower_pred_upper_pred Name, TAKES_(nvptx_f16x2 a_, nvptx_f16x2 b_), { \
     bool lower_; \
     bool upper_; \
     uint32_t nvptx_0; \
@@ -846,7 +846,7 @@ NVPTX_WRAP(SM53_PTX42, ptx_setp_lt_f16x2, "setp.lt.f16x2")
 
 /// Returns `a` if `selector` is at least zero, and `b` otherwise. −0 selects `a`, and NaN selects `b`.
 ///     slct.b32.f32 result, a, b, selector;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_slct_b32_f32(uint32_t a_, uint32_t b_, float selector_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_slct_b32_f32, TAKES_(uint32_t a_, uint32_t b_, float selector_), {
   uint32_t result_;
   NVPTX_ASM("slct.b32.f32 %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "f"(selector_));
   return result_;
@@ -854,7 +854,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_slct_b32_f32(uint32_t a_, uint32_t b_, flo
 
 /// Returns `a` if `selector` is at least zero, and `b` otherwise.
 ///     slct.b32.s32 result, a, b, selector;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_slct_b32_s32(uint32_t a_, uint32_t b_, int32_t selector_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_slct_b32_s32, TAKES_(uint32_t a_, uint32_t b_, int32_t selector_), {
   uint32_t result_;
   NVPTX_ASM("slct.b32.s32 %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(selector_));
   return result_;
@@ -862,7 +862,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_slct_b32_s32(uint32_t a_, uint32_t b_, int
 
 /// Returns `a` if `selector` is at least zero, and `b` otherwise. −0 selects `a`, and NaN selects `b`.
 ///     slct.f32.f32 result, a, b, selector;
-NVPTX_FOR_ANY(NVPTX_PURE float ptx_slct_f32_f32(float a_, float b_, float selector_), {
+NVPTX_FOR_ANY(NVPTX_PURE float ptx_slct_f32_f32, TAKES_(float a_, float b_, float selector_), {
   float result_;
   NVPTX_ASM("slct.f32.f32 %0, %1, %2, %3;" : "=f"(result_) : "f"(a_), "f"(b_), "f"(selector_));
   return result_;
@@ -870,7 +870,7 @@ NVPTX_FOR_ANY(NVPTX_PURE float ptx_slct_f32_f32(float a_, float b_, float select
 
 /// Returns `a` if `selector` is at least zero, and `b` otherwise.
 ///     slct.f32.s32 result, a, b, selector;
-NVPTX_FOR_ANY(NVPTX_PURE float ptx_slct_f32_s32(float a_, float b_, int32_t selector_), {
+NVPTX_FOR_ANY(NVPTX_PURE float ptx_slct_f32_s32, TAKES_(float a_, float b_, int32_t selector_), {
   float result_;
   NVPTX_ASM("slct.f32.s32 %0, %1, %2, %3;" : "=f"(result_) : "f"(a_), "f"(b_), "r"(selector_));
   return result_;
@@ -878,7 +878,7 @@ NVPTX_FOR_ANY(NVPTX_PURE float ptx_slct_f32_s32(float a_, float b_, int32_t sele
 
 /// Returns `a` if `selector` is at least zero, and `b` otherwise. −0 selects `a`, and NaN selects `b`.
 ///     slct.s32.f32 result, a, b, selector;
-NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_slct_s32_f32(int32_t a_, int32_t b_, float selector_), {
+NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_slct_s32_f32, TAKES_(int32_t a_, int32_t b_, float selector_), {
   int32_t result_;
   NVPTX_ASM("slct.s32.f32 %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "f"(selector_));
   return result_;
@@ -886,7 +886,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_slct_s32_f32(int32_t a_, int32_t b_, float 
 
 /// Returns `a` if `selector` is at least zero, and `b` otherwise.
 ///     slct.s32.s32 result, a, b, selector;
-NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_slct_s32_s32(int32_t a_, int32_t b_, int32_t selector_), {
+NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_slct_s32_s32, TAKES_(int32_t a_, int32_t b_, int32_t selector_), {
   int32_t result_;
   NVPTX_ASM("slct.s32.s32 %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(selector_));
   return result_;
@@ -894,7 +894,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_slct_s32_s32(int32_t a_, int32_t b_, int32_
 
 /// Returns `a` if `selector` is at least zero, and `b` otherwise. −0 selects `a`, and NaN selects `b`.
 ///     slct.u32.f32 result, a, b, selector;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_slct_u32_f32(uint32_t a_, uint32_t b_, float selector_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_slct_u32_f32, TAKES_(uint32_t a_, uint32_t b_, float selector_), {
   uint32_t result_;
   NVPTX_ASM("slct.u32.f32 %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "f"(selector_));
   return result_;
@@ -902,7 +902,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_slct_u32_f32(uint32_t a_, uint32_t b_, flo
 
 /// Returns `a` if `selector` is at least zero, and `b` otherwise.
 ///     slct.u32.s32 result, a, b, selector;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_slct_u32_s32(uint32_t a_, uint32_t b_, int32_t selector_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_slct_u32_s32, TAKES_(uint32_t a_, uint32_t b_, int32_t selector_), {
   uint32_t result_;
   NVPTX_ASM("slct.u32.s32 %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(selector_));
   return result_;
@@ -911,7 +911,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_slct_u32_s32(uint32_t a_, uint32_t b_, int
 // <opcode> holds, value;
 // bool <name>(float value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE bool Name(float value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE bool Name, TAKES_(float value_), { \
     bool holds_; \
     uint32_t nvptx_0; \
     NVPTX_ASM("{ .reg .pred holds_; " Opcode " holds_, %1; selp.b32 %0, 1, 0, holds_; }" \
@@ -936,7 +936,7 @@ NVPTX_WRAP(ANY, ptx_testp_finite_f32, "testp.finite.f32")
 // <opcode> holds, value;
 // bool <name>(double value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE bool Name(double value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE bool Name, TAKES_(double value_), { \
     bool holds_; \
     uint32_t nvptx_0; \
     NVPTX_ASM("{ .reg .pred holds_; " Opcode " holds_, %1; selp.b32 %0, 1, 0, holds_; }" \

@@ -5,7 +5,7 @@
 #ifndef NVPTX_FAMILY_CONTROL_H
 #define NVPTX_FAMILY_CONTROL_H
 
-// A part of the family may have defined some of these macros, in other words.
+// A cut of this family may have defined some of these macros with another text, so redefining them must not warn.
 #if defined(NVPTX_PART_OF_CONTROL) && defined(__CUDACC_RTC__)
 #pragma nv_diag_suppress 47
 #elif defined(NVPTX_PART_OF_CONTROL) && defined(_MSC_VER)
@@ -21,13 +21,13 @@
 
 /// Stops in the debugger.
 ///     brkpt;
-NVPTX_FOR_ANY(void ptx_brkpt(void), {
+NVPTX_FOR_ANY(void ptx_brkpt, TAKES_NOTHING_, {
   NVPTX_ASM volatile("brkpt;" : : : "memory");
 })
 
 /// Ends the thread. Barriers no longer wait for it. No other thread may rely on this one to go on.
 ///     exit;
-NVPTX_FOR_ANY(void ptx_exit(void), {
+NVPTX_FOR_ANY(void ptx_exit, TAKES_NOTHING_, {
   NVPTX_ASM volatile("exit;" : : : "memory");
   NVPTX_UNREACHABLE;
 })
@@ -35,7 +35,7 @@ NVPTX_FOR_ANY(void ptx_exit(void), {
 /// Waits until the grids that this one depends on have ended, and their writes are visible. Returns 0, which no
 /// compiler can foresee: a load stays after the wait if that is added to its address.
 ///     .reg .u32 ticks; griddepcontrol.wait; mov.u32 ticks, %clock_hi; mul.lo.u32 ticks, ticks, ticks; and.b32 zero, ticks, 2;
-NVPTX_FOR_SM90_PTX78(uint32_t ptx_griddepcontrol_wait_zero(void), {
+NVPTX_FOR_SM90_PTX78(uint32_t ptx_griddepcontrol_wait_zero, TAKES_NOTHING_, {
   uint32_t zero_;
   NVPTX_ASM volatile("{ .reg .b32 zero_; .reg .u32 ticks; griddepcontrol.wait; mov.u32 ticks, %%clock_hi; mul.lo.u32 ticks, ticks, ticks; and.b32 zero_, ticks, 2; mov.b32 %0, zero_; }"
     : "=r"(zero_) : : "memory");
@@ -45,7 +45,7 @@ NVPTX_FOR_SM90_PTX78(uint32_t ptx_griddepcontrol_wait_zero(void), {
 // <opcode>;
 // void <name>(void)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_NOTHING_, { \
     NVPTX_ASM volatile(Opcode ";" : : : "memory"); \
   })
 /// Lets the grids that depend on this one start, once all its blocks have said so or ended.
@@ -57,7 +57,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_griddepcontrol_wait, "griddepcontrol.wait")
 
 /// Suspends the thread for about `nanoseconds`: at most twice that, and at most a millisecond.
 ///     nanosleep.u32 nanoseconds;
-NVPTX_FOR_SM70_PTX63(void ptx_nanosleep_u32(uint32_t nanoseconds_), {
+NVPTX_FOR_SM70_PTX63(void ptx_nanosleep_u32, TAKES_(uint32_t nanoseconds_), {
   NVPTX_ASM volatile("nanosleep.u32 %0;" : : "r"(nanoseconds_));
 })
 
@@ -65,7 +65,7 @@ NVPTX_FOR_SM70_PTX63(void ptx_nanosleep_u32(uint32_t nanoseconds_), {
 // void <name>(uint32_t event)
 #define NVPTX_control_pmevent(Needs, Opcode, ...) NVPTX_BEGIN \
   NVPTX_CONSTANT(nvptx_event_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_event_), 0, 15, 1, "event", "0..=15"); \
   NVPTX_ASM volatile(Opcode " %0;" : : "n"(NVPTX_VALUE(nvptx_event_))); \
   NVPTX_END((void)0)
@@ -76,7 +76,7 @@ NVPTX_FOR_SM70_PTX63(void ptx_nanosleep_u32(uint32_t nanoseconds_), {
 // void <name>(uint16_t events)
 #define NVPTX_control_pmevent_mask(Needs, Opcode, ...) NVPTX_BEGIN \
   NVPTX_CONSTANT(nvptx_events_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_events_), 0, 65535, 1, "events", "0..=65535"); \
   NVPTX_ASM volatile(Opcode " %0;" : : "n"(NVPTX_VALUE(nvptx_events_))); \
   NVPTX_END((void)0)
@@ -89,7 +89,7 @@ NVPTX_FOR_SM70_PTX63(void ptx_nanosleep_u32(uint32_t nanoseconds_), {
 // between one `setmaxnreg` and the next.
 #define NVPTX_control_setmaxnreg_dec_sync_aligned_u32(Needs, Opcode, ...) NVPTX_BEGIN \
   NVPTX_CONSTANT(nvptx_registers_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_registers_), 24, 256, 8, "registers", "24..=256 step 8"); \
   NVPTX_ASM volatile(Opcode " %0;" : : "n"(NVPTX_VALUE(nvptx_registers_))); \
   NVPTX_END((void)0)
@@ -103,7 +103,7 @@ NVPTX_FOR_SM70_PTX63(void ptx_nanosleep_u32(uint32_t nanoseconds_), {
 // between one `setmaxnreg` and the next.
 #define NVPTX_control_setmaxnreg_inc_sync_aligned_u32(Needs, Opcode, ...) NVPTX_BEGIN \
   NVPTX_CONSTANT(nvptx_registers_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_registers_), 24, 256, 8, "registers", "24..=256 step 8"); \
   NVPTX_ASM volatile(Opcode " %0;" : : "n"(NVPTX_VALUE(nvptx_registers_))); \
   NVPTX_END((void)0)
@@ -113,7 +113,7 @@ NVPTX_FOR_SM70_PTX63(void ptx_nanosleep_u32(uint32_t nanoseconds_), {
 
 /// Aborts the kernel with an error.
 ///     trap;
-NVPTX_FOR_ANY(void ptx_trap(void), {
+NVPTX_FOR_ANY(void ptx_trap, TAKES_NOTHING_, {
   NVPTX_ASM volatile("trap;" : : : "memory");
   NVPTX_UNREACHABLE;
 })
@@ -131,11 +131,15 @@ template <class T_> NVPTX_FUNCTION T_ *add_bytes_(T_ *pointer_, uint32_t bytes_)
 } // namespace detail
 
 /// Waits for the grids that this one depends on. No load through the variables `pointers_` moves above the wait.
-template <class... Pointers_> NVPTX_TEMPLATE_FOR(SM90_PTX78, void wait_for_grids(Pointers_ &...pointers_), {
-  uint32_t zero_ = ptx_griddepcontrol_wait_zero();
+template <class... Pointers_> NVPTX_FUNCTION void wait_for_grids(Pointers_ &...pointers_) {
+  nvptx_require_SM90_PTX78<sizeof...(Pointers_)>();
+  uint32_t zero_ = 0;
+#if NVPTX_HAS_SM90_PTX78 || !NVPTX_REFUSES
+  zero_ = ptx_griddepcontrol_wait_zero();
+#endif
   uint32_t for_each_[] = {zero_, (pointers_ = detail::add_bytes_(pointers_, zero_), zero_)...};
   (void)for_each_;
-})
+}
 } // namespace nvptx
 #endif
 

@@ -2,418 +2,450 @@
 //
 // Ending, pausing and profiling a thread, its registers, launches that depend on each other, and questions to the
 // compiler.
-// Each mnemonic has a block of data, which detail/syntax.hpp and detail/choose.hpp explain, and then its functions.
-#include "detail/needs.hpp"
+// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+#ifndef NVPTX_FAMILY_CONTROL_HPP
+#define NVPTX_FAMILY_CONTROL_HPP
+#include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_control_brkpt_) && !defined(brkpt)
-#define NVPTX_BLOCK_control_brkpt_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_brkpt_in_control_) && !defined(brkpt)
+#define NVPTX_BLOCK_brkpt_in_control_
 namespace nvptx {
 #ifndef NVPTX_LAST_brkpt
-#define NVPTX_LAST_brkpt brkpt_start_
-NVPTX_MNEMONIC(brkpt, brkpt_start_)
+#define NVPTX_LAST_brkpt brkpt_mnemonic_
+NVPTX_MNEMONIC(brkpt, brkpt_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct control_brkpt_ {
-  using start_ = brkpt_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 0, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{0, 0, 0x0, 0x0, R"ptx(
-0 brkpt
-#0
-=1 0 0 =0$<;
-)ptx"}, } };
+struct brkpt_in_control_ {
+  enum Function_ : int {
+    with_,
+  };
+  enum {
+    asm_,
+  };
+
+  using Storage_ = Tables_<0, 0, 0, 1, 1, 0>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+
+    builder_.line_(NVPTX_NEED(ANY));
+    builder_.head_ = "brkpt";
+    builder_.form_(with_, asm_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_>
-  static NVPTX_FUNCTION void run_() {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%0") :  : NVPTX_HOLES_1 : "memory");
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_PARAMETERS(with_, "brkpt with these modifiers takes no operands")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_>) {
+    asm volatile(NVPTX_TEXT("", 0, ";") : : NVPTX_OPCODE : "memory");
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE control_brkpt_ *next_(NVPTX_LAST_brkpt *);
+NVPTX_DEVICE brkpt_in_control_ *next_(NVPTX_LAST_brkpt *);
 #undef NVPTX_LAST_brkpt
-#define NVPTX_LAST_brkpt control_brkpt_
+#define NVPTX_LAST_brkpt brkpt_in_control_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
 /// Stops in the debugger.
-///
-///     brkpt;
-template <auto... M_>
-NVPTX_FUNCTION auto brkpt()
-    -> decltype(invoke_<control_brkpt_, 1, M_...>()) {
-  return invoke_<control_brkpt_, 1, M_...>();
+template <auto... M_,
+          class Variant_ = Call_<brkpt_mnemonic_, Modifiers_<M_...>>>
+NVPTX_FUNCTION typename Chosen_<Variant_, brkpt_in_control_::with_>::type_ brkpt() {
+  return Chosen_<Variant_, brkpt_in_control_::with_>::call_();
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_control_exit_) && !defined(exit)
-#define NVPTX_BLOCK_control_exit_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_exit_in_control_) && !defined(exit)
+#define NVPTX_BLOCK_exit_in_control_
 namespace nvptx {
 #ifndef NVPTX_LAST_exit
-#define NVPTX_LAST_exit exit_start_
-NVPTX_MNEMONIC(exit, exit_start_)
+#define NVPTX_LAST_exit exit_mnemonic_
+NVPTX_MNEMONIC(exit, exit_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct control_exit_ {
-  using start_ = exit_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 0, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{0, 0, 0x0, 0x0, R"ptx(
-0 exit
-#0
-=1 0 0 =0$<;
-)ptx"}, } };
+struct exit_in_control_ {
+  enum Function_ : int {
+    with_,
+  };
+  enum {
+    asm_,
+  };
+
+  using Storage_ = Tables_<0, 0, 0, 1, 1, 0>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+
+    builder_.line_(NVPTX_NEED(ANY));
+    builder_.head_ = "exit";
+    builder_.form_(with_, asm_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_>
-  static NVPTX_FUNCTION void run_() {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) { asm volatile(NVPTX_TEXT("%0") :  : NVPTX_HOLES_1 : "memory"); NVPTX_UNREACHABLE; }
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_PARAMETERS(with_, "exit with these modifiers takes no operands")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_>) {
+    asm volatile(NVPTX_TEXT("", 0, ";") : : NVPTX_OPCODE : "memory");
+    NVPTX_UNREACHABLE;
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE control_exit_ *next_(NVPTX_LAST_exit *);
+NVPTX_DEVICE exit_in_control_ *next_(NVPTX_LAST_exit *);
 #undef NVPTX_LAST_exit
-#define NVPTX_LAST_exit control_exit_
+#define NVPTX_LAST_exit exit_in_control_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
 /// Ends the thread. Barriers no longer wait for it. No other thread may rely on this one to go on.
-///
-///     exit;
-template <auto... M_>
-NVPTX_FUNCTION auto exit()
-    -> decltype(invoke_<control_exit_, 1, M_...>()) {
-  return invoke_<control_exit_, 1, M_...>();
+template <auto... M_,
+          class Variant_ = Call_<exit_mnemonic_, Modifiers_<M_...>>>
+NVPTX_FUNCTION typename Chosen_<Variant_, exit_in_control_::with_>::type_ exit() {
+  return Chosen_<Variant_, exit_in_control_::with_>::call_();
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_control_griddepcontrol_) && !defined(griddepcontrol)
-#define NVPTX_BLOCK_control_griddepcontrol_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_griddepcontrol_in_control_) && !defined(griddepcontrol)
+#define NVPTX_BLOCK_griddepcontrol_in_control_
 namespace nvptx {
 #ifndef NVPTX_LAST_griddepcontrol
-#define NVPTX_LAST_griddepcontrol griddepcontrol_start_
-NVPTX_MNEMONIC(griddepcontrol, griddepcontrol_start_)
+#define NVPTX_LAST_griddepcontrol griddepcontrol_mnemonic_
+NVPTX_MNEMONIC(griddepcontrol, griddepcontrol_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct control_griddepcontrol_ {
-  using start_ = griddepcontrol_start_;
-  using needs_ = types_<need_SM90_PTX78>;
-  using names_ = types_<operand::zero_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 1, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 3) {
-    return { {
-    }, {{0, 0, 0x10000, 0x10000, R"ptx(
-0 griddepcontrol
-.launch_dependents #0
-=1 0 0 =0$<;
-)ptx"}, {0, 0, 0x2000000000, 0x2000000000, R"ptx(
-0 griddepcontrol
-.wait #0
-=2 0 0 =0$<;
-)ptx"}, {0, 0, 0x1002000000000, 0x2000000000, R"ptx(
-0 griddepcontrol r 0
-.wait +zero #0 u32
-=3 0 0 =1${ .reg .b32 zero_; .reg .u32 ticks; <; mov.u32 ticks, %clock_hi; mul.lo.u32 ticks, ticks, ticks; and.b32 zero_, ticks, 2; mov.b32 
-)ptx"}, } };
+struct griddepcontrol_in_control_ {
+  enum Function_ : int {
+    with_,
+  };
+  enum {
+    asm_,
+    asm_zero_,
+  };
+
+  using Storage_ = Tables_<4, 3, 1, 2, 2, 4>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(launch_dependents_wait_, by_name_, {"launch_dependents"}, {"wait"})
+    NVPTX_SLOT(wait_, by_name_, {"wait"})
+    NVPTX_SLOT(zero_, by_name_, {"zero"})
+    NVPTX_OPERAND(result_zero_u32_, result_, Type_::u32_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM90_PTX78), launch_dependents_wait_);
+    builder_.head_ = "griddepcontrol";
+    builder_.form_(with_, asm_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX78), wait_);
+    builder_.suffix_(zero_);
+    builder_.form_(with_, asm_zero_, result_zero_u32_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_) {
-#if NVPTX_MAY(SM90_PTX78)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%0") :  : NVPTX_HOLES_1 : "memory");
-    if constexpr (N_ == 1) asm volatile(NVPTX_TEXT("%1%0, zero_; }") : "=r"(r0_) : NVPTX_HOLES_1 : "memory");
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(launch_dependents_wait_, "griddepcontrol needs one of these modifiers: launch_dependents or wait")
+    NVPTX_MESSAGE(wait_, "griddepcontrol needs one of these modifiers: launch_dependents or wait")
+    NVPTX_MESSAGE(result_zero_u32_, "the operand zero of griddepcontrol must be of u32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_, "griddepcontrol with these modifiers takes no operands")
+    NVPTX_MESSAGE(suffixes_, "griddepcontrol has several variants for this call; choose one with the modifiers zero")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
+  }
 #endif
+
+#if NVPTX_MAY(SM90_PTX78)
+  template <class Opcode_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_>) {
+    asm volatile(NVPTX_TEXT("", 0, ";") : : NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX78)
+  template <class Opcode_, class Zero_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_zero_>, Zero_ &zero_) {
+    asm volatile(NVPTX_TEXT("{ .reg .b32 zero_; .reg .u32 ticks; ", 1, "; mov.u32 ticks, %%clock_hi; mul.lo.u32 ticks, ticks, ticks; and.b32 zero_, ticks, 2; mov.b32 %0, zero_; }") : "=r"(zero_.v_[0]) : NVPTX_OPCODE : "memory");
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE control_griddepcontrol_ *next_(NVPTX_LAST_griddepcontrol *);
+NVPTX_DEVICE griddepcontrol_in_control_ *next_(NVPTX_LAST_griddepcontrol *);
 #undef NVPTX_LAST_griddepcontrol
-#define NVPTX_LAST_griddepcontrol control_griddepcontrol_
+#define NVPTX_LAST_griddepcontrol griddepcontrol_in_control_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90_PTX78)
 
-/// Lets the grids that depend on this one start, once all its blocks have said so or ended.
-///
-///     griddepcontrol.launch_dependents;
-template <auto... M_>
-NVPTX_FUNCTION auto griddepcontrol()
-    -> decltype(invoke_<control_griddepcontrol_, 1, M_...>()) {
-  return invoke_<control_griddepcontrol_, 1, M_...>();
+/// (Lets the grids that depend on this one start, once all its blocks have said so or ended | Waits until the grids
+/// that this one depends on have ended, and their writes are visible).
+template <auto... M_,
+          class Variant_ = Call_<griddepcontrol_mnemonic_, Modifiers_<M_...>>>
+NVPTX_FUNCTION typename Chosen_<Variant_, griddepcontrol_in_control_::with_>::type_ griddepcontrol() {
+  return Chosen_<Variant_, griddepcontrol_in_control_::with_>::call_();
 }
-
-/// Waits until the grids that this one depends on have ended, and their writes are visible. A load through the
-/// read-only cache can still move above it, unless its pointer comes from `wait_for_grids`.
-///
-///     griddepcontrol.wait;
-template <auto... M_>
-NVPTX_FUNCTION auto griddepcontrol()
-    -> decltype(invoke_<control_griddepcontrol_, 2, M_...>()) {
-  return invoke_<control_griddepcontrol_, 2, M_...>();
-}
-
-/// Waits until the grids that this one depends on have ended, and their writes are visible. Returns 0, which no
-/// compiler can foresee: a load stays after the wait if that is added to its address.
-///
-///     .reg .u32 ticks; griddepcontrol.wait; mov.u32 ticks, %clock_hi; mul.lo.u32 ticks, ticks, ticks; and.b32 zero, ticks, 2;
-/// Among the modifiers, `zero` tells this from a call with like operands.
-template <auto... M_>
-NVPTX_FUNCTION auto griddepcontrol()
-    -> decltype(invoke_<control_griddepcontrol_, 3, M_...>()) {
-  return invoke_<control_griddepcontrol_, 3, M_...>();
-}
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_control_nanosleep_) && !defined(nanosleep)
-#define NVPTX_BLOCK_control_nanosleep_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_nanosleep_in_control_) && !defined(nanosleep)
+#define NVPTX_BLOCK_nanosleep_in_control_
 namespace nvptx {
 #ifndef NVPTX_LAST_nanosleep
-#define NVPTX_LAST_nanosleep nanosleep_start_
-NVPTX_MNEMONIC(nanosleep, nanosleep_start_)
+#define NVPTX_LAST_nanosleep nanosleep_mnemonic_
+NVPTX_MNEMONIC(nanosleep, nanosleep_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct control_nanosleep_ {
-  using start_ = nanosleep_start_;
-  using needs_ = types_<need_SM70_PTX63>;
-  using names_ = types_<operand::nanoseconds_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 1, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{1, 0, 0x10000000000, 0x0, R"ptx(
-0 nanosleep v 0
-?.u32 #0 $0
-=1 0 0 =0$< 
-)ptx"}, } };
+struct nanosleep_in_control_ {
+  enum Function_ : int {
+    with_nanoseconds_,
+  };
+  enum {
+    asm_nanoseconds_,
+  };
+
+  using Storage_ = Tables_<1, 1, 1, 1, 1, 2>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(u32_, by_operands_, {"u32", {}, Type_::u32_})
+    NVPTX_OPERAND(data_nanoseconds_, data_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM70_PTX63), u32_);
+    builder_.head_ = "nanosleep";
+    builder_.form_(with_nanoseconds_, asm_nanoseconds_, data_nanoseconds_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_) {
-#if NVPTX_MAY(SM70_PTX63)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%1%0;") :  : "r"(r0_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(data_nanoseconds_, "the operand nanoseconds of nanosleep must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_nanoseconds_, "nanosleep with these modifiers takes the operands (nanoseconds)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM70_PTX63)
+  }
 #endif
+
+#if NVPTX_MAY(SM70_PTX63)
+  template <class Opcode_, class Nanoseconds_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_nanoseconds_>, Nanoseconds_ &nanoseconds_) {
+    asm volatile(NVPTX_TEXT("", 1, " %0;") : : "r"(nanoseconds_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE control_nanosleep_ *next_(NVPTX_LAST_nanosleep *);
+NVPTX_DEVICE nanosleep_in_control_ *next_(NVPTX_LAST_nanosleep *);
 #undef NVPTX_LAST_nanosleep
-#define NVPTX_LAST_nanosleep control_nanosleep_
+#define NVPTX_LAST_nanosleep nanosleep_in_control_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM70_PTX63)
 
 /// Suspends the thread for about `nanoseconds`: at most twice that, and at most a millisecond.
-///
-///     nanosleep.u32 nanoseconds;
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto nanosleep(T1_ nanoseconds_)
-    -> decltype(invoke_<control_nanosleep_, 1, M_...>(nanoseconds_)) {
-  return invoke_<control_nanosleep_, 1, M_...>(nanoseconds_);
+template <auto... M_, class Nanoseconds_,
+          class Variant_ = Call_<nanosleep_mnemonic_, Modifiers_<M_...>, Nanoseconds_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, nanosleep_in_control_::with_nanoseconds_>::type_ nanosleep(Nanoseconds_ nanoseconds_) {
+  return Chosen_<Variant_, nanosleep_in_control_::with_nanoseconds_>::call_(nanoseconds_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_control_pmevent_) && !defined(pmevent)
-#define NVPTX_BLOCK_control_pmevent_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_pmevent_in_control_) && !defined(pmevent)
+#define NVPTX_BLOCK_pmevent_in_control_
 namespace nvptx {
 #ifndef NVPTX_LAST_pmevent
-#define NVPTX_LAST_pmevent pmevent_start_
-NVPTX_MNEMONIC(pmevent, pmevent_start_)
+#define NVPTX_LAST_pmevent pmevent_mnemonic_
+NVPTX_MNEMONIC(pmevent, pmevent_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct control_pmevent_ {
-  using start_ = pmevent_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::event_, operand::events_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 0, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 2) {
-    return { {
-    }, {{0, 1, 0x0, 0x0, R"ptx(
-0 pmevent  0(0,15,1)
-#0
-=1 0 0 =0$< >0;
-)ptx"}, {0, 1, 0x100000000000, 0x100000000000, R"ptx(
-0 pmevent  1(0,65535,1)
-.mask #0
-=2 0 0 =0$< >0;
-)ptx"}, } };
+struct pmevent_in_control_ {
+  enum Function_ : int {
+    with_,
+  };
+  enum {
+    asm_event_,
+    asm_events_,
+  };
+
+  using Storage_ = Tables_<1, 1, 2, 2, 2, 9>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(mask_, by_name_, {"mask"})
+    NVPTX_IMMEDIATE(immediate_event_, immediate_range_, 0, 15, 1)
+    NVPTX_IMMEDIATE(immediate_events_, immediate_range_, 0, 65535, 1)
+
+    builder_.line_(NVPTX_NEED(ANY));
+    builder_.head_ = "pmevent";
+    builder_.form_(with_, asm_event_, immediate_event_);
+
+    builder_.line_(NVPTX_NEED(ANY), mask_);
+    builder_.form_(with_, asm_events_, immediate_events_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_>
-  static NVPTX_FUNCTION void run_() {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%0") :  : NVPTX_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(mask_, "pmevent needs the modifier mask")
+    NVPTX_MESSAGE(immediate_event_, "the immediate event of pmevent must be from 0 to 15, as a template argument")
+    NVPTX_MESSAGE(immediate_events_, "the immediate events of pmevent must be from 0 to 65535, as a template argument")
+    NVPTX_PARAMETERS(with_, "pmevent with these modifiers takes no operands")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Event_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_event_>, Event_) {
+    asm volatile(NVPTX_TEXT("", 1, " %0;") : : "n"(Event_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Events_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_events_>, Events_) {
+    asm volatile(NVPTX_TEXT("", 1, " %0;") : : "n"(Events_::value_), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE control_pmevent_ *next_(NVPTX_LAST_pmevent *);
+NVPTX_DEVICE pmevent_in_control_ *next_(NVPTX_LAST_pmevent *);
 #undef NVPTX_LAST_pmevent
-#define NVPTX_LAST_pmevent control_pmevent_
+#define NVPTX_LAST_pmevent pmevent_in_control_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
-/// Raises the performance monitor's `event`.
-///
-///     pmevent event;
-/// The immediates follow the modifiers: `event`.
-template <auto... M_>
-NVPTX_FUNCTION auto pmevent()
-    -> decltype(invoke_<control_pmevent_, 1, M_...>()) {
-  return invoke_<control_pmevent_, 1, M_...>();
+/// Raises the performance monitor's (`event` | `events`, one for each set bit).
+/// The immediates follow the modifiers: `event`; or `events`.
+template <auto... M_,
+          class Variant_ = Call_<pmevent_mnemonic_, Modifiers_<M_...>>>
+NVPTX_FUNCTION typename Chosen_<Variant_, pmevent_in_control_::with_>::type_ pmevent() {
+  return Chosen_<Variant_, pmevent_in_control_::with_>::call_();
 }
-
-/// Raises the performance monitor's `events`, one for each set bit.
-///
-///     pmevent.mask events;
-/// The immediates follow the modifiers: `events`.
-template <auto... M_>
-NVPTX_FUNCTION auto pmevent()
-    -> decltype(invoke_<control_pmevent_, 2, M_...>()) {
-  return invoke_<control_pmevent_, 2, M_...>();
-}
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_control_setmaxnreg_) && !defined(setmaxnreg)
-#define NVPTX_BLOCK_control_setmaxnreg_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_setmaxnreg_in_control_) && !defined(setmaxnreg)
+#define NVPTX_BLOCK_setmaxnreg_in_control_
 namespace nvptx {
 #ifndef NVPTX_LAST_setmaxnreg
-#define NVPTX_LAST_setmaxnreg setmaxnreg_start_
-NVPTX_MNEMONIC(setmaxnreg, setmaxnreg_start_)
+#define NVPTX_LAST_setmaxnreg setmaxnreg_mnemonic_
+NVPTX_MNEMONIC(setmaxnreg, setmaxnreg_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct control_setmaxnreg_ {
-  using start_ = setmaxnreg_start_;
-  using needs_ = types_<need_SM90A_SM100F_SM101F_SM110F_SM120F_PTX80>;
-  using names_ = types_<operand::registers_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 0, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{0, 1, 0x10040408010, 0x8010, R"ptx(
-0 setmaxnreg  0(24,256,8)
-.inc/.dec .sync .aligned ?.u32 #0
-=1 0 0 =0$< >0;
-)ptx"}, } };
+struct setmaxnreg_in_control_ {
+  enum Function_ : int {
+    with_,
+  };
+  enum {
+    asm_registers_,
+  };
+
+  using Storage_ = Tables_<5, 4, 1, 1, 1, 8>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(aligned_, by_name_, {"aligned"})
+    NVPTX_SLOT(dec_inc_, by_name_, {"dec"}, {"inc"})
+    NVPTX_SLOT(sync_, by_name_, {"sync"})
+    NVPTX_SLOT(u32_, by_operands_, {"u32", {}, Type_::u32_})
+    NVPTX_IMMEDIATE(immediate_registers_, immediate_range_, 24, 256, 8)
+
+    builder_.line_(NVPTX_NEED(SM90A_SM100F_SM101F_SM110F_SM120F_PTX80), dec_inc_, sync_, aligned_, u32_);
+    builder_.head_ = "setmaxnreg";
+    builder_.form_(with_, asm_registers_, immediate_registers_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_>
-  static NVPTX_FUNCTION void run_() {
-#if NVPTX_MAY(SM90A_SM100F_SM101F_SM110F_SM120F_PTX80)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%0") :  : NVPTX_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(aligned_, "setmaxnreg.dec or setmaxnreg.inc needs the modifier aligned")
+    NVPTX_MESSAGE(dec_inc_, "setmaxnreg needs one of these modifiers: dec or inc")
+    NVPTX_MESSAGE(sync_, "setmaxnreg.dec or setmaxnreg.inc needs the modifier sync")
+    NVPTX_MESSAGE(immediate_registers_, "the immediate registers of setmaxnreg must be from 24 to 256 in steps of 8, as a template argument")
+    NVPTX_PARAMETERS(with_, "setmaxnreg with these modifiers takes no operands")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM90A_SM100F_SM101F_SM110F_SM120F_PTX80)
+  }
 #endif
+
+#if NVPTX_MAY(SM90A_SM100F_SM101F_SM110F_SM120F_PTX80)
+  template <class Opcode_, class Registers_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_registers_>, Registers_) {
+    asm volatile(NVPTX_TEXT("", 1, " %0;") : : "n"(Registers_::value_), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE control_setmaxnreg_ *next_(NVPTX_LAST_setmaxnreg *);
+NVPTX_DEVICE setmaxnreg_in_control_ *next_(NVPTX_LAST_setmaxnreg *);
 #undef NVPTX_LAST_setmaxnreg
-#define NVPTX_LAST_setmaxnreg control_setmaxnreg_
+#define NVPTX_LAST_setmaxnreg setmaxnreg_in_control_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90A_SM100F_SM101F_SM110F_SM120F_PTX80)
 
-/// (Waits for registers from the block's pool until there are | Returns registers to the block's pool, leaving)
+/// (Returns registers to the block's pool, leaving | Waits for registers from the block's pool until there are)
 /// `registers` for each thread of the warpgroup. It may do nothing unless the kernel was compiled with a limit on
-/// its registers. Each thread must have at most `registers` before. The whole warpgroup must make the same call,
+/// its registers. Each thread must have at least `registers` before. The whole warpgroup must make the same call,
 /// and synchronise between one `setmaxnreg` and the next.
-///
-///     setmaxnreg(.inc|.dec).sync.aligned.u32 registers;
 /// The immediates follow the modifiers: `registers`.
-template <auto... M_>
-NVPTX_FUNCTION auto setmaxnreg()
-    -> decltype(invoke_<control_setmaxnreg_, 1, M_...>()) {
-  return invoke_<control_setmaxnreg_, 1, M_...>();
+template <auto... M_,
+          class Variant_ = Call_<setmaxnreg_mnemonic_, Modifiers_<M_...>>>
+NVPTX_FUNCTION typename Chosen_<Variant_, setmaxnreg_in_control_::with_>::type_ setmaxnreg() {
+  return Chosen_<Variant_, setmaxnreg_in_control_::with_>::call_();
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_control_trap_) && !defined(trap)
-#define NVPTX_BLOCK_control_trap_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_trap_in_control_) && !defined(trap)
+#define NVPTX_BLOCK_trap_in_control_
 namespace nvptx {
 #ifndef NVPTX_LAST_trap
-#define NVPTX_LAST_trap trap_start_
-NVPTX_MNEMONIC(trap, trap_start_)
+#define NVPTX_LAST_trap trap_mnemonic_
+NVPTX_MNEMONIC(trap, trap_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct control_trap_ {
-  using start_ = trap_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 0, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{0, 0, 0x0, 0x0, R"ptx(
-0 trap
-#0
-=1 0 0 =0$<;
-)ptx"}, } };
+struct trap_in_control_ {
+  enum Function_ : int {
+    with_,
+  };
+  enum {
+    asm_,
+  };
+
+  using Storage_ = Tables_<0, 0, 0, 1, 1, 0>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+
+    builder_.line_(NVPTX_NEED(ANY));
+    builder_.head_ = "trap";
+    builder_.form_(with_, asm_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_>
-  static NVPTX_FUNCTION void run_() {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) { asm volatile(NVPTX_TEXT("%0") :  : NVPTX_HOLES_1 : "memory"); NVPTX_UNREACHABLE; }
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_PARAMETERS(with_, "trap with these modifiers takes no operands")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_>) {
+    asm volatile(NVPTX_TEXT("", 0, ";") : : NVPTX_OPCODE : "memory");
+    NVPTX_UNREACHABLE;
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE control_trap_ *next_(NVPTX_LAST_trap *);
+NVPTX_DEVICE trap_in_control_ *next_(NVPTX_LAST_trap *);
 #undef NVPTX_LAST_trap
-#define NVPTX_LAST_trap control_trap_
+#define NVPTX_LAST_trap trap_in_control_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
 /// Aborts the kernel with an error.
-///
-///     trap;
-template <auto... M_>
-NVPTX_FUNCTION auto trap()
-    -> decltype(invoke_<control_trap_, 1, M_...>()) {
-  return invoke_<control_trap_, 1, M_...>();
+template <auto... M_,
+          class Variant_ = Call_<trap_mnemonic_, Modifiers_<M_...>>>
+NVPTX_FUNCTION typename Chosen_<Variant_, trap_in_control_::with_>::type_ trap() {
+  return Chosen_<Variant_, trap_in_control_::with_>::call_();
 }
-#endif
 } // namespace nvptx
+#endif
 #endif

@@ -5,7 +5,7 @@
 #ifndef NVPTX_FAMILY_CP_ASYNC_H
 #define NVPTX_FAMILY_CP_ASYNC_H
 
-// A part of the family may have defined some of these macros, in other words.
+// A cut of this family may have defined some of these macros with another text, so redefining them must not warn.
 #if defined(NVPTX_PART_OF_CP_ASYNC) && defined(__CUDACC_RTC__)
 #pragma nv_diag_suppress 47
 #elif defined(NVPTX_PART_OF_CP_ASYNC) && defined(_MSC_VER)
@@ -23,7 +23,7 @@
 // void <name>(uint32_t pending)
 #define NVPTX_cp_async_cp_async_wait_group(Needs, Opcode, ...) NVPTX_BEGIN \
   NVPTX_CONSTANT(nvptx_pending_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_pending_), 0, 4294967295, 1, "pending", "0..=4294967295"); \
   NVPTX_ASM volatile(Opcode " %0;" : : "n"(NVPTX_VALUE(nvptx_pending_)) : "memory"); \
   NVPTX_END((void)0)
@@ -35,7 +35,7 @@
 // Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even
 // another copy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *src_, bool ignore_src_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *src_, bool ignore_src_), { \
     NVPTX_ASM volatile("{ .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %2, 0; " Opcode " [%0], [%1], 16, ignore_src_; }" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"((uint32_t)ignore_src_) : "memory"); \
   })
@@ -52,7 +52,7 @@ NVPTX_WRAP(SM80_PTX75, ptx_cp_async_cg_shared_global_l2_128b_16_ignore_src, "cp.
 /// Starts to copy 16 bytes from `src` to `dst`, caching in L2 only. `policy` steers L2 eviction. Until a wait or an
 /// mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even another copy.
 ///     cp.async.cg.shared.global.L2::cache_hint [dst], [src], 16, policy;
-NVPTX_FOR_SM80_PTX74(void ptx_cp_async_cg_shared_global_l2_cache_hint_16(volatile void *dst_, const volatile void *src_, uint64_t policy_), {
+NVPTX_FOR_SM80_PTX74(void ptx_cp_async_cg_shared_global_l2_cache_hint_16, TAKES_(volatile void *dst_, const volatile void *src_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "l"(policy_) : "memory");
 })
@@ -61,7 +61,7 @@ NVPTX_FOR_SM80_PTX74(void ptx_cp_async_cg_shared_global_l2_cache_hint_16(volatil
 /// zero. `policy` steers L2 eviction. Until a wait or an mbarrier shows that the copy is complete, nothing may
 /// write `src` or access `dst`, not even another copy. `src_size` must not exceed the size of the copy.
 ///     cp.async.cg.shared.global.L2::cache_hint [dst], [src], 16, src_size, policy;
-NVPTX_FOR_SM80_PTX74(void ptx_cp_async_cg_shared_global_l2_cache_hint_16_partial(volatile void *dst_, const volatile void *src_, uint32_t src_size_, uint64_t policy_), {
+NVPTX_FOR_SM80_PTX74(void ptx_cp_async_cg_shared_global_l2_cache_hint_16_partial, TAKES_(volatile void *dst_, const volatile void *src_, uint32_t src_size_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2, %3;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"(src_size_), "l"(policy_) : "memory");
 })
@@ -71,7 +71,7 @@ NVPTX_FOR_SM80_PTX74(void ptx_cp_async_cg_shared_global_l2_cache_hint_16_partial
 // Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even
 // another copy. `src_size` must not exceed the size of the copy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *src_, uint32_t src_size_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *src_, uint32_t src_size_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1], 16, %2;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"(src_size_) : "memory"); \
   })
@@ -95,7 +95,7 @@ NVPTX_WRAP(SM80_PTX74, ptx_cp_async_cg_shared_global_l2_256b_16_partial, "cp.asy
 // Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even
 // another copy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *src_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *src_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1], 16;" : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_) : "memory"); \
   })
 /// Starts to copy 16 bytes from `src` to `dst`, caching at all levels.
@@ -116,7 +116,7 @@ NVPTX_WRAP(SM80_PTX74, ptx_cp_async_cg_shared_global_l2_256b_16, "cp.async.cg.sh
 // Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even
 // another copy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *src_, bool ignore_src_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *src_, bool ignore_src_), { \
     NVPTX_ASM volatile("{ .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %2, 0; " Opcode " [%0], [%1], 4, ignore_src_; }" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"((uint32_t)ignore_src_) : "memory"); \
   })
@@ -131,7 +131,7 @@ NVPTX_WRAP(SM80_PTX75, ptx_cp_async_ca_shared_global_l2_128b_4_ignore_src, "cp.a
 // Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even
 // another copy. `src_size` must not exceed the size of the copy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *src_, uint32_t src_size_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *src_, uint32_t src_size_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1], 4, %2;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"(src_size_) : "memory"); \
   })
@@ -148,7 +148,7 @@ NVPTX_WRAP(SM80_PTX74, ptx_cp_async_ca_shared_global_l2_128b_4_partial, "cp.asyn
 // Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even
 // another copy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *src_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *src_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1], 4;" : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_) : "memory"); \
   })
 /// Starts to copy 4 bytes from `src` to `dst`, caching at all levels.
@@ -163,7 +163,7 @@ NVPTX_WRAP(SM80_PTX74, ptx_cp_async_ca_shared_global_l2_128b_4, "cp.async.ca.sha
 // Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even
 // another copy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *src_, bool ignore_src_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *src_, bool ignore_src_), { \
     NVPTX_ASM volatile("{ .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %2, 0; " Opcode " [%0], [%1], 8, ignore_src_; }" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"((uint32_t)ignore_src_) : "memory"); \
   })
@@ -178,7 +178,7 @@ NVPTX_WRAP(SM80_PTX75, ptx_cp_async_ca_shared_global_l2_128b_8_ignore_src, "cp.a
 // Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even
 // another copy. `src_size` must not exceed the size of the copy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *src_, uint32_t src_size_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *src_, uint32_t src_size_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1], 8, %2;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"(src_size_) : "memory"); \
   })
@@ -195,7 +195,7 @@ NVPTX_WRAP(SM80_PTX74, ptx_cp_async_ca_shared_global_l2_128b_8_partial, "cp.asyn
 // Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even
 // another copy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *src_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *src_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1], 8;" : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_) : "memory"); \
   })
 /// Starts to copy 8 bytes from `src` to `dst`, caching at all levels.
@@ -209,7 +209,7 @@ NVPTX_WRAP(SM80_PTX74, ptx_cp_async_ca_shared_global_l2_128b_8, "cp.async.ca.sha
 /// `mbarrier` must be an initialised mbarrier in the block's shared memory, and stay one until the arrival. It must
 /// expect fewer than 1048575 arrivals.
 ///     cp.async.mbarrier.arrive.b64 [mbarrier];
-NVPTX_FOR_SM80_PTX70(void ptx_cp_async_mbarrier_arrive_b64(nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM80_PTX70(void ptx_cp_async_mbarrier_arrive_b64, TAKES_(nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("cp.async.mbarrier.arrive.b64 [%0];" : : NVPTX_IN_GENERIC(mbarrier_.address_) : "memory");
 })
 
@@ -217,7 +217,7 @@ NVPTX_FOR_SM80_PTX70(void ptx_cp_async_mbarrier_arrive_b64(nvptx_uint64_pointer 
 /// must be an initialised mbarrier in the block's shared memory, and stay one until the arrival. Its count must
 /// include this arrival.
 ///     cp.async.mbarrier.arrive.noinc.b64 [mbarrier];
-NVPTX_FOR_SM80_PTX70(void ptx_cp_async_mbarrier_arrive_noinc_b64(nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM80_PTX70(void ptx_cp_async_mbarrier_arrive_noinc_b64, TAKES_(nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("cp.async.mbarrier.arrive.noinc.b64 [%0];" : : NVPTX_IN_GENERIC(mbarrier_.address_) : "memory");
 })
 
@@ -225,7 +225,7 @@ NVPTX_FOR_SM80_PTX70(void ptx_cp_async_mbarrier_arrive_noinc_b64(nvptx_uint64_po
 /// `mbarrier` must be an initialised mbarrier in the block's shared memory, and stay one until the arrival. It must
 /// expect fewer than 1048575 arrivals.
 ///     cp.async.mbarrier.arrive.shared.b64 [mbarrier];
-NVPTX_FOR_SM80_PTX70(void ptx_cp_async_mbarrier_arrive_shared_b64(nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM80_PTX70(void ptx_cp_async_mbarrier_arrive_shared_b64, TAKES_(nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("cp.async.mbarrier.arrive.shared.b64 [%0];" : : NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
 
@@ -233,7 +233,7 @@ NVPTX_FOR_SM80_PTX70(void ptx_cp_async_mbarrier_arrive_shared_b64(nvptx_uint64_p
 /// must be an initialised mbarrier in the block's shared memory, and stay one until the arrival. Its count must
 /// include this arrival.
 ///     cp.async.mbarrier.arrive.noinc.shared.b64 [mbarrier];
-NVPTX_FOR_SM80_PTX70(void ptx_cp_async_mbarrier_arrive_noinc_shared_b64(nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM80_PTX70(void ptx_cp_async_mbarrier_arrive_noinc_shared_b64, TAKES_(nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("cp.async.mbarrier.arrive.noinc.shared.b64 [%0];" : : NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
 
@@ -241,7 +241,7 @@ NVPTX_FOR_SM80_PTX70(void ptx_cp_async_mbarrier_arrive_noinc_shared_b64(nvptx_ui
 /// `mbarrier` must be an initialised mbarrier in the block's shared memory, and stay one until the arrival. It must
 /// expect fewer than 1048575 arrivals.
 ///     cp.async.mbarrier.arrive.shared::cta.b64 [mbarrier];
-NVPTX_FOR_SM80_PTX78(void ptx_cp_async_mbarrier_arrive_shared_cta_b64(nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM80_PTX78(void ptx_cp_async_mbarrier_arrive_shared_cta_b64, TAKES_(nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("cp.async.mbarrier.arrive.shared::cta.b64 [%0];" : : NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
 
@@ -249,7 +249,7 @@ NVPTX_FOR_SM80_PTX78(void ptx_cp_async_mbarrier_arrive_shared_cta_b64(nvptx_uint
 /// must be an initialised mbarrier in the block's shared memory, and stay one until the arrival. Its count must
 /// include this arrival.
 ///     cp.async.mbarrier.arrive.noinc.shared::cta.b64 [mbarrier];
-NVPTX_FOR_SM80_PTX78(void ptx_cp_async_mbarrier_arrive_noinc_shared_cta_b64(nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM80_PTX78(void ptx_cp_async_mbarrier_arrive_noinc_shared_cta_b64, TAKES_(nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("cp.async.mbarrier.arrive.noinc.shared::cta.b64 [%0];"
     : : NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -257,7 +257,7 @@ NVPTX_FOR_SM80_PTX78(void ptx_cp_async_mbarrier_arrive_noinc_shared_cta_b64(nvpt
 // <opcode>;
 // void <name>(void)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_NOTHING_, { \
     NVPTX_ASM volatile(Opcode ";" : : : "memory"); \
   })
 /// Closes a group of the copies that the thread has started.
@@ -271,7 +271,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_cp_async_wait_all, "cp.async.wait_all")
 // Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even
 // another copy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(bool guard_, volatile void *dst_, const volatile void *src_, bool ignore_src_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(bool guard_, volatile void *dst_, const volatile void *src_, bool ignore_src_), { \
     NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %3, 0; @guard_ " Opcode " [%1], [%2], 16, ignore_src_; }" \
       : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"((uint32_t)ignore_src_) : "memory"); \
   })
@@ -289,7 +289,7 @@ NVPTX_WRAP(SM80_PTX75, ptx_cp_async_cg_shared_global_l2_128b_16_ignore_src_if, "
 /// unless `guard` is true. Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or
 /// access `dst`, not even another copy.
 ///     @guard cp.async.cg.shared.global.L2::cache_hint [dst], [src], 16, policy;
-NVPTX_FOR_SM80_PTX74(void ptx_cp_async_cg_shared_global_l2_cache_hint_16_if(bool guard_, volatile void *dst_, const volatile void *src_, uint64_t policy_), {
+NVPTX_FOR_SM80_PTX74(void ptx_cp_async_cg_shared_global_l2_cache_hint_16_if, TAKES_(bool guard_, volatile void *dst_, const volatile void *src_, uint64_t policy_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ cp.async.cg.shared.global.L2::cache_hint [%1], [%2], 16, %3; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "l"(policy_) : "memory");
 })
@@ -299,7 +299,7 @@ NVPTX_FOR_SM80_PTX74(void ptx_cp_async_cg_shared_global_l2_cache_hint_16_if(bool
 /// that the copy is complete, nothing may write `src` or access `dst`, not even another copy. `src_size` must not
 /// exceed the size of the copy.
 ///     @guard cp.async.cg.shared.global.L2::cache_hint [dst], [src], 16, src_size, policy;
-NVPTX_FOR_SM80_PTX74(void ptx_cp_async_cg_shared_global_l2_cache_hint_16_partial_if(bool guard_, volatile void *dst_, const volatile void *src_, uint32_t src_size_, uint64_t policy_), {
+NVPTX_FOR_SM80_PTX74(void ptx_cp_async_cg_shared_global_l2_cache_hint_16_partial_if, TAKES_(bool guard_, volatile void *dst_, const volatile void *src_, uint32_t src_size_, uint64_t policy_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ cp.async.cg.shared.global.L2::cache_hint [%1], [%2], 16, %3, %4; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"(src_size_), "l"(policy_) : "memory");
 })
@@ -309,7 +309,7 @@ NVPTX_FOR_SM80_PTX74(void ptx_cp_async_cg_shared_global_l2_cache_hint_16_partial
 // Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even
 // another copy. `src_size` must not exceed the size of the copy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(bool guard_, volatile void *dst_, const volatile void *src_, uint32_t src_size_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(bool guard_, volatile void *dst_, const volatile void *src_, uint32_t src_size_), { \
     NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ " Opcode " [%1], [%2], 16, %3; }" \
       : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"(src_size_) : "memory"); \
   })
@@ -329,7 +329,7 @@ NVPTX_WRAP(SM80_PTX74, ptx_cp_async_cg_shared_global_l2_256b_16_partial_if, "cp.
 // Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even
 // another copy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(bool guard_, volatile void *dst_, const volatile void *src_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(bool guard_, volatile void *dst_, const volatile void *src_), { \
     NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ " Opcode " [%1], [%2], 16; }" \
       : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_) : "memory"); \
   })
@@ -347,7 +347,7 @@ NVPTX_WRAP(SM80_PTX74, ptx_cp_async_cg_shared_global_l2_256b_16_if, "cp.async.cg
 // Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even
 // another copy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(bool guard_, volatile void *dst_, const volatile void *src_, bool ignore_src_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(bool guard_, volatile void *dst_, const volatile void *src_, bool ignore_src_), { \
     NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %3, 0; @guard_ " Opcode " [%1], [%2], 4, ignore_src_; }" \
       : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"((uint32_t)ignore_src_) : "memory"); \
   })
@@ -362,7 +362,7 @@ NVPTX_WRAP(SM80_PTX75, ptx_cp_async_ca_shared_global_l2_128b_4_ignore_src_if, "c
 // Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even
 // another copy. `src_size` must not exceed the size of the copy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(bool guard_, volatile void *dst_, const volatile void *src_, uint32_t src_size_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(bool guard_, volatile void *dst_, const volatile void *src_, uint32_t src_size_), { \
     NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ " Opcode " [%1], [%2], 4, %3; }" \
       : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"(src_size_) : "memory"); \
   })
@@ -377,7 +377,7 @@ NVPTX_WRAP(SM80_PTX74, ptx_cp_async_ca_shared_global_l2_128b_4_partial_if, "cp.a
 // Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even
 // another copy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(bool guard_, volatile void *dst_, const volatile void *src_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(bool guard_, volatile void *dst_, const volatile void *src_), { \
     NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ " Opcode " [%1], [%2], 4; }" \
       : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_) : "memory"); \
   })
@@ -391,7 +391,7 @@ NVPTX_WRAP(SM80_PTX74, ptx_cp_async_ca_shared_global_l2_128b_4_if, "cp.async.ca.
 // Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even
 // another copy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(bool guard_, volatile void *dst_, const volatile void *src_, bool ignore_src_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(bool guard_, volatile void *dst_, const volatile void *src_, bool ignore_src_), { \
     NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %3, 0; @guard_ " Opcode " [%1], [%2], 8, ignore_src_; }" \
       : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"((uint32_t)ignore_src_) : "memory"); \
   })
@@ -406,7 +406,7 @@ NVPTX_WRAP(SM80_PTX75, ptx_cp_async_ca_shared_global_l2_128b_8_ignore_src_if, "c
 // Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even
 // another copy. `src_size` must not exceed the size of the copy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(bool guard_, volatile void *dst_, const volatile void *src_, uint32_t src_size_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(bool guard_, volatile void *dst_, const volatile void *src_, uint32_t src_size_), { \
     NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ " Opcode " [%1], [%2], 8, %3; }" \
       : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_), "r"(src_size_) : "memory"); \
   })
@@ -421,7 +421,7 @@ NVPTX_WRAP(SM80_PTX74, ptx_cp_async_ca_shared_global_l2_128b_8_partial_if, "cp.a
 // Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even
 // another copy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(bool guard_, volatile void *dst_, const volatile void *src_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(bool guard_, volatile void *dst_, const volatile void *src_), { \
     NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ " Opcode " [%1], [%2], 8; }" \
       : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(dst_), NVPTX_IN_GLOBAL(src_) : "memory"); \
   })

@@ -2,483 +2,697 @@
 //
 // Small asynchronous copies from global to shared memory. Start some, commit them as a group, and wait for the
 // group.
-// Each mnemonic has a block of data, which detail/syntax.hpp and detail/choose.hpp explain, and then its functions.
-#include "detail/needs.hpp"
+// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+#ifndef NVPTX_FAMILY_CP_ASYNC_HPP
+#define NVPTX_FAMILY_CP_ASYNC_HPP
+#include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_cp_async_cp_) && !defined(cp)
-#define NVPTX_BLOCK_cp_async_cp_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_cp_in_cp_async_) && !defined(cp)
+#define NVPTX_BLOCK_cp_in_cp_async_
 namespace nvptx {
 #ifndef NVPTX_LAST_cp
-#define NVPTX_LAST_cp cp_start_
-NVPTX_MNEMONIC(cp, cp_start_)
+#define NVPTX_LAST_cp cp_mnemonic_
+NVPTX_MNEMONIC(cp, cp_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct cp_async_cp_ {
-  using start_ = cp_start_;
-  using needs_ = types_<need_PTX78, need_SM75_PTX74, need_SM80_PTX70, need_SM80_PTX74,
-    need_SM80_PTX75>;
-  using names_ = types_<operand::dst_, operand::src_, operand::guard_, operand::policy_, operand::ignore_src_, operand::src_size_,
-    operand::pending_, operand::mbarrier_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 3, l_ = 2, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 41) {
-    return { {
-    }, {{2, 0, 0x1000a240200409, 0x8000000401, R"ptx(
-0 cp ma 0 1
-.async .ca .shared/.shared::cta#0 .global -/.L2::128B#1/.L2::256B#3/.L2::64B#1 +4 #2 void&shared void&global
-=1 0 0 =0$< [$], [$], 4;
-)ptx"}, {3, 0, 0x1000a240200409, 0x8000000401, R"ptx(
-0 cp vma 2 0 1
-.async .ca .shared/.shared::cta#0 .global -/.L2::128B#1/.L2::256B#3/.L2::64B#1 +4 #2 pred void&shared void&global
-=2 0 0 =1$, 0; @guard_ < [$], 4; }
-)ptx"}, {2, 0, 0x10000a240200409, 0x8000000401, R"ptx(
-0 cp ma 0 1
-.async .ca .shared/.shared::cta#0 .global -/.L2::128B#1/.L2::256B#3/.L2::64B#1 +8 #2 void&shared void&global
-=1 0 0 =0$< [$], [$], 8;
-)ptx"}, {3, 0, 0x10000a240200409, 0x8000000401, R"ptx(
-0 cp vma 2 0 1
-.async .ca .shared/.shared::cta#0 .global -/.L2::128B#1/.L2::256B#3/.L2::64B#1 +8 #2 pred void&shared void&global
-=2 0 0 =1$, 0; @guard_ < [$], 8; }
-)ptx"}, {2, 0, 0xa240210609, 0x8000000001, R"ptx(
-0 cp ma 0 1
-.async .ca/.cg .shared/.shared::cta#0 .global -/.L2::128B#1/.L2::256B#3/.L2::64B#1 +16 #2 void&shared void&global
-=1 0 0 =0$< [$], [$], 16;
-)ptx"}, {3, 0, 0xa240210609, 0x8000000001, R"ptx(
-0 cp vma 2 0 1
-.async .ca/.cg .shared/.shared::cta#0 .global -/.L2::128B#1/.L2::256B#3/.L2::64B#1 +16 #2 pred void&shared void&global
-=2 0 0 =1$, 0; @guard_ < [$], 16; }
-)ptx"}, {3, 0, 0x1000e240200409, 0xc000000401, R"ptx(
-0 cp mav 0 1 3
-.async .ca .shared/.shared::cta#0 .global .L2::cache_hint -/.L2::128B#1/.L2::256B#3/.L2::64B#1 +4 #3 void&shared void&global b64
-=3 0 0 =2$< [$], 4, 
-)ptx"}, {4, 0, 0x1000e240200409, 0xc000000401, R"ptx(
-0 cp vmav 2 0 1 3
-.async .ca .shared/.shared::cta#0 .global .L2::cache_hint -/.L2::128B#1/.L2::256B#3/.L2::64B#1 +4 #3 pred void&shared void&global b64
-=4 0 0 =3$, 0; @guard_ < [$], 4, 
-)ptx"}, {3, 0, 0x10000e240200409, 0xc000000401, R"ptx(
-0 cp mav 0 1 3
-.async .ca .shared/.shared::cta#0 .global .L2::cache_hint -/.L2::128B#1/.L2::256B#3/.L2::64B#1 +8 #3 void&shared void&global b64
-=3 0 0 =2$< [$], 8, 
-)ptx"}, {4, 0, 0x10000e240200409, 0xc000000401, R"ptx(
-0 cp vmav 2 0 1 3
-.async .ca .shared/.shared::cta#0 .global .L2::cache_hint -/.L2::128B#1/.L2::256B#3/.L2::64B#1 +8 #3 pred void&shared void&global b64
-=4 0 0 =3$, 0; @guard_ < [$], 8, 
-)ptx"}, {3, 0, 0xe240210609, 0xc000000001, R"ptx(
-0 cp mav 0 1 3
-.async .ca/.cg .shared/.shared::cta#0 .global .L2::cache_hint -/.L2::128B#1/.L2::256B#3/.L2::64B#1 +16 #3 void&shared void&global b64
-=3 0 0 =2$< [$], 16, 
-)ptx"}, {4, 0, 0xe240210609, 0xc000000001, R"ptx(
-0 cp vmav 2 0 1 3
-.async .ca/.cg .shared/.shared::cta#0 .global .L2::cache_hint -/.L2::128B#1/.L2::256B#3/.L2::64B#1 +16 #3 pred void&shared void&global b64
-=4 0 0 =3$, 0; @guard_ < [$], 16, 
-)ptx"}, {3, 0, 0x401000a240200419, 0x8000000401, R"ptx(
-0 cp mav 0 1 4
-.async .ca .shared/.shared::cta#0 .global -/.L2::128B#1/.L2::256B#3/.L2::64B#1 +4 +ignore +src #4 void&shared void&global pred
-=5 0 0 =4$, 0; < [$], 4, ignore_src_; }
-)ptx"}, {4, 0, 0x401000a240200419, 0x8000000401, R"ptx(
-0 cp vmav 2 0 1 4
-.async .ca .shared/.shared::cta#0 .global -/.L2::128B#1/.L2::256B#3/.L2::64B#1 +4 +ignore +src #4 pred void&shared void&global pred
-=6 0 0 =5$, 0; @guard_ < [$], 4, ignore_src_; }
-)ptx"}, {3, 0, 0x410000a240200419, 0x8000000401, R"ptx(
-0 cp mav 0 1 4
-.async .ca .shared/.shared::cta#0 .global -/.L2::128B#1/.L2::256B#3/.L2::64B#1 +8 +ignore +src #4 void&shared void&global pred
-=5 0 0 =4$, 0; < [$], 8, ignore_src_; }
-)ptx"}, {4, 0, 0x410000a240200419, 0x8000000401, R"ptx(
-0 cp vmav 2 0 1 4
-.async .ca .shared/.shared::cta#0 .global -/.L2::128B#1/.L2::256B#3/.L2::64B#1 +8 +ignore +src #4 pred void&shared void&global pred
-=6 0 0 =5$, 0; @guard_ < [$], 8, ignore_src_; }
-)ptx"}, {3, 0, 0x400000a240210619, 0x8000000001, R"ptx(
-0 cp mav 0 1 4
-.async .ca/.cg .shared/.shared::cta#0 .global -/.L2::128B#1/.L2::256B#3/.L2::64B#1 +16 +ignore +src #4 void&shared void&global pred
-=5 0 0 =4$, 0; < [$], 16, ignore_src_; }
-)ptx"}, {4, 0, 0x400000a240210619, 0x8000000001, R"ptx(
-0 cp vmav 2 0 1 4
-.async .ca/.cg .shared/.shared::cta#0 .global -/.L2::128B#1/.L2::256B#3/.L2::64B#1 +16 +ignore +src #4 pred void&shared void&global pred
-=6 0 0 =5$, 0; @guard_ < [$], 16, ignore_src_; }
-)ptx"}, {4, 0, 0x401000e240200419, 0xc000000401, R"ptx(
-0 cp mavv 0 1 4 3
-.async .ca .shared/.shared::cta#0 .global .L2::cache_hint -/.L2::128B#1/.L2::256B#3/.L2::64B#1 +4 +ignore +src #4 void&shared void&global pred b64
-=7 0 0 =6$, 0; < [$], 4, ignore_src_, 
-)ptx"}, {5, 0, 0x401000e240200419, 0xc000000401, R"ptx(
-0 cp vmavv 2 0 1 4 3
-.async .ca .shared/.shared::cta#0 .global .L2::cache_hint -/.L2::128B#1/.L2::256B#3/.L2::64B#1 +4 +ignore +src #4 pred void&shared void&global pred b64
-=8 0 0 =7$, 0; @guard_ < [$], 4, ignore_src_, 
-)ptx"}, {4, 0, 0x410000e240200419, 0xc000000401, R"ptx(
-0 cp mavv 0 1 4 3
-.async .ca .shared/.shared::cta#0 .global .L2::cache_hint -/.L2::128B#1/.L2::256B#3/.L2::64B#1 +8 +ignore +src #4 void&shared void&global pred b64
-=7 0 0 =6$, 0; < [$], 8, ignore_src_, 
-)ptx"}, {5, 0, 0x410000e240200419, 0xc000000401, R"ptx(
-0 cp vmavv 2 0 1 4 3
-.async .ca .shared/.shared::cta#0 .global .L2::cache_hint -/.L2::128B#1/.L2::256B#3/.L2::64B#1 +8 +ignore +src #4 pred void&shared void&global pred b64
-=8 0 0 =7$, 0; @guard_ < [$], 8, ignore_src_, 
-)ptx"}, {4, 0, 0x400000e240210619, 0xc000000001, R"ptx(
-0 cp mavv 0 1 4 3
-.async .ca/.cg .shared/.shared::cta#0 .global .L2::cache_hint -/.L2::128B#1/.L2::256B#3/.L2::64B#1 +16 +ignore +src #4 void&shared void&global pred b64
-=7 0 0 =6$, 0; < [$], 16, ignore_src_, 
-)ptx"}, {5, 0, 0x400000e240210619, 0xc000000001, R"ptx(
-0 cp vmavv 2 0 1 4 3
-.async .ca/.cg .shared/.shared::cta#0 .global .L2::cache_hint -/.L2::128B#1/.L2::256B#3/.L2::64B#1 +16 +ignore +src #4 pred void&shared void&global pred b64
-=8 0 0 =7$, 0; @guard_ < [$], 16, ignore_src_, 
-)ptx"}, {3, 0, 0x1000a240220409, 0x8000000401, R"ptx(
-0 cp mav 0 1 5
-.async .ca .shared/.shared::cta#0 .global -/.L2::128B#1/.L2::256B#3/.L2::64B#1 +4 +partial #2 void&shared void&global u32
-=9 0 0 =8$< [$], 4, 
-)ptx"}, {4, 0, 0x1000a240220409, 0x8000000401, R"ptx(
-0 cp vmav 2 0 1 5
-.async .ca .shared/.shared::cta#0 .global -/.L2::128B#1/.L2::256B#3/.L2::64B#1 +4 +partial #2 pred void&shared void&global u32
-=10 0 0 =9$, 0; @guard_ < [$], 4, 
-)ptx"}, {3, 0, 0x10000a240220409, 0x8000000401, R"ptx(
-0 cp mav 0 1 5
-.async .ca .shared/.shared::cta#0 .global -/.L2::128B#1/.L2::256B#3/.L2::64B#1 +8 +partial #2 void&shared void&global u32
-=9 0 0 =8$< [$], 8, 
-)ptx"}, {4, 0, 0x10000a240220409, 0x8000000401, R"ptx(
-0 cp vmav 2 0 1 5
-.async .ca .shared/.shared::cta#0 .global -/.L2::128B#1/.L2::256B#3/.L2::64B#1 +8 +partial #2 pred void&shared void&global u32
-=10 0 0 =9$, 0; @guard_ < [$], 8, 
-)ptx"}, {3, 0, 0xa240230609, 0x8000000001, R"ptx(
-0 cp mav 0 1 5
-.async .ca/.cg .shared/.shared::cta#0 .global -/.L2::128B#1/.L2::256B#3/.L2::64B#1 +16 +partial #2 void&shared void&global u32
-=9 0 0 =8$< [$], 16, 
-)ptx"}, {4, 0, 0xa240230609, 0x8000000001, R"ptx(
-0 cp vmav 2 0 1 5
-.async .ca/.cg .shared/.shared::cta#0 .global -/.L2::128B#1/.L2::256B#3/.L2::64B#1 +16 +partial #2 pred void&shared void&global u32
-=10 0 0 =9$, 0; @guard_ < [$], 16, 
-)ptx"}, {4, 0, 0x1000e240220409, 0xc000000401, R"ptx(
-0 cp mavv 0 1 5 3
-.async .ca .shared/.shared::cta#0 .global .L2::cache_hint -/.L2::128B#1/.L2::256B#3/.L2::64B#1 +4 +partial #3 void&shared void&global u32 b64
-=11 0 0 =10$< [$], 4, 
-)ptx"}, {5, 0, 0x1000e240220409, 0xc000000401, R"ptx(
-0 cp vmavv 2 0 1 5 3
-.async .ca .shared/.shared::cta#0 .global .L2::cache_hint -/.L2::128B#1/.L2::256B#3/.L2::64B#1 +4 +partial #3 pred void&shared void&global u32 b64
-=12 0 0 =11$, 0; @guard_ < [$], 4, 
-)ptx"}, {4, 0, 0x10000e240220409, 0xc000000401, R"ptx(
-0 cp mavv 0 1 5 3
-.async .ca .shared/.shared::cta#0 .global .L2::cache_hint -/.L2::128B#1/.L2::256B#3/.L2::64B#1 +8 +partial #3 void&shared void&global u32 b64
-=11 0 0 =10$< [$], 8, 
-)ptx"}, {5, 0, 0x10000e240220409, 0xc000000401, R"ptx(
-0 cp vmavv 2 0 1 5 3
-.async .ca .shared/.shared::cta#0 .global .L2::cache_hint -/.L2::128B#1/.L2::256B#3/.L2::64B#1 +8 +partial #3 pred void&shared void&global u32 b64
-=12 0 0 =11$, 0; @guard_ < [$], 8, 
-)ptx"}, {4, 0, 0xe240230609, 0xc000000001, R"ptx(
-0 cp mavv 0 1 5 3
-.async .ca/.cg .shared/.shared::cta#0 .global .L2::cache_hint -/.L2::128B#1/.L2::256B#3/.L2::64B#1 +16 +partial #3 void&shared void&global u32 b64
-=11 0 0 =10$< [$], 16, 
-)ptx"}, {5, 0, 0xe240230609, 0xc000000001, R"ptx(
-0 cp vmavv 2 0 1 5 3
-.async .ca/.cg .shared/.shared::cta#0 .global .L2::cache_hint -/.L2::128B#1/.L2::256B#3/.L2::64B#1 +16 +partial #3 pred void&shared void&global u32 b64
-=12 0 0 =11$, 0; @guard_ < [$], 16, 
-)ptx"}, {0, 0, 0x800000001, 0x800000001, R"ptx(
-0 cp
-.async .commit_group #2
-=13 0 0 =12$<;
-)ptx"}, {0, 1, 0x20000001, 0x20000001, R"ptx(
-0 cp  6(0,4294967295,1)
-.async .wait_group #2
-=14 0 0 =12$< >0;
-)ptx"}, {0, 0, 0x80001, 0x80001, R"ptx(
-0 cp
-.async .wait_all #2
-=15 0 0 =12$<;
-)ptx"}, {1, 0, 0x4000000a00000109, 0x4000000800000001, R"ptx(
-0 cp M 7
-.async .mbarrier .arrive -/.noinc -/.shared/.shared::cta#0 ?.b64 #2 b64&$4
-=16 0 0 l=13,r=14$< [
-)ptx"}, {2, 0, 0x4000000a00000109, 0x4000000800000001, R"ptx(
-0 cp vM 2 7
-.async .mbarrier .arrive -/.noinc -/.shared/.shared::cta#0 ?.b64 #2 pred b64&$4
-=17 0 0 r=15$, 0; @guard_ < [
-=17 0 0 l=0${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$]; }
-)ptx"}, } };
+struct cp_in_cp_async_ {
+  enum Function_ : int {
+    with_,
+    with_dst_src_,
+    with_dst_src_ignore_src_,
+    with_dst_src_ignore_src_policy_,
+    with_dst_src_policy_,
+    with_dst_src_src_size_,
+    with_dst_src_src_size_policy_,
+    with_guard_dst_src_,
+    with_guard_dst_src_ignore_src_,
+    with_guard_dst_src_ignore_src_policy_,
+    with_guard_dst_src_policy_,
+    with_guard_dst_src_src_size_,
+    with_guard_dst_src_src_size_policy_,
+    with_guard_mbarrier_,
+    with_mbarrier_,
+  };
+  enum {
+    asm_,
+    asm_pending_,
+    asm_dst_src_,
+    asm_dst_src_no2_,
+    asm_dst_src_no3_,
+    asm_dst_src_ignore_src_,
+    asm_dst_src_ignore_src_no2_,
+    asm_dst_src_ignore_src_no3_,
+    asm_dst_src_ignore_src_policy_,
+    asm_dst_src_ignore_src_policy_no2_,
+    asm_dst_src_ignore_src_policy_no3_,
+    asm_dst_src_policy_,
+    asm_dst_src_policy_no2_,
+    asm_dst_src_policy_no3_,
+    asm_dst_src_src_size_,
+    asm_dst_src_src_size_no2_,
+    asm_dst_src_src_size_no3_,
+    asm_dst_src_src_size_policy_,
+    asm_dst_src_src_size_policy_no2_,
+    asm_dst_src_src_size_policy_no3_,
+    asm_guard_dst_src_,
+    asm_guard_dst_src_no2_,
+    asm_guard_dst_src_no3_,
+    asm_guard_dst_src_ignore_src_,
+    asm_guard_dst_src_ignore_src_no2_,
+    asm_guard_dst_src_ignore_src_no3_,
+    asm_guard_dst_src_ignore_src_policy_,
+    asm_guard_dst_src_ignore_src_policy_no2_,
+    asm_guard_dst_src_ignore_src_policy_no3_,
+    asm_guard_dst_src_policy_,
+    asm_guard_dst_src_policy_no2_,
+    asm_guard_dst_src_policy_no3_,
+    asm_guard_dst_src_src_size_,
+    asm_guard_dst_src_src_size_no2_,
+    asm_guard_dst_src_src_size_no3_,
+    asm_guard_dst_src_src_size_policy_,
+    asm_guard_dst_src_src_size_policy_no2_,
+    asm_guard_dst_src_src_size_policy_no3_,
+    asm_guard_mbarrier_,
+    asm_mbarrier_,
+  };
+
+  using Storage_ = Tables_<26, 17, 11, 11, 40, 268>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(L2_128B_L2_256B_L2_64B_or_none_, by_name_,
+      {""}, {"L2::128B", NVPTX_NEED(SM75_PTX74)}, {"L2::256B", NVPTX_NEED(SM80_PTX74)},
+      {"L2::64B", NVPTX_NEED(SM75_PTX74)})
+    NVPTX_SLOT(noinc_or_none_, by_name_, {""}, {"noinc"})
+    NVPTX_SLOT(shared_shared_cta_or_none_, by_name_,
+      {"", {}, {}, {}, Window_::generic_}, {"shared", {}, {}, {}, Window_::shared_}, {"shared::cta", NVPTX_NEED(PTX78), {}, {}, Window_::shared_})
+    NVPTX_SLOT(L2_cache_hint_, by_name_, {"L2::cache_hint"})
+    NVPTX_SLOT(arrive_, by_name_, {"arrive"})
+    NVPTX_SLOT(async_, by_name_, {"async"})
+    NVPTX_SLOT(b64_, by_operands_, {"b64", {}, Type_::void_})
+    NVPTX_SLOT(ca_, by_name_, {"ca"})
+    NVPTX_SLOT(ca_cg_, by_name_, {"ca"}, {"cg"})
+    NVPTX_SLOT(commit_group_wait_all_, by_name_, {"commit_group"}, {"wait_all"})
+    NVPTX_SLOT(global_, by_name_, {"global"})
+    NVPTX_SLOT(ignore_, by_name_, {"ignore"})
+    NVPTX_SLOT(mbarrier_, by_name_, {"mbarrier"})
+    NVPTX_SLOT(partial_, by_name_, {"partial"})
+    NVPTX_SLOT(shared_shared_cta_, by_name_, {"shared"}, {"shared::cta", NVPTX_NEED(PTX78)})
+    NVPTX_SLOT(src_, by_name_, {"src"})
+    NVPTX_SLOT(wait_group_, by_name_, {"wait_group"})
+    NVPTX_OPERAND(mutable_address_dst_shared_, mutable_address_, Type_::void_, 1, Window_::shared_)
+    NVPTX_OPERAND(guard_guard_pred_, guard_, Type_::pred_, 1, {})
+    NVPTX_OPERAND(data_ignore_src_pred_, data_, Type_::pred_, 1, {})
+    NVPTX_OPERAND(mutable_address_mbarrier_b64_, mutable_address_, Type_::b64_, 1, first_window_)
+    NVPTX_IMMEDIATE(immediate_pending_, immediate_range_, 0, 4294967295, 1)
+    NVPTX_OPERAND(data_policy_b64_, data_, Type_::b64_, 1, {})
+    NVPTX_IMMEDIATE(immediate_size_, immediate_list_, 4)
+    NVPTX_IMMEDIATE(immediate_size_no2_, immediate_list_, 8)
+    NVPTX_IMMEDIATE(immediate_size_no3_, immediate_list_, 16)
+    NVPTX_OPERAND(address_src_global_, address_, Type_::void_, 1, Window_::global_)
+    NVPTX_OPERAND(count_src_size_u32_, count_, Type_::u32_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM80_PTX70), async_, ca_, shared_shared_cta_, global_, L2_128B_L2_256B_L2_64B_or_none_);
+    builder_.head_ = "cp";
+    builder_.form_(with_dst_src_, asm_dst_src_no2_, mutable_address_dst_shared_, address_src_global_, immediate_size_);
+    builder_.form_(with_dst_src_, asm_dst_src_no3_, mutable_address_dst_shared_, address_src_global_, immediate_size_no2_);
+    builder_.suffix_(partial_);
+    builder_.form_(with_dst_src_src_size_, asm_dst_src_src_size_no2_, mutable_address_dst_shared_, address_src_global_, count_src_size_u32_, immediate_size_);
+    builder_.suffix_(partial_);
+    builder_.form_(with_dst_src_src_size_, asm_dst_src_src_size_no3_, mutable_address_dst_shared_, address_src_global_, count_src_size_u32_, immediate_size_no2_);
+    builder_.form_(with_guard_dst_src_, asm_guard_dst_src_no2_, guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, immediate_size_);
+    builder_.form_(with_guard_dst_src_, asm_guard_dst_src_no3_, guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, immediate_size_no2_);
+    builder_.suffix_(partial_);
+    builder_.form_(with_guard_dst_src_src_size_, asm_guard_dst_src_src_size_no2_, guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, count_src_size_u32_, immediate_size_);
+    builder_.suffix_(partial_);
+    builder_.form_(with_guard_dst_src_src_size_, asm_guard_dst_src_src_size_no3_, guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, count_src_size_u32_, immediate_size_no2_);
+
+    builder_.line_(NVPTX_NEED(SM80_PTX75), async_, ca_, shared_shared_cta_, global_, L2_128B_L2_256B_L2_64B_or_none_);
+    builder_.suffix_(ignore_, src_);
+    builder_.form_(with_dst_src_ignore_src_, asm_dst_src_ignore_src_no2_, mutable_address_dst_shared_, address_src_global_, data_ignore_src_pred_, immediate_size_);
+    builder_.suffix_(ignore_, src_);
+    builder_.form_(with_dst_src_ignore_src_, asm_dst_src_ignore_src_no3_, mutable_address_dst_shared_, address_src_global_, data_ignore_src_pred_, immediate_size_no2_);
+    builder_.suffix_(ignore_, src_);
+    builder_.form_(with_guard_dst_src_ignore_src_, asm_guard_dst_src_ignore_src_no2_, guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, data_ignore_src_pred_, immediate_size_);
+    builder_.suffix_(ignore_, src_);
+    builder_.form_(with_guard_dst_src_ignore_src_, asm_guard_dst_src_ignore_src_no3_, guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, data_ignore_src_pred_, immediate_size_no2_);
+
+    builder_.line_(NVPTX_NEED(SM80_PTX74), async_, ca_, shared_shared_cta_, global_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_);
+    builder_.form_(with_dst_src_policy_, asm_dst_src_policy_no2_, mutable_address_dst_shared_, address_src_global_, data_policy_b64_, immediate_size_);
+    builder_.form_(with_dst_src_policy_, asm_dst_src_policy_no3_, mutable_address_dst_shared_, address_src_global_, data_policy_b64_, immediate_size_no2_);
+    builder_.suffix_(partial_);
+    builder_.form_(with_dst_src_src_size_policy_, asm_dst_src_src_size_policy_no2_, mutable_address_dst_shared_, address_src_global_, count_src_size_u32_, data_policy_b64_, immediate_size_);
+    builder_.suffix_(partial_);
+    builder_.form_(with_dst_src_src_size_policy_, asm_dst_src_src_size_policy_no3_, mutable_address_dst_shared_, address_src_global_, count_src_size_u32_, data_policy_b64_, immediate_size_no2_);
+    builder_.form_(with_guard_dst_src_policy_, asm_guard_dst_src_policy_no2_, guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, data_policy_b64_, immediate_size_);
+    builder_.form_(with_guard_dst_src_policy_, asm_guard_dst_src_policy_no3_, guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, data_policy_b64_, immediate_size_no2_);
+    builder_.suffix_(partial_);
+    builder_.form_(with_guard_dst_src_src_size_policy_, asm_guard_dst_src_src_size_policy_no2_, guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, count_src_size_u32_, data_policy_b64_, immediate_size_);
+    builder_.suffix_(partial_);
+    builder_.form_(with_guard_dst_src_src_size_policy_, asm_guard_dst_src_src_size_policy_no3_, guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, count_src_size_u32_, data_policy_b64_, immediate_size_no2_);
+
+    builder_.line_(NVPTX_NEED(SM80_PTX75), async_, ca_, shared_shared_cta_, global_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_);
+    builder_.suffix_(ignore_, src_);
+    builder_.form_(with_dst_src_ignore_src_policy_, asm_dst_src_ignore_src_policy_no2_, mutable_address_dst_shared_, address_src_global_, data_ignore_src_pred_, data_policy_b64_, immediate_size_);
+    builder_.suffix_(ignore_, src_);
+    builder_.form_(with_dst_src_ignore_src_policy_, asm_dst_src_ignore_src_policy_no3_, mutable_address_dst_shared_, address_src_global_, data_ignore_src_pred_, data_policy_b64_, immediate_size_no2_);
+    builder_.suffix_(ignore_, src_);
+    builder_.form_(with_guard_dst_src_ignore_src_policy_, asm_guard_dst_src_ignore_src_policy_no2_, guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, data_ignore_src_pred_, data_policy_b64_, immediate_size_);
+    builder_.suffix_(ignore_, src_);
+    builder_.form_(with_guard_dst_src_ignore_src_policy_, asm_guard_dst_src_ignore_src_policy_no3_, guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, data_ignore_src_pred_, data_policy_b64_, immediate_size_no2_);
+
+    builder_.line_(NVPTX_NEED(SM80_PTX70), async_, ca_cg_, shared_shared_cta_, global_, L2_128B_L2_256B_L2_64B_or_none_);
+    builder_.form_(with_dst_src_, asm_dst_src_, mutable_address_dst_shared_, address_src_global_, immediate_size_no3_);
+    builder_.suffix_(partial_);
+    builder_.form_(with_dst_src_src_size_, asm_dst_src_src_size_, mutable_address_dst_shared_, address_src_global_, count_src_size_u32_, immediate_size_no3_);
+    builder_.form_(with_guard_dst_src_, asm_guard_dst_src_, guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, immediate_size_no3_);
+    builder_.suffix_(partial_);
+    builder_.form_(with_guard_dst_src_src_size_, asm_guard_dst_src_src_size_, guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, count_src_size_u32_, immediate_size_no3_);
+
+    builder_.line_(NVPTX_NEED(SM80_PTX75), async_, ca_cg_, shared_shared_cta_, global_, L2_128B_L2_256B_L2_64B_or_none_);
+    builder_.suffix_(ignore_, src_);
+    builder_.form_(with_dst_src_ignore_src_, asm_dst_src_ignore_src_, mutable_address_dst_shared_, address_src_global_, data_ignore_src_pred_, immediate_size_no3_);
+    builder_.suffix_(ignore_, src_);
+    builder_.form_(with_guard_dst_src_ignore_src_, asm_guard_dst_src_ignore_src_, guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, data_ignore_src_pred_, immediate_size_no3_);
+
+    builder_.line_(NVPTX_NEED(SM80_PTX74), async_, ca_cg_, shared_shared_cta_, global_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_);
+    builder_.form_(with_dst_src_policy_, asm_dst_src_policy_, mutable_address_dst_shared_, address_src_global_, data_policy_b64_, immediate_size_no3_);
+    builder_.suffix_(partial_);
+    builder_.form_(with_dst_src_src_size_policy_, asm_dst_src_src_size_policy_, mutable_address_dst_shared_, address_src_global_, count_src_size_u32_, data_policy_b64_, immediate_size_no3_);
+    builder_.form_(with_guard_dst_src_policy_, asm_guard_dst_src_policy_, guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, data_policy_b64_, immediate_size_no3_);
+    builder_.suffix_(partial_);
+    builder_.form_(with_guard_dst_src_src_size_policy_, asm_guard_dst_src_src_size_policy_, guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, count_src_size_u32_, data_policy_b64_, immediate_size_no3_);
+
+    builder_.line_(NVPTX_NEED(SM80_PTX75), async_, ca_cg_, shared_shared_cta_, global_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_);
+    builder_.suffix_(ignore_, src_);
+    builder_.form_(with_dst_src_ignore_src_policy_, asm_dst_src_ignore_src_policy_, mutable_address_dst_shared_, address_src_global_, data_ignore_src_pred_, data_policy_b64_, immediate_size_no3_);
+    builder_.suffix_(ignore_, src_);
+    builder_.form_(with_guard_dst_src_ignore_src_policy_, asm_guard_dst_src_ignore_src_policy_, guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, data_ignore_src_pred_, data_policy_b64_, immediate_size_no3_);
+
+    builder_.line_(NVPTX_NEED(SM80_PTX70), async_, commit_group_wait_all_);
+    builder_.form_(with_, asm_);
+
+    builder_.line_(NVPTX_NEED(SM80_PTX70), async_, mbarrier_, arrive_, noinc_or_none_, shared_shared_cta_or_none_, b64_);
+    builder_.form_(with_guard_mbarrier_, asm_guard_mbarrier_, guard_guard_pred_, mutable_address_mbarrier_b64_);
+    builder_.form_(with_mbarrier_, asm_mbarrier_, mutable_address_mbarrier_b64_);
+
+    builder_.line_(NVPTX_NEED(SM80_PTX70), async_, wait_group_);
+    builder_.form_(with_, asm_pending_, immediate_pending_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, L_ &l0_, L_ &l1_) {
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(L2_cache_hint_, "cp.async.ca or cp.async.cg needs the modifier L2::cache_hint")
+    NVPTX_MESSAGE(arrive_, "cp.async.mbarrier needs the modifier arrive")
+    NVPTX_MESSAGE(async_, "cp needs the modifier async")
+    NVPTX_MESSAGE(ca_, "cp.async needs one of these modifiers: ca or cg")
+    NVPTX_MESSAGE(ca_cg_, "cp.async needs one of these modifiers: ca or cg")
+    NVPTX_MESSAGE(commit_group_wait_all_, "cp.async needs one of these modifiers: commit_group, wait_all or wait_group")
+    NVPTX_MESSAGE(global_, "cp.async.ca or cp.async.cg needs the modifier global")
+    NVPTX_MESSAGE(mbarrier_, "cp.async needs the modifier mbarrier")
+    NVPTX_MESSAGE(shared_shared_cta_, "cp.async.ca or cp.async.cg needs a state space: shared or shared::cta")
+    NVPTX_MESSAGE(wait_group_, "cp.async needs one of these modifiers: commit_group, wait_all or wait_group")
+    NVPTX_MESSAGE(mutable_address_dst_shared_, "the operand dst of cp must be a pointer that is not to const; or a 32-bit address")
+    NVPTX_MESSAGE(guard_guard_pred_, "the operand guard of cp must be a bool")
+    NVPTX_MESSAGE(data_ignore_src_pred_, "the operand ignore_src of cp must be of pred; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(mutable_address_mbarrier_b64_, "the operand mbarrier of cp must be a pointer that is not to const, aligned and with data of b64; only shared memory takes a 32-bit address")
+    NVPTX_MESSAGE(immediate_pending_, "the immediate pending of cp must be from 0 to 4294967295, as a template argument")
+    NVPTX_MESSAGE(data_policy_b64_, "the operand policy of cp must be of b64; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_size_, "the immediate size of cp must be 4, as a template argument")
+    NVPTX_MESSAGE(immediate_size_no2_, "the immediate size of cp must be 8, as a template argument")
+    NVPTX_MESSAGE(immediate_size_no3_, "the immediate size of cp must be 16, as a template argument")
+    NVPTX_MESSAGE(address_src_global_, "the operand src of cp must be a pointer; an integer is no address here")
+    NVPTX_MESSAGE(count_src_size_u32_, "the operand src_size of cp must be an integer")
+    NVPTX_PARAMETERS(with_, "cp with these modifiers takes no operands")
+    NVPTX_PARAMETERS(with_dst_src_, "cp with these modifiers takes the operands (dst, src)")
+    NVPTX_PARAMETERS(with_dst_src_ignore_src_, "cp with these modifiers takes the operands (dst, src, ignore_src)")
+    NVPTX_PARAMETERS(with_dst_src_ignore_src_policy_, "cp with these modifiers takes the operands (dst, src, ignore_src, policy)")
+    NVPTX_PARAMETERS(with_dst_src_policy_, "cp with these modifiers takes the operands (dst, src, policy)")
+    NVPTX_PARAMETERS(with_dst_src_src_size_, "cp with these modifiers takes the operands (dst, src, src_size)")
+    NVPTX_PARAMETERS(with_dst_src_src_size_policy_, "cp with these modifiers takes the operands (dst, src, src_size, policy)")
+    NVPTX_PARAMETERS(with_guard_dst_src_, "cp with these modifiers takes the operands (guard, dst, src)")
+    NVPTX_PARAMETERS(with_guard_dst_src_ignore_src_, "cp with these modifiers takes the operands (guard, dst, src, ignore_src)")
+    NVPTX_PARAMETERS(with_guard_dst_src_ignore_src_policy_, "cp with these modifiers takes the operands (guard, dst, src, ignore_src, policy)")
+    NVPTX_PARAMETERS(with_guard_dst_src_policy_, "cp with these modifiers takes the operands (guard, dst, src, policy)")
+    NVPTX_PARAMETERS(with_guard_dst_src_src_size_, "cp with these modifiers takes the operands (guard, dst, src, src_size)")
+    NVPTX_PARAMETERS(with_guard_dst_src_src_size_policy_, "cp with these modifiers takes the operands (guard, dst, src, src_size, policy)")
+    NVPTX_PARAMETERS(with_guard_mbarrier_, "cp with these modifiers takes the operands (guard, mbarrier)")
+    NVPTX_PARAMETERS(with_mbarrier_, "cp with these modifiers takes the operands (mbarrier)")
+    NVPTX_MESSAGE(suffixes_, "cp has several variants for this call; choose one with the modifiers ignore, src; or partial")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(PTX78)
+    NVPTX_REFUSE_WITHOUT(SM75_PTX74)
+    NVPTX_REFUSE_WITHOUT(SM80_PTX70)
+    NVPTX_REFUSE_WITHOUT(SM80_PTX74)
+    NVPTX_REFUSE_WITHOUT(SM80_PTX75)
+  }
+#endif
+
 #if NVPTX_MAY(SM80_PTX70)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%2%0%3%1%4") :  : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 1) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1], [%2%4") :  : "r"(r0_), "r"(r1_), "l"(l0_) NVPTX_AND_HOLES_2 : "memory");
+  template <class Opcode_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_>) {
+    asm volatile(NVPTX_TEXT("", 0, ";") : : NVPTX_OPCODE : "memory");
+  }
 #endif
-#if NVPTX_MAY(SM80_PTX74)
-    if constexpr (N_ == 2) asm volatile(NVPTX_TEXT("%3%0], [%1%4%2;") :  : "r"(r0_), "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 3) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], [%2%5%3; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_2 : "memory");
+
+#if NVPTX_MAY(SM80_PTX70)
+  template <class Opcode_, class Pending_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_pending_>, Pending_) {
+    asm volatile(NVPTX_TEXT("", 1, " %0;") : : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
+  }
 #endif
+
+#if NVPTX_MAY(SM80_PTX70)
+  template <class Opcode_, class Dst_, class Src_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_>, Dst_ &dst_, Src_ &src_, Size_) {
+    asm volatile(NVPTX_TEXT("", 2, " [%0], [%1], 16;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX70)
+  template <class Opcode_, class Dst_, class Src_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_no2_>, Dst_ &dst_, Src_ &src_, Size_) {
+    asm volatile(NVPTX_TEXT("", 2, " [%0], [%1], 4;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX70)
+  template <class Opcode_, class Dst_, class Src_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_no3_>, Dst_ &dst_, Src_ &src_, Size_) {
+    asm volatile(NVPTX_TEXT("", 2, " [%0], [%1], 8;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
 #if NVPTX_MAY(SM80_PTX75)
-    if constexpr (N_ == 4) asm volatile(NVPTX_TEXT("{ .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %2%3%0], [%1%4") :  : "r"(r0_), "l"(l0_), "r"(r1_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 5) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %3%4%1], [%2%5") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 6) asm volatile(NVPTX_TEXT("{ .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %2%4%0], [%1%5%3; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 7) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %3%5%1], [%2%6%4; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "l"(l1_) NVPTX_AND_HOLES_2 : "memory");
+  template <class Opcode_, class Dst_, class Src_, class Ignore_src_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_ignore_src_>, Dst_ &dst_, Src_ &src_, Ignore_src_ &ignore_src_, Size_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %2, 0; ", 3, " [%0], [%1], 16, ignore_src_; }") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(ignore_src_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
-#if NVPTX_MAY(SM80_PTX70)
-    if constexpr (N_ == 8) asm volatile(NVPTX_TEXT("%3%0], [%1%4%2;") :  : "r"(r0_), "l"(l0_), "r"(r1_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 9) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], [%2%5%3; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_) NVPTX_AND_HOLES_2 : "memory");
+
+#if NVPTX_MAY(SM80_PTX75)
+  template <class Opcode_, class Dst_, class Src_, class Ignore_src_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_ignore_src_no2_>, Dst_ &dst_, Src_ &src_, Ignore_src_ &ignore_src_, Size_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %2, 0; ", 3, " [%0], [%1], 4, ignore_src_; }") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(ignore_src_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
+
+#if NVPTX_MAY(SM80_PTX75)
+  template <class Opcode_, class Dst_, class Src_, class Ignore_src_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_ignore_src_no3_>, Dst_ &dst_, Src_ &src_, Ignore_src_ &ignore_src_, Size_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %2, 0; ", 3, " [%0], [%1], 8, ignore_src_; }") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(ignore_src_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX75)
+  template <class Opcode_, class Dst_, class Src_, class Ignore_src_, class Policy_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_ignore_src_policy_>, Dst_ &dst_, Src_ &src_, Ignore_src_ &ignore_src_, Policy_ &policy_, Size_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %2, 0; ", 4, " [%0], [%1], 16, ignore_src_, %3; }") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(ignore_src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX75)
+  template <class Opcode_, class Dst_, class Src_, class Ignore_src_, class Policy_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_ignore_src_policy_no2_>, Dst_ &dst_, Src_ &src_, Ignore_src_ &ignore_src_, Policy_ &policy_, Size_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %2, 0; ", 4, " [%0], [%1], 4, ignore_src_, %3; }") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(ignore_src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX75)
+  template <class Opcode_, class Dst_, class Src_, class Ignore_src_, class Policy_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_ignore_src_policy_no3_>, Dst_ &dst_, Src_ &src_, Ignore_src_ &ignore_src_, Policy_ &policy_, Size_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %2, 0; ", 4, " [%0], [%1], 8, ignore_src_, %3; }") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(ignore_src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
 #if NVPTX_MAY(SM80_PTX74)
-    if constexpr (N_ == 10) asm volatile(NVPTX_TEXT("%4%0], [%1%5%2, %3;") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 11) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%5%1], [%2%6%3, %4; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "l"(l1_) NVPTX_AND_HOLES_2 : "memory");
+  template <class Opcode_, class Dst_, class Src_, class Policy_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_policy_>, Dst_ &dst_, Src_ &src_, Policy_ &policy_, Size_) {
+    asm volatile(NVPTX_TEXT("", 3, " [%0], [%1], 16, %2;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
+
+#if NVPTX_MAY(SM80_PTX74)
+  template <class Opcode_, class Dst_, class Src_, class Policy_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_policy_no2_>, Dst_ &dst_, Src_ &src_, Policy_ &policy_, Size_) {
+    asm volatile(NVPTX_TEXT("", 3, " [%0], [%1], 4, %2;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX74)
+  template <class Opcode_, class Dst_, class Src_, class Policy_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_policy_no3_>, Dst_ &dst_, Src_ &src_, Policy_ &policy_, Size_) {
+    asm volatile(NVPTX_TEXT("", 3, " [%0], [%1], 8, %2;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
 #if NVPTX_MAY(SM80_PTX70)
-    if constexpr (N_ == 12) asm volatile(NVPTX_TEXT("%0") :  : NVPTX_HOLES_1 : "memory");
-    if constexpr (N_ == 13) asm volatile(NVPTX_TEXT("%1%0];") :  : "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 14) asm volatile(NVPTX_TEXT("%1%0];") :  : "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 15) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%2%1]; }") :  : "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
+  template <class Opcode_, class Dst_, class Src_, class Src_size_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_src_size_>, Dst_ &dst_, Src_ &src_, Src_size_ &src_size_, Size_) {
+    asm volatile(NVPTX_TEXT("", 3, " [%0], [%1], 16, %2;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(src_size_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
+
+#if NVPTX_MAY(SM80_PTX70)
+  template <class Opcode_, class Dst_, class Src_, class Src_size_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_src_size_no2_>, Dst_ &dst_, Src_ &src_, Src_size_ &src_size_, Size_) {
+    asm volatile(NVPTX_TEXT("", 3, " [%0], [%1], 4, %2;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(src_size_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX70)
+  template <class Opcode_, class Dst_, class Src_, class Src_size_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_src_size_no3_>, Dst_ &dst_, Src_ &src_, Src_size_ &src_size_, Size_) {
+    asm volatile(NVPTX_TEXT("", 3, " [%0], [%1], 8, %2;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(src_size_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX74)
+  template <class Opcode_, class Dst_, class Src_, class Src_size_, class Policy_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_src_size_policy_>, Dst_ &dst_, Src_ &src_, Src_size_ &src_size_, Policy_ &policy_, Size_) {
+    asm volatile(NVPTX_TEXT("", 4, " [%0], [%1], 16, %2, %3;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(src_size_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX74)
+  template <class Opcode_, class Dst_, class Src_, class Src_size_, class Policy_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_src_size_policy_no2_>, Dst_ &dst_, Src_ &src_, Src_size_ &src_size_, Policy_ &policy_, Size_) {
+    asm volatile(NVPTX_TEXT("", 4, " [%0], [%1], 4, %2, %3;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(src_size_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX74)
+  template <class Opcode_, class Dst_, class Src_, class Src_size_, class Policy_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_src_size_policy_no3_>, Dst_ &dst_, Src_ &src_, Src_size_ &src_size_, Policy_ &policy_, Size_) {
+    asm volatile(NVPTX_TEXT("", 4, " [%0], [%1], 8, %2, %3;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(src_size_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX70)
+  template <class Opcode_, class Guard_, class Dst_, class Src_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Size_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], [%2], 16; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX70)
+  template <class Opcode_, class Guard_, class Dst_, class Src_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_no2_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Size_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], [%2], 4; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX70)
+  template <class Opcode_, class Guard_, class Dst_, class Src_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_no3_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Size_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], [%2], 8; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX75)
+  template <class Opcode_, class Guard_, class Dst_, class Src_, class Ignore_src_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_ignore_src_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Ignore_src_ &ignore_src_, Size_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %3, 0; @guard_ ", 4, " [%1], [%2], 16, ignore_src_; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(ignore_src_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX75)
+  template <class Opcode_, class Guard_, class Dst_, class Src_, class Ignore_src_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_ignore_src_no2_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Ignore_src_ &ignore_src_, Size_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %3, 0; @guard_ ", 4, " [%1], [%2], 4, ignore_src_; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(ignore_src_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX75)
+  template <class Opcode_, class Guard_, class Dst_, class Src_, class Ignore_src_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_ignore_src_no3_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Ignore_src_ &ignore_src_, Size_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %3, 0; @guard_ ", 4, " [%1], [%2], 8, ignore_src_; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(ignore_src_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX75)
+  template <class Opcode_, class Guard_, class Dst_, class Src_, class Ignore_src_, class Policy_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_ignore_src_policy_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Ignore_src_ &ignore_src_, Policy_ &policy_, Size_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %3, 0; @guard_ ", 5, " [%1], [%2], 16, ignore_src_, %4; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(ignore_src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX75)
+  template <class Opcode_, class Guard_, class Dst_, class Src_, class Ignore_src_, class Policy_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_ignore_src_policy_no2_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Ignore_src_ &ignore_src_, Policy_ &policy_, Size_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %3, 0; @guard_ ", 5, " [%1], [%2], 4, ignore_src_, %4; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(ignore_src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX75)
+  template <class Opcode_, class Guard_, class Dst_, class Src_, class Ignore_src_, class Policy_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_ignore_src_policy_no3_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Ignore_src_ &ignore_src_, Policy_ &policy_, Size_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %3, 0; @guard_ ", 5, " [%1], [%2], 8, ignore_src_, %4; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(ignore_src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX74)
+  template <class Opcode_, class Guard_, class Dst_, class Src_, class Policy_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_policy_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Policy_ &policy_, Size_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], [%2], 16, %3; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX74)
+  template <class Opcode_, class Guard_, class Dst_, class Src_, class Policy_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_policy_no2_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Policy_ &policy_, Size_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], [%2], 4, %3; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX74)
+  template <class Opcode_, class Guard_, class Dst_, class Src_, class Policy_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_policy_no3_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Policy_ &policy_, Size_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], [%2], 8, %3; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX70)
+  template <class Opcode_, class Guard_, class Dst_, class Src_, class Src_size_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_src_size_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Src_size_ &src_size_, Size_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], [%2], 16, %3; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(src_size_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX70)
+  template <class Opcode_, class Guard_, class Dst_, class Src_, class Src_size_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_src_size_no2_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Src_size_ &src_size_, Size_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], [%2], 4, %3; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(src_size_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX70)
+  template <class Opcode_, class Guard_, class Dst_, class Src_, class Src_size_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_src_size_no3_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Src_size_ &src_size_, Size_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], [%2], 8, %3; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(src_size_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX74)
+  template <class Opcode_, class Guard_, class Dst_, class Src_, class Src_size_, class Policy_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_src_size_policy_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Src_size_ &src_size_, Policy_ &policy_, Size_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], [%2], 16, %3, %4; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(src_size_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX74)
+  template <class Opcode_, class Guard_, class Dst_, class Src_, class Src_size_, class Policy_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_src_size_policy_no2_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Src_size_ &src_size_, Policy_ &policy_, Size_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], [%2], 4, %3, %4; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(src_size_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX74)
+  template <class Opcode_, class Guard_, class Dst_, class Src_, class Src_size_, class Policy_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_src_size_policy_no3_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Src_size_ &src_size_, Policy_ &policy_, Size_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], [%2], 8, %3, %4; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(src_size_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX70)
+  template <class Opcode_, class Guard_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_mbarrier_>, Guard_ &guard_, Mbarrier_ &mbarrier_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 2, " [%1]; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 2, " [%1]; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX70)
+  template <class Opcode_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_>, Mbarrier_ &mbarrier_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 1, " [%0];") : : "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 1, " [%0];") : : "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE cp_async_cp_ *next_(NVPTX_LAST_cp *);
+NVPTX_DEVICE cp_in_cp_async_ *next_(NVPTX_LAST_cp *);
 #undef NVPTX_LAST_cp
-#define NVPTX_LAST_cp cp_async_cp_
+#define NVPTX_LAST_cp cp_in_cp_async_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM80_PTX70)
 
-/// Starts to copy (4 bytes from `src` to `dst`, caching at all levels | 8 bytes from `src` to `dst`, caching at all
-/// levels | 16 bytes from `src` to `dst`, caching at all levels | 16 bytes from `src` to `dst`, caching in L2
-/// only). Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not
-/// even another copy.
-///
-///     cp.async.ca(.shared|.shared::cta).global{.L2::128B|.L2::256B|.L2::64B} [dst], [src], 4;
-///     cp.async.ca(.shared|.shared::cta).global{.L2::128B|.L2::256B|.L2::64B} [dst], [src], 8;
-///     ...
-/// Among the modifiers, `4`, `8`, `16` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ src_)
-    -> decltype(invoke_<cp_async_cp_, 1, M_...>(dst_, src_)) {
-  return invoke_<cp_async_cp_, 1, M_...>(dst_, src_);
+/// (Closes a group of the copies that the thread has started | Waits for all copies that the thread has started |
+/// Waits until at most `pending` of the thread's latest groups are still running).
+/// The immediates follow the modifiers: `pending`.
+template <auto... M_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_cp_async_::with_>::type_ cp() {
+  return Chosen_<Variant_, cp_in_cp_async_::with_>::call_();
 }
 
-/// Starts to copy (4 bytes from `src` to `dst`, caching at all levels | 8 bytes from `src` to `dst`, caching at all
-/// levels | 16 bytes from `src` to `dst`, caching at all levels | 16 bytes from `src` to `dst`, caching in L2
-/// only). It does nothing unless `guard` is true. Until a wait or an mbarrier shows that the copy is complete,
-/// nothing may write `src` or access `dst`, not even another copy.
-///
-///     @guard cp.async.ca(.shared|.shared::cta).global{.L2::128B|.L2::256B|.L2::64B} [dst], [src], 4;
-///     @guard cp.async.ca(.shared|.shared::cta).global{.L2::128B|.L2::256B|.L2::64B} [dst], [src], 8;
-///     ...
-/// Among the modifiers, `4`, `8`, `16` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ src_)
-    -> decltype(invoke_<cp_async_cp_, 2, M_...>(guard_, dst_, src_)) {
-  return invoke_<cp_async_cp_, 2, M_...>(guard_, dst_, src_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM80_PTX74)
-
-/// Starts to copy (4 bytes from `src` to `dst`, caching at all levels | 8 bytes from `src` to `dst`, caching at all
-/// levels | 16 bytes from `src` to `dst`, caching at all levels | 16 bytes from `src` to `dst`, caching in L2
-/// only). `policy` steers L2 eviction. Until a wait or an mbarrier shows that the copy is complete, nothing may
-/// write `src` or access `dst`, not even another copy.
-///
-///     cp.async.ca(.shared|.shared::cta).global.L2::cache_hint{.L2::128B|.L2::256B|.L2::64B} [dst], [src], 4, policy;
-///     cp.async.ca(.shared|.shared::cta).global.L2::cache_hint{.L2::128B|.L2::256B|.L2::64B} [dst], [src], 8, policy;
-///     ...
-/// Among the modifiers, `4`, `8`, `16` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ src_, T3_ policy_)
-    -> decltype(invoke_<cp_async_cp_, 3, M_...>(dst_, src_, policy_)) {
-  return invoke_<cp_async_cp_, 3, M_...>(dst_, src_, policy_);
+/// Starts to copy (16 bytes from `src` to `dst`, caching at all levels | 16 bytes from `src` to `dst`, caching in
+/// L2 only | 4 bytes from `src` to `dst`, caching at all levels | 8 bytes from `src` to `dst`, caching at all
+/// levels). Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`,
+/// not even another copy.
+template <auto... M_, class Dst_, class Src_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Src_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_cp_async_::with_dst_src_>::type_ cp(Dst_ dst_, Src_ src_) {
+  return Chosen_<Variant_, cp_in_cp_async_::with_dst_src_>::call_(dst_, src_);
 }
 
-/// Starts to copy (4 bytes from `src` to `dst`, caching at all levels | 8 bytes from `src` to `dst`, caching at all
-/// levels | 16 bytes from `src` to `dst`, caching at all levels | 16 bytes from `src` to `dst`, caching in L2
-/// only). `policy` steers L2 eviction. It does nothing unless `guard` is true. Until a wait or an mbarrier shows
-/// that the copy is complete, nothing may write `src` or access `dst`, not even another copy.
-///
-///     @guard cp.async.ca(.shared|.shared::cta).global.L2::cache_hint{.L2::128B|.L2::256B|.L2::64B} [dst], [src], 4, policy;
-///     @guard cp.async.ca(.shared|.shared::cta).global.L2::cache_hint{.L2::128B|.L2::256B|.L2::64B} [dst], [src], 8, policy;
-///     ...
-/// Among the modifiers, `4`, `8`, `16` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ src_, T4_ policy_)
-    -> decltype(invoke_<cp_async_cp_, 4, M_...>(guard_, dst_, src_, policy_)) {
-  return invoke_<cp_async_cp_, 4, M_...>(guard_, dst_, src_, policy_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM80_PTX75)
-
-/// Starts to copy (4 bytes from `src` to `dst`, caching at all levels | 8 bytes from `src` to `dst`, caching at all
-/// levels | 16 bytes from `src` to `dst`, caching at all levels | 16 bytes from `src` to `dst`, caching in L2
-/// only). If `ignore_src` is true, nothing is read and all of it is zero. Until a wait or an mbarrier shows that
+/// Starts to copy (16 bytes from `src` to `dst`, caching at all levels | 16 bytes from `src` to `dst`, caching in
+/// L2 only | 4 bytes from `src` to `dst`, caching at all levels | 8 bytes from `src` to `dst`, caching at all
+/// levels). If `ignore_src` is true, nothing is read and all of it is zero. Until a wait or an mbarrier shows that
 /// the copy is complete, nothing may write `src` or access `dst`, not even another copy.
-///
-///     cp.async.ca(.shared|.shared::cta).global{.L2::128B|.L2::256B|.L2::64B} [dst], [src], 4, ignore_src;
-///     cp.async.ca(.shared|.shared::cta).global{.L2::128B|.L2::256B|.L2::64B} [dst], [src], 8, ignore_src;
-///     ...
-/// Among the modifiers, `4`, `ignore`, `src`, `8`, `16` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ src_, T3_ ignore_src_)
-    -> decltype(invoke_<cp_async_cp_, 5, M_...>(dst_, src_, ignore_src_)) {
-  return invoke_<cp_async_cp_, 5, M_...>(dst_, src_, ignore_src_);
+template <auto... M_, class Dst_, class Src_, class Ignore_src_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Src_, Ignore_src_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_cp_async_::with_dst_src_ignore_src_>::type_ cp(Dst_ dst_, Src_ src_, Ignore_src_ ignore_src_) {
+  return Chosen_<Variant_, cp_in_cp_async_::with_dst_src_ignore_src_>::call_(dst_, src_, ignore_src_);
 }
 
-/// Starts to copy (4 bytes from `src` to `dst`, caching at all levels | 8 bytes from `src` to `dst`, caching at all
-/// levels | 16 bytes from `src` to `dst`, caching at all levels | 16 bytes from `src` to `dst`, caching in L2
-/// only). If `ignore_src` is true, nothing is read and all of it is zero. It does nothing unless `guard` is true.
-/// Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even
-/// another copy.
-///
-///     @guard cp.async.ca(.shared|.shared::cta).global{.L2::128B|.L2::256B|.L2::64B} [dst], [src], 4, ignore_src;
-///     @guard cp.async.ca(.shared|.shared::cta).global{.L2::128B|.L2::256B|.L2::64B} [dst], [src], 8, ignore_src;
-///     ...
-/// Among the modifiers, `4`, `ignore`, `src`, `8`, `16` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ src_, T4_ ignore_src_)
-    -> decltype(invoke_<cp_async_cp_, 6, M_...>(guard_, dst_, src_, ignore_src_)) {
-  return invoke_<cp_async_cp_, 6, M_...>(guard_, dst_, src_, ignore_src_);
+/// Starts to copy (16 bytes from `src` to `dst`, caching at all levels | 16 bytes from `src` to `dst`, caching in
+/// L2 only | 4 bytes from `src` to `dst`, caching at all levels | 8 bytes from `src` to `dst`, caching at all
+/// levels). If `ignore_src` is true, nothing is read and all of it is zero. `policy` steers L2 eviction. Until a
+/// wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even another
+/// copy.
+template <auto... M_, class Dst_, class Src_, class Ignore_src_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Src_, Ignore_src_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_cp_async_::with_dst_src_ignore_src_policy_>::type_ cp(Dst_ dst_, Src_ src_, Ignore_src_ ignore_src_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_cp_async_::with_dst_src_ignore_src_policy_>::call_(dst_, src_, ignore_src_, policy_);
 }
 
-/// Starts to copy (4 bytes from `src` to `dst`, caching at all levels | 8 bytes from `src` to `dst`, caching at all
-/// levels | 16 bytes from `src` to `dst`, caching at all levels | 16 bytes from `src` to `dst`, caching in L2
-/// only). If `ignore_src` is true, nothing is read and all of it is zero. `policy` steers L2 eviction. Until a wait
-/// or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even another copy.
-///
-///     cp.async.ca(.shared|.shared::cta).global.L2::cache_hint{.L2::128B|.L2::256B|.L2::64B} [dst], [src], 4, ignore_src, policy;
-///     cp.async.ca(.shared|.shared::cta).global.L2::cache_hint{.L2::128B|.L2::256B|.L2::64B} [dst], [src], 8, ignore_src, policy;
-///     ...
-/// Among the modifiers, `4`, `ignore`, `src`, `8`, `16` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ src_, T3_ ignore_src_, T4_ policy_)
-    -> decltype(invoke_<cp_async_cp_, 7, M_...>(dst_, src_, ignore_src_, policy_)) {
-  return invoke_<cp_async_cp_, 7, M_...>(dst_, src_, ignore_src_, policy_);
+/// Starts to copy (16 bytes from `src` to `dst`, caching at all levels | 16 bytes from `src` to `dst`, caching in
+/// L2 only | 4 bytes from `src` to `dst`, caching at all levels | 8 bytes from `src` to `dst`, caching at all
+/// levels). `policy` steers L2 eviction. Until a wait or an mbarrier shows that the copy is complete, nothing may
+/// write `src` or access `dst`, not even another copy.
+template <auto... M_, class Dst_, class Src_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Src_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_cp_async_::with_dst_src_policy_>::type_ cp(Dst_ dst_, Src_ src_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_cp_async_::with_dst_src_policy_>::call_(dst_, src_, policy_);
 }
 
-/// Starts to copy (4 bytes from `src` to `dst`, caching at all levels | 8 bytes from `src` to `dst`, caching at all
-/// levels | 16 bytes from `src` to `dst`, caching at all levels | 16 bytes from `src` to `dst`, caching in L2
-/// only). If `ignore_src` is true, nothing is read and all of it is zero. `policy` steers L2 eviction. It does
-/// nothing unless `guard` is true. Until a wait or an mbarrier shows that the copy is complete, nothing may write
-/// `src` or access `dst`, not even another copy.
-///
-///     @guard cp.async.ca(.shared|.shared::cta).global.L2::cache_hint{.L2::128B|.L2::256B|.L2::64B} [dst], [src], 4, ignore_src, policy;
-///     @guard cp.async.ca(.shared|.shared::cta).global.L2::cache_hint{.L2::128B|.L2::256B|.L2::64B} [dst], [src], 8, ignore_src, policy;
-///     ...
-/// Among the modifiers, `4`, `ignore`, `src`, `8`, `16` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ src_, T4_ ignore_src_, T5_ policy_)
-    -> decltype(invoke_<cp_async_cp_, 8, M_...>(guard_, dst_, src_, ignore_src_, policy_)) {
-  return invoke_<cp_async_cp_, 8, M_...>(guard_, dst_, src_, ignore_src_, policy_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM80_PTX70)
-
-/// Starts to copy (4 bytes from `src` to `dst`, caching at all levels | 8 bytes from `src` to `dst`, caching at all
-/// levels | 16 bytes from `src` to `dst`, caching at all levels | 16 bytes from `src` to `dst`, caching in L2
-/// only). Only `src_size` bytes are read; the rest is zero. Until a wait or an mbarrier shows that the copy is
+/// Starts to copy (16 bytes from `src` to `dst`, caching at all levels | 16 bytes from `src` to `dst`, caching in
+/// L2 only | 4 bytes from `src` to `dst`, caching at all levels | 8 bytes from `src` to `dst`, caching at all
+/// levels). Only `src_size` bytes are read; the rest is zero. Until a wait or an mbarrier shows that the copy is
 /// complete, nothing may write `src` or access `dst`, not even another copy. `src_size` must not exceed the size of
 /// the copy.
-///
-///     cp.async.ca(.shared|.shared::cta).global{.L2::128B|.L2::256B|.L2::64B} [dst], [src], 4, src_size;
-///     cp.async.ca(.shared|.shared::cta).global{.L2::128B|.L2::256B|.L2::64B} [dst], [src], 8, src_size;
-///     ...
-/// Among the modifiers, `4`, `partial`, `8`, `16` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ src_, T3_ src_size_)
-    -> decltype(invoke_<cp_async_cp_, 9, M_...>(dst_, src_, src_size_)) {
-  return invoke_<cp_async_cp_, 9, M_...>(dst_, src_, src_size_);
+template <auto... M_, class Dst_, class Src_, class Src_size_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Src_, Src_size_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_cp_async_::with_dst_src_src_size_>::type_ cp(Dst_ dst_, Src_ src_, Src_size_ src_size_) {
+  return Chosen_<Variant_, cp_in_cp_async_::with_dst_src_src_size_>::call_(dst_, src_, src_size_);
 }
 
-/// Starts to copy (4 bytes from `src` to `dst`, caching at all levels | 8 bytes from `src` to `dst`, caching at all
-/// levels | 16 bytes from `src` to `dst`, caching at all levels | 16 bytes from `src` to `dst`, caching in L2
-/// only). Only `src_size` bytes are read; the rest is zero. It does nothing unless `guard` is true. Until a wait or
-/// an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even another copy.
-/// `src_size` must not exceed the size of the copy.
-///
-///     @guard cp.async.ca(.shared|.shared::cta).global{.L2::128B|.L2::256B|.L2::64B} [dst], [src], 4, src_size;
-///     @guard cp.async.ca(.shared|.shared::cta).global{.L2::128B|.L2::256B|.L2::64B} [dst], [src], 8, src_size;
-///     ...
-/// Among the modifiers, `4`, `partial`, `8`, `16` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ src_, T4_ src_size_)
-    -> decltype(invoke_<cp_async_cp_, 10, M_...>(guard_, dst_, src_, src_size_)) {
-  return invoke_<cp_async_cp_, 10, M_...>(guard_, dst_, src_, src_size_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM80_PTX74)
-
-/// Starts to copy (4 bytes from `src` to `dst`, caching at all levels | 8 bytes from `src` to `dst`, caching at all
-/// levels | 16 bytes from `src` to `dst`, caching at all levels | 16 bytes from `src` to `dst`, caching in L2
-/// only). Only `src_size` bytes are read; the rest is zero. `policy` steers L2 eviction. Until a wait or an
+/// Starts to copy (16 bytes from `src` to `dst`, caching at all levels | 16 bytes from `src` to `dst`, caching in
+/// L2 only | 4 bytes from `src` to `dst`, caching at all levels | 8 bytes from `src` to `dst`, caching at all
+/// levels). Only `src_size` bytes are read; the rest is zero. `policy` steers L2 eviction. Until a wait or an
 /// mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even another copy.
 /// `src_size` must not exceed the size of the copy.
-///
-///     cp.async.ca(.shared|.shared::cta).global.L2::cache_hint{.L2::128B|.L2::256B|.L2::64B} [dst], [src], 4, src_size, policy;
-///     cp.async.ca(.shared|.shared::cta).global.L2::cache_hint{.L2::128B|.L2::256B|.L2::64B} [dst], [src], 8, src_size, policy;
-///     ...
-/// Among the modifiers, `4`, `partial`, `8`, `16` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ src_, T3_ src_size_, T4_ policy_)
-    -> decltype(invoke_<cp_async_cp_, 11, M_...>(dst_, src_, src_size_, policy_)) {
-  return invoke_<cp_async_cp_, 11, M_...>(dst_, src_, src_size_, policy_);
+template <auto... M_, class Dst_, class Src_, class Src_size_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Src_, Src_size_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_cp_async_::with_dst_src_src_size_policy_>::type_ cp(Dst_ dst_, Src_ src_, Src_size_ src_size_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_cp_async_::with_dst_src_src_size_policy_>::call_(dst_, src_, src_size_, policy_);
 }
 
-/// Starts to copy (4 bytes from `src` to `dst`, caching at all levels | 8 bytes from `src` to `dst`, caching at all
-/// levels | 16 bytes from `src` to `dst`, caching at all levels | 16 bytes from `src` to `dst`, caching in L2
-/// only). Only `src_size` bytes are read; the rest is zero. `policy` steers L2 eviction. It does nothing unless
+/// Starts to copy (16 bytes from `src` to `dst`, caching at all levels | 16 bytes from `src` to `dst`, caching in
+/// L2 only | 4 bytes from `src` to `dst`, caching at all levels | 8 bytes from `src` to `dst`, caching at all
+/// levels). It does nothing unless `guard` is true. Until a wait or an mbarrier shows that the copy is complete,
+/// nothing may write `src` or access `dst`, not even another copy.
+template <auto... M_, class Guard_, class Dst_, class Src_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Src_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_cp_async_::with_guard_dst_src_>::type_ cp(Guard_ guard_, Dst_ dst_, Src_ src_) {
+  return Chosen_<Variant_, cp_in_cp_async_::with_guard_dst_src_>::call_(guard_, dst_, src_);
+}
+
+/// Starts to copy (16 bytes from `src` to `dst`, caching at all levels | 16 bytes from `src` to `dst`, caching in
+/// L2 only | 4 bytes from `src` to `dst`, caching at all levels | 8 bytes from `src` to `dst`, caching at all
+/// levels). If `ignore_src` is true, nothing is read and all of it is zero. It does nothing unless `guard` is true.
+/// Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even
+/// another copy.
+template <auto... M_, class Guard_, class Dst_, class Src_, class Ignore_src_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Src_, Ignore_src_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_cp_async_::with_guard_dst_src_ignore_src_>::type_ cp(Guard_ guard_, Dst_ dst_, Src_ src_, Ignore_src_ ignore_src_) {
+  return Chosen_<Variant_, cp_in_cp_async_::with_guard_dst_src_ignore_src_>::call_(guard_, dst_, src_, ignore_src_);
+}
+
+/// Starts to copy (16 bytes from `src` to `dst`, caching at all levels | 16 bytes from `src` to `dst`, caching in
+/// L2 only | 4 bytes from `src` to `dst`, caching at all levels | 8 bytes from `src` to `dst`, caching at all
+/// levels). If `ignore_src` is true, nothing is read and all of it is zero. `policy` steers L2 eviction. It does
+/// nothing unless `guard` is true. Until a wait or an mbarrier shows that the copy is complete, nothing may write
+/// `src` or access `dst`, not even another copy.
+template <auto... M_, class Guard_, class Dst_, class Src_, class Ignore_src_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Src_, Ignore_src_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_cp_async_::with_guard_dst_src_ignore_src_policy_>::type_ cp(Guard_ guard_, Dst_ dst_, Src_ src_, Ignore_src_ ignore_src_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_cp_async_::with_guard_dst_src_ignore_src_policy_>::call_(guard_, dst_, src_, ignore_src_, policy_);
+}
+
+/// Starts to copy (16 bytes from `src` to `dst`, caching at all levels | 16 bytes from `src` to `dst`, caching in
+/// L2 only | 4 bytes from `src` to `dst`, caching at all levels | 8 bytes from `src` to `dst`, caching at all
+/// levels). `policy` steers L2 eviction. It does nothing unless `guard` is true. Until a wait or an mbarrier shows
+/// that the copy is complete, nothing may write `src` or access `dst`, not even another copy.
+template <auto... M_, class Guard_, class Dst_, class Src_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Src_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_cp_async_::with_guard_dst_src_policy_>::type_ cp(Guard_ guard_, Dst_ dst_, Src_ src_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_cp_async_::with_guard_dst_src_policy_>::call_(guard_, dst_, src_, policy_);
+}
+
+/// Starts to copy (16 bytes from `src` to `dst`, caching at all levels | 16 bytes from `src` to `dst`, caching in
+/// L2 only | 4 bytes from `src` to `dst`, caching at all levels | 8 bytes from `src` to `dst`, caching at all
+/// levels). Only `src_size` bytes are read; the rest is zero. It does nothing unless `guard` is true. Until a wait
+/// or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even another copy.
+/// `src_size` must not exceed the size of the copy.
+template <auto... M_, class Guard_, class Dst_, class Src_, class Src_size_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Src_, Src_size_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_cp_async_::with_guard_dst_src_src_size_>::type_ cp(Guard_ guard_, Dst_ dst_, Src_ src_, Src_size_ src_size_) {
+  return Chosen_<Variant_, cp_in_cp_async_::with_guard_dst_src_src_size_>::call_(guard_, dst_, src_, src_size_);
+}
+
+/// Starts to copy (16 bytes from `src` to `dst`, caching at all levels | 16 bytes from `src` to `dst`, caching in
+/// L2 only | 4 bytes from `src` to `dst`, caching at all levels | 8 bytes from `src` to `dst`, caching at all
+/// levels). Only `src_size` bytes are read; the rest is zero. `policy` steers L2 eviction. It does nothing unless
 /// `guard` is true. Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access
 /// `dst`, not even another copy. `src_size` must not exceed the size of the copy.
-///
-///     @guard cp.async.ca(.shared|.shared::cta).global.L2::cache_hint{.L2::128B|.L2::256B|.L2::64B} [dst], [src], 4, src_size, policy;
-///     @guard cp.async.ca(.shared|.shared::cta).global.L2::cache_hint{.L2::128B|.L2::256B|.L2::64B} [dst], [src], 8, src_size, policy;
-///     ...
-/// Among the modifiers, `4`, `partial`, `8`, `16` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ src_, T4_ src_size_, T5_ policy_)
-    -> decltype(invoke_<cp_async_cp_, 12, M_...>(guard_, dst_, src_, src_size_, policy_)) {
-  return invoke_<cp_async_cp_, 12, M_...>(guard_, dst_, src_, src_size_, policy_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM80_PTX70)
-
-/// Closes a group of the copies that the thread has started.
-///
-///     cp.async.commit_group;
-template <auto... M_>
-NVPTX_FUNCTION auto cp()
-    -> decltype(invoke_<cp_async_cp_, 13, M_...>()) {
-  return invoke_<cp_async_cp_, 13, M_...>();
-}
-
-/// Waits until at most `pending` of the thread's latest groups are still running.
-///
-///     cp.async.wait_group pending;
-/// The immediates follow the modifiers: `pending`.
-template <auto... M_>
-NVPTX_FUNCTION auto cp()
-    -> decltype(invoke_<cp_async_cp_, 14, M_...>()) {
-  return invoke_<cp_async_cp_, 14, M_...>();
-}
-
-/// Waits for all copies that the thread has started.
-///
-///     cp.async.wait_all;
-template <auto... M_>
-NVPTX_FUNCTION auto cp()
-    -> decltype(invoke_<cp_async_cp_, 15, M_...>()) {
-  return invoke_<cp_async_cp_, 15, M_...>();
-}
-
-/// Arrives at `mbarrier` once the thread's earlier copies are done, (and expects one more arrival until then | as
-/// one of the expected arrivals). `mbarrier` must be an initialised mbarrier in the block's shared memory, and stay
-/// one until the arrival. It must expect fewer than 1048575 arrivals.
-///
-///     cp.async.mbarrier.arrive{.noinc}{.shared|.shared::cta}.b64 [mbarrier];
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto cp(T1_ mbarrier_)
-    -> decltype(invoke_<cp_async_cp_, 16, M_...>(mbarrier_)) {
-  return invoke_<cp_async_cp_, 16, M_...>(mbarrier_);
+template <auto... M_, class Guard_, class Dst_, class Src_, class Src_size_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Src_, Src_size_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_cp_async_::with_guard_dst_src_src_size_policy_>::type_ cp(Guard_ guard_, Dst_ dst_, Src_ src_, Src_size_ src_size_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_cp_async_::with_guard_dst_src_src_size_policy_>::call_(guard_, dst_, src_, src_size_, policy_);
 }
 
 /// Arrives at `mbarrier` once the thread's earlier copies are done, (and expects one more arrival until then | as
 /// one of the expected arrivals). It does nothing unless `guard` is true. `mbarrier` must be an initialised
 /// mbarrier in the block's shared memory, and stay one until the arrival. It must expect fewer than 1048575
 /// arrivals.
-///
-///     @guard cp.async.mbarrier.arrive{.noinc}{.shared|.shared::cta}.b64 [mbarrier];
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ mbarrier_)
-    -> decltype(invoke_<cp_async_cp_, 17, M_...>(guard_, mbarrier_)) {
-  return invoke_<cp_async_cp_, 17, M_...>(guard_, mbarrier_);
+template <auto... M_, class Guard_, class Mbarrier_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_cp_async_::with_guard_mbarrier_>::type_ cp(Guard_ guard_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, cp_in_cp_async_::with_guard_mbarrier_>::call_(guard_, mbarrier_);
 }
-#endif
+
+/// Arrives at `mbarrier` once the thread's earlier copies are done, (and expects one more arrival until then | as
+/// one of the expected arrivals). `mbarrier` must be an initialised mbarrier in the block's shared memory, and stay
+/// one until the arrival. It must expect fewer than 1048575 arrivals.
+template <auto... M_, class Mbarrier_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_cp_async_::with_mbarrier_>::type_ cp(Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, cp_in_cp_async_::with_mbarrier_>::call_(mbarrier_);
+}
 } // namespace nvptx
+#endif
 #endif

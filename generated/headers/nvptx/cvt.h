@@ -5,7 +5,7 @@
 #ifndef NVPTX_FAMILY_CVT_H
 #define NVPTX_FAMILY_CVT_H
 
-// A part of the family may have defined some of these macros, in other words.
+// A cut of this family may have defined some of these macros with another text, so redefining them must not warn.
 #if defined(NVPTX_PART_OF_CVT) && defined(__CUDACC_RTC__)
 #pragma nv_diag_suppress 47
 #elif defined(NVPTX_PART_OF_CVT) && defined(_MSC_VER)
@@ -22,7 +22,7 @@
 // <opcode> result, upper, lower, random;
 // nvptx_bf16x2 <name>(float upper, float lower, uint32_t random)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16x2 Name(float upper_, float lower_, uint32_t random_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16x2 Name, TAKES_(float upper_, float lower_, uint32_t random_), { \
     nvptx_bf16x2 result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" \
       : "=r"(result_.bits) : "f"(upper_), "f"(lower_), "r"(random_)); \
@@ -44,7 +44,7 @@ NVPTX_WRAP(SM100A_SM103A_SM107A_PTX87, ptx_cvt_rs_relu_satfinite_bf16x2_f32, "cv
 // <opcode> result, upper, lower, random;
 // nvptx_f16x2 <name>(float upper, float lower, uint32_t random)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(float upper_, float lower_, uint32_t random_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name, TAKES_(float upper_, float lower_, uint32_t random_), { \
     nvptx_f16x2 result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" \
       : "=r"(result_.bits) : "f"(upper_), "f"(lower_), "r"(random_)); \
@@ -67,7 +67,7 @@ NVPTX_WRAP(SM100A_SM103A_SM107A_PTX87, ptx_cvt_rs_relu_satfinite_f16x2_f32, "cvt
 // <opcode> result, upper, lower, rest;
 // uint32_t <name>(int32_t upper, int32_t lower, uint32_t rest)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(int32_t upper_, int32_t lower_, uint32_t rest_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(int32_t upper_, int32_t lower_, uint32_t rest_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result_) : "r"(upper_), "r"(lower_), "r"(rest_)); \
     return result_; \
@@ -95,7 +95,7 @@ NVPTX_WRAP(SM72_PTX65, ptx_cvt_pack_sat_u8_s32_b32, "cvt.pack.sat.u8.s32.b32")
 // <opcode> result, upper, lower, scale;
 // uint16_t <name>(float upper, float lower, uint16_t scale)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint16_t Name(float upper_, float lower_, uint16_t scale_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint16_t Name, TAKES_(float upper_, float lower_, uint16_t scale_), { \
     uint16_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=h"(result_) : "f"(upper_), "f"(lower_), "h"(scale_)); \
     return result_; \
@@ -112,7 +112,7 @@ NVPTX_WRAP(SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91, ptx_cvt_rn_satfinite
 // <opcode> result, upper, lower;
 // uint16_t <name>(float upper, float lower)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint16_t Name(float upper_, float lower_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint16_t Name, TAKES_(float upper_, float lower_), { \
     uint16_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result_) : "f"(upper_), "f"(lower_)); \
     return result_; \
@@ -145,7 +145,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rp_satfinite_ue8m0x2_f32, 
 // <opcode> result, upper, lower;
 // uint32_t <name>(int32_t upper, int32_t lower)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(int32_t upper_, int32_t lower_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(int32_t upper_, int32_t lower_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_) : "r"(upper_), "r"(lower_)); \
     return result_; \
@@ -159,7 +159,7 @@ NVPTX_WRAP(SM72_PTX65, ptx_cvt_pack_sat_u16_s32, "cvt.pack.sat.u16.s32")
 // <opcode> result, upper, lower;
 // nvptx_bf16x2 <name>(float upper, float lower)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16x2 Name(float upper_, float lower_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16x2 Name, TAKES_(float upper_, float lower_), { \
     nvptx_bf16x2 result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_.bits) : "f"(upper_), "f"(lower_)); \
     return result_; \
@@ -187,7 +187,7 @@ NVPTX_WRAP(SM80_PTX81, ptx_cvt_rz_relu_satfinite_bf16x2_f32, "cvt.rz.relu.satfin
 // <opcode> result, upper, lower;
 // uint8_t <name>(float upper, float lower)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint8_t Name(float upper_, float lower_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint8_t Name, TAKES_(float upper_, float lower_), { \
     uint8_t result_; \
     uint16_t nvptx_0; \
     NVPTX_ASM("{ .reg .b8 result_; " Opcode " result_, %1, %2; cvt.u16.u8 %0, result_; }" \
@@ -206,7 +206,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rn_satfinite_relu_e2m1x2_f
 // <opcode> result, upper, lower;
 // nvptx_f16x2 <name>(float upper, float lower)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(float upper_, float lower_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name, TAKES_(float upper_, float lower_), { \
     nvptx_f16x2 result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_.bits) : "f"(upper_), "f"(lower_)); \
     return result_; \
@@ -234,7 +234,7 @@ NVPTX_WRAP(SM80_PTX81, ptx_cvt_rz_relu_satfinite_f16x2_f32, "cvt.rz.relu.satfini
 // <opcode> result, value, scale;
 // uint16_t <name>(nvptx_bf16x2 value, uint16_t scale)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint16_t Name(nvptx_bf16x2 value_, uint16_t scale_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint16_t Name, TAKES_(nvptx_bf16x2 value_, uint16_t scale_), { \
     uint16_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result_) : "r"(value_.bits), "h"(scale_)); \
     return result_; \
@@ -251,7 +251,7 @@ NVPTX_WRAP(SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91, ptx_cvt_rn_satfinite
 // <opcode> result, value, scale;
 // nvptx_bf16x2 <name>(uint16_t value, uint16_t scale)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16x2 Name(uint16_t value_, uint16_t scale_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16x2 Name, TAKES_(uint16_t value_, uint16_t scale_), { \
     nvptx_bf16x2 result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_.bits) : "h"(value_), "h"(scale_)); \
     return result_; \
@@ -288,7 +288,7 @@ NVPTX_WRAP(SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91, ptx_cvt_rn_relu_satf
 // <opcode> result, value, scale;
 // nvptx_bf16x2 <name>(uint8_t value, uint16_t scale)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16x2 Name(uint8_t value_, uint16_t scale_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16x2 Name, TAKES_(uint8_t value_, uint16_t scale_), { \
     nvptx_bf16x2 result_; \
     NVPTX_ASM("{ .reg .b8 value_; cvt.u8.u16 value_, %1; " Opcode " %0, value_, %2; }" \
       : "=r"(result_.bits) : "h"((uint16_t)value_), "h"(scale_)); \
@@ -310,7 +310,7 @@ NVPTX_WRAP(SM100F_SM110F_SM120F_PTX92, ptx_cvt_rn_relu_satfinite_scaled_n2_ue8m0
 // <opcode> result, value;
 // uint16_t <name>(nvptx_bf16x2 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint16_t Name(nvptx_bf16x2 value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint16_t Name, TAKES_(nvptx_bf16x2 value_), { \
     uint16_t result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=h"(result_) : "r"(value_.bits)); \
     return result_; \
@@ -343,7 +343,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rp_satfinite_ue8m0x2_bf16x
 // <opcode> result, value;
 // uint16_t <name>(nvptx_f16x2 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint16_t Name(nvptx_f16x2 value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint16_t Name, TAKES_(nvptx_f16x2 value_), { \
     uint16_t result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=h"(result_) : "r"(value_.bits)); \
     return result_; \
@@ -368,7 +368,7 @@ NVPTX_WRAP(SM100F_SM110F_SM120F_PTX91, ptx_cvt_rn_satfinite_relu_e3m2x2_f16x2, "
 // <opcode> result, value;
 // uint32_t <name>(float value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(float value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(float value_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=r"(result_) : "f"(value_)); \
     return result_; \
@@ -402,7 +402,7 @@ NVPTX_WRAP(SM100_PTX86, ptx_cvt_rz_relu_satfinite_tf32_f32, "cvt.rz.relu.satfini
 // <opcode> result, value;
 // nvptx_bf16 <name>(nvptx_bf16 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16 Name(nvptx_bf16 value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16 Name, TAKES_(nvptx_bf16 value_), { \
     nvptx_bf16 result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=h"(result_.bits) : "h"(value_.bits)); \
     return result_; \
@@ -420,7 +420,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_cvt_rpi_bf16_bf16, "cvt.rpi.bf16.bf16")
 // <opcode> result, value;
 // nvptx_bf16 <name>(nvptx_f16 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16 Name(nvptx_f16 value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16 Name, TAKES_(nvptx_f16 value_), { \
     nvptx_bf16 result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=h"(result_.bits) : "h"(value_.bits)); \
     return result_; \
@@ -433,7 +433,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_cvt_rn_bf16_f16, "cvt.rn.bf16.f16")
 // <opcode> result, value;
 // nvptx_bf16 <name>(float value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16 Name(float value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16 Name, TAKES_(float value_), { \
     nvptx_bf16 result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=h"(result_.bits) : "f"(value_)); \
     return result_; \
@@ -464,7 +464,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_cvt_rp_bf16_f32, "cvt.rp.bf16.f32")
 
 /// Converts `value`, rounding to nearest even.
 ///     cvt.rn.bf16.f64 result, value;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_cvt_rn_bf16_f64(double value_), {
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_cvt_rn_bf16_f64, TAKES_(double value_), {
   nvptx_bf16 result_;
   NVPTX_ASM("cvt.rn.bf16.f64 %0, %1;" : "=h"(result_.bits) : "d"(value_));
   return result_;
@@ -472,7 +472,7 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_cvt_rn_bf16_f64(double value_), {
 
 /// Converts `value`, rounding to nearest even.
 ///     cvt.rn.bf16.s16 result, value;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_cvt_rn_bf16_s16(int16_t value_), {
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_cvt_rn_bf16_s16, TAKES_(int16_t value_), {
   nvptx_bf16 result_;
   NVPTX_ASM("cvt.rn.bf16.s16 %0, %1;" : "=h"(result_.bits) : "h"(value_));
   return result_;
@@ -480,7 +480,7 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_cvt_rn_bf16_s16(int16_t value_), 
 
 /// Converts `value`, rounding to nearest even.
 ///     cvt.rn.bf16.s32 result, value;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_cvt_rn_bf16_s32(int32_t value_), {
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_cvt_rn_bf16_s32, TAKES_(int32_t value_), {
   nvptx_bf16 result_;
   NVPTX_ASM("cvt.rn.bf16.s32 %0, %1;" : "=h"(result_.bits) : "r"(value_));
   return result_;
@@ -488,7 +488,7 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_cvt_rn_bf16_s32(int32_t value_), 
 
 /// Converts `value`, rounding to nearest even.
 ///     cvt.rn.bf16.s64 result, value;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_cvt_rn_bf16_s64(int64_t value_), {
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_cvt_rn_bf16_s64, TAKES_(int64_t value_), {
   nvptx_bf16 result_;
   NVPTX_ASM("cvt.rn.bf16.s64 %0, %1;" : "=h"(result_.bits) : "l"(value_));
   return result_;
@@ -496,7 +496,7 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_cvt_rn_bf16_s64(int64_t value_), 
 
 /// Converts `value`, rounding to nearest even.
 ///     cvt.rn.bf16.s8 result, value;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_cvt_rn_bf16_s8(int8_t value_), {
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_cvt_rn_bf16_s8, TAKES_(int8_t value_), {
   nvptx_bf16 result_;
   NVPTX_ASM("{ .reg .b8 value_; cvt.s8.s16 value_, %1; cvt.rn.bf16.s8 %0, value_; }"
     : "=h"(result_.bits) : "h"((uint16_t)value_));
@@ -505,7 +505,7 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_cvt_rn_bf16_s8(int8_t value_), {
 
 /// Converts `value`, rounding to nearest even.
 ///     cvt.rn.bf16.u16 result, value;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_cvt_rn_bf16_u16(uint16_t value_), {
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_cvt_rn_bf16_u16, TAKES_(uint16_t value_), {
   nvptx_bf16 result_;
   NVPTX_ASM("cvt.rn.bf16.u16 %0, %1;" : "=h"(result_.bits) : "h"(value_));
   return result_;
@@ -513,7 +513,7 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_cvt_rn_bf16_u16(uint16_t value_),
 
 /// Converts `value`, rounding to nearest even.
 ///     cvt.rn.bf16.u32 result, value;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_cvt_rn_bf16_u32(uint32_t value_), {
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_cvt_rn_bf16_u32, TAKES_(uint32_t value_), {
   nvptx_bf16 result_;
   NVPTX_ASM("cvt.rn.bf16.u32 %0, %1;" : "=h"(result_.bits) : "r"(value_));
   return result_;
@@ -521,7 +521,7 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_cvt_rn_bf16_u32(uint32_t value_),
 
 /// Converts `value`, rounding to nearest even.
 ///     cvt.rn.bf16.u64 result, value;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_cvt_rn_bf16_u64(uint64_t value_), {
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_cvt_rn_bf16_u64, TAKES_(uint64_t value_), {
   nvptx_bf16 result_;
   NVPTX_ASM("cvt.rn.bf16.u64 %0, %1;" : "=h"(result_.bits) : "l"(value_));
   return result_;
@@ -529,7 +529,7 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_cvt_rn_bf16_u64(uint64_t value_),
 
 /// Converts `value`, rounding to nearest even.
 ///     cvt.rn.bf16.u8 result, value;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_cvt_rn_bf16_u8(uint8_t value_), {
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_cvt_rn_bf16_u8, TAKES_(uint8_t value_), {
   nvptx_bf16 result_;
   NVPTX_ASM("{ .reg .b8 value_; cvt.u8.u16 value_, %1; cvt.rn.bf16.u8 %0, value_; }"
     : "=h"(result_.bits) : "h"((uint16_t)value_));
@@ -538,7 +538,7 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_cvt_rn_bf16_u8(uint8_t value_), {
 
 /// Widens both numbers in `value`.
 ///     cvt.rn.bf16x2.ue8m0x2 result, value;
-NVPTX_FOR_SM100F_SM101F_SM110F_SM120F_PTX86(NVPTX_PURE nvptx_bf16x2 ptx_cvt_rn_bf16x2_ue8m0x2(uint16_t value_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_SM120F_PTX86(NVPTX_PURE nvptx_bf16x2 ptx_cvt_rn_bf16x2_ue8m0x2, TAKES_(uint16_t value_), {
   nvptx_bf16x2 result_;
   NVPTX_ASM("cvt.rn.bf16x2.ue8m0x2 %0, %1;" : "=r"(result_.bits) : "h"(value_));
   return result_;
@@ -547,7 +547,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_SM120F_PTX86(NVPTX_PURE nvptx_bf16x2 ptx_cvt_rn_b
 // <opcode> result, value;
 // uint8_t <name>(nvptx_bf16x2 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint8_t Name(nvptx_bf16x2 value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint8_t Name, TAKES_(nvptx_bf16x2 value_), { \
     uint8_t result_; \
     uint16_t nvptx_0; \
     NVPTX_ASM("{ .reg .b8 result_; " Opcode " result_, %1; cvt.u16.u8 %0, result_; }" \
@@ -566,7 +566,7 @@ NVPTX_WRAP(SM100F_SM110F_SM120F_PTX91, ptx_cvt_rn_satfinite_relu_e2m1x2_bf16x2, 
 // <opcode> result, value;
 // uint8_t <name>(nvptx_f16x2 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint8_t Name(nvptx_f16x2 value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint8_t Name, TAKES_(nvptx_f16x2 value_), { \
     uint8_t result_; \
     uint16_t nvptx_0; \
     NVPTX_ASM("{ .reg .b8 result_; " Opcode " result_, %1; cvt.u16.u8 %0, result_; }" \
@@ -585,7 +585,7 @@ NVPTX_WRAP(SM100F_SM110F_SM120F_PTX91, ptx_cvt_rn_satfinite_relu_e2m1x2_f16x2, "
 // <opcode> result, value;
 // nvptx_f16 <name>(nvptx_bf16 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name(nvptx_bf16 value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name, TAKES_(nvptx_bf16 value_), { \
     nvptx_f16 result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=h"(result_.bits) : "h"(value_.bits)); \
     return result_; \
@@ -598,7 +598,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_cvt_rn_f16_bf16, "cvt.rn.f16.bf16")
 // <opcode> result, value;
 // nvptx_f16 <name>(nvptx_f16 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name(nvptx_f16 value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name, TAKES_(nvptx_f16 value_), { \
     nvptx_f16 result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=h"(result_.bits) : "h"(value_.bits)); \
     return result_; \
@@ -618,7 +618,7 @@ NVPTX_WRAP(ANY, ptx_cvt_rpi_f16_f16, "cvt.rpi.f16.f16")
 // <opcode> result, value;
 // nvptx_f16 <name>(float value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name(float value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name, TAKES_(float value_), { \
     nvptx_f16 result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=h"(result_.bits) : "f"(value_)); \
     return result_; \
@@ -651,7 +651,7 @@ NVPTX_WRAP(ANY, ptx_cvt_rp_f16_f32, "cvt.rp.f16.f32")
 
 /// Converts `value`, rounding to nearest even.
 ///     cvt.rn.f16.f64 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE nvptx_f16 ptx_cvt_rn_f16_f64(double value_), {
+NVPTX_FOR_ANY(NVPTX_PURE nvptx_f16 ptx_cvt_rn_f16_f64, TAKES_(double value_), {
   nvptx_f16 result_;
   NVPTX_ASM("cvt.rn.f16.f64 %0, %1;" : "=h"(result_.bits) : "d"(value_));
   return result_;
@@ -659,7 +659,7 @@ NVPTX_FOR_ANY(NVPTX_PURE nvptx_f16 ptx_cvt_rn_f16_f64(double value_), {
 
 /// Converts `value`, rounding to nearest even.
 ///     cvt.rn.f16.s16 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE nvptx_f16 ptx_cvt_rn_f16_s16(int16_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE nvptx_f16 ptx_cvt_rn_f16_s16, TAKES_(int16_t value_), {
   nvptx_f16 result_;
   NVPTX_ASM("cvt.rn.f16.s16 %0, %1;" : "=h"(result_.bits) : "h"(value_));
   return result_;
@@ -667,7 +667,7 @@ NVPTX_FOR_ANY(NVPTX_PURE nvptx_f16 ptx_cvt_rn_f16_s16(int16_t value_), {
 
 /// Converts `value`, rounding to nearest even.
 ///     cvt.rn.f16.s32 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE nvptx_f16 ptx_cvt_rn_f16_s32(int32_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE nvptx_f16 ptx_cvt_rn_f16_s32, TAKES_(int32_t value_), {
   nvptx_f16 result_;
   NVPTX_ASM("cvt.rn.f16.s32 %0, %1;" : "=h"(result_.bits) : "r"(value_));
   return result_;
@@ -675,7 +675,7 @@ NVPTX_FOR_ANY(NVPTX_PURE nvptx_f16 ptx_cvt_rn_f16_s32(int32_t value_), {
 
 /// Converts `value`, rounding to nearest even.
 ///     cvt.rn.f16.s64 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE nvptx_f16 ptx_cvt_rn_f16_s64(int64_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE nvptx_f16 ptx_cvt_rn_f16_s64, TAKES_(int64_t value_), {
   nvptx_f16 result_;
   NVPTX_ASM("cvt.rn.f16.s64 %0, %1;" : "=h"(result_.bits) : "l"(value_));
   return result_;
@@ -683,7 +683,7 @@ NVPTX_FOR_ANY(NVPTX_PURE nvptx_f16 ptx_cvt_rn_f16_s64(int64_t value_), {
 
 /// Converts `value`, rounding to nearest even.
 ///     cvt.rn.f16.s8 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE nvptx_f16 ptx_cvt_rn_f16_s8(int8_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE nvptx_f16 ptx_cvt_rn_f16_s8, TAKES_(int8_t value_), {
   nvptx_f16 result_;
   NVPTX_ASM("cvt.rn.f16.s8 %0, %1;" : "=h"(result_.bits) : "h"((uint16_t)value_));
   return result_;
@@ -691,7 +691,7 @@ NVPTX_FOR_ANY(NVPTX_PURE nvptx_f16 ptx_cvt_rn_f16_s8(int8_t value_), {
 
 /// Converts `value`, rounding to nearest even.
 ///     cvt.rn.f16.u16 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE nvptx_f16 ptx_cvt_rn_f16_u16(uint16_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE nvptx_f16 ptx_cvt_rn_f16_u16, TAKES_(uint16_t value_), {
   nvptx_f16 result_;
   NVPTX_ASM("cvt.rn.f16.u16 %0, %1;" : "=h"(result_.bits) : "h"(value_));
   return result_;
@@ -699,7 +699,7 @@ NVPTX_FOR_ANY(NVPTX_PURE nvptx_f16 ptx_cvt_rn_f16_u16(uint16_t value_), {
 
 /// Converts `value`, rounding to nearest even.
 ///     cvt.rn.f16.u32 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE nvptx_f16 ptx_cvt_rn_f16_u32(uint32_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE nvptx_f16 ptx_cvt_rn_f16_u32, TAKES_(uint32_t value_), {
   nvptx_f16 result_;
   NVPTX_ASM("cvt.rn.f16.u32 %0, %1;" : "=h"(result_.bits) : "r"(value_));
   return result_;
@@ -707,7 +707,7 @@ NVPTX_FOR_ANY(NVPTX_PURE nvptx_f16 ptx_cvt_rn_f16_u32(uint32_t value_), {
 
 /// Converts `value`, rounding to nearest even.
 ///     cvt.rn.f16.u64 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE nvptx_f16 ptx_cvt_rn_f16_u64(uint64_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE nvptx_f16 ptx_cvt_rn_f16_u64, TAKES_(uint64_t value_), {
   nvptx_f16 result_;
   NVPTX_ASM("cvt.rn.f16.u64 %0, %1;" : "=h"(result_.bits) : "l"(value_));
   return result_;
@@ -715,7 +715,7 @@ NVPTX_FOR_ANY(NVPTX_PURE nvptx_f16 ptx_cvt_rn_f16_u64(uint64_t value_), {
 
 /// Converts `value`, rounding to nearest even.
 ///     cvt.rn.f16.u8 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE nvptx_f16 ptx_cvt_rn_f16_u8(uint8_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE nvptx_f16 ptx_cvt_rn_f16_u8, TAKES_(uint8_t value_), {
   nvptx_f16 result_;
   NVPTX_ASM("cvt.rn.f16.u8 %0, %1;" : "=h"(result_.bits) : "h"((uint16_t)value_));
   return result_;
@@ -724,7 +724,7 @@ NVPTX_FOR_ANY(NVPTX_PURE nvptx_f16 ptx_cvt_rn_f16_u8(uint8_t value_), {
 // <opcode> result, value;
 // nvptx_f16x2 <name>(uint16_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(uint16_t value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name, TAKES_(uint16_t value_), { \
     nvptx_f16x2 result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=r"(result_.bits) : "h"(value_)); \
     return result_; \
@@ -744,7 +744,7 @@ NVPTX_WRAP(SM89_PTX81_OR_SM90_PTX78, ptx_cvt_rn_relu_f16x2_e5m2x2, "cvt.rn.relu.
 // <opcode> result, value;
 // nvptx_f16x2 <name>(uint8_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(uint8_t value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name, TAKES_(uint8_t value_), { \
     nvptx_f16x2 result_; \
     NVPTX_ASM("{ .reg .b8 value_; cvt.u8.u16 value_, %1; " Opcode " %0, value_; }" \
       : "=r"(result_.bits) : "h"((uint16_t)value_)); \
@@ -759,7 +759,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rn_relu_f16x2_e2m1x2, "cvt
 // <opcode> result, value;
 // float <name>(nvptx_bf16 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(nvptx_bf16 value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name, TAKES_(nvptx_bf16 value_), { \
     float result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=f"(result_) : "h"(value_.bits)); \
     return result_; \
@@ -772,7 +772,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_cvt_ftz_f32_bf16, "cvt.ftz.f32.bf16")
 
 /// Widens `value`, which is exact.
 ///     cvt.f32.f16 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE float ptx_cvt_f32_f16(nvptx_f16 value_), {
+NVPTX_FOR_ANY(NVPTX_PURE float ptx_cvt_f32_f16, TAKES_(nvptx_f16 value_), {
   float result_;
   NVPTX_ASM("cvt.f32.f16 %0, %1;" : "=f"(result_) : "h"(value_.bits));
   return result_;
@@ -781,7 +781,7 @@ NVPTX_FOR_ANY(NVPTX_PURE float ptx_cvt_f32_f16(nvptx_f16 value_), {
 // <opcode> result, value;
 // float <name>(float value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name, TAKES_(float value_), { \
     float result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=f"(result_) : "f"(value_)); \
     return result_; \
@@ -811,7 +811,7 @@ NVPTX_WRAP(ANY, ptx_cvt_rpi_ftz_f32_f32, "cvt.rpi.ftz.f32.f32")
 // <opcode> result, value;
 // float <name>(double value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(double value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name, TAKES_(double value_), { \
     float result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=f"(result_) : "d"(value_)); \
     return result_; \
@@ -836,7 +836,7 @@ NVPTX_WRAP(ANY, ptx_cvt_rp_ftz_f32_f64, "cvt.rp.ftz.f32.f64")
 
 /// Converts `value`, rounding to nearest even.
 ///     cvt.rn.f32.s16 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE float ptx_cvt_rn_f32_s16(int16_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE float ptx_cvt_rn_f32_s16, TAKES_(int16_t value_), {
   float result_;
   NVPTX_ASM("cvt.rn.f32.s16 %0, %1;" : "=f"(result_) : "h"(value_));
   return result_;
@@ -845,7 +845,7 @@ NVPTX_FOR_ANY(NVPTX_PURE float ptx_cvt_rn_f32_s16(int16_t value_), {
 // <opcode> result, value;
 // float <name>(int32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(int32_t value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name, TAKES_(int32_t value_), { \
     float result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=f"(result_) : "r"(value_)); \
     return result_; \
@@ -863,7 +863,7 @@ NVPTX_WRAP(ANY, ptx_cvt_rp_f32_s32, "cvt.rp.f32.s32")
 // <opcode> result, value;
 // float <name>(int64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(int64_t value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name, TAKES_(int64_t value_), { \
     float result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=f"(result_) : "l"(value_)); \
     return result_; \
@@ -880,7 +880,7 @@ NVPTX_WRAP(ANY, ptx_cvt_rp_f32_s64, "cvt.rp.f32.s64")
 
 /// Converts `value`, rounding to nearest even.
 ///     cvt.rn.f32.s8 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE float ptx_cvt_rn_f32_s8(int8_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE float ptx_cvt_rn_f32_s8, TAKES_(int8_t value_), {
   float result_;
   NVPTX_ASM("cvt.rn.f32.s8 %0, %1;" : "=f"(result_) : "h"((uint16_t)value_));
   return result_;
@@ -888,7 +888,7 @@ NVPTX_FOR_ANY(NVPTX_PURE float ptx_cvt_rn_f32_s8(int8_t value_), {
 
 /// Converts `value`, rounding to nearest even.
 ///     cvt.rn.f32.u16 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE float ptx_cvt_rn_f32_u16(uint16_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE float ptx_cvt_rn_f32_u16, TAKES_(uint16_t value_), {
   float result_;
   NVPTX_ASM("cvt.rn.f32.u16 %0, %1;" : "=f"(result_) : "h"(value_));
   return result_;
@@ -897,7 +897,7 @@ NVPTX_FOR_ANY(NVPTX_PURE float ptx_cvt_rn_f32_u16(uint16_t value_), {
 // <opcode> result, value;
 // float <name>(uint32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(uint32_t value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name, TAKES_(uint32_t value_), { \
     float result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=f"(result_) : "r"(value_)); \
     return result_; \
@@ -915,7 +915,7 @@ NVPTX_WRAP(ANY, ptx_cvt_rp_f32_u32, "cvt.rp.f32.u32")
 // <opcode> result, value;
 // float <name>(uint64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(uint64_t value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name, TAKES_(uint64_t value_), { \
     float result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=f"(result_) : "l"(value_)); \
     return result_; \
@@ -932,7 +932,7 @@ NVPTX_WRAP(ANY, ptx_cvt_rp_f32_u64, "cvt.rp.f32.u64")
 
 /// Converts `value`, rounding to nearest even.
 ///     cvt.rn.f32.u8 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE float ptx_cvt_rn_f32_u8(uint8_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE float ptx_cvt_rn_f32_u8, TAKES_(uint8_t value_), {
   float result_;
   NVPTX_ASM("cvt.rn.f32.u8 %0, %1;" : "=f"(result_) : "h"((uint16_t)value_));
   return result_;
@@ -940,7 +940,7 @@ NVPTX_FOR_ANY(NVPTX_PURE float ptx_cvt_rn_f32_u8(uint8_t value_), {
 
 /// Widens `value`, which is exact.
 ///     cvt.f64.bf16 result, value;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE double ptx_cvt_f64_bf16(nvptx_bf16 value_), {
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE double ptx_cvt_f64_bf16, TAKES_(nvptx_bf16 value_), {
   double result_;
   NVPTX_ASM("cvt.f64.bf16 %0, %1;" : "=d"(result_) : "h"(value_.bits));
   return result_;
@@ -948,7 +948,7 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE double ptx_cvt_f64_bf16(nvptx_bf16 value_), {
 
 /// Widens `value`, which is exact.
 ///     cvt.f64.f16 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE double ptx_cvt_f64_f16(nvptx_f16 value_), {
+NVPTX_FOR_ANY(NVPTX_PURE double ptx_cvt_f64_f16, TAKES_(nvptx_f16 value_), {
   double result_;
   NVPTX_ASM("cvt.f64.f16 %0, %1;" : "=d"(result_) : "h"(value_.bits));
   return result_;
@@ -956,7 +956,7 @@ NVPTX_FOR_ANY(NVPTX_PURE double ptx_cvt_f64_f16(nvptx_f16 value_), {
 
 /// Widens `value`, which is exact.
 ///     cvt.f64.f32 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE double ptx_cvt_f64_f32(float value_), {
+NVPTX_FOR_ANY(NVPTX_PURE double ptx_cvt_f64_f32, TAKES_(float value_), {
   double result_;
   NVPTX_ASM("cvt.f64.f32 %0, %1;" : "=d"(result_) : "f"(value_));
   return result_;
@@ -965,7 +965,7 @@ NVPTX_FOR_ANY(NVPTX_PURE double ptx_cvt_f64_f32(float value_), {
 // <opcode> result, value;
 // double <name>(double value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE double Name(double value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE double Name, TAKES_(double value_), { \
     double result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=d"(result_) : "d"(value_)); \
     return result_; \
@@ -985,7 +985,7 @@ NVPTX_WRAP(ANY, ptx_cvt_rpi_f64_f64, "cvt.rpi.f64.f64")
 // <opcode> result, value;
 // double <name>(int32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE double Name(int32_t value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE double Name, TAKES_(int32_t value_), { \
     double result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=d"(result_) : "r"(value_)); \
     return result_; \
@@ -1003,7 +1003,7 @@ NVPTX_WRAP(ANY, ptx_cvt_rp_f64_s32, "cvt.rp.f64.s32")
 // <opcode> result, value;
 // double <name>(int64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE double Name(int64_t value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE double Name, TAKES_(int64_t value_), { \
     double result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=d"(result_) : "l"(value_)); \
     return result_; \
@@ -1021,7 +1021,7 @@ NVPTX_WRAP(ANY, ptx_cvt_rp_f64_s64, "cvt.rp.f64.s64")
 // <opcode> result, value;
 // double <name>(uint32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE double Name(uint32_t value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE double Name, TAKES_(uint32_t value_), { \
     double result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=d"(result_) : "r"(value_)); \
     return result_; \
@@ -1039,7 +1039,7 @@ NVPTX_WRAP(ANY, ptx_cvt_rp_f64_u32, "cvt.rp.f64.u32")
 // <opcode> result, value;
 // double <name>(uint64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE double Name(uint64_t value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE double Name, TAKES_(uint64_t value_), { \
     double result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=d"(result_) : "l"(value_)); \
     return result_; \
@@ -1057,7 +1057,7 @@ NVPTX_WRAP(ANY, ptx_cvt_rp_f64_u64, "cvt.rp.f64.u64")
 // <opcode> result, value;
 // int16_t <name>(nvptx_f16 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int16_t Name(nvptx_f16 value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE int16_t Name, TAKES_(nvptx_f16 value_), { \
     int16_t result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=h"(result_) : "h"(value_.bits)); \
     return result_; \
@@ -1073,7 +1073,7 @@ NVPTX_WRAP(ANY, ptx_cvt_rzi_sat_s16_f16, "cvt.rzi.sat.s16.f16")
 // <opcode> result, value;
 // int16_t <name>(float value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int16_t Name(float value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE int16_t Name, TAKES_(float value_), { \
     int16_t result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=h"(result_) : "f"(value_)); \
     return result_; \
@@ -1089,7 +1089,7 @@ NVPTX_WRAP(ANY, ptx_cvt_rzi_sat_s16_f32, "cvt.rzi.sat.s16.f32")
 // <opcode> result, value;
 // int16_t <name>(int32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int16_t Name(int32_t value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE int16_t Name, TAKES_(int32_t value_), { \
     int16_t result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=h"(result_) : "r"(value_)); \
     return result_; \
@@ -1102,7 +1102,7 @@ NVPTX_WRAP(ANY, ptx_cvt_sat_s16_s32, "cvt.sat.s16.s32")
 
 /// Converts `value`, clamping it to the result's range.
 ///     cvt.sat.s16.s64 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE int16_t ptx_cvt_sat_s16_s64(int64_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE int16_t ptx_cvt_sat_s16_s64, TAKES_(int64_t value_), {
   int16_t result_;
   NVPTX_ASM("cvt.sat.s16.s64 %0, %1;" : "=h"(result_) : "l"(value_));
   return result_;
@@ -1110,7 +1110,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int16_t ptx_cvt_sat_s16_s64(int64_t value_), {
 
 /// Converts `value`, clamping it to the result's range.
 ///     cvt.sat.s16.u16 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE int16_t ptx_cvt_sat_s16_u16(uint16_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE int16_t ptx_cvt_sat_s16_u16, TAKES_(uint16_t value_), {
   int16_t result_;
   NVPTX_ASM("cvt.sat.s16.u16 %0, %1;" : "=h"(result_) : "h"(value_));
   return result_;
@@ -1119,7 +1119,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int16_t ptx_cvt_sat_s16_u16(uint16_t value_), {
 // <opcode> result, value;
 // int16_t <name>(uint32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int16_t Name(uint32_t value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE int16_t Name, TAKES_(uint32_t value_), { \
     int16_t result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=h"(result_) : "r"(value_)); \
     return result_; \
@@ -1132,7 +1132,7 @@ NVPTX_WRAP(ANY, ptx_cvt_sat_s16_u32, "cvt.sat.s16.u32")
 
 /// Converts `value`, clamping it to the result's range.
 ///     cvt.sat.s16.u64 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE int16_t ptx_cvt_sat_s16_u64(uint64_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE int16_t ptx_cvt_sat_s16_u64, TAKES_(uint64_t value_), {
   int16_t result_;
   NVPTX_ASM("cvt.sat.s16.u64 %0, %1;" : "=h"(result_) : "l"(value_));
   return result_;
@@ -1141,7 +1141,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int16_t ptx_cvt_sat_s16_u64(uint64_t value_), {
 // <opcode> result, value;
 // int32_t <name>(nvptx_bf16 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name(nvptx_bf16 value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name, TAKES_(nvptx_bf16 value_), { \
     int32_t result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=r"(result_) : "h"(value_.bits)); \
     return result_; \
@@ -1155,7 +1155,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_cvt_rzi_s32_bf16, "cvt.rzi.s32.bf16")
 // <opcode> result, value;
 // int32_t <name>(nvptx_f16 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name(nvptx_f16 value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name, TAKES_(nvptx_f16 value_), { \
     int32_t result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=r"(result_) : "h"(value_.bits)); \
     return result_; \
@@ -1169,7 +1169,7 @@ NVPTX_WRAP(ANY, ptx_cvt_rzi_s32_f16, "cvt.rzi.s32.f16")
 // <opcode> result, value;
 // int32_t <name>(float value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name(float value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name, TAKES_(float value_), { \
     int32_t result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=r"(result_) : "f"(value_)); \
     return result_; \
@@ -1201,7 +1201,7 @@ NVPTX_WRAP(ANY, ptx_cvt_rpi_ftz_s32_f32, "cvt.rpi.ftz.s32.f32")
 // <opcode> result, value;
 // int32_t <name>(double value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name(double value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name, TAKES_(double value_), { \
     int32_t result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=r"(result_) : "d"(value_)); \
     return result_; \
@@ -1222,7 +1222,7 @@ NVPTX_WRAP(ANY, ptx_cvt_rpi_s32_f64, "cvt.rpi.s32.f64")
 
 /// Converts `value`, as a cast in C does: it is cut off, or extended by its own signedness.
 ///     cvt.s32.s16 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_cvt_s32_s16(int16_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_cvt_s32_s16, TAKES_(int16_t value_), {
   int32_t result_;
   NVPTX_ASM("cvt.s32.s16 %0, %1;" : "=r"(result_) : "h"(value_));
   return result_;
@@ -1231,7 +1231,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_cvt_s32_s16(int16_t value_), {
 // <opcode> result, value;
 // int32_t <name>(int64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name(int64_t value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name, TAKES_(int64_t value_), { \
     int32_t result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=r"(result_) : "l"(value_)); \
     return result_; \
@@ -1244,7 +1244,7 @@ NVPTX_WRAP(ANY, ptx_cvt_sat_s32_s64, "cvt.sat.s32.s64")
 
 /// Converts `value`, as a cast in C does: it is cut off, or extended by its own signedness.
 ///     cvt.s32.s8 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_cvt_s32_s8(int8_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_cvt_s32_s8, TAKES_(int8_t value_), {
   int32_t result_;
   NVPTX_ASM("cvt.s32.s8 %0, %1;" : "=r"(result_) : "h"((uint16_t)value_));
   return result_;
@@ -1252,7 +1252,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_cvt_s32_s8(int8_t value_), {
 
 /// Converts `value`, as a cast in C does: it is cut off, or extended by its own signedness.
 ///     cvt.s32.u16 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_cvt_s32_u16(uint16_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_cvt_s32_u16, TAKES_(uint16_t value_), {
   int32_t result_;
   NVPTX_ASM("cvt.s32.u16 %0, %1;" : "=r"(result_) : "h"(value_));
   return result_;
@@ -1260,7 +1260,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_cvt_s32_u16(uint16_t value_), {
 
 /// Converts `value`, clamping it to the result's range.
 ///     cvt.sat.s32.u32 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_cvt_sat_s32_u32(uint32_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_cvt_sat_s32_u32, TAKES_(uint32_t value_), {
   int32_t result_;
   NVPTX_ASM("cvt.sat.s32.u32 %0, %1;" : "=r"(result_) : "r"(value_));
   return result_;
@@ -1269,7 +1269,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_cvt_sat_s32_u32(uint32_t value_), {
 // <opcode> result, value;
 // int32_t <name>(uint64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name(uint64_t value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name, TAKES_(uint64_t value_), { \
     int32_t result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=r"(result_) : "l"(value_)); \
     return result_; \
@@ -1282,7 +1282,7 @@ NVPTX_WRAP(ANY, ptx_cvt_sat_s32_u64, "cvt.sat.s32.u64")
 
 /// Converts `value`, as a cast in C does: it is cut off, or extended by its own signedness.
 ///     cvt.s32.u8 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_cvt_s32_u8(uint8_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_cvt_s32_u8, TAKES_(uint8_t value_), {
   int32_t result_;
   NVPTX_ASM("cvt.s32.u8 %0, %1;" : "=r"(result_) : "h"((uint16_t)value_));
   return result_;
@@ -1291,7 +1291,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_cvt_s32_u8(uint8_t value_), {
 // <opcode> result, value;
 // int64_t <name>(float value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int64_t Name(float value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE int64_t Name, TAKES_(float value_), { \
     int64_t result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=l"(result_) : "f"(value_)); \
     return result_; \
@@ -1325,7 +1325,7 @@ NVPTX_WRAP(ANY, ptx_cvt_rpi_ftz_s64_f32, "cvt.rpi.ftz.s64.f32")
 // <opcode> result, value;
 // int64_t <name>(double value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int64_t Name(double value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE int64_t Name, TAKES_(double value_), { \
     int64_t result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=l"(result_) : "d"(value_)); \
     return result_; \
@@ -1346,7 +1346,7 @@ NVPTX_WRAP(ANY, ptx_cvt_rpi_s64_f64, "cvt.rpi.s64.f64")
 
 /// Converts `value`, as a cast in C does: it is cut off, or extended by its own signedness.
 ///     cvt.s64.s32 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_cvt_s64_s32(int32_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_cvt_s64_s32, TAKES_(int32_t value_), {
   int64_t result_;
   NVPTX_ASM("cvt.s64.s32 %0, %1;" : "=l"(result_) : "r"(value_));
   return result_;
@@ -1354,7 +1354,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_cvt_s64_s32(int32_t value_), {
 
 /// Converts `value`, as a cast in C does: it is cut off, or extended by its own signedness.
 ///     cvt.s64.u32 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_cvt_s64_u32(uint32_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_cvt_s64_u32, TAKES_(uint32_t value_), {
   int64_t result_;
   NVPTX_ASM("cvt.s64.u32 %0, %1;" : "=l"(result_) : "r"(value_));
   return result_;
@@ -1362,7 +1362,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_cvt_s64_u32(uint32_t value_), {
 
 /// Converts `value`, clamping it to the result's range.
 ///     cvt.sat.s64.u64 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_cvt_sat_s64_u64(uint64_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_cvt_sat_s64_u64, TAKES_(uint64_t value_), {
   int64_t result_;
   NVPTX_ASM("cvt.sat.s64.u64 %0, %1;" : "=l"(result_) : "l"(value_));
   return result_;
@@ -1371,7 +1371,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_cvt_sat_s64_u64(uint64_t value_), {
 // <opcode> result, value;
 // int8_t <name>(nvptx_f16 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int8_t Name(nvptx_f16 value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE int8_t Name, TAKES_(nvptx_f16 value_), { \
     int8_t result_; \
     uint16_t nvptx_0; \
     NVPTX_ASM(Opcode " %0, %1;" : "=h"(nvptx_0) : "h"(value_.bits)); \
@@ -1389,7 +1389,7 @@ NVPTX_WRAP(ANY, ptx_cvt_rzi_sat_s8_f16, "cvt.rzi.sat.s8.f16")
 // <opcode> result, value;
 // int8_t <name>(float value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int8_t Name(float value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE int8_t Name, TAKES_(float value_), { \
     int8_t result_; \
     uint16_t nvptx_0; \
     NVPTX_ASM(Opcode " %0, %1;" : "=h"(nvptx_0) : "f"(value_)); \
@@ -1406,7 +1406,7 @@ NVPTX_WRAP(ANY, ptx_cvt_rzi_sat_s8_f32, "cvt.rzi.sat.s8.f32")
 
 /// Converts `value`, clamping it to the result's range.
 ///     cvt.sat.s8.s16 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE int8_t ptx_cvt_sat_s8_s16(int16_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE int8_t ptx_cvt_sat_s8_s16, TAKES_(int16_t value_), {
   int8_t result_;
   uint16_t nvptx_0;
   NVPTX_ASM("cvt.sat.s8.s16 %0, %1;" : "=h"(nvptx_0) : "h"(value_));
@@ -1417,7 +1417,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int8_t ptx_cvt_sat_s8_s16(int16_t value_), {
 // <opcode> result, value;
 // int8_t <name>(int32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int8_t Name(int32_t value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE int8_t Name, TAKES_(int32_t value_), { \
     int8_t result_; \
     uint16_t nvptx_0; \
     NVPTX_ASM(Opcode " %0, %1;" : "=h"(nvptx_0) : "r"(value_)); \
@@ -1432,7 +1432,7 @@ NVPTX_WRAP(ANY, ptx_cvt_sat_s8_s32, "cvt.sat.s8.s32")
 
 /// Converts `value`, clamping it to the result's range.
 ///     cvt.sat.s8.s64 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE int8_t ptx_cvt_sat_s8_s64(int64_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE int8_t ptx_cvt_sat_s8_s64, TAKES_(int64_t value_), {
   int8_t result_;
   uint16_t nvptx_0;
   NVPTX_ASM("cvt.sat.s8.s64 %0, %1;" : "=h"(nvptx_0) : "l"(value_));
@@ -1442,7 +1442,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int8_t ptx_cvt_sat_s8_s64(int64_t value_), {
 
 /// Converts `value`, clamping it to the result's range.
 ///     cvt.sat.s8.u16 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE int8_t ptx_cvt_sat_s8_u16(uint16_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE int8_t ptx_cvt_sat_s8_u16, TAKES_(uint16_t value_), {
   int8_t result_;
   uint16_t nvptx_0;
   NVPTX_ASM("cvt.sat.s8.u16 %0, %1;" : "=h"(nvptx_0) : "h"(value_));
@@ -1453,7 +1453,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int8_t ptx_cvt_sat_s8_u16(uint16_t value_), {
 // <opcode> result, value;
 // int8_t <name>(uint32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int8_t Name(uint32_t value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE int8_t Name, TAKES_(uint32_t value_), { \
     int8_t result_; \
     uint16_t nvptx_0; \
     NVPTX_ASM(Opcode " %0, %1;" : "=h"(nvptx_0) : "r"(value_)); \
@@ -1468,7 +1468,7 @@ NVPTX_WRAP(ANY, ptx_cvt_sat_s8_u32, "cvt.sat.s8.u32")
 
 /// Converts `value`, clamping it to the result's range.
 ///     cvt.sat.s8.u64 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE int8_t ptx_cvt_sat_s8_u64(uint64_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE int8_t ptx_cvt_sat_s8_u64, TAKES_(uint64_t value_), {
   int8_t result_;
   uint16_t nvptx_0;
   NVPTX_ASM("cvt.sat.s8.u64 %0, %1;" : "=h"(nvptx_0) : "l"(value_));
@@ -1478,7 +1478,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int8_t ptx_cvt_sat_s8_u64(uint64_t value_), {
 
 /// Converts `value`, clamping it to the result's range.
 ///     cvt.sat.s8.u8 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE int8_t ptx_cvt_sat_s8_u8(uint8_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE int8_t ptx_cvt_sat_s8_u8, TAKES_(uint8_t value_), {
   int8_t result_;
   uint16_t nvptx_0;
   NVPTX_ASM("cvt.sat.s8.u8 %0, %1;" : "=h"(nvptx_0) : "h"((uint16_t)value_));
@@ -1489,7 +1489,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int8_t ptx_cvt_sat_s8_u8(uint8_t value_), {
 // <opcode> result, value;
 // uint16_t <name>(nvptx_f16 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint16_t Name(nvptx_f16 value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint16_t Name, TAKES_(nvptx_f16 value_), { \
     uint16_t result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=h"(result_) : "h"(value_.bits)); \
     return result_; \
@@ -1505,7 +1505,7 @@ NVPTX_WRAP(ANY, ptx_cvt_rzi_u16_f16, "cvt.rzi.u16.f16")
 // <opcode> result, value;
 // uint16_t <name>(float value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint16_t Name(float value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint16_t Name, TAKES_(float value_), { \
     uint16_t result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=h"(result_) : "f"(value_)); \
     return result_; \
@@ -1520,7 +1520,7 @@ NVPTX_WRAP(ANY, ptx_cvt_rzi_u16_f32, "cvt.rzi.u16.f32")
 
 /// Converts `value`, clamping it to the result's range.
 ///     cvt.sat.u16.s16 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_cvt_sat_u16_s16(int16_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_cvt_sat_u16_s16, TAKES_(int16_t value_), {
   uint16_t result_;
   NVPTX_ASM("cvt.sat.u16.s16 %0, %1;" : "=h"(result_) : "h"(value_));
   return result_;
@@ -1529,7 +1529,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_cvt_sat_u16_s16(int16_t value_), {
 // <opcode> result, value;
 // uint16_t <name>(int32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint16_t Name(int32_t value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint16_t Name, TAKES_(int32_t value_), { \
     uint16_t result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=h"(result_) : "r"(value_)); \
     return result_; \
@@ -1542,7 +1542,7 @@ NVPTX_WRAP(ANY, ptx_cvt_sat_u16_s32, "cvt.sat.u16.s32")
 
 /// Converts `value`, clamping it to the result's range.
 ///     cvt.sat.u16.s64 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_cvt_sat_u16_s64(int64_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_cvt_sat_u16_s64, TAKES_(int64_t value_), {
   uint16_t result_;
   NVPTX_ASM("cvt.sat.u16.s64 %0, %1;" : "=h"(result_) : "l"(value_));
   return result_;
@@ -1550,7 +1550,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_cvt_sat_u16_s64(int64_t value_), {
 
 /// Converts `value`, clamping it to the result's range.
 ///     cvt.sat.u16.s8 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_cvt_sat_u16_s8(int8_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_cvt_sat_u16_s8, TAKES_(int8_t value_), {
   uint16_t result_;
   NVPTX_ASM("cvt.sat.u16.s8 %0, %1;" : "=h"(result_) : "h"((uint16_t)value_));
   return result_;
@@ -1559,7 +1559,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_cvt_sat_u16_s8(int8_t value_), {
 // <opcode> result, value;
 // uint16_t <name>(uint32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint16_t Name(uint32_t value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint16_t Name, TAKES_(uint32_t value_), { \
     uint16_t result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=h"(result_) : "r"(value_)); \
     return result_; \
@@ -1572,7 +1572,7 @@ NVPTX_WRAP(ANY, ptx_cvt_sat_u16_u32, "cvt.sat.u16.u32")
 
 /// Converts `value`, clamping it to the result's range.
 ///     cvt.sat.u16.u64 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_cvt_sat_u16_u64(uint64_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_cvt_sat_u16_u64, TAKES_(uint64_t value_), {
   uint16_t result_;
   NVPTX_ASM("cvt.sat.u16.u64 %0, %1;" : "=h"(result_) : "l"(value_));
   return result_;
@@ -1581,7 +1581,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_cvt_sat_u16_u64(uint64_t value_), {
 // <opcode> result, value;
 // uint32_t <name>(nvptx_bf16 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(nvptx_bf16 value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(nvptx_bf16 value_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=r"(result_) : "h"(value_.bits)); \
     return result_; \
@@ -1595,7 +1595,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_cvt_rzi_u32_bf16, "cvt.rzi.u32.bf16")
 // <opcode> result, value;
 // uint32_t <name>(nvptx_f16 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(nvptx_f16 value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(nvptx_f16 value_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=r"(result_) : "h"(value_.bits)); \
     return result_; \
@@ -1609,7 +1609,7 @@ NVPTX_WRAP(ANY, ptx_cvt_rzi_u32_f16, "cvt.rzi.u32.f16")
 // <opcode> result, value;
 // uint32_t <name>(float value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(float value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(float value_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=r"(result_) : "f"(value_)); \
     return result_; \
@@ -1641,7 +1641,7 @@ NVPTX_WRAP(ANY, ptx_cvt_rpi_ftz_u32_f32, "cvt.rpi.ftz.u32.f32")
 // <opcode> result, value;
 // uint32_t <name>(double value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(double value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(double value_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=r"(result_) : "d"(value_)); \
     return result_; \
@@ -1663,7 +1663,7 @@ NVPTX_WRAP(ANY, ptx_cvt_rpi_u32_f64, "cvt.rpi.u32.f64")
 // <opcode> result, value;
 // uint32_t <name>(int16_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(int16_t value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(int16_t value_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=r"(result_) : "h"(value_)); \
     return result_; \
@@ -1676,7 +1676,7 @@ NVPTX_WRAP(ANY, ptx_cvt_sat_u32_s16, "cvt.sat.u32.s16")
 
 /// Converts `value`, clamping it to the result's range.
 ///     cvt.sat.u32.s32 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_cvt_sat_u32_s32(int32_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_cvt_sat_u32_s32, TAKES_(int32_t value_), {
   uint32_t result_;
   NVPTX_ASM("cvt.sat.u32.s32 %0, %1;" : "=r"(result_) : "r"(value_));
   return result_;
@@ -1685,7 +1685,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_cvt_sat_u32_s32(int32_t value_), {
 // <opcode> result, value;
 // uint32_t <name>(int64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(int64_t value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(int64_t value_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=r"(result_) : "l"(value_)); \
     return result_; \
@@ -1699,7 +1699,7 @@ NVPTX_WRAP(ANY, ptx_cvt_sat_u32_s64, "cvt.sat.u32.s64")
 // <opcode> result, value;
 // uint32_t <name>(int8_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(int8_t value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(int8_t value_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=r"(result_) : "h"((uint16_t)value_)); \
     return result_; \
@@ -1712,7 +1712,7 @@ NVPTX_WRAP(ANY, ptx_cvt_sat_u32_s8, "cvt.sat.u32.s8")
 
 /// Converts `value`, as a cast in C does: it is cut off, or extended by its own signedness.
 ///     cvt.u32.u16 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_cvt_u32_u16(uint16_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_cvt_u32_u16, TAKES_(uint16_t value_), {
   uint32_t result_;
   NVPTX_ASM("cvt.u32.u16 %0, %1;" : "=r"(result_) : "h"(value_));
   return result_;
@@ -1721,7 +1721,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_cvt_u32_u16(uint16_t value_), {
 // <opcode> result, value;
 // uint32_t <name>(uint64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint64_t value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint64_t value_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=r"(result_) : "l"(value_)); \
     return result_; \
@@ -1734,7 +1734,7 @@ NVPTX_WRAP(ANY, ptx_cvt_sat_u32_u64, "cvt.sat.u32.u64")
 
 /// Converts `value`, as a cast in C does: it is cut off, or extended by its own signedness.
 ///     cvt.u32.u8 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_cvt_u32_u8(uint8_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_cvt_u32_u8, TAKES_(uint8_t value_), {
   uint32_t result_;
   NVPTX_ASM("cvt.u32.u8 %0, %1;" : "=r"(result_) : "h"((uint16_t)value_));
   return result_;
@@ -1743,7 +1743,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_cvt_u32_u8(uint8_t value_), {
 // <opcode> result, value;
 // uint64_t <name>(float value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint64_t Name(float value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint64_t Name, TAKES_(float value_), { \
     uint64_t result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=l"(result_) : "f"(value_)); \
     return result_; \
@@ -1777,7 +1777,7 @@ NVPTX_WRAP(ANY, ptx_cvt_rpi_ftz_u64_f32, "cvt.rpi.ftz.u64.f32")
 // <opcode> result, value;
 // uint64_t <name>(double value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint64_t Name(double value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint64_t Name, TAKES_(double value_), { \
     uint64_t result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=l"(result_) : "d"(value_)); \
     return result_; \
@@ -1798,7 +1798,7 @@ NVPTX_WRAP(ANY, ptx_cvt_rpi_u64_f64, "cvt.rpi.u64.f64")
 
 /// Converts `value`, clamping it to the result's range.
 ///     cvt.sat.u64.s16 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_cvt_sat_u64_s16(int16_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_cvt_sat_u64_s16, TAKES_(int16_t value_), {
   uint64_t result_;
   NVPTX_ASM("cvt.sat.u64.s16 %0, %1;" : "=l"(result_) : "h"(value_));
   return result_;
@@ -1807,7 +1807,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_cvt_sat_u64_s16(int16_t value_), {
 // <opcode> result, value;
 // uint64_t <name>(int32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint64_t Name(int32_t value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint64_t Name, TAKES_(int32_t value_), { \
     uint64_t result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=l"(result_) : "r"(value_)); \
     return result_; \
@@ -1820,7 +1820,7 @@ NVPTX_WRAP(ANY, ptx_cvt_sat_u64_s32, "cvt.sat.u64.s32")
 
 /// Converts `value`, clamping it to the result's range.
 ///     cvt.sat.u64.s64 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_cvt_sat_u64_s64(int64_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_cvt_sat_u64_s64, TAKES_(int64_t value_), {
   uint64_t result_;
   NVPTX_ASM("cvt.sat.u64.s64 %0, %1;" : "=l"(result_) : "l"(value_));
   return result_;
@@ -1828,7 +1828,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_cvt_sat_u64_s64(int64_t value_), {
 
 /// Converts `value`, clamping it to the result's range.
 ///     cvt.sat.u64.s8 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_cvt_sat_u64_s8(int8_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_cvt_sat_u64_s8, TAKES_(int8_t value_), {
   uint64_t result_;
   NVPTX_ASM("cvt.sat.u64.s8 %0, %1;" : "=l"(result_) : "h"((uint16_t)value_));
   return result_;
@@ -1836,7 +1836,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_cvt_sat_u64_s8(int8_t value_), {
 
 /// Converts `value`, as a cast in C does: it is cut off, or extended by its own signedness.
 ///     cvt.u64.u32 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_cvt_u64_u32(uint32_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_cvt_u64_u32, TAKES_(uint32_t value_), {
   uint64_t result_;
   NVPTX_ASM("cvt.u64.u32 %0, %1;" : "=l"(result_) : "r"(value_));
   return result_;
@@ -1845,7 +1845,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_cvt_u64_u32(uint32_t value_), {
 // <opcode> result, value;
 // uint8_t <name>(nvptx_f16 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint8_t Name(nvptx_f16 value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint8_t Name, TAKES_(nvptx_f16 value_), { \
     uint8_t result_; \
     uint16_t nvptx_0; \
     NVPTX_ASM(Opcode " %0, %1;" : "=h"(nvptx_0) : "h"(value_.bits)); \
@@ -1863,7 +1863,7 @@ NVPTX_WRAP(ANY, ptx_cvt_rzi_u8_f16, "cvt.rzi.u8.f16")
 // <opcode> result, value;
 // uint8_t <name>(float value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint8_t Name(float value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint8_t Name, TAKES_(float value_), { \
     uint8_t result_; \
     uint16_t nvptx_0; \
     NVPTX_ASM(Opcode " %0, %1;" : "=h"(nvptx_0) : "f"(value_)); \
@@ -1880,7 +1880,7 @@ NVPTX_WRAP(ANY, ptx_cvt_rzi_u8_f32, "cvt.rzi.u8.f32")
 
 /// Converts `value`, clamping it to the result's range.
 ///     cvt.sat.u8.s16 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE uint8_t ptx_cvt_sat_u8_s16(int16_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint8_t ptx_cvt_sat_u8_s16, TAKES_(int16_t value_), {
   uint8_t result_;
   uint16_t nvptx_0;
   NVPTX_ASM("cvt.sat.u8.s16 %0, %1;" : "=h"(nvptx_0) : "h"(value_));
@@ -1891,7 +1891,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint8_t ptx_cvt_sat_u8_s16(int16_t value_), {
 // <opcode> result, value;
 // uint8_t <name>(int32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint8_t Name(int32_t value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint8_t Name, TAKES_(int32_t value_), { \
     uint8_t result_; \
     uint16_t nvptx_0; \
     NVPTX_ASM(Opcode " %0, %1;" : "=h"(nvptx_0) : "r"(value_)); \
@@ -1906,7 +1906,7 @@ NVPTX_WRAP(ANY, ptx_cvt_sat_u8_s32, "cvt.sat.u8.s32")
 
 /// Converts `value`, clamping it to the result's range.
 ///     cvt.sat.u8.s64 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE uint8_t ptx_cvt_sat_u8_s64(int64_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint8_t ptx_cvt_sat_u8_s64, TAKES_(int64_t value_), {
   uint8_t result_;
   uint16_t nvptx_0;
   NVPTX_ASM("cvt.sat.u8.s64 %0, %1;" : "=h"(nvptx_0) : "l"(value_));
@@ -1916,7 +1916,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint8_t ptx_cvt_sat_u8_s64(int64_t value_), {
 
 /// Converts `value`, clamping it to the result's range.
 ///     cvt.sat.u8.s8 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE uint8_t ptx_cvt_sat_u8_s8(int8_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint8_t ptx_cvt_sat_u8_s8, TAKES_(int8_t value_), {
   uint8_t result_;
   uint16_t nvptx_0;
   NVPTX_ASM("cvt.sat.u8.s8 %0, %1;" : "=h"(nvptx_0) : "h"((uint16_t)value_));
@@ -1926,7 +1926,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint8_t ptx_cvt_sat_u8_s8(int8_t value_), {
 
 /// Converts `value`, clamping it to the result's range.
 ///     cvt.sat.u8.u16 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE uint8_t ptx_cvt_sat_u8_u16(uint16_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint8_t ptx_cvt_sat_u8_u16, TAKES_(uint16_t value_), {
   uint8_t result_;
   uint16_t nvptx_0;
   NVPTX_ASM("cvt.sat.u8.u16 %0, %1;" : "=h"(nvptx_0) : "h"(value_));
@@ -1937,7 +1937,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint8_t ptx_cvt_sat_u8_u16(uint16_t value_), {
 // <opcode> result, value;
 // uint8_t <name>(uint32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint8_t Name(uint32_t value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint8_t Name, TAKES_(uint32_t value_), { \
     uint8_t result_; \
     uint16_t nvptx_0; \
     NVPTX_ASM(Opcode " %0, %1;" : "=h"(nvptx_0) : "r"(value_)); \
@@ -1952,7 +1952,7 @@ NVPTX_WRAP(ANY, ptx_cvt_sat_u8_u32, "cvt.sat.u8.u32")
 
 /// Converts `value`, clamping it to the result's range.
 ///     cvt.sat.u8.u64 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE uint8_t ptx_cvt_sat_u8_u64(uint64_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint8_t ptx_cvt_sat_u8_u64, TAKES_(uint64_t value_), {
   uint8_t result_;
   uint16_t nvptx_0;
   NVPTX_ASM("cvt.sat.u8.u64 %0, %1;" : "=h"(nvptx_0) : "l"(value_));
@@ -1963,7 +1963,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint8_t ptx_cvt_sat_u8_u64(uint64_t value_), {
 // <opcode> result, values, random;
 // uint16_t <name>(nvptx_f32x4 values, uint32_t random)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint16_t Name(nvptx_f32x4 values_, uint32_t random_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint16_t Name, TAKES_(nvptx_f32x4 values_, uint32_t random_), { \
     uint16_t result_; \
     NVPTX_ASM(Opcode " %0, {%1, %2, %3, %4}, %5;" \
       : "=h"(result_) : "f"(values_.v[0]), "f"(values_.v[1]), "f"(values_.v[2]), "f"(values_.v[3]), "r"(random_)); \
@@ -1980,7 +1980,7 @@ NVPTX_WRAP(SM100A_SM103A_SM107A_PTX87, ptx_cvt_rs_relu_satfinite_e2m1x4_f32, "cv
 // <opcode> result, values, random;
 // uint32_t <name>(nvptx_f32x4 values, uint32_t random)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(nvptx_f32x4 values_, uint32_t random_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(nvptx_f32x4 values_, uint32_t random_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, {%1, %2, %3, %4}, %5;" \
       : "=r"(result_) : "f"(values_.v[0]), "f"(values_.v[1]), "f"(values_.v[2]), "f"(values_.v[3]), "r"(random_)); \

@@ -2,459 +2,531 @@
 //
 // Conversions, with the result's type before the source's in each opcode. Floats of 8 bits and fewer travel packed
 // in plain integers, one of 6 bits in the low bits of a byte. Of two sources, the first goes into the upper half.
-// Each mnemonic has a block of data, which detail/syntax.hpp and detail/choose.hpp explain, and then its functions.
-#include "detail/needs.hpp"
+// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+#ifndef NVPTX_FAMILY_CVT_HPP
+#define NVPTX_FAMILY_CVT_HPP
+#include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_cvt_cvt_) && !defined(cvt)
-#define NVPTX_BLOCK_cvt_cvt_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_cvt_in_cvt_) && !defined(cvt)
+#define NVPTX_BLOCK_cvt_in_cvt_
 namespace nvptx {
 #ifndef NVPTX_LAST_cvt
-#define NVPTX_LAST_cvt cvt_start_
-NVPTX_MNEMONIC(cvt, cvt_start_)
+#define NVPTX_LAST_cvt cvt_mnemonic_
+NVPTX_MNEMONIC(cvt, cvt_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct cvt_cvt_ {
-  using start_ = cvt_start_;
-  using needs_ = types_<need_ANY, need_PTX81, need_SM100A_SM103A_SM107A_PTX87, need_SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91,
-    need_SM100F_SM101F_SM110F_SM120F_PTX86, need_SM100F_SM110F_SM120F_PTX91, need_SM100F_SM110F_SM120F_PTX92, need_SM100_PTX86,
-    need_SM107F_PTX94, need_SM72_PTX65, need_SM75_PTX65, need_SM80_PTX70,
-    need_SM80_PTX71, need_SM80_PTX81, need_SM89_PTX81_OR_SM90_PTX78, need_SM90_PTX78>;
-  using names_ = types_<operand::result_, operand::value_, operand::upper_, operand::lower_, operand::rest_, operand::random_,
-    operand::scale_, operand::values_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 2, r_ = 4, l_ = 2, f_ = 4, d_ = 2 };
-  NVPTX_TEXTS(1, 18) {
-    return { {
-      /* @0 */ ".e4m3x2(b16)#14/.e5m2x2(b16)#14/.e2m3x2(b16)#4/.e3m2x2(b16)#4/.e2m1x2#4",
-    }, {{1, 0, 0x8014600d20000, 0x0, R"ptx(
-0 cvt RV 0 1
-?.u8/.u16/.u32/.u64/.s8/.s16/.s32/.s64 ?.u8/.u16/.u32/.u64/.s8/.s16/.s32/.s64 #0 $0 $1
-.sat ?.s8 ?.u8 #0 $1 $2
-.sat ?.u8/.s8/.s16 ?.u16 #0 $1 $2
-.sat ?.u8/.u16/.s8/.s16/.s32 ?.u32 #0 $1 $2
-.sat ?.u8/.u16/.u32/.s8/.s16/.s32/.s64 ?.u64 #0 $1 $2
-.sat ?.u8/.u16/.u32/.u64 ?.s8 #0 $1 $2
-.sat ?.u8/.u16/.u32/.u64/.s8 ?.s16 #0 $1 $2
-.sat ?.u8/.u16/.u32/.u64/.s8/.s16 ?.s32 #0 $1 $2
-.sat ?.u8/.u16/.u32/.u64/.s8/.s16/.s32 ?.s64 #0 $1 $2
-=1 0 0 h/h=0,r/h=1,l/h=2,h/r=3,r/r=4,l/r=5,h/l=6,r/l=7,l/l=8$< 
-)ptx"}, {2, 0, 0x4400502000, 0x400002000, R"ptx(
-0 cvt rvv 0 2 3
-.pack .sat ?.u16/.s16 ?.s32 #9 b32 $3 $3
-=2 0 0 =9$< 
-)ptx"}, {3, 0, 0x2000000400ca2800, 0x400002000, R"ptx(
-0 cvt rvvv 0 2 3 4
-.pack .sat ?.u8/.s8 ?.s32 ?.b32 #9 b32 $3 $3 b32
-.pack .sat ?.u4/.s4/.u2/.s2 ?.s32 ?.b32 #10 b32 $3 $3 b32
-=3 0 0 =10$< 
-)ptx"}, {1, 0, 0x82c114682d20000, 0x0, R"ptx(
-0 cvt RV 0 1
-.rmi/.rni/.rpi/.rzi -/.ftz -/.sat ?.u8/.u16/.u32/.u64/.s8/.s16/.s32/.s64 ?.f32 #0 $3 $4
-.rmi/.rni/.rpi/.rzi -/.sat ?.u8/.u16/.u32/.u64/.s8/.s16/.s32/.s64 ?.f64/.f16 #0 $2 $3
-.rmi/.rni/.rpi/.rzi ?.u8(u8_reg)/.u16/.u32/.u64/.s8(s8_reg)/.s16/.s32/.s64 ?.bf16 #15 $1 $2
-=4 0 0 h/f=11,r/f=12,l/f=13,h/d=14,r/d=15,l/d=16,h/h=0,r/h=1,l/h=2$< 
-=4 0 0 s8_reg/h=17${ .reg .b8 result_; < result_, $; cvt.s16.s8 $, result_; }
-=4 0 0 u8_reg/h=17${ .reg .b8 result_; < result_, $; cvt.u16.u8 $, result_; }
-)ptx"}, {1, 0, 0x28114680d30058, 0x0, R"ptx(
-0 cvt RV 0 1
-.rn/.rz/.rm/.rp -/.ftz -/.sat ?.f32 ?.u8/.u16/.u32/.u64/.s8/.s16/.s32/.s64/.f64 #0 $3 $4
-.rn/.rz/.rm/.rp -/.sat ?.f16 ?.u8/.u16/.u32/.u64/.s8/.s16/.s32/.s64/.f64 #0 $2 $3
-.rn/.rz/.rm/.rp ?.bf16 ?.u8(u8_reg)/.u16/.u32/.u64/.s8(s8_reg)/.s16/.s32/.s64/.f64/.f16 #15 $1 $2
-.rn/.rz/.rm/.rp -/.sat ?.f64 ?.u8/.u16/.u32/.u64/.s8/.s16/.s32/.s64 #0 $2 $3
-.rn/.rz/.rm/.rp ?.f16/.f64 ?.bf16 #15 $1 $2
-=5 0 0 f/h=18,f/r=19,f/l=20,f/d=21,h/h=0,h/r=3,h/l=6,h/d=14,d/h=22,d/r=23,d/l=24$< 
-=5 0 0 h/s8_reg=17${ .reg .b8 value_; cvt.s8.s16 value_, $; < $, value_; }
-=5 0 0 h/u8_reg=17${ .reg .b8 value_; cvt.u8.u16 value_, $; < $, value_; }
-)ptx"}, {1, 0, 0x20100680000000, 0x0, R"ptx(
-0 cvt RV 0 1
--/.ftz -/.sat ?.f32 ?.f16 #0 $2 $3
--/.ftz -/.sat ?.f64 ?.f32 #0 $2 $3
--/.sat ?.f64 ?.f16 #0 $1 $2
-?.f32 ?.bf16 #12 $0 $1
-.ftz ?.f32 ?.bf16 #15 $1 $2
-?.f64/.f16 ?.bf16 #15 $0 $1
-?.bf16 ?.f16 #15 $0 $1
-=6 0 0 f/h=18,d/f=25,d/h=22,h/h=0$< 
-)ptx"}, {1, 0, 0x824100682000000, 0x0, R"ptx(
-0 cvt RV 0 1
--/.rni/.rzi/.rmi/.rpi -/.ftz -/.sat ?.f32 ?.f32 #0 $3 $4
--/.rni/.rzi/.rmi/.rpi -/.sat ?.f64 ?.f64 #0 $2 $3
--/.rni/.rzi/.rmi/.rpi -/.sat ?.f16 ?.f16 #0 $2 $3
--/.rni/.rzi/.rmi/.rpi ?.bf16 ?.bf16 #15 $1 $2
-=7 0 0 f/f=26,d/d=27,h/h=0$< 
-)ptx"}, {1, 0, 0x20120680013058, 0x0, R"ptx(
-0 cvt rv 0 1
-.rn/.rz -/.relu#11 -/.satfinite#13 -/.pzo#8 ?.f16/.bf16#11 ?.f32 #0 $4 $5
-.rm/.rp ?.f16/.bf16#11 ?.f32 #0 $1 $2
-.rn/.rz/.rm/.rp .ftz ?.f16/.bf16#11 ?.f32 #0 $2 $3
-.rn/.rz/.rm/.rp -/.ftz .sat ?.f16 ?.f32 #0 $3 $4
-=8 0 0 =11$< 
-)ptx"}, {2, 0, 0x82020200013010, 0x0, R"ptx(
-0 cvt rvv 0 2 3
-.rn/.rz -/.relu -/.satfinite#1 -/.pzo#8 ?.f16x2/.bf16x2 ?.f32 #11 $4 $5 $5
-=9 0 0 =28$< 
-)ptx"}, {3, 0, 0x82020200001200, 0x200, R"ptx(
-0 cvt rvvv 0 2 3 5
-.rs -/.relu -/.satfinite#1 ?.f16x2/.bf16x2 ?.f32 #2 $3 $4 $4 b32
-=10 0 0 =29$< 
-)ptx"}, {1, 0, 0x220220013010, 0x0, R"ptx(
-0 cvt rv 0 1
-.rna ?.tf32 ?.f32 #11 b32 $2
-.rna .satfinite ?.tf32 ?.f32 #13 b32 $3
-.rn/.rz -/.relu -/.pzo#8 ?.tf32 ?.f32 #15 b32 $4
-.rn/.rz -/.relu .satfinite -/.pzo#8 ?.tf32 ?.f32 #7 b32 $5
-=11 0 0 =12$< 
-)ptx"}, {2, 0, 0xa0a0020220213058, 0x0, R"ptx(
-0 cvt Rvv 0 2 3
-.rn/.rz#8 .satfinite -/.relu -/.pzo#8 ?@0 ?.f32 #0 $4 f32 f32
-.rz/.rp -/.satfinite ?.ue8m0x2 ?.f32 #4 b16 f32 f32
-.rn/.rz#8 .satfinite -/.relu ?.s2f6x2 ?.f32 #3 b16 f32 f32
-.rn/.rz/.rp -/.satfinite ?.ue5m3x2 ?.f32 #8 b16 f32 f32
-=12 0 0 h=30$< 
-=12 0 0 e2m1x2=31${ .reg .b8 result_; < result_, 
-)ptx"}, {3, 0, 0xa0a2024220213018, 0x0, R"ptx(
-0 cvt RvvV 0 2 3 6
-.rn/.rz#8 .satfinite -/.relu -/.pzo#8 .scaled::n1::ue8m0 ?@0 ?.f32 #8 $5 f32 f32 u8_reg*$4
-.rn/.rz#8 .satfinite -/.relu .scaled::n2::ue8m0 ?.s2f6x2 ?.f32 #3 b16 f32 f32 b16
-.rn/.rz -/.satfinite .scaled::n1::ue8m0 ?.ue5m3x2 ?.f32 #8 b16 f32 f32 u8_reg*$2
-=13 0 0 h/u8_reg=32$; < 
-=13 0 0 e2m1x2/u8_reg=33$; < result_, 
-=13 0 0 h/h=34$< 
-)ptx"}, {1, 0, 0xa0a2020020213058, 0x0, R"ptx(
-0 cvt Rv 0 1
-.rn/.rz#8 .satfinite -/.relu -/.pzo#8 ?.e4m3x2#14/.e5m2x2#14 ?.f16x2/.bf16x2#5 #0 b16 $5
-.rn/.rz#8 .satfinite -/.relu -/.pzo#8 ?.e2m3x2(b16)#4/.e3m2x2(b16)#4/.e2m1x2#4 ?.f16x2/.bf16x2 #5 $4 $5
-.rz/.rp -/.satfinite ?.ue8m0x2 ?.bf16x2 #4 b16 $3
-.rn/.rz#8 .satfinite -/.relu ?.s2f6x2 ?.bf16x2 #3 b16 $4
-.rn/.rz/.rp -/.satfinite ?.ue5m3x2 ?.f16x2/.bf16x2 #8 b16 $3
-=14 0 0 h=3$< 
-=14 0 0 e2m1x2=35${ .reg .b8 result_; < result_, 
-)ptx"}, {2, 0, 0xa0a2024020213018, 0x0, R"ptx(
-0 cvt RvV 0 1 6
-.rn/.rz#8 .satfinite -/.relu -/.pzo#8 .scaled::n1::ue8m0 ?.e4m3x2#14/.e5m2x2#14 ?.f16x2/.bf16x2#5 #8 b16 $6 u8_reg*$4
-.rn/.rz#8 .satfinite -/.relu -/.pzo#8 .scaled::n1::ue8m0 ?.e2m3x2(b16)#4/.e3m2x2(b16)#4/.e2m1x2#4 ?.f16x2/.bf16x2 #8 $5 $6 u8_reg*$4
-.rn/.rz#8 .satfinite -/.relu .scaled::n2::ue8m0 ?.s2f6x2 ?.bf16x2 #3 b16 $5 b16
-.rn/.rz -/.satfinite .scaled::n1::ue8m0 ?.ue5m3x2 ?.f16x2/.bf16x2 #8 b16 $4 u8_reg*$2
-=15 0 0 h/u8_reg=36$; < 
-=15 0 0 e2m1x2/u8_reg=37$; < result_, 
-=15 0 0 h/h=38$< 
-)ptx"}, {1, 0, 0xa0a2020020203018, 0x10, R"ptx(
-0 cvt rV 0 1
-.rn -/.relu ?.f16x2 ?@0 #0 $2 $3
-.rn ?.f16x2 ?.ue5m3x2 #8 $1 b16
-.rn -/.relu -/.satfinite ?.bf16x2 ?.e4m3x2(b16)#6/.e5m2x2(b16)#6/.e2m3x2(b16)#6/.e3m2x2(b16)#6/.e2m1x2#6/.s2f6x2(b16)#3 #0 $3 $4
-.rn -/.satfinite ?.bf16x2 ?.ue5m3x2 #8 $2 b16
-.rn ?.bf16x2 ?.ue8m0x2 #4 $1 b16
-=16 0 0 e2m1x2=39$; < 
-=16 0 0 h=1$< 
-)ptx"}, {2, 0, 0xa0a2020020201018, 0x2000000000010, R"ptx(
-0 cvt rVv 0 1 6
-.rn -/.relu -/.satfinite .scaled::n2::ue8m0 ?.bf16x2 ?.e4m3x2(b16)#6/.e5m2x2(b16)#6/.e2m3x2(b16)#6/.e3m2x2(b16)#6/.e2m1x2#6/.s2f6x2(b16)#3 #0 $4 $5 b16
-.rn -/.satfinite .scaled::n2::ue8m0 ?.bf16x2 ?.ue5m3x2 #8 $3 b16 b16
-=17 0 0 e2m1x2=41$; < 
-=17 0 0 h=40$< 
-)ptx"}, {2, 0, 0x200020280801222, 0x20000000200, R"ptx(
-0 cvt Rvv 0 7 5
-.rs -/.relu .satfinite ?.e4m3x4/.e5m2x4/.e2m3x4/.e3m2x4 ?.f32 #2 b32 $4*4 b32
-.rs -/.relu .satfinite ?.e2m1x4 ?.f32 #2 b16 $4*4 b32
-=18 0 0 r=42,h=43$< 
-)ptx"}, } };
+struct cvt_in_cvt_ {
+  enum Function_ : int {
+    with_upper_lower_,
+    with_upper_lower_random_,
+    with_upper_lower_rest_,
+    with_upper_lower_scale_,
+    with_value_,
+    with_value_scale_,
+    with_values_random_,
+  };
+  enum {
+    asm_result_upper_lower_,
+    asm_result_upper_lower_random_,
+    asm_result_upper_lower_rest_,
+    asm_result_upper_lower_scale_,
+    asm_result_value_,
+    asm_result_value_scale_,
+    asm_result_values_random_,
+  };
+
+  using Storage_ = Tables_<178, 69, 14, 66, 20, 342>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(ftz_or_none_, by_name_, {""}, {"ftz"})
+    NVPTX_SLOT(pzo_or_none_, by_name_, {""}, {"pzo", NVPTX_NEED(SM107F_PTX94)})
+    NVPTX_SLOT(relu_or_none_, by_name_, {""}, {"relu"})
+    NVPTX_SLOT(relu_or_none_no2_, by_name_, {""}, {"relu", NVPTX_NEED(SM80_PTX70)})
+    NVPTX_SLOT(rmi_to_rzi_or_none_, by_name_,
+      {""}, {"rmi"}, {"rni"},
+      {"rpi"}, {"rzi"})
+    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
+    NVPTX_SLOT(satfinite_or_none_, by_name_, {""}, {"satfinite"})
+    NVPTX_SLOT(satfinite_or_none_no2_, by_name_, {""}, {"satfinite", NVPTX_NEED(PTX81)})
+    NVPTX_SLOT(satfinite_or_none_no3_, by_name_, {""}, {"satfinite", NVPTX_NEED(SM80_PTX81)})
+    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::void_})
+    NVPTX_SLOT(bf16_, by_operands_, {"bf16", {}, Type_::bf16_})
+    NVPTX_SLOT(bf16_f16_, by_operands_, {"bf16", NVPTX_NEED(SM80_PTX70), Type_::bf16_}, {"f16", {}, Type_::f16_})
+    NVPTX_SLOT(bf16x2_, by_operands_, {"bf16x2", {}, Type_::bf16x2_})
+    NVPTX_SLOT(bf16x2_f16x2_, by_operands_, {"bf16x2", {}, Type_::bf16x2_}, {"f16x2", {}, Type_::f16x2_})
+    NVPTX_SLOT(bf16x2_f16x2_no2_, by_operands_, {"bf16x2", NVPTX_NEED(SM100F_SM110F_SM120F_PTX91), Type_::bf16x2_}, {"f16x2", {}, Type_::f16x2_})
+    NVPTX_SLOT(e2m1x2_e2m3x2_e3m2x2_, by_operands_,
+      {"e2m1x2", NVPTX_NEED(SM100F_SM101F_SM110F_SM120F_PTX86), Type_::e2m1x2_}, {"e2m3x2", NVPTX_NEED(SM100F_SM101F_SM110F_SM120F_PTX86), Type_::b16_}, {"e3m2x2", NVPTX_NEED(SM100F_SM101F_SM110F_SM120F_PTX86), Type_::b16_})
+    NVPTX_SLOT(e2m1x2_to_e5m2x2_, by_operands_,
+      {"e2m1x2", NVPTX_NEED(SM100F_SM101F_SM110F_SM120F_PTX86), Type_::e2m1x2_}, {"e2m3x2", NVPTX_NEED(SM100F_SM101F_SM110F_SM120F_PTX86), Type_::b16_}, {"e3m2x2", NVPTX_NEED(SM100F_SM101F_SM110F_SM120F_PTX86), Type_::b16_},
+      {"e4m3x2", NVPTX_NEED(SM89_PTX81_OR_SM90_PTX78), Type_::b16_}, {"e5m2x2", NVPTX_NEED(SM89_PTX81_OR_SM90_PTX78), Type_::b16_})
+    NVPTX_SLOT(e2m1x2_to_s2f6x2_, by_operands_,
+      {"e2m1x2", NVPTX_NEED(SM100F_SM110F_SM120F_PTX92), Type_::e2m1x2_}, {"e2m3x2", NVPTX_NEED(SM100F_SM110F_SM120F_PTX92), Type_::b16_}, {"e3m2x2", NVPTX_NEED(SM100F_SM110F_SM120F_PTX92), Type_::b16_},
+      {"e4m3x2", NVPTX_NEED(SM100F_SM110F_SM120F_PTX92), Type_::b16_}, {"e5m2x2", NVPTX_NEED(SM100F_SM110F_SM120F_PTX92), Type_::b16_}, {"s2f6x2", NVPTX_NEED(SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91), Type_::b16_})
+    NVPTX_SLOT(e2m1x4_, by_operands_, {"e2m1x4", {}, Type_::void_})
+    NVPTX_SLOT(e2m3x4_to_e5m2x4_, by_operands_,
+      {"e2m3x4", {}, Type_::void_}, {"e3m2x4", {}, Type_::void_}, {"e4m3x4", {}, Type_::void_},
+      {"e5m2x4", {}, Type_::void_})
+    NVPTX_SLOT(e4m3x2_e5m2x2_, by_operands_, {"e4m3x2", NVPTX_NEED(SM89_PTX81_OR_SM90_PTX78), Type_::void_}, {"e5m2x2", NVPTX_NEED(SM89_PTX81_OR_SM90_PTX78), Type_::void_})
+    NVPTX_SLOT(f16_, by_operands_, {"f16", {}, Type_::f16_})
+    NVPTX_SLOT(f16_f64_, by_operands_, {"f16", {}, Type_::f16_}, {"f64", {}, Type_::f64_})
+    NVPTX_SLOT(f16_to_u8_, by_operands_,
+      {"f16", {}, Type_::f16_}, {"f64", {}, Type_::f64_}, {"s16", {}, Type_::s16_},
+      {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_}, {"s8", {}, Type_::s8_reg_},
+      {"u16", {}, Type_::u16_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_},
+      {"u8", {}, Type_::u8_reg_})
+    NVPTX_SLOT(f16x2_, by_operands_, {"f16x2", {}, Type_::f16x2_})
+    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
+    NVPTX_SLOT(f32_no2_, by_operands_, {"f32", {}, Type_::void_})
+    NVPTX_SLOT(f64_, by_operands_, {"f64", {}, Type_::f64_})
+    NVPTX_SLOT(f64_to_u8_, by_operands_,
+      {"f64", {}, Type_::f64_}, {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_},
+      {"s64", {}, Type_::s64_}, {"s8", {}, Type_::s8_}, {"u16", {}, Type_::u16_},
+      {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_}, {"u8", {}, Type_::u8_})
+    NVPTX_SLOT(ftz_, by_name_, {"ftz"})
+    NVPTX_SLOT(pack_, by_name_, {"pack"})
+    NVPTX_SLOT(rm_to_rz_, by_name_,
+      {"rm"}, {"rn"}, {"rp"},
+      {"rz"})
+    NVPTX_SLOT(rm_rp_, by_name_, {"rm"}, {"rp"})
+    NVPTX_SLOT(rmi_to_rzi_, by_name_,
+      {"rmi"}, {"rni"}, {"rpi"},
+      {"rzi"})
+    NVPTX_SLOT(rn_, by_name_, {"rn"})
+    NVPTX_SLOT(rn_rp_rz_, by_name_,
+      {"rn"}, {"rp"}, {"rz"})
+    NVPTX_SLOT(rn_rz_, by_name_, {"rn"}, {"rz"})
+    NVPTX_SLOT(rn_rz_no2_, by_name_, {"rn"}, {"rz", NVPTX_NEED(SM107F_PTX94)})
+    NVPTX_SLOT(rna_, by_name_, {"rna"})
+    NVPTX_SLOT(rp_rz_, by_name_, {"rp"}, {"rz"})
+    NVPTX_SLOT(rs_, by_name_, {"rs"})
+    NVPTX_SLOT(s16_, by_operands_, {"s16", {}, Type_::s16_})
+    NVPTX_SLOT(s16_to_u8_, by_operands_,
+      {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_},
+      {"s8", {}, Type_::s8_}, {"u16", {}, Type_::u16_}, {"u32", {}, Type_::u32_},
+      {"u64", {}, Type_::u64_}, {"u8", {}, Type_::u8_})
+    NVPTX_SLOT(s16_to_u8_no2_, by_operands_,
+      {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_},
+      {"s8", {}, Type_::s8_}, {"u16", {}, Type_::u16_}, {"u32", {}, Type_::u32_},
+      {"u8", {}, Type_::u8_})
+    NVPTX_SLOT(s16_to_u8_no3_, by_operands_,
+      {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_},
+      {"s8", {}, Type_::s8_reg_}, {"u16", {}, Type_::u16_}, {"u32", {}, Type_::u32_},
+      {"u64", {}, Type_::u64_}, {"u8", {}, Type_::u8_reg_})
+    NVPTX_SLOT(s16_to_u8_no4_, by_operands_,
+      {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_}, {"s8", {}, Type_::s8_},
+      {"u16", {}, Type_::u16_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_},
+      {"u8", {}, Type_::u8_})
+    NVPTX_SLOT(s16_to_u8_no5_, by_operands_,
+      {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_}, {"s8", {}, Type_::s8_},
+      {"u16", {}, Type_::u16_}, {"u8", {}, Type_::u8_})
+    NVPTX_SLOT(s16_to_u8_no6_, by_operands_,
+      {"s16", {}, Type_::s16_}, {"s8", {}, Type_::s8_}, {"u16", {}, Type_::u16_},
+      {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_}, {"u8", {}, Type_::u8_})
+    NVPTX_SLOT(s16_s8_u8_, by_operands_,
+      {"s16", {}, Type_::s16_}, {"s8", {}, Type_::s8_}, {"u8", {}, Type_::u8_})
+    NVPTX_SLOT(s16_u16_, by_operands_, {"s16", {}, Type_::void_}, {"u16", {}, Type_::void_})
+    NVPTX_SLOT(s2_to_u4_, by_operands_,
+      {"s2", {}, Type_::void_}, {"s4", {}, Type_::void_}, {"u2", {}, Type_::void_},
+      {"u4", {}, Type_::void_})
+    NVPTX_SLOT(s2f6x2_, by_operands_, {"s2f6x2", {}, Type_::void_})
+    NVPTX_SLOT(s32_, by_operands_, {"s32", {}, Type_::s32_})
+    NVPTX_SLOT(s64_, by_operands_, {"s64", {}, Type_::s64_})
+    NVPTX_SLOT(s8_, by_operands_, {"s8", {}, Type_::s8_})
+    NVPTX_SLOT(s8_to_u8_, by_operands_,
+      {"s8", {}, Type_::s8_}, {"u16", {}, Type_::u16_}, {"u32", {}, Type_::u32_},
+      {"u64", {}, Type_::u64_}, {"u8", {}, Type_::u8_})
+    NVPTX_SLOT(s8_u8_, by_operands_, {"s8", {}, Type_::void_}, {"u8", {}, Type_::void_})
+    NVPTX_SLOT(sat_, by_name_, {"sat"})
+    NVPTX_SLOT(satfinite_, by_name_, {"satfinite"})
+    NVPTX_SLOT(scaled_n1_ue8m0_, by_name_, {"scaled::n1::ue8m0", {}, {}, 1})
+    NVPTX_SLOT(scaled_n2_ue8m0_, by_name_, {"scaled::n2::ue8m0"})
+    NVPTX_SLOT(tf32_, by_operands_, {"tf32", {}, Type_::void_})
+    NVPTX_SLOT(u16_, by_operands_, {"u16", {}, Type_::u16_})
+    NVPTX_SLOT(u16_to_u8_, by_operands_,
+      {"u16", {}, Type_::u16_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_},
+      {"u8", {}, Type_::u8_})
+    NVPTX_SLOT(u32_, by_operands_, {"u32", {}, Type_::u32_})
+    NVPTX_SLOT(u64_, by_operands_, {"u64", {}, Type_::u64_})
+    NVPTX_SLOT(u8_, by_operands_, {"u8", {}, Type_::u8_})
+    NVPTX_SLOT(ue5m3x2_, by_operands_, {"ue5m3x2", {}, Type_::void_})
+    NVPTX_SLOT(ue8m0x2_, by_operands_, {"ue8m0x2", {}, Type_::void_})
+    NVPTX_OPERAND(data_lower_f32_, data_, Type_::f32_, 1, {})
+    NVPTX_OPERAND(data_lower_, data_, second_type_, 1, {})
+    NVPTX_OPERAND(data_random_b32_, data_, Type_::b32_, 1, {})
+    NVPTX_OPERAND(data_rest_b32_, data_, Type_::b32_, 1, {})
+    NVPTX_OPERAND(result_result_b16_, result_, Type_::b16_, 1, {}, first_type_)
+    NVPTX_OPERAND(result_result_b32_, result_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    NVPTX_OPERAND(data_scale_b16_, data_, Type_::b16_, 1, {})
+    NVPTX_OPERAND(data_scale_u8_reg_, data_, Type_::u8_reg_, first_length_, {})
+    NVPTX_OPERAND(data_upper_f32_, data_, Type_::f32_, 1, {})
+    NVPTX_OPERAND(data_upper_, data_, second_type_, 1, {})
+    NVPTX_OPERAND(data_value_b16_, data_, Type_::b16_, 1, {}, second_type_)
+    NVPTX_OPERAND(data_value_, data_, second_type_, 1, {})
+    NVPTX_OPERAND(data_values_4_, data_, second_type_, 4, {})
+
+    builder_.line_(NVPTX_NEED(ANY), ftz_or_none_, sat_or_none_, f32_, f16_);
+    builder_.line_(NVPTX_NEED(ANY), ftz_or_none_, sat_or_none_, f64_, f32_);
+    builder_.line_(NVPTX_NEED(ANY), rmi_to_rzi_or_none_, ftz_or_none_, sat_or_none_, f32_, f32_);
+    builder_.line_(NVPTX_NEED(ANY), rmi_to_rzi_or_none_, sat_or_none_, f16_, f16_);
+    builder_.line_(NVPTX_NEED(ANY), rmi_to_rzi_or_none_, sat_or_none_, f64_, f64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX78), rmi_to_rzi_or_none_, bf16_, bf16_);
+    builder_.line_(NVPTX_NEED(ANY), sat_or_none_, f64_, f16_);
+    builder_.line_(NVPTX_NEED(SM90_PTX78), bf16_, f16_);
+    builder_.line_(NVPTX_NEED(SM90_PTX78), f16_f64_, bf16_);
+    builder_.line_(NVPTX_NEED(SM80_PTX71), f32_, bf16_);
+    builder_.line_(NVPTX_NEED(SM90_PTX78), ftz_, f32_, bf16_);
+    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_, ftz_or_none_, sat_or_none_, f32_, f64_to_u8_);
+    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_, ftz_or_none_, sat_, f16_, f32_);
+    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_, sat_or_none_, f16_, f64_to_u8_);
+    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_, sat_or_none_, f64_, s16_to_u8_);
+    builder_.line_(NVPTX_NEED(SM90_PTX78), rm_to_rz_, bf16_, f16_to_u8_);
+    builder_.line_(NVPTX_NEED(SM90_PTX78), rm_to_rz_, f16_f64_, bf16_);
+    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_, ftz_, bf16_f16_, f32_);
+    builder_.line_(NVPTX_NEED(ANY), rm_rp_, bf16_f16_, f32_);
+    builder_.line_(NVPTX_NEED(ANY), rmi_to_rzi_, ftz_or_none_, sat_or_none_, s16_to_u8_, f32_);
+    builder_.line_(NVPTX_NEED(ANY), rmi_to_rzi_, sat_or_none_, s16_to_u8_, f16_f64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX78), rmi_to_rzi_, s16_to_u8_no3_, bf16_);
+    builder_.line_(NVPTX_NEED(ANY), rn_, relu_or_none_, satfinite_or_none_, bf16x2_, e2m1x2_to_s2f6x2_);
+    builder_.line_(NVPTX_NEED(ANY), rn_, relu_or_none_, f16x2_, e2m1x2_to_e5m2x2_);
+    builder_.line_(NVPTX_NEED(ANY), rn_rz_, relu_or_none_no2_, satfinite_or_none_no3_, pzo_or_none_, bf16_f16_, f32_);
+    builder_.line_(NVPTX_NEED(SM100F_SM110F_SM120F_PTX91), rn_rz_no2_, satfinite_, relu_or_none_, pzo_or_none_, e2m1x2_e2m3x2_e3m2x2_, bf16x2_f16x2_);
+    builder_.line_(NVPTX_NEED(ANY), s16_to_u8_, s16_to_u8_);
+    builder_.line_(NVPTX_NEED(ANY), sat_, s16_to_u8_no2_, u64_);
+    builder_.line_(NVPTX_NEED(ANY), sat_, s16_to_u8_no4_, s64_);
+    builder_.line_(NVPTX_NEED(ANY), sat_, s16_to_u8_no5_, u32_);
+    builder_.line_(NVPTX_NEED(ANY), sat_, s16_to_u8_no6_, s32_);
+    builder_.line_(NVPTX_NEED(ANY), sat_, s16_s8_u8_, u16_);
+    builder_.line_(NVPTX_NEED(ANY), sat_, s8_, u8_);
+    builder_.line_(NVPTX_NEED(ANY), sat_, s8_to_u8_, s16_);
+    builder_.line_(NVPTX_NEED(ANY), sat_, u16_to_u8_, s8_);
+    builder_.head_ = "cvt";
+    builder_.form_(with_value_, asm_result_value_, result_result_, data_value_);
+
+    builder_.line_(NVPTX_NEED(SM72_PTX65), pack_, sat_, s16_u16_, s32_);
+    builder_.form_(with_upper_lower_, asm_result_upper_lower_, result_result_b32_, data_upper_, data_lower_);
+
+    builder_.line_(NVPTX_NEED(SM75_PTX65), pack_, sat_, s2_to_u4_, s32_, b32_);
+    builder_.line_(NVPTX_NEED(SM72_PTX65), pack_, sat_, s8_u8_, s32_, b32_);
+    builder_.form_(with_upper_lower_rest_, asm_result_upper_lower_rest_, result_result_b32_, data_upper_, data_lower_, data_rest_b32_);
+
+    builder_.line_(NVPTX_NEED(ANY), rn_, relu_or_none_, satfinite_or_none_, scaled_n2_ue8m0_, bf16x2_, e2m1x2_to_s2f6x2_);
+    builder_.form_(with_value_scale_, asm_result_value_scale_, result_result_, data_value_, data_scale_b16_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), rn_, satfinite_or_none_, bf16x2_, ue5m3x2_);
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_SM120F_PTX86), rn_, bf16x2_, ue8m0x2_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), rn_, f16x2_, ue5m3x2_);
+    builder_.form_(with_value_, asm_result_value_, result_result_, data_value_b16_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), rn_, satfinite_or_none_, scaled_n2_ue8m0_, bf16x2_, ue5m3x2_);
+    builder_.form_(with_value_scale_, asm_result_value_scale_, result_result_, data_value_b16_, data_scale_b16_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), rn_rp_rz_, satfinite_or_none_, ue5m3x2_, bf16x2_f16x2_);
+    builder_.line_(NVPTX_NEED(ANY), rn_rz_no2_, satfinite_, relu_or_none_, pzo_or_none_, e4m3x2_e5m2x2_, bf16x2_f16x2_no2_);
+    builder_.line_(NVPTX_NEED(SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91), rn_rz_no2_, satfinite_, relu_or_none_, s2f6x2_, bf16x2_);
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_SM120F_PTX86), rp_rz_, satfinite_or_none_, ue8m0x2_, bf16x2_);
+    builder_.form_(with_value_, asm_result_value_, result_result_b16_, data_value_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), rn_rp_rz_, satfinite_or_none_, ue5m3x2_, f32_no2_);
+    builder_.line_(NVPTX_NEED(SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91), rn_rz_no2_, satfinite_, relu_or_none_, s2f6x2_, f32_no2_);
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_SM120F_PTX86), rp_rz_, satfinite_or_none_, ue8m0x2_, f32_no2_);
+    builder_.form_(with_upper_lower_, asm_result_upper_lower_, result_result_b16_, data_upper_f32_, data_lower_f32_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX78), rn_rz_, relu_or_none_, pzo_or_none_, tf32_, f32_);
+    builder_.line_(NVPTX_NEED(SM100_PTX86), rn_rz_, relu_or_none_, satfinite_, pzo_or_none_, tf32_, f32_);
+    builder_.line_(NVPTX_NEED(SM80_PTX81), rna_, satfinite_, tf32_, f32_);
+    builder_.line_(NVPTX_NEED(SM80_PTX70), rna_, tf32_, f32_);
+    builder_.form_(with_value_, asm_result_value_, result_result_b32_, data_value_);
+
+    builder_.line_(NVPTX_NEED(SM80_PTX70), rn_rz_, relu_or_none_, satfinite_or_none_no2_, pzo_or_none_, bf16x2_f16x2_, f32_);
+    builder_.form_(with_upper_lower_, asm_result_upper_lower_, result_result_, data_upper_, data_lower_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), rn_rz_, satfinite_or_none_, scaled_n1_ue8m0_, ue5m3x2_, bf16x2_f16x2_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), rn_rz_no2_, satfinite_, relu_or_none_, pzo_or_none_, scaled_n1_ue8m0_, e4m3x2_e5m2x2_, bf16x2_f16x2_no2_);
+    builder_.form_(with_value_scale_, asm_result_value_scale_, result_result_b16_, data_value_, data_scale_u8_reg_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), rn_rz_, satfinite_or_none_, scaled_n1_ue8m0_, ue5m3x2_, f32_no2_);
+    builder_.form_(with_upper_lower_scale_, asm_result_upper_lower_scale_, result_result_b16_, data_upper_f32_, data_lower_f32_, data_scale_u8_reg_);
+
+    builder_.line_(NVPTX_NEED(ANY), rn_rz_no2_, satfinite_, relu_or_none_, pzo_or_none_, e2m1x2_to_e5m2x2_, f32_no2_);
+    builder_.form_(with_upper_lower_, asm_result_upper_lower_, result_result_, data_upper_f32_, data_lower_f32_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), rn_rz_no2_, satfinite_, relu_or_none_, pzo_or_none_, scaled_n1_ue8m0_, e2m1x2_e2m3x2_e3m2x2_, bf16x2_f16x2_);
+    builder_.form_(with_value_scale_, asm_result_value_scale_, result_result_, data_value_, data_scale_u8_reg_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), rn_rz_no2_, satfinite_, relu_or_none_, pzo_or_none_, scaled_n1_ue8m0_, e2m1x2_to_e5m2x2_, f32_no2_);
+    builder_.form_(with_upper_lower_scale_, asm_result_upper_lower_scale_, result_result_, data_upper_f32_, data_lower_f32_, data_scale_u8_reg_);
+
+    builder_.line_(NVPTX_NEED(SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91), rn_rz_no2_, satfinite_, relu_or_none_, scaled_n2_ue8m0_, s2f6x2_, bf16x2_);
+    builder_.form_(with_value_scale_, asm_result_value_scale_, result_result_b16_, data_value_, data_scale_b16_);
+
+    builder_.line_(NVPTX_NEED(SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91), rn_rz_no2_, satfinite_, relu_or_none_, scaled_n2_ue8m0_, s2f6x2_, f32_no2_);
+    builder_.form_(with_upper_lower_scale_, asm_result_upper_lower_scale_, result_result_b16_, data_upper_f32_, data_lower_f32_, data_scale_b16_);
+
+    builder_.line_(NVPTX_NEED(SM100A_SM103A_SM107A_PTX87), rs_, relu_or_none_, satfinite_or_none_no2_, bf16x2_f16x2_, f32_);
+    builder_.form_(with_upper_lower_random_, asm_result_upper_lower_random_, result_result_, data_upper_, data_lower_, data_random_b32_);
+
+    builder_.line_(NVPTX_NEED(SM100A_SM103A_SM107A_PTX87), rs_, relu_or_none_, satfinite_, e2m1x4_, f32_);
+    builder_.form_(with_values_random_, asm_result_values_random_, result_result_b16_, data_values_4_, data_random_b32_);
+
+    builder_.line_(NVPTX_NEED(SM100A_SM103A_SM107A_PTX87), rs_, relu_or_none_, satfinite_, e2m3x4_to_e5m2x4_, f32_);
+    builder_.form_(with_values_random_, asm_result_values_random_, result_result_b32_, data_values_4_, data_random_b32_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class L_, class F_, class D_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_, L_ &l0_, L_ &l1_, F_ &f0_, F_ &f1_, F_ &f2_, F_ &f3_, D_ &d0_, D_ &d1_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%2%0, %1;") : "=h"(h0_) : "h"(h1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%2%0, %1;") : "=r"(r0_) : "h"(h0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 2) asm(NVPTX_TEXT("%2%0, %1;") : "=l"(l0_) : "h"(h0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 3) asm(NVPTX_TEXT("%2%0, %1;") : "=h"(h0_) : "r"(r0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 4) asm(NVPTX_TEXT("%2%0, %1;") : "=r"(r0_) : "r"(r1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 5) asm(NVPTX_TEXT("%2%0, %1;") : "=l"(l0_) : "r"(r0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 6) asm(NVPTX_TEXT("%2%0, %1;") : "=h"(h0_) : "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 7) asm(NVPTX_TEXT("%2%0, %1;") : "=r"(r0_) : "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 8) asm(NVPTX_TEXT("%2%0, %1;") : "=l"(l0_) : "l"(l1_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(ftz_, "cvt needs one of these modifiers: ftz, rm, rmi, rn, rna, rni, rp, rpi, rs, rz, rzi or sat")
+    NVPTX_MESSAGE(pack_, "cvt needs a rounding mode: pack, rm, rn, rp or rz")
+    NVPTX_MESSAGE(rm_to_rz_, "cvt needs one of these modifiers: ftz, rm, rmi, rn, rna, rni, rp, rpi, rs, rz, rzi or sat")
+    NVPTX_MESSAGE(rm_rp_, "cvt needs one of these modifiers: ftz, rm, rmi, rn, rna, rni, rp, rpi, rs, rz, rzi or sat")
+    NVPTX_MESSAGE(rmi_to_rzi_, "cvt needs one of these modifiers: ftz, rm, rmi, rn, rna, rni, rp, rpi, rs, rz, rzi or sat")
+    NVPTX_MESSAGE(rn_, "cvt needs one of these modifiers: ftz, rm, rmi, rn, rna, rni, rp, rpi, rs, rz, rzi or sat")
+    NVPTX_MESSAGE(rn_rp_rz_, "cvt needs one of these modifiers: ftz, rm, rmi, rn, rna, rni, rp, rpi, rs, rz, rzi or sat")
+    NVPTX_MESSAGE(rn_rz_, "cvt needs one of these modifiers: ftz, rm, rmi, rn, rna, rni, rp, rpi, rs, rz, rzi or sat")
+    NVPTX_MESSAGE(rn_rz_no2_, "cvt needs one of these modifiers: ftz, rm, rmi, rn, rna, rni, rp, rpi, rs, rz, rzi or sat")
+    NVPTX_MESSAGE(rna_, "cvt needs one of these modifiers: ftz, rm, rmi, rn, rna, rni, rp, rpi, rs, rz, rzi or sat")
+    NVPTX_MESSAGE(rp_rz_, "cvt needs one of these modifiers: ftz, rm, rmi, rn, rna, rni, rp, rpi, rs, rz, rzi or sat")
+    NVPTX_MESSAGE(rs_, "cvt needs one of these modifiers: ftz, rm, rmi, rn, rna, rni, rp, rpi, rs, rz, rzi or sat")
+    NVPTX_MESSAGE(sat_, "cvt needs one of these modifiers: ftz, rm, rmi, rn, rna, rni, rp, rpi, rs, rz, rzi or sat")
+    NVPTX_MESSAGE(satfinite_, "cvt needs the modifier satfinite")
+    NVPTX_MESSAGE(scaled_n1_ue8m0_, "cvt.rn or cvt.rz needs one of these modifiers: satfinite or scaled::n1::ue8m0")
+    NVPTX_MESSAGE(scaled_n2_ue8m0_, "cvt.rn or cvt.rz needs the modifier scaled::n2::ue8m0")
+    NVPTX_MESSAGE(data_lower_f32_, "the operand lower of cvt must be of f32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_lower_, "the operand lower of cvt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_random_b32_, "the operand random of cvt must be of b32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_rest_b32_, "the operand rest of cvt must be of b32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_b16_, "the operand result of cvt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_b32_, "the operand result of cvt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of cvt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_scale_b16_, "the operand scale of cvt must be of b16; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_scale_u8_reg_, "the operand scale of cvt must be of u8_reg and of the opcode's length; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_upper_f32_, "the operand upper of cvt must be of f32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_upper_, "the operand upper of cvt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_value_b16_, "the operand value of cvt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_value_, "the operand value of cvt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_values_4_, "the operand values of cvt must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_PARAMETERS(with_upper_lower_, "cvt with these modifiers takes the operands (upper, lower)")
+    NVPTX_PARAMETERS(with_upper_lower_random_, "cvt with these modifiers takes the operands (upper, lower, random)")
+    NVPTX_PARAMETERS(with_upper_lower_rest_, "cvt with these modifiers takes the operands (upper, lower, rest)")
+    NVPTX_PARAMETERS(with_upper_lower_scale_, "cvt with these modifiers takes the operands (upper, lower, scale)")
+    NVPTX_PARAMETERS(with_value_, "cvt with these modifiers takes the operands (value)")
+    NVPTX_PARAMETERS(with_value_scale_, "cvt with these modifiers takes the operands (value, scale)")
+    NVPTX_PARAMETERS(with_values_random_, "cvt with these modifiers takes the operands (values, random)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+    NVPTX_REFUSE_WITHOUT(PTX81)
+    NVPTX_REFUSE_WITHOUT(SM100A_SM103A_SM107A_PTX87)
+    NVPTX_REFUSE_WITHOUT(SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91)
+    NVPTX_REFUSE_WITHOUT(SM100F_SM101F_SM110F_SM120F_PTX86)
+    NVPTX_REFUSE_WITHOUT(SM100F_SM110F_SM120F_PTX91)
+    NVPTX_REFUSE_WITHOUT(SM100F_SM110F_SM120F_PTX92)
+    NVPTX_REFUSE_WITHOUT(SM100_PTX86)
+    NVPTX_REFUSE_WITHOUT(SM107F_PTX94)
+    NVPTX_REFUSE_WITHOUT(SM72_PTX65)
+    NVPTX_REFUSE_WITHOUT(SM75_PTX65)
+    NVPTX_REFUSE_WITHOUT(SM80_PTX70)
+    NVPTX_REFUSE_WITHOUT(SM80_PTX71)
+    NVPTX_REFUSE_WITHOUT(SM80_PTX81)
+    NVPTX_REFUSE_WITHOUT(SM89_PTX81_OR_SM90_PTX78)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class Upper_, class Lower_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_upper_lower_>, Result_ &result_, Upper_ &upper_, Lower_ &lower_) {
+    if constexpr (Result_::is_(Type_::b16_) && Upper_::is_(Type_::f32_) && Lower_::is_(Type_::f32_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "f"(upper_.v_[0]), "f"(lower_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && Upper_::is_(Type_::b32_) && Lower_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(upper_.v_[0]), "r"(lower_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && Upper_::is_(Type_::f32_) && Lower_::is_(Type_::f32_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "f"(upper_.v_[0]), "f"(lower_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::e2m1x2_) && Upper_::is_(Type_::f32_) && Lower_::is_(Type_::f32_))
+      asm(NVPTX_TEXT("{ .reg .b8 result_; ", 3, " result_, %1, %2; cvt.u16.u8 %0, result_; }") : "=h"(result_.v_[0]) : "f"(upper_.v_[0]), "f"(lower_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(SM100A_SM103A_SM107A_PTX87)
+  template <class Opcode_, class Result_, class Upper_, class Lower_, class Random_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_upper_lower_random_>, Result_ &result_, Upper_ &upper_, Lower_ &lower_, Random_ &random_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "f"(upper_.v_[0]), "f"(lower_.v_[0]), "r"(random_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
 #if NVPTX_MAY(SM72_PTX65)
-    if constexpr (N_ == 9) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 10) asm(NVPTX_TEXT("%4%0, %1, %2, %3;") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1);
+  template <class Opcode_, class Result_, class Upper_, class Lower_, class Rest_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_upper_lower_rest_>, Result_ &result_, Upper_ &upper_, Lower_ &lower_, Rest_ &rest_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(upper_.v_[0]), "r"(lower_.v_[0]), "r"(rest_.v_[0]), NVPTX_OPCODE);
+  }
 #endif
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 11) asm(NVPTX_TEXT("%2%0, %1;") : "=h"(h0_) : "f"(f0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 12) asm(NVPTX_TEXT("%2%0, %1;") : "=r"(r0_) : "f"(f0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 13) asm(NVPTX_TEXT("%2%0, %1;") : "=l"(l0_) : "f"(f0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 14) asm(NVPTX_TEXT("%2%0, %1;") : "=h"(h0_) : "d"(d0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 15) asm(NVPTX_TEXT("%2%0, %1;") : "=r"(r0_) : "d"(d0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 16) asm(NVPTX_TEXT("%2%0, %1;") : "=l"(l0_) : "d"(d0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 17) asm(NVPTX_TEXT("%2%1%3%0%4") : "=h"(h0_) : "h"(h1_) NVPTX_AND_HOLES_3);
-    if constexpr (N_ == 18) asm(NVPTX_TEXT("%2%0, %1;") : "=f"(f0_) : "h"(h0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 19) asm(NVPTX_TEXT("%2%0, %1;") : "=f"(f0_) : "r"(r0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 20) asm(NVPTX_TEXT("%2%0, %1;") : "=f"(f0_) : "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 21) asm(NVPTX_TEXT("%2%0, %1;") : "=f"(f0_) : "d"(d0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 22) asm(NVPTX_TEXT("%2%0, %1;") : "=d"(d0_) : "h"(h0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 23) asm(NVPTX_TEXT("%2%0, %1;") : "=d"(d0_) : "r"(r0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 24) asm(NVPTX_TEXT("%2%0, %1;") : "=d"(d0_) : "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 25) asm(NVPTX_TEXT("%2%0, %1;") : "=d"(d0_) : "f"(f0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 26) asm(NVPTX_TEXT("%2%0, %1;") : "=f"(f0_) : "f"(f1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 27) asm(NVPTX_TEXT("%2%0, %1;") : "=d"(d0_) : "d"(d1_) NVPTX_AND_HOLES_1);
-#endif
-#if NVPTX_MAY(SM80_PTX70)
-    if constexpr (N_ == 28) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=r"(r0_) : "f"(f0_), "f"(f1_) NVPTX_AND_HOLES_1);
-#endif
-#if NVPTX_MAY(SM100A_SM103A_SM107A_PTX87)
-    if constexpr (N_ == 29) asm(NVPTX_TEXT("%4%0, %1, %2, %3;") : "=r"(r0_) : "f"(f0_), "f"(f1_), "r"(r1_) NVPTX_AND_HOLES_1);
-#endif
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 30) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=h"(h0_) : "f"(f0_), "f"(f1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 31) asm(NVPTX_TEXT("%3%1, %2; cvt.u16.u8 %0, result_; }") : "=h"(h0_) : "f"(f0_), "f"(f1_) NVPTX_AND_HOLES_1);
-#endif
+
 #if NVPTX_MAY(SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91) || NVPTX_MAY(SM107F_PTX94)
-    if constexpr (N_ == 32) asm(NVPTX_TEXT("{ .reg .b8 scale_; cvt.u8.u16 scale_, %3%4%0, %1, %2, scale_; }") : "=h"(h0_) : "f"(f0_), "f"(f1_), "h"(h1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 33) asm(NVPTX_TEXT("{ .reg .b8 result_; .reg .b8 scale_; cvt.u8.u16 scale_, %3%4%1, %2, scale_; cvt.u16.u8 %0, result_; }") : "=h"(h0_) : "f"(f0_), "f"(f1_), "h"(h1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 34) asm(NVPTX_TEXT("%4%0, %1, %2, %3;") : "=h"(h0_) : "f"(f0_), "f"(f1_), "h"(h1_) NVPTX_AND_HOLES_1);
+  template <class Opcode_, class Result_, class Upper_, class Lower_, class Scale_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_upper_lower_scale_>, Result_ &result_, Upper_ &upper_, Lower_ &lower_, Scale_ &scale_) {
+    if constexpr (Result_::is_(Type_::b16_) && Scale_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=h"(result_.v_[0]) : "f"(upper_.v_[0]), "f"(lower_.v_[0]), "h"(scale_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b16_) && Scale_::is_(Type_::u8_reg_))
+      asm(NVPTX_TEXT("{ .reg .b8 scale_; cvt.u8.u16 scale_, %3; ", 4, " %0, %1, %2, scale_; }") : "=h"(result_.v_[0]) : "f"(upper_.v_[0]), "f"(lower_.v_[0]), "h"(scale_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::e2m1x2_) && Scale_::is_(Type_::u8_reg_))
+      asm(NVPTX_TEXT("{ .reg .b8 result_; .reg .b8 scale_; cvt.u8.u16 scale_, %3; ", 4, " result_, %1, %2, scale_; cvt.u16.u8 %0, result_; }") : "=h"(result_.v_[0]) : "f"(upper_.v_[0]), "f"(lower_.v_[0]), "h"(scale_.v_[0]), NVPTX_OPCODE);
+  }
 #endif
+
 #if NVPTX_MAY(ANY)
-    if constexpr (N_ == 35) asm(NVPTX_TEXT("%2%1; cvt.u16.u8 %0, result_; }") : "=h"(h0_) : "r"(r0_) NVPTX_AND_HOLES_1);
+  template <class Opcode_, class Result_, class Value_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_value_>, Result_ &result_, Value_ &value_) {
+    if constexpr (Result_::is_(Type_::b16_) && Value_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=h"(result_.v_[0]) : "h"(value_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b16_) && Value_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=h"(result_.v_[0]) : "r"(value_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b16_) && Value_::is_(Type_::b64_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=h"(result_.v_[0]) : "l"(value_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b16_) && Value_::is_(Type_::f32_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=h"(result_.v_[0]) : "f"(value_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b16_) && Value_::is_(Type_::f64_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=h"(result_.v_[0]) : "d"(value_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b16_) && Value_::is_(Type_::s8_reg_))
+      asm(NVPTX_TEXT("{ .reg .b8 value_; cvt.s8.s16 value_, %1; ", 2, " %0, value_; }") : "=h"(result_.v_[0]) : "h"(value_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b16_) && Value_::is_(Type_::u8_reg_))
+      asm(NVPTX_TEXT("{ .reg .b8 value_; cvt.u8.u16 value_, %1; ", 2, " %0, value_; }") : "=h"(result_.v_[0]) : "h"(value_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "h"(value_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "r"(value_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::b64_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "l"(value_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::e2m1x2_))
+      asm(NVPTX_TEXT("{ .reg .b8 value_; cvt.u8.u16 value_, %1; ", 2, " %0, value_; }") : "=r"(result_.v_[0]) : "h"(value_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::f32_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "f"(value_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::f64_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "d"(value_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b64_) && Value_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=l"(result_.v_[0]) : "h"(value_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b64_) && Value_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=l"(result_.v_[0]) : "r"(value_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=l"(result_.v_[0]) : "l"(value_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b64_) && Value_::is_(Type_::f32_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=l"(result_.v_[0]) : "f"(value_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b64_) && Value_::is_(Type_::f64_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=l"(result_.v_[0]) : "d"(value_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::e2m1x2_) && Value_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("{ .reg .b8 result_; ", 2, " result_, %1; cvt.u16.u8 %0, result_; }") : "=h"(result_.v_[0]) : "r"(value_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f32_) && Value_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=f"(result_.v_[0]) : "h"(value_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f32_) && Value_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=f"(result_.v_[0]) : "r"(value_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f32_) && Value_::is_(Type_::b64_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=f"(result_.v_[0]) : "l"(value_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f32_) && Value_::is_(Type_::f32_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=f"(result_.v_[0]) : "f"(value_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f32_) && Value_::is_(Type_::f64_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=f"(result_.v_[0]) : "d"(value_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f64_) && Value_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=d"(result_.v_[0]) : "h"(value_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f64_) && Value_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=d"(result_.v_[0]) : "r"(value_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f64_) && Value_::is_(Type_::b64_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=d"(result_.v_[0]) : "l"(value_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f64_) && Value_::is_(Type_::f32_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=d"(result_.v_[0]) : "f"(value_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f64_) && Value_::is_(Type_::f64_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=d"(result_.v_[0]) : "d"(value_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::s8_reg_) && Value_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("{ .reg .b8 result_; ", 2, " result_, %1; cvt.s16.s8 %0, result_; }") : "=h"(result_.v_[0]) : "h"(value_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::u8_reg_) && Value_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("{ .reg .b8 result_; ", 2, " result_, %1; cvt.u16.u8 %0, result_; }") : "=h"(result_.v_[0]) : "h"(value_.v_[0]), NVPTX_OPCODE);
+  }
 #endif
-#if NVPTX_MAY(SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91) || NVPTX_MAY(SM107F_PTX94)
-    if constexpr (N_ == 36) asm(NVPTX_TEXT("{ .reg .b8 scale_; cvt.u8.u16 scale_, %2%3%0, %1, scale_; }") : "=h"(h0_) : "r"(r0_), "h"(h1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 37) asm(NVPTX_TEXT("{ .reg .b8 result_; .reg .b8 scale_; cvt.u8.u16 scale_, %2%3%1, scale_; cvt.u16.u8 %0, result_; }") : "=h"(h0_) : "r"(r0_), "h"(h1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 38) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=h"(h0_) : "r"(r0_), "h"(h1_) NVPTX_AND_HOLES_1);
-#endif
+
 #if NVPTX_MAY(ANY)
-    if constexpr (N_ == 39) asm(NVPTX_TEXT("{ .reg .b8 value_; cvt.u8.u16 value_, %1%2%0, value_; }") : "=r"(r0_) : "h"(h0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 40) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=r"(r0_) : "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 41) asm(NVPTX_TEXT("{ .reg .b8 value_; cvt.u8.u16 value_, %1%3%0, value_, %2; }") : "=r"(r0_) : "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_1);
+  template <class Opcode_, class Result_, class Value_, class Scale_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_value_scale_>, Result_ &result_, Value_ &value_, Scale_ &scale_) {
+    if constexpr (Result_::is_(Type_::b16_) && Value_::is_(Type_::b32_) && Scale_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "r"(value_.v_[0]), "h"(scale_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b16_) && Value_::is_(Type_::b32_) && Scale_::is_(Type_::u8_reg_))
+      asm(NVPTX_TEXT("{ .reg .b8 scale_; cvt.u8.u16 scale_, %2; ", 3, " %0, %1, scale_; }") : "=h"(result_.v_[0]) : "r"(value_.v_[0]), "h"(scale_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::b16_) && Scale_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "h"(value_.v_[0]), "h"(scale_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::e2m1x2_) && Scale_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("{ .reg .b8 value_; cvt.u8.u16 value_, %1; ", 3, " %0, value_, %2; }") : "=r"(result_.v_[0]) : "h"(value_.v_[0]), "h"(scale_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::e2m1x2_) && Value_::is_(Type_::b32_) && Scale_::is_(Type_::u8_reg_))
+      asm(NVPTX_TEXT("{ .reg .b8 result_; .reg .b8 scale_; cvt.u8.u16 scale_, %2; ", 3, " result_, %1, scale_; cvt.u16.u8 %0, result_; }") : "=h"(result_.v_[0]) : "r"(value_.v_[0]), "h"(scale_.v_[0]), NVPTX_OPCODE);
+  }
 #endif
+
 #if NVPTX_MAY(SM100A_SM103A_SM107A_PTX87)
-    if constexpr (N_ == 42) asm(NVPTX_TEXT("%6%0, {%1, %2, %3, %4}, %5;") : "=r"(r0_) : "f"(f0_), "f"(f1_), "f"(f2_), "f"(f3_), "r"(r1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 43) asm(NVPTX_TEXT("%6%0, {%1, %2, %3, %4}, %5;") : "=h"(h0_) : "f"(f0_), "f"(f1_), "f"(f2_), "f"(f3_), "r"(r0_) NVPTX_AND_HOLES_1);
-#endif
+  template <class Opcode_, class Result_, class Values_, class Random_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_values_random_>, Result_ &result_, Values_ &values_, Random_ &random_) {
+    if constexpr (Result_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("", 6, " %0, {%1, %2, %3, %4}, %5;") : "=h"(result_.v_[0]) : "f"(values_.v_[0]), "f"(values_.v_[1]), "f"(values_.v_[2]), "f"(values_.v_[3]), "r"(random_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 6, " %0, {%1, %2, %3, %4}, %5;") : "=r"(result_.v_[0]) : "f"(values_.v_[0]), "f"(values_.v_[1]), "f"(values_.v_[2]), "f"(values_.v_[3]), "r"(random_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE cvt_cvt_ *next_(NVPTX_LAST_cvt *);
+NVPTX_DEVICE cvt_in_cvt_ *next_(NVPTX_LAST_cvt *);
 #undef NVPTX_LAST_cvt
-#define NVPTX_LAST_cvt cvt_cvt_
+#define NVPTX_LAST_cvt cvt_in_cvt_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
-/// Converts `value`, (as a cast in C does: it is cut off, or extended by its own signedness | clamping it to the
-/// result's range).
-///
-///     cvt(.u8|.u16|.u32|.u64|.s8|.s16|.s32|.s64)(.u8|.u16|.u32|.u64|.s8|.s16|.s32|.s64) result, value;
-///     cvt.sat.s8.u8 result, value;
-///     ...
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto cvt(T1_ value_)
-    -> decltype(invoke_<cvt_cvt_, 1, M_...>(value_)) {
-  return invoke_<cvt_cvt_, 1, M_...>(value_);
+/// (Clamps `upper` and `lower` to the range of `s16`, and packs them | Clamps `upper` and `lower` to the range of
+/// `u16`, and packs them | Converts `upper` and `lower`, rounding to nearest even | ...).
+template <auto... M_, class Upper_, class Lower_,
+          class Variant_ = Call_<cvt_mnemonic_, Modifiers_<M_...>, Upper_, Lower_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cvt_in_cvt_::with_upper_lower_>::type_ cvt(Upper_ upper_, Lower_ lower_) {
+  return Chosen_<Variant_, cvt_in_cvt_::with_upper_lower_>::call_(upper_, lower_);
 }
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM72_PTX65)
-
-/// Clamps `upper` and `lower` to the range of (`u16`, | `s16`,) and packs them.
-///
-///     cvt.pack.sat(.u16|.s16).s32 result, upper, lower;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto cvt(T1_ upper_, T2_ lower_)
-    -> decltype(invoke_<cvt_cvt_, 2, M_...>(upper_, lower_)) {
-  return invoke_<cvt_cvt_, 2, M_...>(upper_, lower_);
-}
-
-/// Clamps `upper` and `lower` to the range of (`u8`, | `s8`, | `u4`, | `s4`, | `u2`, | `s2`,) and packs them. The
-/// low bits of `rest` fill the result above them.
-///
-///     cvt.pack.sat(.u8|.s8).s32.b32 result, upper, lower, rest;
-///     cvt.pack.sat(.u4|.s4|.u2|.s2).s32.b32 result, upper, lower, rest;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto cvt(T1_ upper_, T2_ lower_, T3_ rest_)
-    -> decltype(invoke_<cvt_cvt_, 3, M_...>(upper_, lower_, rest_)) {
-  return invoke_<cvt_cvt_, 3, M_...>(upper_, lower_, rest_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
-
-/// Converts `value`, rounding (down | to nearest even | up | toward zero).
-///
-///     cvt(.rmi|.rni|.rpi|.rzi){.ftz}{.sat}(.u8|.u16|.u32|.u64|.s8|.s16|.s32|.s64).f32 result, value;
-///     cvt(.rmi|.rni|.rpi|.rzi){.sat}(.u8|.u16|.u32|.u64|.s8|.s16|.s32|.s64)(.f64|.f16) result, value;
-///     ...
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto cvt(T1_ value_)
-    -> decltype(invoke_<cvt_cvt_, 4, M_...>(value_)) {
-  return invoke_<cvt_cvt_, 4, M_...>(value_);
-}
-
-/// Converts `value`, rounding (to nearest even | toward zero | down | up).
-///
-///     cvt(.rn|.rz|.rm|.rp){.ftz}{.sat}.f32(.u8|.u16|.u32|.u64|.s8|.s16|.s32|.s64|.f64) result, value;
-///     cvt(.rn|.rz|.rm|.rp){.sat}.f16(.u8|.u16|.u32|.u64|.s8|.s16|.s32|.s64|.f64) result, value;
-///     ...
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto cvt(T1_ value_)
-    -> decltype(invoke_<cvt_cvt_, 5, M_...>(value_)) {
-  return invoke_<cvt_cvt_, 5, M_...>(value_);
-}
-
-/// (Widens `value`, which is exact | Converts `value`, rounding to nearest even).
-///
-///     cvt{.ftz}{.sat}.f32.f16 result, value;
-///     cvt{.ftz}{.sat}.f64.f32 result, value;
-///     ...
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto cvt(T1_ value_)
-    -> decltype(invoke_<cvt_cvt_, 6, M_...>(value_)) {
-  return invoke_<cvt_cvt_, 6, M_...>(value_);
-}
-
-/// (Returns `value` | Rounds `value` to nearest even, to a whole number | Rounds `value` toward zero, to a whole
-/// number | Rounds `value` down, to a whole number | Rounds `value` up, to a whole number).
-///
-///     cvt{.rni|.rzi|.rmi|.rpi}{.ftz}{.sat}.f32.f32 result, value;
-///     cvt{.rni|.rzi|.rmi|.rpi}{.sat}.f64.f64 result, value;
-///     ...
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto cvt(T1_ value_)
-    -> decltype(invoke_<cvt_cvt_, 7, M_...>(value_)) {
-  return invoke_<cvt_cvt_, 7, M_...>(value_);
-}
-
-/// Converts `value`, rounding (to nearest even | toward zero | down | up).
-///
-///     cvt(.rn|.rz){.relu}{.satfinite}{.pzo}(.f16|.bf16).f32 result, value;
-///     cvt(.rm|.rp)(.f16|.bf16).f32 result, value;
-///     ...
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto cvt(T1_ value_)
-    -> decltype(invoke_<cvt_cvt_, 8, M_...>(value_)) {
-  return invoke_<cvt_cvt_, 8, M_...>(value_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM80_PTX70)
-
-/// Converts `upper` and `lower`, rounding (to nearest even | toward zero).
-///
-///     cvt(.rn|.rz){.relu}{.satfinite}{.pzo}(.f16x2|.bf16x2).f32 result, upper, lower;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto cvt(T1_ upper_, T2_ lower_)
-    -> decltype(invoke_<cvt_cvt_, 9, M_...>(upper_, lower_)) {
-  return invoke_<cvt_cvt_, 9, M_...>(upper_, lower_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100A_SM103A_SM107A_PTX87)
 
 /// Converts `upper` and `lower`, rounding up or down as the bits of `random` decide.
-///
-///     cvt.rs{.relu}{.satfinite}(.f16x2|.bf16x2).f32 result, upper, lower, random;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto cvt(T1_ upper_, T2_ lower_, T3_ random_)
-    -> decltype(invoke_<cvt_cvt_, 10, M_...>(upper_, lower_, random_)) {
-  return invoke_<cvt_cvt_, 10, M_...>(upper_, lower_, random_);
+template <auto... M_, class Upper_, class Lower_, class Random_,
+          class Variant_ = Call_<cvt_mnemonic_, Modifiers_<M_...>, Upper_, Lower_, Random_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cvt_in_cvt_::with_upper_lower_random_>::type_ cvt(Upper_ upper_, Lower_ lower_, Random_ random_) {
+  return Chosen_<Variant_, cvt_in_cvt_::with_upper_lower_random_>::call_(upper_, lower_, random_);
 }
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM80_PTX70)
 
-/// Converts `value`, rounding (to nearest, and away from zero between two | to nearest even | toward zero).
-///
-///     cvt.rna.tf32.f32 result, value;
-///     cvt.rna.satfinite.tf32.f32 result, value;
-///     ...
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto cvt(T1_ value_)
-    -> decltype(invoke_<cvt_cvt_, 11, M_...>(value_)) {
-  return invoke_<cvt_cvt_, 11, M_...>(value_);
+/// Clamps `upper` and `lower` to the range of (`s2`, | `s4`, | `s8`, | `u2`, | `u4`, | `u8`,) and packs them. The
+/// low bits of `rest` fill the result above them.
+template <auto... M_, class Upper_, class Lower_, class Rest_,
+          class Variant_ = Call_<cvt_mnemonic_, Modifiers_<M_...>, Upper_, Lower_, Rest_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cvt_in_cvt_::with_upper_lower_rest_>::type_ cvt(Upper_ upper_, Lower_ lower_, Rest_ rest_) {
+  return Chosen_<Variant_, cvt_in_cvt_::with_upper_lower_rest_>::call_(upper_, lower_, rest_);
 }
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
-
-/// Converts `upper` and `lower`, rounding (to nearest even | toward zero | up).
-///
-///     cvt(.rn|.rz).satfinite{.relu}{.pzo}(.e4m3x2|.e5m2x2|.e2m3x2|.e3m2x2|.e2m1x2).f32 result, upper, lower;
-///     cvt(.rz|.rp){.satfinite}.ue8m0x2.f32 result, upper, lower;
-///     ...
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto cvt(T1_ upper_, T2_ lower_)
-    -> decltype(invoke_<cvt_cvt_, 12, M_...>(upper_, lower_)) {
-  return invoke_<cvt_cvt_, 12, M_...>(upper_, lower_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91) || NVPTX_MAY(SM107F_PTX94)
 
 /// Converts `upper` and `lower`, rounding (to nearest even | toward zero).
-///
-///     cvt(.rn|.rz).satfinite{.relu}{.pzo}.scaled::n1::ue8m0(.e4m3x2|.e5m2x2|.e2m3x2|.e3m2x2|.e2m1x2).f32 result, upper, lower, scale;
-///     cvt(.rn|.rz).satfinite{.relu}.scaled::n2::ue8m0.s2f6x2.f32 result, upper, lower, scale;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto cvt(T1_ upper_, T2_ lower_, T3_ scale_)
-    -> decltype(invoke_<cvt_cvt_, 13, M_...>(upper_, lower_, scale_)) {
-  return invoke_<cvt_cvt_, 13, M_...>(upper_, lower_, scale_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
-
-/// Converts both halves of `value`, rounding (to nearest even | toward zero | up).
-///
-///     cvt(.rn|.rz).satfinite{.relu}{.pzo}(.e4m3x2|.e5m2x2)(.f16x2|.bf16x2) result, value;
-///     cvt(.rn|.rz).satfinite{.relu}{.pzo}(.e2m3x2|.e3m2x2|.e2m1x2)(.f16x2|.bf16x2) result, value;
-///     ...
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto cvt(T1_ value_)
-    -> decltype(invoke_<cvt_cvt_, 14, M_...>(value_)) {
-  return invoke_<cvt_cvt_, 14, M_...>(value_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91) || NVPTX_MAY(SM107F_PTX94)
-
-/// Converts both halves of `value`, rounding (to nearest even | toward zero).
-///
-///     cvt(.rn|.rz).satfinite{.relu}{.pzo}.scaled::n1::ue8m0(.e4m3x2|.e5m2x2)(.f16x2|.bf16x2) result, value, scale;
-///     cvt(.rn|.rz).satfinite{.relu}{.pzo}.scaled::n1::ue8m0(.e2m3x2|.e3m2x2|.e2m1x2)(.f16x2|.bf16x2) result, value, scale;
-///     ...
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto cvt(T1_ value_, T2_ scale_)
-    -> decltype(invoke_<cvt_cvt_, 15, M_...>(value_, scale_)) {
-  return invoke_<cvt_cvt_, 15, M_...>(value_, scale_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
-
-/// Widens both numbers in `value`.
-///
-///     cvt.rn{.relu}.f16x2(.e4m3x2|.e5m2x2|.e2m3x2|.e3m2x2|.e2m1x2) result, value;
-///     cvt.rn.f16x2.ue5m3x2 result, value;
-///     ...
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto cvt(T1_ value_)
-    -> decltype(invoke_<cvt_cvt_, 16, M_...>(value_)) {
-  return invoke_<cvt_cvt_, 16, M_...>(value_);
+template <auto... M_, class Upper_, class Lower_, class Scale_,
+          class Variant_ = Call_<cvt_mnemonic_, Modifiers_<M_...>, Upper_, Lower_, Scale_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cvt_in_cvt_::with_upper_lower_scale_>::type_ cvt(Upper_ upper_, Lower_ lower_, Scale_ scale_) {
+  return Chosen_<Variant_, cvt_in_cvt_::with_upper_lower_scale_>::call_(upper_, lower_, scale_);
 }
 
-/// Widens both numbers in `value`. Each is then multiplied by the `ue8m0` in its byte of `scale`.
-///
-///     cvt.rn{.relu}{.satfinite}.scaled::n2::ue8m0.bf16x2(.e4m3x2|.e5m2x2|.e2m3x2|.e3m2x2|.e2m1x2|.s2f6x2) result, value, scale;
-///     cvt.rn{.satfinite}.scaled::n2::ue8m0.bf16x2.ue5m3x2 result, value, scale;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto cvt(T1_ value_, T2_ scale_)
-    -> decltype(invoke_<cvt_cvt_, 17, M_...>(value_, scale_)) {
-  return invoke_<cvt_cvt_, 17, M_...>(value_, scale_);
+/// (Converts `value`, as a cast in C does: it is cut off, or extended by its own signedness | Converts `value`,
+/// clamping it to the result's range | Converts `value`, rounding down | Converts `value`, rounding to nearest even
+/// | ...).
+template <auto... M_, class Value_,
+          class Variant_ = Call_<cvt_mnemonic_, Modifiers_<M_...>, Value_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cvt_in_cvt_::with_value_>::type_ cvt(Value_ value_) {
+  return Chosen_<Variant_, cvt_in_cvt_::with_value_>::call_(value_);
 }
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100A_SM103A_SM107A_PTX87)
+
+/// (Converts both halves of `value`, rounding to nearest even | Converts both halves of `value`, rounding toward
+/// zero | Widens both numbers in `value`).
+template <auto... M_, class Value_, class Scale_,
+          class Variant_ = Call_<cvt_mnemonic_, Modifiers_<M_...>, Value_, Scale_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cvt_in_cvt_::with_value_scale_>::type_ cvt(Value_ value_, Scale_ scale_) {
+  return Chosen_<Variant_, cvt_in_cvt_::with_value_scale_>::call_(value_, scale_);
+}
 
 /// Converts the four `values`, the first into the highest bits, rounding up or down as the bits of `random` decide,
 /// to finite numbers.
-///
-///     cvt.rs{.relu}.satfinite(.e4m3x4|.e5m2x4|.e2m3x4|.e3m2x4).f32 result, values, random;
-///     cvt.rs{.relu}.satfinite.e2m1x4.f32 result, values, random;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto cvt(const T1_ &values_, T2_ random_)
-    -> decltype(invoke_<cvt_cvt_, 18, M_...>(values_, random_)) {
-  return invoke_<cvt_cvt_, 18, M_...>(values_, random_);
+template <auto... M_, class Values_, class Random_,
+          class Variant_ = Call_<cvt_mnemonic_, Modifiers_<M_...>, Values_, Random_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cvt_in_cvt_::with_values_random_>::type_ cvt(const Values_ &values_, Random_ random_) {
+  return Chosen_<Variant_, cvt_in_cvt_::with_values_random_>::call_(values_, random_);
 }
-#endif
 } // namespace nvptx
+#endif
 #endif

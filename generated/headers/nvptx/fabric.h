@@ -6,7 +6,7 @@
 #ifndef NVPTX_FAMILY_FABRIC_H
 #define NVPTX_FAMILY_FABRIC_H
 
-// A part of the family may have defined some of these macros, in other words.
+// A cut of this family may have defined some of these macros with another text, so redefining them must not warn.
 #if defined(NVPTX_PART_OF_FABRIC) && defined(__CUDACC_RTC__)
 #pragma nv_diag_suppress 47
 #elif defined(NVPTX_PART_OF_FABRIC) && defined(_MSC_VER)
@@ -24,7 +24,7 @@
 // void <name>(uint32_t pending)
 #define NVPTX_fabric_fabric_wait_sync_restrict_read(Needs, Opcode, ...) NVPTX_BEGIN \
   NVPTX_CONSTANT(nvptx_pending_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_pending_), 0, 4294967295, 1, "pending", "0..=4294967295"); \
   NVPTX_ASM volatile(Opcode " %0;" : : "n"(NVPTX_VALUE(nvptx_pending_)) : "memory"); \
   NVPTX_END((void)0)
@@ -37,9 +37,11 @@
 // All 32 threads must pass the same arguments. `endpoint` must be a multicast endpoint that this device is in, and
 // support pulled reductions. `offset` and `size` must be multiples of 16, and both sides that long. `mbarrier` must
 // be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see
-// it complete before the grid does. The buffers must stay untouched until it is done with them.
+// it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier
+// ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's
+// memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *dst_, uint32_t endpoint_, uint64_t offset_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *dst_, uint32_t endpoint_, uint64_t offset_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2], %3, [%4], 0xffffffff;" \
       : : NVPTX_IN_SHARED(dst_), "r"(endpoint_), "l"(offset_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -59,9 +61,11 @@ NVPTX_WRAP(SM100_PTX93, ptx_fabric_try_pullred_async_multimem_shared_cta_mbarrie
 // All 32 threads must pass the same arguments. `endpoint` must be a multicast endpoint that this device is in, and
 // support pulled reductions. `offset` and `size` must be multiples of 16, and both sides that long. `mbarrier` must
 // be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see
-// it complete before the grid does. The buffers must stay untouched until it is done with them.
+// it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier
+// ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's
+// memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer dst_, uint32_t endpoint_, uint64_t offset_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer dst_, uint32_t endpoint_, uint64_t offset_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2], %3, [%4], 0xffffffff;" \
       : : NVPTX_IN_SHARED(dst_.address_), "r"(endpoint_), "l"(offset_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -81,9 +85,11 @@ NVPTX_WRAP(SM100_PTX93, ptx_fabric_try_pullred_async_multimem_shared_cta_mbarrie
 // All 32 threads must pass the same arguments. `endpoint` must be a multicast endpoint that this device is in, and
 // support pulled reductions. `offset` and `size` must be multiples of 16, and both sides that long. `mbarrier` must
 // be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see
-// it complete before the grid does. The buffers must stay untouched until it is done with them.
+// it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier
+// ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's
+// memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_bf16 *dst_, uint32_t endpoint_, uint64_t offset_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_bf16 *dst_, uint32_t endpoint_, uint64_t offset_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2], %3, [%4], 0xffffffff;" \
       : : NVPTX_IN_SHARED(dst_), "r"(endpoint_), "l"(offset_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -106,9 +112,11 @@ NVPTX_WRAP(SM100F_SM110F_SM120A_SM121A_PTX93, ptx_fabric_try_pullred_async_multi
 // All 32 threads must pass the same arguments. `endpoint` must be a multicast endpoint that this device is in, and
 // support pulled reductions. `offset` and `size` must be multiples of 16, and both sides that long. `mbarrier` must
 // be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see
-// it complete before the grid does. The buffers must stay untouched until it is done with them.
+// it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier
+// ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's
+// memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16 *dst_, uint32_t endpoint_, uint64_t offset_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_f16 *dst_, uint32_t endpoint_, uint64_t offset_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2], %3, [%4], 0xffffffff;" \
       : : NVPTX_IN_SHARED(dst_), "r"(endpoint_), "l"(offset_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -131,9 +139,10 @@ NVPTX_WRAP(SM100F_SM110F_SM120A_SM121A_PTX93, ptx_fabric_try_pullred_async_multi
 /// multicast endpoint that this device is in, and support pulled reductions. `offset` and `size` must be multiples
 /// of 16, and both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must
 /// submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay
-/// untouched until it is done with them.
+/// untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first.
+/// Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.add.f32.sync [dst], [endpoint, offset], size, [mbarrier], 0xffffffff;
-NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_pullred_async_multimem_shared_cta_mbarrier_complete_tx_bytes_mbarrier_report_fabric_relaxed_sys_add_f32_sync(volatile float *dst_, uint32_t endpoint_, uint64_t offset_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_pullred_async_multimem_shared_cta_mbarrier_complete_tx_bytes_mbarrier_report_fabric_relaxed_sys_add_f32_sync, TAKES_(volatile float *dst_, uint32_t endpoint_, uint64_t offset_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.add.f32.sync [%0], [%1, %2], %3, [%4], 0xffffffff;"
     : : NVPTX_IN_SHARED(dst_), "r"(endpoint_), "l"(offset_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -143,9 +152,11 @@ NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_pullred_async_multimem_shared_cta_mbar
 // All 32 threads must pass the same arguments. `endpoint` must be a multicast endpoint that this device is in, and
 // support pulled reductions. `offset` and `size` must be multiples of 16, and both sides that long. `mbarrier` must
 // be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see
-// it complete before the grid does. The buffers must stay untouched until it is done with them.
+// it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier
+// ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's
+// memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile int32_t *dst_, uint32_t endpoint_, uint64_t offset_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile int32_t *dst_, uint32_t endpoint_, uint64_t offset_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2], %3, [%4], 0xffffffff;" \
       : : NVPTX_IN_SHARED(dst_), "r"(endpoint_), "l"(offset_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -162,9 +173,11 @@ NVPTX_WRAP(SM100_PTX93, ptx_fabric_try_pullred_async_multimem_shared_cta_mbarrie
 // All 32 threads must pass the same arguments. `endpoint` must be a multicast endpoint that this device is in, and
 // support pulled reductions. `offset` and `size` must be multiples of 16, and both sides that long. `mbarrier` must
 // be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see
-// it complete before the grid does. The buffers must stay untouched until it is done with them.
+// it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier
+// ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's
+// memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_int64_pointer dst_, uint32_t endpoint_, uint64_t offset_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_int64_pointer dst_, uint32_t endpoint_, uint64_t offset_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2], %3, [%4], 0xffffffff;" \
       : : NVPTX_IN_SHARED(dst_.address_), "r"(endpoint_), "l"(offset_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -181,9 +194,11 @@ NVPTX_WRAP(SM100_PTX93, ptx_fabric_try_pullred_async_multimem_shared_cta_mbarrie
 // All 32 threads must pass the same arguments. `endpoint` must be a multicast endpoint that this device is in, and
 // support pulled reductions. `offset` and `size` must be multiples of 16, and both sides that long. `mbarrier` must
 // be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see
-// it complete before the grid does. The buffers must stay untouched until it is done with them.
+// it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier
+// ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's
+// memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *dst_, uint32_t endpoint_, uint64_t offset_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *dst_, uint32_t endpoint_, uint64_t offset_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2], %3, [%4], 0xffffffff;" \
       : : NVPTX_IN_SHARED(dst_), "r"(endpoint_), "l"(offset_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -203,9 +218,11 @@ NVPTX_WRAP(SM100_PTX93, ptx_fabric_try_pullred_async_multimem_shared_cta_mbarrie
 // All 32 threads must pass the same arguments. `endpoint` must be a multicast endpoint that this device is in, and
 // support pulled reductions. `offset` and `size` must be multiples of 16, and both sides that long. `mbarrier` must
 // be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see
-// it complete before the grid does. The buffers must stay untouched until it is done with them.
+// it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier
+// ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's
+// memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer dst_, uint32_t endpoint_, uint64_t offset_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer dst_, uint32_t endpoint_, uint64_t offset_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2], %3, [%4], 0xffffffff;" \
       : : NVPTX_IN_SHARED(dst_.address_), "r"(endpoint_), "l"(offset_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -223,9 +240,11 @@ NVPTX_WRAP(SM100_PTX93, ptx_fabric_try_pullred_async_multimem_shared_cta_mbarrie
 /// Starts to copy `size` bytes from `offset` of `endpoint` to `dst`, and counts them on `mbarrier`. `endpoint` must
 /// be a unicast endpoint. `offset` and `size` must be multiples of 16, and both sides that long. `mbarrier` must be
 /// an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
 ///     fabric.try_get.async.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.b128 [dst], [endpoint, offset], size, [mbarrier];
-NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_get_async_shared_cta_mbarrier_complete_tx_bytes_mbarrier_report_fabric_relaxed_sys_b128(volatile void *dst_, uint32_t endpoint_, uint64_t offset_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_get_async_shared_cta_mbarrier_complete_tx_bytes_mbarrier_report_fabric_relaxed_sys_b128, TAKES_(volatile void *dst_, uint32_t endpoint_, uint64_t offset_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_get.async.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.b128 [%0], [%1, %2], %3, [%4];"
     : : NVPTX_IN_SHARED(dst_), "r"(endpoint_), "l"(offset_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -235,9 +254,10 @@ NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_get_async_shared_cta_mbarrier_complete
 /// tiled map of this rank, and `offset` a multiple of 16. A tile must be a multiple of 16 bytes, and fit into
 /// `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before
 /// that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_get.async.tensor.2d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128 [dst], [tensor_map, endpoint, offset, coordinates], [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_2d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128(volatile void *dst_, const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_2d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128, TAKES_(volatile void *dst_, const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_get.async.tensor.2d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128 [%0], [%1, %2, %3, {%4, %5}], [%6], %7;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -247,9 +267,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_2d_shared_cta_tile_m
 /// tiled map of this rank, and `offset` a multiple of 16. A tile must be a multiple of 16 bytes, and fit into
 /// `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before
 /// that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_get.async.tensor.3d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128 [dst], [tensor_map, endpoint, offset, coordinates], [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_3d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128(volatile void *dst_, const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_3d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128, TAKES_(volatile void *dst_, const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_get.async.tensor.3d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128 [%0], [%1, %2, %3, {%4, %5, %6}], [%7], %8;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -259,9 +280,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_3d_shared_cta_tile_m
 /// tiled map of this rank, and `offset` a multiple of 16. A tile must be a multiple of 16 bytes, and fit into
 /// `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before
 /// that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_get.async.tensor.4d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128 [dst], [tensor_map, endpoint, offset, coordinates], [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_4d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128(volatile void *dst_, const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_4d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128, TAKES_(volatile void *dst_, const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_get.async.tensor.4d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128 [%0], [%1, %2, %3, {%4, %5, %6, %7}], [%8], %9;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -271,9 +293,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_4d_shared_cta_tile_m
 /// tiled map of this rank, and `offset` a multiple of 16. A tile must be a multiple of 16 bytes, and fit into
 /// `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before
 /// that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_get.async.tensor.5d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128 [dst], [tensor_map, endpoint, offset, coordinates], [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_5d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128(volatile void *dst_, const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_5d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128, TAKES_(volatile void *dst_, const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_get.async.tensor.5d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128 [%0], [%1, %2, %3, {%4, %5, %6, %7, %8}], [%9], %10;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -283,9 +306,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_5d_shared_cta_tile_m
 /// tiled map of this rank, and `offset` a multiple of 16. A tile must be a multiple of 16 bytes, and fit into
 /// `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before
 /// that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_get.async.tensor.1d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128 [dst], [tensor_map, endpoint, offset, coordinates], [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_1d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128(volatile void *dst_, const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_1d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128, TAKES_(volatile void *dst_, const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_get.async.tensor.1d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128 [%0], [%1, %2, %3, {%4}], [%5], %6;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "r"(coordinates_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -294,9 +318,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_1d_shared_cta_tile_m
 /// on `mbarrier`. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and
 /// `offset` a multiple of 16. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
 ///     fabric.try_get.async.tensor.2d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.override::global_address.relaxed.sys.b128 [dst], [tensor_map, endpoint, offset, coordinates], [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_2d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_override_global_address_relaxed_sys_b128(volatile void *dst_, const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_2d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_override_global_address_relaxed_sys_b128, TAKES_(volatile void *dst_, const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_get.async.tensor.2d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.override::global_address.relaxed.sys.b128 [%0], [%1, %2, %3, {%4, %5}], [%6];"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -305,9 +331,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_2d_shared_cta_tile_m
 /// on `mbarrier`. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and
 /// `offset` a multiple of 16. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
 ///     fabric.try_get.async.tensor.3d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.override::global_address.relaxed.sys.b128 [dst], [tensor_map, endpoint, offset, coordinates], [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_3d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_override_global_address_relaxed_sys_b128(volatile void *dst_, const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_3d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_override_global_address_relaxed_sys_b128, TAKES_(volatile void *dst_, const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_get.async.tensor.3d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.override::global_address.relaxed.sys.b128 [%0], [%1, %2, %3, {%4, %5, %6}], [%7];"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -316,9 +344,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_3d_shared_cta_tile_m
 /// on `mbarrier`. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and
 /// `offset` a multiple of 16. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
 ///     fabric.try_get.async.tensor.4d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.override::global_address.relaxed.sys.b128 [dst], [tensor_map, endpoint, offset, coordinates], [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_4d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_override_global_address_relaxed_sys_b128(volatile void *dst_, const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_4d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_override_global_address_relaxed_sys_b128, TAKES_(volatile void *dst_, const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_get.async.tensor.4d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.override::global_address.relaxed.sys.b128 [%0], [%1, %2, %3, {%4, %5, %6, %7}], [%8];"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -327,9 +357,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_4d_shared_cta_tile_m
 /// on `mbarrier`. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and
 /// `offset` a multiple of 16. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
 ///     fabric.try_get.async.tensor.5d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.override::global_address.relaxed.sys.b128 [dst], [tensor_map, endpoint, offset, coordinates], [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_5d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_override_global_address_relaxed_sys_b128(volatile void *dst_, const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_5d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_override_global_address_relaxed_sys_b128, TAKES_(volatile void *dst_, const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_get.async.tensor.5d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.override::global_address.relaxed.sys.b128 [%0], [%1, %2, %3, {%4, %5, %6, %7, %8}], [%9];"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -338,9 +370,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_5d_shared_cta_tile_m
 /// on `mbarrier`. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and
 /// `offset` a multiple of 16. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
 ///     fabric.try_get.async.tensor.1d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.override::global_address.relaxed.sys.b128 [dst], [tensor_map, endpoint, offset, coordinates], [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_1d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_override_global_address_relaxed_sys_b128(volatile void *dst_, const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_1d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_override_global_address_relaxed_sys_b128, TAKES_(volatile void *dst_, const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_get.async.tensor.1d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.override::global_address.relaxed.sys.b128 [%0], [%1, %2, %3, {%4}], [%5];"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "r"(coordinates_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -350,9 +384,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_1d_shared_cta_tile_m
 /// unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16.
 /// `coordinates` must be zero. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
 ///     fabric.try_get.async.tensor.1d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim.relaxed.sys.b128 [dst], [tensor_map, endpoint, offset, sizes, coordinates], [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_1d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_relaxed_sys_b128(volatile void *dst_, const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint16_t sizes_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_1d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_relaxed_sys_b128, TAKES_(volatile void *dst_, const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint16_t sizes_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_get.async.tensor.1d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim.relaxed.sys.b128 [%0], [%1, %2, %3, {%4}, {%5}], [%6], %7;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "h"(sizes_), "r"(coordinates_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -362,9 +398,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_1d_shared_cta_tile_m
 /// must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` must be zero. A tile must
 /// be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The
 /// thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers
-/// must stay untouched until it is done with them.
+/// must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
+/// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_get.async.tensor.1d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.override::global_address.override::global_dim.relaxed.sys.b128 [dst], [tensor_map, endpoint, offset, sizes, coordinates], [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_1d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_override_global_address_override_global_dim_relaxed_sys_b128(volatile void *dst_, const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint16_t sizes_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_1d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_override_global_address_override_global_dim_relaxed_sys_b128, TAKES_(volatile void *dst_, const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint16_t sizes_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_get.async.tensor.1d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.override::global_address.override::global_dim.relaxed.sys.b128 [%0], [%1, %2, %3, {%4}, {%5}], [%6];"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "h"(sizes_), "r"(coordinates_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -376,9 +413,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_1d_shared_cta_tile_m
 /// the unused bits of `upper_strides` must be zero. A tile must be a multiple of 16 bytes, and fit into `dst`.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_get.async.tensor.2d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [dst], [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_2d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128(volatile void *dst_, const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x2 sizes_, uint32_t strides_, uint16_t upper_strides_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_2d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128, TAKES_(volatile void *dst_, const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x2 sizes_, uint32_t strides_, uint16_t upper_strides_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_get.async.tensor.2d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [%0], [%1, %2, %3, {%4, %5}, {%6}, %7, {%8, %9}], [%10], %11;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "r"(strides_), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -390,9 +428,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_2d_shared_cta_tile_m
 /// the unused bits of `upper_strides` must be zero. A tile must be a multiple of 16 bytes, and fit into `dst`.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_get.async.tensor.3d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [dst], [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_3d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128(volatile void *dst_, const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x3 sizes_, nvptx_u32x2 strides_, uint16_t upper_strides_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_3d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128, TAKES_(volatile void *dst_, const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x3 sizes_, nvptx_u32x2 strides_, uint16_t upper_strides_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_get.async.tensor.3d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [%0], [%1, %2, %3, {%4, %5, %6}, {%7, %8}, %9, {%10, %11, %12}], [%13], %14;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "r"(strides_.v[0]), "r"(strides_.v[1]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -404,9 +443,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_3d_shared_cta_tile_m
 /// the unused bits of `upper_strides` must be zero. A tile must be a multiple of 16 bytes, and fit into `dst`.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_get.async.tensor.4d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [dst], [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_4d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128(volatile void *dst_, const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x4 sizes_, nvptx_u32x3 strides_, uint16_t upper_strides_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_4d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128, TAKES_(volatile void *dst_, const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x4 sizes_, nvptx_u32x3 strides_, uint16_t upper_strides_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_get.async.tensor.4d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [%0], [%1, %2, %3, {%4, %5, %6, %7}, {%8, %9, %10}, %11, {%12, %13, %14, %15}], [%16], %17;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "h"(sizes_.v[3]), "r"(strides_.v[0]), "r"(strides_.v[1]), "r"(strides_.v[2]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -418,9 +458,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_4d_shared_cta_tile_m
 /// the unused bits of `upper_strides` must be zero. A tile must be a multiple of 16 bytes, and fit into `dst`.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_get.async.tensor.5d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [dst], [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_5d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128(volatile void *dst_, const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x5 sizes_, nvptx_u32x4 strides_, uint16_t upper_strides_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_5d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128, TAKES_(volatile void *dst_, const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x5 sizes_, nvptx_u32x4 strides_, uint16_t upper_strides_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_get.async.tensor.5d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [%0], [%1, %2, %3, {%4, %5, %6, %7, %8}, {%9, %10, %11, %12}, %13, {%14, %15, %16, %17, %18}], [%19], %20;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "h"(sizes_.v[3]), "h"(sizes_.v[4]), "r"(strides_.v[0]), "r"(strides_.v[1]), "r"(strides_.v[2]), "r"(strides_.v[3]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -431,9 +472,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_5d_shared_cta_tile_m
 /// a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of
 /// `upper_strides` must be zero. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
 ///     fabric.try_get.async.tensor.2d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128 [dst], [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_2d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_override_global_address_override_global_dim_stride_relaxed_sys_b128(volatile void *dst_, const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x2 sizes_, uint32_t strides_, uint16_t upper_strides_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_2d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_override_global_address_override_global_dim_stride_relaxed_sys_b128, TAKES_(volatile void *dst_, const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x2 sizes_, uint32_t strides_, uint16_t upper_strides_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_get.async.tensor.2d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128 [%0], [%1, %2, %3, {%4, %5}, {%6}, %7, {%8, %9}], [%10];"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "r"(strides_), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -444,9 +487,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_2d_shared_cta_tile_m
 /// a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of
 /// `upper_strides` must be zero. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
 ///     fabric.try_get.async.tensor.3d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128 [dst], [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_3d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_override_global_address_override_global_dim_stride_relaxed_sys_b128(volatile void *dst_, const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x3 sizes_, nvptx_u32x2 strides_, uint16_t upper_strides_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_3d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_override_global_address_override_global_dim_stride_relaxed_sys_b128, TAKES_(volatile void *dst_, const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x3 sizes_, nvptx_u32x2 strides_, uint16_t upper_strides_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_get.async.tensor.3d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128 [%0], [%1, %2, %3, {%4, %5, %6}, {%7, %8}, %9, {%10, %11, %12}], [%13];"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "r"(strides_.v[0]), "r"(strides_.v[1]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -457,9 +502,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_3d_shared_cta_tile_m
 /// a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of
 /// `upper_strides` must be zero. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
 ///     fabric.try_get.async.tensor.4d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128 [dst], [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_4d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_override_global_address_override_global_dim_stride_relaxed_sys_b128(volatile void *dst_, const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x4 sizes_, nvptx_u32x3 strides_, uint16_t upper_strides_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_4d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_override_global_address_override_global_dim_stride_relaxed_sys_b128, TAKES_(volatile void *dst_, const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x4 sizes_, nvptx_u32x3 strides_, uint16_t upper_strides_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_get.async.tensor.4d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128 [%0], [%1, %2, %3, {%4, %5, %6, %7}, {%8, %9, %10}, %11, {%12, %13, %14, %15}], [%16];"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "h"(sizes_.v[3]), "r"(strides_.v[0]), "r"(strides_.v[1]), "r"(strides_.v[2]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -470,9 +517,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_4d_shared_cta_tile_m
 /// a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of
 /// `upper_strides` must be zero. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
 ///     fabric.try_get.async.tensor.5d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128 [dst], [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_5d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_override_global_address_override_global_dim_stride_relaxed_sys_b128(volatile void *dst_, const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x5 sizes_, nvptx_u32x4 strides_, uint16_t upper_strides_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_5d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_override_global_address_override_global_dim_stride_relaxed_sys_b128, TAKES_(volatile void *dst_, const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x5 sizes_, nvptx_u32x4 strides_, uint16_t upper_strides_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_get.async.tensor.5d.shared::cta.tile.mbarrier::complete_tx::bytes.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128 [%0], [%1, %2, %3, {%4, %5, %6, %7, %8}, {%9, %10, %11, %12}, %13, {%14, %15, %16, %17, %18}], [%19];"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "h"(sizes_.v[3]), "h"(sizes_.v[4]), "r"(strides_.v[0]), "r"(strides_.v[1]), "r"(strides_.v[2]), "r"(strides_.v[3]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -483,9 +532,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_get_async_tensor_5d_shared_cta_tile_m
 // both sides that long. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and
 // outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 // operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until
-// it is done with them.
+// it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with
+// other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, const volatile uint32_t *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, const volatile uint32_t *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1, %2], [%3], %4, [%5];" \
       : : "r"(endpoint_), "l"(offset_), "l"(counter_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -501,9 +551,11 @@ NVPTX_WRAP(SM100_PTX93, ptx_fabric_try_red_async_multimem_shared_cta_mbarrier_co
 // `endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and both sides that long. The
 // endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier`
 // must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and
-// see it complete before the grid does. The buffers must stay untouched until it is done with them.
+// see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier
+// ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's
+// memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, const volatile uint32_t *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, const volatile uint32_t *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1, %2], [%3], %4, [%5];" \
       : : "r"(endpoint_), "l"(offset_), "l"(counter_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -520,9 +572,10 @@ NVPTX_WRAP(SM100_PTX93, ptx_fabric_try_red_async_shared_cta_mbarrier_complete_tx
 // both sides that long. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and
 // outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 // operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until
-// it is done with them.
+// it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with
+// other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_const_uint64_pointer src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_const_uint64_pointer src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1, %2], [%3], %4, [%5];" \
       : : "r"(endpoint_), "l"(offset_), "l"(counter_), NVPTX_IN_SHARED(src_.address_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -538,9 +591,11 @@ NVPTX_WRAP(SM100_PTX93, ptx_fabric_try_red_async_multimem_shared_cta_mbarrier_co
 // `endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and both sides that long. The
 // endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier`
 // must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and
-// see it complete before the grid does. The buffers must stay untouched until it is done with them.
+// see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier
+// ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's
+// memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_const_uint64_pointer src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_const_uint64_pointer src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1, %2], [%3], %4, [%5];" \
       : : "r"(endpoint_), "l"(offset_), "l"(counter_), NVPTX_IN_SHARED(src_.address_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -557,9 +612,10 @@ NVPTX_WRAP(SM100_PTX93, ptx_fabric_try_red_async_shared_cta_mbarrier_complete_tx
 // both sides that long. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and
 // outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 // operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until
-// it is done with them.
+// it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with
+// other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, const volatile nvptx_bf16 *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, const volatile nvptx_bf16 *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1, %2], [%3], %4, [%5];" \
       : : "r"(endpoint_), "l"(offset_), "l"(counter_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -575,9 +631,11 @@ NVPTX_WRAP(SM100_PTX93, ptx_fabric_try_red_async_multimem_shared_cta_mbarrier_co
 // `endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and both sides that long. The
 // endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier`
 // must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and
-// see it complete before the grid does. The buffers must stay untouched until it is done with them.
+// see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier
+// ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's
+// memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, const volatile nvptx_bf16 *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, const volatile nvptx_bf16 *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1, %2], [%3], %4, [%5];" \
       : : "r"(endpoint_), "l"(offset_), "l"(counter_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -594,9 +652,10 @@ NVPTX_WRAP(SM100_PTX93, ptx_fabric_try_red_async_shared_cta_mbarrier_complete_tx
 // both sides that long. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and
 // outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 // operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until
-// it is done with them.
+// it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with
+// other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, const volatile nvptx_f16 *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, const volatile nvptx_f16 *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1, %2], [%3], %4, [%5];" \
       : : "r"(endpoint_), "l"(offset_), "l"(counter_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -612,9 +671,11 @@ NVPTX_WRAP(SM100_PTX93, ptx_fabric_try_red_async_multimem_shared_cta_mbarrier_co
 // `endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and both sides that long. The
 // endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier`
 // must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and
-// see it complete before the grid does. The buffers must stay untouched until it is done with them.
+// see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier
+// ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's
+// memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, const volatile nvptx_f16 *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, const volatile nvptx_f16 *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1, %2], [%3], %4, [%5];" \
       : : "r"(endpoint_), "l"(offset_), "l"(counter_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -631,9 +692,10 @@ NVPTX_WRAP(SM100_PTX93, ptx_fabric_try_red_async_shared_cta_mbarrier_complete_tx
 /// long. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.add.f32 [endpoint, offset, counter], [src], size, [mbarrier];
-NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_red_async_multimem_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_relaxed_sys_add_f32(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, const volatile float *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_red_async_multimem_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_relaxed_sys_add_f32, TAKES_(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, const volatile float *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.add.f32 [%0, %1, %2], [%3], %4, [%5];"
     : : "r"(endpoint_), "l"(offset_), "l"(counter_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -643,9 +705,11 @@ NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_red_async_multimem_shared_cta_mbarrier
 /// unicast endpoint. `offset` and `size` must be multiples of 16, and both sides that long. The endpoint must
 /// support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
 ///     fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.add.f32 [endpoint, offset, counter], [src], size, [mbarrier];
-NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_red_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_relaxed_sys_add_f32(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, const volatile float *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_red_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_relaxed_sys_add_f32, TAKES_(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, const volatile float *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.add.f32 [%0, %1, %2], [%3], %4, [%5];"
     : : "r"(endpoint_), "l"(offset_), "l"(counter_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -656,9 +720,10 @@ NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_red_async_shared_cta_mbarrier_complete
 /// long. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.add.f64 [endpoint, offset, counter], [src], size, [mbarrier];
-NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_red_async_multimem_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_relaxed_sys_add_f64(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, const volatile double *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_red_async_multimem_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_relaxed_sys_add_f64, TAKES_(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, const volatile double *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.add.f64 [%0, %1, %2], [%3], %4, [%5];"
     : : "r"(endpoint_), "l"(offset_), "l"(counter_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -668,9 +733,11 @@ NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_red_async_multimem_shared_cta_mbarrier
 /// unicast endpoint. `offset` and `size` must be multiples of 16, and both sides that long. The endpoint must
 /// support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
 ///     fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.add.f64 [endpoint, offset, counter], [src], size, [mbarrier];
-NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_red_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_relaxed_sys_add_f64(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, const volatile double *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_red_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_relaxed_sys_add_f64, TAKES_(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, const volatile double *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.add.f64 [%0, %1, %2], [%3], %4, [%5];"
     : : "r"(endpoint_), "l"(offset_), "l"(counter_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -681,9 +748,10 @@ NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_red_async_shared_cta_mbarrier_complete
 // both sides that long. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and
 // outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 // operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until
-// it is done with them.
+// it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with
+// other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, const volatile int32_t *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, const volatile int32_t *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1, %2], [%3], %4, [%5];" \
       : : "r"(endpoint_), "l"(offset_), "l"(counter_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -698,9 +766,11 @@ NVPTX_WRAP(SM100_PTX93, ptx_fabric_try_red_async_multimem_shared_cta_mbarrier_co
 // `endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and both sides that long. The
 // endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier`
 // must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and
-// see it complete before the grid does. The buffers must stay untouched until it is done with them.
+// see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier
+// ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's
+// memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, const volatile int32_t *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, const volatile int32_t *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1, %2], [%3], %4, [%5];" \
       : : "r"(endpoint_), "l"(offset_), "l"(counter_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -716,9 +786,10 @@ NVPTX_WRAP(SM100_PTX93, ptx_fabric_try_red_async_shared_cta_mbarrier_complete_tx
 // both sides that long. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and
 // outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 // operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until
-// it is done with them.
+// it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with
+// other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_const_int64_pointer src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_const_int64_pointer src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1, %2], [%3], %4, [%5];" \
       : : "r"(endpoint_), "l"(offset_), "l"(counter_), NVPTX_IN_SHARED(src_.address_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -733,9 +804,11 @@ NVPTX_WRAP(SM100_PTX93, ptx_fabric_try_red_async_multimem_shared_cta_mbarrier_co
 // `endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and both sides that long. The
 // endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier`
 // must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and
-// see it complete before the grid does. The buffers must stay untouched until it is done with them.
+// see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier
+// ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's
+// memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_const_int64_pointer src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_const_int64_pointer src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1, %2], [%3], %4, [%5];" \
       : : "r"(endpoint_), "l"(offset_), "l"(counter_), NVPTX_IN_SHARED(src_.address_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -751,9 +824,10 @@ NVPTX_WRAP(SM100_PTX93, ptx_fabric_try_red_async_shared_cta_mbarrier_complete_tx
 // both sides that long. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and
 // outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 // operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until
-// it is done with them.
+// it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with
+// other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, const volatile uint32_t *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, const volatile uint32_t *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1, %2], [%3], %4, [%5];" \
       : : "r"(endpoint_), "l"(offset_), "l"(counter_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -769,9 +843,11 @@ NVPTX_WRAP(SM100_PTX93, ptx_fabric_try_red_async_multimem_shared_cta_mbarrier_co
 // `endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and both sides that long. The
 // endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier`
 // must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and
-// see it complete before the grid does. The buffers must stay untouched until it is done with them.
+// see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier
+// ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's
+// memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, const volatile uint32_t *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, const volatile uint32_t *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1, %2], [%3], %4, [%5];" \
       : : "r"(endpoint_), "l"(offset_), "l"(counter_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -788,9 +864,10 @@ NVPTX_WRAP(SM100_PTX93, ptx_fabric_try_red_async_shared_cta_mbarrier_complete_tx
 // both sides that long. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and
 // outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 // operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until
-// it is done with them.
+// it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with
+// other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_const_uint64_pointer src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_const_uint64_pointer src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1, %2], [%3], %4, [%5];" \
       : : "r"(endpoint_), "l"(offset_), "l"(counter_), NVPTX_IN_SHARED(src_.address_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -806,9 +883,11 @@ NVPTX_WRAP(SM100_PTX93, ptx_fabric_try_red_async_multimem_shared_cta_mbarrier_co
 // `endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and both sides that long. The
 // endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier`
 // must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and
-// see it complete before the grid does. The buffers must stay untouched until it is done with them.
+// see it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier
+// ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's
+// memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_const_uint64_pointer src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_const_uint64_pointer src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1, %2], [%3], %4, [%5];" \
       : : "r"(endpoint_), "l"(offset_), "l"(counter_), NVPTX_IN_SHARED(src_.address_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -824,9 +903,11 @@ NVPTX_WRAP(SM100_PTX93, ptx_fabric_try_red_async_shared_cta_mbarrier_complete_tx
 /// this device is in. `offset` and `size` must be multiples of 16, and both sides that long. The endpoint must
 /// support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.b128 [endpoint, offset, counter], [src], size, [mbarrier];
-NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_put_async_multimem_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_relaxed_sys_b128(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_put_async_multimem_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_relaxed_sys_b128, TAKES_(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.b128 [%0, %1, %2], [%3], %4, [%5];"
     : : "r"(endpoint_), "l"(offset_), "l"(counter_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -836,9 +917,11 @@ NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_put_async_multimem_shared_cta_mbarrier
 /// and `size` must be multiples of 16, and both sides that long. The endpoint must support counting, and `counter`
 /// be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 ///     fabric.try_put.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.b128 [endpoint, offset, counter], [src], size, [mbarrier];
-NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_put_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_relaxed_sys_b128(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_put_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_relaxed_sys_b128, TAKES_(uint32_t endpoint_, uint64_t offset_, uint64_t counter_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.b128 [%0, %1, %2], [%3], %4, [%5];"
     : : "r"(endpoint_), "l"(offset_), "l"(counter_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -848,9 +931,10 @@ NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_put_async_shared_cta_mbarrier_complete
 /// rest of `dst` gets any value. `policy` steers L2 eviction. `offset` must be in bounds and aligned for the
 /// element. `dst` must have 16 bytes, and `src` 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The
 /// thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers
-/// must stay untouched until it is done with them.
+/// must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
+/// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.exch.b128 [endpoint, offset], [dst], [src], [mbarrier], policy;
-NVPTX_FOR_SM100_PTX94(void ptx_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_relaxed_sys_exch_b128(uint32_t endpoint_, uint64_t offset_, volatile nvptx_b128 *dst_, const volatile nvptx_b128 *src_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM100_PTX94(void ptx_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_relaxed_sys_exch_b128, TAKES_(uint32_t endpoint_, uint64_t offset_, volatile nvptx_b128 *dst_, const volatile nvptx_b128 *src_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.exch.b128 [%0, %1], [%2], [%3], [%4], %5;"
     : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(dst_), NVPTX_IN_SHARED(src_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -860,9 +944,11 @@ NVPTX_FOR_SM100_PTX94(void ptx_fabric_try_atom_async_shared_cta_mbarrier_complet
 /// elements `offset % 16` bytes in, and the rest of `dst` gets any value. `policy` steers L2 eviction. `offset`
 /// must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 32. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
 ///     fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.cas.b128 [endpoint, offset], [dst], [src], [mbarrier], policy;
-NVPTX_FOR_SM100_PTX94(void ptx_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_relaxed_sys_cas_b128(uint32_t endpoint_, uint64_t offset_, volatile nvptx_b128 *dst_, const volatile nvptx_b128 *src_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM100_PTX94(void ptx_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_relaxed_sys_cas_b128, TAKES_(uint32_t endpoint_, uint64_t offset_, volatile nvptx_b128 *dst_, const volatile nvptx_b128 *src_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.cas.b128 [%0, %1], [%2], [%3], [%4], %5;"
     : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(dst_), NVPTX_IN_SHARED(src_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -871,9 +957,11 @@ NVPTX_FOR_SM100_PTX94(void ptx_fabric_try_atom_async_shared_cta_mbarrier_complet
 // void <name>(uint32_t endpoint, uint64_t offset, uint32_t *dst, const uint32_t *src, uint64_t *mbarrier, uint64_t policy)
 // `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 16. `mbarrier` must
 // be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see
-// it complete before the grid does. The buffers must stay untouched until it is done with them.
+// it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier
+// ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's
+// memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, volatile uint32_t *dst_, const volatile uint32_t *src_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, volatile uint32_t *dst_, const volatile uint32_t *src_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1], [%2], [%3], [%4], %5;" \
       : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(dst_), NVPTX_IN_SHARED(src_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory"); \
   })
@@ -894,9 +982,11 @@ NVPTX_WRAP(SM100_PTX94, ptx_fabric_try_atom_async_shared_cta_mbarrier_complete_t
 /// elements `offset % 16` bytes in, and the rest of `dst` gets any value. `policy` steers L2 eviction. `offset`
 /// must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 32. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
 ///     fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.cas.b32 [endpoint, offset], [dst], [src], [mbarrier], policy;
-NVPTX_FOR_SM100_PTX94(void ptx_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_relaxed_sys_cas_b32(uint32_t endpoint_, uint64_t offset_, volatile uint32_t *dst_, const volatile uint32_t *src_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM100_PTX94(void ptx_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_relaxed_sys_cas_b32, TAKES_(uint32_t endpoint_, uint64_t offset_, volatile uint32_t *dst_, const volatile uint32_t *src_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.cas.b32 [%0, %1], [%2], [%3], [%4], %5;"
     : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(dst_), NVPTX_IN_SHARED(src_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -905,9 +995,11 @@ NVPTX_FOR_SM100_PTX94(void ptx_fabric_try_atom_async_shared_cta_mbarrier_complet
 // void <name>(uint32_t endpoint, uint64_t offset, uint64_t *dst, const uint64_t *src, uint64_t *mbarrier, uint64_t policy)
 // `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 16. `mbarrier` must
 // be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see
-// it complete before the grid does. The buffers must stay untouched until it is done with them.
+// it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier
+// ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's
+// memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, nvptx_uint64_pointer dst_, nvptx_const_uint64_pointer src_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, nvptx_uint64_pointer dst_, nvptx_const_uint64_pointer src_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1], [%2], [%3], [%4], %5;" \
       : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(dst_.address_), NVPTX_IN_SHARED(src_.address_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory"); \
   })
@@ -928,9 +1020,11 @@ NVPTX_WRAP(SM100_PTX94, ptx_fabric_try_atom_async_shared_cta_mbarrier_complete_t
 /// elements `offset % 16` bytes in, and the rest of `dst` gets any value. `policy` steers L2 eviction. `offset`
 /// must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 32. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
 ///     fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.cas.b64 [endpoint, offset], [dst], [src], [mbarrier], policy;
-NVPTX_FOR_SM100_PTX94(void ptx_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_relaxed_sys_cas_b64(uint32_t endpoint_, uint64_t offset_, nvptx_uint64_pointer dst_, nvptx_const_uint64_pointer src_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM100_PTX94(void ptx_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_relaxed_sys_cas_b64, TAKES_(uint32_t endpoint_, uint64_t offset_, nvptx_uint64_pointer dst_, nvptx_const_uint64_pointer src_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.cas.b64 [%0, %1], [%2], [%3], [%4], %5;"
     : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(dst_.address_), NVPTX_IN_SHARED(src_.address_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -939,9 +1033,11 @@ NVPTX_FOR_SM100_PTX94(void ptx_fabric_try_atom_async_shared_cta_mbarrier_complet
 // void <name>(uint32_t endpoint, uint64_t offset, nvptx_bf16x2 *dst, const nvptx_bf16x2 *src, uint64_t *mbarrier, uint64_t policy)
 // `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 16. `mbarrier` must
 // be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see
-// it complete before the grid does. The buffers must stay untouched until it is done with them.
+// it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier
+// ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's
+// memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, volatile nvptx_bf16x2 *dst_, const volatile nvptx_bf16x2 *src_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, volatile nvptx_bf16x2 *dst_, const volatile nvptx_bf16x2 *src_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1], [%2], [%3], [%4], %5;" \
       : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(dst_), NVPTX_IN_SHARED(src_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory"); \
   })
@@ -957,9 +1053,11 @@ NVPTX_WRAP(SM100_PTX94, ptx_fabric_try_atom_async_shared_cta_mbarrier_complete_t
 // void <name>(uint32_t endpoint, uint64_t offset, nvptx_f16x2 *dst, const nvptx_f16x2 *src, uint64_t *mbarrier, uint64_t policy)
 // `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 16. `mbarrier` must
 // be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see
-// it complete before the grid does. The buffers must stay untouched until it is done with them.
+// it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier
+// ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's
+// memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, volatile nvptx_f16x2 *dst_, const volatile nvptx_f16x2 *src_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, volatile nvptx_f16x2 *dst_, const volatile nvptx_f16x2 *src_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1], [%2], [%3], [%4], %5;" \
       : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(dst_), NVPTX_IN_SHARED(src_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory"); \
   })
@@ -976,9 +1074,10 @@ NVPTX_WRAP(SM100_PTX94, ptx_fabric_try_atom_async_shared_cta_mbarrier_complete_t
 /// rest of `dst` gets any value. `policy` steers L2 eviction. `offset` must be in bounds and aligned for the
 /// element. `dst` must have 16 bytes, and `src` 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The
 /// thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers
-/// must stay untouched until it is done with them.
+/// must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
+/// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.add.f32 [endpoint, offset], [dst], [src], [mbarrier], policy;
-NVPTX_FOR_SM100_PTX94(void ptx_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_relaxed_sys_add_f32(uint32_t endpoint_, uint64_t offset_, volatile float *dst_, const volatile float *src_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM100_PTX94(void ptx_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_relaxed_sys_add_f32, TAKES_(uint32_t endpoint_, uint64_t offset_, volatile float *dst_, const volatile float *src_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.add.f32 [%0, %1], [%2], [%3], [%4], %5;"
     : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(dst_), NVPTX_IN_SHARED(src_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -988,9 +1087,10 @@ NVPTX_FOR_SM100_PTX94(void ptx_fabric_try_atom_async_shared_cta_mbarrier_complet
 /// rest of `dst` gets any value. `policy` steers L2 eviction. `offset` must be in bounds and aligned for the
 /// element. `dst` must have 16 bytes, and `src` 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The
 /// thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers
-/// must stay untouched until it is done with them.
+/// must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
+/// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.add.f64 [endpoint, offset], [dst], [src], [mbarrier], policy;
-NVPTX_FOR_SM100_PTX94(void ptx_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_relaxed_sys_add_f64(uint32_t endpoint_, uint64_t offset_, volatile double *dst_, const volatile double *src_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM100_PTX94(void ptx_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_relaxed_sys_add_f64, TAKES_(uint32_t endpoint_, uint64_t offset_, volatile double *dst_, const volatile double *src_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.add.f64 [%0, %1], [%2], [%3], [%4], %5;"
     : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(dst_), NVPTX_IN_SHARED(src_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -999,9 +1099,11 @@ NVPTX_FOR_SM100_PTX94(void ptx_fabric_try_atom_async_shared_cta_mbarrier_complet
 // void <name>(uint32_t endpoint, uint64_t offset, uint32_t *dst, const uint32_t *src, uint64_t *mbarrier, uint64_t policy)
 // `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 16. `mbarrier` must
 // be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see
-// it complete before the grid does. The buffers must stay untouched until it is done with them.
+// it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier
+// ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's
+// memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, volatile uint32_t *dst_, const volatile uint32_t *src_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, volatile uint32_t *dst_, const volatile uint32_t *src_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1], [%2], [%3], [%4], %5;" \
       : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(dst_), NVPTX_IN_SHARED(src_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory"); \
   })
@@ -1017,9 +1119,11 @@ NVPTX_WRAP(SM100_PTX94, ptx_fabric_try_atom_async_shared_cta_mbarrier_complete_t
 // void <name>(uint32_t endpoint, uint64_t offset, uint64_t *dst, const uint64_t *src, uint64_t *mbarrier, uint64_t policy)
 // `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 16. `mbarrier` must
 // be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see
-// it complete before the grid does. The buffers must stay untouched until it is done with them.
+// it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier
+// ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's
+// memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, nvptx_uint64_pointer dst_, nvptx_const_uint64_pointer src_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, nvptx_uint64_pointer dst_, nvptx_const_uint64_pointer src_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1], [%2], [%3], [%4], %5;" \
       : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(dst_.address_), NVPTX_IN_SHARED(src_.address_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory"); \
   })
@@ -1036,9 +1140,10 @@ NVPTX_WRAP(SM100_PTX94, ptx_fabric_try_atom_async_shared_cta_mbarrier_complete_t
 /// rest of `dst` gets any value. `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes,
 /// and `src` 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation
 /// before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is
-/// done with them.
+/// done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other
+/// accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.exch.b128 [endpoint, offset], [dst], [src], [mbarrier];
-NVPTX_FOR_SM100_PTX94(void ptx_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_relaxed_sys_exch_b128(uint32_t endpoint_, uint64_t offset_, volatile nvptx_b128 *dst_, const volatile nvptx_b128 *src_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM100_PTX94(void ptx_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_relaxed_sys_exch_b128, TAKES_(uint32_t endpoint_, uint64_t offset_, volatile nvptx_b128 *dst_, const volatile nvptx_b128 *src_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.exch.b128 [%0, %1], [%2], [%3], [%4];"
     : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(dst_), NVPTX_IN_SHARED(src_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -1048,9 +1153,11 @@ NVPTX_FOR_SM100_PTX94(void ptx_fabric_try_atom_async_shared_cta_mbarrier_complet
 /// elements `offset % 16` bytes in, and the rest of `dst` gets any value. `offset` must be in bounds and aligned
 /// for the element. `dst` must have 16 bytes, and `src` 32. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 ///     fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.cas.b128 [endpoint, offset], [dst], [src], [mbarrier];
-NVPTX_FOR_SM100_PTX94(void ptx_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_relaxed_sys_cas_b128(uint32_t endpoint_, uint64_t offset_, volatile nvptx_b128 *dst_, const volatile nvptx_b128 *src_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM100_PTX94(void ptx_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_relaxed_sys_cas_b128, TAKES_(uint32_t endpoint_, uint64_t offset_, volatile nvptx_b128 *dst_, const volatile nvptx_b128 *src_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.cas.b128 [%0, %1], [%2], [%3], [%4];"
     : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(dst_), NVPTX_IN_SHARED(src_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -1059,9 +1166,11 @@ NVPTX_FOR_SM100_PTX94(void ptx_fabric_try_atom_async_shared_cta_mbarrier_complet
 // void <name>(uint32_t endpoint, uint64_t offset, uint32_t *dst, const uint32_t *src, uint64_t *mbarrier)
 // `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 16. `mbarrier` must
 // be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see
-// it complete before the grid does. The buffers must stay untouched until it is done with them.
+// it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier
+// ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's
+// memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, volatile uint32_t *dst_, const volatile uint32_t *src_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, volatile uint32_t *dst_, const volatile uint32_t *src_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1], [%2], [%3], [%4];" \
       : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(dst_), NVPTX_IN_SHARED(src_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -1082,9 +1191,11 @@ NVPTX_WRAP(SM100_PTX94, ptx_fabric_try_atom_async_shared_cta_mbarrier_complete_t
 /// elements `offset % 16` bytes in, and the rest of `dst` gets any value. `offset` must be in bounds and aligned
 /// for the element. `dst` must have 16 bytes, and `src` 32. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 ///     fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.cas.b32 [endpoint, offset], [dst], [src], [mbarrier];
-NVPTX_FOR_SM100_PTX94(void ptx_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_relaxed_sys_cas_b32(uint32_t endpoint_, uint64_t offset_, volatile uint32_t *dst_, const volatile uint32_t *src_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM100_PTX94(void ptx_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_relaxed_sys_cas_b32, TAKES_(uint32_t endpoint_, uint64_t offset_, volatile uint32_t *dst_, const volatile uint32_t *src_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.cas.b32 [%0, %1], [%2], [%3], [%4];"
     : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(dst_), NVPTX_IN_SHARED(src_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -1093,9 +1204,11 @@ NVPTX_FOR_SM100_PTX94(void ptx_fabric_try_atom_async_shared_cta_mbarrier_complet
 // void <name>(uint32_t endpoint, uint64_t offset, uint64_t *dst, const uint64_t *src, uint64_t *mbarrier)
 // `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 16. `mbarrier` must
 // be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see
-// it complete before the grid does. The buffers must stay untouched until it is done with them.
+// it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier
+// ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's
+// memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, nvptx_uint64_pointer dst_, nvptx_const_uint64_pointer src_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, nvptx_uint64_pointer dst_, nvptx_const_uint64_pointer src_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1], [%2], [%3], [%4];" \
       : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(dst_.address_), NVPTX_IN_SHARED(src_.address_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -1116,9 +1229,11 @@ NVPTX_WRAP(SM100_PTX94, ptx_fabric_try_atom_async_shared_cta_mbarrier_complete_t
 /// elements `offset % 16` bytes in, and the rest of `dst` gets any value. `offset` must be in bounds and aligned
 /// for the element. `dst` must have 16 bytes, and `src` 32. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 ///     fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.cas.b64 [endpoint, offset], [dst], [src], [mbarrier];
-NVPTX_FOR_SM100_PTX94(void ptx_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_relaxed_sys_cas_b64(uint32_t endpoint_, uint64_t offset_, nvptx_uint64_pointer dst_, nvptx_const_uint64_pointer src_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM100_PTX94(void ptx_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_relaxed_sys_cas_b64, TAKES_(uint32_t endpoint_, uint64_t offset_, nvptx_uint64_pointer dst_, nvptx_const_uint64_pointer src_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.cas.b64 [%0, %1], [%2], [%3], [%4];"
     : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(dst_.address_), NVPTX_IN_SHARED(src_.address_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -1127,9 +1242,11 @@ NVPTX_FOR_SM100_PTX94(void ptx_fabric_try_atom_async_shared_cta_mbarrier_complet
 // void <name>(uint32_t endpoint, uint64_t offset, nvptx_bf16x2 *dst, const nvptx_bf16x2 *src, uint64_t *mbarrier)
 // `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 16. `mbarrier` must
 // be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see
-// it complete before the grid does. The buffers must stay untouched until it is done with them.
+// it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier
+// ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's
+// memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, volatile nvptx_bf16x2 *dst_, const volatile nvptx_bf16x2 *src_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, volatile nvptx_bf16x2 *dst_, const volatile nvptx_bf16x2 *src_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1], [%2], [%3], [%4];" \
       : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(dst_), NVPTX_IN_SHARED(src_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -1145,9 +1262,11 @@ NVPTX_WRAP(SM100_PTX94, ptx_fabric_try_atom_async_shared_cta_mbarrier_complete_t
 // void <name>(uint32_t endpoint, uint64_t offset, nvptx_f16x2 *dst, const nvptx_f16x2 *src, uint64_t *mbarrier)
 // `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 16. `mbarrier` must
 // be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see
-// it complete before the grid does. The buffers must stay untouched until it is done with them.
+// it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier
+// ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's
+// memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, volatile nvptx_f16x2 *dst_, const volatile nvptx_f16x2 *src_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, volatile nvptx_f16x2 *dst_, const volatile nvptx_f16x2 *src_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1], [%2], [%3], [%4];" \
       : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(dst_), NVPTX_IN_SHARED(src_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -1164,9 +1283,10 @@ NVPTX_WRAP(SM100_PTX94, ptx_fabric_try_atom_async_shared_cta_mbarrier_complete_t
 /// rest of `dst` gets any value. `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes,
 /// and `src` 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation
 /// before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is
-/// done with them.
+/// done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other
+/// accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.add.f32 [endpoint, offset], [dst], [src], [mbarrier];
-NVPTX_FOR_SM100_PTX94(void ptx_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_relaxed_sys_add_f32(uint32_t endpoint_, uint64_t offset_, volatile float *dst_, const volatile float *src_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM100_PTX94(void ptx_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_relaxed_sys_add_f32, TAKES_(uint32_t endpoint_, uint64_t offset_, volatile float *dst_, const volatile float *src_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.add.f32 [%0, %1], [%2], [%3], [%4];"
     : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(dst_), NVPTX_IN_SHARED(src_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -1176,9 +1296,10 @@ NVPTX_FOR_SM100_PTX94(void ptx_fabric_try_atom_async_shared_cta_mbarrier_complet
 /// rest of `dst` gets any value. `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes,
 /// and `src` 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation
 /// before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is
-/// done with them.
+/// done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other
+/// accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.add.f64 [endpoint, offset], [dst], [src], [mbarrier];
-NVPTX_FOR_SM100_PTX94(void ptx_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_relaxed_sys_add_f64(uint32_t endpoint_, uint64_t offset_, volatile double *dst_, const volatile double *src_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM100_PTX94(void ptx_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_relaxed_sys_add_f64, TAKES_(uint32_t endpoint_, uint64_t offset_, volatile double *dst_, const volatile double *src_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.add.f64 [%0, %1], [%2], [%3], [%4];"
     : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(dst_), NVPTX_IN_SHARED(src_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -1187,9 +1308,11 @@ NVPTX_FOR_SM100_PTX94(void ptx_fabric_try_atom_async_shared_cta_mbarrier_complet
 // void <name>(uint32_t endpoint, uint64_t offset, uint32_t *dst, const uint32_t *src, uint64_t *mbarrier)
 // `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 16. `mbarrier` must
 // be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see
-// it complete before the grid does. The buffers must stay untouched until it is done with them.
+// it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier
+// ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's
+// memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, volatile uint32_t *dst_, const volatile uint32_t *src_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, volatile uint32_t *dst_, const volatile uint32_t *src_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1], [%2], [%3], [%4];" \
       : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(dst_), NVPTX_IN_SHARED(src_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -1205,9 +1328,11 @@ NVPTX_WRAP(SM100_PTX94, ptx_fabric_try_atom_async_shared_cta_mbarrier_complete_t
 // void <name>(uint32_t endpoint, uint64_t offset, uint64_t *dst, const uint64_t *src, uint64_t *mbarrier)
 // `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 16. `mbarrier` must
 // be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see
-// it complete before the grid does. The buffers must stay untouched until it is done with them.
+// it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier
+// ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's
+// memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, nvptx_uint64_pointer dst_, nvptx_const_uint64_pointer src_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, nvptx_uint64_pointer dst_, nvptx_const_uint64_pointer src_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1], [%2], [%3], [%4];" \
       : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(dst_.address_), NVPTX_IN_SHARED(src_.address_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -1223,9 +1348,11 @@ NVPTX_WRAP(SM100_PTX94, ptx_fabric_try_atom_async_shared_cta_mbarrier_complete_t
 /// each 16 bytes it writes only those in `byte_mask`. `endpoint` must be a multicast endpoint that this device is
 /// in. `offset` and `size` must be multiples of 16, and both sides that long. `mbarrier` must be an initialised
 /// barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete
-/// before the grid does. The buffers must stay untouched until it is done with them.
+/// before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses
+/// to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence
+/// for the `fabric` proxy.
 ///     fabric.try_put.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.cp_mask.relaxed.sys.b128 [endpoint, offset], [src], size, [mbarrier], byte_mask;
-NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_put_async_multimem_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_cp_mask_relaxed_sys_b128(uint32_t endpoint_, uint64_t offset_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint16_t byte_mask_), {
+NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_put_async_multimem_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_cp_mask_relaxed_sys_b128, TAKES_(uint32_t endpoint_, uint64_t offset_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint16_t byte_mask_), {
   NVPTX_ASM volatile("fabric.try_put.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.cp_mask.relaxed.sys.b128 [%0, %1], [%2], %3, [%4], %5;"
     : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "h"(byte_mask_) : "memory");
 })
@@ -1234,9 +1361,11 @@ NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_put_async_multimem_shared_cta_mbarrier
 /// each 16 bytes it writes only those in `byte_mask`. `endpoint` must be a unicast endpoint. `offset` and `size`
 /// must be multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`.
 /// The thread must submit the operation before that phase ends, and see it complete before the grid does. The
-/// buffers must stay untouched until it is done with them.
+/// buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 ///     fabric.try_put.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.cp_mask.relaxed.sys.b128 [endpoint, offset], [src], size, [mbarrier], byte_mask;
-NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_put_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_cp_mask_relaxed_sys_b128(uint32_t endpoint_, uint64_t offset_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint16_t byte_mask_), {
+NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_put_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_cp_mask_relaxed_sys_b128, TAKES_(uint32_t endpoint_, uint64_t offset_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint16_t byte_mask_), {
   NVPTX_ASM volatile("fabric.try_put.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.cp_mask.relaxed.sys.b128 [%0, %1], [%2], %3, [%4], %5;"
     : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "h"(byte_mask_) : "memory");
 })
@@ -1246,9 +1375,10 @@ NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_put_async_shared_cta_mbarrier_complete
 // `endpoint` must be a multicast endpoint that this device is in. `offset` and `size` must be multiples of 16, and
 // both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 // operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until
-// it is done with them.
+// it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with
+// other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, const volatile uint32_t *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, const volatile uint32_t *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1], [%2], %3, [%4];" \
       : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -1263,9 +1393,11 @@ NVPTX_WRAP(SM100_PTX93, ptx_fabric_try_red_async_multimem_shared_cta_mbarrier_co
 // void <name>(uint32_t endpoint, uint64_t offset, const uint32_t *src, uint32_t size, uint64_t *mbarrier)
 // `endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and both sides that long.
 // `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
-// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them.
+// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them,
+// and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the
+// endpoint's memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, const volatile uint32_t *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, const volatile uint32_t *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1], [%2], %3, [%4];" \
       : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -1281,9 +1413,10 @@ NVPTX_WRAP(SM100_PTX93, ptx_fabric_try_red_async_shared_cta_mbarrier_complete_tx
 // `endpoint` must be a multicast endpoint that this device is in. `offset` and `size` must be multiples of 16, and
 // both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 // operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until
-// it is done with them.
+// it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with
+// other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, nvptx_const_uint64_pointer src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, nvptx_const_uint64_pointer src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1], [%2], %3, [%4];" \
       : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(src_.address_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -1298,9 +1431,11 @@ NVPTX_WRAP(SM100_PTX93, ptx_fabric_try_red_async_multimem_shared_cta_mbarrier_co
 // void <name>(uint32_t endpoint, uint64_t offset, const uint64_t *src, uint32_t size, uint64_t *mbarrier)
 // `endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and both sides that long.
 // `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
-// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them.
+// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them,
+// and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the
+// endpoint's memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, nvptx_const_uint64_pointer src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, nvptx_const_uint64_pointer src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1], [%2], %3, [%4];" \
       : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(src_.address_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -1316,9 +1451,10 @@ NVPTX_WRAP(SM100_PTX93, ptx_fabric_try_red_async_shared_cta_mbarrier_complete_tx
 // `endpoint` must be a multicast endpoint that this device is in. `offset` and `size` must be multiples of 16, and
 // both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 // operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until
-// it is done with them.
+// it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with
+// other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, const volatile nvptx_bf16 *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, const volatile nvptx_bf16 *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1], [%2], %3, [%4];" \
       : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -1333,9 +1469,11 @@ NVPTX_WRAP(SM100_PTX93, ptx_fabric_try_red_async_multimem_shared_cta_mbarrier_co
 // void <name>(uint32_t endpoint, uint64_t offset, const nvptx_bf16 *src, uint32_t size, uint64_t *mbarrier)
 // `endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and both sides that long.
 // `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
-// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them.
+// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them,
+// and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the
+// endpoint's memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, const volatile nvptx_bf16 *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, const volatile nvptx_bf16 *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1], [%2], %3, [%4];" \
       : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -1351,9 +1489,10 @@ NVPTX_WRAP(SM100_PTX93, ptx_fabric_try_red_async_shared_cta_mbarrier_complete_tx
 // `endpoint` must be a multicast endpoint that this device is in. `offset` and `size` must be multiples of 16, and
 // both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 // operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until
-// it is done with them.
+// it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with
+// other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, const volatile nvptx_f16 *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, const volatile nvptx_f16 *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1], [%2], %3, [%4];" \
       : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -1368,9 +1507,11 @@ NVPTX_WRAP(SM100_PTX93, ptx_fabric_try_red_async_multimem_shared_cta_mbarrier_co
 // void <name>(uint32_t endpoint, uint64_t offset, const nvptx_f16 *src, uint32_t size, uint64_t *mbarrier)
 // `endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and both sides that long.
 // `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
-// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them.
+// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them,
+// and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the
+// endpoint's memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, const volatile nvptx_f16 *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, const volatile nvptx_f16 *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1], [%2], %3, [%4];" \
       : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -1385,9 +1526,10 @@ NVPTX_WRAP(SM100_PTX93, ptx_fabric_try_red_async_shared_cta_mbarrier_complete_tx
 /// `mbarrier` for each 16. `endpoint` must be a multicast endpoint that this device is in. `offset` and `size` must
 /// be multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The
 /// thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers
-/// must stay untouched until it is done with them.
+/// must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
+/// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.add.f32 [endpoint, offset], [src], size, [mbarrier];
-NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_red_async_multimem_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_relaxed_sys_add_f32(uint32_t endpoint_, uint64_t offset_, const volatile float *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_red_async_multimem_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_relaxed_sys_add_f32, TAKES_(uint32_t endpoint_, uint64_t offset_, const volatile float *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.add.f32 [%0, %1], [%2], %3, [%4];"
     : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -1396,9 +1538,10 @@ NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_red_async_multimem_shared_cta_mbarrier
 /// `mbarrier` for each 16. `endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and
 /// both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 /// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.add.f32 [endpoint, offset], [src], size, [mbarrier];
-NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_red_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_relaxed_sys_add_f32(uint32_t endpoint_, uint64_t offset_, const volatile float *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_red_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_relaxed_sys_add_f32, TAKES_(uint32_t endpoint_, uint64_t offset_, const volatile float *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.add.f32 [%0, %1], [%2], %3, [%4];"
     : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -1407,9 +1550,10 @@ NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_red_async_shared_cta_mbarrier_complete
 /// `mbarrier` for each 16. `endpoint` must be a multicast endpoint that this device is in. `offset` and `size` must
 /// be multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The
 /// thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers
-/// must stay untouched until it is done with them.
+/// must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
+/// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.add.f64 [endpoint, offset], [src], size, [mbarrier];
-NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_red_async_multimem_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_relaxed_sys_add_f64(uint32_t endpoint_, uint64_t offset_, const volatile double *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_red_async_multimem_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_relaxed_sys_add_f64, TAKES_(uint32_t endpoint_, uint64_t offset_, const volatile double *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_red.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.add.f64 [%0, %1], [%2], %3, [%4];"
     : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -1418,9 +1562,10 @@ NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_red_async_multimem_shared_cta_mbarrier
 /// `mbarrier` for each 16. `endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and
 /// both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 /// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.add.f64 [endpoint, offset], [src], size, [mbarrier];
-NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_red_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_relaxed_sys_add_f64(uint32_t endpoint_, uint64_t offset_, const volatile double *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_red_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_relaxed_sys_add_f64, TAKES_(uint32_t endpoint_, uint64_t offset_, const volatile double *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_red.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.add.f64 [%0, %1], [%2], %3, [%4];"
     : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -1430,9 +1575,10 @@ NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_red_async_shared_cta_mbarrier_complete
 // `endpoint` must be a multicast endpoint that this device is in. `offset` and `size` must be multiples of 16, and
 // both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 // operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until
-// it is done with them.
+// it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with
+// other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, const volatile int32_t *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, const volatile int32_t *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1], [%2], %3, [%4];" \
       : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -1446,9 +1592,11 @@ NVPTX_WRAP(SM100_PTX93, ptx_fabric_try_red_async_multimem_shared_cta_mbarrier_co
 // void <name>(uint32_t endpoint, uint64_t offset, const int32_t *src, uint32_t size, uint64_t *mbarrier)
 // `endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and both sides that long.
 // `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
-// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them.
+// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them,
+// and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the
+// endpoint's memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, const volatile int32_t *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, const volatile int32_t *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1], [%2], %3, [%4];" \
       : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -1463,9 +1611,10 @@ NVPTX_WRAP(SM100_PTX93, ptx_fabric_try_red_async_shared_cta_mbarrier_complete_tx
 // `endpoint` must be a multicast endpoint that this device is in. `offset` and `size` must be multiples of 16, and
 // both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 // operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until
-// it is done with them.
+// it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with
+// other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, nvptx_const_int64_pointer src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, nvptx_const_int64_pointer src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1], [%2], %3, [%4];" \
       : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(src_.address_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -1479,9 +1628,11 @@ NVPTX_WRAP(SM100_PTX93, ptx_fabric_try_red_async_multimem_shared_cta_mbarrier_co
 // void <name>(uint32_t endpoint, uint64_t offset, const int64_t *src, uint32_t size, uint64_t *mbarrier)
 // `endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and both sides that long.
 // `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
-// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them.
+// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them,
+// and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the
+// endpoint's memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, nvptx_const_int64_pointer src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, nvptx_const_int64_pointer src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1], [%2], %3, [%4];" \
       : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(src_.address_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -1496,9 +1647,10 @@ NVPTX_WRAP(SM100_PTX93, ptx_fabric_try_red_async_shared_cta_mbarrier_complete_tx
 // `endpoint` must be a multicast endpoint that this device is in. `offset` and `size` must be multiples of 16, and
 // both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 // operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until
-// it is done with them.
+// it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with
+// other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, const volatile uint32_t *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, const volatile uint32_t *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1], [%2], %3, [%4];" \
       : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -1513,9 +1665,11 @@ NVPTX_WRAP(SM100_PTX93, ptx_fabric_try_red_async_multimem_shared_cta_mbarrier_co
 // void <name>(uint32_t endpoint, uint64_t offset, const uint32_t *src, uint32_t size, uint64_t *mbarrier)
 // `endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and both sides that long.
 // `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
-// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them.
+// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them,
+// and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the
+// endpoint's memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, const volatile uint32_t *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, const volatile uint32_t *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1], [%2], %3, [%4];" \
       : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -1531,9 +1685,10 @@ NVPTX_WRAP(SM100_PTX93, ptx_fabric_try_red_async_shared_cta_mbarrier_complete_tx
 // `endpoint` must be a multicast endpoint that this device is in. `offset` and `size` must be multiples of 16, and
 // both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 // operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched until
-// it is done with them.
+// it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with
+// other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, nvptx_const_uint64_pointer src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, nvptx_const_uint64_pointer src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1], [%2], %3, [%4];" \
       : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(src_.address_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -1548,9 +1703,11 @@ NVPTX_WRAP(SM100_PTX93, ptx_fabric_try_red_async_multimem_shared_cta_mbarrier_co
 // void <name>(uint32_t endpoint, uint64_t offset, const uint64_t *src, uint32_t size, uint64_t *mbarrier)
 // `endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and both sides that long.
 // `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
-// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them.
+// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with them,
+// and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the
+// endpoint's memory takes a fence for the `fabric` proxy.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t endpoint_, uint64_t offset_, nvptx_const_uint64_pointer src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t endpoint_, uint64_t offset_, nvptx_const_uint64_pointer src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1], [%2], %3, [%4];" \
       : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(src_.address_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -1565,9 +1722,10 @@ NVPTX_WRAP(SM100_PTX93, ptx_fabric_try_red_async_shared_cta_mbarrier_complete_tx
 /// `endpoint` must be a multicast endpoint that this device is in. `offset` and `size` must be multiples of 16, and
 /// both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 /// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.b128 [endpoint, offset], [src], size, [mbarrier];
-NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_put_async_multimem_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_relaxed_sys_b128(uint32_t endpoint_, uint64_t offset_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_put_async_multimem_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_relaxed_sys_b128, TAKES_(uint32_t endpoint_, uint64_t offset_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.multimem.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.b128 [%0, %1], [%2], %3, [%4];"
     : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -1576,9 +1734,10 @@ NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_put_async_multimem_shared_cta_mbarrier
 /// `endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and both sides that long.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.b128 [endpoint, offset], [src], size, [mbarrier];
-NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_put_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_relaxed_sys_b128(uint32_t endpoint_, uint64_t offset_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_put_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_relaxed_sys_b128, TAKES_(uint32_t endpoint_, uint64_t offset_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.b128 [%0, %1], [%2], %3, [%4];"
     : : "r"(endpoint_), "l"(offset_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -1588,9 +1747,11 @@ NVPTX_FOR_SM100_PTX93(void ptx_fabric_try_put_async_shared_cta_mbarrier_complete
 /// device is in. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `size` must be
 /// that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`.
 /// The thread must submit the operation before that phase ends, and see it complete before the grid does. The
-/// buffers must stay untouched until it is done with them.
+/// buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 ///     fabric.try_put.async.tensor.multimem.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x2 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x2 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.multimem.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128 [%0, %1, %2, {%3, %4}], [%5], %6, [%7], %8;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -1600,9 +1761,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_2d_shared_c
 /// must be a valid tiled map of this rank, and `offset` a multiple of 16. `size` must be that of a tile and of
 /// `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit
 /// the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x2 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x2 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128 [%0, %1, %2, {%3, %4}], [%5], %6, [%7], %8;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -1612,9 +1774,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_2d_shared_cta_tile_m
 /// device is in. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `size` must be
 /// that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`.
 /// The thread must submit the operation before that phase ends, and see it complete before the grid does. The
-/// buffers must stay untouched until it is done with them.
+/// buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 ///     fabric.try_put.async.tensor.multimem.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x3 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x3 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.multimem.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128 [%0, %1, %2, {%3, %4, %5}], [%6], %7, [%8], %9;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -1624,9 +1788,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_3d_shared_c
 /// must be a valid tiled map of this rank, and `offset` a multiple of 16. `size` must be that of a tile and of
 /// `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit
 /// the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x3 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x3 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128 [%0, %1, %2, {%3, %4, %5}], [%6], %7, [%8], %9;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -1636,9 +1801,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_3d_shared_cta_tile_m
 /// device is in. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `size` must be
 /// that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`.
 /// The thread must submit the operation before that phase ends, and see it complete before the grid does. The
-/// buffers must stay untouched until it is done with them.
+/// buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 ///     fabric.try_put.async.tensor.multimem.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x4 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x4 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.multimem.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128 [%0, %1, %2, {%3, %4, %5, %6}], [%7], %8, [%9], %10;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -1648,9 +1815,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_4d_shared_c
 /// must be a valid tiled map of this rank, and `offset` a multiple of 16. `size` must be that of a tile and of
 /// `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit
 /// the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x4 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x4 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128 [%0, %1, %2, {%3, %4, %5, %6}], [%7], %8, [%9], %10;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -1660,9 +1828,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_4d_shared_cta_tile_m
 /// device is in. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `size` must be
 /// that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`.
 /// The thread must submit the operation before that phase ends, and see it complete before the grid does. The
-/// buffers must stay untouched until it is done with them.
+/// buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 ///     fabric.try_put.async.tensor.multimem.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x5 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x5 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.multimem.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128 [%0, %1, %2, {%3, %4, %5, %6, %7}], [%8], %9, [%10], %11;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -1672,9 +1842,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_5d_shared_c
 /// must be a valid tiled map of this rank, and `offset` a multiple of 16. `size` must be that of a tile and of
 /// `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit
 /// the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x5 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x5 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128 [%0, %1, %2, {%3, %4, %5, %6, %7}], [%8], %9, [%10], %11;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -1684,9 +1855,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_5d_shared_cta_tile_m
 /// device is in. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `size` must be
 /// that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`.
 /// The thread must submit the operation before that phase ends, and see it complete before the grid does. The
-/// buffers must stay untouched until it is done with them.
+/// buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 ///     fabric.try_put.async.tensor.multimem.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, int32_t coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, int32_t coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.multimem.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128 [%0, %1, %2, {%3}], [%4], %5, [%6], %7;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "r"(coordinates_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -1696,9 +1869,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_1d_shared_c
 /// must be a valid tiled map of this rank, and `offset` a multiple of 16. `size` must be that of a tile and of
 /// `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit
 /// the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, int32_t coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, int32_t coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128 [%0, %1, %2, {%3}], [%4], %5, [%6], %7;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "r"(coordinates_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -1708,9 +1882,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_1d_shared_cta_tile_m
 /// be a valid tiled map of this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`,
 /// and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 /// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.multimem.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x2 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x2 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.multimem.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.relaxed.sys.b128 [%0, %1, %2, {%3, %4}], [%5], %6, [%7];"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -1720,9 +1895,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_2d_shared_c
 /// this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x2 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x2 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.relaxed.sys.b128 [%0, %1, %2, {%3, %4}], [%5], %6, [%7];"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -1732,9 +1908,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_2d_shared_cta_tile_m
 /// be a valid tiled map of this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`,
 /// and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 /// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.multimem.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x3 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x3 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.multimem.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.relaxed.sys.b128 [%0, %1, %2, {%3, %4, %5}], [%6], %7, [%8];"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -1744,9 +1921,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_3d_shared_c
 /// this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x3 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x3 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.relaxed.sys.b128 [%0, %1, %2, {%3, %4, %5}], [%6], %7, [%8];"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -1756,9 +1934,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_3d_shared_cta_tile_m
 /// be a valid tiled map of this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`,
 /// and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 /// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.multimem.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x4 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x4 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.multimem.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.relaxed.sys.b128 [%0, %1, %2, {%3, %4, %5, %6}], [%7], %8, [%9];"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -1768,9 +1947,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_4d_shared_c
 /// this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x4 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x4 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.relaxed.sys.b128 [%0, %1, %2, {%3, %4, %5, %6}], [%7], %8, [%9];"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -1780,9 +1960,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_4d_shared_cta_tile_m
 /// be a valid tiled map of this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`,
 /// and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 /// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.multimem.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x5 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x5 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.multimem.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.relaxed.sys.b128 [%0, %1, %2, {%3, %4, %5, %6, %7}], [%8], %9, [%10];"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -1792,9 +1973,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_5d_shared_c
 /// this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x5 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_s32x5 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.relaxed.sys.b128 [%0, %1, %2, {%3, %4, %5, %6, %7}], [%8], %9, [%10];"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -1804,9 +1986,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_5d_shared_cta_tile_m
 /// be a valid tiled map of this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`,
 /// and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 /// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.multimem.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, int32_t coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, int32_t coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.multimem.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.relaxed.sys.b128 [%0, %1, %2, {%3}], [%4], %5, [%6];"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "r"(coordinates_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -1816,9 +1999,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_1d_shared_c
 /// this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, int32_t coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, int32_t coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.relaxed.sys.b128 [%0, %1, %2, {%3}], [%4], %5, [%6];"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "r"(coordinates_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -1830,9 +2014,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_1d_shared_cta_tile_m
 /// multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside
 /// the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation
 /// before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is
-/// done with them.
+/// done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other
+/// accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.multimem.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_s32x2 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_s32x2 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.multimem.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.relaxed.sys.b128 [%0, %1, %2, %3, {%4, %5}], [%6], %7, [%8], %9;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "l"(counter_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -1843,9 +2028,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_2d_shared_c
 /// and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint
 /// must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_s32x2 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_s32x2 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.relaxed.sys.b128 [%0, %1, %2, %3, {%4, %5}], [%6], %7, [%8], %9;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "l"(counter_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -1857,9 +2044,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_2d_shared_cta_tile_m
 /// multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside
 /// the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation
 /// before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is
-/// done with them.
+/// done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other
+/// accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.multimem.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_s32x3 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_s32x3 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.multimem.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.relaxed.sys.b128 [%0, %1, %2, %3, {%4, %5, %6}], [%7], %8, [%9], %10;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "l"(counter_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -1870,9 +2058,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_3d_shared_c
 /// and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint
 /// must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_s32x3 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_s32x3 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.relaxed.sys.b128 [%0, %1, %2, %3, {%4, %5, %6}], [%7], %8, [%9], %10;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "l"(counter_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -1884,9 +2074,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_3d_shared_cta_tile_m
 /// multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside
 /// the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation
 /// before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is
-/// done with them.
+/// done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other
+/// accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.multimem.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_s32x4 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_s32x4 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.multimem.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.relaxed.sys.b128 [%0, %1, %2, %3, {%4, %5, %6, %7}], [%8], %9, [%10], %11;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "l"(counter_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -1897,9 +2088,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_4d_shared_c
 /// and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint
 /// must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_s32x4 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_s32x4 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.relaxed.sys.b128 [%0, %1, %2, %3, {%4, %5, %6, %7}], [%8], %9, [%10], %11;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "l"(counter_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -1911,9 +2104,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_4d_shared_cta_tile_m
 /// multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside
 /// the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation
 /// before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is
-/// done with them.
+/// done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other
+/// accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.multimem.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_s32x5 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_s32x5 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.multimem.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.relaxed.sys.b128 [%0, %1, %2, %3, {%4, %5, %6, %7, %8}], [%9], %10, [%11], %12;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "l"(counter_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -1924,9 +2118,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_5d_shared_c
 /// and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint
 /// must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_s32x5 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_s32x5 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.relaxed.sys.b128 [%0, %1, %2, %3, {%4, %5, %6, %7, %8}], [%9], %10, [%11], %12;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "l"(counter_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -1938,9 +2134,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_5d_shared_cta_tile_m
 /// multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside
 /// the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation
 /// before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is
-/// done with them.
+/// done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other
+/// accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.multimem.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, int32_t coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, int32_t coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.multimem.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.relaxed.sys.b128 [%0, %1, %2, %3, {%4}], [%5], %6, [%7], %8;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "l"(counter_), "r"(coordinates_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -1951,9 +2148,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_1d_shared_c
 /// and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint
 /// must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, int32_t coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, int32_t coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.relaxed.sys.b128 [%0, %1, %2, %3, {%4}], [%5], %6, [%7], %8;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "l"(counter_), "r"(coordinates_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -1964,9 +2163,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_1d_shared_cta_tile_m
 /// `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must
 /// support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.multimem.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_s32x2 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_s32x2 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.multimem.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.relaxed.sys.b128 [%0, %1, %2, %3, {%4, %5}], [%6], %7, [%8];"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "l"(counter_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -1977,9 +2178,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_2d_shared_c
 /// `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and
 /// `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 ///     fabric.try_put.async.tensor.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_s32x2 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_s32x2 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.relaxed.sys.b128 [%0, %1, %2, %3, {%4, %5}], [%6], %7, [%8];"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "l"(counter_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -1990,9 +2193,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_2d_shared_cta_tile_m
 /// `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must
 /// support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.multimem.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_s32x3 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_s32x3 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.multimem.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.relaxed.sys.b128 [%0, %1, %2, %3, {%4, %5, %6}], [%7], %8, [%9];"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "l"(counter_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -2003,9 +2208,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_3d_shared_c
 /// `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and
 /// `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 ///     fabric.try_put.async.tensor.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_s32x3 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_s32x3 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.relaxed.sys.b128 [%0, %1, %2, %3, {%4, %5, %6}], [%7], %8, [%9];"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "l"(counter_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -2016,9 +2223,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_3d_shared_cta_tile_m
 /// `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must
 /// support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.multimem.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_s32x4 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_s32x4 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.multimem.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.relaxed.sys.b128 [%0, %1, %2, %3, {%4, %5, %6, %7}], [%8], %9, [%10];"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "l"(counter_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -2029,9 +2238,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_4d_shared_c
 /// `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and
 /// `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 ///     fabric.try_put.async.tensor.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_s32x4 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_s32x4 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.relaxed.sys.b128 [%0, %1, %2, %3, {%4, %5, %6, %7}], [%8], %9, [%10];"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "l"(counter_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -2042,9 +2253,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_4d_shared_cta_tile_m
 /// `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must
 /// support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.multimem.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_s32x5 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_s32x5 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.multimem.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.relaxed.sys.b128 [%0, %1, %2, %3, {%4, %5, %6, %7, %8}], [%9], %10, [%11];"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "l"(counter_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -2055,9 +2268,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_5d_shared_c
 /// `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and
 /// `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 ///     fabric.try_put.async.tensor.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_s32x5 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_s32x5 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.relaxed.sys.b128 [%0, %1, %2, %3, {%4, %5, %6, %7, %8}], [%9], %10, [%11];"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "l"(counter_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -2068,9 +2283,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_5d_shared_cta_tile_m
 /// `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must
 /// support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.multimem.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, int32_t coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, int32_t coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.multimem.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.relaxed.sys.b128 [%0, %1, %2, %3, {%4}], [%5], %6, [%7];"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "l"(counter_), "r"(coordinates_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -2081,9 +2298,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_1d_shared_c
 /// `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and
 /// `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 ///     fabric.try_put.async.tensor.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, int32_t coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, int32_t coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.relaxed.sys.b128 [%0, %1, %2, %3, {%4}], [%5], %6, [%7];"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "l"(counter_), "r"(coordinates_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -2095,9 +2314,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_1d_shared_cta_tile_m
 /// must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support
 /// counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised
 /// barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete
-/// before the grid does. The buffers must stay untouched until it is done with them.
+/// before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses
+/// to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence
+/// for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.multimem.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, sizes, coordinates], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_override_global_dim_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, uint16_t sizes_, int32_t coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_override_global_dim_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, uint16_t sizes_, int32_t coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.multimem.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim.relaxed.sys.b128 [%0, %1, %2, %3, {%4}, {%5}], [%6], %7, [%8], %9;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "l"(counter_), "h"(sizes_), "r"(coordinates_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -2109,9 +2330,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_1d_shared_c
 /// `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and
 /// `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 ///     fabric.try_put.async.tensor.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, sizes, coordinates], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_override_global_dim_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, uint16_t sizes_, int32_t coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_override_global_dim_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, uint16_t sizes_, int32_t coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim.relaxed.sys.b128 [%0, %1, %2, %3, {%4}, {%5}], [%6], %7, [%8], %9;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "l"(counter_), "h"(sizes_), "r"(coordinates_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -2123,9 +2346,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_1d_shared_cta_tile_m
 /// be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a
 /// multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The
 /// thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers
-/// must stay untouched until it is done with them.
+/// must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
+/// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.multimem.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, sizes, coordinates], [src], size, [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_override_global_dim_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, uint16_t sizes_, int32_t coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_override_global_dim_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, uint16_t sizes_, int32_t coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.multimem.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim.relaxed.sys.b128 [%0, %1, %2, %3, {%4}, {%5}], [%6], %7, [%8];"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "l"(counter_), "h"(sizes_), "r"(coordinates_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -2137,9 +2361,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_1d_shared_c
 /// `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds
 /// and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 /// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, sizes, coordinates], [src], size, [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_override_global_dim_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, uint16_t sizes_, int32_t coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_override_global_dim_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, uint16_t sizes_, int32_t coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim.relaxed.sys.b128 [%0, %1, %2, %3, {%4}, {%5}], [%6], %7, [%8];"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "l"(counter_), "h"(sizes_), "r"(coordinates_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -2152,9 +2377,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_1d_shared_cta_tile_m
 /// bits of `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. The
 /// endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier`
 /// must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends,
-/// and see it complete before the grid does. The buffers must stay untouched until it is done with them.
+/// and see it complete before the grid does. The buffers must stay untouched until it is done with them, and
+/// earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the
+/// endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.multimem.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_u16x2 sizes_, uint32_t strides_, uint16_t upper_strides_, nvptx_s32x2 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_u16x2 sizes_, uint32_t strides_, uint16_t upper_strides_, nvptx_s32x2 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.multimem.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [%0, %1, %2, %3, {%4, %5}, {%6}, %7, {%8, %9}], [%10], %11, [%12], %13;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "l"(counter_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "r"(strides_), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -2167,9 +2394,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_2d_shared_c
 /// `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint
 /// must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_u16x2 sizes_, uint32_t strides_, uint16_t upper_strides_, nvptx_s32x2 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_u16x2 sizes_, uint32_t strides_, uint16_t upper_strides_, nvptx_s32x2 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [%0, %1, %2, %3, {%4, %5}, {%6}, %7, {%8, %9}], [%10], %11, [%12], %13;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "l"(counter_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "r"(strides_), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -2182,9 +2411,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_2d_shared_cta_tile_m
 /// bits of `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. The
 /// endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier`
 /// must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends,
-/// and see it complete before the grid does. The buffers must stay untouched until it is done with them.
+/// and see it complete before the grid does. The buffers must stay untouched until it is done with them, and
+/// earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the
+/// endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.multimem.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_u16x3 sizes_, nvptx_u32x2 strides_, uint16_t upper_strides_, nvptx_s32x3 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_u16x3 sizes_, nvptx_u32x2 strides_, uint16_t upper_strides_, nvptx_s32x3 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.multimem.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [%0, %1, %2, %3, {%4, %5, %6}, {%7, %8}, %9, {%10, %11, %12}], [%13], %14, [%15], %16;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "l"(counter_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "r"(strides_.v[0]), "r"(strides_.v[1]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -2197,9 +2428,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_3d_shared_c
 /// `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint
 /// must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_u16x3 sizes_, nvptx_u32x2 strides_, uint16_t upper_strides_, nvptx_s32x3 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_u16x3 sizes_, nvptx_u32x2 strides_, uint16_t upper_strides_, nvptx_s32x3 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [%0, %1, %2, %3, {%4, %5, %6}, {%7, %8}, %9, {%10, %11, %12}], [%13], %14, [%15], %16;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "l"(counter_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "r"(strides_.v[0]), "r"(strides_.v[1]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -2212,9 +2445,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_3d_shared_cta_tile_m
 /// bits of `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. The
 /// endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier`
 /// must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends,
-/// and see it complete before the grid does. The buffers must stay untouched until it is done with them.
+/// and see it complete before the grid does. The buffers must stay untouched until it is done with them, and
+/// earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the
+/// endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.multimem.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_u16x4 sizes_, nvptx_u32x3 strides_, uint16_t upper_strides_, nvptx_s32x4 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_u16x4 sizes_, nvptx_u32x3 strides_, uint16_t upper_strides_, nvptx_s32x4 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.multimem.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [%0, %1, %2, %3, {%4, %5, %6, %7}, {%8, %9, %10}, %11, {%12, %13, %14, %15}], [%16], %17, [%18], %19;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "l"(counter_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "h"(sizes_.v[3]), "r"(strides_.v[0]), "r"(strides_.v[1]), "r"(strides_.v[2]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -2227,9 +2462,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_4d_shared_c
 /// `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint
 /// must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_u16x4 sizes_, nvptx_u32x3 strides_, uint16_t upper_strides_, nvptx_s32x4 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_u16x4 sizes_, nvptx_u32x3 strides_, uint16_t upper_strides_, nvptx_s32x4 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [%0, %1, %2, %3, {%4, %5, %6, %7}, {%8, %9, %10}, %11, {%12, %13, %14, %15}], [%16], %17, [%18], %19;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "l"(counter_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "h"(sizes_.v[3]), "r"(strides_.v[0]), "r"(strides_.v[1]), "r"(strides_.v[2]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -2242,9 +2479,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_4d_shared_cta_tile_m
 /// bits of `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. The
 /// endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier`
 /// must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends,
-/// and see it complete before the grid does. The buffers must stay untouched until it is done with them.
+/// and see it complete before the grid does. The buffers must stay untouched until it is done with them, and
+/// earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the
+/// endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.multimem.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_u16x5 sizes_, nvptx_u32x4 strides_, uint16_t upper_strides_, nvptx_s32x5 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_u16x5 sizes_, nvptx_u32x4 strides_, uint16_t upper_strides_, nvptx_s32x5 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.multimem.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [%0, %1, %2, %3, {%4, %5, %6, %7, %8}, {%9, %10, %11, %12}, %13, {%14, %15, %16, %17, %18}], [%19], %20, [%21], %22;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "l"(counter_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "h"(sizes_.v[3]), "h"(sizes_.v[4]), "r"(strides_.v[0]), "r"(strides_.v[1]), "r"(strides_.v[2]), "r"(strides_.v[3]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -2257,9 +2496,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_5d_shared_c
 /// `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint
 /// must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_u16x5 sizes_, nvptx_u32x4 strides_, uint16_t upper_strides_, nvptx_s32x5 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_u16x5 sizes_, nvptx_u32x4 strides_, uint16_t upper_strides_, nvptx_s32x5 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [%0, %1, %2, %3, {%4, %5, %6, %7, %8}, {%9, %10, %11, %12}, %13, {%14, %15, %16, %17, %18}], [%19], %20, [%21], %22;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "l"(counter_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "h"(sizes_.v[3]), "h"(sizes_.v[4]), "r"(strides_.v[0]), "r"(strides_.v[1]), "r"(strides_.v[2]), "r"(strides_.v[3]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -2272,9 +2513,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_5d_shared_cta_tile_m
 /// be zero. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting,
 /// and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 ///     fabric.try_put.async.tensor.multimem.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_override_global_dim_stride_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_u16x2 sizes_, uint32_t strides_, uint16_t upper_strides_, nvptx_s32x2 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_override_global_dim_stride_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_u16x2 sizes_, uint32_t strides_, uint16_t upper_strides_, nvptx_s32x2 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.multimem.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim_stride.relaxed.sys.b128 [%0, %1, %2, %3, {%4, %5}, {%6}, %7, {%8, %9}], [%10], %11, [%12];"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "l"(counter_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "r"(strides_), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -2287,9 +2530,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_2d_shared_c
 /// that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a
 /// multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The
 /// thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers
-/// must stay untouched until it is done with them.
+/// must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
+/// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_override_global_dim_stride_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_u16x2 sizes_, uint32_t strides_, uint16_t upper_strides_, nvptx_s32x2 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_override_global_dim_stride_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_u16x2 sizes_, uint32_t strides_, uint16_t upper_strides_, nvptx_s32x2 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim_stride.relaxed.sys.b128 [%0, %1, %2, %3, {%4, %5}, {%6}, %7, {%8, %9}], [%10], %11, [%12];"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "l"(counter_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "r"(strides_), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -2302,9 +2546,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_2d_shared_cta_tile_m
 /// be zero. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting,
 /// and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 ///     fabric.try_put.async.tensor.multimem.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_override_global_dim_stride_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_u16x3 sizes_, nvptx_u32x2 strides_, uint16_t upper_strides_, nvptx_s32x3 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_override_global_dim_stride_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_u16x3 sizes_, nvptx_u32x2 strides_, uint16_t upper_strides_, nvptx_s32x3 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.multimem.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim_stride.relaxed.sys.b128 [%0, %1, %2, %3, {%4, %5, %6}, {%7, %8}, %9, {%10, %11, %12}], [%13], %14, [%15];"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "l"(counter_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "r"(strides_.v[0]), "r"(strides_.v[1]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -2317,9 +2563,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_3d_shared_c
 /// that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a
 /// multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The
 /// thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers
-/// must stay untouched until it is done with them.
+/// must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
+/// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_override_global_dim_stride_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_u16x3 sizes_, nvptx_u32x2 strides_, uint16_t upper_strides_, nvptx_s32x3 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_override_global_dim_stride_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_u16x3 sizes_, nvptx_u32x2 strides_, uint16_t upper_strides_, nvptx_s32x3 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim_stride.relaxed.sys.b128 [%0, %1, %2, %3, {%4, %5, %6}, {%7, %8}, %9, {%10, %11, %12}], [%13], %14, [%15];"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "l"(counter_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "r"(strides_.v[0]), "r"(strides_.v[1]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -2332,9 +2579,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_3d_shared_cta_tile_m
 /// be zero. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting,
 /// and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 ///     fabric.try_put.async.tensor.multimem.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_override_global_dim_stride_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_u16x4 sizes_, nvptx_u32x3 strides_, uint16_t upper_strides_, nvptx_s32x4 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_override_global_dim_stride_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_u16x4 sizes_, nvptx_u32x3 strides_, uint16_t upper_strides_, nvptx_s32x4 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.multimem.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim_stride.relaxed.sys.b128 [%0, %1, %2, %3, {%4, %5, %6, %7}, {%8, %9, %10}, %11, {%12, %13, %14, %15}], [%16], %17, [%18];"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "l"(counter_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "h"(sizes_.v[3]), "r"(strides_.v[0]), "r"(strides_.v[1]), "r"(strides_.v[2]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -2347,9 +2596,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_4d_shared_c
 /// that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a
 /// multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The
 /// thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers
-/// must stay untouched until it is done with them.
+/// must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
+/// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_override_global_dim_stride_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_u16x4 sizes_, nvptx_u32x3 strides_, uint16_t upper_strides_, nvptx_s32x4 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_override_global_dim_stride_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_u16x4 sizes_, nvptx_u32x3 strides_, uint16_t upper_strides_, nvptx_s32x4 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim_stride.relaxed.sys.b128 [%0, %1, %2, %3, {%4, %5, %6, %7}, {%8, %9, %10}, %11, {%12, %13, %14, %15}], [%16], %17, [%18];"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "l"(counter_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "h"(sizes_.v[3]), "r"(strides_.v[0]), "r"(strides_.v[1]), "r"(strides_.v[2]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -2362,9 +2612,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_4d_shared_cta_tile_m
 /// be zero. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting,
 /// and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 ///     fabric.try_put.async.tensor.multimem.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_override_global_dim_stride_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_u16x5 sizes_, nvptx_u32x4 strides_, uint16_t upper_strides_, nvptx_s32x5 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_override_global_dim_stride_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_u16x5 sizes_, nvptx_u32x4 strides_, uint16_t upper_strides_, nvptx_s32x5 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.multimem.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim_stride.relaxed.sys.b128 [%0, %1, %2, %3, {%4, %5, %6, %7, %8}, {%9, %10, %11, %12}, %13, {%14, %15, %16, %17, %18}], [%19], %20, [%21];"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "l"(counter_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "h"(sizes_.v[3]), "h"(sizes_.v[4]), "r"(strides_.v[0]), "r"(strides_.v[1]), "r"(strides_.v[2]), "r"(strides_.v[3]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -2377,9 +2629,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_5d_shared_c
 /// that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a
 /// multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The
 /// thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers
-/// must stay untouched until it is done with them.
+/// must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
+/// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_override_global_dim_stride_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_u16x5 sizes_, nvptx_u32x4 strides_, uint16_t upper_strides_, nvptx_s32x5 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_override_global_dim_stride_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint64_t counter_, nvptx_u16x5 sizes_, nvptx_u32x4 strides_, uint16_t upper_strides_, nvptx_s32x5 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim_stride.relaxed.sys.b128 [%0, %1, %2, %3, {%4, %5, %6, %7, %8}, {%9, %10, %11, %12}, %13, {%14, %15, %16, %17, %18}], [%19], %20, [%21];"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "l"(counter_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "h"(sizes_.v[3]), "h"(sizes_.v[4]), "r"(strides_.v[0]), "r"(strides_.v[1]), "r"(strides_.v[2]), "r"(strides_.v[3]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -2390,9 +2643,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_5d_shared_cta_tile_m
 /// rank, and `offset` a multiple of 16. `coordinates` must be zero. `size` must be that of a tile and of `src`, and
 /// a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 /// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.multimem.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim.relaxed.sys.b128 [tensor_map, endpoint, offset, sizes, coordinates], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint16_t sizes_, int32_t coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint16_t sizes_, int32_t coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.multimem.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim.relaxed.sys.b128 [%0, %1, %2, {%3}, {%4}], [%5], %6, [%7], %8;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "h"(sizes_), "r"(coordinates_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -2403,9 +2657,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_1d_shared_c
 /// multiple of 16. `coordinates` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim.relaxed.sys.b128 [tensor_map, endpoint, offset, sizes, coordinates], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint16_t sizes_, int32_t coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint16_t sizes_, int32_t coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim.relaxed.sys.b128 [%0, %1, %2, {%3}, {%4}], [%5], %6, [%7], %8;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "h"(sizes_), "r"(coordinates_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -2415,9 +2670,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_1d_shared_cta_tile_m
 /// endpoint that this device is in. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of
 /// 16. `coordinates` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier`
 /// must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends,
-/// and see it complete before the grid does. The buffers must stay untouched until it is done with them.
+/// and see it complete before the grid does. The buffers must stay untouched until it is done with them, and
+/// earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the
+/// endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.multimem.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim.relaxed.sys.b128 [tensor_map, endpoint, offset, sizes, coordinates], [src], size, [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_override_global_dim_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint16_t sizes_, int32_t coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_override_global_dim_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint16_t sizes_, int32_t coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.multimem.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim.relaxed.sys.b128 [%0, %1, %2, {%3}, {%4}], [%5], %6, [%7];"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "h"(sizes_), "r"(coordinates_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -2427,9 +2684,11 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_1d_shared_c
 /// endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` must
 /// be zero. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised
 /// barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete
-/// before the grid does. The buffers must stay untouched until it is done with them.
+/// before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses
+/// to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence
+/// for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim.relaxed.sys.b128 [tensor_map, endpoint, offset, sizes, coordinates], [src], size, [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_override_global_dim_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint16_t sizes_, int32_t coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_override_global_dim_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, uint16_t sizes_, int32_t coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.1d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim.relaxed.sys.b128 [%0, %1, %2, {%3}, {%4}], [%5], %6, [%7];"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "h"(sizes_), "r"(coordinates_), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -2441,9 +2700,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_1d_shared_cta_tile_m
 /// multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. `size` must be that of a tile
 /// and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must
 /// submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay
-/// untouched until it is done with them.
+/// untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first.
+/// Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.multimem.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x2 sizes_, uint32_t strides_, uint16_t upper_strides_, nvptx_s32x2 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x2 sizes_, uint32_t strides_, uint16_t upper_strides_, nvptx_s32x2 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.multimem.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [%0, %1, %2, {%3, %4}, {%5}, %6, {%7, %8}], [%9], %10, [%11], %12;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "r"(strides_), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -2455,9 +2715,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_2d_shared_c
 /// `coordinates` and the unused bits of `upper_strides` must be zero. `size` must be that of a tile and of `src`,
 /// and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 /// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x2 sizes_, uint32_t strides_, uint16_t upper_strides_, nvptx_s32x2 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x2 sizes_, uint32_t strides_, uint16_t upper_strides_, nvptx_s32x2 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [%0, %1, %2, {%3, %4}, {%5}, %6, {%7, %8}], [%9], %10, [%11], %12;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "r"(strides_), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -2469,9 +2730,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_2d_shared_cta_tile_m
 /// multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. `size` must be that of a tile
 /// and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must
 /// submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay
-/// untouched until it is done with them.
+/// untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first.
+/// Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.multimem.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x3 sizes_, nvptx_u32x2 strides_, uint16_t upper_strides_, nvptx_s32x3 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x3 sizes_, nvptx_u32x2 strides_, uint16_t upper_strides_, nvptx_s32x3 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.multimem.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [%0, %1, %2, {%3, %4, %5}, {%6, %7}, %8, {%9, %10, %11}], [%12], %13, [%14], %15;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "r"(strides_.v[0]), "r"(strides_.v[1]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -2483,9 +2745,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_3d_shared_c
 /// `coordinates` and the unused bits of `upper_strides` must be zero. `size` must be that of a tile and of `src`,
 /// and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 /// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x3 sizes_, nvptx_u32x2 strides_, uint16_t upper_strides_, nvptx_s32x3 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x3 sizes_, nvptx_u32x2 strides_, uint16_t upper_strides_, nvptx_s32x3 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [%0, %1, %2, {%3, %4, %5}, {%6, %7}, %8, {%9, %10, %11}], [%12], %13, [%14], %15;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "r"(strides_.v[0]), "r"(strides_.v[1]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -2497,9 +2760,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_3d_shared_cta_tile_m
 /// multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. `size` must be that of a tile
 /// and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must
 /// submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay
-/// untouched until it is done with them.
+/// untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first.
+/// Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.multimem.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x4 sizes_, nvptx_u32x3 strides_, uint16_t upper_strides_, nvptx_s32x4 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x4 sizes_, nvptx_u32x3 strides_, uint16_t upper_strides_, nvptx_s32x4 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.multimem.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [%0, %1, %2, {%3, %4, %5, %6}, {%7, %8, %9}, %10, {%11, %12, %13, %14}], [%15], %16, [%17], %18;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "h"(sizes_.v[3]), "r"(strides_.v[0]), "r"(strides_.v[1]), "r"(strides_.v[2]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -2511,9 +2775,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_4d_shared_c
 /// `coordinates` and the unused bits of `upper_strides` must be zero. `size` must be that of a tile and of `src`,
 /// and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 /// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x4 sizes_, nvptx_u32x3 strides_, uint16_t upper_strides_, nvptx_s32x4 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x4 sizes_, nvptx_u32x3 strides_, uint16_t upper_strides_, nvptx_s32x4 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [%0, %1, %2, {%3, %4, %5, %6}, {%7, %8, %9}, %10, {%11, %12, %13, %14}], [%15], %16, [%17], %18;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "h"(sizes_.v[3]), "r"(strides_.v[0]), "r"(strides_.v[1]), "r"(strides_.v[2]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -2525,9 +2790,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_4d_shared_cta_tile_m
 /// multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. `size` must be that of a tile
 /// and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must
 /// submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay
-/// untouched until it is done with them.
+/// untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first.
+/// Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.multimem.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x5 sizes_, nvptx_u32x4 strides_, uint16_t upper_strides_, nvptx_s32x5 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x5 sizes_, nvptx_u32x4 strides_, uint16_t upper_strides_, nvptx_s32x5 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.multimem.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [%0, %1, %2, {%3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, {%13, %14, %15, %16, %17}], [%18], %19, [%20], %21;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "h"(sizes_.v[3]), "h"(sizes_.v[4]), "r"(strides_.v[0]), "r"(strides_.v[1]), "r"(strides_.v[2]), "r"(strides_.v[3]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -2539,9 +2805,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_5d_shared_c
 /// `coordinates` and the unused bits of `upper_strides` must be zero. `size` must be that of a tile and of `src`,
 /// and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 /// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x5 sizes_, nvptx_u32x4 strides_, uint16_t upper_strides_, nvptx_s32x5 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x5 sizes_, nvptx_u32x4 strides_, uint16_t upper_strides_, nvptx_s32x5 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [%0, %1, %2, {%3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, {%13, %14, %15, %16, %17}], [%18], %19, [%20], %21;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "h"(sizes_.v[3]), "h"(sizes_.v[4]), "r"(strides_.v[0]), "r"(strides_.v[1]), "r"(strides_.v[2]), "r"(strides_.v[3]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory");
 })
@@ -2553,9 +2820,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_5d_shared_cta_tile_m
 /// `coordinates` and the unused bits of `upper_strides` must be zero. `size` must be that of a tile and of `src`,
 /// and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 /// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.multimem.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_override_global_dim_stride_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x2 sizes_, uint32_t strides_, uint16_t upper_strides_, nvptx_s32x2 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_override_global_dim_stride_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x2 sizes_, uint32_t strides_, uint16_t upper_strides_, nvptx_s32x2 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.multimem.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128 [%0, %1, %2, {%3, %4}, {%5}, %6, {%7, %8}], [%9], %10, [%11];"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "r"(strides_), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -2567,9 +2835,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_2d_shared_c
 /// bits of `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_override_global_dim_stride_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x2 sizes_, uint32_t strides_, uint16_t upper_strides_, nvptx_s32x2 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_override_global_dim_stride_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x2 sizes_, uint32_t strides_, uint16_t upper_strides_, nvptx_s32x2 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.2d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128 [%0, %1, %2, {%3, %4}, {%5}, %6, {%7, %8}], [%9], %10, [%11];"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "r"(strides_), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -2581,9 +2850,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_2d_shared_cta_tile_m
 /// `coordinates` and the unused bits of `upper_strides` must be zero. `size` must be that of a tile and of `src`,
 /// and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 /// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.multimem.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_override_global_dim_stride_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x3 sizes_, nvptx_u32x2 strides_, uint16_t upper_strides_, nvptx_s32x3 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_override_global_dim_stride_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x3 sizes_, nvptx_u32x2 strides_, uint16_t upper_strides_, nvptx_s32x3 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.multimem.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128 [%0, %1, %2, {%3, %4, %5}, {%6, %7}, %8, {%9, %10, %11}], [%12], %13, [%14];"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "r"(strides_.v[0]), "r"(strides_.v[1]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -2595,9 +2865,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_3d_shared_c
 /// bits of `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_override_global_dim_stride_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x3 sizes_, nvptx_u32x2 strides_, uint16_t upper_strides_, nvptx_s32x3 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_override_global_dim_stride_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x3 sizes_, nvptx_u32x2 strides_, uint16_t upper_strides_, nvptx_s32x3 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.3d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128 [%0, %1, %2, {%3, %4, %5}, {%6, %7}, %8, {%9, %10, %11}], [%12], %13, [%14];"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "r"(strides_.v[0]), "r"(strides_.v[1]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -2609,9 +2880,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_3d_shared_cta_tile_m
 /// `coordinates` and the unused bits of `upper_strides` must be zero. `size` must be that of a tile and of `src`,
 /// and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 /// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.multimem.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_override_global_dim_stride_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x4 sizes_, nvptx_u32x3 strides_, uint16_t upper_strides_, nvptx_s32x4 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_override_global_dim_stride_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x4 sizes_, nvptx_u32x3 strides_, uint16_t upper_strides_, nvptx_s32x4 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.multimem.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128 [%0, %1, %2, {%3, %4, %5, %6}, {%7, %8, %9}, %10, {%11, %12, %13, %14}], [%15], %16, [%17];"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "h"(sizes_.v[3]), "r"(strides_.v[0]), "r"(strides_.v[1]), "r"(strides_.v[2]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -2623,9 +2895,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_4d_shared_c
 /// bits of `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_override_global_dim_stride_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x4 sizes_, nvptx_u32x3 strides_, uint16_t upper_strides_, nvptx_s32x4 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_override_global_dim_stride_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x4 sizes_, nvptx_u32x3 strides_, uint16_t upper_strides_, nvptx_s32x4 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.4d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128 [%0, %1, %2, {%3, %4, %5, %6}, {%7, %8, %9}, %10, {%11, %12, %13, %14}], [%15], %16, [%17];"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "h"(sizes_.v[3]), "r"(strides_.v[0]), "r"(strides_.v[1]), "r"(strides_.v[2]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -2637,9 +2910,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_4d_shared_cta_tile_m
 /// `coordinates` and the unused bits of `upper_strides` must be zero. `size` must be that of a tile and of `src`,
 /// and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 /// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.multimem.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_override_global_dim_stride_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x5 sizes_, nvptx_u32x4 strides_, uint16_t upper_strides_, nvptx_s32x5 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_override_global_dim_stride_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x5 sizes_, nvptx_u32x4 strides_, uint16_t upper_strides_, nvptx_s32x5 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.multimem.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128 [%0, %1, %2, {%3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, {%13, %14, %15, %16, %17}], [%18], %19, [%20];"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "h"(sizes_.v[3]), "h"(sizes_.v[4]), "r"(strides_.v[0]), "r"(strides_.v[1]), "r"(strides_.v[2]), "r"(strides_.v[3]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -2651,9 +2925,10 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_multimem_5d_shared_c
 /// bits of `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 ///     fabric.try_put.async.tensor.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier];
-NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_override_global_dim_stride_relaxed_sys_b128(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x5 sizes_, nvptx_u32x4 strides_, uint16_t upper_strides_, nvptx_s32x5 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_override_global_dim_stride_relaxed_sys_b128, TAKES_(const volatile void *tensor_map_, uint32_t endpoint_, uint64_t offset_, nvptx_u16x5 sizes_, nvptx_u32x4 strides_, uint16_t upper_strides_, nvptx_s32x5 coordinates_, const volatile void *src_, uint32_t size_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("fabric.try_put.async.tensor.5d.shared::cta.tile.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128 [%0, %1, %2, {%3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, {%13, %14, %15, %16, %17}], [%18], %19, [%20];"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(endpoint_), "l"(offset_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "h"(sizes_.v[3]), "h"(sizes_.v[4]), "r"(strides_.v[0]), "r"(strides_.v[1]), "r"(strides_.v[2]), "r"(strides_.v[3]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(src_), "r"(size_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -2661,7 +2936,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_fabric_try_put_async_tensor_5d_shared_cta_tile_m
 // <opcode>;
 // void <name>(void)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_NOTHING_, { \
     NVPTX_ASM volatile(Opcode ";" : : : "memory"); \
   })
 /// Submits the `fabric.try_get` and `fabric.try_pullred` that the thread has started.

@@ -3,1282 +3,1499 @@
 // Asynchronous copies, reductions and atomics on the memory of other devices, which is named by a logical
 // `endpoint` and an `offset` into it. An operation completes on an mbarrier, and reports there if it failed. Start
 // some, submit them with `fabric.submit`, and wait at the barrier.
-// Each mnemonic has a block of data, which detail/syntax.hpp and detail/choose.hpp explain, and then its functions.
-#include "detail/needs.hpp"
+// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+#ifndef NVPTX_FAMILY_FABRIC_HPP
+#define NVPTX_FAMILY_FABRIC_HPP
+#include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_fabric_fabric_) && !defined(fabric)
-#define NVPTX_BLOCK_fabric_fabric_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_fabric_in_fabric_) && !defined(fabric)
+#define NVPTX_BLOCK_fabric_in_fabric_
 namespace nvptx {
 #ifndef NVPTX_LAST_fabric
-#define NVPTX_LAST_fabric fabric_start_
-NVPTX_MNEMONIC(fabric, fabric_start_)
+#define NVPTX_LAST_fabric fabric_mnemonic_
+NVPTX_MNEMONIC(fabric, fabric_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct fabric_fabric_ {
-  using start_ = fabric_start_;
-  using needs_ = types_<need_PTX95, need_SM100F_SM110F_SM120A_SM121A_PTX86, need_SM100F_SM110F_SM120A_SM121A_PTX93, need_SM100_PTX93,
-    need_SM100_PTX94, need_SM100_PTX95, need_SM107F_PTX94>;
-  using names_ = types_<operand::dst_, operand::endpoint_, operand::offset_, operand::size_, operand::mbarrier_, operand::guard_,
-    operand::policy_, operand::src_, operand::counter_, operand::byte_mask_, operand::tensor_map_, operand::coordinates_,
-    operand::sizes_, operand::strides_, operand::upper_strides_, operand::pending_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 6, r_ = 14, l_ = 4, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 132) {
-    return { {
-    }, {{5, 0, 0x80a0024000009, 0x80a0004000009, R"ptx(
-0 fabric mvvvm 0 1 2 3 4
-.try_get .async .shared::cta .mbarrier::complete_tx::bytes .mbarrier::report::fabric .relaxed .sys ?.b128 #3 void&shared u32 u64 u32 b64&shared
-=1 0 0 =0$< [$];
-)ptx"}, {6, 0, 0x80a0024000009, 0x80a0004000009, R"ptx(
-0 fabric vmvvvm 5 0 1 2 3 4
-.try_get .async .shared::cta .mbarrier::complete_tx::bytes .mbarrier::report::fabric .relaxed .sys ?.b128 #3 pred void&shared u32 u64 u32 b64&shared
-=2 0 0 =1$, 0; @guard_ < [
-)ptx"}, {6, 0, 0x80a4024000009, 0x80a4004000009, R"ptx(
-0 fabric mvvvmv 0 1 2 3 4 6
-.try_get .async .shared::cta .mbarrier::complete_tx::bytes .mbarrier::report::fabric .L2::cache_hint .relaxed .sys ?.b128 #4 void&shared u32 u64 u32 b64&shared b64
-=3 0 0 =2$< [
-)ptx"}, {7, 0, 0x80a4024000009, 0x80a4004000009, R"ptx(
-0 fabric vmvvvmv 5 0 1 2 3 4 6
-.try_get .async .shared::cta .mbarrier::complete_tx::bytes .mbarrier::report::fabric .L2::cache_hint .relaxed .sys ?.b128 #4 pred void&shared u32 u64 u32 b64&shared b64
-=4 0 0 =3$, 0; @guard_ < [
-)ptx"}, {5, 0, 0x8020029002009, 0x8020008002009, R"ptx(
-0 fabric vvavm 1 2 7 3 4
-.try_put .async -/.multimem .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .relaxed .sys ?.b128 #3 u32 u64 void&shared u32 b64&shared
-=5 0 0 =4$< [$], $, [
-)ptx"}, {6, 0, 0x8020029002009, 0x8020008002009, R"ptx(
-0 fabric vvvavm 5 1 2 7 3 4
-.try_put .async -/.multimem .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .relaxed .sys ?.b128 #3 pred u32 u64 void&shared u32 b64&shared
-=6 0 0 =5$, 0; @guard_ < [$], $, [
-)ptx"}, {6, 0, 0x8024029002009, 0x8024008002009, R"ptx(
-0 fabric vvavmv 1 2 7 3 4 6
-.try_put .async -/.multimem .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .relaxed .sys ?.b128 #4 u32 u64 void&shared u32 b64&shared b64
-=7 0 0 =6$< [$], $, [
-)ptx"}, {7, 0, 0x8024029002009, 0x8024008002009, R"ptx(
-0 fabric vvvavmv 5 1 2 7 3 4 6
-.try_put .async -/.multimem .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .relaxed .sys ?.b128 #4 pred u32 u64 void&shared u32 b64&shared b64
-=8 0 0 =7$, 0; @guard_ < [$], $, [
-)ptx"}, {6, 0, 0x8020029002009, 0x8020008002009, R"ptx(
-0 fabric vvvavm 1 2 8 7 3 4
-.try_put .async -/.multimem .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .relaxed .sys ?.b128 #3 u32 u64 u64 void&shared u32 b64&shared
-=9 0 0 =8$< [
-)ptx"}, {7, 0, 0x8020029002009, 0x8020008002009, R"ptx(
-0 fabric vvvvavm 5 1 2 8 7 3 4
-.try_put .async -/.multimem .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .relaxed .sys ?.b128 #3 pred u32 u64 u64 void&shared u32 b64&shared
-=10 0 0 =9$, 0; @guard_ < [
-)ptx"}, {7, 0, 0x8024029002009, 0x8024008002009, R"ptx(
-0 fabric vvvavmv 1 2 8 7 3 4 6
-.try_put .async -/.multimem .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .L2::cache_hint .relaxed .sys ?.b128 #4 u32 u64 u64 void&shared u32 b64&shared b64
-=11 0 0 =10$< [
-)ptx"}, {8, 0, 0x8024029002009, 0x8024008002009, R"ptx(
-0 fabric vvvvavmv 5 1 2 8 7 3 4 6
-.try_put .async -/.multimem .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .L2::cache_hint .relaxed .sys ?.b128 #4 pred u32 u64 u64 void&shared u32 b64&shared b64
-=12 0 0 =11$, 0; @guard_ < [
-)ptx"}, {6, 0, 0x48020029002009, 0x48020008002009, R"ptx(
-0 fabric vvavmv 1 2 7 3 4 9
-.try_put .async -/.multimem .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .cp_mask .relaxed .sys ?.b128 #3 u32 u64 void&shared u32 b64&shared b16
-=13 0 0 =12$< [
-)ptx"}, {7, 0, 0x48020029002009, 0x48020008002009, R"ptx(
-0 fabric vvvavmv 5 1 2 7 3 4 9
-.try_put .async -/.multimem .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .cp_mask .relaxed .sys ?.b128 #3 pred u32 u64 void&shared u32 b64&shared b16
-=14 0 0 =13$, 0; @guard_ < [
-)ptx"}, {7, 0, 0x48024029002009, 0x48024008002009, R"ptx(
-0 fabric vvavmvv 1 2 7 3 4 9 6
-.try_put .async -/.multimem .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .cp_mask .relaxed .sys ?.b128 #4 u32 u64 void&shared u32 b64&shared b16 b64
-=15 0 0 =14$< [
-)ptx"}, {8, 0, 0x48024029002009, 0x48024008002009, R"ptx(
-0 fabric vvvavmvv 5 1 2 7 3 4 9 6
-.try_put .async -/.multimem .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .cp_mask .relaxed .sys ?.b128 #4 pred u32 u64 void&shared u32 b64&shared b16 b64
-=16 0 0 =15$, 0; @guard_ < [
-)ptx"}, {5, 0, 0xe2a9330281c02109, 0x8220000002009, R"ptx(
-0 fabric vvavm 1 2 7 3 4
-.try_red .async -/.multimem .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .relaxed .sys .and/.or/.xor ?.b32/.b64 #3 u32 u64 $9&shared u32 b64&shared
-.try_red .async -/.multimem .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .relaxed .sys .min/.max ?.u32/.s32/.u64/.s64/.f16/.bf16 #3 u32 u64 $9&shared u32 b64&shared
-.try_red .async -/.multimem .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .relaxed .sys .add ?.u32/.u64/.f16/.bf16/.f32/.f64 #3 u32 u64 $9&shared u32 b64&shared
-=17 0 0 =4$< [$], $, [
-)ptx"}, {6, 0, 0xe2a9330281c02109, 0x8220000002009, R"ptx(
-0 fabric vvvavm 5 1 2 7 3 4
-.try_red .async -/.multimem .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .relaxed .sys .and/.or/.xor ?.b32/.b64 #3 pred u32 u64 $9&shared u32 b64&shared
-.try_red .async -/.multimem .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .relaxed .sys .min/.max ?.u32/.s32/.u64/.s64/.f16/.bf16 #3 pred u32 u64 $9&shared u32 b64&shared
-.try_red .async -/.multimem .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .relaxed .sys .add ?.u32/.u64/.f16/.bf16/.f32/.f64 #3 pred u32 u64 $9&shared u32 b64&shared
-=18 0 0 =5$, 0; @guard_ < [$], $, [
-)ptx"}, {6, 0, 0xe2a9334281c02109, 0x8224000002009, R"ptx(
-0 fabric vvavmv 1 2 7 3 4 6
-.try_red .async -/.multimem .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .relaxed .sys .and/.or/.xor ?.b32/.b64 #4 u32 u64 $10&shared u32 b64&shared b64
-.try_red .async -/.multimem .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .relaxed .sys .min/.max ?.u32/.s32/.u64/.s64/.f16/.bf16 #4 u32 u64 $10&shared u32 b64&shared b64
-.try_red .async -/.multimem .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .relaxed .sys .add ?.u32/.u64/.f16/.bf16/.f32/.f64 #4 u32 u64 $10&shared u32 b64&shared b64
-=19 0 0 =6$< [$], $, [
-)ptx"}, {7, 0, 0xe2a9334281c02109, 0x8224000002009, R"ptx(
-0 fabric vvvavmv 5 1 2 7 3 4 6
-.try_red .async -/.multimem .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .relaxed .sys .and/.or/.xor ?.b32/.b64 #4 pred u32 u64 $10&shared u32 b64&shared b64
-.try_red .async -/.multimem .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .relaxed .sys .min/.max ?.u32/.s32/.u64/.s64/.f16/.bf16 #4 pred u32 u64 $10&shared u32 b64&shared b64
-.try_red .async -/.multimem .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .relaxed .sys .add ?.u32/.u64/.f16/.bf16/.f32/.f64 #4 pred u32 u64 $10&shared u32 b64&shared b64
-=20 0 0 =7$, 0; @guard_ < [$], $, [
-)ptx"}, {6, 0, 0xe2a9330281c02109, 0x8220000002009, R"ptx(
-0 fabric vvvavm 1 2 8 7 3 4
-.try_red .async -/.multimem .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .relaxed .sys .and/.or/.xor ?.b32/.b64 #3 u32 u64 u64 $10&shared u32 b64&shared
-.try_red .async -/.multimem .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .relaxed .sys .min/.max ?.u32/.s32/.u64/.s64/.f16/.bf16 #3 u32 u64 u64 $10&shared u32 b64&shared
-.try_red .async -/.multimem .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .relaxed .sys .add ?.u32/.u64/.f16/.bf16/.f32/.f64 #3 u32 u64 u64 $10&shared u32 b64&shared
-=21 0 0 =8$< [
-)ptx"}, {7, 0, 0xe2a9330281c02109, 0x8220000002009, R"ptx(
-0 fabric vvvvavm 5 1 2 8 7 3 4
-.try_red .async -/.multimem .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .relaxed .sys .and/.or/.xor ?.b32/.b64 #3 pred u32 u64 u64 $10&shared u32 b64&shared
-.try_red .async -/.multimem .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .relaxed .sys .min/.max ?.u32/.s32/.u64/.s64/.f16/.bf16 #3 pred u32 u64 u64 $10&shared u32 b64&shared
-.try_red .async -/.multimem .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .relaxed .sys .add ?.u32/.u64/.f16/.bf16/.f32/.f64 #3 pred u32 u64 u64 $10&shared u32 b64&shared
-=22 0 0 =9$, 0; @guard_ < [
-)ptx"}, {7, 0, 0xe2a9334281c02109, 0x8224000002009, R"ptx(
-0 fabric vvvavmv 1 2 8 7 3 4 6
-.try_red .async -/.multimem .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .L2::cache_hint .relaxed .sys .and/.or/.xor ?.b32/.b64 #4 u32 u64 u64 $11&shared u32 b64&shared b64
-.try_red .async -/.multimem .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .L2::cache_hint .relaxed .sys .min/.max ?.u32/.s32/.u64/.s64/.f16/.bf16 #4 u32 u64 u64 $11&shared u32 b64&shared b64
-.try_red .async -/.multimem .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .L2::cache_hint .relaxed .sys .add ?.u32/.u64/.f16/.bf16/.f32/.f64 #4 u32 u64 u64 $11&shared u32 b64&shared b64
-=23 0 0 =10$< [
-)ptx"}, {8, 0, 0xe2a9334281c02109, 0x8224000002009, R"ptx(
-0 fabric vvvvavmv 5 1 2 8 7 3 4 6
-.try_red .async -/.multimem .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .L2::cache_hint .relaxed .sys .and/.or/.xor ?.b32/.b64 #4 pred u32 u64 u64 $11&shared u32 b64&shared b64
-.try_red .async -/.multimem .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .L2::cache_hint .relaxed .sys .min/.max ?.u32/.s32/.u64/.s64/.f16/.bf16 #4 pred u32 u64 u64 $11&shared u32 b64&shared b64
-.try_red .async -/.multimem .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .L2::cache_hint .relaxed .sys .add ?.u32/.u64/.f16/.bf16/.f32/.f64 #4 pred u32 u64 u64 $11&shared u32 b64&shared b64
-=24 0 0 =11$, 0; @guard_ < [
-)ptx"}, {5, 0, 0xf2a90b4281c08109, 0x10080a0001008009, R"ptx(
-0 fabric mvvvm 0 1 2 3 4
-.try_pullred .async .multimem .shared::cta .mbarrier::complete_tx::bytes .mbarrier::report::fabric .relaxed .sys .and/.or/.xor ?.b32/.b64 .sync #3 $9&shared u32 u64 u32 b64&shared
-.try_pullred .async .multimem .shared::cta .mbarrier::complete_tx::bytes .mbarrier::report::fabric .relaxed .sys .min/.max ?.u32/.s32/.u64/.s64/.f16/.bf16/.e4m3(b8)#1/.e5m2(b8)#1 .sync #3 $9&shared u32 u64 u32 b64&shared
-.try_pullred .async .multimem .shared::cta .mbarrier::complete_tx::bytes .mbarrier::report::fabric .relaxed .sys .add ?.u32/.u64/.f16/.bf16/.f32 .sync #3 $9&shared u32 u64 u32 b64&shared
-.try_pullred .async .multimem .shared::cta .mbarrier::complete_tx::bytes .mbarrier::report::fabric .relaxed .sys .add .acc::f16 ?.e4m3/.e5m2 .sync #2 b8&shared u32 u64 u32 b64&shared
-.try_pullred .async .multimem .shared::cta .mbarrier::complete_tx::bytes .mbarrier::report::fabric .relaxed .sys .add .acc::f32 ?.f16/.bf16 .sync #2 $10&shared u32 u64 u32 b64&shared
-=25 0 0 =0$< [$], 0xffffffff;
-)ptx"}, {5, 0, 0xe28b130220822109, 0x8020000022009, R"ptx(
-0 fabric vvmam 1 2 0 7 4
-.try_atom .async .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .relaxed .sys .and/.or/.xor ?.b32/.b64 #4 u32 u64 $8&shared $8&shared b64&shared
-.try_atom .async .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .relaxed .sys .exch/.cas ?.b32/.b64/.b128 #4 u32 u64 $8&shared $8&shared b64&shared
-.try_atom .async .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .relaxed .sys .min/.max ?.u32/.u64/.f16x2/.bf16x2 #4 u32 u64 $8&shared $8&shared b64&shared
-.try_atom .async .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .relaxed .sys .add ?.u32/.u64/.f16x2/.bf16x2/.f32/.f64 #4 u32 u64 $8&shared $8&shared b64&shared
-=26 0 0 =4$< [$], [$], [
-)ptx"}, {6, 0, 0xe28b130220822109, 0x8020000022009, R"ptx(
-0 fabric vvvmam 5 1 2 0 7 4
-.try_atom .async .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .relaxed .sys .and/.or/.xor ?.b32/.b64 #4 pred u32 u64 $8&shared $8&shared b64&shared
-.try_atom .async .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .relaxed .sys .exch/.cas ?.b32/.b64/.b128 #4 pred u32 u64 $8&shared $8&shared b64&shared
-.try_atom .async .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .relaxed .sys .min/.max ?.u32/.u64/.f16x2/.bf16x2 #4 pred u32 u64 $8&shared $8&shared b64&shared
-.try_atom .async .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .relaxed .sys .add ?.u32/.u64/.f16x2/.bf16x2/.f32/.f64 #4 pred u32 u64 $8&shared $8&shared b64&shared
-=27 0 0 =5$, 0; @guard_ < [$], [$], [
-)ptx"}, {6, 0, 0xe28b134220822109, 0x8024000022009, R"ptx(
-0 fabric vvmamv 1 2 0 7 4 6
-.try_atom .async .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .relaxed .sys .and/.or/.xor ?.b32/.b64 #4 u32 u64 $9&shared $9&shared b64&shared b64
-.try_atom .async .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .relaxed .sys .exch/.cas ?.b32/.b64/.b128 #4 u32 u64 $9&shared $9&shared b64&shared b64
-.try_atom .async .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .relaxed .sys .min/.max ?.u32/.u64/.f16x2/.bf16x2 #4 u32 u64 $9&shared $9&shared b64&shared b64
-.try_atom .async .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .relaxed .sys .add ?.u32/.u64/.f16x2/.bf16x2/.f32/.f64 #4 u32 u64 $9&shared $9&shared b64&shared b64
-=28 0 0 =6$< [$], [$], [
-)ptx"}, {7, 0, 0xe28b134220822109, 0x8024000022009, R"ptx(
-0 fabric vvvmamv 5 1 2 0 7 4 6
-.try_atom .async .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .relaxed .sys .and/.or/.xor ?.b32/.b64 #4 pred u32 u64 $9&shared $9&shared b64&shared b64
-.try_atom .async .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .relaxed .sys .exch/.cas ?.b32/.b64/.b128 #4 pred u32 u64 $9&shared $9&shared b64&shared b64
-.try_atom .async .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .relaxed .sys .min/.max ?.u32/.u64/.f16x2/.bf16x2 #4 pred u32 u64 $9&shared $9&shared b64&shared b64
-.try_atom .async .shared::cta .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .relaxed .sys .add ?.u32/.u64/.f16x2/.bf16x2/.f32/.f64 #4 pred u32 u64 $9&shared $9&shared b64&shared b64
-=29 0 0 =7$, 0; @guard_ < [$], [$], [
-)ptx"}, {6, 0, 0xa90a0024400009, 0x290a0004000009, R"ptx(
-0 fabric mavvbm 0 10 1 2 11 4
-.try_get .async .tensor ?.1d .shared::cta -/.tile .mbarrier::complete_tx::bytes .mbarrier::report::fabric .override::global_address .relaxed .sys ?.b128 #6 void&shared void&generic u32 u64 s32*$3 b64&shared
-=30 0 0 =16$< [
-)ptx"}, {6, 0, 0x24290a0024400009, 0x290a0004000009, R"ptx(
-0 fabric mavvVm 0 10 1 2 11 4
-.try_get .async .tensor ?.2d/.3d/.4d/.5d .shared::cta -/.tile .mbarrier::complete_tx::bytes .mbarrier::report::fabric .override::global_address .relaxed .sys ?.b128 #6 void&shared void&generic u32 u64 s32*$3 b64&shared
-=30 0 0 r*2=17$< [
-=30 0 0 r*3=18,r*4=19,r*5=20$< [$], [$, $, $}], [$];
-)ptx"}, {7, 0, 0xa90a0024400009, 0x290a0004000009, R"ptx(
-0 fabric vmavvbm 5 0 10 1 2 11 4
-.try_get .async .tensor ?.1d .shared::cta -/.tile .mbarrier::complete_tx::bytes .mbarrier::report::fabric .override::global_address .relaxed .sys ?.b128 #6 pred void&shared void&generic u32 u64 s32*$3 b64&shared
-=31 0 0 =21$, 0; @guard_ < [
-)ptx"}, {7, 0, 0x24290a0024400009, 0x290a0004000009, R"ptx(
-0 fabric vmavvVm 5 0 10 1 2 11 4
-.try_get .async .tensor ?.2d/.3d/.4d/.5d .shared::cta -/.tile .mbarrier::complete_tx::bytes .mbarrier::report::fabric .override::global_address .relaxed .sys ?.b128 #6 pred void&shared void&generic u32 u64 s32*$3 b64&shared
-=31 0 0 r*2=22,r*3=23,r*4=24,r*5=25$, 0; @guard_ < [
-)ptx"}, {7, 0, 0xa90a4024400009, 0x290a4004000009, R"ptx(
-0 fabric mavvbmv 0 10 1 2 11 4 6
-.try_get .async .tensor ?.1d .shared::cta -/.tile .mbarrier::complete_tx::bytes .mbarrier::report::fabric .L2::cache_hint .override::global_address .relaxed .sys ?.b128 #6 void&shared void&generic u32 u64 s32*$3 b64&shared b64
-=32 0 0 =26$< [
-)ptx"}, {7, 0, 0x24290a4024400009, 0x290a4004000009, R"ptx(
-0 fabric mavvVmv 0 10 1 2 11 4 6
-.try_get .async .tensor ?.2d/.3d/.4d/.5d .shared::cta -/.tile .mbarrier::complete_tx::bytes .mbarrier::report::fabric .L2::cache_hint .override::global_address .relaxed .sys ?.b128 #6 void&shared void&generic u32 u64 s32*$3 b64&shared b64
-=32 0 0 r*2=27$< [
-=32 0 0 r*3=28,r*4=29,r*5=30$< [$], [$, $, $}], [$;
-)ptx"}, {8, 0, 0xa90a4024400009, 0x290a4004000009, R"ptx(
-0 fabric vmavvbmv 5 0 10 1 2 11 4 6
-.try_get .async .tensor ?.1d .shared::cta -/.tile .mbarrier::complete_tx::bytes .mbarrier::report::fabric .L2::cache_hint .override::global_address .relaxed .sys ?.b128 #6 pred void&shared void&generic u32 u64 s32*$3 b64&shared b64
-=33 0 0 =31$, 0; @guard_ < [
-)ptx"}, {8, 0, 0x24290a4024400009, 0x290a4004000009, R"ptx(
-0 fabric vmavvVmv 5 0 10 1 2 11 4 6
-.try_get .async .tensor ?.2d/.3d/.4d/.5d .shared::cta -/.tile .mbarrier::complete_tx::bytes .mbarrier::report::fabric .L2::cache_hint .override::global_address .relaxed .sys ?.b128 #6 pred void&shared void&generic u32 u64 s32*$3 b64&shared b64
-=33 0 0 r*2=32,r*3=33,r*4=34,r*5=35$, 0; @guard_ < [
-)ptx"}, {7, 0, 0xb90a0024400009, 0x390a0004000009, R"ptx(
-0 fabric mavvbbm 0 10 1 2 12 11 4
-.try_get .async .tensor ?.1d .shared::cta -/.tile .mbarrier::complete_tx::bytes .mbarrier::report::fabric .override::global_address .override::global_dim .relaxed .sys ?.b128 #6 void&shared void&generic u32 u64 u16*$3 s32*$3 b64&shared
-=34 0 0 =36$< [
-)ptx"}, {8, 0, 0xb90a0024400009, 0x390a0004000009, R"ptx(
-0 fabric vmavvbbm 5 0 10 1 2 12 11 4
-.try_get .async .tensor ?.1d .shared::cta -/.tile .mbarrier::complete_tx::bytes .mbarrier::report::fabric .override::global_address .override::global_dim .relaxed .sys ?.b128 #6 pred void&shared void&generic u32 u64 u16*$3 s32*$3 b64&shared
-=35 0 0 =37$, 0; @guard_ < [
-)ptx"}, {8, 0, 0xb90a4024400009, 0x390a4004000009, R"ptx(
-0 fabric mavvbbmv 0 10 1 2 12 11 4 6
-.try_get .async .tensor ?.1d .shared::cta -/.tile .mbarrier::complete_tx::bytes .mbarrier::report::fabric .L2::cache_hint .override::global_address .override::global_dim .relaxed .sys ?.b128 #6 void&shared void&generic u32 u64 u16*$3 s32*$3 b64&shared b64
-=36 0 0 =38$< [
-)ptx"}, {9, 0, 0xb90a4024400009, 0x390a4004000009, R"ptx(
-0 fabric vmavvbbmv 5 0 10 1 2 12 11 4 6
-.try_get .async .tensor ?.1d .shared::cta -/.tile .mbarrier::complete_tx::bytes .mbarrier::report::fabric .L2::cache_hint .override::global_address .override::global_dim .relaxed .sys ?.b128 #6 pred void&shared void&generic u32 u64 u16*$3 s32*$3 b64&shared b64
-=37 0 0 =39$, 0; @guard_ < [
-)ptx"}, {9, 0, 0x4290b0024400009, 0x290b0004000009, R"ptx(
-0 fabric mavvvbvvm 0 10 1 2 12 13 14 11 4
-.try_get .async .tensor ?.2d .shared::cta -/.tile .mbarrier::complete_tx::bytes .mbarrier::report::fabric .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 void&shared void&generic u32 u64 u16*$3 u32 b16 s32*$3 b64&shared
-=38 0 0 =40$< [
-)ptx"}, {9, 0, 0x20290b0024400009, 0x290b0004000009, R"ptx(
-0 fabric mavvVVvVm 0 10 1 2 12 13 14 11 4
-.try_get .async .tensor ?.3d .shared::cta -/.tile .mbarrier::complete_tx::bytes .mbarrier::report::fabric .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 void&shared void&generic u32 u64 u16*$3 u32*2 b16 s32*$3 b64&shared
-.try_get .async .tensor ?.4d .shared::cta -/.tile .mbarrier::complete_tx::bytes .mbarrier::report::fabric .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 void&shared void&generic u32 u64 u16*$3 u32*3 b16 s32*$3 b64&shared
-.try_get .async .tensor ?.5d .shared::cta -/.tile .mbarrier::complete_tx::bytes .mbarrier::report::fabric .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 void&shared void&generic u32 u64 u16*$3 u32*4 b16 s32*$3 b64&shared
-=38 0 0 h*3/r*2/r*3=41,h*4/r*3/r*4=42,h*5/r*4/r*5=43$< [
-)ptx"}, {10, 0, 0x4290b0024400009, 0x290b0004000009, R"ptx(
-0 fabric vmavvvbvvm 5 0 10 1 2 12 13 14 11 4
-.try_get .async .tensor ?.2d .shared::cta -/.tile .mbarrier::complete_tx::bytes .mbarrier::report::fabric .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 pred void&shared void&generic u32 u64 u16*$3 u32 b16 s32*$3 b64&shared
-=39 0 0 =44$, 0; @guard_ < [
-)ptx"}, {10, 0, 0x20290b0024400009, 0x290b0004000009, R"ptx(
-0 fabric vmavvVVvVm 5 0 10 1 2 12 13 14 11 4
-.try_get .async .tensor ?.3d .shared::cta -/.tile .mbarrier::complete_tx::bytes .mbarrier::report::fabric .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 pred void&shared void&generic u32 u64 u16*$3 u32*2 b16 s32*$3 b64&shared
-.try_get .async .tensor ?.4d .shared::cta -/.tile .mbarrier::complete_tx::bytes .mbarrier::report::fabric .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 pred void&shared void&generic u32 u64 u16*$3 u32*3 b16 s32*$3 b64&shared
-.try_get .async .tensor ?.5d .shared::cta -/.tile .mbarrier::complete_tx::bytes .mbarrier::report::fabric .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 pred void&shared void&generic u32 u64 u16*$3 u32*4 b16 s32*$3 b64&shared
-=39 0 0 h*3/r*2/r*3=45,h*4/r*3/r*4=46,h*5/r*4/r*5=47$, 0; @guard_ < [
-)ptx"}, {10, 0, 0x4290b4024400009, 0x290b4004000009, R"ptx(
-0 fabric mavvvbvvmv 0 10 1 2 12 13 14 11 4 6
-.try_get .async .tensor ?.2d .shared::cta -/.tile .mbarrier::complete_tx::bytes .mbarrier::report::fabric .L2::cache_hint .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 void&shared void&generic u32 u64 u16*$3 u32 b16 s32*$3 b64&shared b64
-=40 0 0 =48$< [
-)ptx"}, {10, 0, 0x20290b4024400009, 0x290b4004000009, R"ptx(
-0 fabric mavvVVvVmv 0 10 1 2 12 13 14 11 4 6
-.try_get .async .tensor ?.3d .shared::cta -/.tile .mbarrier::complete_tx::bytes .mbarrier::report::fabric .L2::cache_hint .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 void&shared void&generic u32 u64 u16*$3 u32*2 b16 s32*$3 b64&shared b64
-.try_get .async .tensor ?.4d .shared::cta -/.tile .mbarrier::complete_tx::bytes .mbarrier::report::fabric .L2::cache_hint .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 void&shared void&generic u32 u64 u16*$3 u32*3 b16 s32*$3 b64&shared b64
-.try_get .async .tensor ?.5d .shared::cta -/.tile .mbarrier::complete_tx::bytes .mbarrier::report::fabric .L2::cache_hint .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 void&shared void&generic u32 u64 u16*$3 u32*4 b16 s32*$3 b64&shared b64
-=40 0 0 h*3/r*2/r*3=49,h*4/r*3/r*4=50,h*5/r*4/r*5=51$< [
-)ptx"}, {11, 0, 0x4290b4024400009, 0x290b4004000009, R"ptx(
-0 fabric vmavvvbvvmv 5 0 10 1 2 12 13 14 11 4 6
-.try_get .async .tensor ?.2d .shared::cta -/.tile .mbarrier::complete_tx::bytes .mbarrier::report::fabric .L2::cache_hint .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 pred void&shared void&generic u32 u64 u16*$3 u32 b16 s32*$3 b64&shared b64
-=41 0 0 =52$, 0; @guard_ < [
-)ptx"}, {11, 0, 0x20290b4024400009, 0x290b4004000009, R"ptx(
-0 fabric vmavvVVvVmv 5 0 10 1 2 12 13 14 11 4 6
-.try_get .async .tensor ?.3d .shared::cta -/.tile .mbarrier::complete_tx::bytes .mbarrier::report::fabric .L2::cache_hint .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 pred void&shared void&generic u32 u64 u16*$3 u32*2 b16 s32*$3 b64&shared b64
-.try_get .async .tensor ?.4d .shared::cta -/.tile .mbarrier::complete_tx::bytes .mbarrier::report::fabric .L2::cache_hint .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 pred void&shared void&generic u32 u64 u16*$3 u32*3 b16 s32*$3 b64&shared b64
-.try_get .async .tensor ?.5d .shared::cta -/.tile .mbarrier::complete_tx::bytes .mbarrier::report::fabric .L2::cache_hint .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 pred void&shared void&generic u32 u64 u16*$3 u32*4 b16 s32*$3 b64&shared b64
-=41 0 0 h*3/r*2/r*3=53,h*4/r*3/r*4=54,h*5/r*4/r*5=55$, 0; @guard_ < [
-)ptx"}, {7, 0, 0xa9020029402009, 0x29020008002009, R"ptx(
-0 fabric avvbavm 10 1 2 11 7 3 4
-.try_put .async .tensor -/.multimem ?.1d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .override::global_address .relaxed .sys ?.b128 #6 void&generic u32 u64 s32*$4 void&shared u32 b64&shared
-=42 0 0 =56$< [
-)ptx"}, {7, 0, 0x2429020029402009, 0x29020008002009, R"ptx(
-0 fabric avvVavm 10 1 2 11 7 3 4
-.try_put .async .tensor -/.multimem ?.2d/.3d/.4d/.5d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .override::global_address .relaxed .sys ?.b128 #6 void&generic u32 u64 s32*$4 void&shared u32 b64&shared
-=42 0 0 r*2=57,r*3=58,r*4=59,r*5=60$< [
-)ptx"}, {8, 0, 0xa9020029402009, 0x29020008002009, R"ptx(
-0 fabric vavvbavm 5 10 1 2 11 7 3 4
-.try_put .async .tensor -/.multimem ?.1d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .override::global_address .relaxed .sys ?.b128 #6 pred void&generic u32 u64 s32*$4 void&shared u32 b64&shared
-=43 0 0 =18${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$}], [$], $, [$]; }
-)ptx"}, {8, 0, 0x2429020029402009, 0x29020008002009, R"ptx(
-0 fabric vavvVavm 5 10 1 2 11 7 3 4
-.try_put .async .tensor -/.multimem ?.2d/.3d/.4d/.5d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .override::global_address .relaxed .sys ?.b128 #6 pred void&generic u32 u64 s32*$4 void&shared u32 b64&shared
-=43 0 0 r*4=61,r*5=62$, 0; @guard_ < [
-=43 0 0 r*2=19,r*3=20${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$}], [$], $, [$]; }
-)ptx"}, {8, 0, 0xa9024029402009, 0x29024008002009, R"ptx(
-0 fabric avvbavmv 10 1 2 11 7 3 4 6
-.try_put .async .tensor -/.multimem ?.1d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .override::global_address .relaxed .sys ?.b128 #6 void&generic u32 u64 s32*$4 void&shared u32 b64&shared b64
-=44 0 0 =63$< [
-)ptx"}, {8, 0, 0x2429024029402009, 0x29024008002009, R"ptx(
-0 fabric avvVavmv 10 1 2 11 7 3 4 6
-.try_put .async .tensor -/.multimem ?.2d/.3d/.4d/.5d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .override::global_address .relaxed .sys ?.b128 #6 void&generic u32 u64 s32*$4 void&shared u32 b64&shared b64
-=44 0 0 r*2=64,r*3=65,r*4=66,r*5=67$< [
-)ptx"}, {9, 0, 0xa9024029402009, 0x29024008002009, R"ptx(
-0 fabric vavvbavmv 5 10 1 2 11 7 3 4 6
-.try_put .async .tensor -/.multimem ?.1d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .override::global_address .relaxed .sys ?.b128 #6 pred void&generic u32 u64 s32*$4 void&shared u32 b64&shared b64
-=45 0 0 =28${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$}], [$], $, [$; }
-)ptx"}, {9, 0, 0x2429024029402009, 0x29024008002009, R"ptx(
-0 fabric vavvVavmv 5 10 1 2 11 7 3 4 6
-.try_put .async .tensor -/.multimem ?.2d/.3d/.4d/.5d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .override::global_address .relaxed .sys ?.b128 #6 pred void&generic u32 u64 s32*$4 void&shared u32 b64&shared b64
-=45 0 0 r*4=68,r*5=69$, 0; @guard_ < [
-=45 0 0 r*2=29,r*3=30${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$}], [$], $, [$; }
-)ptx"}, {8, 0, 0xa9020029402009, 0x29020008002009, R"ptx(
-0 fabric avvvbavm 10 1 2 8 11 7 3 4
-.try_put .async .tensor -/.multimem ?.1d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .override::global_address .relaxed .sys ?.b128 #6 void&generic u32 u64 u64 s32*$4 void&shared u32 b64&shared
-=46 0 0 =70$< [
-)ptx"}, {8, 0, 0x2429020029402009, 0x29020008002009, R"ptx(
-0 fabric avvvVavm 10 1 2 8 11 7 3 4
-.try_put .async .tensor -/.multimem ?.2d/.3d/.4d/.5d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .override::global_address .relaxed .sys ?.b128 #6 void&generic u32 u64 u64 s32*$4 void&shared u32 b64&shared
-=46 0 0 r*2=71,r*3=72,r*4=73,r*5=74$< [
-)ptx"}, {9, 0, 0xa9020029402009, 0x29020008002009, R"ptx(
-0 fabric vavvvbavm 5 10 1 2 8 11 7 3 4
-.try_put .async .tensor -/.multimem ?.1d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .override::global_address .relaxed .sys ?.b128 #6 pred void&generic u32 u64 u64 s32*$4 void&shared u32 b64&shared
-=47 0 0 =75$, 0; @guard_ < [
-)ptx"}, {9, 0, 0x2429020029402009, 0x29020008002009, R"ptx(
-0 fabric vavvvVavm 5 10 1 2 8 11 7 3 4
-.try_put .async .tensor -/.multimem ?.2d/.3d/.4d/.5d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .override::global_address .relaxed .sys ?.b128 #6 pred void&generic u32 u64 u64 s32*$4 void&shared u32 b64&shared
-=47 0 0 r*2=76,r*3=77,r*4=78,r*5=79$, 0; @guard_ < [
-)ptx"}, {9, 0, 0xa9024029402009, 0x29024008002009, R"ptx(
-0 fabric avvvbavmv 10 1 2 8 11 7 3 4 6
-.try_put .async .tensor -/.multimem ?.1d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .L2::cache_hint .override::global_address .relaxed .sys ?.b128 #6 void&generic u32 u64 u64 s32*$4 void&shared u32 b64&shared b64
-=48 0 0 =80$< [
-)ptx"}, {9, 0, 0x2429024029402009, 0x29024008002009, R"ptx(
-0 fabric avvvVavmv 10 1 2 8 11 7 3 4 6
-.try_put .async .tensor -/.multimem ?.2d/.3d/.4d/.5d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .L2::cache_hint .override::global_address .relaxed .sys ?.b128 #6 void&generic u32 u64 u64 s32*$4 void&shared u32 b64&shared b64
-=48 0 0 r*2=81,r*3=82,r*4=83,r*5=84$< [
-)ptx"}, {10, 0, 0xa9024029402009, 0x29024008002009, R"ptx(
-0 fabric vavvvbavmv 5 10 1 2 8 11 7 3 4 6
-.try_put .async .tensor -/.multimem ?.1d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .L2::cache_hint .override::global_address .relaxed .sys ?.b128 #6 pred void&generic u32 u64 u64 s32*$4 void&shared u32 b64&shared b64
-=49 0 0 =85$, 0; @guard_ < [
-)ptx"}, {10, 0, 0x2429024029402009, 0x29024008002009, R"ptx(
-0 fabric vavvvVavmv 5 10 1 2 8 11 7 3 4 6
-.try_put .async .tensor -/.multimem ?.2d/.3d/.4d/.5d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .L2::cache_hint .override::global_address .relaxed .sys ?.b128 #6 pred void&generic u32 u64 u64 s32*$4 void&shared u32 b64&shared b64
-=49 0 0 r*2=86,r*3=87,r*4=88,r*5=89$, 0; @guard_ < [
-)ptx"}, {8, 0, 0xb9020029402009, 0x39020008002009, R"ptx(
-0 fabric avvbbavm 10 1 2 12 11 7 3 4
-.try_put .async .tensor -/.multimem ?.1d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .override::global_address .override::global_dim .relaxed .sys ?.b128 #6 void&generic u32 u64 u16*$4 s32*$4 void&shared u32 b64&shared
-=50 0 0 =90$< [
-)ptx"}, {9, 0, 0xb9020029402009, 0x39020008002009, R"ptx(
-0 fabric vavvbbavm 5 10 1 2 12 11 7 3 4
-.try_put .async .tensor -/.multimem ?.1d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .override::global_address .override::global_dim .relaxed .sys ?.b128 #6 pred void&generic u32 u64 u16*$4 s32*$4 void&shared u32 b64&shared
-=51 0 0 =91$, 0; @guard_ < [
-)ptx"}, {9, 0, 0xb9024029402009, 0x39024008002009, R"ptx(
-0 fabric avvbbavmv 10 1 2 12 11 7 3 4 6
-.try_put .async .tensor -/.multimem ?.1d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .override::global_address .override::global_dim .relaxed .sys ?.b128 #6 void&generic u32 u64 u16*$4 s32*$4 void&shared u32 b64&shared b64
-=52 0 0 =92$< [
-)ptx"}, {10, 0, 0xb9024029402009, 0x39024008002009, R"ptx(
-0 fabric vavvbbavmv 5 10 1 2 12 11 7 3 4 6
-.try_put .async .tensor -/.multimem ?.1d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .override::global_address .override::global_dim .relaxed .sys ?.b128 #6 pred void&generic u32 u64 u16*$4 s32*$4 void&shared u32 b64&shared b64
-=53 0 0 =93$, 0; @guard_ < [
-)ptx"}, {9, 0, 0xb9020029402009, 0x39020008002009, R"ptx(
-0 fabric avvvbbavm 10 1 2 8 12 11 7 3 4
-.try_put .async .tensor -/.multimem ?.1d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .override::global_address .override::global_dim .relaxed .sys ?.b128 #6 void&generic u32 u64 u64 u16*$4 s32*$4 void&shared u32 b64&shared
-=54 0 0 =94$< [
-)ptx"}, {10, 0, 0xb9020029402009, 0x39020008002009, R"ptx(
-0 fabric vavvvbbavm 5 10 1 2 8 12 11 7 3 4
-.try_put .async .tensor -/.multimem ?.1d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .override::global_address .override::global_dim .relaxed .sys ?.b128 #6 pred void&generic u32 u64 u64 u16*$4 s32*$4 void&shared u32 b64&shared
-=55 0 0 =95$, 0; @guard_ < [
-)ptx"}, {10, 0, 0xb9024029402009, 0x39024008002009, R"ptx(
-0 fabric avvvbbavmv 10 1 2 8 12 11 7 3 4 6
-.try_put .async .tensor -/.multimem ?.1d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .L2::cache_hint .override::global_address .override::global_dim .relaxed .sys ?.b128 #6 void&generic u32 u64 u64 u16*$4 s32*$4 void&shared u32 b64&shared b64
-=56 0 0 =96$< [
-)ptx"}, {11, 0, 0xb9024029402009, 0x39024008002009, R"ptx(
-0 fabric vavvvbbavmv 5 10 1 2 8 12 11 7 3 4 6
-.try_put .async .tensor -/.multimem ?.1d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .L2::cache_hint .override::global_address .override::global_dim .relaxed .sys ?.b128 #6 pred void&generic u32 u64 u64 u16*$4 s32*$4 void&shared u32 b64&shared b64
-=57 0 0 =97$, 0; @guard_ < [
-)ptx"}, {10, 0, 0x429030029402009, 0x29030008002009, R"ptx(
-0 fabric avvvbvvavm 10 1 2 12 13 14 11 7 3 4
-.try_put .async .tensor -/.multimem ?.2d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 void&generic u32 u64 u16*$4 u32 b16 s32*$4 void&shared u32 b64&shared
-=58 0 0 =98$< [
-)ptx"}, {10, 0, 0x2029030029402009, 0x29030008002009, R"ptx(
-0 fabric avvVVvVavm 10 1 2 12 13 14 11 7 3 4
-.try_put .async .tensor -/.multimem ?.3d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 void&generic u32 u64 u16*$4 u32*2 b16 s32*$4 void&shared u32 b64&shared
-.try_put .async .tensor -/.multimem ?.4d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 void&generic u32 u64 u16*$4 u32*3 b16 s32*$4 void&shared u32 b64&shared
-.try_put .async .tensor -/.multimem ?.5d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 void&generic u32 u64 u16*$4 u32*4 b16 s32*$4 void&shared u32 b64&shared
-=58 0 0 h*3/r*2/r*3=99,h*4/r*3/r*4=100,h*5/r*4/r*5=101$< [
-)ptx"}, {11, 0, 0x429030029402009, 0x29030008002009, R"ptx(
-0 fabric vavvvbvvavm 5 10 1 2 12 13 14 11 7 3 4
-.try_put .async .tensor -/.multimem ?.2d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 pred void&generic u32 u64 u16*$4 u32 b16 s32*$4 void&shared u32 b64&shared
-=59 0 0 =102$, 0; @guard_ < [
-)ptx"}, {11, 0, 0x2029030029402009, 0x29030008002009, R"ptx(
-0 fabric vavvVVvVavm 5 10 1 2 12 13 14 11 7 3 4
-.try_put .async .tensor -/.multimem ?.3d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 pred void&generic u32 u64 u16*$4 u32*2 b16 s32*$4 void&shared u32 b64&shared
-.try_put .async .tensor -/.multimem ?.4d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 pred void&generic u32 u64 u16*$4 u32*3 b16 s32*$4 void&shared u32 b64&shared
-.try_put .async .tensor -/.multimem ?.5d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 pred void&generic u32 u64 u16*$4 u32*4 b16 s32*$4 void&shared u32 b64&shared
-=59 0 0 h*3/r*2/r*3=103,h*4/r*3/r*4=104,h*5/r*4/r*5=105$, 0; @guard_ < [
-)ptx"}, {11, 0, 0x429034029402009, 0x29034008002009, R"ptx(
-0 fabric avvvbvvavmv 10 1 2 12 13 14 11 7 3 4 6
-.try_put .async .tensor -/.multimem ?.2d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 void&generic u32 u64 u16*$4 u32 b16 s32*$4 void&shared u32 b64&shared b64
-=60 0 0 =106$< [
-)ptx"}, {11, 0, 0x2029034029402009, 0x29034008002009, R"ptx(
-0 fabric avvVVvVavmv 10 1 2 12 13 14 11 7 3 4 6
-.try_put .async .tensor -/.multimem ?.3d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 void&generic u32 u64 u16*$4 u32*2 b16 s32*$4 void&shared u32 b64&shared b64
-.try_put .async .tensor -/.multimem ?.4d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 void&generic u32 u64 u16*$4 u32*3 b16 s32*$4 void&shared u32 b64&shared b64
-.try_put .async .tensor -/.multimem ?.5d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 void&generic u32 u64 u16*$4 u32*4 b16 s32*$4 void&shared u32 b64&shared b64
-=60 0 0 h*3/r*2/r*3=107,h*4/r*3/r*4=108,h*5/r*4/r*5=109$< [
-)ptx"}, {12, 0, 0x429034029402009, 0x29034008002009, R"ptx(
-0 fabric vavvvbvvavmv 5 10 1 2 12 13 14 11 7 3 4 6
-.try_put .async .tensor -/.multimem ?.2d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 pred void&generic u32 u64 u16*$4 u32 b16 s32*$4 void&shared u32 b64&shared b64
-=61 0 0 =110$, 0; @guard_ < [
-)ptx"}, {12, 0, 0x2029034029402009, 0x29034008002009, R"ptx(
-0 fabric vavvVVvVavmv 5 10 1 2 12 13 14 11 7 3 4 6
-.try_put .async .tensor -/.multimem ?.3d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 pred void&generic u32 u64 u16*$4 u32*2 b16 s32*$4 void&shared u32 b64&shared b64
-.try_put .async .tensor -/.multimem ?.4d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 pred void&generic u32 u64 u16*$4 u32*3 b16 s32*$4 void&shared u32 b64&shared b64
-.try_put .async .tensor -/.multimem ?.5d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 pred void&generic u32 u64 u16*$4 u32*4 b16 s32*$4 void&shared u32 b64&shared b64
-=61 0 0 h*3/r*2/r*3=111,h*4/r*3/r*4=112,h*5/r*4/r*5=113$, 0; @guard_ < [
-)ptx"}, {11, 0, 0x429030029402009, 0x29030008002009, R"ptx(
-0 fabric avvvvbvvavm 10 1 2 8 12 13 14 11 7 3 4
-.try_put .async .tensor -/.multimem ?.2d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 void&generic u32 u64 u64 u16*$4 u32 b16 s32*$4 void&shared u32 b64&shared
-=62 0 0 =114$< [
-)ptx"}, {11, 0, 0x2029030029402009, 0x29030008002009, R"ptx(
-0 fabric avvvVVvVavm 10 1 2 8 12 13 14 11 7 3 4
-.try_put .async .tensor -/.multimem ?.3d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 void&generic u32 u64 u64 u16*$4 u32*2 b16 s32*$4 void&shared u32 b64&shared
-.try_put .async .tensor -/.multimem ?.4d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 void&generic u32 u64 u64 u16*$4 u32*3 b16 s32*$4 void&shared u32 b64&shared
-.try_put .async .tensor -/.multimem ?.5d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 void&generic u32 u64 u64 u16*$4 u32*4 b16 s32*$4 void&shared u32 b64&shared
-=62 0 0 h*3/r*2/r*3=115,h*4/r*3/r*4=116,h*5/r*4/r*5=117$< [
-)ptx"}, {12, 0, 0x429030029402009, 0x29030008002009, R"ptx(
-0 fabric vavvvvbvvavm 5 10 1 2 8 12 13 14 11 7 3 4
-.try_put .async .tensor -/.multimem ?.2d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 pred void&generic u32 u64 u64 u16*$4 u32 b16 s32*$4 void&shared u32 b64&shared
-=63 0 0 =118$, 0; @guard_ < [
-)ptx"}, {12, 0, 0x2029030029402009, 0x29030008002009, R"ptx(
-0 fabric vavvvVVvVavm 5 10 1 2 8 12 13 14 11 7 3 4
-.try_put .async .tensor -/.multimem ?.3d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 pred void&generic u32 u64 u64 u16*$4 u32*2 b16 s32*$4 void&shared u32 b64&shared
-.try_put .async .tensor -/.multimem ?.4d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 pred void&generic u32 u64 u64 u16*$4 u32*3 b16 s32*$4 void&shared u32 b64&shared
-.try_put .async .tensor -/.multimem ?.5d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 pred void&generic u32 u64 u64 u16*$4 u32*4 b16 s32*$4 void&shared u32 b64&shared
-=63 0 0 h*3/r*2/r*3=119,h*4/r*3/r*4=120,h*5/r*4/r*5=121$, 0; @guard_ < [
-)ptx"}, {12, 0, 0x429034029402009, 0x29034008002009, R"ptx(
-0 fabric avvvvbvvavmv 10 1 2 8 12 13 14 11 7 3 4 6
-.try_put .async .tensor -/.multimem ?.2d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .L2::cache_hint .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 void&generic u32 u64 u64 u16*$4 u32 b16 s32*$4 void&shared u32 b64&shared b64
-=64 0 0 =122$< [
-)ptx"}, {12, 0, 0x2029034029402009, 0x29034008002009, R"ptx(
-0 fabric avvvVVvVavmv 10 1 2 8 12 13 14 11 7 3 4 6
-.try_put .async .tensor -/.multimem ?.3d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .L2::cache_hint .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 void&generic u32 u64 u64 u16*$4 u32*2 b16 s32*$4 void&shared u32 b64&shared b64
-.try_put .async .tensor -/.multimem ?.4d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .L2::cache_hint .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 void&generic u32 u64 u64 u16*$4 u32*3 b16 s32*$4 void&shared u32 b64&shared b64
-.try_put .async .tensor -/.multimem ?.5d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .L2::cache_hint .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 void&generic u32 u64 u64 u16*$4 u32*4 b16 s32*$4 void&shared u32 b64&shared b64
-=64 0 0 h*3/r*2/r*3=123,h*4/r*3/r*4=124,h*5/r*4/r*5=125$< [
-)ptx"}, {13, 0, 0x429034029402009, 0x29034008002009, R"ptx(
-0 fabric vavvvvbvvavmv 5 10 1 2 8 12 13 14 11 7 3 4 6
-.try_put .async .tensor -/.multimem ?.2d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .L2::cache_hint .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 pred void&generic u32 u64 u64 u16*$4 u32 b16 s32*$4 void&shared u32 b64&shared b64
-=65 0 0 =126$, 0; @guard_ < [
-)ptx"}, {13, 0, 0x2029034029402009, 0x29034008002009, R"ptx(
-0 fabric vavvvVVvVavmv 5 10 1 2 8 12 13 14 11 7 3 4 6
-.try_put .async .tensor -/.multimem ?.3d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .L2::cache_hint .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 pred void&generic u32 u64 u64 u16*$4 u32*2 b16 s32*$4 void&shared u32 b64&shared b64
-.try_put .async .tensor -/.multimem ?.4d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .L2::cache_hint .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 pred void&generic u32 u64 u64 u16*$4 u32*3 b16 s32*$4 void&shared u32 b64&shared b64
-.try_put .async .tensor -/.multimem ?.5d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .L2::cache_hint .override::global_address .override::global_dim_stride .relaxed .sys ?.b128 #6 pred void&generic u32 u64 u64 u16*$4 u32*4 b16 s32*$4 void&shared u32 b64&shared b64
-=65 0 0 h*3/r*2/r*3=127,h*4/r*3/r*4=128,h*5/r*4/r*5=129$, 0; @guard_ < [
-)ptx"}, {7, 0, 0xc2a9220001c02009, 0x29220000002009, R"ptx(
-0 fabric avvbavm 10 1 2 11 7 3 4
-.try_red .async .tensor -/.multimem ?.1d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .override::global_address .relaxed .sys .and/.or/.xor/.add/.min/.max #6 void&generic u32 u64 s32*$4 void&shared u32 b64&shared
-=66 0 0 =56$< [
-)ptx"}, {7, 0, 0xe6a9220001c02009, 0x29220000002009, R"ptx(
-0 fabric avvVavm 10 1 2 11 7 3 4
-.try_red .async .tensor -/.multimem ?.2d/.3d/.4d/.5d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .override::global_address .relaxed .sys .and/.or/.xor/.add/.min/.max #6 void&generic u32 u64 s32*$4 void&shared u32 b64&shared
-=66 0 0 r*2=57,r*3=58,r*4=59,r*5=60$< [
-)ptx"}, {8, 0, 0xc2a9220001c02009, 0x29220000002009, R"ptx(
-0 fabric vavvbavm 5 10 1 2 11 7 3 4
-.try_red .async .tensor -/.multimem ?.1d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .override::global_address .relaxed .sys .and/.or/.xor/.add/.min/.max #6 pred void&generic u32 u64 s32*$4 void&shared u32 b64&shared
-=67 0 0 =18${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$}], [$], $, [$]; }
-)ptx"}, {8, 0, 0xe6a9220001c02009, 0x29220000002009, R"ptx(
-0 fabric vavvVavm 5 10 1 2 11 7 3 4
-.try_red .async .tensor -/.multimem ?.2d/.3d/.4d/.5d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .override::global_address .relaxed .sys .and/.or/.xor/.add/.min/.max #6 pred void&generic u32 u64 s32*$4 void&shared u32 b64&shared
-=67 0 0 r*4=61,r*5=62$, 0; @guard_ < [
-=67 0 0 r*2=19,r*3=20${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$}], [$], $, [$]; }
-)ptx"}, {8, 0, 0xc2a9224001c02009, 0x29224000002009, R"ptx(
-0 fabric avvbavmv 10 1 2 11 7 3 4 6
-.try_red .async .tensor -/.multimem ?.1d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .override::global_address .relaxed .sys .and/.or/.xor/.add/.min/.max #6 void&generic u32 u64 s32*$4 void&shared u32 b64&shared b64
-=68 0 0 =63$< [
-)ptx"}, {8, 0, 0xe6a9224001c02009, 0x29224000002009, R"ptx(
-0 fabric avvVavmv 10 1 2 11 7 3 4 6
-.try_red .async .tensor -/.multimem ?.2d/.3d/.4d/.5d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .override::global_address .relaxed .sys .and/.or/.xor/.add/.min/.max #6 void&generic u32 u64 s32*$4 void&shared u32 b64&shared b64
-=68 0 0 r*2=64,r*3=65,r*4=66,r*5=67$< [
-)ptx"}, {9, 0, 0xc2a9224001c02009, 0x29224000002009, R"ptx(
-0 fabric vavvbavmv 5 10 1 2 11 7 3 4 6
-.try_red .async .tensor -/.multimem ?.1d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .override::global_address .relaxed .sys .and/.or/.xor/.add/.min/.max #6 pred void&generic u32 u64 s32*$4 void&shared u32 b64&shared b64
-=69 0 0 =28${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$}], [$], $, [$; }
-)ptx"}, {9, 0, 0xe6a9224001c02009, 0x29224000002009, R"ptx(
-0 fabric vavvVavmv 5 10 1 2 11 7 3 4 6
-.try_red .async .tensor -/.multimem ?.2d/.3d/.4d/.5d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .override::global_address .relaxed .sys .and/.or/.xor/.add/.min/.max #6 pred void&generic u32 u64 s32*$4 void&shared u32 b64&shared b64
-=69 0 0 r*4=68,r*5=69$, 0; @guard_ < [
-=69 0 0 r*2=29,r*3=30${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$}], [$], $, [$; }
-)ptx"}, {8, 0, 0xc2a9220001c02009, 0x29220000002009, R"ptx(
-0 fabric avvvbavm 10 1 2 8 11 7 3 4
-.try_red .async .tensor -/.multimem ?.1d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .override::global_address .relaxed .sys .and/.or/.xor/.add/.min/.max #6 void&generic u32 u64 u64 s32*$4 void&shared u32 b64&shared
-=70 0 0 =70$< [
-)ptx"}, {8, 0, 0xe6a9220001c02009, 0x29220000002009, R"ptx(
-0 fabric avvvVavm 10 1 2 8 11 7 3 4
-.try_red .async .tensor -/.multimem ?.2d/.3d/.4d/.5d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .override::global_address .relaxed .sys .and/.or/.xor/.add/.min/.max #6 void&generic u32 u64 u64 s32*$4 void&shared u32 b64&shared
-=70 0 0 r*2=71,r*3=72,r*4=73,r*5=74$< [
-)ptx"}, {9, 0, 0xc2a9220001c02009, 0x29220000002009, R"ptx(
-0 fabric vavvvbavm 5 10 1 2 8 11 7 3 4
-.try_red .async .tensor -/.multimem ?.1d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .override::global_address .relaxed .sys .and/.or/.xor/.add/.min/.max #6 pred void&generic u32 u64 u64 s32*$4 void&shared u32 b64&shared
-=71 0 0 =75$, 0; @guard_ < [
-)ptx"}, {9, 0, 0xe6a9220001c02009, 0x29220000002009, R"ptx(
-0 fabric vavvvVavm 5 10 1 2 8 11 7 3 4
-.try_red .async .tensor -/.multimem ?.2d/.3d/.4d/.5d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .override::global_address .relaxed .sys .and/.or/.xor/.add/.min/.max #6 pred void&generic u32 u64 u64 s32*$4 void&shared u32 b64&shared
-=71 0 0 r*2=76,r*3=77,r*4=78,r*5=79$, 0; @guard_ < [
-)ptx"}, {9, 0, 0xc2a9224001c02009, 0x29224000002009, R"ptx(
-0 fabric avvvbavmv 10 1 2 8 11 7 3 4 6
-.try_red .async .tensor -/.multimem ?.1d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .L2::cache_hint .override::global_address .relaxed .sys .and/.or/.xor/.add/.min/.max #6 void&generic u32 u64 u64 s32*$4 void&shared u32 b64&shared b64
-=72 0 0 =80$< [
-)ptx"}, {9, 0, 0xe6a9224001c02009, 0x29224000002009, R"ptx(
-0 fabric avvvVavmv 10 1 2 8 11 7 3 4 6
-.try_red .async .tensor -/.multimem ?.2d/.3d/.4d/.5d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .L2::cache_hint .override::global_address .relaxed .sys .and/.or/.xor/.add/.min/.max #6 void&generic u32 u64 u64 s32*$4 void&shared u32 b64&shared b64
-=72 0 0 r*2=81,r*3=82,r*4=83,r*5=84$< [
-)ptx"}, {10, 0, 0xc2a9224001c02009, 0x29224000002009, R"ptx(
-0 fabric vavvvbavmv 5 10 1 2 8 11 7 3 4 6
-.try_red .async .tensor -/.multimem ?.1d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .L2::cache_hint .override::global_address .relaxed .sys .and/.or/.xor/.add/.min/.max #6 pred void&generic u32 u64 u64 s32*$4 void&shared u32 b64&shared b64
-=73 0 0 =85$, 0; @guard_ < [
-)ptx"}, {10, 0, 0xe6a9224001c02009, 0x29224000002009, R"ptx(
-0 fabric vavvvVavmv 5 10 1 2 8 11 7 3 4 6
-.try_red .async .tensor -/.multimem ?.2d/.3d/.4d/.5d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .L2::cache_hint .override::global_address .relaxed .sys .and/.or/.xor/.add/.min/.max #6 pred void&generic u32 u64 u64 s32*$4 void&shared u32 b64&shared b64
-=73 0 0 r*2=86,r*3=87,r*4=88,r*5=89$, 0; @guard_ < [
-)ptx"}, {8, 0, 0xc2b9220001c02009, 0x39220000002009, R"ptx(
-0 fabric avvbbavm 10 1 2 12 11 7 3 4
-.try_red .async .tensor -/.multimem ?.1d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .override::global_address .override::global_dim .relaxed .sys .and/.or/.xor/.add/.min/.max #6 void&generic u32 u64 u16*$4 s32*$4 void&shared u32 b64&shared
-=74 0 0 =90$< [
-)ptx"}, {9, 0, 0xc2b9220001c02009, 0x39220000002009, R"ptx(
-0 fabric vavvbbavm 5 10 1 2 12 11 7 3 4
-.try_red .async .tensor -/.multimem ?.1d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .override::global_address .override::global_dim .relaxed .sys .and/.or/.xor/.add/.min/.max #6 pred void&generic u32 u64 u16*$4 s32*$4 void&shared u32 b64&shared
-=75 0 0 =91$, 0; @guard_ < [
-)ptx"}, {9, 0, 0xc2b9224001c02009, 0x39224000002009, R"ptx(
-0 fabric avvbbavmv 10 1 2 12 11 7 3 4 6
-.try_red .async .tensor -/.multimem ?.1d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .override::global_address .override::global_dim .relaxed .sys .and/.or/.xor/.add/.min/.max #6 void&generic u32 u64 u16*$4 s32*$4 void&shared u32 b64&shared b64
-=76 0 0 =92$< [
-)ptx"}, {10, 0, 0xc2b9224001c02009, 0x39224000002009, R"ptx(
-0 fabric vavvbbavmv 5 10 1 2 12 11 7 3 4 6
-.try_red .async .tensor -/.multimem ?.1d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .override::global_address .override::global_dim .relaxed .sys .and/.or/.xor/.add/.min/.max #6 pred void&generic u32 u64 u16*$4 s32*$4 void&shared u32 b64&shared b64
-=77 0 0 =93$, 0; @guard_ < [
-)ptx"}, {9, 0, 0xc2b9220001c02009, 0x39220000002009, R"ptx(
-0 fabric avvvbbavm 10 1 2 8 12 11 7 3 4
-.try_red .async .tensor -/.multimem ?.1d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .override::global_address .override::global_dim .relaxed .sys .and/.or/.xor/.add/.min/.max #6 void&generic u32 u64 u64 u16*$4 s32*$4 void&shared u32 b64&shared
-=78 0 0 =94$< [
-)ptx"}, {10, 0, 0xc2b9220001c02009, 0x39220000002009, R"ptx(
-0 fabric vavvvbbavm 5 10 1 2 8 12 11 7 3 4
-.try_red .async .tensor -/.multimem ?.1d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .override::global_address .override::global_dim .relaxed .sys .and/.or/.xor/.add/.min/.max #6 pred void&generic u32 u64 u64 u16*$4 s32*$4 void&shared u32 b64&shared
-=79 0 0 =95$, 0; @guard_ < [
-)ptx"}, {10, 0, 0xc2b9224001c02009, 0x39224000002009, R"ptx(
-0 fabric avvvbbavmv 10 1 2 8 12 11 7 3 4 6
-.try_red .async .tensor -/.multimem ?.1d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .L2::cache_hint .override::global_address .override::global_dim .relaxed .sys .and/.or/.xor/.add/.min/.max #6 void&generic u32 u64 u64 u16*$4 s32*$4 void&shared u32 b64&shared b64
-=80 0 0 =96$< [
-)ptx"}, {11, 0, 0xc2b9224001c02009, 0x39224000002009, R"ptx(
-0 fabric vavvvbbavmv 5 10 1 2 8 12 11 7 3 4 6
-.try_red .async .tensor -/.multimem ?.1d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .L2::cache_hint .override::global_address .override::global_dim .relaxed .sys .and/.or/.xor/.add/.min/.max #6 pred void&generic u32 u64 u64 u16*$4 s32*$4 void&shared u32 b64&shared b64
-=81 0 0 =97$, 0; @guard_ < [
-)ptx"}, {10, 0, 0xc6a9230001c02009, 0x29230000002009, R"ptx(
-0 fabric avvvbvvavm 10 1 2 12 13 14 11 7 3 4
-.try_red .async .tensor -/.multimem ?.2d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .override::global_address .override::global_dim_stride .relaxed .sys .and/.or/.xor/.add/.min/.max #6 void&generic u32 u64 u16*$4 u32 b16 s32*$4 void&shared u32 b64&shared
-=82 0 0 =98$< [
-)ptx"}, {10, 0, 0xe2a9230001c02009, 0x29230000002009, R"ptx(
-0 fabric avvVVvVavm 10 1 2 12 13 14 11 7 3 4
-.try_red .async .tensor -/.multimem ?.3d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .override::global_address .override::global_dim_stride .relaxed .sys .and/.or/.xor/.add/.min/.max #6 void&generic u32 u64 u16*$4 u32*2 b16 s32*$4 void&shared u32 b64&shared
-.try_red .async .tensor -/.multimem ?.4d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .override::global_address .override::global_dim_stride .relaxed .sys .and/.or/.xor/.add/.min/.max #6 void&generic u32 u64 u16*$4 u32*3 b16 s32*$4 void&shared u32 b64&shared
-.try_red .async .tensor -/.multimem ?.5d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .override::global_address .override::global_dim_stride .relaxed .sys .and/.or/.xor/.add/.min/.max #6 void&generic u32 u64 u16*$4 u32*4 b16 s32*$4 void&shared u32 b64&shared
-=82 0 0 h*3/r*2/r*3=99,h*4/r*3/r*4=100,h*5/r*4/r*5=101$< [
-)ptx"}, {11, 0, 0xc6a9230001c02009, 0x29230000002009, R"ptx(
-0 fabric vavvvbvvavm 5 10 1 2 12 13 14 11 7 3 4
-.try_red .async .tensor -/.multimem ?.2d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .override::global_address .override::global_dim_stride .relaxed .sys .and/.or/.xor/.add/.min/.max #6 pred void&generic u32 u64 u16*$4 u32 b16 s32*$4 void&shared u32 b64&shared
-=83 0 0 =102$, 0; @guard_ < [
-)ptx"}, {11, 0, 0xe2a9230001c02009, 0x29230000002009, R"ptx(
-0 fabric vavvVVvVavm 5 10 1 2 12 13 14 11 7 3 4
-.try_red .async .tensor -/.multimem ?.3d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .override::global_address .override::global_dim_stride .relaxed .sys .and/.or/.xor/.add/.min/.max #6 pred void&generic u32 u64 u16*$4 u32*2 b16 s32*$4 void&shared u32 b64&shared
-.try_red .async .tensor -/.multimem ?.4d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .override::global_address .override::global_dim_stride .relaxed .sys .and/.or/.xor/.add/.min/.max #6 pred void&generic u32 u64 u16*$4 u32*3 b16 s32*$4 void&shared u32 b64&shared
-.try_red .async .tensor -/.multimem ?.5d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .override::global_address .override::global_dim_stride .relaxed .sys .and/.or/.xor/.add/.min/.max #6 pred void&generic u32 u64 u16*$4 u32*4 b16 s32*$4 void&shared u32 b64&shared
-=83 0 0 h*3/r*2/r*3=103,h*4/r*3/r*4=104,h*5/r*4/r*5=105$, 0; @guard_ < [
-)ptx"}, {11, 0, 0xc6a9234001c02009, 0x29234000002009, R"ptx(
-0 fabric avvvbvvavmv 10 1 2 12 13 14 11 7 3 4 6
-.try_red .async .tensor -/.multimem ?.2d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .override::global_address .override::global_dim_stride .relaxed .sys .and/.or/.xor/.add/.min/.max #6 void&generic u32 u64 u16*$4 u32 b16 s32*$4 void&shared u32 b64&shared b64
-=84 0 0 =106$< [
-)ptx"}, {11, 0, 0xe2a9234001c02009, 0x29234000002009, R"ptx(
-0 fabric avvVVvVavmv 10 1 2 12 13 14 11 7 3 4 6
-.try_red .async .tensor -/.multimem ?.3d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .override::global_address .override::global_dim_stride .relaxed .sys .and/.or/.xor/.add/.min/.max #6 void&generic u32 u64 u16*$4 u32*2 b16 s32*$4 void&shared u32 b64&shared b64
-.try_red .async .tensor -/.multimem ?.4d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .override::global_address .override::global_dim_stride .relaxed .sys .and/.or/.xor/.add/.min/.max #6 void&generic u32 u64 u16*$4 u32*3 b16 s32*$4 void&shared u32 b64&shared b64
-.try_red .async .tensor -/.multimem ?.5d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .override::global_address .override::global_dim_stride .relaxed .sys .and/.or/.xor/.add/.min/.max #6 void&generic u32 u64 u16*$4 u32*4 b16 s32*$4 void&shared u32 b64&shared b64
-=84 0 0 h*3/r*2/r*3=107,h*4/r*3/r*4=108,h*5/r*4/r*5=109$< [
-)ptx"}, {12, 0, 0xc6a9234001c02009, 0x29234000002009, R"ptx(
-0 fabric vavvvbvvavmv 5 10 1 2 12 13 14 11 7 3 4 6
-.try_red .async .tensor -/.multimem ?.2d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .override::global_address .override::global_dim_stride .relaxed .sys .and/.or/.xor/.add/.min/.max #6 pred void&generic u32 u64 u16*$4 u32 b16 s32*$4 void&shared u32 b64&shared b64
-=85 0 0 =110$, 0; @guard_ < [
-)ptx"}, {12, 0, 0xe2a9234001c02009, 0x29234000002009, R"ptx(
-0 fabric vavvVVvVavmv 5 10 1 2 12 13 14 11 7 3 4 6
-.try_red .async .tensor -/.multimem ?.3d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .override::global_address .override::global_dim_stride .relaxed .sys .and/.or/.xor/.add/.min/.max #6 pred void&generic u32 u64 u16*$4 u32*2 b16 s32*$4 void&shared u32 b64&shared b64
-.try_red .async .tensor -/.multimem ?.4d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .override::global_address .override::global_dim_stride .relaxed .sys .and/.or/.xor/.add/.min/.max #6 pred void&generic u32 u64 u16*$4 u32*3 b16 s32*$4 void&shared u32 b64&shared b64
-.try_red .async .tensor -/.multimem ?.5d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .L2::cache_hint .override::global_address .override::global_dim_stride .relaxed .sys .and/.or/.xor/.add/.min/.max #6 pred void&generic u32 u64 u16*$4 u32*4 b16 s32*$4 void&shared u32 b64&shared b64
-=85 0 0 h*3/r*2/r*3=111,h*4/r*3/r*4=112,h*5/r*4/r*5=113$, 0; @guard_ < [
-)ptx"}, {11, 0, 0xc6a9230001c02009, 0x29230000002009, R"ptx(
-0 fabric avvvvbvvavm 10 1 2 8 12 13 14 11 7 3 4
-.try_red .async .tensor -/.multimem ?.2d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .override::global_address .override::global_dim_stride .relaxed .sys .and/.or/.xor/.add/.min/.max #6 void&generic u32 u64 u64 u16*$4 u32 b16 s32*$4 void&shared u32 b64&shared
-=86 0 0 =114$< [
-)ptx"}, {11, 0, 0xe2a9230001c02009, 0x29230000002009, R"ptx(
-0 fabric avvvVVvVavm 10 1 2 8 12 13 14 11 7 3 4
-.try_red .async .tensor -/.multimem ?.3d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .override::global_address .override::global_dim_stride .relaxed .sys .and/.or/.xor/.add/.min/.max #6 void&generic u32 u64 u64 u16*$4 u32*2 b16 s32*$4 void&shared u32 b64&shared
-.try_red .async .tensor -/.multimem ?.4d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .override::global_address .override::global_dim_stride .relaxed .sys .and/.or/.xor/.add/.min/.max #6 void&generic u32 u64 u64 u16*$4 u32*3 b16 s32*$4 void&shared u32 b64&shared
-.try_red .async .tensor -/.multimem ?.5d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .override::global_address .override::global_dim_stride .relaxed .sys .and/.or/.xor/.add/.min/.max #6 void&generic u32 u64 u64 u16*$4 u32*4 b16 s32*$4 void&shared u32 b64&shared
-=86 0 0 h*3/r*2/r*3=115,h*4/r*3/r*4=116,h*5/r*4/r*5=117$< [
-)ptx"}, {12, 0, 0xc6a9230001c02009, 0x29230000002009, R"ptx(
-0 fabric vavvvvbvvavm 5 10 1 2 8 12 13 14 11 7 3 4
-.try_red .async .tensor -/.multimem ?.2d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .override::global_address .override::global_dim_stride .relaxed .sys .and/.or/.xor/.add/.min/.max #6 pred void&generic u32 u64 u64 u16*$4 u32 b16 s32*$4 void&shared u32 b64&shared
-=87 0 0 =118$, 0; @guard_ < [
-)ptx"}, {12, 0, 0xe2a9230001c02009, 0x29230000002009, R"ptx(
-0 fabric vavvvVVvVavm 5 10 1 2 8 12 13 14 11 7 3 4
-.try_red .async .tensor -/.multimem ?.3d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .override::global_address .override::global_dim_stride .relaxed .sys .and/.or/.xor/.add/.min/.max #6 pred void&generic u32 u64 u64 u16*$4 u32*2 b16 s32*$4 void&shared u32 b64&shared
-.try_red .async .tensor -/.multimem ?.4d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .override::global_address .override::global_dim_stride .relaxed .sys .and/.or/.xor/.add/.min/.max #6 pred void&generic u32 u64 u64 u16*$4 u32*3 b16 s32*$4 void&shared u32 b64&shared
-.try_red .async .tensor -/.multimem ?.5d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .override::global_address .override::global_dim_stride .relaxed .sys .and/.or/.xor/.add/.min/.max #6 pred void&generic u32 u64 u64 u16*$4 u32*4 b16 s32*$4 void&shared u32 b64&shared
-=87 0 0 h*3/r*2/r*3=119,h*4/r*3/r*4=120,h*5/r*4/r*5=121$, 0; @guard_ < [
-)ptx"}, {12, 0, 0xc6a9234001c02009, 0x29234000002009, R"ptx(
-0 fabric avvvvbvvavmv 10 1 2 8 12 13 14 11 7 3 4 6
-.try_red .async .tensor -/.multimem ?.2d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .L2::cache_hint .override::global_address .override::global_dim_stride .relaxed .sys .and/.or/.xor/.add/.min/.max #6 void&generic u32 u64 u64 u16*$4 u32 b16 s32*$4 void&shared u32 b64&shared b64
-=88 0 0 =122$< [
-)ptx"}, {12, 0, 0xe2a9234001c02009, 0x29234000002009, R"ptx(
-0 fabric avvvVVvVavmv 10 1 2 8 12 13 14 11 7 3 4 6
-.try_red .async .tensor -/.multimem ?.3d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .L2::cache_hint .override::global_address .override::global_dim_stride .relaxed .sys .and/.or/.xor/.add/.min/.max #6 void&generic u32 u64 u64 u16*$4 u32*2 b16 s32*$4 void&shared u32 b64&shared b64
-.try_red .async .tensor -/.multimem ?.4d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .L2::cache_hint .override::global_address .override::global_dim_stride .relaxed .sys .and/.or/.xor/.add/.min/.max #6 void&generic u32 u64 u64 u16*$4 u32*3 b16 s32*$4 void&shared u32 b64&shared b64
-.try_red .async .tensor -/.multimem ?.5d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .L2::cache_hint .override::global_address .override::global_dim_stride .relaxed .sys .and/.or/.xor/.add/.min/.max #6 void&generic u32 u64 u64 u16*$4 u32*4 b16 s32*$4 void&shared u32 b64&shared b64
-=88 0 0 h*3/r*2/r*3=123,h*4/r*3/r*4=124,h*5/r*4/r*5=125$< [
-)ptx"}, {13, 0, 0xc6a9234001c02009, 0x29234000002009, R"ptx(
-0 fabric vavvvvbvvavmv 5 10 1 2 8 12 13 14 11 7 3 4 6
-.try_red .async .tensor -/.multimem ?.2d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .L2::cache_hint .override::global_address .override::global_dim_stride .relaxed .sys .and/.or/.xor/.add/.min/.max #6 pred void&generic u32 u64 u64 u16*$4 u32 b16 s32*$4 void&shared u32 b64&shared b64
-=89 0 0 =126$, 0; @guard_ < [
-)ptx"}, {13, 0, 0xe2a9234001c02009, 0x29234000002009, R"ptx(
-0 fabric vavvvVVvVavmv 5 10 1 2 8 12 13 14 11 7 3 4 6
-.try_red .async .tensor -/.multimem ?.3d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .L2::cache_hint .override::global_address .override::global_dim_stride .relaxed .sys .and/.or/.xor/.add/.min/.max #6 pred void&generic u32 u64 u64 u16*$4 u32*2 b16 s32*$4 void&shared u32 b64&shared b64
-.try_red .async .tensor -/.multimem ?.4d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .L2::cache_hint .override::global_address .override::global_dim_stride .relaxed .sys .and/.or/.xor/.add/.min/.max #6 pred void&generic u32 u64 u64 u16*$4 u32*3 b16 s32*$4 void&shared u32 b64&shared b64
-.try_red .async .tensor -/.multimem ?.5d .shared::cta -/.tile .mbarrier::complete_tx::16B .mbarrier::report::fabric .counted::bytes .L2::cache_hint .override::global_address .override::global_dim_stride .relaxed .sys .and/.or/.xor/.add/.min/.max #6 pred void&generic u32 u64 u64 u16*$4 u32*4 b16 s32*$4 void&shared u32 b64&shared b64
-=89 0 0 h*3/r*2/r*3=127,h*4/r*3/r*4=128,h*5/r*4/r*5=129$, 0; @guard_ < [
-)ptx"}, {0, 0, 0x800000500, 0x100, R"ptx(
-0 fabric
-.submit -/.op_restrict::fetching/.commit_group#0 #3
-=90 0 0 =130$<;
-)ptx"}, {0, 0, 0x200002000000000, 0x200002000000000, R"ptx(
-0 fabric
-.wait .sync_restrict::reads #3
-=91 0 0 =130$<;
-)ptx"}, {0, 1, 0x2000000004, 0x2000000004, R"ptx(
-0 fabric  15(0,4294967295,1)
-.wait .sync_restrict::read #5
-=92 0 0 =130$< >0;
-)ptx"}, } };
+struct fabric_in_fabric_ {
+  enum Function_ : int {
+    with_,
+    with_dst_endpoint_offset_size_mbarrier_,
+    with_dst_endpoint_offset_size_mbarrier_policy_,
+    with_dst_tensor_map_endpoint_offset_coordinates_mbarrier_,
+    with_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_,
+    with_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_,
+    with_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_,
+    with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_,
+    with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_,
+    with_endpoint_offset_counter_src_size_mbarrier_,
+    with_endpoint_offset_counter_src_size_mbarrier_policy_,
+    with_endpoint_offset_dst_src_mbarrier_,
+    with_endpoint_offset_dst_src_mbarrier_policy_,
+    with_endpoint_offset_src_size_mbarrier_,
+    with_endpoint_offset_src_size_mbarrier_byte_mask_,
+    with_endpoint_offset_src_size_mbarrier_byte_mask_policy_,
+    with_endpoint_offset_src_size_mbarrier_policy_,
+    with_guard_dst_endpoint_offset_size_mbarrier_,
+    with_guard_dst_endpoint_offset_size_mbarrier_policy_,
+    with_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_,
+    with_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_,
+    with_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_,
+    with_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_,
+    with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_,
+    with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_,
+    with_guard_endpoint_offset_counter_src_size_mbarrier_,
+    with_guard_endpoint_offset_counter_src_size_mbarrier_policy_,
+    with_guard_endpoint_offset_dst_src_mbarrier_,
+    with_guard_endpoint_offset_dst_src_mbarrier_policy_,
+    with_guard_endpoint_offset_src_size_mbarrier_,
+    with_guard_endpoint_offset_src_size_mbarrier_byte_mask_,
+    with_guard_endpoint_offset_src_size_mbarrier_byte_mask_policy_,
+    with_guard_endpoint_offset_src_size_mbarrier_policy_,
+    with_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_,
+    with_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_,
+    with_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_,
+    with_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_,
+    with_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_,
+    with_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_,
+    with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_,
+    with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_,
+    with_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_,
+    with_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_,
+    with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_,
+    with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_,
+    with_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_,
+    with_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_,
+    with_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_,
+    with_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_,
+    with_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_,
+    with_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_,
+    with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_,
+    with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_,
+    with_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_,
+    with_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_,
+    with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_,
+    with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_,
+  };
+  enum {
+    asm_,
+    asm_pending_,
+    asm_dst_endpoint_offset_size_mbarrier_,
+    asm_dst_endpoint_offset_size_mbarrier_no2_,
+    asm_dst_endpoint_offset_size_mbarrier_policy_,
+    asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_,
+    asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_,
+    asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_no2_,
+    asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_no2_,
+    asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_,
+    asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_,
+    asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_no2_,
+    asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_no2_,
+    asm_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_,
+    asm_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_,
+    asm_endpoint_offset_counter_src_size_mbarrier_,
+    asm_endpoint_offset_counter_src_size_mbarrier_policy_,
+    asm_endpoint_offset_dst_src_mbarrier_,
+    asm_endpoint_offset_dst_src_mbarrier_policy_,
+    asm_endpoint_offset_src_size_mbarrier_,
+    asm_endpoint_offset_src_size_mbarrier_byte_mask_,
+    asm_endpoint_offset_src_size_mbarrier_byte_mask_policy_,
+    asm_endpoint_offset_src_size_mbarrier_policy_,
+    asm_guard_dst_endpoint_offset_size_mbarrier_,
+    asm_guard_dst_endpoint_offset_size_mbarrier_policy_,
+    asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_,
+    asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_,
+    asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_no2_,
+    asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_no2_,
+    asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_,
+    asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_,
+    asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_no2_,
+    asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_no2_,
+    asm_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_,
+    asm_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_,
+    asm_guard_endpoint_offset_counter_src_size_mbarrier_,
+    asm_guard_endpoint_offset_counter_src_size_mbarrier_policy_,
+    asm_guard_endpoint_offset_dst_src_mbarrier_,
+    asm_guard_endpoint_offset_dst_src_mbarrier_policy_,
+    asm_guard_endpoint_offset_src_size_mbarrier_,
+    asm_guard_endpoint_offset_src_size_mbarrier_byte_mask_,
+    asm_guard_endpoint_offset_src_size_mbarrier_byte_mask_policy_,
+    asm_guard_endpoint_offset_src_size_mbarrier_policy_,
+    asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_,
+    asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_,
+    asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_no2_,
+    asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_no2_,
+    asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_,
+    asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_,
+    asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_no2_,
+    asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_no2_,
+    asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_,
+    asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_,
+    asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_,
+    asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_,
+    asm_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_,
+    asm_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_,
+    asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_,
+    asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_,
+    asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_,
+    asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_,
+    asm_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_,
+    asm_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_,
+    asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_,
+    asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_,
+    asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_no2_,
+    asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_no2_,
+    asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_,
+    asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_,
+    asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_no2_,
+    asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_no2_,
+    asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_,
+    asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_,
+    asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_,
+    asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_,
+    asm_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_,
+    asm_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_,
+    asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_,
+    asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_,
+    asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_,
+    asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_,
+    asm_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_,
+    asm_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_,
+  };
+
+  using Storage_ = Tables_<102, 52, 23, 106, 148, 2748>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(commit_group_op_restrict_fetching_or_none_, by_name_,
+      {""}, {"commit_group", NVPTX_NEED(PTX95)}, {"op_restrict::fetching"})
+    NVPTX_SLOT(multimem_or_none_, by_name_, {""}, {"multimem"})
+    NVPTX_SLOT(tile_or_none_, by_name_, {""}, {"tile"})
+    NVPTX_SLOT(_1d_, by_operands_, {"1d", {}, {}, 1})
+    NVPTX_SLOT(_2d_, by_operands_, {"2d", {}, {}, 2})
+    NVPTX_SLOT(_2d_to_5d_, by_operands_,
+      {"2d", {}, {}, 2}, {"3d", {}, {}, 3}, {"4d", {}, {}, 4},
+      {"5d", {}, {}, 5})
+    NVPTX_SLOT(_3d_, by_operands_, {"3d", {}, {}, 3})
+    NVPTX_SLOT(_4d_, by_operands_, {"4d", {}, {}, 4})
+    NVPTX_SLOT(_5d_, by_operands_, {"5d", {}, {}, 5})
+    NVPTX_SLOT(L2_cache_hint_, by_name_, {"L2::cache_hint"})
+    NVPTX_SLOT(acc_f16_, by_name_, {"acc::f16"})
+    NVPTX_SLOT(acc_f32_, by_name_, {"acc::f32"})
+    NVPTX_SLOT(add_, by_name_, {"add"})
+    NVPTX_SLOT(add_to_xor_, by_name_,
+      {"add"}, {"and"}, {"max"},
+      {"min"}, {"or"}, {"xor"})
+    NVPTX_SLOT(and_or_xor_, by_name_,
+      {"and"}, {"or"}, {"xor"})
+    NVPTX_SLOT(async_, by_name_, {"async"})
+    NVPTX_SLOT(b128_b32_b64_, by_operands_,
+      {"b128", {}, Type_::b128_}, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
+    NVPTX_SLOT(b128_, by_operands_, {"b128", {}, Type_::void_})
+    NVPTX_SLOT(b32_b64_, by_operands_, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
+    NVPTX_SLOT(bf16_to_u64_, by_operands_,
+      {"bf16", {}, Type_::bf16_}, {"e4m3", NVPTX_NEED(SM100F_SM110F_SM120A_SM121A_PTX86), Type_::b8_}, {"e5m2", NVPTX_NEED(SM100F_SM110F_SM120A_SM121A_PTX86), Type_::b8_},
+      {"f16", {}, Type_::f16_}, {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_},
+      {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
+    NVPTX_SLOT(bf16_f16_, by_operands_, {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_})
+    NVPTX_SLOT(bf16_to_u64_no2_, by_operands_,
+      {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_}, {"f32", {}, Type_::f32_},
+      {"f64", {}, Type_::f64_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
+    NVPTX_SLOT(bf16_to_u64_no3_, by_operands_,
+      {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_}, {"f32", {}, Type_::f32_},
+      {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
+    NVPTX_SLOT(bf16_to_u64_no4_, by_operands_,
+      {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_}, {"s32", {}, Type_::s32_},
+      {"s64", {}, Type_::s64_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
+    NVPTX_SLOT(bf16x2_to_u64_, by_operands_,
+      {"bf16x2", {}, Type_::bf16x2_}, {"f16x2", {}, Type_::f16x2_}, {"f32", {}, Type_::f32_},
+      {"f64", {}, Type_::f64_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
+    NVPTX_SLOT(bf16x2_to_u64_no2_, by_operands_,
+      {"bf16x2", {}, Type_::bf16x2_}, {"f16x2", {}, Type_::f16x2_}, {"u32", {}, Type_::u32_},
+      {"u64", {}, Type_::u64_})
+    NVPTX_SLOT(cas_exch_, by_name_, {"cas"}, {"exch"})
+    NVPTX_SLOT(counted_bytes_, by_name_, {"counted::bytes"})
+    NVPTX_SLOT(cp_mask_, by_name_, {"cp_mask"})
+    NVPTX_SLOT(e4m3_e5m2_, by_operands_, {"e4m3", {}, Type_::void_}, {"e5m2", {}, Type_::void_})
+    NVPTX_SLOT(max_min_, by_name_, {"max"}, {"min"})
+    NVPTX_SLOT(mbarrier_complete_tx_16B_, by_name_, {"mbarrier::complete_tx::16B"})
+    NVPTX_SLOT(mbarrier_complete_tx_bytes_, by_name_, {"mbarrier::complete_tx::bytes"})
+    NVPTX_SLOT(mbarrier_report_fabric_, by_name_, {"mbarrier::report::fabric"})
+    NVPTX_SLOT(multimem_, by_name_, {"multimem"})
+    NVPTX_SLOT(override_global_address_, by_name_, {"override::global_address"})
+    NVPTX_SLOT(override_global_dim_, by_name_, {"override::global_dim"})
+    NVPTX_SLOT(override_global_dim_stride_, by_name_, {"override::global_dim_stride"})
+    NVPTX_SLOT(relaxed_, by_name_, {"relaxed"})
+    NVPTX_SLOT(shared_cta_, by_name_, {"shared::cta"})
+    NVPTX_SLOT(submit_, by_name_, {"submit"})
+    NVPTX_SLOT(sync_, by_name_, {"sync"})
+    NVPTX_SLOT(sync_restrict_read_, by_name_, {"sync_restrict::read"})
+    NVPTX_SLOT(sync_restrict_reads_, by_name_, {"sync_restrict::reads"})
+    NVPTX_SLOT(sys_, by_name_, {"sys"})
+    NVPTX_SLOT(tensor_, by_name_, {"tensor"})
+    NVPTX_SLOT(try_atom_, by_name_, {"try_atom"})
+    NVPTX_SLOT(try_get_, by_name_, {"try_get"})
+    NVPTX_SLOT(try_pullred_, by_name_, {"try_pullred"})
+    NVPTX_SLOT(try_put_, by_name_, {"try_put"})
+    NVPTX_SLOT(try_red_, by_name_, {"try_red"})
+    NVPTX_SLOT(wait_, by_name_, {"wait"})
+    NVPTX_OPERAND(data_byte_mask_b16_, data_, Type_::b16_, 1, {}, first_type_)
+    NVPTX_OPERAND(data_coordinates_s32_, data_, Type_::s32_, first_length_, {})
+    NVPTX_OPERAND(count_counter_u64_, count_, Type_::u64_, 1, {})
+    NVPTX_OPERAND(mutable_address_dst_b8_shared_, mutable_address_, Type_::b8_, 1, Window_::shared_)
+    NVPTX_OPERAND(mutable_address_dst_shared_, mutable_address_, Type_::void_, 1, Window_::shared_)
+    NVPTX_OPERAND(mutable_address_dst_shared_no2_, mutable_address_, first_type_, 1, Window_::shared_)
+    NVPTX_OPERAND(count_endpoint_u32_, count_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(guard_guard_pred_, guard_, Type_::pred_, 1, {})
+    NVPTX_OPERAND(mutable_address_mbarrier_b64_shared_, mutable_address_, Type_::b64_, 1, Window_::shared_)
+    NVPTX_OPERAND(count_offset_u64_, count_, Type_::u64_, 1, {})
+    NVPTX_IMMEDIATE(immediate_pending_, immediate_range_, 0, 4294967295, 1)
+    NVPTX_OPERAND(data_policy_b64_, data_, Type_::b64_, 1, {})
+    NVPTX_OPERAND(count_size_u32_, count_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(data_sizes_u16_, data_, Type_::u16_, first_length_, {})
+    NVPTX_OPERAND(address_src_shared_, address_, Type_::void_, 1, Window_::shared_)
+    NVPTX_OPERAND(address_src_shared_no2_, address_, first_type_, 1, Window_::shared_)
+    NVPTX_OPERAND(data_strides_u32_, data_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(data_strides_u32_2_, data_, Type_::u32_, 2, {})
+    NVPTX_OPERAND(data_strides_u32_3_, data_, Type_::u32_, 3, {})
+    NVPTX_OPERAND(data_strides_u32_4_, data_, Type_::u32_, 4, {})
+    NVPTX_OPERAND(address_tensor_map_generic_, address_, Type_::void_, 1, Window_::generic_)
+    NVPTX_OPERAND(data_upper_strides_b16_, data_, Type_::b16_, 1, {})
+    NVPTX_OPERAND(data_upper_strides_b16_no2_, data_, Type_::b16_, 1, {}, first_type_)
+
+    builder_.line_(NVPTX_NEED(SM100_PTX93), submit_, commit_group_op_restrict_fetching_or_none_);
+    builder_.line_(NVPTX_NEED(SM100_PTX93), wait_, sync_restrict_reads_);
+    builder_.head_ = "fabric";
+    builder_.form_(with_, asm_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX94), try_atom_, async_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, relaxed_, sys_, add_, bf16x2_to_u64_);
+    builder_.line_(NVPTX_NEED(SM100_PTX94), try_atom_, async_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, relaxed_, sys_, and_or_xor_, b32_b64_);
+    builder_.line_(NVPTX_NEED(SM100_PTX94), try_atom_, async_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, relaxed_, sys_, cas_exch_, b128_b32_b64_);
+    builder_.line_(NVPTX_NEED(SM100_PTX94), try_atom_, async_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, relaxed_, sys_, max_min_, bf16x2_to_u64_no2_);
+    builder_.form_(with_endpoint_offset_dst_src_mbarrier_policy_, asm_endpoint_offset_dst_src_mbarrier_policy_, count_endpoint_u32_, count_offset_u64_, mutable_address_dst_shared_no2_, address_src_shared_no2_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_guard_endpoint_offset_dst_src_mbarrier_policy_, asm_guard_endpoint_offset_dst_src_mbarrier_policy_, guard_guard_pred_, count_endpoint_u32_, count_offset_u64_, mutable_address_dst_shared_no2_, address_src_shared_no2_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX94), try_atom_, async_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, relaxed_, sys_, add_, bf16x2_to_u64_);
+    builder_.line_(NVPTX_NEED(SM100_PTX94), try_atom_, async_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, relaxed_, sys_, and_or_xor_, b32_b64_);
+    builder_.line_(NVPTX_NEED(SM100_PTX94), try_atom_, async_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, relaxed_, sys_, cas_exch_, b128_b32_b64_);
+    builder_.line_(NVPTX_NEED(SM100_PTX94), try_atom_, async_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, relaxed_, sys_, max_min_, bf16x2_to_u64_no2_);
+    builder_.form_(with_endpoint_offset_dst_src_mbarrier_, asm_endpoint_offset_dst_src_mbarrier_, count_endpoint_u32_, count_offset_u64_, mutable_address_dst_shared_no2_, address_src_shared_no2_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_guard_endpoint_offset_dst_src_mbarrier_, asm_guard_endpoint_offset_dst_src_mbarrier_, guard_guard_pred_, count_endpoint_u32_, count_offset_u64_, mutable_address_dst_shared_no2_, address_src_shared_no2_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX94), try_get_, async_, shared_cta_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, L2_cache_hint_, relaxed_, sys_, b128_);
+    builder_.form_(with_dst_endpoint_offset_size_mbarrier_policy_, asm_dst_endpoint_offset_size_mbarrier_policy_, mutable_address_dst_shared_, count_endpoint_u32_, count_offset_u64_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_guard_dst_endpoint_offset_size_mbarrier_policy_, asm_guard_dst_endpoint_offset_size_mbarrier_policy_, guard_guard_pred_, mutable_address_dst_shared_, count_endpoint_u32_, count_offset_u64_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX93), try_get_, async_, shared_cta_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, relaxed_, sys_, b128_);
+    builder_.form_(with_dst_endpoint_offset_size_mbarrier_, asm_dst_endpoint_offset_size_mbarrier_no2_, mutable_address_dst_shared_, count_endpoint_u32_, count_offset_u64_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_guard_dst_endpoint_offset_size_mbarrier_, asm_guard_dst_endpoint_offset_size_mbarrier_, guard_guard_pred_, mutable_address_dst_shared_, count_endpoint_u32_, count_offset_u64_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_get_, async_, tensor_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_, relaxed_, sys_, b128_);
+    builder_.form_(with_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_, asm_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_, asm_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_get_, async_, tensor_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, relaxed_, sys_, b128_);
+    builder_.form_(with_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_, asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_no2_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_, asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_no2_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_get_, async_, tensor_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, override_global_address_, override_global_dim_, relaxed_, sys_, b128_);
+    builder_.form_(with_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_, asm_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_, asm_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_get_, async_, tensor_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, override_global_address_, relaxed_, sys_, b128_);
+    builder_.form_(with_dst_tensor_map_endpoint_offset_coordinates_mbarrier_, asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_no2_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_, asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_no2_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_get_, async_, tensor_, _2d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
+    builder_.form_(with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_no2_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_no2_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_no2_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_no2_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_get_, async_, tensor_, _2d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
+    builder_.form_(with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_no2_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_no2_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_no2_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_no2_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_get_, async_, tensor_, _2d_to_5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, relaxed_, sys_, b128_);
+    builder_.form_(with_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_, asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_, asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_get_, async_, tensor_, _2d_to_5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, override_global_address_, relaxed_, sys_, b128_);
+    builder_.form_(with_dst_tensor_map_endpoint_offset_coordinates_mbarrier_, asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_, asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_get_, async_, tensor_, _3d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
+    builder_.form_(with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_no2_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_no2_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_get_, async_, tensor_, _3d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
+    builder_.form_(with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_no2_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_no2_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_get_, async_, tensor_, _4d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
+    builder_.form_(with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_no2_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_no2_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_get_, async_, tensor_, _4d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
+    builder_.form_(with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_no2_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_no2_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_get_, async_, tensor_, _5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
+    builder_.form_(with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_no2_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_no2_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_get_, async_, tensor_, _5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
+    builder_.form_(with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_no2_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_no2_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM100F_SM110F_SM120A_SM121A_PTX93), try_pullred_, async_, multimem_, shared_cta_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, relaxed_, sys_, add_, acc_f16_, e4m3_e5m2_, sync_);
+    builder_.form_(with_dst_endpoint_offset_size_mbarrier_, asm_dst_endpoint_offset_size_mbarrier_, mutable_address_dst_b8_shared_, count_endpoint_u32_, count_offset_u64_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM100F_SM110F_SM120A_SM121A_PTX93), try_pullred_, async_, multimem_, shared_cta_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, relaxed_, sys_, add_, acc_f32_, bf16_f16_, sync_);
+    builder_.line_(NVPTX_NEED(SM100_PTX93), try_pullred_, async_, multimem_, shared_cta_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, relaxed_, sys_, add_, bf16_to_u64_no3_, sync_);
+    builder_.line_(NVPTX_NEED(SM100_PTX93), try_pullred_, async_, multimem_, shared_cta_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, relaxed_, sys_, and_or_xor_, b32_b64_, sync_);
+    builder_.line_(NVPTX_NEED(SM100_PTX93), try_pullred_, async_, multimem_, shared_cta_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, relaxed_, sys_, max_min_, bf16_to_u64_, sync_);
+    builder_.form_(with_dst_endpoint_offset_size_mbarrier_, asm_dst_endpoint_offset_size_mbarrier_, mutable_address_dst_shared_no2_, count_endpoint_u32_, count_offset_u64_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX94), try_put_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, cp_mask_, relaxed_, sys_, b128_);
+    builder_.form_(with_endpoint_offset_src_size_mbarrier_byte_mask_policy_, asm_endpoint_offset_src_size_mbarrier_byte_mask_policy_, count_endpoint_u32_, count_offset_u64_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_byte_mask_b16_, data_policy_b64_);
+    builder_.form_(with_guard_endpoint_offset_src_size_mbarrier_byte_mask_policy_, asm_guard_endpoint_offset_src_size_mbarrier_byte_mask_policy_, guard_guard_pred_, count_endpoint_u32_, count_offset_u64_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_byte_mask_b16_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX94), try_put_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, relaxed_, sys_, b128_);
+    builder_.form_(with_endpoint_offset_src_size_mbarrier_policy_, asm_endpoint_offset_src_size_mbarrier_policy_, count_endpoint_u32_, count_offset_u64_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_guard_endpoint_offset_src_size_mbarrier_policy_, asm_guard_endpoint_offset_src_size_mbarrier_policy_, guard_guard_pred_, count_endpoint_u32_, count_offset_u64_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX94), try_put_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, relaxed_, sys_, b128_);
+    builder_.form_(with_endpoint_offset_counter_src_size_mbarrier_policy_, asm_endpoint_offset_counter_src_size_mbarrier_policy_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_guard_endpoint_offset_counter_src_size_mbarrier_policy_, asm_guard_endpoint_offset_counter_src_size_mbarrier_policy_, guard_guard_pred_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX93), try_put_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, relaxed_, sys_, b128_);
+    builder_.form_(with_endpoint_offset_counter_src_size_mbarrier_, asm_endpoint_offset_counter_src_size_mbarrier_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_guard_endpoint_offset_counter_src_size_mbarrier_, asm_guard_endpoint_offset_counter_src_size_mbarrier_, guard_guard_pred_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX93), try_put_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, cp_mask_, relaxed_, sys_, b128_);
+    builder_.form_(with_endpoint_offset_src_size_mbarrier_byte_mask_, asm_endpoint_offset_src_size_mbarrier_byte_mask_, count_endpoint_u32_, count_offset_u64_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_byte_mask_b16_);
+    builder_.form_(with_guard_endpoint_offset_src_size_mbarrier_byte_mask_, asm_guard_endpoint_offset_src_size_mbarrier_byte_mask_, guard_guard_pred_, count_endpoint_u32_, count_offset_u64_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_byte_mask_b16_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX93), try_put_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, relaxed_, sys_, b128_);
+    builder_.form_(with_endpoint_offset_src_size_mbarrier_, asm_endpoint_offset_src_size_mbarrier_, count_endpoint_u32_, count_offset_u64_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_guard_endpoint_offset_src_size_mbarrier_, asm_guard_endpoint_offset_src_size_mbarrier_, guard_guard_pred_, count_endpoint_u32_, count_offset_u64_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_, relaxed_, sys_, b128_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_, relaxed_, sys_, add_to_xor_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, relaxed_, sys_, b128_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, relaxed_, sys_, add_to_xor_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_no2_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_no2_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, override_global_dim_, relaxed_, sys_, b128_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, override_global_dim_, relaxed_, sys_, add_to_xor_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, relaxed_, sys_, b128_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, relaxed_, sys_, add_to_xor_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_no2_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_no2_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, override_global_dim_, relaxed_, sys_, b128_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, override_global_dim_, relaxed_, sys_, add_to_xor_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, relaxed_, sys_, b128_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, relaxed_, sys_, add_to_xor_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_no2_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_no2_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, override_global_dim_, relaxed_, sys_, b128_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, override_global_dim_, relaxed_, sys_, add_to_xor_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, relaxed_, sys_, b128_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, relaxed_, sys_, add_to_xor_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_no2_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_no2_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _2d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _2d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _2d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _2d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _2d_to_5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, relaxed_, sys_, b128_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _2d_to_5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, relaxed_, sys_, add_to_xor_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _2d_to_5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, relaxed_, sys_, b128_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _2d_to_5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, relaxed_, sys_, add_to_xor_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _2d_to_5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, relaxed_, sys_, b128_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _2d_to_5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, relaxed_, sys_, add_to_xor_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _2d_to_5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, relaxed_, sys_, b128_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _2d_to_5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, relaxed_, sys_, add_to_xor_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _3d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _3d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _3d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _3d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _4d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _4d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _4d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _4d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX94), try_red_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, relaxed_, sys_, add_, bf16_to_u64_no2_);
+    builder_.line_(NVPTX_NEED(SM100_PTX94), try_red_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, relaxed_, sys_, and_or_xor_, b32_b64_);
+    builder_.line_(NVPTX_NEED(SM100_PTX94), try_red_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, relaxed_, sys_, max_min_, bf16_to_u64_no4_);
+    builder_.form_(with_endpoint_offset_src_size_mbarrier_policy_, asm_endpoint_offset_src_size_mbarrier_policy_, count_endpoint_u32_, count_offset_u64_, address_src_shared_no2_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_guard_endpoint_offset_src_size_mbarrier_policy_, asm_guard_endpoint_offset_src_size_mbarrier_policy_, guard_guard_pred_, count_endpoint_u32_, count_offset_u64_, address_src_shared_no2_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX94), try_red_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, relaxed_, sys_, add_, bf16_to_u64_no2_);
+    builder_.line_(NVPTX_NEED(SM100_PTX94), try_red_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, relaxed_, sys_, and_or_xor_, b32_b64_);
+    builder_.line_(NVPTX_NEED(SM100_PTX94), try_red_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, relaxed_, sys_, max_min_, bf16_to_u64_no4_);
+    builder_.form_(with_endpoint_offset_counter_src_size_mbarrier_policy_, asm_endpoint_offset_counter_src_size_mbarrier_policy_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, address_src_shared_no2_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_guard_endpoint_offset_counter_src_size_mbarrier_policy_, asm_guard_endpoint_offset_counter_src_size_mbarrier_policy_, guard_guard_pred_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, address_src_shared_no2_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX93), try_red_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, relaxed_, sys_, add_, bf16_to_u64_no2_);
+    builder_.line_(NVPTX_NEED(SM100_PTX93), try_red_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, relaxed_, sys_, and_or_xor_, b32_b64_);
+    builder_.line_(NVPTX_NEED(SM100_PTX93), try_red_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, relaxed_, sys_, max_min_, bf16_to_u64_no4_);
+    builder_.form_(with_endpoint_offset_counter_src_size_mbarrier_, asm_endpoint_offset_counter_src_size_mbarrier_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, address_src_shared_no2_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_guard_endpoint_offset_counter_src_size_mbarrier_, asm_guard_endpoint_offset_counter_src_size_mbarrier_, guard_guard_pred_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, address_src_shared_no2_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX93), try_red_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, relaxed_, sys_, add_, bf16_to_u64_no2_);
+    builder_.line_(NVPTX_NEED(SM100_PTX93), try_red_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, relaxed_, sys_, and_or_xor_, b32_b64_);
+    builder_.line_(NVPTX_NEED(SM100_PTX93), try_red_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, relaxed_, sys_, max_min_, bf16_to_u64_no4_);
+    builder_.form_(with_endpoint_offset_src_size_mbarrier_, asm_endpoint_offset_src_size_mbarrier_, count_endpoint_u32_, count_offset_u64_, address_src_shared_no2_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_guard_endpoint_offset_src_size_mbarrier_, asm_guard_endpoint_offset_src_size_mbarrier_, guard_guard_pred_, count_endpoint_u32_, count_offset_u64_, address_src_shared_no2_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _2d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _2d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _2d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _2d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _3d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _3d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _3d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _3d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _4d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _4d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _4d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _4d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_);
+    builder_.form_(with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX95), wait_, sync_restrict_read_);
+    builder_.form_(with_, asm_pending_, immediate_pending_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, H_ &h2_, H_ &h3_, H_ &h4_, H_ &h5_, R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_, R_ &r4_, R_ &r5_, R_ &r6_, R_ &r7_, R_ &r8_, R_ &r9_, R_ &r10_, R_ &r11_,
-      R_ &r12_, R_ &r13_, L_ &l0_, L_ &l1_, L_ &l2_, L_ &l3_) {
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(L2_cache_hint_, "fabric needs the modifier L2::cache_hint")
+    NVPTX_MESSAGE(acc_f16_, "fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.add needs one of these modifiers: acc::f16 or acc::f32")
+    NVPTX_MESSAGE(acc_f32_, "fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.add needs one of these modifiers: acc::f16 or acc::f32")
+    NVPTX_MESSAGE(add_, "fabric needs one of these modifiers: add, and, max, min, or or xor")
+    NVPTX_MESSAGE(add_to_xor_, "fabric.try_red.async.tensor.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric needs one of these modifiers: add, and, max, min, or or xor")
+    NVPTX_MESSAGE(and_or_xor_, "fabric needs one of these modifiers: add, and, max, min, or or xor")
+    NVPTX_MESSAGE(async_, "fabric needs the modifier async")
+    NVPTX_MESSAGE(cas_exch_, "fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint or fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed needs one of these modifiers: add, and, cas, exch, max, min, or or xor")
+    NVPTX_MESSAGE(counted_bytes_, "fabric.try_put or fabric.try_red needs one of these modifiers: L2::cache_hint, counted::bytes or cp_mask")
+    NVPTX_MESSAGE(cp_mask_, "fabric.try_put.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric needs one of these modifiers: L2::cache_hint, counted::bytes or cp_mask")
+    NVPTX_MESSAGE(max_min_, "fabric needs one of these modifiers: add, and, max, min, or or xor")
+    NVPTX_MESSAGE(mbarrier_complete_tx_16B_, "fabric needs the modifier mbarrier::complete_tx::16B")
+    NVPTX_MESSAGE(mbarrier_complete_tx_bytes_, "fabric.try_get or fabric.try_pullred needs the modifier mbarrier::complete_tx::bytes")
+    NVPTX_MESSAGE(mbarrier_report_fabric_, "fabric needs the modifier mbarrier::report::fabric")
+    NVPTX_MESSAGE(multimem_, "fabric.try_pullred.async needs the modifier multimem")
+    NVPTX_MESSAGE(override_global_address_, "fabric needs the modifier override::global_address")
+    NVPTX_MESSAGE(override_global_dim_, "fabric needs one of these modifiers: override::global_dim or override::global_dim_stride")
+    NVPTX_MESSAGE(override_global_dim_stride_, "fabric needs one of these modifiers: override::global_dim or override::global_dim_stride")
+    NVPTX_MESSAGE(relaxed_, "fabric needs the modifier relaxed")
+    NVPTX_MESSAGE(shared_cta_, "fabric needs the modifier shared::cta")
+    NVPTX_MESSAGE(submit_, "fabric needs the modifier submit")
+    NVPTX_MESSAGE(sync_, "fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys needs the modifier sync")
+    NVPTX_MESSAGE(sync_restrict_read_, "fabric.wait needs one of these modifiers: sync_restrict::read or sync_restrict::reads")
+    NVPTX_MESSAGE(sync_restrict_reads_, "fabric.wait needs one of these modifiers: sync_restrict::read or sync_restrict::reads")
+    NVPTX_MESSAGE(sys_, "fabric needs the modifier sys")
+    NVPTX_MESSAGE(tensor_, "fabric needs the modifier tensor")
+    NVPTX_MESSAGE(try_atom_, "fabric needs the modifier try_atom")
+    NVPTX_MESSAGE(try_get_, "fabric needs the modifier try_get")
+    NVPTX_MESSAGE(try_pullred_, "fabric needs the modifier try_pullred")
+    NVPTX_MESSAGE(try_put_, "fabric needs the modifier try_put")
+    NVPTX_MESSAGE(try_red_, "fabric needs one of these modifiers: try_atom or try_red")
+    NVPTX_MESSAGE(wait_, "fabric needs the modifier wait")
+    NVPTX_MESSAGE(data_byte_mask_b16_, "the operand byte_mask of fabric must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_coordinates_s32_, "the operand coordinates of fabric must be of s32 and of the opcode's length; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(count_counter_u64_, "the operand counter of fabric must be an integer")
+    NVPTX_MESSAGE(mutable_address_dst_b8_shared_, "the operand dst of fabric must be a pointer that is not to const, aligned and with data of b8; or a 32-bit address")
+    NVPTX_MESSAGE(mutable_address_dst_shared_, "the operand dst of fabric must be a pointer that is not to const; or a 32-bit address")
+    NVPTX_MESSAGE(mutable_address_dst_shared_no2_, "the operand dst of fabric must be a pointer that is not to const, aligned and with data of the type in the opcode; or a 32-bit address")
+    NVPTX_MESSAGE(count_endpoint_u32_, "the operand endpoint of fabric must be an integer")
+    NVPTX_MESSAGE(guard_guard_pred_, "the operand guard of fabric must be a bool")
+    NVPTX_MESSAGE(mutable_address_mbarrier_b64_shared_, "the operand mbarrier of fabric must be a pointer that is not to const, aligned and with data of b64; or a 32-bit address")
+    NVPTX_MESSAGE(count_offset_u64_, "the operand offset of fabric must be an integer")
+    NVPTX_MESSAGE(immediate_pending_, "the immediate pending of fabric must be from 0 to 4294967295, as a template argument")
+    NVPTX_MESSAGE(data_policy_b64_, "the operand policy of fabric must be of b64; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(count_size_u32_, "the operand size of fabric must be an integer")
+    NVPTX_MESSAGE(data_sizes_u16_, "the operand sizes of fabric must be of u16 and of the opcode's length; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(address_src_shared_, "the operand src of fabric must be a pointer; or a 32-bit address")
+    NVPTX_MESSAGE(address_src_shared_no2_, "the operand src of fabric must be a pointer, aligned and with data of the type in the opcode; or a 32-bit address")
+    NVPTX_MESSAGE(data_strides_u32_, "the operand strides of fabric must be of u32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_strides_u32_2_, "the operand strides of fabric must be an array or a vector of 2 registers, with elements of u32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_strides_u32_3_, "the operand strides of fabric must be an array or a vector of 3 registers, with elements of u32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_strides_u32_4_, "the operand strides of fabric must be an array or a vector of 4 registers, with elements of u32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(address_tensor_map_generic_, "the operand tensor_map of fabric must be a pointer; an integer is no address here")
+    NVPTX_MESSAGE(data_upper_strides_b16_, "the operand upper_strides of fabric must be of b16; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_upper_strides_b16_no2_, "the operand upper_strides of fabric must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_, "fabric with these modifiers takes no operands")
+    NVPTX_PARAMETERS(with_dst_endpoint_offset_size_mbarrier_, "fabric with these modifiers takes the operands (dst, endpoint, offset, size, mbarrier)")
+    NVPTX_PARAMETERS(with_dst_endpoint_offset_size_mbarrier_policy_, "fabric with these modifiers takes the operands (dst, endpoint, offset, size, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_dst_tensor_map_endpoint_offset_coordinates_mbarrier_, "fabric with these modifiers takes the operands (dst, tensor_map, endpoint, offset, coordinates, mbarrier)")
+    NVPTX_PARAMETERS(with_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_, "fabric with these modifiers takes the operands (dst, tensor_map, endpoint, offset, coordinates, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_, "fabric with these modifiers takes the operands (dst, tensor_map, endpoint, offset, sizes, coordinates, mbarrier)")
+    NVPTX_PARAMETERS(with_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_, "fabric with these modifiers takes the operands (dst, tensor_map, endpoint, offset, sizes, coordinates, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, "fabric with these modifiers takes the operands (dst, tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates, mbarrier)")
+    NVPTX_PARAMETERS(with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, "fabric with these modifiers takes the operands (dst, tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_endpoint_offset_counter_src_size_mbarrier_, "fabric with these modifiers takes the operands (endpoint, offset, counter, src, size, mbarrier)")
+    NVPTX_PARAMETERS(with_endpoint_offset_counter_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (endpoint, offset, counter, src, size, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_endpoint_offset_dst_src_mbarrier_, "fabric with these modifiers takes the operands (endpoint, offset, dst, src, mbarrier)")
+    NVPTX_PARAMETERS(with_endpoint_offset_dst_src_mbarrier_policy_, "fabric with these modifiers takes the operands (endpoint, offset, dst, src, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_endpoint_offset_src_size_mbarrier_, "fabric with these modifiers takes the operands (endpoint, offset, src, size, mbarrier)")
+    NVPTX_PARAMETERS(with_endpoint_offset_src_size_mbarrier_byte_mask_, "fabric with these modifiers takes the operands (endpoint, offset, src, size, mbarrier, byte_mask)")
+    NVPTX_PARAMETERS(with_endpoint_offset_src_size_mbarrier_byte_mask_policy_, "fabric with these modifiers takes the operands (endpoint, offset, src, size, mbarrier, byte_mask, policy)")
+    NVPTX_PARAMETERS(with_endpoint_offset_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (endpoint, offset, src, size, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_guard_dst_endpoint_offset_size_mbarrier_, "fabric with these modifiers takes the operands (guard, dst, endpoint, offset, size, mbarrier)")
+    NVPTX_PARAMETERS(with_guard_dst_endpoint_offset_size_mbarrier_policy_, "fabric with these modifiers takes the operands (guard, dst, endpoint, offset, size, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_, "fabric with these modifiers takes the operands (guard, dst, tensor_map, endpoint, offset, coordinates, mbarrier)")
+    NVPTX_PARAMETERS(with_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_, "fabric with these modifiers takes the operands (guard, dst, tensor_map, endpoint, offset, coordinates, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_, "fabric with these modifiers takes the operands (guard, dst, tensor_map, endpoint, offset, sizes, coordinates, mbarrier)")
+    NVPTX_PARAMETERS(with_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_, "fabric with these modifiers takes the operands (guard, dst, tensor_map, endpoint, offset, sizes, coordinates, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, "fabric with these modifiers takes the operands (guard, dst, tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates, mbarrier)")
+    NVPTX_PARAMETERS(with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, "fabric with these modifiers takes the operands (guard, dst, tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_guard_endpoint_offset_counter_src_size_mbarrier_, "fabric with these modifiers takes the operands (guard, endpoint, offset, counter, src, size, mbarrier)")
+    NVPTX_PARAMETERS(with_guard_endpoint_offset_counter_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (guard, endpoint, offset, counter, src, size, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_guard_endpoint_offset_dst_src_mbarrier_, "fabric with these modifiers takes the operands (guard, endpoint, offset, dst, src, mbarrier)")
+    NVPTX_PARAMETERS(with_guard_endpoint_offset_dst_src_mbarrier_policy_, "fabric with these modifiers takes the operands (guard, endpoint, offset, dst, src, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_guard_endpoint_offset_src_size_mbarrier_, "fabric with these modifiers takes the operands (guard, endpoint, offset, src, size, mbarrier)")
+    NVPTX_PARAMETERS(with_guard_endpoint_offset_src_size_mbarrier_byte_mask_, "fabric with these modifiers takes the operands (guard, endpoint, offset, src, size, mbarrier, byte_mask)")
+    NVPTX_PARAMETERS(with_guard_endpoint_offset_src_size_mbarrier_byte_mask_policy_, "fabric with these modifiers takes the operands (guard, endpoint, offset, src, size, mbarrier, byte_mask, policy)")
+    NVPTX_PARAMETERS(with_guard_endpoint_offset_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (guard, endpoint, offset, src, size, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_, "fabric with these modifiers takes the operands (guard, tensor_map, endpoint, offset, coordinates, src, size, mbarrier)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (guard, tensor_map, endpoint, offset, coordinates, src, size, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_, "fabric with these modifiers takes the operands (guard, tensor_map, endpoint, offset, counter, coordinates, src, size, mbarrier)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (guard, tensor_map, endpoint, offset, counter, coordinates, src, size, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_, "fabric with these modifiers takes the operands (guard, tensor_map, endpoint, offset, counter, sizes, coordinates, src, size, mbarrier)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (guard, tensor_map, endpoint, offset, counter, sizes, coordinates, src, size, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, "fabric with these modifiers takes the operands (guard, tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates, src, size, mbarrier)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (guard, tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates, src, size, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_, "fabric with these modifiers takes the operands (guard, tensor_map, endpoint, offset, sizes, coordinates, src, size, mbarrier)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (guard, tensor_map, endpoint, offset, sizes, coordinates, src, size, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, "fabric with these modifiers takes the operands (guard, tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates, src, size, mbarrier)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (guard, tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates, src, size, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_, "fabric with these modifiers takes the operands (tensor_map, endpoint, offset, coordinates, src, size, mbarrier)")
+    NVPTX_PARAMETERS(with_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (tensor_map, endpoint, offset, coordinates, src, size, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_, "fabric with these modifiers takes the operands (tensor_map, endpoint, offset, counter, coordinates, src, size, mbarrier)")
+    NVPTX_PARAMETERS(with_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (tensor_map, endpoint, offset, counter, coordinates, src, size, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_, "fabric with these modifiers takes the operands (tensor_map, endpoint, offset, counter, sizes, coordinates, src, size, mbarrier)")
+    NVPTX_PARAMETERS(with_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (tensor_map, endpoint, offset, counter, sizes, coordinates, src, size, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, "fabric with these modifiers takes the operands (tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates, src, size, mbarrier)")
+    NVPTX_PARAMETERS(with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates, src, size, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_, "fabric with these modifiers takes the operands (tensor_map, endpoint, offset, sizes, coordinates, src, size, mbarrier)")
+    NVPTX_PARAMETERS(with_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (tensor_map, endpoint, offset, sizes, coordinates, src, size, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, "fabric with these modifiers takes the operands (tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates, src, size, mbarrier)")
+    NVPTX_PARAMETERS(with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates, src, size, mbarrier, policy)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(PTX95)
+    NVPTX_REFUSE_WITHOUT(SM100F_SM110F_SM120A_SM121A_PTX86)
+    NVPTX_REFUSE_WITHOUT(SM100F_SM110F_SM120A_SM121A_PTX93)
+    NVPTX_REFUSE_WITHOUT(SM100_PTX93)
+    NVPTX_REFUSE_WITHOUT(SM100_PTX94)
+    NVPTX_REFUSE_WITHOUT(SM100_PTX95)
+    NVPTX_REFUSE_WITHOUT(SM107F_PTX94)
+  }
+#endif
+
 #if NVPTX_MAY(SM100_PTX93)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%5%0], [%1, %2], %3, [%4%6") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 1) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%6%1], [%2, %3], %4, [%5]; }") :  : "r"(r0_), "r"(r1_), "r"(r2_), "l"(l0_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_1 : "memory");
+  template <class Opcode_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_>) {
+    asm volatile(NVPTX_TEXT("", 0, ";") : : NVPTX_OPCODE : "memory");
+  }
 #endif
-#if NVPTX_MAY(SM100_PTX94)
-    if constexpr (N_ == 2) asm volatile(NVPTX_TEXT("%6%0], [%1, %2], %3, [%4], %5;") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 3) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%7%1], [%2, %3], %4, [%5], %6; }") :  : "r"(r0_), "r"(r1_), "r"(r2_), "l"(l0_), "r"(r3_), "r"(r4_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
+
+#if NVPTX_MAY(SM100_PTX95)
+  template <class Opcode_, class Pending_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_pending_>, Pending_) {
+    asm volatile(NVPTX_TEXT("", 1, " %0;") : : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
+  }
 #endif
+
 #if NVPTX_MAY(SM100_PTX93)
-    if constexpr (N_ == 4) asm volatile(NVPTX_TEXT("%5%0, %1], [%2%6%3%7%4];") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 5) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%6%1, %2], [%3%7%4%8%5]; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_3 : "memory");
+  template <class Opcode_, class Dst_, class Endpoint_, class Offset_, class Size_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_endpoint_offset_size_mbarrier_>, Dst_ &dst_, Endpoint_ &endpoint_, Offset_ &offset_, Size_ &size_, Mbarrier_ &mbarrier_) {
+    asm volatile(NVPTX_TEXT("", 5, " [%0], [%1, %2], %3, [%4], 0xffffffff;") : : "r"(dst_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
-#if NVPTX_MAY(SM100_PTX94)
-    if constexpr (N_ == 6) asm volatile(NVPTX_TEXT("%6%0, %1], [%2%7%3%8%4], %5;") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "l"(l1_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 7) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%7%1, %2], [%3%8%4%9%5], %6; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "l"(l1_) NVPTX_AND_HOLES_3 : "memory");
-#endif
+
 #if NVPTX_MAY(SM100_PTX93)
-    if constexpr (N_ == 8) asm volatile(NVPTX_TEXT("%6%0, %1, %2], [%3], %4, [%5];") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 9) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%7%1, %2, %3], [%4], %5, [%6]; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_1 : "memory");
+  template <class Opcode_, class Dst_, class Endpoint_, class Offset_, class Size_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_endpoint_offset_size_mbarrier_no2_>, Dst_ &dst_, Endpoint_ &endpoint_, Offset_ &offset_, Size_ &size_, Mbarrier_ &mbarrier_) {
+    asm volatile(NVPTX_TEXT("", 5, " [%0], [%1, %2], %3, [%4];") : : "r"(dst_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
+
 #if NVPTX_MAY(SM100_PTX94)
-    if constexpr (N_ == 10) asm volatile(NVPTX_TEXT("%7%0, %1, %2], [%3], %4, [%5], %6;") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 11) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%8%1, %2, %3], [%4], %5, [%6], %7; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
+  template <class Opcode_, class Dst_, class Endpoint_, class Offset_, class Size_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_endpoint_offset_size_mbarrier_policy_>, Dst_ &dst_, Endpoint_ &endpoint_, Offset_ &offset_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("", 6, " [%0], [%1, %2], %3, [%4], %5;") : : "r"(dst_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
-#if NVPTX_MAY(SM100_PTX93)
-    if constexpr (N_ == 12) asm volatile(NVPTX_TEXT("%6%0, %1], [%2], %3, [%4], %5;") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 13) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%7%1, %2], [%3], %4, [%5], %6; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-#endif
-#if NVPTX_MAY(SM100_PTX94)
-    if constexpr (N_ == 14) asm volatile(NVPTX_TEXT("%7%0, %1], [%2], %3, [%4], %5, %6;") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "h"(h0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 15) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%8%1, %2], [%3], %4, [%5], %6, %7; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-#endif
+
 #if NVPTX_MAY(SM107F_PTX94)
-    if constexpr (N_ == 16) asm volatile(NVPTX_TEXT("%6%0], [%1, %2, %3, {%4}], [%5];") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 17) asm volatile(NVPTX_TEXT("%7%0], [%1, %2, %3, {%4, %5}], [%6];") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 18) asm volatile(NVPTX_TEXT("%8%0%9%1, %2, %3, {%4%10%5%11%6%12%7%13") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_) NVPTX_AND_HOLES_6 : "memory");
-    if constexpr (N_ == 19) asm volatile(NVPTX_TEXT("%9%0%10%1, %2, %3, {%4, %5%11%6%12%7%13%8%14") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_) NVPTX_AND_HOLES_6 : "memory");
-    if constexpr (N_ == 20) asm volatile(NVPTX_TEXT("%10%0%11%1, %2, %3, {%4, %5, %6%12%7%13%8%14%9%15") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_) NVPTX_AND_HOLES_6 : "memory");
-    if constexpr (N_ == 21) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%7%1], [%2, %3, %4, {%5}], [%6]; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "l"(l1_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 22) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%8%1], [%2, %3, %4, {%5, %6}], [%7]; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "l"(l1_), "r"(r3_), "r"(r4_), "r"(r5_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 23) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%9%1], [%2, %3, %4, {%5, %6, %7}], [%8]; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "l"(l1_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 24) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%10%1], [%2, %3, %4, {%5, %6, %7, %8}], [%9]; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "l"(l1_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 25) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%11%1], [%2, %3, %4, {%5, %6, %7, %8, %9}], [%10]; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "l"(l1_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 26) asm volatile(NVPTX_TEXT("%7%0], [%1, %2, %3, {%4}], [%5], %6;") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "r"(r2_), "r"(r3_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 27) asm volatile(NVPTX_TEXT("%8%0], [%1, %2, %3, {%4, %5}], [%6], %7;") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 28) asm volatile(NVPTX_TEXT("%9%0%10%1, %2, %3, {%4%11%5%12%6%13%7], %8%14") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "l"(l2_) NVPTX_AND_HOLES_6 : "memory");
-    if constexpr (N_ == 29) asm volatile(NVPTX_TEXT("%10%0%11%1, %2, %3, {%4, %5%12%6%13%7%14%8], %9%15") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "l"(l2_) NVPTX_AND_HOLES_6 : "memory");
-    if constexpr (N_ == 30) asm volatile(NVPTX_TEXT("%11%0%12%1, %2, %3, {%4, %5, %6%13%7%14%8%15%9], %10%16") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "l"(l2_) NVPTX_AND_HOLES_6 : "memory");
-    if constexpr (N_ == 31) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%8%1], [%2, %3, %4, {%5}], [%6], %7; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "l"(l1_), "r"(r3_), "r"(r4_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 32) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%9%1], [%2, %3, %4, {%5, %6}], [%7], %8; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "l"(l1_), "r"(r3_), "r"(r4_), "r"(r5_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 33) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%10%1], [%2, %3, %4, {%5, %6, %7}], [%8], %9; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "l"(l1_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 34) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%11%1], [%2, %3, %4, {%5, %6, %7, %8}], [%9], %10; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "l"(l1_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 35) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%12%1], [%2, %3, %4, {%5, %6, %7, %8, %9}], [%10], %11; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "l"(l1_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 36) asm volatile(NVPTX_TEXT("%7%0], [%1, %2, %3, {%4}, {%5}], [%6];") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "h"(h0_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 37) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%8%1], [%2, %3, %4, {%5}, {%6}], [%7]; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "l"(l1_), "h"(h0_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 38) asm volatile(NVPTX_TEXT("%8%0], [%1, %2, %3, {%4}, {%5}], [%6], %7;") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "h"(h0_), "r"(r2_), "r"(r3_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 39) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%9%1], [%2, %3, %4, {%5}, {%6}], [%7], %8; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "l"(l1_), "h"(h0_), "r"(r3_), "r"(r4_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 40) asm volatile(NVPTX_TEXT("%11%0], [%1, %2, %3, {%4, %5}, {%6}, %7, {%8, %9}], [%10];") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "h"(h0_), "h"(h1_), "r"(r2_), "h"(h2_), "r"(r3_), "r"(r4_), "r"(r5_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 41) asm volatile(NVPTX_TEXT("%14%0], [%1, %2, %3, {%4, %5, %6}, {%7, %8}, %9, {%10, %11, %12}], [%13];") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "r"(r2_), "r"(r3_), "h"(h3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 42) asm volatile(NVPTX_TEXT("%17%0], [%1, %2, %3, {%4, %5, %6, %7}, {%8, %9, %10}, %11, {%12, %13, %14, %15}], [%16];") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 43) asm volatile(NVPTX_TEXT("%20%0], [%1, %2, %3, {%4, %5, %6, %7, %8}, {%9, %10, %11, %12}, %13, {%14, %15, %16, %17, %18}], [%19];") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "h"(h4_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "r"(r10_), "r"(r11_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 44) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%12%1], [%2, %3, %4, {%5, %6}, {%7}, %8, {%9, %10}], [%11]; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "l"(l1_), "h"(h0_), "h"(h1_), "r"(r3_), "h"(h2_), "r"(r4_), "r"(r5_), "r"(r6_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 45) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%15%1], [%2, %3, %4, {%5, %6, %7}, {%8, %9}, %10, {%11, %12, %13}], [%14]; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "r"(r3_), "r"(r4_), "h"(h3_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 46) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%18%1], [%2, %3, %4, {%5, %6, %7, %8}, {%9, %10, %11}, %12, {%13, %14, %15, %16}], [%17]; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h4_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "r"(r10_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 47) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%21%1], [%2, %3, %4, {%5, %6, %7, %8, %9}, {%10, %11, %12, %13}, %14, {%15, %16, %17, %18, %19}], [%20]; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "h"(h4_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h5_), "r"(r7_), "r"(r8_), "r"(r9_), "r"(r10_), "r"(r11_), "r"(r12_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 48) asm volatile(NVPTX_TEXT("%12%0], [%1, %2, %3, {%4, %5}, {%6}, %7, {%8, %9}], [%10], %11;") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "h"(h0_), "h"(h1_), "r"(r2_), "h"(h2_), "r"(r3_), "r"(r4_), "r"(r5_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 49) asm volatile(NVPTX_TEXT("%15%0], [%1, %2, %3, {%4, %5, %6}, {%7, %8}, %9, {%10, %11, %12}], [%13], %14;") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "r"(r2_), "r"(r3_), "h"(h3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 50) asm volatile(NVPTX_TEXT("%18%0], [%1, %2, %3, {%4, %5, %6, %7}, {%8, %9, %10}, %11, {%12, %13, %14, %15}], [%16], %17;") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 51) asm volatile(NVPTX_TEXT("%21%0], [%1, %2, %3, {%4, %5, %6, %7, %8}, {%9, %10, %11, %12}, %13, {%14, %15, %16, %17, %18}], [%19], %20;") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "h"(h4_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "r"(r10_), "r"(r11_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 52) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%13%1], [%2, %3, %4, {%5, %6}, {%7}, %8, {%9, %10}], [%11], %12; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "l"(l1_), "h"(h0_), "h"(h1_), "r"(r3_), "h"(h2_), "r"(r4_), "r"(r5_), "r"(r6_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 53) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%16%1], [%2, %3, %4, {%5, %6, %7}, {%8, %9}, %10, {%11, %12, %13}], [%14], %15; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "r"(r3_), "r"(r4_), "h"(h3_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 54) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%19%1], [%2, %3, %4, {%5, %6, %7, %8}, {%9, %10, %11}, %12, {%13, %14, %15, %16}], [%17], %18; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h4_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "r"(r10_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 55) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%22%1], [%2, %3, %4, {%5, %6, %7, %8, %9}, {%10, %11, %12, %13}, %14, {%15, %16, %17, %18, %19}], [%20], %21; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "h"(h4_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h5_), "r"(r7_), "r"(r8_), "r"(r9_), "r"(r10_), "r"(r11_), "r"(r12_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 56) asm volatile(NVPTX_TEXT("%7%0, %1, %2, {%3}], [%4], %5, [%6];") :  : "l"(l0_), "r"(r0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 57) asm volatile(NVPTX_TEXT("%8%0, %1, %2, {%3, %4}], [%5], %6, [%7];") :  : "l"(l0_), "r"(r0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 58) asm volatile(NVPTX_TEXT("%9%0, %1, %2, {%3, %4, %5}], [%6], %7, [%8];") :  : "l"(l0_), "r"(r0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 59) asm volatile(NVPTX_TEXT("%10%0, %1, %2, {%3, %4, %5, %6}], [%7], %8, [%9];") :  : "l"(l0_), "r"(r0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 60) asm volatile(NVPTX_TEXT("%11%0, %1, %2, {%3, %4, %5, %6, %7}], [%8], %9, [%10];") :  : "l"(l0_), "r"(r0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 61) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%11%1, %2, %3, {%4, %5, %6, %7}], [%8], %9, [%10]; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 62) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%12%1, %2, %3, {%4, %5, %6, %7, %8}], [%9], %10, [%11]; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 63) asm volatile(NVPTX_TEXT("%8%0, %1, %2, {%3}], [%4], %5, [%6], %7;") :  : "l"(l0_), "r"(r0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 64) asm volatile(NVPTX_TEXT("%9%0, %1, %2, {%3, %4}], [%5], %6, [%7], %8;") :  : "l"(l0_), "r"(r0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 65) asm volatile(NVPTX_TEXT("%10%0, %1, %2, {%3, %4, %5}], [%6], %7, [%8], %9;") :  : "l"(l0_), "r"(r0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 66) asm volatile(NVPTX_TEXT("%11%0, %1, %2, {%3, %4, %5, %6}], [%7], %8, [%9], %10;") :  : "l"(l0_), "r"(r0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 67) asm volatile(NVPTX_TEXT("%12%0, %1, %2, {%3, %4, %5, %6, %7}], [%8], %9, [%10], %11;") :  : "l"(l0_), "r"(r0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 68) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%12%1, %2, %3, {%4, %5, %6, %7}], [%8], %9, [%10], %11; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 69) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%13%1, %2, %3, {%4, %5, %6, %7, %8}], [%9], %10, [%11], %12; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 70) asm volatile(NVPTX_TEXT("%8%0, %1, %2, %3, {%4}], [%5], %6, [%7];") :  : "l"(l0_), "r"(r0_), "l"(l1_), "l"(l2_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 71) asm volatile(NVPTX_TEXT("%9%0, %1, %2, %3, {%4, %5}], [%6], %7, [%8];") :  : "l"(l0_), "r"(r0_), "l"(l1_), "l"(l2_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 72) asm volatile(NVPTX_TEXT("%10%0, %1, %2, %3, {%4, %5, %6}], [%7], %8, [%9];") :  : "l"(l0_), "r"(r0_), "l"(l1_), "l"(l2_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 73) asm volatile(NVPTX_TEXT("%11%0, %1, %2, %3, {%4, %5, %6, %7}], [%8], %9, [%10];") :  : "l"(l0_), "r"(r0_), "l"(l1_), "l"(l2_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 74) asm volatile(NVPTX_TEXT("%12%0, %1, %2, %3, {%4, %5, %6, %7, %8}], [%9], %10, [%11];") :  : "l"(l0_), "r"(r0_), "l"(l1_), "l"(l2_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 75) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%9%1, %2, %3, %4, {%5}], [%6], %7, [%8]; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "l"(l2_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 76) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%10%1, %2, %3, %4, {%5, %6}], [%7], %8, [%9]; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "l"(l2_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 77) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%11%1, %2, %3, %4, {%5, %6, %7}], [%8], %9, [%10]; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "l"(l2_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 78) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%12%1, %2, %3, %4, {%5, %6, %7, %8}], [%9], %10, [%11]; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "l"(l2_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 79) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%13%1, %2, %3, %4, {%5, %6, %7, %8, %9}], [%10], %11, [%12]; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "l"(l2_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 80) asm volatile(NVPTX_TEXT("%9%0, %1, %2, %3, {%4}], [%5], %6, [%7], %8;") :  : "l"(l0_), "r"(r0_), "l"(l1_), "l"(l2_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "l"(l3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 81) asm volatile(NVPTX_TEXT("%10%0, %1, %2, %3, {%4, %5}], [%6], %7, [%8], %9;") :  : "l"(l0_), "r"(r0_), "l"(l1_), "l"(l2_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "l"(l3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 82) asm volatile(NVPTX_TEXT("%11%0, %1, %2, %3, {%4, %5, %6}], [%7], %8, [%9], %10;") :  : "l"(l0_), "r"(r0_), "l"(l1_), "l"(l2_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "l"(l3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 83) asm volatile(NVPTX_TEXT("%12%0, %1, %2, %3, {%4, %5, %6, %7}], [%8], %9, [%10], %11;") :  : "l"(l0_), "r"(r0_), "l"(l1_), "l"(l2_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "l"(l3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 84) asm volatile(NVPTX_TEXT("%13%0, %1, %2, %3, {%4, %5, %6, %7, %8}], [%9], %10, [%11], %12;") :  : "l"(l0_), "r"(r0_), "l"(l1_), "l"(l2_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "l"(l3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 85) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%10%1, %2, %3, %4, {%5}], [%6], %7, [%8], %9; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "l"(l2_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "l"(l3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 86) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%11%1, %2, %3, %4, {%5, %6}], [%7], %8, [%9], %10; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "l"(l2_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "l"(l3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 87) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%12%1, %2, %3, %4, {%5, %6, %7}], [%8], %9, [%10], %11; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "l"(l2_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "l"(l3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 88) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%13%1, %2, %3, %4, {%5, %6, %7, %8}], [%9], %10, [%11], %12; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "l"(l2_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "l"(l3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 89) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%14%1, %2, %3, %4, {%5, %6, %7, %8, %9}], [%10], %11, [%12], %13; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "l"(l2_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "l"(l3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 90) asm volatile(NVPTX_TEXT("%8%0, %1, %2, {%3}, {%4}], [%5], %6, [%7];") :  : "l"(l0_), "r"(r0_), "l"(l1_), "h"(h0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 91) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%9%1, %2, %3, {%4}, {%5}], [%6], %7, [%8]; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "h"(h0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 92) asm volatile(NVPTX_TEXT("%9%0, %1, %2, {%3}, {%4}], [%5], %6, [%7], %8;") :  : "l"(l0_), "r"(r0_), "l"(l1_), "h"(h0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 93) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%10%1, %2, %3, {%4}, {%5}], [%6], %7, [%8], %9; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "h"(h0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 94) asm volatile(NVPTX_TEXT("%9%0, %1, %2, %3, {%4}, {%5}], [%6], %7, [%8];") :  : "l"(l0_), "r"(r0_), "l"(l1_), "l"(l2_), "h"(h0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 95) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%10%1, %2, %3, %4, {%5}, {%6}], [%7], %8, [%9]; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "l"(l2_), "h"(h0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 96) asm volatile(NVPTX_TEXT("%10%0, %1, %2, %3, {%4}, {%5}], [%6], %7, [%8], %9;") :  : "l"(l0_), "r"(r0_), "l"(l1_), "l"(l2_), "h"(h0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "l"(l3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 97) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%11%1, %2, %3, %4, {%5}, {%6}], [%7], %8, [%9], %10; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "l"(l2_), "h"(h0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "l"(l3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 98) asm volatile(NVPTX_TEXT("%12%0, %1, %2, {%3, %4}, {%5}, %6, {%7, %8}], [%9], %10, [%11];") :  : "l"(l0_), "r"(r0_), "l"(l1_), "h"(h0_), "h"(h1_), "r"(r1_), "h"(h2_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 99) asm volatile(NVPTX_TEXT("%15%0, %1, %2, {%3, %4, %5}, {%6, %7}, %8, {%9, %10, %11}], [%12], %13, [%14];") :  : "l"(l0_), "r"(r0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "r"(r1_), "r"(r2_), "h"(h3_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 100) asm volatile(NVPTX_TEXT("%18%0, %1, %2, {%3, %4, %5, %6}, {%7, %8, %9}, %10, {%11, %12, %13, %14}], [%15], %16, [%17];") :  : "l"(l0_), "r"(r0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "r"(r1_), "r"(r2_), "r"(r3_), "h"(h4_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "r"(r10_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 101) asm volatile(NVPTX_TEXT("%21%0, %1, %2, {%3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, {%13, %14, %15, %16, %17}], [%18], %19, [%20];") :  : "l"(l0_), "r"(r0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "h"(h4_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h5_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "r"(r10_), "r"(r11_), "r"(r12_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 102) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%13%1, %2, %3, {%4, %5}, {%6}, %7, {%8, %9}], [%10], %11, [%12]; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "h"(h0_), "h"(h1_), "r"(r2_), "h"(h2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 103) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%16%1, %2, %3, {%4, %5, %6}, {%7, %8}, %9, {%10, %11, %12}], [%13], %14, [%15]; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "r"(r2_), "r"(r3_), "h"(h3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 104) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%19%1, %2, %3, {%4, %5, %6, %7}, {%8, %9, %10}, %11, {%12, %13, %14, %15}], [%16], %17, [%18]; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "r"(r10_), "r"(r11_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 105) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%22%1, %2, %3, {%4, %5, %6, %7, %8}, {%9, %10, %11, %12}, %13, {%14, %15, %16, %17, %18}], [%19], %20, [%21]; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "h"(h4_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "r"(r10_), "r"(r11_), "r"(r12_), "r"(r13_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 106) asm volatile(NVPTX_TEXT("%13%0, %1, %2, {%3, %4}, {%5}, %6, {%7, %8}], [%9], %10, [%11], %12;") :  : "l"(l0_), "r"(r0_), "l"(l1_), "h"(h0_), "h"(h1_), "r"(r1_), "h"(h2_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 107) asm volatile(NVPTX_TEXT("%16%0, %1, %2, {%3, %4, %5}, {%6, %7}, %8, {%9, %10, %11}], [%12], %13, [%14], %15;") :  : "l"(l0_), "r"(r0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "r"(r1_), "r"(r2_), "h"(h3_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 108) asm volatile(NVPTX_TEXT("%19%0, %1, %2, {%3, %4, %5, %6}, {%7, %8, %9}, %10, {%11, %12, %13, %14}], [%15], %16, [%17], %18;") :  : "l"(l0_), "r"(r0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "r"(r1_), "r"(r2_), "r"(r3_), "h"(h4_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "r"(r10_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 109) asm volatile(NVPTX_TEXT("%22%0, %1, %2, {%3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, {%13, %14, %15, %16, %17}], [%18], %19, [%20], %21;") :  : "l"(l0_), "r"(r0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "h"(h4_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h5_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "r"(r10_), "r"(r11_), "r"(r12_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 110) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%14%1, %2, %3, {%4, %5}, {%6}, %7, {%8, %9}], [%10], %11, [%12], %13; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "h"(h0_), "h"(h1_), "r"(r2_), "h"(h2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 111) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%17%1, %2, %3, {%4, %5, %6}, {%7, %8}, %9, {%10, %11, %12}], [%13], %14, [%15], %16; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "r"(r2_), "r"(r3_), "h"(h3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 112) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%20%1, %2, %3, {%4, %5, %6, %7}, {%8, %9, %10}, %11, {%12, %13, %14, %15}], [%16], %17, [%18], %19; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "r"(r10_), "r"(r11_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 113) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%23%1, %2, %3, {%4, %5, %6, %7, %8}, {%9, %10, %11, %12}, %13, {%14, %15, %16, %17, %18}], [%19], %20, [%21], %22; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "h"(h4_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "r"(r10_), "r"(r11_), "r"(r12_), "r"(r13_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 114) asm volatile(NVPTX_TEXT("%13%0, %1, %2, %3, {%4, %5}, {%6}, %7, {%8, %9}], [%10], %11, [%12];") :  : "l"(l0_), "r"(r0_), "l"(l1_), "l"(l2_), "h"(h0_), "h"(h1_), "r"(r1_), "h"(h2_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 115) asm volatile(NVPTX_TEXT("%16%0, %1, %2, %3, {%4, %5, %6}, {%7, %8}, %9, {%10, %11, %12}], [%13], %14, [%15];") :  : "l"(l0_), "r"(r0_), "l"(l1_), "l"(l2_), "h"(h0_), "h"(h1_), "h"(h2_), "r"(r1_), "r"(r2_), "h"(h3_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 116) asm volatile(NVPTX_TEXT("%19%0, %1, %2, %3, {%4, %5, %6, %7}, {%8, %9, %10}, %11, {%12, %13, %14, %15}], [%16], %17, [%18];") :  : "l"(l0_), "r"(r0_), "l"(l1_), "l"(l2_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "r"(r1_), "r"(r2_), "r"(r3_), "h"(h4_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "r"(r10_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 117) asm volatile(NVPTX_TEXT("%22%0, %1, %2, %3, {%4, %5, %6, %7, %8}, {%9, %10, %11, %12}, %13, {%14, %15, %16, %17, %18}], [%19], %20, [%21];") :  : "l"(l0_), "r"(r0_), "l"(l1_), "l"(l2_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "h"(h4_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h5_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "r"(r10_), "r"(r11_), "r"(r12_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 118) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%14%1, %2, %3, %4, {%5, %6}, {%7}, %8, {%9, %10}], [%11], %12, [%13]; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "l"(l2_), "h"(h0_), "h"(h1_), "r"(r2_), "h"(h2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 119) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%17%1, %2, %3, %4, {%5, %6, %7}, {%8, %9}, %10, {%11, %12, %13}], [%14], %15, [%16]; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "l"(l2_), "h"(h0_), "h"(h1_), "h"(h2_), "r"(r2_), "r"(r3_), "h"(h3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 120) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%20%1, %2, %3, %4, {%5, %6, %7, %8}, {%9, %10, %11}, %12, {%13, %14, %15, %16}], [%17], %18, [%19]; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "l"(l2_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "r"(r10_), "r"(r11_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 121) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%23%1, %2, %3, %4, {%5, %6, %7, %8, %9}, {%10, %11, %12, %13}, %14, {%15, %16, %17, %18, %19}], [%20], %21, [%22]; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "l"(l2_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "h"(h4_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "r"(r10_), "r"(r11_), "r"(r12_), "r"(r13_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 122) asm volatile(NVPTX_TEXT("%14%0, %1, %2, %3, {%4, %5}, {%6}, %7, {%8, %9}], [%10], %11, [%12], %13;") :  : "l"(l0_), "r"(r0_), "l"(l1_), "l"(l2_), "h"(h0_), "h"(h1_), "r"(r1_), "h"(h2_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "l"(l3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 123) asm volatile(NVPTX_TEXT("%17%0, %1, %2, %3, {%4, %5, %6}, {%7, %8}, %9, {%10, %11, %12}], [%13], %14, [%15], %16;") :  : "l"(l0_), "r"(r0_), "l"(l1_), "l"(l2_), "h"(h0_), "h"(h1_), "h"(h2_), "r"(r1_), "r"(r2_), "h"(h3_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "l"(l3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 124) asm volatile(NVPTX_TEXT("%20%0, %1, %2, %3, {%4, %5, %6, %7}, {%8, %9, %10}, %11, {%12, %13, %14, %15}], [%16], %17, [%18], %19;") :  : "l"(l0_), "r"(r0_), "l"(l1_), "l"(l2_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "r"(r1_), "r"(r2_), "r"(r3_), "h"(h4_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "r"(r10_), "l"(l3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 125) asm volatile(NVPTX_TEXT("%23%0, %1, %2, %3, {%4, %5, %6, %7, %8}, {%9, %10, %11, %12}, %13, {%14, %15, %16, %17, %18}], [%19], %20, [%21], %22;") :  : "l"(l0_), "r"(r0_), "l"(l1_), "l"(l2_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "h"(h4_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h5_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "r"(r10_), "r"(r11_), "r"(r12_), "l"(l3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 126) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%15%1, %2, %3, %4, {%5, %6}, {%7}, %8, {%9, %10}], [%11], %12, [%13], %14; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "l"(l2_), "h"(h0_), "h"(h1_), "r"(r2_), "h"(h2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "l"(l3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 127) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%18%1, %2, %3, %4, {%5, %6, %7}, {%8, %9}, %10, {%11, %12, %13}], [%14], %15, [%16], %17; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "l"(l2_), "h"(h0_), "h"(h1_), "h"(h2_), "r"(r2_), "r"(r3_), "h"(h3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "l"(l3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 128) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%21%1, %2, %3, %4, {%5, %6, %7, %8}, {%9, %10, %11}, %12, {%13, %14, %15, %16}], [%17], %18, [%19], %20; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "l"(l2_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "r"(r10_), "r"(r11_), "l"(l3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 129) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%24%1, %2, %3, %4, {%5, %6, %7, %8, %9}, {%10, %11, %12, %13}, %14, {%15, %16, %17, %18, %19}], [%20], %21, [%22], %23; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_), "l"(l2_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "h"(h4_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "r"(r10_), "r"(r11_), "r"(r12_), "r"(r13_), "l"(l3_) NVPTX_AND_HOLES_1 : "memory");
+  template <class Opcode_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 7, " [%0], [%1, %2, %3, {%4, %5}], [%6];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("", 8, " [%0], [%1, %2, %3, {%4, %5, %6}], [%7];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 9, " [%0], [%1, %2, %3, {%4, %5, %6, %7}], [%8];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("", 10, " [%0], [%1, %2, %3, {%4, %5, %6, %7, %8}], [%9];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 8, " [%0], [%1, %2, %3, {%4, %5}], [%6], %7;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("", 9, " [%0], [%1, %2, %3, {%4, %5, %6}], [%7], %8;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 10, " [%0], [%1, %2, %3, {%4, %5, %6, %7}], [%8], %9;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("", 11, " [%0], [%1, %2, %3, {%4, %5, %6, %7, %8}], [%9], %10;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_no2_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
+    asm volatile(NVPTX_TEXT("", 6, " [%0], [%1, %2, %3, {%4}], [%5];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_no2_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("", 7, " [%0], [%1, %2, %3, {%4}], [%5], %6;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
+    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("", 14, " [%0], [%1, %2, %3, {%4, %5, %6}, {%7, %8}, %9, {%10, %11, %12}], [%13];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 17, " [%0], [%1, %2, %3, {%4, %5, %6, %7}, {%8, %9, %10}, %11, {%12, %13, %14, %15}], [%16];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("", 20, " [%0], [%1, %2, %3, {%4, %5, %6, %7, %8}, {%9, %10, %11, %12}, %13, {%14, %15, %16, %17, %18}], [%19];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("", 15, " [%0], [%1, %2, %3, {%4, %5, %6}, {%7, %8}, %9, {%10, %11, %12}], [%13], %14;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 18, " [%0], [%1, %2, %3, {%4, %5, %6, %7}, {%8, %9, %10}, %11, {%12, %13, %14, %15}], [%16], %17;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("", 21, " [%0], [%1, %2, %3, {%4, %5, %6, %7, %8}, {%9, %10, %11, %12}, %13, {%14, %15, %16, %17, %18}], [%19], %20;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_no2_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
+    asm volatile(NVPTX_TEXT("", 11, " [%0], [%1, %2, %3, {%4, %5}, {%6}, %7, {%8, %9}], [%10];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_no2_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("", 12, " [%0], [%1, %2, %3, {%4, %5}, {%6}, %7, {%8, %9}], [%10], %11;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
+    asm volatile(NVPTX_TEXT("", 7, " [%0], [%1, %2, %3, {%4}, {%5}], [%6];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("", 8, " [%0], [%1, %2, %3, {%4}, {%5}], [%6], %7;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
 #if NVPTX_MAY(SM100_PTX93)
-    if constexpr (N_ == 130) asm volatile(NVPTX_TEXT("%0") :  : NVPTX_HOLES_1 : "memory");
+  template <class Opcode_, class Endpoint_, class Offset_, class Counter_, class Src_, class Size_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_endpoint_offset_counter_src_size_mbarrier_>, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+    asm volatile(NVPTX_TEXT("", 6, " [%0, %1, %2], [%3], %4, [%5];") : : "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
+
+#if NVPTX_MAY(SM100_PTX94)
+  template <class Opcode_, class Endpoint_, class Offset_, class Counter_, class Src_, class Size_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_endpoint_offset_counter_src_size_mbarrier_policy_>, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("", 7, " [%0, %1, %2], [%3], %4, [%5], %6;") : : "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100_PTX94)
+  template <class Opcode_, class Endpoint_, class Offset_, class Dst_, class Src_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_endpoint_offset_dst_src_mbarrier_>, Endpoint_ &endpoint_, Offset_ &offset_, Dst_ &dst_, Src_ &src_, Mbarrier_ &mbarrier_) {
+    asm volatile(NVPTX_TEXT("", 5, " [%0, %1], [%2], [%3], [%4];") : : "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(dst_.v_[0]), "r"(src_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100_PTX94)
+  template <class Opcode_, class Endpoint_, class Offset_, class Dst_, class Src_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_endpoint_offset_dst_src_mbarrier_policy_>, Endpoint_ &endpoint_, Offset_ &offset_, Dst_ &dst_, Src_ &src_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("", 6, " [%0, %1], [%2], [%3], [%4], %5;") : : "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(dst_.v_[0]), "r"(src_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100_PTX93)
+  template <class Opcode_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_endpoint_offset_src_size_mbarrier_>, Endpoint_ &endpoint_, Offset_ &offset_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+    asm volatile(NVPTX_TEXT("", 5, " [%0, %1], [%2], %3, [%4];") : : "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100_PTX93)
+  template <class Opcode_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_, class Byte_mask_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_endpoint_offset_src_size_mbarrier_byte_mask_>, Endpoint_ &endpoint_, Offset_ &offset_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Byte_mask_ &byte_mask_) {
+    asm volatile(NVPTX_TEXT("", 6, " [%0, %1], [%2], %3, [%4], %5;") : : "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "h"(byte_mask_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100_PTX94)
+  template <class Opcode_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_, class Byte_mask_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_endpoint_offset_src_size_mbarrier_byte_mask_policy_>, Endpoint_ &endpoint_, Offset_ &offset_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Byte_mask_ &byte_mask_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("", 7, " [%0, %1], [%2], %3, [%4], %5, %6;") : : "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "h"(byte_mask_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100_PTX94)
+  template <class Opcode_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_endpoint_offset_src_size_mbarrier_policy_>, Endpoint_ &endpoint_, Offset_ &offset_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("", 6, " [%0, %1], [%2], %3, [%4], %5;") : : "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100_PTX93)
+  template <class Opcode_, class Guard_, class Dst_, class Endpoint_, class Offset_, class Size_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_endpoint_offset_size_mbarrier_>, Guard_ &guard_, Dst_ &dst_, Endpoint_ &endpoint_, Offset_ &offset_, Size_ &size_, Mbarrier_ &mbarrier_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], [%2, %3], %4, [%5]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100_PTX94)
+  template <class Opcode_, class Guard_, class Dst_, class Endpoint_, class Offset_, class Size_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_endpoint_offset_size_mbarrier_policy_>, Guard_ &guard_, Dst_ &dst_, Endpoint_ &endpoint_, Offset_ &offset_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], [%2, %3], %4, [%5], %6; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1], [%2, %3, %4, {%5, %6}], [%7]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1], [%2, %3, %4, {%5, %6, %7}], [%8]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], [%2, %3, %4, {%5, %6, %7, %8}], [%9]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], [%2, %3, %4, {%5, %6, %7, %8, %9}], [%10]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1], [%2, %3, %4, {%5, %6}], [%7], %8; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], [%2, %3, %4, {%5, %6, %7}], [%8], %9; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], [%2, %3, %4, {%5, %6, %7, %8}], [%9], %10; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 12, " [%1], [%2, %3, %4, {%5, %6, %7, %8, %9}], [%10], %11; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_no2_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], [%2, %3, %4, {%5}], [%6]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_no2_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1], [%2, %3, %4, {%5}], [%6], %7; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
+    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 15, " [%1], [%2, %3, %4, {%5, %6, %7}, {%8, %9}, %10, {%11, %12, %13}], [%14]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 18, " [%1], [%2, %3, %4, {%5, %6, %7, %8}, {%9, %10, %11}, %12, {%13, %14, %15, %16}], [%17]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 21, " [%1], [%2, %3, %4, {%5, %6, %7, %8, %9}, {%10, %11, %12, %13}, %14, {%15, %16, %17, %18, %19}], [%20]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 16, " [%1], [%2, %3, %4, {%5, %6, %7}, {%8, %9}, %10, {%11, %12, %13}], [%14], %15; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 19, " [%1], [%2, %3, %4, {%5, %6, %7, %8}, {%9, %10, %11}, %12, {%13, %14, %15, %16}], [%17], %18; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 22, " [%1], [%2, %3, %4, {%5, %6, %7, %8, %9}, {%10, %11, %12, %13}, %14, {%15, %16, %17, %18, %19}], [%20], %21; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_no2_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 12, " [%1], [%2, %3, %4, {%5, %6}, {%7}, %8, {%9, %10}], [%11]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_no2_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 13, " [%1], [%2, %3, %4, {%5, %6}, {%7}, %8, {%9, %10}], [%11], %12; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1], [%2, %3, %4, {%5}, {%6}], [%7]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1], [%2, %3, %4, {%5}, {%6}], [%7], %8; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100_PTX93)
+  template <class Opcode_, class Guard_, class Endpoint_, class Offset_, class Counter_, class Src_, class Size_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_endpoint_offset_counter_src_size_mbarrier_>, Guard_ &guard_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1, %2, %3], [%4], %5, [%6]; }") : : "r"(guard_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100_PTX94)
+  template <class Opcode_, class Guard_, class Endpoint_, class Offset_, class Counter_, class Src_, class Size_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_endpoint_offset_counter_src_size_mbarrier_policy_>, Guard_ &guard_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1, %2, %3], [%4], %5, [%6], %7; }") : : "r"(guard_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100_PTX94)
+  template <class Opcode_, class Guard_, class Endpoint_, class Offset_, class Dst_, class Src_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_endpoint_offset_dst_src_mbarrier_>, Guard_ &guard_, Endpoint_ &endpoint_, Offset_ &offset_, Dst_ &dst_, Src_ &src_, Mbarrier_ &mbarrier_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1, %2], [%3], [%4], [%5]; }") : : "r"(guard_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(dst_.v_[0]), "r"(src_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100_PTX94)
+  template <class Opcode_, class Guard_, class Endpoint_, class Offset_, class Dst_, class Src_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_endpoint_offset_dst_src_mbarrier_policy_>, Guard_ &guard_, Endpoint_ &endpoint_, Offset_ &offset_, Dst_ &dst_, Src_ &src_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1, %2], [%3], [%4], [%5], %6; }") : : "r"(guard_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(dst_.v_[0]), "r"(src_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100_PTX93)
+  template <class Opcode_, class Guard_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_endpoint_offset_src_size_mbarrier_>, Guard_ &guard_, Endpoint_ &endpoint_, Offset_ &offset_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1, %2], [%3], %4, [%5]; }") : : "r"(guard_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100_PTX93)
+  template <class Opcode_, class Guard_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_, class Byte_mask_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_endpoint_offset_src_size_mbarrier_byte_mask_>, Guard_ &guard_, Endpoint_ &endpoint_, Offset_ &offset_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Byte_mask_ &byte_mask_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1, %2], [%3], %4, [%5], %6; }") : : "r"(guard_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "h"(byte_mask_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100_PTX94)
+  template <class Opcode_, class Guard_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_, class Byte_mask_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_endpoint_offset_src_size_mbarrier_byte_mask_policy_>, Guard_ &guard_, Endpoint_ &endpoint_, Offset_ &offset_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Byte_mask_ &byte_mask_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1, %2], [%3], %4, [%5], %6, %7; }") : : "r"(guard_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "h"(byte_mask_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100_PTX94)
+  template <class Opcode_, class Guard_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_endpoint_offset_src_size_mbarrier_policy_>, Guard_ &guard_, Endpoint_ &endpoint_, Offset_ &offset_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1, %2], [%3], %4, [%5], %6; }") : : "r"(guard_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1, %2, %3, {%4, %5}], [%6], %7, [%8]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1, %2, %3, {%4, %5, %6}], [%7], %8, [%9]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1, %2, %3, {%4, %5, %6, %7}], [%8], %9, [%10]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 12, " [%1, %2, %3, {%4, %5, %6, %7, %8}], [%9], %10, [%11]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1, %2, %3, {%4, %5}], [%6], %7, [%8], %9; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1, %2, %3, {%4, %5, %6}], [%7], %8, [%9], %10; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 12, " [%1, %2, %3, {%4, %5, %6, %7}], [%8], %9, [%10], %11; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 13, " [%1, %2, %3, {%4, %5, %6, %7, %8}], [%9], %10, [%11], %12; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_no2_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1, %2, %3, {%4}], [%5], %6, [%7]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_no2_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1, %2, %3, {%4}], [%5], %6, [%7], %8; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1, %2, %3, %4, {%5, %6}], [%7], %8, [%9]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1, %2, %3, %4, {%5, %6, %7}], [%8], %9, [%10]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 12, " [%1, %2, %3, %4, {%5, %6, %7, %8}], [%9], %10, [%11]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 13, " [%1, %2, %3, %4, {%5, %6, %7, %8, %9}], [%10], %11, [%12]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1, %2, %3, %4, {%5, %6}], [%7], %8, [%9], %10; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 12, " [%1, %2, %3, %4, {%5, %6, %7}], [%8], %9, [%10], %11; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 13, " [%1, %2, %3, %4, {%5, %6, %7, %8}], [%9], %10, [%11], %12; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 14, " [%1, %2, %3, %4, {%5, %6, %7, %8, %9}], [%10], %11, [%12], %13; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_no2_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1, %2, %3, %4, {%5}], [%6], %7, [%8]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_no2_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1, %2, %3, %4, {%5}], [%6], %7, [%8], %9; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 17, " [%1, %2, %3, %4, {%5, %6, %7}, {%8, %9}, %10, {%11, %12, %13}], [%14], %15, [%16]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 20, " [%1, %2, %3, %4, {%5, %6, %7, %8}, {%9, %10, %11}, %12, {%13, %14, %15, %16}], [%17], %18, [%19]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 23, " [%1, %2, %3, %4, {%5, %6, %7, %8, %9}, {%10, %11, %12, %13}, %14, {%15, %16, %17, %18, %19}], [%20], %21, [%22]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 18, " [%1, %2, %3, %4, {%5, %6, %7}, {%8, %9}, %10, {%11, %12, %13}], [%14], %15, [%16], %17; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 21, " [%1, %2, %3, %4, {%5, %6, %7, %8}, {%9, %10, %11}, %12, {%13, %14, %15, %16}], [%17], %18, [%19], %20; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 24, " [%1, %2, %3, %4, {%5, %6, %7, %8, %9}, {%10, %11, %12, %13}, %14, {%15, %16, %17, %18, %19}], [%20], %21, [%22], %23; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 14, " [%1, %2, %3, %4, {%5, %6}, {%7}, %8, {%9, %10}], [%11], %12, [%13]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 15, " [%1, %2, %3, %4, {%5, %6}, {%7}, %8, {%9, %10}], [%11], %12, [%13], %14; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Sizes_ &sizes_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1, %2, %3, %4, {%5}, {%6}], [%7], %8, [%9]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Sizes_ &sizes_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1, %2, %3, %4, {%5}, {%6}], [%7], %8, [%9], %10; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 16, " [%1, %2, %3, {%4, %5, %6}, {%7, %8}, %9, {%10, %11, %12}], [%13], %14, [%15]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 19, " [%1, %2, %3, {%4, %5, %6, %7}, {%8, %9, %10}, %11, {%12, %13, %14, %15}], [%16], %17, [%18]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 22, " [%1, %2, %3, {%4, %5, %6, %7, %8}, {%9, %10, %11, %12}, %13, {%14, %15, %16, %17, %18}], [%19], %20, [%21]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 17, " [%1, %2, %3, {%4, %5, %6}, {%7, %8}, %9, {%10, %11, %12}], [%13], %14, [%15], %16; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 20, " [%1, %2, %3, {%4, %5, %6, %7}, {%8, %9, %10}, %11, {%12, %13, %14, %15}], [%16], %17, [%18], %19; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 23, " [%1, %2, %3, {%4, %5, %6, %7, %8}, {%9, %10, %11, %12}, %13, {%14, %15, %16, %17, %18}], [%19], %20, [%21], %22; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 13, " [%1, %2, %3, {%4, %5}, {%6}, %7, {%8, %9}], [%10], %11, [%12]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 14, " [%1, %2, %3, {%4, %5}, {%6}, %7, {%8, %9}], [%10], %11, [%12], %13; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1, %2, %3, {%4}, {%5}], [%6], %7, [%8]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1, %2, %3, {%4}, {%5}], [%6], %7, [%8], %9; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_>, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 8, " [%0, %1, %2, {%3, %4}], [%5], %6, [%7];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("", 9, " [%0, %1, %2, {%3, %4, %5}], [%6], %7, [%8];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 10, " [%0, %1, %2, {%3, %4, %5, %6}], [%7], %8, [%9];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("", 11, " [%0, %1, %2, {%3, %4, %5, %6, %7}], [%8], %9, [%10];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_>, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 9, " [%0, %1, %2, {%3, %4}], [%5], %6, [%7], %8;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("", 10, " [%0, %1, %2, {%3, %4, %5}], [%6], %7, [%8], %9;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 11, " [%0, %1, %2, {%3, %4, %5, %6}], [%7], %8, [%9], %10;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("", 12, " [%0, %1, %2, {%3, %4, %5, %6, %7}], [%8], %9, [%10], %11;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_no2_>, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+    asm volatile(NVPTX_TEXT("", 7, " [%0, %1, %2, {%3}], [%4], %5, [%6];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_no2_>, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("", 8, " [%0, %1, %2, {%3}], [%4], %5, [%6], %7;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_>, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 9, " [%0, %1, %2, %3, {%4, %5}], [%6], %7, [%8];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("", 10, " [%0, %1, %2, %3, {%4, %5, %6}], [%7], %8, [%9];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 11, " [%0, %1, %2, %3, {%4, %5, %6, %7}], [%8], %9, [%10];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("", 12, " [%0, %1, %2, %3, {%4, %5, %6, %7, %8}], [%9], %10, [%11];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_>, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 10, " [%0, %1, %2, %3, {%4, %5}], [%6], %7, [%8], %9;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("", 11, " [%0, %1, %2, %3, {%4, %5, %6}], [%7], %8, [%9], %10;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 12, " [%0, %1, %2, %3, {%4, %5, %6, %7}], [%8], %9, [%10], %11;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("", 13, " [%0, %1, %2, %3, {%4, %5, %6, %7, %8}], [%9], %10, [%11], %12;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_no2_>, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+    asm volatile(NVPTX_TEXT("", 8, " [%0, %1, %2, %3, {%4}], [%5], %6, [%7];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_no2_>, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("", 9, " [%0, %1, %2, %3, {%4}], [%5], %6, [%7], %8;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_>, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("", 16, " [%0, %1, %2, %3, {%4, %5, %6}, {%7, %8}, %9, {%10, %11, %12}], [%13], %14, [%15];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 19, " [%0, %1, %2, %3, {%4, %5, %6, %7}, {%8, %9, %10}, %11, {%12, %13, %14, %15}], [%16], %17, [%18];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("", 22, " [%0, %1, %2, %3, {%4, %5, %6, %7, %8}, {%9, %10, %11, %12}, %13, {%14, %15, %16, %17, %18}], [%19], %20, [%21];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_>, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("", 17, " [%0, %1, %2, %3, {%4, %5, %6}, {%7, %8}, %9, {%10, %11, %12}], [%13], %14, [%15], %16;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 20, " [%0, %1, %2, %3, {%4, %5, %6, %7}, {%8, %9, %10}, %11, {%12, %13, %14, %15}], [%16], %17, [%18], %19;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("", 23, " [%0, %1, %2, %3, {%4, %5, %6, %7, %8}, {%9, %10, %11, %12}, %13, {%14, %15, %16, %17, %18}], [%19], %20, [%21], %22;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_>, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+    asm volatile(NVPTX_TEXT("", 13, " [%0, %1, %2, %3, {%4, %5}, {%6}, %7, {%8, %9}], [%10], %11, [%12];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_>, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("", 14, " [%0, %1, %2, %3, {%4, %5}, {%6}, %7, {%8, %9}], [%10], %11, [%12], %13;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_>, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Sizes_ &sizes_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+    asm volatile(NVPTX_TEXT("", 9, " [%0, %1, %2, %3, {%4}, {%5}], [%6], %7, [%8];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_>, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Sizes_ &sizes_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("", 10, " [%0, %1, %2, %3, {%4}, {%5}], [%6], %7, [%8], %9;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_>, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("", 15, " [%0, %1, %2, {%3, %4, %5}, {%6, %7}, %8, {%9, %10, %11}], [%12], %13, [%14];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 18, " [%0, %1, %2, {%3, %4, %5, %6}, {%7, %8, %9}, %10, {%11, %12, %13, %14}], [%15], %16, [%17];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("", 21, " [%0, %1, %2, {%3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, {%13, %14, %15, %16, %17}], [%18], %19, [%20];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_>, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("", 16, " [%0, %1, %2, {%3, %4, %5}, {%6, %7}, %8, {%9, %10, %11}], [%12], %13, [%14], %15;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 19, " [%0, %1, %2, {%3, %4, %5, %6}, {%7, %8, %9}, %10, {%11, %12, %13, %14}], [%15], %16, [%17], %18;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("", 22, " [%0, %1, %2, {%3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, {%13, %14, %15, %16, %17}], [%18], %19, [%20], %21;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_>, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+    asm volatile(NVPTX_TEXT("", 12, " [%0, %1, %2, {%3, %4}, {%5}, %6, {%7, %8}], [%9], %10, [%11];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_>, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("", 13, " [%0, %1, %2, {%3, %4}, {%5}, %6, {%7, %8}], [%9], %10, [%11], %12;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_>, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+    asm volatile(NVPTX_TEXT("", 8, " [%0, %1, %2, {%3}, {%4}], [%5], %6, [%7];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_>, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("", 9, " [%0, %1, %2, {%3}, {%4}], [%5], %6, [%7], %8;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE fabric_fabric_ *next_(NVPTX_LAST_fabric *);
+NVPTX_DEVICE fabric_in_fabric_ *next_(NVPTX_LAST_fabric *);
 #undef NVPTX_LAST_fabric
-#define NVPTX_LAST_fabric fabric_fabric_
+#define NVPTX_LAST_fabric fabric_in_fabric_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100_PTX93)
 
-/// Starts to copy `size` bytes from `offset` of `endpoint` to `dst`, and counts them on `mbarrier`. `endpoint` must
-/// be a unicast endpoint. `offset` and `size` must be multiples of 16, and both sides that long. `mbarrier` must be
-/// an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
-///
-///     fabric.try_get.async.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.b128 [dst], [endpoint, offset], size, [mbarrier];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto fabric(T1_ dst_, T2_ endpoint_, T3_ offset_, T4_ size_, T5_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 1, M_...>(dst_, endpoint_, offset_, size_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 1, M_...>(dst_, endpoint_, offset_, size_, mbarrier_);
+/// (Submits the `fabric.try_get` and `fabric.try_pullred` that the thread has started | Submits the fabric
+/// operations that the thread has started, and closes a group of them | Submits the fabric operations that the
+/// thread has started | ...).
+/// The immediates follow the modifiers: `pending`.
+template <auto... M_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_>::type_ fabric() {
+  return Chosen_<Variant_, fabric_in_fabric_::with_>::call_();
 }
 
-/// Starts to copy `size` bytes from `offset` of `endpoint` to `dst`, and counts them on `mbarrier`. It does nothing
-/// unless `guard` is true. `endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and
-/// both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
-/// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
-///
-///     @guard fabric.try_get.async.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.b128 [dst], [endpoint, offset], size, [mbarrier];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ dst_, T3_ endpoint_, T4_ offset_, T5_ size_, T6_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 2, M_...>(guard_, dst_, endpoint_, offset_, size_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 2, M_...>(guard_, dst_, endpoint_, offset_, size_, mbarrier_);
+/// Starts to (copy `size` bytes from `offset` of `endpoint` to `dst`, and counts them | read `size` bytes at
+/// `offset` from every device of `endpoint`, writes the bitwise and of each element to `dst`, and counts the bytes
+/// | ...) on `mbarrier`. All 32 threads must pass the same arguments. `endpoint` must be a multicast endpoint that
+/// this device is in, and support pulled reductions. `offset` and `size` must be multiples of 16, and both sides
+/// that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation
+/// before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is
+/// done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other
+/// accesses to the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Dst_, class Endpoint_, class Offset_, class Size_, class Mbarrier_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Dst_, Endpoint_, Offset_, Size_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_dst_endpoint_offset_size_mbarrier_>::type_ fabric(Dst_ dst_, Endpoint_ endpoint_, Offset_ offset_, Size_ size_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_dst_endpoint_offset_size_mbarrier_>::call_(dst_, endpoint_, offset_, size_, mbarrier_);
 }
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100_PTX94)
 
 /// Starts to copy `size` bytes from `offset` of `endpoint` to `dst`, and counts them on `mbarrier`. `policy` steers
 /// L2 eviction. `endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and both sides
 /// that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation
 /// before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is
-/// done with them.
-///
-///     fabric.try_get.async.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.b128 [dst], [endpoint, offset], size, [mbarrier], policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_>
-NVPTX_FUNCTION auto fabric(T1_ dst_, T2_ endpoint_, T3_ offset_, T4_ size_, T5_ mbarrier_, T6_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 3, M_...>(dst_, endpoint_, offset_, size_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 3, M_...>(dst_, endpoint_, offset_, size_, mbarrier_, policy_);
+/// done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other
+/// accesses to the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Dst_, class Endpoint_, class Offset_, class Size_, class Mbarrier_, class Policy_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Dst_, Endpoint_, Offset_, Size_, Mbarrier_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_dst_endpoint_offset_size_mbarrier_policy_>::type_ fabric(Dst_ dst_, Endpoint_ endpoint_, Offset_ offset_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_dst_endpoint_offset_size_mbarrier_policy_>::call_(dst_, endpoint_, offset_, size_, mbarrier_, policy_);
 }
-
-/// Starts to copy `size` bytes from `offset` of `endpoint` to `dst`, and counts them on `mbarrier`. `policy` steers
-/// L2 eviction. It does nothing unless `guard` is true. `endpoint` must be a unicast endpoint. `offset` and `size`
-/// must be multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`.
-/// The thread must submit the operation before that phase ends, and see it complete before the grid does. The
-/// buffers must stay untouched until it is done with them.
-///
-///     @guard fabric.try_get.async.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.b128 [dst], [endpoint, offset], size, [mbarrier], policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ dst_, T3_ endpoint_, T4_ offset_, T5_ size_, T6_ mbarrier_, T7_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 4, M_...>(guard_, dst_, endpoint_, offset_, size_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 4, M_...>(guard_, dst_, endpoint_, offset_, size_, mbarrier_, policy_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100_PTX93)
-
-/// Starts to copy `size` bytes from `src` to `offset` of `endpoint`, and counts one on `mbarrier` for each 16.
-/// `endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and both sides that long.
-/// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
-/// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
-///
-///     fabric.try_put.async{.multimem}.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.b128 [endpoint, offset], [src], size, [mbarrier];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto fabric(T1_ endpoint_, T2_ offset_, T3_ src_, T4_ size_, T5_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 5, M_...>(endpoint_, offset_, src_, size_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 5, M_...>(endpoint_, offset_, src_, size_, mbarrier_);
-}
-
-/// Starts to copy `size` bytes from `src` to `offset` of `endpoint`, and counts one on `mbarrier` for each 16. It
-/// does nothing unless `guard` is true. `endpoint` must be a unicast endpoint. `offset` and `size` must be
-/// multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The
-/// thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers
-/// must stay untouched until it is done with them.
-///
-///     @guard fabric.try_put.async{.multimem}.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys.b128 [endpoint, offset], [src], size, [mbarrier];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ endpoint_, T3_ offset_, T4_ src_, T5_ size_, T6_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 6, M_...>(guard_, endpoint_, offset_, src_, size_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 6, M_...>(guard_, endpoint_, offset_, src_, size_, mbarrier_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100_PTX94)
-
-/// Starts to copy `size` bytes from `src` to `offset` of `endpoint`, and counts one on `mbarrier` for each 16.
-/// `policy` steers L2 eviction. `endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16,
-/// and both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
-/// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
-///
-///     fabric.try_put.async{.multimem}.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.b128 [endpoint, offset], [src], size, [mbarrier], policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_>
-NVPTX_FUNCTION auto fabric(T1_ endpoint_, T2_ offset_, T3_ src_, T4_ size_, T5_ mbarrier_, T6_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 7, M_...>(endpoint_, offset_, src_, size_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 7, M_...>(endpoint_, offset_, src_, size_, mbarrier_, policy_);
-}
-
-/// Starts to copy `size` bytes from `src` to `offset` of `endpoint`, and counts one on `mbarrier` for each 16.
-/// `policy` steers L2 eviction. It does nothing unless `guard` is true. `endpoint` must be a unicast endpoint.
-/// `offset` and `size` must be multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier
-/// of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the
-/// grid does. The buffers must stay untouched until it is done with them.
-///
-///     @guard fabric.try_put.async{.multimem}.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys.b128 [endpoint, offset], [src], size, [mbarrier], policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ endpoint_, T3_ offset_, T4_ src_, T5_ size_, T6_ mbarrier_, T7_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 8, M_...>(guard_, endpoint_, offset_, src_, size_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 8, M_...>(guard_, endpoint_, offset_, src_, size_, mbarrier_, policy_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100_PTX93)
-
-/// Starts to copy `size` bytes from `src` to `offset` of `endpoint`, and counts one on `mbarrier` for each 16. It
-/// also adds the bytes to the 64-bit count at the offset `counter`. `endpoint` must be a unicast endpoint. `offset`
-/// and `size` must be multiples of 16, and both sides that long. The endpoint must support counting, and `counter`
-/// be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
-/// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
-///
-///     fabric.try_put.async{.multimem}.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.b128 [endpoint, offset, counter], [src], size, [mbarrier];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_>
-NVPTX_FUNCTION auto fabric(T1_ endpoint_, T2_ offset_, T3_ counter_, T4_ src_, T5_ size_, T6_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 9, M_...>(endpoint_, offset_, counter_, src_, size_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 9, M_...>(endpoint_, offset_, counter_, src_, size_, mbarrier_);
-}
-
-/// Starts to copy `size` bytes from `src` to `offset` of `endpoint`, and counts one on `mbarrier` for each 16. It
-/// also adds the bytes to the 64-bit count at the offset `counter`. It does nothing unless `guard` is true.
-/// `endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and both sides that long.
-/// The endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data.
-/// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
-/// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
-///
-///     @guard fabric.try_put.async{.multimem}.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys.b128 [endpoint, offset, counter], [src], size, [mbarrier];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ endpoint_, T3_ offset_, T4_ counter_, T5_ src_, T6_ size_, T7_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 10, M_...>(guard_, endpoint_, offset_, counter_, src_, size_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 10, M_...>(guard_, endpoint_, offset_, counter_, src_, size_, mbarrier_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100_PTX94)
-
-/// Starts to copy `size` bytes from `src` to `offset` of `endpoint`, and counts one on `mbarrier` for each 16. It
-/// also adds the bytes to the 64-bit count at the offset `counter`. `policy` steers L2 eviction. `endpoint` must be
-/// a unicast endpoint. `offset` and `size` must be multiples of 16, and both sides that long. The endpoint must
-/// support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an
-/// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
-///
-///     fabric.try_put.async{.multimem}.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.relaxed.sys.b128 [endpoint, offset, counter], [src], size, [mbarrier], policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_>
-NVPTX_FUNCTION auto fabric(T1_ endpoint_, T2_ offset_, T3_ counter_, T4_ src_, T5_ size_, T6_ mbarrier_, T7_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 11, M_...>(endpoint_, offset_, counter_, src_, size_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 11, M_...>(endpoint_, offset_, counter_, src_, size_, mbarrier_, policy_);
-}
-
-/// Starts to copy `size` bytes from `src` to `offset` of `endpoint`, and counts one on `mbarrier` for each 16. It
-/// also adds the bytes to the 64-bit count at the offset `counter`. `policy` steers L2 eviction. It does nothing
-/// unless `guard` is true. `endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and
-/// both sides that long. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and
-/// outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
-/// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
-///
-///     @guard fabric.try_put.async{.multimem}.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.relaxed.sys.b128 [endpoint, offset, counter], [src], size, [mbarrier], policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ endpoint_, T3_ offset_, T4_ counter_, T5_ src_, T6_ size_, T7_ mbarrier_, T8_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 12, M_...>(guard_, endpoint_, offset_, counter_, src_, size_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 12, M_...>(guard_, endpoint_, offset_, counter_, src_, size_, mbarrier_, policy_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100_PTX93)
-
-/// Starts to copy `size` bytes from `src` to `offset` of `endpoint`, and counts one on `mbarrier` for each 16. Of
-/// each 16 bytes it writes only those in `byte_mask`. `endpoint` must be a unicast endpoint. `offset` and `size`
-/// must be multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`.
-/// The thread must submit the operation before that phase ends, and see it complete before the grid does. The
-/// buffers must stay untouched until it is done with them.
-///
-///     fabric.try_put.async{.multimem}.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.cp_mask.relaxed.sys.b128 [endpoint, offset], [src], size, [mbarrier], byte_mask;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_>
-NVPTX_FUNCTION auto fabric(T1_ endpoint_, T2_ offset_, T3_ src_, T4_ size_, T5_ mbarrier_, T6_ byte_mask_)
-    -> decltype(invoke_<fabric_fabric_, 13, M_...>(endpoint_, offset_, src_, size_, mbarrier_, byte_mask_)) {
-  return invoke_<fabric_fabric_, 13, M_...>(endpoint_, offset_, src_, size_, mbarrier_, byte_mask_);
-}
-
-/// Starts to copy `size` bytes from `src` to `offset` of `endpoint`, and counts one on `mbarrier` for each 16. Of
-/// each 16 bytes it writes only those in `byte_mask`. It does nothing unless `guard` is true. `endpoint` must be a
-/// unicast endpoint. `offset` and `size` must be multiples of 16, and both sides that long. `mbarrier` must be an
-/// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
-///
-///     @guard fabric.try_put.async{.multimem}.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.cp_mask.relaxed.sys.b128 [endpoint, offset], [src], size, [mbarrier], byte_mask;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ endpoint_, T3_ offset_, T4_ src_, T5_ size_, T6_ mbarrier_, T7_ byte_mask_)
-    -> decltype(invoke_<fabric_fabric_, 14, M_...>(guard_, endpoint_, offset_, src_, size_, mbarrier_, byte_mask_)) {
-  return invoke_<fabric_fabric_, 14, M_...>(guard_, endpoint_, offset_, src_, size_, mbarrier_, byte_mask_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100_PTX94)
-
-/// Starts to copy `size` bytes from `src` to `offset` of `endpoint`, and counts one on `mbarrier` for each 16. Of
-/// each 16 bytes it writes only those in `byte_mask`. `policy` steers L2 eviction. `endpoint` must be a unicast
-/// endpoint. `offset` and `size` must be multiples of 16, and both sides that long. `mbarrier` must be an
-/// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
-///
-///     fabric.try_put.async{.multimem}.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.cp_mask.relaxed.sys.b128 [endpoint, offset], [src], size, [mbarrier], byte_mask, policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_>
-NVPTX_FUNCTION auto fabric(T1_ endpoint_, T2_ offset_, T3_ src_, T4_ size_, T5_ mbarrier_, T6_ byte_mask_, T7_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 15, M_...>(endpoint_, offset_, src_, size_, mbarrier_, byte_mask_, policy_)) {
-  return invoke_<fabric_fabric_, 15, M_...>(endpoint_, offset_, src_, size_, mbarrier_, byte_mask_, policy_);
-}
-
-/// Starts to copy `size` bytes from `src` to `offset` of `endpoint`, and counts one on `mbarrier` for each 16. Of
-/// each 16 bytes it writes only those in `byte_mask`. `policy` steers L2 eviction. It does nothing unless `guard`
-/// is true. `endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and both sides that
-/// long. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before
-/// that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
-///
-///     @guard fabric.try_put.async{.multimem}.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.cp_mask.relaxed.sys.b128 [endpoint, offset], [src], size, [mbarrier], byte_mask, policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ endpoint_, T3_ offset_, T4_ src_, T5_ size_, T6_ mbarrier_, T7_ byte_mask_, T8_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 16, M_...>(guard_, endpoint_, offset_, src_, size_, mbarrier_, byte_mask_, policy_)) {
-  return invoke_<fabric_fabric_, 16, M_...>(guard_, endpoint_, offset_, src_, size_, mbarrier_, byte_mask_, policy_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100_PTX93)
-
-/// Starts to combine `size` bytes at `src` into `offset` of `endpoint`, element by element, and counts one on
-/// `mbarrier` for each 16. `endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and
-/// both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
-/// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
-///
-///     fabric.try_red.async{.multimem}.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys(.and|.or|.xor)(.b32|.b64) [endpoint, offset], [src], size, [mbarrier];
-///     fabric.try_red.async{.multimem}.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys(.min|.max)(.u32|.s32|.u64|.s64|.f16|.bf16) [endpoint, offset], [src], size, [mbarrier];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto fabric(T1_ endpoint_, T2_ offset_, T3_ src_, T4_ size_, T5_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 17, M_...>(endpoint_, offset_, src_, size_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 17, M_...>(endpoint_, offset_, src_, size_, mbarrier_);
-}
-
-/// Starts to combine `size` bytes at `src` into `offset` of `endpoint`, element by element, and counts one on
-/// `mbarrier` for each 16. It does nothing unless `guard` is true. `endpoint` must be a unicast endpoint. `offset`
-/// and `size` must be multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of
-/// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
-///
-///     @guard fabric.try_red.async{.multimem}.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys(.and|.or|.xor)(.b32|.b64) [endpoint, offset], [src], size, [mbarrier];
-///     @guard fabric.try_red.async{.multimem}.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys(.min|.max)(.u32|.s32|.u64|.s64|.f16|.bf16) [endpoint, offset], [src], size, [mbarrier];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ endpoint_, T3_ offset_, T4_ src_, T5_ size_, T6_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 18, M_...>(guard_, endpoint_, offset_, src_, size_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 18, M_...>(guard_, endpoint_, offset_, src_, size_, mbarrier_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100_PTX94)
-
-/// Starts to combine `size` bytes at `src` into `offset` of `endpoint`, element by element, and counts one on
-/// `mbarrier` for each 16. `policy` steers L2 eviction. `endpoint` must be a unicast endpoint. `offset` and `size`
-/// must be multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`.
-/// The thread must submit the operation before that phase ends, and see it complete before the grid does. The
-/// buffers must stay untouched until it is done with them.
-///
-///     fabric.try_red.async{.multimem}.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys(.and|.or|.xor)(.b32|.b64) [endpoint, offset], [src], size, [mbarrier], policy;
-///     fabric.try_red.async{.multimem}.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys(.min|.max)(.u32|.s32|.u64|.s64|.f16|.bf16) [endpoint, offset], [src], size, [mbarrier], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_>
-NVPTX_FUNCTION auto fabric(T1_ endpoint_, T2_ offset_, T3_ src_, T4_ size_, T5_ mbarrier_, T6_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 19, M_...>(endpoint_, offset_, src_, size_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 19, M_...>(endpoint_, offset_, src_, size_, mbarrier_, policy_);
-}
-
-/// Starts to combine `size` bytes at `src` into `offset` of `endpoint`, element by element, and counts one on
-/// `mbarrier` for each 16. `policy` steers L2 eviction. It does nothing unless `guard` is true. `endpoint` must be
-/// a unicast endpoint. `offset` and `size` must be multiples of 16, and both sides that long. `mbarrier` must be an
-/// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
-///
-///     @guard fabric.try_red.async{.multimem}.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys(.and|.or|.xor)(.b32|.b64) [endpoint, offset], [src], size, [mbarrier], policy;
-///     @guard fabric.try_red.async{.multimem}.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys(.min|.max)(.u32|.s32|.u64|.s64|.f16|.bf16) [endpoint, offset], [src], size, [mbarrier], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ endpoint_, T3_ offset_, T4_ src_, T5_ size_, T6_ mbarrier_, T7_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 20, M_...>(guard_, endpoint_, offset_, src_, size_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 20, M_...>(guard_, endpoint_, offset_, src_, size_, mbarrier_, policy_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100_PTX93)
-
-/// Starts to combine `size` bytes at `src` into `offset` of `endpoint`, element by element, and counts one on
-/// `mbarrier` for each 16. It also adds the bytes to the 64-bit count at the offset `counter`. `endpoint` must be a
-/// unicast endpoint. `offset` and `size` must be multiples of 16, and both sides that long. The endpoint must
-/// support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an
-/// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
-///
-///     fabric.try_red.async{.multimem}.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys(.and|.or|.xor)(.b32|.b64) [endpoint, offset, counter], [src], size, [mbarrier];
-///     fabric.try_red.async{.multimem}.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys(.min|.max)(.u32|.s32|.u64|.s64|.f16|.bf16) [endpoint, offset, counter], [src], size, [mbarrier];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_>
-NVPTX_FUNCTION auto fabric(T1_ endpoint_, T2_ offset_, T3_ counter_, T4_ src_, T5_ size_, T6_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 21, M_...>(endpoint_, offset_, counter_, src_, size_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 21, M_...>(endpoint_, offset_, counter_, src_, size_, mbarrier_);
-}
-
-/// Starts to combine `size` bytes at `src` into `offset` of `endpoint`, element by element, and counts one on
-/// `mbarrier` for each 16. It also adds the bytes to the 64-bit count at the offset `counter`. It does nothing
-/// unless `guard` is true. `endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and
-/// both sides that long. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and
-/// outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
-/// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
-///
-///     @guard fabric.try_red.async{.multimem}.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys(.and|.or|.xor)(.b32|.b64) [endpoint, offset, counter], [src], size, [mbarrier];
-///     @guard fabric.try_red.async{.multimem}.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.relaxed.sys(.min|.max)(.u32|.s32|.u64|.s64|.f16|.bf16) [endpoint, offset, counter], [src], size, [mbarrier];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ endpoint_, T3_ offset_, T4_ counter_, T5_ src_, T6_ size_, T7_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 22, M_...>(guard_, endpoint_, offset_, counter_, src_, size_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 22, M_...>(guard_, endpoint_, offset_, counter_, src_, size_, mbarrier_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100_PTX94)
-
-/// Starts to combine `size` bytes at `src` into `offset` of `endpoint`, element by element, and counts one on
-/// `mbarrier` for each 16. It also adds the bytes to the 64-bit count at the offset `counter`. `policy` steers L2
-/// eviction. `endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and both sides
-/// that long. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the
-/// data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before
-/// that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
-///
-///     fabric.try_red.async{.multimem}.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.relaxed.sys(.and|.or|.xor)(.b32|.b64) [endpoint, offset, counter], [src], size, [mbarrier], policy;
-///     fabric.try_red.async{.multimem}.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.relaxed.sys(.min|.max)(.u32|.s32|.u64|.s64|.f16|.bf16) [endpoint, offset, counter], [src], size, [mbarrier], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_>
-NVPTX_FUNCTION auto fabric(T1_ endpoint_, T2_ offset_, T3_ counter_, T4_ src_, T5_ size_, T6_ mbarrier_, T7_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 23, M_...>(endpoint_, offset_, counter_, src_, size_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 23, M_...>(endpoint_, offset_, counter_, src_, size_, mbarrier_, policy_);
-}
-
-/// Starts to combine `size` bytes at `src` into `offset` of `endpoint`, element by element, and counts one on
-/// `mbarrier` for each 16. It also adds the bytes to the 64-bit count at the offset `counter`. `policy` steers L2
-/// eviction. It does nothing unless `guard` is true. `endpoint` must be a unicast endpoint. `offset` and `size`
-/// must be multiples of 16, and both sides that long. The endpoint must support counting, and `counter` be a
-/// multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The
-/// thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers
-/// must stay untouched until it is done with them.
-///
-///     @guard fabric.try_red.async{.multimem}.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.relaxed.sys(.and|.or|.xor)(.b32|.b64) [endpoint, offset, counter], [src], size, [mbarrier], policy;
-///     @guard fabric.try_red.async{.multimem}.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.relaxed.sys(.min|.max)(.u32|.s32|.u64|.s64|.f16|.bf16) [endpoint, offset, counter], [src], size, [mbarrier], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ endpoint_, T3_ offset_, T4_ counter_, T5_ src_, T6_ size_, T7_ mbarrier_, T8_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 24, M_...>(guard_, endpoint_, offset_, counter_, src_, size_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 24, M_...>(guard_, endpoint_, offset_, counter_, src_, size_, mbarrier_, policy_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100_PTX93)
-
-/// Starts to read `size` bytes at `offset` from every device of `endpoint`, writes the (bitwise and | bitwise or |
-/// bitwise exclusive or | minimum | maximum | sum) of each element to `dst`, and counts the bytes on `mbarrier`.
-/// All 32 threads must pass the same arguments. `endpoint` must be a multicast endpoint that this device is in, and
-/// support pulled reductions. `offset` and `size` must be multiples of 16, and both sides that long. `mbarrier`
-/// must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends,
-/// and see it complete before the grid does. The buffers must stay untouched until it is done with them.
-///
-///     fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys(.and|.or|.xor)(.b32|.b64).sync [dst], [endpoint, offset], size, [mbarrier], 0xffffffff;
-///     fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys(.min|.max)(.u32|.s32|.u64|.s64|.f16|.bf16|.e4m3|.e5m2).sync [dst], [endpoint, offset], size, [mbarrier], 0xffffffff;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto fabric(T1_ dst_, T2_ endpoint_, T3_ offset_, T4_ size_, T5_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 25, M_...>(dst_, endpoint_, offset_, size_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 25, M_...>(dst_, endpoint_, offset_, size_, mbarrier_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100_PTX94)
-
-/// Starts to (combine the element of `src` into that at `offset` of `endpoint`, | replace the element at `offset`
-/// of `endpoint` with that of `src`, | ...) atomically, and counts one on `mbarrier`. The old value goes to `dst`.
-/// `src` and `dst` hold their elements `offset % 16` bytes in, and the rest of `dst` gets any value. `offset` must
-/// be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 16. `mbarrier` must be an
-/// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
-///
-///     fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys(.and|.or|.xor)(.b32|.b64) [endpoint, offset], [dst], [src], [mbarrier];
-///     fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys(.exch|.cas)(.b32|.b64|.b128) [endpoint, offset], [dst], [src], [mbarrier];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto fabric(T1_ endpoint_, T2_ offset_, T3_ dst_, T4_ src_, T5_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 26, M_...>(endpoint_, offset_, dst_, src_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 26, M_...>(endpoint_, offset_, dst_, src_, mbarrier_);
-}
-
-/// Starts to (combine the element of `src` into that at `offset` of `endpoint`, | replace the element at `offset`
-/// of `endpoint` with that of `src`, | ...) atomically, and counts one on `mbarrier`. The old value goes to `dst`.
-/// `src` and `dst` hold their elements `offset % 16` bytes in, and the rest of `dst` gets any value. It does
-/// nothing unless `guard` is true. `offset` must be in bounds and aligned for the element. `dst` must have 16
-/// bytes, and `src` 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
-/// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
-///
-///     @guard fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys(.and|.or|.xor)(.b32|.b64) [endpoint, offset], [dst], [src], [mbarrier];
-///     @guard fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys(.exch|.cas)(.b32|.b64|.b128) [endpoint, offset], [dst], [src], [mbarrier];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ endpoint_, T3_ offset_, T4_ dst_, T5_ src_, T6_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 27, M_...>(guard_, endpoint_, offset_, dst_, src_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 27, M_...>(guard_, endpoint_, offset_, dst_, src_, mbarrier_);
-}
-
-/// Starts to (combine the element of `src` into that at `offset` of `endpoint`, | replace the element at `offset`
-/// of `endpoint` with that of `src`, | ...) atomically, and counts one on `mbarrier`. The old value goes to `dst`.
-/// `src` and `dst` hold their elements `offset % 16` bytes in, and the rest of `dst` gets any value. `policy`
-/// steers L2 eviction. `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src`
-/// 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
-/// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
-///
-///     fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys(.and|.or|.xor)(.b32|.b64) [endpoint, offset], [dst], [src], [mbarrier], policy;
-///     fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys(.exch|.cas)(.b32|.b64|.b128) [endpoint, offset], [dst], [src], [mbarrier], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_>
-NVPTX_FUNCTION auto fabric(T1_ endpoint_, T2_ offset_, T3_ dst_, T4_ src_, T5_ mbarrier_, T6_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 28, M_...>(endpoint_, offset_, dst_, src_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 28, M_...>(endpoint_, offset_, dst_, src_, mbarrier_, policy_);
-}
-
-/// Starts to (combine the element of `src` into that at `offset` of `endpoint`, | replace the element at `offset`
-/// of `endpoint` with that of `src`, | ...) atomically, and counts one on `mbarrier`. The old value goes to `dst`.
-/// `src` and `dst` hold their elements `offset % 16` bytes in, and the rest of `dst` gets any value. `policy`
-/// steers L2 eviction. It does nothing unless `guard` is true. `offset` must be in bounds and aligned for the
-/// element. `dst` must have 16 bytes, and `src` 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The
-/// thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers
-/// must stay untouched until it is done with them.
-///
-///     @guard fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys(.and|.or|.xor)(.b32|.b64) [endpoint, offset], [dst], [src], [mbarrier], policy;
-///     @guard fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.relaxed.sys(.exch|.cas)(.b32|.b64|.b128) [endpoint, offset], [dst], [src], [mbarrier], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ endpoint_, T3_ offset_, T4_ dst_, T5_ src_, T6_ mbarrier_, T7_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 29, M_...>(guard_, endpoint_, offset_, dst_, src_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 29, M_...>(guard_, endpoint_, offset_, dst_, src_, mbarrier_, policy_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM107F_PTX94)
 
 /// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
 /// on `mbarrier`. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and
 /// `offset` a multiple of 16. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
-///
-///     fabric.try_get.async.tensor.1d.shared::cta{.tile}.mbarrier::complete_tx::bytes.mbarrier::report::fabric.override::global_address.relaxed.sys.b128 [dst], [tensor_map, endpoint, offset, coordinates], [mbarrier];
-///     fabric.try_get.async.tensor(.2d|.3d|.4d|.5d).shared::cta{.tile}.mbarrier::complete_tx::bytes.mbarrier::report::fabric.override::global_address.relaxed.sys.b128 [dst], [tensor_map, endpoint, offset, coordinates], [mbarrier];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_>
-NVPTX_FUNCTION auto fabric(T1_ dst_, T2_ tensor_map_, T3_ endpoint_, T4_ offset_, const T5_ &coordinates_, T6_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 30, M_...>(dst_, tensor_map_, endpoint_, offset_, coordinates_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 30, M_...>(dst_, tensor_map_, endpoint_, offset_, coordinates_, mbarrier_);
-}
-
-/// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
-/// on `mbarrier`. It does nothing unless `guard` is true. `endpoint` must be a unicast endpoint. `tensor_map` must
-/// be a valid tiled map of this rank, and `offset` a multiple of 16. A tile must be a multiple of 16 bytes, and fit
-/// into `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation
-/// before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is
-/// done with them.
-///
-///     @guard fabric.try_get.async.tensor.1d.shared::cta{.tile}.mbarrier::complete_tx::bytes.mbarrier::report::fabric.override::global_address.relaxed.sys.b128 [dst], [tensor_map, endpoint, offset, coordinates], [mbarrier];
-///     @guard fabric.try_get.async.tensor(.2d|.3d|.4d|.5d).shared::cta{.tile}.mbarrier::complete_tx::bytes.mbarrier::report::fabric.override::global_address.relaxed.sys.b128 [dst], [tensor_map, endpoint, offset, coordinates], [mbarrier];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ dst_, T3_ tensor_map_, T4_ endpoint_, T5_ offset_, const T6_ &coordinates_, T7_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 31, M_...>(guard_, dst_, tensor_map_, endpoint_, offset_, coordinates_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 31, M_...>(guard_, dst_, tensor_map_, endpoint_, offset_, coordinates_, mbarrier_);
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
+template <auto... M_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Mbarrier_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Dst_, Tensor_map_, Endpoint_, Offset_, Coordinates_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_dst_tensor_map_endpoint_offset_coordinates_mbarrier_>::type_ fabric(Dst_ dst_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_dst_tensor_map_endpoint_offset_coordinates_mbarrier_>::call_(dst_, tensor_map_, endpoint_, offset_, coordinates_, mbarrier_);
 }
 
 /// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
@@ -1286,29 +1503,12 @@ NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ dst_, T3_ tensor_map_, T4_ endpoint_,
 /// tiled map of this rank, and `offset` a multiple of 16. A tile must be a multiple of 16 bytes, and fit into
 /// `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before
 /// that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
-///
-///     fabric.try_get.async.tensor.1d.shared::cta{.tile}.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128 [dst], [tensor_map, endpoint, offset, coordinates], [mbarrier], policy;
-///     fabric.try_get.async.tensor(.2d|.3d|.4d|.5d).shared::cta{.tile}.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128 [dst], [tensor_map, endpoint, offset, coordinates], [mbarrier], policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_>
-NVPTX_FUNCTION auto fabric(T1_ dst_, T2_ tensor_map_, T3_ endpoint_, T4_ offset_, const T5_ &coordinates_, T6_ mbarrier_, T7_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 32, M_...>(dst_, tensor_map_, endpoint_, offset_, coordinates_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 32, M_...>(dst_, tensor_map_, endpoint_, offset_, coordinates_, mbarrier_, policy_);
-}
-
-/// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
-/// on `mbarrier`. `policy` steers L2 eviction. It does nothing unless `guard` is true. `endpoint` must be a unicast
-/// endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. A tile must be a
-/// multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread
-/// must submit the operation before that phase ends, and see it complete before the grid does. The buffers must
-/// stay untouched until it is done with them.
-///
-///     @guard fabric.try_get.async.tensor.1d.shared::cta{.tile}.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128 [dst], [tensor_map, endpoint, offset, coordinates], [mbarrier], policy;
-///     @guard fabric.try_get.async.tensor(.2d|.3d|.4d|.5d).shared::cta{.tile}.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128 [dst], [tensor_map, endpoint, offset, coordinates], [mbarrier], policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ dst_, T3_ tensor_map_, T4_ endpoint_, T5_ offset_, const T6_ &coordinates_, T7_ mbarrier_, T8_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 33, M_...>(guard_, dst_, tensor_map_, endpoint_, offset_, coordinates_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 33, M_...>(guard_, dst_, tensor_map_, endpoint_, offset_, coordinates_, mbarrier_, policy_);
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Mbarrier_, class Policy_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Dst_, Tensor_map_, Endpoint_, Offset_, Coordinates_, Mbarrier_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_>::type_ fabric(Dst_ dst_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_>::call_(dst_, tensor_map_, endpoint_, offset_, coordinates_, mbarrier_, policy_);
 }
 
 /// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
@@ -1316,27 +1516,12 @@ NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ dst_, T3_ tensor_map_, T4_ endpoint_,
 /// must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` must be zero. A tile must
 /// be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The
 /// thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers
-/// must stay untouched until it is done with them.
-///
-///     fabric.try_get.async.tensor.1d.shared::cta{.tile}.mbarrier::complete_tx::bytes.mbarrier::report::fabric.override::global_address.override::global_dim.relaxed.sys.b128 [dst], [tensor_map, endpoint, offset, sizes, coordinates], [mbarrier];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_>
-NVPTX_FUNCTION auto fabric(T1_ dst_, T2_ tensor_map_, T3_ endpoint_, T4_ offset_, const T5_ &sizes_, const T6_ &coordinates_, T7_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 34, M_...>(dst_, tensor_map_, endpoint_, offset_, sizes_, coordinates_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 34, M_...>(dst_, tensor_map_, endpoint_, offset_, sizes_, coordinates_, mbarrier_);
-}
-
-/// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
-/// on `mbarrier`. The tensor's size is the low byte of `sizes`. It does nothing unless `guard` is true. `endpoint`
-/// must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16.
-/// `coordinates` must be zero. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an
-/// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
-///
-///     @guard fabric.try_get.async.tensor.1d.shared::cta{.tile}.mbarrier::complete_tx::bytes.mbarrier::report::fabric.override::global_address.override::global_dim.relaxed.sys.b128 [dst], [tensor_map, endpoint, offset, sizes, coordinates], [mbarrier];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ dst_, T3_ tensor_map_, T4_ endpoint_, T5_ offset_, const T6_ &sizes_, const T7_ &coordinates_, T8_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 35, M_...>(guard_, dst_, tensor_map_, endpoint_, offset_, sizes_, coordinates_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 35, M_...>(guard_, dst_, tensor_map_, endpoint_, offset_, sizes_, coordinates_, mbarrier_);
+/// must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
+/// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Mbarrier_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Dst_, Tensor_map_, Endpoint_, Offset_, Sizes_, Coordinates_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_>::type_ fabric(Dst_ dst_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_>::call_(dst_, tensor_map_, endpoint_, offset_, sizes_, coordinates_, mbarrier_);
 }
 
 /// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
@@ -1344,28 +1529,13 @@ NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ dst_, T3_ tensor_map_, T4_ endpoint_,
 /// unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16.
 /// `coordinates` must be zero. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
-///
-///     fabric.try_get.async.tensor.1d.shared::cta{.tile}.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim.relaxed.sys.b128 [dst], [tensor_map, endpoint, offset, sizes, coordinates], [mbarrier], policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_>
-NVPTX_FUNCTION auto fabric(T1_ dst_, T2_ tensor_map_, T3_ endpoint_, T4_ offset_, const T5_ &sizes_, const T6_ &coordinates_, T7_ mbarrier_, T8_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 36, M_...>(dst_, tensor_map_, endpoint_, offset_, sizes_, coordinates_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 36, M_...>(dst_, tensor_map_, endpoint_, offset_, sizes_, coordinates_, mbarrier_, policy_);
-}
-
-/// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
-/// on `mbarrier`. The tensor's size is the low byte of `sizes`. `policy` steers L2 eviction. It does nothing unless
-/// `guard` is true. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and
-/// `offset` a multiple of 16. `coordinates` must be zero. A tile must be a multiple of 16 bytes, and fit into
-/// `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before
-/// that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
-///
-///     @guard fabric.try_get.async.tensor.1d.shared::cta{.tile}.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim.relaxed.sys.b128 [dst], [tensor_map, endpoint, offset, sizes, coordinates], [mbarrier], policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ dst_, T3_ tensor_map_, T4_ endpoint_, T5_ offset_, const T6_ &sizes_, const T7_ &coordinates_, T8_ mbarrier_, T9_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 37, M_...>(guard_, dst_, tensor_map_, endpoint_, offset_, sizes_, coordinates_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 37, M_...>(guard_, dst_, tensor_map_, endpoint_, offset_, sizes_, coordinates_, mbarrier_, policy_);
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
+template <auto... M_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Mbarrier_, class Policy_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Dst_, Tensor_map_, Endpoint_, Offset_, Sizes_, Coordinates_, Mbarrier_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_>::type_ fabric(Dst_ dst_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_>::call_(dst_, tensor_map_, endpoint_, offset_, sizes_, coordinates_, mbarrier_, policy_);
 }
 
 /// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
@@ -1374,33 +1544,13 @@ NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ dst_, T3_ tensor_map_, T4_ endpoint_,
 /// a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of
 /// `upper_strides` must be zero. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
-///
-///     fabric.try_get.async.tensor.2d.shared::cta{.tile}.mbarrier::complete_tx::bytes.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128 [dst], [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [mbarrier];
-///     fabric.try_get.async.tensor.3d.shared::cta{.tile}.mbarrier::complete_tx::bytes.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128 [dst], [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [mbarrier];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_>
-NVPTX_FUNCTION auto fabric(T1_ dst_, T2_ tensor_map_, T3_ endpoint_, T4_ offset_, const T5_ &sizes_, const T6_ &strides_, T7_ upper_strides_, const T8_ &coordinates_, T9_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 38, M_...>(dst_, tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 38, M_...>(dst_, tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_);
-}
-
-/// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
-/// on `mbarrier`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are
-/// `strides`, each with 4 more bits in `upper_strides`. It does nothing unless `guard` is true. `endpoint` must be
-/// a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16.
-/// `coordinates` and the unused bits of `upper_strides` must be zero. A tile must be a multiple of 16 bytes, and
-/// fit into `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation
-/// before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is
-/// done with them.
-///
-///     @guard fabric.try_get.async.tensor.2d.shared::cta{.tile}.mbarrier::complete_tx::bytes.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128 [dst], [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [mbarrier];
-///     @guard fabric.try_get.async.tensor.3d.shared::cta{.tile}.mbarrier::complete_tx::bytes.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128 [dst], [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [mbarrier];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_, class T10_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ dst_, T3_ tensor_map_, T4_ endpoint_, T5_ offset_, const T6_ &sizes_, const T7_ &strides_, T8_ upper_strides_, const T9_ &coordinates_, T10_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 39, M_...>(guard_, dst_, tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 39, M_...>(guard_, dst_, tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_);
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
+template <auto... M_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Dst_, Tensor_map_, Endpoint_, Offset_, Sizes_, Strides_, Upper_strides_, Coordinates_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_>::type_ fabric(Dst_ dst_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_>::call_(dst_, tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_);
 }
 
 /// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
@@ -1410,15 +1560,215 @@ NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ dst_, T3_ tensor_map_, T4_ endpoint_,
 /// the unused bits of `upper_strides` must be zero. A tile must be a multiple of 16 bytes, and fit into `dst`.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
-///
-///     fabric.try_get.async.tensor.2d.shared::cta{.tile}.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [dst], [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [mbarrier], policy;
-///     fabric.try_get.async.tensor.3d.shared::cta{.tile}.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [dst], [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [mbarrier], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_, class T10_>
-NVPTX_FUNCTION auto fabric(T1_ dst_, T2_ tensor_map_, T3_ endpoint_, T4_ offset_, const T5_ &sizes_, const T6_ &strides_, T7_ upper_strides_, const T8_ &coordinates_, T9_ mbarrier_, T10_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 40, M_...>(dst_, tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 40, M_...>(dst_, tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_, policy_);
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_, class Policy_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Dst_, Tensor_map_, Endpoint_, Offset_, Sizes_, Strides_, Upper_strides_, Coordinates_, Mbarrier_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_>::type_ fabric(Dst_ dst_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_>::call_(dst_, tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_, policy_);
+}
+
+/// Starts to (combine `size` bytes at `src` into `offset` of `endpoint`, element by element, | copy `size` bytes
+/// from `src` to `offset` of `endpoint`,) and counts one on `mbarrier` for each 16. It also adds the bytes to the
+/// 64-bit count at the offset `counter`. `endpoint` must be a unicast endpoint. `offset` and `size` must be
+/// multiples of 16, and both sides that long. The endpoint must support counting, and `counter` be a multiple of
+/// 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must
+/// submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay
+/// untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first.
+/// Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Endpoint_, class Offset_, class Counter_, class Src_, class Size_, class Mbarrier_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Endpoint_, Offset_, Counter_, Src_, Size_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_endpoint_offset_counter_src_size_mbarrier_>::type_ fabric(Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_endpoint_offset_counter_src_size_mbarrier_>::call_(endpoint_, offset_, counter_, src_, size_, mbarrier_);
+}
+
+/// Starts to (combine `size` bytes at `src` into `offset` of `endpoint`, element by element, | copy `size` bytes
+/// from `src` to `offset` of `endpoint`,) and counts one on `mbarrier` for each 16. It also adds the bytes to the
+/// 64-bit count at the offset `counter`. `policy` steers L2 eviction. `endpoint` must be a unicast endpoint.
+/// `offset` and `size` must be multiples of 16, and both sides that long. The endpoint must support counting, and
+/// `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
+/// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
+template <auto... M_, class Endpoint_, class Offset_, class Counter_, class Src_, class Size_, class Mbarrier_, class Policy_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Endpoint_, Offset_, Counter_, Src_, Size_, Mbarrier_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_endpoint_offset_counter_src_size_mbarrier_policy_>::type_ fabric(Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_endpoint_offset_counter_src_size_mbarrier_policy_>::call_(endpoint_, offset_, counter_, src_, size_, mbarrier_, policy_);
+}
+
+/// Starts to (combine the element of `src` into that at `offset` of `endpoint`, | replace the element at `offset`
+/// of `endpoint` with that of `src`, | ...) atomically, and counts one on `mbarrier`. The old value goes to `dst`.
+/// `src` and `dst` hold their elements `offset % 16` bytes in, and the rest of `dst` gets any value. `offset` must
+/// be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 16. `mbarrier` must be an
+/// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
+template <auto... M_, class Endpoint_, class Offset_, class Dst_, class Src_, class Mbarrier_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Endpoint_, Offset_, Dst_, Src_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_endpoint_offset_dst_src_mbarrier_>::type_ fabric(Endpoint_ endpoint_, Offset_ offset_, Dst_ dst_, Src_ src_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_endpoint_offset_dst_src_mbarrier_>::call_(endpoint_, offset_, dst_, src_, mbarrier_);
+}
+
+/// Starts to (combine the element of `src` into that at `offset` of `endpoint`, | replace the element at `offset`
+/// of `endpoint` with that of `src`, | ...) atomically, and counts one on `mbarrier`. The old value goes to `dst`.
+/// `src` and `dst` hold their elements `offset % 16` bytes in, and the rest of `dst` gets any value. `policy`
+/// steers L2 eviction. `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src`
+/// 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
+/// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Endpoint_, class Offset_, class Dst_, class Src_, class Mbarrier_, class Policy_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Endpoint_, Offset_, Dst_, Src_, Mbarrier_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_endpoint_offset_dst_src_mbarrier_policy_>::type_ fabric(Endpoint_ endpoint_, Offset_ offset_, Dst_ dst_, Src_ src_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_endpoint_offset_dst_src_mbarrier_policy_>::call_(endpoint_, offset_, dst_, src_, mbarrier_, policy_);
+}
+
+/// Starts to (combine `size` bytes at `src` into `offset` of `endpoint`, element by element, | copy `size` bytes
+/// from `src` to `offset` of `endpoint`,) and counts one on `mbarrier` for each 16. `endpoint` must be a unicast
+/// endpoint. `offset` and `size` must be multiples of 16, and both sides that long. `mbarrier` must be an
+/// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
+template <auto... M_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Endpoint_, Offset_, Src_, Size_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_endpoint_offset_src_size_mbarrier_>::type_ fabric(Endpoint_ endpoint_, Offset_ offset_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_endpoint_offset_src_size_mbarrier_>::call_(endpoint_, offset_, src_, size_, mbarrier_);
+}
+
+/// Starts to copy `size` bytes from `src` to `offset` of `endpoint`, and counts one on `mbarrier` for each 16. Of
+/// each 16 bytes it writes only those in `byte_mask`. `endpoint` must be a unicast endpoint. `offset` and `size`
+/// must be multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`.
+/// The thread must submit the operation before that phase ends, and see it complete before the grid does. The
+/// buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
+template <auto... M_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_, class Byte_mask_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Endpoint_, Offset_, Src_, Size_, Mbarrier_, Byte_mask_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_endpoint_offset_src_size_mbarrier_byte_mask_>::type_ fabric(Endpoint_ endpoint_, Offset_ offset_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Byte_mask_ byte_mask_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_endpoint_offset_src_size_mbarrier_byte_mask_>::call_(endpoint_, offset_, src_, size_, mbarrier_, byte_mask_);
+}
+
+/// Starts to copy `size` bytes from `src` to `offset` of `endpoint`, and counts one on `mbarrier` for each 16. Of
+/// each 16 bytes it writes only those in `byte_mask`. `policy` steers L2 eviction. `endpoint` must be a unicast
+/// endpoint. `offset` and `size` must be multiples of 16, and both sides that long. `mbarrier` must be an
+/// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
+template <auto... M_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_, class Byte_mask_, class Policy_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Endpoint_, Offset_, Src_, Size_, Mbarrier_, Byte_mask_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_endpoint_offset_src_size_mbarrier_byte_mask_policy_>::type_ fabric(Endpoint_ endpoint_, Offset_ offset_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Byte_mask_ byte_mask_, Policy_ policy_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_endpoint_offset_src_size_mbarrier_byte_mask_policy_>::call_(endpoint_, offset_, src_, size_, mbarrier_, byte_mask_, policy_);
+}
+
+/// Starts to (combine `size` bytes at `src` into `offset` of `endpoint`, element by element, | copy `size` bytes
+/// from `src` to `offset` of `endpoint`,) and counts one on `mbarrier` for each 16. `policy` steers L2 eviction.
+/// `endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and both sides that long.
+/// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
+/// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_, class Policy_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Endpoint_, Offset_, Src_, Size_, Mbarrier_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_endpoint_offset_src_size_mbarrier_policy_>::type_ fabric(Endpoint_ endpoint_, Offset_ offset_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_endpoint_offset_src_size_mbarrier_policy_>::call_(endpoint_, offset_, src_, size_, mbarrier_, policy_);
+}
+
+/// Starts to copy `size` bytes from `offset` of `endpoint` to `dst`, and counts them on `mbarrier`. It does nothing
+/// unless `guard` is true. `endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and
+/// both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
+/// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Guard_, class Dst_, class Endpoint_, class Offset_, class Size_, class Mbarrier_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Endpoint_, Offset_, Size_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_dst_endpoint_offset_size_mbarrier_>::type_ fabric(Guard_ guard_, Dst_ dst_, Endpoint_ endpoint_, Offset_ offset_, Size_ size_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_guard_dst_endpoint_offset_size_mbarrier_>::call_(guard_, dst_, endpoint_, offset_, size_, mbarrier_);
+}
+
+/// Starts to copy `size` bytes from `offset` of `endpoint` to `dst`, and counts them on `mbarrier`. `policy` steers
+/// L2 eviction. It does nothing unless `guard` is true. `endpoint` must be a unicast endpoint. `offset` and `size`
+/// must be multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`.
+/// The thread must submit the operation before that phase ends, and see it complete before the grid does. The
+/// buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
+template <auto... M_, class Guard_, class Dst_, class Endpoint_, class Offset_, class Size_, class Mbarrier_, class Policy_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Endpoint_, Offset_, Size_, Mbarrier_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_dst_endpoint_offset_size_mbarrier_policy_>::type_ fabric(Guard_ guard_, Dst_ dst_, Endpoint_ endpoint_, Offset_ offset_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_guard_dst_endpoint_offset_size_mbarrier_policy_>::call_(guard_, dst_, endpoint_, offset_, size_, mbarrier_, policy_);
+}
+
+/// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
+/// on `mbarrier`. It does nothing unless `guard` is true. `endpoint` must be a unicast endpoint. `tensor_map` must
+/// be a valid tiled map of this rank, and `offset` a multiple of 16. A tile must be a multiple of 16 bytes, and fit
+/// into `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation
+/// before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is
+/// done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other
+/// accesses to the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Mbarrier_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Tensor_map_, Endpoint_, Offset_, Coordinates_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_>::type_ fabric(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_>::call_(guard_, dst_, tensor_map_, endpoint_, offset_, coordinates_, mbarrier_);
+}
+
+/// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
+/// on `mbarrier`. `policy` steers L2 eviction. It does nothing unless `guard` is true. `endpoint` must be a unicast
+/// endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. A tile must be a
+/// multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread
+/// must submit the operation before that phase ends, and see it complete before the grid does. The buffers must
+/// stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
+/// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Mbarrier_, class Policy_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Tensor_map_, Endpoint_, Offset_, Coordinates_, Mbarrier_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_>::type_ fabric(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_>::call_(guard_, dst_, tensor_map_, endpoint_, offset_, coordinates_, mbarrier_, policy_);
+}
+
+/// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
+/// on `mbarrier`. The tensor's size is the low byte of `sizes`. It does nothing unless `guard` is true. `endpoint`
+/// must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16.
+/// `coordinates` must be zero. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an
+/// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
+template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Mbarrier_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Tensor_map_, Endpoint_, Offset_, Sizes_, Coordinates_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_>::type_ fabric(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_>::call_(guard_, dst_, tensor_map_, endpoint_, offset_, sizes_, coordinates_, mbarrier_);
+}
+
+/// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
+/// on `mbarrier`. The tensor's size is the low byte of `sizes`. `policy` steers L2 eviction. It does nothing unless
+/// `guard` is true. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and
+/// `offset` a multiple of 16. `coordinates` must be zero. A tile must be a multiple of 16 bytes, and fit into
+/// `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before
+/// that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Mbarrier_, class Policy_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Tensor_map_, Endpoint_, Offset_, Sizes_, Coordinates_, Mbarrier_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_>::type_ fabric(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_>::call_(guard_, dst_, tensor_map_, endpoint_, offset_, sizes_, coordinates_, mbarrier_, policy_);
+}
+
+/// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
+/// on `mbarrier`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are
+/// `strides`, each with 4 more bits in `upper_strides`. It does nothing unless `guard` is true. `endpoint` must be
+/// a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16.
+/// `coordinates` and the unused bits of `upper_strides` must be zero. A tile must be a multiple of 16 bytes, and
+/// fit into `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation
+/// before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is
+/// done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other
+/// accesses to the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Tensor_map_, Endpoint_, Offset_, Sizes_, Strides_, Upper_strides_, Coordinates_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_>::type_ fabric(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_>::call_(guard_, dst_, tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_);
 }
 
 /// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
@@ -1428,860 +1778,502 @@ NVPTX_FUNCTION auto fabric(T1_ dst_, T2_ tensor_map_, T3_ endpoint_, T4_ offset_
 /// `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. A tile must be a
 /// multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread
 /// must submit the operation before that phase ends, and see it complete before the grid does. The buffers must
-/// stay untouched until it is done with them.
-///
-///     @guard fabric.try_get.async.tensor.2d.shared::cta{.tile}.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [dst], [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [mbarrier], policy;
-///     @guard fabric.try_get.async.tensor.3d.shared::cta{.tile}.mbarrier::complete_tx::bytes.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [dst], [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [mbarrier], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_, class T10_, class T11_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ dst_, T3_ tensor_map_, T4_ endpoint_, T5_ offset_, const T6_ &sizes_, const T7_ &strides_, T8_ upper_strides_, const T9_ &coordinates_, T10_ mbarrier_, T11_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 41, M_...>(guard_, dst_, tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 41, M_...>(guard_, dst_, tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_, policy_);
+/// stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
+/// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_, class Policy_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Tensor_map_, Endpoint_, Offset_, Sizes_, Strides_, Upper_strides_, Coordinates_, Mbarrier_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_>::type_ fabric(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_>::call_(guard_, dst_, tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_, policy_);
 }
 
-/// Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on
-/// `mbarrier` for each 16 bytes. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of
-/// this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16.
-/// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
-/// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
-///
-///     fabric.try_put.async.tensor{.multimem}.1d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier];
-///     fabric.try_put.async.tensor{.multimem}(.2d|.3d|.4d|.5d).shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_>
-NVPTX_FUNCTION auto fabric(T1_ tensor_map_, T2_ endpoint_, T3_ offset_, const T4_ &coordinates_, T5_ src_, T6_ size_, T7_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 42, M_...>(tensor_map_, endpoint_, offset_, coordinates_, src_, size_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 42, M_...>(tensor_map_, endpoint_, offset_, coordinates_, src_, size_, mbarrier_);
-}
-
-/// Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on
-/// `mbarrier` for each 16 bytes. It does nothing unless `guard` is true. `endpoint` must be a unicast endpoint.
-/// `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `size` must be that of a
-/// tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread
-/// must submit the operation before that phase ends, and see it complete before the grid does. The buffers must
-/// stay untouched until it is done with them.
-///
-///     @guard fabric.try_put.async.tensor{.multimem}.1d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier];
-///     @guard fabric.try_put.async.tensor{.multimem}(.2d|.3d|.4d|.5d).shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ tensor_map_, T3_ endpoint_, T4_ offset_, const T5_ &coordinates_, T6_ src_, T7_ size_, T8_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 43, M_...>(guard_, tensor_map_, endpoint_, offset_, coordinates_, src_, size_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 43, M_...>(guard_, tensor_map_, endpoint_, offset_, coordinates_, src_, size_, mbarrier_);
-}
-
-/// Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on
-/// `mbarrier` for each 16 bytes. `policy` steers L2 eviction. `endpoint` must be a unicast endpoint. `tensor_map`
-/// must be a valid tiled map of this rank, and `offset` a multiple of 16. `size` must be that of a tile and of
-/// `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit
-/// the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
-///
-///     fabric.try_put.async.tensor{.multimem}.1d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier], policy;
-///     fabric.try_put.async.tensor{.multimem}(.2d|.3d|.4d|.5d).shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier], policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_>
-NVPTX_FUNCTION auto fabric(T1_ tensor_map_, T2_ endpoint_, T3_ offset_, const T4_ &coordinates_, T5_ src_, T6_ size_, T7_ mbarrier_, T8_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 44, M_...>(tensor_map_, endpoint_, offset_, coordinates_, src_, size_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 44, M_...>(tensor_map_, endpoint_, offset_, coordinates_, src_, size_, mbarrier_, policy_);
-}
-
-/// Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on
-/// `mbarrier` for each 16 bytes. `policy` steers L2 eviction. It does nothing unless `guard` is true. `endpoint`
-/// must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16.
-/// `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of
-/// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
-///
-///     @guard fabric.try_put.async.tensor{.multimem}.1d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier], policy;
-///     @guard fabric.try_put.async.tensor{.multimem}(.2d|.3d|.4d|.5d).shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier], policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ tensor_map_, T3_ endpoint_, T4_ offset_, const T5_ &coordinates_, T6_ src_, T7_ size_, T8_ mbarrier_, T9_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 45, M_...>(guard_, tensor_map_, endpoint_, offset_, coordinates_, src_, size_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 45, M_...>(guard_, tensor_map_, endpoint_, offset_, coordinates_, src_, size_, mbarrier_, policy_);
-}
-
-/// Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on
-/// `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the offset `counter`. `endpoint`
-/// must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16.
-/// `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and
-/// `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
-/// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
-///
-///     fabric.try_put.async.tensor{.multimem}.1d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier];
-///     fabric.try_put.async.tensor{.multimem}(.2d|.3d|.4d|.5d).shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_>
-NVPTX_FUNCTION auto fabric(T1_ tensor_map_, T2_ endpoint_, T3_ offset_, T4_ counter_, const T5_ &coordinates_, T6_ src_, T7_ size_, T8_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 46, M_...>(tensor_map_, endpoint_, offset_, counter_, coordinates_, src_, size_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 46, M_...>(tensor_map_, endpoint_, offset_, counter_, coordinates_, src_, size_, mbarrier_);
-}
-
-/// Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on
-/// `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the offset `counter`. It does
-/// nothing unless `guard` is true. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of
-/// this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16. The
-/// endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier`
-/// must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends,
-/// and see it complete before the grid does. The buffers must stay untouched until it is done with them.
-///
-///     @guard fabric.try_put.async.tensor{.multimem}.1d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier];
-///     @guard fabric.try_put.async.tensor{.multimem}(.2d|.3d|.4d|.5d).shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ tensor_map_, T3_ endpoint_, T4_ offset_, T5_ counter_, const T6_ &coordinates_, T7_ src_, T8_ size_, T9_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 47, M_...>(guard_, tensor_map_, endpoint_, offset_, counter_, coordinates_, src_, size_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 47, M_...>(guard_, tensor_map_, endpoint_, offset_, counter_, coordinates_, src_, size_, mbarrier_);
-}
-
-/// Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on
-/// `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the offset `counter`. `policy`
-/// steers L2 eviction. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank,
-/// and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint
-/// must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an
-/// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
-///
-///     fabric.try_put.async.tensor{.multimem}.1d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier], policy;
-///     fabric.try_put.async.tensor{.multimem}(.2d|.3d|.4d|.5d).shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier], policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_>
-NVPTX_FUNCTION auto fabric(T1_ tensor_map_, T2_ endpoint_, T3_ offset_, T4_ counter_, const T5_ &coordinates_, T6_ src_, T7_ size_, T8_ mbarrier_, T9_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 48, M_...>(tensor_map_, endpoint_, offset_, counter_, coordinates_, src_, size_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 48, M_...>(tensor_map_, endpoint_, offset_, counter_, coordinates_, src_, size_, mbarrier_, policy_);
-}
-
-/// Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on
-/// `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the offset `counter`. `policy`
-/// steers L2 eviction. It does nothing unless `guard` is true. `endpoint` must be a unicast endpoint. `tensor_map`
-/// must be a valid tiled map of this rank, and `offset` a multiple of 16. `size` must be that of a tile and of
-/// `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds
-/// and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
-/// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
-///
-///     @guard fabric.try_put.async.tensor{.multimem}.1d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier], policy;
-///     @guard fabric.try_put.async.tensor{.multimem}(.2d|.3d|.4d|.5d).shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier], policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_, class T10_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ tensor_map_, T3_ endpoint_, T4_ offset_, T5_ counter_, const T6_ &coordinates_, T7_ src_, T8_ size_, T9_ mbarrier_, T10_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 49, M_...>(guard_, tensor_map_, endpoint_, offset_, counter_, coordinates_, src_, size_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 49, M_...>(guard_, tensor_map_, endpoint_, offset_, counter_, coordinates_, src_, size_, mbarrier_, policy_);
-}
-
-/// Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on
-/// `mbarrier` for each 16 bytes. The tensor's size is the low byte of `sizes`. `endpoint` must be a unicast
-/// endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` must
-/// be zero. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised
+/// Starts to (combine `size` bytes at `src` into `offset` of `endpoint`, element by element, | copy `size` bytes
+/// from `src` to `offset` of `endpoint`,) and counts one on `mbarrier` for each 16. It also adds the bytes to the
+/// 64-bit count at the offset `counter`. It does nothing unless `guard` is true. `endpoint` must be a unicast
+/// endpoint. `offset` and `size` must be multiples of 16, and both sides that long. The endpoint must support
+/// counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised
 /// barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete
-/// before the grid does. The buffers must stay untouched until it is done with them.
-///
-///     fabric.try_put.async.tensor{.multimem}.1d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim.relaxed.sys.b128 [tensor_map, endpoint, offset, sizes, coordinates], [src], size, [mbarrier];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_>
-NVPTX_FUNCTION auto fabric(T1_ tensor_map_, T2_ endpoint_, T3_ offset_, const T4_ &sizes_, const T5_ &coordinates_, T6_ src_, T7_ size_, T8_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 50, M_...>(tensor_map_, endpoint_, offset_, sizes_, coordinates_, src_, size_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 50, M_...>(tensor_map_, endpoint_, offset_, sizes_, coordinates_, src_, size_, mbarrier_);
+/// before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses
+/// to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence
+/// for the `fabric` proxy.
+template <auto... M_, class Guard_, class Endpoint_, class Offset_, class Counter_, class Src_, class Size_, class Mbarrier_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Endpoint_, Offset_, Counter_, Src_, Size_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_endpoint_offset_counter_src_size_mbarrier_>::type_ fabric(Guard_ guard_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_guard_endpoint_offset_counter_src_size_mbarrier_>::call_(guard_, endpoint_, offset_, counter_, src_, size_, mbarrier_);
 }
 
-/// Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on
-/// `mbarrier` for each 16 bytes. The tensor's size is the low byte of `sizes`. It does nothing unless `guard` is
-/// true. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a
-/// multiple of 16. `coordinates` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16.
+/// Starts to (combine `size` bytes at `src` into `offset` of `endpoint`, element by element, | copy `size` bytes
+/// from `src` to `offset` of `endpoint`,) and counts one on `mbarrier` for each 16. It also adds the bytes to the
+/// 64-bit count at the offset `counter`. `policy` steers L2 eviction. It does nothing unless `guard` is true.
+/// `endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and both sides that long.
+/// The endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
-///
-///     @guard fabric.try_put.async.tensor{.multimem}.1d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim.relaxed.sys.b128 [tensor_map, endpoint, offset, sizes, coordinates], [src], size, [mbarrier];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ tensor_map_, T3_ endpoint_, T4_ offset_, const T5_ &sizes_, const T6_ &coordinates_, T7_ src_, T8_ size_, T9_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 51, M_...>(guard_, tensor_map_, endpoint_, offset_, sizes_, coordinates_, src_, size_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 51, M_...>(guard_, tensor_map_, endpoint_, offset_, sizes_, coordinates_, src_, size_, mbarrier_);
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Guard_, class Endpoint_, class Offset_, class Counter_, class Src_, class Size_, class Mbarrier_, class Policy_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Endpoint_, Offset_, Counter_, Src_, Size_, Mbarrier_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_endpoint_offset_counter_src_size_mbarrier_policy_>::type_ fabric(Guard_ guard_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_guard_endpoint_offset_counter_src_size_mbarrier_policy_>::call_(guard_, endpoint_, offset_, counter_, src_, size_, mbarrier_, policy_);
 }
 
-/// Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on
-/// `mbarrier` for each 16 bytes. The tensor's size is the low byte of `sizes`. `policy` steers L2 eviction.
-/// `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a
-/// multiple of 16. `coordinates` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16.
-/// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
-/// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
-///
-///     fabric.try_put.async.tensor{.multimem}.1d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim.relaxed.sys.b128 [tensor_map, endpoint, offset, sizes, coordinates], [src], size, [mbarrier], policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_>
-NVPTX_FUNCTION auto fabric(T1_ tensor_map_, T2_ endpoint_, T3_ offset_, const T4_ &sizes_, const T5_ &coordinates_, T6_ src_, T7_ size_, T8_ mbarrier_, T9_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 52, M_...>(tensor_map_, endpoint_, offset_, sizes_, coordinates_, src_, size_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 52, M_...>(tensor_map_, endpoint_, offset_, sizes_, coordinates_, src_, size_, mbarrier_, policy_);
-}
-
-/// Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on
-/// `mbarrier` for each 16 bytes. The tensor's size is the low byte of `sizes`. `policy` steers L2 eviction. It does
-/// nothing unless `guard` is true. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of
-/// this rank, and `offset` a multiple of 16. `coordinates` must be zero. `size` must be that of a tile and of
-/// `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit
-/// the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
-///
-///     @guard fabric.try_put.async.tensor{.multimem}.1d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim.relaxed.sys.b128 [tensor_map, endpoint, offset, sizes, coordinates], [src], size, [mbarrier], policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_, class T10_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ tensor_map_, T3_ endpoint_, T4_ offset_, const T5_ &sizes_, const T6_ &coordinates_, T7_ src_, T8_ size_, T9_ mbarrier_, T10_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 53, M_...>(guard_, tensor_map_, endpoint_, offset_, sizes_, coordinates_, src_, size_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 53, M_...>(guard_, tensor_map_, endpoint_, offset_, sizes_, coordinates_, src_, size_, mbarrier_, policy_);
-}
-
-/// Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on
-/// `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the offset `counter`. The tensor's
-/// size is the low byte of `sizes`. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map
-/// of this rank, and `offset` a multiple of 16. `coordinates` must be zero. `size` must be that of a tile and of
-/// `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds
-/// and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
+/// Starts to (combine the element of `src` into that at `offset` of `endpoint`, | replace the element at `offset`
+/// of `endpoint` with that of `src`, | ...) atomically, and counts one on `mbarrier`. The old value goes to `dst`.
+/// `src` and `dst` hold their elements `offset % 16` bytes in, and the rest of `dst` gets any value. It does
+/// nothing unless `guard` is true. `offset` must be in bounds and aligned for the element. `dst` must have 16
+/// bytes, and `src` 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 /// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
-///
-///     fabric.try_put.async.tensor{.multimem}.1d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, sizes, coordinates], [src], size, [mbarrier];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_>
-NVPTX_FUNCTION auto fabric(T1_ tensor_map_, T2_ endpoint_, T3_ offset_, T4_ counter_, const T5_ &sizes_, const T6_ &coordinates_, T7_ src_, T8_ size_, T9_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 54, M_...>(tensor_map_, endpoint_, offset_, counter_, sizes_, coordinates_, src_, size_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 54, M_...>(tensor_map_, endpoint_, offset_, counter_, sizes_, coordinates_, src_, size_, mbarrier_);
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Guard_, class Endpoint_, class Offset_, class Dst_, class Src_, class Mbarrier_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Endpoint_, Offset_, Dst_, Src_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_endpoint_offset_dst_src_mbarrier_>::type_ fabric(Guard_ guard_, Endpoint_ endpoint_, Offset_ offset_, Dst_ dst_, Src_ src_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_guard_endpoint_offset_dst_src_mbarrier_>::call_(guard_, endpoint_, offset_, dst_, src_, mbarrier_);
 }
 
-/// Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on
-/// `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the offset `counter`. The tensor's
-/// size is the low byte of `sizes`. It does nothing unless `guard` is true. `endpoint` must be a unicast endpoint.
-/// `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` must be zero.
-/// `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and
-/// `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
-/// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
-///
-///     @guard fabric.try_put.async.tensor{.multimem}.1d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, sizes, coordinates], [src], size, [mbarrier];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_, class T10_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ tensor_map_, T3_ endpoint_, T4_ offset_, T5_ counter_, const T6_ &sizes_, const T7_ &coordinates_, T8_ src_, T9_ size_, T10_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 55, M_...>(guard_, tensor_map_, endpoint_, offset_, counter_, sizes_, coordinates_, src_, size_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 55, M_...>(guard_, tensor_map_, endpoint_, offset_, counter_, sizes_, coordinates_, src_, size_, mbarrier_);
-}
-
-/// Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on
-/// `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the offset `counter`. The tensor's
-/// size is the low byte of `sizes`. `policy` steers L2 eviction. `endpoint` must be a unicast endpoint.
-/// `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` must be zero.
-/// `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and
-/// `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
-/// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
-///
-///     fabric.try_put.async.tensor{.multimem}.1d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, sizes, coordinates], [src], size, [mbarrier], policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_, class T10_>
-NVPTX_FUNCTION auto fabric(T1_ tensor_map_, T2_ endpoint_, T3_ offset_, T4_ counter_, const T5_ &sizes_, const T6_ &coordinates_, T7_ src_, T8_ size_, T9_ mbarrier_, T10_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 56, M_...>(tensor_map_, endpoint_, offset_, counter_, sizes_, coordinates_, src_, size_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 56, M_...>(tensor_map_, endpoint_, offset_, counter_, sizes_, coordinates_, src_, size_, mbarrier_, policy_);
-}
-
-/// Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on
-/// `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the offset `counter`. The tensor's
-/// size is the low byte of `sizes`. `policy` steers L2 eviction. It does nothing unless `guard` is true. `endpoint`
-/// must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16.
-/// `coordinates` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must
-/// support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an
-/// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
-///
-///     @guard fabric.try_put.async.tensor{.multimem}.1d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, sizes, coordinates], [src], size, [mbarrier], policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_, class T10_, class T11_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ tensor_map_, T3_ endpoint_, T4_ offset_, T5_ counter_, const T6_ &sizes_, const T7_ &coordinates_, T8_ src_, T9_ size_, T10_ mbarrier_, T11_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 57, M_...>(guard_, tensor_map_, endpoint_, offset_, counter_, sizes_, coordinates_, src_, size_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 57, M_...>(guard_, tensor_map_, endpoint_, offset_, counter_, sizes_, coordinates_, src_, size_, mbarrier_, policy_);
-}
-
-/// Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on
-/// `mbarrier` for each 16 bytes. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16
-/// bytes, are `strides`, each with 4 more bits in `upper_strides`. `endpoint` must be a unicast endpoint.
-/// `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused
-/// bits of `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16.
-/// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
-/// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
-///
-///     fabric.try_put.async.tensor{.multimem}.2d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier];
-///     fabric.try_put.async.tensor{.multimem}.3d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_, class T10_>
-NVPTX_FUNCTION auto fabric(T1_ tensor_map_, T2_ endpoint_, T3_ offset_, const T4_ &sizes_, const T5_ &strides_, T6_ upper_strides_, const T7_ &coordinates_, T8_ src_, T9_ size_, T10_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 58, M_...>(tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 58, M_...>(tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_);
-}
-
-/// Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on
-/// `mbarrier` for each 16 bytes. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16
-/// bytes, are `strides`, each with 4 more bits in `upper_strides`. It does nothing unless `guard` is true.
-/// `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a
-/// multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. `size` must be that of a tile
-/// and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must
-/// submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay
-/// untouched until it is done with them.
-///
-///     @guard fabric.try_put.async.tensor{.multimem}.2d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier];
-///     @guard fabric.try_put.async.tensor{.multimem}.3d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_, class T10_, class T11_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ tensor_map_, T3_ endpoint_, T4_ offset_, const T5_ &sizes_, const T6_ &strides_, T7_ upper_strides_, const T8_ &coordinates_, T9_ src_, T10_ size_, T11_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 59, M_...>(guard_, tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 59, M_...>(guard_, tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_);
-}
-
-/// Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on
-/// `mbarrier` for each 16 bytes. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16
-/// bytes, are `strides`, each with 4 more bits in `upper_strides`. `policy` steers L2 eviction. `endpoint` must be
-/// a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16.
-/// `coordinates` and the unused bits of `upper_strides` must be zero. `size` must be that of a tile and of `src`,
-/// and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
-/// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
-///
-///     fabric.try_put.async.tensor{.multimem}.2d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier], policy;
-///     fabric.try_put.async.tensor{.multimem}.3d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_, class T10_, class T11_>
-NVPTX_FUNCTION auto fabric(T1_ tensor_map_, T2_ endpoint_, T3_ offset_, const T4_ &sizes_, const T5_ &strides_, T6_ upper_strides_, const T7_ &coordinates_, T8_ src_, T9_ size_, T10_ mbarrier_, T11_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 60, M_...>(tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 60, M_...>(tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_, policy_);
-}
-
-/// Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on
-/// `mbarrier` for each 16 bytes. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16
-/// bytes, are `strides`, each with 4 more bits in `upper_strides`. `policy` steers L2 eviction. It does nothing
-/// unless `guard` is true. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this
-/// rank, and `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. `size`
-/// must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of
-/// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
-///
-///     @guard fabric.try_put.async.tensor{.multimem}.2d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier], policy;
-///     @guard fabric.try_put.async.tensor{.multimem}.3d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_, class T10_, class T11_, class T12_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ tensor_map_, T3_ endpoint_, T4_ offset_, const T5_ &sizes_, const T6_ &strides_, T7_ upper_strides_, const T8_ &coordinates_, T9_ src_, T10_ size_, T11_ mbarrier_, T12_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 61, M_...>(guard_, tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 61, M_...>(guard_, tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_, policy_);
-}
-
-/// Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on
-/// `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the offset `counter`. The low bytes
-/// of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in
-/// `upper_strides`. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and
-/// `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. `size` must be
-/// that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a
-/// multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The
+/// Starts to (combine the element of `src` into that at `offset` of `endpoint`, | replace the element at `offset`
+/// of `endpoint` with that of `src`, | ...) atomically, and counts one on `mbarrier`. The old value goes to `dst`.
+/// `src` and `dst` hold their elements `offset % 16` bytes in, and the rest of `dst` gets any value. `policy`
+/// steers L2 eviction. It does nothing unless `guard` is true. `offset` must be in bounds and aligned for the
+/// element. `dst` must have 16 bytes, and `src` 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The
 /// thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers
-/// must stay untouched until it is done with them.
-///
-///     fabric.try_put.async.tensor{.multimem}.2d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier];
-///     fabric.try_put.async.tensor{.multimem}.3d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_, class T10_, class T11_>
-NVPTX_FUNCTION auto fabric(T1_ tensor_map_, T2_ endpoint_, T3_ offset_, T4_ counter_, const T5_ &sizes_, const T6_ &strides_, T7_ upper_strides_, const T8_ &coordinates_, T9_ src_, T10_ size_, T11_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 62, M_...>(tensor_map_, endpoint_, offset_, counter_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 62, M_...>(tensor_map_, endpoint_, offset_, counter_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_);
+/// must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
+/// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Guard_, class Endpoint_, class Offset_, class Dst_, class Src_, class Mbarrier_, class Policy_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Endpoint_, Offset_, Dst_, Src_, Mbarrier_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_endpoint_offset_dst_src_mbarrier_policy_>::type_ fabric(Guard_ guard_, Endpoint_ endpoint_, Offset_ offset_, Dst_ dst_, Src_ src_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_guard_endpoint_offset_dst_src_mbarrier_policy_>::call_(guard_, endpoint_, offset_, dst_, src_, mbarrier_, policy_);
 }
 
-/// Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on
-/// `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the offset `counter`. The low bytes
-/// of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in
-/// `upper_strides`. It does nothing unless `guard` is true. `endpoint` must be a unicast endpoint. `tensor_map`
-/// must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of
-/// `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint
-/// must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an
+/// Starts to (combine `size` bytes at `src` into `offset` of `endpoint`, element by element, | copy `size` bytes
+/// from `src` to `offset` of `endpoint`,) and counts one on `mbarrier` for each 16. It does nothing unless `guard`
+/// is true. `endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and both sides that
+/// long. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before
+/// that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Guard_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Endpoint_, Offset_, Src_, Size_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_endpoint_offset_src_size_mbarrier_>::type_ fabric(Guard_ guard_, Endpoint_ endpoint_, Offset_ offset_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_guard_endpoint_offset_src_size_mbarrier_>::call_(guard_, endpoint_, offset_, src_, size_, mbarrier_);
+}
+
+/// Starts to copy `size` bytes from `src` to `offset` of `endpoint`, and counts one on `mbarrier` for each 16. Of
+/// each 16 bytes it writes only those in `byte_mask`. It does nothing unless `guard` is true. `endpoint` must be a
+/// unicast endpoint. `offset` and `size` must be multiples of 16, and both sides that long. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
-///
-///     @guard fabric.try_put.async.tensor{.multimem}.2d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier];
-///     @guard fabric.try_put.async.tensor{.multimem}.3d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_, class T10_, class T11_, class T12_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ tensor_map_, T3_ endpoint_, T4_ offset_, T5_ counter_, const T6_ &sizes_, const T7_ &strides_, T8_ upper_strides_, const T9_ &coordinates_, T10_ src_, T11_ size_, T12_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 63, M_...>(guard_, tensor_map_, endpoint_, offset_, counter_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 63, M_...>(guard_, tensor_map_, endpoint_, offset_, counter_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_);
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
+template <auto... M_, class Guard_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_, class Byte_mask_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Endpoint_, Offset_, Src_, Size_, Mbarrier_, Byte_mask_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_endpoint_offset_src_size_mbarrier_byte_mask_>::type_ fabric(Guard_ guard_, Endpoint_ endpoint_, Offset_ offset_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Byte_mask_ byte_mask_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_guard_endpoint_offset_src_size_mbarrier_byte_mask_>::call_(guard_, endpoint_, offset_, src_, size_, mbarrier_, byte_mask_);
 }
 
-/// Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on
-/// `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the offset `counter`. The low bytes
-/// of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in
-/// `upper_strides`. `policy` steers L2 eviction. `endpoint` must be a unicast endpoint. `tensor_map` must be a
-/// valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of
-/// `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint
-/// must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an
-/// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
-///
-///     fabric.try_put.async.tensor{.multimem}.2d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier], policy;
-///     fabric.try_put.async.tensor{.multimem}.3d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_, class T10_, class T11_, class T12_>
-NVPTX_FUNCTION auto fabric(T1_ tensor_map_, T2_ endpoint_, T3_ offset_, T4_ counter_, const T5_ &sizes_, const T6_ &strides_, T7_ upper_strides_, const T8_ &coordinates_, T9_ src_, T10_ size_, T11_ mbarrier_, T12_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 64, M_...>(tensor_map_, endpoint_, offset_, counter_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 64, M_...>(tensor_map_, endpoint_, offset_, counter_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_, policy_);
+/// Starts to copy `size` bytes from `src` to `offset` of `endpoint`, and counts one on `mbarrier` for each 16. Of
+/// each 16 bytes it writes only those in `byte_mask`. `policy` steers L2 eviction. It does nothing unless `guard`
+/// is true. `endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and both sides that
+/// long. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before
+/// that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Guard_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_, class Byte_mask_, class Policy_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Endpoint_, Offset_, Src_, Size_, Mbarrier_, Byte_mask_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_endpoint_offset_src_size_mbarrier_byte_mask_policy_>::type_ fabric(Guard_ guard_, Endpoint_ endpoint_, Offset_ offset_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Byte_mask_ byte_mask_, Policy_ policy_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_guard_endpoint_offset_src_size_mbarrier_byte_mask_policy_>::call_(guard_, endpoint_, offset_, src_, size_, mbarrier_, byte_mask_, policy_);
 }
 
-/// Starts to copy `src` to the tile at `coordinates` of the tensor at `offset` of `endpoint`, and counts one on
-/// `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the offset `counter`. The low bytes
-/// of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in
-/// `upper_strides`. `policy` steers L2 eviction. It does nothing unless `guard` is true. `endpoint` must be a
-/// unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16.
-/// `coordinates` and the unused bits of `upper_strides` must be zero. `size` must be that of a tile and of `src`,
-/// and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and
-/// outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
-/// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
-///
-///     @guard fabric.try_put.async.tensor{.multimem}.2d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier], policy;
-///     @guard fabric.try_put.async.tensor{.multimem}.3d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys.b128 [tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_, class T10_, class T11_, class T12_, class T13_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ tensor_map_, T3_ endpoint_, T4_ offset_, T5_ counter_, const T6_ &sizes_, const T7_ &strides_, T8_ upper_strides_, const T9_ &coordinates_, T10_ src_, T11_ size_, T12_ mbarrier_, T13_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 65, M_...>(guard_, tensor_map_, endpoint_, offset_, counter_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 65, M_...>(guard_, tensor_map_, endpoint_, offset_, counter_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_, policy_);
+/// Starts to (combine `size` bytes at `src` into `offset` of `endpoint`, element by element, | copy `size` bytes
+/// from `src` to `offset` of `endpoint`,) and counts one on `mbarrier` for each 16. `policy` steers L2 eviction. It
+/// does nothing unless `guard` is true. `endpoint` must be a unicast endpoint. `offset` and `size` must be
+/// multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The
+/// thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers
+/// must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
+/// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Guard_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_, class Policy_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Endpoint_, Offset_, Src_, Size_, Mbarrier_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_endpoint_offset_src_size_mbarrier_policy_>::type_ fabric(Guard_ guard_, Endpoint_ endpoint_, Offset_ offset_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_guard_endpoint_offset_src_size_mbarrier_policy_>::call_(guard_, endpoint_, offset_, src_, size_, mbarrier_, policy_);
 }
 
-/// Starts to combine `src`, element by element, into the tile at `coordinates` of the tensor at `offset` of
-/// `endpoint`, and counts one on `mbarrier` for each 16 bytes. `endpoint` must be a unicast endpoint. `tensor_map`
-/// must be a valid tiled map of this rank, and `offset` a multiple of 16. Its element type must have the operation.
-/// `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of
-/// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
-///
-///     fabric.try_red.async.tensor{.multimem}.1d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.relaxed.sys(.and|.or|.xor|.add|.min|.max) [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier];
-///     fabric.try_red.async.tensor{.multimem}(.2d|.3d|.4d|.5d).shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.relaxed.sys(.and|.or|.xor|.add|.min|.max) [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_>
-NVPTX_FUNCTION auto fabric(T1_ tensor_map_, T2_ endpoint_, T3_ offset_, const T4_ &coordinates_, T5_ src_, T6_ size_, T7_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 66, M_...>(tensor_map_, endpoint_, offset_, coordinates_, src_, size_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 66, M_...>(tensor_map_, endpoint_, offset_, coordinates_, src_, size_, mbarrier_);
-}
-
-/// Starts to combine `src`, element by element, into the tile at `coordinates` of the tensor at `offset` of
-/// `endpoint`, and counts one on `mbarrier` for each 16 bytes. It does nothing unless `guard` is true. `endpoint`
-/// must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16.
-/// Its element type must have the operation. `size` must be that of a tile and of `src`, and a multiple of 16.
-/// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
-/// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
-///
-///     @guard fabric.try_red.async.tensor{.multimem}.1d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.relaxed.sys(.and|.or|.xor|.add|.min|.max) [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier];
-///     @guard fabric.try_red.async.tensor{.multimem}(.2d|.3d|.4d|.5d).shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.relaxed.sys(.and|.or|.xor|.add|.min|.max) [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ tensor_map_, T3_ endpoint_, T4_ offset_, const T5_ &coordinates_, T6_ src_, T7_ size_, T8_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 67, M_...>(guard_, tensor_map_, endpoint_, offset_, coordinates_, src_, size_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 67, M_...>(guard_, tensor_map_, endpoint_, offset_, coordinates_, src_, size_, mbarrier_);
-}
-
-/// Starts to combine `src`, element by element, into the tile at `coordinates` of the tensor at `offset` of
-/// `endpoint`, and counts one on `mbarrier` for each 16 bytes. `policy` steers L2 eviction. `endpoint` must be a
-/// unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. Its
-/// element type must have the operation. `size` must be that of a tile and of `src`, and a multiple of 16.
-/// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
-/// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
-///
-///     fabric.try_red.async.tensor{.multimem}.1d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys(.and|.or|.xor|.add|.min|.max) [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier], policy;
-///     fabric.try_red.async.tensor{.multimem}(.2d|.3d|.4d|.5d).shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys(.and|.or|.xor|.add|.min|.max) [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier], policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_>
-NVPTX_FUNCTION auto fabric(T1_ tensor_map_, T2_ endpoint_, T3_ offset_, const T4_ &coordinates_, T5_ src_, T6_ size_, T7_ mbarrier_, T8_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 68, M_...>(tensor_map_, endpoint_, offset_, coordinates_, src_, size_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 68, M_...>(tensor_map_, endpoint_, offset_, coordinates_, src_, size_, mbarrier_, policy_);
-}
-
-/// Starts to combine `src`, element by element, into the tile at `coordinates` of the tensor at `offset` of
-/// `endpoint`, and counts one on `mbarrier` for each 16 bytes. `policy` steers L2 eviction. It does nothing unless
-/// `guard` is true. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and
-/// `offset` a multiple of 16. Its element type must have the operation. `size` must be that of a tile and of `src`,
-/// and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
-/// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
-///
-///     @guard fabric.try_red.async.tensor{.multimem}.1d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys(.and|.or|.xor|.add|.min|.max) [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier], policy;
-///     @guard fabric.try_red.async.tensor{.multimem}(.2d|.3d|.4d|.5d).shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.relaxed.sys(.and|.or|.xor|.add|.min|.max) [tensor_map, endpoint, offset, coordinates], [src], size, [mbarrier], policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ tensor_map_, T3_ endpoint_, T4_ offset_, const T5_ &coordinates_, T6_ src_, T7_ size_, T8_ mbarrier_, T9_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 69, M_...>(guard_, tensor_map_, endpoint_, offset_, coordinates_, src_, size_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 69, M_...>(guard_, tensor_map_, endpoint_, offset_, coordinates_, src_, size_, mbarrier_, policy_);
-}
-
-/// Starts to combine `src`, element by element, into the tile at `coordinates` of the tensor at `offset` of
-/// `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the
-/// offset `counter`. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank,
-/// and `offset` a multiple of 16. Its element type must have the operation. `size` must be that of a tile and of
-/// `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds
-/// and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
-/// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
-///
-///     fabric.try_red.async.tensor{.multimem}.1d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.relaxed.sys(.and|.or|.xor|.add|.min|.max) [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier];
-///     fabric.try_red.async.tensor{.multimem}(.2d|.3d|.4d|.5d).shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.relaxed.sys(.and|.or|.xor|.add|.min|.max) [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_>
-NVPTX_FUNCTION auto fabric(T1_ tensor_map_, T2_ endpoint_, T3_ offset_, T4_ counter_, const T5_ &coordinates_, T6_ src_, T7_ size_, T8_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 70, M_...>(tensor_map_, endpoint_, offset_, counter_, coordinates_, src_, size_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 70, M_...>(tensor_map_, endpoint_, offset_, counter_, coordinates_, src_, size_, mbarrier_);
-}
-
-/// Starts to combine `src`, element by element, into the tile at `coordinates` of the tensor at `offset` of
-/// `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the
-/// offset `counter`. It does nothing unless `guard` is true. `endpoint` must be a unicast endpoint. `tensor_map`
-/// must be a valid tiled map of this rank, and `offset` a multiple of 16. Its element type must have the operation.
-/// `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and
-/// `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
-/// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
-///
-///     @guard fabric.try_red.async.tensor{.multimem}.1d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.relaxed.sys(.and|.or|.xor|.add|.min|.max) [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier];
-///     @guard fabric.try_red.async.tensor{.multimem}(.2d|.3d|.4d|.5d).shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.relaxed.sys(.and|.or|.xor|.add|.min|.max) [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ tensor_map_, T3_ endpoint_, T4_ offset_, T5_ counter_, const T6_ &coordinates_, T7_ src_, T8_ size_, T9_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 71, M_...>(guard_, tensor_map_, endpoint_, offset_, counter_, coordinates_, src_, size_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 71, M_...>(guard_, tensor_map_, endpoint_, offset_, counter_, coordinates_, src_, size_, mbarrier_);
-}
-
-/// Starts to combine `src`, element by element, into the tile at `coordinates` of the tensor at `offset` of
-/// `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the
-/// offset `counter`. `policy` steers L2 eviction. `endpoint` must be a unicast endpoint. `tensor_map` must be a
-/// valid tiled map of this rank, and `offset` a multiple of 16. Its element type must have the operation. `size`
-/// must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and `counter` be
-/// a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`.
-/// The thread must submit the operation before that phase ends, and see it complete before the grid does. The
-/// buffers must stay untouched until it is done with them.
-///
-///     fabric.try_red.async.tensor{.multimem}.1d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.relaxed.sys(.and|.or|.xor|.add|.min|.max) [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier], policy;
-///     fabric.try_red.async.tensor{.multimem}(.2d|.3d|.4d|.5d).shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.relaxed.sys(.and|.or|.xor|.add|.min|.max) [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier], policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_>
-NVPTX_FUNCTION auto fabric(T1_ tensor_map_, T2_ endpoint_, T3_ offset_, T4_ counter_, const T5_ &coordinates_, T6_ src_, T7_ size_, T8_ mbarrier_, T9_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 72, M_...>(tensor_map_, endpoint_, offset_, counter_, coordinates_, src_, size_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 72, M_...>(tensor_map_, endpoint_, offset_, counter_, coordinates_, src_, size_, mbarrier_, policy_);
-}
-
-/// Starts to combine `src`, element by element, into the tile at `coordinates` of the tensor at `offset` of
-/// `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the
-/// offset `counter`. `policy` steers L2 eviction. It does nothing unless `guard` is true. `endpoint` must be a
-/// unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. Its
-/// element type must have the operation. `size` must be that of a tile and of `src`, and a multiple of 16. The
-/// endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier`
-/// must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends,
-/// and see it complete before the grid does. The buffers must stay untouched until it is done with them.
-///
-///     @guard fabric.try_red.async.tensor{.multimem}.1d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.relaxed.sys(.and|.or|.xor|.add|.min|.max) [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier], policy;
-///     @guard fabric.try_red.async.tensor{.multimem}(.2d|.3d|.4d|.5d).shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.relaxed.sys(.and|.or|.xor|.add|.min|.max) [tensor_map, endpoint, offset, counter, coordinates], [src], size, [mbarrier], policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_, class T10_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ tensor_map_, T3_ endpoint_, T4_ offset_, T5_ counter_, const T6_ &coordinates_, T7_ src_, T8_ size_, T9_ mbarrier_, T10_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 73, M_...>(guard_, tensor_map_, endpoint_, offset_, counter_, coordinates_, src_, size_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 73, M_...>(guard_, tensor_map_, endpoint_, offset_, counter_, coordinates_, src_, size_, mbarrier_, policy_);
-}
-
-/// Starts to combine `src`, element by element, into the tile at `coordinates` of the tensor at `offset` of
-/// `endpoint`, and counts one on `mbarrier` for each 16 bytes. The tensor's size is the low byte of `sizes`.
+/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
+/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It does nothing unless `guard` is true.
 /// `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a
-/// multiple of 16. `coordinates` must be zero. Its element type must have the operation. `size` must be that of a
+/// multiple of 16. Its element type must have the operation. `size` must be that of a tile and of `src`, and a
+/// multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation
+/// before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is
+/// done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other
+/// accesses to the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Src_, class Size_, class Mbarrier_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Endpoint_, Offset_, Coordinates_, Src_, Size_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_>::type_ fabric(Guard_ guard_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_>::call_(guard_, tensor_map_, endpoint_, offset_, coordinates_, src_, size_, mbarrier_);
+}
+
+/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
+/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. `policy` steers L2 eviction. It does
+/// nothing unless `guard` is true. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of
+/// this rank, and `offset` a multiple of 16. Its element type must have the operation. `size` must be that of a
 /// tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread
 /// must submit the operation before that phase ends, and see it complete before the grid does. The buffers must
-/// stay untouched until it is done with them.
-///
-///     fabric.try_red.async.tensor{.multimem}.1d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim.relaxed.sys(.and|.or|.xor|.add|.min|.max) [tensor_map, endpoint, offset, sizes, coordinates], [src], size, [mbarrier];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_>
-NVPTX_FUNCTION auto fabric(T1_ tensor_map_, T2_ endpoint_, T3_ offset_, const T4_ &sizes_, const T5_ &coordinates_, T6_ src_, T7_ size_, T8_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 74, M_...>(tensor_map_, endpoint_, offset_, sizes_, coordinates_, src_, size_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 74, M_...>(tensor_map_, endpoint_, offset_, sizes_, coordinates_, src_, size_, mbarrier_);
+/// stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
+/// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Endpoint_, Offset_, Coordinates_, Src_, Size_, Mbarrier_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_>::type_ fabric(Guard_ guard_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_>::call_(guard_, tensor_map_, endpoint_, offset_, coordinates_, src_, size_, mbarrier_, policy_);
 }
 
-/// Starts to combine `src`, element by element, into the tile at `coordinates` of the tensor at `offset` of
-/// `endpoint`, and counts one on `mbarrier` for each 16 bytes. The tensor's size is the low byte of `sizes`. It
-/// does nothing unless `guard` is true. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled
-/// map of this rank, and `offset` a multiple of 16. `coordinates` must be zero. Its element type must have the
-/// operation. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised
+/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
+/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit
+/// count at the offset `counter`. It does nothing unless `guard` is true. `endpoint` must be a unicast endpoint.
+/// `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. Its element type must have
+/// the operation. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support
+/// counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised
 /// barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete
-/// before the grid does. The buffers must stay untouched until it is done with them.
-///
-///     @guard fabric.try_red.async.tensor{.multimem}.1d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim.relaxed.sys(.and|.or|.xor|.add|.min|.max) [tensor_map, endpoint, offset, sizes, coordinates], [src], size, [mbarrier];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ tensor_map_, T3_ endpoint_, T4_ offset_, const T5_ &sizes_, const T6_ &coordinates_, T7_ src_, T8_ size_, T9_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 75, M_...>(guard_, tensor_map_, endpoint_, offset_, sizes_, coordinates_, src_, size_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 75, M_...>(guard_, tensor_map_, endpoint_, offset_, sizes_, coordinates_, src_, size_, mbarrier_);
+/// before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses
+/// to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence
+/// for the `fabric` proxy.
+template <auto... M_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Coordinates_, class Src_, class Size_, class Mbarrier_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Endpoint_, Offset_, Counter_, Coordinates_, Src_, Size_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_>::type_ fabric(Guard_ guard_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_>::call_(guard_, tensor_map_, endpoint_, offset_, counter_, coordinates_, src_, size_, mbarrier_);
 }
 
-/// Starts to combine `src`, element by element, into the tile at `coordinates` of the tensor at `offset` of
-/// `endpoint`, and counts one on `mbarrier` for each 16 bytes. The tensor's size is the low byte of `sizes`.
-/// `policy` steers L2 eviction. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of
-/// this rank, and `offset` a multiple of 16. `coordinates` must be zero. Its element type must have the operation.
-/// `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of
-/// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
-///
-///     fabric.try_red.async.tensor{.multimem}.1d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim.relaxed.sys(.and|.or|.xor|.add|.min|.max) [tensor_map, endpoint, offset, sizes, coordinates], [src], size, [mbarrier], policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_>
-NVPTX_FUNCTION auto fabric(T1_ tensor_map_, T2_ endpoint_, T3_ offset_, const T4_ &sizes_, const T5_ &coordinates_, T6_ src_, T7_ size_, T8_ mbarrier_, T9_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 76, M_...>(tensor_map_, endpoint_, offset_, sizes_, coordinates_, src_, size_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 76, M_...>(tensor_map_, endpoint_, offset_, sizes_, coordinates_, src_, size_, mbarrier_, policy_);
-}
-
-/// Starts to combine `src`, element by element, into the tile at `coordinates` of the tensor at `offset` of
-/// `endpoint`, and counts one on `mbarrier` for each 16 bytes. The tensor's size is the low byte of `sizes`.
-/// `policy` steers L2 eviction. It does nothing unless `guard` is true. `endpoint` must be a unicast endpoint.
-/// `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` must be zero.
-/// Its element type must have the operation. `size` must be that of a tile and of `src`, and a multiple of 16.
-/// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
-/// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
-///
-///     @guard fabric.try_red.async.tensor{.multimem}.1d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim.relaxed.sys(.and|.or|.xor|.add|.min|.max) [tensor_map, endpoint, offset, sizes, coordinates], [src], size, [mbarrier], policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_, class T10_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ tensor_map_, T3_ endpoint_, T4_ offset_, const T5_ &sizes_, const T6_ &coordinates_, T7_ src_, T8_ size_, T9_ mbarrier_, T10_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 77, M_...>(guard_, tensor_map_, endpoint_, offset_, sizes_, coordinates_, src_, size_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 77, M_...>(guard_, tensor_map_, endpoint_, offset_, sizes_, coordinates_, src_, size_, mbarrier_, policy_);
-}
-
-/// Starts to combine `src`, element by element, into the tile at `coordinates` of the tensor at `offset` of
-/// `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the
-/// offset `counter`. The tensor's size is the low byte of `sizes`. `endpoint` must be a unicast endpoint.
-/// `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` must be zero.
+/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
+/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit
+/// count at the offset `counter`. `policy` steers L2 eviction. It does nothing unless `guard` is true. `endpoint`
+/// must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16.
 /// Its element type must have the operation. `size` must be that of a tile and of `src`, and a multiple of 16. The
 /// endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier`
 /// must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends,
-/// and see it complete before the grid does. The buffers must stay untouched until it is done with them.
-///
-///     fabric.try_red.async.tensor{.multimem}.1d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim.relaxed.sys(.and|.or|.xor|.add|.min|.max) [tensor_map, endpoint, offset, counter, sizes, coordinates], [src], size, [mbarrier];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_>
-NVPTX_FUNCTION auto fabric(T1_ tensor_map_, T2_ endpoint_, T3_ offset_, T4_ counter_, const T5_ &sizes_, const T6_ &coordinates_, T7_ src_, T8_ size_, T9_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 78, M_...>(tensor_map_, endpoint_, offset_, counter_, sizes_, coordinates_, src_, size_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 78, M_...>(tensor_map_, endpoint_, offset_, counter_, sizes_, coordinates_, src_, size_, mbarrier_);
+/// and see it complete before the grid does. The buffers must stay untouched until it is done with them, and
+/// earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the
+/// endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Endpoint_, Offset_, Counter_, Coordinates_, Src_, Size_, Mbarrier_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_>::type_ fabric(Guard_ guard_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_>::call_(guard_, tensor_map_, endpoint_, offset_, counter_, coordinates_, src_, size_, mbarrier_, policy_);
 }
 
-/// Starts to combine `src`, element by element, into the tile at `coordinates` of the tensor at `offset` of
-/// `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the
-/// offset `counter`. The tensor's size is the low byte of `sizes`. It does nothing unless `guard` is true.
+/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
+/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit
+/// count at the offset `counter`. The tensor's size is the low byte of `sizes`. It does nothing unless `guard` is
+/// true. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a
+/// multiple of 16. `coordinates` must be zero. Its element type must have the operation. `size` must be that of a
+/// tile and of `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256,
+/// in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must
+/// submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay
+/// untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first.
+/// Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Endpoint_, Offset_, Counter_, Sizes_, Coordinates_, Src_, Size_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_>::type_ fabric(Guard_ guard_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_>::call_(guard_, tensor_map_, endpoint_, offset_, counter_, sizes_, coordinates_, src_, size_, mbarrier_);
+}
+
+/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
+/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit
+/// count at the offset `counter`. The tensor's size is the low byte of `sizes`. `policy` steers L2 eviction. It
+/// does nothing unless `guard` is true. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled
+/// map of this rank, and `offset` a multiple of 16. `coordinates` must be zero. Its element type must have the
+/// operation. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting,
+/// and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
+/// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
+template <auto... M_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Endpoint_, Offset_, Counter_, Sizes_, Coordinates_, Src_, Size_, Mbarrier_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_>::type_ fabric(Guard_ guard_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_>::call_(guard_, tensor_map_, endpoint_, offset_, counter_, sizes_, coordinates_, src_, size_, mbarrier_, policy_);
+}
+
+/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
+/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit
+/// count at the offset `counter`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16
+/// bytes, are `strides`, each with 4 more bits in `upper_strides`. It does nothing unless `guard` is true.
+/// `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a
+/// multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. Its element type must have
+/// the operation. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support
+/// counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised
+/// barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete
+/// before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses
+/// to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence
+/// for the `fabric` proxy.
+template <auto... M_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Endpoint_, Offset_, Counter_, Sizes_, Strides_, Upper_strides_, Coordinates_, Src_, Size_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_>::type_ fabric(Guard_ guard_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_>::call_(guard_, tensor_map_, endpoint_, offset_, counter_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_);
+}
+
+/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
+/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit
+/// count at the offset `counter`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16
+/// bytes, are `strides`, each with 4 more bits in `upper_strides`. `policy` steers L2 eviction. It does nothing
+/// unless `guard` is true. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this
+/// rank, and `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. Its
+/// element type must have the operation. `size` must be that of a tile and of `src`, and a multiple of 16. The
+/// endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier`
+/// must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends,
+/// and see it complete before the grid does. The buffers must stay untouched until it is done with them, and
+/// earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the
+/// endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Endpoint_, Offset_, Counter_, Sizes_, Strides_, Upper_strides_, Coordinates_, Src_, Size_, Mbarrier_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_>::type_ fabric(Guard_ guard_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_>::call_(guard_, tensor_map_, endpoint_, offset_, counter_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_, policy_);
+}
+
+/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
+/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. The tensor's size is the low byte of
+/// `sizes`. It does nothing unless `guard` is true. `endpoint` must be a unicast endpoint. `tensor_map` must be a
+/// valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` must be zero. Its element type must
+/// have the operation. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an
+/// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
+template <auto... M_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Endpoint_, Offset_, Sizes_, Coordinates_, Src_, Size_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_>::type_ fabric(Guard_ guard_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_>::call_(guard_, tensor_map_, endpoint_, offset_, sizes_, coordinates_, src_, size_, mbarrier_);
+}
+
+/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
+/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. The tensor's size is the low byte of
+/// `sizes`. `policy` steers L2 eviction. It does nothing unless `guard` is true. `endpoint` must be a unicast
+/// endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` must
+/// be zero. Its element type must have the operation. `size` must be that of a tile and of `src`, and a multiple of
+/// 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
+/// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Endpoint_, Offset_, Sizes_, Coordinates_, Src_, Size_, Mbarrier_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_>::type_ fabric(Guard_ guard_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_>::call_(guard_, tensor_map_, endpoint_, offset_, sizes_, coordinates_, src_, size_, mbarrier_, policy_);
+}
+
+/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
+/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. The low bytes of `sizes` are the
+/// tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. It
+/// does nothing unless `guard` is true. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled
+/// map of this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be
+/// zero. Its element type must have the operation. `size` must be that of a tile and of `src`, and a multiple of
+/// 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
+/// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Endpoint_, Offset_, Sizes_, Strides_, Upper_strides_, Coordinates_, Src_, Size_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_>::type_ fabric(Guard_ guard_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_>::call_(guard_, tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_);
+}
+
+/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
+/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. The low bytes of `sizes` are the
+/// tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`.
+/// `policy` steers L2 eviction. It does nothing unless `guard` is true. `endpoint` must be a unicast endpoint.
+/// `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused
+/// bits of `upper_strides` must be zero. Its element type must have the operation. `size` must be that of a tile
+/// and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must
+/// submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay
+/// untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first.
+/// Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Endpoint_, Offset_, Sizes_, Strides_, Upper_strides_, Coordinates_, Src_, Size_, Mbarrier_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_>::type_ fabric(Guard_ guard_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_>::call_(guard_, tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_, policy_);
+}
+
+/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
+/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. `endpoint` must be a unicast endpoint.
+/// `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. Its element type must have
+/// the operation. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an
+/// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
+template <auto... M_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Src_, class Size_, class Mbarrier_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Tensor_map_, Endpoint_, Offset_, Coordinates_, Src_, Size_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_>::type_ fabric(Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_>::call_(tensor_map_, endpoint_, offset_, coordinates_, src_, size_, mbarrier_);
+}
+
+/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
+/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. `policy` steers L2 eviction. `endpoint`
+/// must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16.
+/// Its element type must have the operation. `size` must be that of a tile and of `src`, and a multiple of 16.
+/// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
+/// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Tensor_map_, Endpoint_, Offset_, Coordinates_, Src_, Size_, Mbarrier_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_>::type_ fabric(Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_>::call_(tensor_map_, endpoint_, offset_, coordinates_, src_, size_, mbarrier_, policy_);
+}
+
+/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
+/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit
+/// count at the offset `counter`. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of
+/// this rank, and `offset` a multiple of 16. Its element type must have the operation. `size` must be that of a
+/// tile and of `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256,
+/// in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must
+/// submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay
+/// untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first.
+/// Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Coordinates_, class Src_, class Size_, class Mbarrier_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Tensor_map_, Endpoint_, Offset_, Counter_, Coordinates_, Src_, Size_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_>::type_ fabric(Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_>::call_(tensor_map_, endpoint_, offset_, counter_, coordinates_, src_, size_, mbarrier_);
+}
+
+/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
+/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit
+/// count at the offset `counter`. `policy` steers L2 eviction. `endpoint` must be a unicast endpoint. `tensor_map`
+/// must be a valid tiled map of this rank, and `offset` a multiple of 16. Its element type must have the operation.
+/// `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and
+/// `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
+/// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
+template <auto... M_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Tensor_map_, Endpoint_, Offset_, Counter_, Coordinates_, Src_, Size_, Mbarrier_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_>::type_ fabric(Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_>::call_(tensor_map_, endpoint_, offset_, counter_, coordinates_, src_, size_, mbarrier_, policy_);
+}
+
+/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
+/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit
+/// count at the offset `counter`. The tensor's size is the low byte of `sizes`. `endpoint` must be a unicast
+/// endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` must
+/// be zero. Its element type must have the operation. `size` must be that of a tile and of `src`, and a multiple of
+/// 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data.
+/// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
+/// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Tensor_map_, Endpoint_, Offset_, Counter_, Sizes_, Coordinates_, Src_, Size_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_>::type_ fabric(Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_>::call_(tensor_map_, endpoint_, offset_, counter_, sizes_, coordinates_, src_, size_, mbarrier_);
+}
+
+/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
+/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit
+/// count at the offset `counter`. The tensor's size is the low byte of `sizes`. `policy` steers L2 eviction.
 /// `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a
 /// multiple of 16. `coordinates` must be zero. Its element type must have the operation. `size` must be that of a
 /// tile and of `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256,
 /// in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must
 /// submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay
-/// untouched until it is done with them.
-///
-///     @guard fabric.try_red.async.tensor{.multimem}.1d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim.relaxed.sys(.and|.or|.xor|.add|.min|.max) [tensor_map, endpoint, offset, counter, sizes, coordinates], [src], size, [mbarrier];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_, class T10_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ tensor_map_, T3_ endpoint_, T4_ offset_, T5_ counter_, const T6_ &sizes_, const T7_ &coordinates_, T8_ src_, T9_ size_, T10_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 79, M_...>(guard_, tensor_map_, endpoint_, offset_, counter_, sizes_, coordinates_, src_, size_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 79, M_...>(guard_, tensor_map_, endpoint_, offset_, counter_, sizes_, coordinates_, src_, size_, mbarrier_);
+/// untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first.
+/// Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Tensor_map_, Endpoint_, Offset_, Counter_, Sizes_, Coordinates_, Src_, Size_, Mbarrier_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_>::type_ fabric(Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_>::call_(tensor_map_, endpoint_, offset_, counter_, sizes_, coordinates_, src_, size_, mbarrier_, policy_);
 }
 
-/// Starts to combine `src`, element by element, into the tile at `coordinates` of the tensor at `offset` of
-/// `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the
-/// offset `counter`. The tensor's size is the low byte of `sizes`. `policy` steers L2 eviction. `endpoint` must be
-/// a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16.
-/// `coordinates` must be zero. Its element type must have the operation. `size` must be that of a tile and of
-/// `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds
-/// and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
-/// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
-///
-///     fabric.try_red.async.tensor{.multimem}.1d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim.relaxed.sys(.and|.or|.xor|.add|.min|.max) [tensor_map, endpoint, offset, counter, sizes, coordinates], [src], size, [mbarrier], policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_, class T10_>
-NVPTX_FUNCTION auto fabric(T1_ tensor_map_, T2_ endpoint_, T3_ offset_, T4_ counter_, const T5_ &sizes_, const T6_ &coordinates_, T7_ src_, T8_ size_, T9_ mbarrier_, T10_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 80, M_...>(tensor_map_, endpoint_, offset_, counter_, sizes_, coordinates_, src_, size_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 80, M_...>(tensor_map_, endpoint_, offset_, counter_, sizes_, coordinates_, src_, size_, mbarrier_, policy_);
-}
-
-/// Starts to combine `src`, element by element, into the tile at `coordinates` of the tensor at `offset` of
-/// `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the
-/// offset `counter`. The tensor's size is the low byte of `sizes`. `policy` steers L2 eviction. It does nothing
-/// unless `guard` is true. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this
-/// rank, and `offset` a multiple of 16. `coordinates` must be zero. Its element type must have the operation.
-/// `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and
-/// `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
-/// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
-///
-///     @guard fabric.try_red.async.tensor{.multimem}.1d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim.relaxed.sys(.and|.or|.xor|.add|.min|.max) [tensor_map, endpoint, offset, counter, sizes, coordinates], [src], size, [mbarrier], policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_, class T10_, class T11_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ tensor_map_, T3_ endpoint_, T4_ offset_, T5_ counter_, const T6_ &sizes_, const T7_ &coordinates_, T8_ src_, T9_ size_, T10_ mbarrier_, T11_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 81, M_...>(guard_, tensor_map_, endpoint_, offset_, counter_, sizes_, coordinates_, src_, size_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 81, M_...>(guard_, tensor_map_, endpoint_, offset_, counter_, sizes_, coordinates_, src_, size_, mbarrier_, policy_);
-}
-
-/// Starts to combine `src`, element by element, into the tile at `coordinates` of the tensor at `offset` of
-/// `endpoint`, and counts one on `mbarrier` for each 16 bytes. The low bytes of `sizes` are the tensor's sizes. Its
-/// strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. `endpoint` must be a
-/// unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16.
-/// `coordinates` and the unused bits of `upper_strides` must be zero. Its element type must have the operation.
-/// `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of
-/// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
-///
-///     fabric.try_red.async.tensor{.multimem}.2d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys(.and|.or|.xor|.add|.min|.max) [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier];
-///     fabric.try_red.async.tensor{.multimem}.3d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys(.and|.or|.xor|.add|.min|.max) [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_, class T10_>
-NVPTX_FUNCTION auto fabric(T1_ tensor_map_, T2_ endpoint_, T3_ offset_, const T4_ &sizes_, const T5_ &strides_, T6_ upper_strides_, const T7_ &coordinates_, T8_ src_, T9_ size_, T10_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 82, M_...>(tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 82, M_...>(tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_);
-}
-
-/// Starts to combine `src`, element by element, into the tile at `coordinates` of the tensor at `offset` of
-/// `endpoint`, and counts one on `mbarrier` for each 16 bytes. The low bytes of `sizes` are the tensor's sizes. Its
-/// strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. It does nothing unless
-/// `guard` is true. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and
-/// `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. Its element type
-/// must have the operation. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an
-/// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
-///
-///     @guard fabric.try_red.async.tensor{.multimem}.2d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys(.and|.or|.xor|.add|.min|.max) [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier];
-///     @guard fabric.try_red.async.tensor{.multimem}.3d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.override::global_address.override::global_dim_stride.relaxed.sys(.and|.or|.xor|.add|.min|.max) [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_, class T10_, class T11_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ tensor_map_, T3_ endpoint_, T4_ offset_, const T5_ &sizes_, const T6_ &strides_, T7_ upper_strides_, const T8_ &coordinates_, T9_ src_, T10_ size_, T11_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 83, M_...>(guard_, tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 83, M_...>(guard_, tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_);
-}
-
-/// Starts to combine `src`, element by element, into the tile at `coordinates` of the tensor at `offset` of
-/// `endpoint`, and counts one on `mbarrier` for each 16 bytes. The low bytes of `sizes` are the tensor's sizes. Its
-/// strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. `policy` steers L2
-/// eviction. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and
-/// `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. Its element type
-/// must have the operation. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an
-/// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
-///
-///     fabric.try_red.async.tensor{.multimem}.2d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys(.and|.or|.xor|.add|.min|.max) [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier], policy;
-///     fabric.try_red.async.tensor{.multimem}.3d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys(.and|.or|.xor|.add|.min|.max) [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_, class T10_, class T11_>
-NVPTX_FUNCTION auto fabric(T1_ tensor_map_, T2_ endpoint_, T3_ offset_, const T4_ &sizes_, const T5_ &strides_, T6_ upper_strides_, const T7_ &coordinates_, T8_ src_, T9_ size_, T10_ mbarrier_, T11_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 84, M_...>(tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 84, M_...>(tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_, policy_);
-}
-
-/// Starts to combine `src`, element by element, into the tile at `coordinates` of the tensor at `offset` of
-/// `endpoint`, and counts one on `mbarrier` for each 16 bytes. The low bytes of `sizes` are the tensor's sizes. Its
-/// strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. `policy` steers L2
-/// eviction. It does nothing unless `guard` is true. `endpoint` must be a unicast endpoint. `tensor_map` must be a
-/// valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of
-/// `upper_strides` must be zero. Its element type must have the operation. `size` must be that of a tile and of
-/// `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit
+/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
+/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit
+/// count at the offset `counter`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16
+/// bytes, are `strides`, each with 4 more bits in `upper_strides`. `endpoint` must be a unicast endpoint.
+/// `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused
+/// bits of `upper_strides` must be zero. Its element type must have the operation. `size` must be that of a tile
+/// and of `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in
+/// bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit
 /// the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
-///
-///     @guard fabric.try_red.async.tensor{.multimem}.2d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys(.and|.or|.xor|.add|.min|.max) [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier], policy;
-///     @guard fabric.try_red.async.tensor{.multimem}.3d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys(.and|.or|.xor|.add|.min|.max) [tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_, class T10_, class T11_, class T12_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ tensor_map_, T3_ endpoint_, T4_ offset_, const T5_ &sizes_, const T6_ &strides_, T7_ upper_strides_, const T8_ &coordinates_, T9_ src_, T10_ size_, T11_ mbarrier_, T12_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 85, M_...>(guard_, tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 85, M_...>(guard_, tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_, policy_);
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Tensor_map_, Endpoint_, Offset_, Counter_, Sizes_, Strides_, Upper_strides_, Coordinates_, Src_, Size_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_>::type_ fabric(Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_>::call_(tensor_map_, endpoint_, offset_, counter_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_);
 }
 
-/// Starts to combine `src`, element by element, into the tile at `coordinates` of the tensor at `offset` of
-/// `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the
-/// offset `counter`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are
-/// `strides`, each with 4 more bits in `upper_strides`. `endpoint` must be a unicast endpoint. `tensor_map` must be
-/// a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of
-/// `upper_strides` must be zero. Its element type must have the operation. `size` must be that of a tile and of
-/// `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds
-/// and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
-/// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
-///
-///     fabric.try_red.async.tensor{.multimem}.2d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim_stride.relaxed.sys(.and|.or|.xor|.add|.min|.max) [tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier];
-///     fabric.try_red.async.tensor{.multimem}.3d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim_stride.relaxed.sys(.and|.or|.xor|.add|.min|.max) [tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_, class T10_, class T11_>
-NVPTX_FUNCTION auto fabric(T1_ tensor_map_, T2_ endpoint_, T3_ offset_, T4_ counter_, const T5_ &sizes_, const T6_ &strides_, T7_ upper_strides_, const T8_ &coordinates_, T9_ src_, T10_ size_, T11_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 86, M_...>(tensor_map_, endpoint_, offset_, counter_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 86, M_...>(tensor_map_, endpoint_, offset_, counter_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_);
-}
-
-/// Starts to combine `src`, element by element, into the tile at `coordinates` of the tensor at `offset` of
-/// `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the
-/// offset `counter`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are
-/// `strides`, each with 4 more bits in `upper_strides`. It does nothing unless `guard` is true. `endpoint` must be
+/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
+/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit
+/// count at the offset `counter`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16
+/// bytes, are `strides`, each with 4 more bits in `upper_strides`. `policy` steers L2 eviction. `endpoint` must be
 /// a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16.
 /// `coordinates` and the unused bits of `upper_strides` must be zero. Its element type must have the operation.
 /// `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and
 /// `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
-///
-///     @guard fabric.try_red.async.tensor{.multimem}.2d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim_stride.relaxed.sys(.and|.or|.xor|.add|.min|.max) [tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier];
-///     @guard fabric.try_red.async.tensor{.multimem}.3d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.override::global_address.override::global_dim_stride.relaxed.sys(.and|.or|.xor|.add|.min|.max) [tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_, class T10_, class T11_, class T12_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ tensor_map_, T3_ endpoint_, T4_ offset_, T5_ counter_, const T6_ &sizes_, const T7_ &strides_, T8_ upper_strides_, const T9_ &coordinates_, T10_ src_, T11_ size_, T12_ mbarrier_)
-    -> decltype(invoke_<fabric_fabric_, 87, M_...>(guard_, tensor_map_, endpoint_, offset_, counter_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_)) {
-  return invoke_<fabric_fabric_, 87, M_...>(guard_, tensor_map_, endpoint_, offset_, counter_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_);
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
+template <auto... M_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Tensor_map_, Endpoint_, Offset_, Counter_, Sizes_, Strides_, Upper_strides_, Coordinates_, Src_, Size_, Mbarrier_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_>::type_ fabric(Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_>::call_(tensor_map_, endpoint_, offset_, counter_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_, policy_);
 }
 
-/// Starts to combine `src`, element by element, into the tile at `coordinates` of the tensor at `offset` of
-/// `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the
-/// offset `counter`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are
-/// `strides`, each with 4 more bits in `upper_strides`. `policy` steers L2 eviction. `endpoint` must be a unicast
-/// endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and
-/// the unused bits of `upper_strides` must be zero. Its element type must have the operation. `size` must be that
-/// of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of
-/// 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must
-/// submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay
-/// untouched until it is done with them.
-///
-///     fabric.try_red.async.tensor{.multimem}.2d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys(.and|.or|.xor|.add|.min|.max) [tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier], policy;
-///     fabric.try_red.async.tensor{.multimem}.3d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys(.and|.or|.xor|.add|.min|.max) [tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_, class T10_, class T11_, class T12_>
-NVPTX_FUNCTION auto fabric(T1_ tensor_map_, T2_ endpoint_, T3_ offset_, T4_ counter_, const T5_ &sizes_, const T6_ &strides_, T7_ upper_strides_, const T8_ &coordinates_, T9_ src_, T10_ size_, T11_ mbarrier_, T12_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 88, M_...>(tensor_map_, endpoint_, offset_, counter_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 88, M_...>(tensor_map_, endpoint_, offset_, counter_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_, policy_);
+/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
+/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. The tensor's size is the low byte of
+/// `sizes`. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and
+/// `offset` a multiple of 16. `coordinates` must be zero. Its element type must have the operation. `size` must be
+/// that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`.
+/// The thread must submit the operation before that phase ends, and see it complete before the grid does. The
+/// buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
+template <auto... M_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Tensor_map_, Endpoint_, Offset_, Sizes_, Coordinates_, Src_, Size_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_>::type_ fabric(Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_>::call_(tensor_map_, endpoint_, offset_, sizes_, coordinates_, src_, size_, mbarrier_);
 }
 
-/// Starts to combine `src`, element by element, into the tile at `coordinates` of the tensor at `offset` of
-/// `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit count at the
-/// offset `counter`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are
-/// `strides`, each with 4 more bits in `upper_strides`. `policy` steers L2 eviction. It does nothing unless `guard`
-/// is true. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and
-/// `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. Its element type
-/// must have the operation. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must
-/// support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an
+/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
+/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. The tensor's size is the low byte of
+/// `sizes`. `policy` steers L2 eviction. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled
+/// map of this rank, and `offset` a multiple of 16. `coordinates` must be zero. Its element type must have the
+/// operation. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised
+/// barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete
+/// before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses
+/// to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence
+/// for the `fabric` proxy.
+template <auto... M_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Tensor_map_, Endpoint_, Offset_, Sizes_, Coordinates_, Src_, Size_, Mbarrier_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_>::type_ fabric(Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_>::call_(tensor_map_, endpoint_, offset_, sizes_, coordinates_, src_, size_, mbarrier_, policy_);
+}
+
+/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
+/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. The low bytes of `sizes` are the
+/// tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`.
+/// `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a
+/// multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. Its element type must have
+/// the operation. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
-///
-///     @guard fabric.try_red.async.tensor{.multimem}.2d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys(.and|.or|.xor|.add|.min|.max) [tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier], policy;
-///     @guard fabric.try_red.async.tensor{.multimem}.3d.shared::cta{.tile}.mbarrier::complete_tx::16B.mbarrier::report::fabric.counted::bytes.L2::cache_hint.override::global_address.override::global_dim_stride.relaxed.sys(.and|.or|.xor|.add|.min|.max) [tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates], [src], size, [mbarrier], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_, class T10_, class T11_, class T12_, class T13_>
-NVPTX_FUNCTION auto fabric(T1_ guard_, T2_ tensor_map_, T3_ endpoint_, T4_ offset_, T5_ counter_, const T6_ &sizes_, const T7_ &strides_, T8_ upper_strides_, const T9_ &coordinates_, T10_ src_, T11_ size_, T12_ mbarrier_, T13_ policy_)
-    -> decltype(invoke_<fabric_fabric_, 89, M_...>(guard_, tensor_map_, endpoint_, offset_, counter_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_, policy_)) {
-  return invoke_<fabric_fabric_, 89, M_...>(guard_, tensor_map_, endpoint_, offset_, counter_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_, policy_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100_PTX93)
-
-/// Submits the (fabric operations that the thread has started | `fabric.try_get` and `fabric.try_pullred` that the
-/// thread has started | fabric operations that the thread has started, and closes a group of them).
-///
-///     fabric.submit{.op_restrict::fetching|.commit_group};
-template <auto... M_>
-NVPTX_FUNCTION auto fabric()
-    -> decltype(invoke_<fabric_fabric_, 90, M_...>()) {
-  return invoke_<fabric_fabric_, 90, M_...>();
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
+template <auto... M_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Tensor_map_, Endpoint_, Offset_, Sizes_, Strides_, Upper_strides_, Coordinates_, Src_, Size_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_>::type_ fabric(Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_>::call_(tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_);
 }
 
-/// Waits until the thread's submitted fabric operations have read their sources in shared memory. PTX 9.5
-/// deprecates it.
-///
-///     fabric.wait.sync_restrict::reads;
-template <auto... M_>
-NVPTX_FUNCTION auto fabric()
-    -> decltype(invoke_<fabric_fabric_, 91, M_...>()) {
-  return invoke_<fabric_fabric_, 91, M_...>();
+/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
+/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. The low bytes of `sizes` are the
+/// tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`.
+/// `policy` steers L2 eviction. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of
+/// this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. Its
+/// element type must have the operation. `size` must be that of a tile and of `src`, and a multiple of 16.
+/// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
+/// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_,
+          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Tensor_map_, Endpoint_, Offset_, Sizes_, Strides_, Upper_strides_, Coordinates_, Src_, Size_, Mbarrier_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_>::type_ fabric(Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_>::call_(tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_, policy_);
 }
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100_PTX95)
-
-/// Waits until at most `pending` of the thread's latest groups of fabric operations still read their sources in
-/// shared memory.
-///
-///     fabric.wait.sync_restrict::read pending;
-/// The immediates follow the modifiers: `pending`.
-template <auto... M_>
-NVPTX_FUNCTION auto fabric()
-    -> decltype(invoke_<fabric_fabric_, 92, M_...>()) {
-  return invoke_<fabric_fabric_, 92, M_...>();
-}
-#endif
 } // namespace nvptx
+#endif
 #endif

@@ -5,7 +5,7 @@
 #ifndef NVPTX_FAMILY_FENCE_H
 #define NVPTX_FAMILY_FENCE_H
 
-// A part of the family may have defined some of these macros, in other words.
+// A cut of this family may have defined some of these macros with another text, so redefining them must not warn.
 #if defined(NVPTX_PART_OF_FENCE) && defined(__CUDACC_RTC__)
 #pragma nv_diag_suppress 47
 #elif defined(NVPTX_PART_OF_FENCE) && defined(_MSC_VER)
@@ -23,7 +23,7 @@
 // void <name>(const void *tensor_map)
 // `tensor_map` must point to 128 bytes of global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *tensor_map_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *tensor_map_), { \
     NVPTX_ASM volatile(Opcode " [%0], 128;" : : NVPTX_IN_GENERIC(tensor_map_) : "memory"); \
   })
 /// Acquires the released changes to `tensor_map`, so that later copies see them.
@@ -36,7 +36,7 @@ NVPTX_WRAP(SM90_PTX83, ptx_fence_proxy_tensormap_generic_acquire_sys, "fence.pro
 // <opcode>;
 // void <name>(void)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_NOTHING_, { \
     NVPTX_ASM volatile(Opcode ";" : : : "memory"); \
   })
 /// Is a fence between ordinary accesses and those of bulk copies and `wgmma`.
@@ -116,7 +116,7 @@ NVPTX_WRAP(SM90_PTX94, ptx_fence_proxy_async_generic_release_sync_restrict_share
 // <opcode>;
 // void <name>(void)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_NOTHING_, { \
     NVPTX_ASM volatile(Opcode ";" : : : "memory"); \
   })
 /// Is a memory fence within the GPU. From sm_70 on it is sequentially consistent.

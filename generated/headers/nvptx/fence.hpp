@@ -2,269 +2,220 @@
 //
 // Fences, which order a thread's memory accesses as others see them, and between the ordinary and the other paths
 // to memory. A compiler may still move an access through a `__restrict__` pointer across one.
-// Each mnemonic has a block of data, which detail/syntax.hpp and detail/choose.hpp explain, and then its functions.
-#include "detail/needs.hpp"
+// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+#ifndef NVPTX_FAMILY_FENCE_HPP
+#define NVPTX_FAMILY_FENCE_HPP
+#include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_fence_fence_) && !defined(fence)
-#define NVPTX_BLOCK_fence_fence_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_fence_in_fence_) && !defined(fence)
+#define NVPTX_BLOCK_fence_in_fence_
 namespace nvptx {
 #ifndef NVPTX_LAST_fence
-#define NVPTX_LAST_fence fence_start_
-NVPTX_MNEMONIC(fence, fence_start_)
+#define NVPTX_LAST_fence fence_mnemonic_
+NVPTX_MNEMONIC(fence, fence_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct fence_fence_ {
-  using start_ = fence_start_;
-  using needs_ = types_<need_ANY, need_PTX78, need_PTX94, need_SM100_PTX93,
-    need_SM70_PTX60, need_SM70_PTX75, need_SM90_PTX78, need_SM90_PTX80,
-    need_SM90_PTX83, need_SM90_PTX86, need_SM90_PTX94, need_SM90_PTX95>;
-  using names_ = types_<operand::tensor_map_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 0, l_ = 1, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 10) {
-    return { {
-    }, {{0, 0, 0x1940021000200400, 0x0, R"ptx(
-0 fence
--/.acq_rel/.acquire#9/.release#9/.sc .cluster#6/.cta/.gpu/.sys #4
-=1 0 0 =0$<;
-)ptx"}, {0, 0, 0x800000000000600, 0x800000000000600, R"ptx(
-0 fence
-.mbarrier_init .release .cluster #7
-=2 0 0 =0$<;
-)ptx"}, {0, 0, 0x6840000000000400, 0x400, R"ptx(
-0 fence
--/.proxy.async::generic .acquire .sync_restrict::shared::cluster .cluster #9
--/.proxy.async::generic .release .sync_restrict::shared::cta .cluster #9
-=3 0 0 =0$<;
-)ptx"}, {0, 0, 0x4980000000000400, 0x4880000000000000, R"ptx(
-0 fence
-.proxy .async::generic .release .sync_restrict::shared::cluster::read .cta/.cluster#6 #10
-=4 0 0 =0$<;
-)ptx"}, {0, 0, 0x4000000010000000, 0x4000000010000000, R"ptx(
-0 fence
-.proxy .alias #5
-=5 0 0 =0$<;
-)ptx"}, {0, 0, 0x4c40020010000050, 0x4000020010000000, R"ptx(
-0 fence
-.proxy -#2/.generic::fabric#3/.fabric::generic#3/.fabric::fabric#3 .alias .acquire#9/.release#9 .sys #0
-=6 0 0 =0$<;
-)ptx"}, {0, 0, 0x800020010000004, 0x800020010000004, R"ptx(
-0 fence
-.alias .sync_restrict::read .release .sys #11
-=7 0 0 =0$<;
-)ptx"}, {0, 0, 0x4000008000000029, 0x4000000000000001, R"ptx(
-0 fence
-.proxy .async -/.global/.shared::cta#1/.shared::cluster#6 #7
-=8 0 0 =0$<;
-)ptx"}, {0, 0, 0x4900021001000400, 0x4800000001000000, R"ptx(
-0 fence
-.proxy .tensormap::generic .release .cluster#6/.cta/.gpu/.sys #8
-=9 0 0 =0$<;
-)ptx"}, {1, 0, 0x4140021001000400, 0x4040000001000000, R"ptx(
-0 fence a 0
-.proxy .tensormap::generic .acquire .cluster#6/.cta/.gpu/.sys #8 void&generic
-=10 0 0 =1$< [
-)ptx"}, } };
+struct fence_in_fence_ {
+  enum Function_ : int {
+    with_,
+    with_tensor_map_,
+  };
+  enum {
+    asm_,
+    asm_tensor_map_,
+  };
+
+  using Storage_ = Tables_<35, 20, 1, 13, 2, 49>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(acq_rel_to_sc_or_none_, by_name_,
+      {""}, {"acq_rel"}, {"acquire", NVPTX_NEED(SM90_PTX86)},
+      {"release", NVPTX_NEED(SM90_PTX86)}, {"sc"})
+    NVPTX_SLOT(global_shared_cluster_shared_cta_or_none_, by_name_,
+      {""}, {"global"}, {"shared::cluster", NVPTX_NEED(SM90_PTX78)},
+      {"shared::cta", NVPTX_NEED(PTX78)})
+    NVPTX_SLOT(fabric_fabric_fabric_generic_generic_fabric_or_none_, by_name_,
+      {"", NVPTX_NEED(PTX94)}, {"fabric::fabric", NVPTX_NEED(SM100_PTX93)}, {"fabric::generic", NVPTX_NEED(SM100_PTX93)},
+      {"generic::fabric", NVPTX_NEED(SM100_PTX93)})
+    NVPTX_SLOT(acquire_, by_name_, {"acquire"})
+    NVPTX_SLOT(acquire_release_, by_name_, {"acquire", NVPTX_NEED(SM90_PTX86)}, {"release", NVPTX_NEED(SM90_PTX86)})
+    NVPTX_SLOT(alias_, by_name_, {"alias"})
+    NVPTX_SLOT(async_, by_name_, {"async"})
+    NVPTX_SLOT(async_generic_, by_name_, {"async::generic"})
+    NVPTX_SLOT(cluster_, by_name_, {"cluster"})
+    NVPTX_SLOT(cluster_cta_, by_name_, {"cluster", NVPTX_NEED(SM90_PTX78)}, {"cta"})
+    NVPTX_SLOT(cluster_to_sys_, by_name_,
+      {"cluster", NVPTX_NEED(SM90_PTX78)}, {"cta"}, {"gpu"},
+      {"sys"})
+    NVPTX_SLOT(mbarrier_init_, by_name_, {"mbarrier_init"})
+    NVPTX_SLOT(proxy_, by_name_, {"proxy"})
+    NVPTX_SLOT(release_, by_name_, {"release"})
+    NVPTX_SLOT(sync_restrict_read_, by_name_, {"sync_restrict::read"})
+    NVPTX_SLOT(sync_restrict_shared_cluster_, by_name_, {"sync_restrict::shared::cluster"})
+    NVPTX_SLOT(sync_restrict_shared_cluster_read_, by_name_, {"sync_restrict::shared::cluster::read"})
+    NVPTX_SLOT(sync_restrict_shared_cta_, by_name_, {"sync_restrict::shared::cta"})
+    NVPTX_SLOT(sys_, by_name_, {"sys"})
+    NVPTX_SLOT(tensormap_generic_, by_name_, {"tensormap::generic"})
+    NVPTX_OPERAND(address_tensor_map_generic_, address_, Type_::void_, 1, Window_::generic_)
+
+    builder_.line_(NVPTX_NEED(SM70_PTX60), acq_rel_to_sc_or_none_, cluster_to_sys_);
+    builder_.line_(NVPTX_NEED(SM90_PTX86), acquire_, sync_restrict_shared_cluster_, cluster_);
+    builder_.line_(NVPTX_NEED(SM90_PTX95), alias_, sync_restrict_read_, release_, sys_);
+    builder_.line_(NVPTX_NEED(SM90_PTX80), mbarrier_init_, release_, cluster_);
+    builder_.line_(NVPTX_NEED(ANY), proxy_, fabric_fabric_fabric_generic_generic_fabric_or_none_, alias_, acquire_release_, sys_);
+    builder_.line_(NVPTX_NEED(SM70_PTX75), proxy_, alias_);
+    builder_.line_(NVPTX_NEED(SM90_PTX80), proxy_, async_, global_shared_cluster_shared_cta_or_none_);
+    builder_.line_(NVPTX_NEED(SM90_PTX86), proxy_, async_generic_, acquire_, sync_restrict_shared_cluster_, cluster_);
+    builder_.line_(NVPTX_NEED(SM90_PTX94), proxy_, async_generic_, release_, sync_restrict_shared_cluster_read_, cluster_cta_);
+    builder_.line_(NVPTX_NEED(SM90_PTX86), proxy_, async_generic_, release_, sync_restrict_shared_cta_, cluster_);
+    builder_.line_(NVPTX_NEED(SM90_PTX83), proxy_, tensormap_generic_, release_, cluster_to_sys_);
+    builder_.line_(NVPTX_NEED(SM90_PTX86), release_, sync_restrict_shared_cta_, cluster_);
+    builder_.head_ = "fence";
+    builder_.form_(with_, asm_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX83), proxy_, tensormap_generic_, acquire_, cluster_to_sys_);
+    builder_.form_(with_tensor_map_, asm_tensor_map_, address_tensor_map_generic_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class L_>
-  static NVPTX_FUNCTION void run_(L_ &l0_) {
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(acquire_, "fence needs the modifier acquire")
+    NVPTX_MESSAGE(acquire_release_, "fence.proxy.alias needs an ordering: acquire or release")
+    NVPTX_MESSAGE(alias_, "fence needs one of these modifiers: alias or async")
+    NVPTX_MESSAGE(async_, "fence.proxy needs one of these modifiers: alias or async")
+    NVPTX_MESSAGE(async_generic_, "fence.proxy needs the modifier async::generic")
+    NVPTX_MESSAGE(cluster_, "fence needs the modifier cluster")
+    NVPTX_MESSAGE(cluster_cta_, "fence.proxy.async::generic.release.sync_restrict::shared::cluster::read needs one of these modifiers: cta or cluster")
+    NVPTX_MESSAGE(cluster_to_sys_, "fence needs a scope: cta, cluster, gpu or sys")
+    NVPTX_MESSAGE(mbarrier_init_, "fence needs the modifier mbarrier_init")
+    NVPTX_MESSAGE(proxy_, "fence needs the modifier proxy")
+    NVPTX_MESSAGE(release_, "fence needs the modifier release")
+    NVPTX_MESSAGE(sync_restrict_read_, "fence.alias needs the modifier sync_restrict::read")
+    NVPTX_MESSAGE(sync_restrict_shared_cluster_, "fence.acquire or fence.proxy needs the modifier sync_restrict::shared::cluster")
+    NVPTX_MESSAGE(sync_restrict_shared_cluster_read_, "fence.proxy.async::generic.release needs the modifier sync_restrict::shared::cluster::read")
+    NVPTX_MESSAGE(sync_restrict_shared_cta_, "fence.proxy or fence.release needs the modifier sync_restrict::shared::cta")
+    NVPTX_MESSAGE(sys_, "fence.alias or fence.proxy needs the modifier sys")
+    NVPTX_MESSAGE(tensormap_generic_, "fence.proxy needs the modifier tensormap::generic")
+    NVPTX_MESSAGE(address_tensor_map_generic_, "the operand tensor_map of fence must be a pointer; an integer is no address here")
+    NVPTX_PARAMETERS(with_, "fence with these modifiers takes no operands")
+    NVPTX_PARAMETERS(with_tensor_map_, "fence with these modifiers takes the operands (tensor_map)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+    NVPTX_REFUSE_WITHOUT(PTX78)
+    NVPTX_REFUSE_WITHOUT(PTX94)
+    NVPTX_REFUSE_WITHOUT(SM100_PTX93)
+    NVPTX_REFUSE_WITHOUT(SM70_PTX60)
+    NVPTX_REFUSE_WITHOUT(SM70_PTX75)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX80)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX83)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX86)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX94)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX95)
+  }
+#endif
+
 #if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%0") :  : NVPTX_HOLES_1 : "memory");
+  template <class Opcode_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_>) {
+    asm volatile(NVPTX_TEXT("", 0, ";") : : NVPTX_OPCODE : "memory");
+  }
 #endif
+
 #if NVPTX_MAY(SM90_PTX83)
-    if constexpr (N_ == 1) asm volatile(NVPTX_TEXT("%1%0], 128;") :  : "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-#endif
+  template <class Opcode_, class Tensor_map_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_>, Tensor_map_ &tensor_map_) {
+    asm volatile(NVPTX_TEXT("", 1, " [%0], 128;") : : "l"(tensor_map_.v_[0]), NVPTX_OPCODE : "memory");
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE fence_fence_ *next_(NVPTX_LAST_fence *);
+NVPTX_DEVICE fence_in_fence_ *next_(NVPTX_LAST_fence *);
 #undef NVPTX_LAST_fence
-#define NVPTX_LAST_fence fence_fence_
+#define NVPTX_LAST_fence fence_in_fence_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM70_PTX60)
 
-/// Is (an acquire and release | an acquire | a release | a sequentially consistent) fence within the scope.
-///
-///     fence{.acq_rel|.acquire|.release|.sc}(.cluster|.cta|.gpu|.sys);
-template <auto... M_>
-NVPTX_FUNCTION auto fence()
-    -> decltype(invoke_<fence_fence_, 1, M_...>()) {
-  return invoke_<fence_fence_, 1, M_...>();
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90_PTX80)
-
-/// Releases the thread's earlier `mbarrier.init` to the cluster, and nothing else.
-///
-///     fence.mbarrier_init.release.cluster;
-template <auto... M_>
-NVPTX_FUNCTION auto fence()
-    -> decltype(invoke_<fence_fence_, 2, M_...>()) {
-  return invoke_<fence_fence_, 2, M_...>();
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90_PTX86)
-
-/// Is (an acquire fence for the cluster's shared memory alone | an acquire fence for the cluster's shared memory
-/// alone, from ordinary accesses to asynchronous copies | a release fence for the block's shared memory alone |
-/// ...).
-///
-///     fence{.proxy.async::generic}.acquire.sync_restrict::shared::cluster.cluster;
-///     fence{.proxy.async::generic}.release.sync_restrict::shared::cta.cluster;
-template <auto... M_>
-NVPTX_FUNCTION auto fence()
-    -> decltype(invoke_<fence_fence_, 3, M_...>()) {
-  return invoke_<fence_fence_, 3, M_...>();
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90_PTX94)
-
-/// Releases the thread's own earlier reads of the cluster's shared memory to asynchronous copies within the scope.
-/// It does not pass on what the thread has acquired from others.
-///
-///     fence.proxy.async::generic.release.sync_restrict::shared::cluster::read(.cta|.cluster);
-template <auto... M_>
-NVPTX_FUNCTION auto fence()
-    -> decltype(invoke_<fence_fence_, 4, M_...>()) {
-  return invoke_<fence_fence_, 4, M_...>();
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM70_PTX75)
-
-/// Is a fence between the thread's accesses to one location through different virtual addresses.
-///
-///     fence.proxy.alias;
-template <auto... M_>
-NVPTX_FUNCTION auto fence()
-    -> decltype(invoke_<fence_fence_, 5, M_...>()) {
-  return invoke_<fence_fence_, 5, M_...>();
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
-
-/// Is (an acquire fence within the system, between different virtual addresses of one location | an acquire fence
-/// within the system, from fabric operations to ordinary accesses | ...).
-///
-///     fence.proxy{.generic::fabric|.fabric::generic|.fabric::fabric}.alias(.acquire|.release).sys;
-template <auto... M_>
-NVPTX_FUNCTION auto fence()
-    -> decltype(invoke_<fence_fence_, 6, M_...>()) {
-  return invoke_<fence_fence_, 6, M_...>();
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90_PTX95)
-
-/// Is a release fence within the system for earlier reads alone, between different virtual addresses of one
-/// location.
-///
-///     fence.alias.sync_restrict::read.release.sys;
-template <auto... M_>
-NVPTX_FUNCTION auto fence()
-    -> decltype(invoke_<fence_fence_, 7, M_...>()) {
-  return invoke_<fence_fence_, 7, M_...>();
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90_PTX80)
-
-/// Is a fence between ordinary accesses (to `global` memory | to `shared::cta` memory | to `shared::cluster`
-/// memory) and those of bulk copies and `wgmma`.
-///
-///     fence.proxy.async{.global|.shared::cta|.shared::cluster};
-template <auto... M_>
-NVPTX_FUNCTION auto fence()
-    -> decltype(invoke_<fence_fence_, 8, M_...>()) {
-  return invoke_<fence_fence_, 8, M_...>();
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90_PTX83)
-
-/// Releases the thread's earlier changes to tensor maps within the scope.
-///
-///     fence.proxy.tensormap::generic.release(.cluster|.cta|.gpu|.sys);
-template <auto... M_>
-NVPTX_FUNCTION auto fence()
-    -> decltype(invoke_<fence_fence_, 9, M_...>()) {
-  return invoke_<fence_fence_, 9, M_...>();
+/// (Is a fence between ordinary accesses and those of bulk copies and `wgmma` | Is a fence between ordinary
+/// accesses to `global` memory and those of bulk copies and `wgmma` | ...).
+template <auto... M_,
+          class Variant_ = Call_<fence_mnemonic_, Modifiers_<M_...>>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fence_in_fence_::with_>::type_ fence() {
+  return Chosen_<Variant_, fence_in_fence_::with_>::call_();
 }
 
 /// Acquires the released changes to `tensor_map`, so that later copies see them. `tensor_map` must point to 128
 /// bytes of global memory.
-///
-///     fence.proxy.tensormap::generic.acquire(.cluster|.cta|.gpu|.sys) [tensor_map], 128;
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto fence(T1_ tensor_map_)
-    -> decltype(invoke_<fence_fence_, 10, M_...>(tensor_map_)) {
-  return invoke_<fence_fence_, 10, M_...>(tensor_map_);
+template <auto... M_, class Tensor_map_,
+          class Variant_ = Call_<fence_mnemonic_, Modifiers_<M_...>, Tensor_map_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fence_in_fence_::with_tensor_map_>::type_ fence(Tensor_map_ tensor_map_) {
+  return Chosen_<Variant_, fence_in_fence_::with_tensor_map_>::call_(tensor_map_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_fence_membar_) && !defined(membar)
-#define NVPTX_BLOCK_fence_membar_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_membar_in_fence_) && !defined(membar)
+#define NVPTX_BLOCK_membar_in_fence_
 namespace nvptx {
 #ifndef NVPTX_LAST_membar
-#define NVPTX_LAST_membar membar_start_
-NVPTX_MNEMONIC(membar, membar_start_)
+#define NVPTX_LAST_membar membar_mnemonic_
+NVPTX_MNEMONIC(membar, membar_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct fence_membar_ {
-  using start_ = membar_start_;
-  using needs_ = types_<need_ANY, need_SM60_PTX75, need_SM90_PTX80>;
-  using names_ = types_<>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 0, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 2) {
-    return { {
-    }, {{0, 0, 0x100020200000000, 0x0, R"ptx(
-0 membar
-.cta/.gl/.sys #0
-=1 0 0 =0$<;
-)ptx"}, {0, 0, 0x4000000010000001, 0x4000000000000000, R"ptx(
-0 membar
-.proxy .alias#1/.async#2 #0
-=2 0 0 =0$<;
-)ptx"}, } };
+struct membar_in_fence_ {
+  enum Function_ : int {
+    with_,
+  };
+  enum {
+    asm_,
+  };
+
+  using Storage_ = Tables_<6, 3, 0, 2, 1, 3>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(alias_async_, by_name_, {"alias", NVPTX_NEED(SM60_PTX75)}, {"async", NVPTX_NEED(SM90_PTX80)})
+    NVPTX_SLOT(cta_gl_sys_, by_name_,
+      {"cta"}, {"gl"}, {"sys"})
+    NVPTX_SLOT(proxy_, by_name_, {"proxy"})
+
+    builder_.line_(NVPTX_NEED(ANY), cta_gl_sys_);
+    builder_.line_(NVPTX_NEED(ANY), proxy_, alias_async_);
+    builder_.head_ = "membar";
+    builder_.form_(with_, asm_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_>
-  static NVPTX_FUNCTION void run_() {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%0") :  : NVPTX_HOLES_1 : "memory");
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(alias_async_, "membar.proxy needs one of these modifiers: alias or async")
+    NVPTX_MESSAGE(cta_gl_sys_, "membar needs one of these modifiers: gl, cta or sys")
+    NVPTX_MESSAGE(proxy_, "membar needs the modifier proxy")
+    NVPTX_PARAMETERS(with_, "membar with these modifiers takes no operands")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+    NVPTX_REFUSE_WITHOUT(SM60_PTX75)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX80)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_>) {
+    asm volatile(NVPTX_TEXT("", 0, ";") : : NVPTX_OPCODE : "memory");
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE fence_membar_ *next_(NVPTX_LAST_membar *);
+NVPTX_DEVICE membar_in_fence_ *next_(NVPTX_LAST_membar *);
 #undef NVPTX_LAST_membar
-#define NVPTX_LAST_membar fence_membar_
+#define NVPTX_LAST_membar membar_in_fence_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
-/// Is a memory fence within the (block | GPU | whole system). From sm_70 on it is sequentially consistent.
-///
-///     membar(.cta|.gl|.sys);
-template <auto... M_>
-NVPTX_FUNCTION auto membar()
-    -> decltype(invoke_<fence_membar_, 1, M_...>()) {
-  return invoke_<fence_membar_, 1, M_...>();
+/// Is (a memory fence within the GPU | a memory fence within the block | a memory fence within the whole system |
+/// the older spelling of `fence.proxy.alias` | the older spelling of `fence.proxy.async`).
+template <auto... M_,
+          class Variant_ = Call_<membar_mnemonic_, Modifiers_<M_...>>>
+NVPTX_FUNCTION typename Chosen_<Variant_, membar_in_fence_::with_>::type_ membar() {
+  return Chosen_<Variant_, membar_in_fence_::with_>::call_();
 }
-
-/// Is the older spelling of (`fence.proxy.alias` | `fence.proxy.async`).
-///
-///     membar.proxy(.alias|.async);
-template <auto... M_>
-NVPTX_FUNCTION auto membar()
-    -> decltype(invoke_<fence_membar_, 2, M_...>()) {
-  return invoke_<fence_membar_, 2, M_...>();
-}
-#endif
 } // namespace nvptx
+#endif
 #endif

@@ -5,7 +5,7 @@
 #ifndef NVPTX_FAMILY_INTEGER_H
 #define NVPTX_FAMILY_INTEGER_H
 
-// A part of the family may have defined some of these macros, in other words.
+// A cut of this family may have defined some of these macros with another text, so redefining them must not warn.
 #if defined(NVPTX_PART_OF_INTEGER) && defined(__CUDACC_RTC__)
 #pragma nv_diag_suppress 47
 #elif defined(NVPTX_PART_OF_INTEGER) && defined(_MSC_VER)
@@ -19,25 +19,25 @@
 
 #if NVPTX_ON_GPU
 
-/// Returns the magnitude of `a`.
+/// Returns the absolute value of `a`.
 ///     abs.s16 result, a;
-NVPTX_FOR_ANY(NVPTX_PURE int16_t ptx_abs_s16(int16_t a_), {
+NVPTX_FOR_ANY(NVPTX_PURE int16_t ptx_abs_s16, TAKES_(int16_t a_), {
   int16_t result_;
   NVPTX_ASM("abs.s16 %0, %1;" : "=h"(result_) : "h"(a_));
   return result_;
 })
 
-/// Returns the magnitude of `a`.
+/// Returns the absolute value of `a`.
 ///     abs.s32 result, a;
-NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_abs_s32(int32_t a_), {
+NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_abs_s32, TAKES_(int32_t a_), {
   int32_t result_;
   NVPTX_ASM("abs.s32 %0, %1;" : "=r"(result_) : "r"(a_));
   return result_;
 })
 
-/// Returns the magnitude of `a`.
+/// Returns the absolute value of `a`.
 ///     abs.s64 result, a;
-NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_abs_s64(int64_t a_), {
+NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_abs_s64, TAKES_(int64_t a_), {
   int64_t result_;
   NVPTX_ASM("abs.s64 %0, %1;" : "=l"(result_) : "l"(a_));
   return result_;
@@ -46,7 +46,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_abs_s64(int64_t a_), {
 // <opcode> result, a, b;
 // uint32_t <name>(uint32_t a, uint32_t b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t a_, uint32_t b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t a_, uint32_t b_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_) : "r"(a_), "r"(b_)); \
     return result_; \
@@ -58,7 +58,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_add_u16x2, "add.u16x2")
 
 /// Returns `a` + `b`.
 ///     add.s16 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE int16_t ptx_add_s16(int16_t a_, int16_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE int16_t ptx_add_s16, TAKES_(int16_t a_, int16_t b_), {
   int16_t result_;
   NVPTX_ASM("add.s16 %0, %1, %2;" : "=h"(result_) : "h"(a_), "h"(b_));
   return result_;
@@ -67,7 +67,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int16_t ptx_add_s16(int16_t a_, int16_t b_), {
 // <opcode> result, a, b;
 // int32_t <name>(int32_t a, int32_t b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name(int32_t a_, int32_t b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name, TAKES_(int32_t a_, int32_t b_), { \
     int32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_) : "r"(a_), "r"(b_)); \
     return result_; \
@@ -80,7 +80,7 @@ NVPTX_WRAP(ANY, ptx_add_sat_s32, "add.sat.s32")
 
 /// Returns `a` + `b`.
 ///     add.s64 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_add_s64(int64_t a_, int64_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_add_s64, TAKES_(int64_t a_, int64_t b_), {
   int64_t result_;
   NVPTX_ASM("add.s64 %0, %1, %2;" : "=l"(result_) : "l"(a_), "l"(b_));
   return result_;
@@ -88,7 +88,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_add_s64(int64_t a_, int64_t b_), {
 
 /// Returns `a` + `b`.
 ///     add.u16 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_add_u16(uint16_t a_, uint16_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_add_u16, TAKES_(uint16_t a_, uint16_t b_), {
   uint16_t result_;
   NVPTX_ASM("add.u16 %0, %1, %2;" : "=h"(result_) : "h"(a_), "h"(b_));
   return result_;
@@ -96,7 +96,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_add_u16(uint16_t a_, uint16_t b_), {
 
 /// Returns `a` + `b`.
 ///     add.u32 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_add_u32(uint32_t a_, uint32_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_add_u32, TAKES_(uint32_t a_, uint32_t b_), {
   uint32_t result_;
   NVPTX_ASM("add.u32 %0, %1, %2;" : "=r"(result_) : "r"(a_), "r"(b_));
   return result_;
@@ -104,7 +104,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_add_u32(uint32_t a_, uint32_t b_), {
 
 /// Returns `a` + `b`.
 ///     add.u64 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_add_u64(uint64_t a_, uint64_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_add_u64, TAKES_(uint64_t a_, uint64_t b_), {
   uint64_t result_;
   NVPTX_ASM("add.u64 %0, %1, %2;" : "=l"(result_) : "l"(a_), "l"(b_));
   return result_;
@@ -112,7 +112,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_add_u64(uint64_t a_, uint64_t b_), {
 
 /// Returns the bitwise and of `a` and `b`.
 ///     and.b16 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_and_b16(uint16_t a_, uint16_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_and_b16, TAKES_(uint16_t a_, uint16_t b_), {
   uint16_t result_;
   NVPTX_ASM("and.b16 %0, %1, %2;" : "=h"(result_) : "h"(a_), "h"(b_));
   return result_;
@@ -120,7 +120,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_and_b16(uint16_t a_, uint16_t b_), {
 
 /// Returns the bitwise and of `a` and `b`.
 ///     and.b32 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_and_b32(uint32_t a_, uint32_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_and_b32, TAKES_(uint32_t a_, uint32_t b_), {
   uint32_t result_;
   NVPTX_ASM("and.b32 %0, %1, %2;" : "=r"(result_) : "r"(a_), "r"(b_));
   return result_;
@@ -128,7 +128,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_and_b32(uint32_t a_, uint32_t b_), {
 
 /// Returns the bitwise and of `a` and `b`.
 ///     and.b64 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_and_b64(uint64_t a_, uint64_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_and_b64, TAKES_(uint64_t a_, uint64_t b_), {
   uint64_t result_;
   NVPTX_ASM("and.b64 %0, %1, %2;" : "=l"(result_) : "l"(a_), "l"(b_));
   return result_;
@@ -136,7 +136,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_and_b64(uint64_t a_, uint64_t b_), {
 
 /// Returns the bitwise and of `a` and `b`.
 ///     and.pred result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE bool ptx_and_pred(bool a_, bool b_), {
+NVPTX_FOR_ANY(NVPTX_PURE bool ptx_and_pred, TAKES_(bool a_, bool b_), {
   bool result_;
   uint32_t nvptx_0;
   NVPTX_ASM("{ .reg .pred result_; .reg .pred a_; setp.ne.b32 a_, %1, 0; .reg .pred b_; setp.ne.b32 b_, %2, 0; and.pred result_, a_, b_; selp.b32 %0, 1, 0, result_; }"
@@ -148,7 +148,7 @@ NVPTX_FOR_ANY(NVPTX_PURE bool ptx_and_pred(bool a_, bool b_), {
 /// Returns `width` bits of `value` from bit `start`, extended with their sign. The field ends where `value` does.
 /// PTX allows 0 to 255 for `start` and `width`.
 ///     bfe.s32 result, value, start, width;
-NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_bfe_s32(int32_t value_, uint32_t start_, uint32_t width_), {
+NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_bfe_s32, TAKES_(int32_t value_, uint32_t start_, uint32_t width_), {
   int32_t result_;
   NVPTX_ASM("bfe.s32 %0, %1, %2, %3;" : "=r"(result_) : "r"(value_), "r"(start_), "r"(width_));
   return result_;
@@ -157,7 +157,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_bfe_s32(int32_t value_, uint32_t start_, ui
 /// Returns `width` bits of `value` from bit `start`, extended with their sign. The field ends where `value` does.
 /// PTX allows 0 to 255 for `start` and `width`.
 ///     bfe.s64 result, value, start, width;
-NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_bfe_s64(int64_t value_, uint32_t start_, uint32_t width_), {
+NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_bfe_s64, TAKES_(int64_t value_, uint32_t start_, uint32_t width_), {
   int64_t result_;
   NVPTX_ASM("bfe.s64 %0, %1, %2, %3;" : "=l"(result_) : "l"(value_), "r"(start_), "r"(width_));
   return result_;
@@ -166,7 +166,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_bfe_s64(int64_t value_, uint32_t start_, ui
 /// Returns `width` bits of `value` from bit `start`, extended with zeros. The field ends where `value` does. PTX
 /// allows 0 to 255 for `start` and `width`.
 ///     bfe.u32 result, value, start, width;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_bfe_u32(uint32_t value_, uint32_t start_, uint32_t width_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_bfe_u32, TAKES_(uint32_t value_, uint32_t start_, uint32_t width_), {
   uint32_t result_;
   NVPTX_ASM("bfe.u32 %0, %1, %2, %3;" : "=r"(result_) : "r"(value_), "r"(start_), "r"(width_));
   return result_;
@@ -175,7 +175,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_bfe_u32(uint32_t value_, uint32_t start_, 
 /// Returns `width` bits of `value` from bit `start`, extended with zeros. The field ends where `value` does. PTX
 /// allows 0 to 255 for `start` and `width`.
 ///     bfe.u64 result, value, start, width;
-NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_bfe_u64(uint64_t value_, uint32_t start_, uint32_t width_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_bfe_u64, TAKES_(uint64_t value_, uint32_t start_, uint32_t width_), {
   uint64_t result_;
   NVPTX_ASM("bfe.u64 %0, %1, %2, %3;" : "=l"(result_) : "l"(value_), "r"(start_), "r"(width_));
   return result_;
@@ -184,7 +184,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_bfe_u64(uint64_t value_, uint32_t start_, 
 /// Returns `value` with the low `width` bits of `field` put in at bit `start`, as far as they fit. PTX allows 0 to
 /// 255 for `start` and `width`.
 ///     bfi.b32 result, field, value, start, width;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_bfi_b32(uint32_t field_, uint32_t value_, uint32_t start_, uint32_t width_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_bfi_b32, TAKES_(uint32_t field_, uint32_t value_, uint32_t start_, uint32_t width_), {
   uint32_t result_;
   NVPTX_ASM("bfi.b32 %0, %1, %2, %3, %4;"
     : "=r"(result_) : "r"(field_), "r"(value_), "r"(start_), "r"(width_));
@@ -194,7 +194,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_bfi_b32(uint32_t field_, uint32_t value_, 
 /// Returns `value` with the low `width` bits of `field` put in at bit `start`, as far as they fit. PTX allows 0 to
 /// 255 for `start` and `width`.
 ///     bfi.b64 result, field, value, start, width;
-NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_bfi_b64(uint64_t field_, uint64_t value_, uint32_t start_, uint32_t width_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_bfi_b64, TAKES_(uint64_t field_, uint64_t value_, uint32_t start_, uint32_t width_), {
   uint64_t result_;
   NVPTX_ASM("bfi.b64 %0, %1, %2, %3, %4;"
     : "=l"(result_) : "l"(field_), "l"(value_), "r"(start_), "r"(width_));
@@ -204,7 +204,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_bfi_b64(uint64_t field_, uint64_t value_, 
 // <opcode> result, value;
 // uint32_t <name>(int32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(int32_t value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(int32_t value_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=r"(result_) : "r"(value_)); \
     return result_; \
@@ -219,7 +219,7 @@ NVPTX_WRAP(ANY, ptx_bfind_s32, "bfind.s32")
 // <opcode> result, value;
 // uint32_t <name>(int64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(int64_t value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(int64_t value_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=r"(result_) : "l"(value_)); \
     return result_; \
@@ -234,7 +234,7 @@ NVPTX_WRAP(ANY, ptx_bfind_s64, "bfind.s64")
 // <opcode> result, value;
 // uint32_t <name>(uint32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t value_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=r"(result_) : "r"(value_)); \
     return result_; \
@@ -249,7 +249,7 @@ NVPTX_WRAP(ANY, ptx_bfind_u32, "bfind.u32")
 // <opcode> result, value;
 // uint32_t <name>(uint64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint64_t value_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint64_t value_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=r"(result_) : "l"(value_)); \
     return result_; \
@@ -264,7 +264,7 @@ NVPTX_WRAP(ANY, ptx_bfind_u64, "bfind.u64")
 // <opcode> mask, start, width;
 // uint32_t <name>(uint32_t start, uint32_t width)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t start_, uint32_t width_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t start_, uint32_t width_), { \
     uint32_t mask_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(mask_) : "r"(start_), "r"(width_)); \
     return mask_; \
@@ -277,7 +277,7 @@ NVPTX_WRAP(SM70_PTX76, ptx_bmsk_wrap_b32, "bmsk.wrap.b32")
 
 /// Returns the bits of `value` in reverse order.
 ///     brev.b32 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_brev_b32(uint32_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_brev_b32, TAKES_(uint32_t value_), {
   uint32_t result_;
   NVPTX_ASM("brev.b32 %0, %1;" : "=r"(result_) : "r"(value_));
   return result_;
@@ -285,23 +285,23 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_brev_b32(uint32_t value_), {
 
 /// Returns the bits of `value` in reverse order.
 ///     brev.b64 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_brev_b64(uint64_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_brev_b64, TAKES_(uint64_t value_), {
   uint64_t result_;
   NVPTX_ASM("brev.b64 %0, %1;" : "=l"(result_) : "l"(value_));
   return result_;
 })
 
-/// Returns the number of zeros at the top of `value`.
+/// Returns the count of leading zeros in `value`.
 ///     clz.b32 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_clz_b32(uint32_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_clz_b32, TAKES_(uint32_t value_), {
   uint32_t result_;
   NVPTX_ASM("clz.b32 %0, %1;" : "=r"(result_) : "r"(value_));
   return result_;
 })
 
-/// Returns the number of zeros at the top of `value`.
+/// Returns the count of leading zeros in `value`.
 ///     clz.b64 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_clz_b64(uint64_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_clz_b64, TAKES_(uint64_t value_), {
   uint32_t result_;
   NVPTX_ASM("clz.b64 %0, %1;" : "=r"(result_) : "l"(value_));
   return result_;
@@ -309,7 +309,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_clz_b64(uint64_t value_), {
 
 /// Returns 1 if `a` is zero, and 0 otherwise.
 ///     cnot.b16 result, a;
-NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_cnot_b16(uint16_t a_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_cnot_b16, TAKES_(uint16_t a_), {
   uint16_t result_;
   NVPTX_ASM("cnot.b16 %0, %1;" : "=h"(result_) : "h"(a_));
   return result_;
@@ -317,7 +317,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_cnot_b16(uint16_t a_), {
 
 /// Returns 1 if `a` is zero, and 0 otherwise.
 ///     cnot.b32 result, a;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_cnot_b32(uint32_t a_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_cnot_b32, TAKES_(uint32_t a_), {
   uint32_t result_;
   NVPTX_ASM("cnot.b32 %0, %1;" : "=r"(result_) : "r"(a_));
   return result_;
@@ -325,7 +325,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_cnot_b32(uint32_t a_), {
 
 /// Returns 1 if `a` is zero, and 0 otherwise.
 ///     cnot.b64 result, a;
-NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_cnot_b64(uint64_t a_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_cnot_b64, TAKES_(uint64_t a_), {
   uint64_t result_;
   NVPTX_ASM("cnot.b64 %0, %1;" : "=l"(result_) : "l"(a_));
   return result_;
@@ -334,7 +334,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_cnot_b64(uint64_t a_), {
 /// Returns the quotient of `a` / `b`. PTX leaves it to the GPU how negative numbers are rounded. Division by zero
 /// gives an unspecified value.
 ///     div.s32 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_div_s32(int32_t a_, int32_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_div_s32, TAKES_(int32_t a_, int32_t b_), {
   int32_t result_;
   NVPTX_ASM("div.s32 %0, %1, %2;" : "=r"(result_) : "r"(a_), "r"(b_));
   return result_;
@@ -343,7 +343,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_div_s32(int32_t a_, int32_t b_), {
 /// Returns the quotient of `a` / `b`. PTX leaves it to the GPU how negative numbers are rounded. Division by zero
 /// gives an unspecified value.
 ///     div.s64 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_div_s64(int64_t a_, int64_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_div_s64, TAKES_(int64_t a_, int64_t b_), {
   int64_t result_;
   NVPTX_ASM("div.s64 %0, %1, %2;" : "=l"(result_) : "l"(a_), "l"(b_));
   return result_;
@@ -351,7 +351,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_div_s64(int64_t a_, int64_t b_), {
 
 /// Returns the quotient of `a` / `b`. Division by zero gives an unspecified value.
 ///     div.u32 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_div_u32(uint32_t a_, uint32_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_div_u32, TAKES_(uint32_t a_, uint32_t b_), {
   uint32_t result_;
   NVPTX_ASM("div.u32 %0, %1, %2;" : "=r"(result_) : "r"(a_), "r"(b_));
   return result_;
@@ -359,7 +359,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_div_u32(uint32_t a_, uint32_t b_), {
 
 /// Returns the quotient of `a` / `b`. Division by zero gives an unspecified value.
 ///     div.u64 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_div_u64(uint64_t a_, uint64_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_div_u64, TAKES_(uint64_t a_, uint64_t b_), {
   uint64_t result_;
   NVPTX_ASM("div.u64 %0, %1, %2;" : "=l"(result_) : "l"(a_), "l"(b_));
   return result_;
@@ -368,7 +368,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_div_u64(uint64_t a_, uint64_t b_), {
 // <opcode> result, a, b, c;
 // int32_t <name>(uint32_t a, uint32_t b, int32_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name(uint32_t a_, uint32_t b_, int32_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name, TAKES_(uint32_t a_, uint32_t b_, int32_t c_), { \
     int32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_)); \
     return result_; \
@@ -386,7 +386,7 @@ NVPTX_WRAP(SM61_PTX50, ptx_dp2a_hi_u32_s32, "dp2a.hi.u32.s32")
 // <opcode> result, a, b, c;
 // uint32_t <name>(uint32_t a, uint32_t b, uint32_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t a_, uint32_t b_, uint32_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t a_, uint32_t b_, uint32_t c_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_)); \
     return result_; \
@@ -400,7 +400,7 @@ NVPTX_WRAP(SM61_PTX50, ptx_dp2a_hi_u32_u32, "dp2a.hi.u32.u32")
 // <opcode> result, a, b, c;
 // int32_t <name>(uint32_t a, uint32_t b, int32_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name(uint32_t a_, uint32_t b_, int32_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name, TAKES_(uint32_t a_, uint32_t b_, int32_t c_), { \
     int32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_)); \
     return result_; \
@@ -413,7 +413,7 @@ NVPTX_WRAP(SM61_PTX50, ptx_dp4a_u32_s32, "dp4a.u32.s32")
 
 /// Returns `c` plus the dot product of the four bytes of `a` and of `b`.
 ///     dp4a.u32.u32 result, a, b, c;
-NVPTX_FOR_SM61_PTX50(NVPTX_PURE uint32_t ptx_dp4a_u32_u32(uint32_t a_, uint32_t b_, uint32_t c_), {
+NVPTX_FOR_SM61_PTX50(NVPTX_PURE uint32_t ptx_dp4a_u32_u32, TAKES_(uint32_t a_, uint32_t b_, uint32_t c_), {
   uint32_t result_;
   NVPTX_ASM("dp4a.u32.u32 %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_));
   return result_;
@@ -422,7 +422,7 @@ NVPTX_FOR_SM61_PTX50(NVPTX_PURE uint32_t ptx_dp4a_u32_u32(uint32_t a_, uint32_t 
 /// Returns the position of the `offset`th set bit of `mask` from bit `base`, downward if negative, or all ones if
 /// there is none. An `offset` of 0 looks at bit `base` alone. `base` must be at most 31.
 ///     fns.b32 position, mask, base, offset;
-NVPTX_FOR_SM30_PTX60(NVPTX_PURE uint32_t ptx_fns_b32(uint32_t mask_, uint32_t base_, int32_t offset_), {
+NVPTX_FOR_SM30_PTX60(NVPTX_PURE uint32_t ptx_fns_b32, TAKES_(uint32_t mask_, uint32_t base_, int32_t offset_), {
   uint32_t position_;
   NVPTX_ASM("fns.b32 %0, %1, %2, %3;" : "=r"(position_) : "r"(mask_), "r"(base_), "r"(offset_));
   return position_;
@@ -435,7 +435,7 @@ NVPTX_FOR_SM30_PTX60(NVPTX_PURE uint32_t ptx_fns_b32(uint32_t mask_, uint32_t ba
   NVPTX_LET(uint32_t, nvptx_b_, B) \
   NVPTX_LET(uint32_t, nvptx_c_, C) \
   NVPTX_CONSTANT(nvptx_table_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_table_), 0, 255, 1, "table", "0..=255"); \
   uint32_t nvptx_result_; \
   NVPTX_ASM(Opcode " %0, %1, %2, %3, %4;" \
@@ -452,7 +452,7 @@ NVPTX_FOR_SM30_PTX60(NVPTX_PURE uint32_t ptx_fns_b32(uint32_t mask_, uint32_t ba
   NVPTX_LET(uint32_t, nvptx_c_, C) \
   NVPTX_CONSTANT(nvptx_table_, TABLE) \
   NVPTX_LET(bool, nvptx_condition_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_table_), 0, 255, 1, "table", "0..=255"); \
   uint32_t nvptx_result_; \
   bool nvptx_holds_; \
@@ -472,7 +472,7 @@ NVPTX_FOR_SM30_PTX60(NVPTX_PURE uint32_t ptx_fns_b32(uint32_t mask_, uint32_t ba
 // <opcode> result, a, b, c;
 // int16_t <name>(int16_t a, int16_t b, int16_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int16_t Name(int16_t a_, int16_t b_, int16_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE int16_t Name, TAKES_(int16_t a_, int16_t b_, int16_t c_), { \
     int16_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=h"(result_) : "h"(a_), "h"(b_), "h"(c_)); \
     return result_; \
@@ -485,7 +485,7 @@ NVPTX_WRAP(ANY, ptx_mad_hi_s16, "mad.hi.s16")
 
 /// Returns `c` plus the whole product `a` × `b`.
 ///     mad.wide.s16 result, a, b, c;
-NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_mad_wide_s16(int16_t a_, int16_t b_, int32_t c_), {
+NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_mad_wide_s16, TAKES_(int16_t a_, int16_t b_, int32_t c_), {
   int32_t result_;
   NVPTX_ASM("mad.wide.s16 %0, %1, %2, %3;" : "=r"(result_) : "h"(a_), "h"(b_), "r"(c_));
   return result_;
@@ -494,7 +494,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_mad_wide_s16(int16_t a_, int16_t b_, int32_
 // <opcode> result, a, b, c;
 // int32_t <name>(int32_t a, int32_t b, int32_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name(int32_t a_, int32_t b_, int32_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name, TAKES_(int32_t a_, int32_t b_, int32_t c_), { \
     int32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_)); \
     return result_; \
@@ -509,7 +509,7 @@ NVPTX_WRAP(ANY, ptx_mad_hi_sat_s32, "mad.hi.sat.s32")
 
 /// Returns `c` plus the whole product `a` × `b`.
 ///     mad.wide.s32 result, a, b, c;
-NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_mad_wide_s32(int32_t a_, int32_t b_, int64_t c_), {
+NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_mad_wide_s32, TAKES_(int32_t a_, int32_t b_, int64_t c_), {
   int64_t result_;
   NVPTX_ASM("mad.wide.s32 %0, %1, %2, %3;" : "=l"(result_) : "r"(a_), "r"(b_), "l"(c_));
   return result_;
@@ -518,7 +518,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_mad_wide_s32(int32_t a_, int32_t b_, int64_
 // <opcode> result, a, b, c;
 // int64_t <name>(int64_t a, int64_t b, int64_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int64_t Name(int64_t a_, int64_t b_, int64_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE int64_t Name, TAKES_(int64_t a_, int64_t b_, int64_t c_), { \
     int64_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=l"(result_) : "l"(a_), "l"(b_), "l"(c_)); \
     return result_; \
@@ -532,7 +532,7 @@ NVPTX_WRAP(ANY, ptx_mad_hi_s64, "mad.hi.s64")
 // <opcode> result, a, b, c;
 // uint16_t <name>(uint16_t a, uint16_t b, uint16_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint16_t Name(uint16_t a_, uint16_t b_, uint16_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint16_t Name, TAKES_(uint16_t a_, uint16_t b_, uint16_t c_), { \
     uint16_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=h"(result_) : "h"(a_), "h"(b_), "h"(c_)); \
     return result_; \
@@ -545,7 +545,7 @@ NVPTX_WRAP(ANY, ptx_mad_hi_u16, "mad.hi.u16")
 
 /// Returns `c` plus the whole product `a` × `b`.
 ///     mad.wide.u16 result, a, b, c;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_mad_wide_u16(uint16_t a_, uint16_t b_, uint32_t c_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_mad_wide_u16, TAKES_(uint16_t a_, uint16_t b_, uint32_t c_), {
   uint32_t result_;
   NVPTX_ASM("mad.wide.u16 %0, %1, %2, %3;" : "=r"(result_) : "h"(a_), "h"(b_), "r"(c_));
   return result_;
@@ -554,7 +554,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_mad_wide_u16(uint16_t a_, uint16_t b_, uin
 // <opcode> result, a, b, c;
 // uint32_t <name>(uint32_t a, uint32_t b, uint32_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t a_, uint32_t b_, uint32_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t a_, uint32_t b_, uint32_t c_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_)); \
     return result_; \
@@ -567,7 +567,7 @@ NVPTX_WRAP(ANY, ptx_mad_hi_u32, "mad.hi.u32")
 
 /// Returns `c` plus the whole product `a` × `b`.
 ///     mad.wide.u32 result, a, b, c;
-NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_mad_wide_u32(uint32_t a_, uint32_t b_, uint64_t c_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_mad_wide_u32, TAKES_(uint32_t a_, uint32_t b_, uint64_t c_), {
   uint64_t result_;
   NVPTX_ASM("mad.wide.u32 %0, %1, %2, %3;" : "=l"(result_) : "r"(a_), "r"(b_), "l"(c_));
   return result_;
@@ -576,7 +576,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_mad_wide_u32(uint32_t a_, uint32_t b_, uin
 // <opcode> result, a, b, c;
 // uint64_t <name>(uint64_t a, uint64_t b, uint64_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint64_t Name(uint64_t a_, uint64_t b_, uint64_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint64_t Name, TAKES_(uint64_t a_, uint64_t b_, uint64_t c_), { \
     uint64_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=l"(result_) : "l"(a_), "l"(b_), "l"(c_)); \
     return result_; \
@@ -589,7 +589,7 @@ NVPTX_WRAP(ANY, ptx_mad_hi_u64, "mad.hi.u64")
 
 /// Returns `c` plus bits 0 to 31 of the product of the low 24 bits of `a` and `b`.
 ///     mad24.lo.s32 result, a, b, c;
-NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_mad24_lo_s32(int32_t a_, int32_t b_, int32_t c_), {
+NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_mad24_lo_s32, TAKES_(int32_t a_, int32_t b_, int32_t c_), {
   int32_t result_;
   NVPTX_ASM("mad24.lo.s32 %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_));
   return result_;
@@ -597,7 +597,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_mad24_lo_s32(int32_t a_, int32_t b_, int32_
 
 /// Returns `c` plus bits 0 to 31 of the product of the low 24 bits of `a` and `b`.
 ///     mad24.lo.u32 result, a, b, c;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_mad24_lo_u32(uint32_t a_, uint32_t b_, uint32_t c_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_mad24_lo_u32, TAKES_(uint32_t a_, uint32_t b_, uint32_t c_), {
   uint32_t result_;
   NVPTX_ASM("mad24.lo.u32 %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_));
   return result_;
@@ -606,7 +606,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_mad24_lo_u32(uint32_t a_, uint32_t b_, uin
 // <opcode> result, a, b;
 // uint32_t <name>(uint32_t a, uint32_t b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t a_, uint32_t b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t a_, uint32_t b_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_) : "r"(a_), "r"(b_)); \
     return result_; \
@@ -620,7 +620,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_max_u16x2, "max.u16x2")
 
 /// Returns the maximum of `a` and `b`.
 ///     max.s16 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE int16_t ptx_max_s16(int16_t a_, int16_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE int16_t ptx_max_s16, TAKES_(int16_t a_, int16_t b_), {
   int16_t result_;
   NVPTX_ASM("max.s16 %0, %1, %2;" : "=h"(result_) : "h"(a_), "h"(b_));
   return result_;
@@ -629,7 +629,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int16_t ptx_max_s16(int16_t a_, int16_t b_), {
 // <opcode> result, a, b;
 // int32_t <name>(int32_t a, int32_t b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name(int32_t a_, int32_t b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name, TAKES_(int32_t a_, int32_t b_), { \
     int32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_) : "r"(a_), "r"(b_)); \
     return result_; \
@@ -642,7 +642,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_max_relu_s32, "max.relu.s32")
 
 /// Returns the maximum of `a` and `b`.
 ///     max.s64 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_max_s64(int64_t a_, int64_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_max_s64, TAKES_(int64_t a_, int64_t b_), {
   int64_t result_;
   NVPTX_ASM("max.s64 %0, %1, %2;" : "=l"(result_) : "l"(a_), "l"(b_));
   return result_;
@@ -650,7 +650,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_max_s64(int64_t a_, int64_t b_), {
 
 /// Returns the maximum of `a` and `b`.
 ///     max.u16 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_max_u16(uint16_t a_, uint16_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_max_u16, TAKES_(uint16_t a_, uint16_t b_), {
   uint16_t result_;
   NVPTX_ASM("max.u16 %0, %1, %2;" : "=h"(result_) : "h"(a_), "h"(b_));
   return result_;
@@ -658,7 +658,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_max_u16(uint16_t a_, uint16_t b_), {
 
 /// Returns the maximum of `a` and `b`.
 ///     max.u32 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_max_u32(uint32_t a_, uint32_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_max_u32, TAKES_(uint32_t a_, uint32_t b_), {
   uint32_t result_;
   NVPTX_ASM("max.u32 %0, %1, %2;" : "=r"(result_) : "r"(a_), "r"(b_));
   return result_;
@@ -666,7 +666,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_max_u32(uint32_t a_, uint32_t b_), {
 
 /// Returns the maximum of `a` and `b`.
 ///     max.u64 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_max_u64(uint64_t a_, uint64_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_max_u64, TAKES_(uint64_t a_, uint64_t b_), {
   uint64_t result_;
   NVPTX_ASM("max.u64 %0, %1, %2;" : "=l"(result_) : "l"(a_), "l"(b_));
   return result_;
@@ -675,7 +675,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_max_u64(uint64_t a_, uint64_t b_), {
 // <opcode> result, a, b;
 // uint32_t <name>(uint32_t a, uint32_t b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t a_, uint32_t b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t a_, uint32_t b_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_) : "r"(a_), "r"(b_)); \
     return result_; \
@@ -689,7 +689,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_min_u16x2, "min.u16x2")
 
 /// Returns the minimum of `a` and `b`.
 ///     min.s16 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE int16_t ptx_min_s16(int16_t a_, int16_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE int16_t ptx_min_s16, TAKES_(int16_t a_, int16_t b_), {
   int16_t result_;
   NVPTX_ASM("min.s16 %0, %1, %2;" : "=h"(result_) : "h"(a_), "h"(b_));
   return result_;
@@ -698,7 +698,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int16_t ptx_min_s16(int16_t a_, int16_t b_), {
 // <opcode> result, a, b;
 // int32_t <name>(int32_t a, int32_t b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name(int32_t a_, int32_t b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name, TAKES_(int32_t a_, int32_t b_), { \
     int32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_) : "r"(a_), "r"(b_)); \
     return result_; \
@@ -711,7 +711,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_min_relu_s32, "min.relu.s32")
 
 /// Returns the minimum of `a` and `b`.
 ///     min.s64 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_min_s64(int64_t a_, int64_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_min_s64, TAKES_(int64_t a_, int64_t b_), {
   int64_t result_;
   NVPTX_ASM("min.s64 %0, %1, %2;" : "=l"(result_) : "l"(a_), "l"(b_));
   return result_;
@@ -719,7 +719,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_min_s64(int64_t a_, int64_t b_), {
 
 /// Returns the minimum of `a` and `b`.
 ///     min.u16 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_min_u16(uint16_t a_, uint16_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_min_u16, TAKES_(uint16_t a_, uint16_t b_), {
   uint16_t result_;
   NVPTX_ASM("min.u16 %0, %1, %2;" : "=h"(result_) : "h"(a_), "h"(b_));
   return result_;
@@ -727,7 +727,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_min_u16(uint16_t a_, uint16_t b_), {
 
 /// Returns the minimum of `a` and `b`.
 ///     min.u32 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_min_u32(uint32_t a_, uint32_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_min_u32, TAKES_(uint32_t a_, uint32_t b_), {
   uint32_t result_;
   NVPTX_ASM("min.u32 %0, %1, %2;" : "=r"(result_) : "r"(a_), "r"(b_));
   return result_;
@@ -735,7 +735,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_min_u32(uint32_t a_, uint32_t b_), {
 
 /// Returns the minimum of `a` and `b`.
 ///     min.u64 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_min_u64(uint64_t a_, uint64_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_min_u64, TAKES_(uint64_t a_, uint64_t b_), {
   uint64_t result_;
   NVPTX_ASM("min.u64 %0, %1, %2;" : "=l"(result_) : "l"(a_), "l"(b_));
   return result_;
@@ -744,7 +744,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_min_u64(uint64_t a_, uint64_t b_), {
 // <opcode> result, a, b;
 // int16_t <name>(int16_t a, int16_t b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int16_t Name(int16_t a_, int16_t b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE int16_t Name, TAKES_(int16_t a_, int16_t b_), { \
     int16_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result_) : "h"(a_), "h"(b_)); \
     return result_; \
@@ -757,7 +757,7 @@ NVPTX_WRAP(ANY, ptx_mul_hi_s16, "mul.hi.s16")
 
 /// Returns the whole product `a` × `b`.
 ///     mul.wide.s16 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_mul_wide_s16(int16_t a_, int16_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_mul_wide_s16, TAKES_(int16_t a_, int16_t b_), {
   int32_t result_;
   NVPTX_ASM("mul.wide.s16 %0, %1, %2;" : "=r"(result_) : "h"(a_), "h"(b_));
   return result_;
@@ -766,7 +766,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_mul_wide_s16(int16_t a_, int16_t b_), {
 // <opcode> result, a, b;
 // int32_t <name>(int32_t a, int32_t b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name(int32_t a_, int32_t b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name, TAKES_(int32_t a_, int32_t b_), { \
     int32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_) : "r"(a_), "r"(b_)); \
     return result_; \
@@ -779,7 +779,7 @@ NVPTX_WRAP(ANY, ptx_mul_hi_s32, "mul.hi.s32")
 
 /// Returns the whole product `a` × `b`.
 ///     mul.wide.s32 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_mul_wide_s32(int32_t a_, int32_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_mul_wide_s32, TAKES_(int32_t a_, int32_t b_), {
   int64_t result_;
   NVPTX_ASM("mul.wide.s32 %0, %1, %2;" : "=l"(result_) : "r"(a_), "r"(b_));
   return result_;
@@ -788,7 +788,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_mul_wide_s32(int32_t a_, int32_t b_), {
 // <opcode> result, a, b;
 // int64_t <name>(int64_t a, int64_t b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int64_t Name(int64_t a_, int64_t b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE int64_t Name, TAKES_(int64_t a_, int64_t b_), { \
     int64_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=l"(result_) : "l"(a_), "l"(b_)); \
     return result_; \
@@ -802,7 +802,7 @@ NVPTX_WRAP(ANY, ptx_mul_hi_s64, "mul.hi.s64")
 // <opcode> result, a, b;
 // uint16_t <name>(uint16_t a, uint16_t b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint16_t Name(uint16_t a_, uint16_t b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint16_t Name, TAKES_(uint16_t a_, uint16_t b_), { \
     uint16_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result_) : "h"(a_), "h"(b_)); \
     return result_; \
@@ -815,7 +815,7 @@ NVPTX_WRAP(ANY, ptx_mul_hi_u16, "mul.hi.u16")
 
 /// Returns the whole product `a` × `b`.
 ///     mul.wide.u16 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_mul_wide_u16(uint16_t a_, uint16_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_mul_wide_u16, TAKES_(uint16_t a_, uint16_t b_), {
   uint32_t result_;
   NVPTX_ASM("mul.wide.u16 %0, %1, %2;" : "=r"(result_) : "h"(a_), "h"(b_));
   return result_;
@@ -824,7 +824,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_mul_wide_u16(uint16_t a_, uint16_t b_), {
 // <opcode> result, a, b;
 // uint32_t <name>(uint32_t a, uint32_t b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t a_, uint32_t b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t a_, uint32_t b_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_) : "r"(a_), "r"(b_)); \
     return result_; \
@@ -837,7 +837,7 @@ NVPTX_WRAP(ANY, ptx_mul_hi_u32, "mul.hi.u32")
 
 /// Returns the whole product `a` × `b`.
 ///     mul.wide.u32 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_mul_wide_u32(uint32_t a_, uint32_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_mul_wide_u32, TAKES_(uint32_t a_, uint32_t b_), {
   uint64_t result_;
   NVPTX_ASM("mul.wide.u32 %0, %1, %2;" : "=l"(result_) : "r"(a_), "r"(b_));
   return result_;
@@ -846,7 +846,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_mul_wide_u32(uint32_t a_, uint32_t b_), {
 // <opcode> result, a, b;
 // uint64_t <name>(uint64_t a, uint64_t b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint64_t Name(uint64_t a_, uint64_t b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint64_t Name, TAKES_(uint64_t a_, uint64_t b_), { \
     uint64_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=l"(result_) : "l"(a_), "l"(b_)); \
     return result_; \
@@ -860,7 +860,7 @@ NVPTX_WRAP(ANY, ptx_mul_hi_u64, "mul.hi.u64")
 // <opcode> result, a, b;
 // int32_t <name>(int32_t a, int32_t b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name(int32_t a_, int32_t b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name, TAKES_(int32_t a_, int32_t b_), { \
     int32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_) : "r"(a_), "r"(b_)); \
     return result_; \
@@ -874,7 +874,7 @@ NVPTX_WRAP(ANY, ptx_mul24_hi_s32, "mul24.hi.s32")
 // <opcode> result, a, b;
 // uint32_t <name>(uint32_t a, uint32_t b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t a_, uint32_t b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t a_, uint32_t b_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_) : "r"(a_), "r"(b_)); \
     return result_; \
@@ -887,7 +887,7 @@ NVPTX_WRAP(ANY, ptx_mul24_hi_u32, "mul24.hi.u32")
 
 /// Returns −`a`.
 ///     neg.s16 result, a;
-NVPTX_FOR_ANY(NVPTX_PURE int16_t ptx_neg_s16(int16_t a_), {
+NVPTX_FOR_ANY(NVPTX_PURE int16_t ptx_neg_s16, TAKES_(int16_t a_), {
   int16_t result_;
   NVPTX_ASM("neg.s16 %0, %1;" : "=h"(result_) : "h"(a_));
   return result_;
@@ -895,7 +895,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int16_t ptx_neg_s16(int16_t a_), {
 
 /// Returns −`a`.
 ///     neg.s32 result, a;
-NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_neg_s32(int32_t a_), {
+NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_neg_s32, TAKES_(int32_t a_), {
   int32_t result_;
   NVPTX_ASM("neg.s32 %0, %1;" : "=r"(result_) : "r"(a_));
   return result_;
@@ -903,7 +903,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_neg_s32(int32_t a_), {
 
 /// Returns −`a`.
 ///     neg.s64 result, a;
-NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_neg_s64(int64_t a_), {
+NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_neg_s64, TAKES_(int64_t a_), {
   int64_t result_;
   NVPTX_ASM("neg.s64 %0, %1;" : "=l"(result_) : "l"(a_));
   return result_;
@@ -911,7 +911,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_neg_s64(int64_t a_), {
 
 /// Returns `a` with each bit inverted.
 ///     not.b16 result, a;
-NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_not_b16(uint16_t a_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_not_b16, TAKES_(uint16_t a_), {
   uint16_t result_;
   NVPTX_ASM("not.b16 %0, %1;" : "=h"(result_) : "h"(a_));
   return result_;
@@ -919,7 +919,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_not_b16(uint16_t a_), {
 
 /// Returns `a` with each bit inverted.
 ///     not.b32 result, a;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_not_b32(uint32_t a_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_not_b32, TAKES_(uint32_t a_), {
   uint32_t result_;
   NVPTX_ASM("not.b32 %0, %1;" : "=r"(result_) : "r"(a_));
   return result_;
@@ -927,7 +927,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_not_b32(uint32_t a_), {
 
 /// Returns `a` with each bit inverted.
 ///     not.b64 result, a;
-NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_not_b64(uint64_t a_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_not_b64, TAKES_(uint64_t a_), {
   uint64_t result_;
   NVPTX_ASM("not.b64 %0, %1;" : "=l"(result_) : "l"(a_));
   return result_;
@@ -935,7 +935,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_not_b64(uint64_t a_), {
 
 /// Returns `a` with each bit inverted.
 ///     not.pred result, a;
-NVPTX_FOR_ANY(NVPTX_PURE bool ptx_not_pred(bool a_), {
+NVPTX_FOR_ANY(NVPTX_PURE bool ptx_not_pred, TAKES_(bool a_), {
   bool result_;
   uint32_t nvptx_0;
   NVPTX_ASM("{ .reg .pred result_; .reg .pred a_; setp.ne.b32 a_, %1, 0; not.pred result_, a_; selp.b32 %0, 1, 0, result_; }"
@@ -946,7 +946,7 @@ NVPTX_FOR_ANY(NVPTX_PURE bool ptx_not_pred(bool a_), {
 
 /// Returns the bitwise or of `a` and `b`.
 ///     or.b16 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_or_b16(uint16_t a_, uint16_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_or_b16, TAKES_(uint16_t a_, uint16_t b_), {
   uint16_t result_;
   NVPTX_ASM("or.b16 %0, %1, %2;" : "=h"(result_) : "h"(a_), "h"(b_));
   return result_;
@@ -954,7 +954,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_or_b16(uint16_t a_, uint16_t b_), {
 
 /// Returns the bitwise or of `a` and `b`.
 ///     or.b32 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_or_b32(uint32_t a_, uint32_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_or_b32, TAKES_(uint32_t a_, uint32_t b_), {
   uint32_t result_;
   NVPTX_ASM("or.b32 %0, %1, %2;" : "=r"(result_) : "r"(a_), "r"(b_));
   return result_;
@@ -962,7 +962,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_or_b32(uint32_t a_, uint32_t b_), {
 
 /// Returns the bitwise or of `a` and `b`.
 ///     or.b64 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_or_b64(uint64_t a_, uint64_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_or_b64, TAKES_(uint64_t a_, uint64_t b_), {
   uint64_t result_;
   NVPTX_ASM("or.b64 %0, %1, %2;" : "=l"(result_) : "l"(a_), "l"(b_));
   return result_;
@@ -970,7 +970,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_or_b64(uint64_t a_, uint64_t b_), {
 
 /// Returns the bitwise or of `a` and `b`.
 ///     or.pred result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE bool ptx_or_pred(bool a_, bool b_), {
+NVPTX_FOR_ANY(NVPTX_PURE bool ptx_or_pred, TAKES_(bool a_, bool b_), {
   bool result_;
   uint32_t nvptx_0;
   NVPTX_ASM("{ .reg .pred result_; .reg .pred a_; setp.ne.b32 a_, %1, 0; .reg .pred b_; setp.ne.b32 b_, %2, 0; or.pred result_, a_, b_; selp.b32 %0, 1, 0, result_; }"
@@ -979,17 +979,17 @@ NVPTX_FOR_ANY(NVPTX_PURE bool ptx_or_pred(bool a_, bool b_), {
   return result_;
 })
 
-/// Returns the number of set bits in `value`.
+/// Returns the population count of `value`: the number of its set bits.
 ///     popc.b32 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_popc_b32(uint32_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_popc_b32, TAKES_(uint32_t value_), {
   uint32_t result_;
   NVPTX_ASM("popc.b32 %0, %1;" : "=r"(result_) : "r"(value_));
   return result_;
 })
 
-/// Returns the number of set bits in `value`.
+/// Returns the population count of `value`: the number of its set bits.
 ///     popc.b64 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_popc_b64(uint64_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_popc_b64, TAKES_(uint64_t value_), {
   uint32_t result_;
   NVPTX_ASM("popc.b64 %0, %1;" : "=r"(result_) : "l"(value_));
   return result_;
@@ -998,7 +998,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_popc_b64(uint64_t value_), {
 // <opcode> result, low, 0, selector;
 // uint32_t <name>(uint32_t low, uint32_t selector)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t low_, uint32_t selector_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t low_, uint32_t selector_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, 0, %2;" : "=r"(result_) : "r"(low_), "r"(selector_)); \
     return result_; \
@@ -1018,7 +1018,7 @@ NVPTX_WRAP(ANY, ptx_prmt_b32_rc16_low, "prmt.b32.rc16")
 // <opcode> result, low, high, selector;
 // uint32_t <name>(uint32_t low, uint32_t high, uint32_t selector)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t low_, uint32_t high_, uint32_t selector_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t low_, uint32_t high_, uint32_t selector_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result_) : "r"(low_), "r"(high_), "r"(selector_)); \
     return result_; \
@@ -1047,7 +1047,7 @@ NVPTX_WRAP(ANY, ptx_prmt_b32_rc16, "prmt.b32.rc16")
 /// Returns the remainder of `a` / `b`. PTX leaves it to the GPU how negative numbers are rounded. Division by zero
 /// gives an unspecified value.
 ///     rem.s32 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_rem_s32(int32_t a_, int32_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_rem_s32, TAKES_(int32_t a_, int32_t b_), {
   int32_t result_;
   NVPTX_ASM("rem.s32 %0, %1, %2;" : "=r"(result_) : "r"(a_), "r"(b_));
   return result_;
@@ -1056,7 +1056,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_rem_s32(int32_t a_, int32_t b_), {
 /// Returns the remainder of `a` / `b`. PTX leaves it to the GPU how negative numbers are rounded. Division by zero
 /// gives an unspecified value.
 ///     rem.s64 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_rem_s64(int64_t a_, int64_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_rem_s64, TAKES_(int64_t a_, int64_t b_), {
   int64_t result_;
   NVPTX_ASM("rem.s64 %0, %1, %2;" : "=l"(result_) : "l"(a_), "l"(b_));
   return result_;
@@ -1064,7 +1064,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_rem_s64(int64_t a_, int64_t b_), {
 
 /// Returns the remainder of `a` / `b`. Division by zero gives an unspecified value.
 ///     rem.u32 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_rem_u32(uint32_t a_, uint32_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_rem_u32, TAKES_(uint32_t a_, uint32_t b_), {
   uint32_t result_;
   NVPTX_ASM("rem.u32 %0, %1, %2;" : "=r"(result_) : "r"(a_), "r"(b_));
   return result_;
@@ -1072,7 +1072,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_rem_u32(uint32_t a_, uint32_t b_), {
 
 /// Returns the remainder of `a` / `b`. Division by zero gives an unspecified value.
 ///     rem.u64 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_rem_u64(uint64_t a_, uint64_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_rem_u64, TAKES_(uint64_t a_, uint64_t b_), {
   uint64_t result_;
   NVPTX_ASM("rem.u64 %0, %1, %2;" : "=l"(result_) : "l"(a_), "l"(b_));
   return result_;
@@ -1080,7 +1080,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_rem_u64(uint64_t a_, uint64_t b_), {
 
 /// Returns `c` plus the distance between `a` and `b`.
 ///     sad.s16 result, a, b, c;
-NVPTX_FOR_ANY(NVPTX_PURE int16_t ptx_sad_s16(int16_t a_, int16_t b_, int16_t c_), {
+NVPTX_FOR_ANY(NVPTX_PURE int16_t ptx_sad_s16, TAKES_(int16_t a_, int16_t b_, int16_t c_), {
   int16_t result_;
   NVPTX_ASM("sad.s16 %0, %1, %2, %3;" : "=h"(result_) : "h"(a_), "h"(b_), "h"(c_));
   return result_;
@@ -1088,7 +1088,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int16_t ptx_sad_s16(int16_t a_, int16_t b_, int16_t c_)
 
 /// Returns `c` plus the distance between `a` and `b`.
 ///     sad.s32 result, a, b, c;
-NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_sad_s32(int32_t a_, int32_t b_, int32_t c_), {
+NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_sad_s32, TAKES_(int32_t a_, int32_t b_, int32_t c_), {
   int32_t result_;
   NVPTX_ASM("sad.s32 %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_));
   return result_;
@@ -1096,7 +1096,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_sad_s32(int32_t a_, int32_t b_, int32_t c_)
 
 /// Returns `c` plus the distance between `a` and `b`.
 ///     sad.s64 result, a, b, c;
-NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_sad_s64(int64_t a_, int64_t b_, int64_t c_), {
+NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_sad_s64, TAKES_(int64_t a_, int64_t b_, int64_t c_), {
   int64_t result_;
   NVPTX_ASM("sad.s64 %0, %1, %2, %3;" : "=l"(result_) : "l"(a_), "l"(b_), "l"(c_));
   return result_;
@@ -1104,7 +1104,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_sad_s64(int64_t a_, int64_t b_, int64_t c_)
 
 /// Returns `c` plus the distance between `a` and `b`.
 ///     sad.u16 result, a, b, c;
-NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_sad_u16(uint16_t a_, uint16_t b_, uint16_t c_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_sad_u16, TAKES_(uint16_t a_, uint16_t b_, uint16_t c_), {
   uint16_t result_;
   NVPTX_ASM("sad.u16 %0, %1, %2, %3;" : "=h"(result_) : "h"(a_), "h"(b_), "h"(c_));
   return result_;
@@ -1112,7 +1112,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_sad_u16(uint16_t a_, uint16_t b_, uint16_t
 
 /// Returns `c` plus the distance between `a` and `b`.
 ///     sad.u32 result, a, b, c;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sad_u32(uint32_t a_, uint32_t b_, uint32_t c_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sad_u32, TAKES_(uint32_t a_, uint32_t b_, uint32_t c_), {
   uint32_t result_;
   NVPTX_ASM("sad.u32 %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_));
   return result_;
@@ -1120,7 +1120,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sad_u32(uint32_t a_, uint32_t b_, uint32_t
 
 /// Returns `c` plus the distance between `a` and `b`.
 ///     sad.u64 result, a, b, c;
-NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_sad_u64(uint64_t a_, uint64_t b_, uint64_t c_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_sad_u64, TAKES_(uint64_t a_, uint64_t b_, uint64_t c_), {
   uint64_t result_;
   NVPTX_ASM("sad.u64 %0, %1, %2, %3;" : "=l"(result_) : "l"(a_), "l"(b_), "l"(c_));
   return result_;
@@ -1129,7 +1129,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_sad_u64(uint64_t a_, uint64_t b_, uint64_t
 // <opcode> result, low, high, bits;
 // uint32_t <name>(uint32_t low, uint32_t high, uint32_t bits)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t low_, uint32_t high_, uint32_t bits_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t low_, uint32_t high_, uint32_t bits_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result_) : "r"(low_), "r"(high_), "r"(bits_)); \
     return result_; \
@@ -1146,7 +1146,7 @@ NVPTX_WRAP(SM32, ptx_shf_r_wrap_b32, "shf.r.wrap.b32")
 
 /// Shifts `value` left. A count of `bits` above its width counts as that width.
 ///     shl.b16 result, value, bits;
-NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_shl_b16(uint16_t value_, uint32_t bits_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_shl_b16, TAKES_(uint16_t value_, uint32_t bits_), {
   uint16_t result_;
   NVPTX_ASM("shl.b16 %0, %1, %2;" : "=h"(result_) : "h"(value_), "r"(bits_));
   return result_;
@@ -1154,7 +1154,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_shl_b16(uint16_t value_, uint32_t bits_), 
 
 /// Shifts `value` left. A count of `bits` above its width counts as that width.
 ///     shl.b32 result, value, bits;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_shl_b32(uint32_t value_, uint32_t bits_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_shl_b32, TAKES_(uint32_t value_, uint32_t bits_), {
   uint32_t result_;
   NVPTX_ASM("shl.b32 %0, %1, %2;" : "=r"(result_) : "r"(value_), "r"(bits_));
   return result_;
@@ -1162,7 +1162,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_shl_b32(uint32_t value_, uint32_t bits_), 
 
 /// Shifts `value` left. A count of `bits` above its width counts as that width.
 ///     shl.b64 result, value, bits;
-NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_shl_b64(uint64_t value_, uint32_t bits_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_shl_b64, TAKES_(uint64_t value_, uint32_t bits_), {
   uint64_t result_;
   NVPTX_ASM("shl.b64 %0, %1, %2;" : "=l"(result_) : "l"(value_), "r"(bits_));
   return result_;
@@ -1170,7 +1170,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_shl_b64(uint64_t value_, uint32_t bits_), 
 
 /// Shifts `value` right, filling with zeros. A count of `bits` above its width counts as that width.
 ///     shr.b16 result, value, bits;
-NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_shr_b16(uint16_t value_, uint32_t bits_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_shr_b16, TAKES_(uint16_t value_, uint32_t bits_), {
   uint16_t result_;
   NVPTX_ASM("shr.b16 %0, %1, %2;" : "=h"(result_) : "h"(value_), "r"(bits_));
   return result_;
@@ -1178,7 +1178,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_shr_b16(uint16_t value_, uint32_t bits_), 
 
 /// Shifts `value` right, filling with zeros. A count of `bits` above its width counts as that width.
 ///     shr.b32 result, value, bits;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_shr_b32(uint32_t value_, uint32_t bits_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_shr_b32, TAKES_(uint32_t value_, uint32_t bits_), {
   uint32_t result_;
   NVPTX_ASM("shr.b32 %0, %1, %2;" : "=r"(result_) : "r"(value_), "r"(bits_));
   return result_;
@@ -1186,7 +1186,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_shr_b32(uint32_t value_, uint32_t bits_), 
 
 /// Shifts `value` right, filling with zeros. A count of `bits` above its width counts as that width.
 ///     shr.b64 result, value, bits;
-NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_shr_b64(uint64_t value_, uint32_t bits_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_shr_b64, TAKES_(uint64_t value_, uint32_t bits_), {
   uint64_t result_;
   NVPTX_ASM("shr.b64 %0, %1, %2;" : "=l"(result_) : "l"(value_), "r"(bits_));
   return result_;
@@ -1194,7 +1194,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_shr_b64(uint64_t value_, uint32_t bits_), 
 
 /// Shifts `value` right, filling with its sign. A count of `bits` above its width counts as that width.
 ///     shr.s16 result, value, bits;
-NVPTX_FOR_ANY(NVPTX_PURE int16_t ptx_shr_s16(int16_t value_, uint32_t bits_), {
+NVPTX_FOR_ANY(NVPTX_PURE int16_t ptx_shr_s16, TAKES_(int16_t value_, uint32_t bits_), {
   int16_t result_;
   NVPTX_ASM("shr.s16 %0, %1, %2;" : "=h"(result_) : "h"(value_), "r"(bits_));
   return result_;
@@ -1202,7 +1202,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int16_t ptx_shr_s16(int16_t value_, uint32_t bits_), {
 
 /// Shifts `value` right, filling with its sign. A count of `bits` above its width counts as that width.
 ///     shr.s32 result, value, bits;
-NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_shr_s32(int32_t value_, uint32_t bits_), {
+NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_shr_s32, TAKES_(int32_t value_, uint32_t bits_), {
   int32_t result_;
   NVPTX_ASM("shr.s32 %0, %1, %2;" : "=r"(result_) : "r"(value_), "r"(bits_));
   return result_;
@@ -1210,7 +1210,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_shr_s32(int32_t value_, uint32_t bits_), {
 
 /// Shifts `value` right, filling with its sign. A count of `bits` above its width counts as that width.
 ///     shr.s64 result, value, bits;
-NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_shr_s64(int64_t value_, uint32_t bits_), {
+NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_shr_s64, TAKES_(int64_t value_, uint32_t bits_), {
   int64_t result_;
   NVPTX_ASM("shr.s64 %0, %1, %2;" : "=l"(result_) : "l"(value_), "r"(bits_));
   return result_;
@@ -1218,7 +1218,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_shr_s64(int64_t value_, uint32_t bits_), {
 
 /// Shifts `value` right, filling with zeros. A count of `bits` above its width counts as that width.
 ///     shr.u16 result, value, bits;
-NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_shr_u16(uint16_t value_, uint32_t bits_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_shr_u16, TAKES_(uint16_t value_, uint32_t bits_), {
   uint16_t result_;
   NVPTX_ASM("shr.u16 %0, %1, %2;" : "=h"(result_) : "h"(value_), "r"(bits_));
   return result_;
@@ -1226,7 +1226,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_shr_u16(uint16_t value_, uint32_t bits_), 
 
 /// Shifts `value` right, filling with zeros. A count of `bits` above its width counts as that width.
 ///     shr.u32 result, value, bits;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_shr_u32(uint32_t value_, uint32_t bits_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_shr_u32, TAKES_(uint32_t value_, uint32_t bits_), {
   uint32_t result_;
   NVPTX_ASM("shr.u32 %0, %1, %2;" : "=r"(result_) : "r"(value_), "r"(bits_));
   return result_;
@@ -1234,7 +1234,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_shr_u32(uint32_t value_, uint32_t bits_), 
 
 /// Shifts `value` right, filling with zeros. A count of `bits` above its width counts as that width.
 ///     shr.u64 result, value, bits;
-NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_shr_u64(uint64_t value_, uint32_t bits_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_shr_u64, TAKES_(uint64_t value_, uint32_t bits_), {
   uint64_t result_;
   NVPTX_ASM("shr.u64 %0, %1, %2;" : "=l"(result_) : "l"(value_), "r"(bits_));
   return result_;
@@ -1242,7 +1242,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_shr_u64(uint64_t value_, uint32_t bits_), 
 
 /// Returns `a` − `b`.
 ///     sub.s16 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE int16_t ptx_sub_s16(int16_t a_, int16_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE int16_t ptx_sub_s16, TAKES_(int16_t a_, int16_t b_), {
   int16_t result_;
   NVPTX_ASM("sub.s16 %0, %1, %2;" : "=h"(result_) : "h"(a_), "h"(b_));
   return result_;
@@ -1251,7 +1251,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int16_t ptx_sub_s16(int16_t a_, int16_t b_), {
 // <opcode> result, a, b;
 // int32_t <name>(int32_t a, int32_t b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name(int32_t a_, int32_t b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name, TAKES_(int32_t a_, int32_t b_), { \
     int32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_) : "r"(a_), "r"(b_)); \
     return result_; \
@@ -1264,7 +1264,7 @@ NVPTX_WRAP(ANY, ptx_sub_sat_s32, "sub.sat.s32")
 
 /// Returns `a` − `b`.
 ///     sub.s64 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_sub_s64(int64_t a_, int64_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_sub_s64, TAKES_(int64_t a_, int64_t b_), {
   int64_t result_;
   NVPTX_ASM("sub.s64 %0, %1, %2;" : "=l"(result_) : "l"(a_), "l"(b_));
   return result_;
@@ -1272,7 +1272,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_sub_s64(int64_t a_, int64_t b_), {
 
 /// Returns `a` − `b`.
 ///     sub.u16 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_sub_u16(uint16_t a_, uint16_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_sub_u16, TAKES_(uint16_t a_, uint16_t b_), {
   uint16_t result_;
   NVPTX_ASM("sub.u16 %0, %1, %2;" : "=h"(result_) : "h"(a_), "h"(b_));
   return result_;
@@ -1280,7 +1280,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_sub_u16(uint16_t a_, uint16_t b_), {
 
 /// Returns `a` − `b`.
 ///     sub.u32 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sub_u32(uint32_t a_, uint32_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sub_u32, TAKES_(uint32_t a_, uint32_t b_), {
   uint32_t result_;
   NVPTX_ASM("sub.u32 %0, %1, %2;" : "=r"(result_) : "r"(a_), "r"(b_));
   return result_;
@@ -1288,7 +1288,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sub_u32(uint32_t a_, uint32_t b_), {
 
 /// Returns `a` − `b`.
 ///     sub.u64 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_sub_u64(uint64_t a_, uint64_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_sub_u64, TAKES_(uint64_t a_, uint64_t b_), {
   uint64_t result_;
   NVPTX_ASM("sub.u64 %0, %1, %2;" : "=l"(result_) : "l"(a_), "l"(b_));
   return result_;
@@ -1297,7 +1297,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_sub_u64(uint64_t a_, uint64_t b_), {
 // <opcode> result, value, bits;
 // int32_t <name>(int32_t value, uint32_t bits)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name(int32_t value_, uint32_t bits_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name, TAKES_(int32_t value_, uint32_t bits_), { \
     int32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_) : "r"(value_), "r"(bits_)); \
     return result_; \
@@ -1311,7 +1311,7 @@ NVPTX_WRAP(SM70_PTX76, ptx_szext_wrap_s32, "szext.wrap.s32")
 // <opcode> result, value, bits;
 // uint32_t <name>(uint32_t value, uint32_t bits)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t value_, uint32_t bits_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t value_, uint32_t bits_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_) : "r"(value_), "r"(bits_)); \
     return result_; \
@@ -1324,7 +1324,7 @@ NVPTX_WRAP(SM70_PTX76, ptx_szext_wrap_u32, "szext.wrap.u32")
 
 /// Returns the bitwise exclusive or of `a` and `b`.
 ///     xor.b16 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_xor_b16(uint16_t a_, uint16_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_xor_b16, TAKES_(uint16_t a_, uint16_t b_), {
   uint16_t result_;
   NVPTX_ASM("xor.b16 %0, %1, %2;" : "=h"(result_) : "h"(a_), "h"(b_));
   return result_;
@@ -1332,7 +1332,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_xor_b16(uint16_t a_, uint16_t b_), {
 
 /// Returns the bitwise exclusive or of `a` and `b`.
 ///     xor.b32 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_xor_b32(uint32_t a_, uint32_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_xor_b32, TAKES_(uint32_t a_, uint32_t b_), {
   uint32_t result_;
   NVPTX_ASM("xor.b32 %0, %1, %2;" : "=r"(result_) : "r"(a_), "r"(b_));
   return result_;
@@ -1340,7 +1340,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_xor_b32(uint32_t a_, uint32_t b_), {
 
 /// Returns the bitwise exclusive or of `a` and `b`.
 ///     xor.b64 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_xor_b64(uint64_t a_, uint64_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_xor_b64, TAKES_(uint64_t a_, uint64_t b_), {
   uint64_t result_;
   NVPTX_ASM("xor.b64 %0, %1, %2;" : "=l"(result_) : "l"(a_), "l"(b_));
   return result_;
@@ -1348,7 +1348,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_xor_b64(uint64_t a_, uint64_t b_), {
 
 /// Returns the bitwise exclusive or of `a` and `b`.
 ///     xor.pred result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE bool ptx_xor_pred(bool a_, bool b_), {
+NVPTX_FOR_ANY(NVPTX_PURE bool ptx_xor_pred, TAKES_(bool a_, bool b_), {
   bool result_;
   uint32_t nvptx_0;
   NVPTX_ASM("{ .reg .pred result_; .reg .pred a_; setp.ne.b32 a_, %1, 0; .reg .pred b_; setp.ne.b32 b_, %2, 0; xor.pred result_, a_, b_; selp.b32 %0, 1, 0, result_; }"

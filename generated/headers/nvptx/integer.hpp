@@ -2,1948 +2,2568 @@
 //
 // Integer arithmetic, logic and bit manipulation. A result that does not fit wraps around, unless `.sat` clamps it.
 // Packed integers travel in one 32-bit word.
-// Each mnemonic has a block of data, which detail/syntax.hpp and detail/choose.hpp explain, and then its functions.
-#include "detail/needs.hpp"
+// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+#ifndef NVPTX_FAMILY_INTEGER_HPP
+#define NVPTX_FAMILY_INTEGER_HPP
+#include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_integer_abs_) && !defined(abs)
-#define NVPTX_BLOCK_integer_abs_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_abs_in_integer_) && !defined(abs)
+#define NVPTX_BLOCK_abs_in_integer_
 namespace nvptx {
 #ifndef NVPTX_LAST_abs
-#define NVPTX_LAST_abs abs_start_
-NVPTX_MNEMONIC(abs, abs_start_)
+#define NVPTX_LAST_abs abs_mnemonic_
+NVPTX_MNEMONIC(abs, abs_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct integer_abs_ {
-  using start_ = abs_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::result_, operand::a_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 2, r_ = 2, l_ = 2, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{1, 0, 0x200500000, 0x0, R"ptx(
-0 abs RV 0 1
-?.s16/.s32/.s64 #0 $0 $0
-=1 0 0 h/h=0,r/r=1,l/l=2$< 
-)ptx"}, } };
+struct abs_in_integer_ {
+  enum Function_ : int {
+    with_a_,
+  };
+  enum {
+    asm_result_a_,
+  };
+
+  using Storage_ = Tables_<3, 1, 2, 1, 1, 3>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(s16_s32_s64_, by_operands_,
+      {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), s16_s32_s64_);
+    builder_.head_ = "abs";
+    builder_.form_(with_a_, asm_result_a_, result_result_, data_a_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, R_ &r0_, R_ &r1_, L_ &l0_, L_ &l1_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%2%0, %1;") : "=h"(h0_) : "h"(h1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%2%0, %1;") : "=r"(r0_) : "r"(r1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 2) asm(NVPTX_TEXT("%2%0, %1;") : "=l"(l0_) : "l"(l1_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(data_a_, "the operand a of abs must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of abs must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_, "abs with these modifiers takes the operands (a)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_>, Result_ &result_, A_ &a_) {
+    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b64_) && A_::is_(Type_::b64_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=l"(result_.v_[0]) : "l"(a_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE integer_abs_ *next_(NVPTX_LAST_abs *);
+NVPTX_DEVICE abs_in_integer_ *next_(NVPTX_LAST_abs *);
 #undef NVPTX_LAST_abs
-#define NVPTX_LAST_abs integer_abs_
+#define NVPTX_LAST_abs abs_in_integer_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
-/// Returns the magnitude of `a`.
-///
-///     abs(.s16|.s32|.s64) result, a;
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto abs(T1_ a_)
-    -> decltype(invoke_<integer_abs_, 1, M_...>(a_)) {
-  return invoke_<integer_abs_, 1, M_...>(a_);
+/// Returns the absolute value of `a`.
+template <auto... M_, class A_,
+          class Variant_ = Call_<abs_mnemonic_, Modifiers_<M_...>, A_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, abs_in_integer_::with_a_>::type_ abs(A_ a_) {
+  return Chosen_<Variant_, abs_in_integer_::with_a_>::call_(a_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_integer_add_) && !defined(add)
-#define NVPTX_BLOCK_integer_add_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_add_in_integer_) && !defined(add)
+#define NVPTX_BLOCK_add_in_integer_
 namespace nvptx {
 #ifndef NVPTX_LAST_add
-#define NVPTX_LAST_add add_start_
-NVPTX_MNEMONIC(add, add_start_)
+#define NVPTX_LAST_add add_mnemonic_
+NVPTX_MNEMONIC(add, add_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct integer_add_ {
-  using start_ = add_start_;
-  using needs_ = types_<need_ANY, need_SM107F_SM120F_PTX92, need_SM90_PTX80>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 3, r_ = 3, l_ = 3, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{2, 0, 0x29094600504000, 0x0, R"ptx(
-0 add RVV 0 1 2
-?.s16/.s16x2(b32)#2/.s32/.s64/.s8x4(b32)#1/.u16/.u16x2(b32)#2/.u32/.u64/.u8x4(b32)#1 #0 $0 $0 $0
-.sat ?.s32 #0 $1 $1 $1
-.sat ?.u32/.s16x2(b32)#2/.u16x2(b32)#2/.s8x4(b32)#1/.u8x4(b32)#1 #1 $1 $1 $1
-=1 0 0 h/h/h=0,r/r/r=1,l/l/l=2$< 
-)ptx"}, } };
+struct add_in_integer_ {
+  enum Function_ : int {
+    with_a_b_,
+  };
+  enum {
+    asm_result_a_b_,
+  };
+
+  using Storage_ = Tables_<17, 4, 3, 3, 1, 8>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(s16_to_u8x4_, by_operands_,
+      {"s16", {}, Type_::s16_}, {"s16x2", NVPTX_NEED(SM90_PTX80), Type_::b32_}, {"s32", {}, Type_::s32_},
+      {"s64", {}, Type_::s64_}, {"s8x4", NVPTX_NEED(SM107F_SM120F_PTX92), Type_::b32_}, {"u16", {}, Type_::u16_},
+      {"u16x2", NVPTX_NEED(SM90_PTX80), Type_::b32_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_},
+      {"u8x4", NVPTX_NEED(SM107F_SM120F_PTX92), Type_::b32_})
+    NVPTX_SLOT(s16x2_to_u8x4_, by_operands_,
+      {"s16x2", NVPTX_NEED(SM90_PTX80), Type_::b32_}, {"s8x4", NVPTX_NEED(SM107F_SM120F_PTX92), Type_::b32_}, {"u16x2", NVPTX_NEED(SM90_PTX80), Type_::b32_},
+      {"u32", {}, Type_::u32_}, {"u8x4", NVPTX_NEED(SM107F_SM120F_PTX92), Type_::b32_})
+    NVPTX_SLOT(s32_, by_operands_, {"s32", {}, Type_::s32_})
+    NVPTX_SLOT(sat_, by_name_, {"sat"})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), s16_to_u8x4_);
+    builder_.line_(NVPTX_NEED(SM107F_SM120F_PTX92), sat_, s16x2_to_u8x4_);
+    builder_.line_(NVPTX_NEED(ANY), sat_, s32_);
+    builder_.head_ = "add";
+    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, H_ &h2_, R_ &r0_, R_ &r1_, R_ &r2_, L_ &l0_, L_ &l1_, L_ &l2_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=h"(h0_) : "h"(h1_), "h"(h2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 2) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=l"(l0_) : "l"(l1_), "l"(l2_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(sat_, "add needs the modifier sat")
+    NVPTX_MESSAGE(data_a_, "the operand a of add must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_, "the operand b of add must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of add must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_, "add with these modifiers takes the operands (a, b)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+    NVPTX_REFUSE_WITHOUT(SM107F_SM120F_PTX92)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX80)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
+    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=l"(result_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE integer_add_ *next_(NVPTX_LAST_add *);
+NVPTX_DEVICE add_in_integer_ *next_(NVPTX_LAST_add *);
 #undef NVPTX_LAST_add
-#define NVPTX_LAST_add integer_add_
+#define NVPTX_LAST_add add_in_integer_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
 /// Returns `a` + `b`.
-///
-///     add(.s16|.s16x2|.s32|.s64|.s8x4|.u16|.u16x2|.u32|...) result, a, b;
-///     add.sat.s32 result, a, b;
-///     ...
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto add(T1_ a_, T2_ b_)
-    -> decltype(invoke_<integer_add_, 1, M_...>(a_, b_)) {
-  return invoke_<integer_add_, 1, M_...>(a_, b_);
+template <auto... M_, class A_, class B_,
+          class Variant_ = Call_<add_mnemonic_, Modifiers_<M_...>, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, add_in_integer_::with_a_b_>::type_ add(A_ a_, B_ b_) {
+  return Chosen_<Variant_, add_in_integer_::with_a_b_>::call_(a_, b_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_integer_and_) && !defined(and_)
-#define NVPTX_BLOCK_integer_and_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_and_in_integer_) && !defined(and_)
+#define NVPTX_BLOCK_and_in_integer_
 namespace nvptx {
 #ifndef NVPTX_LAST_and
-#define NVPTX_LAST_and and_start_
-NVPTX_MNEMONIC(and_, and_start_)
+#define NVPTX_LAST_and and_mnemonic_
+NVPTX_MNEMONIC(and_, and_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct integer_and_ {
-  using start_ = and_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 3, r_ = 3, l_ = 3, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{2, 0, 0x2800002000000100, 0x0, R"ptx(
-0 and RVV 0 1 2
-?.pred/.b16/.b32/.b64 #0 $0 $0 $0
-=1 0 0 pred/pred/pred=0$, 0; < result_, a_, b_; selp.b32 
-=1 0 0 h/h/h=1,r/r/r=2,l/l/l=3$< 
-)ptx"}, } };
+struct and_in_integer_ {
+  enum Function_ : int {
+    with_a_b_,
+  };
+  enum {
+    asm_result_a_b_,
+  };
+
+  using Storage_ = Tables_<4, 1, 3, 1, 1, 4>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(b16_to_pred_, by_operands_,
+      {"b16", {}, Type_::b16_}, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_},
+      {"pred", {}, Type_::pred_})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), b16_to_pred_);
+    builder_.head_ = "and";
+    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, H_ &h2_, R_ &r0_, R_ &r1_, R_ &r2_, L_ &l0_, L_ &l1_, L_ &l2_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("{ .reg .pred result_; .reg .pred a_; setp.ne.b32 a_, %1, 0; .reg .pred b_; setp.ne.b32 b_, %2%3%0, 1, 0, result_; }") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=h"(h0_) : "h"(h1_), "h"(h2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 2) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 3) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=l"(l0_) : "l"(l1_), "l"(l2_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(data_a_, "the operand a of and must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_, "the operand b of and must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of and must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_, "and with these modifiers takes the operands (a, b)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
+    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=l"(result_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::pred_) && A_::is_(Type_::pred_) && B_::is_(Type_::pred_))
+      asm(NVPTX_TEXT("{ .reg .pred result_; .reg .pred a_; setp.ne.b32 a_, %1, 0; .reg .pred b_; setp.ne.b32 b_, %2, 0; ", 3, " result_, a_, b_; selp.b32 %0, 1, 0, result_; }") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE integer_and_ *next_(NVPTX_LAST_and *);
+NVPTX_DEVICE and_in_integer_ *next_(NVPTX_LAST_and *);
 #undef NVPTX_LAST_and
-#define NVPTX_LAST_and integer_and_
+#define NVPTX_LAST_and and_in_integer_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
 /// Returns the bitwise and of `a` and `b`.
-///
-///     and(.pred|.b16|.b32|.b64) result, a, b;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto and_(T1_ a_, T2_ b_)
-    -> decltype(invoke_<integer_and_, 1, M_...>(a_, b_)) {
-  return invoke_<integer_and_, 1, M_...>(a_, b_);
+template <auto... M_, class A_, class B_,
+          class Variant_ = Call_<and_mnemonic_, Modifiers_<M_...>, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, and_in_integer_::with_a_b_>::type_ and_(A_ a_, B_ b_) {
+  return Chosen_<Variant_, and_in_integer_::with_a_b_>::call_(a_, b_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_integer_bfe_) && !defined(bfe)
-#define NVPTX_BLOCK_integer_bfe_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_bfe_in_integer_) && !defined(bfe)
+#define NVPTX_BLOCK_bfe_in_integer_
 namespace nvptx {
 #ifndef NVPTX_LAST_bfe
-#define NVPTX_LAST_bfe bfe_start_
-NVPTX_MNEMONIC(bfe, bfe_start_)
+#define NVPTX_LAST_bfe bfe_mnemonic_
+NVPTX_MNEMONIC(bfe, bfe_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct integer_bfe_ {
-  using start_ = bfe_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::result_, operand::value_, operand::start_, operand::width_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 4, l_ = 2, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{3, 0, 0x8010200400000, 0x0, R"ptx(
-0 bfe RVvv 0 1 2 3
-?.s32/.s64/.u32/.u64 #0 $0 $0 u32 u32
-=1 0 0 r/r=0,l/l=1$< 
-)ptx"}, } };
+struct bfe_in_integer_ {
+  enum Function_ : int {
+    with_value_start_width_,
+  };
+  enum {
+    asm_result_value_start_width_,
+  };
+
+  using Storage_ = Tables_<4, 1, 4, 1, 1, 5>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(s32_to_u64_, by_operands_,
+      {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_}, {"u32", {}, Type_::u32_},
+      {"u64", {}, Type_::u64_})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    NVPTX_OPERAND(count_start_u32_, count_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(count_width_u32_, count_, Type_::u32_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), s32_to_u64_);
+    builder_.head_ = "bfe";
+    builder_.form_(with_value_start_width_, asm_result_value_start_width_, result_result_, data_value_, count_start_u32_, count_width_u32_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_, L_ &l0_, L_ &l1_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%4%0, %1, %2, %3;") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%4%0, %1, %2, %3;") : "=l"(l0_) : "l"(l1_), "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(result_result_, "the operand result of bfe must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(count_start_u32_, "the operand start of bfe must be an integer")
+    NVPTX_MESSAGE(data_value_, "the operand value of bfe must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(count_width_u32_, "the operand width of bfe must be an integer")
+    NVPTX_PARAMETERS(with_value_start_width_, "bfe with these modifiers takes the operands (value, start, width)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class Value_, class Start_, class Width_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_value_start_width_>, Result_ &result_, Value_ &value_, Start_ &start_, Width_ &width_) {
+    if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(value_.v_[0]), "r"(start_.v_[0]), "r"(width_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
+      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=l"(result_.v_[0]) : "l"(value_.v_[0]), "r"(start_.v_[0]), "r"(width_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE integer_bfe_ *next_(NVPTX_LAST_bfe *);
+NVPTX_DEVICE bfe_in_integer_ *next_(NVPTX_LAST_bfe *);
 #undef NVPTX_LAST_bfe
-#define NVPTX_LAST_bfe integer_bfe_
+#define NVPTX_LAST_bfe bfe_in_integer_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
 /// Returns `width` bits of `value` from bit `start`, extended with (their sign | zeros). The field ends where
 /// `value` does. PTX allows 0 to 255 for `start` and `width`.
-///
-///     bfe(.s32|.s64|.u32|.u64) result, value, start, width;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto bfe(T1_ value_, T2_ start_, T3_ width_)
-    -> decltype(invoke_<integer_bfe_, 1, M_...>(value_, start_, width_)) {
-  return invoke_<integer_bfe_, 1, M_...>(value_, start_, width_);
+template <auto... M_, class Value_, class Start_, class Width_,
+          class Variant_ = Call_<bfe_mnemonic_, Modifiers_<M_...>, Value_, Start_, Width_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, bfe_in_integer_::with_value_start_width_>::type_ bfe(Value_ value_, Start_ start_, Width_ width_) {
+  return Chosen_<Variant_, bfe_in_integer_::with_value_start_width_>::call_(value_, start_, width_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_integer_bfi_) && !defined(bfi)
-#define NVPTX_BLOCK_integer_bfi_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_bfi_in_integer_) && !defined(bfi)
+#define NVPTX_BLOCK_bfi_in_integer_
 namespace nvptx {
 #ifndef NVPTX_LAST_bfi
-#define NVPTX_LAST_bfi bfi_start_
-NVPTX_MNEMONIC(bfi, bfi_start_)
+#define NVPTX_LAST_bfi bfi_mnemonic_
+NVPTX_MNEMONIC(bfi, bfi_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct integer_bfi_ {
-  using start_ = bfi_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::result_, operand::field_, operand::value_, operand::start_, operand::width_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 5, l_ = 3, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{4, 0, 0x2000000000000100, 0x0, R"ptx(
-0 bfi RVVvv 0 1 2 3 4
-?.b32/.b64 #0 $0 $0 $0 u32 u32
-=1 0 0 r/r/r=0,l/l/l=1$< 
-)ptx"}, } };
+struct bfi_in_integer_ {
+  enum Function_ : int {
+    with_field_value_start_width_,
+  };
+  enum {
+    asm_result_field_value_start_width_,
+  };
+
+  using Storage_ = Tables_<2, 1, 5, 1, 1, 6>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(b32_b64_, by_operands_, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
+    NVPTX_OPERAND(data_field_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    NVPTX_OPERAND(count_start_u32_, count_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(count_width_u32_, count_, Type_::u32_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), b32_b64_);
+    builder_.head_ = "bfi";
+    builder_.form_(with_field_value_start_width_, asm_result_field_value_start_width_, result_result_, data_field_, data_value_, count_start_u32_, count_width_u32_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_, R_ &r4_, L_ &l0_, L_ &l1_, L_ &l2_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%5%0, %1, %2, %3, %4;") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%5%0, %1, %2, %3, %4;") : "=l"(l0_) : "l"(l1_), "l"(l2_), "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(data_field_, "the operand field of bfi must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of bfi must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(count_start_u32_, "the operand start of bfi must be an integer")
+    NVPTX_MESSAGE(data_value_, "the operand value of bfi must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(count_width_u32_, "the operand width of bfi must be an integer")
+    NVPTX_PARAMETERS(with_field_value_start_width_, "bfi with these modifiers takes the operands (field, value, start, width)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class Field_, class Value_, class Start_, class Width_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_field_value_start_width_>, Result_ &result_, Field_ &field_, Value_ &value_, Start_ &start_, Width_ &width_) {
+    if constexpr (Result_::is_(Type_::b32_) && Field_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 5, " %0, %1, %2, %3, %4;") : "=r"(result_.v_[0]) : "r"(field_.v_[0]), "r"(value_.v_[0]), "r"(start_.v_[0]), "r"(width_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b64_) && Field_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
+      asm(NVPTX_TEXT("", 5, " %0, %1, %2, %3, %4;") : "=l"(result_.v_[0]) : "l"(field_.v_[0]), "l"(value_.v_[0]), "r"(start_.v_[0]), "r"(width_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE integer_bfi_ *next_(NVPTX_LAST_bfi *);
+NVPTX_DEVICE bfi_in_integer_ *next_(NVPTX_LAST_bfi *);
 #undef NVPTX_LAST_bfi
-#define NVPTX_LAST_bfi integer_bfi_
+#define NVPTX_LAST_bfi bfi_in_integer_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
 /// Returns `value` with the low `width` bits of `field` put in at bit `start`, as far as they fit. PTX allows 0 to
 /// 255 for `start` and `width`.
-///
-///     bfi(.b32|.b64) result, field, value, start, width;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto bfi(T1_ field_, T2_ value_, T3_ start_, T4_ width_)
-    -> decltype(invoke_<integer_bfi_, 1, M_...>(field_, value_, start_, width_)) {
-  return invoke_<integer_bfi_, 1, M_...>(field_, value_, start_, width_);
+template <auto... M_, class Field_, class Value_, class Start_, class Width_,
+          class Variant_ = Call_<bfi_mnemonic_, Modifiers_<M_...>, Field_, Value_, Start_, Width_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, bfi_in_integer_::with_field_value_start_width_>::type_ bfi(Field_ field_, Value_ value_, Start_ start_, Width_ width_) {
+  return Chosen_<Variant_, bfi_in_integer_::with_field_value_start_width_>::call_(field_, value_, start_, width_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_integer_bfind_) && !defined(bfind)
-#define NVPTX_BLOCK_integer_bfind_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_bfind_in_integer_) && !defined(bfind)
+#define NVPTX_BLOCK_bfind_in_integer_
 namespace nvptx {
 #ifndef NVPTX_LAST_bfind
-#define NVPTX_LAST_bfind bfind_start_
-NVPTX_MNEMONIC(bfind, bfind_start_)
+#define NVPTX_LAST_bfind bfind_mnemonic_
+NVPTX_MNEMONIC(bfind, bfind_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct integer_bfind_ {
-  using start_ = bfind_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::result_, operand::value_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 2, l_ = 1, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{1, 0, 0x8050200400000, 0x0, R"ptx(
-0 bfind rV 0 1
--/.shiftamt ?.s32/.u32/.s64/.u64 #0 u32 $1
-=1 0 0 r=0,l=1$< 
-)ptx"}, } };
+struct bfind_in_integer_ {
+  enum Function_ : int {
+    with_value_,
+  };
+  enum {
+    asm_result_value_,
+  };
+
+  using Storage_ = Tables_<6, 2, 2, 1, 1, 4>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(shiftamt_or_none_, by_name_, {""}, {"shiftamt"})
+    NVPTX_SLOT(s32_to_u64_, by_operands_,
+      {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_}, {"u32", {}, Type_::u32_},
+      {"u64", {}, Type_::u64_})
+    NVPTX_OPERAND(result_result_u32_, result_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), shiftamt_or_none_, s32_to_u64_);
+    builder_.head_ = "bfind";
+    builder_.form_(with_value_, asm_result_value_, result_result_u32_, data_value_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, L_ &l0_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%2%0, %1;") : "=r"(r0_) : "r"(r1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%2%0, %1;") : "=r"(r0_) : "l"(l0_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(result_result_u32_, "the operand result of bfind must be of u32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_value_, "the operand value of bfind must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_value_, "bfind with these modifiers takes the operands (value)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class Value_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_value_>, Result_ &result_, Value_ &value_) {
+    if constexpr (Value_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "r"(value_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b64_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "l"(value_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE integer_bfind_ *next_(NVPTX_LAST_bfind *);
+NVPTX_DEVICE bfind_in_integer_ *next_(NVPTX_LAST_bfind *);
 #undef NVPTX_LAST_bfind
-#define NVPTX_LAST_bfind integer_bfind_
+#define NVPTX_LAST_bfind bfind_in_integer_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
-/// Returns the (position of the highest bit of `value` that differs from its sign, | left shift that moves to the
-/// top the highest bit of `value` that differs from its sign, | position of the highest bit of `value` that is
-/// set,) or all ones if there is none.
-///
-///     bfind{.shiftamt}(.s32|.u32|.s64|.u64) result, value;
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto bfind(T1_ value_)
-    -> decltype(invoke_<integer_bfind_, 1, M_...>(value_)) {
-  return invoke_<integer_bfind_, 1, M_...>(value_);
+/// Returns the (left shift that moves to the top the highest bit of `value` that differs from its sign, | position
+/// of the highest bit of `value` that differs from its sign, | position of the highest bit of `value` that is set,)
+/// or all ones if there is none.
+template <auto... M_, class Value_,
+          class Variant_ = Call_<bfind_mnemonic_, Modifiers_<M_...>, Value_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, bfind_in_integer_::with_value_>::type_ bfind(Value_ value_) {
+  return Chosen_<Variant_, bfind_in_integer_::with_value_>::call_(value_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_integer_bmsk_) && !defined(bmsk)
-#define NVPTX_BLOCK_integer_bmsk_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_bmsk_in_integer_) && !defined(bmsk)
+#define NVPTX_BLOCK_bmsk_in_integer_
 namespace nvptx {
 #ifndef NVPTX_LAST_bmsk
-#define NVPTX_LAST_bmsk bmsk_start_
-NVPTX_MNEMONIC(bmsk, bmsk_start_)
+#define NVPTX_LAST_bmsk bmsk_mnemonic_
+NVPTX_MNEMONIC(bmsk, bmsk_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct integer_bmsk_ {
-  using start_ = bmsk_start_;
-  using needs_ = types_<need_SM70_PTX76>;
-  using names_ = types_<operand::mask_, operand::start_, operand::width_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 3, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{2, 0, 0x2000000400800000, 0x0, R"ptx(
-0 bmsk rvv 0 1 2
-.clamp/.wrap ?.b32 #0 $1 u32 u32
-=1 0 0 =0$< 
-)ptx"}, } };
+struct bmsk_in_integer_ {
+  enum Function_ : int {
+    with_start_width_,
+  };
+  enum {
+    asm_mask_start_width_,
+  };
+
+  using Storage_ = Tables_<3, 2, 3, 1, 1, 5>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::b32_})
+    NVPTX_SLOT(clamp_wrap_, by_name_, {"clamp"}, {"wrap"})
+    NVPTX_OPERAND(result_mask_, result_, first_type_, 1, {})
+    NVPTX_OPERAND(count_start_u32_, count_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(count_width_u32_, count_, Type_::u32_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM70_PTX76), clamp_wrap_, b32_);
+    builder_.head_ = "bmsk";
+    builder_.form_(with_start_width_, asm_mask_start_width_, result_mask_, count_start_u32_, count_width_u32_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_) {
-#if NVPTX_MAY(SM70_PTX76)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(clamp_wrap_, "bmsk needs one of these modifiers: clamp or wrap")
+    NVPTX_MESSAGE(result_mask_, "the operand mask of bmsk must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(count_start_u32_, "the operand start of bmsk must be an integer")
+    NVPTX_MESSAGE(count_width_u32_, "the operand width of bmsk must be an integer")
+    NVPTX_PARAMETERS(with_start_width_, "bmsk with these modifiers takes the operands (start, width)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM70_PTX76)
+  }
 #endif
+
+#if NVPTX_MAY(SM70_PTX76)
+  template <class Opcode_, class Mask_, class Start_, class Width_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_mask_start_width_>, Mask_ &mask_, Start_ &start_, Width_ &width_) {
+    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(mask_.v_[0]) : "r"(start_.v_[0]), "r"(width_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE integer_bmsk_ *next_(NVPTX_LAST_bmsk *);
+NVPTX_DEVICE bmsk_in_integer_ *next_(NVPTX_LAST_bmsk *);
 #undef NVPTX_LAST_bmsk
-#define NVPTX_LAST_bmsk integer_bmsk_
+#define NVPTX_LAST_bmsk bmsk_in_integer_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM70_PTX76)
 
 /// Returns a mask of `width` bits from bit `start`.
-///
-///     bmsk(.clamp|.wrap).b32 mask, start, width;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto bmsk(T1_ start_, T2_ width_)
-    -> decltype(invoke_<integer_bmsk_, 1, M_...>(start_, width_)) {
-  return invoke_<integer_bmsk_, 1, M_...>(start_, width_);
+template <auto... M_, class Start_, class Width_,
+          class Variant_ = Call_<bmsk_mnemonic_, Modifiers_<M_...>, Start_, Width_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, bmsk_in_integer_::with_start_width_>::type_ bmsk(Start_ start_, Width_ width_) {
+  return Chosen_<Variant_, bmsk_in_integer_::with_start_width_>::call_(start_, width_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_integer_brev_) && !defined(brev)
-#define NVPTX_BLOCK_integer_brev_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_brev_in_integer_) && !defined(brev)
+#define NVPTX_BLOCK_brev_in_integer_
 namespace nvptx {
 #ifndef NVPTX_LAST_brev
-#define NVPTX_LAST_brev brev_start_
-NVPTX_MNEMONIC(brev, brev_start_)
+#define NVPTX_LAST_brev brev_mnemonic_
+NVPTX_MNEMONIC(brev, brev_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct integer_brev_ {
-  using start_ = brev_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::result_, operand::value_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 2, l_ = 2, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{1, 0, 0x2000000000000100, 0x0, R"ptx(
-0 brev RV 0 1
-?.b32/.b64 #0 $0 $0
-=1 0 0 r/r=0,l/l=1$< 
-)ptx"}, } };
+struct brev_in_integer_ {
+  enum Function_ : int {
+    with_value_,
+  };
+  enum {
+    asm_result_value_,
+  };
+
+  using Storage_ = Tables_<2, 1, 2, 1, 1, 3>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(b32_b64_, by_operands_, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), b32_b64_);
+    builder_.head_ = "brev";
+    builder_.form_(with_value_, asm_result_value_, result_result_, data_value_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, L_ &l0_, L_ &l1_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%2%0, %1;") : "=r"(r0_) : "r"(r1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%2%0, %1;") : "=l"(l0_) : "l"(l1_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(result_result_, "the operand result of brev must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_value_, "the operand value of brev must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_value_, "brev with these modifiers takes the operands (value)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class Value_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_value_>, Result_ &result_, Value_ &value_) {
+    if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "r"(value_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=l"(result_.v_[0]) : "l"(value_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE integer_brev_ *next_(NVPTX_LAST_brev *);
+NVPTX_DEVICE brev_in_integer_ *next_(NVPTX_LAST_brev *);
 #undef NVPTX_LAST_brev
-#define NVPTX_LAST_brev integer_brev_
+#define NVPTX_LAST_brev brev_in_integer_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
 /// Returns the bits of `value` in reverse order.
-///
-///     brev(.b32|.b64) result, value;
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto brev(T1_ value_)
-    -> decltype(invoke_<integer_brev_, 1, M_...>(value_)) {
-  return invoke_<integer_brev_, 1, M_...>(value_);
+template <auto... M_, class Value_,
+          class Variant_ = Call_<brev_mnemonic_, Modifiers_<M_...>, Value_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, brev_in_integer_::with_value_>::type_ brev(Value_ value_) {
+  return Chosen_<Variant_, brev_in_integer_::with_value_>::call_(value_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_integer_clmad_) && !defined(clmad)
-#define NVPTX_BLOCK_integer_clmad_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_clmad_in_integer_) && !defined(clmad)
+#define NVPTX_BLOCK_clmad_in_integer_
 namespace nvptx {
 #ifndef NVPTX_LAST_clmad
-#define NVPTX_LAST_clmad clmad_start_
-NVPTX_MNEMONIC(clmad, clmad_start_)
+#define NVPTX_LAST_clmad clmad_mnemonic_
+NVPTX_MNEMONIC(clmad, clmad_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct integer_clmad_ {
-  using start_ = clmad_start_;
-  using needs_ = types_<need_SM80_PTX93>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_, operand::c_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 0, l_ = 4, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{3, 0, 0x8000200000000, 0x0, R"ptx(
-0 clmad rvvv 0 1 2 3
-.lo/.hi ?.u64 #0 $1 $1 $1 $1
-=1 0 0 =0$< 
-)ptx"}, } };
+struct clmad_in_integer_ {
+  enum Function_ : int {
+    with_a_b_c_,
+  };
+  enum {
+    asm_result_a_b_c_,
+  };
+
+  using Storage_ = Tables_<3, 2, 4, 1, 1, 6>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(hi_lo_, by_name_, {"hi"}, {"lo"})
+    NVPTX_SLOT(u64_, by_operands_, {"u64", {}, Type_::u64_})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM80_PTX93), hi_lo_, u64_);
+    builder_.head_ = "clmad";
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_, data_b_, data_c_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class L_>
-  static NVPTX_FUNCTION void run_(L_ &l0_, L_ &l1_, L_ &l2_, L_ &l3_) {
-#if NVPTX_MAY(SM80_PTX93)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%4%0, %1, %2, %3;") : "=l"(l0_) : "l"(l1_), "l"(l2_), "l"(l3_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(hi_lo_, "clmad needs one of these modifiers: hi or lo")
+    NVPTX_MESSAGE(data_a_, "the operand a of clmad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_, "the operand b of clmad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_c_, "the operand c of clmad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of clmad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_c_, "clmad with these modifiers takes the operands (a, b, c)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM80_PTX93)
+  }
 #endif
+
+#if NVPTX_MAY(SM80_PTX93)
+  template <class Opcode_, class Result_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=l"(result_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), "l"(c_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE integer_clmad_ *next_(NVPTX_LAST_clmad *);
+NVPTX_DEVICE clmad_in_integer_ *next_(NVPTX_LAST_clmad *);
 #undef NVPTX_LAST_clmad
-#define NVPTX_LAST_clmad integer_clmad_
+#define NVPTX_LAST_clmad clmad_in_integer_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM80_PTX93)
 
 /// Returns the (lower | upper) half of `a` × `b`, multiplied without carries, and then exclusive-ored with `c`.
-///
-///     clmad(.lo|.hi).u64 result, a, b, c;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto clmad(T1_ a_, T2_ b_, T3_ c_)
-    -> decltype(invoke_<integer_clmad_, 1, M_...>(a_, b_, c_)) {
-  return invoke_<integer_clmad_, 1, M_...>(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_,
+          class Variant_ = Call_<clmad_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, clmad_in_integer_::with_a_b_c_>::type_ clmad(A_ a_, B_ b_, C_ c_) {
+  return Chosen_<Variant_, clmad_in_integer_::with_a_b_c_>::call_(a_, b_, c_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_integer_clz_) && !defined(clz)
-#define NVPTX_BLOCK_integer_clz_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_clz_in_integer_) && !defined(clz)
+#define NVPTX_BLOCK_clz_in_integer_
 namespace nvptx {
 #ifndef NVPTX_LAST_clz
-#define NVPTX_LAST_clz clz_start_
-NVPTX_MNEMONIC(clz, clz_start_)
+#define NVPTX_LAST_clz clz_mnemonic_
+NVPTX_MNEMONIC(clz, clz_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct integer_clz_ {
-  using start_ = clz_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::result_, operand::value_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 2, l_ = 1, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{1, 0, 0x2000000000000100, 0x0, R"ptx(
-0 clz rV 0 1
-?.b32/.b64 #0 u32 $0
-=1 0 0 r=0,l=1$< 
-)ptx"}, } };
+struct clz_in_integer_ {
+  enum Function_ : int {
+    with_value_,
+  };
+  enum {
+    asm_result_value_,
+  };
+
+  using Storage_ = Tables_<2, 1, 2, 1, 1, 3>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(b32_b64_, by_operands_, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
+    NVPTX_OPERAND(result_result_u32_, result_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), b32_b64_);
+    builder_.head_ = "clz";
+    builder_.form_(with_value_, asm_result_value_, result_result_u32_, data_value_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, L_ &l0_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%2%0, %1;") : "=r"(r0_) : "r"(r1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%2%0, %1;") : "=r"(r0_) : "l"(l0_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(result_result_u32_, "the operand result of clz must be of u32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_value_, "the operand value of clz must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_value_, "clz with these modifiers takes the operands (value)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class Value_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_value_>, Result_ &result_, Value_ &value_) {
+    if constexpr (Value_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "r"(value_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b64_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "l"(value_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE integer_clz_ *next_(NVPTX_LAST_clz *);
+NVPTX_DEVICE clz_in_integer_ *next_(NVPTX_LAST_clz *);
 #undef NVPTX_LAST_clz
-#define NVPTX_LAST_clz integer_clz_
+#define NVPTX_LAST_clz clz_in_integer_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
-/// Returns the number of zeros at the top of `value`.
-///
-///     clz(.b32|.b64) result, value;
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto clz(T1_ value_)
-    -> decltype(invoke_<integer_clz_, 1, M_...>(value_)) {
-  return invoke_<integer_clz_, 1, M_...>(value_);
+/// Returns the count of leading zeros in `value`.
+template <auto... M_, class Value_,
+          class Variant_ = Call_<clz_mnemonic_, Modifiers_<M_...>, Value_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, clz_in_integer_::with_value_>::type_ clz(Value_ value_) {
+  return Chosen_<Variant_, clz_in_integer_::with_value_>::call_(value_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_integer_cnot_) && !defined(cnot)
-#define NVPTX_BLOCK_integer_cnot_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_cnot_in_integer_) && !defined(cnot)
+#define NVPTX_BLOCK_cnot_in_integer_
 namespace nvptx {
 #ifndef NVPTX_LAST_cnot
-#define NVPTX_LAST_cnot cnot_start_
-NVPTX_MNEMONIC(cnot, cnot_start_)
+#define NVPTX_LAST_cnot cnot_mnemonic_
+NVPTX_MNEMONIC(cnot, cnot_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct integer_cnot_ {
-  using start_ = cnot_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::result_, operand::a_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 2, r_ = 2, l_ = 2, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{1, 0, 0x2800000000000100, 0x0, R"ptx(
-0 cnot RV 0 1
-?.b16/.b32/.b64 #0 $0 $0
-=1 0 0 h/h=0,r/r=1,l/l=2$< 
-)ptx"}, } };
+struct cnot_in_integer_ {
+  enum Function_ : int {
+    with_a_,
+  };
+  enum {
+    asm_result_a_,
+  };
+
+  using Storage_ = Tables_<3, 1, 2, 1, 1, 3>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(b16_b32_b64_, by_operands_,
+      {"b16", {}, Type_::b16_}, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), b16_b32_b64_);
+    builder_.head_ = "cnot";
+    builder_.form_(with_a_, asm_result_a_, result_result_, data_a_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, R_ &r0_, R_ &r1_, L_ &l0_, L_ &l1_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%2%0, %1;") : "=h"(h0_) : "h"(h1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%2%0, %1;") : "=r"(r0_) : "r"(r1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 2) asm(NVPTX_TEXT("%2%0, %1;") : "=l"(l0_) : "l"(l1_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(data_a_, "the operand a of cnot must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of cnot must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_, "cnot with these modifiers takes the operands (a)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_>, Result_ &result_, A_ &a_) {
+    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b64_) && A_::is_(Type_::b64_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=l"(result_.v_[0]) : "l"(a_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE integer_cnot_ *next_(NVPTX_LAST_cnot *);
+NVPTX_DEVICE cnot_in_integer_ *next_(NVPTX_LAST_cnot *);
 #undef NVPTX_LAST_cnot
-#define NVPTX_LAST_cnot integer_cnot_
+#define NVPTX_LAST_cnot cnot_in_integer_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
 /// Returns 1 if `a` is zero, and 0 otherwise.
-///
-///     cnot(.b16|.b32|.b64) result, a;
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto cnot(T1_ a_)
-    -> decltype(invoke_<integer_cnot_, 1, M_...>(a_)) {
-  return invoke_<integer_cnot_, 1, M_...>(a_);
+template <auto... M_, class A_,
+          class Variant_ = Call_<cnot_mnemonic_, Modifiers_<M_...>, A_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cnot_in_integer_::with_a_>::type_ cnot(A_ a_) {
+  return Chosen_<Variant_, cnot_in_integer_::with_a_>::call_(a_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_integer_div_) && !defined(div)
-#define NVPTX_BLOCK_integer_div_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_div_in_integer_) && !defined(div)
+#define NVPTX_BLOCK_div_in_integer_
 namespace nvptx {
 #ifndef NVPTX_LAST_div
-#define NVPTX_LAST_div div_start_
-NVPTX_MNEMONIC(div, div_start_)
+#define NVPTX_LAST_div div_mnemonic_
+NVPTX_MNEMONIC(div, div_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct integer_div_ {
-  using start_ = div_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 3, r_ = 3, l_ = 3, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{2, 0, 0x8014200500000, 0x0, R"ptx(
-0 div RVV 0 1 2
-?.s16/.u16/.s32/.u32/.s64/.u64 #0 $0 $0 $0
-=1 0 0 h/h/h=0,r/r/r=1,l/l/l=2$< 
-)ptx"}, } };
+struct div_in_integer_ {
+  enum Function_ : int {
+    with_a_b_,
+  };
+  enum {
+    asm_result_a_b_,
+  };
+
+  using Storage_ = Tables_<6, 1, 3, 1, 1, 4>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(s16_to_u64_, by_operands_,
+      {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_},
+      {"u16", {}, Type_::u16_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), s16_to_u64_);
+    builder_.head_ = "div";
+    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, H_ &h2_, R_ &r0_, R_ &r1_, R_ &r2_, L_ &l0_, L_ &l1_, L_ &l2_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=h"(h0_) : "h"(h1_), "h"(h2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 2) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=l"(l0_) : "l"(l1_), "l"(l2_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(data_a_, "the operand a of div must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_, "the operand b of div must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of div must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_, "div with these modifiers takes the operands (a, b)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
+    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=l"(result_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE integer_div_ *next_(NVPTX_LAST_div *);
+NVPTX_DEVICE div_in_integer_ *next_(NVPTX_LAST_div *);
 #undef NVPTX_LAST_div
-#define NVPTX_LAST_div integer_div_
+#define NVPTX_LAST_div div_in_integer_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
 /// Returns the quotient of `a` / `b`. Division by zero gives an unspecified value.
-///
-///     div(.s16|.u16|.s32|.u32|.s64|.u64) result, a, b;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto div(T1_ a_, T2_ b_)
-    -> decltype(invoke_<integer_div_, 1, M_...>(a_, b_)) {
-  return invoke_<integer_div_, 1, M_...>(a_, b_);
+template <auto... M_, class A_, class B_,
+          class Variant_ = Call_<div_mnemonic_, Modifiers_<M_...>, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, div_in_integer_::with_a_b_>::type_ div(A_ a_, B_ b_) {
+  return Chosen_<Variant_, div_in_integer_::with_a_b_>::call_(a_, b_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_integer_dp2a_) && !defined(dp2a)
-#define NVPTX_BLOCK_integer_dp2a_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_dp2a_in_integer_) && !defined(dp2a)
+#define NVPTX_BLOCK_dp2a_in_integer_
 namespace nvptx {
 #ifndef NVPTX_LAST_dp2a
-#define NVPTX_LAST_dp2a dp2a_start_
-NVPTX_MNEMONIC(dp2a, dp2a_start_)
+#define NVPTX_LAST_dp2a dp2a_mnemonic_
+NVPTX_MNEMONIC(dp2a, dp2a_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct integer_dp2a_ {
-  using start_ = dp2a_start_;
-  using needs_ = types_<need_SM61_PTX50>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_, operand::c_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 4, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{3, 0, 0x8010200400000, 0x0, R"ptx(
-0 dp2a rvvv 0 1 2 3
-.lo/.hi ?.s32 ?.s32/.u32 #0 $1 b32 b32 $1
-.lo/.hi ?.u32 ?.s32/.u32 #0 $2 b32 b32 $2
-=1 0 0 =0$< 
-)ptx"}, } };
+struct dp2a_in_integer_ {
+  enum Function_ : int {
+    with_a_b_c_,
+  };
+  enum {
+    asm_result_a_b_c_,
+  };
+
+  using Storage_ = Tables_<8, 5, 6, 2, 2, 14>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(hi_lo_, by_name_, {"hi"}, {"lo"})
+    NVPTX_SLOT(s32_, by_operands_, {"s32", {}, Type_::s32_})
+    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_SLOT(s32_u32_no2_, by_operands_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
+    NVPTX_SLOT(u32_, by_operands_, {"u32", {}, Type_::void_})
+    NVPTX_OPERAND(data_a_b32_, data_, Type_::b32_, 1, {}, second_type_)
+    NVPTX_OPERAND(data_b_b32_, data_, Type_::b32_, 1, {})
+    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_c_no2_, data_, second_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_no2_, result_, second_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM61_PTX50), hi_lo_, s32_, s32_u32_no2_);
+    builder_.head_ = "dp2a";
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_b32_, data_b_b32_, data_c_);
+
+    builder_.line_(NVPTX_NEED(SM61_PTX50), hi_lo_, u32_, s32_u32_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_no2_, data_a_b32_, data_b_b32_, data_c_no2_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_) {
-#if NVPTX_MAY(SM61_PTX50)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%4%0, %1, %2, %3;") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(hi_lo_, "dp2a needs one of these modifiers: hi or lo")
+    NVPTX_MESSAGE(data_a_b32_, "the operand a of dp2a must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_b32_, "the operand b of dp2a must be of b32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_c_, "the operand c of dp2a must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_c_no2_, "the operand c of dp2a must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of dp2a must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_no2_, "the operand result of dp2a must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_c_, "dp2a with these modifiers takes the operands (a, b, c)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM61_PTX50)
+  }
 #endif
+
+#if NVPTX_MAY(SM61_PTX50)
+  template <class Opcode_, class Result_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE integer_dp2a_ *next_(NVPTX_LAST_dp2a *);
+NVPTX_DEVICE dp2a_in_integer_ *next_(NVPTX_LAST_dp2a *);
 #undef NVPTX_LAST_dp2a
-#define NVPTX_LAST_dp2a integer_dp2a_
+#define NVPTX_LAST_dp2a dp2a_in_integer_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM61_PTX50)
 
 /// Returns `c` plus the dot product of the halves of `a` and the (lower | upper) two bytes of `b`.
-///
-///     dp2a(.lo|.hi).s32(.s32|.u32) result, a, b, c;
-///     dp2a(.lo|.hi).u32(.s32|.u32) result, a, b, c;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto dp2a(T1_ a_, T2_ b_, T3_ c_)
-    -> decltype(invoke_<integer_dp2a_, 1, M_...>(a_, b_, c_)) {
-  return invoke_<integer_dp2a_, 1, M_...>(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_,
+          class Variant_ = Call_<dp2a_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, dp2a_in_integer_::with_a_b_c_>::type_ dp2a(A_ a_, B_ b_, C_ c_) {
+  return Chosen_<Variant_, dp2a_in_integer_::with_a_b_c_>::call_(a_, b_, c_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_integer_dp4a_) && !defined(dp4a)
-#define NVPTX_BLOCK_integer_dp4a_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_dp4a_in_integer_) && !defined(dp4a)
+#define NVPTX_BLOCK_dp4a_in_integer_
 namespace nvptx {
 #ifndef NVPTX_LAST_dp4a
-#define NVPTX_LAST_dp4a dp4a_start_
-NVPTX_MNEMONIC(dp4a, dp4a_start_)
+#define NVPTX_LAST_dp4a dp4a_mnemonic_
+NVPTX_MNEMONIC(dp4a, dp4a_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct integer_dp4a_ {
-  using start_ = dp4a_start_;
-  using needs_ = types_<need_SM61_PTX50>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_, operand::c_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 4, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{3, 0, 0x10000400000, 0x0, R"ptx(
-0 dp4a rvvv 0 1 2 3
-?.s32 ?.s32/.u32 #0 $0 b32 b32 $0
-?.u32 ?.s32/.u32 #0 $1 b32 b32 $1
-=1 0 0 =0$< 
-)ptx"}, } };
+struct dp4a_in_integer_ {
+  enum Function_ : int {
+    with_a_b_c_,
+  };
+  enum {
+    asm_result_a_b_c_,
+  };
+
+  using Storage_ = Tables_<6, 4, 6, 2, 2, 12>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(s32_, by_operands_, {"s32", {}, Type_::s32_})
+    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_SLOT(s32_u32_no2_, by_operands_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
+    NVPTX_SLOT(u32_, by_operands_, {"u32", {}, Type_::void_})
+    NVPTX_OPERAND(data_a_b32_, data_, Type_::b32_, 1, {}, second_type_)
+    NVPTX_OPERAND(data_b_b32_, data_, Type_::b32_, 1, {})
+    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_c_no2_, data_, second_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_no2_, result_, second_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM61_PTX50), s32_, s32_u32_no2_);
+    builder_.head_ = "dp4a";
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_b32_, data_b_b32_, data_c_);
+
+    builder_.line_(NVPTX_NEED(SM61_PTX50), u32_, s32_u32_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_no2_, data_a_b32_, data_b_b32_, data_c_no2_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_) {
-#if NVPTX_MAY(SM61_PTX50)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%4%0, %1, %2, %3;") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(data_a_b32_, "the operand a of dp4a must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_b32_, "the operand b of dp4a must be of b32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_c_, "the operand c of dp4a must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_c_no2_, "the operand c of dp4a must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of dp4a must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_no2_, "the operand result of dp4a must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_c_, "dp4a with these modifiers takes the operands (a, b, c)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM61_PTX50)
+  }
 #endif
+
+#if NVPTX_MAY(SM61_PTX50)
+  template <class Opcode_, class Result_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE integer_dp4a_ *next_(NVPTX_LAST_dp4a *);
+NVPTX_DEVICE dp4a_in_integer_ *next_(NVPTX_LAST_dp4a *);
 #undef NVPTX_LAST_dp4a
-#define NVPTX_LAST_dp4a integer_dp4a_
+#define NVPTX_LAST_dp4a dp4a_in_integer_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM61_PTX50)
 
 /// Returns `c` plus the dot product of the four bytes of `a` and of `b`.
-///
-///     dp4a.s32(.s32|.u32) result, a, b, c;
-///     dp4a.u32(.s32|.u32) result, a, b, c;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto dp4a(T1_ a_, T2_ b_, T3_ c_)
-    -> decltype(invoke_<integer_dp4a_, 1, M_...>(a_, b_, c_)) {
-  return invoke_<integer_dp4a_, 1, M_...>(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_,
+          class Variant_ = Call_<dp4a_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, dp4a_in_integer_::with_a_b_c_>::type_ dp4a(A_ a_, B_ b_, C_ c_) {
+  return Chosen_<Variant_, dp4a_in_integer_::with_a_b_c_>::call_(a_, b_, c_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_integer_fns_) && !defined(fns)
-#define NVPTX_BLOCK_integer_fns_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_fns_in_integer_) && !defined(fns)
+#define NVPTX_BLOCK_fns_in_integer_
 namespace nvptx {
 #ifndef NVPTX_LAST_fns
-#define NVPTX_LAST_fns fns_start_
-NVPTX_MNEMONIC(fns, fns_start_)
+#define NVPTX_LAST_fns fns_mnemonic_
+NVPTX_MNEMONIC(fns, fns_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct integer_fns_ {
-  using start_ = fns_start_;
-  using needs_ = types_<need_SM30_PTX60>;
-  using names_ = types_<operand::position_, operand::mask_, operand::base_, operand::offset_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 4, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{3, 0, 0x2000000000000000, 0x0, R"ptx(
-0 fns rvvv 0 1 2 3
-?.b32 #0 u32 $0 u32 s32
-=1 0 0 =0$< 
-)ptx"}, } };
+struct fns_in_integer_ {
+  enum Function_ : int {
+    with_mask_base_offset_,
+  };
+  enum {
+    asm_position_mask_base_offset_,
+  };
+
+  using Storage_ = Tables_<1, 1, 4, 1, 1, 5>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::b32_})
+    NVPTX_OPERAND(data_base_u32_, data_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(data_mask_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(count_offset_s32_, count_, Type_::s32_, 1, {})
+    NVPTX_OPERAND(result_position_u32_, result_, Type_::u32_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM30_PTX60), b32_);
+    builder_.head_ = "fns";
+    builder_.form_(with_mask_base_offset_, asm_position_mask_base_offset_, result_position_u32_, data_mask_, data_base_u32_, count_offset_s32_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_) {
-#if NVPTX_MAY(SM30_PTX60)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%4%0, %1, %2, %3;") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(data_base_u32_, "the operand base of fns must be of u32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_mask_, "the operand mask of fns must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(count_offset_s32_, "the operand offset of fns must be an integer")
+    NVPTX_MESSAGE(result_position_u32_, "the operand position of fns must be of u32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_mask_base_offset_, "fns with these modifiers takes the operands (mask, base, offset)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM30_PTX60)
+  }
 #endif
+
+#if NVPTX_MAY(SM30_PTX60)
+  template <class Opcode_, class Position_, class Mask_, class Base_, class Offset_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_position_mask_base_offset_>, Position_ &position_, Mask_ &mask_, Base_ &base_, Offset_ &offset_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(position_.v_[0]) : "r"(mask_.v_[0]), "r"(base_.v_[0]), "r"(offset_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE integer_fns_ *next_(NVPTX_LAST_fns *);
+NVPTX_DEVICE fns_in_integer_ *next_(NVPTX_LAST_fns *);
 #undef NVPTX_LAST_fns
-#define NVPTX_LAST_fns integer_fns_
+#define NVPTX_LAST_fns fns_in_integer_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM30_PTX60)
 
 /// Returns the position of the `offset`th set bit of `mask` from bit `base`, downward if negative, or all ones if
 /// there is none. An `offset` of 0 looks at bit `base` alone. `base` must be at most 31.
-///
-///     fns.b32 position, mask, base, offset;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto fns(T1_ mask_, T2_ base_, T3_ offset_)
-    -> decltype(invoke_<integer_fns_, 1, M_...>(mask_, base_, offset_)) {
-  return invoke_<integer_fns_, 1, M_...>(mask_, base_, offset_);
+template <auto... M_, class Mask_, class Base_, class Offset_,
+          class Variant_ = Call_<fns_mnemonic_, Modifiers_<M_...>, Mask_, Base_, Offset_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fns_in_integer_::with_mask_base_offset_>::type_ fns(Mask_ mask_, Base_ base_, Offset_ offset_) {
+  return Chosen_<Variant_, fns_in_integer_::with_mask_base_offset_>::call_(mask_, base_, offset_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_integer_lop3_) && !defined(lop3)
-#define NVPTX_BLOCK_integer_lop3_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_lop3_in_integer_) && !defined(lop3)
+#define NVPTX_BLOCK_lop3_in_integer_
 namespace nvptx {
 #ifndef NVPTX_LAST_lop3
-#define NVPTX_LAST_lop3 lop3_start_
-NVPTX_MNEMONIC(lop3, lop3_start_)
+#define NVPTX_LAST_lop3 lop3_mnemonic_
+NVPTX_MNEMONIC(lop3, lop3_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct integer_lop3_ {
-  using start_ = lop3_start_;
-  using needs_ = types_<need_SM50_PTX43, need_SM70_PTX82>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_, operand::c_, operand::table_, operand::holds_,
-    operand::condition_>;
-  using results_ = holders_<nvptx_result_holds_>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 6, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 2) {
-    return { {
-    }, {{3, 1, 0x2000000000000000, 0x0, R"ptx(
-0 lop3 rvvv 0 1 2 3 4(0,255,1)
-?.b32 #0 $0 $0 $0 $0
-=1 0 0 =0$< $, >0;
-)ptx"}, {4, 1, 0xa000000000800000, 0x0, R"ptx(
-1 lop3 rrvvvv 0 5 1 2 3 6 4(0,255,1)
-.and#1/.or#1 ?.b32 #0 $1 pred $1 $1 $1 pred
-=2 0 0 =1$, 0; < $, >0, condition_; selp.b32 
-)ptx"}, } };
+struct lop3_in_integer_ {
+  enum Function_ : int {
+    with_a_b_c_,
+    with_a_b_c_condition_,
+  };
+  enum {
+    asm_result_a_b_c_table_,
+    asm_result_holds_a_b_c_condition_table_,
+  };
+
+  using Storage_ = Tables_<3, 2, 7, 2, 2, 18>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(and_or_, by_name_, {"and", NVPTX_NEED(SM70_PTX82)}, {"or", NVPTX_NEED(SM70_PTX82)})
+    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::b32_})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_condition_pred_, data_, Type_::pred_, 1, {})
+    NVPTX_OPERAND(result_holds_pred_, result_, Type_::pred_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_table_, immediate_range_, 0, 255, 1)
+
+    builder_.line_(NVPTX_NEED(SM50_PTX43), and_or_, b32_);
+    builder_.head_ = "lop3";
+    builder_.form_(with_a_b_c_condition_, asm_result_holds_a_b_c_condition_table_, result_result_, result_holds_pred_, data_a_, data_b_, data_c_, data_condition_pred_, immediate_table_);
+
+    builder_.line_(NVPTX_NEED(SM50_PTX43), b32_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_table_, result_result_, data_a_, data_b_, data_c_, immediate_table_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_, R_ &r4_, R_ &r5_) {
-#if NVPTX_MAY(SM50_PTX43)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%4%0, %1, %2, %3%5") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_2);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("{ .reg .pred holds_; .reg .pred condition_; setp.ne.b32 condition_, %5%6%0|holds_, %2, %3, %4%7%1, 1, 0, holds_; }") : "=r"(r0_), "=r"(r1_) : "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_) NVPTX_AND_HOLES_2);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(and_or_, "lop3 needs one of these modifiers: and or or")
+    NVPTX_MESSAGE(data_a_, "the operand a of lop3 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_, "the operand b of lop3 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_c_, "the operand c of lop3 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_condition_pred_, "the operand condition of lop3 must be of pred; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_holds_pred_, "the operand holds of lop3 must be of pred; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of lop3 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_table_, "the immediate table of lop3 must be from 0 to 255, as a template argument")
+    NVPTX_PARAMETERS(with_a_b_c_, "lop3 with these modifiers takes the operands (a, b, c)")
+    NVPTX_PARAMETERS(with_a_b_c_condition_, "lop3 with these modifiers takes the operands (a, b, c, condition)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM50_PTX43)
+    NVPTX_REFUSE_WITHOUT(SM70_PTX82)
+  }
 #endif
+
+#if NVPTX_MAY(SM50_PTX43)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Table_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_table_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Table_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1, %2, %3, %4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Table_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(SM50_PTX43)
+  template <class Opcode_, class Result_, class Holds_, class A_, class B_, class C_, class Condition_, class Table_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_holds_a_b_c_condition_table_>, Result_ &result_, Holds_ &holds_, A_ &a_, B_ &b_, C_ &c_, Condition_ &condition_, Table_) {
+    asm(NVPTX_TEXT("{ .reg .pred holds_; .reg .pred condition_; setp.ne.b32 condition_, %6, 0; ", 7, " %0|holds_, %2, %3, %4, %5, condition_; selp.b32 %1, 1, 0, holds_; }") : "=r"(result_.v_[0]), "=r"(holds_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Table_::value_), "r"(condition_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE integer_lop3_ *next_(NVPTX_LAST_lop3 *);
+NVPTX_DEVICE lop3_in_integer_ *next_(NVPTX_LAST_lop3 *);
 #undef NVPTX_LAST_lop3
-#define NVPTX_LAST_lop3 integer_lop3_
+#define NVPTX_LAST_lop3 lop3_in_integer_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM50_PTX43)
 
 /// Returns the bitwise function of `a`, `b` and `c` whose truth `table` is its value for 0xf0, 0xcc and 0xaa.
-///
-///     lop3.b32 result, a, b, c, table;
 /// The immediates follow the modifiers: `table`.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto lop3(T1_ a_, T2_ b_, T3_ c_)
-    -> decltype(invoke_<integer_lop3_, 1, M_...>(a_, b_, c_)) {
-  return invoke_<integer_lop3_, 1, M_...>(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_,
+          class Variant_ = Call_<lop3_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, lop3_in_integer_::with_a_b_c_>::type_ lop3(A_ a_, B_ b_, C_ c_) {
+  return Chosen_<Variant_, lop3_in_integer_::with_a_b_c_>::call_(a_, b_, c_);
 }
 
 /// Returns the bitwise function of `a`, `b` and `c` whose truth `table` is its value for 0xf0, 0xcc and 0xaa.
-///
-///     lop3(.and|.or).b32 result|holds, a, b, c, table, condition;
 /// The immediates follow the modifiers: `table`.
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto lop3(T1_ a_, T2_ b_, T3_ c_, T4_ condition_)
-    -> decltype(invoke_<integer_lop3_, 2, M_...>(a_, b_, c_, condition_)) {
-  return invoke_<integer_lop3_, 2, M_...>(a_, b_, c_, condition_);
+template <auto... M_, class A_, class B_, class C_, class Condition_,
+          class Variant_ = Call_<lop3_mnemonic_, Modifiers_<M_...>, A_, B_, C_, Condition_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, lop3_in_integer_::with_a_b_c_condition_, Returning_<nvptx_result_holds_>>::type_ lop3(A_ a_, B_ b_, C_ c_, Condition_ condition_) {
+  return Chosen_<Variant_, lop3_in_integer_::with_a_b_c_condition_, Returning_<nvptx_result_holds_>>::call_(a_, b_, c_, condition_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_integer_mad_) && !defined(mad)
-#define NVPTX_BLOCK_integer_mad_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_mad_in_integer_) && !defined(mad)
+#define NVPTX_BLOCK_mad_in_integer_
 namespace nvptx {
 #ifndef NVPTX_LAST_mad
-#define NVPTX_LAST_mad mad_start_
-NVPTX_MNEMONIC(mad, mad_start_)
+#define NVPTX_LAST_mad mad_mnemonic_
+NVPTX_MNEMONIC(mad, mad_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct integer_mad_ {
-  using start_ = mad_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_, operand::c_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 4, r_ = 4, l_ = 4, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{3, 0, 0x8014600508000, 0x0, R"ptx(
-0 mad RVVV 0 1 2 3
-.lo/.hi ?.s16/.u16/.s32/.u32/.s64/.u64 #0 $1 $1 $1 $1
-.wide ?.s16 #0 s32 $1 $1 s32
-.wide ?.u16 #0 u32 $1 $1 u32
-.wide ?.s32 #0 s64 $1 $1 s64
-.wide ?.u32 #0 u64 $1 $1 u64
-.hi .sat ?.s32 #0 $2 $2 $2 $2
-=1 0 0 h/h/h/h=0,r/r/r/r=1,l/l/l/l=2,r/h/h/r=3,l/r/r/l=4$< 
-)ptx"}, } };
+struct mad_in_integer_ {
+  enum Function_ : int {
+    with_a_b_c_,
+  };
+  enum {
+    asm_result_a_b_c_,
+  };
+
+  using Storage_ = Tables_<15, 9, 12, 6, 5, 33>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(hi_, by_name_, {"hi"})
+    NVPTX_SLOT(hi_lo_, by_name_, {"hi"}, {"lo"})
+    NVPTX_SLOT(s16_, by_operands_, {"s16", {}, Type_::s16_})
+    NVPTX_SLOT(s16_to_u64_, by_operands_,
+      {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_},
+      {"u16", {}, Type_::u16_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
+    NVPTX_SLOT(s32_, by_operands_, {"s32", {}, Type_::s32_})
+    NVPTX_SLOT(sat_, by_name_, {"sat"})
+    NVPTX_SLOT(u16_, by_operands_, {"u16", {}, Type_::u16_})
+    NVPTX_SLOT(u32_, by_operands_, {"u32", {}, Type_::u32_})
+    NVPTX_SLOT(wide_, by_name_, {"wide"})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_c_s32_, data_, Type_::s32_, 1, {})
+    NVPTX_OPERAND(data_c_s64_, data_, Type_::s64_, 1, {})
+    NVPTX_OPERAND(data_c_u32_, data_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(data_c_u64_, data_, Type_::u64_, 1, {})
+    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_s32_, result_, Type_::s32_, 1, {})
+    NVPTX_OPERAND(result_result_s64_, result_, Type_::s64_, 1, {})
+    NVPTX_OPERAND(result_result_u32_, result_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(result_result_u64_, result_, Type_::u64_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), hi_, sat_, s32_);
+    builder_.line_(NVPTX_NEED(ANY), hi_lo_, s16_to_u64_);
+    builder_.head_ = "mad";
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_, data_b_, data_c_);
+
+    builder_.line_(NVPTX_NEED(ANY), wide_, s16_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_s32_, data_a_, data_b_, data_c_s32_);
+
+    builder_.line_(NVPTX_NEED(ANY), wide_, s32_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_s64_, data_a_, data_b_, data_c_s64_);
+
+    builder_.line_(NVPTX_NEED(ANY), wide_, u16_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_u32_, data_a_, data_b_, data_c_u32_);
+
+    builder_.line_(NVPTX_NEED(ANY), wide_, u32_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_u64_, data_a_, data_b_, data_c_u64_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, H_ &h2_, H_ &h3_, R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_, L_ &l0_, L_ &l1_, L_ &l2_, L_ &l3_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%4%0, %1, %2, %3;") : "=h"(h0_) : "h"(h1_), "h"(h2_), "h"(h3_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%4%0, %1, %2, %3;") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 2) asm(NVPTX_TEXT("%4%0, %1, %2, %3;") : "=l"(l0_) : "l"(l1_), "l"(l2_), "l"(l3_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 3) asm(NVPTX_TEXT("%4%0, %1, %2, %3;") : "=r"(r0_) : "h"(h0_), "h"(h1_), "r"(r1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 4) asm(NVPTX_TEXT("%4%0, %1, %2, %3;") : "=l"(l0_) : "r"(r0_), "r"(r1_), "l"(l1_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(hi_, "mad needs the modifier hi")
+    NVPTX_MESSAGE(hi_lo_, "mad needs one of these modifiers: hi, lo or wide")
+    NVPTX_MESSAGE(sat_, "mad.hi needs the modifier sat")
+    NVPTX_MESSAGE(wide_, "mad needs one of these modifiers: hi, lo or wide")
+    NVPTX_MESSAGE(data_a_, "the operand a of mad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_, "the operand b of mad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_c_s32_, "the operand c of mad must be of s32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_c_s64_, "the operand c of mad must be of s64; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_c_u32_, "the operand c of mad must be of u32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_c_u64_, "the operand c of mad must be of u64; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_c_, "the operand c of mad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_s32_, "the operand result of mad must be of s32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_s64_, "the operand result of mad must be of s64; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_u32_, "the operand result of mad must be of u32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_u64_, "the operand result of mad must be of u64; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of mad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_c_, "mad with these modifiers takes the operands (a, b, c)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_) && C_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), "h"(c_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_) && C_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_) && C_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b64_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_) && C_::is_(Type_::b64_))
+      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=l"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "l"(c_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_) && C_::is_(Type_::b64_))
+      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=l"(result_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), "l"(c_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE integer_mad_ *next_(NVPTX_LAST_mad *);
+NVPTX_DEVICE mad_in_integer_ *next_(NVPTX_LAST_mad *);
 #undef NVPTX_LAST_mad
-#define NVPTX_LAST_mad integer_mad_
+#define NVPTX_LAST_mad mad_in_integer_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
 /// Returns `c` plus the (lower half of | upper half of | whole product) `a` × `b`.
-///
-///     mad(.lo|.hi)(.s16|.u16|.s32|.u32|.s64|.u64) result, a, b, c;
-///     mad.wide.s16 result, a, b, c;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto mad(T1_ a_, T2_ b_, T3_ c_)
-    -> decltype(invoke_<integer_mad_, 1, M_...>(a_, b_, c_)) {
-  return invoke_<integer_mad_, 1, M_...>(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_,
+          class Variant_ = Call_<mad_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, mad_in_integer_::with_a_b_c_>::type_ mad(A_ a_, B_ b_, C_ c_) {
+  return Chosen_<Variant_, mad_in_integer_::with_a_b_c_>::call_(a_, b_, c_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_integer_mad24_) && !defined(mad24)
-#define NVPTX_BLOCK_integer_mad24_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_mad24_in_integer_) && !defined(mad24)
+#define NVPTX_BLOCK_mad24_in_integer_
 namespace nvptx {
 #ifndef NVPTX_LAST_mad24
-#define NVPTX_LAST_mad24 mad24_start_
-NVPTX_MNEMONIC(mad24, mad24_start_)
+#define NVPTX_LAST_mad24 mad24_mnemonic_
+NVPTX_MNEMONIC(mad24, mad24_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct integer_mad24_ {
-  using start_ = mad24_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_, operand::c_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 4, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{3, 0, 0x8010600400000, 0x0, R"ptx(
-0 mad24 rvvv 0 1 2 3
-.lo/.hi ?.s32/.u32 #0 $1 $1 $1 $1
-.hi .sat ?.s32 #0 $2 $2 $2 $2
-=1 0 0 =0$< 
-)ptx"}, } };
+struct mad24_in_integer_ {
+  enum Function_ : int {
+    with_a_b_c_,
+  };
+  enum {
+    asm_result_a_b_c_,
+  };
+
+  using Storage_ = Tables_<7, 5, 4, 2, 1, 9>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(hi_, by_name_, {"hi"})
+    NVPTX_SLOT(hi_lo_, by_name_, {"hi"}, {"lo"})
+    NVPTX_SLOT(s32_, by_operands_, {"s32", {}, Type_::s32_})
+    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_SLOT(sat_, by_name_, {"sat"})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), hi_, sat_, s32_);
+    builder_.line_(NVPTX_NEED(ANY), hi_lo_, s32_u32_);
+    builder_.head_ = "mad24";
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_, data_b_, data_c_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%4%0, %1, %2, %3;") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(hi_, "mad24 needs the modifier hi")
+    NVPTX_MESSAGE(hi_lo_, "mad24 needs one of these modifiers: hi or lo")
+    NVPTX_MESSAGE(sat_, "mad24.hi needs the modifier sat")
+    NVPTX_MESSAGE(data_a_, "the operand a of mad24 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_, "the operand b of mad24 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_c_, "the operand c of mad24 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of mad24 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_c_, "mad24 with these modifiers takes the operands (a, b, c)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE integer_mad24_ *next_(NVPTX_LAST_mad24 *);
+NVPTX_DEVICE mad24_in_integer_ *next_(NVPTX_LAST_mad24 *);
 #undef NVPTX_LAST_mad24
-#define NVPTX_LAST_mad24 integer_mad24_
+#define NVPTX_LAST_mad24 mad24_in_integer_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
 /// Returns `c` plus bits (0 to 31 | 16 to 47) of the product of the low 24 bits of `a` and `b`.
-///
-///     mad24(.lo|.hi)(.s32|.u32) result, a, b, c;
-///     mad24.hi.sat.s32 result, a, b, c;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto mad24(T1_ a_, T2_ b_, T3_ c_)
-    -> decltype(invoke_<integer_mad24_, 1, M_...>(a_, b_, c_)) {
-  return invoke_<integer_mad24_, 1, M_...>(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_,
+          class Variant_ = Call_<mad24_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, mad24_in_integer_::with_a_b_c_>::type_ mad24(A_ a_, B_ b_, C_ c_) {
+  return Chosen_<Variant_, mad24_in_integer_::with_a_b_c_>::call_(a_, b_, c_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_integer_max_) && !defined(max)
-#define NVPTX_BLOCK_integer_max_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_max_in_integer_) && !defined(max)
+#define NVPTX_BLOCK_max_in_integer_
 namespace nvptx {
 #ifndef NVPTX_LAST_max
-#define NVPTX_LAST_max max_start_
-NVPTX_MNEMONIC(max, max_start_)
+#define NVPTX_LAST_max max_mnemonic_
+NVPTX_MNEMONIC(max, max_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct integer_max_ {
-  using start_ = max_start_;
-  using needs_ = types_<need_ANY, need_SM107F_SM120F_PTX92, need_SM90_PTX80>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 3, r_ = 3, l_ = 3, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{2, 0, 0x29094200505000, 0x0, R"ptx(
-0 max RVV 0 1 2
-?.s16/.s16x2(b32)#2/.s32/.s64/.s8x4(b32)#1/.u16/.u16x2(b32)#2/.u32/.u64/.u8x4(b32)#1 #0 $0 $0 $0
-.relu ?.s32/.s16x2(b32)#2/.s8x4(b32)#1 #2 $1 $1 $1
-=1 0 0 h/h/h=0,r/r/r=1,l/l/l=2$< 
-)ptx"}, } };
+struct max_in_integer_ {
+  enum Function_ : int {
+    with_a_b_,
+  };
+  enum {
+    asm_result_a_b_,
+  };
+
+  using Storage_ = Tables_<14, 3, 3, 2, 1, 6>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(relu_, by_name_, {"relu"})
+    NVPTX_SLOT(s16_to_u8x4_, by_operands_,
+      {"s16", {}, Type_::s16_}, {"s16x2", NVPTX_NEED(SM90_PTX80), Type_::b32_}, {"s32", {}, Type_::s32_},
+      {"s64", {}, Type_::s64_}, {"s8x4", NVPTX_NEED(SM107F_SM120F_PTX92), Type_::b32_}, {"u16", {}, Type_::u16_},
+      {"u16x2", NVPTX_NEED(SM90_PTX80), Type_::b32_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_},
+      {"u8x4", NVPTX_NEED(SM107F_SM120F_PTX92), Type_::b32_})
+    NVPTX_SLOT(s16x2_s32_s8x4_, by_operands_,
+      {"s16x2", NVPTX_NEED(SM90_PTX80), Type_::b32_}, {"s32", {}, Type_::s32_}, {"s8x4", NVPTX_NEED(SM107F_SM120F_PTX92), Type_::b32_})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), relu_, s16x2_s32_s8x4_);
+    builder_.line_(NVPTX_NEED(ANY), s16_to_u8x4_);
+    builder_.head_ = "max";
+    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, H_ &h2_, R_ &r0_, R_ &r1_, R_ &r2_, L_ &l0_, L_ &l1_, L_ &l2_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=h"(h0_) : "h"(h1_), "h"(h2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 2) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=l"(l0_) : "l"(l1_), "l"(l2_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(relu_, "max needs the modifier relu")
+    NVPTX_MESSAGE(data_a_, "the operand a of max must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_, "the operand b of max must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of max must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_, "max with these modifiers takes the operands (a, b)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+    NVPTX_REFUSE_WITHOUT(SM107F_SM120F_PTX92)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX80)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
+    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=l"(result_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE integer_max_ *next_(NVPTX_LAST_max *);
+NVPTX_DEVICE max_in_integer_ *next_(NVPTX_LAST_max *);
 #undef NVPTX_LAST_max
-#define NVPTX_LAST_max integer_max_
+#define NVPTX_LAST_max max_in_integer_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
 /// Returns the maximum of `a` and `b`.
-///
-///     max(.s16|.s16x2|.s32|.s64|.s8x4|.u16|.u16x2|.u32|...) result, a, b;
-///     max.relu(.s32|.s16x2|.s8x4) result, a, b;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto max(T1_ a_, T2_ b_)
-    -> decltype(invoke_<integer_max_, 1, M_...>(a_, b_)) {
-  return invoke_<integer_max_, 1, M_...>(a_, b_);
+template <auto... M_, class A_, class B_,
+          class Variant_ = Call_<max_mnemonic_, Modifiers_<M_...>, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, max_in_integer_::with_a_b_>::type_ max(A_ a_, B_ b_) {
+  return Chosen_<Variant_, max_in_integer_::with_a_b_>::call_(a_, b_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_integer_min_) && !defined(min)
-#define NVPTX_BLOCK_integer_min_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_min_in_integer_) && !defined(min)
+#define NVPTX_BLOCK_min_in_integer_
 namespace nvptx {
 #ifndef NVPTX_LAST_min
-#define NVPTX_LAST_min min_start_
-NVPTX_MNEMONIC(min, min_start_)
+#define NVPTX_LAST_min min_mnemonic_
+NVPTX_MNEMONIC(min, min_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct integer_min_ {
-  using start_ = min_start_;
-  using needs_ = types_<need_ANY, need_SM107F_SM120F_PTX92, need_SM90_PTX80>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 3, r_ = 3, l_ = 3, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{2, 0, 0x29094200505000, 0x0, R"ptx(
-0 min RVV 0 1 2
-?.s16/.s16x2(b32)#2/.s32/.s64/.s8x4(b32)#1/.u16/.u16x2(b32)#2/.u32/.u64/.u8x4(b32)#1 #0 $0 $0 $0
-.relu ?.s32/.s16x2(b32)#2/.s8x4(b32)#1 #2 $1 $1 $1
-=1 0 0 h/h/h=0,r/r/r=1,l/l/l=2$< 
-)ptx"}, } };
+struct min_in_integer_ {
+  enum Function_ : int {
+    with_a_b_,
+  };
+  enum {
+    asm_result_a_b_,
+  };
+
+  using Storage_ = Tables_<14, 3, 3, 2, 1, 6>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(relu_, by_name_, {"relu"})
+    NVPTX_SLOT(s16_to_u8x4_, by_operands_,
+      {"s16", {}, Type_::s16_}, {"s16x2", NVPTX_NEED(SM90_PTX80), Type_::b32_}, {"s32", {}, Type_::s32_},
+      {"s64", {}, Type_::s64_}, {"s8x4", NVPTX_NEED(SM107F_SM120F_PTX92), Type_::b32_}, {"u16", {}, Type_::u16_},
+      {"u16x2", NVPTX_NEED(SM90_PTX80), Type_::b32_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_},
+      {"u8x4", NVPTX_NEED(SM107F_SM120F_PTX92), Type_::b32_})
+    NVPTX_SLOT(s16x2_s32_s8x4_, by_operands_,
+      {"s16x2", NVPTX_NEED(SM90_PTX80), Type_::b32_}, {"s32", {}, Type_::s32_}, {"s8x4", NVPTX_NEED(SM107F_SM120F_PTX92), Type_::b32_})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), relu_, s16x2_s32_s8x4_);
+    builder_.line_(NVPTX_NEED(ANY), s16_to_u8x4_);
+    builder_.head_ = "min";
+    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, H_ &h2_, R_ &r0_, R_ &r1_, R_ &r2_, L_ &l0_, L_ &l1_, L_ &l2_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=h"(h0_) : "h"(h1_), "h"(h2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 2) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=l"(l0_) : "l"(l1_), "l"(l2_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(relu_, "min needs the modifier relu")
+    NVPTX_MESSAGE(data_a_, "the operand a of min must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_, "the operand b of min must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of min must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_, "min with these modifiers takes the operands (a, b)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+    NVPTX_REFUSE_WITHOUT(SM107F_SM120F_PTX92)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX80)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
+    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=l"(result_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE integer_min_ *next_(NVPTX_LAST_min *);
+NVPTX_DEVICE min_in_integer_ *next_(NVPTX_LAST_min *);
 #undef NVPTX_LAST_min
-#define NVPTX_LAST_min integer_min_
+#define NVPTX_LAST_min min_in_integer_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
 /// Returns the minimum of `a` and `b`.
-///
-///     min(.s16|.s16x2|.s32|.s64|.s8x4|.u16|.u16x2|.u32|...) result, a, b;
-///     min.relu(.s32|.s16x2|.s8x4) result, a, b;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto min(T1_ a_, T2_ b_)
-    -> decltype(invoke_<integer_min_, 1, M_...>(a_, b_)) {
-  return invoke_<integer_min_, 1, M_...>(a_, b_);
+template <auto... M_, class A_, class B_,
+          class Variant_ = Call_<min_mnemonic_, Modifiers_<M_...>, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, min_in_integer_::with_a_b_>::type_ min(A_ a_, B_ b_) {
+  return Chosen_<Variant_, min_in_integer_::with_a_b_>::call_(a_, b_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_integer_mul_) && !defined(mul)
-#define NVPTX_BLOCK_integer_mul_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_mul_in_integer_) && !defined(mul)
+#define NVPTX_BLOCK_mul_in_integer_
 namespace nvptx {
 #ifndef NVPTX_LAST_mul
-#define NVPTX_LAST_mul mul_start_
-NVPTX_MNEMONIC(mul, mul_start_)
+#define NVPTX_LAST_mul mul_mnemonic_
+NVPTX_MNEMONIC(mul, mul_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct integer_mul_ {
-  using start_ = mul_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 3, r_ = 3, l_ = 3, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{2, 0, 0x8014200508000, 0x0, R"ptx(
-0 mul RVV 0 1 2
-.lo/.hi ?.s16/.u16/.s32/.u32/.s64/.u64 #0 $1 $1 $1
-.wide ?.s16 #0 s32 $1 $1
-.wide ?.u16 #0 u32 $1 $1
-.wide ?.s32 #0 s64 $1 $1
-.wide ?.u32 #0 u64 $1 $1
-=1 0 0 h/h/h=0,r/r/r=1,l/l/l=2,r/h/h=3,l/r/r=4$< 
-)ptx"}, } };
+struct mul_in_integer_ {
+  enum Function_ : int {
+    with_a_b_,
+  };
+  enum {
+    asm_result_a_b_,
+  };
+
+  using Storage_ = Tables_<13, 7, 7, 5, 5, 25>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(hi_lo_, by_name_, {"hi"}, {"lo"})
+    NVPTX_SLOT(s16_, by_operands_, {"s16", {}, Type_::s16_})
+    NVPTX_SLOT(s16_to_u64_, by_operands_,
+      {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_},
+      {"u16", {}, Type_::u16_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
+    NVPTX_SLOT(s32_, by_operands_, {"s32", {}, Type_::s32_})
+    NVPTX_SLOT(u16_, by_operands_, {"u16", {}, Type_::u16_})
+    NVPTX_SLOT(u32_, by_operands_, {"u32", {}, Type_::u32_})
+    NVPTX_SLOT(wide_, by_name_, {"wide"})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_s32_, result_, Type_::s32_, 1, {})
+    NVPTX_OPERAND(result_result_s64_, result_, Type_::s64_, 1, {})
+    NVPTX_OPERAND(result_result_u32_, result_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(result_result_u64_, result_, Type_::u64_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), hi_lo_, s16_to_u64_);
+    builder_.head_ = "mul";
+    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
+
+    builder_.line_(NVPTX_NEED(ANY), wide_, s16_);
+    builder_.form_(with_a_b_, asm_result_a_b_, result_result_s32_, data_a_, data_b_);
+
+    builder_.line_(NVPTX_NEED(ANY), wide_, s32_);
+    builder_.form_(with_a_b_, asm_result_a_b_, result_result_s64_, data_a_, data_b_);
+
+    builder_.line_(NVPTX_NEED(ANY), wide_, u16_);
+    builder_.form_(with_a_b_, asm_result_a_b_, result_result_u32_, data_a_, data_b_);
+
+    builder_.line_(NVPTX_NEED(ANY), wide_, u32_);
+    builder_.form_(with_a_b_, asm_result_a_b_, result_result_u64_, data_a_, data_b_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, H_ &h2_, R_ &r0_, R_ &r1_, R_ &r2_, L_ &l0_, L_ &l1_, L_ &l2_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=h"(h0_) : "h"(h1_), "h"(h2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 2) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=l"(l0_) : "l"(l1_), "l"(l2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 3) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=r"(r0_) : "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 4) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=l"(l0_) : "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(hi_lo_, "mul needs one of these modifiers: hi, lo or wide")
+    NVPTX_MESSAGE(wide_, "mul needs one of these modifiers: hi, lo or wide")
+    NVPTX_MESSAGE(data_a_, "the operand a of mul must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_, "the operand b of mul must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_s32_, "the operand result of mul must be of s32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_s64_, "the operand result of mul must be of s64; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_u32_, "the operand result of mul must be of u32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_u64_, "the operand result of mul must be of u64; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of mul must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_, "mul with these modifiers takes the operands (a, b)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
+    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b64_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=l"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=l"(result_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE integer_mul_ *next_(NVPTX_LAST_mul *);
+NVPTX_DEVICE mul_in_integer_ *next_(NVPTX_LAST_mul *);
 #undef NVPTX_LAST_mul
-#define NVPTX_LAST_mul integer_mul_
+#define NVPTX_LAST_mul mul_in_integer_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
 /// Returns the (lower half of | upper half of | whole product) `a` × `b`.
-///
-///     mul(.lo|.hi)(.s16|.u16|.s32|.u32|.s64|.u64) result, a, b;
-///     mul.wide.s16 result, a, b;
-///     ...
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto mul(T1_ a_, T2_ b_)
-    -> decltype(invoke_<integer_mul_, 1, M_...>(a_, b_)) {
-  return invoke_<integer_mul_, 1, M_...>(a_, b_);
+template <auto... M_, class A_, class B_,
+          class Variant_ = Call_<mul_mnemonic_, Modifiers_<M_...>, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, mul_in_integer_::with_a_b_>::type_ mul(A_ a_, B_ b_) {
+  return Chosen_<Variant_, mul_in_integer_::with_a_b_>::call_(a_, b_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_integer_mul24_) && !defined(mul24)
-#define NVPTX_BLOCK_integer_mul24_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_mul24_in_integer_) && !defined(mul24)
+#define NVPTX_BLOCK_mul24_in_integer_
 namespace nvptx {
 #ifndef NVPTX_LAST_mul24
-#define NVPTX_LAST_mul24 mul24_start_
-NVPTX_MNEMONIC(mul24, mul24_start_)
+#define NVPTX_LAST_mul24 mul24_mnemonic_
+NVPTX_MNEMONIC(mul24, mul24_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct integer_mul24_ {
-  using start_ = mul24_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 3, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{2, 0, 0x8010200400000, 0x0, R"ptx(
-0 mul24 rvv 0 1 2
-.lo/.hi ?.s32/.u32 #0 $1 $1 $1
-=1 0 0 =0$< 
-)ptx"}, } };
+struct mul24_in_integer_ {
+  enum Function_ : int {
+    with_a_b_,
+  };
+  enum {
+    asm_result_a_b_,
+  };
+
+  using Storage_ = Tables_<4, 2, 3, 1, 1, 5>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(hi_lo_, by_name_, {"hi"}, {"lo"})
+    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), hi_lo_, s32_u32_);
+    builder_.head_ = "mul24";
+    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(hi_lo_, "mul24 needs one of these modifiers: hi or lo")
+    NVPTX_MESSAGE(data_a_, "the operand a of mul24 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_, "the operand b of mul24 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of mul24 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_, "mul24 with these modifiers takes the operands (a, b)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
+    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE integer_mul24_ *next_(NVPTX_LAST_mul24 *);
+NVPTX_DEVICE mul24_in_integer_ *next_(NVPTX_LAST_mul24 *);
 #undef NVPTX_LAST_mul24
-#define NVPTX_LAST_mul24 integer_mul24_
+#define NVPTX_LAST_mul24 mul24_in_integer_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
 /// Returns bits (0 to 31 | 16 to 47) of the product of the low 24 bits of `a` and `b`.
-///
-///     mul24(.lo|.hi)(.s32|.u32) result, a, b;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto mul24(T1_ a_, T2_ b_)
-    -> decltype(invoke_<integer_mul24_, 1, M_...>(a_, b_)) {
-  return invoke_<integer_mul24_, 1, M_...>(a_, b_);
+template <auto... M_, class A_, class B_,
+          class Variant_ = Call_<mul24_mnemonic_, Modifiers_<M_...>, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, mul24_in_integer_::with_a_b_>::type_ mul24(A_ a_, B_ b_) {
+  return Chosen_<Variant_, mul24_in_integer_::with_a_b_>::call_(a_, b_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_integer_neg_) && !defined(neg)
-#define NVPTX_BLOCK_integer_neg_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_neg_in_integer_) && !defined(neg)
+#define NVPTX_BLOCK_neg_in_integer_
 namespace nvptx {
 #ifndef NVPTX_LAST_neg
-#define NVPTX_LAST_neg neg_start_
-NVPTX_MNEMONIC(neg, neg_start_)
+#define NVPTX_LAST_neg neg_mnemonic_
+NVPTX_MNEMONIC(neg, neg_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct integer_neg_ {
-  using start_ = neg_start_;
-  using needs_ = types_<need_ANY, need_SM107F_SM120F_PTX92>;
-  using names_ = types_<operand::result_, operand::a_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 2, r_ = 2, l_ = 2, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{1, 0, 0x20000200500000, 0x0, R"ptx(
-0 neg RV 0 1
-?.s16/.s32/.s64/.s8x4(b32)#1 #0 $0 $0
-=1 0 0 h/h=0,r/r=1,l/l=2$< 
-)ptx"}, } };
+struct neg_in_integer_ {
+  enum Function_ : int {
+    with_a_,
+  };
+  enum {
+    asm_result_a_,
+  };
+
+  using Storage_ = Tables_<4, 1, 2, 1, 1, 3>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(s16_to_s8x4_, by_operands_,
+      {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_},
+      {"s8x4", NVPTX_NEED(SM107F_SM120F_PTX92), Type_::b32_})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), s16_to_s8x4_);
+    builder_.head_ = "neg";
+    builder_.form_(with_a_, asm_result_a_, result_result_, data_a_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, R_ &r0_, R_ &r1_, L_ &l0_, L_ &l1_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%2%0, %1;") : "=h"(h0_) : "h"(h1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%2%0, %1;") : "=r"(r0_) : "r"(r1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 2) asm(NVPTX_TEXT("%2%0, %1;") : "=l"(l0_) : "l"(l1_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(data_a_, "the operand a of neg must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of neg must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_, "neg with these modifiers takes the operands (a)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+    NVPTX_REFUSE_WITHOUT(SM107F_SM120F_PTX92)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_>, Result_ &result_, A_ &a_) {
+    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b64_) && A_::is_(Type_::b64_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=l"(result_.v_[0]) : "l"(a_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE integer_neg_ *next_(NVPTX_LAST_neg *);
+NVPTX_DEVICE neg_in_integer_ *next_(NVPTX_LAST_neg *);
 #undef NVPTX_LAST_neg
-#define NVPTX_LAST_neg integer_neg_
+#define NVPTX_LAST_neg neg_in_integer_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
 /// Returns −`a`.
-///
-///     neg(.s16|.s32|.s64|.s8x4) result, a;
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto neg(T1_ a_)
-    -> decltype(invoke_<integer_neg_, 1, M_...>(a_)) {
-  return invoke_<integer_neg_, 1, M_...>(a_);
+template <auto... M_, class A_,
+          class Variant_ = Call_<neg_mnemonic_, Modifiers_<M_...>, A_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, neg_in_integer_::with_a_>::type_ neg(A_ a_) {
+  return Chosen_<Variant_, neg_in_integer_::with_a_>::call_(a_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_integer_not_) && !defined(not_)
-#define NVPTX_BLOCK_integer_not_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_not_in_integer_) && !defined(not_)
+#define NVPTX_BLOCK_not_in_integer_
 namespace nvptx {
 #ifndef NVPTX_LAST_not
-#define NVPTX_LAST_not not_start_
-NVPTX_MNEMONIC(not_, not_start_)
+#define NVPTX_LAST_not not_mnemonic_
+NVPTX_MNEMONIC(not_, not_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct integer_not_ {
-  using start_ = not_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::result_, operand::a_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 2, r_ = 2, l_ = 2, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{1, 0, 0x2800002000000100, 0x0, R"ptx(
-0 not RV 0 1
-?.pred/.b16/.b32/.b64 #0 $0 $0
-=1 0 0 pred/pred=0$, 0; < result_, a_; selp.b32 
-=1 0 0 h/h=1,r/r=2,l/l=3$< 
-)ptx"}, } };
+struct not_in_integer_ {
+  enum Function_ : int {
+    with_a_,
+  };
+  enum {
+    asm_result_a_,
+  };
+
+  using Storage_ = Tables_<4, 1, 2, 1, 1, 3>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(b16_to_pred_, by_operands_,
+      {"b16", {}, Type_::b16_}, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_},
+      {"pred", {}, Type_::pred_})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), b16_to_pred_);
+    builder_.head_ = "not";
+    builder_.form_(with_a_, asm_result_a_, result_result_, data_a_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, R_ &r0_, R_ &r1_, L_ &l0_, L_ &l1_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("{ .reg .pred result_; .reg .pred a_; setp.ne.b32 a_, %1%2%0, 1, 0, result_; }") : "=r"(r0_) : "r"(r1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%2%0, %1;") : "=h"(h0_) : "h"(h1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 2) asm(NVPTX_TEXT("%2%0, %1;") : "=r"(r0_) : "r"(r1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 3) asm(NVPTX_TEXT("%2%0, %1;") : "=l"(l0_) : "l"(l1_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(data_a_, "the operand a of not must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of not must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_, "not with these modifiers takes the operands (a)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_>, Result_ &result_, A_ &a_) {
+    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b64_) && A_::is_(Type_::b64_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=l"(result_.v_[0]) : "l"(a_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::pred_) && A_::is_(Type_::pred_))
+      asm(NVPTX_TEXT("{ .reg .pred result_; .reg .pred a_; setp.ne.b32 a_, %1, 0; ", 2, " result_, a_; selp.b32 %0, 1, 0, result_; }") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE integer_not_ *next_(NVPTX_LAST_not *);
+NVPTX_DEVICE not_in_integer_ *next_(NVPTX_LAST_not *);
 #undef NVPTX_LAST_not
-#define NVPTX_LAST_not integer_not_
+#define NVPTX_LAST_not not_in_integer_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
 /// Returns `a` with each bit inverted.
-///
-///     not(.pred|.b16|.b32|.b64) result, a;
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto not_(T1_ a_)
-    -> decltype(invoke_<integer_not_, 1, M_...>(a_)) {
-  return invoke_<integer_not_, 1, M_...>(a_);
+template <auto... M_, class A_,
+          class Variant_ = Call_<not_mnemonic_, Modifiers_<M_...>, A_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, not_in_integer_::with_a_>::type_ not_(A_ a_) {
+  return Chosen_<Variant_, not_in_integer_::with_a_>::call_(a_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_integer_or_) && !defined(or_)
-#define NVPTX_BLOCK_integer_or_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_or_in_integer_) && !defined(or_)
+#define NVPTX_BLOCK_or_in_integer_
 namespace nvptx {
 #ifndef NVPTX_LAST_or
-#define NVPTX_LAST_or or_start_
-NVPTX_MNEMONIC(or_, or_start_)
+#define NVPTX_LAST_or or_mnemonic_
+NVPTX_MNEMONIC(or_, or_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct integer_or_ {
-  using start_ = or_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 3, r_ = 3, l_ = 3, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{2, 0, 0x2800002000000100, 0x0, R"ptx(
-0 or RVV 0 1 2
-?.pred/.b16/.b32/.b64 #0 $0 $0 $0
-=1 0 0 pred/pred/pred=0$, 0; < result_, a_, b_; selp.b32 
-=1 0 0 h/h/h=1,r/r/r=2,l/l/l=3$< 
-)ptx"}, } };
+struct or_in_integer_ {
+  enum Function_ : int {
+    with_a_b_,
+  };
+  enum {
+    asm_result_a_b_,
+  };
+
+  using Storage_ = Tables_<4, 1, 3, 1, 1, 4>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(b16_to_pred_, by_operands_,
+      {"b16", {}, Type_::b16_}, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_},
+      {"pred", {}, Type_::pred_})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), b16_to_pred_);
+    builder_.head_ = "or";
+    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, H_ &h2_, R_ &r0_, R_ &r1_, R_ &r2_, L_ &l0_, L_ &l1_, L_ &l2_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("{ .reg .pred result_; .reg .pred a_; setp.ne.b32 a_, %1, 0; .reg .pred b_; setp.ne.b32 b_, %2%3%0, 1, 0, result_; }") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=h"(h0_) : "h"(h1_), "h"(h2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 2) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 3) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=l"(l0_) : "l"(l1_), "l"(l2_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(data_a_, "the operand a of or must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_, "the operand b of or must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of or must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_, "or with these modifiers takes the operands (a, b)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
+    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=l"(result_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::pred_) && A_::is_(Type_::pred_) && B_::is_(Type_::pred_))
+      asm(NVPTX_TEXT("{ .reg .pred result_; .reg .pred a_; setp.ne.b32 a_, %1, 0; .reg .pred b_; setp.ne.b32 b_, %2, 0; ", 3, " result_, a_, b_; selp.b32 %0, 1, 0, result_; }") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE integer_or_ *next_(NVPTX_LAST_or *);
+NVPTX_DEVICE or_in_integer_ *next_(NVPTX_LAST_or *);
 #undef NVPTX_LAST_or
-#define NVPTX_LAST_or integer_or_
+#define NVPTX_LAST_or or_in_integer_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
 /// Returns the bitwise or of `a` and `b`.
-///
-///     or(.pred|.b16|.b32|.b64) result, a, b;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto or_(T1_ a_, T2_ b_)
-    -> decltype(invoke_<integer_or_, 1, M_...>(a_, b_)) {
-  return invoke_<integer_or_, 1, M_...>(a_, b_);
+template <auto... M_, class A_, class B_,
+          class Variant_ = Call_<or_mnemonic_, Modifiers_<M_...>, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, or_in_integer_::with_a_b_>::type_ or_(A_ a_, B_ b_) {
+  return Chosen_<Variant_, or_in_integer_::with_a_b_>::call_(a_, b_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_integer_popc_) && !defined(popc)
-#define NVPTX_BLOCK_integer_popc_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_popc_in_integer_) && !defined(popc)
+#define NVPTX_BLOCK_popc_in_integer_
 namespace nvptx {
 #ifndef NVPTX_LAST_popc
-#define NVPTX_LAST_popc popc_start_
-NVPTX_MNEMONIC(popc, popc_start_)
+#define NVPTX_LAST_popc popc_mnemonic_
+NVPTX_MNEMONIC(popc, popc_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct integer_popc_ {
-  using start_ = popc_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::result_, operand::value_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 2, l_ = 1, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{1, 0, 0x2000000000000100, 0x0, R"ptx(
-0 popc rV 0 1
-?.b32/.b64 #0 u32 $0
-=1 0 0 r=0,l=1$< 
-)ptx"}, } };
+struct popc_in_integer_ {
+  enum Function_ : int {
+    with_value_,
+  };
+  enum {
+    asm_result_value_,
+  };
+
+  using Storage_ = Tables_<2, 1, 2, 1, 1, 3>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(b32_b64_, by_operands_, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
+    NVPTX_OPERAND(result_result_u32_, result_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), b32_b64_);
+    builder_.head_ = "popc";
+    builder_.form_(with_value_, asm_result_value_, result_result_u32_, data_value_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, L_ &l0_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%2%0, %1;") : "=r"(r0_) : "r"(r1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%2%0, %1;") : "=r"(r0_) : "l"(l0_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(result_result_u32_, "the operand result of popc must be of u32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_value_, "the operand value of popc must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_value_, "popc with these modifiers takes the operands (value)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class Value_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_value_>, Result_ &result_, Value_ &value_) {
+    if constexpr (Value_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "r"(value_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b64_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "l"(value_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE integer_popc_ *next_(NVPTX_LAST_popc *);
+NVPTX_DEVICE popc_in_integer_ *next_(NVPTX_LAST_popc *);
 #undef NVPTX_LAST_popc
-#define NVPTX_LAST_popc integer_popc_
+#define NVPTX_LAST_popc popc_in_integer_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
-/// Returns the number of set bits in `value`.
-///
-///     popc(.b32|.b64) result, value;
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto popc(T1_ value_)
-    -> decltype(invoke_<integer_popc_, 1, M_...>(value_)) {
-  return invoke_<integer_popc_, 1, M_...>(value_);
+/// Returns the population count of `value`: the number of its set bits.
+template <auto... M_, class Value_,
+          class Variant_ = Call_<popc_mnemonic_, Modifiers_<M_...>, Value_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, popc_in_integer_::with_value_>::type_ popc(Value_ value_) {
+  return Chosen_<Variant_, popc_in_integer_::with_value_>::call_(value_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_integer_prmt_) && !defined(prmt)
-#define NVPTX_BLOCK_integer_prmt_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_prmt_in_integer_) && !defined(prmt)
+#define NVPTX_BLOCK_prmt_in_integer_
 namespace nvptx {
 #ifndef NVPTX_LAST_prmt
-#define NVPTX_LAST_prmt prmt_start_
-NVPTX_MNEMONIC(prmt, prmt_start_)
+#define NVPTX_LAST_prmt prmt_mnemonic_
+NVPTX_MNEMONIC(prmt, prmt_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct integer_prmt_ {
-  using start_ = prmt_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::result_, operand::low_, operand::high_, operand::selector_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 4, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 2) {
-    return { {
-    }, {{3, 0, 0x2008010c00800400, 0x0, R"ptx(
-0 prmt rvvv 0 1 2 3
-?.b32 -/.b4e/.ecl/.ecr/.f4e/.rc16/.rc8 #0 $0 $0 $0 $0
-=1 0 0 =0$< 
-)ptx"}, {2, 0, 0x2000010c00010400, 0x0, R"ptx(
-0 prmt rvv 0 1 3
-?.b32 .rc8/.ecl/.ecr/.rc16 +low #0 $0 $0 $0
-=2 0 0 =1$< 
-)ptx"}, } };
+struct prmt_in_integer_ {
+  enum Function_ : int {
+    with_low_high_selector_,
+    with_low_selector_,
+  };
+  enum {
+    asm_result_low_high_selector_,
+    asm_result_low_selector_,
+  };
+
+  using Storage_ = Tables_<13, 4, 4, 2, 2, 12>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(b4e_to_rc8_or_none_, by_name_,
+      {""}, {"b4e"}, {"ecl"},
+      {"ecr"}, {"f4e"}, {"rc16"},
+      {"rc8"})
+    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::b32_})
+    NVPTX_SLOT(ecl_to_rc8_, by_name_,
+      {"ecl"}, {"ecr"}, {"rc16"},
+      {"rc8"})
+    NVPTX_SLOT(low_, by_name_, {"low"})
+    NVPTX_OPERAND(data_high_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_low_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    NVPTX_OPERAND(count_selector_u32_, count_, Type_::u32_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), b32_, b4e_to_rc8_or_none_);
+    builder_.head_ = "prmt";
+    builder_.form_(with_low_high_selector_, asm_result_low_high_selector_, result_result_, data_low_, data_high_, count_selector_u32_);
+
+    builder_.line_(NVPTX_NEED(ANY), b32_, ecl_to_rc8_);
+    builder_.suffix_(low_);
+    builder_.form_(with_low_selector_, asm_result_low_selector_, result_result_, data_low_, count_selector_u32_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%4%0, %1, %2, %3;") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%3%0, %1, 0, %2;") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(ecl_to_rc8_, "prmt needs one of these modifiers: ecl, ecr, rc16 or rc8")
+    NVPTX_MESSAGE(data_high_, "the operand high of prmt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_low_, "the operand low of prmt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of prmt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(count_selector_u32_, "the operand selector of prmt must be an integer")
+    NVPTX_PARAMETERS(with_low_high_selector_, "prmt with these modifiers takes the operands (low, high, selector)")
+    NVPTX_PARAMETERS(with_low_selector_, "prmt with these modifiers takes the operands (low, selector)")
+    NVPTX_MESSAGE(suffixes_, "prmt has several variants for this call; choose one with the modifiers low")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class Low_, class High_, class Selector_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_low_high_selector_>, Result_ &result_, Low_ &low_, High_ &high_, Selector_ &selector_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(low_.v_[0]), "r"(high_.v_[0]), "r"(selector_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class Low_, class Selector_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_low_selector_>, Result_ &result_, Low_ &low_, Selector_ &selector_) {
+    asm(NVPTX_TEXT("", 3, " %0, %1, 0, %2;") : "=r"(result_.v_[0]) : "r"(low_.v_[0]), "r"(selector_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE integer_prmt_ *next_(NVPTX_LAST_prmt *);
+NVPTX_DEVICE prmt_in_integer_ *next_(NVPTX_LAST_prmt *);
 #undef NVPTX_LAST_prmt
-#define NVPTX_LAST_prmt integer_prmt_
+#define NVPTX_LAST_prmt prmt_in_integer_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
 /// Picks four bytes out of `low` and `high`: (each as one of the four low hexadecimal digits of `selector` says |
-/// the byte that the two low bits of `selector` number, and the three below it, where byte 7 comes below byte 0 |
-/// ...).
-///
-///     prmt.b32{.b4e|.ecl|.ecr|.f4e|.rc16|.rc8} result, low, high, selector;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto prmt(T1_ low_, T2_ high_, T3_ selector_)
-    -> decltype(invoke_<integer_prmt_, 1, M_...>(low_, high_, selector_)) {
-  return invoke_<integer_prmt_, 1, M_...>(low_, high_, selector_);
+/// each in its place, with the one that the two low bits of `selector` number also in all higher places | ...).
+template <auto... M_, class Low_, class High_, class Selector_,
+          class Variant_ = Call_<prmt_mnemonic_, Modifiers_<M_...>, Low_, High_, Selector_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, prmt_in_integer_::with_low_high_selector_>::type_ prmt(Low_ low_, High_ high_, Selector_ selector_) {
+  return Chosen_<Variant_, prmt_in_integer_::with_low_high_selector_>::call_(low_, high_, selector_);
 }
 
-/// Picks four bytes out of `low`: (the byte that the two low bits of `selector` number, four times | each in its
-/// place, with the one that the two low bits of `selector` number also in all lower places | ...).
-///
-///     prmt.b32(.rc8|.ecl|.ecr|.rc16) result, low, 0, selector;
-/// Among the modifiers, `low` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto prmt(T1_ low_, T2_ selector_)
-    -> decltype(invoke_<integer_prmt_, 2, M_...>(low_, selector_)) {
-  return invoke_<integer_prmt_, 2, M_...>(low_, selector_);
+/// Picks four bytes out of `low`: (each in its place, with the one that the two low bits of `selector` number also
+/// in all higher places | each in its place, with the one that the two low bits of `selector` number also in all
+/// lower places | ...).
+template <auto... M_, class Low_, class Selector_,
+          class Variant_ = Call_<prmt_mnemonic_, Modifiers_<M_...>, Low_, Selector_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, prmt_in_integer_::with_low_selector_>::type_ prmt(Low_ low_, Selector_ selector_) {
+  return Chosen_<Variant_, prmt_in_integer_::with_low_selector_>::call_(low_, selector_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_integer_rem_) && !defined(rem)
-#define NVPTX_BLOCK_integer_rem_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_rem_in_integer_) && !defined(rem)
+#define NVPTX_BLOCK_rem_in_integer_
 namespace nvptx {
 #ifndef NVPTX_LAST_rem
-#define NVPTX_LAST_rem rem_start_
-NVPTX_MNEMONIC(rem, rem_start_)
+#define NVPTX_LAST_rem rem_mnemonic_
+NVPTX_MNEMONIC(rem, rem_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct integer_rem_ {
-  using start_ = rem_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 3, r_ = 3, l_ = 3, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{2, 0, 0x8014200500000, 0x0, R"ptx(
-0 rem RVV 0 1 2
-?.s16/.u16/.s32/.u32/.s64/.u64 #0 $0 $0 $0
-=1 0 0 h/h/h=0,r/r/r=1,l/l/l=2$< 
-)ptx"}, } };
+struct rem_in_integer_ {
+  enum Function_ : int {
+    with_a_b_,
+  };
+  enum {
+    asm_result_a_b_,
+  };
+
+  using Storage_ = Tables_<6, 1, 3, 1, 1, 4>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(s16_to_u64_, by_operands_,
+      {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_},
+      {"u16", {}, Type_::u16_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), s16_to_u64_);
+    builder_.head_ = "rem";
+    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, H_ &h2_, R_ &r0_, R_ &r1_, R_ &r2_, L_ &l0_, L_ &l1_, L_ &l2_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=h"(h0_) : "h"(h1_), "h"(h2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 2) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=l"(l0_) : "l"(l1_), "l"(l2_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(data_a_, "the operand a of rem must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_, "the operand b of rem must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of rem must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_, "rem with these modifiers takes the operands (a, b)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
+    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=l"(result_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE integer_rem_ *next_(NVPTX_LAST_rem *);
+NVPTX_DEVICE rem_in_integer_ *next_(NVPTX_LAST_rem *);
 #undef NVPTX_LAST_rem
-#define NVPTX_LAST_rem integer_rem_
+#define NVPTX_LAST_rem rem_in_integer_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
 /// Returns the remainder of `a` / `b`. Division by zero gives an unspecified value.
-///
-///     rem(.s16|.u16|.s32|.u32|.s64|.u64) result, a, b;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto rem(T1_ a_, T2_ b_)
-    -> decltype(invoke_<integer_rem_, 1, M_...>(a_, b_)) {
-  return invoke_<integer_rem_, 1, M_...>(a_, b_);
+template <auto... M_, class A_, class B_,
+          class Variant_ = Call_<rem_mnemonic_, Modifiers_<M_...>, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, rem_in_integer_::with_a_b_>::type_ rem(A_ a_, B_ b_) {
+  return Chosen_<Variant_, rem_in_integer_::with_a_b_>::call_(a_, b_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_integer_sad_) && !defined(sad)
-#define NVPTX_BLOCK_integer_sad_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_sad_in_integer_) && !defined(sad)
+#define NVPTX_BLOCK_sad_in_integer_
 namespace nvptx {
 #ifndef NVPTX_LAST_sad
-#define NVPTX_LAST_sad sad_start_
-NVPTX_MNEMONIC(sad, sad_start_)
+#define NVPTX_LAST_sad sad_mnemonic_
+NVPTX_MNEMONIC(sad, sad_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct integer_sad_ {
-  using start_ = sad_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_, operand::c_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 4, r_ = 4, l_ = 4, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{3, 0, 0x8014200500000, 0x0, R"ptx(
-0 sad RVVV 0 1 2 3
-?.s16/.u16/.s32/.u32/.s64/.u64 #0 $0 $0 $0 $0
-=1 0 0 h/h/h/h=0,r/r/r/r=1,l/l/l/l=2$< 
-)ptx"}, } };
+struct sad_in_integer_ {
+  enum Function_ : int {
+    with_a_b_c_,
+  };
+  enum {
+    asm_result_a_b_c_,
+  };
+
+  using Storage_ = Tables_<6, 1, 4, 1, 1, 5>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(s16_to_u64_, by_operands_,
+      {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_},
+      {"u16", {}, Type_::u16_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), s16_to_u64_);
+    builder_.head_ = "sad";
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_, data_b_, data_c_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, H_ &h2_, H_ &h3_, R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_, L_ &l0_, L_ &l1_, L_ &l2_, L_ &l3_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%4%0, %1, %2, %3;") : "=h"(h0_) : "h"(h1_), "h"(h2_), "h"(h3_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%4%0, %1, %2, %3;") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 2) asm(NVPTX_TEXT("%4%0, %1, %2, %3;") : "=l"(l0_) : "l"(l1_), "l"(l2_), "l"(l3_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(data_a_, "the operand a of sad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_, "the operand b of sad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_c_, "the operand c of sad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of sad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_c_, "sad with these modifiers takes the operands (a, b, c)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_) && C_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), "h"(c_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_) && C_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_) && C_::is_(Type_::b64_))
+      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=l"(result_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), "l"(c_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE integer_sad_ *next_(NVPTX_LAST_sad *);
+NVPTX_DEVICE sad_in_integer_ *next_(NVPTX_LAST_sad *);
 #undef NVPTX_LAST_sad
-#define NVPTX_LAST_sad integer_sad_
+#define NVPTX_LAST_sad sad_in_integer_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
 /// Returns `c` plus the distance between `a` and `b`.
-///
-///     sad(.s16|.u16|.s32|.u32|.s64|.u64) result, a, b, c;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto sad(T1_ a_, T2_ b_, T3_ c_)
-    -> decltype(invoke_<integer_sad_, 1, M_...>(a_, b_, c_)) {
-  return invoke_<integer_sad_, 1, M_...>(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_,
+          class Variant_ = Call_<sad_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, sad_in_integer_::with_a_b_c_>::type_ sad(A_ a_, B_ b_, C_ c_) {
+  return Chosen_<Variant_, sad_in_integer_::with_a_b_c_>::call_(a_, b_, c_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_integer_shf_) && !defined(shf)
-#define NVPTX_BLOCK_integer_shf_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_shf_in_integer_) && !defined(shf)
+#define NVPTX_BLOCK_shf_in_integer_
 namespace nvptx {
 #ifndef NVPTX_LAST_shf
-#define NVPTX_LAST_shf shf_start_
-NVPTX_MNEMONIC(shf, shf_start_)
+#define NVPTX_LAST_shf shf_mnemonic_
+NVPTX_MNEMONIC(shf, shf_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct integer_shf_ {
-  using start_ = shf_start_;
-  using needs_ = types_<need_SM32>;
-  using names_ = types_<operand::result_, operand::low_, operand::high_, operand::bits_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 4, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{3, 0, 0x2004100400800000, 0x0, R"ptx(
-0 shf rvvv 0 1 2 3
-.l/.r .clamp/.wrap ?.b32 #0 $2 $2 $2 u32
-=1 0 0 =0$< 
-)ptx"}, } };
+struct shf_in_integer_ {
+  enum Function_ : int {
+    with_low_high_bits_,
+  };
+  enum {
+    asm_result_low_high_bits_,
+  };
+
+  using Storage_ = Tables_<5, 3, 4, 1, 1, 7>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::b32_})
+    NVPTX_SLOT(clamp_wrap_, by_name_, {"clamp"}, {"wrap"})
+    NVPTX_SLOT(l_r_, by_name_, {"l"}, {"r"})
+    NVPTX_OPERAND(count_bits_u32_, count_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(data_high_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_low_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM32), l_r_, clamp_wrap_, b32_);
+    builder_.head_ = "shf";
+    builder_.form_(with_low_high_bits_, asm_result_low_high_bits_, result_result_, data_low_, data_high_, count_bits_u32_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_) {
-#if NVPTX_MAY(SM32)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%4%0, %1, %2, %3;") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(clamp_wrap_, "shf.l or shf.r needs one of these modifiers: clamp or wrap")
+    NVPTX_MESSAGE(l_r_, "shf needs one of these modifiers: l or r")
+    NVPTX_MESSAGE(count_bits_u32_, "the operand bits of shf must be an integer")
+    NVPTX_MESSAGE(data_high_, "the operand high of shf must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_low_, "the operand low of shf must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of shf must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_low_high_bits_, "shf with these modifiers takes the operands (low, high, bits)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM32)
+  }
 #endif
+
+#if NVPTX_MAY(SM32)
+  template <class Opcode_, class Result_, class Low_, class High_, class Bits_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_low_high_bits_>, Result_ &result_, Low_ &low_, High_ &high_, Bits_ &bits_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(low_.v_[0]), "r"(high_.v_[0]), "r"(bits_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE integer_shf_ *next_(NVPTX_LAST_shf *);
+NVPTX_DEVICE shf_in_integer_ *next_(NVPTX_LAST_shf *);
 #undef NVPTX_LAST_shf
-#define NVPTX_LAST_shf integer_shf_
+#define NVPTX_LAST_shf shf_in_integer_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM32)
 
 /// Shifts the 64 bits of `high` and `low` (left, and returns the upper | right, and returns the lower) half.
-///
-///     shf(.l|.r)(.clamp|.wrap).b32 result, low, high, bits;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto shf(T1_ low_, T2_ high_, T3_ bits_)
-    -> decltype(invoke_<integer_shf_, 1, M_...>(low_, high_, bits_)) {
-  return invoke_<integer_shf_, 1, M_...>(low_, high_, bits_);
+template <auto... M_, class Low_, class High_, class Bits_,
+          class Variant_ = Call_<shf_mnemonic_, Modifiers_<M_...>, Low_, High_, Bits_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, shf_in_integer_::with_low_high_bits_>::type_ shf(Low_ low_, High_ high_, Bits_ bits_) {
+  return Chosen_<Variant_, shf_in_integer_::with_low_high_bits_>::call_(low_, high_, bits_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_integer_shl_) && !defined(shl)
-#define NVPTX_BLOCK_integer_shl_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_shl_in_integer_) && !defined(shl)
+#define NVPTX_BLOCK_shl_in_integer_
 namespace nvptx {
 #ifndef NVPTX_LAST_shl
-#define NVPTX_LAST_shl shl_start_
-NVPTX_MNEMONIC(shl, shl_start_)
+#define NVPTX_LAST_shl shl_mnemonic_
+NVPTX_MNEMONIC(shl, shl_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct integer_shl_ {
-  using start_ = shl_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::result_, operand::value_, operand::bits_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 2, r_ = 3, l_ = 2, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{2, 0, 0x2800000000000100, 0x0, R"ptx(
-0 shl RVv 0 1 2
-?.b16/.b32/.b64 #0 $0 $0 u32
-=1 0 0 h/h=0,r/r=1,l/l=2$< 
-)ptx"}, } };
+struct shl_in_integer_ {
+  enum Function_ : int {
+    with_value_bits_,
+  };
+  enum {
+    asm_result_value_bits_,
+  };
+
+  using Storage_ = Tables_<3, 1, 3, 1, 1, 4>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(b16_b32_b64_, by_operands_,
+      {"b16", {}, Type_::b16_}, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
+    NVPTX_OPERAND(count_bits_u32_, count_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), b16_b32_b64_);
+    builder_.head_ = "shl";
+    builder_.form_(with_value_bits_, asm_result_value_bits_, result_result_, data_value_, count_bits_u32_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, R_ &r0_, R_ &r1_, R_ &r2_, L_ &l0_, L_ &l1_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=h"(h0_) : "h"(h1_), "r"(r0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 2) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=l"(l0_) : "l"(l1_), "r"(r0_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(count_bits_u32_, "the operand bits of shl must be an integer")
+    NVPTX_MESSAGE(result_result_, "the operand result of shl must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_value_, "the operand value of shl must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_value_bits_, "shl with these modifiers takes the operands (value, bits)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class Value_, class Bits_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_value_bits_>, Result_ &result_, Value_ &value_, Bits_ &bits_) {
+    if constexpr (Result_::is_(Type_::b16_) && Value_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "h"(value_.v_[0]), "r"(bits_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(value_.v_[0]), "r"(bits_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=l"(result_.v_[0]) : "l"(value_.v_[0]), "r"(bits_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE integer_shl_ *next_(NVPTX_LAST_shl *);
+NVPTX_DEVICE shl_in_integer_ *next_(NVPTX_LAST_shl *);
 #undef NVPTX_LAST_shl
-#define NVPTX_LAST_shl integer_shl_
+#define NVPTX_LAST_shl shl_in_integer_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
 /// Shifts `value` left. A count of `bits` above its width counts as that width.
-///
-///     shl(.b16|.b32|.b64) result, value, bits;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto shl(T1_ value_, T2_ bits_)
-    -> decltype(invoke_<integer_shl_, 1, M_...>(value_, bits_)) {
-  return invoke_<integer_shl_, 1, M_...>(value_, bits_);
+template <auto... M_, class Value_, class Bits_,
+          class Variant_ = Call_<shl_mnemonic_, Modifiers_<M_...>, Value_, Bits_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, shl_in_integer_::with_value_bits_>::type_ shl(Value_ value_, Bits_ bits_) {
+  return Chosen_<Variant_, shl_in_integer_::with_value_bits_>::call_(value_, bits_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_integer_shr_) && !defined(shr)
-#define NVPTX_BLOCK_integer_shr_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_shr_in_integer_) && !defined(shr)
+#define NVPTX_BLOCK_shr_in_integer_
 namespace nvptx {
 #ifndef NVPTX_LAST_shr
-#define NVPTX_LAST_shr shr_start_
-NVPTX_MNEMONIC(shr, shr_start_)
+#define NVPTX_LAST_shr shr_mnemonic_
+NVPTX_MNEMONIC(shr, shr_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct integer_shr_ {
-  using start_ = shr_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::result_, operand::value_, operand::bits_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 2, r_ = 3, l_ = 2, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{2, 0, 0x2808014200500100, 0x0, R"ptx(
-0 shr RVv 0 1 2
-?.b16/.b32/.b64/.u16/.u32/.u64/.s16/.s32/.s64 #0 $0 $0 u32
-=1 0 0 h/h=0,r/r=1,l/l=2$< 
-)ptx"}, } };
+struct shr_in_integer_ {
+  enum Function_ : int {
+    with_value_bits_,
+  };
+  enum {
+    asm_result_value_bits_,
+  };
+
+  using Storage_ = Tables_<9, 1, 3, 1, 1, 4>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(b16_to_u64_, by_operands_,
+      {"b16", {}, Type_::b16_}, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_},
+      {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_},
+      {"u16", {}, Type_::u16_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
+    NVPTX_OPERAND(count_bits_u32_, count_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), b16_to_u64_);
+    builder_.head_ = "shr";
+    builder_.form_(with_value_bits_, asm_result_value_bits_, result_result_, data_value_, count_bits_u32_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, R_ &r0_, R_ &r1_, R_ &r2_, L_ &l0_, L_ &l1_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=h"(h0_) : "h"(h1_), "r"(r0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 2) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=l"(l0_) : "l"(l1_), "r"(r0_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(count_bits_u32_, "the operand bits of shr must be an integer")
+    NVPTX_MESSAGE(result_result_, "the operand result of shr must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_value_, "the operand value of shr must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_value_bits_, "shr with these modifiers takes the operands (value, bits)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class Value_, class Bits_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_value_bits_>, Result_ &result_, Value_ &value_, Bits_ &bits_) {
+    if constexpr (Result_::is_(Type_::b16_) && Value_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "h"(value_.v_[0]), "r"(bits_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(value_.v_[0]), "r"(bits_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=l"(result_.v_[0]) : "l"(value_.v_[0]), "r"(bits_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE integer_shr_ *next_(NVPTX_LAST_shr *);
+NVPTX_DEVICE shr_in_integer_ *next_(NVPTX_LAST_shr *);
 #undef NVPTX_LAST_shr
-#define NVPTX_LAST_shr integer_shr_
+#define NVPTX_LAST_shr shr_in_integer_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
-/// Shifts `value` right, filling with (zeros | its sign). A count of `bits` above its width counts as that width.
-///
-///     shr(.b16|.b32|.b64|.u16|.u32|.u64|.s16|.s32|.s64) result, value, bits;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto shr(T1_ value_, T2_ bits_)
-    -> decltype(invoke_<integer_shr_, 1, M_...>(value_, bits_)) {
-  return invoke_<integer_shr_, 1, M_...>(value_, bits_);
+/// Shifts `value` right, filling with (its sign | zeros). A count of `bits` above its width counts as that width.
+template <auto... M_, class Value_, class Bits_,
+          class Variant_ = Call_<shr_mnemonic_, Modifiers_<M_...>, Value_, Bits_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, shr_in_integer_::with_value_bits_>::type_ shr(Value_ value_, Bits_ bits_) {
+  return Chosen_<Variant_, shr_in_integer_::with_value_bits_>::call_(value_, bits_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_integer_sub_) && !defined(sub)
-#define NVPTX_BLOCK_integer_sub_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_sub_in_integer_) && !defined(sub)
+#define NVPTX_BLOCK_sub_in_integer_
 namespace nvptx {
 #ifndef NVPTX_LAST_sub
-#define NVPTX_LAST_sub sub_start_
-NVPTX_MNEMONIC(sub, sub_start_)
+#define NVPTX_LAST_sub sub_mnemonic_
+NVPTX_MNEMONIC(sub, sub_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct integer_sub_ {
-  using start_ = sub_start_;
-  using needs_ = types_<need_ANY, need_SM107F_SM120F_PTX92>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 3, r_ = 3, l_ = 3, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{2, 0, 0x28094600500000, 0x0, R"ptx(
-0 sub RVV 0 1 2
-?.s16/.u16/.u32/.s64/.u64 #0 $0 $0 $0
--/.sat ?.s32/.s8x4(b32)#1/.u8x4(b32)#1 #0 $1 $1 $1
-=1 0 0 h/h/h=0,r/r/r=1,l/l/l=2$< 
-)ptx"}, } };
+struct sub_in_integer_ {
+  enum Function_ : int {
+    with_a_b_,
+  };
+  enum {
+    asm_result_a_b_,
+  };
+
+  using Storage_ = Tables_<10, 3, 3, 2, 1, 6>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
+    NVPTX_SLOT(s16_to_u64_, by_operands_,
+      {"s16", {}, Type_::s16_}, {"s64", {}, Type_::s64_}, {"u16", {}, Type_::u16_},
+      {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
+    NVPTX_SLOT(s32_s8x4_u8x4_, by_operands_,
+      {"s32", {}, Type_::s32_}, {"s8x4", NVPTX_NEED(SM107F_SM120F_PTX92), Type_::b32_}, {"u8x4", NVPTX_NEED(SM107F_SM120F_PTX92), Type_::b32_})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), sat_or_none_, s32_s8x4_u8x4_);
+    builder_.line_(NVPTX_NEED(ANY), s16_to_u64_);
+    builder_.head_ = "sub";
+    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, H_ &h2_, R_ &r0_, R_ &r1_, R_ &r2_, L_ &l0_, L_ &l1_, L_ &l2_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=h"(h0_) : "h"(h1_), "h"(h2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 2) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=l"(l0_) : "l"(l1_), "l"(l2_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(data_a_, "the operand a of sub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_, "the operand b of sub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of sub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_, "sub with these modifiers takes the operands (a, b)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+    NVPTX_REFUSE_WITHOUT(SM107F_SM120F_PTX92)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
+    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=l"(result_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE integer_sub_ *next_(NVPTX_LAST_sub *);
+NVPTX_DEVICE sub_in_integer_ *next_(NVPTX_LAST_sub *);
 #undef NVPTX_LAST_sub
-#define NVPTX_LAST_sub integer_sub_
+#define NVPTX_LAST_sub sub_in_integer_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
 /// Returns `a` − `b`.
-///
-///     sub(.s16|.u16|.u32|.s64|.u64) result, a, b;
-///     sub{.sat}(.s32|.s8x4|.u8x4) result, a, b;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto sub(T1_ a_, T2_ b_)
-    -> decltype(invoke_<integer_sub_, 1, M_...>(a_, b_)) {
-  return invoke_<integer_sub_, 1, M_...>(a_, b_);
+template <auto... M_, class A_, class B_,
+          class Variant_ = Call_<sub_mnemonic_, Modifiers_<M_...>, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, sub_in_integer_::with_a_b_>::type_ sub(A_ a_, B_ b_) {
+  return Chosen_<Variant_, sub_in_integer_::with_a_b_>::call_(a_, b_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_integer_szext_) && !defined(szext)
-#define NVPTX_BLOCK_integer_szext_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_szext_in_integer_) && !defined(szext)
+#define NVPTX_BLOCK_szext_in_integer_
 namespace nvptx {
 #ifndef NVPTX_LAST_szext
-#define NVPTX_LAST_szext szext_start_
-NVPTX_MNEMONIC(szext, szext_start_)
+#define NVPTX_LAST_szext szext_mnemonic_
+NVPTX_MNEMONIC(szext, szext_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct integer_szext_ {
-  using start_ = szext_start_;
-  using needs_ = types_<need_SM70_PTX76>;
-  using names_ = types_<operand::result_, operand::value_, operand::bits_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 3, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{2, 0, 0x10400c00000, 0x0, R"ptx(
-0 szext rvv 0 1 2
-.clamp/.wrap ?.s32/.u32 #0 $1 $1 u32
-=1 0 0 =0$< 
-)ptx"}, } };
+struct szext_in_integer_ {
+  enum Function_ : int {
+    with_value_bits_,
+  };
+  enum {
+    asm_result_value_bits_,
+  };
+
+  using Storage_ = Tables_<4, 2, 3, 1, 1, 5>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(clamp_wrap_, by_name_, {"clamp"}, {"wrap"})
+    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_OPERAND(count_bits_u32_, count_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM70_PTX76), clamp_wrap_, s32_u32_);
+    builder_.head_ = "szext";
+    builder_.form_(with_value_bits_, asm_result_value_bits_, result_result_, data_value_, count_bits_u32_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_) {
-#if NVPTX_MAY(SM70_PTX76)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(clamp_wrap_, "szext needs one of these modifiers: clamp or wrap")
+    NVPTX_MESSAGE(count_bits_u32_, "the operand bits of szext must be an integer")
+    NVPTX_MESSAGE(result_result_, "the operand result of szext must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_value_, "the operand value of szext must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_value_bits_, "szext with these modifiers takes the operands (value, bits)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM70_PTX76)
+  }
 #endif
+
+#if NVPTX_MAY(SM70_PTX76)
+  template <class Opcode_, class Result_, class Value_, class Bits_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_value_bits_>, Result_ &result_, Value_ &value_, Bits_ &bits_) {
+    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(value_.v_[0]), "r"(bits_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE integer_szext_ *next_(NVPTX_LAST_szext *);
+NVPTX_DEVICE szext_in_integer_ *next_(NVPTX_LAST_szext *);
 #undef NVPTX_LAST_szext
-#define NVPTX_LAST_szext integer_szext_
+#define NVPTX_LAST_szext szext_in_integer_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM70_PTX76)
 
 /// Extends the low `bits` bits of `value` with (their sign | zeros).
-///
-///     szext(.clamp|.wrap)(.s32|.u32) result, value, bits;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto szext(T1_ value_, T2_ bits_)
-    -> decltype(invoke_<integer_szext_, 1, M_...>(value_, bits_)) {
-  return invoke_<integer_szext_, 1, M_...>(value_, bits_);
+template <auto... M_, class Value_, class Bits_,
+          class Variant_ = Call_<szext_mnemonic_, Modifiers_<M_...>, Value_, Bits_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, szext_in_integer_::with_value_bits_>::type_ szext(Value_ value_, Bits_ bits_) {
+  return Chosen_<Variant_, szext_in_integer_::with_value_bits_>::call_(value_, bits_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_integer_xor_) && !defined(xor_)
-#define NVPTX_BLOCK_integer_xor_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_xor_in_integer_) && !defined(xor_)
+#define NVPTX_BLOCK_xor_in_integer_
 namespace nvptx {
 #ifndef NVPTX_LAST_xor
-#define NVPTX_LAST_xor xor_start_
-NVPTX_MNEMONIC(xor_, xor_start_)
+#define NVPTX_LAST_xor xor_mnemonic_
+NVPTX_MNEMONIC(xor_, xor_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct integer_xor_ {
-  using start_ = xor_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 3, r_ = 3, l_ = 3, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{2, 0, 0x2800002000000100, 0x0, R"ptx(
-0 xor RVV 0 1 2
-?.pred/.b16/.b32/.b64 #0 $0 $0 $0
-=1 0 0 pred/pred/pred=0$, 0; < result_, a_, b_; selp.b32 
-=1 0 0 h/h/h=1,r/r/r=2,l/l/l=3$< 
-)ptx"}, } };
+struct xor_in_integer_ {
+  enum Function_ : int {
+    with_a_b_,
+  };
+  enum {
+    asm_result_a_b_,
+  };
+
+  using Storage_ = Tables_<4, 1, 3, 1, 1, 4>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(b16_to_pred_, by_operands_,
+      {"b16", {}, Type_::b16_}, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_},
+      {"pred", {}, Type_::pred_})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), b16_to_pred_);
+    builder_.head_ = "xor";
+    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, H_ &h2_, R_ &r0_, R_ &r1_, R_ &r2_, L_ &l0_, L_ &l1_, L_ &l2_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("{ .reg .pred result_; .reg .pred a_; setp.ne.b32 a_, %1, 0; .reg .pred b_; setp.ne.b32 b_, %2%3%0, 1, 0, result_; }") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=h"(h0_) : "h"(h1_), "h"(h2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 2) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 3) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=l"(l0_) : "l"(l1_), "l"(l2_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(data_a_, "the operand a of xor must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_, "the operand b of xor must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of xor must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_, "xor with these modifiers takes the operands (a, b)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
+    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=l"(result_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::pred_) && A_::is_(Type_::pred_) && B_::is_(Type_::pred_))
+      asm(NVPTX_TEXT("{ .reg .pred result_; .reg .pred a_; setp.ne.b32 a_, %1, 0; .reg .pred b_; setp.ne.b32 b_, %2, 0; ", 3, " result_, a_, b_; selp.b32 %0, 1, 0, result_; }") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE integer_xor_ *next_(NVPTX_LAST_xor *);
+NVPTX_DEVICE xor_in_integer_ *next_(NVPTX_LAST_xor *);
 #undef NVPTX_LAST_xor
-#define NVPTX_LAST_xor integer_xor_
+#define NVPTX_LAST_xor xor_in_integer_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
 /// Returns the bitwise exclusive or of `a` and `b`.
-///
-///     xor(.pred|.b16|.b32|.b64) result, a, b;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto xor_(T1_ a_, T2_ b_)
-    -> decltype(invoke_<integer_xor_, 1, M_...>(a_, b_)) {
-  return invoke_<integer_xor_, 1, M_...>(a_, b_);
+template <auto... M_, class A_, class B_,
+          class Variant_ = Call_<xor_mnemonic_, Modifiers_<M_...>, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, xor_in_integer_::with_a_b_>::type_ xor_(A_ a_, B_ b_) {
+  return Chosen_<Variant_, xor_in_integer_::with_a_b_>::call_(a_, b_);
 }
-#endif
 } // namespace nvptx
+#endif
 #endif

@@ -6,7 +6,7 @@
 #ifndef NVPTX_FAMILY_LD_H
 #define NVPTX_FAMILY_LD_H
 
-// A part of the family may have defined some of these macros, in other words.
+// A cut of this family may have defined some of these macros with another text, so redefining them must not warn.
 #if defined(NVPTX_PART_OF_LD) && defined(__CUDACC_RTC__)
 #pragma nv_diag_suppress 47
 #elif defined(NVPTX_PART_OF_LD) && defined(_MSC_VER)
@@ -23,7 +23,7 @@
 // <opcode> value, [addr], policy;
 // nvptx_b32x4 <name>(const uint32_t *addr, uint64_t policy)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile uint32_t *addr_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(const volatile uint32_t *addr_, uint64_t policy_), { \
     nvptx_b32x4 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
       : "=r"(value_.v[0]), "=r"(value_.v[1]), "=r"(value_.v[2]), "=r"(value_.v[3]) : NVPTX_IN_GLOBAL(addr_), "l"(policy_) : "memory"); \
@@ -47,7 +47,7 @@ NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l2_cache_hint_v4_b32, "ld.global.L2::cache_
 // <opcode> value, [addr], policy;
 // nvptx_b64x4 <name>(const uint64_t *addr, uint64_t policy)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b64x4 Name(nvptx_const_uint64_pointer addr_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(nvptx_b64x4 Name, TAKES_(nvptx_const_uint64_pointer addr_, uint64_t policy_), { \
     nvptx_b64x4 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
       : "=l"(value_.v[0]), "=l"(value_.v[1]), "=l"(value_.v[2]), "=l"(value_.v[3]) : NVPTX_IN_GLOBAL(addr_.address_), "l"(policy_) : "memory"); \
@@ -63,7 +63,7 @@ NVPTX_WRAP(SM100_PTX88, ptx_ld_global_l2_cache_hint_v4_b64, "ld.global.L2::cache
 // <opcode> value, [addr], policy;
 // nvptx_b128 <name>(const nvptx_b128 *addr, uint64_t policy)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b128 Name(const volatile nvptx_b128 *addr_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(nvptx_b128 Name, TAKES_(const volatile nvptx_b128 *addr_, uint64_t policy_), { \
     nvptx_b128 value_; \
     NVPTX_ASM volatile("{ .reg .b128 value_; " Opcode " value_, [%2], %3; mov.b128 {%0, %1}, value_; }" \
       : "=l"(value_.lo), "=l"(value_.hi) : NVPTX_IN_GLOBAL(addr_), "l"(policy_) : "memory"); \
@@ -87,7 +87,7 @@ NVPTX_WRAP(SM80_PTX83, ptx_ld_global_l2_cache_hint_l2_256b_b128, "ld.global.L2::
 // <opcode> value, [addr], policy;
 // uint16_t <name>(const uint16_t *addr, uint64_t policy)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint16_t Name(const volatile uint16_t *addr_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(uint16_t Name, TAKES_(const volatile uint16_t *addr_, uint64_t policy_), { \
     uint16_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=h"(value_) : NVPTX_IN_GLOBAL(addr_), "l"(policy_) : "memory"); \
     return value_; \
@@ -110,7 +110,7 @@ NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l2_cache_hint_l2_256b_b16, "ld.global.L2::c
 // <opcode> value, [addr], policy;
 // uint32_t <name>(const uint32_t *addr, uint64_t policy)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile uint32_t *addr_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile uint32_t *addr_, uint64_t policy_), { \
     uint32_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(value_) : NVPTX_IN_GLOBAL(addr_), "l"(policy_) : "memory"); \
     return value_; \
@@ -133,7 +133,7 @@ NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l2_cache_hint_l2_256b_b32, "ld.global.L2::c
 // <opcode> value, [addr], policy;
 // uint64_t <name>(const uint64_t *addr, uint64_t policy)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(nvptx_const_uint64_pointer addr_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(nvptx_const_uint64_pointer addr_, uint64_t policy_), { \
     uint64_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" \
       : "=l"(value_) : NVPTX_IN_GLOBAL(addr_.address_), "l"(policy_) : "memory"); \
@@ -157,7 +157,7 @@ NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l2_cache_hint_l2_256b_b64, "ld.global.L2::c
 // <opcode> value, [addr], policy;
 // uint8_t <name>(const uint8_t *addr, uint64_t policy)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint8_t Name(const volatile uint8_t *addr_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(uint8_t Name, TAKES_(const volatile uint8_t *addr_, uint64_t policy_), { \
     uint8_t value_; \
     uint16_t nvptx_0; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=h"(nvptx_0) : NVPTX_IN_GLOBAL(addr_), "l"(policy_) : "memory"); \
@@ -181,7 +181,7 @@ NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l2_cache_hint_l2_256b_b8, "ld.global.L2::ca
 
 /// Loads each element at `addr`.
 ///     ld.global.v2.b16 value, [addr];
-NVPTX_FOR_ANY(nvptx_b16x2 ptx_ld_global_v2_b16(const volatile uint16_t *addr_), {
+NVPTX_FOR_ANY(nvptx_b16x2 ptx_ld_global_v2_b16, TAKES_(const volatile uint16_t *addr_), {
   nvptx_b16x2 value_;
   NVPTX_ASM volatile("ld.global.v2.b16 {%0, %1}, [%2];"
     : "=h"(value_.v[0]), "=h"(value_.v[1]) : NVPTX_IN_GLOBAL(addr_) : "memory");
@@ -190,7 +190,7 @@ NVPTX_FOR_ANY(nvptx_b16x2 ptx_ld_global_v2_b16(const volatile uint16_t *addr_), 
 
 /// Loads each element at `addr`.
 ///     ld.shared.v2.b16 value, [addr];
-NVPTX_FOR_ANY(nvptx_b16x2 ptx_ld_shared_v2_b16(const volatile uint16_t *addr_), {
+NVPTX_FOR_ANY(nvptx_b16x2 ptx_ld_shared_v2_b16, TAKES_(const volatile uint16_t *addr_), {
   nvptx_b16x2 value_;
   NVPTX_ASM volatile("ld.shared.v2.b16 {%0, %1}, [%2];"
     : "=h"(value_.v[0]), "=h"(value_.v[1]) : NVPTX_IN_SHARED(addr_) : "memory");
@@ -199,7 +199,7 @@ NVPTX_FOR_ANY(nvptx_b16x2 ptx_ld_shared_v2_b16(const volatile uint16_t *addr_), 
 
 /// Loads each element at `addr`.
 ///     ld.global.v4.b16 value, [addr];
-NVPTX_FOR_ANY(nvptx_b16x4 ptx_ld_global_v4_b16(const volatile uint16_t *addr_), {
+NVPTX_FOR_ANY(nvptx_b16x4 ptx_ld_global_v4_b16, TAKES_(const volatile uint16_t *addr_), {
   nvptx_b16x4 value_;
   NVPTX_ASM volatile("ld.global.v4.b16 {%0, %1, %2, %3}, [%4];"
     : "=h"(value_.v[0]), "=h"(value_.v[1]), "=h"(value_.v[2]), "=h"(value_.v[3]) : NVPTX_IN_GLOBAL(addr_) : "memory");
@@ -208,7 +208,7 @@ NVPTX_FOR_ANY(nvptx_b16x4 ptx_ld_global_v4_b16(const volatile uint16_t *addr_), 
 
 /// Loads each element at `addr`.
 ///     ld.shared.v4.b16 value, [addr];
-NVPTX_FOR_ANY(nvptx_b16x4 ptx_ld_shared_v4_b16(const volatile uint16_t *addr_), {
+NVPTX_FOR_ANY(nvptx_b16x4 ptx_ld_shared_v4_b16, TAKES_(const volatile uint16_t *addr_), {
   nvptx_b16x4 value_;
   NVPTX_ASM volatile("ld.shared.v4.b16 {%0, %1, %2, %3}, [%4];"
     : "=h"(value_.v[0]), "=h"(value_.v[1]), "=h"(value_.v[2]), "=h"(value_.v[3]) : NVPTX_IN_SHARED(addr_) : "memory");
@@ -218,7 +218,7 @@ NVPTX_FOR_ANY(nvptx_b16x4 ptx_ld_shared_v4_b16(const volatile uint16_t *addr_), 
 // <opcode> value, [addr];
 // nvptx_b32x2 <name>(const uint32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name, TAKES_(const volatile uint32_t *addr_), { \
     nvptx_b32x2 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
       : "=r"(value_.v[0]), "=r"(value_.v[1]) : NVPTX_IN_GENERIC(addr_) : "memory"); \
@@ -241,7 +241,7 @@ NVPTX_WRAP(ANY, ptx_ld_v2_b32, "ld.v2.b32")
 // <opcode> value, [addr];
 // nvptx_b32x2 <name>(const uint32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name, TAKES_(const volatile uint32_t *addr_), { \
     nvptx_b32x2 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
       : "=r"(value_.v[0]), "=r"(value_.v[1]) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
@@ -266,7 +266,7 @@ NVPTX_WRAP(ANY, ptx_ld_volatile_global_v2_b32, "ld.volatile.global.v2.b32")
 // <opcode> value, [addr];
 // nvptx_b32x2 <name>(const uint32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name, TAKES_(const volatile uint32_t *addr_), { \
     nvptx_b32x2 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
       : "=r"(value_.v[0]), "=r"(value_.v[1]) : NVPTX_IN_SHARED(addr_) : "memory"); \
@@ -280,7 +280,7 @@ NVPTX_WRAP(ANY, ptx_ld_volatile_shared_v2_b32, "ld.volatile.shared.v2.b32")
 
 /// Loads each element at `addr`.
 ///     ld.shared::cluster.v2.b32 value, [addr];
-NVPTX_FOR_SM90_PTX78(nvptx_b32x2 ptx_ld_shared_cluster_v2_b32(const volatile uint32_t *addr_), {
+NVPTX_FOR_SM90_PTX78(nvptx_b32x2 ptx_ld_shared_cluster_v2_b32, TAKES_(const volatile uint32_t *addr_), {
   nvptx_b32x2 value_;
   NVPTX_ASM volatile("ld.shared::cluster.v2.b32 {%0, %1}, [%2];"
     : "=r"(value_.v[0]), "=r"(value_.v[1]) : NVPTX_IN_SHARED(addr_) : "memory");
@@ -289,7 +289,7 @@ NVPTX_FOR_SM90_PTX78(nvptx_b32x2 ptx_ld_shared_cluster_v2_b32(const volatile uin
 
 /// Loads each element at `addr`.
 ///     ld.shared::cta.v2.b32 value, [addr];
-NVPTX_FOR_PTX78(nvptx_b32x2 ptx_ld_shared_cta_v2_b32(const volatile uint32_t *addr_), {
+NVPTX_FOR_PTX78(nvptx_b32x2 ptx_ld_shared_cta_v2_b32, TAKES_(const volatile uint32_t *addr_), {
   nvptx_b32x2 value_;
   NVPTX_ASM volatile("ld.shared::cta.v2.b32 {%0, %1}, [%2];"
     : "=r"(value_.v[0]), "=r"(value_.v[1]) : NVPTX_IN_SHARED(addr_) : "memory");
@@ -299,7 +299,7 @@ NVPTX_FOR_PTX78(nvptx_b32x2 ptx_ld_shared_cta_v2_b32(const volatile uint32_t *ad
 // <opcode> value, [addr];
 // nvptx_b32x4 <name>(const uint32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(const volatile uint32_t *addr_), { \
     nvptx_b32x4 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
       : "=r"(value_.v[0]), "=r"(value_.v[1]), "=r"(value_.v[2]), "=r"(value_.v[3]) : NVPTX_IN_GENERIC(addr_) : "memory"); \
@@ -322,7 +322,7 @@ NVPTX_WRAP(ANY, ptx_ld_v4_b32, "ld.v4.b32")
 // <opcode> value, [addr];
 // nvptx_b32x4 <name>(const uint32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(const volatile uint32_t *addr_), { \
     nvptx_b32x4 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
       : "=r"(value_.v[0]), "=r"(value_.v[1]), "=r"(value_.v[2]), "=r"(value_.v[3]) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
@@ -358,7 +358,7 @@ NVPTX_WRAP(ANY, ptx_ld_volatile_global_v4_b32, "ld.volatile.global.v4.b32")
 // <opcode> value, [addr];
 // nvptx_b32x4 <name>(const uint32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(const volatile uint32_t *addr_), { \
     nvptx_b32x4 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
       : "=r"(value_.v[0]), "=r"(value_.v[1]), "=r"(value_.v[2]), "=r"(value_.v[3]) : NVPTX_IN_SHARED(addr_) : "memory"); \
@@ -372,7 +372,7 @@ NVPTX_WRAP(ANY, ptx_ld_volatile_shared_v4_b32, "ld.volatile.shared.v4.b32")
 
 /// Loads each element at `addr`.
 ///     ld.shared::cluster.v4.b32 value, [addr];
-NVPTX_FOR_SM90_PTX78(nvptx_b32x4 ptx_ld_shared_cluster_v4_b32(const volatile uint32_t *addr_), {
+NVPTX_FOR_SM90_PTX78(nvptx_b32x4 ptx_ld_shared_cluster_v4_b32, TAKES_(const volatile uint32_t *addr_), {
   nvptx_b32x4 value_;
   NVPTX_ASM volatile("ld.shared::cluster.v4.b32 {%0, %1, %2, %3}, [%4];"
     : "=r"(value_.v[0]), "=r"(value_.v[1]), "=r"(value_.v[2]), "=r"(value_.v[3]) : NVPTX_IN_SHARED(addr_) : "memory");
@@ -381,7 +381,7 @@ NVPTX_FOR_SM90_PTX78(nvptx_b32x4 ptx_ld_shared_cluster_v4_b32(const volatile uin
 
 /// Loads each element at `addr`.
 ///     ld.shared::cta.v4.b32 value, [addr];
-NVPTX_FOR_PTX78(nvptx_b32x4 ptx_ld_shared_cta_v4_b32(const volatile uint32_t *addr_), {
+NVPTX_FOR_PTX78(nvptx_b32x4 ptx_ld_shared_cta_v4_b32, TAKES_(const volatile uint32_t *addr_), {
   nvptx_b32x4 value_;
   NVPTX_ASM volatile("ld.shared::cta.v4.b32 {%0, %1, %2, %3}, [%4];"
     : "=r"(value_.v[0]), "=r"(value_.v[1]), "=r"(value_.v[2]), "=r"(value_.v[3]) : NVPTX_IN_SHARED(addr_) : "memory");
@@ -391,7 +391,7 @@ NVPTX_FOR_PTX78(nvptx_b32x4 ptx_ld_shared_cta_v4_b32(const volatile uint32_t *ad
 // <opcode> value, [addr];
 // nvptx_b32x8 <name>(const uint32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x8 Name, TAKES_(const volatile uint32_t *addr_), { \
     nvptx_b32x8 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
       : "=r"(value_.v[0]), "=r"(value_.v[1]), "=r"(value_.v[2]), "=r"(value_.v[3]), "=r"(value_.v[4]), "=r"(value_.v[5]), "=r"(value_.v[6]), "=r"(value_.v[7]) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
@@ -405,7 +405,7 @@ NVPTX_WRAP(SM100_PTX88, ptx_ld_global_v8_b32, "ld.global.v8.b32")
 // <opcode> value, [addr];
 // nvptx_b64x2 <name>(const uint64_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b64x2 Name(nvptx_const_uint64_pointer addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b64x2 Name, TAKES_(nvptx_const_uint64_pointer addr_), { \
     nvptx_b64x2 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
       : "=l"(value_.v[0]), "=l"(value_.v[1]) : NVPTX_IN_GENERIC(addr_.address_) : "memory"); \
@@ -428,7 +428,7 @@ NVPTX_WRAP(ANY, ptx_ld_v2_b64, "ld.v2.b64")
 // <opcode> value, [addr];
 // nvptx_b64x2 <name>(const uint64_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b64x2 Name(nvptx_const_uint64_pointer addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b64x2 Name, TAKES_(nvptx_const_uint64_pointer addr_), { \
     nvptx_b64x2 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
       : "=l"(value_.v[0]), "=l"(value_.v[1]) : NVPTX_IN_GLOBAL(addr_.address_) : "memory"); \
@@ -453,7 +453,7 @@ NVPTX_WRAP(ANY, ptx_ld_volatile_global_v2_b64, "ld.volatile.global.v2.b64")
 // <opcode> value, [addr];
 // nvptx_b64x2 <name>(const uint64_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b64x2 Name(nvptx_const_uint64_pointer addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b64x2 Name, TAKES_(nvptx_const_uint64_pointer addr_), { \
     nvptx_b64x2 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
       : "=l"(value_.v[0]), "=l"(value_.v[1]) : NVPTX_IN_SHARED(addr_.address_) : "memory"); \
@@ -468,7 +468,7 @@ NVPTX_WRAP(ANY, ptx_ld_volatile_shared_v2_b64, "ld.volatile.shared.v2.b64")
 // <opcode> value, [addr];
 // nvptx_b64x4 <name>(const uint64_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b64x4 Name(nvptx_const_uint64_pointer addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b64x4 Name, TAKES_(nvptx_const_uint64_pointer addr_), { \
     nvptx_b64x4 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
       : "=l"(value_.v[0]), "=l"(value_.v[1]), "=l"(value_.v[2]), "=l"(value_.v[3]) : NVPTX_IN_GLOBAL(addr_.address_) : "memory"); \
@@ -484,7 +484,7 @@ NVPTX_WRAP(SM100_PTX88, ptx_ld_global_v4_b64, "ld.global.v4.b64")
 // <opcode> value, [addr];
 // nvptx_f32x2 <name>(const float *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x2 Name(const volatile float *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_f32x2 Name, TAKES_(const volatile float *addr_), { \
     nvptx_f32x2 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
       : "=f"(value_.v[0]), "=f"(value_.v[1]) : NVPTX_IN_GENERIC(addr_) : "memory"); \
@@ -507,7 +507,7 @@ NVPTX_WRAP(ANY, ptx_ld_v2_f32, "ld.v2.f32")
 // <opcode> value, [addr];
 // nvptx_f32x2 <name>(const float *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x2 Name(const volatile float *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_f32x2 Name, TAKES_(const volatile float *addr_), { \
     nvptx_f32x2 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
       : "=f"(value_.v[0]), "=f"(value_.v[1]) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
@@ -532,7 +532,7 @@ NVPTX_WRAP(ANY, ptx_ld_volatile_global_v2_f32, "ld.volatile.global.v2.f32")
 // <opcode> value, [addr];
 // nvptx_f32x2 <name>(const float *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x2 Name(const volatile float *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_f32x2 Name, TAKES_(const volatile float *addr_), { \
     nvptx_f32x2 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
       : "=f"(value_.v[0]), "=f"(value_.v[1]) : NVPTX_IN_SHARED(addr_) : "memory"); \
@@ -546,7 +546,7 @@ NVPTX_WRAP(ANY, ptx_ld_volatile_shared_v2_f32, "ld.volatile.shared.v2.f32")
 
 /// Loads each element at `addr`.
 ///     ld.shared::cluster.v2.f32 value, [addr];
-NVPTX_FOR_SM90_PTX78(nvptx_f32x2 ptx_ld_shared_cluster_v2_f32(const volatile float *addr_), {
+NVPTX_FOR_SM90_PTX78(nvptx_f32x2 ptx_ld_shared_cluster_v2_f32, TAKES_(const volatile float *addr_), {
   nvptx_f32x2 value_;
   NVPTX_ASM volatile("ld.shared::cluster.v2.f32 {%0, %1}, [%2];"
     : "=f"(value_.v[0]), "=f"(value_.v[1]) : NVPTX_IN_SHARED(addr_) : "memory");
@@ -556,7 +556,7 @@ NVPTX_FOR_SM90_PTX78(nvptx_f32x2 ptx_ld_shared_cluster_v2_f32(const volatile flo
 // <opcode> value, [addr];
 // nvptx_f32x4 <name>(const float *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x4 Name(const volatile float *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_f32x4 Name, TAKES_(const volatile float *addr_), { \
     nvptx_f32x4 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
       : "=f"(value_.v[0]), "=f"(value_.v[1]), "=f"(value_.v[2]), "=f"(value_.v[3]) : NVPTX_IN_GENERIC(addr_) : "memory"); \
@@ -579,7 +579,7 @@ NVPTX_WRAP(ANY, ptx_ld_v4_f32, "ld.v4.f32")
 // <opcode> value, [addr];
 // nvptx_f32x4 <name>(const float *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x4 Name(const volatile float *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_f32x4 Name, TAKES_(const volatile float *addr_), { \
     nvptx_f32x4 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
       : "=f"(value_.v[0]), "=f"(value_.v[1]), "=f"(value_.v[2]), "=f"(value_.v[3]) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
@@ -604,7 +604,7 @@ NVPTX_WRAP(ANY, ptx_ld_volatile_global_v4_f32, "ld.volatile.global.v4.f32")
 // <opcode> value, [addr];
 // nvptx_f32x4 <name>(const float *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x4 Name(const volatile float *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_f32x4 Name, TAKES_(const volatile float *addr_), { \
     nvptx_f32x4 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
       : "=f"(value_.v[0]), "=f"(value_.v[1]), "=f"(value_.v[2]), "=f"(value_.v[3]) : NVPTX_IN_SHARED(addr_) : "memory"); \
@@ -618,7 +618,7 @@ NVPTX_WRAP(ANY, ptx_ld_volatile_shared_v4_f32, "ld.volatile.shared.v4.f32")
 
 /// Loads each element at `addr`.
 ///     ld.shared::cluster.v4.f32 value, [addr];
-NVPTX_FOR_SM90_PTX78(nvptx_f32x4 ptx_ld_shared_cluster_v4_f32(const volatile float *addr_), {
+NVPTX_FOR_SM90_PTX78(nvptx_f32x4 ptx_ld_shared_cluster_v4_f32, TAKES_(const volatile float *addr_), {
   nvptx_f32x4 value_;
   NVPTX_ASM volatile("ld.shared::cluster.v4.f32 {%0, %1, %2, %3}, [%4];"
     : "=f"(value_.v[0]), "=f"(value_.v[1]), "=f"(value_.v[2]), "=f"(value_.v[3]) : NVPTX_IN_SHARED(addr_) : "memory");
@@ -628,7 +628,7 @@ NVPTX_FOR_SM90_PTX78(nvptx_f32x4 ptx_ld_shared_cluster_v4_f32(const volatile flo
 // <opcode> value, [addr];
 // nvptx_f32x8 <name>(const float *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x8 Name(const volatile float *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_f32x8 Name, TAKES_(const volatile float *addr_), { \
     nvptx_f32x8 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
       : "=f"(value_.v[0]), "=f"(value_.v[1]), "=f"(value_.v[2]), "=f"(value_.v[3]), "=f"(value_.v[4]), "=f"(value_.v[5]), "=f"(value_.v[6]), "=f"(value_.v[7]) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
@@ -642,7 +642,7 @@ NVPTX_WRAP(SM100_PTX88, ptx_ld_global_v8_f32, "ld.global.v8.f32")
 // <opcode> value, [addr];
 // nvptx_f64x2 <name>(const double *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f64x2 Name(const volatile double *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_f64x2 Name, TAKES_(const volatile double *addr_), { \
     nvptx_f64x2 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
       : "=d"(value_.v[0]), "=d"(value_.v[1]) : NVPTX_IN_GENERIC(addr_) : "memory"); \
@@ -665,7 +665,7 @@ NVPTX_WRAP(ANY, ptx_ld_v2_f64, "ld.v2.f64")
 // <opcode> value, [addr];
 // nvptx_f64x2 <name>(const double *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f64x2 Name(const volatile double *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_f64x2 Name, TAKES_(const volatile double *addr_), { \
     nvptx_f64x2 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
       : "=d"(value_.v[0]), "=d"(value_.v[1]) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
@@ -687,7 +687,7 @@ NVPTX_WRAP(ANY, ptx_ld_global_v2_f64, "ld.global.v2.f64")
 
 /// Loads each element at `addr`.
 ///     ld.shared.v2.f64 value, [addr];
-NVPTX_FOR_ANY(nvptx_f64x2 ptx_ld_shared_v2_f64(const volatile double *addr_), {
+NVPTX_FOR_ANY(nvptx_f64x2 ptx_ld_shared_v2_f64, TAKES_(const volatile double *addr_), {
   nvptx_f64x2 value_;
   NVPTX_ASM volatile("ld.shared.v2.f64 {%0, %1}, [%2];"
     : "=d"(value_.v[0]), "=d"(value_.v[1]) : NVPTX_IN_SHARED(addr_) : "memory");
@@ -696,7 +696,7 @@ NVPTX_FOR_ANY(nvptx_f64x2 ptx_ld_shared_v2_f64(const volatile double *addr_), {
 
 /// Loads each element at `addr`.
 ///     ld.v2.s32 value, [addr];
-NVPTX_FOR_ANY(nvptx_s32x2 ptx_ld_v2_s32(const volatile int32_t *addr_), {
+NVPTX_FOR_ANY(nvptx_s32x2 ptx_ld_v2_s32, TAKES_(const volatile int32_t *addr_), {
   nvptx_s32x2 value_;
   NVPTX_ASM volatile("ld.v2.s32 {%0, %1}, [%2];"
     : "=r"(value_.v[0]), "=r"(value_.v[1]) : NVPTX_IN_GENERIC(addr_) : "memory");
@@ -705,7 +705,7 @@ NVPTX_FOR_ANY(nvptx_s32x2 ptx_ld_v2_s32(const volatile int32_t *addr_), {
 
 /// Loads each element at `addr`.
 ///     ld.global.v2.s32 value, [addr];
-NVPTX_FOR_ANY(nvptx_s32x2 ptx_ld_global_v2_s32(const volatile int32_t *addr_), {
+NVPTX_FOR_ANY(nvptx_s32x2 ptx_ld_global_v2_s32, TAKES_(const volatile int32_t *addr_), {
   nvptx_s32x2 value_;
   NVPTX_ASM volatile("ld.global.v2.s32 {%0, %1}, [%2];"
     : "=r"(value_.v[0]), "=r"(value_.v[1]) : NVPTX_IN_GLOBAL(addr_) : "memory");
@@ -714,7 +714,7 @@ NVPTX_FOR_ANY(nvptx_s32x2 ptx_ld_global_v2_s32(const volatile int32_t *addr_), {
 
 /// Loads each element at `addr`.
 ///     ld.shared.v2.s32 value, [addr];
-NVPTX_FOR_ANY(nvptx_s32x2 ptx_ld_shared_v2_s32(const volatile int32_t *addr_), {
+NVPTX_FOR_ANY(nvptx_s32x2 ptx_ld_shared_v2_s32, TAKES_(const volatile int32_t *addr_), {
   nvptx_s32x2 value_;
   NVPTX_ASM volatile("ld.shared.v2.s32 {%0, %1}, [%2];"
     : "=r"(value_.v[0]), "=r"(value_.v[1]) : NVPTX_IN_SHARED(addr_) : "memory");
@@ -723,7 +723,7 @@ NVPTX_FOR_ANY(nvptx_s32x2 ptx_ld_shared_v2_s32(const volatile int32_t *addr_), {
 
 /// Loads each element at `addr`.
 ///     ld.v4.s32 value, [addr];
-NVPTX_FOR_ANY(nvptx_s32x4 ptx_ld_v4_s32(const volatile int32_t *addr_), {
+NVPTX_FOR_ANY(nvptx_s32x4 ptx_ld_v4_s32, TAKES_(const volatile int32_t *addr_), {
   nvptx_s32x4 value_;
   NVPTX_ASM volatile("ld.v4.s32 {%0, %1, %2, %3}, [%4];"
     : "=r"(value_.v[0]), "=r"(value_.v[1]), "=r"(value_.v[2]), "=r"(value_.v[3]) : NVPTX_IN_GENERIC(addr_) : "memory");
@@ -732,7 +732,7 @@ NVPTX_FOR_ANY(nvptx_s32x4 ptx_ld_v4_s32(const volatile int32_t *addr_), {
 
 /// Loads each element at `addr`.
 ///     ld.global.v4.s32 value, [addr];
-NVPTX_FOR_ANY(nvptx_s32x4 ptx_ld_global_v4_s32(const volatile int32_t *addr_), {
+NVPTX_FOR_ANY(nvptx_s32x4 ptx_ld_global_v4_s32, TAKES_(const volatile int32_t *addr_), {
   nvptx_s32x4 value_;
   NVPTX_ASM volatile("ld.global.v4.s32 {%0, %1, %2, %3}, [%4];"
     : "=r"(value_.v[0]), "=r"(value_.v[1]), "=r"(value_.v[2]), "=r"(value_.v[3]) : NVPTX_IN_GLOBAL(addr_) : "memory");
@@ -741,7 +741,7 @@ NVPTX_FOR_ANY(nvptx_s32x4 ptx_ld_global_v4_s32(const volatile int32_t *addr_), {
 
 /// Loads each element at `addr`.
 ///     ld.shared.v4.s32 value, [addr];
-NVPTX_FOR_ANY(nvptx_s32x4 ptx_ld_shared_v4_s32(const volatile int32_t *addr_), {
+NVPTX_FOR_ANY(nvptx_s32x4 ptx_ld_shared_v4_s32, TAKES_(const volatile int32_t *addr_), {
   nvptx_s32x4 value_;
   NVPTX_ASM volatile("ld.shared.v4.s32 {%0, %1, %2, %3}, [%4];"
     : "=r"(value_.v[0]), "=r"(value_.v[1]), "=r"(value_.v[2]), "=r"(value_.v[3]) : NVPTX_IN_SHARED(addr_) : "memory");
@@ -750,7 +750,7 @@ NVPTX_FOR_ANY(nvptx_s32x4 ptx_ld_shared_v4_s32(const volatile int32_t *addr_), {
 
 /// Loads each element at `addr`.
 ///     ld.v2.s64 value, [addr];
-NVPTX_FOR_ANY(nvptx_s64x2 ptx_ld_v2_s64(nvptx_const_int64_pointer addr_), {
+NVPTX_FOR_ANY(nvptx_s64x2 ptx_ld_v2_s64, TAKES_(nvptx_const_int64_pointer addr_), {
   nvptx_s64x2 value_;
   NVPTX_ASM volatile("ld.v2.s64 {%0, %1}, [%2];"
     : "=l"(value_.v[0]), "=l"(value_.v[1]) : NVPTX_IN_GENERIC(addr_.address_) : "memory");
@@ -759,7 +759,7 @@ NVPTX_FOR_ANY(nvptx_s64x2 ptx_ld_v2_s64(nvptx_const_int64_pointer addr_), {
 
 /// Loads each element at `addr`.
 ///     ld.global.v2.s64 value, [addr];
-NVPTX_FOR_ANY(nvptx_s64x2 ptx_ld_global_v2_s64(nvptx_const_int64_pointer addr_), {
+NVPTX_FOR_ANY(nvptx_s64x2 ptx_ld_global_v2_s64, TAKES_(nvptx_const_int64_pointer addr_), {
   nvptx_s64x2 value_;
   NVPTX_ASM volatile("ld.global.v2.s64 {%0, %1}, [%2];"
     : "=l"(value_.v[0]), "=l"(value_.v[1]) : NVPTX_IN_GLOBAL(addr_.address_) : "memory");
@@ -768,7 +768,7 @@ NVPTX_FOR_ANY(nvptx_s64x2 ptx_ld_global_v2_s64(nvptx_const_int64_pointer addr_),
 
 /// Loads each element at `addr`.
 ///     ld.shared.v2.s64 value, [addr];
-NVPTX_FOR_ANY(nvptx_s64x2 ptx_ld_shared_v2_s64(nvptx_const_int64_pointer addr_), {
+NVPTX_FOR_ANY(nvptx_s64x2 ptx_ld_shared_v2_s64, TAKES_(nvptx_const_int64_pointer addr_), {
   nvptx_s64x2 value_;
   NVPTX_ASM volatile("ld.shared.v2.s64 {%0, %1}, [%2];"
     : "=l"(value_.v[0]), "=l"(value_.v[1]) : NVPTX_IN_SHARED(addr_.address_) : "memory");
@@ -777,7 +777,7 @@ NVPTX_FOR_ANY(nvptx_s64x2 ptx_ld_shared_v2_s64(nvptx_const_int64_pointer addr_),
 
 /// Loads each element at `addr`.
 ///     ld.global.v2.u16 value, [addr];
-NVPTX_FOR_ANY(nvptx_u16x2 ptx_ld_global_v2_u16(const volatile uint16_t *addr_), {
+NVPTX_FOR_ANY(nvptx_u16x2 ptx_ld_global_v2_u16, TAKES_(const volatile uint16_t *addr_), {
   nvptx_u16x2 value_;
   NVPTX_ASM volatile("ld.global.v2.u16 {%0, %1}, [%2];"
     : "=h"(value_.v[0]), "=h"(value_.v[1]) : NVPTX_IN_GLOBAL(addr_) : "memory");
@@ -786,7 +786,7 @@ NVPTX_FOR_ANY(nvptx_u16x2 ptx_ld_global_v2_u16(const volatile uint16_t *addr_), 
 
 /// Loads each element at `addr`.
 ///     ld.shared.v2.u16 value, [addr];
-NVPTX_FOR_ANY(nvptx_u16x2 ptx_ld_shared_v2_u16(const volatile uint16_t *addr_), {
+NVPTX_FOR_ANY(nvptx_u16x2 ptx_ld_shared_v2_u16, TAKES_(const volatile uint16_t *addr_), {
   nvptx_u16x2 value_;
   NVPTX_ASM volatile("ld.shared.v2.u16 {%0, %1}, [%2];"
     : "=h"(value_.v[0]), "=h"(value_.v[1]) : NVPTX_IN_SHARED(addr_) : "memory");
@@ -795,7 +795,7 @@ NVPTX_FOR_ANY(nvptx_u16x2 ptx_ld_shared_v2_u16(const volatile uint16_t *addr_), 
 
 /// Loads each element at `addr`.
 ///     ld.global.v4.u16 value, [addr];
-NVPTX_FOR_ANY(nvptx_u16x4 ptx_ld_global_v4_u16(const volatile uint16_t *addr_), {
+NVPTX_FOR_ANY(nvptx_u16x4 ptx_ld_global_v4_u16, TAKES_(const volatile uint16_t *addr_), {
   nvptx_u16x4 value_;
   NVPTX_ASM volatile("ld.global.v4.u16 {%0, %1, %2, %3}, [%4];"
     : "=h"(value_.v[0]), "=h"(value_.v[1]), "=h"(value_.v[2]), "=h"(value_.v[3]) : NVPTX_IN_GLOBAL(addr_) : "memory");
@@ -804,7 +804,7 @@ NVPTX_FOR_ANY(nvptx_u16x4 ptx_ld_global_v4_u16(const volatile uint16_t *addr_), 
 
 /// Loads each element at `addr`.
 ///     ld.shared.v4.u16 value, [addr];
-NVPTX_FOR_ANY(nvptx_u16x4 ptx_ld_shared_v4_u16(const volatile uint16_t *addr_), {
+NVPTX_FOR_ANY(nvptx_u16x4 ptx_ld_shared_v4_u16, TAKES_(const volatile uint16_t *addr_), {
   nvptx_u16x4 value_;
   NVPTX_ASM volatile("ld.shared.v4.u16 {%0, %1, %2, %3}, [%4];"
     : "=h"(value_.v[0]), "=h"(value_.v[1]), "=h"(value_.v[2]), "=h"(value_.v[3]) : NVPTX_IN_SHARED(addr_) : "memory");
@@ -813,7 +813,7 @@ NVPTX_FOR_ANY(nvptx_u16x4 ptx_ld_shared_v4_u16(const volatile uint16_t *addr_), 
 
 /// Loads each element at `addr`.
 ///     ld.v2.u32 value, [addr];
-NVPTX_FOR_ANY(nvptx_u32x2 ptx_ld_v2_u32(const volatile uint32_t *addr_), {
+NVPTX_FOR_ANY(nvptx_u32x2 ptx_ld_v2_u32, TAKES_(const volatile uint32_t *addr_), {
   nvptx_u32x2 value_;
   NVPTX_ASM volatile("ld.v2.u32 {%0, %1}, [%2];"
     : "=r"(value_.v[0]), "=r"(value_.v[1]) : NVPTX_IN_GENERIC(addr_) : "memory");
@@ -823,7 +823,7 @@ NVPTX_FOR_ANY(nvptx_u32x2 ptx_ld_v2_u32(const volatile uint32_t *addr_), {
 // <opcode> value, [addr];
 // nvptx_u32x2 <name>(const uint32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_u32x2 Name(const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_u32x2 Name, TAKES_(const volatile uint32_t *addr_), { \
     nvptx_u32x2 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
       : "=r"(value_.v[0]), "=r"(value_.v[1]) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
@@ -845,7 +845,7 @@ NVPTX_WRAP(ANY, ptx_ld_volatile_global_v2_u32, "ld.volatile.global.v2.u32")
 // <opcode> value, [addr];
 // nvptx_u32x2 <name>(const uint32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_u32x2 Name(const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_u32x2 Name, TAKES_(const volatile uint32_t *addr_), { \
     nvptx_u32x2 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
       : "=r"(value_.v[0]), "=r"(value_.v[1]) : NVPTX_IN_SHARED(addr_) : "memory"); \
@@ -859,7 +859,7 @@ NVPTX_WRAP(ANY, ptx_ld_volatile_shared_v2_u32, "ld.volatile.shared.v2.u32")
 
 /// Loads each element at `addr`.
 ///     ld.shared::cta.v2.u32 value, [addr];
-NVPTX_FOR_PTX78(nvptx_u32x2 ptx_ld_shared_cta_v2_u32(const volatile uint32_t *addr_), {
+NVPTX_FOR_PTX78(nvptx_u32x2 ptx_ld_shared_cta_v2_u32, TAKES_(const volatile uint32_t *addr_), {
   nvptx_u32x2 value_;
   NVPTX_ASM volatile("ld.shared::cta.v2.u32 {%0, %1}, [%2];"
     : "=r"(value_.v[0]), "=r"(value_.v[1]) : NVPTX_IN_SHARED(addr_) : "memory");
@@ -868,7 +868,7 @@ NVPTX_FOR_PTX78(nvptx_u32x2 ptx_ld_shared_cta_v2_u32(const volatile uint32_t *ad
 
 /// Loads each element at `addr`.
 ///     ld.v4.u32 value, [addr];
-NVPTX_FOR_ANY(nvptx_u32x4 ptx_ld_v4_u32(const volatile uint32_t *addr_), {
+NVPTX_FOR_ANY(nvptx_u32x4 ptx_ld_v4_u32, TAKES_(const volatile uint32_t *addr_), {
   nvptx_u32x4 value_;
   NVPTX_ASM volatile("ld.v4.u32 {%0, %1, %2, %3}, [%4];"
     : "=r"(value_.v[0]), "=r"(value_.v[1]), "=r"(value_.v[2]), "=r"(value_.v[3]) : NVPTX_IN_GENERIC(addr_) : "memory");
@@ -878,7 +878,7 @@ NVPTX_FOR_ANY(nvptx_u32x4 ptx_ld_v4_u32(const volatile uint32_t *addr_), {
 // <opcode> value, [addr];
 // nvptx_u32x4 <name>(const uint32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_u32x4 Name(const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_u32x4 Name, TAKES_(const volatile uint32_t *addr_), { \
     nvptx_u32x4 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
       : "=r"(value_.v[0]), "=r"(value_.v[1]), "=r"(value_.v[2]), "=r"(value_.v[3]) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
@@ -892,7 +892,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_global_v4_u32, "ld.acquire.sys.global.
 // <opcode> value, [addr];
 // nvptx_u32x4 <name>(const uint32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_u32x4 Name(const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_u32x4 Name, TAKES_(const volatile uint32_t *addr_), { \
     nvptx_u32x4 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
       : "=r"(value_.v[0]), "=r"(value_.v[1]), "=r"(value_.v[2]), "=r"(value_.v[3]) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
@@ -917,7 +917,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_global_v4_u32, "ld.relaxed.sys.global.
 // <opcode> value, [addr];
 // nvptx_u32x4 <name>(const uint32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_u32x4 Name(const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_u32x4 Name, TAKES_(const volatile uint32_t *addr_), { \
     nvptx_u32x4 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
       : "=r"(value_.v[0]), "=r"(value_.v[1]), "=r"(value_.v[2]), "=r"(value_.v[3]) : NVPTX_IN_SHARED(addr_) : "memory"); \
@@ -931,7 +931,7 @@ NVPTX_WRAP(ANY, ptx_ld_volatile_shared_v4_u32, "ld.volatile.shared.v4.u32")
 
 /// Loads each element at `addr`.
 ///     ld.shared::cta.v4.u32 value, [addr];
-NVPTX_FOR_PTX78(nvptx_u32x4 ptx_ld_shared_cta_v4_u32(const volatile uint32_t *addr_), {
+NVPTX_FOR_PTX78(nvptx_u32x4 ptx_ld_shared_cta_v4_u32, TAKES_(const volatile uint32_t *addr_), {
   nvptx_u32x4 value_;
   NVPTX_ASM volatile("ld.shared::cta.v4.u32 {%0, %1, %2, %3}, [%4];"
     : "=r"(value_.v[0]), "=r"(value_.v[1]), "=r"(value_.v[2]), "=r"(value_.v[3]) : NVPTX_IN_SHARED(addr_) : "memory");
@@ -940,7 +940,7 @@ NVPTX_FOR_PTX78(nvptx_u32x4 ptx_ld_shared_cta_v4_u32(const volatile uint32_t *ad
 
 /// Loads each element at `addr`.
 ///     ld.v2.u64 value, [addr];
-NVPTX_FOR_ANY(nvptx_u64x2 ptx_ld_v2_u64(nvptx_const_uint64_pointer addr_), {
+NVPTX_FOR_ANY(nvptx_u64x2 ptx_ld_v2_u64, TAKES_(nvptx_const_uint64_pointer addr_), {
   nvptx_u64x2 value_;
   NVPTX_ASM volatile("ld.v2.u64 {%0, %1}, [%2];"
     : "=l"(value_.v[0]), "=l"(value_.v[1]) : NVPTX_IN_GENERIC(addr_.address_) : "memory");
@@ -950,7 +950,7 @@ NVPTX_FOR_ANY(nvptx_u64x2 ptx_ld_v2_u64(nvptx_const_uint64_pointer addr_), {
 // <opcode> value, [addr];
 // nvptx_u64x2 <name>(const uint64_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_u64x2 Name(nvptx_const_uint64_pointer addr_), { \
+  NVPTX_FOR_##Needs(nvptx_u64x2 Name, TAKES_(nvptx_const_uint64_pointer addr_), { \
     nvptx_u64x2 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
       : "=l"(value_.v[0]), "=l"(value_.v[1]) : NVPTX_IN_GLOBAL(addr_.address_) : "memory"); \
@@ -964,7 +964,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_global_v2_u64, "ld.acquire.sys.global.
 // <opcode> value, [addr];
 // nvptx_u64x2 <name>(const uint64_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_u64x2 Name(nvptx_const_uint64_pointer addr_), { \
+  NVPTX_FOR_##Needs(nvptx_u64x2 Name, TAKES_(nvptx_const_uint64_pointer addr_), { \
     nvptx_u64x2 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
       : "=l"(value_.v[0]), "=l"(value_.v[1]) : NVPTX_IN_GLOBAL(addr_.address_) : "memory"); \
@@ -982,7 +982,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_global_v2_u64, "ld.relaxed.sys.global.
 // <opcode> value, [addr];
 // nvptx_u64x2 <name>(const uint64_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_u64x2 Name(nvptx_const_uint64_pointer addr_), { \
+  NVPTX_FOR_##Needs(nvptx_u64x2 Name, TAKES_(nvptx_const_uint64_pointer addr_), { \
     nvptx_u64x2 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
       : "=l"(value_.v[0]), "=l"(value_.v[1]) : NVPTX_IN_SHARED(addr_.address_) : "memory"); \
@@ -998,7 +998,7 @@ NVPTX_WRAP(ANY, ptx_ld_volatile_shared_v2_u64, "ld.volatile.shared.v2.u64")
 // nvptx_b128 <name>(const nvptx_b128 *addr)
 // `addr` must point into global or shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b128 Name(const volatile nvptx_b128 *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b128 Name, TAKES_(const volatile nvptx_b128 *addr_), { \
     nvptx_b128 value_; \
     NVPTX_ASM volatile("{ .reg .b128 value_; " Opcode " value_, [%2]; mov.b128 {%0, %1}, value_; }" \
       : "=l"(value_.lo), "=l"(value_.hi) : NVPTX_IN_GENERIC(addr_) : "memory"); \
@@ -1014,7 +1014,7 @@ NVPTX_WRAP(SM70_PTX84, ptx_ld_acquire_sys_b128, "ld.acquire.sys.b128")
 // <opcode> value, [addr];
 // nvptx_b128 <name>(const nvptx_b128 *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b128 Name(const volatile nvptx_b128 *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b128 Name, TAKES_(const volatile nvptx_b128 *addr_), { \
     nvptx_b128 value_; \
     NVPTX_ASM volatile("{ .reg .b128 value_; " Opcode " value_, [%2]; mov.b128 {%0, %1}, value_; }" \
       : "=l"(value_.lo), "=l"(value_.hi) : NVPTX_IN_GENERIC(addr_) : "memory"); \
@@ -1036,7 +1036,7 @@ NVPTX_WRAP(SM70_PTX83, ptx_ld_b128, "ld.b128")
 
 /// Loads the value at `addr` as a volatile access. `addr` must not point into constant memory.
 ///     ld.volatile.b128 value, [addr];
-NVPTX_FOR_SM70_PTX83(nvptx_b128 ptx_ld_volatile_b128(const volatile nvptx_b128 *addr_), {
+NVPTX_FOR_SM70_PTX83(nvptx_b128 ptx_ld_volatile_b128, TAKES_(const volatile nvptx_b128 *addr_), {
   nvptx_b128 value_;
   NVPTX_ASM volatile("{ .reg .b128 value_; ld.volatile.b128 value_, [%2]; mov.b128 {%0, %1}, value_; }"
     : "=l"(value_.lo), "=l"(value_.hi) : NVPTX_IN_GENERIC(addr_) : "memory");
@@ -1047,7 +1047,7 @@ NVPTX_FOR_SM70_PTX83(nvptx_b128 ptx_ld_volatile_b128(const volatile nvptx_b128 *
 // nvptx_b128 <name>(const nvptx_b128 *addr)
 // `addr` must point into global or shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b128 Name(const volatile nvptx_b128 *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b128 Name, TAKES_(const volatile nvptx_b128 *addr_), { \
     nvptx_b128 value_; \
     NVPTX_ASM volatile("{ .reg .b128 value_; " Opcode " value_, [%2]; mov.b128 {%0, %1}, value_; }" \
       : "=l"(value_.lo), "=l"(value_.hi) : NVPTX_IN_GENERIC(addr_) : "memory"); \
@@ -1063,7 +1063,7 @@ NVPTX_WRAP(SM70_PTX84, ptx_ld_relaxed_sys_b128, "ld.relaxed.sys.b128")
 // <opcode> value, [addr];
 // nvptx_b128 <name>(const nvptx_b128 *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b128 Name(const volatile nvptx_b128 *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b128 Name, TAKES_(const volatile nvptx_b128 *addr_), { \
     nvptx_b128 value_; \
     NVPTX_ASM volatile("{ .reg .b128 value_; " Opcode " value_, [%2]; mov.b128 {%0, %1}, value_; }" \
       : "=l"(value_.lo), "=l"(value_.hi) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
@@ -1079,7 +1079,7 @@ NVPTX_WRAP(SM70_PTX84, ptx_ld_acquire_sys_global_b128, "ld.acquire.sys.global.b1
 // <opcode> value, [addr];
 // nvptx_b128 <name>(const nvptx_b128 *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b128 Name(const volatile nvptx_b128 *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b128 Name, TAKES_(const volatile nvptx_b128 *addr_), { \
     nvptx_b128 value_; \
     NVPTX_ASM volatile("{ .reg .b128 value_; " Opcode " value_, [%2]; mov.b128 {%0, %1}, value_; }" \
       : "=l"(value_.lo), "=l"(value_.hi) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
@@ -1120,7 +1120,7 @@ NVPTX_WRAP(SM70_PTX84, ptx_ld_relaxed_sys_global_b128, "ld.relaxed.sys.global.b1
 // <opcode> value, [addr];
 // nvptx_b128 <name>(const nvptx_b128 *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b128 Name(const volatile nvptx_b128 *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b128 Name, TAKES_(const volatile nvptx_b128 *addr_), { \
     nvptx_b128 value_; \
     NVPTX_ASM volatile("{ .reg .b128 value_; " Opcode " value_, [%2]; mov.b128 {%0, %1}, value_; }" \
       : "=l"(value_.lo), "=l"(value_.hi) : NVPTX_IN_SHARED(addr_) : "memory"); \
@@ -1136,7 +1136,7 @@ NVPTX_WRAP(SM70_PTX84, ptx_ld_acquire_sys_shared_b128, "ld.acquire.sys.shared.b1
 // <opcode> value, [addr];
 // nvptx_b128 <name>(const nvptx_b128 *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b128 Name(const volatile nvptx_b128 *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b128 Name, TAKES_(const volatile nvptx_b128 *addr_), { \
     nvptx_b128 value_; \
     NVPTX_ASM volatile("{ .reg .b128 value_; " Opcode " value_, [%2]; mov.b128 {%0, %1}, value_; }" \
       : "=l"(value_.lo), "=l"(value_.hi) : NVPTX_IN_SHARED(addr_) : "memory"); \
@@ -1155,7 +1155,7 @@ NVPTX_WRAP(SM70_PTX84, ptx_ld_relaxed_sys_shared_b128, "ld.relaxed.sys.shared.b1
 
 /// Loads the value at `addr` atomically within the scope, before every later access.
 ///     ld.acquire.cluster.shared::cluster.b128 value, [addr];
-NVPTX_FOR_SM90_PTX83(nvptx_b128 ptx_ld_acquire_cluster_shared_cluster_b128(const volatile nvptx_b128 *addr_), {
+NVPTX_FOR_SM90_PTX83(nvptx_b128 ptx_ld_acquire_cluster_shared_cluster_b128, TAKES_(const volatile nvptx_b128 *addr_), {
   nvptx_b128 value_;
   NVPTX_ASM volatile("{ .reg .b128 value_; ld.acquire.cluster.shared::cluster.b128 value_, [%2]; mov.b128 {%0, %1}, value_; }"
     : "=l"(value_.lo), "=l"(value_.hi) : NVPTX_IN_SHARED(addr_) : "memory");
@@ -1165,7 +1165,7 @@ NVPTX_FOR_SM90_PTX83(nvptx_b128 ptx_ld_acquire_cluster_shared_cluster_b128(const
 // <opcode> value, [addr];
 // nvptx_b128 <name>(const nvptx_b128 *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b128 Name(const volatile nvptx_b128 *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b128 Name, TAKES_(const volatile nvptx_b128 *addr_), { \
     nvptx_b128 value_; \
     NVPTX_ASM volatile("{ .reg .b128 value_; " Opcode " value_, [%2]; mov.b128 {%0, %1}, value_; }" \
       : "=l"(value_.lo), "=l"(value_.hi) : NVPTX_IN_SHARED(addr_) : "memory"); \
@@ -1181,7 +1181,7 @@ NVPTX_WRAP(SM90_PTX83, ptx_ld_relaxed_cluster_shared_cluster_b128, "ld.relaxed.c
 // uint16_t <name>(const uint16_t *addr)
 // `addr` must point into global or shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint16_t Name(const volatile uint16_t *addr_), { \
+  NVPTX_FOR_##Needs(uint16_t Name, TAKES_(const volatile uint16_t *addr_), { \
     uint16_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(value_) : NVPTX_IN_GENERIC(addr_) : "memory"); \
     return value_; \
@@ -1196,7 +1196,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_b16, "ld.acquire.sys.b16")
 // <opcode> value, [addr];
 // uint16_t <name>(const uint16_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint16_t Name(const volatile uint16_t *addr_), { \
+  NVPTX_FOR_##Needs(uint16_t Name, TAKES_(const volatile uint16_t *addr_), { \
     uint16_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(value_) : NVPTX_IN_GENERIC(addr_) : "memory"); \
     return value_; \
@@ -1217,7 +1217,7 @@ NVPTX_WRAP(ANY, ptx_ld_b16, "ld.b16")
 
 /// Loads the value at `addr` as a volatile access. `addr` must not point into constant memory.
 ///     ld.volatile.b16 value, [addr];
-NVPTX_FOR_ANY(uint16_t ptx_ld_volatile_b16(const volatile uint16_t *addr_), {
+NVPTX_FOR_ANY(uint16_t ptx_ld_volatile_b16, TAKES_(const volatile uint16_t *addr_), {
   uint16_t value_;
   NVPTX_ASM volatile("ld.volatile.b16 %0, [%1];" : "=h"(value_) : NVPTX_IN_GENERIC(addr_) : "memory");
   return value_;
@@ -1227,7 +1227,7 @@ NVPTX_FOR_ANY(uint16_t ptx_ld_volatile_b16(const volatile uint16_t *addr_), {
 // uint16_t <name>(const uint16_t *addr)
 // `addr` must point into global or shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint16_t Name(const volatile uint16_t *addr_), { \
+  NVPTX_FOR_##Needs(uint16_t Name, TAKES_(const volatile uint16_t *addr_), { \
     uint16_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(value_) : NVPTX_IN_GENERIC(addr_) : "memory"); \
     return value_; \
@@ -1242,7 +1242,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_b16, "ld.relaxed.sys.b16")
 // <opcode> value, [addr];
 // uint16_t <name>(const uint16_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint16_t Name(const volatile uint16_t *addr_), { \
+  NVPTX_FOR_##Needs(uint16_t Name, TAKES_(const volatile uint16_t *addr_), { \
     uint16_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(value_) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
     return value_; \
@@ -1257,7 +1257,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_global_b16, "ld.acquire.sys.global.b16
 // <opcode> value, [addr];
 // uint16_t <name>(const uint16_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint16_t Name(const volatile uint16_t *addr_), { \
+  NVPTX_FOR_##Needs(uint16_t Name, TAKES_(const volatile uint16_t *addr_), { \
     uint16_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(value_) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
     return value_; \
@@ -1298,7 +1298,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_global_b16, "ld.relaxed.sys.global.b16
 // <opcode> value, [addr];
 // uint16_t <name>(const uint16_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint16_t Name(const volatile uint16_t *addr_), { \
+  NVPTX_FOR_##Needs(uint16_t Name, TAKES_(const volatile uint16_t *addr_), { \
     uint16_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(value_) : NVPTX_IN_SHARED(addr_) : "memory"); \
     return value_; \
@@ -1313,7 +1313,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_shared_b16, "ld.acquire.sys.shared.b16
 // <opcode> value, [addr];
 // uint16_t <name>(const uint16_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint16_t Name(const volatile uint16_t *addr_), { \
+  NVPTX_FOR_##Needs(uint16_t Name, TAKES_(const volatile uint16_t *addr_), { \
     uint16_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(value_) : NVPTX_IN_SHARED(addr_) : "memory"); \
     return value_; \
@@ -1331,7 +1331,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_shared_b16, "ld.relaxed.sys.shared.b16
 
 /// Loads the value at `addr` atomically within the scope, before every later access.
 ///     ld.acquire.cluster.shared::cluster.b16 value, [addr];
-NVPTX_FOR_SM90_PTX78(uint16_t ptx_ld_acquire_cluster_shared_cluster_b16(const volatile uint16_t *addr_), {
+NVPTX_FOR_SM90_PTX78(uint16_t ptx_ld_acquire_cluster_shared_cluster_b16, TAKES_(const volatile uint16_t *addr_), {
   uint16_t value_;
   NVPTX_ASM volatile("ld.acquire.cluster.shared::cluster.b16 %0, [%1];"
     : "=h"(value_) : NVPTX_IN_SHARED(addr_) : "memory");
@@ -1341,7 +1341,7 @@ NVPTX_FOR_SM90_PTX78(uint16_t ptx_ld_acquire_cluster_shared_cluster_b16(const vo
 // <opcode> value, [addr];
 // uint16_t <name>(const uint16_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint16_t Name(const volatile uint16_t *addr_), { \
+  NVPTX_FOR_##Needs(uint16_t Name, TAKES_(const volatile uint16_t *addr_), { \
     uint16_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(value_) : NVPTX_IN_SHARED(addr_) : "memory"); \
     return value_; \
@@ -1358,7 +1358,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_cluster_b16, "ld.relaxed.cl
 // uint32_t <name>(const uint32_t *addr)
 // `addr` must point into global or shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile uint32_t *addr_), { \
     uint32_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value_) : NVPTX_IN_GENERIC(addr_) : "memory"); \
     return value_; \
@@ -1373,7 +1373,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_b32, "ld.acquire.sys.b32")
 // <opcode> value, [addr];
 // uint32_t <name>(const uint32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile uint32_t *addr_), { \
     uint32_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value_) : NVPTX_IN_GENERIC(addr_) : "memory"); \
     return value_; \
@@ -1394,7 +1394,7 @@ NVPTX_WRAP(ANY, ptx_ld_b32, "ld.b32")
 
 /// Loads the value at `addr` as a volatile access. `addr` must not point into constant memory.
 ///     ld.volatile.b32 value, [addr];
-NVPTX_FOR_ANY(uint32_t ptx_ld_volatile_b32(const volatile uint32_t *addr_), {
+NVPTX_FOR_ANY(uint32_t ptx_ld_volatile_b32, TAKES_(const volatile uint32_t *addr_), {
   uint32_t value_;
   NVPTX_ASM volatile("ld.volatile.b32 %0, [%1];" : "=r"(value_) : NVPTX_IN_GENERIC(addr_) : "memory");
   return value_;
@@ -1404,7 +1404,7 @@ NVPTX_FOR_ANY(uint32_t ptx_ld_volatile_b32(const volatile uint32_t *addr_), {
 // uint32_t <name>(const uint32_t *addr)
 // `addr` must point into global or shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile uint32_t *addr_), { \
     uint32_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value_) : NVPTX_IN_GENERIC(addr_) : "memory"); \
     return value_; \
@@ -1419,7 +1419,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_b32, "ld.relaxed.sys.b32")
 // <opcode> value, [addr];
 // uint32_t <name>(const uint32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile uint32_t *addr_), { \
     uint32_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value_) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
     return value_; \
@@ -1434,7 +1434,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_global_b32, "ld.acquire.sys.global.b32
 // <opcode> value, [addr];
 // uint32_t <name>(const uint32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile uint32_t *addr_), { \
     uint32_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value_) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
     return value_; \
@@ -1475,7 +1475,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_global_b32, "ld.relaxed.sys.global.b32
 // <opcode> value, [addr];
 // uint32_t <name>(const uint32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile uint32_t *addr_), { \
     uint32_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value_) : NVPTX_IN_SHARED(addr_) : "memory"); \
     return value_; \
@@ -1490,7 +1490,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_shared_b32, "ld.acquire.sys.shared.b32
 // <opcode> value, [addr];
 // uint32_t <name>(const uint32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile uint32_t *addr_), { \
     uint32_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value_) : NVPTX_IN_SHARED(addr_) : "memory"); \
     return value_; \
@@ -1508,7 +1508,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_shared_b32, "ld.relaxed.sys.shared.b32
 
 /// Loads the value at `addr` atomically within the scope, before every later access.
 ///     ld.acquire.cluster.shared::cluster.b32 value, [addr];
-NVPTX_FOR_SM90_PTX78(uint32_t ptx_ld_acquire_cluster_shared_cluster_b32(const volatile uint32_t *addr_), {
+NVPTX_FOR_SM90_PTX78(uint32_t ptx_ld_acquire_cluster_shared_cluster_b32, TAKES_(const volatile uint32_t *addr_), {
   uint32_t value_;
   NVPTX_ASM volatile("ld.acquire.cluster.shared::cluster.b32 %0, [%1];"
     : "=r"(value_) : NVPTX_IN_SHARED(addr_) : "memory");
@@ -1518,7 +1518,7 @@ NVPTX_FOR_SM90_PTX78(uint32_t ptx_ld_acquire_cluster_shared_cluster_b32(const vo
 // <opcode> value, [addr];
 // uint32_t <name>(const uint32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile uint32_t *addr_), { \
     uint32_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value_) : NVPTX_IN_SHARED(addr_) : "memory"); \
     return value_; \
@@ -1533,7 +1533,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_cluster_b32, "ld.relaxed.cl
 
 /// Loads the value at `addr`.
 ///     ld.shared::cta.b32 value, [addr];
-NVPTX_FOR_PTX78(uint32_t ptx_ld_shared_cta_b32(const volatile uint32_t *addr_), {
+NVPTX_FOR_PTX78(uint32_t ptx_ld_shared_cta_b32, TAKES_(const volatile uint32_t *addr_), {
   uint32_t value_;
   NVPTX_ASM volatile("ld.shared::cta.b32 %0, [%1];" : "=r"(value_) : NVPTX_IN_SHARED(addr_) : "memory");
   return value_;
@@ -1543,7 +1543,7 @@ NVPTX_FOR_PTX78(uint32_t ptx_ld_shared_cta_b32(const volatile uint32_t *addr_), 
 // uint64_t <name>(const uint64_t *addr)
 // `addr` must point into global or shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(nvptx_const_uint64_pointer addr_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(nvptx_const_uint64_pointer addr_), { \
     uint64_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value_) : NVPTX_IN_GENERIC(addr_.address_) : "memory"); \
     return value_; \
@@ -1558,7 +1558,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_b64, "ld.acquire.sys.b64")
 // <opcode> value, [addr];
 // uint64_t <name>(const uint64_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(nvptx_const_uint64_pointer addr_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(nvptx_const_uint64_pointer addr_), { \
     uint64_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value_) : NVPTX_IN_GENERIC(addr_.address_) : "memory"); \
     return value_; \
@@ -1579,7 +1579,7 @@ NVPTX_WRAP(ANY, ptx_ld_b64, "ld.b64")
 
 /// Loads the value at `addr` as a volatile access. `addr` must not point into constant memory.
 ///     ld.volatile.b64 value, [addr];
-NVPTX_FOR_ANY(uint64_t ptx_ld_volatile_b64(nvptx_const_uint64_pointer addr_), {
+NVPTX_FOR_ANY(uint64_t ptx_ld_volatile_b64, TAKES_(nvptx_const_uint64_pointer addr_), {
   uint64_t value_;
   NVPTX_ASM volatile("ld.volatile.b64 %0, [%1];" : "=l"(value_) : NVPTX_IN_GENERIC(addr_.address_) : "memory");
   return value_;
@@ -1589,7 +1589,7 @@ NVPTX_FOR_ANY(uint64_t ptx_ld_volatile_b64(nvptx_const_uint64_pointer addr_), {
 // uint64_t <name>(const uint64_t *addr)
 // `addr` must point into global or shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(nvptx_const_uint64_pointer addr_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(nvptx_const_uint64_pointer addr_), { \
     uint64_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value_) : NVPTX_IN_GENERIC(addr_.address_) : "memory"); \
     return value_; \
@@ -1604,7 +1604,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_b64, "ld.relaxed.sys.b64")
 // <opcode> value, [addr];
 // uint64_t <name>(const uint64_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(nvptx_const_uint64_pointer addr_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(nvptx_const_uint64_pointer addr_), { \
     uint64_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value_) : NVPTX_IN_GLOBAL(addr_.address_) : "memory"); \
     return value_; \
@@ -1619,7 +1619,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_global_b64, "ld.acquire.sys.global.b64
 // <opcode> value, [addr];
 // uint64_t <name>(const uint64_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(nvptx_const_uint64_pointer addr_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(nvptx_const_uint64_pointer addr_), { \
     uint64_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value_) : NVPTX_IN_GLOBAL(addr_.address_) : "memory"); \
     return value_; \
@@ -1660,7 +1660,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_global_b64, "ld.relaxed.sys.global.b64
 // <opcode> value, [addr];
 // uint64_t <name>(const uint64_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(nvptx_const_uint64_pointer addr_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(nvptx_const_uint64_pointer addr_), { \
     uint64_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value_) : NVPTX_IN_SHARED(addr_.address_) : "memory"); \
     return value_; \
@@ -1675,7 +1675,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_shared_b64, "ld.acquire.sys.shared.b64
 // <opcode> value, [addr];
 // uint64_t <name>(const uint64_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(nvptx_const_uint64_pointer addr_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(nvptx_const_uint64_pointer addr_), { \
     uint64_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value_) : NVPTX_IN_SHARED(addr_.address_) : "memory"); \
     return value_; \
@@ -1693,7 +1693,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_shared_b64, "ld.relaxed.sys.shared.b64
 
 /// Loads the value at `addr` atomically within the scope, before every later access.
 ///     ld.acquire.cluster.shared::cluster.b64 value, [addr];
-NVPTX_FOR_SM90_PTX78(uint64_t ptx_ld_acquire_cluster_shared_cluster_b64(nvptx_const_uint64_pointer addr_), {
+NVPTX_FOR_SM90_PTX78(uint64_t ptx_ld_acquire_cluster_shared_cluster_b64, TAKES_(nvptx_const_uint64_pointer addr_), {
   uint64_t value_;
   NVPTX_ASM volatile("ld.acquire.cluster.shared::cluster.b64 %0, [%1];"
     : "=l"(value_) : NVPTX_IN_SHARED(addr_.address_) : "memory");
@@ -1703,7 +1703,7 @@ NVPTX_FOR_SM90_PTX78(uint64_t ptx_ld_acquire_cluster_shared_cluster_b64(nvptx_co
 // <opcode> value, [addr];
 // uint64_t <name>(const uint64_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(nvptx_const_uint64_pointer addr_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(nvptx_const_uint64_pointer addr_), { \
     uint64_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value_) : NVPTX_IN_SHARED(addr_.address_) : "memory"); \
     return value_; \
@@ -1720,7 +1720,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_cluster_b64, "ld.relaxed.cl
 // uint8_t <name>(const uint8_t *addr)
 // `addr` must point into global or shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint8_t Name(const volatile uint8_t *addr_), { \
+  NVPTX_FOR_##Needs(uint8_t Name, TAKES_(const volatile uint8_t *addr_), { \
     uint8_t value_; \
     uint16_t nvptx_0; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_GENERIC(addr_) : "memory"); \
@@ -1737,7 +1737,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_b8, "ld.acquire.sys.b8")
 // <opcode> value, [addr];
 // uint8_t <name>(const uint8_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint8_t Name(const volatile uint8_t *addr_), { \
+  NVPTX_FOR_##Needs(uint8_t Name, TAKES_(const volatile uint8_t *addr_), { \
     uint8_t value_; \
     uint16_t nvptx_0; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_GENERIC(addr_) : "memory"); \
@@ -1760,7 +1760,7 @@ NVPTX_WRAP(ANY, ptx_ld_b8, "ld.b8")
 
 /// Loads the value at `addr` as a volatile access. `addr` must not point into constant memory.
 ///     ld.volatile.b8 value, [addr];
-NVPTX_FOR_ANY(uint8_t ptx_ld_volatile_b8(const volatile uint8_t *addr_), {
+NVPTX_FOR_ANY(uint8_t ptx_ld_volatile_b8, TAKES_(const volatile uint8_t *addr_), {
   uint8_t value_;
   uint16_t nvptx_0;
   NVPTX_ASM volatile("ld.volatile.b8 %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_GENERIC(addr_) : "memory");
@@ -1772,7 +1772,7 @@ NVPTX_FOR_ANY(uint8_t ptx_ld_volatile_b8(const volatile uint8_t *addr_), {
 // uint8_t <name>(const uint8_t *addr)
 // `addr` must point into global or shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint8_t Name(const volatile uint8_t *addr_), { \
+  NVPTX_FOR_##Needs(uint8_t Name, TAKES_(const volatile uint8_t *addr_), { \
     uint8_t value_; \
     uint16_t nvptx_0; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_GENERIC(addr_) : "memory"); \
@@ -1789,7 +1789,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_b8, "ld.relaxed.sys.b8")
 // <opcode> value, [addr];
 // uint8_t <name>(const uint8_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint8_t Name(const volatile uint8_t *addr_), { \
+  NVPTX_FOR_##Needs(uint8_t Name, TAKES_(const volatile uint8_t *addr_), { \
     uint8_t value_; \
     uint16_t nvptx_0; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
@@ -1806,7 +1806,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_global_b8, "ld.acquire.sys.global.b8")
 // <opcode> value, [addr];
 // uint8_t <name>(const uint8_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint8_t Name(const volatile uint8_t *addr_), { \
+  NVPTX_FOR_##Needs(uint8_t Name, TAKES_(const volatile uint8_t *addr_), { \
     uint8_t value_; \
     uint16_t nvptx_0; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
@@ -1849,7 +1849,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_global_b8, "ld.relaxed.sys.global.b8")
 // <opcode> value, [addr];
 // uint8_t <name>(const uint8_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint8_t Name(const volatile uint8_t *addr_), { \
+  NVPTX_FOR_##Needs(uint8_t Name, TAKES_(const volatile uint8_t *addr_), { \
     uint8_t value_; \
     uint16_t nvptx_0; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_SHARED(addr_) : "memory"); \
@@ -1866,7 +1866,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_shared_b8, "ld.acquire.sys.shared.b8")
 // <opcode> value, [addr];
 // uint8_t <name>(const uint8_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint8_t Name(const volatile uint8_t *addr_), { \
+  NVPTX_FOR_##Needs(uint8_t Name, TAKES_(const volatile uint8_t *addr_), { \
     uint8_t value_; \
     uint16_t nvptx_0; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_SHARED(addr_) : "memory"); \
@@ -1886,7 +1886,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_shared_b8, "ld.relaxed.sys.shared.b8")
 
 /// Loads the value at `addr` atomically within the scope, before every later access.
 ///     ld.acquire.cluster.shared::cluster.b8 value, [addr];
-NVPTX_FOR_SM90_PTX78(uint8_t ptx_ld_acquire_cluster_shared_cluster_b8(const volatile uint8_t *addr_), {
+NVPTX_FOR_SM90_PTX78(uint8_t ptx_ld_acquire_cluster_shared_cluster_b8, TAKES_(const volatile uint8_t *addr_), {
   uint8_t value_;
   uint16_t nvptx_0;
   NVPTX_ASM volatile("ld.acquire.cluster.shared::cluster.b8 %0, [%1];"
@@ -1898,7 +1898,7 @@ NVPTX_FOR_SM90_PTX78(uint8_t ptx_ld_acquire_cluster_shared_cluster_b8(const vola
 // <opcode> value, [addr];
 // uint8_t <name>(const uint8_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint8_t Name(const volatile uint8_t *addr_), { \
+  NVPTX_FOR_##Needs(uint8_t Name, TAKES_(const volatile uint8_t *addr_), { \
     uint8_t value_; \
     uint16_t nvptx_0; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_SHARED(addr_) : "memory"); \
@@ -1917,7 +1917,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_cluster_b8, "ld.relaxed.clu
 // float <name>(const float *addr)
 // `addr` must point into global or shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(float Name(const volatile float *addr_), { \
+  NVPTX_FOR_##Needs(float Name, TAKES_(const volatile float *addr_), { \
     float value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=f"(value_) : NVPTX_IN_GENERIC(addr_) : "memory"); \
     return value_; \
@@ -1932,7 +1932,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_f32, "ld.acquire.sys.f32")
 // <opcode> value, [addr];
 // float <name>(const float *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(float Name(const volatile float *addr_), { \
+  NVPTX_FOR_##Needs(float Name, TAKES_(const volatile float *addr_), { \
     float value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=f"(value_) : NVPTX_IN_GENERIC(addr_) : "memory"); \
     return value_; \
@@ -1953,7 +1953,7 @@ NVPTX_WRAP(ANY, ptx_ld_f32, "ld.f32")
 
 /// Loads the value at `addr` as a volatile access. `addr` must not point into constant memory.
 ///     ld.volatile.f32 value, [addr];
-NVPTX_FOR_ANY(float ptx_ld_volatile_f32(const volatile float *addr_), {
+NVPTX_FOR_ANY(float ptx_ld_volatile_f32, TAKES_(const volatile float *addr_), {
   float value_;
   NVPTX_ASM volatile("ld.volatile.f32 %0, [%1];" : "=f"(value_) : NVPTX_IN_GENERIC(addr_) : "memory");
   return value_;
@@ -1963,7 +1963,7 @@ NVPTX_FOR_ANY(float ptx_ld_volatile_f32(const volatile float *addr_), {
 // float <name>(const float *addr)
 // `addr` must point into global or shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(float Name(const volatile float *addr_), { \
+  NVPTX_FOR_##Needs(float Name, TAKES_(const volatile float *addr_), { \
     float value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=f"(value_) : NVPTX_IN_GENERIC(addr_) : "memory"); \
     return value_; \
@@ -1978,7 +1978,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_f32, "ld.relaxed.sys.f32")
 // <opcode> value, [addr];
 // float <name>(const float *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(float Name(const volatile float *addr_), { \
+  NVPTX_FOR_##Needs(float Name, TAKES_(const volatile float *addr_), { \
     float value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=f"(value_) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
     return value_; \
@@ -1993,7 +1993,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_global_f32, "ld.acquire.sys.global.f32
 // <opcode> value, [addr];
 // float <name>(const float *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(float Name(const volatile float *addr_), { \
+  NVPTX_FOR_##Needs(float Name, TAKES_(const volatile float *addr_), { \
     float value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=f"(value_) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
     return value_; \
@@ -2022,7 +2022,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_global_f32, "ld.relaxed.sys.global.f32
 // <opcode> value, [addr];
 // float <name>(const float *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(float Name(const volatile float *addr_), { \
+  NVPTX_FOR_##Needs(float Name, TAKES_(const volatile float *addr_), { \
     float value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=f"(value_) : NVPTX_IN_SHARED(addr_) : "memory"); \
     return value_; \
@@ -2037,7 +2037,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_shared_f32, "ld.acquire.sys.shared.f32
 // <opcode> value, [addr];
 // float <name>(const float *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(float Name(const volatile float *addr_), { \
+  NVPTX_FOR_##Needs(float Name, TAKES_(const volatile float *addr_), { \
     float value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=f"(value_) : NVPTX_IN_SHARED(addr_) : "memory"); \
     return value_; \
@@ -2055,7 +2055,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_shared_f32, "ld.relaxed.sys.shared.f32
 
 /// Loads the value at `addr` atomically within the scope, before every later access.
 ///     ld.acquire.cluster.shared::cluster.f32 value, [addr];
-NVPTX_FOR_SM90_PTX78(float ptx_ld_acquire_cluster_shared_cluster_f32(const volatile float *addr_), {
+NVPTX_FOR_SM90_PTX78(float ptx_ld_acquire_cluster_shared_cluster_f32, TAKES_(const volatile float *addr_), {
   float value_;
   NVPTX_ASM volatile("ld.acquire.cluster.shared::cluster.f32 %0, [%1];"
     : "=f"(value_) : NVPTX_IN_SHARED(addr_) : "memory");
@@ -2065,7 +2065,7 @@ NVPTX_FOR_SM90_PTX78(float ptx_ld_acquire_cluster_shared_cluster_f32(const volat
 // <opcode> value, [addr];
 // float <name>(const float *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(float Name(const volatile float *addr_), { \
+  NVPTX_FOR_##Needs(float Name, TAKES_(const volatile float *addr_), { \
     float value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=f"(value_) : NVPTX_IN_SHARED(addr_) : "memory"); \
     return value_; \
@@ -2082,7 +2082,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_cluster_f32, "ld.relaxed.cl
 // double <name>(const double *addr)
 // `addr` must point into global or shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(double Name(const volatile double *addr_), { \
+  NVPTX_FOR_##Needs(double Name, TAKES_(const volatile double *addr_), { \
     double value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=d"(value_) : NVPTX_IN_GENERIC(addr_) : "memory"); \
     return value_; \
@@ -2097,7 +2097,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_f64, "ld.acquire.sys.f64")
 // <opcode> value, [addr];
 // double <name>(const double *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(double Name(const volatile double *addr_), { \
+  NVPTX_FOR_##Needs(double Name, TAKES_(const volatile double *addr_), { \
     double value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=d"(value_) : NVPTX_IN_GENERIC(addr_) : "memory"); \
     return value_; \
@@ -2118,7 +2118,7 @@ NVPTX_WRAP(ANY, ptx_ld_f64, "ld.f64")
 
 /// Loads the value at `addr` as a volatile access. `addr` must not point into constant memory.
 ///     ld.volatile.f64 value, [addr];
-NVPTX_FOR_ANY(double ptx_ld_volatile_f64(const volatile double *addr_), {
+NVPTX_FOR_ANY(double ptx_ld_volatile_f64, TAKES_(const volatile double *addr_), {
   double value_;
   NVPTX_ASM volatile("ld.volatile.f64 %0, [%1];" : "=d"(value_) : NVPTX_IN_GENERIC(addr_) : "memory");
   return value_;
@@ -2128,7 +2128,7 @@ NVPTX_FOR_ANY(double ptx_ld_volatile_f64(const volatile double *addr_), {
 // double <name>(const double *addr)
 // `addr` must point into global or shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(double Name(const volatile double *addr_), { \
+  NVPTX_FOR_##Needs(double Name, TAKES_(const volatile double *addr_), { \
     double value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=d"(value_) : NVPTX_IN_GENERIC(addr_) : "memory"); \
     return value_; \
@@ -2143,7 +2143,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_f64, "ld.relaxed.sys.f64")
 // <opcode> value, [addr];
 // double <name>(const double *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(double Name(const volatile double *addr_), { \
+  NVPTX_FOR_##Needs(double Name, TAKES_(const volatile double *addr_), { \
     double value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=d"(value_) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
     return value_; \
@@ -2158,7 +2158,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_global_f64, "ld.acquire.sys.global.f64
 // <opcode> value, [addr];
 // double <name>(const double *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(double Name(const volatile double *addr_), { \
+  NVPTX_FOR_##Needs(double Name, TAKES_(const volatile double *addr_), { \
     double value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=d"(value_) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
     return value_; \
@@ -2187,7 +2187,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_global_f64, "ld.relaxed.sys.global.f64
 // <opcode> value, [addr];
 // double <name>(const double *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(double Name(const volatile double *addr_), { \
+  NVPTX_FOR_##Needs(double Name, TAKES_(const volatile double *addr_), { \
     double value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=d"(value_) : NVPTX_IN_SHARED(addr_) : "memory"); \
     return value_; \
@@ -2202,7 +2202,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_shared_f64, "ld.acquire.sys.shared.f64
 // <opcode> value, [addr];
 // double <name>(const double *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(double Name(const volatile double *addr_), { \
+  NVPTX_FOR_##Needs(double Name, TAKES_(const volatile double *addr_), { \
     double value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=d"(value_) : NVPTX_IN_SHARED(addr_) : "memory"); \
     return value_; \
@@ -2220,7 +2220,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_shared_f64, "ld.relaxed.sys.shared.f64
 
 /// Loads the value at `addr` atomically within the scope, before every later access.
 ///     ld.acquire.cluster.shared::cluster.f64 value, [addr];
-NVPTX_FOR_SM90_PTX78(double ptx_ld_acquire_cluster_shared_cluster_f64(const volatile double *addr_), {
+NVPTX_FOR_SM90_PTX78(double ptx_ld_acquire_cluster_shared_cluster_f64, TAKES_(const volatile double *addr_), {
   double value_;
   NVPTX_ASM volatile("ld.acquire.cluster.shared::cluster.f64 %0, [%1];"
     : "=d"(value_) : NVPTX_IN_SHARED(addr_) : "memory");
@@ -2230,7 +2230,7 @@ NVPTX_FOR_SM90_PTX78(double ptx_ld_acquire_cluster_shared_cluster_f64(const vola
 // <opcode> value, [addr];
 // double <name>(const double *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(double Name(const volatile double *addr_), { \
+  NVPTX_FOR_##Needs(double Name, TAKES_(const volatile double *addr_), { \
     double value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=d"(value_) : NVPTX_IN_SHARED(addr_) : "memory"); \
     return value_; \
@@ -2243,7 +2243,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_cluster_f64, "ld.relaxed.cl
 
 /// Loads the value at `addr`.
 ///     ld.s16 value, [addr];
-NVPTX_FOR_ANY(int16_t ptx_ld_s16(const volatile int16_t *addr_), {
+NVPTX_FOR_ANY(int16_t ptx_ld_s16, TAKES_(const volatile int16_t *addr_), {
   int16_t value_;
   NVPTX_ASM volatile("ld.s16 %0, [%1];" : "=h"(value_) : NVPTX_IN_GENERIC(addr_) : "memory");
   return value_;
@@ -2251,7 +2251,7 @@ NVPTX_FOR_ANY(int16_t ptx_ld_s16(const volatile int16_t *addr_), {
 
 /// Loads the value at `addr`.
 ///     ld.global.s16 value, [addr];
-NVPTX_FOR_ANY(int16_t ptx_ld_global_s16(const volatile int16_t *addr_), {
+NVPTX_FOR_ANY(int16_t ptx_ld_global_s16, TAKES_(const volatile int16_t *addr_), {
   int16_t value_;
   NVPTX_ASM volatile("ld.global.s16 %0, [%1];" : "=h"(value_) : NVPTX_IN_GLOBAL(addr_) : "memory");
   return value_;
@@ -2259,7 +2259,7 @@ NVPTX_FOR_ANY(int16_t ptx_ld_global_s16(const volatile int16_t *addr_), {
 
 /// Loads the value at `addr`.
 ///     ld.shared.s16 value, [addr];
-NVPTX_FOR_ANY(int16_t ptx_ld_shared_s16(const volatile int16_t *addr_), {
+NVPTX_FOR_ANY(int16_t ptx_ld_shared_s16, TAKES_(const volatile int16_t *addr_), {
   int16_t value_;
   NVPTX_ASM volatile("ld.shared.s16 %0, [%1];" : "=h"(value_) : NVPTX_IN_SHARED(addr_) : "memory");
   return value_;
@@ -2269,7 +2269,7 @@ NVPTX_FOR_ANY(int16_t ptx_ld_shared_s16(const volatile int16_t *addr_), {
 // int32_t <name>(const int32_t *addr)
 // `addr` must point into global or shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int32_t Name(const volatile int32_t *addr_), { \
+  NVPTX_FOR_##Needs(int32_t Name, TAKES_(const volatile int32_t *addr_), { \
     int32_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value_) : NVPTX_IN_GENERIC(addr_) : "memory"); \
     return value_; \
@@ -2284,7 +2284,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_s32, "ld.acquire.sys.s32")
 // <opcode> value, [addr];
 // int32_t <name>(const int32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int32_t Name(const volatile int32_t *addr_), { \
+  NVPTX_FOR_##Needs(int32_t Name, TAKES_(const volatile int32_t *addr_), { \
     int32_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value_) : NVPTX_IN_GENERIC(addr_) : "memory"); \
     return value_; \
@@ -2305,7 +2305,7 @@ NVPTX_WRAP(ANY, ptx_ld_s32, "ld.s32")
 
 /// Loads the value at `addr` as a volatile access. `addr` must not point into constant memory.
 ///     ld.volatile.s32 value, [addr];
-NVPTX_FOR_ANY(int32_t ptx_ld_volatile_s32(const volatile int32_t *addr_), {
+NVPTX_FOR_ANY(int32_t ptx_ld_volatile_s32, TAKES_(const volatile int32_t *addr_), {
   int32_t value_;
   NVPTX_ASM volatile("ld.volatile.s32 %0, [%1];" : "=r"(value_) : NVPTX_IN_GENERIC(addr_) : "memory");
   return value_;
@@ -2315,7 +2315,7 @@ NVPTX_FOR_ANY(int32_t ptx_ld_volatile_s32(const volatile int32_t *addr_), {
 // int32_t <name>(const int32_t *addr)
 // `addr` must point into global or shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int32_t Name(const volatile int32_t *addr_), { \
+  NVPTX_FOR_##Needs(int32_t Name, TAKES_(const volatile int32_t *addr_), { \
     int32_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value_) : NVPTX_IN_GENERIC(addr_) : "memory"); \
     return value_; \
@@ -2330,7 +2330,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_s32, "ld.relaxed.sys.s32")
 // <opcode> value, [addr];
 // int32_t <name>(const int32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int32_t Name(const volatile int32_t *addr_), { \
+  NVPTX_FOR_##Needs(int32_t Name, TAKES_(const volatile int32_t *addr_), { \
     int32_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value_) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
     return value_; \
@@ -2345,7 +2345,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_global_s32, "ld.acquire.sys.global.s32
 // <opcode> value, [addr];
 // int32_t <name>(const int32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int32_t Name(const volatile int32_t *addr_), { \
+  NVPTX_FOR_##Needs(int32_t Name, TAKES_(const volatile int32_t *addr_), { \
     int32_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value_) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
     return value_; \
@@ -2374,7 +2374,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_global_s32, "ld.relaxed.sys.global.s32
 // <opcode> value, [addr];
 // int32_t <name>(const int32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int32_t Name(const volatile int32_t *addr_), { \
+  NVPTX_FOR_##Needs(int32_t Name, TAKES_(const volatile int32_t *addr_), { \
     int32_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value_) : NVPTX_IN_SHARED(addr_) : "memory"); \
     return value_; \
@@ -2389,7 +2389,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_shared_s32, "ld.acquire.sys.shared.s32
 // <opcode> value, [addr];
 // int32_t <name>(const int32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int32_t Name(const volatile int32_t *addr_), { \
+  NVPTX_FOR_##Needs(int32_t Name, TAKES_(const volatile int32_t *addr_), { \
     int32_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value_) : NVPTX_IN_SHARED(addr_) : "memory"); \
     return value_; \
@@ -2407,7 +2407,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_shared_s32, "ld.relaxed.sys.shared.s32
 
 /// Loads the value at `addr` atomically within the scope, before every later access.
 ///     ld.acquire.cluster.shared::cluster.s32 value, [addr];
-NVPTX_FOR_SM90_PTX78(int32_t ptx_ld_acquire_cluster_shared_cluster_s32(const volatile int32_t *addr_), {
+NVPTX_FOR_SM90_PTX78(int32_t ptx_ld_acquire_cluster_shared_cluster_s32, TAKES_(const volatile int32_t *addr_), {
   int32_t value_;
   NVPTX_ASM volatile("ld.acquire.cluster.shared::cluster.s32 %0, [%1];"
     : "=r"(value_) : NVPTX_IN_SHARED(addr_) : "memory");
@@ -2417,7 +2417,7 @@ NVPTX_FOR_SM90_PTX78(int32_t ptx_ld_acquire_cluster_shared_cluster_s32(const vol
 // <opcode> value, [addr];
 // int32_t <name>(const int32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int32_t Name(const volatile int32_t *addr_), { \
+  NVPTX_FOR_##Needs(int32_t Name, TAKES_(const volatile int32_t *addr_), { \
     int32_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value_) : NVPTX_IN_SHARED(addr_) : "memory"); \
     return value_; \
@@ -2432,7 +2432,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_cluster_s32, "ld.relaxed.cl
 // int64_t <name>(const int64_t *addr)
 // `addr` must point into global or shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int64_t Name(nvptx_const_int64_pointer addr_), { \
+  NVPTX_FOR_##Needs(int64_t Name, TAKES_(nvptx_const_int64_pointer addr_), { \
     int64_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value_) : NVPTX_IN_GENERIC(addr_.address_) : "memory"); \
     return value_; \
@@ -2447,7 +2447,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_s64, "ld.acquire.sys.s64")
 // <opcode> value, [addr];
 // int64_t <name>(const int64_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int64_t Name(nvptx_const_int64_pointer addr_), { \
+  NVPTX_FOR_##Needs(int64_t Name, TAKES_(nvptx_const_int64_pointer addr_), { \
     int64_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value_) : NVPTX_IN_GENERIC(addr_.address_) : "memory"); \
     return value_; \
@@ -2468,7 +2468,7 @@ NVPTX_WRAP(ANY, ptx_ld_s64, "ld.s64")
 
 /// Loads the value at `addr` as a volatile access. `addr` must not point into constant memory.
 ///     ld.volatile.s64 value, [addr];
-NVPTX_FOR_ANY(int64_t ptx_ld_volatile_s64(nvptx_const_int64_pointer addr_), {
+NVPTX_FOR_ANY(int64_t ptx_ld_volatile_s64, TAKES_(nvptx_const_int64_pointer addr_), {
   int64_t value_;
   NVPTX_ASM volatile("ld.volatile.s64 %0, [%1];" : "=l"(value_) : NVPTX_IN_GENERIC(addr_.address_) : "memory");
   return value_;
@@ -2478,7 +2478,7 @@ NVPTX_FOR_ANY(int64_t ptx_ld_volatile_s64(nvptx_const_int64_pointer addr_), {
 // int64_t <name>(const int64_t *addr)
 // `addr` must point into global or shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int64_t Name(nvptx_const_int64_pointer addr_), { \
+  NVPTX_FOR_##Needs(int64_t Name, TAKES_(nvptx_const_int64_pointer addr_), { \
     int64_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value_) : NVPTX_IN_GENERIC(addr_.address_) : "memory"); \
     return value_; \
@@ -2493,7 +2493,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_s64, "ld.relaxed.sys.s64")
 // <opcode> value, [addr];
 // int64_t <name>(const int64_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int64_t Name(nvptx_const_int64_pointer addr_), { \
+  NVPTX_FOR_##Needs(int64_t Name, TAKES_(nvptx_const_int64_pointer addr_), { \
     int64_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value_) : NVPTX_IN_GLOBAL(addr_.address_) : "memory"); \
     return value_; \
@@ -2508,7 +2508,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_global_s64, "ld.acquire.sys.global.s64
 // <opcode> value, [addr];
 // int64_t <name>(const int64_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int64_t Name(nvptx_const_int64_pointer addr_), { \
+  NVPTX_FOR_##Needs(int64_t Name, TAKES_(nvptx_const_int64_pointer addr_), { \
     int64_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value_) : NVPTX_IN_GLOBAL(addr_.address_) : "memory"); \
     return value_; \
@@ -2537,7 +2537,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_global_s64, "ld.relaxed.sys.global.s64
 // <opcode> value, [addr];
 // int64_t <name>(const int64_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int64_t Name(nvptx_const_int64_pointer addr_), { \
+  NVPTX_FOR_##Needs(int64_t Name, TAKES_(nvptx_const_int64_pointer addr_), { \
     int64_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value_) : NVPTX_IN_SHARED(addr_.address_) : "memory"); \
     return value_; \
@@ -2552,7 +2552,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_shared_s64, "ld.acquire.sys.shared.s64
 // <opcode> value, [addr];
 // int64_t <name>(const int64_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int64_t Name(nvptx_const_int64_pointer addr_), { \
+  NVPTX_FOR_##Needs(int64_t Name, TAKES_(nvptx_const_int64_pointer addr_), { \
     int64_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value_) : NVPTX_IN_SHARED(addr_.address_) : "memory"); \
     return value_; \
@@ -2570,7 +2570,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_shared_s64, "ld.relaxed.sys.shared.s64
 
 /// Loads the value at `addr` atomically within the scope, before every later access.
 ///     ld.acquire.cluster.shared::cluster.s64 value, [addr];
-NVPTX_FOR_SM90_PTX78(int64_t ptx_ld_acquire_cluster_shared_cluster_s64(nvptx_const_int64_pointer addr_), {
+NVPTX_FOR_SM90_PTX78(int64_t ptx_ld_acquire_cluster_shared_cluster_s64, TAKES_(nvptx_const_int64_pointer addr_), {
   int64_t value_;
   NVPTX_ASM volatile("ld.acquire.cluster.shared::cluster.s64 %0, [%1];"
     : "=l"(value_) : NVPTX_IN_SHARED(addr_.address_) : "memory");
@@ -2580,7 +2580,7 @@ NVPTX_FOR_SM90_PTX78(int64_t ptx_ld_acquire_cluster_shared_cluster_s64(nvptx_con
 // <opcode> value, [addr];
 // int64_t <name>(const int64_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int64_t Name(nvptx_const_int64_pointer addr_), { \
+  NVPTX_FOR_##Needs(int64_t Name, TAKES_(nvptx_const_int64_pointer addr_), { \
     int64_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value_) : NVPTX_IN_SHARED(addr_.address_) : "memory"); \
     return value_; \
@@ -2593,7 +2593,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_cluster_s64, "ld.relaxed.cl
 
 /// Loads the value at `addr`.
 ///     ld.s8 value, [addr];
-NVPTX_FOR_ANY(int8_t ptx_ld_s8(const volatile int8_t *addr_), {
+NVPTX_FOR_ANY(int8_t ptx_ld_s8, TAKES_(const volatile int8_t *addr_), {
   int8_t value_;
   uint16_t nvptx_0;
   NVPTX_ASM volatile("ld.s8 %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_GENERIC(addr_) : "memory");
@@ -2603,7 +2603,7 @@ NVPTX_FOR_ANY(int8_t ptx_ld_s8(const volatile int8_t *addr_), {
 
 /// Loads the value at `addr`.
 ///     ld.global.s8 value, [addr];
-NVPTX_FOR_ANY(int8_t ptx_ld_global_s8(const volatile int8_t *addr_), {
+NVPTX_FOR_ANY(int8_t ptx_ld_global_s8, TAKES_(const volatile int8_t *addr_), {
   int8_t value_;
   uint16_t nvptx_0;
   NVPTX_ASM volatile("ld.global.s8 %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_GLOBAL(addr_) : "memory");
@@ -2613,7 +2613,7 @@ NVPTX_FOR_ANY(int8_t ptx_ld_global_s8(const volatile int8_t *addr_), {
 
 /// Loads the value at `addr`.
 ///     ld.shared.s8 value, [addr];
-NVPTX_FOR_ANY(int8_t ptx_ld_shared_s8(const volatile int8_t *addr_), {
+NVPTX_FOR_ANY(int8_t ptx_ld_shared_s8, TAKES_(const volatile int8_t *addr_), {
   int8_t value_;
   uint16_t nvptx_0;
   NVPTX_ASM volatile("ld.shared.s8 %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_SHARED(addr_) : "memory");
@@ -2623,7 +2623,7 @@ NVPTX_FOR_ANY(int8_t ptx_ld_shared_s8(const volatile int8_t *addr_), {
 
 /// Loads the value at `addr`.
 ///     ld.u16 value, [addr];
-NVPTX_FOR_ANY(uint16_t ptx_ld_u16(const volatile uint16_t *addr_), {
+NVPTX_FOR_ANY(uint16_t ptx_ld_u16, TAKES_(const volatile uint16_t *addr_), {
   uint16_t value_;
   NVPTX_ASM volatile("ld.u16 %0, [%1];" : "=h"(value_) : NVPTX_IN_GENERIC(addr_) : "memory");
   return value_;
@@ -2632,7 +2632,7 @@ NVPTX_FOR_ANY(uint16_t ptx_ld_u16(const volatile uint16_t *addr_), {
 // <opcode> value, [addr];
 // uint16_t <name>(const uint16_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint16_t Name(const volatile uint16_t *addr_), { \
+  NVPTX_FOR_##Needs(uint16_t Name, TAKES_(const volatile uint16_t *addr_), { \
     uint16_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(value_) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
     return value_; \
@@ -2646,7 +2646,7 @@ NVPTX_WRAP(ANY, ptx_ld_volatile_global_u16, "ld.volatile.global.u16")
 // <opcode> value, [addr];
 // uint16_t <name>(const uint16_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint16_t Name(const volatile uint16_t *addr_), { \
+  NVPTX_FOR_##Needs(uint16_t Name, TAKES_(const volatile uint16_t *addr_), { \
     uint16_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(value_) : NVPTX_IN_SHARED(addr_) : "memory"); \
     return value_; \
@@ -2661,7 +2661,7 @@ NVPTX_WRAP(ANY, ptx_ld_volatile_shared_u16, "ld.volatile.shared.u16")
 // uint32_t <name>(const uint32_t *addr)
 // `addr` must point into global or shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile uint32_t *addr_), { \
     uint32_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value_) : NVPTX_IN_GENERIC(addr_) : "memory"); \
     return value_; \
@@ -2676,7 +2676,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_u32, "ld.acquire.sys.u32")
 // <opcode> value, [addr];
 // uint32_t <name>(const uint32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile uint32_t *addr_), { \
     uint32_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value_) : NVPTX_IN_GENERIC(addr_) : "memory"); \
     return value_; \
@@ -2697,7 +2697,7 @@ NVPTX_WRAP(ANY, ptx_ld_u32, "ld.u32")
 
 /// Loads the value at `addr` as a volatile access. `addr` must not point into constant memory.
 ///     ld.volatile.u32 value, [addr];
-NVPTX_FOR_ANY(uint32_t ptx_ld_volatile_u32(const volatile uint32_t *addr_), {
+NVPTX_FOR_ANY(uint32_t ptx_ld_volatile_u32, TAKES_(const volatile uint32_t *addr_), {
   uint32_t value_;
   NVPTX_ASM volatile("ld.volatile.u32 %0, [%1];" : "=r"(value_) : NVPTX_IN_GENERIC(addr_) : "memory");
   return value_;
@@ -2707,7 +2707,7 @@ NVPTX_FOR_ANY(uint32_t ptx_ld_volatile_u32(const volatile uint32_t *addr_), {
 // uint32_t <name>(const uint32_t *addr)
 // `addr` must point into global or shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile uint32_t *addr_), { \
     uint32_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value_) : NVPTX_IN_GENERIC(addr_) : "memory"); \
     return value_; \
@@ -2722,7 +2722,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_u32, "ld.relaxed.sys.u32")
 // <opcode> value, [addr];
 // uint32_t <name>(const uint32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile uint32_t *addr_), { \
     uint32_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value_) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
     return value_; \
@@ -2738,7 +2738,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_global_u32, "ld.acquire.sys.global.u32
 // <opcode> value, [addr];
 // uint32_t <name>(const uint32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile uint32_t *addr_), { \
     uint32_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value_) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
     return value_; \
@@ -2771,7 +2771,7 @@ NVPTX_WRAP(SM70_PTX82, ptx_ld_mmio_relaxed_sys_global_u32, "ld.mmio.relaxed.sys.
 // <opcode> value, [addr];
 // uint32_t <name>(const uint32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile uint32_t *addr_), { \
     uint32_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value_) : NVPTX_IN_SHARED(addr_) : "memory"); \
     return value_; \
@@ -2786,7 +2786,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_shared_u32, "ld.acquire.sys.shared.u32
 // <opcode> value, [addr];
 // uint32_t <name>(const uint32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile uint32_t *addr_), { \
     uint32_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value_) : NVPTX_IN_SHARED(addr_) : "memory"); \
     return value_; \
@@ -2804,7 +2804,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_shared_u32, "ld.relaxed.sys.shared.u32
 
 /// Loads the value at `addr` atomically within the scope, before every later access.
 ///     ld.acquire.cluster.shared::cluster.u32 value, [addr];
-NVPTX_FOR_SM90_PTX78(uint32_t ptx_ld_acquire_cluster_shared_cluster_u32(const volatile uint32_t *addr_), {
+NVPTX_FOR_SM90_PTX78(uint32_t ptx_ld_acquire_cluster_shared_cluster_u32, TAKES_(const volatile uint32_t *addr_), {
   uint32_t value_;
   NVPTX_ASM volatile("ld.acquire.cluster.shared::cluster.u32 %0, [%1];"
     : "=r"(value_) : NVPTX_IN_SHARED(addr_) : "memory");
@@ -2814,7 +2814,7 @@ NVPTX_FOR_SM90_PTX78(uint32_t ptx_ld_acquire_cluster_shared_cluster_u32(const vo
 // <opcode> value, [addr];
 // uint32_t <name>(const uint32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile uint32_t *addr_), { \
     uint32_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value_) : NVPTX_IN_SHARED(addr_) : "memory"); \
     return value_; \
@@ -2829,7 +2829,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_cluster_u32, "ld.relaxed.cl
 
 /// Loads the value at `addr`.
 ///     ld.shared::cta.u32 value, [addr];
-NVPTX_FOR_PTX78(uint32_t ptx_ld_shared_cta_u32(const volatile uint32_t *addr_), {
+NVPTX_FOR_PTX78(uint32_t ptx_ld_shared_cta_u32, TAKES_(const volatile uint32_t *addr_), {
   uint32_t value_;
   NVPTX_ASM volatile("ld.shared::cta.u32 %0, [%1];" : "=r"(value_) : NVPTX_IN_SHARED(addr_) : "memory");
   return value_;
@@ -2839,7 +2839,7 @@ NVPTX_FOR_PTX78(uint32_t ptx_ld_shared_cta_u32(const volatile uint32_t *addr_), 
 // uint64_t <name>(const uint64_t *addr)
 // `addr` must point into global or shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(nvptx_const_uint64_pointer addr_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(nvptx_const_uint64_pointer addr_), { \
     uint64_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value_) : NVPTX_IN_GENERIC(addr_.address_) : "memory"); \
     return value_; \
@@ -2854,7 +2854,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_u64, "ld.acquire.sys.u64")
 // <opcode> value, [addr];
 // uint64_t <name>(const uint64_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(nvptx_const_uint64_pointer addr_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(nvptx_const_uint64_pointer addr_), { \
     uint64_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value_) : NVPTX_IN_GENERIC(addr_.address_) : "memory"); \
     return value_; \
@@ -2875,7 +2875,7 @@ NVPTX_WRAP(ANY, ptx_ld_u64, "ld.u64")
 
 /// Loads the value at `addr` as a volatile access. `addr` must not point into constant memory.
 ///     ld.volatile.u64 value, [addr];
-NVPTX_FOR_ANY(uint64_t ptx_ld_volatile_u64(nvptx_const_uint64_pointer addr_), {
+NVPTX_FOR_ANY(uint64_t ptx_ld_volatile_u64, TAKES_(nvptx_const_uint64_pointer addr_), {
   uint64_t value_;
   NVPTX_ASM volatile("ld.volatile.u64 %0, [%1];" : "=l"(value_) : NVPTX_IN_GENERIC(addr_.address_) : "memory");
   return value_;
@@ -2885,7 +2885,7 @@ NVPTX_FOR_ANY(uint64_t ptx_ld_volatile_u64(nvptx_const_uint64_pointer addr_), {
 // uint64_t <name>(const uint64_t *addr)
 // `addr` must point into global or shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(nvptx_const_uint64_pointer addr_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(nvptx_const_uint64_pointer addr_), { \
     uint64_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value_) : NVPTX_IN_GENERIC(addr_.address_) : "memory"); \
     return value_; \
@@ -2900,7 +2900,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_u64, "ld.relaxed.sys.u64")
 // <opcode> value, [addr];
 // uint64_t <name>(const uint64_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(nvptx_const_uint64_pointer addr_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(nvptx_const_uint64_pointer addr_), { \
     uint64_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value_) : NVPTX_IN_GLOBAL(addr_.address_) : "memory"); \
     return value_; \
@@ -2916,7 +2916,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_global_u64, "ld.acquire.sys.global.u64
 // <opcode> value, [addr];
 // uint64_t <name>(const uint64_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(nvptx_const_uint64_pointer addr_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(nvptx_const_uint64_pointer addr_), { \
     uint64_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value_) : NVPTX_IN_GLOBAL(addr_.address_) : "memory"); \
     return value_; \
@@ -2948,7 +2948,7 @@ NVPTX_WRAP(SM70_PTX82, ptx_ld_mmio_relaxed_sys_global_u64, "ld.mmio.relaxed.sys.
 // <opcode> value, [addr];
 // uint64_t <name>(const uint64_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(nvptx_const_uint64_pointer addr_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(nvptx_const_uint64_pointer addr_), { \
     uint64_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value_) : NVPTX_IN_SHARED(addr_.address_) : "memory"); \
     return value_; \
@@ -2963,7 +2963,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_shared_u64, "ld.acquire.sys.shared.u64
 // <opcode> value, [addr];
 // uint64_t <name>(const uint64_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(nvptx_const_uint64_pointer addr_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(nvptx_const_uint64_pointer addr_), { \
     uint64_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value_) : NVPTX_IN_SHARED(addr_.address_) : "memory"); \
     return value_; \
@@ -2981,7 +2981,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_shared_u64, "ld.relaxed.sys.shared.u64
 
 /// Loads the value at `addr` atomically within the scope, before every later access.
 ///     ld.acquire.cluster.shared::cluster.u64 value, [addr];
-NVPTX_FOR_SM90_PTX78(uint64_t ptx_ld_acquire_cluster_shared_cluster_u64(nvptx_const_uint64_pointer addr_), {
+NVPTX_FOR_SM90_PTX78(uint64_t ptx_ld_acquire_cluster_shared_cluster_u64, TAKES_(nvptx_const_uint64_pointer addr_), {
   uint64_t value_;
   NVPTX_ASM volatile("ld.acquire.cluster.shared::cluster.u64 %0, [%1];"
     : "=l"(value_) : NVPTX_IN_SHARED(addr_.address_) : "memory");
@@ -2991,7 +2991,7 @@ NVPTX_FOR_SM90_PTX78(uint64_t ptx_ld_acquire_cluster_shared_cluster_u64(nvptx_co
 // <opcode> value, [addr];
 // uint64_t <name>(const uint64_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(nvptx_const_uint64_pointer addr_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(nvptx_const_uint64_pointer addr_), { \
     uint64_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value_) : NVPTX_IN_SHARED(addr_.address_) : "memory"); \
     return value_; \
@@ -3004,7 +3004,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_cluster_u64, "ld.relaxed.cl
 
 /// Loads the value at `addr`.
 ///     ld.u8 value, [addr];
-NVPTX_FOR_ANY(uint8_t ptx_ld_u8(const volatile uint8_t *addr_), {
+NVPTX_FOR_ANY(uint8_t ptx_ld_u8, TAKES_(const volatile uint8_t *addr_), {
   uint8_t value_;
   uint16_t nvptx_0;
   NVPTX_ASM volatile("ld.u8 %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_GENERIC(addr_) : "memory");
@@ -3015,7 +3015,7 @@ NVPTX_FOR_ANY(uint8_t ptx_ld_u8(const volatile uint8_t *addr_), {
 // <opcode> value, [addr];
 // uint8_t <name>(const uint8_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint8_t Name(const volatile uint8_t *addr_), { \
+  NVPTX_FOR_##Needs(uint8_t Name, TAKES_(const volatile uint8_t *addr_), { \
     uint8_t value_; \
     uint16_t nvptx_0; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
@@ -3031,7 +3031,7 @@ NVPTX_WRAP(ANY, ptx_ld_volatile_global_u8, "ld.volatile.global.u8")
 // <opcode> value, [addr];
 // uint8_t <name>(const uint8_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint8_t Name(const volatile uint8_t *addr_), { \
+  NVPTX_FOR_##Needs(uint8_t Name, TAKES_(const volatile uint8_t *addr_), { \
     uint8_t value_; \
     uint16_t nvptx_0; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_SHARED(addr_) : "memory"); \
@@ -3046,14 +3046,14 @@ NVPTX_WRAP(ANY, ptx_ld_volatile_shared_u8, "ld.volatile.shared.u8")
 
 /// Loads each element at `addr`. It does nothing unless `guard` is true.
 ///     @guard ld.global.v2.b32 value, [addr];
-NVPTX_FOR_ANY(void ptx_ld_global_v2_b32_if(bool guard_, nvptx_b32x2 *value_, const volatile uint32_t *addr_), {
+NVPTX_FOR_ANY(void ptx_ld_global_v2_b32_if, TAKES_(bool guard_, nvptx_b32x2 *value_, const volatile uint32_t *addr_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ld.global.v2.b32 {%0, %1}, [%3]; }"
     : "+r"((*value_).v[0]), "+r"((*value_).v[1]) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_) : "memory");
 })
 
 /// Loads each element at `addr`. It does nothing unless `guard` is true.
 ///     @guard ld.shared.v2.b32 value, [addr];
-NVPTX_FOR_ANY(void ptx_ld_shared_v2_b32_if(bool guard_, nvptx_b32x2 *value_, const volatile uint32_t *addr_), {
+NVPTX_FOR_ANY(void ptx_ld_shared_v2_b32_if, TAKES_(bool guard_, nvptx_b32x2 *value_, const volatile uint32_t *addr_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ld.shared.v2.b32 {%0, %1}, [%3]; }"
     : "+r"((*value_).v[0]), "+r"((*value_).v[1]) : "r"((uint32_t)guard_), NVPTX_IN_SHARED(addr_) : "memory");
 })
@@ -3061,7 +3061,7 @@ NVPTX_FOR_ANY(void ptx_ld_shared_v2_b32_if(bool guard_, nvptx_b32x2 *value_, con
 // @guard <opcode> value, [addr];
 // void <name>(bool guard, nvptx_b32x4 *value, const uint32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(bool guard_, nvptx_b32x4 *value_, const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(bool guard_, nvptx_b32x4 *value_, const volatile uint32_t *addr_), { \
     NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ " Opcode " {%0, %1, %2, %3}, [%5]; }" \
       : "+r"((*value_).v[0]), "+r"((*value_).v[1]), "+r"((*value_).v[2]), "+r"((*value_).v[3]) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_) : "memory"); \
   })
@@ -3073,56 +3073,56 @@ NVPTX_WRAP(ANY, ptx_ld_global_v4_b32_if, "ld.global.v4.b32")
 
 /// Loads each element at `addr`. It does nothing unless `guard` is true.
 ///     @guard ld.shared.v4.b32 value, [addr];
-NVPTX_FOR_ANY(void ptx_ld_shared_v4_b32_if(bool guard_, nvptx_b32x4 *value_, const volatile uint32_t *addr_), {
+NVPTX_FOR_ANY(void ptx_ld_shared_v4_b32_if, TAKES_(bool guard_, nvptx_b32x4 *value_, const volatile uint32_t *addr_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ld.shared.v4.b32 {%0, %1, %2, %3}, [%5]; }"
     : "+r"((*value_).v[0]), "+r"((*value_).v[1]), "+r"((*value_).v[2]), "+r"((*value_).v[3]) : "r"((uint32_t)guard_), NVPTX_IN_SHARED(addr_) : "memory");
 })
 
 /// Loads each element at `addr`. It does nothing unless `guard` is true.
 ///     @guard ld.global.v2.b64 value, [addr];
-NVPTX_FOR_ANY(void ptx_ld_global_v2_b64_if(bool guard_, nvptx_b64x2 *value_, nvptx_const_uint64_pointer addr_), {
+NVPTX_FOR_ANY(void ptx_ld_global_v2_b64_if, TAKES_(bool guard_, nvptx_b64x2 *value_, nvptx_const_uint64_pointer addr_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ld.global.v2.b64 {%0, %1}, [%3]; }"
     : "+l"((*value_).v[0]), "+l"((*value_).v[1]) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_.address_) : "memory");
 })
 
 /// Loads each element at `addr`. It does nothing unless `guard` is true.
 ///     @guard ld.global.v2.f32 value, [addr];
-NVPTX_FOR_ANY(void ptx_ld_global_v2_f32_if(bool guard_, nvptx_f32x2 *value_, const volatile float *addr_), {
+NVPTX_FOR_ANY(void ptx_ld_global_v2_f32_if, TAKES_(bool guard_, nvptx_f32x2 *value_, const volatile float *addr_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ld.global.v2.f32 {%0, %1}, [%3]; }"
     : "+f"((*value_).v[0]), "+f"((*value_).v[1]) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_) : "memory");
 })
 
 /// Loads each element at `addr`. It does nothing unless `guard` is true.
 ///     @guard ld.global.v4.f32 value, [addr];
-NVPTX_FOR_ANY(void ptx_ld_global_v4_f32_if(bool guard_, nvptx_f32x4 *value_, const volatile float *addr_), {
+NVPTX_FOR_ANY(void ptx_ld_global_v4_f32_if, TAKES_(bool guard_, nvptx_f32x4 *value_, const volatile float *addr_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ld.global.v4.f32 {%0, %1, %2, %3}, [%5]; }"
     : "+f"((*value_).v[0]), "+f"((*value_).v[1]), "+f"((*value_).v[2]), "+f"((*value_).v[3]) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_) : "memory");
 })
 
 /// Loads each element at `addr`. It does nothing unless `guard` is true.
 ///     @guard ld.global.v2.f64 value, [addr];
-NVPTX_FOR_ANY(void ptx_ld_global_v2_f64_if(bool guard_, nvptx_f64x2 *value_, const volatile double *addr_), {
+NVPTX_FOR_ANY(void ptx_ld_global_v2_f64_if, TAKES_(bool guard_, nvptx_f64x2 *value_, const volatile double *addr_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ld.global.v2.f64 {%0, %1}, [%3]; }"
     : "+d"((*value_).v[0]), "+d"((*value_).v[1]) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_) : "memory");
 })
 
 /// Loads each element at `addr`. It does nothing unless `guard` is true.
 ///     @guard ld.global.v2.s32 value, [addr];
-NVPTX_FOR_ANY(void ptx_ld_global_v2_s32_if(bool guard_, nvptx_s32x2 *value_, const volatile int32_t *addr_), {
+NVPTX_FOR_ANY(void ptx_ld_global_v2_s32_if, TAKES_(bool guard_, nvptx_s32x2 *value_, const volatile int32_t *addr_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ld.global.v2.s32 {%0, %1}, [%3]; }"
     : "+r"((*value_).v[0]), "+r"((*value_).v[1]) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_) : "memory");
 })
 
 /// Loads each element at `addr`. It does nothing unless `guard` is true.
 ///     @guard ld.global.v4.s32 value, [addr];
-NVPTX_FOR_ANY(void ptx_ld_global_v4_s32_if(bool guard_, nvptx_s32x4 *value_, const volatile int32_t *addr_), {
+NVPTX_FOR_ANY(void ptx_ld_global_v4_s32_if, TAKES_(bool guard_, nvptx_s32x4 *value_, const volatile int32_t *addr_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ld.global.v4.s32 {%0, %1, %2, %3}, [%5]; }"
     : "+r"((*value_).v[0]), "+r"((*value_).v[1]), "+r"((*value_).v[2]), "+r"((*value_).v[3]) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_) : "memory");
 })
 
 /// Loads each element at `addr`. It does nothing unless `guard` is true.
 ///     @guard ld.global.v2.s64 value, [addr];
-NVPTX_FOR_ANY(void ptx_ld_global_v2_s64_if(bool guard_, nvptx_s64x2 *value_, nvptx_const_int64_pointer addr_), {
+NVPTX_FOR_ANY(void ptx_ld_global_v2_s64_if, TAKES_(bool guard_, nvptx_s64x2 *value_, nvptx_const_int64_pointer addr_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ld.global.v2.s64 {%0, %1}, [%3]; }"
     : "+l"((*value_).v[0]), "+l"((*value_).v[1]) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_.address_) : "memory");
 })
@@ -3130,7 +3130,7 @@ NVPTX_FOR_ANY(void ptx_ld_global_v2_s64_if(bool guard_, nvptx_s64x2 *value_, nvp
 // @guard <opcode> value, [addr];
 // void <name>(bool guard, nvptx_u32x2 *value, const uint32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(bool guard_, nvptx_u32x2 *value_, const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(bool guard_, nvptx_u32x2 *value_, const volatile uint32_t *addr_), { \
     NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ " Opcode " {%0, %1}, [%3]; }" \
       : "+r"((*value_).v[0]), "+r"((*value_).v[1]) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_) : "memory"); \
   })
@@ -3141,7 +3141,7 @@ NVPTX_WRAP(ANY, ptx_ld_global_v2_u32_if, "ld.global.v2.u32")
 
 /// Loads each element at `addr`. It does nothing unless `guard` is true.
 ///     @guard ld.shared.v2.u32 value, [addr];
-NVPTX_FOR_ANY(void ptx_ld_shared_v2_u32_if(bool guard_, nvptx_u32x2 *value_, const volatile uint32_t *addr_), {
+NVPTX_FOR_ANY(void ptx_ld_shared_v2_u32_if, TAKES_(bool guard_, nvptx_u32x2 *value_, const volatile uint32_t *addr_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ld.shared.v2.u32 {%0, %1}, [%3]; }"
     : "+r"((*value_).v[0]), "+r"((*value_).v[1]) : "r"((uint32_t)guard_), NVPTX_IN_SHARED(addr_) : "memory");
 })
@@ -3149,7 +3149,7 @@ NVPTX_FOR_ANY(void ptx_ld_shared_v2_u32_if(bool guard_, nvptx_u32x2 *value_, con
 // @guard <opcode> value, [addr];
 // void <name>(bool guard, nvptx_u32x4 *value, const uint32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(bool guard_, nvptx_u32x4 *value_, const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(bool guard_, nvptx_u32x4 *value_, const volatile uint32_t *addr_), { \
     NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ " Opcode " {%0, %1, %2, %3}, [%5]; }" \
       : "+r"((*value_).v[0]), "+r"((*value_).v[1]), "+r"((*value_).v[2]), "+r"((*value_).v[3]) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_) : "memory"); \
   })
@@ -3160,28 +3160,28 @@ NVPTX_WRAP(ANY, ptx_ld_global_v4_u32_if, "ld.global.v4.u32")
 
 /// Loads each element at `addr`. It does nothing unless `guard` is true.
 ///     @guard ld.shared.v4.u32 value, [addr];
-NVPTX_FOR_ANY(void ptx_ld_shared_v4_u32_if(bool guard_, nvptx_u32x4 *value_, const volatile uint32_t *addr_), {
+NVPTX_FOR_ANY(void ptx_ld_shared_v4_u32_if, TAKES_(bool guard_, nvptx_u32x4 *value_, const volatile uint32_t *addr_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ld.shared.v4.u32 {%0, %1, %2, %3}, [%5]; }"
     : "+r"((*value_).v[0]), "+r"((*value_).v[1]), "+r"((*value_).v[2]), "+r"((*value_).v[3]) : "r"((uint32_t)guard_), NVPTX_IN_SHARED(addr_) : "memory");
 })
 
 /// Loads each element at `addr`. It does nothing unless `guard` is true.
 ///     @guard ld.global.v2.u64 value, [addr];
-NVPTX_FOR_ANY(void ptx_ld_global_v2_u64_if(bool guard_, nvptx_u64x2 *value_, nvptx_const_uint64_pointer addr_), {
+NVPTX_FOR_ANY(void ptx_ld_global_v2_u64_if, TAKES_(bool guard_, nvptx_u64x2 *value_, nvptx_const_uint64_pointer addr_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ld.global.v2.u64 {%0, %1}, [%3]; }"
     : "+l"((*value_).v[0]), "+l"((*value_).v[1]) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_.address_) : "memory");
 })
 
 /// Loads the value at `addr`. It does nothing unless `guard` is true.
 ///     @guard ld.global.b128 value, [addr];
-NVPTX_FOR_SM70_PTX83(void ptx_ld_global_b128_if(bool guard_, nvptx_b128 *value_, const volatile nvptx_b128 *addr_), {
+NVPTX_FOR_SM70_PTX83(void ptx_ld_global_b128_if, TAKES_(bool guard_, nvptx_b128 *value_, const volatile nvptx_b128 *addr_), {
   NVPTX_ASM volatile("{ .reg .b128 value_; mov.b128 value_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ld.global.b128 value_, [%3]; mov.b128 {%0, %1}, value_; }"
     : "+l"((*value_).lo), "+l"((*value_).hi) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_) : "memory");
 })
 
 /// Loads the value at `addr`. It does nothing unless `guard` is true.
 ///     @guard ld.global.b16 value, [addr];
-NVPTX_FOR_ANY(void ptx_ld_global_b16_if(bool guard_, uint16_t *value_, const volatile uint16_t *addr_), {
+NVPTX_FOR_ANY(void ptx_ld_global_b16_if, TAKES_(bool guard_, uint16_t *value_, const volatile uint16_t *addr_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ld.global.b16 %0, [%2]; }"
     : "+h"((*value_)) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_) : "memory");
 })
@@ -3189,7 +3189,7 @@ NVPTX_FOR_ANY(void ptx_ld_global_b16_if(bool guard_, uint16_t *value_, const vol
 // @guard <opcode> value, [addr];
 // void <name>(bool guard, uint32_t *value, const uint32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(bool guard_, uint32_t *value_, const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(bool guard_, uint32_t *value_, const volatile uint32_t *addr_), { \
     NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ " Opcode " %0, [%2]; }" \
       : "+r"((*value_)) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_) : "memory"); \
   })
@@ -3201,21 +3201,21 @@ NVPTX_WRAP(SM70_PTX74, ptx_ld_global_l1_evict_last_b32_if, "ld.global.L1::evict_
 
 /// Loads the value at `addr`. It does nothing unless `guard` is true.
 ///     @guard ld.shared.b32 value, [addr];
-NVPTX_FOR_ANY(void ptx_ld_shared_b32_if(bool guard_, uint32_t *value_, const volatile uint32_t *addr_), {
+NVPTX_FOR_ANY(void ptx_ld_shared_b32_if, TAKES_(bool guard_, uint32_t *value_, const volatile uint32_t *addr_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ld.shared.b32 %0, [%2]; }"
     : "+r"((*value_)) : "r"((uint32_t)guard_), NVPTX_IN_SHARED(addr_) : "memory");
 })
 
 /// Loads the value at `addr`. It does nothing unless `guard` is true.
 ///     @guard ld.global.b64 value, [addr];
-NVPTX_FOR_ANY(void ptx_ld_global_b64_if(bool guard_, uint64_t *value_, nvptx_const_uint64_pointer addr_), {
+NVPTX_FOR_ANY(void ptx_ld_global_b64_if, TAKES_(bool guard_, uint64_t *value_, nvptx_const_uint64_pointer addr_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ld.global.b64 %0, [%2]; }"
     : "+l"((*value_)) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_.address_) : "memory");
 })
 
 /// Loads the value at `addr`. It does nothing unless `guard` is true.
 ///     @guard ld.global.b8 value, [addr];
-NVPTX_FOR_ANY(void ptx_ld_global_b8_if(bool guard_, uint8_t *value_, const volatile uint8_t *addr_), {
+NVPTX_FOR_ANY(void ptx_ld_global_b8_if, TAKES_(bool guard_, uint8_t *value_, const volatile uint8_t *addr_), {
   uint16_t nvptx_0 = (*value_);
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ld.global.b8 %0, [%2]; }"
     : "+h"(nvptx_0) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_) : "memory");
@@ -3224,42 +3224,42 @@ NVPTX_FOR_ANY(void ptx_ld_global_b8_if(bool guard_, uint8_t *value_, const volat
 
 /// Loads the value at `addr`. It does nothing unless `guard` is true.
 ///     @guard ld.global.f32 value, [addr];
-NVPTX_FOR_ANY(void ptx_ld_global_f32_if(bool guard_, float *value_, const volatile float *addr_), {
+NVPTX_FOR_ANY(void ptx_ld_global_f32_if, TAKES_(bool guard_, float *value_, const volatile float *addr_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ld.global.f32 %0, [%2]; }"
     : "+f"((*value_)) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_) : "memory");
 })
 
 /// Loads the value at `addr`. It does nothing unless `guard` is true.
 ///     @guard ld.global.f64 value, [addr];
-NVPTX_FOR_ANY(void ptx_ld_global_f64_if(bool guard_, double *value_, const volatile double *addr_), {
+NVPTX_FOR_ANY(void ptx_ld_global_f64_if, TAKES_(bool guard_, double *value_, const volatile double *addr_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ld.global.f64 %0, [%2]; }"
     : "+d"((*value_)) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_) : "memory");
 })
 
 /// Loads the value at `addr`. It does nothing unless `guard` is true.
 ///     @guard ld.global.s16 value, [addr];
-NVPTX_FOR_ANY(void ptx_ld_global_s16_if(bool guard_, int16_t *value_, const volatile int16_t *addr_), {
+NVPTX_FOR_ANY(void ptx_ld_global_s16_if, TAKES_(bool guard_, int16_t *value_, const volatile int16_t *addr_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ld.global.s16 %0, [%2]; }"
     : "+h"((*value_)) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_) : "memory");
 })
 
 /// Loads the value at `addr`. It does nothing unless `guard` is true.
 ///     @guard ld.global.s32 value, [addr];
-NVPTX_FOR_ANY(void ptx_ld_global_s32_if(bool guard_, int32_t *value_, const volatile int32_t *addr_), {
+NVPTX_FOR_ANY(void ptx_ld_global_s32_if, TAKES_(bool guard_, int32_t *value_, const volatile int32_t *addr_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ld.global.s32 %0, [%2]; }"
     : "+r"((*value_)) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_) : "memory");
 })
 
 /// Loads the value at `addr`. It does nothing unless `guard` is true.
 ///     @guard ld.global.s64 value, [addr];
-NVPTX_FOR_ANY(void ptx_ld_global_s64_if(bool guard_, int64_t *value_, nvptx_const_int64_pointer addr_), {
+NVPTX_FOR_ANY(void ptx_ld_global_s64_if, TAKES_(bool guard_, int64_t *value_, nvptx_const_int64_pointer addr_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ld.global.s64 %0, [%2]; }"
     : "+l"((*value_)) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_.address_) : "memory");
 })
 
 /// Loads the value at `addr`. It does nothing unless `guard` is true.
 ///     @guard ld.global.s8 value, [addr];
-NVPTX_FOR_ANY(void ptx_ld_global_s8_if(bool guard_, int8_t *value_, const volatile int8_t *addr_), {
+NVPTX_FOR_ANY(void ptx_ld_global_s8_if, TAKES_(bool guard_, int8_t *value_, const volatile int8_t *addr_), {
   uint16_t nvptx_0 = (*value_);
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ld.global.s8 %0, [%2]; }"
     : "+h"(nvptx_0) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_) : "memory");
@@ -3268,7 +3268,7 @@ NVPTX_FOR_ANY(void ptx_ld_global_s8_if(bool guard_, int8_t *value_, const volati
 
 /// Loads the value at `addr`. It does nothing unless `guard` is true.
 ///     @guard ld.global.u16 value, [addr];
-NVPTX_FOR_ANY(void ptx_ld_global_u16_if(bool guard_, uint16_t *value_, const volatile uint16_t *addr_), {
+NVPTX_FOR_ANY(void ptx_ld_global_u16_if, TAKES_(bool guard_, uint16_t *value_, const volatile uint16_t *addr_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ld.global.u16 %0, [%2]; }"
     : "+h"((*value_)) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_) : "memory");
 })
@@ -3276,7 +3276,7 @@ NVPTX_FOR_ANY(void ptx_ld_global_u16_if(bool guard_, uint16_t *value_, const vol
 // @guard <opcode> value, [addr];
 // void <name>(bool guard, uint32_t *value, const uint32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(bool guard_, uint32_t *value_, const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(bool guard_, uint32_t *value_, const volatile uint32_t *addr_), { \
     NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ " Opcode " %0, [%2]; }" \
       : "+r"((*value_)) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_) : "memory"); \
   })
@@ -3287,21 +3287,21 @@ NVPTX_WRAP(ANY, ptx_ld_global_u32_if, "ld.global.u32")
 
 /// Loads the value at `addr`. It does nothing unless `guard` is true.
 ///     @guard ld.shared.u32 value, [addr];
-NVPTX_FOR_ANY(void ptx_ld_shared_u32_if(bool guard_, uint32_t *value_, const volatile uint32_t *addr_), {
+NVPTX_FOR_ANY(void ptx_ld_shared_u32_if, TAKES_(bool guard_, uint32_t *value_, const volatile uint32_t *addr_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ld.shared.u32 %0, [%2]; }"
     : "+r"((*value_)) : "r"((uint32_t)guard_), NVPTX_IN_SHARED(addr_) : "memory");
 })
 
 /// Loads the value at `addr`. It does nothing unless `guard` is true.
 ///     @guard ld.global.u64 value, [addr];
-NVPTX_FOR_ANY(void ptx_ld_global_u64_if(bool guard_, uint64_t *value_, nvptx_const_uint64_pointer addr_), {
+NVPTX_FOR_ANY(void ptx_ld_global_u64_if, TAKES_(bool guard_, uint64_t *value_, nvptx_const_uint64_pointer addr_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ld.global.u64 %0, [%2]; }"
     : "+l"((*value_)) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_.address_) : "memory");
 })
 
 /// Loads the value at `addr`. It does nothing unless `guard` is true.
 ///     @guard ld.global.u8 value, [addr];
-NVPTX_FOR_ANY(void ptx_ld_global_u8_if(bool guard_, uint8_t *value_, const volatile uint8_t *addr_), {
+NVPTX_FOR_ANY(void ptx_ld_global_u8_if, TAKES_(bool guard_, uint8_t *value_, const volatile uint8_t *addr_), {
   uint16_t nvptx_0 = (*value_);
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ld.global.u8 %0, [%2]; }"
     : "+h"(nvptx_0) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_) : "memory");

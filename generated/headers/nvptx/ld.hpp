@@ -3,514 +3,962 @@
 // Loads. One that is not `volatile`, `relaxed` or `acquire` is weak: ptxas may merge it with another or delete it,
 // even with `cg` or `cv`, so it cannot wait for another thread's store. Eviction priorities and prefetch sizes are
 // only hints.
-// Each mnemonic has a block of data, which detail/syntax.hpp and detail/choose.hpp explain, and then its functions.
-#include "detail/needs.hpp"
+// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+#ifndef NVPTX_FAMILY_LD_HPP
+#define NVPTX_FAMILY_LD_HPP
+#include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_ld_ld_) && !defined(ld)
-#define NVPTX_BLOCK_ld_ld_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_ld_in_ld_) && !defined(ld)
+#define NVPTX_BLOCK_ld_in_ld_
 namespace nvptx {
 #ifndef NVPTX_LAST_ld
-#define NVPTX_LAST_ld ld_start_
-NVPTX_MNEMONIC(ld, ld_start_)
+#define NVPTX_LAST_ld ld_mnemonic_
+NVPTX_MNEMONIC(ld, ld_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct ld_ld_ {
-  using start_ = ld_start_;
-  using needs_ = types_<need_ANY, need_PTX78, need_PTX83, need_PTX84,
-    need_PTX91, need_SM100_PTX88, need_SM70_PTX60, need_SM70_PTX74,
-    need_SM70_PTX82, need_SM70_PTX83, need_SM70_PTX84, need_SM75_PTX74,
-    need_SM75_PTX93, need_SM80_PTX74, need_SM80_PTX83, need_SM90_PTX78,
-    need_SM90_PTX80, need_SM90_PTX83, need_SM90_PTX94>;
-  using names_ = types_<operand::value_, operand::addr_, operand::guard_, operand::policy_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 4, r_ = 9, l_ = 6, f_ = 8, d_ = 4 };
-  NVPTX_TEXTS(7, 13) {
-    return { {
-      /* @0 */ "-/.L1::evict_first#7/.L1::evict_last#7/.L1::evict_normal#7/.L1::evict_unchanged#7/.L1::no_allocate#7/.ca/.cg/.cs/.cv/.lu",
-      /* @1 */ "-/.L1::evict_first#7/.L1::evict_last#7/.L1::evict_normal#7/.L1::evict_unchanged#7/.L1::no_allocate#7",
-      /* @2 */ ".L2::evict_first#5/.L2::evict_last#5/.L2::evict_normal#5",
-      /* @3 */ ".shared/.shared::cta#1/.shared::cluster#15/.local/.const",
-      /* @4 */ ".b16/.b8/.s16/.s8/.u16/.u8/.b32/.f32/.s32/.u32",
-      /* @5 */ ".shared/.shared::cta#1/.shared::cluster#15/.local#4",
-      /* @6 */ ".shared/.shared::cta#1/.shared::cluster#15",
-    }, {{1, 0, 0x2b581bf3f4f38768, 0x0, R"ptx(
-0 ld RA 0 1
--/.weak#6 -/.global @0 -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?.b128 #9 $4 $4&$1
--/.weak#6 -/.global @0 -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4 ?.b16/.b8/.s16/.s8/.u16/.u8 #0 $5*$4 $5*$4&$1
--/.weak#6 -/.global @0 -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4#5 ?.b64/.f64/.s64/.u64 #0 $5*$4 $5*$4&$1
--/.weak#6 -/.global @1 @2 -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?.v4 ?.b64/.f64/.s64/.u64 #5 $6*$5 $6*$5&$1
--/.weak#6 -/.global @0 -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4/.v8#5 ?.b32/.f32/.s32/.u32 #0 $5*$4 $5*$4&$1
--/.weak#6 -/.global @1 @2 -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?.v8 ?.b32/.f32/.s32/.u32 #5 $6*$5 $6*$5&$1
--/.weak#6 @3 -/.ca/.cg/.cs/.cv/.lu ?.b128 #9 $3 $3&$1
--/.weak#6 @3 -/.ca/.cg/.cs/.cv/.lu ?-/.v2/.v4 ?@4 #0 $4*$3 $4*$3&$1
--/.weak#6 @3 -/.ca/.cg/.cs/.cv/.lu ?-/.v2 ?.b64/.f64/.s64/.u64 #0 $4*$3 $4*$3&$1
-.volatile -/.global -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?.b128 #9 $3 $3&$1
-.volatile -/.global -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4 ?.b16/.b8/.s16/.s8/.u16/.u8 #0 $4*$3 $4*$3&$1
-.volatile -/.global -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4#5 ?.b64/.f64/.s64/.u64 #0 $4*$3 $4*$3&$1
-.volatile -/.global -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4/.v8#5 ?.b32/.f32/.s32/.u32 #0 $4*$3 $4*$3&$1
-.volatile @5 ?.b128 #9 $2 $2&$1
-.volatile @5 ?-/.v2/.v4 ?@4 #0 $3*$2 $3*$2&$1
-.volatile @5 ?-/.v2 ?.b64/.f64/.s64/.u64 #0 $3*$2 $3*$2&$1
-.relaxed#6/.acquire#6 .cluster#15/.cta/.gpu/.sys#3 -/.global @1 -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?.b128 #9 $5 $5&$2
-.relaxed#6/.acquire#6 .cluster#15/.cta/.gpu/.sys -/.global @1 -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4 ?.b16/.b8/.s16/.s8/.u16/.u8 #0 $6*$5 $6*$5&$2
-.relaxed#6/.acquire#6 .cluster#15/.cta/.gpu/.sys -/.global @1 -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4#5 ?.b64/.f64/.s64/.u64 #0 $6*$5 $6*$5&$2
-.relaxed#6/.acquire#6 .cluster#15/.cta/.gpu/.sys -/.global @1 @2 -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?.v4 ?.b64/.f64/.s64/.u64 #5 $7*$6 $7*$6&$2
-.relaxed#6/.acquire#6 .cluster#15/.cta/.gpu/.sys -/.global @1 -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4/.v8#5 ?.b32/.f32/.s32/.u32 #0 $6*$5 $6*$5&$2
-.relaxed#6/.acquire#6 .cluster#15/.cta/.gpu/.sys -/.global @1 @2 -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?.v8 ?.b32/.f32/.s32/.u32 #5 $7*$6 $7*$6&$2
-.relaxed#6/.acquire#6 .cluster#15/.cta/.gpu/.sys#3 @6 ?.b128 #9 $3 $3&shared
-.relaxed#6/.acquire#6 .cluster#15/.cta/.gpu/.sys @6 ?-/.v2/.v4 ?@4 #0 $4*$3 $4*$3&shared
-.relaxed#6/.acquire#6 .cluster#15/.cta/.gpu/.sys @6 ?-/.v2 ?.b64/.f64/.s64/.u64 #0 $4*$3 $4*$3&shared
-=1 0 0 h/r=19,l/r=22,d/r=24,r/r=26,f/r=29$< 
-=1 0 0 h/l=1,l/l=4,d/l=7,r/l=10,f/l=14$< $];
-=1 0 0 b128/r=18${ .reg .b128 value_; < value_, [
-=1 0 0 b128/l=0${ .reg .b128 value_; < value_, [$]; mov.b128 {
-=1 2 0 h*2/r=20,h*4/r=21,l*2/r=23,d*2/r=25,r*2/r=27,r*4/r=28,f*2/r=30,f*4/r=31$< {
-=1 2 0 h*2/l=2,h*4/l=3,l*2/l=5,l*4/l=6,d*2/l=8,d*4/l=9,r*2/l=11,r*4/l=12,r*8/l=13,f*2/l=15,f*4/l=16,f*8/l=17$< {$];
-)ptx"}, {3, 0, 0x2b581bf3f4f38768, 0x0, R"ptx(
-0 ld vUA 2 0 1
--/.weak#6 -/.global @0 -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?.b128 #9 pred $4 $4&$1
--/.weak#6 -/.global @0 -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4 ?.b16/.b8/.s16/.s8/.u16/.u8 #0 pred $5*$4 $5*$4&$1
--/.weak#6 -/.global @0 -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4#5 ?.b64/.f64/.s64/.u64 #0 pred $5*$4 $5*$4&$1
--/.weak#6 -/.global @1 @2 -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?.v4 ?.b64/.f64/.s64/.u64 #5 pred $6*$5 $6*$5&$1
--/.weak#6 -/.global @0 -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4/.v8#5 ?.b32/.f32/.s32/.u32 #0 pred $5*$4 $5*$4&$1
--/.weak#6 -/.global @1 @2 -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?.v8 ?.b32/.f32/.s32/.u32 #5 pred $6*$5 $6*$5&$1
--/.weak#6 @3 -/.ca/.cg/.cs/.cv/.lu ?.b128 #9 pred $3 $3&$1
--/.weak#6 @3 -/.ca/.cg/.cs/.cv/.lu ?-/.v2/.v4 ?@4 #0 pred $4*$3 $4*$3&$1
--/.weak#6 @3 -/.ca/.cg/.cs/.cv/.lu ?-/.v2 ?.b64/.f64/.s64/.u64 #0 pred $4*$3 $4*$3&$1
-.volatile -/.global -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?.b128 #9 pred $3 $3&$1
-.volatile -/.global -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4 ?.b16/.b8/.s16/.s8/.u16/.u8 #0 pred $4*$3 $4*$3&$1
-.volatile -/.global -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4#5 ?.b64/.f64/.s64/.u64 #0 pred $4*$3 $4*$3&$1
-.volatile -/.global -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4/.v8#5 ?.b32/.f32/.s32/.u32 #0 pred $4*$3 $4*$3&$1
-.volatile @5 ?.b128 #9 pred $2 $2&$1
-.volatile @5 ?-/.v2/.v4 ?@4 #0 pred $3*$2 $3*$2&$1
-.volatile @5 ?-/.v2 ?.b64/.f64/.s64/.u64 #0 pred $3*$2 $3*$2&$1
-.relaxed#6/.acquire#6 .cluster#15/.cta/.gpu/.sys#3 -/.global @1 -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?.b128 #9 pred $5 $5&$2
-.relaxed#6/.acquire#6 .cluster#15/.cta/.gpu/.sys -/.global @1 -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4 ?.b16/.b8/.s16/.s8/.u16/.u8 #0 pred $6*$5 $6*$5&$2
-.relaxed#6/.acquire#6 .cluster#15/.cta/.gpu/.sys -/.global @1 -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4#5 ?.b64/.f64/.s64/.u64 #0 pred $6*$5 $6*$5&$2
-.relaxed#6/.acquire#6 .cluster#15/.cta/.gpu/.sys -/.global @1 @2 -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?.v4 ?.b64/.f64/.s64/.u64 #5 pred $7*$6 $7*$6&$2
-.relaxed#6/.acquire#6 .cluster#15/.cta/.gpu/.sys -/.global @1 -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4/.v8#5 ?.b32/.f32/.s32/.u32 #0 pred $6*$5 $6*$5&$2
-.relaxed#6/.acquire#6 .cluster#15/.cta/.gpu/.sys -/.global @1 @2 -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?.v8 ?.b32/.f32/.s32/.u32 #5 pred $7*$6 $7*$6&$2
-.relaxed#6/.acquire#6 .cluster#15/.cta/.gpu/.sys#3 @6 ?.b128 #9 pred $3 $3&shared
-.relaxed#6/.acquire#6 .cluster#15/.cta/.gpu/.sys @6 ?-/.v2/.v4 ?@4 #0 pred $4*$3 $4*$3&shared
-.relaxed#6/.acquire#6 .cluster#15/.cta/.gpu/.sys @6 ?-/.v2 ?.b64/.f64/.s64/.u64 #0 pred $4*$3 $4*$3&shared
-=3 0 0 h/r=51,l/r=54,d/r=56,r/r=58,f/r=61$, 0; @guard_ < 
-=3 0 0 h/l=33,l/l=36,d/l=39,r/l=42,f/l=46$, 0; @guard_ < $]; }
-=3 0 0 b128/r=50$, 0; @guard_ < value_, [
-=3 0 0 b128/l=32$, 0; @guard_ < value_, [$]; mov.b128 {
-=3 0 0 h*2/r=52,h*4/r=53,l*2/r=55,d*2/r=57,r*2/r=59,r*4/r=60,f*2/r=62,f*4/r=63$, 0; @guard_ < {
-=3 0 0 h*2/l=34,h*4/l=35,l*2/l=37,l*4/l=38,d*2/l=40,d*4/l=41,r*2/l=43,r*4/l=44,r*8/l=45,f*2/l=47,f*4/l=48,f*8/l=49$, 0; @guard_ < {$]; }
-)ptx"}, {1, 0, 0x2a0811e3f4f38740, 0x0, R"ptx(
-0 ld Ra 0 1
--/.weak#6 -/.global @0 -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?.b128 +unified #17 $4 $4&$1
--/.weak#6 -/.global @0 -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4 ?.b16/.b8/.s16/.s8/.u16/.u8 +unified #16 $5*$4 $5*$4&$1
--/.weak#6 -/.global @0 -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4#5 ?.b64/.f64/.s64/.u64 +unified #16 $5*$4 $5*$4&$1
--/.weak#6 -/.global @1 @2 -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?.v4 ?.b64/.f64/.s64/.u64 +unified #5 $6*$5 $6*$5&$1
--/.weak#6 -/.global @0 -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4/.v8#5 ?.b32/.f32/.s32/.u32 +unified #16 $5*$4 $5*$4&$1
--/.weak#6 -/.global @1 @2 -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?.v8 ?.b32/.f32/.s32/.u32 +unified #5 $6*$5 $6*$5&$1
-=1 0 0 h=1,l=4,d=7,r=10,f=14$< $].unified;
-=1 0 0 b128=0${ .reg .b128 value_; < value_, [$].unified; mov.b128 {
-=1 2 0 h*2=2,h*4=3,l*2=5,l*4=6,d*2=8,d*4=9,r*2=11,r*4=12,r*8=13,f*2=15,f*4=16,f*8=17$< {$].unified;
-)ptx"}, {3, 0, 0x2a0811e3f4f38740, 0x0, R"ptx(
-0 ld vUa 2 0 1
--/.weak#6 -/.global @0 -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?.b128 +unified #17 pred $4 $4&$1
--/.weak#6 -/.global @0 -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4 ?.b16/.b8/.s16/.s8/.u16/.u8 +unified #16 pred $5*$4 $5*$4&$1
--/.weak#6 -/.global @0 -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4#5 ?.b64/.f64/.s64/.u64 +unified #16 pred $5*$4 $5*$4&$1
--/.weak#6 -/.global @1 @2 -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?.v4 ?.b64/.f64/.s64/.u64 +unified #5 pred $6*$5 $6*$5&$1
--/.weak#6 -/.global @0 -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4/.v8#5 ?.b32/.f32/.s32/.u32 +unified #16 pred $5*$4 $5*$4&$1
--/.weak#6 -/.global @1 @2 -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?.v8 ?.b32/.f32/.s32/.u32 +unified #5 pred $6*$5 $6*$5&$1
-=3 0 0 h=33,l=36,d=39,r=42,f=46$, 0; @guard_ < $].unified; }
-=3 0 0 b128=32$, 0; @guard_ < value_, [$].unified; mov.b128 {
-=3 0 0 h*2=34,h*4=35,l*2=37,l*4=38,d*2=40,d*4=41,r*2=43,r*4=44,r*8=45,f*2=47,f*4=48,f*8=49$, 0; @guard_ < {$].unified; }
-)ptx"}, {2, 0, 0x2b4813f3f4f38740, 0x4000000000, R"ptx(
-0 ld Rav 0 1 3
--/.weak#6 -/.global @0 .L2::cache_hint -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?.b128 #14 $5 $5&$1 b64
--/.weak#6 -/.global @0 .L2::cache_hint -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4 ?.b16/.b8/.s16/.s8/.u16/.u8 #13 $6*$5 $6*$5&$1 b64
--/.weak#6 -/.global @0 .L2::cache_hint -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4#5 ?.b64/.f64/.s64/.u64 #13 $6*$5 $6*$5&$1 b64
--/.weak#6 -/.global @1 @2 .L2::cache_hint -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?.v4 ?.b64/.f64/.s64/.u64 #5 $7*$6 $7*$6&$1 b64
--/.weak#6 -/.global @0 .L2::cache_hint -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4/.v8#5 ?.b32/.f32/.s32/.u32 #13 $6*$5 $6*$5&$1 b64
--/.weak#6 -/.global @1 @2 .L2::cache_hint -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?.v8 ?.b32/.f32/.s32/.u32 #5 $7*$6 $7*$6&$1 b64
-.relaxed#6/.acquire#6 .cluster#15/.cta/.gpu/.sys#3 -/.global @1 .L2::cache_hint -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?.b128 #14 $6 $6&$2 b64
-.relaxed#6/.acquire#6 .cluster#15/.cta/.gpu/.sys -/.global @1 .L2::cache_hint -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4 ?.b16/.b8/.s16/.s8/.u16/.u8 #13 $7*$6 $7*$6&$2 b64
-.relaxed#6/.acquire#6 .cluster#15/.cta/.gpu/.sys -/.global @1 .L2::cache_hint -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4#5 ?.b64/.f64/.s64/.u64 #13 $7*$6 $7*$6&$2 b64
-.relaxed#6/.acquire#6 .cluster#15/.cta/.gpu/.sys -/.global @1 @2 .L2::cache_hint -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?.v4 ?.b64/.f64/.s64/.u64 #5 $8*$7 $8*$7&$2 b64
-.relaxed#6/.acquire#6 .cluster#15/.cta/.gpu/.sys -/.global @1 .L2::cache_hint -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4/.v8#5 ?.b32/.f32/.s32/.u32 #13 $7*$6 $7*$6&$2 b64
-.relaxed#6/.acquire#6 .cluster#15/.cta/.gpu/.sys -/.global @1 @2 .L2::cache_hint -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?.v8 ?.b32/.f32/.s32/.u32 #5 $8*$7 $8*$7&$2 b64
-=4 0 0 h=65,l=68,d=71,r=74,f=78$< $], 
-=4 0 0 b128=64${ .reg .b128 value_; < value_, [$], 
-=4 5 0 h*2=66,h*4=67,l*2=69,l*4=70,d*2=72,d*4=73,r*2=75,r*4=76,r*8=77,f*2=79,f*4=80,f*8=81$< {$], 
-)ptx"}, {4, 0, 0x2b4813f3f4f38740, 0x4000000000, R"ptx(
-0 ld vUav 2 0 1 3
--/.weak#6 -/.global @0 .L2::cache_hint -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?.b128 #14 pred $5 $5&$1 b64
--/.weak#6 -/.global @0 .L2::cache_hint -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4 ?.b16/.b8/.s16/.s8/.u16/.u8 #13 pred $6*$5 $6*$5&$1 b64
--/.weak#6 -/.global @0 .L2::cache_hint -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4#5 ?.b64/.f64/.s64/.u64 #13 pred $6*$5 $6*$5&$1 b64
--/.weak#6 -/.global @1 @2 .L2::cache_hint -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?.v4 ?.b64/.f64/.s64/.u64 #5 pred $7*$6 $7*$6&$1 b64
--/.weak#6 -/.global @0 .L2::cache_hint -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4/.v8#5 ?.b32/.f32/.s32/.u32 #13 pred $6*$5 $6*$5&$1 b64
--/.weak#6 -/.global @1 @2 .L2::cache_hint -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?.v8 ?.b32/.f32/.s32/.u32 #5 pred $7*$6 $7*$6&$1 b64
-.relaxed#6/.acquire#6 .cluster#15/.cta/.gpu/.sys#3 -/.global @1 .L2::cache_hint -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?.b128 #14 pred $6 $6&$2 b64
-.relaxed#6/.acquire#6 .cluster#15/.cta/.gpu/.sys -/.global @1 .L2::cache_hint -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4 ?.b16/.b8/.s16/.s8/.u16/.u8 #13 pred $7*$6 $7*$6&$2 b64
-.relaxed#6/.acquire#6 .cluster#15/.cta/.gpu/.sys -/.global @1 .L2::cache_hint -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4#5 ?.b64/.f64/.s64/.u64 #13 pred $7*$6 $7*$6&$2 b64
-.relaxed#6/.acquire#6 .cluster#15/.cta/.gpu/.sys -/.global @1 @2 .L2::cache_hint -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?.v4 ?.b64/.f64/.s64/.u64 #5 pred $8*$7 $8*$7&$2 b64
-.relaxed#6/.acquire#6 .cluster#15/.cta/.gpu/.sys -/.global @1 .L2::cache_hint -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4/.v8#5 ?.b32/.f32/.s32/.u32 #13 pred $7*$6 $7*$6&$2 b64
-.relaxed#6/.acquire#6 .cluster#15/.cta/.gpu/.sys -/.global @1 @2 .L2::cache_hint -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?.v8 ?.b32/.f32/.s32/.u32 #5 pred $8*$7 $8*$7&$2 b64
-=6 0 0 h=83,l=86,d=89,r=92,f=96$, 0; @guard_ < $], 
-=6 0 0 b128=82$, 0; @guard_ < value_, [$], 
-=6 0 0 h*2=84,h*4=85,l*2=87,l*4=88,d*2=90,d*4=91,r*2=93,r*4=94,r*8=95,f*2=97,f*4=98,f*8=99$, 0; @guard_ < {$], 
-)ptx"}, {2, 0, 0x2a0811e3f4f38740, 0x4000000000, R"ptx(
-0 ld Rav 0 1 3
--/.weak#6 -/.global @0 .L2::cache_hint -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?.b128 +unified #17 $5 $5&$1 b64
--/.weak#6 -/.global @0 .L2::cache_hint -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4 ?.b16/.b8/.s16/.s8/.u16/.u8 +unified #16 $6*$5 $6*$5&$1 b64
--/.weak#6 -/.global @0 .L2::cache_hint -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4#5 ?.b64/.f64/.s64/.u64 +unified #16 $6*$5 $6*$5&$1 b64
--/.weak#6 -/.global @1 @2 .L2::cache_hint -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?.v4 ?.b64/.f64/.s64/.u64 +unified #5 $7*$6 $7*$6&$1 b64
--/.weak#6 -/.global @0 .L2::cache_hint -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4/.v8#5 ?.b32/.f32/.s32/.u32 +unified #16 $6*$5 $6*$5&$1 b64
--/.weak#6 -/.global @1 @2 .L2::cache_hint -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?.v8 ?.b32/.f32/.s32/.u32 +unified #5 $7*$6 $7*$6&$1 b64
-=4 0 0 h=65,l=68,d=71,r=74,f=78$< $].unified, 
-=4 0 0 b128=64${ .reg .b128 value_; < value_, [$].unified, 
-=4 5 0 h*2=66,h*4=67,l*2=69,l*4=70,d*2=72,d*4=73,r*2=75,r*4=76,r*8=77,f*2=79,f*4=80,f*8=81$< {$].unified, 
-)ptx"}, {4, 0, 0x2a0811e3f4f38740, 0x4000000000, R"ptx(
-0 ld vUav 2 0 1 3
--/.weak#6 -/.global @0 .L2::cache_hint -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?.b128 +unified #17 pred $5 $5&$1 b64
--/.weak#6 -/.global @0 .L2::cache_hint -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4 ?.b16/.b8/.s16/.s8/.u16/.u8 +unified #16 pred $6*$5 $6*$5&$1 b64
--/.weak#6 -/.global @0 .L2::cache_hint -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4#5 ?.b64/.f64/.s64/.u64 +unified #16 pred $6*$5 $6*$5&$1 b64
--/.weak#6 -/.global @1 @2 .L2::cache_hint -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?.v4 ?.b64/.f64/.s64/.u64 +unified #5 pred $7*$6 $7*$6&$1 b64
--/.weak#6 -/.global @0 .L2::cache_hint -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?-/.v2/.v4/.v8#5 ?.b32/.f32/.s32/.u32 +unified #16 pred $6*$5 $6*$5&$1 b64
--/.weak#6 -/.global @1 @2 .L2::cache_hint -/.L2::128B#11/.L2::256B#13/.L2::64B#11 ?.v8 ?.b32/.f32/.s32/.u32 +unified #5 pred $7*$6 $7*$6&$1 b64
-=6 0 0 h=83,l=86,d=89,r=92,f=96$, 0; @guard_ < $].unified, 
-=6 0 0 b128=82$, 0; @guard_ < value_, [$].unified, 
-=6 0 0 h*2=84,h*4=85,l*2=87,l*4=88,d*2=90,d*4=91,r*2=93,r*4=94,r*8=95,f*2=97,f*4=98,f*8=99$, 0; @guard_ < {$].unified, 
-)ptx"}, {1, 0, 0x684813c260d20100, 0x4000020000000000, R"ptx(
-0 ld Ra 0 1
-.mmio .relaxed#6/.acquire#12 .sys -/.global ?.b128#10/.b16/.b32/.b64/.b8/.f32/.f64/.s16/.s32/.s64/.s8/.u16/.u32/.u64/.u8 #8 $4 $4&$3
-=7 0 0 h=1,r=10,l=4,f=14,d=7$< $];
-=7 0 0 b128=0${ .reg .b128 value_; < value_, [$]; mov.b128 {
-)ptx"}, {3, 0, 0x684813c260d20100, 0x4000020000000000, R"ptx(
-0 ld vUa 2 0 1
-.mmio .relaxed#6/.acquire#12 .sys -/.global ?.b128#10/.b16/.b32/.b64/.b8/.f32/.f64/.s16/.s32/.s64/.s8/.u16/.u32/.u64/.u8 #8 pred $4 $4&$3
-=8 0 0 h=33,r=42,l=36,f=46,d=39$, 0; @guard_ < $]; }
-=8 0 0 b128=32$, 0; @guard_ < value_, [$]; mov.b128 {
-)ptx"}, {1, 0, 0x280811c340d20100, 0x100000000, R"ptx(
-0 ld Ra 0 1
-.proxy::readonly -/.global ?.b16/.b32/.b64/.b8/.f32/.f64/.s16/.s32/.s64/.s8/.u16/.u32/.u64/.u8 #18 $2 $2&$1
-=9 0 0 h=100,r=101,l=102,f=103,d=104$< 
-)ptx"}, {3, 0, 0x280811c340d20100, 0x100000000, R"ptx(
-0 ld vUa 2 0 1
-.proxy::readonly -/.global ?.b16/.b32/.b64/.b8/.f32/.f64/.s16/.s32/.s64/.s8/.u16/.u32/.u64/.u8 #18 pred $2 $2&$1
-=10 0 0 h=105,r=106,l=107,f=108,d=109$, 0; @guard_ < 
-)ptx"}, {1, 0, 0x2a081142f0d30700, 0x0, R"ptx(
-0 ld Rv 0 1
--/.weak#6 .param/.param::entry#2 -/.ca/.cg/.cs/.cv/.lu ?.b128 #9 $3 u64
--/.weak#6 .param/.param::entry#2 -/.ca/.cg/.cs/.cv/.lu ?-/.v2/.v4 ?@4 #0 $4*$3 u64
--/.weak#6 .param/.param::entry#2 -/.ca/.cg/.cs/.cv/.lu ?-/.v2 ?.b64/.f64/.s64/.u64 #0 $4*$3 u64
-=11 0 0 h=100,r=101,f=103,l=102,d=104$< 
-=11 0 0 b128=110${ .reg .b128 value_; < value_, [
-=11 12 0 h*2=111,h*4=112,r*2=113,r*4=114,f*2=115,f*4=116,l*2=117,d*2=118$< {
-)ptx"}, } };
+struct ld_in_ld_ {
+  enum Function_ : int {
+    with_addr_,
+    with_addr_policy_,
+    with_guard_value_addr_,
+    with_guard_value_addr_policy_,
+    with_value_addr_,
+    with_value_addr_policy_,
+  };
+  enum {
+    asm_guard_value_addr_,
+    asm_guard_value_addr_no2_,
+    asm_guard_value_addr_no3_,
+    asm_guard_value_addr_policy_,
+    asm_guard_value_addr_policy_no2_,
+    asm_guard_value_addr_no4_,
+    asm_guard_value_addr_no5_,
+    asm_guard_value_addr_policy_no3_,
+    asm_guard_value_addr_policy_no4_,
+    asm_value_addr_,
+    asm_value_addr_no2_,
+    asm_value_addr_no3_,
+    asm_value_addr_policy_,
+    asm_value_addr_policy_no2_,
+    asm_value_addr_no4_,
+    asm_value_addr_no5_,
+    asm_value_addr_policy_no3_,
+    asm_value_addr_policy_no4_,
+  };
+
+  using Storage_ = Tables_<128, 34, 12, 70, 42, 563>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(L1_evict_first_to_L1_no_allocate_or_none_, by_name_,
+      {""}, {"L1::evict_first", NVPTX_NEED(SM70_PTX74)}, {"L1::evict_last", NVPTX_NEED(SM70_PTX74)},
+      {"L1::evict_normal", NVPTX_NEED(SM70_PTX74)}, {"L1::evict_unchanged", NVPTX_NEED(SM70_PTX74)}, {"L1::no_allocate", NVPTX_NEED(SM70_PTX74)})
+    NVPTX_SLOT(L2_128B_L2_256B_L2_64B_or_none_, by_name_,
+      {""}, {"L2::128B", NVPTX_NEED(SM75_PTX74)}, {"L2::256B", NVPTX_NEED(SM80_PTX74)},
+      {"L2::64B", NVPTX_NEED(SM75_PTX74)})
+    NVPTX_SLOT(ca_to_lu_or_none_, by_name_,
+      {""}, {"ca"}, {"cg"},
+      {"cs"}, {"cv"}, {"lu"})
+    NVPTX_SLOT(weak_or_none_, by_name_, {""}, {"weak", NVPTX_NEED(SM70_PTX60)})
+    NVPTX_SLOT(global_or_none_, by_name_, {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_})
+    NVPTX_SLOT(v2_or_none_, by_operands_, {"", {}, {}, 1}, {"v2", {}, {}, 2})
+    NVPTX_SLOT(v2_v4_or_none_, by_operands_,
+      {"", {}, {}, 1}, {"v2", {}, {}, 2}, {"v4", {}, {}, 4})
+    NVPTX_SLOT(v2_v4_v8_or_none_, by_operands_,
+      {"", {}, {}, 1}, {"v2", {}, {}, 2}, {"v4", {}, {}, 4},
+      {"v8", NVPTX_NEED(SM100_PTX88), {}, 8})
+    NVPTX_SLOT(v2_v4_or_none_no2_, by_operands_,
+      {"", {}, {}, 1}, {"v2", {}, {}, 2}, {"v4", NVPTX_NEED(SM100_PTX88), {}, 4})
+    NVPTX_SLOT(L2_cache_hint_, by_name_, {"L2::cache_hint"})
+    NVPTX_SLOT(L2_evict_first_L2_evict_last_L2_evict_normal_, by_name_,
+      {"L2::evict_first", NVPTX_NEED(SM100_PTX88)}, {"L2::evict_last", NVPTX_NEED(SM100_PTX88)}, {"L2::evict_normal", NVPTX_NEED(SM100_PTX88)})
+    NVPTX_SLOT(acquire_relaxed_, by_name_, {"acquire", NVPTX_NEED(SM70_PTX60)}, {"relaxed", NVPTX_NEED(SM70_PTX60)})
+    NVPTX_SLOT(acquire_relaxed_no2_, by_name_, {"acquire", NVPTX_NEED(SM75_PTX93)}, {"relaxed", NVPTX_NEED(SM70_PTX60)})
+    NVPTX_SLOT(b128_, by_operands_, {"b128", {}, Type_::b128_})
+    NVPTX_SLOT(b128_to_u8_, by_operands_,
+      {"b128", NVPTX_NEED(SM70_PTX84), Type_::b128_}, {"b16", {}, Type_::b16_}, {"b32", {}, Type_::b32_},
+      {"b64", {}, Type_::b64_}, {"b8", {}, Type_::b8_}, {"f32", {}, Type_::f32_},
+      {"f64", {}, Type_::f64_}, {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_},
+      {"s64", {}, Type_::s64_}, {"s8", {}, Type_::s8_}, {"u16", {}, Type_::u16_},
+      {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_}, {"u8", {}, Type_::u8_})
+    NVPTX_SLOT(b16_to_u8_, by_operands_,
+      {"b16", {}, Type_::b16_}, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_},
+      {"b8", {}, Type_::b8_}, {"f32", {}, Type_::f32_}, {"f64", {}, Type_::f64_},
+      {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_},
+      {"s8", {}, Type_::s8_}, {"u16", {}, Type_::u16_}, {"u32", {}, Type_::u32_},
+      {"u64", {}, Type_::u64_}, {"u8", {}, Type_::u8_})
+    NVPTX_SLOT(b16_to_u8_no2_, by_operands_,
+      {"b16", {}, Type_::b16_}, {"b32", {}, Type_::b32_}, {"b8", {}, Type_::b8_},
+      {"f32", {}, Type_::f32_}, {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_},
+      {"s8", {}, Type_::s8_}, {"u16", {}, Type_::u16_}, {"u32", {}, Type_::u32_},
+      {"u8", {}, Type_::u8_})
+    NVPTX_SLOT(b16_to_u8_no3_, by_operands_,
+      {"b16", {}, Type_::b16_}, {"b8", {}, Type_::b8_}, {"s16", {}, Type_::s16_},
+      {"s8", {}, Type_::s8_}, {"u16", {}, Type_::u16_}, {"u8", {}, Type_::u8_})
+    NVPTX_SLOT(b32_to_u32_, by_operands_,
+      {"b32", {}, Type_::b32_}, {"f32", {}, Type_::f32_}, {"s32", {}, Type_::s32_},
+      {"u32", {}, Type_::u32_})
+    NVPTX_SLOT(b64_to_u64_, by_operands_,
+      {"b64", {}, Type_::b64_}, {"f64", {}, Type_::f64_}, {"s64", {}, Type_::s64_},
+      {"u64", {}, Type_::u64_})
+    NVPTX_SLOT(ca_to_lu_, by_name_,
+      {"ca"}, {"cg"}, {"cs"},
+      {"cv"}, {"lu"})
+    NVPTX_SLOT(cluster_to_sys_, by_name_,
+      {"cluster", NVPTX_NEED(SM90_PTX78)}, {"cta"}, {"gpu"},
+      {"sys"})
+    NVPTX_SLOT(cluster_to_sys_no2_, by_name_,
+      {"cluster", NVPTX_NEED(SM90_PTX78)}, {"cta"}, {"gpu"},
+      {"sys", NVPTX_NEED(PTX84)})
+    NVPTX_SLOT(const_to_shared_cta_, by_name_,
+      {"const", {}, {}, {}, Window_::const_}, {"local", {}, {}, {}, Window_::local_}, {"shared", {}, {}, {}, Window_::shared_},
+      {"shared::cluster", NVPTX_NEED(SM90_PTX78), {}, {}, Window_::shared_}, {"shared::cta", NVPTX_NEED(PTX78), {}, {}, Window_::shared_})
+    NVPTX_SLOT(local_to_shared_cta_, by_name_,
+      {"local", NVPTX_NEED(PTX91), {}, {}, Window_::local_}, {"shared", {}, {}, {}, Window_::shared_}, {"shared::cluster", NVPTX_NEED(SM90_PTX78), {}, {}, Window_::shared_},
+      {"shared::cta", NVPTX_NEED(PTX78), {}, {}, Window_::shared_})
+    NVPTX_SLOT(mmio_, by_name_, {"mmio"})
+    NVPTX_SLOT(param_param_entry_, by_name_, {"param"}, {"param::entry", NVPTX_NEED(PTX83)})
+    NVPTX_SLOT(proxy_readonly_, by_name_, {"proxy::readonly"})
+    NVPTX_SLOT(shared_shared_cluster_shared_cta_, by_name_,
+      {"shared"}, {"shared::cluster", NVPTX_NEED(SM90_PTX78)}, {"shared::cta", NVPTX_NEED(PTX78)})
+    NVPTX_SLOT(sys_, by_name_, {"sys"})
+    NVPTX_SLOT(unified_, by_name_, {"unified"})
+    NVPTX_SLOT(v4_, by_operands_, {"v4", {}, {}, 4})
+    NVPTX_SLOT(v8_, by_operands_, {"v8", {}, {}, 8})
+    NVPTX_SLOT(volatile_, by_name_, {"volatile"})
+    NVPTX_OPERAND(count_addr_u64_, count_, Type_::u64_, 1, {})
+    NVPTX_OPERAND(address_addr_shared_, address_, first_type_, 1, Window_::shared_)
+    NVPTX_OPERAND(address_addr_, address_, first_type_, 1, first_window_)
+    NVPTX_OPERAND(address_addr_shared_no2_, address_, first_type_, first_length_, Window_::shared_)
+    NVPTX_OPERAND(address_addr_no2_, address_, first_type_, first_length_, first_window_)
+    NVPTX_OPERAND(guard_guard_pred_, guard_, Type_::pred_, 1, {})
+    NVPTX_OPERAND(data_policy_b64_, data_, Type_::b64_, 1, {})
+    NVPTX_OPERAND(loaded_value_, loaded_, first_type_, 1, {})
+    NVPTX_OPERAND(loaded_value_no2_, loaded_, first_type_, first_length_, {})
+    NVPTX_OPERAND(output_value_, output_, first_type_, first_length_, {})
+    NVPTX_OPERAND(updated_value_, updated_, first_type_, 1, {})
+    NVPTX_OPERAND(updated_value_no2_, updated_, first_type_, first_length_, {})
+
+    builder_.line_(NVPTX_NEED(ANY), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_no3_);
+    builder_.line_(NVPTX_NEED(ANY), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_);
+    builder_.line_(NVPTX_NEED(ANY), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_);
+    builder_.line_(NVPTX_NEED(ANY), weak_or_none_, global_or_none_, ca_to_lu_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_no3_);
+    builder_.line_(NVPTX_NEED(ANY), weak_or_none_, global_or_none_, ca_to_lu_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_);
+    builder_.line_(NVPTX_NEED(ANY), weak_or_none_, global_or_none_, ca_to_lu_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_);
+    builder_.line_(NVPTX_NEED(ANY), weak_or_none_, const_to_shared_cta_, ca_to_lu_or_none_, v2_or_none_, b64_to_u64_);
+    builder_.line_(NVPTX_NEED(ANY), weak_or_none_, const_to_shared_cta_, ca_to_lu_or_none_, v2_v4_or_none_, b16_to_u8_no2_);
+    builder_.line_(NVPTX_NEED(ANY), acquire_relaxed_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_no3_);
+    builder_.line_(NVPTX_NEED(ANY), acquire_relaxed_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_);
+    builder_.line_(NVPTX_NEED(ANY), acquire_relaxed_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_);
+    builder_.line_(NVPTX_NEED(ANY), volatile_, global_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_no3_);
+    builder_.line_(NVPTX_NEED(ANY), volatile_, global_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_);
+    builder_.line_(NVPTX_NEED(ANY), volatile_, global_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_);
+    builder_.line_(NVPTX_NEED(ANY), volatile_, local_to_shared_cta_, v2_or_none_, b64_to_u64_);
+    builder_.line_(NVPTX_NEED(ANY), volatile_, local_to_shared_cta_, v2_v4_or_none_, b16_to_u8_no2_);
+    builder_.head_ = "ld";
+    builder_.form_(with_guard_value_addr_, asm_guard_value_addr_no3_, guard_guard_pred_, updated_value_no2_, address_addr_no2_);
+    builder_.form_(with_addr_, asm_value_addr_no3_, loaded_value_no2_, address_addr_no2_);
+    builder_.form_(with_value_addr_, asm_value_addr_no3_, output_value_, address_addr_no2_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_no3_);
+    builder_.line_(NVPTX_NEED(SM90_PTX80), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_);
+    builder_.line_(NVPTX_NEED(SM90_PTX80), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX80), weak_or_none_, global_or_none_, ca_to_lu_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_no3_);
+    builder_.line_(NVPTX_NEED(SM90_PTX80), weak_or_none_, global_or_none_, ca_to_lu_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_);
+    builder_.line_(NVPTX_NEED(SM90_PTX80), weak_or_none_, global_or_none_, ca_to_lu_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_);
+    builder_.suffix_(unified_);
+    builder_.form_(with_guard_value_addr_, asm_guard_value_addr_, guard_guard_pred_, updated_value_no2_, address_addr_no2_);
+    builder_.suffix_(unified_);
+    builder_.form_(with_addr_, asm_value_addr_, loaded_value_no2_, address_addr_no2_);
+    builder_.suffix_(unified_);
+    builder_.form_(with_value_addr_, asm_value_addr_, output_value_, address_addr_no2_);
+
+    builder_.line_(NVPTX_NEED(SM70_PTX83), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, b128_);
+    builder_.line_(NVPTX_NEED(SM70_PTX83), weak_or_none_, global_or_none_, ca_to_lu_, L2_128B_L2_256B_L2_64B_or_none_, b128_);
+    builder_.line_(NVPTX_NEED(SM70_PTX83), weak_or_none_, const_to_shared_cta_, ca_to_lu_or_none_, b128_);
+    builder_.line_(NVPTX_NEED(SM70_PTX83), acquire_relaxed_, cluster_to_sys_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, b128_);
+    builder_.line_(NVPTX_NEED(SM70_PTX82), mmio_, acquire_relaxed_no2_, sys_, global_or_none_, b128_to_u8_);
+    builder_.line_(NVPTX_NEED(SM70_PTX83), volatile_, global_or_none_, L2_128B_L2_256B_L2_64B_or_none_, b128_);
+    builder_.line_(NVPTX_NEED(SM70_PTX83), volatile_, local_to_shared_cta_, b128_);
+    builder_.form_(with_guard_value_addr_, asm_guard_value_addr_no3_, guard_guard_pred_, updated_value_, address_addr_);
+    builder_.form_(with_addr_, asm_value_addr_no3_, loaded_value_, address_addr_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX83), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, b128_);
+    builder_.line_(NVPTX_NEED(SM90_PTX83), weak_or_none_, global_or_none_, ca_to_lu_, L2_128B_L2_256B_L2_64B_or_none_, b128_);
+    builder_.suffix_(unified_);
+    builder_.form_(with_guard_value_addr_, asm_guard_value_addr_, guard_guard_pred_, updated_value_, address_addr_);
+    builder_.suffix_(unified_);
+    builder_.form_(with_addr_, asm_value_addr_, loaded_value_, address_addr_);
+
+    builder_.line_(NVPTX_NEED(SM80_PTX74), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_no3_);
+    builder_.line_(NVPTX_NEED(SM80_PTX74), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_);
+    builder_.line_(NVPTX_NEED(SM80_PTX74), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_);
+    builder_.line_(NVPTX_NEED(SM80_PTX74), weak_or_none_, global_or_none_, ca_to_lu_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_no3_);
+    builder_.line_(NVPTX_NEED(SM80_PTX74), weak_or_none_, global_or_none_, ca_to_lu_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_);
+    builder_.line_(NVPTX_NEED(SM80_PTX74), weak_or_none_, global_or_none_, ca_to_lu_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_);
+    builder_.line_(NVPTX_NEED(SM80_PTX74), acquire_relaxed_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_no3_);
+    builder_.line_(NVPTX_NEED(SM80_PTX74), acquire_relaxed_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_);
+    builder_.line_(NVPTX_NEED(SM80_PTX74), acquire_relaxed_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_);
+    builder_.form_(with_guard_value_addr_policy_, asm_guard_value_addr_policy_, guard_guard_pred_, updated_value_no2_, address_addr_no2_, data_policy_b64_);
+    builder_.form_(with_addr_policy_, asm_value_addr_policy_, loaded_value_no2_, address_addr_no2_, data_policy_b64_);
+    builder_.form_(with_value_addr_policy_, asm_value_addr_policy_, output_value_, address_addr_no2_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_no3_);
+    builder_.line_(NVPTX_NEED(SM90_PTX80), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_);
+    builder_.line_(NVPTX_NEED(SM90_PTX80), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX80), weak_or_none_, global_or_none_, ca_to_lu_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_no3_);
+    builder_.line_(NVPTX_NEED(SM90_PTX80), weak_or_none_, global_or_none_, ca_to_lu_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_);
+    builder_.line_(NVPTX_NEED(SM90_PTX80), weak_or_none_, global_or_none_, ca_to_lu_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_);
+    builder_.suffix_(unified_);
+    builder_.form_(with_guard_value_addr_policy_, asm_guard_value_addr_policy_no2_, guard_guard_pred_, updated_value_no2_, address_addr_no2_, data_policy_b64_);
+    builder_.suffix_(unified_);
+    builder_.form_(with_addr_policy_, asm_value_addr_policy_no2_, loaded_value_no2_, address_addr_no2_, data_policy_b64_);
+    builder_.suffix_(unified_);
+    builder_.form_(with_value_addr_policy_, asm_value_addr_policy_no2_, output_value_, address_addr_no2_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM80_PTX83), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, b128_);
+    builder_.line_(NVPTX_NEED(SM80_PTX83), weak_or_none_, global_or_none_, ca_to_lu_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, b128_);
+    builder_.line_(NVPTX_NEED(SM80_PTX83), acquire_relaxed_, cluster_to_sys_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, b128_);
+    builder_.form_(with_guard_value_addr_policy_, asm_guard_value_addr_policy_, guard_guard_pred_, updated_value_, address_addr_, data_policy_b64_);
+    builder_.form_(with_addr_policy_, asm_value_addr_policy_, loaded_value_, address_addr_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX83), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, b128_);
+    builder_.line_(NVPTX_NEED(SM90_PTX83), weak_or_none_, global_or_none_, ca_to_lu_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, b128_);
+    builder_.suffix_(unified_);
+    builder_.form_(with_guard_value_addr_policy_, asm_guard_value_addr_policy_no2_, guard_guard_pred_, updated_value_, address_addr_, data_policy_b64_);
+    builder_.suffix_(unified_);
+    builder_.form_(with_addr_policy_, asm_value_addr_policy_no2_, loaded_value_, address_addr_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX88), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_128B_L2_256B_L2_64B_or_none_, v4_, b64_to_u64_);
+    builder_.line_(NVPTX_NEED(SM100_PTX88), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_128B_L2_256B_L2_64B_or_none_, v8_, b32_to_u32_);
+    builder_.suffix_(unified_);
+    builder_.form_(with_guard_value_addr_, asm_guard_value_addr_no4_, guard_guard_pred_, updated_value_no2_, address_addr_no2_);
+    builder_.suffix_(unified_);
+    builder_.form_(with_addr_, asm_value_addr_no4_, loaded_value_no2_, address_addr_no2_);
+    builder_.suffix_(unified_);
+    builder_.form_(with_value_addr_, asm_value_addr_no4_, output_value_, address_addr_no2_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX88), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_128B_L2_256B_L2_64B_or_none_, v4_, b64_to_u64_);
+    builder_.line_(NVPTX_NEED(SM100_PTX88), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_128B_L2_256B_L2_64B_or_none_, v8_, b32_to_u32_);
+    builder_.line_(NVPTX_NEED(SM100_PTX88), acquire_relaxed_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_128B_L2_256B_L2_64B_or_none_, v4_, b64_to_u64_);
+    builder_.line_(NVPTX_NEED(SM100_PTX88), acquire_relaxed_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_128B_L2_256B_L2_64B_or_none_, v8_, b32_to_u32_);
+    builder_.form_(with_guard_value_addr_, asm_guard_value_addr_no5_, guard_guard_pred_, updated_value_no2_, address_addr_no2_);
+    builder_.form_(with_addr_, asm_value_addr_no5_, loaded_value_no2_, address_addr_no2_);
+    builder_.form_(with_value_addr_, asm_value_addr_no5_, output_value_, address_addr_no2_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX88), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v4_, b64_to_u64_);
+    builder_.line_(NVPTX_NEED(SM100_PTX88), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v8_, b32_to_u32_);
+    builder_.suffix_(unified_);
+    builder_.form_(with_guard_value_addr_policy_, asm_guard_value_addr_policy_no4_, guard_guard_pred_, updated_value_no2_, address_addr_no2_, data_policy_b64_);
+    builder_.suffix_(unified_);
+    builder_.form_(with_addr_policy_, asm_value_addr_policy_no4_, loaded_value_no2_, address_addr_no2_, data_policy_b64_);
+    builder_.suffix_(unified_);
+    builder_.form_(with_value_addr_policy_, asm_value_addr_policy_no4_, output_value_, address_addr_no2_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX88), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v4_, b64_to_u64_);
+    builder_.line_(NVPTX_NEED(SM100_PTX88), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v8_, b32_to_u32_);
+    builder_.line_(NVPTX_NEED(SM100_PTX88), acquire_relaxed_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v4_, b64_to_u64_);
+    builder_.line_(NVPTX_NEED(SM100_PTX88), acquire_relaxed_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v8_, b32_to_u32_);
+    builder_.form_(with_guard_value_addr_policy_, asm_guard_value_addr_policy_no3_, guard_guard_pred_, updated_value_no2_, address_addr_no2_, data_policy_b64_);
+    builder_.form_(with_addr_policy_, asm_value_addr_policy_no3_, loaded_value_no2_, address_addr_no2_, data_policy_b64_);
+    builder_.form_(with_value_addr_policy_, asm_value_addr_policy_no3_, output_value_, address_addr_no2_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(ANY), weak_or_none_, param_param_entry_, ca_to_lu_or_none_, v2_or_none_, b64_to_u64_);
+    builder_.line_(NVPTX_NEED(ANY), weak_or_none_, param_param_entry_, ca_to_lu_or_none_, v2_v4_or_none_, b16_to_u8_no2_);
+    builder_.form_(with_addr_, asm_value_addr_no2_, loaded_value_no2_, count_addr_u64_);
+    builder_.form_(with_value_addr_, asm_value_addr_no2_, output_value_, count_addr_u64_);
+
+    builder_.line_(NVPTX_NEED(SM70_PTX83), weak_or_none_, param_param_entry_, ca_to_lu_or_none_, b128_);
+    builder_.form_(with_addr_, asm_value_addr_no2_, loaded_value_, count_addr_u64_);
+
+    builder_.line_(NVPTX_NEED(ANY), acquire_relaxed_, cluster_to_sys_, shared_shared_cluster_shared_cta_, v2_or_none_, b64_to_u64_);
+    builder_.line_(NVPTX_NEED(ANY), acquire_relaxed_, cluster_to_sys_, shared_shared_cluster_shared_cta_, v2_v4_or_none_, b16_to_u8_no2_);
+    builder_.form_(with_guard_value_addr_, asm_guard_value_addr_no3_, guard_guard_pred_, updated_value_no2_, address_addr_shared_no2_);
+    builder_.form_(with_addr_, asm_value_addr_no3_, loaded_value_no2_, address_addr_shared_no2_);
+    builder_.form_(with_value_addr_, asm_value_addr_no3_, output_value_, address_addr_shared_no2_);
+
+    builder_.line_(NVPTX_NEED(SM70_PTX83), acquire_relaxed_, cluster_to_sys_no2_, shared_shared_cluster_shared_cta_, b128_);
+    builder_.form_(with_guard_value_addr_, asm_guard_value_addr_no3_, guard_guard_pred_, updated_value_, address_addr_shared_);
+    builder_.form_(with_addr_, asm_value_addr_no3_, loaded_value_, address_addr_shared_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX94), proxy_readonly_, global_or_none_, b16_to_u8_);
+    builder_.form_(with_guard_value_addr_, asm_guard_value_addr_no2_, guard_guard_pred_, updated_value_, address_addr_);
+    builder_.form_(with_addr_, asm_value_addr_no2_, loaded_value_, address_addr_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class L_, class F_, class D_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, H_ &h2_, H_ &h3_, R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_, R_ &r4_, R_ &r5_, R_ &r6_, R_ &r7_, R_ &r8_, L_ &l0_, L_ &l1_, L_ &l2_, L_ &l3_, L_ &l4_, L_ &l5_, F_ &f0_, F_ &f1_, F_ &f2_, F_ &f3_, F_ &f4_, F_ &f5_, F_ &f6_, F_ &f7_, D_ &d0_, D_ &d1_, D_ &d2_, D_ &d3_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%3%2%4%0, %1}, value_; }") : "=l"(l0_), "=l"(l1_) : "l"(l2_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 1) asm volatile(NVPTX_TEXT("%2%0, [%1%3") : "=h"(h0_) : "l"(l0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 2) asm volatile(NVPTX_TEXT("%3%0, %1}, [%2%4") : "=h"(h0_), "=h"(h1_) : "l"(l0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 3) asm volatile(NVPTX_TEXT("%5%0, %1, %2, %3}, [%4%6") : "=h"(h0_), "=h"(h1_), "=h"(h2_), "=h"(h3_) : "l"(l0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 4) asm volatile(NVPTX_TEXT("%2%0, [%1%3") : "=l"(l0_) : "l"(l1_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 5) asm volatile(NVPTX_TEXT("%3%0, %1}, [%2%4") : "=l"(l0_), "=l"(l1_) : "l"(l2_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 6) asm volatile(NVPTX_TEXT("%5%0, %1, %2, %3}, [%4%6") : "=l"(l0_), "=l"(l1_), "=l"(l2_), "=l"(l3_) : "l"(l4_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 7) asm volatile(NVPTX_TEXT("%2%0, [%1%3") : "=d"(d0_) : "l"(l0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 8) asm volatile(NVPTX_TEXT("%3%0, %1}, [%2%4") : "=d"(d0_), "=d"(d1_) : "l"(l0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 9) asm volatile(NVPTX_TEXT("%5%0, %1, %2, %3}, [%4%6") : "=d"(d0_), "=d"(d1_), "=d"(d2_), "=d"(d3_) : "l"(l0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 10) asm volatile(NVPTX_TEXT("%2%0, [%1%3") : "=r"(r0_) : "l"(l0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 11) asm volatile(NVPTX_TEXT("%3%0, %1}, [%2%4") : "=r"(r0_), "=r"(r1_) : "l"(l0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 12) asm volatile(NVPTX_TEXT("%5%0, %1, %2, %3}, [%4%6") : "=r"(r0_), "=r"(r1_), "=r"(r2_), "=r"(r3_) : "l"(l0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 13) asm volatile(NVPTX_TEXT("%9%0, %1, %2, %3, %4, %5, %6, %7}, [%8%10") : "=r"(r0_), "=r"(r1_), "=r"(r2_), "=r"(r3_), "=r"(r4_), "=r"(r5_), "=r"(r6_), "=r"(r7_) : "l"(l0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 14) asm volatile(NVPTX_TEXT("%2%0, [%1%3") : "=f"(f0_) : "l"(l0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 15) asm volatile(NVPTX_TEXT("%3%0, %1}, [%2%4") : "=f"(f0_), "=f"(f1_) : "l"(l0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 16) asm volatile(NVPTX_TEXT("%5%0, %1, %2, %3}, [%4%6") : "=f"(f0_), "=f"(f1_), "=f"(f2_), "=f"(f3_) : "l"(l0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 17) asm volatile(NVPTX_TEXT("%9%0, %1, %2, %3, %4, %5, %6, %7}, [%8%10") : "=f"(f0_), "=f"(f1_), "=f"(f2_), "=f"(f3_), "=f"(f4_), "=f"(f5_), "=f"(f6_), "=f"(f7_) : "l"(l0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 18) asm volatile(NVPTX_TEXT("%3%2]; mov.b128 {%0, %1}, value_; }") : "=l"(l0_), "=l"(l1_) : "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 19) asm volatile(NVPTX_TEXT("%2%0, [%1];") : "=h"(h0_) : "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 20) asm volatile(NVPTX_TEXT("%3%0, %1}, [%2];") : "=h"(h0_), "=h"(h1_) : "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 21) asm volatile(NVPTX_TEXT("%5%0, %1, %2, %3}, [%4];") : "=h"(h0_), "=h"(h1_), "=h"(h2_), "=h"(h3_) : "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 22) asm volatile(NVPTX_TEXT("%2%0, [%1];") : "=l"(l0_) : "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 23) asm volatile(NVPTX_TEXT("%3%0, %1}, [%2];") : "=l"(l0_), "=l"(l1_) : "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 24) asm volatile(NVPTX_TEXT("%2%0, [%1];") : "=d"(d0_) : "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 25) asm volatile(NVPTX_TEXT("%3%0, %1}, [%2];") : "=d"(d0_), "=d"(d1_) : "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 26) asm volatile(NVPTX_TEXT("%2%0, [%1];") : "=r"(r0_) : "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 27) asm volatile(NVPTX_TEXT("%3%0, %1}, [%2];") : "=r"(r0_), "=r"(r1_) : "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 28) asm volatile(NVPTX_TEXT("%5%0, %1, %2, %3}, [%4];") : "=r"(r0_), "=r"(r1_), "=r"(r2_), "=r"(r3_) : "r"(r4_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 29) asm volatile(NVPTX_TEXT("%2%0, [%1];") : "=f"(f0_) : "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 30) asm volatile(NVPTX_TEXT("%3%0, %1}, [%2];") : "=f"(f0_), "=f"(f1_) : "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 31) asm volatile(NVPTX_TEXT("%5%0, %1, %2, %3}, [%4];") : "=f"(f0_), "=f"(f1_), "=f"(f2_), "=f"(f3_) : "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 32) asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2%4%3%5%0, %1}, value_; }") : "+l"(l0_), "+l"(l1_) : "r"(r0_), "l"(l2_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 33) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%3%0, [%2%4") : "+h"(h0_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 34) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2%4%0, %1}, [%3%5") : "+h"(h0_), "+h"(h1_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 35) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4%6%0, %1, %2, %3}, [%5%7") : "+h"(h0_), "+h"(h1_), "+h"(h2_), "+h"(h3_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 36) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%3%0, [%2%4") : "+l"(l0_) : "r"(r0_), "l"(l1_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 37) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2%4%0, %1}, [%3%5") : "+l"(l0_), "+l"(l1_) : "r"(r0_), "l"(l2_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 38) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4%6%0, %1, %2, %3}, [%5%7") : "+l"(l0_), "+l"(l1_), "+l"(l2_), "+l"(l3_) : "r"(r0_), "l"(l4_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 39) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%3%0, [%2%4") : "+d"(d0_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 40) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2%4%0, %1}, [%3%5") : "+d"(d0_), "+d"(d1_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 41) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4%6%0, %1, %2, %3}, [%5%7") : "+d"(d0_), "+d"(d1_), "+d"(d2_), "+d"(d3_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 42) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%3%0, [%2%4") : "+r"(r1_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 43) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2%4%0, %1}, [%3%5") : "+r"(r1_), "+r"(r2_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 44) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4%6%0, %1, %2, %3}, [%5%7") : "+r"(r1_), "+r"(r2_), "+r"(r3_), "+r"(r4_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 45) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8%10%0, %1, %2, %3, %4, %5, %6, %7}, [%9%11") : "+r"(r1_), "+r"(r2_), "+r"(r3_), "+r"(r4_), "+r"(r5_), "+r"(r6_), "+r"(r7_), "+r"(r8_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 46) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%3%0, [%2%4") : "+f"(f0_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 47) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2%4%0, %1}, [%3%5") : "+f"(f0_), "+f"(f1_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 48) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4%6%0, %1, %2, %3}, [%5%7") : "+f"(f0_), "+f"(f1_), "+f"(f2_), "+f"(f3_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 49) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8%10%0, %1, %2, %3, %4, %5, %6, %7}, [%9%11") : "+f"(f0_), "+f"(f1_), "+f"(f2_), "+f"(f3_), "+f"(f4_), "+f"(f5_), "+f"(f6_), "+f"(f7_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 50) asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2%4%3]; mov.b128 {%0, %1}, value_; }") : "+l"(l0_), "+l"(l1_) : "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 51) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%3%0, [%2]; }") : "+h"(h0_) : "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 52) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2%4%0, %1}, [%3]; }") : "+h"(h0_), "+h"(h1_) : "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 53) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4%6%0, %1, %2, %3}, [%5]; }") : "+h"(h0_), "+h"(h1_), "+h"(h2_), "+h"(h3_) : "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 54) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%3%0, [%2]; }") : "+l"(l0_) : "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 55) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2%4%0, %1}, [%3]; }") : "+l"(l0_), "+l"(l1_) : "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 56) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%3%0, [%2]; }") : "+d"(d0_) : "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 57) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2%4%0, %1}, [%3]; }") : "+d"(d0_), "+d"(d1_) : "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 58) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%3%0, [%2]; }") : "+r"(r1_) : "r"(r0_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 59) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2%4%0, %1}, [%3]; }") : "+r"(r1_), "+r"(r2_) : "r"(r0_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 60) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4%6%0, %1, %2, %3}, [%5]; }") : "+r"(r1_), "+r"(r2_), "+r"(r3_), "+r"(r4_) : "r"(r0_), "r"(r5_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 61) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%3%0, [%2]; }") : "+f"(f0_) : "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 62) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2%4%0, %1}, [%3]; }") : "+f"(f0_), "+f"(f1_) : "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 63) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4%6%0, %1, %2, %3}, [%5]; }") : "+f"(f0_), "+f"(f1_), "+f"(f2_), "+f"(f3_) : "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(L2_cache_hint_, "ld needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, ca, cg, const, cs, cv, local, lu, param, param::entry, proxy::readonly, shared, shared::cluster, shared::cta or volatile")
+    NVPTX_MESSAGE(L2_evict_first_L2_evict_last_L2_evict_normal_, "ld needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, ca, cg, const, cs, cv, local, lu, param, param::entry, proxy::readonly, shared, shared::cluster, shared::cta or volatile")
+    NVPTX_MESSAGE(acquire_relaxed_, "ld needs one of these modifiers: relaxed or acquire")
+    NVPTX_MESSAGE(acquire_relaxed_no2_, "ld needs one of these modifiers: relaxed or acquire")
+    NVPTX_MESSAGE(ca_to_lu_, "ld needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, ca, cg, const, cs, cv, local, lu, param, param::entry, proxy::readonly, shared, shared::cluster, shared::cta or volatile")
+    NVPTX_MESSAGE(cluster_to_sys_, "ld.acquire or ld.relaxed needs a scope: cta, cluster, gpu or sys")
+    NVPTX_MESSAGE(cluster_to_sys_no2_, "ld.acquire or ld.relaxed needs a scope: cta, cluster, gpu or sys")
+    NVPTX_MESSAGE(const_to_shared_cta_, "ld needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, ca, cg, const, cs, cv, local, lu, param, param::entry, proxy::readonly, shared, shared::cluster, shared::cta or volatile")
+    NVPTX_MESSAGE(local_to_shared_cta_, "ld.volatile needs a state space: local, shared, shared::cluster or shared::cta")
+    NVPTX_MESSAGE(mmio_, "ld needs the modifier mmio")
+    NVPTX_MESSAGE(param_param_entry_, "ld needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, ca, cg, const, cs, cv, local, lu, param, param::entry, proxy::readonly, shared, shared::cluster, shared::cta or volatile")
+    NVPTX_MESSAGE(proxy_readonly_, "ld needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, ca, cg, const, cs, cv, local, lu, param, param::entry, proxy::readonly, shared, shared::cluster, shared::cta or volatile")
+    NVPTX_MESSAGE(shared_shared_cluster_shared_cta_, "ld.acquire or ld.relaxed needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, shared, shared::cluster or shared::cta")
+    NVPTX_MESSAGE(sys_, "ld.mmio.acquire or ld.mmio.relaxed needs the modifier sys")
+    NVPTX_MESSAGE(volatile_, "ld needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, ca, cg, const, cs, cv, local, lu, param, param::entry, proxy::readonly, shared, shared::cluster, shared::cta or volatile")
+    NVPTX_MESSAGE(count_addr_u64_, "the operand addr of ld must be an integer")
+    NVPTX_MESSAGE(address_addr_shared_, "the operand addr of ld must be a pointer, aligned and with data of the type in the opcode; or a 32-bit address")
+    NVPTX_MESSAGE(address_addr_, "the operand addr of ld must be a pointer, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address")
+    NVPTX_MESSAGE(address_addr_shared_no2_, "the operand addr of ld must be a pointer, aligned and with data of the type in the opcode; or a 32-bit address")
+    NVPTX_MESSAGE(address_addr_no2_, "the operand addr of ld must be a pointer, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address")
+    NVPTX_MESSAGE(guard_guard_pred_, "the operand guard of ld must be a bool")
+    NVPTX_MESSAGE(data_policy_b64_, "the operand policy of ld must be of b64; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(loaded_value_, "the operand value of ld must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(loaded_value_no2_, "the operand value of ld must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(output_value_, "the operand value of ld must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(updated_value_, "the operand value of ld must be a variable of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(updated_value_no2_, "the operand value of ld must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_addr_, "ld with these modifiers takes the operands (addr)")
+    NVPTX_PARAMETERS(with_addr_policy_, "ld with these modifiers takes the operands (addr, policy)")
+    NVPTX_PARAMETERS(with_guard_value_addr_, "ld with these modifiers takes the operands (guard, value, addr)")
+    NVPTX_PARAMETERS(with_guard_value_addr_policy_, "ld with these modifiers takes the operands (guard, value, addr, policy)")
+    NVPTX_PARAMETERS(with_value_addr_, "ld with these modifiers takes the operands (value, addr)")
+    NVPTX_PARAMETERS(with_value_addr_policy_, "ld with these modifiers takes the operands (value, addr, policy)")
+    NVPTX_MESSAGE(suffixes_, "ld has several variants for this call; choose one with the modifiers unified")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+    NVPTX_REFUSE_WITHOUT(PTX78)
+    NVPTX_REFUSE_WITHOUT(PTX83)
+    NVPTX_REFUSE_WITHOUT(PTX84)
+    NVPTX_REFUSE_WITHOUT(PTX91)
+    NVPTX_REFUSE_WITHOUT(SM100_PTX88)
+    NVPTX_REFUSE_WITHOUT(SM70_PTX60)
+    NVPTX_REFUSE_WITHOUT(SM70_PTX74)
+    NVPTX_REFUSE_WITHOUT(SM70_PTX82)
+    NVPTX_REFUSE_WITHOUT(SM70_PTX83)
+    NVPTX_REFUSE_WITHOUT(SM70_PTX84)
+    NVPTX_REFUSE_WITHOUT(SM75_PTX74)
+    NVPTX_REFUSE_WITHOUT(SM75_PTX93)
+    NVPTX_REFUSE_WITHOUT(SM80_PTX74)
+    NVPTX_REFUSE_WITHOUT(SM80_PTX83)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX80)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX83)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX94)
+  }
 #endif
-#if NVPTX_MAY(SM80_PTX74)
-    if constexpr (N_ == 64) asm volatile(NVPTX_TEXT("%4%2%5%3; mov.b128 {%0, %1}, value_; }") : "=l"(l0_), "=l"(l1_) : "l"(l2_), "l"(l3_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 65) asm volatile(NVPTX_TEXT("%3%0, [%1%4%2;") : "=h"(h0_) : "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 66) asm volatile(NVPTX_TEXT("%4%0, %1}, [%2%5%3;") : "=h"(h0_), "=h"(h1_) : "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 67) asm volatile(NVPTX_TEXT("%6%0, %1, %2, %3}, [%4%7%5;") : "=h"(h0_), "=h"(h1_), "=h"(h2_), "=h"(h3_) : "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 68) asm volatile(NVPTX_TEXT("%3%0, [%1%4%2;") : "=l"(l0_) : "l"(l1_), "l"(l2_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 69) asm volatile(NVPTX_TEXT("%4%0, %1}, [%2%5%3;") : "=l"(l0_), "=l"(l1_) : "l"(l2_), "l"(l3_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 70) asm volatile(NVPTX_TEXT("%6%0, %1, %2, %3}, [%4%7%5;") : "=l"(l0_), "=l"(l1_), "=l"(l2_), "=l"(l3_) : "l"(l4_), "l"(l5_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 71) asm volatile(NVPTX_TEXT("%3%0, [%1%4%2;") : "=d"(d0_) : "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 72) asm volatile(NVPTX_TEXT("%4%0, %1}, [%2%5%3;") : "=d"(d0_), "=d"(d1_) : "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 73) asm volatile(NVPTX_TEXT("%6%0, %1, %2, %3}, [%4%7%5;") : "=d"(d0_), "=d"(d1_), "=d"(d2_), "=d"(d3_) : "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 74) asm volatile(NVPTX_TEXT("%3%0, [%1%4%2;") : "=r"(r0_) : "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 75) asm volatile(NVPTX_TEXT("%4%0, %1}, [%2%5%3;") : "=r"(r0_), "=r"(r1_) : "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 76) asm volatile(NVPTX_TEXT("%6%0, %1, %2, %3}, [%4%7%5;") : "=r"(r0_), "=r"(r1_), "=r"(r2_), "=r"(r3_) : "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 77) asm volatile(NVPTX_TEXT("%10%0, %1, %2, %3, %4, %5, %6, %7}, [%8%11%9;") : "=r"(r0_), "=r"(r1_), "=r"(r2_), "=r"(r3_), "=r"(r4_), "=r"(r5_), "=r"(r6_), "=r"(r7_) : "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 78) asm volatile(NVPTX_TEXT("%3%0, [%1%4%2;") : "=f"(f0_) : "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 79) asm volatile(NVPTX_TEXT("%4%0, %1}, [%2%5%3;") : "=f"(f0_), "=f"(f1_) : "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 80) asm volatile(NVPTX_TEXT("%6%0, %1, %2, %3}, [%4%7%5;") : "=f"(f0_), "=f"(f1_), "=f"(f2_), "=f"(f3_) : "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 81) asm volatile(NVPTX_TEXT("%10%0, %1, %2, %3, %4, %5, %6, %7}, [%8%11%9;") : "=f"(f0_), "=f"(f1_), "=f"(f2_), "=f"(f3_), "=f"(f4_), "=f"(f5_), "=f"(f6_), "=f"(f7_) : "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 82) asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2%5%3%6%4; mov.b128 {%0, %1}, value_; }") : "+l"(l0_), "+l"(l1_) : "r"(r0_), "l"(l2_), "l"(l3_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 83) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%4%0, [%2%5%3; }") : "+h"(h0_) : "r"(r0_), "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 84) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2%5%0, %1}, [%3%6%4; }") : "+h"(h0_), "+h"(h1_) : "r"(r0_), "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 85) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4%7%0, %1, %2, %3}, [%5%8%6; }") : "+h"(h0_), "+h"(h1_), "+h"(h2_), "+h"(h3_) : "r"(r0_), "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 86) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%4%0, [%2%5%3; }") : "+l"(l0_) : "r"(r0_), "l"(l1_), "l"(l2_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 87) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2%5%0, %1}, [%3%6%4; }") : "+l"(l0_), "+l"(l1_) : "r"(r0_), "l"(l2_), "l"(l3_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 88) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4%7%0, %1, %2, %3}, [%5%8%6; }") : "+l"(l0_), "+l"(l1_), "+l"(l2_), "+l"(l3_) : "r"(r0_), "l"(l4_), "l"(l5_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 89) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%4%0, [%2%5%3; }") : "+d"(d0_) : "r"(r0_), "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 90) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2%5%0, %1}, [%3%6%4; }") : "+d"(d0_), "+d"(d1_) : "r"(r0_), "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 91) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4%7%0, %1, %2, %3}, [%5%8%6; }") : "+d"(d0_), "+d"(d1_), "+d"(d2_), "+d"(d3_) : "r"(r0_), "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 92) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%4%0, [%2%5%3; }") : "+r"(r1_) : "r"(r0_), "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 93) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2%5%0, %1}, [%3%6%4; }") : "+r"(r1_), "+r"(r2_) : "r"(r0_), "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 94) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4%7%0, %1, %2, %3}, [%5%8%6; }") : "+r"(r1_), "+r"(r2_), "+r"(r3_), "+r"(r4_) : "r"(r0_), "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 95) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8%11%0, %1, %2, %3, %4, %5, %6, %7}, [%9%12%10; }") : "+r"(r1_), "+r"(r2_), "+r"(r3_), "+r"(r4_), "+r"(r5_), "+r"(r6_), "+r"(r7_), "+r"(r8_) : "r"(r0_), "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 96) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%4%0, [%2%5%3; }") : "+f"(f0_) : "r"(r0_), "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 97) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2%5%0, %1}, [%3%6%4; }") : "+f"(f0_), "+f"(f1_) : "r"(r0_), "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 98) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4%7%0, %1, %2, %3}, [%5%8%6; }") : "+f"(f0_), "+f"(f1_), "+f"(f2_), "+f"(f3_) : "r"(r0_), "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 99) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8%11%0, %1, %2, %3, %4, %5, %6, %7}, [%9%12%10; }") : "+f"(f0_), "+f"(f1_), "+f"(f2_), "+f"(f3_), "+f"(f4_), "+f"(f5_), "+f"(f6_), "+f"(f7_) : "r"(r0_), "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_2 : "memory");
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Guard_, class Value_, class Addr_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_>, Guard_ &guard_, Value_ &value_, Addr_ &addr_) {
+    if constexpr (Value_::is_(Type_::b128_))
+      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " value_, [%3].unified; mov.b128 {%0, %1}, value_; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2].unified; }") : "+h"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3].unified; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5].unified; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]), "+h"(value_.v_[2]), "+h"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2].unified; }") : "+r"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3].unified; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5].unified; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9].unified; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]), "+r"(value_.v_[4]), "+r"(value_.v_[5]), "+r"(value_.v_[6]), "+r"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2].unified; }") : "+l"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3].unified; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5].unified; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]), "+l"(value_.v_[2]), "+l"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2].unified; }") : "+f"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3].unified; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5].unified; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9].unified; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]), "+f"(value_.v_[4]), "+f"(value_.v_[5]), "+f"(value_.v_[6]), "+f"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2].unified; }") : "+d"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3].unified; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5].unified; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]), "+d"(value_.v_[2]), "+d"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 100) asm volatile(NVPTX_TEXT("%2%0, [%1];") : "=h"(h0_) : "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 101) asm volatile(NVPTX_TEXT("%2%0, [%1];") : "=r"(r0_) : "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 102) asm volatile(NVPTX_TEXT("%2%0, [%1];") : "=l"(l0_) : "l"(l1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 103) asm volatile(NVPTX_TEXT("%2%0, [%1];") : "=f"(f0_) : "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 104) asm volatile(NVPTX_TEXT("%2%0, [%1];") : "=d"(d0_) : "l"(l0_) NVPTX_AND_HOLES_1);
-#endif
+
 #if NVPTX_MAY(SM90_PTX94)
-    if constexpr (N_ == 105) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%3%0, [%2]; }") : "+h"(h0_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 106) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%3%0, [%2]; }") : "+r"(r1_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 107) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%3%0, [%2]; }") : "+l"(l0_) : "r"(r0_), "l"(l1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 108) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%3%0, [%2]; }") : "+f"(f0_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 109) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%3%0, [%2]; }") : "+d"(d0_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1);
+  template <class Opcode_, class Guard_, class Value_, class Addr_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_no2_>, Guard_ &guard_, Value_ &value_, Addr_ &addr_) {
+    if constexpr (Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+h"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+r"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+l"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+f"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+d"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+  }
 #endif
+
 #if NVPTX_MAY(ANY)
-    if constexpr (N_ == 110) asm volatile(NVPTX_TEXT("%3%2]; mov.b128 {%0, %1}, value_; }") : "=l"(l0_), "=l"(l1_) : "l"(l2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 111) asm volatile(NVPTX_TEXT("%3%0, %1}, [%2];") : "=h"(h0_), "=h"(h1_) : "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 112) asm volatile(NVPTX_TEXT("%5%0, %1, %2, %3}, [%4];") : "=h"(h0_), "=h"(h1_), "=h"(h2_), "=h"(h3_) : "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 113) asm volatile(NVPTX_TEXT("%3%0, %1}, [%2];") : "=r"(r0_), "=r"(r1_) : "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 114) asm volatile(NVPTX_TEXT("%5%0, %1, %2, %3}, [%4];") : "=r"(r0_), "=r"(r1_), "=r"(r2_), "=r"(r3_) : "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 115) asm volatile(NVPTX_TEXT("%3%0, %1}, [%2];") : "=f"(f0_), "=f"(f1_) : "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 116) asm volatile(NVPTX_TEXT("%5%0, %1, %2, %3}, [%4];") : "=f"(f0_), "=f"(f1_), "=f"(f2_), "=f"(f3_) : "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 117) asm volatile(NVPTX_TEXT("%3%0, %1}, [%2];") : "=l"(l0_), "=l"(l1_) : "l"(l2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 118) asm volatile(NVPTX_TEXT("%3%0, %1}, [%2];") : "=d"(d0_), "=d"(d1_) : "l"(l0_) NVPTX_AND_HOLES_1);
+  template <class Opcode_, class Guard_, class Value_, class Addr_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_no3_>, Guard_ &guard_, Value_ &value_, Addr_ &addr_) {
+    if constexpr (Value_::is_(Type_::b128_) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " value_, [%3]; mov.b128 {%0, %1}, value_; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b128_) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " value_, [%3]; mov.b128 {%0, %1}, value_; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+h"(value_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+h"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_, 2) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_, 2) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_, 4) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]), "+h"(value_.v_[2]), "+h"(value_.v_[3]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_, 4) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]), "+h"(value_.v_[2]), "+h"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+r"(value_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+r"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 2) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 2) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 4) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 4) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 8) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9]; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]), "+r"(value_.v_[4]), "+r"(value_.v_[5]), "+r"(value_.v_[6]), "+r"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+l"(value_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+l"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_, 2) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_, 2) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_, 4) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]), "+l"(value_.v_[2]), "+l"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+f"(value_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+f"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 2) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 2) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 4) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 4) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 8) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9]; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]), "+f"(value_.v_[4]), "+f"(value_.v_[5]), "+f"(value_.v_[6]), "+f"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+d"(value_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+d"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_, 2) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_, 2) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_, 4) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]), "+d"(value_.v_[2]), "+d"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
+
+#if NVPTX_MAY(SM80_PTX74)
+  template <class Opcode_, class Guard_, class Value_, class Addr_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_policy_>, Guard_ &guard_, Value_ &value_, Addr_ &addr_, Policy_ &policy_) {
+    if constexpr (Value_::is_(Type_::b128_))
+      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " value_, [%3], %4; mov.b128 {%0, %1}, value_; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+h"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3], %4; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]), "+h"(value_.v_[2]), "+h"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+r"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3], %4; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9], %10; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]), "+r"(value_.v_[4]), "+r"(value_.v_[5]), "+r"(value_.v_[6]), "+r"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+l"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3], %4; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]), "+l"(value_.v_[2]), "+l"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+f"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3], %4; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9], %10; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]), "+f"(value_.v_[4]), "+f"(value_.v_[5]), "+f"(value_.v_[6]), "+f"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+d"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3], %4; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]), "+d"(value_.v_[2]), "+d"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Guard_, class Value_, class Addr_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_policy_no2_>, Guard_ &guard_, Value_ &value_, Addr_ &addr_, Policy_ &policy_) {
+    if constexpr (Value_::is_(Type_::b128_))
+      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " value_, [%3].unified, %4; mov.b128 {%0, %1}, value_; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2].unified, %3; }") : "+h"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3].unified, %4; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5].unified, %6; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]), "+h"(value_.v_[2]), "+h"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2].unified, %3; }") : "+r"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3].unified, %4; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5].unified, %6; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9].unified, %10; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]), "+r"(value_.v_[4]), "+r"(value_.v_[5]), "+r"(value_.v_[6]), "+r"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2].unified, %3; }") : "+l"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3].unified, %4; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5].unified, %6; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]), "+l"(value_.v_[2]), "+l"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2].unified, %3; }") : "+f"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3].unified, %4; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5].unified, %6; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9].unified, %10; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]), "+f"(value_.v_[4]), "+f"(value_.v_[5]), "+f"(value_.v_[6]), "+f"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2].unified, %3; }") : "+d"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3].unified, %4; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5].unified, %6; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]), "+d"(value_.v_[2]), "+d"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100_PTX88)
+  template <class Opcode_, class Guard_, class Value_, class Addr_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_no4_>, Guard_ &guard_, Value_ &value_, Addr_ &addr_) {
+    if constexpr (Value_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9].unified; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]), "+r"(value_.v_[4]), "+r"(value_.v_[5]), "+r"(value_.v_[6]), "+r"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5].unified; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]), "+l"(value_.v_[2]), "+l"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9].unified; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]), "+f"(value_.v_[4]), "+f"(value_.v_[5]), "+f"(value_.v_[6]), "+f"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5].unified; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]), "+d"(value_.v_[2]), "+d"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100_PTX88)
+  template <class Opcode_, class Guard_, class Value_, class Addr_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_no5_>, Guard_ &guard_, Value_ &value_, Addr_ &addr_) {
+    if constexpr (Value_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9]; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]), "+r"(value_.v_[4]), "+r"(value_.v_[5]), "+r"(value_.v_[6]), "+r"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]), "+l"(value_.v_[2]), "+l"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9]; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]), "+f"(value_.v_[4]), "+f"(value_.v_[5]), "+f"(value_.v_[6]), "+f"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]), "+d"(value_.v_[2]), "+d"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100_PTX88)
+  template <class Opcode_, class Guard_, class Value_, class Addr_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_policy_no3_>, Guard_ &guard_, Value_ &value_, Addr_ &addr_, Policy_ &policy_) {
+    if constexpr (Value_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9], %10; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]), "+r"(value_.v_[4]), "+r"(value_.v_[5]), "+r"(value_.v_[6]), "+r"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]), "+l"(value_.v_[2]), "+l"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9], %10; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]), "+f"(value_.v_[4]), "+f"(value_.v_[5]), "+f"(value_.v_[6]), "+f"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]), "+d"(value_.v_[2]), "+d"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100_PTX88)
+  template <class Opcode_, class Guard_, class Value_, class Addr_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_policy_no4_>, Guard_ &guard_, Value_ &value_, Addr_ &addr_, Policy_ &policy_) {
+    if constexpr (Value_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9].unified, %10; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]), "+r"(value_.v_[4]), "+r"(value_.v_[5]), "+r"(value_.v_[6]), "+r"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5].unified, %6; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]), "+l"(value_.v_[2]), "+l"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9].unified, %10; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]), "+f"(value_.v_[4]), "+f"(value_.v_[5]), "+f"(value_.v_[6]), "+f"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5].unified, %6; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]), "+d"(value_.v_[2]), "+d"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Value_, class Addr_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_value_addr_>, Value_ &value_, Addr_ &addr_) {
+    if constexpr (Value_::is_(Type_::b128_))
+      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; ", 3, " value_, [%2].unified; mov.b128 {%0, %1}, value_; }") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, [%1].unified;") : "=h"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2].unified;") : "=h"(value_.v_[0]), "=h"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4].unified;") : "=h"(value_.v_[0]), "=h"(value_.v_[1]), "=h"(value_.v_[2]), "=h"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, [%1].unified;") : "=r"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2].unified;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4].unified;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8].unified;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]), "=r"(value_.v_[4]), "=r"(value_.v_[5]), "=r"(value_.v_[6]), "=r"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, [%1].unified;") : "=l"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2].unified;") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4].unified;") : "=l"(value_.v_[0]), "=l"(value_.v_[1]), "=l"(value_.v_[2]), "=l"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, [%1].unified;") : "=f"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2].unified;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4].unified;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8].unified;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]), "=f"(value_.v_[4]), "=f"(value_.v_[5]), "=f"(value_.v_[6]), "=f"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, [%1].unified;") : "=d"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2].unified;") : "=d"(value_.v_[0]), "=d"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4].unified;") : "=d"(value_.v_[0]), "=d"(value_.v_[1]), "=d"(value_.v_[2]), "=d"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Value_, class Addr_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_value_addr_no2_>, Value_ &value_, Addr_ &addr_) {
+    if constexpr (Value_::is_(Type_::b128_))
+      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; ", 3, " value_, [%2]; mov.b128 {%0, %1}, value_; }") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=h"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=h"(value_.v_[0]), "=h"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=h"(value_.v_[0]), "=h"(value_.v_[1]), "=h"(value_.v_[2]), "=h"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=r"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=l"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b64_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=f"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f32_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f32_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f64_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=d"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f64_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=d"(value_.v_[0]), "=d"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Value_, class Addr_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_value_addr_no3_>, Value_ &value_, Addr_ &addr_) {
+    if constexpr (Value_::is_(Type_::b128_) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; ", 3, " value_, [%2]; mov.b128 {%0, %1}, value_; }") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b128_) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; ", 3, " value_, [%2]; mov.b128 {%0, %1}, value_; }") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=h"(value_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=h"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_, 2) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=h"(value_.v_[0]), "=h"(value_.v_[1]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_, 2) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=h"(value_.v_[0]), "=h"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_, 4) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=h"(value_.v_[0]), "=h"(value_.v_[1]), "=h"(value_.v_[2]), "=h"(value_.v_[3]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_, 4) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=h"(value_.v_[0]), "=h"(value_.v_[1]), "=h"(value_.v_[2]), "=h"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=r"(value_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=r"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 2) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 2) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 4) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 4) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 8) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]), "=r"(value_.v_[4]), "=r"(value_.v_[5]), "=r"(value_.v_[6]), "=r"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=l"(value_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=l"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_, 2) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_, 2) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_, 4) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=l"(value_.v_[0]), "=l"(value_.v_[1]), "=l"(value_.v_[2]), "=l"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=f"(value_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=f"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 2) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 2) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 4) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 4) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 8) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]), "=f"(value_.v_[4]), "=f"(value_.v_[5]), "=f"(value_.v_[6]), "=f"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=d"(value_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=d"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_, 2) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=d"(value_.v_[0]), "=d"(value_.v_[1]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_, 2) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=d"(value_.v_[0]), "=d"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_, 4) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=d"(value_.v_[0]), "=d"(value_.v_[1]), "=d"(value_.v_[2]), "=d"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX74)
+  template <class Opcode_, class Value_, class Addr_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_value_addr_policy_>, Value_ &value_, Addr_ &addr_, Policy_ &policy_) {
+    if constexpr (Value_::is_(Type_::b128_))
+      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; ", 4, " value_, [%2], %3; mov.b128 {%0, %1}, value_; }") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=h"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=h"(value_.v_[0]), "=h"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=h"(value_.v_[0]), "=h"(value_.v_[1]), "=h"(value_.v_[2]), "=h"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=r"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]), "=r"(value_.v_[4]), "=r"(value_.v_[5]), "=r"(value_.v_[6]), "=r"(value_.v_[7]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=l"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_, 2))
+      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=l"(value_.v_[0]), "=l"(value_.v_[1]), "=l"(value_.v_[2]), "=l"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=f"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 2))
+      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]), "=f"(value_.v_[4]), "=f"(value_.v_[5]), "=f"(value_.v_[6]), "=f"(value_.v_[7]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_))
+      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=d"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_, 2))
+      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=d"(value_.v_[0]), "=d"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=d"(value_.v_[0]), "=d"(value_.v_[1]), "=d"(value_.v_[2]), "=d"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Value_, class Addr_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_value_addr_policy_no2_>, Value_ &value_, Addr_ &addr_, Policy_ &policy_) {
+    if constexpr (Value_::is_(Type_::b128_))
+      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; ", 4, " value_, [%2].unified, %3; mov.b128 {%0, %1}, value_; }") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 3, " %0, [%1].unified, %2;") : "=h"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2].unified, %3;") : "=h"(value_.v_[0]), "=h"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4].unified, %5;") : "=h"(value_.v_[0]), "=h"(value_.v_[1]), "=h"(value_.v_[2]), "=h"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 3, " %0, [%1].unified, %2;") : "=r"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2].unified, %3;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4].unified, %5;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8].unified, %9;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]), "=r"(value_.v_[4]), "=r"(value_.v_[5]), "=r"(value_.v_[6]), "=r"(value_.v_[7]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 3, " %0, [%1].unified, %2;") : "=l"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_, 2))
+      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2].unified, %3;") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4].unified, %5;") : "=l"(value_.v_[0]), "=l"(value_.v_[1]), "=l"(value_.v_[2]), "=l"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("", 3, " %0, [%1].unified, %2;") : "=f"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 2))
+      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2].unified, %3;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4].unified, %5;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8].unified, %9;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]), "=f"(value_.v_[4]), "=f"(value_.v_[5]), "=f"(value_.v_[6]), "=f"(value_.v_[7]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_))
+      asm volatile(NVPTX_TEXT("", 3, " %0, [%1].unified, %2;") : "=d"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_, 2))
+      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2].unified, %3;") : "=d"(value_.v_[0]), "=d"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4].unified, %5;") : "=d"(value_.v_[0]), "=d"(value_.v_[1]), "=d"(value_.v_[2]), "=d"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100_PTX88)
+  template <class Opcode_, class Value_, class Addr_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_value_addr_no4_>, Value_ &value_, Addr_ &addr_) {
+    if constexpr (Value_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8].unified;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]), "=r"(value_.v_[4]), "=r"(value_.v_[5]), "=r"(value_.v_[6]), "=r"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4].unified;") : "=l"(value_.v_[0]), "=l"(value_.v_[1]), "=l"(value_.v_[2]), "=l"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8].unified;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]), "=f"(value_.v_[4]), "=f"(value_.v_[5]), "=f"(value_.v_[6]), "=f"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4].unified;") : "=d"(value_.v_[0]), "=d"(value_.v_[1]), "=d"(value_.v_[2]), "=d"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100_PTX88)
+  template <class Opcode_, class Value_, class Addr_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_value_addr_no5_>, Value_ &value_, Addr_ &addr_) {
+    if constexpr (Value_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]), "=r"(value_.v_[4]), "=r"(value_.v_[5]), "=r"(value_.v_[6]), "=r"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=l"(value_.v_[0]), "=l"(value_.v_[1]), "=l"(value_.v_[2]), "=l"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]), "=f"(value_.v_[4]), "=f"(value_.v_[5]), "=f"(value_.v_[6]), "=f"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=d"(value_.v_[0]), "=d"(value_.v_[1]), "=d"(value_.v_[2]), "=d"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100_PTX88)
+  template <class Opcode_, class Value_, class Addr_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_value_addr_policy_no3_>, Value_ &value_, Addr_ &addr_, Policy_ &policy_) {
+    if constexpr (Value_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]), "=r"(value_.v_[4]), "=r"(value_.v_[5]), "=r"(value_.v_[6]), "=r"(value_.v_[7]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=l"(value_.v_[0]), "=l"(value_.v_[1]), "=l"(value_.v_[2]), "=l"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]), "=f"(value_.v_[4]), "=f"(value_.v_[5]), "=f"(value_.v_[6]), "=f"(value_.v_[7]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=d"(value_.v_[0]), "=d"(value_.v_[1]), "=d"(value_.v_[2]), "=d"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100_PTX88)
+  template <class Opcode_, class Value_, class Addr_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_value_addr_policy_no4_>, Value_ &value_, Addr_ &addr_, Policy_ &policy_) {
+    if constexpr (Value_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8].unified, %9;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]), "=r"(value_.v_[4]), "=r"(value_.v_[5]), "=r"(value_.v_[6]), "=r"(value_.v_[7]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4].unified, %5;") : "=l"(value_.v_[0]), "=l"(value_.v_[1]), "=l"(value_.v_[2]), "=l"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8].unified, %9;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]), "=f"(value_.v_[4]), "=f"(value_.v_[5]), "=f"(value_.v_[6]), "=f"(value_.v_[7]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4].unified, %5;") : "=d"(value_.v_[0]), "=d"(value_.v_[1]), "=d"(value_.v_[2]), "=d"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE ld_ld_ *next_(NVPTX_LAST_ld *);
+NVPTX_DEVICE ld_in_ld_ *next_(NVPTX_LAST_ld *);
 #undef NVPTX_LAST_ld
-#define NVPTX_LAST_ld ld_ld_
+#define NVPTX_LAST_ld ld_in_ld_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
-/// Loads (the value at `addr` | the value at `addr`, caching at all levels | the value at `addr`, caching in L2 but
-/// not in L1 | the value at `addr`, as streaming data that is evicted first | the value at `addr`, asking not to
-/// use a cached copy | ...). `addr` must point into global memory.
-///
-///     ld{.weak}{.global}{.L1::evict_first|.L1::evict_last|.L1::evict_normal|...}{.L2::128B|.L2::256B|.L2::64B}.b128 value, [addr];
-///     ld{.weak}{.global}{.L1::evict_first|.L1::evict_last|.L1::evict_normal|...}{.L2::128B|.L2::256B|.L2::64B}{.v2|.v4}(.b16|.b8|.s16|.s8|.u16|.u8) value, [addr];
-///     ...
-/// Among the modifiers, `unified` tells this from a call with like operands.
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto ld(T1_ addr_)
-    -> decltype(invoke_<ld_ld_, 1, M_...>(addr_)) {
-  return invoke_<ld_ld_, 1, M_...>(addr_);
-}
-
-/// Loads (the value at `addr` | the value at `addr`, caching at all levels | the value at `addr`, caching in L2 but
-/// not in L1 | the value at `addr`, as streaming data that is evicted first | the value at `addr`, asking not to
-/// use a cached copy | ...). The result goes to `value_`. `addr` must point into global memory.
-///
-///     ld{.weak}{.global}{.L1::evict_first|.L1::evict_last|.L1::evict_normal|...}{.L2::128B|.L2::256B|.L2::64B}.b128 value, [addr];
-///     ld{.weak}{.global}{.L1::evict_first|.L1::evict_last|.L1::evict_normal|...}{.L2::128B|.L2::256B|.L2::64B}{.v2|.v4}(.b16|.b8|.s16|.s8|.u16|.u8) value, [addr];
-///     ...
-/// Among the modifiers, `unified` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto ld(T1_ &value_, T2_ addr_)
-    -> decltype(invoke_<ld_ld_, 2, M_...>(value_, addr_)) {
-  return invoke_<ld_ld_, 2, M_...>(value_, addr_);
-}
-
-/// Loads (the value at `addr` | the value at `addr`, caching at all levels | the value at `addr`, caching in L2 but
-/// not in L1 | the value at `addr`, as streaming data that is evicted first | the value at `addr`, asking not to
-/// use a cached copy | ...). It does nothing unless `guard` is true. `addr` must point into global memory.
-///
-///     @guard ld{.weak}{.global}{.L1::evict_first|.L1::evict_last|.L1::evict_normal|...}{.L2::128B|.L2::256B|.L2::64B}.b128 value, [addr];
-///     @guard ld{.weak}{.global}{.L1::evict_first|.L1::evict_last|.L1::evict_normal|...}{.L2::128B|.L2::256B|.L2::64B}{.v2|.v4}(.b16|.b8|.s16|.s8|.u16|.u8) value, [addr];
-///     ...
-/// Among the modifiers, `unified` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto ld(T1_ guard_, T2_ &value_, T3_ addr_)
-    -> decltype(invoke_<ld_ld_, 3, M_...>(guard_, value_, addr_)) {
-  return invoke_<ld_ld_, 3, M_...>(guard_, value_, addr_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM80_PTX74)
-
-/// Loads (the value at `addr` | the value at `addr`, caching at all levels | the value at `addr`, caching in L2 but
-/// not in L1 | the value at `addr`, as streaming data that is evicted first | the value at `addr`, asking not to
-/// use a cached copy | ...). `policy` steers L2 eviction. `addr` must point into global memory.
-///
-///     ld{.weak}{.global}{.L1::evict_first|.L1::evict_last|.L1::evict_normal|...}.L2::cache_hint{.L2::128B|.L2::256B|.L2::64B}.b128 value, [addr], policy;
-///     ld{.weak}{.global}{.L1::evict_first|.L1::evict_last|.L1::evict_normal|...}.L2::cache_hint{.L2::128B|.L2::256B|.L2::64B}{.v2|.v4}(.b16|.b8|.s16|.s8|.u16|.u8) value, [addr], policy;
-///     ...
-/// Among the modifiers, `unified` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto ld(T1_ addr_, T2_ policy_)
-    -> decltype(invoke_<ld_ld_, 4, M_...>(addr_, policy_)) {
-  return invoke_<ld_ld_, 4, M_...>(addr_, policy_);
-}
-
-/// Loads (the value at `addr` | the value at `addr`, caching at all levels | the value at `addr`, caching in L2 but
-/// not in L1 | the value at `addr`, as streaming data that is evicted first | the value at `addr`, asking not to
-/// use a cached copy | ...). `policy` steers L2 eviction. The result goes to `value_`. `addr` must point into
-/// global memory.
-///
-///     ld{.weak}{.global}{.L1::evict_first|.L1::evict_last|.L1::evict_normal|...}.L2::cache_hint{.L2::128B|.L2::256B|.L2::64B}.b128 value, [addr], policy;
-///     ld{.weak}{.global}{.L1::evict_first|.L1::evict_last|.L1::evict_normal|...}.L2::cache_hint{.L2::128B|.L2::256B|.L2::64B}{.v2|.v4}(.b16|.b8|.s16|.s8|.u16|.u8) value, [addr], policy;
-///     ...
-/// Among the modifiers, `unified` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto ld(T1_ &value_, T2_ addr_, T3_ policy_)
-    -> decltype(invoke_<ld_ld_, 5, M_...>(value_, addr_, policy_)) {
-  return invoke_<ld_ld_, 5, M_...>(value_, addr_, policy_);
-}
-
-/// Loads (the value at `addr` | the value at `addr`, caching at all levels | the value at `addr`, caching in L2 but
-/// not in L1 | the value at `addr`, as streaming data that is evicted first | the value at `addr`, asking not to
-/// use a cached copy | ...). `policy` steers L2 eviction. It does nothing unless `guard` is true. `addr` must point
-/// into global memory.
-///
-///     @guard ld{.weak}{.global}{.L1::evict_first|.L1::evict_last|.L1::evict_normal|...}.L2::cache_hint{.L2::128B|.L2::256B|.L2::64B}.b128 value, [addr], policy;
-///     @guard ld{.weak}{.global}{.L1::evict_first|.L1::evict_last|.L1::evict_normal|...}.L2::cache_hint{.L2::128B|.L2::256B|.L2::64B}{.v2|.v4}(.b16|.b8|.s16|.s8|.u16|.u8) value, [addr], policy;
-///     ...
-/// Among the modifiers, `unified` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto ld(T1_ guard_, T2_ &value_, T3_ addr_, T4_ policy_)
-    -> decltype(invoke_<ld_ld_, 6, M_...>(guard_, value_, addr_, policy_)) {
-  return invoke_<ld_ld_, 6, M_...>(guard_, value_, addr_, policy_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM70_PTX82)
-
-/// Loads the value at `addr` from a device that is mapped into memory: exactly once, and atomically within the
-/// (scope | scope, before every later access). `addr` must point into global memory.
-///
-///     ld.mmio(.relaxed|.acquire).sys{.global}(.b128|.b16|.b32|.b64|.b8|.f32|.f64|.s16|.s32|...) value, [addr];
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto ld(T1_ addr_)
-    -> decltype(invoke_<ld_ld_, 7, M_...>(addr_)) {
-  return invoke_<ld_ld_, 7, M_...>(addr_);
-}
-
-/// Loads the value at `addr` from a device that is mapped into memory: exactly once, and atomically within the
-/// (scope | scope, before every later access). It does nothing unless `guard` is true. `addr` must point into
-/// global memory.
-///
-///     @guard ld.mmio(.relaxed|.acquire).sys{.global}(.b128|.b16|.b32|.b64|.b8|.f32|.f64|.s16|.s32|...) value, [addr];
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto ld(T1_ guard_, T2_ &value_, T3_ addr_)
-    -> decltype(invoke_<ld_ld_, 8, M_...>(guard_, value_, addr_)) {
-  return invoke_<ld_ld_, 8, M_...>(guard_, value_, addr_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90_PTX94)
-
-/// Loads the value at `addr`, which does not change while the kernel runs. `addr` must point into global or
-/// constant memory.
-///
-///     ld.proxy::readonly{.global}(.b16|.b32|.b64|.b8|.f32|.f64|.s16|.s32|.s64|...) value, [addr];
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto ld(T1_ addr_)
-    -> decltype(invoke_<ld_ld_, 9, M_...>(addr_)) {
-  return invoke_<ld_ld_, 9, M_...>(addr_);
-}
-
-/// Loads the value at `addr`, which does not change while the kernel runs. It does nothing unless `guard` is true.
-/// `addr` must point into global or constant memory.
-///
-///     @guard ld.proxy::readonly{.global}(.b16|.b32|.b64|.b8|.f32|.f64|.s16|.s32|.s64|...) value, [addr];
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto ld(T1_ guard_, T2_ &value_, T3_ addr_)
-    -> decltype(invoke_<ld_ld_, 10, M_...>(guard_, value_, addr_)) {
-  return invoke_<ld_ld_, 10, M_...>(guard_, value_, addr_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
-
-/// Loads (the value at `addr` among the kernel's parameters | the value at `addr` among the kernel's parameters,
-/// caching at all levels | the value at `addr` among the kernel's parameters, caching in L2 but not in L1 | ...).
-/// `addr` must come from `cvta.to.param`, and be aligned to the value's size. The call must be inlined into the
-/// kernel.
-///
-///     ld{.weak}(.param|.param::entry){.ca|.cg|.cs|.cv|.lu}.b128 value, [addr];
-///     ld{.weak}(.param|.param::entry){.ca|.cg|.cs|.cv|.lu}{.v2|.v4}(.b16|.b8|.s16|.s8|.u16|.u8|.b32|.f32|.s32|...) value, [addr];
-///     ...
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto ld(T1_ addr_)
-    -> decltype(invoke_<ld_ld_, 11, M_...>(addr_)) {
-  return invoke_<ld_ld_, 11, M_...>(addr_);
-}
-
-/// Loads (the value at `addr` among the kernel's parameters | the value at `addr` among the kernel's parameters,
-/// caching at all levels | the value at `addr` among the kernel's parameters, caching in L2 but not in L1 | ...).
-/// The result goes to `value_`. `addr` must come from `cvta.to.param`, and be aligned to the value's size. The call
+/// Loads (each element at `addr` among the kernel's parameters | each element at `addr` as a volatile access | each
+/// element at `addr` atomically within the scope, before every later access | each element at `addr` atomically
+/// within the scope | ...). `addr` must come from `cvta.to.param`, and be aligned to the value's size. The call
 /// must be inlined into the kernel.
-///
-///     ld{.weak}(.param|.param::entry){.ca|.cg|.cs|.cv|.lu}.b128 value, [addr];
-///     ld{.weak}(.param|.param::entry){.ca|.cg|.cs|.cv|.lu}{.v2|.v4}(.b16|.b8|.s16|.s8|.u16|.u8|.b32|.f32|.s32|...) value, [addr];
-///     ...
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto ld(T1_ &value_, T2_ addr_)
-    -> decltype(invoke_<ld_ld_, 12, M_...>(value_, addr_)) {
-  return invoke_<ld_ld_, 12, M_...>(value_, addr_);
+template <auto... M_, class Addr_,
+          class Variant_ = Call_<ld_mnemonic_, Modifiers_<M_...>, Addr_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, ld_in_ld_::with_addr_>::type_ ld(Addr_ addr_) {
+  return Chosen_<Variant_, ld_in_ld_::with_addr_>::call_(addr_);
 }
-#endif
+
+/// Loads (each element at `addr` atomically within the scope, before every later access | each element at `addr`
+/// atomically within the scope | each element at `addr`, caching at all levels | each element at `addr` | ...).
+/// `policy` steers L2 eviction. `addr` must point into global memory.
+template <auto... M_, class Addr_, class Policy_,
+          class Variant_ = Call_<ld_mnemonic_, Modifiers_<M_...>, Addr_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, ld_in_ld_::with_addr_policy_>::type_ ld(Addr_ addr_, Policy_ policy_) {
+  return Chosen_<Variant_, ld_in_ld_::with_addr_policy_>::call_(addr_, policy_);
+}
+
+/// Loads (each element at `addr` as a volatile access | each element at `addr` atomically within the scope, before
+/// every later access | each element at `addr` atomically within the scope | each element at `addr`, caching at all
+/// levels | ...). It does nothing unless `guard` is true. `addr` must not point into constant memory.
+template <auto... M_, class Guard_, class Value_, class Addr_,
+          class Variant_ = Call_<ld_mnemonic_, Modifiers_<M_...>, Guard_, Value_, Addr_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, ld_in_ld_::with_guard_value_addr_>::type_ ld(Guard_ guard_, Value_ &value_, Addr_ addr_) {
+  return Chosen_<Variant_, ld_in_ld_::with_guard_value_addr_>::call_(guard_, value_, addr_);
+}
+
+/// Loads (each element at `addr` atomically within the scope, before every later access | each element at `addr`
+/// atomically within the scope | each element at `addr`, caching at all levels | each element at `addr` | ...).
+/// `policy` steers L2 eviction. It does nothing unless `guard` is true. `addr` must point into global memory.
+template <auto... M_, class Guard_, class Value_, class Addr_, class Policy_,
+          class Variant_ = Call_<ld_mnemonic_, Modifiers_<M_...>, Guard_, Value_, Addr_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, ld_in_ld_::with_guard_value_addr_policy_>::type_ ld(Guard_ guard_, Value_ &value_, Addr_ addr_, Policy_ policy_) {
+  return Chosen_<Variant_, ld_in_ld_::with_guard_value_addr_policy_>::call_(guard_, value_, addr_, policy_);
+}
+
+/// Loads (each element at `addr` among the kernel's parameters | each element at `addr` as a volatile access | each
+/// element at `addr` atomically within the scope, before every later access | each element at `addr` atomically
+/// within the scope | ...). `addr` must come from `cvta.to.param`, and be aligned to the value's size. The call
+/// must be inlined into the kernel.
+template <auto... M_, class Value_, class Addr_,
+          class Variant_ = Call_<ld_mnemonic_, Modifiers_<M_...>, Value_, Addr_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, ld_in_ld_::with_value_addr_>::type_ ld(Value_ &value_, Addr_ addr_) {
+  return Chosen_<Variant_, ld_in_ld_::with_value_addr_>::call_(value_, addr_);
+}
+
+/// Loads (each element at `addr` atomically within the scope, before every later access | each element at `addr`
+/// atomically within the scope | each element at `addr`, caching at all levels | each element at `addr` | ...).
+/// `policy` steers L2 eviction. `addr` must point into global memory.
+template <auto... M_, class Value_, class Addr_, class Policy_,
+          class Variant_ = Call_<ld_mnemonic_, Modifiers_<M_...>, Value_, Addr_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, ld_in_ld_::with_value_addr_policy_>::type_ ld(Value_ &value_, Addr_ addr_, Policy_ policy_) {
+  return Chosen_<Variant_, ld_in_ld_::with_value_addr_policy_>::call_(value_, addr_, policy_);
+}
 } // namespace nvptx
+#endif
 #endif

@@ -6,7 +6,7 @@
 #ifndef NVPTX_FAMILY_LDG_H
 #define NVPTX_FAMILY_LDG_H
 
-// A part of the family may have defined some of these macros, in other words.
+// A cut of this family may have defined some of these macros with another text, so redefining them must not warn.
 #if defined(NVPTX_PART_OF_LDG) && defined(__CUDACC_RTC__)
 #pragma nv_diag_suppress 47
 #elif defined(NVPTX_PART_OF_LDG) && defined(_MSC_VER)
@@ -23,7 +23,7 @@
 // <opcode> value, [addr], policy;
 // nvptx_b32x4 <name>(const uint32_t *addr, uint64_t policy)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile uint32_t *addr_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(const volatile uint32_t *addr_, uint64_t policy_), { \
     nvptx_b32x4 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
       : "=r"(value_.v[0]), "=r"(value_.v[1]), "=r"(value_.v[2]), "=r"(value_.v[3]) : NVPTX_IN_GLOBAL(addr_), "l"(policy_)); \
@@ -47,7 +47,7 @@ NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l2_cache_hint_v4_b32, "ld.global.nc.L2::
 // <opcode> value, [addr], policy;
 // nvptx_b64x4 <name>(const uint64_t *addr, uint64_t policy)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b64x4 Name(nvptx_const_uint64_pointer addr_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(nvptx_b64x4 Name, TAKES_(nvptx_const_uint64_pointer addr_, uint64_t policy_), { \
     nvptx_b64x4 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
       : "=l"(value_.v[0]), "=l"(value_.v[1]), "=l"(value_.v[2]), "=l"(value_.v[3]) : NVPTX_IN_GLOBAL(addr_.address_), "l"(policy_)); \
@@ -63,7 +63,7 @@ NVPTX_WRAP(SM100_PTX88, ptx_ld_global_nc_l2_cache_hint_v4_b64, "ld.global.nc.L2:
 // <opcode> value, [addr], policy;
 // nvptx_b128 <name>(const nvptx_b128 *addr, uint64_t policy)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b128 Name(const volatile nvptx_b128 *addr_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(nvptx_b128 Name, TAKES_(const volatile nvptx_b128 *addr_, uint64_t policy_), { \
     nvptx_b128 value_; \
     NVPTX_ASM volatile("{ .reg .b128 value_; " Opcode " value_, [%2], %3; mov.b128 {%0, %1}, value_; }" \
       : "=l"(value_.lo), "=l"(value_.hi) : NVPTX_IN_GLOBAL(addr_), "l"(policy_)); \
@@ -87,7 +87,7 @@ NVPTX_WRAP(SM80_PTX83, ptx_ld_global_nc_l2_cache_hint_l2_256b_b128, "ld.global.n
 // <opcode> value, [addr], policy;
 // uint16_t <name>(const uint16_t *addr, uint64_t policy)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint16_t Name(const volatile uint16_t *addr_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(uint16_t Name, TAKES_(const volatile uint16_t *addr_, uint64_t policy_), { \
     uint16_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=h"(value_) : NVPTX_IN_GLOBAL(addr_), "l"(policy_)); \
     return value_; \
@@ -110,7 +110,7 @@ NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l2_cache_hint_l2_256b_b16, "ld.global.nc
 // <opcode> value, [addr], policy;
 // uint32_t <name>(const uint32_t *addr, uint64_t policy)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile uint32_t *addr_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile uint32_t *addr_, uint64_t policy_), { \
     uint32_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=r"(value_) : NVPTX_IN_GLOBAL(addr_), "l"(policy_)); \
     return value_; \
@@ -133,7 +133,7 @@ NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l2_cache_hint_l2_256b_b32, "ld.global.nc
 // <opcode> value, [addr], policy;
 // uint64_t <name>(const uint64_t *addr, uint64_t policy)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(nvptx_const_uint64_pointer addr_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(nvptx_const_uint64_pointer addr_, uint64_t policy_), { \
     uint64_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" \
       : "=l"(value_) : NVPTX_IN_GLOBAL(addr_.address_), "l"(policy_)); \
@@ -157,7 +157,7 @@ NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l2_cache_hint_l2_256b_b64, "ld.global.nc
 // <opcode> value, [addr], policy;
 // uint8_t <name>(const uint8_t *addr, uint64_t policy)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint8_t Name(const volatile uint8_t *addr_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(uint8_t Name, TAKES_(const volatile uint8_t *addr_, uint64_t policy_), { \
     uint8_t value_; \
     uint16_t nvptx_0; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=h"(nvptx_0) : NVPTX_IN_GLOBAL(addr_), "l"(policy_)); \
@@ -181,7 +181,7 @@ NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l2_cache_hint_l2_256b_b8, "ld.global.nc.
 
 /// Loads 2 values at `addr` through the read-only cache.
 ///     ld.global.nc.v2.b32 value, [addr];
-NVPTX_FOR_SM32(nvptx_b32x2 ptx_ld_global_nc_v2_b32(const volatile uint32_t *addr_), {
+NVPTX_FOR_SM32(nvptx_b32x2 ptx_ld_global_nc_v2_b32, TAKES_(const volatile uint32_t *addr_), {
   nvptx_b32x2 value_;
   NVPTX_ASM volatile("ld.global.nc.v2.b32 {%0, %1}, [%2];"
     : "=r"(value_.v[0]), "=r"(value_.v[1]) : NVPTX_IN_GLOBAL(addr_));
@@ -191,7 +191,7 @@ NVPTX_FOR_SM32(nvptx_b32x2 ptx_ld_global_nc_v2_b32(const volatile uint32_t *addr
 // <opcode> value, [addr];
 // nvptx_b32x4 <name>(const uint32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(const volatile uint32_t *addr_), { \
     nvptx_b32x4 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
       : "=r"(value_.v[0]), "=r"(value_.v[1]), "=r"(value_.v[2]), "=r"(value_.v[3]) : NVPTX_IN_GLOBAL(addr_)); \
@@ -214,7 +214,7 @@ NVPTX_WRAP(SM32, ptx_ld_global_nc_v4_b32, "ld.global.nc.v4.b32")
 
 /// Loads 8 values at `addr` through the read-only cache.
 ///     ld.global.nc.v8.b32 value, [addr];
-NVPTX_FOR_SM100_PTX88(nvptx_b32x8 ptx_ld_global_nc_v8_b32(const volatile uint32_t *addr_), {
+NVPTX_FOR_SM100_PTX88(nvptx_b32x8 ptx_ld_global_nc_v8_b32, TAKES_(const volatile uint32_t *addr_), {
   nvptx_b32x8 value_;
   NVPTX_ASM volatile("ld.global.nc.v8.b32 {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];"
     : "=r"(value_.v[0]), "=r"(value_.v[1]), "=r"(value_.v[2]), "=r"(value_.v[3]), "=r"(value_.v[4]), "=r"(value_.v[5]), "=r"(value_.v[6]), "=r"(value_.v[7]) : NVPTX_IN_GLOBAL(addr_));
@@ -223,7 +223,7 @@ NVPTX_FOR_SM100_PTX88(nvptx_b32x8 ptx_ld_global_nc_v8_b32(const volatile uint32_
 
 /// Loads 2 values at `addr` through the read-only cache.
 ///     ld.global.nc.v2.b64 value, [addr];
-NVPTX_FOR_SM32(nvptx_b64x2 ptx_ld_global_nc_v2_b64(nvptx_const_uint64_pointer addr_), {
+NVPTX_FOR_SM32(nvptx_b64x2 ptx_ld_global_nc_v2_b64, TAKES_(nvptx_const_uint64_pointer addr_), {
   nvptx_b64x2 value_;
   NVPTX_ASM volatile("ld.global.nc.v2.b64 {%0, %1}, [%2];"
     : "=l"(value_.v[0]), "=l"(value_.v[1]) : NVPTX_IN_GLOBAL(addr_.address_));
@@ -233,7 +233,7 @@ NVPTX_FOR_SM32(nvptx_b64x2 ptx_ld_global_nc_v2_b64(nvptx_const_uint64_pointer ad
 // <opcode> value, [addr];
 // nvptx_b64x4 <name>(const uint64_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b64x4 Name(nvptx_const_uint64_pointer addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b64x4 Name, TAKES_(nvptx_const_uint64_pointer addr_), { \
     nvptx_b64x4 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
       : "=l"(value_.v[0]), "=l"(value_.v[1]), "=l"(value_.v[2]), "=l"(value_.v[3]) : NVPTX_IN_GLOBAL(addr_.address_)); \
@@ -249,7 +249,7 @@ NVPTX_WRAP(SM100_PTX88, ptx_ld_global_nc_v4_b64, "ld.global.nc.v4.b64")
 // <opcode> value, [addr];
 // nvptx_f32x2 <name>(const float *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x2 Name(const volatile float *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_f32x2 Name, TAKES_(const volatile float *addr_), { \
     nvptx_f32x2 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
       : "=f"(value_.v[0]), "=f"(value_.v[1]) : NVPTX_IN_GLOBAL(addr_)); \
@@ -264,7 +264,7 @@ NVPTX_WRAP(SM32, ptx_ld_global_nc_v2_f32, "ld.global.nc.v2.f32")
 // <opcode> value, [addr];
 // nvptx_f32x4 <name>(const float *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x4 Name(const volatile float *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_f32x4 Name, TAKES_(const volatile float *addr_), { \
     nvptx_f32x4 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
       : "=f"(value_.v[0]), "=f"(value_.v[1]), "=f"(value_.v[2]), "=f"(value_.v[3]) : NVPTX_IN_GLOBAL(addr_)); \
@@ -278,7 +278,7 @@ NVPTX_WRAP(SM32, ptx_ld_global_nc_v4_f32, "ld.global.nc.v4.f32")
 
 /// Loads 8 values at `addr` through the read-only cache.
 ///     ld.global.nc.v8.f32 value, [addr];
-NVPTX_FOR_SM100_PTX88(nvptx_f32x8 ptx_ld_global_nc_v8_f32(const volatile float *addr_), {
+NVPTX_FOR_SM100_PTX88(nvptx_f32x8 ptx_ld_global_nc_v8_f32, TAKES_(const volatile float *addr_), {
   nvptx_f32x8 value_;
   NVPTX_ASM volatile("ld.global.nc.v8.f32 {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];"
     : "=f"(value_.v[0]), "=f"(value_.v[1]), "=f"(value_.v[2]), "=f"(value_.v[3]), "=f"(value_.v[4]), "=f"(value_.v[5]), "=f"(value_.v[6]), "=f"(value_.v[7]) : NVPTX_IN_GLOBAL(addr_));
@@ -287,7 +287,7 @@ NVPTX_FOR_SM100_PTX88(nvptx_f32x8 ptx_ld_global_nc_v8_f32(const volatile float *
 
 /// Loads 2 values at `addr` through the read-only cache.
 ///     ld.global.nc.v2.f64 value, [addr];
-NVPTX_FOR_SM32(nvptx_f64x2 ptx_ld_global_nc_v2_f64(const volatile double *addr_), {
+NVPTX_FOR_SM32(nvptx_f64x2 ptx_ld_global_nc_v2_f64, TAKES_(const volatile double *addr_), {
   nvptx_f64x2 value_;
   NVPTX_ASM volatile("ld.global.nc.v2.f64 {%0, %1}, [%2];"
     : "=d"(value_.v[0]), "=d"(value_.v[1]) : NVPTX_IN_GLOBAL(addr_));
@@ -296,7 +296,7 @@ NVPTX_FOR_SM32(nvptx_f64x2 ptx_ld_global_nc_v2_f64(const volatile double *addr_)
 
 /// Loads 2 values at `addr` through the read-only cache.
 ///     ld.global.nc.v2.s16 value, [addr];
-NVPTX_FOR_SM32(nvptx_s16x2 ptx_ld_global_nc_v2_s16(const volatile int16_t *addr_), {
+NVPTX_FOR_SM32(nvptx_s16x2 ptx_ld_global_nc_v2_s16, TAKES_(const volatile int16_t *addr_), {
   nvptx_s16x2 value_;
   NVPTX_ASM volatile("ld.global.nc.v2.s16 {%0, %1}, [%2];"
     : "=h"(value_.v[0]), "=h"(value_.v[1]) : NVPTX_IN_GLOBAL(addr_));
@@ -305,7 +305,7 @@ NVPTX_FOR_SM32(nvptx_s16x2 ptx_ld_global_nc_v2_s16(const volatile int16_t *addr_
 
 /// Loads 4 values at `addr` through the read-only cache.
 ///     ld.global.nc.v4.s16 value, [addr];
-NVPTX_FOR_SM32(nvptx_s16x4 ptx_ld_global_nc_v4_s16(const volatile int16_t *addr_), {
+NVPTX_FOR_SM32(nvptx_s16x4 ptx_ld_global_nc_v4_s16, TAKES_(const volatile int16_t *addr_), {
   nvptx_s16x4 value_;
   NVPTX_ASM volatile("ld.global.nc.v4.s16 {%0, %1, %2, %3}, [%4];"
     : "=h"(value_.v[0]), "=h"(value_.v[1]), "=h"(value_.v[2]), "=h"(value_.v[3]) : NVPTX_IN_GLOBAL(addr_));
@@ -315,7 +315,7 @@ NVPTX_FOR_SM32(nvptx_s16x4 ptx_ld_global_nc_v4_s16(const volatile int16_t *addr_
 // <opcode> value, [addr];
 // nvptx_s32x2 <name>(const int32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x2 Name(const volatile int32_t *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_s32x2 Name, TAKES_(const volatile int32_t *addr_), { \
     nvptx_s32x2 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
       : "=r"(value_.v[0]), "=r"(value_.v[1]) : NVPTX_IN_GLOBAL(addr_)); \
@@ -330,7 +330,7 @@ NVPTX_WRAP(SM32, ptx_ld_global_nc_v2_s32, "ld.global.nc.v2.s32")
 // <opcode> value, [addr];
 // nvptx_s32x4 <name>(const int32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x4 Name(const volatile int32_t *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_s32x4 Name, TAKES_(const volatile int32_t *addr_), { \
     nvptx_s32x4 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
       : "=r"(value_.v[0]), "=r"(value_.v[1]), "=r"(value_.v[2]), "=r"(value_.v[3]) : NVPTX_IN_GLOBAL(addr_)); \
@@ -344,7 +344,7 @@ NVPTX_WRAP(SM32, ptx_ld_global_nc_v4_s32, "ld.global.nc.v4.s32")
 
 /// Loads 2 values at `addr` through the read-only cache.
 ///     ld.global.nc.v2.s64 value, [addr];
-NVPTX_FOR_SM32(nvptx_s64x2 ptx_ld_global_nc_v2_s64(nvptx_const_int64_pointer addr_), {
+NVPTX_FOR_SM32(nvptx_s64x2 ptx_ld_global_nc_v2_s64, TAKES_(nvptx_const_int64_pointer addr_), {
   nvptx_s64x2 value_;
   NVPTX_ASM volatile("ld.global.nc.v2.s64 {%0, %1}, [%2];"
     : "=l"(value_.v[0]), "=l"(value_.v[1]) : NVPTX_IN_GLOBAL(addr_.address_));
@@ -353,7 +353,7 @@ NVPTX_FOR_SM32(nvptx_s64x2 ptx_ld_global_nc_v2_s64(nvptx_const_int64_pointer add
 
 /// Loads 2 values at `addr` through the read-only cache.
 ///     ld.global.nc.v2.s8 value, [addr];
-NVPTX_FOR_SM32(nvptx_s8x2 ptx_ld_global_nc_v2_s8(const volatile int8_t *addr_), {
+NVPTX_FOR_SM32(nvptx_s8x2 ptx_ld_global_nc_v2_s8, TAKES_(const volatile int8_t *addr_), {
   nvptx_s8x2 value_;
   uint16_t nvptx_0;
   uint16_t nvptx_1;
@@ -366,7 +366,7 @@ NVPTX_FOR_SM32(nvptx_s8x2 ptx_ld_global_nc_v2_s8(const volatile int8_t *addr_), 
 
 /// Loads 4 values at `addr` through the read-only cache.
 ///     ld.global.nc.v4.s8 value, [addr];
-NVPTX_FOR_SM32(nvptx_s8x4 ptx_ld_global_nc_v4_s8(const volatile int8_t *addr_), {
+NVPTX_FOR_SM32(nvptx_s8x4 ptx_ld_global_nc_v4_s8, TAKES_(const volatile int8_t *addr_), {
   nvptx_s8x4 value_;
   uint16_t nvptx_0;
   uint16_t nvptx_1;
@@ -383,7 +383,7 @@ NVPTX_FOR_SM32(nvptx_s8x4 ptx_ld_global_nc_v4_s8(const volatile int8_t *addr_), 
 
 /// Loads 2 values at `addr` through the read-only cache.
 ///     ld.global.nc.v2.u16 value, [addr];
-NVPTX_FOR_SM32(nvptx_u16x2 ptx_ld_global_nc_v2_u16(const volatile uint16_t *addr_), {
+NVPTX_FOR_SM32(nvptx_u16x2 ptx_ld_global_nc_v2_u16, TAKES_(const volatile uint16_t *addr_), {
   nvptx_u16x2 value_;
   NVPTX_ASM volatile("ld.global.nc.v2.u16 {%0, %1}, [%2];"
     : "=h"(value_.v[0]), "=h"(value_.v[1]) : NVPTX_IN_GLOBAL(addr_));
@@ -392,7 +392,7 @@ NVPTX_FOR_SM32(nvptx_u16x2 ptx_ld_global_nc_v2_u16(const volatile uint16_t *addr
 
 /// Loads 4 values at `addr` through the read-only cache.
 ///     ld.global.nc.v4.u16 value, [addr];
-NVPTX_FOR_SM32(nvptx_u16x4 ptx_ld_global_nc_v4_u16(const volatile uint16_t *addr_), {
+NVPTX_FOR_SM32(nvptx_u16x4 ptx_ld_global_nc_v4_u16, TAKES_(const volatile uint16_t *addr_), {
   nvptx_u16x4 value_;
   NVPTX_ASM volatile("ld.global.nc.v4.u16 {%0, %1, %2, %3}, [%4];"
     : "=h"(value_.v[0]), "=h"(value_.v[1]), "=h"(value_.v[2]), "=h"(value_.v[3]) : NVPTX_IN_GLOBAL(addr_));
@@ -402,7 +402,7 @@ NVPTX_FOR_SM32(nvptx_u16x4 ptx_ld_global_nc_v4_u16(const volatile uint16_t *addr
 // <opcode> value, [addr];
 // nvptx_u32x2 <name>(const uint32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_u32x2 Name(const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_u32x2 Name, TAKES_(const volatile uint32_t *addr_), { \
     nvptx_u32x2 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
       : "=r"(value_.v[0]), "=r"(value_.v[1]) : NVPTX_IN_GLOBAL(addr_)); \
@@ -416,7 +416,7 @@ NVPTX_WRAP(SM32, ptx_ld_global_nc_v2_u32, "ld.global.nc.v2.u32")
 
 /// Loads the word at `addr`, as `load` does.
 ///     ld.global.v4.u32 value, [addr];
-NVPTX_FOR_ANY(nvptx_u32x4 ptx_ld_global_v4_u32_word(const volatile uint32_t *addr_), {
+NVPTX_FOR_ANY(nvptx_u32x4 ptx_ld_global_v4_u32_word, TAKES_(const volatile uint32_t *addr_), {
   nvptx_u32x4 value_;
   NVPTX_ASM volatile("ld.global.v4.u32 {%0, %1, %2, %3}, [%4];"
     : "=r"(value_.v[0]), "=r"(value_.v[1]), "=r"(value_.v[2]), "=r"(value_.v[3]) : NVPTX_IN_GLOBAL(addr_) : "memory");
@@ -426,7 +426,7 @@ NVPTX_FOR_ANY(nvptx_u32x4 ptx_ld_global_v4_u32_word(const volatile uint32_t *add
 // <opcode> value, [addr];
 // nvptx_u32x4 <name>(const uint32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_u32x4 Name(const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_u32x4 Name, TAKES_(const volatile uint32_t *addr_), { \
     nvptx_u32x4 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
       : "=r"(value_.v[0]), "=r"(value_.v[1]), "=r"(value_.v[2]), "=r"(value_.v[3]) : NVPTX_IN_GLOBAL(addr_)); \
@@ -440,7 +440,7 @@ NVPTX_WRAP(SM32, ptx_ld_global_nc_v4_u32, "ld.global.nc.v4.u32")
 
 /// Loads 2 values at `addr` through the read-only cache.
 ///     ld.global.nc.v2.u64 value, [addr];
-NVPTX_FOR_SM32(nvptx_u64x2 ptx_ld_global_nc_v2_u64(nvptx_const_uint64_pointer addr_), {
+NVPTX_FOR_SM32(nvptx_u64x2 ptx_ld_global_nc_v2_u64, TAKES_(nvptx_const_uint64_pointer addr_), {
   nvptx_u64x2 value_;
   NVPTX_ASM volatile("ld.global.nc.v2.u64 {%0, %1}, [%2];"
     : "=l"(value_.v[0]), "=l"(value_.v[1]) : NVPTX_IN_GLOBAL(addr_.address_));
@@ -449,7 +449,7 @@ NVPTX_FOR_SM32(nvptx_u64x2 ptx_ld_global_nc_v2_u64(nvptx_const_uint64_pointer ad
 
 /// Loads 2 values at `addr` through the read-only cache.
 ///     ld.global.nc.v2.u8 value, [addr];
-NVPTX_FOR_SM32(nvptx_u8x2 ptx_ld_global_nc_v2_u8(const volatile uint8_t *addr_), {
+NVPTX_FOR_SM32(nvptx_u8x2 ptx_ld_global_nc_v2_u8, TAKES_(const volatile uint8_t *addr_), {
   nvptx_u8x2 value_;
   uint16_t nvptx_0;
   uint16_t nvptx_1;
@@ -462,7 +462,7 @@ NVPTX_FOR_SM32(nvptx_u8x2 ptx_ld_global_nc_v2_u8(const volatile uint8_t *addr_),
 
 /// Loads 4 values at `addr` through the read-only cache.
 ///     ld.global.nc.v4.u8 value, [addr];
-NVPTX_FOR_SM32(nvptx_u8x4 ptx_ld_global_nc_v4_u8(const volatile uint8_t *addr_), {
+NVPTX_FOR_SM32(nvptx_u8x4 ptx_ld_global_nc_v4_u8, TAKES_(const volatile uint8_t *addr_), {
   nvptx_u8x4 value_;
   uint16_t nvptx_0;
   uint16_t nvptx_1;
@@ -480,7 +480,7 @@ NVPTX_FOR_SM32(nvptx_u8x4 ptx_ld_global_nc_v4_u8(const volatile uint8_t *addr_),
 // <opcode> value, [addr];
 // nvptx_b128 <name>(const nvptx_b128 *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b128 Name(const volatile nvptx_b128 *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b128 Name, TAKES_(const volatile nvptx_b128 *addr_), { \
     nvptx_b128 value_; \
     NVPTX_ASM volatile("{ .reg .b128 value_; " Opcode " value_, [%2]; mov.b128 {%0, %1}, value_; }" \
       : "=l"(value_.lo), "=l"(value_.hi) : NVPTX_IN_GLOBAL(addr_)); \
@@ -504,7 +504,7 @@ NVPTX_WRAP(SM80_PTX83, ptx_ld_global_nc_l2_256b_b128, "ld.global.nc.L2::256B.b12
 // <opcode> value, [addr];
 // uint16_t <name>(const uint16_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint16_t Name(const volatile uint16_t *addr_), { \
+  NVPTX_FOR_##Needs(uint16_t Name, TAKES_(const volatile uint16_t *addr_), { \
     uint16_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(value_) : NVPTX_IN_GLOBAL(addr_)); \
     return value_; \
@@ -527,7 +527,7 @@ NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l2_256b_b16, "ld.global.nc.L2::256B.b16"
 // <opcode> value, [addr];
 // uint32_t <name>(const uint32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile uint32_t *addr_), { \
     uint32_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value_) : NVPTX_IN_GLOBAL(addr_)); \
     return value_; \
@@ -550,7 +550,7 @@ NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l2_256b_b32, "ld.global.nc.L2::256B.b32"
 // <opcode> value, [addr];
 // uint64_t <name>(const uint64_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(nvptx_const_uint64_pointer addr_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(nvptx_const_uint64_pointer addr_), { \
     uint64_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value_) : NVPTX_IN_GLOBAL(addr_.address_)); \
     return value_; \
@@ -573,7 +573,7 @@ NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l2_256b_b64, "ld.global.nc.L2::256B.b64"
 // <opcode> value, [addr];
 // uint8_t <name>(const uint8_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint8_t Name(const volatile uint8_t *addr_), { \
+  NVPTX_FOR_##Needs(uint8_t Name, TAKES_(const volatile uint8_t *addr_), { \
     uint8_t value_; \
     uint16_t nvptx_0; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_GLOBAL(addr_)); \
@@ -597,7 +597,7 @@ NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l2_256b_b8, "ld.global.nc.L2::256B.b8")
 
 /// Loads the value at `addr` through the read-only cache.
 ///     ld.global.nc.b16 value, [addr];
-NVPTX_FOR_SM32(nvptx_bf16 ptx_ld_global_nc_b16_bf16(const volatile nvptx_bf16 *addr_), {
+NVPTX_FOR_SM32(nvptx_bf16 ptx_ld_global_nc_b16_bf16, TAKES_(const volatile nvptx_bf16 *addr_), {
   nvptx_bf16 value_;
   NVPTX_ASM volatile("ld.global.nc.b16 %0, [%1];" : "=h"(value_.bits) : NVPTX_IN_GLOBAL(addr_));
   return value_;
@@ -605,7 +605,7 @@ NVPTX_FOR_SM32(nvptx_bf16 ptx_ld_global_nc_b16_bf16(const volatile nvptx_bf16 *a
 
 /// Loads the value at `addr` through the read-only cache.
 ///     ld.global.nc.b32 value, [addr];
-NVPTX_FOR_SM32(nvptx_bf16x2 ptx_ld_global_nc_b32_bf16x2(const volatile nvptx_bf16x2 *addr_), {
+NVPTX_FOR_SM32(nvptx_bf16x2 ptx_ld_global_nc_b32_bf16x2, TAKES_(const volatile nvptx_bf16x2 *addr_), {
   nvptx_bf16x2 value_;
   NVPTX_ASM volatile("ld.global.nc.b32 %0, [%1];" : "=r"(value_.bits) : NVPTX_IN_GLOBAL(addr_));
   return value_;
@@ -613,7 +613,7 @@ NVPTX_FOR_SM32(nvptx_bf16x2 ptx_ld_global_nc_b32_bf16x2(const volatile nvptx_bf1
 
 /// Loads the value at `addr` through the read-only cache.
 ///     ld.global.nc.b16 value, [addr];
-NVPTX_FOR_SM32(nvptx_f16 ptx_ld_global_nc_b16_f16(const volatile nvptx_f16 *addr_), {
+NVPTX_FOR_SM32(nvptx_f16 ptx_ld_global_nc_b16_f16, TAKES_(const volatile nvptx_f16 *addr_), {
   nvptx_f16 value_;
   NVPTX_ASM volatile("ld.global.nc.b16 %0, [%1];" : "=h"(value_.bits) : NVPTX_IN_GLOBAL(addr_));
   return value_;
@@ -621,7 +621,7 @@ NVPTX_FOR_SM32(nvptx_f16 ptx_ld_global_nc_b16_f16(const volatile nvptx_f16 *addr
 
 /// Loads the value at `addr` through the read-only cache.
 ///     ld.global.nc.b32 value, [addr];
-NVPTX_FOR_SM32(nvptx_f16x2 ptx_ld_global_nc_b32_f16x2(const volatile nvptx_f16x2 *addr_), {
+NVPTX_FOR_SM32(nvptx_f16x2 ptx_ld_global_nc_b32_f16x2, TAKES_(const volatile nvptx_f16x2 *addr_), {
   nvptx_f16x2 value_;
   NVPTX_ASM volatile("ld.global.nc.b32 %0, [%1];" : "=r"(value_.bits) : NVPTX_IN_GLOBAL(addr_));
   return value_;
@@ -630,7 +630,7 @@ NVPTX_FOR_SM32(nvptx_f16x2 ptx_ld_global_nc_b32_f16x2(const volatile nvptx_f16x2
 // <opcode> value, [addr];
 // float <name>(const float *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(float Name(const volatile float *addr_), { \
+  NVPTX_FOR_##Needs(float Name, TAKES_(const volatile float *addr_), { \
     float value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=f"(value_) : NVPTX_IN_GLOBAL(addr_)); \
     return value_; \
@@ -643,7 +643,7 @@ NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_no_allocate_l2_256b_f32, "ld.global.n
 
 /// Loads the value at `addr` through the read-only cache.
 ///     ld.global.nc.f64 value, [addr];
-NVPTX_FOR_SM32(double ptx_ld_global_nc_f64(const volatile double *addr_), {
+NVPTX_FOR_SM32(double ptx_ld_global_nc_f64, TAKES_(const volatile double *addr_), {
   double value_;
   NVPTX_ASM volatile("ld.global.nc.f64 %0, [%1];" : "=d"(value_) : NVPTX_IN_GLOBAL(addr_));
   return value_;
@@ -651,7 +651,7 @@ NVPTX_FOR_SM32(double ptx_ld_global_nc_f64(const volatile double *addr_), {
 
 /// Loads the value at `addr` through the read-only cache.
 ///     ld.global.nc.s16 value, [addr];
-NVPTX_FOR_SM32(int16_t ptx_ld_global_nc_s16(const volatile int16_t *addr_), {
+NVPTX_FOR_SM32(int16_t ptx_ld_global_nc_s16, TAKES_(const volatile int16_t *addr_), {
   int16_t value_;
   NVPTX_ASM volatile("ld.global.nc.s16 %0, [%1];" : "=h"(value_) : NVPTX_IN_GLOBAL(addr_));
   return value_;
@@ -660,7 +660,7 @@ NVPTX_FOR_SM32(int16_t ptx_ld_global_nc_s16(const volatile int16_t *addr_), {
 // <opcode> value, [addr];
 // int32_t <name>(const int32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int32_t Name(const volatile int32_t *addr_), { \
+  NVPTX_FOR_##Needs(int32_t Name, TAKES_(const volatile int32_t *addr_), { \
     int32_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value_) : NVPTX_IN_GLOBAL(addr_)); \
     return value_; \
@@ -674,7 +674,7 @@ NVPTX_WRAP(SM32, ptx_ld_global_nc_s32, "ld.global.nc.s32")
 // <opcode> value, [addr];
 // int64_t <name>(const int64_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int64_t Name(nvptx_const_int64_pointer addr_), { \
+  NVPTX_FOR_##Needs(int64_t Name, TAKES_(nvptx_const_int64_pointer addr_), { \
     int64_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value_) : NVPTX_IN_GLOBAL(addr_.address_)); \
     return value_; \
@@ -686,7 +686,7 @@ NVPTX_WRAP(SM32, ptx_ld_global_nc_s64, "ld.global.nc.s64")
 
 /// Loads the value at `addr` through the read-only cache.
 ///     ld.global.nc.s8 value, [addr];
-NVPTX_FOR_SM32(int8_t ptx_ld_global_nc_s8(const volatile int8_t *addr_), {
+NVPTX_FOR_SM32(int8_t ptx_ld_global_nc_s8, TAKES_(const volatile int8_t *addr_), {
   int8_t value_;
   uint16_t nvptx_0;
   NVPTX_ASM volatile("ld.global.nc.s8 %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_GLOBAL(addr_));
@@ -696,7 +696,7 @@ NVPTX_FOR_SM32(int8_t ptx_ld_global_nc_s8(const volatile int8_t *addr_), {
 
 /// Loads the word at `addr`, as `load` does.
 ///     ld.global.u16 value, [addr];
-NVPTX_FOR_ANY(uint16_t ptx_ld_global_u16_word(const volatile uint16_t *addr_), {
+NVPTX_FOR_ANY(uint16_t ptx_ld_global_u16_word, TAKES_(const volatile uint16_t *addr_), {
   uint16_t value_;
   NVPTX_ASM volatile("ld.global.u16 %0, [%1];" : "=h"(value_) : NVPTX_IN_GLOBAL(addr_) : "memory");
   return value_;
@@ -704,7 +704,7 @@ NVPTX_FOR_ANY(uint16_t ptx_ld_global_u16_word(const volatile uint16_t *addr_), {
 
 /// Loads the value at `addr` through the read-only cache.
 ///     ld.global.nc.u16 value, [addr];
-NVPTX_FOR_SM32(uint16_t ptx_ld_global_nc_u16(const volatile uint16_t *addr_), {
+NVPTX_FOR_SM32(uint16_t ptx_ld_global_nc_u16, TAKES_(const volatile uint16_t *addr_), {
   uint16_t value_;
   NVPTX_ASM volatile("ld.global.nc.u16 %0, [%1];" : "=h"(value_) : NVPTX_IN_GLOBAL(addr_));
   return value_;
@@ -712,7 +712,7 @@ NVPTX_FOR_SM32(uint16_t ptx_ld_global_nc_u16(const volatile uint16_t *addr_), {
 
 /// Loads the word at `addr`, as `load` does.
 ///     ld.global.u32 value, [addr];
-NVPTX_FOR_ANY(uint32_t ptx_ld_global_u32_word(const volatile uint32_t *addr_), {
+NVPTX_FOR_ANY(uint32_t ptx_ld_global_u32_word, TAKES_(const volatile uint32_t *addr_), {
   uint32_t value_;
   NVPTX_ASM volatile("ld.global.u32 %0, [%1];" : "=r"(value_) : NVPTX_IN_GLOBAL(addr_) : "memory");
   return value_;
@@ -721,7 +721,7 @@ NVPTX_FOR_ANY(uint32_t ptx_ld_global_u32_word(const volatile uint32_t *addr_), {
 // <opcode> value, [addr];
 // uint32_t <name>(const uint32_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile uint32_t *addr_), { \
     uint32_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value_) : NVPTX_IN_GLOBAL(addr_)); \
     return value_; \
@@ -734,7 +734,7 @@ NVPTX_WRAP(SM32, ptx_ld_global_nc_u32, "ld.global.nc.u32")
 
 /// Loads the word at `addr`, as `load` does.
 ///     ld.global.u64 value, [addr];
-NVPTX_FOR_ANY(uint64_t ptx_ld_global_u64_word(nvptx_const_uint64_pointer addr_), {
+NVPTX_FOR_ANY(uint64_t ptx_ld_global_u64_word, TAKES_(nvptx_const_uint64_pointer addr_), {
   uint64_t value_;
   NVPTX_ASM volatile("ld.global.u64 %0, [%1];" : "=l"(value_) : NVPTX_IN_GLOBAL(addr_.address_) : "memory");
   return value_;
@@ -742,7 +742,7 @@ NVPTX_FOR_ANY(uint64_t ptx_ld_global_u64_word(nvptx_const_uint64_pointer addr_),
 
 /// Loads the value at `addr` through the read-only cache.
 ///     ld.global.nc.u64 value, [addr];
-NVPTX_FOR_SM32(uint64_t ptx_ld_global_nc_u64(nvptx_const_uint64_pointer addr_), {
+NVPTX_FOR_SM32(uint64_t ptx_ld_global_nc_u64, TAKES_(nvptx_const_uint64_pointer addr_), {
   uint64_t value_;
   NVPTX_ASM volatile("ld.global.nc.u64 %0, [%1];" : "=l"(value_) : NVPTX_IN_GLOBAL(addr_.address_));
   return value_;
@@ -750,7 +750,7 @@ NVPTX_FOR_SM32(uint64_t ptx_ld_global_nc_u64(nvptx_const_uint64_pointer addr_), 
 
 /// Loads the word at `addr`, as `load` does.
 ///     ld.global.u8 value, [addr];
-NVPTX_FOR_ANY(uint8_t ptx_ld_global_u8_word(const volatile uint8_t *addr_), {
+NVPTX_FOR_ANY(uint8_t ptx_ld_global_u8_word, TAKES_(const volatile uint8_t *addr_), {
   uint8_t value_;
   uint16_t nvptx_0;
   NVPTX_ASM volatile("ld.global.u8 %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_GLOBAL(addr_) : "memory");
@@ -761,7 +761,7 @@ NVPTX_FOR_ANY(uint8_t ptx_ld_global_u8_word(const volatile uint8_t *addr_), {
 // <opcode> value, [addr];
 // uint8_t <name>(const uint8_t *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint8_t Name(const volatile uint8_t *addr_), { \
+  NVPTX_FOR_##Needs(uint8_t Name, TAKES_(const volatile uint8_t *addr_), { \
     uint8_t value_; \
     uint16_t nvptx_0; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_GLOBAL(addr_)); \
@@ -775,63 +775,63 @@ NVPTX_WRAP(SM32, ptx_ld_global_nc_u8, "ld.global.nc.u8")
 
 /// Loads 2 values at `addr` through the read-only cache. It does nothing unless `guard` is true.
 ///     @guard ld.global.nc.v2.b32 value, [addr];
-NVPTX_FOR_SM32(void ptx_ld_global_nc_v2_b32_if(bool guard_, nvptx_b32x2 *value_, const volatile uint32_t *addr_), {
+NVPTX_FOR_SM32(void ptx_ld_global_nc_v2_b32_if, TAKES_(bool guard_, nvptx_b32x2 *value_, const volatile uint32_t *addr_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ld.global.nc.v2.b32 {%0, %1}, [%3]; }"
     : "+r"((*value_).v[0]), "+r"((*value_).v[1]) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_));
 })
 
 /// Loads 4 values at `addr` through the read-only cache. It does nothing unless `guard` is true.
 ///     @guard ld.global.nc.v4.b32 value, [addr];
-NVPTX_FOR_SM32(void ptx_ld_global_nc_v4_b32_if(bool guard_, nvptx_b32x4 *value_, const volatile uint32_t *addr_), {
+NVPTX_FOR_SM32(void ptx_ld_global_nc_v4_b32_if, TAKES_(bool guard_, nvptx_b32x4 *value_, const volatile uint32_t *addr_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ld.global.nc.v4.b32 {%0, %1, %2, %3}, [%5]; }"
     : "+r"((*value_).v[0]), "+r"((*value_).v[1]), "+r"((*value_).v[2]), "+r"((*value_).v[3]) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_));
 })
 
 /// Loads 2 values at `addr` through the read-only cache. It does nothing unless `guard` is true.
 ///     @guard ld.global.nc.v2.f32 value, [addr];
-NVPTX_FOR_SM32(void ptx_ld_global_nc_v2_f32_if(bool guard_, nvptx_f32x2 *value_, const volatile float *addr_), {
+NVPTX_FOR_SM32(void ptx_ld_global_nc_v2_f32_if, TAKES_(bool guard_, nvptx_f32x2 *value_, const volatile float *addr_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ld.global.nc.v2.f32 {%0, %1}, [%3]; }"
     : "+f"((*value_).v[0]), "+f"((*value_).v[1]) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_));
 })
 
 /// Loads 4 values at `addr` through the read-only cache. It does nothing unless `guard` is true.
 ///     @guard ld.global.nc.v4.f32 value, [addr];
-NVPTX_FOR_SM32(void ptx_ld_global_nc_v4_f32_if(bool guard_, nvptx_f32x4 *value_, const volatile float *addr_), {
+NVPTX_FOR_SM32(void ptx_ld_global_nc_v4_f32_if, TAKES_(bool guard_, nvptx_f32x4 *value_, const volatile float *addr_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ld.global.nc.v4.f32 {%0, %1, %2, %3}, [%5]; }"
     : "+f"((*value_).v[0]), "+f"((*value_).v[1]), "+f"((*value_).v[2]), "+f"((*value_).v[3]) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_));
 })
 
 /// Loads 2 values at `addr` through the read-only cache. It does nothing unless `guard` is true.
 ///     @guard ld.global.nc.v2.u32 value, [addr];
-NVPTX_FOR_SM32(void ptx_ld_global_nc_v2_u32_if(bool guard_, nvptx_u32x2 *value_, const volatile uint32_t *addr_), {
+NVPTX_FOR_SM32(void ptx_ld_global_nc_v2_u32_if, TAKES_(bool guard_, nvptx_u32x2 *value_, const volatile uint32_t *addr_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ld.global.nc.v2.u32 {%0, %1}, [%3]; }"
     : "+r"((*value_).v[0]), "+r"((*value_).v[1]) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_));
 })
 
 /// Loads 4 values at `addr` through the read-only cache. It does nothing unless `guard` is true.
 ///     @guard ld.global.nc.v4.u32 value, [addr];
-NVPTX_FOR_SM32(void ptx_ld_global_nc_v4_u32_if(bool guard_, nvptx_u32x4 *value_, const volatile uint32_t *addr_), {
+NVPTX_FOR_SM32(void ptx_ld_global_nc_v4_u32_if, TAKES_(bool guard_, nvptx_u32x4 *value_, const volatile uint32_t *addr_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ld.global.nc.v4.u32 {%0, %1, %2, %3}, [%5]; }"
     : "+r"((*value_).v[0]), "+r"((*value_).v[1]), "+r"((*value_).v[2]), "+r"((*value_).v[3]) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_));
 })
 
 /// Loads the value at `addr` through the read-only cache. It does nothing unless `guard` is true.
 ///     @guard ld.global.nc.b32 value, [addr];
-NVPTX_FOR_SM32(void ptx_ld_global_nc_b32_if(bool guard_, uint32_t *value_, const volatile uint32_t *addr_), {
+NVPTX_FOR_SM32(void ptx_ld_global_nc_b32_if, TAKES_(bool guard_, uint32_t *value_, const volatile uint32_t *addr_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ld.global.nc.b32 %0, [%2]; }"
     : "+r"((*value_)) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_));
 })
 
 /// Loads the value at `addr` through the read-only cache. It does nothing unless `guard` is true.
 ///     @guard ld.global.nc.f32 value, [addr];
-NVPTX_FOR_SM32(void ptx_ld_global_nc_f32_if(bool guard_, float *value_, const volatile float *addr_), {
+NVPTX_FOR_SM32(void ptx_ld_global_nc_f32_if, TAKES_(bool guard_, float *value_, const volatile float *addr_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ld.global.nc.f32 %0, [%2]; }"
     : "+f"((*value_)) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_));
 })
 
 /// Loads the value at `addr` through the read-only cache. It does nothing unless `guard` is true.
 ///     @guard ld.global.nc.u32 value, [addr];
-NVPTX_FOR_SM32(void ptx_ld_global_nc_u32_if(bool guard_, uint32_t *value_, const volatile uint32_t *addr_), {
+NVPTX_FOR_SM32(void ptx_ld_global_nc_u32_if, TAKES_(bool guard_, uint32_t *value_, const volatile uint32_t *addr_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ld.global.nc.u32 %0, [%2]; }"
     : "+r"((*value_)) : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_));
 })
@@ -839,7 +839,7 @@ NVPTX_FOR_SM32(void ptx_ld_global_nc_u32_if(bool guard_, uint32_t *value_, const
 /// Loads 2 values at `addr` once for the whole warp. `addr` must point into global memory, and be the same in all
 /// threads of the warp.
 ///     ldu.global.v2.f32 value, [addr];
-NVPTX_FOR_ANY(nvptx_f32x2 ptx_ldu_global_v2_f32(const volatile float *addr_), {
+NVPTX_FOR_ANY(nvptx_f32x2 ptx_ldu_global_v2_f32, TAKES_(const volatile float *addr_), {
   nvptx_f32x2 value_;
   NVPTX_ASM volatile("ldu.global.v2.f32 {%0, %1}, [%2];"
     : "=f"(value_.v[0]), "=f"(value_.v[1]) : NVPTX_IN_GLOBAL(addr_));
@@ -849,7 +849,7 @@ NVPTX_FOR_ANY(nvptx_f32x2 ptx_ldu_global_v2_f32(const volatile float *addr_), {
 /// Loads 4 values at `addr` once for the whole warp. `addr` must point into global memory, and be the same in all
 /// threads of the warp.
 ///     ldu.global.v4.f32 value, [addr];
-NVPTX_FOR_ANY(nvptx_f32x4 ptx_ldu_global_v4_f32(const volatile float *addr_), {
+NVPTX_FOR_ANY(nvptx_f32x4 ptx_ldu_global_v4_f32, TAKES_(const volatile float *addr_), {
   nvptx_f32x4 value_;
   NVPTX_ASM volatile("ldu.global.v4.f32 {%0, %1, %2, %3}, [%4];"
     : "=f"(value_.v[0]), "=f"(value_.v[1]), "=f"(value_.v[2]), "=f"(value_.v[3]) : NVPTX_IN_GLOBAL(addr_));
@@ -859,7 +859,7 @@ NVPTX_FOR_ANY(nvptx_f32x4 ptx_ldu_global_v4_f32(const volatile float *addr_), {
 /// Loads 2 values at `addr` once for the whole warp. `addr` must point into global memory, and be the same in all
 /// threads of the warp.
 ///     ldu.global.v2.f64 value, [addr];
-NVPTX_FOR_ANY(nvptx_f64x2 ptx_ldu_global_v2_f64(const volatile double *addr_), {
+NVPTX_FOR_ANY(nvptx_f64x2 ptx_ldu_global_v2_f64, TAKES_(const volatile double *addr_), {
   nvptx_f64x2 value_;
   NVPTX_ASM volatile("ldu.global.v2.f64 {%0, %1}, [%2];"
     : "=d"(value_.v[0]), "=d"(value_.v[1]) : NVPTX_IN_GLOBAL(addr_));
@@ -869,7 +869,7 @@ NVPTX_FOR_ANY(nvptx_f64x2 ptx_ldu_global_v2_f64(const volatile double *addr_), {
 /// Loads 2 values at `addr` once for the whole warp. `addr` must point into global memory, and be the same in all
 /// threads of the warp.
 ///     ldu.global.v2.s16 value, [addr];
-NVPTX_FOR_ANY(nvptx_s16x2 ptx_ldu_global_v2_s16(const volatile int16_t *addr_), {
+NVPTX_FOR_ANY(nvptx_s16x2 ptx_ldu_global_v2_s16, TAKES_(const volatile int16_t *addr_), {
   nvptx_s16x2 value_;
   NVPTX_ASM volatile("ldu.global.v2.s16 {%0, %1}, [%2];"
     : "=h"(value_.v[0]), "=h"(value_.v[1]) : NVPTX_IN_GLOBAL(addr_));
@@ -879,7 +879,7 @@ NVPTX_FOR_ANY(nvptx_s16x2 ptx_ldu_global_v2_s16(const volatile int16_t *addr_), 
 /// Loads 4 values at `addr` once for the whole warp. `addr` must point into global memory, and be the same in all
 /// threads of the warp.
 ///     ldu.global.v4.s16 value, [addr];
-NVPTX_FOR_ANY(nvptx_s16x4 ptx_ldu_global_v4_s16(const volatile int16_t *addr_), {
+NVPTX_FOR_ANY(nvptx_s16x4 ptx_ldu_global_v4_s16, TAKES_(const volatile int16_t *addr_), {
   nvptx_s16x4 value_;
   NVPTX_ASM volatile("ldu.global.v4.s16 {%0, %1, %2, %3}, [%4];"
     : "=h"(value_.v[0]), "=h"(value_.v[1]), "=h"(value_.v[2]), "=h"(value_.v[3]) : NVPTX_IN_GLOBAL(addr_));
@@ -889,7 +889,7 @@ NVPTX_FOR_ANY(nvptx_s16x4 ptx_ldu_global_v4_s16(const volatile int16_t *addr_), 
 /// Loads 2 values at `addr` once for the whole warp. `addr` must point into global memory, and be the same in all
 /// threads of the warp.
 ///     ldu.global.v2.s32 value, [addr];
-NVPTX_FOR_ANY(nvptx_s32x2 ptx_ldu_global_v2_s32(const volatile int32_t *addr_), {
+NVPTX_FOR_ANY(nvptx_s32x2 ptx_ldu_global_v2_s32, TAKES_(const volatile int32_t *addr_), {
   nvptx_s32x2 value_;
   NVPTX_ASM volatile("ldu.global.v2.s32 {%0, %1}, [%2];"
     : "=r"(value_.v[0]), "=r"(value_.v[1]) : NVPTX_IN_GLOBAL(addr_));
@@ -899,7 +899,7 @@ NVPTX_FOR_ANY(nvptx_s32x2 ptx_ldu_global_v2_s32(const volatile int32_t *addr_), 
 /// Loads 4 values at `addr` once for the whole warp. `addr` must point into global memory, and be the same in all
 /// threads of the warp.
 ///     ldu.global.v4.s32 value, [addr];
-NVPTX_FOR_ANY(nvptx_s32x4 ptx_ldu_global_v4_s32(const volatile int32_t *addr_), {
+NVPTX_FOR_ANY(nvptx_s32x4 ptx_ldu_global_v4_s32, TAKES_(const volatile int32_t *addr_), {
   nvptx_s32x4 value_;
   NVPTX_ASM volatile("ldu.global.v4.s32 {%0, %1, %2, %3}, [%4];"
     : "=r"(value_.v[0]), "=r"(value_.v[1]), "=r"(value_.v[2]), "=r"(value_.v[3]) : NVPTX_IN_GLOBAL(addr_));
@@ -909,7 +909,7 @@ NVPTX_FOR_ANY(nvptx_s32x4 ptx_ldu_global_v4_s32(const volatile int32_t *addr_), 
 /// Loads 2 values at `addr` once for the whole warp. `addr` must point into global memory, and be the same in all
 /// threads of the warp.
 ///     ldu.global.v2.s64 value, [addr];
-NVPTX_FOR_ANY(nvptx_s64x2 ptx_ldu_global_v2_s64(nvptx_const_int64_pointer addr_), {
+NVPTX_FOR_ANY(nvptx_s64x2 ptx_ldu_global_v2_s64, TAKES_(nvptx_const_int64_pointer addr_), {
   nvptx_s64x2 value_;
   NVPTX_ASM volatile("ldu.global.v2.s64 {%0, %1}, [%2];"
     : "=l"(value_.v[0]), "=l"(value_.v[1]) : NVPTX_IN_GLOBAL(addr_.address_));
@@ -919,7 +919,7 @@ NVPTX_FOR_ANY(nvptx_s64x2 ptx_ldu_global_v2_s64(nvptx_const_int64_pointer addr_)
 /// Loads 2 values at `addr` once for the whole warp. `addr` must point into global memory, and be the same in all
 /// threads of the warp.
 ///     ldu.global.v2.s8 value, [addr];
-NVPTX_FOR_ANY(nvptx_s8x2 ptx_ldu_global_v2_s8(const volatile int8_t *addr_), {
+NVPTX_FOR_ANY(nvptx_s8x2 ptx_ldu_global_v2_s8, TAKES_(const volatile int8_t *addr_), {
   nvptx_s8x2 value_;
   uint16_t nvptx_0;
   uint16_t nvptx_1;
@@ -933,7 +933,7 @@ NVPTX_FOR_ANY(nvptx_s8x2 ptx_ldu_global_v2_s8(const volatile int8_t *addr_), {
 /// Loads 4 values at `addr` once for the whole warp. `addr` must point into global memory, and be the same in all
 /// threads of the warp.
 ///     ldu.global.v4.s8 value, [addr];
-NVPTX_FOR_ANY(nvptx_s8x4 ptx_ldu_global_v4_s8(const volatile int8_t *addr_), {
+NVPTX_FOR_ANY(nvptx_s8x4 ptx_ldu_global_v4_s8, TAKES_(const volatile int8_t *addr_), {
   nvptx_s8x4 value_;
   uint16_t nvptx_0;
   uint16_t nvptx_1;
@@ -951,7 +951,7 @@ NVPTX_FOR_ANY(nvptx_s8x4 ptx_ldu_global_v4_s8(const volatile int8_t *addr_), {
 /// Loads 2 values at `addr` once for the whole warp. `addr` must point into global memory, and be the same in all
 /// threads of the warp.
 ///     ldu.global.v2.u16 value, [addr];
-NVPTX_FOR_ANY(nvptx_u16x2 ptx_ldu_global_v2_u16(const volatile uint16_t *addr_), {
+NVPTX_FOR_ANY(nvptx_u16x2 ptx_ldu_global_v2_u16, TAKES_(const volatile uint16_t *addr_), {
   nvptx_u16x2 value_;
   NVPTX_ASM volatile("ldu.global.v2.u16 {%0, %1}, [%2];"
     : "=h"(value_.v[0]), "=h"(value_.v[1]) : NVPTX_IN_GLOBAL(addr_));
@@ -961,7 +961,7 @@ NVPTX_FOR_ANY(nvptx_u16x2 ptx_ldu_global_v2_u16(const volatile uint16_t *addr_),
 /// Loads 4 values at `addr` once for the whole warp. `addr` must point into global memory, and be the same in all
 /// threads of the warp.
 ///     ldu.global.v4.u16 value, [addr];
-NVPTX_FOR_ANY(nvptx_u16x4 ptx_ldu_global_v4_u16(const volatile uint16_t *addr_), {
+NVPTX_FOR_ANY(nvptx_u16x4 ptx_ldu_global_v4_u16, TAKES_(const volatile uint16_t *addr_), {
   nvptx_u16x4 value_;
   NVPTX_ASM volatile("ldu.global.v4.u16 {%0, %1, %2, %3}, [%4];"
     : "=h"(value_.v[0]), "=h"(value_.v[1]), "=h"(value_.v[2]), "=h"(value_.v[3]) : NVPTX_IN_GLOBAL(addr_));
@@ -971,7 +971,7 @@ NVPTX_FOR_ANY(nvptx_u16x4 ptx_ldu_global_v4_u16(const volatile uint16_t *addr_),
 /// Loads 2 values at `addr` once for the whole warp. `addr` must point into global memory, and be the same in all
 /// threads of the warp.
 ///     ldu.global.v2.u32 value, [addr];
-NVPTX_FOR_ANY(nvptx_u32x2 ptx_ldu_global_v2_u32(const volatile uint32_t *addr_), {
+NVPTX_FOR_ANY(nvptx_u32x2 ptx_ldu_global_v2_u32, TAKES_(const volatile uint32_t *addr_), {
   nvptx_u32x2 value_;
   NVPTX_ASM volatile("ldu.global.v2.u32 {%0, %1}, [%2];"
     : "=r"(value_.v[0]), "=r"(value_.v[1]) : NVPTX_IN_GLOBAL(addr_));
@@ -981,7 +981,7 @@ NVPTX_FOR_ANY(nvptx_u32x2 ptx_ldu_global_v2_u32(const volatile uint32_t *addr_),
 /// Loads 4 values at `addr` once for the whole warp. `addr` must point into global memory, and be the same in all
 /// threads of the warp.
 ///     ldu.global.v4.u32 value, [addr];
-NVPTX_FOR_ANY(nvptx_u32x4 ptx_ldu_global_v4_u32(const volatile uint32_t *addr_), {
+NVPTX_FOR_ANY(nvptx_u32x4 ptx_ldu_global_v4_u32, TAKES_(const volatile uint32_t *addr_), {
   nvptx_u32x4 value_;
   NVPTX_ASM volatile("ldu.global.v4.u32 {%0, %1, %2, %3}, [%4];"
     : "=r"(value_.v[0]), "=r"(value_.v[1]), "=r"(value_.v[2]), "=r"(value_.v[3]) : NVPTX_IN_GLOBAL(addr_));
@@ -991,7 +991,7 @@ NVPTX_FOR_ANY(nvptx_u32x4 ptx_ldu_global_v4_u32(const volatile uint32_t *addr_),
 /// Loads 2 values at `addr` once for the whole warp. `addr` must point into global memory, and be the same in all
 /// threads of the warp.
 ///     ldu.global.v2.u64 value, [addr];
-NVPTX_FOR_ANY(nvptx_u64x2 ptx_ldu_global_v2_u64(nvptx_const_uint64_pointer addr_), {
+NVPTX_FOR_ANY(nvptx_u64x2 ptx_ldu_global_v2_u64, TAKES_(nvptx_const_uint64_pointer addr_), {
   nvptx_u64x2 value_;
   NVPTX_ASM volatile("ldu.global.v2.u64 {%0, %1}, [%2];"
     : "=l"(value_.v[0]), "=l"(value_.v[1]) : NVPTX_IN_GLOBAL(addr_.address_));
@@ -1001,7 +1001,7 @@ NVPTX_FOR_ANY(nvptx_u64x2 ptx_ldu_global_v2_u64(nvptx_const_uint64_pointer addr_
 /// Loads 2 values at `addr` once for the whole warp. `addr` must point into global memory, and be the same in all
 /// threads of the warp.
 ///     ldu.global.v2.u8 value, [addr];
-NVPTX_FOR_ANY(nvptx_u8x2 ptx_ldu_global_v2_u8(const volatile uint8_t *addr_), {
+NVPTX_FOR_ANY(nvptx_u8x2 ptx_ldu_global_v2_u8, TAKES_(const volatile uint8_t *addr_), {
   nvptx_u8x2 value_;
   uint16_t nvptx_0;
   uint16_t nvptx_1;
@@ -1015,7 +1015,7 @@ NVPTX_FOR_ANY(nvptx_u8x2 ptx_ldu_global_v2_u8(const volatile uint8_t *addr_), {
 /// Loads 4 values at `addr` once for the whole warp. `addr` must point into global memory, and be the same in all
 /// threads of the warp.
 ///     ldu.global.v4.u8 value, [addr];
-NVPTX_FOR_ANY(nvptx_u8x4 ptx_ldu_global_v4_u8(const volatile uint8_t *addr_), {
+NVPTX_FOR_ANY(nvptx_u8x4 ptx_ldu_global_v4_u8, TAKES_(const volatile uint8_t *addr_), {
   nvptx_u8x4 value_;
   uint16_t nvptx_0;
   uint16_t nvptx_1;
@@ -1032,7 +1032,7 @@ NVPTX_FOR_ANY(nvptx_u8x4 ptx_ldu_global_v4_u8(const volatile uint8_t *addr_), {
 
 /// Loads the value at `addr` once for the whole warp. `addr` must be the same in all threads of the warp.
 ///     ldu.global.b16 value, [addr];
-NVPTX_FOR_ANY(nvptx_bf16 ptx_ldu_global_b16_bf16(const volatile nvptx_bf16 *addr_), {
+NVPTX_FOR_ANY(nvptx_bf16 ptx_ldu_global_b16_bf16, TAKES_(const volatile nvptx_bf16 *addr_), {
   nvptx_bf16 value_;
   NVPTX_ASM volatile("ldu.global.b16 %0, [%1];" : "=h"(value_.bits) : NVPTX_IN_GLOBAL(addr_));
   return value_;
@@ -1040,7 +1040,7 @@ NVPTX_FOR_ANY(nvptx_bf16 ptx_ldu_global_b16_bf16(const volatile nvptx_bf16 *addr
 
 /// Loads the value at `addr` once for the whole warp. `addr` must be the same in all threads of the warp.
 ///     ldu.global.b32 value, [addr];
-NVPTX_FOR_ANY(nvptx_bf16x2 ptx_ldu_global_b32_bf16x2(const volatile nvptx_bf16x2 *addr_), {
+NVPTX_FOR_ANY(nvptx_bf16x2 ptx_ldu_global_b32_bf16x2, TAKES_(const volatile nvptx_bf16x2 *addr_), {
   nvptx_bf16x2 value_;
   NVPTX_ASM volatile("ldu.global.b32 %0, [%1];" : "=r"(value_.bits) : NVPTX_IN_GLOBAL(addr_));
   return value_;
@@ -1048,7 +1048,7 @@ NVPTX_FOR_ANY(nvptx_bf16x2 ptx_ldu_global_b32_bf16x2(const volatile nvptx_bf16x2
 
 /// Loads the value at `addr` once for the whole warp. `addr` must be the same in all threads of the warp.
 ///     ldu.global.b16 value, [addr];
-NVPTX_FOR_ANY(nvptx_f16 ptx_ldu_global_b16_f16(const volatile nvptx_f16 *addr_), {
+NVPTX_FOR_ANY(nvptx_f16 ptx_ldu_global_b16_f16, TAKES_(const volatile nvptx_f16 *addr_), {
   nvptx_f16 value_;
   NVPTX_ASM volatile("ldu.global.b16 %0, [%1];" : "=h"(value_.bits) : NVPTX_IN_GLOBAL(addr_));
   return value_;
@@ -1056,7 +1056,7 @@ NVPTX_FOR_ANY(nvptx_f16 ptx_ldu_global_b16_f16(const volatile nvptx_f16 *addr_),
 
 /// Loads the value at `addr` once for the whole warp. `addr` must be the same in all threads of the warp.
 ///     ldu.global.b32 value, [addr];
-NVPTX_FOR_ANY(nvptx_f16x2 ptx_ldu_global_b32_f16x2(const volatile nvptx_f16x2 *addr_), {
+NVPTX_FOR_ANY(nvptx_f16x2 ptx_ldu_global_b32_f16x2, TAKES_(const volatile nvptx_f16x2 *addr_), {
   nvptx_f16x2 value_;
   NVPTX_ASM volatile("ldu.global.b32 %0, [%1];" : "=r"(value_.bits) : NVPTX_IN_GLOBAL(addr_));
   return value_;
@@ -1065,7 +1065,7 @@ NVPTX_FOR_ANY(nvptx_f16x2 ptx_ldu_global_b32_f16x2(const volatile nvptx_f16x2 *a
 /// Loads the value at `addr` once for the whole warp. `addr` must point into global memory, and be the same in all
 /// threads of the warp.
 ///     ldu.global.f32 value, [addr];
-NVPTX_FOR_ANY(float ptx_ldu_global_f32(const volatile float *addr_), {
+NVPTX_FOR_ANY(float ptx_ldu_global_f32, TAKES_(const volatile float *addr_), {
   float value_;
   NVPTX_ASM volatile("ldu.global.f32 %0, [%1];" : "=f"(value_) : NVPTX_IN_GLOBAL(addr_));
   return value_;
@@ -1074,7 +1074,7 @@ NVPTX_FOR_ANY(float ptx_ldu_global_f32(const volatile float *addr_), {
 /// Loads the value at `addr` once for the whole warp. `addr` must point into global memory, and be the same in all
 /// threads of the warp.
 ///     ldu.global.f64 value, [addr];
-NVPTX_FOR_ANY(double ptx_ldu_global_f64(const volatile double *addr_), {
+NVPTX_FOR_ANY(double ptx_ldu_global_f64, TAKES_(const volatile double *addr_), {
   double value_;
   NVPTX_ASM volatile("ldu.global.f64 %0, [%1];" : "=d"(value_) : NVPTX_IN_GLOBAL(addr_));
   return value_;
@@ -1083,7 +1083,7 @@ NVPTX_FOR_ANY(double ptx_ldu_global_f64(const volatile double *addr_), {
 /// Loads the value at `addr` once for the whole warp. `addr` must point into global memory, and be the same in all
 /// threads of the warp.
 ///     ldu.global.s16 value, [addr];
-NVPTX_FOR_ANY(int16_t ptx_ldu_global_s16(const volatile int16_t *addr_), {
+NVPTX_FOR_ANY(int16_t ptx_ldu_global_s16, TAKES_(const volatile int16_t *addr_), {
   int16_t value_;
   NVPTX_ASM volatile("ldu.global.s16 %0, [%1];" : "=h"(value_) : NVPTX_IN_GLOBAL(addr_));
   return value_;
@@ -1092,7 +1092,7 @@ NVPTX_FOR_ANY(int16_t ptx_ldu_global_s16(const volatile int16_t *addr_), {
 /// Loads the value at `addr` once for the whole warp. `addr` must point into global memory, and be the same in all
 /// threads of the warp.
 ///     ldu.global.s32 value, [addr];
-NVPTX_FOR_ANY(int32_t ptx_ldu_global_s32(const volatile int32_t *addr_), {
+NVPTX_FOR_ANY(int32_t ptx_ldu_global_s32, TAKES_(const volatile int32_t *addr_), {
   int32_t value_;
   NVPTX_ASM volatile("ldu.global.s32 %0, [%1];" : "=r"(value_) : NVPTX_IN_GLOBAL(addr_));
   return value_;
@@ -1101,7 +1101,7 @@ NVPTX_FOR_ANY(int32_t ptx_ldu_global_s32(const volatile int32_t *addr_), {
 /// Loads the value at `addr` once for the whole warp. `addr` must point into global memory, and be the same in all
 /// threads of the warp.
 ///     ldu.global.s64 value, [addr];
-NVPTX_FOR_ANY(int64_t ptx_ldu_global_s64(nvptx_const_int64_pointer addr_), {
+NVPTX_FOR_ANY(int64_t ptx_ldu_global_s64, TAKES_(nvptx_const_int64_pointer addr_), {
   int64_t value_;
   NVPTX_ASM volatile("ldu.global.s64 %0, [%1];" : "=l"(value_) : NVPTX_IN_GLOBAL(addr_.address_));
   return value_;
@@ -1110,7 +1110,7 @@ NVPTX_FOR_ANY(int64_t ptx_ldu_global_s64(nvptx_const_int64_pointer addr_), {
 /// Loads the value at `addr` once for the whole warp. `addr` must point into global memory, and be the same in all
 /// threads of the warp.
 ///     ldu.global.s8 value, [addr];
-NVPTX_FOR_ANY(int8_t ptx_ldu_global_s8(const volatile int8_t *addr_), {
+NVPTX_FOR_ANY(int8_t ptx_ldu_global_s8, TAKES_(const volatile int8_t *addr_), {
   int8_t value_;
   uint16_t nvptx_0;
   NVPTX_ASM volatile("ldu.global.s8 %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_GLOBAL(addr_));
@@ -1121,7 +1121,7 @@ NVPTX_FOR_ANY(int8_t ptx_ldu_global_s8(const volatile int8_t *addr_), {
 /// Loads the value at `addr` once for the whole warp. `addr` must point into global memory, and be the same in all
 /// threads of the warp.
 ///     ldu.global.u16 value, [addr];
-NVPTX_FOR_ANY(uint16_t ptx_ldu_global_u16(const volatile uint16_t *addr_), {
+NVPTX_FOR_ANY(uint16_t ptx_ldu_global_u16, TAKES_(const volatile uint16_t *addr_), {
   uint16_t value_;
   NVPTX_ASM volatile("ldu.global.u16 %0, [%1];" : "=h"(value_) : NVPTX_IN_GLOBAL(addr_));
   return value_;
@@ -1130,7 +1130,7 @@ NVPTX_FOR_ANY(uint16_t ptx_ldu_global_u16(const volatile uint16_t *addr_), {
 /// Loads the value at `addr` once for the whole warp. `addr` must point into global memory, and be the same in all
 /// threads of the warp.
 ///     ldu.global.u32 value, [addr];
-NVPTX_FOR_ANY(uint32_t ptx_ldu_global_u32(const volatile uint32_t *addr_), {
+NVPTX_FOR_ANY(uint32_t ptx_ldu_global_u32, TAKES_(const volatile uint32_t *addr_), {
   uint32_t value_;
   NVPTX_ASM volatile("ldu.global.u32 %0, [%1];" : "=r"(value_) : NVPTX_IN_GLOBAL(addr_));
   return value_;
@@ -1139,7 +1139,7 @@ NVPTX_FOR_ANY(uint32_t ptx_ldu_global_u32(const volatile uint32_t *addr_), {
 /// Loads the value at `addr` once for the whole warp. `addr` must point into global memory, and be the same in all
 /// threads of the warp.
 ///     ldu.global.u64 value, [addr];
-NVPTX_FOR_ANY(uint64_t ptx_ldu_global_u64(nvptx_const_uint64_pointer addr_), {
+NVPTX_FOR_ANY(uint64_t ptx_ldu_global_u64, TAKES_(nvptx_const_uint64_pointer addr_), {
   uint64_t value_;
   NVPTX_ASM volatile("ldu.global.u64 %0, [%1];" : "=l"(value_) : NVPTX_IN_GLOBAL(addr_.address_));
   return value_;
@@ -1148,7 +1148,7 @@ NVPTX_FOR_ANY(uint64_t ptx_ldu_global_u64(nvptx_const_uint64_pointer addr_), {
 /// Loads the value at `addr` once for the whole warp. `addr` must point into global memory, and be the same in all
 /// threads of the warp.
 ///     ldu.global.u8 value, [addr];
-NVPTX_FOR_ANY(uint8_t ptx_ldu_global_u8(const volatile uint8_t *addr_), {
+NVPTX_FOR_ANY(uint8_t ptx_ldu_global_u8, TAKES_(const volatile uint8_t *addr_), {
   uint8_t value_;
   uint16_t nvptx_0;
   NVPTX_ASM volatile("ldu.global.u8 %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_GLOBAL(addr_));
@@ -1158,32 +1158,32 @@ NVPTX_FOR_ANY(uint8_t ptx_ldu_global_u8(const volatile uint8_t *addr_), {
 
 /// Stores the word `value` at `addr`, as `store` does.
 ///     st.global.v4.u32 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_global_v4_u32_word(volatile uint32_t *addr_, nvptx_u32x4 value_), {
+NVPTX_FOR_ANY(void ptx_st_global_v4_u32_word, TAKES_(volatile uint32_t *addr_, nvptx_u32x4 value_), {
   NVPTX_ASM volatile("st.global.v4.u32 [%0], {%1, %2, %3, %4};"
     : : NVPTX_IN_GLOBAL(addr_), "r"(value_.v[0]), "r"(value_.v[1]), "r"(value_.v[2]), "r"(value_.v[3]) : "memory");
 })
 
 /// Stores the word `value` at `addr`, as `store` does.
 ///     st.global.u16 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_global_u16_word(volatile uint16_t *addr_, uint16_t value_), {
+NVPTX_FOR_ANY(void ptx_st_global_u16_word, TAKES_(volatile uint16_t *addr_, uint16_t value_), {
   NVPTX_ASM volatile("st.global.u16 [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "h"(value_) : "memory");
 })
 
 /// Stores the word `value` at `addr`, as `store` does.
 ///     st.global.u32 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_global_u32_word(volatile uint32_t *addr_, uint32_t value_), {
+NVPTX_FOR_ANY(void ptx_st_global_u32_word, TAKES_(volatile uint32_t *addr_, uint32_t value_), {
   NVPTX_ASM volatile("st.global.u32 [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "r"(value_) : "memory");
 })
 
 /// Stores the word `value` at `addr`, as `store` does.
 ///     st.global.u64 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_global_u64_word(nvptx_uint64_pointer addr_, uint64_t value_), {
+NVPTX_FOR_ANY(void ptx_st_global_u64_word, TAKES_(nvptx_uint64_pointer addr_, uint64_t value_), {
   NVPTX_ASM volatile("st.global.u64 [%0], %1;" : : NVPTX_IN_GLOBAL(addr_.address_), "l"(value_) : "memory");
 })
 
 /// Stores the word `value` at `addr`, as `store` does.
 ///     st.global.u8 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_global_u8_word(volatile uint8_t *addr_, uint8_t value_), {
+NVPTX_FOR_ANY(void ptx_st_global_u8_word, TAKES_(volatile uint8_t *addr_, uint8_t value_), {
   NVPTX_ASM volatile("st.global.u8 [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "h"((uint16_t)value_) : "memory");
 })
 

@@ -3,521 +3,827 @@
 // Loads of global memory that nothing writes while the kernel runs: `ld.global.nc` goes through the read-only
 // cache, and `ldu` serves an address that is the same in every thread of a warp. `load` and `store` are for memory
 // that changes.
-// Each mnemonic has a block of data, which detail/syntax.hpp and detail/choose.hpp explain, and then its functions.
-#include "detail/needs.hpp"
+// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+#ifndef NVPTX_FAMILY_LDG_HPP
+#define NVPTX_FAMILY_LDG_HPP
+#include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_ldg_ld_) && !defined(ld)
-#define NVPTX_BLOCK_ldg_ld_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_ld_in_ldg_) && !defined(ld)
+#define NVPTX_BLOCK_ld_in_ldg_
 namespace nvptx {
 #ifndef NVPTX_LAST_ld
-#define NVPTX_LAST_ld ld_start_
-NVPTX_MNEMONIC(ld, ld_start_)
+#define NVPTX_LAST_ld ld_mnemonic_
+NVPTX_MNEMONIC(ld, ld_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct ldg_ld_ {
-  using start_ = ld_start_;
-  using needs_ = types_<need_ANY, need_SM100_PTX88, need_SM32, need_SM70_PTX74,
-    need_SM70_PTX83, need_SM75_PTX74, need_SM80_PTX74, need_SM80_PTX83>;
-  using names_ = types_<operand::value_, operand::addr_, operand::guard_, operand::policy_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 4, r_ = 9, l_ = 6, f_ = 8, d_ = 4 };
-  NVPTX_TEXTS(2, 6) {
-    return { {
-      /* @0 */ "-/.L1::evict_first#3/.L1::evict_last#3/.L1::evict_normal#3/.L1::evict_unchanged#3/.L1::no_allocate#3",
-      /* @1 */ ".L2::evict_first#1/.L2::evict_last#1/.L2::evict_normal#1",
-    }, {{1, 0, 0x280831e374f38740, 0x208000000000, R"ptx(
-0 ld Ra 0 1
-.global .nc @0 -/.L2::128B#5/.L2::256B#6/.L2::64B#5 ?.b128 #4 $4 $4&global
-.global .ca/.cg/.cs .nc -/.L2::128B#5/.L2::256B#6/.L2::64B#5 ?.b128 #4 $4 $4&global
-.global .nc @0 -/.L2::128B#5/.L2::256B#6/.L2::64B#5 ?-/.v2/.v4 ?.b16/.b8/.s16/.s8/.u16/.u8 #2 $5*$4 $5*$4&global
-.global .ca/.cg/.cs .nc -/.L2::128B#5/.L2::256B#6/.L2::64B#5 ?-/.v2/.v4 ?.b16/.b8/.s16/.s8/.u16/.u8 #2 $5*$4 $5*$4&global
-.global .nc @0 -/.L2::128B#5/.L2::256B#6/.L2::64B#5 ?-/.v2/.v4#1 ?.b64/.f64/.s64/.u64 #2 $5*$4 $5*$4&global
-.global .ca/.cg/.cs .nc -/.L2::128B#5/.L2::256B#6/.L2::64B#5 ?-/.v2/.v4#1 ?.b64/.f64/.s64/.u64 #2 $5*$4 $5*$4&global
-.global .nc @0 @1 -/.L2::128B#5/.L2::256B#6/.L2::64B#5 ?.v4 ?.b64/.f64/.s64/.u64 #1 $6*$5 $6*$5&global
-.global .nc @0 -/.L2::128B#5/.L2::256B#6/.L2::64B#5 ?-/.v2/.v4/.v8#1 ?.b32/.f32/.s32/.u32 #2 $5*$4 $5*$4&global
-.global .ca/.cg/.cs .nc -/.L2::128B#5/.L2::256B#6/.L2::64B#5 ?-/.v2/.v4/.v8#1 ?.b32/.f32/.s32/.u32 #2 $5*$4 $5*$4&global
-.global .nc @0 @1 -/.L2::128B#5/.L2::256B#6/.L2::64B#5 ?.v8 ?.b32/.f32/.s32/.u32 #1 $6*$5 $6*$5&global
-=1 0 0 h=1,l=4,d=7,r=10,f=14$< 
-=1 0 0 b128=0${ .reg .b128 value_; < value_, [
-=1 2 0 h*2=2,h*4=3,l*2=5,l*4=6,d*2=8,d*4=9,r*2=11,r*4=12,r*8=13,f*2=15,f*4=16,f*8=17$< {
-)ptx"}, {3, 0, 0x280831e374f38740, 0x208000000000, R"ptx(
-0 ld vUa 2 0 1
-.global .nc @0 -/.L2::128B#5/.L2::256B#6/.L2::64B#5 ?.b128 #4 pred $4 $4&global
-.global .ca/.cg/.cs .nc -/.L2::128B#5/.L2::256B#6/.L2::64B#5 ?.b128 #4 pred $4 $4&global
-.global .nc @0 -/.L2::128B#5/.L2::256B#6/.L2::64B#5 ?-/.v2/.v4 ?.b16/.b8/.s16/.s8/.u16/.u8 #2 pred $5*$4 $5*$4&global
-.global .ca/.cg/.cs .nc -/.L2::128B#5/.L2::256B#6/.L2::64B#5 ?-/.v2/.v4 ?.b16/.b8/.s16/.s8/.u16/.u8 #2 pred $5*$4 $5*$4&global
-.global .nc @0 -/.L2::128B#5/.L2::256B#6/.L2::64B#5 ?-/.v2/.v4#1 ?.b64/.f64/.s64/.u64 #2 pred $5*$4 $5*$4&global
-.global .ca/.cg/.cs .nc -/.L2::128B#5/.L2::256B#6/.L2::64B#5 ?-/.v2/.v4#1 ?.b64/.f64/.s64/.u64 #2 pred $5*$4 $5*$4&global
-.global .nc @0 @1 -/.L2::128B#5/.L2::256B#6/.L2::64B#5 ?.v4 ?.b64/.f64/.s64/.u64 #1 pred $6*$5 $6*$5&global
-.global .nc @0 -/.L2::128B#5/.L2::256B#6/.L2::64B#5 ?-/.v2/.v4/.v8#1 ?.b32/.f32/.s32/.u32 #2 pred $5*$4 $5*$4&global
-.global .ca/.cg/.cs .nc -/.L2::128B#5/.L2::256B#6/.L2::64B#5 ?-/.v2/.v4/.v8#1 ?.b32/.f32/.s32/.u32 #2 pred $5*$4 $5*$4&global
-.global .nc @0 @1 -/.L2::128B#5/.L2::256B#6/.L2::64B#5 ?.v8 ?.b32/.f32/.s32/.u32 #1 pred $6*$5 $6*$5&global
-=3 0 0 h=19,l=22,d=25,r=28,f=32$, 0; @guard_ < 
-=3 0 0 b128=18$, 0; @guard_ < value_, [
-=3 0 0 h*2=20,h*4=21,l*2=23,l*4=24,d*2=26,d*4=27,r*2=29,r*4=30,r*8=31,f*2=33,f*4=34,f*8=35$, 0; @guard_ < {
-)ptx"}, {2, 0, 0x280831e374f38740, 0x20c000000000, R"ptx(
-0 ld Rav 0 1 3
-.global .nc @0 .L2::cache_hint -/.L2::128B#5/.L2::256B#6/.L2::64B#5 ?.b128 #7 $5 $5&global b64
-.global .ca/.cg/.cs .nc .L2::cache_hint -/.L2::128B#5/.L2::256B#6/.L2::64B#5 ?.b128 #7 $5 $5&global b64
-.global .nc @0 .L2::cache_hint -/.L2::128B#5/.L2::256B#6/.L2::64B#5 ?-/.v2/.v4 ?.b16/.b8/.s16/.s8/.u16/.u8 #6 $6*$5 $6*$5&global b64
-.global .ca/.cg/.cs .nc .L2::cache_hint -/.L2::128B#5/.L2::256B#6/.L2::64B#5 ?-/.v2/.v4 ?.b16/.b8/.s16/.s8/.u16/.u8 #6 $6*$5 $6*$5&global b64
-.global .nc @0 .L2::cache_hint -/.L2::128B#5/.L2::256B#6/.L2::64B#5 ?-/.v2/.v4#1 ?.b64/.f64/.s64/.u64 #6 $6*$5 $6*$5&global b64
-.global .ca/.cg/.cs .nc .L2::cache_hint -/.L2::128B#5/.L2::256B#6/.L2::64B#5 ?-/.v2/.v4#1 ?.b64/.f64/.s64/.u64 #6 $6*$5 $6*$5&global b64
-.global .nc @0 @1 .L2::cache_hint -/.L2::128B#5/.L2::256B#6/.L2::64B#5 ?.v4 ?.b64/.f64/.s64/.u64 #1 $7*$6 $7*$6&global b64
-.global .nc @0 .L2::cache_hint -/.L2::128B#5/.L2::256B#6/.L2::64B#5 ?-/.v2/.v4/.v8#1 ?.b32/.f32/.s32/.u32 #6 $6*$5 $6*$5&global b64
-.global .ca/.cg/.cs .nc .L2::cache_hint -/.L2::128B#5/.L2::256B#6/.L2::64B#5 ?-/.v2/.v4/.v8#1 ?.b32/.f32/.s32/.u32 #6 $6*$5 $6*$5&global b64
-.global .nc @0 @1 .L2::cache_hint -/.L2::128B#5/.L2::256B#6/.L2::64B#5 ?.v8 ?.b32/.f32/.s32/.u32 #1 $7*$6 $7*$6&global b64
-=4 0 0 h=37,l=40,d=43,r=46,f=50$< 
-=4 0 0 b128=36${ .reg .b128 value_; < value_, [
-=4 5 0 h*2=38,h*4=39,l*2=41,l*4=42,d*2=44,d*4=45,r*2=47,r*4=48,r*8=49,f*2=51,f*4=52,f*8=53$< {
-)ptx"}, {4, 0, 0x280831e374f38740, 0x20c000000000, R"ptx(
-0 ld vUav 2 0 1 3
-.global .nc @0 .L2::cache_hint -/.L2::128B#5/.L2::256B#6/.L2::64B#5 ?.b128 #7 pred $5 $5&global b64
-.global .ca/.cg/.cs .nc .L2::cache_hint -/.L2::128B#5/.L2::256B#6/.L2::64B#5 ?.b128 #7 pred $5 $5&global b64
-.global .nc @0 .L2::cache_hint -/.L2::128B#5/.L2::256B#6/.L2::64B#5 ?-/.v2/.v4 ?.b16/.b8/.s16/.s8/.u16/.u8 #6 pred $6*$5 $6*$5&global b64
-.global .ca/.cg/.cs .nc .L2::cache_hint -/.L2::128B#5/.L2::256B#6/.L2::64B#5 ?-/.v2/.v4 ?.b16/.b8/.s16/.s8/.u16/.u8 #6 pred $6*$5 $6*$5&global b64
-.global .nc @0 .L2::cache_hint -/.L2::128B#5/.L2::256B#6/.L2::64B#5 ?-/.v2/.v4#1 ?.b64/.f64/.s64/.u64 #6 pred $6*$5 $6*$5&global b64
-.global .ca/.cg/.cs .nc .L2::cache_hint -/.L2::128B#5/.L2::256B#6/.L2::64B#5 ?-/.v2/.v4#1 ?.b64/.f64/.s64/.u64 #6 pred $6*$5 $6*$5&global b64
-.global .nc @0 @1 .L2::cache_hint -/.L2::128B#5/.L2::256B#6/.L2::64B#5 ?.v4 ?.b64/.f64/.s64/.u64 #1 pred $7*$6 $7*$6&global b64
-.global .nc @0 .L2::cache_hint -/.L2::128B#5/.L2::256B#6/.L2::64B#5 ?-/.v2/.v4/.v8#1 ?.b32/.f32/.s32/.u32 #6 pred $6*$5 $6*$5&global b64
-.global .ca/.cg/.cs .nc .L2::cache_hint -/.L2::128B#5/.L2::256B#6/.L2::64B#5 ?-/.v2/.v4/.v8#1 ?.b32/.f32/.s32/.u32 #6 pred $6*$5 $6*$5&global b64
-.global .nc @0 @1 .L2::cache_hint -/.L2::128B#5/.L2::256B#6/.L2::64B#5 ?.v8 ?.b32/.f32/.s32/.u32 #1 pred $7*$6 $7*$6&global b64
-=6 0 0 h=55,l=58,d=61,r=64,f=68$, 0; @guard_ < 
-=6 0 0 b128=54$, 0; @guard_ < value_, [
-=6 0 0 h*2=56,h*4=57,l*2=59,l*4=60,d*2=62,d*4=63,r*2=65,r*4=66,r*8=67,f*2=69,f*4=70,f*8=71$, 0; @guard_ < {
-)ptx"}, {1, 0, 0x28a2208080000000, 0x208000000000, R"ptx(
-0 ld Ra 0 1
-.global .nc ?.b16 +bf16 #2 bf16 bf16&global
-.global .nc ?.b32 +bf16x2 #2 bf16x2 bf16x2&global
-.global .nc ?.b16 +f16 #2 f16 f16&global
-.global .nc ?.b32 +f16x2 #2 f16x2 f16x2&global
-=7 0 0 h=1,r=10$< 
-)ptx"}, {1, 0, 0x841c000c00000, 0x8000000000, R"ptx(
-0 ld Ra 0 1
-.global ?.u8/.u16/.u32/.u64 +word #0 $1 $1&global
-.global ?.v4 ?.u32 +word #0 $2*$1 $2*$1&global
-=8 0 0 h=72,r=73,l=74$< 
-=8 9 0 r*4=75$< {
-)ptx"}, } };
+struct ld_in_ldg_ {
+  enum Function_ : int {
+    with_addr_,
+    with_addr_policy_,
+    with_guard_value_addr_,
+    with_guard_value_addr_policy_,
+    with_value_addr_,
+    with_value_addr_policy_,
+  };
+  enum {
+    asm_guard_value_addr_,
+    asm_guard_value_addr_policy_,
+    asm_guard_value_addr_no2_,
+    asm_guard_value_addr_policy_no2_,
+    asm_value_addr_,
+    asm_value_addr_no2_,
+    asm_value_addr_policy_,
+    asm_value_addr_no3_,
+    asm_value_addr_no4_,
+    asm_value_addr_policy_no2_,
+  };
+
+  using Storage_ = Tables_<58, 25, 17, 24, 23, 208>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(L1_evict_first_to_L1_no_allocate_or_none_, by_name_,
+      {""}, {"L1::evict_first", NVPTX_NEED(SM70_PTX74)}, {"L1::evict_last", NVPTX_NEED(SM70_PTX74)},
+      {"L1::evict_normal", NVPTX_NEED(SM70_PTX74)}, {"L1::evict_unchanged", NVPTX_NEED(SM70_PTX74)}, {"L1::no_allocate", NVPTX_NEED(SM70_PTX74)})
+    NVPTX_SLOT(L2_128B_L2_256B_L2_64B_or_none_, by_name_,
+      {""}, {"L2::128B", NVPTX_NEED(SM75_PTX74)}, {"L2::256B", NVPTX_NEED(SM80_PTX74)},
+      {"L2::64B", NVPTX_NEED(SM75_PTX74)})
+    NVPTX_SLOT(v2_v4_or_none_, by_operands_,
+      {"", {}, {}, 1}, {"v2", {}, {}, 2}, {"v4", {}, {}, 4})
+    NVPTX_SLOT(v2_v4_v8_or_none_, by_operands_,
+      {"", {}, {}, 1}, {"v2", {}, {}, 2}, {"v4", {}, {}, 4},
+      {"v8", NVPTX_NEED(SM100_PTX88), {}, 8})
+    NVPTX_SLOT(v2_v4_or_none_no2_, by_operands_,
+      {"", {}, {}, 1}, {"v2", {}, {}, 2}, {"v4", NVPTX_NEED(SM100_PTX88), {}, 4})
+    NVPTX_SLOT(L2_cache_hint_, by_name_, {"L2::cache_hint"})
+    NVPTX_SLOT(L2_evict_first_L2_evict_last_L2_evict_normal_, by_name_,
+      {"L2::evict_first", NVPTX_NEED(SM100_PTX88)}, {"L2::evict_last", NVPTX_NEED(SM100_PTX88)}, {"L2::evict_normal", NVPTX_NEED(SM100_PTX88)})
+    NVPTX_SLOT(b128_, by_operands_, {"b128", {}, Type_::b128_})
+    NVPTX_SLOT(b16_to_u8_, by_operands_,
+      {"b16", {}, Type_::b16_}, {"b8", {}, Type_::b8_}, {"s16", {}, Type_::s16_},
+      {"s8", {}, Type_::s8_}, {"u16", {}, Type_::u16_}, {"u8", {}, Type_::u8_})
+    NVPTX_SLOT(b16_, by_operands_, {"b16", {}, Type_::void_})
+    NVPTX_SLOT(b32_to_u32_, by_operands_,
+      {"b32", {}, Type_::b32_}, {"f32", {}, Type_::f32_}, {"s32", {}, Type_::s32_},
+      {"u32", {}, Type_::u32_})
+    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::void_})
+    NVPTX_SLOT(b64_to_u64_, by_operands_,
+      {"b64", {}, Type_::b64_}, {"f64", {}, Type_::f64_}, {"s64", {}, Type_::s64_},
+      {"u64", {}, Type_::u64_})
+    NVPTX_SLOT(bf16_, by_name_, {"bf16"})
+    NVPTX_SLOT(bf16x2_, by_name_, {"bf16x2"})
+    NVPTX_SLOT(ca_cg_cs_, by_name_,
+      {"ca"}, {"cg"}, {"cs"})
+    NVPTX_SLOT(f16_, by_name_, {"f16"})
+    NVPTX_SLOT(f16x2_, by_name_, {"f16x2"})
+    NVPTX_SLOT(global_, by_name_, {"global"})
+    NVPTX_SLOT(nc_, by_name_, {"nc"})
+    NVPTX_SLOT(u16_to_u8_, by_operands_,
+      {"u16", {}, Type_::u16_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_},
+      {"u8", {}, Type_::u8_})
+    NVPTX_SLOT(u32_, by_operands_, {"u32", {}, Type_::u32_})
+    NVPTX_SLOT(v4_, by_operands_, {"v4", {}, {}, 4})
+    NVPTX_SLOT(v8_, by_operands_, {"v8", {}, {}, 8})
+    NVPTX_SLOT(word_, by_name_, {"word"})
+    NVPTX_OPERAND(address_addr_bf16_global_, address_, Type_::bf16_, 1, Window_::global_)
+    NVPTX_OPERAND(address_addr_bf16x2_global_, address_, Type_::bf16x2_, 1, Window_::global_)
+    NVPTX_OPERAND(address_addr_f16_global_, address_, Type_::f16_, 1, Window_::global_)
+    NVPTX_OPERAND(address_addr_f16x2_global_, address_, Type_::f16x2_, 1, Window_::global_)
+    NVPTX_OPERAND(address_addr_global_, address_, first_type_, 1, Window_::global_)
+    NVPTX_OPERAND(address_addr_global_no2_, address_, first_type_, first_length_, Window_::global_)
+    NVPTX_OPERAND(guard_guard_pred_, guard_, Type_::pred_, 1, {})
+    NVPTX_OPERAND(data_policy_b64_, data_, Type_::b64_, 1, {})
+    NVPTX_OPERAND(loaded_value_bf16_, loaded_, Type_::bf16_, 1, {})
+    NVPTX_OPERAND(loaded_value_bf16x2_, loaded_, Type_::bf16x2_, 1, {})
+    NVPTX_OPERAND(loaded_value_f16_, loaded_, Type_::f16_, 1, {})
+    NVPTX_OPERAND(loaded_value_f16x2_, loaded_, Type_::f16x2_, 1, {})
+    NVPTX_OPERAND(loaded_value_, loaded_, first_type_, 1, {})
+    NVPTX_OPERAND(loaded_value_no2_, loaded_, first_type_, first_length_, {})
+    NVPTX_OPERAND(output_value_, output_, first_type_, first_length_, {})
+    NVPTX_OPERAND(updated_value_, updated_, first_type_, 1, {})
+    NVPTX_OPERAND(updated_value_no2_, updated_, first_type_, first_length_, {})
+
+    builder_.line_(NVPTX_NEED(SM32), global_, ca_cg_cs_, nc_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_);
+    builder_.line_(NVPTX_NEED(SM32), global_, ca_cg_cs_, nc_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_);
+    builder_.line_(NVPTX_NEED(SM32), global_, ca_cg_cs_, nc_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_);
+    builder_.line_(NVPTX_NEED(SM32), global_, nc_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_);
+    builder_.line_(NVPTX_NEED(SM32), global_, nc_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_);
+    builder_.line_(NVPTX_NEED(SM32), global_, nc_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_);
+    builder_.head_ = "ld";
+    builder_.form_(with_guard_value_addr_, asm_guard_value_addr_, guard_guard_pred_, updated_value_no2_, address_addr_global_no2_);
+    builder_.form_(with_addr_, asm_value_addr_, loaded_value_no2_, address_addr_global_no2_);
+    builder_.form_(with_value_addr_, asm_value_addr_, output_value_, address_addr_global_no2_);
+
+    builder_.line_(NVPTX_NEED(SM70_PTX83), global_, ca_cg_cs_, nc_, L2_128B_L2_256B_L2_64B_or_none_, b128_);
+    builder_.line_(NVPTX_NEED(SM70_PTX83), global_, nc_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, b128_);
+    builder_.form_(with_guard_value_addr_, asm_guard_value_addr_, guard_guard_pred_, updated_value_, address_addr_global_);
+    builder_.form_(with_addr_, asm_value_addr_, loaded_value_, address_addr_global_);
+
+    builder_.line_(NVPTX_NEED(SM80_PTX74), global_, ca_cg_cs_, nc_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_);
+    builder_.line_(NVPTX_NEED(SM80_PTX74), global_, ca_cg_cs_, nc_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_);
+    builder_.line_(NVPTX_NEED(SM80_PTX74), global_, ca_cg_cs_, nc_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_);
+    builder_.line_(NVPTX_NEED(SM80_PTX74), global_, nc_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_);
+    builder_.line_(NVPTX_NEED(SM80_PTX74), global_, nc_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_);
+    builder_.line_(NVPTX_NEED(SM80_PTX74), global_, nc_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_);
+    builder_.form_(with_guard_value_addr_policy_, asm_guard_value_addr_policy_, guard_guard_pred_, updated_value_no2_, address_addr_global_no2_, data_policy_b64_);
+    builder_.form_(with_addr_policy_, asm_value_addr_policy_, loaded_value_no2_, address_addr_global_no2_, data_policy_b64_);
+    builder_.form_(with_value_addr_policy_, asm_value_addr_policy_, output_value_, address_addr_global_no2_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM80_PTX83), global_, ca_cg_cs_, nc_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, b128_);
+    builder_.line_(NVPTX_NEED(SM80_PTX83), global_, nc_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, b128_);
+    builder_.form_(with_guard_value_addr_policy_, asm_guard_value_addr_policy_, guard_guard_pred_, updated_value_, address_addr_global_, data_policy_b64_);
+    builder_.form_(with_addr_policy_, asm_value_addr_policy_, loaded_value_, address_addr_global_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX88), global_, nc_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_128B_L2_256B_L2_64B_or_none_, v4_, b64_to_u64_);
+    builder_.line_(NVPTX_NEED(SM100_PTX88), global_, nc_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_128B_L2_256B_L2_64B_or_none_, v8_, b32_to_u32_);
+    builder_.form_(with_guard_value_addr_, asm_guard_value_addr_no2_, guard_guard_pred_, updated_value_no2_, address_addr_global_no2_);
+    builder_.form_(with_addr_, asm_value_addr_no3_, loaded_value_no2_, address_addr_global_no2_);
+    builder_.form_(with_value_addr_, asm_value_addr_no3_, output_value_, address_addr_global_no2_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX88), global_, nc_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v4_, b64_to_u64_);
+    builder_.line_(NVPTX_NEED(SM100_PTX88), global_, nc_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v8_, b32_to_u32_);
+    builder_.form_(with_guard_value_addr_policy_, asm_guard_value_addr_policy_no2_, guard_guard_pred_, updated_value_no2_, address_addr_global_no2_, data_policy_b64_);
+    builder_.form_(with_addr_policy_, asm_value_addr_policy_no2_, loaded_value_no2_, address_addr_global_no2_, data_policy_b64_);
+    builder_.form_(with_value_addr_policy_, asm_value_addr_policy_no2_, output_value_, address_addr_global_no2_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM32), global_, nc_, b16_);
+    builder_.suffix_(bf16_);
+    builder_.form_(with_addr_, asm_value_addr_, loaded_value_bf16_, address_addr_bf16_global_);
+    builder_.suffix_(f16_);
+    builder_.form_(with_addr_, asm_value_addr_, loaded_value_f16_, address_addr_f16_global_);
+
+    builder_.line_(NVPTX_NEED(SM32), global_, nc_, b32_);
+    builder_.suffix_(bf16x2_);
+    builder_.form_(with_addr_, asm_value_addr_, loaded_value_bf16x2_, address_addr_bf16x2_global_);
+    builder_.suffix_(f16x2_);
+    builder_.form_(with_addr_, asm_value_addr_, loaded_value_f16x2_, address_addr_f16x2_global_);
+
+    builder_.line_(NVPTX_NEED(ANY), global_, u16_to_u8_);
+    builder_.suffix_(word_);
+    builder_.form_(with_addr_, asm_value_addr_no2_, loaded_value_, address_addr_global_);
+
+    builder_.line_(NVPTX_NEED(ANY), global_, v4_, u32_);
+    builder_.suffix_(word_);
+    builder_.form_(with_addr_, asm_value_addr_no4_, loaded_value_no2_, address_addr_global_no2_);
+    builder_.suffix_(word_);
+    builder_.form_(with_value_addr_, asm_value_addr_no4_, output_value_, address_addr_global_no2_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class L_, class F_, class D_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, H_ &h2_, H_ &h3_, R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_, R_ &r4_, R_ &r5_, R_ &r6_, R_ &r7_, R_ &r8_, L_ &l0_, L_ &l1_, L_ &l2_, L_ &l3_, L_ &l4_, L_ &l5_, F_ &f0_, F_ &f1_, F_ &f2_, F_ &f3_, F_ &f4_, F_ &f5_, F_ &f6_, F_ &f7_, D_ &d0_, D_ &d1_, D_ &d2_, D_ &d3_) {
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(L2_cache_hint_, "ld.global needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last or L2::evict_normal")
+    NVPTX_MESSAGE(L2_evict_first_L2_evict_last_L2_evict_normal_, "ld.global.nc needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last or L2::evict_normal")
+    NVPTX_MESSAGE(ca_cg_cs_, "ld.global needs one of these modifiers: ca, cg or cs")
+    NVPTX_MESSAGE(global_, "ld needs the modifier global")
+    NVPTX_MESSAGE(nc_, "ld.global needs the modifier nc")
+    NVPTX_MESSAGE(address_addr_bf16_global_, "the operand addr of ld must be a pointer, aligned and with data of bf16; an integer is no address here")
+    NVPTX_MESSAGE(address_addr_bf16x2_global_, "the operand addr of ld must be a pointer, aligned and with data of bf16x2; an integer is no address here")
+    NVPTX_MESSAGE(address_addr_f16_global_, "the operand addr of ld must be a pointer, aligned and with data of f16; an integer is no address here")
+    NVPTX_MESSAGE(address_addr_f16x2_global_, "the operand addr of ld must be a pointer, aligned and with data of f16x2; an integer is no address here")
+    NVPTX_MESSAGE(address_addr_global_, "the operand addr of ld must be a pointer, aligned and with data of the type in the opcode; an integer is no address here")
+    NVPTX_MESSAGE(address_addr_global_no2_, "the operand addr of ld must be a pointer, aligned and with data of the type in the opcode; an integer is no address here")
+    NVPTX_MESSAGE(guard_guard_pred_, "the operand guard of ld must be a bool")
+    NVPTX_MESSAGE(data_policy_b64_, "the operand policy of ld must be of b64; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(loaded_value_bf16_, "the operand value of ld must be of bf16; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(loaded_value_bf16x2_, "the operand value of ld must be of bf16x2; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(loaded_value_f16_, "the operand value of ld must be of f16; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(loaded_value_f16x2_, "the operand value of ld must be of f16x2; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(loaded_value_, "the operand value of ld must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(loaded_value_no2_, "the operand value of ld must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(output_value_, "the operand value of ld must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(updated_value_, "the operand value of ld must be a variable of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(updated_value_no2_, "the operand value of ld must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_addr_, "ld with these modifiers takes the operands (addr)")
+    NVPTX_PARAMETERS(with_addr_policy_, "ld with these modifiers takes the operands (addr, policy)")
+    NVPTX_PARAMETERS(with_guard_value_addr_, "ld with these modifiers takes the operands (guard, value, addr)")
+    NVPTX_PARAMETERS(with_guard_value_addr_policy_, "ld with these modifiers takes the operands (guard, value, addr, policy)")
+    NVPTX_PARAMETERS(with_value_addr_, "ld with these modifiers takes the operands (value, addr)")
+    NVPTX_PARAMETERS(with_value_addr_policy_, "ld with these modifiers takes the operands (value, addr, policy)")
+    NVPTX_MESSAGE(suffixes_, "ld has several variants for this call; choose one with the modifiers bf16; or bf16x2; or f16; or f16x2; or word")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+    NVPTX_REFUSE_WITHOUT(SM100_PTX88)
+    NVPTX_REFUSE_WITHOUT(SM32)
+    NVPTX_REFUSE_WITHOUT(SM70_PTX74)
+    NVPTX_REFUSE_WITHOUT(SM70_PTX83)
+    NVPTX_REFUSE_WITHOUT(SM75_PTX74)
+    NVPTX_REFUSE_WITHOUT(SM80_PTX74)
+    NVPTX_REFUSE_WITHOUT(SM80_PTX83)
+  }
+#endif
+
 #if NVPTX_MAY(SM32)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%3%2]; mov.b128 {%0, %1}, value_; }") : "=l"(l0_), "=l"(l1_) : "l"(l2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm volatile(NVPTX_TEXT("%2%0, [%1];") : "=h"(h0_) : "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 2) asm volatile(NVPTX_TEXT("%3%0, %1}, [%2];") : "=h"(h0_), "=h"(h1_) : "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 3) asm volatile(NVPTX_TEXT("%5%0, %1, %2, %3}, [%4];") : "=h"(h0_), "=h"(h1_), "=h"(h2_), "=h"(h3_) : "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 4) asm volatile(NVPTX_TEXT("%2%0, [%1];") : "=l"(l0_) : "l"(l1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 5) asm volatile(NVPTX_TEXT("%3%0, %1}, [%2];") : "=l"(l0_), "=l"(l1_) : "l"(l2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 6) asm volatile(NVPTX_TEXT("%5%0, %1, %2, %3}, [%4];") : "=l"(l0_), "=l"(l1_), "=l"(l2_), "=l"(l3_) : "l"(l4_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 7) asm volatile(NVPTX_TEXT("%2%0, [%1];") : "=d"(d0_) : "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 8) asm volatile(NVPTX_TEXT("%3%0, %1}, [%2];") : "=d"(d0_), "=d"(d1_) : "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 9) asm volatile(NVPTX_TEXT("%5%0, %1, %2, %3}, [%4];") : "=d"(d0_), "=d"(d1_), "=d"(d2_), "=d"(d3_) : "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 10) asm volatile(NVPTX_TEXT("%2%0, [%1];") : "=r"(r0_) : "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 11) asm volatile(NVPTX_TEXT("%3%0, %1}, [%2];") : "=r"(r0_), "=r"(r1_) : "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 12) asm volatile(NVPTX_TEXT("%5%0, %1, %2, %3}, [%4];") : "=r"(r0_), "=r"(r1_), "=r"(r2_), "=r"(r3_) : "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 13) asm volatile(NVPTX_TEXT("%9%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=r"(r0_), "=r"(r1_), "=r"(r2_), "=r"(r3_), "=r"(r4_), "=r"(r5_), "=r"(r6_), "=r"(r7_) : "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 14) asm volatile(NVPTX_TEXT("%2%0, [%1];") : "=f"(f0_) : "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 15) asm volatile(NVPTX_TEXT("%3%0, %1}, [%2];") : "=f"(f0_), "=f"(f1_) : "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 16) asm volatile(NVPTX_TEXT("%5%0, %1, %2, %3}, [%4];") : "=f"(f0_), "=f"(f1_), "=f"(f2_), "=f"(f3_) : "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 17) asm volatile(NVPTX_TEXT("%9%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=f"(f0_), "=f"(f1_), "=f"(f2_), "=f"(f3_), "=f"(f4_), "=f"(f5_), "=f"(f6_), "=f"(f7_) : "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 18) asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2%4%3]; mov.b128 {%0, %1}, value_; }") : "+l"(l0_), "+l"(l1_) : "r"(r0_), "l"(l2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 19) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%3%0, [%2]; }") : "+h"(h0_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 20) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2%4%0, %1}, [%3]; }") : "+h"(h0_), "+h"(h1_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 21) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4%6%0, %1, %2, %3}, [%5]; }") : "+h"(h0_), "+h"(h1_), "+h"(h2_), "+h"(h3_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 22) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%3%0, [%2]; }") : "+l"(l0_) : "r"(r0_), "l"(l1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 23) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2%4%0, %1}, [%3]; }") : "+l"(l0_), "+l"(l1_) : "r"(r0_), "l"(l2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 24) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4%6%0, %1, %2, %3}, [%5]; }") : "+l"(l0_), "+l"(l1_), "+l"(l2_), "+l"(l3_) : "r"(r0_), "l"(l4_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 25) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%3%0, [%2]; }") : "+d"(d0_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 26) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2%4%0, %1}, [%3]; }") : "+d"(d0_), "+d"(d1_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 27) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4%6%0, %1, %2, %3}, [%5]; }") : "+d"(d0_), "+d"(d1_), "+d"(d2_), "+d"(d3_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 28) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%3%0, [%2]; }") : "+r"(r1_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 29) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2%4%0, %1}, [%3]; }") : "+r"(r1_), "+r"(r2_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 30) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4%6%0, %1, %2, %3}, [%5]; }") : "+r"(r1_), "+r"(r2_), "+r"(r3_), "+r"(r4_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 31) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8%10%0, %1, %2, %3, %4, %5, %6, %7}, [%9]; }") : "+r"(r1_), "+r"(r2_), "+r"(r3_), "+r"(r4_), "+r"(r5_), "+r"(r6_), "+r"(r7_), "+r"(r8_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 32) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%3%0, [%2]; }") : "+f"(f0_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 33) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2%4%0, %1}, [%3]; }") : "+f"(f0_), "+f"(f1_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 34) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4%6%0, %1, %2, %3}, [%5]; }") : "+f"(f0_), "+f"(f1_), "+f"(f2_), "+f"(f3_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 35) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8%10%0, %1, %2, %3, %4, %5, %6, %7}, [%9]; }") : "+f"(f0_), "+f"(f1_), "+f"(f2_), "+f"(f3_), "+f"(f4_), "+f"(f5_), "+f"(f6_), "+f"(f7_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1);
+  template <class Opcode_, class Guard_, class Value_, class Addr_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_>, Guard_ &guard_, Value_ &value_, Addr_ &addr_) {
+    if constexpr (Value_::is_(Type_::b128_))
+      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " value_, [%3]; mov.b128 {%0, %1}, value_; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+h"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]), "+h"(value_.v_[2]), "+h"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+r"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9]; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]), "+r"(value_.v_[4]), "+r"(value_.v_[5]), "+r"(value_.v_[6]), "+r"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+l"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b64_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b64_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]), "+l"(value_.v_[2]), "+l"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+f"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9]; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]), "+f"(value_.v_[4]), "+f"(value_.v_[5]), "+f"(value_.v_[6]), "+f"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+d"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f64_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f64_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]), "+d"(value_.v_[2]), "+d"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+  }
 #endif
+
 #if NVPTX_MAY(SM80_PTX74)
-    if constexpr (N_ == 36) asm volatile(NVPTX_TEXT("%4%2], %3; mov.b128 {%0, %1}, value_; }") : "=l"(l0_), "=l"(l1_) : "l"(l2_), "l"(l3_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 37) asm volatile(NVPTX_TEXT("%3%0, [%1], %2;") : "=h"(h0_) : "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 38) asm volatile(NVPTX_TEXT("%4%0, %1}, [%2], %3;") : "=h"(h0_), "=h"(h1_) : "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 39) asm volatile(NVPTX_TEXT("%6%0, %1, %2, %3}, [%4], %5;") : "=h"(h0_), "=h"(h1_), "=h"(h2_), "=h"(h3_) : "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 40) asm volatile(NVPTX_TEXT("%3%0, [%1], %2;") : "=l"(l0_) : "l"(l1_), "l"(l2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 41) asm volatile(NVPTX_TEXT("%4%0, %1}, [%2], %3;") : "=l"(l0_), "=l"(l1_) : "l"(l2_), "l"(l3_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 42) asm volatile(NVPTX_TEXT("%6%0, %1, %2, %3}, [%4], %5;") : "=l"(l0_), "=l"(l1_), "=l"(l2_), "=l"(l3_) : "l"(l4_), "l"(l5_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 43) asm volatile(NVPTX_TEXT("%3%0, [%1], %2;") : "=d"(d0_) : "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 44) asm volatile(NVPTX_TEXT("%4%0, %1}, [%2], %3;") : "=d"(d0_), "=d"(d1_) : "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 45) asm volatile(NVPTX_TEXT("%6%0, %1, %2, %3}, [%4], %5;") : "=d"(d0_), "=d"(d1_), "=d"(d2_), "=d"(d3_) : "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 46) asm volatile(NVPTX_TEXT("%3%0, [%1], %2;") : "=r"(r0_) : "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 47) asm volatile(NVPTX_TEXT("%4%0, %1}, [%2], %3;") : "=r"(r0_), "=r"(r1_) : "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 48) asm volatile(NVPTX_TEXT("%6%0, %1, %2, %3}, [%4], %5;") : "=r"(r0_), "=r"(r1_), "=r"(r2_), "=r"(r3_) : "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 49) asm volatile(NVPTX_TEXT("%10%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=r"(r0_), "=r"(r1_), "=r"(r2_), "=r"(r3_), "=r"(r4_), "=r"(r5_), "=r"(r6_), "=r"(r7_) : "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 50) asm volatile(NVPTX_TEXT("%3%0, [%1], %2;") : "=f"(f0_) : "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 51) asm volatile(NVPTX_TEXT("%4%0, %1}, [%2], %3;") : "=f"(f0_), "=f"(f1_) : "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 52) asm volatile(NVPTX_TEXT("%6%0, %1, %2, %3}, [%4], %5;") : "=f"(f0_), "=f"(f1_), "=f"(f2_), "=f"(f3_) : "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 53) asm volatile(NVPTX_TEXT("%10%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=f"(f0_), "=f"(f1_), "=f"(f2_), "=f"(f3_), "=f"(f4_), "=f"(f5_), "=f"(f6_), "=f"(f7_) : "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 54) asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2%5%3], %4; mov.b128 {%0, %1}, value_; }") : "+l"(l0_), "+l"(l1_) : "r"(r0_), "l"(l2_), "l"(l3_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 55) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%4%0, [%2], %3; }") : "+h"(h0_) : "r"(r0_), "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 56) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2%5%0, %1}, [%3], %4; }") : "+h"(h0_), "+h"(h1_) : "r"(r0_), "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 57) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4%7%0, %1, %2, %3}, [%5], %6; }") : "+h"(h0_), "+h"(h1_), "+h"(h2_), "+h"(h3_) : "r"(r0_), "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 58) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%4%0, [%2], %3; }") : "+l"(l0_) : "r"(r0_), "l"(l1_), "l"(l2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 59) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2%5%0, %1}, [%3], %4; }") : "+l"(l0_), "+l"(l1_) : "r"(r0_), "l"(l2_), "l"(l3_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 60) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4%7%0, %1, %2, %3}, [%5], %6; }") : "+l"(l0_), "+l"(l1_), "+l"(l2_), "+l"(l3_) : "r"(r0_), "l"(l4_), "l"(l5_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 61) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%4%0, [%2], %3; }") : "+d"(d0_) : "r"(r0_), "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 62) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2%5%0, %1}, [%3], %4; }") : "+d"(d0_), "+d"(d1_) : "r"(r0_), "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 63) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4%7%0, %1, %2, %3}, [%5], %6; }") : "+d"(d0_), "+d"(d1_), "+d"(d2_), "+d"(d3_) : "r"(r0_), "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 64) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%4%0, [%2], %3; }") : "+r"(r1_) : "r"(r0_), "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 65) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2%5%0, %1}, [%3], %4; }") : "+r"(r1_), "+r"(r2_) : "r"(r0_), "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 66) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4%7%0, %1, %2, %3}, [%5], %6; }") : "+r"(r1_), "+r"(r2_), "+r"(r3_), "+r"(r4_) : "r"(r0_), "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 67) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8%11%0, %1, %2, %3, %4, %5, %6, %7}, [%9], %10; }") : "+r"(r1_), "+r"(r2_), "+r"(r3_), "+r"(r4_), "+r"(r5_), "+r"(r6_), "+r"(r7_), "+r"(r8_) : "r"(r0_), "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 68) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%4%0, [%2], %3; }") : "+f"(f0_) : "r"(r0_), "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 69) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2%5%0, %1}, [%3], %4; }") : "+f"(f0_), "+f"(f1_) : "r"(r0_), "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 70) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4%7%0, %1, %2, %3}, [%5], %6; }") : "+f"(f0_), "+f"(f1_), "+f"(f2_), "+f"(f3_) : "r"(r0_), "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 71) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8%11%0, %1, %2, %3, %4, %5, %6, %7}, [%9], %10; }") : "+f"(f0_), "+f"(f1_), "+f"(f2_), "+f"(f3_), "+f"(f4_), "+f"(f5_), "+f"(f6_), "+f"(f7_) : "r"(r0_), "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1);
+  template <class Opcode_, class Guard_, class Value_, class Addr_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_policy_>, Guard_ &guard_, Value_ &value_, Addr_ &addr_, Policy_ &policy_) {
+    if constexpr (Value_::is_(Type_::b128_))
+      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " value_, [%3], %4; mov.b128 {%0, %1}, value_; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+h"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3], %4; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]), "+h"(value_.v_[2]), "+h"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+r"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3], %4; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9], %10; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]), "+r"(value_.v_[4]), "+r"(value_.v_[5]), "+r"(value_.v_[6]), "+r"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+l"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b64_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3], %4; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b64_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]), "+l"(value_.v_[2]), "+l"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+f"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3], %4; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9], %10; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]), "+f"(value_.v_[4]), "+f"(value_.v_[5]), "+f"(value_.v_[6]), "+f"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+d"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f64_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3], %4; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f64_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]), "+d"(value_.v_[2]), "+d"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  }
 #endif
+
+#if NVPTX_MAY(SM100_PTX88)
+  template <class Opcode_, class Guard_, class Value_, class Addr_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_no2_>, Guard_ &guard_, Value_ &value_, Addr_ &addr_) {
+    if constexpr (Value_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9]; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]), "+r"(value_.v_[4]), "+r"(value_.v_[5]), "+r"(value_.v_[6]), "+r"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b64_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]), "+l"(value_.v_[2]), "+l"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9]; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]), "+f"(value_.v_[4]), "+f"(value_.v_[5]), "+f"(value_.v_[6]), "+f"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f64_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]), "+d"(value_.v_[2]), "+d"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(SM100_PTX88)
+  template <class Opcode_, class Guard_, class Value_, class Addr_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_policy_no2_>, Guard_ &guard_, Value_ &value_, Addr_ &addr_, Policy_ &policy_) {
+    if constexpr (Value_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9], %10; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]), "+r"(value_.v_[4]), "+r"(value_.v_[5]), "+r"(value_.v_[6]), "+r"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b64_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]), "+l"(value_.v_[2]), "+l"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9], %10; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]), "+f"(value_.v_[4]), "+f"(value_.v_[5]), "+f"(value_.v_[6]), "+f"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f64_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]), "+d"(value_.v_[2]), "+d"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(SM32)
+  template <class Opcode_, class Value_, class Addr_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_value_addr_>, Value_ &value_, Addr_ &addr_) {
+    if constexpr (Value_::is_(Type_::b128_))
+      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; ", 3, " value_, [%2]; mov.b128 {%0, %1}, value_; }") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=h"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=h"(value_.v_[0]), "=h"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=h"(value_.v_[0]), "=h"(value_.v_[1]), "=h"(value_.v_[2]), "=h"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=r"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]), "=r"(value_.v_[4]), "=r"(value_.v_[5]), "=r"(value_.v_[6]), "=r"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=l"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b64_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b64_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=l"(value_.v_[0]), "=l"(value_.v_[1]), "=l"(value_.v_[2]), "=l"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=f"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f32_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f32_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]), "=f"(value_.v_[4]), "=f"(value_.v_[5]), "=f"(value_.v_[6]), "=f"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f64_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=d"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f64_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=d"(value_.v_[0]), "=d"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f64_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=d"(value_.v_[0]), "=d"(value_.v_[1]), "=d"(value_.v_[2]), "=d"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
 #if NVPTX_MAY(ANY)
-    if constexpr (N_ == 72) asm volatile(NVPTX_TEXT("%2%0, [%1];") : "=h"(h0_) : "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 73) asm volatile(NVPTX_TEXT("%2%0, [%1];") : "=r"(r0_) : "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 74) asm volatile(NVPTX_TEXT("%2%0, [%1];") : "=l"(l0_) : "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 75) asm volatile(NVPTX_TEXT("%5%0, %1, %2, %3}, [%4];") : "=r"(r0_), "=r"(r1_), "=r"(r2_), "=r"(r3_) : "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
+  template <class Opcode_, class Value_, class Addr_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_value_addr_no2_>, Value_ &value_, Addr_ &addr_) {
+    if constexpr (Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=h"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=r"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=l"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
+
+#if NVPTX_MAY(SM80_PTX74)
+  template <class Opcode_, class Value_, class Addr_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_value_addr_policy_>, Value_ &value_, Addr_ &addr_, Policy_ &policy_) {
+    if constexpr (Value_::is_(Type_::b128_))
+      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; ", 4, " value_, [%2], %3; mov.b128 {%0, %1}, value_; }") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=h"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=h"(value_.v_[0]), "=h"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=h"(value_.v_[0]), "=h"(value_.v_[1]), "=h"(value_.v_[2]), "=h"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=r"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]), "=r"(value_.v_[4]), "=r"(value_.v_[5]), "=r"(value_.v_[6]), "=r"(value_.v_[7]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=l"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b64_, 2))
+      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b64_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=l"(value_.v_[0]), "=l"(value_.v_[1]), "=l"(value_.v_[2]), "=l"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=f"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f32_, 2))
+      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f32_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]), "=f"(value_.v_[4]), "=f"(value_.v_[5]), "=f"(value_.v_[6]), "=f"(value_.v_[7]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f64_))
+      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=d"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f64_, 2))
+      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=d"(value_.v_[0]), "=d"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f64_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=d"(value_.v_[0]), "=d"(value_.v_[1]), "=d"(value_.v_[2]), "=d"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(SM100_PTX88)
+  template <class Opcode_, class Value_, class Addr_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_value_addr_no3_>, Value_ &value_, Addr_ &addr_) {
+    if constexpr (Value_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]), "=r"(value_.v_[4]), "=r"(value_.v_[5]), "=r"(value_.v_[6]), "=r"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b64_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=l"(value_.v_[0]), "=l"(value_.v_[1]), "=l"(value_.v_[2]), "=l"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]), "=f"(value_.v_[4]), "=f"(value_.v_[5]), "=f"(value_.v_[6]), "=f"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f64_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=d"(value_.v_[0]), "=d"(value_.v_[1]), "=d"(value_.v_[2]), "=d"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Value_, class Addr_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_value_addr_no4_>, Value_ &value_, Addr_ &addr_) {
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100_PTX88)
+  template <class Opcode_, class Value_, class Addr_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_value_addr_policy_no2_>, Value_ &value_, Addr_ &addr_, Policy_ &policy_) {
+    if constexpr (Value_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]), "=r"(value_.v_[4]), "=r"(value_.v_[5]), "=r"(value_.v_[6]), "=r"(value_.v_[7]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b64_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=l"(value_.v_[0]), "=l"(value_.v_[1]), "=l"(value_.v_[2]), "=l"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]), "=f"(value_.v_[4]), "=f"(value_.v_[5]), "=f"(value_.v_[6]), "=f"(value_.v_[7]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f64_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=d"(value_.v_[0]), "=d"(value_.v_[1]), "=d"(value_.v_[2]), "=d"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE ldg_ld_ *next_(NVPTX_LAST_ld *);
+NVPTX_DEVICE ld_in_ldg_ *next_(NVPTX_LAST_ld *);
 #undef NVPTX_LAST_ld
-#define NVPTX_LAST_ld ldg_ld_
+#define NVPTX_LAST_ld ld_in_ldg_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM32)
 
-/// Loads (the value at `addr` through the read-only cache | the value at `addr` through the read-only cache,
-/// caching at all levels | the value at `addr` through the read-only cache, caching in L2 but not in L1 | ...).
-///
-///     ld.global.nc{.L1::evict_first|.L1::evict_last|.L1::evict_normal|...}{.L2::128B|.L2::256B|.L2::64B}.b128 value, [addr];
-///     ld.global(.ca|.cg|.cs).nc{.L2::128B|.L2::256B|.L2::64B}.b128 value, [addr];
-///     ...
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto ld(T1_ addr_)
-    -> decltype(invoke_<ldg_ld_, 1, M_...>(addr_)) {
-  return invoke_<ldg_ld_, 1, M_...>(addr_);
+/// Loads (2 values at `addr` through the read-only cache, caching at all levels | 2 values at `addr` through the
+/// read-only cache | 4 values at `addr` through the read-only cache, caching at all levels | 4 values at `addr`
+/// through the read-only cache | ...).
+template <auto... M_, class Addr_,
+          class Variant_ = Call_<ld_mnemonic_, Modifiers_<M_...>, Addr_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, ld_in_ldg_::with_addr_>::type_ ld(Addr_ addr_) {
+  return Chosen_<Variant_, ld_in_ldg_::with_addr_>::call_(addr_);
 }
 
-/// Loads (the value at `addr` through the read-only cache | the value at `addr` through the read-only cache,
-/// caching at all levels | the value at `addr` through the read-only cache, caching in L2 but not in L1 | ...). The
-/// result goes to `value_`.
-///
-///     ld.global.nc{.L1::evict_first|.L1::evict_last|.L1::evict_normal|...}{.L2::128B|.L2::256B|.L2::64B}.b128 value, [addr];
-///     ld.global(.ca|.cg|.cs).nc{.L2::128B|.L2::256B|.L2::64B}.b128 value, [addr];
-///     ...
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto ld(T1_ &value_, T2_ addr_)
-    -> decltype(invoke_<ldg_ld_, 2, M_...>(value_, addr_)) {
-  return invoke_<ldg_ld_, 2, M_...>(value_, addr_);
+/// Loads (2 values at `addr` through the read-only cache, caching at all levels | 2 values at `addr` through the
+/// read-only cache | 4 values at `addr` through the read-only cache, caching at all levels | 4 values at `addr`
+/// through the read-only cache | ...). `policy` steers L2 eviction.
+template <auto... M_, class Addr_, class Policy_,
+          class Variant_ = Call_<ld_mnemonic_, Modifiers_<M_...>, Addr_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, ld_in_ldg_::with_addr_policy_>::type_ ld(Addr_ addr_, Policy_ policy_) {
+  return Chosen_<Variant_, ld_in_ldg_::with_addr_policy_>::call_(addr_, policy_);
 }
 
-/// Loads (the value at `addr` through the read-only cache | the value at `addr` through the read-only cache,
-/// caching at all levels | the value at `addr` through the read-only cache, caching in L2 but not in L1 | ...). It
-/// does nothing unless `guard` is true.
-///
-///     @guard ld.global.nc{.L1::evict_first|.L1::evict_last|.L1::evict_normal|...}{.L2::128B|.L2::256B|.L2::64B}.b128 value, [addr];
-///     @guard ld.global(.ca|.cg|.cs).nc{.L2::128B|.L2::256B|.L2::64B}.b128 value, [addr];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto ld(T1_ guard_, T2_ &value_, T3_ addr_)
-    -> decltype(invoke_<ldg_ld_, 3, M_...>(guard_, value_, addr_)) {
-  return invoke_<ldg_ld_, 3, M_...>(guard_, value_, addr_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM80_PTX74)
-
-/// Loads (the value at `addr` through the read-only cache | the value at `addr` through the read-only cache,
-/// caching at all levels | the value at `addr` through the read-only cache, caching in L2 but not in L1 | ...).
-/// `policy` steers L2 eviction.
-///
-///     ld.global.nc{.L1::evict_first|.L1::evict_last|.L1::evict_normal|...}.L2::cache_hint{.L2::128B|.L2::256B|.L2::64B}.b128 value, [addr], policy;
-///     ld.global(.ca|.cg|.cs).nc.L2::cache_hint{.L2::128B|.L2::256B|.L2::64B}.b128 value, [addr], policy;
-///     ...
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto ld(T1_ addr_, T2_ policy_)
-    -> decltype(invoke_<ldg_ld_, 4, M_...>(addr_, policy_)) {
-  return invoke_<ldg_ld_, 4, M_...>(addr_, policy_);
+/// Loads (2 values at `addr` through the read-only cache, caching at all levels | 2 values at `addr` through the
+/// read-only cache | 4 values at `addr` through the read-only cache, caching at all levels | 4 values at `addr`
+/// through the read-only cache | ...). It does nothing unless `guard` is true.
+template <auto... M_, class Guard_, class Value_, class Addr_,
+          class Variant_ = Call_<ld_mnemonic_, Modifiers_<M_...>, Guard_, Value_, Addr_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, ld_in_ldg_::with_guard_value_addr_>::type_ ld(Guard_ guard_, Value_ &value_, Addr_ addr_) {
+  return Chosen_<Variant_, ld_in_ldg_::with_guard_value_addr_>::call_(guard_, value_, addr_);
 }
 
-/// Loads (the value at `addr` through the read-only cache | the value at `addr` through the read-only cache,
-/// caching at all levels | the value at `addr` through the read-only cache, caching in L2 but not in L1 | ...).
-/// `policy` steers L2 eviction. The result goes to `value_`.
-///
-///     ld.global.nc{.L1::evict_first|.L1::evict_last|.L1::evict_normal|...}.L2::cache_hint{.L2::128B|.L2::256B|.L2::64B}.b128 value, [addr], policy;
-///     ld.global(.ca|.cg|.cs).nc.L2::cache_hint{.L2::128B|.L2::256B|.L2::64B}.b128 value, [addr], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto ld(T1_ &value_, T2_ addr_, T3_ policy_)
-    -> decltype(invoke_<ldg_ld_, 5, M_...>(value_, addr_, policy_)) {
-  return invoke_<ldg_ld_, 5, M_...>(value_, addr_, policy_);
+/// Loads (2 values at `addr` through the read-only cache, caching at all levels | 2 values at `addr` through the
+/// read-only cache | 4 values at `addr` through the read-only cache, caching at all levels | 4 values at `addr`
+/// through the read-only cache | ...). `policy` steers L2 eviction. It does nothing unless `guard` is true.
+template <auto... M_, class Guard_, class Value_, class Addr_, class Policy_,
+          class Variant_ = Call_<ld_mnemonic_, Modifiers_<M_...>, Guard_, Value_, Addr_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, ld_in_ldg_::with_guard_value_addr_policy_>::type_ ld(Guard_ guard_, Value_ &value_, Addr_ addr_, Policy_ policy_) {
+  return Chosen_<Variant_, ld_in_ldg_::with_guard_value_addr_policy_>::call_(guard_, value_, addr_, policy_);
 }
 
-/// Loads (the value at `addr` through the read-only cache | the value at `addr` through the read-only cache,
-/// caching at all levels | the value at `addr` through the read-only cache, caching in L2 but not in L1 | ...).
-/// `policy` steers L2 eviction. It does nothing unless `guard` is true.
-///
-///     @guard ld.global.nc{.L1::evict_first|.L1::evict_last|.L1::evict_normal|...}.L2::cache_hint{.L2::128B|.L2::256B|.L2::64B}.b128 value, [addr], policy;
-///     @guard ld.global(.ca|.cg|.cs).nc.L2::cache_hint{.L2::128B|.L2::256B|.L2::64B}.b128 value, [addr], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto ld(T1_ guard_, T2_ &value_, T3_ addr_, T4_ policy_)
-    -> decltype(invoke_<ldg_ld_, 6, M_...>(guard_, value_, addr_, policy_)) {
-  return invoke_<ldg_ld_, 6, M_...>(guard_, value_, addr_, policy_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM32)
-
-/// Loads the value at `addr` through the read-only cache.
-///
-///     ld.global.nc.b16 value, [addr];
-///     ld.global.nc.b32 value, [addr];
-/// Among the modifiers, `bf16`, `bf16x2`, `f16`, `f16x2` tells this from a call with like operands.
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto ld(T1_ addr_)
-    -> decltype(invoke_<ldg_ld_, 7, M_...>(addr_)) {
-  return invoke_<ldg_ld_, 7, M_...>(addr_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
-
-/// Loads the word at `addr`, as `load` does.
-///
-///     ld.global(.u8|.u16|.u32|.u64) value, [addr];
-///     ld.global.v4.u32 value, [addr];
-/// Among the modifiers, `word` tells this from a call with like operands.
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto ld(T1_ addr_)
-    -> decltype(invoke_<ldg_ld_, 8, M_...>(addr_)) {
-  return invoke_<ldg_ld_, 8, M_...>(addr_);
+/// Loads (2 values at `addr` through the read-only cache, caching at all levels | 2 values at `addr` through the
+/// read-only cache | 4 values at `addr` through the read-only cache, caching at all levels | 4 values at `addr`
+/// through the read-only cache | ...).
+template <auto... M_, class Value_, class Addr_,
+          class Variant_ = Call_<ld_mnemonic_, Modifiers_<M_...>, Value_, Addr_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, ld_in_ldg_::with_value_addr_>::type_ ld(Value_ &value_, Addr_ addr_) {
+  return Chosen_<Variant_, ld_in_ldg_::with_value_addr_>::call_(value_, addr_);
 }
 
-/// Loads the word at `addr`, as `load` does. The result goes to `value_`.
-///
-///     ld.global(.u8|.u16|.u32|.u64) value, [addr];
-///     ld.global.v4.u32 value, [addr];
-/// Among the modifiers, `word` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto ld(T1_ &value_, T2_ addr_)
-    -> decltype(invoke_<ldg_ld_, 9, M_...>(value_, addr_)) {
-  return invoke_<ldg_ld_, 9, M_...>(value_, addr_);
+/// Loads (2 values at `addr` through the read-only cache, caching at all levels | 2 values at `addr` through the
+/// read-only cache | 4 values at `addr` through the read-only cache, caching at all levels | 4 values at `addr`
+/// through the read-only cache | ...). `policy` steers L2 eviction.
+template <auto... M_, class Value_, class Addr_, class Policy_,
+          class Variant_ = Call_<ld_mnemonic_, Modifiers_<M_...>, Value_, Addr_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, ld_in_ldg_::with_value_addr_policy_>::type_ ld(Value_ &value_, Addr_ addr_, Policy_ policy_) {
+  return Chosen_<Variant_, ld_in_ldg_::with_value_addr_policy_>::call_(value_, addr_, policy_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_ldg_ldu_) && !defined(ldu)
-#define NVPTX_BLOCK_ldg_ldu_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_ldu_in_ldg_) && !defined(ldu)
+#define NVPTX_BLOCK_ldu_in_ldg_
 namespace nvptx {
 #ifndef NVPTX_LAST_ldu
-#define NVPTX_LAST_ldu ldu_start_
-NVPTX_MNEMONIC(ldu, ldu_start_)
+#define NVPTX_LAST_ldu ldu_mnemonic_
+NVPTX_MNEMONIC(ldu, ldu_mnemonic_, true)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct ldg_ldu_ {
-  using start_ = ldu_start_;
-  using needs_ = types_<need_ANY, need_SM70_PTX83>;
-  using names_ = types_<operand::value_, operand::addr_, operand::guard_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 1, h_ = 4, r_ = 5, l_ = 3, f_ = 4, d_ = 2 };
-  NVPTX_TEXTS(0, 3) {
-    return { {
-    }, {{1, 0, 0x280811c260d20100, 0x0, R"ptx(
-0 ldu Ra 0 1
--/.global ?.b128 #1 $1 $1&$0
--/.global ?-/.v2/.v4 ?.b16/.b32/.b8/.f32/.s16/.s32/.s8/.u16/.u32/.u8 #0 $2*$1 $2*$1&$0
--/.global ?-/.v2 ?.b64/.f64/.s64/.u64 #0 $2*$1 $2*$1&$0
-=1 0 0 h=1,r=4,f=7,l=10,d=12$< 
-=1 0 0 b128=0${ .reg .b128 value_; < value_, [
-=1 2 0 h*2=2,h*4=3,r*2=5,r*4=6,f*2=8,f*4=9,l*2=11,d*2=13$< {
-)ptx"}, {3, 0, 0x280811c260d20100, 0x0, R"ptx(
-0 ldu vUa 2 0 1
--/.global ?.b128 #1 pred $1 $1&$0
--/.global ?-/.v2/.v4 ?.b16/.b32/.b8/.f32/.s16/.s32/.s8/.u16/.u32/.u8 #0 pred $2*$1 $2*$1&$0
--/.global ?-/.v2 ?.b64/.f64/.s64/.u64 #0 pred $2*$1 $2*$1&$0
-=3 0 0 h=15,r=18,f=21,l=24,d=26$, 0; @guard_ < 
-=3 0 0 b128=14$, 0; @guard_ < value_, [
-=3 0 0 h*2=16,h*4=17,r*2=19,r*4=20,f*2=22,f*4=23,l*2=25,d*2=27$, 0; @guard_ < {
-)ptx"}, {1, 0, 0x28a2008080000000, 0x8000000000, R"ptx(
-0 ldu Ra 0 1
-.global ?.b16 +bf16 #0 bf16 bf16&global
-.global ?.b32 +bf16x2 #0 bf16x2 bf16x2&global
-.global ?.b16 +f16 #0 f16 f16&global
-.global ?.b32 +f16x2 #0 f16x2 f16x2&global
-=4 0 0 h=1,r=4$< 
-)ptx"}, } };
+struct ldu_in_ldg_ {
+  enum Function_ : int {
+    with_addr_,
+    with_guard_value_addr_,
+    with_value_addr_,
+  };
+  enum {
+    asm_guard_value_addr_,
+    asm_value_addr_,
+  };
+
+  using Storage_ = Tables_<29, 13, 16, 5, 9, 36>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(global_or_none_, by_name_, {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_})
+    NVPTX_SLOT(v2_or_none_, by_operands_, {"", {}, {}, 1}, {"v2", {}, {}, 2})
+    NVPTX_SLOT(v2_v4_or_none_, by_operands_,
+      {"", {}, {}, 1}, {"v2", {}, {}, 2}, {"v4", {}, {}, 4})
+    NVPTX_SLOT(b128_, by_operands_, {"b128", {}, Type_::b128_})
+    NVPTX_SLOT(b16_to_u8_, by_operands_,
+      {"b16", {}, Type_::b16_}, {"b32", {}, Type_::b32_}, {"b8", {}, Type_::b8_},
+      {"f32", {}, Type_::f32_}, {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_},
+      {"s8", {}, Type_::s8_}, {"u16", {}, Type_::u16_}, {"u32", {}, Type_::u32_},
+      {"u8", {}, Type_::u8_})
+    NVPTX_SLOT(b16_, by_operands_, {"b16", {}, Type_::void_})
+    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::void_})
+    NVPTX_SLOT(b64_to_u64_, by_operands_,
+      {"b64", {}, Type_::b64_}, {"f64", {}, Type_::f64_}, {"s64", {}, Type_::s64_},
+      {"u64", {}, Type_::u64_})
+    NVPTX_SLOT(bf16_, by_name_, {"bf16"})
+    NVPTX_SLOT(bf16x2_, by_name_, {"bf16x2"})
+    NVPTX_SLOT(f16_, by_name_, {"f16"})
+    NVPTX_SLOT(f16x2_, by_name_, {"f16x2"})
+    NVPTX_SLOT(global_, by_name_, {"global"})
+    NVPTX_OPERAND(address_addr_bf16_global_, address_, Type_::bf16_, 1, Window_::global_)
+    NVPTX_OPERAND(address_addr_bf16x2_global_, address_, Type_::bf16x2_, 1, Window_::global_)
+    NVPTX_OPERAND(address_addr_f16_global_, address_, Type_::f16_, 1, Window_::global_)
+    NVPTX_OPERAND(address_addr_f16x2_global_, address_, Type_::f16x2_, 1, Window_::global_)
+    NVPTX_OPERAND(address_addr_, address_, first_type_, 1, first_window_)
+    NVPTX_OPERAND(address_addr_no2_, address_, first_type_, first_length_, first_window_)
+    NVPTX_OPERAND(guard_guard_pred_, guard_, Type_::pred_, 1, {})
+    NVPTX_OPERAND(loaded_value_bf16_, loaded_, Type_::bf16_, 1, {})
+    NVPTX_OPERAND(loaded_value_bf16x2_, loaded_, Type_::bf16x2_, 1, {})
+    NVPTX_OPERAND(loaded_value_f16_, loaded_, Type_::f16_, 1, {})
+    NVPTX_OPERAND(loaded_value_f16x2_, loaded_, Type_::f16x2_, 1, {})
+    NVPTX_OPERAND(loaded_value_, loaded_, first_type_, 1, {})
+    NVPTX_OPERAND(loaded_value_no2_, loaded_, first_type_, first_length_, {})
+    NVPTX_OPERAND(output_value_, output_, first_type_, first_length_, {})
+    NVPTX_OPERAND(updated_value_, updated_, first_type_, 1, {})
+    NVPTX_OPERAND(updated_value_no2_, updated_, first_type_, first_length_, {})
+
+    builder_.line_(NVPTX_NEED(ANY), global_or_none_, v2_or_none_, b64_to_u64_);
+    builder_.line_(NVPTX_NEED(ANY), global_or_none_, v2_v4_or_none_, b16_to_u8_);
+    builder_.head_ = "ldu";
+    builder_.form_(with_guard_value_addr_, asm_guard_value_addr_, guard_guard_pred_, updated_value_no2_, address_addr_no2_);
+    builder_.form_(with_addr_, asm_value_addr_, loaded_value_no2_, address_addr_no2_);
+    builder_.form_(with_value_addr_, asm_value_addr_, output_value_, address_addr_no2_);
+
+    builder_.line_(NVPTX_NEED(SM70_PTX83), global_or_none_, b128_);
+    builder_.form_(with_guard_value_addr_, asm_guard_value_addr_, guard_guard_pred_, updated_value_, address_addr_);
+    builder_.form_(with_addr_, asm_value_addr_, loaded_value_, address_addr_);
+
+    builder_.line_(NVPTX_NEED(ANY), global_, b16_);
+    builder_.suffix_(bf16_);
+    builder_.form_(with_addr_, asm_value_addr_, loaded_value_bf16_, address_addr_bf16_global_);
+    builder_.suffix_(f16_);
+    builder_.form_(with_addr_, asm_value_addr_, loaded_value_f16_, address_addr_f16_global_);
+
+    builder_.line_(NVPTX_NEED(ANY), global_, b32_);
+    builder_.suffix_(bf16x2_);
+    builder_.form_(with_addr_, asm_value_addr_, loaded_value_bf16x2_, address_addr_bf16x2_global_);
+    builder_.suffix_(f16x2_);
+    builder_.form_(with_addr_, asm_value_addr_, loaded_value_f16x2_, address_addr_f16x2_global_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class L_, class F_, class D_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, H_ &h2_, H_ &h3_, R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_, R_ &r4_, L_ &l0_, L_ &l1_, L_ &l2_, F_ &f0_, F_ &f1_, F_ &f2_, F_ &f3_, D_ &d0_, D_ &d1_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%3%2]; mov.b128 {%0, %1}, value_; }") : "=l"(l0_), "=l"(l1_) : "l"(l2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm volatile(NVPTX_TEXT("%2%0, [%1];") : "=h"(h0_) : "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 2) asm volatile(NVPTX_TEXT("%3%0, %1}, [%2];") : "=h"(h0_), "=h"(h1_) : "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 3) asm volatile(NVPTX_TEXT("%5%0, %1, %2, %3}, [%4];") : "=h"(h0_), "=h"(h1_), "=h"(h2_), "=h"(h3_) : "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 4) asm volatile(NVPTX_TEXT("%2%0, [%1];") : "=r"(r0_) : "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 5) asm volatile(NVPTX_TEXT("%3%0, %1}, [%2];") : "=r"(r0_), "=r"(r1_) : "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 6) asm volatile(NVPTX_TEXT("%5%0, %1, %2, %3}, [%4];") : "=r"(r0_), "=r"(r1_), "=r"(r2_), "=r"(r3_) : "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 7) asm volatile(NVPTX_TEXT("%2%0, [%1];") : "=f"(f0_) : "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 8) asm volatile(NVPTX_TEXT("%3%0, %1}, [%2];") : "=f"(f0_), "=f"(f1_) : "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 9) asm volatile(NVPTX_TEXT("%5%0, %1, %2, %3}, [%4];") : "=f"(f0_), "=f"(f1_), "=f"(f2_), "=f"(f3_) : "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 10) asm volatile(NVPTX_TEXT("%2%0, [%1];") : "=l"(l0_) : "l"(l1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 11) asm volatile(NVPTX_TEXT("%3%0, %1}, [%2];") : "=l"(l0_), "=l"(l1_) : "l"(l2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 12) asm volatile(NVPTX_TEXT("%2%0, [%1];") : "=d"(d0_) : "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 13) asm volatile(NVPTX_TEXT("%3%0, %1}, [%2];") : "=d"(d0_), "=d"(d1_) : "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 14) asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2%4%3]; mov.b128 {%0, %1}, value_; }") : "+l"(l0_), "+l"(l1_) : "r"(r0_), "l"(l2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 15) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%3%0, [%2]; }") : "+h"(h0_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 16) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2%4%0, %1}, [%3]; }") : "+h"(h0_), "+h"(h1_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 17) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4%6%0, %1, %2, %3}, [%5]; }") : "+h"(h0_), "+h"(h1_), "+h"(h2_), "+h"(h3_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 18) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%3%0, [%2]; }") : "+r"(r1_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 19) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2%4%0, %1}, [%3]; }") : "+r"(r1_), "+r"(r2_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 20) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4%6%0, %1, %2, %3}, [%5]; }") : "+r"(r1_), "+r"(r2_), "+r"(r3_), "+r"(r4_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 21) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%3%0, [%2]; }") : "+f"(f0_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 22) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2%4%0, %1}, [%3]; }") : "+f"(f0_), "+f"(f1_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 23) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4%6%0, %1, %2, %3}, [%5]; }") : "+f"(f0_), "+f"(f1_), "+f"(f2_), "+f"(f3_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 24) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%3%0, [%2]; }") : "+l"(l0_) : "r"(r0_), "l"(l1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 25) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2%4%0, %1}, [%3]; }") : "+l"(l0_), "+l"(l1_) : "r"(r0_), "l"(l2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 26) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%3%0, [%2]; }") : "+d"(d0_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 27) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2%4%0, %1}, [%3]; }") : "+d"(d0_), "+d"(d1_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(global_, "ldu needs the modifier global")
+    NVPTX_MESSAGE(address_addr_bf16_global_, "the operand addr of ldu must be a pointer, aligned and with data of bf16; an integer is no address here")
+    NVPTX_MESSAGE(address_addr_bf16x2_global_, "the operand addr of ldu must be a pointer, aligned and with data of bf16x2; an integer is no address here")
+    NVPTX_MESSAGE(address_addr_f16_global_, "the operand addr of ldu must be a pointer, aligned and with data of f16; an integer is no address here")
+    NVPTX_MESSAGE(address_addr_f16x2_global_, "the operand addr of ldu must be a pointer, aligned and with data of f16x2; an integer is no address here")
+    NVPTX_MESSAGE(address_addr_, "the operand addr of ldu must be a pointer, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address")
+    NVPTX_MESSAGE(address_addr_no2_, "the operand addr of ldu must be a pointer, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address")
+    NVPTX_MESSAGE(guard_guard_pred_, "the operand guard of ldu must be a bool")
+    NVPTX_MESSAGE(loaded_value_bf16_, "the operand value of ldu must be of bf16; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(loaded_value_bf16x2_, "the operand value of ldu must be of bf16x2; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(loaded_value_f16_, "the operand value of ldu must be of f16; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(loaded_value_f16x2_, "the operand value of ldu must be of f16x2; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(loaded_value_, "the operand value of ldu must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(loaded_value_no2_, "the operand value of ldu must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(output_value_, "the operand value of ldu must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(updated_value_, "the operand value of ldu must be a variable of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(updated_value_no2_, "the operand value of ldu must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_addr_, "ldu with these modifiers takes the operands (addr)")
+    NVPTX_PARAMETERS(with_guard_value_addr_, "ldu with these modifiers takes the operands (guard, value, addr)")
+    NVPTX_PARAMETERS(with_value_addr_, "ldu with these modifiers takes the operands (value, addr)")
+    NVPTX_MESSAGE(suffixes_, "ldu has several variants for this call; choose one with the modifiers bf16; or bf16x2; or f16; or f16x2")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+    NVPTX_REFUSE_WITHOUT(SM70_PTX83)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Guard_, class Value_, class Addr_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_>, Guard_ &guard_, Value_ &value_, Addr_ &addr_) {
+    if constexpr (Value_::is_(Type_::b128_))
+      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " value_, [%3]; mov.b128 {%0, %1}, value_; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+h"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]), "+h"(value_.v_[2]), "+h"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+r"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+l"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b64_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+f"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+d"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f64_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Value_, class Addr_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_value_addr_>, Value_ &value_, Addr_ &addr_) {
+    if constexpr (Value_::is_(Type_::b128_))
+      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; ", 3, " value_, [%2]; mov.b128 {%0, %1}, value_; }") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=h"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=h"(value_.v_[0]), "=h"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=h"(value_.v_[0]), "=h"(value_.v_[1]), "=h"(value_.v_[2]), "=h"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=r"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=l"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b64_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=f"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f32_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f32_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f64_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=d"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::f64_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=d"(value_.v_[0]), "=d"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE ldg_ldu_ *next_(NVPTX_LAST_ldu *);
+NVPTX_DEVICE ldu_in_ldg_ *next_(NVPTX_LAST_ldu *);
 #undef NVPTX_LAST_ldu
-#define NVPTX_LAST_ldu ldg_ldu_
+#define NVPTX_LAST_ldu ldu_in_ldg_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
-/// Loads (the value | 2 values | 4 values) at `addr` once for the whole warp. `addr` must point into global memory,
-/// and be the same in all threads of the warp.
-///
-///     ldu{.global}.b128 value, [addr];
-///     ldu{.global}{.v2|.v4}(.b16|.b32|.b8|.f32|.s16|.s32|.s8|.u16|.u32|...) value, [addr];
-///     ...
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto ldu(T1_ addr_)
-    -> decltype(invoke_<ldg_ldu_, 1, M_...>(addr_)) {
-  return invoke_<ldg_ldu_, 1, M_...>(addr_);
+/// Loads (2 values | 4 values | the value) at `addr` once for the whole warp. `addr` must be the same in all
+/// threads of the warp.
+template <auto... M_, class Addr_, class = typename If_<sizeof...(M_) != 0>::type_,
+          class Variant_ = Call_<ldu_mnemonic_, Modifiers_<M_...>, Addr_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, ldu_in_ldg_::with_addr_>::type_ ldu(Addr_ addr_) {
+  return Chosen_<Variant_, ldu_in_ldg_::with_addr_>::call_(addr_);
 }
 
-/// Loads (the value | 2 values | 4 values) at `addr` once for the whole warp. The result goes to `value_`. `addr`
-/// must point into global memory, and be the same in all threads of the warp.
-///
-///     ldu{.global}.b128 value, [addr];
-///     ldu{.global}{.v2|.v4}(.b16|.b32|.b8|.f32|.s16|.s32|.s8|.u16|.u32|...) value, [addr];
-///     ...
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto ldu(T1_ &value_, T2_ addr_)
-    -> decltype(invoke_<ldg_ldu_, 2, M_...>(value_, addr_)) {
-  return invoke_<ldg_ldu_, 2, M_...>(value_, addr_);
-}
-
-/// Loads (the value | 2 values | 4 values) at `addr` once for the whole warp. It does nothing unless `guard` is
+/// Loads (2 values | 4 values | the value) at `addr` once for the whole warp. It does nothing unless `guard` is
 /// true. `addr` must point into global memory, and be the same in all threads of the warp.
-///
-///     @guard ldu{.global}.b128 value, [addr];
-///     @guard ldu{.global}{.v2|.v4}(.b16|.b32|.b8|.f32|.s16|.s32|.s8|.u16|.u32|...) value, [addr];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto ldu(T1_ guard_, T2_ &value_, T3_ addr_)
-    -> decltype(invoke_<ldg_ldu_, 3, M_...>(guard_, value_, addr_)) {
-  return invoke_<ldg_ldu_, 3, M_...>(guard_, value_, addr_);
+template <auto... M_, class Guard_, class Value_, class Addr_, class = typename If_<sizeof...(M_) != 0>::type_,
+          class Variant_ = Call_<ldu_mnemonic_, Modifiers_<M_...>, Guard_, Value_, Addr_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, ldu_in_ldg_::with_guard_value_addr_>::type_ ldu(Guard_ guard_, Value_ &value_, Addr_ addr_) {
+  return Chosen_<Variant_, ldu_in_ldg_::with_guard_value_addr_>::call_(guard_, value_, addr_);
 }
 
-/// Loads the value at `addr` once for the whole warp. `addr` must be the same in all threads of the warp.
-///
-///     ldu.global.b16 value, [addr];
-///     ldu.global.b32 value, [addr];
-/// Among the modifiers, `bf16`, `bf16x2`, `f16`, `f16x2` tells this from a call with like operands.
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto ldu(T1_ addr_)
-    -> decltype(invoke_<ldg_ldu_, 4, M_...>(addr_)) {
-  return invoke_<ldg_ldu_, 4, M_...>(addr_);
+/// Loads (2 values | 4 values | the value) at `addr` once for the whole warp. `addr` must point into global memory,
+/// and be the same in all threads of the warp.
+template <auto... M_, class Value_, class Addr_, class = typename If_<sizeof...(M_) != 0>::type_,
+          class Variant_ = Call_<ldu_mnemonic_, Modifiers_<M_...>, Value_, Addr_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, ldu_in_ldg_::with_value_addr_>::type_ ldu(Value_ &value_, Addr_ addr_) {
+  return Chosen_<Variant_, ldu_in_ldg_::with_value_addr_>::call_(value_, addr_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_ldg_st_) && !defined(st)
-#define NVPTX_BLOCK_ldg_st_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_st_in_ldg_) && !defined(st)
+#define NVPTX_BLOCK_st_in_ldg_
 namespace nvptx {
 #ifndef NVPTX_LAST_st
-#define NVPTX_LAST_st st_start_
-NVPTX_MNEMONIC(st, st_start_)
+#define NVPTX_LAST_st st_mnemonic_
+NVPTX_MNEMONIC(st, st_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct ldg_st_ {
-  using start_ = st_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::addr_, operand::value_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 1, r_ = 4, l_ = 2, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{2, 0, 0x841c000c00000, 0x8000000000, R"ptx(
-0 st mV 0 1
-.global ?.u8/.u16/.u32/.u64 +word #0 $1&global $1
-.global ?.v4 ?.u32 +word #0 $2*$1&global $2*$1
-=1 0 0 h=0,r=1,l=2$< [
-=2 0 0 r*4=3$< [
-)ptx"}, } };
+struct st_in_ldg_ {
+  enum Function_ : int {
+    with_addr_value_,
+    with_addr_value_no2_,
+  };
+  enum {
+    asm_addr_value_,
+    asm_addr_value_no2_,
+  };
+
+  using Storage_ = Tables_<8, 5, 4, 2, 2, 11>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(global_, by_name_, {"global"})
+    NVPTX_SLOT(u16_to_u8_, by_operands_,
+      {"u16", {}, Type_::u16_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_},
+      {"u8", {}, Type_::u8_})
+    NVPTX_SLOT(u32_, by_operands_, {"u32", {}, Type_::u32_})
+    NVPTX_SLOT(v4_, by_operands_, {"v4", {}, {}, 4})
+    NVPTX_SLOT(word_, by_name_, {"word"})
+    NVPTX_OPERAND(mutable_address_addr_global_, mutable_address_, first_type_, 1, Window_::global_)
+    NVPTX_OPERAND(mutable_address_addr_global_no2_, mutable_address_, first_type_, first_length_, Window_::global_)
+    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_value_no2_, data_, first_type_, first_length_, {})
+
+    builder_.line_(NVPTX_NEED(ANY), global_, u16_to_u8_);
+    builder_.head_ = "st";
+    builder_.suffix_(word_);
+    builder_.form_(with_addr_value_, asm_addr_value_, mutable_address_addr_global_, data_value_);
+
+    builder_.line_(NVPTX_NEED(ANY), global_, v4_, u32_);
+    builder_.suffix_(word_);
+    builder_.form_(with_addr_value_no2_, asm_addr_value_no2_, mutable_address_addr_global_no2_, data_value_no2_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_, L_ &l0_, L_ &l1_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%2%0], %1;") :  : "l"(l0_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 1) asm volatile(NVPTX_TEXT("%2%0], %1;") :  : "l"(l0_), "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 2) asm volatile(NVPTX_TEXT("%2%0], %1;") :  : "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 3) asm volatile(NVPTX_TEXT("%5%0], {%1, %2, %3, %4};") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(global_, "st needs the modifier global")
+    NVPTX_MESSAGE(mutable_address_addr_global_, "the operand addr of st must be a pointer that is not to const, aligned and with data of the type in the opcode; an integer is no address here")
+    NVPTX_MESSAGE(mutable_address_addr_global_no2_, "the operand addr of st must be a pointer that is not to const, aligned and with data of the type in the opcode; an integer is no address here")
+    NVPTX_MESSAGE(data_value_, "the operand value of st must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_value_no2_, "the operand value of st must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_addr_value_, "st with these modifiers takes the operands (addr, value)")
+    NVPTX_PARAMETERS(with_addr_value_no2_, "st with these modifiers takes the operands (addr, value)")
+    NVPTX_MESSAGE(suffixes_, "st has several variants for this call; choose one with the modifiers word")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Addr_, class Value_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_addr_value_>, Addr_ &addr_, Value_ &value_) {
+    if constexpr (Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Addr_, class Value_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_addr_value_no2_>, Addr_ &addr_, Value_ &value_) {
+    asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), NVPTX_OPCODE : "memory");
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE ldg_st_ *next_(NVPTX_LAST_st *);
+NVPTX_DEVICE st_in_ldg_ *next_(NVPTX_LAST_st *);
 #undef NVPTX_LAST_st
-#define NVPTX_LAST_st ldg_st_
+#define NVPTX_LAST_st st_in_ldg_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
 /// Stores the word `value` at `addr`, as `store` does.
-///
-///     st.global(.u8|.u16|.u32|.u64) [addr], value;
-///     st.global.v4.u32 [addr], value;
-/// Among the modifiers, `word` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto st(T1_ addr_, T2_ value_)
-    -> decltype(invoke_<ldg_st_, 1, M_...>(addr_, value_)) {
-  return invoke_<ldg_st_, 1, M_...>(addr_, value_);
+template <auto... M_, class Addr_, class Value_,
+          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Addr_, Value_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, st_in_ldg_::with_addr_value_>::type_ st(Addr_ addr_, Value_ value_) {
+  return Chosen_<Variant_, st_in_ldg_::with_addr_value_>::call_(addr_, value_);
 }
 
 /// Stores the word `value` at `addr`, as `store` does.
-///
-///     st.global(.u8|.u16|.u32|.u64) [addr], value;
-///     st.global.v4.u32 [addr], value;
-/// Among the modifiers, `word` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto st(T1_ addr_, const T2_ &value_)
-    -> decltype(invoke_<ldg_st_, 2, M_...>(addr_, value_)) {
-  return invoke_<ldg_st_, 2, M_...>(addr_, value_);
+template <auto... M_, class Addr_, class Value_,
+          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Addr_, Value_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, st_in_ldg_::with_addr_value_no2_>::type_ st(Addr_ addr_, const Value_ &value_) {
+  return Chosen_<Variant_, st_in_ldg_::with_addr_value_no2_>::call_(addr_, value_);
 }
-#endif
 } // namespace nvptx
+#endif
 #endif

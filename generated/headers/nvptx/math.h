@@ -5,7 +5,7 @@
 #ifndef NVPTX_FAMILY_MATH_H
 #define NVPTX_FAMILY_MATH_H
 
-// A part of the family may have defined some of these macros, in other words.
+// A cut of this family may have defined some of these macros with another text, so redefining them must not warn.
 #if defined(NVPTX_PART_OF_MATH) && defined(__CUDACC_RTC__)
 #pragma nv_diag_suppress 47
 #elif defined(NVPTX_PART_OF_MATH) && defined(_MSC_VER)
@@ -19,17 +19,17 @@
 
 #if NVPTX_ON_GPU
 
-/// Returns the magnitude of `a`. A NaN gives an unspecified NaN.
+/// Returns the absolute value of `a`. A NaN gives an unspecified NaN.
 ///     abs.bf16 result, a;
-NVPTX_FOR_SM80_PTX70(NVPTX_PURE nvptx_bf16 ptx_abs_bf16(nvptx_bf16 a_), {
+NVPTX_FOR_SM80_PTX70(NVPTX_PURE nvptx_bf16 ptx_abs_bf16, TAKES_(nvptx_bf16 a_), {
   nvptx_bf16 result_;
   NVPTX_ASM("abs.bf16 %0, %1;" : "=h"(result_.bits) : "h"(a_.bits));
   return result_;
 })
 
-/// Returns the magnitude of `a`. A NaN gives an unspecified NaN. It works on both halves.
+/// Returns the absolute value of `a`. A NaN gives an unspecified NaN. It works on both halves.
 ///     abs.bf16x2 result, a;
-NVPTX_FOR_SM80_PTX70(NVPTX_PURE nvptx_bf16x2 ptx_abs_bf16x2(nvptx_bf16x2 a_), {
+NVPTX_FOR_SM80_PTX70(NVPTX_PURE nvptx_bf16x2 ptx_abs_bf16x2, TAKES_(nvptx_bf16x2 a_), {
   nvptx_bf16x2 result_;
   NVPTX_ASM("abs.bf16x2 %0, %1;" : "=r"(result_.bits) : "r"(a_.bits));
   return result_;
@@ -38,49 +38,49 @@ NVPTX_FOR_SM80_PTX70(NVPTX_PURE nvptx_bf16x2 ptx_abs_bf16x2(nvptx_bf16x2 a_), {
 // <opcode> result, a;
 // nvptx_f16 <name>(nvptx_f16 a)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name(nvptx_f16 a_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name, TAKES_(nvptx_f16 a_), { \
     nvptx_f16 result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=h"(result_.bits) : "h"(a_.bits)); \
     return result_; \
   })
-/// Returns the magnitude of `a`. A NaN gives an unspecified NaN.
+/// Returns the absolute value of `a`. A NaN gives an unspecified NaN.
 NVPTX_WRAP(SM53_PTX65, ptx_abs_f16, "abs.f16")
-/// Returns the magnitude of `a`. A NaN gives an unspecified NaN. Subnormal numbers count as zero.
+/// Returns the absolute value of `a`. A NaN gives an unspecified NaN. Subnormal numbers count as zero.
 NVPTX_WRAP(SM53_PTX65, ptx_abs_ftz_f16, "abs.ftz.f16")
 #undef NVPTX_WRAP
 
 // <opcode> result, a;
 // nvptx_f16x2 <name>(nvptx_f16x2 a)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(nvptx_f16x2 a_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name, TAKES_(nvptx_f16x2 a_), { \
     nvptx_f16x2 result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=r"(result_.bits) : "r"(a_.bits)); \
     return result_; \
   })
-/// Returns the magnitude of `a`. A NaN gives an unspecified NaN. It works on both halves.
+/// Returns the absolute value of `a`. A NaN gives an unspecified NaN. It works on both halves.
 NVPTX_WRAP(SM53_PTX65, ptx_abs_f16x2, "abs.f16x2")
-/// Returns the magnitude of `a`. A NaN gives an unspecified NaN. Subnormal numbers count as zero. It works on both
-/// halves.
+/// Returns the absolute value of `a`. A NaN gives an unspecified NaN. Subnormal numbers count as zero. It works on
+/// both halves.
 NVPTX_WRAP(SM53_PTX65, ptx_abs_ftz_f16x2, "abs.ftz.f16x2")
 #undef NVPTX_WRAP
 
 // <opcode> result, a;
 // float <name>(float a)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name, TAKES_(float a_), { \
     float result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=f"(result_) : "f"(a_)); \
     return result_; \
   })
-/// Returns the magnitude of `a`. A NaN gives an unspecified NaN.
+/// Returns the absolute value of `a`. A NaN gives an unspecified NaN.
 NVPTX_WRAP(ANY, ptx_abs_f32, "abs.f32")
-/// Returns the magnitude of `a`. A NaN gives an unspecified NaN. Subnormal numbers count as zero.
+/// Returns the absolute value of `a`. A NaN gives an unspecified NaN. Subnormal numbers count as zero.
 NVPTX_WRAP(ANY, ptx_abs_ftz_f32, "abs.ftz.f32")
 #undef NVPTX_WRAP
 
-/// Returns the magnitude of `a`. A NaN stays as it is.
+/// Returns the absolute value of `a`. A NaN stays as it is.
 ///     abs.f64 result, a;
-NVPTX_FOR_ANY(NVPTX_PURE double ptx_abs_f64(double a_), {
+NVPTX_FOR_ANY(NVPTX_PURE double ptx_abs_f64, TAKES_(double a_), {
   double result_;
   NVPTX_ASM("abs.f64 %0, %1;" : "=d"(result_) : "d"(a_));
   return result_;
@@ -89,7 +89,7 @@ NVPTX_FOR_ANY(NVPTX_PURE double ptx_abs_f64(double a_), {
 // <opcode> result, a, b;
 // nvptx_bf16 <name>(nvptx_bf16 a, nvptx_bf16 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16 Name(nvptx_bf16 a_, nvptx_bf16 b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16 Name, TAKES_(nvptx_bf16 a_, nvptx_bf16 b_), { \
     nvptx_bf16 result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result_.bits) : "h"(a_.bits), "h"(b_.bits)); \
     return result_; \
@@ -103,7 +103,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_add_rn_bf16, "add.rn.bf16")
 // <opcode> result, a, b;
 // nvptx_bf16x2 <name>(nvptx_bf16x2 a, nvptx_bf16x2 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16x2 Name(nvptx_bf16x2 a_, nvptx_bf16x2 b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16x2 Name, TAKES_(nvptx_bf16x2 a_, nvptx_bf16x2 b_), { \
     nvptx_bf16x2 result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_.bits) : "r"(a_.bits), "r"(b_.bits)); \
     return result_; \
@@ -117,7 +117,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_add_rn_bf16x2, "add.rn.bf16x2")
 // <opcode> result, a, b;
 // nvptx_f16 <name>(nvptx_f16 a, nvptx_f16 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name(nvptx_f16 a_, nvptx_f16 b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name, TAKES_(nvptx_f16 a_, nvptx_f16 b_), { \
     nvptx_f16 result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result_.bits) : "h"(a_.bits), "h"(b_.bits)); \
     return result_; \
@@ -147,7 +147,7 @@ NVPTX_WRAP(SM53_PTX42, ptx_add_rn_sat_f16, "add.rn.sat.f16")
 // <opcode> result, a, b;
 // nvptx_f16x2 <name>(nvptx_f16x2 a, nvptx_f16x2 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(nvptx_f16x2 a_, nvptx_f16x2 b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name, TAKES_(nvptx_f16x2 a_, nvptx_f16x2 b_), { \
     nvptx_f16x2 result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_.bits) : "r"(a_.bits), "r"(b_.bits)); \
     return result_; \
@@ -178,7 +178,7 @@ NVPTX_WRAP(SM53_PTX42, ptx_add_rn_sat_f16x2, "add.rn.sat.f16x2")
 // <opcode> result, a, b;
 // float <name>(float a, float b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a_, float b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name, TAKES_(float a_, float b_), { \
     float result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=f"(result_) : "f"(a_), "f"(b_)); \
     return result_; \
@@ -235,7 +235,7 @@ NVPTX_WRAP(ANY, ptx_add_rp_sat_f32, "add.rp.sat.f32")
 // <opcode> result, a, b;
 // double <name>(double a, double b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE double Name(double a_, double b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE double Name, TAKES_(double a_, double b_), { \
     double result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=d"(result_) : "d"(a_), "d"(b_)); \
     return result_; \
@@ -255,7 +255,7 @@ NVPTX_WRAP(ANY, ptx_add_rp_f64, "add.rp.f64")
 // .reg .b64 a2, b2, result2; mov.b64 a2, a; mov.b64 b2, b; <opcode> result2, a2, b2; mov.b64 result, result2;
 // nvptx_f32x2 <name>(nvptx_f32x2 a, nvptx_f32x2 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f32x2 Name(nvptx_f32x2 a_, nvptx_f32x2 b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f32x2 Name, TAKES_(nvptx_f32x2 a_, nvptx_f32x2 b_), { \
     nvptx_f32x2 result_; \
     NVPTX_ASM("{ .reg .f32 result_0; .reg .f32 result_1; .reg .b64 a2, b2, result2; mov.b64 a2, {%2, %3}; mov.b64 b2, {%4, %5}; " Opcode " result2, a2, b2; mov.b64 {result_0, result_1}, result2; mov.f32 %0, result_0; mov.f32 %1, result_1; }" \
       : "=f"(result_.v[0]), "=f"(result_.v[1]) : "f"(a_.v[0]), "f"(a_.v[1]), "f"(b_.v[0]), "f"(b_.v[1])); \
@@ -286,7 +286,7 @@ NVPTX_WRAP(SM100_PTX86, ptx_add_rp_ftz_f32x2, "add.rp.ftz.f32x2")
 
 /// Returns `value` with the sign of `sign`. C's `copysign` takes them the other way round.
 ///     copysign.f32 result, sign, value;
-NVPTX_FOR_ANY(NVPTX_PURE float ptx_copysign_f32(float sign_, float value_), {
+NVPTX_FOR_ANY(NVPTX_PURE float ptx_copysign_f32, TAKES_(float sign_, float value_), {
   float result_;
   NVPTX_ASM("copysign.f32 %0, %1, %2;" : "=f"(result_) : "f"(sign_), "f"(value_));
   return result_;
@@ -294,7 +294,7 @@ NVPTX_FOR_ANY(NVPTX_PURE float ptx_copysign_f32(float sign_, float value_), {
 
 /// Returns `value` with the sign of `sign`. C's `copysign` takes them the other way round.
 ///     copysign.f64 result, sign, value;
-NVPTX_FOR_ANY(NVPTX_PURE double ptx_copysign_f64(double sign_, double value_), {
+NVPTX_FOR_ANY(NVPTX_PURE double ptx_copysign_f64, TAKES_(double sign_, double value_), {
   double result_;
   NVPTX_ASM("copysign.f64 %0, %1, %2;" : "=d"(result_) : "d"(sign_), "d"(value_));
   return result_;
@@ -303,7 +303,7 @@ NVPTX_FOR_ANY(NVPTX_PURE double ptx_copysign_f64(double sign_, double value_), {
 // <opcode> result, a;
 // float <name>(float a)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name, TAKES_(float a_), { \
     float result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=f"(result_) : "f"(a_)); \
     return result_; \
@@ -317,7 +317,7 @@ NVPTX_WRAP(ANY, ptx_cos_approx_ftz_f32, "cos.approx.ftz.f32")
 // <opcode> result, a, b;
 // float <name>(float a, float b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a_, float b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name, TAKES_(float a_, float b_), { \
     float result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=f"(result_) : "f"(a_), "f"(b_)); \
     return result_; \
@@ -353,7 +353,7 @@ NVPTX_WRAP(ANY, ptx_div_rp_ftz_f32, "div.rp.ftz.f32")
 // <opcode> result, a, b;
 // double <name>(double a, double b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE double Name(double a_, double b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE double Name, TAKES_(double a_, double b_), { \
     double result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=d"(result_) : "d"(a_), "d"(b_)); \
     return result_; \
@@ -370,7 +370,7 @@ NVPTX_WRAP(ANY, ptx_div_rp_f64, "div.rp.f64")
 
 /// Approximates 2 to the power of `a`. Subnormal numbers count as zero.
 ///     ex2.approx.ftz.bf16 result, a;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_ex2_approx_ftz_bf16(nvptx_bf16 a_), {
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_ex2_approx_ftz_bf16, TAKES_(nvptx_bf16 a_), {
   nvptx_bf16 result_;
   NVPTX_ASM("ex2.approx.ftz.bf16 %0, %1;" : "=h"(result_.bits) : "h"(a_.bits));
   return result_;
@@ -378,7 +378,7 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_ex2_approx_ftz_bf16(nvptx_bf16 a_
 
 /// Approximates 2 to the power of `a`. Subnormal numbers count as zero. It works on both halves.
 ///     ex2.approx.ftz.bf16x2 result, a;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16x2 ptx_ex2_approx_ftz_bf16x2(nvptx_bf16x2 a_), {
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16x2 ptx_ex2_approx_ftz_bf16x2, TAKES_(nvptx_bf16x2 a_), {
   nvptx_bf16x2 result_;
   NVPTX_ASM("ex2.approx.ftz.bf16x2 %0, %1;" : "=r"(result_.bits) : "r"(a_.bits));
   return result_;
@@ -386,7 +386,7 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16x2 ptx_ex2_approx_ftz_bf16x2(nvptx_bf1
 
 /// Approximates 2 to the power of `a`.
 ///     ex2.approx.f16 result, a;
-NVPTX_FOR_SM75_PTX70(NVPTX_PURE nvptx_f16 ptx_ex2_approx_f16(nvptx_f16 a_), {
+NVPTX_FOR_SM75_PTX70(NVPTX_PURE nvptx_f16 ptx_ex2_approx_f16, TAKES_(nvptx_f16 a_), {
   nvptx_f16 result_;
   NVPTX_ASM("ex2.approx.f16 %0, %1;" : "=h"(result_.bits) : "h"(a_.bits));
   return result_;
@@ -394,7 +394,7 @@ NVPTX_FOR_SM75_PTX70(NVPTX_PURE nvptx_f16 ptx_ex2_approx_f16(nvptx_f16 a_), {
 
 /// Approximates 2 to the power of `a`. It works on both halves.
 ///     ex2.approx.f16x2 result, a;
-NVPTX_FOR_SM75_PTX70(NVPTX_PURE nvptx_f16x2 ptx_ex2_approx_f16x2(nvptx_f16x2 a_), {
+NVPTX_FOR_SM75_PTX70(NVPTX_PURE nvptx_f16x2 ptx_ex2_approx_f16x2, TAKES_(nvptx_f16x2 a_), {
   nvptx_f16x2 result_;
   NVPTX_ASM("ex2.approx.f16x2 %0, %1;" : "=r"(result_.bits) : "r"(a_.bits));
   return result_;
@@ -403,7 +403,7 @@ NVPTX_FOR_SM75_PTX70(NVPTX_PURE nvptx_f16x2 ptx_ex2_approx_f16x2(nvptx_f16x2 a_)
 // <opcode> result, a;
 // float <name>(float a)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name, TAKES_(float a_), { \
     float result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=f"(result_) : "f"(a_)); \
     return result_; \
@@ -417,179 +417,184 @@ NVPTX_WRAP(ANY, ptx_ex2_approx_ftz_f32, "ex2.approx.ftz.f32")
 // <opcode> result, a, b, c;
 // nvptx_bf16 <name>(nvptx_bf16 a, nvptx_bf16 b, nvptx_bf16 c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16 Name(nvptx_bf16 a_, nvptx_bf16 b_, nvptx_bf16 c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16 Name, TAKES_(nvptx_bf16 a_, nvptx_bf16 b_, nvptx_bf16 c_), { \
     nvptx_bf16 result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" \
       : "=h"(result_.bits) : "h"(a_.bits), "h"(b_.bits), "h"(c_.bits)); \
     return result_; \
   })
-/// Returns `a` × `b` + `c`, rounded once, to nearest even.
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even.
 NVPTX_WRAP(SM80_PTX70, ptx_fma_rn_bf16, "fma.rn.bf16")
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero.
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero.
 NVPTX_WRAP(SM80_PTX70, ptx_fma_rn_relu_bf16, "fma.rn.relu.bf16")
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy
-/// gives out of bounds.
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN
+/// that a tensor copy gives out of bounds.
 NVPTX_WRAP(SM90_PTX81, ptx_fma_rn_oob_bf16, "fma.rn.oob.bf16")
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy
-/// gives out of bounds. A negative result becomes zero.
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN
+/// that a tensor copy gives out of bounds. A negative result becomes zero.
 NVPTX_WRAP(SM90_PTX81, ptx_fma_rn_oob_relu_bf16, "fma.rn.oob.relu.bf16")
 #undef NVPTX_WRAP
 
 // <opcode> result, a, b, c;
 // nvptx_bf16x2 <name>(nvptx_bf16x2 a, nvptx_bf16x2 b, nvptx_bf16x2 c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16x2 Name(nvptx_bf16x2 a_, nvptx_bf16x2 b_, nvptx_bf16x2 c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16x2 Name, TAKES_(nvptx_bf16x2 a_, nvptx_bf16x2 b_, nvptx_bf16x2 c_), { \
     nvptx_bf16x2 result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" \
       : "=r"(result_.bits) : "r"(a_.bits), "r"(b_.bits), "r"(c_.bits)); \
     return result_; \
   })
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero. It works on both
-/// halves.
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero.
+/// It works on both halves.
 NVPTX_WRAP(SM80_PTX70, ptx_fma_rn_relu_bf16x2, "fma.rn.relu.bf16x2")
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy
-/// gives out of bounds. A negative result becomes zero. It works on both halves.
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN
+/// that a tensor copy gives out of bounds. A negative result becomes zero. It works on both halves.
 NVPTX_WRAP(SM90_PTX81, ptx_fma_rn_oob_relu_bf16x2, "fma.rn.oob.relu.bf16x2")
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy
-/// gives out of bounds. It works on both halves.
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN
+/// that a tensor copy gives out of bounds. It works on both halves.
 NVPTX_WRAP(SM90_PTX81, ptx_fma_rn_oob_bf16x2, "fma.rn.oob.bf16x2")
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. It works on both halves.
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. It works on both halves.
 NVPTX_WRAP(SM80_PTX70, ptx_fma_rn_bf16x2, "fma.rn.bf16x2")
 #undef NVPTX_WRAP
 
 // <opcode> result, a, b, c;
 // nvptx_f16 <name>(nvptx_f16 a, nvptx_f16 b, nvptx_f16 c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name(nvptx_f16 a_, nvptx_f16 b_, nvptx_f16 c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name, TAKES_(nvptx_f16 a_, nvptx_f16 b_, nvptx_f16 c_), { \
     nvptx_f16 result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" \
       : "=h"(result_.bits) : "h"(a_.bits), "h"(b_.bits), "h"(c_.bits)); \
     return result_; \
   })
-/// Returns `a` × `b` + `c`, rounded once, to nearest even.
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even.
 NVPTX_WRAP(SM53_PTX42, ptx_fma_rn_f16, "fma.rn.f16")
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero.
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero.
 NVPTX_WRAP(SM80_PTX70, ptx_fma_rn_relu_f16, "fma.rn.relu.f16")
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy
-/// gives out of bounds.
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN
+/// that a tensor copy gives out of bounds.
 NVPTX_WRAP(SM90_PTX81, ptx_fma_rn_oob_f16, "fma.rn.oob.f16")
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy
-/// gives out of bounds. A negative result becomes zero.
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN
+/// that a tensor copy gives out of bounds. A negative result becomes zero.
 NVPTX_WRAP(SM90_PTX81, ptx_fma_rn_oob_relu_f16, "fma.rn.oob.relu.f16")
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero.
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero.
 NVPTX_WRAP(SM53_PTX42, ptx_fma_rn_ftz_f16, "fma.rn.ftz.f16")
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. A negative result
-/// becomes zero.
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero.
+/// A negative result becomes zero.
 NVPTX_WRAP(SM80_PTX70, ptx_fma_rn_ftz_relu_f16, "fma.rn.ftz.relu.f16")
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. The result is clamped
-/// to [0, 1], and NaN becomes 0.
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero.
+/// The result is clamped to [0, 1], and NaN becomes 0.
 NVPTX_WRAP(SM53_PTX42, ptx_fma_rn_ftz_sat_f16, "fma.rn.ftz.sat.f16")
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to [0, 1], and NaN becomes 0.
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to [0, 1],
+/// and NaN becomes 0.
 NVPTX_WRAP(SM53_PTX42, ptx_fma_rn_sat_f16, "fma.rn.sat.f16")
 #undef NVPTX_WRAP
 
 // <opcode> result, a, b, c;
 // nvptx_f16x2 <name>(nvptx_f16x2 a, nvptx_f16x2 b, nvptx_f16x2 c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(nvptx_f16x2 a_, nvptx_f16x2 b_, nvptx_f16x2 c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name, TAKES_(nvptx_f16x2 a_, nvptx_f16x2 b_, nvptx_f16x2 c_), { \
     nvptx_f16x2 result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" \
       : "=r"(result_.bits) : "r"(a_.bits), "r"(b_.bits), "r"(c_.bits)); \
     return result_; \
   })
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero. It works on both
-/// halves.
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero.
+/// It works on both halves.
 NVPTX_WRAP(SM80_PTX70, ptx_fma_rn_relu_f16x2, "fma.rn.relu.f16x2")
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy
-/// gives out of bounds. A negative result becomes zero. It works on both halves.
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN
+/// that a tensor copy gives out of bounds. A negative result becomes zero. It works on both halves.
 NVPTX_WRAP(SM90_PTX81, ptx_fma_rn_oob_relu_f16x2, "fma.rn.oob.relu.f16x2")
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy
-/// gives out of bounds. It works on both halves.
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN
+/// that a tensor copy gives out of bounds. It works on both halves.
 NVPTX_WRAP(SM90_PTX81, ptx_fma_rn_oob_f16x2, "fma.rn.oob.f16x2")
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. It works on both halves.
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. It works on both halves.
 NVPTX_WRAP(SM53_PTX42, ptx_fma_rn_f16x2, "fma.rn.f16x2")
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. A negative result
-/// becomes zero. It works on both halves.
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero.
+/// A negative result becomes zero. It works on both halves.
 NVPTX_WRAP(SM80_PTX70, ptx_fma_rn_ftz_relu_f16x2, "fma.rn.ftz.relu.f16x2")
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. It works on both
-/// halves.
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero.
+/// It works on both halves.
 NVPTX_WRAP(SM53_PTX42, ptx_fma_rn_ftz_f16x2, "fma.rn.ftz.f16x2")
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. The result is clamped
-/// to [0, 1], and NaN becomes 0. It works on both halves.
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero.
+/// The result is clamped to [0, 1], and NaN becomes 0. It works on both halves.
 NVPTX_WRAP(SM53_PTX42, ptx_fma_rn_ftz_sat_f16x2, "fma.rn.ftz.sat.f16x2")
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to [0, 1], and NaN becomes 0. It
-/// works on both halves.
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to [0, 1],
+/// and NaN becomes 0. It works on both halves.
 NVPTX_WRAP(SM53_PTX42, ptx_fma_rn_sat_f16x2, "fma.rn.sat.f16x2")
 #undef NVPTX_WRAP
 
 // <opcode> result, a, b, c;
 // float <name>(float a, float b, float c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a_, float b_, float c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name, TAKES_(float a_, float b_, float c_), { \
     float result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=f"(result_) : "f"(a_), "f"(b_), "f"(c_)); \
     return result_; \
   })
-/// Returns `a` × `b` + `c`, rounded once, down.
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, down.
 NVPTX_WRAP(ANY, ptx_fma_rm_f32, "fma.rm.f32")
-/// Returns `a` × `b` + `c`, rounded once, down. Subnormal numbers count as zero.
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, down. Subnormal numbers count as zero.
 NVPTX_WRAP(ANY, ptx_fma_rm_ftz_f32, "fma.rm.ftz.f32")
-/// Returns `a` × `b` + `c`, rounded once, down. Subnormal numbers count as zero. The result is clamped to [0, 1],
-/// and NaN becomes 0.
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, down. Subnormal numbers count as zero. The result
+/// is clamped to [0, 1], and NaN becomes 0.
 NVPTX_WRAP(ANY, ptx_fma_rm_ftz_sat_f32, "fma.rm.ftz.sat.f32")
-/// Returns `a` × `b` + `c`, rounded once, down. The result is clamped to [0, 1], and NaN becomes 0.
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, down. The result is clamped to [0, 1], and NaN
+/// becomes 0.
 NVPTX_WRAP(ANY, ptx_fma_rm_sat_f32, "fma.rm.sat.f32")
-/// Returns `a` × `b` + `c`, rounded once, to nearest even.
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even.
 NVPTX_WRAP(ANY, ptx_fma_rn_f32, "fma.rn.f32")
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero.
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero.
 NVPTX_WRAP(ANY, ptx_fma_rn_ftz_f32, "fma.rn.ftz.f32")
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. The result is clamped
-/// to [0, 1], and NaN becomes 0.
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero.
+/// The result is clamped to [0, 1], and NaN becomes 0.
 NVPTX_WRAP(ANY, ptx_fma_rn_ftz_sat_f32, "fma.rn.ftz.sat.f32")
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to [0, 1], and NaN becomes 0.
-NVPTX_WRAP(ANY, ptx_fma_rn_sat_f32, "fma.rn.sat.f32")
-/// Returns `a` × `b` + `c`, rounded once, toward zero.
-NVPTX_WRAP(ANY, ptx_fma_rz_f32, "fma.rz.f32")
-/// Returns `a` × `b` + `c`, rounded once, toward zero. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_fma_rz_ftz_f32, "fma.rz.ftz.f32")
-/// Returns `a` × `b` + `c`, rounded once, toward zero. Subnormal numbers count as zero. The result is clamped to
-/// [0, 1], and NaN becomes 0.
-NVPTX_WRAP(ANY, ptx_fma_rz_ftz_sat_f32, "fma.rz.ftz.sat.f32")
-/// Returns `a` × `b` + `c`, rounded once, toward zero. The result is clamped to [0, 1], and NaN becomes 0.
-NVPTX_WRAP(ANY, ptx_fma_rz_sat_f32, "fma.rz.sat.f32")
-/// Returns `a` × `b` + `c`, rounded once, up.
-NVPTX_WRAP(ANY, ptx_fma_rp_f32, "fma.rp.f32")
-/// Returns `a` × `b` + `c`, rounded once, up. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_fma_rp_ftz_f32, "fma.rp.ftz.f32")
-/// Returns `a` × `b` + `c`, rounded once, up. Subnormal numbers count as zero. The result is clamped to [0, 1],
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to [0, 1],
 /// and NaN becomes 0.
+NVPTX_WRAP(ANY, ptx_fma_rn_sat_f32, "fma.rn.sat.f32")
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, toward zero.
+NVPTX_WRAP(ANY, ptx_fma_rz_f32, "fma.rz.f32")
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, toward zero. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_fma_rz_ftz_f32, "fma.rz.ftz.f32")
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, toward zero. Subnormal numbers count as zero. The
+/// result is clamped to [0, 1], and NaN becomes 0.
+NVPTX_WRAP(ANY, ptx_fma_rz_ftz_sat_f32, "fma.rz.ftz.sat.f32")
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, toward zero. The result is clamped to [0, 1], and
+/// NaN becomes 0.
+NVPTX_WRAP(ANY, ptx_fma_rz_sat_f32, "fma.rz.sat.f32")
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, up.
+NVPTX_WRAP(ANY, ptx_fma_rp_f32, "fma.rp.f32")
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, up. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_fma_rp_ftz_f32, "fma.rp.ftz.f32")
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, up. Subnormal numbers count as zero. The result
+/// is clamped to [0, 1], and NaN becomes 0.
 NVPTX_WRAP(ANY, ptx_fma_rp_ftz_sat_f32, "fma.rp.ftz.sat.f32")
-/// Returns `a` × `b` + `c`, rounded once, up. The result is clamped to [0, 1], and NaN becomes 0.
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, up. The result is clamped to [0, 1], and NaN
+/// becomes 0.
 NVPTX_WRAP(ANY, ptx_fma_rp_sat_f32, "fma.rp.sat.f32")
 #undef NVPTX_WRAP
 
 // <opcode> result, a, b, c;
 // double <name>(double a, double b, double c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE double Name(double a_, double b_, double c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE double Name, TAKES_(double a_, double b_, double c_), { \
     double result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=d"(result_) : "d"(a_), "d"(b_), "d"(c_)); \
     return result_; \
   })
-/// Returns `a` × `b` + `c`, rounded once, down.
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, down.
 NVPTX_WRAP(ANY, ptx_fma_rm_f64, "fma.rm.f64")
-/// Returns `a` × `b` + `c`, rounded once, to nearest even.
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even.
 NVPTX_WRAP(ANY, ptx_fma_rn_f64, "fma.rn.f64")
-/// Returns `a` × `b` + `c`, rounded once, toward zero.
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, toward zero.
 NVPTX_WRAP(ANY, ptx_fma_rz_f64, "fma.rz.f64")
-/// Returns `a` × `b` + `c`, rounded once, up.
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, up.
 NVPTX_WRAP(ANY, ptx_fma_rp_f64, "fma.rp.f64")
 #undef NVPTX_WRAP
 
 // .reg .b64 a2, b2, c2, result2; mov.b64 a2, a; mov.b64 b2, b; mov.b64 c2, c; <opcode> result2, a2, b2, c2; mov.b64 result, result2;
 // nvptx_f32x2 <name>(nvptx_f32x2 a, nvptx_f32x2 b, nvptx_f32x2 c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f32x2 Name(nvptx_f32x2 a_, nvptx_f32x2 b_, nvptx_f32x2 c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f32x2 Name, TAKES_(nvptx_f32x2 a_, nvptx_f32x2 b_, nvptx_f32x2 c_), { \
     nvptx_f32x2 result_; \
     NVPTX_ASM("{ .reg .f32 result_0; .reg .f32 result_1; .reg .b64 a2, b2, c2, result2; mov.b64 a2, {%2, %3}; mov.b64 b2, {%4, %5}; mov.b64 c2, {%6, %7}; " Opcode " result2, a2, b2, c2; mov.b64 {result_0, result_1}, result2; mov.f32 %0, result_0; mov.f32 %1, result_1; }" \
       : "=f"(result_.v[0]), "=f"(result_.v[1]) : "f"(a_.v[0]), "f"(a_.v[1]), "f"(b_.v[0]), "f"(b_.v[1]), "f"(c_.v[0]), "f"(c_.v[1])); \
@@ -616,7 +621,7 @@ NVPTX_WRAP(SM100_PTX86, ptx_fma_rp_ftz_f32x2, "fma.rp.ftz.f32x2")
 // <opcode> result, a;
 // float <name>(float a)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name, TAKES_(float a_), { \
     float result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=f"(result_) : "f"(a_)); \
     return result_; \
@@ -629,7 +634,7 @@ NVPTX_WRAP(ANY, ptx_lg2_approx_ftz_f32, "lg2.approx.ftz.f32")
 
 /// Returns `a` × `b` + `c`, rounded once, to nearest even, as `fma` does.
 ///     mad.rn.f32 result, a, b, c;
-NVPTX_FOR_ANY(NVPTX_PURE float ptx_mad_rn_f32(float a_, float b_, float c_), {
+NVPTX_FOR_ANY(NVPTX_PURE float ptx_mad_rn_f32, TAKES_(float a_, float b_, float c_), {
   float result_;
   NVPTX_ASM("mad.rn.f32 %0, %1, %2, %3;" : "=f"(result_) : "f"(a_), "f"(b_), "f"(c_));
   return result_;
@@ -637,7 +642,7 @@ NVPTX_FOR_ANY(NVPTX_PURE float ptx_mad_rn_f32(float a_, float b_, float c_), {
 
 /// Returns `a` × `b` + `c`, rounded once, to nearest even, as `fma` does.
 ///     mad.rn.f64 result, a, b, c;
-NVPTX_FOR_ANY(NVPTX_PURE double ptx_mad_rn_f64(double a_, double b_, double c_), {
+NVPTX_FOR_ANY(NVPTX_PURE double ptx_mad_rn_f64, TAKES_(double a_, double b_, double c_), {
   double result_;
   NVPTX_ASM("mad.rn.f64 %0, %1, %2, %3;" : "=d"(result_) : "d"(a_), "d"(b_), "d"(c_));
   return result_;
@@ -646,7 +651,7 @@ NVPTX_FOR_ANY(NVPTX_PURE double ptx_mad_rn_f64(double a_, double b_, double c_),
 // <opcode> result, a, b, c;
 // float <name>(float a, float b, float c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a_, float b_, float c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name, TAKES_(float a_, float b_, float c_), { \
     float result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=f"(result_) : "f"(a_), "f"(b_), "f"(c_)); \
     return result_; \
@@ -677,7 +682,7 @@ NVPTX_WRAP(SM100_PTX88, ptx_max_ftz_nan_abs_f32_of3, "max.ftz.NaN.abs.f32")
 // <opcode> result, a, b;
 // nvptx_bf16 <name>(nvptx_bf16 a, nvptx_bf16 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16 Name(nvptx_bf16 a_, nvptx_bf16 b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16 Name, TAKES_(nvptx_bf16 a_, nvptx_bf16 b_), { \
     nvptx_bf16 result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result_.bits) : "h"(a_.bits), "h"(b_.bits)); \
     return result_; \
@@ -697,7 +702,7 @@ NVPTX_WRAP(SM86_PTX72, ptx_max_nan_xorsign_abs_bf16, "max.NaN.xorsign.abs.bf16")
 // <opcode> result, a, b;
 // nvptx_bf16x2 <name>(nvptx_bf16x2 a, nvptx_bf16x2 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16x2 Name(nvptx_bf16x2 a_, nvptx_bf16x2 b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16x2 Name, TAKES_(nvptx_bf16x2 a_, nvptx_bf16x2 b_), { \
     nvptx_bf16x2 result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_.bits) : "r"(a_.bits), "r"(b_.bits)); \
     return result_; \
@@ -718,7 +723,7 @@ NVPTX_WRAP(SM86_PTX72, ptx_max_nan_xorsign_abs_bf16x2, "max.NaN.xorsign.abs.bf16
 // <opcode> result, a, b;
 // nvptx_f16 <name>(nvptx_f16 a, nvptx_f16 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name(nvptx_f16 a_, nvptx_f16 b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name, TAKES_(nvptx_f16 a_, nvptx_f16 b_), { \
     nvptx_f16 result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result_.bits) : "h"(a_.bits), "h"(b_.bits)); \
     return result_; \
@@ -750,7 +755,7 @@ NVPTX_WRAP(SM86_PTX72, ptx_max_ftz_nan_xorsign_abs_f16, "max.ftz.NaN.xorsign.abs
 // <opcode> result, a, b;
 // nvptx_f16x2 <name>(nvptx_f16x2 a, nvptx_f16x2 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(nvptx_f16x2 a_, nvptx_f16x2 b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name, TAKES_(nvptx_f16x2 a_, nvptx_f16x2 b_), { \
     nvptx_f16x2 result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_.bits) : "r"(a_.bits), "r"(b_.bits)); \
     return result_; \
@@ -783,7 +788,7 @@ NVPTX_WRAP(SM86_PTX72, ptx_max_ftz_nan_xorsign_abs_f16x2, "max.ftz.NaN.xorsign.a
 // <opcode> result, a, b;
 // float <name>(float a, float b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a_, float b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name, TAKES_(float a_, float b_), { \
     float result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=f"(result_) : "f"(a_), "f"(b_)); \
     return result_; \
@@ -814,7 +819,7 @@ NVPTX_WRAP(SM86_PTX72, ptx_max_ftz_nan_xorsign_abs_f32, "max.ftz.NaN.xorsign.abs
 
 /// Returns the maximum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number.
 ///     max.f64 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE double ptx_max_f64(double a_, double b_), {
+NVPTX_FOR_ANY(NVPTX_PURE double ptx_max_f64, TAKES_(double a_, double b_), {
   double result_;
   NVPTX_ASM("max.f64 %0, %1, %2;" : "=d"(result_) : "d"(a_), "d"(b_));
   return result_;
@@ -823,7 +828,7 @@ NVPTX_FOR_ANY(NVPTX_PURE double ptx_max_f64(double a_, double b_), {
 // <opcode> result, a, b, c;
 // float <name>(float a, float b, float c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a_, float b_, float c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name, TAKES_(float a_, float b_, float c_), { \
     float result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=f"(result_) : "f"(a_), "f"(b_), "f"(c_)); \
     return result_; \
@@ -854,7 +859,7 @@ NVPTX_WRAP(SM100_PTX88, ptx_min_ftz_nan_abs_f32_of3, "min.ftz.NaN.abs.f32")
 // <opcode> result, a, b;
 // nvptx_bf16 <name>(nvptx_bf16 a, nvptx_bf16 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16 Name(nvptx_bf16 a_, nvptx_bf16 b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16 Name, TAKES_(nvptx_bf16 a_, nvptx_bf16 b_), { \
     nvptx_bf16 result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result_.bits) : "h"(a_.bits), "h"(b_.bits)); \
     return result_; \
@@ -874,7 +879,7 @@ NVPTX_WRAP(SM86_PTX72, ptx_min_nan_xorsign_abs_bf16, "min.NaN.xorsign.abs.bf16")
 // <opcode> result, a, b;
 // nvptx_bf16x2 <name>(nvptx_bf16x2 a, nvptx_bf16x2 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16x2 Name(nvptx_bf16x2 a_, nvptx_bf16x2 b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16x2 Name, TAKES_(nvptx_bf16x2 a_, nvptx_bf16x2 b_), { \
     nvptx_bf16x2 result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_.bits) : "r"(a_.bits), "r"(b_.bits)); \
     return result_; \
@@ -895,7 +900,7 @@ NVPTX_WRAP(SM86_PTX72, ptx_min_nan_xorsign_abs_bf16x2, "min.NaN.xorsign.abs.bf16
 // <opcode> result, a, b;
 // nvptx_f16 <name>(nvptx_f16 a, nvptx_f16 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name(nvptx_f16 a_, nvptx_f16 b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name, TAKES_(nvptx_f16 a_, nvptx_f16 b_), { \
     nvptx_f16 result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result_.bits) : "h"(a_.bits), "h"(b_.bits)); \
     return result_; \
@@ -927,7 +932,7 @@ NVPTX_WRAP(SM86_PTX72, ptx_min_ftz_nan_xorsign_abs_f16, "min.ftz.NaN.xorsign.abs
 // <opcode> result, a, b;
 // nvptx_f16x2 <name>(nvptx_f16x2 a, nvptx_f16x2 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(nvptx_f16x2 a_, nvptx_f16x2 b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name, TAKES_(nvptx_f16x2 a_, nvptx_f16x2 b_), { \
     nvptx_f16x2 result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_.bits) : "r"(a_.bits), "r"(b_.bits)); \
     return result_; \
@@ -960,7 +965,7 @@ NVPTX_WRAP(SM86_PTX72, ptx_min_ftz_nan_xorsign_abs_f16x2, "min.ftz.NaN.xorsign.a
 // <opcode> result, a, b;
 // float <name>(float a, float b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a_, float b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name, TAKES_(float a_, float b_), { \
     float result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=f"(result_) : "f"(a_), "f"(b_)); \
     return result_; \
@@ -991,7 +996,7 @@ NVPTX_WRAP(SM86_PTX72, ptx_min_ftz_nan_xorsign_abs_f32, "min.ftz.NaN.xorsign.abs
 
 /// Returns the minimum of `a` and `b`. −0 is less than +0. A NaN counts only if there is no number.
 ///     min.f64 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE double ptx_min_f64(double a_, double b_), {
+NVPTX_FOR_ANY(NVPTX_PURE double ptx_min_f64, TAKES_(double a_, double b_), {
   double result_;
   NVPTX_ASM("min.f64 %0, %1, %2;" : "=d"(result_) : "d"(a_), "d"(b_));
   return result_;
@@ -1000,7 +1005,7 @@ NVPTX_FOR_ANY(NVPTX_PURE double ptx_min_f64(double a_, double b_), {
 // <opcode> result, a, b;
 // nvptx_bf16 <name>(nvptx_bf16 a, nvptx_bf16 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16 Name(nvptx_bf16 a_, nvptx_bf16 b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16 Name, TAKES_(nvptx_bf16 a_, nvptx_bf16 b_), { \
     nvptx_bf16 result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result_.bits) : "h"(a_.bits), "h"(b_.bits)); \
     return result_; \
@@ -1014,7 +1019,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_mul_rn_bf16, "mul.rn.bf16")
 // <opcode> result, a, b;
 // nvptx_bf16x2 <name>(nvptx_bf16x2 a, nvptx_bf16x2 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16x2 Name(nvptx_bf16x2 a_, nvptx_bf16x2 b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16x2 Name, TAKES_(nvptx_bf16x2 a_, nvptx_bf16x2 b_), { \
     nvptx_bf16x2 result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_.bits) : "r"(a_.bits), "r"(b_.bits)); \
     return result_; \
@@ -1028,7 +1033,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_mul_rn_bf16x2, "mul.rn.bf16x2")
 // <opcode> result, a, b;
 // nvptx_f16 <name>(nvptx_f16 a, nvptx_f16 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name(nvptx_f16 a_, nvptx_f16 b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name, TAKES_(nvptx_f16 a_, nvptx_f16 b_), { \
     nvptx_f16 result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result_.bits) : "h"(a_.bits), "h"(b_.bits)); \
     return result_; \
@@ -1058,7 +1063,7 @@ NVPTX_WRAP(SM53_PTX42, ptx_mul_rn_sat_f16, "mul.rn.sat.f16")
 // <opcode> result, a, b;
 // nvptx_f16x2 <name>(nvptx_f16x2 a, nvptx_f16x2 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(nvptx_f16x2 a_, nvptx_f16x2 b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name, TAKES_(nvptx_f16x2 a_, nvptx_f16x2 b_), { \
     nvptx_f16x2 result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_.bits) : "r"(a_.bits), "r"(b_.bits)); \
     return result_; \
@@ -1089,7 +1094,7 @@ NVPTX_WRAP(SM53_PTX42, ptx_mul_rn_sat_f16x2, "mul.rn.sat.f16x2")
 // <opcode> result, a, b;
 // float <name>(float a, float b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a_, float b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name, TAKES_(float a_, float b_), { \
     float result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=f"(result_) : "f"(a_), "f"(b_)); \
     return result_; \
@@ -1146,7 +1151,7 @@ NVPTX_WRAP(ANY, ptx_mul_rp_sat_f32, "mul.rp.sat.f32")
 // <opcode> result, a, b;
 // double <name>(double a, double b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE double Name(double a_, double b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE double Name, TAKES_(double a_, double b_), { \
     double result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=d"(result_) : "d"(a_), "d"(b_)); \
     return result_; \
@@ -1166,7 +1171,7 @@ NVPTX_WRAP(ANY, ptx_mul_rp_f64, "mul.rp.f64")
 // .reg .b64 a2, b2, result2; mov.b64 a2, a; mov.b64 b2, b; <opcode> result2, a2, b2; mov.b64 result, result2;
 // nvptx_f32x2 <name>(nvptx_f32x2 a, nvptx_f32x2 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f32x2 Name(nvptx_f32x2 a_, nvptx_f32x2 b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f32x2 Name, TAKES_(nvptx_f32x2 a_, nvptx_f32x2 b_), { \
     nvptx_f32x2 result_; \
     NVPTX_ASM("{ .reg .f32 result_0; .reg .f32 result_1; .reg .b64 a2, b2, result2; mov.b64 a2, {%2, %3}; mov.b64 b2, {%4, %5}; " Opcode " result2, a2, b2; mov.b64 {result_0, result_1}, result2; mov.f32 %0, result_0; mov.f32 %1, result_1; }" \
       : "=f"(result_.v[0]), "=f"(result_.v[1]) : "f"(a_.v[0]), "f"(a_.v[1]), "f"(b_.v[0]), "f"(b_.v[1])); \
@@ -1197,7 +1202,7 @@ NVPTX_WRAP(SM100_PTX86, ptx_mul_rp_ftz_f32x2, "mul.rp.ftz.f32x2")
 
 /// Returns −`a`. A NaN gives an unspecified NaN.
 ///     neg.bf16 result, a;
-NVPTX_FOR_SM80_PTX70(NVPTX_PURE nvptx_bf16 ptx_neg_bf16(nvptx_bf16 a_), {
+NVPTX_FOR_SM80_PTX70(NVPTX_PURE nvptx_bf16 ptx_neg_bf16, TAKES_(nvptx_bf16 a_), {
   nvptx_bf16 result_;
   NVPTX_ASM("neg.bf16 %0, %1;" : "=h"(result_.bits) : "h"(a_.bits));
   return result_;
@@ -1205,7 +1210,7 @@ NVPTX_FOR_SM80_PTX70(NVPTX_PURE nvptx_bf16 ptx_neg_bf16(nvptx_bf16 a_), {
 
 /// Returns −`a`. A NaN gives an unspecified NaN. It works on both halves.
 ///     neg.bf16x2 result, a;
-NVPTX_FOR_SM80_PTX70(NVPTX_PURE nvptx_bf16x2 ptx_neg_bf16x2(nvptx_bf16x2 a_), {
+NVPTX_FOR_SM80_PTX70(NVPTX_PURE nvptx_bf16x2 ptx_neg_bf16x2, TAKES_(nvptx_bf16x2 a_), {
   nvptx_bf16x2 result_;
   NVPTX_ASM("neg.bf16x2 %0, %1;" : "=r"(result_.bits) : "r"(a_.bits));
   return result_;
@@ -1214,7 +1219,7 @@ NVPTX_FOR_SM80_PTX70(NVPTX_PURE nvptx_bf16x2 ptx_neg_bf16x2(nvptx_bf16x2 a_), {
 // <opcode> result, a;
 // nvptx_f16 <name>(nvptx_f16 a)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name(nvptx_f16 a_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name, TAKES_(nvptx_f16 a_), { \
     nvptx_f16 result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=h"(result_.bits) : "h"(a_.bits)); \
     return result_; \
@@ -1228,7 +1233,7 @@ NVPTX_WRAP(SM53_PTX60, ptx_neg_ftz_f16, "neg.ftz.f16")
 // <opcode> result, a;
 // nvptx_f16x2 <name>(nvptx_f16x2 a)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(nvptx_f16x2 a_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name, TAKES_(nvptx_f16x2 a_), { \
     nvptx_f16x2 result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=r"(result_.bits) : "r"(a_.bits)); \
     return result_; \
@@ -1242,7 +1247,7 @@ NVPTX_WRAP(SM53_PTX60, ptx_neg_ftz_f16x2, "neg.ftz.f16x2")
 // <opcode> result, a;
 // float <name>(float a)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name, TAKES_(float a_), { \
     float result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=f"(result_) : "f"(a_)); \
     return result_; \
@@ -1255,7 +1260,7 @@ NVPTX_WRAP(ANY, ptx_neg_ftz_f32, "neg.ftz.f32")
 
 /// Returns −`a`. A NaN gives an unspecified NaN.
 ///     neg.f64 result, a;
-NVPTX_FOR_ANY(NVPTX_PURE double ptx_neg_f64(double a_), {
+NVPTX_FOR_ANY(NVPTX_PURE double ptx_neg_f64, TAKES_(double a_), {
   double result_;
   NVPTX_ASM("neg.f64 %0, %1;" : "=d"(result_) : "d"(a_));
   return result_;
@@ -1264,79 +1269,79 @@ NVPTX_FOR_ANY(NVPTX_PURE double ptx_neg_f64(double a_), {
 // <opcode> result, a;
 // float <name>(float a)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name, TAKES_(float a_), { \
     float result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=f"(result_) : "f"(a_)); \
     return result_; \
   })
-/// Approximates 1 / `a`.
+/// Approximates the reciprocal 1 / `a`.
 NVPTX_WRAP(ANY, ptx_rcp_approx_f32, "rcp.approx.f32")
-/// Approximates 1 / `a`. Subnormal numbers count as zero.
+/// Approximates the reciprocal 1 / `a`. Subnormal numbers count as zero.
 NVPTX_WRAP(ANY, ptx_rcp_approx_ftz_f32, "rcp.approx.ftz.f32")
-/// Returns 1 / `a`, rounded down.
+/// Returns the reciprocal 1 / `a`, rounded down.
 NVPTX_WRAP(ANY, ptx_rcp_rm_f32, "rcp.rm.f32")
-/// Returns 1 / `a`, rounded down. Subnormal numbers count as zero.
+/// Returns the reciprocal 1 / `a`, rounded down. Subnormal numbers count as zero.
 NVPTX_WRAP(ANY, ptx_rcp_rm_ftz_f32, "rcp.rm.ftz.f32")
-/// Returns 1 / `a`, rounded to nearest even.
+/// Returns the reciprocal 1 / `a`, rounded to nearest even.
 NVPTX_WRAP(ANY, ptx_rcp_rn_f32, "rcp.rn.f32")
-/// Returns 1 / `a`, rounded to nearest even. Subnormal numbers count as zero.
+/// Returns the reciprocal 1 / `a`, rounded to nearest even. Subnormal numbers count as zero.
 NVPTX_WRAP(ANY, ptx_rcp_rn_ftz_f32, "rcp.rn.ftz.f32")
-/// Returns 1 / `a`, rounded toward zero.
+/// Returns the reciprocal 1 / `a`, rounded toward zero.
 NVPTX_WRAP(ANY, ptx_rcp_rz_f32, "rcp.rz.f32")
-/// Returns 1 / `a`, rounded toward zero. Subnormal numbers count as zero.
+/// Returns the reciprocal 1 / `a`, rounded toward zero. Subnormal numbers count as zero.
 NVPTX_WRAP(ANY, ptx_rcp_rz_ftz_f32, "rcp.rz.ftz.f32")
-/// Returns 1 / `a`, rounded up.
+/// Returns the reciprocal 1 / `a`, rounded up.
 NVPTX_WRAP(ANY, ptx_rcp_rp_f32, "rcp.rp.f32")
-/// Returns 1 / `a`, rounded up. Subnormal numbers count as zero.
+/// Returns the reciprocal 1 / `a`, rounded up. Subnormal numbers count as zero.
 NVPTX_WRAP(ANY, ptx_rcp_rp_ftz_f32, "rcp.rp.ftz.f32")
 #undef NVPTX_WRAP
 
 // <opcode> result, a;
 // double <name>(double a)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE double Name(double a_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE double Name, TAKES_(double a_), { \
     double result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=d"(result_) : "d"(a_)); \
     return result_; \
   })
-/// Approximates 1 / `a`. It ignores the lower 32 bits of `a`, and those of the result are zero. Subnormal numbers
-/// count as zero.
+/// Approximates the reciprocal 1 / `a`. It ignores the lower 32 bits of `a`, and those of the result are zero.
+/// Subnormal numbers count as zero.
 NVPTX_WRAP(ANY, ptx_rcp_approx_ftz_f64, "rcp.approx.ftz.f64")
-/// Returns 1 / `a`, rounded down.
+/// Returns the reciprocal 1 / `a`, rounded down.
 NVPTX_WRAP(ANY, ptx_rcp_rm_f64, "rcp.rm.f64")
-/// Returns 1 / `a`, rounded to nearest even.
+/// Returns the reciprocal 1 / `a`, rounded to nearest even.
 NVPTX_WRAP(ANY, ptx_rcp_rn_f64, "rcp.rn.f64")
-/// Returns 1 / `a`, rounded toward zero.
+/// Returns the reciprocal 1 / `a`, rounded toward zero.
 NVPTX_WRAP(ANY, ptx_rcp_rz_f64, "rcp.rz.f64")
-/// Returns 1 / `a`, rounded up.
+/// Returns the reciprocal 1 / `a`, rounded up.
 NVPTX_WRAP(ANY, ptx_rcp_rp_f64, "rcp.rp.f64")
 #undef NVPTX_WRAP
 
 // <opcode> result, a;
 // float <name>(float a)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name, TAKES_(float a_), { \
     float result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=f"(result_) : "f"(a_)); \
     return result_; \
   })
-/// Approximates 1 over the square root of `a`.
+/// Approximates the reciprocal square root of `a`.
 NVPTX_WRAP(ANY, ptx_rsqrt_approx_f32, "rsqrt.approx.f32")
-/// Approximates 1 over the square root of `a`. Subnormal numbers count as zero.
+/// Approximates the reciprocal square root of `a`. Subnormal numbers count as zero.
 NVPTX_WRAP(ANY, ptx_rsqrt_approx_ftz_f32, "rsqrt.approx.ftz.f32")
 #undef NVPTX_WRAP
 
 // <opcode> result, a;
 // double <name>(double a)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE double Name(double a_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE double Name, TAKES_(double a_), { \
     double result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=d"(result_) : "d"(a_)); \
     return result_; \
   })
-/// Approximates 1 over the square root of `a`.
+/// Approximates the reciprocal square root of `a`.
 NVPTX_WRAP(ANY, ptx_rsqrt_approx_f64, "rsqrt.approx.f64")
-/// Approximates 1 over the square root of `a`. It ignores the lower 32 bits of `a`, and those of the result are
+/// Approximates the reciprocal square root of `a`. It ignores the lower 32 bits of `a`, and those of the result are
 /// zero. Subnormal numbers count as zero.
 NVPTX_WRAP(PTX40, ptx_rsqrt_approx_ftz_f64, "rsqrt.approx.ftz.f64")
 #undef NVPTX_WRAP
@@ -1344,7 +1349,7 @@ NVPTX_WRAP(PTX40, ptx_rsqrt_approx_ftz_f64, "rsqrt.approx.ftz.f64")
 // <opcode> result, a;
 // float <name>(float a)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name, TAKES_(float a_), { \
     float result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=f"(result_) : "f"(a_)); \
     return result_; \
@@ -1358,7 +1363,7 @@ NVPTX_WRAP(ANY, ptx_sin_approx_ftz_f32, "sin.approx.ftz.f32")
 // <opcode> result, a;
 // float <name>(float a)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name, TAKES_(float a_), { \
     float result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=f"(result_) : "f"(a_)); \
     return result_; \
@@ -1388,7 +1393,7 @@ NVPTX_WRAP(ANY, ptx_sqrt_rp_ftz_f32, "sqrt.rp.ftz.f32")
 // <opcode> result, a;
 // double <name>(double a)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE double Name(double a_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE double Name, TAKES_(double a_), { \
     double result_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=d"(result_) : "d"(a_)); \
     return result_; \
@@ -1406,7 +1411,7 @@ NVPTX_WRAP(ANY, ptx_sqrt_rp_f64, "sqrt.rp.f64")
 // <opcode> result, a, b;
 // nvptx_bf16 <name>(nvptx_bf16 a, nvptx_bf16 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16 Name(nvptx_bf16 a_, nvptx_bf16 b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16 Name, TAKES_(nvptx_bf16 a_, nvptx_bf16 b_), { \
     nvptx_bf16 result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result_.bits) : "h"(a_.bits), "h"(b_.bits)); \
     return result_; \
@@ -1420,7 +1425,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_sub_rn_bf16, "sub.rn.bf16")
 // <opcode> result, a, b;
 // nvptx_bf16x2 <name>(nvptx_bf16x2 a, nvptx_bf16x2 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16x2 Name(nvptx_bf16x2 a_, nvptx_bf16x2 b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16x2 Name, TAKES_(nvptx_bf16x2 a_, nvptx_bf16x2 b_), { \
     nvptx_bf16x2 result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_.bits) : "r"(a_.bits), "r"(b_.bits)); \
     return result_; \
@@ -1434,7 +1439,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_sub_rn_bf16x2, "sub.rn.bf16x2")
 // <opcode> result, a, b;
 // nvptx_f16 <name>(nvptx_f16 a, nvptx_f16 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name(nvptx_f16 a_, nvptx_f16 b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name, TAKES_(nvptx_f16 a_, nvptx_f16 b_), { \
     nvptx_f16 result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result_.bits) : "h"(a_.bits), "h"(b_.bits)); \
     return result_; \
@@ -1464,7 +1469,7 @@ NVPTX_WRAP(SM53_PTX42, ptx_sub_rn_sat_f16, "sub.rn.sat.f16")
 // <opcode> result, a, b;
 // nvptx_f16x2 <name>(nvptx_f16x2 a, nvptx_f16x2 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(nvptx_f16x2 a_, nvptx_f16x2 b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name, TAKES_(nvptx_f16x2 a_, nvptx_f16x2 b_), { \
     nvptx_f16x2 result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_.bits) : "r"(a_.bits), "r"(b_.bits)); \
     return result_; \
@@ -1495,7 +1500,7 @@ NVPTX_WRAP(SM53_PTX42, ptx_sub_rn_sat_f16x2, "sub.rn.sat.f16x2")
 // <opcode> result, a, b;
 // float <name>(float a, float b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a_, float b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name, TAKES_(float a_, float b_), { \
     float result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=f"(result_) : "f"(a_), "f"(b_)); \
     return result_; \
@@ -1552,7 +1557,7 @@ NVPTX_WRAP(ANY, ptx_sub_rp_sat_f32, "sub.rp.sat.f32")
 // <opcode> result, a, b;
 // double <name>(double a, double b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE double Name(double a_, double b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE double Name, TAKES_(double a_, double b_), { \
     double result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=d"(result_) : "d"(a_), "d"(b_)); \
     return result_; \
@@ -1572,7 +1577,7 @@ NVPTX_WRAP(ANY, ptx_sub_rp_f64, "sub.rp.f64")
 // .reg .b64 a2, b2, result2; mov.b64 a2, a; mov.b64 b2, b; <opcode> result2, a2, b2; mov.b64 result, result2;
 // nvptx_f32x2 <name>(nvptx_f32x2 a, nvptx_f32x2 b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f32x2 Name(nvptx_f32x2 a_, nvptx_f32x2 b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f32x2 Name, TAKES_(nvptx_f32x2 a_, nvptx_f32x2 b_), { \
     nvptx_f32x2 result_; \
     NVPTX_ASM("{ .reg .f32 result_0; .reg .f32 result_1; .reg .b64 a2, b2, result2; mov.b64 a2, {%2, %3}; mov.b64 b2, {%4, %5}; " Opcode " result2, a2, b2; mov.b64 {result_0, result_1}, result2; mov.f32 %0, result_0; mov.f32 %1, result_1; }" \
       : "=f"(result_.v[0]), "=f"(result_.v[1]) : "f"(a_.v[0]), "f"(a_.v[1]), "f"(b_.v[0]), "f"(b_.v[1])); \
@@ -1603,7 +1608,7 @@ NVPTX_WRAP(SM100_PTX86, ptx_sub_rp_ftz_f32x2, "sub.rp.ftz.f32x2")
 
 /// Approximates the hyperbolic tangent of `a`.
 ///     tanh.approx.bf16 result, a;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_tanh_approx_bf16(nvptx_bf16 a_), {
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_tanh_approx_bf16, TAKES_(nvptx_bf16 a_), {
   nvptx_bf16 result_;
   NVPTX_ASM("tanh.approx.bf16 %0, %1;" : "=h"(result_.bits) : "h"(a_.bits));
   return result_;
@@ -1611,7 +1616,7 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_tanh_approx_bf16(nvptx_bf16 a_), 
 
 /// Approximates the hyperbolic tangent of `a`. It works on both halves.
 ///     tanh.approx.bf16x2 result, a;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16x2 ptx_tanh_approx_bf16x2(nvptx_bf16x2 a_), {
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16x2 ptx_tanh_approx_bf16x2, TAKES_(nvptx_bf16x2 a_), {
   nvptx_bf16x2 result_;
   NVPTX_ASM("tanh.approx.bf16x2 %0, %1;" : "=r"(result_.bits) : "r"(a_.bits));
   return result_;
@@ -1619,7 +1624,7 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16x2 ptx_tanh_approx_bf16x2(nvptx_bf16x2
 
 /// Approximates the hyperbolic tangent of `a`.
 ///     tanh.approx.f16 result, a;
-NVPTX_FOR_SM75_PTX70(NVPTX_PURE nvptx_f16 ptx_tanh_approx_f16(nvptx_f16 a_), {
+NVPTX_FOR_SM75_PTX70(NVPTX_PURE nvptx_f16 ptx_tanh_approx_f16, TAKES_(nvptx_f16 a_), {
   nvptx_f16 result_;
   NVPTX_ASM("tanh.approx.f16 %0, %1;" : "=h"(result_.bits) : "h"(a_.bits));
   return result_;
@@ -1627,7 +1632,7 @@ NVPTX_FOR_SM75_PTX70(NVPTX_PURE nvptx_f16 ptx_tanh_approx_f16(nvptx_f16 a_), {
 
 /// Approximates the hyperbolic tangent of `a`. It works on both halves.
 ///     tanh.approx.f16x2 result, a;
-NVPTX_FOR_SM75_PTX70(NVPTX_PURE nvptx_f16x2 ptx_tanh_approx_f16x2(nvptx_f16x2 a_), {
+NVPTX_FOR_SM75_PTX70(NVPTX_PURE nvptx_f16x2 ptx_tanh_approx_f16x2, TAKES_(nvptx_f16x2 a_), {
   nvptx_f16x2 result_;
   NVPTX_ASM("tanh.approx.f16x2 %0, %1;" : "=r"(result_.bits) : "r"(a_.bits));
   return result_;
@@ -1635,7 +1640,7 @@ NVPTX_FOR_SM75_PTX70(NVPTX_PURE nvptx_f16x2 ptx_tanh_approx_f16x2(nvptx_f16x2 a_
 
 /// Approximates the hyperbolic tangent of `a`.
 ///     tanh.approx.f32 result, a;
-NVPTX_FOR_SM75_PTX70(NVPTX_PURE float ptx_tanh_approx_f32(float a_), {
+NVPTX_FOR_SM75_PTX70(NVPTX_PURE float ptx_tanh_approx_f32, TAKES_(float a_), {
   float result_;
   NVPTX_ASM("tanh.approx.f32 %0, %1;" : "=f"(result_) : "f"(a_));
   return result_;

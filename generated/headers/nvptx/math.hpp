@@ -2,1292 +2,1695 @@
 //
 // Floating-point arithmetic with an exact rounding mode, in half, single and double precision, and the fast
 // approximations.
-// Each mnemonic has a block of data, which detail/syntax.hpp and detail/choose.hpp explain, and then its functions.
-#include "detail/needs.hpp"
+// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+#ifndef NVPTX_FAMILY_MATH_HPP
+#define NVPTX_FAMILY_MATH_HPP
+#include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_math_abs_) && !defined(abs)
-#define NVPTX_BLOCK_math_abs_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_abs_in_math_) && !defined(abs)
+#define NVPTX_BLOCK_abs_in_math_
 namespace nvptx {
 #ifndef NVPTX_LAST_abs
-#define NVPTX_LAST_abs abs_start_
-NVPTX_MNEMONIC(abs, abs_start_)
+#define NVPTX_LAST_abs abs_mnemonic_
+NVPTX_MNEMONIC(abs, abs_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct math_abs_ {
-  using start_ = abs_start_;
-  using needs_ = types_<need_ANY, need_PTX65, need_SM53_PTX42, need_SM80_PTX70>;
-  using names_ = types_<operand::result_, operand::a_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 2, r_ = 2, l_ = 0, f_ = 2, d_ = 2 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{1, 0, 0xa2100280000000, 0x0, R"ptx(
-0 abs RV 0 1
--/.ftz ?.f32 #0 $1 $1
-?.f64/.bf16#3/.bf16x2#3 #0 $0 $0
--/.ftz ?.f16#2/.f16x2#2 #1 $1 $1
-=1 0 0 f/f=0,d/d=1,h/h=2,r/r=3$< 
-)ptx"}, } };
+struct abs_in_math_ {
+  enum Function_ : int {
+    with_a_,
+  };
+  enum {
+    asm_result_a_,
+  };
+
+  using Storage_ = Tables_<8, 4, 2, 3, 1, 7>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(ftz_or_none_, by_name_, {""}, {"ftz"})
+    NVPTX_SLOT(bf16_bf16x2_f64_, by_operands_,
+      {"bf16", NVPTX_NEED(SM80_PTX70), Type_::bf16_}, {"bf16x2", NVPTX_NEED(SM80_PTX70), Type_::bf16x2_}, {"f64", {}, Type_::f64_})
+    NVPTX_SLOT(f16_f16x2_, by_operands_, {"f16", NVPTX_NEED(SM53_PTX42), Type_::f16_}, {"f16x2", NVPTX_NEED(SM53_PTX42), Type_::f16x2_})
+    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(PTX65), ftz_or_none_, f16_f16x2_);
+    builder_.line_(NVPTX_NEED(ANY), ftz_or_none_, f32_);
+    builder_.line_(NVPTX_NEED(ANY), bf16_bf16x2_f64_);
+    builder_.head_ = "abs";
+    builder_.form_(with_a_, asm_result_a_, result_result_, data_a_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class F_, class D_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, R_ &r0_, R_ &r1_, F_ &f0_, F_ &f1_, D_ &d0_, D_ &d1_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%2%0, %1;") : "=f"(f0_) : "f"(f1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%2%0, %1;") : "=d"(d0_) : "d"(d1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 2) asm(NVPTX_TEXT("%2%0, %1;") : "=h"(h0_) : "h"(h1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 3) asm(NVPTX_TEXT("%2%0, %1;") : "=r"(r0_) : "r"(r1_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(data_a_, "the operand a of abs must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of abs must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_, "abs with these modifiers takes the operands (a)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+    NVPTX_REFUSE_WITHOUT(PTX65)
+    NVPTX_REFUSE_WITHOUT(SM53_PTX42)
+    NVPTX_REFUSE_WITHOUT(SM80_PTX70)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_>, Result_ &result_, A_ &a_) {
+    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f32_) && A_::is_(Type_::f32_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f64_) && A_::is_(Type_::f64_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=d"(result_.v_[0]) : "d"(a_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE math_abs_ *next_(NVPTX_LAST_abs *);
+NVPTX_DEVICE abs_in_math_ *next_(NVPTX_LAST_abs *);
 #undef NVPTX_LAST_abs
-#define NVPTX_LAST_abs math_abs_
+#define NVPTX_LAST_abs abs_in_math_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
-/// Returns the magnitude of `a`.
-///
-///     abs{.ftz}.f32 result, a;
-///     abs(.f64|.bf16|.bf16x2) result, a;
-///     ...
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto abs(T1_ a_)
-    -> decltype(invoke_<math_abs_, 1, M_...>(a_)) {
-  return invoke_<math_abs_, 1, M_...>(a_);
+/// Returns the absolute value of `a`.
+template <auto... M_, class A_,
+          class Variant_ = Call_<abs_mnemonic_, Modifiers_<M_...>, A_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, abs_in_math_::with_a_>::type_ abs(A_ a_) {
+  return Chosen_<Variant_, abs_in_math_::with_a_>::call_(a_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_math_add_) && !defined(add)
-#define NVPTX_BLOCK_math_add_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_add_in_math_) && !defined(add)
+#define NVPTX_BLOCK_add_in_math_
 namespace nvptx {
 #ifndef NVPTX_LAST_add
-#define NVPTX_LAST_add add_start_
-NVPTX_MNEMONIC(add, add_start_)
+#define NVPTX_LAST_add add_mnemonic_
+NVPTX_MNEMONIC(add, add_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct math_add_ {
-  using start_ = add_start_;
-  using needs_ = types_<need_ANY, need_SM100_PTX86, need_SM53_PTX42, need_SM80_PTX70,
-    need_SM90_PTX78>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 3, r_ = 3, l_ = 0, f_ = 6, d_ = 3 };
-  NVPTX_TEXTS(0, 2) {
-    return { {
-    }, {{2, 0, 0xa2100680010058, 0x0, R"ptx(
-0 add RVV 0 1 2
--/.rn/.rz/.rm/.rp -/.ftz -/.sat ?.f32 #0 $3 $3 $3
--/.rn/.rz/.rm/.rp ?.f64 #0 $1 $1 $1
--/.rn -/.ftz -/.sat ?.f16#2/.f16x2#2 #0 $3 $3 $3
--/.rn ?.bf16#3/.bf16x2#3 #4 $1 $1 $1
-=1 0 0 f/f/f=0,d/d/d=1,h/h/h=2,r/r/r=3$< 
-)ptx"}, {2, 0, 0x100000010058, 0x0, R"ptx(
-0 add rvv 0 1 2
--/.rn/.rz/.rm/.rp -/.ftz ?.f32x2 #1 f32*2 f32*2 f32*2
-=2 3 0 =4$}; < result2, a2, b2; mov.b64 {result_0, result_1}, result2; mov.f32 
-)ptx"}, } };
+struct add_in_math_ {
+  enum Function_ : int {
+    with_a_b_,
+    with_a_b_no2_,
+    with_result_a_b_,
+  };
+  enum {
+    asm_result_a_b_,
+    asm_result_a_b_no2_,
+  };
+
+  using Storage_ = Tables_<18, 9, 7, 5, 3, 24>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(ftz_or_none_, by_name_, {""}, {"ftz"})
+    NVPTX_SLOT(rm_to_rz_or_none_, by_name_,
+      {""}, {"rm"}, {"rn"},
+      {"rp"}, {"rz"})
+    NVPTX_SLOT(rn_or_none_, by_name_, {""}, {"rn"})
+    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
+    NVPTX_SLOT(bf16_bf16x2_, by_operands_, {"bf16", NVPTX_NEED(SM80_PTX70), Type_::bf16_}, {"bf16x2", NVPTX_NEED(SM80_PTX70), Type_::bf16x2_})
+    NVPTX_SLOT(f16_f16x2_, by_operands_, {"f16", NVPTX_NEED(SM53_PTX42), Type_::f16_}, {"f16x2", NVPTX_NEED(SM53_PTX42), Type_::f16x2_})
+    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
+    NVPTX_SLOT(f32x2_, by_operands_, {"f32x2", {}, Type_::void_})
+    NVPTX_SLOT(f64_, by_operands_, {"f64", {}, Type_::f64_})
+    NVPTX_OPERAND(data_a_f32_2_, data_, Type_::f32_, 2, {})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_b_f32_2_, data_, Type_::f32_, 2, {})
+    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    NVPTX_OPERAND(loaded_result_f32_2_, loaded_, Type_::f32_, 2, {})
+    NVPTX_OPERAND(output_result_f32_2_, output_, Type_::f32_, 2, {})
+
+    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_or_none_, ftz_or_none_, sat_or_none_, f32_);
+    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_or_none_, f64_);
+    builder_.line_(NVPTX_NEED(ANY), rn_or_none_, ftz_or_none_, sat_or_none_, f16_f16x2_);
+    builder_.line_(NVPTX_NEED(SM90_PTX78), rn_or_none_, bf16_bf16x2_);
+    builder_.head_ = "add";
+    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX86), rm_to_rz_or_none_, ftz_or_none_, f32x2_);
+    builder_.form_(with_a_b_no2_, asm_result_a_b_no2_, loaded_result_f32_2_, data_a_f32_2_, data_b_f32_2_);
+    builder_.form_(with_result_a_b_, asm_result_a_b_no2_, output_result_f32_2_, data_a_f32_2_, data_b_f32_2_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class F_, class D_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, H_ &h2_, R_ &r0_, R_ &r1_, R_ &r2_, F_ &f0_, F_ &f1_, F_ &f2_, F_ &f3_, F_ &f4_, F_ &f5_, D_ &d0_, D_ &d1_, D_ &d2_) {
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(data_a_f32_2_, "the operand a of add must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_a_, "the operand a of add must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_f32_2_, "the operand b of add must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_b_, "the operand b of add must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of add must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(loaded_result_f32_2_, "the operand result of add must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(output_result_f32_2_, "the operand result of add must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_PARAMETERS(with_a_b_, "add with these modifiers takes the operands (a, b)")
+    NVPTX_PARAMETERS(with_a_b_no2_, "add with these modifiers takes the operands (a, b)")
+    NVPTX_PARAMETERS(with_result_a_b_, "add with these modifiers takes the operands (result, a, b)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+    NVPTX_REFUSE_WITHOUT(SM100_PTX86)
+    NVPTX_REFUSE_WITHOUT(SM53_PTX42)
+    NVPTX_REFUSE_WITHOUT(SM80_PTX70)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
+  }
+#endif
+
 #if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=f"(f0_) : "f"(f1_), "f"(f2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=d"(d0_) : "d"(d1_), "d"(d2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 2) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=h"(h0_) : "h"(h1_), "h"(h2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 3) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1);
+  template <class Opcode_, class Result_, class A_, class B_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
+    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f32_) && A_::is_(Type_::f32_) && B_::is_(Type_::f32_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), "f"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f64_) && A_::is_(Type_::f64_) && B_::is_(Type_::f64_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=d"(result_.v_[0]) : "d"(a_.v_[0]), "d"(b_.v_[0]), NVPTX_OPCODE);
+  }
 #endif
+
 #if NVPTX_MAY(SM100_PTX86)
-    if constexpr (N_ == 4) asm(NVPTX_TEXT("{ .reg .f32 result_0; .reg .f32 result_1; .reg .b64 a2, b2, result2; mov.b64 a2, {%2, %3}; mov.b64 b2, {%4, %5%6%0, result_0; mov.f32 %1, result_1; }") : "=f"(f0_), "=f"(f1_) : "f"(f2_), "f"(f3_), "f"(f4_), "f"(f5_) NVPTX_AND_HOLES_1);
-#endif
+  template <class Opcode_, class Result_, class A_, class B_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_no2_>, Result_ &result_, A_ &a_, B_ &b_) {
+    asm(NVPTX_TEXT("{ .reg .f32 result_0; .reg .f32 result_1; .reg .b64 a2, b2, result2; mov.b64 a2, {%2, %3}; mov.b64 b2, {%4, %5}; ", 6, " result2, a2, b2; mov.b64 {result_0, result_1}, result2; mov.f32 %0, result_0; mov.f32 %1, result_1; }") : "=f"(result_.v_[0]), "=f"(result_.v_[1]) : "f"(a_.v_[0]), "f"(a_.v_[1]), "f"(b_.v_[0]), "f"(b_.v_[1]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE math_add_ *next_(NVPTX_LAST_add *);
+NVPTX_DEVICE add_in_math_ *next_(NVPTX_LAST_add *);
 #undef NVPTX_LAST_add
-#define NVPTX_LAST_add math_add_
+#define NVPTX_LAST_add add_in_math_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
-/// Returns `a` + `b`, rounded (to nearest even, unless ptxas fuses it into an `fma` | to nearest even | toward zero
-/// | down | up).
-///
-///     add{.rn|.rz|.rm|.rp}{.ftz}{.sat}.f32 result, a, b;
-///     add{.rn|.rz|.rm|.rp}.f64 result, a, b;
-///     ...
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto add(T1_ a_, T2_ b_)
-    -> decltype(invoke_<math_add_, 1, M_...>(a_, b_)) {
-  return invoke_<math_add_, 1, M_...>(a_, b_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100_PTX86)
-
-/// Returns `a` + `b` for both elements, rounded (to nearest even, unless ptxas fuses it into an `fma` | to nearest
-/// even | toward zero | down | up).
-///
-///     .reg .b64 a2, b2, result2; mov.b64 a2, a; mov.b64 b2, b; add{.rn|.rz|.rm|.rp}{.ftz}.f32x2 result2, a2, b2; mov.b64 result, result2;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto add(const T1_ &a_, const T2_ &b_)
-    -> decltype(invoke_<math_add_, 2, M_...>(a_, b_)) {
-  return invoke_<math_add_, 2, M_...>(a_, b_);
+/// Returns `a` + `b`, rounded (down | to nearest even, unless ptxas fuses it into an `fma` | to nearest even |
+/// toward zero | up).
+template <auto... M_, class A_, class B_,
+          class Variant_ = Call_<add_mnemonic_, Modifiers_<M_...>, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, add_in_math_::with_a_b_>::type_ add(A_ a_, B_ b_) {
+  return Chosen_<Variant_, add_in_math_::with_a_b_>::call_(a_, b_);
 }
 
-/// Returns `a` + `b` for both elements, rounded (to nearest even, unless ptxas fuses it into an `fma` | to nearest
-/// even | toward zero | down | up). The result goes to `result_`.
-///
-///     .reg .b64 a2, b2, result2; mov.b64 a2, a; mov.b64 b2, b; add{.rn|.rz|.rm|.rp}{.ftz}.f32x2 result2, a2, b2; mov.b64 result, result2;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto add(T1_ &result_, const T2_ &a_, const T3_ &b_)
-    -> decltype(invoke_<math_add_, 3, M_...>(result_, a_, b_)) {
-  return invoke_<math_add_, 3, M_...>(result_, a_, b_);
+/// Returns `a` + `b` for both elements, rounded (down | to nearest even, unless ptxas fuses it into an `fma` | to
+/// nearest even | toward zero | up).
+template <auto... M_, class A_, class B_,
+          class Variant_ = Call_<add_mnemonic_, Modifiers_<M_...>, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, add_in_math_::with_a_b_no2_>::type_ add(const A_ &a_, const B_ &b_) {
+  return Chosen_<Variant_, add_in_math_::with_a_b_no2_>::call_(a_, b_);
 }
-#endif
+
+/// Returns `a` + `b` for both elements, rounded (down | to nearest even, unless ptxas fuses it into an `fma` | to
+/// nearest even | toward zero | up).
+template <auto... M_, class Result_, class A_, class B_,
+          class Variant_ = Call_<add_mnemonic_, Modifiers_<M_...>, Result_, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, add_in_math_::with_result_a_b_>::type_ add(Result_ &result_, const A_ &a_, const B_ &b_) {
+  return Chosen_<Variant_, add_in_math_::with_result_a_b_>::call_(result_, a_, b_);
+}
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_math_copysign_) && !defined(copysign)
-#define NVPTX_BLOCK_math_copysign_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_copysign_in_math_) && !defined(copysign)
+#define NVPTX_BLOCK_copysign_in_math_
 namespace nvptx {
 #ifndef NVPTX_LAST_copysign
-#define NVPTX_LAST_copysign copysign_start_
-NVPTX_MNEMONIC(copysign, copysign_start_)
+#define NVPTX_LAST_copysign copysign_mnemonic_
+NVPTX_MNEMONIC(copysign, copysign_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct math_copysign_ {
-  using start_ = copysign_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::result_, operand::sign_, operand::value_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 0, l_ = 0, f_ = 3, d_ = 3 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{2, 0, 0x100200000000, 0x0, R"ptx(
-0 copysign RVV 0 1 2
-?.f32/.f64 #0 $0 $0 $0
-=1 0 0 f/f/f=0,d/d/d=1$< 
-)ptx"}, } };
+struct copysign_in_math_ {
+  enum Function_ : int {
+    with_sign_value_,
+  };
+  enum {
+    asm_result_sign_value_,
+  };
+
+  using Storage_ = Tables_<2, 1, 3, 1, 1, 4>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(f32_f64_, by_operands_, {"f32", {}, Type_::f32_}, {"f64", {}, Type_::f64_})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    NVPTX_OPERAND(data_sign_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), f32_f64_);
+    builder_.head_ = "copysign";
+    builder_.form_(with_sign_value_, asm_result_sign_value_, result_result_, data_sign_, data_value_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class F_, class D_>
-  static NVPTX_FUNCTION void run_(F_ &f0_, F_ &f1_, F_ &f2_, D_ &d0_, D_ &d1_, D_ &d2_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=f"(f0_) : "f"(f1_), "f"(f2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=d"(d0_) : "d"(d1_), "d"(d2_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(result_result_, "the operand result of copysign must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_sign_, "the operand sign of copysign must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_value_, "the operand value of copysign must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_sign_value_, "copysign with these modifiers takes the operands (sign, value)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class Sign_, class Value_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_sign_value_>, Result_ &result_, Sign_ &sign_, Value_ &value_) {
+    if constexpr (Result_::is_(Type_::f32_) && Sign_::is_(Type_::f32_) && Value_::is_(Type_::f32_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=f"(result_.v_[0]) : "f"(sign_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f64_) && Sign_::is_(Type_::f64_) && Value_::is_(Type_::f64_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=d"(result_.v_[0]) : "d"(sign_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE math_copysign_ *next_(NVPTX_LAST_copysign *);
+NVPTX_DEVICE copysign_in_math_ *next_(NVPTX_LAST_copysign *);
 #undef NVPTX_LAST_copysign
-#define NVPTX_LAST_copysign math_copysign_
+#define NVPTX_LAST_copysign copysign_in_math_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
 /// Returns `value` with the sign of `sign`. C's `copysign` takes them the other way round.
-///
-///     copysign(.f32|.f64) result, sign, value;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto copysign(T1_ sign_, T2_ value_)
-    -> decltype(invoke_<math_copysign_, 1, M_...>(sign_, value_)) {
-  return invoke_<math_copysign_, 1, M_...>(sign_, value_);
+template <auto... M_, class Sign_, class Value_,
+          class Variant_ = Call_<copysign_mnemonic_, Modifiers_<M_...>, Sign_, Value_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, copysign_in_math_::with_sign_value_>::type_ copysign(Sign_ sign_, Value_ value_) {
+  return Chosen_<Variant_, copysign_in_math_::with_sign_value_>::call_(sign_, value_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_math_cos_) && !defined(cos)
-#define NVPTX_BLOCK_math_cos_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_cos_in_math_) && !defined(cos)
+#define NVPTX_BLOCK_cos_in_math_
 namespace nvptx {
 #ifndef NVPTX_LAST_cos
-#define NVPTX_LAST_cos cos_start_
-NVPTX_MNEMONIC(cos, cos_start_)
+#define NVPTX_LAST_cos cos_mnemonic_
+NVPTX_MNEMONIC(cos, cos_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct math_cos_ {
-  using start_ = cos_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::result_, operand::a_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 0, l_ = 0, f_ = 2, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{1, 0, 0x100204000000, 0x4000000, R"ptx(
-0 cos rv 0 1
-.approx -/.ftz ?.f32 #0 $2 $2
-=1 0 0 =0$< 
-)ptx"}, } };
+struct cos_in_math_ {
+  enum Function_ : int {
+    with_a_,
+  };
+  enum {
+    asm_result_a_,
+  };
+
+  using Storage_ = Tables_<4, 3, 2, 1, 1, 5>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(ftz_or_none_, by_name_, {""}, {"ftz"})
+    NVPTX_SLOT(approx_, by_name_, {"approx"})
+    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), approx_, ftz_or_none_, f32_);
+    builder_.head_ = "cos";
+    builder_.form_(with_a_, asm_result_a_, result_result_, data_a_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class F_>
-  static NVPTX_FUNCTION void run_(F_ &f0_, F_ &f1_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%2%0, %1;") : "=f"(f0_) : "f"(f1_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(approx_, "cos needs the modifier approx")
+    NVPTX_MESSAGE(data_a_, "the operand a of cos must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of cos must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_, "cos with these modifiers takes the operands (a)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_>, Result_ &result_, A_ &a_) {
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE math_cos_ *next_(NVPTX_LAST_cos *);
+NVPTX_DEVICE cos_in_math_ *next_(NVPTX_LAST_cos *);
 #undef NVPTX_LAST_cos
-#define NVPTX_LAST_cos math_cos_
+#define NVPTX_LAST_cos cos_in_math_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
 /// Approximates the cosine of `a`.
-///
-///     cos.approx{.ftz}.f32 result, a;
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto cos(T1_ a_)
-    -> decltype(invoke_<math_cos_, 1, M_...>(a_)) {
-  return invoke_<math_cos_, 1, M_...>(a_);
+template <auto... M_, class A_,
+          class Variant_ = Call_<cos_mnemonic_, Modifiers_<M_...>, A_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cos_in_math_::with_a_>::type_ cos(A_ a_) {
+  return Chosen_<Variant_, cos_in_math_::with_a_>::call_(a_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_math_div_) && !defined(div)
-#define NVPTX_BLOCK_math_div_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_div_in_math_) && !defined(div)
+#define NVPTX_BLOCK_div_in_math_
 namespace nvptx {
 #ifndef NVPTX_LAST_div
-#define NVPTX_LAST_div div_start_
-NVPTX_MNEMONIC(div, div_start_)
+#define NVPTX_LAST_div div_mnemonic_
+NVPTX_MNEMONIC(div, div_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct math_div_ {
-  using start_ = div_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 0, l_ = 0, f_ = 3, d_ = 3 };
-  NVPTX_TEXTS(0, 2) {
-    return { {
-    }, {{2, 0, 0x100200010058, 0x0, R"ptx(
-0 div RVV 0 1 2
-.rm/.rn/.rp/.rz -/.ftz ?.f32 #0 $2 $2 $2
-.rm/.rn/.rp/.rz ?.f64 #0 $1 $1 $1
-=1 0 0 f/f/f=0,d/d/d=1$< 
-)ptx"}, {2, 0, 0x100204008000, 0x0, R"ptx(
-0 div rvv 0 1 2
-.approx/.full -/.ftz ?.f32 #0 $2 $2 $2
-=2 0 0 =0$< 
-)ptx"}, } };
+struct div_in_math_ {
+  enum Function_ : int {
+    with_a_b_,
+  };
+  enum {
+    asm_result_a_b_,
+  };
+
+  using Storage_ = Tables_<10, 5, 3, 3, 1, 11>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(ftz_or_none_, by_name_, {""}, {"ftz"})
+    NVPTX_SLOT(approx_full_, by_name_, {"approx"}, {"full"})
+    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
+    NVPTX_SLOT(f64_, by_operands_, {"f64", {}, Type_::f64_})
+    NVPTX_SLOT(rm_to_rz_, by_name_,
+      {"rm"}, {"rn"}, {"rp"},
+      {"rz"})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), approx_full_, ftz_or_none_, f32_);
+    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_, ftz_or_none_, f32_);
+    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_, f64_);
+    builder_.head_ = "div";
+    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class F_, class D_>
-  static NVPTX_FUNCTION void run_(F_ &f0_, F_ &f1_, F_ &f2_, D_ &d0_, D_ &d1_, D_ &d2_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=f"(f0_) : "f"(f1_), "f"(f2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=d"(d0_) : "d"(d1_), "d"(d2_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(approx_full_, "div needs one of these modifiers: approx, full, rm, rn, rp or rz")
+    NVPTX_MESSAGE(rm_to_rz_, "div needs one of these modifiers: approx, full, rm, rn, rp or rz")
+    NVPTX_MESSAGE(data_a_, "the operand a of div must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_, "the operand b of div must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of div must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_, "div with these modifiers takes the operands (a, b)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
+    if constexpr (Result_::is_(Type_::f32_) && A_::is_(Type_::f32_) && B_::is_(Type_::f32_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), "f"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f64_) && A_::is_(Type_::f64_) && B_::is_(Type_::f64_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=d"(result_.v_[0]) : "d"(a_.v_[0]), "d"(b_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE math_div_ *next_(NVPTX_LAST_div *);
+NVPTX_DEVICE div_in_math_ *next_(NVPTX_LAST_div *);
 #undef NVPTX_LAST_div
-#define NVPTX_LAST_div math_div_
+#define NVPTX_LAST_div div_in_math_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
-/// Returns `a` / `b`, rounded (down | to nearest even | up | toward zero).
-///
-///     div(.rm|.rn|.rp|.rz){.ftz}.f32 result, a, b;
-///     div(.rm|.rn|.rp|.rz).f64 result, a, b;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto div(T1_ a_, T2_ b_)
-    -> decltype(invoke_<math_div_, 1, M_...>(a_, b_)) {
-  return invoke_<math_div_, 1, M_...>(a_, b_);
+/// (Approximates `a` / `b` to 2 units in the last place, for a magnitude of `b` from 2^−126 to 2^126 |
+/// Approximates `a` / `b` to 2 units in the last place, over the full range | Returns `a` / `b`, rounded down |
+/// ...).
+template <auto... M_, class A_, class B_,
+          class Variant_ = Call_<div_mnemonic_, Modifiers_<M_...>, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, div_in_math_::with_a_b_>::type_ div(A_ a_, B_ b_) {
+  return Chosen_<Variant_, div_in_math_::with_a_b_>::call_(a_, b_);
 }
-
-/// Approximates `a` / `b` to 2 units in the last place, (for a magnitude of `b` from 2^−126 to 2^126 | over the
-/// full range).
-///
-///     div(.approx|.full){.ftz}.f32 result, a, b;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto div(T1_ a_, T2_ b_)
-    -> decltype(invoke_<math_div_, 2, M_...>(a_, b_)) {
-  return invoke_<math_div_, 2, M_...>(a_, b_);
-}
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_math_ex2_) && !defined(ex2)
-#define NVPTX_BLOCK_math_ex2_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_ex2_in_math_) && !defined(ex2)
+#define NVPTX_BLOCK_ex2_in_math_
 namespace nvptx {
 #ifndef NVPTX_LAST_ex2
-#define NVPTX_LAST_ex2 ex2_start_
-NVPTX_MNEMONIC(ex2, ex2_start_)
+#define NVPTX_LAST_ex2 ex2_mnemonic_
+NVPTX_MNEMONIC(ex2, ex2_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct math_ex2_ {
-  using start_ = ex2_start_;
-  using needs_ = types_<need_ANY, need_SM53_PTX42, need_SM75_PTX70, need_SM80_PTX70,
-    need_SM90_PTX78>;
-  using names_ = types_<operand::result_, operand::a_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 2, r_ = 2, l_ = 0, f_ = 2, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{1, 0, 0xa2100284000000, 0x4000000, R"ptx(
-0 ex2 RV 0 1
-.approx -/.ftz ?.f32 #0 $2 $2
-.approx ?.f16#1/.f16x2#1 #2 $1 $1
-.approx .ftz ?.bf16#3/.bf16x2#3 #4 $2 $2
-=1 0 0 f/f=0,h/h=1,r/r=2$< 
-)ptx"}, } };
+struct ex2_in_math_ {
+  enum Function_ : int {
+    with_a_,
+  };
+  enum {
+    asm_result_a_,
+  };
+
+  using Storage_ = Tables_<9, 6, 2, 3, 1, 10>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(ftz_or_none_, by_name_, {""}, {"ftz"})
+    NVPTX_SLOT(approx_, by_name_, {"approx"})
+    NVPTX_SLOT(bf16_bf16x2_, by_operands_, {"bf16", NVPTX_NEED(SM80_PTX70), Type_::bf16_}, {"bf16x2", NVPTX_NEED(SM80_PTX70), Type_::bf16x2_})
+    NVPTX_SLOT(f16_f16x2_, by_operands_, {"f16", NVPTX_NEED(SM53_PTX42), Type_::f16_}, {"f16x2", NVPTX_NEED(SM53_PTX42), Type_::f16x2_})
+    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
+    NVPTX_SLOT(ftz_, by_name_, {"ftz"})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), approx_, ftz_or_none_, f32_);
+    builder_.line_(NVPTX_NEED(SM75_PTX70), approx_, f16_f16x2_);
+    builder_.line_(NVPTX_NEED(SM90_PTX78), approx_, ftz_, bf16_bf16x2_);
+    builder_.head_ = "ex2";
+    builder_.form_(with_a_, asm_result_a_, result_result_, data_a_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class F_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, R_ &r0_, R_ &r1_, F_ &f0_, F_ &f1_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%2%0, %1;") : "=f"(f0_) : "f"(f1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%2%0, %1;") : "=h"(h0_) : "h"(h1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 2) asm(NVPTX_TEXT("%2%0, %1;") : "=r"(r0_) : "r"(r1_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(approx_, "ex2 needs the modifier approx")
+    NVPTX_MESSAGE(ftz_, "ex2.approx needs the modifier ftz")
+    NVPTX_MESSAGE(data_a_, "the operand a of ex2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of ex2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_, "ex2 with these modifiers takes the operands (a)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+    NVPTX_REFUSE_WITHOUT(SM53_PTX42)
+    NVPTX_REFUSE_WITHOUT(SM75_PTX70)
+    NVPTX_REFUSE_WITHOUT(SM80_PTX70)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_>, Result_ &result_, A_ &a_) {
+    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f32_) && A_::is_(Type_::f32_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE math_ex2_ *next_(NVPTX_LAST_ex2 *);
+NVPTX_DEVICE ex2_in_math_ *next_(NVPTX_LAST_ex2 *);
 #undef NVPTX_LAST_ex2
-#define NVPTX_LAST_ex2 math_ex2_
+#define NVPTX_LAST_ex2 ex2_in_math_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
 /// Approximates 2 to the power of `a`.
-///
-///     ex2.approx{.ftz}.f32 result, a;
-///     ex2.approx(.f16|.f16x2) result, a;
-///     ...
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto ex2(T1_ a_)
-    -> decltype(invoke_<math_ex2_, 1, M_...>(a_)) {
-  return invoke_<math_ex2_, 1, M_...>(a_);
+template <auto... M_, class A_,
+          class Variant_ = Call_<ex2_mnemonic_, Modifiers_<M_...>, A_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, ex2_in_math_::with_a_>::type_ ex2(A_ a_) {
+  return Chosen_<Variant_, ex2_in_math_::with_a_>::call_(a_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_math_fma_) && !defined(fma)
-#define NVPTX_BLOCK_math_fma_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_fma_in_math_) && !defined(fma)
+#define NVPTX_BLOCK_fma_in_math_
 namespace nvptx {
 #ifndef NVPTX_LAST_fma
-#define NVPTX_LAST_fma fma_start_
-NVPTX_MNEMONIC(fma, fma_start_)
+#define NVPTX_LAST_fma fma_mnemonic_
+NVPTX_MNEMONIC(fma, fma_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct math_fma_ {
-  using start_ = fma_start_;
-  using needs_ = types_<need_ANY, need_SM100_PTX86, need_SM53_PTX42, need_SM80_PTX70,
-    need_SM90_PTX81>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_, operand::c_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 4, r_ = 4, l_ = 0, f_ = 8, d_ = 4 };
-  NVPTX_TEXTS(0, 2) {
-    return { {
-    }, {{3, 0, 0xa2100680411058, 0x0, R"ptx(
-0 fma RVVV 0 1 2 3
-.rm/.rn/.rp/.rz -/.ftz -/.sat ?.f32 #0 $3 $3 $3 $3
-.rm/.rn/.rp/.rz ?.f64 #0 $1 $1 $1 $1
-.rn -/.relu#3 ?.f16#2/.f16x2#2/.bf16#3/.bf16x2#3 #0 $2 $2 $2 $2
-.rn .ftz -/.relu#3 ?.f16#2/.f16x2#2 #0 $3 $3 $3 $3
-.rn -/.ftz .sat ?.f16#2/.f16x2#2 #0 $3 $3 $3 $3
-.rn .oob -/.relu#3 ?.f16#2/.f16x2#2/.bf16#3/.bf16x2#3 #4 $3 $3 $3 $3
-=1 0 0 f/f/f/f=0,d/d/d/d=1,h/h/h/h=2,r/r/r/r=3$< 
-)ptx"}, {3, 0, 0x100000010058, 0x0, R"ptx(
-0 fma rvvv 0 1 2 3
-.rm/.rn/.rp/.rz -/.ftz ?.f32x2 #1 f32*2 f32*2 f32*2 f32*2
-=2 3 0 =4$}; < result2, a2, b2, c2; mov.b64 {result_0, result_1}, result2; mov.f32 
-)ptx"}, } };
+struct fma_in_math_ {
+  enum Function_ : int {
+    with_a_b_c_,
+    with_a_b_c_no2_,
+    with_result_a_b_c_,
+  };
+  enum {
+    asm_result_a_b_c_,
+    asm_result_a_b_c_no2_,
+  };
+
+  using Storage_ = Tables_<23, 13, 9, 7, 3, 36>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(ftz_or_none_, by_name_, {""}, {"ftz"})
+    NVPTX_SLOT(relu_or_none_, by_name_, {""}, {"relu", NVPTX_NEED(SM80_PTX70)})
+    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
+    NVPTX_SLOT(bf16_to_f16x2_, by_operands_,
+      {"bf16", NVPTX_NEED(SM80_PTX70), Type_::bf16_}, {"bf16x2", NVPTX_NEED(SM80_PTX70), Type_::bf16x2_}, {"f16", NVPTX_NEED(SM53_PTX42), Type_::f16_},
+      {"f16x2", NVPTX_NEED(SM53_PTX42), Type_::f16x2_})
+    NVPTX_SLOT(f16_f16x2_, by_operands_, {"f16", NVPTX_NEED(SM53_PTX42), Type_::f16_}, {"f16x2", NVPTX_NEED(SM53_PTX42), Type_::f16x2_})
+    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
+    NVPTX_SLOT(f32x2_, by_operands_, {"f32x2", {}, Type_::void_})
+    NVPTX_SLOT(f64_, by_operands_, {"f64", {}, Type_::f64_})
+    NVPTX_SLOT(ftz_, by_name_, {"ftz"})
+    NVPTX_SLOT(oob_, by_name_, {"oob"})
+    NVPTX_SLOT(rm_to_rz_, by_name_,
+      {"rm"}, {"rn"}, {"rp"},
+      {"rz"})
+    NVPTX_SLOT(rn_, by_name_, {"rn"})
+    NVPTX_SLOT(sat_, by_name_, {"sat"})
+    NVPTX_OPERAND(data_a_f32_2_, data_, Type_::f32_, 2, {})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_b_f32_2_, data_, Type_::f32_, 2, {})
+    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_c_f32_2_, data_, Type_::f32_, 2, {})
+    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    NVPTX_OPERAND(loaded_result_f32_2_, loaded_, Type_::f32_, 2, {})
+    NVPTX_OPERAND(output_result_f32_2_, output_, Type_::f32_, 2, {})
+
+    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_, ftz_or_none_, sat_or_none_, f32_);
+    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_, f64_);
+    builder_.line_(NVPTX_NEED(ANY), rn_, ftz_or_none_, sat_, f16_f16x2_);
+    builder_.line_(NVPTX_NEED(ANY), rn_, relu_or_none_, bf16_to_f16x2_);
+    builder_.line_(NVPTX_NEED(ANY), rn_, ftz_, relu_or_none_, f16_f16x2_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), rn_, oob_, relu_or_none_, bf16_to_f16x2_);
+    builder_.head_ = "fma";
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_, data_b_, data_c_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX86), rm_to_rz_, ftz_or_none_, f32x2_);
+    builder_.form_(with_a_b_c_no2_, asm_result_a_b_c_no2_, loaded_result_f32_2_, data_a_f32_2_, data_b_f32_2_, data_c_f32_2_);
+    builder_.form_(with_result_a_b_c_, asm_result_a_b_c_no2_, output_result_f32_2_, data_a_f32_2_, data_b_f32_2_, data_c_f32_2_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class F_, class D_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, H_ &h2_, H_ &h3_, R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_, F_ &f0_, F_ &f1_, F_ &f2_, F_ &f3_, F_ &f4_, F_ &f5_, F_ &f6_, F_ &f7_, D_ &d0_, D_ &d1_, D_ &d2_, D_ &d3_) {
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(ftz_, "fma.rn needs one of these modifiers: ftz, oob or sat")
+    NVPTX_MESSAGE(oob_, "fma.rn needs one of these modifiers: ftz, oob or sat")
+    NVPTX_MESSAGE(rm_to_rz_, "fma needs a rounding mode: rm, rn, rp or rz")
+    NVPTX_MESSAGE(rn_, "fma needs a rounding mode: rm, rn, rp or rz")
+    NVPTX_MESSAGE(sat_, "fma.rn needs one of these modifiers: ftz, oob or sat")
+    NVPTX_MESSAGE(data_a_f32_2_, "the operand a of fma must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_a_, "the operand a of fma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_f32_2_, "the operand b of fma must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_b_, "the operand b of fma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_c_f32_2_, "the operand c of fma must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_c_, "the operand c of fma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of fma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(loaded_result_f32_2_, "the operand result of fma must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(output_result_f32_2_, "the operand result of fma must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_PARAMETERS(with_a_b_c_, "fma with these modifiers takes the operands (a, b, c)")
+    NVPTX_PARAMETERS(with_a_b_c_no2_, "fma with these modifiers takes the operands (a, b, c)")
+    NVPTX_PARAMETERS(with_result_a_b_c_, "fma with these modifiers takes the operands (result, a, b, c)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+    NVPTX_REFUSE_WITHOUT(SM100_PTX86)
+    NVPTX_REFUSE_WITHOUT(SM53_PTX42)
+    NVPTX_REFUSE_WITHOUT(SM80_PTX70)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX81)
+  }
+#endif
+
 #if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%4%0, %1, %2, %3;") : "=f"(f0_) : "f"(f1_), "f"(f2_), "f"(f3_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%4%0, %1, %2, %3;") : "=d"(d0_) : "d"(d1_), "d"(d2_), "d"(d3_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 2) asm(NVPTX_TEXT("%4%0, %1, %2, %3;") : "=h"(h0_) : "h"(h1_), "h"(h2_), "h"(h3_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 3) asm(NVPTX_TEXT("%4%0, %1, %2, %3;") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1);
+  template <class Opcode_, class Result_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_) && C_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), "h"(c_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_) && C_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f32_) && A_::is_(Type_::f32_) && B_::is_(Type_::f32_) && C_::is_(Type_::f32_))
+      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), "f"(b_.v_[0]), "f"(c_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f64_) && A_::is_(Type_::f64_) && B_::is_(Type_::f64_) && C_::is_(Type_::f64_))
+      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=d"(result_.v_[0]) : "d"(a_.v_[0]), "d"(b_.v_[0]), "d"(c_.v_[0]), NVPTX_OPCODE);
+  }
 #endif
+
 #if NVPTX_MAY(SM100_PTX86)
-    if constexpr (N_ == 4) asm(NVPTX_TEXT("{ .reg .f32 result_0; .reg .f32 result_1; .reg .b64 a2, b2, c2, result2; mov.b64 a2, {%2, %3}; mov.b64 b2, {%4, %5}; mov.b64 c2, {%6, %7%8%0, result_0; mov.f32 %1, result_1; }") : "=f"(f0_), "=f"(f1_) : "f"(f2_), "f"(f3_), "f"(f4_), "f"(f5_), "f"(f6_), "f"(f7_) NVPTX_AND_HOLES_1);
-#endif
+  template <class Opcode_, class Result_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+    asm(NVPTX_TEXT("{ .reg .f32 result_0; .reg .f32 result_1; .reg .b64 a2, b2, c2, result2; mov.b64 a2, {%2, %3}; mov.b64 b2, {%4, %5}; mov.b64 c2, {%6, %7}; ", 8, " result2, a2, b2, c2; mov.b64 {result_0, result_1}, result2; mov.f32 %0, result_0; mov.f32 %1, result_1; }") : "=f"(result_.v_[0]), "=f"(result_.v_[1]) : "f"(a_.v_[0]), "f"(a_.v_[1]), "f"(b_.v_[0]), "f"(b_.v_[1]), "f"(c_.v_[0]), "f"(c_.v_[1]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE math_fma_ *next_(NVPTX_LAST_fma *);
+NVPTX_DEVICE fma_in_math_ *next_(NVPTX_LAST_fma *);
 #undef NVPTX_LAST_fma
-#define NVPTX_LAST_fma math_fma_
+#define NVPTX_LAST_fma fma_in_math_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
-/// Returns `a` × `b` + `c`, rounded once, (down | to nearest even | up | toward zero).
-///
-///     fma(.rm|.rn|.rp|.rz){.ftz}{.sat}.f32 result, a, b, c;
-///     fma(.rm|.rn|.rp|.rz).f64 result, a, b, c;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto fma(T1_ a_, T2_ b_, T3_ c_)
-    -> decltype(invoke_<math_fma_, 1, M_...>(a_, b_, c_)) {
-  return invoke_<math_fma_, 1, M_...>(a_, b_, c_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100_PTX86)
-
-/// Returns `a` × `b` + `c` for both elements, rounded once, (down | to nearest even | up | toward zero).
-///
-///     .reg .b64 a2, b2, c2, result2; mov.b64 a2, a; mov.b64 b2, b; mov.b64 c2, c; fma(.rm|.rn|.rp|.rz){.ftz}.f32x2 result2, a2, b2, c2; mov.b64 result, result2;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto fma(const T1_ &a_, const T2_ &b_, const T3_ &c_)
-    -> decltype(invoke_<math_fma_, 2, M_...>(a_, b_, c_)) {
-  return invoke_<math_fma_, 2, M_...>(a_, b_, c_);
+/// Returns the fused multiply-add `a` × `b` + `c`, rounded once, (down | to nearest even | toward zero | up).
+template <auto... M_, class A_, class B_, class C_,
+          class Variant_ = Call_<fma_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fma_in_math_::with_a_b_c_>::type_ fma(A_ a_, B_ b_, C_ c_) {
+  return Chosen_<Variant_, fma_in_math_::with_a_b_c_>::call_(a_, b_, c_);
 }
 
-/// Returns `a` × `b` + `c` for both elements, rounded once, (down | to nearest even | up | toward zero). The
-/// result goes to `result_`.
-///
-///     .reg .b64 a2, b2, c2, result2; mov.b64 a2, a; mov.b64 b2, b; mov.b64 c2, c; fma(.rm|.rn|.rp|.rz){.ftz}.f32x2 result2, a2, b2, c2; mov.b64 result, result2;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto fma(T1_ &result_, const T2_ &a_, const T3_ &b_, const T4_ &c_)
-    -> decltype(invoke_<math_fma_, 3, M_...>(result_, a_, b_, c_)) {
-  return invoke_<math_fma_, 3, M_...>(result_, a_, b_, c_);
+/// Returns `a` × `b` + `c` for both elements, rounded once, (down | to nearest even | toward zero | up).
+template <auto... M_, class A_, class B_, class C_,
+          class Variant_ = Call_<fma_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fma_in_math_::with_a_b_c_no2_>::type_ fma(const A_ &a_, const B_ &b_, const C_ &c_) {
+  return Chosen_<Variant_, fma_in_math_::with_a_b_c_no2_>::call_(a_, b_, c_);
 }
-#endif
+
+/// Returns `a` × `b` + `c` for both elements, rounded once, (down | to nearest even | toward zero | up).
+template <auto... M_, class Result_, class A_, class B_, class C_,
+          class Variant_ = Call_<fma_mnemonic_, Modifiers_<M_...>, Result_, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fma_in_math_::with_result_a_b_c_>::type_ fma(Result_ &result_, const A_ &a_, const B_ &b_, const C_ &c_) {
+  return Chosen_<Variant_, fma_in_math_::with_result_a_b_c_>::call_(result_, a_, b_, c_);
+}
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_math_lg2_) && !defined(lg2)
-#define NVPTX_BLOCK_math_lg2_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_lg2_in_math_) && !defined(lg2)
+#define NVPTX_BLOCK_lg2_in_math_
 namespace nvptx {
 #ifndef NVPTX_LAST_lg2
-#define NVPTX_LAST_lg2 lg2_start_
-NVPTX_MNEMONIC(lg2, lg2_start_)
+#define NVPTX_LAST_lg2 lg2_mnemonic_
+NVPTX_MNEMONIC(lg2, lg2_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct math_lg2_ {
-  using start_ = lg2_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::result_, operand::a_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 0, l_ = 0, f_ = 2, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{1, 0, 0x100204000000, 0x4000000, R"ptx(
-0 lg2 rv 0 1
-.approx -/.ftz ?.f32 #0 $2 $2
-=1 0 0 =0$< 
-)ptx"}, } };
+struct lg2_in_math_ {
+  enum Function_ : int {
+    with_a_,
+  };
+  enum {
+    asm_result_a_,
+  };
+
+  using Storage_ = Tables_<4, 3, 2, 1, 1, 5>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(ftz_or_none_, by_name_, {""}, {"ftz"})
+    NVPTX_SLOT(approx_, by_name_, {"approx"})
+    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), approx_, ftz_or_none_, f32_);
+    builder_.head_ = "lg2";
+    builder_.form_(with_a_, asm_result_a_, result_result_, data_a_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class F_>
-  static NVPTX_FUNCTION void run_(F_ &f0_, F_ &f1_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%2%0, %1;") : "=f"(f0_) : "f"(f1_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(approx_, "lg2 needs the modifier approx")
+    NVPTX_MESSAGE(data_a_, "the operand a of lg2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of lg2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_, "lg2 with these modifiers takes the operands (a)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_>, Result_ &result_, A_ &a_) {
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE math_lg2_ *next_(NVPTX_LAST_lg2 *);
+NVPTX_DEVICE lg2_in_math_ *next_(NVPTX_LAST_lg2 *);
 #undef NVPTX_LAST_lg2
-#define NVPTX_LAST_lg2 math_lg2_
+#define NVPTX_LAST_lg2 lg2_in_math_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
 /// Approximates the binary logarithm of `a`.
-///
-///     lg2.approx{.ftz}.f32 result, a;
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto lg2(T1_ a_)
-    -> decltype(invoke_<math_lg2_, 1, M_...>(a_)) {
-  return invoke_<math_lg2_, 1, M_...>(a_);
+template <auto... M_, class A_,
+          class Variant_ = Call_<lg2_mnemonic_, Modifiers_<M_...>, A_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, lg2_in_math_::with_a_>::type_ lg2(A_ a_) {
+  return Chosen_<Variant_, lg2_in_math_::with_a_>::call_(a_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_math_mad_) && !defined(mad)
-#define NVPTX_BLOCK_math_mad_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_mad_in_math_) && !defined(mad)
+#define NVPTX_BLOCK_mad_in_math_
 namespace nvptx {
 #ifndef NVPTX_LAST_mad
-#define NVPTX_LAST_mad mad_start_
-NVPTX_MNEMONIC(mad, mad_start_)
+#define NVPTX_LAST_mad mad_mnemonic_
+NVPTX_MNEMONIC(mad, mad_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct math_mad_ {
-  using start_ = mad_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_, operand::c_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 0, l_ = 0, f_ = 4, d_ = 4 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{3, 0, 0x100600010058, 0x0, R"ptx(
-0 mad RVVV 0 1 2 3
-.rm/.rn/.rp/.rz -/.ftz -/.sat ?.f32 #0 $3 $3 $3 $3
-.rm/.rn/.rp/.rz ?.f64 #0 $1 $1 $1 $1
-=1 0 0 f/f/f/f=0,d/d/d/d=1$< 
-)ptx"}, } };
+struct mad_in_math_ {
+  enum Function_ : int {
+    with_a_b_c_,
+  };
+  enum {
+    asm_result_a_b_c_,
+  };
+
+  using Storage_ = Tables_<10, 5, 4, 2, 1, 10>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(ftz_or_none_, by_name_, {""}, {"ftz"})
+    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
+    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
+    NVPTX_SLOT(f64_, by_operands_, {"f64", {}, Type_::f64_})
+    NVPTX_SLOT(rm_to_rz_, by_name_,
+      {"rm"}, {"rn"}, {"rp"},
+      {"rz"})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_, ftz_or_none_, sat_or_none_, f32_);
+    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_, f64_);
+    builder_.head_ = "mad";
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_, data_b_, data_c_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class F_, class D_>
-  static NVPTX_FUNCTION void run_(F_ &f0_, F_ &f1_, F_ &f2_, F_ &f3_, D_ &d0_, D_ &d1_, D_ &d2_, D_ &d3_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%4%0, %1, %2, %3;") : "=f"(f0_) : "f"(f1_), "f"(f2_), "f"(f3_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%4%0, %1, %2, %3;") : "=d"(d0_) : "d"(d1_), "d"(d2_), "d"(d3_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(rm_to_rz_, "mad needs a rounding mode: rm, rn, rp or rz")
+    NVPTX_MESSAGE(data_a_, "the operand a of mad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_, "the operand b of mad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_c_, "the operand c of mad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of mad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_c_, "mad with these modifiers takes the operands (a, b, c)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+    if constexpr (Result_::is_(Type_::f32_) && A_::is_(Type_::f32_) && B_::is_(Type_::f32_) && C_::is_(Type_::f32_))
+      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), "f"(b_.v_[0]), "f"(c_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f64_) && A_::is_(Type_::f64_) && B_::is_(Type_::f64_) && C_::is_(Type_::f64_))
+      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=d"(result_.v_[0]) : "d"(a_.v_[0]), "d"(b_.v_[0]), "d"(c_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE math_mad_ *next_(NVPTX_LAST_mad *);
+NVPTX_DEVICE mad_in_math_ *next_(NVPTX_LAST_mad *);
 #undef NVPTX_LAST_mad
-#define NVPTX_LAST_mad math_mad_
+#define NVPTX_LAST_mad mad_in_math_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
-/// Returns `a` × `b` + `c`, rounded once, (down, | to nearest even, | up, | toward zero,) as `fma` does.
-///
-///     mad(.rm|.rn|.rp|.rz){.ftz}{.sat}.f32 result, a, b, c;
-///     mad(.rm|.rn|.rp|.rz).f64 result, a, b, c;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto mad(T1_ a_, T2_ b_, T3_ c_)
-    -> decltype(invoke_<math_mad_, 1, M_...>(a_, b_, c_)) {
-  return invoke_<math_mad_, 1, M_...>(a_, b_, c_);
+/// Returns `a` × `b` + `c`, rounded once, (down, | to nearest even, | toward zero, | up,) as `fma` does.
+template <auto... M_, class A_, class B_, class C_,
+          class Variant_ = Call_<mad_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, mad_in_math_::with_a_b_c_>::type_ mad(A_ a_, B_ b_, C_ c_) {
+  return Chosen_<Variant_, mad_in_math_::with_a_b_c_>::call_(a_, b_, c_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_math_max_) && !defined(max)
-#define NVPTX_BLOCK_math_max_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_max_in_math_) && !defined(max)
+#define NVPTX_BLOCK_max_in_math_
 namespace nvptx {
 #ifndef NVPTX_LAST_max
-#define NVPTX_LAST_max max_start_
-NVPTX_MNEMONIC(max, max_start_)
+#define NVPTX_LAST_max max_mnemonic_
+NVPTX_MNEMONIC(max, max_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct math_max_ {
-  using start_ = max_start_;
-  using needs_ = types_<need_ANY, need_SM100_PTX88, need_SM53_PTX42, need_SM80_PTX70,
-    need_SM86_PTX72>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_, operand::c_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 3, r_ = 3, l_ = 0, f_ = 4, d_ = 3 };
-  NVPTX_TEXTS(0, 2) {
-    return { {
-    }, {{2, 0, 0xa2900290000004, 0x0, R"ptx(
-0 max RVV 0 1 2
--/.ftz -/.NaN#3 -/.xorsign.abs#4 ?.f32 #0 $3 $3 $3
-?.f64 #0 $0 $0 $0
--/.ftz -/.NaN#3 -/.xorsign.abs#4 ?.f16#2/.f16x2#2 #3 $3 $3 $3
--/.NaN#3 -/.xorsign.abs#4 ?.bf16#3/.bf16x2#3 #0 $2 $2 $2
-=1 0 0 f/f/f=0,d/d/d=1,h/h/h=2,r/r/r=3$< 
-)ptx"}, {3, 0, 0x900200001004, 0x0, R"ptx(
-0 max rvvv 0 1 2 3
--/.ftz -/.NaN#3 -/.abs ?.f32 +of3 #1 $3 $3 $3 $3
-=2 0 0 =4$< 
-)ptx"}, } };
+struct max_in_math_ {
+  enum Function_ : int {
+    with_a_b_,
+    with_a_b_c_,
+  };
+  enum {
+    asm_result_a_b_,
+    asm_result_a_b_c_,
+  };
+
+  using Storage_ = Tables_<15, 10, 4, 8, 2, 35>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(NaN_or_none_, by_name_, {""}, {"NaN", NVPTX_NEED(SM80_PTX70)})
+    NVPTX_SLOT(abs_or_none_, by_name_, {""}, {"abs"})
+    NVPTX_SLOT(ftz_or_none_, by_name_, {""}, {"ftz"})
+    NVPTX_SLOT(abs_, by_name_, {"abs"})
+    NVPTX_SLOT(bf16_bf16x2_, by_operands_, {"bf16", NVPTX_NEED(SM80_PTX70), Type_::bf16_}, {"bf16x2", NVPTX_NEED(SM80_PTX70), Type_::bf16x2_})
+    NVPTX_SLOT(f16_f16x2_, by_operands_, {"f16", NVPTX_NEED(SM53_PTX42), Type_::f16_}, {"f16x2", NVPTX_NEED(SM53_PTX42), Type_::f16x2_})
+    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
+    NVPTX_SLOT(f64_, by_operands_, {"f64", {}, Type_::f64_})
+    NVPTX_SLOT(of3_, by_name_, {"of3"})
+    NVPTX_SLOT(xorsign_, by_name_, {"xorsign", NVPTX_NEED(SM86_PTX72)})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), NaN_or_none_, bf16_bf16x2_);
+    builder_.line_(NVPTX_NEED(ANY), NaN_or_none_, xorsign_, abs_, bf16_bf16x2_);
+    builder_.line_(NVPTX_NEED(SM80_PTX70), ftz_or_none_, NaN_or_none_, f16_f16x2_);
+    builder_.line_(NVPTX_NEED(ANY), ftz_or_none_, NaN_or_none_, f32_);
+    builder_.line_(NVPTX_NEED(SM80_PTX70), ftz_or_none_, NaN_or_none_, xorsign_, abs_, f16_f16x2_);
+    builder_.line_(NVPTX_NEED(ANY), ftz_or_none_, NaN_or_none_, xorsign_, abs_, f32_);
+    builder_.line_(NVPTX_NEED(ANY), f64_);
+    builder_.head_ = "max";
+    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX88), ftz_or_none_, NaN_or_none_, abs_or_none_, f32_);
+    builder_.suffix_(of3_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_, data_b_, data_c_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class F_, class D_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, H_ &h2_, R_ &r0_, R_ &r1_, R_ &r2_, F_ &f0_, F_ &f1_, F_ &f2_, F_ &f3_, D_ &d0_, D_ &d1_, D_ &d2_) {
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(abs_, "max.xorsign needs the modifier abs")
+    NVPTX_MESSAGE(xorsign_, "max needs the modifier xorsign")
+    NVPTX_MESSAGE(data_a_, "the operand a of max must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_, "the operand b of max must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_c_, "the operand c of max must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of max must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_, "max with these modifiers takes the operands (a, b)")
+    NVPTX_PARAMETERS(with_a_b_c_, "max with these modifiers takes the operands (a, b, c)")
+    NVPTX_MESSAGE(suffixes_, "max has several variants for this call; choose one with the modifiers of3")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+    NVPTX_REFUSE_WITHOUT(SM100_PTX88)
+    NVPTX_REFUSE_WITHOUT(SM53_PTX42)
+    NVPTX_REFUSE_WITHOUT(SM80_PTX70)
+    NVPTX_REFUSE_WITHOUT(SM86_PTX72)
+  }
+#endif
+
 #if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=f"(f0_) : "f"(f1_), "f"(f2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=d"(d0_) : "d"(d1_), "d"(d2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 2) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=h"(h0_) : "h"(h1_), "h"(h2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 3) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1);
+  template <class Opcode_, class Result_, class A_, class B_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
+    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f32_) && A_::is_(Type_::f32_) && B_::is_(Type_::f32_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), "f"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f64_) && A_::is_(Type_::f64_) && B_::is_(Type_::f64_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=d"(result_.v_[0]) : "d"(a_.v_[0]), "d"(b_.v_[0]), NVPTX_OPCODE);
+  }
 #endif
+
 #if NVPTX_MAY(SM100_PTX88)
-    if constexpr (N_ == 4) asm(NVPTX_TEXT("%4%0, %1, %2, %3;") : "=f"(f0_) : "f"(f1_), "f"(f2_), "f"(f3_) NVPTX_AND_HOLES_1);
-#endif
+  template <class Opcode_, class Result_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), "f"(b_.v_[0]), "f"(c_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE math_max_ *next_(NVPTX_LAST_max *);
+NVPTX_DEVICE max_in_math_ *next_(NVPTX_LAST_max *);
 #undef NVPTX_LAST_max
-#define NVPTX_LAST_max math_max_
+#define NVPTX_LAST_max max_in_math_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
 /// Returns the maximum of (`a` and `b` | the magnitudes of `a` and `b`, with the sign of their product). −0 is
 /// less than +0.
-///
-///     max{.ftz}{.NaN}{.xorsign.abs}.f32 result, a, b;
-///     max.f64 result, a, b;
-///     ...
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto max(T1_ a_, T2_ b_)
-    -> decltype(invoke_<math_max_, 1, M_...>(a_, b_)) {
-  return invoke_<math_max_, 1, M_...>(a_, b_);
+template <auto... M_, class A_, class B_,
+          class Variant_ = Call_<max_mnemonic_, Modifiers_<M_...>, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, max_in_math_::with_a_b_>::type_ max(A_ a_, B_ b_) {
+  return Chosen_<Variant_, max_in_math_::with_a_b_>::call_(a_, b_);
 }
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100_PTX88)
 
 /// Returns the maximum of (the magnitudes of) `a`, `b` and `c`. −0 is less than +0.
-///
-///     max{.ftz}{.NaN}{.abs}.f32 result, a, b, c;
-/// Among the modifiers, `of3` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto max(T1_ a_, T2_ b_, T3_ c_)
-    -> decltype(invoke_<math_max_, 2, M_...>(a_, b_, c_)) {
-  return invoke_<math_max_, 2, M_...>(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_,
+          class Variant_ = Call_<max_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, max_in_math_::with_a_b_c_>::type_ max(A_ a_, B_ b_, C_ c_) {
+  return Chosen_<Variant_, max_in_math_::with_a_b_c_>::call_(a_, b_, c_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_math_min_) && !defined(min)
-#define NVPTX_BLOCK_math_min_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_min_in_math_) && !defined(min)
+#define NVPTX_BLOCK_min_in_math_
 namespace nvptx {
 #ifndef NVPTX_LAST_min
-#define NVPTX_LAST_min min_start_
-NVPTX_MNEMONIC(min, min_start_)
+#define NVPTX_LAST_min min_mnemonic_
+NVPTX_MNEMONIC(min, min_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct math_min_ {
-  using start_ = min_start_;
-  using needs_ = types_<need_ANY, need_SM100_PTX88, need_SM53_PTX42, need_SM80_PTX70,
-    need_SM86_PTX72>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_, operand::c_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 3, r_ = 3, l_ = 0, f_ = 4, d_ = 3 };
-  NVPTX_TEXTS(0, 2) {
-    return { {
-    }, {{2, 0, 0xa2900290000004, 0x0, R"ptx(
-0 min RVV 0 1 2
--/.ftz -/.NaN#3 -/.xorsign.abs#4 ?.f32 #0 $3 $3 $3
-?.f64 #0 $0 $0 $0
--/.ftz -/.NaN#3 -/.xorsign.abs#4 ?.f16#2/.f16x2#2 #3 $3 $3 $3
--/.NaN#3 -/.xorsign.abs#4 ?.bf16#3/.bf16x2#3 #0 $2 $2 $2
-=1 0 0 f/f/f=0,d/d/d=1,h/h/h=2,r/r/r=3$< 
-)ptx"}, {3, 0, 0x900200001004, 0x0, R"ptx(
-0 min rvvv 0 1 2 3
--/.ftz -/.NaN#3 -/.abs ?.f32 +of3 #1 $3 $3 $3 $3
-=2 0 0 =4$< 
-)ptx"}, } };
+struct min_in_math_ {
+  enum Function_ : int {
+    with_a_b_,
+    with_a_b_c_,
+  };
+  enum {
+    asm_result_a_b_,
+    asm_result_a_b_c_,
+  };
+
+  using Storage_ = Tables_<15, 10, 4, 8, 2, 35>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(NaN_or_none_, by_name_, {""}, {"NaN", NVPTX_NEED(SM80_PTX70)})
+    NVPTX_SLOT(abs_or_none_, by_name_, {""}, {"abs"})
+    NVPTX_SLOT(ftz_or_none_, by_name_, {""}, {"ftz"})
+    NVPTX_SLOT(abs_, by_name_, {"abs"})
+    NVPTX_SLOT(bf16_bf16x2_, by_operands_, {"bf16", NVPTX_NEED(SM80_PTX70), Type_::bf16_}, {"bf16x2", NVPTX_NEED(SM80_PTX70), Type_::bf16x2_})
+    NVPTX_SLOT(f16_f16x2_, by_operands_, {"f16", NVPTX_NEED(SM53_PTX42), Type_::f16_}, {"f16x2", NVPTX_NEED(SM53_PTX42), Type_::f16x2_})
+    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
+    NVPTX_SLOT(f64_, by_operands_, {"f64", {}, Type_::f64_})
+    NVPTX_SLOT(of3_, by_name_, {"of3"})
+    NVPTX_SLOT(xorsign_, by_name_, {"xorsign", NVPTX_NEED(SM86_PTX72)})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), NaN_or_none_, bf16_bf16x2_);
+    builder_.line_(NVPTX_NEED(ANY), NaN_or_none_, xorsign_, abs_, bf16_bf16x2_);
+    builder_.line_(NVPTX_NEED(SM80_PTX70), ftz_or_none_, NaN_or_none_, f16_f16x2_);
+    builder_.line_(NVPTX_NEED(ANY), ftz_or_none_, NaN_or_none_, f32_);
+    builder_.line_(NVPTX_NEED(SM80_PTX70), ftz_or_none_, NaN_or_none_, xorsign_, abs_, f16_f16x2_);
+    builder_.line_(NVPTX_NEED(ANY), ftz_or_none_, NaN_or_none_, xorsign_, abs_, f32_);
+    builder_.line_(NVPTX_NEED(ANY), f64_);
+    builder_.head_ = "min";
+    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX88), ftz_or_none_, NaN_or_none_, abs_or_none_, f32_);
+    builder_.suffix_(of3_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_, data_b_, data_c_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class F_, class D_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, H_ &h2_, R_ &r0_, R_ &r1_, R_ &r2_, F_ &f0_, F_ &f1_, F_ &f2_, F_ &f3_, D_ &d0_, D_ &d1_, D_ &d2_) {
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(abs_, "min.xorsign needs the modifier abs")
+    NVPTX_MESSAGE(xorsign_, "min needs the modifier xorsign")
+    NVPTX_MESSAGE(data_a_, "the operand a of min must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_, "the operand b of min must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_c_, "the operand c of min must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of min must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_, "min with these modifiers takes the operands (a, b)")
+    NVPTX_PARAMETERS(with_a_b_c_, "min with these modifiers takes the operands (a, b, c)")
+    NVPTX_MESSAGE(suffixes_, "min has several variants for this call; choose one with the modifiers of3")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+    NVPTX_REFUSE_WITHOUT(SM100_PTX88)
+    NVPTX_REFUSE_WITHOUT(SM53_PTX42)
+    NVPTX_REFUSE_WITHOUT(SM80_PTX70)
+    NVPTX_REFUSE_WITHOUT(SM86_PTX72)
+  }
+#endif
+
 #if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=f"(f0_) : "f"(f1_), "f"(f2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=d"(d0_) : "d"(d1_), "d"(d2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 2) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=h"(h0_) : "h"(h1_), "h"(h2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 3) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1);
+  template <class Opcode_, class Result_, class A_, class B_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
+    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f32_) && A_::is_(Type_::f32_) && B_::is_(Type_::f32_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), "f"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f64_) && A_::is_(Type_::f64_) && B_::is_(Type_::f64_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=d"(result_.v_[0]) : "d"(a_.v_[0]), "d"(b_.v_[0]), NVPTX_OPCODE);
+  }
 #endif
+
 #if NVPTX_MAY(SM100_PTX88)
-    if constexpr (N_ == 4) asm(NVPTX_TEXT("%4%0, %1, %2, %3;") : "=f"(f0_) : "f"(f1_), "f"(f2_), "f"(f3_) NVPTX_AND_HOLES_1);
-#endif
+  template <class Opcode_, class Result_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), "f"(b_.v_[0]), "f"(c_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE math_min_ *next_(NVPTX_LAST_min *);
+NVPTX_DEVICE min_in_math_ *next_(NVPTX_LAST_min *);
 #undef NVPTX_LAST_min
-#define NVPTX_LAST_min math_min_
+#define NVPTX_LAST_min min_in_math_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
 /// Returns the minimum of (`a` and `b` | the magnitudes of `a` and `b`, with the sign of their product). −0 is
 /// less than +0.
-///
-///     min{.ftz}{.NaN}{.xorsign.abs}.f32 result, a, b;
-///     min.f64 result, a, b;
-///     ...
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto min(T1_ a_, T2_ b_)
-    -> decltype(invoke_<math_min_, 1, M_...>(a_, b_)) {
-  return invoke_<math_min_, 1, M_...>(a_, b_);
+template <auto... M_, class A_, class B_,
+          class Variant_ = Call_<min_mnemonic_, Modifiers_<M_...>, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, min_in_math_::with_a_b_>::type_ min(A_ a_, B_ b_) {
+  return Chosen_<Variant_, min_in_math_::with_a_b_>::call_(a_, b_);
 }
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100_PTX88)
 
 /// Returns the minimum of (the magnitudes of) `a`, `b` and `c`. −0 is less than +0.
-///
-///     min{.ftz}{.NaN}{.abs}.f32 result, a, b, c;
-/// Among the modifiers, `of3` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto min(T1_ a_, T2_ b_, T3_ c_)
-    -> decltype(invoke_<math_min_, 2, M_...>(a_, b_, c_)) {
-  return invoke_<math_min_, 2, M_...>(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_,
+          class Variant_ = Call_<min_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, min_in_math_::with_a_b_c_>::type_ min(A_ a_, B_ b_, C_ c_) {
+  return Chosen_<Variant_, min_in_math_::with_a_b_c_>::call_(a_, b_, c_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_math_mul_) && !defined(mul)
-#define NVPTX_BLOCK_math_mul_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_mul_in_math_) && !defined(mul)
+#define NVPTX_BLOCK_mul_in_math_
 namespace nvptx {
 #ifndef NVPTX_LAST_mul
-#define NVPTX_LAST_mul mul_start_
-NVPTX_MNEMONIC(mul, mul_start_)
+#define NVPTX_LAST_mul mul_mnemonic_
+NVPTX_MNEMONIC(mul, mul_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct math_mul_ {
-  using start_ = mul_start_;
-  using needs_ = types_<need_ANY, need_SM100_PTX86, need_SM53_PTX42, need_SM80_PTX70,
-    need_SM90_PTX78>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 3, r_ = 3, l_ = 0, f_ = 6, d_ = 3 };
-  NVPTX_TEXTS(0, 2) {
-    return { {
-    }, {{2, 0, 0xa2100680010058, 0x0, R"ptx(
-0 mul RVV 0 1 2
--/.rn/.rz/.rm/.rp -/.ftz -/.sat ?.f32 #0 $3 $3 $3
--/.rn/.rz/.rm/.rp ?.f64 #0 $1 $1 $1
--/.rn -/.ftz -/.sat ?.f16#2/.f16x2#2 #0 $3 $3 $3
--/.rn ?.bf16#3/.bf16x2#3 #4 $1 $1 $1
-=1 0 0 f/f/f=0,d/d/d=1,h/h/h=2,r/r/r=3$< 
-)ptx"}, {2, 0, 0x100000010058, 0x0, R"ptx(
-0 mul rvv 0 1 2
--/.rn/.rz/.rm/.rp -/.ftz ?.f32x2 #1 f32*2 f32*2 f32*2
-=2 3 0 =4$}; < result2, a2, b2; mov.b64 {result_0, result_1}, result2; mov.f32 
-)ptx"}, } };
+struct mul_in_math_ {
+  enum Function_ : int {
+    with_a_b_,
+    with_a_b_no2_,
+    with_result_a_b_,
+  };
+  enum {
+    asm_result_a_b_,
+    asm_result_a_b_no2_,
+  };
+
+  using Storage_ = Tables_<18, 9, 7, 5, 3, 24>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(ftz_or_none_, by_name_, {""}, {"ftz"})
+    NVPTX_SLOT(rm_to_rz_or_none_, by_name_,
+      {""}, {"rm"}, {"rn"},
+      {"rp"}, {"rz"})
+    NVPTX_SLOT(rn_or_none_, by_name_, {""}, {"rn"})
+    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
+    NVPTX_SLOT(bf16_bf16x2_, by_operands_, {"bf16", NVPTX_NEED(SM80_PTX70), Type_::bf16_}, {"bf16x2", NVPTX_NEED(SM80_PTX70), Type_::bf16x2_})
+    NVPTX_SLOT(f16_f16x2_, by_operands_, {"f16", NVPTX_NEED(SM53_PTX42), Type_::f16_}, {"f16x2", NVPTX_NEED(SM53_PTX42), Type_::f16x2_})
+    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
+    NVPTX_SLOT(f32x2_, by_operands_, {"f32x2", {}, Type_::void_})
+    NVPTX_SLOT(f64_, by_operands_, {"f64", {}, Type_::f64_})
+    NVPTX_OPERAND(data_a_f32_2_, data_, Type_::f32_, 2, {})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_b_f32_2_, data_, Type_::f32_, 2, {})
+    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    NVPTX_OPERAND(loaded_result_f32_2_, loaded_, Type_::f32_, 2, {})
+    NVPTX_OPERAND(output_result_f32_2_, output_, Type_::f32_, 2, {})
+
+    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_or_none_, ftz_or_none_, sat_or_none_, f32_);
+    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_or_none_, f64_);
+    builder_.line_(NVPTX_NEED(ANY), rn_or_none_, ftz_or_none_, sat_or_none_, f16_f16x2_);
+    builder_.line_(NVPTX_NEED(SM90_PTX78), rn_or_none_, bf16_bf16x2_);
+    builder_.head_ = "mul";
+    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX86), rm_to_rz_or_none_, ftz_or_none_, f32x2_);
+    builder_.form_(with_a_b_no2_, asm_result_a_b_no2_, loaded_result_f32_2_, data_a_f32_2_, data_b_f32_2_);
+    builder_.form_(with_result_a_b_, asm_result_a_b_no2_, output_result_f32_2_, data_a_f32_2_, data_b_f32_2_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class F_, class D_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, H_ &h2_, R_ &r0_, R_ &r1_, R_ &r2_, F_ &f0_, F_ &f1_, F_ &f2_, F_ &f3_, F_ &f4_, F_ &f5_, D_ &d0_, D_ &d1_, D_ &d2_) {
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(data_a_f32_2_, "the operand a of mul must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_a_, "the operand a of mul must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_f32_2_, "the operand b of mul must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_b_, "the operand b of mul must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of mul must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(loaded_result_f32_2_, "the operand result of mul must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(output_result_f32_2_, "the operand result of mul must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_PARAMETERS(with_a_b_, "mul with these modifiers takes the operands (a, b)")
+    NVPTX_PARAMETERS(with_a_b_no2_, "mul with these modifiers takes the operands (a, b)")
+    NVPTX_PARAMETERS(with_result_a_b_, "mul with these modifiers takes the operands (result, a, b)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+    NVPTX_REFUSE_WITHOUT(SM100_PTX86)
+    NVPTX_REFUSE_WITHOUT(SM53_PTX42)
+    NVPTX_REFUSE_WITHOUT(SM80_PTX70)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
+  }
+#endif
+
 #if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=f"(f0_) : "f"(f1_), "f"(f2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=d"(d0_) : "d"(d1_), "d"(d2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 2) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=h"(h0_) : "h"(h1_), "h"(h2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 3) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1);
+  template <class Opcode_, class Result_, class A_, class B_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
+    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f32_) && A_::is_(Type_::f32_) && B_::is_(Type_::f32_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), "f"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f64_) && A_::is_(Type_::f64_) && B_::is_(Type_::f64_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=d"(result_.v_[0]) : "d"(a_.v_[0]), "d"(b_.v_[0]), NVPTX_OPCODE);
+  }
 #endif
+
 #if NVPTX_MAY(SM100_PTX86)
-    if constexpr (N_ == 4) asm(NVPTX_TEXT("{ .reg .f32 result_0; .reg .f32 result_1; .reg .b64 a2, b2, result2; mov.b64 a2, {%2, %3}; mov.b64 b2, {%4, %5%6%0, result_0; mov.f32 %1, result_1; }") : "=f"(f0_), "=f"(f1_) : "f"(f2_), "f"(f3_), "f"(f4_), "f"(f5_) NVPTX_AND_HOLES_1);
-#endif
+  template <class Opcode_, class Result_, class A_, class B_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_no2_>, Result_ &result_, A_ &a_, B_ &b_) {
+    asm(NVPTX_TEXT("{ .reg .f32 result_0; .reg .f32 result_1; .reg .b64 a2, b2, result2; mov.b64 a2, {%2, %3}; mov.b64 b2, {%4, %5}; ", 6, " result2, a2, b2; mov.b64 {result_0, result_1}, result2; mov.f32 %0, result_0; mov.f32 %1, result_1; }") : "=f"(result_.v_[0]), "=f"(result_.v_[1]) : "f"(a_.v_[0]), "f"(a_.v_[1]), "f"(b_.v_[0]), "f"(b_.v_[1]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE math_mul_ *next_(NVPTX_LAST_mul *);
+NVPTX_DEVICE mul_in_math_ *next_(NVPTX_LAST_mul *);
 #undef NVPTX_LAST_mul
-#define NVPTX_LAST_mul math_mul_
+#define NVPTX_LAST_mul mul_in_math_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
-/// Returns `a` × `b`, rounded (to nearest even, unless ptxas fuses it into an `fma` | to nearest even | toward
-/// zero | down | up).
-///
-///     mul{.rn|.rz|.rm|.rp}{.ftz}{.sat}.f32 result, a, b;
-///     mul{.rn|.rz|.rm|.rp}.f64 result, a, b;
-///     ...
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto mul(T1_ a_, T2_ b_)
-    -> decltype(invoke_<math_mul_, 1, M_...>(a_, b_)) {
-  return invoke_<math_mul_, 1, M_...>(a_, b_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100_PTX86)
-
-/// Returns `a` × `b` for both elements, rounded (to nearest even, unless ptxas fuses it into an `fma` | to nearest
-/// even | toward zero | down | up).
-///
-///     .reg .b64 a2, b2, result2; mov.b64 a2, a; mov.b64 b2, b; mul{.rn|.rz|.rm|.rp}{.ftz}.f32x2 result2, a2, b2; mov.b64 result, result2;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto mul(const T1_ &a_, const T2_ &b_)
-    -> decltype(invoke_<math_mul_, 2, M_...>(a_, b_)) {
-  return invoke_<math_mul_, 2, M_...>(a_, b_);
+/// Returns `a` × `b`, rounded (down | to nearest even, unless ptxas fuses it into an `fma` | to nearest even |
+/// toward zero | up).
+template <auto... M_, class A_, class B_,
+          class Variant_ = Call_<mul_mnemonic_, Modifiers_<M_...>, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, mul_in_math_::with_a_b_>::type_ mul(A_ a_, B_ b_) {
+  return Chosen_<Variant_, mul_in_math_::with_a_b_>::call_(a_, b_);
 }
 
-/// Returns `a` × `b` for both elements, rounded (to nearest even, unless ptxas fuses it into an `fma` | to nearest
-/// even | toward zero | down | up). The result goes to `result_`.
-///
-///     .reg .b64 a2, b2, result2; mov.b64 a2, a; mov.b64 b2, b; mul{.rn|.rz|.rm|.rp}{.ftz}.f32x2 result2, a2, b2; mov.b64 result, result2;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto mul(T1_ &result_, const T2_ &a_, const T3_ &b_)
-    -> decltype(invoke_<math_mul_, 3, M_...>(result_, a_, b_)) {
-  return invoke_<math_mul_, 3, M_...>(result_, a_, b_);
+/// Returns `a` × `b` for both elements, rounded (down | to nearest even, unless ptxas fuses it into an `fma` | to
+/// nearest even | toward zero | up).
+template <auto... M_, class A_, class B_,
+          class Variant_ = Call_<mul_mnemonic_, Modifiers_<M_...>, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, mul_in_math_::with_a_b_no2_>::type_ mul(const A_ &a_, const B_ &b_) {
+  return Chosen_<Variant_, mul_in_math_::with_a_b_no2_>::call_(a_, b_);
 }
-#endif
+
+/// Returns `a` × `b` for both elements, rounded (down | to nearest even, unless ptxas fuses it into an `fma` | to
+/// nearest even | toward zero | up).
+template <auto... M_, class Result_, class A_, class B_,
+          class Variant_ = Call_<mul_mnemonic_, Modifiers_<M_...>, Result_, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, mul_in_math_::with_result_a_b_>::type_ mul(Result_ &result_, const A_ &a_, const B_ &b_) {
+  return Chosen_<Variant_, mul_in_math_::with_result_a_b_>::call_(result_, a_, b_);
+}
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_math_neg_) && !defined(neg)
-#define NVPTX_BLOCK_math_neg_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_neg_in_math_) && !defined(neg)
+#define NVPTX_BLOCK_neg_in_math_
 namespace nvptx {
 #ifndef NVPTX_LAST_neg
-#define NVPTX_LAST_neg neg_start_
-NVPTX_MNEMONIC(neg, neg_start_)
+#define NVPTX_LAST_neg neg_mnemonic_
+NVPTX_MNEMONIC(neg, neg_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct math_neg_ {
-  using start_ = neg_start_;
-  using needs_ = types_<need_ANY, need_PTX60, need_SM53_PTX42, need_SM80_PTX70>;
-  using names_ = types_<operand::result_, operand::a_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 2, r_ = 2, l_ = 0, f_ = 2, d_ = 2 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{1, 0, 0xa2100280000000, 0x0, R"ptx(
-0 neg RV 0 1
--/.ftz ?.f32 #0 $1 $1
-?.f64/.bf16#3/.bf16x2#3 #0 $0 $0
--/.ftz ?.f16#2/.f16x2#2 #1 $1 $1
-=1 0 0 f/f=0,d/d=1,h/h=2,r/r=3$< 
-)ptx"}, } };
+struct neg_in_math_ {
+  enum Function_ : int {
+    with_a_,
+  };
+  enum {
+    asm_result_a_,
+  };
+
+  using Storage_ = Tables_<8, 4, 2, 3, 1, 7>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(ftz_or_none_, by_name_, {""}, {"ftz"})
+    NVPTX_SLOT(bf16_bf16x2_f64_, by_operands_,
+      {"bf16", NVPTX_NEED(SM80_PTX70), Type_::bf16_}, {"bf16x2", NVPTX_NEED(SM80_PTX70), Type_::bf16x2_}, {"f64", {}, Type_::f64_})
+    NVPTX_SLOT(f16_f16x2_, by_operands_, {"f16", NVPTX_NEED(SM53_PTX42), Type_::f16_}, {"f16x2", NVPTX_NEED(SM53_PTX42), Type_::f16x2_})
+    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(PTX60), ftz_or_none_, f16_f16x2_);
+    builder_.line_(NVPTX_NEED(ANY), ftz_or_none_, f32_);
+    builder_.line_(NVPTX_NEED(ANY), bf16_bf16x2_f64_);
+    builder_.head_ = "neg";
+    builder_.form_(with_a_, asm_result_a_, result_result_, data_a_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class F_, class D_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, R_ &r0_, R_ &r1_, F_ &f0_, F_ &f1_, D_ &d0_, D_ &d1_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%2%0, %1;") : "=f"(f0_) : "f"(f1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%2%0, %1;") : "=d"(d0_) : "d"(d1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 2) asm(NVPTX_TEXT("%2%0, %1;") : "=h"(h0_) : "h"(h1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 3) asm(NVPTX_TEXT("%2%0, %1;") : "=r"(r0_) : "r"(r1_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(data_a_, "the operand a of neg must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of neg must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_, "neg with these modifiers takes the operands (a)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+    NVPTX_REFUSE_WITHOUT(PTX60)
+    NVPTX_REFUSE_WITHOUT(SM53_PTX42)
+    NVPTX_REFUSE_WITHOUT(SM80_PTX70)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_>, Result_ &result_, A_ &a_) {
+    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f32_) && A_::is_(Type_::f32_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f64_) && A_::is_(Type_::f64_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=d"(result_.v_[0]) : "d"(a_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE math_neg_ *next_(NVPTX_LAST_neg *);
+NVPTX_DEVICE neg_in_math_ *next_(NVPTX_LAST_neg *);
 #undef NVPTX_LAST_neg
-#define NVPTX_LAST_neg math_neg_
+#define NVPTX_LAST_neg neg_in_math_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
 /// Returns −`a`. A NaN gives an unspecified NaN.
-///
-///     neg{.ftz}.f32 result, a;
-///     neg(.f64|.bf16|.bf16x2) result, a;
-///     ...
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto neg(T1_ a_)
-    -> decltype(invoke_<math_neg_, 1, M_...>(a_)) {
-  return invoke_<math_neg_, 1, M_...>(a_);
+template <auto... M_, class A_,
+          class Variant_ = Call_<neg_mnemonic_, Modifiers_<M_...>, A_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, neg_in_math_::with_a_>::type_ neg(A_ a_) {
+  return Chosen_<Variant_, neg_in_math_::with_a_>::call_(a_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_math_rcp_) && !defined(rcp)
-#define NVPTX_BLOCK_math_rcp_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_rcp_in_math_) && !defined(rcp)
+#define NVPTX_BLOCK_rcp_in_math_
 namespace nvptx {
 #ifndef NVPTX_LAST_rcp
-#define NVPTX_LAST_rcp rcp_start_
-NVPTX_MNEMONIC(rcp, rcp_start_)
+#define NVPTX_LAST_rcp rcp_mnemonic_
+NVPTX_MNEMONIC(rcp, rcp_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct math_rcp_ {
-  using start_ = rcp_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::result_, operand::a_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 0, l_ = 0, f_ = 2, d_ = 2 };
-  NVPTX_TEXTS(0, 2) {
-    return { {
-    }, {{1, 0, 0x100200010058, 0x0, R"ptx(
-0 rcp RV 0 1
-.rm/.rn/.rp/.rz ?.f32/.f64 #0 $1 $1
-.rm/.rn/.rp/.rz .ftz ?.f32 #0 $2 $2
-=1 0 0 f/f=0,d/d=1$< 
-)ptx"}, {1, 0, 0x100204000000, 0x4000000, R"ptx(
-0 rcp RV 0 1
-.approx ?.f32 #0 $1 $1
-.approx .ftz ?.f32/.f64 #0 $2 $2
-=2 0 0 f/f=0,d/d=1$< 
-)ptx"}, } };
+struct rcp_in_math_ {
+  enum Function_ : int {
+    with_a_,
+  };
+  enum {
+    asm_result_a_,
+  };
+
+  using Storage_ = Tables_<9, 5, 2, 4, 1, 12>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(approx_, by_name_, {"approx"})
+    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
+    NVPTX_SLOT(f32_f64_, by_operands_, {"f32", {}, Type_::f32_}, {"f64", {}, Type_::f64_})
+    NVPTX_SLOT(ftz_, by_name_, {"ftz"})
+    NVPTX_SLOT(rm_to_rz_, by_name_,
+      {"rm"}, {"rn"}, {"rp"},
+      {"rz"})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), approx_, f32_);
+    builder_.line_(NVPTX_NEED(ANY), approx_, ftz_, f32_f64_);
+    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_, f32_f64_);
+    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_, ftz_, f32_);
+    builder_.head_ = "rcp";
+    builder_.form_(with_a_, asm_result_a_, result_result_, data_a_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class F_, class D_>
-  static NVPTX_FUNCTION void run_(F_ &f0_, F_ &f1_, D_ &d0_, D_ &d1_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%2%0, %1;") : "=f"(f0_) : "f"(f1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%2%0, %1;") : "=d"(d0_) : "d"(d1_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(approx_, "rcp needs a rounding mode: approx, rm, rn, rp or rz")
+    NVPTX_MESSAGE(ftz_, "rcp needs the modifier ftz")
+    NVPTX_MESSAGE(rm_to_rz_, "rcp needs a rounding mode: approx, rm, rn, rp or rz")
+    NVPTX_MESSAGE(data_a_, "the operand a of rcp must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of rcp must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_, "rcp with these modifiers takes the operands (a)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_>, Result_ &result_, A_ &a_) {
+    if constexpr (Result_::is_(Type_::f32_) && A_::is_(Type_::f32_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f64_) && A_::is_(Type_::f64_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=d"(result_.v_[0]) : "d"(a_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE math_rcp_ *next_(NVPTX_LAST_rcp *);
+NVPTX_DEVICE rcp_in_math_ *next_(NVPTX_LAST_rcp *);
 #undef NVPTX_LAST_rcp
-#define NVPTX_LAST_rcp math_rcp_
+#define NVPTX_LAST_rcp rcp_in_math_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
-/// Returns 1 / `a`, rounded (down | to nearest even | up | toward zero).
-///
-///     rcp(.rm|.rn|.rp|.rz)(.f32|.f64) result, a;
-///     rcp(.rm|.rn|.rp|.rz).ftz.f32 result, a;
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto rcp(T1_ a_)
-    -> decltype(invoke_<math_rcp_, 1, M_...>(a_)) {
-  return invoke_<math_rcp_, 1, M_...>(a_);
+/// (Approximates the reciprocal 1 / `a` | Returns the reciprocal 1 / `a`, rounded down | Returns the reciprocal 1 /
+/// `a`, rounded to nearest even | Returns the reciprocal 1 / `a`, rounded toward zero | Returns the reciprocal 1 /
+/// `a`, rounded up).
+template <auto... M_, class A_,
+          class Variant_ = Call_<rcp_mnemonic_, Modifiers_<M_...>, A_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, rcp_in_math_::with_a_>::type_ rcp(A_ a_) {
+  return Chosen_<Variant_, rcp_in_math_::with_a_>::call_(a_);
 }
-
-/// Approximates 1 / `a`.
-///
-///     rcp.approx.f32 result, a;
-///     rcp.approx.ftz(.f32|.f64) result, a;
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto rcp(T1_ a_)
-    -> decltype(invoke_<math_rcp_, 2, M_...>(a_)) {
-  return invoke_<math_rcp_, 2, M_...>(a_);
-}
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_math_rsqrt_) && !defined(rsqrt)
-#define NVPTX_BLOCK_math_rsqrt_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_rsqrt_in_math_) && !defined(rsqrt)
+#define NVPTX_BLOCK_rsqrt_in_math_
 namespace nvptx {
 #ifndef NVPTX_LAST_rsqrt
-#define NVPTX_LAST_rsqrt rsqrt_start_
-NVPTX_MNEMONIC(rsqrt, rsqrt_start_)
+#define NVPTX_LAST_rsqrt rsqrt_mnemonic_
+NVPTX_MNEMONIC(rsqrt, rsqrt_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct math_rsqrt_ {
-  using start_ = rsqrt_start_;
-  using needs_ = types_<need_ANY, need_PTX40>;
-  using names_ = types_<operand::result_, operand::a_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 0, l_ = 0, f_ = 2, d_ = 2 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{1, 0, 0x100204000000, 0x4000000, R"ptx(
-0 rsqrt RV 0 1
-.approx -/.ftz ?.f32 #0 $2 $2
-.approx ?.f64 #0 $1 $1
-.approx .ftz ?.f64 #1 $2 $2
-=1 0 0 f/f=0,d/d=1$< 
-)ptx"}, } };
+struct rsqrt_in_math_ {
+  enum Function_ : int {
+    with_a_,
+  };
+  enum {
+    asm_result_a_,
+  };
+
+  using Storage_ = Tables_<6, 5, 2, 3, 1, 10>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(ftz_or_none_, by_name_, {""}, {"ftz"})
+    NVPTX_SLOT(approx_, by_name_, {"approx"})
+    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
+    NVPTX_SLOT(f64_, by_operands_, {"f64", {}, Type_::f64_})
+    NVPTX_SLOT(ftz_, by_name_, {"ftz"})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), approx_, ftz_or_none_, f32_);
+    builder_.line_(NVPTX_NEED(ANY), approx_, f64_);
+    builder_.line_(NVPTX_NEED(PTX40), approx_, ftz_, f64_);
+    builder_.head_ = "rsqrt";
+    builder_.form_(with_a_, asm_result_a_, result_result_, data_a_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class F_, class D_>
-  static NVPTX_FUNCTION void run_(F_ &f0_, F_ &f1_, D_ &d0_, D_ &d1_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%2%0, %1;") : "=f"(f0_) : "f"(f1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%2%0, %1;") : "=d"(d0_) : "d"(d1_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(approx_, "rsqrt needs the modifier approx")
+    NVPTX_MESSAGE(ftz_, "rsqrt.approx needs the modifier ftz")
+    NVPTX_MESSAGE(data_a_, "the operand a of rsqrt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of rsqrt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_, "rsqrt with these modifiers takes the operands (a)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+    NVPTX_REFUSE_WITHOUT(PTX40)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_>, Result_ &result_, A_ &a_) {
+    if constexpr (Result_::is_(Type_::f32_) && A_::is_(Type_::f32_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f64_) && A_::is_(Type_::f64_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=d"(result_.v_[0]) : "d"(a_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE math_rsqrt_ *next_(NVPTX_LAST_rsqrt *);
+NVPTX_DEVICE rsqrt_in_math_ *next_(NVPTX_LAST_rsqrt *);
 #undef NVPTX_LAST_rsqrt
-#define NVPTX_LAST_rsqrt math_rsqrt_
+#define NVPTX_LAST_rsqrt rsqrt_in_math_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
-/// Approximates 1 over the square root of `a`.
-///
-///     rsqrt.approx{.ftz}.f32 result, a;
-///     rsqrt.approx.f64 result, a;
-///     ...
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto rsqrt(T1_ a_)
-    -> decltype(invoke_<math_rsqrt_, 1, M_...>(a_)) {
-  return invoke_<math_rsqrt_, 1, M_...>(a_);
+/// Approximates the reciprocal square root of `a`.
+template <auto... M_, class A_,
+          class Variant_ = Call_<rsqrt_mnemonic_, Modifiers_<M_...>, A_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, rsqrt_in_math_::with_a_>::type_ rsqrt(A_ a_) {
+  return Chosen_<Variant_, rsqrt_in_math_::with_a_>::call_(a_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_math_sin_) && !defined(sin)
-#define NVPTX_BLOCK_math_sin_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_sin_in_math_) && !defined(sin)
+#define NVPTX_BLOCK_sin_in_math_
 namespace nvptx {
 #ifndef NVPTX_LAST_sin
-#define NVPTX_LAST_sin sin_start_
-NVPTX_MNEMONIC(sin, sin_start_)
+#define NVPTX_LAST_sin sin_mnemonic_
+NVPTX_MNEMONIC(sin, sin_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct math_sin_ {
-  using start_ = sin_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::result_, operand::a_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 0, l_ = 0, f_ = 2, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{1, 0, 0x100204000000, 0x4000000, R"ptx(
-0 sin rv 0 1
-.approx -/.ftz ?.f32 #0 $2 $2
-=1 0 0 =0$< 
-)ptx"}, } };
+struct sin_in_math_ {
+  enum Function_ : int {
+    with_a_,
+  };
+  enum {
+    asm_result_a_,
+  };
+
+  using Storage_ = Tables_<4, 3, 2, 1, 1, 5>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(ftz_or_none_, by_name_, {""}, {"ftz"})
+    NVPTX_SLOT(approx_, by_name_, {"approx"})
+    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), approx_, ftz_or_none_, f32_);
+    builder_.head_ = "sin";
+    builder_.form_(with_a_, asm_result_a_, result_result_, data_a_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class F_>
-  static NVPTX_FUNCTION void run_(F_ &f0_, F_ &f1_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%2%0, %1;") : "=f"(f0_) : "f"(f1_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(approx_, "sin needs the modifier approx")
+    NVPTX_MESSAGE(data_a_, "the operand a of sin must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of sin must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_, "sin with these modifiers takes the operands (a)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_>, Result_ &result_, A_ &a_) {
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE math_sin_ *next_(NVPTX_LAST_sin *);
+NVPTX_DEVICE sin_in_math_ *next_(NVPTX_LAST_sin *);
 #undef NVPTX_LAST_sin
-#define NVPTX_LAST_sin math_sin_
+#define NVPTX_LAST_sin sin_in_math_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
 /// Approximates the sine of `a`.
-///
-///     sin.approx{.ftz}.f32 result, a;
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto sin(T1_ a_)
-    -> decltype(invoke_<math_sin_, 1, M_...>(a_)) {
-  return invoke_<math_sin_, 1, M_...>(a_);
+template <auto... M_, class A_,
+          class Variant_ = Call_<sin_mnemonic_, Modifiers_<M_...>, A_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, sin_in_math_::with_a_>::type_ sin(A_ a_) {
+  return Chosen_<Variant_, sin_in_math_::with_a_>::call_(a_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_math_sqrt_) && !defined(sqrt)
-#define NVPTX_BLOCK_math_sqrt_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_sqrt_in_math_) && !defined(sqrt)
+#define NVPTX_BLOCK_sqrt_in_math_
 namespace nvptx {
 #ifndef NVPTX_LAST_sqrt
-#define NVPTX_LAST_sqrt sqrt_start_
-NVPTX_MNEMONIC(sqrt, sqrt_start_)
+#define NVPTX_LAST_sqrt sqrt_mnemonic_
+NVPTX_MNEMONIC(sqrt, sqrt_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct math_sqrt_ {
-  using start_ = sqrt_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::result_, operand::a_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 0, l_ = 0, f_ = 2, d_ = 2 };
-  NVPTX_TEXTS(0, 2) {
-    return { {
-    }, {{1, 0, 0x100200010058, 0x0, R"ptx(
-0 sqrt RV 0 1
-.rm/.rn/.rp/.rz ?.f32/.f64 #0 $1 $1
-.rm/.rn/.rp/.rz .ftz ?.f32 #0 $2 $2
-=1 0 0 f/f=0,d/d=1$< 
-)ptx"}, {1, 0, 0x100204000000, 0x4000000, R"ptx(
-0 sqrt rv 0 1
-.approx -/.ftz ?.f32 #0 $2 $2
-=2 0 0 =0$< 
-)ptx"}, } };
+struct sqrt_in_math_ {
+  enum Function_ : int {
+    with_a_,
+  };
+  enum {
+    asm_result_a_,
+  };
+
+  using Storage_ = Tables_<11, 6, 2, 3, 1, 10>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(ftz_or_none_, by_name_, {""}, {"ftz"})
+    NVPTX_SLOT(approx_, by_name_, {"approx"})
+    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
+    NVPTX_SLOT(f32_f64_, by_operands_, {"f32", {}, Type_::f32_}, {"f64", {}, Type_::f64_})
+    NVPTX_SLOT(ftz_, by_name_, {"ftz"})
+    NVPTX_SLOT(rm_to_rz_, by_name_,
+      {"rm"}, {"rn"}, {"rp"},
+      {"rz"})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), approx_, ftz_or_none_, f32_);
+    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_, f32_f64_);
+    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_, ftz_, f32_);
+    builder_.head_ = "sqrt";
+    builder_.form_(with_a_, asm_result_a_, result_result_, data_a_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class F_, class D_>
-  static NVPTX_FUNCTION void run_(F_ &f0_, F_ &f1_, D_ &d0_, D_ &d1_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%2%0, %1;") : "=f"(f0_) : "f"(f1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%2%0, %1;") : "=d"(d0_) : "d"(d1_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(approx_, "sqrt needs a rounding mode: approx, rm, rn, rp or rz")
+    NVPTX_MESSAGE(ftz_, "sqrt needs the modifier ftz")
+    NVPTX_MESSAGE(rm_to_rz_, "sqrt needs a rounding mode: approx, rm, rn, rp or rz")
+    NVPTX_MESSAGE(data_a_, "the operand a of sqrt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of sqrt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_, "sqrt with these modifiers takes the operands (a)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_>, Result_ &result_, A_ &a_) {
+    if constexpr (Result_::is_(Type_::f32_) && A_::is_(Type_::f32_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f64_) && A_::is_(Type_::f64_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=d"(result_.v_[0]) : "d"(a_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE math_sqrt_ *next_(NVPTX_LAST_sqrt *);
+NVPTX_DEVICE sqrt_in_math_ *next_(NVPTX_LAST_sqrt *);
 #undef NVPTX_LAST_sqrt
-#define NVPTX_LAST_sqrt math_sqrt_
+#define NVPTX_LAST_sqrt sqrt_in_math_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
-/// Returns the square root of `a`, rounded (down | to nearest even | up | toward zero).
-///
-///     sqrt(.rm|.rn|.rp|.rz)(.f32|.f64) result, a;
-///     sqrt(.rm|.rn|.rp|.rz).ftz.f32 result, a;
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto sqrt(T1_ a_)
-    -> decltype(invoke_<math_sqrt_, 1, M_...>(a_)) {
-  return invoke_<math_sqrt_, 1, M_...>(a_);
+/// (Approximates the square root of `a` | Returns the square root of `a`, rounded down | Returns the square root of
+/// `a`, rounded to nearest even | Returns the square root of `a`, rounded toward zero | Returns the square root of
+/// `a`, rounded up).
+template <auto... M_, class A_,
+          class Variant_ = Call_<sqrt_mnemonic_, Modifiers_<M_...>, A_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, sqrt_in_math_::with_a_>::type_ sqrt(A_ a_) {
+  return Chosen_<Variant_, sqrt_in_math_::with_a_>::call_(a_);
 }
-
-/// Approximates the square root of `a`.
-///
-///     sqrt.approx{.ftz}.f32 result, a;
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto sqrt(T1_ a_)
-    -> decltype(invoke_<math_sqrt_, 2, M_...>(a_)) {
-  return invoke_<math_sqrt_, 2, M_...>(a_);
-}
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_math_sub_) && !defined(sub)
-#define NVPTX_BLOCK_math_sub_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_sub_in_math_) && !defined(sub)
+#define NVPTX_BLOCK_sub_in_math_
 namespace nvptx {
 #ifndef NVPTX_LAST_sub
-#define NVPTX_LAST_sub sub_start_
-NVPTX_MNEMONIC(sub, sub_start_)
+#define NVPTX_LAST_sub sub_mnemonic_
+NVPTX_MNEMONIC(sub, sub_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct math_sub_ {
-  using start_ = sub_start_;
-  using needs_ = types_<need_ANY, need_SM100_PTX86, need_SM53_PTX42, need_SM80_PTX70,
-    need_SM90_PTX78>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 3, r_ = 3, l_ = 0, f_ = 6, d_ = 3 };
-  NVPTX_TEXTS(0, 2) {
-    return { {
-    }, {{2, 0, 0xa2100680010058, 0x0, R"ptx(
-0 sub RVV 0 1 2
--/.rn/.rz/.rm/.rp -/.ftz -/.sat ?.f32 #0 $3 $3 $3
--/.rn/.rz/.rm/.rp ?.f64 #0 $1 $1 $1
--/.rn -/.ftz -/.sat ?.f16#2/.f16x2#2 #0 $3 $3 $3
--/.rn ?.bf16#3/.bf16x2#3 #4 $1 $1 $1
-=1 0 0 f/f/f=0,d/d/d=1,h/h/h=2,r/r/r=3$< 
-)ptx"}, {2, 0, 0x100000010058, 0x0, R"ptx(
-0 sub rvv 0 1 2
--/.rn/.rz/.rm/.rp -/.ftz ?.f32x2 #1 f32*2 f32*2 f32*2
-=2 3 0 =4$}; < result2, a2, b2; mov.b64 {result_0, result_1}, result2; mov.f32 
-)ptx"}, } };
+struct sub_in_math_ {
+  enum Function_ : int {
+    with_a_b_,
+    with_a_b_no2_,
+    with_result_a_b_,
+  };
+  enum {
+    asm_result_a_b_,
+    asm_result_a_b_no2_,
+  };
+
+  using Storage_ = Tables_<18, 9, 7, 5, 3, 24>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(ftz_or_none_, by_name_, {""}, {"ftz"})
+    NVPTX_SLOT(rm_to_rz_or_none_, by_name_,
+      {""}, {"rm"}, {"rn"},
+      {"rp"}, {"rz"})
+    NVPTX_SLOT(rn_or_none_, by_name_, {""}, {"rn"})
+    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
+    NVPTX_SLOT(bf16_bf16x2_, by_operands_, {"bf16", NVPTX_NEED(SM80_PTX70), Type_::bf16_}, {"bf16x2", NVPTX_NEED(SM80_PTX70), Type_::bf16x2_})
+    NVPTX_SLOT(f16_f16x2_, by_operands_, {"f16", NVPTX_NEED(SM53_PTX42), Type_::f16_}, {"f16x2", NVPTX_NEED(SM53_PTX42), Type_::f16x2_})
+    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
+    NVPTX_SLOT(f32x2_, by_operands_, {"f32x2", {}, Type_::void_})
+    NVPTX_SLOT(f64_, by_operands_, {"f64", {}, Type_::f64_})
+    NVPTX_OPERAND(data_a_f32_2_, data_, Type_::f32_, 2, {})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_b_f32_2_, data_, Type_::f32_, 2, {})
+    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    NVPTX_OPERAND(loaded_result_f32_2_, loaded_, Type_::f32_, 2, {})
+    NVPTX_OPERAND(output_result_f32_2_, output_, Type_::f32_, 2, {})
+
+    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_or_none_, ftz_or_none_, sat_or_none_, f32_);
+    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_or_none_, f64_);
+    builder_.line_(NVPTX_NEED(ANY), rn_or_none_, ftz_or_none_, sat_or_none_, f16_f16x2_);
+    builder_.line_(NVPTX_NEED(SM90_PTX78), rn_or_none_, bf16_bf16x2_);
+    builder_.head_ = "sub";
+    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX86), rm_to_rz_or_none_, ftz_or_none_, f32x2_);
+    builder_.form_(with_a_b_no2_, asm_result_a_b_no2_, loaded_result_f32_2_, data_a_f32_2_, data_b_f32_2_);
+    builder_.form_(with_result_a_b_, asm_result_a_b_no2_, output_result_f32_2_, data_a_f32_2_, data_b_f32_2_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class F_, class D_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, H_ &h2_, R_ &r0_, R_ &r1_, R_ &r2_, F_ &f0_, F_ &f1_, F_ &f2_, F_ &f3_, F_ &f4_, F_ &f5_, D_ &d0_, D_ &d1_, D_ &d2_) {
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(data_a_f32_2_, "the operand a of sub must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_a_, "the operand a of sub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_f32_2_, "the operand b of sub must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_b_, "the operand b of sub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of sub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(loaded_result_f32_2_, "the operand result of sub must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(output_result_f32_2_, "the operand result of sub must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_PARAMETERS(with_a_b_, "sub with these modifiers takes the operands (a, b)")
+    NVPTX_PARAMETERS(with_a_b_no2_, "sub with these modifiers takes the operands (a, b)")
+    NVPTX_PARAMETERS(with_result_a_b_, "sub with these modifiers takes the operands (result, a, b)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+    NVPTX_REFUSE_WITHOUT(SM100_PTX86)
+    NVPTX_REFUSE_WITHOUT(SM53_PTX42)
+    NVPTX_REFUSE_WITHOUT(SM80_PTX70)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
+  }
+#endif
+
 #if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=f"(f0_) : "f"(f1_), "f"(f2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=d"(d0_) : "d"(d1_), "d"(d2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 2) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=h"(h0_) : "h"(h1_), "h"(h2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 3) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1);
+  template <class Opcode_, class Result_, class A_, class B_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
+    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f32_) && A_::is_(Type_::f32_) && B_::is_(Type_::f32_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), "f"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f64_) && A_::is_(Type_::f64_) && B_::is_(Type_::f64_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=d"(result_.v_[0]) : "d"(a_.v_[0]), "d"(b_.v_[0]), NVPTX_OPCODE);
+  }
 #endif
+
 #if NVPTX_MAY(SM100_PTX86)
-    if constexpr (N_ == 4) asm(NVPTX_TEXT("{ .reg .f32 result_0; .reg .f32 result_1; .reg .b64 a2, b2, result2; mov.b64 a2, {%2, %3}; mov.b64 b2, {%4, %5%6%0, result_0; mov.f32 %1, result_1; }") : "=f"(f0_), "=f"(f1_) : "f"(f2_), "f"(f3_), "f"(f4_), "f"(f5_) NVPTX_AND_HOLES_1);
-#endif
+  template <class Opcode_, class Result_, class A_, class B_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_no2_>, Result_ &result_, A_ &a_, B_ &b_) {
+    asm(NVPTX_TEXT("{ .reg .f32 result_0; .reg .f32 result_1; .reg .b64 a2, b2, result2; mov.b64 a2, {%2, %3}; mov.b64 b2, {%4, %5}; ", 6, " result2, a2, b2; mov.b64 {result_0, result_1}, result2; mov.f32 %0, result_0; mov.f32 %1, result_1; }") : "=f"(result_.v_[0]), "=f"(result_.v_[1]) : "f"(a_.v_[0]), "f"(a_.v_[1]), "f"(b_.v_[0]), "f"(b_.v_[1]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE math_sub_ *next_(NVPTX_LAST_sub *);
+NVPTX_DEVICE sub_in_math_ *next_(NVPTX_LAST_sub *);
 #undef NVPTX_LAST_sub
-#define NVPTX_LAST_sub math_sub_
+#define NVPTX_LAST_sub sub_in_math_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
-/// Returns `a` − `b`, rounded (to nearest even, unless ptxas fuses it into an `fma` | to nearest even | toward
-/// zero | down | up).
-///
-///     sub{.rn|.rz|.rm|.rp}{.ftz}{.sat}.f32 result, a, b;
-///     sub{.rn|.rz|.rm|.rp}.f64 result, a, b;
-///     ...
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto sub(T1_ a_, T2_ b_)
-    -> decltype(invoke_<math_sub_, 1, M_...>(a_, b_)) {
-  return invoke_<math_sub_, 1, M_...>(a_, b_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100_PTX86)
-
-/// Returns `a` − `b` for both elements, rounded (to nearest even, unless ptxas fuses it into an `fma` | to
-/// nearest even | toward zero | down | up).
-///
-///     .reg .b64 a2, b2, result2; mov.b64 a2, a; mov.b64 b2, b; sub{.rn|.rz|.rm|.rp}{.ftz}.f32x2 result2, a2, b2; mov.b64 result, result2;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto sub(const T1_ &a_, const T2_ &b_)
-    -> decltype(invoke_<math_sub_, 2, M_...>(a_, b_)) {
-  return invoke_<math_sub_, 2, M_...>(a_, b_);
+/// Returns `a` − `b`, rounded (down | to nearest even, unless ptxas fuses it into an `fma` | to nearest even |
+/// toward zero | up).
+template <auto... M_, class A_, class B_,
+          class Variant_ = Call_<sub_mnemonic_, Modifiers_<M_...>, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, sub_in_math_::with_a_b_>::type_ sub(A_ a_, B_ b_) {
+  return Chosen_<Variant_, sub_in_math_::with_a_b_>::call_(a_, b_);
 }
 
-/// Returns `a` − `b` for both elements, rounded (to nearest even, unless ptxas fuses it into an `fma` | to
-/// nearest even | toward zero | down | up). The result goes to `result_`.
-///
-///     .reg .b64 a2, b2, result2; mov.b64 a2, a; mov.b64 b2, b; sub{.rn|.rz|.rm|.rp}{.ftz}.f32x2 result2, a2, b2; mov.b64 result, result2;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto sub(T1_ &result_, const T2_ &a_, const T3_ &b_)
-    -> decltype(invoke_<math_sub_, 3, M_...>(result_, a_, b_)) {
-  return invoke_<math_sub_, 3, M_...>(result_, a_, b_);
+/// Returns `a` − `b` for both elements, rounded (down | to nearest even, unless ptxas fuses it into an `fma` | to
+/// nearest even | toward zero | up).
+template <auto... M_, class A_, class B_,
+          class Variant_ = Call_<sub_mnemonic_, Modifiers_<M_...>, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, sub_in_math_::with_a_b_no2_>::type_ sub(const A_ &a_, const B_ &b_) {
+  return Chosen_<Variant_, sub_in_math_::with_a_b_no2_>::call_(a_, b_);
 }
-#endif
+
+/// Returns `a` − `b` for both elements, rounded (down | to nearest even, unless ptxas fuses it into an `fma` | to
+/// nearest even | toward zero | up).
+template <auto... M_, class Result_, class A_, class B_,
+          class Variant_ = Call_<sub_mnemonic_, Modifiers_<M_...>, Result_, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, sub_in_math_::with_result_a_b_>::type_ sub(Result_ &result_, const A_ &a_, const B_ &b_) {
+  return Chosen_<Variant_, sub_in_math_::with_result_a_b_>::call_(result_, a_, b_);
+}
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_math_tanh_) && !defined(tanh)
-#define NVPTX_BLOCK_math_tanh_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_tanh_in_math_) && !defined(tanh)
+#define NVPTX_BLOCK_tanh_in_math_
 namespace nvptx {
 #ifndef NVPTX_LAST_tanh
-#define NVPTX_LAST_tanh tanh_start_
-NVPTX_MNEMONIC(tanh, tanh_start_)
+#define NVPTX_LAST_tanh tanh_mnemonic_
+NVPTX_MNEMONIC(tanh, tanh_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct math_tanh_ {
-  using start_ = tanh_start_;
-  using needs_ = types_<need_SM53_PTX42, need_SM75_PTX70, need_SM80_PTX70, need_SM90_PTX78>;
-  using names_ = types_<operand::result_, operand::a_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 2, r_ = 2, l_ = 0, f_ = 2, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{1, 0, 0xa2000284000000, 0x4000000, R"ptx(
-0 tanh RV 0 1
-.approx ?.f32/.f16#0/.f16x2#0 #1 $1 $1
-.approx ?.bf16#2/.bf16x2#2 #3 $1 $1
-=1 0 0 f/f=0,h/h=1,r/r=2$< 
-)ptx"}, } };
+struct tanh_in_math_ {
+  enum Function_ : int {
+    with_a_,
+  };
+  enum {
+    asm_result_a_,
+  };
+
+  using Storage_ = Tables_<6, 3, 2, 2, 1, 6>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(approx_, by_name_, {"approx"})
+    NVPTX_SLOT(bf16_bf16x2_, by_operands_, {"bf16", NVPTX_NEED(SM80_PTX70), Type_::bf16_}, {"bf16x2", NVPTX_NEED(SM80_PTX70), Type_::bf16x2_})
+    NVPTX_SLOT(f16_f16x2_f32_, by_operands_,
+      {"f16", NVPTX_NEED(SM53_PTX42), Type_::f16_}, {"f16x2", NVPTX_NEED(SM53_PTX42), Type_::f16x2_}, {"f32", {}, Type_::f32_})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM90_PTX78), approx_, bf16_bf16x2_);
+    builder_.line_(NVPTX_NEED(SM75_PTX70), approx_, f16_f16x2_f32_);
+    builder_.head_ = "tanh";
+    builder_.form_(with_a_, asm_result_a_, result_result_, data_a_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class F_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, R_ &r0_, R_ &r1_, F_ &f0_, F_ &f1_) {
-#if NVPTX_MAY(SM75_PTX70)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%2%0, %1;") : "=f"(f0_) : "f"(f1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%2%0, %1;") : "=h"(h0_) : "h"(h1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 2) asm(NVPTX_TEXT("%2%0, %1;") : "=r"(r0_) : "r"(r1_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(approx_, "tanh needs the modifier approx")
+    NVPTX_MESSAGE(data_a_, "the operand a of tanh must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of tanh must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_, "tanh with these modifiers takes the operands (a)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM53_PTX42)
+    NVPTX_REFUSE_WITHOUT(SM75_PTX70)
+    NVPTX_REFUSE_WITHOUT(SM80_PTX70)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
+  }
 #endif
+
+#if NVPTX_MAY(SM75_PTX70)
+  template <class Opcode_, class Result_, class A_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_>, Result_ &result_, A_ &a_) {
+    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f32_) && A_::is_(Type_::f32_))
+      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE math_tanh_ *next_(NVPTX_LAST_tanh *);
+NVPTX_DEVICE tanh_in_math_ *next_(NVPTX_LAST_tanh *);
 #undef NVPTX_LAST_tanh
-#define NVPTX_LAST_tanh math_tanh_
+#define NVPTX_LAST_tanh tanh_in_math_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM75_PTX70)
 
 /// Approximates the hyperbolic tangent of `a`.
-///
-///     tanh.approx(.f32|.f16|.f16x2) result, a;
-///     tanh.approx(.bf16|.bf16x2) result, a;
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto tanh(T1_ a_)
-    -> decltype(invoke_<math_tanh_, 1, M_...>(a_)) {
-  return invoke_<math_tanh_, 1, M_...>(a_);
+template <auto... M_, class A_,
+          class Variant_ = Call_<tanh_mnemonic_, Modifiers_<M_...>, A_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, tanh_in_math_::with_a_>::type_ tanh(A_ a_) {
+  return Chosen_<Variant_, tanh_in_math_::with_a_>::call_(a_);
 }
-#endif
 } // namespace nvptx
+#endif
 #endif

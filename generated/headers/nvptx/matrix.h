@@ -5,7 +5,7 @@
 #ifndef NVPTX_FAMILY_MATRIX_H
 #define NVPTX_FAMILY_MATRIX_H
 
-// A part of the family may have defined some of these macros, in other words.
+// A cut of this family may have defined some of these macros with another text, so redefining them must not warn.
 #if defined(NVPTX_PART_OF_MATRIX) && defined(__CUDACC_RTC__)
 #pragma nv_diag_suppress 47
 #elif defined(NVPTX_PART_OF_MATRIX) && defined(_MSC_VER)
@@ -23,7 +23,7 @@
 // nvptx_b32x2 <name>(const void *row)
 // `row` must point to 16 bytes of the block's shared memory; on sm_75 also in the threads whose row is not used.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile void *row_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name, TAKES_(const volatile void *row_), { \
     nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_GENERIC(row_) : "memory"); \
@@ -32,18 +32,20 @@
 /// Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row.
 NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m16n16_x1_trans_b8, "ldmatrix.sync.aligned.m16n16.x1.trans.b8")
 /// Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row. A row holds
-/// sixteen 4-bit elements and then padding, and each becomes a byte.
+/// sixteen 4-bit elements and then padding, and each becomes the low four bits of a byte. `mma` wants `e2m1` two
+/// bits higher.
 NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m16n16_x1_trans_b8x16_b4x16_p64, "ldmatrix.sync.aligned.m16n16.x1.trans.b8x16.b4x16_p64")
 /// Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row. A row holds
-/// sixteen 6-bit elements and then padding, and each becomes a byte.
+/// sixteen 6-bit elements and then padding, and each becomes the low six bits of a byte.
 NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m16n16_x1_trans_b8x16_b6x16_p32, "ldmatrix.sync.aligned.m16n16.x1.trans.b8x16.b6x16_p32")
 /// Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row.
 NVPTX_WRAP(SM75_PTX65, ptx_ldmatrix_sync_aligned_m8n8_x2_b16, "ldmatrix.sync.aligned.m8n8.x2.b16")
 /// Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row. A row holds sixteen
-/// 4-bit elements and then padding, and each becomes a byte.
+/// 4-bit elements and then padding, and each becomes the low four bits of a byte. `mma` wants `e2m1` two bits
+/// higher.
 NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m8n16_x2_b8x16_b4x16_p64, "ldmatrix.sync.aligned.m8n16.x2.b8x16.b4x16_p64")
 /// Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row. A row holds sixteen
-/// 6-bit elements and then padding, and each becomes a byte.
+/// 6-bit elements and then padding, and each becomes the low six bits of a byte.
 NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m8n16_x2_b8x16_b6x16_p32, "ldmatrix.sync.aligned.m8n16.x2.b8x16.b6x16_p32")
 /// Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row. Each signed 4-bit
 /// element becomes a signed byte.
@@ -56,7 +58,7 @@ NVPTX_WRAP(SM75_PTX65, ptx_ldmatrix_sync_aligned_m8n8_x2_trans_b16, "ldmatrix.sy
 // nvptx_b32x2 <name>(const void *row)
 // `row` must point to 16 bytes of the block's shared memory; on sm_75 also in the threads whose row is not used.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile void *row_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name, TAKES_(const volatile void *row_), { \
     nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_SHARED(row_) : "memory"); \
@@ -65,18 +67,20 @@ NVPTX_WRAP(SM75_PTX65, ptx_ldmatrix_sync_aligned_m8n8_x2_trans_b16, "ldmatrix.sy
 /// Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row.
 NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m16n16_x1_trans_shared_b8, "ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8")
 /// Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row. A row holds
-/// sixteen 4-bit elements and then padding, and each becomes a byte.
+/// sixteen 4-bit elements and then padding, and each becomes the low four bits of a byte. `mma` wants `e2m1` two
+/// bits higher.
 NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m16n16_x1_trans_shared_b8x16_b4x16_p64, "ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8x16.b4x16_p64")
 /// Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row. A row holds
-/// sixteen 6-bit elements and then padding, and each becomes a byte.
+/// sixteen 6-bit elements and then padding, and each becomes the low six bits of a byte.
 NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m16n16_x1_trans_shared_b8x16_b6x16_p32, "ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8x16.b6x16_p32")
 /// Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row.
 NVPTX_WRAP(SM75_PTX65, ptx_ldmatrix_sync_aligned_m8n8_x2_shared_b16, "ldmatrix.sync.aligned.m8n8.x2.shared.b16")
 /// Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row. A row holds sixteen
-/// 4-bit elements and then padding, and each becomes a byte.
+/// 4-bit elements and then padding, and each becomes the low four bits of a byte. `mma` wants `e2m1` two bits
+/// higher.
 NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m8n16_x2_shared_b8x16_b4x16_p64, "ldmatrix.sync.aligned.m8n16.x2.shared.b8x16.b4x16_p64")
 /// Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row. A row holds sixteen
-/// 6-bit elements and then padding, and each becomes a byte.
+/// 6-bit elements and then padding, and each becomes the low six bits of a byte.
 NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m8n16_x2_shared_b8x16_b6x16_p32, "ldmatrix.sync.aligned.m8n16.x2.shared.b8x16.b6x16_p32")
 /// Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row. Each signed 4-bit
 /// element becomes a signed byte.
@@ -89,7 +93,7 @@ NVPTX_WRAP(SM75_PTX65, ptx_ldmatrix_sync_aligned_m8n8_x2_trans_shared_b16, "ldma
 // nvptx_b32x2 <name>(const void *row)
 // `row` must point to 16 bytes of the block's shared memory; on sm_75 also in the threads whose row is not used.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile void *row_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name, TAKES_(const volatile void *row_), { \
     nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_SHARED(row_) : "memory"); \
@@ -105,7 +109,7 @@ NVPTX_WRAP(SM75_PTX78, ptx_ldmatrix_sync_aligned_m8n8_x2_trans_shared_cta_b16, "
 // nvptx_b32x4 <name>(const void *row)
 // `row` must point to 16 bytes of the block's shared memory; on sm_75 also in the threads whose row is not used.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile void *row_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(const volatile void *row_), { \
     nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GENERIC(row_) : "memory"); \
@@ -114,18 +118,20 @@ NVPTX_WRAP(SM75_PTX78, ptx_ldmatrix_sync_aligned_m8n8_x2_trans_shared_cta_b16, "
 /// Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row.
 NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m16n16_x2_trans_b8, "ldmatrix.sync.aligned.m16n16.x2.trans.b8")
 /// Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row. A row holds
-/// sixteen 4-bit elements and then padding, and each becomes a byte.
+/// sixteen 4-bit elements and then padding, and each becomes the low four bits of a byte. `mma` wants `e2m1` two
+/// bits higher.
 NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m16n16_x2_trans_b8x16_b4x16_p64, "ldmatrix.sync.aligned.m16n16.x2.trans.b8x16.b4x16_p64")
 /// Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row. A row holds
-/// sixteen 6-bit elements and then padding, and each becomes a byte.
+/// sixteen 6-bit elements and then padding, and each becomes the low six bits of a byte.
 NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m16n16_x2_trans_b8x16_b6x16_p32, "ldmatrix.sync.aligned.m16n16.x2.trans.b8x16.b6x16_p32")
 /// Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row.
 NVPTX_WRAP(SM75_PTX65, ptx_ldmatrix_sync_aligned_m8n8_x4_b16, "ldmatrix.sync.aligned.m8n8.x4.b16")
 /// Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row. A row holds sixteen
-/// 4-bit elements and then padding, and each becomes a byte.
+/// 4-bit elements and then padding, and each becomes the low four bits of a byte. `mma` wants `e2m1` two bits
+/// higher.
 NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m8n16_x4_b8x16_b4x16_p64, "ldmatrix.sync.aligned.m8n16.x4.b8x16.b4x16_p64")
 /// Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row. A row holds sixteen
-/// 6-bit elements and then padding, and each becomes a byte.
+/// 6-bit elements and then padding, and each becomes the low six bits of a byte.
 NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m8n16_x4_b8x16_b6x16_p32, "ldmatrix.sync.aligned.m8n16.x4.b8x16.b6x16_p32")
 /// Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row. Each signed 4-bit
 /// element becomes a signed byte.
@@ -138,7 +144,7 @@ NVPTX_WRAP(SM75_PTX65, ptx_ldmatrix_sync_aligned_m8n8_x4_trans_b16, "ldmatrix.sy
 // nvptx_b32x4 <name>(const void *row)
 // `row` must point to 16 bytes of the block's shared memory; on sm_75 also in the threads whose row is not used.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile void *row_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(const volatile void *row_), { \
     nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_SHARED(row_) : "memory"); \
@@ -147,18 +153,20 @@ NVPTX_WRAP(SM75_PTX65, ptx_ldmatrix_sync_aligned_m8n8_x4_trans_b16, "ldmatrix.sy
 /// Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row.
 NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m16n16_x2_trans_shared_b8, "ldmatrix.sync.aligned.m16n16.x2.trans.shared.b8")
 /// Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row. A row holds
-/// sixteen 4-bit elements and then padding, and each becomes a byte.
+/// sixteen 4-bit elements and then padding, and each becomes the low four bits of a byte. `mma` wants `e2m1` two
+/// bits higher.
 NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m16n16_x2_trans_shared_b8x16_b4x16_p64, "ldmatrix.sync.aligned.m16n16.x2.trans.shared.b8x16.b4x16_p64")
 /// Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row. A row holds
-/// sixteen 6-bit elements and then padding, and each becomes a byte.
+/// sixteen 6-bit elements and then padding, and each becomes the low six bits of a byte.
 NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m16n16_x2_trans_shared_b8x16_b6x16_p32, "ldmatrix.sync.aligned.m16n16.x2.trans.shared.b8x16.b6x16_p32")
 /// Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row.
 NVPTX_WRAP(SM75_PTX65, ptx_ldmatrix_sync_aligned_m8n8_x4_shared_b16, "ldmatrix.sync.aligned.m8n8.x4.shared.b16")
 /// Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row. A row holds sixteen
-/// 4-bit elements and then padding, and each becomes a byte.
+/// 4-bit elements and then padding, and each becomes the low four bits of a byte. `mma` wants `e2m1` two bits
+/// higher.
 NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m8n16_x4_shared_b8x16_b4x16_p64, "ldmatrix.sync.aligned.m8n16.x4.shared.b8x16.b4x16_p64")
 /// Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row. A row holds sixteen
-/// 6-bit elements and then padding, and each becomes a byte.
+/// 6-bit elements and then padding, and each becomes the low six bits of a byte.
 NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m8n16_x4_shared_b8x16_b6x16_p32, "ldmatrix.sync.aligned.m8n16.x4.shared.b8x16.b6x16_p32")
 /// Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row. Each signed 4-bit
 /// element becomes a signed byte.
@@ -171,7 +179,7 @@ NVPTX_WRAP(SM75_PTX65, ptx_ldmatrix_sync_aligned_m8n8_x4_trans_shared_b16, "ldma
 // nvptx_b32x4 <name>(const void *row)
 // `row` must point to 16 bytes of the block's shared memory; on sm_75 also in the threads whose row is not used.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile void *row_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(const volatile void *row_), { \
     nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_SHARED(row_) : "memory"); \
@@ -187,7 +195,7 @@ NVPTX_WRAP(SM75_PTX78, ptx_ldmatrix_sync_aligned_m8n8_x4_trans_shared_cta_b16, "
 // uint32_t <name>(const void *row)
 // `row` must point to 16 bytes of the block's shared memory; on sm_75 also in the threads whose row is not used.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile void *row_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile void *row_), { \
     uint32_t fragment_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment_) : NVPTX_IN_GENERIC(row_) : "memory"); \
     return fragment_; \
@@ -195,10 +203,10 @@ NVPTX_WRAP(SM75_PTX78, ptx_ldmatrix_sync_aligned_m8n8_x4_trans_shared_cta_b16, "
 /// Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row.
 NVPTX_WRAP(SM75_PTX65, ptx_ldmatrix_sync_aligned_m8n8_x1_b16, "ldmatrix.sync.aligned.m8n8.x1.b16")
 /// Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row. A row holds sixteen 4-bit
-/// elements and then padding, and each becomes a byte.
+/// elements and then padding, and each becomes the low four bits of a byte. `mma` wants `e2m1` two bits higher.
 NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m8n16_x1_b8x16_b4x16_p64, "ldmatrix.sync.aligned.m8n16.x1.b8x16.b4x16_p64")
 /// Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row. A row holds sixteen 6-bit
-/// elements and then padding, and each becomes a byte.
+/// elements and then padding, and each becomes the low six bits of a byte.
 NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m8n16_x1_b8x16_b6x16_p32, "ldmatrix.sync.aligned.m8n16.x1.b8x16.b6x16_p32")
 /// Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row. Each signed 4-bit element
 /// becomes a signed byte.
@@ -211,7 +219,7 @@ NVPTX_WRAP(SM75_PTX65, ptx_ldmatrix_sync_aligned_m8n8_x1_trans_b16, "ldmatrix.sy
 // uint32_t <name>(const void *row)
 // `row` must point to 16 bytes of the block's shared memory; on sm_75 also in the threads whose row is not used.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile void *row_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile void *row_), { \
     uint32_t fragment_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment_) : NVPTX_IN_SHARED(row_) : "memory"); \
     return fragment_; \
@@ -219,10 +227,10 @@ NVPTX_WRAP(SM75_PTX65, ptx_ldmatrix_sync_aligned_m8n8_x1_trans_b16, "ldmatrix.sy
 /// Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row.
 NVPTX_WRAP(SM75_PTX65, ptx_ldmatrix_sync_aligned_m8n8_x1_shared_b16, "ldmatrix.sync.aligned.m8n8.x1.shared.b16")
 /// Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row. A row holds sixteen 4-bit
-/// elements and then padding, and each becomes a byte.
+/// elements and then padding, and each becomes the low four bits of a byte. `mma` wants `e2m1` two bits higher.
 NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m8n16_x1_shared_b8x16_b4x16_p64, "ldmatrix.sync.aligned.m8n16.x1.shared.b8x16.b4x16_p64")
 /// Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row. A row holds sixteen 6-bit
-/// elements and then padding, and each becomes a byte.
+/// elements and then padding, and each becomes the low six bits of a byte.
 NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_ldmatrix_sync_aligned_m8n16_x1_shared_b8x16_b6x16_p32, "ldmatrix.sync.aligned.m8n16.x1.shared.b8x16.b6x16_p32")
 /// Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row. Each signed 4-bit element
 /// becomes a signed byte.
@@ -235,7 +243,7 @@ NVPTX_WRAP(SM75_PTX65, ptx_ldmatrix_sync_aligned_m8n8_x1_trans_shared_b16, "ldma
 // uint32_t <name>(const void *row)
 // `row` must point to 16 bytes of the block's shared memory; on sm_75 also in the threads whose row is not used.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile void *row_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile void *row_), { \
     uint32_t fragment_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment_) : NVPTX_IN_SHARED(row_) : "memory"); \
     return fragment_; \
@@ -248,7 +256,7 @@ NVPTX_WRAP(SM75_PTX78, ptx_ldmatrix_sync_aligned_m8n8_x1_trans_shared_cta_b16, "
 
 /// Transposes the 8×8 matrix of which the thread holds `fragment`.
 ///     movmatrix.sync.aligned.m8n8.trans.b16 transposed, fragment;
-NVPTX_FOR_SM75_PTX78(uint32_t ptx_movmatrix_sync_aligned_m8n8_trans_b16(uint32_t fragment_), {
+NVPTX_FOR_SM75_PTX78(uint32_t ptx_movmatrix_sync_aligned_m8n8_trans_b16, TAKES_(uint32_t fragment_), {
   uint32_t transposed_;
   NVPTX_ASM volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %1;" : "=r"(transposed_) : "r"(fragment_));
   return transposed_;
@@ -258,7 +266,7 @@ NVPTX_FOR_SM75_PTX78(uint32_t ptx_movmatrix_sync_aligned_m8n8_trans_b16(uint32_t
 // void <name>(void *row, nvptx_b32x2 fragment)
 // `row` must point to 16 bytes of the block's shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *row_, nvptx_b32x2 fragment_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *row_, nvptx_b32x2 fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
       : : NVPTX_IN_GENERIC(row_), "r"(fragment_.v[0]), "r"(fragment_.v[1]) : "memory"); \
   })
@@ -273,7 +281,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_stmatrix_sync_aligned_m16n8_x2
 // void <name>(void *row, nvptx_b32x4 fragment)
 // `row` must point to 16 bytes of the block's shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *row_, nvptx_b32x4 fragment_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *row_, nvptx_b32x4 fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
       : : NVPTX_IN_GENERIC(row_), "r"(fragment_.v[0]), "r"(fragment_.v[1]), "r"(fragment_.v[2]), "r"(fragment_.v[3]) : "memory"); \
   })
@@ -288,7 +296,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_stmatrix_sync_aligned_m16n8_x4
 // void <name>(void *row, uint32_t fragment)
 // `row` must point to 16 bytes of the block's shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *row_, uint32_t fragment_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *row_, uint32_t fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1};" : : NVPTX_IN_GENERIC(row_), "r"(fragment_) : "memory"); \
   })
 /// Stores this thread's `fragment` of 1 matrix in shared memory, of which `row` is one row.
@@ -302,7 +310,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_stmatrix_sync_aligned_m16n8_x1
 // void <name>(void *row, nvptx_b32x2 fragment)
 // `row` must point to 16 bytes of the block's shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *row_, nvptx_b32x2 fragment_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *row_, nvptx_b32x2 fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
       : : NVPTX_IN_SHARED(row_), "r"(fragment_.v[0]), "r"(fragment_.v[1]) : "memory"); \
   })
@@ -317,7 +325,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_stmatrix_sync_aligned_m16n8_x2
 // void <name>(void *row, nvptx_b32x4 fragment)
 // `row` must point to 16 bytes of the block's shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *row_, nvptx_b32x4 fragment_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *row_, nvptx_b32x4 fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
       : : NVPTX_IN_SHARED(row_), "r"(fragment_.v[0]), "r"(fragment_.v[1]), "r"(fragment_.v[2]), "r"(fragment_.v[3]) : "memory"); \
   })
@@ -332,7 +340,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_stmatrix_sync_aligned_m16n8_x4
 // void <name>(void *row, uint32_t fragment)
 // `row` must point to 16 bytes of the block's shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *row_, uint32_t fragment_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *row_, uint32_t fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1};" : : NVPTX_IN_SHARED(row_), "r"(fragment_) : "memory"); \
   })
 /// Stores this thread's `fragment` of 1 matrix in shared memory, of which `row` is one row.
@@ -346,7 +354,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_stmatrix_sync_aligned_m16n8_x1
 // void <name>(void *row, nvptx_b32x2 fragment)
 // `row` must point to 16 bytes of the block's shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *row_, nvptx_b32x2 fragment_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *row_, nvptx_b32x2 fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
       : : NVPTX_IN_SHARED(row_), "r"(fragment_.v[0]), "r"(fragment_.v[1]) : "memory"); \
   })
@@ -360,7 +368,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x2_trans_shared_cta_b16, "
 // void <name>(void *row, nvptx_b32x4 fragment)
 // `row` must point to 16 bytes of the block's shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *row_, nvptx_b32x4 fragment_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *row_, nvptx_b32x4 fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
       : : NVPTX_IN_SHARED(row_), "r"(fragment_.v[0]), "r"(fragment_.v[1]), "r"(fragment_.v[2]), "r"(fragment_.v[3]) : "memory"); \
   })
@@ -374,7 +382,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x4_trans_shared_cta_b16, "
 // void <name>(void *row, uint32_t fragment)
 // `row` must point to 16 bytes of the block's shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *row_, uint32_t fragment_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *row_, uint32_t fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1};" : : NVPTX_IN_SHARED(row_), "r"(fragment_) : "memory"); \
   })
 /// Stores this thread's `fragment` of 1 matrix in shared memory, of which `row` is one row.

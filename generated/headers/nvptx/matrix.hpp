@@ -2,8 +2,10 @@
 //
 // Moves small matrices between shared memory and the fragments that `mma` works on. Each thread gives the address
 // of one row.
-// Each mnemonic has a block of data, which detail/syntax.hpp and detail/choose.hpp explain, and then its functions.
-#include "detail/needs.hpp"
+// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+#ifndef NVPTX_FAMILY_MATRIX_HPP
+#define NVPTX_FAMILY_MATRIX_HPP
+#include "detail/shared.hpp"
 
 // Where in its matrix each element of each thread lies. `Packed_` is the number of elements in a register.
 #if !defined(layout) && !defined(matrix) && !defined(row) && !defined(column)
@@ -55,208 +57,319 @@ template <uint32_t Packed_> struct matrix_rows {
 } // namespace nvptx::layout
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_matrix_ldmatrix_) && !defined(ldmatrix)
-#define NVPTX_BLOCK_matrix_ldmatrix_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_ldmatrix_in_matrix_) && !defined(ldmatrix)
+#define NVPTX_BLOCK_ldmatrix_in_matrix_
 namespace nvptx {
 #ifndef NVPTX_LAST_ldmatrix
-#define NVPTX_LAST_ldmatrix ldmatrix_start_
-NVPTX_MNEMONIC(ldmatrix, ldmatrix_start_)
+#define NVPTX_LAST_ldmatrix ldmatrix_mnemonic_
+NVPTX_MNEMONIC(ldmatrix, ldmatrix_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct matrix_ldmatrix_ {
-  using start_ = ldmatrix_start_;
-  using needs_ = types_<need_PTX78, need_SM100F_SM101F_SM110F_SM120F_PTX86, need_SM75_PTX65, need_SM90A_SM100F_SM110F_SM120F_PTX94>;
-  using names_ = types_<operand::fragment_, operand::row_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 5, l_ = 1, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 2) {
-    return { {
-    }, {{1, 0, 0xe0008030202b038, 0x8010, R"ptx(
-0 ldmatrix sA 0 1
-.sync .aligned .m8n8 ?.x1 -/.trans -/.shared/.shared::cta#0 ?.b16 #2 b32*$3 void&$5
-.sync .aligned .m8n16 ?.x1 -/.shared/.shared::cta#0 .b8x16 .b6x16_p32/.b4x16_p64 #1 b32*$3 void&$4
-.sync .aligned .m8n16 ?.x1 -/.shared/.shared::cta#0 ?.s8 ?.s4 #3 b32*$3 void&$4
-=1 2 0 l=0,r=1$< {
-)ptx"}, {1, 0, 0xe0008035602b038, 0x8010, R"ptx(
-0 ldmatrix RA 0 1
-.sync .aligned .m8n8 ?.x2/.x4 -/.trans -/.shared/.shared::cta#0 ?.b16 #2 b32*$3 void&$5
-.sync .aligned .m16n16 ?.x1(2)/.x2(4) .trans -/.shared/.shared::cta#0 ?.b8 #1 b32*$3 void&$5
-.sync .aligned .m16n16 ?.x1(2)/.x2(4) .trans -/.shared/.shared::cta#0 .b8x16 .b6x16_p32/.b4x16_p64 #1 b32*$3 void&$5
-.sync .aligned .m8n16 ?.x2/.x4 -/.shared/.shared::cta#0 .b8x16 .b6x16_p32/.b4x16_p64 #1 b32*$3 void&$4
-.sync .aligned .m8n16 ?.x2/.x4 -/.shared/.shared::cta#0 ?.s8 ?.s4 #3 b32*$3 void&$4
-=1 2 0 r*2/l=2,r*2/r=3,r*4/l=4,r*4/r=5$< {
-)ptx"}, } };
+struct ldmatrix_in_matrix_ {
+  enum Function_ : int {
+    with_fragment_row_,
+    with_row_,
+  };
+  enum {
+    asm_fragment_row_,
+    asm_fragment_row_no2_,
+  };
+
+  using Storage_ = Tables_<23, 17, 5, 8, 8, 73>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(trans_or_none_, by_name_, {""}, {"trans"})
+    NVPTX_SLOT(shared_shared_cta_or_none_, by_name_,
+      {"", {}, {}, {}, Window_::generic_}, {"shared", {}, {}, {}, Window_::shared_}, {"shared::cta", NVPTX_NEED(PTX78), {}, {}, Window_::shared_})
+    NVPTX_SLOT(aligned_, by_name_, {"aligned"})
+    NVPTX_SLOT(b16_, by_operands_, {"b16", {}, Type_::void_})
+    NVPTX_SLOT(b4x16_p64_b6x16_p32_, by_name_, {"b4x16_p64"}, {"b6x16_p32"})
+    NVPTX_SLOT(b8_, by_operands_, {"b8", {}, Type_::void_})
+    NVPTX_SLOT(b8x16_, by_name_, {"b8x16"})
+    NVPTX_SLOT(m16n16_, by_name_, {"m16n16"})
+    NVPTX_SLOT(m8n16_, by_name_, {"m8n16"})
+    NVPTX_SLOT(m8n8_, by_name_, {"m8n8"})
+    NVPTX_SLOT(s4_, by_operands_, {"s4", {}, Type_::void_})
+    NVPTX_SLOT(s8_, by_operands_, {"s8", {}, Type_::void_})
+    NVPTX_SLOT(sync_, by_name_, {"sync"})
+    NVPTX_SLOT(trans_, by_name_, {"trans"})
+    NVPTX_SLOT(x1_, by_operands_, {"x1", {}, {}, 1})
+    NVPTX_SLOT(x1_x2_, by_operands_, {"x1", {}, {}, 2}, {"x2", {}, {}, 4})
+    NVPTX_SLOT(x2_x4_, by_operands_, {"x2", {}, {}, 2}, {"x4", {}, {}, 4})
+    NVPTX_OPERAND(loaded_fragment_b32_, loaded_, Type_::b32_, first_length_, {})
+    NVPTX_OPERAND(loaded_fragment_b32_no2_, loaded_, Type_::b32_, first_length_, {}, first_type_)
+    NVPTX_OPERAND(output_fragment_b32_, output_, Type_::b32_, first_length_, {})
+    NVPTX_OPERAND(output_fragment_b32_no2_, output_, Type_::b32_, first_length_, {}, first_type_)
+    NVPTX_OPERAND(address_row_, address_, Type_::void_, 1, first_window_)
+
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_SM120F_PTX86), sync_, aligned_, m16n16_, x1_x2_, trans_, shared_shared_cta_or_none_, b8_);
+    builder_.line_(NVPTX_NEED(SM90A_SM100F_SM110F_SM120F_PTX94), sync_, aligned_, m8n16_, x2_x4_, shared_shared_cta_or_none_, s8_, s4_);
+    builder_.line_(NVPTX_NEED(SM75_PTX65), sync_, aligned_, m8n8_, x2_x4_, trans_or_none_, shared_shared_cta_or_none_, b16_);
+    builder_.head_ = "ldmatrix";
+    builder_.form_(with_row_, asm_fragment_row_, loaded_fragment_b32_no2_, address_row_);
+    builder_.form_(with_fragment_row_, asm_fragment_row_, output_fragment_b32_no2_, address_row_);
+
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_SM120F_PTX86), sync_, aligned_, m16n16_, x1_x2_, trans_, shared_shared_cta_or_none_, b8x16_, b4x16_p64_b6x16_p32_);
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_SM120F_PTX86), sync_, aligned_, m8n16_, x2_x4_, shared_shared_cta_or_none_, b8x16_, b4x16_p64_b6x16_p32_);
+    builder_.form_(with_row_, asm_fragment_row_, loaded_fragment_b32_, address_row_);
+    builder_.form_(with_fragment_row_, asm_fragment_row_, output_fragment_b32_, address_row_);
+
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_SM120F_PTX86), sync_, aligned_, m8n16_, x1_, shared_shared_cta_or_none_, b8x16_, b4x16_p64_b6x16_p32_);
+    builder_.form_(with_row_, asm_fragment_row_no2_, loaded_fragment_b32_, address_row_);
+    builder_.form_(with_fragment_row_, asm_fragment_row_no2_, output_fragment_b32_, address_row_);
+
+    builder_.line_(NVPTX_NEED(SM90A_SM100F_SM110F_SM120F_PTX94), sync_, aligned_, m8n16_, x1_, shared_shared_cta_or_none_, s8_, s4_);
+    builder_.line_(NVPTX_NEED(SM75_PTX65), sync_, aligned_, m8n8_, x1_, trans_or_none_, shared_shared_cta_or_none_, b16_);
+    builder_.form_(with_row_, asm_fragment_row_no2_, loaded_fragment_b32_no2_, address_row_);
+    builder_.form_(with_fragment_row_, asm_fragment_row_no2_, output_fragment_b32_no2_, address_row_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_, R_ &r4_, L_ &l0_) {
-#if NVPTX_MAY(SM75_PTX65)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%2%0}, [%1];") : "=r"(r0_) : "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 1) asm volatile(NVPTX_TEXT("%2%0}, [%1];") : "=r"(r0_) : "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 2) asm volatile(NVPTX_TEXT("%3%0, %1}, [%2];") : "=r"(r0_), "=r"(r1_) : "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 3) asm volatile(NVPTX_TEXT("%3%0, %1}, [%2];") : "=r"(r0_), "=r"(r1_) : "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 4) asm volatile(NVPTX_TEXT("%5%0, %1, %2, %3}, [%4];") : "=r"(r0_), "=r"(r1_), "=r"(r2_), "=r"(r3_) : "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 5) asm volatile(NVPTX_TEXT("%5%0, %1, %2, %3}, [%4];") : "=r"(r0_), "=r"(r1_), "=r"(r2_), "=r"(r3_) : "r"(r4_) NVPTX_AND_HOLES_1 : "memory");
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(aligned_, "ldmatrix.sync needs the modifier aligned")
+    NVPTX_MESSAGE(b4x16_p64_b6x16_p32_, "ldmatrix.sync.aligned.m16n16 or ldmatrix.sync.aligned.m8n16 needs one of these modifiers: b4x16_p64 or b6x16_p32")
+    NVPTX_MESSAGE(b8x16_, "ldmatrix.sync.aligned.m16n16 or ldmatrix.sync.aligned.m8n16 needs the modifier b8x16")
+    NVPTX_MESSAGE(m16n16_, "ldmatrix.sync.aligned needs the modifier m16n16")
+    NVPTX_MESSAGE(m8n16_, "ldmatrix.sync.aligned needs one of these modifiers: m8n16 or m8n8")
+    NVPTX_MESSAGE(m8n8_, "ldmatrix.sync.aligned needs one of these modifiers: m8n16 or m8n8")
+    NVPTX_MESSAGE(sync_, "ldmatrix needs the modifier sync")
+    NVPTX_MESSAGE(trans_, "ldmatrix.sync.aligned.m16n16 needs the modifier trans")
+    NVPTX_MESSAGE(loaded_fragment_b32_, "the operand fragment of ldmatrix must be of b32 and of the opcode's length; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(loaded_fragment_b32_no2_, "the operand fragment of ldmatrix must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(output_fragment_b32_, "the operand fragment of ldmatrix must be a variable of b32 and of the opcode's length; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(output_fragment_b32_no2_, "the operand fragment of ldmatrix must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(address_row_, "the operand row of ldmatrix must be a pointer; only shared memory takes a 32-bit address")
+    NVPTX_PARAMETERS(with_fragment_row_, "ldmatrix with these modifiers takes the operands (fragment, row)")
+    NVPTX_PARAMETERS(with_row_, "ldmatrix with these modifiers takes the operands (row)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(PTX78)
+    NVPTX_REFUSE_WITHOUT(SM100F_SM101F_SM110F_SM120F_PTX86)
+    NVPTX_REFUSE_WITHOUT(SM75_PTX65)
+    NVPTX_REFUSE_WITHOUT(SM90A_SM100F_SM110F_SM120F_PTX94)
+  }
 #endif
+
+#if NVPTX_MAY(SM75_PTX65)
+  template <class Opcode_, class Fragment_, class Row_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_fragment_row_>, Fragment_ &fragment_, Row_ &row_) {
+    if constexpr (Fragment_::is_(Type_::b32_, 2) && Row_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]) : "r"(row_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Fragment_::is_(Type_::b32_, 2) && Row_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]) : "l"(row_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Fragment_::is_(Type_::b32_, 4) && Row_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]), "=r"(fragment_.v_[2]), "=r"(fragment_.v_[3]) : "r"(row_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Fragment_::is_(Type_::b32_, 4) && Row_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]), "=r"(fragment_.v_[2]), "=r"(fragment_.v_[3]) : "l"(row_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM75_PTX65)
+  template <class Opcode_, class Fragment_, class Row_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_fragment_row_no2_>, Fragment_ &fragment_, Row_ &row_) {
+    if constexpr (Row_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 2, " {%0}, [%1];") : "=r"(fragment_.v_[0]) : "r"(row_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Row_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 2, " {%0}, [%1];") : "=r"(fragment_.v_[0]) : "l"(row_.v_[0]), NVPTX_OPCODE : "memory");
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE matrix_ldmatrix_ *next_(NVPTX_LAST_ldmatrix *);
+NVPTX_DEVICE ldmatrix_in_matrix_ *next_(NVPTX_LAST_ldmatrix *);
 #undef NVPTX_LAST_ldmatrix
-#define NVPTX_LAST_ldmatrix matrix_ldmatrix_
+#define NVPTX_LAST_ldmatrix ldmatrix_in_matrix_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM75_PTX65)
 
 /// Loads this thread's fragment of (1 matrix in shared memory, | 1 matrix in shared memory, transposed, | 2
 /// matrices in shared memory, | 2 matrices in shared memory, transposed, | 4 matrices in shared memory,) of which
 /// `row` is one row. `row` must point to 16 bytes of the block's shared memory; on sm_75 also in the threads whose
 /// row is not used.
-///
-///     ldmatrix.sync.aligned.m8n8.x1{.trans}{.shared|.shared::cta}.b16 fragment, [row];
-///     ldmatrix.sync.aligned.m8n16.x1{.shared|.shared::cta}.b8x16(.b6x16_p32|.b4x16_p64) fragment, [row];
-///     ...
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto ldmatrix(T1_ row_)
-    -> decltype(invoke_<matrix_ldmatrix_, 1, M_...>(row_)) {
-  return invoke_<matrix_ldmatrix_, 1, M_...>(row_);
+template <auto... M_, class Fragment_, class Row_,
+          class Variant_ = Call_<ldmatrix_mnemonic_, Modifiers_<M_...>, Fragment_, Row_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, ldmatrix_in_matrix_::with_fragment_row_>::type_ ldmatrix(Fragment_ &fragment_, Row_ row_) {
+  return Chosen_<Variant_, ldmatrix_in_matrix_::with_fragment_row_>::call_(fragment_, row_);
 }
 
 /// Loads this thread's fragment of (1 matrix in shared memory, | 1 matrix in shared memory, transposed, | 2
 /// matrices in shared memory, | 2 matrices in shared memory, transposed, | 4 matrices in shared memory,) of which
-/// `row` is one row. The result goes to `fragment_`. `row` must point to 16 bytes of the block's shared memory; on
-/// sm_75 also in the threads whose row is not used.
-///
-///     ldmatrix.sync.aligned.m8n8.x1{.trans}{.shared|.shared::cta}.b16 fragment, [row];
-///     ldmatrix.sync.aligned.m8n16.x1{.shared|.shared::cta}.b8x16(.b6x16_p32|.b4x16_p64) fragment, [row];
-///     ...
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto ldmatrix(T1_ &fragment_, T2_ row_)
-    -> decltype(invoke_<matrix_ldmatrix_, 2, M_...>(fragment_, row_)) {
-  return invoke_<matrix_ldmatrix_, 2, M_...>(fragment_, row_);
+/// `row` is one row. `row` must point to 16 bytes of the block's shared memory; on sm_75 also in the threads whose
+/// row is not used.
+template <auto... M_, class Row_,
+          class Variant_ = Call_<ldmatrix_mnemonic_, Modifiers_<M_...>, Row_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, ldmatrix_in_matrix_::with_row_>::type_ ldmatrix(Row_ row_) {
+  return Chosen_<Variant_, ldmatrix_in_matrix_::with_row_>::call_(row_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_matrix_movmatrix_) && !defined(movmatrix)
-#define NVPTX_BLOCK_matrix_movmatrix_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_movmatrix_in_matrix_) && !defined(movmatrix)
+#define NVPTX_BLOCK_movmatrix_in_matrix_
 namespace nvptx {
 #ifndef NVPTX_LAST_movmatrix
-#define NVPTX_LAST_movmatrix movmatrix_start_
-NVPTX_MNEMONIC(movmatrix, movmatrix_start_)
+#define NVPTX_LAST_movmatrix movmatrix_mnemonic_
+NVPTX_MNEMONIC(movmatrix, movmatrix_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct matrix_movmatrix_ {
-  using start_ = movmatrix_start_;
-  using needs_ = types_<need_SM75_PTX78>;
-  using names_ = types_<operand::transposed_, operand::fragment_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 2, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{1, 0, 0xa00000100008010, 0x200000100008010, R"ptx(
-0 movmatrix rv 0 1
-.sync .aligned .m8n8 .trans ?.b16 #0 b32 b32
-=1 0 0 =0$< 
-)ptx"}, } };
+struct movmatrix_in_matrix_ {
+  enum Function_ : int {
+    with_fragment_,
+  };
+  enum {
+    asm_transposed_fragment_,
+  };
+
+  using Storage_ = Tables_<5, 5, 2, 1, 1, 7>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(aligned_, by_name_, {"aligned"})
+    NVPTX_SLOT(b16_, by_operands_, {"b16", {}, Type_::void_})
+    NVPTX_SLOT(m8n8_, by_name_, {"m8n8"})
+    NVPTX_SLOT(sync_, by_name_, {"sync"})
+    NVPTX_SLOT(trans_, by_name_, {"trans"})
+    NVPTX_OPERAND(data_fragment_b32_, data_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(result_transposed_b32_, result_, Type_::b32_, 1, {}, first_type_)
+
+    builder_.line_(NVPTX_NEED(SM75_PTX78), sync_, aligned_, m8n8_, trans_, b16_);
+    builder_.head_ = "movmatrix";
+    builder_.form_(with_fragment_, asm_transposed_fragment_, result_transposed_b32_, data_fragment_b32_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_) {
-#if NVPTX_MAY(SM75_PTX78)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%2%0, %1;") : "=r"(r0_) : "r"(r1_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(aligned_, "movmatrix.sync needs the modifier aligned")
+    NVPTX_MESSAGE(m8n8_, "movmatrix.sync.aligned needs the modifier m8n8")
+    NVPTX_MESSAGE(sync_, "movmatrix needs the modifier sync")
+    NVPTX_MESSAGE(trans_, "movmatrix.sync.aligned.m8n8 needs the modifier trans")
+    NVPTX_MESSAGE(data_fragment_b32_, "the operand fragment of movmatrix must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_transposed_b32_, "the operand transposed of movmatrix must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_fragment_, "movmatrix with these modifiers takes the operands (fragment)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM75_PTX78)
+  }
 #endif
+
+#if NVPTX_MAY(SM75_PTX78)
+  template <class Opcode_, class Transposed_, class Fragment_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_transposed_fragment_>, Transposed_ &transposed_, Fragment_ &fragment_) {
+    asm volatile(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(transposed_.v_[0]) : "r"(fragment_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE matrix_movmatrix_ *next_(NVPTX_LAST_movmatrix *);
+NVPTX_DEVICE movmatrix_in_matrix_ *next_(NVPTX_LAST_movmatrix *);
 #undef NVPTX_LAST_movmatrix
-#define NVPTX_LAST_movmatrix matrix_movmatrix_
+#define NVPTX_LAST_movmatrix movmatrix_in_matrix_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM75_PTX78)
 
 /// Transposes the 8×8 matrix of which the thread holds `fragment`.
-///
-///     movmatrix.sync.aligned.m8n8.trans.b16 transposed, fragment;
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto movmatrix(T1_ fragment_)
-    -> decltype(invoke_<matrix_movmatrix_, 1, M_...>(fragment_)) {
-  return invoke_<matrix_movmatrix_, 1, M_...>(fragment_);
+template <auto... M_, class Fragment_,
+          class Variant_ = Call_<movmatrix_mnemonic_, Modifiers_<M_...>, Fragment_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, movmatrix_in_matrix_::with_fragment_>::type_ movmatrix(Fragment_ fragment_) {
+  return Chosen_<Variant_, movmatrix_in_matrix_::with_fragment_>::call_(fragment_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_matrix_stmatrix_) && !defined(stmatrix)
-#define NVPTX_BLOCK_matrix_stmatrix_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_stmatrix_in_matrix_) && !defined(stmatrix)
+#define NVPTX_BLOCK_stmatrix_in_matrix_
 namespace nvptx {
 #ifndef NVPTX_LAST_stmatrix
-#define NVPTX_LAST_stmatrix stmatrix_start_
-NVPTX_MNEMONIC(stmatrix, stmatrix_start_)
+#define NVPTX_LAST_stmatrix stmatrix_mnemonic_
+NVPTX_MNEMONIC(stmatrix, stmatrix_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct matrix_stmatrix_ {
-  using start_ = stmatrix_start_;
-  using needs_ = types_<need_PTX78, need_SM100F_SM101F_SM110F_SM120F_PTX86, need_SM90_PTX78>;
-  using names_ = types_<operand::row_, operand::fragment_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 5, l_ = 1, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 2) {
-    return { {
-    }, {{2, 0, 0xa00000342018018, 0x8010, R"ptx(
-0 stmatrix Mb 0 1
-.sync .aligned .m8n8 ?.x1 -/.trans -/.shared/.shared::cta#0 ?.b16 #2 void&$5 b32*$3
-.sync .aligned .m16n8 ?.x1 .trans -/.shared/.shared::cta#0 ?.b8 #1 void&$5 b32*$3
-=1 0 0 l=0,r=1$< [
-)ptx"}, {2, 0, 0xa00000354018018, 0x8010, R"ptx(
-0 stmatrix MV 0 1
-.sync .aligned .m8n8 ?.x2/.x4 -/.trans -/.shared/.shared::cta#0 ?.b16 #2 void&$5 b32*$3
-.sync .aligned .m16n8 ?.x2/.x4 .trans -/.shared/.shared::cta#0 ?.b8 #1 void&$5 b32*$3
-=1 0 0 l/r*2=2,r/r*2=3,l/r*4=4,r/r*4=5$< [
-)ptx"}, } };
+struct stmatrix_in_matrix_ {
+  enum Function_ : int {
+    with_row_fragment_,
+  };
+  enum {
+    asm_row_fragment_,
+    asm_row_fragment_no2_,
+  };
+
+  using Storage_ = Tables_<15, 11, 2, 4, 2, 32>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(trans_or_none_, by_name_, {""}, {"trans"})
+    NVPTX_SLOT(shared_shared_cta_or_none_, by_name_,
+      {"", {}, {}, {}, Window_::generic_}, {"shared", {}, {}, {}, Window_::shared_}, {"shared::cta", NVPTX_NEED(PTX78), {}, {}, Window_::shared_})
+    NVPTX_SLOT(aligned_, by_name_, {"aligned"})
+    NVPTX_SLOT(b16_, by_operands_, {"b16", {}, Type_::void_})
+    NVPTX_SLOT(b8_, by_operands_, {"b8", {}, Type_::void_})
+    NVPTX_SLOT(m16n8_, by_name_, {"m16n8"})
+    NVPTX_SLOT(m8n8_, by_name_, {"m8n8"})
+    NVPTX_SLOT(sync_, by_name_, {"sync"})
+    NVPTX_SLOT(trans_, by_name_, {"trans"})
+    NVPTX_SLOT(x1_, by_operands_, {"x1", {}, {}, 1})
+    NVPTX_SLOT(x2_x4_, by_operands_, {"x2", {}, {}, 2}, {"x4", {}, {}, 4})
+    NVPTX_OPERAND(data_fragment_b32_, data_, Type_::b32_, first_length_, {}, first_type_)
+    NVPTX_OPERAND(mutable_address_row_, mutable_address_, Type_::void_, 1, first_window_)
+
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_SM120F_PTX86), sync_, aligned_, m16n8_, x1_, trans_, shared_shared_cta_or_none_, b8_);
+    builder_.line_(NVPTX_NEED(SM90_PTX78), sync_, aligned_, m8n8_, x1_, trans_or_none_, shared_shared_cta_or_none_, b16_);
+    builder_.head_ = "stmatrix";
+    builder_.form_(with_row_fragment_, asm_row_fragment_no2_, mutable_address_row_, data_fragment_b32_);
+
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_SM120F_PTX86), sync_, aligned_, m16n8_, x2_x4_, trans_, shared_shared_cta_or_none_, b8_);
+    builder_.line_(NVPTX_NEED(SM90_PTX78), sync_, aligned_, m8n8_, x2_x4_, trans_or_none_, shared_shared_cta_or_none_, b16_);
+    builder_.form_(with_row_fragment_, asm_row_fragment_, mutable_address_row_, data_fragment_b32_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_, R_ &r4_, L_ &l0_) {
-#if NVPTX_MAY(SM90_PTX78)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%2%0], {%1};") :  : "l"(l0_), "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 1) asm volatile(NVPTX_TEXT("%2%0], {%1};") :  : "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 2) asm volatile(NVPTX_TEXT("%3%0], {%1, %2};") :  : "l"(l0_), "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 3) asm volatile(NVPTX_TEXT("%3%0], {%1, %2};") :  : "r"(r0_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 4) asm volatile(NVPTX_TEXT("%5%0], {%1, %2, %3, %4};") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 5) asm volatile(NVPTX_TEXT("%5%0], {%1, %2, %3, %4};") :  : "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_1 : "memory");
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(aligned_, "stmatrix.sync needs the modifier aligned")
+    NVPTX_MESSAGE(m16n8_, "stmatrix.sync.aligned needs the modifier m16n8")
+    NVPTX_MESSAGE(m8n8_, "stmatrix.sync.aligned needs the modifier m8n8")
+    NVPTX_MESSAGE(sync_, "stmatrix needs the modifier sync")
+    NVPTX_MESSAGE(trans_, "stmatrix.sync.aligned.m16n8 needs the modifier trans")
+    NVPTX_MESSAGE(data_fragment_b32_, "the operand fragment of stmatrix must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(mutable_address_row_, "the operand row of stmatrix must be a pointer that is not to const; only shared memory takes a 32-bit address")
+    NVPTX_PARAMETERS(with_row_fragment_, "stmatrix with these modifiers takes the operands (row, fragment)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(PTX78)
+    NVPTX_REFUSE_WITHOUT(SM100F_SM101F_SM110F_SM120F_PTX86)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
+  }
 #endif
+
+#if NVPTX_MAY(SM90_PTX78)
+  template <class Opcode_, class Row_, class Fragment_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_row_fragment_>, Row_ &row_, Fragment_ &fragment_) {
+    if constexpr (Row_::is_(Type_::b32_) && Fragment_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "r"(row_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Row_::is_(Type_::b32_) && Fragment_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "r"(row_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), "r"(fragment_.v_[2]), "r"(fragment_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Row_::is_(Type_::b64_) && Fragment_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(row_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Row_::is_(Type_::b64_) && Fragment_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(row_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), "r"(fragment_.v_[2]), "r"(fragment_.v_[3]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX78)
+  template <class Opcode_, class Row_, class Fragment_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_row_fragment_no2_>, Row_ &row_, Fragment_ &fragment_) {
+    if constexpr (Row_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], {%1};") : : "r"(row_.v_[0]), "r"(fragment_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Row_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], {%1};") : : "l"(row_.v_[0]), "r"(fragment_.v_[0]), NVPTX_OPCODE : "memory");
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE matrix_stmatrix_ *next_(NVPTX_LAST_stmatrix *);
+NVPTX_DEVICE stmatrix_in_matrix_ *next_(NVPTX_LAST_stmatrix *);
 #undef NVPTX_LAST_stmatrix
-#define NVPTX_LAST_stmatrix matrix_stmatrix_
+#define NVPTX_LAST_stmatrix stmatrix_in_matrix_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90_PTX78)
 
 /// Stores this thread's `fragment` of (1 matrix in shared memory, | 1 matrix in shared memory, transposed, | 2
 /// matrices in shared memory, | 2 matrices in shared memory, transposed, | 4 matrices in shared memory, | 4
 /// matrices in shared memory, transposed,) of which `row` is one row. `row` must point to 16 bytes of the block's
 /// shared memory.
-///
-///     stmatrix.sync.aligned.m8n8.x1{.trans}{.shared|.shared::cta}.b16 [row], fragment;
-///     stmatrix.sync.aligned.m16n8.x1.trans{.shared|.shared::cta}.b8 [row], fragment;
-///     ...
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto stmatrix(T1_ row_, const T2_ &fragment_)
-    -> decltype(invoke_<matrix_stmatrix_, 1, M_...>(row_, fragment_)) {
-  return invoke_<matrix_stmatrix_, 1, M_...>(row_, fragment_);
+template <auto... M_, class Row_, class Fragment_,
+          class Variant_ = Call_<stmatrix_mnemonic_, Modifiers_<M_...>, Row_, Fragment_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, stmatrix_in_matrix_::with_row_fragment_>::type_ stmatrix(Row_ row_, const Fragment_ &fragment_) {
+  return Chosen_<Variant_, stmatrix_in_matrix_::with_row_fragment_>::call_(row_, fragment_);
 }
-#endif
 } // namespace nvptx
+#endif
 #endif

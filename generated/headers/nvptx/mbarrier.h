@@ -6,7 +6,7 @@
 #ifndef NVPTX_FAMILY_MBARRIER_H
 #define NVPTX_FAMILY_MBARRIER_H
 
-// A part of the family may have defined some of these macros, in other words.
+// A cut of this family may have defined some of these macros with another text, so redefining them must not warn.
 #if defined(NVPTX_PART_OF_MBARRIER) && defined(__CUDACC_RTC__)
 #pragma nv_diag_suppress 47
 #elif defined(NVPTX_PART_OF_MBARRIER) && defined(_MSC_VER)
@@ -23,7 +23,7 @@
 /// Returns how many arrivals were still expected before the one that returned `state`. `state` must be the result
 /// of a `noComplete` arrival.
 ///     mbarrier.pending_count.b64 count, state;
-NVPTX_FOR_SM80_PTX70(NVPTX_PURE uint32_t ptx_mbarrier_pending_count_b64(uint64_t state_), {
+NVPTX_FOR_SM80_PTX70(NVPTX_PURE uint32_t ptx_mbarrier_pending_count_b64, TAKES_(uint64_t state_), {
   uint32_t count_;
   NVPTX_ASM("mbarrier.pending_count.b64 %0, %1;" : "=r"(count_) : "l"(state_));
   return count_;
@@ -33,7 +33,7 @@ NVPTX_FOR_SM80_PTX70(NVPTX_PURE uint32_t ptx_mbarrier_pending_count_b64(uint64_t
 // bool <name>(uint64_t *mbarrier, uint32_t parity, uint32_t nanoseconds)
 // `mbarrier` must be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(bool Name(nvptx_uint64_pointer mbarrier_, uint32_t parity_, uint32_t nanoseconds_), { \
+  NVPTX_FOR_##Needs(bool Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint32_t parity_, uint32_t nanoseconds_), { \
     bool ended_; \
     uint32_t nvptx_0; \
     NVPTX_ASM volatile("{ .reg .pred ended_; " Opcode " ended_, [%1], %2, %3; selp.b32 %0, 1, 0, ended_; }" \
@@ -56,7 +56,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_mbarrier_try_wait_parity_shared_cta_b64_timed, "mbarr
 // bool <name>(uint64_t *mbarrier, uint32_t parity, uint32_t nanoseconds)
 // `mbarrier` must be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(bool Name(nvptx_uint64_pointer mbarrier_, uint32_t parity_, uint32_t nanoseconds_), { \
+  NVPTX_FOR_##Needs(bool Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint32_t parity_, uint32_t nanoseconds_), { \
     bool ended_; \
     uint32_t nvptx_0; \
     NVPTX_ASM volatile("{ .reg .pred ended_; " Opcode " ended_, [%1], %2, %3; selp.b32 %0, 1, 0, ended_; }" \
@@ -78,7 +78,7 @@ NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_try_wait_parity_relaxed_cta_shared_cta_b64_t
 // bool <name>(uint64_t *mbarrier, uint32_t parity)
 // `mbarrier` must be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(bool Name(nvptx_uint64_pointer mbarrier_, uint32_t parity_), { \
+  NVPTX_FOR_##Needs(bool Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint32_t parity_), { \
     bool ended_; \
     uint32_t nvptx_0; \
     NVPTX_ASM volatile("{ .reg .pred ended_; " Opcode " ended_, [%1], %2; selp.b32 %0, 1, 0, ended_; }" \
@@ -96,7 +96,7 @@ NVPTX_WRAP(SM80_PTX71, ptx_mbarrier_test_wait_parity_b64, "mbarrier.test_wait.pa
 // bool <name>(uint64_t *mbarrier, uint32_t parity)
 // `mbarrier` must be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(bool Name(nvptx_uint64_pointer mbarrier_, uint32_t parity_), { \
+  NVPTX_FOR_##Needs(bool Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint32_t parity_), { \
     bool ended_; \
     uint32_t nvptx_0; \
     NVPTX_ASM volatile("{ .reg .pred ended_; " Opcode " ended_, [%1], %2; selp.b32 %0, 1, 0, ended_; }" \
@@ -114,7 +114,7 @@ NVPTX_WRAP(SM80_PTX71, ptx_mbarrier_test_wait_parity_shared_b64, "mbarrier.test_
 // bool <name>(uint64_t *mbarrier, uint32_t parity)
 // `mbarrier` must be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(bool Name(nvptx_uint64_pointer mbarrier_, uint32_t parity_), { \
+  NVPTX_FOR_##Needs(bool Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint32_t parity_), { \
     bool ended_; \
     uint32_t nvptx_0; \
     NVPTX_ASM volatile("{ .reg .pred ended_; " Opcode " ended_, [%1], %2; selp.b32 %0, 1, 0, ended_; }" \
@@ -144,7 +144,7 @@ NVPTX_WRAP(SM80_PTX78, ptx_mbarrier_test_wait_parity_shared_cta_b64, "mbarrier.t
 // bool <name>(uint64_t *mbarrier, uint32_t parity)
 // `mbarrier` must be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(bool Name(nvptx_uint64_pointer mbarrier_, uint32_t parity_), { \
+  NVPTX_FOR_##Needs(bool Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint32_t parity_), { \
     bool ended_; \
     uint32_t nvptx_0; \
     NVPTX_ASM volatile("{ .reg .pred ended_; " Opcode " ended_, [%1], %2; selp.b32 %0, 1, 0, ended_; }" \
@@ -173,7 +173,7 @@ NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_test_wait_parity_relaxed_cta_shared_cta_b64,
 // `mbarrier` must be an initialised barrier in the block's own shared memory. `state` must come from an arrival at
 // it in this phase or the one before.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(bool Name(nvptx_uint64_pointer mbarrier_, uint64_t state_, uint32_t nanoseconds_), { \
+  NVPTX_FOR_##Needs(bool Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint64_t state_, uint32_t nanoseconds_), { \
     bool ended_; \
     uint32_t nvptx_0; \
     NVPTX_ASM volatile("{ .reg .pred ended_; " Opcode " ended_, [%1], %2, %3; selp.b32 %0, 1, 0, ended_; }" \
@@ -193,7 +193,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_mbarrier_try_wait_shared_cta_b64_timed, "mbarrier.try
 // `mbarrier` must be an initialised barrier in the block's own shared memory. `state` must come from an arrival at
 // it in this phase or the one before.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(bool Name(nvptx_uint64_pointer mbarrier_, uint64_t state_, uint32_t nanoseconds_), { \
+  NVPTX_FOR_##Needs(bool Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint64_t state_, uint32_t nanoseconds_), { \
     bool ended_; \
     uint32_t nvptx_0; \
     NVPTX_ASM volatile("{ .reg .pred ended_; " Opcode " ended_, [%1], %2, %3; selp.b32 %0, 1, 0, ended_; }" \
@@ -212,7 +212,7 @@ NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_try_wait_relaxed_cta_shared_cta_b64_timed, "
 // `mbarrier` must be an initialised barrier in the block's own shared memory. `state` must come from an arrival at
 // it in this phase or the one before.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(bool Name(nvptx_uint64_pointer mbarrier_, uint64_t state_), { \
+  NVPTX_FOR_##Needs(bool Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint64_t state_), { \
     bool ended_; \
     uint32_t nvptx_0; \
     NVPTX_ASM volatile("{ .reg .pred ended_; " Opcode " ended_, [%1], %2; selp.b32 %0, 1, 0, ended_; }" \
@@ -231,7 +231,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_mbarrier_test_wait_b64, "mbarrier.test_wait.b64")
 // `mbarrier` must be an initialised barrier in the block's own shared memory. `state` must come from an arrival at
 // it in this phase or the one before.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(bool Name(nvptx_uint64_pointer mbarrier_, uint64_t state_), { \
+  NVPTX_FOR_##Needs(bool Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint64_t state_), { \
     bool ended_; \
     uint32_t nvptx_0; \
     NVPTX_ASM volatile("{ .reg .pred ended_; " Opcode " ended_, [%1], %2; selp.b32 %0, 1, 0, ended_; }" \
@@ -250,7 +250,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_mbarrier_test_wait_shared_b64, "mbarrier.test_wait.sh
 // `mbarrier` must be an initialised barrier in the block's own shared memory. `state` must come from an arrival at
 // it in this phase or the one before.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(bool Name(nvptx_uint64_pointer mbarrier_, uint64_t state_), { \
+  NVPTX_FOR_##Needs(bool Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint64_t state_), { \
     bool ended_; \
     uint32_t nvptx_0; \
     NVPTX_ASM volatile("{ .reg .pred ended_; " Opcode " ended_, [%1], %2; selp.b32 %0, 1, 0, ended_; }" \
@@ -273,7 +273,7 @@ NVPTX_WRAP(SM80_PTX78, ptx_mbarrier_test_wait_shared_cta_b64, "mbarrier.test_wai
 // `mbarrier` must be an initialised barrier in the block's own shared memory. `state` must come from an arrival at
 // it in this phase or the one before.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(bool Name(nvptx_uint64_pointer mbarrier_, uint64_t state_), { \
+  NVPTX_FOR_##Needs(bool Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint64_t state_), { \
     bool ended_; \
     uint32_t nvptx_0; \
     NVPTX_ASM volatile("{ .reg .pred ended_; " Opcode " ended_, [%1], %2; selp.b32 %0, 1, 0, ended_; }" \
@@ -293,7 +293,7 @@ NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_test_wait_relaxed_cta_shared_cta_b64, "mbarr
 // nvptx_ended_pred_reported_pred_report_value_u8_reg <name>(uint64_t *mbarrier, uint32_t parity, uint32_t nanoseconds)
 // `mbarrier` must be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_ended_pred_reported_pred_report_value_u8_reg Name(nvptx_uint64_pointer mbarrier_, uint32_t parity_, uint32_t nanoseconds_), { \
+  NVPTX_FOR_##Needs(nvptx_ended_pred_reported_pred_report_value_u8_reg Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint32_t parity_, uint32_t nanoseconds_), { \
     bool ended_; \
     bool reported_; \
     uint8_t report_value_; \
@@ -319,7 +319,7 @@ NVPTX_WRAP(SM90_PTX93, ptx_mbarrier_try_wait_parity_phase_type_primary_acquire_c
 // nvptx_ended_pred_reported_pred_report_value_u8_reg <name>(uint64_t *mbarrier, uint32_t parity, uint32_t nanoseconds)
 // `mbarrier` must be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_ended_pred_reported_pred_report_value_u8_reg Name(nvptx_uint64_pointer mbarrier_, uint32_t parity_, uint32_t nanoseconds_), { \
+  NVPTX_FOR_##Needs(nvptx_ended_pred_reported_pred_report_value_u8_reg Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint32_t parity_, uint32_t nanoseconds_), { \
     bool ended_; \
     bool reported_; \
     uint8_t report_value_; \
@@ -345,7 +345,7 @@ NVPTX_WRAP(SM90_PTX93, ptx_mbarrier_try_wait_parity_phase_type_primary_relaxed_c
 // nvptx_ended_pred_reported_pred_report_value_u8_reg <name>(uint64_t *mbarrier, uint32_t parity)
 // `mbarrier` must be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_ended_pred_reported_pred_report_value_u8_reg Name(nvptx_uint64_pointer mbarrier_, uint32_t parity_), { \
+  NVPTX_FOR_##Needs(nvptx_ended_pred_reported_pred_report_value_u8_reg Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint32_t parity_), { \
     bool ended_; \
     bool reported_; \
     uint8_t report_value_; \
@@ -374,7 +374,7 @@ NVPTX_WRAP(SM90_PTX93, ptx_mbarrier_test_wait_parity_phase_type_primary_acquire_
 // nvptx_ended_pred_reported_pred_report_value_u8_reg <name>(uint64_t *mbarrier, uint32_t parity)
 // `mbarrier` must be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_ended_pred_reported_pred_report_value_u8_reg Name(nvptx_uint64_pointer mbarrier_, uint32_t parity_), { \
+  NVPTX_FOR_##Needs(nvptx_ended_pred_reported_pred_report_value_u8_reg Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint32_t parity_), { \
     bool ended_; \
     bool reported_; \
     uint8_t report_value_; \
@@ -404,7 +404,7 @@ NVPTX_WRAP(SM90_PTX93, ptx_mbarrier_test_wait_parity_phase_type_primary_relaxed_
 // `mbarrier` must be an initialised barrier in the block's own shared memory. `state` must come from an arrival at
 // it in this phase or the one before.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_ended_pred_reported_pred_report_value_u8_reg Name(nvptx_uint64_pointer mbarrier_, uint64_t state_, uint32_t nanoseconds_), { \
+  NVPTX_FOR_##Needs(nvptx_ended_pred_reported_pred_report_value_u8_reg Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint64_t state_, uint32_t nanoseconds_), { \
     bool ended_; \
     bool reported_; \
     uint8_t report_value_; \
@@ -431,7 +431,7 @@ NVPTX_WRAP(SM90_PTX93, ptx_mbarrier_try_wait_phase_type_primary_acquire_cta_shar
 // `mbarrier` must be an initialised barrier in the block's own shared memory. `state` must come from an arrival at
 // it in this phase or the one before.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_ended_pred_reported_pred_report_value_u8_reg Name(nvptx_uint64_pointer mbarrier_, uint64_t state_, uint32_t nanoseconds_), { \
+  NVPTX_FOR_##Needs(nvptx_ended_pred_reported_pred_report_value_u8_reg Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint64_t state_, uint32_t nanoseconds_), { \
     bool ended_; \
     bool reported_; \
     uint8_t report_value_; \
@@ -458,7 +458,7 @@ NVPTX_WRAP(SM90_PTX93, ptx_mbarrier_try_wait_phase_type_primary_relaxed_cta_shar
 // `mbarrier` must be an initialised barrier in the block's own shared memory. `state` must come from an arrival at
 // it in this phase or the one before.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_ended_pred_reported_pred_report_value_u8_reg Name(nvptx_uint64_pointer mbarrier_, uint64_t state_), { \
+  NVPTX_FOR_##Needs(nvptx_ended_pred_reported_pred_report_value_u8_reg Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint64_t state_), { \
     bool ended_; \
     bool reported_; \
     uint8_t report_value_; \
@@ -488,7 +488,7 @@ NVPTX_WRAP(SM90_PTX93, ptx_mbarrier_test_wait_phase_type_primary_acquire_cta_sha
 // `mbarrier` must be an initialised barrier in the block's own shared memory. `state` must come from an arrival at
 // it in this phase or the one before.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_ended_pred_reported_pred_report_value_u8_reg Name(nvptx_uint64_pointer mbarrier_, uint64_t state_), { \
+  NVPTX_FOR_##Needs(nvptx_ended_pred_reported_pred_report_value_u8_reg Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint64_t state_), { \
     bool ended_; \
     bool reported_; \
     uint8_t report_value_; \
@@ -517,7 +517,7 @@ NVPTX_WRAP(SM90_PTX93, ptx_mbarrier_test_wait_phase_type_primary_relaxed_cta_sha
 // nvptx_ended_pred_reported_pred <name>(uint64_t *mbarrier, uint32_t parity, uint32_t nanoseconds)
 // `mbarrier` must be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_ended_pred_reported_pred Name(nvptx_uint64_pointer mbarrier_, uint32_t parity_, uint32_t nanoseconds_), { \
+  NVPTX_FOR_##Needs(nvptx_ended_pred_reported_pred Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint32_t parity_, uint32_t nanoseconds_), { \
     bool ended_; \
     bool reported_; \
     uint32_t nvptx_0; \
@@ -539,7 +539,7 @@ NVPTX_WRAP(SM90_PTX93, ptx_mbarrier_try_wait_parity_phase_type_primary_acquire_c
 // nvptx_ended_pred_reported_pred <name>(uint64_t *mbarrier, uint32_t parity, uint32_t nanoseconds)
 // `mbarrier` must be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_ended_pred_reported_pred Name(nvptx_uint64_pointer mbarrier_, uint32_t parity_, uint32_t nanoseconds_), { \
+  NVPTX_FOR_##Needs(nvptx_ended_pred_reported_pred Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint32_t parity_, uint32_t nanoseconds_), { \
     bool ended_; \
     bool reported_; \
     uint32_t nvptx_0; \
@@ -561,7 +561,7 @@ NVPTX_WRAP(SM90_PTX93, ptx_mbarrier_try_wait_parity_phase_type_primary_relaxed_c
 // nvptx_ended_pred_reported_pred <name>(uint64_t *mbarrier, uint32_t parity)
 // `mbarrier` must be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_ended_pred_reported_pred Name(nvptx_uint64_pointer mbarrier_, uint32_t parity_), { \
+  NVPTX_FOR_##Needs(nvptx_ended_pred_reported_pred Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint32_t parity_), { \
     bool ended_; \
     bool reported_; \
     uint32_t nvptx_0; \
@@ -587,7 +587,7 @@ NVPTX_WRAP(SM90_PTX93, ptx_mbarrier_test_wait_parity_phase_type_primary_acquire_
 // nvptx_ended_pred_reported_pred <name>(uint64_t *mbarrier, uint32_t parity)
 // `mbarrier` must be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_ended_pred_reported_pred Name(nvptx_uint64_pointer mbarrier_, uint32_t parity_), { \
+  NVPTX_FOR_##Needs(nvptx_ended_pred_reported_pred Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint32_t parity_), { \
     bool ended_; \
     bool reported_; \
     uint32_t nvptx_0; \
@@ -614,7 +614,7 @@ NVPTX_WRAP(SM90_PTX93, ptx_mbarrier_test_wait_parity_phase_type_primary_relaxed_
 // `mbarrier` must be an initialised barrier in the block's own shared memory. `state` must come from an arrival at
 // it in this phase or the one before.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_ended_pred_reported_pred Name(nvptx_uint64_pointer mbarrier_, uint64_t state_, uint32_t nanoseconds_), { \
+  NVPTX_FOR_##Needs(nvptx_ended_pred_reported_pred Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint64_t state_, uint32_t nanoseconds_), { \
     bool ended_; \
     bool reported_; \
     uint32_t nvptx_0; \
@@ -637,7 +637,7 @@ NVPTX_WRAP(SM90_PTX93, ptx_mbarrier_try_wait_phase_type_primary_acquire_cta_shar
 // `mbarrier` must be an initialised barrier in the block's own shared memory. `state` must come from an arrival at
 // it in this phase or the one before.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_ended_pred_reported_pred Name(nvptx_uint64_pointer mbarrier_, uint64_t state_, uint32_t nanoseconds_), { \
+  NVPTX_FOR_##Needs(nvptx_ended_pred_reported_pred Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint64_t state_, uint32_t nanoseconds_), { \
     bool ended_; \
     bool reported_; \
     uint32_t nvptx_0; \
@@ -660,7 +660,7 @@ NVPTX_WRAP(SM90_PTX93, ptx_mbarrier_try_wait_phase_type_primary_relaxed_cta_shar
 // `mbarrier` must be an initialised barrier in the block's own shared memory. `state` must come from an arrival at
 // it in this phase or the one before.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_ended_pred_reported_pred Name(nvptx_uint64_pointer mbarrier_, uint64_t state_), { \
+  NVPTX_FOR_##Needs(nvptx_ended_pred_reported_pred Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint64_t state_), { \
     bool ended_; \
     bool reported_; \
     uint32_t nvptx_0; \
@@ -687,7 +687,7 @@ NVPTX_WRAP(SM90_PTX93, ptx_mbarrier_test_wait_phase_type_primary_acquire_cta_sha
 // `mbarrier` must be an initialised barrier in the block's own shared memory. `state` must come from an arrival at
 // it in this phase or the one before.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_ended_pred_reported_pred Name(nvptx_uint64_pointer mbarrier_, uint64_t state_), { \
+  NVPTX_FOR_##Needs(nvptx_ended_pred_reported_pred Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint64_t state_), { \
     bool ended_; \
     bool reported_; \
     uint32_t nvptx_0; \
@@ -713,7 +713,7 @@ NVPTX_WRAP(SM90_PTX93, ptx_mbarrier_test_wait_phase_type_primary_relaxed_cta_sha
 // bool <name>(const uint64_t *mbarrier)
 // `mbarrier` must be an initialised barrier in the block's own shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(bool Name(nvptx_const_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(bool Name, TAKES_(nvptx_const_uint64_pointer mbarrier_), { \
     bool matches_; \
     uint32_t nvptx_0; \
     NVPTX_ASM volatile("{ .reg .pred matches_; " Opcode " matches_, [%1]; selp.b32 %0, 1, 0, matches_; }" \
@@ -731,7 +731,7 @@ NVPTX_WRAP(SM90_PTX93, ptx_mbarrier_check_layout_layout_v1_shared_cta_b64, "mbar
 /// initialised barrier in the block's own shared memory. The phase must still expect that many arrivals, at most
 /// 1048575 bytes may be outstanding, and a wait must have seen the end of the phase before it.
 ///     mbarrier.arrive.expect_tx.shared.b64 state, [mbarrier], bytes;
-NVPTX_FOR_SM90_PTX80(uint64_t ptx_mbarrier_arrive_expect_tx_shared_b64(nvptx_uint64_pointer mbarrier_, uint32_t bytes_), {
+NVPTX_FOR_SM90_PTX80(uint64_t ptx_mbarrier_arrive_expect_tx_shared_b64, TAKES_(nvptx_uint64_pointer mbarrier_, uint32_t bytes_), {
   uint64_t state_;
   NVPTX_ASM volatile("mbarrier.arrive.expect_tx.shared.b64 %0, [%1], %2;"
     : "=l"(state_) : NVPTX_IN_SHARED(mbarrier_.address_), "r"(bytes_) : "memory");
@@ -743,7 +743,7 @@ NVPTX_FOR_SM90_PTX80(uint64_t ptx_mbarrier_arrive_expect_tx_shared_b64(nvptx_uin
 // `mbarrier` must be an initialised barrier in the block's own shared memory. The phase must still expect that many
 // arrivals, at most 1048575 bytes may be outstanding, and a wait must have seen the end of the phase before it.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(nvptx_uint64_pointer mbarrier_, uint32_t bytes_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint32_t bytes_), { \
     uint64_t state_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" \
       : "=l"(state_) : NVPTX_IN_SHARED(mbarrier_.address_), "r"(bytes_) : "memory"); \
@@ -771,7 +771,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_drop_expect_tx_release_cta_shared_cta
 // `mbarrier` must be an initialised barrier in the block's own shared memory. The phase must still expect that many
 // arrivals and not end with them, and a wait must have seen the end of the phase before it.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(nvptx_uint64_pointer mbarrier_, uint32_t count_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint32_t count_), { \
     uint64_t state_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" \
       : "=l"(state_) : NVPTX_IN_GENERIC(mbarrier_.address_), "r"(count_) : "memory"); \
@@ -789,7 +789,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_mbarrier_arrive_drop_nocomplete_b64, "mbarrier.arrive
 // `mbarrier` must be an initialised barrier in the block's own shared memory. The phase must still expect that many
 // arrivals and not end with them, and a wait must have seen the end of the phase before it.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(nvptx_uint64_pointer mbarrier_, uint32_t count_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint32_t count_), { \
     uint64_t state_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" \
       : "=l"(state_) : NVPTX_IN_SHARED(mbarrier_.address_), "r"(count_) : "memory"); \
@@ -806,7 +806,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_mbarrier_arrive_drop_nocomplete_shared_b64, "mbarrier
 /// the block's own shared memory. The phase must still expect that many arrivals, and a wait must have seen the end
 /// of the phase before it.
 ///     mbarrier.arrive.shared.b64 state, [mbarrier], count;
-NVPTX_FOR_SM90_PTX78(uint64_t ptx_mbarrier_arrive_shared_b64_count(nvptx_uint64_pointer mbarrier_, uint32_t count_), {
+NVPTX_FOR_SM90_PTX78(uint64_t ptx_mbarrier_arrive_shared_b64_count, TAKES_(nvptx_uint64_pointer mbarrier_, uint32_t count_), {
   uint64_t state_;
   NVPTX_ASM volatile("mbarrier.arrive.shared.b64 %0, [%1], %2;"
     : "=l"(state_) : NVPTX_IN_SHARED(mbarrier_.address_), "r"(count_) : "memory");
@@ -818,7 +818,7 @@ NVPTX_FOR_SM90_PTX78(uint64_t ptx_mbarrier_arrive_shared_b64_count(nvptx_uint64_
 // `mbarrier` must be an initialised barrier in the block's own shared memory. The phase must still expect that many
 // arrivals and not end with them, and a wait must have seen the end of the phase before it.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(nvptx_uint64_pointer mbarrier_, uint32_t count_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint32_t count_), { \
     uint64_t state_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" \
       : "=l"(state_) : NVPTX_IN_SHARED(mbarrier_.address_), "r"(count_) : "memory"); \
@@ -838,7 +838,7 @@ NVPTX_WRAP(SM80_PTX78, ptx_mbarrier_arrive_drop_nocomplete_shared_cta_b64, "mbar
 // `mbarrier` must be an initialised barrier in the block's own shared memory. The phase must still expect that many
 // arrivals, and a wait must have seen the end of the phase before it.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(nvptx_uint64_pointer mbarrier_, uint32_t count_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint32_t count_), { \
     uint64_t state_; \
     NVPTX_ASM volatile(Opcode " %0, [%1], %2;" \
       : "=l"(state_) : NVPTX_IN_SHARED(mbarrier_.address_), "r"(count_) : "memory"); \
@@ -867,7 +867,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_mbarrier_arrive_drop_shared_cta_b64_count, "mbarrier.
 // `mbarrier` must be an initialised barrier in the block's own shared memory. The phase must still expect that many
 // arrivals, and a wait must have seen the end of the phase before it.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(nvptx_uint64_pointer mbarrier_), { \
     uint64_t state_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(state_) : NVPTX_IN_GENERIC(mbarrier_.address_) : "memory"); \
     return state_; \
@@ -883,7 +883,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_mbarrier_arrive_drop_b64, "mbarrier.arrive_drop.b64")
 // `mbarrier` must be an initialised barrier in the block's own shared memory. The phase must still expect that many
 // arrivals, and a wait must have seen the end of the phase before it.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(nvptx_uint64_pointer mbarrier_), { \
     uint64_t state_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(state_) : NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
     return state_; \
@@ -899,7 +899,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_mbarrier_arrive_drop_shared_b64, "mbarrier.arrive_dro
 // `mbarrier` must be an initialised barrier in the block's own shared memory. The phase must still expect that many
 // arrivals, and a wait must have seen the end of the phase before it.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(nvptx_uint64_pointer mbarrier_), { \
     uint64_t state_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(state_) : NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
     return state_; \
@@ -924,7 +924,7 @@ NVPTX_WRAP(SM80_PTX80, ptx_mbarrier_arrive_drop_release_cta_shared_cta_b64, "mba
 // `mbarrier` must be an initialised barrier in the shared memory of a running block of the cluster. Its expected
 // and completed bytes may differ by at most 1048575.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer mbarrier_, uint32_t bytes_, uint32_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint32_t bytes_, uint32_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1, %2;" \
       : : NVPTX_IN_SHARED(mbarrier_.address_), "r"(bytes_), "r"(blocks_) : "memory"); \
   })
@@ -937,7 +937,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_mbarrier_complete_tx_relaxed_cta_shared_cluster_mul
 /// Makes this phase of `mbarrier` wait for `bytes` more bytes. `mbarrier` must be an initialised barrier in the
 /// block's own shared memory. Its expected and completed bytes may differ by at most 1048575.
 ///     mbarrier.expect_tx.shared.b64 [mbarrier], bytes;
-NVPTX_FOR_SM90_PTX80(void ptx_mbarrier_expect_tx_shared_b64(nvptx_uint64_pointer mbarrier_, uint32_t bytes_), {
+NVPTX_FOR_SM90_PTX80(void ptx_mbarrier_expect_tx_shared_b64, TAKES_(nvptx_uint64_pointer mbarrier_, uint32_t bytes_), {
   NVPTX_ASM volatile("mbarrier.expect_tx.shared.b64 [%0], %1;"
     : : NVPTX_IN_SHARED(mbarrier_.address_), "r"(bytes_) : "memory");
 })
@@ -947,7 +947,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_mbarrier_expect_tx_shared_b64(nvptx_uint64_pointer
 // `mbarrier` must be an initialised barrier in the shared memory of a running block of the cluster. Its expected
 // and completed bytes may differ by at most 1048575.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer mbarrier_, uint32_t bytes_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint32_t bytes_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(mbarrier_.address_), "r"(bytes_) : "memory"); \
   })
 /// Counts `bytes` bytes as having come in this phase of `mbarrier`.
@@ -965,7 +965,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_expect_tx_shared_cluster_b64, "mbarrier.expe
 // `mbarrier` must be an initialised barrier in the block's own shared memory. Its expected and completed bytes may
 // differ by at most 1048575.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer mbarrier_, uint32_t bytes_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint32_t bytes_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(mbarrier_.address_), "r"(bytes_) : "memory"); \
   })
 /// Counts `bytes` bytes as having come in this phase of `mbarrier`.
@@ -982,7 +982,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_expect_tx_shared_cta_b64, "mbarrier.expect_t
 /// shared memory and not be a barrier already. Until `mbarrier.inval`, only barrier operations may access it.
 /// `count` must be from 1 to 1048575.
 ///     mbarrier.init.b64 [mbarrier], count;
-NVPTX_FOR_SM80_PTX70(void ptx_mbarrier_init_b64(nvptx_uint64_pointer mbarrier_, uint32_t count_), {
+NVPTX_FOR_SM80_PTX70(void ptx_mbarrier_init_b64, TAKES_(nvptx_uint64_pointer mbarrier_, uint32_t count_), {
   NVPTX_ASM volatile("mbarrier.init.b64 [%0], %1;" : : NVPTX_IN_GENERIC(mbarrier_.address_), "r"(count_) : "memory");
 })
 
@@ -991,7 +991,7 @@ NVPTX_FOR_SM80_PTX70(void ptx_mbarrier_init_b64(nvptx_uint64_pointer mbarrier_, 
 // `mbarrier` must be in the block's own shared memory and not be a barrier already. Until `mbarrier.inval`, only
 // barrier operations may access it. `count` must be from 1 to 1048575.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer mbarrier_, uint32_t count_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint32_t count_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(mbarrier_.address_), "r"(count_) : "memory"); \
   })
 /// Makes `mbarrier` a barrier that expects `count` arrivals in each phase.
@@ -1003,7 +1003,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_mbarrier_init_shared_b64, "mbarrier.init.shared.b64")
 /// asynchronous operations. `mbarrier` must be in the block's own shared memory and not be a barrier already. Until
 /// `mbarrier.inval`, only barrier operations may access it. `count` must be from 1 to 511.
 ///     mbarrier.init.layout::v1.shared.b64 [mbarrier], count;
-NVPTX_FOR_SM90_PTX93(void ptx_mbarrier_init_layout_v1_shared_b64(nvptx_uint64_pointer mbarrier_, uint32_t count_), {
+NVPTX_FOR_SM90_PTX93(void ptx_mbarrier_init_layout_v1_shared_b64, TAKES_(nvptx_uint64_pointer mbarrier_, uint32_t count_), {
   NVPTX_ASM volatile("mbarrier.init.layout::v1.shared.b64 [%0], %1;"
     : : NVPTX_IN_SHARED(mbarrier_.address_), "r"(count_) : "memory");
 })
@@ -1012,7 +1012,7 @@ NVPTX_FOR_SM90_PTX93(void ptx_mbarrier_init_layout_v1_shared_b64(nvptx_uint64_po
 /// shared memory and not be a barrier already. Until `mbarrier.inval`, only barrier operations may access it.
 /// `count` must be from 1 to 1048575.
 ///     mbarrier.init.shared::cta.b64 [mbarrier], count;
-NVPTX_FOR_SM80_PTX78(void ptx_mbarrier_init_shared_cta_b64(nvptx_uint64_pointer mbarrier_, uint32_t count_), {
+NVPTX_FOR_SM80_PTX78(void ptx_mbarrier_init_shared_cta_b64, TAKES_(nvptx_uint64_pointer mbarrier_, uint32_t count_), {
   NVPTX_ASM volatile("mbarrier.init.shared::cta.b64 [%0], %1;"
     : : NVPTX_IN_SHARED(mbarrier_.address_), "r"(count_) : "memory");
 })
@@ -1020,21 +1020,21 @@ NVPTX_FOR_SM80_PTX78(void ptx_mbarrier_init_shared_cta_b64(nvptx_uint64_pointer 
 /// Ends the life of `mbarrier`, so that its memory can be used otherwise. `mbarrier` must be an initialised barrier
 /// in the block's own shared memory. No operation on it may be under way.
 ///     mbarrier.inval.b64 [mbarrier];
-NVPTX_FOR_SM80_PTX70(void ptx_mbarrier_inval_b64(nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM80_PTX70(void ptx_mbarrier_inval_b64, TAKES_(nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("mbarrier.inval.b64 [%0];" : : NVPTX_IN_GENERIC(mbarrier_.address_) : "memory");
 })
 
 /// Ends the life of `mbarrier`, so that its memory can be used otherwise. `mbarrier` must be an initialised barrier
 /// in the block's own shared memory. No operation on it may be under way.
 ///     mbarrier.inval.shared.b64 [mbarrier];
-NVPTX_FOR_SM80_PTX70(void ptx_mbarrier_inval_shared_b64(nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM80_PTX70(void ptx_mbarrier_inval_shared_b64, TAKES_(nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("mbarrier.inval.shared.b64 [%0];" : : NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
 
 /// Ends the life of `mbarrier`, so that its memory can be used otherwise. `mbarrier` must be an initialised barrier
 /// in the block's own shared memory. No operation on it may be under way.
 ///     mbarrier.inval.shared::cta.b64 [mbarrier];
-NVPTX_FOR_SM80_PTX78(void ptx_mbarrier_inval_shared_cta_b64(nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM80_PTX78(void ptx_mbarrier_inval_shared_cta_b64, TAKES_(nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("mbarrier.inval.shared::cta.b64 [%0];" : : NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
 
@@ -1044,7 +1044,7 @@ NVPTX_FOR_SM80_PTX78(void ptx_mbarrier_inval_shared_cta_b64(nvptx_uint64_pointer
 // still expect that many arrivals, at most 1048575 bytes may be outstanding, and a wait must have seen the end of
 // the phase before it.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer mbarrier_, uint32_t bytes_, uint32_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint32_t bytes_, uint32_t blocks_), { \
     NVPTX_ASM volatile(Opcode " _, [%0], %1, %2;" \
       : : NVPTX_IN_SHARED(mbarrier_.address_), "r"(bytes_), "r"(blocks_) : "memory"); \
   })
@@ -1066,7 +1066,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_mbarrier_arrive_drop_expect_tx_release_cluster_shar
 /// own shared memory. The phase must still expect that many arrivals, at most 1048575 bytes may be outstanding, and
 /// a wait must have seen the end of the phase before it.
 ///     mbarrier.arrive.expect_tx.shared.b64 _, [mbarrier], bytes;
-NVPTX_FOR_SM90_PTX80(void ptx_mbarrier_arrive_expect_tx_shared_b64_sink(nvptx_uint64_pointer mbarrier_, uint32_t bytes_), {
+NVPTX_FOR_SM90_PTX80(void ptx_mbarrier_arrive_expect_tx_shared_b64_sink, TAKES_(nvptx_uint64_pointer mbarrier_, uint32_t bytes_), {
   NVPTX_ASM volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;"
     : : NVPTX_IN_SHARED(mbarrier_.address_), "r"(bytes_) : "memory");
 })
@@ -1077,7 +1077,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_mbarrier_arrive_expect_tx_shared_b64_sink(nvptx_ui
 // still expect that many arrivals, at most 1048575 bytes may be outstanding, and a wait must have seen the end of
 // the phase before it.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer mbarrier_, uint32_t bytes_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint32_t bytes_), { \
     NVPTX_ASM volatile(Opcode " _, [%0], %1;" : : NVPTX_IN_SHARED(mbarrier_.address_), "r"(bytes_) : "memory"); \
   })
 /// Expects `bytes` more bytes, then arrives at `mbarrier`, which may be in another block.
@@ -1102,7 +1102,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_drop_expect_tx_release_cta_shared_clu
 // `mbarrier` must be an initialised barrier in the block's own shared memory. The phase must still expect that many
 // arrivals, at most 1048575 bytes may be outstanding, and a wait must have seen the end of the phase before it.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer mbarrier_, uint32_t bytes_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint32_t bytes_), { \
     NVPTX_ASM volatile(Opcode " _, [%0], %1;" : : NVPTX_IN_SHARED(mbarrier_.address_), "r"(bytes_) : "memory"); \
   })
 /// Expects `bytes` more bytes, then arrives at `mbarrier`.
@@ -1116,7 +1116,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_expect_tx_shared_cta_b64_sink, "mbarr
 // `mbarrier` must be an initialised barrier in the shared memory of a running block of the cluster. The phase must
 // still expect that many arrivals, and a wait must have seen the end of the phase before it.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer mbarrier_, uint32_t count_, uint32_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint32_t count_, uint32_t blocks_), { \
     NVPTX_ASM volatile(Opcode " _, [%0], %1, %2;" \
       : : NVPTX_IN_SHARED(mbarrier_.address_), "r"(count_), "r"(blocks_) : "memory"); \
   })
@@ -1135,7 +1135,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_mbarrier_arrive_drop_release_cluster_shared_cluster
 /// Arrives `count` times at `mbarrier`. `mbarrier` must be an initialised barrier in the block's own shared memory.
 /// The phase must still expect that many arrivals, and a wait must have seen the end of the phase before it.
 ///     mbarrier.arrive.shared.b64 _, [mbarrier], count;
-NVPTX_FOR_SM90_PTX78(void ptx_mbarrier_arrive_shared_b64_count_sink(nvptx_uint64_pointer mbarrier_, uint32_t count_), {
+NVPTX_FOR_SM90_PTX78(void ptx_mbarrier_arrive_shared_b64_count_sink, TAKES_(nvptx_uint64_pointer mbarrier_, uint32_t count_), {
   NVPTX_ASM volatile("mbarrier.arrive.shared.b64 _, [%0], %1;"
     : : NVPTX_IN_SHARED(mbarrier_.address_), "r"(count_) : "memory");
 })
@@ -1145,7 +1145,7 @@ NVPTX_FOR_SM90_PTX78(void ptx_mbarrier_arrive_shared_b64_count_sink(nvptx_uint64
 // `mbarrier` must be an initialised barrier in the shared memory of a running block of the cluster. The phase must
 // still expect that many arrivals, and a wait must have seen the end of the phase before it.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer mbarrier_, uint32_t count_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint32_t count_), { \
     NVPTX_ASM volatile(Opcode " _, [%0], %1;" : : NVPTX_IN_SHARED(mbarrier_.address_), "r"(count_) : "memory"); \
   })
 /// Arrives `count` times at `mbarrier`, which may be in another block.
@@ -1168,7 +1168,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_drop_release_cta_shared_cluster_b64_c
 /// Arrives `count` times at `mbarrier`. `mbarrier` must be an initialised barrier in the block's own shared memory.
 /// The phase must still expect that many arrivals, and a wait must have seen the end of the phase before it.
 ///     mbarrier.arrive.shared::cta.b64 _, [mbarrier], count;
-NVPTX_FOR_SM90_PTX78(void ptx_mbarrier_arrive_shared_cta_b64_count_sink(nvptx_uint64_pointer mbarrier_, uint32_t count_), {
+NVPTX_FOR_SM90_PTX78(void ptx_mbarrier_arrive_shared_cta_b64_count_sink, TAKES_(nvptx_uint64_pointer mbarrier_, uint32_t count_), {
   NVPTX_ASM volatile("mbarrier.arrive.shared::cta.b64 _, [%0], %1;"
     : : NVPTX_IN_SHARED(mbarrier_.address_), "r"(count_) : "memory");
 })
@@ -1176,7 +1176,7 @@ NVPTX_FOR_SM90_PTX78(void ptx_mbarrier_arrive_shared_cta_b64_count_sink(nvptx_ui
 /// Arrives at `mbarrier`. `mbarrier` must be an initialised barrier in the block's own shared memory. The phase
 /// must still expect that many arrivals, and a wait must have seen the end of the phase before it.
 ///     mbarrier.arrive.shared.b64 _, [mbarrier];
-NVPTX_FOR_SM80_PTX71(void ptx_mbarrier_arrive_shared_b64_sink(nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM80_PTX71(void ptx_mbarrier_arrive_shared_b64_sink, TAKES_(nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("mbarrier.arrive.shared.b64 _, [%0];" : : NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
 
@@ -1185,7 +1185,7 @@ NVPTX_FOR_SM80_PTX71(void ptx_mbarrier_arrive_shared_b64_sink(nvptx_uint64_point
 // `mbarrier` must be an initialised barrier in the shared memory of a running block of the cluster. The phase must
 // still expect that many arrivals, and a wait must have seen the end of the phase before it.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " _, [%0];" : : NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
 /// Arrives at `mbarrier`, which may be in another block.
@@ -1208,7 +1208,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_drop_release_cta_shared_cluster_b64, 
 // `mbarrier` must be an initialised barrier in the block's own shared memory. The phase must still expect that many
 // arrivals, and a wait must have seen the end of the phase before it.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " _, [%0];" : : NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
 /// Arrives at `mbarrier`.
@@ -1220,7 +1220,7 @@ NVPTX_WRAP(SM80_PTX78, ptx_mbarrier_arrive_shared_cta_b64_sink, "mbarrier.arrive
 /// Waits until the phase of `mbarrier` with this `parity` has ended, and may sleep for about `nanoseconds` at a
 /// time. `mbarrier` must be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.
 ///     .reg .pred ended; again: mbarrier.try_wait.parity.shared::cta.b64 ended, [mbarrier], parity, nanoseconds; @ended bra done; bra again; done:
-NVPTX_FOR_SM90_PTX78(void ptx_mbarrier_try_wait_parity_shared_cta_b64_timed_loop(nvptx_const_uint64_pointer mbarrier_, uint32_t parity_, uint32_t nanoseconds_), {
+NVPTX_FOR_SM90_PTX78(void ptx_mbarrier_try_wait_parity_shared_cta_b64_timed_loop, TAKES_(nvptx_const_uint64_pointer mbarrier_, uint32_t parity_, uint32_t nanoseconds_), {
   NVPTX_ASM volatile("{ .reg .pred ended; again: mbarrier.try_wait.parity.shared::cta.b64 ended, [%0], %1, %2; @ended bra done; bra again; done: }"
     : : NVPTX_IN_SHARED(mbarrier_.address_), "r"(parity_), "r"(nanoseconds_) : "memory");
 })
@@ -1229,7 +1229,7 @@ NVPTX_FOR_SM90_PTX78(void ptx_mbarrier_try_wait_parity_shared_cta_b64_timed_loop
 // void <name>(const uint64_t *mbarrier, uint32_t parity)
 // `mbarrier` must be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_const_uint64_pointer mbarrier_, uint32_t parity_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_const_uint64_pointer mbarrier_, uint32_t parity_), { \
     NVPTX_ASM volatile("{ .reg .pred ended; again: " Opcode " ended, [%0], %1; @ended bra done; bra again; done: }" \
       : : NVPTX_IN_SHARED(mbarrier_.address_), "r"(parity_) : "memory"); \
   })
@@ -1243,7 +1243,7 @@ NVPTX_WRAP(SM80_PTX71, ptx_mbarrier_test_wait_parity_shared_b64_loop, "mbarrier.
 // void <name>(const uint64_t *mbarrier, uint32_t parity)
 // `mbarrier` must be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_const_uint64_pointer mbarrier_, uint32_t parity_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_const_uint64_pointer mbarrier_, uint32_t parity_), { \
     NVPTX_ASM volatile("{ .reg .pred ended; again: " Opcode " ended, [%0], %1; @ended bra done; bra again; done: }" \
       : : NVPTX_IN_SHARED(mbarrier_.address_), "r"(parity_) : "memory"); \
   })
@@ -1261,7 +1261,7 @@ NVPTX_WRAP(SM80_PTX78, ptx_mbarrier_test_wait_parity_shared_cta_b64_loop, "mbarr
 // void <name>(const uint64_t *mbarrier, uint32_t parity)
 // `mbarrier` must be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_const_uint64_pointer mbarrier_, uint32_t parity_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_const_uint64_pointer mbarrier_, uint32_t parity_), { \
     NVPTX_ASM volatile("{ .reg .pred ended; again: " Opcode " ended, [%0], %1; @ended bra done; bra again; done: }" \
       : : NVPTX_IN_SHARED(mbarrier_.address_), "r"(parity_) : "memory"); \
   })
@@ -1278,7 +1278,7 @@ NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_test_wait_parity_relaxed_cta_shared_cta_b64_
 // `mbarrier` must be an initialised barrier in the block's own shared memory. `state` must come from an arrival at
 // it in this phase or the one before.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_const_uint64_pointer mbarrier_, uint64_t state_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_const_uint64_pointer mbarrier_, uint64_t state_), { \
     NVPTX_ASM volatile("{ .reg .pred ended; again: " Opcode " ended, [%0], %1; @ended bra done; bra again; done: }" \
       : : NVPTX_IN_SHARED(mbarrier_.address_), "l"(state_) : "memory"); \
   })
@@ -1293,7 +1293,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_mbarrier_test_wait_shared_b64_loop, "mbarrier.test_wa
 // `mbarrier` must be an initialised barrier in the block's own shared memory. `state` must come from an arrival at
 // it in this phase or the one before.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_const_uint64_pointer mbarrier_, uint64_t state_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_const_uint64_pointer mbarrier_, uint64_t state_), { \
     NVPTX_ASM volatile("{ .reg .pred ended; again: " Opcode " ended, [%0], %1; @ended bra done; bra again; done: }" \
       : : NVPTX_IN_SHARED(mbarrier_.address_), "l"(state_) : "memory"); \
   })
@@ -1312,7 +1312,7 @@ NVPTX_WRAP(SM80_PTX78, ptx_mbarrier_test_wait_shared_cta_b64_loop, "mbarrier.tes
 // `mbarrier` must be an initialised barrier in the block's own shared memory. `state` must come from an arrival at
 // it in this phase or the one before.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_const_uint64_pointer mbarrier_, uint64_t state_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_const_uint64_pointer mbarrier_, uint64_t state_), { \
     NVPTX_ASM volatile("{ .reg .pred ended; again: " Opcode " ended, [%0], %1; @ended bra done; bra again; done: }" \
       : : NVPTX_IN_SHARED(mbarrier_.address_), "l"(state_) : "memory"); \
   })
@@ -1328,7 +1328,7 @@ NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_test_wait_relaxed_cta_shared_cta_b64_loop, "
 /// `mbarrier` must be an initialised barrier in the shared memory of a running block of the cluster. Its expected
 /// and completed bytes may differ by at most 1048575.
 ///     @guard mbarrier.complete_tx.relaxed.cluster.shared::cluster.b64 [mbarrier], bytes;
-NVPTX_FOR_SM90_PTX80(void ptx_mbarrier_complete_tx_relaxed_cluster_shared_cluster_b64_if(bool guard_, nvptx_uint64_pointer mbarrier_, uint32_t bytes_), {
+NVPTX_FOR_SM90_PTX80(void ptx_mbarrier_complete_tx_relaxed_cluster_shared_cluster_b64_if, TAKES_(bool guard_, nvptx_uint64_pointer mbarrier_, uint32_t bytes_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ mbarrier.complete_tx.relaxed.cluster.shared::cluster.b64 [%1], %2; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(mbarrier_.address_), "r"(bytes_) : "memory");
 })
@@ -1337,7 +1337,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_mbarrier_complete_tx_relaxed_cluster_shared_cluste
 /// must be an initialised barrier in the block's own shared memory. Its expected and completed bytes may differ by
 /// at most 1048575.
 ///     @guard mbarrier.expect_tx.shared::cta.b64 [mbarrier], bytes;
-NVPTX_FOR_SM90_PTX80(void ptx_mbarrier_expect_tx_shared_cta_b64_if(bool guard_, nvptx_uint64_pointer mbarrier_, uint32_t bytes_), {
+NVPTX_FOR_SM90_PTX80(void ptx_mbarrier_expect_tx_shared_cta_b64_if, TAKES_(bool guard_, nvptx_uint64_pointer mbarrier_, uint32_t bytes_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ mbarrier.expect_tx.shared::cta.b64 [%1], %2; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(mbarrier_.address_), "r"(bytes_) : "memory");
 })
@@ -1346,7 +1346,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_mbarrier_expect_tx_shared_cta_b64_if(bool guard_, 
 /// `mbarrier` must be in the block's own shared memory and not be a barrier already. Until `mbarrier.inval`, only
 /// barrier operations may access it. `count` must be from 1 to 1048575.
 ///     @guard mbarrier.init.shared::cta.b64 [mbarrier], count;
-NVPTX_FOR_SM80_PTX78(void ptx_mbarrier_init_shared_cta_b64_if(bool guard_, nvptx_uint64_pointer mbarrier_, uint32_t count_), {
+NVPTX_FOR_SM80_PTX78(void ptx_mbarrier_init_shared_cta_b64_if, TAKES_(bool guard_, nvptx_uint64_pointer mbarrier_, uint32_t count_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ mbarrier.init.shared::cta.b64 [%1], %2; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(mbarrier_.address_), "r"(count_) : "memory");
 })
@@ -1354,7 +1354,7 @@ NVPTX_FOR_SM80_PTX78(void ptx_mbarrier_init_shared_cta_b64_if(bool guard_, nvptx
 /// Ends the life of `mbarrier`, so that its memory can be used otherwise. It does nothing unless `guard` is true.
 /// `mbarrier` must be an initialised barrier in the block's own shared memory. No operation on it may be under way.
 ///     @guard mbarrier.inval.shared::cta.b64 [mbarrier];
-NVPTX_FOR_SM80_PTX78(void ptx_mbarrier_inval_shared_cta_b64_if(bool guard_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM80_PTX78(void ptx_mbarrier_inval_shared_cta_b64_if, TAKES_(bool guard_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ mbarrier.inval.shared::cta.b64 [%1]; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -1365,7 +1365,7 @@ NVPTX_FOR_SM80_PTX78(void ptx_mbarrier_inval_shared_cta_b64_if(bool guard_, nvpt
 // still expect that many arrivals, at most 1048575 bytes may be outstanding, and a wait must have seen the end of
 // the phase before it.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(bool guard_, nvptx_uint64_pointer mbarrier_, uint32_t bytes_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(bool guard_, nvptx_uint64_pointer mbarrier_, uint32_t bytes_), { \
     NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ " Opcode " _, [%1], %2; }" \
       : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(mbarrier_.address_), "r"(bytes_) : "memory"); \
   })
@@ -1381,7 +1381,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_expect_tx_shared_cluster_b64_if, "mba
 // `mbarrier` must be an initialised barrier in the block's own shared memory. The phase must still expect that many
 // arrivals, at most 1048575 bytes may be outstanding, and a wait must have seen the end of the phase before it.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(bool guard_, nvptx_uint64_pointer mbarrier_, uint32_t bytes_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(bool guard_, nvptx_uint64_pointer mbarrier_, uint32_t bytes_), { \
     NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ " Opcode " _, [%1], %2; }" \
       : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(mbarrier_.address_), "r"(bytes_) : "memory"); \
   })
@@ -1395,7 +1395,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_expect_tx_shared_cta_b64_sink_if, "mb
 /// `mbarrier` must be an initialised barrier in the shared memory of a running block of the cluster. The phase must
 /// still expect that many arrivals, and a wait must have seen the end of the phase before it.
 ///     @guard mbarrier.arrive.shared::cluster.b64 _, [mbarrier], count;
-NVPTX_FOR_SM90_PTX80(void ptx_mbarrier_arrive_shared_cluster_b64_count_if(bool guard_, nvptx_uint64_pointer mbarrier_, uint32_t count_), {
+NVPTX_FOR_SM90_PTX80(void ptx_mbarrier_arrive_shared_cluster_b64_count_if, TAKES_(bool guard_, nvptx_uint64_pointer mbarrier_, uint32_t count_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ mbarrier.arrive.shared::cluster.b64 _, [%1], %2; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(mbarrier_.address_), "r"(count_) : "memory");
 })
@@ -1404,7 +1404,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_mbarrier_arrive_shared_cluster_b64_count_if(bool g
 /// barrier in the block's own shared memory. The phase must still expect that many arrivals, and a wait must have
 /// seen the end of the phase before it.
 ///     @guard mbarrier.arrive.shared::cta.b64 _, [mbarrier], count;
-NVPTX_FOR_SM90_PTX78(void ptx_mbarrier_arrive_shared_cta_b64_count_sink_if(bool guard_, nvptx_uint64_pointer mbarrier_, uint32_t count_), {
+NVPTX_FOR_SM90_PTX78(void ptx_mbarrier_arrive_shared_cta_b64_count_sink_if, TAKES_(bool guard_, nvptx_uint64_pointer mbarrier_, uint32_t count_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ mbarrier.arrive.shared::cta.b64 _, [%1], %2; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(mbarrier_.address_), "r"(count_) : "memory");
 })
@@ -1414,7 +1414,7 @@ NVPTX_FOR_SM90_PTX78(void ptx_mbarrier_arrive_shared_cta_b64_count_sink_if(bool 
 // `mbarrier` must be an initialised barrier in the shared memory of a running block of the cluster. The phase must
 // still expect that many arrivals, and a wait must have seen the end of the phase before it.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(bool guard_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(bool guard_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ " Opcode " _, [%1]; }" \
       : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -1429,7 +1429,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_shared_cluster_b64_if, "mbarrier.arri
 // `mbarrier` must be an initialised barrier in the block's own shared memory. The phase must still expect that many
 // arrivals, and a wait must have seen the end of the phase before it.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(bool guard_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(bool guard_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ " Opcode " _, [%1]; }" \
       : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })

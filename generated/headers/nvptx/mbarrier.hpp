@@ -3,900 +3,1158 @@
 // Barriers in shared memory. A phase of one ends when its expected arrivals have come, and its expected bytes of
 // asynchronous copies. Without an ordering and scope, an arrival releases and a wait acquires, within the block. A
 // compiler may still move an access through a `__restrict__` pointer across either.
-// Each mnemonic has a block of data, which detail/syntax.hpp and detail/choose.hpp explain, and then its functions.
-#include "detail/needs.hpp"
+// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+#ifndef NVPTX_FAMILY_MBARRIER_HPP
+#define NVPTX_FAMILY_MBARRIER_HPP
+#include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_mbarrier_mbarrier_) && !defined(mbarrier)
-#define NVPTX_BLOCK_mbarrier_mbarrier_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_mbarrier_in_mbarrier_) && !defined(mbarrier)
+#define NVPTX_BLOCK_mbarrier_in_mbarrier_
 namespace nvptx {
 #ifndef NVPTX_LAST_mbarrier
-#define NVPTX_LAST_mbarrier mbarrier_start_
-NVPTX_MNEMONIC(mbarrier, mbarrier_start_)
+#define NVPTX_LAST_mbarrier mbarrier_mnemonic_
+NVPTX_MNEMONIC(mbarrier, mbarrier_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct mbarrier_mbarrier_ {
-  using start_ = mbarrier_start_;
-  using needs_ = types_<need_PTX71, need_PTX78, need_PTX80, need_SM107F_PTX94,
-    need_SM80_PTX70, need_SM80_PTX71, need_SM80_PTX80, need_SM90_PTX78,
-    need_SM90_PTX80, need_SM90_PTX86, need_SM90_PTX93>;
-  using names_ = types_<operand::mbarrier_, operand::count_, operand::guard_, operand::matches_, operand::state_, operand::bytes_,
-    operand::blocks_, operand::ended_, operand::parity_, operand::reported_, operand::report_value_, operand::nanoseconds_>;
-  using results_ = holders_<nvptx_ended_reported_, nvptx_ended_reported_report_value_>;
-  enum { needs_modifier_ = 0, h_ = 1, r_ = 5, l_ = 2, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(2, 48) {
-    return { {
-      /* @0 */ "-/.shared/.shared::cluster#8/.shared::cta#1",
-      /* @1 */ ".phase_type::primary/.phase_type::conditional",
-    }, {{2, 0, 0x300003108, 0x100000000, R"ptx(
-0 mbarrier Mv 0 1
-.init -/.layout::v0#10/.layout::v1#10 -/.shared/.shared::cta#1 ?.b64 #4 b64&$2 u32
-=1 0 0 l=0$< [$;
-=1 0 0 r=1$< [$], $;
-)ptx"}, {3, 0, 0x300003108, 0x100000000, R"ptx(
-0 mbarrier vMv 2 0 1
-.init -/.layout::v0#10/.layout::v1#10 -/.shared/.shared::cta#1 ?.b64 #4 pred b64&$2 u32
-=2 0 0 l=2,r=3${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$], $; }
-)ptx"}, {1, 0, 0x200000108, 0x100, R"ptx(
-0 mbarrier M 0
-.inval -/.shared/.shared::cta#1 ?.b64 #4 b64&$1
-=3 0 0 l=4,r=5$< [
-)ptx"}, {2, 0, 0x200000108, 0x100, R"ptx(
-0 mbarrier vM 2 0
-.inval -/.shared/.shared::cta#1 ?.b64 #4 pred b64&$1
-=4 0 0 l=6,r=1${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$]; }
-)ptx"}, {1, 0, 0x220003108, 0x20000000, R"ptx(
-0 mbarrier rA 3 0
-.check_layout .layout::v0#10/.layout::v1#10 -/.shared/.shared::cta#1 ?.b64 #4 pred b64&$2
-=5 0 0 l=7,r=8${ .reg .pred matches_; < matches_, [
-)ptx"}, {1, 0, 0x908000a00080508, 0x0, R"ptx(
-0 mbarrier rM 4 0
-.arrive/.arrive_drop -/.shared/.shared::cta#1 ?.b64 #4 $2 b64&$1
-.arrive/.arrive_drop .release#2/.relaxed#9 .cta/.cluster#7 -/.shared/.shared::cta#1 ?.b64 #4 $4 b64&$3
-=6 0 0 l=9,r=10$< 
-)ptx"}, {3, 0, 0x908000a00080508, 0x0, R"ptx(
-0 mbarrier vuM 2 4 0
-.arrive/.arrive_drop -/.shared/.shared::cta#1 ?.b64 #4 pred $2 b64&$1
-.arrive/.arrive_drop .release#2/.relaxed#9 .cta/.cluster#7 -/.shared/.shared::cta#1 ?.b64 #4 pred $4 b64&$3
-=7 0 0 l=11,r=12$, 0; @guard_ < 
-)ptx"}, {2, 0, 0x948000a00080508, 0x40000000000000, R"ptx(
-0 mbarrier rMv 4 0 5
-.arrive/.arrive_drop .expect_tx -/.shared/.shared::cta#1 ?.b64 #8 $3 b64&$2 u32
-.arrive/.arrive_drop .expect_tx .release#2/.relaxed#9 .cta/.cluster#7 -/.shared/.shared::cta#1 ?.b64 #8 $5 b64&$4 u32
-=8 0 0 l=13,r=14$< 
-)ptx"}, {4, 0, 0x948000a00080508, 0x40000000000000, R"ptx(
-0 mbarrier vuMv 2 4 0 5
-.arrive/.arrive_drop .expect_tx -/.shared/.shared::cta#1 ?.b64 #8 pred $3 b64&$2 u32
-.arrive/.arrive_drop .expect_tx .release#2/.relaxed#9 .cta/.cluster#7 -/.shared/.shared::cta#1 ?.b64 #8 pred $5 b64&$4 u32
-=9 0 0 l=15,r=16$, 0; @guard_ < 
-)ptx"}, {1, 0, 0x908000a000805a8, 0x0, R"ptx(
-0 mbarrier M 0
-.arrive#0/.arrive_drop -/.shared/.shared::cta#1 ?.b64 +sink #4 b64&$1
-.arrive#0/.arrive_drop .release#2/.relaxed#9 .cta/.cluster#7 -/.shared/.shared::cta#1 ?.b64 +sink #4 b64&$3
-.arrive#0/.arrive_drop .shared::cluster ?.b64 #8 b64&$1
-.arrive#0/.arrive_drop .release#2/.relaxed#9 .cta/.cluster#7 .shared::cluster ?.b64 #8 b64&$3
-=6 0 0 l=4,r=5$< _, [
-)ptx"}, {2, 0, 0x908000a000805a8, 0x0, R"ptx(
-0 mbarrier vM 2 0
-.arrive#0/.arrive_drop -/.shared/.shared::cta#1 ?.b64 +sink #4 pred b64&$1
-.arrive#0/.arrive_drop .release#2/.relaxed#9 .cta/.cluster#7 -/.shared/.shared::cta#1 ?.b64 +sink #4 pred b64&$3
-.arrive#0/.arrive_drop .shared::cluster ?.b64 #8 pred b64&$1
-.arrive#0/.arrive_drop .release#2/.relaxed#9 .cta/.cluster#7 .shared::cluster ?.b64 #8 pred b64&$3
-=10 0 0 l=6,r=1${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < _, [$]; }
-)ptx"}, {2, 0, 0x948000a000805a8, 0x40000000000000, R"ptx(
-0 mbarrier Mv 0 5
-.arrive#0/.arrive_drop .expect_tx -/.shared/.shared::cta#1 ?.b64 +sink #8 b64&$2 u32
-.arrive#0/.arrive_drop .expect_tx .release#2/.relaxed#9 .cta/.cluster#7 -/.shared/.shared::cta#1 ?.b64 +sink #8 b64&$4 u32
-.arrive#0/.arrive_drop .expect_tx .shared::cluster ?.b64 #8 b64&$2 u32
-.arrive#0/.arrive_drop .expect_tx .release#2/.relaxed#9 .cta/.cluster#7 .shared::cluster ?.b64 #8 b64&$4 u32
-=8 0 0 l=0$< _, [$;
-=8 0 0 r=1$< _, [$], $;
-)ptx"}, {3, 0, 0x948000a000805a8, 0x40000000000000, R"ptx(
-0 mbarrier vMv 2 0 5
-.arrive#0/.arrive_drop .expect_tx -/.shared/.shared::cta#1 ?.b64 +sink #8 pred b64&$2 u32
-.arrive#0/.arrive_drop .expect_tx .release#2/.relaxed#9 .cta/.cluster#7 -/.shared/.shared::cta#1 ?.b64 +sink #8 pred b64&$4 u32
-.arrive#0/.arrive_drop .expect_tx .shared::cluster ?.b64 #8 pred b64&$2 u32
-.arrive#0/.arrive_drop .expect_tx .release#2/.relaxed#9 .cta/.cluster#7 .shared::cluster ?.b64 #8 pred b64&$4 u32
-=11 0 0 l=2,r=3${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < _, [$], $; }
-)ptx"}, {2, 0, 0x908000a00080508, 0x0, R"ptx(
-0 mbarrier rMv 4 0 1
-.arrive/.arrive_drop -/.shared/.shared::cta#1 ?.b64 +count #7 $2 b64&$1 u32
-.arrive/.arrive_drop .release#2/.relaxed#9 .cta/.cluster#7 -/.shared/.shared::cta#1 ?.b64 +count #7 $4 b64&$3 u32
-=12 0 0 l=13,r=14$< 
-)ptx"}, {4, 0, 0x908000a00080508, 0x0, R"ptx(
-0 mbarrier vuMv 2 4 0 1
-.arrive/.arrive_drop -/.shared/.shared::cta#1 ?.b64 +count #7 pred $2 b64&$1 u32
-.arrive/.arrive_drop .release#2/.relaxed#9 .cta/.cluster#7 -/.shared/.shared::cta#1 ?.b64 +count #7 pred $4 b64&$3 u32
-=13 0 0 l=15,r=16$, 0; @guard_ < 
-)ptx"}, {2, 0, 0x908000a000805a8, 0x0, R"ptx(
-0 mbarrier Mv 0 1
-.arrive#0/.arrive_drop -/.shared/.shared::cta#1 ?.b64 +count +sink #7 b64&$1 u32
-.arrive#0/.arrive_drop .release#2/.relaxed#9 .cta/.cluster#7 -/.shared/.shared::cta#1 ?.b64 +count +sink #7 b64&$3 u32
-.arrive#0/.arrive_drop .shared::cluster ?.b64 +count #8 b64&$1 u32
-.arrive#0/.arrive_drop .release#2/.relaxed#9 .cta/.cluster#7 .shared::cluster ?.b64 +count #8 b64&$3 u32
-=12 0 0 l=0$< _, [$;
-=12 0 0 r=1$< _, [$], $;
-)ptx"}, {3, 0, 0x908000a000805a8, 0x0, R"ptx(
-0 mbarrier vMv 2 0 1
-.arrive#0/.arrive_drop -/.shared/.shared::cta#1 ?.b64 +count +sink #7 pred b64&$1 u32
-.arrive#0/.arrive_drop .release#2/.relaxed#9 .cta/.cluster#7 -/.shared/.shared::cta#1 ?.b64 +count +sink #7 pred b64&$3 u32
-.arrive#0/.arrive_drop .shared::cluster ?.b64 +count #8 pred b64&$1 u32
-.arrive#0/.arrive_drop .release#2/.relaxed#9 .cta/.cluster#7 .shared::cluster ?.b64 +count #8 pred b64&$3 u32
-=14 0 0 l=2,r=3${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < _, [$], $; }
-)ptx"}, {2, 0, 0x9080008200805a0, 0x20000000, R"ptx(
-0 mbarrier Mv 0 6
-.arrive#0/.arrive_drop .multicast::cluster::32b ?.b64 +sink #3 b64&generic b32
-.arrive#0/.arrive_drop .shared::cluster .multicast::cluster::32b ?.b64 #3 b64&$1 b32
-.arrive#0/.arrive_drop .release#2/.relaxed#9 .cta/.cluster#7 .multicast::cluster::32b ?.b64 +sink #3 b64&generic b32
-.arrive#0/.arrive_drop .release#2/.relaxed#9 .cta/.cluster#7 .shared::cluster .multicast::cluster::32b ?.b64 #3 b64&$3 b32
-=15 0 0 l=0$< _, [$;
-=15 0 0 r=1$< _, [$], $;
-)ptx"}, {3, 0, 0x9080008200805a0, 0x20000000, R"ptx(
-0 mbarrier vMv 2 0 6
-.arrive#0/.arrive_drop .multicast::cluster::32b ?.b64 +sink #3 pred b64&generic b32
-.arrive#0/.arrive_drop .shared::cluster .multicast::cluster::32b ?.b64 #3 pred b64&$1 b32
-.arrive#0/.arrive_drop .release#2/.relaxed#9 .cta/.cluster#7 .multicast::cluster::32b ?.b64 +sink #3 pred b64&generic b32
-.arrive#0/.arrive_drop .release#2/.relaxed#9 .cta/.cluster#7 .shared::cluster .multicast::cluster::32b ?.b64 #3 pred b64&$3 b32
-=16 0 0 l=2,r=3${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < _, [$], $; }
-)ptx"}, {3, 0, 0x9480008200805a0, 0x40000020000000, R"ptx(
-0 mbarrier Mvv 0 5 6
-.arrive#0/.arrive_drop .expect_tx .multicast::cluster::32b ?.b64 +sink #3 b64&generic u32 b32
-.arrive#0/.arrive_drop .expect_tx .shared::cluster .multicast::cluster::32b ?.b64 #3 b64&$2 u32 b32
-.arrive#0/.arrive_drop .expect_tx .release#2/.relaxed#9 .cta/.cluster#7 .multicast::cluster::32b ?.b64 +sink #3 b64&generic u32 b32
-.arrive#0/.arrive_drop .expect_tx .release#2/.relaxed#9 .cta/.cluster#7 .shared::cluster .multicast::cluster::32b ?.b64 #3 b64&$4 u32 b32
-=17 0 0 l=17$< _, [$;
-=17 0 0 r=3$< _, [$], $, $;
-)ptx"}, {4, 0, 0x9480008200805a0, 0x40000020000000, R"ptx(
-0 mbarrier vMvv 2 0 5 6
-.arrive#0/.arrive_drop .expect_tx .multicast::cluster::32b ?.b64 +sink #3 pred b64&generic u32 b32
-.arrive#0/.arrive_drop .expect_tx .shared::cluster .multicast::cluster::32b ?.b64 #3 pred b64&$2 u32 b32
-.arrive#0/.arrive_drop .expect_tx .release#2/.relaxed#9 .cta/.cluster#7 .multicast::cluster::32b ?.b64 +sink #3 pred b64&generic u32 b32
-.arrive#0/.arrive_drop .expect_tx .release#2/.relaxed#9 .cta/.cluster#7 .shared::cluster .multicast::cluster::32b ?.b64 #3 pred b64&$4 u32 b32
-=18 0 0 l=18,r=19$, 0; @guard_ < _, [
-)ptx"}, {3, 0, 0x9080008200805a0, 0x20000000, R"ptx(
-0 mbarrier Mvv 0 1 6
-.arrive#0/.arrive_drop .multicast::cluster::32b ?.b64 +count +sink #3 b64&generic u32 b32
-.arrive#0/.arrive_drop .shared::cluster .multicast::cluster::32b ?.b64 +count #3 b64&$1 u32 b32
-.arrive#0/.arrive_drop .release#2/.relaxed#9 .cta/.cluster#7 .multicast::cluster::32b ?.b64 +count +sink #3 b64&generic u32 b32
-.arrive#0/.arrive_drop .release#2/.relaxed#9 .cta/.cluster#7 .shared::cluster .multicast::cluster::32b ?.b64 +count #3 b64&$3 u32 b32
-=19 0 0 l=17$< _, [$;
-=19 0 0 r=3$< _, [$], $, $;
-)ptx"}, {4, 0, 0x9080008200805a0, 0x20000000, R"ptx(
-0 mbarrier vMvv 2 0 1 6
-.arrive#0/.arrive_drop .multicast::cluster::32b ?.b64 +count +sink #3 pred b64&generic u32 b32
-.arrive#0/.arrive_drop .shared::cluster .multicast::cluster::32b ?.b64 +count #3 pred b64&$1 u32 b32
-.arrive#0/.arrive_drop .release#2/.relaxed#9 .cta/.cluster#7 .multicast::cluster::32b ?.b64 +count +sink #3 pred b64&generic u32 b32
-.arrive#0/.arrive_drop .release#2/.relaxed#9 .cta/.cluster#7 .shared::cluster .multicast::cluster::32b ?.b64 +count #3 pred b64&$3 u32 b32
-=20 0 0 l=18,r=19$, 0; @guard_ < _, [
-)ptx"}, {2, 0, 0x900040a00080108, 0x40000000000, R"ptx(
-0 mbarrier rMv 4 0 1
-.arrive/.arrive_drop .noComplete -/.shared/.shared::cta#1 ?.b64 #4 $3 b64&$2 u32
-.arrive/.arrive_drop .noComplete .release .cta -/.shared/.shared::cta#1 ?.b64 #6 $5 b64&$4 u32
-=21 0 0 l=13,r=14$< 
-)ptx"}, {4, 0, 0x900040a00080108, 0x40000000000, R"ptx(
-0 mbarrier vuMv 2 4 0 1
-.arrive/.arrive_drop .noComplete -/.shared/.shared::cta#1 ?.b64 #4 pred $3 b64&$2 u32
-.arrive/.arrive_drop .noComplete .release .cta -/.shared/.shared::cta#1 ?.b64 #6 pred $5 b64&$4 u32
-=22 0 0 l=15,r=16$, 0; @guard_ < 
-)ptx"}, {2, 0, 0x900040a00080188, 0x40000000000, R"ptx(
-0 mbarrier Mv 0 1
-.arrive#0/.arrive_drop .noComplete -/.shared/.shared::cta#1 ?.b64 +sink #4 b64&$2 u32
-.arrive#0/.arrive_drop .noComplete .release .cta -/.shared/.shared::cta#1 ?.b64 +sink #6 b64&$4 u32
-=21 0 0 l=0$< _, [$;
-=21 0 0 r=1$< _, [$], $;
-)ptx"}, {3, 0, 0x900040a00080188, 0x40000000000, R"ptx(
-0 mbarrier vMv 2 0 1
-.arrive#0/.arrive_drop .noComplete -/.shared/.shared::cta#1 ?.b64 +sink #4 pred b64&$2 u32
-.arrive#0/.arrive_drop .noComplete .release .cta -/.shared/.shared::cta#1 ?.b64 +sink #6 pred b64&$4 u32
-=23 0 0 l=2,r=3${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < _, [$], $; }
-)ptx"}, {1, 0, 0x800001100, 0x800000000, R"ptx(
-0 mbarrier rv 1 4
-.pending_count -/.layout::v0#10 ?.b64 #4 u32 $2
-=24 0 0 =20$< 
-)ptx"}, {2, 0, 0x148000200400528, 0x0, R"ptx(
-0 mbarrier Mv 0 5
-.expect_tx/.complete_tx @0 ?.b64 #8 b64&$1 u32
-.expect_tx/.complete_tx .relaxed .cta/.cluster#7 @0 ?.b64 #8 b64&$3 u32
-=25 0 0 l=0$< [$;
-=25 0 0 r=1$< [$], $;
-)ptx"}, {3, 0, 0x148000200400528, 0x0, R"ptx(
-0 mbarrier vMv 2 0 5
-.expect_tx/.complete_tx @0 ?.b64 #8 pred b64&$1 u32
-.expect_tx/.complete_tx .relaxed .cta/.cluster#7 @0 ?.b64 #8 pred b64&$3 u32
-=26 0 0 l=2,r=3${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$], $; }
-)ptx"}, {3, 0, 0x148000020400520, 0x20000000, R"ptx(
-0 mbarrier Mvv 0 5 6
-.expect_tx/.complete_tx -/.shared::cluster#8 .multicast::cluster::32b ?.b64 #3 b64&$1 u32 b32
-.expect_tx/.complete_tx .relaxed .cta/.cluster#7 -/.shared::cluster#8 .multicast::cluster::32b ?.b64 #3 b64&$3 u32 b32
-=27 0 0 l=17$< [$;
-=27 0 0 r=3$< [$], $, $;
-)ptx"}, {4, 0, 0x148000020400520, 0x20000000, R"ptx(
-0 mbarrier vMvv 2 0 5 6
-.expect_tx/.complete_tx -/.shared::cluster#8 .multicast::cluster::32b ?.b64 #3 pred b64&$1 u32 b32
-.expect_tx/.complete_tx .relaxed .cta/.cluster#7 -/.shared::cluster#8 .multicast::cluster::32b ?.b64 #3 pred b64&$3 u32 b32
-=28 0 0 l=18,r=19$, 0; @guard_ < [
-)ptx"}, {2, 0, 0x148200200400508, 0x0, R"ptx(
-0 mbarrier rMv 7 0 4
-.test_wait/.try_wait#7 -/.shared/.shared::cta#1 ?.b64 #4 pred b64&$1 $2
-.test_wait/.try_wait#7 .phase_type::primary -/.shared/.shared::cta#1 ?.b64 #10 pred b64&$2 $3
-.test_wait/.try_wait#7 .acquire#2/.relaxed#9 .cta/.cluster#7 -/.shared/.shared::cta#1 ?.b64 #4 pred b64&$3 $4
-.test_wait/.try_wait#7 .phase_type::primary .acquire#2/.relaxed#9 .cta/.cluster#7 -/.shared/.shared::cta#1 ?.b64 #10 pred b64&$4 $5
-=29 0 0 l=21,r=22${ .reg .pred ended_; < ended_, [
-)ptx"}, {2, 0, 0x148200200403508, 0x2000, R"ptx(
-0 mbarrier rMv 7 0 8
-.test_wait/.try_wait#7 .parity -/.shared/.shared::cta#1 ?.b64 #5 pred b64&$2 u32
-.test_wait/.try_wait#7 .parity @1 -/.shared/.shared::cta#1 ?.b64 #10 pred b64&$3 u32
-.test_wait/.try_wait#7 .parity .acquire#2/.relaxed#9 .cta/.cluster#7 -/.shared/.shared::cta#1 ?.b64 #5 pred b64&$4 u32
-.test_wait/.try_wait#7 .parity @1 .acquire#2/.relaxed#9 .cta/.cluster#7 -/.shared/.shared::cta#1 ?.b64 #10 pred b64&$5 u32
-=30 0 0 l=23,r=24${ .reg .pred ended_; < ended_, [
-)ptx"}, {2, 0, 0x148300200400508, 0x100, R"ptx(
-1 mbarrier rrMv 7 9 0 4
-.test_wait/.try_wait#7 .phase_type::primary -/.shared/.shared::cta#1 ?.b64 +report #10 pred pred b64&$2 $3
-.test_wait/.try_wait#7 .phase_type::primary .acquire#2/.relaxed#9 .cta/.cluster#7 -/.shared/.shared::cta#1 ?.b64 +report #10 pred pred b64&$4 $5
-=29 0 0 l=25,r=26${ .reg .pred ended_; .reg .pred reported_; < ended_|reported_, [
-)ptx"}, {2, 0, 0x148300200402508, 0x2100, R"ptx(
-1 mbarrier rrMv 7 9 0 8
-.test_wait/.try_wait#7 .parity .phase_type::primary -/.shared/.shared::cta#1 ?.b64 +report #10 pred pred b64&$3 u32
-.test_wait/.try_wait#7 .parity .phase_type::primary .acquire#2/.relaxed#9 .cta/.cluster#7 -/.shared/.shared::cta#1 ?.b64 +report #10 pred pred b64&$5 u32
-=30 0 0 l=27,r=28${ .reg .pred ended_; .reg .pred reported_; < ended_|reported_, [
-)ptx"}, {2, 0, 0x148300200400508, 0x100, R"ptx(
-2 mbarrier rrrMv 7 9 10 0 4
-.test_wait/.try_wait#7 .phase_type::primary -/.shared/.shared::cta#1 ?.b64 +report +value #10 pred pred u8_reg b64&$2 $3
-.test_wait/.try_wait#7 .phase_type::primary .acquire#2/.relaxed#9 .cta/.cluster#7 -/.shared/.shared::cta#1 ?.b64 +report +value #10 pred pred u8_reg b64&$4 $5
-=29 0 0 l=29,r=30${ .reg .pred ended_; .reg .pred reported_; .reg .b8 report_value_; < ended_|reported_, report_value_, [
-)ptx"}, {2, 0, 0x148300200402508, 0x2100, R"ptx(
-2 mbarrier rrrMv 7 9 10 0 8
-.test_wait/.try_wait#7 .parity .phase_type::primary -/.shared/.shared::cta#1 ?.b64 +report +value #10 pred pred u8_reg b64&$3 u32
-.test_wait/.try_wait#7 .parity .phase_type::primary .acquire#2/.relaxed#9 .cta/.cluster#7 -/.shared/.shared::cta#1 ?.b64 +report +value #10 pred pred u8_reg b64&$5 u32
-=30 0 0 l=31,r=32${ .reg .pred ended_; .reg .pred reported_; .reg .b8 report_value_; < ended_|reported_, report_value_, [
-)ptx"}, {3, 0, 0x148a00200000508, 0x200000000000, R"ptx(
-0 mbarrier rMvv 7 0 4 11
-.try_wait -/.shared/.shared::cta#1 ?.b64 +timed #7 pred b64&$1 $2 u32
-.try_wait .phase_type::primary -/.shared/.shared::cta#1 ?.b64 +timed #10 pred b64&$2 $3 u32
-.try_wait .acquire#2/.relaxed#9 .cta/.cluster#7 -/.shared/.shared::cta#1 ?.b64 +timed #7 pred b64&$3 $4 u32
-.try_wait .phase_type::primary .acquire#2/.relaxed#9 .cta/.cluster#7 -/.shared/.shared::cta#1 ?.b64 +timed #10 pred b64&$4 $5 u32
-=31 0 0 l=33,r=34${ .reg .pred ended_; < ended_, [
-)ptx"}, {3, 0, 0x148a00200003508, 0x200000002000, R"ptx(
-0 mbarrier rMvv 7 0 8 11
-.try_wait .parity -/.shared/.shared::cta#1 ?.b64 +timed #7 pred b64&$2 u32 u32
-.try_wait .parity @1 -/.shared/.shared::cta#1 ?.b64 +timed #10 pred b64&$3 u32 u32
-.try_wait .parity .acquire#2/.relaxed#9 .cta/.cluster#7 -/.shared/.shared::cta#1 ?.b64 +timed #7 pred b64&$4 u32 u32
-.try_wait .parity @1 .acquire#2/.relaxed#9 .cta/.cluster#7 -/.shared/.shared::cta#1 ?.b64 +timed #10 pred b64&$5 u32 u32
-=32 0 0 l=35,r=36${ .reg .pred ended_; < ended_, [
-)ptx"}, {3, 0, 0x148b00200000508, 0x200000000100, R"ptx(
-1 mbarrier rrMvv 7 9 0 4 11
-.try_wait .phase_type::primary -/.shared/.shared::cta#1 ?.b64 +timed +report #10 pred pred b64&$2 $3 u32
-.try_wait .phase_type::primary .acquire#2/.relaxed#9 .cta/.cluster#7 -/.shared/.shared::cta#1 ?.b64 +timed +report #10 pred pred b64&$4 $5 u32
-=31 0 0 l=37,r=38${ .reg .pred ended_; .reg .pred reported_; < ended_|reported_, [
-)ptx"}, {3, 0, 0x148b00200002508, 0x200000002100, R"ptx(
-1 mbarrier rrMvv 7 9 0 8 11
-.try_wait .parity .phase_type::primary -/.shared/.shared::cta#1 ?.b64 +timed +report #10 pred pred b64&$3 u32 u32
-.try_wait .parity .phase_type::primary .acquire#2/.relaxed#9 .cta/.cluster#7 -/.shared/.shared::cta#1 ?.b64 +timed +report #10 pred pred b64&$5 u32 u32
-=32 0 0 l=39,r=40${ .reg .pred ended_; .reg .pred reported_; < ended_|reported_, [
-)ptx"}, {3, 0, 0x148b00200000508, 0x200000000100, R"ptx(
-2 mbarrier rrrMvv 7 9 10 0 4 11
-.try_wait .phase_type::primary -/.shared/.shared::cta#1 ?.b64 +timed +report +value #10 pred pred u8_reg b64&$2 $3 u32
-.try_wait .phase_type::primary .acquire#2/.relaxed#9 .cta/.cluster#7 -/.shared/.shared::cta#1 ?.b64 +timed +report +value #10 pred pred u8_reg b64&$4 $5 u32
-=31 0 0 l=41,r=42${ .reg .pred ended_; .reg .pred reported_; .reg .b8 report_value_; < ended_|reported_, report_value_, [
-)ptx"}, {3, 0, 0x148b00200002508, 0x200000002100, R"ptx(
-2 mbarrier rrrMvv 7 9 10 0 8 11
-.try_wait .parity .phase_type::primary -/.shared/.shared::cta#1 ?.b64 +timed +report +value #10 pred pred u8_reg b64&$3 u32 u32
-.try_wait .parity .phase_type::primary .acquire#2/.relaxed#9 .cta/.cluster#7 -/.shared/.shared::cta#1 ?.b64 +timed +report +value #10 pred pred u8_reg b64&$5 u32 u32
-=32 0 0 l=43,r=44${ .reg .pred ended_; .reg .pred reported_; .reg .b8 report_value_; < ended_|reported_, report_value_, [
-)ptx"}, {2, 0, 0x148200200400508, 0x0, R"ptx(
-0 mbarrier Av 0 4
-.test_wait/.try_wait#7 -/.phase_type::primary#10 -/.shared/.shared::cta#1 ?.b64 +loop #4 b64&$2 $3
-.test_wait/.try_wait#7 -/.phase_type::primary#10 .acquire#2/.relaxed#9 .cta/.cluster#7 -/.shared/.shared::cta#1 ?.b64 +loop #4 b64&$4 $5
-=33 0 0 l=45${ .reg .pred ended; again: < ended, [
-=33 0 0 r=6${ .reg .pred ended; again: < ended, [$], $; @ended bra done; bra again; done: }
-)ptx"}, {2, 0, 0x148200200403508, 0x2000, R"ptx(
-0 mbarrier Av 0 8
-.test_wait/.try_wait#7 .parity -/.phase_type::primary#10 -/.shared/.shared::cta#1 ?.b64 +loop #5 b64&$3 u32
-.test_wait/.try_wait#7 .parity .phase_type::conditional -/.shared/.shared::cta#1 ?.b64 +loop #10 b64&$3 u32
-.test_wait/.try_wait#7 .parity -/.phase_type::primary#10 .acquire#2/.relaxed#9 .cta/.cluster#7 -/.shared/.shared::cta#1 ?.b64 +loop #5 b64&$5 u32
-.test_wait/.try_wait#7 .parity .phase_type::conditional .acquire#2/.relaxed#9 .cta/.cluster#7 -/.shared/.shared::cta#1 ?.b64 +loop #10 b64&$5 u32
-=34 0 0 l=0${ .reg .pred ended; again: < ended, [$; @ended bra done; bra again; done: }
-=34 0 0 r=1${ .reg .pred ended; again: < ended, [$], $; @ended bra done; bra again; done: }
-)ptx"}, {3, 0, 0x148a00200000508, 0x200000000000, R"ptx(
-0 mbarrier Avv 0 4 11
-.try_wait -/.phase_type::primary#10 -/.shared/.shared::cta#1 ?.b64 +timed +loop #7 b64&$2 $3 u32
-.try_wait -/.phase_type::primary#10 .acquire#2/.relaxed#9 .cta/.cluster#7 -/.shared/.shared::cta#1 ?.b64 +timed +loop #7 b64&$4 $5 u32
-=35 0 0 l=46${ .reg .pred ended; again: < ended, [
-=35 0 0 r=2${ .reg .pred ended; again: < ended, [$], $, $; @ended bra done; bra again; done: }
-)ptx"}, {3, 0, 0x148a00200003508, 0x200000002000, R"ptx(
-0 mbarrier Avv 0 8 11
-.try_wait .parity -/.phase_type::primary#10 -/.shared/.shared::cta#1 ?.b64 +timed +loop #7 b64&$3 u32 u32
-.try_wait .parity .phase_type::conditional -/.shared/.shared::cta#1 ?.b64 +timed +loop #10 b64&$3 u32 u32
-.try_wait .parity -/.phase_type::primary#10 .acquire#2/.relaxed#9 .cta/.cluster#7 -/.shared/.shared::cta#1 ?.b64 +timed +loop #7 b64&$5 u32 u32
-.try_wait .parity .phase_type::conditional .acquire#2/.relaxed#9 .cta/.cluster#7 -/.shared/.shared::cta#1 ?.b64 +timed +loop #10 b64&$5 u32 u32
-=36 0 0 l=17${ .reg .pred ended; again: < ended, [$; @ended bra done; bra again; done: }
-=36 0 0 r=3${ .reg .pred ended; again: < ended, [$], $, $; @ended bra done; bra again; done: }
-)ptx"}, } };
+struct mbarrier_in_mbarrier_ {
+  enum Function_ : int {
+    with_guard_mbarrier_,
+    with_guard_mbarrier_blocks_,
+    with_guard_mbarrier_bytes_,
+    with_guard_mbarrier_bytes_blocks_,
+    with_guard_mbarrier_count_,
+    with_guard_mbarrier_count_blocks_,
+    with_guard_state_mbarrier_,
+    with_guard_state_mbarrier_bytes_,
+    with_guard_state_mbarrier_count_,
+    with_mbarrier_,
+    with_mbarrier_blocks_,
+    with_mbarrier_bytes_,
+    with_mbarrier_bytes_blocks_,
+    with_mbarrier_count_,
+    with_mbarrier_count_blocks_,
+    with_mbarrier_parity_,
+    with_mbarrier_parity_no2_,
+    with_mbarrier_parity_no3_,
+    with_mbarrier_parity_nanoseconds_,
+    with_mbarrier_parity_nanoseconds_no2_,
+    with_mbarrier_parity_nanoseconds_no3_,
+    with_mbarrier_state_,
+    with_mbarrier_state_no2_,
+    with_mbarrier_state_no3_,
+    with_mbarrier_state_nanoseconds_,
+    with_mbarrier_state_nanoseconds_no2_,
+    with_mbarrier_state_nanoseconds_no3_,
+    with_state_,
+  };
+  enum {
+    asm_count_state_,
+    asm_ended_mbarrier_parity_,
+    asm_ended_mbarrier_parity_nanoseconds_,
+    asm_ended_mbarrier_state_,
+    asm_ended_mbarrier_state_nanoseconds_,
+    asm_ended_reported_mbarrier_parity_,
+    asm_ended_reported_mbarrier_parity_nanoseconds_,
+    asm_ended_reported_mbarrier_state_,
+    asm_ended_reported_mbarrier_state_nanoseconds_,
+    asm_ended_reported_report_value_mbarrier_parity_,
+    asm_ended_reported_report_value_mbarrier_parity_nanoseconds_,
+    asm_ended_reported_report_value_mbarrier_state_,
+    asm_ended_reported_report_value_mbarrier_state_nanoseconds_,
+    asm_guard_mbarrier_,
+    asm_guard_mbarrier_no2_,
+    asm_guard_mbarrier_blocks_,
+    asm_guard_mbarrier_bytes_,
+    asm_guard_mbarrier_bytes_no2_,
+    asm_guard_mbarrier_bytes_blocks_,
+    asm_guard_mbarrier_bytes_blocks_no2_,
+    asm_guard_mbarrier_count_,
+    asm_guard_mbarrier_count_no2_,
+    asm_guard_mbarrier_count_blocks_,
+    asm_guard_state_mbarrier_,
+    asm_guard_state_mbarrier_bytes_,
+    asm_guard_state_mbarrier_count_,
+    asm_matches_mbarrier_,
+    asm_mbarrier_,
+    asm_mbarrier_no2_,
+    asm_mbarrier_blocks_,
+    asm_mbarrier_bytes_,
+    asm_mbarrier_bytes_no2_,
+    asm_mbarrier_bytes_blocks_,
+    asm_mbarrier_bytes_blocks_no2_,
+    asm_mbarrier_count_,
+    asm_mbarrier_count_no2_,
+    asm_mbarrier_count_blocks_,
+    asm_mbarrier_parity_,
+    asm_mbarrier_parity_nanoseconds_,
+    asm_mbarrier_state_,
+    asm_mbarrier_state_nanoseconds_,
+    asm_state_mbarrier_,
+    asm_state_mbarrier_bytes_,
+    asm_state_mbarrier_count_,
+  };
+
+  using Storage_ = Tables_<57, 38, 17, 72, 60, 585>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(layout_v0_or_none_, by_name_, {""}, {"layout::v0", NVPTX_NEED(SM90_PTX93)})
+    NVPTX_SLOT(layout_v0_layout_v1_or_none_, by_name_,
+      {""}, {"layout::v0", NVPTX_NEED(SM90_PTX93)}, {"layout::v1", NVPTX_NEED(SM90_PTX93)})
+    NVPTX_SLOT(phase_type_primary_or_none_, by_name_, {""}, {"phase_type::primary", NVPTX_NEED(SM90_PTX93)})
+    NVPTX_SLOT(shared_shared_cluster_shared_cta_or_none_, by_name_,
+      {"", {}, {}, {}, Window_::generic_}, {"shared", {}, {}, {}, Window_::shared_}, {"shared::cluster", NVPTX_NEED(SM90_PTX80), {}, {}, Window_::shared_},
+      {"shared::cta", NVPTX_NEED(PTX78), {}, {}, Window_::shared_})
+    NVPTX_SLOT(shared_shared_cta_or_none_, by_name_,
+      {"", {}, {}, {}, Window_::generic_}, {"shared", {}, {}, {}, Window_::shared_}, {"shared::cta", NVPTX_NEED(PTX78), {}, {}, Window_::shared_})
+    NVPTX_SLOT(shared_cluster_or_none_, by_name_, {"", {}, {}, {}, Window_::generic_}, {"shared::cluster", NVPTX_NEED(SM90_PTX80), {}, {}, Window_::shared_})
+    NVPTX_SLOT(acquire_relaxed_, by_name_, {"acquire", NVPTX_NEED(PTX80)}, {"relaxed", NVPTX_NEED(SM90_PTX86)})
+    NVPTX_SLOT(arrive_arrive_drop_, by_name_, {"arrive"}, {"arrive_drop"})
+    NVPTX_SLOT(arrive_arrive_drop_no2_, by_name_, {"arrive", NVPTX_NEED(PTX71)}, {"arrive_drop"})
+    NVPTX_SLOT(b64_, by_operands_, {"b64", {}, Type_::b64_})
+    NVPTX_SLOT(b64_no2_, by_operands_, {"b64", {}, Type_::void_})
+    NVPTX_SLOT(check_layout_, by_name_, {"check_layout"})
+    NVPTX_SLOT(cluster_cta_, by_name_, {"cluster", NVPTX_NEED(SM90_PTX78)}, {"cta"})
+    NVPTX_SLOT(complete_tx_expect_tx_, by_name_, {"complete_tx"}, {"expect_tx"})
+    NVPTX_SLOT(count_, by_name_, {"count"})
+    NVPTX_SLOT(cta_, by_name_, {"cta"})
+    NVPTX_SLOT(expect_tx_, by_name_, {"expect_tx"})
+    NVPTX_SLOT(init_, by_name_, {"init"})
+    NVPTX_SLOT(inval_, by_name_, {"inval"})
+    NVPTX_SLOT(layout_v0_layout_v1_, by_name_, {"layout::v0", NVPTX_NEED(SM90_PTX93)}, {"layout::v1", NVPTX_NEED(SM90_PTX93)})
+    NVPTX_SLOT(loop_, by_name_, {"loop"})
+    NVPTX_SLOT(multicast_cluster_32b_, by_name_, {"multicast::cluster::32b"})
+    NVPTX_SLOT(noComplete_, by_name_, {"noComplete"})
+    NVPTX_SLOT(parity_, by_name_, {"parity"})
+    NVPTX_SLOT(pending_count_, by_name_, {"pending_count"})
+    NVPTX_SLOT(phase_type_conditional_, by_name_, {"phase_type::conditional"})
+    NVPTX_SLOT(phase_type_conditional_phase_type_primary_, by_name_, {"phase_type::conditional"}, {"phase_type::primary"})
+    NVPTX_SLOT(phase_type_primary_, by_name_, {"phase_type::primary"})
+    NVPTX_SLOT(relaxed_, by_name_, {"relaxed"})
+    NVPTX_SLOT(relaxed_release_, by_name_, {"relaxed", NVPTX_NEED(SM90_PTX86)}, {"release", NVPTX_NEED(PTX80)})
+    NVPTX_SLOT(release_, by_name_, {"release"})
+    NVPTX_SLOT(report_, by_name_, {"report"})
+    NVPTX_SLOT(shared_cluster_, by_name_, {"shared::cluster", {}, {}, {}, Window_::shared_})
+    NVPTX_SLOT(sink_, by_name_, {"sink"})
+    NVPTX_SLOT(test_wait_try_wait_, by_name_, {"test_wait"}, {"try_wait", NVPTX_NEED(SM90_PTX78)})
+    NVPTX_SLOT(timed_, by_name_, {"timed"})
+    NVPTX_SLOT(try_wait_, by_name_, {"try_wait"})
+    NVPTX_SLOT(value_, by_name_, {"value"})
+    NVPTX_OPERAND(data_blocks_b32_, data_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(count_bytes_u32_, count_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(result_count_u32_, result_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(count_count_u32_, count_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(loaded_ended_pred_, loaded_, Type_::pred_, 1, {})
+    NVPTX_OPERAND(guard_guard_pred_, guard_, Type_::pred_, 1, {})
+    NVPTX_OPERAND(loaded_matches_pred_, loaded_, Type_::pred_, 1, {})
+    NVPTX_OPERAND(address_mbarrier_b64_, address_, Type_::b64_, 1, first_window_)
+    NVPTX_OPERAND(mutable_address_mbarrier_b64_generic_, mutable_address_, Type_::b64_, 1, Window_::generic_)
+    NVPTX_OPERAND(mutable_address_mbarrier_b64_, mutable_address_, Type_::b64_, 1, first_window_)
+    NVPTX_OPERAND(count_nanoseconds_u32_, count_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(count_parity_u32_, count_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(loaded_report_value_u8_reg_, loaded_, Type_::u8_reg_, 1, {})
+    NVPTX_OPERAND(loaded_reported_pred_, loaded_, Type_::pred_, 1, {})
+    NVPTX_OPERAND(loaded_state_, loaded_, first_type_, 1, {})
+    NVPTX_OPERAND(updated_state_, updated_, first_type_, 1, {})
+    NVPTX_OPERAND(data_state_, data_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM80_PTX70), arrive_arrive_drop_, shared_shared_cta_or_none_, b64_);
+    builder_.line_(NVPTX_NEED(SM80_PTX70), arrive_arrive_drop_, relaxed_release_, cluster_cta_, shared_shared_cta_or_none_, b64_);
+    builder_.head_ = "mbarrier";
+    builder_.form_(with_guard_state_mbarrier_, asm_guard_state_mbarrier_, guard_guard_pred_, updated_state_, mutable_address_mbarrier_b64_);
+    builder_.form_(with_mbarrier_, asm_state_mbarrier_, loaded_state_, mutable_address_mbarrier_b64_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX78), arrive_arrive_drop_, shared_shared_cta_or_none_, b64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX78), arrive_arrive_drop_, relaxed_release_, cluster_cta_, shared_shared_cta_or_none_, b64_);
+    builder_.suffix_(count_);
+    builder_.form_(with_guard_state_mbarrier_count_, asm_guard_state_mbarrier_count_, guard_guard_pred_, updated_state_, mutable_address_mbarrier_b64_, count_count_u32_);
+    builder_.suffix_(count_);
+    builder_.form_(with_mbarrier_count_, asm_state_mbarrier_count_, loaded_state_, mutable_address_mbarrier_b64_, count_count_u32_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), arrive_arrive_drop_, expect_tx_, shared_shared_cta_or_none_, b64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX80), arrive_arrive_drop_, expect_tx_, relaxed_release_, cluster_cta_, shared_shared_cta_or_none_, b64_);
+    builder_.form_(with_guard_state_mbarrier_bytes_, asm_guard_state_mbarrier_bytes_, guard_guard_pred_, updated_state_, mutable_address_mbarrier_b64_, count_bytes_u32_);
+    builder_.form_(with_mbarrier_bytes_, asm_state_mbarrier_bytes_, loaded_state_, mutable_address_mbarrier_b64_, count_bytes_u32_);
+
+    builder_.line_(NVPTX_NEED(SM80_PTX70), arrive_arrive_drop_, noComplete_, shared_shared_cta_or_none_, b64_);
+    builder_.line_(NVPTX_NEED(SM80_PTX80), arrive_arrive_drop_, noComplete_, release_, cta_, shared_shared_cta_or_none_, b64_);
+    builder_.form_(with_guard_state_mbarrier_count_, asm_guard_state_mbarrier_count_, guard_guard_pred_, updated_state_, mutable_address_mbarrier_b64_, count_count_u32_);
+    builder_.form_(with_mbarrier_count_, asm_state_mbarrier_count_, loaded_state_, mutable_address_mbarrier_b64_, count_count_u32_);
+
+    builder_.line_(NVPTX_NEED(SM80_PTX70), arrive_arrive_drop_no2_, shared_shared_cta_or_none_, b64_no2_);
+    builder_.line_(NVPTX_NEED(SM80_PTX70), arrive_arrive_drop_no2_, relaxed_release_, cluster_cta_, shared_shared_cta_or_none_, b64_no2_);
+    builder_.suffix_(sink_);
+    builder_.form_(with_guard_mbarrier_, asm_guard_mbarrier_no2_, guard_guard_pred_, mutable_address_mbarrier_b64_);
+    builder_.suffix_(sink_);
+    builder_.form_(with_mbarrier_, asm_mbarrier_no2_, mutable_address_mbarrier_b64_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX78), arrive_arrive_drop_no2_, shared_shared_cta_or_none_, b64_no2_);
+    builder_.line_(NVPTX_NEED(SM90_PTX78), arrive_arrive_drop_no2_, relaxed_release_, cluster_cta_, shared_shared_cta_or_none_, b64_no2_);
+    builder_.suffix_(count_, sink_);
+    builder_.form_(with_guard_mbarrier_count_, asm_guard_mbarrier_count_no2_, guard_guard_pred_, mutable_address_mbarrier_b64_, count_count_u32_);
+    builder_.suffix_(count_, sink_);
+    builder_.form_(with_mbarrier_count_, asm_mbarrier_count_no2_, mutable_address_mbarrier_b64_, count_count_u32_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), arrive_arrive_drop_no2_, expect_tx_, shared_shared_cta_or_none_, b64_no2_);
+    builder_.line_(NVPTX_NEED(SM90_PTX80), arrive_arrive_drop_no2_, expect_tx_, relaxed_release_, cluster_cta_, shared_shared_cta_or_none_, b64_no2_);
+    builder_.suffix_(sink_);
+    builder_.form_(with_guard_mbarrier_bytes_, asm_guard_mbarrier_bytes_no2_, guard_guard_pred_, mutable_address_mbarrier_b64_, count_bytes_u32_);
+    builder_.suffix_(sink_);
+    builder_.form_(with_mbarrier_bytes_, asm_mbarrier_bytes_no2_, mutable_address_mbarrier_b64_, count_bytes_u32_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), arrive_arrive_drop_no2_, expect_tx_, multicast_cluster_32b_, b64_no2_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), arrive_arrive_drop_no2_, expect_tx_, relaxed_release_, cluster_cta_, multicast_cluster_32b_, b64_no2_);
+    builder_.suffix_(sink_);
+    builder_.form_(with_guard_mbarrier_bytes_blocks_, asm_guard_mbarrier_bytes_blocks_no2_, guard_guard_pred_, mutable_address_mbarrier_b64_generic_, count_bytes_u32_, data_blocks_b32_);
+    builder_.suffix_(sink_);
+    builder_.form_(with_mbarrier_bytes_blocks_, asm_mbarrier_bytes_blocks_no2_, mutable_address_mbarrier_b64_generic_, count_bytes_u32_, data_blocks_b32_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), arrive_arrive_drop_no2_, expect_tx_, relaxed_release_, cluster_cta_, shared_cluster_, b64_no2_);
+    builder_.line_(NVPTX_NEED(SM90_PTX80), arrive_arrive_drop_no2_, expect_tx_, shared_cluster_, b64_no2_);
+    builder_.form_(with_guard_mbarrier_bytes_, asm_guard_mbarrier_bytes_no2_, guard_guard_pred_, mutable_address_mbarrier_b64_, count_bytes_u32_);
+    builder_.form_(with_mbarrier_bytes_, asm_mbarrier_bytes_no2_, mutable_address_mbarrier_b64_, count_bytes_u32_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), arrive_arrive_drop_no2_, expect_tx_, relaxed_release_, cluster_cta_, shared_cluster_, multicast_cluster_32b_, b64_no2_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), arrive_arrive_drop_no2_, expect_tx_, shared_cluster_, multicast_cluster_32b_, b64_no2_);
+    builder_.form_(with_guard_mbarrier_bytes_blocks_, asm_guard_mbarrier_bytes_blocks_no2_, guard_guard_pred_, mutable_address_mbarrier_b64_, count_bytes_u32_, data_blocks_b32_);
+    builder_.form_(with_mbarrier_bytes_blocks_, asm_mbarrier_bytes_blocks_no2_, mutable_address_mbarrier_b64_, count_bytes_u32_, data_blocks_b32_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), arrive_arrive_drop_no2_, multicast_cluster_32b_, b64_no2_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), arrive_arrive_drop_no2_, relaxed_release_, cluster_cta_, multicast_cluster_32b_, b64_no2_);
+    builder_.suffix_(sink_);
+    builder_.form_(with_guard_mbarrier_blocks_, asm_guard_mbarrier_blocks_, guard_guard_pred_, mutable_address_mbarrier_b64_generic_, data_blocks_b32_);
+    builder_.suffix_(count_, sink_);
+    builder_.form_(with_guard_mbarrier_count_blocks_, asm_guard_mbarrier_count_blocks_, guard_guard_pred_, mutable_address_mbarrier_b64_generic_, count_count_u32_, data_blocks_b32_);
+    builder_.suffix_(sink_);
+    builder_.form_(with_mbarrier_blocks_, asm_mbarrier_blocks_, mutable_address_mbarrier_b64_generic_, data_blocks_b32_);
+    builder_.suffix_(count_, sink_);
+    builder_.form_(with_mbarrier_count_blocks_, asm_mbarrier_count_blocks_, mutable_address_mbarrier_b64_generic_, count_count_u32_, data_blocks_b32_);
+
+    builder_.line_(NVPTX_NEED(SM80_PTX70), arrive_arrive_drop_no2_, noComplete_, shared_shared_cta_or_none_, b64_no2_);
+    builder_.line_(NVPTX_NEED(SM80_PTX80), arrive_arrive_drop_no2_, noComplete_, release_, cta_, shared_shared_cta_or_none_, b64_no2_);
+    builder_.suffix_(sink_);
+    builder_.form_(with_guard_mbarrier_count_, asm_guard_mbarrier_count_no2_, guard_guard_pred_, mutable_address_mbarrier_b64_, count_count_u32_);
+    builder_.suffix_(sink_);
+    builder_.form_(with_mbarrier_count_, asm_mbarrier_count_no2_, mutable_address_mbarrier_b64_, count_count_u32_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), arrive_arrive_drop_no2_, relaxed_release_, cluster_cta_, shared_cluster_, b64_no2_);
+    builder_.line_(NVPTX_NEED(SM90_PTX80), arrive_arrive_drop_no2_, shared_cluster_, b64_no2_);
+    builder_.form_(with_guard_mbarrier_, asm_guard_mbarrier_no2_, guard_guard_pred_, mutable_address_mbarrier_b64_);
+    builder_.suffix_(count_);
+    builder_.form_(with_guard_mbarrier_count_, asm_guard_mbarrier_count_no2_, guard_guard_pred_, mutable_address_mbarrier_b64_, count_count_u32_);
+    builder_.form_(with_mbarrier_, asm_mbarrier_no2_, mutable_address_mbarrier_b64_);
+    builder_.suffix_(count_);
+    builder_.form_(with_mbarrier_count_, asm_mbarrier_count_no2_, mutable_address_mbarrier_b64_, count_count_u32_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), arrive_arrive_drop_no2_, relaxed_release_, cluster_cta_, shared_cluster_, multicast_cluster_32b_, b64_no2_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), arrive_arrive_drop_no2_, shared_cluster_, multicast_cluster_32b_, b64_no2_);
+    builder_.form_(with_guard_mbarrier_blocks_, asm_guard_mbarrier_blocks_, guard_guard_pred_, mutable_address_mbarrier_b64_, data_blocks_b32_);
+    builder_.suffix_(count_);
+    builder_.form_(with_guard_mbarrier_count_blocks_, asm_guard_mbarrier_count_blocks_, guard_guard_pred_, mutable_address_mbarrier_b64_, count_count_u32_, data_blocks_b32_);
+    builder_.form_(with_mbarrier_blocks_, asm_mbarrier_blocks_, mutable_address_mbarrier_b64_, data_blocks_b32_);
+    builder_.suffix_(count_);
+    builder_.form_(with_mbarrier_count_blocks_, asm_mbarrier_count_blocks_, mutable_address_mbarrier_b64_, count_count_u32_, data_blocks_b32_);
+
+    builder_.line_(NVPTX_NEED(SM80_PTX70), check_layout_, layout_v0_layout_v1_, shared_shared_cta_or_none_, b64_no2_);
+    builder_.form_(with_mbarrier_, asm_matches_mbarrier_, loaded_matches_pred_, address_mbarrier_b64_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), complete_tx_expect_tx_, shared_shared_cluster_shared_cta_or_none_, b64_no2_);
+    builder_.line_(NVPTX_NEED(SM90_PTX80), complete_tx_expect_tx_, relaxed_, cluster_cta_, shared_shared_cluster_shared_cta_or_none_, b64_no2_);
+    builder_.form_(with_guard_mbarrier_bytes_, asm_guard_mbarrier_bytes_, guard_guard_pred_, mutable_address_mbarrier_b64_, count_bytes_u32_);
+    builder_.form_(with_mbarrier_bytes_, asm_mbarrier_bytes_, mutable_address_mbarrier_b64_, count_bytes_u32_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), complete_tx_expect_tx_, shared_cluster_or_none_, multicast_cluster_32b_, b64_no2_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), complete_tx_expect_tx_, relaxed_, cluster_cta_, shared_cluster_or_none_, multicast_cluster_32b_, b64_no2_);
+    builder_.form_(with_guard_mbarrier_bytes_blocks_, asm_guard_mbarrier_bytes_blocks_, guard_guard_pred_, mutable_address_mbarrier_b64_, count_bytes_u32_, data_blocks_b32_);
+    builder_.form_(with_mbarrier_bytes_blocks_, asm_mbarrier_bytes_blocks_, mutable_address_mbarrier_b64_, count_bytes_u32_, data_blocks_b32_);
+
+    builder_.line_(NVPTX_NEED(SM80_PTX70), init_, layout_v0_layout_v1_or_none_, shared_shared_cta_or_none_, b64_no2_);
+    builder_.form_(with_guard_mbarrier_count_, asm_guard_mbarrier_count_, guard_guard_pred_, mutable_address_mbarrier_b64_, count_count_u32_);
+    builder_.form_(with_mbarrier_count_, asm_mbarrier_count_, mutable_address_mbarrier_b64_, count_count_u32_);
+
+    builder_.line_(NVPTX_NEED(SM80_PTX70), inval_, shared_shared_cta_or_none_, b64_no2_);
+    builder_.form_(with_guard_mbarrier_, asm_guard_mbarrier_, guard_guard_pred_, mutable_address_mbarrier_b64_);
+    builder_.form_(with_mbarrier_, asm_mbarrier_, mutable_address_mbarrier_b64_);
+
+    builder_.line_(NVPTX_NEED(SM80_PTX70), pending_count_, layout_v0_or_none_, b64_);
+    builder_.form_(with_state_, asm_count_state_, result_count_u32_, data_state_);
+
+    builder_.line_(NVPTX_NEED(SM80_PTX70), test_wait_try_wait_, phase_type_primary_or_none_, shared_shared_cta_or_none_, b64_);
+    builder_.line_(NVPTX_NEED(SM80_PTX70), test_wait_try_wait_, phase_type_primary_or_none_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_);
+    builder_.suffix_(loop_);
+    builder_.form_(with_mbarrier_state_, asm_mbarrier_state_, address_mbarrier_b64_, data_state_);
+
+    builder_.line_(NVPTX_NEED(SM80_PTX70), test_wait_try_wait_, shared_shared_cta_or_none_, b64_);
+    builder_.line_(NVPTX_NEED(SM80_PTX70), test_wait_try_wait_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX93), test_wait_try_wait_, phase_type_primary_, shared_shared_cta_or_none_, b64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX93), test_wait_try_wait_, phase_type_primary_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_);
+    builder_.form_(with_mbarrier_state_, asm_ended_mbarrier_state_, loaded_ended_pred_, mutable_address_mbarrier_b64_, data_state_);
+
+    builder_.line_(NVPTX_NEED(SM80_PTX71), test_wait_try_wait_, parity_, phase_type_primary_or_none_, shared_shared_cta_or_none_, b64_no2_);
+    builder_.line_(NVPTX_NEED(SM80_PTX71), test_wait_try_wait_, parity_, phase_type_primary_or_none_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_no2_);
+    builder_.line_(NVPTX_NEED(SM90_PTX93), test_wait_try_wait_, parity_, phase_type_conditional_, shared_shared_cta_or_none_, b64_no2_);
+    builder_.line_(NVPTX_NEED(SM90_PTX93), test_wait_try_wait_, parity_, phase_type_conditional_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_no2_);
+    builder_.suffix_(loop_);
+    builder_.form_(with_mbarrier_parity_, asm_mbarrier_parity_, address_mbarrier_b64_, count_parity_u32_);
+
+    builder_.line_(NVPTX_NEED(SM80_PTX71), test_wait_try_wait_, parity_, shared_shared_cta_or_none_, b64_no2_);
+    builder_.line_(NVPTX_NEED(SM80_PTX71), test_wait_try_wait_, parity_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_no2_);
+    builder_.line_(NVPTX_NEED(SM90_PTX93), test_wait_try_wait_, parity_, phase_type_conditional_phase_type_primary_, shared_shared_cta_or_none_, b64_no2_);
+    builder_.line_(NVPTX_NEED(SM90_PTX93), test_wait_try_wait_, parity_, phase_type_conditional_phase_type_primary_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_no2_);
+    builder_.form_(with_mbarrier_parity_, asm_ended_mbarrier_parity_, loaded_ended_pred_, mutable_address_mbarrier_b64_, count_parity_u32_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX93), test_wait_try_wait_, parity_, phase_type_primary_, shared_shared_cta_or_none_, b64_no2_);
+    builder_.line_(NVPTX_NEED(SM90_PTX93), test_wait_try_wait_, parity_, phase_type_primary_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_no2_);
+    builder_.suffix_(report_);
+    builder_.form_(with_mbarrier_parity_no2_, asm_ended_reported_mbarrier_parity_, loaded_ended_pred_, loaded_reported_pred_, mutable_address_mbarrier_b64_, count_parity_u32_);
+    builder_.suffix_(report_, value_);
+    builder_.form_(with_mbarrier_parity_no3_, asm_ended_reported_report_value_mbarrier_parity_, loaded_ended_pred_, loaded_reported_pred_, loaded_report_value_u8_reg_, mutable_address_mbarrier_b64_, count_parity_u32_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX93), test_wait_try_wait_, phase_type_primary_, shared_shared_cta_or_none_, b64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX93), test_wait_try_wait_, phase_type_primary_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_);
+    builder_.suffix_(report_);
+    builder_.form_(with_mbarrier_state_no2_, asm_ended_reported_mbarrier_state_, loaded_ended_pred_, loaded_reported_pred_, mutable_address_mbarrier_b64_, data_state_);
+    builder_.suffix_(report_, value_);
+    builder_.form_(with_mbarrier_state_no3_, asm_ended_reported_report_value_mbarrier_state_, loaded_ended_pred_, loaded_reported_pred_, loaded_report_value_u8_reg_, mutable_address_mbarrier_b64_, data_state_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX78), try_wait_, phase_type_primary_or_none_, shared_shared_cta_or_none_, b64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX78), try_wait_, phase_type_primary_or_none_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_);
+    builder_.suffix_(timed_, loop_);
+    builder_.form_(with_mbarrier_state_nanoseconds_, asm_mbarrier_state_nanoseconds_, address_mbarrier_b64_, data_state_, count_nanoseconds_u32_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX78), try_wait_, shared_shared_cta_or_none_, b64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX78), try_wait_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX93), try_wait_, phase_type_primary_, shared_shared_cta_or_none_, b64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX93), try_wait_, phase_type_primary_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_);
+    builder_.suffix_(timed_);
+    builder_.form_(with_mbarrier_state_nanoseconds_, asm_ended_mbarrier_state_nanoseconds_, loaded_ended_pred_, mutable_address_mbarrier_b64_, data_state_, count_nanoseconds_u32_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX78), try_wait_, parity_, phase_type_primary_or_none_, shared_shared_cta_or_none_, b64_no2_);
+    builder_.line_(NVPTX_NEED(SM90_PTX78), try_wait_, parity_, phase_type_primary_or_none_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_no2_);
+    builder_.line_(NVPTX_NEED(SM90_PTX93), try_wait_, parity_, phase_type_conditional_, shared_shared_cta_or_none_, b64_no2_);
+    builder_.line_(NVPTX_NEED(SM90_PTX93), try_wait_, parity_, phase_type_conditional_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_no2_);
+    builder_.suffix_(timed_, loop_);
+    builder_.form_(with_mbarrier_parity_nanoseconds_, asm_mbarrier_parity_nanoseconds_, address_mbarrier_b64_, count_parity_u32_, count_nanoseconds_u32_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX78), try_wait_, parity_, shared_shared_cta_or_none_, b64_no2_);
+    builder_.line_(NVPTX_NEED(SM90_PTX78), try_wait_, parity_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_no2_);
+    builder_.line_(NVPTX_NEED(SM90_PTX93), try_wait_, parity_, phase_type_conditional_phase_type_primary_, shared_shared_cta_or_none_, b64_no2_);
+    builder_.line_(NVPTX_NEED(SM90_PTX93), try_wait_, parity_, phase_type_conditional_phase_type_primary_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_no2_);
+    builder_.suffix_(timed_);
+    builder_.form_(with_mbarrier_parity_nanoseconds_, asm_ended_mbarrier_parity_nanoseconds_, loaded_ended_pred_, mutable_address_mbarrier_b64_, count_parity_u32_, count_nanoseconds_u32_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX93), try_wait_, parity_, phase_type_primary_, shared_shared_cta_or_none_, b64_no2_);
+    builder_.line_(NVPTX_NEED(SM90_PTX93), try_wait_, parity_, phase_type_primary_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_no2_);
+    builder_.suffix_(timed_, report_);
+    builder_.form_(with_mbarrier_parity_nanoseconds_no2_, asm_ended_reported_mbarrier_parity_nanoseconds_, loaded_ended_pred_, loaded_reported_pred_, mutable_address_mbarrier_b64_, count_parity_u32_, count_nanoseconds_u32_);
+    builder_.suffix_(timed_, report_, value_);
+    builder_.form_(with_mbarrier_parity_nanoseconds_no3_, asm_ended_reported_report_value_mbarrier_parity_nanoseconds_, loaded_ended_pred_, loaded_reported_pred_, loaded_report_value_u8_reg_, mutable_address_mbarrier_b64_, count_parity_u32_, count_nanoseconds_u32_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX93), try_wait_, phase_type_primary_, shared_shared_cta_or_none_, b64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX93), try_wait_, phase_type_primary_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_);
+    builder_.suffix_(timed_, report_);
+    builder_.form_(with_mbarrier_state_nanoseconds_no2_, asm_ended_reported_mbarrier_state_nanoseconds_, loaded_ended_pred_, loaded_reported_pred_, mutable_address_mbarrier_b64_, data_state_, count_nanoseconds_u32_);
+    builder_.suffix_(timed_, report_, value_);
+    builder_.form_(with_mbarrier_state_nanoseconds_no3_, asm_ended_reported_report_value_mbarrier_state_nanoseconds_, loaded_ended_pred_, loaded_reported_pred_, loaded_report_value_u8_reg_, mutable_address_mbarrier_b64_, data_state_, count_nanoseconds_u32_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_, R_ &r4_, L_ &l0_, L_ &l1_) {
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(acquire_relaxed_, "mbarrier.test_wait or mbarrier.try_wait needs one of these modifiers: relaxed or acquire")
+    NVPTX_MESSAGE(arrive_arrive_drop_, "mbarrier needs one of these modifiers: arrive, arrive_drop, complete_tx, expect_tx, init, inval, pending_count, test_wait or try_wait")
+    NVPTX_MESSAGE(arrive_arrive_drop_no2_, "mbarrier needs one of these modifiers: arrive, arrive_drop, complete_tx, expect_tx, init, inval, pending_count, test_wait or try_wait")
+    NVPTX_MESSAGE(check_layout_, "mbarrier needs the modifier check_layout")
+    NVPTX_MESSAGE(cluster_cta_, "mbarrier needs one of these modifiers: cta or cluster")
+    NVPTX_MESSAGE(complete_tx_expect_tx_, "mbarrier needs one of these modifiers: arrive, arrive_drop, complete_tx, expect_tx, init, inval, pending_count, test_wait or try_wait")
+    NVPTX_MESSAGE(cta_, "mbarrier.arrive or mbarrier.arrive_drop needs the modifier cta")
+    NVPTX_MESSAGE(expect_tx_, "mbarrier.arrive or mbarrier.arrive_drop needs one of these modifiers: expect_tx, multicast::cluster::32b, noComplete or shared::cluster")
+    NVPTX_MESSAGE(init_, "mbarrier needs one of these modifiers: arrive, arrive_drop, complete_tx, expect_tx, init, inval, pending_count, test_wait or try_wait")
+    NVPTX_MESSAGE(inval_, "mbarrier needs one of these modifiers: arrive, arrive_drop, complete_tx, expect_tx, init, inval, pending_count, test_wait or try_wait")
+    NVPTX_MESSAGE(layout_v0_layout_v1_, "mbarrier.check_layout needs one of these modifiers: layout::v0 or layout::v1")
+    NVPTX_MESSAGE(multicast_cluster_32b_, "mbarrier needs the modifier multicast::cluster::32b")
+    NVPTX_MESSAGE(noComplete_, "mbarrier.arrive or mbarrier.arrive_drop needs one of these modifiers: expect_tx, multicast::cluster::32b, noComplete or shared::cluster")
+    NVPTX_MESSAGE(parity_, "mbarrier.test_wait or mbarrier.try_wait needs one of these modifiers: parity or phase_type::primary")
+    NVPTX_MESSAGE(pending_count_, "mbarrier needs one of these modifiers: arrive, arrive_drop, complete_tx, expect_tx, init, inval, pending_count, test_wait or try_wait")
+    NVPTX_MESSAGE(phase_type_conditional_, "mbarrier.test_wait or mbarrier.try_wait needs one of these modifiers: phase_type::conditional or phase_type::primary")
+    NVPTX_MESSAGE(phase_type_conditional_phase_type_primary_, "mbarrier.test_wait or mbarrier.try_wait needs one of these modifiers: phase_type::conditional or phase_type::primary")
+    NVPTX_MESSAGE(phase_type_primary_, "mbarrier.test_wait or mbarrier.try_wait needs one of these modifiers: parity or phase_type::primary")
+    NVPTX_MESSAGE(relaxed_, "mbarrier.complete_tx or mbarrier.expect_tx needs the modifier relaxed")
+    NVPTX_MESSAGE(relaxed_release_, "mbarrier.arrive or mbarrier.arrive_drop needs an ordering: relaxed or release")
+    NVPTX_MESSAGE(release_, "mbarrier.arrive or mbarrier.arrive_drop needs the modifier release")
+    NVPTX_MESSAGE(shared_cluster_, "mbarrier.arrive or mbarrier.arrive_drop needs a state space: expect_tx, multicast::cluster::32b, noComplete or shared::cluster")
+    NVPTX_MESSAGE(test_wait_try_wait_, "mbarrier needs one of these modifiers: arrive, arrive_drop, complete_tx, expect_tx, init, inval, pending_count, test_wait or try_wait")
+    NVPTX_MESSAGE(try_wait_, "mbarrier needs one of these modifiers: arrive, arrive_drop, complete_tx, expect_tx, init, inval, pending_count, test_wait or try_wait")
+    NVPTX_MESSAGE(data_blocks_b32_, "the operand blocks of mbarrier must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(count_bytes_u32_, "the operand bytes of mbarrier must be an integer")
+    NVPTX_MESSAGE(result_count_u32_, "the operand count of mbarrier must be of u32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(count_count_u32_, "the operand count of mbarrier must be an integer")
+    NVPTX_MESSAGE(loaded_ended_pred_, "the operand ended of mbarrier must be of pred; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(guard_guard_pred_, "the operand guard of mbarrier must be a bool")
+    NVPTX_MESSAGE(loaded_matches_pred_, "the operand matches of mbarrier must be of pred; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(address_mbarrier_b64_, "the operand mbarrier of mbarrier must be a pointer, aligned and with data of b64; only shared memory takes a 32-bit address")
+    NVPTX_MESSAGE(mutable_address_mbarrier_b64_generic_, "the operand mbarrier of mbarrier must be a pointer that is not to const, aligned and with data of b64; an integer is no address here")
+    NVPTX_MESSAGE(mutable_address_mbarrier_b64_, "the operand mbarrier of mbarrier must be a pointer that is not to const, aligned and with data of b64; only shared memory takes a 32-bit address")
+    NVPTX_MESSAGE(count_nanoseconds_u32_, "the operand nanoseconds of mbarrier must be an integer")
+    NVPTX_MESSAGE(count_parity_u32_, "the operand parity of mbarrier must be an integer")
+    NVPTX_MESSAGE(loaded_report_value_u8_reg_, "the operand report_value of mbarrier must be of u8_reg; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(loaded_reported_pred_, "the operand reported of mbarrier must be of pred; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(loaded_state_, "the operand state of mbarrier must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(updated_state_, "the operand state of mbarrier must be a variable of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_state_, "the operand state of mbarrier must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_guard_mbarrier_, "mbarrier with these modifiers takes the operands (guard, mbarrier)")
+    NVPTX_PARAMETERS(with_guard_mbarrier_blocks_, "mbarrier with these modifiers takes the operands (guard, mbarrier, blocks)")
+    NVPTX_PARAMETERS(with_guard_mbarrier_bytes_, "mbarrier with these modifiers takes the operands (guard, mbarrier, bytes)")
+    NVPTX_PARAMETERS(with_guard_mbarrier_bytes_blocks_, "mbarrier with these modifiers takes the operands (guard, mbarrier, bytes, blocks)")
+    NVPTX_PARAMETERS(with_guard_mbarrier_count_, "mbarrier with these modifiers takes the operands (guard, mbarrier, count)")
+    NVPTX_PARAMETERS(with_guard_mbarrier_count_blocks_, "mbarrier with these modifiers takes the operands (guard, mbarrier, count, blocks)")
+    NVPTX_PARAMETERS(with_guard_state_mbarrier_, "mbarrier with these modifiers takes the operands (guard, state, mbarrier)")
+    NVPTX_PARAMETERS(with_guard_state_mbarrier_bytes_, "mbarrier with these modifiers takes the operands (guard, state, mbarrier, bytes)")
+    NVPTX_PARAMETERS(with_guard_state_mbarrier_count_, "mbarrier with these modifiers takes the operands (guard, state, mbarrier, count)")
+    NVPTX_PARAMETERS(with_mbarrier_, "mbarrier with these modifiers takes the operands (mbarrier)")
+    NVPTX_PARAMETERS(with_mbarrier_blocks_, "mbarrier with these modifiers takes the operands (mbarrier, blocks)")
+    NVPTX_PARAMETERS(with_mbarrier_bytes_, "mbarrier with these modifiers takes the operands (mbarrier, bytes)")
+    NVPTX_PARAMETERS(with_mbarrier_bytes_blocks_, "mbarrier with these modifiers takes the operands (mbarrier, bytes, blocks)")
+    NVPTX_PARAMETERS(with_mbarrier_count_, "mbarrier with these modifiers takes the operands (mbarrier, count)")
+    NVPTX_PARAMETERS(with_mbarrier_count_blocks_, "mbarrier with these modifiers takes the operands (mbarrier, count, blocks)")
+    NVPTX_PARAMETERS(with_mbarrier_parity_, "mbarrier with these modifiers takes the operands (mbarrier, parity)")
+    NVPTX_PARAMETERS(with_mbarrier_parity_no2_, "mbarrier with these modifiers takes the operands (mbarrier, parity)")
+    NVPTX_PARAMETERS(with_mbarrier_parity_no3_, "mbarrier with these modifiers takes the operands (mbarrier, parity)")
+    NVPTX_PARAMETERS(with_mbarrier_parity_nanoseconds_, "mbarrier with these modifiers takes the operands (mbarrier, parity, nanoseconds)")
+    NVPTX_PARAMETERS(with_mbarrier_parity_nanoseconds_no2_, "mbarrier with these modifiers takes the operands (mbarrier, parity, nanoseconds)")
+    NVPTX_PARAMETERS(with_mbarrier_parity_nanoseconds_no3_, "mbarrier with these modifiers takes the operands (mbarrier, parity, nanoseconds)")
+    NVPTX_PARAMETERS(with_mbarrier_state_, "mbarrier with these modifiers takes the operands (mbarrier, state)")
+    NVPTX_PARAMETERS(with_mbarrier_state_no2_, "mbarrier with these modifiers takes the operands (mbarrier, state)")
+    NVPTX_PARAMETERS(with_mbarrier_state_no3_, "mbarrier with these modifiers takes the operands (mbarrier, state)")
+    NVPTX_PARAMETERS(with_mbarrier_state_nanoseconds_, "mbarrier with these modifiers takes the operands (mbarrier, state, nanoseconds)")
+    NVPTX_PARAMETERS(with_mbarrier_state_nanoseconds_no2_, "mbarrier with these modifiers takes the operands (mbarrier, state, nanoseconds)")
+    NVPTX_PARAMETERS(with_mbarrier_state_nanoseconds_no3_, "mbarrier with these modifiers takes the operands (mbarrier, state, nanoseconds)")
+    NVPTX_PARAMETERS(with_state_, "mbarrier with these modifiers takes the operands (state)")
+    NVPTX_MESSAGE(suffixes_, "mbarrier has several variants for this call; choose one with the modifiers count; or count, sink; or loop; or report; or report, value; or sink; or timed; or timed, loop; or timed, report; or timed, report, value")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(PTX71)
+    NVPTX_REFUSE_WITHOUT(PTX78)
+    NVPTX_REFUSE_WITHOUT(PTX80)
+    NVPTX_REFUSE_WITHOUT(SM107F_PTX94)
+    NVPTX_REFUSE_WITHOUT(SM80_PTX70)
+    NVPTX_REFUSE_WITHOUT(SM80_PTX71)
+    NVPTX_REFUSE_WITHOUT(SM80_PTX80)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX80)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX86)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX93)
+  }
+#endif
+
 #if NVPTX_MAY(SM80_PTX70)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%2%0], %1%3") :  : "l"(l0_), "r"(r0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 1) asm volatile(NVPTX_TEXT("%2%0%3%1%4") :  : "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 2) asm volatile(NVPTX_TEXT("%3%0%4%1%5%2%6") :  : "r"(r0_), "l"(l0_), "r"(r1_) NVPTX_AND_HOLES_4 : "memory");
-    if constexpr (N_ == 3) asm volatile(NVPTX_TEXT("%3%0%4%1%5%2%6") :  : "r"(r0_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_4 : "memory");
-    if constexpr (N_ == 4) asm volatile(NVPTX_TEXT("%1%0];") :  : "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 5) asm volatile(NVPTX_TEXT("%1%0];") :  : "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 6) asm volatile(NVPTX_TEXT("%2%0%3%1%4") :  : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 7) asm volatile(NVPTX_TEXT("%2%1]; selp.b32 %0, 1, 0, matches_; }") : "=r"(r0_) : "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 8) asm volatile(NVPTX_TEXT("%2%1]; selp.b32 %0, 1, 0, matches_; }") : "=r"(r0_) : "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 9) asm volatile(NVPTX_TEXT("%2%0, [%1];") : "=l"(l0_) : "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 10) asm volatile(NVPTX_TEXT("%2%0, [%1];") : "=l"(l0_) : "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 11) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%3%0, [%2]; }") : "+l"(l0_) : "r"(r0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 12) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%3%0, [%2]; }") : "+l"(l0_) : "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 13) asm volatile(NVPTX_TEXT("%3%0, [%1], %2;") : "=l"(l0_) : "l"(l1_), "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 14) asm volatile(NVPTX_TEXT("%3%0, [%1], %2;") : "=l"(l0_) : "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 15) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%4%0, [%2], %3; }") : "+l"(l0_) : "r"(r0_), "l"(l1_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 16) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%4%0, [%2], %3; }") : "+l"(l0_) : "r"(r0_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
+  template <class Opcode_, class Count_, class State_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_count_state_>, Count_ &count_, State_ &state_) {
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(count_.v_[0]) : "l"(state_.v_[0]), NVPTX_OPCODE);
+  }
 #endif
-#if NVPTX_MAY(SM90_PTX78)
-    if constexpr (N_ == 17) asm volatile(NVPTX_TEXT("%3%0], %1, %2%4") :  : "l"(l0_), "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_2 : "memory");
-#endif
-#if NVPTX_MAY(SM107F_PTX94)
-    if constexpr (N_ == 18) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], %2, %3; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 19) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], %2, %3; }") :  : "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-#endif
-#if NVPTX_MAY(SM80_PTX70)
-    if constexpr (N_ == 20) asm(NVPTX_TEXT("%2%0, %1;") : "=r"(r0_) : "l"(l0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 21) asm volatile(NVPTX_TEXT("%3%1], %2; selp.b32 %0, 1, 0, ended_; }") : "=r"(r0_) : "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 22) asm volatile(NVPTX_TEXT("%3%1], %2; selp.b32 %0, 1, 0, ended_; }") : "=r"(r0_) : "r"(r1_), "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-#endif
+
 #if NVPTX_MAY(SM80_PTX71)
-    if constexpr (N_ == 23) asm volatile(NVPTX_TEXT("%3%1], %2; selp.b32 %0, 1, 0, ended_; }") : "=r"(r0_) : "l"(l0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 24) asm volatile(NVPTX_TEXT("%3%1], %2; selp.b32 %0, 1, 0, ended_; }") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
+  template <class Opcode_, class Ended_, class Mbarrier_, class Parity_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_ended_mbarrier_parity_>, Ended_ &ended_, Mbarrier_ &mbarrier_, Parity_ &parity_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; ", 3, " ended_, [%1], %2; selp.b32 %0, 1, 0, ended_; }") : "=r"(ended_.v_[0]) : "r"(mbarrier_.v_[0]), "r"(parity_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; ", 3, " ended_, [%1], %2; selp.b32 %0, 1, 0, ended_; }") : "=r"(ended_.v_[0]) : "l"(mbarrier_.v_[0]), "r"(parity_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
-#if NVPTX_MAY(SM90_PTX93)
-    if constexpr (N_ == 25) asm volatile(NVPTX_TEXT("%4%2], %3; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; }") : "=r"(r0_), "=r"(r1_) : "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 26) asm volatile(NVPTX_TEXT("%4%2], %3; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; }") : "=r"(r0_), "=r"(r1_) : "r"(r2_), "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 27) asm volatile(NVPTX_TEXT("%4%2], %3; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; }") : "=r"(r0_), "=r"(r1_) : "l"(l0_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 28) asm volatile(NVPTX_TEXT("%4%2], %3; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; }") : "=r"(r0_), "=r"(r1_) : "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 29) asm volatile(NVPTX_TEXT("%5%3], %4; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; cvt.u16.u8 %2, report_value_; }") : "=r"(r0_), "=r"(r1_), "=h"(h0_) : "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 30) asm volatile(NVPTX_TEXT("%5%3], %4; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; cvt.u16.u8 %2, report_value_; }") : "=r"(r0_), "=r"(r1_), "=h"(h0_) : "r"(r2_), "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 31) asm volatile(NVPTX_TEXT("%5%3], %4; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; cvt.u16.u8 %2, report_value_; }") : "=r"(r0_), "=r"(r1_), "=h"(h0_) : "l"(l0_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 32) asm volatile(NVPTX_TEXT("%5%3], %4; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; cvt.u16.u8 %2, report_value_; }") : "=r"(r0_), "=r"(r1_), "=h"(h0_) : "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-#endif
+
 #if NVPTX_MAY(SM90_PTX78)
-    if constexpr (N_ == 33) asm volatile(NVPTX_TEXT("%4%1], %2, %3; selp.b32 %0, 1, 0, ended_; }") : "=r"(r0_) : "l"(l0_), "l"(l1_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 34) asm volatile(NVPTX_TEXT("%4%1], %2, %3; selp.b32 %0, 1, 0, ended_; }") : "=r"(r0_) : "r"(r1_), "l"(l0_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 35) asm volatile(NVPTX_TEXT("%4%1], %2, %3; selp.b32 %0, 1, 0, ended_; }") : "=r"(r0_) : "l"(l0_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 36) asm volatile(NVPTX_TEXT("%4%1], %2, %3; selp.b32 %0, 1, 0, ended_; }") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
+  template <class Opcode_, class Ended_, class Mbarrier_, class Parity_, class Nanoseconds_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_ended_mbarrier_parity_nanoseconds_>, Ended_ &ended_, Mbarrier_ &mbarrier_, Parity_ &parity_, Nanoseconds_ &nanoseconds_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; ", 4, " ended_, [%1], %2, %3; selp.b32 %0, 1, 0, ended_; }") : "=r"(ended_.v_[0]) : "r"(mbarrier_.v_[0]), "r"(parity_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; ", 4, " ended_, [%1], %2, %3; selp.b32 %0, 1, 0, ended_; }") : "=r"(ended_.v_[0]) : "l"(mbarrier_.v_[0]), "r"(parity_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
-#if NVPTX_MAY(SM90_PTX93)
-    if constexpr (N_ == 37) asm volatile(NVPTX_TEXT("%5%2], %3, %4; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; }") : "=r"(r0_), "=r"(r1_) : "l"(l0_), "l"(l1_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 38) asm volatile(NVPTX_TEXT("%5%2], %3, %4; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; }") : "=r"(r0_), "=r"(r1_) : "r"(r2_), "l"(l0_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 39) asm volatile(NVPTX_TEXT("%5%2], %3, %4; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; }") : "=r"(r0_), "=r"(r1_) : "l"(l0_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 40) asm volatile(NVPTX_TEXT("%5%2], %3, %4; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; }") : "=r"(r0_), "=r"(r1_) : "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 41) asm volatile(NVPTX_TEXT("%6%3], %4, %5; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; cvt.u16.u8 %2, report_value_; }") : "=r"(r0_), "=r"(r1_), "=h"(h0_) : "l"(l0_), "l"(l1_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 42) asm volatile(NVPTX_TEXT("%6%3], %4, %5; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; cvt.u16.u8 %2, report_value_; }") : "=r"(r0_), "=r"(r1_), "=h"(h0_) : "r"(r2_), "l"(l0_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 43) asm volatile(NVPTX_TEXT("%6%3], %4, %5; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; cvt.u16.u8 %2, report_value_; }") : "=r"(r0_), "=r"(r1_), "=h"(h0_) : "l"(l0_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 44) asm volatile(NVPTX_TEXT("%6%3], %4, %5; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; cvt.u16.u8 %2, report_value_; }") : "=r"(r0_), "=r"(r1_), "=h"(h0_) : "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_1 : "memory");
-#endif
+
 #if NVPTX_MAY(SM80_PTX70)
-    if constexpr (N_ == 45) asm volatile(NVPTX_TEXT("%2%0], %1; @ended bra done; bra again; done: }") :  : "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
+  template <class Opcode_, class Ended_, class Mbarrier_, class State_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_ended_mbarrier_state_>, Ended_ &ended_, Mbarrier_ &mbarrier_, State_ &state_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; ", 3, " ended_, [%1], %2; selp.b32 %0, 1, 0, ended_; }") : "=r"(ended_.v_[0]) : "r"(mbarrier_.v_[0]), "l"(state_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; ", 3, " ended_, [%1], %2; selp.b32 %0, 1, 0, ended_; }") : "=r"(ended_.v_[0]) : "l"(mbarrier_.v_[0]), "l"(state_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
+
 #if NVPTX_MAY(SM90_PTX78)
-    if constexpr (N_ == 46) asm volatile(NVPTX_TEXT("%3%0], %1, %2; @ended bra done; bra again; done: }") :  : "l"(l0_), "l"(l1_), "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
+  template <class Opcode_, class Ended_, class Mbarrier_, class State_, class Nanoseconds_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_ended_mbarrier_state_nanoseconds_>, Ended_ &ended_, Mbarrier_ &mbarrier_, State_ &state_, Nanoseconds_ &nanoseconds_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; ", 4, " ended_, [%1], %2, %3; selp.b32 %0, 1, 0, ended_; }") : "=r"(ended_.v_[0]) : "r"(mbarrier_.v_[0]), "l"(state_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; ", 4, " ended_, [%1], %2, %3; selp.b32 %0, 1, 0, ended_; }") : "=r"(ended_.v_[0]) : "l"(mbarrier_.v_[0]), "l"(state_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
+
+#if NVPTX_MAY(SM90_PTX93)
+  template <class Opcode_, class Ended_, class Reported_, class Mbarrier_, class Parity_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_ended_reported_mbarrier_parity_>, Ended_ &ended_, Reported_ &reported_, Mbarrier_ &mbarrier_, Parity_ &parity_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; ", 4, " ended_|reported_, [%2], %3; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]) : "r"(mbarrier_.v_[0]), "r"(parity_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; ", 4, " ended_|reported_, [%2], %3; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]) : "l"(mbarrier_.v_[0]), "r"(parity_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX93)
+  template <class Opcode_, class Ended_, class Reported_, class Mbarrier_, class Parity_, class Nanoseconds_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_ended_reported_mbarrier_parity_nanoseconds_>, Ended_ &ended_, Reported_ &reported_, Mbarrier_ &mbarrier_, Parity_ &parity_, Nanoseconds_ &nanoseconds_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; ", 5, " ended_|reported_, [%2], %3, %4; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]) : "r"(mbarrier_.v_[0]), "r"(parity_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; ", 5, " ended_|reported_, [%2], %3, %4; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]) : "l"(mbarrier_.v_[0]), "r"(parity_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX93)
+  template <class Opcode_, class Ended_, class Reported_, class Mbarrier_, class State_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_ended_reported_mbarrier_state_>, Ended_ &ended_, Reported_ &reported_, Mbarrier_ &mbarrier_, State_ &state_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; ", 4, " ended_|reported_, [%2], %3; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]) : "r"(mbarrier_.v_[0]), "l"(state_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; ", 4, " ended_|reported_, [%2], %3; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]) : "l"(mbarrier_.v_[0]), "l"(state_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX93)
+  template <class Opcode_, class Ended_, class Reported_, class Mbarrier_, class State_, class Nanoseconds_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_ended_reported_mbarrier_state_nanoseconds_>, Ended_ &ended_, Reported_ &reported_, Mbarrier_ &mbarrier_, State_ &state_, Nanoseconds_ &nanoseconds_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; ", 5, " ended_|reported_, [%2], %3, %4; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]) : "r"(mbarrier_.v_[0]), "l"(state_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; ", 5, " ended_|reported_, [%2], %3, %4; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]) : "l"(mbarrier_.v_[0]), "l"(state_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX93)
+  template <class Opcode_, class Ended_, class Reported_, class Report_value_, class Mbarrier_, class Parity_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_ended_reported_report_value_mbarrier_parity_>, Ended_ &ended_, Reported_ &reported_, Report_value_ &report_value_, Mbarrier_ &mbarrier_, Parity_ &parity_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; .reg .b8 report_value_; ", 5, " ended_|reported_, report_value_, [%3], %4; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; cvt.u16.u8 %2, report_value_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]), "=h"(report_value_.v_[0]) : "r"(mbarrier_.v_[0]), "r"(parity_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; .reg .b8 report_value_; ", 5, " ended_|reported_, report_value_, [%3], %4; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; cvt.u16.u8 %2, report_value_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]), "=h"(report_value_.v_[0]) : "l"(mbarrier_.v_[0]), "r"(parity_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX93)
+  template <class Opcode_, class Ended_, class Reported_, class Report_value_, class Mbarrier_, class Parity_, class Nanoseconds_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_ended_reported_report_value_mbarrier_parity_nanoseconds_>, Ended_ &ended_, Reported_ &reported_, Report_value_ &report_value_, Mbarrier_ &mbarrier_, Parity_ &parity_, Nanoseconds_ &nanoseconds_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; .reg .b8 report_value_; ", 6, " ended_|reported_, report_value_, [%3], %4, %5; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; cvt.u16.u8 %2, report_value_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]), "=h"(report_value_.v_[0]) : "r"(mbarrier_.v_[0]), "r"(parity_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; .reg .b8 report_value_; ", 6, " ended_|reported_, report_value_, [%3], %4, %5; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; cvt.u16.u8 %2, report_value_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]), "=h"(report_value_.v_[0]) : "l"(mbarrier_.v_[0]), "r"(parity_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX93)
+  template <class Opcode_, class Ended_, class Reported_, class Report_value_, class Mbarrier_, class State_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_ended_reported_report_value_mbarrier_state_>, Ended_ &ended_, Reported_ &reported_, Report_value_ &report_value_, Mbarrier_ &mbarrier_, State_ &state_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; .reg .b8 report_value_; ", 5, " ended_|reported_, report_value_, [%3], %4; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; cvt.u16.u8 %2, report_value_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]), "=h"(report_value_.v_[0]) : "r"(mbarrier_.v_[0]), "l"(state_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; .reg .b8 report_value_; ", 5, " ended_|reported_, report_value_, [%3], %4; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; cvt.u16.u8 %2, report_value_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]), "=h"(report_value_.v_[0]) : "l"(mbarrier_.v_[0]), "l"(state_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX93)
+  template <class Opcode_, class Ended_, class Reported_, class Report_value_, class Mbarrier_, class State_, class Nanoseconds_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_ended_reported_report_value_mbarrier_state_nanoseconds_>, Ended_ &ended_, Reported_ &reported_, Report_value_ &report_value_, Mbarrier_ &mbarrier_, State_ &state_, Nanoseconds_ &nanoseconds_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; .reg .b8 report_value_; ", 6, " ended_|reported_, report_value_, [%3], %4, %5; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; cvt.u16.u8 %2, report_value_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]), "=h"(report_value_.v_[0]) : "r"(mbarrier_.v_[0]), "l"(state_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; .reg .b8 report_value_; ", 6, " ended_|reported_, report_value_, [%3], %4, %5; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; cvt.u16.u8 %2, report_value_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]), "=h"(report_value_.v_[0]) : "l"(mbarrier_.v_[0]), "l"(state_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX70)
+  template <class Opcode_, class Guard_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_mbarrier_>, Guard_ &guard_, Mbarrier_ &mbarrier_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 2, " [%1]; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 2, " [%1]; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX70)
+  template <class Opcode_, class Guard_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_mbarrier_no2_>, Guard_ &guard_, Mbarrier_ &mbarrier_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 2, " _, [%1]; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 2, " _, [%1]; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Mbarrier_, class Blocks_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_mbarrier_blocks_>, Guard_ &guard_, Mbarrier_ &mbarrier_, Blocks_ &blocks_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " _, [%1], %2; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " _, [%1], %2; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Guard_, class Mbarrier_, class Bytes_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_mbarrier_bytes_>, Guard_ &guard_, Mbarrier_ &mbarrier_, Bytes_ &bytes_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Guard_, class Mbarrier_, class Bytes_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_mbarrier_bytes_no2_>, Guard_ &guard_, Mbarrier_ &mbarrier_, Bytes_ &bytes_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " _, [%1], %2; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " _, [%1], %2; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Mbarrier_, class Bytes_, class Blocks_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_mbarrier_bytes_blocks_>, Guard_ &guard_, Mbarrier_ &mbarrier_, Bytes_ &bytes_, Blocks_ &blocks_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Mbarrier_, class Bytes_, class Blocks_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_mbarrier_bytes_blocks_no2_>, Guard_ &guard_, Mbarrier_ &mbarrier_, Bytes_ &bytes_, Blocks_ &blocks_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " _, [%1], %2, %3; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " _, [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX70)
+  template <class Opcode_, class Guard_, class Mbarrier_, class Count_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_mbarrier_count_>, Guard_ &guard_, Mbarrier_ &mbarrier_, Count_ &count_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), "r"(count_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), "r"(count_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX70)
+  template <class Opcode_, class Guard_, class Mbarrier_, class Count_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_mbarrier_count_no2_>, Guard_ &guard_, Mbarrier_ &mbarrier_, Count_ &count_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " _, [%1], %2; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), "r"(count_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " _, [%1], %2; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), "r"(count_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Mbarrier_, class Count_, class Blocks_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_mbarrier_count_blocks_>, Guard_ &guard_, Mbarrier_ &mbarrier_, Count_ &count_, Blocks_ &blocks_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " _, [%1], %2, %3; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), "r"(count_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " _, [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), "r"(count_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX70)
+  template <class Opcode_, class Guard_, class State_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_state_mbarrier_>, Guard_ &guard_, State_ &state_, Mbarrier_ &mbarrier_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+l"(state_.v_[0]) : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+l"(state_.v_[0]) : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Guard_, class State_, class Mbarrier_, class Bytes_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_state_mbarrier_bytes_>, Guard_ &guard_, State_ &state_, Mbarrier_ &mbarrier_, Bytes_ &bytes_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+l"(state_.v_[0]) : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+l"(state_.v_[0]) : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX70)
+  template <class Opcode_, class Guard_, class State_, class Mbarrier_, class Count_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_state_mbarrier_count_>, Guard_ &guard_, State_ &state_, Mbarrier_ &mbarrier_, Count_ &count_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+l"(state_.v_[0]) : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), "r"(count_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+l"(state_.v_[0]) : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), "r"(count_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX70)
+  template <class Opcode_, class Matches_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_matches_mbarrier_>, Matches_ &matches_, Mbarrier_ &mbarrier_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred matches_; ", 2, " matches_, [%1]; selp.b32 %0, 1, 0, matches_; }") : "=r"(matches_.v_[0]) : "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred matches_; ", 2, " matches_, [%1]; selp.b32 %0, 1, 0, matches_; }") : "=r"(matches_.v_[0]) : "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX70)
+  template <class Opcode_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_>, Mbarrier_ &mbarrier_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 1, " [%0];") : : "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 1, " [%0];") : : "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX70)
+  template <class Opcode_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_no2_>, Mbarrier_ &mbarrier_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 1, " _, [%0];") : : "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 1, " _, [%0];") : : "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Mbarrier_, class Blocks_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_blocks_>, Mbarrier_ &mbarrier_, Blocks_ &blocks_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 2, " _, [%0], %1;") : : "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 2, " _, [%0], %1;") : : "l"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Mbarrier_, class Bytes_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_bytes_>, Mbarrier_ &mbarrier_, Bytes_ &bytes_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Mbarrier_, class Bytes_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_bytes_no2_>, Mbarrier_ &mbarrier_, Bytes_ &bytes_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 2, " _, [%0], %1;") : : "r"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 2, " _, [%0], %1;") : : "l"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Mbarrier_, class Bytes_, class Blocks_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_bytes_blocks_>, Mbarrier_ &mbarrier_, Bytes_ &bytes_, Blocks_ &blocks_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "r"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "l"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Mbarrier_, class Bytes_, class Blocks_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_bytes_blocks_no2_>, Mbarrier_ &mbarrier_, Bytes_ &bytes_, Blocks_ &blocks_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 3, " _, [%0], %1, %2;") : : "r"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 3, " _, [%0], %1, %2;") : : "l"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX70)
+  template <class Opcode_, class Mbarrier_, class Count_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_count_>, Mbarrier_ &mbarrier_, Count_ &count_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(mbarrier_.v_[0]), "r"(count_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(mbarrier_.v_[0]), "r"(count_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX70)
+  template <class Opcode_, class Mbarrier_, class Count_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_count_no2_>, Mbarrier_ &mbarrier_, Count_ &count_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 2, " _, [%0], %1;") : : "r"(mbarrier_.v_[0]), "r"(count_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 2, " _, [%0], %1;") : : "l"(mbarrier_.v_[0]), "r"(count_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Mbarrier_, class Count_, class Blocks_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_count_blocks_>, Mbarrier_ &mbarrier_, Count_ &count_, Blocks_ &blocks_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 3, " _, [%0], %1, %2;") : : "r"(mbarrier_.v_[0]), "r"(count_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 3, " _, [%0], %1, %2;") : : "l"(mbarrier_.v_[0]), "r"(count_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX71)
+  template <class Opcode_, class Mbarrier_, class Parity_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_parity_>, Mbarrier_ &mbarrier_, Parity_ &parity_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred ended; again: ", 2, " ended, [%0], %1; @ended bra done; bra again; done: }") : : "r"(mbarrier_.v_[0]), "r"(parity_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred ended; again: ", 2, " ended, [%0], %1; @ended bra done; bra again; done: }") : : "l"(mbarrier_.v_[0]), "r"(parity_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX78)
+  template <class Opcode_, class Mbarrier_, class Parity_, class Nanoseconds_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_parity_nanoseconds_>, Mbarrier_ &mbarrier_, Parity_ &parity_, Nanoseconds_ &nanoseconds_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred ended; again: ", 3, " ended, [%0], %1, %2; @ended bra done; bra again; done: }") : : "r"(mbarrier_.v_[0]), "r"(parity_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred ended; again: ", 3, " ended, [%0], %1, %2; @ended bra done; bra again; done: }") : : "l"(mbarrier_.v_[0]), "r"(parity_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX70)
+  template <class Opcode_, class Mbarrier_, class State_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_state_>, Mbarrier_ &mbarrier_, State_ &state_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred ended; again: ", 2, " ended, [%0], %1; @ended bra done; bra again; done: }") : : "r"(mbarrier_.v_[0]), "l"(state_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred ended; again: ", 2, " ended, [%0], %1; @ended bra done; bra again; done: }") : : "l"(mbarrier_.v_[0]), "l"(state_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX78)
+  template <class Opcode_, class Mbarrier_, class State_, class Nanoseconds_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_state_nanoseconds_>, Mbarrier_ &mbarrier_, State_ &state_, Nanoseconds_ &nanoseconds_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred ended; again: ", 3, " ended, [%0], %1, %2; @ended bra done; bra again; done: }") : : "r"(mbarrier_.v_[0]), "l"(state_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred ended; again: ", 3, " ended, [%0], %1, %2; @ended bra done; bra again; done: }") : : "l"(mbarrier_.v_[0]), "l"(state_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX70)
+  template <class Opcode_, class State_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_state_mbarrier_>, State_ &state_, Mbarrier_ &mbarrier_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=l"(state_.v_[0]) : "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=l"(state_.v_[0]) : "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class State_, class Mbarrier_, class Bytes_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_state_mbarrier_bytes_>, State_ &state_, Mbarrier_ &mbarrier_, Bytes_ &bytes_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=l"(state_.v_[0]) : "r"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=l"(state_.v_[0]) : "l"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX70)
+  template <class Opcode_, class State_, class Mbarrier_, class Count_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_state_mbarrier_count_>, State_ &state_, Mbarrier_ &mbarrier_, Count_ &count_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=l"(state_.v_[0]) : "r"(mbarrier_.v_[0]), "r"(count_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=l"(state_.v_[0]) : "l"(mbarrier_.v_[0]), "r"(count_.v_[0]), NVPTX_OPCODE : "memory");
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE mbarrier_mbarrier_ *next_(NVPTX_LAST_mbarrier *);
+NVPTX_DEVICE mbarrier_in_mbarrier_ *next_(NVPTX_LAST_mbarrier *);
 #undef NVPTX_LAST_mbarrier
-#define NVPTX_LAST_mbarrier mbarrier_mbarrier_
+#define NVPTX_LAST_mbarrier mbarrier_in_mbarrier_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM80_PTX70)
 
-/// Makes `mbarrier` a barrier that expects `count` arrivals in each phase. `mbarrier` must be in the block's own
-/// shared memory and not be a barrier already. Until `mbarrier.inval`, only barrier operations may access it.
-/// `count` must be from 1 to 1048575.
-///
-///     mbarrier.init{.layout::v0|.layout::v1}{.shared|.shared::cta}.b64 [mbarrier], count;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto mbarrier(T1_ mbarrier_, T2_ count_)
-    -> decltype(invoke_<mbarrier_mbarrier_, 1, M_...>(mbarrier_, count_)) {
-  return invoke_<mbarrier_mbarrier_, 1, M_...>(mbarrier_, count_);
-}
-
-/// Makes `mbarrier` a barrier that expects `count` arrivals in each phase. It does nothing unless `guard` is true.
-/// `mbarrier` must be in the block's own shared memory and not be a barrier already. Until `mbarrier.inval`, only
-/// barrier operations may access it. `count` must be from 1 to 1048575.
-///
-///     @guard mbarrier.init{.layout::v0|.layout::v1}{.shared|.shared::cta}.b64 [mbarrier], count;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto mbarrier(T1_ guard_, T2_ mbarrier_, T3_ count_)
-    -> decltype(invoke_<mbarrier_mbarrier_, 2, M_...>(guard_, mbarrier_, count_)) {
-  return invoke_<mbarrier_mbarrier_, 2, M_...>(guard_, mbarrier_, count_);
-}
-
-/// Ends the life of `mbarrier`, so that its memory can be used otherwise. `mbarrier` must be an initialised barrier
-/// in the block's own shared memory. No operation on it may be under way.
-///
-///     mbarrier.inval{.shared|.shared::cta}.b64 [mbarrier];
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto mbarrier(T1_ mbarrier_)
-    -> decltype(invoke_<mbarrier_mbarrier_, 3, M_...>(mbarrier_)) {
-  return invoke_<mbarrier_mbarrier_, 3, M_...>(mbarrier_);
-}
-
-/// Ends the life of `mbarrier`, so that its memory can be used otherwise. It does nothing unless `guard` is true.
-/// `mbarrier` must be an initialised barrier in the block's own shared memory. No operation on it may be under way.
-///
-///     @guard mbarrier.inval{.shared|.shared::cta}.b64 [mbarrier];
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto mbarrier(T1_ guard_, T2_ mbarrier_)
-    -> decltype(invoke_<mbarrier_mbarrier_, 4, M_...>(guard_, mbarrier_)) {
-  return invoke_<mbarrier_mbarrier_, 4, M_...>(guard_, mbarrier_);
-}
-
-/// Tests whether `mbarrier` was initialised with (`.layout::v0` | `.layout::v1`). `mbarrier` must be an initialised
-/// barrier in the block's own shared memory.
-///
-///     mbarrier.check_layout(.layout::v0|.layout::v1){.shared|.shared::cta}.b64 matches, [mbarrier];
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto mbarrier(T1_ mbarrier_)
-    -> decltype(invoke_<mbarrier_mbarrier_, 5, M_...>(mbarrier_)) {
-  return invoke_<mbarrier_mbarrier_, 5, M_...>(mbarrier_);
-}
-
-/// Arrives at (`mbarrier`, and returns its earlier state | `mbarrier`, which may be in another block | `mbarrier`).
-/// `mbarrier` must be an initialised barrier in the block's own shared memory. The phase must still expect that
-/// many arrivals, and a wait must have seen the end of the phase before it.
-///
-///     mbarrier(.arrive|.arrive_drop){.shared|.shared::cta}.b64 state, [mbarrier];
-///     mbarrier(.arrive|.arrive_drop)(.release|.relaxed)(.cta|.cluster){.shared|.shared::cta}.b64 state, [mbarrier];
-///     ...
-/// Among the modifiers, `sink` tells this from a call with like operands.
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto mbarrier(T1_ mbarrier_)
-    -> decltype(invoke_<mbarrier_mbarrier_, 6, M_...>(mbarrier_)) {
-  return invoke_<mbarrier_mbarrier_, 6, M_...>(mbarrier_);
-}
-
-/// Arrives at `mbarrier`, and returns its earlier state. It does nothing unless `guard` is true. `mbarrier` must be
-/// an initialised barrier in the block's own shared memory. The phase must still expect that many arrivals, and a
-/// wait must have seen the end of the phase before it.
-///
-///     @guard mbarrier(.arrive|.arrive_drop){.shared|.shared::cta}.b64 state, [mbarrier];
-///     @guard mbarrier(.arrive|.arrive_drop)(.release|.relaxed)(.cta|.cluster){.shared|.shared::cta}.b64 state, [mbarrier];
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto mbarrier(T1_ guard_, T2_ &state_, T3_ mbarrier_)
-    -> decltype(invoke_<mbarrier_mbarrier_, 7, M_...>(guard_, state_, mbarrier_)) {
-  return invoke_<mbarrier_mbarrier_, 7, M_...>(guard_, state_, mbarrier_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90_PTX80)
-
-/// Expects `bytes` more bytes, then arrives at (`mbarrier`, and returns its earlier state | `mbarrier`, which may
-/// be in another block | `mbarrier`). `mbarrier` must be an initialised barrier in the block's own shared memory.
-/// The phase must still expect that many arrivals, at most 1048575 bytes may be outstanding, and a wait must have
-/// seen the end of the phase before it.
-///
-///     mbarrier(.arrive|.arrive_drop).expect_tx{.shared|.shared::cta}.b64 state, [mbarrier], bytes;
-///     mbarrier(.arrive|.arrive_drop).expect_tx(.release|.relaxed)(.cta|.cluster){.shared|.shared::cta}.b64 state, [mbarrier], bytes;
-///     ...
-/// Among the modifiers, `sink` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto mbarrier(T1_ mbarrier_, T2_ bytes_)
-    -> decltype(invoke_<mbarrier_mbarrier_, 8, M_...>(mbarrier_, bytes_)) {
-  return invoke_<mbarrier_mbarrier_, 8, M_...>(mbarrier_, bytes_);
-}
-
-/// Expects `bytes` more bytes, then arrives at `mbarrier`, and returns its earlier state. It does nothing unless
-/// `guard` is true. `mbarrier` must be an initialised barrier in the block's own shared memory. The phase must
-/// still expect that many arrivals, at most 1048575 bytes may be outstanding, and a wait must have seen the end of
-/// the phase before it.
-///
-///     @guard mbarrier(.arrive|.arrive_drop).expect_tx{.shared|.shared::cta}.b64 state, [mbarrier], bytes;
-///     @guard mbarrier(.arrive|.arrive_drop).expect_tx(.release|.relaxed)(.cta|.cluster){.shared|.shared::cta}.b64 state, [mbarrier], bytes;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto mbarrier(T1_ guard_, T2_ &state_, T3_ mbarrier_, T4_ bytes_)
-    -> decltype(invoke_<mbarrier_mbarrier_, 9, M_...>(guard_, state_, mbarrier_, bytes_)) {
-  return invoke_<mbarrier_mbarrier_, 9, M_...>(guard_, state_, mbarrier_, bytes_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM80_PTX70)
-
-/// Arrives at (`mbarrier`, which may be in another block | `mbarrier`). It does nothing unless `guard` is true.
-/// `mbarrier` must be an initialised barrier in the shared memory of a running block of the cluster. The phase must
-/// still expect that many arrivals, and a wait must have seen the end of the phase before it.
-///
-///     @guard mbarrier(.arrive|.arrive_drop){.shared|.shared::cta}.b64 _, [mbarrier];
-///     @guard mbarrier(.arrive|.arrive_drop)(.release|.relaxed)(.cta|.cluster){.shared|.shared::cta}.b64 _, [mbarrier];
-///     ...
-/// Among the modifiers, `sink` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto mbarrier(T1_ guard_, T2_ mbarrier_)
-    -> decltype(invoke_<mbarrier_mbarrier_, 10, M_...>(guard_, mbarrier_)) {
-  return invoke_<mbarrier_mbarrier_, 10, M_...>(guard_, mbarrier_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90_PTX80)
-
-/// Expects `bytes` more bytes, then arrives at (`mbarrier`, which may be in another block | `mbarrier`). It does
-/// nothing unless `guard` is true. `mbarrier` must be an initialised barrier in the shared memory of a running
-/// block of the cluster. The phase must still expect that many arrivals, at most 1048575 bytes may be outstanding,
-/// and a wait must have seen the end of the phase before it.
-///
-///     @guard mbarrier(.arrive|.arrive_drop).expect_tx{.shared|.shared::cta}.b64 _, [mbarrier], bytes;
-///     @guard mbarrier(.arrive|.arrive_drop).expect_tx(.release|.relaxed)(.cta|.cluster){.shared|.shared::cta}.b64 _, [mbarrier], bytes;
-///     ...
-/// Among the modifiers, `sink` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto mbarrier(T1_ guard_, T2_ mbarrier_, T3_ bytes_)
-    -> decltype(invoke_<mbarrier_mbarrier_, 11, M_...>(guard_, mbarrier_, bytes_)) {
-  return invoke_<mbarrier_mbarrier_, 11, M_...>(guard_, mbarrier_, bytes_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90_PTX78)
-
-/// Arrives `count` times at (`mbarrier`, and returns its earlier state | `mbarrier`, which may be in another block
-/// | `mbarrier`). `mbarrier` must be an initialised barrier in the block's own shared memory. The phase must still
-/// expect that many arrivals, and a wait must have seen the end of the phase before it.
-///
-///     mbarrier(.arrive|.arrive_drop){.shared|.shared::cta}.b64 state, [mbarrier], count;
-///     mbarrier(.arrive|.arrive_drop)(.release|.relaxed)(.cta|.cluster){.shared|.shared::cta}.b64 state, [mbarrier], count;
-///     ...
-/// Among the modifiers, `count`, `sink` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto mbarrier(T1_ mbarrier_, T2_ count_)
-    -> decltype(invoke_<mbarrier_mbarrier_, 12, M_...>(mbarrier_, count_)) {
-  return invoke_<mbarrier_mbarrier_, 12, M_...>(mbarrier_, count_);
-}
-
-/// Arrives `count` times at `mbarrier`, and returns its earlier state. It does nothing unless `guard` is true.
-/// `mbarrier` must be an initialised barrier in the block's own shared memory. The phase must still expect that
-/// many arrivals, and a wait must have seen the end of the phase before it.
-///
-///     @guard mbarrier(.arrive|.arrive_drop){.shared|.shared::cta}.b64 state, [mbarrier], count;
-///     @guard mbarrier(.arrive|.arrive_drop)(.release|.relaxed)(.cta|.cluster){.shared|.shared::cta}.b64 state, [mbarrier], count;
-/// Among the modifiers, `count` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto mbarrier(T1_ guard_, T2_ &state_, T3_ mbarrier_, T4_ count_)
-    -> decltype(invoke_<mbarrier_mbarrier_, 13, M_...>(guard_, state_, mbarrier_, count_)) {
-  return invoke_<mbarrier_mbarrier_, 13, M_...>(guard_, state_, mbarrier_, count_);
-}
-
-/// Arrives `count` times at (`mbarrier`, which may be in another block | `mbarrier`). It does nothing unless
-/// `guard` is true. `mbarrier` must be an initialised barrier in the shared memory of a running block of the
-/// cluster. The phase must still expect that many arrivals, and a wait must have seen the end of the phase before
-/// it.
-///
-///     @guard mbarrier(.arrive|.arrive_drop){.shared|.shared::cta}.b64 _, [mbarrier], count;
-///     @guard mbarrier(.arrive|.arrive_drop)(.release|.relaxed)(.cta|.cluster){.shared|.shared::cta}.b64 _, [mbarrier], count;
-///     ...
-/// Among the modifiers, `count`, `sink` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto mbarrier(T1_ guard_, T2_ mbarrier_, T3_ count_)
-    -> decltype(invoke_<mbarrier_mbarrier_, 14, M_...>(guard_, mbarrier_, count_)) {
-  return invoke_<mbarrier_mbarrier_, 14, M_...>(guard_, mbarrier_, count_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM107F_PTX94)
-
-/// Arrives at `mbarrier`. It does so at the same offset in each block of the mask `blocks`. `mbarrier` must be an
-/// initialised barrier in the shared memory of a running block of the cluster. The phase must still expect that
-/// many arrivals, and a wait must have seen the end of the phase before it.
-///
-///     mbarrier(.arrive|.arrive_drop).multicast::cluster::32b.b64 _, [mbarrier], blocks;
-///     mbarrier(.arrive|.arrive_drop).shared::cluster.multicast::cluster::32b.b64 _, [mbarrier], blocks;
-///     ...
-/// Among the modifiers, `sink` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto mbarrier(T1_ mbarrier_, T2_ blocks_)
-    -> decltype(invoke_<mbarrier_mbarrier_, 15, M_...>(mbarrier_, blocks_)) {
-  return invoke_<mbarrier_mbarrier_, 15, M_...>(mbarrier_, blocks_);
+/// (Arrives at `mbarrier`, which may be in another block | Arrives at `mbarrier` | Ends the life of `mbarrier`, so
+/// that its memory can be used otherwise). It does nothing unless `guard` is true. `mbarrier` must be an
+/// initialised barrier in the block's own shared memory. No operation on it may be under way.
+template <auto... M_, class Guard_, class Mbarrier_,
+          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Guard_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_guard_mbarrier_>::type_ mbarrier(Guard_ guard_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_guard_mbarrier_>::call_(guard_, mbarrier_);
 }
 
 /// Arrives at `mbarrier`. It does so at the same offset in each block of the mask `blocks`. It does nothing unless
 /// `guard` is true. `mbarrier` must be an initialised barrier in the shared memory of a running block of the
 /// cluster. The phase must still expect that many arrivals, and a wait must have seen the end of the phase before
 /// it.
-///
-///     @guard mbarrier(.arrive|.arrive_drop).multicast::cluster::32b.b64 _, [mbarrier], blocks;
-///     @guard mbarrier(.arrive|.arrive_drop).shared::cluster.multicast::cluster::32b.b64 _, [mbarrier], blocks;
-///     ...
-/// Among the modifiers, `sink` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto mbarrier(T1_ guard_, T2_ mbarrier_, T3_ blocks_)
-    -> decltype(invoke_<mbarrier_mbarrier_, 16, M_...>(guard_, mbarrier_, blocks_)) {
-  return invoke_<mbarrier_mbarrier_, 16, M_...>(guard_, mbarrier_, blocks_);
+template <auto... M_, class Guard_, class Mbarrier_, class Blocks_,
+          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Guard_, Mbarrier_, Blocks_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_guard_mbarrier_blocks_>::type_ mbarrier(Guard_ guard_, Mbarrier_ mbarrier_, Blocks_ blocks_) {
+  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_guard_mbarrier_blocks_>::call_(guard_, mbarrier_, blocks_);
 }
 
-/// Expects `bytes` more bytes, then arrives at `mbarrier`. It does so at the same offset in each block of the mask
-/// `blocks`. `mbarrier` must be an initialised barrier in the shared memory of a running block of the cluster. The
-/// phase must still expect that many arrivals, at most 1048575 bytes may be outstanding, and a wait must have seen
-/// the end of the phase before it.
-///
-///     mbarrier(.arrive|.arrive_drop).expect_tx.multicast::cluster::32b.b64 _, [mbarrier], bytes, blocks;
-///     mbarrier(.arrive|.arrive_drop).expect_tx.shared::cluster.multicast::cluster::32b.b64 _, [mbarrier], bytes, blocks;
-///     ...
-/// Among the modifiers, `sink` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto mbarrier(T1_ mbarrier_, T2_ bytes_, T3_ blocks_)
-    -> decltype(invoke_<mbarrier_mbarrier_, 17, M_...>(mbarrier_, bytes_, blocks_)) {
-  return invoke_<mbarrier_mbarrier_, 17, M_...>(mbarrier_, bytes_, blocks_);
+/// (Counts `bytes` bytes as having come in this phase of `mbarrier` | Expects `bytes` more bytes, then arrives at
+/// `mbarrier`, which may be in another block | Expects `bytes` more bytes, then arrives at `mbarrier` | ...). It
+/// does nothing unless `guard` is true. `mbarrier` must be an initialised barrier in the shared memory of a running
+/// block of the cluster. Its expected and completed bytes may differ by at most 1048575.
+template <auto... M_, class Guard_, class Mbarrier_, class Bytes_,
+          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Guard_, Mbarrier_, Bytes_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_guard_mbarrier_bytes_>::type_ mbarrier(Guard_ guard_, Mbarrier_ mbarrier_, Bytes_ bytes_) {
+  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_guard_mbarrier_bytes_>::call_(guard_, mbarrier_, bytes_);
 }
 
-/// Expects `bytes` more bytes, then arrives at `mbarrier`. It does so at the same offset in each block of the mask
-/// `blocks`. It does nothing unless `guard` is true. `mbarrier` must be an initialised barrier in the shared memory
-/// of a running block of the cluster. The phase must still expect that many arrivals, at most 1048575 bytes may be
-/// outstanding, and a wait must have seen the end of the phase before it.
-///
-///     @guard mbarrier(.arrive|.arrive_drop).expect_tx.multicast::cluster::32b.b64 _, [mbarrier], bytes, blocks;
-///     @guard mbarrier(.arrive|.arrive_drop).expect_tx.shared::cluster.multicast::cluster::32b.b64 _, [mbarrier], bytes, blocks;
-///     ...
-/// Among the modifiers, `sink` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto mbarrier(T1_ guard_, T2_ mbarrier_, T3_ bytes_, T4_ blocks_)
-    -> decltype(invoke_<mbarrier_mbarrier_, 18, M_...>(guard_, mbarrier_, bytes_, blocks_)) {
-  return invoke_<mbarrier_mbarrier_, 18, M_...>(guard_, mbarrier_, bytes_, blocks_);
+/// (Counts `bytes` bytes as having come in this phase of `mbarrier` | Expects `bytes` more bytes, then arrives at
+/// `mbarrier` | Makes this phase of `mbarrier` wait for `bytes` more bytes). It does so at the same offset in each
+/// block of the mask `blocks`. It does nothing unless `guard` is true. `mbarrier` must be an initialised barrier in
+/// the shared memory of a running block of the cluster. Its expected and completed bytes may differ by at most
+/// 1048575.
+template <auto... M_, class Guard_, class Mbarrier_, class Bytes_, class Blocks_,
+          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Guard_, Mbarrier_, Bytes_, Blocks_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_guard_mbarrier_bytes_blocks_>::type_ mbarrier(Guard_ guard_, Mbarrier_ mbarrier_, Bytes_ bytes_, Blocks_ blocks_) {
+  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_guard_mbarrier_bytes_blocks_>::call_(guard_, mbarrier_, bytes_, blocks_);
 }
 
-/// Arrives `count` times at `mbarrier`. It does so at the same offset in each block of the mask `blocks`.
-/// `mbarrier` must be an initialised barrier in the shared memory of a running block of the cluster. The phase must
-/// still expect that many arrivals, and a wait must have seen the end of the phase before it.
-///
-///     mbarrier(.arrive|.arrive_drop).multicast::cluster::32b.b64 _, [mbarrier], count, blocks;
-///     mbarrier(.arrive|.arrive_drop).shared::cluster.multicast::cluster::32b.b64 _, [mbarrier], count, blocks;
-///     ...
-/// Among the modifiers, `count`, `sink` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto mbarrier(T1_ mbarrier_, T2_ count_, T3_ blocks_)
-    -> decltype(invoke_<mbarrier_mbarrier_, 19, M_...>(mbarrier_, count_, blocks_)) {
-  return invoke_<mbarrier_mbarrier_, 19, M_...>(mbarrier_, count_, blocks_);
+/// (Arrives `count` times at `mbarrier` without ending its phase | Arrives `count` times at `mbarrier`, which may
+/// be in another block | Arrives `count` times at `mbarrier` | Makes `mbarrier` a barrier that expects `count`
+/// arrivals in each phase). It does nothing unless `guard` is true. `mbarrier` must be an initialised barrier in
+/// the block's own shared memory. The phase must still expect that many arrivals and not end with them, and a wait
+/// must have seen the end of the phase before it.
+template <auto... M_, class Guard_, class Mbarrier_, class Count_,
+          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Guard_, Mbarrier_, Count_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_guard_mbarrier_count_>::type_ mbarrier(Guard_ guard_, Mbarrier_ mbarrier_, Count_ count_) {
+  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_guard_mbarrier_count_>::call_(guard_, mbarrier_, count_);
 }
 
 /// Arrives `count` times at `mbarrier`. It does so at the same offset in each block of the mask `blocks`. It does
 /// nothing unless `guard` is true. `mbarrier` must be an initialised barrier in the shared memory of a running
 /// block of the cluster. The phase must still expect that many arrivals, and a wait must have seen the end of the
 /// phase before it.
-///
-///     @guard mbarrier(.arrive|.arrive_drop).multicast::cluster::32b.b64 _, [mbarrier], count, blocks;
-///     @guard mbarrier(.arrive|.arrive_drop).shared::cluster.multicast::cluster::32b.b64 _, [mbarrier], count, blocks;
-///     ...
-/// Among the modifiers, `count`, `sink` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto mbarrier(T1_ guard_, T2_ mbarrier_, T3_ count_, T4_ blocks_)
-    -> decltype(invoke_<mbarrier_mbarrier_, 20, M_...>(guard_, mbarrier_, count_, blocks_)) {
-  return invoke_<mbarrier_mbarrier_, 20, M_...>(guard_, mbarrier_, count_, blocks_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM80_PTX70)
-
-/// Arrives `count` times at `mbarrier` without ending its (phase, and returns its earlier state | phase).
-/// `mbarrier` must be an initialised barrier in the block's own shared memory. The phase must still expect that
-/// many arrivals and not end with them, and a wait must have seen the end of the phase before it.
-///
-///     mbarrier(.arrive|.arrive_drop).noComplete{.shared|.shared::cta}.b64 state, [mbarrier], count;
-///     mbarrier(.arrive|.arrive_drop).noComplete.release.cta{.shared|.shared::cta}.b64 state, [mbarrier], count;
-///     ...
-/// Among the modifiers, `sink` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto mbarrier(T1_ mbarrier_, T2_ count_)
-    -> decltype(invoke_<mbarrier_mbarrier_, 21, M_...>(mbarrier_, count_)) {
-  return invoke_<mbarrier_mbarrier_, 21, M_...>(mbarrier_, count_);
+template <auto... M_, class Guard_, class Mbarrier_, class Count_, class Blocks_,
+          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Guard_, Mbarrier_, Count_, Blocks_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_guard_mbarrier_count_blocks_>::type_ mbarrier(Guard_ guard_, Mbarrier_ mbarrier_, Count_ count_, Blocks_ blocks_) {
+  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_guard_mbarrier_count_blocks_>::call_(guard_, mbarrier_, count_, blocks_);
 }
 
-/// Arrives `count` times at `mbarrier` without ending its phase, and returns its earlier state. It does nothing
-/// unless `guard` is true. `mbarrier` must be an initialised barrier in the block's own shared memory. The phase
-/// must still expect that many arrivals and not end with them, and a wait must have seen the end of the phase
-/// before it.
-///
-///     @guard mbarrier(.arrive|.arrive_drop).noComplete{.shared|.shared::cta}.b64 state, [mbarrier], count;
-///     @guard mbarrier(.arrive|.arrive_drop).noComplete.release.cta{.shared|.shared::cta}.b64 state, [mbarrier], count;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto mbarrier(T1_ guard_, T2_ &state_, T3_ mbarrier_, T4_ count_)
-    -> decltype(invoke_<mbarrier_mbarrier_, 22, M_...>(guard_, state_, mbarrier_, count_)) {
-  return invoke_<mbarrier_mbarrier_, 22, M_...>(guard_, state_, mbarrier_, count_);
+/// Arrives at `mbarrier`, and returns its earlier state. It does nothing unless `guard` is true. `mbarrier` must be
+/// an initialised barrier in the block's own shared memory. The phase must still expect that many arrivals, and a
+/// wait must have seen the end of the phase before it.
+template <auto... M_, class Guard_, class State_, class Mbarrier_,
+          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Guard_, State_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_guard_state_mbarrier_>::type_ mbarrier(Guard_ guard_, State_ &state_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_guard_state_mbarrier_>::call_(guard_, state_, mbarrier_);
 }
 
-/// Arrives `count` times at `mbarrier` without ending its phase. It does nothing unless `guard` is true. `mbarrier`
-/// must be an initialised barrier in the block's own shared memory. The phase must still expect that many arrivals
-/// and not end with them, and a wait must have seen the end of the phase before it.
-///
-///     @guard mbarrier(.arrive|.arrive_drop).noComplete{.shared|.shared::cta}.b64 _, [mbarrier], count;
-///     @guard mbarrier(.arrive|.arrive_drop).noComplete.release.cta{.shared|.shared::cta}.b64 _, [mbarrier], count;
-/// Among the modifiers, `sink` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto mbarrier(T1_ guard_, T2_ mbarrier_, T3_ count_)
-    -> decltype(invoke_<mbarrier_mbarrier_, 23, M_...>(guard_, mbarrier_, count_)) {
-  return invoke_<mbarrier_mbarrier_, 23, M_...>(guard_, mbarrier_, count_);
+/// Expects `bytes` more bytes, then arrives at `mbarrier`, and returns its earlier state. It does nothing unless
+/// `guard` is true. `mbarrier` must be an initialised barrier in the block's own shared memory. The phase must
+/// still expect that many arrivals, at most 1048575 bytes may be outstanding, and a wait must have seen the end of
+/// the phase before it.
+template <auto... M_, class Guard_, class State_, class Mbarrier_, class Bytes_,
+          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Guard_, State_, Mbarrier_, Bytes_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_guard_state_mbarrier_bytes_>::type_ mbarrier(Guard_ guard_, State_ &state_, Mbarrier_ mbarrier_, Bytes_ bytes_) {
+  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_guard_state_mbarrier_bytes_>::call_(guard_, state_, mbarrier_, bytes_);
+}
+
+/// Arrives `count` times at (`mbarrier` without ending its phase, | `mbarrier`,) and returns its earlier state. It
+/// does nothing unless `guard` is true. `mbarrier` must be an initialised barrier in the block's own shared memory.
+/// The phase must still expect that many arrivals and not end with them, and a wait must have seen the end of the
+/// phase before it.
+template <auto... M_, class Guard_, class State_, class Mbarrier_, class Count_,
+          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Guard_, State_, Mbarrier_, Count_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_guard_state_mbarrier_count_>::type_ mbarrier(Guard_ guard_, State_ &state_, Mbarrier_ mbarrier_, Count_ count_) {
+  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_guard_state_mbarrier_count_>::call_(guard_, state_, mbarrier_, count_);
+}
+
+/// (Arrives at `mbarrier`, and returns its earlier state | Arrives at `mbarrier`, which may be in another block |
+/// Arrives at `mbarrier` | Ends the life of `mbarrier`, so that its memory can be used otherwise | ...). `mbarrier`
+/// must be an initialised barrier in the block's own shared memory.
+template <auto... M_, class Mbarrier_,
+          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_>::type_ mbarrier(Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_>::call_(mbarrier_);
+}
+
+/// Arrives at `mbarrier`. It does so at the same offset in each block of the mask `blocks`. `mbarrier` must be an
+/// initialised barrier in the shared memory of a running block of the cluster. The phase must still expect that
+/// many arrivals, and a wait must have seen the end of the phase before it.
+template <auto... M_, class Mbarrier_, class Blocks_,
+          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Mbarrier_, Blocks_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_blocks_>::type_ mbarrier(Mbarrier_ mbarrier_, Blocks_ blocks_) {
+  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_blocks_>::call_(mbarrier_, blocks_);
+}
+
+/// (Counts `bytes` bytes as having come in this phase of `mbarrier` | Expects `bytes` more bytes, then arrives at
+/// `mbarrier`, and returns its earlier state | Expects `bytes` more bytes, then arrives at `mbarrier`, which may be
+/// in another block | ...). `mbarrier` must be an initialised barrier in the block's own shared memory. The phase
+/// must still expect that many arrivals, at most 1048575 bytes may be outstanding, and a wait must have seen the
+/// end of the phase before it.
+template <auto... M_, class Mbarrier_, class Bytes_,
+          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Mbarrier_, Bytes_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_bytes_>::type_ mbarrier(Mbarrier_ mbarrier_, Bytes_ bytes_) {
+  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_bytes_>::call_(mbarrier_, bytes_);
+}
+
+/// (Counts `bytes` bytes as having come in this phase of `mbarrier` | Expects `bytes` more bytes, then arrives at
+/// `mbarrier` | Makes this phase of `mbarrier` wait for `bytes` more bytes). It does so at the same offset in each
+/// block of the mask `blocks`. `mbarrier` must be an initialised barrier in the shared memory of a running block of
+/// the cluster. Its expected and completed bytes may differ by at most 1048575.
+template <auto... M_, class Mbarrier_, class Bytes_, class Blocks_,
+          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Mbarrier_, Bytes_, Blocks_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_bytes_blocks_>::type_ mbarrier(Mbarrier_ mbarrier_, Bytes_ bytes_, Blocks_ blocks_) {
+  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_bytes_blocks_>::call_(mbarrier_, bytes_, blocks_);
+}
+
+/// (Arrives `count` times at `mbarrier` without ending its phase, and returns its earlier state | Arrives `count`
+/// times at `mbarrier` without ending its phase | Arrives `count` times at `mbarrier`, and returns its earlier
+/// state | ...). `mbarrier` must be an initialised barrier in the block's own shared memory. The phase must still
+/// expect that many arrivals and not end with them, and a wait must have seen the end of the phase before it.
+template <auto... M_, class Mbarrier_, class Count_,
+          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Mbarrier_, Count_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_count_>::type_ mbarrier(Mbarrier_ mbarrier_, Count_ count_) {
+  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_count_>::call_(mbarrier_, count_);
+}
+
+/// Arrives `count` times at `mbarrier`. It does so at the same offset in each block of the mask `blocks`.
+/// `mbarrier` must be an initialised barrier in the shared memory of a running block of the cluster. The phase must
+/// still expect that many arrivals, and a wait must have seen the end of the phase before it.
+template <auto... M_, class Mbarrier_, class Count_, class Blocks_,
+          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Mbarrier_, Count_, Blocks_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_count_blocks_>::type_ mbarrier(Mbarrier_ mbarrier_, Count_ count_, Blocks_ blocks_) {
+  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_count_blocks_>::call_(mbarrier_, count_, blocks_);
+}
+
+/// (Tests whether the conditional phase of `mbarrier` with this `parity` has ended, and may sleep until it does |
+/// Tests whether the conditional phase of `mbarrier` with this `parity` has ended | ...). `mbarrier` must be an
+/// initialised barrier in the block's own shared memory. `parity` must be 0 or 1.
+template <auto... M_, class Mbarrier_, class Parity_,
+          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Mbarrier_, Parity_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_parity_>::type_ mbarrier(Mbarrier_ mbarrier_, Parity_ parity_) {
+  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_parity_>::call_(mbarrier_, parity_);
+}
+
+/// Tests whether the phase of `mbarrier` with this `parity` has (ended, and may sleep until it does | ended). If it
+/// has, `reported` says whether an asynchronous operation made a report. `mbarrier` must be an initialised barrier
+/// in the block's own shared memory. `parity` must be 0 or 1.
+template <auto... M_, class Mbarrier_, class Parity_,
+          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Mbarrier_, Parity_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_parity_no2_, Returning_<nvptx_ended_reported_>>::type_ mbarrier(Mbarrier_ mbarrier_, Parity_ parity_) {
+  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_parity_no2_, Returning_<nvptx_ended_reported_>>::call_(mbarrier_, parity_);
+}
+
+/// Tests whether the phase of `mbarrier` with this `parity` has (ended, and may sleep until it does | ended). If it
+/// has, `reported` says whether an asynchronous operation made a report, and `report_value` what. `mbarrier` must
+/// be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.
+template <auto... M_, class Mbarrier_, class Parity_,
+          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Mbarrier_, Parity_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_parity_no3_, Returning_<nvptx_ended_reported_report_value_>>::type_ mbarrier(Mbarrier_ mbarrier_, Parity_ parity_) {
+  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_parity_no3_, Returning_<nvptx_ended_reported_report_value_>>::call_(mbarrier_, parity_);
+}
+
+/// (Tests whether the conditional phase of `mbarrier` with this `parity` has ended, and may sleep until it does,
+/// for about `nanoseconds` | ...). `mbarrier` must be an initialised barrier in the block's own shared memory.
+/// `parity` must be 0 or 1.
+template <auto... M_, class Mbarrier_, class Parity_, class Nanoseconds_,
+          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Mbarrier_, Parity_, Nanoseconds_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_parity_nanoseconds_>::type_ mbarrier(Mbarrier_ mbarrier_, Parity_ parity_, Nanoseconds_ nanoseconds_) {
+  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_parity_nanoseconds_>::call_(mbarrier_, parity_, nanoseconds_);
+}
+
+/// Tests whether the phase of `mbarrier` with this `parity` has ended, and may sleep until it does, for about
+/// `nanoseconds`. If it has, `reported` says whether an asynchronous operation made a report. `mbarrier` must be an
+/// initialised barrier in the block's own shared memory. `parity` must be 0 or 1.
+template <auto... M_, class Mbarrier_, class Parity_, class Nanoseconds_,
+          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Mbarrier_, Parity_, Nanoseconds_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_parity_nanoseconds_no2_, Returning_<nvptx_ended_reported_>>::type_ mbarrier(Mbarrier_ mbarrier_, Parity_ parity_, Nanoseconds_ nanoseconds_) {
+  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_parity_nanoseconds_no2_, Returning_<nvptx_ended_reported_>>::call_(mbarrier_, parity_, nanoseconds_);
+}
+
+/// Tests whether the phase of `mbarrier` with this `parity` has ended, and may sleep until it does, for about
+/// `nanoseconds`. If it has, `reported` says whether an asynchronous operation made a report, and `report_value`
+/// what. `mbarrier` must be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.
+template <auto... M_, class Mbarrier_, class Parity_, class Nanoseconds_,
+          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Mbarrier_, Parity_, Nanoseconds_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_parity_nanoseconds_no3_, Returning_<nvptx_ended_reported_report_value_>>::type_ mbarrier(Mbarrier_ mbarrier_, Parity_ parity_, Nanoseconds_ nanoseconds_) {
+  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_parity_nanoseconds_no3_, Returning_<nvptx_ended_reported_report_value_>>::call_(mbarrier_, parity_, nanoseconds_);
+}
+
+/// (Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does | Tests
+/// whether the phase of `mbarrier` that `state` is from has ended | ...). `mbarrier` must be an initialised barrier
+/// in the block's own shared memory. `state` must come from an arrival at it in this phase or the one before.
+template <auto... M_, class Mbarrier_, class State_,
+          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Mbarrier_, State_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_state_>::type_ mbarrier(Mbarrier_ mbarrier_, State_ state_) {
+  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_state_>::call_(mbarrier_, state_);
+}
+
+/// Tests whether the phase of `mbarrier` that `state` is from has (ended, and may sleep until it does | ended). If
+/// it has, `reported` says whether an asynchronous operation made a report. `mbarrier` must be an initialised
+/// barrier in the block's own shared memory. `state` must come from an arrival at it in this phase or the one
+/// before.
+template <auto... M_, class Mbarrier_, class State_,
+          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Mbarrier_, State_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_state_no2_, Returning_<nvptx_ended_reported_>>::type_ mbarrier(Mbarrier_ mbarrier_, State_ state_) {
+  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_state_no2_, Returning_<nvptx_ended_reported_>>::call_(mbarrier_, state_);
+}
+
+/// Tests whether the phase of `mbarrier` that `state` is from has (ended, and may sleep until it does | ended). If
+/// it has, `reported` says whether an asynchronous operation made a report, and `report_value` what. `mbarrier`
+/// must be an initialised barrier in the block's own shared memory. `state` must come from an arrival at it in this
+/// phase or the one before.
+template <auto... M_, class Mbarrier_, class State_,
+          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Mbarrier_, State_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_state_no3_, Returning_<nvptx_ended_reported_report_value_>>::type_ mbarrier(Mbarrier_ mbarrier_, State_ state_) {
+  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_state_no3_, Returning_<nvptx_ended_reported_report_value_>>::call_(mbarrier_, state_);
+}
+
+/// (Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does, for about
+/// `nanoseconds` | Waits until the phase of `mbarrier` that `state` is from has ended, and may sleep for about
+/// `nanoseconds` at a time). `mbarrier` must be an initialised barrier in the block's own shared memory. `state`
+/// must come from an arrival at it in this phase or the one before.
+template <auto... M_, class Mbarrier_, class State_, class Nanoseconds_,
+          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Mbarrier_, State_, Nanoseconds_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_state_nanoseconds_>::type_ mbarrier(Mbarrier_ mbarrier_, State_ state_, Nanoseconds_ nanoseconds_) {
+  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_state_nanoseconds_>::call_(mbarrier_, state_, nanoseconds_);
+}
+
+/// Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does, for about
+/// `nanoseconds`. If it has, `reported` says whether an asynchronous operation made a report. `mbarrier` must be an
+/// initialised barrier in the block's own shared memory. `state` must come from an arrival at it in this phase or
+/// the one before.
+template <auto... M_, class Mbarrier_, class State_, class Nanoseconds_,
+          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Mbarrier_, State_, Nanoseconds_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_state_nanoseconds_no2_, Returning_<nvptx_ended_reported_>>::type_ mbarrier(Mbarrier_ mbarrier_, State_ state_, Nanoseconds_ nanoseconds_) {
+  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_state_nanoseconds_no2_, Returning_<nvptx_ended_reported_>>::call_(mbarrier_, state_, nanoseconds_);
+}
+
+/// Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does, for about
+/// `nanoseconds`. If it has, `reported` says whether an asynchronous operation made a report, and `report_value`
+/// what. `mbarrier` must be an initialised barrier in the block's own shared memory. `state` must come from an
+/// arrival at it in this phase or the one before.
+template <auto... M_, class Mbarrier_, class State_, class Nanoseconds_,
+          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Mbarrier_, State_, Nanoseconds_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_state_nanoseconds_no3_, Returning_<nvptx_ended_reported_report_value_>>::type_ mbarrier(Mbarrier_ mbarrier_, State_ state_, Nanoseconds_ nanoseconds_) {
+  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_state_nanoseconds_no3_, Returning_<nvptx_ended_reported_report_value_>>::call_(mbarrier_, state_, nanoseconds_);
 }
 
 /// Returns how many arrivals were still expected before the one that returned `state`. `state` must be the result
 /// of a `noComplete` arrival.
-///
-///     mbarrier.pending_count{.layout::v0}.b64 count, state;
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto mbarrier(T1_ state_)
-    -> decltype(invoke_<mbarrier_mbarrier_, 24, M_...>(state_)) {
-  return invoke_<mbarrier_mbarrier_, 24, M_...>(state_);
+template <auto... M_, class State_,
+          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, State_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_state_>::type_ mbarrier(State_ state_) {
+  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_state_>::call_(state_);
 }
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90_PTX80)
-
-/// (Makes this phase of `mbarrier` wait for `bytes` more bytes | Counts `bytes` bytes as having come in this phase
-/// of `mbarrier`). `mbarrier` must be an initialised barrier in the shared memory of a running block of the
-/// cluster. Its expected and completed bytes may differ by at most 1048575.
-///
-///     mbarrier(.expect_tx|.complete_tx){.shared|.shared::cluster|.shared::cta}.b64 [mbarrier], bytes;
-///     mbarrier(.expect_tx|.complete_tx).relaxed(.cta|.cluster){.shared|.shared::cluster|.shared::cta}.b64 [mbarrier], bytes;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto mbarrier(T1_ mbarrier_, T2_ bytes_)
-    -> decltype(invoke_<mbarrier_mbarrier_, 25, M_...>(mbarrier_, bytes_)) {
-  return invoke_<mbarrier_mbarrier_, 25, M_...>(mbarrier_, bytes_);
-}
-
-/// (Makes this phase of `mbarrier` wait for `bytes` more bytes | Counts `bytes` bytes as having come in this phase
-/// of `mbarrier`). It does nothing unless `guard` is true. `mbarrier` must be an initialised barrier in the shared
-/// memory of a running block of the cluster. Its expected and completed bytes may differ by at most 1048575.
-///
-///     @guard mbarrier(.expect_tx|.complete_tx){.shared|.shared::cluster|.shared::cta}.b64 [mbarrier], bytes;
-///     @guard mbarrier(.expect_tx|.complete_tx).relaxed(.cta|.cluster){.shared|.shared::cluster|.shared::cta}.b64 [mbarrier], bytes;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto mbarrier(T1_ guard_, T2_ mbarrier_, T3_ bytes_)
-    -> decltype(invoke_<mbarrier_mbarrier_, 26, M_...>(guard_, mbarrier_, bytes_)) {
-  return invoke_<mbarrier_mbarrier_, 26, M_...>(guard_, mbarrier_, bytes_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM107F_PTX94)
-
-/// (Makes this phase of `mbarrier` wait for `bytes` more bytes | Counts `bytes` bytes as having come in this phase
-/// of `mbarrier`). It does so at the same offset in each block of the mask `blocks`. `mbarrier` must be an
-/// initialised barrier in the shared memory of a running block of the cluster. Its expected and completed bytes may
-/// differ by at most 1048575.
-///
-///     mbarrier(.expect_tx|.complete_tx){.shared::cluster}.multicast::cluster::32b.b64 [mbarrier], bytes, blocks;
-///     mbarrier(.expect_tx|.complete_tx).relaxed(.cta|.cluster){.shared::cluster}.multicast::cluster::32b.b64 [mbarrier], bytes, blocks;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto mbarrier(T1_ mbarrier_, T2_ bytes_, T3_ blocks_)
-    -> decltype(invoke_<mbarrier_mbarrier_, 27, M_...>(mbarrier_, bytes_, blocks_)) {
-  return invoke_<mbarrier_mbarrier_, 27, M_...>(mbarrier_, bytes_, blocks_);
-}
-
-/// (Makes this phase of `mbarrier` wait for `bytes` more bytes | Counts `bytes` bytes as having come in this phase
-/// of `mbarrier`). It does so at the same offset in each block of the mask `blocks`. It does nothing unless `guard`
-/// is true. `mbarrier` must be an initialised barrier in the shared memory of a running block of the cluster. Its
-/// expected and completed bytes may differ by at most 1048575.
-///
-///     @guard mbarrier(.expect_tx|.complete_tx){.shared::cluster}.multicast::cluster::32b.b64 [mbarrier], bytes, blocks;
-///     @guard mbarrier(.expect_tx|.complete_tx).relaxed(.cta|.cluster){.shared::cluster}.multicast::cluster::32b.b64 [mbarrier], bytes, blocks;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto mbarrier(T1_ guard_, T2_ mbarrier_, T3_ bytes_, T4_ blocks_)
-    -> decltype(invoke_<mbarrier_mbarrier_, 28, M_...>(guard_, mbarrier_, bytes_, blocks_)) {
-  return invoke_<mbarrier_mbarrier_, 28, M_...>(guard_, mbarrier_, bytes_, blocks_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM80_PTX70)
-
-/// Tests whether the phase of `mbarrier` that `state` is from has (ended | ended, and may sleep until it does).
-/// `mbarrier` must be an initialised barrier in the block's own shared memory. `state` must come from an arrival at
-/// it in this phase or the one before.
-///
-///     mbarrier(.test_wait|.try_wait){.shared|.shared::cta}.b64 ended, [mbarrier], state;
-///     mbarrier(.test_wait|.try_wait).phase_type::primary{.shared|.shared::cta}.b64 ended, [mbarrier], state;
-///     ...
-/// Among the modifiers, `report`, `value` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto mbarrier(T1_ mbarrier_, T2_ state_)
-    -> decltype(invoke_<mbarrier_mbarrier_, 29, M_...>(mbarrier_, state_)) {
-  return invoke_<mbarrier_mbarrier_, 29, M_...>(mbarrier_, state_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM80_PTX71)
-
-/// Tests whether the (phase of `mbarrier` with this `parity` has ended | phase of `mbarrier` with this `parity` has
-/// ended, and may sleep until it does | conditional phase of `mbarrier` with this `parity` has ended | ...).
-/// `mbarrier` must be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.
-///
-///     mbarrier(.test_wait|.try_wait).parity{.shared|.shared::cta}.b64 ended, [mbarrier], parity;
-///     mbarrier(.test_wait|.try_wait).parity(.phase_type::primary|.phase_type::conditional){.shared|.shared::cta}.b64 ended, [mbarrier], parity;
-///     ...
-/// Among the modifiers, `report`, `value` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto mbarrier(T1_ mbarrier_, T2_ parity_)
-    -> decltype(invoke_<mbarrier_mbarrier_, 30, M_...>(mbarrier_, parity_)) {
-  return invoke_<mbarrier_mbarrier_, 30, M_...>(mbarrier_, parity_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90_PTX78)
-
-/// Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does, for about
-/// `nanoseconds`. `mbarrier` must be an initialised barrier in the block's own shared memory. `state` must come
-/// from an arrival at it in this phase or the one before.
-///
-///     mbarrier.try_wait{.shared|.shared::cta}.b64 ended, [mbarrier], state, nanoseconds;
-///     mbarrier.try_wait.phase_type::primary{.shared|.shared::cta}.b64 ended, [mbarrier], state, nanoseconds;
-///     ...
-/// Among the modifiers, `timed`, `report`, `value` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto mbarrier(T1_ mbarrier_, T2_ state_, T3_ nanoseconds_)
-    -> decltype(invoke_<mbarrier_mbarrier_, 31, M_...>(mbarrier_, state_, nanoseconds_)) {
-  return invoke_<mbarrier_mbarrier_, 31, M_...>(mbarrier_, state_, nanoseconds_);
-}
-
-/// Tests whether the (conditional) phase of `mbarrier` with this `parity` has ended, and may sleep until it does,
-/// for about `nanoseconds`. `mbarrier` must be an initialised barrier in the block's own shared memory. `parity`
-/// must be 0 or 1.
-///
-///     mbarrier.try_wait.parity{.shared|.shared::cta}.b64 ended, [mbarrier], parity, nanoseconds;
-///     mbarrier.try_wait.parity(.phase_type::primary|.phase_type::conditional){.shared|.shared::cta}.b64 ended, [mbarrier], parity, nanoseconds;
-///     ...
-/// Among the modifiers, `timed`, `report`, `value` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto mbarrier(T1_ mbarrier_, T2_ parity_, T3_ nanoseconds_)
-    -> decltype(invoke_<mbarrier_mbarrier_, 32, M_...>(mbarrier_, parity_, nanoseconds_)) {
-  return invoke_<mbarrier_mbarrier_, 32, M_...>(mbarrier_, parity_, nanoseconds_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM80_PTX70)
-
-/// Waits until the phase of `mbarrier` that `state` is from has ended, (by spinning | and may sleep meanwhile).
-/// `mbarrier` must be an initialised barrier in the block's own shared memory. `state` must come from an arrival at
-/// it in this phase or the one before.
-///
-///     .reg .pred ended; again: mbarrier(.test_wait|.try_wait){.phase_type::primary}{.shared|.shared::cta}.b64 ended, [mbarrier], state; @ended bra done; bra again; done:
-///     .reg .pred ended; again: mbarrier(.test_wait|.try_wait){.phase_type::primary}(.acquire|.relaxed)(.cta|.cluster){.shared|.shared::cta}.b64 ended, [mbarrier], state; @ended bra done; bra again; done:
-/// Among the modifiers, `loop` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto mbarrier(T1_ mbarrier_, T2_ state_)
-    -> decltype(invoke_<mbarrier_mbarrier_, 33, M_...>(mbarrier_, state_)) {
-  return invoke_<mbarrier_mbarrier_, 33, M_...>(mbarrier_, state_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM80_PTX71)
-
-/// Waits until the (phase of `mbarrier` with this `parity` has ended, by spinning | phase of `mbarrier` with this
-/// `parity` has ended, and may sleep meanwhile | conditional phase of `mbarrier` with this `parity` has ended, by
-/// spinning | ...). `mbarrier` must be an initialised barrier in the block's own shared memory. `parity` must be 0
-/// or 1.
-///
-///     .reg .pred ended; again: mbarrier(.test_wait|.try_wait).parity{.phase_type::primary}{.shared|.shared::cta}.b64 ended, [mbarrier], parity; @ended bra done; bra again; done:
-///     .reg .pred ended; again: mbarrier(.test_wait|.try_wait).parity.phase_type::conditional{.shared|.shared::cta}.b64 ended, [mbarrier], parity; @ended bra done; bra again; done:
-///     ...
-/// Among the modifiers, `loop` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto mbarrier(T1_ mbarrier_, T2_ parity_)
-    -> decltype(invoke_<mbarrier_mbarrier_, 34, M_...>(mbarrier_, parity_)) {
-  return invoke_<mbarrier_mbarrier_, 34, M_...>(mbarrier_, parity_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90_PTX78)
-
-/// Waits until the phase of `mbarrier` that `state` is from has ended, and may sleep for about `nanoseconds` at a
-/// time. `mbarrier` must be an initialised barrier in the block's own shared memory. `state` must come from an
-/// arrival at it in this phase or the one before.
-///
-///     .reg .pred ended; again: mbarrier.try_wait{.phase_type::primary}{.shared|.shared::cta}.b64 ended, [mbarrier], state, nanoseconds; @ended bra done; bra again; done:
-///     .reg .pred ended; again: mbarrier.try_wait{.phase_type::primary}(.acquire|.relaxed)(.cta|.cluster){.shared|.shared::cta}.b64 ended, [mbarrier], state, nanoseconds; @ended bra done; bra again; done:
-/// Among the modifiers, `timed`, `loop` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto mbarrier(T1_ mbarrier_, T2_ state_, T3_ nanoseconds_)
-    -> decltype(invoke_<mbarrier_mbarrier_, 35, M_...>(mbarrier_, state_, nanoseconds_)) {
-  return invoke_<mbarrier_mbarrier_, 35, M_...>(mbarrier_, state_, nanoseconds_);
-}
-
-/// Waits until the (conditional) phase of `mbarrier` with this `parity` has ended, and may sleep for about
-/// `nanoseconds` at a time. `mbarrier` must be an initialised barrier in the block's own shared memory. `parity`
-/// must be 0 or 1.
-///
-///     .reg .pred ended; again: mbarrier.try_wait.parity{.phase_type::primary}{.shared|.shared::cta}.b64 ended, [mbarrier], parity, nanoseconds; @ended bra done; bra again; done:
-///     .reg .pred ended; again: mbarrier.try_wait.parity.phase_type::conditional{.shared|.shared::cta}.b64 ended, [mbarrier], parity, nanoseconds; @ended bra done; bra again; done:
-///     ...
-/// Among the modifiers, `timed`, `loop` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto mbarrier(T1_ mbarrier_, T2_ parity_, T3_ nanoseconds_)
-    -> decltype(invoke_<mbarrier_mbarrier_, 36, M_...>(mbarrier_, parity_, nanoseconds_)) {
-  return invoke_<mbarrier_mbarrier_, 36, M_...>(mbarrier_, parity_, nanoseconds_);
-}
-#endif
 } // namespace nvptx
+#endif
 #endif

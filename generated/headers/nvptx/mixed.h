@@ -5,7 +5,7 @@
 #ifndef NVPTX_FAMILY_MIXED_H
 #define NVPTX_FAMILY_MIXED_H
 
-// A part of the family may have defined some of these macros, in other words.
+// A cut of this family may have defined some of these macros with another text, so redefining them must not warn.
 #if defined(NVPTX_PART_OF_MIXED) && defined(__CUDACC_RTC__)
 #pragma nv_diag_suppress 47
 #elif defined(NVPTX_PART_OF_MIXED) && defined(_MSC_VER)
@@ -22,7 +22,7 @@
 // <opcode> result, a, b;
 // float <name>(nvptx_bf16 a, float b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(nvptx_bf16 a_, float b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name, TAKES_(nvptx_bf16 a_, float b_), { \
     float result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=f"(result_) : "h"(a_.bits), "f"(b_)); \
     return result_; \
@@ -36,7 +36,7 @@ NVPTX_WRAP(SM100_PTX86, ptx_add_rn_f32_bf16, "add.rn.f32.bf16")
 // <opcode> result, a, b;
 // float <name>(nvptx_f16 a, float b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(nvptx_f16 a_, float b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name, TAKES_(nvptx_f16 a_, float b_), { \
     float result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=f"(result_) : "h"(a_.bits), "f"(b_)); \
     return result_; \
@@ -49,7 +49,7 @@ NVPTX_WRAP(SM100_PTX86, ptx_add_rn_f32_f16, "add.rn.f32.f16")
 
 /// Returns `a` × `b` + `c`, rounded once, to nearest even.
 ///     fma.rn.f32.bf16 result, a, b, c;
-NVPTX_FOR_SM100_PTX86(NVPTX_PURE float ptx_fma_rn_f32_bf16(nvptx_bf16 a_, nvptx_bf16 b_, float c_), {
+NVPTX_FOR_SM100_PTX86(NVPTX_PURE float ptx_fma_rn_f32_bf16, TAKES_(nvptx_bf16 a_, nvptx_bf16 b_, float c_), {
   float result_;
   NVPTX_ASM("fma.rn.f32.bf16 %0, %1, %2, %3;" : "=f"(result_) : "h"(a_.bits), "h"(b_.bits), "f"(c_));
   return result_;
@@ -57,7 +57,7 @@ NVPTX_FOR_SM100_PTX86(NVPTX_PURE float ptx_fma_rn_f32_bf16(nvptx_bf16 a_, nvptx_
 
 /// Returns `a` × `b` + `c`, rounded once, to nearest even.
 ///     fma.rn.f32.f16 result, a, b, c;
-NVPTX_FOR_SM100_PTX86(NVPTX_PURE float ptx_fma_rn_f32_f16(nvptx_f16 a_, nvptx_f16 b_, float c_), {
+NVPTX_FOR_SM100_PTX86(NVPTX_PURE float ptx_fma_rn_f32_f16, TAKES_(nvptx_f16 a_, nvptx_f16 b_, float c_), {
   float result_;
   NVPTX_ASM("fma.rn.f32.f16 %0, %1, %2, %3;" : "=f"(result_) : "h"(a_.bits), "h"(b_.bits), "f"(c_));
   return result_;
@@ -66,7 +66,7 @@ NVPTX_FOR_SM100_PTX86(NVPTX_PURE float ptx_fma_rn_f32_f16(nvptx_f16 a_, nvptx_f1
 // <opcode> result, a, b;
 // float <name>(nvptx_bf16 a, float b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(nvptx_bf16 a_, float b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name, TAKES_(nvptx_bf16 a_, float b_), { \
     float result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=f"(result_) : "h"(a_.bits), "f"(b_)); \
     return result_; \
@@ -80,7 +80,7 @@ NVPTX_WRAP(SM100_PTX86, ptx_sub_rn_f32_bf16, "sub.rn.f32.bf16")
 // <opcode> result, a, b;
 // float <name>(nvptx_f16 a, float b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(nvptx_f16 a_, float b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name, TAKES_(nvptx_f16 a_, float b_), { \
     float result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=f"(result_) : "h"(a_.bits), "f"(b_)); \
     return result_; \

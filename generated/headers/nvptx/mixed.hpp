@@ -2,434 +2,579 @@
 //
 // Floating-point arithmetic on operands of different precisions, with the result's type first in each opcode. An
 // `f32x2` is a vector of two floats, the first of which goes with the lower half of a pair of halves.
-// Each mnemonic has a block of data, which detail/syntax.hpp and detail/choose.hpp explain, and then its functions.
-#include "detail/needs.hpp"
+// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+#ifndef NVPTX_FAMILY_MIXED_HPP
+#define NVPTX_FAMILY_MIXED_HPP
+#include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_mixed_add_) && !defined(add)
-#define NVPTX_BLOCK_mixed_add_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_add_in_mixed_) && !defined(add)
+#define NVPTX_BLOCK_add_in_mixed_
 namespace nvptx {
 #ifndef NVPTX_LAST_add
-#define NVPTX_LAST_add add_start_
-NVPTX_MNEMONIC(add, add_start_)
+#define NVPTX_LAST_add add_mnemonic_
+NVPTX_MNEMONIC(add, add_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct mixed_add_ {
-  using start_ = add_start_;
-  using needs_ = types_<need_SM100A_SM103A_PTX94, need_SM100_PTX86, need_SM107F_PTX94>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 1, r_ = 3, l_ = 0, f_ = 4, d_ = 0 };
-  NVPTX_TEXTS(0, 4) {
-    return { {
-    }, {{2, 0, 0x20000680010058, 0x0, R"ptx(
-0 add rvv 0 1 2
--/.rn/.rz/.rm/.rp -/.sat ?.f32 ?.f16/.bf16 #1 $2 $3 $2
-=1 0 0 =0$< 
-)ptx"}, {2, 0, 0x82000000010058, 0x0, R"ptx(
-0 add rvv 0 1 2
--/.rn/.rz/.rm/.rp ?.f32x2 ?.f16x2/.bf16x2 ?.f32x2 #2 f32*2 $2 f32*2
-=2 3 0 =1$}; < result2, 
-)ptx"}, {2, 0, 0x82100000010008, 0x10000, R"ptx(
-0 add rvv 0 1 2
-.rz.ftz ?.f16x2 ?.f32x2 ?.f32x2 #2 $1 f32*2 f32*2
-.rz ?.bf16x2 ?.f32x2 ?.f32x2 #2 $1 f32*2 f32*2
-=4 0 0 =2$}; < result_, a2, b2; mov.b32 
-)ptx"}, {2, 0, 0x202020080808032, 0x0, R"ptx(
-0 add rVv 0 1 2
--/.rn -/.satfinite ?.e5m2x4/.e4m3x4 ?.e2m1p4x4(b32)/.e2m1x4(b16)/.e2m3x4(b32)/.e3m2x4(b32)/.e4m3x4(b32)/.e5m2x4(b32)/.ue8m0x4(b32) #0 b32 $3 b32
-=5 0 0 r=3,h=4$< 
-)ptx"}, } };
+struct add_in_mixed_ {
+  enum Function_ : int {
+    with_a_b_,
+    with_a_b_no2_,
+    with_a_b_no3_,
+    with_result_a_b_,
+  };
+  enum {
+    asm_result_a_b_,
+    asm_result_a_b_no2_,
+    asm_result_a_b_no3_,
+  };
+
+  using Storage_ = Tables_<30, 14, 9, 5, 5, 36>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(rm_to_rz_or_none_, by_name_,
+      {""}, {"rm"}, {"rn"},
+      {"rp"}, {"rz"})
+    NVPTX_SLOT(rn_or_none_, by_name_, {""}, {"rn"})
+    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
+    NVPTX_SLOT(satfinite_or_none_, by_name_, {""}, {"satfinite"})
+    NVPTX_SLOT(bf16_f16_, by_operands_, {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_})
+    NVPTX_SLOT(bf16x2_, by_operands_, {"bf16x2", {}, Type_::bf16x2_})
+    NVPTX_SLOT(bf16x2_f16x2_, by_operands_, {"bf16x2", {}, Type_::bf16x2_}, {"f16x2", {}, Type_::f16x2_})
+    NVPTX_SLOT(e2m1p4x4_to_ue8m0x4_, by_operands_,
+      {"e2m1p4x4", {}, Type_::b32_}, {"e2m1x4", {}, Type_::b16_}, {"e2m3x4", {}, Type_::b32_},
+      {"e3m2x4", {}, Type_::b32_}, {"e4m3x4", {}, Type_::b32_}, {"e5m2x4", {}, Type_::b32_},
+      {"ue8m0x4", {}, Type_::b32_})
+    NVPTX_SLOT(e4m3x4_e5m2x4_, by_operands_, {"e4m3x4", {}, Type_::void_}, {"e5m2x4", {}, Type_::void_})
+    NVPTX_SLOT(f16x2_, by_operands_, {"f16x2", {}, Type_::f16x2_})
+    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
+    NVPTX_SLOT(f32x2_, by_operands_, {"f32x2", {}, Type_::void_})
+    NVPTX_SLOT(ftz_, by_name_, {"ftz"})
+    NVPTX_SLOT(rz_, by_name_, {"rz"})
+    NVPTX_OPERAND(data_a_f32_2_, data_, Type_::f32_, 2, {})
+    NVPTX_OPERAND(data_a_, data_, second_type_, 1, {})
+    NVPTX_OPERAND(data_b_b32_, data_, Type_::b32_, 1, {})
+    NVPTX_OPERAND(data_b_f32_2_, data_, Type_::f32_, 2, {})
+    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_b32_, result_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    NVPTX_OPERAND(loaded_result_f32_2_, loaded_, Type_::f32_, 2, {})
+    NVPTX_OPERAND(output_result_f32_2_, output_, Type_::f32_, 2, {})
+
+    builder_.line_(NVPTX_NEED(SM100_PTX86), rm_to_rz_or_none_, sat_or_none_, f32_, bf16_f16_);
+    builder_.head_ = "add";
+    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), rm_to_rz_or_none_, f32x2_, bf16x2_f16x2_, f32x2_);
+    builder_.form_(with_a_b_no2_, asm_result_a_b_no3_, loaded_result_f32_2_, data_a_, data_b_f32_2_);
+    builder_.form_(with_result_a_b_, asm_result_a_b_no3_, output_result_f32_2_, data_a_, data_b_f32_2_);
+
+    builder_.line_(NVPTX_NEED(SM100A_SM103A_PTX94), rn_or_none_, satfinite_or_none_, e4m3x4_e5m2x4_, e2m1p4x4_to_ue8m0x4_);
+    builder_.form_(with_a_b_, asm_result_a_b_, result_result_b32_, data_a_, data_b_b32_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), rz_, bf16x2_, f32x2_, f32x2_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), rz_, ftz_, f16x2_, f32x2_, f32x2_);
+    builder_.form_(with_a_b_no3_, asm_result_a_b_no2_, result_result_, data_a_f32_2_, data_b_f32_2_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class F_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, R_ &r0_, R_ &r1_, R_ &r2_, F_ &f0_, F_ &f1_, F_ &f2_, F_ &f3_) {
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(ftz_, "add.rz needs the modifier ftz")
+    NVPTX_MESSAGE(rz_, "add needs the modifier rz")
+    NVPTX_MESSAGE(data_a_f32_2_, "the operand a of add must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_a_, "the operand a of add must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_b32_, "the operand b of add must be of b32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_f32_2_, "the operand b of add must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_b_, "the operand b of add must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_b32_, "the operand result of add must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of add must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(loaded_result_f32_2_, "the operand result of add must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(output_result_f32_2_, "the operand result of add must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_PARAMETERS(with_a_b_, "add with these modifiers takes the operands (a, b)")
+    NVPTX_PARAMETERS(with_a_b_no2_, "add with these modifiers takes the operands (a, b)")
+    NVPTX_PARAMETERS(with_a_b_no3_, "add with these modifiers takes the operands (a, b)")
+    NVPTX_PARAMETERS(with_result_a_b_, "add with these modifiers takes the operands (result, a, b)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM100A_SM103A_PTX94)
+    NVPTX_REFUSE_WITHOUT(SM100_PTX86)
+    NVPTX_REFUSE_WITHOUT(SM107F_PTX94)
+  }
+#endif
+
 #if NVPTX_MAY(SM100_PTX86)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=f"(f0_) : "h"(h0_), "f"(f1_) NVPTX_AND_HOLES_1);
+  template <class Opcode_, class Result_, class A_, class B_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
+    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b16_) && B_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "h"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f32_) && A_::is_(Type_::b16_) && B_::is_(Type_::f32_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=f"(result_.v_[0]) : "h"(a_.v_[0]), "f"(b_.v_[0]), NVPTX_OPCODE);
+  }
 #endif
+
 #if NVPTX_MAY(SM107F_PTX94)
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("{ .reg .f32 result_0; .reg .f32 result_1; .reg .b64 b2, result2; mov.b64 b2, {%3, %4%5%2, b2; mov.b64 {result_0, result_1}, result2; mov.f32 %0, result_0; mov.f32 %1, result_1; }") : "=f"(f0_), "=f"(f1_) : "r"(r0_), "f"(f2_), "f"(f3_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 2) asm(NVPTX_TEXT("{ .reg .b32 result_; .reg .b64 a2, b2; mov.b64 a2, {%1, %2}; mov.b64 b2, {%3, %4%5%0, result_; }") : "=r"(r0_) : "f"(f0_), "f"(f1_), "f"(f2_), "f"(f3_) NVPTX_AND_HOLES_1);
+  template <class Opcode_, class Result_, class A_, class B_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_no2_>, Result_ &result_, A_ &a_, B_ &b_) {
+    asm(NVPTX_TEXT("{ .reg .b32 result_; .reg .b64 a2, b2; mov.b64 a2, {%1, %2}; mov.b64 b2, {%3, %4}; ", 5, " result_, a2, b2; mov.b32 %0, result_; }") : "=r"(result_.v_[0]) : "f"(a_.v_[0]), "f"(a_.v_[1]), "f"(b_.v_[0]), "f"(b_.v_[1]), NVPTX_OPCODE);
+  }
 #endif
-#if NVPTX_MAY(SM100A_SM103A_PTX94)
-    if constexpr (N_ == 3) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 4) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=r"(r0_) : "h"(h0_), "r"(r1_) NVPTX_AND_HOLES_1);
-#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Result_, class A_, class B_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_no3_>, Result_ &result_, A_ &a_, B_ &b_) {
+    asm(NVPTX_TEXT("{ .reg .f32 result_0; .reg .f32 result_1; .reg .b64 b2, result2; mov.b64 b2, {%3, %4}; ", 5, " result2, %2, b2; mov.b64 {result_0, result_1}, result2; mov.f32 %0, result_0; mov.f32 %1, result_1; }") : "=f"(result_.v_[0]), "=f"(result_.v_[1]) : "r"(a_.v_[0]), "f"(b_.v_[0]), "f"(b_.v_[1]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE mixed_add_ *next_(NVPTX_LAST_add *);
+NVPTX_DEVICE add_in_mixed_ *next_(NVPTX_LAST_add *);
 #undef NVPTX_LAST_add
-#define NVPTX_LAST_add mixed_add_
+#define NVPTX_LAST_add add_in_mixed_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100_PTX86)
 
-/// Returns `a` + `b`, rounded (to nearest even, unless ptxas fuses it into an `fma` | to nearest even | toward zero
-/// | down | up).
-///
-///     add{.rn|.rz|.rm|.rp}{.sat}.f32(.f16|.bf16) result, a, b;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto add(T1_ a_, T2_ b_)
-    -> decltype(invoke_<mixed_add_, 1, M_...>(a_, b_)) {
-  return invoke_<mixed_add_, 1, M_...>(a_, b_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM107F_PTX94)
-
-/// Returns `a` + `b` for both elements, rounded (to nearest even, unless ptxas fuses it into an `fma` | to nearest
-/// even | toward zero | down | up).
-///
-///     .reg .b64 b2, result2; mov.b64 b2, b; add{.rn|.rz|.rm|.rp}.f32x2(.f16x2|.bf16x2).f32x2 result2, a, b2; mov.b64 result, result2;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto add(T1_ a_, const T2_ &b_)
-    -> decltype(invoke_<mixed_add_, 2, M_...>(a_, b_)) {
-  return invoke_<mixed_add_, 2, M_...>(a_, b_);
+/// Returns `a` + (`b` for all four elements, rounded to nearest even, unless ptxas fuses it into an `fma` | `b` for
+/// all four elements, rounded to nearest even | `b`, rounded down | `b`, rounded to nearest even, unless ptxas
+/// fuses it into an `fma` | ...).
+template <auto... M_, class A_, class B_,
+          class Variant_ = Call_<add_mnemonic_, Modifiers_<M_...>, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, add_in_mixed_::with_a_b_>::type_ add(A_ a_, B_ b_) {
+  return Chosen_<Variant_, add_in_mixed_::with_a_b_>::call_(a_, b_);
 }
 
-/// Returns `a` + `b` for both elements, rounded (to nearest even, unless ptxas fuses it into an `fma` | to nearest
-/// even | toward zero | down | up). The result goes to `result_`.
-///
-///     .reg .b64 b2, result2; mov.b64 b2, b; add{.rn|.rz|.rm|.rp}.f32x2(.f16x2|.bf16x2).f32x2 result2, a, b2; mov.b64 result, result2;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto add(T1_ &result_, T2_ a_, const T3_ &b_)
-    -> decltype(invoke_<mixed_add_, 3, M_...>(result_, a_, b_)) {
-  return invoke_<mixed_add_, 3, M_...>(result_, a_, b_);
+/// Returns `a` + `b` for both elements, rounded (down | to nearest even, unless ptxas fuses it into an `fma` | to
+/// nearest even | toward zero | up).
+template <auto... M_, class A_, class B_,
+          class Variant_ = Call_<add_mnemonic_, Modifiers_<M_...>, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, add_in_mixed_::with_a_b_no2_>::type_ add(A_ a_, const B_ &b_) {
+  return Chosen_<Variant_, add_in_mixed_::with_a_b_no2_>::call_(a_, b_);
 }
 
 /// Returns `a` + `b` for both elements, rounded toward zero.
-///
-///     .reg .b64 a2, b2; mov.b64 a2, a; mov.b64 b2, b; add.rz.ftz.f16x2.f32x2.f32x2 result, a2, b2;
-///     .reg .b64 a2, b2; mov.b64 a2, a; mov.b64 b2, b; add.rz.bf16x2.f32x2.f32x2 result, a2, b2;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto add(const T1_ &a_, const T2_ &b_)
-    -> decltype(invoke_<mixed_add_, 4, M_...>(a_, b_)) {
-  return invoke_<mixed_add_, 4, M_...>(a_, b_);
+template <auto... M_, class A_, class B_,
+          class Variant_ = Call_<add_mnemonic_, Modifiers_<M_...>, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, add_in_mixed_::with_a_b_no3_>::type_ add(const A_ &a_, const B_ &b_) {
+  return Chosen_<Variant_, add_in_mixed_::with_a_b_no3_>::call_(a_, b_);
 }
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100A_SM103A_PTX94)
 
-/// Returns `a` + `b` for all four elements, rounded to nearest (even, unless ptxas fuses it into an `fma` | even).
-/// `b` has the result's type.
-///
-///     add{.rn}{.satfinite}(.e5m2x4|.e4m3x4)(.e2m1p4x4|.e2m1x4|.e2m3x4|.e3m2x4|.e4m3x4|...) result, a, b;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto add(T1_ a_, T2_ b_)
-    -> decltype(invoke_<mixed_add_, 5, M_...>(a_, b_)) {
-  return invoke_<mixed_add_, 5, M_...>(a_, b_);
+/// Returns `a` + `b` for both elements, rounded (down | to nearest even, unless ptxas fuses it into an `fma` | to
+/// nearest even | toward zero | up).
+template <auto... M_, class Result_, class A_, class B_,
+          class Variant_ = Call_<add_mnemonic_, Modifiers_<M_...>, Result_, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, add_in_mixed_::with_result_a_b_>::type_ add(Result_ &result_, A_ a_, const B_ &b_) {
+  return Chosen_<Variant_, add_in_mixed_::with_result_a_b_>::call_(result_, a_, b_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_mixed_fma_) && !defined(fma)
-#define NVPTX_BLOCK_mixed_fma_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_fma_in_mixed_) && !defined(fma)
+#define NVPTX_BLOCK_fma_in_mixed_
 namespace nvptx {
 #ifndef NVPTX_LAST_fma
-#define NVPTX_LAST_fma fma_start_
-NVPTX_MNEMONIC(fma, fma_start_)
+#define NVPTX_LAST_fma fma_mnemonic_
+NVPTX_MNEMONIC(fma, fma_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct mixed_fma_ {
-  using start_ = fma_start_;
-  using needs_ = types_<need_SM100A_SM103A_PTX94, need_SM100_PTX86, need_SM107F_PTX94>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_, operand::c_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 2, r_ = 4, l_ = 0, f_ = 6, d_ = 0 };
-  NVPTX_TEXTS(0, 3) {
-    return { {
-    }, {{3, 0, 0x20000680010058, 0x0, R"ptx(
-0 fma rvvv 0 1 2 3
-.rm/.rn/.rp/.rz -/.sat ?.f32 ?.f16/.bf16 #1 $2 $3 $3 $2
-=1 0 0 =0$< 
-)ptx"}, {3, 0, 0x82000000010058, 0x0, R"ptx(
-0 fma rvvv 0 1 2 3
-.rm/.rn/.rp/.rz ?.f32x2 ?.f16x2/.bf16x2 ?.f32x2 ?.f32x2 #2 f32*2 $2 f32*2 f32*2
-=2 3 0 =1$}; < result2, 
-)ptx"}, {3, 0, 0x202020080808032, 0x0, R"ptx(
-0 fma rVVv 0 1 2 3
--/.rn -/.satfinite ?.e5m2x4/.e4m3x4 ?.e2m1p4x4(b32)/.e2m1x4(b16)/.e2m3x4(b32)/.e3m2x4(b32)/.e4m3x4(b32)/.e5m2x4(b32)/.ue8m0x4(b32) ?.e2m1p4x4(b32)/.e2m1x4(b16)/.e2m3x4(b32)/.e3m2x4(b32)/.e4m3x4(b32)/.e5m2x4(b32)/.ue8m0x4(b32) #0 b32 $3 $4 b32
-=4 0 0 r/r=2,r/h=3,h/r=4,h/h=5$< 
-)ptx"}, } };
+struct fma_in_mixed_ {
+  enum Function_ : int {
+    with_a_b_c_,
+    with_a_b_c_no2_,
+    with_result_a_b_c_,
+  };
+  enum {
+    asm_result_a_b_c_,
+    asm_result_a_b_c_no2_,
+  };
+
+  using Storage_ = Tables_<25, 10, 11, 3, 4, 30>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(rn_or_none_, by_name_, {""}, {"rn"})
+    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
+    NVPTX_SLOT(satfinite_or_none_, by_name_, {""}, {"satfinite"})
+    NVPTX_SLOT(bf16_f16_, by_operands_, {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_})
+    NVPTX_SLOT(bf16x2_f16x2_, by_operands_, {"bf16x2", {}, Type_::bf16x2_}, {"f16x2", {}, Type_::f16x2_})
+    NVPTX_SLOT(e2m1p4x4_to_ue8m0x4_, by_operands_,
+      {"e2m1p4x4", {}, Type_::b32_}, {"e2m1x4", {}, Type_::b16_}, {"e2m3x4", {}, Type_::b32_},
+      {"e3m2x4", {}, Type_::b32_}, {"e4m3x4", {}, Type_::b32_}, {"e5m2x4", {}, Type_::b32_},
+      {"ue8m0x4", {}, Type_::b32_})
+    NVPTX_SLOT(e4m3x4_e5m2x4_, by_operands_, {"e4m3x4", {}, Type_::void_}, {"e5m2x4", {}, Type_::void_})
+    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
+    NVPTX_SLOT(f32x2_, by_operands_, {"f32x2", {}, Type_::void_})
+    NVPTX_SLOT(rm_to_rz_, by_name_,
+      {"rm"}, {"rn"}, {"rp"},
+      {"rz"})
+    NVPTX_OPERAND(data_a_, data_, second_type_, 1, {})
+    NVPTX_OPERAND(data_b_f32_2_, data_, Type_::f32_, 2, {})
+    NVPTX_OPERAND(data_b_, data_, second_type_, 1, {})
+    NVPTX_OPERAND(data_b_no2_, data_, third_type_, 1, {})
+    NVPTX_OPERAND(data_c_b32_, data_, Type_::b32_, 1, {})
+    NVPTX_OPERAND(data_c_f32_2_, data_, Type_::f32_, 2, {})
+    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_b32_, result_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    NVPTX_OPERAND(loaded_result_f32_2_, loaded_, Type_::f32_, 2, {})
+    NVPTX_OPERAND(output_result_f32_2_, output_, Type_::f32_, 2, {})
+
+    builder_.line_(NVPTX_NEED(SM100A_SM103A_PTX94), rn_or_none_, satfinite_or_none_, e4m3x4_e5m2x4_, e2m1p4x4_to_ue8m0x4_, e2m1p4x4_to_ue8m0x4_);
+    builder_.head_ = "fma";
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_b32_, data_a_, data_b_no2_, data_c_b32_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX86), rm_to_rz_, sat_or_none_, f32_, bf16_f16_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_, data_b_, data_c_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), rm_to_rz_, f32x2_, bf16x2_f16x2_, f32x2_, f32x2_);
+    builder_.form_(with_a_b_c_no2_, asm_result_a_b_c_no2_, loaded_result_f32_2_, data_a_, data_b_f32_2_, data_c_f32_2_);
+    builder_.form_(with_result_a_b_c_, asm_result_a_b_c_no2_, output_result_f32_2_, data_a_, data_b_f32_2_, data_c_f32_2_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class F_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_, F_ &f0_, F_ &f1_, F_ &f2_, F_ &f3_, F_ &f4_, F_ &f5_) {
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(rm_to_rz_, "fma needs a rounding mode: rm, rn, rp or rz")
+    NVPTX_MESSAGE(data_a_, "the operand a of fma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_f32_2_, "the operand b of fma must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_b_, "the operand b of fma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_no2_, "the operand b of fma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_c_b32_, "the operand c of fma must be of b32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_c_f32_2_, "the operand c of fma must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_c_, "the operand c of fma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_b32_, "the operand result of fma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of fma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(loaded_result_f32_2_, "the operand result of fma must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(output_result_f32_2_, "the operand result of fma must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_PARAMETERS(with_a_b_c_, "fma with these modifiers takes the operands (a, b, c)")
+    NVPTX_PARAMETERS(with_a_b_c_no2_, "fma with these modifiers takes the operands (a, b, c)")
+    NVPTX_PARAMETERS(with_result_a_b_c_, "fma with these modifiers takes the operands (result, a, b, c)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM100A_SM103A_PTX94)
+    NVPTX_REFUSE_WITHOUT(SM100_PTX86)
+    NVPTX_REFUSE_WITHOUT(SM107F_PTX94)
+  }
+#endif
+
 #if NVPTX_MAY(SM100_PTX86)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%4%0, %1, %2, %3;") : "=f"(f0_) : "h"(h0_), "h"(h1_), "f"(f1_) NVPTX_AND_HOLES_1);
+  template <class Opcode_, class Result_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_) && C_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b16_) && B_::is_(Type_::b32_) && C_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "h"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b16_) && C_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "h"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_) && C_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f32_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_) && C_::is_(Type_::f32_))
+      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=f"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), "f"(c_.v_[0]), NVPTX_OPCODE);
+  }
 #endif
+
 #if NVPTX_MAY(SM107F_PTX94)
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("{ .reg .f32 result_0; .reg .f32 result_1; .reg .b64 b2, c2, result2; mov.b64 b2, {%3, %4}; mov.b64 c2, {%5, %6%7%2, b2, c2; mov.b64 {result_0, result_1}, result2; mov.f32 %0, result_0; mov.f32 %1, result_1; }") : "=f"(f0_), "=f"(f1_) : "r"(r0_), "f"(f2_), "f"(f3_), "f"(f4_), "f"(f5_) NVPTX_AND_HOLES_1);
-#endif
-#if NVPTX_MAY(SM100A_SM103A_PTX94)
-    if constexpr (N_ == 2) asm(NVPTX_TEXT("%4%0, %1, %2, %3;") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 3) asm(NVPTX_TEXT("%4%0, %1, %2, %3;") : "=r"(r0_) : "r"(r1_), "h"(h0_), "r"(r2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 4) asm(NVPTX_TEXT("%4%0, %1, %2, %3;") : "=r"(r0_) : "h"(h0_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 5) asm(NVPTX_TEXT("%4%0, %1, %2, %3;") : "=r"(r0_) : "h"(h0_), "h"(h1_), "r"(r1_) NVPTX_AND_HOLES_1);
-#endif
+  template <class Opcode_, class Result_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+    asm(NVPTX_TEXT("{ .reg .f32 result_0; .reg .f32 result_1; .reg .b64 b2, c2, result2; mov.b64 b2, {%3, %4}; mov.b64 c2, {%5, %6}; ", 7, " result2, %2, b2, c2; mov.b64 {result_0, result_1}, result2; mov.f32 %0, result_0; mov.f32 %1, result_1; }") : "=f"(result_.v_[0]), "=f"(result_.v_[1]) : "r"(a_.v_[0]), "f"(b_.v_[0]), "f"(b_.v_[1]), "f"(c_.v_[0]), "f"(c_.v_[1]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE mixed_fma_ *next_(NVPTX_LAST_fma *);
+NVPTX_DEVICE fma_in_mixed_ *next_(NVPTX_LAST_fma *);
 #undef NVPTX_LAST_fma
-#define NVPTX_LAST_fma mixed_fma_
+#define NVPTX_LAST_fma fma_in_mixed_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100_PTX86)
 
-/// Returns `a` × `b` + `c`, rounded once, (down | to nearest even | up | toward zero).
-///
-///     fma(.rm|.rn|.rp|.rz){.sat}.f32(.f16|.bf16) result, a, b, c;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto fma(T1_ a_, T2_ b_, T3_ c_)
-    -> decltype(invoke_<mixed_fma_, 1, M_...>(a_, b_, c_)) {
-  return invoke_<mixed_fma_, 1, M_...>(a_, b_, c_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM107F_PTX94)
-
-/// Returns `a` × `b` + `c` for both elements, rounded once, (down | to nearest even | up | toward zero).
-///
-///     .reg .b64 b2, c2, result2; mov.b64 b2, b; mov.b64 c2, c; fma(.rm|.rn|.rp|.rz).f32x2(.f16x2|.bf16x2).f32x2.f32x2 result2, a, b2, c2; mov.b64 result, result2;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto fma(T1_ a_, const T2_ &b_, const T3_ &c_)
-    -> decltype(invoke_<mixed_fma_, 2, M_...>(a_, b_, c_)) {
-  return invoke_<mixed_fma_, 2, M_...>(a_, b_, c_);
+/// Returns `a` × `b` + (`c` for all four elements, rounded once, to nearest even | `c`, rounded once, down | `c`,
+/// rounded once, to nearest even | `c`, rounded once, toward zero | `c`, rounded once, up).
+template <auto... M_, class A_, class B_, class C_,
+          class Variant_ = Call_<fma_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fma_in_mixed_::with_a_b_c_>::type_ fma(A_ a_, B_ b_, C_ c_) {
+  return Chosen_<Variant_, fma_in_mixed_::with_a_b_c_>::call_(a_, b_, c_);
 }
 
-/// Returns `a` × `b` + `c` for both elements, rounded once, (down | to nearest even | up | toward zero). The
-/// result goes to `result_`.
-///
-///     .reg .b64 b2, c2, result2; mov.b64 b2, b; mov.b64 c2, c; fma(.rm|.rn|.rp|.rz).f32x2(.f16x2|.bf16x2).f32x2.f32x2 result2, a, b2, c2; mov.b64 result, result2;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto fma(T1_ &result_, T2_ a_, const T3_ &b_, const T4_ &c_)
-    -> decltype(invoke_<mixed_fma_, 3, M_...>(result_, a_, b_, c_)) {
-  return invoke_<mixed_fma_, 3, M_...>(result_, a_, b_, c_);
+/// Returns `a` × `b` + `c` for both elements, rounded once, (down | to nearest even | toward zero | up).
+template <auto... M_, class A_, class B_, class C_,
+          class Variant_ = Call_<fma_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fma_in_mixed_::with_a_b_c_no2_>::type_ fma(A_ a_, const B_ &b_, const C_ &c_) {
+  return Chosen_<Variant_, fma_in_mixed_::with_a_b_c_no2_>::call_(a_, b_, c_);
 }
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100A_SM103A_PTX94)
 
-/// Returns `a` × `b` + `c` for all four elements, rounded once, to nearest even. `c` has the result's type.
-///
-///     fma{.rn}{.satfinite}(.e5m2x4|.e4m3x4)(.e2m1p4x4|.e2m1x4|.e2m3x4|.e3m2x4|.e4m3x4|...)(.e2m1p4x4|.e2m1x4|.e2m3x4|.e3m2x4|.e4m3x4|...) result, a, b, c;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto fma(T1_ a_, T2_ b_, T3_ c_)
-    -> decltype(invoke_<mixed_fma_, 4, M_...>(a_, b_, c_)) {
-  return invoke_<mixed_fma_, 4, M_...>(a_, b_, c_);
+/// Returns `a` × `b` + `c` for both elements, rounded once, (down | to nearest even | toward zero | up).
+template <auto... M_, class Result_, class A_, class B_, class C_,
+          class Variant_ = Call_<fma_mnemonic_, Modifiers_<M_...>, Result_, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, fma_in_mixed_::with_result_a_b_c_>::type_ fma(Result_ &result_, A_ a_, const B_ &b_, const C_ &c_) {
+  return Chosen_<Variant_, fma_in_mixed_::with_result_a_b_c_>::call_(result_, a_, b_, c_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_mixed_mul_) && !defined(mul)
-#define NVPTX_BLOCK_mixed_mul_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_mul_in_mixed_) && !defined(mul)
+#define NVPTX_BLOCK_mul_in_mixed_
 namespace nvptx {
 #ifndef NVPTX_LAST_mul
-#define NVPTX_LAST_mul mul_start_
-NVPTX_MNEMONIC(mul, mul_start_)
+#define NVPTX_LAST_mul mul_mnemonic_
+NVPTX_MNEMONIC(mul, mul_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct mixed_mul_ {
-  using start_ = mul_start_;
-  using needs_ = types_<need_SM100A_SM103A_PTX94, need_SM107F_PTX94>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 2, r_ = 3, l_ = 0, f_ = 4, d_ = 0 };
-  NVPTX_TEXTS(0, 3) {
-    return { {
-    }, {{2, 0, 0x82100000010008, 0x10000, R"ptx(
-0 mul rvv 0 1 2
-.ftz.rz ?.f16x2 ?.f32x2 ?.f32x2 #1 $1 f32*2 f32*2
-.rz ?.bf16x2 ?.f32x2 ?.f32x2 #1 $1 f32*2 f32*2
-=1 0 0 =0$}; < result_, a2, b2; mov.b32 
-)ptx"}, {2, 0, 0x82000000000000, 0x0, R"ptx(
-0 mul rvv 0 1 2
-?.bf16x2 ?.bf16x2 ?.f16x2 #1 $0 $1 $2
-?.f16x2 ?.f16x2 ?.bf16x2 #1 $0 $1 $2
-=2 0 0 =1$< 
-)ptx"}, {2, 0, 0x202020080808032, 0x0, R"ptx(
-0 mul rVV 0 1 2
--/.rn -/.satfinite ?.e5m2x4/.e4m3x4 ?.e2m1p4x4(b32)/.e2m1x4(b16)/.e2m3x4(b32)/.e3m2x4(b32)/.e4m3x4(b32)/.e5m2x4(b32)/.ue8m0x4(b32) ?.e2m1p4x4(b32)/.e2m1x4(b16)/.e2m3x4(b32)/.e3m2x4(b32)/.e4m3x4(b32)/.e5m2x4(b32)/.ue8m0x4(b32) #0 b32 $3 $4
-=3 0 0 r/r=1,r/h=2,h/r=3,h/h=4$< 
-)ptx"}, } };
+struct mul_in_mixed_ {
+  enum Function_ : int {
+    with_a_b_,
+    with_a_b_no2_,
+  };
+  enum {
+    asm_result_a_b_,
+    asm_result_a_b_no2_,
+  };
+
+  using Storage_ = Tables_<18, 9, 6, 5, 3, 29>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(rn_or_none_, by_name_, {""}, {"rn"})
+    NVPTX_SLOT(satfinite_or_none_, by_name_, {""}, {"satfinite"})
+    NVPTX_SLOT(bf16x2_, by_operands_, {"bf16x2", {}, Type_::bf16x2_})
+    NVPTX_SLOT(e2m1p4x4_to_ue8m0x4_, by_operands_,
+      {"e2m1p4x4", {}, Type_::b32_}, {"e2m1x4", {}, Type_::b16_}, {"e2m3x4", {}, Type_::b32_},
+      {"e3m2x4", {}, Type_::b32_}, {"e4m3x4", {}, Type_::b32_}, {"e5m2x4", {}, Type_::b32_},
+      {"ue8m0x4", {}, Type_::b32_})
+    NVPTX_SLOT(e4m3x4_e5m2x4_, by_operands_, {"e4m3x4", {}, Type_::void_}, {"e5m2x4", {}, Type_::void_})
+    NVPTX_SLOT(f16x2_, by_operands_, {"f16x2", {}, Type_::f16x2_})
+    NVPTX_SLOT(f32x2_, by_operands_, {"f32x2", {}, Type_::void_})
+    NVPTX_SLOT(ftz_, by_name_, {"ftz"})
+    NVPTX_SLOT(rz_, by_name_, {"rz"})
+    NVPTX_OPERAND(data_a_f32_2_, data_, Type_::f32_, 2, {})
+    NVPTX_OPERAND(data_a_, data_, second_type_, 1, {})
+    NVPTX_OPERAND(data_b_f32_2_, data_, Type_::f32_, 2, {})
+    NVPTX_OPERAND(data_b_, data_, third_type_, 1, {})
+    NVPTX_OPERAND(result_result_b32_, result_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM100A_SM103A_PTX94), rn_or_none_, satfinite_or_none_, e4m3x4_e5m2x4_, e2m1p4x4_to_ue8m0x4_, e2m1p4x4_to_ue8m0x4_);
+    builder_.head_ = "mul";
+    builder_.form_(with_a_b_, asm_result_a_b_, result_result_b32_, data_a_, data_b_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), bf16x2_, bf16x2_, f16x2_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), f16x2_, f16x2_, bf16x2_);
+    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), ftz_, rz_, f16x2_, f32x2_, f32x2_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), rz_, bf16x2_, f32x2_, f32x2_);
+    builder_.form_(with_a_b_no2_, asm_result_a_b_no2_, result_result_, data_a_f32_2_, data_b_f32_2_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class F_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, R_ &r0_, R_ &r1_, R_ &r2_, F_ &f0_, F_ &f1_, F_ &f2_, F_ &f3_) {
-#if NVPTX_MAY(SM107F_PTX94)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("{ .reg .b32 result_; .reg .b64 a2, b2; mov.b64 a2, {%1, %2}; mov.b64 b2, {%3, %4%5%0, result_; }") : "=r"(r0_) : "f"(f0_), "f"(f1_), "f"(f2_), "f"(f3_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(ftz_, "mul needs the modifier ftz")
+    NVPTX_MESSAGE(rz_, "mul needs the modifier rz")
+    NVPTX_MESSAGE(data_a_f32_2_, "the operand a of mul must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_a_, "the operand a of mul must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_f32_2_, "the operand b of mul must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_b_, "the operand b of mul must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_b32_, "the operand result of mul must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of mul must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_, "mul with these modifiers takes the operands (a, b)")
+    NVPTX_PARAMETERS(with_a_b_no2_, "mul with these modifiers takes the operands (a, b)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM100A_SM103A_PTX94)
+    NVPTX_REFUSE_WITHOUT(SM107F_PTX94)
+  }
 #endif
+
 #if NVPTX_MAY(SM100A_SM103A_PTX94) || NVPTX_MAY(SM107F_PTX94)
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1);
+  template <class Opcode_, class Result_, class A_, class B_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
+    if constexpr (A_::is_(Type_::b16_) && B_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (A_::is_(Type_::b16_) && B_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "h"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (A_::is_(Type_::b32_) && B_::is_(Type_::b16_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+  }
 #endif
-#if NVPTX_MAY(SM100A_SM103A_PTX94)
-    if constexpr (N_ == 2) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=r"(r0_) : "r"(r1_), "h"(h0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 3) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=r"(r0_) : "h"(h0_), "r"(r1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 4) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=r"(r0_) : "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_1);
-#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Result_, class A_, class B_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_no2_>, Result_ &result_, A_ &a_, B_ &b_) {
+    asm(NVPTX_TEXT("{ .reg .b32 result_; .reg .b64 a2, b2; mov.b64 a2, {%1, %2}; mov.b64 b2, {%3, %4}; ", 5, " result_, a2, b2; mov.b32 %0, result_; }") : "=r"(result_.v_[0]) : "f"(a_.v_[0]), "f"(a_.v_[1]), "f"(b_.v_[0]), "f"(b_.v_[1]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE mixed_mul_ *next_(NVPTX_LAST_mul *);
+NVPTX_DEVICE mul_in_mixed_ *next_(NVPTX_LAST_mul *);
 #undef NVPTX_LAST_mul
-#define NVPTX_LAST_mul mixed_mul_
+#define NVPTX_LAST_mul mul_in_mixed_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM107F_PTX94)
+
+/// (Converts both halves of `b` to the type of `a`, and multiplies those of `a` by them | Returns `a` × `b` for
+/// all four elements, rounded to nearest even, unless ptxas fuses it into an `fma` | ...).
+template <auto... M_, class A_, class B_,
+          class Variant_ = Call_<mul_mnemonic_, Modifiers_<M_...>, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, mul_in_mixed_::with_a_b_>::type_ mul(A_ a_, B_ b_) {
+  return Chosen_<Variant_, mul_in_mixed_::with_a_b_>::call_(a_, b_);
+}
 
 /// Returns `a` × `b` for both elements, rounded toward zero.
-///
-///     .reg .b64 a2, b2; mov.b64 a2, a; mov.b64 b2, b; mul.ftz.rz.f16x2.f32x2.f32x2 result, a2, b2;
-///     .reg .b64 a2, b2; mov.b64 a2, a; mov.b64 b2, b; mul.rz.bf16x2.f32x2.f32x2 result, a2, b2;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto mul(const T1_ &a_, const T2_ &b_)
-    -> decltype(invoke_<mixed_mul_, 1, M_...>(a_, b_)) {
-  return invoke_<mixed_mul_, 1, M_...>(a_, b_);
+template <auto... M_, class A_, class B_,
+          class Variant_ = Call_<mul_mnemonic_, Modifiers_<M_...>, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, mul_in_mixed_::with_a_b_no2_>::type_ mul(const A_ &a_, const B_ &b_) {
+  return Chosen_<Variant_, mul_in_mixed_::with_a_b_no2_>::call_(a_, b_);
 }
-
-/// Converts both halves of `b` to the type of `a`, and multiplies those of `a` by them.
-///
-///     mul.bf16x2.bf16x2.f16x2 result, a, b;
-///     mul.f16x2.f16x2.bf16x2 result, a, b;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto mul(T1_ a_, T2_ b_)
-    -> decltype(invoke_<mixed_mul_, 2, M_...>(a_, b_)) {
-  return invoke_<mixed_mul_, 2, M_...>(a_, b_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100A_SM103A_PTX94)
-
-/// Returns `a` × `b` for all four elements, rounded to nearest (even, unless ptxas fuses it into an `fma` | even).
-///
-///     mul{.rn}{.satfinite}(.e5m2x4|.e4m3x4)(.e2m1p4x4|.e2m1x4|.e2m3x4|.e3m2x4|.e4m3x4|...)(.e2m1p4x4|.e2m1x4|.e2m3x4|.e3m2x4|.e4m3x4|...) result, a, b;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto mul(T1_ a_, T2_ b_)
-    -> decltype(invoke_<mixed_mul_, 3, M_...>(a_, b_)) {
-  return invoke_<mixed_mul_, 3, M_...>(a_, b_);
-}
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_mixed_sub_) && !defined(sub)
-#define NVPTX_BLOCK_mixed_sub_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_sub_in_mixed_) && !defined(sub)
+#define NVPTX_BLOCK_sub_in_mixed_
 namespace nvptx {
 #ifndef NVPTX_LAST_sub
-#define NVPTX_LAST_sub sub_start_
-NVPTX_MNEMONIC(sub, sub_start_)
+#define NVPTX_LAST_sub sub_mnemonic_
+NVPTX_MNEMONIC(sub, sub_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct mixed_sub_ {
-  using start_ = sub_start_;
-  using needs_ = types_<need_SM100A_SM103A_PTX94, need_SM100_PTX86, need_SM107F_PTX94>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 1, r_ = 3, l_ = 0, f_ = 4, d_ = 0 };
-  NVPTX_TEXTS(0, 4) {
-    return { {
-    }, {{2, 0, 0x20000680010058, 0x0, R"ptx(
-0 sub rvv 0 1 2
--/.rn/.rz/.rm/.rp -/.sat ?.f32 ?.f16/.bf16 #1 $2 $3 $2
-=1 0 0 =0$< 
-)ptx"}, {2, 0, 0x82000000010058, 0x0, R"ptx(
-0 sub rvv 0 1 2
--/.rn/.rz/.rm/.rp ?.f32x2 ?.f16x2/.bf16x2 ?.f32x2 #2 f32*2 $2 f32*2
-=2 3 0 =1$}; < result2, 
-)ptx"}, {2, 0, 0x82100000010008, 0x10000, R"ptx(
-0 sub rvv 0 1 2
-.rz.ftz ?.f16x2 ?.f32x2 ?.f32x2 #2 $1 f32*2 f32*2
-.rz ?.bf16x2 ?.f32x2 ?.f32x2 #2 $1 f32*2 f32*2
-=4 0 0 =2$}; < result_, a2, b2; mov.b32 
-)ptx"}, {2, 0, 0x202020080808032, 0x0, R"ptx(
-0 sub rVv 0 1 2
--/.rn -/.satfinite ?.e5m2x4/.e4m3x4 ?.e2m1p4x4(b32)/.e2m1x4(b16)/.e2m3x4(b32)/.e3m2x4(b32)/.e4m3x4(b32)/.e5m2x4(b32)/.ue8m0x4(b32) #0 b32 $3 b32
-=5 0 0 r=3,h=4$< 
-)ptx"}, } };
+struct sub_in_mixed_ {
+  enum Function_ : int {
+    with_a_b_,
+    with_a_b_no2_,
+    with_a_b_no3_,
+    with_result_a_b_,
+  };
+  enum {
+    asm_result_a_b_,
+    asm_result_a_b_no2_,
+    asm_result_a_b_no3_,
+  };
+
+  using Storage_ = Tables_<30, 14, 9, 5, 5, 36>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(rm_to_rz_or_none_, by_name_,
+      {""}, {"rm"}, {"rn"},
+      {"rp"}, {"rz"})
+    NVPTX_SLOT(rn_or_none_, by_name_, {""}, {"rn"})
+    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
+    NVPTX_SLOT(satfinite_or_none_, by_name_, {""}, {"satfinite"})
+    NVPTX_SLOT(bf16_f16_, by_operands_, {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_})
+    NVPTX_SLOT(bf16x2_, by_operands_, {"bf16x2", {}, Type_::bf16x2_})
+    NVPTX_SLOT(bf16x2_f16x2_, by_operands_, {"bf16x2", {}, Type_::bf16x2_}, {"f16x2", {}, Type_::f16x2_})
+    NVPTX_SLOT(e2m1p4x4_to_ue8m0x4_, by_operands_,
+      {"e2m1p4x4", {}, Type_::b32_}, {"e2m1x4", {}, Type_::b16_}, {"e2m3x4", {}, Type_::b32_},
+      {"e3m2x4", {}, Type_::b32_}, {"e4m3x4", {}, Type_::b32_}, {"e5m2x4", {}, Type_::b32_},
+      {"ue8m0x4", {}, Type_::b32_})
+    NVPTX_SLOT(e4m3x4_e5m2x4_, by_operands_, {"e4m3x4", {}, Type_::void_}, {"e5m2x4", {}, Type_::void_})
+    NVPTX_SLOT(f16x2_, by_operands_, {"f16x2", {}, Type_::f16x2_})
+    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
+    NVPTX_SLOT(f32x2_, by_operands_, {"f32x2", {}, Type_::void_})
+    NVPTX_SLOT(ftz_, by_name_, {"ftz"})
+    NVPTX_SLOT(rz_, by_name_, {"rz"})
+    NVPTX_OPERAND(data_a_f32_2_, data_, Type_::f32_, 2, {})
+    NVPTX_OPERAND(data_a_, data_, second_type_, 1, {})
+    NVPTX_OPERAND(data_b_b32_, data_, Type_::b32_, 1, {})
+    NVPTX_OPERAND(data_b_f32_2_, data_, Type_::f32_, 2, {})
+    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_b32_, result_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    NVPTX_OPERAND(loaded_result_f32_2_, loaded_, Type_::f32_, 2, {})
+    NVPTX_OPERAND(output_result_f32_2_, output_, Type_::f32_, 2, {})
+
+    builder_.line_(NVPTX_NEED(SM100_PTX86), rm_to_rz_or_none_, sat_or_none_, f32_, bf16_f16_);
+    builder_.head_ = "sub";
+    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), rm_to_rz_or_none_, f32x2_, bf16x2_f16x2_, f32x2_);
+    builder_.form_(with_a_b_no2_, asm_result_a_b_no3_, loaded_result_f32_2_, data_a_, data_b_f32_2_);
+    builder_.form_(with_result_a_b_, asm_result_a_b_no3_, output_result_f32_2_, data_a_, data_b_f32_2_);
+
+    builder_.line_(NVPTX_NEED(SM100A_SM103A_PTX94), rn_or_none_, satfinite_or_none_, e4m3x4_e5m2x4_, e2m1p4x4_to_ue8m0x4_);
+    builder_.form_(with_a_b_, asm_result_a_b_, result_result_b32_, data_a_, data_b_b32_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), rz_, bf16x2_, f32x2_, f32x2_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), rz_, ftz_, f16x2_, f32x2_, f32x2_);
+    builder_.form_(with_a_b_no3_, asm_result_a_b_no2_, result_result_, data_a_f32_2_, data_b_f32_2_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class F_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, R_ &r0_, R_ &r1_, R_ &r2_, F_ &f0_, F_ &f1_, F_ &f2_, F_ &f3_) {
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(ftz_, "sub.rz needs the modifier ftz")
+    NVPTX_MESSAGE(rz_, "sub needs the modifier rz")
+    NVPTX_MESSAGE(data_a_f32_2_, "the operand a of sub must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_a_, "the operand a of sub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_b32_, "the operand b of sub must be of b32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_f32_2_, "the operand b of sub must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_b_, "the operand b of sub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_b32_, "the operand result of sub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of sub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(loaded_result_f32_2_, "the operand result of sub must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(output_result_f32_2_, "the operand result of sub must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_PARAMETERS(with_a_b_, "sub with these modifiers takes the operands (a, b)")
+    NVPTX_PARAMETERS(with_a_b_no2_, "sub with these modifiers takes the operands (a, b)")
+    NVPTX_PARAMETERS(with_a_b_no3_, "sub with these modifiers takes the operands (a, b)")
+    NVPTX_PARAMETERS(with_result_a_b_, "sub with these modifiers takes the operands (result, a, b)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM100A_SM103A_PTX94)
+    NVPTX_REFUSE_WITHOUT(SM100_PTX86)
+    NVPTX_REFUSE_WITHOUT(SM107F_PTX94)
+  }
+#endif
+
 #if NVPTX_MAY(SM100_PTX86)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=f"(f0_) : "h"(h0_), "f"(f1_) NVPTX_AND_HOLES_1);
+  template <class Opcode_, class Result_, class A_, class B_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
+    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b16_) && B_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "h"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f32_) && A_::is_(Type_::b16_) && B_::is_(Type_::f32_))
+      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=f"(result_.v_[0]) : "h"(a_.v_[0]), "f"(b_.v_[0]), NVPTX_OPCODE);
+  }
 #endif
+
 #if NVPTX_MAY(SM107F_PTX94)
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("{ .reg .f32 result_0; .reg .f32 result_1; .reg .b64 b2, result2; mov.b64 b2, {%3, %4%5%2, b2; mov.b64 {result_0, result_1}, result2; mov.f32 %0, result_0; mov.f32 %1, result_1; }") : "=f"(f0_), "=f"(f1_) : "r"(r0_), "f"(f2_), "f"(f3_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 2) asm(NVPTX_TEXT("{ .reg .b32 result_; .reg .b64 a2, b2; mov.b64 a2, {%1, %2}; mov.b64 b2, {%3, %4%5%0, result_; }") : "=r"(r0_) : "f"(f0_), "f"(f1_), "f"(f2_), "f"(f3_) NVPTX_AND_HOLES_1);
+  template <class Opcode_, class Result_, class A_, class B_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_no2_>, Result_ &result_, A_ &a_, B_ &b_) {
+    asm(NVPTX_TEXT("{ .reg .b32 result_; .reg .b64 a2, b2; mov.b64 a2, {%1, %2}; mov.b64 b2, {%3, %4}; ", 5, " result_, a2, b2; mov.b32 %0, result_; }") : "=r"(result_.v_[0]) : "f"(a_.v_[0]), "f"(a_.v_[1]), "f"(b_.v_[0]), "f"(b_.v_[1]), NVPTX_OPCODE);
+  }
 #endif
-#if NVPTX_MAY(SM100A_SM103A_PTX94)
-    if constexpr (N_ == 3) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 4) asm(NVPTX_TEXT("%3%0, %1, %2;") : "=r"(r0_) : "h"(h0_), "r"(r1_) NVPTX_AND_HOLES_1);
-#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Result_, class A_, class B_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_no3_>, Result_ &result_, A_ &a_, B_ &b_) {
+    asm(NVPTX_TEXT("{ .reg .f32 result_0; .reg .f32 result_1; .reg .b64 b2, result2; mov.b64 b2, {%3, %4}; ", 5, " result2, %2, b2; mov.b64 {result_0, result_1}, result2; mov.f32 %0, result_0; mov.f32 %1, result_1; }") : "=f"(result_.v_[0]), "=f"(result_.v_[1]) : "r"(a_.v_[0]), "f"(b_.v_[0]), "f"(b_.v_[1]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE mixed_sub_ *next_(NVPTX_LAST_sub *);
+NVPTX_DEVICE sub_in_mixed_ *next_(NVPTX_LAST_sub *);
 #undef NVPTX_LAST_sub
-#define NVPTX_LAST_sub mixed_sub_
+#define NVPTX_LAST_sub sub_in_mixed_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100_PTX86)
 
-/// Returns `a` − `b`, rounded (to nearest even, unless ptxas fuses it into an `fma` | to nearest even | toward
-/// zero | down | up).
-///
-///     sub{.rn|.rz|.rm|.rp}{.sat}.f32(.f16|.bf16) result, a, b;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto sub(T1_ a_, T2_ b_)
-    -> decltype(invoke_<mixed_sub_, 1, M_...>(a_, b_)) {
-  return invoke_<mixed_sub_, 1, M_...>(a_, b_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM107F_PTX94)
-
-/// Returns `a` − `b` for both elements, rounded (to nearest even, unless ptxas fuses it into an `fma` | to
-/// nearest even | toward zero | down | up).
-///
-///     .reg .b64 b2, result2; mov.b64 b2, b; sub{.rn|.rz|.rm|.rp}.f32x2(.f16x2|.bf16x2).f32x2 result2, a, b2; mov.b64 result, result2;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto sub(T1_ a_, const T2_ &b_)
-    -> decltype(invoke_<mixed_sub_, 2, M_...>(a_, b_)) {
-  return invoke_<mixed_sub_, 2, M_...>(a_, b_);
+/// Returns `a` − (`b` for all four elements, rounded to nearest even, unless ptxas fuses it into an `fma` | `b`
+/// for all four elements, rounded to nearest even | `b`, rounded down | `b`, rounded to nearest even, unless ptxas
+/// fuses it into an `fma` | ...).
+template <auto... M_, class A_, class B_,
+          class Variant_ = Call_<sub_mnemonic_, Modifiers_<M_...>, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, sub_in_mixed_::with_a_b_>::type_ sub(A_ a_, B_ b_) {
+  return Chosen_<Variant_, sub_in_mixed_::with_a_b_>::call_(a_, b_);
 }
 
-/// Returns `a` − `b` for both elements, rounded (to nearest even, unless ptxas fuses it into an `fma` | to
-/// nearest even | toward zero | down | up). The result goes to `result_`.
-///
-///     .reg .b64 b2, result2; mov.b64 b2, b; sub{.rn|.rz|.rm|.rp}.f32x2(.f16x2|.bf16x2).f32x2 result2, a, b2; mov.b64 result, result2;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto sub(T1_ &result_, T2_ a_, const T3_ &b_)
-    -> decltype(invoke_<mixed_sub_, 3, M_...>(result_, a_, b_)) {
-  return invoke_<mixed_sub_, 3, M_...>(result_, a_, b_);
+/// Returns `a` − `b` for both elements, rounded (down | to nearest even, unless ptxas fuses it into an `fma` | to
+/// nearest even | toward zero | up).
+template <auto... M_, class A_, class B_,
+          class Variant_ = Call_<sub_mnemonic_, Modifiers_<M_...>, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, sub_in_mixed_::with_a_b_no2_>::type_ sub(A_ a_, const B_ &b_) {
+  return Chosen_<Variant_, sub_in_mixed_::with_a_b_no2_>::call_(a_, b_);
 }
 
 /// Returns `a` − `b` for both elements, rounded toward zero.
-///
-///     .reg .b64 a2, b2; mov.b64 a2, a; mov.b64 b2, b; sub.rz.ftz.f16x2.f32x2.f32x2 result, a2, b2;
-///     .reg .b64 a2, b2; mov.b64 a2, a; mov.b64 b2, b; sub.rz.bf16x2.f32x2.f32x2 result, a2, b2;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto sub(const T1_ &a_, const T2_ &b_)
-    -> decltype(invoke_<mixed_sub_, 4, M_...>(a_, b_)) {
-  return invoke_<mixed_sub_, 4, M_...>(a_, b_);
+template <auto... M_, class A_, class B_,
+          class Variant_ = Call_<sub_mnemonic_, Modifiers_<M_...>, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, sub_in_mixed_::with_a_b_no3_>::type_ sub(const A_ &a_, const B_ &b_) {
+  return Chosen_<Variant_, sub_in_mixed_::with_a_b_no3_>::call_(a_, b_);
 }
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100A_SM103A_PTX94)
 
-/// Returns `a` − `b` for all four elements, rounded to nearest (even, unless ptxas fuses it into an `fma` |
-/// even). `b` has the result's type.
-///
-///     sub{.rn}{.satfinite}(.e5m2x4|.e4m3x4)(.e2m1p4x4|.e2m1x4|.e2m3x4|.e3m2x4|.e4m3x4|...) result, a, b;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto sub(T1_ a_, T2_ b_)
-    -> decltype(invoke_<mixed_sub_, 5, M_...>(a_, b_)) {
-  return invoke_<mixed_sub_, 5, M_...>(a_, b_);
+/// Returns `a` − `b` for both elements, rounded (down | to nearest even, unless ptxas fuses it into an `fma` | to
+/// nearest even | toward zero | up).
+template <auto... M_, class Result_, class A_, class B_,
+          class Variant_ = Call_<sub_mnemonic_, Modifiers_<M_...>, Result_, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, sub_in_mixed_::with_result_a_b_>::type_ sub(Result_ &result_, A_ a_, const B_ &b_) {
+  return Chosen_<Variant_, sub_in_mixed_::with_result_a_b_>::call_(result_, a_, b_);
 }
-#endif
 } // namespace nvptx
+#endif
 #endif

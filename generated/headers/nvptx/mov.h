@@ -4,7 +4,7 @@
 #ifndef NVPTX_FAMILY_MOV_H
 #define NVPTX_FAMILY_MOV_H
 
-// A part of the family may have defined some of these macros, in other words.
+// A cut of this family may have defined some of these macros with another text, so redefining them must not warn.
 #if defined(NVPTX_PART_OF_MOV) && defined(__CUDACC_RTC__)
 #pragma nv_diag_suppress 47
 #elif defined(NVPTX_PART_OF_MOV) && defined(_MSC_VER)
@@ -22,7 +22,7 @@
 // void *<name>(uint64_t offset)
 // `offset` must be an address within that memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE void *Name(uint64_t offset_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE void *Name, TAKES_(uint64_t offset_), { \
     void *addr_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=" NVPTX_ADDRESS(addr_) : "l"(offset_)); \
     return addr_; \
@@ -48,7 +48,7 @@ NVPTX_WRAP(ANY, ptx_cvta_shared_u64, "cvta.shared.u64")
 // <opcode> offset, addr;
 // uint64_t <name>(const void *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint64_t Name(const volatile void *addr_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint64_t Name, TAKES_(const volatile void *addr_), { \
     uint64_t offset_; \
     NVPTX_ASM(Opcode " %0, %1;" : "=l"(offset_) : NVPTX_IN_GENERIC(addr_)); \
     return offset_; \
@@ -77,7 +77,7 @@ NVPTX_WRAP(ANY, ptx_cvta_to_shared_u64, "cvta.to.shared.u64")
 // <opcode> inside, addr;
 // bool <name>(const void *addr)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE bool Name(const volatile void *addr_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE bool Name, TAKES_(const volatile void *addr_), { \
     bool inside_; \
     uint32_t nvptx_0; \
     NVPTX_ASM("{ .reg .pred inside_; " Opcode " inside_, %1; selp.b32 %0, 1, 0, inside_; }" \
@@ -105,7 +105,7 @@ NVPTX_WRAP(ANY, ptx_isspacep_shared, "isspacep.shared")
 
 /// Returns the bits of `value` in 2 parts, the lowest first.
 ///     mov.b32 parts, value;
-NVPTX_FOR_ANY(NVPTX_PURE nvptx_b16x2 ptx_mov_b32_unpack_v2(uint32_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE nvptx_b16x2 ptx_mov_b32_unpack_v2, TAKES_(uint32_t value_), {
   nvptx_b16x2 parts_;
   NVPTX_ASM("mov.b32 {%0, %1}, %2;" : "=h"(parts_.v[0]), "=h"(parts_.v[1]) : "r"(value_));
   return parts_;
@@ -113,7 +113,7 @@ NVPTX_FOR_ANY(NVPTX_PURE nvptx_b16x2 ptx_mov_b32_unpack_v2(uint32_t value_), {
 
 /// Returns the bits of `value` in 4 parts, the lowest first.
 ///     mov.b64 parts, value;
-NVPTX_FOR_ANY(NVPTX_PURE nvptx_b16x4 ptx_mov_b64_unpack_v4(uint64_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE nvptx_b16x4 ptx_mov_b64_unpack_v4, TAKES_(uint64_t value_), {
   nvptx_b16x4 parts_;
   NVPTX_ASM("mov.b64 {%0, %1, %2, %3}, %4;"
     : "=h"(parts_.v[0]), "=h"(parts_.v[1]), "=h"(parts_.v[2]), "=h"(parts_.v[3]) : "l"(value_));
@@ -122,7 +122,7 @@ NVPTX_FOR_ANY(NVPTX_PURE nvptx_b16x4 ptx_mov_b64_unpack_v4(uint64_t value_), {
 
 /// Returns the bits of `value` in 2 parts, the lowest first.
 ///     mov.b64 parts, value;
-NVPTX_FOR_ANY(NVPTX_PURE nvptx_b32x2 ptx_mov_b64_unpack_v2(uint64_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE nvptx_b32x2 ptx_mov_b64_unpack_v2, TAKES_(uint64_t value_), {
   nvptx_b32x2 parts_;
   NVPTX_ASM("mov.b64 {%0, %1}, %2;" : "=r"(parts_.v[0]), "=r"(parts_.v[1]) : "l"(value_));
   return parts_;
@@ -130,7 +130,7 @@ NVPTX_FOR_ANY(NVPTX_PURE nvptx_b32x2 ptx_mov_b64_unpack_v2(uint64_t value_), {
 
 /// Returns the bits of `value` in 2 parts, the lowest first.
 ///     mov.b16 parts, value;
-NVPTX_FOR_ANY(NVPTX_PURE nvptx_u8_regx2 ptx_mov_b16_unpack_v2(uint16_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE nvptx_u8_regx2 ptx_mov_b16_unpack_v2, TAKES_(uint16_t value_), {
   nvptx_u8_regx2 parts_;
   uint16_t nvptx_0;
   uint16_t nvptx_1;
@@ -143,7 +143,7 @@ NVPTX_FOR_ANY(NVPTX_PURE nvptx_u8_regx2 ptx_mov_b16_unpack_v2(uint16_t value_), 
 
 /// Returns the bits of `value` in 4 parts, the lowest first.
 ///     mov.b32 parts, value;
-NVPTX_FOR_ANY(NVPTX_PURE nvptx_u8_regx4 ptx_mov_b32_unpack_v4(uint32_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE nvptx_u8_regx4 ptx_mov_b32_unpack_v4, TAKES_(uint32_t value_), {
   nvptx_u8_regx4 parts_;
   uint16_t nvptx_0;
   uint16_t nvptx_1;
@@ -160,7 +160,7 @@ NVPTX_FOR_ANY(NVPTX_PURE nvptx_u8_regx4 ptx_mov_b32_unpack_v4(uint32_t value_), 
 
 /// Returns the bits of `parts` as one value, with the first part lowest.
 ///     mov.b16 result, parts;
-NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_mov_b16_pack_v2(nvptx_u8_regx2 parts_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_mov_b16_pack_v2, TAKES_(nvptx_u8_regx2 parts_), {
   uint16_t result_;
   NVPTX_ASM("{ .reg .b8 parts_0; cvt.u8.u16 parts_0, %1; .reg .b8 parts_1; cvt.u8.u16 parts_1, %2; mov.b16 %0, {parts_0, parts_1}; }"
     : "=h"(result_) : "h"((uint16_t)parts_.v[0]), "h"((uint16_t)parts_.v[1]));
@@ -169,7 +169,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_mov_b16_pack_v2(nvptx_u8_regx2 parts_), {
 
 /// Returns the bits of `parts` as one value, with the first part lowest.
 ///     mov.b32 result, parts;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_mov_b32_pack_v2(nvptx_b16x2 parts_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_mov_b32_pack_v2, TAKES_(nvptx_b16x2 parts_), {
   uint32_t result_;
   NVPTX_ASM("mov.b32 %0, {%1, %2};" : "=r"(result_) : "h"(parts_.v[0]), "h"(parts_.v[1]));
   return result_;
@@ -177,7 +177,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_mov_b32_pack_v2(nvptx_b16x2 parts_), {
 
 /// Returns the bits of `parts` as one value, with the first part lowest.
 ///     mov.b32 result, parts;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_mov_b32_pack_v4(nvptx_u8_regx4 parts_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_mov_b32_pack_v4, TAKES_(nvptx_u8_regx4 parts_), {
   uint32_t result_;
   NVPTX_ASM("{ .reg .b8 parts_0; cvt.u8.u16 parts_0, %1; .reg .b8 parts_1; cvt.u8.u16 parts_1, %2; .reg .b8 parts_2; cvt.u8.u16 parts_2, %3; .reg .b8 parts_3; cvt.u8.u16 parts_3, %4; mov.b32 %0, {parts_0, parts_1, parts_2, parts_3}; }"
     : "=r"(result_) : "h"((uint16_t)parts_.v[0]), "h"((uint16_t)parts_.v[1]), "h"((uint16_t)parts_.v[2]), "h"((uint16_t)parts_.v[3]));
@@ -186,7 +186,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_mov_b32_pack_v4(nvptx_u8_regx4 parts_), {
 
 /// Returns the bits of `parts` as one value, with the first part lowest.
 ///     mov.b64 result, parts;
-NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_mov_b64_pack_v4(nvptx_b16x4 parts_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_mov_b64_pack_v4, TAKES_(nvptx_b16x4 parts_), {
   uint64_t result_;
   NVPTX_ASM("mov.b64 %0, {%1, %2, %3, %4};"
     : "=l"(result_) : "h"(parts_.v[0]), "h"(parts_.v[1]), "h"(parts_.v[2]), "h"(parts_.v[3]));
@@ -195,7 +195,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_mov_b64_pack_v4(nvptx_b16x4 parts_), {
 
 /// Returns the bits of `parts` as one value, with the first part lowest.
 ///     mov.b64 result, parts;
-NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_mov_b64_pack_v2(nvptx_b32x2 parts_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_mov_b64_pack_v2, TAKES_(nvptx_b32x2 parts_), {
   uint64_t result_;
   NVPTX_ASM("mov.b64 %0, {%1, %2};" : "=l"(result_) : "r"(parts_.v[0]), "r"(parts_.v[1]));
   return result_;
@@ -203,7 +203,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_mov_b64_pack_v2(nvptx_b32x2 parts_), {
 
 /// Returns `value` unchanged, in a way that LLVM does not see through.
 ///     mov.b16 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_mov_b16(uint16_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_mov_b16, TAKES_(uint16_t value_), {
   uint16_t result_;
   NVPTX_ASM("mov.b16 %0, %1;" : "=h"(result_) : "h"(value_));
   return result_;
@@ -211,7 +211,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_mov_b16(uint16_t value_), {
 
 /// Returns `value` unchanged, in a way that LLVM does not see through.
 ///     mov.b32 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_mov_b32(uint32_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_mov_b32, TAKES_(uint32_t value_), {
   uint32_t result_;
   NVPTX_ASM("mov.b32 %0, %1;" : "=r"(result_) : "r"(value_));
   return result_;
@@ -219,7 +219,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_mov_b32(uint32_t value_), {
 
 /// Returns `value` unchanged, in a way that LLVM does not see through.
 ///     mov.b64 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_mov_b64(uint64_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_mov_b64, TAKES_(uint64_t value_), {
   uint64_t result_;
   NVPTX_ASM("mov.b64 %0, %1;" : "=l"(result_) : "l"(value_));
   return result_;
@@ -227,7 +227,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_mov_b64(uint64_t value_), {
 
 /// Returns `value` unchanged, in a way that LLVM does not see through.
 ///     mov.f32 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE float ptx_mov_f32(float value_), {
+NVPTX_FOR_ANY(NVPTX_PURE float ptx_mov_f32, TAKES_(float value_), {
   float result_;
   NVPTX_ASM("mov.f32 %0, %1;" : "=f"(result_) : "f"(value_));
   return result_;
@@ -235,7 +235,7 @@ NVPTX_FOR_ANY(NVPTX_PURE float ptx_mov_f32(float value_), {
 
 /// Returns `value` unchanged, in a way that LLVM does not see through.
 ///     mov.f64 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE double ptx_mov_f64(double value_), {
+NVPTX_FOR_ANY(NVPTX_PURE double ptx_mov_f64, TAKES_(double value_), {
   double result_;
   NVPTX_ASM("mov.f64 %0, %1;" : "=d"(result_) : "d"(value_));
   return result_;
@@ -243,7 +243,7 @@ NVPTX_FOR_ANY(NVPTX_PURE double ptx_mov_f64(double value_), {
 
 /// Returns `value` unchanged, in a way that LLVM does not see through.
 ///     mov.u32 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_mov_u32(uint32_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_mov_u32, TAKES_(uint32_t value_), {
   uint32_t result_;
   NVPTX_ASM("mov.u32 %0, %1;" : "=r"(result_) : "r"(value_));
   return result_;
@@ -251,7 +251,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_mov_u32(uint32_t value_), {
 
 /// Returns `value` unchanged, in a way that LLVM does not see through.
 ///     mov.u64 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_mov_u64(uint64_t value_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_mov_u64, TAKES_(uint64_t value_), {
   uint64_t result_;
   NVPTX_ASM("mov.u64 %0, %1;" : "=l"(result_) : "l"(value_));
   return result_;
@@ -259,7 +259,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_mov_u64(uint64_t value_), {
 
 /// Returns the double whose bits are `low` and `high`.
 ///     mov.b64 result, {low, high};
-NVPTX_FOR_ANY(NVPTX_PURE double ptx_mov_b64_pack(uint32_t low_, uint32_t high_), {
+NVPTX_FOR_ANY(NVPTX_PURE double ptx_mov_b64_pack, TAKES_(uint32_t low_, uint32_t high_), {
   double result_;
   NVPTX_ASM("mov.b64 %0, {%1, %2};" : "=d"(result_) : "r"(low_), "r"(high_));
   return result_;
@@ -267,7 +267,7 @@ NVPTX_FOR_ANY(NVPTX_PURE double ptx_mov_b64_pack(uint32_t low_, uint32_t high_),
 
 /// Returns the lower 32 bits of `value`.
 ///     mov.b64 {bits, _}, value;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_mov_b64_lo(double value_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_mov_b64_lo, TAKES_(double value_), {
   uint32_t bits_;
   NVPTX_ASM("mov.b64 {%0, _}, %1;" : "=r"(bits_) : "d"(value_));
   return bits_;
@@ -275,7 +275,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_mov_b64_lo(double value_), {
 
 /// Returns the upper 32 bits of `value`.
 ///     mov.b64 {_, bits}, value;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_mov_b64_hi(double value_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_mov_b64_hi, TAKES_(double value_), {
   uint32_t bits_;
   NVPTX_ASM("mov.b64 {_, %0}, %1;" : "=r"(bits_) : "d"(value_));
   return bits_;

@@ -5,7 +5,7 @@
 #ifndef NVPTX_FAMILY_MULTIMEM_H
 #define NVPTX_FAMILY_MULTIMEM_H
 
-// A part of the family may have defined some of these macros, in other words.
+// A cut of this family may have defined some of these macros with another text, so redefining them must not warn.
 #if defined(NVPTX_PART_OF_MULTIMEM) && defined(__CUDACC_RTC__)
 #pragma nv_diag_suppress 47
 #elif defined(NVPTX_PART_OF_MULTIMEM) && defined(_MSC_VER)
@@ -23,7 +23,7 @@
 // nvptx_bf16x2_x4 <name>(const nvptx_bf16x2 *addr)
 // `addr` must be a multicast address.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_bf16x2_x4 Name(const volatile nvptx_bf16x2 *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_bf16x2_x4 Name, TAKES_(const volatile nvptx_bf16x2 *addr_), { \
     nvptx_bf16x2_x4 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
       : "=r"(value_.v[0].bits), "=r"(value_.v[1].bits), "=r"(value_.v[2].bits), "=r"(value_.v[3].bits) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
@@ -43,7 +43,7 @@ NVPTX_WRAP(SM90_PTX82, ptx_multimem_ld_reduce_weak_global_add_acc_f32_v4_bf16x2,
 // nvptx_f16x2_x4 <name>(const nvptx_f16x2 *addr)
 // `addr` must be a multicast address.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f16x2_x4 Name(const volatile nvptx_f16x2 *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_f16x2_x4 Name, TAKES_(const volatile nvptx_f16x2 *addr_), { \
     nvptx_f16x2_x4 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
       : "=r"(value_.v[0].bits), "=r"(value_.v[1].bits), "=r"(value_.v[2].bits), "=r"(value_.v[3].bits) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
@@ -63,7 +63,7 @@ NVPTX_WRAP(SM90_PTX82, ptx_multimem_ld_reduce_weak_global_add_acc_f32_v4_f16x2, 
 // nvptx_f32x2 <name>(const float *addr)
 // `addr` must be a multicast address.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x2 Name(const volatile float *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_f32x2 Name, TAKES_(const volatile float *addr_), { \
     nvptx_f32x2 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
       : "=f"(value_.v[0]), "=f"(value_.v[1]) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
@@ -79,7 +79,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_weak_global_add_v2_f32, "multimem.
 // nvptx_f32x4 <name>(const float *addr)
 // `addr` must be a multicast address.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x4 Name(const volatile float *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_f32x4 Name, TAKES_(const volatile float *addr_), { \
     nvptx_f32x4 value_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
       : "=f"(value_.v[0]), "=f"(value_.v[1]), "=f"(value_.v[2]), "=f"(value_.v[3]) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
@@ -95,7 +95,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_weak_global_add_v4_f32, "multimem.
 // uint32_t <name>(const uint32_t *addr)
 // `addr` must be a multicast address.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile uint32_t *addr_), { \
     uint32_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value_) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
     return value_; \
@@ -121,7 +121,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_or_b32, "multim
 // uint32_t <name>(const uint32_t *addr)
 // `addr` must be a multicast address.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile uint32_t *addr_), { \
     uint32_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value_) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
     return value_; \
@@ -150,7 +150,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_weak_global_or_b32, "multimem.ld_r
 // uint64_t <name>(const uint64_t *addr)
 // `addr` must be a multicast address.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(nvptx_const_uint64_pointer addr_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(nvptx_const_uint64_pointer addr_), { \
     uint64_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value_) : NVPTX_IN_GLOBAL(addr_.address_) : "memory"); \
     return value_; \
@@ -176,7 +176,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_or_b64, "multim
 // uint64_t <name>(const uint64_t *addr)
 // `addr` must be a multicast address.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(nvptx_const_uint64_pointer addr_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(nvptx_const_uint64_pointer addr_), { \
     uint64_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value_) : NVPTX_IN_GLOBAL(addr_.address_) : "memory"); \
     return value_; \
@@ -205,7 +205,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_weak_global_or_b64, "multimem.ld_r
 // nvptx_bf16x2 <name>(const nvptx_bf16x2 *addr)
 // `addr` must be a multicast address.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_bf16x2 Name(const volatile nvptx_bf16x2 *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_bf16x2 Name, TAKES_(const volatile nvptx_bf16x2 *addr_), { \
     nvptx_bf16x2 value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value_.bits) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
     return value_; \
@@ -224,7 +224,7 @@ NVPTX_WRAP(SM90_PTX82, ptx_multimem_ld_reduce_weak_global_add_acc_f32_bf16x2, "m
 // nvptx_f16x2 <name>(const nvptx_f16x2 *addr)
 // `addr` must be a multicast address.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f16x2 Name(const volatile nvptx_f16x2 *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_f16x2 Name, TAKES_(const volatile nvptx_f16x2 *addr_), { \
     nvptx_f16x2 value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value_.bits) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
     return value_; \
@@ -243,7 +243,7 @@ NVPTX_WRAP(SM90_PTX82, ptx_multimem_ld_reduce_weak_global_add_acc_f32_f16x2, "mu
 // float <name>(const float *addr)
 // `addr` must be a multicast address.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(float Name(const volatile float *addr_), { \
+  NVPTX_FOR_##Needs(float Name, TAKES_(const volatile float *addr_), { \
     float value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=f"(value_) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
     return value_; \
@@ -259,7 +259,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_add_f32, "multi
 // float <name>(const float *addr)
 // `addr` must be a multicast address.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(float Name(const volatile float *addr_), { \
+  NVPTX_FOR_##Needs(float Name, TAKES_(const volatile float *addr_), { \
     float value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=f"(value_) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
     return value_; \
@@ -275,7 +275,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_weak_global_add_f32, "multimem.ld_
 
 /// Loads every location that `addr` stands for, and returns their sum. `addr` must be a multicast address.
 ///     multimem.ld_reduce.global.add.f64 value, [addr];
-NVPTX_FOR_SM90_PTX81(double ptx_multimem_ld_reduce_global_add_f64(const volatile double *addr_), {
+NVPTX_FOR_SM90_PTX81(double ptx_multimem_ld_reduce_global_add_f64, TAKES_(const volatile double *addr_), {
   double value_;
   NVPTX_ASM volatile("multimem.ld_reduce.global.add.f64 %0, [%1];" : "=d"(value_) : NVPTX_IN_GLOBAL(addr_) : "memory");
   return value_;
@@ -285,7 +285,7 @@ NVPTX_FOR_SM90_PTX81(double ptx_multimem_ld_reduce_global_add_f64(const volatile
 // int32_t <name>(const int32_t *addr)
 // `addr` must be a multicast address.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int32_t Name(const volatile int32_t *addr_), { \
+  NVPTX_FOR_##Needs(int32_t Name, TAKES_(const volatile int32_t *addr_), { \
     int32_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value_) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
     return value_; \
@@ -311,7 +311,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_add_s32, "multi
 // int32_t <name>(const int32_t *addr)
 // `addr` must be a multicast address.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int32_t Name(const volatile int32_t *addr_), { \
+  NVPTX_FOR_##Needs(int32_t Name, TAKES_(const volatile int32_t *addr_), { \
     int32_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value_) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
     return value_; \
@@ -341,7 +341,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_weak_global_add_s32, "multimem.ld_
 // int64_t <name>(const int64_t *addr)
 // `addr` must be a multicast address.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int64_t Name(nvptx_const_int64_pointer addr_), { \
+  NVPTX_FOR_##Needs(int64_t Name, TAKES_(nvptx_const_int64_pointer addr_), { \
     int64_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value_) : NVPTX_IN_GLOBAL(addr_.address_) : "memory"); \
     return value_; \
@@ -362,7 +362,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_min_s64, "multi
 // int64_t <name>(const int64_t *addr)
 // `addr` must be a multicast address.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int64_t Name(nvptx_const_int64_pointer addr_), { \
+  NVPTX_FOR_##Needs(int64_t Name, TAKES_(nvptx_const_int64_pointer addr_), { \
     int64_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value_) : NVPTX_IN_GLOBAL(addr_.address_) : "memory"); \
     return value_; \
@@ -385,7 +385,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_weak_global_min_s64, "multimem.ld_
 // uint32_t <name>(const uint32_t *addr)
 // `addr` must be a multicast address.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile uint32_t *addr_), { \
     uint32_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value_) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
     return value_; \
@@ -411,7 +411,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_add_u32, "multi
 // uint32_t <name>(const uint32_t *addr)
 // `addr` must be a multicast address.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile uint32_t *addr_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile uint32_t *addr_), { \
     uint32_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value_) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
     return value_; \
@@ -441,7 +441,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_weak_global_add_u32, "multimem.ld_
 // uint64_t <name>(const uint64_t *addr)
 // `addr` must be a multicast address.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(nvptx_const_uint64_pointer addr_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(nvptx_const_uint64_pointer addr_), { \
     uint64_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value_) : NVPTX_IN_GLOBAL(addr_.address_) : "memory"); \
     return value_; \
@@ -467,7 +467,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_add_u64, "multi
 // uint64_t <name>(const uint64_t *addr)
 // `addr` must be a multicast address.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(nvptx_const_uint64_pointer addr_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(nvptx_const_uint64_pointer addr_), { \
     uint64_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value_) : NVPTX_IN_GLOBAL(addr_.address_) : "memory"); \
     return value_; \
@@ -497,7 +497,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_weak_global_add_u64, "multimem.ld_
 // void <name>(nvptx_bf16x2 *addr, nvptx_bf16x2_x4 value)
 // `addr` must be a multicast address.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2_x4 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2_x4 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
       : : NVPTX_IN_GLOBAL(addr_), "r"(value_.v[0].bits), "r"(value_.v[1].bits), "r"(value_.v[2].bits), "r"(value_.v[3].bits) : "memory"); \
   })
@@ -515,7 +515,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_weak_global_v4_bf16x2, "multimem.st.weak.
 // void <name>(nvptx_f16x2 *addr, nvptx_f16x2_x4 value)
 // `addr` must be a multicast address.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16x2 *addr_, nvptx_f16x2_x4 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_f16x2 *addr_, nvptx_f16x2_x4 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
       : : NVPTX_IN_GLOBAL(addr_), "r"(value_.v[0].bits), "r"(value_.v[1].bits), "r"(value_.v[2].bits), "r"(value_.v[3].bits) : "memory"); \
   })
@@ -533,7 +533,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_weak_global_v4_f16x2, "multimem.st.weak.g
 // void <name>(float *addr, nvptx_f32x2 value)
 // `addr` must be a multicast address.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile float *addr_, nvptx_f32x2 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile float *addr_, nvptx_f32x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
       : : NVPTX_IN_GLOBAL(addr_), "f"(value_.v[0]), "f"(value_.v[1]) : "memory"); \
   })
@@ -547,7 +547,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_weak_global_v2_f32, "multimem.st.weak.glo
 // void <name>(float *addr, nvptx_f32x4 value)
 // `addr` must be a multicast address.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile float *addr_, nvptx_f32x4 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile float *addr_, nvptx_f32x4 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
       : : NVPTX_IN_GLOBAL(addr_), "f"(value_.v[0]), "f"(value_.v[1]), "f"(value_.v[2]), "f"(value_.v[3]) : "memory"); \
   })
@@ -565,7 +565,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_weak_global_v4_f32, "multimem.st.weak.glo
 // void <name>(uint32_t *addr, uint32_t value)
 // `addr` must be a multicast address.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, uint32_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *addr_, uint32_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "r"(value_) : "memory"); \
   })
 /// Atomically replaces each element of every location that `addr` stands for with the bitwise and of itself and
@@ -622,7 +622,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_release_sys_global_b32, "multimem.st.rele
 // void <name>(uint64_t *addr, uint64_t value)
 // `addr` must be a multicast address.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer addr_, uint64_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer addr_, uint64_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_.address_), "l"(value_) : "memory"); \
   })
 /// Atomically replaces each element of every location that `addr` stands for with the bitwise and of itself and
@@ -679,7 +679,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_release_sys_global_b64, "multimem.st.rele
 // void <name>(nvptx_bf16x2 *addr, nvptx_bf16x2 value)
 // `addr` must be a multicast address.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "r"(value_.bits) : "memory"); \
   })
 /// Atomically replaces each element of every location that `addr` stands for with the sum of itself and that of
@@ -696,7 +696,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_weak_global_bf16x2, "multimem.st.weak.glo
 // void <name>(nvptx_f16x2 *addr, nvptx_f16x2 value)
 // `addr` must be a multicast address.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16x2 *addr_, nvptx_f16x2 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_f16x2 *addr_, nvptx_f16x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "r"(value_.bits) : "memory"); \
   })
 /// Atomically replaces each element of every location that `addr` stands for with the sum of itself and that of
@@ -713,7 +713,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_weak_global_f16x2, "multimem.st.weak.glob
 // void <name>(float *addr, float value)
 // `addr` must be a multicast address.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile float *addr_, float value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile float *addr_, float value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "f"(value_) : "memory"); \
   })
 /// Atomically replaces each element of every location that `addr` stands for with the sum of itself and that of
@@ -747,7 +747,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_release_sys_global_f32, "multimem.st.rele
 // void <name>(int32_t *addr, int32_t value)
 // `addr` must be a multicast address.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile int32_t *addr_, int32_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile int32_t *addr_, int32_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "r"(value_) : "memory"); \
   })
 /// Atomically replaces each element of every location that `addr` stands for with the maximum of itself and that of
@@ -792,7 +792,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_sys_global_add_s32, "multimem.re
 // void <name>(int64_t *addr, int64_t value)
 // `addr` must be a multicast address.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_int64_pointer addr_, int64_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_int64_pointer addr_, int64_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_.address_), "l"(value_) : "memory"); \
   })
 /// Atomically replaces each element of every location that `addr` stands for with the maximum of itself and that of
@@ -825,7 +825,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_sys_global_min_s64, "multimem.re
 // void <name>(uint32_t *addr, uint32_t value)
 // `addr` must be a multicast address.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, uint32_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *addr_, uint32_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "r"(value_) : "memory"); \
   })
 /// Atomically replaces each element of every location that `addr` stands for with the maximum of itself and that of
@@ -871,7 +871,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_sys_global_add_u32, "multimem.re
 // void <name>(uint64_t *addr, uint64_t value)
 // `addr` must be a multicast address.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer addr_, uint64_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer addr_, uint64_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_.address_), "l"(value_) : "memory"); \
   })
 /// Atomically replaces each element of every location that `addr` stands for with the maximum of itself and that of

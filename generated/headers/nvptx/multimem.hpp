@@ -2,352 +2,496 @@
 //
 // Accesses through a multicast address, which stands for one location in the memory of each of several GPUs.
 // Without an ordering, loads and stores are weak, and reductions are `relaxed` with the scope `sys`.
-// Each mnemonic has a block of data, which detail/syntax.hpp and detail/choose.hpp explain, and then its functions.
-#include "detail/needs.hpp"
+// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+#ifndef NVPTX_FAMILY_MULTIMEM_HPP
+#define NVPTX_FAMILY_MULTIMEM_HPP
+#include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_multimem_multimem_) && !defined(multimem)
-#define NVPTX_BLOCK_multimem_multimem_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_multimem_in_multimem_) && !defined(multimem)
+#define NVPTX_BLOCK_multimem_in_multimem_
 namespace nvptx {
 #ifndef NVPTX_LAST_multimem
-#define NVPTX_LAST_multimem multimem_start_
-NVPTX_MNEMONIC(multimem, multimem_start_)
+#define NVPTX_LAST_multimem multimem_mnemonic_
+NVPTX_MNEMONIC(multimem, multimem_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct multimem_multimem_ {
-  using start_ = multimem_start_;
-  using needs_ = types_<need_PTX82, need_SM100F_SM101F_SM110F_SM120A_SM121A_PTX86, need_SM90_PTX78, need_SM90_PTX81>;
-  using names_ = types_<operand::value_, operand::addr_, operand::guard_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 8, r_ = 5, l_ = 2, f_ = 4, d_ = 1 };
-  NVPTX_TEXTS(1, 6) {
-    return { {
-      /* @0 */ ".f32/.f16x2/.bf16x2/.e5m2x4(b32)#1/.e4m3x4(b32)#1",
-    }, {{1, 0, 0xe3eb13d284d00502, 0x200000000, R"ptx(
-0 multimem Ra 0 1
-.ld_reduce -/.weak -/.global .and/.or/.xor ?.b32/.b64 #3 $4 $4&$2
-.ld_reduce .relaxed/.acquire .cta/.cluster#2/.gpu/.sys -/.global .and/.or/.xor ?.b32/.b64 #3 $5 $5&$3
-.ld_reduce -/.weak -/.global .min/.max ?.u32/.s32/.u64/.s64 #3 $4 $4&$2
-.ld_reduce .relaxed/.acquire .cta/.cluster#2/.gpu/.sys -/.global .min/.max ?.u32/.s32/.u64/.s64 #3 $5 $5&$3
-.ld_reduce -/.weak -/.global .add ?.u32/.s32/.u64/.f64 #3 $4 $4&$2
-.ld_reduce .relaxed/.acquire .cta/.cluster#2/.gpu/.sys -/.global .add ?.u32/.s32/.u64/.f64 #3 $5 $5&$3
-.ld_reduce -/.weak -/.global .add ?-/.v2/.v4 ?.f32 #3 $5*$4 $5*$4&$2
-.ld_reduce .relaxed/.acquire .cta/.cluster#2/.gpu/.sys -/.global .add ?-/.v2/.v4 ?.f32 #3 $6*$5 $6*$5&$3
-.ld_reduce -/.weak -/.global .add -/.acc::f32#0 ?.v2/.v4/.v8 ?.f16/.bf16 #3 $6*$5 $6*$5&$2
-.ld_reduce -/.weak -/.global .min/.max ?.v2/.v4/.v8 ?.f16/.bf16 #3 $5*$4 $5*$4&$2
-.ld_reduce .relaxed/.acquire .cta/.cluster#2/.gpu/.sys -/.global .add -/.acc::f32#0 ?.v2/.v4/.v8 ?.f16/.bf16 #3 $7*$6 $7*$6&$3
-.ld_reduce .relaxed/.acquire .cta/.cluster#2/.gpu/.sys -/.global .min/.max ?.v2/.v4/.v8 ?.f16/.bf16 #3 $6*$5 $6*$5&$3
-.ld_reduce -/.weak -/.global .add -/.acc::f32#0 ?-/.v2/.v4 ?.f16x2/.bf16x2 #3 $6*$5 $6*$5&$2
-.ld_reduce -/.weak -/.global .min/.max ?-/.v2/.v4 ?.f16x2/.bf16x2 #3 $5*$4 $5*$4&$2
-.ld_reduce .relaxed/.acquire .cta/.cluster#2/.gpu/.sys -/.global .add -/.acc::f32#0 ?-/.v2/.v4 ?.f16x2/.bf16x2 #3 $7*$6 $7*$6&$3
-.ld_reduce .relaxed/.acquire .cta/.cluster#2/.gpu/.sys -/.global .min/.max ?-/.v2/.v4 ?.f16x2/.bf16x2 #3 $6*$5 $6*$5&$3
-.ld_reduce -/.weak -/.global .add -/.acc::f16 ?.v4/.v8 ?.e5m2#1/.e4m3#1 #3 u8_reg*$5 u8_reg*$5&$2
-.ld_reduce -/.weak -/.global .min/.max ?.v4/.v8 ?.e5m2#1/.e4m3#1 #3 u8_reg*$4 u8_reg*$4&$2
-.ld_reduce .relaxed/.acquire .cta/.cluster#2/.gpu/.sys -/.global .add -/.acc::f16 ?.v4/.v8 ?.e5m2#1/.e4m3#1 #3 u8_reg*$6 u8_reg*$6&$3
-.ld_reduce .relaxed/.acquire .cta/.cluster#2/.gpu/.sys -/.global .min/.max ?.v4/.v8 ?.e5m2#1/.e4m3#1 #3 u8_reg*$5 u8_reg*$5&$3
-.ld_reduce -/.weak -/.global .add -/.acc::f16 ?.v2/.v4/.v8 ?.e5m2x2#1/.e4m3x2#1 #3 b16*$5 b16*$5&$2
-.ld_reduce -/.weak -/.global .min/.max ?.v2/.v4/.v8 ?.e5m2x2#1/.e4m3x2#1 #3 b16*$4 b16*$4&$2
-.ld_reduce .relaxed/.acquire .cta/.cluster#2/.gpu/.sys -/.global .add -/.acc::f16 ?.v2/.v4/.v8 ?.e5m2x2#1/.e4m3x2#1 #3 b16*$6 b16*$6&$3
-.ld_reduce .relaxed/.acquire .cta/.cluster#2/.gpu/.sys -/.global .min/.max ?.v2/.v4/.v8 ?.e5m2x2#1/.e4m3x2#1 #3 b16*$5 b16*$5&$3
-.ld_reduce -/.weak -/.global .add -/.acc::f16 ?-/.v2/.v4 ?.e5m2x4#1/.e4m3x4#1 #3 b32*$5 b32*$5&$2
-.ld_reduce -/.weak -/.global .min/.max ?-/.v2/.v4 ?.e5m2x4#1/.e4m3x4#1 #3 b32*$4 b32*$4&$2
-.ld_reduce .relaxed/.acquire .cta/.cluster#2/.gpu/.sys -/.global .add -/.acc::f16 ?-/.v2/.v4 ?.e5m2x4#1/.e4m3x4#1 #3 b32*$6 b32*$6&$3
-.ld_reduce .relaxed/.acquire .cta/.cluster#2/.gpu/.sys -/.global .min/.max ?-/.v2/.v4 ?.e5m2x4#1/.e4m3x4#1 #3 b32*$5 b32*$5&$3
-=1 0 0 r=0,l=1,d=2,f=3$< 
-=1 2 0 f*2=4,f*4=5,h*2=6,h*4=7,h*8=8,r*2=9,r*4=10$< {
-=1 2 0 u8_reg*8=12${ .reg .b8 value_0; .reg .b8 value_1; .reg .b8 value_2; .reg .b8 value_3; .reg .b8 value_4; .reg .b8 value_5; .reg .b8 value_6; .reg .b8 value_7; < {value_0, value_1, value_2, value_3, value_4, value_5, value_6, value_7}, [
-=1 2 0 u8_reg*4=11${ .reg .b8 value_0; .reg .b8 value_1; .reg .b8 value_2; .reg .b8 value_3; < {value_0, value_1, value_2, value_3}, [
-)ptx"}, {3, 0, 0xe3eb13d284d00502, 0x200000000, R"ptx(
-0 multimem vUa 2 0 1
-.ld_reduce -/.weak -/.global .and/.or/.xor ?.b32/.b64 #3 pred $4 $4&$2
-.ld_reduce .relaxed/.acquire .cta/.cluster#2/.gpu/.sys -/.global .and/.or/.xor ?.b32/.b64 #3 pred $5 $5&$3
-.ld_reduce -/.weak -/.global .min/.max ?.u32/.s32/.u64/.s64 #3 pred $4 $4&$2
-.ld_reduce .relaxed/.acquire .cta/.cluster#2/.gpu/.sys -/.global .min/.max ?.u32/.s32/.u64/.s64 #3 pred $5 $5&$3
-.ld_reduce -/.weak -/.global .add ?.u32/.s32/.u64/.f64 #3 pred $4 $4&$2
-.ld_reduce .relaxed/.acquire .cta/.cluster#2/.gpu/.sys -/.global .add ?.u32/.s32/.u64/.f64 #3 pred $5 $5&$3
-.ld_reduce -/.weak -/.global .add ?-/.v2/.v4 ?.f32 #3 pred $5*$4 $5*$4&$2
-.ld_reduce .relaxed/.acquire .cta/.cluster#2/.gpu/.sys -/.global .add ?-/.v2/.v4 ?.f32 #3 pred $6*$5 $6*$5&$3
-.ld_reduce -/.weak -/.global .add -/.acc::f32#0 ?.v2/.v4/.v8 ?.f16/.bf16 #3 pred $6*$5 $6*$5&$2
-.ld_reduce -/.weak -/.global .min/.max ?.v2/.v4/.v8 ?.f16/.bf16 #3 pred $5*$4 $5*$4&$2
-.ld_reduce .relaxed/.acquire .cta/.cluster#2/.gpu/.sys -/.global .add -/.acc::f32#0 ?.v2/.v4/.v8 ?.f16/.bf16 #3 pred $7*$6 $7*$6&$3
-.ld_reduce .relaxed/.acquire .cta/.cluster#2/.gpu/.sys -/.global .min/.max ?.v2/.v4/.v8 ?.f16/.bf16 #3 pred $6*$5 $6*$5&$3
-.ld_reduce -/.weak -/.global .add -/.acc::f32#0 ?-/.v2/.v4 ?.f16x2/.bf16x2 #3 pred $6*$5 $6*$5&$2
-.ld_reduce -/.weak -/.global .min/.max ?-/.v2/.v4 ?.f16x2/.bf16x2 #3 pred $5*$4 $5*$4&$2
-.ld_reduce .relaxed/.acquire .cta/.cluster#2/.gpu/.sys -/.global .add -/.acc::f32#0 ?-/.v2/.v4 ?.f16x2/.bf16x2 #3 pred $7*$6 $7*$6&$3
-.ld_reduce .relaxed/.acquire .cta/.cluster#2/.gpu/.sys -/.global .min/.max ?-/.v2/.v4 ?.f16x2/.bf16x2 #3 pred $6*$5 $6*$5&$3
-.ld_reduce -/.weak -/.global .add -/.acc::f16 ?.v4/.v8 ?.e5m2#1/.e4m3#1 #3 pred u8_reg*$5 u8_reg*$5&$2
-.ld_reduce -/.weak -/.global .min/.max ?.v4/.v8 ?.e5m2#1/.e4m3#1 #3 pred u8_reg*$4 u8_reg*$4&$2
-.ld_reduce .relaxed/.acquire .cta/.cluster#2/.gpu/.sys -/.global .add -/.acc::f16 ?.v4/.v8 ?.e5m2#1/.e4m3#1 #3 pred u8_reg*$6 u8_reg*$6&$3
-.ld_reduce .relaxed/.acquire .cta/.cluster#2/.gpu/.sys -/.global .min/.max ?.v4/.v8 ?.e5m2#1/.e4m3#1 #3 pred u8_reg*$5 u8_reg*$5&$3
-.ld_reduce -/.weak -/.global .add -/.acc::f16 ?.v2/.v4/.v8 ?.e5m2x2#1/.e4m3x2#1 #3 pred b16*$5 b16*$5&$2
-.ld_reduce -/.weak -/.global .min/.max ?.v2/.v4/.v8 ?.e5m2x2#1/.e4m3x2#1 #3 pred b16*$4 b16*$4&$2
-.ld_reduce .relaxed/.acquire .cta/.cluster#2/.gpu/.sys -/.global .add -/.acc::f16 ?.v2/.v4/.v8 ?.e5m2x2#1/.e4m3x2#1 #3 pred b16*$6 b16*$6&$3
-.ld_reduce .relaxed/.acquire .cta/.cluster#2/.gpu/.sys -/.global .min/.max ?.v2/.v4/.v8 ?.e5m2x2#1/.e4m3x2#1 #3 pred b16*$5 b16*$5&$3
-.ld_reduce -/.weak -/.global .add -/.acc::f16 ?-/.v2/.v4 ?.e5m2x4#1/.e4m3x4#1 #3 pred b32*$5 b32*$5&$2
-.ld_reduce -/.weak -/.global .min/.max ?-/.v2/.v4 ?.e5m2x4#1/.e4m3x4#1 #3 pred b32*$4 b32*$4&$2
-.ld_reduce .relaxed/.acquire .cta/.cluster#2/.gpu/.sys -/.global .add -/.acc::f16 ?-/.v2/.v4 ?.e5m2x4#1/.e4m3x4#1 #3 pred b32*$6 b32*$6&$3
-.ld_reduce .relaxed/.acquire .cta/.cluster#2/.gpu/.sys -/.global .min/.max ?-/.v2/.v4 ?.e5m2x4#1/.e4m3x4#1 #3 pred b32*$5 b32*$5&$3
-=3 0 0 r=13,l=14,d=15,f=16$, 0; @guard_ < 
-=3 0 0 f*2=17,f*4=18,h*2=19,h*4=20,h*8=21,r*2=22,r*4=23$, 0; @guard_ < {
-=3 0 0 u8_reg*8=25$, 0; @guard_ < {value_0, value_1, value_2, value_3, value_4, value_5, value_6, value_7}, [
-=3 0 0 u8_reg*4=24$, 0; @guard_ < {value_0, value_1, value_2, value_3}, [
-)ptx"}, {2, 0, 0xabaa139284502502, 0x2000, R"ptx(
-0 multimem mV 1 0
-.st -/.weak -/.global ?.b32/.b64/.u32/.s32/.u64/.s64/.f64 #3 $3&$2 $3
-.st .relaxed/.release .cta/.cluster#2/.gpu/.sys -/.global ?.b32/.b64/.u32/.s32/.u64/.s64/.f64 #3 $4&$3 $4
-.st -/.weak -/.global ?-/.v2/.v4 ?@0 #3 $4*$3&$2 $4*$3
-.st .relaxed/.release .cta/.cluster#2/.gpu/.sys -/.global ?-/.v2/.v4 ?@0 #3 $5*$4&$3 $5*$4
-.st -/.weak -/.global ?.v2/.v4/.v8 ?.f16/.bf16/.e5m2x2(b16)#1/.e4m3x2(b16)#1 #3 $4*$3&$2 $4*$3
-.st .relaxed/.release .cta/.cluster#2/.gpu/.sys -/.global ?.v2/.v4/.v8 ?.f16/.bf16/.e5m2x2(b16)#1/.e4m3x2(b16)#1 #3 $5*$4&$3 $5*$4
-.st -/.weak -/.global ?.v4/.v8 ?.e5m2#1/.e4m3#1 #3 u8_reg*$3&$2 u8_reg*$3
-.st .relaxed/.release .cta/.cluster#2/.gpu/.sys -/.global ?.v4/.v8 ?.e5m2#1/.e4m3#1 #3 u8_reg*$4&$3 u8_reg*$4
-=4 0 0 r=26,l=27,d=28,f=29$< [
-=5 0 0 u8_reg*4=37,u8_reg*8=38$; < [
-=5 0 0 f*2=30,f*4=31,r*2=32,r*4=33,h*2=34,h*4=35,h*8=36$< [
-)ptx"}, {3, 0, 0xabaa139284502502, 0x2000, R"ptx(
-0 multimem vmV 2 1 0
-.st -/.weak -/.global ?.b32/.b64/.u32/.s32/.u64/.s64/.f64 #3 pred $3&$2 $3
-.st .relaxed/.release .cta/.cluster#2/.gpu/.sys -/.global ?.b32/.b64/.u32/.s32/.u64/.s64/.f64 #3 pred $4&$3 $4
-.st -/.weak -/.global ?-/.v2/.v4 ?@0 #3 pred $4*$3&$2 $4*$3
-.st .relaxed/.release .cta/.cluster#2/.gpu/.sys -/.global ?-/.v2/.v4 ?@0 #3 pred $5*$4&$3 $5*$4
-.st -/.weak -/.global ?.v2/.v4/.v8 ?.f16/.bf16/.e5m2x2(b16)#1/.e4m3x2(b16)#1 #3 pred $4*$3&$2 $4*$3
-.st .relaxed/.release .cta/.cluster#2/.gpu/.sys -/.global ?.v2/.v4/.v8 ?.f16/.bf16/.e5m2x2(b16)#1/.e4m3x2(b16)#1 #3 pred $5*$4&$3 $5*$4
-.st -/.weak -/.global ?.v4/.v8 ?.e5m2#1/.e4m3#1 #3 pred u8_reg*$3&$2 u8_reg*$3
-.st .relaxed/.release .cta/.cluster#2/.gpu/.sys -/.global ?.v4/.v8 ?.e5m2#1/.e4m3#1 #3 pred u8_reg*$4&$3 u8_reg*$4
-=6 0 0 r=39,l=40,d=41,f=42$, 0; @guard_ < [
-=7 0 0 f*2=43,f*4=44,r*2=45,r*4=46,h*2=47,h*4=48,h*8=49$, 0; @guard_ < [
-=7 0 0 u8_reg*4=50,u8_reg*8=51$; @guard_ < [
-)ptx"}, {2, 0, 0xebab139284f00500, 0x200000, R"ptx(
-0 multimem mV 1 0
-.red -/.global .and/.or/.xor ?.b32/.b64 #3 $3&$1 $3
-.red .relaxed/.release .cta/.cluster#2/.gpu/.sys -/.global .and/.or/.xor ?.b32/.b64 #3 $5&$3 $5
-.red -/.global .min/.max ?.u32/.s32/.u64/.s64 #3 $3&$1 $3
-.red .relaxed/.release .cta/.cluster#2/.gpu/.sys -/.global .min/.max ?.u32/.s32/.u64/.s64 #3 $5&$3 $5
-.red -/.global .add ?.u32/.s32/.u64/.f64 #3 $3&$1 $3
-.red .relaxed/.release .cta/.cluster#2/.gpu/.sys -/.global .add ?.u32/.s32/.u64/.f64 #3 $5&$3 $5
-.red -/.global .add ?-/.v2/.v4 ?.f32/.f16x2/.bf16x2 #3 $4*$3&$1 $4*$3
-.red .relaxed/.release .cta/.cluster#2/.gpu/.sys -/.global .add ?-/.v2/.v4 ?.f32/.f16x2/.bf16x2 #3 $6*$5&$3 $6*$5
-.red -/.global .add ?.v2/.v4/.v8 ?.f16/.bf16 #3 $4*$3&$1 $4*$3
-.red .relaxed/.release .cta/.cluster#2/.gpu/.sys -/.global .add ?.v2/.v4/.v8 ?.f16/.bf16 #3 $6*$5&$3 $6*$5
-=8 0 0 r=26,l=27,d=28,f=29$< [
-=9 0 0 f*2=30,f*4=31,r*2=32,r*4=33,h*2=34,h*4=35,h*8=36$< [
-)ptx"}, {3, 0, 0xebab139284f00500, 0x200000, R"ptx(
-0 multimem vmV 2 1 0
-.red -/.global .and/.or/.xor ?.b32/.b64 #3 pred $3&$1 $3
-.red .relaxed/.release .cta/.cluster#2/.gpu/.sys -/.global .and/.or/.xor ?.b32/.b64 #3 pred $5&$3 $5
-.red -/.global .min/.max ?.u32/.s32/.u64/.s64 #3 pred $3&$1 $3
-.red .relaxed/.release .cta/.cluster#2/.gpu/.sys -/.global .min/.max ?.u32/.s32/.u64/.s64 #3 pred $5&$3 $5
-.red -/.global .add ?.u32/.s32/.u64/.f64 #3 pred $3&$1 $3
-.red .relaxed/.release .cta/.cluster#2/.gpu/.sys -/.global .add ?.u32/.s32/.u64/.f64 #3 pred $5&$3 $5
-.red -/.global .add ?-/.v2/.v4 ?.f32/.f16x2/.bf16x2 #3 pred $4*$3&$1 $4*$3
-.red .relaxed/.release .cta/.cluster#2/.gpu/.sys -/.global .add ?-/.v2/.v4 ?.f32/.f16x2/.bf16x2 #3 pred $6*$5&$3 $6*$5
-.red -/.global .add ?.v2/.v4/.v8 ?.f16/.bf16 #3 pred $4*$3&$1 $4*$3
-.red .relaxed/.release .cta/.cluster#2/.gpu/.sys -/.global .add ?.v2/.v4/.v8 ?.f16/.bf16 #3 pred $6*$5&$3 $6*$5
-=10 0 0 r=39,l=40,d=41,f=42$, 0; @guard_ < [
-=11 0 0 f*2=43,f*4=44,r*2=45,r*4=46,h*2=47,h*4=48,h*8=49$, 0; @guard_ < [
-)ptx"}, } };
+struct multimem_in_multimem_ {
+  enum Function_ : int {
+    with_addr_,
+    with_addr_value_,
+    with_addr_value_no2_,
+    with_addr_value_no3_,
+    with_guard_addr_value_,
+    with_guard_addr_value_no2_,
+    with_guard_addr_value_no3_,
+    with_guard_value_addr_,
+    with_value_addr_,
+  };
+  enum {
+    asm_addr_value_,
+    asm_addr_value_no2_,
+    asm_guard_addr_value_,
+    asm_guard_addr_value_no2_,
+    asm_guard_value_addr_,
+    asm_guard_value_addr_no2_,
+    asm_value_addr_,
+    asm_value_addr_no2_,
+  };
+
+  using Storage_ = Tables_<73, 29, 26, 46, 25, 342>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(acc_f16_or_none_, by_name_, {""}, {"acc::f16"})
+    NVPTX_SLOT(acc_f32_or_none_, by_name_, {""}, {"acc::f32", NVPTX_NEED(PTX82)})
+    NVPTX_SLOT(weak_or_none_, by_name_, {""}, {"weak"})
+    NVPTX_SLOT(global_or_none_, by_name_, {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_})
+    NVPTX_SLOT(v2_v4_or_none_, by_operands_,
+      {"", {}, {}, 1}, {"v2", {}, {}, 2}, {"v4", {}, {}, 4})
+    NVPTX_SLOT(acquire_relaxed_, by_name_, {"acquire"}, {"relaxed"})
+    NVPTX_SLOT(add_, by_name_, {"add"})
+    NVPTX_SLOT(and_or_xor_, by_name_,
+      {"and"}, {"or"}, {"xor"})
+    NVPTX_SLOT(b32_b64_, by_operands_, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
+    NVPTX_SLOT(b32_to_u64_, by_operands_,
+      {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_}, {"f64", {}, Type_::f64_},
+      {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_}, {"u32", {}, Type_::u32_},
+      {"u64", {}, Type_::u64_})
+    NVPTX_SLOT(bf16_to_f16_, by_operands_,
+      {"bf16", {}, Type_::bf16_}, {"e4m3x2", NVPTX_NEED(SM100F_SM101F_SM110F_SM120A_SM121A_PTX86), Type_::b16_}, {"e5m2x2", NVPTX_NEED(SM100F_SM101F_SM110F_SM120A_SM121A_PTX86), Type_::b16_},
+      {"f16", {}, Type_::f16_})
+    NVPTX_SLOT(bf16_f16_, by_operands_, {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_})
+    NVPTX_SLOT(bf16x2_to_f32_, by_operands_,
+      {"bf16x2", {}, Type_::bf16x2_}, {"e4m3x4", NVPTX_NEED(SM100F_SM101F_SM110F_SM120A_SM121A_PTX86), Type_::b32_}, {"e5m2x4", NVPTX_NEED(SM100F_SM101F_SM110F_SM120A_SM121A_PTX86), Type_::b32_},
+      {"f16x2", {}, Type_::f16x2_}, {"f32", {}, Type_::f32_})
+    NVPTX_SLOT(bf16x2_f16x2_, by_operands_, {"bf16x2", {}, Type_::bf16x2_}, {"f16x2", {}, Type_::f16x2_})
+    NVPTX_SLOT(bf16x2_f16x2_f32_, by_operands_,
+      {"bf16x2", {}, Type_::bf16x2_}, {"f16x2", {}, Type_::f16x2_}, {"f32", {}, Type_::f32_})
+    NVPTX_SLOT(cluster_to_sys_, by_name_,
+      {"cluster", NVPTX_NEED(SM90_PTX78)}, {"cta"}, {"gpu"},
+      {"sys"})
+    NVPTX_SLOT(e4m3_e5m2_, by_operands_, {"e4m3", NVPTX_NEED(SM100F_SM101F_SM110F_SM120A_SM121A_PTX86), Type_::void_}, {"e5m2", NVPTX_NEED(SM100F_SM101F_SM110F_SM120A_SM121A_PTX86), Type_::void_})
+    NVPTX_SLOT(e4m3x2_e5m2x2_, by_operands_, {"e4m3x2", NVPTX_NEED(SM100F_SM101F_SM110F_SM120A_SM121A_PTX86), Type_::void_}, {"e5m2x2", NVPTX_NEED(SM100F_SM101F_SM110F_SM120A_SM121A_PTX86), Type_::void_})
+    NVPTX_SLOT(e4m3x4_e5m2x4_, by_operands_, {"e4m3x4", NVPTX_NEED(SM100F_SM101F_SM110F_SM120A_SM121A_PTX86), Type_::void_}, {"e5m2x4", NVPTX_NEED(SM100F_SM101F_SM110F_SM120A_SM121A_PTX86), Type_::void_})
+    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
+    NVPTX_SLOT(f64_to_u64_, by_operands_,
+      {"f64", {}, Type_::f64_}, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_},
+      {"u64", {}, Type_::u64_})
+    NVPTX_SLOT(ld_reduce_, by_name_, {"ld_reduce"})
+    NVPTX_SLOT(max_min_, by_name_, {"max"}, {"min"})
+    NVPTX_SLOT(red_, by_name_, {"red"})
+    NVPTX_SLOT(relaxed_release_, by_name_, {"relaxed"}, {"release"})
+    NVPTX_SLOT(s32_to_u64_, by_operands_,
+      {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_}, {"u32", {}, Type_::u32_},
+      {"u64", {}, Type_::u64_})
+    NVPTX_SLOT(st_, by_name_, {"st"})
+    NVPTX_SLOT(v2_v4_v8_, by_operands_,
+      {"v2", {}, {}, 2}, {"v4", {}, {}, 4}, {"v8", {}, {}, 8})
+    NVPTX_SLOT(v4_v8_, by_operands_, {"v4", {}, {}, 4}, {"v8", {}, {}, 8})
+    NVPTX_OPERAND(address_addr_b16_, address_, Type_::b16_, first_length_, first_window_)
+    NVPTX_OPERAND(address_addr_b32_, address_, Type_::b32_, first_length_, first_window_)
+    NVPTX_OPERAND(address_addr_u8_reg_, address_, Type_::u8_reg_, first_length_, first_window_)
+    NVPTX_OPERAND(address_addr_, address_, first_type_, 1, first_window_)
+    NVPTX_OPERAND(address_addr_no2_, address_, first_type_, first_length_, first_window_)
+    NVPTX_OPERAND(mutable_address_addr_u8_reg_, mutable_address_, Type_::u8_reg_, first_length_, first_window_)
+    NVPTX_OPERAND(mutable_address_addr_, mutable_address_, first_type_, 1, first_window_)
+    NVPTX_OPERAND(mutable_address_addr_no2_, mutable_address_, first_type_, first_length_, first_window_)
+    NVPTX_OPERAND(guard_guard_pred_, guard_, Type_::pred_, 1, {})
+    NVPTX_OPERAND(loaded_value_b16_, loaded_, Type_::b16_, first_length_, {}, first_type_)
+    NVPTX_OPERAND(loaded_value_b32_, loaded_, Type_::b32_, first_length_, {}, first_type_)
+    NVPTX_OPERAND(loaded_value_u8_reg_, loaded_, Type_::u8_reg_, first_length_, {})
+    NVPTX_OPERAND(loaded_value_, loaded_, first_type_, 1, {})
+    NVPTX_OPERAND(loaded_value_no2_, loaded_, first_type_, first_length_, {})
+    NVPTX_OPERAND(output_value_b16_, output_, Type_::b16_, first_length_, {}, first_type_)
+    NVPTX_OPERAND(output_value_b32_, output_, Type_::b32_, first_length_, {}, first_type_)
+    NVPTX_OPERAND(output_value_u8_reg_, output_, Type_::u8_reg_, first_length_, {})
+    NVPTX_OPERAND(output_value_, output_, first_type_, first_length_, {})
+    NVPTX_OPERAND(updated_value_b16_, updated_, Type_::b16_, first_length_, {}, first_type_)
+    NVPTX_OPERAND(updated_value_b32_, updated_, Type_::b32_, first_length_, {}, first_type_)
+    NVPTX_OPERAND(updated_value_u8_reg_, updated_, Type_::u8_reg_, first_length_, {})
+    NVPTX_OPERAND(updated_value_, updated_, first_type_, 1, {})
+    NVPTX_OPERAND(updated_value_no2_, updated_, first_type_, first_length_, {})
+    NVPTX_OPERAND(data_value_u8_reg_, data_, Type_::u8_reg_, first_length_, {})
+    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_value_no2_, data_, first_type_, first_length_, {})
+
+    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, weak_or_none_, global_or_none_, add_, acc_f16_or_none_, v2_v4_or_none_, e4m3x4_e5m2x4_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, weak_or_none_, global_or_none_, max_min_, v2_v4_or_none_, e4m3x4_e5m2x4_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, add_, acc_f16_or_none_, v2_v4_or_none_, e4m3x4_e5m2x4_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, max_min_, v2_v4_or_none_, e4m3x4_e5m2x4_);
+    builder_.head_ = "multimem";
+    builder_.form_(with_guard_value_addr_, asm_guard_value_addr_, guard_guard_pred_, updated_value_b32_, address_addr_b32_);
+    builder_.form_(with_addr_, asm_value_addr_, loaded_value_b32_, address_addr_b32_);
+    builder_.form_(with_value_addr_, asm_value_addr_, output_value_b32_, address_addr_b32_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, weak_or_none_, global_or_none_, add_, acc_f16_or_none_, v2_v4_v8_, e4m3x2_e5m2x2_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, weak_or_none_, global_or_none_, max_min_, v2_v4_v8_, e4m3x2_e5m2x2_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, add_, acc_f16_or_none_, v2_v4_v8_, e4m3x2_e5m2x2_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, max_min_, v2_v4_v8_, e4m3x2_e5m2x2_);
+    builder_.form_(with_guard_value_addr_, asm_guard_value_addr_no2_, guard_guard_pred_, updated_value_b16_, address_addr_b16_);
+    builder_.form_(with_addr_, asm_value_addr_no2_, loaded_value_b16_, address_addr_b16_);
+    builder_.form_(with_value_addr_, asm_value_addr_no2_, output_value_b16_, address_addr_b16_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, weak_or_none_, global_or_none_, add_, acc_f16_or_none_, v4_v8_, e4m3_e5m2_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, weak_or_none_, global_or_none_, max_min_, v4_v8_, e4m3_e5m2_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, add_, acc_f16_or_none_, v4_v8_, e4m3_e5m2_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, max_min_, v4_v8_, e4m3_e5m2_);
+    builder_.form_(with_guard_value_addr_, asm_guard_value_addr_no2_, guard_guard_pred_, updated_value_u8_reg_, address_addr_u8_reg_);
+    builder_.form_(with_addr_, asm_value_addr_no2_, loaded_value_u8_reg_, address_addr_u8_reg_);
+    builder_.form_(with_value_addr_, asm_value_addr_no2_, output_value_u8_reg_, address_addr_u8_reg_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, weak_or_none_, global_or_none_, add_, acc_f32_or_none_, v2_v4_or_none_, bf16x2_f16x2_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, weak_or_none_, global_or_none_, add_, v2_v4_or_none_, f32_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, weak_or_none_, global_or_none_, max_min_, v2_v4_or_none_, bf16x2_f16x2_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, add_, acc_f32_or_none_, v2_v4_or_none_, bf16x2_f16x2_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, add_, v2_v4_or_none_, f32_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, max_min_, v2_v4_or_none_, bf16x2_f16x2_);
+    builder_.form_(with_guard_value_addr_, asm_guard_value_addr_, guard_guard_pred_, updated_value_no2_, address_addr_no2_);
+    builder_.form_(with_addr_, asm_value_addr_, loaded_value_no2_, address_addr_no2_);
+    builder_.form_(with_value_addr_, asm_value_addr_, output_value_, address_addr_no2_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, weak_or_none_, global_or_none_, add_, acc_f32_or_none_, v2_v4_v8_, bf16_f16_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, weak_or_none_, global_or_none_, max_min_, v2_v4_v8_, bf16_f16_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, add_, acc_f32_or_none_, v2_v4_v8_, bf16_f16_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, max_min_, v2_v4_v8_, bf16_f16_);
+    builder_.form_(with_guard_value_addr_, asm_guard_value_addr_no2_, guard_guard_pred_, updated_value_no2_, address_addr_no2_);
+    builder_.form_(with_addr_, asm_value_addr_no2_, loaded_value_no2_, address_addr_no2_);
+    builder_.form_(with_value_addr_, asm_value_addr_no2_, output_value_, address_addr_no2_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, weak_or_none_, global_or_none_, add_, f64_to_u64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, weak_or_none_, global_or_none_, and_or_xor_, b32_b64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, weak_or_none_, global_or_none_, max_min_, s32_to_u64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, add_, f64_to_u64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, and_or_xor_, b32_b64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, max_min_, s32_to_u64_);
+    builder_.form_(with_guard_value_addr_, asm_guard_value_addr_, guard_guard_pred_, updated_value_, address_addr_);
+    builder_.form_(with_addr_, asm_value_addr_, loaded_value_, address_addr_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX81), red_, global_or_none_, add_, v2_v4_or_none_, bf16x2_f16x2_f32_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), red_, relaxed_release_, cluster_to_sys_, global_or_none_, add_, v2_v4_or_none_, bf16x2_f16x2_f32_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), st_, weak_or_none_, global_or_none_, v2_v4_or_none_, bf16x2_to_f32_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), st_, relaxed_release_, cluster_to_sys_, global_or_none_, v2_v4_or_none_, bf16x2_to_f32_);
+    builder_.form_(with_addr_value_no2_, asm_addr_value_, mutable_address_addr_no2_, data_value_no2_);
+    builder_.form_(with_guard_addr_value_no2_, asm_guard_addr_value_, guard_guard_pred_, mutable_address_addr_no2_, data_value_no2_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX81), red_, global_or_none_, add_, f64_to_u64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), red_, global_or_none_, and_or_xor_, b32_b64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), red_, global_or_none_, max_min_, s32_to_u64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), red_, relaxed_release_, cluster_to_sys_, global_or_none_, add_, f64_to_u64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), red_, relaxed_release_, cluster_to_sys_, global_or_none_, and_or_xor_, b32_b64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), red_, relaxed_release_, cluster_to_sys_, global_or_none_, max_min_, s32_to_u64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), st_, weak_or_none_, global_or_none_, b32_to_u64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), st_, relaxed_release_, cluster_to_sys_, global_or_none_, b32_to_u64_);
+    builder_.form_(with_addr_value_, asm_addr_value_, mutable_address_addr_, data_value_);
+    builder_.form_(with_guard_addr_value_, asm_guard_addr_value_, guard_guard_pred_, mutable_address_addr_, data_value_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX81), red_, global_or_none_, add_, v2_v4_v8_, bf16_f16_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), red_, relaxed_release_, cluster_to_sys_, global_or_none_, add_, v2_v4_v8_, bf16_f16_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), st_, weak_or_none_, global_or_none_, v2_v4_v8_, bf16_to_f16_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), st_, relaxed_release_, cluster_to_sys_, global_or_none_, v2_v4_v8_, bf16_to_f16_);
+    builder_.form_(with_addr_value_no3_, asm_addr_value_no2_, mutable_address_addr_no2_, data_value_no2_);
+    builder_.form_(with_guard_addr_value_no3_, asm_guard_addr_value_no2_, guard_guard_pred_, mutable_address_addr_no2_, data_value_no2_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX81), st_, weak_or_none_, global_or_none_, v4_v8_, e4m3_e5m2_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), st_, relaxed_release_, cluster_to_sys_, global_or_none_, v4_v8_, e4m3_e5m2_);
+    builder_.form_(with_addr_value_no3_, asm_addr_value_no2_, mutable_address_addr_u8_reg_, data_value_u8_reg_);
+    builder_.form_(with_guard_addr_value_no3_, asm_guard_addr_value_no2_, guard_guard_pred_, mutable_address_addr_u8_reg_, data_value_u8_reg_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class L_, class F_, class D_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, H_ &h2_, H_ &h3_, H_ &h4_, H_ &h5_, H_ &h6_, H_ &h7_, R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_, R_ &r4_, L_ &l0_, L_ &l1_, F_ &f0_, F_ &f1_, F_ &f2_, F_ &f3_, D_ &d0_) {
-#if NVPTX_MAY(SM90_PTX81)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%2%0, [%1];") : "=r"(r0_) : "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 1) asm volatile(NVPTX_TEXT("%2%0, [%1];") : "=l"(l0_) : "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 2) asm volatile(NVPTX_TEXT("%2%0, [%1];") : "=d"(d0_) : "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 3) asm volatile(NVPTX_TEXT("%2%0, [%1];") : "=f"(f0_) : "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 4) asm volatile(NVPTX_TEXT("%3%0, %1}, [%2];") : "=f"(f0_), "=f"(f1_) : "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 5) asm volatile(NVPTX_TEXT("%5%0, %1, %2, %3}, [%4];") : "=f"(f0_), "=f"(f1_), "=f"(f2_), "=f"(f3_) : "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 6) asm volatile(NVPTX_TEXT("%3%0, %1}, [%2];") : "=h"(h0_), "=h"(h1_) : "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 7) asm volatile(NVPTX_TEXT("%5%0, %1, %2, %3}, [%4];") : "=h"(h0_), "=h"(h1_), "=h"(h2_), "=h"(h3_) : "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 8) asm volatile(NVPTX_TEXT("%9%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=h"(h0_), "=h"(h1_), "=h"(h2_), "=h"(h3_), "=h"(h4_), "=h"(h5_), "=h"(h6_), "=h"(h7_) : "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 9) asm volatile(NVPTX_TEXT("%3%0, %1}, [%2];") : "=r"(r0_), "=r"(r1_) : "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 10) asm volatile(NVPTX_TEXT("%5%0, %1, %2, %3}, [%4];") : "=r"(r0_), "=r"(r1_), "=r"(r2_), "=r"(r3_) : "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 11) asm volatile(NVPTX_TEXT("%5%4]; cvt.u16.u8 %0, value_0; cvt.u16.u8 %1, value_1; cvt.u16.u8 %2, value_2; cvt.u16.u8 %3, value_3; }") : "=h"(h0_), "=h"(h1_), "=h"(h2_), "=h"(h3_) : "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 12) asm volatile(NVPTX_TEXT("%9%8]; cvt.u16.u8 %0, value_0; cvt.u16.u8 %1, value_1; cvt.u16.u8 %2, value_2; cvt.u16.u8 %3, value_3; cvt.u16.u8 %4, value_4; cvt.u16.u8 %5, value_5; cvt.u16.u8 %6, value_6; cvt.u16.u8 %7, value_7; }") : "=h"(h0_), "=h"(h1_), "=h"(h2_), "=h"(h3_), "=h"(h4_), "=h"(h5_), "=h"(h6_), "=h"(h7_) : "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 13) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%3%0, [%2]; }") : "+r"(r1_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 14) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%3%0, [%2]; }") : "+l"(l0_) : "r"(r0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 15) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%3%0, [%2]; }") : "+d"(d0_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 16) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1%3%0, [%2]; }") : "+f"(f0_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 17) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2%4%0, %1}, [%3]; }") : "+f"(f0_), "+f"(f1_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 18) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4%6%0, %1, %2, %3}, [%5]; }") : "+f"(f0_), "+f"(f1_), "+f"(f2_), "+f"(f3_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 19) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2%4%0, %1}, [%3]; }") : "+h"(h0_), "+h"(h1_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 20) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4%6%0, %1, %2, %3}, [%5]; }") : "+h"(h0_), "+h"(h1_), "+h"(h2_), "+h"(h3_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 21) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8%10%0, %1, %2, %3, %4, %5, %6, %7}, [%9]; }") : "+h"(h0_), "+h"(h1_), "+h"(h2_), "+h"(h3_), "+h"(h4_), "+h"(h5_), "+h"(h6_), "+h"(h7_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 22) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2%4%0, %1}, [%3]; }") : "+r"(r1_), "+r"(r2_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 23) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4%6%0, %1, %2, %3}, [%5]; }") : "+r"(r1_), "+r"(r2_), "+r"(r3_), "+r"(r4_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 24) asm volatile(NVPTX_TEXT("{ .reg .b8 value_0; cvt.u8.u16 value_0, %0; .reg .b8 value_1; cvt.u8.u16 value_1, %1; .reg .b8 value_2; cvt.u8.u16 value_2, %2; .reg .b8 value_3; cvt.u8.u16 value_3, %3; .reg .pred guard_; setp.ne.b32 guard_, %4%6%5]; cvt.u16.u8 %0, value_0; cvt.u16.u8 %1, value_1; cvt.u16.u8 %2, value_2; cvt.u16.u8 %3, value_3; }") : "+h"(h0_), "+h"(h1_), "+h"(h2_), "+h"(h3_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 25) asm volatile(NVPTX_TEXT("{ .reg .b8 value_0; cvt.u8.u16 value_0, %0; .reg .b8 value_1; cvt.u8.u16 value_1, %1; .reg .b8 value_2; cvt.u8.u16 value_2, %2; .reg .b8 value_3; cvt.u8.u16 value_3, %3; .reg .b8 value_4; cvt.u8.u16 value_4, %4; .reg .b8 value_5; cvt.u8.u16 value_5, %5; .reg .b8 value_6; cvt.u8.u16 value_6, %6; .reg .b8 value_7; cvt.u8.u16 value_7, %7; .reg .pred guard_; setp.ne.b32 guard_, %8%10%9]; cvt.u16.u8 %0, value_0; cvt.u16.u8 %1, value_1; cvt.u16.u8 %2, value_2; cvt.u16.u8 %3, value_3; cvt.u16.u8 %4, value_4; cvt.u16.u8 %5, value_5; cvt.u16.u8 %6, value_6; cvt.u16.u8 %7, value_7; }") : "+h"(h0_), "+h"(h1_), "+h"(h2_), "+h"(h3_), "+h"(h4_), "+h"(h5_), "+h"(h6_), "+h"(h7_) : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 26) asm volatile(NVPTX_TEXT("%2%0], %1;") :  : "l"(l0_), "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 27) asm volatile(NVPTX_TEXT("%2%0], %1;") :  : "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 28) asm volatile(NVPTX_TEXT("%2%0], %1;") :  : "l"(l0_), "d"(d0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 29) asm volatile(NVPTX_TEXT("%2%0], %1;") :  : "l"(l0_), "f"(f0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 30) asm volatile(NVPTX_TEXT("%3%0], {%1, %2};") :  : "l"(l0_), "f"(f0_), "f"(f1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 31) asm volatile(NVPTX_TEXT("%5%0], {%1, %2, %3, %4};") :  : "l"(l0_), "f"(f0_), "f"(f1_), "f"(f2_), "f"(f3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 32) asm volatile(NVPTX_TEXT("%3%0], {%1, %2};") :  : "l"(l0_), "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 33) asm volatile(NVPTX_TEXT("%5%0], {%1, %2, %3, %4};") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 34) asm volatile(NVPTX_TEXT("%3%0], {%1, %2};") :  : "l"(l0_), "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 35) asm volatile(NVPTX_TEXT("%5%0], {%1, %2, %3, %4};") :  : "l"(l0_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 36) asm volatile(NVPTX_TEXT("%9%0], {%1, %2, %3, %4, %5, %6, %7, %8};") :  : "l"(l0_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "h"(h4_), "h"(h5_), "h"(h6_), "h"(h7_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 37) asm volatile(NVPTX_TEXT("{ .reg .b8 value_0; cvt.u8.u16 value_0, %1; .reg .b8 value_1; cvt.u8.u16 value_1, %2; .reg .b8 value_2; cvt.u8.u16 value_2, %3; .reg .b8 value_3; cvt.u8.u16 value_3, %4%5%0], {value_0, value_1, value_2, value_3}; }") :  : "l"(l0_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 38) asm volatile(NVPTX_TEXT("{ .reg .b8 value_0; cvt.u8.u16 value_0, %1; .reg .b8 value_1; cvt.u8.u16 value_1, %2; .reg .b8 value_2; cvt.u8.u16 value_2, %3; .reg .b8 value_3; cvt.u8.u16 value_3, %4; .reg .b8 value_4; cvt.u8.u16 value_4, %5; .reg .b8 value_5; cvt.u8.u16 value_5, %6; .reg .b8 value_6; cvt.u8.u16 value_6, %7; .reg .b8 value_7; cvt.u8.u16 value_7, %8%9%0], {value_0, value_1, value_2, value_3, value_4, value_5, value_6, value_7}; }") :  : "l"(l0_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "h"(h4_), "h"(h5_), "h"(h6_), "h"(h7_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 39) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1], %2; }") :  : "r"(r0_), "l"(l0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 40) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1], %2; }") :  : "r"(r0_), "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 41) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1], %2; }") :  : "r"(r0_), "l"(l0_), "d"(d0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 42) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1], %2; }") :  : "r"(r0_), "l"(l0_), "f"(f0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 43) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], {%2, %3}; }") :  : "r"(r0_), "l"(l0_), "f"(f0_), "f"(f1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 44) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%6%1], {%2, %3, %4, %5}; }") :  : "r"(r0_), "l"(l0_), "f"(f0_), "f"(f1_), "f"(f2_), "f"(f3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 45) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], {%2, %3}; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 46) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%6%1], {%2, %3, %4, %5}; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 47) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], {%2, %3}; }") :  : "r"(r0_), "l"(l0_), "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 48) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%6%1], {%2, %3, %4, %5}; }") :  : "r"(r0_), "l"(l0_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 49) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%10%1], {%2, %3, %4, %5, %6, %7, %8, %9}; }") :  : "r"(r0_), "l"(l0_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "h"(h4_), "h"(h5_), "h"(h6_), "h"(h7_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 50) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .b8 value_0; cvt.u8.u16 value_0, %2; .reg .b8 value_1; cvt.u8.u16 value_1, %3; .reg .b8 value_2; cvt.u8.u16 value_2, %4; .reg .b8 value_3; cvt.u8.u16 value_3, %5%6%1], {value_0, value_1, value_2, value_3}; }") :  : "r"(r0_), "l"(l0_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 51) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .b8 value_0; cvt.u8.u16 value_0, %2; .reg .b8 value_1; cvt.u8.u16 value_1, %3; .reg .b8 value_2; cvt.u8.u16 value_2, %4; .reg .b8 value_3; cvt.u8.u16 value_3, %5; .reg .b8 value_4; cvt.u8.u16 value_4, %6; .reg .b8 value_5; cvt.u8.u16 value_5, %7; .reg .b8 value_6; cvt.u8.u16 value_6, %8; .reg .b8 value_7; cvt.u8.u16 value_7, %9%10%1], {value_0, value_1, value_2, value_3, value_4, value_5, value_6, value_7}; }") :  : "r"(r0_), "l"(l0_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "h"(h4_), "h"(h5_), "h"(h6_), "h"(h7_) NVPTX_AND_HOLES_1 : "memory");
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(acquire_relaxed_, "multimem.ld_reduce needs one of these modifiers: relaxed or acquire")
+    NVPTX_MESSAGE(add_, "multimem.ld_reduce or multimem.red needs one of these modifiers: add, and, max, min, or or xor")
+    NVPTX_MESSAGE(and_or_xor_, "multimem.ld_reduce or multimem.red needs one of these modifiers: add, and, max, min, or or xor")
+    NVPTX_MESSAGE(cluster_to_sys_, "multimem needs a scope: cta, cluster, gpu or sys")
+    NVPTX_MESSAGE(ld_reduce_, "multimem needs one of these modifiers: ld_reduce or red")
+    NVPTX_MESSAGE(max_min_, "multimem.ld_reduce or multimem.red needs one of these modifiers: add, and, max, min, or or xor")
+    NVPTX_MESSAGE(red_, "multimem needs one of these modifiers: ld_reduce or red")
+    NVPTX_MESSAGE(relaxed_release_, "multimem.red or multimem.st needs an ordering: relaxed or release")
+    NVPTX_MESSAGE(st_, "multimem needs the modifier st")
+    NVPTX_MESSAGE(address_addr_b16_, "the operand addr of multimem must be a pointer, aligned and with data of b16; only shared memory takes a 32-bit address")
+    NVPTX_MESSAGE(address_addr_b32_, "the operand addr of multimem must be a pointer, aligned and with data of b32; only shared memory takes a 32-bit address")
+    NVPTX_MESSAGE(address_addr_u8_reg_, "the operand addr of multimem must be a pointer, aligned and with data of u8_reg; only shared memory takes a 32-bit address")
+    NVPTX_MESSAGE(address_addr_, "the operand addr of multimem must be a pointer, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address")
+    NVPTX_MESSAGE(address_addr_no2_, "the operand addr of multimem must be a pointer, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address")
+    NVPTX_MESSAGE(mutable_address_addr_u8_reg_, "the operand addr of multimem must be a pointer that is not to const, aligned and with data of u8_reg; only shared memory takes a 32-bit address")
+    NVPTX_MESSAGE(mutable_address_addr_, "the operand addr of multimem must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address")
+    NVPTX_MESSAGE(mutable_address_addr_no2_, "the operand addr of multimem must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address")
+    NVPTX_MESSAGE(guard_guard_pred_, "the operand guard of multimem must be a bool")
+    NVPTX_MESSAGE(loaded_value_b16_, "the operand value of multimem must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(loaded_value_b32_, "the operand value of multimem must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(loaded_value_u8_reg_, "the operand value of multimem must be of u8_reg and of the opcode's length; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(loaded_value_, "the operand value of multimem must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(loaded_value_no2_, "the operand value of multimem must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(output_value_b16_, "the operand value of multimem must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(output_value_b32_, "the operand value of multimem must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(output_value_u8_reg_, "the operand value of multimem must be a variable of u8_reg and of the opcode's length; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(output_value_, "the operand value of multimem must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(updated_value_b16_, "the operand value of multimem must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(updated_value_b32_, "the operand value of multimem must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(updated_value_u8_reg_, "the operand value of multimem must be a variable of u8_reg and of the opcode's length; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(updated_value_, "the operand value of multimem must be a variable of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(updated_value_no2_, "the operand value of multimem must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_value_u8_reg_, "the operand value of multimem must be of u8_reg and of the opcode's length; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_value_, "the operand value of multimem must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_value_no2_, "the operand value of multimem must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_addr_, "multimem with these modifiers takes the operands (addr)")
+    NVPTX_PARAMETERS(with_addr_value_, "multimem with these modifiers takes the operands (addr, value)")
+    NVPTX_PARAMETERS(with_addr_value_no2_, "multimem with these modifiers takes the operands (addr, value)")
+    NVPTX_PARAMETERS(with_addr_value_no3_, "multimem with these modifiers takes the operands (addr, value)")
+    NVPTX_PARAMETERS(with_guard_addr_value_, "multimem with these modifiers takes the operands (guard, addr, value)")
+    NVPTX_PARAMETERS(with_guard_addr_value_no2_, "multimem with these modifiers takes the operands (guard, addr, value)")
+    NVPTX_PARAMETERS(with_guard_addr_value_no3_, "multimem with these modifiers takes the operands (guard, addr, value)")
+    NVPTX_PARAMETERS(with_guard_value_addr_, "multimem with these modifiers takes the operands (guard, value, addr)")
+    NVPTX_PARAMETERS(with_value_addr_, "multimem with these modifiers takes the operands (value, addr)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(PTX82)
+    NVPTX_REFUSE_WITHOUT(SM100F_SM101F_SM110F_SM120A_SM121A_PTX86)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX81)
+  }
 #endif
+
+#if NVPTX_MAY(SM90_PTX81)
+  template <class Opcode_, class Addr_, class Value_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_addr_value_>, Addr_ &addr_, Value_ &value_) {
+    if constexpr (Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX81)
+  template <class Opcode_, class Addr_, class Value_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_addr_value_no2_>, Addr_ &addr_, Value_ &value_) {
+    if constexpr (Value_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_, 8))
+      asm volatile(NVPTX_TEXT("", 9, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "h"(value_.v_[4]), "h"(value_.v_[5]), "h"(value_.v_[6]), "h"(value_.v_[7]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::u8_reg_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .b8 value_0; cvt.u8.u16 value_0, %1; .reg .b8 value_1; cvt.u8.u16 value_1, %2; .reg .b8 value_2; cvt.u8.u16 value_2, %3; .reg .b8 value_3; cvt.u8.u16 value_3, %4; ", 5, " [%0], {value_0, value_1, value_2, value_3}; }") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::u8_reg_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .b8 value_0; cvt.u8.u16 value_0, %1; .reg .b8 value_1; cvt.u8.u16 value_1, %2; .reg .b8 value_2; cvt.u8.u16 value_2, %3; .reg .b8 value_3; cvt.u8.u16 value_3, %4; .reg .b8 value_4; cvt.u8.u16 value_4, %5; .reg .b8 value_5; cvt.u8.u16 value_5, %6; .reg .b8 value_6; cvt.u8.u16 value_6, %7; .reg .b8 value_7; cvt.u8.u16 value_7, %8; ", 9, " [%0], {value_0, value_1, value_2, value_3, value_4, value_5, value_6, value_7}; }") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "h"(value_.v_[4]), "h"(value_.v_[5]), "h"(value_.v_[6]), "h"(value_.v_[7]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX81)
+  template <class Opcode_, class Guard_, class Addr_, class Value_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_>, Guard_ &guard_, Addr_ &addr_, Value_ &value_) {
+    if constexpr (Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX81)
+  template <class Opcode_, class Guard_, class Addr_, class Value_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_no2_>, Guard_ &guard_, Addr_ &addr_, Value_ &value_) {
+    if constexpr (Value_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], {%2, %3, %4, %5, %6, %7, %8, %9}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "h"(value_.v_[4]), "h"(value_.v_[5]), "h"(value_.v_[6]), "h"(value_.v_[7]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::u8_reg_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .b8 value_0; cvt.u8.u16 value_0, %2; .reg .b8 value_1; cvt.u8.u16 value_1, %3; .reg .b8 value_2; cvt.u8.u16 value_2, %4; .reg .b8 value_3; cvt.u8.u16 value_3, %5; @guard_ ", 6, " [%1], {value_0, value_1, value_2, value_3}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::u8_reg_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .b8 value_0; cvt.u8.u16 value_0, %2; .reg .b8 value_1; cvt.u8.u16 value_1, %3; .reg .b8 value_2; cvt.u8.u16 value_2, %4; .reg .b8 value_3; cvt.u8.u16 value_3, %5; .reg .b8 value_4; cvt.u8.u16 value_4, %6; .reg .b8 value_5; cvt.u8.u16 value_5, %7; .reg .b8 value_6; cvt.u8.u16 value_6, %8; .reg .b8 value_7; cvt.u8.u16 value_7, %9; @guard_ ", 10, " [%1], {value_0, value_1, value_2, value_3, value_4, value_5, value_6, value_7}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "h"(value_.v_[4]), "h"(value_.v_[5]), "h"(value_.v_[6]), "h"(value_.v_[7]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX81)
+  template <class Opcode_, class Guard_, class Value_, class Addr_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_>, Guard_ &guard_, Value_ &value_, Addr_ &addr_) {
+    if constexpr (Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+r"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+l"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+f"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+d"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX81)
+  template <class Opcode_, class Guard_, class Value_, class Addr_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_no2_>, Guard_ &guard_, Value_ &value_, Addr_ &addr_) {
+    if constexpr (Value_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]), "+h"(value_.v_[2]), "+h"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9]; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]), "+h"(value_.v_[2]), "+h"(value_.v_[3]), "+h"(value_.v_[4]), "+h"(value_.v_[5]), "+h"(value_.v_[6]), "+h"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::u8_reg_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .b8 value_0; cvt.u8.u16 value_0, %0; .reg .b8 value_1; cvt.u8.u16 value_1, %1; .reg .b8 value_2; cvt.u8.u16 value_2, %2; .reg .b8 value_3; cvt.u8.u16 value_3, %3; .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {value_0, value_1, value_2, value_3}, [%5]; cvt.u16.u8 %0, value_0; cvt.u16.u8 %1, value_1; cvt.u16.u8 %2, value_2; cvt.u16.u8 %3, value_3; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]), "+h"(value_.v_[2]), "+h"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::u8_reg_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .b8 value_0; cvt.u8.u16 value_0, %0; .reg .b8 value_1; cvt.u8.u16 value_1, %1; .reg .b8 value_2; cvt.u8.u16 value_2, %2; .reg .b8 value_3; cvt.u8.u16 value_3, %3; .reg .b8 value_4; cvt.u8.u16 value_4, %4; .reg .b8 value_5; cvt.u8.u16 value_5, %5; .reg .b8 value_6; cvt.u8.u16 value_6, %6; .reg .b8 value_7; cvt.u8.u16 value_7, %7; .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {value_0, value_1, value_2, value_3, value_4, value_5, value_6, value_7}, [%9]; cvt.u16.u8 %0, value_0; cvt.u16.u8 %1, value_1; cvt.u16.u8 %2, value_2; cvt.u16.u8 %3, value_3; cvt.u16.u8 %4, value_4; cvt.u16.u8 %5, value_5; cvt.u16.u8 %6, value_6; cvt.u16.u8 %7, value_7; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]), "+h"(value_.v_[2]), "+h"(value_.v_[3]), "+h"(value_.v_[4]), "+h"(value_.v_[5]), "+h"(value_.v_[6]), "+h"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX81)
+  template <class Opcode_, class Value_, class Addr_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_value_addr_>, Value_ &value_, Addr_ &addr_) {
+    if constexpr (Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=r"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=l"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=f"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=d"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX81)
+  template <class Opcode_, class Value_, class Addr_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_value_addr_no2_>, Value_ &value_, Addr_ &addr_) {
+    if constexpr (Value_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=h"(value_.v_[0]), "=h"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=h"(value_.v_[0]), "=h"(value_.v_[1]), "=h"(value_.v_[2]), "=h"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_, 8))
+      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=h"(value_.v_[0]), "=h"(value_.v_[1]), "=h"(value_.v_[2]), "=h"(value_.v_[3]), "=h"(value_.v_[4]), "=h"(value_.v_[5]), "=h"(value_.v_[6]), "=h"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::u8_reg_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .b8 value_0; .reg .b8 value_1; .reg .b8 value_2; .reg .b8 value_3; ", 5, " {value_0, value_1, value_2, value_3}, [%4]; cvt.u16.u8 %0, value_0; cvt.u16.u8 %1, value_1; cvt.u16.u8 %2, value_2; cvt.u16.u8 %3, value_3; }") : "=h"(value_.v_[0]), "=h"(value_.v_[1]), "=h"(value_.v_[2]), "=h"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::u8_reg_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .b8 value_0; .reg .b8 value_1; .reg .b8 value_2; .reg .b8 value_3; .reg .b8 value_4; .reg .b8 value_5; .reg .b8 value_6; .reg .b8 value_7; ", 9, " {value_0, value_1, value_2, value_3, value_4, value_5, value_6, value_7}, [%8]; cvt.u16.u8 %0, value_0; cvt.u16.u8 %1, value_1; cvt.u16.u8 %2, value_2; cvt.u16.u8 %3, value_3; cvt.u16.u8 %4, value_4; cvt.u16.u8 %5, value_5; cvt.u16.u8 %6, value_6; cvt.u16.u8 %7, value_7; }") : "=h"(value_.v_[0]), "=h"(value_.v_[1]), "=h"(value_.v_[2]), "=h"(value_.v_[3]), "=h"(value_.v_[4]), "=h"(value_.v_[5]), "=h"(value_.v_[6]), "=h"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE multimem_multimem_ *next_(NVPTX_LAST_multimem *);
+NVPTX_DEVICE multimem_in_multimem_ *next_(NVPTX_LAST_multimem *);
 #undef NVPTX_LAST_multimem
-#define NVPTX_LAST_multimem multimem_multimem_
+#define NVPTX_LAST_multimem multimem_in_multimem_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90_PTX81)
 
-/// Loads every location that `addr` stands for, and returns their (bitwise and | bitwise or | bitwise exclusive or
-/// | minimum | maximum | sum). `addr` must be a multicast address.
-///
-///     multimem.ld_reduce{.weak}{.global}(.and|.or|.xor)(.b32|.b64) value, [addr];
-///     multimem.ld_reduce(.relaxed|.acquire)(.cta|.cluster|.gpu|.sys){.global}(.and|.or|.xor)(.b32|.b64) value, [addr];
-///     ...
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto multimem(T1_ addr_)
-    -> decltype(invoke_<multimem_multimem_, 1, M_...>(addr_)) {
-  return invoke_<multimem_multimem_, 1, M_...>(addr_);
+/// Loads every location that `addr` stands for, and returns their (bitwise and | bitwise exclusive or | bitwise or
+/// | maximum | minimum | sum). `addr` must be a multicast address.
+template <auto... M_, class Addr_,
+          class Variant_ = Call_<multimem_mnemonic_, Modifiers_<M_...>, Addr_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, multimem_in_multimem_::with_addr_>::type_ multimem(Addr_ addr_) {
+  return Chosen_<Variant_, multimem_in_multimem_::with_addr_>::call_(addr_);
 }
 
-/// Loads every location that `addr` stands for, and returns their (bitwise and | bitwise or | bitwise exclusive or
-/// | minimum | maximum | sum). The result goes to `value_`. `addr` must be a multicast address.
-///
-///     multimem.ld_reduce{.weak}{.global}(.and|.or|.xor)(.b32|.b64) value, [addr];
-///     multimem.ld_reduce(.relaxed|.acquire)(.cta|.cluster|.gpu|.sys){.global}(.and|.or|.xor)(.b32|.b64) value, [addr];
-///     ...
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto multimem(T1_ &value_, T2_ addr_)
-    -> decltype(invoke_<multimem_multimem_, 2, M_...>(value_, addr_)) {
-  return invoke_<multimem_multimem_, 2, M_...>(value_, addr_);
+/// (Atomically replaces each element of every location that `addr` stands for with the bitwise and of itself and
+/// that of `value` | ...). `addr` must be a multicast address.
+template <auto... M_, class Addr_, class Value_,
+          class Variant_ = Call_<multimem_mnemonic_, Modifiers_<M_...>, Addr_, Value_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, multimem_in_multimem_::with_addr_value_>::type_ multimem(Addr_ addr_, Value_ value_) {
+  return Chosen_<Variant_, multimem_in_multimem_::with_addr_value_>::call_(addr_, value_);
 }
 
-/// Loads every location that `addr` stands for, and returns their (bitwise and | bitwise or | bitwise exclusive or
-/// | minimum | maximum | sum). It does nothing unless `guard` is true. `addr` must be a multicast address.
-///
-///     @guard multimem.ld_reduce{.weak}{.global}(.and|.or|.xor)(.b32|.b64) value, [addr];
-///     @guard multimem.ld_reduce(.relaxed|.acquire)(.cta|.cluster|.gpu|.sys){.global}(.and|.or|.xor)(.b32|.b64) value, [addr];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto multimem(T1_ guard_, T2_ &value_, T3_ addr_)
-    -> decltype(invoke_<multimem_multimem_, 3, M_...>(guard_, value_, addr_)) {
-  return invoke_<multimem_multimem_, 3, M_...>(guard_, value_, addr_);
+/// (Atomically replaces each element of every location that `addr` stands for with the sum of itself and that of
+/// `value` | Stores `value` in every location that `addr` stands for). `addr` must be a multicast address.
+template <auto... M_, class Addr_, class Value_,
+          class Variant_ = Call_<multimem_mnemonic_, Modifiers_<M_...>, Addr_, Value_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, multimem_in_multimem_::with_addr_value_no2_>::type_ multimem(Addr_ addr_, Value_ value_) {
+  return Chosen_<Variant_, multimem_in_multimem_::with_addr_value_no2_>::call_(addr_, value_);
+}
+template <auto... M_, class Addr_, class Value_, int Value_length_,
+          class Variant_ = Call_<multimem_mnemonic_, Modifiers_<M_...>, Addr_, Value_[Value_length_]>>
+NVPTX_FUNCTION typename Chosen_<Variant_, multimem_in_multimem_::with_addr_value_no2_>::type_ multimem(Addr_ addr_, const Value_ (&value_)[Value_length_]) {
+  return Chosen_<Variant_, multimem_in_multimem_::with_addr_value_no2_>::call_(addr_, value_);
 }
 
-/// Stores `value` in every location that `addr` stands for. `addr` must be a multicast address.
-///
-///     multimem.st{.weak}{.global}(.b32|.b64|.u32|.s32|.u64|.s64|.f64) [addr], value;
-///     multimem.st(.relaxed|.release)(.cta|.cluster|.gpu|.sys){.global}(.b32|.b64|.u32|.s32|.u64|.s64|.f64) [addr], value;
-///     ...
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto multimem(T1_ addr_, T2_ value_)
-    -> decltype(invoke_<multimem_multimem_, 4, M_...>(addr_, value_)) {
-  return invoke_<multimem_multimem_, 4, M_...>(addr_, value_);
+/// (Atomically replaces each element of every location that `addr` stands for with the sum of itself and that of
+/// `value` | Stores `value` in every location that `addr` stands for). `addr` must be a multicast address.
+template <auto... M_, class Addr_, class Value_,
+          class Variant_ = Call_<multimem_mnemonic_, Modifiers_<M_...>, Addr_, Value_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, multimem_in_multimem_::with_addr_value_no3_>::type_ multimem(Addr_ addr_, const Value_ &value_) {
+  return Chosen_<Variant_, multimem_in_multimem_::with_addr_value_no3_>::call_(addr_, value_);
 }
 
-/// Stores `value` in every location that `addr` stands for. `addr` must be a multicast address.
-///
-///     multimem.st{.weak}{.global}(.b32|.b64|.u32|.s32|.u64|.s64|.f64) [addr], value;
-///     multimem.st(.relaxed|.release)(.cta|.cluster|.gpu|.sys){.global}(.b32|.b64|.u32|.s32|.u64|.s64|.f64) [addr], value;
-///     ...
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto multimem(T1_ addr_, const T2_ &value_)
-    -> decltype(invoke_<multimem_multimem_, 5, M_...>(addr_, value_)) {
-  return invoke_<multimem_multimem_, 5, M_...>(addr_, value_);
+/// (Atomically replaces each element of every location that `addr` stands for with the bitwise and of itself and
+/// that of `value` | ...). It does nothing unless `guard` is true. `addr` must be a multicast address.
+template <auto... M_, class Guard_, class Addr_, class Value_,
+          class Variant_ = Call_<multimem_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, multimem_in_multimem_::with_guard_addr_value_>::type_ multimem(Guard_ guard_, Addr_ addr_, Value_ value_) {
+  return Chosen_<Variant_, multimem_in_multimem_::with_guard_addr_value_>::call_(guard_, addr_, value_);
 }
 
-/// Stores `value` in every location that `addr` stands for. It does nothing unless `guard` is true. `addr` must be
-/// a multicast address.
-///
-///     @guard multimem.st{.weak}{.global}(.b32|.b64|.u32|.s32|.u64|.s64|.f64) [addr], value;
-///     @guard multimem.st(.relaxed|.release)(.cta|.cluster|.gpu|.sys){.global}(.b32|.b64|.u32|.s32|.u64|.s64|.f64) [addr], value;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto multimem(T1_ guard_, T2_ addr_, T3_ value_)
-    -> decltype(invoke_<multimem_multimem_, 6, M_...>(guard_, addr_, value_)) {
-  return invoke_<multimem_multimem_, 6, M_...>(guard_, addr_, value_);
+/// (Atomically replaces each element of every location that `addr` stands for with the sum of itself and that of
+/// `value` | Stores `value` in every location that `addr` stands for). It does nothing unless `guard` is true.
+/// `addr` must be a multicast address.
+template <auto... M_, class Guard_, class Addr_, class Value_,
+          class Variant_ = Call_<multimem_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, multimem_in_multimem_::with_guard_addr_value_no2_>::type_ multimem(Guard_ guard_, Addr_ addr_, Value_ value_) {
+  return Chosen_<Variant_, multimem_in_multimem_::with_guard_addr_value_no2_>::call_(guard_, addr_, value_);
+}
+template <auto... M_, class Guard_, class Addr_, class Value_, int Value_length_,
+          class Variant_ = Call_<multimem_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_[Value_length_]>>
+NVPTX_FUNCTION typename Chosen_<Variant_, multimem_in_multimem_::with_guard_addr_value_no2_>::type_ multimem(Guard_ guard_, Addr_ addr_, const Value_ (&value_)[Value_length_]) {
+  return Chosen_<Variant_, multimem_in_multimem_::with_guard_addr_value_no2_>::call_(guard_, addr_, value_);
 }
 
-/// Stores `value` in every location that `addr` stands for. It does nothing unless `guard` is true. `addr` must be
-/// a multicast address.
-///
-///     @guard multimem.st{.weak}{.global}(.b32|.b64|.u32|.s32|.u64|.s64|.f64) [addr], value;
-///     @guard multimem.st(.relaxed|.release)(.cta|.cluster|.gpu|.sys){.global}(.b32|.b64|.u32|.s32|.u64|.s64|.f64) [addr], value;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto multimem(T1_ guard_, T2_ addr_, const T3_ &value_)
-    -> decltype(invoke_<multimem_multimem_, 7, M_...>(guard_, addr_, value_)) {
-  return invoke_<multimem_multimem_, 7, M_...>(guard_, addr_, value_);
+/// (Atomically replaces each element of every location that `addr` stands for with the sum of itself and that of
+/// `value` | Stores `value` in every location that `addr` stands for). It does nothing unless `guard` is true.
+/// `addr` must be a multicast address.
+template <auto... M_, class Guard_, class Addr_, class Value_,
+          class Variant_ = Call_<multimem_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, multimem_in_multimem_::with_guard_addr_value_no3_>::type_ multimem(Guard_ guard_, Addr_ addr_, const Value_ &value_) {
+  return Chosen_<Variant_, multimem_in_multimem_::with_guard_addr_value_no3_>::call_(guard_, addr_, value_);
 }
 
-/// Atomically replaces each element of every location that `addr` stands for with the (bitwise and | bitwise or |
-/// bitwise exclusive or | minimum | maximum | sum) of itself and that of `value`. `addr` must be a multicast
-/// address.
-///
-///     multimem.red{.global}(.and|.or|.xor)(.b32|.b64) [addr], value;
-///     multimem.red(.relaxed|.release)(.cta|.cluster|.gpu|.sys){.global}(.and|.or|.xor)(.b32|.b64) [addr], value;
-///     ...
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto multimem(T1_ addr_, T2_ value_)
-    -> decltype(invoke_<multimem_multimem_, 8, M_...>(addr_, value_)) {
-  return invoke_<multimem_multimem_, 8, M_...>(addr_, value_);
+/// Loads every location that `addr` stands for, and returns their (bitwise and | bitwise exclusive or | bitwise or
+/// | maximum | minimum | sum). It does nothing unless `guard` is true. `addr` must be a multicast address.
+template <auto... M_, class Guard_, class Value_, class Addr_,
+          class Variant_ = Call_<multimem_mnemonic_, Modifiers_<M_...>, Guard_, Value_, Addr_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, multimem_in_multimem_::with_guard_value_addr_>::type_ multimem(Guard_ guard_, Value_ &value_, Addr_ addr_) {
+  return Chosen_<Variant_, multimem_in_multimem_::with_guard_value_addr_>::call_(guard_, value_, addr_);
 }
 
-/// Atomically replaces each element of every location that `addr` stands for with the (bitwise and | bitwise or |
-/// bitwise exclusive or | minimum | maximum | sum) of itself and that of `value`. `addr` must be a multicast
-/// address.
-///
-///     multimem.red{.global}(.and|.or|.xor)(.b32|.b64) [addr], value;
-///     multimem.red(.relaxed|.release)(.cta|.cluster|.gpu|.sys){.global}(.and|.or|.xor)(.b32|.b64) [addr], value;
-///     ...
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto multimem(T1_ addr_, const T2_ &value_)
-    -> decltype(invoke_<multimem_multimem_, 9, M_...>(addr_, value_)) {
-  return invoke_<multimem_multimem_, 9, M_...>(addr_, value_);
+/// Loads every location that `addr` stands for, and returns their (maximum | minimum | sum). `addr` must be a
+/// multicast address.
+template <auto... M_, class Value_, class Addr_,
+          class Variant_ = Call_<multimem_mnemonic_, Modifiers_<M_...>, Value_, Addr_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, multimem_in_multimem_::with_value_addr_>::type_ multimem(Value_ &value_, Addr_ addr_) {
+  return Chosen_<Variant_, multimem_in_multimem_::with_value_addr_>::call_(value_, addr_);
 }
-
-/// Atomically replaces each element of every location that `addr` stands for with the (bitwise and | bitwise or |
-/// bitwise exclusive or | minimum | maximum | sum) of itself and that of `value`. It does nothing unless `guard` is
-/// true. `addr` must be a multicast address.
-///
-///     @guard multimem.red{.global}(.and|.or|.xor)(.b32|.b64) [addr], value;
-///     @guard multimem.red(.relaxed|.release)(.cta|.cluster|.gpu|.sys){.global}(.and|.or|.xor)(.b32|.b64) [addr], value;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto multimem(T1_ guard_, T2_ addr_, T3_ value_)
-    -> decltype(invoke_<multimem_multimem_, 10, M_...>(guard_, addr_, value_)) {
-  return invoke_<multimem_multimem_, 10, M_...>(guard_, addr_, value_);
-}
-
-/// Atomically replaces each element of every location that `addr` stands for with the (bitwise and | bitwise or |
-/// bitwise exclusive or | minimum | maximum | sum) of itself and that of `value`. It does nothing unless `guard` is
-/// true. `addr` must be a multicast address.
-///
-///     @guard multimem.red{.global}(.and|.or|.xor)(.b32|.b64) [addr], value;
-///     @guard multimem.red(.relaxed|.release)(.cta|.cluster|.gpu|.sys){.global}(.and|.or|.xor)(.b32|.b64) [addr], value;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto multimem(T1_ guard_, T2_ addr_, const T3_ &value_)
-    -> decltype(invoke_<multimem_multimem_, 11, M_...>(guard_, addr_, value_)) {
-  return invoke_<multimem_multimem_, 11, M_...>(guard_, addr_, value_);
-}
-#endif
 } // namespace nvptx
+#endif
 #endif

@@ -5,7 +5,7 @@
 #ifndef NVPTX_FAMILY_RED_H
 #define NVPTX_FAMILY_RED_H
 
-// A part of the family may have defined some of these macros, in other words.
+// A cut of this family may have defined some of these macros with another text, so redefining them must not warn.
 #if defined(NVPTX_PART_OF_RED) && defined(__CUDACC_RTC__)
 #pragma nv_diag_suppress 47
 #elif defined(NVPTX_PART_OF_RED) && defined(_MSC_VER)
@@ -23,7 +23,7 @@
 // void <name>(nvptx_bf16 *addr, nvptx_bf16_x2 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_bf16 *addr_, nvptx_bf16_x2 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_bf16 *addr_, nvptx_bf16_x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
       : : NVPTX_IN_GENERIC(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits) : "memory"); \
   })
@@ -72,7 +72,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_noftz_v2_bf16, "red.release.sys.a
 // void <name>(nvptx_bf16 *addr, nvptx_bf16_x4 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_bf16 *addr_, nvptx_bf16_x4 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_bf16 *addr_, nvptx_bf16_x4 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
       : : NVPTX_IN_GENERIC(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits), "h"(value_.v[2].bits), "h"(value_.v[3].bits) : "memory"); \
   })
@@ -121,7 +121,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_noftz_v4_bf16, "red.release.sys.a
 // void <name>(nvptx_bf16 *addr, nvptx_bf16_x8 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_bf16 *addr_, nvptx_bf16_x8 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_bf16 *addr_, nvptx_bf16_x8 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
       : : NVPTX_IN_GENERIC(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits), "h"(value_.v[2].bits), "h"(value_.v[3].bits), "h"(value_.v[4].bits), "h"(value_.v[5].bits), "h"(value_.v[6].bits), "h"(value_.v[7].bits) : "memory"); \
   })
@@ -170,7 +170,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_noftz_v8_bf16, "red.release.sys.a
 // void <name>(nvptx_bf16x2 *addr, nvptx_bf16x2_x2 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2_x2 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2_x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
       : : NVPTX_IN_GENERIC(addr_), "r"(value_.v[0].bits), "r"(value_.v[1].bits) : "memory"); \
   })
@@ -219,7 +219,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_noftz_v2_bf16x2, "red.release.sys
 // void <name>(nvptx_bf16x2 *addr, nvptx_bf16x2_x4 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2_x4 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2_x4 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
       : : NVPTX_IN_GENERIC(addr_), "r"(value_.v[0].bits), "r"(value_.v[1].bits), "r"(value_.v[2].bits), "r"(value_.v[3].bits) : "memory"); \
   })
@@ -268,7 +268,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_noftz_v4_bf16x2, "red.release.sys
 // void <name>(nvptx_f16 *addr, nvptx_f16_x2 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16 *addr_, nvptx_f16_x2 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_f16 *addr_, nvptx_f16_x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
       : : NVPTX_IN_GENERIC(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits) : "memory"); \
   })
@@ -317,7 +317,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_noftz_v2_f16, "red.release.sys.ad
 // void <name>(nvptx_f16 *addr, nvptx_f16_x4 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16 *addr_, nvptx_f16_x4 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_f16 *addr_, nvptx_f16_x4 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
       : : NVPTX_IN_GENERIC(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits), "h"(value_.v[2].bits), "h"(value_.v[3].bits) : "memory"); \
   })
@@ -366,7 +366,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_noftz_v4_f16, "red.release.sys.ad
 // void <name>(nvptx_f16 *addr, nvptx_f16_x8 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16 *addr_, nvptx_f16_x8 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_f16 *addr_, nvptx_f16_x8 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
       : : NVPTX_IN_GENERIC(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits), "h"(value_.v[2].bits), "h"(value_.v[3].bits), "h"(value_.v[4].bits), "h"(value_.v[5].bits), "h"(value_.v[6].bits), "h"(value_.v[7].bits) : "memory"); \
   })
@@ -415,7 +415,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_noftz_v8_f16, "red.release.sys.ad
 // void <name>(nvptx_f16x2 *addr, nvptx_f16x2_x2 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16x2 *addr_, nvptx_f16x2_x2 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_f16x2 *addr_, nvptx_f16x2_x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
       : : NVPTX_IN_GENERIC(addr_), "r"(value_.v[0].bits), "r"(value_.v[1].bits) : "memory"); \
   })
@@ -464,7 +464,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_noftz_v2_f16x2, "red.release.sys.
 // void <name>(nvptx_f16x2 *addr, nvptx_f16x2_x4 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16x2 *addr_, nvptx_f16x2_x4 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_f16x2 *addr_, nvptx_f16x2_x4 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
       : : NVPTX_IN_GENERIC(addr_), "r"(value_.v[0].bits), "r"(value_.v[1].bits), "r"(value_.v[2].bits), "r"(value_.v[3].bits) : "memory"); \
   })
@@ -513,7 +513,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_noftz_v4_f16x2, "red.release.sys.
 // void <name>(float *addr, nvptx_f32x2 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile float *addr_, nvptx_f32x2 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile float *addr_, nvptx_f32x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
       : : NVPTX_IN_GENERIC(addr_), "f"(value_.v[0]), "f"(value_.v[1]) : "memory"); \
   })
@@ -536,7 +536,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_v2_f32, "red.release.sys.add.v2.f
 // void <name>(float *addr, nvptx_f32x4 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile float *addr_, nvptx_f32x4 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile float *addr_, nvptx_f32x4 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
       : : NVPTX_IN_GENERIC(addr_), "f"(value_.v[0]), "f"(value_.v[1]), "f"(value_.v[2]), "f"(value_.v[3]) : "memory"); \
   })
@@ -559,7 +559,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_v4_f32, "red.release.sys.add.v4.f
 // void <name>(uint32_t *addr, uint32_t value)
 // `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, uint32_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *addr_, uint32_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_), "r"(value_) : "memory"); \
   })
 /// Atomically replaces `*addr` with the bitwise and of itself and `value`.
@@ -601,7 +601,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_or_b32, "red.release.sys.or.b32")
 // void <name>(uint64_t *addr, uint64_t value)
 // `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer addr_, uint64_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer addr_, uint64_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_.address_), "l"(value_) : "memory"); \
   })
 /// Atomically replaces `*addr` with the bitwise and of itself and `value`.
@@ -643,7 +643,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_or_b64, "red.release.sys.or.b64")
 // void <name>(nvptx_bf16 *addr, nvptx_bf16 value)
 // `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_bf16 *addr_, nvptx_bf16 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_bf16 *addr_, nvptx_bf16 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_), "h"(value_.bits) : "memory"); \
   })
 /// Atomically replaces `*addr` with the sum of itself and `value`.
@@ -663,7 +663,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_red_release_sys_add_noftz_bf16, "red.release.sys.add.
 // void <name>(nvptx_bf16x2 *addr, nvptx_bf16x2 value)
 // `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_), "r"(value_.bits) : "memory"); \
   })
 /// Adds `value` to `*addr`, each half atomically.
@@ -683,7 +683,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_red_release_sys_add_noftz_bf16x2, "red.release.sys.ad
 // void <name>(nvptx_f16 *addr, nvptx_f16 value)
 // `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16 *addr_, nvptx_f16 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_f16 *addr_, nvptx_f16 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_), "h"(value_.bits) : "memory"); \
   })
 /// Atomically replaces `*addr` with the sum of itself and `value`.
@@ -703,7 +703,7 @@ NVPTX_WRAP(SM70_PTX63, ptx_red_release_sys_add_noftz_f16, "red.release.sys.add.n
 // void <name>(nvptx_f16x2 *addr, nvptx_f16x2 value)
 // `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16x2 *addr_, nvptx_f16x2 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_f16x2 *addr_, nvptx_f16x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_), "r"(value_.bits) : "memory"); \
   })
 /// Adds `value` to `*addr`, each half atomically.
@@ -723,7 +723,7 @@ NVPTX_WRAP(SM70_PTX62, ptx_red_release_sys_add_noftz_f16x2, "red.release.sys.add
 // void <name>(float *addr, float value)
 // `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile float *addr_, float value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile float *addr_, float value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_), "f"(value_) : "memory"); \
   })
 /// Atomically replaces `*addr` with the sum of itself and `value`. In global memory, subnormal inputs and results
@@ -745,7 +745,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_add_f32, "red.release.sys.add.f32")
 // void <name>(double *addr, double value)
 // `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile double *addr_, double value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile double *addr_, double value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_), "d"(value_) : "memory"); \
   })
 /// Atomically replaces `*addr` with the sum of itself and `value`.
@@ -765,7 +765,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_add_f64, "red.release.sys.add.f64")
 // void <name>(int32_t *addr, int32_t value)
 // `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile int32_t *addr_, int32_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile int32_t *addr_, int32_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_), "r"(value_) : "memory"); \
   })
 /// Atomically replaces `*addr` with the maximum of itself and `value`.
@@ -807,7 +807,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_add_s32, "red.release.sys.add.s32")
 // void <name>(int64_t *addr, int64_t value)
 // `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_int64_pointer addr_, int64_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_int64_pointer addr_, int64_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_.address_), "l"(value_) : "memory"); \
   })
 /// Atomically replaces `*addr` with the maximum of itself and `value`.
@@ -838,7 +838,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_min_s64, "red.release.sys.min.s64")
 // void <name>(uint32_t *addr, uint32_t value)
 // `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, uint32_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *addr_, uint32_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_), "r"(value_) : "memory"); \
   })
 /// Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `value`.
@@ -902,7 +902,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_dec_u32, "red.release.sys.dec.u32")
 // void <name>(uint64_t *addr, uint64_t value)
 // `addr` must point into global or shared memory, not local.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer addr_, uint64_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer addr_, uint64_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_.address_), "l"(value_) : "memory"); \
   })
 /// Atomically replaces `*addr` with the maximum of itself and `value`.
@@ -944,7 +944,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_add_u64, "red.release.sys.add.u64")
 // void <name>(nvptx_bf16 *addr, nvptx_bf16_x2 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_bf16 *addr_, nvptx_bf16_x2 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_bf16 *addr_, nvptx_bf16_x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
       : : NVPTX_IN_GLOBAL(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits) : "memory"); \
   })
@@ -993,7 +993,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_noftz_v2_bf16, "red.releas
 // void <name>(nvptx_bf16 *addr, nvptx_bf16_x4 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_bf16 *addr_, nvptx_bf16_x4 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_bf16 *addr_, nvptx_bf16_x4 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
       : : NVPTX_IN_GLOBAL(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits), "h"(value_.v[2].bits), "h"(value_.v[3].bits) : "memory"); \
   })
@@ -1042,7 +1042,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_noftz_v4_bf16, "red.releas
 // void <name>(nvptx_bf16 *addr, nvptx_bf16_x8 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_bf16 *addr_, nvptx_bf16_x8 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_bf16 *addr_, nvptx_bf16_x8 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
       : : NVPTX_IN_GLOBAL(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits), "h"(value_.v[2].bits), "h"(value_.v[3].bits), "h"(value_.v[4].bits), "h"(value_.v[5].bits), "h"(value_.v[6].bits), "h"(value_.v[7].bits) : "memory"); \
   })
@@ -1091,7 +1091,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_noftz_v8_bf16, "red.releas
 // void <name>(nvptx_bf16x2 *addr, nvptx_bf16x2_x2 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2_x2 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2_x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
       : : NVPTX_IN_GLOBAL(addr_), "r"(value_.v[0].bits), "r"(value_.v[1].bits) : "memory"); \
   })
@@ -1140,7 +1140,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_noftz_v2_bf16x2, "red.rele
 // void <name>(nvptx_bf16x2 *addr, nvptx_bf16x2_x4 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2_x4 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2_x4 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
       : : NVPTX_IN_GLOBAL(addr_), "r"(value_.v[0].bits), "r"(value_.v[1].bits), "r"(value_.v[2].bits), "r"(value_.v[3].bits) : "memory"); \
   })
@@ -1189,7 +1189,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_noftz_v4_bf16x2, "red.rele
 // void <name>(nvptx_f16 *addr, nvptx_f16_x2 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16 *addr_, nvptx_f16_x2 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_f16 *addr_, nvptx_f16_x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
       : : NVPTX_IN_GLOBAL(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits) : "memory"); \
   })
@@ -1238,7 +1238,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_noftz_v2_f16, "red.release
 // void <name>(nvptx_f16 *addr, nvptx_f16_x4 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16 *addr_, nvptx_f16_x4 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_f16 *addr_, nvptx_f16_x4 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
       : : NVPTX_IN_GLOBAL(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits), "h"(value_.v[2].bits), "h"(value_.v[3].bits) : "memory"); \
   })
@@ -1287,7 +1287,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_noftz_v4_f16, "red.release
 // void <name>(nvptx_f16 *addr, nvptx_f16_x8 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16 *addr_, nvptx_f16_x8 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_f16 *addr_, nvptx_f16_x8 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
       : : NVPTX_IN_GLOBAL(addr_), "h"(value_.v[0].bits), "h"(value_.v[1].bits), "h"(value_.v[2].bits), "h"(value_.v[3].bits), "h"(value_.v[4].bits), "h"(value_.v[5].bits), "h"(value_.v[6].bits), "h"(value_.v[7].bits) : "memory"); \
   })
@@ -1336,7 +1336,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_noftz_v8_f16, "red.release
 // void <name>(nvptx_f16x2 *addr, nvptx_f16x2_x2 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16x2 *addr_, nvptx_f16x2_x2 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_f16x2 *addr_, nvptx_f16x2_x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
       : : NVPTX_IN_GLOBAL(addr_), "r"(value_.v[0].bits), "r"(value_.v[1].bits) : "memory"); \
   })
@@ -1385,7 +1385,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_noftz_v2_f16x2, "red.relea
 // void <name>(nvptx_f16x2 *addr, nvptx_f16x2_x4 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16x2 *addr_, nvptx_f16x2_x4 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_f16x2 *addr_, nvptx_f16x2_x4 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
       : : NVPTX_IN_GLOBAL(addr_), "r"(value_.v[0].bits), "r"(value_.v[1].bits), "r"(value_.v[2].bits), "r"(value_.v[3].bits) : "memory"); \
   })
@@ -1434,7 +1434,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_noftz_v4_f16x2, "red.relea
 // void <name>(float *addr, nvptx_f32x2 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile float *addr_, nvptx_f32x2 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile float *addr_, nvptx_f32x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
       : : NVPTX_IN_GLOBAL(addr_), "f"(value_.v[0]), "f"(value_.v[1]) : "memory"); \
   })
@@ -1457,7 +1457,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_v2_f32, "red.release.sys.g
 // void <name>(float *addr, nvptx_f32x4 value)
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile float *addr_, nvptx_f32x4 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile float *addr_, nvptx_f32x4 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
       : : NVPTX_IN_GLOBAL(addr_), "f"(value_.v[0]), "f"(value_.v[1]), "f"(value_.v[2]), "f"(value_.v[3]) : "memory"); \
   })
@@ -1479,7 +1479,7 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_v4_f32, "red.release.sys.g
 // <opcode> [addr], value;
 // void <name>(uint32_t *addr, uint32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, uint32_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *addr_, uint32_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "r"(value_) : "memory"); \
   })
 /// Atomically replaces `*addr` with the bitwise and of itself and `value`.
@@ -1520,7 +1520,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_or_b32, "red.release.sys.globa
 // <opcode> [addr], value;
 // void <name>(uint64_t *addr, uint64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer addr_, uint64_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer addr_, uint64_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_.address_), "l"(value_) : "memory"); \
   })
 /// Atomically replaces `*addr` with the bitwise and of itself and `value`.
@@ -1561,7 +1561,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_or_b64, "red.release.sys.globa
 // <opcode> [addr], value;
 // void <name>(nvptx_bf16 *addr, nvptx_bf16 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_bf16 *addr_, nvptx_bf16 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_bf16 *addr_, nvptx_bf16 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "h"(value_.bits) : "memory"); \
   })
 /// Atomically replaces `*addr` with the sum of itself and `value`.
@@ -1582,7 +1582,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_red_release_sys_global_add_noftz_bf16, "red.release.s
 // <opcode> [addr], value;
 // void <name>(nvptx_bf16x2 *addr, nvptx_bf16x2 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "r"(value_.bits) : "memory"); \
   })
 /// Adds `value` to `*addr`, each half atomically.
@@ -1603,7 +1603,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_red_release_sys_global_add_noftz_bf16x2, "red.release
 // <opcode> [addr], value;
 // void <name>(nvptx_f16 *addr, nvptx_f16 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16 *addr_, nvptx_f16 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_f16 *addr_, nvptx_f16 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "h"(value_.bits) : "memory"); \
   })
 /// Atomically replaces `*addr` with the sum of itself and `value`.
@@ -1624,7 +1624,7 @@ NVPTX_WRAP(SM70_PTX63, ptx_red_release_sys_global_add_noftz_f16, "red.release.sy
 // <opcode> [addr], value;
 // void <name>(nvptx_f16x2 *addr, nvptx_f16x2 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16x2 *addr_, nvptx_f16x2 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_f16x2 *addr_, nvptx_f16x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "r"(value_.bits) : "memory"); \
   })
 /// Adds `value` to `*addr`, each half atomically.
@@ -1645,7 +1645,7 @@ NVPTX_WRAP(SM70_PTX62, ptx_red_release_sys_global_add_noftz_f16x2, "red.release.
 // <opcode> [addr], value;
 // void <name>(float *addr, float value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile float *addr_, float value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile float *addr_, float value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "f"(value_) : "memory"); \
   })
 /// Atomically replaces `*addr` with the sum of itself and `value`. In global memory, subnormal inputs and results
@@ -1668,7 +1668,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_add_f32, "red.release.sys.glob
 // <opcode> [addr], value;
 // void <name>(double *addr, double value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile double *addr_, double value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile double *addr_, double value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "d"(value_) : "memory"); \
   })
 /// Atomically replaces `*addr` with the sum of itself and `value`.
@@ -1689,7 +1689,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_add_f64, "red.release.sys.glob
 // <opcode> [addr], value;
 // void <name>(int32_t *addr, int32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile int32_t *addr_, int32_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile int32_t *addr_, int32_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "r"(value_) : "memory"); \
   })
 /// Atomically replaces `*addr` with the maximum of itself and `value`.
@@ -1732,7 +1732,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_add_s32, "red.release.sys.glob
 // <opcode> [addr], value;
 // void <name>(int64_t *addr, int64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_int64_pointer addr_, int64_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_int64_pointer addr_, int64_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_.address_), "l"(value_) : "memory"); \
   })
 /// Atomically replaces `*addr` with the maximum of itself and `value`.
@@ -1762,7 +1762,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_min_s64, "red.release.sys.glob
 // <opcode> [addr], value;
 // void <name>(uint32_t *addr, uint32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, uint32_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *addr_, uint32_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "r"(value_) : "memory"); \
   })
 /// Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `value`.
@@ -1827,7 +1827,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_dec_u32, "red.release.sys.glob
 // <opcode> [addr], value;
 // void <name>(uint64_t *addr, uint64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer addr_, uint64_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer addr_, uint64_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_.address_), "l"(value_) : "memory"); \
   })
 /// Atomically replaces `*addr` with the maximum of itself and `value`.
@@ -1870,7 +1870,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_add_u64, "red.release.sys.glob
 // <opcode> [addr], value;
 // void <name>(uint32_t *addr, uint32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, uint32_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *addr_, uint32_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_), "r"(value_) : "memory"); \
   })
 /// Atomically replaces `*addr` with the bitwise and of itself and `value`.
@@ -1911,7 +1911,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_or_b32, "red.release.sys.share
 // <opcode> [addr], value;
 // void <name>(uint64_t *addr, uint64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer addr_, uint64_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer addr_, uint64_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_.address_), "l"(value_) : "memory"); \
   })
 /// Atomically replaces `*addr` with the bitwise and of itself and `value`.
@@ -1952,7 +1952,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_or_b64, "red.release.sys.share
 // <opcode> [addr], value;
 // void <name>(nvptx_bf16 *addr, nvptx_bf16 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_bf16 *addr_, nvptx_bf16 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_bf16 *addr_, nvptx_bf16 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_), "h"(value_.bits) : "memory"); \
   })
 /// Atomically replaces `*addr` with the sum of itself and `value`.
@@ -1971,7 +1971,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_red_release_sys_shared_add_noftz_bf16, "red.release.s
 // <opcode> [addr], value;
 // void <name>(nvptx_bf16x2 *addr, nvptx_bf16x2 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_bf16x2 *addr_, nvptx_bf16x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_), "r"(value_.bits) : "memory"); \
   })
 /// Adds `value` to `*addr`, each half atomically.
@@ -1990,7 +1990,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_red_release_sys_shared_add_noftz_bf16x2, "red.release
 // <opcode> [addr], value;
 // void <name>(nvptx_f16 *addr, nvptx_f16 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16 *addr_, nvptx_f16 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_f16 *addr_, nvptx_f16 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_), "h"(value_.bits) : "memory"); \
   })
 /// Atomically replaces `*addr` with the sum of itself and `value`.
@@ -2009,7 +2009,7 @@ NVPTX_WRAP(SM70_PTX63, ptx_red_release_sys_shared_add_noftz_f16, "red.release.sy
 // <opcode> [addr], value;
 // void <name>(nvptx_f16x2 *addr, nvptx_f16x2 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16x2 *addr_, nvptx_f16x2 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_f16x2 *addr_, nvptx_f16x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_), "r"(value_.bits) : "memory"); \
   })
 /// Adds `value` to `*addr`, each half atomically.
@@ -2028,7 +2028,7 @@ NVPTX_WRAP(SM70_PTX62, ptx_red_release_sys_shared_add_noftz_f16x2, "red.release.
 // <opcode> [addr], value;
 // void <name>(float *addr, float value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile float *addr_, float value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile float *addr_, float value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_), "f"(value_) : "memory"); \
   })
 /// Atomically replaces `*addr` with the sum of itself and `value`.
@@ -2047,7 +2047,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_add_f32, "red.release.sys.shar
 // <opcode> [addr], value;
 // void <name>(double *addr, double value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile double *addr_, double value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile double *addr_, double value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_), "d"(value_) : "memory"); \
   })
 /// Atomically replaces `*addr` with the sum of itself and `value`.
@@ -2066,7 +2066,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_add_f64, "red.release.sys.shar
 // <opcode> [addr], value;
 // void <name>(int32_t *addr, int32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile int32_t *addr_, int32_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile int32_t *addr_, int32_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_), "r"(value_) : "memory"); \
   })
 /// Atomically replaces `*addr` with the maximum of itself and `value`.
@@ -2107,7 +2107,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_add_s32, "red.release.sys.shar
 // <opcode> [addr], value;
 // void <name>(int64_t *addr, int64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_int64_pointer addr_, int64_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_int64_pointer addr_, int64_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_.address_), "l"(value_) : "memory"); \
   })
 /// Atomically replaces `*addr` with the maximum of itself and `value`.
@@ -2137,7 +2137,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_min_s64, "red.release.sys.shar
 // <opcode> [addr], value;
 // void <name>(uint32_t *addr, uint32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, uint32_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *addr_, uint32_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_), "r"(value_) : "memory"); \
   })
 /// Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `value`.
@@ -2200,7 +2200,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_dec_u32, "red.release.sys.shar
 // <opcode> [addr], value;
 // void <name>(uint64_t *addr, uint64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer addr_, uint64_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer addr_, uint64_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_.address_), "l"(value_) : "memory"); \
   })
 /// Atomically replaces `*addr` with the maximum of itself and `value`.
@@ -2240,46 +2240,46 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_add_u64, "red.release.sys.shar
 
 /// Atomically replaces `*addr` with the sum of itself and `value`.
 ///     red.shared::cluster.add.f32 [addr], value;
-NVPTX_FOR_SM90_PTX78(void ptx_red_shared_cluster_add_f32(volatile float *addr_, float value_), {
+NVPTX_FOR_SM90_PTX78(void ptx_red_shared_cluster_add_f32, TAKES_(volatile float *addr_, float value_), {
   NVPTX_ASM volatile("red.shared::cluster.add.f32 [%0], %1;" : : NVPTX_IN_SHARED(addr_), "f"(value_) : "memory");
 })
 
 /// Atomically replaces `*addr` with the sum of itself and `value`.
 ///     red.shared::cluster.add.s32 [addr], value;
-NVPTX_FOR_SM90_PTX78(void ptx_red_shared_cluster_add_s32(volatile int32_t *addr_, int32_t value_), {
+NVPTX_FOR_SM90_PTX78(void ptx_red_shared_cluster_add_s32, TAKES_(volatile int32_t *addr_, int32_t value_), {
   NVPTX_ASM volatile("red.shared::cluster.add.s32 [%0], %1;" : : NVPTX_IN_SHARED(addr_), "r"(value_) : "memory");
 })
 
 /// Atomically replaces `*addr` with the sum of itself and `value`.
 ///     red.shared::cluster.add.u32 [addr], value;
-NVPTX_FOR_SM90_PTX78(void ptx_red_shared_cluster_add_u32(volatile uint32_t *addr_, uint32_t value_), {
+NVPTX_FOR_SM90_PTX78(void ptx_red_shared_cluster_add_u32, TAKES_(volatile uint32_t *addr_, uint32_t value_), {
   NVPTX_ASM volatile("red.shared::cluster.add.u32 [%0], %1;" : : NVPTX_IN_SHARED(addr_), "r"(value_) : "memory");
 })
 
 /// Atomically replaces `*addr` with the sum of itself and `value`. It does nothing unless `guard` is true.
 ///     @guard red.global.add.noftz.bf16 [addr], value;
-NVPTX_FOR_SM90_PTX78(void ptx_red_global_add_noftz_bf16_if(bool guard_, volatile nvptx_bf16 *addr_, nvptx_bf16 value_), {
+NVPTX_FOR_SM90_PTX78(void ptx_red_global_add_noftz_bf16_if, TAKES_(bool guard_, volatile nvptx_bf16 *addr_, nvptx_bf16 value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ red.global.add.noftz.bf16 [%1], %2; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "h"(value_.bits) : "memory");
 })
 
 /// Adds `value` to `*addr`, each half atomically. It does nothing unless `guard` is true.
 ///     @guard red.global.add.noftz.bf16x2 [addr], value;
-NVPTX_FOR_SM90_PTX78(void ptx_red_global_add_noftz_bf16x2_if(bool guard_, volatile nvptx_bf16x2 *addr_, nvptx_bf16x2 value_), {
+NVPTX_FOR_SM90_PTX78(void ptx_red_global_add_noftz_bf16x2_if, TAKES_(bool guard_, volatile nvptx_bf16x2 *addr_, nvptx_bf16x2 value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ red.global.add.noftz.bf16x2 [%1], %2; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "r"(value_.bits) : "memory");
 })
 
 /// Atomically replaces `*addr` with the sum of itself and `value`. It does nothing unless `guard` is true.
 ///     @guard red.global.add.noftz.f16 [addr], value;
-NVPTX_FOR_SM70_PTX63(void ptx_red_global_add_noftz_f16_if(bool guard_, volatile nvptx_f16 *addr_, nvptx_f16 value_), {
+NVPTX_FOR_SM70_PTX63(void ptx_red_global_add_noftz_f16_if, TAKES_(bool guard_, volatile nvptx_f16 *addr_, nvptx_f16 value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ red.global.add.noftz.f16 [%1], %2; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "h"(value_.bits) : "memory");
 })
 
 /// Adds `value` to `*addr`, each half atomically. It does nothing unless `guard` is true.
 ///     @guard red.global.add.noftz.f16x2 [addr], value;
-NVPTX_FOR_SM60_PTX62(void ptx_red_global_add_noftz_f16x2_if(bool guard_, volatile nvptx_f16x2 *addr_, nvptx_f16x2 value_), {
+NVPTX_FOR_SM60_PTX62(void ptx_red_global_add_noftz_f16x2_if, TAKES_(bool guard_, volatile nvptx_f16x2 *addr_, nvptx_f16x2 value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ red.global.add.noftz.f16x2 [%1], %2; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "r"(value_.bits) : "memory");
 })
@@ -2287,35 +2287,35 @@ NVPTX_FOR_SM60_PTX62(void ptx_red_global_add_noftz_f16x2_if(bool guard_, volatil
 /// Atomically replaces `*addr` with the sum of itself and `value`. In global memory, subnormal inputs and results
 /// become zero. It does nothing unless `guard` is true.
 ///     @guard red.global.add.f32 [addr], value;
-NVPTX_FOR_ANY(void ptx_red_global_add_f32_if(bool guard_, volatile float *addr_, float value_), {
+NVPTX_FOR_ANY(void ptx_red_global_add_f32_if, TAKES_(bool guard_, volatile float *addr_, float value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ red.global.add.f32 [%1], %2; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "f"(value_) : "memory");
 })
 
 /// Atomically replaces `*addr` with the sum of itself and `value`. It does nothing unless `guard` is true.
 ///     @guard red.global.add.f64 [addr], value;
-NVPTX_FOR_SM60_PTX50(void ptx_red_global_add_f64_if(bool guard_, volatile double *addr_, double value_), {
+NVPTX_FOR_SM60_PTX50(void ptx_red_global_add_f64_if, TAKES_(bool guard_, volatile double *addr_, double value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ red.global.add.f64 [%1], %2; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "d"(value_) : "memory");
 })
 
 /// Atomically replaces `*addr` with the sum of itself and `value`. It does nothing unless `guard` is true.
 ///     @guard red.global.add.s32 [addr], value;
-NVPTX_FOR_ANY(void ptx_red_global_add_s32_if(bool guard_, volatile int32_t *addr_, int32_t value_), {
+NVPTX_FOR_ANY(void ptx_red_global_add_s32_if, TAKES_(bool guard_, volatile int32_t *addr_, int32_t value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ red.global.add.s32 [%1], %2; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "r"(value_) : "memory");
 })
 
 /// Atomically replaces `*addr` with the sum of itself and `value`. It does nothing unless `guard` is true.
 ///     @guard red.global.add.u32 [addr], value;
-NVPTX_FOR_ANY(void ptx_red_global_add_u32_if(bool guard_, volatile uint32_t *addr_, uint32_t value_), {
+NVPTX_FOR_ANY(void ptx_red_global_add_u32_if, TAKES_(bool guard_, volatile uint32_t *addr_, uint32_t value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ red.global.add.u32 [%1], %2; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "r"(value_) : "memory");
 })
 
 /// Atomically replaces `*addr` with the sum of itself and `value`. It does nothing unless `guard` is true.
 ///     @guard red.global.add.u64 [addr], value;
-NVPTX_FOR_ANY(void ptx_red_global_add_u64_if(bool guard_, nvptx_uint64_pointer addr_, uint64_t value_), {
+NVPTX_FOR_ANY(void ptx_red_global_add_u64_if, TAKES_(bool guard_, nvptx_uint64_pointer addr_, uint64_t value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ red.global.add.u64 [%1], %2; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_.address_), "l"(value_) : "memory");
 })

@@ -2,313 +2,424 @@
 //
 // Atomic updates that return nothing, which spares the round trip of an `atom`. The ordering (`relaxed`, `release`)
 // and the scope (`cta`, `cluster`, `gpu`, `sys`) mean what they do in C++; left out, they are `relaxed` and `gpu`.
-// Each mnemonic has a block of data, which detail/syntax.hpp and detail/choose.hpp explain, and then its functions.
-#include "detail/needs.hpp"
+// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+#ifndef NVPTX_FAMILY_RED_HPP
+#define NVPTX_FAMILY_RED_HPP
+#include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_red_red_) && !defined(red)
-#define NVPTX_BLOCK_red_red_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_red_in_red_) && !defined(red)
+#define NVPTX_BLOCK_red_in_red_
 namespace nvptx {
 #ifndef NVPTX_LAST_red
-#define NVPTX_LAST_red red_start_
-NVPTX_MNEMONIC(red, red_start_)
+#define NVPTX_LAST_red red_mnemonic_
+NVPTX_MNEMONIC(red, red_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct red_red_ {
-  using start_ = red_start_;
-  using needs_ = types_<need_ANY, need_PTX78, need_PTX94, need_SM32,
-    need_SM60_PTX50, need_SM60_PTX62, need_SM70_PTX60, need_SM70_PTX63,
-    need_SM80_PTX74, need_SM90_PTX78, need_SM90_PTX81, need_SM90_PTX94>;
-  using names_ = types_<operand::addr_, operand::value_, operand::guard_, operand::policy_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 8, r_ = 5, l_ = 3, f_ = 4, d_ = 1 };
-  NVPTX_TEXTS(1, 8) {
-    return { {
-      /* @0 */ ".shared/.shared::cluster#9/.shared::cta#1",
-    }, {{2, 0, 0xebab9392c0c00528, 0x0, R"ptx(
-0 red MV 0 1
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .and/.or/.xor ?.b32 #0 $4&$2 $4
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 @0 .and/.or/.xor ?.b32 #0 $4&shared $4
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .and/.or/.xor ?.b64 #3 $4&$2 $4
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 @0 .and/.or/.xor ?.b64 #3 $4&shared $4
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .add/.min/.max ?.s32/.u32 #0 $4&$2 $4
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 @0 .add/.min/.max ?.s32/.u32 #0 $4&shared $4
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .inc/.dec ?.u32 #0 $4&$2 $4
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 @0 .inc/.dec ?.u32 #0 $4&shared $4
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .min/.max ?.s64/.u64 #3 $4&$2 $4
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 @0 .min/.max ?.s64/.u64 #3 $4&shared $4
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .add ?.u64 #0 $4&$2 $4
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 @0 .add ?.u64 #0 $4&shared $4
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .add -/.noftz#11 ?.f32 #0 $5&$2 $5
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 @0 .add -/.noftz#11 ?.f32 #0 $5&shared $5
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .add ?.f64 #4 $4&$2 $4
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 @0 .add ?.f64 #4 $4&shared $4
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .add .noftz ?.f16 #7 $5&$2 $5
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 @0 .add .noftz ?.f16 #7 $5&shared $5
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .add .noftz ?.f16x2 #5 $5&$2 $5
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 @0 .add .noftz ?.f16x2 #5 $5&shared $5
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .add .noftz ?.bf16/.bf16x2 #9 $5&$2 $5
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 @0 .add .noftz ?.bf16/.bf16x2 #9 $5&shared $5
-=1 0 0 l/r=0,r/r=1,l/l=2,r/l=3,l/f=4,r/f=5,l/d=6,r/d=7,l/h=8,r/h=9$< [
-)ptx"}, {3, 0, 0xebab9392c0c00528, 0x0, R"ptx(
-0 red vMV 2 0 1
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .and/.or/.xor ?.b32 #0 pred $4&$2 $4
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 @0 .and/.or/.xor ?.b32 #0 pred $4&shared $4
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .and/.or/.xor ?.b64 #3 pred $4&$2 $4
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 @0 .and/.or/.xor ?.b64 #3 pred $4&shared $4
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .add/.min/.max ?.s32/.u32 #0 pred $4&$2 $4
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 @0 .add/.min/.max ?.s32/.u32 #0 pred $4&shared $4
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .inc/.dec ?.u32 #0 pred $4&$2 $4
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 @0 .inc/.dec ?.u32 #0 pred $4&shared $4
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .min/.max ?.s64/.u64 #3 pred $4&$2 $4
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 @0 .min/.max ?.s64/.u64 #3 pred $4&shared $4
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .add ?.u64 #0 pred $4&$2 $4
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 @0 .add ?.u64 #0 pred $4&shared $4
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .add -/.noftz#11 ?.f32 #0 pred $5&$2 $5
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 @0 .add -/.noftz#11 ?.f32 #0 pred $5&shared $5
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .add ?.f64 #4 pred $4&$2 $4
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 @0 .add ?.f64 #4 pred $4&shared $4
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .add .noftz ?.f16 #7 pred $5&$2 $5
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 @0 .add .noftz ?.f16 #7 pred $5&shared $5
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .add .noftz ?.f16x2 #5 pred $5&$2 $5
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 @0 .add .noftz ?.f16x2 #5 pred $5&shared $5
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .add .noftz ?.bf16/.bf16x2 #9 pred $5&$2 $5
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 @0 .add .noftz ?.bf16/.bf16x2 #9 pred $5&shared $5
-=2 0 0 l/r=10,r/r=11,l/l=12,r/l=13,l/f=14,r/f=15,l/d=16,r/d=17,l/h=18,r/h=19$, 0; @guard_ < [
-)ptx"}, {3, 0, 0xebab93d2c0c00500, 0x4000000000, R"ptx(
-0 red mVv 0 1 3
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .and/.or/.xor .L2::cache_hint ?.b32/.b64 #8 $5&$2 $5 b64
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .add/.min/.max .L2::cache_hint ?.s32/.u32 #8 $5&$2 $5 b64
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .inc/.dec .L2::cache_hint ?.u32 #8 $5&$2 $5 b64
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .min/.max .L2::cache_hint ?.s64/.u64 #8 $5&$2 $5 b64
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .add .L2::cache_hint ?.u64/.f64 #8 $5&$2 $5 b64
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .add -/.noftz#11 .L2::cache_hint ?.f32 #8 $6&$2 $6 b64
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .add .noftz .L2::cache_hint ?.f16/.f16x2 #8 $6&$2 $6 b64
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .add .noftz .L2::cache_hint ?.bf16/.bf16x2 #9 $6&$2 $6 b64
-=3 0 0 r=20,l=21,f=22,d=23,h=24$< [
-)ptx"}, {4, 0, 0xebab93d2c0c00500, 0x4000000000, R"ptx(
-0 red vmVv 2 0 1 3
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .and/.or/.xor .L2::cache_hint ?.b32/.b64 #8 pred $5&$2 $5 b64
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .add/.min/.max .L2::cache_hint ?.s32/.u32 #8 pred $5&$2 $5 b64
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .inc/.dec .L2::cache_hint ?.u32 #8 pred $5&$2 $5 b64
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .min/.max .L2::cache_hint ?.s64/.u64 #8 pred $5&$2 $5 b64
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .add .L2::cache_hint ?.u64/.f64 #8 pred $5&$2 $5 b64
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .add -/.noftz#11 .L2::cache_hint ?.f32 #8 pred $6&$2 $6 b64
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .add .noftz .L2::cache_hint ?.f16/.f16x2 #8 pred $6&$2 $6 b64
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .add .noftz .L2::cache_hint ?.bf16/.bf16x2 #9 pred $6&$2 $6 b64
-=4 0 0 r=25,l=26,f=27,d=28,h=29$, 0; @guard_ < [
-)ptx"}, {2, 0, 0x4bab829284500400, 0x0, R"ptx(
-0 red mV 0 1
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .add -/.noftz#2 ?.v2/.v4 ?.f32 #10 $6*$5&$2 $6*$5
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .add/.min/.max .noftz ?.v2/.v4/.v8 ?.f16/.bf16 #10 $6*$5&$2 $6*$5
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .add/.min/.max .noftz ?.v2/.v4 ?.f16x2/.bf16x2 #10 $6*$5&$2 $6*$5
-=5 0 0 f*2=30,f*4=31,h*2=32,h*4=33,h*8=34,r*2=35,r*4=36$< [
-)ptx"}, {3, 0, 0x4bab829284500400, 0x0, R"ptx(
-0 red vmV 2 0 1
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .add -/.noftz#2 ?.v2/.v4 ?.f32 #10 pred $6*$5&$2 $6*$5
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .add/.min/.max .noftz ?.v2/.v4/.v8 ?.f16/.bf16 #10 pred $6*$5&$2 $6*$5
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .add/.min/.max .noftz ?.v2/.v4 ?.f16x2/.bf16x2 #10 pred $6*$5&$2 $6*$5
-=6 0 0 f*2=37,f*4=38,h*2=39,h*4=40,h*8=41,r*2=42,r*4=43$, 0; @guard_ < [
-)ptx"}, {3, 0, 0x4bab82d284500400, 0x4000000000, R"ptx(
-0 red mVv 0 1 3
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .add -/.noftz#2 .L2::cache_hint ?.v2/.v4 ?.f32 #10 $7*$6&$2 $7*$6 b64
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .add/.min/.max .noftz .L2::cache_hint ?.v2/.v4/.v8 ?.f16/.bf16 #10 $7*$6&$2 $7*$6 b64
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .add/.min/.max .noftz .L2::cache_hint ?.v2/.v4 ?.f16x2/.bf16x2 #10 $7*$6&$2 $7*$6 b64
-=7 0 0 f*2=44,f*4=45,h*2=46,h*4=47,h*8=48,r*2=49,r*4=50$< [
-)ptx"}, {4, 0, 0x4bab82d284500400, 0x4000000000, R"ptx(
-0 red vmVv 2 0 1 3
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .add -/.noftz#2 .L2::cache_hint ?.v2/.v4 ?.f32 #10 pred $7*$6&$2 $7*$6 b64
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .add/.min/.max .noftz .L2::cache_hint ?.v2/.v4/.v8 ?.f16/.bf16 #10 pred $7*$6&$2 $7*$6 b64
--/.relaxed#6/.release#6 -/.cta#4/.cluster#9/.gpu#4/.sys#4 -/.global .add/.min/.max .noftz .L2::cache_hint ?.v2/.v4 ?.f16x2/.bf16x2 #10 pred $7*$6&$2 $7*$6 b64
-=8 0 0 f*2=51,f*4=52,h*2=53,h*4=54,h*8=55,r*2=56,r*4=57$, 0; @guard_ < [
-)ptx"}, } };
+struct red_in_red_ {
+  enum Function_ : int {
+    with_addr_value_,
+    with_addr_value_policy_,
+    with_addr_value_no2_,
+    with_addr_value_policy_no2_,
+    with_guard_addr_value_,
+    with_guard_addr_value_policy_,
+    with_guard_addr_value_no2_,
+    with_guard_addr_value_policy_no2_,
+  };
+  enum {
+    asm_addr_value_,
+    asm_addr_value_policy_,
+    asm_addr_value_no2_,
+    asm_addr_value_policy_no2_,
+    asm_guard_addr_value_,
+    asm_guard_addr_value_policy_,
+    asm_guard_addr_value_no2_,
+    asm_guard_addr_value_policy_no2_,
+  };
+
+  using Storage_ = Tables_<59, 31, 7, 36, 10, 243>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(cluster_to_sys_or_none_, by_name_,
+      {""}, {"cluster", NVPTX_NEED(SM90_PTX78)}, {"cta", NVPTX_NEED(SM60_PTX50)},
+      {"gpu", NVPTX_NEED(SM60_PTX50)}, {"sys", NVPTX_NEED(SM60_PTX50)})
+    NVPTX_SLOT(noftz_or_none_, by_name_, {""}, {"noftz", NVPTX_NEED(PTX94)})
+    NVPTX_SLOT(noftz_or_none_no2_, by_name_, {""}, {"noftz", NVPTX_NEED(SM90_PTX94)})
+    NVPTX_SLOT(relaxed_release_or_none_, by_name_,
+      {""}, {"relaxed", NVPTX_NEED(SM70_PTX60)}, {"release", NVPTX_NEED(SM70_PTX60)})
+    NVPTX_SLOT(global_or_none_, by_name_, {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_})
+    NVPTX_SLOT(L2_cache_hint_, by_name_, {"L2::cache_hint"})
+    NVPTX_SLOT(add_, by_name_, {"add"})
+    NVPTX_SLOT(add_max_min_, by_name_,
+      {"add"}, {"max"}, {"min"})
+    NVPTX_SLOT(and_or_xor_, by_name_,
+      {"and"}, {"or"}, {"xor"})
+    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::b32_})
+    NVPTX_SLOT(b32_b64_, by_operands_, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
+    NVPTX_SLOT(b64_, by_operands_, {"b64", {}, Type_::b64_})
+    NVPTX_SLOT(bf16_bf16x2_, by_operands_, {"bf16", {}, Type_::bf16_}, {"bf16x2", {}, Type_::bf16x2_})
+    NVPTX_SLOT(bf16_f16_, by_operands_, {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_})
+    NVPTX_SLOT(bf16x2_f16x2_, by_operands_, {"bf16x2", {}, Type_::bf16x2_}, {"f16x2", {}, Type_::f16x2_})
+    NVPTX_SLOT(dec_inc_, by_name_, {"dec"}, {"inc"})
+    NVPTX_SLOT(f16_, by_operands_, {"f16", {}, Type_::f16_})
+    NVPTX_SLOT(f16_f16x2_, by_operands_, {"f16", {}, Type_::f16_}, {"f16x2", {}, Type_::f16x2_})
+    NVPTX_SLOT(f16x2_, by_operands_, {"f16x2", {}, Type_::f16x2_})
+    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
+    NVPTX_SLOT(f64_, by_operands_, {"f64", {}, Type_::f64_})
+    NVPTX_SLOT(f64_u64_, by_operands_, {"f64", {}, Type_::f64_}, {"u64", {}, Type_::u64_})
+    NVPTX_SLOT(max_min_, by_name_, {"max"}, {"min"})
+    NVPTX_SLOT(noftz_, by_name_, {"noftz"})
+    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_SLOT(s64_u64_, by_operands_, {"s64", {}, Type_::s64_}, {"u64", {}, Type_::u64_})
+    NVPTX_SLOT(shared_shared_cluster_shared_cta_, by_name_,
+      {"shared"}, {"shared::cluster", NVPTX_NEED(SM90_PTX78)}, {"shared::cta", NVPTX_NEED(PTX78)})
+    NVPTX_SLOT(u32_, by_operands_, {"u32", {}, Type_::u32_})
+    NVPTX_SLOT(u64_, by_operands_, {"u64", {}, Type_::u64_})
+    NVPTX_SLOT(v2_v4_, by_operands_, {"v2", {}, {}, 2}, {"v4", {}, {}, 4})
+    NVPTX_SLOT(v2_v4_v8_, by_operands_,
+      {"v2", {}, {}, 2}, {"v4", {}, {}, 4}, {"v8", {}, {}, 8})
+    NVPTX_OPERAND(mutable_address_addr_shared_, mutable_address_, first_type_, 1, Window_::shared_)
+    NVPTX_OPERAND(mutable_address_addr_, mutable_address_, first_type_, 1, first_window_)
+    NVPTX_OPERAND(mutable_address_addr_no2_, mutable_address_, first_type_, first_length_, first_window_)
+    NVPTX_OPERAND(guard_guard_pred_, guard_, Type_::pred_, 1, {})
+    NVPTX_OPERAND(data_policy_b64_, data_, Type_::b64_, 1, {})
+    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_value_no2_, data_, first_type_, first_length_, {})
+
+    builder_.line_(NVPTX_NEED(SM90_PTX81), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_or_none_, L2_cache_hint_, v2_v4_, f32_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_max_min_, noftz_, L2_cache_hint_, v2_v4_, bf16x2_f16x2_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_max_min_, noftz_, L2_cache_hint_, v2_v4_v8_, bf16_f16_);
+    builder_.head_ = "red";
+    builder_.form_(with_addr_value_policy_no2_, asm_addr_value_policy_no2_, mutable_address_addr_no2_, data_value_no2_, data_policy_b64_);
+    builder_.form_(with_guard_addr_value_policy_no2_, asm_guard_addr_value_policy_no2_, guard_guard_pred_, mutable_address_addr_no2_, data_value_no2_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX81), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_or_none_, v2_v4_, f32_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_max_min_, noftz_, v2_v4_, bf16x2_f16x2_);
+    builder_.line_(NVPTX_NEED(SM90_PTX81), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_max_min_, noftz_, v2_v4_v8_, bf16_f16_);
+    builder_.form_(with_addr_value_no2_, asm_addr_value_no2_, mutable_address_addr_no2_, data_value_no2_);
+    builder_.form_(with_guard_addr_value_no2_, asm_guard_addr_value_no2_, guard_guard_pred_, mutable_address_addr_no2_, data_value_no2_);
+
+    builder_.line_(NVPTX_NEED(SM80_PTX74), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_or_none_no2_, L2_cache_hint_, f32_);
+    builder_.line_(NVPTX_NEED(SM80_PTX74), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, L2_cache_hint_, f64_u64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX78), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_, L2_cache_hint_, bf16_bf16x2_);
+    builder_.line_(NVPTX_NEED(SM80_PTX74), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_, L2_cache_hint_, f16_f16x2_);
+    builder_.line_(NVPTX_NEED(SM80_PTX74), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_max_min_, L2_cache_hint_, s32_u32_);
+    builder_.line_(NVPTX_NEED(SM80_PTX74), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, and_or_xor_, L2_cache_hint_, b32_b64_);
+    builder_.line_(NVPTX_NEED(SM80_PTX74), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, dec_inc_, L2_cache_hint_, u32_);
+    builder_.line_(NVPTX_NEED(SM80_PTX74), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, max_min_, L2_cache_hint_, s64_u64_);
+    builder_.form_(with_addr_value_policy_, asm_addr_value_policy_, mutable_address_addr_, data_value_, data_policy_b64_);
+    builder_.form_(with_guard_addr_value_policy_, asm_guard_addr_value_policy_, guard_guard_pred_, mutable_address_addr_, data_value_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(ANY), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_or_none_no2_, f32_);
+    builder_.line_(NVPTX_NEED(SM60_PTX50), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, f64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX78), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_, bf16_bf16x2_);
+    builder_.line_(NVPTX_NEED(SM70_PTX63), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_, f16_);
+    builder_.line_(NVPTX_NEED(SM60_PTX62), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_, f16x2_);
+    builder_.line_(NVPTX_NEED(ANY), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, u64_);
+    builder_.line_(NVPTX_NEED(ANY), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_max_min_, s32_u32_);
+    builder_.line_(NVPTX_NEED(ANY), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, and_or_xor_, b32_);
+    builder_.line_(NVPTX_NEED(SM32), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, and_or_xor_, b64_);
+    builder_.line_(NVPTX_NEED(ANY), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, dec_inc_, u32_);
+    builder_.line_(NVPTX_NEED(SM32), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, max_min_, s64_u64_);
+    builder_.form_(with_addr_value_, asm_addr_value_, mutable_address_addr_, data_value_);
+    builder_.form_(with_guard_addr_value_, asm_guard_addr_value_, guard_guard_pred_, mutable_address_addr_, data_value_);
+
+    builder_.line_(NVPTX_NEED(ANY), relaxed_release_or_none_, cluster_to_sys_or_none_, shared_shared_cluster_shared_cta_, add_, noftz_or_none_no2_, f32_);
+    builder_.line_(NVPTX_NEED(SM60_PTX50), relaxed_release_or_none_, cluster_to_sys_or_none_, shared_shared_cluster_shared_cta_, add_, f64_);
+    builder_.line_(NVPTX_NEED(SM90_PTX78), relaxed_release_or_none_, cluster_to_sys_or_none_, shared_shared_cluster_shared_cta_, add_, noftz_, bf16_bf16x2_);
+    builder_.line_(NVPTX_NEED(SM70_PTX63), relaxed_release_or_none_, cluster_to_sys_or_none_, shared_shared_cluster_shared_cta_, add_, noftz_, f16_);
+    builder_.line_(NVPTX_NEED(SM60_PTX62), relaxed_release_or_none_, cluster_to_sys_or_none_, shared_shared_cluster_shared_cta_, add_, noftz_, f16x2_);
+    builder_.line_(NVPTX_NEED(ANY), relaxed_release_or_none_, cluster_to_sys_or_none_, shared_shared_cluster_shared_cta_, add_, u64_);
+    builder_.line_(NVPTX_NEED(ANY), relaxed_release_or_none_, cluster_to_sys_or_none_, shared_shared_cluster_shared_cta_, add_max_min_, s32_u32_);
+    builder_.line_(NVPTX_NEED(ANY), relaxed_release_or_none_, cluster_to_sys_or_none_, shared_shared_cluster_shared_cta_, and_or_xor_, b32_);
+    builder_.line_(NVPTX_NEED(SM32), relaxed_release_or_none_, cluster_to_sys_or_none_, shared_shared_cluster_shared_cta_, and_or_xor_, b64_);
+    builder_.line_(NVPTX_NEED(ANY), relaxed_release_or_none_, cluster_to_sys_or_none_, shared_shared_cluster_shared_cta_, dec_inc_, u32_);
+    builder_.line_(NVPTX_NEED(SM32), relaxed_release_or_none_, cluster_to_sys_or_none_, shared_shared_cluster_shared_cta_, max_min_, s64_u64_);
+    builder_.form_(with_addr_value_, asm_addr_value_, mutable_address_addr_shared_, data_value_);
+    builder_.form_(with_guard_addr_value_, asm_guard_addr_value_, guard_guard_pred_, mutable_address_addr_shared_, data_value_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class L_, class F_, class D_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, H_ &h2_, H_ &h3_, H_ &h4_, H_ &h5_, H_ &h6_, H_ &h7_, R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_, R_ &r4_, L_ &l0_, L_ &l1_, L_ &l2_, F_ &f0_, F_ &f1_, F_ &f2_, F_ &f3_, D_ &d0_) {
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(L2_cache_hint_, "red needs the modifier L2::cache_hint")
+    NVPTX_MESSAGE(add_, "red needs one of these modifiers: add, and, dec, inc, max, min, or or xor")
+    NVPTX_MESSAGE(add_max_min_, "red needs one of these modifiers: add, and, dec, inc, max, min, or or xor")
+    NVPTX_MESSAGE(and_or_xor_, "red needs one of these modifiers: add, and, dec, inc, max, min, or or xor")
+    NVPTX_MESSAGE(dec_inc_, "red needs one of these modifiers: add, and, dec, inc, max, min, or or xor")
+    NVPTX_MESSAGE(max_min_, "red needs one of these modifiers: add, and, dec, inc, max, min, or or xor")
+    NVPTX_MESSAGE(noftz_, "red needs one of these modifiers: L2::cache_hint or noftz")
+    NVPTX_MESSAGE(shared_shared_cluster_shared_cta_, "red needs a state space: shared, shared::cluster or shared::cta")
+    NVPTX_MESSAGE(mutable_address_addr_shared_, "the operand addr of red must be a pointer that is not to const, aligned and with data of the type in the opcode; or a 32-bit address")
+    NVPTX_MESSAGE(mutable_address_addr_, "the operand addr of red must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address")
+    NVPTX_MESSAGE(mutable_address_addr_no2_, "the operand addr of red must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address")
+    NVPTX_MESSAGE(guard_guard_pred_, "the operand guard of red must be a bool")
+    NVPTX_MESSAGE(data_policy_b64_, "the operand policy of red must be of b64; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_value_, "the operand value of red must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_value_no2_, "the operand value of red must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_addr_value_, "red with these modifiers takes the operands (addr, value)")
+    NVPTX_PARAMETERS(with_addr_value_policy_, "red with these modifiers takes the operands (addr, value, policy)")
+    NVPTX_PARAMETERS(with_addr_value_no2_, "red with these modifiers takes the operands (addr, value)")
+    NVPTX_PARAMETERS(with_addr_value_policy_no2_, "red with these modifiers takes the operands (addr, value, policy)")
+    NVPTX_PARAMETERS(with_guard_addr_value_, "red with these modifiers takes the operands (guard, addr, value)")
+    NVPTX_PARAMETERS(with_guard_addr_value_policy_, "red with these modifiers takes the operands (guard, addr, value, policy)")
+    NVPTX_PARAMETERS(with_guard_addr_value_no2_, "red with these modifiers takes the operands (guard, addr, value)")
+    NVPTX_PARAMETERS(with_guard_addr_value_policy_no2_, "red with these modifiers takes the operands (guard, addr, value, policy)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+    NVPTX_REFUSE_WITHOUT(PTX78)
+    NVPTX_REFUSE_WITHOUT(PTX94)
+    NVPTX_REFUSE_WITHOUT(SM32)
+    NVPTX_REFUSE_WITHOUT(SM60_PTX50)
+    NVPTX_REFUSE_WITHOUT(SM60_PTX62)
+    NVPTX_REFUSE_WITHOUT(SM70_PTX60)
+    NVPTX_REFUSE_WITHOUT(SM70_PTX63)
+    NVPTX_REFUSE_WITHOUT(SM80_PTX74)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX81)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX94)
+  }
+#endif
+
 #if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%2%0], %1;") :  : "l"(l0_), "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 1) asm volatile(NVPTX_TEXT("%2%0], %1;") :  : "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 2) asm volatile(NVPTX_TEXT("%2%0], %1;") :  : "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 3) asm volatile(NVPTX_TEXT("%2%0], %1;") :  : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 4) asm volatile(NVPTX_TEXT("%2%0], %1;") :  : "l"(l0_), "f"(f0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 5) asm volatile(NVPTX_TEXT("%2%0], %1;") :  : "r"(r0_), "f"(f0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 6) asm volatile(NVPTX_TEXT("%2%0], %1;") :  : "l"(l0_), "d"(d0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 7) asm volatile(NVPTX_TEXT("%2%0], %1;") :  : "r"(r0_), "d"(d0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 8) asm volatile(NVPTX_TEXT("%2%0], %1;") :  : "l"(l0_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 9) asm volatile(NVPTX_TEXT("%2%0], %1;") :  : "r"(r0_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 10) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1], %2; }") :  : "r"(r0_), "l"(l0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 11) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1], %2; }") :  : "r"(r0_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 12) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1], %2; }") :  : "r"(r0_), "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 13) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1], %2; }") :  : "r"(r0_), "r"(r1_), "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 14) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1], %2; }") :  : "r"(r0_), "l"(l0_), "f"(f0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 15) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1], %2; }") :  : "r"(r0_), "r"(r1_), "f"(f0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 16) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1], %2; }") :  : "r"(r0_), "l"(l0_), "d"(d0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 17) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1], %2; }") :  : "r"(r0_), "r"(r1_), "d"(d0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 18) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1], %2; }") :  : "r"(r0_), "l"(l0_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 19) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1], %2; }") :  : "r"(r0_), "r"(r1_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
+  template <class Opcode_, class Addr_, class Value_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_addr_value_>, Addr_ &addr_, Value_ &value_) {
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f64_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f64_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
+
 #if NVPTX_MAY(SM80_PTX74)
-    if constexpr (N_ == 20) asm volatile(NVPTX_TEXT("%3%0], %1, %2;") :  : "l"(l0_), "r"(r0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 21) asm volatile(NVPTX_TEXT("%3%0], %1, %2;") :  : "l"(l0_), "l"(l1_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 22) asm volatile(NVPTX_TEXT("%3%0], %1, %2;") :  : "l"(l0_), "f"(f0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 23) asm volatile(NVPTX_TEXT("%3%0], %1, %2;") :  : "l"(l0_), "d"(d0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 24) asm volatile(NVPTX_TEXT("%3%0], %1, %2;") :  : "l"(l0_), "h"(h0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 25) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], %2, %3; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 26) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], %2, %3; }") :  : "r"(r0_), "l"(l0_), "l"(l1_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 27) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], %2, %3; }") :  : "r"(r0_), "l"(l0_), "f"(f0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 28) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], %2, %3; }") :  : "r"(r0_), "l"(l0_), "d"(d0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 29) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], %2, %3; }") :  : "r"(r0_), "l"(l0_), "h"(h0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
+  template <class Opcode_, class Addr_, class Value_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_addr_value_policy_>, Addr_ &addr_, Value_ &value_, Policy_ &policy_) {
+    if constexpr (Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
+
 #if NVPTX_MAY(SM90_PTX81)
-    if constexpr (N_ == 30) asm volatile(NVPTX_TEXT("%3%0], {%1, %2};") :  : "l"(l0_), "f"(f0_), "f"(f1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 31) asm volatile(NVPTX_TEXT("%5%0], {%1, %2, %3, %4};") :  : "l"(l0_), "f"(f0_), "f"(f1_), "f"(f2_), "f"(f3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 32) asm volatile(NVPTX_TEXT("%3%0], {%1, %2};") :  : "l"(l0_), "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 33) asm volatile(NVPTX_TEXT("%5%0], {%1, %2, %3, %4};") :  : "l"(l0_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 34) asm volatile(NVPTX_TEXT("%9%0], {%1, %2, %3, %4, %5, %6, %7, %8};") :  : "l"(l0_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "h"(h4_), "h"(h5_), "h"(h6_), "h"(h7_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 35) asm volatile(NVPTX_TEXT("%3%0], {%1, %2};") :  : "l"(l0_), "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 36) asm volatile(NVPTX_TEXT("%5%0], {%1, %2, %3, %4};") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 37) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], {%2, %3}; }") :  : "r"(r0_), "l"(l0_), "f"(f0_), "f"(f1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 38) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%6%1], {%2, %3, %4, %5}; }") :  : "r"(r0_), "l"(l0_), "f"(f0_), "f"(f1_), "f"(f2_), "f"(f3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 39) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], {%2, %3}; }") :  : "r"(r0_), "l"(l0_), "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 40) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%6%1], {%2, %3, %4, %5}; }") :  : "r"(r0_), "l"(l0_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 41) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%10%1], {%2, %3, %4, %5, %6, %7, %8, %9}; }") :  : "r"(r0_), "l"(l0_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "h"(h4_), "h"(h5_), "h"(h6_), "h"(h7_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 42) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], {%2, %3}; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 43) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%6%1], {%2, %3, %4, %5}; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 44) asm volatile(NVPTX_TEXT("%4%0], {%1, %2}, %3;") :  : "l"(l0_), "f"(f0_), "f"(f1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 45) asm volatile(NVPTX_TEXT("%6%0], {%1, %2, %3, %4}, %5;") :  : "l"(l0_), "f"(f0_), "f"(f1_), "f"(f2_), "f"(f3_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 46) asm volatile(NVPTX_TEXT("%4%0], {%1, %2}, %3;") :  : "l"(l0_), "h"(h0_), "h"(h1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 47) asm volatile(NVPTX_TEXT("%6%0], {%1, %2, %3, %4}, %5;") :  : "l"(l0_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 48) asm volatile(NVPTX_TEXT("%10%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;") :  : "l"(l0_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "h"(h4_), "h"(h5_), "h"(h6_), "h"(h7_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 49) asm volatile(NVPTX_TEXT("%4%0], {%1, %2}, %3;") :  : "l"(l0_), "r"(r0_), "r"(r1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 50) asm volatile(NVPTX_TEXT("%6%0], {%1, %2, %3, %4}, %5;") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 51) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%5%1], {%2, %3}, %4; }") :  : "r"(r0_), "l"(l0_), "f"(f0_), "f"(f1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 52) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%7%1], {%2, %3, %4, %5}, %6; }") :  : "r"(r0_), "l"(l0_), "f"(f0_), "f"(f1_), "f"(f2_), "f"(f3_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 53) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%5%1], {%2, %3}, %4; }") :  : "r"(r0_), "l"(l0_), "h"(h0_), "h"(h1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 54) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%7%1], {%2, %3, %4, %5}, %6; }") :  : "r"(r0_), "l"(l0_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 55) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%11%1], {%2, %3, %4, %5, %6, %7, %8, %9}, %10; }") :  : "r"(r0_), "l"(l0_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "h"(h4_), "h"(h5_), "h"(h6_), "h"(h7_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 56) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%5%1], {%2, %3}, %4; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 57) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%7%1], {%2, %3, %4, %5}, %6; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
+  template <class Opcode_, class Addr_, class Value_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_addr_value_no2_>, Addr_ &addr_, Value_ &value_) {
+    if constexpr (Value_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_, 8))
+      asm volatile(NVPTX_TEXT("", 9, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "h"(value_.v_[4]), "h"(value_.v_[5]), "h"(value_.v_[6]), "h"(value_.v_[7]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), NVPTX_OPCODE : "memory");
+  }
 #endif
+
+#if NVPTX_MAY(SM90_PTX81)
+  template <class Opcode_, class Addr_, class Value_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_addr_value_policy_no2_>, Addr_ &addr_, Value_ &value_, Policy_ &policy_) {
+    if constexpr (Value_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, %3;") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, %5;") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_, 8))
+      asm volatile(NVPTX_TEXT("", 10, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "h"(value_.v_[4]), "h"(value_.v_[5]), "h"(value_.v_[6]), "h"(value_.v_[7]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, %3;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, %5;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 2))
+      asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, %3;") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, %5;") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Guard_, class Addr_, class Value_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_>, Guard_ &guard_, Addr_ &addr_, Value_ &value_) {
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX74)
+  template <class Opcode_, class Guard_, class Addr_, class Value_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_policy_>, Guard_ &guard_, Addr_ &addr_, Value_ &value_, Policy_ &policy_) {
+    if constexpr (Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX81)
+  template <class Opcode_, class Guard_, class Addr_, class Value_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_no2_>, Guard_ &guard_, Addr_ &addr_, Value_ &value_) {
+    if constexpr (Value_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], {%2, %3, %4, %5, %6, %7, %8, %9}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "h"(value_.v_[4]), "h"(value_.v_[5]), "h"(value_.v_[6]), "h"(value_.v_[7]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX81)
+  template <class Opcode_, class Guard_, class Addr_, class Value_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_policy_no2_>, Guard_ &guard_, Addr_ &addr_, Value_ &value_, Policy_ &policy_) {
+    if constexpr (Value_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, %4; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, %6; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], {%2, %3, %4, %5, %6, %7, %8, %9}, %10; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "h"(value_.v_[4]), "h"(value_.v_[5]), "h"(value_.v_[6]), "h"(value_.v_[7]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, %4; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, %6; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, %4; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, %6; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE red_red_ *next_(NVPTX_LAST_red *);
+NVPTX_DEVICE red_in_red_ *next_(NVPTX_LAST_red *);
 #undef NVPTX_LAST_red
-#define NVPTX_LAST_red red_red_
+#define NVPTX_LAST_red red_in_red_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
-/// (Atomically replaces `*addr` with the bitwise and of itself and `value` | Atomically replaces `*addr` with the
-/// bitwise or of itself and `value` | Atomically replaces `*addr` with the bitwise exclusive or of itself and
-/// `value` | ...). `addr` must point into global or shared memory, not local.
-///
-///     red{.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global}(.and|.or|.xor).b32 [addr], value;
-///     red{.relaxed|.release}{.cta|.cluster|.gpu|.sys}(.shared|.shared::cluster|.shared::cta)(.and|.or|.xor).b32 [addr], value;
-///     ...
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto red(T1_ addr_, T2_ value_)
-    -> decltype(invoke_<red_red_, 1, M_...>(addr_, value_)) {
-  return invoke_<red_red_, 1, M_...>(addr_, value_);
+/// (Adds `value` to `*addr`, each half atomically | Atomically adds 1 to `*addr`, or sets it to 0 if it has reached
+/// `value` | Atomically replaces `*addr` with the bitwise and of itself and `value` | ...). `addr` must point into
+/// global or shared memory, not local.
+template <auto... M_, class Addr_, class Value_,
+          class Variant_ = Call_<red_mnemonic_, Modifiers_<M_...>, Addr_, Value_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, red_in_red_::with_addr_value_>::type_ red(Addr_ addr_, Value_ value_) {
+  return Chosen_<Variant_, red_in_red_::with_addr_value_>::call_(addr_, value_);
 }
 
-/// (Atomically replaces `*addr` with the bitwise and of itself and `value` | Atomically replaces `*addr` with the
-/// bitwise or of itself and `value` | Atomically replaces `*addr` with the bitwise exclusive or of itself and
-/// `value` | ...). It does nothing unless `guard` is true. `addr` must point into global or shared memory, not
-/// local.
-///
-///     @guard red{.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global}(.and|.or|.xor).b32 [addr], value;
-///     @guard red{.relaxed|.release}{.cta|.cluster|.gpu|.sys}(.shared|.shared::cluster|.shared::cta)(.and|.or|.xor).b32 [addr], value;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto red(T1_ guard_, T2_ addr_, T3_ value_)
-    -> decltype(invoke_<red_red_, 2, M_...>(guard_, addr_, value_)) {
-  return invoke_<red_red_, 2, M_...>(guard_, addr_, value_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM80_PTX74)
-
-/// (Atomically replaces `*addr` with the bitwise and of itself and `value` | Atomically replaces `*addr` with the
-/// bitwise or of itself and `value` | Atomically replaces `*addr` with the bitwise exclusive or of itself and
-/// `value` | ...). `policy` steers L2 eviction. `addr` must point into global memory.
-///
-///     red{.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global}(.and|.or|.xor).L2::cache_hint(.b32|.b64) [addr], value, policy;
-///     red{.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global}(.add|.min|.max).L2::cache_hint(.s32|.u32) [addr], value, policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto red(T1_ addr_, T2_ value_, T3_ policy_)
-    -> decltype(invoke_<red_red_, 3, M_...>(addr_, value_, policy_)) {
-  return invoke_<red_red_, 3, M_...>(addr_, value_, policy_);
+/// (Adds `value` to `*addr`, each half atomically | Atomically adds 1 to `*addr`, or sets it to 0 if it has reached
+/// `value` | Atomically replaces `*addr` with the bitwise and of itself and `value` | ...). `policy` steers L2
+/// eviction. `addr` must point into global memory.
+template <auto... M_, class Addr_, class Value_, class Policy_,
+          class Variant_ = Call_<red_mnemonic_, Modifiers_<M_...>, Addr_, Value_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, red_in_red_::with_addr_value_policy_>::type_ red(Addr_ addr_, Value_ value_, Policy_ policy_) {
+  return Chosen_<Variant_, red_in_red_::with_addr_value_policy_>::call_(addr_, value_, policy_);
 }
 
-/// (Atomically replaces `*addr` with the bitwise and of itself and `value` | Atomically replaces `*addr` with the
-/// bitwise or of itself and `value` | Atomically replaces `*addr` with the bitwise exclusive or of itself and
-/// `value` | ...). `policy` steers L2 eviction. It does nothing unless `guard` is true. `addr` must point into
-/// global memory.
-///
-///     @guard red{.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global}(.and|.or|.xor).L2::cache_hint(.b32|.b64) [addr], value, policy;
-///     @guard red{.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global}(.add|.min|.max).L2::cache_hint(.s32|.u32) [addr], value, policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto red(T1_ guard_, T2_ addr_, T3_ value_, T4_ policy_)
-    -> decltype(invoke_<red_red_, 4, M_...>(guard_, addr_, value_, policy_)) {
-  return invoke_<red_red_, 4, M_...>(guard_, addr_, value_, policy_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90_PTX81)
-
-/// Replaces each element at `addr` with the (sum | minimum | maximum) of itself and that of `value`. Each element
+/// Replaces each element at `addr` with the (maximum | minimum | sum) of itself and that of `value`. Each element
 /// is updated atomically, the vector as a whole is not. `addr` must point into global memory.
-///
-///     red{.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global}.add{.noftz}(.v2|.v4).f32 [addr], value;
-///     red{.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global}(.add|.min|.max).noftz(.v2|.v4|.v8)(.f16|.bf16) [addr], value;
-///     ...
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto red(T1_ addr_, const T2_ &value_)
-    -> decltype(invoke_<red_red_, 5, M_...>(addr_, value_)) {
-  return invoke_<red_red_, 5, M_...>(addr_, value_);
+template <auto... M_, class Addr_, class Value_,
+          class Variant_ = Call_<red_mnemonic_, Modifiers_<M_...>, Addr_, Value_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, red_in_red_::with_addr_value_no2_>::type_ red(Addr_ addr_, const Value_ &value_) {
+  return Chosen_<Variant_, red_in_red_::with_addr_value_no2_>::call_(addr_, value_);
 }
 
-/// Replaces each element at `addr` with the (sum | minimum | maximum) of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not. It does nothing unless `guard` is true. `addr` must point
-/// into global memory.
-///
-///     @guard red{.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global}.add{.noftz}(.v2|.v4).f32 [addr], value;
-///     @guard red{.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global}(.add|.min|.max).noftz(.v2|.v4|.v8)(.f16|.bf16) [addr], value;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto red(T1_ guard_, T2_ addr_, const T3_ &value_)
-    -> decltype(invoke_<red_red_, 6, M_...>(guard_, addr_, value_)) {
-  return invoke_<red_red_, 6, M_...>(guard_, addr_, value_);
-}
-
-/// Replaces each element at `addr` with the (sum | minimum | maximum) of itself and that of `value`. Each element
+/// Replaces each element at `addr` with the (maximum | minimum | sum) of itself and that of `value`. Each element
 /// is updated atomically, the vector as a whole is not. `policy` steers L2 eviction. `addr` must point into global
 /// memory.
-///
-///     red{.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global}.add{.noftz}.L2::cache_hint(.v2|.v4).f32 [addr], value, policy;
-///     red{.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global}(.add|.min|.max).noftz.L2::cache_hint(.v2|.v4|.v8)(.f16|.bf16) [addr], value, policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto red(T1_ addr_, const T2_ &value_, T3_ policy_)
-    -> decltype(invoke_<red_red_, 7, M_...>(addr_, value_, policy_)) {
-  return invoke_<red_red_, 7, M_...>(addr_, value_, policy_);
+template <auto... M_, class Addr_, class Value_, class Policy_,
+          class Variant_ = Call_<red_mnemonic_, Modifiers_<M_...>, Addr_, Value_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, red_in_red_::with_addr_value_policy_no2_>::type_ red(Addr_ addr_, const Value_ &value_, Policy_ policy_) {
+  return Chosen_<Variant_, red_in_red_::with_addr_value_policy_no2_>::call_(addr_, value_, policy_);
 }
 
-/// Replaces each element at `addr` with the (sum | minimum | maximum) of itself and that of `value`. Each element
+/// (Adds `value` to `*addr`, each half atomically | Atomically adds 1 to `*addr`, or sets it to 0 if it has reached
+/// `value` | Atomically replaces `*addr` with the bitwise and of itself and `value` | ...). It does nothing unless
+/// `guard` is true. `addr` must point into global or shared memory, not local.
+template <auto... M_, class Guard_, class Addr_, class Value_,
+          class Variant_ = Call_<red_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, red_in_red_::with_guard_addr_value_>::type_ red(Guard_ guard_, Addr_ addr_, Value_ value_) {
+  return Chosen_<Variant_, red_in_red_::with_guard_addr_value_>::call_(guard_, addr_, value_);
+}
+
+/// (Adds `value` to `*addr`, each half atomically | Atomically adds 1 to `*addr`, or sets it to 0 if it has reached
+/// `value` | Atomically replaces `*addr` with the bitwise and of itself and `value` | ...). `policy` steers L2
+/// eviction. It does nothing unless `guard` is true. `addr` must point into global memory.
+template <auto... M_, class Guard_, class Addr_, class Value_, class Policy_,
+          class Variant_ = Call_<red_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, red_in_red_::with_guard_addr_value_policy_>::type_ red(Guard_ guard_, Addr_ addr_, Value_ value_, Policy_ policy_) {
+  return Chosen_<Variant_, red_in_red_::with_guard_addr_value_policy_>::call_(guard_, addr_, value_, policy_);
+}
+
+/// Replaces each element at `addr` with the (maximum | minimum | sum) of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not. It does nothing unless `guard` is true. `addr` must point
+/// into global memory.
+template <auto... M_, class Guard_, class Addr_, class Value_,
+          class Variant_ = Call_<red_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, red_in_red_::with_guard_addr_value_no2_>::type_ red(Guard_ guard_, Addr_ addr_, const Value_ &value_) {
+  return Chosen_<Variant_, red_in_red_::with_guard_addr_value_no2_>::call_(guard_, addr_, value_);
+}
+
+/// Replaces each element at `addr` with the (maximum | minimum | sum) of itself and that of `value`. Each element
 /// is updated atomically, the vector as a whole is not. `policy` steers L2 eviction. It does nothing unless `guard`
 /// is true. `addr` must point into global memory.
-///
-///     @guard red{.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global}.add{.noftz}.L2::cache_hint(.v2|.v4).f32 [addr], value, policy;
-///     @guard red{.relaxed|.release}{.cta|.cluster|.gpu|.sys}{.global}(.add|.min|.max).noftz.L2::cache_hint(.v2|.v4|.v8)(.f16|.bf16) [addr], value, policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto red(T1_ guard_, T2_ addr_, const T3_ &value_, T4_ policy_)
-    -> decltype(invoke_<red_red_, 8, M_...>(guard_, addr_, value_, policy_)) {
-  return invoke_<red_red_, 8, M_...>(guard_, addr_, value_, policy_);
+template <auto... M_, class Guard_, class Addr_, class Value_, class Policy_,
+          class Variant_ = Call_<red_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, red_in_red_::with_guard_addr_value_policy_no2_>::type_ red(Guard_ guard_, Addr_ addr_, const Value_ &value_, Policy_ policy_) {
+  return Chosen_<Variant_, red_in_red_::with_guard_addr_value_policy_no2_>::call_(guard_, addr_, value_, policy_);
 }
-#endif
 } // namespace nvptx
+#endif
 #endif

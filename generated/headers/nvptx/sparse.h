@@ -6,7 +6,7 @@
 #ifndef NVPTX_FAMILY_SPARSE_H
 #define NVPTX_FAMILY_SPARSE_H
 
-// A part of the family may have defined some of these macros, in other words.
+// A cut of this family may have defined some of these macros with another text, so redefining them must not warn.
 #if defined(NVPTX_PART_OF_SPARSE) && defined(__CUDACC_RTC__)
 #pragma nv_diag_suppress 47
 #elif defined(NVPTX_PART_OF_SPARSE) && defined(_MSC_VER)
@@ -25,10 +25,10 @@
 /// `u8` (0), `bf16` or `s8` (1), `e5m2` (2), `e4m3` (3), `e3m2` (4) or `e2m3` (5). The type in `desc` must fit the
 /// width of an element, and its other bits must be zero.
 ///     spcompress.b8.b2.sp::2:4.x8 metadata, values, dense, desc;
-NVPTX_FOR_SM107A_PTX94(NVPTX_PURE nvptx_metadata_b32x2_values_b32x8 ptx_spcompress_b8_b2_sp_2_4_x8(nvptx_b32x16 dense_, uint32_t desc_), {
+NVPTX_FOR_SM107A_PTX94(NVPTX_PURE nvptx_metadata_b32x2_values_b32x8 ptx_spcompress_b8_b2_sp_2_4_x8, TAKES_(nvptx_b32x16 dense_, uint32_t desc_), {
   nvptx_b32x2 metadata_;
   nvptx_b32x8 values_;
-  NVPTX_ASM("spcompress.b8.b2.sp::2:4.x8 {%0, %1}, {%2, %3, %4, %5, %6, %7, %8, %9}, {%10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25}, %26;"
+  NVPTX_ASM("{ .reg .b32 dense_0; mov.b32 dense_0, %10; .reg .b32 dense_1; mov.b32 dense_1, %11; .reg .b32 dense_2; mov.b32 dense_2, %12; .reg .b32 dense_3; mov.b32 dense_3, %13; .reg .b32 dense_4; mov.b32 dense_4, %14; .reg .b32 dense_5; mov.b32 dense_5, %15; .reg .b32 dense_6; mov.b32 dense_6, %16; .reg .b32 dense_7; mov.b32 dense_7, %17; .reg .b32 dense_8; mov.b32 dense_8, %18; .reg .b32 dense_9; mov.b32 dense_9, %19; .reg .b32 dense_10; mov.b32 dense_10, %20; .reg .b32 dense_11; mov.b32 dense_11, %21; .reg .b32 dense_12; mov.b32 dense_12, %22; .reg .b32 dense_13; mov.b32 dense_13, %23; .reg .b32 dense_14; mov.b32 dense_14, %24; .reg .b32 dense_15; mov.b32 dense_15, %25; spcompress.b8.b2.sp::2:4.x8 {%0, %1}, {%2, %3, %4, %5, %6, %7, %8, %9}, {dense_0, dense_1, dense_2, dense_3, dense_4, dense_5, dense_6, dense_7, dense_8, dense_9, dense_10, dense_11, dense_12, dense_13, dense_14, dense_15}, %26; }"
     : "=r"(metadata_.v[0]), "=r"(metadata_.v[1]), "=r"(values_.v[0]), "=r"(values_.v[1]), "=r"(values_.v[2]), "=r"(values_.v[3]), "=r"(values_.v[4]), "=r"(values_.v[5]), "=r"(values_.v[6]), "=r"(values_.v[7]) : "r"(dense_.v[0]), "r"(dense_.v[1]), "r"(dense_.v[2]), "r"(dense_.v[3]), "r"(dense_.v[4]), "r"(dense_.v[5]), "r"(dense_.v[6]), "r"(dense_.v[7]), "r"(dense_.v[8]), "r"(dense_.v[9]), "r"(dense_.v[10]), "r"(dense_.v[11]), "r"(dense_.v[12]), "r"(dense_.v[13]), "r"(dense_.v[14]), "r"(dense_.v[15]), "r"(desc_));
   nvptx_metadata_b32x2_values_b32x8 nvptx_results = {metadata_, values_};
   return nvptx_results;
@@ -38,10 +38,10 @@ NVPTX_FOR_SM107A_PTX94(NVPTX_PURE nvptx_metadata_b32x2_values_b32x8 ptx_spcompre
 // nvptx_metadata_b32_values_b32x2 <name>(nvptx_b32x4 dense, uint32_t desc)
 // The type in `desc` must fit the width of an element, and its other bits must be zero.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_metadata_b32_values_b32x2 Name(nvptx_b32x4 dense_, uint32_t desc_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_metadata_b32_values_b32x2 Name, TAKES_(nvptx_b32x4 dense_, uint32_t desc_), { \
     uint32_t metadata_; \
     nvptx_b32x2 values_; \
-    NVPTX_ASM(Opcode " {%0}, {%1, %2}, {%3, %4, %5, %6}, %7;" \
+    NVPTX_ASM("{ .reg .b32 dense_0; mov.b32 dense_0, %3; .reg .b32 dense_1; mov.b32 dense_1, %4; .reg .b32 dense_2; mov.b32 dense_2, %5; .reg .b32 dense_3; mov.b32 dense_3, %6; " Opcode " {%0}, {%1, %2}, {dense_0, dense_1, dense_2, dense_3}, %7; }" \
       : "=r"(metadata_), "=r"(values_.v[0]), "=r"(values_.v[1]) : "r"(dense_.v[0]), "r"(dense_.v[1]), "r"(dense_.v[2]), "r"(dense_.v[3]), "r"(desc_)); \
     nvptx_metadata_b32_values_b32x2 nvptx_results = {metadata_, values_}; \
     return nvptx_results; \
@@ -57,10 +57,10 @@ NVPTX_WRAP(SM107A_PTX94, ptx_spcompress_b16_b2_sp_2_4_x2, "spcompress.b16.b2.sp:
 // nvptx_metadata_b32_values_b32x4 <name>(nvptx_b32x8 dense, uint32_t desc)
 // The type in `desc` must fit the width of an element, and its other bits must be zero.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_metadata_b32_values_b32x4 Name(nvptx_b32x8 dense_, uint32_t desc_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_metadata_b32_values_b32x4 Name, TAKES_(nvptx_b32x8 dense_, uint32_t desc_), { \
     uint32_t metadata_; \
     nvptx_b32x4 values_; \
-    NVPTX_ASM(Opcode " {%0}, {%1, %2, %3, %4}, {%5, %6, %7, %8, %9, %10, %11, %12}, %13;" \
+    NVPTX_ASM("{ .reg .b32 dense_0; mov.b32 dense_0, %5; .reg .b32 dense_1; mov.b32 dense_1, %6; .reg .b32 dense_2; mov.b32 dense_2, %7; .reg .b32 dense_3; mov.b32 dense_3, %8; .reg .b32 dense_4; mov.b32 dense_4, %9; .reg .b32 dense_5; mov.b32 dense_5, %10; .reg .b32 dense_6; mov.b32 dense_6, %11; .reg .b32 dense_7; mov.b32 dense_7, %12; " Opcode " {%0}, {%1, %2, %3, %4}, {dense_0, dense_1, dense_2, dense_3, dense_4, dense_5, dense_6, dense_7}, %13; }" \
       : "=r"(metadata_), "=r"(values_.v[0]), "=r"(values_.v[1]), "=r"(values_.v[2]), "=r"(values_.v[3]) : "r"(dense_.v[0]), "r"(dense_.v[1]), "r"(dense_.v[2]), "r"(dense_.v[3]), "r"(dense_.v[4]), "r"(dense_.v[5]), "r"(dense_.v[6]), "r"(dense_.v[7]), "r"(desc_)); \
     nvptx_metadata_b32_values_b32x4 nvptx_results = {metadata_, values_}; \
     return nvptx_results; \
@@ -77,10 +77,10 @@ NVPTX_WRAP(SM107A_PTX94, ptx_spcompress_b16_b2_sp_2_4_x4, "spcompress.b16.b2.sp:
 /// `u8` (0), `bf16` or `s8` (1), `e5m2` (2), `e4m3` (3), `e3m2` (4) or `e2m3` (5). The type in `desc` must fit the
 /// width of an element, and its other bits must be zero.
 ///     spcompress.b16.b2.sp::2:4.x8 metadata, values, dense, desc;
-NVPTX_FOR_SM107A_PTX94(NVPTX_PURE nvptx_metadata_b32_values_b32x8 ptx_spcompress_b16_b2_sp_2_4_x8(nvptx_b32x16 dense_, uint32_t desc_), {
+NVPTX_FOR_SM107A_PTX94(NVPTX_PURE nvptx_metadata_b32_values_b32x8 ptx_spcompress_b16_b2_sp_2_4_x8, TAKES_(nvptx_b32x16 dense_, uint32_t desc_), {
   uint32_t metadata_;
   nvptx_b32x8 values_;
-  NVPTX_ASM("spcompress.b16.b2.sp::2:4.x8 {%0}, {%1, %2, %3, %4, %5, %6, %7, %8}, {%9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24}, %25;"
+  NVPTX_ASM("{ .reg .b32 dense_0; mov.b32 dense_0, %9; .reg .b32 dense_1; mov.b32 dense_1, %10; .reg .b32 dense_2; mov.b32 dense_2, %11; .reg .b32 dense_3; mov.b32 dense_3, %12; .reg .b32 dense_4; mov.b32 dense_4, %13; .reg .b32 dense_5; mov.b32 dense_5, %14; .reg .b32 dense_6; mov.b32 dense_6, %15; .reg .b32 dense_7; mov.b32 dense_7, %16; .reg .b32 dense_8; mov.b32 dense_8, %17; .reg .b32 dense_9; mov.b32 dense_9, %18; .reg .b32 dense_10; mov.b32 dense_10, %19; .reg .b32 dense_11; mov.b32 dense_11, %20; .reg .b32 dense_12; mov.b32 dense_12, %21; .reg .b32 dense_13; mov.b32 dense_13, %22; .reg .b32 dense_14; mov.b32 dense_14, %23; .reg .b32 dense_15; mov.b32 dense_15, %24; spcompress.b16.b2.sp::2:4.x8 {%0}, {%1, %2, %3, %4, %5, %6, %7, %8}, {dense_0, dense_1, dense_2, dense_3, dense_4, dense_5, dense_6, dense_7, dense_8, dense_9, dense_10, dense_11, dense_12, dense_13, dense_14, dense_15}, %25; }"
     : "=r"(metadata_), "=r"(values_.v[0]), "=r"(values_.v[1]), "=r"(values_.v[2]), "=r"(values_.v[3]), "=r"(values_.v[4]), "=r"(values_.v[5]), "=r"(values_.v[6]), "=r"(values_.v[7]) : "r"(dense_.v[0]), "r"(dense_.v[1]), "r"(dense_.v[2]), "r"(dense_.v[3]), "r"(dense_.v[4]), "r"(dense_.v[5]), "r"(dense_.v[6]), "r"(dense_.v[7]), "r"(dense_.v[8]), "r"(dense_.v[9]), "r"(dense_.v[10]), "r"(dense_.v[11]), "r"(dense_.v[12]), "r"(dense_.v[13]), "r"(dense_.v[14]), "r"(dense_.v[15]), "r"(desc_));
   nvptx_metadata_b32_values_b32x8 nvptx_results = {metadata_, values_};
   return nvptx_results;
@@ -90,10 +90,10 @@ NVPTX_FOR_SM107A_PTX94(NVPTX_PURE nvptx_metadata_b32_values_b32x8 ptx_spcompress
 // nvptx_metadata_b32_values_b32 <name>(nvptx_b32x2 dense, uint32_t desc)
 // The type in `desc` must fit the width of an element, and its other bits must be zero.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_metadata_b32_values_b32 Name(nvptx_b32x2 dense_, uint32_t desc_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_metadata_b32_values_b32 Name, TAKES_(nvptx_b32x2 dense_, uint32_t desc_), { \
     uint32_t metadata_; \
     uint32_t values_; \
-    NVPTX_ASM(Opcode " {%0}, {%1}, {%2, %3}, %4;" \
+    NVPTX_ASM("{ .reg .b32 dense_0; mov.b32 dense_0, %2; .reg .b32 dense_1; mov.b32 dense_1, %3; " Opcode " {%0}, {%1}, {dense_0, dense_1}, %4; }" \
       : "=r"(metadata_), "=r"(values_) : "r"(dense_.v[0]), "r"(dense_.v[1]), "r"(desc_)); \
     nvptx_metadata_b32_values_b32 nvptx_results = {metadata_, values_}; \
     return nvptx_results; \
@@ -108,9 +108,9 @@ NVPTX_WRAP(SM107A_PTX94, ptx_spcompress_b16_b2_sp_2_4_x1, "spcompress.b16.b2.sp:
 // <opcode> dense, metadata, values;
 // nvptx_b32xLength <name>(nvptx_b32x2 metadata, nvptx_b32x8 values)
 #define NVPTX_WRAP(Needs, Length, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_b32x##Length Name(nvptx_b32x2 metadata_, nvptx_b32x8 values_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_b32x##Length Name, TAKES_(nvptx_b32x2 metadata_, nvptx_b32x8 values_), { \
     nvptx_b32x##Length dense_; \
-    NVPTX_ASM(Opcode " {" NVPTX_LIST_##Length "}, {" NVPTX_AFTER(Length, 0) ", " NVPTX_AFTER(Length, 1) "}, {" NVPTX_AFTER(Length, 2) ", " NVPTX_AFTER(Length, 3) ", " NVPTX_AFTER(Length, 4) ", " NVPTX_AFTER(Length, 5) ", " NVPTX_AFTER(Length, 6) ", " NVPTX_AFTER(Length, 7) ", " NVPTX_AFTER(Length, 8) ", " NVPTX_AFTER(Length, 9) "};" \
+    NVPTX_ASM("{ .reg .b32 metadata_0; mov.b32 metadata_0, " NVPTX_AFTER(Length, 0) "; .reg .b32 metadata_1; mov.b32 metadata_1, " NVPTX_AFTER(Length, 1) "; .reg .b32 values_0; mov.b32 values_0, " NVPTX_AFTER(Length, 2) "; .reg .b32 values_1; mov.b32 values_1, " NVPTX_AFTER(Length, 3) "; .reg .b32 values_2; mov.b32 values_2, " NVPTX_AFTER(Length, 4) "; .reg .b32 values_3; mov.b32 values_3, " NVPTX_AFTER(Length, 5) "; .reg .b32 values_4; mov.b32 values_4, " NVPTX_AFTER(Length, 6) "; .reg .b32 values_5; mov.b32 values_5, " NVPTX_AFTER(Length, 7) "; .reg .b32 values_6; mov.b32 values_6, " NVPTX_AFTER(Length, 8) "; .reg .b32 values_7; mov.b32 values_7, " NVPTX_AFTER(Length, 9) "; " Opcode " {" NVPTX_LIST_##Length "}, {metadata_0, metadata_1}, {values_0, values_1, values_2, values_3, values_4, values_5, values_6, values_7}; }" \
       : NVPTX_EACH_##Length("=r", dense_.v) : "r"(metadata_.v[0]), "r"(metadata_.v[1]), "r"(values_.v[0]), "r"(values_.v[1]), "r"(values_.v[2]), "r"(values_.v[3]), "r"(values_.v[4]), "r"(values_.v[5]), "r"(values_.v[6]), "r"(values_.v[7])); \
     return dense_; \
   })
@@ -122,9 +122,9 @@ NVPTX_WRAP(SM107A_PTX94, 16, ptx_spdecompress_b8_b2_sp_2_4_x16, "spdecompress.b8
 // <opcode> dense, metadata, values;
 // nvptx_b32xLength <name>(uint32_t metadata, nvptx_b32x8 values)
 #define NVPTX_WRAP(Needs, Length, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_b32x##Length Name(uint32_t metadata_, nvptx_b32x8 values_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_b32x##Length Name, TAKES_(uint32_t metadata_, nvptx_b32x8 values_), { \
     nvptx_b32x##Length dense_; \
-    NVPTX_ASM(Opcode " {" NVPTX_LIST_##Length "}, {" NVPTX_AFTER(Length, 0) "}, {" NVPTX_AFTER(Length, 1) ", " NVPTX_AFTER(Length, 2) ", " NVPTX_AFTER(Length, 3) ", " NVPTX_AFTER(Length, 4) ", " NVPTX_AFTER(Length, 5) ", " NVPTX_AFTER(Length, 6) ", " NVPTX_AFTER(Length, 7) ", " NVPTX_AFTER(Length, 8) "};" \
+    NVPTX_ASM("{ .reg .b32 metadata_; mov.b32 metadata_, " NVPTX_AFTER(Length, 0) "; .reg .b32 values_0; mov.b32 values_0, " NVPTX_AFTER(Length, 1) "; .reg .b32 values_1; mov.b32 values_1, " NVPTX_AFTER(Length, 2) "; .reg .b32 values_2; mov.b32 values_2, " NVPTX_AFTER(Length, 3) "; .reg .b32 values_3; mov.b32 values_3, " NVPTX_AFTER(Length, 4) "; .reg .b32 values_4; mov.b32 values_4, " NVPTX_AFTER(Length, 5) "; .reg .b32 values_5; mov.b32 values_5, " NVPTX_AFTER(Length, 6) "; .reg .b32 values_6; mov.b32 values_6, " NVPTX_AFTER(Length, 7) "; .reg .b32 values_7; mov.b32 values_7, " NVPTX_AFTER(Length, 8) "; " Opcode " {" NVPTX_LIST_##Length "}, {metadata_}, {values_0, values_1, values_2, values_3, values_4, values_5, values_6, values_7}; }" \
       : NVPTX_EACH_##Length("=r", dense_.v) : "r"(metadata_), "r"(values_.v[0]), "r"(values_.v[1]), "r"(values_.v[2]), "r"(values_.v[3]), "r"(values_.v[4]), "r"(values_.v[5]), "r"(values_.v[6]), "r"(values_.v[7])); \
     return dense_; \
   })
@@ -136,9 +136,9 @@ NVPTX_WRAP(SM107A_PTX94, 16, ptx_spdecompress_b16_b2_sp_2_4_x8, "spdecompress.b1
 /// Fills 2 of each 4 elements from `values`, at the indices in `metadata`. The others are zero. An index beyond the
 /// group gives an unspecified result.
 ///     spdecompress.b8.b2.sp::2:4.x2 dense, metadata, values;
-NVPTX_FOR_SM107A_PTX94(NVPTX_PURE nvptx_b32x2 ptx_spdecompress_b8_b2_sp_2_4_x2(uint32_t metadata_, uint32_t values_), {
+NVPTX_FOR_SM107A_PTX94(NVPTX_PURE nvptx_b32x2 ptx_spdecompress_b8_b2_sp_2_4_x2, TAKES_(uint32_t metadata_, uint32_t values_), {
   nvptx_b32x2 dense_;
-  NVPTX_ASM("spdecompress.b8.b2.sp::2:4.x2 {%0, %1}, {%2}, {%3};"
+  NVPTX_ASM("{ .reg .b32 metadata_; mov.b32 metadata_, %2; .reg .b32 values_; mov.b32 values_, %3; spdecompress.b8.b2.sp::2:4.x2 {%0, %1}, {metadata_}, {values_}; }"
     : "=r"(dense_.v[0]), "=r"(dense_.v[1]) : "r"(metadata_), "r"(values_));
   return dense_;
 })
@@ -146,9 +146,9 @@ NVPTX_FOR_SM107A_PTX94(NVPTX_PURE nvptx_b32x2 ptx_spdecompress_b8_b2_sp_2_4_x2(u
 /// Fills 2 of each 4 elements from `values`, at the indices in `metadata`. The others are zero. An index beyond the
 /// group gives an unspecified result.
 ///     spdecompress.b16.b2.sp::2:4.x16 dense, metadata, values;
-NVPTX_FOR_SM107A_PTX94(NVPTX_PURE nvptx_b32x32 ptx_spdecompress_b16_b2_sp_2_4_x16(nvptx_b32x2 metadata_, nvptx_b32x16 values_), {
+NVPTX_FOR_SM107A_PTX94(NVPTX_PURE nvptx_b32x32 ptx_spdecompress_b16_b2_sp_2_4_x16, TAKES_(nvptx_b32x2 metadata_, nvptx_b32x16 values_), {
   nvptx_b32x32 dense_;
-  NVPTX_ASM("spdecompress.b16.b2.sp::2:4.x16 {%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31}, {%32, %33}, {%34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49};"
+  NVPTX_ASM("{ .reg .b32 metadata_0; mov.b32 metadata_0, %32; .reg .b32 metadata_1; mov.b32 metadata_1, %33; .reg .b32 values_0; mov.b32 values_0, %34; .reg .b32 values_1; mov.b32 values_1, %35; .reg .b32 values_2; mov.b32 values_2, %36; .reg .b32 values_3; mov.b32 values_3, %37; .reg .b32 values_4; mov.b32 values_4, %38; .reg .b32 values_5; mov.b32 values_5, %39; .reg .b32 values_6; mov.b32 values_6, %40; .reg .b32 values_7; mov.b32 values_7, %41; .reg .b32 values_8; mov.b32 values_8, %42; .reg .b32 values_9; mov.b32 values_9, %43; .reg .b32 values_10; mov.b32 values_10, %44; .reg .b32 values_11; mov.b32 values_11, %45; .reg .b32 values_12; mov.b32 values_12, %46; .reg .b32 values_13; mov.b32 values_13, %47; .reg .b32 values_14; mov.b32 values_14, %48; .reg .b32 values_15; mov.b32 values_15, %49; spdecompress.b16.b2.sp::2:4.x16 {%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31}, {metadata_0, metadata_1}, {values_0, values_1, values_2, values_3, values_4, values_5, values_6, values_7, values_8, values_9, values_10, values_11, values_12, values_13, values_14, values_15}; }"
     : "=r"(dense_.v[0]), "=r"(dense_.v[1]), "=r"(dense_.v[2]), "=r"(dense_.v[3]), "=r"(dense_.v[4]), "=r"(dense_.v[5]), "=r"(dense_.v[6]), "=r"(dense_.v[7]), "=r"(dense_.v[8]), "=r"(dense_.v[9]), "=r"(dense_.v[10]), "=r"(dense_.v[11]), "=r"(dense_.v[12]), "=r"(dense_.v[13]), "=r"(dense_.v[14]), "=r"(dense_.v[15]), "=r"(dense_.v[16]), "=r"(dense_.v[17]), "=r"(dense_.v[18]), "=r"(dense_.v[19]), "=r"(dense_.v[20]), "=r"(dense_.v[21]), "=r"(dense_.v[22]), "=r"(dense_.v[23]), "=r"(dense_.v[24]), "=r"(dense_.v[25]), "=r"(dense_.v[26]), "=r"(dense_.v[27]), "=r"(dense_.v[28]), "=r"(dense_.v[29]), "=r"(dense_.v[30]), "=r"(dense_.v[31]) : "r"(metadata_.v[0]), "r"(metadata_.v[1]), "r"(values_.v[0]), "r"(values_.v[1]), "r"(values_.v[2]), "r"(values_.v[3]), "r"(values_.v[4]), "r"(values_.v[5]), "r"(values_.v[6]), "r"(values_.v[7]), "r"(values_.v[8]), "r"(values_.v[9]), "r"(values_.v[10]), "r"(values_.v[11]), "r"(values_.v[12]), "r"(values_.v[13]), "r"(values_.v[14]), "r"(values_.v[15]));
   return dense_;
 })
@@ -156,9 +156,9 @@ NVPTX_FOR_SM107A_PTX94(NVPTX_PURE nvptx_b32x32 ptx_spdecompress_b16_b2_sp_2_4_x1
 // <opcode> dense, metadata, values;
 // nvptx_b32x4 <name>(uint32_t metadata, nvptx_b32x2 values)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_b32x4 Name(uint32_t metadata_, nvptx_b32x2 values_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_b32x4 Name, TAKES_(uint32_t metadata_, nvptx_b32x2 values_), { \
     nvptx_b32x4 dense_; \
-    NVPTX_ASM(Opcode " {%0, %1, %2, %3}, {%4}, {%5, %6};" \
+    NVPTX_ASM("{ .reg .b32 metadata_; mov.b32 metadata_, %4; .reg .b32 values_0; mov.b32 values_0, %5; .reg .b32 values_1; mov.b32 values_1, %6; " Opcode " {%0, %1, %2, %3}, {metadata_}, {values_0, values_1}; }" \
       : "=r"(dense_.v[0]), "=r"(dense_.v[1]), "=r"(dense_.v[2]), "=r"(dense_.v[3]) : "r"(metadata_), "r"(values_.v[0]), "r"(values_.v[1])); \
     return dense_; \
   })
@@ -171,9 +171,9 @@ NVPTX_WRAP(SM107A_PTX94, ptx_spdecompress_b16_b2_sp_2_4_x2, "spdecompress.b16.b2
 // <opcode> dense, metadata, values;
 // nvptx_b32x8 <name>(uint32_t metadata, nvptx_b32x4 values)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_b32x8 Name(uint32_t metadata_, nvptx_b32x4 values_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_b32x8 Name, TAKES_(uint32_t metadata_, nvptx_b32x4 values_), { \
     nvptx_b32x8 dense_; \
-    NVPTX_ASM(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8}, {%9, %10, %11, %12};" \
+    NVPTX_ASM("{ .reg .b32 metadata_; mov.b32 metadata_, %8; .reg .b32 values_0; mov.b32 values_0, %9; .reg .b32 values_1; mov.b32 values_1, %10; .reg .b32 values_2; mov.b32 values_2, %11; .reg .b32 values_3; mov.b32 values_3, %12; " Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, {metadata_}, {values_0, values_1, values_2, values_3}; }" \
       : "=r"(dense_.v[0]), "=r"(dense_.v[1]), "=r"(dense_.v[2]), "=r"(dense_.v[3]), "=r"(dense_.v[4]), "=r"(dense_.v[5]), "=r"(dense_.v[6]), "=r"(dense_.v[7]) : "r"(metadata_), "r"(values_.v[0]), "r"(values_.v[1]), "r"(values_.v[2]), "r"(values_.v[3])); \
     return dense_; \
   })

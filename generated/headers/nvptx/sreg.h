@@ -4,7 +4,7 @@
 #ifndef NVPTX_FAMILY_SREG_H
 #define NVPTX_FAMILY_SREG_H
 
-// A part of the family may have defined some of these macros, in other words.
+// A cut of this family may have defined some of these macros with another text, so redefining them must not warn.
 #if defined(NVPTX_PART_OF_SREG) && defined(__CUDACC_RTC__)
 #pragma nv_diag_suppress 47
 #elif defined(NVPTX_PART_OF_SREG) && defined(_MSC_VER)
@@ -20,7 +20,7 @@
 
 /// Returns the bytes of the block's shared memory, with what the system reserves.
 ///     mov.u32 value, %aggr_smem_size;
-NVPTX_FOR_SM90_PTX81(NVPTX_PURE uint32_t ptx_sreg_aggr_smem_size(void), {
+NVPTX_FOR_SM90_PTX81(NVPTX_PURE uint32_t ptx_sreg_aggr_smem_size, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%aggr_smem_size;" : "=r"(value_));
   return value_;
@@ -28,7 +28,7 @@ NVPTX_FOR_SM90_PTX81(NVPTX_PURE uint32_t ptx_sreg_aggr_smem_size(void), {
 
 /// Returns the multiprocessor's cycle count.
 ///     mov.u64 value, %clock64;
-NVPTX_FOR_ANY(uint64_t ptx_sreg_clock64(void), {
+NVPTX_FOR_ANY(uint64_t ptx_sreg_clock64, TAKES_NOTHING_, {
   uint64_t value_;
   NVPTX_ASM volatile("mov.u64 %0, %%clock64;" : "=l"(value_));
   return value_;
@@ -36,7 +36,7 @@ NVPTX_FOR_ANY(uint64_t ptx_sreg_clock64(void), {
 
 /// Returns the low half of the multiprocessor's cycle count.
 ///     mov.u32 value, %clock;
-NVPTX_FOR_ANY(uint32_t ptx_sreg_clock(void), {
+NVPTX_FOR_ANY(uint32_t ptx_sreg_clock, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM volatile("mov.u32 %0, %%clock;" : "=r"(value_));
   return value_;
@@ -44,7 +44,7 @@ NVPTX_FOR_ANY(uint32_t ptx_sreg_clock(void), {
 
 /// Returns the high half of the multiprocessor's cycle count.
 ///     mov.u32 value, %clock_hi;
-NVPTX_FOR_PTX50(uint32_t ptx_sreg_clock_hi(void), {
+NVPTX_FOR_PTX50(uint32_t ptx_sreg_clock_hi, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM volatile("mov.u32 %0, %%clock_hi;" : "=r"(value_));
   return value_;
@@ -52,7 +52,7 @@ NVPTX_FOR_PTX50(uint32_t ptx_sreg_clock_hi(void), {
 
 /// Returns zero, the unused fourth component of the block's index within its cluster.
 ///     mov.u32 value, %cluster_ctaid.w;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_cluster_ctaid_w(void), {
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_cluster_ctaid_w, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%cluster_ctaid.w;" : "=r"(value_));
   NVPTX_ASSUME_WITHIN(value_, 0, 0);
@@ -61,7 +61,7 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_cluster_ctaid_w(void), {
 
 /// Returns the block's index within its cluster in the x dimension.
 ///     mov.u32 value, %cluster_ctaid.x;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_cluster_ctaid_x(void), {
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_cluster_ctaid_x, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%cluster_ctaid.x;" : "=r"(value_));
   NVPTX_ASSUME_WITHIN(value_, 0, 2147483646);
@@ -70,7 +70,7 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_cluster_ctaid_x(void), {
 
 /// Returns the block's index within its cluster in the y dimension.
 ///     mov.u32 value, %cluster_ctaid.y;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_cluster_ctaid_y(void), {
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_cluster_ctaid_y, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%cluster_ctaid.y;" : "=r"(value_));
   NVPTX_ASSUME_WITHIN(value_, 0, 65534);
@@ -79,7 +79,7 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_cluster_ctaid_y(void), {
 
 /// Returns the block's index within its cluster in the z dimension.
 ///     mov.u32 value, %cluster_ctaid.z;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_cluster_ctaid_z(void), {
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_cluster_ctaid_z, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%cluster_ctaid.z;" : "=r"(value_));
   NVPTX_ASSUME_WITHIN(value_, 0, 65534);
@@ -88,7 +88,7 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_cluster_ctaid_z(void), {
 
 /// Returns the block's linear index within its cluster.
 ///     mov.u32 value, %cluster_ctarank;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_cluster_ctarank(void), {
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_cluster_ctarank, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%cluster_ctarank;" : "=r"(value_));
   return value_;
@@ -96,7 +96,7 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_cluster_ctarank(void), {
 
 /// Returns zero, the unused fourth component of the number of blocks in a cluster.
 ///     mov.u32 value, %cluster_nctaid.w;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_cluster_nctaid_w(void), {
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_cluster_nctaid_w, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%cluster_nctaid.w;" : "=r"(value_));
   NVPTX_ASSUME_WITHIN(value_, 0, 0);
@@ -105,7 +105,7 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_cluster_nctaid_w(void), {
 
 /// Returns the number of blocks in a cluster in the x dimension.
 ///     mov.u32 value, %cluster_nctaid.x;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_cluster_nctaid_x(void), {
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_cluster_nctaid_x, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%cluster_nctaid.x;" : "=r"(value_));
   NVPTX_ASSUME_WITHIN(value_, 1, 2147483647);
@@ -114,7 +114,7 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_cluster_nctaid_x(void), {
 
 /// Returns the number of blocks in a cluster in the y dimension.
 ///     mov.u32 value, %cluster_nctaid.y;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_cluster_nctaid_y(void), {
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_cluster_nctaid_y, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%cluster_nctaid.y;" : "=r"(value_));
   NVPTX_ASSUME_WITHIN(value_, 1, 65535);
@@ -123,7 +123,7 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_cluster_nctaid_y(void), {
 
 /// Returns the number of blocks in a cluster in the z dimension.
 ///     mov.u32 value, %cluster_nctaid.z;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_cluster_nctaid_z(void), {
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_cluster_nctaid_z, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%cluster_nctaid.z;" : "=r"(value_));
   NVPTX_ASSUME_WITHIN(value_, 1, 65535);
@@ -132,7 +132,7 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_cluster_nctaid_z(void), {
 
 /// Returns the number of blocks in a cluster.
 ///     mov.u32 value, %cluster_nctarank;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_cluster_nctarank(void), {
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_cluster_nctarank, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%cluster_nctarank;" : "=r"(value_));
   return value_;
@@ -140,7 +140,7 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_cluster_nctarank(void), {
 
 /// Returns zero, the unused fourth component of the cluster's index within the grid.
 ///     mov.u32 value, %clusterid.w;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_clusterid_w(void), {
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_clusterid_w, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%clusterid.w;" : "=r"(value_));
   NVPTX_ASSUME_WITHIN(value_, 0, 0);
@@ -149,7 +149,7 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_clusterid_w(void), {
 
 /// Returns the cluster's index within the grid in the x dimension.
 ///     mov.u32 value, %clusterid.x;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_clusterid_x(void), {
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_clusterid_x, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%clusterid.x;" : "=r"(value_));
   NVPTX_ASSUME_WITHIN(value_, 0, 2147483646);
@@ -158,7 +158,7 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_clusterid_x(void), {
 
 /// Returns the cluster's index within the grid in the y dimension.
 ///     mov.u32 value, %clusterid.y;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_clusterid_y(void), {
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_clusterid_y, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%clusterid.y;" : "=r"(value_));
   NVPTX_ASSUME_WITHIN(value_, 0, 65534);
@@ -167,7 +167,7 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_clusterid_y(void), {
 
 /// Returns the cluster's index within the grid in the z dimension.
 ///     mov.u32 value, %clusterid.z;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_clusterid_z(void), {
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_clusterid_z, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%clusterid.z;" : "=r"(value_));
   NVPTX_ASSUME_WITHIN(value_, 0, 65534);
@@ -176,7 +176,7 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_clusterid_z(void), {
 
 /// Returns zero, the unused fourth component of the block's index within the grid.
 ///     mov.u32 value, %ctaid.w;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_ctaid_w(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_ctaid_w, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%ctaid.w;" : "=r"(value_));
   NVPTX_ASSUME_WITHIN(value_, 0, 0);
@@ -185,7 +185,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_ctaid_w(void), {
 
 /// Returns the block's index within the grid in the x dimension.
 ///     mov.u32 value, %ctaid.x;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_ctaid_x(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_ctaid_x, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%ctaid.x;" : "=r"(value_));
   NVPTX_ASSUME_WITHIN(value_, 0, 2147483646);
@@ -194,7 +194,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_ctaid_x(void), {
 
 /// Returns the block's index within the grid in the y dimension.
 ///     mov.u32 value, %ctaid.y;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_ctaid_y(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_ctaid_y, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%ctaid.y;" : "=r"(value_));
   NVPTX_ASSUME_WITHIN(value_, 0, 65534);
@@ -203,7 +203,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_ctaid_y(void), {
 
 /// Returns the block's index within the grid in the z dimension.
 ///     mov.u32 value, %ctaid.z;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_ctaid_z(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_ctaid_z, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%ctaid.z;" : "=r"(value_));
   NVPTX_ASSUME_WITHIN(value_, 0, 65534);
@@ -212,7 +212,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_ctaid_z(void), {
 
 /// Returns the device graph that is running, or zero.
 ///     mov.u64 value, %current_graph_exec;
-NVPTX_FOR_SM50_PTX80(NVPTX_PURE uint64_t ptx_sreg_current_graph_exec(void), {
+NVPTX_FOR_SM50_PTX80(NVPTX_PURE uint64_t ptx_sreg_current_graph_exec, TAKES_NOTHING_, {
   uint64_t value_;
   NVPTX_ASM("mov.u64 %0, %%current_graph_exec;" : "=l"(value_));
   return value_;
@@ -220,7 +220,7 @@ NVPTX_FOR_SM50_PTX80(NVPTX_PURE uint64_t ptx_sreg_current_graph_exec(void), {
 
 /// Returns the bytes of shared memory given at the launch.
 ///     mov.u32 value, %dynamic_smem_size;
-NVPTX_FOR_PTX41(NVPTX_PURE uint32_t ptx_sreg_dynamic_smem_size(void), {
+NVPTX_FOR_PTX41(NVPTX_PURE uint32_t ptx_sreg_dynamic_smem_size, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%dynamic_smem_size;" : "=r"(value_));
   return value_;
@@ -228,7 +228,7 @@ NVPTX_FOR_PTX41(NVPTX_PURE uint32_t ptx_sreg_dynamic_smem_size(void), {
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg0;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg0(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg0, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.b32 %0, %%envreg0;" : "=r"(value_));
   return value_;
@@ -236,7 +236,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg0(void), {
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg10;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg10(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg10, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.b32 %0, %%envreg10;" : "=r"(value_));
   return value_;
@@ -244,7 +244,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg10(void), {
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg11;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg11(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg11, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.b32 %0, %%envreg11;" : "=r"(value_));
   return value_;
@@ -252,7 +252,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg11(void), {
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg12;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg12(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg12, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.b32 %0, %%envreg12;" : "=r"(value_));
   return value_;
@@ -260,7 +260,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg12(void), {
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg13;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg13(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg13, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.b32 %0, %%envreg13;" : "=r"(value_));
   return value_;
@@ -268,7 +268,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg13(void), {
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg14;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg14(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg14, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.b32 %0, %%envreg14;" : "=r"(value_));
   return value_;
@@ -276,7 +276,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg14(void), {
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg15;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg15(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg15, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.b32 %0, %%envreg15;" : "=r"(value_));
   return value_;
@@ -284,7 +284,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg15(void), {
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg16;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg16(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg16, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.b32 %0, %%envreg16;" : "=r"(value_));
   return value_;
@@ -292,7 +292,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg16(void), {
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg17;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg17(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg17, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.b32 %0, %%envreg17;" : "=r"(value_));
   return value_;
@@ -300,7 +300,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg17(void), {
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg18;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg18(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg18, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.b32 %0, %%envreg18;" : "=r"(value_));
   return value_;
@@ -308,7 +308,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg18(void), {
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg19;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg19(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg19, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.b32 %0, %%envreg19;" : "=r"(value_));
   return value_;
@@ -316,7 +316,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg19(void), {
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg1;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg1(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg1, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.b32 %0, %%envreg1;" : "=r"(value_));
   return value_;
@@ -324,7 +324,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg1(void), {
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg20;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg20(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg20, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.b32 %0, %%envreg20;" : "=r"(value_));
   return value_;
@@ -332,7 +332,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg20(void), {
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg21;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg21(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg21, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.b32 %0, %%envreg21;" : "=r"(value_));
   return value_;
@@ -340,7 +340,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg21(void), {
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg22;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg22(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg22, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.b32 %0, %%envreg22;" : "=r"(value_));
   return value_;
@@ -348,7 +348,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg22(void), {
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg23;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg23(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg23, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.b32 %0, %%envreg23;" : "=r"(value_));
   return value_;
@@ -356,7 +356,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg23(void), {
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg24;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg24(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg24, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.b32 %0, %%envreg24;" : "=r"(value_));
   return value_;
@@ -364,7 +364,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg24(void), {
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg25;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg25(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg25, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.b32 %0, %%envreg25;" : "=r"(value_));
   return value_;
@@ -372,7 +372,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg25(void), {
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg26;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg26(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg26, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.b32 %0, %%envreg26;" : "=r"(value_));
   return value_;
@@ -380,7 +380,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg26(void), {
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg27;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg27(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg27, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.b32 %0, %%envreg27;" : "=r"(value_));
   return value_;
@@ -388,7 +388,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg27(void), {
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg28;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg28(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg28, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.b32 %0, %%envreg28;" : "=r"(value_));
   return value_;
@@ -396,7 +396,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg28(void), {
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg29;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg29(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg29, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.b32 %0, %%envreg29;" : "=r"(value_));
   return value_;
@@ -404,7 +404,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg29(void), {
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg2;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg2(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg2, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.b32 %0, %%envreg2;" : "=r"(value_));
   return value_;
@@ -412,7 +412,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg2(void), {
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg30;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg30(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg30, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.b32 %0, %%envreg30;" : "=r"(value_));
   return value_;
@@ -420,7 +420,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg30(void), {
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg31;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg31(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg31, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.b32 %0, %%envreg31;" : "=r"(value_));
   return value_;
@@ -428,7 +428,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg31(void), {
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg3;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg3(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg3, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.b32 %0, %%envreg3;" : "=r"(value_));
   return value_;
@@ -436,7 +436,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg3(void), {
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg4;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg4(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg4, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.b32 %0, %%envreg4;" : "=r"(value_));
   return value_;
@@ -444,7 +444,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg4(void), {
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg5;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg5(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg5, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.b32 %0, %%envreg5;" : "=r"(value_));
   return value_;
@@ -452,7 +452,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg5(void), {
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg6;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg6(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg6, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.b32 %0, %%envreg6;" : "=r"(value_));
   return value_;
@@ -460,7 +460,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg6(void), {
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg7;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg7(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg7, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.b32 %0, %%envreg7;" : "=r"(value_));
   return value_;
@@ -468,7 +468,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg7(void), {
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg8;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg8(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg8, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.b32 %0, %%envreg8;" : "=r"(value_));
   return value_;
@@ -476,7 +476,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg8(void), {
 
 /// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg9;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg9(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg9, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.b32 %0, %%envreg9;" : "=r"(value_));
   return value_;
@@ -484,7 +484,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg9(void), {
 
 /// Returns the time in nanoseconds.
 ///     mov.u64 value, %globaltimer;
-NVPTX_FOR_SM30(uint64_t ptx_sreg_globaltimer(void), {
+NVPTX_FOR_SM30(uint64_t ptx_sreg_globaltimer, TAKES_NOTHING_, {
   uint64_t value_;
   NVPTX_ASM volatile("mov.u64 %0, %%globaltimer;" : "=l"(value_));
   return value_;
@@ -492,7 +492,7 @@ NVPTX_FOR_SM30(uint64_t ptx_sreg_globaltimer(void), {
 
 /// Returns the high half of the time in nanoseconds.
 ///     mov.u32 value, %globaltimer_hi;
-NVPTX_FOR_SM30(uint32_t ptx_sreg_globaltimer_hi(void), {
+NVPTX_FOR_SM30(uint32_t ptx_sreg_globaltimer_hi, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM volatile("mov.u32 %0, %%globaltimer_hi;" : "=r"(value_));
   return value_;
@@ -500,7 +500,7 @@ NVPTX_FOR_SM30(uint32_t ptx_sreg_globaltimer_hi(void), {
 
 /// Returns the low half of the time in nanoseconds.
 ///     mov.u32 value, %globaltimer_lo;
-NVPTX_FOR_SM30(uint32_t ptx_sreg_globaltimer_lo(void), {
+NVPTX_FOR_SM30(uint32_t ptx_sreg_globaltimer_lo, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM volatile("mov.u32 %0, %%globaltimer_lo;" : "=r"(value_));
   return value_;
@@ -508,7 +508,7 @@ NVPTX_FOR_SM30(uint32_t ptx_sreg_globaltimer_lo(void), {
 
 /// Returns the low half of the number of this launch.
 ///     mov.u32 value, %gridid;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_gridid_lo(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_gridid_lo, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%gridid;" : "=r"(value_));
   return value_;
@@ -516,7 +516,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_gridid_lo(void), {
 
 /// Returns the number of this launch within its context.
 ///     mov.u64 value, %gridid;
-NVPTX_FOR_SM30(NVPTX_PURE uint64_t ptx_sreg_gridid(void), {
+NVPTX_FOR_SM30(NVPTX_PURE uint64_t ptx_sreg_gridid, TAKES_NOTHING_, {
   uint64_t value_;
   NVPTX_ASM("mov.u64 %0, %%gridid;" : "=l"(value_));
   return value_;
@@ -524,7 +524,7 @@ NVPTX_FOR_SM30(NVPTX_PURE uint64_t ptx_sreg_gridid(void), {
 
 /// Tests whether the kernel was launched with a cluster size.
 ///     mov.pred value, %is_explicit_cluster;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE bool ptx_sreg_is_explicit_cluster(void), {
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE bool ptx_sreg_is_explicit_cluster, TAKES_NOTHING_, {
   bool value_;
   uint32_t nvptx_0;
   NVPTX_ASM("{ .reg .pred value_; mov.pred value_, %%is_explicit_cluster; selp.b32 %0, 1, 0, value_; }"
@@ -535,7 +535,7 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE bool ptx_sreg_is_explicit_cluster(void), {
 
 /// Returns the thread's index within its warp.
 ///     mov.u32 value, %laneid;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_laneid(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_laneid, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%laneid;" : "=r"(value_));
   NVPTX_ASSUME_WITHIN(value_, 0, 31);
@@ -544,7 +544,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_laneid(void), {
 
 /// Returns a mask of the thread's own lane.
 ///     mov.u32 value, %lanemask_eq;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_lanemask_eq(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_lanemask_eq, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%lanemask_eq;" : "=r"(value_));
   return value_;
@@ -552,7 +552,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_lanemask_eq(void), {
 
 /// Returns a mask of the lanes from the thread's own up.
 ///     mov.u32 value, %lanemask_ge;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_lanemask_ge(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_lanemask_ge, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%lanemask_ge;" : "=r"(value_));
   return value_;
@@ -560,7 +560,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_lanemask_ge(void), {
 
 /// Returns a mask of the lanes above the thread's own.
 ///     mov.u32 value, %lanemask_gt;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_lanemask_gt(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_lanemask_gt, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%lanemask_gt;" : "=r"(value_));
   return value_;
@@ -568,7 +568,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_lanemask_gt(void), {
 
 /// Returns a mask of the lanes up to the thread's own.
 ///     mov.u32 value, %lanemask_le;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_lanemask_le(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_lanemask_le, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%lanemask_le;" : "=r"(value_));
   return value_;
@@ -576,7 +576,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_lanemask_le(void), {
 
 /// Returns a mask of the lanes below the thread's own.
 ///     mov.u32 value, %lanemask_lt;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_lanemask_lt(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_lanemask_lt, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%lanemask_lt;" : "=r"(value_));
   return value_;
@@ -584,7 +584,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_lanemask_lt(void), {
 
 /// Returns zero, the unused fourth component of the number of clusters in the grid.
 ///     mov.u32 value, %nclusterid.w;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_nclusterid_w(void), {
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_nclusterid_w, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%nclusterid.w;" : "=r"(value_));
   NVPTX_ASSUME_WITHIN(value_, 0, 0);
@@ -593,7 +593,7 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_nclusterid_w(void), {
 
 /// Returns the number of clusters in the grid in the x dimension.
 ///     mov.u32 value, %nclusterid.x;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_nclusterid_x(void), {
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_nclusterid_x, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%nclusterid.x;" : "=r"(value_));
   NVPTX_ASSUME_WITHIN(value_, 1, 2147483647);
@@ -602,7 +602,7 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_nclusterid_x(void), {
 
 /// Returns the number of clusters in the grid in the y dimension.
 ///     mov.u32 value, %nclusterid.y;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_nclusterid_y(void), {
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_nclusterid_y, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%nclusterid.y;" : "=r"(value_));
   NVPTX_ASSUME_WITHIN(value_, 1, 65535);
@@ -611,7 +611,7 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_nclusterid_y(void), {
 
 /// Returns the number of clusters in the grid in the z dimension.
 ///     mov.u32 value, %nclusterid.z;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_nclusterid_z(void), {
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_nclusterid_z, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%nclusterid.z;" : "=r"(value_));
   NVPTX_ASSUME_WITHIN(value_, 1, 65535);
@@ -620,7 +620,7 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_sreg_nclusterid_z(void), {
 
 /// Returns zero, the unused fourth component of the number of blocks in the grid.
 ///     mov.u32 value, %nctaid.w;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_nctaid_w(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_nctaid_w, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%nctaid.w;" : "=r"(value_));
   NVPTX_ASSUME_WITHIN(value_, 0, 0);
@@ -629,7 +629,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_nctaid_w(void), {
 
 /// Returns the number of blocks in the grid in the x dimension.
 ///     mov.u32 value, %nctaid.x;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_nctaid_x(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_nctaid_x, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%nctaid.x;" : "=r"(value_));
   NVPTX_ASSUME_WITHIN(value_, 1, 2147483647);
@@ -638,7 +638,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_nctaid_x(void), {
 
 /// Returns the number of blocks in the grid in the y dimension.
 ///     mov.u32 value, %nctaid.y;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_nctaid_y(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_nctaid_y, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%nctaid.y;" : "=r"(value_));
   NVPTX_ASSUME_WITHIN(value_, 1, 65535);
@@ -647,7 +647,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_nctaid_y(void), {
 
 /// Returns the number of blocks in the grid in the z dimension.
 ///     mov.u32 value, %nctaid.z;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_nctaid_z(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_nctaid_z, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%nctaid.z;" : "=r"(value_));
   NVPTX_ASSUME_WITHIN(value_, 1, 65535);
@@ -656,7 +656,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_nctaid_z(void), {
 
 /// Returns an upper bound on the numbers of multiprocessors.
 ///     mov.u32 value, %nsmid;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_nsmid(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_nsmid, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%nsmid;" : "=r"(value_));
   return value_;
@@ -664,7 +664,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_nsmid(void), {
 
 /// Returns zero, the unused fourth component of the number of threads in a block.
 ///     mov.u32 value, %ntid.w;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_ntid_w(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_ntid_w, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%ntid.w;" : "=r"(value_));
   NVPTX_ASSUME_WITHIN(value_, 0, 0);
@@ -673,7 +673,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_ntid_w(void), {
 
 /// Returns the number of threads in a block in the x dimension.
 ///     mov.u32 value, %ntid.x;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_ntid_x(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_ntid_x, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%ntid.x;" : "=r"(value_));
   NVPTX_ASSUME_WITHIN(value_, 1, 1024);
@@ -682,7 +682,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_ntid_x(void), {
 
 /// Returns the number of threads in a block in the y dimension.
 ///     mov.u32 value, %ntid.y;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_ntid_y(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_ntid_y, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%ntid.y;" : "=r"(value_));
   NVPTX_ASSUME_WITHIN(value_, 1, 1024);
@@ -691,7 +691,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_ntid_y(void), {
 
 /// Returns the number of threads in a block in the z dimension.
 ///     mov.u32 value, %ntid.z;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_ntid_z(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_ntid_z, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%ntid.z;" : "=r"(value_));
   NVPTX_ASSUME_WITHIN(value_, 1, 64);
@@ -700,7 +700,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_ntid_z(void), {
 
 /// Returns the number of slots for warps.
 ///     mov.u32 value, %nwarpid;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_nwarpid(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_nwarpid, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%nwarpid;" : "=r"(value_));
   return value_;
@@ -708,7 +708,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_nwarpid(void), {
 
 /// Returns the low half of a performance counter.
 ///     mov.u32 value, %pm0;
-NVPTX_FOR_ANY(uint32_t ptx_sreg_pm0(void), {
+NVPTX_FOR_ANY(uint32_t ptx_sreg_pm0, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM volatile("mov.u32 %0, %%pm0;" : "=r"(value_));
   return value_;
@@ -716,7 +716,7 @@ NVPTX_FOR_ANY(uint32_t ptx_sreg_pm0(void), {
 
 /// Returns a performance counter.
 ///     mov.u64 value, %pm0_64;
-NVPTX_FOR_SM50_PTX40(uint64_t ptx_sreg_pm0_64(void), {
+NVPTX_FOR_SM50_PTX40(uint64_t ptx_sreg_pm0_64, TAKES_NOTHING_, {
   uint64_t value_;
   NVPTX_ASM volatile("mov.u64 %0, %%pm0_64;" : "=l"(value_));
   return value_;
@@ -724,7 +724,7 @@ NVPTX_FOR_SM50_PTX40(uint64_t ptx_sreg_pm0_64(void), {
 
 /// Returns the low half of a performance counter.
 ///     mov.u32 value, %pm1;
-NVPTX_FOR_ANY(uint32_t ptx_sreg_pm1(void), {
+NVPTX_FOR_ANY(uint32_t ptx_sreg_pm1, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM volatile("mov.u32 %0, %%pm1;" : "=r"(value_));
   return value_;
@@ -732,7 +732,7 @@ NVPTX_FOR_ANY(uint32_t ptx_sreg_pm1(void), {
 
 /// Returns a performance counter.
 ///     mov.u64 value, %pm1_64;
-NVPTX_FOR_SM50_PTX40(uint64_t ptx_sreg_pm1_64(void), {
+NVPTX_FOR_SM50_PTX40(uint64_t ptx_sreg_pm1_64, TAKES_NOTHING_, {
   uint64_t value_;
   NVPTX_ASM volatile("mov.u64 %0, %%pm1_64;" : "=l"(value_));
   return value_;
@@ -740,7 +740,7 @@ NVPTX_FOR_SM50_PTX40(uint64_t ptx_sreg_pm1_64(void), {
 
 /// Returns the low half of a performance counter.
 ///     mov.u32 value, %pm2;
-NVPTX_FOR_ANY(uint32_t ptx_sreg_pm2(void), {
+NVPTX_FOR_ANY(uint32_t ptx_sreg_pm2, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM volatile("mov.u32 %0, %%pm2;" : "=r"(value_));
   return value_;
@@ -748,7 +748,7 @@ NVPTX_FOR_ANY(uint32_t ptx_sreg_pm2(void), {
 
 /// Returns a performance counter.
 ///     mov.u64 value, %pm2_64;
-NVPTX_FOR_SM50_PTX40(uint64_t ptx_sreg_pm2_64(void), {
+NVPTX_FOR_SM50_PTX40(uint64_t ptx_sreg_pm2_64, TAKES_NOTHING_, {
   uint64_t value_;
   NVPTX_ASM volatile("mov.u64 %0, %%pm2_64;" : "=l"(value_));
   return value_;
@@ -756,7 +756,7 @@ NVPTX_FOR_SM50_PTX40(uint64_t ptx_sreg_pm2_64(void), {
 
 /// Returns the low half of a performance counter.
 ///     mov.u32 value, %pm3;
-NVPTX_FOR_ANY(uint32_t ptx_sreg_pm3(void), {
+NVPTX_FOR_ANY(uint32_t ptx_sreg_pm3, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM volatile("mov.u32 %0, %%pm3;" : "=r"(value_));
   return value_;
@@ -764,7 +764,7 @@ NVPTX_FOR_ANY(uint32_t ptx_sreg_pm3(void), {
 
 /// Returns a performance counter.
 ///     mov.u64 value, %pm3_64;
-NVPTX_FOR_SM50_PTX40(uint64_t ptx_sreg_pm3_64(void), {
+NVPTX_FOR_SM50_PTX40(uint64_t ptx_sreg_pm3_64, TAKES_NOTHING_, {
   uint64_t value_;
   NVPTX_ASM volatile("mov.u64 %0, %%pm3_64;" : "=l"(value_));
   return value_;
@@ -772,7 +772,7 @@ NVPTX_FOR_SM50_PTX40(uint64_t ptx_sreg_pm3_64(void), {
 
 /// Returns the low half of a performance counter.
 ///     mov.u32 value, %pm4;
-NVPTX_FOR_ANY(uint32_t ptx_sreg_pm4(void), {
+NVPTX_FOR_ANY(uint32_t ptx_sreg_pm4, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM volatile("mov.u32 %0, %%pm4;" : "=r"(value_));
   return value_;
@@ -780,7 +780,7 @@ NVPTX_FOR_ANY(uint32_t ptx_sreg_pm4(void), {
 
 /// Returns a performance counter.
 ///     mov.u64 value, %pm4_64;
-NVPTX_FOR_SM50_PTX40(uint64_t ptx_sreg_pm4_64(void), {
+NVPTX_FOR_SM50_PTX40(uint64_t ptx_sreg_pm4_64, TAKES_NOTHING_, {
   uint64_t value_;
   NVPTX_ASM volatile("mov.u64 %0, %%pm4_64;" : "=l"(value_));
   return value_;
@@ -788,7 +788,7 @@ NVPTX_FOR_SM50_PTX40(uint64_t ptx_sreg_pm4_64(void), {
 
 /// Returns the low half of a performance counter.
 ///     mov.u32 value, %pm5;
-NVPTX_FOR_ANY(uint32_t ptx_sreg_pm5(void), {
+NVPTX_FOR_ANY(uint32_t ptx_sreg_pm5, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM volatile("mov.u32 %0, %%pm5;" : "=r"(value_));
   return value_;
@@ -796,7 +796,7 @@ NVPTX_FOR_ANY(uint32_t ptx_sreg_pm5(void), {
 
 /// Returns a performance counter.
 ///     mov.u64 value, %pm5_64;
-NVPTX_FOR_SM50_PTX40(uint64_t ptx_sreg_pm5_64(void), {
+NVPTX_FOR_SM50_PTX40(uint64_t ptx_sreg_pm5_64, TAKES_NOTHING_, {
   uint64_t value_;
   NVPTX_ASM volatile("mov.u64 %0, %%pm5_64;" : "=l"(value_));
   return value_;
@@ -804,7 +804,7 @@ NVPTX_FOR_SM50_PTX40(uint64_t ptx_sreg_pm5_64(void), {
 
 /// Returns the low half of a performance counter.
 ///     mov.u32 value, %pm6;
-NVPTX_FOR_ANY(uint32_t ptx_sreg_pm6(void), {
+NVPTX_FOR_ANY(uint32_t ptx_sreg_pm6, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM volatile("mov.u32 %0, %%pm6;" : "=r"(value_));
   return value_;
@@ -812,7 +812,7 @@ NVPTX_FOR_ANY(uint32_t ptx_sreg_pm6(void), {
 
 /// Returns a performance counter.
 ///     mov.u64 value, %pm6_64;
-NVPTX_FOR_SM50_PTX40(uint64_t ptx_sreg_pm6_64(void), {
+NVPTX_FOR_SM50_PTX40(uint64_t ptx_sreg_pm6_64, TAKES_NOTHING_, {
   uint64_t value_;
   NVPTX_ASM volatile("mov.u64 %0, %%pm6_64;" : "=l"(value_));
   return value_;
@@ -820,7 +820,7 @@ NVPTX_FOR_SM50_PTX40(uint64_t ptx_sreg_pm6_64(void), {
 
 /// Returns the low half of a performance counter.
 ///     mov.u32 value, %pm7;
-NVPTX_FOR_ANY(uint32_t ptx_sreg_pm7(void), {
+NVPTX_FOR_ANY(uint32_t ptx_sreg_pm7, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM volatile("mov.u32 %0, %%pm7;" : "=r"(value_));
   return value_;
@@ -828,7 +828,7 @@ NVPTX_FOR_ANY(uint32_t ptx_sreg_pm7(void), {
 
 /// Returns a performance counter.
 ///     mov.u64 value, %pm7_64;
-NVPTX_FOR_SM50_PTX40(uint64_t ptx_sreg_pm7_64(void), {
+NVPTX_FOR_SM50_PTX40(uint64_t ptx_sreg_pm7_64, TAKES_NOTHING_, {
   uint64_t value_;
   NVPTX_ASM volatile("mov.u64 %0, %%pm7_64;" : "=l"(value_));
   return value_;
@@ -836,7 +836,7 @@ NVPTX_FOR_SM50_PTX40(uint64_t ptx_sreg_pm7_64(void), {
 
 /// Returns an offset in the shared memory that the system reserves, and that a kernel must not access.
 ///     mov.b32 value, %reserved_smem_offset_0;
-NVPTX_FOR_SM80_PTX76(NVPTX_PURE uint32_t ptx_sreg_reserved_smem_offset_0(void), {
+NVPTX_FOR_SM80_PTX76(NVPTX_PURE uint32_t ptx_sreg_reserved_smem_offset_0, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.b32 %0, %%reserved_smem_offset_0;" : "=r"(value_));
   return value_;
@@ -844,7 +844,7 @@ NVPTX_FOR_SM80_PTX76(NVPTX_PURE uint32_t ptx_sreg_reserved_smem_offset_0(void), 
 
 /// Returns an offset in the shared memory that the system reserves, and that a kernel must not access.
 ///     mov.b32 value, %reserved_smem_offset_1;
-NVPTX_FOR_SM80_PTX76(NVPTX_PURE uint32_t ptx_sreg_reserved_smem_offset_1(void), {
+NVPTX_FOR_SM80_PTX76(NVPTX_PURE uint32_t ptx_sreg_reserved_smem_offset_1, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.b32 %0, %%reserved_smem_offset_1;" : "=r"(value_));
   return value_;
@@ -852,7 +852,7 @@ NVPTX_FOR_SM80_PTX76(NVPTX_PURE uint32_t ptx_sreg_reserved_smem_offset_1(void), 
 
 /// Returns the start of the shared memory that the system reserves, and that a kernel must not access.
 ///     mov.b32 value, %reserved_smem_offset_begin;
-NVPTX_FOR_SM80_PTX76(NVPTX_PURE uint32_t ptx_sreg_reserved_smem_offset_begin(void), {
+NVPTX_FOR_SM80_PTX76(NVPTX_PURE uint32_t ptx_sreg_reserved_smem_offset_begin, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.b32 %0, %%reserved_smem_offset_begin;" : "=r"(value_));
   return value_;
@@ -860,7 +860,7 @@ NVPTX_FOR_SM80_PTX76(NVPTX_PURE uint32_t ptx_sreg_reserved_smem_offset_begin(voi
 
 /// Returns the size of the shared memory that the system reserves, and that a kernel must not access.
 ///     mov.b32 value, %reserved_smem_offset_cap;
-NVPTX_FOR_SM80_PTX76(NVPTX_PURE uint32_t ptx_sreg_reserved_smem_offset_cap(void), {
+NVPTX_FOR_SM80_PTX76(NVPTX_PURE uint32_t ptx_sreg_reserved_smem_offset_cap, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.b32 %0, %%reserved_smem_offset_cap;" : "=r"(value_));
   return value_;
@@ -868,7 +868,7 @@ NVPTX_FOR_SM80_PTX76(NVPTX_PURE uint32_t ptx_sreg_reserved_smem_offset_cap(void)
 
 /// Returns the end of the shared memory that the system reserves, and that a kernel must not access.
 ///     mov.b32 value, %reserved_smem_offset_end;
-NVPTX_FOR_SM80_PTX76(NVPTX_PURE uint32_t ptx_sreg_reserved_smem_offset_end(void), {
+NVPTX_FOR_SM80_PTX76(NVPTX_PURE uint32_t ptx_sreg_reserved_smem_offset_end, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.b32 %0, %%reserved_smem_offset_end;" : "=r"(value_));
   return value_;
@@ -876,7 +876,7 @@ NVPTX_FOR_SM80_PTX76(NVPTX_PURE uint32_t ptx_sreg_reserved_smem_offset_end(void)
 
 /// Returns the multiprocessor on which the thread runs just now.
 ///     mov.u32 value, %smid;
-NVPTX_FOR_ANY(uint32_t ptx_sreg_smid(void), {
+NVPTX_FOR_ANY(uint32_t ptx_sreg_smid, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM volatile("mov.u32 %0, %%smid;" : "=r"(value_));
   return value_;
@@ -884,7 +884,7 @@ NVPTX_FOR_ANY(uint32_t ptx_sreg_smid(void), {
 
 /// Returns zero, the unused fourth component of the thread's index within its block.
 ///     mov.u32 value, %tid.w;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_tid_w(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_tid_w, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%tid.w;" : "=r"(value_));
   NVPTX_ASSUME_WITHIN(value_, 0, 0);
@@ -893,7 +893,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_tid_w(void), {
 
 /// Returns the thread's index within its block in the x dimension.
 ///     mov.u32 value, %tid.x;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_tid_x(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_tid_x, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%tid.x;" : "=r"(value_));
   NVPTX_ASSUME_WITHIN(value_, 0, 1023);
@@ -902,7 +902,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_tid_x(void), {
 
 /// Returns the thread's index within its block in the y dimension.
 ///     mov.u32 value, %tid.y;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_tid_y(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_tid_y, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%tid.y;" : "=r"(value_));
   NVPTX_ASSUME_WITHIN(value_, 0, 1023);
@@ -911,7 +911,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_tid_y(void), {
 
 /// Returns the thread's index within its block in the z dimension.
 ///     mov.u32 value, %tid.z;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_tid_z(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_tid_z, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%tid.z;" : "=r"(value_));
   NVPTX_ASSUME_WITHIN(value_, 0, 63);
@@ -920,7 +920,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_tid_z(void), {
 
 /// Returns the bytes of the block's static and dynamic shared memory, rounded up.
 ///     mov.u32 value, %total_smem_size;
-NVPTX_FOR_PTX41(NVPTX_PURE uint32_t ptx_sreg_total_smem_size(void), {
+NVPTX_FOR_PTX41(NVPTX_PURE uint32_t ptx_sreg_total_smem_size, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, %%total_smem_size;" : "=r"(value_));
   return value_;
@@ -928,7 +928,7 @@ NVPTX_FOR_PTX41(NVPTX_PURE uint32_t ptx_sreg_total_smem_size(void), {
 
 /// Returns the slot in which the warp runs just now.
 ///     mov.u32 value, %warpid;
-NVPTX_FOR_ANY(uint32_t ptx_sreg_warpid(void), {
+NVPTX_FOR_ANY(uint32_t ptx_sreg_warpid, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM volatile("mov.u32 %0, %%warpid;" : "=r"(value_));
   return value_;
@@ -936,7 +936,7 @@ NVPTX_FOR_ANY(uint32_t ptx_sreg_warpid(void), {
 
 /// Returns the number of threads in a warp.
 ///     mov.u32 value, WARP_SZ;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_warpsize(void), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_warpsize, TAKES_NOTHING_, {
   uint32_t value_;
   NVPTX_ASM("mov.u32 %0, WARP_SZ;" : "=r"(value_));
   NVPTX_ASSUME_WITHIN(value_, 32, 32);

@@ -5,7 +5,7 @@
 #ifndef NVPTX_FAMILY_ST_H
 #define NVPTX_FAMILY_ST_H
 
-// A part of the family may have defined some of these macros, in other words.
+// A cut of this family may have defined some of these macros with another text, so redefining them must not warn.
 #if defined(NVPTX_PART_OF_ST) && defined(__CUDACC_RTC__)
 #pragma nv_diag_suppress 47
 #elif defined(NVPTX_PART_OF_ST) && defined(_MSC_VER)
@@ -22,21 +22,21 @@
 /// Sets `size` bytes of the block's shared memory at `addr` to zero. `size` is a multiple of 8. `addr` must point
 /// to `size` bytes of the block's own shared memory. `size` must be a multiple of 8, and at most 16777216.
 ///     st.bulk.weak [addr], size, 0;
-NVPTX_FOR_SM100_PTX86(void ptx_st_bulk_weak(volatile void *addr_, uint64_t size_), {
+NVPTX_FOR_SM100_PTX86(void ptx_st_bulk_weak, TAKES_(volatile void *addr_, uint64_t size_), {
   NVPTX_ASM volatile("st.bulk.weak [%0], %1, 0;" : : NVPTX_IN_GENERIC(addr_), "l"(size_) : "memory");
 })
 
 /// Sets `size` bytes of the block's shared memory at `addr` to zero. `size` is a multiple of 8. `addr` must point
 /// to `size` bytes of the block's own shared memory. `size` must be a multiple of 8, and at most 16777216.
 ///     st.bulk.weak.shared::cta [addr], size, 0;
-NVPTX_FOR_SM100_PTX86(void ptx_st_bulk_weak_shared_cta(volatile void *addr_, uint64_t size_), {
+NVPTX_FOR_SM100_PTX86(void ptx_st_bulk_weak_shared_cta, TAKES_(volatile void *addr_, uint64_t size_), {
   NVPTX_ASM volatile("st.bulk.weak.shared::cta [%0], %1, 0;" : : NVPTX_IN_SHARED(addr_), "l"(size_) : "memory");
 })
 
 // <opcode> [addr], value, policy;
 // void <name>(uint32_t *addr, nvptx_b32x4 value, uint64_t policy)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, nvptx_b32x4 value_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *addr_, nvptx_b32x4 value_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4}, %5;" \
       : : NVPTX_IN_GLOBAL(addr_), "r"(value_.v[0]), "r"(value_.v[1]), "r"(value_.v[2]), "r"(value_.v[3]), "l"(policy_) : "memory"); \
   })
@@ -50,7 +50,7 @@ NVPTX_WRAP(SM80_PTX74, ptx_st_global_l2_cache_hint_v4_b32, "st.global.L2::cache_
 // <opcode> [addr], value, policy;
 // void <name>(uint64_t *addr, nvptx_b64x4 value, uint64_t policy)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer addr_, nvptx_b64x4 value_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer addr_, nvptx_b64x4 value_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4}, %5;" \
       : : NVPTX_IN_GLOBAL(addr_.address_), "l"(value_.v[0]), "l"(value_.v[1]), "l"(value_.v[2]), "l"(value_.v[3]), "l"(policy_) : "memory"); \
   })
@@ -64,7 +64,7 @@ NVPTX_WRAP(SM100_PTX88, ptx_st_global_l2_cache_hint_v4_b64, "st.global.L2::cache
 // <opcode> [addr], value, policy;
 // void <name>(nvptx_b128 *addr, nvptx_b128 value, uint64_t policy)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_b128 *addr_, nvptx_b128 value_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_b128 *addr_, nvptx_b128 value_, uint64_t policy_), { \
     NVPTX_ASM volatile("{ .reg .b128 value_; mov.b128 value_, {%1, %2}; " Opcode " [%0], value_, %3; }" \
       : : NVPTX_IN_GLOBAL(addr_), "l"(value_.lo), "l"(value_.hi), "l"(policy_) : "memory"); \
   })
@@ -78,7 +78,7 @@ NVPTX_WRAP(SM80_PTX83, ptx_st_global_l2_cache_hint_b128, "st.global.L2::cache_hi
 // <opcode> [addr], value, policy;
 // void <name>(uint16_t *addr, uint16_t value, uint64_t policy)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint16_t *addr_, uint16_t value_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint16_t *addr_, uint16_t value_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1, %2;" : : NVPTX_IN_GLOBAL(addr_), "h"(value_), "l"(policy_) : "memory"); \
   })
 /// Stores `value` at `addr`. `policy` steers L2 eviction.
@@ -91,7 +91,7 @@ NVPTX_WRAP(SM80_PTX74, ptx_st_global_l2_cache_hint_b16, "st.global.L2::cache_hin
 // <opcode> [addr], value, policy;
 // void <name>(uint32_t *addr, uint32_t value, uint64_t policy)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, uint32_t value_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *addr_, uint32_t value_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1, %2;" : : NVPTX_IN_GLOBAL(addr_), "r"(value_), "l"(policy_) : "memory"); \
   })
 /// Stores `value` at `addr`. `policy` steers L2 eviction.
@@ -104,7 +104,7 @@ NVPTX_WRAP(SM80_PTX74, ptx_st_global_l2_cache_hint_b32, "st.global.L2::cache_hin
 // <opcode> [addr], value, policy;
 // void <name>(uint64_t *addr, uint64_t value, uint64_t policy)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer addr_, uint64_t value_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer addr_, uint64_t value_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1, %2;" : : NVPTX_IN_GLOBAL(addr_.address_), "l"(value_), "l"(policy_) : "memory"); \
   })
 /// Stores `value` at `addr`. `policy` steers L2 eviction.
@@ -117,7 +117,7 @@ NVPTX_WRAP(SM80_PTX74, ptx_st_global_l2_cache_hint_b64, "st.global.L2::cache_hin
 // <opcode> [addr], value, policy;
 // void <name>(uint8_t *addr, uint8_t value, uint64_t policy)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint8_t *addr_, uint8_t value_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint8_t *addr_, uint8_t value_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1, %2;" \
       : : NVPTX_IN_GLOBAL(addr_), "h"((uint16_t)value_), "l"(policy_) : "memory"); \
   })
@@ -131,7 +131,7 @@ NVPTX_WRAP(SM80_PTX74, ptx_st_global_l2_cache_hint_b8, "st.global.L2::cache_hint
 // <opcode> [addr], value;
 // void <name>(uint32_t *addr, nvptx_b32x2 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, nvptx_b32x2 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *addr_, nvptx_b32x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
       : : NVPTX_IN_GENERIC(addr_), "r"(value_.v[0]), "r"(value_.v[1]) : "memory"); \
   })
@@ -150,7 +150,7 @@ NVPTX_WRAP(ANY, ptx_st_v2_b32, "st.v2.b32")
 // <opcode> [addr], value;
 // void <name>(uint32_t *addr, nvptx_b32x4 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, nvptx_b32x4 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *addr_, nvptx_b32x4 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
       : : NVPTX_IN_GENERIC(addr_), "r"(value_.v[0]), "r"(value_.v[1]), "r"(value_.v[2]), "r"(value_.v[3]) : "memory"); \
   })
@@ -169,7 +169,7 @@ NVPTX_WRAP(ANY, ptx_st_v4_b32, "st.v4.b32")
 // <opcode> [addr], value;
 // void <name>(uint64_t *addr, nvptx_b64x2 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer addr_, nvptx_b64x2 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer addr_, nvptx_b64x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
       : : NVPTX_IN_GENERIC(addr_.address_), "l"(value_.v[0]), "l"(value_.v[1]) : "memory"); \
   })
@@ -188,7 +188,7 @@ NVPTX_WRAP(ANY, ptx_st_v2_b64, "st.v2.b64")
 // <opcode> [addr], value;
 // void <name>(float *addr, nvptx_f32x2 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile float *addr_, nvptx_f32x2 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile float *addr_, nvptx_f32x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
       : : NVPTX_IN_GENERIC(addr_), "f"(value_.v[0]), "f"(value_.v[1]) : "memory"); \
   })
@@ -207,7 +207,7 @@ NVPTX_WRAP(ANY, ptx_st_v2_f32, "st.v2.f32")
 // <opcode> [addr], value;
 // void <name>(float *addr, nvptx_f32x4 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile float *addr_, nvptx_f32x4 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile float *addr_, nvptx_f32x4 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
       : : NVPTX_IN_GENERIC(addr_), "f"(value_.v[0]), "f"(value_.v[1]), "f"(value_.v[2]), "f"(value_.v[3]) : "memory"); \
   })
@@ -226,7 +226,7 @@ NVPTX_WRAP(ANY, ptx_st_v4_f32, "st.v4.f32")
 // <opcode> [addr], value;
 // void <name>(double *addr, nvptx_f64x2 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile double *addr_, nvptx_f64x2 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile double *addr_, nvptx_f64x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
       : : NVPTX_IN_GENERIC(addr_), "d"(value_.v[0]), "d"(value_.v[1]) : "memory"); \
   })
@@ -244,42 +244,42 @@ NVPTX_WRAP(ANY, ptx_st_v2_f64, "st.v2.f64")
 
 /// Stores each element of `value` at `addr`.
 ///     st.v2.s32 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_v2_s32(volatile int32_t *addr_, nvptx_s32x2 value_), {
+NVPTX_FOR_ANY(void ptx_st_v2_s32, TAKES_(volatile int32_t *addr_, nvptx_s32x2 value_), {
   NVPTX_ASM volatile("st.v2.s32 [%0], {%1, %2};"
     : : NVPTX_IN_GENERIC(addr_), "r"(value_.v[0]), "r"(value_.v[1]) : "memory");
 })
 
 /// Stores each element of `value` at `addr`.
 ///     st.v4.s32 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_v4_s32(volatile int32_t *addr_, nvptx_s32x4 value_), {
+NVPTX_FOR_ANY(void ptx_st_v4_s32, TAKES_(volatile int32_t *addr_, nvptx_s32x4 value_), {
   NVPTX_ASM volatile("st.v4.s32 [%0], {%1, %2, %3, %4};"
     : : NVPTX_IN_GENERIC(addr_), "r"(value_.v[0]), "r"(value_.v[1]), "r"(value_.v[2]), "r"(value_.v[3]) : "memory");
 })
 
 /// Stores each element of `value` at `addr`.
 ///     st.v2.s64 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_v2_s64(nvptx_int64_pointer addr_, nvptx_s64x2 value_), {
+NVPTX_FOR_ANY(void ptx_st_v2_s64, TAKES_(nvptx_int64_pointer addr_, nvptx_s64x2 value_), {
   NVPTX_ASM volatile("st.v2.s64 [%0], {%1, %2};"
     : : NVPTX_IN_GENERIC(addr_.address_), "l"(value_.v[0]), "l"(value_.v[1]) : "memory");
 })
 
 /// Stores each element of `value` at `addr`.
 ///     st.v2.u32 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_v2_u32(volatile uint32_t *addr_, nvptx_u32x2 value_), {
+NVPTX_FOR_ANY(void ptx_st_v2_u32, TAKES_(volatile uint32_t *addr_, nvptx_u32x2 value_), {
   NVPTX_ASM volatile("st.v2.u32 [%0], {%1, %2};"
     : : NVPTX_IN_GENERIC(addr_), "r"(value_.v[0]), "r"(value_.v[1]) : "memory");
 })
 
 /// Stores each element of `value` at `addr`.
 ///     st.v4.u32 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_v4_u32(volatile uint32_t *addr_, nvptx_u32x4 value_), {
+NVPTX_FOR_ANY(void ptx_st_v4_u32, TAKES_(volatile uint32_t *addr_, nvptx_u32x4 value_), {
   NVPTX_ASM volatile("st.v4.u32 [%0], {%1, %2, %3, %4};"
     : : NVPTX_IN_GENERIC(addr_), "r"(value_.v[0]), "r"(value_.v[1]), "r"(value_.v[2]), "r"(value_.v[3]) : "memory");
 })
 
 /// Stores each element of `value` at `addr`.
 ///     st.v2.u64 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_v2_u64(nvptx_uint64_pointer addr_, nvptx_u64x2 value_), {
+NVPTX_FOR_ANY(void ptx_st_v2_u64, TAKES_(nvptx_uint64_pointer addr_, nvptx_u64x2 value_), {
   NVPTX_ASM volatile("st.v2.u64 [%0], {%1, %2};"
     : : NVPTX_IN_GENERIC(addr_.address_), "l"(value_.v[0]), "l"(value_.v[1]) : "memory");
 })
@@ -287,7 +287,7 @@ NVPTX_FOR_ANY(void ptx_st_v2_u64(nvptx_uint64_pointer addr_, nvptx_u64x2 value_)
 // <opcode> [addr], value;
 // void <name>(nvptx_b128 *addr, nvptx_b128 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_b128 *addr_, nvptx_b128 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_b128 *addr_, nvptx_b128 value_), { \
     NVPTX_ASM volatile("{ .reg .b128 value_; mov.b128 value_, {%1, %2}; " Opcode " [%0], value_; }" \
       : : NVPTX_IN_GENERIC(addr_), "l"(value_.lo), "l"(value_.hi) : "memory"); \
   })
@@ -309,7 +309,7 @@ NVPTX_WRAP(SM70_PTX83, ptx_st_volatile_b128, "st.volatile.b128")
 // void <name>(nvptx_b128 *addr, nvptx_b128 value)
 // `addr` must point into global or shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_b128 *addr_, nvptx_b128 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_b128 *addr_, nvptx_b128 value_), { \
     NVPTX_ASM volatile("{ .reg .b128 value_; mov.b128 value_, {%1, %2}; " Opcode " [%0], value_; }" \
       : : NVPTX_IN_GENERIC(addr_), "l"(value_.lo), "l"(value_.hi) : "memory"); \
   })
@@ -328,7 +328,7 @@ NVPTX_WRAP(SM70_PTX84, ptx_st_relaxed_sys_b128, "st.relaxed.sys.b128")
 // <opcode> [addr], value;
 // void <name>(uint16_t *addr, uint16_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint16_t *addr_, uint16_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint16_t *addr_, uint16_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_), "h"(value_) : "memory"); \
   })
 /// Stores `value` at `addr`, as streaming data that is evicted first.
@@ -349,7 +349,7 @@ NVPTX_WRAP(ANY, ptx_st_volatile_b16, "st.volatile.b16")
 // void <name>(uint16_t *addr, uint16_t value)
 // `addr` must point into global or shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint16_t *addr_, uint16_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint16_t *addr_, uint16_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_), "h"(value_) : "memory"); \
   })
 /// Stores `value` at `addr` atomically within the scope, after every earlier access.
@@ -367,7 +367,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_b16, "st.relaxed.sys.b16")
 // <opcode> [addr], value;
 // void <name>(uint32_t *addr, uint32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, uint32_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *addr_, uint32_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_), "r"(value_) : "memory"); \
   })
 /// Stores `value` at `addr`, as streaming data that is evicted first.
@@ -388,7 +388,7 @@ NVPTX_WRAP(ANY, ptx_st_volatile_b32, "st.volatile.b32")
 // void <name>(uint32_t *addr, uint32_t value)
 // `addr` must point into global or shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, uint32_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *addr_, uint32_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_), "r"(value_) : "memory"); \
   })
 /// Stores `value` at `addr` atomically within the scope, after every earlier access.
@@ -406,7 +406,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_b32, "st.relaxed.sys.b32")
 // <opcode> [addr], value;
 // void <name>(uint64_t *addr, uint64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer addr_, uint64_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer addr_, uint64_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_.address_), "l"(value_) : "memory"); \
   })
 /// Stores `value` at `addr`, as streaming data that is evicted first.
@@ -427,7 +427,7 @@ NVPTX_WRAP(ANY, ptx_st_volatile_b64, "st.volatile.b64")
 // void <name>(uint64_t *addr, uint64_t value)
 // `addr` must point into global or shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer addr_, uint64_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer addr_, uint64_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_.address_), "l"(value_) : "memory"); \
   })
 /// Stores `value` at `addr` atomically within the scope, after every earlier access.
@@ -445,7 +445,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_b64, "st.relaxed.sys.b64")
 // <opcode> [addr], value;
 // void <name>(uint8_t *addr, uint8_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint8_t *addr_, uint8_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint8_t *addr_, uint8_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_), "h"((uint16_t)value_) : "memory"); \
   })
 /// Stores `value` at `addr`, as streaming data that is evicted first.
@@ -466,7 +466,7 @@ NVPTX_WRAP(ANY, ptx_st_volatile_b8, "st.volatile.b8")
 // void <name>(uint8_t *addr, uint8_t value)
 // `addr` must point into global or shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint8_t *addr_, uint8_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint8_t *addr_, uint8_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_), "h"((uint16_t)value_) : "memory"); \
   })
 /// Stores `value` at `addr` atomically within the scope, after every earlier access.
@@ -484,7 +484,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_b8, "st.relaxed.sys.b8")
 // <opcode> [addr], value;
 // void <name>(float *addr, float value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile float *addr_, float value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile float *addr_, float value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_), "f"(value_) : "memory"); \
   })
 /// Stores `value` at `addr`, as streaming data that is evicted first.
@@ -505,7 +505,7 @@ NVPTX_WRAP(ANY, ptx_st_volatile_f32, "st.volatile.f32")
 // void <name>(float *addr, float value)
 // `addr` must point into global or shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile float *addr_, float value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile float *addr_, float value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_), "f"(value_) : "memory"); \
   })
 /// Stores `value` at `addr` atomically within the scope, after every earlier access.
@@ -523,7 +523,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_f32, "st.relaxed.sys.f32")
 // <opcode> [addr], value;
 // void <name>(double *addr, double value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile double *addr_, double value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile double *addr_, double value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_), "d"(value_) : "memory"); \
   })
 /// Stores `value` at `addr`, as streaming data that is evicted first.
@@ -544,7 +544,7 @@ NVPTX_WRAP(ANY, ptx_st_volatile_f64, "st.volatile.f64")
 // void <name>(double *addr, double value)
 // `addr` must point into global or shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile double *addr_, double value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile double *addr_, double value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_), "d"(value_) : "memory"); \
   })
 /// Stores `value` at `addr` atomically within the scope, after every earlier access.
@@ -561,14 +561,14 @@ NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_f64, "st.relaxed.sys.f64")
 
 /// Stores `value` at `addr`.
 ///     st.s16 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_s16(volatile int16_t *addr_, int16_t value_), {
+NVPTX_FOR_ANY(void ptx_st_s16, TAKES_(volatile int16_t *addr_, int16_t value_), {
   NVPTX_ASM volatile("st.s16 [%0], %1;" : : NVPTX_IN_GENERIC(addr_), "h"(value_) : "memory");
 })
 
 // <opcode> [addr], value;
 // void <name>(int32_t *addr, int32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile int32_t *addr_, int32_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile int32_t *addr_, int32_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_), "r"(value_) : "memory"); \
   })
 /// Stores `value` at `addr`, as streaming data that is evicted first.
@@ -589,7 +589,7 @@ NVPTX_WRAP(ANY, ptx_st_volatile_s32, "st.volatile.s32")
 // void <name>(int32_t *addr, int32_t value)
 // `addr` must point into global or shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile int32_t *addr_, int32_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile int32_t *addr_, int32_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_), "r"(value_) : "memory"); \
   })
 /// Stores `value` at `addr` atomically within the scope, after every earlier access.
@@ -607,7 +607,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_s32, "st.relaxed.sys.s32")
 // <opcode> [addr], value;
 // void <name>(int64_t *addr, int64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_int64_pointer addr_, int64_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_int64_pointer addr_, int64_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_.address_), "l"(value_) : "memory"); \
   })
 /// Stores `value` at `addr`, as streaming data that is evicted first.
@@ -628,7 +628,7 @@ NVPTX_WRAP(ANY, ptx_st_volatile_s64, "st.volatile.s64")
 // void <name>(int64_t *addr, int64_t value)
 // `addr` must point into global or shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_int64_pointer addr_, int64_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_int64_pointer addr_, int64_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_.address_), "l"(value_) : "memory"); \
   })
 /// Stores `value` at `addr` atomically within the scope, after every earlier access.
@@ -645,20 +645,20 @@ NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_s64, "st.relaxed.sys.s64")
 
 /// Stores `value` at `addr`.
 ///     st.s8 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_s8(volatile int8_t *addr_, int8_t value_), {
+NVPTX_FOR_ANY(void ptx_st_s8, TAKES_(volatile int8_t *addr_, int8_t value_), {
   NVPTX_ASM volatile("st.s8 [%0], %1;" : : NVPTX_IN_GENERIC(addr_), "h"((uint16_t)value_) : "memory");
 })
 
 /// Stores `value` at `addr`.
 ///     st.u16 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_u16(volatile uint16_t *addr_, uint16_t value_), {
+NVPTX_FOR_ANY(void ptx_st_u16, TAKES_(volatile uint16_t *addr_, uint16_t value_), {
   NVPTX_ASM volatile("st.u16 [%0], %1;" : : NVPTX_IN_GENERIC(addr_), "h"(value_) : "memory");
 })
 
 // <opcode> [addr], value;
 // void <name>(uint32_t *addr, uint32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, uint32_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *addr_, uint32_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_), "r"(value_) : "memory"); \
   })
 /// Stores `value` at `addr`, as streaming data that is evicted first.
@@ -679,7 +679,7 @@ NVPTX_WRAP(ANY, ptx_st_volatile_u32, "st.volatile.u32")
 // void <name>(uint32_t *addr, uint32_t value)
 // `addr` must point into global or shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, uint32_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *addr_, uint32_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_), "r"(value_) : "memory"); \
   })
 /// Stores `value` at `addr` atomically within the scope, after every earlier access.
@@ -697,7 +697,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_u32, "st.relaxed.sys.u32")
 // <opcode> [addr], value;
 // void <name>(uint64_t *addr, uint64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer addr_, uint64_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer addr_, uint64_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_.address_), "l"(value_) : "memory"); \
   })
 /// Stores `value` at `addr`, as streaming data that is evicted first.
@@ -718,7 +718,7 @@ NVPTX_WRAP(ANY, ptx_st_volatile_u64, "st.volatile.u64")
 // void <name>(uint64_t *addr, uint64_t value)
 // `addr` must point into global or shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer addr_, uint64_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer addr_, uint64_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr_.address_), "l"(value_) : "memory"); \
   })
 /// Stores `value` at `addr` atomically within the scope, after every earlier access.
@@ -735,20 +735,20 @@ NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_u64, "st.relaxed.sys.u64")
 
 /// Stores `value` at `addr`.
 ///     st.u8 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_u8(volatile uint8_t *addr_, uint8_t value_), {
+NVPTX_FOR_ANY(void ptx_st_u8, TAKES_(volatile uint8_t *addr_, uint8_t value_), {
   NVPTX_ASM volatile("st.u8 [%0], %1;" : : NVPTX_IN_GENERIC(addr_), "h"((uint16_t)value_) : "memory");
 })
 
 /// Stores each element of `value` at `addr`.
 ///     st.global.v2.b16 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_global_v2_b16(volatile uint16_t *addr_, nvptx_b16x2 value_), {
+NVPTX_FOR_ANY(void ptx_st_global_v2_b16, TAKES_(volatile uint16_t *addr_, nvptx_b16x2 value_), {
   NVPTX_ASM volatile("st.global.v2.b16 [%0], {%1, %2};"
     : : NVPTX_IN_GLOBAL(addr_), "h"(value_.v[0]), "h"(value_.v[1]) : "memory");
 })
 
 /// Stores each element of `value` at `addr`.
 ///     st.global.v4.b16 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_global_v4_b16(volatile uint16_t *addr_, nvptx_b16x4 value_), {
+NVPTX_FOR_ANY(void ptx_st_global_v4_b16, TAKES_(volatile uint16_t *addr_, nvptx_b16x4 value_), {
   NVPTX_ASM volatile("st.global.v4.b16 [%0], {%1, %2, %3, %4};"
     : : NVPTX_IN_GLOBAL(addr_), "h"(value_.v[0]), "h"(value_.v[1]), "h"(value_.v[2]), "h"(value_.v[3]) : "memory");
 })
@@ -756,7 +756,7 @@ NVPTX_FOR_ANY(void ptx_st_global_v4_b16(volatile uint16_t *addr_, nvptx_b16x4 va
 // <opcode> [addr], value;
 // void <name>(uint32_t *addr, nvptx_b32x2 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, nvptx_b32x2 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *addr_, nvptx_b32x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
       : : NVPTX_IN_GLOBAL(addr_), "r"(value_.v[0]), "r"(value_.v[1]) : "memory"); \
   })
@@ -777,7 +777,7 @@ NVPTX_WRAP(ANY, ptx_st_volatile_global_v2_b32, "st.volatile.global.v2.b32")
 // <opcode> [addr], value;
 // void <name>(uint32_t *addr, nvptx_b32x4 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, nvptx_b32x4 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *addr_, nvptx_b32x4 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
       : : NVPTX_IN_GLOBAL(addr_), "r"(value_.v[0]), "r"(value_.v[1]), "r"(value_.v[2]), "r"(value_.v[3]) : "memory"); \
   })
@@ -801,7 +801,7 @@ NVPTX_WRAP(ANY, ptx_st_volatile_global_v4_b32, "st.volatile.global.v4.b32")
 // <opcode> [addr], value;
 // void <name>(uint32_t *addr, nvptx_b32x8 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, nvptx_b32x8 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *addr_, nvptx_b32x8 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
       : : NVPTX_IN_GLOBAL(addr_), "r"(value_.v[0]), "r"(value_.v[1]), "r"(value_.v[2]), "r"(value_.v[3]), "r"(value_.v[4]), "r"(value_.v[5]), "r"(value_.v[6]), "r"(value_.v[7]) : "memory"); \
   })
@@ -813,7 +813,7 @@ NVPTX_WRAP(SM100_PTX88, ptx_st_global_v8_b32, "st.global.v8.b32")
 // <opcode> [addr], value;
 // void <name>(uint64_t *addr, nvptx_b64x2 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer addr_, nvptx_b64x2 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer addr_, nvptx_b64x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
       : : NVPTX_IN_GLOBAL(addr_.address_), "l"(value_.v[0]), "l"(value_.v[1]) : "memory"); \
   })
@@ -834,7 +834,7 @@ NVPTX_WRAP(ANY, ptx_st_volatile_global_v2_b64, "st.volatile.global.v2.b64")
 // <opcode> [addr], value;
 // void <name>(uint64_t *addr, nvptx_b64x4 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer addr_, nvptx_b64x4 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer addr_, nvptx_b64x4 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
       : : NVPTX_IN_GLOBAL(addr_.address_), "l"(value_.v[0]), "l"(value_.v[1]), "l"(value_.v[2]), "l"(value_.v[3]) : "memory"); \
   })
@@ -848,7 +848,7 @@ NVPTX_WRAP(SM100_PTX88, ptx_st_global_v4_b64, "st.global.v4.b64")
 // <opcode> [addr], value;
 // void <name>(float *addr, nvptx_f32x2 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile float *addr_, nvptx_f32x2 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile float *addr_, nvptx_f32x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
       : : NVPTX_IN_GLOBAL(addr_), "f"(value_.v[0]), "f"(value_.v[1]) : "memory"); \
   })
@@ -869,7 +869,7 @@ NVPTX_WRAP(ANY, ptx_st_volatile_global_v2_f32, "st.volatile.global.v2.f32")
 // <opcode> [addr], value;
 // void <name>(float *addr, nvptx_f32x4 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile float *addr_, nvptx_f32x4 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile float *addr_, nvptx_f32x4 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
       : : NVPTX_IN_GLOBAL(addr_), "f"(value_.v[0]), "f"(value_.v[1]), "f"(value_.v[2]), "f"(value_.v[3]) : "memory"); \
   })
@@ -891,7 +891,7 @@ NVPTX_WRAP(ANY, ptx_st_volatile_global_v4_f32, "st.volatile.global.v4.f32")
 // <opcode> [addr], value;
 // void <name>(float *addr, nvptx_f32x8 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile float *addr_, nvptx_f32x8 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile float *addr_, nvptx_f32x8 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
       : : NVPTX_IN_GLOBAL(addr_), "f"(value_.v[0]), "f"(value_.v[1]), "f"(value_.v[2]), "f"(value_.v[3]), "f"(value_.v[4]), "f"(value_.v[5]), "f"(value_.v[6]), "f"(value_.v[7]) : "memory"); \
   })
@@ -903,7 +903,7 @@ NVPTX_WRAP(SM100_PTX88, ptx_st_global_v8_f32, "st.global.v8.f32")
 // <opcode> [addr], value;
 // void <name>(double *addr, nvptx_f64x2 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile double *addr_, nvptx_f64x2 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile double *addr_, nvptx_f64x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
       : : NVPTX_IN_GLOBAL(addr_), "d"(value_.v[0]), "d"(value_.v[1]) : "memory"); \
   })
@@ -921,7 +921,7 @@ NVPTX_WRAP(ANY, ptx_st_global_v2_f64, "st.global.v2.f64")
 
 /// Stores each element of `value` at `addr`.
 ///     st.global.v2.s32 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_global_v2_s32(volatile int32_t *addr_, nvptx_s32x2 value_), {
+NVPTX_FOR_ANY(void ptx_st_global_v2_s32, TAKES_(volatile int32_t *addr_, nvptx_s32x2 value_), {
   NVPTX_ASM volatile("st.global.v2.s32 [%0], {%1, %2};"
     : : NVPTX_IN_GLOBAL(addr_), "r"(value_.v[0]), "r"(value_.v[1]) : "memory");
 })
@@ -929,7 +929,7 @@ NVPTX_FOR_ANY(void ptx_st_global_v2_s32(volatile int32_t *addr_, nvptx_s32x2 val
 // <opcode> [addr], value;
 // void <name>(int32_t *addr, nvptx_s32x4 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile int32_t *addr_, nvptx_s32x4 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile int32_t *addr_, nvptx_s32x4 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
       : : NVPTX_IN_GLOBAL(addr_), "r"(value_.v[0]), "r"(value_.v[1]), "r"(value_.v[2]), "r"(value_.v[3]) : "memory"); \
   })
@@ -942,21 +942,21 @@ NVPTX_WRAP(SM70_PTX74, ptx_st_relaxed_gpu_global_l1_no_allocate_v4_s32, "st.rela
 
 /// Stores each element of `value` at `addr`.
 ///     st.global.v2.s64 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_global_v2_s64(nvptx_int64_pointer addr_, nvptx_s64x2 value_), {
+NVPTX_FOR_ANY(void ptx_st_global_v2_s64, TAKES_(nvptx_int64_pointer addr_, nvptx_s64x2 value_), {
   NVPTX_ASM volatile("st.global.v2.s64 [%0], {%1, %2};"
     : : NVPTX_IN_GLOBAL(addr_.address_), "l"(value_.v[0]), "l"(value_.v[1]) : "memory");
 })
 
 /// Stores each element of `value` at `addr`.
 ///     st.global.v2.u16 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_global_v2_u16(volatile uint16_t *addr_, nvptx_u16x2 value_), {
+NVPTX_FOR_ANY(void ptx_st_global_v2_u16, TAKES_(volatile uint16_t *addr_, nvptx_u16x2 value_), {
   NVPTX_ASM volatile("st.global.v2.u16 [%0], {%1, %2};"
     : : NVPTX_IN_GLOBAL(addr_), "h"(value_.v[0]), "h"(value_.v[1]) : "memory");
 })
 
 /// Stores each element of `value` at `addr`.
 ///     st.global.v4.u16 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_global_v4_u16(volatile uint16_t *addr_, nvptx_u16x4 value_), {
+NVPTX_FOR_ANY(void ptx_st_global_v4_u16, TAKES_(volatile uint16_t *addr_, nvptx_u16x4 value_), {
   NVPTX_ASM volatile("st.global.v4.u16 [%0], {%1, %2, %3, %4};"
     : : NVPTX_IN_GLOBAL(addr_), "h"(value_.v[0]), "h"(value_.v[1]), "h"(value_.v[2]), "h"(value_.v[3]) : "memory");
 })
@@ -964,7 +964,7 @@ NVPTX_FOR_ANY(void ptx_st_global_v4_u16(volatile uint16_t *addr_, nvptx_u16x4 va
 // <opcode> [addr], value;
 // void <name>(uint32_t *addr, nvptx_u32x2 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, nvptx_u32x2 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *addr_, nvptx_u32x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
       : : NVPTX_IN_GLOBAL(addr_), "r"(value_.v[0]), "r"(value_.v[1]) : "memory"); \
   })
@@ -981,7 +981,7 @@ NVPTX_WRAP(ANY, ptx_st_volatile_global_v2_u32, "st.volatile.global.v2.u32")
 // <opcode> [addr], value;
 // void <name>(uint32_t *addr, nvptx_u32x4 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, nvptx_u32x4 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *addr_, nvptx_u32x4 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
       : : NVPTX_IN_GLOBAL(addr_), "r"(value_.v[0]), "r"(value_.v[1]), "r"(value_.v[2]), "r"(value_.v[3]) : "memory"); \
   })
@@ -1005,7 +1005,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_global_v4_u32, "st.relaxed.sys.global.
 // <opcode> [addr], value;
 // void <name>(uint64_t *addr, nvptx_u64x2 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer addr_, nvptx_u64x2 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer addr_, nvptx_u64x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
       : : NVPTX_IN_GLOBAL(addr_.address_), "l"(value_.v[0]), "l"(value_.v[1]) : "memory"); \
   })
@@ -1024,7 +1024,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_global_v2_u64, "st.relaxed.sys.global.
 // <opcode> [addr], value;
 // void <name>(nvptx_b128 *addr, nvptx_b128 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_b128 *addr_, nvptx_b128 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_b128 *addr_, nvptx_b128 value_), { \
     NVPTX_ASM volatile("{ .reg .b128 value_; mov.b128 value_, {%1, %2}; " Opcode " [%0], value_; }" \
       : : NVPTX_IN_GLOBAL(addr_), "l"(value_.lo), "l"(value_.hi) : "memory"); \
   })
@@ -1058,7 +1058,7 @@ NVPTX_WRAP(SM70_PTX84, ptx_st_relaxed_sys_global_b128, "st.relaxed.sys.global.b1
 // <opcode> [addr], value;
 // void <name>(uint16_t *addr, uint16_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint16_t *addr_, uint16_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint16_t *addr_, uint16_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "h"(value_) : "memory"); \
   })
 /// Stores `value` at `addr`, as streaming data that is evicted first.
@@ -1093,7 +1093,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_global_b16, "st.relaxed.sys.global.b16
 // <opcode> [addr], value;
 // void <name>(uint32_t *addr, uint32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, uint32_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *addr_, uint32_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "r"(value_) : "memory"); \
   })
 /// Stores `value` at `addr`, as streaming data that is evicted first.
@@ -1128,7 +1128,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_global_b32, "st.relaxed.sys.global.b32
 // <opcode> [addr], value;
 // void <name>(uint64_t *addr, uint64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer addr_, uint64_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer addr_, uint64_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_.address_), "l"(value_) : "memory"); \
   })
 /// Stores `value` at `addr`, as streaming data that is evicted first.
@@ -1163,7 +1163,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_global_b64, "st.relaxed.sys.global.b64
 // <opcode> [addr], value;
 // void <name>(uint8_t *addr, uint8_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint8_t *addr_, uint8_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint8_t *addr_, uint8_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "h"((uint16_t)value_) : "memory"); \
   })
 /// Stores `value` at `addr`, as streaming data that is evicted first.
@@ -1198,7 +1198,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_global_b8, "st.relaxed.sys.global.b8")
 // <opcode> [addr], value;
 // void <name>(float *addr, float value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile float *addr_, float value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile float *addr_, float value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "f"(value_) : "memory"); \
   })
 /// Stores `value` at `addr`, as streaming data that is evicted first.
@@ -1229,7 +1229,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_global_f32, "st.relaxed.sys.global.f32
 // <opcode> [addr], value;
 // void <name>(double *addr, double value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile double *addr_, double value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile double *addr_, double value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "d"(value_) : "memory"); \
   })
 /// Stores `value` at `addr`, as streaming data that is evicted first.
@@ -1258,14 +1258,14 @@ NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_global_f64, "st.relaxed.sys.global.f64
 
 /// Stores `value` at `addr`.
 ///     st.global.s16 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_global_s16(volatile int16_t *addr_, int16_t value_), {
+NVPTX_FOR_ANY(void ptx_st_global_s16, TAKES_(volatile int16_t *addr_, int16_t value_), {
   NVPTX_ASM volatile("st.global.s16 [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "h"(value_) : "memory");
 })
 
 // <opcode> [addr], value;
 // void <name>(int32_t *addr, int32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile int32_t *addr_, int32_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile int32_t *addr_, int32_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "r"(value_) : "memory"); \
   })
 /// Stores `value` at `addr`, as streaming data that is evicted first.
@@ -1296,7 +1296,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_global_s32, "st.relaxed.sys.global.s32
 // <opcode> [addr], value;
 // void <name>(int64_t *addr, int64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_int64_pointer addr_, int64_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_int64_pointer addr_, int64_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_.address_), "l"(value_) : "memory"); \
   })
 /// Stores `value` at `addr`, as streaming data that is evicted first.
@@ -1325,14 +1325,14 @@ NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_global_s64, "st.relaxed.sys.global.s64
 
 /// Stores `value` at `addr`.
 ///     st.global.s8 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_global_s8(volatile int8_t *addr_, int8_t value_), {
+NVPTX_FOR_ANY(void ptx_st_global_s8, TAKES_(volatile int8_t *addr_, int8_t value_), {
   NVPTX_ASM volatile("st.global.s8 [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "h"((uint16_t)value_) : "memory");
 })
 
 // <opcode> [addr], value;
 // void <name>(uint16_t *addr, uint16_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint16_t *addr_, uint16_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint16_t *addr_, uint16_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "h"(value_) : "memory"); \
   })
 /// Stores `value` at `addr`.
@@ -1344,7 +1344,7 @@ NVPTX_WRAP(ANY, ptx_st_volatile_global_u16, "st.volatile.global.u16")
 // <opcode> [addr], value;
 // void <name>(uint32_t *addr, uint32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, uint32_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *addr_, uint32_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "r"(value_) : "memory"); \
   })
 /// Stores `value` at `addr`, as streaming data that is evicted first.
@@ -1377,7 +1377,7 @@ NVPTX_WRAP(SM70_PTX82, ptx_st_mmio_relaxed_sys_global_u32, "st.mmio.relaxed.sys.
 // <opcode> [addr], value;
 // void <name>(uint64_t *addr, uint64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer addr_, uint64_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer addr_, uint64_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_.address_), "l"(value_) : "memory"); \
   })
 /// Stores `value` at `addr`, as streaming data that is evicted first.
@@ -1409,7 +1409,7 @@ NVPTX_WRAP(SM70_PTX82, ptx_st_mmio_relaxed_sys_global_u64, "st.mmio.relaxed.sys.
 // <opcode> [addr], value;
 // void <name>(uint8_t *addr, uint8_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint8_t *addr_, uint8_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint8_t *addr_, uint8_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr_), "h"((uint16_t)value_) : "memory"); \
   })
 /// Stores `value` at `addr`.
@@ -1420,14 +1420,14 @@ NVPTX_WRAP(ANY, ptx_st_volatile_global_u8, "st.volatile.global.u8")
 
 /// Stores each element of `value` at `addr`.
 ///     st.shared.v2.b16 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_shared_v2_b16(volatile uint16_t *addr_, nvptx_b16x2 value_), {
+NVPTX_FOR_ANY(void ptx_st_shared_v2_b16, TAKES_(volatile uint16_t *addr_, nvptx_b16x2 value_), {
   NVPTX_ASM volatile("st.shared.v2.b16 [%0], {%1, %2};"
     : : NVPTX_IN_SHARED(addr_), "h"(value_.v[0]), "h"(value_.v[1]) : "memory");
 })
 
 /// Stores each element of `value` at `addr`.
 ///     st.shared.v4.b16 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_shared_v4_b16(volatile uint16_t *addr_, nvptx_b16x4 value_), {
+NVPTX_FOR_ANY(void ptx_st_shared_v4_b16, TAKES_(volatile uint16_t *addr_, nvptx_b16x4 value_), {
   NVPTX_ASM volatile("st.shared.v4.b16 [%0], {%1, %2, %3, %4};"
     : : NVPTX_IN_SHARED(addr_), "h"(value_.v[0]), "h"(value_.v[1]), "h"(value_.v[2]), "h"(value_.v[3]) : "memory");
 })
@@ -1435,7 +1435,7 @@ NVPTX_FOR_ANY(void ptx_st_shared_v4_b16(volatile uint16_t *addr_, nvptx_b16x4 va
 // <opcode> [addr], value;
 // void <name>(uint32_t *addr, nvptx_b32x2 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, nvptx_b32x2 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *addr_, nvptx_b32x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
       : : NVPTX_IN_SHARED(addr_), "r"(value_.v[0]), "r"(value_.v[1]) : "memory"); \
   })
@@ -1448,7 +1448,7 @@ NVPTX_WRAP(ANY, ptx_st_volatile_shared_v2_b32, "st.volatile.shared.v2.b32")
 // <opcode> [addr], value;
 // void <name>(uint32_t *addr, nvptx_b32x4 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, nvptx_b32x4 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *addr_, nvptx_b32x4 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
       : : NVPTX_IN_SHARED(addr_), "r"(value_.v[0]), "r"(value_.v[1]), "r"(value_.v[2]), "r"(value_.v[3]) : "memory"); \
   })
@@ -1461,7 +1461,7 @@ NVPTX_WRAP(ANY, ptx_st_volatile_shared_v4_b32, "st.volatile.shared.v4.b32")
 // <opcode> [addr], value;
 // void <name>(uint64_t *addr, nvptx_b64x2 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer addr_, nvptx_b64x2 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer addr_, nvptx_b64x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
       : : NVPTX_IN_SHARED(addr_.address_), "l"(value_.v[0]), "l"(value_.v[1]) : "memory"); \
   })
@@ -1474,7 +1474,7 @@ NVPTX_WRAP(ANY, ptx_st_volatile_shared_v2_b64, "st.volatile.shared.v2.b64")
 // <opcode> [addr], value;
 // void <name>(float *addr, nvptx_f32x2 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile float *addr_, nvptx_f32x2 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile float *addr_, nvptx_f32x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
       : : NVPTX_IN_SHARED(addr_), "f"(value_.v[0]), "f"(value_.v[1]) : "memory"); \
   })
@@ -1487,7 +1487,7 @@ NVPTX_WRAP(ANY, ptx_st_volatile_shared_v2_f32, "st.volatile.shared.v2.f32")
 // <opcode> [addr], value;
 // void <name>(float *addr, nvptx_f32x4 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile float *addr_, nvptx_f32x4 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile float *addr_, nvptx_f32x4 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
       : : NVPTX_IN_SHARED(addr_), "f"(value_.v[0]), "f"(value_.v[1]), "f"(value_.v[2]), "f"(value_.v[3]) : "memory"); \
   })
@@ -1499,42 +1499,42 @@ NVPTX_WRAP(ANY, ptx_st_volatile_shared_v4_f32, "st.volatile.shared.v4.f32")
 
 /// Stores each element of `value` at `addr`.
 ///     st.shared.v2.f64 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_shared_v2_f64(volatile double *addr_, nvptx_f64x2 value_), {
+NVPTX_FOR_ANY(void ptx_st_shared_v2_f64, TAKES_(volatile double *addr_, nvptx_f64x2 value_), {
   NVPTX_ASM volatile("st.shared.v2.f64 [%0], {%1, %2};"
     : : NVPTX_IN_SHARED(addr_), "d"(value_.v[0]), "d"(value_.v[1]) : "memory");
 })
 
 /// Stores each element of `value` at `addr`.
 ///     st.shared.v2.s32 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_shared_v2_s32(volatile int32_t *addr_, nvptx_s32x2 value_), {
+NVPTX_FOR_ANY(void ptx_st_shared_v2_s32, TAKES_(volatile int32_t *addr_, nvptx_s32x2 value_), {
   NVPTX_ASM volatile("st.shared.v2.s32 [%0], {%1, %2};"
     : : NVPTX_IN_SHARED(addr_), "r"(value_.v[0]), "r"(value_.v[1]) : "memory");
 })
 
 /// Stores each element of `value` at `addr`.
 ///     st.shared.v4.s32 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_shared_v4_s32(volatile int32_t *addr_, nvptx_s32x4 value_), {
+NVPTX_FOR_ANY(void ptx_st_shared_v4_s32, TAKES_(volatile int32_t *addr_, nvptx_s32x4 value_), {
   NVPTX_ASM volatile("st.shared.v4.s32 [%0], {%1, %2, %3, %4};"
     : : NVPTX_IN_SHARED(addr_), "r"(value_.v[0]), "r"(value_.v[1]), "r"(value_.v[2]), "r"(value_.v[3]) : "memory");
 })
 
 /// Stores each element of `value` at `addr`.
 ///     st.shared.v2.s64 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_shared_v2_s64(nvptx_int64_pointer addr_, nvptx_s64x2 value_), {
+NVPTX_FOR_ANY(void ptx_st_shared_v2_s64, TAKES_(nvptx_int64_pointer addr_, nvptx_s64x2 value_), {
   NVPTX_ASM volatile("st.shared.v2.s64 [%0], {%1, %2};"
     : : NVPTX_IN_SHARED(addr_.address_), "l"(value_.v[0]), "l"(value_.v[1]) : "memory");
 })
 
 /// Stores each element of `value` at `addr`.
 ///     st.shared.v2.u16 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_shared_v2_u16(volatile uint16_t *addr_, nvptx_u16x2 value_), {
+NVPTX_FOR_ANY(void ptx_st_shared_v2_u16, TAKES_(volatile uint16_t *addr_, nvptx_u16x2 value_), {
   NVPTX_ASM volatile("st.shared.v2.u16 [%0], {%1, %2};"
     : : NVPTX_IN_SHARED(addr_), "h"(value_.v[0]), "h"(value_.v[1]) : "memory");
 })
 
 /// Stores each element of `value` at `addr`.
 ///     st.shared.v4.u16 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_shared_v4_u16(volatile uint16_t *addr_, nvptx_u16x4 value_), {
+NVPTX_FOR_ANY(void ptx_st_shared_v4_u16, TAKES_(volatile uint16_t *addr_, nvptx_u16x4 value_), {
   NVPTX_ASM volatile("st.shared.v4.u16 [%0], {%1, %2, %3, %4};"
     : : NVPTX_IN_SHARED(addr_), "h"(value_.v[0]), "h"(value_.v[1]), "h"(value_.v[2]), "h"(value_.v[3]) : "memory");
 })
@@ -1542,7 +1542,7 @@ NVPTX_FOR_ANY(void ptx_st_shared_v4_u16(volatile uint16_t *addr_, nvptx_u16x4 va
 // <opcode> [addr], value;
 // void <name>(uint32_t *addr, nvptx_u32x2 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, nvptx_u32x2 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *addr_, nvptx_u32x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
       : : NVPTX_IN_SHARED(addr_), "r"(value_.v[0]), "r"(value_.v[1]) : "memory"); \
   })
@@ -1555,7 +1555,7 @@ NVPTX_WRAP(ANY, ptx_st_volatile_shared_v2_u32, "st.volatile.shared.v2.u32")
 // <opcode> [addr], value;
 // void <name>(uint32_t *addr, nvptx_u32x4 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, nvptx_u32x4 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *addr_, nvptx_u32x4 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
       : : NVPTX_IN_SHARED(addr_), "r"(value_.v[0]), "r"(value_.v[1]), "r"(value_.v[2]), "r"(value_.v[3]) : "memory"); \
   })
@@ -1568,7 +1568,7 @@ NVPTX_WRAP(ANY, ptx_st_volatile_shared_v4_u32, "st.volatile.shared.v4.u32")
 // <opcode> [addr], value;
 // void <name>(uint64_t *addr, nvptx_u64x2 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer addr_, nvptx_u64x2 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer addr_, nvptx_u64x2 value_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
       : : NVPTX_IN_SHARED(addr_.address_), "l"(value_.v[0]), "l"(value_.v[1]) : "memory"); \
   })
@@ -1581,7 +1581,7 @@ NVPTX_WRAP(ANY, ptx_st_volatile_shared_v2_u64, "st.volatile.shared.v2.u64")
 // <opcode> [addr], value;
 // void <name>(nvptx_b128 *addr, nvptx_b128 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_b128 *addr_, nvptx_b128 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_b128 *addr_, nvptx_b128 value_), { \
     NVPTX_ASM volatile("{ .reg .b128 value_; mov.b128 value_, {%1, %2}; " Opcode " [%0], value_; }" \
       : : NVPTX_IN_SHARED(addr_), "l"(value_.lo), "l"(value_.hi) : "memory"); \
   })
@@ -1604,7 +1604,7 @@ NVPTX_WRAP(SM70_PTX84, ptx_st_relaxed_sys_shared_b128, "st.relaxed.sys.shared.b1
 // <opcode> [addr], value;
 // void <name>(uint16_t *addr, uint16_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint16_t *addr_, uint16_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint16_t *addr_, uint16_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_), "h"(value_) : "memory"); \
   })
 /// Stores `value` at `addr`.
@@ -1626,7 +1626,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_shared_b16, "st.relaxed.sys.shared.b16
 // <opcode> [addr], value;
 // void <name>(uint32_t *addr, uint32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, uint32_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *addr_, uint32_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_), "r"(value_) : "memory"); \
   })
 /// Stores `value` at `addr`.
@@ -1648,7 +1648,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_shared_b32, "st.relaxed.sys.shared.b32
 // <opcode> [addr], value;
 // void <name>(uint64_t *addr, uint64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer addr_, uint64_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer addr_, uint64_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_.address_), "l"(value_) : "memory"); \
   })
 /// Stores `value` at `addr`.
@@ -1670,7 +1670,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_shared_b64, "st.relaxed.sys.shared.b64
 // <opcode> [addr], value;
 // void <name>(uint8_t *addr, uint8_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint8_t *addr_, uint8_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint8_t *addr_, uint8_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_), "h"((uint16_t)value_) : "memory"); \
   })
 /// Stores `value` at `addr`.
@@ -1692,7 +1692,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_shared_b8, "st.relaxed.sys.shared.b8")
 // <opcode> [addr], value;
 // void <name>(float *addr, float value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile float *addr_, float value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile float *addr_, float value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_), "f"(value_) : "memory"); \
   })
 /// Stores `value` at `addr`.
@@ -1714,7 +1714,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_shared_f32, "st.relaxed.sys.shared.f32
 // <opcode> [addr], value;
 // void <name>(double *addr, double value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile double *addr_, double value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile double *addr_, double value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_), "d"(value_) : "memory"); \
   })
 /// Stores `value` at `addr`.
@@ -1735,14 +1735,14 @@ NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_shared_f64, "st.relaxed.sys.shared.f64
 
 /// Stores `value` at `addr`.
 ///     st.shared.s16 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_shared_s16(volatile int16_t *addr_, int16_t value_), {
+NVPTX_FOR_ANY(void ptx_st_shared_s16, TAKES_(volatile int16_t *addr_, int16_t value_), {
   NVPTX_ASM volatile("st.shared.s16 [%0], %1;" : : NVPTX_IN_SHARED(addr_), "h"(value_) : "memory");
 })
 
 // <opcode> [addr], value;
 // void <name>(int32_t *addr, int32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile int32_t *addr_, int32_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile int32_t *addr_, int32_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_), "r"(value_) : "memory"); \
   })
 /// Stores `value` at `addr`.
@@ -1764,7 +1764,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_shared_s32, "st.relaxed.sys.shared.s32
 // <opcode> [addr], value;
 // void <name>(int64_t *addr, int64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_int64_pointer addr_, int64_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_int64_pointer addr_, int64_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_.address_), "l"(value_) : "memory"); \
   })
 /// Stores `value` at `addr`.
@@ -1785,14 +1785,14 @@ NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_shared_s64, "st.relaxed.sys.shared.s64
 
 /// Stores `value` at `addr`.
 ///     st.shared.s8 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_shared_s8(volatile int8_t *addr_, int8_t value_), {
+NVPTX_FOR_ANY(void ptx_st_shared_s8, TAKES_(volatile int8_t *addr_, int8_t value_), {
   NVPTX_ASM volatile("st.shared.s8 [%0], %1;" : : NVPTX_IN_SHARED(addr_), "h"((uint16_t)value_) : "memory");
 })
 
 // <opcode> [addr], value;
 // void <name>(uint16_t *addr, uint16_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint16_t *addr_, uint16_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint16_t *addr_, uint16_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_), "h"(value_) : "memory"); \
   })
 /// Stores `value` at `addr`.
@@ -1804,7 +1804,7 @@ NVPTX_WRAP(ANY, ptx_st_volatile_shared_u16, "st.volatile.shared.u16")
 // <opcode> [addr], value;
 // void <name>(uint32_t *addr, uint32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, uint32_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *addr_, uint32_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_), "r"(value_) : "memory"); \
   })
 /// Stores `value` at `addr`.
@@ -1826,7 +1826,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_shared_u32, "st.relaxed.sys.shared.u32
 // <opcode> [addr], value;
 // void <name>(uint64_t *addr, uint64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer addr_, uint64_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer addr_, uint64_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_.address_), "l"(value_) : "memory"); \
   })
 /// Stores `value` at `addr`.
@@ -1848,7 +1848,7 @@ NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_shared_u64, "st.relaxed.sys.shared.u64
 // <opcode> [addr], value;
 // void <name>(uint8_t *addr, uint8_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint8_t *addr_, uint8_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint8_t *addr_, uint8_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_), "h"((uint16_t)value_) : "memory"); \
   })
 /// Stores `value` at `addr`.
@@ -1859,28 +1859,28 @@ NVPTX_WRAP(ANY, ptx_st_volatile_shared_u8, "st.volatile.shared.u8")
 
 /// Stores each element of `value` at `addr`.
 ///     st.shared::cluster.v2.b32 [addr], value;
-NVPTX_FOR_SM90_PTX78(void ptx_st_shared_cluster_v2_b32(volatile uint32_t *addr_, nvptx_b32x2 value_), {
+NVPTX_FOR_SM90_PTX78(void ptx_st_shared_cluster_v2_b32, TAKES_(volatile uint32_t *addr_, nvptx_b32x2 value_), {
   NVPTX_ASM volatile("st.shared::cluster.v2.b32 [%0], {%1, %2};"
     : : NVPTX_IN_SHARED(addr_), "r"(value_.v[0]), "r"(value_.v[1]) : "memory");
 })
 
 /// Stores each element of `value` at `addr`.
 ///     st.shared::cluster.v4.b32 [addr], value;
-NVPTX_FOR_SM90_PTX78(void ptx_st_shared_cluster_v4_b32(volatile uint32_t *addr_, nvptx_b32x4 value_), {
+NVPTX_FOR_SM90_PTX78(void ptx_st_shared_cluster_v4_b32, TAKES_(volatile uint32_t *addr_, nvptx_b32x4 value_), {
   NVPTX_ASM volatile("st.shared::cluster.v4.b32 [%0], {%1, %2, %3, %4};"
     : : NVPTX_IN_SHARED(addr_), "r"(value_.v[0]), "r"(value_.v[1]), "r"(value_.v[2]), "r"(value_.v[3]) : "memory");
 })
 
 /// Stores each element of `value` at `addr`.
 ///     st.shared::cluster.v2.f32 [addr], value;
-NVPTX_FOR_SM90_PTX78(void ptx_st_shared_cluster_v2_f32(volatile float *addr_, nvptx_f32x2 value_), {
+NVPTX_FOR_SM90_PTX78(void ptx_st_shared_cluster_v2_f32, TAKES_(volatile float *addr_, nvptx_f32x2 value_), {
   NVPTX_ASM volatile("st.shared::cluster.v2.f32 [%0], {%1, %2};"
     : : NVPTX_IN_SHARED(addr_), "f"(value_.v[0]), "f"(value_.v[1]) : "memory");
 })
 
 /// Stores each element of `value` at `addr`.
 ///     st.shared::cluster.v4.f32 [addr], value;
-NVPTX_FOR_SM90_PTX78(void ptx_st_shared_cluster_v4_f32(volatile float *addr_, nvptx_f32x4 value_), {
+NVPTX_FOR_SM90_PTX78(void ptx_st_shared_cluster_v4_f32, TAKES_(volatile float *addr_, nvptx_f32x4 value_), {
   NVPTX_ASM volatile("st.shared::cluster.v4.f32 [%0], {%1, %2, %3, %4};"
     : : NVPTX_IN_SHARED(addr_), "f"(value_.v[0]), "f"(value_.v[1]), "f"(value_.v[2]), "f"(value_.v[3]) : "memory");
 })
@@ -1888,7 +1888,7 @@ NVPTX_FOR_SM90_PTX78(void ptx_st_shared_cluster_v4_f32(volatile float *addr_, nv
 // <opcode> [addr], value;
 // void <name>(nvptx_b128 *addr, nvptx_b128 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_b128 *addr_, nvptx_b128 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_b128 *addr_, nvptx_b128 value_), { \
     NVPTX_ASM volatile("{ .reg .b128 value_; mov.b128 value_, {%1, %2}; " Opcode " [%0], value_; }" \
       : : NVPTX_IN_SHARED(addr_), "l"(value_.lo), "l"(value_.hi) : "memory"); \
   })
@@ -1903,7 +1903,7 @@ NVPTX_WRAP(SM90_PTX83, ptx_st_relaxed_cluster_shared_cluster_b128, "st.relaxed.c
 // <opcode> [addr], value;
 // void <name>(uint16_t *addr, uint16_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint16_t *addr_, uint16_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint16_t *addr_, uint16_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_), "h"(value_) : "memory"); \
   })
 /// Stores `value` at `addr`.
@@ -1919,7 +1919,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_cluster_b16, "st.relaxed.cl
 // <opcode> [addr], value;
 // void <name>(uint32_t *addr, uint32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, uint32_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *addr_, uint32_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_), "r"(value_) : "memory"); \
   })
 /// Stores `value` at `addr`.
@@ -1935,7 +1935,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_cluster_b32, "st.relaxed.cl
 // <opcode> [addr], value;
 // void <name>(uint64_t *addr, uint64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer addr_, uint64_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer addr_, uint64_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_.address_), "l"(value_) : "memory"); \
   })
 /// Stores `value` at `addr`.
@@ -1951,7 +1951,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_cluster_b64, "st.relaxed.cl
 // <opcode> [addr], value;
 // void <name>(uint8_t *addr, uint8_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint8_t *addr_, uint8_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint8_t *addr_, uint8_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_), "h"((uint16_t)value_) : "memory"); \
   })
 /// Stores `value` at `addr`.
@@ -1967,7 +1967,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_cluster_b8, "st.relaxed.clu
 // <opcode> [addr], value;
 // void <name>(float *addr, float value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile float *addr_, float value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile float *addr_, float value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_), "f"(value_) : "memory"); \
   })
 /// Stores `value` at `addr`.
@@ -1983,7 +1983,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_cluster_f32, "st.relaxed.cl
 // <opcode> [addr], value;
 // void <name>(double *addr, double value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile double *addr_, double value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile double *addr_, double value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_), "d"(value_) : "memory"); \
   })
 /// Stores `value` at `addr` as a volatile access.
@@ -1997,7 +1997,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_cluster_f64, "st.relaxed.cl
 // <opcode> [addr], value;
 // void <name>(int32_t *addr, int32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile int32_t *addr_, int32_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile int32_t *addr_, int32_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_), "r"(value_) : "memory"); \
   })
 /// Stores `value` at `addr` as a volatile access.
@@ -2011,7 +2011,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_cluster_s32, "st.relaxed.cl
 // <opcode> [addr], value;
 // void <name>(int64_t *addr, int64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_int64_pointer addr_, int64_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_int64_pointer addr_, int64_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_.address_), "l"(value_) : "memory"); \
   })
 /// Stores `value` at `addr` as a volatile access.
@@ -2025,7 +2025,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_cluster_s64, "st.relaxed.cl
 // <opcode> [addr], value;
 // void <name>(uint32_t *addr, uint32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile uint32_t *addr_, uint32_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile uint32_t *addr_, uint32_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_), "r"(value_) : "memory"); \
   })
 /// Stores `value` at `addr`.
@@ -2041,7 +2041,7 @@ NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_cluster_u32, "st.relaxed.cl
 // <opcode> [addr], value;
 // void <name>(uint64_t *addr, uint64_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer addr_, uint64_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer addr_, uint64_t value_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr_.address_), "l"(value_) : "memory"); \
   })
 /// Stores `value` at `addr` as a volatile access.
@@ -2054,47 +2054,47 @@ NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_cluster_u64, "st.relaxed.cl
 
 /// Stores each element of `value` at `addr`.
 ///     st.shared::cta.v2.b32 [addr], value;
-NVPTX_FOR_PTX78(void ptx_st_shared_cta_v2_b32(volatile uint32_t *addr_, nvptx_b32x2 value_), {
+NVPTX_FOR_PTX78(void ptx_st_shared_cta_v2_b32, TAKES_(volatile uint32_t *addr_, nvptx_b32x2 value_), {
   NVPTX_ASM volatile("st.shared::cta.v2.b32 [%0], {%1, %2};"
     : : NVPTX_IN_SHARED(addr_), "r"(value_.v[0]), "r"(value_.v[1]) : "memory");
 })
 
 /// Stores each element of `value` at `addr`.
 ///     st.shared::cta.v4.b32 [addr], value;
-NVPTX_FOR_PTX78(void ptx_st_shared_cta_v4_b32(volatile uint32_t *addr_, nvptx_b32x4 value_), {
+NVPTX_FOR_PTX78(void ptx_st_shared_cta_v4_b32, TAKES_(volatile uint32_t *addr_, nvptx_b32x4 value_), {
   NVPTX_ASM volatile("st.shared::cta.v4.b32 [%0], {%1, %2, %3, %4};"
     : : NVPTX_IN_SHARED(addr_), "r"(value_.v[0]), "r"(value_.v[1]), "r"(value_.v[2]), "r"(value_.v[3]) : "memory");
 })
 
 /// Stores each element of `value` at `addr`.
 ///     st.shared::cta.v2.u32 [addr], value;
-NVPTX_FOR_PTX78(void ptx_st_shared_cta_v2_u32(volatile uint32_t *addr_, nvptx_u32x2 value_), {
+NVPTX_FOR_PTX78(void ptx_st_shared_cta_v2_u32, TAKES_(volatile uint32_t *addr_, nvptx_u32x2 value_), {
   NVPTX_ASM volatile("st.shared::cta.v2.u32 [%0], {%1, %2};"
     : : NVPTX_IN_SHARED(addr_), "r"(value_.v[0]), "r"(value_.v[1]) : "memory");
 })
 
 /// Stores each element of `value` at `addr`.
 ///     st.shared::cta.v4.u32 [addr], value;
-NVPTX_FOR_PTX78(void ptx_st_shared_cta_v4_u32(volatile uint32_t *addr_, nvptx_u32x4 value_), {
+NVPTX_FOR_PTX78(void ptx_st_shared_cta_v4_u32, TAKES_(volatile uint32_t *addr_, nvptx_u32x4 value_), {
   NVPTX_ASM volatile("st.shared::cta.v4.u32 [%0], {%1, %2, %3, %4};"
     : : NVPTX_IN_SHARED(addr_), "r"(value_.v[0]), "r"(value_.v[1]), "r"(value_.v[2]), "r"(value_.v[3]) : "memory");
 })
 
 /// Stores `value` at `addr`.
 ///     st.shared::cta.b32 [addr], value;
-NVPTX_FOR_PTX78(void ptx_st_shared_cta_b32(volatile uint32_t *addr_, uint32_t value_), {
+NVPTX_FOR_PTX78(void ptx_st_shared_cta_b32, TAKES_(volatile uint32_t *addr_, uint32_t value_), {
   NVPTX_ASM volatile("st.shared::cta.b32 [%0], %1;" : : NVPTX_IN_SHARED(addr_), "r"(value_) : "memory");
 })
 
 /// Stores `value` at `addr`.
 ///     st.shared::cta.u32 [addr], value;
-NVPTX_FOR_PTX78(void ptx_st_shared_cta_u32(volatile uint32_t *addr_, uint32_t value_), {
+NVPTX_FOR_PTX78(void ptx_st_shared_cta_u32, TAKES_(volatile uint32_t *addr_, uint32_t value_), {
   NVPTX_ASM volatile("st.shared::cta.u32 [%0], %1;" : : NVPTX_IN_SHARED(addr_), "r"(value_) : "memory");
 })
 
 /// Stores each element of `value` at `addr`. It does nothing unless `guard` is true.
 ///     @guard st.global.v2.b32 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_global_v2_b32_if(bool guard_, volatile uint32_t *addr_, nvptx_b32x2 value_), {
+NVPTX_FOR_ANY(void ptx_st_global_v2_b32_if, TAKES_(bool guard_, volatile uint32_t *addr_, nvptx_b32x2 value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ st.global.v2.b32 [%1], {%2, %3}; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "r"(value_.v[0]), "r"(value_.v[1]) : "memory");
 })
@@ -2102,7 +2102,7 @@ NVPTX_FOR_ANY(void ptx_st_global_v2_b32_if(bool guard_, volatile uint32_t *addr_
 // @guard <opcode> [addr], value;
 // void <name>(bool guard, uint32_t *addr, nvptx_b32x4 value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(bool guard_, volatile uint32_t *addr_, nvptx_b32x4 value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(bool guard_, volatile uint32_t *addr_, nvptx_b32x4 value_), { \
     NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ " Opcode " [%1], {%2, %3, %4, %5}; }" \
       : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "r"(value_.v[0]), "r"(value_.v[1]), "r"(value_.v[2]), "r"(value_.v[3]) : "memory"); \
   })
@@ -2114,84 +2114,84 @@ NVPTX_WRAP(ANY, ptx_st_global_v4_b32_if, "st.global.v4.b32")
 
 /// Stores each element of `value` at `addr`. It does nothing unless `guard` is true.
 ///     @guard st.global.v2.b64 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_global_v2_b64_if(bool guard_, nvptx_uint64_pointer addr_, nvptx_b64x2 value_), {
+NVPTX_FOR_ANY(void ptx_st_global_v2_b64_if, TAKES_(bool guard_, nvptx_uint64_pointer addr_, nvptx_b64x2 value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ st.global.v2.b64 [%1], {%2, %3}; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_.address_), "l"(value_.v[0]), "l"(value_.v[1]) : "memory");
 })
 
 /// Stores each element of `value` at `addr`. It does nothing unless `guard` is true.
 ///     @guard st.global.v2.f32 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_global_v2_f32_if(bool guard_, volatile float *addr_, nvptx_f32x2 value_), {
+NVPTX_FOR_ANY(void ptx_st_global_v2_f32_if, TAKES_(bool guard_, volatile float *addr_, nvptx_f32x2 value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ st.global.v2.f32 [%1], {%2, %3}; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "f"(value_.v[0]), "f"(value_.v[1]) : "memory");
 })
 
 /// Stores each element of `value` at `addr`. It does nothing unless `guard` is true.
 ///     @guard st.global.v4.f32 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_global_v4_f32_if(bool guard_, volatile float *addr_, nvptx_f32x4 value_), {
+NVPTX_FOR_ANY(void ptx_st_global_v4_f32_if, TAKES_(bool guard_, volatile float *addr_, nvptx_f32x4 value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ st.global.v4.f32 [%1], {%2, %3, %4, %5}; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "f"(value_.v[0]), "f"(value_.v[1]), "f"(value_.v[2]), "f"(value_.v[3]) : "memory");
 })
 
 /// Stores each element of `value` at `addr`. It does nothing unless `guard` is true.
 ///     @guard st.global.v2.f64 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_global_v2_f64_if(bool guard_, volatile double *addr_, nvptx_f64x2 value_), {
+NVPTX_FOR_ANY(void ptx_st_global_v2_f64_if, TAKES_(bool guard_, volatile double *addr_, nvptx_f64x2 value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ st.global.v2.f64 [%1], {%2, %3}; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "d"(value_.v[0]), "d"(value_.v[1]) : "memory");
 })
 
 /// Stores each element of `value` at `addr`. It does nothing unless `guard` is true.
 ///     @guard st.global.v2.s32 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_global_v2_s32_if(bool guard_, volatile int32_t *addr_, nvptx_s32x2 value_), {
+NVPTX_FOR_ANY(void ptx_st_global_v2_s32_if, TAKES_(bool guard_, volatile int32_t *addr_, nvptx_s32x2 value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ st.global.v2.s32 [%1], {%2, %3}; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "r"(value_.v[0]), "r"(value_.v[1]) : "memory");
 })
 
 /// Stores each element of `value` at `addr`. It does nothing unless `guard` is true.
 ///     @guard st.global.v4.s32 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_global_v4_s32_if(bool guard_, volatile int32_t *addr_, nvptx_s32x4 value_), {
+NVPTX_FOR_ANY(void ptx_st_global_v4_s32_if, TAKES_(bool guard_, volatile int32_t *addr_, nvptx_s32x4 value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ st.global.v4.s32 [%1], {%2, %3, %4, %5}; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "r"(value_.v[0]), "r"(value_.v[1]), "r"(value_.v[2]), "r"(value_.v[3]) : "memory");
 })
 
 /// Stores each element of `value` at `addr`. It does nothing unless `guard` is true.
 ///     @guard st.global.v2.s64 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_global_v2_s64_if(bool guard_, nvptx_int64_pointer addr_, nvptx_s64x2 value_), {
+NVPTX_FOR_ANY(void ptx_st_global_v2_s64_if, TAKES_(bool guard_, nvptx_int64_pointer addr_, nvptx_s64x2 value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ st.global.v2.s64 [%1], {%2, %3}; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_.address_), "l"(value_.v[0]), "l"(value_.v[1]) : "memory");
 })
 
 /// Stores each element of `value` at `addr`. It does nothing unless `guard` is true.
 ///     @guard st.global.v2.u32 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_global_v2_u32_if(bool guard_, volatile uint32_t *addr_, nvptx_u32x2 value_), {
+NVPTX_FOR_ANY(void ptx_st_global_v2_u32_if, TAKES_(bool guard_, volatile uint32_t *addr_, nvptx_u32x2 value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ st.global.v2.u32 [%1], {%2, %3}; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "r"(value_.v[0]), "r"(value_.v[1]) : "memory");
 })
 
 /// Stores each element of `value` at `addr`. It does nothing unless `guard` is true.
 ///     @guard st.global.v4.u32 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_global_v4_u32_if(bool guard_, volatile uint32_t *addr_, nvptx_u32x4 value_), {
+NVPTX_FOR_ANY(void ptx_st_global_v4_u32_if, TAKES_(bool guard_, volatile uint32_t *addr_, nvptx_u32x4 value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ st.global.v4.u32 [%1], {%2, %3, %4, %5}; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "r"(value_.v[0]), "r"(value_.v[1]), "r"(value_.v[2]), "r"(value_.v[3]) : "memory");
 })
 
 /// Stores each element of `value` at `addr`. It does nothing unless `guard` is true.
 ///     @guard st.global.v2.u64 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_global_v2_u64_if(bool guard_, nvptx_uint64_pointer addr_, nvptx_u64x2 value_), {
+NVPTX_FOR_ANY(void ptx_st_global_v2_u64_if, TAKES_(bool guard_, nvptx_uint64_pointer addr_, nvptx_u64x2 value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ st.global.v2.u64 [%1], {%2, %3}; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_.address_), "l"(value_.v[0]), "l"(value_.v[1]) : "memory");
 })
 
 /// Stores `value` at `addr`. It does nothing unless `guard` is true.
 ///     @guard st.global.b128 [addr], value;
-NVPTX_FOR_SM70_PTX83(void ptx_st_global_b128_if(bool guard_, volatile nvptx_b128 *addr_, nvptx_b128 value_), {
+NVPTX_FOR_SM70_PTX83(void ptx_st_global_b128_if, TAKES_(bool guard_, volatile nvptx_b128 *addr_, nvptx_b128 value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .b128 value_; mov.b128 value_, {%2, %3}; @guard_ st.global.b128 [%1], value_; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "l"(value_.lo), "l"(value_.hi) : "memory");
 })
 
 /// Stores `value` at `addr`. It does nothing unless `guard` is true.
 ///     @guard st.global.b16 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_global_b16_if(bool guard_, volatile uint16_t *addr_, uint16_t value_), {
+NVPTX_FOR_ANY(void ptx_st_global_b16_if, TAKES_(bool guard_, volatile uint16_t *addr_, uint16_t value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ st.global.b16 [%1], %2; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "h"(value_) : "memory");
 })
@@ -2199,7 +2199,7 @@ NVPTX_FOR_ANY(void ptx_st_global_b16_if(bool guard_, volatile uint16_t *addr_, u
 // @guard <opcode> [addr], value;
 // void <name>(bool guard, uint32_t *addr, uint32_t value)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(bool guard_, volatile uint32_t *addr_, uint32_t value_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(bool guard_, volatile uint32_t *addr_, uint32_t value_), { \
     NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ " Opcode " [%1], %2; }" \
       : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "r"(value_) : "memory"); \
   })
@@ -2211,126 +2211,126 @@ NVPTX_WRAP(SM70_PTX74, ptx_st_global_l1_evict_last_b32_if, "st.global.L1::evict_
 
 /// Stores `value` at `addr`. It does nothing unless `guard` is true.
 ///     @guard st.global.b64 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_global_b64_if(bool guard_, nvptx_uint64_pointer addr_, uint64_t value_), {
+NVPTX_FOR_ANY(void ptx_st_global_b64_if, TAKES_(bool guard_, nvptx_uint64_pointer addr_, uint64_t value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ st.global.b64 [%1], %2; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_.address_), "l"(value_) : "memory");
 })
 
 /// Stores `value` at `addr`. It does nothing unless `guard` is true.
 ///     @guard st.global.b8 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_global_b8_if(bool guard_, volatile uint8_t *addr_, uint8_t value_), {
+NVPTX_FOR_ANY(void ptx_st_global_b8_if, TAKES_(bool guard_, volatile uint8_t *addr_, uint8_t value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ st.global.b8 [%1], %2; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "h"((uint16_t)value_) : "memory");
 })
 
 /// Stores `value` at `addr`. It does nothing unless `guard` is true.
 ///     @guard st.global.f32 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_global_f32_if(bool guard_, volatile float *addr_, float value_), {
+NVPTX_FOR_ANY(void ptx_st_global_f32_if, TAKES_(bool guard_, volatile float *addr_, float value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ st.global.f32 [%1], %2; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "f"(value_) : "memory");
 })
 
 /// Stores `value` at `addr`. It does nothing unless `guard` is true.
 ///     @guard st.global.f64 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_global_f64_if(bool guard_, volatile double *addr_, double value_), {
+NVPTX_FOR_ANY(void ptx_st_global_f64_if, TAKES_(bool guard_, volatile double *addr_, double value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ st.global.f64 [%1], %2; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "d"(value_) : "memory");
 })
 
 /// Stores `value` at `addr`. It does nothing unless `guard` is true.
 ///     @guard st.global.s16 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_global_s16_if(bool guard_, volatile int16_t *addr_, int16_t value_), {
+NVPTX_FOR_ANY(void ptx_st_global_s16_if, TAKES_(bool guard_, volatile int16_t *addr_, int16_t value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ st.global.s16 [%1], %2; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "h"(value_) : "memory");
 })
 
 /// Stores `value` at `addr`. It does nothing unless `guard` is true.
 ///     @guard st.global.s32 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_global_s32_if(bool guard_, volatile int32_t *addr_, int32_t value_), {
+NVPTX_FOR_ANY(void ptx_st_global_s32_if, TAKES_(bool guard_, volatile int32_t *addr_, int32_t value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ st.global.s32 [%1], %2; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "r"(value_) : "memory");
 })
 
 /// Stores `value` at `addr`. It does nothing unless `guard` is true.
 ///     @guard st.global.s64 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_global_s64_if(bool guard_, nvptx_int64_pointer addr_, int64_t value_), {
+NVPTX_FOR_ANY(void ptx_st_global_s64_if, TAKES_(bool guard_, nvptx_int64_pointer addr_, int64_t value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ st.global.s64 [%1], %2; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_.address_), "l"(value_) : "memory");
 })
 
 /// Stores `value` at `addr`. It does nothing unless `guard` is true.
 ///     @guard st.global.s8 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_global_s8_if(bool guard_, volatile int8_t *addr_, int8_t value_), {
+NVPTX_FOR_ANY(void ptx_st_global_s8_if, TAKES_(bool guard_, volatile int8_t *addr_, int8_t value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ st.global.s8 [%1], %2; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "h"((uint16_t)value_) : "memory");
 })
 
 /// Stores `value` at `addr`. It does nothing unless `guard` is true.
 ///     @guard st.global.u16 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_global_u16_if(bool guard_, volatile uint16_t *addr_, uint16_t value_), {
+NVPTX_FOR_ANY(void ptx_st_global_u16_if, TAKES_(bool guard_, volatile uint16_t *addr_, uint16_t value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ st.global.u16 [%1], %2; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "h"(value_) : "memory");
 })
 
 /// Stores `value` at `addr`. It does nothing unless `guard` is true.
 ///     @guard st.global.u32 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_global_u32_if(bool guard_, volatile uint32_t *addr_, uint32_t value_), {
+NVPTX_FOR_ANY(void ptx_st_global_u32_if, TAKES_(bool guard_, volatile uint32_t *addr_, uint32_t value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ st.global.u32 [%1], %2; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "r"(value_) : "memory");
 })
 
 /// Stores `value` at `addr`. It does nothing unless `guard` is true.
 ///     @guard st.global.u64 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_global_u64_if(bool guard_, nvptx_uint64_pointer addr_, uint64_t value_), {
+NVPTX_FOR_ANY(void ptx_st_global_u64_if, TAKES_(bool guard_, nvptx_uint64_pointer addr_, uint64_t value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ st.global.u64 [%1], %2; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_.address_), "l"(value_) : "memory");
 })
 
 /// Stores `value` at `addr`. It does nothing unless `guard` is true.
 ///     @guard st.global.u8 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_global_u8_if(bool guard_, volatile uint8_t *addr_, uint8_t value_), {
+NVPTX_FOR_ANY(void ptx_st_global_u8_if, TAKES_(bool guard_, volatile uint8_t *addr_, uint8_t value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ st.global.u8 [%1], %2; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_GLOBAL(addr_), "h"((uint16_t)value_) : "memory");
 })
 
 /// Stores each element of `value` at `addr`. It does nothing unless `guard` is true.
 ///     @guard st.shared.v2.b32 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_shared_v2_b32_if(bool guard_, volatile uint32_t *addr_, nvptx_b32x2 value_), {
+NVPTX_FOR_ANY(void ptx_st_shared_v2_b32_if, TAKES_(bool guard_, volatile uint32_t *addr_, nvptx_b32x2 value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ st.shared.v2.b32 [%1], {%2, %3}; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(addr_), "r"(value_.v[0]), "r"(value_.v[1]) : "memory");
 })
 
 /// Stores each element of `value` at `addr`. It does nothing unless `guard` is true.
 ///     @guard st.shared.v4.b32 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_shared_v4_b32_if(bool guard_, volatile uint32_t *addr_, nvptx_b32x4 value_), {
+NVPTX_FOR_ANY(void ptx_st_shared_v4_b32_if, TAKES_(bool guard_, volatile uint32_t *addr_, nvptx_b32x4 value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ st.shared.v4.b32 [%1], {%2, %3, %4, %5}; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(addr_), "r"(value_.v[0]), "r"(value_.v[1]), "r"(value_.v[2]), "r"(value_.v[3]) : "memory");
 })
 
 /// Stores each element of `value` at `addr`. It does nothing unless `guard` is true.
 ///     @guard st.shared.v2.u32 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_shared_v2_u32_if(bool guard_, volatile uint32_t *addr_, nvptx_u32x2 value_), {
+NVPTX_FOR_ANY(void ptx_st_shared_v2_u32_if, TAKES_(bool guard_, volatile uint32_t *addr_, nvptx_u32x2 value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ st.shared.v2.u32 [%1], {%2, %3}; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(addr_), "r"(value_.v[0]), "r"(value_.v[1]) : "memory");
 })
 
 /// Stores each element of `value` at `addr`. It does nothing unless `guard` is true.
 ///     @guard st.shared.v4.u32 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_shared_v4_u32_if(bool guard_, volatile uint32_t *addr_, nvptx_u32x4 value_), {
+NVPTX_FOR_ANY(void ptx_st_shared_v4_u32_if, TAKES_(bool guard_, volatile uint32_t *addr_, nvptx_u32x4 value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ st.shared.v4.u32 [%1], {%2, %3, %4, %5}; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(addr_), "r"(value_.v[0]), "r"(value_.v[1]), "r"(value_.v[2]), "r"(value_.v[3]) : "memory");
 })
 
 /// Stores `value` at `addr`. It does nothing unless `guard` is true.
 ///     @guard st.shared.b32 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_shared_b32_if(bool guard_, volatile uint32_t *addr_, uint32_t value_), {
+NVPTX_FOR_ANY(void ptx_st_shared_b32_if, TAKES_(bool guard_, volatile uint32_t *addr_, uint32_t value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ st.shared.b32 [%1], %2; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(addr_), "r"(value_) : "memory");
 })
 
 /// Stores `value` at `addr`. It does nothing unless `guard` is true.
 ///     @guard st.shared.u32 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_shared_u32_if(bool guard_, volatile uint32_t *addr_, uint32_t value_), {
+NVPTX_FOR_ANY(void ptx_st_shared_u32_if, TAKES_(bool guard_, volatile uint32_t *addr_, uint32_t value_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ st.shared.u32 [%1], %2; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(addr_), "r"(value_) : "memory");
 })

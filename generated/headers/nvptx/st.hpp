@@ -2,432 +2,734 @@
 //
 // Stores. One that is not `volatile`, `relaxed` or `release` is weak: ptxas may merge it with another or delete it,
 // even with `cg` or `wt`, so it cannot signal to another thread. Eviction priorities are only hints.
-// Each mnemonic has a block of data, which detail/syntax.hpp and detail/choose.hpp explain, and then its functions.
-#include "detail/needs.hpp"
+// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+#ifndef NVPTX_FAMILY_ST_HPP
+#define NVPTX_FAMILY_ST_HPP
+#include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_st_st_) && !defined(st)
-#define NVPTX_BLOCK_st_st_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_st_in_st_) && !defined(st)
+#define NVPTX_BLOCK_st_in_st_
 namespace nvptx {
 #ifndef NVPTX_LAST_st
-#define NVPTX_LAST_st st_start_
-NVPTX_MNEMONIC(st, st_start_)
+#define NVPTX_LAST_st st_mnemonic_
+NVPTX_MNEMONIC(st, st_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct st_st_ {
-  using start_ = st_start_;
-  using needs_ = types_<need_ANY, need_PTX78, need_PTX84, need_PTX91,
-    need_SM100_PTX86, need_SM100_PTX88, need_SM100_PTX90, need_SM70_PTX60,
-    need_SM70_PTX74, need_SM70_PTX82, need_SM70_PTX83, need_SM70_PTX84,
-    need_SM75_PTX93, need_SM80_PTX74, need_SM80_PTX83, need_SM90_PTX78>;
-  using names_ = types_<operand::addr_, operand::value_, operand::guard_, operand::policy_, operand::size_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 4, r_ = 9, l_ = 6, f_ = 8, d_ = 4 };
-  NVPTX_TEXTS(8, 8) {
-    return { {
-      /* @0 */ "-/.L1::evict_first#8/.L1::evict_last#8/.L1::evict_normal#8/.L1::evict_unchanged#8/.L1::no_allocate#8/.cg/.cs/.wb/.wt",
-      /* @1 */ "-/.L1::evict_first#8/.L1::evict_last#8/.L1::evict_normal#8/.L1::evict_unchanged#8/.L1::no_allocate#8",
-      /* @2 */ ".L2::evict_first#5/.L2::evict_last#5/.L2::evict_normal#5",
-      /* @3 */ ".shared/.shared::cta#1/.shared::cluster#15/.local",
-      /* @4 */ ".b16/.b8/.s16/.s8/.u16/.u8/.b32/.f32/.s32/.u32",
-      /* @5 */ "-/.global/.shared/.shared::cta#1/.shared::cluster#15/.local#3",
-      /* @6 */ ".shared/.shared::cta#1/.shared::cluster#15/.local#3",
-      /* @7 */ ".shared/.shared::cta#1/.shared::cluster#15",
-    }, {{2, 0, 0x29181bf376d387e8, 0x0, R"ptx(
-0 st MV 0 1
--/.weak#7 -/.global @0 ?.b128 #10 $3&$1 $3
--/.weak#7 -/.global @0 ?-/.v2/.v4 ?.b16/.b8/.s16/.s8/.u16/.u8 #0 $4*$3&$1 $4*$3
--/.weak#7 -/.global @0 ?-/.v2/.v4#5 ?.b64/.f64/.s64/.u64 #0 $4*$3&$1 $4*$3
--/.weak#7 -/.global @1 @2 ?.v4 ?.b64/.f64/.s64/.u64 #5 $5*$4&$1 $5*$4
--/.weak#7 -/.global @0 ?-/.v2/.v4/.v8#5 ?.b32/.f32/.s32/.u32 #0 $4*$3&$1 $4*$3
--/.weak#7 -/.global @1 @2 ?.v8 ?.b32/.f32/.s32/.u32 #5 $5*$4&$1 $5*$4
--/.weak#7 @3 -/.cg/.cs/.wb/.wt ?.b128 #10 $3&$1 $3
--/.weak#7 @3 -/.cg/.cs/.wb/.wt ?-/.v2/.v4 ?@4 #0 $4*$3&$1 $4*$3
--/.weak#7 @3 -/.cg/.cs/.wb/.wt ?-/.v2 ?.b64/.f64/.s64/.u64 #0 $4*$3&$1 $4*$3
-.volatile @5 ?.b128 #10 $2&$1 $2
-.volatile @5 ?-/.v2/.v4 ?.b16/.b8/.s16/.s8/.u16/.u8 #0 $3*$2&$1 $3*$2
-.volatile -/.global ?-/.v2/.v4#5 ?.b64/.f64/.s64/.u64 #0 $3*$2&$1 $3*$2
-.volatile @6 ?-/.v2 ?.b64/.f64/.s64/.u64 #0 $3*$2&$1 $3*$2
-.volatile -/.global ?-/.v2/.v4/.v8#5 ?.b32/.f32/.s32/.u32 #0 $3*$2&$1 $3*$2
-.volatile @6 ?-/.v2/.v4 ?.b32/.f32/.s32/.u32 #0 $3*$2&$1 $3*$2
-.relaxed#7/.release#7 .cluster#15/.cta/.gpu/.sys#2 -/.global @1 ?.b128 #10 $4&$2 $4
-.relaxed#7/.release#7 .cluster#15/.cta/.gpu/.sys -/.global @1 ?-/.v2/.v4 ?.b16/.b8/.s16/.s8/.u16/.u8 #0 $5*$4&$2 $5*$4
-.relaxed#7/.release#7 .cluster#15/.cta/.gpu/.sys -/.global @1 ?-/.v2/.v4#5 ?.b64/.f64/.s64/.u64 #0 $5*$4&$2 $5*$4
-.relaxed#7/.release#7 .cluster#15/.cta/.gpu/.sys -/.global @1 @2 ?.v4 ?.b64/.f64/.s64/.u64 #5 $6*$5&$2 $6*$5
-.relaxed#7/.release#7 .cluster#15/.cta/.gpu/.sys -/.global @1 ?-/.v2/.v4/.v8#5 ?.b32/.f32/.s32/.u32 #0 $5*$4&$2 $5*$4
-.relaxed#7/.release#7 .cluster#15/.cta/.gpu/.sys -/.global @1 @2 ?.v8 ?.b32/.f32/.s32/.u32 #5 $6*$5&$2 $6*$5
-.relaxed#7/.release#7 .cluster#15/.cta/.gpu/.sys#2 @7 ?.b128 #10 $3&shared $3
-.relaxed#7/.release#7 .cluster#15/.cta/.gpu/.sys @7 ?-/.v2/.v4 ?@4 #0 $4*$3&shared $4*$3
-.relaxed#7/.release#7 .cluster#15/.cta/.gpu/.sys @7 ?-/.v2 ?.b64/.f64/.s64/.u64 #0 $4*$3&shared $4*$3
-=1 0 0 l/h=1,l/d=7,l/f=14,r/h=19,r/d=24,r/f=29$< [
-=1 0 0 l/l=4,l/r=10,r/l=22,r/r=26$< [$;
-=1 0 0 l/b128=0,r/b128=18$}; < [
-=2 0 0 l/h*2=2,l/h*4=3,l/l*4=6,l/d*2=8,l/d*4=9,l/r*2=11,l/r*4=12,l/r*8=13,l/f*2=15,l/f*4=16,l/f*8=17,r/h*2=20,r/h*4=21,r/d*2=25,r/r*4=28,r/f*2=30,r/f*4=31$< [
-=2 0 0 r/l*2=23,r/r*2=27$< [$], {$, $};
-=2 0 0 l/l*2=5$< [$], {$};
-)ptx"}, {3, 0, 0x29181bf376d387e8, 0x0, R"ptx(
-0 st vMV 2 0 1
--/.weak#7 -/.global @0 ?.b128 #10 pred $3&$1 $3
--/.weak#7 -/.global @0 ?-/.v2/.v4 ?.b16/.b8/.s16/.s8/.u16/.u8 #0 pred $4*$3&$1 $4*$3
--/.weak#7 -/.global @0 ?-/.v2/.v4#5 ?.b64/.f64/.s64/.u64 #0 pred $4*$3&$1 $4*$3
--/.weak#7 -/.global @1 @2 ?.v4 ?.b64/.f64/.s64/.u64 #5 pred $5*$4&$1 $5*$4
--/.weak#7 -/.global @0 ?-/.v2/.v4/.v8#5 ?.b32/.f32/.s32/.u32 #0 pred $4*$3&$1 $4*$3
--/.weak#7 -/.global @1 @2 ?.v8 ?.b32/.f32/.s32/.u32 #5 pred $5*$4&$1 $5*$4
--/.weak#7 @3 -/.cg/.cs/.wb/.wt ?.b128 #10 pred $3&$1 $3
--/.weak#7 @3 -/.cg/.cs/.wb/.wt ?-/.v2/.v4 ?@4 #0 pred $4*$3&$1 $4*$3
--/.weak#7 @3 -/.cg/.cs/.wb/.wt ?-/.v2 ?.b64/.f64/.s64/.u64 #0 pred $4*$3&$1 $4*$3
-.volatile @5 ?.b128 #10 pred $2&$1 $2
-.volatile @5 ?-/.v2/.v4 ?.b16/.b8/.s16/.s8/.u16/.u8 #0 pred $3*$2&$1 $3*$2
-.volatile -/.global ?-/.v2/.v4#5 ?.b64/.f64/.s64/.u64 #0 pred $3*$2&$1 $3*$2
-.volatile @6 ?-/.v2 ?.b64/.f64/.s64/.u64 #0 pred $3*$2&$1 $3*$2
-.volatile -/.global ?-/.v2/.v4/.v8#5 ?.b32/.f32/.s32/.u32 #0 pred $3*$2&$1 $3*$2
-.volatile @6 ?-/.v2/.v4 ?.b32/.f32/.s32/.u32 #0 pred $3*$2&$1 $3*$2
-.relaxed#7/.release#7 .cluster#15/.cta/.gpu/.sys#2 -/.global @1 ?.b128 #10 pred $4&$2 $4
-.relaxed#7/.release#7 .cluster#15/.cta/.gpu/.sys -/.global @1 ?-/.v2/.v4 ?.b16/.b8/.s16/.s8/.u16/.u8 #0 pred $5*$4&$2 $5*$4
-.relaxed#7/.release#7 .cluster#15/.cta/.gpu/.sys -/.global @1 ?-/.v2/.v4#5 ?.b64/.f64/.s64/.u64 #0 pred $5*$4&$2 $5*$4
-.relaxed#7/.release#7 .cluster#15/.cta/.gpu/.sys -/.global @1 @2 ?.v4 ?.b64/.f64/.s64/.u64 #5 pred $6*$5&$2 $6*$5
-.relaxed#7/.release#7 .cluster#15/.cta/.gpu/.sys -/.global @1 ?-/.v2/.v4/.v8#5 ?.b32/.f32/.s32/.u32 #0 pred $5*$4&$2 $5*$4
-.relaxed#7/.release#7 .cluster#15/.cta/.gpu/.sys -/.global @1 @2 ?.v8 ?.b32/.f32/.s32/.u32 #5 pred $6*$5&$2 $6*$5
-.relaxed#7/.release#7 .cluster#15/.cta/.gpu/.sys#2 @7 ?.b128 #10 pred $3&shared $3
-.relaxed#7/.release#7 .cluster#15/.cta/.gpu/.sys @7 ?-/.v2/.v4 ?@4 #0 pred $4*$3&shared $4*$3
-.relaxed#7/.release#7 .cluster#15/.cta/.gpu/.sys @7 ?-/.v2 ?.b64/.f64/.s64/.u64 #0 pred $4*$3&shared $4*$3
-=3 0 0 l/h=33,l/d=38,l/f=45,r/h=50,r/d=55,r/f=59$, 0; @guard_ < [
-=3 0 0 l/r=41,r/l=53$, 0; @guard_ < [$; }
-=3 0 0 l/l=23,r/r=27${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$], $; }
-=3 0 0 l/b128=32,r/b128=49$}; @guard_ < [
-=4 0 0 l/h*2=34,l/h*4=35,l/l*4=37,l/d*2=39,l/d*4=40,l/r*2=42,l/r*4=43,l/r*8=44,l/f*2=46,l/f*4=47,l/f*8=48,r/h*2=51,r/h*4=52,r/l*2=54,r/d*2=56,r/r*2=57,r/r*4=58,r/f*2=60,r/f*4=61$, 0; @guard_ < [
-=4 0 0 l/l*2=36$, 0; @guard_ < [$], {$}; }
-)ptx"}, {3, 0, 0x290813f376d387c0, 0x4000000000, R"ptx(
-0 st mVv 0 1 3
--/.weak#7 -/.global @0 .L2::cache_hint ?.b128 #14 $4&$1 $4 b64
--/.weak#7 -/.global @0 .L2::cache_hint ?-/.v2/.v4 ?.b16/.b8/.s16/.s8/.u16/.u8 #13 $5*$4&$1 $5*$4 b64
--/.weak#7 -/.global @0 .L2::cache_hint ?-/.v2/.v4#5 ?.b64/.f64/.s64/.u64 #13 $5*$4&$1 $5*$4 b64
--/.weak#7 -/.global @1 @2 .L2::cache_hint ?.v4 ?.b64/.f64/.s64/.u64 #5 $6*$5&$1 $6*$5 b64
--/.weak#7 -/.global @0 .L2::cache_hint ?-/.v2/.v4/.v8#5 ?.b32/.f32/.s32/.u32 #13 $5*$4&$1 $5*$4 b64
--/.weak#7 -/.global @1 @2 .L2::cache_hint ?.v8 ?.b32/.f32/.s32/.u32 #5 $6*$5&$1 $6*$5 b64
-.relaxed#7/.release#7 .cluster#15/.cta/.gpu/.sys#2 -/.global @1 .L2::cache_hint ?.b128 #14 $5&$2 $5 b64
-.relaxed#7/.release#7 .cluster#15/.cta/.gpu/.sys -/.global @1 .L2::cache_hint ?-/.v2/.v4 ?.b16/.b8/.s16/.s8/.u16/.u8 #13 $6*$5&$2 $6*$5 b64
-.relaxed#7/.release#7 .cluster#15/.cta/.gpu/.sys -/.global @1 .L2::cache_hint ?-/.v2/.v4#5 ?.b64/.f64/.s64/.u64 #13 $6*$5&$2 $6*$5 b64
-.relaxed#7/.release#7 .cluster#15/.cta/.gpu/.sys -/.global @1 @2 .L2::cache_hint ?.v4 ?.b64/.f64/.s64/.u64 #5 $7*$6&$2 $7*$6 b64
-.relaxed#7/.release#7 .cluster#15/.cta/.gpu/.sys -/.global @1 .L2::cache_hint ?-/.v2/.v4/.v8#5 ?.b32/.f32/.s32/.u32 #13 $6*$5&$2 $6*$5 b64
-.relaxed#7/.release#7 .cluster#15/.cta/.gpu/.sys -/.global @1 @2 .L2::cache_hint ?.v8 ?.b32/.f32/.s32/.u32 #5 $7*$6&$2 $7*$6 b64
-=5 0 0 h=63,d=68,r=71,f=75$< [
-=5 0 0 l=5$< [$], $;
-=5 0 0 b128=62$}; < [
-=6 0 0 h*2=64,h*4=65,l*2=66,l*4=67,d*2=69,d*4=70,r*2=72,r*4=73,r*8=74,f*2=76,f*4=77,f*8=78$< [
-)ptx"}, {4, 0, 0x290813f376d387c0, 0x4000000000, R"ptx(
-0 st vmVv 2 0 1 3
--/.weak#7 -/.global @0 .L2::cache_hint ?.b128 #14 pred $4&$1 $4 b64
--/.weak#7 -/.global @0 .L2::cache_hint ?-/.v2/.v4 ?.b16/.b8/.s16/.s8/.u16/.u8 #13 pred $5*$4&$1 $5*$4 b64
--/.weak#7 -/.global @0 .L2::cache_hint ?-/.v2/.v4#5 ?.b64/.f64/.s64/.u64 #13 pred $5*$4&$1 $5*$4 b64
--/.weak#7 -/.global @1 @2 .L2::cache_hint ?.v4 ?.b64/.f64/.s64/.u64 #5 pred $6*$5&$1 $6*$5 b64
--/.weak#7 -/.global @0 .L2::cache_hint ?-/.v2/.v4/.v8#5 ?.b32/.f32/.s32/.u32 #13 pred $5*$4&$1 $5*$4 b64
--/.weak#7 -/.global @1 @2 .L2::cache_hint ?.v8 ?.b32/.f32/.s32/.u32 #5 pred $6*$5&$1 $6*$5 b64
-.relaxed#7/.release#7 .cluster#15/.cta/.gpu/.sys#2 -/.global @1 .L2::cache_hint ?.b128 #14 pred $5&$2 $5 b64
-.relaxed#7/.release#7 .cluster#15/.cta/.gpu/.sys -/.global @1 .L2::cache_hint ?-/.v2/.v4 ?.b16/.b8/.s16/.s8/.u16/.u8 #13 pred $6*$5&$2 $6*$5 b64
-.relaxed#7/.release#7 .cluster#15/.cta/.gpu/.sys -/.global @1 .L2::cache_hint ?-/.v2/.v4#5 ?.b64/.f64/.s64/.u64 #13 pred $6*$5&$2 $6*$5 b64
-.relaxed#7/.release#7 .cluster#15/.cta/.gpu/.sys -/.global @1 @2 .L2::cache_hint ?.v4 ?.b64/.f64/.s64/.u64 #5 pred $7*$6&$2 $7*$6 b64
-.relaxed#7/.release#7 .cluster#15/.cta/.gpu/.sys -/.global @1 .L2::cache_hint ?-/.v2/.v4/.v8#5 ?.b32/.f32/.s32/.u32 #13 pred $6*$5&$2 $6*$5 b64
-.relaxed#7/.release#7 .cluster#15/.cta/.gpu/.sys -/.global @1 @2 .L2::cache_hint ?.v8 ?.b32/.f32/.s32/.u32 #5 pred $7*$6&$2 $7*$6 b64
-=7 0 0 h=80,d=85,r=88,f=92$, 0; @guard_ < [
-=7 0 0 l=36$, 0; @guard_ < [$], $; }
-=7 0 0 b128=79$}; @guard_ < [
-=8 0 0 h*2=81,h*4=82,l*2=83,l*4=84,d*2=86,d*4=87,r*2=89,r*4=90,r*8=91,f*2=93,f*4=94,f*8=95$, 0; @guard_ < [
-)ptx"}, {2, 0, 0x680813c260d20100, 0x4000020000000000, R"ptx(
-0 st mV 0 1
-.mmio .relaxed#7/.release#12 .sys -/.global ?.b128#11/.b16/.b32/.b64/.b8/.f32/.f64/.s16/.s32/.s64/.s8/.u16/.u32/.u64/.u8 #9 $4&$3 $4
-=9 0 0 h=1,f=14,d=7$< [
-=9 0 0 r=10,l=4$< [$;
-=9 0 0 b128=0$}; < [
-)ptx"}, {3, 0, 0x680813c260d20100, 0x4000020000000000, R"ptx(
-0 st vmV 2 0 1
-.mmio .relaxed#7/.release#12 .sys -/.global ?.b128#11/.b16/.b32/.b64/.b8/.f32/.f64/.s16/.s32/.s64/.s8/.u16/.u32/.u64/.u8 #9 pred $4&$3 $4
-=10 0 0 h=33,f=45,d=38$, 0; @guard_ < [
-=10 0 0 r=41$, 0; @guard_ < [$; }
-=10 0 0 l=23${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$], $; }
-=10 0 0 b128=32$}; @guard_ < [
-)ptx"}, {2, 0, 0x10401000008, 0x400000000, R"ptx(
-0 st MV 0 4
-.bulk -/.weak -/.shared::cta#1 #4 void&$2 u64
-.bulk -/.weak -/.shared::cta#1 +size32 #6 void&$2 u32
-=11 0 0 l/l=4,r/l=22,l/r=10,r/r=26$< [$, 0;
-)ptx"}, {3, 0, 0x10401000008, 0x400000000, R"ptx(
-0 st vMV 2 0 4
-.bulk -/.weak -/.shared::cta#1 #4 pred void&$2 u64
-.bulk -/.weak -/.shared::cta#1 +size32 #6 pred void&$2 u32
-=12 0 0 r/l=53,l/r=41$, 0; @guard_ < [$, 0; }
-=12 0 0 l/l=23,r/r=27${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$], $, 0; }
-)ptx"}, } };
+struct st_in_st_ {
+  enum Function_ : int {
+    with_addr_size_,
+    with_addr_value_,
+    with_addr_value_policy_,
+    with_addr_value_no2_,
+    with_addr_value_policy_no2_,
+    with_addr_value_no3_,
+    with_addr_value_policy_no3_,
+    with_guard_addr_size_,
+    with_guard_addr_value_,
+    with_guard_addr_value_policy_,
+    with_guard_addr_value_no2_,
+    with_guard_addr_value_policy_no2_,
+    with_guard_addr_value_no3_,
+    with_guard_addr_value_policy_no3_,
+  };
+  enum {
+    asm_addr_size_,
+    asm_addr_value_,
+    asm_addr_value_policy_,
+    asm_addr_value_no2_,
+    asm_addr_value_policy_no2_,
+    asm_guard_addr_size_,
+    asm_guard_addr_value_,
+    asm_guard_addr_value_policy_,
+    asm_guard_addr_value_no2_,
+    asm_guard_addr_value_policy_no2_,
+  };
+
+  using Storage_ = Tables_<115, 34, 11, 47, 20, 310>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(L1_evict_first_to_L1_no_allocate_or_none_, by_name_,
+      {""}, {"L1::evict_first", NVPTX_NEED(SM70_PTX74)}, {"L1::evict_last", NVPTX_NEED(SM70_PTX74)},
+      {"L1::evict_normal", NVPTX_NEED(SM70_PTX74)}, {"L1::evict_unchanged", NVPTX_NEED(SM70_PTX74)}, {"L1::no_allocate", NVPTX_NEED(SM70_PTX74)})
+    NVPTX_SLOT(cg_to_wt_or_none_, by_name_,
+      {""}, {"cg"}, {"cs"},
+      {"wb"}, {"wt"})
+    NVPTX_SLOT(weak_or_none_, by_name_, {""}, {"weak"})
+    NVPTX_SLOT(weak_or_none_no2_, by_name_, {""}, {"weak", NVPTX_NEED(SM70_PTX60)})
+    NVPTX_SLOT(global_or_none_, by_name_, {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_})
+    NVPTX_SLOT(global_to_shared_cta_or_none_, by_name_,
+      {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_}, {"local", NVPTX_NEED(PTX91), {}, {}, Window_::local_},
+      {"shared", {}, {}, {}, Window_::shared_}, {"shared::cluster", NVPTX_NEED(SM90_PTX78), {}, {}, Window_::shared_}, {"shared::cta", NVPTX_NEED(PTX78), {}, {}, Window_::shared_})
+    NVPTX_SLOT(shared_cta_or_none_, by_name_, {"", {}, {}, {}, Window_::generic_}, {"shared::cta", NVPTX_NEED(PTX78), {}, {}, Window_::shared_})
+    NVPTX_SLOT(v2_or_none_, by_operands_, {"", {}, {}, 1}, {"v2", {}, {}, 2})
+    NVPTX_SLOT(v2_v4_or_none_, by_operands_,
+      {"", {}, {}, 1}, {"v2", {}, {}, 2}, {"v4", {}, {}, 4})
+    NVPTX_SLOT(v2_v4_v8_or_none_, by_operands_,
+      {"", {}, {}, 1}, {"v2", {}, {}, 2}, {"v4", {}, {}, 4},
+      {"v8", NVPTX_NEED(SM100_PTX88), {}, 8})
+    NVPTX_SLOT(v2_v4_or_none_no2_, by_operands_,
+      {"", {}, {}, 1}, {"v2", {}, {}, 2}, {"v4", NVPTX_NEED(SM100_PTX88), {}, 4})
+    NVPTX_SLOT(L2_cache_hint_, by_name_, {"L2::cache_hint"})
+    NVPTX_SLOT(L2_evict_first_L2_evict_last_L2_evict_normal_, by_name_,
+      {"L2::evict_first", NVPTX_NEED(SM100_PTX88)}, {"L2::evict_last", NVPTX_NEED(SM100_PTX88)}, {"L2::evict_normal", NVPTX_NEED(SM100_PTX88)})
+    NVPTX_SLOT(b128_, by_operands_, {"b128", {}, Type_::b128_})
+    NVPTX_SLOT(b128_to_u8_, by_operands_,
+      {"b128", NVPTX_NEED(SM70_PTX84), Type_::b128_}, {"b16", {}, Type_::b16_}, {"b32", {}, Type_::b32_},
+      {"b64", {}, Type_::b64_}, {"b8", {}, Type_::b8_}, {"f32", {}, Type_::f32_},
+      {"f64", {}, Type_::f64_}, {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_},
+      {"s64", {}, Type_::s64_}, {"s8", {}, Type_::s8_}, {"u16", {}, Type_::u16_},
+      {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_}, {"u8", {}, Type_::u8_})
+    NVPTX_SLOT(b16_to_u8_, by_operands_,
+      {"b16", {}, Type_::b16_}, {"b32", {}, Type_::b32_}, {"b8", {}, Type_::b8_},
+      {"f32", {}, Type_::f32_}, {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_},
+      {"s8", {}, Type_::s8_}, {"u16", {}, Type_::u16_}, {"u32", {}, Type_::u32_},
+      {"u8", {}, Type_::u8_})
+    NVPTX_SLOT(b16_to_u8_no2_, by_operands_,
+      {"b16", {}, Type_::b16_}, {"b8", {}, Type_::b8_}, {"s16", {}, Type_::s16_},
+      {"s8", {}, Type_::s8_}, {"u16", {}, Type_::u16_}, {"u8", {}, Type_::u8_})
+    NVPTX_SLOT(b32_to_u32_, by_operands_,
+      {"b32", {}, Type_::b32_}, {"f32", {}, Type_::f32_}, {"s32", {}, Type_::s32_},
+      {"u32", {}, Type_::u32_})
+    NVPTX_SLOT(b64_to_u64_, by_operands_,
+      {"b64", {}, Type_::b64_}, {"f64", {}, Type_::f64_}, {"s64", {}, Type_::s64_},
+      {"u64", {}, Type_::u64_})
+    NVPTX_SLOT(bulk_, by_name_, {"bulk"})
+    NVPTX_SLOT(cg_to_wt_, by_name_,
+      {"cg"}, {"cs"}, {"wb"},
+      {"wt"})
+    NVPTX_SLOT(cluster_to_sys_, by_name_,
+      {"cluster", NVPTX_NEED(SM90_PTX78)}, {"cta"}, {"gpu"},
+      {"sys"})
+    NVPTX_SLOT(cluster_to_sys_no2_, by_name_,
+      {"cluster", NVPTX_NEED(SM90_PTX78)}, {"cta"}, {"gpu"},
+      {"sys", NVPTX_NEED(PTX84)})
+    NVPTX_SLOT(local_to_shared_cta_, by_name_,
+      {"local", {}, {}, {}, Window_::local_}, {"shared", {}, {}, {}, Window_::shared_}, {"shared::cluster", NVPTX_NEED(SM90_PTX78), {}, {}, Window_::shared_},
+      {"shared::cta", NVPTX_NEED(PTX78), {}, {}, Window_::shared_})
+    NVPTX_SLOT(local_to_shared_cta_no2_, by_name_,
+      {"local", NVPTX_NEED(PTX91), {}, {}, Window_::local_}, {"shared", {}, {}, {}, Window_::shared_}, {"shared::cluster", NVPTX_NEED(SM90_PTX78), {}, {}, Window_::shared_},
+      {"shared::cta", NVPTX_NEED(PTX78), {}, {}, Window_::shared_})
+    NVPTX_SLOT(mmio_, by_name_, {"mmio"})
+    NVPTX_SLOT(relaxed_release_, by_name_, {"relaxed", NVPTX_NEED(SM70_PTX60)}, {"release", NVPTX_NEED(SM70_PTX60)})
+    NVPTX_SLOT(relaxed_release_no2_, by_name_, {"relaxed", NVPTX_NEED(SM70_PTX60)}, {"release", NVPTX_NEED(SM75_PTX93)})
+    NVPTX_SLOT(shared_shared_cluster_shared_cta_, by_name_,
+      {"shared"}, {"shared::cluster", NVPTX_NEED(SM90_PTX78)}, {"shared::cta", NVPTX_NEED(PTX78)})
+    NVPTX_SLOT(size32_, by_name_, {"size32"})
+    NVPTX_SLOT(sys_, by_name_, {"sys"})
+    NVPTX_SLOT(v4_, by_operands_, {"v4", {}, {}, 4})
+    NVPTX_SLOT(v8_, by_operands_, {"v8", {}, {}, 8})
+    NVPTX_SLOT(volatile_, by_name_, {"volatile"})
+    NVPTX_OPERAND(mutable_address_addr_, mutable_address_, Type_::void_, 1, first_window_)
+    NVPTX_OPERAND(mutable_address_addr_shared_, mutable_address_, first_type_, 1, Window_::shared_)
+    NVPTX_OPERAND(mutable_address_addr_no2_, mutable_address_, first_type_, 1, first_window_)
+    NVPTX_OPERAND(mutable_address_addr_shared_no2_, mutable_address_, first_type_, first_length_, Window_::shared_)
+    NVPTX_OPERAND(mutable_address_addr_no3_, mutable_address_, first_type_, first_length_, first_window_)
+    NVPTX_OPERAND(guard_guard_pred_, guard_, Type_::pred_, 1, {})
+    NVPTX_OPERAND(data_policy_b64_, data_, Type_::b64_, 1, {})
+    NVPTX_OPERAND(count_size_u32_, count_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(count_size_u64_, count_, Type_::u64_, 1, {})
+    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_value_no2_, data_, first_type_, first_length_, {})
+
+    builder_.line_(NVPTX_NEED(ANY), weak_or_none_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, v2_v4_or_none_, b16_to_u8_no2_);
+    builder_.line_(NVPTX_NEED(ANY), weak_or_none_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, v2_v4_v8_or_none_, b32_to_u32_);
+    builder_.line_(NVPTX_NEED(ANY), weak_or_none_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, v2_v4_or_none_no2_, b64_to_u64_);
+    builder_.line_(NVPTX_NEED(ANY), weak_or_none_no2_, global_or_none_, cg_to_wt_, v2_v4_or_none_, b16_to_u8_no2_);
+    builder_.line_(NVPTX_NEED(ANY), weak_or_none_no2_, global_or_none_, cg_to_wt_, v2_v4_v8_or_none_, b32_to_u32_);
+    builder_.line_(NVPTX_NEED(ANY), weak_or_none_no2_, global_or_none_, cg_to_wt_, v2_v4_or_none_no2_, b64_to_u64_);
+    builder_.line_(NVPTX_NEED(ANY), weak_or_none_no2_, local_to_shared_cta_, cg_to_wt_or_none_, v2_or_none_, b64_to_u64_);
+    builder_.line_(NVPTX_NEED(ANY), weak_or_none_no2_, local_to_shared_cta_, cg_to_wt_or_none_, v2_v4_or_none_, b16_to_u8_);
+    builder_.line_(NVPTX_NEED(ANY), relaxed_release_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, v2_v4_or_none_, b16_to_u8_no2_);
+    builder_.line_(NVPTX_NEED(ANY), relaxed_release_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, v2_v4_v8_or_none_, b32_to_u32_);
+    builder_.line_(NVPTX_NEED(ANY), relaxed_release_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, v2_v4_or_none_no2_, b64_to_u64_);
+    builder_.line_(NVPTX_NEED(ANY), volatile_, global_or_none_, v2_v4_v8_or_none_, b32_to_u32_);
+    builder_.line_(NVPTX_NEED(ANY), volatile_, global_or_none_, v2_v4_or_none_no2_, b64_to_u64_);
+    builder_.line_(NVPTX_NEED(ANY), volatile_, global_to_shared_cta_or_none_, v2_v4_or_none_, b16_to_u8_no2_);
+    builder_.line_(NVPTX_NEED(ANY), volatile_, local_to_shared_cta_no2_, v2_or_none_, b64_to_u64_);
+    builder_.line_(NVPTX_NEED(ANY), volatile_, local_to_shared_cta_no2_, v2_v4_or_none_, b32_to_u32_);
+    builder_.head_ = "st";
+    builder_.form_(with_addr_value_no2_, asm_addr_value_, mutable_address_addr_no3_, data_value_no2_);
+    builder_.form_(with_guard_addr_value_no2_, asm_guard_addr_value_, guard_guard_pred_, mutable_address_addr_no3_, data_value_no2_);
+
+    builder_.line_(NVPTX_NEED(SM80_PTX74), weak_or_none_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, v2_v4_or_none_, b16_to_u8_no2_);
+    builder_.line_(NVPTX_NEED(SM80_PTX74), weak_or_none_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, v2_v4_v8_or_none_, b32_to_u32_);
+    builder_.line_(NVPTX_NEED(SM80_PTX74), weak_or_none_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, v2_v4_or_none_no2_, b64_to_u64_);
+    builder_.line_(NVPTX_NEED(SM80_PTX74), weak_or_none_no2_, global_or_none_, cg_to_wt_, L2_cache_hint_, v2_v4_or_none_, b16_to_u8_no2_);
+    builder_.line_(NVPTX_NEED(SM80_PTX74), weak_or_none_no2_, global_or_none_, cg_to_wt_, L2_cache_hint_, v2_v4_v8_or_none_, b32_to_u32_);
+    builder_.line_(NVPTX_NEED(SM80_PTX74), weak_or_none_no2_, global_or_none_, cg_to_wt_, L2_cache_hint_, v2_v4_or_none_no2_, b64_to_u64_);
+    builder_.line_(NVPTX_NEED(SM80_PTX74), relaxed_release_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, v2_v4_or_none_, b16_to_u8_no2_);
+    builder_.line_(NVPTX_NEED(SM80_PTX74), relaxed_release_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, v2_v4_v8_or_none_, b32_to_u32_);
+    builder_.line_(NVPTX_NEED(SM80_PTX74), relaxed_release_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, v2_v4_or_none_no2_, b64_to_u64_);
+    builder_.form_(with_addr_value_policy_no2_, asm_addr_value_policy_, mutable_address_addr_no3_, data_value_no2_, data_policy_b64_);
+    builder_.form_(with_guard_addr_value_policy_no2_, asm_guard_addr_value_policy_, guard_guard_pred_, mutable_address_addr_no3_, data_value_no2_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM80_PTX83), weak_or_none_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, b128_);
+    builder_.line_(NVPTX_NEED(SM80_PTX83), weak_or_none_no2_, global_or_none_, cg_to_wt_, L2_cache_hint_, b128_);
+    builder_.line_(NVPTX_NEED(SM80_PTX83), relaxed_release_, cluster_to_sys_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, b128_);
+    builder_.form_(with_addr_value_policy_, asm_addr_value_policy_, mutable_address_addr_no2_, data_value_, data_policy_b64_);
+    builder_.form_(with_guard_addr_value_policy_, asm_guard_addr_value_policy_, guard_guard_pred_, mutable_address_addr_no2_, data_value_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX88), weak_or_none_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_cache_hint_, v4_, b64_to_u64_);
+    builder_.line_(NVPTX_NEED(SM100_PTX88), weak_or_none_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_cache_hint_, v8_, b32_to_u32_);
+    builder_.line_(NVPTX_NEED(SM100_PTX88), relaxed_release_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_cache_hint_, v4_, b64_to_u64_);
+    builder_.line_(NVPTX_NEED(SM100_PTX88), relaxed_release_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_cache_hint_, v8_, b32_to_u32_);
+    builder_.form_(with_addr_value_policy_no3_, asm_addr_value_policy_no2_, mutable_address_addr_no3_, data_value_no2_, data_policy_b64_);
+    builder_.form_(with_guard_addr_value_policy_no3_, asm_guard_addr_value_policy_no2_, guard_guard_pred_, mutable_address_addr_no3_, data_value_no2_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX88), weak_or_none_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, v4_, b64_to_u64_);
+    builder_.line_(NVPTX_NEED(SM100_PTX88), weak_or_none_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, v8_, b32_to_u32_);
+    builder_.line_(NVPTX_NEED(SM100_PTX88), relaxed_release_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, v4_, b64_to_u64_);
+    builder_.line_(NVPTX_NEED(SM100_PTX88), relaxed_release_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, v8_, b32_to_u32_);
+    builder_.form_(with_addr_value_no3_, asm_addr_value_no2_, mutable_address_addr_no3_, data_value_no2_);
+    builder_.form_(with_guard_addr_value_no3_, asm_guard_addr_value_no2_, guard_guard_pred_, mutable_address_addr_no3_, data_value_no2_);
+
+    builder_.line_(NVPTX_NEED(SM70_PTX83), weak_or_none_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, b128_);
+    builder_.line_(NVPTX_NEED(SM70_PTX83), weak_or_none_no2_, global_or_none_, cg_to_wt_, b128_);
+    builder_.line_(NVPTX_NEED(SM70_PTX83), weak_or_none_no2_, local_to_shared_cta_, cg_to_wt_or_none_, b128_);
+    builder_.line_(NVPTX_NEED(SM70_PTX82), mmio_, relaxed_release_no2_, sys_, global_or_none_, b128_to_u8_);
+    builder_.line_(NVPTX_NEED(SM70_PTX83), relaxed_release_, cluster_to_sys_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, b128_);
+    builder_.line_(NVPTX_NEED(SM70_PTX83), volatile_, global_to_shared_cta_or_none_, b128_);
+    builder_.form_(with_addr_value_, asm_addr_value_, mutable_address_addr_no2_, data_value_);
+    builder_.form_(with_guard_addr_value_, asm_guard_addr_value_, guard_guard_pred_, mutable_address_addr_no2_, data_value_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX86), bulk_, weak_or_none_, shared_cta_or_none_);
+    builder_.form_(with_addr_size_, asm_addr_size_, mutable_address_addr_, count_size_u64_);
+    builder_.form_(with_guard_addr_size_, asm_guard_addr_size_, guard_guard_pred_, mutable_address_addr_, count_size_u64_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX90), bulk_, weak_or_none_, shared_cta_or_none_);
+    builder_.suffix_(size32_);
+    builder_.form_(with_addr_size_, asm_addr_size_, mutable_address_addr_, count_size_u32_);
+    builder_.suffix_(size32_);
+    builder_.form_(with_guard_addr_size_, asm_guard_addr_size_, guard_guard_pred_, mutable_address_addr_, count_size_u32_);
+
+    builder_.line_(NVPTX_NEED(ANY), relaxed_release_, cluster_to_sys_, shared_shared_cluster_shared_cta_, v2_or_none_, b64_to_u64_);
+    builder_.line_(NVPTX_NEED(ANY), relaxed_release_, cluster_to_sys_, shared_shared_cluster_shared_cta_, v2_v4_or_none_, b16_to_u8_);
+    builder_.form_(with_addr_value_no2_, asm_addr_value_, mutable_address_addr_shared_no2_, data_value_no2_);
+    builder_.form_(with_guard_addr_value_no2_, asm_guard_addr_value_, guard_guard_pred_, mutable_address_addr_shared_no2_, data_value_no2_);
+
+    builder_.line_(NVPTX_NEED(SM70_PTX83), relaxed_release_, cluster_to_sys_no2_, shared_shared_cluster_shared_cta_, b128_);
+    builder_.form_(with_addr_value_, asm_addr_value_, mutable_address_addr_shared_, data_value_);
+    builder_.form_(with_guard_addr_value_, asm_guard_addr_value_, guard_guard_pred_, mutable_address_addr_shared_, data_value_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class L_, class F_, class D_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, H_ &h2_, H_ &h3_, R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_, R_ &r4_, R_ &r5_, R_ &r6_, R_ &r7_, R_ &r8_, L_ &l0_, L_ &l1_, L_ &l2_, L_ &l3_, L_ &l4_, L_ &l5_, F_ &f0_, F_ &f1_, F_ &f2_, F_ &f3_, F_ &f4_, F_ &f5_, F_ &f6_, F_ &f7_, D_ &d0_, D_ &d1_, D_ &d2_, D_ &d3_) {
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(L2_cache_hint_, "st needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, bulk, cg, cs, local, shared, shared::cluster, shared::cta, wb, wt or volatile")
+    NVPTX_MESSAGE(L2_evict_first_L2_evict_last_L2_evict_normal_, "st needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, bulk, cg, cs, local, shared, shared::cluster, shared::cta, wb, wt or volatile")
+    NVPTX_MESSAGE(bulk_, "st needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, bulk, cg, cs, local, shared, shared::cluster, shared::cta, wb, wt or volatile")
+    NVPTX_MESSAGE(cg_to_wt_, "st needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, bulk, cg, cs, local, shared, shared::cluster, shared::cta, wb, wt or volatile")
+    NVPTX_MESSAGE(cluster_to_sys_, "st.relaxed or st.release needs a scope: cta, cluster, gpu or sys")
+    NVPTX_MESSAGE(cluster_to_sys_no2_, "st.relaxed or st.release needs a scope: cta, cluster, gpu or sys")
+    NVPTX_MESSAGE(local_to_shared_cta_, "st needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, bulk, cg, cs, local, shared, shared::cluster, shared::cta, wb, wt or volatile")
+    NVPTX_MESSAGE(local_to_shared_cta_no2_, "st needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, bulk, cg, cs, local, shared, shared::cluster, shared::cta, wb, wt or volatile")
+    NVPTX_MESSAGE(mmio_, "st needs the modifier mmio")
+    NVPTX_MESSAGE(relaxed_release_, "st needs an ordering: relaxed or release")
+    NVPTX_MESSAGE(relaxed_release_no2_, "st needs an ordering: relaxed or release")
+    NVPTX_MESSAGE(shared_shared_cluster_shared_cta_, "st.relaxed or st.release needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, shared, shared::cluster or shared::cta")
+    NVPTX_MESSAGE(sys_, "st.mmio.relaxed or st.mmio.release needs the modifier sys")
+    NVPTX_MESSAGE(volatile_, "st needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, bulk, cg, cs, local, shared, shared::cluster, shared::cta, wb, wt or volatile")
+    NVPTX_MESSAGE(mutable_address_addr_, "the operand addr of st must be a pointer that is not to const; only shared memory takes a 32-bit address")
+    NVPTX_MESSAGE(mutable_address_addr_shared_, "the operand addr of st must be a pointer that is not to const, aligned and with data of the type in the opcode; or a 32-bit address")
+    NVPTX_MESSAGE(mutable_address_addr_no2_, "the operand addr of st must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address")
+    NVPTX_MESSAGE(mutable_address_addr_shared_no2_, "the operand addr of st must be a pointer that is not to const, aligned and with data of the type in the opcode; or a 32-bit address")
+    NVPTX_MESSAGE(mutable_address_addr_no3_, "the operand addr of st must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address")
+    NVPTX_MESSAGE(guard_guard_pred_, "the operand guard of st must be a bool")
+    NVPTX_MESSAGE(data_policy_b64_, "the operand policy of st must be of b64; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(count_size_u32_, "the operand size of st must be an integer")
+    NVPTX_MESSAGE(count_size_u64_, "the operand size of st must be an integer")
+    NVPTX_MESSAGE(data_value_, "the operand value of st must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_value_no2_, "the operand value of st must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_addr_size_, "st with these modifiers takes the operands (addr, size)")
+    NVPTX_PARAMETERS(with_addr_value_, "st with these modifiers takes the operands (addr, value)")
+    NVPTX_PARAMETERS(with_addr_value_policy_, "st with these modifiers takes the operands (addr, value, policy)")
+    NVPTX_PARAMETERS(with_addr_value_no2_, "st with these modifiers takes the operands (addr, value)")
+    NVPTX_PARAMETERS(with_addr_value_policy_no2_, "st with these modifiers takes the operands (addr, value, policy)")
+    NVPTX_PARAMETERS(with_addr_value_no3_, "st with these modifiers takes the operands (addr, value)")
+    NVPTX_PARAMETERS(with_addr_value_policy_no3_, "st with these modifiers takes the operands (addr, value, policy)")
+    NVPTX_PARAMETERS(with_guard_addr_size_, "st with these modifiers takes the operands (guard, addr, size)")
+    NVPTX_PARAMETERS(with_guard_addr_value_, "st with these modifiers takes the operands (guard, addr, value)")
+    NVPTX_PARAMETERS(with_guard_addr_value_policy_, "st with these modifiers takes the operands (guard, addr, value, policy)")
+    NVPTX_PARAMETERS(with_guard_addr_value_no2_, "st with these modifiers takes the operands (guard, addr, value)")
+    NVPTX_PARAMETERS(with_guard_addr_value_policy_no2_, "st with these modifiers takes the operands (guard, addr, value, policy)")
+    NVPTX_PARAMETERS(with_guard_addr_value_no3_, "st with these modifiers takes the operands (guard, addr, value)")
+    NVPTX_PARAMETERS(with_guard_addr_value_policy_no3_, "st with these modifiers takes the operands (guard, addr, value, policy)")
+    NVPTX_MESSAGE(suffixes_, "st has several variants for this call; choose one with the modifiers size32")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+    NVPTX_REFUSE_WITHOUT(PTX78)
+    NVPTX_REFUSE_WITHOUT(PTX84)
+    NVPTX_REFUSE_WITHOUT(PTX91)
+    NVPTX_REFUSE_WITHOUT(SM100_PTX86)
+    NVPTX_REFUSE_WITHOUT(SM100_PTX88)
+    NVPTX_REFUSE_WITHOUT(SM100_PTX90)
+    NVPTX_REFUSE_WITHOUT(SM70_PTX60)
+    NVPTX_REFUSE_WITHOUT(SM70_PTX74)
+    NVPTX_REFUSE_WITHOUT(SM70_PTX82)
+    NVPTX_REFUSE_WITHOUT(SM70_PTX83)
+    NVPTX_REFUSE_WITHOUT(SM70_PTX84)
+    NVPTX_REFUSE_WITHOUT(SM75_PTX93)
+    NVPTX_REFUSE_WITHOUT(SM80_PTX74)
+    NVPTX_REFUSE_WITHOUT(SM80_PTX83)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
+  }
+#endif
+
+#if NVPTX_MAY(SM100_PTX86)
+  template <class Opcode_, class Addr_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_addr_size_>, Addr_ &addr_, Size_ &size_) {
+    if constexpr (Addr_::is_(Type_::b32_) && Size_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1, 0;") : : "r"(addr_.v_[0]), "r"(size_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Size_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1, 0;") : : "r"(addr_.v_[0]), "l"(size_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Size_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1, 0;") : : "l"(addr_.v_[0]), "r"(size_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Size_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1, 0;") : : "l"(addr_.v_[0]), "l"(size_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
 #if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%1, %2%3%0], value_; }") :  : "l"(l0_), "l"(l1_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 1) asm volatile(NVPTX_TEXT("%2%0], %1;") :  : "l"(l0_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 2) asm volatile(NVPTX_TEXT("%3%0], {%1, %2};") :  : "l"(l0_), "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 3) asm volatile(NVPTX_TEXT("%5%0], {%1, %2, %3, %4};") :  : "l"(l0_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 4) asm volatile(NVPTX_TEXT("%2%0], %1%3") :  : "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 5) asm volatile(NVPTX_TEXT("%3%0%4%1, %2%5") :  : "l"(l0_), "l"(l1_), "l"(l2_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 6) asm volatile(NVPTX_TEXT("%5%0], {%1, %2, %3, %4};") :  : "l"(l0_), "l"(l1_), "l"(l2_), "l"(l3_), "l"(l4_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 7) asm volatile(NVPTX_TEXT("%2%0], %1;") :  : "l"(l0_), "d"(d0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 8) asm volatile(NVPTX_TEXT("%3%0], {%1, %2};") :  : "l"(l0_), "d"(d0_), "d"(d1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 9) asm volatile(NVPTX_TEXT("%5%0], {%1, %2, %3, %4};") :  : "l"(l0_), "d"(d0_), "d"(d1_), "d"(d2_), "d"(d3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 10) asm volatile(NVPTX_TEXT("%2%0], %1%3") :  : "l"(l0_), "r"(r0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 11) asm volatile(NVPTX_TEXT("%3%0], {%1, %2};") :  : "l"(l0_), "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 12) asm volatile(NVPTX_TEXT("%5%0], {%1, %2, %3, %4};") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 13) asm volatile(NVPTX_TEXT("%9%0], {%1, %2, %3, %4, %5, %6, %7, %8};") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 14) asm volatile(NVPTX_TEXT("%2%0], %1;") :  : "l"(l0_), "f"(f0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 15) asm volatile(NVPTX_TEXT("%3%0], {%1, %2};") :  : "l"(l0_), "f"(f0_), "f"(f1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 16) asm volatile(NVPTX_TEXT("%5%0], {%1, %2, %3, %4};") :  : "l"(l0_), "f"(f0_), "f"(f1_), "f"(f2_), "f"(f3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 17) asm volatile(NVPTX_TEXT("%9%0], {%1, %2, %3, %4, %5, %6, %7, %8};") :  : "l"(l0_), "f"(f0_), "f"(f1_), "f"(f2_), "f"(f3_), "f"(f4_), "f"(f5_), "f"(f6_), "f"(f7_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 18) asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%1, %2%3%0], value_; }") :  : "r"(r0_), "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 19) asm volatile(NVPTX_TEXT("%2%0], %1;") :  : "r"(r0_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 20) asm volatile(NVPTX_TEXT("%3%0], {%1, %2};") :  : "r"(r0_), "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 21) asm volatile(NVPTX_TEXT("%5%0], {%1, %2, %3, %4};") :  : "r"(r0_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 22) asm volatile(NVPTX_TEXT("%2%0], %1%3") :  : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 23) asm volatile(NVPTX_TEXT("%3%0%4%1%5%2%6") :  : "r"(r0_), "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_4 : "memory");
-    if constexpr (N_ == 24) asm volatile(NVPTX_TEXT("%2%0], %1;") :  : "r"(r0_), "d"(d0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 25) asm volatile(NVPTX_TEXT("%3%0], {%1, %2};") :  : "r"(r0_), "d"(d0_), "d"(d1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 26) asm volatile(NVPTX_TEXT("%2%0], %1%3") :  : "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 27) asm volatile(NVPTX_TEXT("%3%0%4%1%5%2%6") :  : "r"(r0_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_4 : "memory");
-    if constexpr (N_ == 28) asm volatile(NVPTX_TEXT("%5%0], {%1, %2, %3, %4};") :  : "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 29) asm volatile(NVPTX_TEXT("%2%0], %1;") :  : "r"(r0_), "f"(f0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 30) asm volatile(NVPTX_TEXT("%3%0], {%1, %2};") :  : "r"(r0_), "f"(f0_), "f"(f1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 31) asm volatile(NVPTX_TEXT("%5%0], {%1, %2, %3, %4};") :  : "r"(r0_), "f"(f0_), "f"(f1_), "f"(f2_), "f"(f3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 32) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .b128 value_; mov.b128 value_, {%2, %3%4%1], value_; }") :  : "r"(r0_), "l"(l0_), "l"(l1_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 33) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1], %2; }") :  : "r"(r0_), "l"(l0_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 34) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], {%2, %3}; }") :  : "r"(r0_), "l"(l0_), "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 35) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%6%1], {%2, %3, %4, %5}; }") :  : "r"(r0_), "l"(l0_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 36) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1%5%2, %3%6") :  : "r"(r0_), "l"(l0_), "l"(l1_), "l"(l2_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 37) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%6%1], {%2, %3, %4, %5}; }") :  : "r"(r0_), "l"(l0_), "l"(l1_), "l"(l2_), "l"(l3_), "l"(l4_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 38) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1], %2; }") :  : "r"(r0_), "l"(l0_), "d"(d0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 39) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], {%2, %3}; }") :  : "r"(r0_), "l"(l0_), "d"(d0_), "d"(d1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 40) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%6%1], {%2, %3, %4, %5}; }") :  : "r"(r0_), "l"(l0_), "d"(d0_), "d"(d1_), "d"(d2_), "d"(d3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 41) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1], %2%4") :  : "r"(r0_), "l"(l0_), "r"(r1_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 42) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], {%2, %3}; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 43) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%6%1], {%2, %3, %4, %5}; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 44) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%10%1], {%2, %3, %4, %5, %6, %7, %8, %9}; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 45) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1], %2; }") :  : "r"(r0_), "l"(l0_), "f"(f0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 46) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], {%2, %3}; }") :  : "r"(r0_), "l"(l0_), "f"(f0_), "f"(f1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 47) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%6%1], {%2, %3, %4, %5}; }") :  : "r"(r0_), "l"(l0_), "f"(f0_), "f"(f1_), "f"(f2_), "f"(f3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 48) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%10%1], {%2, %3, %4, %5, %6, %7, %8, %9}; }") :  : "r"(r0_), "l"(l0_), "f"(f0_), "f"(f1_), "f"(f2_), "f"(f3_), "f"(f4_), "f"(f5_), "f"(f6_), "f"(f7_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 49) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .b128 value_; mov.b128 value_, {%2, %3%4%1], value_; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 50) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1], %2; }") :  : "r"(r0_), "r"(r1_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 51) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], {%2, %3}; }") :  : "r"(r0_), "r"(r1_), "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 52) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%6%1], {%2, %3, %4, %5}; }") :  : "r"(r0_), "r"(r1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 53) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1], %2%4") :  : "r"(r0_), "r"(r1_), "l"(l0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 54) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], {%2, %3}; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 55) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1], %2; }") :  : "r"(r0_), "r"(r1_), "d"(d0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 56) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], {%2, %3}; }") :  : "r"(r0_), "r"(r1_), "d"(d0_), "d"(d1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 57) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], {%2, %3}; }") :  : "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 58) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%6%1], {%2, %3, %4, %5}; }") :  : "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 59) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1], %2; }") :  : "r"(r0_), "r"(r1_), "f"(f0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 60) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], {%2, %3}; }") :  : "r"(r0_), "r"(r1_), "f"(f0_), "f"(f1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 61) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%6%1], {%2, %3, %4, %5}; }") :  : "r"(r0_), "r"(r1_), "f"(f0_), "f"(f1_), "f"(f2_), "f"(f3_) NVPTX_AND_HOLES_1 : "memory");
+  template <class Opcode_, class Addr_, class Value_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_addr_value_>, Addr_ &addr_, Value_ &value_) {
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b128_))
+      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%1, %2}; ", 3, " [%0], value_; }") : : "r"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "r"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "r"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "r"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "r"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b64_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "r"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "r"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "r"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f64_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f64_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "r"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b128_))
+      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%1, %2}; ", 3, " [%0], value_; }") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("", 9, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "r"(value_.v_[4]), "r"(value_.v_[5]), "r"(value_.v_[6]), "r"(value_.v_[7]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(value_.v_[2]), "l"(value_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("", 9, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "f"(value_.v_[4]), "f"(value_.v_[5]), "f"(value_.v_[6]), "f"(value_.v_[7]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f64_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f64_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f64_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "d"(value_.v_[2]), "d"(value_.v_[3]), NVPTX_OPCODE : "memory");
+  }
 #endif
+
 #if NVPTX_MAY(SM80_PTX74)
-    if constexpr (N_ == 62) asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%1, %2%4%0], value_, %3; }") :  : "l"(l0_), "l"(l1_), "l"(l2_), "l"(l3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 63) asm volatile(NVPTX_TEXT("%3%0], %1, %2;") :  : "l"(l0_), "h"(h0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 64) asm volatile(NVPTX_TEXT("%4%0], {%1, %2}, %3;") :  : "l"(l0_), "h"(h0_), "h"(h1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 65) asm volatile(NVPTX_TEXT("%6%0], {%1, %2, %3, %4}, %5;") :  : "l"(l0_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 66) asm volatile(NVPTX_TEXT("%4%0], {%1, %2}, %3;") :  : "l"(l0_), "l"(l1_), "l"(l2_), "l"(l3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 67) asm volatile(NVPTX_TEXT("%6%0], {%1, %2, %3, %4}, %5;") :  : "l"(l0_), "l"(l1_), "l"(l2_), "l"(l3_), "l"(l4_), "l"(l5_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 68) asm volatile(NVPTX_TEXT("%3%0], %1, %2;") :  : "l"(l0_), "d"(d0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 69) asm volatile(NVPTX_TEXT("%4%0], {%1, %2}, %3;") :  : "l"(l0_), "d"(d0_), "d"(d1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 70) asm volatile(NVPTX_TEXT("%6%0], {%1, %2, %3, %4}, %5;") :  : "l"(l0_), "d"(d0_), "d"(d1_), "d"(d2_), "d"(d3_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 71) asm volatile(NVPTX_TEXT("%3%0], %1, %2;") :  : "l"(l0_), "r"(r0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 72) asm volatile(NVPTX_TEXT("%4%0], {%1, %2}, %3;") :  : "l"(l0_), "r"(r0_), "r"(r1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 73) asm volatile(NVPTX_TEXT("%6%0], {%1, %2, %3, %4}, %5;") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 74) asm volatile(NVPTX_TEXT("%10%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 75) asm volatile(NVPTX_TEXT("%3%0], %1, %2;") :  : "l"(l0_), "f"(f0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 76) asm volatile(NVPTX_TEXT("%4%0], {%1, %2}, %3;") :  : "l"(l0_), "f"(f0_), "f"(f1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 77) asm volatile(NVPTX_TEXT("%6%0], {%1, %2, %3, %4}, %5;") :  : "l"(l0_), "f"(f0_), "f"(f1_), "f"(f2_), "f"(f3_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 78) asm volatile(NVPTX_TEXT("%10%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;") :  : "l"(l0_), "f"(f0_), "f"(f1_), "f"(f2_), "f"(f3_), "f"(f4_), "f"(f5_), "f"(f6_), "f"(f7_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 79) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .b128 value_; mov.b128 value_, {%2, %3%5%1], value_, %4; }") :  : "r"(r0_), "l"(l0_), "l"(l1_), "l"(l2_), "l"(l3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 80) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], %2, %3; }") :  : "r"(r0_), "l"(l0_), "h"(h0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 81) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%5%1], {%2, %3}, %4; }") :  : "r"(r0_), "l"(l0_), "h"(h0_), "h"(h1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 82) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%7%1], {%2, %3, %4, %5}, %6; }") :  : "r"(r0_), "l"(l0_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 83) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%5%1], {%2, %3}, %4; }") :  : "r"(r0_), "l"(l0_), "l"(l1_), "l"(l2_), "l"(l3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 84) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%7%1], {%2, %3, %4, %5}, %6; }") :  : "r"(r0_), "l"(l0_), "l"(l1_), "l"(l2_), "l"(l3_), "l"(l4_), "l"(l5_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 85) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], %2, %3; }") :  : "r"(r0_), "l"(l0_), "d"(d0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 86) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%5%1], {%2, %3}, %4; }") :  : "r"(r0_), "l"(l0_), "d"(d0_), "d"(d1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 87) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%7%1], {%2, %3, %4, %5}, %6; }") :  : "r"(r0_), "l"(l0_), "d"(d0_), "d"(d1_), "d"(d2_), "d"(d3_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 88) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], %2, %3; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 89) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%5%1], {%2, %3}, %4; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 90) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%7%1], {%2, %3, %4, %5}, %6; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 91) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%11%1], {%2, %3, %4, %5, %6, %7, %8, %9}, %10; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 92) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1], %2, %3; }") :  : "r"(r0_), "l"(l0_), "f"(f0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 93) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%5%1], {%2, %3}, %4; }") :  : "r"(r0_), "l"(l0_), "f"(f0_), "f"(f1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 94) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%7%1], {%2, %3, %4, %5}, %6; }") :  : "r"(r0_), "l"(l0_), "f"(f0_), "f"(f1_), "f"(f2_), "f"(f3_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 95) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%11%1], {%2, %3, %4, %5, %6, %7, %8, %9}, %10; }") :  : "r"(r0_), "l"(l0_), "f"(f0_), "f"(f1_), "f"(f2_), "f"(f3_), "f"(f4_), "f"(f5_), "f"(f6_), "f"(f7_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
+  template <class Opcode_, class Addr_, class Value_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_addr_value_policy_>, Addr_ &addr_, Value_ &value_, Policy_ &policy_) {
+    if constexpr (Value_::is_(Type_::b128_))
+      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%1, %2}; ", 4, " [%0], value_, %3; }") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, %3;") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, %5;") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, %3;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, %5;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("", 10, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "r"(value_.v_[4]), "r"(value_.v_[5]), "r"(value_.v_[6]), "r"(value_.v_[7]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_, 2))
+      asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, %3;") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, %5;") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(value_.v_[2]), "l"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 2))
+      asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, %3;") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, %5;") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("", 10, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "f"(value_.v_[4]), "f"(value_.v_[5]), "f"(value_.v_[6]), "f"(value_.v_[7]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_, 2))
+      asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, %3;") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, %5;") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "d"(value_.v_[2]), "d"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
+
+#if NVPTX_MAY(SM100_PTX88)
+  template <class Opcode_, class Addr_, class Value_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_addr_value_no2_>, Addr_ &addr_, Value_ &value_) {
+    if constexpr (Value_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("", 9, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "r"(value_.v_[4]), "r"(value_.v_[5]), "r"(value_.v_[6]), "r"(value_.v_[7]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(value_.v_[2]), "l"(value_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("", 9, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "f"(value_.v_[4]), "f"(value_.v_[5]), "f"(value_.v_[6]), "f"(value_.v_[7]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "d"(value_.v_[2]), "d"(value_.v_[3]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100_PTX88)
+  template <class Opcode_, class Addr_, class Value_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_addr_value_policy_no2_>, Addr_ &addr_, Value_ &value_, Policy_ &policy_) {
+    if constexpr (Value_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("", 10, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "r"(value_.v_[4]), "r"(value_.v_[5]), "r"(value_.v_[6]), "r"(value_.v_[7]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, %5;") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(value_.v_[2]), "l"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("", 10, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "f"(value_.v_[4]), "f"(value_.v_[5]), "f"(value_.v_[6]), "f"(value_.v_[7]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, %5;") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "d"(value_.v_[2]), "d"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100_PTX86)
+  template <class Opcode_, class Guard_, class Addr_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_size_>, Guard_ &guard_, Addr_ &addr_, Size_ &size_) {
+    if constexpr (Addr_::is_(Type_::b32_) && Size_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2, 0; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(size_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Size_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2, 0; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "l"(size_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Size_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2, 0; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(size_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Size_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2, 0; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(size_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Guard_, class Addr_, class Value_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_>, Guard_ &guard_, Addr_ &addr_, Value_ &value_) {
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b128_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .b128 value_; mov.b128 value_, {%2, %3}; @guard_ ", 4, " [%1], value_; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b64_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f64_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b128_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .b128 value_; mov.b128 value_, {%2, %3}; @guard_ ", 4, " [%1], value_; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], {%2, %3, %4, %5, %6, %7, %8, %9}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "r"(value_.v_[4]), "r"(value_.v_[5]), "r"(value_.v_[6]), "r"(value_.v_[7]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(value_.v_[2]), "l"(value_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], {%2, %3, %4, %5, %6, %7, %8, %9}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "f"(value_.v_[4]), "f"(value_.v_[5]), "f"(value_.v_[6]), "f"(value_.v_[7]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f64_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f64_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "d"(value_.v_[2]), "d"(value_.v_[3]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM80_PTX74)
+  template <class Opcode_, class Guard_, class Addr_, class Value_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_policy_>, Guard_ &guard_, Addr_ &addr_, Value_ &value_, Policy_ &policy_) {
+    if constexpr (Value_::is_(Type_::b128_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .b128 value_; mov.b128 value_, {%2, %3}; @guard_ ", 5, " [%1], value_, %4; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, %4; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, %6; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, %4; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, %6; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], {%2, %3, %4, %5, %6, %7, %8, %9}, %10; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "r"(value_.v_[4]), "r"(value_.v_[5]), "r"(value_.v_[6]), "r"(value_.v_[7]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, %4; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, %6; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(value_.v_[2]), "l"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, %4; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, %6; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], {%2, %3, %4, %5, %6, %7, %8, %9}, %10; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "f"(value_.v_[4]), "f"(value_.v_[5]), "f"(value_.v_[6]), "f"(value_.v_[7]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, %4; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, %6; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "d"(value_.v_[2]), "d"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100_PTX88)
+  template <class Opcode_, class Guard_, class Addr_, class Value_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_no2_>, Guard_ &guard_, Addr_ &addr_, Value_ &value_) {
+    if constexpr (Value_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], {%2, %3, %4, %5, %6, %7, %8, %9}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "r"(value_.v_[4]), "r"(value_.v_[5]), "r"(value_.v_[6]), "r"(value_.v_[7]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(value_.v_[2]), "l"(value_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], {%2, %3, %4, %5, %6, %7, %8, %9}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "f"(value_.v_[4]), "f"(value_.v_[5]), "f"(value_.v_[6]), "f"(value_.v_[7]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "d"(value_.v_[2]), "d"(value_.v_[3]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100_PTX88)
+  template <class Opcode_, class Guard_, class Addr_, class Value_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_policy_no2_>, Guard_ &guard_, Addr_ &addr_, Value_ &value_, Policy_ &policy_) {
+    if constexpr (Value_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], {%2, %3, %4, %5, %6, %7, %8, %9}, %10; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "r"(value_.v_[4]), "r"(value_.v_[5]), "r"(value_.v_[6]), "r"(value_.v_[7]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::b64_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, %6; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(value_.v_[2]), "l"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], {%2, %3, %4, %5, %6, %7, %8, %9}, %10; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "f"(value_.v_[4]), "f"(value_.v_[5]), "f"(value_.v_[6]), "f"(value_.v_[7]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Value_::is_(Type_::f64_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, %6; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "d"(value_.v_[2]), "d"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE st_st_ *next_(NVPTX_LAST_st *);
+NVPTX_DEVICE st_in_st_ *next_(NVPTX_LAST_st *);
 #undef NVPTX_LAST_st
-#define NVPTX_LAST_st st_st_
+#define NVPTX_LAST_st st_in_st_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
-
-/// Stores (`value` at `addr` | `value` at `addr`, caching in L2 but not in L1 | `value` at `addr`, as streaming
-/// data that is evicted first | `value` at `addr`, to be written back later | `value` at `addr`, writing through L2
-/// to system memory | ...).
-///
-///     st{.weak}{.global}{.L1::evict_first|.L1::evict_last|.L1::evict_normal|...}.b128 [addr], value;
-///     st{.weak}{.global}{.L1::evict_first|.L1::evict_last|.L1::evict_normal|...}{.v2|.v4}(.b16|.b8|.s16|.s8|.u16|.u8) [addr], value;
-///     ...
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto st(T1_ addr_, T2_ value_)
-    -> decltype(invoke_<st_st_, 1, M_...>(addr_, value_)) {
-  return invoke_<st_st_, 1, M_...>(addr_, value_);
-}
-
-/// Stores (`value` at `addr` | `value` at `addr`, caching in L2 but not in L1 | `value` at `addr`, as streaming
-/// data that is evicted first | `value` at `addr`, to be written back later | `value` at `addr`, writing through L2
-/// to system memory | ...).
-///
-///     st{.weak}{.global}{.L1::evict_first|.L1::evict_last|.L1::evict_normal|...}.b128 [addr], value;
-///     st{.weak}{.global}{.L1::evict_first|.L1::evict_last|.L1::evict_normal|...}{.v2|.v4}(.b16|.b8|.s16|.s8|.u16|.u8) [addr], value;
-///     ...
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto st(T1_ addr_, const T2_ &value_)
-    -> decltype(invoke_<st_st_, 2, M_...>(addr_, value_)) {
-  return invoke_<st_st_, 2, M_...>(addr_, value_);
-}
-
-/// Stores (`value` at `addr` | `value` at `addr`, caching in L2 but not in L1 | `value` at `addr`, as streaming
-/// data that is evicted first | `value` at `addr`, to be written back later | `value` at `addr`, writing through L2
-/// to system memory | ...). It does nothing unless `guard` is true.
-///
-///     @guard st{.weak}{.global}{.L1::evict_first|.L1::evict_last|.L1::evict_normal|...}.b128 [addr], value;
-///     @guard st{.weak}{.global}{.L1::evict_first|.L1::evict_last|.L1::evict_normal|...}{.v2|.v4}(.b16|.b8|.s16|.s8|.u16|.u8) [addr], value;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto st(T1_ guard_, T2_ addr_, T3_ value_)
-    -> decltype(invoke_<st_st_, 3, M_...>(guard_, addr_, value_)) {
-  return invoke_<st_st_, 3, M_...>(guard_, addr_, value_);
-}
-
-/// Stores (`value` at `addr` | `value` at `addr`, caching in L2 but not in L1 | `value` at `addr`, as streaming
-/// data that is evicted first | `value` at `addr`, to be written back later | `value` at `addr`, writing through L2
-/// to system memory | ...). It does nothing unless `guard` is true.
-///
-///     @guard st{.weak}{.global}{.L1::evict_first|.L1::evict_last|.L1::evict_normal|...}.b128 [addr], value;
-///     @guard st{.weak}{.global}{.L1::evict_first|.L1::evict_last|.L1::evict_normal|...}{.v2|.v4}(.b16|.b8|.s16|.s8|.u16|.u8) [addr], value;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto st(T1_ guard_, T2_ addr_, const T3_ &value_)
-    -> decltype(invoke_<st_st_, 4, M_...>(guard_, addr_, value_)) {
-  return invoke_<st_st_, 4, M_...>(guard_, addr_, value_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM80_PTX74)
-
-/// Stores (`value` at `addr` | `value` at `addr`, caching in L2 but not in L1 | `value` at `addr`, as streaming
-/// data that is evicted first | `value` at `addr`, to be written back later | `value` at `addr`, writing through L2
-/// to system memory | ...). `policy` steers L2 eviction. `addr` must point into global memory.
-///
-///     st{.weak}{.global}{.L1::evict_first|.L1::evict_last|.L1::evict_normal|...}.L2::cache_hint.b128 [addr], value, policy;
-///     st{.weak}{.global}{.L1::evict_first|.L1::evict_last|.L1::evict_normal|...}.L2::cache_hint{.v2|.v4}(.b16|.b8|.s16|.s8|.u16|.u8) [addr], value, policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto st(T1_ addr_, T2_ value_, T3_ policy_)
-    -> decltype(invoke_<st_st_, 5, M_...>(addr_, value_, policy_)) {
-  return invoke_<st_st_, 5, M_...>(addr_, value_, policy_);
-}
-
-/// Stores (`value` at `addr` | `value` at `addr`, caching in L2 but not in L1 | `value` at `addr`, as streaming
-/// data that is evicted first | `value` at `addr`, to be written back later | `value` at `addr`, writing through L2
-/// to system memory | ...). `policy` steers L2 eviction. `addr` must point into global memory.
-///
-///     st{.weak}{.global}{.L1::evict_first|.L1::evict_last|.L1::evict_normal|...}.L2::cache_hint.b128 [addr], value, policy;
-///     st{.weak}{.global}{.L1::evict_first|.L1::evict_last|.L1::evict_normal|...}.L2::cache_hint{.v2|.v4}(.b16|.b8|.s16|.s8|.u16|.u8) [addr], value, policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto st(T1_ addr_, const T2_ &value_, T3_ policy_)
-    -> decltype(invoke_<st_st_, 6, M_...>(addr_, value_, policy_)) {
-  return invoke_<st_st_, 6, M_...>(addr_, value_, policy_);
-}
-
-/// Stores (`value` at `addr` | `value` at `addr`, caching in L2 but not in L1 | `value` at `addr`, as streaming
-/// data that is evicted first | `value` at `addr`, to be written back later | `value` at `addr`, writing through L2
-/// to system memory | ...). `policy` steers L2 eviction. It does nothing unless `guard` is true. `addr` must point
-/// into global memory.
-///
-///     @guard st{.weak}{.global}{.L1::evict_first|.L1::evict_last|.L1::evict_normal|...}.L2::cache_hint.b128 [addr], value, policy;
-///     @guard st{.weak}{.global}{.L1::evict_first|.L1::evict_last|.L1::evict_normal|...}.L2::cache_hint{.v2|.v4}(.b16|.b8|.s16|.s8|.u16|.u8) [addr], value, policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto st(T1_ guard_, T2_ addr_, T3_ value_, T4_ policy_)
-    -> decltype(invoke_<st_st_, 7, M_...>(guard_, addr_, value_, policy_)) {
-  return invoke_<st_st_, 7, M_...>(guard_, addr_, value_, policy_);
-}
-
-/// Stores (`value` at `addr` | `value` at `addr`, caching in L2 but not in L1 | `value` at `addr`, as streaming
-/// data that is evicted first | `value` at `addr`, to be written back later | `value` at `addr`, writing through L2
-/// to system memory | ...). `policy` steers L2 eviction. It does nothing unless `guard` is true. `addr` must point
-/// into global memory.
-///
-///     @guard st{.weak}{.global}{.L1::evict_first|.L1::evict_last|.L1::evict_normal|...}.L2::cache_hint.b128 [addr], value, policy;
-///     @guard st{.weak}{.global}{.L1::evict_first|.L1::evict_last|.L1::evict_normal|...}.L2::cache_hint{.v2|.v4}(.b16|.b8|.s16|.s8|.u16|.u8) [addr], value, policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto st(T1_ guard_, T2_ addr_, const T3_ &value_, T4_ policy_)
-    -> decltype(invoke_<st_st_, 8, M_...>(guard_, addr_, value_, policy_)) {
-  return invoke_<st_st_, 8, M_...>(guard_, addr_, value_, policy_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM70_PTX82)
-
-/// Stores `value` at `addr` in a device that is mapped into memory: exactly once, and atomically within the (scope
-/// | scope, after every earlier access). `addr` must point into global memory.
-///
-///     st.mmio(.relaxed|.release).sys{.global}(.b128|.b16|.b32|.b64|.b8|.f32|.f64|.s16|.s32|...) [addr], value;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto st(T1_ addr_, T2_ value_)
-    -> decltype(invoke_<st_st_, 9, M_...>(addr_, value_)) {
-  return invoke_<st_st_, 9, M_...>(addr_, value_);
-}
-
-/// Stores `value` at `addr` in a device that is mapped into memory: exactly once, and atomically within the (scope
-/// | scope, after every earlier access). It does nothing unless `guard` is true. `addr` must point into global
-/// memory.
-///
-///     @guard st.mmio(.relaxed|.release).sys{.global}(.b128|.b16|.b32|.b64|.b8|.f32|.f64|.s16|.s32|...) [addr], value;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto st(T1_ guard_, T2_ addr_, T3_ value_)
-    -> decltype(invoke_<st_st_, 10, M_...>(guard_, addr_, value_)) {
-  return invoke_<st_st_, 10, M_...>(guard_, addr_, value_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100_PTX86)
 
 /// Sets `size` bytes of the block's shared memory at `addr` to zero. `size` is a multiple of 8. `addr` must point
 /// to `size` bytes of the block's own shared memory. `size` must be a multiple of 8, and at most 16777216.
-///
-///     st.bulk{.weak}{.shared::cta} [addr], size, 0;
-/// Among the modifiers, `size32` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto st(T1_ addr_, T2_ size_)
-    -> decltype(invoke_<st_st_, 11, M_...>(addr_, size_)) {
-  return invoke_<st_st_, 11, M_...>(addr_, size_);
+template <auto... M_, class Addr_, class Size_,
+          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Addr_, Size_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, st_in_st_::with_addr_size_>::type_ st(Addr_ addr_, Size_ size_) {
+  return Chosen_<Variant_, st_in_st_::with_addr_size_>::call_(addr_, size_);
+}
+
+/// Stores `value` at (`addr` as a volatile access | `addr` atomically within the scope, after every earlier access
+/// | `addr` atomically within the scope | ...). `addr` must point into global memory.
+template <auto... M_, class Addr_, class Value_,
+          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Addr_, Value_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, st_in_st_::with_addr_value_>::type_ st(Addr_ addr_, Value_ value_) {
+  return Chosen_<Variant_, st_in_st_::with_addr_value_>::call_(addr_, value_);
+}
+
+/// Stores `value` at (`addr` atomically within the scope, after every earlier access | `addr` atomically within the
+/// scope | `addr`, as streaming data that is evicted first | `addr`, caching in L2 but not in L1 | `addr`, to be
+/// written back later | ...). `policy` steers L2 eviction. `addr` must point into global memory.
+template <auto... M_, class Addr_, class Value_, class Policy_,
+          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Addr_, Value_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, st_in_st_::with_addr_value_policy_>::type_ st(Addr_ addr_, Value_ value_, Policy_ policy_) {
+  return Chosen_<Variant_, st_in_st_::with_addr_value_policy_>::call_(addr_, value_, policy_);
+}
+
+/// Stores (`value` at `addr` as a volatile access | `value` at `addr` atomically within the scope, after every
+/// earlier access | `value` at `addr` atomically within the scope | `value` at `addr`, as streaming data that is
+/// evicted first | ...). `addr` must point into global or shared memory.
+template <auto... M_, class Addr_, class Value_,
+          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Addr_, Value_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, st_in_st_::with_addr_value_no2_>::type_ st(Addr_ addr_, Value_ value_) {
+  return Chosen_<Variant_, st_in_st_::with_addr_value_no2_>::call_(addr_, value_);
+}
+template <auto... M_, class Addr_, class Value_, int Value_length_,
+          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Addr_, Value_[Value_length_]>>
+NVPTX_FUNCTION typename Chosen_<Variant_, st_in_st_::with_addr_value_no2_>::type_ st(Addr_ addr_, const Value_ (&value_)[Value_length_]) {
+  return Chosen_<Variant_, st_in_st_::with_addr_value_no2_>::call_(addr_, value_);
+}
+
+/// Stores (`value` at `addr` atomically within the scope, after every earlier access | `value` at `addr` atomically
+/// within the scope | `value` at `addr`, as streaming data that is evicted first | `value` at `addr`, caching in L2
+/// but not in L1 | ...). `policy` steers L2 eviction. `addr` must point into global memory.
+template <auto... M_, class Addr_, class Value_, class Policy_,
+          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Addr_, Value_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, st_in_st_::with_addr_value_policy_no2_>::type_ st(Addr_ addr_, Value_ value_, Policy_ policy_) {
+  return Chosen_<Variant_, st_in_st_::with_addr_value_policy_no2_>::call_(addr_, value_, policy_);
+}
+template <auto... M_, class Addr_, class Value_, int Value_length_, class Policy_,
+          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Addr_, Value_[Value_length_], Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, st_in_st_::with_addr_value_policy_no2_>::type_ st(Addr_ addr_, const Value_ (&value_)[Value_length_], Policy_ policy_) {
+  return Chosen_<Variant_, st_in_st_::with_addr_value_policy_no2_>::call_(addr_, value_, policy_);
+}
+
+/// Stores each element of `value` at `addr` (atomically within the scope, after every earlier access | atomically
+/// within the scope). `addr` must point into global memory.
+template <auto... M_, class Addr_, class Value_,
+          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Addr_, Value_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, st_in_st_::with_addr_value_no3_>::type_ st(Addr_ addr_, const Value_ &value_) {
+  return Chosen_<Variant_, st_in_st_::with_addr_value_no3_>::call_(addr_, value_);
+}
+
+/// Stores each element of `value` at `addr` (atomically within the scope, after every earlier access | atomically
+/// within the scope). `policy` steers L2 eviction. `addr` must point into global memory.
+template <auto... M_, class Addr_, class Value_, class Policy_,
+          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Addr_, Value_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, st_in_st_::with_addr_value_policy_no3_>::type_ st(Addr_ addr_, const Value_ &value_, Policy_ policy_) {
+  return Chosen_<Variant_, st_in_st_::with_addr_value_policy_no3_>::call_(addr_, value_, policy_);
 }
 
 /// Sets `size` bytes of the block's shared memory at `addr` to zero. `size` is a multiple of 8. It does nothing
 /// unless `guard` is true. `addr` must point to `size` bytes of the block's own shared memory. `size` must be a
 /// multiple of 8, and at most 16777216.
-///
-///     @guard st.bulk{.weak}{.shared::cta} [addr], size, 0;
-/// Among the modifiers, `size32` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto st(T1_ guard_, T2_ addr_, T3_ size_)
-    -> decltype(invoke_<st_st_, 12, M_...>(guard_, addr_, size_)) {
-  return invoke_<st_st_, 12, M_...>(guard_, addr_, size_);
+template <auto... M_, class Guard_, class Addr_, class Size_,
+          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Size_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, st_in_st_::with_guard_addr_size_>::type_ st(Guard_ guard_, Addr_ addr_, Size_ size_) {
+  return Chosen_<Variant_, st_in_st_::with_guard_addr_size_>::call_(guard_, addr_, size_);
 }
-#endif
+
+/// Stores `value` at (`addr` as a volatile access | `addr` atomically within the scope, after every earlier access
+/// | `addr` atomically within the scope | ...). It does nothing unless `guard` is true. `addr` must point into
+/// global memory.
+template <auto... M_, class Guard_, class Addr_, class Value_,
+          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, st_in_st_::with_guard_addr_value_>::type_ st(Guard_ guard_, Addr_ addr_, Value_ value_) {
+  return Chosen_<Variant_, st_in_st_::with_guard_addr_value_>::call_(guard_, addr_, value_);
+}
+
+/// Stores `value` at (`addr` atomically within the scope, after every earlier access | `addr` atomically within the
+/// scope | `addr`, as streaming data that is evicted first | `addr`, caching in L2 but not in L1 | `addr`, to be
+/// written back later | ...). `policy` steers L2 eviction. It does nothing unless `guard` is true. `addr` must
+/// point into global memory.
+template <auto... M_, class Guard_, class Addr_, class Value_, class Policy_,
+          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, st_in_st_::with_guard_addr_value_policy_>::type_ st(Guard_ guard_, Addr_ addr_, Value_ value_, Policy_ policy_) {
+  return Chosen_<Variant_, st_in_st_::with_guard_addr_value_policy_>::call_(guard_, addr_, value_, policy_);
+}
+
+/// Stores (`value` at `addr` as a volatile access | `value` at `addr` atomically within the scope, after every
+/// earlier access | `value` at `addr` atomically within the scope | `value` at `addr`, as streaming data that is
+/// evicted first | ...). It does nothing unless `guard` is true. `addr` must point into global or shared memory.
+template <auto... M_, class Guard_, class Addr_, class Value_,
+          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, st_in_st_::with_guard_addr_value_no2_>::type_ st(Guard_ guard_, Addr_ addr_, Value_ value_) {
+  return Chosen_<Variant_, st_in_st_::with_guard_addr_value_no2_>::call_(guard_, addr_, value_);
+}
+template <auto... M_, class Guard_, class Addr_, class Value_, int Value_length_,
+          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_[Value_length_]>>
+NVPTX_FUNCTION typename Chosen_<Variant_, st_in_st_::with_guard_addr_value_no2_>::type_ st(Guard_ guard_, Addr_ addr_, const Value_ (&value_)[Value_length_]) {
+  return Chosen_<Variant_, st_in_st_::with_guard_addr_value_no2_>::call_(guard_, addr_, value_);
+}
+
+/// Stores (`value` at `addr` atomically within the scope, after every earlier access | `value` at `addr` atomically
+/// within the scope | `value` at `addr`, as streaming data that is evicted first | `value` at `addr`, caching in L2
+/// but not in L1 | ...). `policy` steers L2 eviction. It does nothing unless `guard` is true. `addr` must point
+/// into global memory.
+template <auto... M_, class Guard_, class Addr_, class Value_, class Policy_,
+          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, st_in_st_::with_guard_addr_value_policy_no2_>::type_ st(Guard_ guard_, Addr_ addr_, Value_ value_, Policy_ policy_) {
+  return Chosen_<Variant_, st_in_st_::with_guard_addr_value_policy_no2_>::call_(guard_, addr_, value_, policy_);
+}
+template <auto... M_, class Guard_, class Addr_, class Value_, int Value_length_, class Policy_,
+          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_[Value_length_], Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, st_in_st_::with_guard_addr_value_policy_no2_>::type_ st(Guard_ guard_, Addr_ addr_, const Value_ (&value_)[Value_length_], Policy_ policy_) {
+  return Chosen_<Variant_, st_in_st_::with_guard_addr_value_policy_no2_>::call_(guard_, addr_, value_, policy_);
+}
+
+/// Stores each element of `value` at `addr` (atomically within the scope, after every earlier access | atomically
+/// within the scope). It does nothing unless `guard` is true. `addr` must point into global memory.
+template <auto... M_, class Guard_, class Addr_, class Value_,
+          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, st_in_st_::with_guard_addr_value_no3_>::type_ st(Guard_ guard_, Addr_ addr_, const Value_ &value_) {
+  return Chosen_<Variant_, st_in_st_::with_guard_addr_value_no3_>::call_(guard_, addr_, value_);
+}
+
+/// Stores each element of `value` at `addr` (atomically within the scope, after every earlier access | atomically
+/// within the scope). `policy` steers L2 eviction. It does nothing unless `guard` is true. `addr` must point into
+/// global memory.
+template <auto... M_, class Guard_, class Addr_, class Value_, class Policy_,
+          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, st_in_st_::with_guard_addr_value_policy_no3_>::type_ st(Guard_ guard_, Addr_ addr_, const Value_ &value_, Policy_ policy_) {
+  return Chosen_<Variant_, st_in_st_::with_guard_addr_value_policy_no3_>::call_(guard_, addr_, value_, policy_);
+}
 } // namespace nvptx
+#endif
 #endif

@@ -5,7 +5,7 @@
 #ifndef NVPTX_FAMILY_STACK_H
 #define NVPTX_FAMILY_STACK_H
 
-// A part of the family may have defined some of these macros, in other words.
+// A cut of this family may have defined some of these macros with another text, so redefining them must not warn.
 #if defined(NVPTX_PART_OF_STACK) && defined(__CUDACC_RTC__)
 #pragma nv_diag_suppress 47
 #elif defined(NVPTX_PART_OF_STACK) && defined(_MSC_VER)
@@ -23,7 +23,7 @@
 /// the function returns that the call ends up in after inlining. The stack must have room for them, and `size` must
 /// not be zero.
 ///     alloca.u64 address, size;
-NVPTX_FOR_SM52_PTX73(uint64_t ptx_alloca_u64(uint64_t size_), {
+NVPTX_FOR_SM52_PTX73(uint64_t ptx_alloca_u64, TAKES_(uint64_t size_), {
   uint64_t address_;
   NVPTX_ASM volatile("alloca.u64 %0, %1;" : "=l"(address_) : "l"(size_));
   return address_;
@@ -33,13 +33,13 @@ NVPTX_FOR_SM52_PTX73(uint64_t ptx_alloca_u64(uint64_t size_), {
 /// `stacksave` in the same call of the same function, and not lie in memory that was freed since. Nothing may use
 /// the freed memory, and the compiler must not have put anything of its own there.
 ///     stackrestore.u64 saved;
-NVPTX_FOR_SM52_PTX73(void ptx_stackrestore_u64(uint64_t saved_), {
+NVPTX_FOR_SM52_PTX73(void ptx_stackrestore_u64, TAKES_(uint64_t saved_), {
   NVPTX_ASM volatile("stackrestore.u64 %0;" : : "l"(saved_) : "memory");
 })
 
 /// Returns the stack pointer, for `stackrestore`.
 ///     stacksave.u64 saved;
-NVPTX_FOR_SM52_PTX73(uint64_t ptx_stacksave_u64(void), {
+NVPTX_FOR_SM52_PTX73(uint64_t ptx_stacksave_u64, TAKES_NOTHING_, {
   uint64_t saved_;
   NVPTX_ASM volatile("stacksave.u64 %0;" : "=l"(saved_));
   return saved_;

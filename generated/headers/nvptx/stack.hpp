@@ -2,175 +2,215 @@
 //
 // Memory on the stack of the calling function. Addresses are local ones, which `cvta.local` makes generic. The
 // stack's size is then unknown to ptxas, so the host has to set it.
-// Each mnemonic has a block of data, which detail/syntax.hpp and detail/choose.hpp explain, and then its functions.
-#include "detail/needs.hpp"
+// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+#ifndef NVPTX_FAMILY_STACK_HPP
+#define NVPTX_FAMILY_STACK_HPP
+#include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_stack_alloca_) && !defined(alloca_)
-#define NVPTX_BLOCK_stack_alloca_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_alloca_in_stack_) && !defined(alloca_)
+#define NVPTX_BLOCK_alloca_in_stack_
 namespace nvptx {
 #ifndef NVPTX_LAST_alloca
-#define NVPTX_LAST_alloca alloca_start_
-NVPTX_MNEMONIC(alloca_, alloca_start_)
+#define NVPTX_LAST_alloca alloca_mnemonic_
+NVPTX_MNEMONIC(alloca_, alloca_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct stack_alloca_ {
-  using start_ = alloca_start_;
-  using needs_ = types_<need_SM52_PTX73>;
-  using names_ = types_<operand::address_, operand::size_, operand::alignment_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 2, l_ = 2, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 2) {
-    return { {
-    }, {{1, 0, 0x8010000000000, 0x0, R"ptx(
-0 alloca RV 0 1
-?.u32/.u64 #0 $0 $0
-=1 0 0 r/r=0,l/l=1$< $;
-)ptx"}, {1, 1, 0x8030000000000, 0x0, R"ptx(
-0 alloca RV 0 1 2[1,2,4,8,16,32,64,128,256,512,1024,2048,4096,8192,16384,32768,65536,131072,262144,524288,1048576,2097152,4194304,8388608]
-?.u32/.u64 +align #0 $0 $0
-=1 0 0 r/r=0,l/l=1$< $, >0;
-)ptx"}, } };
+struct alloca_in_stack_ {
+  enum Function_ : int {
+    with_size_,
+  };
+  enum {
+    asm_address_size_,
+    asm_address_size_alignment_,
+  };
+
+  using Storage_ = Tables_<3, 2, 3, 1, 2, 31>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(align_, by_name_, {"align"})
+    NVPTX_SLOT(u32_u64_, by_operands_, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
+    NVPTX_OPERAND(result_address_, result_, first_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_alignment_, immediate_list_, 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768, 65536, 131072, 262144, 524288, 1048576, 2097152, 4194304, 8388608)
+    NVPTX_OPERAND(data_size_, data_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM52_PTX73), u32_u64_);
+    builder_.head_ = "alloca";
+    builder_.form_(with_size_, asm_address_size_, result_address_, data_size_);
+    builder_.suffix_(align_);
+    builder_.form_(with_size_, asm_address_size_alignment_, result_address_, data_size_, immediate_alignment_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, L_ &l0_, L_ &l1_) {
-#if NVPTX_MAY(SM52_PTX73)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%2%0, %1%3") : "=r"(r0_) : "r"(r1_) NVPTX_AND_HOLES_2);
-    if constexpr (N_ == 1) asm volatile(NVPTX_TEXT("%2%0, %1%3") : "=l"(l0_) : "l"(l1_) NVPTX_AND_HOLES_2);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(result_address_, "the operand address of alloca must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_alignment_, "the immediate alignment of alloca must be 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768, 65536, 131072, 262144, 524288, 1048576, 2097152, 4194304 or 8388608, as a template argument")
+    NVPTX_MESSAGE(data_size_, "the operand size of alloca must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_size_, "alloca with these modifiers takes the operands (size)")
+    NVPTX_MESSAGE(suffixes_, "alloca has several variants for this call; choose one with the modifiers align")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM52_PTX73)
+  }
 #endif
+
+#if NVPTX_MAY(SM52_PTX73)
+  template <class Opcode_, class Address_, class Size_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_address_size_>, Address_ &address_, Size_ &size_) {
+    if constexpr (Address_::is_(Type_::b32_) && Size_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(address_.v_[0]) : "r"(size_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Address_::is_(Type_::b64_) && Size_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 2, " %0, %1;") : "=l"(address_.v_[0]) : "l"(size_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(SM52_PTX73)
+  template <class Opcode_, class Address_, class Size_, class Alignment_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_address_size_alignment_>, Address_ &address_, Size_ &size_, Alignment_) {
+    if constexpr (Address_::is_(Type_::b32_) && Size_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(address_.v_[0]) : "r"(size_.v_[0]), "n"(Alignment_::value_), NVPTX_OPCODE);
+    if constexpr (Address_::is_(Type_::b64_) && Size_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=l"(address_.v_[0]) : "l"(size_.v_[0]), "n"(Alignment_::value_), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE stack_alloca_ *next_(NVPTX_LAST_alloca *);
+NVPTX_DEVICE alloca_in_stack_ *next_(NVPTX_LAST_alloca *);
 #undef NVPTX_LAST_alloca
-#define NVPTX_LAST_alloca stack_alloca_
+#define NVPTX_LAST_alloca alloca_in_stack_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM52_PTX73)
 
 /// Allocates `size` bytes, aligned to (`alignment` and at least) 8, and returns their local address. They last
 /// until `stackrestore`, or until the function returns that the call ends up in after inlining. The stack must have
 /// room for them, and `size` must not be zero.
-///
-///     alloca(.u32|.u64) address, size;
-///     alloca(.u32|.u64) address, size, alignment;
 /// The immediates follow the modifiers: `alignment`.
-/// Among the modifiers, `align` tells this from a call with like operands.
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto alloca_(T1_ size_)
-    -> decltype(invoke_<stack_alloca_, 1, M_...>(size_)) {
-  return invoke_<stack_alloca_, 1, M_...>(size_);
+template <auto... M_, class Size_,
+          class Variant_ = Call_<alloca_mnemonic_, Modifiers_<M_...>, Size_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, alloca_in_stack_::with_size_>::type_ alloca_(Size_ size_) {
+  return Chosen_<Variant_, alloca_in_stack_::with_size_>::call_(size_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_stack_stackrestore_) && !defined(stackrestore)
-#define NVPTX_BLOCK_stack_stackrestore_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_stackrestore_in_stack_) && !defined(stackrestore)
+#define NVPTX_BLOCK_stackrestore_in_stack_
 namespace nvptx {
 #ifndef NVPTX_LAST_stackrestore
-#define NVPTX_LAST_stackrestore stackrestore_start_
-NVPTX_MNEMONIC(stackrestore, stackrestore_start_)
+#define NVPTX_LAST_stackrestore stackrestore_mnemonic_
+NVPTX_MNEMONIC(stackrestore, stackrestore_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct stack_stackrestore_ {
-  using start_ = stackrestore_start_;
-  using needs_ = types_<need_SM52_PTX73>;
-  using names_ = types_<operand::saved_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 1, l_ = 1, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{1, 0, 0x8010000000000, 0x0, R"ptx(
-0 stackrestore V 0
-?.u32/.u64 #0 $0
-=1 0 0 r=0,l=1$< 
-)ptx"}, } };
+struct stackrestore_in_stack_ {
+  enum Function_ : int {
+    with_saved_,
+  };
+  enum {
+    asm_saved_,
+  };
+
+  using Storage_ = Tables_<2, 1, 1, 1, 1, 2>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(u32_u64_, by_operands_, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
+    NVPTX_OPERAND(data_saved_, data_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM52_PTX73), u32_u64_);
+    builder_.head_ = "stackrestore";
+    builder_.form_(with_saved_, asm_saved_, data_saved_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, L_ &l0_) {
-#if NVPTX_MAY(SM52_PTX73)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%1%0;") :  : "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 1) asm volatile(NVPTX_TEXT("%1%0;") :  : "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(data_saved_, "the operand saved of stackrestore must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_saved_, "stackrestore with these modifiers takes the operands (saved)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM52_PTX73)
+  }
 #endif
+
+#if NVPTX_MAY(SM52_PTX73)
+  template <class Opcode_, class Saved_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_saved_>, Saved_ &saved_) {
+    if constexpr (Saved_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 1, " %0;") : : "r"(saved_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Saved_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 1, " %0;") : : "l"(saved_.v_[0]), NVPTX_OPCODE : "memory");
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE stack_stackrestore_ *next_(NVPTX_LAST_stackrestore *);
+NVPTX_DEVICE stackrestore_in_stack_ *next_(NVPTX_LAST_stackrestore *);
 #undef NVPTX_LAST_stackrestore
-#define NVPTX_LAST_stackrestore stack_stackrestore_
+#define NVPTX_LAST_stackrestore stackrestore_in_stack_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM52_PTX73)
 
 /// Sets the stack pointer, which frees all that `alloca` gave since it was `saved`. `saved` must come from
 /// `stacksave` in the same call of the same function, and not lie in memory that was freed since. Nothing may use
 /// the freed memory, and the compiler must not have put anything of its own there.
-///
-///     stackrestore(.u32|.u64) saved;
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto stackrestore(T1_ saved_)
-    -> decltype(invoke_<stack_stackrestore_, 1, M_...>(saved_)) {
-  return invoke_<stack_stackrestore_, 1, M_...>(saved_);
+template <auto... M_, class Saved_,
+          class Variant_ = Call_<stackrestore_mnemonic_, Modifiers_<M_...>, Saved_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, stackrestore_in_stack_::with_saved_>::type_ stackrestore(Saved_ saved_) {
+  return Chosen_<Variant_, stackrestore_in_stack_::with_saved_>::call_(saved_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_stack_stacksave_) && !defined(stacksave)
-#define NVPTX_BLOCK_stack_stacksave_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_stacksave_in_stack_) && !defined(stacksave)
+#define NVPTX_BLOCK_stacksave_in_stack_
 namespace nvptx {
 #ifndef NVPTX_LAST_stacksave
-#define NVPTX_LAST_stacksave stacksave_start_
-NVPTX_MNEMONIC(stacksave, stacksave_start_)
+#define NVPTX_LAST_stacksave stacksave_mnemonic_
+NVPTX_MNEMONIC(stacksave, stacksave_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct stack_stacksave_ {
-  using start_ = stacksave_start_;
-  using needs_ = types_<need_SM52_PTX73>;
-  using names_ = types_<operand::saved_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 1, l_ = 1, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{0, 0, 0x8010000000000, 0x0, R"ptx(
-0 stacksave R 0
-?.u32/.u64 #0 $0
-=1 0 0 r=0,l=1$< 
-)ptx"}, } };
+struct stacksave_in_stack_ {
+  enum Function_ : int {
+    with_,
+  };
+  enum {
+    asm_saved_,
+  };
+
+  using Storage_ = Tables_<2, 1, 1, 1, 1, 2>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(u32_u64_, by_operands_, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
+    NVPTX_OPERAND(result_saved_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM52_PTX73), u32_u64_);
+    builder_.head_ = "stacksave";
+    builder_.form_(with_, asm_saved_, result_saved_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, L_ &l0_) {
-#if NVPTX_MAY(SM52_PTX73)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%1%0;") : "=r"(r0_) : NVPTX_HOLES_1);
-    if constexpr (N_ == 1) asm volatile(NVPTX_TEXT("%1%0;") : "=l"(l0_) : NVPTX_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(result_saved_, "the operand saved of stacksave must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_, "stacksave with these modifiers takes no operands")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM52_PTX73)
+  }
 #endif
+
+#if NVPTX_MAY(SM52_PTX73)
+  template <class Opcode_, class Saved_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_saved_>, Saved_ &saved_) {
+    if constexpr (Saved_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 1, " %0;") : "=r"(saved_.v_[0]) : NVPTX_OPCODE);
+    if constexpr (Saved_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 1, " %0;") : "=l"(saved_.v_[0]) : NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE stack_stacksave_ *next_(NVPTX_LAST_stacksave *);
+NVPTX_DEVICE stacksave_in_stack_ *next_(NVPTX_LAST_stacksave *);
 #undef NVPTX_LAST_stacksave
-#define NVPTX_LAST_stacksave stack_stacksave_
+#define NVPTX_LAST_stacksave stacksave_in_stack_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM52_PTX73)
 
 /// Returns the stack pointer, for `stackrestore`.
-///
-///     stacksave(.u32|.u64) saved;
-template <auto... M_>
-NVPTX_FUNCTION auto stacksave()
-    -> decltype(invoke_<stack_stacksave_, 1, M_...>()) {
-  return invoke_<stack_stacksave_, 1, M_...>();
+template <auto... M_,
+          class Variant_ = Call_<stacksave_mnemonic_, Modifiers_<M_...>>>
+NVPTX_FUNCTION typename Chosen_<Variant_, stacksave_in_stack_::with_>::type_ stacksave() {
+  return Chosen_<Variant_, stacksave_in_stack_::with_>::call_();
 }
-#endif
 } // namespace nvptx
+#endif
 #endif

@@ -6,7 +6,7 @@
 #ifndef NVPTX_FAMILY_SURFACE_H
 #define NVPTX_FAMILY_SURFACE_H
 
-// A part of the family may have defined some of these macros, in other words.
+// A cut of this family may have defined some of these macros with another text, so redefining them must not warn.
 #if defined(NVPTX_PART_OF_SURFACE) && defined(__CUDACC_RTC__)
 #pragma nv_diag_suppress 47
 #elif defined(NVPTX_PART_OF_SURFACE) && defined(_MSC_VER)
@@ -24,7 +24,7 @@
 // nvptx_b16x2 <name>(uint64_t surface, uint32_t layer, int32_t x, int32_t y)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b16x2 Name(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_), { \
+  NVPTX_FOR_##Needs(nvptx_b16x2 Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_), { \
     nvptx_b16x2 data_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4, %5, %5}];" \
       : "=h"(data_.v[0]), "=h"(data_.v[1]) : "l"(surface_), "r"(layer_), "r"(x_), "r"(y_) : "memory"); \
@@ -41,7 +41,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_a2d_v2_b16_trap, "suld.b.a2d.v2.b16.trap")
 // nvptx_b16x4 <name>(uint64_t surface, uint32_t layer, int32_t x, int32_t y)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b16x4 Name(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_), { \
+  NVPTX_FOR_##Needs(nvptx_b16x4 Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_), { \
     nvptx_b16x4 data_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];" \
       : "=h"(data_.v[0]), "=h"(data_.v[1]), "=h"(data_.v[2]), "=h"(data_.v[3]) : "l"(surface_), "r"(layer_), "r"(x_), "r"(y_) : "memory"); \
@@ -58,7 +58,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_a2d_v4_b16_trap, "suld.b.a2d.v4.b16.trap")
 // nvptx_b32x2 <name>(uint64_t surface, uint32_t layer, int32_t x, int32_t y)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_), { \
     nvptx_b32x2 data_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4, %5, %5}];" \
       : "=r"(data_.v[0]), "=r"(data_.v[1]) : "l"(surface_), "r"(layer_), "r"(x_), "r"(y_) : "memory"); \
@@ -75,7 +75,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_a2d_v2_b32_trap, "suld.b.a2d.v2.b32.trap")
 // nvptx_b32x4 <name>(uint64_t surface, uint32_t layer, int32_t x, int32_t y)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_), { \
     nvptx_b32x4 data_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];" \
       : "=r"(data_.v[0]), "=r"(data_.v[1]), "=r"(data_.v[2]), "=r"(data_.v[3]) : "l"(surface_), "r"(layer_), "r"(x_), "r"(y_) : "memory"); \
@@ -92,7 +92,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_a2d_v4_b32_trap, "suld.b.a2d.v4.b32.trap")
 // nvptx_b64x2 <name>(uint64_t surface, uint32_t layer, int32_t x, int32_t y)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b64x2 Name(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_), { \
+  NVPTX_FOR_##Needs(nvptx_b64x2 Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_), { \
     nvptx_b64x2 data_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4, %5, %5}];" \
       : "=l"(data_.v[0]), "=l"(data_.v[1]) : "l"(surface_), "r"(layer_), "r"(x_), "r"(y_) : "memory"); \
@@ -109,7 +109,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_a2d_v2_b64_trap, "suld.b.a2d.v2.b64.trap")
 // nvptx_b8x2 <name>(uint64_t surface, uint32_t layer, int32_t x, int32_t y)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b8x2 Name(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_), { \
+  NVPTX_FOR_##Needs(nvptx_b8x2 Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_), { \
     nvptx_b8x2 data_; \
     uint16_t nvptx_0; \
     uint16_t nvptx_1; \
@@ -130,7 +130,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_a2d_v2_b8_trap, "suld.b.a2d.v2.b8.trap")
 // nvptx_b8x4 <name>(uint64_t surface, uint32_t layer, int32_t x, int32_t y)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b8x4 Name(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_), { \
+  NVPTX_FOR_##Needs(nvptx_b8x4 Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_), { \
     nvptx_b8x4 data_; \
     uint16_t nvptx_0; \
     uint16_t nvptx_1; \
@@ -155,7 +155,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_a2d_v4_b8_trap, "suld.b.a2d.v4.b8.trap")
 // uint16_t <name>(uint64_t surface, uint32_t layer, int32_t x, int32_t y)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint16_t Name(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_), { \
+  NVPTX_FOR_##Needs(uint16_t Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_), { \
     uint16_t data_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2, %3, %4, %4}];" \
       : "=h"(data_) : "l"(surface_), "r"(layer_), "r"(x_), "r"(y_) : "memory"); \
@@ -172,7 +172,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_a2d_b16_trap, "suld.b.a2d.b16.trap")
 // uint32_t <name>(uint64_t surface, uint32_t layer, int32_t x, int32_t y)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_), { \
     uint32_t data_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2, %3, %4, %4}];" \
       : "=r"(data_) : "l"(surface_), "r"(layer_), "r"(x_), "r"(y_) : "memory"); \
@@ -189,7 +189,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_a2d_b32_trap, "suld.b.a2d.b32.trap")
 // uint64_t <name>(uint64_t surface, uint32_t layer, int32_t x, int32_t y)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_), { \
     uint64_t data_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2, %3, %4, %4}];" \
       : "=l"(data_) : "l"(surface_), "r"(layer_), "r"(x_), "r"(y_) : "memory"); \
@@ -206,7 +206,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_a2d_b64_trap, "suld.b.a2d.b64.trap")
 // uint8_t <name>(uint64_t surface, uint32_t layer, int32_t x, int32_t y)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint8_t Name(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_), { \
+  NVPTX_FOR_##Needs(uint8_t Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_), { \
     uint8_t data_; \
     uint16_t nvptx_0; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2, %3, %4, %4}];" \
@@ -225,7 +225,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_a2d_b8_trap, "suld.b.a2d.b8.trap")
 // nvptx_b16x2 <name>(uint64_t surface, uint32_t layer, int32_t x)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b16x2 Name(uint64_t surface_, uint32_t layer_, int32_t x_), { \
+  NVPTX_FOR_##Needs(nvptx_b16x2 Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_), { \
     nvptx_b16x2 data_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4}];" \
       : "=h"(data_.v[0]), "=h"(data_.v[1]) : "l"(surface_), "r"(layer_), "r"(x_) : "memory"); \
@@ -242,7 +242,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_a1d_v2_b16_trap, "suld.b.a1d.v2.b16.trap")
 // nvptx_b16x4 <name>(uint64_t surface, uint32_t layer, int32_t x)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b16x4 Name(uint64_t surface_, uint32_t layer_, int32_t x_), { \
+  NVPTX_FOR_##Needs(nvptx_b16x4 Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_), { \
     nvptx_b16x4 data_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6}];" \
       : "=h"(data_.v[0]), "=h"(data_.v[1]), "=h"(data_.v[2]), "=h"(data_.v[3]) : "l"(surface_), "r"(layer_), "r"(x_) : "memory"); \
@@ -259,7 +259,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_a1d_v4_b16_trap, "suld.b.a1d.v4.b16.trap")
 // nvptx_b32x2 <name>(uint64_t surface, uint32_t layer, int32_t x)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(uint64_t surface_, uint32_t layer_, int32_t x_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_), { \
     nvptx_b32x2 data_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4}];" \
       : "=r"(data_.v[0]), "=r"(data_.v[1]) : "l"(surface_), "r"(layer_), "r"(x_) : "memory"); \
@@ -276,7 +276,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_a1d_v2_b32_trap, "suld.b.a1d.v2.b32.trap")
 // nvptx_b32x4 <name>(uint64_t surface, uint32_t layer, int32_t x)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(uint64_t surface_, uint32_t layer_, int32_t x_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_), { \
     nvptx_b32x4 data_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6}];" \
       : "=r"(data_.v[0]), "=r"(data_.v[1]), "=r"(data_.v[2]), "=r"(data_.v[3]) : "l"(surface_), "r"(layer_), "r"(x_) : "memory"); \
@@ -293,7 +293,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_a1d_v4_b32_trap, "suld.b.a1d.v4.b32.trap")
 // nvptx_b64x2 <name>(uint64_t surface, uint32_t layer, int32_t x)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b64x2 Name(uint64_t surface_, uint32_t layer_, int32_t x_), { \
+  NVPTX_FOR_##Needs(nvptx_b64x2 Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_), { \
     nvptx_b64x2 data_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4}];" \
       : "=l"(data_.v[0]), "=l"(data_.v[1]) : "l"(surface_), "r"(layer_), "r"(x_) : "memory"); \
@@ -310,7 +310,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_a1d_v2_b64_trap, "suld.b.a1d.v2.b64.trap")
 // nvptx_b8x2 <name>(uint64_t surface, uint32_t layer, int32_t x)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b8x2 Name(uint64_t surface_, uint32_t layer_, int32_t x_), { \
+  NVPTX_FOR_##Needs(nvptx_b8x2 Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_), { \
     nvptx_b8x2 data_; \
     uint16_t nvptx_0; \
     uint16_t nvptx_1; \
@@ -331,7 +331,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_a1d_v2_b8_trap, "suld.b.a1d.v2.b8.trap")
 // nvptx_b8x4 <name>(uint64_t surface, uint32_t layer, int32_t x)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b8x4 Name(uint64_t surface_, uint32_t layer_, int32_t x_), { \
+  NVPTX_FOR_##Needs(nvptx_b8x4 Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_), { \
     nvptx_b8x4 data_; \
     uint16_t nvptx_0; \
     uint16_t nvptx_1; \
@@ -356,7 +356,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_a1d_v4_b8_trap, "suld.b.a1d.v4.b8.trap")
 // uint16_t <name>(uint64_t surface, uint32_t layer, int32_t x)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint16_t Name(uint64_t surface_, uint32_t layer_, int32_t x_), { \
+  NVPTX_FOR_##Needs(uint16_t Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_), { \
     uint16_t data_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2, %3}];" : "=h"(data_) : "l"(surface_), "r"(layer_), "r"(x_) : "memory"); \
     return data_; \
@@ -372,7 +372,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_a1d_b16_trap, "suld.b.a1d.b16.trap")
 // uint32_t <name>(uint64_t surface, uint32_t layer, int32_t x)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(uint64_t surface_, uint32_t layer_, int32_t x_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_), { \
     uint32_t data_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2, %3}];" : "=r"(data_) : "l"(surface_), "r"(layer_), "r"(x_) : "memory"); \
     return data_; \
@@ -388,7 +388,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_a1d_b32_trap, "suld.b.a1d.b32.trap")
 // uint64_t <name>(uint64_t surface, uint32_t layer, int32_t x)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(uint64_t surface_, uint32_t layer_, int32_t x_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_), { \
     uint64_t data_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2, %3}];" : "=l"(data_) : "l"(surface_), "r"(layer_), "r"(x_) : "memory"); \
     return data_; \
@@ -404,7 +404,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_a1d_b64_trap, "suld.b.a1d.b64.trap")
 // uint8_t <name>(uint64_t surface, uint32_t layer, int32_t x)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint8_t Name(uint64_t surface_, uint32_t layer_, int32_t x_), { \
+  NVPTX_FOR_##Needs(uint8_t Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_), { \
     uint8_t data_; \
     uint16_t nvptx_0; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2, %3}];" : "=h"(nvptx_0) : "l"(surface_), "r"(layer_), "r"(x_) : "memory"); \
@@ -422,7 +422,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_a1d_b8_trap, "suld.b.a1d.b8.trap")
 // nvptx_b16x2 <name>(uint64_t surface, int32_t x, int32_t y, int32_t z)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b16x2 Name(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_), { \
+  NVPTX_FOR_##Needs(nvptx_b16x2 Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_), { \
     nvptx_b16x2 data_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4, %5, %5}];" \
       : "=h"(data_.v[0]), "=h"(data_.v[1]) : "l"(surface_), "r"(x_), "r"(y_), "r"(z_) : "memory"); \
@@ -439,7 +439,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_3d_v2_b16_trap, "suld.b.3d.v2.b16.trap")
 // nvptx_b16x4 <name>(uint64_t surface, int32_t x, int32_t y, int32_t z)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b16x4 Name(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_), { \
+  NVPTX_FOR_##Needs(nvptx_b16x4 Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_), { \
     nvptx_b16x4 data_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];" \
       : "=h"(data_.v[0]), "=h"(data_.v[1]), "=h"(data_.v[2]), "=h"(data_.v[3]) : "l"(surface_), "r"(x_), "r"(y_), "r"(z_) : "memory"); \
@@ -456,7 +456,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_3d_v4_b16_trap, "suld.b.3d.v4.b16.trap")
 // nvptx_b32x2 <name>(uint64_t surface, int32_t x, int32_t y, int32_t z)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_), { \
     nvptx_b32x2 data_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4, %5, %5}];" \
       : "=r"(data_.v[0]), "=r"(data_.v[1]) : "l"(surface_), "r"(x_), "r"(y_), "r"(z_) : "memory"); \
@@ -473,7 +473,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_3d_v2_b32_trap, "suld.b.3d.v2.b32.trap")
 // nvptx_b32x4 <name>(uint64_t surface, int32_t x, int32_t y, int32_t z)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_), { \
     nvptx_b32x4 data_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];" \
       : "=r"(data_.v[0]), "=r"(data_.v[1]), "=r"(data_.v[2]), "=r"(data_.v[3]) : "l"(surface_), "r"(x_), "r"(y_), "r"(z_) : "memory"); \
@@ -490,7 +490,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_3d_v4_b32_trap, "suld.b.3d.v4.b32.trap")
 // nvptx_b64x2 <name>(uint64_t surface, int32_t x, int32_t y, int32_t z)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b64x2 Name(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_), { \
+  NVPTX_FOR_##Needs(nvptx_b64x2 Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_), { \
     nvptx_b64x2 data_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4, %5, %5}];" \
       : "=l"(data_.v[0]), "=l"(data_.v[1]) : "l"(surface_), "r"(x_), "r"(y_), "r"(z_) : "memory"); \
@@ -507,7 +507,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_3d_v2_b64_trap, "suld.b.3d.v2.b64.trap")
 // nvptx_b8x2 <name>(uint64_t surface, int32_t x, int32_t y, int32_t z)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b8x2 Name(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_), { \
+  NVPTX_FOR_##Needs(nvptx_b8x2 Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_), { \
     nvptx_b8x2 data_; \
     uint16_t nvptx_0; \
     uint16_t nvptx_1; \
@@ -528,7 +528,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_3d_v2_b8_trap, "suld.b.3d.v2.b8.trap")
 // nvptx_b8x4 <name>(uint64_t surface, int32_t x, int32_t y, int32_t z)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b8x4 Name(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_), { \
+  NVPTX_FOR_##Needs(nvptx_b8x4 Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_), { \
     nvptx_b8x4 data_; \
     uint16_t nvptx_0; \
     uint16_t nvptx_1; \
@@ -553,7 +553,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_3d_v4_b8_trap, "suld.b.3d.v4.b8.trap")
 // uint16_t <name>(uint64_t surface, int32_t x, int32_t y, int32_t z)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint16_t Name(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_), { \
+  NVPTX_FOR_##Needs(uint16_t Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_), { \
     uint16_t data_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2, %3, %4, %4}];" \
       : "=h"(data_) : "l"(surface_), "r"(x_), "r"(y_), "r"(z_) : "memory"); \
@@ -570,7 +570,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_3d_b16_trap, "suld.b.3d.b16.trap")
 // uint32_t <name>(uint64_t surface, int32_t x, int32_t y, int32_t z)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_), { \
     uint32_t data_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2, %3, %4, %4}];" \
       : "=r"(data_) : "l"(surface_), "r"(x_), "r"(y_), "r"(z_) : "memory"); \
@@ -587,7 +587,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_3d_b32_trap, "suld.b.3d.b32.trap")
 // uint64_t <name>(uint64_t surface, int32_t x, int32_t y, int32_t z)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_), { \
     uint64_t data_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2, %3, %4, %4}];" \
       : "=l"(data_) : "l"(surface_), "r"(x_), "r"(y_), "r"(z_) : "memory"); \
@@ -604,7 +604,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_3d_b64_trap, "suld.b.3d.b64.trap")
 // uint8_t <name>(uint64_t surface, int32_t x, int32_t y, int32_t z)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint8_t Name(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_), { \
+  NVPTX_FOR_##Needs(uint8_t Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_), { \
     uint8_t data_; \
     uint16_t nvptx_0; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2, %3, %4, %4}];" \
@@ -623,7 +623,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_3d_b8_trap, "suld.b.3d.b8.trap")
 // nvptx_b16x2 <name>(uint64_t surface, int32_t x, int32_t y)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b16x2 Name(uint64_t surface_, int32_t x_, int32_t y_), { \
+  NVPTX_FOR_##Needs(nvptx_b16x2 Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_), { \
     nvptx_b16x2 data_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4}];" \
       : "=h"(data_.v[0]), "=h"(data_.v[1]) : "l"(surface_), "r"(x_), "r"(y_) : "memory"); \
@@ -640,7 +640,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_2d_v2_b16_trap, "suld.b.2d.v2.b16.trap")
 // nvptx_b16x4 <name>(uint64_t surface, int32_t x, int32_t y)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b16x4 Name(uint64_t surface_, int32_t x_, int32_t y_), { \
+  NVPTX_FOR_##Needs(nvptx_b16x4 Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_), { \
     nvptx_b16x4 data_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6}];" \
       : "=h"(data_.v[0]), "=h"(data_.v[1]), "=h"(data_.v[2]), "=h"(data_.v[3]) : "l"(surface_), "r"(x_), "r"(y_) : "memory"); \
@@ -657,7 +657,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_2d_v4_b16_trap, "suld.b.2d.v4.b16.trap")
 // nvptx_b32x2 <name>(uint64_t surface, int32_t x, int32_t y)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(uint64_t surface_, int32_t x_, int32_t y_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_), { \
     nvptx_b32x2 data_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4}];" \
       : "=r"(data_.v[0]), "=r"(data_.v[1]) : "l"(surface_), "r"(x_), "r"(y_) : "memory"); \
@@ -674,7 +674,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_2d_v2_b32_trap, "suld.b.2d.v2.b32.trap")
 // nvptx_b32x4 <name>(uint64_t surface, int32_t x, int32_t y)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(uint64_t surface_, int32_t x_, int32_t y_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_), { \
     nvptx_b32x4 data_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6}];" \
       : "=r"(data_.v[0]), "=r"(data_.v[1]), "=r"(data_.v[2]), "=r"(data_.v[3]) : "l"(surface_), "r"(x_), "r"(y_) : "memory"); \
@@ -691,7 +691,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_2d_v4_b32_trap, "suld.b.2d.v4.b32.trap")
 // nvptx_b64x2 <name>(uint64_t surface, int32_t x, int32_t y)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b64x2 Name(uint64_t surface_, int32_t x_, int32_t y_), { \
+  NVPTX_FOR_##Needs(nvptx_b64x2 Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_), { \
     nvptx_b64x2 data_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4}];" \
       : "=l"(data_.v[0]), "=l"(data_.v[1]) : "l"(surface_), "r"(x_), "r"(y_) : "memory"); \
@@ -708,7 +708,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_2d_v2_b64_trap, "suld.b.2d.v2.b64.trap")
 // nvptx_b8x2 <name>(uint64_t surface, int32_t x, int32_t y)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b8x2 Name(uint64_t surface_, int32_t x_, int32_t y_), { \
+  NVPTX_FOR_##Needs(nvptx_b8x2 Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_), { \
     nvptx_b8x2 data_; \
     uint16_t nvptx_0; \
     uint16_t nvptx_1; \
@@ -729,7 +729,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_2d_v2_b8_trap, "suld.b.2d.v2.b8.trap")
 // nvptx_b8x4 <name>(uint64_t surface, int32_t x, int32_t y)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b8x4 Name(uint64_t surface_, int32_t x_, int32_t y_), { \
+  NVPTX_FOR_##Needs(nvptx_b8x4 Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_), { \
     nvptx_b8x4 data_; \
     uint16_t nvptx_0; \
     uint16_t nvptx_1; \
@@ -754,7 +754,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_2d_v4_b8_trap, "suld.b.2d.v4.b8.trap")
 // uint16_t <name>(uint64_t surface, int32_t x, int32_t y)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint16_t Name(uint64_t surface_, int32_t x_, int32_t y_), { \
+  NVPTX_FOR_##Needs(uint16_t Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_), { \
     uint16_t data_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2, %3}];" : "=h"(data_) : "l"(surface_), "r"(x_), "r"(y_) : "memory"); \
     return data_; \
@@ -770,7 +770,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_2d_b16_trap, "suld.b.2d.b16.trap")
 // uint32_t <name>(uint64_t surface, int32_t x, int32_t y)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(uint64_t surface_, int32_t x_, int32_t y_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_), { \
     uint32_t data_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2, %3}];" : "=r"(data_) : "l"(surface_), "r"(x_), "r"(y_) : "memory"); \
     return data_; \
@@ -786,7 +786,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_2d_b32_trap, "suld.b.2d.b32.trap")
 // uint64_t <name>(uint64_t surface, int32_t x, int32_t y)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(uint64_t surface_, int32_t x_, int32_t y_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_), { \
     uint64_t data_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2, %3}];" : "=l"(data_) : "l"(surface_), "r"(x_), "r"(y_) : "memory"); \
     return data_; \
@@ -802,7 +802,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_2d_b64_trap, "suld.b.2d.b64.trap")
 // uint8_t <name>(uint64_t surface, int32_t x, int32_t y)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint8_t Name(uint64_t surface_, int32_t x_, int32_t y_), { \
+  NVPTX_FOR_##Needs(uint8_t Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_), { \
     uint8_t data_; \
     uint16_t nvptx_0; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2, %3}];" : "=h"(nvptx_0) : "l"(surface_), "r"(x_), "r"(y_) : "memory"); \
@@ -820,7 +820,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_2d_b8_trap, "suld.b.2d.b8.trap")
 // nvptx_b16x2 <name>(uint64_t surface, int32_t x)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b16x2 Name(uint64_t surface_, int32_t x_), { \
+  NVPTX_FOR_##Needs(nvptx_b16x2 Name, TAKES_(uint64_t surface_, int32_t x_), { \
     nvptx_b16x2 data_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3}];" \
       : "=h"(data_.v[0]), "=h"(data_.v[1]) : "l"(surface_), "r"(x_) : "memory"); \
@@ -837,7 +837,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_1d_v2_b16_trap, "suld.b.1d.v2.b16.trap")
 // nvptx_b16x4 <name>(uint64_t surface, int32_t x)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b16x4 Name(uint64_t surface_, int32_t x_), { \
+  NVPTX_FOR_##Needs(nvptx_b16x4 Name, TAKES_(uint64_t surface_, int32_t x_), { \
     nvptx_b16x4 data_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5}];" \
       : "=h"(data_.v[0]), "=h"(data_.v[1]), "=h"(data_.v[2]), "=h"(data_.v[3]) : "l"(surface_), "r"(x_) : "memory"); \
@@ -854,7 +854,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_1d_v4_b16_trap, "suld.b.1d.v4.b16.trap")
 // nvptx_b32x2 <name>(uint64_t surface, int32_t x)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(uint64_t surface_, int32_t x_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name, TAKES_(uint64_t surface_, int32_t x_), { \
     nvptx_b32x2 data_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3}];" \
       : "=r"(data_.v[0]), "=r"(data_.v[1]) : "l"(surface_), "r"(x_) : "memory"); \
@@ -871,7 +871,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_1d_v2_b32_trap, "suld.b.1d.v2.b32.trap")
 // nvptx_b32x4 <name>(uint64_t surface, int32_t x)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(uint64_t surface_, int32_t x_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(uint64_t surface_, int32_t x_), { \
     nvptx_b32x4 data_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5}];" \
       : "=r"(data_.v[0]), "=r"(data_.v[1]), "=r"(data_.v[2]), "=r"(data_.v[3]) : "l"(surface_), "r"(x_) : "memory"); \
@@ -888,7 +888,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_1d_v4_b32_trap, "suld.b.1d.v4.b32.trap")
 // nvptx_b64x2 <name>(uint64_t surface, int32_t x)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b64x2 Name(uint64_t surface_, int32_t x_), { \
+  NVPTX_FOR_##Needs(nvptx_b64x2 Name, TAKES_(uint64_t surface_, int32_t x_), { \
     nvptx_b64x2 data_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3}];" \
       : "=l"(data_.v[0]), "=l"(data_.v[1]) : "l"(surface_), "r"(x_) : "memory"); \
@@ -905,7 +905,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_1d_v2_b64_trap, "suld.b.1d.v2.b64.trap")
 // nvptx_b8x2 <name>(uint64_t surface, int32_t x)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b8x2 Name(uint64_t surface_, int32_t x_), { \
+  NVPTX_FOR_##Needs(nvptx_b8x2 Name, TAKES_(uint64_t surface_, int32_t x_), { \
     nvptx_b8x2 data_; \
     uint16_t nvptx_0; \
     uint16_t nvptx_1; \
@@ -926,7 +926,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_1d_v2_b8_trap, "suld.b.1d.v2.b8.trap")
 // nvptx_b8x4 <name>(uint64_t surface, int32_t x)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b8x4 Name(uint64_t surface_, int32_t x_), { \
+  NVPTX_FOR_##Needs(nvptx_b8x4 Name, TAKES_(uint64_t surface_, int32_t x_), { \
     nvptx_b8x4 data_; \
     uint16_t nvptx_0; \
     uint16_t nvptx_1; \
@@ -951,7 +951,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_1d_v4_b8_trap, "suld.b.1d.v4.b8.trap")
 // uint16_t <name>(uint64_t surface, int32_t x)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint16_t Name(uint64_t surface_, int32_t x_), { \
+  NVPTX_FOR_##Needs(uint16_t Name, TAKES_(uint64_t surface_, int32_t x_), { \
     uint16_t data_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2}];" : "=h"(data_) : "l"(surface_), "r"(x_) : "memory"); \
     return data_; \
@@ -967,7 +967,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_1d_b16_trap, "suld.b.1d.b16.trap")
 // uint32_t <name>(uint64_t surface, int32_t x)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(uint64_t surface_, int32_t x_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(uint64_t surface_, int32_t x_), { \
     uint32_t data_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2}];" : "=r"(data_) : "l"(surface_), "r"(x_) : "memory"); \
     return data_; \
@@ -983,7 +983,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_1d_b32_trap, "suld.b.1d.b32.trap")
 // uint64_t <name>(uint64_t surface, int32_t x)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(uint64_t surface_, int32_t x_), { \
+  NVPTX_FOR_##Needs(uint64_t Name, TAKES_(uint64_t surface_, int32_t x_), { \
     uint64_t data_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2}];" : "=l"(data_) : "l"(surface_), "r"(x_) : "memory"); \
     return data_; \
@@ -999,7 +999,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_1d_b64_trap, "suld.b.1d.b64.trap")
 // uint8_t <name>(uint64_t surface, int32_t x)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint8_t Name(uint64_t surface_, int32_t x_), { \
+  NVPTX_FOR_##Needs(uint8_t Name, TAKES_(uint64_t surface_, int32_t x_), { \
     uint8_t data_; \
     uint16_t nvptx_0; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2}];" : "=h"(nvptx_0) : "l"(surface_), "r"(x_) : "memory"); \
@@ -1017,7 +1017,7 @@ NVPTX_WRAP(SM30, ptx_suld_b_1d_b8_trap, "suld.b.1d.b8.trap")
 // uint32_t <name>(uint64_t surface)
 // `surface` must be a live surface object.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(uint64_t surface_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(uint64_t surface_), { \
     uint32_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value_) : "l"(surface_)); \
     return value_; \
@@ -1034,7 +1034,7 @@ NVPTX_WRAP(SM30, ptx_suq_width_b32, "suq.width.b32")
 // void <name>(uint64_t surface, uint32_t layer, int32_t x, int32_t y, nvptx_b16x2 data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_, nvptx_b16x2 data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_, nvptx_b16x2 data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4, %5};" \
       : : "l"(surface_), "r"(layer_), "r"(x_), "r"(y_), "h"(data_.v[0]), "h"(data_.v[1]) : "memory"); \
   })
@@ -1048,7 +1048,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_a2d_v2_b16_zero, "sust.b.a2d.v2.b16.zero")
 // void <name>(uint64_t surface, uint32_t layer, int32_t x, int32_t y, nvptx_b16x4 data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_, nvptx_b16x4 data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_, nvptx_b16x4 data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4, %5, %6, %7};" \
       : : "l"(surface_), "r"(layer_), "r"(x_), "r"(y_), "h"(data_.v[0]), "h"(data_.v[1]), "h"(data_.v[2]), "h"(data_.v[3]) : "memory"); \
   })
@@ -1061,7 +1061,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_a2d_v4_b16_zero, "sust.b.a2d.v4.b16.zero")
 /// Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any
 /// value. `surface` must be a live surface object of this geometry.
 ///     sust.p.a2d.v2.b32.trap [surface, {layer, x, y, y}], data;
-NVPTX_FOR_SM30_PTX41(void ptx_sust_p_a2d_v2_b32_trap(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_, nvptx_b32x2 data_), {
+NVPTX_FOR_SM30_PTX41(void ptx_sust_p_a2d_v2_b32_trap, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_, nvptx_b32x2 data_), {
   NVPTX_ASM volatile("sust.p.a2d.v2.b32.trap [%0, {%1, %2, %3, %3}], {%4, %5};"
     : : "l"(surface_), "r"(layer_), "r"(x_), "r"(y_), "r"(data_.v[0]), "r"(data_.v[1]) : "memory");
 })
@@ -1070,7 +1070,7 @@ NVPTX_FOR_SM30_PTX41(void ptx_sust_p_a2d_v2_b32_trap(uint64_t surface_, uint32_t
 // void <name>(uint64_t surface, uint32_t layer, int32_t x, int32_t y, nvptx_b32x2 data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_, nvptx_b32x2 data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_, nvptx_b32x2 data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4, %5};" \
       : : "l"(surface_), "r"(layer_), "r"(x_), "r"(y_), "r"(data_.v[0]), "r"(data_.v[1]) : "memory"); \
   })
@@ -1083,7 +1083,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_a2d_v2_b32_zero, "sust.b.a2d.v2.b32.zero")
 /// Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any
 /// value. `surface` must be a live surface object of this geometry.
 ///     sust.p.a2d.v4.b32.trap [surface, {layer, x, y, y}], data;
-NVPTX_FOR_SM30_PTX41(void ptx_sust_p_a2d_v4_b32_trap(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_, nvptx_b32x4 data_), {
+NVPTX_FOR_SM30_PTX41(void ptx_sust_p_a2d_v4_b32_trap, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_, nvptx_b32x4 data_), {
   NVPTX_ASM volatile("sust.p.a2d.v4.b32.trap [%0, {%1, %2, %3, %3}], {%4, %5, %6, %7};"
     : : "l"(surface_), "r"(layer_), "r"(x_), "r"(y_), "r"(data_.v[0]), "r"(data_.v[1]), "r"(data_.v[2]), "r"(data_.v[3]) : "memory");
 })
@@ -1092,7 +1092,7 @@ NVPTX_FOR_SM30_PTX41(void ptx_sust_p_a2d_v4_b32_trap(uint64_t surface_, uint32_t
 // void <name>(uint64_t surface, uint32_t layer, int32_t x, int32_t y, nvptx_b32x4 data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_, nvptx_b32x4 data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_, nvptx_b32x4 data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4, %5, %6, %7};" \
       : : "l"(surface_), "r"(layer_), "r"(x_), "r"(y_), "r"(data_.v[0]), "r"(data_.v[1]), "r"(data_.v[2]), "r"(data_.v[3]) : "memory"); \
   })
@@ -1106,7 +1106,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_a2d_v4_b32_zero, "sust.b.a2d.v4.b32.zero")
 // void <name>(uint64_t surface, uint32_t layer, int32_t x, int32_t y, nvptx_b64x2 data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_, nvptx_b64x2 data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_, nvptx_b64x2 data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4, %5};" \
       : : "l"(surface_), "r"(layer_), "r"(x_), "r"(y_), "l"(data_.v[0]), "l"(data_.v[1]) : "memory"); \
   })
@@ -1120,7 +1120,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_a2d_v2_b64_zero, "sust.b.a2d.v2.b64.zero")
 // void <name>(uint64_t surface, uint32_t layer, int32_t x, int32_t y, nvptx_b8x2 data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_, nvptx_b8x2 data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_, nvptx_b8x2 data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4, %5};" \
       : : "l"(surface_), "r"(layer_), "r"(x_), "r"(y_), "h"((uint16_t)data_.v[0]), "h"((uint16_t)data_.v[1]) : "memory"); \
   })
@@ -1134,7 +1134,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_a2d_v2_b8_zero, "sust.b.a2d.v2.b8.zero")
 // void <name>(uint64_t surface, uint32_t layer, int32_t x, int32_t y, nvptx_b8x4 data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_, nvptx_b8x4 data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_, nvptx_b8x4 data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4, %5, %6, %7};" \
       : : "l"(surface_), "r"(layer_), "r"(x_), "r"(y_), "h"((uint16_t)data_.v[0]), "h"((uint16_t)data_.v[1]), "h"((uint16_t)data_.v[2]), "h"((uint16_t)data_.v[3]) : "memory"); \
   })
@@ -1148,7 +1148,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_a2d_v4_b8_zero, "sust.b.a2d.v4.b8.zero")
 // void <name>(uint64_t surface, uint32_t layer, int32_t x, int32_t y, uint16_t data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_, uint16_t data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_, uint16_t data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4};" \
       : : "l"(surface_), "r"(layer_), "r"(x_), "r"(y_), "h"(data_) : "memory"); \
   })
@@ -1161,7 +1161,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_a2d_b16_zero, "sust.b.a2d.b16.zero")
 /// Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any
 /// value. `surface` must be a live surface object of this geometry.
 ///     sust.p.a2d.b32.trap [surface, {layer, x, y, y}], data;
-NVPTX_FOR_SM30_PTX41(void ptx_sust_p_a2d_b32_trap(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_, uint32_t data_), {
+NVPTX_FOR_SM30_PTX41(void ptx_sust_p_a2d_b32_trap, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_, uint32_t data_), {
   NVPTX_ASM volatile("sust.p.a2d.b32.trap [%0, {%1, %2, %3, %3}], {%4};"
     : : "l"(surface_), "r"(layer_), "r"(x_), "r"(y_), "r"(data_) : "memory");
 })
@@ -1170,7 +1170,7 @@ NVPTX_FOR_SM30_PTX41(void ptx_sust_p_a2d_b32_trap(uint64_t surface_, uint32_t la
 // void <name>(uint64_t surface, uint32_t layer, int32_t x, int32_t y, uint32_t data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_, uint32_t data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_, uint32_t data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4};" \
       : : "l"(surface_), "r"(layer_), "r"(x_), "r"(y_), "r"(data_) : "memory"); \
   })
@@ -1184,7 +1184,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_a2d_b32_zero, "sust.b.a2d.b32.zero")
 // void <name>(uint64_t surface, uint32_t layer, int32_t x, int32_t y, uint64_t data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_, uint64_t data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_, uint64_t data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4};" \
       : : "l"(surface_), "r"(layer_), "r"(x_), "r"(y_), "l"(data_) : "memory"); \
   })
@@ -1198,7 +1198,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_a2d_b64_zero, "sust.b.a2d.b64.zero")
 // void <name>(uint64_t surface, uint32_t layer, int32_t x, int32_t y, uint8_t data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_, uint8_t data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_, int32_t y_, uint8_t data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4};" \
       : : "l"(surface_), "r"(layer_), "r"(x_), "r"(y_), "h"((uint16_t)data_) : "memory"); \
   })
@@ -1212,7 +1212,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_a2d_b8_zero, "sust.b.a2d.b8.zero")
 // void <name>(uint64_t surface, uint32_t layer, int32_t x, nvptx_b16x2 data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, uint32_t layer_, int32_t x_, nvptx_b16x2 data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_, nvptx_b16x2 data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4};" \
       : : "l"(surface_), "r"(layer_), "r"(x_), "h"(data_.v[0]), "h"(data_.v[1]) : "memory"); \
   })
@@ -1226,7 +1226,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_a1d_v2_b16_zero, "sust.b.a1d.v2.b16.zero")
 // void <name>(uint64_t surface, uint32_t layer, int32_t x, nvptx_b16x4 data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, uint32_t layer_, int32_t x_, nvptx_b16x4 data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_, nvptx_b16x4 data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4, %5, %6};" \
       : : "l"(surface_), "r"(layer_), "r"(x_), "h"(data_.v[0]), "h"(data_.v[1]), "h"(data_.v[2]), "h"(data_.v[3]) : "memory"); \
   })
@@ -1239,7 +1239,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_a1d_v4_b16_zero, "sust.b.a1d.v4.b16.zero")
 /// Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any
 /// value. `surface` must be a live surface object of this geometry.
 ///     sust.p.a1d.v2.b32.trap [surface, {layer, x}], data;
-NVPTX_FOR_SM30_PTX41(void ptx_sust_p_a1d_v2_b32_trap(uint64_t surface_, uint32_t layer_, int32_t x_, nvptx_b32x2 data_), {
+NVPTX_FOR_SM30_PTX41(void ptx_sust_p_a1d_v2_b32_trap, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_, nvptx_b32x2 data_), {
   NVPTX_ASM volatile("sust.p.a1d.v2.b32.trap [%0, {%1, %2}], {%3, %4};"
     : : "l"(surface_), "r"(layer_), "r"(x_), "r"(data_.v[0]), "r"(data_.v[1]) : "memory");
 })
@@ -1248,7 +1248,7 @@ NVPTX_FOR_SM30_PTX41(void ptx_sust_p_a1d_v2_b32_trap(uint64_t surface_, uint32_t
 // void <name>(uint64_t surface, uint32_t layer, int32_t x, nvptx_b32x2 data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, uint32_t layer_, int32_t x_, nvptx_b32x2 data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_, nvptx_b32x2 data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4};" \
       : : "l"(surface_), "r"(layer_), "r"(x_), "r"(data_.v[0]), "r"(data_.v[1]) : "memory"); \
   })
@@ -1261,7 +1261,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_a1d_v2_b32_zero, "sust.b.a1d.v2.b32.zero")
 /// Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any
 /// value. `surface` must be a live surface object of this geometry.
 ///     sust.p.a1d.v4.b32.trap [surface, {layer, x}], data;
-NVPTX_FOR_SM30_PTX41(void ptx_sust_p_a1d_v4_b32_trap(uint64_t surface_, uint32_t layer_, int32_t x_, nvptx_b32x4 data_), {
+NVPTX_FOR_SM30_PTX41(void ptx_sust_p_a1d_v4_b32_trap, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_, nvptx_b32x4 data_), {
   NVPTX_ASM volatile("sust.p.a1d.v4.b32.trap [%0, {%1, %2}], {%3, %4, %5, %6};"
     : : "l"(surface_), "r"(layer_), "r"(x_), "r"(data_.v[0]), "r"(data_.v[1]), "r"(data_.v[2]), "r"(data_.v[3]) : "memory");
 })
@@ -1270,7 +1270,7 @@ NVPTX_FOR_SM30_PTX41(void ptx_sust_p_a1d_v4_b32_trap(uint64_t surface_, uint32_t
 // void <name>(uint64_t surface, uint32_t layer, int32_t x, nvptx_b32x4 data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, uint32_t layer_, int32_t x_, nvptx_b32x4 data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_, nvptx_b32x4 data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4, %5, %6};" \
       : : "l"(surface_), "r"(layer_), "r"(x_), "r"(data_.v[0]), "r"(data_.v[1]), "r"(data_.v[2]), "r"(data_.v[3]) : "memory"); \
   })
@@ -1284,7 +1284,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_a1d_v4_b32_zero, "sust.b.a1d.v4.b32.zero")
 // void <name>(uint64_t surface, uint32_t layer, int32_t x, nvptx_b64x2 data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, uint32_t layer_, int32_t x_, nvptx_b64x2 data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_, nvptx_b64x2 data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4};" \
       : : "l"(surface_), "r"(layer_), "r"(x_), "l"(data_.v[0]), "l"(data_.v[1]) : "memory"); \
   })
@@ -1298,7 +1298,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_a1d_v2_b64_zero, "sust.b.a1d.v2.b64.zero")
 // void <name>(uint64_t surface, uint32_t layer, int32_t x, nvptx_b8x2 data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, uint32_t layer_, int32_t x_, nvptx_b8x2 data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_, nvptx_b8x2 data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4};" \
       : : "l"(surface_), "r"(layer_), "r"(x_), "h"((uint16_t)data_.v[0]), "h"((uint16_t)data_.v[1]) : "memory"); \
   })
@@ -1312,7 +1312,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_a1d_v2_b8_zero, "sust.b.a1d.v2.b8.zero")
 // void <name>(uint64_t surface, uint32_t layer, int32_t x, nvptx_b8x4 data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, uint32_t layer_, int32_t x_, nvptx_b8x4 data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_, nvptx_b8x4 data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4, %5, %6};" \
       : : "l"(surface_), "r"(layer_), "r"(x_), "h"((uint16_t)data_.v[0]), "h"((uint16_t)data_.v[1]), "h"((uint16_t)data_.v[2]), "h"((uint16_t)data_.v[3]) : "memory"); \
   })
@@ -1326,7 +1326,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_a1d_v4_b8_zero, "sust.b.a1d.v4.b8.zero")
 // void <name>(uint64_t surface, uint32_t layer, int32_t x, uint16_t data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, uint32_t layer_, int32_t x_, uint16_t data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_, uint16_t data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3};" : : "l"(surface_), "r"(layer_), "r"(x_), "h"(data_) : "memory"); \
   })
 /// Stores `data` in `surface` at the coordinates, as raw bits.
@@ -1338,7 +1338,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_a1d_b16_zero, "sust.b.a1d.b16.zero")
 /// Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any
 /// value. `surface` must be a live surface object of this geometry.
 ///     sust.p.a1d.b32.trap [surface, {layer, x}], data;
-NVPTX_FOR_SM30_PTX41(void ptx_sust_p_a1d_b32_trap(uint64_t surface_, uint32_t layer_, int32_t x_, uint32_t data_), {
+NVPTX_FOR_SM30_PTX41(void ptx_sust_p_a1d_b32_trap, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_, uint32_t data_), {
   NVPTX_ASM volatile("sust.p.a1d.b32.trap [%0, {%1, %2}], {%3};"
     : : "l"(surface_), "r"(layer_), "r"(x_), "r"(data_) : "memory");
 })
@@ -1347,7 +1347,7 @@ NVPTX_FOR_SM30_PTX41(void ptx_sust_p_a1d_b32_trap(uint64_t surface_, uint32_t la
 // void <name>(uint64_t surface, uint32_t layer, int32_t x, uint32_t data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, uint32_t layer_, int32_t x_, uint32_t data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_, uint32_t data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3};" : : "l"(surface_), "r"(layer_), "r"(x_), "r"(data_) : "memory"); \
   })
 /// Stores `data` in `surface` at the coordinates, as raw bits.
@@ -1360,7 +1360,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_a1d_b32_zero, "sust.b.a1d.b32.zero")
 // void <name>(uint64_t surface, uint32_t layer, int32_t x, uint64_t data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, uint32_t layer_, int32_t x_, uint64_t data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_, uint64_t data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3};" : : "l"(surface_), "r"(layer_), "r"(x_), "l"(data_) : "memory"); \
   })
 /// Stores `data` in `surface` at the coordinates, as raw bits.
@@ -1373,7 +1373,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_a1d_b64_zero, "sust.b.a1d.b64.zero")
 // void <name>(uint64_t surface, uint32_t layer, int32_t x, uint8_t data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, uint32_t layer_, int32_t x_, uint8_t data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, uint32_t layer_, int32_t x_, uint8_t data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3};" \
       : : "l"(surface_), "r"(layer_), "r"(x_), "h"((uint16_t)data_) : "memory"); \
   })
@@ -1387,7 +1387,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_a1d_b8_zero, "sust.b.a1d.b8.zero")
 // void <name>(uint64_t surface, int32_t x, int32_t y, int32_t z, nvptx_b16x2 data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_, nvptx_b16x2 data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_, nvptx_b16x2 data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4, %5};" \
       : : "l"(surface_), "r"(x_), "r"(y_), "r"(z_), "h"(data_.v[0]), "h"(data_.v[1]) : "memory"); \
   })
@@ -1401,7 +1401,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_3d_v2_b16_zero, "sust.b.3d.v2.b16.zero")
 // void <name>(uint64_t surface, int32_t x, int32_t y, int32_t z, nvptx_b16x4 data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_, nvptx_b16x4 data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_, nvptx_b16x4 data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4, %5, %6, %7};" \
       : : "l"(surface_), "r"(x_), "r"(y_), "r"(z_), "h"(data_.v[0]), "h"(data_.v[1]), "h"(data_.v[2]), "h"(data_.v[3]) : "memory"); \
   })
@@ -1414,7 +1414,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_3d_v4_b16_zero, "sust.b.3d.v4.b16.zero")
 /// Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any
 /// value. `surface` must be a live surface object of this geometry.
 ///     sust.p.3d.v2.b32.trap [surface, {x, y, z, z}], data;
-NVPTX_FOR_SM30(void ptx_sust_p_3d_v2_b32_trap(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_, nvptx_b32x2 data_), {
+NVPTX_FOR_SM30(void ptx_sust_p_3d_v2_b32_trap, TAKES_(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_, nvptx_b32x2 data_), {
   NVPTX_ASM volatile("sust.p.3d.v2.b32.trap [%0, {%1, %2, %3, %3}], {%4, %5};"
     : : "l"(surface_), "r"(x_), "r"(y_), "r"(z_), "r"(data_.v[0]), "r"(data_.v[1]) : "memory");
 })
@@ -1423,7 +1423,7 @@ NVPTX_FOR_SM30(void ptx_sust_p_3d_v2_b32_trap(uint64_t surface_, int32_t x_, int
 // void <name>(uint64_t surface, int32_t x, int32_t y, int32_t z, nvptx_b32x2 data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_, nvptx_b32x2 data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_, nvptx_b32x2 data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4, %5};" \
       : : "l"(surface_), "r"(x_), "r"(y_), "r"(z_), "r"(data_.v[0]), "r"(data_.v[1]) : "memory"); \
   })
@@ -1436,7 +1436,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_3d_v2_b32_zero, "sust.b.3d.v2.b32.zero")
 /// Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any
 /// value. `surface` must be a live surface object of this geometry.
 ///     sust.p.3d.v4.b32.trap [surface, {x, y, z, z}], data;
-NVPTX_FOR_SM30(void ptx_sust_p_3d_v4_b32_trap(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_, nvptx_b32x4 data_), {
+NVPTX_FOR_SM30(void ptx_sust_p_3d_v4_b32_trap, TAKES_(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_, nvptx_b32x4 data_), {
   NVPTX_ASM volatile("sust.p.3d.v4.b32.trap [%0, {%1, %2, %3, %3}], {%4, %5, %6, %7};"
     : : "l"(surface_), "r"(x_), "r"(y_), "r"(z_), "r"(data_.v[0]), "r"(data_.v[1]), "r"(data_.v[2]), "r"(data_.v[3]) : "memory");
 })
@@ -1445,7 +1445,7 @@ NVPTX_FOR_SM30(void ptx_sust_p_3d_v4_b32_trap(uint64_t surface_, int32_t x_, int
 // void <name>(uint64_t surface, int32_t x, int32_t y, int32_t z, nvptx_b32x4 data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_, nvptx_b32x4 data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_, nvptx_b32x4 data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4, %5, %6, %7};" \
       : : "l"(surface_), "r"(x_), "r"(y_), "r"(z_), "r"(data_.v[0]), "r"(data_.v[1]), "r"(data_.v[2]), "r"(data_.v[3]) : "memory"); \
   })
@@ -1459,7 +1459,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_3d_v4_b32_zero, "sust.b.3d.v4.b32.zero")
 // void <name>(uint64_t surface, int32_t x, int32_t y, int32_t z, nvptx_b64x2 data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_, nvptx_b64x2 data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_, nvptx_b64x2 data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4, %5};" \
       : : "l"(surface_), "r"(x_), "r"(y_), "r"(z_), "l"(data_.v[0]), "l"(data_.v[1]) : "memory"); \
   })
@@ -1473,7 +1473,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_3d_v2_b64_zero, "sust.b.3d.v2.b64.zero")
 // void <name>(uint64_t surface, int32_t x, int32_t y, int32_t z, nvptx_b8x2 data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_, nvptx_b8x2 data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_, nvptx_b8x2 data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4, %5};" \
       : : "l"(surface_), "r"(x_), "r"(y_), "r"(z_), "h"((uint16_t)data_.v[0]), "h"((uint16_t)data_.v[1]) : "memory"); \
   })
@@ -1487,7 +1487,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_3d_v2_b8_zero, "sust.b.3d.v2.b8.zero")
 // void <name>(uint64_t surface, int32_t x, int32_t y, int32_t z, nvptx_b8x4 data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_, nvptx_b8x4 data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_, nvptx_b8x4 data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4, %5, %6, %7};" \
       : : "l"(surface_), "r"(x_), "r"(y_), "r"(z_), "h"((uint16_t)data_.v[0]), "h"((uint16_t)data_.v[1]), "h"((uint16_t)data_.v[2]), "h"((uint16_t)data_.v[3]) : "memory"); \
   })
@@ -1501,7 +1501,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_3d_v4_b8_zero, "sust.b.3d.v4.b8.zero")
 // void <name>(uint64_t surface, int32_t x, int32_t y, int32_t z, uint16_t data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_, uint16_t data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_, uint16_t data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4};" \
       : : "l"(surface_), "r"(x_), "r"(y_), "r"(z_), "h"(data_) : "memory"); \
   })
@@ -1514,7 +1514,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_3d_b16_zero, "sust.b.3d.b16.zero")
 /// Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any
 /// value. `surface` must be a live surface object of this geometry.
 ///     sust.p.3d.b32.trap [surface, {x, y, z, z}], data;
-NVPTX_FOR_SM30(void ptx_sust_p_3d_b32_trap(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_, uint32_t data_), {
+NVPTX_FOR_SM30(void ptx_sust_p_3d_b32_trap, TAKES_(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_, uint32_t data_), {
   NVPTX_ASM volatile("sust.p.3d.b32.trap [%0, {%1, %2, %3, %3}], {%4};"
     : : "l"(surface_), "r"(x_), "r"(y_), "r"(z_), "r"(data_) : "memory");
 })
@@ -1523,7 +1523,7 @@ NVPTX_FOR_SM30(void ptx_sust_p_3d_b32_trap(uint64_t surface_, int32_t x_, int32_
 // void <name>(uint64_t surface, int32_t x, int32_t y, int32_t z, uint32_t data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_, uint32_t data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_, uint32_t data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4};" \
       : : "l"(surface_), "r"(x_), "r"(y_), "r"(z_), "r"(data_) : "memory"); \
   })
@@ -1537,7 +1537,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_3d_b32_zero, "sust.b.3d.b32.zero")
 // void <name>(uint64_t surface, int32_t x, int32_t y, int32_t z, uint64_t data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_, uint64_t data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_, uint64_t data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4};" \
       : : "l"(surface_), "r"(x_), "r"(y_), "r"(z_), "l"(data_) : "memory"); \
   })
@@ -1551,7 +1551,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_3d_b64_zero, "sust.b.3d.b64.zero")
 // void <name>(uint64_t surface, int32_t x, int32_t y, int32_t z, uint8_t data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_, uint8_t data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_, int32_t z_, uint8_t data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4};" \
       : : "l"(surface_), "r"(x_), "r"(y_), "r"(z_), "h"((uint16_t)data_) : "memory"); \
   })
@@ -1565,7 +1565,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_3d_b8_zero, "sust.b.3d.b8.zero")
 // void <name>(uint64_t surface, int32_t x, int32_t y, nvptx_b16x2 data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, int32_t x_, int32_t y_, nvptx_b16x2 data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_, nvptx_b16x2 data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4};" \
       : : "l"(surface_), "r"(x_), "r"(y_), "h"(data_.v[0]), "h"(data_.v[1]) : "memory"); \
   })
@@ -1579,7 +1579,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_2d_v2_b16_zero, "sust.b.2d.v2.b16.zero")
 // void <name>(uint64_t surface, int32_t x, int32_t y, nvptx_b16x4 data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, int32_t x_, int32_t y_, nvptx_b16x4 data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_, nvptx_b16x4 data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4, %5, %6};" \
       : : "l"(surface_), "r"(x_), "r"(y_), "h"(data_.v[0]), "h"(data_.v[1]), "h"(data_.v[2]), "h"(data_.v[3]) : "memory"); \
   })
@@ -1592,7 +1592,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_2d_v4_b16_zero, "sust.b.2d.v4.b16.zero")
 /// Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any
 /// value. `surface` must be a live surface object of this geometry.
 ///     sust.p.2d.v2.b32.trap [surface, {x, y}], data;
-NVPTX_FOR_SM30(void ptx_sust_p_2d_v2_b32_trap(uint64_t surface_, int32_t x_, int32_t y_, nvptx_b32x2 data_), {
+NVPTX_FOR_SM30(void ptx_sust_p_2d_v2_b32_trap, TAKES_(uint64_t surface_, int32_t x_, int32_t y_, nvptx_b32x2 data_), {
   NVPTX_ASM volatile("sust.p.2d.v2.b32.trap [%0, {%1, %2}], {%3, %4};"
     : : "l"(surface_), "r"(x_), "r"(y_), "r"(data_.v[0]), "r"(data_.v[1]) : "memory");
 })
@@ -1601,7 +1601,7 @@ NVPTX_FOR_SM30(void ptx_sust_p_2d_v2_b32_trap(uint64_t surface_, int32_t x_, int
 // void <name>(uint64_t surface, int32_t x, int32_t y, nvptx_b32x2 data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, int32_t x_, int32_t y_, nvptx_b32x2 data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_, nvptx_b32x2 data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4};" \
       : : "l"(surface_), "r"(x_), "r"(y_), "r"(data_.v[0]), "r"(data_.v[1]) : "memory"); \
   })
@@ -1614,7 +1614,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_2d_v2_b32_zero, "sust.b.2d.v2.b32.zero")
 /// Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any
 /// value. `surface` must be a live surface object of this geometry.
 ///     sust.p.2d.v4.b32.trap [surface, {x, y}], data;
-NVPTX_FOR_SM30(void ptx_sust_p_2d_v4_b32_trap(uint64_t surface_, int32_t x_, int32_t y_, nvptx_b32x4 data_), {
+NVPTX_FOR_SM30(void ptx_sust_p_2d_v4_b32_trap, TAKES_(uint64_t surface_, int32_t x_, int32_t y_, nvptx_b32x4 data_), {
   NVPTX_ASM volatile("sust.p.2d.v4.b32.trap [%0, {%1, %2}], {%3, %4, %5, %6};"
     : : "l"(surface_), "r"(x_), "r"(y_), "r"(data_.v[0]), "r"(data_.v[1]), "r"(data_.v[2]), "r"(data_.v[3]) : "memory");
 })
@@ -1623,7 +1623,7 @@ NVPTX_FOR_SM30(void ptx_sust_p_2d_v4_b32_trap(uint64_t surface_, int32_t x_, int
 // void <name>(uint64_t surface, int32_t x, int32_t y, nvptx_b32x4 data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, int32_t x_, int32_t y_, nvptx_b32x4 data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_, nvptx_b32x4 data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4, %5, %6};" \
       : : "l"(surface_), "r"(x_), "r"(y_), "r"(data_.v[0]), "r"(data_.v[1]), "r"(data_.v[2]), "r"(data_.v[3]) : "memory"); \
   })
@@ -1637,7 +1637,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_2d_v4_b32_zero, "sust.b.2d.v4.b32.zero")
 // void <name>(uint64_t surface, int32_t x, int32_t y, nvptx_b64x2 data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, int32_t x_, int32_t y_, nvptx_b64x2 data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_, nvptx_b64x2 data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4};" \
       : : "l"(surface_), "r"(x_), "r"(y_), "l"(data_.v[0]), "l"(data_.v[1]) : "memory"); \
   })
@@ -1651,7 +1651,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_2d_v2_b64_zero, "sust.b.2d.v2.b64.zero")
 // void <name>(uint64_t surface, int32_t x, int32_t y, nvptx_b8x2 data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, int32_t x_, int32_t y_, nvptx_b8x2 data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_, nvptx_b8x2 data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4};" \
       : : "l"(surface_), "r"(x_), "r"(y_), "h"((uint16_t)data_.v[0]), "h"((uint16_t)data_.v[1]) : "memory"); \
   })
@@ -1665,7 +1665,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_2d_v2_b8_zero, "sust.b.2d.v2.b8.zero")
 // void <name>(uint64_t surface, int32_t x, int32_t y, nvptx_b8x4 data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, int32_t x_, int32_t y_, nvptx_b8x4 data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_, nvptx_b8x4 data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4, %5, %6};" \
       : : "l"(surface_), "r"(x_), "r"(y_), "h"((uint16_t)data_.v[0]), "h"((uint16_t)data_.v[1]), "h"((uint16_t)data_.v[2]), "h"((uint16_t)data_.v[3]) : "memory"); \
   })
@@ -1679,7 +1679,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_2d_v4_b8_zero, "sust.b.2d.v4.b8.zero")
 // void <name>(uint64_t surface, int32_t x, int32_t y, uint16_t data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, int32_t x_, int32_t y_, uint16_t data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_, uint16_t data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3};" : : "l"(surface_), "r"(x_), "r"(y_), "h"(data_) : "memory"); \
   })
 /// Stores `data` in `surface` at the coordinates, as raw bits.
@@ -1691,7 +1691,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_2d_b16_zero, "sust.b.2d.b16.zero")
 /// Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any
 /// value. `surface` must be a live surface object of this geometry.
 ///     sust.p.2d.b32.trap [surface, {x, y}], data;
-NVPTX_FOR_SM30(void ptx_sust_p_2d_b32_trap(uint64_t surface_, int32_t x_, int32_t y_, uint32_t data_), {
+NVPTX_FOR_SM30(void ptx_sust_p_2d_b32_trap, TAKES_(uint64_t surface_, int32_t x_, int32_t y_, uint32_t data_), {
   NVPTX_ASM volatile("sust.p.2d.b32.trap [%0, {%1, %2}], {%3};"
     : : "l"(surface_), "r"(x_), "r"(y_), "r"(data_) : "memory");
 })
@@ -1700,7 +1700,7 @@ NVPTX_FOR_SM30(void ptx_sust_p_2d_b32_trap(uint64_t surface_, int32_t x_, int32_
 // void <name>(uint64_t surface, int32_t x, int32_t y, uint32_t data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, int32_t x_, int32_t y_, uint32_t data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_, uint32_t data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3};" : : "l"(surface_), "r"(x_), "r"(y_), "r"(data_) : "memory"); \
   })
 /// Stores `data` in `surface` at the coordinates, as raw bits.
@@ -1713,7 +1713,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_2d_b32_zero, "sust.b.2d.b32.zero")
 // void <name>(uint64_t surface, int32_t x, int32_t y, uint64_t data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, int32_t x_, int32_t y_, uint64_t data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_, uint64_t data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3};" : : "l"(surface_), "r"(x_), "r"(y_), "l"(data_) : "memory"); \
   })
 /// Stores `data` in `surface` at the coordinates, as raw bits.
@@ -1726,7 +1726,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_2d_b64_zero, "sust.b.2d.b64.zero")
 // void <name>(uint64_t surface, int32_t x, int32_t y, uint8_t data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, int32_t x_, int32_t y_, uint8_t data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, int32_t x_, int32_t y_, uint8_t data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3};" \
       : : "l"(surface_), "r"(x_), "r"(y_), "h"((uint16_t)data_) : "memory"); \
   })
@@ -1740,7 +1740,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_2d_b8_zero, "sust.b.2d.b8.zero")
 // void <name>(uint64_t surface, int32_t x, nvptx_b16x2 data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, int32_t x_, nvptx_b16x2 data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, int32_t x_, nvptx_b16x2 data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1}], {%2, %3};" \
       : : "l"(surface_), "r"(x_), "h"(data_.v[0]), "h"(data_.v[1]) : "memory"); \
   })
@@ -1754,7 +1754,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_1d_v2_b16_zero, "sust.b.1d.v2.b16.zero")
 // void <name>(uint64_t surface, int32_t x, nvptx_b16x4 data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, int32_t x_, nvptx_b16x4 data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, int32_t x_, nvptx_b16x4 data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1}], {%2, %3, %4, %5};" \
       : : "l"(surface_), "r"(x_), "h"(data_.v[0]), "h"(data_.v[1]), "h"(data_.v[2]), "h"(data_.v[3]) : "memory"); \
   })
@@ -1767,7 +1767,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_1d_v4_b16_zero, "sust.b.1d.v4.b16.zero")
 /// Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any
 /// value. `surface` must be a live surface object of this geometry.
 ///     sust.p.1d.v2.b32.trap [surface, {x}], data;
-NVPTX_FOR_SM30(void ptx_sust_p_1d_v2_b32_trap(uint64_t surface_, int32_t x_, nvptx_b32x2 data_), {
+NVPTX_FOR_SM30(void ptx_sust_p_1d_v2_b32_trap, TAKES_(uint64_t surface_, int32_t x_, nvptx_b32x2 data_), {
   NVPTX_ASM volatile("sust.p.1d.v2.b32.trap [%0, {%1}], {%2, %3};"
     : : "l"(surface_), "r"(x_), "r"(data_.v[0]), "r"(data_.v[1]) : "memory");
 })
@@ -1776,7 +1776,7 @@ NVPTX_FOR_SM30(void ptx_sust_p_1d_v2_b32_trap(uint64_t surface_, int32_t x_, nvp
 // void <name>(uint64_t surface, int32_t x, nvptx_b32x2 data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, int32_t x_, nvptx_b32x2 data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, int32_t x_, nvptx_b32x2 data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1}], {%2, %3};" \
       : : "l"(surface_), "r"(x_), "r"(data_.v[0]), "r"(data_.v[1]) : "memory"); \
   })
@@ -1789,7 +1789,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_1d_v2_b32_zero, "sust.b.1d.v2.b32.zero")
 /// Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any
 /// value. `surface` must be a live surface object of this geometry.
 ///     sust.p.1d.v4.b32.trap [surface, {x}], data;
-NVPTX_FOR_SM30(void ptx_sust_p_1d_v4_b32_trap(uint64_t surface_, int32_t x_, nvptx_b32x4 data_), {
+NVPTX_FOR_SM30(void ptx_sust_p_1d_v4_b32_trap, TAKES_(uint64_t surface_, int32_t x_, nvptx_b32x4 data_), {
   NVPTX_ASM volatile("sust.p.1d.v4.b32.trap [%0, {%1}], {%2, %3, %4, %5};"
     : : "l"(surface_), "r"(x_), "r"(data_.v[0]), "r"(data_.v[1]), "r"(data_.v[2]), "r"(data_.v[3]) : "memory");
 })
@@ -1798,7 +1798,7 @@ NVPTX_FOR_SM30(void ptx_sust_p_1d_v4_b32_trap(uint64_t surface_, int32_t x_, nvp
 // void <name>(uint64_t surface, int32_t x, nvptx_b32x4 data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, int32_t x_, nvptx_b32x4 data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, int32_t x_, nvptx_b32x4 data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1}], {%2, %3, %4, %5};" \
       : : "l"(surface_), "r"(x_), "r"(data_.v[0]), "r"(data_.v[1]), "r"(data_.v[2]), "r"(data_.v[3]) : "memory"); \
   })
@@ -1812,7 +1812,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_1d_v4_b32_zero, "sust.b.1d.v4.b32.zero")
 // void <name>(uint64_t surface, int32_t x, nvptx_b64x2 data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, int32_t x_, nvptx_b64x2 data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, int32_t x_, nvptx_b64x2 data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1}], {%2, %3};" \
       : : "l"(surface_), "r"(x_), "l"(data_.v[0]), "l"(data_.v[1]) : "memory"); \
   })
@@ -1826,7 +1826,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_1d_v2_b64_zero, "sust.b.1d.v2.b64.zero")
 // void <name>(uint64_t surface, int32_t x, nvptx_b8x2 data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, int32_t x_, nvptx_b8x2 data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, int32_t x_, nvptx_b8x2 data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1}], {%2, %3};" \
       : : "l"(surface_), "r"(x_), "h"((uint16_t)data_.v[0]), "h"((uint16_t)data_.v[1]) : "memory"); \
   })
@@ -1840,7 +1840,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_1d_v2_b8_zero, "sust.b.1d.v2.b8.zero")
 // void <name>(uint64_t surface, int32_t x, nvptx_b8x4 data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, int32_t x_, nvptx_b8x4 data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, int32_t x_, nvptx_b8x4 data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1}], {%2, %3, %4, %5};" \
       : : "l"(surface_), "r"(x_), "h"((uint16_t)data_.v[0]), "h"((uint16_t)data_.v[1]), "h"((uint16_t)data_.v[2]), "h"((uint16_t)data_.v[3]) : "memory"); \
   })
@@ -1854,7 +1854,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_1d_v4_b8_zero, "sust.b.1d.v4.b8.zero")
 // void <name>(uint64_t surface, int32_t x, uint16_t data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, int32_t x_, uint16_t data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, int32_t x_, uint16_t data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1}], {%2};" : : "l"(surface_), "r"(x_), "h"(data_) : "memory"); \
   })
 /// Stores `data` in `surface` at the coordinates, as raw bits.
@@ -1866,7 +1866,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_1d_b16_zero, "sust.b.1d.b16.zero")
 /// Stores `data` in `surface` at the coordinates, converted to its format. Channels that `data` lacks get any
 /// value. `surface` must be a live surface object of this geometry.
 ///     sust.p.1d.b32.trap [surface, {x}], data;
-NVPTX_FOR_SM30(void ptx_sust_p_1d_b32_trap(uint64_t surface_, int32_t x_, uint32_t data_), {
+NVPTX_FOR_SM30(void ptx_sust_p_1d_b32_trap, TAKES_(uint64_t surface_, int32_t x_, uint32_t data_), {
   NVPTX_ASM volatile("sust.p.1d.b32.trap [%0, {%1}], {%2};" : : "l"(surface_), "r"(x_), "r"(data_) : "memory");
 })
 
@@ -1874,7 +1874,7 @@ NVPTX_FOR_SM30(void ptx_sust_p_1d_b32_trap(uint64_t surface_, int32_t x_, uint32
 // void <name>(uint64_t surface, int32_t x, uint32_t data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, int32_t x_, uint32_t data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, int32_t x_, uint32_t data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1}], {%2};" : : "l"(surface_), "r"(x_), "r"(data_) : "memory"); \
   })
 /// Stores `data` in `surface` at the coordinates, as raw bits.
@@ -1887,7 +1887,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_1d_b32_zero, "sust.b.1d.b32.zero")
 // void <name>(uint64_t surface, int32_t x, uint64_t data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, int32_t x_, uint64_t data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, int32_t x_, uint64_t data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1}], {%2};" : : "l"(surface_), "r"(x_), "l"(data_) : "memory"); \
   })
 /// Stores `data` in `surface` at the coordinates, as raw bits.
@@ -1900,7 +1900,7 @@ NVPTX_WRAP(SM30, ptx_sust_b_1d_b64_zero, "sust.b.1d.b64.zero")
 // void <name>(uint64_t surface, int32_t x, uint8_t data)
 // `surface` must be a live surface object of this geometry. `x` must be a multiple of the size of `data`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface_, int32_t x_, uint8_t data_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint64_t surface_, int32_t x_, uint8_t data_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1}], {%2};" : : "l"(surface_), "r"(x_), "h"((uint16_t)data_) : "memory"); \
   })
 /// Stores `data` in `surface` at the coordinates, as raw bits.

@@ -3,576 +3,936 @@
 // Surface loads, stores and reductions. `surface` is a surface object, such as a `cudaSurfaceObject_t`. In the `b`
 // forms `x` counts bytes, in the `p` forms samples. Outside the surface, `trap` aborts the kernel, `clamp` takes
 // the nearest element, and `zero` loads zero or changes nothing.
-// Each mnemonic has a block of data, which detail/syntax.hpp and detail/choose.hpp explain, and then its functions.
-#include "detail/needs.hpp"
+// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+#ifndef NVPTX_FAMILY_SURFACE_HPP
+#define NVPTX_FAMILY_SURFACE_HPP
+#include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_surface_suld_) && !defined(suld)
-#define NVPTX_BLOCK_surface_suld_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_suld_in_surface_) && !defined(suld)
+#define NVPTX_BLOCK_suld_in_surface_
 namespace nvptx {
 #ifndef NVPTX_LAST_suld
-#define NVPTX_LAST_suld suld_start_
-NVPTX_MNEMONIC(suld, suld_start_)
+#define NVPTX_LAST_suld suld_mnemonic_
+NVPTX_MNEMONIC(suld, suld_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct surface_suld_ {
-  using start_ = suld_start_;
-  using needs_ = types_<need_SM30>;
-  using names_ = types_<operand::data_, operand::surface_, operand::x_, operand::y_, operand::z_, operand::layer_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 4, r_ = 7, l_ = 3, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 10) {
-    return { {
-    }, {{2, 0, 0x28810004d0830500, 0x80000400000000, R"ptx(
-0 suld Svv 0 1 2
-.b .1d -/.ca/.cg/.cs/.cv ?.b8/.b16/.b32/.b64 .trap/.clamp/.zero #0 $3 u64 s32
-=1 2 0 h=0,r=1,l=2$< {
-)ptx"}, {2, 0, 0x28810004d0d30500, 0x80000400000000, R"ptx(
-0 suld Rvv 0 1 2
-.b .1d -/.ca/.cg/.cs/.cv ?.v2/.v4 ?.b8/.b16/.b32 .trap/.clamp/.zero #0 $4*$3 u64 s32
-.b .1d -/.ca/.cg/.cs/.cv ?.v2 ?.b64 .trap/.clamp/.zero #0 $4*$3 u64 s32
-=1 2 0 h*2=3,h*4=4,r*2=5,r*4=6,l*2=7$< {
-)ptx"}, {3, 0, 0x2c010004d0830500, 0x400000400000000, R"ptx(
-0 suld Svvv 0 1 2 3
-.b .2d -/.ca/.cg/.cs/.cv ?.b8/.b16/.b32/.b64 .trap/.clamp/.zero #0 $3 u64 s32 s32
-=3 4 0 h=8,r=9,l=10$< {
-)ptx"}, {3, 0, 0x2c010004d0d30500, 0x400000400000000, R"ptx(
-0 suld Rvvv 0 1 2 3
-.b .2d -/.ca/.cg/.cs/.cv ?.v2/.v4 ?.b8/.b16/.b32 .trap/.clamp/.zero #0 $4*$3 u64 s32 s32
-.b .2d -/.ca/.cg/.cs/.cv ?.v2 ?.b64 .trap/.clamp/.zero #0 $4*$3 u64 s32 s32
-=3 4 0 h*2=11,h*4=12,r*2=13,r*4=14,l*2=15$< {
-)ptx"}, {4, 0, 0x28010004d0830500, 0x2000000400000000, R"ptx(
-0 suld Svvvv 0 1 2 3 4
-.b .3d -/.ca/.cg/.cs/.cv ?.b8/.b16/.b32/.b64 .trap/.clamp/.zero #0 $3 u64 s32 s32 s32
-=5 6 0 h=16,r=17,l=18$< {
-)ptx"}, {4, 0, 0x28010004d0d30500, 0x2000000400000000, R"ptx(
-0 suld Rvvvv 0 1 2 3 4
-.b .3d -/.ca/.cg/.cs/.cv ?.v2/.v4 ?.b8/.b16/.b32 .trap/.clamp/.zero #0 $4*$3 u64 s32 s32 s32
-.b .3d -/.ca/.cg/.cs/.cv ?.v2 ?.b64 .trap/.clamp/.zero #0 $4*$3 u64 s32 s32 s32
-=5 6 0 h*2=19,h*4=20,r*2=21,r*4=22,l*2=23$< {
-)ptx"}, {3, 0, 0x28010005d0830500, 0x500000000, R"ptx(
-0 suld Svvv 0 1 5 2
-.b .a1d -/.ca/.cg/.cs/.cv ?.b8/.b16/.b32/.b64 .trap/.clamp/.zero #0 $3 u64 u32 s32
-=7 8 0 h=8,r=9,l=10$< {
-)ptx"}, {3, 0, 0x28010005d0d30500, 0x500000000, R"ptx(
-0 suld Rvvv 0 1 5 2
-.b .a1d -/.ca/.cg/.cs/.cv ?.v2/.v4 ?.b8/.b16/.b32 .trap/.clamp/.zero #0 $4*$3 u64 u32 s32
-.b .a1d -/.ca/.cg/.cs/.cv ?.v2 ?.b64 .trap/.clamp/.zero #0 $4*$3 u64 u32 s32
-=7 8 0 h*2=11,h*4=12,r*2=13,r*4=14,l*2=15$< {
-)ptx"}, {4, 0, 0x2801000cd0830500, 0xc00000000, R"ptx(
-0 suld Svvvv 0 1 5 2 3
-.b .a2d -/.ca/.cg/.cs/.cv ?.b8/.b16/.b32/.b64 .trap/.clamp/.zero #0 $3 u64 u32 s32 s32
-=9 10 0 h=16,r=17,l=18$< {
-)ptx"}, {4, 0, 0x2801000cd0d30500, 0xc00000000, R"ptx(
-0 suld Rvvvv 0 1 5 2 3
-.b .a2d -/.ca/.cg/.cs/.cv ?.v2/.v4 ?.b8/.b16/.b32 .trap/.clamp/.zero #0 $4*$3 u64 u32 s32 s32
-.b .a2d -/.ca/.cg/.cs/.cv ?.v2 ?.b64 .trap/.clamp/.zero #0 $4*$3 u64 u32 s32 s32
-=9 10 0 h*2=19,h*4=20,r*2=21,r*4=22,l*2=23$< {
-)ptx"}, } };
+struct suld_in_surface_ {
+  enum Function_ : int {
+    with_data_surface_layer_x_,
+    with_data_surface_layer_x_y_,
+    with_data_surface_x_,
+    with_data_surface_x_y_,
+    with_data_surface_x_y_z_,
+    with_surface_layer_x_,
+    with_surface_layer_x_y_,
+    with_surface_x_,
+    with_surface_x_y_,
+    with_surface_x_y_z_,
+  };
+  enum {
+    asm_data_surface_layer_x_,
+    asm_data_surface_layer_x_y_,
+    asm_data_surface_x_,
+    asm_data_surface_x_y_,
+    asm_data_surface_x_y_z_,
+    asm_data_surface_layer_x_no2_,
+    asm_data_surface_layer_x_y_no2_,
+    asm_data_surface_x_no2_,
+    asm_data_surface_x_y_no2_,
+    asm_data_surface_x_y_z_no2_,
+  };
+
+  using Storage_ = Tables_<25, 13, 9, 15, 20, 169>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(ca_to_cv_or_none_, by_name_,
+      {""}, {"ca"}, {"cg"},
+      {"cs"}, {"cv"})
+    NVPTX_SLOT(_1d_, by_name_, {"1d"})
+    NVPTX_SLOT(_2d_, by_name_, {"2d"})
+    NVPTX_SLOT(_3d_, by_name_, {"3d"})
+    NVPTX_SLOT(a1d_, by_name_, {"a1d"})
+    NVPTX_SLOT(a2d_, by_name_, {"a2d"})
+    NVPTX_SLOT(b_, by_name_, {"b"})
+    NVPTX_SLOT(b16_to_b8_, by_operands_,
+      {"b16", {}, Type_::b16_}, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_},
+      {"b8", {}, Type_::b8_})
+    NVPTX_SLOT(b16_b32_b8_, by_operands_,
+      {"b16", {}, Type_::b16_}, {"b32", {}, Type_::b32_}, {"b8", {}, Type_::b8_})
+    NVPTX_SLOT(b64_, by_operands_, {"b64", {}, Type_::b64_})
+    NVPTX_SLOT(clamp_trap_zero_, by_name_,
+      {"clamp"}, {"trap"}, {"zero"})
+    NVPTX_SLOT(v2_, by_operands_, {"v2", {}, {}, 2})
+    NVPTX_SLOT(v2_v4_, by_operands_, {"v2", {}, {}, 2}, {"v4", {}, {}, 4})
+    NVPTX_OPERAND(loaded_data_, loaded_, first_type_, 1, {})
+    NVPTX_OPERAND(loaded_data_no2_, loaded_, first_type_, first_length_, {})
+    NVPTX_OPERAND(output_data_, output_, first_type_, 1, {})
+    NVPTX_OPERAND(output_data_no2_, output_, first_type_, first_length_, {})
+    NVPTX_OPERAND(count_layer_u32_, count_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(count_surface_u64_, count_, Type_::u64_, 1, {})
+    NVPTX_OPERAND(count_x_s32_, count_, Type_::s32_, 1, {})
+    NVPTX_OPERAND(count_y_s32_, count_, Type_::s32_, 1, {})
+    NVPTX_OPERAND(count_z_s32_, count_, Type_::s32_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM30), b_, _1d_, ca_to_cv_or_none_, b16_to_b8_, clamp_trap_zero_);
+    builder_.head_ = "suld";
+    builder_.form_(with_surface_x_, asm_data_surface_x_no2_, loaded_data_, count_surface_u64_, count_x_s32_);
+    builder_.form_(with_data_surface_x_, asm_data_surface_x_no2_, output_data_, count_surface_u64_, count_x_s32_);
+
+    builder_.line_(NVPTX_NEED(SM30), b_, _1d_, ca_to_cv_or_none_, v2_, b64_, clamp_trap_zero_);
+    builder_.line_(NVPTX_NEED(SM30), b_, _1d_, ca_to_cv_or_none_, v2_v4_, b16_b32_b8_, clamp_trap_zero_);
+    builder_.form_(with_surface_x_, asm_data_surface_x_, loaded_data_no2_, count_surface_u64_, count_x_s32_);
+    builder_.form_(with_data_surface_x_, asm_data_surface_x_, output_data_no2_, count_surface_u64_, count_x_s32_);
+
+    builder_.line_(NVPTX_NEED(SM30), b_, _2d_, ca_to_cv_or_none_, b16_to_b8_, clamp_trap_zero_);
+    builder_.form_(with_surface_x_y_, asm_data_surface_x_y_no2_, loaded_data_, count_surface_u64_, count_x_s32_, count_y_s32_);
+    builder_.form_(with_data_surface_x_y_, asm_data_surface_x_y_no2_, output_data_, count_surface_u64_, count_x_s32_, count_y_s32_);
+
+    builder_.line_(NVPTX_NEED(SM30), b_, _2d_, ca_to_cv_or_none_, v2_, b64_, clamp_trap_zero_);
+    builder_.line_(NVPTX_NEED(SM30), b_, _2d_, ca_to_cv_or_none_, v2_v4_, b16_b32_b8_, clamp_trap_zero_);
+    builder_.form_(with_surface_x_y_, asm_data_surface_x_y_, loaded_data_no2_, count_surface_u64_, count_x_s32_, count_y_s32_);
+    builder_.form_(with_data_surface_x_y_, asm_data_surface_x_y_, output_data_no2_, count_surface_u64_, count_x_s32_, count_y_s32_);
+
+    builder_.line_(NVPTX_NEED(SM30), b_, _3d_, ca_to_cv_or_none_, b16_to_b8_, clamp_trap_zero_);
+    builder_.form_(with_surface_x_y_z_, asm_data_surface_x_y_z_no2_, loaded_data_, count_surface_u64_, count_x_s32_, count_y_s32_, count_z_s32_);
+    builder_.form_(with_data_surface_x_y_z_, asm_data_surface_x_y_z_no2_, output_data_, count_surface_u64_, count_x_s32_, count_y_s32_, count_z_s32_);
+
+    builder_.line_(NVPTX_NEED(SM30), b_, _3d_, ca_to_cv_or_none_, v2_, b64_, clamp_trap_zero_);
+    builder_.line_(NVPTX_NEED(SM30), b_, _3d_, ca_to_cv_or_none_, v2_v4_, b16_b32_b8_, clamp_trap_zero_);
+    builder_.form_(with_surface_x_y_z_, asm_data_surface_x_y_z_, loaded_data_no2_, count_surface_u64_, count_x_s32_, count_y_s32_, count_z_s32_);
+    builder_.form_(with_data_surface_x_y_z_, asm_data_surface_x_y_z_, output_data_no2_, count_surface_u64_, count_x_s32_, count_y_s32_, count_z_s32_);
+
+    builder_.line_(NVPTX_NEED(SM30), b_, a1d_, ca_to_cv_or_none_, b16_to_b8_, clamp_trap_zero_);
+    builder_.form_(with_surface_layer_x_, asm_data_surface_layer_x_no2_, loaded_data_, count_surface_u64_, count_layer_u32_, count_x_s32_);
+    builder_.form_(with_data_surface_layer_x_, asm_data_surface_layer_x_no2_, output_data_, count_surface_u64_, count_layer_u32_, count_x_s32_);
+
+    builder_.line_(NVPTX_NEED(SM30), b_, a1d_, ca_to_cv_or_none_, v2_, b64_, clamp_trap_zero_);
+    builder_.line_(NVPTX_NEED(SM30), b_, a1d_, ca_to_cv_or_none_, v2_v4_, b16_b32_b8_, clamp_trap_zero_);
+    builder_.form_(with_surface_layer_x_, asm_data_surface_layer_x_, loaded_data_no2_, count_surface_u64_, count_layer_u32_, count_x_s32_);
+    builder_.form_(with_data_surface_layer_x_, asm_data_surface_layer_x_, output_data_no2_, count_surface_u64_, count_layer_u32_, count_x_s32_);
+
+    builder_.line_(NVPTX_NEED(SM30), b_, a2d_, ca_to_cv_or_none_, b16_to_b8_, clamp_trap_zero_);
+    builder_.form_(with_surface_layer_x_y_, asm_data_surface_layer_x_y_no2_, loaded_data_, count_surface_u64_, count_layer_u32_, count_x_s32_, count_y_s32_);
+    builder_.form_(with_data_surface_layer_x_y_, asm_data_surface_layer_x_y_no2_, output_data_, count_surface_u64_, count_layer_u32_, count_x_s32_, count_y_s32_);
+
+    builder_.line_(NVPTX_NEED(SM30), b_, a2d_, ca_to_cv_or_none_, v2_, b64_, clamp_trap_zero_);
+    builder_.line_(NVPTX_NEED(SM30), b_, a2d_, ca_to_cv_or_none_, v2_v4_, b16_b32_b8_, clamp_trap_zero_);
+    builder_.form_(with_surface_layer_x_y_, asm_data_surface_layer_x_y_, loaded_data_no2_, count_surface_u64_, count_layer_u32_, count_x_s32_, count_y_s32_);
+    builder_.form_(with_data_surface_layer_x_y_, asm_data_surface_layer_x_y_, output_data_no2_, count_surface_u64_, count_layer_u32_, count_x_s32_, count_y_s32_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, H_ &h2_, H_ &h3_, R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_, R_ &r4_, R_ &r5_, R_ &r6_, L_ &l0_, L_ &l1_, L_ &l2_) {
-#if NVPTX_MAY(SM30)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%3%0}, [%1, {%2}];") : "=h"(h0_) : "l"(l0_), "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 1) asm volatile(NVPTX_TEXT("%3%0}, [%1, {%2}];") : "=r"(r0_) : "l"(l0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 2) asm volatile(NVPTX_TEXT("%3%0}, [%1, {%2}];") : "=l"(l0_) : "l"(l1_), "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 3) asm volatile(NVPTX_TEXT("%4%0, %1}, [%2, {%3}];") : "=h"(h0_), "=h"(h1_) : "l"(l0_), "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 4) asm volatile(NVPTX_TEXT("%6%0, %1, %2, %3}, [%4, {%5}];") : "=h"(h0_), "=h"(h1_), "=h"(h2_), "=h"(h3_) : "l"(l0_), "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 5) asm volatile(NVPTX_TEXT("%4%0, %1}, [%2, {%3}];") : "=r"(r0_), "=r"(r1_) : "l"(l0_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 6) asm volatile(NVPTX_TEXT("%6%0, %1, %2, %3}, [%4, {%5}];") : "=r"(r0_), "=r"(r1_), "=r"(r2_), "=r"(r3_) : "l"(l0_), "r"(r4_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 7) asm volatile(NVPTX_TEXT("%4%0, %1}, [%2, {%3}];") : "=l"(l0_), "=l"(l1_) : "l"(l2_), "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 8) asm volatile(NVPTX_TEXT("%4%0}, [%1, {%2, %3}];") : "=h"(h0_) : "l"(l0_), "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 9) asm volatile(NVPTX_TEXT("%4%0}, [%1, {%2, %3}];") : "=r"(r0_) : "l"(l0_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 10) asm volatile(NVPTX_TEXT("%4%0}, [%1, {%2, %3}];") : "=l"(l0_) : "l"(l1_), "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 11) asm volatile(NVPTX_TEXT("%5%0, %1}, [%2, {%3, %4}];") : "=h"(h0_), "=h"(h1_) : "l"(l0_), "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 12) asm volatile(NVPTX_TEXT("%7%0, %1, %2, %3}, [%4, {%5, %6}];") : "=h"(h0_), "=h"(h1_), "=h"(h2_), "=h"(h3_) : "l"(l0_), "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 13) asm volatile(NVPTX_TEXT("%5%0, %1}, [%2, {%3, %4}];") : "=r"(r0_), "=r"(r1_) : "l"(l0_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 14) asm volatile(NVPTX_TEXT("%7%0, %1, %2, %3}, [%4, {%5, %6}];") : "=r"(r0_), "=r"(r1_), "=r"(r2_), "=r"(r3_) : "l"(l0_), "r"(r4_), "r"(r5_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 15) asm volatile(NVPTX_TEXT("%5%0, %1}, [%2, {%3, %4}];") : "=l"(l0_), "=l"(l1_) : "l"(l2_), "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 16) asm volatile(NVPTX_TEXT("%5%0}, [%1, {%2, %3, %4, %4}];") : "=h"(h0_) : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 17) asm volatile(NVPTX_TEXT("%5%0}, [%1, {%2, %3, %4, %4}];") : "=r"(r0_) : "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 18) asm volatile(NVPTX_TEXT("%5%0}, [%1, {%2, %3, %4, %4}];") : "=l"(l0_) : "l"(l1_), "r"(r0_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 19) asm volatile(NVPTX_TEXT("%6%0, %1}, [%2, {%3, %4, %5, %5}];") : "=h"(h0_), "=h"(h1_) : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 20) asm volatile(NVPTX_TEXT("%8%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];") : "=h"(h0_), "=h"(h1_), "=h"(h2_), "=h"(h3_) : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 21) asm volatile(NVPTX_TEXT("%6%0, %1}, [%2, {%3, %4, %5, %5}];") : "=r"(r0_), "=r"(r1_) : "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 22) asm volatile(NVPTX_TEXT("%8%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];") : "=r"(r0_), "=r"(r1_), "=r"(r2_), "=r"(r3_) : "l"(l0_), "r"(r4_), "r"(r5_), "r"(r6_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 23) asm volatile(NVPTX_TEXT("%6%0, %1}, [%2, {%3, %4, %5, %5}];") : "=l"(l0_), "=l"(l1_) : "l"(l2_), "r"(r0_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(_1d_, "suld.b needs one of these modifiers: 1d, 2d, 3d, a1d or a2d")
+    NVPTX_MESSAGE(_2d_, "suld.b needs one of these modifiers: 1d, 2d, 3d, a1d or a2d")
+    NVPTX_MESSAGE(_3d_, "suld.b needs one of these modifiers: 1d, 2d, 3d, a1d or a2d")
+    NVPTX_MESSAGE(a1d_, "suld.b needs one of these modifiers: 1d, 2d, 3d, a1d or a2d")
+    NVPTX_MESSAGE(a2d_, "suld.b needs one of these modifiers: 1d, 2d, 3d, a1d or a2d")
+    NVPTX_MESSAGE(b_, "suld needs the modifier b")
+    NVPTX_MESSAGE(clamp_trap_zero_, "suld.b needs one of these modifiers: clamp, trap or zero")
+    NVPTX_MESSAGE(loaded_data_, "the operand data of suld must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(loaded_data_no2_, "the operand data of suld must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(output_data_, "the operand data of suld must be a variable of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(output_data_no2_, "the operand data of suld must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(count_layer_u32_, "the operand layer of suld must be an integer")
+    NVPTX_MESSAGE(count_surface_u64_, "the operand surface of suld must be an integer")
+    NVPTX_MESSAGE(count_x_s32_, "the operand x of suld must be an integer")
+    NVPTX_MESSAGE(count_y_s32_, "the operand y of suld must be an integer")
+    NVPTX_MESSAGE(count_z_s32_, "the operand z of suld must be an integer")
+    NVPTX_PARAMETERS(with_data_surface_layer_x_, "suld with these modifiers takes the operands (data, surface, layer, x)")
+    NVPTX_PARAMETERS(with_data_surface_layer_x_y_, "suld with these modifiers takes the operands (data, surface, layer, x, y)")
+    NVPTX_PARAMETERS(with_data_surface_x_, "suld with these modifiers takes the operands (data, surface, x)")
+    NVPTX_PARAMETERS(with_data_surface_x_y_, "suld with these modifiers takes the operands (data, surface, x, y)")
+    NVPTX_PARAMETERS(with_data_surface_x_y_z_, "suld with these modifiers takes the operands (data, surface, x, y, z)")
+    NVPTX_PARAMETERS(with_surface_layer_x_, "suld with these modifiers takes the operands (surface, layer, x)")
+    NVPTX_PARAMETERS(with_surface_layer_x_y_, "suld with these modifiers takes the operands (surface, layer, x, y)")
+    NVPTX_PARAMETERS(with_surface_x_, "suld with these modifiers takes the operands (surface, x)")
+    NVPTX_PARAMETERS(with_surface_x_y_, "suld with these modifiers takes the operands (surface, x, y)")
+    NVPTX_PARAMETERS(with_surface_x_y_z_, "suld with these modifiers takes the operands (surface, x, y, z)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM30)
+  }
 #endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Data_, class Surface_, class Layer_, class X_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_data_surface_layer_x_>, Data_ &data_, Surface_ &surface_, Layer_ &layer_, X_ &x_) {
+    if constexpr (Data_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1}, [%2, {%3, %4}];") : "=h"(data_.v_[0]), "=h"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("", 7, " {%0, %1, %2, %3}, [%4, {%5, %6}];") : "=h"(data_.v_[0]), "=h"(data_.v_[1]), "=h"(data_.v_[2]), "=h"(data_.v_[3]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1}, [%2, {%3, %4}];") : "=r"(data_.v_[0]), "=r"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 7, " {%0, %1, %2, %3}, [%4, {%5, %6}];") : "=r"(data_.v_[0]), "=r"(data_.v_[1]), "=r"(data_.v_[2]), "=r"(data_.v_[3]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b64_, 2))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1}, [%2, {%3, %4}];") : "=l"(data_.v_[0]), "=l"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Data_, class Surface_, class Layer_, class X_, class Y_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_data_surface_layer_x_y_>, Data_ &data_, Surface_ &surface_, Layer_ &layer_, X_ &x_, Y_ &y_) {
+    if constexpr (Data_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 6, " {%0, %1}, [%2, {%3, %4, %5, %5}];") : "=h"(data_.v_[0]), "=h"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("", 8, " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];") : "=h"(data_.v_[0]), "=h"(data_.v_[1]), "=h"(data_.v_[2]), "=h"(data_.v_[3]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 6, " {%0, %1}, [%2, {%3, %4, %5, %5}];") : "=r"(data_.v_[0]), "=r"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 8, " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];") : "=r"(data_.v_[0]), "=r"(data_.v_[1]), "=r"(data_.v_[2]), "=r"(data_.v_[3]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b64_, 2))
+      asm volatile(NVPTX_TEXT("", 6, " {%0, %1}, [%2, {%3, %4, %5, %5}];") : "=l"(data_.v_[0]), "=l"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Data_, class Surface_, class X_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_data_surface_x_>, Data_ &data_, Surface_ &surface_, X_ &x_) {
+    if constexpr (Data_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2, {%3}];") : "=h"(data_.v_[0]), "=h"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4, {%5}];") : "=h"(data_.v_[0]), "=h"(data_.v_[1]), "=h"(data_.v_[2]), "=h"(data_.v_[3]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2, {%3}];") : "=r"(data_.v_[0]), "=r"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4, {%5}];") : "=r"(data_.v_[0]), "=r"(data_.v_[1]), "=r"(data_.v_[2]), "=r"(data_.v_[3]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b64_, 2))
+      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2, {%3}];") : "=l"(data_.v_[0]), "=l"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Data_, class Surface_, class X_, class Y_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_data_surface_x_y_>, Data_ &data_, Surface_ &surface_, X_ &x_, Y_ &y_) {
+    if constexpr (Data_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1}, [%2, {%3, %4}];") : "=h"(data_.v_[0]), "=h"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("", 7, " {%0, %1, %2, %3}, [%4, {%5, %6}];") : "=h"(data_.v_[0]), "=h"(data_.v_[1]), "=h"(data_.v_[2]), "=h"(data_.v_[3]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1}, [%2, {%3, %4}];") : "=r"(data_.v_[0]), "=r"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 7, " {%0, %1, %2, %3}, [%4, {%5, %6}];") : "=r"(data_.v_[0]), "=r"(data_.v_[1]), "=r"(data_.v_[2]), "=r"(data_.v_[3]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b64_, 2))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1}, [%2, {%3, %4}];") : "=l"(data_.v_[0]), "=l"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Data_, class Surface_, class X_, class Y_, class Z_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_data_surface_x_y_z_>, Data_ &data_, Surface_ &surface_, X_ &x_, Y_ &y_, Z_ &z_) {
+    if constexpr (Data_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 6, " {%0, %1}, [%2, {%3, %4, %5, %5}];") : "=h"(data_.v_[0]), "=h"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("", 8, " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];") : "=h"(data_.v_[0]), "=h"(data_.v_[1]), "=h"(data_.v_[2]), "=h"(data_.v_[3]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 6, " {%0, %1}, [%2, {%3, %4, %5, %5}];") : "=r"(data_.v_[0]), "=r"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 8, " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];") : "=r"(data_.v_[0]), "=r"(data_.v_[1]), "=r"(data_.v_[2]), "=r"(data_.v_[3]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b64_, 2))
+      asm volatile(NVPTX_TEXT("", 6, " {%0, %1}, [%2, {%3, %4, %5, %5}];") : "=l"(data_.v_[0]), "=l"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Data_, class Surface_, class Layer_, class X_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_data_surface_layer_x_no2_>, Data_ &data_, Surface_ &surface_, Layer_ &layer_, X_ &x_) {
+    if constexpr (Data_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 4, " {%0}, [%1, {%2, %3}];") : "=h"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 4, " {%0}, [%1, {%2, %3}];") : "=r"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 4, " {%0}, [%1, {%2, %3}];") : "=l"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Data_, class Surface_, class Layer_, class X_, class Y_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_data_surface_layer_x_y_no2_>, Data_ &data_, Surface_ &surface_, Layer_ &layer_, X_ &x_, Y_ &y_) {
+    if constexpr (Data_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 5, " {%0}, [%1, {%2, %3, %4, %4}];") : "=h"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 5, " {%0}, [%1, {%2, %3, %4, %4}];") : "=r"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 5, " {%0}, [%1, {%2, %3, %4, %4}];") : "=l"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Data_, class Surface_, class X_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_data_surface_x_no2_>, Data_ &data_, Surface_ &surface_, X_ &x_) {
+    if constexpr (Data_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 3, " {%0}, [%1, {%2}];") : "=h"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 3, " {%0}, [%1, {%2}];") : "=r"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 3, " {%0}, [%1, {%2}];") : "=l"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Data_, class Surface_, class X_, class Y_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_data_surface_x_y_no2_>, Data_ &data_, Surface_ &surface_, X_ &x_, Y_ &y_) {
+    if constexpr (Data_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 4, " {%0}, [%1, {%2, %3}];") : "=h"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 4, " {%0}, [%1, {%2, %3}];") : "=r"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 4, " {%0}, [%1, {%2, %3}];") : "=l"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Data_, class Surface_, class X_, class Y_, class Z_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_data_surface_x_y_z_no2_>, Data_ &data_, Surface_ &surface_, X_ &x_, Y_ &y_, Z_ &z_) {
+    if constexpr (Data_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 5, " {%0}, [%1, {%2, %3, %4, %4}];") : "=h"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 5, " {%0}, [%1, {%2, %3, %4, %4}];") : "=r"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 5, " {%0}, [%1, {%2, %3, %4, %4}];") : "=l"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), NVPTX_OPCODE : "memory");
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE surface_suld_ *next_(NVPTX_LAST_suld *);
+NVPTX_DEVICE suld_in_surface_ *next_(NVPTX_LAST_suld *);
 #undef NVPTX_LAST_suld
-#define NVPTX_LAST_suld surface_suld_
+#define NVPTX_LAST_suld suld_in_surface_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM30)
 
 /// Loads the raw data of `surface` at the coordinates. `surface` must be a live surface object of this geometry.
 /// `x` must be a multiple of the size of `data`.
-///
-///     suld.b.1d{.ca|.cg|.cs|.cv}(.b8|.b16|.b32|.b64)(.trap|.clamp|.zero) data, [surface, {x}];
-///     suld.b.1d{.ca|.cg|.cs|.cv}(.v2|.v4)(.b8|.b16|.b32)(.trap|.clamp|.zero) data, [surface, {x}];
-///     ...
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto suld(T1_ surface_, T2_ x_)
-    -> decltype(invoke_<surface_suld_, 1, M_...>(surface_, x_)) {
-  return invoke_<surface_suld_, 1, M_...>(surface_, x_);
-}
-
-/// Loads the raw data of `surface` at the coordinates. The result goes to `data_`. `surface` must be a live surface
-/// object of this geometry. `x` must be a multiple of the size of `data`.
-///
-///     suld.b.1d{.ca|.cg|.cs|.cv}(.b8|.b16|.b32|.b64)(.trap|.clamp|.zero) data, [surface, {x}];
-///     suld.b.1d{.ca|.cg|.cs|.cv}(.v2|.v4)(.b8|.b16|.b32)(.trap|.clamp|.zero) data, [surface, {x}];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto suld(T1_ &data_, T2_ surface_, T3_ x_)
-    -> decltype(invoke_<surface_suld_, 2, M_...>(data_, surface_, x_)) {
-  return invoke_<surface_suld_, 2, M_...>(data_, surface_, x_);
+template <auto... M_, class Data_, class Surface_, class Layer_, class X_,
+          class Variant_ = Call_<suld_mnemonic_, Modifiers_<M_...>, Data_, Surface_, Layer_, X_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, suld_in_surface_::with_data_surface_layer_x_>::type_ suld(Data_ &data_, Surface_ surface_, Layer_ layer_, X_ x_) {
+  return Chosen_<Variant_, suld_in_surface_::with_data_surface_layer_x_>::call_(data_, surface_, layer_, x_);
 }
 
 /// Loads the raw data of `surface` at the coordinates. `surface` must be a live surface object of this geometry.
 /// `x` must be a multiple of the size of `data`.
-///
-///     suld.b.2d{.ca|.cg|.cs|.cv}(.b8|.b16|.b32|.b64)(.trap|.clamp|.zero) data, [surface, {x, y}];
-///     suld.b.2d{.ca|.cg|.cs|.cv}(.v2|.v4)(.b8|.b16|.b32)(.trap|.clamp|.zero) data, [surface, {x, y}];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto suld(T1_ surface_, T2_ x_, T3_ y_)
-    -> decltype(invoke_<surface_suld_, 3, M_...>(surface_, x_, y_)) {
-  return invoke_<surface_suld_, 3, M_...>(surface_, x_, y_);
-}
-
-/// Loads the raw data of `surface` at the coordinates. The result goes to `data_`. `surface` must be a live surface
-/// object of this geometry. `x` must be a multiple of the size of `data`.
-///
-///     suld.b.2d{.ca|.cg|.cs|.cv}(.b8|.b16|.b32|.b64)(.trap|.clamp|.zero) data, [surface, {x, y}];
-///     suld.b.2d{.ca|.cg|.cs|.cv}(.v2|.v4)(.b8|.b16|.b32)(.trap|.clamp|.zero) data, [surface, {x, y}];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto suld(T1_ &data_, T2_ surface_, T3_ x_, T4_ y_)
-    -> decltype(invoke_<surface_suld_, 4, M_...>(data_, surface_, x_, y_)) {
-  return invoke_<surface_suld_, 4, M_...>(data_, surface_, x_, y_);
+template <auto... M_, class Data_, class Surface_, class Layer_, class X_, class Y_,
+          class Variant_ = Call_<suld_mnemonic_, Modifiers_<M_...>, Data_, Surface_, Layer_, X_, Y_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, suld_in_surface_::with_data_surface_layer_x_y_>::type_ suld(Data_ &data_, Surface_ surface_, Layer_ layer_, X_ x_, Y_ y_) {
+  return Chosen_<Variant_, suld_in_surface_::with_data_surface_layer_x_y_>::call_(data_, surface_, layer_, x_, y_);
 }
 
 /// Loads the raw data of `surface` at the coordinates. `surface` must be a live surface object of this geometry.
 /// `x` must be a multiple of the size of `data`.
-///
-///     suld.b.3d{.ca|.cg|.cs|.cv}(.b8|.b16|.b32|.b64)(.trap|.clamp|.zero) data, [surface, {x, y, z, z}];
-///     suld.b.3d{.ca|.cg|.cs|.cv}(.v2|.v4)(.b8|.b16|.b32)(.trap|.clamp|.zero) data, [surface, {x, y, z, z}];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto suld(T1_ surface_, T2_ x_, T3_ y_, T4_ z_)
-    -> decltype(invoke_<surface_suld_, 5, M_...>(surface_, x_, y_, z_)) {
-  return invoke_<surface_suld_, 5, M_...>(surface_, x_, y_, z_);
-}
-
-/// Loads the raw data of `surface` at the coordinates. The result goes to `data_`. `surface` must be a live surface
-/// object of this geometry. `x` must be a multiple of the size of `data`.
-///
-///     suld.b.3d{.ca|.cg|.cs|.cv}(.b8|.b16|.b32|.b64)(.trap|.clamp|.zero) data, [surface, {x, y, z, z}];
-///     suld.b.3d{.ca|.cg|.cs|.cv}(.v2|.v4)(.b8|.b16|.b32)(.trap|.clamp|.zero) data, [surface, {x, y, z, z}];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto suld(T1_ &data_, T2_ surface_, T3_ x_, T4_ y_, T5_ z_)
-    -> decltype(invoke_<surface_suld_, 6, M_...>(data_, surface_, x_, y_, z_)) {
-  return invoke_<surface_suld_, 6, M_...>(data_, surface_, x_, y_, z_);
+template <auto... M_, class Data_, class Surface_, class X_,
+          class Variant_ = Call_<suld_mnemonic_, Modifiers_<M_...>, Data_, Surface_, X_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, suld_in_surface_::with_data_surface_x_>::type_ suld(Data_ &data_, Surface_ surface_, X_ x_) {
+  return Chosen_<Variant_, suld_in_surface_::with_data_surface_x_>::call_(data_, surface_, x_);
 }
 
 /// Loads the raw data of `surface` at the coordinates. `surface` must be a live surface object of this geometry.
 /// `x` must be a multiple of the size of `data`.
-///
-///     suld.b.a1d{.ca|.cg|.cs|.cv}(.b8|.b16|.b32|.b64)(.trap|.clamp|.zero) data, [surface, {layer, x}];
-///     suld.b.a1d{.ca|.cg|.cs|.cv}(.v2|.v4)(.b8|.b16|.b32)(.trap|.clamp|.zero) data, [surface, {layer, x}];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto suld(T1_ surface_, T2_ layer_, T3_ x_)
-    -> decltype(invoke_<surface_suld_, 7, M_...>(surface_, layer_, x_)) {
-  return invoke_<surface_suld_, 7, M_...>(surface_, layer_, x_);
-}
-
-/// Loads the raw data of `surface` at the coordinates. The result goes to `data_`. `surface` must be a live surface
-/// object of this geometry. `x` must be a multiple of the size of `data`.
-///
-///     suld.b.a1d{.ca|.cg|.cs|.cv}(.b8|.b16|.b32|.b64)(.trap|.clamp|.zero) data, [surface, {layer, x}];
-///     suld.b.a1d{.ca|.cg|.cs|.cv}(.v2|.v4)(.b8|.b16|.b32)(.trap|.clamp|.zero) data, [surface, {layer, x}];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto suld(T1_ &data_, T2_ surface_, T3_ layer_, T4_ x_)
-    -> decltype(invoke_<surface_suld_, 8, M_...>(data_, surface_, layer_, x_)) {
-  return invoke_<surface_suld_, 8, M_...>(data_, surface_, layer_, x_);
+template <auto... M_, class Data_, class Surface_, class X_, class Y_,
+          class Variant_ = Call_<suld_mnemonic_, Modifiers_<M_...>, Data_, Surface_, X_, Y_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, suld_in_surface_::with_data_surface_x_y_>::type_ suld(Data_ &data_, Surface_ surface_, X_ x_, Y_ y_) {
+  return Chosen_<Variant_, suld_in_surface_::with_data_surface_x_y_>::call_(data_, surface_, x_, y_);
 }
 
 /// Loads the raw data of `surface` at the coordinates. `surface` must be a live surface object of this geometry.
 /// `x` must be a multiple of the size of `data`.
-///
-///     suld.b.a2d{.ca|.cg|.cs|.cv}(.b8|.b16|.b32|.b64)(.trap|.clamp|.zero) data, [surface, {layer, x, y, y}];
-///     suld.b.a2d{.ca|.cg|.cs|.cv}(.v2|.v4)(.b8|.b16|.b32)(.trap|.clamp|.zero) data, [surface, {layer, x, y, y}];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto suld(T1_ surface_, T2_ layer_, T3_ x_, T4_ y_)
-    -> decltype(invoke_<surface_suld_, 9, M_...>(surface_, layer_, x_, y_)) {
-  return invoke_<surface_suld_, 9, M_...>(surface_, layer_, x_, y_);
+template <auto... M_, class Data_, class Surface_, class X_, class Y_, class Z_,
+          class Variant_ = Call_<suld_mnemonic_, Modifiers_<M_...>, Data_, Surface_, X_, Y_, Z_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, suld_in_surface_::with_data_surface_x_y_z_>::type_ suld(Data_ &data_, Surface_ surface_, X_ x_, Y_ y_, Z_ z_) {
+  return Chosen_<Variant_, suld_in_surface_::with_data_surface_x_y_z_>::call_(data_, surface_, x_, y_, z_);
 }
 
-/// Loads the raw data of `surface` at the coordinates. The result goes to `data_`. `surface` must be a live surface
-/// object of this geometry. `x` must be a multiple of the size of `data`.
-///
-///     suld.b.a2d{.ca|.cg|.cs|.cv}(.b8|.b16|.b32|.b64)(.trap|.clamp|.zero) data, [surface, {layer, x, y, y}];
-///     suld.b.a2d{.ca|.cg|.cs|.cv}(.v2|.v4)(.b8|.b16|.b32)(.trap|.clamp|.zero) data, [surface, {layer, x, y, y}];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto suld(T1_ &data_, T2_ surface_, T3_ layer_, T4_ x_, T5_ y_)
-    -> decltype(invoke_<surface_suld_, 10, M_...>(data_, surface_, layer_, x_, y_)) {
-  return invoke_<surface_suld_, 10, M_...>(data_, surface_, layer_, x_, y_);
+/// Loads the raw data of `surface` at the coordinates. `surface` must be a live surface object of this geometry.
+/// `x` must be a multiple of the size of `data`.
+template <auto... M_, class Surface_, class Layer_, class X_,
+          class Variant_ = Call_<suld_mnemonic_, Modifiers_<M_...>, Surface_, Layer_, X_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, suld_in_surface_::with_surface_layer_x_>::type_ suld(Surface_ surface_, Layer_ layer_, X_ x_) {
+  return Chosen_<Variant_, suld_in_surface_::with_surface_layer_x_>::call_(surface_, layer_, x_);
 }
-#endif
+
+/// Loads the raw data of `surface` at the coordinates. `surface` must be a live surface object of this geometry.
+/// `x` must be a multiple of the size of `data`.
+template <auto... M_, class Surface_, class Layer_, class X_, class Y_,
+          class Variant_ = Call_<suld_mnemonic_, Modifiers_<M_...>, Surface_, Layer_, X_, Y_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, suld_in_surface_::with_surface_layer_x_y_>::type_ suld(Surface_ surface_, Layer_ layer_, X_ x_, Y_ y_) {
+  return Chosen_<Variant_, suld_in_surface_::with_surface_layer_x_y_>::call_(surface_, layer_, x_, y_);
+}
+
+/// Loads the raw data of `surface` at the coordinates. `surface` must be a live surface object of this geometry.
+/// `x` must be a multiple of the size of `data`.
+template <auto... M_, class Surface_, class X_,
+          class Variant_ = Call_<suld_mnemonic_, Modifiers_<M_...>, Surface_, X_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, suld_in_surface_::with_surface_x_>::type_ suld(Surface_ surface_, X_ x_) {
+  return Chosen_<Variant_, suld_in_surface_::with_surface_x_>::call_(surface_, x_);
+}
+
+/// Loads the raw data of `surface` at the coordinates. `surface` must be a live surface object of this geometry.
+/// `x` must be a multiple of the size of `data`.
+template <auto... M_, class Surface_, class X_, class Y_,
+          class Variant_ = Call_<suld_mnemonic_, Modifiers_<M_...>, Surface_, X_, Y_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, suld_in_surface_::with_surface_x_y_>::type_ suld(Surface_ surface_, X_ x_, Y_ y_) {
+  return Chosen_<Variant_, suld_in_surface_::with_surface_x_y_>::call_(surface_, x_, y_);
+}
+
+/// Loads the raw data of `surface` at the coordinates. `surface` must be a live surface object of this geometry.
+/// `x` must be a multiple of the size of `data`.
+template <auto... M_, class Surface_, class X_, class Y_, class Z_,
+          class Variant_ = Call_<suld_mnemonic_, Modifiers_<M_...>, Surface_, X_, Y_, Z_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, suld_in_surface_::with_surface_x_y_z_>::type_ suld(Surface_ surface_, X_ x_, Y_ y_, Z_ z_) {
+  return Chosen_<Variant_, suld_in_surface_::with_surface_x_y_z_>::call_(surface_, x_, y_, z_);
+}
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_surface_suq_) && !defined(suq)
-#define NVPTX_BLOCK_surface_suq_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_suq_in_surface_) && !defined(suq)
+#define NVPTX_BLOCK_suq_in_surface_
 namespace nvptx {
 #ifndef NVPTX_LAST_suq
-#define NVPTX_LAST_suq suq_start_
-NVPTX_MNEMONIC(suq, suq_start_)
+#define NVPTX_LAST_suq suq_mnemonic_
+NVPTX_MNEMONIC(suq, suq_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct surface_suq_ {
-  using start_ = suq_start_;
-  using needs_ = types_<need_SM30>;
-  using names_ = types_<operand::value_, operand::surface_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 1, l_ = 1, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{1, 0, 0xa000000000000804, 0x0, R"ptx(
-0 suq rv 0 1
-.width/.height/.depth ?.b32 #0 u32 u64
-=1 0 0 =0$< 
-)ptx"}, } };
+struct suq_in_surface_ {
+  enum Function_ : int {
+    with_surface_,
+  };
+  enum {
+    asm_value_surface_,
+  };
+
+  using Storage_ = Tables_<4, 2, 2, 1, 1, 4>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::void_})
+    NVPTX_SLOT(depth_height_width_, by_name_,
+      {"depth"}, {"height"}, {"width"})
+    NVPTX_OPERAND(count_surface_u64_, count_, Type_::u64_, 1, {})
+    NVPTX_OPERAND(loaded_value_u32_, loaded_, Type_::u32_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM30), depth_height_width_, b32_);
+    builder_.head_ = "suq";
+    builder_.form_(with_surface_, asm_value_surface_, loaded_value_u32_, count_surface_u64_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, L_ &l0_) {
-#if NVPTX_MAY(SM30)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%2%0, [%1];") : "=r"(r0_) : "l"(l0_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(depth_height_width_, "suq needs one of these modifiers: depth, height or width")
+    NVPTX_MESSAGE(count_surface_u64_, "the operand surface of suq must be an integer")
+    NVPTX_MESSAGE(loaded_value_u32_, "the operand value of suq must be of u32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_surface_, "suq with these modifiers takes the operands (surface)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM30)
+  }
 #endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Value_, class Surface_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_value_surface_>, Value_ &value_, Surface_ &surface_) {
+    asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=r"(value_.v_[0]) : "l"(surface_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE surface_suq_ *next_(NVPTX_LAST_suq *);
+NVPTX_DEVICE suq_in_surface_ *next_(NVPTX_LAST_suq *);
 #undef NVPTX_LAST_suq
-#define NVPTX_LAST_suq surface_suq_
+#define NVPTX_LAST_suq suq_in_surface_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM30)
 
-/// Returns the (width | height | depth) of `surface` in elements. `surface` must be a live surface object.
-///
-///     suq(.width|.height|.depth).b32 value, [surface];
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto suq(T1_ surface_)
-    -> decltype(invoke_<surface_suq_, 1, M_...>(surface_)) {
-  return invoke_<surface_suq_, 1, M_...>(surface_);
+/// Returns the (depth | height | width) of `surface` in elements. `surface` must be a live surface object.
+template <auto... M_, class Surface_,
+          class Variant_ = Call_<suq_mnemonic_, Modifiers_<M_...>, Surface_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, suq_in_surface_::with_surface_>::type_ suq(Surface_ surface_) {
+  return Chosen_<Variant_, suq_in_surface_::with_surface_>::call_(surface_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_surface_sured_) && !defined(sured)
-#define NVPTX_BLOCK_surface_sured_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_sured_in_surface_) && !defined(sured)
+#define NVPTX_BLOCK_sured_in_surface_
 namespace nvptx {
 #ifndef NVPTX_LAST_sured
-#define NVPTX_LAST_sured sured_start_
-NVPTX_MNEMONIC(sured, sured_start_)
+#define NVPTX_LAST_sured sured_mnemonic_
+NVPTX_MNEMONIC(sured, sured_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct surface_sured_ {
-  using start_ = sured_start_;
-  using needs_ = types_<need_SM30, need_SM50_PTX81>;
-  using names_ = types_<operand::surface_, operand::x_, operand::data_, operand::y_, operand::z_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 4, l_ = 2, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 3) {
-    return { {
-    }, {{3, 0, 0xe289010600c20100, 0x80000000000000, R"ptx(
-0 sured vvV 0 1 2
-.b .add .1d ?.u32/.s32/.u64 .trap/.clamp/.zero #0 u64 s32 $3
-.b .min/.max .1d ?.u32/.s32 .trap/.clamp/.zero #0 u64 s32 $3
-.b .min/.max .1d ?.u64/.s64 .trap/.clamp/.zero #1 u64 s32 $3
-.b .and/.or .1d ?.b32 .trap/.clamp/.zero #0 u64 s32 $3
-.p .add/.min/.max/.and/.or .1d ?.b32 .trap/.clamp/.zero #0 u64 s32 $3
-.p .min/.max .1d ?.b64 .trap/.clamp/.zero #1 u64 s32 $3
-=1 0 0 r=0,l=1$< [
-)ptx"}, {4, 0, 0xe609010600c20100, 0x400000000000000, R"ptx(
-0 sured vvvV 0 1 3 2
-.b .add .2d ?.u32/.s32/.u64 .trap/.clamp/.zero #0 u64 s32 s32 $3
-.b .min/.max .2d ?.u32/.s32 .trap/.clamp/.zero #0 u64 s32 s32 $3
-.b .min/.max .2d ?.u64/.s64 .trap/.clamp/.zero #1 u64 s32 s32 $3
-.b .and/.or .2d ?.b32 .trap/.clamp/.zero #0 u64 s32 s32 $3
-.p .add/.min/.max/.and/.or .2d ?.b32 .trap/.clamp/.zero #0 u64 s32 s32 $3
-.p .min/.max .2d ?.b64 .trap/.clamp/.zero #1 u64 s32 s32 $3
-=2 0 0 r=2,l=3$< [
-)ptx"}, {5, 0, 0xe209010600c20100, 0x2000000000000000, R"ptx(
-0 sured vvvvV 0 1 3 4 2
-.b .add .3d ?.u32/.s32/.u64 .trap/.clamp/.zero #0 u64 s32 s32 s32 $3
-.b .min/.max .3d ?.u32/.s32 .trap/.clamp/.zero #0 u64 s32 s32 s32 $3
-.b .min/.max .3d ?.u64/.s64 .trap/.clamp/.zero #1 u64 s32 s32 s32 $3
-.b .and/.or .3d ?.b32 .trap/.clamp/.zero #0 u64 s32 s32 s32 $3
-.p .add/.min/.max/.and/.or .3d ?.b32 .trap/.clamp/.zero #0 u64 s32 s32 s32 $3
-.p .min/.max .3d ?.b64 .trap/.clamp/.zero #1 u64 s32 s32 s32 $3
-=3 0 0 r=4,l=5$< [
-)ptx"}, } };
+struct sured_in_surface_ {
+  enum Function_ : int {
+    with_surface_x_data_,
+    with_surface_x_y_data_,
+    with_surface_x_y_z_data_,
+  };
+  enum {
+    asm_surface_x_data_,
+    asm_surface_x_y_data_,
+    asm_surface_x_y_z_data_,
+  };
+
+  using Storage_ = Tables_<27, 15, 5, 18, 3, 102>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(_1d_, by_name_, {"1d"})
+    NVPTX_SLOT(_2d_, by_name_, {"2d"})
+    NVPTX_SLOT(_3d_, by_name_, {"3d"})
+    NVPTX_SLOT(add_, by_name_, {"add"})
+    NVPTX_SLOT(add_to_or_, by_name_,
+      {"add"}, {"and"}, {"max"},
+      {"min"}, {"or"})
+    NVPTX_SLOT(and_or_, by_name_, {"and"}, {"or"})
+    NVPTX_SLOT(b_, by_name_, {"b"})
+    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::b32_})
+    NVPTX_SLOT(b64_, by_operands_, {"b64", {}, Type_::b64_})
+    NVPTX_SLOT(clamp_trap_zero_, by_name_,
+      {"clamp"}, {"trap"}, {"zero"})
+    NVPTX_SLOT(max_min_, by_name_, {"max"}, {"min"})
+    NVPTX_SLOT(p_, by_name_, {"p"})
+    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_SLOT(s32_u32_u64_, by_operands_,
+      {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
+    NVPTX_SLOT(s64_u64_, by_operands_, {"s64", {}, Type_::s64_}, {"u64", {}, Type_::u64_})
+    NVPTX_OPERAND(data_data_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(count_surface_u64_, count_, Type_::u64_, 1, {})
+    NVPTX_OPERAND(count_x_s32_, count_, Type_::s32_, 1, {})
+    NVPTX_OPERAND(count_y_s32_, count_, Type_::s32_, 1, {})
+    NVPTX_OPERAND(count_z_s32_, count_, Type_::s32_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM30), b_, add_, _1d_, s32_u32_u64_, clamp_trap_zero_);
+    builder_.line_(NVPTX_NEED(SM30), b_, and_or_, _1d_, b32_, clamp_trap_zero_);
+    builder_.line_(NVPTX_NEED(SM30), b_, max_min_, _1d_, s32_u32_, clamp_trap_zero_);
+    builder_.line_(NVPTX_NEED(SM50_PTX81), b_, max_min_, _1d_, s64_u64_, clamp_trap_zero_);
+    builder_.line_(NVPTX_NEED(SM30), p_, add_to_or_, _1d_, b32_, clamp_trap_zero_);
+    builder_.line_(NVPTX_NEED(SM50_PTX81), p_, max_min_, _1d_, b64_, clamp_trap_zero_);
+    builder_.head_ = "sured";
+    builder_.form_(with_surface_x_data_, asm_surface_x_data_, count_surface_u64_, count_x_s32_, data_data_);
+
+    builder_.line_(NVPTX_NEED(SM30), b_, add_, _2d_, s32_u32_u64_, clamp_trap_zero_);
+    builder_.line_(NVPTX_NEED(SM30), b_, and_or_, _2d_, b32_, clamp_trap_zero_);
+    builder_.line_(NVPTX_NEED(SM30), b_, max_min_, _2d_, s32_u32_, clamp_trap_zero_);
+    builder_.line_(NVPTX_NEED(SM50_PTX81), b_, max_min_, _2d_, s64_u64_, clamp_trap_zero_);
+    builder_.line_(NVPTX_NEED(SM30), p_, add_to_or_, _2d_, b32_, clamp_trap_zero_);
+    builder_.line_(NVPTX_NEED(SM50_PTX81), p_, max_min_, _2d_, b64_, clamp_trap_zero_);
+    builder_.form_(with_surface_x_y_data_, asm_surface_x_y_data_, count_surface_u64_, count_x_s32_, count_y_s32_, data_data_);
+
+    builder_.line_(NVPTX_NEED(SM30), b_, add_, _3d_, s32_u32_u64_, clamp_trap_zero_);
+    builder_.line_(NVPTX_NEED(SM30), b_, and_or_, _3d_, b32_, clamp_trap_zero_);
+    builder_.line_(NVPTX_NEED(SM30), b_, max_min_, _3d_, s32_u32_, clamp_trap_zero_);
+    builder_.line_(NVPTX_NEED(SM50_PTX81), b_, max_min_, _3d_, s64_u64_, clamp_trap_zero_);
+    builder_.line_(NVPTX_NEED(SM30), p_, add_to_or_, _3d_, b32_, clamp_trap_zero_);
+    builder_.line_(NVPTX_NEED(SM50_PTX81), p_, max_min_, _3d_, b64_, clamp_trap_zero_);
+    builder_.form_(with_surface_x_y_z_data_, asm_surface_x_y_z_data_, count_surface_u64_, count_x_s32_, count_y_s32_, count_z_s32_, data_data_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_, L_ &l0_, L_ &l1_) {
-#if NVPTX_MAY(SM30)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%3%0, {%1}], %2;") :  : "l"(l0_), "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 1) asm volatile(NVPTX_TEXT("%3%0, {%1}], %2;") :  : "l"(l0_), "r"(r0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 2) asm volatile(NVPTX_TEXT("%4%0, {%1, %2}], %3;") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 3) asm volatile(NVPTX_TEXT("%4%0, {%1, %2}], %3;") :  : "l"(l0_), "r"(r0_), "r"(r1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 4) asm volatile(NVPTX_TEXT("%5%0, {%1, %2, %3, %3}], %4;") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 5) asm volatile(NVPTX_TEXT("%5%0, {%1, %2, %3, %3}], %4;") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(_1d_, "sured.b or sured.p needs one of these modifiers: 1d, 2d or 3d")
+    NVPTX_MESSAGE(_2d_, "sured.b or sured.p needs one of these modifiers: 1d, 2d or 3d")
+    NVPTX_MESSAGE(_3d_, "sured.b or sured.p needs one of these modifiers: 1d, 2d or 3d")
+    NVPTX_MESSAGE(add_, "sured.b needs one of these modifiers: add, and, max, min or or")
+    NVPTX_MESSAGE(add_to_or_, "sured.p needs one of these modifiers: add, and, max, min or or")
+    NVPTX_MESSAGE(and_or_, "sured.b needs one of these modifiers: add, and, max, min or or")
+    NVPTX_MESSAGE(b_, "sured needs the modifier b")
+    NVPTX_MESSAGE(clamp_trap_zero_, "sured.b or sured.p needs one of these modifiers: clamp, trap or zero")
+    NVPTX_MESSAGE(max_min_, "sured.b or sured.p needs one of these modifiers: add, and, max, min or or")
+    NVPTX_MESSAGE(p_, "sured needs the modifier p")
+    NVPTX_MESSAGE(data_data_, "the operand data of sured must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(count_surface_u64_, "the operand surface of sured must be an integer")
+    NVPTX_MESSAGE(count_x_s32_, "the operand x of sured must be an integer")
+    NVPTX_MESSAGE(count_y_s32_, "the operand y of sured must be an integer")
+    NVPTX_MESSAGE(count_z_s32_, "the operand z of sured must be an integer")
+    NVPTX_PARAMETERS(with_surface_x_data_, "sured with these modifiers takes the operands (surface, x, data)")
+    NVPTX_PARAMETERS(with_surface_x_y_data_, "sured with these modifiers takes the operands (surface, x, y, data)")
+    NVPTX_PARAMETERS(with_surface_x_y_z_data_, "sured with these modifiers takes the operands (surface, x, y, z, data)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM30)
+    NVPTX_REFUSE_WITHOUT(SM50_PTX81)
+  }
 #endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Surface_, class X_, class Data_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_surface_x_data_>, Surface_ &surface_, X_ &x_, Data_ &data_) {
+    if constexpr (Data_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 3, " [%0, {%1}], %2;") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(data_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 3, " [%0, {%1}], %2;") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "l"(data_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Surface_, class X_, class Y_, class Data_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_surface_x_y_data_>, Surface_ &surface_, X_ &x_, Y_ &y_, Data_ &data_) {
+    if constexpr (Data_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 4, " [%0, {%1, %2}], %3;") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(data_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 4, " [%0, {%1, %2}], %3;") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "l"(data_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Surface_, class X_, class Y_, class Z_, class Data_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_surface_x_y_z_data_>, Surface_ &surface_, X_ &x_, Y_ &y_, Z_ &z_, Data_ &data_) {
+    if constexpr (Data_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2, %3, %3}], %4;") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), "r"(data_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2, %3, %3}], %4;") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), "l"(data_.v_[0]), NVPTX_OPCODE : "memory");
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE surface_sured_ *next_(NVPTX_LAST_sured *);
+NVPTX_DEVICE sured_in_surface_ *next_(NVPTX_LAST_sured *);
 #undef NVPTX_LAST_sured
-#define NVPTX_LAST_sured surface_sured_
+#define NVPTX_LAST_sured sured_in_surface_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM30)
 
-/// Replaces an element of `surface` with its (sum with `data` | minimum with `data` | maximum with `data` | bitwise
-/// and with `data` | bitwise or with `data` | minimum with `data`, signed if the surface's format is | maximum with
-/// `data`, signed if the surface's format is). `surface` must be a live surface object of this geometry. `x` must
-/// be a multiple of the size of `data`.
-///
-///     sured.b.add.1d(.u32|.s32|.u64)(.trap|.clamp|.zero) [surface, {x}], data;
-///     sured.b(.min|.max).1d(.u32|.s32)(.trap|.clamp|.zero) [surface, {x}], data;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto sured(T1_ surface_, T2_ x_, T3_ data_)
-    -> decltype(invoke_<surface_sured_, 1, M_...>(surface_, x_, data_)) {
-  return invoke_<surface_sured_, 1, M_...>(surface_, x_, data_);
+/// Replaces an element of `surface` with its (bitwise and with `data` | bitwise or with `data` | maximum with
+/// `data`, signed if the surface's format is | maximum with `data` | minimum with `data`, signed if the surface's
+/// format is | minimum with `data` | sum with `data`). `surface` must be a live surface object of this geometry.
+template <auto... M_, class Surface_, class X_, class Data_,
+          class Variant_ = Call_<sured_mnemonic_, Modifiers_<M_...>, Surface_, X_, Data_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, sured_in_surface_::with_surface_x_data_>::type_ sured(Surface_ surface_, X_ x_, Data_ data_) {
+  return Chosen_<Variant_, sured_in_surface_::with_surface_x_data_>::call_(surface_, x_, data_);
 }
 
-/// Replaces an element of `surface` with its (sum with `data` | minimum with `data` | maximum with `data` | bitwise
-/// and with `data` | bitwise or with `data` | minimum with `data`, signed if the surface's format is | maximum with
-/// `data`, signed if the surface's format is). `surface` must be a live surface object of this geometry. `x` must
-/// be a multiple of the size of `data`.
-///
-///     sured.b.add.2d(.u32|.s32|.u64)(.trap|.clamp|.zero) [surface, {x, y}], data;
-///     sured.b(.min|.max).2d(.u32|.s32)(.trap|.clamp|.zero) [surface, {x, y}], data;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto sured(T1_ surface_, T2_ x_, T3_ y_, T4_ data_)
-    -> decltype(invoke_<surface_sured_, 2, M_...>(surface_, x_, y_, data_)) {
-  return invoke_<surface_sured_, 2, M_...>(surface_, x_, y_, data_);
+/// Replaces an element of `surface` with its (bitwise and with `data` | bitwise or with `data` | maximum with
+/// `data`, signed if the surface's format is | maximum with `data` | minimum with `data`, signed if the surface's
+/// format is | minimum with `data` | sum with `data`). `surface` must be a live surface object of this geometry.
+template <auto... M_, class Surface_, class X_, class Y_, class Data_,
+          class Variant_ = Call_<sured_mnemonic_, Modifiers_<M_...>, Surface_, X_, Y_, Data_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, sured_in_surface_::with_surface_x_y_data_>::type_ sured(Surface_ surface_, X_ x_, Y_ y_, Data_ data_) {
+  return Chosen_<Variant_, sured_in_surface_::with_surface_x_y_data_>::call_(surface_, x_, y_, data_);
 }
 
-/// Replaces an element of `surface` with its (sum with `data` | minimum with `data` | maximum with `data` | bitwise
-/// and with `data` | bitwise or with `data` | minimum with `data`, signed if the surface's format is | maximum with
-/// `data`, signed if the surface's format is). `surface` must be a live surface object of this geometry. `x` must
-/// be a multiple of the size of `data`.
-///
-///     sured.b.add.3d(.u32|.s32|.u64)(.trap|.clamp|.zero) [surface, {x, y, z, z}], data;
-///     sured.b(.min|.max).3d(.u32|.s32)(.trap|.clamp|.zero) [surface, {x, y, z, z}], data;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto sured(T1_ surface_, T2_ x_, T3_ y_, T4_ z_, T5_ data_)
-    -> decltype(invoke_<surface_sured_, 3, M_...>(surface_, x_, y_, z_, data_)) {
-  return invoke_<surface_sured_, 3, M_...>(surface_, x_, y_, z_, data_);
+/// Replaces an element of `surface` with its (bitwise and with `data` | bitwise or with `data` | maximum with
+/// `data`, signed if the surface's format is | maximum with `data` | minimum with `data`, signed if the surface's
+/// format is | minimum with `data` | sum with `data`). `surface` must be a live surface object of this geometry.
+template <auto... M_, class Surface_, class X_, class Y_, class Z_, class Data_,
+          class Variant_ = Call_<sured_mnemonic_, Modifiers_<M_...>, Surface_, X_, Y_, Z_, Data_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, sured_in_surface_::with_surface_x_y_z_data_>::type_ sured(Surface_ surface_, X_ x_, Y_ y_, Z_ z_, Data_ data_) {
+  return Chosen_<Variant_, sured_in_surface_::with_surface_x_y_z_data_>::call_(surface_, x_, y_, z_, data_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_surface_sust_) && !defined(sust)
-#define NVPTX_BLOCK_surface_sust_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_sust_in_surface_) && !defined(sust)
+#define NVPTX_BLOCK_sust_in_surface_
 namespace nvptx {
 #ifndef NVPTX_LAST_sust
-#define NVPTX_LAST_sust sust_start_
-NVPTX_MNEMONIC(sust, sust_start_)
+#define NVPTX_LAST_sust sust_mnemonic_
+NVPTX_MNEMONIC(sust, sust_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct surface_sust_ {
-  using start_ = sust_start_;
-  using needs_ = types_<need_SM30, need_SM30_PTX41>;
-  using names_ = types_<operand::surface_, operand::x_, operand::data_, operand::y_, operand::z_, operand::layer_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 4, r_ = 7, l_ = 3, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 10) {
-    return { {
-    }, {{3, 0, 0x2881000452830180, 0x80000000000000, R"ptx(
-0 sust vvB 0 1 2
-.b .1d -/.wb/.cg/.cs/.wt ?.b8/.b16/.b32/.b64 .trap/.clamp/.zero #0 u64 s32 $3
-.p .1d ?.b32 .trap/.clamp/.zero #0 u64 s32 $2
-=1 0 0 h=0,r=1,l=2$< [
-)ptx"}, {3, 0, 0x2881000452d30180, 0x80000000000000, R"ptx(
-0 sust vvV 0 1 2
-.b .1d -/.wb/.cg/.cs/.wt ?.v2/.v4 ?.b8/.b16/.b32 .trap/.clamp/.zero #0 u64 s32 $4*$3
-.b .1d -/.wb/.cg/.cs/.wt ?.v2 ?.b64 .trap/.clamp/.zero #0 u64 s32 $4*$3
-.p .1d ?.v2/.v4 ?.b32 .trap/.clamp/.zero #0 u64 s32 $3*$2
-=1 0 0 h*2=3,h*4=4,r*4=6,l*2=7$< [
-=1 0 0 r*2=5$< [$}], {$, 
-)ptx"}, {4, 0, 0x2c01000452830180, 0x400000000000000, R"ptx(
-0 sust vvvB 0 1 3 2
-.b .2d -/.wb/.cg/.cs/.wt ?.b8/.b16/.b32/.b64 .trap/.clamp/.zero #0 u64 s32 s32 $3
-.p .2d ?.b32 .trap/.clamp/.zero #0 u64 s32 s32 $2
-=2 0 0 h=8,l=9$< [
-=2 0 0 r=5$< [$, $}], {
-)ptx"}, {4, 0, 0x2c01000452d30180, 0x400000000000000, R"ptx(
-0 sust vvvV 0 1 3 2
-.b .2d -/.wb/.cg/.cs/.wt ?.v2/.v4 ?.b8/.b16/.b32 .trap/.clamp/.zero #0 u64 s32 s32 $4*$3
-.b .2d -/.wb/.cg/.cs/.wt ?.v2 ?.b64 .trap/.clamp/.zero #0 u64 s32 s32 $4*$3
-.p .2d ?.v2/.v4 ?.b32 .trap/.clamp/.zero #0 u64 s32 s32 $3*$2
-=2 0 0 h*2=10,h*4=11,r*2=12,r*4=13,l*2=14$< [
-)ptx"}, {5, 0, 0x2801000452830180, 0x2000000000000000, R"ptx(
-0 sust vvvvB 0 1 3 4 2
-.b .3d -/.wb/.cg/.cs/.wt ?.b8/.b16/.b32/.b64 .trap/.clamp/.zero #0 u64 s32 s32 s32 $3
-.p .3d ?.b32 .trap/.clamp/.zero #0 u64 s32 s32 s32 $2
-=3 0 0 h=15,r=16,l=17$< [
-)ptx"}, {5, 0, 0x2801000452d30180, 0x2000000000000000, R"ptx(
-0 sust vvvvV 0 1 3 4 2
-.b .3d -/.wb/.cg/.cs/.wt ?.v2/.v4 ?.b8/.b16/.b32 .trap/.clamp/.zero #0 u64 s32 s32 s32 $4*$3
-.b .3d -/.wb/.cg/.cs/.wt ?.v2 ?.b64 .trap/.clamp/.zero #0 u64 s32 s32 s32 $4*$3
-.p .3d ?.v2/.v4 ?.b32 .trap/.clamp/.zero #0 u64 s32 s32 s32 $3*$2
-=3 0 0 h*2=18,h*4=19,r*2=20,r*4=21,l*2=22$< [
-)ptx"}, {4, 0, 0x2801000552830180, 0x100000000, R"ptx(
-0 sust vvvB 0 5 1 2
-.b .a1d -/.wb/.cg/.cs/.wt ?.b8/.b16/.b32/.b64 .trap/.clamp/.zero #0 u64 u32 s32 $3
-.p .a1d ?.b32 .trap #1 u64 u32 s32 $2
-=4 0 0 h=8,l=9$< [
-=4 0 0 r=5$< [$, $}], {
-)ptx"}, {4, 0, 0x2801000552d30180, 0x100000000, R"ptx(
-0 sust vvvV 0 5 1 2
-.b .a1d -/.wb/.cg/.cs/.wt ?.v2/.v4 ?.b8/.b16/.b32 .trap/.clamp/.zero #0 u64 u32 s32 $4*$3
-.b .a1d -/.wb/.cg/.cs/.wt ?.v2 ?.b64 .trap/.clamp/.zero #0 u64 u32 s32 $4*$3
-.p .a1d ?.v2/.v4 ?.b32 .trap #1 u64 u32 s32 $3*$2
-=4 0 0 h*2=10,h*4=11,r*2=12,r*4=13,l*2=14$< [
-)ptx"}, {5, 0, 0x2801000c52830180, 0x800000000, R"ptx(
-0 sust vvvvB 0 5 1 3 2
-.b .a2d -/.wb/.cg/.cs/.wt ?.b8/.b16/.b32/.b64 .trap/.clamp/.zero #0 u64 u32 s32 s32 $3
-.p .a2d ?.b32 .trap #1 u64 u32 s32 s32 $2
-=5 0 0 h=15,r=16,l=17$< [
-)ptx"}, {5, 0, 0x2801000c52d30180, 0x800000000, R"ptx(
-0 sust vvvvV 0 5 1 3 2
-.b .a2d -/.wb/.cg/.cs/.wt ?.v2/.v4 ?.b8/.b16/.b32 .trap/.clamp/.zero #0 u64 u32 s32 s32 $4*$3
-.b .a2d -/.wb/.cg/.cs/.wt ?.v2 ?.b64 .trap/.clamp/.zero #0 u64 u32 s32 s32 $4*$3
-.p .a2d ?.v2/.v4 ?.b32 .trap #1 u64 u32 s32 s32 $3*$2
-=5 0 0 h*2=18,h*4=19,r*2=20,r*4=21,l*2=22$< [
-)ptx"}, } };
+struct sust_in_surface_ {
+  enum Function_ : int {
+    with_surface_layer_x_data_,
+    with_surface_layer_x_y_data_,
+    with_surface_x_data_,
+    with_surface_x_y_data_,
+    with_surface_x_y_z_data_,
+  };
+  enum {
+    asm_surface_layer_x_data_,
+    asm_surface_layer_x_data_no2_,
+    asm_surface_layer_x_y_data_,
+    asm_surface_layer_x_y_data_no2_,
+    asm_surface_x_data_,
+    asm_surface_x_data_no2_,
+    asm_surface_x_y_data_,
+    asm_surface_x_y_data_no2_,
+    asm_surface_x_y_z_data_,
+    asm_surface_x_y_z_data_no2_,
+  };
+
+  using Storage_ = Tables_<28, 16, 7, 25, 10, 172>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(cg_to_wt_or_none_, by_name_,
+      {""}, {"cg"}, {"cs"},
+      {"wb"}, {"wt"})
+    NVPTX_SLOT(_1d_, by_name_, {"1d"})
+    NVPTX_SLOT(_2d_, by_name_, {"2d"})
+    NVPTX_SLOT(_3d_, by_name_, {"3d"})
+    NVPTX_SLOT(a1d_, by_name_, {"a1d"})
+    NVPTX_SLOT(a2d_, by_name_, {"a2d"})
+    NVPTX_SLOT(b_, by_name_, {"b"})
+    NVPTX_SLOT(b16_to_b8_, by_operands_,
+      {"b16", {}, Type_::b16_}, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_},
+      {"b8", {}, Type_::b8_})
+    NVPTX_SLOT(b16_b32_b8_, by_operands_,
+      {"b16", {}, Type_::b16_}, {"b32", {}, Type_::b32_}, {"b8", {}, Type_::b8_})
+    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::b32_})
+    NVPTX_SLOT(b64_, by_operands_, {"b64", {}, Type_::b64_})
+    NVPTX_SLOT(clamp_trap_zero_, by_name_,
+      {"clamp"}, {"trap"}, {"zero"})
+    NVPTX_SLOT(p_, by_name_, {"p"})
+    NVPTX_SLOT(trap_, by_name_, {"trap"})
+    NVPTX_SLOT(v2_, by_operands_, {"v2", {}, {}, 2})
+    NVPTX_SLOT(v2_v4_, by_operands_, {"v2", {}, {}, 2}, {"v4", {}, {}, 4})
+    NVPTX_OPERAND(data_data_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_data_no2_, data_, first_type_, first_length_, {})
+    NVPTX_OPERAND(count_layer_u32_, count_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(count_surface_u64_, count_, Type_::u64_, 1, {})
+    NVPTX_OPERAND(count_x_s32_, count_, Type_::s32_, 1, {})
+    NVPTX_OPERAND(count_y_s32_, count_, Type_::s32_, 1, {})
+    NVPTX_OPERAND(count_z_s32_, count_, Type_::s32_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM30), b_, _1d_, cg_to_wt_or_none_, b16_to_b8_, clamp_trap_zero_);
+    builder_.line_(NVPTX_NEED(SM30), p_, _1d_, b32_, clamp_trap_zero_);
+    builder_.head_ = "sust";
+    builder_.form_(with_surface_x_data_, asm_surface_x_data_no2_, count_surface_u64_, count_x_s32_, data_data_);
+
+    builder_.line_(NVPTX_NEED(SM30), b_, _1d_, cg_to_wt_or_none_, v2_, b64_, clamp_trap_zero_);
+    builder_.line_(NVPTX_NEED(SM30), b_, _1d_, cg_to_wt_or_none_, v2_v4_, b16_b32_b8_, clamp_trap_zero_);
+    builder_.line_(NVPTX_NEED(SM30), p_, _1d_, v2_v4_, b32_, clamp_trap_zero_);
+    builder_.form_(with_surface_x_data_, asm_surface_x_data_, count_surface_u64_, count_x_s32_, data_data_no2_);
+
+    builder_.line_(NVPTX_NEED(SM30), b_, _2d_, cg_to_wt_or_none_, b16_to_b8_, clamp_trap_zero_);
+    builder_.line_(NVPTX_NEED(SM30), p_, _2d_, b32_, clamp_trap_zero_);
+    builder_.form_(with_surface_x_y_data_, asm_surface_x_y_data_no2_, count_surface_u64_, count_x_s32_, count_y_s32_, data_data_);
+
+    builder_.line_(NVPTX_NEED(SM30), b_, _2d_, cg_to_wt_or_none_, v2_, b64_, clamp_trap_zero_);
+    builder_.line_(NVPTX_NEED(SM30), b_, _2d_, cg_to_wt_or_none_, v2_v4_, b16_b32_b8_, clamp_trap_zero_);
+    builder_.line_(NVPTX_NEED(SM30), p_, _2d_, v2_v4_, b32_, clamp_trap_zero_);
+    builder_.form_(with_surface_x_y_data_, asm_surface_x_y_data_, count_surface_u64_, count_x_s32_, count_y_s32_, data_data_no2_);
+
+    builder_.line_(NVPTX_NEED(SM30), b_, _3d_, cg_to_wt_or_none_, b16_to_b8_, clamp_trap_zero_);
+    builder_.line_(NVPTX_NEED(SM30), p_, _3d_, b32_, clamp_trap_zero_);
+    builder_.form_(with_surface_x_y_z_data_, asm_surface_x_y_z_data_no2_, count_surface_u64_, count_x_s32_, count_y_s32_, count_z_s32_, data_data_);
+
+    builder_.line_(NVPTX_NEED(SM30), b_, _3d_, cg_to_wt_or_none_, v2_, b64_, clamp_trap_zero_);
+    builder_.line_(NVPTX_NEED(SM30), b_, _3d_, cg_to_wt_or_none_, v2_v4_, b16_b32_b8_, clamp_trap_zero_);
+    builder_.line_(NVPTX_NEED(SM30), p_, _3d_, v2_v4_, b32_, clamp_trap_zero_);
+    builder_.form_(with_surface_x_y_z_data_, asm_surface_x_y_z_data_, count_surface_u64_, count_x_s32_, count_y_s32_, count_z_s32_, data_data_no2_);
+
+    builder_.line_(NVPTX_NEED(SM30), b_, a1d_, cg_to_wt_or_none_, b16_to_b8_, clamp_trap_zero_);
+    builder_.line_(NVPTX_NEED(SM30_PTX41), p_, a1d_, b32_, trap_);
+    builder_.form_(with_surface_layer_x_data_, asm_surface_layer_x_data_no2_, count_surface_u64_, count_layer_u32_, count_x_s32_, data_data_);
+
+    builder_.line_(NVPTX_NEED(SM30), b_, a1d_, cg_to_wt_or_none_, v2_, b64_, clamp_trap_zero_);
+    builder_.line_(NVPTX_NEED(SM30), b_, a1d_, cg_to_wt_or_none_, v2_v4_, b16_b32_b8_, clamp_trap_zero_);
+    builder_.line_(NVPTX_NEED(SM30_PTX41), p_, a1d_, v2_v4_, b32_, trap_);
+    builder_.form_(with_surface_layer_x_data_, asm_surface_layer_x_data_, count_surface_u64_, count_layer_u32_, count_x_s32_, data_data_no2_);
+
+    builder_.line_(NVPTX_NEED(SM30), b_, a2d_, cg_to_wt_or_none_, b16_to_b8_, clamp_trap_zero_);
+    builder_.line_(NVPTX_NEED(SM30_PTX41), p_, a2d_, b32_, trap_);
+    builder_.form_(with_surface_layer_x_y_data_, asm_surface_layer_x_y_data_no2_, count_surface_u64_, count_layer_u32_, count_x_s32_, count_y_s32_, data_data_);
+
+    builder_.line_(NVPTX_NEED(SM30), b_, a2d_, cg_to_wt_or_none_, v2_, b64_, clamp_trap_zero_);
+    builder_.line_(NVPTX_NEED(SM30), b_, a2d_, cg_to_wt_or_none_, v2_v4_, b16_b32_b8_, clamp_trap_zero_);
+    builder_.line_(NVPTX_NEED(SM30_PTX41), p_, a2d_, v2_v4_, b32_, trap_);
+    builder_.form_(with_surface_layer_x_y_data_, asm_surface_layer_x_y_data_, count_surface_u64_, count_layer_u32_, count_x_s32_, count_y_s32_, data_data_no2_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, H_ &h2_, H_ &h3_, R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_, R_ &r4_, R_ &r5_, R_ &r6_, L_ &l0_, L_ &l1_, L_ &l2_) {
-#if NVPTX_MAY(SM30)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%3%0, {%1}], {%2};") :  : "l"(l0_), "r"(r0_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 1) asm volatile(NVPTX_TEXT("%3%0, {%1}], {%2};") :  : "l"(l0_), "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 2) asm volatile(NVPTX_TEXT("%3%0, {%1}], {%2};") :  : "l"(l0_), "r"(r0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 3) asm volatile(NVPTX_TEXT("%4%0, {%1}], {%2, %3};") :  : "l"(l0_), "r"(r0_), "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 4) asm volatile(NVPTX_TEXT("%6%0, {%1}], {%2, %3, %4, %5};") :  : "l"(l0_), "r"(r0_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 5) asm volatile(NVPTX_TEXT("%4%0, {%1%5%2%6%3};") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 6) asm volatile(NVPTX_TEXT("%6%0, {%1}], {%2, %3, %4, %5};") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 7) asm volatile(NVPTX_TEXT("%4%0, {%1}], {%2, %3};") :  : "l"(l0_), "r"(r0_), "l"(l1_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 8) asm volatile(NVPTX_TEXT("%4%0, {%1, %2}], {%3};") :  : "l"(l0_), "r"(r0_), "r"(r1_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 9) asm volatile(NVPTX_TEXT("%4%0, {%1, %2}], {%3};") :  : "l"(l0_), "r"(r0_), "r"(r1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 10) asm volatile(NVPTX_TEXT("%5%0, {%1, %2}], {%3, %4};") :  : "l"(l0_), "r"(r0_), "r"(r1_), "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 11) asm volatile(NVPTX_TEXT("%7%0, {%1, %2}], {%3, %4, %5, %6};") :  : "l"(l0_), "r"(r0_), "r"(r1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 12) asm volatile(NVPTX_TEXT("%5%0, {%1, %2}], {%3, %4};") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 13) asm volatile(NVPTX_TEXT("%7%0, {%1, %2}], {%3, %4, %5, %6};") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 14) asm volatile(NVPTX_TEXT("%5%0, {%1, %2}], {%3, %4};") :  : "l"(l0_), "r"(r0_), "r"(r1_), "l"(l1_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 15) asm volatile(NVPTX_TEXT("%5%0, {%1, %2, %3, %3}], {%4};") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 16) asm volatile(NVPTX_TEXT("%5%0, {%1, %2, %3, %3}], {%4};") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 17) asm volatile(NVPTX_TEXT("%5%0, {%1, %2, %3, %3}], {%4};") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 18) asm volatile(NVPTX_TEXT("%6%0, {%1, %2, %3, %3}], {%4, %5};") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 19) asm volatile(NVPTX_TEXT("%8%0, {%1, %2, %3, %3}], {%4, %5, %6, %7};") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 20) asm volatile(NVPTX_TEXT("%6%0, {%1, %2, %3, %3}], {%4, %5};") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 21) asm volatile(NVPTX_TEXT("%8%0, {%1, %2, %3, %3}], {%4, %5, %6, %7};") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 22) asm volatile(NVPTX_TEXT("%6%0, {%1, %2, %3, %3}], {%4, %5};") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "l"(l1_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(_1d_, "sust.b or sust.p needs one of these modifiers: 1d, 2d or 3d")
+    NVPTX_MESSAGE(_2d_, "sust.b or sust.p needs one of these modifiers: 1d, 2d or 3d")
+    NVPTX_MESSAGE(_3d_, "sust.b or sust.p needs one of these modifiers: 1d, 2d or 3d")
+    NVPTX_MESSAGE(a1d_, "sust.b or sust.p needs one of these modifiers: a1d or a2d")
+    NVPTX_MESSAGE(a2d_, "sust.b or sust.p needs one of these modifiers: a1d or a2d")
+    NVPTX_MESSAGE(b_, "sust needs the modifier b")
+    NVPTX_MESSAGE(clamp_trap_zero_, "sust.b or sust.p needs one of these modifiers: clamp, trap or zero")
+    NVPTX_MESSAGE(p_, "sust needs the modifier p")
+    NVPTX_MESSAGE(trap_, "sust.p.a1d or sust.p.a2d needs the modifier trap")
+    NVPTX_MESSAGE(data_data_, "the operand data of sust must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_data_no2_, "the operand data of sust must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(count_layer_u32_, "the operand layer of sust must be an integer")
+    NVPTX_MESSAGE(count_surface_u64_, "the operand surface of sust must be an integer")
+    NVPTX_MESSAGE(count_x_s32_, "the operand x of sust must be an integer")
+    NVPTX_MESSAGE(count_y_s32_, "the operand y of sust must be an integer")
+    NVPTX_MESSAGE(count_z_s32_, "the operand z of sust must be an integer")
+    NVPTX_PARAMETERS(with_surface_layer_x_data_, "sust with these modifiers takes the operands (surface, layer, x, data)")
+    NVPTX_PARAMETERS(with_surface_layer_x_y_data_, "sust with these modifiers takes the operands (surface, layer, x, y, data)")
+    NVPTX_PARAMETERS(with_surface_x_data_, "sust with these modifiers takes the operands (surface, x, data)")
+    NVPTX_PARAMETERS(with_surface_x_y_data_, "sust with these modifiers takes the operands (surface, x, y, data)")
+    NVPTX_PARAMETERS(with_surface_x_y_z_data_, "sust with these modifiers takes the operands (surface, x, y, z, data)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM30)
+    NVPTX_REFUSE_WITHOUT(SM30_PTX41)
+  }
 #endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Surface_, class Layer_, class X_, class Data_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_surface_layer_x_data_>, Surface_ &surface_, Layer_ &layer_, X_ &x_, Data_ &data_) {
+    if constexpr (Data_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2}], {%3, %4};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "h"(data_.v_[0]), "h"(data_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("", 7, " [%0, {%1, %2}], {%3, %4, %5, %6};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "h"(data_.v_[0]), "h"(data_.v_[1]), "h"(data_.v_[2]), "h"(data_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2}], {%3, %4};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(data_.v_[0]), "r"(data_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 7, " [%0, {%1, %2}], {%3, %4, %5, %6};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(data_.v_[0]), "r"(data_.v_[1]), "r"(data_.v_[2]), "r"(data_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b64_, 2))
+      asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2}], {%3, %4};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "l"(data_.v_[0]), "l"(data_.v_[1]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Surface_, class Layer_, class X_, class Data_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_surface_layer_x_data_no2_>, Surface_ &surface_, Layer_ &layer_, X_ &x_, Data_ &data_) {
+    if constexpr (Data_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 4, " [%0, {%1, %2}], {%3};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "h"(data_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 4, " [%0, {%1, %2}], {%3};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(data_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 4, " [%0, {%1, %2}], {%3};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "l"(data_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Surface_, class Layer_, class X_, class Y_, class Data_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_surface_layer_x_y_data_>, Surface_ &surface_, Layer_ &layer_, X_ &x_, Y_ &y_, Data_ &data_) {
+    if constexpr (Data_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 6, " [%0, {%1, %2, %3, %3}], {%4, %5};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "h"(data_.v_[0]), "h"(data_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("", 8, " [%0, {%1, %2, %3, %3}], {%4, %5, %6, %7};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "h"(data_.v_[0]), "h"(data_.v_[1]), "h"(data_.v_[2]), "h"(data_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 6, " [%0, {%1, %2, %3, %3}], {%4, %5};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(data_.v_[0]), "r"(data_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 8, " [%0, {%1, %2, %3, %3}], {%4, %5, %6, %7};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(data_.v_[0]), "r"(data_.v_[1]), "r"(data_.v_[2]), "r"(data_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b64_, 2))
+      asm volatile(NVPTX_TEXT("", 6, " [%0, {%1, %2, %3, %3}], {%4, %5};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "l"(data_.v_[0]), "l"(data_.v_[1]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Surface_, class Layer_, class X_, class Y_, class Data_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_surface_layer_x_y_data_no2_>, Surface_ &surface_, Layer_ &layer_, X_ &x_, Y_ &y_, Data_ &data_) {
+    if constexpr (Data_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2, %3, %3}], {%4};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "h"(data_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2, %3, %3}], {%4};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(data_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2, %3, %3}], {%4};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "l"(data_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Surface_, class X_, class Data_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_surface_x_data_>, Surface_ &surface_, X_ &x_, Data_ &data_) {
+    if constexpr (Data_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 4, " [%0, {%1}], {%2, %3};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "h"(data_.v_[0]), "h"(data_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " [%0, {%1}], {%2, %3, %4, %5};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "h"(data_.v_[0]), "h"(data_.v_[1]), "h"(data_.v_[2]), "h"(data_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 4, " [%0, {%1}], {%2, %3};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(data_.v_[0]), "r"(data_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " [%0, {%1}], {%2, %3, %4, %5};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(data_.v_[0]), "r"(data_.v_[1]), "r"(data_.v_[2]), "r"(data_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b64_, 2))
+      asm volatile(NVPTX_TEXT("", 4, " [%0, {%1}], {%2, %3};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "l"(data_.v_[0]), "l"(data_.v_[1]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Surface_, class X_, class Data_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_surface_x_data_no2_>, Surface_ &surface_, X_ &x_, Data_ &data_) {
+    if constexpr (Data_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 3, " [%0, {%1}], {%2};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "h"(data_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 3, " [%0, {%1}], {%2};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(data_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 3, " [%0, {%1}], {%2};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "l"(data_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Surface_, class X_, class Y_, class Data_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_surface_x_y_data_>, Surface_ &surface_, X_ &x_, Y_ &y_, Data_ &data_) {
+    if constexpr (Data_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2}], {%3, %4};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "h"(data_.v_[0]), "h"(data_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("", 7, " [%0, {%1, %2}], {%3, %4, %5, %6};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "h"(data_.v_[0]), "h"(data_.v_[1]), "h"(data_.v_[2]), "h"(data_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2}], {%3, %4};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(data_.v_[0]), "r"(data_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 7, " [%0, {%1, %2}], {%3, %4, %5, %6};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(data_.v_[0]), "r"(data_.v_[1]), "r"(data_.v_[2]), "r"(data_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b64_, 2))
+      asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2}], {%3, %4};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "l"(data_.v_[0]), "l"(data_.v_[1]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Surface_, class X_, class Y_, class Data_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_surface_x_y_data_no2_>, Surface_ &surface_, X_ &x_, Y_ &y_, Data_ &data_) {
+    if constexpr (Data_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 4, " [%0, {%1, %2}], {%3};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "h"(data_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 4, " [%0, {%1, %2}], {%3};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(data_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 4, " [%0, {%1, %2}], {%3};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "l"(data_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Surface_, class X_, class Y_, class Z_, class Data_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_surface_x_y_z_data_>, Surface_ &surface_, X_ &x_, Y_ &y_, Z_ &z_, Data_ &data_) {
+    if constexpr (Data_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 6, " [%0, {%1, %2, %3, %3}], {%4, %5};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), "h"(data_.v_[0]), "h"(data_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b16_, 4))
+      asm volatile(NVPTX_TEXT("", 8, " [%0, {%1, %2, %3, %3}], {%4, %5, %6, %7};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), "h"(data_.v_[0]), "h"(data_.v_[1]), "h"(data_.v_[2]), "h"(data_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 6, " [%0, {%1, %2, %3, %3}], {%4, %5};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), "r"(data_.v_[0]), "r"(data_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 8, " [%0, {%1, %2, %3, %3}], {%4, %5, %6, %7};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), "r"(data_.v_[0]), "r"(data_.v_[1]), "r"(data_.v_[2]), "r"(data_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b64_, 2))
+      asm volatile(NVPTX_TEXT("", 6, " [%0, {%1, %2, %3, %3}], {%4, %5};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), "l"(data_.v_[0]), "l"(data_.v_[1]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Surface_, class X_, class Y_, class Z_, class Data_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_surface_x_y_z_data_no2_>, Surface_ &surface_, X_ &x_, Y_ &y_, Z_ &z_, Data_ &data_) {
+    if constexpr (Data_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2, %3, %3}], {%4};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), "h"(data_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2, %3, %3}], {%4};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), "r"(data_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Data_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2, %3, %3}], {%4};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), "l"(data_.v_[0]), NVPTX_OPCODE : "memory");
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE surface_sust_ *next_(NVPTX_LAST_sust *);
+NVPTX_DEVICE sust_in_surface_ *next_(NVPTX_LAST_sust *);
 #undef NVPTX_LAST_sust
-#define NVPTX_LAST_sust surface_sust_
+#define NVPTX_LAST_sust sust_in_surface_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM30)
 
 /// Stores `data` in `surface` at the coordinates, (as raw bits | converted to its format). `surface` must be a live
-/// surface object of this geometry. `x` must be a multiple of the size of `data`.
-///
-///     sust.b.1d{.wb|.cg|.cs|.wt}(.b8|.b16|.b32|.b64)(.trap|.clamp|.zero) [surface, {x}], data;
-///     sust.p.1d.b32(.trap|.clamp|.zero) [surface, {x}], data;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto sust(T1_ surface_, T2_ x_, const T3_ &data_)
-    -> decltype(invoke_<surface_sust_, 1, M_...>(surface_, x_, data_)) {
-  return invoke_<surface_sust_, 1, M_...>(surface_, x_, data_);
+/// surface object of this geometry.
+template <auto... M_, class Surface_, class Layer_, class X_, class Data_,
+          class Variant_ = Call_<sust_mnemonic_, Modifiers_<M_...>, Surface_, Layer_, X_, Data_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, sust_in_surface_::with_surface_layer_x_data_>::type_ sust(Surface_ surface_, Layer_ layer_, X_ x_, const Data_ &data_) {
+  return Chosen_<Variant_, sust_in_surface_::with_surface_layer_x_data_>::call_(surface_, layer_, x_, data_);
 }
 
 /// Stores `data` in `surface` at the coordinates, (as raw bits | converted to its format). `surface` must be a live
-/// surface object of this geometry. `x` must be a multiple of the size of `data`.
-///
-///     sust.b.2d{.wb|.cg|.cs|.wt}(.b8|.b16|.b32|.b64)(.trap|.clamp|.zero) [surface, {x, y}], data;
-///     sust.p.2d.b32(.trap|.clamp|.zero) [surface, {x, y}], data;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto sust(T1_ surface_, T2_ x_, T3_ y_, const T4_ &data_)
-    -> decltype(invoke_<surface_sust_, 2, M_...>(surface_, x_, y_, data_)) {
-  return invoke_<surface_sust_, 2, M_...>(surface_, x_, y_, data_);
+/// surface object of this geometry.
+template <auto... M_, class Surface_, class Layer_, class X_, class Y_, class Data_,
+          class Variant_ = Call_<sust_mnemonic_, Modifiers_<M_...>, Surface_, Layer_, X_, Y_, Data_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, sust_in_surface_::with_surface_layer_x_y_data_>::type_ sust(Surface_ surface_, Layer_ layer_, X_ x_, Y_ y_, const Data_ &data_) {
+  return Chosen_<Variant_, sust_in_surface_::with_surface_layer_x_y_data_>::call_(surface_, layer_, x_, y_, data_);
 }
 
 /// Stores `data` in `surface` at the coordinates, (as raw bits | converted to its format). `surface` must be a live
-/// surface object of this geometry. `x` must be a multiple of the size of `data`.
-///
-///     sust.b.3d{.wb|.cg|.cs|.wt}(.b8|.b16|.b32|.b64)(.trap|.clamp|.zero) [surface, {x, y, z, z}], data;
-///     sust.p.3d.b32(.trap|.clamp|.zero) [surface, {x, y, z, z}], data;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto sust(T1_ surface_, T2_ x_, T3_ y_, T4_ z_, const T5_ &data_)
-    -> decltype(invoke_<surface_sust_, 3, M_...>(surface_, x_, y_, z_, data_)) {
-  return invoke_<surface_sust_, 3, M_...>(surface_, x_, y_, z_, data_);
+/// surface object of this geometry.
+template <auto... M_, class Surface_, class X_, class Data_,
+          class Variant_ = Call_<sust_mnemonic_, Modifiers_<M_...>, Surface_, X_, Data_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, sust_in_surface_::with_surface_x_data_>::type_ sust(Surface_ surface_, X_ x_, const Data_ &data_) {
+  return Chosen_<Variant_, sust_in_surface_::with_surface_x_data_>::call_(surface_, x_, data_);
 }
 
 /// Stores `data` in `surface` at the coordinates, (as raw bits | converted to its format). `surface` must be a live
-/// surface object of this geometry. `x` must be a multiple of the size of `data`.
-///
-///     sust.b.a1d{.wb|.cg|.cs|.wt}(.b8|.b16|.b32|.b64)(.trap|.clamp|.zero) [surface, {layer, x}], data;
-///     sust.p.a1d.b32.trap [surface, {layer, x}], data;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto sust(T1_ surface_, T2_ layer_, T3_ x_, const T4_ &data_)
-    -> decltype(invoke_<surface_sust_, 4, M_...>(surface_, layer_, x_, data_)) {
-  return invoke_<surface_sust_, 4, M_...>(surface_, layer_, x_, data_);
+/// surface object of this geometry.
+template <auto... M_, class Surface_, class X_, class Y_, class Data_,
+          class Variant_ = Call_<sust_mnemonic_, Modifiers_<M_...>, Surface_, X_, Y_, Data_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, sust_in_surface_::with_surface_x_y_data_>::type_ sust(Surface_ surface_, X_ x_, Y_ y_, const Data_ &data_) {
+  return Chosen_<Variant_, sust_in_surface_::with_surface_x_y_data_>::call_(surface_, x_, y_, data_);
 }
 
 /// Stores `data` in `surface` at the coordinates, (as raw bits | converted to its format). `surface` must be a live
-/// surface object of this geometry. `x` must be a multiple of the size of `data`.
-///
-///     sust.b.a2d{.wb|.cg|.cs|.wt}(.b8|.b16|.b32|.b64)(.trap|.clamp|.zero) [surface, {layer, x, y, y}], data;
-///     sust.p.a2d.b32.trap [surface, {layer, x, y, y}], data;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto sust(T1_ surface_, T2_ layer_, T3_ x_, T4_ y_, const T5_ &data_)
-    -> decltype(invoke_<surface_sust_, 5, M_...>(surface_, layer_, x_, y_, data_)) {
-  return invoke_<surface_sust_, 5, M_...>(surface_, layer_, x_, y_, data_);
+/// surface object of this geometry.
+template <auto... M_, class Surface_, class X_, class Y_, class Z_, class Data_,
+          class Variant_ = Call_<sust_mnemonic_, Modifiers_<M_...>, Surface_, X_, Y_, Z_, Data_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, sust_in_surface_::with_surface_x_y_z_data_>::type_ sust(Surface_ surface_, X_ x_, Y_ y_, Z_ z_, const Data_ &data_) {
+  return Chosen_<Variant_, sust_in_surface_::with_surface_x_y_z_data_>::call_(surface_, x_, y_, z_, data_);
 }
-#endif
 } // namespace nvptx
+#endif
 #endif

@@ -6,7 +6,7 @@
 #ifndef NVPTX_FAMILY_TCGEN05_H
 #define NVPTX_FAMILY_TCGEN05_H
 
-// A part of the family may have defined some of these macros, in other words.
+// A cut of this family may have defined some of these macros with another text, so redefining them must not warn.
 #if defined(NVPTX_PART_OF_TCGEN05) && defined(__CUDACC_RTC__)
 #pragma nv_diag_suppress 47
 #elif defined(NVPTX_PART_OF_TCGEN05) && defined(_MSC_VER)
@@ -25,7 +25,7 @@
 // `addr`, `columns` and whether it is `exclusive` must be those of an allocation, in all threads, and every access
 // to it must be complete. All `tcgen05` instructions of a kernel must have the same `cta_group`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t addr_, uint32_t columns_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t addr_, uint32_t columns_), { \
     NVPTX_ASM volatile(Opcode " %0, %1;" : : "r"(addr_), "r"(columns_) : "memory"); \
   })
 /// Frees the `columns` columns of tensor memory at `addr`.
@@ -39,7 +39,7 @@ NVPTX_WRAP(SM100F_SM110F_PTX94, ptx_tcgen05_dealloc_exclusive_cta_group_1_sync_a
 // to it must be complete. One warp of each of the two blocks must call it. All `tcgen05` instructions of a kernel
 // must have the same `cta_group`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t addr_, uint32_t columns_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t addr_, uint32_t columns_), { \
     NVPTX_ASM volatile(Opcode " %0, %1;" : : "r"(addr_), "r"(columns_) : "memory"); \
   })
 /// Frees the `columns` columns of tensor memory at `addr`.
@@ -50,10 +50,12 @@ NVPTX_WRAP(SM100F_SM110F_PTX94, ptx_tcgen05_dealloc_exclusive_cta_group_2_sync_a
 // <opcode> metadata, values, reduced, [addr];
 // nvptx_metadata_b32x2_values_f32xLength_reduced_f32 <name>(uint32_t addr)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
-// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+// that memory is overwritten or freed.
 #define NVPTX_WRAP(Needs, Length, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_metadata_b32x2_values_f32x##Length##_reduced_f32 Name(uint32_t addr_), { \
+  NVPTX_FOR_##Needs(nvptx_metadata_b32x2_values_f32x##Length##_reduced_f32 Name, TAKES_(uint32_t addr_), { \
     nvptx_b32x2 metadata_; \
     nvptx_f32x##Length values_; \
     float reduced_; \
@@ -81,10 +83,12 @@ NVPTX_WRAP(SM107A_PTX94, 32, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x
 // <opcode> metadata, values, reduced, [addr];
 // nvptx_metadata_b32x4_values_f32xLength_reduced_f32 <name>(uint32_t addr)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
-// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+// that memory is overwritten or freed.
 #define NVPTX_WRAP(Needs, Length, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_metadata_b32x4_values_f32x##Length##_reduced_f32 Name(uint32_t addr_), { \
+  NVPTX_FOR_##Needs(nvptx_metadata_b32x4_values_f32x##Length##_reduced_f32 Name, TAKES_(uint32_t addr_), { \
     nvptx_b32x4 metadata_; \
     nvptx_f32x##Length values_; \
     float reduced_; \
@@ -112,10 +116,12 @@ NVPTX_WRAP(SM107A_PTX94, 64, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x
 // <opcode> metadata, values, reduced, [addr];
 // nvptx_metadata_b32_values_f32xLength_reduced_f32 <name>(uint32_t addr)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
-// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+// that memory is overwritten or freed.
 #define NVPTX_WRAP(Needs, Length, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_metadata_b32_values_f32x##Length##_reduced_f32 Name(uint32_t addr_), { \
+  NVPTX_FOR_##Needs(nvptx_metadata_b32_values_f32x##Length##_reduced_f32 Name, TAKES_(uint32_t addr_), { \
     uint32_t metadata_; \
     nvptx_f32x##Length values_; \
     float reduced_; \
@@ -143,10 +149,12 @@ NVPTX_WRAP(SM107A_PTX94, 16, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x
 // <opcode> metadata, values, reduced, [addr];
 // nvptx_metadata_b32_values_f32x2_reduced_f32 <name>(uint32_t addr)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
-// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+// that memory is overwritten or freed.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_metadata_b32_values_f32x2_reduced_f32 Name(uint32_t addr_), { \
+  NVPTX_FOR_##Needs(nvptx_metadata_b32_values_f32x2_reduced_f32 Name, TAKES_(uint32_t addr_), { \
     uint32_t metadata_; \
     nvptx_f32x2 values_; \
     float reduced_; \
@@ -174,10 +182,12 @@ NVPTX_WRAP(SM107A_PTX94, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x4_mi
 // <opcode> metadata, values, reduced, [addr];
 // nvptx_metadata_b32_values_f32x4_reduced_f32 <name>(uint32_t addr)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
-// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+// that memory is overwritten or freed.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_metadata_b32_values_f32x4_reduced_f32 Name(uint32_t addr_), { \
+  NVPTX_FOR_##Needs(nvptx_metadata_b32_values_f32x4_reduced_f32 Name, TAKES_(uint32_t addr_), { \
     uint32_t metadata_; \
     nvptx_f32x4 values_; \
     float reduced_; \
@@ -205,10 +215,12 @@ NVPTX_WRAP(SM107A_PTX94, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x8_mi
 // <opcode> metadata, values, reduced, [addr];
 // nvptx_metadata_b32_values_f32x8_reduced_f32 <name>(uint32_t addr)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
-// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+// that memory is overwritten or freed.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_metadata_b32_values_f32x8_reduced_f32 Name(uint32_t addr_), { \
+  NVPTX_FOR_##Needs(nvptx_metadata_b32_values_f32x8_reduced_f32 Name, TAKES_(uint32_t addr_), { \
     uint32_t metadata_; \
     nvptx_f32x8 values_; \
     float reduced_; \
@@ -236,12 +248,14 @@ NVPTX_WRAP(SM107A_PTX94, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x16_m
 // <opcode> values, reduced, [addr], offset;
 // nvptx_values_f32xLength_reduced_f32 <name>(uint32_t addr, uint32_t offset)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
-// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+// that memory is overwritten or freed.
 #define NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_f32(Needs, Length, Opcode, ADDR, ...) NVPTX_BEGIN \
   NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
   NVPTX_CONSTANT(nvptx_offset_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
   nvptx_f32x##Length nvptx_values_; \
   float nvptx_reduced_; \
@@ -277,12 +291,14 @@ NVPTX_WRAP(SM107A_PTX94, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x16_m
 // <opcode> values, reduced, [addr], offset;
 // nvptx_values_s32xLength_reduced_s32 <name>(uint32_t addr, uint32_t offset)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
-// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+// that memory is overwritten or freed.
 #define NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_s32(Needs, Length, Opcode, ADDR, ...) NVPTX_BEGIN \
   NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
   NVPTX_CONSTANT(nvptx_offset_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
   nvptx_s32x##Length nvptx_values_; \
   int32_t nvptx_reduced_; \
@@ -306,12 +322,14 @@ NVPTX_WRAP(SM107A_PTX94, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x16_m
 // <opcode> values, reduced, [addr], offset;
 // nvptx_values_u32xLength_reduced_u32 <name>(uint32_t addr, uint32_t offset)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
-// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+// that memory is overwritten or freed.
 #define NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_u32(Needs, Length, Opcode, ADDR, ...) NVPTX_BEGIN \
   NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
   NVPTX_CONSTANT(nvptx_offset_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
   nvptx_u32x##Length nvptx_values_; \
   uint32_t nvptx_reduced_; \
@@ -335,12 +353,14 @@ NVPTX_WRAP(SM107A_PTX94, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x16_m
 // <opcode> values, reduced, [addr], offset;
 // nvptx_values_f32x2_reduced_f32 <name>(uint32_t addr, uint32_t offset)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
-// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+// that memory is overwritten or freed.
 #define NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x2_f32(Needs, Opcode, ADDR, ...) NVPTX_BEGIN \
   NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
   NVPTX_CONSTANT(nvptx_offset_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
   nvptx_f32x2 nvptx_values_; \
   float nvptx_reduced_; \
@@ -364,12 +384,14 @@ NVPTX_WRAP(SM107A_PTX94, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x16_m
 // <opcode> values, reduced, [addr], offset;
 // nvptx_values_f32x4_reduced_f32 <name>(uint32_t addr, uint32_t offset)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
-// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+// that memory is overwritten or freed.
 #define NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x4_f32(Needs, Opcode, ADDR, ...) NVPTX_BEGIN \
   NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
   NVPTX_CONSTANT(nvptx_offset_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
   nvptx_f32x4 nvptx_values_; \
   float nvptx_reduced_; \
@@ -393,12 +415,14 @@ NVPTX_WRAP(SM107A_PTX94, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x16_m
 // <opcode> values, reduced, [addr], offset;
 // nvptx_values_f32x8_reduced_f32 <name>(uint32_t addr, uint32_t offset)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
-// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+// that memory is overwritten or freed.
 #define NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x8_f32(Needs, Opcode, ADDR, ...) NVPTX_BEGIN \
   NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
   NVPTX_CONSTANT(nvptx_offset_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
   nvptx_f32x8 nvptx_values_; \
   float nvptx_reduced_; \
@@ -422,12 +446,14 @@ NVPTX_WRAP(SM107A_PTX94, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x16_m
 // <opcode> values, reduced, [addr], offset;
 // nvptx_values_s32x2_reduced_s32 <name>(uint32_t addr, uint32_t offset)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
-// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+// that memory is overwritten or freed.
 #define NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x2_s32(Needs, Opcode, ADDR, ...) NVPTX_BEGIN \
   NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
   NVPTX_CONSTANT(nvptx_offset_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
   nvptx_s32x2 nvptx_values_; \
   int32_t nvptx_reduced_; \
@@ -445,12 +471,14 @@ NVPTX_WRAP(SM107A_PTX94, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x16_m
 // <opcode> values, reduced, [addr], offset;
 // nvptx_values_s32x4_reduced_s32 <name>(uint32_t addr, uint32_t offset)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
-// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+// that memory is overwritten or freed.
 #define NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x4_s32(Needs, Opcode, ADDR, ...) NVPTX_BEGIN \
   NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
   NVPTX_CONSTANT(nvptx_offset_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
   nvptx_s32x4 nvptx_values_; \
   int32_t nvptx_reduced_; \
@@ -468,12 +496,14 @@ NVPTX_WRAP(SM107A_PTX94, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x16_m
 // <opcode> values, reduced, [addr], offset;
 // nvptx_values_s32x8_reduced_s32 <name>(uint32_t addr, uint32_t offset)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
-// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+// that memory is overwritten or freed.
 #define NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x8_s32(Needs, Opcode, ADDR, ...) NVPTX_BEGIN \
   NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
   NVPTX_CONSTANT(nvptx_offset_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
   nvptx_s32x8 nvptx_values_; \
   int32_t nvptx_reduced_; \
@@ -491,12 +521,14 @@ NVPTX_WRAP(SM107A_PTX94, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x16_m
 // <opcode> values, reduced, [addr], offset;
 // nvptx_values_u32x2_reduced_u32 <name>(uint32_t addr, uint32_t offset)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
-// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+// that memory is overwritten or freed.
 #define NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x2_u32(Needs, Opcode, ADDR, ...) NVPTX_BEGIN \
   NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
   NVPTX_CONSTANT(nvptx_offset_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
   nvptx_u32x2 nvptx_values_; \
   uint32_t nvptx_reduced_; \
@@ -514,12 +546,14 @@ NVPTX_WRAP(SM107A_PTX94, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x16_m
 // <opcode> values, reduced, [addr], offset;
 // nvptx_values_u32x4_reduced_u32 <name>(uint32_t addr, uint32_t offset)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
-// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+// that memory is overwritten or freed.
 #define NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x4_u32(Needs, Opcode, ADDR, ...) NVPTX_BEGIN \
   NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
   NVPTX_CONSTANT(nvptx_offset_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
   nvptx_u32x4 nvptx_values_; \
   uint32_t nvptx_reduced_; \
@@ -537,12 +571,14 @@ NVPTX_WRAP(SM107A_PTX94, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x16_m
 // <opcode> values, reduced, [addr], offset;
 // nvptx_values_u32x8_reduced_u32 <name>(uint32_t addr, uint32_t offset)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
-// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+// that memory is overwritten or freed.
 #define NVPTX_tcgen05_tcgen05_ld_red_sync_aligned_16x32bx2_x8_u32(Needs, Opcode, ADDR, ...) NVPTX_BEGIN \
   NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
   NVPTX_CONSTANT(nvptx_offset_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
   nvptx_u32x8 nvptx_values_; \
   uint32_t nvptx_reduced_; \
@@ -560,10 +596,12 @@ NVPTX_WRAP(SM107A_PTX94, ptx_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x16_m
 // <opcode> values, reduced, [addr];
 // nvptx_values_f32xLength_reduced_f32 <name>(uint32_t addr)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
-// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+// that memory is overwritten or freed.
 #define NVPTX_WRAP(Needs, Length, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_values_f32x##Length##_reduced_f32 Name(uint32_t addr_), { \
+  NVPTX_FOR_##Needs(nvptx_values_f32x##Length##_reduced_f32 Name, TAKES_(uint32_t addr_), { \
     nvptx_f32x##Length values_; \
     float reduced_; \
     NVPTX_ASM volatile(Opcode " {" NVPTX_LIST_##Length "}, " NVPTX_AFTER(Length, 0) ", [" NVPTX_AFTER(Length, 1) "];" \
@@ -598,10 +636,12 @@ NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 128, ptx_tcgen05_ld_red_sync_aligned_32x3
 // <opcode> values, reduced, [addr];
 // nvptx_values_s32xLength_reduced_s32 <name>(uint32_t addr)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
-// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+// that memory is overwritten or freed.
 #define NVPTX_WRAP(Needs, Length, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_values_s32x##Length##_reduced_s32 Name(uint32_t addr_), { \
+  NVPTX_FOR_##Needs(nvptx_values_s32x##Length##_reduced_s32 Name, TAKES_(uint32_t addr_), { \
     nvptx_s32x##Length values_; \
     int32_t reduced_; \
     NVPTX_ASM volatile(Opcode " {" NVPTX_LIST_##Length "}, " NVPTX_AFTER(Length, 0) ", [" NVPTX_AFTER(Length, 1) "];" \
@@ -624,10 +664,12 @@ NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 128, ptx_tcgen05_ld_red_sync_aligned_32x3
 // <opcode> values, reduced, [addr];
 // nvptx_values_u32xLength_reduced_u32 <name>(uint32_t addr)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
-// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+// that memory is overwritten or freed.
 #define NVPTX_WRAP(Needs, Length, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_values_u32x##Length##_reduced_u32 Name(uint32_t addr_), { \
+  NVPTX_FOR_##Needs(nvptx_values_u32x##Length##_reduced_u32 Name, TAKES_(uint32_t addr_), { \
     nvptx_u32x##Length values_; \
     uint32_t reduced_; \
     NVPTX_ASM volatile(Opcode " {" NVPTX_LIST_##Length "}, " NVPTX_AFTER(Length, 0) ", [" NVPTX_AFTER(Length, 1) "];" \
@@ -650,10 +692,12 @@ NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, 128, ptx_tcgen05_ld_red_sync_aligned_32x3
 // <opcode> values, reduced, [addr];
 // nvptx_values_f32x2_reduced_f32 <name>(uint32_t addr)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
-// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+// that memory is overwritten or freed.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_values_f32x2_reduced_f32 Name(uint32_t addr_), { \
+  NVPTX_FOR_##Needs(nvptx_values_f32x2_reduced_f32 Name, TAKES_(uint32_t addr_), { \
     nvptx_f32x2 values_; \
     float reduced_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, %2, [%3];" \
@@ -676,10 +720,12 @@ NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x2
 // <opcode> values, reduced, [addr];
 // nvptx_values_f32x4_reduced_f32 <name>(uint32_t addr)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
-// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+// that memory is overwritten or freed.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_values_f32x4_reduced_f32 Name(uint32_t addr_), { \
+  NVPTX_FOR_##Needs(nvptx_values_f32x4_reduced_f32 Name, TAKES_(uint32_t addr_), { \
     nvptx_f32x4 values_; \
     float reduced_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, %4, [%5];" \
@@ -702,10 +748,12 @@ NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x4
 // <opcode> values, reduced, [addr];
 // nvptx_values_f32x8_reduced_f32 <name>(uint32_t addr)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
-// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+// that memory is overwritten or freed.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_values_f32x8_reduced_f32 Name(uint32_t addr_), { \
+  NVPTX_FOR_##Needs(nvptx_values_f32x8_reduced_f32 Name, TAKES_(uint32_t addr_), { \
     nvptx_f32x8 values_; \
     float reduced_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, [%9];" \
@@ -728,10 +776,12 @@ NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x8
 // <opcode> values, reduced, [addr];
 // nvptx_values_s32x2_reduced_s32 <name>(uint32_t addr)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
-// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+// that memory is overwritten or freed.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_values_s32x2_reduced_s32 Name(uint32_t addr_), { \
+  NVPTX_FOR_##Needs(nvptx_values_s32x2_reduced_s32 Name, TAKES_(uint32_t addr_), { \
     nvptx_s32x2 values_; \
     int32_t reduced_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, %2, [%3];" \
@@ -748,10 +798,12 @@ NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x2
 // <opcode> values, reduced, [addr];
 // nvptx_values_s32x4_reduced_s32 <name>(uint32_t addr)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
-// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+// that memory is overwritten or freed.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_values_s32x4_reduced_s32 Name(uint32_t addr_), { \
+  NVPTX_FOR_##Needs(nvptx_values_s32x4_reduced_s32 Name, TAKES_(uint32_t addr_), { \
     nvptx_s32x4 values_; \
     int32_t reduced_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, %4, [%5];" \
@@ -768,10 +820,12 @@ NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x4
 // <opcode> values, reduced, [addr];
 // nvptx_values_s32x8_reduced_s32 <name>(uint32_t addr)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
-// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+// that memory is overwritten or freed.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_values_s32x8_reduced_s32 Name(uint32_t addr_), { \
+  NVPTX_FOR_##Needs(nvptx_values_s32x8_reduced_s32 Name, TAKES_(uint32_t addr_), { \
     nvptx_s32x8 values_; \
     int32_t reduced_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, [%9];" \
@@ -788,10 +842,12 @@ NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x8
 // <opcode> values, reduced, [addr];
 // nvptx_values_u32x2_reduced_u32 <name>(uint32_t addr)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
-// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+// that memory is overwritten or freed.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_values_u32x2_reduced_u32 Name(uint32_t addr_), { \
+  NVPTX_FOR_##Needs(nvptx_values_u32x2_reduced_u32 Name, TAKES_(uint32_t addr_), { \
     nvptx_u32x2 values_; \
     uint32_t reduced_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, %2, [%3];" \
@@ -808,10 +864,12 @@ NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x2
 // <opcode> values, reduced, [addr];
 // nvptx_values_u32x4_reduced_u32 <name>(uint32_t addr)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
-// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+// that memory is overwritten or freed.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_values_u32x4_reduced_u32 Name(uint32_t addr_), { \
+  NVPTX_FOR_##Needs(nvptx_values_u32x4_reduced_u32 Name, TAKES_(uint32_t addr_), { \
     nvptx_u32x4 values_; \
     uint32_t reduced_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, %4, [%5];" \
@@ -828,10 +886,12 @@ NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x4
 // <opcode> values, reduced, [addr];
 // nvptx_values_u32x8_reduced_u32 <name>(uint32_t addr)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
-// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+// that memory is overwritten or freed.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_values_u32x8_reduced_u32 Name(uint32_t addr_), { \
+  NVPTX_FOR_##Needs(nvptx_values_u32x8_reduced_u32 Name, TAKES_(uint32_t addr_), { \
     nvptx_u32x8 values_; \
     uint32_t reduced_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, [%9];" \
@@ -848,12 +908,14 @@ NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x8
 // <opcode> values, [addr], offset;
 // nvptx_b32xLength <name>(uint32_t addr, uint32_t offset)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
-// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+// that memory is overwritten or freed.
 #define NVPTX_tcgen05_tcgen05_ld_sync_aligned_16x32bx2_b32(Needs, Length, Opcode, ADDR, ...) NVPTX_BEGIN \
   NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
   NVPTX_CONSTANT(nvptx_offset_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
   nvptx_b32x##Length nvptx_values_; \
   NVPTX_ASM volatile(Opcode " {" NVPTX_LIST_##Length "}, [" NVPTX_AFTER(Length, 0) "], " NVPTX_AFTER(Length, 1) ";" \
@@ -874,12 +936,14 @@ NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x8
 // <opcode> values, [addr], offset;
 // nvptx_b32x2 <name>(uint32_t addr, uint32_t offset)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
-// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+// that memory is overwritten or freed.
 #define NVPTX_tcgen05_tcgen05_ld_sync_aligned_16x32bx2_x2_b32(Needs, Opcode, ADDR, ...) NVPTX_BEGIN \
   NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
   NVPTX_CONSTANT(nvptx_offset_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
   nvptx_b32x2 nvptx_values_; \
   NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
@@ -894,12 +958,14 @@ NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x8
 // <opcode> values, [addr], offset;
 // nvptx_b32x4 <name>(uint32_t addr, uint32_t offset)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
-// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+// that memory is overwritten or freed.
 #define NVPTX_tcgen05_tcgen05_ld_sync_aligned_16x32bx2_x4_b32(Needs, Opcode, ADDR, ...) NVPTX_BEGIN \
   NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
   NVPTX_CONSTANT(nvptx_offset_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
   nvptx_b32x4 nvptx_values_; \
   NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
@@ -914,12 +980,14 @@ NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x8
 // <opcode> values, [addr], offset;
 // nvptx_b32x8 <name>(uint32_t addr, uint32_t offset)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
-// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+// that memory is overwritten or freed.
 #define NVPTX_tcgen05_tcgen05_ld_sync_aligned_16x32bx2_x8_b32(Needs, Opcode, ADDR, ...) NVPTX_BEGIN \
   NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
   NVPTX_CONSTANT(nvptx_offset_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
   nvptx_b32x8 nvptx_values_; \
   NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
@@ -934,12 +1002,14 @@ NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x8
 // <opcode> values, [addr], offset;
 // uint32_t <name>(uint32_t addr, uint32_t offset)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
-// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+// that memory is overwritten or freed.
 #define NVPTX_tcgen05_tcgen05_ld_sync_aligned_16x32bx2_x1_b32(Needs, Opcode, ADDR, ...) NVPTX_BEGIN \
   NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
   NVPTX_CONSTANT(nvptx_offset_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
   uint32_t nvptx_values_; \
   NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" \
@@ -954,10 +1024,12 @@ NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x8
 // <opcode> values, [addr];
 // nvptx_b32xLength <name>(uint32_t addr)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
-// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+// that memory is overwritten or freed.
 #define NVPTX_WRAP(Needs, Length, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x##Length Name(uint32_t addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x##Length Name, TAKES_(uint32_t addr_), { \
     nvptx_b32x##Length values_; \
     NVPTX_ASM volatile(Opcode " {" NVPTX_LIST_##Length "}, [" NVPTX_AFTER(Length, 0) "];" \
       : NVPTX_EACH_##Length("=r", values_.v) : "r"(addr_) : "memory"); \
@@ -1003,10 +1075,12 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 128, ptx_tcgen05_ld_sync_aligned_32x32b_x
 // <opcode> values, [addr];
 // nvptx_b32x2 <name>(uint32_t addr)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
-// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+// that memory is overwritten or freed.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(uint32_t addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name, TAKES_(uint32_t addr_), { \
     nvptx_b32x2 values_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" : "=r"(values_.v[0]), "=r"(values_.v[1]) : "r"(addr_) : "memory"); \
     return values_; \
@@ -1025,10 +1099,12 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_32x32b_x2_pac
 // <opcode> values, [addr];
 // nvptx_b32x4 <name>(uint32_t addr)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
-// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+// that memory is overwritten or freed.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(uint32_t addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(uint32_t addr_), { \
     nvptx_b32x4 values_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
       : "=r"(values_.v[0]), "=r"(values_.v[1]), "=r"(values_.v[2]), "=r"(values_.v[3]) : "r"(addr_) : "memory"); \
@@ -1050,10 +1126,12 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_32x32b_x4_pac
 // <opcode> values, [addr];
 // nvptx_b32x8 <name>(uint32_t addr)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
-// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+// that memory is overwritten or freed.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x8 Name(uint32_t addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x8 Name, TAKES_(uint32_t addr_), { \
     nvptx_b32x8 values_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
       : "=r"(values_.v[0]), "=r"(values_.v[1]), "=r"(values_.v[2]), "=r"(values_.v[3]), "=r"(values_.v[4]), "=r"(values_.v[5]), "=r"(values_.v[6]), "=r"(values_.v[7]) : "r"(addr_) : "memory"); \
@@ -1075,10 +1153,12 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_32x32b_x8_pac
 // <opcode> values, [addr];
 // uint32_t <name>(uint32_t addr)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of the results
-// waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+// that memory is overwritten or freed.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(uint32_t addr_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(uint32_t addr_), { \
     uint32_t values_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(values_) : "r"(addr_) : "memory"); \
     return values_; \
@@ -1095,13 +1175,14 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_32x32b_x1_pac
 // <opcode> [addr], offset, values;
 // void <name>(uint32_t addr, uint32_t offset, nvptx_b32xLength values)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier accesses there must be complete, and `tcgen05.wait::st`
-// must come before any later one.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier accesses there
+// must be complete, and `tcgen05.wait::st` must come before any later one.
 #define NVPTX_tcgen05_tcgen05_st_sync_aligned_16x32bx2_b32(Needs, Length, Opcode, ADDR, OFFSET, ...) NVPTX_BEGIN \
   NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
   NVPTX_CONSTANT(nvptx_offset_, OFFSET) \
   NVPTX_LET(nvptx_b32x##Length, nvptx_values_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
   NVPTX_ASM volatile(Opcode " [" NVPTX_AFTER(Length, 0) "], " NVPTX_AFTER(Length, 1) ", {" NVPTX_LIST_##Length "};" \
     : : NVPTX_EACH_##Length("r", nvptx_values_.v), "r"(nvptx_addr_), "n"(NVPTX_VALUE(nvptx_offset_)) : "memory"); \
@@ -1122,13 +1203,14 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_32x32b_x1_pac
 // <opcode> [addr], offset, values;
 // void <name>(uint32_t addr, uint32_t offset, nvptx_b32x2 values)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier accesses there must be complete, and `tcgen05.wait::st`
-// must come before any later one.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier accesses there
+// must be complete, and `tcgen05.wait::st` must come before any later one.
 #define NVPTX_tcgen05_tcgen05_st_sync_aligned_16x32bx2_x2_b32(Needs, Opcode, ADDR, OFFSET, ...) NVPTX_BEGIN \
   NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
   NVPTX_CONSTANT(nvptx_offset_, OFFSET) \
   NVPTX_LET(nvptx_b32x2, nvptx_values_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
   NVPTX_ASM volatile(Opcode " [%0], %1, {%2, %3};" \
     : : "r"(nvptx_addr_), "n"(NVPTX_VALUE(nvptx_offset_)), "r"(nvptx_values_.v[0]), "r"(nvptx_values_.v[1]) : "memory"); \
@@ -1143,13 +1225,14 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_32x32b_x1_pac
 // <opcode> [addr], offset, values;
 // void <name>(uint32_t addr, uint32_t offset, nvptx_b32x4 values)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier accesses there must be complete, and `tcgen05.wait::st`
-// must come before any later one.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier accesses there
+// must be complete, and `tcgen05.wait::st` must come before any later one.
 #define NVPTX_tcgen05_tcgen05_st_sync_aligned_16x32bx2_x4_b32(Needs, Opcode, ADDR, OFFSET, ...) NVPTX_BEGIN \
   NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
   NVPTX_CONSTANT(nvptx_offset_, OFFSET) \
   NVPTX_LET(nvptx_b32x4, nvptx_values_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
   NVPTX_ASM volatile(Opcode " [%0], %1, {%2, %3, %4, %5};" \
     : : "r"(nvptx_addr_), "n"(NVPTX_VALUE(nvptx_offset_)), "r"(nvptx_values_.v[0]), "r"(nvptx_values_.v[1]), "r"(nvptx_values_.v[2]), "r"(nvptx_values_.v[3]) : "memory"); \
@@ -1164,13 +1247,14 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_32x32b_x1_pac
 // <opcode> [addr], offset, values;
 // void <name>(uint32_t addr, uint32_t offset, nvptx_b32x8 values)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier accesses there must be complete, and `tcgen05.wait::st`
-// must come before any later one.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier accesses there
+// must be complete, and `tcgen05.wait::st` must come before any later one.
 #define NVPTX_tcgen05_tcgen05_st_sync_aligned_16x32bx2_x8_b32(Needs, Opcode, ADDR, OFFSET, ...) NVPTX_BEGIN \
   NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
   NVPTX_CONSTANT(nvptx_offset_, OFFSET) \
   NVPTX_LET(nvptx_b32x8, nvptx_values_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
   NVPTX_ASM volatile(Opcode " [%0], %1, {%2, %3, %4, %5, %6, %7, %8, %9};" \
     : : "r"(nvptx_addr_), "n"(NVPTX_VALUE(nvptx_offset_)), "r"(nvptx_values_.v[0]), "r"(nvptx_values_.v[1]), "r"(nvptx_values_.v[2]), "r"(nvptx_values_.v[3]), "r"(nvptx_values_.v[4]), "r"(nvptx_values_.v[5]), "r"(nvptx_values_.v[6]), "r"(nvptx_values_.v[7]) : "memory"); \
@@ -1185,13 +1269,14 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_32x32b_x1_pac
 // <opcode> [addr], offset, values;
 // void <name>(uint32_t addr, uint32_t offset, uint32_t values)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier accesses there must be complete, and `tcgen05.wait::st`
-// must come before any later one.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier accesses there
+// must be complete, and `tcgen05.wait::st` must come before any later one.
 #define NVPTX_tcgen05_tcgen05_st_sync_aligned_16x32bx2_x1_b32(Needs, Opcode, ADDR, OFFSET, ...) NVPTX_BEGIN \
   NVPTX_LET(uint32_t, nvptx_addr_, ADDR) \
   NVPTX_CONSTANT(nvptx_offset_, OFFSET) \
   NVPTX_LET(uint32_t, nvptx_values_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_offset_), 0, 4294967295, 1, "offset", "0..=4294967295"); \
   NVPTX_ASM volatile(Opcode " [%0], %1, {%2};" \
     : : "r"(nvptx_addr_), "n"(NVPTX_VALUE(nvptx_offset_)), "r"(nvptx_values_) : "memory"); \
@@ -1206,10 +1291,11 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_32x32b_x1_pac
 // <opcode> [addr], values;
 // void <name>(uint32_t addr, nvptx_b32xLength values)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier accesses there must be complete, and `tcgen05.wait::st`
-// must come before any later one.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier accesses there
+// must be complete, and `tcgen05.wait::st` must come before any later one.
 #define NVPTX_WRAP(Needs, Length, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t addr_, nvptx_b32x##Length values_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t addr_, nvptx_b32x##Length values_), { \
     NVPTX_ASM volatile(Opcode " [" NVPTX_AFTER(Length, 0) "], {" NVPTX_LIST_##Length "};" \
       : : NVPTX_EACH_##Length("r", values_.v), "r"(addr_) : "memory"); \
   })
@@ -1253,10 +1339,11 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, 128, ptx_tcgen05_st_sync_aligned_32x32b_x
 // <opcode> [addr], values;
 // void <name>(uint32_t addr, nvptx_b32x2 values)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier accesses there must be complete, and `tcgen05.wait::st`
-// must come before any later one.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier accesses there
+// must be complete, and `tcgen05.wait::st` must come before any later one.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t addr_, nvptx_b32x2 values_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t addr_, nvptx_b32x2 values_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" : : "r"(addr_), "r"(values_.v[0]), "r"(values_.v[1]) : "memory"); \
   })
 /// Starts to store `values` as this thread's part of the tensor memory at `addr`.
@@ -1273,10 +1360,11 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_32x32b_x2_unp
 // <opcode> [addr], values;
 // void <name>(uint32_t addr, nvptx_b32x4 values)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier accesses there must be complete, and `tcgen05.wait::st`
-// must come before any later one.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier accesses there
+// must be complete, and `tcgen05.wait::st` must come before any later one.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t addr_, nvptx_b32x4 values_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t addr_, nvptx_b32x4 values_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
       : : "r"(addr_), "r"(values_.v[0]), "r"(values_.v[1]), "r"(values_.v[2]), "r"(values_.v[3]) : "memory"); \
   })
@@ -1296,10 +1384,11 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_32x32b_x4_unp
 // <opcode> [addr], values;
 // void <name>(uint32_t addr, nvptx_b32x8 values)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier accesses there must be complete, and `tcgen05.wait::st`
-// must come before any later one.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier accesses there
+// must be complete, and `tcgen05.wait::st` must come before any later one.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t addr_, nvptx_b32x8 values_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t addr_, nvptx_b32x8 values_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
       : : "r"(addr_), "r"(values_.v[0]), "r"(values_.v[1]), "r"(values_.v[2]), "r"(values_.v[3]), "r"(values_.v[4]), "r"(values_.v[5]), "r"(values_.v[6]), "r"(values_.v[7]) : "memory"); \
   })
@@ -1319,10 +1408,11 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_32x32b_x8_unp
 // <opcode> [addr], values;
 // void <name>(uint32_t addr, uint32_t values)
 // All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-// warp `i` of a warpgroup has those from `32 * i`. Earlier accesses there must be complete, and `tcgen05.wait::st`
-// must come before any later one.
+// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier accesses there
+// must be complete, and `tcgen05.wait::st` must come before any later one.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t addr_, uint32_t values_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t addr_, uint32_t values_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1};" : : "r"(addr_), "r"(values_) : "memory"); \
   })
 /// Starts to store `values` as this thread's part of the tensor memory at `addr`.
@@ -1334,25 +1424,29 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_16x64b_x1_unp
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_32x32b_x1_unpack_16b_b32, "tcgen05.st.sync.aligned.32x32b.x1.unpack::16b.b32")
 #undef NVPTX_WRAP
 
-// <opcode> [addr];
-// void <name>(uint32_t addr)
-// The matrix must lie in allocated tensor memory until then, and start at a lane that is a multiple of 32. All
-// `tcgen05` instructions of a kernel must have the same `cta_group`.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t addr_), { \
-    NVPTX_ASM volatile(Opcode " [%0];" : : "r"(addr_) : "memory"); \
-  })
-/// Starts to shift the rows of the matrix at `addr` down by one. `tcgen05.commit` tells when that is done.
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_shift_cta_group_1_down, "tcgen05.shift.cta_group::1.down")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, ptx_tcgen05_shift_cta_group_2_down, "tcgen05.shift.cta_group::2.down")
-#undef NVPTX_WRAP
+/// Starts to shift the rows of the matrix at `addr` down by one. `tcgen05.commit` tells when that is done. The
+/// matrix must lie in allocated tensor memory until then, and start at a lane that is a multiple of 32. All
+/// `tcgen05` instructions of a kernel must have the same `cta_group`.
+///     tcgen05.shift.cta_group::1.down [addr];
+NVPTX_FOR_SM100A_SM101A_SM103A_SM107A_SM110A_PTX86(void ptx_tcgen05_shift_cta_group_1_down, TAKES_(uint32_t addr_), {
+  NVPTX_ASM volatile("tcgen05.shift.cta_group::1.down [%0];" : : "r"(addr_) : "memory");
+})
+
+/// Starts to shift the rows of the matrix at `addr` down by one. `tcgen05.commit` tells when that is done. The
+/// matrix must lie in allocated tensor memory until then, and start at a lane that is a multiple of 32. The other
+/// block of the pair must be running, and must not have exited. All `tcgen05` instructions of a kernel must have
+/// the same `cta_group`.
+///     tcgen05.shift.cta_group::2.down [addr];
+NVPTX_FOR_SM100A_SM101A_SM103A_SM107A_SM110A_PTX86(void ptx_tcgen05_shift_cta_group_2_down, TAKES_(uint32_t addr_), {
+  NVPTX_ASM volatile("tcgen05.shift.cta_group::2.down [%0];" : : "r"(addr_) : "memory");
+})
 
 /// Allocates `columns` columns of tensor memory once they are free, and writes their address to `dst`. `dst` must
 /// lie in the block's shared memory. `columns` must be a power of two from 32 to 512, the same in all threads, and
 /// no more than in the block's earlier allocations. The block must not have given up its permit, and must free the
 /// columns before it ends. All `tcgen05` instructions of a kernel must have the same `cta_group`.
 ///     tcgen05.alloc.cta_group::1.sync.aligned.b32 [dst], columns;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_tcgen05_alloc_cta_group_1_sync_aligned_b32(volatile uint32_t *dst_, uint32_t columns_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_tcgen05_alloc_cta_group_1_sync_aligned_b32, TAKES_(volatile uint32_t *dst_, uint32_t columns_), {
   NVPTX_ASM volatile("tcgen05.alloc.cta_group::1.sync.aligned.b32 [%0], %1;"
     : : NVPTX_IN_GENERIC(dst_), "r"(columns_) : "memory");
 })
@@ -1363,7 +1457,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_tcgen05_alloc_cta_group_1_sync_ali
 /// columns before it ends. One warp of each of the two blocks must call it. All `tcgen05` instructions of a kernel
 /// must have the same `cta_group`.
 ///     tcgen05.alloc.cta_group::2.sync.aligned.b32 [dst], columns;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_tcgen05_alloc_cta_group_2_sync_aligned_b32(volatile uint32_t *dst_, uint32_t columns_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_tcgen05_alloc_cta_group_2_sync_aligned_b32, TAKES_(volatile uint32_t *dst_, uint32_t columns_), {
   NVPTX_ASM volatile("tcgen05.alloc.cta_group::2.sync.aligned.b32 [%0], %1;"
     : : NVPTX_IN_GENERIC(dst_), "r"(columns_) : "memory");
 })
@@ -1374,7 +1468,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_tcgen05_alloc_cta_group_2_sync_ali
 /// allocations. The block must not have given up its permit, and must free the columns before it ends. All
 /// `tcgen05` instructions of a kernel must have the same `cta_group`.
 ///     tcgen05.alloc.exclusive.cta_group::1.sync.aligned.shared::cta.b32 [dst], columns;
-NVPTX_FOR_SM100F_SM110F_PTX94(void ptx_tcgen05_alloc_exclusive_cta_group_1_sync_aligned_shared_cta_b32(volatile uint32_t *dst_, uint32_t columns_), {
+NVPTX_FOR_SM100F_SM110F_PTX94(void ptx_tcgen05_alloc_exclusive_cta_group_1_sync_aligned_shared_cta_b32, TAKES_(volatile uint32_t *dst_, uint32_t columns_), {
   NVPTX_ASM volatile("tcgen05.alloc.exclusive.cta_group::1.sync.aligned.shared::cta.b32 [%0], %1;"
     : : NVPTX_IN_SHARED(dst_), "r"(columns_) : "memory");
 })
@@ -1385,7 +1479,7 @@ NVPTX_FOR_SM100F_SM110F_PTX94(void ptx_tcgen05_alloc_exclusive_cta_group_1_sync_
 /// allocations. The block must not have given up its permit, and must free the columns before it ends. One warp of
 /// each of the two blocks must call it. All `tcgen05` instructions of a kernel must have the same `cta_group`.
 ///     tcgen05.alloc.exclusive.cta_group::2.sync.aligned.shared::cta.b32 [dst], columns;
-NVPTX_FOR_SM100F_SM110F_PTX94(void ptx_tcgen05_alloc_exclusive_cta_group_2_sync_aligned_shared_cta_b32(volatile uint32_t *dst_, uint32_t columns_), {
+NVPTX_FOR_SM100F_SM110F_PTX94(void ptx_tcgen05_alloc_exclusive_cta_group_2_sync_aligned_shared_cta_b32, TAKES_(volatile uint32_t *dst_, uint32_t columns_), {
   NVPTX_ASM volatile("tcgen05.alloc.exclusive.cta_group::2.sync.aligned.shared::cta.b32 [%0], %1;"
     : : NVPTX_IN_SHARED(dst_), "r"(columns_) : "memory");
 })
@@ -1395,7 +1489,7 @@ NVPTX_FOR_SM100F_SM110F_PTX94(void ptx_tcgen05_alloc_exclusive_cta_group_2_sync_
 /// no more than in the block's earlier allocations. The block must not have given up its permit, and must free the
 /// columns before it ends. All `tcgen05` instructions of a kernel must have the same `cta_group`.
 ///     tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 [dst], columns;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_tcgen05_alloc_cta_group_1_sync_aligned_shared_cta_b32(volatile uint32_t *dst_, uint32_t columns_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_tcgen05_alloc_cta_group_1_sync_aligned_shared_cta_b32, TAKES_(volatile uint32_t *dst_, uint32_t columns_), {
   NVPTX_ASM volatile("tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 [%0], %1;"
     : : NVPTX_IN_SHARED(dst_), "r"(columns_) : "memory");
 })
@@ -1406,7 +1500,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_tcgen05_alloc_cta_group_1_sync_ali
 /// columns before it ends. One warp of each of the two blocks must call it. All `tcgen05` instructions of a kernel
 /// must have the same `cta_group`.
 ///     tcgen05.alloc.cta_group::2.sync.aligned.shared::cta.b32 [dst], columns;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_tcgen05_alloc_cta_group_2_sync_aligned_shared_cta_b32(volatile uint32_t *dst_, uint32_t columns_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_tcgen05_alloc_cta_group_2_sync_aligned_shared_cta_b32, TAKES_(volatile uint32_t *dst_, uint32_t columns_), {
   NVPTX_ASM volatile("tcgen05.alloc.cta_group::2.sync.aligned.shared::cta.b32 [%0], %1;"
     : : NVPTX_IN_SHARED(dst_), "r"(columns_) : "memory");
 })
@@ -1417,7 +1511,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_tcgen05_alloc_cta_group_2_sync_ali
 // in shared memory; ordinary writes to that need a `fence.proxy.async` first. All `tcgen05` instructions of a
 // kernel must have the same `cta_group`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t dst_, uint64_t src_desc_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t dst_, uint64_t src_desc_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : "r"(dst_), "l"(src_desc_) : "memory"); \
   })
 /// Starts to copy the matrix in shared memory that `src_desc` describes to `dst`, widening each element to a byte.
@@ -1434,6 +1528,27 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_128x128b_b8x16
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_128x128b_b8x16_b6x16_p32, "tcgen05.cp.cta_group::1.128x128b.b8x16.b6x16_p32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_128x256b_b8x16_b4x16_p64, "tcgen05.cp.cta_group::1.128x256b.b8x16.b4x16_p64")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_128x256b_b8x16_b6x16_p32, "tcgen05.cp.cta_group::1.128x256b.b8x16.b6x16_p32")
+/// Starts to copy the matrix in shared memory that `src_desc` describes to `dst`. `tcgen05.commit` tells when that
+/// is done.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_4x256b, "tcgen05.cp.cta_group::1.4x256b")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_32x128b_warpx4, "tcgen05.cp.cta_group::1.32x128b.warpx4")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_64x128b_warpx2_01_23, "tcgen05.cp.cta_group::1.64x128b.warpx2::01_23")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_64x128b_warpx2_02_13, "tcgen05.cp.cta_group::1.64x128b.warpx2::02_13")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_128x128b, "tcgen05.cp.cta_group::1.128x128b")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_128x256b, "tcgen05.cp.cta_group::1.128x256b")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], src_desc;
+// void <name>(uint32_t dst, uint64_t src_desc)
+// Until then the destination must be allocated, and nothing may write the source. `src_desc` must describe a matrix
+// in shared memory; ordinary writes to that need a `fence.proxy.async` first. The other block of the pair must be
+// running, and must not have exited. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name, TAKES_(uint32_t dst_, uint64_t src_desc_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : "r"(dst_), "l"(src_desc_) : "memory"); \
+  })
+/// Starts to copy the matrix in shared memory that `src_desc` describes to `dst`, widening each element to a byte.
+/// `tcgen05.commit` tells when that is done.
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_4x256b_b8x16_b4x16_p64, "tcgen05.cp.cta_group::2.4x256b.b8x16.b4x16_p64")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_4x256b_b8x16_b6x16_p32, "tcgen05.cp.cta_group::2.4x256b.b8x16.b6x16_p32")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_32x128b_warpx4_b8x16_b4x16_p64, "tcgen05.cp.cta_group::2.32x128b.warpx4.b8x16.b4x16_p64")
@@ -1448,12 +1563,6 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_128x256b_b8x16
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_128x256b_b8x16_b6x16_p32, "tcgen05.cp.cta_group::2.128x256b.b8x16.b6x16_p32")
 /// Starts to copy the matrix in shared memory that `src_desc` describes to `dst`. `tcgen05.commit` tells when that
 /// is done.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_4x256b, "tcgen05.cp.cta_group::1.4x256b")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_32x128b_warpx4, "tcgen05.cp.cta_group::1.32x128b.warpx4")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_64x128b_warpx2_01_23, "tcgen05.cp.cta_group::1.64x128b.warpx2::01_23")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_64x128b_warpx2_02_13, "tcgen05.cp.cta_group::1.64x128b.warpx2::02_13")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_128x128b, "tcgen05.cp.cta_group::1.128x128b")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_128x256b, "tcgen05.cp.cta_group::1.128x256b")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_4x256b, "tcgen05.cp.cta_group::2.4x256b")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_32x128b_warpx4, "tcgen05.cp.cta_group::2.32x128b.warpx4")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_64x128b_warpx2_01_23, "tcgen05.cp.cta_group::2.64x128b.warpx2::01_23")
@@ -1462,83 +1571,129 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_128x128b, "tcg
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_128x256b, "tcgen05.cp.cta_group::2.128x256b")
 #undef NVPTX_WRAP
 
-// <opcode> [mbarrier], mask;
-// void <name>(uint64_t *mbarrier, uint16_t mask)
-// Each barrier that it arrives at must be an initialised one in the shared memory of a running block of the
-// cluster, and stay so until then. All `tcgen05` instructions of a kernel must have the same `cta_group`.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer mbarrier_, uint16_t mask_), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(mbarrier_.address_), "h"(mask_) : "memory"); \
-  })
 /// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_1_mbarrier_arrive_one_multicast_cluster_b64, "tcgen05.commit.cta_group::1.mbarrier::arrive::one.multicast::cluster.b64")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_2_mbarrier_arrive_one_multicast_cluster_b64, "tcgen05.commit.cta_group::2.mbarrier::arrive::one.multicast::cluster.b64")
-#undef NVPTX_WRAP
+/// Each barrier that it arrives at must be an initialised one in the shared memory of a running block of the
+/// cluster, and stay so until then. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+///     tcgen05.commit.cta_group::1.mbarrier::arrive::one.multicast::cluster.b64 [mbarrier], mask;
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_tcgen05_commit_cta_group_1_mbarrier_arrive_one_multicast_cluster_b64, TAKES_(nvptx_uint64_pointer mbarrier_, uint16_t mask_), {
+  NVPTX_ASM volatile("tcgen05.commit.cta_group::1.mbarrier::arrive::one.multicast::cluster.b64 [%0], %1;"
+    : : NVPTX_IN_GENERIC(mbarrier_.address_), "h"(mask_) : "memory");
+})
 
-// <opcode> [mbarrier], mask;
-// void <name>(uint64_t *mbarrier, uint16_t mask)
-// Each barrier that it arrives at must be an initialised one in the shared memory of a running block of the
-// cluster, and stay so until then. All `tcgen05` instructions of a kernel must have the same `cta_group`.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer mbarrier_, uint16_t mask_), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(mbarrier_.address_), "h"(mask_) : "memory"); \
-  })
 /// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64, "tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64, "tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64")
-#undef NVPTX_WRAP
+/// Each barrier that it arrives at must be an initialised one in the shared memory of a running block of the
+/// cluster, and stay so until then. The other block of the pair must be running, and must not have exited. All
+/// `tcgen05` instructions of a kernel must have the same `cta_group`.
+///     tcgen05.commit.cta_group::2.mbarrier::arrive::one.multicast::cluster.b64 [mbarrier], mask;
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_tcgen05_commit_cta_group_2_mbarrier_arrive_one_multicast_cluster_b64, TAKES_(nvptx_uint64_pointer mbarrier_, uint16_t mask_), {
+  NVPTX_ASM volatile("tcgen05.commit.cta_group::2.mbarrier::arrive::one.multicast::cluster.b64 [%0], %1;"
+    : : NVPTX_IN_GENERIC(mbarrier_.address_), "h"(mask_) : "memory");
+})
+
+/// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done.
+/// Each barrier that it arrives at must be an initialised one in the shared memory of a running block of the
+/// cluster, and stay so until then. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+///     tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64 [mbarrier], mask;
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64, TAKES_(nvptx_uint64_pointer mbarrier_, uint16_t mask_), {
+  NVPTX_ASM volatile("tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64 [%0], %1;"
+    : : NVPTX_IN_SHARED(mbarrier_.address_), "h"(mask_) : "memory");
+})
+
+/// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done.
+/// Each barrier that it arrives at must be an initialised one in the shared memory of a running block of the
+/// cluster, and stay so until then. The other block of the pair must be running, and must not have exited. All
+/// `tcgen05` instructions of a kernel must have the same `cta_group`.
+///     tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64 [mbarrier], mask;
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64, TAKES_(nvptx_uint64_pointer mbarrier_, uint16_t mask_), {
+  NVPTX_ASM volatile("tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64 [%0], %1;"
+    : : NVPTX_IN_SHARED(mbarrier_.address_), "h"(mask_) : "memory");
+})
 
 // <opcode> [mbarrier], mask;
 // void <name>(uint64_t *mbarrier, uint32_t mask)
 // Each barrier that it arrives at must be an initialised one in the shared memory of a running block of the
 // cluster, and stay so until then. All `tcgen05` instructions of a kernel must have the same `cta_group`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer mbarrier_, uint32_t mask_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint32_t mask_), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(mbarrier_.address_), "r"(mask_) : "memory"); \
   })
 /// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done.
 NVPTX_WRAP(SM107F_PTX94, ptx_tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_multicast_cluster_32b_b64, "tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.multicast::cluster::32b.b64")
-NVPTX_WRAP(SM107F_PTX94, ptx_tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_multicast_cluster_32b_b64, "tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster::32b.b64")
 /// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products have read A from shared memory.
 /// They may still be running.
 NVPTX_WRAP(SM107F_PTX94, ptx_tcgen05_commit_cta_group_1_mbarrier_arrive_one_sync_restrict_shared_read_mma_a_shared_cluster_multicast_cluster_32b_b64, "tcgen05.commit.cta_group::1.mbarrier::arrive::one.sync_restrict::shared::read::mma::a.shared::cluster.multicast::cluster::32b.b64")
+#undef NVPTX_WRAP
+
+// <opcode> [mbarrier], mask;
+// void <name>(uint64_t *mbarrier, uint32_t mask)
+// Each barrier that it arrives at must be an initialised one in the shared memory of a running block of the
+// cluster, and stay so until then. The other block of the pair must be running, and must not have exited. All
+// `tcgen05` instructions of a kernel must have the same `cta_group`.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer mbarrier_, uint32_t mask_), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(mbarrier_.address_), "r"(mask_) : "memory"); \
+  })
+/// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done.
+NVPTX_WRAP(SM107F_PTX94, ptx_tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_multicast_cluster_32b_b64, "tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster::32b.b64")
+/// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products have read A from shared memory.
+/// They may still be running.
 NVPTX_WRAP(SM107F_PTX94, ptx_tcgen05_commit_cta_group_2_mbarrier_arrive_one_sync_restrict_shared_read_mma_a_shared_cluster_multicast_cluster_32b_b64, "tcgen05.commit.cta_group::2.mbarrier::arrive::one.sync_restrict::shared::read::mma::a.shared::cluster.multicast::cluster::32b.b64")
 #undef NVPTX_WRAP
 
-// <opcode> [mbarrier];
-// void <name>(uint64_t *mbarrier)
-// Each barrier that it arrives at must be an initialised one in the shared memory of a running block of the
-// cluster, and stay so until then. All `tcgen05` instructions of a kernel must have the same `cta_group`.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer mbarrier_), { \
-    NVPTX_ASM volatile(Opcode " [%0];" : : NVPTX_IN_GENERIC(mbarrier_.address_) : "memory"); \
-  })
-/// Arrives at `mbarrier` once the thread's earlier products, copies and shifts are done.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_1_mbarrier_arrive_one_b64, "tcgen05.commit.cta_group::1.mbarrier::arrive::one.b64")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_2_mbarrier_arrive_one_b64, "tcgen05.commit.cta_group::2.mbarrier::arrive::one.b64")
-#undef NVPTX_WRAP
+/// Arrives at `mbarrier` once the thread's earlier products, copies and shifts are done. Each barrier that it
+/// arrives at must be an initialised one in the shared memory of a running block of the cluster, and stay so until
+/// then. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+///     tcgen05.commit.cta_group::1.mbarrier::arrive::one.b64 [mbarrier];
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_tcgen05_commit_cta_group_1_mbarrier_arrive_one_b64, TAKES_(nvptx_uint64_pointer mbarrier_), {
+  NVPTX_ASM volatile("tcgen05.commit.cta_group::1.mbarrier::arrive::one.b64 [%0];"
+    : : NVPTX_IN_GENERIC(mbarrier_.address_) : "memory");
+})
+
+/// Arrives at `mbarrier` once the thread's earlier products, copies and shifts are done. Each barrier that it
+/// arrives at must be an initialised one in the shared memory of a running block of the cluster, and stay so until
+/// then. The other block of the pair must be running, and must not have exited. All `tcgen05` instructions of a
+/// kernel must have the same `cta_group`.
+///     tcgen05.commit.cta_group::2.mbarrier::arrive::one.b64 [mbarrier];
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_tcgen05_commit_cta_group_2_mbarrier_arrive_one_b64, TAKES_(nvptx_uint64_pointer mbarrier_), {
+  NVPTX_ASM volatile("tcgen05.commit.cta_group::2.mbarrier::arrive::one.b64 [%0];"
+    : : NVPTX_IN_GENERIC(mbarrier_.address_) : "memory");
+})
 
 // <opcode> [mbarrier];
 // void <name>(uint64_t *mbarrier)
 // Each barrier that it arrives at must be an initialised one in the shared memory of a running block of the
 // cluster, and stay so until then. All `tcgen05` instructions of a kernel must have the same `cta_group`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0];" : : NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
 /// Arrives at `mbarrier` once the thread's earlier products, copies and shifts are done.
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_b64, "tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_b64, "tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.b64")
 /// Arrives at `mbarrier` once the thread's earlier products have read A from shared memory. They may still be
 /// running.
 NVPTX_WRAP(SM107F_PTX94, ptx_tcgen05_commit_cta_group_1_mbarrier_arrive_one_sync_restrict_shared_read_mma_a_shared_cluster_b64, "tcgen05.commit.cta_group::1.mbarrier::arrive::one.sync_restrict::shared::read::mma::a.shared::cluster.b64")
+#undef NVPTX_WRAP
+
+// <opcode> [mbarrier];
+// void <name>(uint64_t *mbarrier)
+// Each barrier that it arrives at must be an initialised one in the shared memory of a running block of the
+// cluster, and stay so until then. The other block of the pair must be running, and must not have exited. All
+// `tcgen05` instructions of a kernel must have the same `cta_group`.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name, TAKES_(nvptx_uint64_pointer mbarrier_), { \
+    NVPTX_ASM volatile(Opcode " [%0];" : : NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
+  })
+/// Arrives at `mbarrier` once the thread's earlier products, copies and shifts are done.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_b64, "tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.b64")
+/// Arrives at `mbarrier` once the thread's earlier products have read A from shared memory. They may still be
+/// running.
 NVPTX_WRAP(SM107F_PTX94, ptx_tcgen05_commit_cta_group_2_mbarrier_arrive_one_sync_restrict_shared_read_mma_a_shared_cluster_b64, "tcgen05.commit.cta_group::2.mbarrier::arrive::one.sync_restrict::shared::read::mma::a.shared::cluster.b64")
 #undef NVPTX_WRAP
 
 // <opcode>;
 // void <name>(void)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_NOTHING_, { \
     NVPTX_ASM volatile(Opcode ";" : : : "memory"); \
   })
 /// Keeps earlier operations on tensor memory before a synchronisation of threads.
@@ -1550,7 +1705,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_fence_after_thread_sync, "tcg
 // <opcode>;
 // void <name>(void)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_NOTHING_, { \
     NVPTX_ASM volatile(Opcode ";" : : : "memory"); \
   })
 /// Waits until the thread's earlier loads from tensor memory are done.
@@ -1562,92 +1717,117 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_wait_st_sync_aligned, "tcgen0
 /// Gives up the block's permit to allocate tensor memory. The block must allocate no more. All `tcgen05`
 /// instructions of a kernel must have the same `cta_group`.
 ///     tcgen05.relinquish_alloc_permit.cta_group::1.sync.aligned;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_tcgen05_relinquish_alloc_permit_cta_group_1_sync_aligned(void), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_tcgen05_relinquish_alloc_permit_cta_group_1_sync_aligned, TAKES_NOTHING_, {
   NVPTX_ASM volatile("tcgen05.relinquish_alloc_permit.cta_group::1.sync.aligned;" :);
 })
 
 /// Gives up the block's permit to allocate tensor memory. The block must allocate no more. One warp of each of the
 /// two blocks must call it. All `tcgen05` instructions of a kernel must have the same `cta_group`.
 ///     tcgen05.relinquish_alloc_permit.cta_group::2.sync.aligned;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_tcgen05_relinquish_alloc_permit_cta_group_2_sync_aligned(void), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_tcgen05_relinquish_alloc_permit_cta_group_2_sync_aligned, TAKES_NOTHING_, {
   NVPTX_ASM volatile("tcgen05.relinquish_alloc_permit.cta_group::2.sync.aligned;" :);
 })
 
-// @guard <opcode> [dst], src_desc;
-// void <name>(bool guard, uint32_t dst, uint64_t src_desc)
-// Until then the destination must be allocated, and nothing may write the source. `src_desc` must describe a matrix
-// in shared memory; ordinary writes to that need a `fence.proxy.async` first. All `tcgen05` instructions of a
-// kernel must have the same `cta_group`.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(bool guard_, uint32_t dst_, uint64_t src_desc_), { \
-    NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ " Opcode " [%1], %2; }" \
-      : : "r"((uint32_t)guard_), "r"(dst_), "l"(src_desc_) : "memory"); \
-  })
 /// Starts to copy the matrix in shared memory that `src_desc` describes to `dst`. `tcgen05.commit` tells when that
-/// is done. It does nothing unless `guard` is true.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_32x128b_warpx4_if, "tcgen05.cp.cta_group::1.32x128b.warpx4")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_32x128b_warpx4_if, "tcgen05.cp.cta_group::2.32x128b.warpx4")
-#undef NVPTX_WRAP
+/// is done. It does nothing unless `guard` is true. Until then the destination must be allocated, and nothing may
+/// write the source. `src_desc` must describe a matrix in shared memory; ordinary writes to that need a
+/// `fence.proxy.async` first. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+///     @guard tcgen05.cp.cta_group::1.32x128b.warpx4 [dst], src_desc;
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_tcgen05_cp_cta_group_1_32x128b_warpx4_if, TAKES_(bool guard_, uint32_t dst_, uint64_t src_desc_), {
+  NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ tcgen05.cp.cta_group::1.32x128b.warpx4 [%1], %2; }"
+    : : "r"((uint32_t)guard_), "r"(dst_), "l"(src_desc_) : "memory");
+})
 
-// @guard <opcode> [mbarrier], mask;
-// void <name>(bool guard, uint64_t *mbarrier, uint16_t mask)
-// Each barrier that it arrives at must be an initialised one in the shared memory of a running block of the
-// cluster, and stay so until then. All `tcgen05` instructions of a kernel must have the same `cta_group`.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(bool guard_, nvptx_uint64_pointer mbarrier_, uint16_t mask_), { \
-    NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ " Opcode " [%1], %2; }" \
-      : : "r"((uint32_t)guard_), NVPTX_IN_GENERIC(mbarrier_.address_), "h"(mask_) : "memory"); \
-  })
+/// Starts to copy the matrix in shared memory that `src_desc` describes to `dst`. `tcgen05.commit` tells when that
+/// is done. It does nothing unless `guard` is true. Until then the destination must be allocated, and nothing may
+/// write the source. `src_desc` must describe a matrix in shared memory; ordinary writes to that need a
+/// `fence.proxy.async` first. The other block of the pair must be running, and must not have exited. All `tcgen05`
+/// instructions of a kernel must have the same `cta_group`.
+///     @guard tcgen05.cp.cta_group::2.32x128b.warpx4 [dst], src_desc;
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_tcgen05_cp_cta_group_2_32x128b_warpx4_if, TAKES_(bool guard_, uint32_t dst_, uint64_t src_desc_), {
+  NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ tcgen05.cp.cta_group::2.32x128b.warpx4 [%1], %2; }"
+    : : "r"((uint32_t)guard_), "r"(dst_), "l"(src_desc_) : "memory");
+})
+
 /// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done. It
-/// does nothing unless `guard` is true.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_1_mbarrier_arrive_one_multicast_cluster_b64_if, "tcgen05.commit.cta_group::1.mbarrier::arrive::one.multicast::cluster.b64")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_2_mbarrier_arrive_one_multicast_cluster_b64_if, "tcgen05.commit.cta_group::2.mbarrier::arrive::one.multicast::cluster.b64")
-#undef NVPTX_WRAP
+/// does nothing unless `guard` is true. Each barrier that it arrives at must be an initialised one in the shared
+/// memory of a running block of the cluster, and stay so until then. All `tcgen05` instructions of a kernel must
+/// have the same `cta_group`.
+///     @guard tcgen05.commit.cta_group::1.mbarrier::arrive::one.multicast::cluster.b64 [mbarrier], mask;
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_tcgen05_commit_cta_group_1_mbarrier_arrive_one_multicast_cluster_b64_if, TAKES_(bool guard_, nvptx_uint64_pointer mbarrier_, uint16_t mask_), {
+  NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ tcgen05.commit.cta_group::1.mbarrier::arrive::one.multicast::cluster.b64 [%1], %2; }"
+    : : "r"((uint32_t)guard_), NVPTX_IN_GENERIC(mbarrier_.address_), "h"(mask_) : "memory");
+})
 
-// @guard <opcode> [mbarrier], mask;
-// void <name>(bool guard, uint64_t *mbarrier, uint16_t mask)
-// Each barrier that it arrives at must be an initialised one in the shared memory of a running block of the
-// cluster, and stay so until then. All `tcgen05` instructions of a kernel must have the same `cta_group`.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(bool guard_, nvptx_uint64_pointer mbarrier_, uint16_t mask_), { \
-    NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ " Opcode " [%1], %2; }" \
-      : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(mbarrier_.address_), "h"(mask_) : "memory"); \
-  })
 /// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done. It
-/// does nothing unless `guard` is true.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64_if, "tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64_if, "tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64")
-#undef NVPTX_WRAP
+/// does nothing unless `guard` is true. Each barrier that it arrives at must be an initialised one in the shared
+/// memory of a running block of the cluster, and stay so until then. The other block of the pair must be running,
+/// and must not have exited. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+///     @guard tcgen05.commit.cta_group::2.mbarrier::arrive::one.multicast::cluster.b64 [mbarrier], mask;
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_tcgen05_commit_cta_group_2_mbarrier_arrive_one_multicast_cluster_b64_if, TAKES_(bool guard_, nvptx_uint64_pointer mbarrier_, uint16_t mask_), {
+  NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ tcgen05.commit.cta_group::2.mbarrier::arrive::one.multicast::cluster.b64 [%1], %2; }"
+    : : "r"((uint32_t)guard_), NVPTX_IN_GENERIC(mbarrier_.address_), "h"(mask_) : "memory");
+})
 
-// @guard <opcode> [mbarrier];
-// void <name>(bool guard, uint64_t *mbarrier)
-// Each barrier that it arrives at must be an initialised one in the shared memory of a running block of the
-// cluster, and stay so until then. All `tcgen05` instructions of a kernel must have the same `cta_group`.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(bool guard_, nvptx_uint64_pointer mbarrier_), { \
-    NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ " Opcode " [%1]; }" \
-      : : "r"((uint32_t)guard_), NVPTX_IN_GENERIC(mbarrier_.address_) : "memory"); \
-  })
-/// Arrives at `mbarrier` once the thread's earlier products, copies and shifts are done. It does nothing unless
-/// `guard` is true.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_1_mbarrier_arrive_one_b64_if, "tcgen05.commit.cta_group::1.mbarrier::arrive::one.b64")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_2_mbarrier_arrive_one_b64_if, "tcgen05.commit.cta_group::2.mbarrier::arrive::one.b64")
-#undef NVPTX_WRAP
+/// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done. It
+/// does nothing unless `guard` is true. Each barrier that it arrives at must be an initialised one in the shared
+/// memory of a running block of the cluster, and stay so until then. All `tcgen05` instructions of a kernel must
+/// have the same `cta_group`.
+///     @guard tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64 [mbarrier], mask;
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64_if, TAKES_(bool guard_, nvptx_uint64_pointer mbarrier_, uint16_t mask_), {
+  NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64 [%1], %2; }"
+    : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(mbarrier_.address_), "h"(mask_) : "memory");
+})
 
-// @guard <opcode> [mbarrier];
-// void <name>(bool guard, uint64_t *mbarrier)
-// Each barrier that it arrives at must be an initialised one in the shared memory of a running block of the
-// cluster, and stay so until then. All `tcgen05` instructions of a kernel must have the same `cta_group`.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(bool guard_, nvptx_uint64_pointer mbarrier_), { \
-    NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ " Opcode " [%1]; }" \
-      : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
-  })
+/// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done. It
+/// does nothing unless `guard` is true. Each barrier that it arrives at must be an initialised one in the shared
+/// memory of a running block of the cluster, and stay so until then. The other block of the pair must be running,
+/// and must not have exited. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+///     @guard tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64 [mbarrier], mask;
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64_if, TAKES_(bool guard_, nvptx_uint64_pointer mbarrier_, uint16_t mask_), {
+  NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64 [%1], %2; }"
+    : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(mbarrier_.address_), "h"(mask_) : "memory");
+})
+
 /// Arrives at `mbarrier` once the thread's earlier products, copies and shifts are done. It does nothing unless
-/// `guard` is true.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_b64_if, "tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_b64_if, "tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.b64")
-#undef NVPTX_WRAP
+/// `guard` is true. Each barrier that it arrives at must be an initialised one in the shared memory of a running
+/// block of the cluster, and stay so until then. All `tcgen05` instructions of a kernel must have the same
+/// `cta_group`.
+///     @guard tcgen05.commit.cta_group::1.mbarrier::arrive::one.b64 [mbarrier];
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_tcgen05_commit_cta_group_1_mbarrier_arrive_one_b64_if, TAKES_(bool guard_, nvptx_uint64_pointer mbarrier_), {
+  NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ tcgen05.commit.cta_group::1.mbarrier::arrive::one.b64 [%1]; }"
+    : : "r"((uint32_t)guard_), NVPTX_IN_GENERIC(mbarrier_.address_) : "memory");
+})
+
+/// Arrives at `mbarrier` once the thread's earlier products, copies and shifts are done. It does nothing unless
+/// `guard` is true. Each barrier that it arrives at must be an initialised one in the shared memory of a running
+/// block of the cluster, and stay so until then. The other block of the pair must be running, and must not have
+/// exited. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+///     @guard tcgen05.commit.cta_group::2.mbarrier::arrive::one.b64 [mbarrier];
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_tcgen05_commit_cta_group_2_mbarrier_arrive_one_b64_if, TAKES_(bool guard_, nvptx_uint64_pointer mbarrier_), {
+  NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ tcgen05.commit.cta_group::2.mbarrier::arrive::one.b64 [%1]; }"
+    : : "r"((uint32_t)guard_), NVPTX_IN_GENERIC(mbarrier_.address_) : "memory");
+})
+
+/// Arrives at `mbarrier` once the thread's earlier products, copies and shifts are done. It does nothing unless
+/// `guard` is true. Each barrier that it arrives at must be an initialised one in the shared memory of a running
+/// block of the cluster, and stay so until then. All `tcgen05` instructions of a kernel must have the same
+/// `cta_group`.
+///     @guard tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 [mbarrier];
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_b64_if, TAKES_(bool guard_, nvptx_uint64_pointer mbarrier_), {
+  NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 [%1]; }"
+    : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
+})
+
+/// Arrives at `mbarrier` once the thread's earlier products, copies and shifts are done. It does nothing unless
+/// `guard` is true. Each barrier that it arrives at must be an initialised one in the shared memory of a running
+/// block of the cluster, and stay so until then. The other block of the pair must be running, and must not have
+/// exited. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+///     @guard tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.b64 [mbarrier];
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_b64_if, TAKES_(bool guard_, nvptx_uint64_pointer mbarrier_), {
+  NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.b64 [%1]; }"
+    : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
+})
 
 #endif
 #endif

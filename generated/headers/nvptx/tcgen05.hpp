@@ -3,614 +3,1007 @@
 // Tensor memory, in which Blackwell's tensor cores keep their matrices: allocating it, moving data in and out, and
 // waiting. An address holds a lane in its upper half and a column in its lower. `cta_group::2` works for a pair of
 // blocks.
-// Each mnemonic has a block of data, which detail/syntax.hpp and detail/choose.hpp explain, and then its functions.
-#include "detail/needs.hpp"
+// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+#ifndef NVPTX_FAMILY_TCGEN05_HPP
+#define NVPTX_FAMILY_TCGEN05_HPP
+#include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_tcgen05_tcgen05_) && !defined(tcgen05)
-#define NVPTX_BLOCK_tcgen05_tcgen05_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_tcgen05_in_tcgen05_) && !defined(tcgen05)
+#define NVPTX_BLOCK_tcgen05_in_tcgen05_
 namespace nvptx {
 #ifndef NVPTX_LAST_tcgen05
-#define NVPTX_LAST_tcgen05 tcgen05_start_
-NVPTX_MNEMONIC(tcgen05, tcgen05_start_)
+#define NVPTX_LAST_tcgen05 tcgen05_mnemonic_
+NVPTX_MNEMONIC(tcgen05, tcgen05_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct tcgen05_tcgen05_ {
-  using start_ = tcgen05_start_;
-  using needs_ = types_<need_PTX78, need_SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, need_SM100F_SM101F_SM110F_PTX86, need_SM100F_SM110F_PTX94,
-    need_SM101F_SM103F_SM110F_PTX88, need_SM107A_PTX94, need_SM107F_PTX94>;
-  using names_ = types_<operand::dst_, operand::columns_, operand::guard_, operand::addr_, operand::mbarrier_, operand::mask_,
-    operand::src_desc_, operand::values_, operand::offset_, operand::reduced_, operand::metadata_>;
-  using results_ = holders_<nvptx_values_reduced_, nvptx_metadata_values_, nvptx_metadata_values_reduced_>;
-  enum { needs_modifier_ = 0, h_ = 1, r_ = 130, l_ = 1, f_ = 129, d_ = 0 };
-  NVPTX_TEXTS(2, 34) {
-    return { {
-      /* @0 */ ".multicast::cluster(b16)/.multicast::cluster::16b(b16)#3/.multicast::cluster::32b(b32)#6",
-      /* @1 */ ".x2(8)/.x4(16)/.x8(32)/.x16(64)/.x32(128)",
-    }, {{2, 0, 0x2400000000068018, 0x28010, R"ptx(
-0 tcgen05 Mv 0 1
-.alloc -/.exclusive#3 .cta_group::1/.cta_group::2 .sync .aligned -/.shared::cta#0 ?.b32 #2 tmem&$5 u32
-=1 0 0 l=0$< [
-=1 0 0 r=1$< [$], $;
-)ptx"}, {3, 0, 0x2400000000068018, 0x28010, R"ptx(
-0 tcgen05 vMv 2 0 1
-.alloc -/.exclusive#3 .cta_group::1/.cta_group::2 .sync .aligned -/.shared::cta#0 ?.b32 #2 pred tmem&$5 u32
-=2 0 0 l=2$, 0; @guard_ < [
-=2 0 0 r=3${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$], $; }
-)ptx"}, {2, 0, 0x2410000000068010, 0x10000000008010, R"ptx(
-0 tcgen05 vv 3 1
-.dealloc -/.exclusive#3 .cta_group::1/.cta_group::2 .sync .aligned ?.b32 #2 tmem u32
-=3 0 0 =1$< $, $;
-)ptx"}, {3, 0, 0x2410000000068010, 0x10000000008010, R"ptx(
-0 tcgen05 vvv 2 3 1
-.dealloc -/.exclusive#3 .cta_group::1/.cta_group::2 .sync .aligned ?.b32 #2 pred tmem u32
-=4 0 0 =3${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < $, $; }
-)ptx"}, {0, 0, 0x10068010, 0x10008010, R"ptx(
-0 tcgen05
-.relinquish_alloc_permit .cta_group::1/.cta_group::2 .sync .aligned #2
-=5 0 0 =4$<;
-)ptx"}, {1, 0, 0x10068010, 0x10008010, R"ptx(
-0 tcgen05 v 2
-.relinquish_alloc_permit .cta_group::1/.cta_group::2 .sync .aligned #2 pred
-=6 0 0 =5$, 0; @guard_ <; }
-)ptx"}, {1, 0, 0x800000a060120, 0xa000000, R"ptx(
-0 tcgen05 M 4
-.commit .cta_group::1/.cta_group::2 .mbarrier::arrive::one -/.sync_restrict::shared::read::mma::a#6 ?.b64 #2 b64&generic
-.commit .cta_group::1/.cta_group::2 .mbarrier::arrive::one -/.sync_restrict::shared::read::mma::a#6 .shared::cluster ?.b64 #2 b64&shared
-=7 0 0 l=6,r=7$< [
-)ptx"}, {2, 0, 0x800000a060120, 0xa000000, R"ptx(
-0 tcgen05 vM 2 4
-.commit .cta_group::1/.cta_group::2 .mbarrier::arrive::one -/.sync_restrict::shared::read::mma::a#6 ?.b64 #2 pred b64&generic
-.commit .cta_group::1/.cta_group::2 .mbarrier::arrive::one -/.sync_restrict::shared::read::mma::a#6 .shared::cluster ?.b64 #2 pred b64&shared
-=8 0 0 l=8,r=1${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$]; }
-)ptx"}, {2, 0, 0x800002ac60120, 0xa000000, R"ptx(
-0 tcgen05 MV 4 5
-.commit .cta_group::1/.cta_group::2 .mbarrier::arrive::one -/.sync_restrict::shared::read::mma::a#6 @0 ?.b64 #2 b64&generic $4
-.commit .cta_group::1/.cta_group::2 .mbarrier::arrive::one -/.sync_restrict::shared::read::mma::a#6 .shared::cluster @0 ?.b64 #2 b64&shared $5
-=9 0 0 l/h=9,l/r=0,r/h=10$< [
-=9 0 0 r/r=1$< [$], $;
-)ptx"}, {3, 0, 0x800002ac60120, 0xa000000, R"ptx(
-0 tcgen05 vMV 2 4 5
-.commit .cta_group::1/.cta_group::2 .mbarrier::arrive::one -/.sync_restrict::shared::read::mma::a#6 @0 ?.b64 #2 pred b64&generic $4
-.commit .cta_group::1/.cta_group::2 .mbarrier::arrive::one -/.sync_restrict::shared::read::mma::a#6 .shared::cluster @0 ?.b64 #2 pred b64&shared $5
-=10 0 0 l/h=11,l/r=2,r/h=12$, 0; @guard_ < [
-=10 0 0 r/r=3${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$], $; }
-)ptx"}, {0, 0, 0x40000008030, 0x8010, R"ptx(
-0 tcgen05
-.wait::ld/.wait::st .sync .aligned #2
-=11 0 0 =13$<;
-)ptx"}, {0, 0, 0x2000000000000001, 0x0, R"ptx(
-0 tcgen05
-.fence::before_thread_sync/.fence::after_thread_sync #2
-=12 0 0 =13$<;
-)ptx"}, {1, 0, 0x4000000060040, 0x4000000000040, R"ptx(
-0 tcgen05 v 3
-.shift .cta_group::1/.cta_group::2 .down #1 tmem
-=13 0 0 =7$< [
-)ptx"}, {2, 0, 0x4000000060040, 0x4000000000040, R"ptx(
-0 tcgen05 vv 2 3
-.shift .cta_group::1/.cta_group::2 .down #1 pred tmem
-=14 0 0 =1${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$]; }
-)ptx"}, {2, 0, 0xd00080122160030, 0x2000000, R"ptx(
-0 tcgen05 vv 0 6
-.cp .cta_group::1/.cta_group::2 .128x256b/.4x256b/.128x128b #2 tmem b64
-.cp .cta_group::1/.cta_group::2 .128x256b/.4x256b/.128x128b .b8x16 .b6x16_p32/.b4x16_p64 #2 tmem b64
-.cp .cta_group::1/.cta_group::2 .64x128b .warpx2::02_13/.warpx2::01_23 #2 tmem b64
-.cp .cta_group::1/.cta_group::2 .64x128b .warpx2::02_13/.warpx2::01_23 .b8x16 .b6x16_p32/.b4x16_p64 #2 tmem b64
-.cp .cta_group::1/.cta_group::2 .32x128b .warpx4 #2 tmem b64
-.cp .cta_group::1/.cta_group::2 .32x128b .warpx4 .b8x16 .b6x16_p32/.b4x16_p64 #2 tmem b64
-=15 0 0 =8$< [$], $;
-)ptx"}, {3, 0, 0xd00080122160030, 0x2000000, R"ptx(
-0 tcgen05 vvv 2 0 6
-.cp .cta_group::1/.cta_group::2 .128x256b/.4x256b/.128x128b #2 pred tmem b64
-.cp .cta_group::1/.cta_group::2 .128x256b/.4x256b/.128x128b .b8x16 .b6x16_p32/.b4x16_p64 #2 pred tmem b64
-.cp .cta_group::1/.cta_group::2 .64x128b .warpx2::02_13/.warpx2::01_23 #2 pred tmem b64
-.cp .cta_group::1/.cta_group::2 .64x128b .warpx2::02_13/.warpx2::01_23 .b8x16 .b6x16_p32/.b4x16_p64 #2 pred tmem b64
-.cp .cta_group::1/.cta_group::2 .32x128b .warpx4 #2 pred tmem b64
-.cp .cta_group::1/.cta_group::2 .32x128b .warpx4 .b8x16 .b6x16_p32/.b4x16_p64 #2 pred tmem b64
-=16 0 0 =14$, 0; @guard_ < [
-)ptx"}, {1, 0, 0x240085611600d01a, 0x10000008010, R"ptx(
-0 tcgen05 Rv 7 3
-.ld .sync .aligned ?.16x128b(2)/.16x256b(4) .x1 -/.pack::16b ?.b32 #2 $6*$3 tmem
-.ld .sync .aligned .16x128b ?.x2(4)/.x4(8)/.x8(16)/.x16(32)/.x32(64) -/.pack::16b ?.b32 #2 $6*$4 tmem
-.ld .sync .aligned .16x256b ?@1 -/.pack::16b ?.b32 #2 $6*$4 tmem
-.ld .sync .aligned .16x64b/.32x32b ?.x2/.x4/.x8/.x16/.x32/.x128 -/.pack::16b ?.b32 #2 $6*$4 tmem
-.ld .sync .aligned ?.16x128b(128)/.16x64b(64)/.32x32b(64) .x64 -/.pack::16b ?.b32 #2 $6*$3 tmem
-=17 18 0 r*2=15,r*4=16,r*8=17$< {$];
-=17 18 1 r*16=18,r*32=19,r*64=20,r*128=21$< {$];
-)ptx"}, {1, 0, 0x2000016002009010, 0x10000008010, R"ptx(
-0 tcgen05 sv 7 3
-.ld .sync .aligned .16x64b/.32x32b ?.x1 -/.pack::16b ?.b32 #2 $6*$4 tmem
-=17 18 0 =22$< {$];
-)ptx"}, {1, 1, 0x6000010002009010, 0x4000010000008010, R"ptx(
-0 tcgen05 sv 7 3 8(0,4294967295,1)
-.ld .sync .aligned .16x32bx2 ?.x1 -/.pack::16b ?.b32 #2 $6*$4 tmem
-=17 18 0 =22$< {$], >0;
-)ptx"}, {1, 1, 0x600081011400d01a, 0x4000010000008010, R"ptx(
-0 tcgen05 Rv 7 3 8(0,4294967295,1)
-.ld .sync .aligned .16x32bx2 ?.x2/.x4/.x8/.x16/.x32/.x64/.x128 -/.pack::16b ?.b32 #2 $6*$4 tmem
-=17 18 0 r*2=15,r*4=16,r*8=17$< {$], >0;
-=17 18 1 r*16=18,r*32=19,r*64=20,r*128=21$< {$], >0;
-)ptx"}, {1, 0, 0x400181431460c01e, 0x14000208010, R"ptx(
-1 tcgen05 RRv 7 9 3
-.ld .red .sync .aligned .32x32b ?.x2/.x4/.x8/.x16/.x32/.x64/.x128 .min/.max ?.u32/.s32 #4 $7*$5 $7 tmem
-.ld .red .sync .aligned .32x32b ?.x2/.x4/.x8/.x16/.x32/.x64/.x128 .min/.max -/.abs -/.NaN ?.f32 #4 $9*$5 $9 tmem
-=19 0 0 r*2/r=23,r*4/r=24,r*8/r=25,f*2/f=30,f*4/f=31,f*8/f=32$< {$];
-=19 0 1 r*16/r=26,r*32/r=27,r*64/r=28,r*128/r=29,f*16/f=33,f*32/f=34,f*64/f=35,f*128/f=36$< {$];
-)ptx"}, {1, 1, 0x400181031460c01e, 0x4000010000208010, R"ptx(
-1 tcgen05 RRv 7 9 3 8(0,4294967295,1)
-.ld .red .sync .aligned .16x32bx2 ?.x2/.x4/.x8/.x16/.x32/.x64/.x128 .min/.max ?.u32/.s32 #4 $7*$5 $7 tmem
-.ld .red .sync .aligned .16x32bx2 ?.x2/.x4/.x8/.x16/.x32/.x64/.x128 .min/.max -/.abs -/.NaN ?.f32 #4 $9*$5 $9 tmem
-=19 0 0 r*2/r=23,r*4/r=24,r*8/r=25,f*2/f=30,f*4/f=31,f*8/f=32$< {$], >0;
-=19 0 1 r*16/r=26,r*32/r=27,r*64/r=28,r*128/r=29,f*16/f=33,f*32/f=34,f*64/f=35,f*128/f=36$< {$], >0;
-)ptx"}, {1, 0, 0x400101c31100809e, 0x1c000008090, R"ptx(
-2 tcgen05 sRv 10 7 3
-.ld .spcompress .sync .aligned .32x32b ?.x4(2)/.x8(4)/.x16(8)/.x32(16) .min/.max .sp::2:4 -/.abs ?.f32 ?.b2 #5 b32 $9*$5 tmem
-=20 0 0 f*2=37,f*4=38,f*8=39$< {
-=20 0 2 f*16=40$< {
-)ptx"}, {1, 0, 0x400181c20100c094, 0x1c000008090, R"ptx(
-2 tcgen05 RRv 10 7 3
-.ld .spcompress .sync .aligned .32x32b .x64 .min/.max .sp::2:4 -/.abs ?.f32 ?.b2 #5 b32*2 $9*32 tmem
-.ld .spcompress .sync .aligned .32x32b .x128 .min/.max .sp::2:4 -/.abs ?.f32 ?.b2 #5 b32*4 $9*64 tmem
-=20 0 2 r*2/f*32=41,r*4/f*64=42$< {
-)ptx"}, {1, 0, 0x400181c31120809e, 0x1c000208090, R"ptx(
-3 tcgen05 sRrv 10 7 9 3
-.ld .red .spcompress .sync .aligned .32x32b ?.x4(2)/.x8(4)/.x16(8)/.x32(16) .min/.max .sp::2:4 -/.abs -/.NaN ?.f32 ?.b2 #5 b32 $11*$6 $11 tmem
-=20 0 0 f*2=43,f*4=44,f*8=45$< {
-=20 0 2 f*16=46$< {
-)ptx"}, {1, 0, 0x400181c20120c094, 0x1c000208090, R"ptx(
-3 tcgen05 RRrv 10 7 9 3
-.ld .red .spcompress .sync .aligned .32x32b .x64 .min/.max .sp::2:4 -/.abs -/.NaN ?.f32 ?.b2 #5 b32*2 $11*32 $11 tmem
-.ld .red .spcompress .sync .aligned .32x32b .x128 .min/.max .sp::2:4 -/.abs -/.NaN ?.f32 ?.b2 #5 b32*4 $11*64 $11 tmem
-=20 0 2 r*2/f*32=47,r*4/f*64=48$< {
-)ptx"}, {2, 0, 0x240084611608e01a, 0xa010, R"ptx(
-0 tcgen05 vV 3 7
-.st .sync .aligned ?.16x128b(2)/.16x256b(4) .x1 -/.unpack::16b ?.b32 #2 tmem $6*$3
-.st .sync .aligned .16x128b ?.x2(4)/.x4(8)/.x8(16)/.x16(32)/.x32(64) -/.unpack::16b ?.b32 #2 tmem $6*$4
-.st .sync .aligned .16x256b ?@1 -/.unpack::16b ?.b32 #2 tmem $6*$4
-.st .sync .aligned .16x64b/.32x32b ?.x2/.x4/.x8/.x16/.x32/.x128 -/.unpack::16b ?.b32 #2 tmem $6*$4
-.st .sync .aligned ?.16x128b(128)/.16x64b(64)/.32x32b(64) .x64 -/.unpack::16b ?.b32 #2 tmem $6*$3
-=21 0 0 r*4=49,r*8=50$< [$], {
-=21 0 0 r*2=3$< [$], {$, $};
-=21 0 2 r*16=51,r*32=52,r*64=53,r*128=54$< [$], {
-)ptx"}, {2, 0, 0x200000600208a010, 0xa010, R"ptx(
-0 tcgen05 vb 3 7
-.st .sync .aligned .16x64b/.32x32b ?.x1 -/.unpack::16b ?.b32 #2 tmem $6*$4
-=21 0 0 =1$< [$], {$};
-)ptx"}, {3, 0, 0x240084611608e01a, 0xa010, R"ptx(
-0 tcgen05 vvV 2 3 7
-.st .sync .aligned ?.16x128b(2)/.16x256b(4) .x1 -/.unpack::16b ?.b32 #2 pred tmem $6*$3
-.st .sync .aligned .16x128b ?.x2(4)/.x4(8)/.x8(16)/.x16(32)/.x32(64) -/.unpack::16b ?.b32 #2 pred tmem $6*$4
-.st .sync .aligned .16x256b ?@1 -/.unpack::16b ?.b32 #2 pred tmem $6*$4
-.st .sync .aligned .16x64b/.32x32b ?.x2/.x4/.x8/.x16/.x32/.x128 -/.unpack::16b ?.b32 #2 pred tmem $6*$4
-.st .sync .aligned ?.16x128b(128)/.16x64b(64)/.32x32b(64) .x64 -/.unpack::16b ?.b32 #2 pred tmem $6*$3
-=22 0 0 r*2=55,r*4=56,r*8=57$, 0; @guard_ < [$], {
-=22 0 3 r*16=58,r*32=59,r*64=60,r*128=61$, 0; @guard_ < [$], {
-)ptx"}, {3, 0, 0x200000600208a010, 0xa010, R"ptx(
-0 tcgen05 vvb 2 3 7
-.st .sync .aligned .16x64b/.32x32b ?.x1 -/.unpack::16b ?.b32 #2 pred tmem $6*$4
-=22 0 0 =3${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$], {$}; }
-)ptx"}, {2, 1, 0x600000000208a010, 0x400000000000a010, R"ptx(
-0 tcgen05 vb 3 7 8(0,4294967295,1)
-.st .sync .aligned .16x32bx2 ?.x1 -/.unpack::16b ?.b32 #2 tmem $6*$4
-=21 0 0 =1$< [$], >0, {$};
-)ptx"}, {2, 1, 0x600080011408e01a, 0x400000000000a010, R"ptx(
-0 tcgen05 vV 3 7 8(0,4294967295,1)
-.st .sync .aligned .16x32bx2 ?.x2/.x4/.x8/.x16/.x32/.x64/.x128 -/.unpack::16b ?.b32 #2 tmem $6*$4
-=21 0 0 r*4=49,r*8=50$< [$], >0, {
-=21 0 0 r*2=3$< [$], >0, {$, $};
-=21 0 2 r*16=51,r*32=52,r*64=53,r*128=54$< [$], >0, {
-)ptx"}, {3, 1, 0x600000000208a010, 0x400000000000a010, R"ptx(
-0 tcgen05 vvb 2 3 7 8(0,4294967295,1)
-.st .sync .aligned .16x32bx2 ?.x1 -/.unpack::16b ?.b32 #2 pred tmem $6*$4
-=22 0 0 =3${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$], >0, {$}; }
-)ptx"}, {3, 1, 0x600080011408e01a, 0x400000000000a010, R"ptx(
-0 tcgen05 vvV 2 3 7 8(0,4294967295,1)
-.st .sync .aligned .16x32bx2 ?.x2/.x4/.x8/.x16/.x32/.x64/.x128 -/.unpack::16b ?.b32 #2 pred tmem $6*$4
-=22 0 0 r*2=55,r*4=56,r*8=57$, 0; @guard_ < [$], >0, {
-=22 0 3 r*16=58,r*32=59,r*64=60,r*128=61$, 0; @guard_ < [$], >0, {
-)ptx"}, } };
+struct tcgen05_in_tcgen05_ {
+  enum Function_ : int {
+    with_,
+    with_addr_,
+    with_addr_no2_,
+    with_addr_no3_,
+    with_addr_no4_,
+    with_addr_columns_,
+    with_addr_values_,
+    with_dst_columns_,
+    with_dst_src_desc_,
+    with_guard_,
+    with_guard_addr_,
+    with_guard_addr_columns_,
+    with_guard_addr_values_,
+    with_guard_dst_columns_,
+    with_guard_dst_src_desc_,
+    with_guard_mbarrier_,
+    with_guard_mbarrier_mask_,
+    with_mbarrier_,
+    with_mbarrier_mask_,
+    with_values_addr_,
+  };
+  enum {
+    asm_,
+    asm_no2_,
+    asm_addr_,
+    asm_addr_columns_,
+    asm_addr_values_,
+    asm_addr_values_offset_,
+    asm_addr_values_no2_,
+    asm_addr_values_offset_no2_,
+    asm_dst_columns_,
+    asm_dst_src_desc_,
+    asm_guard_,
+    asm_guard_addr_,
+    asm_guard_addr_columns_,
+    asm_guard_addr_values_,
+    asm_guard_addr_values_offset_,
+    asm_guard_addr_values_no2_,
+    asm_guard_addr_values_offset_no2_,
+    asm_guard_dst_columns_,
+    asm_guard_dst_src_desc_,
+    asm_guard_mbarrier_,
+    asm_guard_mbarrier_mask_,
+    asm_mbarrier_,
+    asm_mbarrier_mask_,
+    asm_metadata_values_addr_,
+    asm_metadata_values_reduced_addr_,
+    asm_metadata_values_addr_no2_,
+    asm_metadata_values_reduced_addr_no2_,
+    asm_values_addr_,
+    asm_values_addr_offset_,
+    asm_values_reduced_addr_,
+    asm_values_reduced_addr_offset_,
+    asm_values_addr_no2_,
+    asm_values_addr_offset_no2_,
+  };
+
+  using Storage_ = Tables_<101, 57, 19, 42, 43, 406>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(NaN_or_none_, by_name_, {""}, {"NaN"})
+    NVPTX_SLOT(abs_or_none_, by_name_, {""}, {"abs"})
+    NVPTX_SLOT(exclusive_or_none_, by_name_, {""}, {"exclusive", NVPTX_NEED(SM100F_SM110F_PTX94)})
+    NVPTX_SLOT(pack_16b_or_none_, by_name_, {""}, {"pack::16b"})
+    NVPTX_SLOT(sync_restrict_shared_read_mma_a_or_none_, by_name_, {""}, {"sync_restrict::shared::read::mma::a", NVPTX_NEED(SM107F_PTX94)})
+    NVPTX_SLOT(unpack_16b_or_none_, by_name_, {""}, {"unpack::16b"})
+    NVPTX_SLOT(shared_cta_or_none_, by_name_, {"", {}, {}, {}, Window_::generic_}, {"shared::cta", NVPTX_NEED(PTX78), {}, {}, Window_::shared_})
+    NVPTX_SLOT(_128x128b_128x256b_4x256b_, by_name_,
+      {"128x128b"}, {"128x256b"}, {"4x256b"})
+    NVPTX_SLOT(_16x128b_, by_name_, {"16x128b"})
+    NVPTX_SLOT(_16x128b_16x64b_32x32b_, by_operands_,
+      {"16x128b", {}, {}, 128}, {"16x64b", {}, {}, 64}, {"32x32b", {}, {}, 64})
+    NVPTX_SLOT(_16x128b_16x256b_, by_operands_, {"16x128b", {}, {}, 2}, {"16x256b", {}, {}, 4})
+    NVPTX_SLOT(_16x256b_, by_name_, {"16x256b"})
+    NVPTX_SLOT(_16x32bx2_, by_name_, {"16x32bx2"})
+    NVPTX_SLOT(_16x64b_32x32b_, by_name_, {"16x64b"}, {"32x32b"})
+    NVPTX_SLOT(_32x128b_, by_name_, {"32x128b"})
+    NVPTX_SLOT(_32x32b_, by_name_, {"32x32b"})
+    NVPTX_SLOT(_64x128b_, by_name_, {"64x128b"})
+    NVPTX_SLOT(aligned_, by_name_, {"aligned"})
+    NVPTX_SLOT(alloc_, by_name_, {"alloc"})
+    NVPTX_SLOT(b2_, by_operands_, {"b2", {}, Type_::void_})
+    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::b32_})
+    NVPTX_SLOT(b32_no2_, by_operands_, {"b32", {}, Type_::void_})
+    NVPTX_SLOT(b4x16_p64_b6x16_p32_, by_name_, {"b4x16_p64"}, {"b6x16_p32"})
+    NVPTX_SLOT(b64_, by_operands_, {"b64", {}, Type_::void_})
+    NVPTX_SLOT(b8x16_, by_name_, {"b8x16"})
+    NVPTX_SLOT(commit_, by_name_, {"commit"})
+    NVPTX_SLOT(cp_, by_name_, {"cp"})
+    NVPTX_SLOT(cta_group_1_cta_group_2_, by_name_, {"cta_group::1"}, {"cta_group::2"})
+    NVPTX_SLOT(dealloc_, by_name_, {"dealloc"})
+    NVPTX_SLOT(down_, by_name_, {"down"})
+    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
+    NVPTX_SLOT(fence_after_thread_sync_fence_before_thread_sync_, by_name_, {"fence::after_thread_sync"}, {"fence::before_thread_sync"})
+    NVPTX_SLOT(ld_, by_name_, {"ld"})
+    NVPTX_SLOT(max_min_, by_name_, {"max"}, {"min"})
+    NVPTX_SLOT(mbarrier_arrive_one_, by_name_, {"mbarrier::arrive::one"})
+    NVPTX_SLOT(multicast_cluster_multicast_cluster_16b_multicast_cluster_32b_, by_name_,
+      {"multicast::cluster", {}, Type_::b16_}, {"multicast::cluster::16b", NVPTX_NEED(SM100F_SM110F_PTX94), Type_::b16_}, {"multicast::cluster::32b", NVPTX_NEED(SM107F_PTX94), Type_::b32_})
+    NVPTX_SLOT(red_, by_name_, {"red"})
+    NVPTX_SLOT(relinquish_alloc_permit_, by_name_, {"relinquish_alloc_permit"})
+    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_SLOT(shared_cluster_, by_name_, {"shared::cluster"})
+    NVPTX_SLOT(shift_, by_name_, {"shift"})
+    NVPTX_SLOT(sp_2_4_, by_name_, {"sp::2:4"})
+    NVPTX_SLOT(spcompress_, by_name_, {"spcompress"})
+    NVPTX_SLOT(st_, by_name_, {"st"})
+    NVPTX_SLOT(sync_, by_name_, {"sync"})
+    NVPTX_SLOT(wait_ld_wait_st_, by_name_, {"wait::ld"}, {"wait::st"})
+    NVPTX_SLOT(warpx2_01_23_warpx2_02_13_, by_name_, {"warpx2::01_23"}, {"warpx2::02_13"})
+    NVPTX_SLOT(warpx4_, by_name_, {"warpx4"})
+    NVPTX_SLOT(x1_, by_name_, {"x1"})
+    NVPTX_SLOT(x1_no2_, by_operands_, {"x1", {}, {}, 1})
+    NVPTX_SLOT(x128_, by_name_, {"x128"})
+    NVPTX_SLOT(x128_to_x8_, by_operands_,
+      {"x128", {}, {}, 128}, {"x16", {}, {}, 16}, {"x2", {}, {}, 2},
+      {"x32", {}, {}, 32}, {"x4", {}, {}, 4}, {"x64", {}, {}, 64},
+      {"x8", {}, {}, 8})
+    NVPTX_SLOT(x128_to_x8_no2_, by_operands_,
+      {"x128", {}, {}, 128}, {"x16", {}, {}, 16}, {"x2", {}, {}, 2},
+      {"x32", {}, {}, 32}, {"x4", {}, {}, 4}, {"x8", {}, {}, 8})
+    NVPTX_SLOT(x16_to_x8_, by_operands_,
+      {"x16", {}, {}, 32}, {"x2", {}, {}, 4}, {"x32", {}, {}, 64},
+      {"x4", {}, {}, 8}, {"x8", {}, {}, 16})
+    NVPTX_SLOT(x16_to_x8_no2_, by_operands_,
+      {"x16", {}, {}, 64}, {"x2", {}, {}, 8}, {"x32", {}, {}, 128},
+      {"x4", {}, {}, 16}, {"x8", {}, {}, 32})
+    NVPTX_SLOT(x16_to_x8_no3_, by_operands_,
+      {"x16", {}, {}, 8}, {"x32", {}, {}, 16}, {"x4", {}, {}, 2},
+      {"x8", {}, {}, 4})
+    NVPTX_SLOT(x64_, by_name_, {"x64"})
+    NVPTX_OPERAND(data_addr_tmem_, data_, Type_::tmem_, 1, {})
+    NVPTX_OPERAND(count_columns_u32_, count_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(data_dst_tmem_, data_, Type_::tmem_, 1, {})
+    NVPTX_OPERAND(mutable_address_dst_tmem_, mutable_address_, Type_::tmem_, 1, first_window_)
+    NVPTX_OPERAND(guard_guard_pred_, guard_, Type_::pred_, 1, {})
+    NVPTX_OPERAND(data_mask_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(mutable_address_mbarrier_b64_generic_, mutable_address_, Type_::b64_, 1, Window_::generic_)
+    NVPTX_OPERAND(mutable_address_mbarrier_b64_shared_, mutable_address_, Type_::b64_, 1, Window_::shared_)
+    NVPTX_OPERAND(loaded_metadata_b32_, loaded_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(loaded_metadata_b32_2_, loaded_, Type_::b32_, 2, {}, first_type_)
+    NVPTX_OPERAND(loaded_metadata_b32_4_, loaded_, Type_::b32_, 4, {}, first_type_)
+    NVPTX_IMMEDIATE(immediate_offset_, immediate_range_, 0, 4294967295, 1)
+    NVPTX_OPERAND(loaded_reduced_, loaded_, first_type_, 1, {})
+    NVPTX_OPERAND(data_src_desc_b64_, data_, Type_::b64_, 1, {})
+    NVPTX_OPERAND(loaded_values_32_, loaded_, first_type_, 32, {})
+    NVPTX_OPERAND(loaded_values_64_, loaded_, first_type_, 64, {})
+    NVPTX_OPERAND(loaded_values_, loaded_, first_type_, first_length_, {})
+    NVPTX_OPERAND(output_values_, output_, first_type_, first_length_, {})
+    NVPTX_OPERAND(data_values_, data_, first_type_, first_length_, {})
+
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), alloc_, exclusive_or_none_, cta_group_1_cta_group_2_, sync_, aligned_, shared_cta_or_none_, b32_no2_);
+    builder_.head_ = "tcgen05";
+    builder_.form_(with_dst_columns_, asm_dst_columns_, mutable_address_dst_tmem_, count_columns_u32_);
+    builder_.form_(with_guard_dst_columns_, asm_guard_dst_columns_, guard_guard_pred_, mutable_address_dst_tmem_, count_columns_u32_);
+
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), commit_, cta_group_1_cta_group_2_, mbarrier_arrive_one_, sync_restrict_shared_read_mma_a_or_none_, b64_);
+    builder_.form_(with_guard_mbarrier_, asm_guard_mbarrier_, guard_guard_pred_, mutable_address_mbarrier_b64_generic_);
+    builder_.form_(with_mbarrier_, asm_mbarrier_, mutable_address_mbarrier_b64_generic_);
+
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), commit_, cta_group_1_cta_group_2_, mbarrier_arrive_one_, sync_restrict_shared_read_mma_a_or_none_, multicast_cluster_multicast_cluster_16b_multicast_cluster_32b_, b64_);
+    builder_.form_(with_guard_mbarrier_mask_, asm_guard_mbarrier_mask_, guard_guard_pred_, mutable_address_mbarrier_b64_generic_, data_mask_);
+    builder_.form_(with_mbarrier_mask_, asm_mbarrier_mask_, mutable_address_mbarrier_b64_generic_, data_mask_);
+
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), commit_, cta_group_1_cta_group_2_, mbarrier_arrive_one_, sync_restrict_shared_read_mma_a_or_none_, shared_cluster_, b64_);
+    builder_.form_(with_guard_mbarrier_, asm_guard_mbarrier_, guard_guard_pred_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_mbarrier_, asm_mbarrier_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), commit_, cta_group_1_cta_group_2_, mbarrier_arrive_one_, sync_restrict_shared_read_mma_a_or_none_, shared_cluster_, multicast_cluster_multicast_cluster_16b_multicast_cluster_32b_, b64_);
+    builder_.form_(with_guard_mbarrier_mask_, asm_guard_mbarrier_mask_, guard_guard_pred_, mutable_address_mbarrier_b64_shared_, data_mask_);
+    builder_.form_(with_mbarrier_mask_, asm_mbarrier_mask_, mutable_address_mbarrier_b64_shared_, data_mask_);
+
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), cp_, cta_group_1_cta_group_2_, _128x128b_128x256b_4x256b_);
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), cp_, cta_group_1_cta_group_2_, _128x128b_128x256b_4x256b_, b8x16_, b4x16_p64_b6x16_p32_);
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), cp_, cta_group_1_cta_group_2_, _32x128b_, warpx4_);
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), cp_, cta_group_1_cta_group_2_, _32x128b_, warpx4_, b8x16_, b4x16_p64_b6x16_p32_);
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), cp_, cta_group_1_cta_group_2_, _64x128b_, warpx2_01_23_warpx2_02_13_);
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), cp_, cta_group_1_cta_group_2_, _64x128b_, warpx2_01_23_warpx2_02_13_, b8x16_, b4x16_p64_b6x16_p32_);
+    builder_.form_(with_dst_src_desc_, asm_dst_src_desc_, data_dst_tmem_, data_src_desc_b64_);
+    builder_.form_(with_guard_dst_src_desc_, asm_guard_dst_src_desc_, guard_guard_pred_, data_dst_tmem_, data_src_desc_b64_);
+
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), dealloc_, exclusive_or_none_, cta_group_1_cta_group_2_, sync_, aligned_, b32_no2_);
+    builder_.form_(with_addr_columns_, asm_addr_columns_, data_addr_tmem_, count_columns_u32_);
+    builder_.form_(with_guard_addr_columns_, asm_guard_addr_columns_, guard_guard_pred_, data_addr_tmem_, count_columns_u32_);
+
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), fence_after_thread_sync_fence_before_thread_sync_);
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), wait_ld_wait_st_, sync_, aligned_);
+    builder_.form_(with_, asm_no2_);
+
+    builder_.line_(NVPTX_NEED(SM107A_PTX94), ld_, red_, spcompress_, sync_, aligned_, _32x32b_, x128_, max_min_, sp_2_4_, abs_or_none_, NaN_or_none_, f32_, b2_);
+    builder_.form_(with_addr_no3_, asm_metadata_values_reduced_addr_, loaded_metadata_b32_4_, loaded_values_64_, loaded_reduced_, data_addr_tmem_);
+
+    builder_.line_(NVPTX_NEED(SM107A_PTX94), ld_, red_, spcompress_, sync_, aligned_, _32x32b_, x16_to_x8_no3_, max_min_, sp_2_4_, abs_or_none_, NaN_or_none_, f32_, b2_);
+    builder_.form_(with_addr_no3_, asm_metadata_values_reduced_addr_no2_, loaded_metadata_b32_, loaded_values_, loaded_reduced_, data_addr_tmem_);
+
+    builder_.line_(NVPTX_NEED(SM107A_PTX94), ld_, red_, spcompress_, sync_, aligned_, _32x32b_, x64_, max_min_, sp_2_4_, abs_or_none_, NaN_or_none_, f32_, b2_);
+    builder_.form_(with_addr_no3_, asm_metadata_values_reduced_addr_, loaded_metadata_b32_2_, loaded_values_32_, loaded_reduced_, data_addr_tmem_);
+
+    builder_.line_(NVPTX_NEED(SM101F_SM103F_SM110F_PTX88), ld_, red_, sync_, aligned_, _16x32bx2_, x128_to_x8_, max_min_, abs_or_none_, NaN_or_none_, f32_);
+    builder_.line_(NVPTX_NEED(SM101F_SM103F_SM110F_PTX88), ld_, red_, sync_, aligned_, _16x32bx2_, x128_to_x8_, max_min_, s32_u32_);
+    builder_.form_(with_addr_no4_, asm_values_reduced_addr_offset_, loaded_values_, loaded_reduced_, data_addr_tmem_, immediate_offset_);
+
+    builder_.line_(NVPTX_NEED(SM101F_SM103F_SM110F_PTX88), ld_, red_, sync_, aligned_, _32x32b_, x128_to_x8_, max_min_, abs_or_none_, NaN_or_none_, f32_);
+    builder_.line_(NVPTX_NEED(SM101F_SM103F_SM110F_PTX88), ld_, red_, sync_, aligned_, _32x32b_, x128_to_x8_, max_min_, s32_u32_);
+    builder_.form_(with_addr_no4_, asm_values_reduced_addr_, loaded_values_, loaded_reduced_, data_addr_tmem_);
+
+    builder_.line_(NVPTX_NEED(SM107A_PTX94), ld_, spcompress_, sync_, aligned_, _32x32b_, x128_, max_min_, sp_2_4_, abs_or_none_, f32_, b2_);
+    builder_.form_(with_addr_no2_, asm_metadata_values_addr_, loaded_metadata_b32_4_, loaded_values_64_, data_addr_tmem_);
+
+    builder_.line_(NVPTX_NEED(SM107A_PTX94), ld_, spcompress_, sync_, aligned_, _32x32b_, x16_to_x8_no3_, max_min_, sp_2_4_, abs_or_none_, f32_, b2_);
+    builder_.form_(with_addr_no2_, asm_metadata_values_addr_no2_, loaded_metadata_b32_, loaded_values_, data_addr_tmem_);
+
+    builder_.line_(NVPTX_NEED(SM107A_PTX94), ld_, spcompress_, sync_, aligned_, _32x32b_, x64_, max_min_, sp_2_4_, abs_or_none_, f32_, b2_);
+    builder_.form_(with_addr_no2_, asm_metadata_values_addr_, loaded_metadata_b32_2_, loaded_values_32_, data_addr_tmem_);
+
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), ld_, sync_, aligned_, _16x128b_, x16_to_x8_, pack_16b_or_none_, b32_);
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), ld_, sync_, aligned_, _16x128b_16x64b_32x32b_, x64_, pack_16b_or_none_, b32_);
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), ld_, sync_, aligned_, _16x128b_16x256b_, x1_, pack_16b_or_none_, b32_);
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), ld_, sync_, aligned_, _16x256b_, x16_to_x8_no2_, pack_16b_or_none_, b32_);
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), ld_, sync_, aligned_, _16x64b_32x32b_, x128_to_x8_no2_, pack_16b_or_none_, b32_);
+    builder_.form_(with_addr_, asm_values_addr_, loaded_values_, data_addr_tmem_);
+    builder_.form_(with_values_addr_, asm_values_addr_, output_values_, data_addr_tmem_);
+
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), ld_, sync_, aligned_, _16x32bx2_, x1_no2_, pack_16b_or_none_, b32_);
+    builder_.form_(with_addr_, asm_values_addr_offset_no2_, loaded_values_, data_addr_tmem_, immediate_offset_);
+    builder_.form_(with_values_addr_, asm_values_addr_offset_no2_, output_values_, data_addr_tmem_, immediate_offset_);
+
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), ld_, sync_, aligned_, _16x32bx2_, x128_to_x8_, pack_16b_or_none_, b32_);
+    builder_.form_(with_addr_, asm_values_addr_offset_, loaded_values_, data_addr_tmem_, immediate_offset_);
+    builder_.form_(with_values_addr_, asm_values_addr_offset_, output_values_, data_addr_tmem_, immediate_offset_);
+
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), ld_, sync_, aligned_, _16x64b_32x32b_, x1_no2_, pack_16b_or_none_, b32_);
+    builder_.form_(with_addr_, asm_values_addr_no2_, loaded_values_, data_addr_tmem_);
+    builder_.form_(with_values_addr_, asm_values_addr_no2_, output_values_, data_addr_tmem_);
+
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), relinquish_alloc_permit_, cta_group_1_cta_group_2_, sync_, aligned_);
+    builder_.form_(with_, asm_);
+    builder_.form_(with_guard_, asm_guard_, guard_guard_pred_);
+
+    builder_.line_(NVPTX_NEED(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86), shift_, cta_group_1_cta_group_2_, down_);
+    builder_.form_(with_addr_, asm_addr_, data_addr_tmem_);
+    builder_.form_(with_guard_addr_, asm_guard_addr_, guard_guard_pred_, data_addr_tmem_);
+
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), st_, sync_, aligned_, _16x128b_, x16_to_x8_, unpack_16b_or_none_, b32_);
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), st_, sync_, aligned_, _16x128b_16x64b_32x32b_, x64_, unpack_16b_or_none_, b32_);
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), st_, sync_, aligned_, _16x128b_16x256b_, x1_, unpack_16b_or_none_, b32_);
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), st_, sync_, aligned_, _16x256b_, x16_to_x8_no2_, unpack_16b_or_none_, b32_);
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), st_, sync_, aligned_, _16x64b_32x32b_, x128_to_x8_no2_, unpack_16b_or_none_, b32_);
+    builder_.form_(with_addr_values_, asm_addr_values_, data_addr_tmem_, data_values_);
+    builder_.form_(with_guard_addr_values_, asm_guard_addr_values_, guard_guard_pred_, data_addr_tmem_, data_values_);
+
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), st_, sync_, aligned_, _16x32bx2_, x1_no2_, unpack_16b_or_none_, b32_);
+    builder_.form_(with_addr_values_, asm_addr_values_offset_no2_, data_addr_tmem_, data_values_, immediate_offset_);
+    builder_.form_(with_guard_addr_values_, asm_guard_addr_values_offset_no2_, guard_guard_pred_, data_addr_tmem_, data_values_, immediate_offset_);
+
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), st_, sync_, aligned_, _16x32bx2_, x128_to_x8_, unpack_16b_or_none_, b32_);
+    builder_.form_(with_addr_values_, asm_addr_values_offset_, data_addr_tmem_, data_values_, immediate_offset_);
+    builder_.form_(with_guard_addr_values_, asm_guard_addr_values_offset_, guard_guard_pred_, data_addr_tmem_, data_values_, immediate_offset_);
+
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), st_, sync_, aligned_, _16x64b_32x32b_, x1_no2_, unpack_16b_or_none_, b32_);
+    builder_.form_(with_addr_values_, asm_addr_values_no2_, data_addr_tmem_, data_values_);
+    builder_.form_(with_guard_addr_values_, asm_guard_addr_values_no2_, guard_guard_pred_, data_addr_tmem_, data_values_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class L_, class F_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_, R_ &r4_, R_ &r5_, R_ &r6_, R_ &r7_, R_ &r8_, R_ &r9_, R_ &r10_, R_ &r11_,
-      R_ &r12_, R_ &r13_, R_ &r14_, R_ &r15_, R_ &r16_, R_ &r17_, R_ &r18_, R_ &r19_, R_ &r20_, R_ &r21_, R_ &r22_, R_ &r23_,
-      R_ &r24_, R_ &r25_, R_ &r26_, R_ &r27_, R_ &r28_, R_ &r29_, R_ &r30_, R_ &r31_, R_ &r32_, R_ &r33_, R_ &r34_, R_ &r35_,
-      R_ &r36_, R_ &r37_, R_ &r38_, R_ &r39_, R_ &r40_, R_ &r41_, R_ &r42_, R_ &r43_, R_ &r44_, R_ &r45_, R_ &r46_, R_ &r47_,
-      R_ &r48_, R_ &r49_, R_ &r50_, R_ &r51_, R_ &r52_, R_ &r53_, R_ &r54_, R_ &r55_, R_ &r56_, R_ &r57_, R_ &r58_, R_ &r59_,
-      R_ &r60_, R_ &r61_, R_ &r62_, R_ &r63_, R_ &r64_, R_ &r65_, R_ &r66_, R_ &r67_, R_ &r68_, R_ &r69_, R_ &r70_, R_ &r71_,
-      R_ &r72_, R_ &r73_, R_ &r74_, R_ &r75_, R_ &r76_, R_ &r77_, R_ &r78_, R_ &r79_, R_ &r80_, R_ &r81_, R_ &r82_, R_ &r83_,
-      R_ &r84_, R_ &r85_, R_ &r86_, R_ &r87_, R_ &r88_, R_ &r89_, R_ &r90_, R_ &r91_, R_ &r92_, R_ &r93_, R_ &r94_, R_ &r95_,
-      R_ &r96_, R_ &r97_, R_ &r98_, R_ &r99_, R_ &r100_, R_ &r101_, R_ &r102_, R_ &r103_, R_ &r104_, R_ &r105_, R_ &r106_, R_ &r107_,
-      R_ &r108_, R_ &r109_, R_ &r110_, R_ &r111_, R_ &r112_, R_ &r113_, R_ &r114_, R_ &r115_, R_ &r116_, R_ &r117_, R_ &r118_, R_ &r119_,
-      R_ &r120_, R_ &r121_, R_ &r122_, R_ &r123_, R_ &r124_, R_ &r125_, R_ &r126_, R_ &r127_, R_ &r128_, R_ &r129_, L_ &l0_, F_ &f0_, F_ &f1_, F_ &f2_, F_ &f3_, F_ &f4_, F_ &f5_, F_ &f6_, F_ &f7_, F_ &f8_, F_ &f9_, F_ &f10_, F_ &f11_,
-      F_ &f12_, F_ &f13_, F_ &f14_, F_ &f15_, F_ &f16_, F_ &f17_, F_ &f18_, F_ &f19_, F_ &f20_, F_ &f21_, F_ &f22_, F_ &f23_,
-      F_ &f24_, F_ &f25_, F_ &f26_, F_ &f27_, F_ &f28_, F_ &f29_, F_ &f30_, F_ &f31_, F_ &f32_, F_ &f33_, F_ &f34_, F_ &f35_,
-      F_ &f36_, F_ &f37_, F_ &f38_, F_ &f39_, F_ &f40_, F_ &f41_, F_ &f42_, F_ &f43_, F_ &f44_, F_ &f45_, F_ &f46_, F_ &f47_,
-      F_ &f48_, F_ &f49_, F_ &f50_, F_ &f51_, F_ &f52_, F_ &f53_, F_ &f54_, F_ &f55_, F_ &f56_, F_ &f57_, F_ &f58_, F_ &f59_,
-      F_ &f60_, F_ &f61_, F_ &f62_, F_ &f63_, F_ &f64_, F_ &f65_, F_ &f66_, F_ &f67_, F_ &f68_, F_ &f69_, F_ &f70_, F_ &f71_,
-      F_ &f72_, F_ &f73_, F_ &f74_, F_ &f75_, F_ &f76_, F_ &f77_, F_ &f78_, F_ &f79_, F_ &f80_, F_ &f81_, F_ &f82_, F_ &f83_,
-      F_ &f84_, F_ &f85_, F_ &f86_, F_ &f87_, F_ &f88_, F_ &f89_, F_ &f90_, F_ &f91_, F_ &f92_, F_ &f93_, F_ &f94_, F_ &f95_,
-      F_ &f96_, F_ &f97_, F_ &f98_, F_ &f99_, F_ &f100_, F_ &f101_, F_ &f102_, F_ &f103_, F_ &f104_, F_ &f105_, F_ &f106_, F_ &f107_,
-      F_ &f108_, F_ &f109_, F_ &f110_, F_ &f111_, F_ &f112_, F_ &f113_, F_ &f114_, F_ &f115_, F_ &f116_, F_ &f117_, F_ &f118_, F_ &f119_,
-      F_ &f120_, F_ &f121_, F_ &f122_, F_ &f123_, F_ &f124_, F_ &f125_, F_ &f126_, F_ &f127_, F_ &f128_) {
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(_128x128b_128x256b_4x256b_, "tcgen05.cp.cta_group::1 or tcgen05.cp.cta_group::2 needs one of these modifiers: 128x128b, 128x256b or 4x256b")
+    NVPTX_MESSAGE(_16x128b_, "tcgen05.ld or tcgen05.st needs one of these modifiers: 16x128b, 16x256b, 16x32bx2, 16x64b, 32x32b, x1 or x64")
+    NVPTX_MESSAGE(_16x256b_, "tcgen05.ld or tcgen05.st needs one of these modifiers: 16x128b, 16x256b, 16x32bx2, 16x64b, 32x32b, x1 or x64")
+    NVPTX_MESSAGE(_16x32bx2_, "tcgen05.ld or tcgen05.st needs one of these modifiers: 16x128b, 16x256b, 16x32bx2, 16x64b, 32x32b, x1 or x64")
+    NVPTX_MESSAGE(_16x64b_32x32b_, "tcgen05.ld or tcgen05.st needs one of these modifiers: 16x128b, 16x256b, 16x32bx2, 16x64b, 32x32b, x1 or x64")
+    NVPTX_MESSAGE(_32x128b_, "tcgen05.cp.cta_group::1 or tcgen05.cp.cta_group::2 needs the modifier 32x128b")
+    NVPTX_MESSAGE(_32x32b_, "tcgen05.ld.red or tcgen05.ld.spcompress needs one of these modifiers: 16x32bx2 or 32x32b")
+    NVPTX_MESSAGE(_64x128b_, "tcgen05.cp.cta_group::1 or tcgen05.cp.cta_group::2 needs the modifier 64x128b")
+    NVPTX_MESSAGE(aligned_, "tcgen05 needs the modifier aligned")
+    NVPTX_MESSAGE(alloc_, "tcgen05 needs one of these modifiers: alloc, dealloc or relinquish_alloc_permit")
+    NVPTX_MESSAGE(b4x16_p64_b6x16_p32_, "tcgen05.cp.cta_group::1 or tcgen05.cp.cta_group::2 needs one of these modifiers: b4x16_p64 or b6x16_p32")
+    NVPTX_MESSAGE(b8x16_, "tcgen05.cp.cta_group::1 or tcgen05.cp.cta_group::2 needs the modifier b8x16")
+    NVPTX_MESSAGE(commit_, "tcgen05 needs the modifier commit")
+    NVPTX_MESSAGE(cp_, "tcgen05 needs the modifier cp")
+    NVPTX_MESSAGE(cta_group_1_cta_group_2_, "tcgen05 needs one of these modifiers: cta_group::1 or cta_group::2")
+    NVPTX_MESSAGE(dealloc_, "tcgen05 needs one of these modifiers: alloc, dealloc or relinquish_alloc_permit")
+    NVPTX_MESSAGE(down_, "tcgen05.shift.cta_group::1 or tcgen05.shift.cta_group::2 needs the modifier down")
+    NVPTX_MESSAGE(fence_after_thread_sync_fence_before_thread_sync_, "tcgen05 needs one of these modifiers: fence::after_thread_sync or fence::before_thread_sync")
+    NVPTX_MESSAGE(ld_, "tcgen05 needs one of these modifiers: ld or st")
+    NVPTX_MESSAGE(max_min_, "tcgen05.ld.red or tcgen05.ld.spcompress needs one of these modifiers: max or min")
+    NVPTX_MESSAGE(mbarrier_arrive_one_, "tcgen05.commit.cta_group::1 or tcgen05.commit.cta_group::2 needs the modifier mbarrier::arrive::one")
+    NVPTX_MESSAGE(multicast_cluster_multicast_cluster_16b_multicast_cluster_32b_, "tcgen05.commit.cta_group::1 or tcgen05.commit.cta_group::2 needs one of these modifiers: multicast::cluster, multicast::cluster::16b, multicast::cluster::32b or shared::cluster")
+    NVPTX_MESSAGE(red_, "tcgen05.ld needs the modifier red")
+    NVPTX_MESSAGE(relinquish_alloc_permit_, "tcgen05 needs one of these modifiers: alloc, dealloc or relinquish_alloc_permit")
+    NVPTX_MESSAGE(shared_cluster_, "tcgen05.commit.cta_group::1 or tcgen05.commit.cta_group::2 needs a state space: multicast::cluster, multicast::cluster::16b, multicast::cluster::32b or shared::cluster")
+    NVPTX_MESSAGE(shift_, "tcgen05 needs the modifier shift")
+    NVPTX_MESSAGE(sp_2_4_, "tcgen05.ld.red or tcgen05.ld.spcompress needs the modifier sp::2:4")
+    NVPTX_MESSAGE(spcompress_, "tcgen05.ld needs the modifier spcompress")
+    NVPTX_MESSAGE(st_, "tcgen05 needs one of these modifiers: ld or st")
+    NVPTX_MESSAGE(sync_, "tcgen05 needs the modifier sync")
+    NVPTX_MESSAGE(wait_ld_wait_st_, "tcgen05 needs one of these modifiers: wait::ld or wait::st")
+    NVPTX_MESSAGE(warpx2_01_23_warpx2_02_13_, "tcgen05.cp.cta_group::1 or tcgen05.cp.cta_group::2 needs one of these modifiers: warpx2::01_23 or warpx2::02_13")
+    NVPTX_MESSAGE(warpx4_, "tcgen05.cp.cta_group::1 or tcgen05.cp.cta_group::2 needs the modifier warpx4")
+    NVPTX_MESSAGE(x1_, "tcgen05.ld or tcgen05.st needs one of these modifiers: 16x128b, 16x256b, 16x32bx2, 16x64b, 32x32b, x1 or x64")
+    NVPTX_MESSAGE(x128_, "tcgen05.ld.red or tcgen05.ld.spcompress needs one of these modifiers: x128 or x64")
+    NVPTX_MESSAGE(x64_, "tcgen05.ld or tcgen05.st needs one of these modifiers: 16x128b, 16x256b, 16x32bx2, 16x64b, 32x32b, x1 or x64")
+    NVPTX_MESSAGE(data_addr_tmem_, "the operand addr of tcgen05 must be of tmem; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(count_columns_u32_, "the operand columns of tcgen05 must be an integer")
+    NVPTX_MESSAGE(data_dst_tmem_, "the operand dst of tcgen05 must be of tmem; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(mutable_address_dst_tmem_, "the operand dst of tcgen05 must be a pointer that is not to const, aligned and with data of tmem; only shared memory takes a 32-bit address")
+    NVPTX_MESSAGE(guard_guard_pred_, "the operand guard of tcgen05 must be a bool")
+    NVPTX_MESSAGE(data_mask_, "the operand mask of tcgen05 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(mutable_address_mbarrier_b64_generic_, "the operand mbarrier of tcgen05 must be a pointer that is not to const, aligned and with data of b64; an integer is no address here")
+    NVPTX_MESSAGE(mutable_address_mbarrier_b64_shared_, "the operand mbarrier of tcgen05 must be a pointer that is not to const, aligned and with data of b64; or a 32-bit address")
+    NVPTX_MESSAGE(loaded_metadata_b32_, "the operand metadata of tcgen05 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(loaded_metadata_b32_2_, "the operand metadata of tcgen05 must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(loaded_metadata_b32_4_, "the operand metadata of tcgen05 must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(immediate_offset_, "the immediate offset of tcgen05 must be from 0 to 4294967295, as a template argument")
+    NVPTX_MESSAGE(loaded_reduced_, "the operand reduced of tcgen05 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_src_desc_b64_, "the operand src_desc of tcgen05 must be of b64; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(loaded_values_32_, "the operand values of tcgen05 must be an array or a vector of 32 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(loaded_values_64_, "the operand values of tcgen05 must be an array or a vector of 64 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(loaded_values_, "the operand values of tcgen05 must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(output_values_, "the operand values of tcgen05 must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_values_, "the operand values of tcgen05 must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_, "tcgen05 with these modifiers takes no operands")
+    NVPTX_PARAMETERS(with_addr_, "tcgen05 with these modifiers takes the operands (addr)")
+    NVPTX_PARAMETERS(with_addr_no2_, "tcgen05 with these modifiers takes the operands (addr)")
+    NVPTX_PARAMETERS(with_addr_no3_, "tcgen05 with these modifiers takes the operands (addr)")
+    NVPTX_PARAMETERS(with_addr_no4_, "tcgen05 with these modifiers takes the operands (addr)")
+    NVPTX_PARAMETERS(with_addr_columns_, "tcgen05 with these modifiers takes the operands (addr, columns)")
+    NVPTX_PARAMETERS(with_addr_values_, "tcgen05 with these modifiers takes the operands (addr, values)")
+    NVPTX_PARAMETERS(with_dst_columns_, "tcgen05 with these modifiers takes the operands (dst, columns)")
+    NVPTX_PARAMETERS(with_dst_src_desc_, "tcgen05 with these modifiers takes the operands (dst, src_desc)")
+    NVPTX_PARAMETERS(with_guard_, "tcgen05 with these modifiers takes the operands (guard)")
+    NVPTX_PARAMETERS(with_guard_addr_, "tcgen05 with these modifiers takes the operands (guard, addr)")
+    NVPTX_PARAMETERS(with_guard_addr_columns_, "tcgen05 with these modifiers takes the operands (guard, addr, columns)")
+    NVPTX_PARAMETERS(with_guard_addr_values_, "tcgen05 with these modifiers takes the operands (guard, addr, values)")
+    NVPTX_PARAMETERS(with_guard_dst_columns_, "tcgen05 with these modifiers takes the operands (guard, dst, columns)")
+    NVPTX_PARAMETERS(with_guard_dst_src_desc_, "tcgen05 with these modifiers takes the operands (guard, dst, src_desc)")
+    NVPTX_PARAMETERS(with_guard_mbarrier_, "tcgen05 with these modifiers takes the operands (guard, mbarrier)")
+    NVPTX_PARAMETERS(with_guard_mbarrier_mask_, "tcgen05 with these modifiers takes the operands (guard, mbarrier, mask)")
+    NVPTX_PARAMETERS(with_mbarrier_, "tcgen05 with these modifiers takes the operands (mbarrier)")
+    NVPTX_PARAMETERS(with_mbarrier_mask_, "tcgen05 with these modifiers takes the operands (mbarrier, mask)")
+    NVPTX_PARAMETERS(with_values_addr_, "tcgen05 with these modifiers takes the operands (values, addr)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(PTX78)
+    NVPTX_REFUSE_WITHOUT(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86)
+    NVPTX_REFUSE_WITHOUT(SM100F_SM101F_SM110F_PTX86)
+    NVPTX_REFUSE_WITHOUT(SM100F_SM110F_PTX94)
+    NVPTX_REFUSE_WITHOUT(SM101F_SM103F_SM110F_PTX88)
+    NVPTX_REFUSE_WITHOUT(SM107A_PTX94)
+    NVPTX_REFUSE_WITHOUT(SM107F_PTX94)
+  }
+#endif
+
 #if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%2%0], %1;") :  : "l"(l0_), "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 1) asm volatile(NVPTX_TEXT("%2%0%3%1%4") :  : "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 2) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1], %2; }") :  : "r"(r0_), "l"(l0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 3) asm volatile(NVPTX_TEXT("%3%0%4%1%5%2%6") :  : "r"(r0_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_4 : "memory");
-    if constexpr (N_ == 4) asm volatile(NVPTX_TEXT("%0") :  : NVPTX_HOLES_1);
-    if constexpr (N_ == 5) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%1") :  : "r"(r0_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 6) asm volatile(NVPTX_TEXT("%1%0];") :  : "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 7) asm volatile(NVPTX_TEXT("%1%0];") :  : "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 8) asm volatile(NVPTX_TEXT("%2%0%3%1%4") :  : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 9) asm volatile(NVPTX_TEXT("%2%0], %1;") :  : "l"(l0_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 10) asm volatile(NVPTX_TEXT("%2%0], %1;") :  : "r"(r0_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 11) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1], %2; }") :  : "r"(r0_), "l"(l0_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 12) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1], %2; }") :  : "r"(r0_), "r"(r1_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 13) asm volatile(NVPTX_TEXT("%0") :  : NVPTX_HOLES_1 : "memory");
-    if constexpr (N_ == 14) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1], %2; }") :  : "r"(r0_), "r"(r1_), "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 15) asm volatile(NVPTX_TEXT("%3%0, %1}, [%2%4") : "=r"(r0_), "=r"(r1_) : "r"(r2_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 16) asm volatile(NVPTX_TEXT("%5%0, %1, %2, %3}, [%4%6") : "=r"(r0_), "=r"(r1_), "=r"(r2_), "=r"(r3_) : "r"(r4_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 17) asm volatile(NVPTX_TEXT("%9%0, %1, %2, %3, %4, %5, %6, %7}, [%8%10") : "=r"(r0_), "=r"(r1_), "=r"(r2_), "=r"(r3_), "=r"(r4_), "=r"(r5_), "=r"(r6_), "=r"(r7_) : "r"(r8_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 18) asm volatile(NVPTX_TEXT("%17" NVPTX_RUN_16 "}, [%16%18") : NVPTX_RUN_out_r_16 : "r"(r16_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 19) asm volatile(NVPTX_TEXT("%33" NVPTX_RUN_32 "}, [%32%34") : NVPTX_RUN_out_r_32 : "r"(r32_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 20) asm volatile(NVPTX_TEXT("%65" NVPTX_RUN_64 "}, [%64%66") : NVPTX_RUN_out_r_64 : "r"(r64_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 21) asm volatile(NVPTX_TEXT("%129" NVPTX_RUN_128 "}, [%128%130") : NVPTX_RUN_out_r_128 : "r"(r128_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 22) asm volatile(NVPTX_TEXT("%2%0}, [%1%3") : "=r"(r0_) : "r"(r1_) NVPTX_AND_HOLES_2 : "memory");
+  template <class Opcode_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_>) {
+    asm volatile(NVPTX_TEXT("", 0, ";") : : NVPTX_OPCODE);
+  }
 #endif
-#if NVPTX_MAY(SM101F_SM103F_SM110F_PTX88)
-    if constexpr (N_ == 23) asm volatile(NVPTX_TEXT("%4%0, %1}, %2, [%3%5") : "=r"(r0_), "=r"(r1_), "=r"(r2_) : "r"(r3_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 24) asm volatile(NVPTX_TEXT("%6%0, %1, %2, %3}, %4, [%5%7") : "=r"(r0_), "=r"(r1_), "=r"(r2_), "=r"(r3_), "=r"(r4_) : "r"(r5_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 25) asm volatile(NVPTX_TEXT("%10%0, %1, %2, %3, %4, %5, %6, %7}, %8, [%9%11") : "=r"(r0_), "=r"(r1_), "=r"(r2_), "=r"(r3_), "=r"(r4_), "=r"(r5_), "=r"(r6_), "=r"(r7_), "=r"(r8_) : "r"(r9_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 26) asm volatile(NVPTX_TEXT("%18" NVPTX_RUN_16 "}, %16, [%17%19") : NVPTX_RUN_out_r_16, "=r"(r16_) : "r"(r17_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 27) asm volatile(NVPTX_TEXT("%34" NVPTX_RUN_32 "}, %32, [%33%35") : NVPTX_RUN_out_r_32, "=r"(r32_) : "r"(r33_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 28) asm volatile(NVPTX_TEXT("%66" NVPTX_RUN_64 "}, %64, [%65%67") : NVPTX_RUN_out_r_64, "=r"(r64_) : "r"(r65_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 29) asm volatile(NVPTX_TEXT("%130" NVPTX_RUN_128 "}, %128, [%129%131") : NVPTX_RUN_out_r_128, "=r"(r128_) : "r"(r129_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 30) asm volatile(NVPTX_TEXT("%4%0, %1}, %2, [%3%5") : "=f"(f0_), "=f"(f1_), "=f"(f2_) : "r"(r0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 31) asm volatile(NVPTX_TEXT("%6%0, %1, %2, %3}, %4, [%5%7") : "=f"(f0_), "=f"(f1_), "=f"(f2_), "=f"(f3_), "=f"(f4_) : "r"(r0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 32) asm volatile(NVPTX_TEXT("%10%0, %1, %2, %3, %4, %5, %6, %7}, %8, [%9%11") : "=f"(f0_), "=f"(f1_), "=f"(f2_), "=f"(f3_), "=f"(f4_), "=f"(f5_), "=f"(f6_), "=f"(f7_), "=f"(f8_) : "r"(r0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 33) asm volatile(NVPTX_TEXT("%18" NVPTX_RUN_16 "}, %16, [%17%19") : NVPTX_RUN_out_f_16, "=f"(f16_) : "r"(r0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 34) asm volatile(NVPTX_TEXT("%34" NVPTX_RUN_32 "}, %32, [%33%35") : NVPTX_RUN_out_f_32, "=f"(f32_) : "r"(r0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 35) asm volatile(NVPTX_TEXT("%66" NVPTX_RUN_64 "}, %64, [%65%67") : NVPTX_RUN_out_f_64, "=f"(f64_) : "r"(r0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 36) asm volatile(NVPTX_TEXT("%130" NVPTX_RUN_128 "}, %128, [%129%131") : NVPTX_RUN_out_f_128, "=f"(f128_) : "r"(r0_) NVPTX_AND_HOLES_2 : "memory");
+
+#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
+  template <class Opcode_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_no2_>) {
+    asm volatile(NVPTX_TEXT("", 0, ";") : : NVPTX_OPCODE : "memory");
+  }
 #endif
+
+#if NVPTX_MAY(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86)
+  template <class Opcode_, class Addr_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_addr_>, Addr_ &addr_) {
+    asm volatile(NVPTX_TEXT("", 1, " [%0];") : : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
+  template <class Opcode_, class Addr_, class Columns_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_addr_columns_>, Addr_ &addr_, Columns_ &columns_) {
+    asm volatile(NVPTX_TEXT("", 2, " %0, %1;") : : "r"(addr_.v_[0]), "r"(columns_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
+  template <class Opcode_, class Addr_, class Values_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_addr_values_>, Addr_ &addr_, Values_ &values_) {
+    if constexpr (Values_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "r"(addr_.v_[0]), "r"(values_.v_[0]), "r"(values_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "r"(addr_.v_[0]), "r"(values_.v_[0]), "r"(values_.v_[1]), "r"(values_.v_[2]), "r"(values_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("", 9, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};") : : "r"(addr_.v_[0]), "r"(values_.v_[0]), "r"(values_.v_[1]), "r"(values_.v_[2]), "r"(values_.v_[3]), "r"(values_.v_[4]), "r"(values_.v_[5]), "r"(values_.v_[6]), "r"(values_.v_[7]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 16))
+      asm volatile(NVPTX_TEXT("", 17, " [%16], {" NVPTX_NUMBERS_16 "};") : : NVPTX_REGISTERS_16("r", values_.v_), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 32))
+      asm volatile(NVPTX_TEXT("", 33, " [%32], {" NVPTX_NUMBERS_32 "};") : : NVPTX_REGISTERS_32("r", values_.v_), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 64))
+      asm volatile(NVPTX_TEXT("", 65, " [%64], {" NVPTX_NUMBERS_64 "};") : : NVPTX_REGISTERS_64("r", values_.v_), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 128))
+      asm volatile(NVPTX_TEXT("", 129, " [%128], {" NVPTX_NUMBERS_128 "};") : : NVPTX_REGISTERS_128("r", values_.v_), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
+  template <class Opcode_, class Addr_, class Values_, class Offset_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_addr_values_offset_>, Addr_ &addr_, Values_ &values_, Offset_) {
+    if constexpr (Values_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 4, " [%0], %1, {%2, %3};") : : "r"(addr_.v_[0]), "n"(Offset_::value_), "r"(values_.v_[0]), "r"(values_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " [%0], %1, {%2, %3, %4, %5};") : : "r"(addr_.v_[0]), "n"(Offset_::value_), "r"(values_.v_[0]), "r"(values_.v_[1]), "r"(values_.v_[2]), "r"(values_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("", 10, " [%0], %1, {%2, %3, %4, %5, %6, %7, %8, %9};") : : "r"(addr_.v_[0]), "n"(Offset_::value_), "r"(values_.v_[0]), "r"(values_.v_[1]), "r"(values_.v_[2]), "r"(values_.v_[3]), "r"(values_.v_[4]), "r"(values_.v_[5]), "r"(values_.v_[6]), "r"(values_.v_[7]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 16))
+      asm volatile(NVPTX_TEXT("", 18, " [%16], %17, {" NVPTX_NUMBERS_16 "};") : : NVPTX_REGISTERS_16("r", values_.v_), "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 32))
+      asm volatile(NVPTX_TEXT("", 34, " [%32], %33, {" NVPTX_NUMBERS_32 "};") : : NVPTX_REGISTERS_32("r", values_.v_), "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 64))
+      asm volatile(NVPTX_TEXT("", 66, " [%64], %65, {" NVPTX_NUMBERS_64 "};") : : NVPTX_REGISTERS_64("r", values_.v_), "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 128))
+      asm volatile(NVPTX_TEXT("", 130, " [%128], %129, {" NVPTX_NUMBERS_128 "};") : : NVPTX_REGISTERS_128("r", values_.v_), "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
+  template <class Opcode_, class Addr_, class Values_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_addr_values_no2_>, Addr_ &addr_, Values_ &values_) {
+    asm volatile(NVPTX_TEXT("", 2, " [%0], {%1};") : : "r"(addr_.v_[0]), "r"(values_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
+  template <class Opcode_, class Addr_, class Values_, class Offset_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_addr_values_offset_no2_>, Addr_ &addr_, Values_ &values_, Offset_) {
+    asm volatile(NVPTX_TEXT("", 3, " [%0], %1, {%2};") : : "r"(addr_.v_[0]), "n"(Offset_::value_), "r"(values_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
+  template <class Opcode_, class Dst_, class Columns_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_columns_>, Dst_ &dst_, Columns_ &columns_) {
+    if constexpr (Dst_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(dst_.v_[0]), "r"(columns_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Dst_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(dst_.v_[0]), "r"(columns_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
+  template <class Opcode_, class Dst_, class Src_desc_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_desc_>, Dst_ &dst_, Src_desc_ &src_desc_) {
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(dst_.v_[0]), "l"(src_desc_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
+  template <class Opcode_, class Guard_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_>, Guard_ &guard_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 1, "; }") : : "r"(guard_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86)
+  template <class Opcode_, class Guard_, class Addr_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_>, Guard_ &guard_, Addr_ &addr_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 2, " [%1]; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
+  template <class Opcode_, class Guard_, class Addr_, class Columns_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_columns_>, Guard_ &guard_, Addr_ &addr_, Columns_ &columns_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " %1, %2; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(columns_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
+  template <class Opcode_, class Guard_, class Addr_, class Values_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_values_>, Guard_ &guard_, Addr_ &addr_, Values_ &values_) {
+    if constexpr (Values_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(values_.v_[0]), "r"(values_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(values_.v_[0]), "r"(values_.v_[1]), "r"(values_.v_[2]), "r"(values_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], {%2, %3, %4, %5, %6, %7, %8, %9}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(values_.v_[0]), "r"(values_.v_[1]), "r"(values_.v_[2]), "r"(values_.v_[3]), "r"(values_.v_[4]), "r"(values_.v_[5]), "r"(values_.v_[6]), "r"(values_.v_[7]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 16))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %16, 0; @guard_ ", 18, " [%17], {" NVPTX_NUMBERS_16 "}; }") : : NVPTX_REGISTERS_16("r", values_.v_), "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 32))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %32, 0; @guard_ ", 34, " [%33], {" NVPTX_NUMBERS_32 "}; }") : : NVPTX_REGISTERS_32("r", values_.v_), "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 64))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %64, 0; @guard_ ", 66, " [%65], {" NVPTX_NUMBERS_64 "}; }") : : NVPTX_REGISTERS_64("r", values_.v_), "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 128))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %128, 0; @guard_ ", 130, " [%129], {" NVPTX_NUMBERS_128 "}; }") : : NVPTX_REGISTERS_128("r", values_.v_), "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
+  template <class Opcode_, class Guard_, class Addr_, class Values_, class Offset_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_values_offset_>, Guard_ &guard_, Addr_ &addr_, Values_ &values_, Offset_) {
+    if constexpr (Values_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], %2, {%3, %4}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "n"(Offset_::value_), "r"(values_.v_[0]), "r"(values_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], %2, {%3, %4, %5, %6}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "n"(Offset_::value_), "r"(values_.v_[0]), "r"(values_.v_[1]), "r"(values_.v_[2]), "r"(values_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], %2, {%3, %4, %5, %6, %7, %8, %9, %10}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "n"(Offset_::value_), "r"(values_.v_[0]), "r"(values_.v_[1]), "r"(values_.v_[2]), "r"(values_.v_[3]), "r"(values_.v_[4]), "r"(values_.v_[5]), "r"(values_.v_[6]), "r"(values_.v_[7]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 16))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %16, 0; @guard_ ", 19, " [%17], %18, {" NVPTX_NUMBERS_16 "}; }") : : NVPTX_REGISTERS_16("r", values_.v_), "r"(guard_.v_[0]), "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 32))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %32, 0; @guard_ ", 35, " [%33], %34, {" NVPTX_NUMBERS_32 "}; }") : : NVPTX_REGISTERS_32("r", values_.v_), "r"(guard_.v_[0]), "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 64))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %64, 0; @guard_ ", 67, " [%65], %66, {" NVPTX_NUMBERS_64 "}; }") : : NVPTX_REGISTERS_64("r", values_.v_), "r"(guard_.v_[0]), "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 128))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %128, 0; @guard_ ", 131, " [%129], %130, {" NVPTX_NUMBERS_128 "}; }") : : NVPTX_REGISTERS_128("r", values_.v_), "r"(guard_.v_[0]), "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
+  template <class Opcode_, class Guard_, class Addr_, class Values_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_values_no2_>, Guard_ &guard_, Addr_ &addr_, Values_ &values_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], {%2}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(values_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
+  template <class Opcode_, class Guard_, class Addr_, class Values_, class Offset_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_values_offset_no2_>, Guard_ &guard_, Addr_ &addr_, Values_ &values_, Offset_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, {%3}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "n"(Offset_::value_), "r"(values_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
+  template <class Opcode_, class Guard_, class Dst_, class Columns_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_columns_>, Guard_ &guard_, Dst_ &dst_, Columns_ &columns_) {
+    if constexpr (Dst_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "r"(columns_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Dst_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(dst_.v_[0]), "r"(columns_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
+  template <class Opcode_, class Guard_, class Dst_, class Src_desc_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_desc_>, Guard_ &guard_, Dst_ &dst_, Src_desc_ &src_desc_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_desc_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
+  template <class Opcode_, class Guard_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_mbarrier_>, Guard_ &guard_, Mbarrier_ &mbarrier_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 2, " [%1]; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 2, " [%1]; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
+  template <class Opcode_, class Guard_, class Mbarrier_, class Mask_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_mbarrier_mask_>, Guard_ &guard_, Mbarrier_ &mbarrier_, Mask_ &mask_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_) && Mask_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), "h"(mask_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b32_) && Mask_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), "r"(mask_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_) && Mask_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), "h"(mask_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_) && Mask_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), "r"(mask_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
+  template <class Opcode_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_>, Mbarrier_ &mbarrier_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 1, " [%0];") : : "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 1, " [%0];") : : "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
+  template <class Opcode_, class Mbarrier_, class Mask_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_mask_>, Mbarrier_ &mbarrier_, Mask_ &mask_) {
+    if constexpr (Mbarrier_::is_(Type_::b32_) && Mask_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(mbarrier_.v_[0]), "h"(mask_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b32_) && Mask_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(mbarrier_.v_[0]), "r"(mask_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_) && Mask_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(mbarrier_.v_[0]), "h"(mask_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Mbarrier_::is_(Type_::b64_) && Mask_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(mbarrier_.v_[0]), "r"(mask_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
 #if NVPTX_MAY(SM107A_PTX94)
-    if constexpr (N_ == 37) asm volatile(NVPTX_TEXT("%4%0}, {%1, %2}, [%3];") : "=r"(r0_), "=f"(f0_), "=f"(f1_) : "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 38) asm volatile(NVPTX_TEXT("%6%0}, {%1, %2, %3, %4}, [%5];") : "=r"(r0_), "=f"(f0_), "=f"(f1_), "=f"(f2_), "=f"(f3_) : "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 39) asm volatile(NVPTX_TEXT("%10%0}, {%1, %2, %3, %4, %5, %6, %7, %8}, [%9];") : "=r"(r0_), "=f"(f0_), "=f"(f1_), "=f"(f2_), "=f"(f3_), "=f"(f4_), "=f"(f5_), "=f"(f6_), "=f"(f7_) : "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 40) asm volatile(NVPTX_TEXT("%18%16}, {" NVPTX_RUN_16 "}, [%17];") : NVPTX_RUN_out_f_16, "=r"(r0_) : "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 41) asm volatile(NVPTX_TEXT("%35%32, %33}, {" NVPTX_RUN_32 "}, [%34];") : NVPTX_RUN_out_f_32, "=r"(r0_), "=r"(r1_) : "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 42) asm volatile(NVPTX_TEXT("%69%64, %65, %66, %67}, {" NVPTX_RUN_64 "}, [%68];") : NVPTX_RUN_out_f_64, "=r"(r0_), "=r"(r1_), "=r"(r2_), "=r"(r3_) : "r"(r4_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 43) asm volatile(NVPTX_TEXT("%5%0}, {%1, %2}, %3, [%4];") : "=r"(r0_), "=f"(f0_), "=f"(f1_), "=f"(f2_) : "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 44) asm volatile(NVPTX_TEXT("%7%0}, {%1, %2, %3, %4}, %5, [%6];") : "=r"(r0_), "=f"(f0_), "=f"(f1_), "=f"(f2_), "=f"(f3_), "=f"(f4_) : "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 45) asm volatile(NVPTX_TEXT("%11%0}, {%1, %2, %3, %4, %5, %6, %7, %8}, %9, [%10];") : "=r"(r0_), "=f"(f0_), "=f"(f1_), "=f"(f2_), "=f"(f3_), "=f"(f4_), "=f"(f5_), "=f"(f6_), "=f"(f7_), "=f"(f8_) : "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 46) asm volatile(NVPTX_TEXT("%19%16}, {" NVPTX_RUN_16 "}, %17, [%18];") : NVPTX_RUN_out_f_16, "=r"(r0_), "=f"(f16_) : "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 47) asm volatile(NVPTX_TEXT("%36%32, %33}, {" NVPTX_RUN_32 "}, %34, [%35];") : NVPTX_RUN_out_f_32, "=r"(r0_), "=r"(r1_), "=f"(f32_) : "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 48) asm volatile(NVPTX_TEXT("%70%64, %65, %66, %67}, {" NVPTX_RUN_64 "}, %68, [%69];") : NVPTX_RUN_out_f_64, "=r"(r0_), "=r"(r1_), "=r"(r2_), "=r"(r3_), "=f"(f64_) : "r"(r4_) NVPTX_AND_HOLES_1 : "memory");
+  template <class Opcode_, class Metadata_, class Values_, class Addr_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_metadata_values_addr_>, Metadata_ &metadata_, Values_ &values_, Addr_ &addr_) {
+    if constexpr (Metadata_::is_(Type_::b32_, 2) && Values_::is_(Type_::f32_, 32))
+      asm volatile(NVPTX_TEXT("", 35, " {%32, %33}, {" NVPTX_NUMBERS_32 "}, [%34];") : NVPTX_REGISTERS_32("=f", values_.v_), "=r"(metadata_.v_[0]), "=r"(metadata_.v_[1]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Metadata_::is_(Type_::b32_, 4) && Values_::is_(Type_::f32_, 64))
+      asm volatile(NVPTX_TEXT("", 69, " {%64, %65, %66, %67}, {" NVPTX_NUMBERS_64 "}, [%68];") : NVPTX_REGISTERS_64("=f", values_.v_), "=r"(metadata_.v_[0]), "=r"(metadata_.v_[1]), "=r"(metadata_.v_[2]), "=r"(metadata_.v_[3]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
+
+#if NVPTX_MAY(SM107A_PTX94)
+  template <class Opcode_, class Metadata_, class Values_, class Reduced_, class Addr_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_metadata_values_reduced_addr_>, Metadata_ &metadata_, Values_ &values_, Reduced_ &reduced_, Addr_ &addr_) {
+    if constexpr (Metadata_::is_(Type_::b32_, 2) && Values_::is_(Type_::f32_, 32))
+      asm volatile(NVPTX_TEXT("", 36, " {%32, %33}, {" NVPTX_NUMBERS_32 "}, %34, [%35];") : NVPTX_REGISTERS_32("=f", values_.v_), "=r"(metadata_.v_[0]), "=r"(metadata_.v_[1]), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Metadata_::is_(Type_::b32_, 4) && Values_::is_(Type_::f32_, 64))
+      asm volatile(NVPTX_TEXT("", 70, " {%64, %65, %66, %67}, {" NVPTX_NUMBERS_64 "}, %68, [%69];") : NVPTX_REGISTERS_64("=f", values_.v_), "=r"(metadata_.v_[0]), "=r"(metadata_.v_[1]), "=r"(metadata_.v_[2]), "=r"(metadata_.v_[3]), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107A_PTX94)
+  template <class Opcode_, class Metadata_, class Values_, class Addr_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_metadata_values_addr_no2_>, Metadata_ &metadata_, Values_ &values_, Addr_ &addr_) {
+    if constexpr (Values_::is_(Type_::f32_, 2))
+      asm volatile(NVPTX_TEXT("", 4, " {%0}, {%1, %2}, [%3];") : "=r"(metadata_.v_[0]), "=f"(values_.v_[0]), "=f"(values_.v_[1]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::f32_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " {%0}, {%1, %2, %3, %4}, [%5];") : "=r"(metadata_.v_[0]), "=f"(values_.v_[0]), "=f"(values_.v_[1]), "=f"(values_.v_[2]), "=f"(values_.v_[3]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("", 10, " {%0}, {%1, %2, %3, %4, %5, %6, %7, %8}, [%9];") : "=r"(metadata_.v_[0]), "=f"(values_.v_[0]), "=f"(values_.v_[1]), "=f"(values_.v_[2]), "=f"(values_.v_[3]), "=f"(values_.v_[4]), "=f"(values_.v_[5]), "=f"(values_.v_[6]), "=f"(values_.v_[7]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::f32_, 16))
+      asm volatile(NVPTX_TEXT("", 18, " {%16}, {" NVPTX_NUMBERS_16 "}, [%17];") : NVPTX_REGISTERS_16("=f", values_.v_), "=r"(metadata_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107A_PTX94)
+  template <class Opcode_, class Metadata_, class Values_, class Reduced_, class Addr_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_metadata_values_reduced_addr_no2_>, Metadata_ &metadata_, Values_ &values_, Reduced_ &reduced_, Addr_ &addr_) {
+    if constexpr (Values_::is_(Type_::f32_, 2))
+      asm volatile(NVPTX_TEXT("", 5, " {%0}, {%1, %2}, %3, [%4];") : "=r"(metadata_.v_[0]), "=f"(values_.v_[0]), "=f"(values_.v_[1]), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::f32_, 4))
+      asm volatile(NVPTX_TEXT("", 7, " {%0}, {%1, %2, %3, %4}, %5, [%6];") : "=r"(metadata_.v_[0]), "=f"(values_.v_[0]), "=f"(values_.v_[1]), "=f"(values_.v_[2]), "=f"(values_.v_[3]), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("", 11, " {%0}, {%1, %2, %3, %4, %5, %6, %7, %8}, %9, [%10];") : "=r"(metadata_.v_[0]), "=f"(values_.v_[0]), "=f"(values_.v_[1]), "=f"(values_.v_[2]), "=f"(values_.v_[3]), "=f"(values_.v_[4]), "=f"(values_.v_[5]), "=f"(values_.v_[6]), "=f"(values_.v_[7]), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::f32_, 16))
+      asm volatile(NVPTX_TEXT("", 19, " {%16}, {" NVPTX_NUMBERS_16 "}, %17, [%18];") : NVPTX_REGISTERS_16("=f", values_.v_), "=r"(metadata_.v_[0]), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
 #if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-    if constexpr (N_ == 49) asm volatile(NVPTX_TEXT("%5%0%6%1, %2, %3, %4};") :  : "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 50) asm volatile(NVPTX_TEXT("%9%0%10%1, %2, %3, %4, %5, %6, %7, %8};") :  : "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 51) asm volatile(NVPTX_TEXT("%17%16%18" NVPTX_RUN_16 "};") :  : NVPTX_RUN_in_r_16, "r"(r16_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 52) asm volatile(NVPTX_TEXT("%33%32%34" NVPTX_RUN_32 "};") :  : NVPTX_RUN_in_r_32, "r"(r32_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 53) asm volatile(NVPTX_TEXT("%65%64%66" NVPTX_RUN_64 "};") :  : NVPTX_RUN_in_r_64, "r"(r64_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 54) asm volatile(NVPTX_TEXT("%129%128%130" NVPTX_RUN_128 "};") :  : NVPTX_RUN_in_r_128, "r"(r128_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 55) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1%5%2, %3}; }") :  : "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 56) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%6%1%7%2, %3, %4, %5}; }") :  : "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 57) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%10%1%11%2, %3, %4, %5, %6, %7, %8, %9}; }") :  : "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 58) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %16%18%17%19" NVPTX_RUN_16 "}; }") :  : NVPTX_RUN_in_r_16, "r"(r16_), "r"(r17_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 59) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %32%34%33%35" NVPTX_RUN_32 "}; }") :  : NVPTX_RUN_in_r_32, "r"(r32_), "r"(r33_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 60) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %64%66%65%67" NVPTX_RUN_64 "}; }") :  : NVPTX_RUN_in_r_64, "r"(r64_), "r"(r65_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 61) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %128%130%129%131" NVPTX_RUN_128 "}; }") :  : NVPTX_RUN_in_r_128, "r"(r128_), "r"(r129_) NVPTX_AND_HOLES_2 : "memory");
+  template <class Opcode_, class Values_, class Addr_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_values_addr_>, Values_ &values_, Addr_ &addr_) {
+    if constexpr (Values_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=r"(values_.v_[0]), "=r"(values_.v_[1]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=r"(values_.v_[0]), "=r"(values_.v_[1]), "=r"(values_.v_[2]), "=r"(values_.v_[3]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=r"(values_.v_[0]), "=r"(values_.v_[1]), "=r"(values_.v_[2]), "=r"(values_.v_[3]), "=r"(values_.v_[4]), "=r"(values_.v_[5]), "=r"(values_.v_[6]), "=r"(values_.v_[7]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 16))
+      asm volatile(NVPTX_TEXT("", 17, " {" NVPTX_NUMBERS_16 "}, [%16];") : NVPTX_REGISTERS_16("=r", values_.v_) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 32))
+      asm volatile(NVPTX_TEXT("", 33, " {" NVPTX_NUMBERS_32 "}, [%32];") : NVPTX_REGISTERS_32("=r", values_.v_) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 64))
+      asm volatile(NVPTX_TEXT("", 65, " {" NVPTX_NUMBERS_64 "}, [%64];") : NVPTX_REGISTERS_64("=r", values_.v_) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 128))
+      asm volatile(NVPTX_TEXT("", 129, " {" NVPTX_NUMBERS_128 "}, [%128];") : NVPTX_REGISTERS_128("=r", values_.v_) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
+
+#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
+  template <class Opcode_, class Values_, class Addr_, class Offset_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_values_addr_offset_>, Values_ &values_, Addr_ &addr_, Offset_) {
+    if constexpr (Values_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=r"(values_.v_[0]), "=r"(values_.v_[1]) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=r"(values_.v_[0]), "=r"(values_.v_[1]), "=r"(values_.v_[2]), "=r"(values_.v_[3]) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=r"(values_.v_[0]), "=r"(values_.v_[1]), "=r"(values_.v_[2]), "=r"(values_.v_[3]), "=r"(values_.v_[4]), "=r"(values_.v_[5]), "=r"(values_.v_[6]), "=r"(values_.v_[7]) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 16))
+      asm volatile(NVPTX_TEXT("", 18, " {" NVPTX_NUMBERS_16 "}, [%16], %17;") : NVPTX_REGISTERS_16("=r", values_.v_) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 32))
+      asm volatile(NVPTX_TEXT("", 34, " {" NVPTX_NUMBERS_32 "}, [%32], %33;") : NVPTX_REGISTERS_32("=r", values_.v_) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 64))
+      asm volatile(NVPTX_TEXT("", 66, " {" NVPTX_NUMBERS_64 "}, [%64], %65;") : NVPTX_REGISTERS_64("=r", values_.v_) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 128))
+      asm volatile(NVPTX_TEXT("", 130, " {" NVPTX_NUMBERS_128 "}, [%128], %129;") : NVPTX_REGISTERS_128("=r", values_.v_) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM101F_SM103F_SM110F_PTX88)
+  template <class Opcode_, class Values_, class Reduced_, class Addr_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_values_reduced_addr_>, Values_ &values_, Reduced_ &reduced_, Addr_ &addr_) {
+    if constexpr (Values_::is_(Type_::b32_, 2) && Reduced_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, %2, [%3];") : "=r"(values_.v_[0]), "=r"(values_.v_[1]), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 4) && Reduced_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, %4, [%5];") : "=r"(values_.v_[0]), "=r"(values_.v_[1]), "=r"(values_.v_[2]), "=r"(values_.v_[3]), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 8) && Reduced_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, [%9];") : "=r"(values_.v_[0]), "=r"(values_.v_[1]), "=r"(values_.v_[2]), "=r"(values_.v_[3]), "=r"(values_.v_[4]), "=r"(values_.v_[5]), "=r"(values_.v_[6]), "=r"(values_.v_[7]), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 16) && Reduced_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 18, " {" NVPTX_NUMBERS_16 "}, %16, [%17];") : NVPTX_REGISTERS_16("=r", values_.v_), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 32) && Reduced_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 34, " {" NVPTX_NUMBERS_32 "}, %32, [%33];") : NVPTX_REGISTERS_32("=r", values_.v_), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 64) && Reduced_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 66, " {" NVPTX_NUMBERS_64 "}, %64, [%65];") : NVPTX_REGISTERS_64("=r", values_.v_), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 128) && Reduced_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 130, " {" NVPTX_NUMBERS_128 "}, %128, [%129];") : NVPTX_REGISTERS_128("=r", values_.v_), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::f32_, 2) && Reduced_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, %2, [%3];") : "=f"(values_.v_[0]), "=f"(values_.v_[1]), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::f32_, 4) && Reduced_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, %4, [%5];") : "=f"(values_.v_[0]), "=f"(values_.v_[1]), "=f"(values_.v_[2]), "=f"(values_.v_[3]), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::f32_, 8) && Reduced_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, [%9];") : "=f"(values_.v_[0]), "=f"(values_.v_[1]), "=f"(values_.v_[2]), "=f"(values_.v_[3]), "=f"(values_.v_[4]), "=f"(values_.v_[5]), "=f"(values_.v_[6]), "=f"(values_.v_[7]), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::f32_, 16) && Reduced_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("", 18, " {" NVPTX_NUMBERS_16 "}, %16, [%17];") : NVPTX_REGISTERS_16("=f", values_.v_), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::f32_, 32) && Reduced_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("", 34, " {" NVPTX_NUMBERS_32 "}, %32, [%33];") : NVPTX_REGISTERS_32("=f", values_.v_), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::f32_, 64) && Reduced_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("", 66, " {" NVPTX_NUMBERS_64 "}, %64, [%65];") : NVPTX_REGISTERS_64("=f", values_.v_), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::f32_, 128) && Reduced_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("", 130, " {" NVPTX_NUMBERS_128 "}, %128, [%129];") : NVPTX_REGISTERS_128("=f", values_.v_), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM101F_SM103F_SM110F_PTX88)
+  template <class Opcode_, class Values_, class Reduced_, class Addr_, class Offset_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_values_reduced_addr_offset_>, Values_ &values_, Reduced_ &reduced_, Addr_ &addr_, Offset_) {
+    if constexpr (Values_::is_(Type_::b32_, 2) && Reduced_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1}, %2, [%3], %4;") : "=r"(values_.v_[0]), "=r"(values_.v_[1]), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 4) && Reduced_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 7, " {%0, %1, %2, %3}, %4, [%5], %6;") : "=r"(values_.v_[0]), "=r"(values_.v_[1]), "=r"(values_.v_[2]), "=r"(values_.v_[3]), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 8) && Reduced_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, [%9], %10;") : "=r"(values_.v_[0]), "=r"(values_.v_[1]), "=r"(values_.v_[2]), "=r"(values_.v_[3]), "=r"(values_.v_[4]), "=r"(values_.v_[5]), "=r"(values_.v_[6]), "=r"(values_.v_[7]), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 16) && Reduced_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 19, " {" NVPTX_NUMBERS_16 "}, %16, [%17], %18;") : NVPTX_REGISTERS_16("=r", values_.v_), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 32) && Reduced_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 35, " {" NVPTX_NUMBERS_32 "}, %32, [%33], %34;") : NVPTX_REGISTERS_32("=r", values_.v_), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 64) && Reduced_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 67, " {" NVPTX_NUMBERS_64 "}, %64, [%65], %66;") : NVPTX_REGISTERS_64("=r", values_.v_), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::b32_, 128) && Reduced_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 131, " {" NVPTX_NUMBERS_128 "}, %128, [%129], %130;") : NVPTX_REGISTERS_128("=r", values_.v_), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::f32_, 2) && Reduced_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1}, %2, [%3], %4;") : "=f"(values_.v_[0]), "=f"(values_.v_[1]), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::f32_, 4) && Reduced_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("", 7, " {%0, %1, %2, %3}, %4, [%5], %6;") : "=f"(values_.v_[0]), "=f"(values_.v_[1]), "=f"(values_.v_[2]), "=f"(values_.v_[3]), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::f32_, 8) && Reduced_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, [%9], %10;") : "=f"(values_.v_[0]), "=f"(values_.v_[1]), "=f"(values_.v_[2]), "=f"(values_.v_[3]), "=f"(values_.v_[4]), "=f"(values_.v_[5]), "=f"(values_.v_[6]), "=f"(values_.v_[7]), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::f32_, 16) && Reduced_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("", 19, " {" NVPTX_NUMBERS_16 "}, %16, [%17], %18;") : NVPTX_REGISTERS_16("=f", values_.v_), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::f32_, 32) && Reduced_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("", 35, " {" NVPTX_NUMBERS_32 "}, %32, [%33], %34;") : NVPTX_REGISTERS_32("=f", values_.v_), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::f32_, 64) && Reduced_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("", 67, " {" NVPTX_NUMBERS_64 "}, %64, [%65], %66;") : NVPTX_REGISTERS_64("=f", values_.v_), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
+    if constexpr (Values_::is_(Type_::f32_, 128) && Reduced_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("", 131, " {" NVPTX_NUMBERS_128 "}, %128, [%129], %130;") : NVPTX_REGISTERS_128("=f", values_.v_), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
+  template <class Opcode_, class Values_, class Addr_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_values_addr_no2_>, Values_ &values_, Addr_ &addr_) {
+    asm volatile(NVPTX_TEXT("", 2, " {%0}, [%1];") : "=r"(values_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
+  template <class Opcode_, class Values_, class Addr_, class Offset_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_values_addr_offset_no2_>, Values_ &values_, Addr_ &addr_, Offset_) {
+    asm volatile(NVPTX_TEXT("", 3, " {%0}, [%1], %2;") : "=r"(values_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE tcgen05_tcgen05_ *next_(NVPTX_LAST_tcgen05 *);
+NVPTX_DEVICE tcgen05_in_tcgen05_ *next_(NVPTX_LAST_tcgen05 *);
 #undef NVPTX_LAST_tcgen05
-#define NVPTX_LAST_tcgen05 tcgen05_tcgen05_
+#define NVPTX_LAST_tcgen05 tcgen05_in_tcgen05_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
 
-/// Allocates `columns` columns of tensor memory once (they are free, | no other allocation is left,) and writes
-/// their address to `dst`. `dst` must lie in the block's shared memory. `columns` must be a power of two from 32 to
-/// 512, the same in all threads, and no more than in the block's earlier allocations. The block must not have given
-/// up its permit, and must free the columns before it ends. All `tcgen05` instructions of a kernel must have the
-/// same `cta_group`.
-///
-///     tcgen05.alloc{.exclusive}(.cta_group::1|.cta_group::2).sync.aligned{.shared::cta}.b32 [dst], columns;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto tcgen05(T1_ dst_, T2_ columns_)
-    -> decltype(invoke_<tcgen05_tcgen05_, 1, M_...>(dst_, columns_)) {
-  return invoke_<tcgen05_tcgen05_, 1, M_...>(dst_, columns_);
+/// (Gives up the block's permit to allocate tensor memory | Keeps earlier operations on tensor memory before a
+/// synchronisation of threads | Keeps later operations on tensor memory after a synchronisation of threads | ...).
+/// The block must allocate no more. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+template <auto... M_,
+          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>>>
+NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_>::type_ tcgen05() {
+  return Chosen_<Variant_, tcgen05_in_tcgen05_::with_>::call_();
 }
 
-/// Allocates `columns` columns of tensor memory once (they are free, | no other allocation is left,) and writes
-/// their address to `dst`. It does nothing unless `guard` is true. `dst` must lie in the block's shared memory.
-/// `columns` must be a power of two from 32 to 512, the same in all threads, and no more than in the block's
-/// earlier allocations. The block must not have given up its permit, and must free the columns before it ends.
-/// `guard` must be the same in all threads of the warp. All `tcgen05` instructions of a kernel must have the same
-/// `cta_group`.
-///
-///     @guard tcgen05.alloc{.exclusive}(.cta_group::1|.cta_group::2).sync.aligned{.shared::cta}.b32 [dst], columns;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto tcgen05(T1_ guard_, T2_ dst_, T3_ columns_)
-    -> decltype(invoke_<tcgen05_tcgen05_, 2, M_...>(guard_, dst_, columns_)) {
-  return invoke_<tcgen05_tcgen05_, 2, M_...>(guard_, dst_, columns_);
+/// Starts to (load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on |
+/// load this thread's part of the tensor memory at `addr` | shift the rows of the matrix at `addr` down by one).
+/// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
+/// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
+/// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
+/// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
+/// that memory is overwritten or freed.
+/// The immediates follow the modifiers: `offset`.
+template <auto... M_, class Addr_,
+          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Addr_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_addr_>::type_ tcgen05(Addr_ addr_) {
+  return Chosen_<Variant_, tcgen05_in_tcgen05_::with_addr_>::call_(addr_);
+}
+
+/// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two (largest | smallest) of each
+/// four elements, NaNs first. `metadata` has their 2-bit indices. All threads must give the same `addr`. What is
+/// accessed must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`.
+/// If a barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync`
+/// must come between that and this call. Earlier writes there must be complete. A use of the results waits for
+/// them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+template <auto... M_, class Addr_,
+          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Addr_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_addr_no2_, Returning_<nvptx_metadata_values_>>::type_ tcgen05(Addr_ addr_) {
+  return Chosen_<Variant_, tcgen05_in_tcgen05_::with_addr_no2_, Returning_<nvptx_metadata_values_>>::call_(addr_);
+}
+
+/// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two (largest | smallest) of each
+/// four elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all. All threads
+/// must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes: warp `i` of a
+/// warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses are complete,
+/// `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must be complete.
+/// A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is
+/// overwritten or freed.
+template <auto... M_, class Addr_,
+          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Addr_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_addr_no3_, Returning_<nvptx_metadata_values_reduced_>>::type_ tcgen05(Addr_ addr_) {
+  return Chosen_<Variant_, tcgen05_in_tcgen05_::with_addr_no3_, Returning_<nvptx_metadata_values_reduced_>>::call_(addr_);
+}
+
+/// Starts to load this thread's part of the tensor memory at (`addr`, with the second half `offset` columns on |
+/// `addr`). All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32
+/// lanes: warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier
+/// accesses are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes
+/// there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must
+/// come before that memory is overwritten or freed.
+/// The immediates follow the modifiers: `offset`.
+template <auto... M_, class Addr_,
+          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Addr_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_addr_no4_, Returning_<nvptx_values_reduced_>>::type_ tcgen05(Addr_ addr_) {
+  return Chosen_<Variant_, tcgen05_in_tcgen05_::with_addr_no4_, Returning_<nvptx_values_reduced_>>::call_(addr_);
 }
 
 /// Frees the `columns` columns of tensor memory at `addr`. `addr`, `columns` and whether it is `exclusive` must be
 /// those of an allocation, in all threads, and every access to it must be complete. All `tcgen05` instructions of a
 /// kernel must have the same `cta_group`.
-///
-///     tcgen05.dealloc{.exclusive}(.cta_group::1|.cta_group::2).sync.aligned.b32 addr, columns;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto tcgen05(T1_ addr_, T2_ columns_)
-    -> decltype(invoke_<tcgen05_tcgen05_, 3, M_...>(addr_, columns_)) {
-  return invoke_<tcgen05_tcgen05_, 3, M_...>(addr_, columns_);
+template <auto... M_, class Addr_, class Columns_,
+          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Addr_, Columns_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_addr_columns_>::type_ tcgen05(Addr_ addr_, Columns_ columns_) {
+  return Chosen_<Variant_, tcgen05_in_tcgen05_::with_addr_columns_>::call_(addr_, columns_);
+}
+
+/// Starts to store `values` as this thread's part of the tensor memory at (`addr`, with the second half `offset`
+/// columns on | `addr`). All threads must give the same `addr`. What is accessed must be allocated, and lie in the
+/// warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told
+/// that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must come between that and this call.
+/// Earlier accesses there must be complete, and `tcgen05.wait::st` must come before any later one.
+/// The immediates follow the modifiers: `offset`.
+template <auto... M_, class Addr_, class Values_,
+          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Addr_, Values_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_addr_values_>::type_ tcgen05(Addr_ addr_, const Values_ &values_) {
+  return Chosen_<Variant_, tcgen05_in_tcgen05_::with_addr_values_>::call_(addr_, values_);
+}
+
+/// Allocates `columns` columns of tensor memory once (no other allocation is left, | they are free,) and writes
+/// their address to `dst`. `dst` must lie in the block's shared memory. `columns` must be a power of two from 32 to
+/// 512, the same in all threads, and no more than in the block's earlier allocations. The block must not have given
+/// up its permit, and must free the columns before it ends. All `tcgen05` instructions of a kernel must have the
+/// same `cta_group`.
+template <auto... M_, class Dst_, class Columns_,
+          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Dst_, Columns_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_dst_columns_>::type_ tcgen05(Dst_ dst_, Columns_ columns_) {
+  return Chosen_<Variant_, tcgen05_in_tcgen05_::with_dst_columns_>::call_(dst_, columns_);
+}
+
+/// Starts to copy the matrix in shared memory that `src_desc` describes to (`dst`, widening each element to a byte
+/// | `dst`). `tcgen05.commit` tells when that is done. Until then the destination must be allocated, and nothing
+/// may write the source. `src_desc` must describe a matrix in shared memory; ordinary writes to that need a
+/// `fence.proxy.async` first. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+template <auto... M_, class Dst_, class Src_desc_,
+          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Dst_, Src_desc_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_dst_src_desc_>::type_ tcgen05(Dst_ dst_, Src_desc_ src_desc_) {
+  return Chosen_<Variant_, tcgen05_in_tcgen05_::with_dst_src_desc_>::call_(dst_, src_desc_);
+}
+
+/// Gives up the block's permit to allocate tensor memory. It does nothing unless `guard` is true. The block must
+/// allocate no more. `guard` must be the same in all threads of the warp. All `tcgen05` instructions of a kernel
+/// must have the same `cta_group`.
+template <auto... M_, class Guard_,
+          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Guard_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_guard_>::type_ tcgen05(Guard_ guard_) {
+  return Chosen_<Variant_, tcgen05_in_tcgen05_::with_guard_>::call_(guard_);
+}
+
+/// Starts to shift the rows of the matrix at `addr` down by one. `tcgen05.commit` tells when that is done. It does
+/// nothing unless `guard` is true. The matrix must lie in allocated tensor memory until then, and start at a lane
+/// that is a multiple of 32. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+template <auto... M_, class Guard_, class Addr_,
+          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Guard_, Addr_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_guard_addr_>::type_ tcgen05(Guard_ guard_, Addr_ addr_) {
+  return Chosen_<Variant_, tcgen05_in_tcgen05_::with_guard_addr_>::call_(guard_, addr_);
 }
 
 /// Frees the `columns` columns of tensor memory at `addr`. It does nothing unless `guard` is true. `addr`,
 /// `columns` and whether it is `exclusive` must be those of an allocation, in all threads, and every access to it
 /// must be complete. `guard` must be the same in all threads of the warp. All `tcgen05` instructions of a kernel
 /// must have the same `cta_group`.
-///
-///     @guard tcgen05.dealloc{.exclusive}(.cta_group::1|.cta_group::2).sync.aligned.b32 addr, columns;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto tcgen05(T1_ guard_, T2_ addr_, T3_ columns_)
-    -> decltype(invoke_<tcgen05_tcgen05_, 4, M_...>(guard_, addr_, columns_)) {
-  return invoke_<tcgen05_tcgen05_, 4, M_...>(guard_, addr_, columns_);
+template <auto... M_, class Guard_, class Addr_, class Columns_,
+          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Columns_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_guard_addr_columns_>::type_ tcgen05(Guard_ guard_, Addr_ addr_, Columns_ columns_) {
+  return Chosen_<Variant_, tcgen05_in_tcgen05_::with_guard_addr_columns_>::call_(guard_, addr_, columns_);
 }
 
-/// Gives up the block's permit to allocate tensor memory. The block must allocate no more. All `tcgen05`
-/// instructions of a kernel must have the same `cta_group`.
-///
-///     tcgen05.relinquish_alloc_permit(.cta_group::1|.cta_group::2).sync.aligned;
-template <auto... M_>
-NVPTX_FUNCTION auto tcgen05()
-    -> decltype(invoke_<tcgen05_tcgen05_, 5, M_...>()) {
-  return invoke_<tcgen05_tcgen05_, 5, M_...>();
+/// Starts to store `values` as this thread's part of the tensor memory at (`addr`, with the second half `offset`
+/// columns on | `addr`). It does nothing unless `guard` is true. All threads must give the same `addr`. What is
+/// accessed must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`.
+/// If a barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync`
+/// must come between that and this call. Earlier accesses there must be complete, and `tcgen05.wait::st` must come
+/// before any later one. `guard` must be the same in all threads of the warp.
+/// The immediates follow the modifiers: `offset`.
+template <auto... M_, class Guard_, class Addr_, class Values_,
+          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Values_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_guard_addr_values_>::type_ tcgen05(Guard_ guard_, Addr_ addr_, const Values_ &values_) {
+  return Chosen_<Variant_, tcgen05_in_tcgen05_::with_guard_addr_values_>::call_(guard_, addr_, values_);
 }
 
-/// Gives up the block's permit to allocate tensor memory. It does nothing unless `guard` is true. The block must
-/// allocate no more. `guard` must be the same in all threads of the warp. All `tcgen05` instructions of a kernel
-/// must have the same `cta_group`.
-///
-///     @guard tcgen05.relinquish_alloc_permit(.cta_group::1|.cta_group::2).sync.aligned;
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto tcgen05(T1_ guard_)
-    -> decltype(invoke_<tcgen05_tcgen05_, 6, M_...>(guard_)) {
-  return invoke_<tcgen05_tcgen05_, 6, M_...>(guard_);
-}
-
-/// Arrives at `mbarrier` once the thread's earlier (products, copies and shifts are done | products have read A
-/// from shared memory). Each barrier that it arrives at must be an initialised one in the shared memory of a
-/// running block of the cluster, and stay so until then. All `tcgen05` instructions of a kernel must have the same
+/// Allocates `columns` columns of tensor memory once (no other allocation is left, | they are free,) and writes
+/// their address to `dst`. It does nothing unless `guard` is true. `dst` must lie in the block's shared memory.
+/// `columns` must be a power of two from 32 to 512, the same in all threads, and no more than in the block's
+/// earlier allocations. The block must not have given up its permit, and must free the columns before it ends.
+/// `guard` must be the same in all threads of the warp. All `tcgen05` instructions of a kernel must have the same
 /// `cta_group`.
-///
-///     tcgen05.commit(.cta_group::1|.cta_group::2).mbarrier::arrive::one{.sync_restrict::shared::read::mma::a}.b64 [mbarrier];
-///     tcgen05.commit(.cta_group::1|.cta_group::2).mbarrier::arrive::one{.sync_restrict::shared::read::mma::a}.shared::cluster.b64 [mbarrier];
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto tcgen05(T1_ mbarrier_)
-    -> decltype(invoke_<tcgen05_tcgen05_, 7, M_...>(mbarrier_)) {
-  return invoke_<tcgen05_tcgen05_, 7, M_...>(mbarrier_);
+template <auto... M_, class Guard_, class Dst_, class Columns_,
+          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Columns_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_guard_dst_columns_>::type_ tcgen05(Guard_ guard_, Dst_ dst_, Columns_ columns_) {
+  return Chosen_<Variant_, tcgen05_in_tcgen05_::with_guard_dst_columns_>::call_(guard_, dst_, columns_);
 }
 
-/// Arrives at `mbarrier` once the thread's earlier (products, copies and shifts are done | products have read A
-/// from shared memory). It does nothing unless `guard` is true. Each barrier that it arrives at must be an
-/// initialised one in the shared memory of a running block of the cluster, and stay so until then. All `tcgen05`
-/// instructions of a kernel must have the same `cta_group`.
-///
-///     @guard tcgen05.commit(.cta_group::1|.cta_group::2).mbarrier::arrive::one{.sync_restrict::shared::read::mma::a}.b64 [mbarrier];
-///     @guard tcgen05.commit(.cta_group::1|.cta_group::2).mbarrier::arrive::one{.sync_restrict::shared::read::mma::a}.shared::cluster.b64 [mbarrier];
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto tcgen05(T1_ guard_, T2_ mbarrier_)
-    -> decltype(invoke_<tcgen05_tcgen05_, 8, M_...>(guard_, mbarrier_)) {
-  return invoke_<tcgen05_tcgen05_, 8, M_...>(guard_, mbarrier_);
-}
-
-/// Arrives at `mbarrier` in each block of `mask` once the thread's earlier (products, copies and shifts are done |
-/// products have read A from shared memory). Each barrier that it arrives at must be an initialised one in the
-/// shared memory of a running block of the cluster, and stay so until then. All `tcgen05` instructions of a kernel
-/// must have the same `cta_group`.
-///
-///     tcgen05.commit(.cta_group::1|.cta_group::2).mbarrier::arrive::one{.sync_restrict::shared::read::mma::a}(.multicast::cluster|.multicast::cluster::16b|...).b64 [mbarrier], mask;
-///     tcgen05.commit(.cta_group::1|.cta_group::2).mbarrier::arrive::one{.sync_restrict::shared::read::mma::a}.shared::cluster(.multicast::cluster|.multicast::cluster::16b|...).b64 [mbarrier], mask;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto tcgen05(T1_ mbarrier_, T2_ mask_)
-    -> decltype(invoke_<tcgen05_tcgen05_, 9, M_...>(mbarrier_, mask_)) {
-  return invoke_<tcgen05_tcgen05_, 9, M_...>(mbarrier_, mask_);
-}
-
-/// Arrives at `mbarrier` in each block of `mask` once the thread's earlier (products, copies and shifts are done |
-/// products have read A from shared memory). It does nothing unless `guard` is true. Each barrier that it arrives
-/// at must be an initialised one in the shared memory of a running block of the cluster, and stay so until then.
-/// All `tcgen05` instructions of a kernel must have the same `cta_group`.
-///
-///     @guard tcgen05.commit(.cta_group::1|.cta_group::2).mbarrier::arrive::one{.sync_restrict::shared::read::mma::a}(.multicast::cluster|.multicast::cluster::16b|...).b64 [mbarrier], mask;
-///     @guard tcgen05.commit(.cta_group::1|.cta_group::2).mbarrier::arrive::one{.sync_restrict::shared::read::mma::a}.shared::cluster(.multicast::cluster|.multicast::cluster::16b|...).b64 [mbarrier], mask;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto tcgen05(T1_ guard_, T2_ mbarrier_, T3_ mask_)
-    -> decltype(invoke_<tcgen05_tcgen05_, 10, M_...>(guard_, mbarrier_, mask_)) {
-  return invoke_<tcgen05_tcgen05_, 10, M_...>(guard_, mbarrier_, mask_);
-}
-
-/// Waits until the thread's earlier (loads from | stores to) tensor memory are done.
-///
-///     tcgen05(.wait::ld|.wait::st).sync.aligned;
-template <auto... M_>
-NVPTX_FUNCTION auto tcgen05()
-    -> decltype(invoke_<tcgen05_tcgen05_, 11, M_...>()) {
-  return invoke_<tcgen05_tcgen05_, 11, M_...>();
-}
-
-/// Keeps (earlier operations on tensor memory before | later operations on tensor memory after) a synchronisation
-/// of threads.
-///
-///     tcgen05(.fence::before_thread_sync|.fence::after_thread_sync);
-template <auto... M_>
-NVPTX_FUNCTION auto tcgen05()
-    -> decltype(invoke_<tcgen05_tcgen05_, 12, M_...>()) {
-  return invoke_<tcgen05_tcgen05_, 12, M_...>();
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86)
-
-/// Starts to shift the rows of the matrix at `addr` down by one. `tcgen05.commit` tells when that is done. The
-/// matrix must lie in allocated tensor memory until then, and start at a lane that is a multiple of 32. All
-/// `tcgen05` instructions of a kernel must have the same `cta_group`.
-///
-///     tcgen05.shift(.cta_group::1|.cta_group::2).down [addr];
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto tcgen05(T1_ addr_)
-    -> decltype(invoke_<tcgen05_tcgen05_, 13, M_...>(addr_)) {
-  return invoke_<tcgen05_tcgen05_, 13, M_...>(addr_);
-}
-
-/// Starts to shift the rows of the matrix at `addr` down by one. `tcgen05.commit` tells when that is done. It does
-/// nothing unless `guard` is true. The matrix must lie in allocated tensor memory until then, and start at a lane
-/// that is a multiple of 32. All `tcgen05` instructions of a kernel must have the same `cta_group`.
-///
-///     @guard tcgen05.shift(.cta_group::1|.cta_group::2).down [addr];
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto tcgen05(T1_ guard_, T2_ addr_)
-    -> decltype(invoke_<tcgen05_tcgen05_, 14, M_...>(guard_, addr_)) {
-  return invoke_<tcgen05_tcgen05_, 14, M_...>(guard_, addr_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-
-/// Starts to copy the matrix in shared memory that `src_desc` describes to (`dst` | `dst`, widening each element to
-/// a byte). `tcgen05.commit` tells when that is done. Until then the destination must be allocated, and nothing may
-/// write the source. `src_desc` must describe a matrix in shared memory; ordinary writes to that need a
-/// `fence.proxy.async` first. All `tcgen05` instructions of a kernel must have the same `cta_group`.
-///
-///     tcgen05.cp(.cta_group::1|.cta_group::2)(.128x256b|.4x256b|.128x128b) [dst], src_desc;
-///     tcgen05.cp(.cta_group::1|.cta_group::2)(.128x256b|.4x256b|.128x128b).b8x16(.b6x16_p32|.b4x16_p64) [dst], src_desc;
-///     ...
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto tcgen05(T1_ dst_, T2_ src_desc_)
-    -> decltype(invoke_<tcgen05_tcgen05_, 15, M_...>(dst_, src_desc_)) {
-  return invoke_<tcgen05_tcgen05_, 15, M_...>(dst_, src_desc_);
-}
-
-/// Starts to copy the matrix in shared memory that `src_desc` describes to (`dst` | `dst`, widening each element to
-/// a byte). `tcgen05.commit` tells when that is done. It does nothing unless `guard` is true. Until then the
+/// Starts to copy the matrix in shared memory that `src_desc` describes to (`dst`, widening each element to a byte
+/// | `dst`). `tcgen05.commit` tells when that is done. It does nothing unless `guard` is true. Until then the
 /// destination must be allocated, and nothing may write the source. `src_desc` must describe a matrix in shared
 /// memory; ordinary writes to that need a `fence.proxy.async` first. All `tcgen05` instructions of a kernel must
 /// have the same `cta_group`.
-///
-///     @guard tcgen05.cp(.cta_group::1|.cta_group::2)(.128x256b|.4x256b|.128x128b) [dst], src_desc;
-///     @guard tcgen05.cp(.cta_group::1|.cta_group::2)(.128x256b|.4x256b|.128x128b).b8x16(.b6x16_p32|.b4x16_p64) [dst], src_desc;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto tcgen05(T1_ guard_, T2_ dst_, T3_ src_desc_)
-    -> decltype(invoke_<tcgen05_tcgen05_, 16, M_...>(guard_, dst_, src_desc_)) {
-  return invoke_<tcgen05_tcgen05_, 16, M_...>(guard_, dst_, src_desc_);
+template <auto... M_, class Guard_, class Dst_, class Src_desc_,
+          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Src_desc_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_guard_dst_src_desc_>::type_ tcgen05(Guard_ guard_, Dst_ dst_, Src_desc_ src_desc_) {
+  return Chosen_<Variant_, tcgen05_in_tcgen05_::with_guard_dst_src_desc_>::call_(guard_, dst_, src_desc_);
 }
 
-/// Starts to load this thread's part of the tensor memory at (`addr` | `addr`, with the second half `offset`
-/// columns on). All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's
-/// own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of
-/// the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is
-/// overwritten or freed.
-///
-///     tcgen05.ld.sync.aligned(.16x128b|.16x256b).x1{.pack::16b}.b32 values, [addr];
-///     tcgen05.ld.sync.aligned.16x128b(.x2|.x4|.x8|.x16|.x32){.pack::16b}.b32 values, [addr];
-///     ...
-/// The immediates follow the modifiers: `offset`.
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto tcgen05(T1_ addr_)
-    -> decltype(invoke_<tcgen05_tcgen05_, 17, M_...>(addr_)) {
-  return invoke_<tcgen05_tcgen05_, 17, M_...>(addr_);
+/// Arrives at `mbarrier` once the thread's earlier (products have read A from shared memory | products, copies and
+/// shifts are done). It does nothing unless `guard` is true. Each barrier that it arrives at must be an initialised
+/// one in the shared memory of a running block of the cluster, and stay so until then. All `tcgen05` instructions
+/// of a kernel must have the same `cta_group`.
+template <auto... M_, class Guard_, class Mbarrier_,
+          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Guard_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_guard_mbarrier_>::type_ tcgen05(Guard_ guard_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, tcgen05_in_tcgen05_::with_guard_mbarrier_>::call_(guard_, mbarrier_);
 }
 
-/// Starts to load this thread's part of the tensor memory at (`addr` | `addr`, with the second half `offset`
-/// columns on). The result goes to `values_`. All threads must give the same `addr`. What is accessed must be
-/// allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier writes
+/// Arrives at `mbarrier` in each block of `mask` once the thread's earlier (products have read A from shared memory
+/// | products, copies and shifts are done). It does nothing unless `guard` is true. Each barrier that it arrives at
+/// must be an initialised one in the shared memory of a running block of the cluster, and stay so until then. All
+/// `tcgen05` instructions of a kernel must have the same `cta_group`.
+template <auto... M_, class Guard_, class Mbarrier_, class Mask_,
+          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Guard_, Mbarrier_, Mask_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_guard_mbarrier_mask_>::type_ tcgen05(Guard_ guard_, Mbarrier_ mbarrier_, Mask_ mask_) {
+  return Chosen_<Variant_, tcgen05_in_tcgen05_::with_guard_mbarrier_mask_>::call_(guard_, mbarrier_, mask_);
+}
+
+/// Arrives at `mbarrier` once the thread's earlier (products have read A from shared memory | products, copies and
+/// shifts are done). Each barrier that it arrives at must be an initialised one in the shared memory of a running
+/// block of the cluster, and stay so until then. All `tcgen05` instructions of a kernel must have the same
+/// `cta_group`.
+template <auto... M_, class Mbarrier_,
+          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_mbarrier_>::type_ tcgen05(Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, tcgen05_in_tcgen05_::with_mbarrier_>::call_(mbarrier_);
+}
+
+/// Arrives at `mbarrier` in each block of `mask` once the thread's earlier (products have read A from shared memory
+/// | products, copies and shifts are done). Each barrier that it arrives at must be an initialised one in the
+/// shared memory of a running block of the cluster, and stay so until then. All `tcgen05` instructions of a kernel
+/// must have the same `cta_group`.
+template <auto... M_, class Mbarrier_, class Mask_,
+          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Mbarrier_, Mask_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_mbarrier_mask_>::type_ tcgen05(Mbarrier_ mbarrier_, Mask_ mask_) {
+  return Chosen_<Variant_, tcgen05_in_tcgen05_::with_mbarrier_mask_>::call_(mbarrier_, mask_);
+}
+
+/// Starts to load this thread's part of the tensor memory at (`addr`, with the second half `offset` columns on |
+/// `addr`). All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32
+/// lanes: warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier
+/// accesses are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes
 /// there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must
 /// come before that memory is overwritten or freed.
-///
-///     tcgen05.ld.sync.aligned(.16x128b|.16x256b).x1{.pack::16b}.b32 values, [addr];
-///     tcgen05.ld.sync.aligned.16x128b(.x2|.x4|.x8|.x16|.x32){.pack::16b}.b32 values, [addr];
-///     ...
 /// The immediates follow the modifiers: `offset`.
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto tcgen05(T1_ &values_, T2_ addr_)
-    -> decltype(invoke_<tcgen05_tcgen05_, 18, M_...>(values_, addr_)) {
-  return invoke_<tcgen05_tcgen05_, 18, M_...>(values_, addr_);
+template <auto... M_, class Values_, class Addr_,
+          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Values_, Addr_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_values_addr_>::type_ tcgen05(Values_ &values_, Addr_ addr_) {
+  return Chosen_<Variant_, tcgen05_in_tcgen05_::with_values_addr_>::call_(values_, addr_);
 }
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM101F_SM103F_SM110F_PTX88)
-
-/// Starts to load this thread's part of the tensor memory at (`addr` | `addr`, with the second half `offset`
-/// columns on). All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's
-/// own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier writes there must be complete. A use of
-/// the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is
-/// overwritten or freed.
-///
-///     tcgen05.ld.red.sync.aligned.32x32b(.x2|.x4|.x8|.x16|.x32|.x64|.x128)(.min|.max)(.u32|.s32) values, reduced, [addr];
-///     tcgen05.ld.red.sync.aligned.32x32b(.x2|.x4|.x8|.x16|.x32|.x64|.x128)(.min|.max){.abs}{.NaN}.f32 values, reduced, [addr];
-///     ...
-/// The immediates follow the modifiers: `offset`.
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto tcgen05(T1_ addr_)
-    -> decltype(invoke_<tcgen05_tcgen05_, 19, M_...>(addr_)) {
-  return invoke_<tcgen05_tcgen05_, 19, M_...>(addr_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM107A_PTX94)
-
-/// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two (smallest | largest) of each
-/// four elements, NaNs first. `metadata` has their 2-bit indices. All threads must give the same `addr`. What is
-/// accessed must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`.
-/// Earlier writes there must be complete. A use of the results waits for them, but orders nothing else:
-/// `tcgen05.wait::ld` must come before that memory is overwritten or freed.
-///
-///     tcgen05.ld.spcompress.sync.aligned.32x32b(.x4|.x8|.x16|.x32)(.min|.max).sp::2:4{.abs}.f32.b2 metadata, values, [addr];
-///     tcgen05.ld.spcompress.sync.aligned.32x32b.x64(.min|.max).sp::2:4{.abs}.f32.b2 metadata, values, [addr];
-///     ...
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto tcgen05(T1_ addr_)
-    -> decltype(invoke_<tcgen05_tcgen05_, 20, M_...>(addr_)) {
-  return invoke_<tcgen05_tcgen05_, 20, M_...>(addr_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-
-/// Starts to store `values` as this thread's part of the tensor memory at (`addr` | `addr`, with the second half
-/// `offset` columns on). All threads must give the same `addr`. What is accessed must be allocated, and lie in the
-/// warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier accesses there must be complete,
-/// and `tcgen05.wait::st` must come before any later one.
-///
-///     tcgen05.st.sync.aligned(.16x128b|.16x256b).x1{.unpack::16b}.b32 [addr], values;
-///     tcgen05.st.sync.aligned.16x128b(.x2|.x4|.x8|.x16|.x32){.unpack::16b}.b32 [addr], values;
-///     ...
-/// The immediates follow the modifiers: `offset`.
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto tcgen05(T1_ addr_, const T2_ &values_)
-    -> decltype(invoke_<tcgen05_tcgen05_, 21, M_...>(addr_, values_)) {
-  return invoke_<tcgen05_tcgen05_, 21, M_...>(addr_, values_);
-}
-
-/// Starts to store `values` as this thread's part of the tensor memory at (`addr` | `addr`, with the second half
-/// `offset` columns on). It does nothing unless `guard` is true. All threads must give the same `addr`. What is
-/// accessed must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`.
-/// Earlier accesses there must be complete, and `tcgen05.wait::st` must come before any later one. `guard` must be
-/// the same in all threads of the warp.
-///
-///     @guard tcgen05.st.sync.aligned(.16x128b|.16x256b).x1{.unpack::16b}.b32 [addr], values;
-///     @guard tcgen05.st.sync.aligned.16x128b(.x2|.x4|.x8|.x16|.x32){.unpack::16b}.b32 [addr], values;
-///     ...
-/// The immediates follow the modifiers: `offset`.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto tcgen05(T1_ guard_, T2_ addr_, const T3_ &values_)
-    -> decltype(invoke_<tcgen05_tcgen05_, 22, M_...>(guard_, addr_, values_)) {
-  return invoke_<tcgen05_tcgen05_, 22, M_...>(guard_, addr_, values_);
-}
-#endif
 } // namespace nvptx
+#endif
 #endif

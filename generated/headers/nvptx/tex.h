@@ -5,7 +5,7 @@
 #ifndef NVPTX_FAMILY_TEX_H
 #define NVPTX_FAMILY_TEX_H
 
-// A part of the family may have defined some of these macros, in other words.
+// A cut of this family may have defined some of these macros with another text, so redefining them must not warn.
 #if defined(NVPTX_PART_OF_TEX) && defined(__CUDACC_RTC__)
 #pragma nv_diag_suppress 47
 #elif defined(NVPTX_PART_OF_TEX) && defined(_MSC_VER)
@@ -22,7 +22,7 @@
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
 /// texture object of this geometry and type.
 ///     tex.level.a2d.v4.f32.f32 texel, [texture, {layer, x, y, y}], level;
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_level_a2d_v4_f32_f32(uint64_t texture_, uint32_t layer_, float x_, float y_, float level_), {
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_level_a2d_v4_f32_f32, TAKES_(uint64_t texture_, uint32_t layer_, float x_, float y_, float level_), {
   nvptx_f32x4 texel_;
   NVPTX_ASM volatile("tex.level.a2d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], %8;"
     : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_), "f"(level_) : "memory");
@@ -32,7 +32,7 @@ NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_level_a2d_v4_f32_f32(uint64_t texture_, uint3
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
 /// texture object of this geometry and type.
 ///     tex.level.a2d.v4.s32.f32 texel, [texture, {layer, x, y, y}], level;
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_level_a2d_v4_s32_f32(uint64_t texture_, uint32_t layer_, float x_, float y_, float level_), {
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_level_a2d_v4_s32_f32, TAKES_(uint64_t texture_, uint32_t layer_, float x_, float y_, float level_), {
   nvptx_s32x4 texel_;
   NVPTX_ASM volatile("tex.level.a2d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], %8;"
     : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_), "f"(level_) : "memory");
@@ -42,7 +42,7 @@ NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_level_a2d_v4_s32_f32(uint64_t texture_, uint3
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
 /// texture object of this geometry and type.
 ///     tex.level.a2d.v4.u32.f32 texel, [texture, {layer, x, y, y}], level;
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_level_a2d_v4_u32_f32(uint64_t texture_, uint32_t layer_, float x_, float y_, float level_), {
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_level_a2d_v4_u32_f32, TAKES_(uint64_t texture_, uint32_t layer_, float x_, float y_, float level_), {
   nvptx_u32x4 texel_;
   NVPTX_ASM volatile("tex.level.a2d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], %8;"
     : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_), "f"(level_) : "memory");
@@ -52,7 +52,7 @@ NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_level_a2d_v4_u32_f32(uint64_t texture_, uint3
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
 /// coordinates imply. `texture` must be a live texture object of this geometry and type.
 ///     tex.grad.a2d.v4.f32.f32 texel, [texture, {layer, x, y, y}], {dxdx, dydx}, {dxdy, dydy};
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_grad_a2d_v4_f32_f32(uint64_t texture_, uint32_t layer_, float x_, float y_, float dxdx_, float dydx_, float dxdy_, float dydy_), {
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_grad_a2d_v4_f32_f32, TAKES_(uint64_t texture_, uint32_t layer_, float x_, float y_, float dxdx_, float dydx_, float dxdy_, float dydy_), {
   nvptx_f32x4 texel_;
   NVPTX_ASM volatile("tex.grad.a2d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], {%8, %9}, {%10, %11};"
     : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_), "f"(dxdx_), "f"(dydx_), "f"(dxdy_), "f"(dydy_) : "memory");
@@ -62,7 +62,7 @@ NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_grad_a2d_v4_f32_f32(uint64_t texture_, uint32
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
 /// coordinates imply. `texture` must be a live texture object of this geometry and type.
 ///     tex.grad.a2d.v4.s32.f32 texel, [texture, {layer, x, y, y}], {dxdx, dydx}, {dxdy, dydy};
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_grad_a2d_v4_s32_f32(uint64_t texture_, uint32_t layer_, float x_, float y_, float dxdx_, float dydx_, float dxdy_, float dydy_), {
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_grad_a2d_v4_s32_f32, TAKES_(uint64_t texture_, uint32_t layer_, float x_, float y_, float dxdx_, float dydx_, float dxdy_, float dydy_), {
   nvptx_s32x4 texel_;
   NVPTX_ASM volatile("tex.grad.a2d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], {%8, %9}, {%10, %11};"
     : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_), "f"(dxdx_), "f"(dydx_), "f"(dxdy_), "f"(dydy_) : "memory");
@@ -72,7 +72,7 @@ NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_grad_a2d_v4_s32_f32(uint64_t texture_, uint32
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
 /// coordinates imply. `texture` must be a live texture object of this geometry and type.
 ///     tex.grad.a2d.v4.u32.f32 texel, [texture, {layer, x, y, y}], {dxdx, dydx}, {dxdy, dydy};
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_grad_a2d_v4_u32_f32(uint64_t texture_, uint32_t layer_, float x_, float y_, float dxdx_, float dydx_, float dxdy_, float dydy_), {
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_grad_a2d_v4_u32_f32, TAKES_(uint64_t texture_, uint32_t layer_, float x_, float y_, float dxdx_, float dydx_, float dxdy_, float dydy_), {
   nvptx_u32x4 texel_;
   NVPTX_ASM volatile("tex.grad.a2d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], {%8, %9}, {%10, %11};"
     : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_), "f"(dxdx_), "f"(dydx_), "f"(dxdy_), "f"(dydy_) : "memory");
@@ -82,7 +82,7 @@ NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_grad_a2d_v4_u32_f32(uint64_t texture_, uint32
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.a2d.v4.f32.f32 texel, [texture, {layer, x, y, y}];
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_a2d_v4_f32_f32(uint64_t texture_, uint32_t layer_, float x_, float y_), {
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_a2d_v4_f32_f32, TAKES_(uint64_t texture_, uint32_t layer_, float x_, float y_), {
   nvptx_f32x4 texel_;
   NVPTX_ASM volatile("tex.a2d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];"
     : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_) : "memory");
@@ -92,7 +92,7 @@ NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_a2d_v4_f32_f32(uint64_t texture_, uint32_t la
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.a2d.v4.f32.s32 texel, [texture, {layer, x, y, y}];
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_a2d_v4_f32_s32(uint64_t texture_, uint32_t layer_, int32_t x_, int32_t y_), {
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_a2d_v4_f32_s32, TAKES_(uint64_t texture_, uint32_t layer_, int32_t x_, int32_t y_), {
   nvptx_f32x4 texel_;
   NVPTX_ASM volatile("tex.a2d.v4.f32.s32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];"
     : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "r"(layer_), "r"(x_), "r"(y_) : "memory");
@@ -102,7 +102,7 @@ NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_a2d_v4_f32_s32(uint64_t texture_, uint32_t la
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.a2d.v4.s32.f32 texel, [texture, {layer, x, y, y}];
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_a2d_v4_s32_f32(uint64_t texture_, uint32_t layer_, float x_, float y_), {
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_a2d_v4_s32_f32, TAKES_(uint64_t texture_, uint32_t layer_, float x_, float y_), {
   nvptx_s32x4 texel_;
   NVPTX_ASM volatile("tex.a2d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];"
     : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_) : "memory");
@@ -112,7 +112,7 @@ NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_a2d_v4_s32_f32(uint64_t texture_, uint32_t la
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.a2d.v4.s32.s32 texel, [texture, {layer, x, y, y}];
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_a2d_v4_s32_s32(uint64_t texture_, uint32_t layer_, int32_t x_, int32_t y_), {
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_a2d_v4_s32_s32, TAKES_(uint64_t texture_, uint32_t layer_, int32_t x_, int32_t y_), {
   nvptx_s32x4 texel_;
   NVPTX_ASM volatile("tex.a2d.v4.s32.s32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];"
     : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "r"(x_), "r"(y_) : "memory");
@@ -122,7 +122,7 @@ NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_a2d_v4_s32_s32(uint64_t texture_, uint32_t la
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.a2d.v4.u32.f32 texel, [texture, {layer, x, y, y}];
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_a2d_v4_u32_f32(uint64_t texture_, uint32_t layer_, float x_, float y_), {
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_a2d_v4_u32_f32, TAKES_(uint64_t texture_, uint32_t layer_, float x_, float y_), {
   nvptx_u32x4 texel_;
   NVPTX_ASM volatile("tex.a2d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];"
     : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_) : "memory");
@@ -132,7 +132,7 @@ NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_a2d_v4_u32_f32(uint64_t texture_, uint32_t la
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.a2d.v4.u32.s32 texel, [texture, {layer, x, y, y}];
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_a2d_v4_u32_s32(uint64_t texture_, uint32_t layer_, int32_t x_, int32_t y_), {
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_a2d_v4_u32_s32, TAKES_(uint64_t texture_, uint32_t layer_, int32_t x_, int32_t y_), {
   nvptx_u32x4 texel_;
   NVPTX_ASM volatile("tex.a2d.v4.u32.s32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];"
     : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "r"(x_), "r"(y_) : "memory");
@@ -142,7 +142,7 @@ NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_a2d_v4_u32_s32(uint64_t texture_, uint32_t la
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
 /// texture object of this geometry and type.
 ///     tex.level.acube.v4.f32.f32 texel, [texture, {layer, x, y, z}], level;
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_level_acube_v4_f32_f32(uint64_t texture_, uint32_t layer_, float x_, float y_, float z_, float level_), {
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_level_acube_v4_f32_f32, TAKES_(uint64_t texture_, uint32_t layer_, float x_, float y_, float z_, float level_), {
   nvptx_f32x4 texel_;
   NVPTX_ASM volatile("tex.level.acube.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %8}], %9;"
     : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_), "f"(z_), "f"(level_) : "memory");
@@ -152,7 +152,7 @@ NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_level_acube_v4_f32_f32(uint64_t texture_, uin
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
 /// texture object of this geometry and type.
 ///     tex.level.acube.v4.s32.f32 texel, [texture, {layer, x, y, z}], level;
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_level_acube_v4_s32_f32(uint64_t texture_, uint32_t layer_, float x_, float y_, float z_, float level_), {
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_level_acube_v4_s32_f32, TAKES_(uint64_t texture_, uint32_t layer_, float x_, float y_, float z_, float level_), {
   nvptx_s32x4 texel_;
   NVPTX_ASM volatile("tex.level.acube.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %8}], %9;"
     : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_), "f"(z_), "f"(level_) : "memory");
@@ -162,7 +162,7 @@ NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_level_acube_v4_s32_f32(uint64_t texture_, uin
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
 /// texture object of this geometry and type.
 ///     tex.level.acube.v4.u32.f32 texel, [texture, {layer, x, y, z}], level;
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_level_acube_v4_u32_f32(uint64_t texture_, uint32_t layer_, float x_, float y_, float z_, float level_), {
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_level_acube_v4_u32_f32, TAKES_(uint64_t texture_, uint32_t layer_, float x_, float y_, float z_, float level_), {
   nvptx_u32x4 texel_;
   NVPTX_ASM volatile("tex.level.acube.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %8}], %9;"
     : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_), "f"(z_), "f"(level_) : "memory");
@@ -172,7 +172,7 @@ NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_level_acube_v4_u32_f32(uint64_t texture_, uin
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
 /// coordinates imply. `texture` must be a live texture object of this geometry and type.
 ///     tex.grad.acube.v4.f32.f32 texel, [texture, {layer, x, y, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};
-NVPTX_FOR_SM30_PTX43(nvptx_f32x4 ptx_tex_grad_acube_v4_f32_f32(uint64_t texture_, uint32_t layer_, float x_, float y_, float z_, float dxdx_, float dydx_, float dzdx_, float dxdy_, float dydy_, float dzdy_), {
+NVPTX_FOR_SM30_PTX43(nvptx_f32x4 ptx_tex_grad_acube_v4_f32_f32, TAKES_(uint64_t texture_, uint32_t layer_, float x_, float y_, float z_, float dxdx_, float dydx_, float dzdx_, float dxdy_, float dydy_, float dzdy_), {
   nvptx_f32x4 texel_;
   NVPTX_ASM volatile("tex.grad.acube.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %8}], {%9, %10, %11, %11}, {%12, %13, %14, %14};"
     : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_), "f"(z_), "f"(dxdx_), "f"(dydx_), "f"(dzdx_), "f"(dxdy_), "f"(dydy_), "f"(dzdy_) : "memory");
@@ -182,7 +182,7 @@ NVPTX_FOR_SM30_PTX43(nvptx_f32x4 ptx_tex_grad_acube_v4_f32_f32(uint64_t texture_
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
 /// coordinates imply. `texture` must be a live texture object of this geometry and type.
 ///     tex.grad.acube.v4.s32.f32 texel, [texture, {layer, x, y, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};
-NVPTX_FOR_SM30_PTX43(nvptx_s32x4 ptx_tex_grad_acube_v4_s32_f32(uint64_t texture_, uint32_t layer_, float x_, float y_, float z_, float dxdx_, float dydx_, float dzdx_, float dxdy_, float dydy_, float dzdy_), {
+NVPTX_FOR_SM30_PTX43(nvptx_s32x4 ptx_tex_grad_acube_v4_s32_f32, TAKES_(uint64_t texture_, uint32_t layer_, float x_, float y_, float z_, float dxdx_, float dydx_, float dzdx_, float dxdy_, float dydy_, float dzdy_), {
   nvptx_s32x4 texel_;
   NVPTX_ASM volatile("tex.grad.acube.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %8}], {%9, %10, %11, %11}, {%12, %13, %14, %14};"
     : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_), "f"(z_), "f"(dxdx_), "f"(dydx_), "f"(dzdx_), "f"(dxdy_), "f"(dydy_), "f"(dzdy_) : "memory");
@@ -192,7 +192,7 @@ NVPTX_FOR_SM30_PTX43(nvptx_s32x4 ptx_tex_grad_acube_v4_s32_f32(uint64_t texture_
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
 /// coordinates imply. `texture` must be a live texture object of this geometry and type.
 ///     tex.grad.acube.v4.u32.f32 texel, [texture, {layer, x, y, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};
-NVPTX_FOR_SM30_PTX43(nvptx_u32x4 ptx_tex_grad_acube_v4_u32_f32(uint64_t texture_, uint32_t layer_, float x_, float y_, float z_, float dxdx_, float dydx_, float dzdx_, float dxdy_, float dydy_, float dzdy_), {
+NVPTX_FOR_SM30_PTX43(nvptx_u32x4 ptx_tex_grad_acube_v4_u32_f32, TAKES_(uint64_t texture_, uint32_t layer_, float x_, float y_, float z_, float dxdx_, float dydx_, float dzdx_, float dxdy_, float dydy_, float dzdy_), {
   nvptx_u32x4 texel_;
   NVPTX_ASM volatile("tex.grad.acube.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %8}], {%9, %10, %11, %11}, {%12, %13, %14, %14};"
     : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_), "f"(z_), "f"(dxdx_), "f"(dydx_), "f"(dzdx_), "f"(dxdy_), "f"(dydy_), "f"(dzdy_) : "memory");
@@ -202,7 +202,7 @@ NVPTX_FOR_SM30_PTX43(nvptx_u32x4 ptx_tex_grad_acube_v4_u32_f32(uint64_t texture_
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.acube.v4.f32.f32 texel, [texture, {layer, x, y, z}];
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_acube_v4_f32_f32(uint64_t texture_, uint32_t layer_, float x_, float y_, float z_), {
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_acube_v4_f32_f32, TAKES_(uint64_t texture_, uint32_t layer_, float x_, float y_, float z_), {
   nvptx_f32x4 texel_;
   NVPTX_ASM volatile("tex.acube.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %8}];"
     : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_), "f"(z_) : "memory");
@@ -212,7 +212,7 @@ NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_acube_v4_f32_f32(uint64_t texture_, uint32_t 
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.acube.v4.s32.f32 texel, [texture, {layer, x, y, z}];
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_acube_v4_s32_f32(uint64_t texture_, uint32_t layer_, float x_, float y_, float z_), {
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_acube_v4_s32_f32, TAKES_(uint64_t texture_, uint32_t layer_, float x_, float y_, float z_), {
   nvptx_s32x4 texel_;
   NVPTX_ASM volatile("tex.acube.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %8}];"
     : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_), "f"(z_) : "memory");
@@ -222,7 +222,7 @@ NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_acube_v4_s32_f32(uint64_t texture_, uint32_t 
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.acube.v4.u32.f32 texel, [texture, {layer, x, y, z}];
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_acube_v4_u32_f32(uint64_t texture_, uint32_t layer_, float x_, float y_, float z_), {
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_acube_v4_u32_f32, TAKES_(uint64_t texture_, uint32_t layer_, float x_, float y_, float z_), {
   nvptx_u32x4 texel_;
   NVPTX_ASM volatile("tex.acube.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %8}];"
     : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(y_), "f"(z_) : "memory");
@@ -232,7 +232,7 @@ NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_acube_v4_u32_f32(uint64_t texture_, uint32_t 
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
 /// texture object of this geometry and type.
 ///     tex.level.a1d.v4.f32.f32 texel, [texture, {layer, x}], level;
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_level_a1d_v4_f32_f32(uint64_t texture_, uint32_t layer_, float x_, float level_), {
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_level_a1d_v4_f32_f32, TAKES_(uint64_t texture_, uint32_t layer_, float x_, float level_), {
   nvptx_f32x4 texel_;
   NVPTX_ASM volatile("tex.level.a1d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], %7;"
     : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(level_) : "memory");
@@ -242,7 +242,7 @@ NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_level_a1d_v4_f32_f32(uint64_t texture_, uint3
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
 /// texture object of this geometry and type.
 ///     tex.level.a1d.v4.s32.f32 texel, [texture, {layer, x}], level;
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_level_a1d_v4_s32_f32(uint64_t texture_, uint32_t layer_, float x_, float level_), {
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_level_a1d_v4_s32_f32, TAKES_(uint64_t texture_, uint32_t layer_, float x_, float level_), {
   nvptx_s32x4 texel_;
   NVPTX_ASM volatile("tex.level.a1d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], %7;"
     : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(level_) : "memory");
@@ -252,7 +252,7 @@ NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_level_a1d_v4_s32_f32(uint64_t texture_, uint3
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
 /// texture object of this geometry and type.
 ///     tex.level.a1d.v4.u32.f32 texel, [texture, {layer, x}], level;
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_level_a1d_v4_u32_f32(uint64_t texture_, uint32_t layer_, float x_, float level_), {
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_level_a1d_v4_u32_f32, TAKES_(uint64_t texture_, uint32_t layer_, float x_, float level_), {
   nvptx_u32x4 texel_;
   NVPTX_ASM volatile("tex.level.a1d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], %7;"
     : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(level_) : "memory");
@@ -262,7 +262,7 @@ NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_level_a1d_v4_u32_f32(uint64_t texture_, uint3
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
 /// coordinates imply. `texture` must be a live texture object of this geometry and type.
 ///     tex.grad.a1d.v4.f32.f32 texel, [texture, {layer, x}], {dxdx}, {dxdy};
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_grad_a1d_v4_f32_f32(uint64_t texture_, uint32_t layer_, float x_, float dxdx_, float dxdy_), {
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_grad_a1d_v4_f32_f32, TAKES_(uint64_t texture_, uint32_t layer_, float x_, float dxdx_, float dxdy_), {
   nvptx_f32x4 texel_;
   NVPTX_ASM volatile("tex.grad.a1d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], {%7}, {%8};"
     : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(dxdx_), "f"(dxdy_) : "memory");
@@ -272,7 +272,7 @@ NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_grad_a1d_v4_f32_f32(uint64_t texture_, uint32
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
 /// coordinates imply. `texture` must be a live texture object of this geometry and type.
 ///     tex.grad.a1d.v4.s32.f32 texel, [texture, {layer, x}], {dxdx}, {dxdy};
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_grad_a1d_v4_s32_f32(uint64_t texture_, uint32_t layer_, float x_, float dxdx_, float dxdy_), {
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_grad_a1d_v4_s32_f32, TAKES_(uint64_t texture_, uint32_t layer_, float x_, float dxdx_, float dxdy_), {
   nvptx_s32x4 texel_;
   NVPTX_ASM volatile("tex.grad.a1d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], {%7}, {%8};"
     : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(dxdx_), "f"(dxdy_) : "memory");
@@ -282,7 +282,7 @@ NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_grad_a1d_v4_s32_f32(uint64_t texture_, uint32
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
 /// coordinates imply. `texture` must be a live texture object of this geometry and type.
 ///     tex.grad.a1d.v4.u32.f32 texel, [texture, {layer, x}], {dxdx}, {dxdy};
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_grad_a1d_v4_u32_f32(uint64_t texture_, uint32_t layer_, float x_, float dxdx_, float dxdy_), {
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_grad_a1d_v4_u32_f32, TAKES_(uint64_t texture_, uint32_t layer_, float x_, float dxdx_, float dxdy_), {
   nvptx_u32x4 texel_;
   NVPTX_ASM volatile("tex.grad.a1d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], {%7}, {%8};"
     : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_), "f"(dxdx_), "f"(dxdy_) : "memory");
@@ -292,7 +292,7 @@ NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_grad_a1d_v4_u32_f32(uint64_t texture_, uint32
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.a1d.v4.f32.f32 texel, [texture, {layer, x}];
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_a1d_v4_f32_f32(uint64_t texture_, uint32_t layer_, float x_), {
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_a1d_v4_f32_f32, TAKES_(uint64_t texture_, uint32_t layer_, float x_), {
   nvptx_f32x4 texel_;
   NVPTX_ASM volatile("tex.a1d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
     : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_) : "memory");
@@ -302,7 +302,7 @@ NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_a1d_v4_f32_f32(uint64_t texture_, uint32_t la
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.a1d.v4.f32.s32 texel, [texture, {layer, x}];
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_a1d_v4_f32_s32(uint64_t texture_, uint32_t layer_, int32_t x_), {
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_a1d_v4_f32_s32, TAKES_(uint64_t texture_, uint32_t layer_, int32_t x_), {
   nvptx_f32x4 texel_;
   NVPTX_ASM volatile("tex.a1d.v4.f32.s32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
     : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "r"(layer_), "r"(x_) : "memory");
@@ -312,7 +312,7 @@ NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_a1d_v4_f32_s32(uint64_t texture_, uint32_t la
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.a1d.v4.s32.f32 texel, [texture, {layer, x}];
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_a1d_v4_s32_f32(uint64_t texture_, uint32_t layer_, float x_), {
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_a1d_v4_s32_f32, TAKES_(uint64_t texture_, uint32_t layer_, float x_), {
   nvptx_s32x4 texel_;
   NVPTX_ASM volatile("tex.a1d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
     : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_) : "memory");
@@ -322,7 +322,7 @@ NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_a1d_v4_s32_f32(uint64_t texture_, uint32_t la
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.a1d.v4.s32.s32 texel, [texture, {layer, x}];
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_a1d_v4_s32_s32(uint64_t texture_, uint32_t layer_, int32_t x_), {
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_a1d_v4_s32_s32, TAKES_(uint64_t texture_, uint32_t layer_, int32_t x_), {
   nvptx_s32x4 texel_;
   NVPTX_ASM volatile("tex.a1d.v4.s32.s32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
     : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "r"(x_) : "memory");
@@ -332,7 +332,7 @@ NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_a1d_v4_s32_s32(uint64_t texture_, uint32_t la
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.a1d.v4.u32.f32 texel, [texture, {layer, x}];
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_a1d_v4_u32_f32(uint64_t texture_, uint32_t layer_, float x_), {
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_a1d_v4_u32_f32, TAKES_(uint64_t texture_, uint32_t layer_, float x_), {
   nvptx_u32x4 texel_;
   NVPTX_ASM volatile("tex.a1d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
     : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "f"(x_) : "memory");
@@ -342,7 +342,7 @@ NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_a1d_v4_u32_f32(uint64_t texture_, uint32_t la
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.a1d.v4.u32.s32 texel, [texture, {layer, x}];
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_a1d_v4_u32_s32(uint64_t texture_, uint32_t layer_, int32_t x_), {
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_a1d_v4_u32_s32, TAKES_(uint64_t texture_, uint32_t layer_, int32_t x_), {
   nvptx_u32x4 texel_;
   NVPTX_ASM volatile("tex.a1d.v4.u32.s32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
     : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(layer_), "r"(x_) : "memory");
@@ -353,7 +353,7 @@ NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_a1d_v4_u32_s32(uint64_t texture_, uint32_t la
 // nvptx_f32x4 <name>(uint64_t texture, float x, float y, float z, float level)
 // `texture` must be a live texture object of this geometry and type.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x4 Name(uint64_t texture_, float x_, float y_, float z_, float level_), { \
+  NVPTX_FOR_##Needs(nvptx_f32x4 Name, TAKES_(uint64_t texture_, float x_, float y_, float z_, float level_), { \
     nvptx_f32x4 texel_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], %8;" \
       : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(y_), "f"(z_), "f"(level_) : "memory"); \
@@ -368,7 +368,7 @@ NVPTX_WRAP(SM30, ptx_tex_level_cube_v4_f32_f32, "tex.level.cube.v4.f32.f32")
 // nvptx_s32x4 <name>(uint64_t texture, float x, float y, float z, float level)
 // `texture` must be a live texture object of this geometry and type.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x4 Name(uint64_t texture_, float x_, float y_, float z_, float level_), { \
+  NVPTX_FOR_##Needs(nvptx_s32x4 Name, TAKES_(uint64_t texture_, float x_, float y_, float z_, float level_), { \
     nvptx_s32x4 texel_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], %8;" \
       : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(y_), "f"(z_), "f"(level_) : "memory"); \
@@ -383,7 +383,7 @@ NVPTX_WRAP(SM30, ptx_tex_level_cube_v4_s32_f32, "tex.level.cube.v4.s32.f32")
 // nvptx_u32x4 <name>(uint64_t texture, float x, float y, float z, float level)
 // `texture` must be a live texture object of this geometry and type.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_u32x4 Name(uint64_t texture_, float x_, float y_, float z_, float level_), { \
+  NVPTX_FOR_##Needs(nvptx_u32x4 Name, TAKES_(uint64_t texture_, float x_, float y_, float z_, float level_), { \
     nvptx_u32x4 texel_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], %8;" \
       : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(y_), "f"(z_), "f"(level_) : "memory"); \
@@ -398,7 +398,7 @@ NVPTX_WRAP(SM30, ptx_tex_level_cube_v4_u32_f32, "tex.level.cube.v4.u32.f32")
 // nvptx_f32x4 <name>(uint64_t texture, float x, float y, float z, float dxdx, float dydx, float dzdx, float dxdy, float dydy, float dzdy)
 // `texture` must be a live texture object of this geometry and type.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x4 Name(uint64_t texture_, float x_, float y_, float z_, float dxdx_, float dydx_, float dzdx_, float dxdy_, float dydy_, float dzdy_), { \
+  NVPTX_FOR_##Needs(nvptx_f32x4 Name, TAKES_(uint64_t texture_, float x_, float y_, float z_, float dxdx_, float dydx_, float dzdx_, float dxdy_, float dydy_, float dzdy_), { \
     nvptx_f32x4 texel_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], {%8, %9, %10, %10}, {%11, %12, %13, %13};" \
       : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(y_), "f"(z_), "f"(dxdx_), "f"(dydx_), "f"(dzdx_), "f"(dxdy_), "f"(dydy_), "f"(dzdy_) : "memory"); \
@@ -414,7 +414,7 @@ NVPTX_WRAP(SM30_PTX43, ptx_tex_grad_cube_v4_f32_f32, "tex.grad.cube.v4.f32.f32")
 // nvptx_s32x4 <name>(uint64_t texture, float x, float y, float z, float dxdx, float dydx, float dzdx, float dxdy, float dydy, float dzdy)
 // `texture` must be a live texture object of this geometry and type.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x4 Name(uint64_t texture_, float x_, float y_, float z_, float dxdx_, float dydx_, float dzdx_, float dxdy_, float dydy_, float dzdy_), { \
+  NVPTX_FOR_##Needs(nvptx_s32x4 Name, TAKES_(uint64_t texture_, float x_, float y_, float z_, float dxdx_, float dydx_, float dzdx_, float dxdy_, float dydy_, float dzdy_), { \
     nvptx_s32x4 texel_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], {%8, %9, %10, %10}, {%11, %12, %13, %13};" \
       : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(y_), "f"(z_), "f"(dxdx_), "f"(dydx_), "f"(dzdx_), "f"(dxdy_), "f"(dydy_), "f"(dzdy_) : "memory"); \
@@ -430,7 +430,7 @@ NVPTX_WRAP(SM30_PTX43, ptx_tex_grad_cube_v4_s32_f32, "tex.grad.cube.v4.s32.f32")
 // nvptx_u32x4 <name>(uint64_t texture, float x, float y, float z, float dxdx, float dydx, float dzdx, float dxdy, float dydy, float dzdy)
 // `texture` must be a live texture object of this geometry and type.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_u32x4 Name(uint64_t texture_, float x_, float y_, float z_, float dxdx_, float dydx_, float dzdx_, float dxdy_, float dydy_, float dzdy_), { \
+  NVPTX_FOR_##Needs(nvptx_u32x4 Name, TAKES_(uint64_t texture_, float x_, float y_, float z_, float dxdx_, float dydx_, float dzdx_, float dxdy_, float dydy_, float dzdy_), { \
     nvptx_u32x4 texel_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], {%8, %9, %10, %10}, {%11, %12, %13, %13};" \
       : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(y_), "f"(z_), "f"(dxdx_), "f"(dydx_), "f"(dzdx_), "f"(dxdy_), "f"(dydy_), "f"(dzdy_) : "memory"); \
@@ -446,7 +446,7 @@ NVPTX_WRAP(SM30_PTX43, ptx_tex_grad_cube_v4_u32_f32, "tex.grad.cube.v4.u32.f32")
 // nvptx_f32x4 <name>(uint64_t texture, float x, float y, float z)
 // `texture` must be a live texture object of this geometry and type.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x4 Name(uint64_t texture_, float x_, float y_, float z_), { \
+  NVPTX_FOR_##Needs(nvptx_f32x4 Name, TAKES_(uint64_t texture_, float x_, float y_, float z_), { \
     nvptx_f32x4 texel_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];" \
       : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(y_), "f"(z_) : "memory"); \
@@ -460,7 +460,7 @@ NVPTX_WRAP(SM30, ptx_tex_cube_v4_f32_f32, "tex.cube.v4.f32.f32")
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.3d.v4.f32.s32 texel, [texture, {x, y, z, z}];
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_3d_v4_f32_s32(uint64_t texture_, int32_t x_, int32_t y_, int32_t z_), {
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_3d_v4_f32_s32, TAKES_(uint64_t texture_, int32_t x_, int32_t y_, int32_t z_), {
   nvptx_f32x4 texel_;
   NVPTX_ASM volatile("tex.3d.v4.f32.s32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];"
     : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "r"(x_), "r"(y_), "r"(z_) : "memory");
@@ -471,7 +471,7 @@ NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_3d_v4_f32_s32(uint64_t texture_, int32_t x_, 
 // nvptx_s32x4 <name>(uint64_t texture, float x, float y, float z)
 // `texture` must be a live texture object of this geometry and type.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x4 Name(uint64_t texture_, float x_, float y_, float z_), { \
+  NVPTX_FOR_##Needs(nvptx_s32x4 Name, TAKES_(uint64_t texture_, float x_, float y_, float z_), { \
     nvptx_s32x4 texel_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];" \
       : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(y_), "f"(z_) : "memory"); \
@@ -485,7 +485,7 @@ NVPTX_WRAP(SM30, ptx_tex_cube_v4_s32_f32, "tex.cube.v4.s32.f32")
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.3d.v4.s32.s32 texel, [texture, {x, y, z, z}];
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_3d_v4_s32_s32(uint64_t texture_, int32_t x_, int32_t y_, int32_t z_), {
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_3d_v4_s32_s32, TAKES_(uint64_t texture_, int32_t x_, int32_t y_, int32_t z_), {
   nvptx_s32x4 texel_;
   NVPTX_ASM volatile("tex.3d.v4.s32.s32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];"
     : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(x_), "r"(y_), "r"(z_) : "memory");
@@ -496,7 +496,7 @@ NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_3d_v4_s32_s32(uint64_t texture_, int32_t x_, 
 // nvptx_u32x4 <name>(uint64_t texture, float x, float y, float z)
 // `texture` must be a live texture object of this geometry and type.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_u32x4 Name(uint64_t texture_, float x_, float y_, float z_), { \
+  NVPTX_FOR_##Needs(nvptx_u32x4 Name, TAKES_(uint64_t texture_, float x_, float y_, float z_), { \
     nvptx_u32x4 texel_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];" \
       : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(y_), "f"(z_) : "memory"); \
@@ -510,7 +510,7 @@ NVPTX_WRAP(SM30, ptx_tex_cube_v4_u32_f32, "tex.cube.v4.u32.f32")
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.3d.v4.u32.s32 texel, [texture, {x, y, z, z}];
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_3d_v4_u32_s32(uint64_t texture_, int32_t x_, int32_t y_, int32_t z_), {
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_3d_v4_u32_s32, TAKES_(uint64_t texture_, int32_t x_, int32_t y_, int32_t z_), {
   nvptx_u32x4 texel_;
   NVPTX_ASM volatile("tex.3d.v4.u32.s32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];"
     : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(x_), "r"(y_), "r"(z_) : "memory");
@@ -520,7 +520,7 @@ NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_3d_v4_u32_s32(uint64_t texture_, int32_t x_, 
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
 /// texture object of this geometry and type.
 ///     tex.level.2d.v4.f32.f32 texel, [texture, {x, y}], level;
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_level_2d_v4_f32_f32(uint64_t texture_, float x_, float y_, float level_), {
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_level_2d_v4_f32_f32, TAKES_(uint64_t texture_, float x_, float y_, float level_), {
   nvptx_f32x4 texel_;
   NVPTX_ASM volatile("tex.level.2d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], %7;"
     : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(y_), "f"(level_) : "memory");
@@ -530,7 +530,7 @@ NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_level_2d_v4_f32_f32(uint64_t texture_, float 
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
 /// texture object of this geometry and type.
 ///     tex.level.2d.v4.s32.f32 texel, [texture, {x, y}], level;
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_level_2d_v4_s32_f32(uint64_t texture_, float x_, float y_, float level_), {
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_level_2d_v4_s32_f32, TAKES_(uint64_t texture_, float x_, float y_, float level_), {
   nvptx_s32x4 texel_;
   NVPTX_ASM volatile("tex.level.2d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], %7;"
     : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(y_), "f"(level_) : "memory");
@@ -540,7 +540,7 @@ NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_level_2d_v4_s32_f32(uint64_t texture_, float 
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
 /// texture object of this geometry and type.
 ///     tex.level.2d.v4.u32.f32 texel, [texture, {x, y}], level;
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_level_2d_v4_u32_f32(uint64_t texture_, float x_, float y_, float level_), {
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_level_2d_v4_u32_f32, TAKES_(uint64_t texture_, float x_, float y_, float level_), {
   nvptx_u32x4 texel_;
   NVPTX_ASM volatile("tex.level.2d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], %7;"
     : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(y_), "f"(level_) : "memory");
@@ -550,7 +550,7 @@ NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_level_2d_v4_u32_f32(uint64_t texture_, float 
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
 /// coordinates imply. `texture` must be a live texture object of this geometry and type.
 ///     tex.grad.2d.v4.f32.f32 texel, [texture, {x, y}], {dxdx, dydx}, {dxdy, dydy};
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_grad_2d_v4_f32_f32(uint64_t texture_, float x_, float y_, float dxdx_, float dydx_, float dxdy_, float dydy_), {
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_grad_2d_v4_f32_f32, TAKES_(uint64_t texture_, float x_, float y_, float dxdx_, float dydx_, float dxdy_, float dydy_), {
   nvptx_f32x4 texel_;
   NVPTX_ASM volatile("tex.grad.2d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], {%7, %8}, {%9, %10};"
     : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(y_), "f"(dxdx_), "f"(dydx_), "f"(dxdy_), "f"(dydy_) : "memory");
@@ -560,7 +560,7 @@ NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_grad_2d_v4_f32_f32(uint64_t texture_, float x
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
 /// coordinates imply. `texture` must be a live texture object of this geometry and type.
 ///     tex.grad.2d.v4.s32.f32 texel, [texture, {x, y}], {dxdx, dydx}, {dxdy, dydy};
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_grad_2d_v4_s32_f32(uint64_t texture_, float x_, float y_, float dxdx_, float dydx_, float dxdy_, float dydy_), {
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_grad_2d_v4_s32_f32, TAKES_(uint64_t texture_, float x_, float y_, float dxdx_, float dydx_, float dxdy_, float dydy_), {
   nvptx_s32x4 texel_;
   NVPTX_ASM volatile("tex.grad.2d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], {%7, %8}, {%9, %10};"
     : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(y_), "f"(dxdx_), "f"(dydx_), "f"(dxdy_), "f"(dydy_) : "memory");
@@ -570,7 +570,7 @@ NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_grad_2d_v4_s32_f32(uint64_t texture_, float x
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
 /// coordinates imply. `texture` must be a live texture object of this geometry and type.
 ///     tex.grad.2d.v4.u32.f32 texel, [texture, {x, y}], {dxdx, dydx}, {dxdy, dydy};
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_grad_2d_v4_u32_f32(uint64_t texture_, float x_, float y_, float dxdx_, float dydx_, float dxdy_, float dydy_), {
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_grad_2d_v4_u32_f32, TAKES_(uint64_t texture_, float x_, float y_, float dxdx_, float dydx_, float dxdy_, float dydy_), {
   nvptx_u32x4 texel_;
   NVPTX_ASM volatile("tex.grad.2d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], {%7, %8}, {%9, %10};"
     : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(y_), "f"(dxdx_), "f"(dydx_), "f"(dxdy_), "f"(dydy_) : "memory");
@@ -580,7 +580,7 @@ NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_grad_2d_v4_u32_f32(uint64_t texture_, float x
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.2d.v4.f32.f32 texel, [texture, {x, y}];
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_2d_v4_f32_f32(uint64_t texture_, float x_, float y_), {
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_2d_v4_f32_f32, TAKES_(uint64_t texture_, float x_, float y_), {
   nvptx_f32x4 texel_;
   NVPTX_ASM volatile("tex.2d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
     : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(y_) : "memory");
@@ -590,7 +590,7 @@ NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_2d_v4_f32_f32(uint64_t texture_, float x_, fl
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.2d.v4.f32.s32 texel, [texture, {x, y}];
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_2d_v4_f32_s32(uint64_t texture_, int32_t x_, int32_t y_), {
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_2d_v4_f32_s32, TAKES_(uint64_t texture_, int32_t x_, int32_t y_), {
   nvptx_f32x4 texel_;
   NVPTX_ASM volatile("tex.2d.v4.f32.s32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
     : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "r"(x_), "r"(y_) : "memory");
@@ -600,7 +600,7 @@ NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_2d_v4_f32_s32(uint64_t texture_, int32_t x_, 
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.2d.v4.s32.f32 texel, [texture, {x, y}];
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_2d_v4_s32_f32(uint64_t texture_, float x_, float y_), {
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_2d_v4_s32_f32, TAKES_(uint64_t texture_, float x_, float y_), {
   nvptx_s32x4 texel_;
   NVPTX_ASM volatile("tex.2d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
     : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(y_) : "memory");
@@ -610,7 +610,7 @@ NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_2d_v4_s32_f32(uint64_t texture_, float x_, fl
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.2d.v4.s32.s32 texel, [texture, {x, y}];
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_2d_v4_s32_s32(uint64_t texture_, int32_t x_, int32_t y_), {
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_2d_v4_s32_s32, TAKES_(uint64_t texture_, int32_t x_, int32_t y_), {
   nvptx_s32x4 texel_;
   NVPTX_ASM volatile("tex.2d.v4.s32.s32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
     : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(x_), "r"(y_) : "memory");
@@ -620,7 +620,7 @@ NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_2d_v4_s32_s32(uint64_t texture_, int32_t x_, 
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.2d.v4.u32.f32 texel, [texture, {x, y}];
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_2d_v4_u32_f32(uint64_t texture_, float x_, float y_), {
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_2d_v4_u32_f32, TAKES_(uint64_t texture_, float x_, float y_), {
   nvptx_u32x4 texel_;
   NVPTX_ASM volatile("tex.2d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
     : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(y_) : "memory");
@@ -630,7 +630,7 @@ NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_2d_v4_u32_f32(uint64_t texture_, float x_, fl
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.2d.v4.u32.s32 texel, [texture, {x, y}];
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_2d_v4_u32_s32(uint64_t texture_, int32_t x_, int32_t y_), {
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_2d_v4_u32_s32, TAKES_(uint64_t texture_, int32_t x_, int32_t y_), {
   nvptx_u32x4 texel_;
   NVPTX_ASM volatile("tex.2d.v4.u32.s32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
     : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(x_), "r"(y_) : "memory");
@@ -640,7 +640,7 @@ NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_2d_v4_u32_s32(uint64_t texture_, int32_t x_, 
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
 /// texture object of this geometry and type.
 ///     tex.level.1d.v4.f32.f32 texel, [texture, {x}], level;
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_level_1d_v4_f32_f32(uint64_t texture_, float x_, float level_), {
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_level_1d_v4_f32_f32, TAKES_(uint64_t texture_, float x_, float level_), {
   nvptx_f32x4 texel_;
   NVPTX_ASM volatile("tex.level.1d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5}], %6;"
     : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(level_) : "memory");
@@ -650,7 +650,7 @@ NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_level_1d_v4_f32_f32(uint64_t texture_, float 
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
 /// texture object of this geometry and type.
 ///     tex.level.1d.v4.s32.f32 texel, [texture, {x}], level;
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_level_1d_v4_s32_f32(uint64_t texture_, float x_, float level_), {
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_level_1d_v4_s32_f32, TAKES_(uint64_t texture_, float x_, float level_), {
   nvptx_s32x4 texel_;
   NVPTX_ASM volatile("tex.level.1d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5}], %6;"
     : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(level_) : "memory");
@@ -660,7 +660,7 @@ NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_level_1d_v4_s32_f32(uint64_t texture_, float 
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
 /// texture object of this geometry and type.
 ///     tex.level.1d.v4.u32.f32 texel, [texture, {x}], level;
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_level_1d_v4_u32_f32(uint64_t texture_, float x_, float level_), {
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_level_1d_v4_u32_f32, TAKES_(uint64_t texture_, float x_, float level_), {
   nvptx_u32x4 texel_;
   NVPTX_ASM volatile("tex.level.1d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5}], %6;"
     : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(level_) : "memory");
@@ -670,7 +670,7 @@ NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_level_1d_v4_u32_f32(uint64_t texture_, float 
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
 /// coordinates imply. `texture` must be a live texture object of this geometry and type.
 ///     tex.grad.1d.v4.f32.f32 texel, [texture, {x}], {dxdx}, {dxdy};
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_grad_1d_v4_f32_f32(uint64_t texture_, float x_, float dxdx_, float dxdy_), {
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_grad_1d_v4_f32_f32, TAKES_(uint64_t texture_, float x_, float dxdx_, float dxdy_), {
   nvptx_f32x4 texel_;
   NVPTX_ASM volatile("tex.grad.1d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5}], {%6}, {%7};"
     : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(dxdx_), "f"(dxdy_) : "memory");
@@ -680,7 +680,7 @@ NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_grad_1d_v4_f32_f32(uint64_t texture_, float x
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
 /// coordinates imply. `texture` must be a live texture object of this geometry and type.
 ///     tex.grad.1d.v4.s32.f32 texel, [texture, {x}], {dxdx}, {dxdy};
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_grad_1d_v4_s32_f32(uint64_t texture_, float x_, float dxdx_, float dxdy_), {
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_grad_1d_v4_s32_f32, TAKES_(uint64_t texture_, float x_, float dxdx_, float dxdy_), {
   nvptx_s32x4 texel_;
   NVPTX_ASM volatile("tex.grad.1d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5}], {%6}, {%7};"
     : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(dxdx_), "f"(dxdy_) : "memory");
@@ -690,7 +690,7 @@ NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_grad_1d_v4_s32_f32(uint64_t texture_, float x
 /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
 /// coordinates imply. `texture` must be a live texture object of this geometry and type.
 ///     tex.grad.1d.v4.u32.f32 texel, [texture, {x}], {dxdx}, {dxdy};
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_grad_1d_v4_u32_f32(uint64_t texture_, float x_, float dxdx_, float dxdy_), {
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_grad_1d_v4_u32_f32, TAKES_(uint64_t texture_, float x_, float dxdx_, float dxdy_), {
   nvptx_u32x4 texel_;
   NVPTX_ASM volatile("tex.grad.1d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5}], {%6}, {%7};"
     : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "f"(x_), "f"(dxdx_), "f"(dxdy_) : "memory");
@@ -700,7 +700,7 @@ NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_grad_1d_v4_u32_f32(uint64_t texture_, float x
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.1d.v4.f32.f32 texel, [texture, {x}];
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_1d_v4_f32_f32(uint64_t texture_, float x_), {
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_1d_v4_f32_f32, TAKES_(uint64_t texture_, float x_), {
   nvptx_f32x4 texel_;
   NVPTX_ASM volatile("tex.1d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5}];"
     : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "f"(x_) : "memory");
@@ -710,7 +710,7 @@ NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_1d_v4_f32_f32(uint64_t texture_, float x_), {
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this type,
 /// over linear memory.
 ///     tex.1d.v4.f32.s32 texel, [texture, {x}];
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_1d_v4_f32_s32(uint64_t texture_, int32_t x_), {
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_1d_v4_f32_s32, TAKES_(uint64_t texture_, int32_t x_), {
   nvptx_f32x4 texel_;
   NVPTX_ASM volatile("tex.1d.v4.f32.s32 {%0, %1, %2, %3}, [%4, {%5}];"
     : "=f"(texel_.v[0]), "=f"(texel_.v[1]), "=f"(texel_.v[2]), "=f"(texel_.v[3]) : "l"(texture_), "r"(x_) : "memory");
@@ -720,7 +720,7 @@ NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_1d_v4_f32_s32(uint64_t texture_, int32_t x_),
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.1d.v4.s32.f32 texel, [texture, {x}];
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_1d_v4_s32_f32(uint64_t texture_, float x_), {
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_1d_v4_s32_f32, TAKES_(uint64_t texture_, float x_), {
   nvptx_s32x4 texel_;
   NVPTX_ASM volatile("tex.1d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5}];"
     : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "f"(x_) : "memory");
@@ -730,7 +730,7 @@ NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_1d_v4_s32_f32(uint64_t texture_, float x_), {
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this type,
 /// over linear memory.
 ///     tex.1d.v4.s32.s32 texel, [texture, {x}];
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_1d_v4_s32_s32(uint64_t texture_, int32_t x_), {
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_1d_v4_s32_s32, TAKES_(uint64_t texture_, int32_t x_), {
   nvptx_s32x4 texel_;
   NVPTX_ASM volatile("tex.1d.v4.s32.s32 {%0, %1, %2, %3}, [%4, {%5}];"
     : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(x_) : "memory");
@@ -740,7 +740,7 @@ NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_1d_v4_s32_s32(uint64_t texture_, int32_t x_),
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
 ///     tex.1d.v4.u32.f32 texel, [texture, {x}];
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_1d_v4_u32_f32(uint64_t texture_, float x_), {
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_1d_v4_u32_f32, TAKES_(uint64_t texture_, float x_), {
   nvptx_u32x4 texel_;
   NVPTX_ASM volatile("tex.1d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5}];"
     : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "f"(x_) : "memory");
@@ -750,7 +750,7 @@ NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_1d_v4_u32_f32(uint64_t texture_, float x_), {
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this type,
 /// over linear memory.
 ///     tex.1d.v4.u32.s32 texel, [texture, {x}];
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_1d_v4_u32_s32(uint64_t texture_, int32_t x_), {
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_1d_v4_u32_s32, TAKES_(uint64_t texture_, int32_t x_), {
   nvptx_u32x4 texel_;
   NVPTX_ASM volatile("tex.1d.v4.u32.s32 {%0, %1, %2, %3}, [%4, {%5}];"
     : "=r"(texel_.v[0]), "=r"(texel_.v[1]), "=r"(texel_.v[2]), "=r"(texel_.v[3]) : "l"(texture_), "r"(x_) : "memory");
@@ -761,7 +761,7 @@ NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_1d_v4_u32_s32(uint64_t texture_, int32_t x_),
 /// no memory, it gives zeros and `resident` is false. `texture` must be a live texture object of this geometry and
 /// type.
 ///     tex.level.a2d.v4.f32.f32 texel|resident, [texture, {layer, x, y, y}], level;
-NVPTX_FOR_SM60_PTX71(nvptx_texel_f32x4_resident_pred ptx_tex_level_a2d_v4_f32_f32_resident(uint64_t texture_, uint32_t layer_, float x_, float y_, float level_), {
+NVPTX_FOR_SM60_PTX71(nvptx_texel_f32x4_resident_pred ptx_tex_level_a2d_v4_f32_f32_resident, TAKES_(uint64_t texture_, uint32_t layer_, float x_, float y_, float level_), {
   nvptx_f32x4 texel_;
   bool resident_;
   uint32_t nvptx_4;
@@ -776,7 +776,7 @@ NVPTX_FOR_SM60_PTX71(nvptx_texel_f32x4_resident_pred ptx_tex_level_a2d_v4_f32_f3
 /// no memory, it gives zeros and `resident` is false. `texture` must be a live texture object of this geometry and
 /// type.
 ///     tex.level.a2d.v4.s32.f32 texel|resident, [texture, {layer, x, y, y}], level;
-NVPTX_FOR_SM60_PTX71(nvptx_texel_s32x4_resident_pred ptx_tex_level_a2d_v4_s32_f32_resident(uint64_t texture_, uint32_t layer_, float x_, float y_, float level_), {
+NVPTX_FOR_SM60_PTX71(nvptx_texel_s32x4_resident_pred ptx_tex_level_a2d_v4_s32_f32_resident, TAKES_(uint64_t texture_, uint32_t layer_, float x_, float y_, float level_), {
   nvptx_s32x4 texel_;
   bool resident_;
   uint32_t nvptx_4;
@@ -791,7 +791,7 @@ NVPTX_FOR_SM60_PTX71(nvptx_texel_s32x4_resident_pred ptx_tex_level_a2d_v4_s32_f3
 /// no memory, it gives zeros and `resident` is false. `texture` must be a live texture object of this geometry and
 /// type.
 ///     tex.level.a2d.v4.u32.f32 texel|resident, [texture, {layer, x, y, y}], level;
-NVPTX_FOR_SM60_PTX71(nvptx_texel_u32x4_resident_pred ptx_tex_level_a2d_v4_u32_f32_resident(uint64_t texture_, uint32_t layer_, float x_, float y_, float level_), {
+NVPTX_FOR_SM60_PTX71(nvptx_texel_u32x4_resident_pred ptx_tex_level_a2d_v4_u32_f32_resident, TAKES_(uint64_t texture_, uint32_t layer_, float x_, float y_, float level_), {
   nvptx_u32x4 texel_;
   bool resident_;
   uint32_t nvptx_4;
@@ -806,7 +806,7 @@ NVPTX_FOR_SM60_PTX71(nvptx_texel_u32x4_resident_pred ptx_tex_level_a2d_v4_u32_f3
 /// coordinates imply. Where a sparse texture has no memory, it gives zeros and `resident` is false. `texture` must
 /// be a live texture object of this geometry and type.
 ///     tex.grad.a2d.v4.f32.f32 texel|resident, [texture, {layer, x, y, y}], {dxdx, dydx}, {dxdy, dydy};
-NVPTX_FOR_SM60_PTX71(nvptx_texel_f32x4_resident_pred ptx_tex_grad_a2d_v4_f32_f32_resident(uint64_t texture_, uint32_t layer_, float x_, float y_, float dxdx_, float dydx_, float dxdy_, float dydy_), {
+NVPTX_FOR_SM60_PTX71(nvptx_texel_f32x4_resident_pred ptx_tex_grad_a2d_v4_f32_f32_resident, TAKES_(uint64_t texture_, uint32_t layer_, float x_, float y_, float dxdx_, float dydx_, float dxdy_, float dydy_), {
   nvptx_f32x4 texel_;
   bool resident_;
   uint32_t nvptx_4;
@@ -821,7 +821,7 @@ NVPTX_FOR_SM60_PTX71(nvptx_texel_f32x4_resident_pred ptx_tex_grad_a2d_v4_f32_f32
 /// coordinates imply. Where a sparse texture has no memory, it gives zeros and `resident` is false. `texture` must
 /// be a live texture object of this geometry and type.
 ///     tex.grad.a2d.v4.s32.f32 texel|resident, [texture, {layer, x, y, y}], {dxdx, dydx}, {dxdy, dydy};
-NVPTX_FOR_SM60_PTX71(nvptx_texel_s32x4_resident_pred ptx_tex_grad_a2d_v4_s32_f32_resident(uint64_t texture_, uint32_t layer_, float x_, float y_, float dxdx_, float dydx_, float dxdy_, float dydy_), {
+NVPTX_FOR_SM60_PTX71(nvptx_texel_s32x4_resident_pred ptx_tex_grad_a2d_v4_s32_f32_resident, TAKES_(uint64_t texture_, uint32_t layer_, float x_, float y_, float dxdx_, float dydx_, float dxdy_, float dydy_), {
   nvptx_s32x4 texel_;
   bool resident_;
   uint32_t nvptx_4;
@@ -836,7 +836,7 @@ NVPTX_FOR_SM60_PTX71(nvptx_texel_s32x4_resident_pred ptx_tex_grad_a2d_v4_s32_f32
 /// coordinates imply. Where a sparse texture has no memory, it gives zeros and `resident` is false. `texture` must
 /// be a live texture object of this geometry and type.
 ///     tex.grad.a2d.v4.u32.f32 texel|resident, [texture, {layer, x, y, y}], {dxdx, dydx}, {dxdy, dydy};
-NVPTX_FOR_SM60_PTX71(nvptx_texel_u32x4_resident_pred ptx_tex_grad_a2d_v4_u32_f32_resident(uint64_t texture_, uint32_t layer_, float x_, float y_, float dxdx_, float dydx_, float dxdy_, float dydy_), {
+NVPTX_FOR_SM60_PTX71(nvptx_texel_u32x4_resident_pred ptx_tex_grad_a2d_v4_u32_f32_resident, TAKES_(uint64_t texture_, uint32_t layer_, float x_, float y_, float dxdx_, float dydx_, float dxdy_, float dydy_), {
   nvptx_u32x4 texel_;
   bool resident_;
   uint32_t nvptx_4;
@@ -850,7 +850,7 @@ NVPTX_FOR_SM60_PTX71(nvptx_texel_u32x4_resident_pred ptx_tex_grad_a2d_v4_u32_f32
 /// Fetches the four channels of `texture` at the coordinates. Where a sparse texture has no memory, it gives zeros
 /// and `resident` is false. `texture` must be a live texture object of this geometry and type.
 ///     tex.a2d.v4.f32.f32 texel|resident, [texture, {layer, x, y, y}];
-NVPTX_FOR_SM60_PTX71(nvptx_texel_f32x4_resident_pred ptx_tex_a2d_v4_f32_f32_resident(uint64_t texture_, uint32_t layer_, float x_, float y_), {
+NVPTX_FOR_SM60_PTX71(nvptx_texel_f32x4_resident_pred ptx_tex_a2d_v4_f32_f32_resident, TAKES_(uint64_t texture_, uint32_t layer_, float x_, float y_), {
   nvptx_f32x4 texel_;
   bool resident_;
   uint32_t nvptx_4;
@@ -864,7 +864,7 @@ NVPTX_FOR_SM60_PTX71(nvptx_texel_f32x4_resident_pred ptx_tex_a2d_v4_f32_f32_resi
 /// Fetches the four channels of `texture` at the coordinates. Where a sparse texture has no memory, it gives zeros
 /// and `resident` is false. `texture` must be a live texture object of this geometry and type.
 ///     tex.a2d.v4.s32.f32 texel|resident, [texture, {layer, x, y, y}];
-NVPTX_FOR_SM60_PTX71(nvptx_texel_s32x4_resident_pred ptx_tex_a2d_v4_s32_f32_resident(uint64_t texture_, uint32_t layer_, float x_, float y_), {
+NVPTX_FOR_SM60_PTX71(nvptx_texel_s32x4_resident_pred ptx_tex_a2d_v4_s32_f32_resident, TAKES_(uint64_t texture_, uint32_t layer_, float x_, float y_), {
   nvptx_s32x4 texel_;
   bool resident_;
   uint32_t nvptx_4;
@@ -878,7 +878,7 @@ NVPTX_FOR_SM60_PTX71(nvptx_texel_s32x4_resident_pred ptx_tex_a2d_v4_s32_f32_resi
 /// Fetches the four channels of `texture` at the coordinates. Where a sparse texture has no memory, it gives zeros
 /// and `resident` is false. `texture` must be a live texture object of this geometry and type.
 ///     tex.a2d.v4.u32.f32 texel|resident, [texture, {layer, x, y, y}];
-NVPTX_FOR_SM60_PTX71(nvptx_texel_u32x4_resident_pred ptx_tex_a2d_v4_u32_f32_resident(uint64_t texture_, uint32_t layer_, float x_, float y_), {
+NVPTX_FOR_SM60_PTX71(nvptx_texel_u32x4_resident_pred ptx_tex_a2d_v4_u32_f32_resident, TAKES_(uint64_t texture_, uint32_t layer_, float x_, float y_), {
   nvptx_u32x4 texel_;
   bool resident_;
   uint32_t nvptx_4;
@@ -893,7 +893,7 @@ NVPTX_FOR_SM60_PTX71(nvptx_texel_u32x4_resident_pred ptx_tex_a2d_v4_u32_f32_resi
 /// no memory, it gives zeros and `resident` is false. `texture` must be a live texture object of this geometry and
 /// type.
 ///     tex.level.3d.v4.f32.f32 texel|resident, [texture, {x, y, z, z}], level;
-NVPTX_FOR_SM60_PTX71(nvptx_texel_f32x4_resident_pred ptx_tex_level_3d_v4_f32_f32_resident(uint64_t texture_, float x_, float y_, float z_, float level_), {
+NVPTX_FOR_SM60_PTX71(nvptx_texel_f32x4_resident_pred ptx_tex_level_3d_v4_f32_f32_resident, TAKES_(uint64_t texture_, float x_, float y_, float z_, float level_), {
   nvptx_f32x4 texel_;
   bool resident_;
   uint32_t nvptx_4;
@@ -908,7 +908,7 @@ NVPTX_FOR_SM60_PTX71(nvptx_texel_f32x4_resident_pred ptx_tex_level_3d_v4_f32_f32
 /// no memory, it gives zeros and `resident` is false. `texture` must be a live texture object of this geometry and
 /// type.
 ///     tex.level.3d.v4.s32.f32 texel|resident, [texture, {x, y, z, z}], level;
-NVPTX_FOR_SM60_PTX71(nvptx_texel_s32x4_resident_pred ptx_tex_level_3d_v4_s32_f32_resident(uint64_t texture_, float x_, float y_, float z_, float level_), {
+NVPTX_FOR_SM60_PTX71(nvptx_texel_s32x4_resident_pred ptx_tex_level_3d_v4_s32_f32_resident, TAKES_(uint64_t texture_, float x_, float y_, float z_, float level_), {
   nvptx_s32x4 texel_;
   bool resident_;
   uint32_t nvptx_4;
@@ -923,7 +923,7 @@ NVPTX_FOR_SM60_PTX71(nvptx_texel_s32x4_resident_pred ptx_tex_level_3d_v4_s32_f32
 /// no memory, it gives zeros and `resident` is false. `texture` must be a live texture object of this geometry and
 /// type.
 ///     tex.level.3d.v4.u32.f32 texel|resident, [texture, {x, y, z, z}], level;
-NVPTX_FOR_SM60_PTX71(nvptx_texel_u32x4_resident_pred ptx_tex_level_3d_v4_u32_f32_resident(uint64_t texture_, float x_, float y_, float z_, float level_), {
+NVPTX_FOR_SM60_PTX71(nvptx_texel_u32x4_resident_pred ptx_tex_level_3d_v4_u32_f32_resident, TAKES_(uint64_t texture_, float x_, float y_, float z_, float level_), {
   nvptx_u32x4 texel_;
   bool resident_;
   uint32_t nvptx_4;
@@ -938,7 +938,7 @@ NVPTX_FOR_SM60_PTX71(nvptx_texel_u32x4_resident_pred ptx_tex_level_3d_v4_u32_f32
 /// coordinates imply. Where a sparse texture has no memory, it gives zeros and `resident` is false. `texture` must
 /// be a live texture object of this geometry and type.
 ///     tex.grad.3d.v4.f32.f32 texel|resident, [texture, {x, y, z, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};
-NVPTX_FOR_SM60_PTX71(nvptx_texel_f32x4_resident_pred ptx_tex_grad_3d_v4_f32_f32_resident(uint64_t texture_, float x_, float y_, float z_, float dxdx_, float dydx_, float dzdx_, float dxdy_, float dydy_, float dzdy_), {
+NVPTX_FOR_SM60_PTX71(nvptx_texel_f32x4_resident_pred ptx_tex_grad_3d_v4_f32_f32_resident, TAKES_(uint64_t texture_, float x_, float y_, float z_, float dxdx_, float dydx_, float dzdx_, float dxdy_, float dydy_, float dzdy_), {
   nvptx_f32x4 texel_;
   bool resident_;
   uint32_t nvptx_4;
@@ -953,7 +953,7 @@ NVPTX_FOR_SM60_PTX71(nvptx_texel_f32x4_resident_pred ptx_tex_grad_3d_v4_f32_f32_
 /// coordinates imply. Where a sparse texture has no memory, it gives zeros and `resident` is false. `texture` must
 /// be a live texture object of this geometry and type.
 ///     tex.grad.3d.v4.s32.f32 texel|resident, [texture, {x, y, z, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};
-NVPTX_FOR_SM60_PTX71(nvptx_texel_s32x4_resident_pred ptx_tex_grad_3d_v4_s32_f32_resident(uint64_t texture_, float x_, float y_, float z_, float dxdx_, float dydx_, float dzdx_, float dxdy_, float dydy_, float dzdy_), {
+NVPTX_FOR_SM60_PTX71(nvptx_texel_s32x4_resident_pred ptx_tex_grad_3d_v4_s32_f32_resident, TAKES_(uint64_t texture_, float x_, float y_, float z_, float dxdx_, float dydx_, float dzdx_, float dxdy_, float dydy_, float dzdy_), {
   nvptx_s32x4 texel_;
   bool resident_;
   uint32_t nvptx_4;
@@ -968,7 +968,7 @@ NVPTX_FOR_SM60_PTX71(nvptx_texel_s32x4_resident_pred ptx_tex_grad_3d_v4_s32_f32_
 /// coordinates imply. Where a sparse texture has no memory, it gives zeros and `resident` is false. `texture` must
 /// be a live texture object of this geometry and type.
 ///     tex.grad.3d.v4.u32.f32 texel|resident, [texture, {x, y, z, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};
-NVPTX_FOR_SM60_PTX71(nvptx_texel_u32x4_resident_pred ptx_tex_grad_3d_v4_u32_f32_resident(uint64_t texture_, float x_, float y_, float z_, float dxdx_, float dydx_, float dzdx_, float dxdy_, float dydy_, float dzdy_), {
+NVPTX_FOR_SM60_PTX71(nvptx_texel_u32x4_resident_pred ptx_tex_grad_3d_v4_u32_f32_resident, TAKES_(uint64_t texture_, float x_, float y_, float z_, float dxdx_, float dydx_, float dzdx_, float dxdy_, float dydy_, float dzdy_), {
   nvptx_u32x4 texel_;
   bool resident_;
   uint32_t nvptx_4;
@@ -982,7 +982,7 @@ NVPTX_FOR_SM60_PTX71(nvptx_texel_u32x4_resident_pred ptx_tex_grad_3d_v4_u32_f32_
 /// Fetches the four channels of `texture` at the coordinates. Where a sparse texture has no memory, it gives zeros
 /// and `resident` is false. `texture` must be a live texture object of this geometry and type.
 ///     tex.3d.v4.f32.f32 texel|resident, [texture, {x, y, z, z}];
-NVPTX_FOR_SM60_PTX71(nvptx_texel_f32x4_resident_pred ptx_tex_3d_v4_f32_f32_resident(uint64_t texture_, float x_, float y_, float z_), {
+NVPTX_FOR_SM60_PTX71(nvptx_texel_f32x4_resident_pred ptx_tex_3d_v4_f32_f32_resident, TAKES_(uint64_t texture_, float x_, float y_, float z_), {
   nvptx_f32x4 texel_;
   bool resident_;
   uint32_t nvptx_4;
@@ -996,7 +996,7 @@ NVPTX_FOR_SM60_PTX71(nvptx_texel_f32x4_resident_pred ptx_tex_3d_v4_f32_f32_resid
 /// Fetches the four channels of `texture` at the coordinates. Where a sparse texture has no memory, it gives zeros
 /// and `resident` is false. `texture` must be a live texture object of this geometry and type.
 ///     tex.3d.v4.s32.f32 texel|resident, [texture, {x, y, z, z}];
-NVPTX_FOR_SM60_PTX71(nvptx_texel_s32x4_resident_pred ptx_tex_3d_v4_s32_f32_resident(uint64_t texture_, float x_, float y_, float z_), {
+NVPTX_FOR_SM60_PTX71(nvptx_texel_s32x4_resident_pred ptx_tex_3d_v4_s32_f32_resident, TAKES_(uint64_t texture_, float x_, float y_, float z_), {
   nvptx_s32x4 texel_;
   bool resident_;
   uint32_t nvptx_4;
@@ -1010,7 +1010,7 @@ NVPTX_FOR_SM60_PTX71(nvptx_texel_s32x4_resident_pred ptx_tex_3d_v4_s32_f32_resid
 /// Fetches the four channels of `texture` at the coordinates. Where a sparse texture has no memory, it gives zeros
 /// and `resident` is false. `texture` must be a live texture object of this geometry and type.
 ///     tex.3d.v4.u32.f32 texel|resident, [texture, {x, y, z, z}];
-NVPTX_FOR_SM60_PTX71(nvptx_texel_u32x4_resident_pred ptx_tex_3d_v4_u32_f32_resident(uint64_t texture_, float x_, float y_, float z_), {
+NVPTX_FOR_SM60_PTX71(nvptx_texel_u32x4_resident_pred ptx_tex_3d_v4_u32_f32_resident, TAKES_(uint64_t texture_, float x_, float y_, float z_), {
   nvptx_u32x4 texel_;
   bool resident_;
   uint32_t nvptx_4;
@@ -1025,7 +1025,7 @@ NVPTX_FOR_SM60_PTX71(nvptx_texel_u32x4_resident_pred ptx_tex_3d_v4_u32_f32_resid
 /// no memory, it gives zeros and `resident` is false. `texture` must be a live texture object of this geometry and
 /// type.
 ///     tex.level.2d.v4.f32.f32 texel|resident, [texture, {x, y}], level;
-NVPTX_FOR_SM60_PTX71(nvptx_texel_f32x4_resident_pred ptx_tex_level_2d_v4_f32_f32_resident(uint64_t texture_, float x_, float y_, float level_), {
+NVPTX_FOR_SM60_PTX71(nvptx_texel_f32x4_resident_pred ptx_tex_level_2d_v4_f32_f32_resident, TAKES_(uint64_t texture_, float x_, float y_, float level_), {
   nvptx_f32x4 texel_;
   bool resident_;
   uint32_t nvptx_4;
@@ -1040,7 +1040,7 @@ NVPTX_FOR_SM60_PTX71(nvptx_texel_f32x4_resident_pred ptx_tex_level_2d_v4_f32_f32
 /// no memory, it gives zeros and `resident` is false. `texture` must be a live texture object of this geometry and
 /// type.
 ///     tex.level.2d.v4.s32.f32 texel|resident, [texture, {x, y}], level;
-NVPTX_FOR_SM60_PTX71(nvptx_texel_s32x4_resident_pred ptx_tex_level_2d_v4_s32_f32_resident(uint64_t texture_, float x_, float y_, float level_), {
+NVPTX_FOR_SM60_PTX71(nvptx_texel_s32x4_resident_pred ptx_tex_level_2d_v4_s32_f32_resident, TAKES_(uint64_t texture_, float x_, float y_, float level_), {
   nvptx_s32x4 texel_;
   bool resident_;
   uint32_t nvptx_4;
@@ -1055,7 +1055,7 @@ NVPTX_FOR_SM60_PTX71(nvptx_texel_s32x4_resident_pred ptx_tex_level_2d_v4_s32_f32
 /// no memory, it gives zeros and `resident` is false. `texture` must be a live texture object of this geometry and
 /// type.
 ///     tex.level.2d.v4.u32.f32 texel|resident, [texture, {x, y}], level;
-NVPTX_FOR_SM60_PTX71(nvptx_texel_u32x4_resident_pred ptx_tex_level_2d_v4_u32_f32_resident(uint64_t texture_, float x_, float y_, float level_), {
+NVPTX_FOR_SM60_PTX71(nvptx_texel_u32x4_resident_pred ptx_tex_level_2d_v4_u32_f32_resident, TAKES_(uint64_t texture_, float x_, float y_, float level_), {
   nvptx_u32x4 texel_;
   bool resident_;
   uint32_t nvptx_4;
@@ -1070,7 +1070,7 @@ NVPTX_FOR_SM60_PTX71(nvptx_texel_u32x4_resident_pred ptx_tex_level_2d_v4_u32_f32
 /// coordinates imply. Where a sparse texture has no memory, it gives zeros and `resident` is false. `texture` must
 /// be a live texture object of this geometry and type.
 ///     tex.grad.2d.v4.f32.f32 texel|resident, [texture, {x, y}], {dxdx, dydx}, {dxdy, dydy};
-NVPTX_FOR_SM60_PTX71(nvptx_texel_f32x4_resident_pred ptx_tex_grad_2d_v4_f32_f32_resident(uint64_t texture_, float x_, float y_, float dxdx_, float dydx_, float dxdy_, float dydy_), {
+NVPTX_FOR_SM60_PTX71(nvptx_texel_f32x4_resident_pred ptx_tex_grad_2d_v4_f32_f32_resident, TAKES_(uint64_t texture_, float x_, float y_, float dxdx_, float dydx_, float dxdy_, float dydy_), {
   nvptx_f32x4 texel_;
   bool resident_;
   uint32_t nvptx_4;
@@ -1085,7 +1085,7 @@ NVPTX_FOR_SM60_PTX71(nvptx_texel_f32x4_resident_pred ptx_tex_grad_2d_v4_f32_f32_
 /// coordinates imply. Where a sparse texture has no memory, it gives zeros and `resident` is false. `texture` must
 /// be a live texture object of this geometry and type.
 ///     tex.grad.2d.v4.s32.f32 texel|resident, [texture, {x, y}], {dxdx, dydx}, {dxdy, dydy};
-NVPTX_FOR_SM60_PTX71(nvptx_texel_s32x4_resident_pred ptx_tex_grad_2d_v4_s32_f32_resident(uint64_t texture_, float x_, float y_, float dxdx_, float dydx_, float dxdy_, float dydy_), {
+NVPTX_FOR_SM60_PTX71(nvptx_texel_s32x4_resident_pred ptx_tex_grad_2d_v4_s32_f32_resident, TAKES_(uint64_t texture_, float x_, float y_, float dxdx_, float dydx_, float dxdy_, float dydy_), {
   nvptx_s32x4 texel_;
   bool resident_;
   uint32_t nvptx_4;
@@ -1100,7 +1100,7 @@ NVPTX_FOR_SM60_PTX71(nvptx_texel_s32x4_resident_pred ptx_tex_grad_2d_v4_s32_f32_
 /// coordinates imply. Where a sparse texture has no memory, it gives zeros and `resident` is false. `texture` must
 /// be a live texture object of this geometry and type.
 ///     tex.grad.2d.v4.u32.f32 texel|resident, [texture, {x, y}], {dxdx, dydx}, {dxdy, dydy};
-NVPTX_FOR_SM60_PTX71(nvptx_texel_u32x4_resident_pred ptx_tex_grad_2d_v4_u32_f32_resident(uint64_t texture_, float x_, float y_, float dxdx_, float dydx_, float dxdy_, float dydy_), {
+NVPTX_FOR_SM60_PTX71(nvptx_texel_u32x4_resident_pred ptx_tex_grad_2d_v4_u32_f32_resident, TAKES_(uint64_t texture_, float x_, float y_, float dxdx_, float dydx_, float dxdy_, float dydy_), {
   nvptx_u32x4 texel_;
   bool resident_;
   uint32_t nvptx_4;
@@ -1114,7 +1114,7 @@ NVPTX_FOR_SM60_PTX71(nvptx_texel_u32x4_resident_pred ptx_tex_grad_2d_v4_u32_f32_
 /// Fetches the four channels of `texture` at the coordinates. Where a sparse texture has no memory, it gives zeros
 /// and `resident` is false. `texture` must be a live texture object of this geometry and type.
 ///     tex.2d.v4.f32.f32 texel|resident, [texture, {x, y}];
-NVPTX_FOR_SM60_PTX71(nvptx_texel_f32x4_resident_pred ptx_tex_2d_v4_f32_f32_resident(uint64_t texture_, float x_, float y_), {
+NVPTX_FOR_SM60_PTX71(nvptx_texel_f32x4_resident_pred ptx_tex_2d_v4_f32_f32_resident, TAKES_(uint64_t texture_, float x_, float y_), {
   nvptx_f32x4 texel_;
   bool resident_;
   uint32_t nvptx_4;
@@ -1128,7 +1128,7 @@ NVPTX_FOR_SM60_PTX71(nvptx_texel_f32x4_resident_pred ptx_tex_2d_v4_f32_f32_resid
 /// Fetches the four channels of `texture` at the coordinates. Where a sparse texture has no memory, it gives zeros
 /// and `resident` is false. `texture` must be a live texture object of this geometry and type.
 ///     tex.2d.v4.s32.f32 texel|resident, [texture, {x, y}];
-NVPTX_FOR_SM60_PTX71(nvptx_texel_s32x4_resident_pred ptx_tex_2d_v4_s32_f32_resident(uint64_t texture_, float x_, float y_), {
+NVPTX_FOR_SM60_PTX71(nvptx_texel_s32x4_resident_pred ptx_tex_2d_v4_s32_f32_resident, TAKES_(uint64_t texture_, float x_, float y_), {
   nvptx_s32x4 texel_;
   bool resident_;
   uint32_t nvptx_4;
@@ -1142,7 +1142,7 @@ NVPTX_FOR_SM60_PTX71(nvptx_texel_s32x4_resident_pred ptx_tex_2d_v4_s32_f32_resid
 /// Fetches the four channels of `texture` at the coordinates. Where a sparse texture has no memory, it gives zeros
 /// and `resident` is false. `texture` must be a live texture object of this geometry and type.
 ///     tex.2d.v4.u32.f32 texel|resident, [texture, {x, y}];
-NVPTX_FOR_SM60_PTX71(nvptx_texel_u32x4_resident_pred ptx_tex_2d_v4_u32_f32_resident(uint64_t texture_, float x_, float y_), {
+NVPTX_FOR_SM60_PTX71(nvptx_texel_u32x4_resident_pred ptx_tex_2d_v4_u32_f32_resident, TAKES_(uint64_t texture_, float x_, float y_), {
   nvptx_u32x4 texel_;
   bool resident_;
   uint32_t nvptx_4;
@@ -1157,7 +1157,7 @@ NVPTX_FOR_SM60_PTX71(nvptx_texel_u32x4_resident_pred ptx_tex_2d_v4_u32_f32_resid
 // nvptx_f32x4 <name>(uint64_t texture, float x, float y)
 // `texture` must be a live texture object of this geometry and type.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x4 Name(uint64_t texture_, float x_, float y_), { \
+  NVPTX_FOR_##Needs(nvptx_f32x4 Name, TAKES_(uint64_t texture_, float x_, float y_), { \
     nvptx_f32x4 texels_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6}];" \
       : "=f"(texels_.v[0]), "=f"(texels_.v[1]), "=f"(texels_.v[2]), "=f"(texels_.v[3]) : "l"(texture_), "f"(x_), "f"(y_) : "memory"); \
@@ -1175,7 +1175,7 @@ NVPTX_WRAP(SM30, ptx_tld4_r_2d_v4_f32_f32, "tld4.r.2d.v4.f32.f32")
 // nvptx_s32x4 <name>(uint64_t texture, float x, float y)
 // `texture` must be a live texture object of this geometry and type.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x4 Name(uint64_t texture_, float x_, float y_), { \
+  NVPTX_FOR_##Needs(nvptx_s32x4 Name, TAKES_(uint64_t texture_, float x_, float y_), { \
     nvptx_s32x4 texels_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6}];" \
       : "=r"(texels_.v[0]), "=r"(texels_.v[1]), "=r"(texels_.v[2]), "=r"(texels_.v[3]) : "l"(texture_), "f"(x_), "f"(y_) : "memory"); \
@@ -1193,7 +1193,7 @@ NVPTX_WRAP(SM30, ptx_tld4_r_2d_v4_s32_f32, "tld4.r.2d.v4.s32.f32")
 // nvptx_u32x4 <name>(uint64_t texture, float x, float y)
 // `texture` must be a live texture object of this geometry and type.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_u32x4 Name(uint64_t texture_, float x_, float y_), { \
+  NVPTX_FOR_##Needs(nvptx_u32x4 Name, TAKES_(uint64_t texture_, float x_, float y_), { \
     nvptx_u32x4 texels_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6}];" \
       : "=r"(texels_.v[0]), "=r"(texels_.v[1]), "=r"(texels_.v[2]), "=r"(texels_.v[3]) : "l"(texture_), "f"(x_), "f"(y_) : "memory"); \
@@ -1211,7 +1211,7 @@ NVPTX_WRAP(SM30, ptx_tld4_r_2d_v4_u32_f32, "tld4.r.2d.v4.u32.f32")
 // nvptx_texels_f32x4_resident_pred <name>(uint64_t texture, float x, float y)
 // `texture` must be a live texture object of this geometry and type.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_texels_f32x4_resident_pred Name(uint64_t texture_, float x_, float y_), { \
+  NVPTX_FOR_##Needs(nvptx_texels_f32x4_resident_pred Name, TAKES_(uint64_t texture_, float x_, float y_), { \
     nvptx_f32x4 texels_; \
     bool resident_; \
     uint32_t nvptx_4; \
@@ -1234,7 +1234,7 @@ NVPTX_WRAP(SM60_PTX71, ptx_tld4_r_2d_v4_f32_f32_resident, "tld4.r.2d.v4.f32.f32"
 // nvptx_texels_s32x4_resident_pred <name>(uint64_t texture, float x, float y)
 // `texture` must be a live texture object of this geometry and type.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_texels_s32x4_resident_pred Name(uint64_t texture_, float x_, float y_), { \
+  NVPTX_FOR_##Needs(nvptx_texels_s32x4_resident_pred Name, TAKES_(uint64_t texture_, float x_, float y_), { \
     nvptx_s32x4 texels_; \
     bool resident_; \
     uint32_t nvptx_4; \
@@ -1257,7 +1257,7 @@ NVPTX_WRAP(SM60_PTX71, ptx_tld4_r_2d_v4_s32_f32_resident, "tld4.r.2d.v4.s32.f32"
 // nvptx_texels_u32x4_resident_pred <name>(uint64_t texture, float x, float y)
 // `texture` must be a live texture object of this geometry and type.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_texels_u32x4_resident_pred Name(uint64_t texture_, float x_, float y_), { \
+  NVPTX_FOR_##Needs(nvptx_texels_u32x4_resident_pred Name, TAKES_(uint64_t texture_, float x_, float y_), { \
     nvptx_u32x4 texels_; \
     bool resident_; \
     uint32_t nvptx_4; \
@@ -1280,7 +1280,7 @@ NVPTX_WRAP(SM60_PTX71, ptx_tld4_r_2d_v4_u32_f32_resident, "tld4.r.2d.v4.u32.f32"
 // uint32_t <name>(uint64_t texture)
 // `texture` must be a live texture object.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(uint64_t texture_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(uint64_t texture_), { \
     uint32_t value_; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value_) : "l"(texture_)); \
     return value_; \

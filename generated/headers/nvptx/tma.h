@@ -7,7 +7,7 @@
 #ifndef NVPTX_FAMILY_TMA_H
 #define NVPTX_FAMILY_TMA_H
 
-// A part of the family may have defined some of these macros, in other words.
+// A cut of this family may have defined some of these macros with another text, so redefining them must not warn.
 #if defined(NVPTX_PART_OF_TMA) && defined(__CUDACC_RTC__)
 #pragma nv_diag_suppress 47
 #elif defined(NVPTX_PART_OF_TMA) && defined(_MSC_VER)
@@ -28,7 +28,7 @@
 /// may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has
 /// `dst`, or in its peer.
 ///     cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2.override::global_address [dst], [tensor_map, base, coordinates], [mbarrier], blocks;
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_2_override_global_address(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_2_override_global_address, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2.override::global_address [%0], [%1, %2, {%3, %4}], [%5], %6;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory");
 })
@@ -40,7 +40,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_2d_shared_cluster_global_ti
 /// may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has
 /// `dst`.
 ///     cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1.override::global_address [dst], [tensor_map, base, coordinates], [mbarrier], blocks;
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_1_override_global_address(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_1_override_global_address, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1.override::global_address [%0], [%1, %2, {%3, %4}], [%5], %6;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory");
 })
@@ -52,7 +52,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_2d_shared_cluster_global_ti
 // `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier`
 // must be an initialised barrier of `.layout::v1` in the running block that has `dst`, or in its peer.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3, %4}], [%5], %6;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory"); \
   })
@@ -80,7 +80,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_
 // `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier`
 // must be an initialised barrier of `.layout::v1` in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3, %4}], [%5], %6;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory"); \
   })
@@ -108,7 +108,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_
 /// may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has
 /// `dst`, or in its peer.
 ///     cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2.override::global_address [dst], [tensor_map, base, coordinates], [mbarrier], blocks;
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_2_override_global_address(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_2_override_global_address, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2.override::global_address [%0], [%1, %2, {%3, %4, %5}], [%6], %7;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory");
 })
@@ -120,7 +120,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_ti
 /// may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has
 /// `dst`.
 ///     cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1.override::global_address [dst], [tensor_map, base, coordinates], [mbarrier], blocks;
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_1_override_global_address(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_1_override_global_address, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1.override::global_address [%0], [%1, %2, {%3, %4, %5}], [%6], %7;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory");
 })
@@ -132,7 +132,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_ti
 // `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier`
 // must be an initialised barrier of `.layout::v1` in the running block that has `dst`, or in its peer.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3, %4, %5}], [%6], %7;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory"); \
   })
@@ -160,7 +160,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_
 // `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier`
 // must be an initialised barrier of `.layout::v1` in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3, %4, %5}], [%6], %7;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory"); \
   })
@@ -188,7 +188,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_
 /// may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has
 /// `dst`, or in its peer.
 ///     cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2.override::global_address [dst], [tensor_map, base, coordinates], [mbarrier], blocks;
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_2_override_global_address(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_2_override_global_address, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2.override::global_address [%0], [%1, %2, {%3, %4, %5, %6}], [%7], %8;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory");
 })
@@ -200,7 +200,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_ti
 /// may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has
 /// `dst`.
 ///     cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1.override::global_address [dst], [tensor_map, base, coordinates], [mbarrier], blocks;
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_1_override_global_address(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_1_override_global_address, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1.override::global_address [%0], [%1, %2, {%3, %4, %5, %6}], [%7], %8;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory");
 })
@@ -212,7 +212,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_ti
 // `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier`
 // must be an initialised barrier of `.layout::v1` in the running block that has `dst`, or in its peer.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3, %4, %5, %6}], [%7], %8;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory"); \
   })
@@ -240,7 +240,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_
 // `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier`
 // must be an initialised barrier of `.layout::v1` in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3, %4, %5, %6}], [%7], %8;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory"); \
   })
@@ -268,7 +268,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_
 // `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier`
 // must be an initialised barrier in the running block that has `dst`, or in its peer.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3, %4, %5, %6, %7}], [%8], %9;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory"); \
   })
@@ -287,7 +287,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_tile_
 // `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier`
 // must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3, %4, %5, %6, %7}], [%8], %9;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory"); \
   })
@@ -306,7 +306,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_tile_
 // `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier`
 // must be an initialised barrier of `.layout::v1` in the running block that has `dst`, or in its peer.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3, %4, %5, %6, %7}], [%8], %9;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory"); \
   })
@@ -353,7 +353,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_tile_
 // `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier`
 // must be an initialised barrier of `.layout::v1` in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3, %4, %5, %6, %7}], [%8], %9;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory"); \
   })
@@ -400,7 +400,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_tile_
 /// may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has
 /// `dst`, or in its peer.
 ///     cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2.override::global_address [dst], [tensor_map, base, coordinates], [mbarrier], blocks;
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_2_override_global_address(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_2_override_global_address, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2.override::global_address [%0], [%1, %2, {%3}], [%4], %5;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory");
 })
@@ -412,7 +412,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_1d_shared_cluster_global_ti
 /// may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has
 /// `dst`.
 ///     cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1.override::global_address [dst], [tensor_map, base, coordinates], [mbarrier], blocks;
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_1_override_global_address(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_1_override_global_address, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1.override::global_address [%0], [%1, %2, {%3}], [%4], %5;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory");
 })
@@ -424,7 +424,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_1d_shared_cluster_global_ti
 // `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier`
 // must be an initialised barrier of `.layout::v1` in the running block that has `dst`, or in its peer.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3}], [%4], %5;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory"); \
   })
@@ -452,7 +452,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_
 // `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier`
 // must be an initialised barrier of `.layout::v1` in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3}], [%4], %5;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory"); \
   })
@@ -480,7 +480,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_
 // `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier`
 // must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3, %4}], [%5];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -497,7 +497,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_2d_shared_cta_global_tile_mbar
 // `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier`
 // must be an initialised barrier of `.layout::v1` in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3, %4}], [%5];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -530,7 +530,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_2d_shared_cta_global_tile_mbar
 // `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier`
 // must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3, %4, %5}], [%6];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -547,7 +547,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_3d_shared_cta_global_tile_mbar
 // `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier`
 // must be an initialised barrier of `.layout::v1` in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3, %4, %5}], [%6];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -580,7 +580,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_3d_shared_cta_global_tile_mbar
 // `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier`
 // must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3, %4, %5, %6}], [%7];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -597,7 +597,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_4d_shared_cta_global_tile_mbar
 // `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier`
 // must be an initialised barrier of `.layout::v1` in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3, %4, %5, %6}], [%7];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -630,7 +630,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_4d_shared_cta_global_tile_mbar
 // `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier`
 // must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3, %4, %5, %6, %7}], [%8];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -651,7 +651,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_5d_shared_cta_global_tile_mbar
 // `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier`
 // must be an initialised barrier of `.layout::v1` in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3, %4, %5, %6, %7}], [%8];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -704,7 +704,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_5d_shared_cta_global_tile_mbar
 // `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier`
 // must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3}], [%4];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -721,7 +721,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_1d_shared_cta_global_tile_mbar
 // `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier`
 // must be an initialised barrier of `.layout::v1` in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3}], [%4];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -754,7 +754,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_1d_shared_cta_global_tile_mbar
 /// zero. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied.
 /// `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its peer.
 ///     cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2.override::global_address.override::global_dim [dst], [tensor_map, base, sizes, coordinates], [mbarrier], blocks;
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_2_override_global_address_override_global_dim(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, uint16_t sizes_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_2_override_global_address_override_global_dim, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, uint16_t sizes_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2.override::global_address.override::global_dim [%0], [%1, %2, {%3}, {%4}], [%5], %6;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_), "r"(coordinates_), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory");
 })
@@ -766,7 +766,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_1d_shared_cluster_global_ti
 /// zero. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied.
 /// `mbarrier` must be an initialised barrier in the running block that has `dst`.
 ///     cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1.override::global_address.override::global_dim [dst], [tensor_map, base, sizes, coordinates], [mbarrier], blocks;
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_1_override_global_address_override_global_dim(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, uint16_t sizes_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_1_override_global_address_override_global_dim, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, uint16_t sizes_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1.override::global_address.override::global_dim [%0], [%1, %2, {%3}, {%4}], [%5], %6;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_), "r"(coordinates_), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory");
 })
@@ -779,7 +779,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_1d_shared_cluster_global_ti
 // write what is copied. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has
 // `dst`, or in its peer.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, uint16_t sizes_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, uint16_t sizes_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3}, {%4}], [%5], %6;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_), "r"(coordinates_), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory"); \
   })
@@ -813,7 +813,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_
 // write what is copied. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has
 // `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, uint16_t sizes_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, uint16_t sizes_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3}, {%4}], [%5], %6;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_), "r"(coordinates_), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory"); \
   })
@@ -846,7 +846,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_
 // `coordinates` must be zero. `dst` must hold a whole tile. Until the copy completes, nothing may access it or
 // write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, uint16_t sizes_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, uint16_t sizes_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3}, {%4}], [%5];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_), "r"(coordinates_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -864,7 +864,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_1d_shared_cta_global_tile_mbar
 // write what is copied. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has
 // `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, uint16_t sizes_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, uint16_t sizes_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3}, {%4}], [%5];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_), "r"(coordinates_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -903,7 +903,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_1d_shared_cta_global_tile_mbar
 /// it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in
 /// its peer.
 ///     cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2.override::global_address.override::global_dim_stride [dst], [tensor_map, base, sizes, strides, upper_strides, coordinates], [mbarrier], blocks;
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_2_override_global_address_override_global_dim_stride(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x2 sizes_, uint32_t strides_, uint16_t upper_strides_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_2_override_global_address_override_global_dim_stride, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x2 sizes_, uint32_t strides_, uint16_t upper_strides_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2.override::global_address.override::global_dim_stride [%0], [%1, %2, {%3, %4}, {%5}, %6, {%7, %8}], [%9], %10;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "r"(strides_), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory");
 })
@@ -916,7 +916,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_2d_shared_cluster_global_ti
 /// bits of `upper_strides` must be zero. `dst` must hold a whole tile. Until the copy completes, nothing may access
 /// it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 ///     cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1.override::global_address.override::global_dim_stride [dst], [tensor_map, base, sizes, strides, upper_strides, coordinates], [mbarrier], blocks;
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_1_override_global_address_override_global_dim_stride(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x2 sizes_, uint32_t strides_, uint16_t upper_strides_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_1_override_global_address_override_global_dim_stride, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x2 sizes_, uint32_t strides_, uint16_t upper_strides_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1.override::global_address.override::global_dim_stride [%0], [%1, %2, {%3, %4}, {%5}, %6, {%7, %8}], [%9], %10;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "r"(strides_), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory");
 })
@@ -929,7 +929,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_2d_shared_cluster_global_ti
 // completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier of
 // `.layout::v1` in the running block that has `dst`, or in its peer.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x2 sizes_, uint32_t strides_, uint16_t upper_strides_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x2 sizes_, uint32_t strides_, uint16_t upper_strides_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3, %4}, {%5}, %6, {%7, %8}], [%9], %10;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "r"(strides_), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory"); \
   })
@@ -968,7 +968,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_
 // completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier of
 // `.layout::v1` in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x2 sizes_, uint32_t strides_, uint16_t upper_strides_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x2 sizes_, uint32_t strides_, uint16_t upper_strides_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3, %4}, {%5}, %6, {%7, %8}], [%9], %10;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "r"(strides_), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory"); \
   })
@@ -1008,7 +1008,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_
 /// it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in
 /// its peer.
 ///     cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2.override::global_address.override::global_dim_stride [dst], [tensor_map, base, sizes, strides, upper_strides, coordinates], [mbarrier], blocks;
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_2_override_global_address_override_global_dim_stride(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x3 sizes_, nvptx_u32x2 strides_, uint16_t upper_strides_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_2_override_global_address_override_global_dim_stride, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x3 sizes_, nvptx_u32x2 strides_, uint16_t upper_strides_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2.override::global_address.override::global_dim_stride [%0], [%1, %2, {%3, %4, %5}, {%6, %7}, %8, {%9, %10, %11}], [%12], %13;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "r"(strides_.v[0]), "r"(strides_.v[1]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory");
 })
@@ -1021,7 +1021,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_ti
 /// bits of `upper_strides` must be zero. `dst` must hold a whole tile. Until the copy completes, nothing may access
 /// it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 ///     cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1.override::global_address.override::global_dim_stride [dst], [tensor_map, base, sizes, strides, upper_strides, coordinates], [mbarrier], blocks;
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_1_override_global_address_override_global_dim_stride(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x3 sizes_, nvptx_u32x2 strides_, uint16_t upper_strides_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_1_override_global_address_override_global_dim_stride, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x3 sizes_, nvptx_u32x2 strides_, uint16_t upper_strides_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1.override::global_address.override::global_dim_stride [%0], [%1, %2, {%3, %4, %5}, {%6, %7}, %8, {%9, %10, %11}], [%12], %13;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "r"(strides_.v[0]), "r"(strides_.v[1]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory");
 })
@@ -1034,7 +1034,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_ti
 // completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier of
 // `.layout::v1` in the running block that has `dst`, or in its peer.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x3 sizes_, nvptx_u32x2 strides_, uint16_t upper_strides_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x3 sizes_, nvptx_u32x2 strides_, uint16_t upper_strides_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3, %4, %5}, {%6, %7}, %8, {%9, %10, %11}], [%12], %13;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "r"(strides_.v[0]), "r"(strides_.v[1]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory"); \
   })
@@ -1073,7 +1073,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_
 // completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier of
 // `.layout::v1` in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x3 sizes_, nvptx_u32x2 strides_, uint16_t upper_strides_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x3 sizes_, nvptx_u32x2 strides_, uint16_t upper_strides_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3, %4, %5}, {%6, %7}, %8, {%9, %10, %11}], [%12], %13;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "r"(strides_.v[0]), "r"(strides_.v[1]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory"); \
   })
@@ -1113,7 +1113,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_
 /// it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in
 /// its peer.
 ///     cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2.override::global_address.override::global_dim_stride [dst], [tensor_map, base, sizes, strides, upper_strides, coordinates], [mbarrier], blocks;
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_2_override_global_address_override_global_dim_stride(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x4 sizes_, nvptx_u32x3 strides_, uint16_t upper_strides_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_2_override_global_address_override_global_dim_stride, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x4 sizes_, nvptx_u32x3 strides_, uint16_t upper_strides_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2.override::global_address.override::global_dim_stride [%0], [%1, %2, {%3, %4, %5, %6}, {%7, %8, %9}, %10, {%11, %12, %13, %14}], [%15], %16;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "h"(sizes_.v[3]), "r"(strides_.v[0]), "r"(strides_.v[1]), "r"(strides_.v[2]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory");
 })
@@ -1126,7 +1126,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_ti
 /// bits of `upper_strides` must be zero. `dst` must hold a whole tile. Until the copy completes, nothing may access
 /// it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 ///     cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1.override::global_address.override::global_dim_stride [dst], [tensor_map, base, sizes, strides, upper_strides, coordinates], [mbarrier], blocks;
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_1_override_global_address_override_global_dim_stride(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x4 sizes_, nvptx_u32x3 strides_, uint16_t upper_strides_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_1_override_global_address_override_global_dim_stride, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x4 sizes_, nvptx_u32x3 strides_, uint16_t upper_strides_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1.override::global_address.override::global_dim_stride [%0], [%1, %2, {%3, %4, %5, %6}, {%7, %8, %9}, %10, {%11, %12, %13, %14}], [%15], %16;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "h"(sizes_.v[3]), "r"(strides_.v[0]), "r"(strides_.v[1]), "r"(strides_.v[2]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory");
 })
@@ -1139,7 +1139,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_ti
 // completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier of
 // `.layout::v1` in the running block that has `dst`, or in its peer.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x4 sizes_, nvptx_u32x3 strides_, uint16_t upper_strides_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x4 sizes_, nvptx_u32x3 strides_, uint16_t upper_strides_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3, %4, %5, %6}, {%7, %8, %9}, %10, {%11, %12, %13, %14}], [%15], %16;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "h"(sizes_.v[3]), "r"(strides_.v[0]), "r"(strides_.v[1]), "r"(strides_.v[2]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory"); \
   })
@@ -1178,7 +1178,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_
 // completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier of
 // `.layout::v1` in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x4 sizes_, nvptx_u32x3 strides_, uint16_t upper_strides_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x4 sizes_, nvptx_u32x3 strides_, uint16_t upper_strides_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3, %4, %5, %6}, {%7, %8, %9}, %10, {%11, %12, %13, %14}], [%15], %16;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "h"(sizes_.v[3]), "r"(strides_.v[0]), "r"(strides_.v[1]), "r"(strides_.v[2]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory"); \
   })
@@ -1218,7 +1218,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_
 /// it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in
 /// its peer.
 ///     cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2.override::global_address.override::global_dim_stride [dst], [tensor_map, base, sizes, strides, upper_strides, coordinates], [mbarrier], blocks;
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_2_override_global_address_override_global_dim_stride(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x5 sizes_, nvptx_u32x4 strides_, uint16_t upper_strides_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_2_override_global_address_override_global_dim_stride, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x5 sizes_, nvptx_u32x4 strides_, uint16_t upper_strides_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2.override::global_address.override::global_dim_stride [%0], [%1, %2, {%3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, {%13, %14, %15, %16, %17}], [%18], %19;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "h"(sizes_.v[3]), "h"(sizes_.v[4]), "r"(strides_.v[0]), "r"(strides_.v[1]), "r"(strides_.v[2]), "r"(strides_.v[3]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory");
 })
@@ -1231,7 +1231,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_5d_shared_cluster_global_ti
 /// bits of `upper_strides` must be zero. `dst` must hold a whole tile. Until the copy completes, nothing may access
 /// it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 ///     cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1.override::global_address.override::global_dim_stride [dst], [tensor_map, base, sizes, strides, upper_strides, coordinates], [mbarrier], blocks;
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_1_override_global_address_override_global_dim_stride(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x5 sizes_, nvptx_u32x4 strides_, uint16_t upper_strides_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_1_override_global_address_override_global_dim_stride, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x5 sizes_, nvptx_u32x4 strides_, uint16_t upper_strides_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1.override::global_address.override::global_dim_stride [%0], [%1, %2, {%3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, {%13, %14, %15, %16, %17}], [%18], %19;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "h"(sizes_.v[3]), "h"(sizes_.v[4]), "r"(strides_.v[0]), "r"(strides_.v[1]), "r"(strides_.v[2]), "r"(strides_.v[3]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory");
 })
@@ -1244,7 +1244,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_5d_shared_cluster_global_ti
 // completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier of
 // `.layout::v1` in the running block that has `dst`, or in its peer.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x5 sizes_, nvptx_u32x4 strides_, uint16_t upper_strides_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x5 sizes_, nvptx_u32x4 strides_, uint16_t upper_strides_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, {%13, %14, %15, %16, %17}], [%18], %19;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "h"(sizes_.v[3]), "h"(sizes_.v[4]), "r"(strides_.v[0]), "r"(strides_.v[1]), "r"(strides_.v[2]), "r"(strides_.v[3]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory"); \
   })
@@ -1283,7 +1283,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_tile_
 // completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier of
 // `.layout::v1` in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x5 sizes_, nvptx_u32x4 strides_, uint16_t upper_strides_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x5 sizes_, nvptx_u32x4 strides_, uint16_t upper_strides_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, {%13, %14, %15, %16, %17}], [%18], %19;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "h"(sizes_.v[3]), "h"(sizes_.v[4]), "r"(strides_.v[0]), "r"(strides_.v[1]), "r"(strides_.v[2]), "r"(strides_.v[3]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory"); \
   })
@@ -1322,7 +1322,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_tile_
 // completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the
 // running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x2 sizes_, uint32_t strides_, uint16_t upper_strides_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x2 sizes_, uint32_t strides_, uint16_t upper_strides_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3, %4}, {%5}, %6, {%7, %8}], [%9];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "r"(strides_), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -1341,7 +1341,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_2d_shared_cta_global_tile_mbar
 // completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier of
 // `.layout::v1` in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x2 sizes_, uint32_t strides_, uint16_t upper_strides_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x2 sizes_, uint32_t strides_, uint16_t upper_strides_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3, %4}, {%5}, %6, {%7, %8}], [%9];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "r"(strides_), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -1380,7 +1380,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_2d_shared_cta_global_tile_mbar
 // completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the
 // running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x3 sizes_, nvptx_u32x2 strides_, uint16_t upper_strides_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x3 sizes_, nvptx_u32x2 strides_, uint16_t upper_strides_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3, %4, %5}, {%6, %7}, %8, {%9, %10, %11}], [%12];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "r"(strides_.v[0]), "r"(strides_.v[1]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -1399,7 +1399,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_3d_shared_cta_global_tile_mbar
 // completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier of
 // `.layout::v1` in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x3 sizes_, nvptx_u32x2 strides_, uint16_t upper_strides_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x3 sizes_, nvptx_u32x2 strides_, uint16_t upper_strides_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3, %4, %5}, {%6, %7}, %8, {%9, %10, %11}], [%12];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "r"(strides_.v[0]), "r"(strides_.v[1]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -1438,7 +1438,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_3d_shared_cta_global_tile_mbar
 // completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the
 // running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x4 sizes_, nvptx_u32x3 strides_, uint16_t upper_strides_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x4 sizes_, nvptx_u32x3 strides_, uint16_t upper_strides_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3, %4, %5, %6}, {%7, %8, %9}, %10, {%11, %12, %13, %14}], [%15];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "h"(sizes_.v[3]), "r"(strides_.v[0]), "r"(strides_.v[1]), "r"(strides_.v[2]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -1457,7 +1457,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_4d_shared_cta_global_tile_mbar
 // completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier of
 // `.layout::v1` in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x4 sizes_, nvptx_u32x3 strides_, uint16_t upper_strides_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x4 sizes_, nvptx_u32x3 strides_, uint16_t upper_strides_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3, %4, %5, %6}, {%7, %8, %9}, %10, {%11, %12, %13, %14}], [%15];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "h"(sizes_.v[3]), "r"(strides_.v[0]), "r"(strides_.v[1]), "r"(strides_.v[2]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -1496,7 +1496,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_4d_shared_cta_global_tile_mbar
 // completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the
 // running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x5 sizes_, nvptx_u32x4 strides_, uint16_t upper_strides_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x5 sizes_, nvptx_u32x4 strides_, uint16_t upper_strides_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, {%13, %14, %15, %16, %17}], [%18];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "h"(sizes_.v[3]), "h"(sizes_.v[4]), "r"(strides_.v[0]), "r"(strides_.v[1]), "r"(strides_.v[2]), "r"(strides_.v[3]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -1515,7 +1515,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_5d_shared_cta_global_tile_mbar
 // completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier of
 // `.layout::v1` in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x5 sizes_, nvptx_u32x4 strides_, uint16_t upper_strides_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x5 sizes_, nvptx_u32x4 strides_, uint16_t upper_strides_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, %2, {%3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, {%13, %14, %15, %16, %17}], [%18];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "h"(sizes_.v[3]), "h"(sizes_.v[4]), "r"(strides_.v[0]), "r"(strides_.v[1]), "r"(strides_.v[2]), "r"(strides_.v[3]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -1553,7 +1553,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_5d_shared_cta_global_tile_mbar
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its
 // peer.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3}], [%4], %5, %6;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(blocks_), "l"(policy_) : "memory"); \
   })
@@ -1569,7 +1569,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cluste
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3}], [%4], %5, %6;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(blocks_), "l"(policy_) : "memory"); \
   })
@@ -1587,7 +1587,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_mb
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its
 // peer.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], %6, %7;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(blocks_), "l"(policy_) : "memory"); \
   })
@@ -1603,7 +1603,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluste
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], %6, %7;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(blocks_), "l"(policy_) : "memory"); \
   })
@@ -1621,7 +1621,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_mb
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its
 // peer.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], %7, %8;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(blocks_), "l"(policy_) : "memory"); \
   })
@@ -1637,7 +1637,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluste
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], %7, %8;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(blocks_), "l"(policy_) : "memory"); \
   })
@@ -1655,7 +1655,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_mb
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its
 // peer.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], %8, %9;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(blocks_), "l"(policy_) : "memory"); \
   })
@@ -1674,7 +1674,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluste
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], %8, %9;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(blocks_), "l"(policy_) : "memory"); \
   })
@@ -1696,7 +1696,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_tile_mb
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its
 // peer.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2}], [%3], %4, %5;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_), NVPTX_IN_SHARED(mbarrier_.address_), "h"(blocks_), "l"(policy_) : "memory"); \
   })
@@ -1712,7 +1712,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_1d_shared_cluste
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2}], [%3], %4, %5;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_), NVPTX_IN_SHARED(mbarrier_.address_), "h"(blocks_), "l"(policy_) : "memory"); \
   })
@@ -1730,7 +1730,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_mb
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its
 // peer.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3}], [%4], %5;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(blocks_) : "memory"); \
   })
@@ -1746,7 +1746,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cluste
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3}], [%4], %5;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(blocks_) : "memory"); \
   })
@@ -1763,7 +1763,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cluste
 /// completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the
 /// running block that has `dst`, or in its peer.
 ///     cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2 [dst], [tensor_map, coordinates], [mbarrier], blocks;
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_2(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_2, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2 [%0], [%1, {%2, %3}], [%4], %5;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory");
 })
@@ -1774,7 +1774,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_2d_shared_cluster_global_ti
 /// completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the
 /// running block that has `dst`.
 ///     cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1 [dst], [tensor_map, coordinates], [mbarrier], blocks;
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_1(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_1, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1 [%0], [%1, {%2, %3}], [%4], %5;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory");
 })
@@ -1786,7 +1786,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_2d_shared_cluster_global_ti
 // or write what is copied. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has
 // `dst`, or in its peer.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3}], [%4], %5;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory"); \
   })
@@ -1814,7 +1814,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_
 // or write what is copied. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has
 // `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3}], [%4], %5;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory"); \
   })
@@ -1842,7 +1842,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its
 // peer.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], %6;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(blocks_) : "memory"); \
   })
@@ -1858,7 +1858,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluste
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], %6;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(blocks_) : "memory"); \
   })
@@ -1875,7 +1875,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluste
 /// completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the
 /// running block that has `dst`, or in its peer.
 ///     cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2 [dst], [tensor_map, coordinates], [mbarrier], blocks;
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_2(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_2, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2 [%0], [%1, {%2, %3, %4}], [%5], %6;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory");
 })
@@ -1886,7 +1886,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_ti
 /// completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the
 /// running block that has `dst`.
 ///     cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1 [dst], [tensor_map, coordinates], [mbarrier], blocks;
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_1(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_1, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1 [%0], [%1, {%2, %3, %4}], [%5], %6;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory");
 })
@@ -1898,7 +1898,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_ti
 // or write what is copied. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has
 // `dst`, or in its peer.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], %6;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory"); \
   })
@@ -1926,7 +1926,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_
 // or write what is copied. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has
 // `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], %6;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory"); \
   })
@@ -1954,7 +1954,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its
 // peer.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], %7;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(blocks_) : "memory"); \
   })
@@ -1970,7 +1970,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluste
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], %7;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(blocks_) : "memory"); \
   })
@@ -1987,7 +1987,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluste
 /// completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the
 /// running block that has `dst`, or in its peer.
 ///     cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2 [dst], [tensor_map, coordinates], [mbarrier], blocks;
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_2(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_2, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2 [%0], [%1, {%2, %3, %4, %5}], [%6], %7;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory");
 })
@@ -1998,7 +1998,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_ti
 /// completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the
 /// running block that has `dst`.
 ///     cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1 [dst], [tensor_map, coordinates], [mbarrier], blocks;
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_1(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_1, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1 [%0], [%1, {%2, %3, %4, %5}], [%6], %7;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory");
 })
@@ -2010,7 +2010,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_ti
 // or write what is copied. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has
 // `dst`, or in its peer.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], %7;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory"); \
   })
@@ -2038,7 +2038,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_
 // or write what is copied. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has
 // `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], %7;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory"); \
   })
@@ -2066,7 +2066,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its
 // peer.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], %8;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(blocks_) : "memory"); \
   })
@@ -2085,7 +2085,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluste
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], %8;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(blocks_) : "memory"); \
   })
@@ -2107,7 +2107,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluste
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its
 // peer.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], %8;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory"); \
   })
@@ -2125,7 +2125,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_tile_
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], %8;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory"); \
   })
@@ -2144,7 +2144,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_tile_
 // or write what is copied. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has
 // `dst`, or in its peer.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], %8;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory"); \
   })
@@ -2190,7 +2190,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_tile_
 // or write what is copied. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has
 // `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], %8;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory"); \
   })
@@ -2236,7 +2236,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_tile_
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its
 // peer.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2}], [%3], %4;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_), NVPTX_IN_SHARED(mbarrier_.address_), "h"(blocks_) : "memory"); \
   })
@@ -2252,7 +2252,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_1d_shared_cluste
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2}], [%3], %4;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_), NVPTX_IN_SHARED(mbarrier_.address_), "h"(blocks_) : "memory"); \
   })
@@ -2269,7 +2269,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_1d_shared_cluste
 /// completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the
 /// running block that has `dst`, or in its peer.
 ///     cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2 [dst], [tensor_map, coordinates], [mbarrier], blocks;
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_2(volatile void *dst_, const volatile void *tensor_map_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_2, TAKES_(volatile void *dst_, const volatile void *tensor_map_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::2 [%0], [%1, {%2}], [%3], %4;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory");
 })
@@ -2280,7 +2280,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_1d_shared_cluster_global_ti
 /// completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the
 /// running block that has `dst`.
 ///     cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1 [dst], [tensor_map, coordinates], [mbarrier], blocks;
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_1(volatile void *dst_, const volatile void *tensor_map_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_mbarrier_report_disabled_multicast_cluster_32b_cta_group_1, TAKES_(volatile void *dst_, const volatile void *tensor_map_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.mbarrier::report::disabled.multicast::cluster::32b.cta_group::1 [%0], [%1, {%2}], [%3], %4;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory");
 })
@@ -2292,7 +2292,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_1d_shared_cluster_global_ti
 // or write what is copied. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has
 // `dst`, or in its peer.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2}], [%3], %4;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory"); \
   })
@@ -2320,7 +2320,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_
 // or write what is copied. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has
 // `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint32_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2}], [%3], %4;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_), NVPTX_IN_SHARED(mbarrier_.address_), "r"(blocks_) : "memory"); \
   })
@@ -2348,7 +2348,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_
 /// nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block
 /// that has `dst`, or in its peer.
 ///     cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks, policy;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_, uint64_t policy_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint [%0], [%1, {%2, %3, %4}], [%5], {%6, %7}, %8, %9;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "h"(blocks_), "l"(policy_) : "memory");
 })
@@ -2360,7 +2360,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_3d_shared_clu
 // the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in
 // the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], {%6, %7}, %8, %9;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "h"(blocks_), "l"(policy_) : "memory"); \
   })
@@ -2377,7 +2377,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluste
 /// tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised
 /// barrier in the running block that has `dst`, or in its peer.
 ///     cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks, policy;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_, uint64_t policy_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint [%0], [%1, {%2, %3, %4}], [%5], {%6, %7}, %8, %9;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "h"(blocks_), "l"(policy_) : "memory");
 })
@@ -2389,7 +2389,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_3d_shared_clu
 // tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised
 // barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], {%6, %7}, %8, %9;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "h"(blocks_), "l"(policy_) : "memory"); \
   })
@@ -2405,7 +2405,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluste
 /// must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must
 /// be an initialised barrier in the running block that has `dst`, or in its peer.
 ///     cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks, policy;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t offsets_, uint16_t blocks_, uint64_t policy_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t offsets_, uint16_t blocks_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint [%0], [%1, {%2, %3, %4}], [%5], {%6}, %7, %8;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_), "h"(blocks_), "l"(policy_) : "memory");
 })
@@ -2416,7 +2416,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_3d_shared_clu
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t offsets_, uint16_t blocks_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t offsets_, uint16_t blocks_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], {%6}, %7, %8;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_), "h"(blocks_), "l"(policy_) : "memory"); \
   })
@@ -2433,7 +2433,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_
 /// nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block
 /// that has `dst`, or in its peer.
 ///     cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks, policy;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_, uint64_t policy_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8}, %9, %10;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "h"(blocks_), "l"(policy_) : "memory");
 })
@@ -2445,7 +2445,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_4d_shared_clu
 // the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in
 // the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8}, %9, %10;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "h"(blocks_), "l"(policy_) : "memory"); \
   })
@@ -2462,7 +2462,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluste
 /// tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised
 /// barrier in the running block that has `dst`, or in its peer.
 ///     cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks, policy;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_, uint64_t policy_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8}, %9, %10;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "h"(blocks_), "l"(policy_) : "memory");
 })
@@ -2474,7 +2474,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_4d_shared_clu
 // tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised
 // barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8}, %9, %10;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "h"(blocks_), "l"(policy_) : "memory"); \
   })
@@ -2490,7 +2490,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluste
 /// must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must
 /// be an initialised barrier in the running block that has `dst`, or in its peer.
 ///     cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks, policy;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_, uint64_t policy_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8}, %9, %10;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "h"(blocks_), "l"(policy_) : "memory");
 })
@@ -2501,7 +2501,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_4d_shared_clu
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8}, %9, %10;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "h"(blocks_), "l"(policy_) : "memory"); \
   })
@@ -2518,7 +2518,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_
 /// nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block
 /// that has `dst`, or in its peer.
 ///     cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks, policy;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_, uint64_t policy_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9}, %10, %11;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "h"(blocks_), "l"(policy_) : "memory");
 })
@@ -2530,7 +2530,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_5d_shared_clu
 // the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in
 // the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9}, %10, %11;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "h"(blocks_), "l"(policy_) : "memory"); \
   })
@@ -2547,7 +2547,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluste
 /// tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised
 /// barrier in the running block that has `dst`, or in its peer.
 ///     cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks, policy;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_, uint64_t policy_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9}, %10, %11;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "h"(blocks_), "l"(policy_) : "memory");
 })
@@ -2559,7 +2559,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_5d_shared_clu
 // tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised
 // barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9}, %10, %11;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "h"(blocks_), "l"(policy_) : "memory"); \
   })
@@ -2575,7 +2575,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluste
 /// must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must
 /// be an initialised barrier in the running block that has `dst`, or in its peer.
 ///     cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks, policy;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x3 offsets_, uint16_t blocks_, uint64_t policy_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x3 offsets_, uint16_t blocks_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9, %10}, %11, %12;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "h"(offsets_.v[2]), "h"(blocks_), "l"(policy_) : "memory");
 })
@@ -2586,7 +2586,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_5d_shared_clu
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x3 offsets_, uint16_t blocks_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x3 offsets_, uint16_t blocks_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9, %10}, %11, %12;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "h"(offsets_.v[2]), "h"(blocks_), "l"(policy_) : "memory"); \
   })
@@ -2603,7 +2603,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_
 /// write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its
 /// peer.
 ///     cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [%0], [%1, {%2, %3, %4}], [%5], {%6, %7}, %8;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "h"(blocks_) : "memory");
 })
@@ -2615,7 +2615,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_3d_shared_clu
 // the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in
 // the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], {%6, %7}, %8;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "h"(blocks_) : "memory"); \
   })
@@ -2632,7 +2632,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluste
 /// may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has
 /// `dst`, or in its peer.
 ///     cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [%0], [%1, {%2, %3, %4}], [%5], {%6, %7}, %8;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "h"(blocks_) : "memory");
 })
@@ -2644,7 +2644,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_3d_shared_clu
 // tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised
 // barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], {%6, %7}, %8;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "h"(blocks_) : "memory"); \
   })
@@ -2660,7 +2660,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluste
 /// Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised
 /// barrier in the running block that has `dst`, or in its peer.
 ///     cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t offsets_, uint16_t blocks_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t offsets_, uint16_t blocks_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [%0], [%1, {%2, %3, %4}], [%5], {%6}, %7;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_), "h"(blocks_) : "memory");
 })
@@ -2671,7 +2671,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_3d_shared_clu
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t offsets_, uint16_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t offsets_, uint16_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], {%6}, %7;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_), "h"(blocks_) : "memory"); \
   })
@@ -2688,7 +2688,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluste
 /// write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its
 /// peer.
 ///     cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8}, %9;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "h"(blocks_) : "memory");
 })
@@ -2700,7 +2700,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_4d_shared_clu
 // the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in
 // the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8}, %9;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "h"(blocks_) : "memory"); \
   })
@@ -2717,7 +2717,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluste
 /// may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has
 /// `dst`, or in its peer.
 ///     cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8}, %9;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "h"(blocks_) : "memory");
 })
@@ -2729,7 +2729,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_4d_shared_clu
 // tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised
 // barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8}, %9;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "h"(blocks_) : "memory"); \
   })
@@ -2745,7 +2745,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluste
 /// Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised
 /// barrier in the running block that has `dst`, or in its peer.
 ///     cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8}, %9;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "h"(blocks_) : "memory");
 })
@@ -2756,7 +2756,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_4d_shared_clu
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8}, %9;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "h"(blocks_) : "memory"); \
   })
@@ -2773,7 +2773,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluste
 /// write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its
 /// peer.
 ///     cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9}, %10;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "h"(blocks_) : "memory");
 })
@@ -2785,7 +2785,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_5d_shared_clu
 // the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in
 // the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9}, %10;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "h"(blocks_) : "memory"); \
   })
@@ -2802,7 +2802,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluste
 /// may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has
 /// `dst`, or in its peer.
 ///     cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9}, %10;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "h"(blocks_) : "memory");
 })
@@ -2814,7 +2814,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_5d_shared_clu
 // tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised
 // barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint16_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9}, %10;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "h"(blocks_) : "memory"); \
   })
@@ -2830,7 +2830,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluste
 /// Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised
 /// barrier in the running block that has `dst`, or in its peer.
 ///     cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x3 offsets_, uint16_t blocks_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x3 offsets_, uint16_t blocks_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9, %10}, %11;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "h"(offsets_.v[2]), "h"(blocks_) : "memory");
 })
@@ -2841,7 +2841,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_5d_shared_clu
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x3 offsets_, uint16_t blocks_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x3 offsets_, uint16_t blocks_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9, %10}, %11;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "h"(offsets_.v[2]), "h"(blocks_) : "memory"); \
   })
@@ -2857,7 +2857,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluste
 /// offset must be below 32. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write
 /// what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its peer.
 ///     cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint [%0], [%1, {%2, %3, %4}], [%5], {%6, %7}, %8;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "l"(policy_) : "memory");
 })
@@ -2869,7 +2869,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_3d_shared_clu
 // the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in
 // the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], {%6, %7}, %8;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "l"(policy_) : "memory"); \
   })
@@ -2886,7 +2886,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluste
 /// access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has
 /// `dst`, or in its peer.
 ///     cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint [%0], [%1, {%2, %3, %4}], [%5], {%6, %7}, %8;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "l"(policy_) : "memory");
 })
@@ -2898,7 +2898,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_3d_shared_clu
 // tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised
 // barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], {%6, %7}, %8;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "l"(policy_) : "memory"); \
   })
@@ -2914,7 +2914,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluste
 /// copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the
 /// running block that has `dst`, or in its peer.
 ///     cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t offsets_, uint64_t policy_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t offsets_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint [%0], [%1, {%2, %3, %4}], [%5], {%6}, %7;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_), "l"(policy_) : "memory");
 })
@@ -2925,7 +2925,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_3d_shared_clu
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t offsets_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t offsets_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], {%6}, %7;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_), "l"(policy_) : "memory"); \
   })
@@ -2941,7 +2941,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_
 /// offset must be below 32. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write
 /// what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its peer.
 ///     cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8}, %9;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "l"(policy_) : "memory");
 })
@@ -2953,7 +2953,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_4d_shared_clu
 // the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in
 // the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8}, %9;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "l"(policy_) : "memory"); \
   })
@@ -2970,7 +2970,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluste
 /// access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has
 /// `dst`, or in its peer.
 ///     cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8}, %9;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "l"(policy_) : "memory");
 })
@@ -2982,7 +2982,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_4d_shared_clu
 // tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised
 // barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8}, %9;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "l"(policy_) : "memory"); \
   })
@@ -2998,7 +2998,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluste
 /// copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the
 /// running block that has `dst`, or in its peer.
 ///     cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8}, %9;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "l"(policy_) : "memory");
 })
@@ -3009,7 +3009,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_4d_shared_clu
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8}, %9;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "l"(policy_) : "memory"); \
   })
@@ -3025,7 +3025,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_
 /// offset must be below 32. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write
 /// what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its peer.
 ///     cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9}, %10;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "l"(policy_) : "memory");
 })
@@ -3037,7 +3037,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_5d_shared_clu
 // the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in
 // the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9}, %10;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "l"(policy_) : "memory"); \
   })
@@ -3054,7 +3054,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluste
 /// access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has
 /// `dst`, or in its peer.
 ///     cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9}, %10;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "l"(policy_) : "memory");
 })
@@ -3066,7 +3066,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_5d_shared_clu
 // tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised
 // barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9}, %10;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "l"(policy_) : "memory"); \
   })
@@ -3082,7 +3082,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluste
 /// copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the
 /// running block that has `dst`, or in its peer.
 ///     cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x3 offsets_, uint64_t policy_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x3 offsets_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9, %10}, %11;"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "h"(offsets_.v[2]), "l"(policy_) : "memory");
 })
@@ -3093,7 +3093,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_5d_shared_clu
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x3 offsets_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x3 offsets_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9, %10}, %11;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "h"(offsets_.v[2]), "l"(policy_) : "memory"); \
   })
@@ -3110,7 +3110,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_
 // the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in
 // the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], {%6, %7}, %8;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "l"(policy_) : "memory"); \
   })
@@ -3128,7 +3128,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_gl
 // tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised
 // barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], {%6, %7}, %8;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "l"(policy_) : "memory"); \
   })
@@ -3145,7 +3145,7 @@ NVPTX_WRAP(SM100_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_m
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t offsets_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t offsets_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], {%6}, %7;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_), "l"(policy_) : "memory"); \
   })
@@ -3163,7 +3163,7 @@ NVPTX_WRAP(SM90_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbar
 // the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in
 // the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8}, %9;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "l"(policy_) : "memory"); \
   })
@@ -3181,7 +3181,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_gl
 // tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised
 // barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8}, %9;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "l"(policy_) : "memory"); \
   })
@@ -3198,7 +3198,7 @@ NVPTX_WRAP(SM100_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_m
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8}, %9;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "l"(policy_) : "memory"); \
   })
@@ -3216,7 +3216,7 @@ NVPTX_WRAP(SM90_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_im2col_mbar
 // the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in
 // the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9}, %10;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "l"(policy_) : "memory"); \
   })
@@ -3234,7 +3234,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_gl
 // tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised
 // barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9}, %10;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "l"(policy_) : "memory"); \
   })
@@ -3251,7 +3251,7 @@ NVPTX_WRAP(SM100_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_global_im2col_w_m
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x3 offsets_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x3 offsets_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9, %10}, %11;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "h"(offsets_.v[2]), "l"(policy_) : "memory"); \
   })
@@ -3268,7 +3268,7 @@ NVPTX_WRAP(SM90_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_global_im2col_mbar
 /// must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must
 /// be an initialised barrier in the running block that has `dst`, or in its peer.
 ///     cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2 [dst], [tensor_map, coordinates], [mbarrier], offsets;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2 [%0], [%1, {%2, %3, %4}], [%5], {%6, %7};"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]) : "memory");
 })
@@ -3280,7 +3280,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_3d_shared_clu
 // the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in
 // the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], {%6, %7};" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]) : "memory"); \
   })
@@ -3296,7 +3296,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluste
 /// offset below 32. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is
 /// copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its peer.
 ///     cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2 [dst], [tensor_map, coordinates], [mbarrier], offsets;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2 [%0], [%1, {%2, %3, %4}], [%5], {%6, %7};"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]) : "memory");
 })
@@ -3308,7 +3308,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_3d_shared_clu
 // tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised
 // barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], {%6, %7};" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]) : "memory"); \
   })
@@ -3324,7 +3324,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluste
 /// access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has
 /// `dst`, or in its peer.
 ///     cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2 [dst], [tensor_map, coordinates], [mbarrier], offsets;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t offsets_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t offsets_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2 [%0], [%1, {%2, %3, %4}], [%5], {%6};"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_) : "memory");
 })
@@ -3335,7 +3335,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_3d_shared_clu
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t offsets_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t offsets_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], {%6};" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_) : "memory"); \
   })
@@ -3351,7 +3351,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluste
 /// must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must
 /// be an initialised barrier in the running block that has `dst`, or in its peer.
 ///     cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2 [dst], [tensor_map, coordinates], [mbarrier], offsets;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2 [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8};"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]) : "memory");
 })
@@ -3363,7 +3363,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_4d_shared_clu
 // the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in
 // the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8};" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]) : "memory"); \
   })
@@ -3379,7 +3379,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluste
 /// offset below 32. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is
 /// copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its peer.
 ///     cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2 [dst], [tensor_map, coordinates], [mbarrier], offsets;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2 [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8};"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]) : "memory");
 })
@@ -3391,7 +3391,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_4d_shared_clu
 // tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised
 // barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8};" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]) : "memory"); \
   })
@@ -3407,7 +3407,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluste
 /// access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has
 /// `dst`, or in its peer.
 ///     cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2 [dst], [tensor_map, coordinates], [mbarrier], offsets;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2 [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8};"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]) : "memory");
 })
@@ -3418,7 +3418,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_4d_shared_clu
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8};" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]) : "memory"); \
   })
@@ -3434,7 +3434,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluste
 /// must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must
 /// be an initialised barrier in the running block that has `dst`, or in its peer.
 ///     cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2 [dst], [tensor_map, coordinates], [mbarrier], offsets;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2 [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9};"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]) : "memory");
 })
@@ -3446,7 +3446,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_5d_shared_clu
 // the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in
 // the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9};" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]) : "memory"); \
   })
@@ -3462,7 +3462,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluste
 /// offset below 32. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is
 /// copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its peer.
 ///     cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2 [dst], [tensor_map, coordinates], [mbarrier], offsets;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2 [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9};"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]) : "memory");
 })
@@ -3474,7 +3474,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_5d_shared_clu
 // tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised
 // barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9};" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]) : "memory"); \
   })
@@ -3490,7 +3490,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluste
 /// access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has
 /// `dst`, or in its peer.
 ///     cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2 [dst], [tensor_map, coordinates], [mbarrier], offsets;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x3 offsets_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x3 offsets_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2 [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9, %10};"
     : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "h"(offsets_.v[2]) : "memory");
 })
@@ -3501,7 +3501,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_tensor_5d_shared_clu
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x3 offsets_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x3 offsets_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9, %10};" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "h"(offsets_.v[2]) : "memory"); \
   })
@@ -3518,7 +3518,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluste
 // the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in
 // the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], {%6, %7};" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]) : "memory"); \
   })
@@ -3536,7 +3536,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_gl
 // tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised
 // barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], {%6, %7};" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]) : "memory"); \
   })
@@ -3553,7 +3553,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_gl
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t offsets_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint16_t offsets_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], {%6};" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_) : "memory"); \
   })
@@ -3571,7 +3571,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_gl
 // the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in
 // the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8};" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]) : "memory"); \
   })
@@ -3589,7 +3589,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_gl
 // tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised
 // barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8};" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]) : "memory"); \
   })
@@ -3606,7 +3606,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_gl
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8};" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]) : "memory"); \
   })
@@ -3624,7 +3624,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_gl
 // the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in
 // the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9};" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]) : "memory"); \
   })
@@ -3642,7 +3642,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_gl
 // tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised
 // barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x2 offsets_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9};" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]) : "memory"); \
   })
@@ -3659,7 +3659,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_gl
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x3 offsets_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, nvptx_u16x3 offsets_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9, %10};" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "h"(offsets_.v[2]) : "memory"); \
   })
@@ -3677,7 +3677,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_gl
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its
 // peer.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3}], [%4], %5;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory"); \
   })
@@ -3693,7 +3693,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cluste
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3}], [%4], %5;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory"); \
   })
@@ -3711,7 +3711,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_mb
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its
 // peer.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], %6;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory"); \
   })
@@ -3727,7 +3727,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluste
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], %6;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory"); \
   })
@@ -3745,7 +3745,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_mb
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its
 // peer.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], %7;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory"); \
   })
@@ -3761,7 +3761,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluste
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], %7;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory"); \
   })
@@ -3779,7 +3779,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_mb
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its
 // peer.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], %8;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory"); \
   })
@@ -3798,7 +3798,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluste
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], %8;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory"); \
   })
@@ -3820,7 +3820,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_tile_mb
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its
 // peer.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2}], [%3], %4;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory"); \
   })
@@ -3836,7 +3836,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_1d_shared_cluste
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2}], [%3], %4;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory"); \
   })
@@ -3853,7 +3853,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_mb
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3}], [%4], %5;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory"); \
   })
@@ -3871,7 +3871,7 @@ NVPTX_WRAP(SM90_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarri
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], %6;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory"); \
   })
@@ -3889,7 +3889,7 @@ NVPTX_WRAP(SM90_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarri
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], %7;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory"); \
   })
@@ -3907,7 +3907,7 @@ NVPTX_WRAP(SM90_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarri
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], %8;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory"); \
   })
@@ -3930,7 +3930,7 @@ NVPTX_WRAP(SM90_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarri
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2}], [%3], %4;" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_), NVPTX_IN_SHARED(mbarrier_.address_), "l"(policy_) : "memory"); \
   })
@@ -3949,7 +3949,7 @@ NVPTX_WRAP(SM90_PTX86, ptx_cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarri
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its
 // peer.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3}], [%4];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -3964,7 +3964,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cluste
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3}], [%4];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -3981,7 +3981,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cluste
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its
 // peer.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -3996,7 +3996,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluste
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -4013,7 +4013,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluste
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its
 // peer.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -4028,7 +4028,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluste
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -4045,7 +4045,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluste
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its
 // peer.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -4063,7 +4063,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluste
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -4084,7 +4084,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluste
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`, or in its
 // peer.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2}], [%3];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -4099,7 +4099,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_1d_shared_cluste
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2}], [%3];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -4115,7 +4115,7 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_1d_shared_cluste
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3}], [%4];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -4135,7 +4135,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_2d_shared_cta_global_tile_mbar
 // or write what is copied. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has
 // `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3}], [%4];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -4167,7 +4167,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_2d_shared_cta_global_tile_mbar
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -4187,7 +4187,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_3d_shared_cta_global_tile_mbar
 // or write what is copied. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has
 // `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -4219,7 +4219,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_3d_shared_cta_global_tile_mbar
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -4239,7 +4239,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_4d_shared_cta_global_tile_mbar
 // or write what is copied. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has
 // `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -4271,7 +4271,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_4d_shared_cta_global_tile_mbar
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -4298,7 +4298,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_5d_shared_cta_global_tile_mbar
 // or write what is copied. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has
 // `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -4350,7 +4350,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_5d_shared_cta_global_tile_mbar
 // unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 // or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2}], [%3];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -4370,7 +4370,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_1d_shared_cta_global_tile_mbar
 // or write what is copied. `mbarrier` must be an initialised barrier of `.layout::v1` in the running block that has
 // `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *tensor_map_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *tensor_map_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2}], [%3];" \
       : : NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory"); \
   })
@@ -4401,7 +4401,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_1d_shared_cta_global_tile_mbar
 /// memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from
 /// there accessible.
 ///     cp.async.bulk.prefetch.tensor.2d.L2.global.tile.L2::cache_hint.override::global_address [tensor_map, base, coordinates], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_2d_l2_global_tile_l2_cache_hint_override_global_address(const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x2 coordinates_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_2d_l2_global_tile_l2_cache_hint_override_global_address, TAKES_(const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x2 coordinates_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.2d.L2.global.tile.L2::cache_hint.override::global_address [%0, %1, {%2, %3}], %4;"
     : : NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "l"(policy_) : "memory");
 })
@@ -4411,7 +4411,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_2d_l2_global_tile_
 /// memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from
 /// there accessible.
 ///     cp.async.bulk.prefetch.tensor.3d.L2.global.tile.L2::cache_hint.override::global_address [tensor_map, base, coordinates], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_tile_l2_cache_hint_override_global_address(const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x3 coordinates_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_tile_l2_cache_hint_override_global_address, TAKES_(const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x3 coordinates_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.3d.L2.global.tile.L2::cache_hint.override::global_address [%0, %1, {%2, %3, %4}], %5;"
     : : NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "l"(policy_) : "memory");
 })
@@ -4421,7 +4421,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_tile_
 /// memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from
 /// there accessible.
 ///     cp.async.bulk.prefetch.tensor.4d.L2.global.tile.L2::cache_hint.override::global_address [tensor_map, base, coordinates], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_tile_l2_cache_hint_override_global_address(const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x4 coordinates_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_tile_l2_cache_hint_override_global_address, TAKES_(const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x4 coordinates_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.4d.L2.global.tile.L2::cache_hint.override::global_address [%0, %1, {%2, %3, %4, %5}], %6;"
     : : NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "l"(policy_) : "memory");
 })
@@ -4431,7 +4431,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_tile_
 // `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay
 // unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x5 coordinates_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x5 coordinates_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1, {%2, %3, %4, %5, %6}], %7;" \
       : : NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), "l"(policy_) : "memory"); \
   })
@@ -4448,7 +4448,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_prefetch_tensor_5d_l2_global_tile_l2_
 /// memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from
 /// there accessible.
 ///     cp.async.bulk.prefetch.tensor.1d.L2.global.tile.L2::cache_hint.override::global_address [tensor_map, base, coordinates], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_1d_l2_global_tile_l2_cache_hint_override_global_address(const volatile void *tensor_map_, const volatile void *base_, int32_t coordinates_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_1d_l2_global_tile_l2_cache_hint_override_global_address, TAKES_(const volatile void *tensor_map_, const volatile void *base_, int32_t coordinates_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.1d.L2.global.tile.L2::cache_hint.override::global_address [%0, %1, {%2}], %3;"
     : : NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_), "l"(policy_) : "memory");
 })
@@ -4461,7 +4461,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_1d_l2_global_tile_
 // read. `coordinates` must not be negative. Until the reduction completes, only other reductions may access the
 // destination.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *tensor_map_, volatile void *base_, nvptx_s32x2 coordinates_, const volatile void *src_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *tensor_map_, volatile void *base_, nvptx_s32x2 coordinates_, const volatile void *src_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1, {%2, %3}], [%4];" \
       : : NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(src_) : "memory"); \
   })
@@ -4483,7 +4483,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_reduce_async_bulk_tensor_2d_global_shared_cta_xo
 /// whole tile, and nothing may write it until it has been read. `coordinates` must not be negative. Nothing may
 /// access the destination until the copy completes.
 ///     cp.async.bulk.tensor.2d.global.shared::cta.tile.bulk_group.override::global_address [tensor_map, base, coordinates], [src];
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group_override_global_address(const volatile void *tensor_map_, volatile void *base_, nvptx_s32x2 coordinates_, const volatile void *src_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group_override_global_address, TAKES_(const volatile void *tensor_map_, volatile void *base_, nvptx_s32x2 coordinates_, const volatile void *src_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.2d.global.shared::cta.tile.bulk_group.override::global_address [%0, %1, {%2, %3}], [%4];"
     : : NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(src_) : "memory");
 })
@@ -4496,7 +4496,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_2d_global_shared_cta_tile_b
 // read. `coordinates` must not be negative. Until the reduction completes, only other reductions may access the
 // destination.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *tensor_map_, volatile void *base_, nvptx_s32x3 coordinates_, const volatile void *src_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *tensor_map_, volatile void *base_, nvptx_s32x3 coordinates_, const volatile void *src_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1, {%2, %3, %4}], [%5];" \
       : : NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(src_) : "memory"); \
   })
@@ -4518,7 +4518,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_xo
 /// whole tile, and nothing may write it until it has been read. `coordinates` must not be negative. Nothing may
 /// access the destination until the copy completes.
 ///     cp.async.bulk.tensor.3d.global.shared::cta.tile.bulk_group.override::global_address [tensor_map, base, coordinates], [src];
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_3d_global_shared_cta_tile_bulk_group_override_global_address(const volatile void *tensor_map_, volatile void *base_, nvptx_s32x3 coordinates_, const volatile void *src_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_3d_global_shared_cta_tile_bulk_group_override_global_address, TAKES_(const volatile void *tensor_map_, volatile void *base_, nvptx_s32x3 coordinates_, const volatile void *src_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.3d.global.shared::cta.tile.bulk_group.override::global_address [%0, %1, {%2, %3, %4}], [%5];"
     : : NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(src_) : "memory");
 })
@@ -4531,7 +4531,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_3d_global_shared_cta_tile_b
 // read. `coordinates` must not be negative. Until the reduction completes, only other reductions may access the
 // destination.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *tensor_map_, volatile void *base_, nvptx_s32x4 coordinates_, const volatile void *src_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *tensor_map_, volatile void *base_, nvptx_s32x4 coordinates_, const volatile void *src_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1, {%2, %3, %4, %5}], [%6];" \
       : : NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(src_) : "memory"); \
   })
@@ -4553,7 +4553,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_xo
 /// whole tile, and nothing may write it until it has been read. `coordinates` must not be negative. Nothing may
 /// access the destination until the copy completes.
 ///     cp.async.bulk.tensor.4d.global.shared::cta.tile.bulk_group.override::global_address [tensor_map, base, coordinates], [src];
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_4d_global_shared_cta_tile_bulk_group_override_global_address(const volatile void *tensor_map_, volatile void *base_, nvptx_s32x4 coordinates_, const volatile void *src_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_4d_global_shared_cta_tile_bulk_group_override_global_address, TAKES_(const volatile void *tensor_map_, volatile void *base_, nvptx_s32x4 coordinates_, const volatile void *src_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.4d.global.shared::cta.tile.bulk_group.override::global_address [%0, %1, {%2, %3, %4, %5}], [%6];"
     : : NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(src_) : "memory");
 })
@@ -4566,7 +4566,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_4d_global_shared_cta_tile_b
 // read. `coordinates` must not be negative. Until the reduction completes, only other reductions may access the
 // destination.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *tensor_map_, volatile void *base_, nvptx_s32x5 coordinates_, const volatile void *src_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *tensor_map_, volatile void *base_, nvptx_s32x5 coordinates_, const volatile void *src_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1, {%2, %3, %4, %5, %6}], [%7];" \
       : : NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(src_) : "memory"); \
   })
@@ -4589,7 +4589,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_xo
 // `src` must hold a whole tile, and nothing may write it until it has been read. `coordinates` must not be
 // negative. Nothing may access the destination until the copy completes.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *tensor_map_, volatile void *base_, nvptx_s32x5 coordinates_, const volatile void *src_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *tensor_map_, volatile void *base_, nvptx_s32x5 coordinates_, const volatile void *src_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1, {%2, %3, %4, %5, %6}], [%7];" \
       : : NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(src_) : "memory"); \
   })
@@ -4608,7 +4608,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_tensor_5d_global_shared_cta_tile_bulk
 // read. `coordinates` must not be negative. Until the reduction completes, only other reductions may access the
 // destination.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *tensor_map_, volatile void *base_, int32_t coordinates_, const volatile void *src_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *tensor_map_, volatile void *base_, int32_t coordinates_, const volatile void *src_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1, {%2}], [%3];" \
       : : NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_), NVPTX_IN_SHARED(src_) : "memory"); \
   })
@@ -4630,7 +4630,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_reduce_async_bulk_tensor_1d_global_shared_cta_xo
 /// whole tile, and nothing may write it until it has been read. `coordinates` must not be negative. Nothing may
 /// access the destination until the copy completes.
 ///     cp.async.bulk.tensor.1d.global.shared::cta.tile.bulk_group.override::global_address [tensor_map, base, coordinates], [src];
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group_override_global_address(const volatile void *tensor_map_, volatile void *base_, int32_t coordinates_, const volatile void *src_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group_override_global_address, TAKES_(const volatile void *tensor_map_, volatile void *base_, int32_t coordinates_, const volatile void *src_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.1d.global.shared::cta.tile.bulk_group.override::global_address [%0, %1, {%2}], [%3];"
     : : NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_), NVPTX_IN_SHARED(src_) : "memory");
 })
@@ -4640,7 +4640,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_1d_global_shared_cta_tile_b
 /// and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there
 /// accessible.
 ///     cp.async.bulk.prefetch.tensor.2d.L2.global.tile.L2::evict_last.override::global_address [tensor_map, base, coordinates];
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_2d_l2_global_tile_l2_evict_last_override_global_address(const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x2 coordinates_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_2d_l2_global_tile_l2_evict_last_override_global_address, TAKES_(const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x2 coordinates_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.2d.L2.global.tile.L2::evict_last.override::global_address [%0, %1, {%2, %3}];"
     : : NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]) : "memory");
 })
@@ -4650,7 +4650,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_2d_l2_global_tile_
 /// and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there
 /// accessible.
 ///     cp.async.bulk.prefetch.tensor.3d.L2.global.tile.L2::evict_last.override::global_address [tensor_map, base, coordinates];
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_tile_l2_evict_last_override_global_address(const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x3 coordinates_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_tile_l2_evict_last_override_global_address, TAKES_(const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x3 coordinates_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.3d.L2.global.tile.L2::evict_last.override::global_address [%0, %1, {%2, %3, %4}];"
     : : NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]) : "memory");
 })
@@ -4660,7 +4660,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_tile_
 /// and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there
 /// accessible.
 ///     cp.async.bulk.prefetch.tensor.4d.L2.global.tile.L2::evict_last.override::global_address [tensor_map, base, coordinates];
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_tile_l2_evict_last_override_global_address(const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x4 coordinates_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_tile_l2_evict_last_override_global_address, TAKES_(const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x4 coordinates_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.4d.L2.global.tile.L2::evict_last.override::global_address [%0, %1, {%2, %3, %4, %5}];"
     : : NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]) : "memory");
 })
@@ -4670,7 +4670,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_tile_
 // `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay
 // unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x5 coordinates_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *tensor_map_, const volatile void *base_, nvptx_s32x5 coordinates_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1, {%2, %3, %4, %5, %6}];" \
       : : NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]) : "memory"); \
   })
@@ -4687,7 +4687,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_prefetch_tensor_5d_l2_global_tile_l2_
 /// and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there
 /// accessible.
 ///     cp.async.bulk.prefetch.tensor.1d.L2.global.tile.L2::evict_last.override::global_address [tensor_map, base, coordinates];
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_1d_l2_global_tile_l2_evict_last_override_global_address(const volatile void *tensor_map_, const volatile void *base_, int32_t coordinates_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_1d_l2_global_tile_l2_evict_last_override_global_address, TAKES_(const volatile void *tensor_map_, const volatile void *base_, int32_t coordinates_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.1d.L2.global.tile.L2::evict_last.override::global_address [%0, %1, {%2}];"
     : : NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "r"(coordinates_) : "memory");
 })
@@ -4697,7 +4697,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_1d_l2_global_tile_
 /// rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must
 /// be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` must be zero.
 ///     cp.async.bulk.prefetch.tensor.1d.L2.global.tile.L2::cache_hint.override::global_address.override::global_dim [tensor_map, base, sizes, coordinates], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_1d_l2_global_tile_l2_cache_hint_override_global_address_override_global_dim(const volatile void *tensor_map_, const volatile void *base_, uint16_t sizes_, int32_t coordinates_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_1d_l2_global_tile_l2_cache_hint_override_global_address_override_global_dim, TAKES_(const volatile void *tensor_map_, const volatile void *base_, uint16_t sizes_, int32_t coordinates_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.1d.L2.global.tile.L2::cache_hint.override::global_address.override::global_dim [%0, %1, {%2}, {%3}], %4;"
     : : NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_), "r"(coordinates_), "l"(policy_) : "memory");
 })
@@ -4710,7 +4710,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_1d_l2_global_tile_
 // may write it until it has been read. `coordinates` must not be negative. Until the reduction completes, only
 // other reductions may access the destination.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *tensor_map_, volatile void *base_, uint16_t sizes_, int32_t coordinates_, const volatile void *src_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *tensor_map_, volatile void *base_, uint16_t sizes_, int32_t coordinates_, const volatile void *src_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1, {%2}, {%3}], [%4];" \
       : : NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_), "r"(coordinates_), NVPTX_IN_SHARED(src_) : "memory"); \
   })
@@ -4733,7 +4733,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_reduce_async_bulk_tensor_1d_global_shared_cta_xo
 /// it has been read. `coordinates` must not be negative. Nothing may access the destination until the copy
 /// completes.
 ///     cp.async.bulk.tensor.1d.global.shared::cta.tile.bulk_group.override::global_address.override::global_dim [tensor_map, base, sizes, coordinates], [src];
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group_override_global_address_override_global_dim(const volatile void *tensor_map_, volatile void *base_, uint16_t sizes_, int32_t coordinates_, const volatile void *src_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group_override_global_address_override_global_dim, TAKES_(const volatile void *tensor_map_, volatile void *base_, uint16_t sizes_, int32_t coordinates_, const volatile void *src_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.1d.global.shared::cta.tile.bulk_group.override::global_address.override::global_dim [%0, %1, {%2}, {%3}], [%4];"
     : : NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_), "r"(coordinates_), NVPTX_IN_SHARED(src_) : "memory");
 })
@@ -4743,7 +4743,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_1d_global_shared_cta_tile_b
 /// mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned
 /// to 16 bytes, and the 128 KiB from there accessible. `coordinates` must be zero.
 ///     cp.async.bulk.prefetch.tensor.1d.L2.global.tile.L2::evict_last.override::global_address.override::global_dim [tensor_map, base, sizes, coordinates];
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_1d_l2_global_tile_l2_evict_last_override_global_address_override_global_dim(const volatile void *tensor_map_, const volatile void *base_, uint16_t sizes_, int32_t coordinates_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_1d_l2_global_tile_l2_evict_last_override_global_address_override_global_dim, TAKES_(const volatile void *tensor_map_, const volatile void *base_, uint16_t sizes_, int32_t coordinates_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.1d.L2.global.tile.L2::evict_last.override::global_address.override::global_dim [%0, %1, {%2}, {%3}];"
     : : NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_), "r"(coordinates_) : "memory");
 })
@@ -4754,7 +4754,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_1d_l2_global_tile_
 /// global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16
 /// bytes, and the 128 KiB from there accessible. `coordinates` and the unused bits of `upper_strides` must be zero.
 ///     cp.async.bulk.prefetch.tensor.2d.L2.global.tile.L2::cache_hint.override::global_address.override::global_dim_stride [tensor_map, base, sizes, strides, upper_strides, coordinates], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_2d_l2_global_tile_l2_cache_hint_override_global_address_override_global_dim_stride(const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x2 sizes_, uint32_t strides_, uint16_t upper_strides_, nvptx_s32x2 coordinates_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_2d_l2_global_tile_l2_cache_hint_override_global_address_override_global_dim_stride, TAKES_(const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x2 sizes_, uint32_t strides_, uint16_t upper_strides_, nvptx_s32x2 coordinates_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.2d.L2.global.tile.L2::cache_hint.override::global_address.override::global_dim_stride [%0, %1, {%2, %3}, {%4}, %5, {%6, %7}], %8;"
     : : NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "r"(strides_), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "l"(policy_) : "memory");
 })
@@ -4765,7 +4765,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_2d_l2_global_tile_
 /// global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16
 /// bytes, and the 128 KiB from there accessible. `coordinates` and the unused bits of `upper_strides` must be zero.
 ///     cp.async.bulk.prefetch.tensor.3d.L2.global.tile.L2::cache_hint.override::global_address.override::global_dim_stride [tensor_map, base, sizes, strides, upper_strides, coordinates], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_tile_l2_cache_hint_override_global_address_override_global_dim_stride(const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x3 sizes_, nvptx_u32x2 strides_, uint16_t upper_strides_, nvptx_s32x3 coordinates_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_tile_l2_cache_hint_override_global_address_override_global_dim_stride, TAKES_(const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x3 sizes_, nvptx_u32x2 strides_, uint16_t upper_strides_, nvptx_s32x3 coordinates_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.3d.L2.global.tile.L2::cache_hint.override::global_address.override::global_dim_stride [%0, %1, {%2, %3, %4}, {%5, %6}, %7, {%8, %9, %10}], %11;"
     : : NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "r"(strides_.v[0]), "r"(strides_.v[1]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "l"(policy_) : "memory");
 })
@@ -4776,7 +4776,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_tile_
 /// global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16
 /// bytes, and the 128 KiB from there accessible. `coordinates` and the unused bits of `upper_strides` must be zero.
 ///     cp.async.bulk.prefetch.tensor.4d.L2.global.tile.L2::cache_hint.override::global_address.override::global_dim_stride [tensor_map, base, sizes, strides, upper_strides, coordinates], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_tile_l2_cache_hint_override_global_address_override_global_dim_stride(const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x4 sizes_, nvptx_u32x3 strides_, uint16_t upper_strides_, nvptx_s32x4 coordinates_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_tile_l2_cache_hint_override_global_address_override_global_dim_stride, TAKES_(const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x4 sizes_, nvptx_u32x3 strides_, uint16_t upper_strides_, nvptx_s32x4 coordinates_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.4d.L2.global.tile.L2::cache_hint.override::global_address.override::global_dim_stride [%0, %1, {%2, %3, %4, %5}, {%6, %7, %8}, %9, {%10, %11, %12, %13}], %14;"
     : : NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "h"(sizes_.v[3]), "r"(strides_.v[0]), "r"(strides_.v[1]), "r"(strides_.v[2]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "l"(policy_) : "memory");
 })
@@ -4787,7 +4787,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_tile_
 /// global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16
 /// bytes, and the 128 KiB from there accessible. `coordinates` and the unused bits of `upper_strides` must be zero.
 ///     cp.async.bulk.prefetch.tensor.5d.L2.global.tile.L2::cache_hint.override::global_address.override::global_dim_stride [tensor_map, base, sizes, strides, upper_strides, coordinates], policy;
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_5d_l2_global_tile_l2_cache_hint_override_global_address_override_global_dim_stride(const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x5 sizes_, nvptx_u32x4 strides_, uint16_t upper_strides_, nvptx_s32x5 coordinates_, uint64_t policy_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_5d_l2_global_tile_l2_cache_hint_override_global_address_override_global_dim_stride, TAKES_(const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x5 sizes_, nvptx_u32x4 strides_, uint16_t upper_strides_, nvptx_s32x5 coordinates_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.5d.L2.global.tile.L2::cache_hint.override::global_address.override::global_dim_stride [%0, %1, {%2, %3, %4, %5, %6}, {%7, %8, %9, %10}, %11, {%12, %13, %14, %15, %16}], %17;"
     : : NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "h"(sizes_.v[3]), "h"(sizes_.v[4]), "r"(strides_.v[0]), "r"(strides_.v[1]), "r"(strides_.v[2]), "r"(strides_.v[3]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), "l"(policy_) : "memory");
 })
@@ -4800,7 +4800,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_5d_l2_global_tile_
 // `src` must hold a whole tile, and nothing may write it until it has been read. `coordinates` must not be
 // negative. Until the reduction completes, only other reductions may access the destination.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *tensor_map_, volatile void *base_, nvptx_u16x2 sizes_, uint32_t strides_, uint16_t upper_strides_, nvptx_s32x2 coordinates_, const volatile void *src_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *tensor_map_, volatile void *base_, nvptx_u16x2 sizes_, uint32_t strides_, uint16_t upper_strides_, nvptx_s32x2 coordinates_, const volatile void *src_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1, {%2, %3}, {%4}, %5, {%6, %7}], [%8];" \
       : : NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "r"(strides_), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(src_) : "memory"); \
   })
@@ -4825,7 +4825,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_reduce_async_bulk_tensor_2d_global_shared_cta_xo
 /// tile, and nothing may write it until it has been read. `coordinates` must not be negative. Nothing may access
 /// the destination until the copy completes.
 ///     cp.async.bulk.tensor.2d.global.shared::cta.tile.bulk_group.override::global_address.override::global_dim_stride [tensor_map, base, sizes, strides, upper_strides, coordinates], [src];
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group_override_global_address_override_global_dim_stride(const volatile void *tensor_map_, volatile void *base_, nvptx_u16x2 sizes_, uint32_t strides_, uint16_t upper_strides_, nvptx_s32x2 coordinates_, const volatile void *src_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group_override_global_address_override_global_dim_stride, TAKES_(const volatile void *tensor_map_, volatile void *base_, nvptx_u16x2 sizes_, uint32_t strides_, uint16_t upper_strides_, nvptx_s32x2 coordinates_, const volatile void *src_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.2d.global.shared::cta.tile.bulk_group.override::global_address.override::global_dim_stride [%0, %1, {%2, %3}, {%4}, %5, {%6, %7}], [%8];"
     : : NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "r"(strides_), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(src_) : "memory");
 })
@@ -4838,7 +4838,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_2d_global_shared_cta_tile_b
 // `src` must hold a whole tile, and nothing may write it until it has been read. `coordinates` must not be
 // negative. Until the reduction completes, only other reductions may access the destination.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *tensor_map_, volatile void *base_, nvptx_u16x3 sizes_, nvptx_u32x2 strides_, uint16_t upper_strides_, nvptx_s32x3 coordinates_, const volatile void *src_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *tensor_map_, volatile void *base_, nvptx_u16x3 sizes_, nvptx_u32x2 strides_, uint16_t upper_strides_, nvptx_s32x3 coordinates_, const volatile void *src_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1, {%2, %3, %4}, {%5, %6}, %7, {%8, %9, %10}], [%11];" \
       : : NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "r"(strides_.v[0]), "r"(strides_.v[1]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(src_) : "memory"); \
   })
@@ -4863,7 +4863,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_xo
 /// tile, and nothing may write it until it has been read. `coordinates` must not be negative. Nothing may access
 /// the destination until the copy completes.
 ///     cp.async.bulk.tensor.3d.global.shared::cta.tile.bulk_group.override::global_address.override::global_dim_stride [tensor_map, base, sizes, strides, upper_strides, coordinates], [src];
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_3d_global_shared_cta_tile_bulk_group_override_global_address_override_global_dim_stride(const volatile void *tensor_map_, volatile void *base_, nvptx_u16x3 sizes_, nvptx_u32x2 strides_, uint16_t upper_strides_, nvptx_s32x3 coordinates_, const volatile void *src_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_3d_global_shared_cta_tile_bulk_group_override_global_address_override_global_dim_stride, TAKES_(const volatile void *tensor_map_, volatile void *base_, nvptx_u16x3 sizes_, nvptx_u32x2 strides_, uint16_t upper_strides_, nvptx_s32x3 coordinates_, const volatile void *src_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.3d.global.shared::cta.tile.bulk_group.override::global_address.override::global_dim_stride [%0, %1, {%2, %3, %4}, {%5, %6}, %7, {%8, %9, %10}], [%11];"
     : : NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "r"(strides_.v[0]), "r"(strides_.v[1]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(src_) : "memory");
 })
@@ -4876,7 +4876,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_3d_global_shared_cta_tile_b
 // `src` must hold a whole tile, and nothing may write it until it has been read. `coordinates` must not be
 // negative. Until the reduction completes, only other reductions may access the destination.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *tensor_map_, volatile void *base_, nvptx_u16x4 sizes_, nvptx_u32x3 strides_, uint16_t upper_strides_, nvptx_s32x4 coordinates_, const volatile void *src_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *tensor_map_, volatile void *base_, nvptx_u16x4 sizes_, nvptx_u32x3 strides_, uint16_t upper_strides_, nvptx_s32x4 coordinates_, const volatile void *src_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1, {%2, %3, %4, %5}, {%6, %7, %8}, %9, {%10, %11, %12, %13}], [%14];" \
       : : NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "h"(sizes_.v[3]), "r"(strides_.v[0]), "r"(strides_.v[1]), "r"(strides_.v[2]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(src_) : "memory"); \
   })
@@ -4901,7 +4901,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_xo
 /// tile, and nothing may write it until it has been read. `coordinates` must not be negative. Nothing may access
 /// the destination until the copy completes.
 ///     cp.async.bulk.tensor.4d.global.shared::cta.tile.bulk_group.override::global_address.override::global_dim_stride [tensor_map, base, sizes, strides, upper_strides, coordinates], [src];
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_4d_global_shared_cta_tile_bulk_group_override_global_address_override_global_dim_stride(const volatile void *tensor_map_, volatile void *base_, nvptx_u16x4 sizes_, nvptx_u32x3 strides_, uint16_t upper_strides_, nvptx_s32x4 coordinates_, const volatile void *src_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_4d_global_shared_cta_tile_bulk_group_override_global_address_override_global_dim_stride, TAKES_(const volatile void *tensor_map_, volatile void *base_, nvptx_u16x4 sizes_, nvptx_u32x3 strides_, uint16_t upper_strides_, nvptx_s32x4 coordinates_, const volatile void *src_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.4d.global.shared::cta.tile.bulk_group.override::global_address.override::global_dim_stride [%0, %1, {%2, %3, %4, %5}, {%6, %7, %8}, %9, {%10, %11, %12, %13}], [%14];"
     : : NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "h"(sizes_.v[3]), "r"(strides_.v[0]), "r"(strides_.v[1]), "r"(strides_.v[2]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(src_) : "memory");
 })
@@ -4914,7 +4914,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_4d_global_shared_cta_tile_b
 // `src` must hold a whole tile, and nothing may write it until it has been read. `coordinates` must not be
 // negative. Until the reduction completes, only other reductions may access the destination.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *tensor_map_, volatile void *base_, nvptx_u16x5 sizes_, nvptx_u32x4 strides_, uint16_t upper_strides_, nvptx_s32x5 coordinates_, const volatile void *src_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *tensor_map_, volatile void *base_, nvptx_u16x5 sizes_, nvptx_u32x4 strides_, uint16_t upper_strides_, nvptx_s32x5 coordinates_, const volatile void *src_), { \
     NVPTX_ASM volatile(Opcode " [%0, %1, {%2, %3, %4, %5, %6}, {%7, %8, %9, %10}, %11, {%12, %13, %14, %15, %16}], [%17];" \
       : : NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "h"(sizes_.v[3]), "h"(sizes_.v[4]), "r"(strides_.v[0]), "r"(strides_.v[1]), "r"(strides_.v[2]), "r"(strides_.v[3]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(src_) : "memory"); \
   })
@@ -4939,7 +4939,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_xo
 /// tile, and nothing may write it until it has been read. `coordinates` must not be negative. Nothing may access
 /// the destination until the copy completes.
 ///     cp.async.bulk.tensor.5d.global.shared::cta.tile.bulk_group.override::global_address.override::global_dim_stride [tensor_map, base, sizes, strides, upper_strides, coordinates], [src];
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_5d_global_shared_cta_tile_bulk_group_override_global_address_override_global_dim_stride(const volatile void *tensor_map_, volatile void *base_, nvptx_u16x5 sizes_, nvptx_u32x4 strides_, uint16_t upper_strides_, nvptx_s32x5 coordinates_, const volatile void *src_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_5d_global_shared_cta_tile_bulk_group_override_global_address_override_global_dim_stride, TAKES_(const volatile void *tensor_map_, volatile void *base_, nvptx_u16x5 sizes_, nvptx_u32x4 strides_, uint16_t upper_strides_, nvptx_s32x5 coordinates_, const volatile void *src_), {
   NVPTX_ASM volatile("cp.async.bulk.tensor.5d.global.shared::cta.tile.bulk_group.override::global_address.override::global_dim_stride [%0, %1, {%2, %3, %4, %5, %6}, {%7, %8, %9, %10}, %11, {%12, %13, %14, %15, %16}], [%17];"
     : : NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "h"(sizes_.v[3]), "h"(sizes_.v[4]), "r"(strides_.v[0]), "r"(strides_.v[1]), "r"(strides_.v[2]), "r"(strides_.v[3]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(src_) : "memory");
 })
@@ -4950,7 +4950,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_tensor_5d_global_shared_cta_tile_b
 /// constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and
 /// the 128 KiB from there accessible. `coordinates` and the unused bits of `upper_strides` must be zero.
 ///     cp.async.bulk.prefetch.tensor.2d.L2.global.tile.L2::evict_last.override::global_address.override::global_dim_stride [tensor_map, base, sizes, strides, upper_strides, coordinates];
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_2d_l2_global_tile_l2_evict_last_override_global_address_override_global_dim_stride(const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x2 sizes_, uint32_t strides_, uint16_t upper_strides_, nvptx_s32x2 coordinates_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_2d_l2_global_tile_l2_evict_last_override_global_address_override_global_dim_stride, TAKES_(const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x2 sizes_, uint32_t strides_, uint16_t upper_strides_, nvptx_s32x2 coordinates_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.2d.L2.global.tile.L2::evict_last.override::global_address.override::global_dim_stride [%0, %1, {%2, %3}, {%4}, %5, {%6, %7}];"
     : : NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "r"(strides_), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]) : "memory");
 })
@@ -4961,7 +4961,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_2d_l2_global_tile_
 /// constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and
 /// the 128 KiB from there accessible. `coordinates` and the unused bits of `upper_strides` must be zero.
 ///     cp.async.bulk.prefetch.tensor.3d.L2.global.tile.L2::evict_last.override::global_address.override::global_dim_stride [tensor_map, base, sizes, strides, upper_strides, coordinates];
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_tile_l2_evict_last_override_global_address_override_global_dim_stride(const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x3 sizes_, nvptx_u32x2 strides_, uint16_t upper_strides_, nvptx_s32x3 coordinates_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_tile_l2_evict_last_override_global_address_override_global_dim_stride, TAKES_(const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x3 sizes_, nvptx_u32x2 strides_, uint16_t upper_strides_, nvptx_s32x3 coordinates_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.3d.L2.global.tile.L2::evict_last.override::global_address.override::global_dim_stride [%0, %1, {%2, %3, %4}, {%5, %6}, %7, {%8, %9, %10}];"
     : : NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "r"(strides_.v[0]), "r"(strides_.v[1]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]) : "memory");
 })
@@ -4972,7 +4972,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_tile_
 /// constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and
 /// the 128 KiB from there accessible. `coordinates` and the unused bits of `upper_strides` must be zero.
 ///     cp.async.bulk.prefetch.tensor.4d.L2.global.tile.L2::evict_last.override::global_address.override::global_dim_stride [tensor_map, base, sizes, strides, upper_strides, coordinates];
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_tile_l2_evict_last_override_global_address_override_global_dim_stride(const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x4 sizes_, nvptx_u32x3 strides_, uint16_t upper_strides_, nvptx_s32x4 coordinates_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_tile_l2_evict_last_override_global_address_override_global_dim_stride, TAKES_(const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x4 sizes_, nvptx_u32x3 strides_, uint16_t upper_strides_, nvptx_s32x4 coordinates_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.4d.L2.global.tile.L2::evict_last.override::global_address.override::global_dim_stride [%0, %1, {%2, %3, %4, %5}, {%6, %7, %8}, %9, {%10, %11, %12, %13}];"
     : : NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "h"(sizes_.v[3]), "r"(strides_.v[0]), "r"(strides_.v[1]), "r"(strides_.v[2]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]) : "memory");
 })
@@ -4983,7 +4983,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_tile_
 /// constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and
 /// the 128 KiB from there accessible. `coordinates` and the unused bits of `upper_strides` must be zero.
 ///     cp.async.bulk.prefetch.tensor.5d.L2.global.tile.L2::evict_last.override::global_address.override::global_dim_stride [tensor_map, base, sizes, strides, upper_strides, coordinates];
-NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_5d_l2_global_tile_l2_evict_last_override_global_address_override_global_dim_stride(const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x5 sizes_, nvptx_u32x4 strides_, uint16_t upper_strides_, nvptx_s32x5 coordinates_), {
+NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_5d_l2_global_tile_l2_evict_last_override_global_address_override_global_dim_stride, TAKES_(const volatile void *tensor_map_, const volatile void *base_, nvptx_u16x5 sizes_, nvptx_u32x4 strides_, uint16_t upper_strides_, nvptx_s32x5 coordinates_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.5d.L2.global.tile.L2::evict_last.override::global_address.override::global_dim_stride [%0, %1, {%2, %3, %4, %5, %6}, {%7, %8, %9, %10}, %11, {%12, %13, %14, %15, %16}];"
     : : NVPTX_IN_GENERIC(tensor_map_), NVPTX_IN_GLOBAL(base_), "h"(sizes_.v[0]), "h"(sizes_.v[1]), "h"(sizes_.v[2]), "h"(sizes_.v[3]), "h"(sizes_.v[4]), "r"(strides_.v[0]), "r"(strides_.v[1]), "r"(strides_.v[2]), "r"(strides_.v[3]), "h"(upper_strides_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]) : "memory");
 })
@@ -4993,7 +4993,7 @@ NVPTX_FOR_SM107F_PTX94(void ptx_cp_async_bulk_prefetch_tensor_5d_l2_global_tile_
 /// constant or parameter memory, and stay unchanged until it has been read. The halo and the offset must be below
 /// 32.
 ///     cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w::128.L2::cache_hint [tensor_map, coordinates], offsets, policy;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_w_128_l2_cache_hint(const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_u16x2 offsets_, uint64_t policy_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_w_128_l2_cache_hint, TAKES_(const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_u16x2 offsets_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w::128.L2::cache_hint [%0, {%1, %2, %3}], {%4, %5}, %6;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "l"(policy_) : "memory");
 })
@@ -5003,7 +5003,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_prefetch_tensor_3d_l
 /// constant or parameter memory, and stay unchanged until it has been read. The halo must be below 512, and the
 /// offset below 32.
 ///     cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w.L2::cache_hint [tensor_map, coordinates], offsets, policy;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_w_l2_cache_hint(const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_u16x2 offsets_, uint64_t policy_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_w_l2_cache_hint, TAKES_(const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_u16x2 offsets_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w.L2::cache_hint [%0, {%1, %2, %3}], {%4, %5}, %6;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "l"(policy_) : "memory");
 })
@@ -5012,7 +5012,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_prefetch_tensor_3d_l
 /// steers L2 eviction. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter
 /// memory, and stay unchanged until it has been read.
 ///     cp.async.bulk.prefetch.tensor.3d.L2.global.im2col.L2::cache_hint [tensor_map, coordinates], offsets, policy;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_l2_cache_hint(const volatile void *tensor_map_, nvptx_s32x3 coordinates_, uint16_t offsets_, uint64_t policy_), {
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_l2_cache_hint, TAKES_(const volatile void *tensor_map_, nvptx_s32x3 coordinates_, uint16_t offsets_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.3d.L2.global.im2col.L2::cache_hint [%0, {%1, %2, %3}], {%4}, %5;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "h"(offsets_), "l"(policy_) : "memory");
 })
@@ -5021,7 +5021,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_
 /// steers L2 eviction. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter
 /// memory, and stay unchanged until it has been read.
 ///     cp.async.bulk.prefetch.tensor.4d.L2.global.im2col.L2::cache_hint [tensor_map, coordinates], offsets, policy;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_l2_cache_hint(const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_u16x2 offsets_, uint64_t policy_), {
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_l2_cache_hint, TAKES_(const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_u16x2 offsets_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.4d.L2.global.im2col.L2::cache_hint [%0, {%1, %2, %3, %4}], {%5, %6}, %7;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "l"(policy_) : "memory");
 })
@@ -5031,7 +5031,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_
 /// constant or parameter memory, and stay unchanged until it has been read. The halo and the offset must be below
 /// 32.
 ///     cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w::128.L2::cache_hint [tensor_map, coordinates], offsets, policy;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_w_128_l2_cache_hint(const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_u16x2 offsets_, uint64_t policy_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_w_128_l2_cache_hint, TAKES_(const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_u16x2 offsets_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w::128.L2::cache_hint [%0, {%1, %2, %3, %4}], {%5, %6}, %7;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "l"(policy_) : "memory");
 })
@@ -5041,7 +5041,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_prefetch_tensor_4d_l
 /// constant or parameter memory, and stay unchanged until it has been read. The halo must be below 512, and the
 /// offset below 32.
 ///     cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w.L2::cache_hint [tensor_map, coordinates], offsets, policy;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_w_l2_cache_hint(const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_u16x2 offsets_, uint64_t policy_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_w_l2_cache_hint, TAKES_(const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_u16x2 offsets_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w.L2::cache_hint [%0, {%1, %2, %3, %4}], {%5, %6}, %7;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "l"(policy_) : "memory");
 })
@@ -5051,7 +5051,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_prefetch_tensor_4d_l
 /// constant or parameter memory, and stay unchanged until it has been read. The halo and the offset must be below
 /// 32.
 ///     cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w::128.L2::cache_hint [tensor_map, coordinates], offsets, policy;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_w_128_l2_cache_hint(const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_u16x2 offsets_, uint64_t policy_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_w_128_l2_cache_hint, TAKES_(const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_u16x2 offsets_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w::128.L2::cache_hint [%0, {%1, %2, %3, %4, %5}], {%6, %7}, %8;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "l"(policy_) : "memory");
 })
@@ -5061,7 +5061,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_prefetch_tensor_5d_l
 /// constant or parameter memory, and stay unchanged until it has been read. The halo must be below 512, and the
 /// offset below 32.
 ///     cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w.L2::cache_hint [tensor_map, coordinates], offsets, policy;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_w_l2_cache_hint(const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_u16x2 offsets_, uint64_t policy_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_w_l2_cache_hint, TAKES_(const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_u16x2 offsets_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w.L2::cache_hint [%0, {%1, %2, %3, %4, %5}], {%6, %7}, %8;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "l"(policy_) : "memory");
 })
@@ -5070,7 +5070,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_prefetch_tensor_5d_l
 /// steers L2 eviction. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter
 /// memory, and stay unchanged until it has been read.
 ///     cp.async.bulk.prefetch.tensor.5d.L2.global.im2col.L2::cache_hint [tensor_map, coordinates], offsets, policy;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_l2_cache_hint(const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_u16x3 offsets_, uint64_t policy_), {
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_l2_cache_hint, TAKES_(const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_u16x3 offsets_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.5d.L2.global.im2col.L2::cache_hint [%0, {%1, %2, %3, %4, %5}], {%6, %7, %8}, %9;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "h"(offsets_.v[2]), "l"(policy_) : "memory");
 })
@@ -5079,7 +5079,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_
 /// into L2. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and
 /// stay unchanged until it has been read. The halo and the offset must be below 32.
 ///     cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w::128 [tensor_map, coordinates], offsets;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_w_128(const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_u16x2 offsets_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_w_128, TAKES_(const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_u16x2 offsets_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w::128 [%0, {%1, %2, %3}], {%4, %5};"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "h"(offsets_.v[0]), "h"(offsets_.v[1]) : "memory");
 })
@@ -5088,7 +5088,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_prefetch_tensor_3d_l
 /// fetched into L2. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter
 /// memory, and stay unchanged until it has been read. The halo must be below 512, and the offset below 32.
 ///     cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w [tensor_map, coordinates], offsets;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_w(const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_u16x2 offsets_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_w, TAKES_(const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_u16x2 offsets_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w [%0, {%1, %2, %3}], {%4, %5};"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "h"(offsets_.v[0]), "h"(offsets_.v[1]) : "memory");
 })
@@ -5097,7 +5097,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_prefetch_tensor_3d_l
 /// must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it
 /// has been read.
 ///     cp.async.bulk.prefetch.tensor.3d.L2.global.im2col [tensor_map, coordinates], offsets;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_im2col(const volatile void *tensor_map_, nvptx_s32x3 coordinates_, uint16_t offsets_), {
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_im2col, TAKES_(const volatile void *tensor_map_, nvptx_s32x3 coordinates_, uint16_t offsets_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.3d.L2.global.im2col [%0, {%1, %2, %3}], {%4};"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "h"(offsets_) : "memory");
 })
@@ -5106,7 +5106,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_im2col(
 /// must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it
 /// has been read.
 ///     cp.async.bulk.prefetch.tensor.4d.L2.global.im2col [tensor_map, coordinates], offsets;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_im2col(const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_u16x2 offsets_), {
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_im2col, TAKES_(const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_u16x2 offsets_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.4d.L2.global.im2col [%0, {%1, %2, %3, %4}], {%5, %6};"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "h"(offsets_.v[0]), "h"(offsets_.v[1]) : "memory");
 })
@@ -5115,7 +5115,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_im2col(
 /// into L2. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and
 /// stay unchanged until it has been read. The halo and the offset must be below 32.
 ///     cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w::128 [tensor_map, coordinates], offsets;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_w_128(const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_u16x2 offsets_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_w_128, TAKES_(const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_u16x2 offsets_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w::128 [%0, {%1, %2, %3, %4}], {%5, %6};"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "h"(offsets_.v[0]), "h"(offsets_.v[1]) : "memory");
 })
@@ -5124,7 +5124,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_prefetch_tensor_4d_l
 /// fetched into L2. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter
 /// memory, and stay unchanged until it has been read. The halo must be below 512, and the offset below 32.
 ///     cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w [tensor_map, coordinates], offsets;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_w(const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_u16x2 offsets_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_w, TAKES_(const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_u16x2 offsets_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w [%0, {%1, %2, %3, %4}], {%5, %6};"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "h"(offsets_.v[0]), "h"(offsets_.v[1]) : "memory");
 })
@@ -5133,7 +5133,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_prefetch_tensor_4d_l
 /// into L2. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and
 /// stay unchanged until it has been read. The halo and the offset must be below 32.
 ///     cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w::128 [tensor_map, coordinates], offsets;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_w_128(const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_u16x2 offsets_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_w_128, TAKES_(const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_u16x2 offsets_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w::128 [%0, {%1, %2, %3, %4, %5}], {%6, %7};"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), "h"(offsets_.v[0]), "h"(offsets_.v[1]) : "memory");
 })
@@ -5142,7 +5142,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_prefetch_tensor_5d_l
 /// fetched into L2. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter
 /// memory, and stay unchanged until it has been read. The halo must be below 512, and the offset below 32.
 ///     cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w [tensor_map, coordinates], offsets;
-NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_w(const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_u16x2 offsets_), {
+NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_w, TAKES_(const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_u16x2 offsets_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w [%0, {%1, %2, %3, %4, %5}], {%6, %7};"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), "h"(offsets_.v[0]), "h"(offsets_.v[1]) : "memory");
 })
@@ -5151,7 +5151,7 @@ NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(void ptx_cp_async_bulk_prefetch_tensor_5d_l
 /// must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it
 /// has been read.
 ///     cp.async.bulk.prefetch.tensor.5d.L2.global.im2col [tensor_map, coordinates], offsets;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_5d_l2_global_im2col(const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_u16x3 offsets_), {
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_5d_l2_global_im2col, TAKES_(const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_u16x3 offsets_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.5d.L2.global.im2col [%0, {%1, %2, %3, %4, %5}], {%6, %7, %8};"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), "h"(offsets_.v[0]), "h"(offsets_.v[1]), "h"(offsets_.v[2]) : "memory");
 })
@@ -5160,7 +5160,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_5d_l2_global_im2col(
 /// `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay
 /// unchanged until it has been read.
 ///     cp.async.bulk.prefetch.tensor.2d.L2.global.tile.L2::cache_hint [tensor_map, coordinates], policy;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_2d_l2_global_tile_l2_cache_hint(const volatile void *tensor_map_, nvptx_s32x2 coordinates_, uint64_t policy_), {
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_2d_l2_global_tile_l2_cache_hint, TAKES_(const volatile void *tensor_map_, nvptx_s32x2 coordinates_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.2d.L2.global.tile.L2::cache_hint [%0, {%1, %2}], %3;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "l"(policy_) : "memory");
 })
@@ -5169,7 +5169,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_2d_l2_global_tile_l2
 /// `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay
 /// unchanged until it has been read.
 ///     cp.async.bulk.prefetch.tensor.3d.L2.global.tile.L2::cache_hint [tensor_map, coordinates], policy;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_tile_l2_cache_hint(const volatile void *tensor_map_, nvptx_s32x3 coordinates_, uint64_t policy_), {
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_tile_l2_cache_hint, TAKES_(const volatile void *tensor_map_, nvptx_s32x3 coordinates_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.3d.L2.global.tile.L2::cache_hint [%0, {%1, %2, %3}], %4;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "l"(policy_) : "memory");
 })
@@ -5178,7 +5178,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_tile_l2
 /// `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay
 /// unchanged until it has been read.
 ///     cp.async.bulk.prefetch.tensor.4d.L2.global.tile.L2::cache_hint [tensor_map, coordinates], policy;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_tile_l2_cache_hint(const volatile void *tensor_map_, nvptx_s32x4 coordinates_, uint64_t policy_), {
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_tile_l2_cache_hint, TAKES_(const volatile void *tensor_map_, nvptx_s32x4 coordinates_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.4d.L2.global.tile.L2::cache_hint [%0, {%1, %2, %3, %4}], %5;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "l"(policy_) : "memory");
 })
@@ -5188,7 +5188,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_tile_l2
 // `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay
 // unchanged until it has been read.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *tensor_map_, nvptx_s32x5 coordinates_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *tensor_map_, nvptx_s32x5 coordinates_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %4, %5}], %6;" \
       : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), "l"(policy_) : "memory"); \
   })
@@ -5203,7 +5203,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_prefetch_tensor_5d_l2_global_tile_l2_ca
 /// `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay
 /// unchanged until it has been read.
 ///     cp.async.bulk.prefetch.tensor.1d.L2.global.tile.L2::cache_hint [tensor_map, coordinates], policy;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_1d_l2_global_tile_l2_cache_hint(const volatile void *tensor_map_, int32_t coordinates_, uint64_t policy_), {
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_1d_l2_global_tile_l2_cache_hint, TAKES_(const volatile void *tensor_map_, int32_t coordinates_, uint64_t policy_), {
   NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.1d.L2.global.tile.L2::cache_hint [%0, {%1}], %2;"
     : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_), "l"(policy_) : "memory");
 })
@@ -5215,7 +5215,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_1d_l2_global_tile_l2
 // nothing may write it until it has been read. `coordinates` must not be negative. Until the reduction completes,
 // only other reductions may access the destination.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *tensor_map_, nvptx_s32x2 coordinates_, const volatile void *src_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *tensor_map_, nvptx_s32x2 coordinates_, const volatile void *src_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], [%3], %4;" \
       : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(src_), "l"(policy_) : "memory"); \
   })
@@ -5237,7 +5237,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_2d_global_shared_cta_xor_
 // unchanged until it has been read. `src` must hold a whole tile, and nothing may write it until it has been read.
 // `coordinates` must not be negative. Nothing may access the destination until the copy completes.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *tensor_map_, nvptx_s32x2 coordinates_, const volatile void *src_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *tensor_map_, nvptx_s32x2 coordinates_, const volatile void *src_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], [%3], %4;" \
       : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(src_), "l"(policy_) : "memory"); \
   })
@@ -5253,7 +5253,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_g
 // nothing may write it until it has been read. `coordinates` must not be negative. Until the reduction completes,
 // only other reductions may access the destination.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *tensor_map_, nvptx_s32x3 coordinates_, const volatile void *src_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *tensor_map_, nvptx_s32x3 coordinates_, const volatile void *src_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3}], [%4], %5;" \
       : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(src_), "l"(policy_) : "memory"); \
   })
@@ -5285,7 +5285,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_xor_
 // unchanged until it has been read. `src` must hold a whole tile, and nothing may write it until it has been read.
 // `coordinates` must not be negative. Nothing may access the destination until the copy completes.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *tensor_map_, nvptx_s32x3 coordinates_, const volatile void *src_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *tensor_map_, nvptx_s32x3 coordinates_, const volatile void *src_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3}], [%4], %5;" \
       : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(src_), "l"(policy_) : "memory"); \
   })
@@ -5303,7 +5303,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_3d_global_shared_cta_tile_bulk_g
 // nothing may write it until it has been read. `coordinates` must not be negative. Until the reduction completes,
 // only other reductions may access the destination.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *tensor_map_, nvptx_s32x4 coordinates_, const volatile void *src_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *tensor_map_, nvptx_s32x4 coordinates_, const volatile void *src_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %4}], [%5], %6;" \
       : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(src_), "l"(policy_) : "memory"); \
   })
@@ -5335,7 +5335,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_xor_
 // unchanged until it has been read. `src` must hold a whole tile, and nothing may write it until it has been read.
 // `coordinates` must not be negative. Nothing may access the destination until the copy completes.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *tensor_map_, nvptx_s32x4 coordinates_, const volatile void *src_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *tensor_map_, nvptx_s32x4 coordinates_, const volatile void *src_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %4}], [%5], %6;" \
       : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(src_), "l"(policy_) : "memory"); \
   })
@@ -5353,7 +5353,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_4d_global_shared_cta_tile_bulk_g
 // nothing may write it until it has been read. `coordinates` must not be negative. Until the reduction completes,
 // only other reductions may access the destination.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *tensor_map_, nvptx_s32x5 coordinates_, const volatile void *src_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *tensor_map_, nvptx_s32x5 coordinates_, const volatile void *src_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %4, %5}], [%6], %7;" \
       : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(src_), "l"(policy_) : "memory"); \
   })
@@ -5385,7 +5385,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_xor_
 // unchanged until it has been read. `src` must hold a whole tile, and nothing may write it until it has been read.
 // `coordinates` must not be negative. Nothing may access the destination until the copy completes.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *tensor_map_, nvptx_s32x5 coordinates_, const volatile void *src_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *tensor_map_, nvptx_s32x5 coordinates_, const volatile void *src_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %4, %5}], [%6], %7;" \
       : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(src_), "l"(policy_) : "memory"); \
   })
@@ -5406,7 +5406,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_5d_global_shared_cta_tile_bulk_g
 // nothing may write it until it has been read. `coordinates` must not be negative. Until the reduction completes,
 // only other reductions may access the destination.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *tensor_map_, int32_t coordinates_, const volatile void *src_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *tensor_map_, int32_t coordinates_, const volatile void *src_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1}], [%2], %3;" \
       : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_), NVPTX_IN_SHARED(src_), "l"(policy_) : "memory"); \
   })
@@ -5428,7 +5428,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_1d_global_shared_cta_xor_
 // unchanged until it has been read. `src` must hold a whole tile, and nothing may write it until it has been read.
 // `coordinates` must not be negative. Nothing may access the destination until the copy completes.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *tensor_map_, int32_t coordinates_, const volatile void *src_, uint64_t policy_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *tensor_map_, int32_t coordinates_, const volatile void *src_, uint64_t policy_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1}], [%2], %3;" \
       : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_), NVPTX_IN_SHARED(src_), "l"(policy_) : "memory"); \
   })
@@ -5444,7 +5444,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_g
 // nothing may write it until it has been read. `coordinates` must not be negative. Until the reduction completes,
 // only other reductions may access the destination.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *tensor_map_, nvptx_s32x2 coordinates_, const volatile void *src_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *tensor_map_, nvptx_s32x2 coordinates_, const volatile void *src_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], [%3];" \
       : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(src_) : "memory"); \
   })
@@ -5466,7 +5466,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_2d_global_shared_cta_xor_
 // unchanged until it has been read. `src` must hold a whole tile, and nothing may write it until it has been read.
 // `coordinates` must not be negative. Nothing may access the destination until the copy completes.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *tensor_map_, nvptx_s32x2 coordinates_, const volatile void *src_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *tensor_map_, nvptx_s32x2 coordinates_, const volatile void *src_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], [%3];" \
       : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(src_) : "memory"); \
   })
@@ -5482,7 +5482,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_g
 // nothing may write it until it has been read. `coordinates` must not be negative. Until the reduction completes,
 // only other reductions may access the destination.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *tensor_map_, nvptx_s32x3 coordinates_, const volatile void *src_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *tensor_map_, nvptx_s32x3 coordinates_, const volatile void *src_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3}], [%4];" \
       : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(src_) : "memory"); \
   })
@@ -5513,7 +5513,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_xor_
 // unchanged until it has been read. `src` must hold a whole tile, and nothing may write it until it has been read.
 // `coordinates` must not be negative. Nothing may access the destination until the copy completes.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *tensor_map_, nvptx_s32x3 coordinates_, const volatile void *src_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *tensor_map_, nvptx_s32x3 coordinates_, const volatile void *src_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3}], [%4];" \
       : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(src_) : "memory"); \
   })
@@ -5531,7 +5531,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_3d_global_shared_cta_tile_bulk_g
 // nothing may write it until it has been read. `coordinates` must not be negative. Until the reduction completes,
 // only other reductions may access the destination.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *tensor_map_, nvptx_s32x4 coordinates_, const volatile void *src_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *tensor_map_, nvptx_s32x4 coordinates_, const volatile void *src_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %4}], [%5];" \
       : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(src_) : "memory"); \
   })
@@ -5562,7 +5562,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_xor_
 // unchanged until it has been read. `src` must hold a whole tile, and nothing may write it until it has been read.
 // `coordinates` must not be negative. Nothing may access the destination until the copy completes.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *tensor_map_, nvptx_s32x4 coordinates_, const volatile void *src_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *tensor_map_, nvptx_s32x4 coordinates_, const volatile void *src_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %4}], [%5];" \
       : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(src_) : "memory"); \
   })
@@ -5580,7 +5580,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_4d_global_shared_cta_tile_bulk_g
 // nothing may write it until it has been read. `coordinates` must not be negative. Until the reduction completes,
 // only other reductions may access the destination.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *tensor_map_, nvptx_s32x5 coordinates_, const volatile void *src_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *tensor_map_, nvptx_s32x5 coordinates_, const volatile void *src_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %4, %5}], [%6];" \
       : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(src_) : "memory"); \
   })
@@ -5611,7 +5611,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_xor_
 // unchanged until it has been read. `src` must hold a whole tile, and nothing may write it until it has been read.
 // `coordinates` must not be negative. Nothing may access the destination until the copy completes.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *tensor_map_, nvptx_s32x5 coordinates_, const volatile void *src_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *tensor_map_, nvptx_s32x5 coordinates_, const volatile void *src_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %4, %5}], [%6];" \
       : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(src_) : "memory"); \
   })
@@ -5631,7 +5631,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_5d_global_shared_cta_tile_bulk_g
 // nothing may write it until it has been read. `coordinates` must not be negative. Until the reduction completes,
 // only other reductions may access the destination.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *tensor_map_, int32_t coordinates_, const volatile void *src_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *tensor_map_, int32_t coordinates_, const volatile void *src_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1}], [%2];" \
       : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_), NVPTX_IN_SHARED(src_) : "memory"); \
   })
@@ -5653,7 +5653,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_1d_global_shared_cta_xor_
 // unchanged until it has been read. `src` must hold a whole tile, and nothing may write it until it has been read.
 // `coordinates` must not be negative. Nothing may access the destination until the copy completes.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *tensor_map_, int32_t coordinates_, const volatile void *src_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *tensor_map_, int32_t coordinates_, const volatile void *src_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1}], [%2];" \
       : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_), NVPTX_IN_SHARED(src_) : "memory"); \
   })
@@ -5667,7 +5667,7 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_g
 // `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay
 // unchanged until it has been read.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *tensor_map_, nvptx_s32x2 coordinates_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *tensor_map_, nvptx_s32x2 coordinates_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2}];" \
       : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]) : "memory"); \
   })
@@ -5683,7 +5683,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_prefetch_tensor_2d_l2_global_tile_l2_
 // `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay
 // unchanged until it has been read.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *tensor_map_, nvptx_s32x3 coordinates_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *tensor_map_, nvptx_s32x3 coordinates_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3}];" \
       : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]) : "memory"); \
   })
@@ -5699,7 +5699,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_tile_l2_
 // `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay
 // unchanged until it has been read.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *tensor_map_, nvptx_s32x4 coordinates_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *tensor_map_, nvptx_s32x4 coordinates_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %4}];" \
       : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]) : "memory"); \
   })
@@ -5715,7 +5715,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_tile_l2_
 // `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay
 // unchanged until it has been read.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *tensor_map_, nvptx_s32x5 coordinates_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *tensor_map_, nvptx_s32x5 coordinates_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %4, %5}];" \
       : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]) : "memory"); \
   })
@@ -5736,7 +5736,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_prefetch_tensor_5d_l2_global_tile_l2_
 // `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay
 // unchanged until it has been read.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const volatile void *tensor_map_, int32_t coordinates_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(const volatile void *tensor_map_, int32_t coordinates_), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1}];" : : NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_) : "memory"); \
   })
 /// Asks for the tile at `coordinates` of `tensor_map` to be fetched into L2.
@@ -5752,7 +5752,7 @@ NVPTX_WRAP(SM107F_PTX94, ptx_cp_async_bulk_prefetch_tensor_1d_l2_global_tile_l2_
 /// completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the
 /// running block that has `dst`.
 ///     @guard cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [dst], [tensor_map, coordinates], [mbarrier];
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_tensor_2d_shared_cluster_global_mbarrier_complete_tx_bytes_if(bool guard_, volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_tensor_2d_shared_cluster_global_mbarrier_complete_tx_bytes_if, TAKES_(bool guard_, volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [%1], [%2, {%3, %4}], [%5]; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -5763,7 +5763,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_tensor_2d_shared_cluster_global_mbar
 /// completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the
 /// running block that has `dst`.
 ///     @guard cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes [dst], [tensor_map, coordinates], [mbarrier];
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_mbarrier_complete_tx_bytes_if(bool guard_, volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_mbarrier_complete_tx_bytes_if, TAKES_(bool guard_, volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes [%1], [%2, {%3, %4, %5}], [%6]; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -5774,7 +5774,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_tensor_3d_shared_cluster_global_mbar
 /// completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the
 /// running block that has `dst`.
 ///     @guard cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes [dst], [tensor_map, coordinates], [mbarrier];
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_mbarrier_complete_tx_bytes_if(bool guard_, volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_mbarrier_complete_tx_bytes_if, TAKES_(bool guard_, volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes [%1], [%2, {%3, %4, %5, %6}], [%7]; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -5785,7 +5785,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_tensor_4d_shared_cluster_global_mbar
 /// completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the
 /// running block that has `dst`.
 ///     @guard cp.async.bulk.tensor.5d.shared::cluster.global.mbarrier::complete_tx::bytes [dst], [tensor_map, coordinates], [mbarrier];
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_tensor_5d_shared_cluster_global_mbarrier_complete_tx_bytes_if(bool guard_, volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_tensor_5d_shared_cluster_global_mbarrier_complete_tx_bytes_if, TAKES_(bool guard_, volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ cp.async.bulk.tensor.5d.shared::cluster.global.mbarrier::complete_tx::bytes [%1], [%2, {%3, %4, %5, %6, %7}], [%8]; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -5796,7 +5796,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_tensor_5d_shared_cluster_global_mbar
 /// completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the
 /// running block that has `dst`.
 ///     @guard cp.async.bulk.tensor.1d.shared::cluster.global.mbarrier::complete_tx::bytes [dst], [tensor_map, coordinates], [mbarrier];
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_tensor_1d_shared_cluster_global_mbarrier_complete_tx_bytes_if(bool guard_, volatile void *dst_, const volatile void *tensor_map_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_tensor_1d_shared_cluster_global_mbarrier_complete_tx_bytes_if, TAKES_(bool guard_, volatile void *dst_, const volatile void *tensor_map_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ cp.async.bulk.tensor.1d.shared::cluster.global.mbarrier::complete_tx::bytes [%1], [%2, {%3}], [%4]; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -5807,7 +5807,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_tensor_1d_shared_cluster_global_mbar
 /// completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the
 /// running block that has `dst`.
 ///     @guard cp.async.bulk.tensor.2d.shared::cta.global.mbarrier::complete_tx::bytes [dst], [tensor_map, coordinates], [mbarrier];
-NVPTX_FOR_SM90_PTX86(void ptx_cp_async_bulk_tensor_2d_shared_cta_global_mbarrier_complete_tx_bytes_if(bool guard_, volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM90_PTX86(void ptx_cp_async_bulk_tensor_2d_shared_cta_global_mbarrier_complete_tx_bytes_if, TAKES_(bool guard_, volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x2 coordinates_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ cp.async.bulk.tensor.2d.shared::cta.global.mbarrier::complete_tx::bytes [%1], [%2, {%3, %4}], [%5]; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -5818,7 +5818,7 @@ NVPTX_FOR_SM90_PTX86(void ptx_cp_async_bulk_tensor_2d_shared_cta_global_mbarrier
 /// completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the
 /// running block that has `dst`.
 ///     @guard cp.async.bulk.tensor.3d.shared::cta.global.mbarrier::complete_tx::bytes [dst], [tensor_map, coordinates], [mbarrier];
-NVPTX_FOR_SM90_PTX86(void ptx_cp_async_bulk_tensor_3d_shared_cta_global_mbarrier_complete_tx_bytes_if(bool guard_, volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM90_PTX86(void ptx_cp_async_bulk_tensor_3d_shared_cta_global_mbarrier_complete_tx_bytes_if, TAKES_(bool guard_, volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ cp.async.bulk.tensor.3d.shared::cta.global.mbarrier::complete_tx::bytes [%1], [%2, {%3, %4, %5}], [%6]; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -5829,7 +5829,7 @@ NVPTX_FOR_SM90_PTX86(void ptx_cp_async_bulk_tensor_3d_shared_cta_global_mbarrier
 /// completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the
 /// running block that has `dst`.
 ///     @guard cp.async.bulk.tensor.4d.shared::cta.global.mbarrier::complete_tx::bytes [dst], [tensor_map, coordinates], [mbarrier];
-NVPTX_FOR_SM90_PTX86(void ptx_cp_async_bulk_tensor_4d_shared_cta_global_mbarrier_complete_tx_bytes_if(bool guard_, volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM90_PTX86(void ptx_cp_async_bulk_tensor_4d_shared_cta_global_mbarrier_complete_tx_bytes_if, TAKES_(bool guard_, volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ cp.async.bulk.tensor.4d.shared::cta.global.mbarrier::complete_tx::bytes [%1], [%2, {%3, %4, %5, %6}], [%7]; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -5840,7 +5840,7 @@ NVPTX_FOR_SM90_PTX86(void ptx_cp_async_bulk_tensor_4d_shared_cta_global_mbarrier
 /// completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the
 /// running block that has `dst`.
 ///     @guard cp.async.bulk.tensor.5d.shared::cta.global.mbarrier::complete_tx::bytes [dst], [tensor_map, coordinates], [mbarrier];
-NVPTX_FOR_SM90_PTX86(void ptx_cp_async_bulk_tensor_5d_shared_cta_global_mbarrier_complete_tx_bytes_if(bool guard_, volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM90_PTX86(void ptx_cp_async_bulk_tensor_5d_shared_cta_global_mbarrier_complete_tx_bytes_if, TAKES_(bool guard_, volatile void *dst_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ cp.async.bulk.tensor.5d.shared::cta.global.mbarrier::complete_tx::bytes [%1], [%2, {%3, %4, %5, %6, %7}], [%8]; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -5851,7 +5851,7 @@ NVPTX_FOR_SM90_PTX86(void ptx_cp_async_bulk_tensor_5d_shared_cta_global_mbarrier
 /// completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the
 /// running block that has `dst`.
 ///     @guard cp.async.bulk.tensor.1d.shared::cta.global.mbarrier::complete_tx::bytes [dst], [tensor_map, coordinates], [mbarrier];
-NVPTX_FOR_SM90_PTX86(void ptx_cp_async_bulk_tensor_1d_shared_cta_global_mbarrier_complete_tx_bytes_if(bool guard_, volatile void *dst_, const volatile void *tensor_map_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_), {
+NVPTX_FOR_SM90_PTX86(void ptx_cp_async_bulk_tensor_1d_shared_cta_global_mbarrier_complete_tx_bytes_if, TAKES_(bool guard_, volatile void *dst_, const volatile void *tensor_map_, int32_t coordinates_, nvptx_uint64_pointer mbarrier_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ cp.async.bulk.tensor.1d.shared::cta.global.mbarrier::complete_tx::bytes [%1], [%2, {%3}], [%4]; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_SHARED(dst_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_), NVPTX_IN_SHARED(mbarrier_.address_) : "memory");
 })
@@ -5861,7 +5861,7 @@ NVPTX_FOR_SM90_PTX86(void ptx_cp_async_bulk_tensor_1d_shared_cta_global_mbarrier
 /// unchanged until it has been read. `src` must hold a whole tile, and nothing may write it until it has been read.
 /// `coordinates` must not be negative. Nothing may access the destination until the copy completes.
 ///     @guard cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [tensor_map, coordinates], [src];
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_tensor_2d_global_shared_cta_bulk_group_if(bool guard_, const volatile void *tensor_map_, nvptx_s32x2 coordinates_, const volatile void *src_), {
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_tensor_2d_global_shared_cta_bulk_group_if, TAKES_(bool guard_, const volatile void *tensor_map_, nvptx_s32x2 coordinates_, const volatile void *src_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%1, {%2, %3}], [%4]; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), NVPTX_IN_SHARED(src_) : "memory");
 })
@@ -5871,7 +5871,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_tensor_2d_global_shared_cta_bulk_gro
 /// unchanged until it has been read. `src` must hold a whole tile, and nothing may write it until it has been read.
 /// `coordinates` must not be negative. Nothing may access the destination until the copy completes.
 ///     @guard cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [tensor_map, coordinates], [src];
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_tensor_3d_global_shared_cta_bulk_group_if(bool guard_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, const volatile void *src_), {
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_tensor_3d_global_shared_cta_bulk_group_if, TAKES_(bool guard_, const volatile void *tensor_map_, nvptx_s32x3 coordinates_, const volatile void *src_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%1, {%2, %3, %4}], [%5]; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), NVPTX_IN_SHARED(src_) : "memory");
 })
@@ -5881,7 +5881,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_tensor_3d_global_shared_cta_bulk_gro
 /// unchanged until it has been read. `src` must hold a whole tile, and nothing may write it until it has been read.
 /// `coordinates` must not be negative. Nothing may access the destination until the copy completes.
 ///     @guard cp.async.bulk.tensor.4d.global.shared::cta.bulk_group [tensor_map, coordinates], [src];
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_tensor_4d_global_shared_cta_bulk_group_if(bool guard_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, const volatile void *src_), {
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_tensor_4d_global_shared_cta_bulk_group_if, TAKES_(bool guard_, const volatile void *tensor_map_, nvptx_s32x4 coordinates_, const volatile void *src_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ cp.async.bulk.tensor.4d.global.shared::cta.bulk_group [%1, {%2, %3, %4, %5}], [%6]; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), NVPTX_IN_SHARED(src_) : "memory");
 })
@@ -5891,7 +5891,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_tensor_4d_global_shared_cta_bulk_gro
 /// unchanged until it has been read. `src` must hold a whole tile, and nothing may write it until it has been read.
 /// `coordinates` must not be negative. Nothing may access the destination until the copy completes.
 ///     @guard cp.async.bulk.tensor.5d.global.shared::cta.bulk_group [tensor_map, coordinates], [src];
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_tensor_5d_global_shared_cta_bulk_group_if(bool guard_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, const volatile void *src_), {
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_tensor_5d_global_shared_cta_bulk_group_if, TAKES_(bool guard_, const volatile void *tensor_map_, nvptx_s32x5 coordinates_, const volatile void *src_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ cp.async.bulk.tensor.5d.global.shared::cta.bulk_group [%1, {%2, %3, %4, %5, %6}], [%7]; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_.v[0]), "r"(coordinates_.v[1]), "r"(coordinates_.v[2]), "r"(coordinates_.v[3]), "r"(coordinates_.v[4]), NVPTX_IN_SHARED(src_) : "memory");
 })
@@ -5901,7 +5901,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_tensor_5d_global_shared_cta_bulk_gro
 /// unchanged until it has been read. `src` must hold a whole tile, and nothing may write it until it has been read.
 /// `coordinates` must not be negative. Nothing may access the destination until the copy completes.
 ///     @guard cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [tensor_map, coordinates], [src];
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_tensor_1d_global_shared_cta_bulk_group_if(bool guard_, const volatile void *tensor_map_, int32_t coordinates_, const volatile void *src_), {
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_tensor_1d_global_shared_cta_bulk_group_if, TAKES_(bool guard_, const volatile void *tensor_map_, int32_t coordinates_, const volatile void *src_), {
   NVPTX_ASM volatile("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%1, {%2}], [%3]; }"
     : : "r"((uint32_t)guard_), NVPTX_IN_GENERIC(tensor_map_), "r"(coordinates_), NVPTX_IN_SHARED(src_) : "memory");
 })
@@ -5910,7 +5910,7 @@ NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_tensor_1d_global_shared_cta_bulk_gro
 // void <name>(void *dst, const void *src)
 // Both must point to 128 bytes, and no copy may still be reading `dst`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile void *dst_, const volatile void *src_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile void *dst_, const volatile void *src_), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1], 128;" : : NVPTX_IN_GLOBAL(dst_), NVPTX_IN_SHARED(src_) : "memory"); \
   })
 /// Copies the tensor map at `src` to `dst`, and releases it within the scope.
@@ -5928,7 +5928,7 @@ NVPTX_WRAP(SM90_PTX83, ptx_tensormap_cp_fenceproxy_global_shared_cta_tensormap_g
   NVPTX_LET(volatile void *, nvptx_tensor_map_, TENSOR_MAP) \
   NVPTX_CONSTANT(nvptx_dimension_, DIMENSION) \
   NVPTX_LET(uint32_t, nvptx_value_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_dimension_), 0, 4, 1, "dimension", "0..=4"); \
   NVPTX_ASM volatile(Opcode " [%0], %1, %2;" \
     : : NVPTX_IN_GLOBAL(nvptx_tensor_map_), "n"(NVPTX_VALUE(nvptx_dimension_)), "r"(nvptx_value_) : "memory"); \
@@ -5948,7 +5948,7 @@ NVPTX_WRAP(SM90_PTX83, ptx_tensormap_cp_fenceproxy_global_shared_cta_tensormap_g
   NVPTX_LET(volatile void *, nvptx_tensor_map_, TENSOR_MAP) \
   NVPTX_CONSTANT(nvptx_dimension_, DIMENSION) \
   NVPTX_LET(uint64_t, nvptx_value_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_dimension_), 0, 4, 1, "dimension", "0..=4"); \
   NVPTX_ASM volatile(Opcode " [%0], %1, %2;" \
     : : NVPTX_IN_GLOBAL(nvptx_tensor_map_), "n"(NVPTX_VALUE(nvptx_dimension_)), "l"(nvptx_value_) : "memory"); \
@@ -5964,7 +5964,7 @@ NVPTX_WRAP(SM90_PTX83, ptx_tensormap_cp_fenceproxy_global_shared_cta_tensormap_g
   NVPTX_LET(volatile void *, nvptx_tensor_map_, TENSOR_MAP) \
   NVPTX_CONSTANT(nvptx_dimension_, DIMENSION) \
   NVPTX_LET(uint32_t, nvptx_value_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_dimension_), 0, 4, 1, "dimension", "0..=4"); \
   NVPTX_ASM volatile(Opcode " [%0], %1, %2;" \
     : : NVPTX_IN_SHARED(nvptx_tensor_map_), "n"(NVPTX_VALUE(nvptx_dimension_)), "r"(nvptx_value_) : "memory"); \
@@ -5984,7 +5984,7 @@ NVPTX_WRAP(SM90_PTX83, ptx_tensormap_cp_fenceproxy_global_shared_cta_tensormap_g
   NVPTX_LET(volatile void *, nvptx_tensor_map_, TENSOR_MAP) \
   NVPTX_CONSTANT(nvptx_dimension_, DIMENSION) \
   NVPTX_LET(uint64_t, nvptx_value_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_dimension_), 0, 4, 1, "dimension", "0..=4"); \
   NVPTX_ASM volatile(Opcode " [%0], %1, %2;" \
     : : NVPTX_IN_SHARED(nvptx_tensor_map_), "n"(NVPTX_VALUE(nvptx_dimension_)), "l"(nvptx_value_) : "memory"); \
@@ -5995,7 +5995,7 @@ NVPTX_WRAP(SM90_PTX83, ptx_tensormap_cp_fenceproxy_global_shared_cta_tensormap_g
 /// Sets the number of dimensions, less one, in `tensor_map` to `value`. `tensor_map` must be a tiled map of 128
 /// bytes, in global memory or the block's shared memory, that no copy is still reading.
 ///     tensormap.replace.tile.rank.global.b1024.b32 [tensor_map], value;
-NVPTX_FOR_SM90A_SM100F_SM101F_SM110F_SM120F_PTX83(void ptx_tensormap_replace_tile_rank_global_b1024_b32(volatile void *tensor_map_, uint32_t value_), {
+NVPTX_FOR_SM90A_SM100F_SM101F_SM110F_SM120F_PTX83(void ptx_tensormap_replace_tile_rank_global_b1024_b32, TAKES_(volatile void *tensor_map_, uint32_t value_), {
   NVPTX_ASM volatile("tensormap.replace.tile.rank.global.b1024.b32 [%0], %1;"
     : : NVPTX_IN_GLOBAL(tensor_map_), "r"(value_) : "memory");
 })
@@ -6004,7 +6004,7 @@ NVPTX_FOR_SM90A_SM100F_SM101F_SM110F_SM120F_PTX83(void ptx_tensormap_replace_til
 /// `tensor_map` must be a tiled map of 128 bytes, in global memory or the block's shared memory, that no copy is
 /// still reading.
 ///     tensormap.replace.tile.global_address.global.b1024.b64 [tensor_map], value;
-NVPTX_FOR_SM90A_SM100F_SM101F_SM110F_SM120F_PTX83(void ptx_tensormap_replace_tile_global_address_global_b1024_b64(volatile void *tensor_map_, uint64_t value_), {
+NVPTX_FOR_SM90A_SM100F_SM101F_SM110F_SM120F_PTX83(void ptx_tensormap_replace_tile_global_address_global_b1024_b64, TAKES_(volatile void *tensor_map_, uint64_t value_), {
   NVPTX_ASM volatile("tensormap.replace.tile.global_address.global.b1024.b64 [%0], %1;"
     : : NVPTX_IN_GLOBAL(tensor_map_), "l"(value_) : "memory");
 })
@@ -6016,7 +6016,7 @@ NVPTX_FOR_SM90A_SM100F_SM101F_SM110F_SM120F_PTX83(void ptx_tensormap_replace_til
 #define NVPTX_tma_tensormap_replace_tile_fill_mode_global_b1024_b32(Needs, Opcode, TENSOR_MAP, ...) NVPTX_BEGIN \
   NVPTX_LET(volatile void *, nvptx_tensor_map_, TENSOR_MAP) \
   NVPTX_CONSTANT(nvptx_value_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_value_), 0, 1, 1, "value", "0..=1"); \
   NVPTX_ASM volatile(Opcode " [%0], %1;" \
     : : NVPTX_IN_GLOBAL(nvptx_tensor_map_), "n"(NVPTX_VALUE(nvptx_value_)) : "memory"); \
@@ -6031,7 +6031,7 @@ NVPTX_FOR_SM90A_SM100F_SM101F_SM110F_SM120F_PTX83(void ptx_tensormap_replace_til
 #define NVPTX_tma_tensormap_replace_tile_elemtype_global_b1024_b32(Needs, Opcode, TENSOR_MAP, ...) NVPTX_BEGIN \
   NVPTX_LET(volatile void *, nvptx_tensor_map_, TENSOR_MAP) \
   NVPTX_CONSTANT(nvptx_value_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_value_), 0, 12, 1, "value", "0..=12"); \
   NVPTX_ASM volatile(Opcode " [%0], %1;" \
     : : NVPTX_IN_GLOBAL(nvptx_tensor_map_), "n"(NVPTX_VALUE(nvptx_value_)) : "memory"); \
@@ -6048,7 +6048,7 @@ NVPTX_FOR_SM90A_SM100F_SM101F_SM110F_SM120F_PTX83(void ptx_tensormap_replace_til
 #define NVPTX_tma_tensormap_replace_tile_interleave_layout_global_b1024_b32(Needs, Opcode, TENSOR_MAP, ...) NVPTX_BEGIN \
   NVPTX_LET(volatile void *, nvptx_tensor_map_, TENSOR_MAP) \
   NVPTX_CONSTANT(nvptx_value_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_value_), 0, 2, 1, "value", "0..=2"); \
   NVPTX_ASM volatile(Opcode " [%0], %1;" \
     : : NVPTX_IN_GLOBAL(nvptx_tensor_map_), "n"(NVPTX_VALUE(nvptx_value_)) : "memory"); \
@@ -6063,7 +6063,7 @@ NVPTX_FOR_SM90A_SM100F_SM101F_SM110F_SM120F_PTX83(void ptx_tensormap_replace_til
 #define NVPTX_tma_tensormap_replace_tile_swizzle_global_b1024_b32(Needs, Opcode, TENSOR_MAP, ...) NVPTX_BEGIN \
   NVPTX_LET(volatile void *, nvptx_tensor_map_, TENSOR_MAP) \
   NVPTX_CONSTANT(nvptx_value_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_value_), 0, 3, 1, "value", "0..=3"); \
   NVPTX_ASM volatile(Opcode " [%0], %1;" \
     : : NVPTX_IN_GLOBAL(nvptx_tensor_map_), "n"(NVPTX_VALUE(nvptx_value_)) : "memory"); \
@@ -6081,7 +6081,7 @@ NVPTX_FOR_SM90A_SM100F_SM101F_SM110F_SM120F_PTX83(void ptx_tensormap_replace_til
 #define NVPTX_tma_tensormap_replace_tile_elemtype_global_b1024_b32_packed(Needs, Opcode, TENSOR_MAP, ...) NVPTX_BEGIN \
   NVPTX_LET(volatile void *, nvptx_tensor_map_, TENSOR_MAP) \
   NVPTX_CONSTANT(nvptx_value_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_value_), 13, 15, 1, "value", "13..=15"); \
   NVPTX_ASM volatile(Opcode " [%0], %1;" \
     : : NVPTX_IN_GLOBAL(nvptx_tensor_map_), "n"(NVPTX_VALUE(nvptx_value_)) : "memory"); \
@@ -6098,7 +6098,7 @@ NVPTX_FOR_SM90A_SM100F_SM101F_SM110F_SM120F_PTX83(void ptx_tensormap_replace_til
 #define NVPTX_tma_tensormap_replace_tile_swizzle_mode_global_b1024_b32_96b(Needs, Opcode, TENSOR_MAP, ...) NVPTX_BEGIN \
   NVPTX_LET(volatile void *, nvptx_tensor_map_, TENSOR_MAP) \
   NVPTX_CONSTANT(nvptx_value_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_value_), 4, 4, 1, "value", "4..=4"); \
   NVPTX_ASM volatile(Opcode " [%0], %1;" \
     : : NVPTX_IN_GLOBAL(nvptx_tensor_map_), "n"(NVPTX_VALUE(nvptx_value_)) : "memory"); \
@@ -6109,7 +6109,7 @@ NVPTX_FOR_SM90A_SM100F_SM101F_SM110F_SM120F_PTX83(void ptx_tensormap_replace_til
 /// Sets the number of dimensions, less one, in `tensor_map` to `value`. `tensor_map` must be a tiled map of 128
 /// bytes, in global memory or the block's shared memory, that no copy is still reading.
 ///     tensormap.replace.tile.rank.shared::cta.b1024.b32 [tensor_map], value;
-NVPTX_FOR_SM90A_SM100F_SM101F_SM110F_SM120F_PTX83(void ptx_tensormap_replace_tile_rank_shared_cta_b1024_b32(volatile void *tensor_map_, uint32_t value_), {
+NVPTX_FOR_SM90A_SM100F_SM101F_SM110F_SM120F_PTX83(void ptx_tensormap_replace_tile_rank_shared_cta_b1024_b32, TAKES_(volatile void *tensor_map_, uint32_t value_), {
   NVPTX_ASM volatile("tensormap.replace.tile.rank.shared::cta.b1024.b32 [%0], %1;"
     : : NVPTX_IN_SHARED(tensor_map_), "r"(value_) : "memory");
 })
@@ -6118,7 +6118,7 @@ NVPTX_FOR_SM90A_SM100F_SM101F_SM110F_SM120F_PTX83(void ptx_tensormap_replace_til
 /// `tensor_map` must be a tiled map of 128 bytes, in global memory or the block's shared memory, that no copy is
 /// still reading.
 ///     tensormap.replace.tile.global_address.shared::cta.b1024.b64 [tensor_map], value;
-NVPTX_FOR_SM90A_SM100F_SM101F_SM110F_SM120F_PTX83(void ptx_tensormap_replace_tile_global_address_shared_cta_b1024_b64(volatile void *tensor_map_, uint64_t value_), {
+NVPTX_FOR_SM90A_SM100F_SM101F_SM110F_SM120F_PTX83(void ptx_tensormap_replace_tile_global_address_shared_cta_b1024_b64, TAKES_(volatile void *tensor_map_, uint64_t value_), {
   NVPTX_ASM volatile("tensormap.replace.tile.global_address.shared::cta.b1024.b64 [%0], %1;"
     : : NVPTX_IN_SHARED(tensor_map_), "l"(value_) : "memory");
 })
@@ -6130,7 +6130,7 @@ NVPTX_FOR_SM90A_SM100F_SM101F_SM110F_SM120F_PTX83(void ptx_tensormap_replace_til
 #define NVPTX_tma_tensormap_replace_tile_fill_mode_shared_cta_b1024_b32(Needs, Opcode, TENSOR_MAP, ...) NVPTX_BEGIN \
   NVPTX_LET(volatile void *, nvptx_tensor_map_, TENSOR_MAP) \
   NVPTX_CONSTANT(nvptx_value_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_value_), 0, 1, 1, "value", "0..=1"); \
   NVPTX_ASM volatile(Opcode " [%0], %1;" \
     : : NVPTX_IN_SHARED(nvptx_tensor_map_), "n"(NVPTX_VALUE(nvptx_value_)) : "memory"); \
@@ -6145,7 +6145,7 @@ NVPTX_FOR_SM90A_SM100F_SM101F_SM110F_SM120F_PTX83(void ptx_tensormap_replace_til
 #define NVPTX_tma_tensormap_replace_tile_elemtype_shared_cta_b1024_b32(Needs, Opcode, TENSOR_MAP, ...) NVPTX_BEGIN \
   NVPTX_LET(volatile void *, nvptx_tensor_map_, TENSOR_MAP) \
   NVPTX_CONSTANT(nvptx_value_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_value_), 0, 12, 1, "value", "0..=12"); \
   NVPTX_ASM volatile(Opcode " [%0], %1;" \
     : : NVPTX_IN_SHARED(nvptx_tensor_map_), "n"(NVPTX_VALUE(nvptx_value_)) : "memory"); \
@@ -6162,7 +6162,7 @@ NVPTX_FOR_SM90A_SM100F_SM101F_SM110F_SM120F_PTX83(void ptx_tensormap_replace_til
 #define NVPTX_tma_tensormap_replace_tile_interleave_layout_shared_cta_b1024_b32(Needs, Opcode, TENSOR_MAP, ...) NVPTX_BEGIN \
   NVPTX_LET(volatile void *, nvptx_tensor_map_, TENSOR_MAP) \
   NVPTX_CONSTANT(nvptx_value_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_value_), 0, 2, 1, "value", "0..=2"); \
   NVPTX_ASM volatile(Opcode " [%0], %1;" \
     : : NVPTX_IN_SHARED(nvptx_tensor_map_), "n"(NVPTX_VALUE(nvptx_value_)) : "memory"); \
@@ -6177,7 +6177,7 @@ NVPTX_FOR_SM90A_SM100F_SM101F_SM110F_SM120F_PTX83(void ptx_tensormap_replace_til
 #define NVPTX_tma_tensormap_replace_tile_swizzle_shared_cta_b1024_b32(Needs, Opcode, TENSOR_MAP, ...) NVPTX_BEGIN \
   NVPTX_LET(volatile void *, nvptx_tensor_map_, TENSOR_MAP) \
   NVPTX_CONSTANT(nvptx_value_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_value_), 0, 3, 1, "value", "0..=3"); \
   NVPTX_ASM volatile(Opcode " [%0], %1;" \
     : : NVPTX_IN_SHARED(nvptx_tensor_map_), "n"(NVPTX_VALUE(nvptx_value_)) : "memory"); \
@@ -6195,7 +6195,7 @@ NVPTX_FOR_SM90A_SM100F_SM101F_SM110F_SM120F_PTX83(void ptx_tensormap_replace_til
 #define NVPTX_tma_tensormap_replace_tile_elemtype_shared_cta_b1024_b32_packed(Needs, Opcode, TENSOR_MAP, ...) NVPTX_BEGIN \
   NVPTX_LET(volatile void *, nvptx_tensor_map_, TENSOR_MAP) \
   NVPTX_CONSTANT(nvptx_value_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_value_), 13, 15, 1, "value", "13..=15"); \
   NVPTX_ASM volatile(Opcode " [%0], %1;" \
     : : NVPTX_IN_SHARED(nvptx_tensor_map_), "n"(NVPTX_VALUE(nvptx_value_)) : "memory"); \
@@ -6212,7 +6212,7 @@ NVPTX_FOR_SM90A_SM100F_SM101F_SM110F_SM120F_PTX83(void ptx_tensormap_replace_til
 #define NVPTX_tma_tensormap_replace_tile_swizzle_mode_shared_cta_b1024_b32_96b(Needs, Opcode, TENSOR_MAP, ...) NVPTX_BEGIN \
   NVPTX_LET(volatile void *, nvptx_tensor_map_, TENSOR_MAP) \
   NVPTX_CONSTANT(nvptx_value_, __VA_ARGS__) \
-  NVPTX_BODY NVPTX_ASSERT(NVPTX_HAS_##Needs || !NVPTX_REFUSES, NVPTX_WHY_##Needs); \
+  NVPTX_BODY nvptx_require_##Needs(); \
   NVPTX_CHECK_RANGE(NVPTX_VALUE(nvptx_value_), 4, 4, 1, "value", "4..=4"); \
   NVPTX_ASM volatile(Opcode " [%0], %1;" \
     : : NVPTX_IN_SHARED(nvptx_tensor_map_), "n"(NVPTX_VALUE(nvptx_value_)) : "memory"); \

@@ -4,159 +4,331 @@
 // maps. A load counts its bytes on an mbarrier; a store or reduction belongs to a bulk group. A copy is ordered
 // after ordinary accesses only by `fence.proxy.async`, and sees a changed map only after
 // `fence.proxy.tensormap::generic`.
-// Each mnemonic has a block of data, which detail/syntax.hpp and detail/choose.hpp explain, and then its functions.
-#include "detail/needs.hpp"
+// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+#ifndef NVPTX_FAMILY_TMA_HPP
+#define NVPTX_FAMILY_TMA_HPP
+#include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_tma_applypriority_) && !defined(applypriority)
-#define NVPTX_BLOCK_tma_applypriority_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_applypriority_in_tma_) && !defined(applypriority)
+#define NVPTX_BLOCK_applypriority_in_tma_
 namespace nvptx {
 #ifndef NVPTX_LAST_applypriority
-#define NVPTX_LAST_applypriority applypriority_start_
-NVPTX_MNEMONIC(applypriority, applypriority_start_)
+#define NVPTX_LAST_applypriority applypriority_mnemonic_
+NVPTX_MNEMONIC(applypriority, applypriority_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct tma_applypriority_ {
-  using start_ = applypriority_start_;
-  using needs_ = types_<need_SM100F_SM101F_SM110F_PTX86, need_SM107F_PTX94>;
-  using names_ = types_<operand::tensor_map_, operand::coordinates_, operand::base_, operand::sizes_, operand::strides_, operand::upper_strides_,
-    operand::offsets_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 6, r_ = 9, l_ = 2, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 11) {
-    return { {
-    }, {{2, 0, 0xa0008400448001, 0x20000400048001, R"ptx(
-0 applypriority ab 0 1
-.async .bulk .tensor ?.1d -/.global .bulk_group -/.tile .L2::evict_normal #1 void&generic s32*$3
-=1 0 0 =0$< [
-)ptx"}, {2, 0, 0x2420008480448009, 0x20000400048001, R"ptx(
-0 applypriority aV 0 1
-.async .bulk .tensor ?.2d/.3d/.4d/.5d -/.global .bulk_group -/.tile .L2::evict_normal #1 void&generic s32*$3
-.async .bulk .tensor .2d -/.global .bulk_group .tile::gather4 .L2::evict_normal #1 void&generic s32*5
-=1 0 0 r*2=1,r*3=2,r*4=3,r*5=4$< [
-)ptx"}, {3, 0, 0xa1008400448001, 0x21000400048001, R"ptx(
-0 applypriority aab 0 2 1
-.async .bulk .tensor ?.1d -/.global .bulk_group -/.tile .L2::evict_normal .override::global_address #1 void&generic void&global s32*$3
-=2 0 0 =5$< [
-)ptx"}, {3, 0, 0x2421008480448009, 0x21000400048001, R"ptx(
-0 applypriority aaV 0 2 1
-.async .bulk .tensor ?.2d/.3d/.4d/.5d -/.global .bulk_group -/.tile .L2::evict_normal .override::global_address #1 void&generic void&global s32*$3
-.async .bulk .tensor .2d -/.global .bulk_group .tile::gather4 .L2::evict_normal .override::global_address #1 void&generic void&global s32*5
-=2 0 0 r*2=6,r*3=7,r*4=8,r*5=9$< [
-)ptx"}, {4, 0, 0xb1008400448001, 0x31000400048001, R"ptx(
-0 applypriority aabb 0 2 3 1
-.async .bulk .tensor ?.1d -/.global .bulk_group -/.tile .L2::evict_normal .override::global_address .override::global_dim #1 void&generic void&global u16*$3 s32*$3
-=3 0 0 =10$< [
-)ptx"}, {6, 0, 0x421018400448001, 0x21010400048001, R"ptx(
-0 applypriority aavbvv 0 2 3 4 5 1
-.async .bulk .tensor ?.2d -/.global .bulk_group -/.tile .L2::evict_normal .override::global_address .override::global_dim_stride #1 void&generic void&global u16*$3 u32 b16 s32*$3
-=4 0 0 =11$< [
-)ptx"}, {6, 0, 0x2021018400448009, 0x21010400048001, R"ptx(
-0 applypriority aaVVvV 0 2 3 4 5 1
-.async .bulk .tensor ?.3d -/.global .bulk_group -/.tile .L2::evict_normal .override::global_address .override::global_dim_stride #1 void&generic void&global u16*$3 u32*2 b16 s32*$3
-.async .bulk .tensor ?.4d -/.global .bulk_group -/.tile .L2::evict_normal .override::global_address .override::global_dim_stride #1 void&generic void&global u16*$3 u32*3 b16 s32*$3
-.async .bulk .tensor ?.5d -/.global .bulk_group -/.tile .L2::evict_normal .override::global_address .override::global_dim_stride #1 void&generic void&global u16*$3 u32*4 b16 s32*$3
-=4 0 0 h*3/r*2/r*3=12,h*4/r*3/r*4=13,h*5/r*4/r*5=14$< [
-)ptx"}, {3, 0, 0x2020008400048001, 0x20000400048001, R"ptx(
-0 applypriority avb 0 1 6
-.async .bulk .tensor ?.3d -/.global .bulk_group .im2col .L2::evict_normal #1 void&generic s32*$3 u16
-=5 0 0 =15$< [
-)ptx"}, {3, 0, 0x6020008400048029, 0x20000400048001, R"ptx(
-0 applypriority aVV 0 1 6
-.async .bulk .tensor ?.4d -/.global .bulk_group .im2col .L2::evict_normal #1 void&generic s32*$3 u16*$6
-.async .bulk .tensor ?.5d -/.global .bulk_group .im2col .L2::evict_normal #1 void&generic s32*$3 u16*3
-.async .bulk .tensor ?.3d/.4d/.5d -/.global .bulk_group .im2col::w/.im2col::w::128#0 .L2::evict_normal #1 void&generic s32*$3 u16*2
-=5 0 0 r*4/h*2=16,r*5/h*3=17,r*3/h*2=18,r*5/h*2=19$< [
-)ptx"}, {4, 0, 0x2021008400048001, 0x21000400048001, R"ptx(
-0 applypriority aavb 0 2 1 6
-.async .bulk .tensor ?.3d -/.global .bulk_group .im2col .L2::evict_normal .override::global_address #1 void&generic void&global s32*$3 u16
-=6 0 0 =20$< [
-)ptx"}, {4, 0, 0x6021008400048029, 0x21000400048001, R"ptx(
-0 applypriority aaVV 0 2 1 6
-.async .bulk .tensor ?.4d -/.global .bulk_group .im2col .L2::evict_normal .override::global_address #1 void&generic void&global s32*$3 u16*$6
-.async .bulk .tensor ?.5d -/.global .bulk_group .im2col .L2::evict_normal .override::global_address #1 void&generic void&global s32*$3 u16*3
-.async .bulk .tensor ?.3d/.4d/.5d -/.global .bulk_group .im2col::w/.im2col::w::128#0 .L2::evict_normal .override::global_address #1 void&generic void&global s32*$3 u16*2
-=6 0 0 r*4/h*2=21,r*5/h*3=22,r*3/h*2=23,r*5/h*2=24$< [
-)ptx"}, } };
+struct applypriority_in_tma_ {
+  enum Function_ : int {
+    with_tensor_map_base_coordinates_,
+    with_tensor_map_base_coordinates_offsets_,
+    with_tensor_map_base_sizes_coordinates_,
+    with_tensor_map_base_sizes_strides_upper_strides_coordinates_,
+    with_tensor_map_coordinates_,
+    with_tensor_map_coordinates_offsets_,
+  };
+  enum {
+    asm_tensor_map_base_coordinates_,
+    asm_tensor_map_base_coordinates_offsets_,
+    asm_tensor_map_base_coordinates_offsets_no2_,
+    asm_tensor_map_base_coordinates_no2_,
+    asm_tensor_map_base_sizes_strides_upper_strides_coordinates_,
+    asm_tensor_map_base_sizes_strides_upper_strides_coordinates_no2_,
+    asm_tensor_map_base_sizes_coordinates_,
+    asm_tensor_map_coordinates_,
+    asm_tensor_map_coordinates_offsets_,
+    asm_tensor_map_coordinates_offsets_no2_,
+    asm_tensor_map_coordinates_no2_,
+  };
+
+  using Storage_ = Tables_<30, 22, 14, 19, 19, 240>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(global_or_none_, by_name_, {""}, {"global"})
+    NVPTX_SLOT(tile_or_none_, by_name_, {""}, {"tile"})
+    NVPTX_SLOT(_1d_, by_operands_, {"1d", {}, {}, 1})
+    NVPTX_SLOT(_2d_, by_name_, {"2d"})
+    NVPTX_SLOT(_2d_no2_, by_operands_, {"2d", {}, {}, 2})
+    NVPTX_SLOT(_2d_to_5d_, by_operands_,
+      {"2d", {}, {}, 2}, {"3d", {}, {}, 3}, {"4d", {}, {}, 4},
+      {"5d", {}, {}, 5})
+    NVPTX_SLOT(_3d_, by_operands_, {"3d", {}, {}, 3})
+    NVPTX_SLOT(_3d_4d_5d_, by_operands_,
+      {"3d", {}, {}, 3}, {"4d", {}, {}, 4}, {"5d", {}, {}, 5})
+    NVPTX_SLOT(_4d_, by_operands_, {"4d", {}, {}, 4})
+    NVPTX_SLOT(_5d_, by_operands_, {"5d", {}, {}, 5})
+    NVPTX_SLOT(L2_evict_normal_, by_name_, {"L2::evict_normal"})
+    NVPTX_SLOT(async_, by_name_, {"async"})
+    NVPTX_SLOT(bulk_, by_name_, {"bulk"})
+    NVPTX_SLOT(bulk_group_, by_name_, {"bulk_group"})
+    NVPTX_SLOT(im2col_, by_name_, {"im2col"})
+    NVPTX_SLOT(im2col_no2_, by_name_, {"im2col", {}, {}, 2})
+    NVPTX_SLOT(im2col_w_im2col_w_128_, by_name_, {"im2col::w"}, {"im2col::w::128", NVPTX_NEED(SM100F_SM101F_SM110F_PTX86)})
+    NVPTX_SLOT(override_global_address_, by_name_, {"override::global_address"})
+    NVPTX_SLOT(override_global_dim_, by_name_, {"override::global_dim"})
+    NVPTX_SLOT(override_global_dim_stride_, by_name_, {"override::global_dim_stride"})
+    NVPTX_SLOT(tensor_, by_name_, {"tensor"})
+    NVPTX_SLOT(tile_gather4_, by_name_, {"tile::gather4"})
+    NVPTX_OPERAND(address_base_global_, address_, Type_::void_, 1, Window_::global_)
+    NVPTX_OPERAND(data_coordinates_s32_5_, data_, Type_::s32_, 5, {})
+    NVPTX_OPERAND(data_coordinates_s32_, data_, Type_::s32_, first_length_, {})
+    NVPTX_OPERAND(data_offsets_u16_, data_, Type_::u16_, 1, {})
+    NVPTX_OPERAND(data_offsets_u16_2_, data_, Type_::u16_, 2, {})
+    NVPTX_OPERAND(data_offsets_u16_3_, data_, Type_::u16_, 3, {})
+    NVPTX_OPERAND(data_offsets_u16_no2_, data_, Type_::u16_, second_length_, {})
+    NVPTX_OPERAND(data_sizes_u16_, data_, Type_::u16_, first_length_, {})
+    NVPTX_OPERAND(data_strides_u32_, data_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(data_strides_u32_2_, data_, Type_::u32_, 2, {})
+    NVPTX_OPERAND(data_strides_u32_3_, data_, Type_::u32_, 3, {})
+    NVPTX_OPERAND(data_strides_u32_4_, data_, Type_::u32_, 4, {})
+    NVPTX_OPERAND(address_tensor_map_generic_, address_, Type_::void_, 1, Window_::generic_)
+    NVPTX_OPERAND(data_upper_strides_b16_, data_, Type_::b16_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _1d_, global_or_none_, bulk_group_, tile_or_none_, L2_evict_normal_);
+    builder_.head_ = "applypriority";
+    builder_.form_(with_tensor_map_coordinates_, asm_tensor_map_coordinates_no2_, address_tensor_map_generic_, data_coordinates_s32_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _1d_, global_or_none_, bulk_group_, tile_or_none_, L2_evict_normal_, override_global_address_);
+    builder_.form_(with_tensor_map_base_coordinates_, asm_tensor_map_base_coordinates_no2_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _1d_, global_or_none_, bulk_group_, tile_or_none_, L2_evict_normal_, override_global_address_, override_global_dim_);
+    builder_.form_(with_tensor_map_base_sizes_coordinates_, asm_tensor_map_base_sizes_coordinates_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_coordinates_s32_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _2d_, global_or_none_, bulk_group_, tile_gather4_, L2_evict_normal_);
+    builder_.form_(with_tensor_map_coordinates_, asm_tensor_map_coordinates_, address_tensor_map_generic_, data_coordinates_s32_5_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _2d_, global_or_none_, bulk_group_, tile_gather4_, L2_evict_normal_, override_global_address_);
+    builder_.form_(with_tensor_map_base_coordinates_, asm_tensor_map_base_coordinates_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_5_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _2d_no2_, global_or_none_, bulk_group_, tile_or_none_, L2_evict_normal_, override_global_address_, override_global_dim_stride_);
+    builder_.form_(with_tensor_map_base_sizes_strides_upper_strides_coordinates_, asm_tensor_map_base_sizes_strides_upper_strides_coordinates_no2_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _2d_to_5d_, global_or_none_, bulk_group_, tile_or_none_, L2_evict_normal_);
+    builder_.form_(with_tensor_map_coordinates_, asm_tensor_map_coordinates_, address_tensor_map_generic_, data_coordinates_s32_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _2d_to_5d_, global_or_none_, bulk_group_, tile_or_none_, L2_evict_normal_, override_global_address_);
+    builder_.form_(with_tensor_map_base_coordinates_, asm_tensor_map_base_coordinates_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _3d_, global_or_none_, bulk_group_, tile_or_none_, L2_evict_normal_, override_global_address_, override_global_dim_stride_);
+    builder_.form_(with_tensor_map_base_sizes_strides_upper_strides_coordinates_, asm_tensor_map_base_sizes_strides_upper_strides_coordinates_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _3d_, global_or_none_, bulk_group_, im2col_, L2_evict_normal_);
+    builder_.form_(with_tensor_map_coordinates_offsets_, asm_tensor_map_coordinates_offsets_no2_, address_tensor_map_generic_, data_coordinates_s32_, data_offsets_u16_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _3d_, global_or_none_, bulk_group_, im2col_, L2_evict_normal_, override_global_address_);
+    builder_.form_(with_tensor_map_base_coordinates_offsets_, asm_tensor_map_base_coordinates_offsets_no2_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, data_offsets_u16_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _3d_4d_5d_, global_or_none_, bulk_group_, im2col_w_im2col_w_128_, L2_evict_normal_);
+    builder_.form_(with_tensor_map_coordinates_offsets_, asm_tensor_map_coordinates_offsets_, address_tensor_map_generic_, data_coordinates_s32_, data_offsets_u16_2_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _3d_4d_5d_, global_or_none_, bulk_group_, im2col_w_im2col_w_128_, L2_evict_normal_, override_global_address_);
+    builder_.form_(with_tensor_map_base_coordinates_offsets_, asm_tensor_map_base_coordinates_offsets_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, data_offsets_u16_2_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _4d_, global_or_none_, bulk_group_, tile_or_none_, L2_evict_normal_, override_global_address_, override_global_dim_stride_);
+    builder_.form_(with_tensor_map_base_sizes_strides_upper_strides_coordinates_, asm_tensor_map_base_sizes_strides_upper_strides_coordinates_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _4d_, global_or_none_, bulk_group_, im2col_no2_, L2_evict_normal_);
+    builder_.form_(with_tensor_map_coordinates_offsets_, asm_tensor_map_coordinates_offsets_, address_tensor_map_generic_, data_coordinates_s32_, data_offsets_u16_no2_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _4d_, global_or_none_, bulk_group_, im2col_no2_, L2_evict_normal_, override_global_address_);
+    builder_.form_(with_tensor_map_base_coordinates_offsets_, asm_tensor_map_base_coordinates_offsets_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, data_offsets_u16_no2_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _5d_, global_or_none_, bulk_group_, tile_or_none_, L2_evict_normal_, override_global_address_, override_global_dim_stride_);
+    builder_.form_(with_tensor_map_base_sizes_strides_upper_strides_coordinates_, asm_tensor_map_base_sizes_strides_upper_strides_coordinates_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _5d_, global_or_none_, bulk_group_, im2col_, L2_evict_normal_);
+    builder_.form_(with_tensor_map_coordinates_offsets_, asm_tensor_map_coordinates_offsets_, address_tensor_map_generic_, data_coordinates_s32_, data_offsets_u16_3_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _5d_, global_or_none_, bulk_group_, im2col_, L2_evict_normal_, override_global_address_);
+    builder_.form_(with_tensor_map_base_coordinates_offsets_, asm_tensor_map_base_coordinates_offsets_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, data_offsets_u16_3_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, H_ &h2_, H_ &h3_, H_ &h4_, H_ &h5_, R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_, R_ &r4_, R_ &r5_, R_ &r6_, R_ &r7_, R_ &r8_, L_ &l0_, L_ &l1_) {
-#if NVPTX_MAY(SM107F_PTX94)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%2%0, {%1}];") :  : "l"(l0_), "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 1) asm volatile(NVPTX_TEXT("%3%0, {%1, %2}];") :  : "l"(l0_), "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 2) asm volatile(NVPTX_TEXT("%4%0, {%1, %2, %3}];") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 3) asm volatile(NVPTX_TEXT("%5%0, {%1, %2, %3, %4}];") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 4) asm volatile(NVPTX_TEXT("%6%0, {%1, %2, %3, %4, %5}];") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 5) asm volatile(NVPTX_TEXT("%3%0, %1, {%2}];") :  : "l"(l0_), "l"(l1_), "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 6) asm volatile(NVPTX_TEXT("%4%0, %1, {%2, %3}];") :  : "l"(l0_), "l"(l1_), "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 7) asm volatile(NVPTX_TEXT("%5%0, %1, {%2, %3, %4}];") :  : "l"(l0_), "l"(l1_), "r"(r0_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 8) asm volatile(NVPTX_TEXT("%6%0, %1, {%2, %3, %4, %5}];") :  : "l"(l0_), "l"(l1_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 9) asm volatile(NVPTX_TEXT("%7%0, %1, {%2, %3, %4, %5, %6}];") :  : "l"(l0_), "l"(l1_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 10) asm volatile(NVPTX_TEXT("%4%0, %1, {%2}, {%3}];") :  : "l"(l0_), "l"(l1_), "h"(h0_), "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 11) asm volatile(NVPTX_TEXT("%8%0, %1, {%2, %3}, {%4}, %5, {%6, %7}];") :  : "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "r"(r0_), "h"(h2_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 12) asm volatile(NVPTX_TEXT("%11%0, %1, {%2, %3, %4}, {%5, %6}, %7, {%8, %9, %10}];") :  : "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "r"(r0_), "r"(r1_), "h"(h3_), "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 13) asm volatile(NVPTX_TEXT("%14%0, %1, {%2, %3, %4, %5}, {%6, %7, %8}, %9, {%10, %11, %12, %13}];") :  : "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "r"(r0_), "r"(r1_), "r"(r2_), "h"(h4_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 14) asm volatile(NVPTX_TEXT("%17%0, %1, {%2, %3, %4, %5, %6}, {%7, %8, %9, %10}, %11, {%12, %13, %14, %15, %16}];") :  : "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "h"(h4_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "h"(h5_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 15) asm volatile(NVPTX_TEXT("%5%0, {%1, %2, %3}], {%4};") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 16) asm volatile(NVPTX_TEXT("%7%0, {%1, %2, %3, %4}], {%5, %6};") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 17) asm volatile(NVPTX_TEXT("%9%0, {%1, %2, %3, %4, %5}], {%6, %7, %8};") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h0_), "h"(h1_), "h"(h2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 18) asm volatile(NVPTX_TEXT("%6%0, {%1, %2, %3}], {%4, %5};") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 19) asm volatile(NVPTX_TEXT("%8%0, {%1, %2, %3, %4, %5}], {%6, %7};") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 20) asm volatile(NVPTX_TEXT("%6%0, %1, {%2, %3, %4}], {%5};") :  : "l"(l0_), "l"(l1_), "r"(r0_), "r"(r1_), "r"(r2_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 21) asm volatile(NVPTX_TEXT("%8%0, %1, {%2, %3, %4, %5}], {%6, %7};") :  : "l"(l0_), "l"(l1_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 22) asm volatile(NVPTX_TEXT("%10%0, %1, {%2, %3, %4, %5, %6}], {%7, %8, %9};") :  : "l"(l0_), "l"(l1_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h0_), "h"(h1_), "h"(h2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 23) asm volatile(NVPTX_TEXT("%7%0, %1, {%2, %3, %4}], {%5, %6};") :  : "l"(l0_), "l"(l1_), "r"(r0_), "r"(r1_), "r"(r2_), "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 24) asm volatile(NVPTX_TEXT("%9%0, %1, {%2, %3, %4, %5, %6}], {%7, %8};") :  : "l"(l0_), "l"(l1_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_1 : "memory");
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(_2d_, "applypriority.async.bulk.tensor needs the modifier 2d")
+    NVPTX_MESSAGE(L2_evict_normal_, "applypriority.async.bulk.tensor.2d or applypriority.async.bulk.tensor.bulk_group needs the modifier L2::evict_normal")
+    NVPTX_MESSAGE(async_, "applypriority needs the modifier async")
+    NVPTX_MESSAGE(bulk_, "applypriority.async needs the modifier bulk")
+    NVPTX_MESSAGE(bulk_group_, "applypriority.async.bulk.tensor needs the modifier bulk_group")
+    NVPTX_MESSAGE(im2col_, "applypriority.async.bulk.tensor.bulk_group needs one of these modifiers: im2col, im2col::w or im2col::w::128")
+    NVPTX_MESSAGE(im2col_no2_, "applypriority.async.bulk.tensor.bulk_group needs one of these modifiers: im2col, im2col::w or im2col::w::128")
+    NVPTX_MESSAGE(im2col_w_im2col_w_128_, "applypriority.async.bulk.tensor.bulk_group needs one of these modifiers: im2col, im2col::w or im2col::w::128")
+    NVPTX_MESSAGE(override_global_address_, "applypriority.async.bulk.tensor.2d or applypriority.async.bulk.tensor.bulk_group needs the modifier override::global_address")
+    NVPTX_MESSAGE(override_global_dim_, "applypriority.async.bulk.tensor.bulk_group.L2::evict_normal.override::global_address needs one of these modifiers: override::global_dim or override::global_dim_stride")
+    NVPTX_MESSAGE(override_global_dim_stride_, "applypriority.async.bulk.tensor.bulk_group.L2::evict_normal.override::global_address needs one of these modifiers: override::global_dim or override::global_dim_stride")
+    NVPTX_MESSAGE(tensor_, "applypriority.async.bulk needs the modifier tensor")
+    NVPTX_MESSAGE(tile_gather4_, "applypriority.async.bulk.tensor.2d.bulk_group needs the modifier tile::gather4")
+    NVPTX_MESSAGE(address_base_global_, "the operand base of applypriority must be a pointer; an integer is no address here")
+    NVPTX_MESSAGE(data_coordinates_s32_5_, "the operand coordinates of applypriority must be an array or a vector of 5 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_coordinates_s32_, "the operand coordinates of applypriority must be of s32 and of the opcode's length; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_offsets_u16_, "the operand offsets of applypriority must be of u16; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_offsets_u16_2_, "the operand offsets of applypriority must be an array or a vector of 2 registers, with elements of u16; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_offsets_u16_3_, "the operand offsets of applypriority must be an array or a vector of 3 registers, with elements of u16; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_offsets_u16_no2_, "the operand offsets of applypriority must be of u16 and of the opcode's length; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_sizes_u16_, "the operand sizes of applypriority must be of u16 and of the opcode's length; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_strides_u32_, "the operand strides of applypriority must be of u32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_strides_u32_2_, "the operand strides of applypriority must be an array or a vector of 2 registers, with elements of u32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_strides_u32_3_, "the operand strides of applypriority must be an array or a vector of 3 registers, with elements of u32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_strides_u32_4_, "the operand strides of applypriority must be an array or a vector of 4 registers, with elements of u32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(address_tensor_map_generic_, "the operand tensor_map of applypriority must be a pointer; an integer is no address here")
+    NVPTX_MESSAGE(data_upper_strides_b16_, "the operand upper_strides of applypriority must be of b16; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_tensor_map_base_coordinates_, "applypriority with these modifiers takes the operands (tensor_map, base, coordinates)")
+    NVPTX_PARAMETERS(with_tensor_map_base_coordinates_offsets_, "applypriority with these modifiers takes the operands (tensor_map, base, coordinates, offsets)")
+    NVPTX_PARAMETERS(with_tensor_map_base_sizes_coordinates_, "applypriority with these modifiers takes the operands (tensor_map, base, sizes, coordinates)")
+    NVPTX_PARAMETERS(with_tensor_map_base_sizes_strides_upper_strides_coordinates_, "applypriority with these modifiers takes the operands (tensor_map, base, sizes, strides, upper_strides, coordinates)")
+    NVPTX_PARAMETERS(with_tensor_map_coordinates_, "applypriority with these modifiers takes the operands (tensor_map, coordinates)")
+    NVPTX_PARAMETERS(with_tensor_map_coordinates_offsets_, "applypriority with these modifiers takes the operands (tensor_map, coordinates, offsets)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM100F_SM101F_SM110F_PTX86)
+    NVPTX_REFUSE_WITHOUT(SM107F_PTX94)
+  }
 #endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Base_, class Coordinates_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_base_coordinates_>, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 4, " [%0, %1, {%2, %3}];") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("", 5, " [%0, %1, {%2, %3, %4}];") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " [%0, %1, {%2, %3, %4, %5}];") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("", 7, " [%0, %1, {%2, %3, %4, %5, %6}];") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Base_, class Coordinates_, class Offsets_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_base_coordinates_offsets_>, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Offsets_ &offsets_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 7, " [%0, %1, {%2, %3, %4}], {%5, %6};") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 8, " [%0, %1, {%2, %3, %4, %5}], {%6, %7};") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 9, " [%0, %1, {%2, %3, %4, %5, %6}], {%7, %8};") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 3))
+      asm volatile(NVPTX_TEXT("", 10, " [%0, %1, {%2, %3, %4, %5, %6}], {%7, %8, %9};") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(offsets_.v_[2]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Base_, class Coordinates_, class Offsets_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_base_coordinates_offsets_no2_>, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Offsets_ &offsets_) {
+    asm volatile(NVPTX_TEXT("", 6, " [%0, %1, {%2, %3, %4}], {%5};") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "h"(offsets_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Base_, class Coordinates_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_base_coordinates_no2_>, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_) {
+    asm volatile(NVPTX_TEXT("", 3, " [%0, %1, {%2}];") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_base_sizes_strides_upper_strides_coordinates_>, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_) {
+    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("", 11, " [%0, %1, {%2, %3, %4}, {%5, %6}, %7, {%8, %9, %10}];") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 14, " [%0, %1, {%2, %3, %4, %5}, {%6, %7, %8}, %9, {%10, %11, %12, %13}];") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("", 17, " [%0, %1, {%2, %3, %4, %5, %6}, {%7, %8, %9, %10}, %11, {%12, %13, %14, %15, %16}];") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_base_sizes_strides_upper_strides_coordinates_no2_>, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_) {
+    asm volatile(NVPTX_TEXT("", 8, " [%0, %1, {%2, %3}, {%4}, %5, {%6, %7}];") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Base_, class Sizes_, class Coordinates_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_base_sizes_coordinates_>, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Coordinates_ &coordinates_) {
+    asm volatile(NVPTX_TEXT("", 4, " [%0, %1, {%2}, {%3}];") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Coordinates_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_coordinates_>, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " [%0, {%1, %2}];") : : "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("", 4, " [%0, {%1, %2, %3}];") : : "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2, %3, %4}];") : : "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("", 6, " [%0, {%1, %2, %3, %4, %5}];") : : "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Coordinates_, class Offsets_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_coordinates_offsets_>, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Offsets_ &offsets_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 6, " [%0, {%1, %2, %3}], {%4, %5};") : : "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 7, " [%0, {%1, %2, %3, %4}], {%5, %6};") : : "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 8, " [%0, {%1, %2, %3, %4, %5}], {%6, %7};") : : "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 3))
+      asm volatile(NVPTX_TEXT("", 9, " [%0, {%1, %2, %3, %4, %5}], {%6, %7, %8};") : : "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(offsets_.v_[2]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Coordinates_, class Offsets_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_coordinates_offsets_no2_>, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Offsets_ &offsets_) {
+    asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2, %3}], {%4};") : : "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "h"(offsets_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Coordinates_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_coordinates_no2_>, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_) {
+    asm volatile(NVPTX_TEXT("", 2, " [%0, {%1}];") : : "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), NVPTX_OPCODE : "memory");
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE tma_applypriority_ *next_(NVPTX_LAST_applypriority *);
+NVPTX_DEVICE applypriority_in_tma_ *next_(NVPTX_LAST_applypriority *);
 #undef NVPTX_LAST_applypriority
-#define NVPTX_LAST_applypriority tma_applypriority_
+#define NVPTX_LAST_applypriority applypriority_in_tma_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM107F_PTX94)
 
-/// Starts to give the (tile at `coordinates` | four rows that `coordinates` lists after their column) of
-/// `tensor_map` the normal eviction priority in L2, as part of a bulk group. `tensor_map` must be a valid map of
-/// this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read.
-///
-///     applypriority.async.bulk.tensor.1d{.global}.bulk_group{.tile}.L2::evict_normal [tensor_map, coordinates];
-///     applypriority.async.bulk.tensor(.2d|.3d|.4d|.5d){.global}.bulk_group{.tile}.L2::evict_normal [tensor_map, coordinates];
-///     ...
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto applypriority(T1_ tensor_map_, const T2_ &coordinates_)
-    -> decltype(invoke_<tma_applypriority_, 1, M_...>(tensor_map_, coordinates_)) {
-  return invoke_<tma_applypriority_, 1, M_...>(tensor_map_, coordinates_);
-}
-
-/// Starts to give the (tile at `coordinates` | four rows that `coordinates` lists after their column) of
+/// Starts to give the (four rows that `coordinates` lists after their column | tile at `coordinates`) of
 /// `tensor_map` the normal eviction priority in L2, as part of a bulk group. The tensor starts at `base`.
 /// `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay
 /// unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible.
-///
-///     applypriority.async.bulk.tensor.1d{.global}.bulk_group{.tile}.L2::evict_normal.override::global_address [tensor_map, base, coordinates];
-///     applypriority.async.bulk.tensor(.2d|.3d|.4d|.5d){.global}.bulk_group{.tile}.L2::evict_normal.override::global_address [tensor_map, base, coordinates];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto applypriority(T1_ tensor_map_, T2_ base_, const T3_ &coordinates_)
-    -> decltype(invoke_<tma_applypriority_, 2, M_...>(tensor_map_, base_, coordinates_)) {
-  return invoke_<tma_applypriority_, 2, M_...>(tensor_map_, base_, coordinates_);
+template <auto... M_, class Tensor_map_, class Base_, class Coordinates_,
+          class Variant_ = Call_<applypriority_mnemonic_, Modifiers_<M_...>, Tensor_map_, Base_, Coordinates_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, applypriority_in_tma_::with_tensor_map_base_coordinates_>::type_ applypriority(Tensor_map_ tensor_map_, Base_ base_, const Coordinates_ &coordinates_) {
+  return Chosen_<Variant_, applypriority_in_tma_::with_tensor_map_base_coordinates_>::call_(tensor_map_, base_, coordinates_);
+}
+
+/// Starts to give (128 pixels from `coordinates`, with the halo and offset in | the pixels from `coordinates`,
+/// moved by | the row of pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` the
+/// normal eviction priority in L2, as part of a bulk group. The tensor starts at `base`. `tensor_map` must be a
+/// valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been
+/// read. The halo must be below 512, and the offset below 32. `base` must be aligned to 16 bytes, and the 128 KiB
+/// from there accessible.
+template <auto... M_, class Tensor_map_, class Base_, class Coordinates_, class Offsets_,
+          class Variant_ = Call_<applypriority_mnemonic_, Modifiers_<M_...>, Tensor_map_, Base_, Coordinates_, Offsets_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, applypriority_in_tma_::with_tensor_map_base_coordinates_offsets_>::type_ applypriority(Tensor_map_ tensor_map_, Base_ base_, const Coordinates_ &coordinates_, const Offsets_ &offsets_) {
+  return Chosen_<Variant_, applypriority_in_tma_::with_tensor_map_base_coordinates_offsets_>::call_(tensor_map_, base_, coordinates_, offsets_);
 }
 
 /// Starts to give the tile at `coordinates` of `tensor_map` the normal eviction priority in L2, as part of a bulk
 /// group. The tensor starts at `base`. The tensor's size is the low byte of `sizes`. `tensor_map` must be a valid
 /// map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read.
 /// `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` must be zero.
-///
-///     applypriority.async.bulk.tensor.1d{.global}.bulk_group{.tile}.L2::evict_normal.override::global_address.override::global_dim [tensor_map, base, sizes, coordinates];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto applypriority(T1_ tensor_map_, T2_ base_, const T3_ &sizes_, const T4_ &coordinates_)
-    -> decltype(invoke_<tma_applypriority_, 3, M_...>(tensor_map_, base_, sizes_, coordinates_)) {
-  return invoke_<tma_applypriority_, 3, M_...>(tensor_map_, base_, sizes_, coordinates_);
+template <auto... M_, class Tensor_map_, class Base_, class Sizes_, class Coordinates_,
+          class Variant_ = Call_<applypriority_mnemonic_, Modifiers_<M_...>, Tensor_map_, Base_, Sizes_, Coordinates_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, applypriority_in_tma_::with_tensor_map_base_sizes_coordinates_>::type_ applypriority(Tensor_map_ tensor_map_, Base_ base_, const Sizes_ &sizes_, const Coordinates_ &coordinates_) {
+  return Chosen_<Variant_, applypriority_in_tma_::with_tensor_map_base_sizes_coordinates_>::call_(tensor_map_, base_, sizes_, coordinates_);
 }
 
 /// Starts to give the tile at `coordinates` of `tensor_map` the normal eviction priority in L2, as part of a bulk
@@ -165,1736 +337,3064 @@ NVPTX_FUNCTION auto applypriority(T1_ tensor_map_, T2_ base_, const T3_ &sizes_,
 /// and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be
 /// aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` and the unused bits of `upper_strides`
 /// must be zero.
-///
-///     applypriority.async.bulk.tensor.2d{.global}.bulk_group{.tile}.L2::evict_normal.override::global_address.override::global_dim_stride [tensor_map, base, sizes, strides, upper_strides, coordinates];
-///     applypriority.async.bulk.tensor.3d{.global}.bulk_group{.tile}.L2::evict_normal.override::global_address.override::global_dim_stride [tensor_map, base, sizes, strides, upper_strides, coordinates];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_>
-NVPTX_FUNCTION auto applypriority(T1_ tensor_map_, T2_ base_, const T3_ &sizes_, const T4_ &strides_, T5_ upper_strides_, const T6_ &coordinates_)
-    -> decltype(invoke_<tma_applypriority_, 4, M_...>(tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_)) {
-  return invoke_<tma_applypriority_, 4, M_...>(tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_);
+template <auto... M_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_,
+          class Variant_ = Call_<applypriority_mnemonic_, Modifiers_<M_...>, Tensor_map_, Base_, Sizes_, Strides_, Upper_strides_, Coordinates_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, applypriority_in_tma_::with_tensor_map_base_sizes_strides_upper_strides_coordinates_>::type_ applypriority(Tensor_map_ tensor_map_, Base_ base_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_) {
+  return Chosen_<Variant_, applypriority_in_tma_::with_tensor_map_base_sizes_strides_upper_strides_coordinates_>::call_(tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_);
 }
 
-/// Starts to give (the pixels from `coordinates`, moved by | the row of pixels from `coordinates`, with the halo
-/// and offset in | 128 pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` the
+/// Starts to give the (four rows that `coordinates` lists after their column | tile at `coordinates`) of
+/// `tensor_map` the normal eviction priority in L2, as part of a bulk group. `tensor_map` must be a valid map of
+/// this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read.
+template <auto... M_, class Tensor_map_, class Coordinates_,
+          class Variant_ = Call_<applypriority_mnemonic_, Modifiers_<M_...>, Tensor_map_, Coordinates_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, applypriority_in_tma_::with_tensor_map_coordinates_>::type_ applypriority(Tensor_map_ tensor_map_, const Coordinates_ &coordinates_) {
+  return Chosen_<Variant_, applypriority_in_tma_::with_tensor_map_coordinates_>::call_(tensor_map_, coordinates_);
+}
+
+/// Starts to give (128 pixels from `coordinates`, with the halo and offset in | the pixels from `coordinates`,
+/// moved by | the row of pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` the
 /// normal eviction priority in L2, as part of a bulk group. `tensor_map` must be a valid map of this rank and mode,
 /// in global, constant or parameter memory, and stay unchanged until it has been read.
-///
-///     applypriority.async.bulk.tensor.3d{.global}.bulk_group.im2col.L2::evict_normal [tensor_map, coordinates], offsets;
-///     applypriority.async.bulk.tensor.4d{.global}.bulk_group.im2col.L2::evict_normal [tensor_map, coordinates], offsets;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto applypriority(T1_ tensor_map_, const T2_ &coordinates_, const T3_ &offsets_)
-    -> decltype(invoke_<tma_applypriority_, 5, M_...>(tensor_map_, coordinates_, offsets_)) {
-  return invoke_<tma_applypriority_, 5, M_...>(tensor_map_, coordinates_, offsets_);
+template <auto... M_, class Tensor_map_, class Coordinates_, class Offsets_,
+          class Variant_ = Call_<applypriority_mnemonic_, Modifiers_<M_...>, Tensor_map_, Coordinates_, Offsets_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, applypriority_in_tma_::with_tensor_map_coordinates_offsets_>::type_ applypriority(Tensor_map_ tensor_map_, const Coordinates_ &coordinates_, const Offsets_ &offsets_) {
+  return Chosen_<Variant_, applypriority_in_tma_::with_tensor_map_coordinates_offsets_>::call_(tensor_map_, coordinates_, offsets_);
 }
-
-/// Starts to give (the pixels from `coordinates`, moved by | the row of pixels from `coordinates`, with the halo
-/// and offset in | 128 pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` the
-/// normal eviction priority in L2, as part of a bulk group. The tensor starts at `base`. `tensor_map` must be a
-/// valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been
-/// read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible.
-///
-///     applypriority.async.bulk.tensor.3d{.global}.bulk_group.im2col.L2::evict_normal.override::global_address [tensor_map, base, coordinates], offsets;
-///     applypriority.async.bulk.tensor.4d{.global}.bulk_group.im2col.L2::evict_normal.override::global_address [tensor_map, base, coordinates], offsets;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto applypriority(T1_ tensor_map_, T2_ base_, const T3_ &coordinates_, const T4_ &offsets_)
-    -> decltype(invoke_<tma_applypriority_, 6, M_...>(tensor_map_, base_, coordinates_, offsets_)) {
-  return invoke_<tma_applypriority_, 6, M_...>(tensor_map_, base_, coordinates_, offsets_);
-}
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_tma_cp_) && !defined(cp)
-#define NVPTX_BLOCK_tma_cp_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_cp_in_tma_) && !defined(cp)
+#define NVPTX_BLOCK_cp_in_tma_
 namespace nvptx {
 #ifndef NVPTX_LAST_cp
-#define NVPTX_LAST_cp cp_start_
-NVPTX_MNEMONIC(cp, cp_start_)
+#define NVPTX_LAST_cp cp_mnemonic_
+NVPTX_MNEMONIC(cp, cp_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct tma_cp_ {
-  using start_ = cp_start_;
-  using needs_ = types_<need_PTX86, need_SM100F_SM101F_SM110F_PTX86, need_SM100F_SM110F_PTX86, need_SM100F_SM110F_PTX94,
-    need_SM100_PTX86, need_SM107F_PTX94, need_SM90_PTX78, need_SM90_PTX80,
-    need_SM90_PTX94>;
-  using names_ = types_<operand::dst_, operand::tensor_map_, operand::coordinates_, operand::mbarrier_, operand::guard_, operand::policy_,
-    operand::base_, operand::blocks_, operand::sizes_, operand::strides_, operand::upper_strides_, operand::offsets_,
-    operand::src_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 6, r_ = 13, l_ = 3, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(3, 188) {
-    return { {
-      /* @0 */ "-/.mbarrier::report::disabled#5/.mbarrier::report::validity::per_16bytes::8#5/.mbarrier::report::validity::per_16bytes::80#5/.mbarrier::report::validity::per_16bytes::8000#5/.mbarrier::report::validity::per_16bytes::80000000#5/.mbarrier::report::validity::per_element::ff#5",
-      /* @1 */ ".multicast::cluster(b16)/.multicast::cluster::32b(b32)#5",
-      /* @2 */ ".multicast::cluster(b16)/.multicast::cluster::16b(b16)#3/.multicast::cluster::32b(b32)#5",
-    }, {{4, 0, 0xa10cc400460029, 0x20088400000001, R"ptx(
-0 cp mabm 0 1 2 3
-.async .bulk .tensor ?.1d .shared::cluster#6/.shared::cta#0 .global -/.tile .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 #7 void&shared void&generic s32*$3 b64&shared
-=1 0 0 =0$< [$], [$}], [$];
-)ptx"}, {4, 0, 0x24210cc480460029, 0x20088400000001, R"ptx(
-0 cp maVm 0 1 2 3
-.async .bulk .tensor ?.2d/.3d/.4d/.5d .shared::cluster#6/.shared::cta#0 .global -/.tile .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 #7 void&shared void&generic s32*$3 b64&shared
-.async .bulk .tensor .2d .shared::cluster#1/.shared::cta#0 .global .tile::gather4 .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 #4 void&shared void&generic s32*5 b64&shared
-=1 0 0 r*2=1,r*3=2,r*4=3,r*5=4$< [$], [$, $}], [$];
-)ptx"}, {5, 0, 0xa10cc400460029, 0x20088400000001, R"ptx(
-0 cp vmabm 4 0 1 2 3
-.async .bulk .tensor ?.1d .shared::cluster#6/.shared::cta#0 .global -/.tile .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 #7 pred void&shared void&generic s32*$3 b64&shared
-=2 0 0 =5$, 0; @guard_ < [
-)ptx"}, {5, 0, 0x24210cc480460029, 0x20088400000001, R"ptx(
-0 cp vmaVm 4 0 1 2 3
-.async .bulk .tensor ?.2d/.3d/.4d/.5d .shared::cluster#6/.shared::cta#0 .global -/.tile .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 #7 pred void&shared void&generic s32*$3 b64&shared
-.async .bulk .tensor .2d .shared::cluster#1/.shared::cta#0 .global .tile::gather4 .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 #4 pred void&shared void&generic s32*5 b64&shared
-=2 0 0 r*2=6,r*3=7,r*4=8,r*5=9$, 0; @guard_ < [$, $}], [$]; }
-)ptx"}, {5, 0, 0xa10cc400460029, 0x2008c400000001, R"ptx(
-0 cp mabmv 0 1 2 3 5
-.async .bulk .tensor ?.1d .shared::cluster#6/.shared::cta#0 .global -/.tile .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint #7 void&shared void&generic s32*$3 b64&shared b64
-=3 0 0 =10$< [$], [$}], [$], $;
-)ptx"}, {5, 0, 0x24210cc480460029, 0x2008c400000001, R"ptx(
-0 cp maVmv 0 1 2 3 5
-.async .bulk .tensor ?.2d/.3d/.4d/.5d .shared::cluster#6/.shared::cta#0 .global -/.tile .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint #7 void&shared void&generic s32*$3 b64&shared b64
-.async .bulk .tensor .2d .shared::cluster#1/.shared::cta#0 .global .tile::gather4 .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint #4 void&shared void&generic s32*5 b64&shared b64
-=3 0 0 r*2=11,r*3=12,r*4=13,r*5=14$< [$], [$, $}], [$], $;
-)ptx"}, {6, 0, 0xa10cc400460029, 0x2008c400000001, R"ptx(
-0 cp vmabmv 4 0 1 2 3 5
-.async .bulk .tensor ?.1d .shared::cluster#6/.shared::cta#0 .global -/.tile .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint #7 pred void&shared void&generic s32*$3 b64&shared b64
-=4 0 0 =15$, 0; @guard_ < [
-)ptx"}, {6, 0, 0x24210cc480460029, 0x2008c400000001, R"ptx(
-0 cp vmaVmv 4 0 1 2 3 5
-.async .bulk .tensor ?.2d/.3d/.4d/.5d .shared::cluster#6/.shared::cta#0 .global -/.tile .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint #7 pred void&shared void&generic s32*$3 b64&shared b64
-.async .bulk .tensor .2d .shared::cluster#1/.shared::cta#0 .global .tile::gather4 .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint #4 pred void&shared void&generic s32*5 b64&shared b64
-=4 0 0 r*2=16,r*3=17,r*4=18,r*5=19$, 0; @guard_ < [$, $}], [$], 
-)ptx"}, {5, 0, 0xa10cc400460029, 0x21088400000001, R"ptx(
-0 cp maabm 0 1 6 2 3
-.async .bulk .tensor ?.1d .shared::cluster#6/.shared::cta#0 .global -/.tile .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .override::global_address #5 void&shared void&generic void&global s32*$3 b64&shared
-=5 0 0 =20$< [$], [$}], [$];
-)ptx"}, {5, 0, 0x24210cc480460029, 0x21088400000001, R"ptx(
-0 cp maaVm 0 1 6 2 3
-.async .bulk .tensor ?.2d/.3d/.4d/.5d .shared::cluster#6/.shared::cta#0 .global -/.tile .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .override::global_address #5 void&shared void&generic void&global s32*$3 b64&shared
-.async .bulk .tensor .2d .shared::cluster#1/.shared::cta#0 .global .tile::gather4 .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .override::global_address #5 void&shared void&generic void&global s32*5 b64&shared
-=5 0 0 r*2=21,r*3=22,r*4=23,r*5=24$< [$], [$, $}], [$];
-)ptx"}, {6, 0, 0xa10cc400460029, 0x21088400000001, R"ptx(
-0 cp vmaabm 4 0 1 6 2 3
-.async .bulk .tensor ?.1d .shared::cluster#6/.shared::cta#0 .global -/.tile .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .override::global_address #5 pred void&shared void&generic void&global s32*$3 b64&shared
-=6 0 0 =25$, 0; @guard_ < [
-)ptx"}, {6, 0, 0x24210cc480460029, 0x21088400000001, R"ptx(
-0 cp vmaaVm 4 0 1 6 2 3
-.async .bulk .tensor ?.2d/.3d/.4d/.5d .shared::cluster#6/.shared::cta#0 .global -/.tile .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .override::global_address #5 pred void&shared void&generic void&global s32*$3 b64&shared
-.async .bulk .tensor .2d .shared::cluster#1/.shared::cta#0 .global .tile::gather4 .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .override::global_address #5 pred void&shared void&generic void&global s32*5 b64&shared
-=6 0 0 r*2=26,r*3=27,r*4=28,r*5=29$, 0; @guard_ < [$, $}], [$]; }
-)ptx"}, {6, 0, 0xa10cc400460029, 0x2108c400000001, R"ptx(
-0 cp maabmv 0 1 6 2 3 5
-.async .bulk .tensor ?.1d .shared::cluster#6/.shared::cta#0 .global -/.tile .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address #5 void&shared void&generic void&global s32*$3 b64&shared b64
-=7 0 0 =30$< [$], [$}], [$], $;
-)ptx"}, {6, 0, 0x24210cc480460029, 0x2108c400000001, R"ptx(
-0 cp maaVmv 0 1 6 2 3 5
-.async .bulk .tensor ?.2d/.3d/.4d/.5d .shared::cluster#6/.shared::cta#0 .global -/.tile .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address #5 void&shared void&generic void&global s32*$3 b64&shared b64
-.async .bulk .tensor .2d .shared::cluster#1/.shared::cta#0 .global .tile::gather4 .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address #5 void&shared void&generic void&global s32*5 b64&shared b64
-=7 0 0 r*2=31,r*3=32,r*4=33,r*5=34$< [$], [$, $}], [$], $;
-)ptx"}, {7, 0, 0xa10cc400460029, 0x2108c400000001, R"ptx(
-0 cp vmaabmv 4 0 1 6 2 3 5
-.async .bulk .tensor ?.1d .shared::cluster#6/.shared::cta#0 .global -/.tile .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address #5 pred void&shared void&generic void&global s32*$3 b64&shared b64
-=8 0 0 =35$, 0; @guard_ < [
-)ptx"}, {7, 0, 0x24210cc480460029, 0x2108c400000001, R"ptx(
-0 cp vmaaVmv 4 0 1 6 2 3 5
-.async .bulk .tensor ?.2d/.3d/.4d/.5d .shared::cluster#6/.shared::cta#0 .global -/.tile .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address #5 pred void&shared void&generic void&global s32*$3 b64&shared b64
-.async .bulk .tensor .2d .shared::cluster#1/.shared::cta#0 .global .tile::gather4 .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address #5 pred void&shared void&generic void&global s32*5 b64&shared b64
-=8 0 0 r*2=36,r*3=37,r*4=38,r*5=39$, 0; @guard_ < [$, $}], [$], 
-)ptx"}, {5, 0, 0xa10cc420c60021, 0x20088400000021, R"ptx(
-0 cp mabmV 0 1 2 3 7
-.async .bulk .tensor ?.1d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 @1 -/.cta_group::1#1/.cta_group::2#1 #7 void&$4 void&generic s32*$3 b64&shared $9
-.async .bulk .tensor ?.1d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 .multicast::cluster::16b -/.cta_group::1#2/.cta_group::2#2 #8 void&$4 void&generic s32*$3 b64&shared b16
-=9 0 0 h=40$< [
-=9 0 0 r=1$< [$], [$}], [$], $;
-)ptx"}, {5, 0, 0x24210cc4a0c60029, 0x20088400000021, R"ptx(
-0 cp maVmV 0 1 2 3 7
-.async .bulk .tensor ?.2d/.3d/.4d/.5d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 @1 -/.cta_group::1#1/.cta_group::2#1 #7 void&$4 void&generic s32*$3 b64&shared $9
-.async .bulk .tensor ?.2d/.3d/.4d/.5d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 .multicast::cluster::16b -/.cta_group::1#2/.cta_group::2#2 #8 void&$4 void&generic s32*$3 b64&shared b16
-.async .bulk .tensor .2d .shared::cluster .global .tile::gather4 .mbarrier::complete_tx::bytes @0 @2 -/.cta_group::1#1/.cta_group::2#1 #1 void&$4 void&generic s32*5 b64&shared $9
-=9 0 0 r*4/h=43,r*5/h=44,r*5/r=45$< [
-=9 0 0 r*3/h=42$< [$], $;
-=9 0 0 r*2/h=41,r*2/r=2,r*3/r=3,r*4/r=4$< [$], [$}], [$], $;
-)ptx"}, {6, 0, 0xa10cc420c60021, 0x20088400000021, R"ptx(
-0 cp vmabmV 4 0 1 2 3 7
-.async .bulk .tensor ?.1d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 @1 -/.cta_group::1#1/.cta_group::2#1 #7 pred void&$4 void&generic s32*$3 b64&shared $9
-.async .bulk .tensor ?.1d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 .multicast::cluster::16b -/.cta_group::1#2/.cta_group::2#2 #8 pred void&$4 void&generic s32*$3 b64&shared b16
-=10 0 0 h=46$, 0; @guard_ < [
-=10 0 0 r=6$, 0; @guard_ < [$}], [$], $; }
-)ptx"}, {6, 0, 0x24210cc4a0c60029, 0x20088400000021, R"ptx(
-0 cp vmaVmV 4 0 1 2 3 7
-.async .bulk .tensor ?.2d/.3d/.4d/.5d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 @1 -/.cta_group::1#1/.cta_group::2#1 #7 pred void&$4 void&generic s32*$3 b64&shared $9
-.async .bulk .tensor ?.2d/.3d/.4d/.5d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 .multicast::cluster::16b -/.cta_group::1#2/.cta_group::2#2 #8 pred void&$4 void&generic s32*$3 b64&shared b16
-.async .bulk .tensor .2d .shared::cluster .global .tile::gather4 .mbarrier::complete_tx::bytes @0 @2 -/.cta_group::1#1/.cta_group::2#1 #1 pred void&$4 void&generic s32*5 b64&shared $9
-=10 0 0 r*2/h=47,r*4/h=49,r*5/h=50,r*5/r=51$, 0; @guard_ < [
-=10 0 0 r*3/h=48$, 0; @guard_ < [$], $; }
-=10 0 0 r*2/r=7,r*3/r=8,r*4/r=9$, 0; @guard_ < [$}], [$], $; }
-)ptx"}, {6, 0, 0xa10cc420c60021, 0x2008c400000021, R"ptx(
-0 cp mabmVv 0 1 2 3 7 5
-.async .bulk .tensor ?.1d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 @1 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint #7 void&$4 void&generic s32*$3 b64&shared $9 b64
-.async .bulk .tensor ?.1d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 .multicast::cluster::16b -/.cta_group::1#2/.cta_group::2#2 .L2::cache_hint #8 void&$4 void&generic s32*$3 b64&shared b16 b64
-=11 0 0 h=52$< [
-=11 0 0 r=11$< [$], [$}], [$], $, $;
-)ptx"}, {6, 0, 0x24210cc4a0c60029, 0x2008c400000021, R"ptx(
-0 cp maVmVv 0 1 2 3 7 5
-.async .bulk .tensor ?.2d/.3d/.4d/.5d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 @1 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint #7 void&$4 void&generic s32*$3 b64&shared $9 b64
-.async .bulk .tensor ?.2d/.3d/.4d/.5d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 .multicast::cluster::16b -/.cta_group::1#2/.cta_group::2#2 .L2::cache_hint #8 void&$4 void&generic s32*$3 b64&shared b16 b64
-.async .bulk .tensor .2d .shared::cluster .global .tile::gather4 .mbarrier::complete_tx::bytes @0 @2 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint #1 void&$4 void&generic s32*5 b64&shared $9 b64
-=11 0 0 r*4/h=55,r*5/h=56,r*5/r=57$< [
-=11 0 0 r*3/h=54$< [$], $, 
-=11 0 0 r*2/h=53,r*2/r=12,r*3/r=13,r*4/r=14$< [$], [$}], [$], $, $;
-)ptx"}, {7, 0, 0xa10cc420c60021, 0x2008c400000021, R"ptx(
-0 cp vmabmVv 4 0 1 2 3 7 5
-.async .bulk .tensor ?.1d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 @1 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint #7 pred void&$4 void&generic s32*$3 b64&shared $9 b64
-.async .bulk .tensor ?.1d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 .multicast::cluster::16b -/.cta_group::1#2/.cta_group::2#2 .L2::cache_hint #8 pred void&$4 void&generic s32*$3 b64&shared b16 b64
-=12 0 0 h=58$, 0; @guard_ < [
-=12 0 0 r=16$, 0; @guard_ < [$}], [$], $, 
-)ptx"}, {7, 0, 0x24210cc4a0c60029, 0x2008c400000021, R"ptx(
-0 cp vmaVmVv 4 0 1 2 3 7 5
-.async .bulk .tensor ?.2d/.3d/.4d/.5d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 @1 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint #7 pred void&$4 void&generic s32*$3 b64&shared $9 b64
-.async .bulk .tensor ?.2d/.3d/.4d/.5d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 .multicast::cluster::16b -/.cta_group::1#2/.cta_group::2#2 .L2::cache_hint #8 pred void&$4 void&generic s32*$3 b64&shared b16 b64
-.async .bulk .tensor .2d .shared::cluster .global .tile::gather4 .mbarrier::complete_tx::bytes @0 @2 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint #1 pred void&$4 void&generic s32*5 b64&shared $9 b64
-=12 0 0 r*2/h=59,r*4/h=61,r*5/h=62,r*5/r=63$, 0; @guard_ < [
-=12 0 0 r*3/h=60$, 0; @guard_ < [$], $, 
-=12 0 0 r*2/r=17,r*3/r=18,r*4/r=19$, 0; @guard_ < [$}], [$], $, 
-)ptx"}, {6, 0, 0xa10cc420c60021, 0x21088400000021, R"ptx(
-0 cp maabmV 0 1 6 2 3 7
-.async .bulk .tensor ?.1d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 @1 -/.cta_group::1#1/.cta_group::2#1 .override::global_address #5 void&$4 void&generic void&global s32*$3 b64&shared $9
-.async .bulk .tensor ?.1d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 .multicast::cluster::16b -/.cta_group::1#2/.cta_group::2#2 .override::global_address #5 void&$4 void&generic void&global s32*$3 b64&shared b16
-=13 0 0 h=64$< [
-=13 0 0 r=21$< [$], [$}], [$], $;
-)ptx"}, {6, 0, 0x24210cc4a0c60029, 0x21088400000021, R"ptx(
-0 cp maaVmV 0 1 6 2 3 7
-.async .bulk .tensor ?.2d/.3d/.4d/.5d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 @1 -/.cta_group::1#1/.cta_group::2#1 .override::global_address #5 void&$4 void&generic void&global s32*$3 b64&shared $9
-.async .bulk .tensor ?.2d/.3d/.4d/.5d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 .multicast::cluster::16b -/.cta_group::1#2/.cta_group::2#2 .override::global_address #5 void&$4 void&generic void&global s32*$3 b64&shared b16
-.async .bulk .tensor .2d .shared::cluster .global .tile::gather4 .mbarrier::complete_tx::bytes @0 @2 -/.cta_group::1#1/.cta_group::2#1 .override::global_address #5 void&$4 void&generic void&global s32*5 b64&shared $9
-=13 0 0 r*4/h=67,r*5/h=68,r*5/r=69$< [
-=13 0 0 r*3/h=66$< [$], $;
-=13 0 0 r*2/h=65,r*2/r=22,r*3/r=23,r*4/r=24$< [$], [$}], [$], $;
-)ptx"}, {7, 0, 0xa10cc420c60021, 0x21088400000021, R"ptx(
-0 cp vmaabmV 4 0 1 6 2 3 7
-.async .bulk .tensor ?.1d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 @1 -/.cta_group::1#1/.cta_group::2#1 .override::global_address #5 pred void&$4 void&generic void&global s32*$3 b64&shared $9
-.async .bulk .tensor ?.1d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 .multicast::cluster::16b -/.cta_group::1#2/.cta_group::2#2 .override::global_address #5 pred void&$4 void&generic void&global s32*$3 b64&shared b16
-=14 0 0 h=70$, 0; @guard_ < [
-=14 0 0 r=26$, 0; @guard_ < [$}], [$], $; }
-)ptx"}, {7, 0, 0x24210cc4a0c60029, 0x21088400000021, R"ptx(
-0 cp vmaaVmV 4 0 1 6 2 3 7
-.async .bulk .tensor ?.2d/.3d/.4d/.5d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 @1 -/.cta_group::1#1/.cta_group::2#1 .override::global_address #5 pred void&$4 void&generic void&global s32*$3 b64&shared $9
-.async .bulk .tensor ?.2d/.3d/.4d/.5d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 .multicast::cluster::16b -/.cta_group::1#2/.cta_group::2#2 .override::global_address #5 pred void&$4 void&generic void&global s32*$3 b64&shared b16
-.async .bulk .tensor .2d .shared::cluster .global .tile::gather4 .mbarrier::complete_tx::bytes @0 @2 -/.cta_group::1#1/.cta_group::2#1 .override::global_address #5 pred void&$4 void&generic void&global s32*5 b64&shared $9
-=14 0 0 r*2/h=71,r*4/h=73,r*5/h=74,r*5/r=75$, 0; @guard_ < [
-=14 0 0 r*3/h=72$, 0; @guard_ < [$], $; }
-=14 0 0 r*2/r=27,r*3/r=28,r*4/r=29$, 0; @guard_ < [$}], [$], $; }
-)ptx"}, {7, 0, 0xa10cc420c60021, 0x2108c400000021, R"ptx(
-0 cp maabmVv 0 1 6 2 3 7 5
-.async .bulk .tensor ?.1d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 @1 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address #5 void&$4 void&generic void&global s32*$3 b64&shared $9 b64
-.async .bulk .tensor ?.1d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 .multicast::cluster::16b -/.cta_group::1#2/.cta_group::2#2 .L2::cache_hint .override::global_address #5 void&$4 void&generic void&global s32*$3 b64&shared b16 b64
-=15 0 0 h=76$< [
-=15 0 0 r=31$< [$], [$}], [$], $, $;
-)ptx"}, {7, 0, 0x24210cc4a0c60029, 0x2108c400000021, R"ptx(
-0 cp maaVmVv 0 1 6 2 3 7 5
-.async .bulk .tensor ?.2d/.3d/.4d/.5d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 @1 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address #5 void&$4 void&generic void&global s32*$3 b64&shared $9 b64
-.async .bulk .tensor ?.2d/.3d/.4d/.5d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 .multicast::cluster::16b -/.cta_group::1#2/.cta_group::2#2 .L2::cache_hint .override::global_address #5 void&$4 void&generic void&global s32*$3 b64&shared b16 b64
-.async .bulk .tensor .2d .shared::cluster .global .tile::gather4 .mbarrier::complete_tx::bytes @0 @2 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address #5 void&$4 void&generic void&global s32*5 b64&shared $9 b64
-=15 0 0 r*4/h=79,r*5/h=80,r*5/r=81$< [
-=15 0 0 r*3/h=78$< [$], $, 
-=15 0 0 r*2/h=77,r*2/r=32,r*3/r=33,r*4/r=34$< [$], [$}], [$], $, $;
-)ptx"}, {8, 0, 0xa10cc420c60021, 0x2108c400000021, R"ptx(
-0 cp vmaabmVv 4 0 1 6 2 3 7 5
-.async .bulk .tensor ?.1d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 @1 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address #5 pred void&$4 void&generic void&global s32*$3 b64&shared $9 b64
-.async .bulk .tensor ?.1d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 .multicast::cluster::16b -/.cta_group::1#2/.cta_group::2#2 .L2::cache_hint .override::global_address #5 pred void&$4 void&generic void&global s32*$3 b64&shared b16 b64
-=16 0 0 h=82$, 0; @guard_ < [
-=16 0 0 r=36$, 0; @guard_ < [$}], [$], $, 
-)ptx"}, {8, 0, 0x24210cc4a0c60029, 0x2108c400000021, R"ptx(
-0 cp vmaaVmVv 4 0 1 6 2 3 7 5
-.async .bulk .tensor ?.2d/.3d/.4d/.5d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 @1 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address #5 pred void&$4 void&generic void&global s32*$3 b64&shared $9 b64
-.async .bulk .tensor ?.2d/.3d/.4d/.5d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 .multicast::cluster::16b -/.cta_group::1#2/.cta_group::2#2 .L2::cache_hint .override::global_address #5 pred void&$4 void&generic void&global s32*$3 b64&shared b16 b64
-.async .bulk .tensor .2d .shared::cluster .global .tile::gather4 .mbarrier::complete_tx::bytes @0 @2 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address #5 pred void&$4 void&generic void&global s32*5 b64&shared $9 b64
-=16 0 0 r*2/h=83,r*4/h=85,r*5/h=86,r*5/r=87$, 0; @guard_ < [
-=16 0 0 r*3/h=84$, 0; @guard_ < [$], $, 
-=16 0 0 r*2/r=37,r*3/r=38,r*4/r=39$, 0; @guard_ < [$}], [$], $, 
-)ptx"}, {6, 0, 0xb10cc400460029, 0x31088400000001, R"ptx(
-0 cp maabbm 0 1 6 8 2 3
-.async .bulk .tensor ?.1d .shared::cluster#6/.shared::cta#0 .global -/.tile .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .override::global_address .override::global_dim #5 void&shared void&generic void&global u16*$3 s32*$3 b64&shared
-=17 0 0 =88$< [$], [$];
-)ptx"}, {7, 0, 0xb10cc400460029, 0x31088400000001, R"ptx(
-0 cp vmaabbm 4 0 1 6 8 2 3
-.async .bulk .tensor ?.1d .shared::cluster#6/.shared::cta#0 .global -/.tile .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .override::global_address .override::global_dim #5 pred void&shared void&generic void&global u16*$3 s32*$3 b64&shared
-=18 0 0 =89$, 0; @guard_ < [
-)ptx"}, {7, 0, 0xb10cc400460029, 0x3108c400000001, R"ptx(
-0 cp maabbmv 0 1 6 8 2 3 5
-.async .bulk .tensor ?.1d .shared::cluster#6/.shared::cta#0 .global -/.tile .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address .override::global_dim #5 void&shared void&generic void&global u16*$3 s32*$3 b64&shared b64
-=19 0 0 =90$< [$], [$;
-)ptx"}, {8, 0, 0xb10cc400460029, 0x3108c400000001, R"ptx(
-0 cp vmaabbmv 4 0 1 6 8 2 3 5
-.async .bulk .tensor ?.1d .shared::cluster#6/.shared::cta#0 .global -/.tile .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address .override::global_dim #5 pred void&shared void&generic void&global u16*$3 s32*$3 b64&shared b64
-=20 0 0 =91$, 0; @guard_ < [
-)ptx"}, {7, 0, 0xb10cc420460021, 0x31088420000021, R"ptx(
-0 cp maabbmv 0 1 6 8 2 3 7
-.async .bulk .tensor ?.1d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 .multicast::cluster::32b -/.cta_group::1#1/.cta_group::2#1 .override::global_address .override::global_dim #5 void&$4 void&generic void&global u16*$3 s32*$3 b64&shared b32
-=21 0 0 =92$< [
-)ptx"}, {8, 0, 0xb10cc420460021, 0x31088420000021, R"ptx(
-0 cp vmaabbmv 4 0 1 6 8 2 3 7
-.async .bulk .tensor ?.1d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 .multicast::cluster::32b -/.cta_group::1#1/.cta_group::2#1 .override::global_address .override::global_dim #5 pred void&$4 void&generic void&global u16*$3 s32*$3 b64&shared b32
-=22 0 0 =93$, 0; @guard_ < [
-)ptx"}, {8, 0, 0xb10cc420460021, 0x3108c420000021, R"ptx(
-0 cp maabbmvv 0 1 6 8 2 3 7 5
-.async .bulk .tensor ?.1d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 .multicast::cluster::32b -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address .override::global_dim #5 void&$4 void&generic void&global u16*$3 s32*$3 b64&shared b32 b64
-=23 0 0 =94$< [
-)ptx"}, {9, 0, 0xb10cc420460021, 0x3108c420000021, R"ptx(
-0 cp vmaabbmvv 4 0 1 6 8 2 3 7 5
-.async .bulk .tensor ?.1d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 .multicast::cluster::32b -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address .override::global_dim #5 pred void&$4 void&generic void&global u16*$3 s32*$3 b64&shared b32 b64
-=24 0 0 =95$, 0; @guard_ < [
-)ptx"}, {8, 0, 0x4210dc400460029, 0x21098400000001, R"ptx(
-0 cp maavbvvm 0 1 6 8 9 10 2 3
-.async .bulk .tensor ?.2d .shared::cluster#6/.shared::cta#0 .global -/.tile .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .override::global_address .override::global_dim_stride #5 void&shared void&generic void&global u16*$3 u32 b16 s32*$3 b64&shared
-=25 0 0 =96$< [$], [$];
-)ptx"}, {8, 0, 0x20210dc400460029, 0x21098400000001, R"ptx(
-0 cp maaVVvVm 0 1 6 8 9 10 2 3
-.async .bulk .tensor ?.3d .shared::cluster#6/.shared::cta#0 .global -/.tile .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .override::global_address .override::global_dim_stride #5 void&shared void&generic void&global u16*$3 u32*2 b16 s32*$3 b64&shared
-.async .bulk .tensor ?.4d .shared::cluster#6/.shared::cta#0 .global -/.tile .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .override::global_address .override::global_dim_stride #5 void&shared void&generic void&global u16*$3 u32*3 b16 s32*$3 b64&shared
-.async .bulk .tensor ?.5d .shared::cluster#6/.shared::cta#0 .global -/.tile .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .override::global_address .override::global_dim_stride #5 void&shared void&generic void&global u16*$3 u32*4 b16 s32*$3 b64&shared
-=25 0 0 h*3/r*2/r*3=97,h*4/r*3/r*4=98,h*5/r*4/r*5=99$< [$], [$];
-)ptx"}, {9, 0, 0x4210dc400460029, 0x21098400000001, R"ptx(
-0 cp vmaavbvvm 4 0 1 6 8 9 10 2 3
-.async .bulk .tensor ?.2d .shared::cluster#6/.shared::cta#0 .global -/.tile .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .override::global_address .override::global_dim_stride #5 pred void&shared void&generic void&global u16*$3 u32 b16 s32*$3 b64&shared
-=26 0 0 =100$, 0; @guard_ < [
-)ptx"}, {9, 0, 0x20210dc400460029, 0x21098400000001, R"ptx(
-0 cp vmaaVVvVm 4 0 1 6 8 9 10 2 3
-.async .bulk .tensor ?.3d .shared::cluster#6/.shared::cta#0 .global -/.tile .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .override::global_address .override::global_dim_stride #5 pred void&shared void&generic void&global u16*$3 u32*2 b16 s32*$3 b64&shared
-.async .bulk .tensor ?.4d .shared::cluster#6/.shared::cta#0 .global -/.tile .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .override::global_address .override::global_dim_stride #5 pred void&shared void&generic void&global u16*$3 u32*3 b16 s32*$3 b64&shared
-.async .bulk .tensor ?.5d .shared::cluster#6/.shared::cta#0 .global -/.tile .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .override::global_address .override::global_dim_stride #5 pred void&shared void&generic void&global u16*$3 u32*4 b16 s32*$3 b64&shared
-=26 0 0 h*3/r*2/r*3=101,h*4/r*3/r*4=102,h*5/r*4/r*5=103$, 0; @guard_ < [
-)ptx"}, {9, 0, 0x4210dc400460029, 0x2109c400000001, R"ptx(
-0 cp maavbvvmv 0 1 6 8 9 10 2 3 5
-.async .bulk .tensor ?.2d .shared::cluster#6/.shared::cta#0 .global -/.tile .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address .override::global_dim_stride #5 void&shared void&generic void&global u16*$3 u32 b16 s32*$3 b64&shared b64
-=27 0 0 =104$< [$], [$;
-)ptx"}, {9, 0, 0x20210dc400460029, 0x2109c400000001, R"ptx(
-0 cp maaVVvVmv 0 1 6 8 9 10 2 3 5
-.async .bulk .tensor ?.3d .shared::cluster#6/.shared::cta#0 .global -/.tile .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address .override::global_dim_stride #5 void&shared void&generic void&global u16*$3 u32*2 b16 s32*$3 b64&shared b64
-.async .bulk .tensor ?.4d .shared::cluster#6/.shared::cta#0 .global -/.tile .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address .override::global_dim_stride #5 void&shared void&generic void&global u16*$3 u32*3 b16 s32*$3 b64&shared b64
-.async .bulk .tensor ?.5d .shared::cluster#6/.shared::cta#0 .global -/.tile .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address .override::global_dim_stride #5 void&shared void&generic void&global u16*$3 u32*4 b16 s32*$3 b64&shared b64
-=27 0 0 h*3/r*2/r*3=105,h*4/r*3/r*4=106,h*5/r*4/r*5=107$< [$], [$;
-)ptx"}, {10, 0, 0x4210dc400460029, 0x2109c400000001, R"ptx(
-0 cp vmaavbvvmv 4 0 1 6 8 9 10 2 3 5
-.async .bulk .tensor ?.2d .shared::cluster#6/.shared::cta#0 .global -/.tile .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address .override::global_dim_stride #5 pred void&shared void&generic void&global u16*$3 u32 b16 s32*$3 b64&shared b64
-=28 0 0 =108$, 0; @guard_ < [
-)ptx"}, {10, 0, 0x20210dc400460029, 0x2109c400000001, R"ptx(
-0 cp vmaaVVvVmv 4 0 1 6 8 9 10 2 3 5
-.async .bulk .tensor ?.3d .shared::cluster#6/.shared::cta#0 .global -/.tile .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address .override::global_dim_stride #5 pred void&shared void&generic void&global u16*$3 u32*2 b16 s32*$3 b64&shared b64
-.async .bulk .tensor ?.4d .shared::cluster#6/.shared::cta#0 .global -/.tile .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address .override::global_dim_stride #5 pred void&shared void&generic void&global u16*$3 u32*3 b16 s32*$3 b64&shared b64
-.async .bulk .tensor ?.5d .shared::cluster#6/.shared::cta#0 .global -/.tile .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address .override::global_dim_stride #5 pred void&shared void&generic void&global u16*$3 u32*4 b16 s32*$3 b64&shared b64
-=28 0 0 h*3/r*2/r*3=109,h*4/r*3/r*4=110,h*5/r*4/r*5=111$, 0; @guard_ < [
-)ptx"}, {9, 0, 0x4210dc420460021, 0x21098420000021, R"ptx(
-0 cp maavbvvmv 0 1 6 8 9 10 2 3 7
-.async .bulk .tensor ?.2d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 .multicast::cluster::32b -/.cta_group::1#1/.cta_group::2#1 .override::global_address .override::global_dim_stride #5 void&$4 void&generic void&global u16*$3 u32 b16 s32*$3 b64&shared b32
-=29 0 0 =112$< [
-)ptx"}, {9, 0, 0x20210dc420460029, 0x21098420000021, R"ptx(
-0 cp maaVVvVmv 0 1 6 8 9 10 2 3 7
-.async .bulk .tensor ?.3d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 .multicast::cluster::32b -/.cta_group::1#1/.cta_group::2#1 .override::global_address .override::global_dim_stride #5 void&$4 void&generic void&global u16*$3 u32*2 b16 s32*$3 b64&shared b32
-.async .bulk .tensor ?.4d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 .multicast::cluster::32b -/.cta_group::1#1/.cta_group::2#1 .override::global_address .override::global_dim_stride #5 void&$4 void&generic void&global u16*$3 u32*3 b16 s32*$3 b64&shared b32
-.async .bulk .tensor ?.5d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 .multicast::cluster::32b -/.cta_group::1#1/.cta_group::2#1 .override::global_address .override::global_dim_stride #5 void&$4 void&generic void&global u16*$3 u32*4 b16 s32*$3 b64&shared b32
-=29 0 0 h*3/r*2/r*3=113,h*4/r*3/r*4=114,h*5/r*4/r*5=115$< [
-)ptx"}, {10, 0, 0x4210dc420460021, 0x21098420000021, R"ptx(
-0 cp vmaavbvvmv 4 0 1 6 8 9 10 2 3 7
-.async .bulk .tensor ?.2d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 .multicast::cluster::32b -/.cta_group::1#1/.cta_group::2#1 .override::global_address .override::global_dim_stride #5 pred void&$4 void&generic void&global u16*$3 u32 b16 s32*$3 b64&shared b32
-=30 0 0 =116$, 0; @guard_ < [
-)ptx"}, {10, 0, 0x20210dc420460029, 0x21098420000021, R"ptx(
-0 cp vmaaVVvVmv 4 0 1 6 8 9 10 2 3 7
-.async .bulk .tensor ?.3d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 .multicast::cluster::32b -/.cta_group::1#1/.cta_group::2#1 .override::global_address .override::global_dim_stride #5 pred void&$4 void&generic void&global u16*$3 u32*2 b16 s32*$3 b64&shared b32
-.async .bulk .tensor ?.4d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 .multicast::cluster::32b -/.cta_group::1#1/.cta_group::2#1 .override::global_address .override::global_dim_stride #5 pred void&$4 void&generic void&global u16*$3 u32*3 b16 s32*$3 b64&shared b32
-.async .bulk .tensor ?.5d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 .multicast::cluster::32b -/.cta_group::1#1/.cta_group::2#1 .override::global_address .override::global_dim_stride #5 pred void&$4 void&generic void&global u16*$3 u32*4 b16 s32*$3 b64&shared b32
-=30 0 0 h*3/r*2/r*3=117,h*4/r*3/r*4=118,h*5/r*4/r*5=119$, 0; @guard_ < [
-)ptx"}, {10, 0, 0x4210dc420460021, 0x2109c420000021, R"ptx(
-0 cp maavbvvmvv 0 1 6 8 9 10 2 3 7 5
-.async .bulk .tensor ?.2d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 .multicast::cluster::32b -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address .override::global_dim_stride #5 void&$4 void&generic void&global u16*$3 u32 b16 s32*$3 b64&shared b32 b64
-=31 0 0 =120$< [
-)ptx"}, {10, 0, 0x20210dc420460029, 0x2109c420000021, R"ptx(
-0 cp maaVVvVmvv 0 1 6 8 9 10 2 3 7 5
-.async .bulk .tensor ?.3d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 .multicast::cluster::32b -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address .override::global_dim_stride #5 void&$4 void&generic void&global u16*$3 u32*2 b16 s32*$3 b64&shared b32 b64
-.async .bulk .tensor ?.4d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 .multicast::cluster::32b -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address .override::global_dim_stride #5 void&$4 void&generic void&global u16*$3 u32*3 b16 s32*$3 b64&shared b32 b64
-.async .bulk .tensor ?.5d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 .multicast::cluster::32b -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address .override::global_dim_stride #5 void&$4 void&generic void&global u16*$3 u32*4 b16 s32*$3 b64&shared b32 b64
-=31 0 0 h*3/r*2/r*3=121,h*4/r*3/r*4=122,h*5/r*4/r*5=123$< [
-)ptx"}, {11, 0, 0x4210dc420460021, 0x2109c420000021, R"ptx(
-0 cp vmaavbvvmvv 4 0 1 6 8 9 10 2 3 7 5
-.async .bulk .tensor ?.2d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 .multicast::cluster::32b -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address .override::global_dim_stride #5 pred void&$4 void&generic void&global u16*$3 u32 b16 s32*$3 b64&shared b32 b64
-=32 0 0 =124$, 0; @guard_ < [
-)ptx"}, {11, 0, 0x20210dc420460029, 0x2109c420000021, R"ptx(
-0 cp vmaaVVvVmvv 4 0 1 6 8 9 10 2 3 7 5
-.async .bulk .tensor ?.3d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 .multicast::cluster::32b -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address .override::global_dim_stride #5 pred void&$4 void&generic void&global u16*$3 u32*2 b16 s32*$3 b64&shared b32 b64
-.async .bulk .tensor ?.4d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 .multicast::cluster::32b -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address .override::global_dim_stride #5 pred void&$4 void&generic void&global u16*$3 u32*3 b16 s32*$3 b64&shared b32 b64
-.async .bulk .tensor ?.5d .shared::cluster .global -/.tile .mbarrier::complete_tx::bytes @0 .multicast::cluster::32b -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address .override::global_dim_stride #5 pred void&$4 void&generic void&global u16*$3 u32*4 b16 s32*$3 b64&shared b32 b64
-=32 0 0 h*3/r*2/r*3=125,h*4/r*3/r*4=126,h*5/r*4/r*5=127$, 0; @guard_ < [
-)ptx"}, {5, 0, 0x20210cc400060029, 0x20088400000001, R"ptx(
-0 cp mavmb 0 1 2 3 11
-.async .bulk .tensor ?.3d .shared::cluster#6/.shared::cta#0 .global .im2col .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 #7 void&shared void&generic s32*$3 b64&shared u16
-=33 0 0 =42$< [$], {$};
-)ptx"}, {5, 0, 0x60210cc400060029, 0x20088400000001, R"ptx(
-0 cp maVmV 0 1 2 3 11
-.async .bulk .tensor ?.4d .shared::cluster#6/.shared::cta#0 .global .im2col .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 #7 void&shared void&generic s32*$3 b64&shared u16*$6
-.async .bulk .tensor ?.5d .shared::cluster#6/.shared::cta#0 .global .im2col .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 #7 void&shared void&generic s32*$3 b64&shared u16*3
-.async .bulk .tensor ?.3d/.4d/.5d .shared::cluster#6/.shared::cta#0 .global .im2col::w::128 .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 #1 void&shared void&generic s32*$3 b64&shared u16*$6
-.async .bulk .tensor ?.3d/.4d/.5d .shared::cluster#1/.shared::cta#0 .global .im2col::w .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 #4 void&shared void&generic s32*$3 b64&shared u16*$6
-=33 0 0 r*5/h*2=131$< [
-=33 0 0 r*5/h*3=129$< [$, $};
-=33 0 0 r*3/h*2=130$< [$], [$}], [$], {$, $};
-=33 0 0 r*4/h*2=128$< [$], [$}], [$], {$};
-)ptx"}, {6, 0, 0x20210cc400060029, 0x20088400000001, R"ptx(
-0 cp vmavmb 4 0 1 2 3 11
-.async .bulk .tensor ?.3d .shared::cluster#6/.shared::cta#0 .global .im2col .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 #7 pred void&shared void&generic s32*$3 b64&shared u16
-=34 0 0 =48$, 0; @guard_ < [$], {$}; }
-)ptx"}, {6, 0, 0x60210cc400060029, 0x20088400000001, R"ptx(
-0 cp vmaVmV 4 0 1 2 3 11
-.async .bulk .tensor ?.4d .shared::cluster#6/.shared::cta#0 .global .im2col .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 #7 pred void&shared void&generic s32*$3 b64&shared u16*$6
-.async .bulk .tensor ?.5d .shared::cluster#6/.shared::cta#0 .global .im2col .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 #7 pred void&shared void&generic s32*$3 b64&shared u16*3
-.async .bulk .tensor ?.3d/.4d/.5d .shared::cluster#6/.shared::cta#0 .global .im2col::w::128 .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 #1 pred void&shared void&generic s32*$3 b64&shared u16*$6
-.async .bulk .tensor ?.3d/.4d/.5d .shared::cluster#1/.shared::cta#0 .global .im2col::w .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 #4 pred void&shared void&generic s32*$3 b64&shared u16*$6
-=34 0 0 r*4/h*2=132,r*5/h*2=135$, 0; @guard_ < [
-=34 0 0 r*5/h*3=133,r*3/h*2=134$, 0; @guard_ < [$, $}; }
-)ptx"}, {6, 0, 0x20210cc400060029, 0x2008c400000001, R"ptx(
-0 cp mavmbv 0 1 2 3 11 5
-.async .bulk .tensor ?.3d .shared::cluster#6/.shared::cta#0 .global .im2col .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint #7 void&shared void&generic s32*$3 b64&shared u16 b64
-=35 0 0 =54$< [$], {$}, 
-)ptx"}, {6, 0, 0x60210cc400060029, 0x2008c400000001, R"ptx(
-0 cp maVmVv 0 1 2 3 11 5
-.async .bulk .tensor ?.4d .shared::cluster#6/.shared::cta#0 .global .im2col .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint #7 void&shared void&generic s32*$3 b64&shared u16*$6 b64
-.async .bulk .tensor ?.5d .shared::cluster#6/.shared::cta#0 .global .im2col .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint #7 void&shared void&generic s32*$3 b64&shared u16*3 b64
-.async .bulk .tensor ?.3d/.4d/.5d .shared::cluster#6/.shared::cta#0 .global .im2col::w::128 .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint #1 void&shared void&generic s32*$3 b64&shared u16*$6 b64
-.async .bulk .tensor ?.3d/.4d/.5d .shared::cluster#1/.shared::cta#0 .global .im2col::w .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint #4 void&shared void&generic s32*$3 b64&shared u16*$6 b64
-=35 0 0 r*5/h*2=139$< [
-=35 0 0 r*5/h*3=137$< [$, $}, 
-=35 0 0 r*3/h*2=138$< [$], [$}], [$], {$, $}, $;
-=35 0 0 r*4/h*2=136$< [$], [$}], [$], {$;
-)ptx"}, {7, 0, 0x20210cc400060029, 0x2008c400000001, R"ptx(
-0 cp vmavmbv 4 0 1 2 3 11 5
-.async .bulk .tensor ?.3d .shared::cluster#6/.shared::cta#0 .global .im2col .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint #7 pred void&shared void&generic s32*$3 b64&shared u16 b64
-=36 0 0 =60$, 0; @guard_ < [$], {$}, 
-)ptx"}, {7, 0, 0x60210cc400060029, 0x2008c400000001, R"ptx(
-0 cp vmaVmVv 4 0 1 2 3 11 5
-.async .bulk .tensor ?.4d .shared::cluster#6/.shared::cta#0 .global .im2col .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint #7 pred void&shared void&generic s32*$3 b64&shared u16*$6 b64
-.async .bulk .tensor ?.5d .shared::cluster#6/.shared::cta#0 .global .im2col .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint #7 pred void&shared void&generic s32*$3 b64&shared u16*3 b64
-.async .bulk .tensor ?.3d/.4d/.5d .shared::cluster#6/.shared::cta#0 .global .im2col::w::128 .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint #1 pred void&shared void&generic s32*$3 b64&shared u16*$6 b64
-.async .bulk .tensor ?.3d/.4d/.5d .shared::cluster#1/.shared::cta#0 .global .im2col::w .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint #4 pred void&shared void&generic s32*$3 b64&shared u16*$6 b64
-=36 0 0 r*4/h*2=140,r*5/h*2=143$, 0; @guard_ < [
-=36 0 0 r*5/h*3=141,r*3/h*2=142$, 0; @guard_ < [$, $}, 
-)ptx"}, {6, 0, 0x20210cc400060029, 0x21088400000001, R"ptx(
-0 cp maavmb 0 1 6 2 3 11
-.async .bulk .tensor ?.3d .shared::cluster#6/.shared::cta#0 .global .im2col .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .override::global_address #5 void&shared void&generic void&global s32*$3 b64&shared u16
-=37 0 0 =66$< [$], {$};
-)ptx"}, {6, 0, 0x60210cc400060029, 0x21088400000001, R"ptx(
-0 cp maaVmV 0 1 6 2 3 11
-.async .bulk .tensor ?.4d .shared::cluster#6/.shared::cta#0 .global .im2col .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .override::global_address #5 void&shared void&generic void&global s32*$3 b64&shared u16*$6
-.async .bulk .tensor ?.5d .shared::cluster#6/.shared::cta#0 .global .im2col .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .override::global_address #5 void&shared void&generic void&global s32*$3 b64&shared u16*3
-.async .bulk .tensor ?.3d/.4d/.5d .shared::cluster#6/.shared::cta#0 .global .im2col::w::128 .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .override::global_address #5 void&shared void&generic void&global s32*$3 b64&shared u16*$6
-.async .bulk .tensor ?.3d/.4d/.5d .shared::cluster#1/.shared::cta#0 .global .im2col::w .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .override::global_address #5 void&shared void&generic void&global s32*$3 b64&shared u16*$6
-=37 0 0 r*5/h*2=147$< [
-=37 0 0 r*5/h*3=145$< [$, $};
-=37 0 0 r*3/h*2=146$< [$], [$}], [$], {$, $};
-=37 0 0 r*4/h*2=144$< [$], [$}], [$], {$};
-)ptx"}, {7, 0, 0x20210cc400060029, 0x21088400000001, R"ptx(
-0 cp vmaavmb 4 0 1 6 2 3 11
-.async .bulk .tensor ?.3d .shared::cluster#6/.shared::cta#0 .global .im2col .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .override::global_address #5 pred void&shared void&generic void&global s32*$3 b64&shared u16
-=38 0 0 =72$, 0; @guard_ < [$], {$}; }
-)ptx"}, {7, 0, 0x60210cc400060029, 0x21088400000001, R"ptx(
-0 cp vmaaVmV 4 0 1 6 2 3 11
-.async .bulk .tensor ?.4d .shared::cluster#6/.shared::cta#0 .global .im2col .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .override::global_address #5 pred void&shared void&generic void&global s32*$3 b64&shared u16*$6
-.async .bulk .tensor ?.5d .shared::cluster#6/.shared::cta#0 .global .im2col .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .override::global_address #5 pred void&shared void&generic void&global s32*$3 b64&shared u16*3
-.async .bulk .tensor ?.3d/.4d/.5d .shared::cluster#6/.shared::cta#0 .global .im2col::w::128 .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .override::global_address #5 pred void&shared void&generic void&global s32*$3 b64&shared u16*$6
-.async .bulk .tensor ?.3d/.4d/.5d .shared::cluster#1/.shared::cta#0 .global .im2col::w .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .override::global_address #5 pred void&shared void&generic void&global s32*$3 b64&shared u16*$6
-=38 0 0 r*4/h*2=148,r*5/h*2=151$, 0; @guard_ < [
-=38 0 0 r*5/h*3=149,r*3/h*2=150$, 0; @guard_ < [$, $}; }
-)ptx"}, {7, 0, 0x20210cc400060029, 0x2108c400000001, R"ptx(
-0 cp maavmbv 0 1 6 2 3 11 5
-.async .bulk .tensor ?.3d .shared::cluster#6/.shared::cta#0 .global .im2col .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address #5 void&shared void&generic void&global s32*$3 b64&shared u16 b64
-=39 0 0 =78$< [$], {$}, 
-)ptx"}, {7, 0, 0x60210cc400060029, 0x2108c400000001, R"ptx(
-0 cp maaVmVv 0 1 6 2 3 11 5
-.async .bulk .tensor ?.4d .shared::cluster#6/.shared::cta#0 .global .im2col .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address #5 void&shared void&generic void&global s32*$3 b64&shared u16*$6 b64
-.async .bulk .tensor ?.5d .shared::cluster#6/.shared::cta#0 .global .im2col .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address #5 void&shared void&generic void&global s32*$3 b64&shared u16*3 b64
-.async .bulk .tensor ?.3d/.4d/.5d .shared::cluster#6/.shared::cta#0 .global .im2col::w::128 .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address #5 void&shared void&generic void&global s32*$3 b64&shared u16*$6 b64
-.async .bulk .tensor ?.3d/.4d/.5d .shared::cluster#1/.shared::cta#0 .global .im2col::w .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address #5 void&shared void&generic void&global s32*$3 b64&shared u16*$6 b64
-=39 0 0 r*5/h*2=155$< [
-=39 0 0 r*5/h*3=153$< [$, $}, 
-=39 0 0 r*3/h*2=154$< [$], [$}], [$], {$, $}, $;
-=39 0 0 r*4/h*2=152$< [$], [$}], [$], {$;
-)ptx"}, {8, 0, 0x20210cc400060029, 0x2108c400000001, R"ptx(
-0 cp vmaavmbv 4 0 1 6 2 3 11 5
-.async .bulk .tensor ?.3d .shared::cluster#6/.shared::cta#0 .global .im2col .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address #5 pred void&shared void&generic void&global s32*$3 b64&shared u16 b64
-=40 0 0 =84$, 0; @guard_ < [$], {$}, 
-)ptx"}, {8, 0, 0x60210cc400060029, 0x2108c400000001, R"ptx(
-0 cp vmaaVmVv 4 0 1 6 2 3 11 5
-.async .bulk .tensor ?.4d .shared::cluster#6/.shared::cta#0 .global .im2col .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address #5 pred void&shared void&generic void&global s32*$3 b64&shared u16*$6 b64
-.async .bulk .tensor ?.5d .shared::cluster#6/.shared::cta#0 .global .im2col .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address #5 pred void&shared void&generic void&global s32*$3 b64&shared u16*3 b64
-.async .bulk .tensor ?.3d/.4d/.5d .shared::cluster#6/.shared::cta#0 .global .im2col::w::128 .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address #5 pred void&shared void&generic void&global s32*$3 b64&shared u16*$6 b64
-.async .bulk .tensor ?.3d/.4d/.5d .shared::cluster#1/.shared::cta#0 .global .im2col::w .mbarrier::complete_tx::bytes @0 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address #5 pred void&shared void&generic void&global s32*$3 b64&shared u16*$6 b64
-=40 0 0 r*4/h*2=156,r*5/h*2=159$, 0; @guard_ < [
-=40 0 0 r*5/h*3=157,r*3/h*2=158$, 0; @guard_ < [$, $}, 
-)ptx"}, {6, 0, 0x20210cc420c60021, 0x20088400000021, R"ptx(
-0 cp mavmbV 0 1 2 3 11 7
-.async .bulk .tensor ?.3d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 @1 -/.cta_group::1#1/.cta_group::2#1 #7 void&$4 void&generic s32*$3 b64&shared u16 $9
-.async .bulk .tensor ?.3d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 .multicast::cluster::16b -/.cta_group::1#2/.cta_group::2#2 #8 void&$4 void&generic s32*$3 b64&shared u16 b16
-=41 0 0 r=160$< [
-=41 0 0 h=130$< [$], [$}], [$], {$}, $;
-)ptx"}, {6, 0, 0x60210cc420c60029, 0x20088400000021, R"ptx(
-0 cp maVmVV 0 1 2 3 11 7
-.async .bulk .tensor ?.4d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 @1 -/.cta_group::1#1/.cta_group::2#1 #7 void&$4 void&generic s32*$3 b64&shared u16*$6 $9
-.async .bulk .tensor ?.5d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 @1 -/.cta_group::1#1/.cta_group::2#1 #7 void&$4 void&generic s32*$3 b64&shared u16*3 $9
-.async .bulk .tensor ?.4d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 .multicast::cluster::16b -/.cta_group::1#2/.cta_group::2#2 #8 void&$4 void&generic s32*$3 b64&shared u16*$6 b16
-.async .bulk .tensor ?.5d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 .multicast::cluster::16b -/.cta_group::1#2/.cta_group::2#2 #8 void&$4 void&generic s32*$3 b64&shared u16*3 b16
-.async .bulk .tensor ?.3d/.4d/.5d .shared::cluster .global .im2col::w#1/.im2col::w::128#1 .mbarrier::complete_tx::bytes @0 @2 -/.cta_group::1#1/.cta_group::2#1 #7 void&$4 void&generic s32*$3 b64&shared u16*2 $9
-=41 0 0 r*4/h*2/r=162,r*5/h*3/h=163,r*5/h*3/r=164,r*3/h*2/h=165,r*3/h*2/r=166,r*5/h*2/r=167$< [
-=41 0 0 r*4/h*2/h=161$< [$], [$}], [$], {$}, $;
-=41 0 0 r*5/h*2/h=129$< [$}, $;
-)ptx"}, {7, 0, 0x20210cc420c60021, 0x20088400000021, R"ptx(
-0 cp vmavmbV 4 0 1 2 3 11 7
-.async .bulk .tensor ?.3d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 @1 -/.cta_group::1#1/.cta_group::2#1 #7 pred void&$4 void&generic s32*$3 b64&shared u16 $9
-.async .bulk .tensor ?.3d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 .multicast::cluster::16b -/.cta_group::1#2/.cta_group::2#2 #8 pred void&$4 void&generic s32*$3 b64&shared u16 b16
-=42 0 0 r=168$, 0; @guard_ < [
-=42 0 0 h=134$, 0; @guard_ < [$}, $; }
-)ptx"}, {7, 0, 0x60210cc420c60029, 0x20088400000021, R"ptx(
-0 cp vmaVmVV 4 0 1 2 3 11 7
-.async .bulk .tensor ?.4d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 @1 -/.cta_group::1#1/.cta_group::2#1 #7 pred void&$4 void&generic s32*$3 b64&shared u16*$6 $9
-.async .bulk .tensor ?.5d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 @1 -/.cta_group::1#1/.cta_group::2#1 #7 pred void&$4 void&generic s32*$3 b64&shared u16*3 $9
-.async .bulk .tensor ?.4d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 .multicast::cluster::16b -/.cta_group::1#2/.cta_group::2#2 #8 pred void&$4 void&generic s32*$3 b64&shared u16*$6 b16
-.async .bulk .tensor ?.5d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 .multicast::cluster::16b -/.cta_group::1#2/.cta_group::2#2 #8 pred void&$4 void&generic s32*$3 b64&shared u16*3 b16
-.async .bulk .tensor ?.3d/.4d/.5d .shared::cluster .global .im2col::w#1/.im2col::w::128#1 .mbarrier::complete_tx::bytes @0 @2 -/.cta_group::1#1/.cta_group::2#1 #7 pred void&$4 void&generic s32*$3 b64&shared u16*2 $9
-=42 0 0 r*4/h*2/h=169,r*4/h*2/r=170,r*5/h*3/h=171,r*5/h*3/r=172,r*3/h*2/h=173,r*3/h*2/r=174,r*5/h*2/r=175$, 0; @guard_ < [
-=42 0 0 r*5/h*2/h=133$, 0; @guard_ < [$}, $; }
-)ptx"}, {7, 0, 0x20210cc420c60021, 0x2008c400000021, R"ptx(
-0 cp mavmbVv 0 1 2 3 11 7 5
-.async .bulk .tensor ?.3d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 @1 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint #7 void&$4 void&generic s32*$3 b64&shared u16 $9 b64
-.async .bulk .tensor ?.3d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 .multicast::cluster::16b -/.cta_group::1#2/.cta_group::2#2 .L2::cache_hint #8 void&$4 void&generic s32*$3 b64&shared u16 b16 b64
-=43 0 0 r=176$< [
-=43 0 0 h=138$< [$], [$}], [$], {$}, $, $;
-)ptx"}, {7, 0, 0x60210cc420c60029, 0x2008c400000021, R"ptx(
-0 cp maVmVVv 0 1 2 3 11 7 5
-.async .bulk .tensor ?.4d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 @1 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint #7 void&$4 void&generic s32*$3 b64&shared u16*$6 $9 b64
-.async .bulk .tensor ?.5d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 @1 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint #7 void&$4 void&generic s32*$3 b64&shared u16*3 $9 b64
-.async .bulk .tensor ?.4d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 .multicast::cluster::16b -/.cta_group::1#2/.cta_group::2#2 .L2::cache_hint #8 void&$4 void&generic s32*$3 b64&shared u16*$6 b16 b64
-.async .bulk .tensor ?.5d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 .multicast::cluster::16b -/.cta_group::1#2/.cta_group::2#2 .L2::cache_hint #8 void&$4 void&generic s32*$3 b64&shared u16*3 b16 b64
-.async .bulk .tensor ?.3d/.4d/.5d .shared::cluster .global .im2col::w#1/.im2col::w::128#1 .mbarrier::complete_tx::bytes @0 @2 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint #7 void&$4 void&generic s32*$3 b64&shared u16*2 $9 b64
-=43 0 0 r*4/h*2/r=178,r*5/h*3/h=179,r*5/h*3/r=180,r*3/h*2/h=181,r*3/h*2/r=182,r*5/h*2/r=183$< [
-=43 0 0 r*4/h*2/h=177$< [$], [$}], [$], {$}, $, $;
-=43 0 0 r*5/h*2/h=137$< [$}, $, 
-)ptx"}, {8, 0, 0x20210cc420c60021, 0x2008c400000021, R"ptx(
-0 cp vmavmbVv 4 0 1 2 3 11 7 5
-.async .bulk .tensor ?.3d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 @1 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint #7 pred void&$4 void&generic s32*$3 b64&shared u16 $9 b64
-.async .bulk .tensor ?.3d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 .multicast::cluster::16b -/.cta_group::1#2/.cta_group::2#2 .L2::cache_hint #8 pred void&$4 void&generic s32*$3 b64&shared u16 b16 b64
-=44 0 0 r=184$, 0; @guard_ < [
-=44 0 0 h=142$, 0; @guard_ < [$}, $, 
-)ptx"}, {8, 0, 0x60210cc420c60029, 0x2008c400000021, R"ptx(
-0 cp vmaVmVVv 4 0 1 2 3 11 7 5
-.async .bulk .tensor ?.4d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 @1 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint #7 pred void&$4 void&generic s32*$3 b64&shared u16*$6 $9 b64
-.async .bulk .tensor ?.5d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 @1 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint #7 pred void&$4 void&generic s32*$3 b64&shared u16*3 $9 b64
-.async .bulk .tensor ?.4d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 .multicast::cluster::16b -/.cta_group::1#2/.cta_group::2#2 .L2::cache_hint #8 pred void&$4 void&generic s32*$3 b64&shared u16*$6 b16 b64
-.async .bulk .tensor ?.5d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 .multicast::cluster::16b -/.cta_group::1#2/.cta_group::2#2 .L2::cache_hint #8 pred void&$4 void&generic s32*$3 b64&shared u16*3 b16 b64
-.async .bulk .tensor ?.3d/.4d/.5d .shared::cluster .global .im2col::w#1/.im2col::w::128#1 .mbarrier::complete_tx::bytes @0 @2 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint #7 pred void&$4 void&generic s32*$3 b64&shared u16*2 $9 b64
-=44 0 0 r*4/h*2/h=185,r*4/h*2/r=186,r*5/h*3/h=187,r*5/h*3/r=188,r*3/h*2/h=189,r*3/h*2/r=190,r*5/h*2/r=191$, 0; @guard_ < [
-=44 0 0 r*5/h*2/h=141$, 0; @guard_ < [$}, $, 
-)ptx"}, {7, 0, 0x20210cc420c60021, 0x21088400000021, R"ptx(
-0 cp maavmbV 0 1 6 2 3 11 7
-.async .bulk .tensor ?.3d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 @1 -/.cta_group::1#1/.cta_group::2#1 .override::global_address #5 void&$4 void&generic void&global s32*$3 b64&shared u16 $9
-.async .bulk .tensor ?.3d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 .multicast::cluster::16b -/.cta_group::1#2/.cta_group::2#2 .override::global_address #5 void&$4 void&generic void&global s32*$3 b64&shared u16 b16
-=45 0 0 r=192$< [
-=45 0 0 h=146$< [$], [$}], [$], {$}, $;
-)ptx"}, {7, 0, 0x60210cc420c60029, 0x21088400000021, R"ptx(
-0 cp maaVmVV 0 1 6 2 3 11 7
-.async .bulk .tensor ?.4d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 @1 -/.cta_group::1#1/.cta_group::2#1 .override::global_address #5 void&$4 void&generic void&global s32*$3 b64&shared u16*$6 $9
-.async .bulk .tensor ?.5d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 @1 -/.cta_group::1#1/.cta_group::2#1 .override::global_address #5 void&$4 void&generic void&global s32*$3 b64&shared u16*3 $9
-.async .bulk .tensor ?.4d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 .multicast::cluster::16b -/.cta_group::1#2/.cta_group::2#2 .override::global_address #5 void&$4 void&generic void&global s32*$3 b64&shared u16*$6 b16
-.async .bulk .tensor ?.5d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 .multicast::cluster::16b -/.cta_group::1#2/.cta_group::2#2 .override::global_address #5 void&$4 void&generic void&global s32*$3 b64&shared u16*3 b16
-.async .bulk .tensor ?.3d/.4d/.5d .shared::cluster .global .im2col::w#1/.im2col::w::128#1 .mbarrier::complete_tx::bytes @0 @2 -/.cta_group::1#1/.cta_group::2#1 .override::global_address #5 void&$4 void&generic void&global s32*$3 b64&shared u16*2 $9
-=45 0 0 r*4/h*2/r=194,r*5/h*3/h=195,r*5/h*3/r=196,r*3/h*2/h=197,r*3/h*2/r=198,r*5/h*2/r=199$< [
-=45 0 0 r*4/h*2/h=193$< [$], [$}], [$], {$}, $;
-=45 0 0 r*5/h*2/h=145$< [$}, $;
-)ptx"}, {8, 0, 0x20210cc420c60021, 0x21088400000021, R"ptx(
-0 cp vmaavmbV 4 0 1 6 2 3 11 7
-.async .bulk .tensor ?.3d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 @1 -/.cta_group::1#1/.cta_group::2#1 .override::global_address #5 pred void&$4 void&generic void&global s32*$3 b64&shared u16 $9
-.async .bulk .tensor ?.3d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 .multicast::cluster::16b -/.cta_group::1#2/.cta_group::2#2 .override::global_address #5 pred void&$4 void&generic void&global s32*$3 b64&shared u16 b16
-=46 0 0 r=200$, 0; @guard_ < [
-=46 0 0 h=150$, 0; @guard_ < [$}, $; }
-)ptx"}, {8, 0, 0x60210cc420c60029, 0x21088400000021, R"ptx(
-0 cp vmaaVmVV 4 0 1 6 2 3 11 7
-.async .bulk .tensor ?.4d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 @1 -/.cta_group::1#1/.cta_group::2#1 .override::global_address #5 pred void&$4 void&generic void&global s32*$3 b64&shared u16*$6 $9
-.async .bulk .tensor ?.5d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 @1 -/.cta_group::1#1/.cta_group::2#1 .override::global_address #5 pred void&$4 void&generic void&global s32*$3 b64&shared u16*3 $9
-.async .bulk .tensor ?.4d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 .multicast::cluster::16b -/.cta_group::1#2/.cta_group::2#2 .override::global_address #5 pred void&$4 void&generic void&global s32*$3 b64&shared u16*$6 b16
-.async .bulk .tensor ?.5d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 .multicast::cluster::16b -/.cta_group::1#2/.cta_group::2#2 .override::global_address #5 pred void&$4 void&generic void&global s32*$3 b64&shared u16*3 b16
-.async .bulk .tensor ?.3d/.4d/.5d .shared::cluster .global .im2col::w#1/.im2col::w::128#1 .mbarrier::complete_tx::bytes @0 @2 -/.cta_group::1#1/.cta_group::2#1 .override::global_address #5 pred void&$4 void&generic void&global s32*$3 b64&shared u16*2 $9
-=46 0 0 r*4/h*2/h=201,r*4/h*2/r=202,r*5/h*3/h=203,r*5/h*3/r=204,r*3/h*2/h=205,r*3/h*2/r=206,r*5/h*2/r=207$, 0; @guard_ < [
-=46 0 0 r*5/h*2/h=149$, 0; @guard_ < [$}, $; }
-)ptx"}, {8, 0, 0x20210cc420c60021, 0x2108c400000021, R"ptx(
-0 cp maavmbVv 0 1 6 2 3 11 7 5
-.async .bulk .tensor ?.3d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 @1 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address #5 void&$4 void&generic void&global s32*$3 b64&shared u16 $9 b64
-.async .bulk .tensor ?.3d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 .multicast::cluster::16b -/.cta_group::1#2/.cta_group::2#2 .L2::cache_hint .override::global_address #5 void&$4 void&generic void&global s32*$3 b64&shared u16 b16 b64
-=47 0 0 r=208$< [
-=47 0 0 h=154$< [$], [$}], [$], {$}, $, $;
-)ptx"}, {8, 0, 0x60210cc420c60029, 0x2108c400000021, R"ptx(
-0 cp maaVmVVv 0 1 6 2 3 11 7 5
-.async .bulk .tensor ?.4d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 @1 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address #5 void&$4 void&generic void&global s32*$3 b64&shared u16*$6 $9 b64
-.async .bulk .tensor ?.5d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 @1 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address #5 void&$4 void&generic void&global s32*$3 b64&shared u16*3 $9 b64
-.async .bulk .tensor ?.4d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 .multicast::cluster::16b -/.cta_group::1#2/.cta_group::2#2 .L2::cache_hint .override::global_address #5 void&$4 void&generic void&global s32*$3 b64&shared u16*$6 b16 b64
-.async .bulk .tensor ?.5d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 .multicast::cluster::16b -/.cta_group::1#2/.cta_group::2#2 .L2::cache_hint .override::global_address #5 void&$4 void&generic void&global s32*$3 b64&shared u16*3 b16 b64
-.async .bulk .tensor ?.3d/.4d/.5d .shared::cluster .global .im2col::w#1/.im2col::w::128#1 .mbarrier::complete_tx::bytes @0 @2 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address #5 void&$4 void&generic void&global s32*$3 b64&shared u16*2 $9 b64
-=47 0 0 r*4/h*2/r=210,r*5/h*3/h=211,r*5/h*3/r=212,r*3/h*2/h=213,r*3/h*2/r=214,r*5/h*2/r=215$< [
-=47 0 0 r*4/h*2/h=209$< [$], [$}], [$], {$}, $, $;
-=47 0 0 r*5/h*2/h=153$< [$}, $, 
-)ptx"}, {9, 0, 0x20210cc420c60021, 0x2108c400000021, R"ptx(
-0 cp vmaavmbVv 4 0 1 6 2 3 11 7 5
-.async .bulk .tensor ?.3d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 @1 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address #5 pred void&$4 void&generic void&global s32*$3 b64&shared u16 $9 b64
-.async .bulk .tensor ?.3d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 .multicast::cluster::16b -/.cta_group::1#2/.cta_group::2#2 .L2::cache_hint .override::global_address #5 pred void&$4 void&generic void&global s32*$3 b64&shared u16 b16 b64
-=48 0 0 r=216$, 0; @guard_ < [
-=48 0 0 h=158$, 0; @guard_ < [$}, $, 
-)ptx"}, {9, 0, 0x60210cc420c60029, 0x2108c400000021, R"ptx(
-0 cp vmaaVmVVv 4 0 1 6 2 3 11 7 5
-.async .bulk .tensor ?.4d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 @1 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address #5 pred void&$4 void&generic void&global s32*$3 b64&shared u16*$6 $9 b64
-.async .bulk .tensor ?.5d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 @1 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address #5 pred void&$4 void&generic void&global s32*$3 b64&shared u16*3 $9 b64
-.async .bulk .tensor ?.4d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 .multicast::cluster::16b -/.cta_group::1#2/.cta_group::2#2 .L2::cache_hint .override::global_address #5 pred void&$4 void&generic void&global s32*$3 b64&shared u16*$6 b16 b64
-.async .bulk .tensor ?.5d .shared::cluster .global .im2col .mbarrier::complete_tx::bytes @0 .multicast::cluster::16b -/.cta_group::1#2/.cta_group::2#2 .L2::cache_hint .override::global_address #5 pred void&$4 void&generic void&global s32*$3 b64&shared u16*3 b16 b64
-.async .bulk .tensor ?.3d/.4d/.5d .shared::cluster .global .im2col::w#1/.im2col::w::128#1 .mbarrier::complete_tx::bytes @0 @2 -/.cta_group::1#1/.cta_group::2#1 .L2::cache_hint .override::global_address #5 pred void&$4 void&generic void&global s32*$3 b64&shared u16*2 $9 b64
-=48 0 0 r*4/h*2/h=217,r*4/h*2/r=218,r*5/h*3/h=219,r*5/h*3/r=220,r*3/h*2/h=221,r*3/h*2/r=222,r*5/h*2/r=223$, 0; @guard_ < [
-=48 0 0 r*5/h*2/h=157$, 0; @guard_ < [$}, $, 
-)ptx"}, {3, 0, 0xa0008400440009, 0x20008400040009, R"ptx(
-0 cp aba 1 2 12
-.async .bulk .tensor ?.1d .global .shared::cta -/.tile .bulk_group #7 void&generic s32*$3 void&shared
-=49 0 0 =224$< [$}], [$];
-)ptx"}, {3, 0, 0x2420009400460009, 0x20008400040009, R"ptx(
-0 cp aVa 1 2 12
-.async .bulk .tensor ?.2d/.3d/.4d/.5d .global .shared::cta -/.tile .bulk_group #7 void&generic s32*$3 void&shared
-.async .bulk .tensor ?.3d/.4d/.5d .global .shared::cta .im2col_no_offs/.im2col_no_offs::w#5 .bulk_group #7 void&generic s32*$3 void&shared
-.async .bulk .tensor .2d .global .shared::cta .tile::scatter4 .bulk_group #1 void&generic s32*5 void&shared
-=49 0 0 r*5=228$< [
-=49 0 0 r*2=225,r*3=226,r*4=227$< [$}], [$];
-)ptx"}, {4, 0, 0xa0008400440009, 0x20008400040009, R"ptx(
-0 cp vaba 4 1 2 12
-.async .bulk .tensor ?.1d .global .shared::cta -/.tile .bulk_group #7 pred void&generic s32*$3 void&shared
-=50 0 0 =0${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$}], [$]; }
-)ptx"}, {4, 0, 0x2420009400460009, 0x20008400040009, R"ptx(
-0 cp vaVa 4 1 2 12
-.async .bulk .tensor ?.2d/.3d/.4d/.5d .global .shared::cta -/.tile .bulk_group #7 pred void&generic s32*$3 void&shared
-.async .bulk .tensor ?.3d/.4d/.5d .global .shared::cta .im2col_no_offs/.im2col_no_offs::w#5 .bulk_group #7 pred void&generic s32*$3 void&shared
-.async .bulk .tensor .2d .global .shared::cta .tile::scatter4 .bulk_group #1 pred void&generic s32*5 void&shared
-=50 0 0 r*2=1,r*3=2,r*4=3,r*5=4${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$, $}], [$]; }
-)ptx"}, {4, 0, 0xa000c400440009, 0x2000c400040009, R"ptx(
-0 cp abav 1 2 12 5
-.async .bulk .tensor ?.1d .global .shared::cta -/.tile .bulk_group .L2::cache_hint #7 void&generic s32*$3 void&shared b64
-=51 0 0 =229$< [$}], [$], 
-)ptx"}, {4, 0, 0x242000d400460009, 0x2000c400040009, R"ptx(
-0 cp aVav 1 2 12 5
-.async .bulk .tensor ?.2d/.3d/.4d/.5d .global .shared::cta -/.tile .bulk_group .L2::cache_hint #7 void&generic s32*$3 void&shared b64
-.async .bulk .tensor ?.3d/.4d/.5d .global .shared::cta .im2col_no_offs/.im2col_no_offs::w#5 .bulk_group .L2::cache_hint #7 void&generic s32*$3 void&shared b64
-.async .bulk .tensor .2d .global .shared::cta .tile::scatter4 .bulk_group .L2::cache_hint #1 void&generic s32*5 void&shared b64
-=51 0 0 r*5=233$< [
-=51 0 0 r*2=230,r*3=231,r*4=232$< [$}], [$], 
-)ptx"}, {5, 0, 0xa000c400440009, 0x2000c400040009, R"ptx(
-0 cp vabav 4 1 2 12 5
-.async .bulk .tensor ?.1d .global .shared::cta -/.tile .bulk_group .L2::cache_hint #7 pred void&generic s32*$3 void&shared b64
-=52 0 0 =10${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$}], [$], $; }
-)ptx"}, {5, 0, 0x242000d400460009, 0x2000c400040009, R"ptx(
-0 cp vaVav 4 1 2 12 5
-.async .bulk .tensor ?.2d/.3d/.4d/.5d .global .shared::cta -/.tile .bulk_group .L2::cache_hint #7 pred void&generic s32*$3 void&shared b64
-.async .bulk .tensor ?.3d/.4d/.5d .global .shared::cta .im2col_no_offs/.im2col_no_offs::w#5 .bulk_group .L2::cache_hint #7 pred void&generic s32*$3 void&shared b64
-.async .bulk .tensor .2d .global .shared::cta .tile::scatter4 .bulk_group .L2::cache_hint #1 pred void&generic s32*5 void&shared b64
-=52 0 0 r*2=11,r*3=12,r*4=13,r*5=14${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$, $}], [$], $; }
-)ptx"}, {4, 0, 0xa1008400440009, 0x21008400040009, R"ptx(
-0 cp amba 1 6 2 12
-.async .bulk .tensor ?.1d .global .shared::cta -/.tile .bulk_group .override::global_address #5 void&generic void&global s32*$3 void&shared
-=53 0 0 =234$< [$}], [$];
-)ptx"}, {4, 0, 0x2421009400460009, 0x21008400040009, R"ptx(
-0 cp amVa 1 6 2 12
-.async .bulk .tensor ?.2d/.3d/.4d/.5d .global .shared::cta -/.tile .bulk_group .override::global_address #5 void&generic void&global s32*$3 void&shared
-.async .bulk .tensor ?.3d/.4d/.5d .global .shared::cta .im2col_no_offs/.im2col_no_offs::w#5 .bulk_group .override::global_address #5 void&generic void&global s32*$3 void&shared
-.async .bulk .tensor .2d .global .shared::cta .tile::scatter4 .bulk_group .override::global_address #5 void&generic void&global s32*5 void&shared
-=53 0 0 r*5=238$< [
-=53 0 0 r*2=235,r*3=236,r*4=237$< [$}], [$];
-)ptx"}, {5, 0, 0xa1008400440009, 0x21008400040009, R"ptx(
-0 cp vamba 4 1 6 2 12
-.async .bulk .tensor ?.1d .global .shared::cta -/.tile .bulk_group .override::global_address #5 pred void&generic void&global s32*$3 void&shared
-=54 0 0 =20${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$}], [$]; }
-)ptx"}, {5, 0, 0x2421009400460009, 0x21008400040009, R"ptx(
-0 cp vamVa 4 1 6 2 12
-.async .bulk .tensor ?.2d/.3d/.4d/.5d .global .shared::cta -/.tile .bulk_group .override::global_address #5 pred void&generic void&global s32*$3 void&shared
-.async .bulk .tensor ?.3d/.4d/.5d .global .shared::cta .im2col_no_offs/.im2col_no_offs::w#5 .bulk_group .override::global_address #5 pred void&generic void&global s32*$3 void&shared
-.async .bulk .tensor .2d .global .shared::cta .tile::scatter4 .bulk_group .override::global_address #5 pred void&generic void&global s32*5 void&shared
-=54 0 0 r*2=21,r*3=22,r*4=23,r*5=24${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$, $}], [$]; }
-)ptx"}, {5, 0, 0xa100c400440009, 0x2100c400040009, R"ptx(
-0 cp ambav 1 6 2 12 5
-.async .bulk .tensor ?.1d .global .shared::cta -/.tile .bulk_group .L2::cache_hint .override::global_address #5 void&generic void&global s32*$3 void&shared b64
-=55 0 0 =239$< [$}], [$], 
-)ptx"}, {5, 0, 0x242100d400460009, 0x2100c400040009, R"ptx(
-0 cp amVav 1 6 2 12 5
-.async .bulk .tensor ?.2d/.3d/.4d/.5d .global .shared::cta -/.tile .bulk_group .L2::cache_hint .override::global_address #5 void&generic void&global s32*$3 void&shared b64
-.async .bulk .tensor ?.3d/.4d/.5d .global .shared::cta .im2col_no_offs/.im2col_no_offs::w#5 .bulk_group .L2::cache_hint .override::global_address #5 void&generic void&global s32*$3 void&shared b64
-.async .bulk .tensor .2d .global .shared::cta .tile::scatter4 .bulk_group .L2::cache_hint .override::global_address #5 void&generic void&global s32*5 void&shared b64
-=55 0 0 r*5=243$< [
-=55 0 0 r*2=240,r*3=241,r*4=242$< [$}], [$], 
-)ptx"}, {6, 0, 0xa100c400440009, 0x2100c400040009, R"ptx(
-0 cp vambav 4 1 6 2 12 5
-.async .bulk .tensor ?.1d .global .shared::cta -/.tile .bulk_group .L2::cache_hint .override::global_address #5 pred void&generic void&global s32*$3 void&shared b64
-=56 0 0 =30${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$}], [$], $; }
-)ptx"}, {6, 0, 0x242100d400460009, 0x2100c400040009, R"ptx(
-0 cp vamVav 4 1 6 2 12 5
-.async .bulk .tensor ?.2d/.3d/.4d/.5d .global .shared::cta -/.tile .bulk_group .L2::cache_hint .override::global_address #5 pred void&generic void&global s32*$3 void&shared b64
-.async .bulk .tensor ?.3d/.4d/.5d .global .shared::cta .im2col_no_offs/.im2col_no_offs::w#5 .bulk_group .L2::cache_hint .override::global_address #5 pred void&generic void&global s32*$3 void&shared b64
-.async .bulk .tensor .2d .global .shared::cta .tile::scatter4 .bulk_group .L2::cache_hint .override::global_address #5 pred void&generic void&global s32*5 void&shared b64
-=56 0 0 r*2=31,r*3=32,r*4=33,r*5=34${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$, $}], [$], $; }
-)ptx"}, {5, 0, 0xb1008400440009, 0x31008400040009, R"ptx(
-0 cp ambba 1 6 8 2 12
-.async .bulk .tensor ?.1d .global .shared::cta -/.tile .bulk_group .override::global_address .override::global_dim #5 void&generic void&global u16*$3 s32*$3 void&shared
-=57 0 0 =244$< [
-)ptx"}, {6, 0, 0xb1008400440009, 0x31008400040009, R"ptx(
-0 cp vambba 4 1 6 8 2 12
-.async .bulk .tensor ?.1d .global .shared::cta -/.tile .bulk_group .override::global_address .override::global_dim #5 pred void&generic void&global u16*$3 s32*$3 void&shared
-=58 0 0 =88${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$]; }
-)ptx"}, {6, 0, 0xb100c400440009, 0x3100c400040009, R"ptx(
-0 cp ambbav 1 6 8 2 12 5
-.async .bulk .tensor ?.1d .global .shared::cta -/.tile .bulk_group .L2::cache_hint .override::global_address .override::global_dim #5 void&generic void&global u16*$3 s32*$3 void&shared b64
-=59 0 0 =245$< [
-)ptx"}, {7, 0, 0xb100c400440009, 0x3100c400040009, R"ptx(
-0 cp vambbav 4 1 6 8 2 12 5
-.async .bulk .tensor ?.1d .global .shared::cta -/.tile .bulk_group .L2::cache_hint .override::global_address .override::global_dim #5 pred void&generic void&global u16*$3 s32*$3 void&shared b64
-=60 0 0 =90${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$; }
-)ptx"}, {7, 0, 0x421018400440009, 0x21018400040009, R"ptx(
-0 cp amvbvva 1 6 8 9 10 2 12
-.async .bulk .tensor ?.2d .global .shared::cta -/.tile .bulk_group .override::global_address .override::global_dim_stride #5 void&generic void&global u16*$3 u32 b16 s32*$3 void&shared
-=61 0 0 =246$< [
-)ptx"}, {7, 0, 0x2021018400440009, 0x21018400040009, R"ptx(
-0 cp amVVvVa 1 6 8 9 10 2 12
-.async .bulk .tensor ?.3d .global .shared::cta -/.tile .bulk_group .override::global_address .override::global_dim_stride #5 void&generic void&global u16*$3 u32*2 b16 s32*$3 void&shared
-.async .bulk .tensor ?.4d .global .shared::cta -/.tile .bulk_group .override::global_address .override::global_dim_stride #5 void&generic void&global u16*$3 u32*3 b16 s32*$3 void&shared
-.async .bulk .tensor ?.5d .global .shared::cta -/.tile .bulk_group .override::global_address .override::global_dim_stride #5 void&generic void&global u16*$3 u32*4 b16 s32*$3 void&shared
-=61 0 0 h*3/r*2/r*3=247,h*4/r*3/r*4=248,h*5/r*4/r*5=249$< [
-)ptx"}, {8, 0, 0x421018400440009, 0x21018400040009, R"ptx(
-0 cp vamvbvva 4 1 6 8 9 10 2 12
-.async .bulk .tensor ?.2d .global .shared::cta -/.tile .bulk_group .override::global_address .override::global_dim_stride #5 pred void&generic void&global u16*$3 u32 b16 s32*$3 void&shared
-=62 0 0 =96${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$]; }
-)ptx"}, {8, 0, 0x2021018400440009, 0x21018400040009, R"ptx(
-0 cp vamVVvVa 4 1 6 8 9 10 2 12
-.async .bulk .tensor ?.3d .global .shared::cta -/.tile .bulk_group .override::global_address .override::global_dim_stride #5 pred void&generic void&global u16*$3 u32*2 b16 s32*$3 void&shared
-.async .bulk .tensor ?.4d .global .shared::cta -/.tile .bulk_group .override::global_address .override::global_dim_stride #5 pred void&generic void&global u16*$3 u32*3 b16 s32*$3 void&shared
-.async .bulk .tensor ?.5d .global .shared::cta -/.tile .bulk_group .override::global_address .override::global_dim_stride #5 pred void&generic void&global u16*$3 u32*4 b16 s32*$3 void&shared
-=62 0 0 h*3/r*2/r*3=97,h*4/r*3/r*4=98,h*5/r*4/r*5=99${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$]; }
-)ptx"}, {8, 0, 0x42101c400440009, 0x2101c400040009, R"ptx(
-0 cp amvbvvav 1 6 8 9 10 2 12 5
-.async .bulk .tensor ?.2d .global .shared::cta -/.tile .bulk_group .L2::cache_hint .override::global_address .override::global_dim_stride #5 void&generic void&global u16*$3 u32 b16 s32*$3 void&shared b64
-=63 0 0 =250$< [
-)ptx"}, {8, 0, 0x202101c400440009, 0x2101c400040009, R"ptx(
-0 cp amVVvVav 1 6 8 9 10 2 12 5
-.async .bulk .tensor ?.3d .global .shared::cta -/.tile .bulk_group .L2::cache_hint .override::global_address .override::global_dim_stride #5 void&generic void&global u16*$3 u32*2 b16 s32*$3 void&shared b64
-.async .bulk .tensor ?.4d .global .shared::cta -/.tile .bulk_group .L2::cache_hint .override::global_address .override::global_dim_stride #5 void&generic void&global u16*$3 u32*3 b16 s32*$3 void&shared b64
-.async .bulk .tensor ?.5d .global .shared::cta -/.tile .bulk_group .L2::cache_hint .override::global_address .override::global_dim_stride #5 void&generic void&global u16*$3 u32*4 b16 s32*$3 void&shared b64
-=63 0 0 h*3/r*2/r*3=251,h*4/r*3/r*4=252,h*5/r*4/r*5=253$< [
-)ptx"}, {9, 0, 0x42101c400440009, 0x2101c400040009, R"ptx(
-0 cp vamvbvvav 4 1 6 8 9 10 2 12 5
-.async .bulk .tensor ?.2d .global .shared::cta -/.tile .bulk_group .L2::cache_hint .override::global_address .override::global_dim_stride #5 pred void&generic void&global u16*$3 u32 b16 s32*$3 void&shared b64
-=64 0 0 =104${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$; }
-)ptx"}, {9, 0, 0x202101c400440009, 0x2101c400040009, R"ptx(
-0 cp vamVVvVav 4 1 6 8 9 10 2 12 5
-.async .bulk .tensor ?.3d .global .shared::cta -/.tile .bulk_group .L2::cache_hint .override::global_address .override::global_dim_stride #5 pred void&generic void&global u16*$3 u32*2 b16 s32*$3 void&shared b64
-.async .bulk .tensor ?.4d .global .shared::cta -/.tile .bulk_group .L2::cache_hint .override::global_address .override::global_dim_stride #5 pred void&generic void&global u16*$3 u32*3 b16 s32*$3 void&shared b64
-.async .bulk .tensor ?.5d .global .shared::cta -/.tile .bulk_group .L2::cache_hint .override::global_address .override::global_dim_stride #5 pred void&generic void&global u16*$3 u32*4 b16 s32*$3 void&shared b64
-=64 0 0 h*3/r*2/r*3=105,h*4/r*3/r*4=106,h*5/r*4/r*5=107${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$; }
-)ptx"}, {3, 0, 0xc2a1008440c40009, 0x20008400040009, R"ptx(
-0 cp aba 1 2 12
-.reduce .async .bulk .tensor ?.1d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor -/.tile .bulk_group #7 void&generic s32*$4 void&shared
-=65 0 0 =224$< [$}], [$];
-)ptx"}, {3, 0, 0xe6a1008440c60009, 0x20008400040009, R"ptx(
-0 cp aVa 1 2 12
-.reduce .async .bulk .tensor ?.2d/.3d/.4d/.5d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor -/.tile .bulk_group #7 void&generic s32*$4 void&shared
-.reduce .async .bulk .tensor ?.3d/.4d/.5d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor .im2col_no_offs/.im2col_no_offs::w#5 .bulk_group #7 void&generic s32*$4 void&shared
-=65 0 0 r*5=228$< [
-=65 0 0 r*2=225,r*3=226,r*4=227$< [$}], [$];
-)ptx"}, {4, 0, 0xc2a1008440c40009, 0x20008400040009, R"ptx(
-0 cp vaba 4 1 2 12
-.reduce .async .bulk .tensor ?.1d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor -/.tile .bulk_group #7 pred void&generic s32*$4 void&shared
-=66 0 0 =0${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$}], [$]; }
-)ptx"}, {4, 0, 0xe6a1008440c60009, 0x20008400040009, R"ptx(
-0 cp vaVa 4 1 2 12
-.reduce .async .bulk .tensor ?.2d/.3d/.4d/.5d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor -/.tile .bulk_group #7 pred void&generic s32*$4 void&shared
-.reduce .async .bulk .tensor ?.3d/.4d/.5d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor .im2col_no_offs/.im2col_no_offs::w#5 .bulk_group #7 pred void&generic s32*$4 void&shared
-=66 0 0 r*2=1,r*3=2,r*4=3,r*5=4${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$, $}], [$]; }
-)ptx"}, {4, 0, 0xc2a100c440c40009, 0x2000c400040009, R"ptx(
-0 cp abav 1 2 12 5
-.reduce .async .bulk .tensor ?.1d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor -/.tile .bulk_group .L2::cache_hint #7 void&generic s32*$4 void&shared b64
-=67 0 0 =229$< [$}], [$], 
-)ptx"}, {4, 0, 0xe6a100c440c60009, 0x2000c400040009, R"ptx(
-0 cp aVav 1 2 12 5
-.reduce .async .bulk .tensor ?.2d/.3d/.4d/.5d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor -/.tile .bulk_group .L2::cache_hint #7 void&generic s32*$4 void&shared b64
-.reduce .async .bulk .tensor ?.3d/.4d/.5d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor .im2col_no_offs/.im2col_no_offs::w#5 .bulk_group .L2::cache_hint #7 void&generic s32*$4 void&shared b64
-=67 0 0 r*5=233$< [
-=67 0 0 r*2=230,r*3=231,r*4=232$< [$}], [$], 
-)ptx"}, {5, 0, 0xc2a100c440c40009, 0x2000c400040009, R"ptx(
-0 cp vabav 4 1 2 12 5
-.reduce .async .bulk .tensor ?.1d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor -/.tile .bulk_group .L2::cache_hint #7 pred void&generic s32*$4 void&shared b64
-=68 0 0 =10${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$}], [$], $; }
-)ptx"}, {5, 0, 0xe6a100c440c60009, 0x2000c400040009, R"ptx(
-0 cp vaVav 4 1 2 12 5
-.reduce .async .bulk .tensor ?.2d/.3d/.4d/.5d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor -/.tile .bulk_group .L2::cache_hint #7 pred void&generic s32*$4 void&shared b64
-.reduce .async .bulk .tensor ?.3d/.4d/.5d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor .im2col_no_offs/.im2col_no_offs::w#5 .bulk_group .L2::cache_hint #7 pred void&generic s32*$4 void&shared b64
-=68 0 0 r*2=11,r*3=12,r*4=13,r*5=14${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$, $}], [$], $; }
-)ptx"}, {4, 0, 0xc2a1008440c40009, 0x21008400040009, R"ptx(
-0 cp amba 1 6 2 12
-.reduce .async .bulk .tensor ?.1d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor -/.tile .bulk_group .override::global_address #5 void&generic void&global s32*$4 void&shared
-=69 0 0 =234$< [$}], [$];
-)ptx"}, {4, 0, 0xe6a1008440c60009, 0x21008400040009, R"ptx(
-0 cp amVa 1 6 2 12
-.reduce .async .bulk .tensor ?.2d/.3d/.4d/.5d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor -/.tile .bulk_group .override::global_address #5 void&generic void&global s32*$4 void&shared
-.reduce .async .bulk .tensor ?.3d/.4d/.5d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor .im2col_no_offs/.im2col_no_offs::w#5 .bulk_group .override::global_address #5 void&generic void&global s32*$4 void&shared
-=69 0 0 r*5=238$< [
-=69 0 0 r*2=235,r*3=236,r*4=237$< [$}], [$];
-)ptx"}, {5, 0, 0xc2a1008440c40009, 0x21008400040009, R"ptx(
-0 cp vamba 4 1 6 2 12
-.reduce .async .bulk .tensor ?.1d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor -/.tile .bulk_group .override::global_address #5 pred void&generic void&global s32*$4 void&shared
-=70 0 0 =20${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$}], [$]; }
-)ptx"}, {5, 0, 0xe6a1008440c60009, 0x21008400040009, R"ptx(
-0 cp vamVa 4 1 6 2 12
-.reduce .async .bulk .tensor ?.2d/.3d/.4d/.5d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor -/.tile .bulk_group .override::global_address #5 pred void&generic void&global s32*$4 void&shared
-.reduce .async .bulk .tensor ?.3d/.4d/.5d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor .im2col_no_offs/.im2col_no_offs::w#5 .bulk_group .override::global_address #5 pred void&generic void&global s32*$4 void&shared
-=70 0 0 r*2=21,r*3=22,r*4=23,r*5=24${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$, $}], [$]; }
-)ptx"}, {5, 0, 0xc2a100c440c40009, 0x2100c400040009, R"ptx(
-0 cp ambav 1 6 2 12 5
-.reduce .async .bulk .tensor ?.1d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor -/.tile .bulk_group .L2::cache_hint .override::global_address #5 void&generic void&global s32*$4 void&shared b64
-=71 0 0 =239$< [$}], [$], 
-)ptx"}, {5, 0, 0xe6a100c440c60009, 0x2100c400040009, R"ptx(
-0 cp amVav 1 6 2 12 5
-.reduce .async .bulk .tensor ?.2d/.3d/.4d/.5d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor -/.tile .bulk_group .L2::cache_hint .override::global_address #5 void&generic void&global s32*$4 void&shared b64
-.reduce .async .bulk .tensor ?.3d/.4d/.5d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor .im2col_no_offs/.im2col_no_offs::w#5 .bulk_group .L2::cache_hint .override::global_address #5 void&generic void&global s32*$4 void&shared b64
-=71 0 0 r*5=243$< [
-=71 0 0 r*2=240,r*3=241,r*4=242$< [$}], [$], 
-)ptx"}, {6, 0, 0xc2a100c440c40009, 0x2100c400040009, R"ptx(
-0 cp vambav 4 1 6 2 12 5
-.reduce .async .bulk .tensor ?.1d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor -/.tile .bulk_group .L2::cache_hint .override::global_address #5 pred void&generic void&global s32*$4 void&shared b64
-=72 0 0 =30${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$}], [$], $; }
-)ptx"}, {6, 0, 0xe6a100c440c60009, 0x2100c400040009, R"ptx(
-0 cp vamVav 4 1 6 2 12 5
-.reduce .async .bulk .tensor ?.2d/.3d/.4d/.5d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor -/.tile .bulk_group .L2::cache_hint .override::global_address #5 pred void&generic void&global s32*$4 void&shared b64
-.reduce .async .bulk .tensor ?.3d/.4d/.5d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor .im2col_no_offs/.im2col_no_offs::w#5 .bulk_group .L2::cache_hint .override::global_address #5 pred void&generic void&global s32*$4 void&shared b64
-=72 0 0 r*2=31,r*3=32,r*4=33,r*5=34${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$, $}], [$], $; }
-)ptx"}, {5, 0, 0xc2b1008440c40009, 0x31008400040009, R"ptx(
-0 cp ambba 1 6 8 2 12
-.reduce .async .bulk .tensor ?.1d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor -/.tile .bulk_group .override::global_address .override::global_dim #5 void&generic void&global u16*$4 s32*$4 void&shared
-=73 0 0 =244$< [
-)ptx"}, {6, 0, 0xc2b1008440c40009, 0x31008400040009, R"ptx(
-0 cp vambba 4 1 6 8 2 12
-.reduce .async .bulk .tensor ?.1d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor -/.tile .bulk_group .override::global_address .override::global_dim #5 pred void&generic void&global u16*$4 s32*$4 void&shared
-=74 0 0 =88${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$]; }
-)ptx"}, {6, 0, 0xc2b100c440c40009, 0x3100c400040009, R"ptx(
-0 cp ambbav 1 6 8 2 12 5
-.reduce .async .bulk .tensor ?.1d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor -/.tile .bulk_group .L2::cache_hint .override::global_address .override::global_dim #5 void&generic void&global u16*$4 s32*$4 void&shared b64
-=75 0 0 =245$< [
-)ptx"}, {7, 0, 0xc2b100c440c40009, 0x3100c400040009, R"ptx(
-0 cp vambbav 4 1 6 8 2 12 5
-.reduce .async .bulk .tensor ?.1d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor -/.tile .bulk_group .L2::cache_hint .override::global_address .override::global_dim #5 pred void&generic void&global u16*$4 s32*$4 void&shared b64
-=76 0 0 =90${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$; }
-)ptx"}, {7, 0, 0xc6a1018440c40009, 0x21018400040009, R"ptx(
-0 cp amvbvva 1 6 8 9 10 2 12
-.reduce .async .bulk .tensor ?.2d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor -/.tile .bulk_group .override::global_address .override::global_dim_stride #5 void&generic void&global u16*$4 u32 b16 s32*$4 void&shared
-=77 0 0 =246$< [
-)ptx"}, {7, 0, 0xe2a1018440c40009, 0x21018400040009, R"ptx(
-0 cp amVVvVa 1 6 8 9 10 2 12
-.reduce .async .bulk .tensor ?.3d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor -/.tile .bulk_group .override::global_address .override::global_dim_stride #5 void&generic void&global u16*$4 u32*2 b16 s32*$4 void&shared
-.reduce .async .bulk .tensor ?.4d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor -/.tile .bulk_group .override::global_address .override::global_dim_stride #5 void&generic void&global u16*$4 u32*3 b16 s32*$4 void&shared
-.reduce .async .bulk .tensor ?.5d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor -/.tile .bulk_group .override::global_address .override::global_dim_stride #5 void&generic void&global u16*$4 u32*4 b16 s32*$4 void&shared
-=77 0 0 h*3/r*2/r*3=247,h*4/r*3/r*4=248,h*5/r*4/r*5=249$< [
-)ptx"}, {8, 0, 0xc6a1018440c40009, 0x21018400040009, R"ptx(
-0 cp vamvbvva 4 1 6 8 9 10 2 12
-.reduce .async .bulk .tensor ?.2d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor -/.tile .bulk_group .override::global_address .override::global_dim_stride #5 pred void&generic void&global u16*$4 u32 b16 s32*$4 void&shared
-=78 0 0 =96${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$]; }
-)ptx"}, {8, 0, 0xe2a1018440c40009, 0x21018400040009, R"ptx(
-0 cp vamVVvVa 4 1 6 8 9 10 2 12
-.reduce .async .bulk .tensor ?.3d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor -/.tile .bulk_group .override::global_address .override::global_dim_stride #5 pred void&generic void&global u16*$4 u32*2 b16 s32*$4 void&shared
-.reduce .async .bulk .tensor ?.4d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor -/.tile .bulk_group .override::global_address .override::global_dim_stride #5 pred void&generic void&global u16*$4 u32*3 b16 s32*$4 void&shared
-.reduce .async .bulk .tensor ?.5d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor -/.tile .bulk_group .override::global_address .override::global_dim_stride #5 pred void&generic void&global u16*$4 u32*4 b16 s32*$4 void&shared
-=78 0 0 h*3/r*2/r*3=97,h*4/r*3/r*4=98,h*5/r*4/r*5=99${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$]; }
-)ptx"}, {8, 0, 0xc6a101c440c40009, 0x2101c400040009, R"ptx(
-0 cp amvbvvav 1 6 8 9 10 2 12 5
-.reduce .async .bulk .tensor ?.2d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor -/.tile .bulk_group .L2::cache_hint .override::global_address .override::global_dim_stride #5 void&generic void&global u16*$4 u32 b16 s32*$4 void&shared b64
-=79 0 0 =250$< [
-)ptx"}, {8, 0, 0xe2a101c440c40009, 0x2101c400040009, R"ptx(
-0 cp amVVvVav 1 6 8 9 10 2 12 5
-.reduce .async .bulk .tensor ?.3d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor -/.tile .bulk_group .L2::cache_hint .override::global_address .override::global_dim_stride #5 void&generic void&global u16*$4 u32*2 b16 s32*$4 void&shared b64
-.reduce .async .bulk .tensor ?.4d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor -/.tile .bulk_group .L2::cache_hint .override::global_address .override::global_dim_stride #5 void&generic void&global u16*$4 u32*3 b16 s32*$4 void&shared b64
-.reduce .async .bulk .tensor ?.5d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor -/.tile .bulk_group .L2::cache_hint .override::global_address .override::global_dim_stride #5 void&generic void&global u16*$4 u32*4 b16 s32*$4 void&shared b64
-=79 0 0 h*3/r*2/r*3=251,h*4/r*3/r*4=252,h*5/r*4/r*5=253$< [
-)ptx"}, {9, 0, 0xc6a101c440c40009, 0x2101c400040009, R"ptx(
-0 cp vamvbvvav 4 1 6 8 9 10 2 12 5
-.reduce .async .bulk .tensor ?.2d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor -/.tile .bulk_group .L2::cache_hint .override::global_address .override::global_dim_stride #5 pred void&generic void&global u16*$4 u32 b16 s32*$4 void&shared b64
-=80 0 0 =104${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$; }
-)ptx"}, {9, 0, 0xe2a101c440c40009, 0x2101c400040009, R"ptx(
-0 cp vamVVvVav 4 1 6 8 9 10 2 12 5
-.reduce .async .bulk .tensor ?.3d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor -/.tile .bulk_group .L2::cache_hint .override::global_address .override::global_dim_stride #5 pred void&generic void&global u16*$4 u32*2 b16 s32*$4 void&shared b64
-.reduce .async .bulk .tensor ?.4d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor -/.tile .bulk_group .L2::cache_hint .override::global_address .override::global_dim_stride #5 pred void&generic void&global u16*$4 u32*3 b16 s32*$4 void&shared b64
-.reduce .async .bulk .tensor ?.5d .global .shared::cta .add/.and/.dec/.inc/.max/.min/.or/.xor -/.tile .bulk_group .L2::cache_hint .override::global_address .override::global_dim_stride #5 pred void&generic void&global u16*$4 u32*4 b16 s32*$4 void&shared b64
-=80 0 0 h*3/r*2/r*3=105,h*4/r*3/r*4=106,h*5/r*4/r*5=107${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$; }
-)ptx"}, {2, 0, 0xa0008c00400001, 0x20008c00400001, R"ptx(
-0 cp ab 1 2
-.async .bulk .prefetch .tensor ?.1d .L2 .global -/.tile #7 void&generic s32*$4
-.async .bulk .prefetch .tensor ?.1d .L2 .global -/.tile .L2::evict_last #5 void&generic s32*$4
-=81 0 0 =254$< [
-)ptx"}, {2, 0, 0x2420008c80400009, 0x20008c00400001, R"ptx(
-0 cp aV 1 2
-.async .bulk .prefetch .tensor ?.2d/.3d/.4d/.5d .L2 .global -/.tile #7 void&generic s32*$4
-.async .bulk .prefetch .tensor ?.2d/.3d/.4d/.5d .L2 .global -/.tile .L2::evict_last #5 void&generic s32*$4
-.async .bulk .prefetch .tensor .2d .L2 .global .tile::gather4 #1 void&generic s32*5
-.async .bulk .prefetch .tensor .2d .L2 .global .tile::gather4 .L2::evict_last #5 void&generic s32*5
-=81 0 0 r*2=224,r*3=225,r*4=226,r*5=227$< [$, $}];
-)ptx"}, {3, 0, 0xa0008c00400001, 0x20008c00400001, R"ptx(
-0 cp vab 4 1 2
-.async .bulk .prefetch .tensor ?.1d .L2 .global -/.tile #7 pred void&generic s32*$4
-.async .bulk .prefetch .tensor ?.1d .L2 .global -/.tile .L2::evict_last #5 pred void&generic s32*$4
-=82 0 0 =255$, 0; @guard_ < [
-)ptx"}, {3, 0, 0x2420008c80400009, 0x20008c00400001, R"ptx(
-0 cp vaV 4 1 2
-.async .bulk .prefetch .tensor ?.2d/.3d/.4d/.5d .L2 .global -/.tile #7 pred void&generic s32*$4
-.async .bulk .prefetch .tensor ?.2d/.3d/.4d/.5d .L2 .global -/.tile .L2::evict_last #5 pred void&generic s32*$4
-.async .bulk .prefetch .tensor .2d .L2 .global .tile::gather4 #1 pred void&generic s32*5
-.async .bulk .prefetch .tensor .2d .L2 .global .tile::gather4 .L2::evict_last #5 pred void&generic s32*5
-=82 0 0 r*3=1,r*4=2,r*5=3${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$, $, $}]; }
-=82 0 0 r*2=0${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$, $}]; }
-)ptx"}, {3, 0, 0xa000cc00400001, 0x2000cc00400001, R"ptx(
-0 cp abv 1 2 5
-.async .bulk .prefetch .tensor ?.1d .L2 .global -/.tile .L2::cache_hint #7 void&generic s32*$4 b64
-=83 0 0 =256$< [
-)ptx"}, {3, 0, 0x242000cc80400009, 0x2000cc00400001, R"ptx(
-0 cp aVv 1 2 5
-.async .bulk .prefetch .tensor ?.2d/.3d/.4d/.5d .L2 .global -/.tile .L2::cache_hint #7 void&generic s32*$4 b64
-.async .bulk .prefetch .tensor .2d .L2 .global .tile::gather4 .L2::cache_hint #1 void&generic s32*5 b64
-=83 0 0 r*2=229,r*3=230,r*4=231,r*5=232$< [$, $}], 
-)ptx"}, {4, 0, 0xa000cc00400001, 0x2000cc00400001, R"ptx(
-0 cp vabv 4 1 2 5
-.async .bulk .prefetch .tensor ?.1d .L2 .global -/.tile .L2::cache_hint #7 pred void&generic s32*$4 b64
-=84 0 0 =257$, 0; @guard_ < [
-)ptx"}, {4, 0, 0x242000cc80400009, 0x2000cc00400001, R"ptx(
-0 cp vaVv 4 1 2 5
-.async .bulk .prefetch .tensor ?.2d/.3d/.4d/.5d .L2 .global -/.tile .L2::cache_hint #7 pred void&generic s32*$4 b64
-.async .bulk .prefetch .tensor .2d .L2 .global .tile::gather4 .L2::cache_hint #1 pred void&generic s32*5 b64
-=84 0 0 r*3=11,r*4=12,r*5=13${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$, $, $}], $; }
-=84 0 0 r*2=10${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$, $}], $; }
-)ptx"}, {3, 0, 0xa1008c00400001, 0x21008c00400001, R"ptx(
-0 cp aab 1 6 2
-.async .bulk .prefetch .tensor ?.1d .L2 .global -/.tile .override::global_address #5 void&generic void&global s32*$4
-.async .bulk .prefetch .tensor ?.1d .L2 .global -/.tile .L2::evict_last .override::global_address #5 void&generic void&global s32*$4
-=85 0 0 =258$< [
-)ptx"}, {3, 0, 0x2421008c80400009, 0x21008c00400001, R"ptx(
-0 cp aaV 1 6 2
-.async .bulk .prefetch .tensor ?.2d/.3d/.4d/.5d .L2 .global -/.tile .override::global_address #5 void&generic void&global s32*$4
-.async .bulk .prefetch .tensor ?.2d/.3d/.4d/.5d .L2 .global -/.tile .L2::evict_last .override::global_address #5 void&generic void&global s32*$4
-.async .bulk .prefetch .tensor .2d .L2 .global .tile::gather4 .override::global_address #5 void&generic void&global s32*5
-.async .bulk .prefetch .tensor .2d .L2 .global .tile::gather4 .L2::evict_last .override::global_address #5 void&generic void&global s32*5
-=85 0 0 r*2=234,r*3=235,r*4=236,r*5=237$< [$, $}];
-)ptx"}, {4, 0, 0xa1008c00400001, 0x21008c00400001, R"ptx(
-0 cp vaab 4 1 6 2
-.async .bulk .prefetch .tensor ?.1d .L2 .global -/.tile .override::global_address #5 pred void&generic void&global s32*$4
-.async .bulk .prefetch .tensor ?.1d .L2 .global -/.tile .L2::evict_last .override::global_address #5 pred void&generic void&global s32*$4
-=86 0 0 =259$, 0; @guard_ < [
-)ptx"}, {4, 0, 0x2421008c80400009, 0x21008c00400001, R"ptx(
-0 cp vaaV 4 1 6 2
-.async .bulk .prefetch .tensor ?.2d/.3d/.4d/.5d .L2 .global -/.tile .override::global_address #5 pred void&generic void&global s32*$4
-.async .bulk .prefetch .tensor ?.2d/.3d/.4d/.5d .L2 .global -/.tile .L2::evict_last .override::global_address #5 pred void&generic void&global s32*$4
-.async .bulk .prefetch .tensor .2d .L2 .global .tile::gather4 .override::global_address #5 pred void&generic void&global s32*5
-.async .bulk .prefetch .tensor .2d .L2 .global .tile::gather4 .L2::evict_last .override::global_address #5 pred void&generic void&global s32*5
-=86 0 0 r*3=21,r*4=22,r*5=23${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$, $, $}]; }
-=86 0 0 r*2=20${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$, $}]; }
-)ptx"}, {4, 0, 0xa100cc00400001, 0x2100cc00400001, R"ptx(
-0 cp aabv 1 6 2 5
-.async .bulk .prefetch .tensor ?.1d .L2 .global -/.tile .L2::cache_hint .override::global_address #5 void&generic void&global s32*$4 b64
-=87 0 0 =260$< [
-)ptx"}, {4, 0, 0x242100cc80400009, 0x2100cc00400001, R"ptx(
-0 cp aaVv 1 6 2 5
-.async .bulk .prefetch .tensor ?.2d/.3d/.4d/.5d .L2 .global -/.tile .L2::cache_hint .override::global_address #5 void&generic void&global s32*$4 b64
-.async .bulk .prefetch .tensor .2d .L2 .global .tile::gather4 .L2::cache_hint .override::global_address #5 void&generic void&global s32*5 b64
-=87 0 0 r*2=239,r*3=240,r*4=241,r*5=242$< [$, $}], 
-)ptx"}, {5, 0, 0xa100cc00400001, 0x2100cc00400001, R"ptx(
-0 cp vaabv 4 1 6 2 5
-.async .bulk .prefetch .tensor ?.1d .L2 .global -/.tile .L2::cache_hint .override::global_address #5 pred void&generic void&global s32*$4 b64
-=88 0 0 =261$, 0; @guard_ < [
-)ptx"}, {5, 0, 0x242100cc80400009, 0x2100cc00400001, R"ptx(
-0 cp vaaVv 4 1 6 2 5
-.async .bulk .prefetch .tensor ?.2d/.3d/.4d/.5d .L2 .global -/.tile .L2::cache_hint .override::global_address #5 pred void&generic void&global s32*$4 b64
-.async .bulk .prefetch .tensor .2d .L2 .global .tile::gather4 .L2::cache_hint .override::global_address #5 pred void&generic void&global s32*5 b64
-=88 0 0 r*3=31,r*4=32,r*5=33${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$, $, $}], $; }
-=88 0 0 r*2=30${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$, $}], $; }
-)ptx"}, {4, 0, 0xb1008c00400001, 0x31008c00400001, R"ptx(
-0 cp aabb 1 6 8 2
-.async .bulk .prefetch .tensor ?.1d .L2 .global -/.tile .override::global_address .override::global_dim #5 void&generic void&global u16*$4 s32*$4
-.async .bulk .prefetch .tensor ?.1d .L2 .global -/.tile .L2::evict_last .override::global_address .override::global_dim #5 void&generic void&global u16*$4 s32*$4
-=89 0 0 =262$< [
-)ptx"}, {5, 0, 0xb1008c00400001, 0x31008c00400001, R"ptx(
-0 cp vaabb 4 1 6 8 2
-.async .bulk .prefetch .tensor ?.1d .L2 .global -/.tile .override::global_address .override::global_dim #5 pred void&generic void&global u16*$4 s32*$4
-.async .bulk .prefetch .tensor ?.1d .L2 .global -/.tile .L2::evict_last .override::global_address .override::global_dim #5 pred void&generic void&global u16*$4 s32*$4
-=90 0 0 =263$, 0; @guard_ < [
-)ptx"}, {5, 0, 0xb100cc00400001, 0x3100cc00400001, R"ptx(
-0 cp aabbv 1 6 8 2 5
-.async .bulk .prefetch .tensor ?.1d .L2 .global -/.tile .L2::cache_hint .override::global_address .override::global_dim #5 void&generic void&global u16*$4 s32*$4 b64
-=91 0 0 =264$< [
-)ptx"}, {6, 0, 0xb100cc00400001, 0x3100cc00400001, R"ptx(
-0 cp vaabbv 4 1 6 8 2 5
-.async .bulk .prefetch .tensor ?.1d .L2 .global -/.tile .L2::cache_hint .override::global_address .override::global_dim #5 pred void&generic void&global u16*$4 s32*$4 b64
-=92 0 0 =265$, 0; @guard_ < [
-)ptx"}, {6, 0, 0x421018c00400001, 0x21018c00400001, R"ptx(
-0 cp aavbvv 1 6 8 9 10 2
-.async .bulk .prefetch .tensor ?.2d .L2 .global -/.tile .override::global_address .override::global_dim_stride #5 void&generic void&global u16*$4 u32 b16 s32*$4
-.async .bulk .prefetch .tensor ?.2d .L2 .global -/.tile .L2::evict_last .override::global_address .override::global_dim_stride #5 void&generic void&global u16*$4 u32 b16 s32*$4
-=93 0 0 =266$< [
-)ptx"}, {6, 0, 0x2021018c00400009, 0x21018c00400001, R"ptx(
-0 cp aaVVvV 1 6 8 9 10 2
-.async .bulk .prefetch .tensor ?.3d .L2 .global -/.tile .override::global_address .override::global_dim_stride #5 void&generic void&global u16*$4 u32*2 b16 s32*$4
-.async .bulk .prefetch .tensor ?.4d .L2 .global -/.tile .override::global_address .override::global_dim_stride #5 void&generic void&global u16*$4 u32*3 b16 s32*$4
-.async .bulk .prefetch .tensor ?.5d .L2 .global -/.tile .override::global_address .override::global_dim_stride #5 void&generic void&global u16*$4 u32*4 b16 s32*$4
-.async .bulk .prefetch .tensor ?.3d .L2 .global -/.tile .L2::evict_last .override::global_address .override::global_dim_stride #5 void&generic void&global u16*$4 u32*2 b16 s32*$4
-.async .bulk .prefetch .tensor ?.4d .L2 .global -/.tile .L2::evict_last .override::global_address .override::global_dim_stride #5 void&generic void&global u16*$4 u32*3 b16 s32*$4
-.async .bulk .prefetch .tensor ?.5d .L2 .global -/.tile .L2::evict_last .override::global_address .override::global_dim_stride #5 void&generic void&global u16*$4 u32*4 b16 s32*$4
-=93 0 0 h*3/r*2/r*3=267,h*4/r*3/r*4=268,h*5/r*4/r*5=269$< [
-)ptx"}, {7, 0, 0x421018c00400001, 0x21018c00400001, R"ptx(
-0 cp vaavbvv 4 1 6 8 9 10 2
-.async .bulk .prefetch .tensor ?.2d .L2 .global -/.tile .override::global_address .override::global_dim_stride #5 pred void&generic void&global u16*$4 u32 b16 s32*$4
-.async .bulk .prefetch .tensor ?.2d .L2 .global -/.tile .L2::evict_last .override::global_address .override::global_dim_stride #5 pred void&generic void&global u16*$4 u32 b16 s32*$4
-=94 0 0 =270$, 0; @guard_ < [
-)ptx"}, {7, 0, 0x2021018c00400009, 0x21018c00400001, R"ptx(
-0 cp vaaVVvV 4 1 6 8 9 10 2
-.async .bulk .prefetch .tensor ?.3d .L2 .global -/.tile .override::global_address .override::global_dim_stride #5 pred void&generic void&global u16*$4 u32*2 b16 s32*$4
-.async .bulk .prefetch .tensor ?.4d .L2 .global -/.tile .override::global_address .override::global_dim_stride #5 pred void&generic void&global u16*$4 u32*3 b16 s32*$4
-.async .bulk .prefetch .tensor ?.5d .L2 .global -/.tile .override::global_address .override::global_dim_stride #5 pred void&generic void&global u16*$4 u32*4 b16 s32*$4
-.async .bulk .prefetch .tensor ?.3d .L2 .global -/.tile .L2::evict_last .override::global_address .override::global_dim_stride #5 pred void&generic void&global u16*$4 u32*2 b16 s32*$4
-.async .bulk .prefetch .tensor ?.4d .L2 .global -/.tile .L2::evict_last .override::global_address .override::global_dim_stride #5 pred void&generic void&global u16*$4 u32*3 b16 s32*$4
-.async .bulk .prefetch .tensor ?.5d .L2 .global -/.tile .L2::evict_last .override::global_address .override::global_dim_stride #5 pred void&generic void&global u16*$4 u32*4 b16 s32*$4
-=94 0 0 h*3/r*2/r*3=271,h*4/r*3/r*4=272,h*5/r*4/r*5=273$, 0; @guard_ < [
-)ptx"}, {7, 0, 0x42101cc00400001, 0x2101cc00400001, R"ptx(
-0 cp aavbvvv 1 6 8 9 10 2 5
-.async .bulk .prefetch .tensor ?.2d .L2 .global -/.tile .L2::cache_hint .override::global_address .override::global_dim_stride #5 void&generic void&global u16*$4 u32 b16 s32*$4 b64
-=95 0 0 =274$< [
-)ptx"}, {7, 0, 0x202101cc00400009, 0x2101cc00400001, R"ptx(
-0 cp aaVVvVv 1 6 8 9 10 2 5
-.async .bulk .prefetch .tensor ?.3d .L2 .global -/.tile .L2::cache_hint .override::global_address .override::global_dim_stride #5 void&generic void&global u16*$4 u32*2 b16 s32*$4 b64
-.async .bulk .prefetch .tensor ?.4d .L2 .global -/.tile .L2::cache_hint .override::global_address .override::global_dim_stride #5 void&generic void&global u16*$4 u32*3 b16 s32*$4 b64
-.async .bulk .prefetch .tensor ?.5d .L2 .global -/.tile .L2::cache_hint .override::global_address .override::global_dim_stride #5 void&generic void&global u16*$4 u32*4 b16 s32*$4 b64
-=95 0 0 h*3/r*2/r*3=275,h*4/r*3/r*4=276,h*5/r*4/r*5=277$< [
-)ptx"}, {8, 0, 0x42101cc00400001, 0x2101cc00400001, R"ptx(
-0 cp vaavbvvv 4 1 6 8 9 10 2 5
-.async .bulk .prefetch .tensor ?.2d .L2 .global -/.tile .L2::cache_hint .override::global_address .override::global_dim_stride #5 pred void&generic void&global u16*$4 u32 b16 s32*$4 b64
-=96 0 0 =278$, 0; @guard_ < [
-)ptx"}, {8, 0, 0x202101cc00400009, 0x2101cc00400001, R"ptx(
-0 cp vaaVVvVv 4 1 6 8 9 10 2 5
-.async .bulk .prefetch .tensor ?.3d .L2 .global -/.tile .L2::cache_hint .override::global_address .override::global_dim_stride #5 pred void&generic void&global u16*$4 u32*2 b16 s32*$4 b64
-.async .bulk .prefetch .tensor ?.4d .L2 .global -/.tile .L2::cache_hint .override::global_address .override::global_dim_stride #5 pred void&generic void&global u16*$4 u32*3 b16 s32*$4 b64
-.async .bulk .prefetch .tensor ?.5d .L2 .global -/.tile .L2::cache_hint .override::global_address .override::global_dim_stride #5 pred void&generic void&global u16*$4 u32*4 b16 s32*$4 b64
-=96 0 0 h*3/r*2/r*3=279,h*4/r*3/r*4=280,h*5/r*4/r*5=281$, 0; @guard_ < [
-)ptx"}, {3, 0, 0x2020008c00400001, 0x20008c00400001, R"ptx(
-0 cp avb 1 2 11
-.async .bulk .prefetch .tensor ?.3d .L2 .global .im2col #7 void&generic s32*$4 u16
-.async .bulk .prefetch .tensor ?.3d .L2 .global .im2col .L2::evict_last #5 void&generic s32*$4 u16
-=97 0 0 =282$< [
-)ptx"}, {3, 0, 0x6020008c00400029, 0x20008c00400001, R"ptx(
-0 cp aVV 1 2 11
-.async .bulk .prefetch .tensor ?.4d .L2 .global .im2col #7 void&generic s32*$4 u16*$7
-.async .bulk .prefetch .tensor ?.5d .L2 .global .im2col #7 void&generic s32*$4 u16*3
-.async .bulk .prefetch .tensor ?.3d/.4d/.5d .L2 .global .im2col::w#1/.im2col::w::128#1 #7 void&generic s32*$4 u16*2
-.async .bulk .prefetch .tensor ?.4d .L2 .global .im2col .L2::evict_last #5 void&generic s32*$4 u16*$7
-.async .bulk .prefetch .tensor ?.5d .L2 .global .im2col .L2::evict_last #5 void&generic s32*$4 u16*3
-.async .bulk .prefetch .tensor ?.3d/.4d/.5d .L2 .global .im2col::w#1/.im2col::w::128#1 .L2::evict_last #5 void&generic s32*$4 u16*2
-=97 0 0 r*4/h*2=283,r*5/h*3=284,r*3/h*2=285,r*5/h*2=286$< [
-)ptx"}, {4, 0, 0x2020008c00400001, 0x20008c00400001, R"ptx(
-0 cp vavb 4 1 2 11
-.async .bulk .prefetch .tensor ?.3d .L2 .global .im2col #7 pred void&generic s32*$4 u16
-.async .bulk .prefetch .tensor ?.3d .L2 .global .im2col .L2::evict_last #5 pred void&generic s32*$4 u16
-=98 0 0 =41${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$, $}], {$}; }
-)ptx"}, {4, 0, 0x6020008c00400029, 0x20008c00400001, R"ptx(
-0 cp vaVV 4 1 2 11
-.async .bulk .prefetch .tensor ?.4d .L2 .global .im2col #7 pred void&generic s32*$4 u16*$7
-.async .bulk .prefetch .tensor ?.5d .L2 .global .im2col #7 pred void&generic s32*$4 u16*3
-.async .bulk .prefetch .tensor ?.3d/.4d/.5d .L2 .global .im2col::w#1/.im2col::w::128#1 #7 pred void&generic s32*$4 u16*2
-.async .bulk .prefetch .tensor ?.4d .L2 .global .im2col .L2::evict_last #5 pred void&generic s32*$4 u16*$7
-.async .bulk .prefetch .tensor ?.5d .L2 .global .im2col .L2::evict_last #5 pred void&generic s32*$4 u16*3
-.async .bulk .prefetch .tensor ?.3d/.4d/.5d .L2 .global .im2col::w#1/.im2col::w::128#1 .L2::evict_last #5 pred void&generic s32*$4 u16*2
-=98 0 0 r*3/h*2=287$, 0; @guard_ < [
-=98 0 0 r*4/h*2=130,r*5/h*3=161${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$, $}], {$, $}; }
-=98 0 0 r*5/h*2=128${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$, $}], {$}; }
-)ptx"}, {4, 0, 0x202000cc00400001, 0x2000cc00400001, R"ptx(
-0 cp avbv 1 2 11 5
-.async .bulk .prefetch .tensor ?.3d .L2 .global .im2col .L2::cache_hint #7 void&generic s32*$4 u16 b64
-=99 0 0 =288$< [
-)ptx"}, {4, 0, 0x602000cc00400029, 0x2000cc00400001, R"ptx(
-0 cp aVVv 1 2 11 5
-.async .bulk .prefetch .tensor ?.4d .L2 .global .im2col .L2::cache_hint #7 void&generic s32*$4 u16*$7 b64
-.async .bulk .prefetch .tensor ?.5d .L2 .global .im2col .L2::cache_hint #7 void&generic s32*$4 u16*3 b64
-.async .bulk .prefetch .tensor ?.3d/.4d/.5d .L2 .global .im2col::w#1/.im2col::w::128#1 .L2::cache_hint #7 void&generic s32*$4 u16*2 b64
-=99 0 0 r*4/h*2=289,r*5/h*3=290,r*3/h*2=291,r*5/h*2=292$< [
-)ptx"}, {5, 0, 0x202000cc00400001, 0x2000cc00400001, R"ptx(
-0 cp vavbv 4 1 2 11 5
-.async .bulk .prefetch .tensor ?.3d .L2 .global .im2col .L2::cache_hint #7 pred void&generic s32*$4 u16 b64
-=100 0 0 =53${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$, $}], {$}, $; }
-)ptx"}, {5, 0, 0x602000cc00400029, 0x2000cc00400001, R"ptx(
-0 cp vaVVv 4 1 2 11 5
-.async .bulk .prefetch .tensor ?.4d .L2 .global .im2col .L2::cache_hint #7 pred void&generic s32*$4 u16*$7 b64
-.async .bulk .prefetch .tensor ?.5d .L2 .global .im2col .L2::cache_hint #7 pred void&generic s32*$4 u16*3 b64
-.async .bulk .prefetch .tensor ?.3d/.4d/.5d .L2 .global .im2col::w#1/.im2col::w::128#1 .L2::cache_hint #7 pred void&generic s32*$4 u16*2 b64
-=100 0 0 r*3/h*2=293$, 0; @guard_ < [
-=100 0 0 r*4/h*2=138,r*5/h*3=177${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$, $}], {$, $}, $; }
-=100 0 0 r*5/h*2=136${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$, $}], {$; }
-)ptx"}, {4, 0, 0x2021008c00400001, 0x21008c00400001, R"ptx(
-0 cp aavb 1 6 2 11
-.async .bulk .prefetch .tensor ?.3d .L2 .global .im2col .override::global_address #5 void&generic void&global s32*$4 u16
-.async .bulk .prefetch .tensor ?.3d .L2 .global .im2col .L2::evict_last .override::global_address #5 void&generic void&global s32*$4 u16
-=101 0 0 =294$< [
-)ptx"}, {4, 0, 0x6021008c00400029, 0x21008c00400001, R"ptx(
-0 cp aaVV 1 6 2 11
-.async .bulk .prefetch .tensor ?.4d .L2 .global .im2col .override::global_address #5 void&generic void&global s32*$4 u16*$7
-.async .bulk .prefetch .tensor ?.5d .L2 .global .im2col .override::global_address #5 void&generic void&global s32*$4 u16*3
-.async .bulk .prefetch .tensor ?.3d/.4d/.5d .L2 .global .im2col::w#1/.im2col::w::128#1 .override::global_address #5 void&generic void&global s32*$4 u16*2
-.async .bulk .prefetch .tensor ?.4d .L2 .global .im2col .L2::evict_last .override::global_address #5 void&generic void&global s32*$4 u16*$7
-.async .bulk .prefetch .tensor ?.5d .L2 .global .im2col .L2::evict_last .override::global_address #5 void&generic void&global s32*$4 u16*3
-.async .bulk .prefetch .tensor ?.3d/.4d/.5d .L2 .global .im2col::w#1/.im2col::w::128#1 .L2::evict_last .override::global_address #5 void&generic void&global s32*$4 u16*2
-=101 0 0 r*4/h*2=295,r*5/h*3=296,r*3/h*2=297,r*5/h*2=298$< [
-)ptx"}, {5, 0, 0x2021008c00400001, 0x21008c00400001, R"ptx(
-0 cp vaavb 4 1 6 2 11
-.async .bulk .prefetch .tensor ?.3d .L2 .global .im2col .override::global_address #5 pred void&generic void&global s32*$4 u16
-.async .bulk .prefetch .tensor ?.3d .L2 .global .im2col .L2::evict_last .override::global_address #5 pred void&generic void&global s32*$4 u16
-=102 0 0 =65${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$, $}], {$}; }
-)ptx"}, {5, 0, 0x6021008c00400029, 0x21008c00400001, R"ptx(
-0 cp vaaVV 4 1 6 2 11
-.async .bulk .prefetch .tensor ?.4d .L2 .global .im2col .override::global_address #5 pred void&generic void&global s32*$4 u16*$7
-.async .bulk .prefetch .tensor ?.5d .L2 .global .im2col .override::global_address #5 pred void&generic void&global s32*$4 u16*3
-.async .bulk .prefetch .tensor ?.3d/.4d/.5d .L2 .global .im2col::w#1/.im2col::w::128#1 .override::global_address #5 pred void&generic void&global s32*$4 u16*2
-.async .bulk .prefetch .tensor ?.4d .L2 .global .im2col .L2::evict_last .override::global_address #5 pred void&generic void&global s32*$4 u16*$7
-.async .bulk .prefetch .tensor ?.5d .L2 .global .im2col .L2::evict_last .override::global_address #5 pred void&generic void&global s32*$4 u16*3
-.async .bulk .prefetch .tensor ?.3d/.4d/.5d .L2 .global .im2col::w#1/.im2col::w::128#1 .L2::evict_last .override::global_address #5 pred void&generic void&global s32*$4 u16*2
-=102 0 0 r*3/h*2=299$, 0; @guard_ < [
-=102 0 0 r*4/h*2=146,r*5/h*3=193${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$, $}], {$, $}; }
-=102 0 0 r*5/h*2=144${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$, $}], {$}; }
-)ptx"}, {5, 0, 0x202100cc00400001, 0x2100cc00400001, R"ptx(
-0 cp aavbv 1 6 2 11 5
-.async .bulk .prefetch .tensor ?.3d .L2 .global .im2col .L2::cache_hint .override::global_address #5 void&generic void&global s32*$4 u16 b64
-=103 0 0 =300$< [
-)ptx"}, {5, 0, 0x602100cc00400029, 0x2100cc00400001, R"ptx(
-0 cp aaVVv 1 6 2 11 5
-.async .bulk .prefetch .tensor ?.4d .L2 .global .im2col .L2::cache_hint .override::global_address #5 void&generic void&global s32*$4 u16*$7 b64
-.async .bulk .prefetch .tensor ?.5d .L2 .global .im2col .L2::cache_hint .override::global_address #5 void&generic void&global s32*$4 u16*3 b64
-.async .bulk .prefetch .tensor ?.3d/.4d/.5d .L2 .global .im2col::w#1/.im2col::w::128#1 .L2::cache_hint .override::global_address #5 void&generic void&global s32*$4 u16*2 b64
-=103 0 0 r*4/h*2=301,r*5/h*3=302,r*3/h*2=303,r*5/h*2=304$< [
-)ptx"}, {6, 0, 0x202100cc00400001, 0x2100cc00400001, R"ptx(
-0 cp vaavbv 4 1 6 2 11 5
-.async .bulk .prefetch .tensor ?.3d .L2 .global .im2col .L2::cache_hint .override::global_address #5 pred void&generic void&global s32*$4 u16 b64
-=104 0 0 =77${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$, $}], {$}, $; }
-)ptx"}, {6, 0, 0x602100cc00400029, 0x2100cc00400001, R"ptx(
-0 cp vaaVVv 4 1 6 2 11 5
-.async .bulk .prefetch .tensor ?.4d .L2 .global .im2col .L2::cache_hint .override::global_address #5 pred void&generic void&global s32*$4 u16*$7 b64
-.async .bulk .prefetch .tensor ?.5d .L2 .global .im2col .L2::cache_hint .override::global_address #5 pred void&generic void&global s32*$4 u16*3 b64
-.async .bulk .prefetch .tensor ?.3d/.4d/.5d .L2 .global .im2col::w#1/.im2col::w::128#1 .L2::cache_hint .override::global_address #5 pred void&generic void&global s32*$4 u16*2 b64
-=104 0 0 r*3/h*2=305$, 0; @guard_ < [
-=104 0 0 r*4/h*2=154,r*5/h*3=209${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$, $}], {$, $}, $; }
-=104 0 0 r*5/h*2=152${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$, $}], {$; }
-)ptx"}, } };
+struct cp_in_tma_ {
+  enum Function_ : int {
+    with_dst_tensor_map_base_coordinates_mbarrier_,
+    with_dst_tensor_map_base_coordinates_mbarrier_blocks_,
+    with_dst_tensor_map_base_coordinates_mbarrier_blocks_policy_,
+    with_dst_tensor_map_base_coordinates_mbarrier_offsets_,
+    with_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_,
+    with_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_,
+    with_dst_tensor_map_base_coordinates_mbarrier_offsets_policy_,
+    with_dst_tensor_map_base_coordinates_mbarrier_policy_,
+    with_dst_tensor_map_base_sizes_coordinates_mbarrier_,
+    with_dst_tensor_map_base_sizes_coordinates_mbarrier_blocks_,
+    with_dst_tensor_map_base_sizes_coordinates_mbarrier_blocks_policy_,
+    with_dst_tensor_map_base_sizes_coordinates_mbarrier_policy_,
+    with_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_,
+    with_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_,
+    with_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_policy_,
+    with_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_policy_,
+    with_dst_tensor_map_coordinates_mbarrier_,
+    with_dst_tensor_map_coordinates_mbarrier_blocks_,
+    with_dst_tensor_map_coordinates_mbarrier_blocks_policy_,
+    with_dst_tensor_map_coordinates_mbarrier_offsets_,
+    with_dst_tensor_map_coordinates_mbarrier_offsets_blocks_,
+    with_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_,
+    with_dst_tensor_map_coordinates_mbarrier_offsets_policy_,
+    with_dst_tensor_map_coordinates_mbarrier_policy_,
+    with_guard_dst_tensor_map_base_coordinates_mbarrier_,
+    with_guard_dst_tensor_map_base_coordinates_mbarrier_blocks_,
+    with_guard_dst_tensor_map_base_coordinates_mbarrier_blocks_policy_,
+    with_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_,
+    with_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_,
+    with_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_,
+    with_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_policy_,
+    with_guard_dst_tensor_map_base_coordinates_mbarrier_policy_,
+    with_guard_dst_tensor_map_base_sizes_coordinates_mbarrier_,
+    with_guard_dst_tensor_map_base_sizes_coordinates_mbarrier_blocks_,
+    with_guard_dst_tensor_map_base_sizes_coordinates_mbarrier_blocks_policy_,
+    with_guard_dst_tensor_map_base_sizes_coordinates_mbarrier_policy_,
+    with_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_,
+    with_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_,
+    with_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_policy_,
+    with_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_policy_,
+    with_guard_dst_tensor_map_coordinates_mbarrier_,
+    with_guard_dst_tensor_map_coordinates_mbarrier_blocks_,
+    with_guard_dst_tensor_map_coordinates_mbarrier_blocks_policy_,
+    with_guard_dst_tensor_map_coordinates_mbarrier_offsets_,
+    with_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_,
+    with_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_,
+    with_guard_dst_tensor_map_coordinates_mbarrier_offsets_policy_,
+    with_guard_dst_tensor_map_coordinates_mbarrier_policy_,
+    with_guard_tensor_map_base_coordinates_,
+    with_guard_tensor_map_base_coordinates_offsets_,
+    with_guard_tensor_map_base_coordinates_offsets_policy_,
+    with_guard_tensor_map_base_coordinates_policy_,
+    with_guard_tensor_map_base_coordinates_src_,
+    with_guard_tensor_map_base_coordinates_src_policy_,
+    with_guard_tensor_map_base_sizes_coordinates_,
+    with_guard_tensor_map_base_sizes_coordinates_policy_,
+    with_guard_tensor_map_base_sizes_coordinates_src_,
+    with_guard_tensor_map_base_sizes_coordinates_src_policy_,
+    with_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_,
+    with_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_policy_,
+    with_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_src_,
+    with_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_src_policy_,
+    with_guard_tensor_map_coordinates_,
+    with_guard_tensor_map_coordinates_offsets_,
+    with_guard_tensor_map_coordinates_offsets_policy_,
+    with_guard_tensor_map_coordinates_policy_,
+    with_guard_tensor_map_coordinates_src_,
+    with_guard_tensor_map_coordinates_src_policy_,
+    with_tensor_map_base_coordinates_,
+    with_tensor_map_base_coordinates_offsets_,
+    with_tensor_map_base_coordinates_offsets_policy_,
+    with_tensor_map_base_coordinates_policy_,
+    with_tensor_map_base_coordinates_src_,
+    with_tensor_map_base_coordinates_src_policy_,
+    with_tensor_map_base_sizes_coordinates_,
+    with_tensor_map_base_sizes_coordinates_policy_,
+    with_tensor_map_base_sizes_coordinates_src_,
+    with_tensor_map_base_sizes_coordinates_src_policy_,
+    with_tensor_map_base_sizes_strides_upper_strides_coordinates_,
+    with_tensor_map_base_sizes_strides_upper_strides_coordinates_policy_,
+    with_tensor_map_base_sizes_strides_upper_strides_coordinates_src_,
+    with_tensor_map_base_sizes_strides_upper_strides_coordinates_src_policy_,
+    with_tensor_map_coordinates_,
+    with_tensor_map_coordinates_offsets_,
+    with_tensor_map_coordinates_offsets_policy_,
+    with_tensor_map_coordinates_policy_,
+    with_tensor_map_coordinates_src_,
+    with_tensor_map_coordinates_src_policy_,
+  };
+  enum {
+    asm_dst_tensor_map_base_coordinates_mbarrier_,
+    asm_dst_tensor_map_base_coordinates_mbarrier_blocks_,
+    asm_dst_tensor_map_base_coordinates_mbarrier_blocks_policy_,
+    asm_dst_tensor_map_base_coordinates_mbarrier_offsets_,
+    asm_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_,
+    asm_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_,
+    asm_dst_tensor_map_base_coordinates_mbarrier_offsets_policy_,
+    asm_dst_tensor_map_base_coordinates_mbarrier_offsets_no2_,
+    asm_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_no2_,
+    asm_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_no2_,
+    asm_dst_tensor_map_base_coordinates_mbarrier_offsets_policy_no2_,
+    asm_dst_tensor_map_base_coordinates_mbarrier_policy_,
+    asm_dst_tensor_map_base_coordinates_mbarrier_no2_,
+    asm_dst_tensor_map_base_coordinates_mbarrier_blocks_no2_,
+    asm_dst_tensor_map_base_coordinates_mbarrier_blocks_policy_no2_,
+    asm_dst_tensor_map_base_coordinates_mbarrier_policy_no2_,
+    asm_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_,
+    asm_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_,
+    asm_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_policy_,
+    asm_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_policy_,
+    asm_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_no2_,
+    asm_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_no2_,
+    asm_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_policy_no2_,
+    asm_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_policy_no2_,
+    asm_dst_tensor_map_base_sizes_coordinates_mbarrier_,
+    asm_dst_tensor_map_base_sizes_coordinates_mbarrier_blocks_,
+    asm_dst_tensor_map_base_sizes_coordinates_mbarrier_blocks_policy_,
+    asm_dst_tensor_map_base_sizes_coordinates_mbarrier_policy_,
+    asm_dst_tensor_map_coordinates_mbarrier_,
+    asm_dst_tensor_map_coordinates_mbarrier_blocks_,
+    asm_dst_tensor_map_coordinates_mbarrier_blocks_policy_,
+    asm_dst_tensor_map_coordinates_mbarrier_offsets_,
+    asm_dst_tensor_map_coordinates_mbarrier_offsets_blocks_,
+    asm_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_,
+    asm_dst_tensor_map_coordinates_mbarrier_offsets_policy_,
+    asm_dst_tensor_map_coordinates_mbarrier_offsets_no2_,
+    asm_dst_tensor_map_coordinates_mbarrier_offsets_blocks_no2_,
+    asm_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_no2_,
+    asm_dst_tensor_map_coordinates_mbarrier_offsets_policy_no2_,
+    asm_dst_tensor_map_coordinates_mbarrier_policy_,
+    asm_dst_tensor_map_coordinates_mbarrier_no2_,
+    asm_dst_tensor_map_coordinates_mbarrier_blocks_no2_,
+    asm_dst_tensor_map_coordinates_mbarrier_blocks_policy_no2_,
+    asm_dst_tensor_map_coordinates_mbarrier_policy_no2_,
+    asm_guard_dst_tensor_map_base_coordinates_mbarrier_,
+    asm_guard_dst_tensor_map_base_coordinates_mbarrier_blocks_,
+    asm_guard_dst_tensor_map_base_coordinates_mbarrier_blocks_policy_,
+    asm_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_,
+    asm_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_,
+    asm_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_,
+    asm_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_policy_,
+    asm_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_no2_,
+    asm_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_no2_,
+    asm_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_no2_,
+    asm_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_policy_no2_,
+    asm_guard_dst_tensor_map_base_coordinates_mbarrier_policy_,
+    asm_guard_dst_tensor_map_base_coordinates_mbarrier_no2_,
+    asm_guard_dst_tensor_map_base_coordinates_mbarrier_blocks_no2_,
+    asm_guard_dst_tensor_map_base_coordinates_mbarrier_blocks_policy_no2_,
+    asm_guard_dst_tensor_map_base_coordinates_mbarrier_policy_no2_,
+    asm_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_,
+    asm_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_,
+    asm_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_policy_,
+    asm_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_policy_,
+    asm_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_no2_,
+    asm_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_no2_,
+    asm_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_policy_no2_,
+    asm_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_policy_no2_,
+    asm_guard_dst_tensor_map_base_sizes_coordinates_mbarrier_,
+    asm_guard_dst_tensor_map_base_sizes_coordinates_mbarrier_blocks_,
+    asm_guard_dst_tensor_map_base_sizes_coordinates_mbarrier_blocks_policy_,
+    asm_guard_dst_tensor_map_base_sizes_coordinates_mbarrier_policy_,
+    asm_guard_dst_tensor_map_coordinates_mbarrier_,
+    asm_guard_dst_tensor_map_coordinates_mbarrier_blocks_,
+    asm_guard_dst_tensor_map_coordinates_mbarrier_blocks_policy_,
+    asm_guard_dst_tensor_map_coordinates_mbarrier_offsets_,
+    asm_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_,
+    asm_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_,
+    asm_guard_dst_tensor_map_coordinates_mbarrier_offsets_policy_,
+    asm_guard_dst_tensor_map_coordinates_mbarrier_offsets_no2_,
+    asm_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_no2_,
+    asm_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_no2_,
+    asm_guard_dst_tensor_map_coordinates_mbarrier_offsets_policy_no2_,
+    asm_guard_dst_tensor_map_coordinates_mbarrier_policy_,
+    asm_guard_dst_tensor_map_coordinates_mbarrier_no2_,
+    asm_guard_dst_tensor_map_coordinates_mbarrier_blocks_no2_,
+    asm_guard_dst_tensor_map_coordinates_mbarrier_blocks_policy_no2_,
+    asm_guard_dst_tensor_map_coordinates_mbarrier_policy_no2_,
+    asm_guard_tensor_map_base_coordinates_,
+    asm_guard_tensor_map_base_coordinates_offsets_,
+    asm_guard_tensor_map_base_coordinates_offsets_policy_,
+    asm_guard_tensor_map_base_coordinates_offsets_no2_,
+    asm_guard_tensor_map_base_coordinates_offsets_policy_no2_,
+    asm_guard_tensor_map_base_coordinates_policy_,
+    asm_guard_tensor_map_base_coordinates_src_,
+    asm_guard_tensor_map_base_coordinates_src_policy_,
+    asm_guard_tensor_map_base_coordinates_no2_,
+    asm_guard_tensor_map_base_coordinates_policy_no2_,
+    asm_guard_tensor_map_base_coordinates_src_no2_,
+    asm_guard_tensor_map_base_coordinates_src_policy_no2_,
+    asm_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_,
+    asm_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_policy_,
+    asm_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_src_,
+    asm_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_src_policy_,
+    asm_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_no2_,
+    asm_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_policy_no2_,
+    asm_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_src_no2_,
+    asm_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_src_policy_no2_,
+    asm_guard_tensor_map_base_sizes_coordinates_,
+    asm_guard_tensor_map_base_sizes_coordinates_policy_,
+    asm_guard_tensor_map_base_sizes_coordinates_src_,
+    asm_guard_tensor_map_base_sizes_coordinates_src_policy_,
+    asm_guard_tensor_map_coordinates_,
+    asm_guard_tensor_map_coordinates_offsets_,
+    asm_guard_tensor_map_coordinates_offsets_policy_,
+    asm_guard_tensor_map_coordinates_offsets_no2_,
+    asm_guard_tensor_map_coordinates_offsets_policy_no2_,
+    asm_guard_tensor_map_coordinates_policy_,
+    asm_guard_tensor_map_coordinates_src_,
+    asm_guard_tensor_map_coordinates_src_policy_,
+    asm_guard_tensor_map_coordinates_no2_,
+    asm_guard_tensor_map_coordinates_policy_no2_,
+    asm_guard_tensor_map_coordinates_src_no2_,
+    asm_guard_tensor_map_coordinates_src_policy_no2_,
+    asm_tensor_map_base_coordinates_,
+    asm_tensor_map_base_coordinates_offsets_,
+    asm_tensor_map_base_coordinates_offsets_policy_,
+    asm_tensor_map_base_coordinates_offsets_no2_,
+    asm_tensor_map_base_coordinates_offsets_policy_no2_,
+    asm_tensor_map_base_coordinates_policy_,
+    asm_tensor_map_base_coordinates_src_,
+    asm_tensor_map_base_coordinates_src_policy_,
+    asm_tensor_map_base_coordinates_no2_,
+    asm_tensor_map_base_coordinates_policy_no2_,
+    asm_tensor_map_base_coordinates_src_no2_,
+    asm_tensor_map_base_coordinates_src_policy_no2_,
+    asm_tensor_map_base_sizes_strides_upper_strides_coordinates_,
+    asm_tensor_map_base_sizes_strides_upper_strides_coordinates_policy_,
+    asm_tensor_map_base_sizes_strides_upper_strides_coordinates_src_,
+    asm_tensor_map_base_sizes_strides_upper_strides_coordinates_src_policy_,
+    asm_tensor_map_base_sizes_strides_upper_strides_coordinates_no2_,
+    asm_tensor_map_base_sizes_strides_upper_strides_coordinates_policy_no2_,
+    asm_tensor_map_base_sizes_strides_upper_strides_coordinates_src_no2_,
+    asm_tensor_map_base_sizes_strides_upper_strides_coordinates_src_policy_no2_,
+    asm_tensor_map_base_sizes_coordinates_,
+    asm_tensor_map_base_sizes_coordinates_policy_,
+    asm_tensor_map_base_sizes_coordinates_src_,
+    asm_tensor_map_base_sizes_coordinates_src_policy_,
+    asm_tensor_map_coordinates_,
+    asm_tensor_map_coordinates_offsets_,
+    asm_tensor_map_coordinates_offsets_policy_,
+    asm_tensor_map_coordinates_offsets_no2_,
+    asm_tensor_map_coordinates_offsets_policy_no2_,
+    asm_tensor_map_coordinates_policy_,
+    asm_tensor_map_coordinates_src_,
+    asm_tensor_map_coordinates_src_policy_,
+    asm_tensor_map_coordinates_no2_,
+    asm_tensor_map_coordinates_policy_no2_,
+    asm_tensor_map_coordinates_src_no2_,
+    asm_tensor_map_coordinates_src_policy_no2_,
+  };
+
+  using Storage_ = Tables_<75, 44, 24, 193, 304, 4078>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(L2_evict_last_or_none_, by_name_, {""}, {"L2::evict_last"})
+    NVPTX_SLOT(cta_group_1_cta_group_2_or_none_, by_name_,
+      {""}, {"cta_group::1", NVPTX_NEED(SM100F_SM101F_SM110F_PTX86)}, {"cta_group::2", NVPTX_NEED(SM100F_SM101F_SM110F_PTX86)})
+    NVPTX_SLOT(cta_group_1_cta_group_2_or_none_no2_, by_name_,
+      {""}, {"cta_group::1", NVPTX_NEED(SM100F_SM110F_PTX86)}, {"cta_group::2", NVPTX_NEED(SM100F_SM110F_PTX86)})
+    NVPTX_SLOT(mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, by_name_,
+      {""}, {"mbarrier::report::disabled", NVPTX_NEED(SM107F_PTX94)}, {"mbarrier::report::validity::per_16bytes::8", NVPTX_NEED(SM107F_PTX94)},
+      {"mbarrier::report::validity::per_16bytes::80", NVPTX_NEED(SM107F_PTX94)}, {"mbarrier::report::validity::per_16bytes::8000", NVPTX_NEED(SM107F_PTX94)}, {"mbarrier::report::validity::per_16bytes::80000000", NVPTX_NEED(SM107F_PTX94)},
+      {"mbarrier::report::validity::per_element::ff", NVPTX_NEED(SM107F_PTX94)})
+    NVPTX_SLOT(tile_or_none_, by_name_, {""}, {"tile"})
+    NVPTX_SLOT(_1d_, by_operands_, {"1d", {}, {}, 1})
+    NVPTX_SLOT(_2d_, by_name_, {"2d"})
+    NVPTX_SLOT(_2d_no2_, by_operands_, {"2d", {}, {}, 2})
+    NVPTX_SLOT(_2d_to_5d_, by_operands_,
+      {"2d", {}, {}, 2}, {"3d", {}, {}, 3}, {"4d", {}, {}, 4},
+      {"5d", {}, {}, 5})
+    NVPTX_SLOT(_3d_, by_operands_, {"3d", {}, {}, 3})
+    NVPTX_SLOT(_3d_4d_5d_, by_operands_,
+      {"3d", {}, {}, 3}, {"4d", {}, {}, 4}, {"5d", {}, {}, 5})
+    NVPTX_SLOT(_4d_, by_operands_, {"4d", {}, {}, 4})
+    NVPTX_SLOT(_5d_, by_operands_, {"5d", {}, {}, 5})
+    NVPTX_SLOT(L2_, by_name_, {"L2"})
+    NVPTX_SLOT(L2_cache_hint_, by_name_, {"L2::cache_hint"})
+    NVPTX_SLOT(L2_evict_last_, by_name_, {"L2::evict_last"})
+    NVPTX_SLOT(add_to_xor_, by_name_,
+      {"add"}, {"and"}, {"dec"},
+      {"inc"}, {"max"}, {"min"},
+      {"or"}, {"xor"})
+    NVPTX_SLOT(async_, by_name_, {"async"})
+    NVPTX_SLOT(bulk_, by_name_, {"bulk"})
+    NVPTX_SLOT(bulk_group_, by_name_, {"bulk_group"})
+    NVPTX_SLOT(global_, by_name_, {"global"})
+    NVPTX_SLOT(im2col_, by_name_, {"im2col"})
+    NVPTX_SLOT(im2col_no2_, by_name_, {"im2col", {}, {}, 2})
+    NVPTX_SLOT(im2col_w_im2col_w_128_, by_name_, {"im2col::w", NVPTX_NEED(SM100F_SM101F_SM110F_PTX86)}, {"im2col::w::128", NVPTX_NEED(SM100F_SM101F_SM110F_PTX86)})
+    NVPTX_SLOT(im2col_w_, by_name_, {"im2col::w", {}, {}, 2})
+    NVPTX_SLOT(im2col_w_128_, by_name_, {"im2col::w::128", {}, {}, 2})
+    NVPTX_SLOT(im2col_no_offs_im2col_no_offs_w_, by_name_, {"im2col_no_offs"}, {"im2col_no_offs::w", NVPTX_NEED(SM107F_PTX94)})
+    NVPTX_SLOT(mbarrier_complete_tx_bytes_, by_name_, {"mbarrier::complete_tx::bytes"})
+    NVPTX_SLOT(multicast_cluster_multicast_cluster_16b_multicast_cluster_32b_, by_name_,
+      {"multicast::cluster", {}, Type_::b16_}, {"multicast::cluster::16b", NVPTX_NEED(SM100F_SM110F_PTX94), Type_::b16_}, {"multicast::cluster::32b", NVPTX_NEED(SM107F_PTX94), Type_::b32_})
+    NVPTX_SLOT(multicast_cluster_multicast_cluster_32b_, by_name_, {"multicast::cluster", {}, Type_::b16_}, {"multicast::cluster::32b", NVPTX_NEED(SM107F_PTX94), Type_::b32_})
+    NVPTX_SLOT(multicast_cluster_16b_, by_name_, {"multicast::cluster::16b"})
+    NVPTX_SLOT(multicast_cluster_32b_, by_name_, {"multicast::cluster::32b"})
+    NVPTX_SLOT(override_global_address_, by_name_, {"override::global_address"})
+    NVPTX_SLOT(override_global_dim_, by_name_, {"override::global_dim"})
+    NVPTX_SLOT(override_global_dim_stride_, by_name_, {"override::global_dim_stride"})
+    NVPTX_SLOT(prefetch_, by_name_, {"prefetch"})
+    NVPTX_SLOT(reduce_, by_name_, {"reduce"})
+    NVPTX_SLOT(shared_cluster_shared_cta_, by_name_, {"shared::cluster", NVPTX_NEED(SM100F_SM101F_SM110F_PTX86)}, {"shared::cta", NVPTX_NEED(PTX86)})
+    NVPTX_SLOT(shared_cluster_shared_cta_no2_, by_name_, {"shared::cluster", NVPTX_NEED(SM90_PTX78)}, {"shared::cta", NVPTX_NEED(PTX86)})
+    NVPTX_SLOT(shared_cluster_, by_name_, {"shared::cluster", {}, {}, {}, Window_::shared_})
+    NVPTX_SLOT(shared_cta_, by_name_, {"shared::cta"})
+    NVPTX_SLOT(tensor_, by_name_, {"tensor"})
+    NVPTX_SLOT(tile_gather4_, by_name_, {"tile::gather4"})
+    NVPTX_SLOT(tile_scatter4_, by_name_, {"tile::scatter4"})
+    NVPTX_OPERAND(address_base_global_, address_, Type_::void_, 1, Window_::global_)
+    NVPTX_OPERAND(mutable_address_base_global_, mutable_address_, Type_::void_, 1, Window_::global_)
+    NVPTX_OPERAND(data_blocks_b16_, data_, Type_::b16_, 1, {})
+    NVPTX_OPERAND(data_blocks_b32_, data_, Type_::b32_, 1, {})
+    NVPTX_OPERAND(data_blocks_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(data_coordinates_s32_5_, data_, Type_::s32_, 5, {})
+    NVPTX_OPERAND(data_coordinates_s32_, data_, Type_::s32_, first_length_, {})
+    NVPTX_OPERAND(mutable_address_dst_shared_, mutable_address_, Type_::void_, 1, Window_::shared_)
+    NVPTX_OPERAND(mutable_address_dst_, mutable_address_, Type_::void_, 1, first_window_)
+    NVPTX_OPERAND(guard_guard_pred_, guard_, Type_::pred_, 1, {})
+    NVPTX_OPERAND(mutable_address_mbarrier_b64_shared_, mutable_address_, Type_::b64_, 1, Window_::shared_)
+    NVPTX_OPERAND(data_offsets_u16_, data_, Type_::u16_, 1, {})
+    NVPTX_OPERAND(data_offsets_u16_2_, data_, Type_::u16_, 2, {})
+    NVPTX_OPERAND(data_offsets_u16_3_, data_, Type_::u16_, 3, {})
+    NVPTX_OPERAND(data_offsets_u16_no2_, data_, Type_::u16_, second_length_, {})
+    NVPTX_OPERAND(data_policy_b64_, data_, Type_::b64_, 1, {})
+    NVPTX_OPERAND(data_sizes_u16_, data_, Type_::u16_, first_length_, {})
+    NVPTX_OPERAND(address_src_shared_, address_, Type_::void_, 1, Window_::shared_)
+    NVPTX_OPERAND(data_strides_u32_, data_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(data_strides_u32_2_, data_, Type_::u32_, 2, {})
+    NVPTX_OPERAND(data_strides_u32_3_, data_, Type_::u32_, 3, {})
+    NVPTX_OPERAND(data_strides_u32_4_, data_, Type_::u32_, 4, {})
+    NVPTX_OPERAND(address_tensor_map_generic_, address_, Type_::void_, 1, Window_::generic_)
+    NVPTX_OPERAND(data_upper_strides_b16_, data_, Type_::b16_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, prefetch_, tensor_, _1d_, L2_, global_, tile_or_none_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, prefetch_, tensor_, _1d_, L2_, global_, tile_or_none_, L2_evict_last_);
+    builder_.head_ = "cp";
+    builder_.form_(with_guard_tensor_map_coordinates_, asm_guard_tensor_map_coordinates_no2_, guard_guard_pred_, address_tensor_map_generic_, data_coordinates_s32_);
+    builder_.form_(with_tensor_map_coordinates_, asm_tensor_map_coordinates_no2_, address_tensor_map_generic_, data_coordinates_s32_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, prefetch_, tensor_, _1d_, L2_, global_, tile_or_none_, L2_evict_last_or_none_, override_global_address_);
+    builder_.form_(with_guard_tensor_map_base_coordinates_, asm_guard_tensor_map_base_coordinates_no2_, guard_guard_pred_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_);
+    builder_.form_(with_tensor_map_base_coordinates_, asm_tensor_map_base_coordinates_no2_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, prefetch_, tensor_, _1d_, L2_, global_, tile_or_none_, L2_evict_last_or_none_, override_global_address_, override_global_dim_);
+    builder_.form_(with_guard_tensor_map_base_sizes_coordinates_, asm_guard_tensor_map_base_sizes_coordinates_, guard_guard_pred_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_coordinates_s32_);
+    builder_.form_(with_tensor_map_base_sizes_coordinates_, asm_tensor_map_base_sizes_coordinates_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_coordinates_s32_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, prefetch_, tensor_, _1d_, L2_, global_, tile_or_none_, L2_cache_hint_);
+    builder_.form_(with_guard_tensor_map_coordinates_policy_, asm_guard_tensor_map_coordinates_policy_no2_, guard_guard_pred_, address_tensor_map_generic_, data_coordinates_s32_, data_policy_b64_);
+    builder_.form_(with_tensor_map_coordinates_policy_, asm_tensor_map_coordinates_policy_no2_, address_tensor_map_generic_, data_coordinates_s32_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, prefetch_, tensor_, _1d_, L2_, global_, tile_or_none_, L2_cache_hint_, override_global_address_);
+    builder_.form_(with_guard_tensor_map_base_coordinates_policy_, asm_guard_tensor_map_base_coordinates_policy_no2_, guard_guard_pred_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, data_policy_b64_);
+    builder_.form_(with_tensor_map_base_coordinates_policy_, asm_tensor_map_base_coordinates_policy_no2_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, prefetch_, tensor_, _1d_, L2_, global_, tile_or_none_, L2_cache_hint_, override_global_address_, override_global_dim_);
+    builder_.form_(with_guard_tensor_map_base_sizes_coordinates_policy_, asm_guard_tensor_map_base_sizes_coordinates_policy_, guard_guard_pred_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_coordinates_s32_, data_policy_b64_);
+    builder_.form_(with_tensor_map_base_sizes_coordinates_policy_, asm_tensor_map_base_sizes_coordinates_policy_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_coordinates_s32_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), async_, bulk_, prefetch_, tensor_, _2d_, L2_, global_, tile_gather4_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, prefetch_, tensor_, _2d_, L2_, global_, tile_gather4_, L2_evict_last_);
+    builder_.form_(with_guard_tensor_map_coordinates_, asm_guard_tensor_map_coordinates_, guard_guard_pred_, address_tensor_map_generic_, data_coordinates_s32_5_);
+    builder_.form_(with_tensor_map_coordinates_, asm_tensor_map_coordinates_, address_tensor_map_generic_, data_coordinates_s32_5_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, prefetch_, tensor_, _2d_, L2_, global_, tile_gather4_, L2_evict_last_or_none_, override_global_address_);
+    builder_.form_(with_guard_tensor_map_base_coordinates_, asm_guard_tensor_map_base_coordinates_, guard_guard_pred_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_5_);
+    builder_.form_(with_tensor_map_base_coordinates_, asm_tensor_map_base_coordinates_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_5_);
+
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), async_, bulk_, prefetch_, tensor_, _2d_, L2_, global_, tile_gather4_, L2_cache_hint_);
+    builder_.form_(with_guard_tensor_map_coordinates_policy_, asm_guard_tensor_map_coordinates_policy_, guard_guard_pred_, address_tensor_map_generic_, data_coordinates_s32_5_, data_policy_b64_);
+    builder_.form_(with_tensor_map_coordinates_policy_, asm_tensor_map_coordinates_policy_, address_tensor_map_generic_, data_coordinates_s32_5_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, prefetch_, tensor_, _2d_, L2_, global_, tile_gather4_, L2_cache_hint_, override_global_address_);
+    builder_.form_(with_guard_tensor_map_base_coordinates_policy_, asm_guard_tensor_map_base_coordinates_policy_, guard_guard_pred_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_5_, data_policy_b64_);
+    builder_.form_(with_tensor_map_base_coordinates_policy_, asm_tensor_map_base_coordinates_policy_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_5_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, prefetch_, tensor_, _2d_no2_, L2_, global_, tile_or_none_, L2_evict_last_or_none_, override_global_address_, override_global_dim_stride_);
+    builder_.form_(with_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_, asm_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_no2_, guard_guard_pred_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_);
+    builder_.form_(with_tensor_map_base_sizes_strides_upper_strides_coordinates_, asm_tensor_map_base_sizes_strides_upper_strides_coordinates_no2_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, prefetch_, tensor_, _2d_no2_, L2_, global_, tile_or_none_, L2_cache_hint_, override_global_address_, override_global_dim_stride_);
+    builder_.form_(with_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_policy_, asm_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_policy_no2_, guard_guard_pred_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, data_policy_b64_);
+    builder_.form_(with_tensor_map_base_sizes_strides_upper_strides_coordinates_policy_, asm_tensor_map_base_sizes_strides_upper_strides_coordinates_policy_no2_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, prefetch_, tensor_, _2d_to_5d_, L2_, global_, tile_or_none_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, prefetch_, tensor_, _2d_to_5d_, L2_, global_, tile_or_none_, L2_evict_last_);
+    builder_.form_(with_guard_tensor_map_coordinates_, asm_guard_tensor_map_coordinates_, guard_guard_pred_, address_tensor_map_generic_, data_coordinates_s32_);
+    builder_.form_(with_tensor_map_coordinates_, asm_tensor_map_coordinates_, address_tensor_map_generic_, data_coordinates_s32_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, prefetch_, tensor_, _2d_to_5d_, L2_, global_, tile_or_none_, L2_evict_last_or_none_, override_global_address_);
+    builder_.form_(with_guard_tensor_map_base_coordinates_, asm_guard_tensor_map_base_coordinates_, guard_guard_pred_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_);
+    builder_.form_(with_tensor_map_base_coordinates_, asm_tensor_map_base_coordinates_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, prefetch_, tensor_, _2d_to_5d_, L2_, global_, tile_or_none_, L2_cache_hint_);
+    builder_.form_(with_guard_tensor_map_coordinates_policy_, asm_guard_tensor_map_coordinates_policy_, guard_guard_pred_, address_tensor_map_generic_, data_coordinates_s32_, data_policy_b64_);
+    builder_.form_(with_tensor_map_coordinates_policy_, asm_tensor_map_coordinates_policy_, address_tensor_map_generic_, data_coordinates_s32_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, prefetch_, tensor_, _2d_to_5d_, L2_, global_, tile_or_none_, L2_cache_hint_, override_global_address_);
+    builder_.form_(with_guard_tensor_map_base_coordinates_policy_, asm_guard_tensor_map_base_coordinates_policy_, guard_guard_pred_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, data_policy_b64_);
+    builder_.form_(with_tensor_map_base_coordinates_policy_, asm_tensor_map_base_coordinates_policy_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, prefetch_, tensor_, _3d_, L2_, global_, tile_or_none_, L2_evict_last_or_none_, override_global_address_, override_global_dim_stride_);
+    builder_.form_(with_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_, asm_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_, guard_guard_pred_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_);
+    builder_.form_(with_tensor_map_base_sizes_strides_upper_strides_coordinates_, asm_tensor_map_base_sizes_strides_upper_strides_coordinates_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, prefetch_, tensor_, _3d_, L2_, global_, tile_or_none_, L2_cache_hint_, override_global_address_, override_global_dim_stride_);
+    builder_.form_(with_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_policy_, asm_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_policy_, guard_guard_pred_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, data_policy_b64_);
+    builder_.form_(with_tensor_map_base_sizes_strides_upper_strides_coordinates_policy_, asm_tensor_map_base_sizes_strides_upper_strides_coordinates_policy_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, prefetch_, tensor_, _3d_, L2_, global_, im2col_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, prefetch_, tensor_, _3d_, L2_, global_, im2col_, L2_evict_last_);
+    builder_.form_(with_guard_tensor_map_coordinates_offsets_, asm_guard_tensor_map_coordinates_offsets_no2_, guard_guard_pred_, address_tensor_map_generic_, data_coordinates_s32_, data_offsets_u16_);
+    builder_.form_(with_tensor_map_coordinates_offsets_, asm_tensor_map_coordinates_offsets_no2_, address_tensor_map_generic_, data_coordinates_s32_, data_offsets_u16_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, prefetch_, tensor_, _3d_, L2_, global_, im2col_, L2_evict_last_or_none_, override_global_address_);
+    builder_.form_(with_guard_tensor_map_base_coordinates_offsets_, asm_guard_tensor_map_base_coordinates_offsets_no2_, guard_guard_pred_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, data_offsets_u16_);
+    builder_.form_(with_tensor_map_base_coordinates_offsets_, asm_tensor_map_base_coordinates_offsets_no2_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, data_offsets_u16_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, prefetch_, tensor_, _3d_, L2_, global_, im2col_, L2_cache_hint_);
+    builder_.form_(with_guard_tensor_map_coordinates_offsets_policy_, asm_guard_tensor_map_coordinates_offsets_policy_no2_, guard_guard_pred_, address_tensor_map_generic_, data_coordinates_s32_, data_offsets_u16_, data_policy_b64_);
+    builder_.form_(with_tensor_map_coordinates_offsets_policy_, asm_tensor_map_coordinates_offsets_policy_no2_, address_tensor_map_generic_, data_coordinates_s32_, data_offsets_u16_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, prefetch_, tensor_, _3d_, L2_, global_, im2col_, L2_cache_hint_, override_global_address_);
+    builder_.form_(with_guard_tensor_map_base_coordinates_offsets_policy_, asm_guard_tensor_map_base_coordinates_offsets_policy_no2_, guard_guard_pred_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, data_offsets_u16_, data_policy_b64_);
+    builder_.form_(with_tensor_map_base_coordinates_offsets_policy_, asm_tensor_map_base_coordinates_offsets_policy_no2_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, data_offsets_u16_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, prefetch_, tensor_, _3d_4d_5d_, L2_, global_, im2col_w_im2col_w_128_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, prefetch_, tensor_, _3d_4d_5d_, L2_, global_, im2col_w_im2col_w_128_, L2_evict_last_);
+    builder_.form_(with_guard_tensor_map_coordinates_offsets_, asm_guard_tensor_map_coordinates_offsets_, guard_guard_pred_, address_tensor_map_generic_, data_coordinates_s32_, data_offsets_u16_2_);
+    builder_.form_(with_tensor_map_coordinates_offsets_, asm_tensor_map_coordinates_offsets_, address_tensor_map_generic_, data_coordinates_s32_, data_offsets_u16_2_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, prefetch_, tensor_, _3d_4d_5d_, L2_, global_, im2col_w_im2col_w_128_, L2_evict_last_or_none_, override_global_address_);
+    builder_.form_(with_guard_tensor_map_base_coordinates_offsets_, asm_guard_tensor_map_base_coordinates_offsets_, guard_guard_pred_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, data_offsets_u16_2_);
+    builder_.form_(with_tensor_map_base_coordinates_offsets_, asm_tensor_map_base_coordinates_offsets_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, data_offsets_u16_2_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, prefetch_, tensor_, _3d_4d_5d_, L2_, global_, im2col_w_im2col_w_128_, L2_cache_hint_);
+    builder_.form_(with_guard_tensor_map_coordinates_offsets_policy_, asm_guard_tensor_map_coordinates_offsets_policy_, guard_guard_pred_, address_tensor_map_generic_, data_coordinates_s32_, data_offsets_u16_2_, data_policy_b64_);
+    builder_.form_(with_tensor_map_coordinates_offsets_policy_, asm_tensor_map_coordinates_offsets_policy_, address_tensor_map_generic_, data_coordinates_s32_, data_offsets_u16_2_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, prefetch_, tensor_, _3d_4d_5d_, L2_, global_, im2col_w_im2col_w_128_, L2_cache_hint_, override_global_address_);
+    builder_.form_(with_guard_tensor_map_base_coordinates_offsets_policy_, asm_guard_tensor_map_base_coordinates_offsets_policy_, guard_guard_pred_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, data_offsets_u16_2_, data_policy_b64_);
+    builder_.form_(with_tensor_map_base_coordinates_offsets_policy_, asm_tensor_map_base_coordinates_offsets_policy_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, data_offsets_u16_2_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, prefetch_, tensor_, _4d_, L2_, global_, tile_or_none_, L2_evict_last_or_none_, override_global_address_, override_global_dim_stride_);
+    builder_.form_(with_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_, asm_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_, guard_guard_pred_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_);
+    builder_.form_(with_tensor_map_base_sizes_strides_upper_strides_coordinates_, asm_tensor_map_base_sizes_strides_upper_strides_coordinates_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, prefetch_, tensor_, _4d_, L2_, global_, tile_or_none_, L2_cache_hint_, override_global_address_, override_global_dim_stride_);
+    builder_.form_(with_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_policy_, asm_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_policy_, guard_guard_pred_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, data_policy_b64_);
+    builder_.form_(with_tensor_map_base_sizes_strides_upper_strides_coordinates_policy_, asm_tensor_map_base_sizes_strides_upper_strides_coordinates_policy_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, prefetch_, tensor_, _4d_, L2_, global_, im2col_no2_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, prefetch_, tensor_, _4d_, L2_, global_, im2col_no2_, L2_evict_last_);
+    builder_.form_(with_guard_tensor_map_coordinates_offsets_, asm_guard_tensor_map_coordinates_offsets_, guard_guard_pred_, address_tensor_map_generic_, data_coordinates_s32_, data_offsets_u16_no2_);
+    builder_.form_(with_tensor_map_coordinates_offsets_, asm_tensor_map_coordinates_offsets_, address_tensor_map_generic_, data_coordinates_s32_, data_offsets_u16_no2_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, prefetch_, tensor_, _4d_, L2_, global_, im2col_no2_, L2_evict_last_or_none_, override_global_address_);
+    builder_.form_(with_guard_tensor_map_base_coordinates_offsets_, asm_guard_tensor_map_base_coordinates_offsets_, guard_guard_pred_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, data_offsets_u16_no2_);
+    builder_.form_(with_tensor_map_base_coordinates_offsets_, asm_tensor_map_base_coordinates_offsets_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, data_offsets_u16_no2_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, prefetch_, tensor_, _4d_, L2_, global_, im2col_no2_, L2_cache_hint_);
+    builder_.form_(with_guard_tensor_map_coordinates_offsets_policy_, asm_guard_tensor_map_coordinates_offsets_policy_, guard_guard_pred_, address_tensor_map_generic_, data_coordinates_s32_, data_offsets_u16_no2_, data_policy_b64_);
+    builder_.form_(with_tensor_map_coordinates_offsets_policy_, asm_tensor_map_coordinates_offsets_policy_, address_tensor_map_generic_, data_coordinates_s32_, data_offsets_u16_no2_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, prefetch_, tensor_, _4d_, L2_, global_, im2col_no2_, L2_cache_hint_, override_global_address_);
+    builder_.form_(with_guard_tensor_map_base_coordinates_offsets_policy_, asm_guard_tensor_map_base_coordinates_offsets_policy_, guard_guard_pred_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, data_offsets_u16_no2_, data_policy_b64_);
+    builder_.form_(with_tensor_map_base_coordinates_offsets_policy_, asm_tensor_map_base_coordinates_offsets_policy_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, data_offsets_u16_no2_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, prefetch_, tensor_, _5d_, L2_, global_, tile_or_none_, L2_evict_last_or_none_, override_global_address_, override_global_dim_stride_);
+    builder_.form_(with_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_, asm_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_, guard_guard_pred_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_);
+    builder_.form_(with_tensor_map_base_sizes_strides_upper_strides_coordinates_, asm_tensor_map_base_sizes_strides_upper_strides_coordinates_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, prefetch_, tensor_, _5d_, L2_, global_, tile_or_none_, L2_cache_hint_, override_global_address_, override_global_dim_stride_);
+    builder_.form_(with_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_policy_, asm_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_policy_, guard_guard_pred_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, data_policy_b64_);
+    builder_.form_(with_tensor_map_base_sizes_strides_upper_strides_coordinates_policy_, asm_tensor_map_base_sizes_strides_upper_strides_coordinates_policy_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, prefetch_, tensor_, _5d_, L2_, global_, im2col_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, prefetch_, tensor_, _5d_, L2_, global_, im2col_, L2_evict_last_);
+    builder_.form_(with_guard_tensor_map_coordinates_offsets_, asm_guard_tensor_map_coordinates_offsets_, guard_guard_pred_, address_tensor_map_generic_, data_coordinates_s32_, data_offsets_u16_3_);
+    builder_.form_(with_tensor_map_coordinates_offsets_, asm_tensor_map_coordinates_offsets_, address_tensor_map_generic_, data_coordinates_s32_, data_offsets_u16_3_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, prefetch_, tensor_, _5d_, L2_, global_, im2col_, L2_evict_last_or_none_, override_global_address_);
+    builder_.form_(with_guard_tensor_map_base_coordinates_offsets_, asm_guard_tensor_map_base_coordinates_offsets_, guard_guard_pred_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, data_offsets_u16_3_);
+    builder_.form_(with_tensor_map_base_coordinates_offsets_, asm_tensor_map_base_coordinates_offsets_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, data_offsets_u16_3_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, prefetch_, tensor_, _5d_, L2_, global_, im2col_, L2_cache_hint_);
+    builder_.form_(with_guard_tensor_map_coordinates_offsets_policy_, asm_guard_tensor_map_coordinates_offsets_policy_, guard_guard_pred_, address_tensor_map_generic_, data_coordinates_s32_, data_offsets_u16_3_, data_policy_b64_);
+    builder_.form_(with_tensor_map_coordinates_offsets_policy_, asm_tensor_map_coordinates_offsets_policy_, address_tensor_map_generic_, data_coordinates_s32_, data_offsets_u16_3_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, prefetch_, tensor_, _5d_, L2_, global_, im2col_, L2_cache_hint_, override_global_address_);
+    builder_.form_(with_guard_tensor_map_base_coordinates_offsets_policy_, asm_guard_tensor_map_base_coordinates_offsets_policy_, guard_guard_pred_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, data_offsets_u16_3_, data_policy_b64_);
+    builder_.form_(with_tensor_map_base_coordinates_offsets_policy_, asm_tensor_map_base_coordinates_offsets_policy_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, data_offsets_u16_3_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, tensor_, _1d_, global_, shared_cta_, tile_or_none_, bulk_group_);
+    builder_.line_(NVPTX_NEED(SM90_PTX80), reduce_, async_, bulk_, tensor_, _1d_, global_, shared_cta_, add_to_xor_, tile_or_none_, bulk_group_);
+    builder_.form_(with_guard_tensor_map_coordinates_src_, asm_guard_tensor_map_coordinates_src_no2_, guard_guard_pred_, address_tensor_map_generic_, data_coordinates_s32_, address_src_shared_);
+    builder_.form_(with_tensor_map_coordinates_src_, asm_tensor_map_coordinates_src_no2_, address_tensor_map_generic_, data_coordinates_s32_, address_src_shared_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, tensor_, _1d_, global_, shared_cta_, tile_or_none_, bulk_group_, L2_cache_hint_);
+    builder_.line_(NVPTX_NEED(SM90_PTX80), reduce_, async_, bulk_, tensor_, _1d_, global_, shared_cta_, add_to_xor_, tile_or_none_, bulk_group_, L2_cache_hint_);
+    builder_.form_(with_guard_tensor_map_coordinates_src_policy_, asm_guard_tensor_map_coordinates_src_policy_no2_, guard_guard_pred_, address_tensor_map_generic_, data_coordinates_s32_, address_src_shared_, data_policy_b64_);
+    builder_.form_(with_tensor_map_coordinates_src_policy_, asm_tensor_map_coordinates_src_policy_no2_, address_tensor_map_generic_, data_coordinates_s32_, address_src_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _1d_, global_, shared_cta_, tile_or_none_, bulk_group_, L2_cache_hint_, override_global_address_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), reduce_, async_, bulk_, tensor_, _1d_, global_, shared_cta_, add_to_xor_, tile_or_none_, bulk_group_, L2_cache_hint_, override_global_address_);
+    builder_.form_(with_guard_tensor_map_base_coordinates_src_policy_, asm_guard_tensor_map_base_coordinates_src_policy_no2_, guard_guard_pred_, address_tensor_map_generic_, mutable_address_base_global_, data_coordinates_s32_, address_src_shared_, data_policy_b64_);
+    builder_.form_(with_tensor_map_base_coordinates_src_policy_, asm_tensor_map_base_coordinates_src_policy_no2_, address_tensor_map_generic_, mutable_address_base_global_, data_coordinates_s32_, address_src_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _1d_, global_, shared_cta_, tile_or_none_, bulk_group_, L2_cache_hint_, override_global_address_, override_global_dim_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), reduce_, async_, bulk_, tensor_, _1d_, global_, shared_cta_, add_to_xor_, tile_or_none_, bulk_group_, L2_cache_hint_, override_global_address_, override_global_dim_);
+    builder_.form_(with_guard_tensor_map_base_sizes_coordinates_src_policy_, asm_guard_tensor_map_base_sizes_coordinates_src_policy_, guard_guard_pred_, address_tensor_map_generic_, mutable_address_base_global_, data_sizes_u16_, data_coordinates_s32_, address_src_shared_, data_policy_b64_);
+    builder_.form_(with_tensor_map_base_sizes_coordinates_src_policy_, asm_tensor_map_base_sizes_coordinates_src_policy_, address_tensor_map_generic_, mutable_address_base_global_, data_sizes_u16_, data_coordinates_s32_, address_src_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _1d_, global_, shared_cta_, tile_or_none_, bulk_group_, override_global_address_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), reduce_, async_, bulk_, tensor_, _1d_, global_, shared_cta_, add_to_xor_, tile_or_none_, bulk_group_, override_global_address_);
+    builder_.form_(with_guard_tensor_map_base_coordinates_src_, asm_guard_tensor_map_base_coordinates_src_no2_, guard_guard_pred_, address_tensor_map_generic_, mutable_address_base_global_, data_coordinates_s32_, address_src_shared_);
+    builder_.form_(with_tensor_map_base_coordinates_src_, asm_tensor_map_base_coordinates_src_no2_, address_tensor_map_generic_, mutable_address_base_global_, data_coordinates_s32_, address_src_shared_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _1d_, global_, shared_cta_, tile_or_none_, bulk_group_, override_global_address_, override_global_dim_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), reduce_, async_, bulk_, tensor_, _1d_, global_, shared_cta_, add_to_xor_, tile_or_none_, bulk_group_, override_global_address_, override_global_dim_);
+    builder_.form_(with_guard_tensor_map_base_sizes_coordinates_src_, asm_guard_tensor_map_base_sizes_coordinates_src_, guard_guard_pred_, address_tensor_map_generic_, mutable_address_base_global_, data_sizes_u16_, data_coordinates_s32_, address_src_shared_);
+    builder_.form_(with_tensor_map_base_sizes_coordinates_src_, asm_tensor_map_base_sizes_coordinates_src_, address_tensor_map_generic_, mutable_address_base_global_, data_sizes_u16_, data_coordinates_s32_, address_src_shared_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, tensor_, _1d_, shared_cluster_shared_cta_no2_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_);
+    builder_.form_(with_dst_tensor_map_coordinates_mbarrier_, asm_dst_tensor_map_coordinates_mbarrier_no2_, mutable_address_dst_shared_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_guard_dst_tensor_map_coordinates_mbarrier_, asm_guard_dst_tensor_map_coordinates_mbarrier_no2_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, tensor_, _1d_, shared_cluster_shared_cta_no2_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_, L2_cache_hint_);
+    builder_.form_(with_dst_tensor_map_coordinates_mbarrier_policy_, asm_dst_tensor_map_coordinates_mbarrier_policy_no2_, mutable_address_dst_shared_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_coordinates_mbarrier_policy_, asm_guard_dst_tensor_map_coordinates_mbarrier_policy_no2_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _1d_, shared_cluster_shared_cta_no2_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_, L2_cache_hint_, override_global_address_);
+    builder_.form_(with_dst_tensor_map_base_coordinates_mbarrier_policy_, asm_dst_tensor_map_base_coordinates_mbarrier_policy_no2_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_base_coordinates_mbarrier_policy_, asm_guard_dst_tensor_map_base_coordinates_mbarrier_policy_no2_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _1d_, shared_cluster_shared_cta_no2_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_, L2_cache_hint_, override_global_address_, override_global_dim_);
+    builder_.form_(with_dst_tensor_map_base_sizes_coordinates_mbarrier_policy_, asm_dst_tensor_map_base_sizes_coordinates_mbarrier_policy_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_base_sizes_coordinates_mbarrier_policy_, asm_guard_dst_tensor_map_base_sizes_coordinates_mbarrier_policy_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _1d_, shared_cluster_shared_cta_no2_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_, override_global_address_);
+    builder_.form_(with_dst_tensor_map_base_coordinates_mbarrier_, asm_dst_tensor_map_base_coordinates_mbarrier_no2_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_guard_dst_tensor_map_base_coordinates_mbarrier_, asm_guard_dst_tensor_map_base_coordinates_mbarrier_no2_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _1d_, shared_cluster_shared_cta_no2_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_, override_global_address_, override_global_dim_);
+    builder_.form_(with_dst_tensor_map_base_sizes_coordinates_mbarrier_, asm_dst_tensor_map_base_sizes_coordinates_mbarrier_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_guard_dst_tensor_map_base_sizes_coordinates_mbarrier_, asm_guard_dst_tensor_map_base_sizes_coordinates_mbarrier_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, tensor_, _1d_, shared_cluster_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_multicast_cluster_32b_, cta_group_1_cta_group_2_or_none_);
+    builder_.form_(with_dst_tensor_map_coordinates_mbarrier_blocks_, asm_dst_tensor_map_coordinates_mbarrier_blocks_no2_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_);
+    builder_.form_(with_guard_dst_tensor_map_coordinates_mbarrier_blocks_, asm_guard_dst_tensor_map_coordinates_mbarrier_blocks_no2_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, tensor_, _1d_, shared_cluster_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_multicast_cluster_32b_, cta_group_1_cta_group_2_or_none_, L2_cache_hint_);
+    builder_.form_(with_dst_tensor_map_coordinates_mbarrier_blocks_policy_, asm_dst_tensor_map_coordinates_mbarrier_blocks_policy_no2_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_coordinates_mbarrier_blocks_policy_, asm_guard_dst_tensor_map_coordinates_mbarrier_blocks_policy_no2_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _1d_, shared_cluster_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_multicast_cluster_32b_, cta_group_1_cta_group_2_or_none_, L2_cache_hint_, override_global_address_);
+    builder_.form_(with_dst_tensor_map_base_coordinates_mbarrier_blocks_policy_, asm_dst_tensor_map_base_coordinates_mbarrier_blocks_policy_no2_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_base_coordinates_mbarrier_blocks_policy_, asm_guard_dst_tensor_map_base_coordinates_mbarrier_blocks_policy_no2_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _1d_, shared_cluster_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_multicast_cluster_32b_, cta_group_1_cta_group_2_or_none_, override_global_address_);
+    builder_.form_(with_dst_tensor_map_base_coordinates_mbarrier_blocks_, asm_dst_tensor_map_base_coordinates_mbarrier_blocks_no2_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_);
+    builder_.form_(with_guard_dst_tensor_map_base_coordinates_mbarrier_blocks_, asm_guard_dst_tensor_map_base_coordinates_mbarrier_blocks_no2_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX94), async_, bulk_, tensor_, _1d_, shared_cluster_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_16b_, cta_group_1_cta_group_2_or_none_no2_);
+    builder_.form_(with_dst_tensor_map_coordinates_mbarrier_blocks_, asm_dst_tensor_map_coordinates_mbarrier_blocks_no2_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_b16_);
+    builder_.form_(with_guard_dst_tensor_map_coordinates_mbarrier_blocks_, asm_guard_dst_tensor_map_coordinates_mbarrier_blocks_no2_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_b16_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX94), async_, bulk_, tensor_, _1d_, shared_cluster_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_16b_, cta_group_1_cta_group_2_or_none_no2_, L2_cache_hint_);
+    builder_.form_(with_dst_tensor_map_coordinates_mbarrier_blocks_policy_, asm_dst_tensor_map_coordinates_mbarrier_blocks_policy_no2_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_b16_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_coordinates_mbarrier_blocks_policy_, asm_guard_dst_tensor_map_coordinates_mbarrier_blocks_policy_no2_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_b16_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _1d_, shared_cluster_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_16b_, cta_group_1_cta_group_2_or_none_no2_, L2_cache_hint_, override_global_address_);
+    builder_.form_(with_dst_tensor_map_base_coordinates_mbarrier_blocks_policy_, asm_dst_tensor_map_base_coordinates_mbarrier_blocks_policy_no2_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_b16_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_base_coordinates_mbarrier_blocks_policy_, asm_guard_dst_tensor_map_base_coordinates_mbarrier_blocks_policy_no2_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_b16_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _1d_, shared_cluster_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_16b_, cta_group_1_cta_group_2_or_none_no2_, override_global_address_);
+    builder_.form_(with_dst_tensor_map_base_coordinates_mbarrier_blocks_, asm_dst_tensor_map_base_coordinates_mbarrier_blocks_no2_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_b16_);
+    builder_.form_(with_guard_dst_tensor_map_base_coordinates_mbarrier_blocks_, asm_guard_dst_tensor_map_base_coordinates_mbarrier_blocks_no2_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_b16_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _1d_, shared_cluster_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_32b_, cta_group_1_cta_group_2_or_none_, L2_cache_hint_, override_global_address_, override_global_dim_);
+    builder_.form_(with_dst_tensor_map_base_sizes_coordinates_mbarrier_blocks_policy_, asm_dst_tensor_map_base_sizes_coordinates_mbarrier_blocks_policy_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_b32_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_base_sizes_coordinates_mbarrier_blocks_policy_, asm_guard_dst_tensor_map_base_sizes_coordinates_mbarrier_blocks_policy_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_b32_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _1d_, shared_cluster_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_32b_, cta_group_1_cta_group_2_or_none_, override_global_address_, override_global_dim_);
+    builder_.form_(with_dst_tensor_map_base_sizes_coordinates_mbarrier_blocks_, asm_dst_tensor_map_base_sizes_coordinates_mbarrier_blocks_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_b32_);
+    builder_.form_(with_guard_dst_tensor_map_base_sizes_coordinates_mbarrier_blocks_, asm_guard_dst_tensor_map_base_sizes_coordinates_mbarrier_blocks_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_b32_);
+
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), async_, bulk_, tensor_, _2d_, global_, shared_cta_, tile_scatter4_, bulk_group_);
+    builder_.form_(with_guard_tensor_map_coordinates_src_, asm_guard_tensor_map_coordinates_src_, guard_guard_pred_, address_tensor_map_generic_, data_coordinates_s32_5_, address_src_shared_);
+    builder_.form_(with_tensor_map_coordinates_src_, asm_tensor_map_coordinates_src_, address_tensor_map_generic_, data_coordinates_s32_5_, address_src_shared_);
+
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), async_, bulk_, tensor_, _2d_, global_, shared_cta_, tile_scatter4_, bulk_group_, L2_cache_hint_);
+    builder_.form_(with_guard_tensor_map_coordinates_src_policy_, asm_guard_tensor_map_coordinates_src_policy_, guard_guard_pred_, address_tensor_map_generic_, data_coordinates_s32_5_, address_src_shared_, data_policy_b64_);
+    builder_.form_(with_tensor_map_coordinates_src_policy_, asm_tensor_map_coordinates_src_policy_, address_tensor_map_generic_, data_coordinates_s32_5_, address_src_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _2d_, global_, shared_cta_, tile_scatter4_, bulk_group_, L2_cache_hint_, override_global_address_);
+    builder_.form_(with_guard_tensor_map_base_coordinates_src_policy_, asm_guard_tensor_map_base_coordinates_src_policy_, guard_guard_pred_, address_tensor_map_generic_, mutable_address_base_global_, data_coordinates_s32_5_, address_src_shared_, data_policy_b64_);
+    builder_.form_(with_tensor_map_base_coordinates_src_policy_, asm_tensor_map_base_coordinates_src_policy_, address_tensor_map_generic_, mutable_address_base_global_, data_coordinates_s32_5_, address_src_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _2d_, global_, shared_cta_, tile_scatter4_, bulk_group_, override_global_address_);
+    builder_.form_(with_guard_tensor_map_base_coordinates_src_, asm_guard_tensor_map_base_coordinates_src_, guard_guard_pred_, address_tensor_map_generic_, mutable_address_base_global_, data_coordinates_s32_5_, address_src_shared_);
+    builder_.form_(with_tensor_map_base_coordinates_src_, asm_tensor_map_base_coordinates_src_, address_tensor_map_generic_, mutable_address_base_global_, data_coordinates_s32_5_, address_src_shared_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX86), async_, bulk_, tensor_, _2d_, shared_cluster_shared_cta_, global_, tile_gather4_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_);
+    builder_.form_(with_dst_tensor_map_coordinates_mbarrier_, asm_dst_tensor_map_coordinates_mbarrier_, mutable_address_dst_shared_, address_tensor_map_generic_, data_coordinates_s32_5_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_guard_dst_tensor_map_coordinates_mbarrier_, asm_guard_dst_tensor_map_coordinates_mbarrier_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, data_coordinates_s32_5_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX86), async_, bulk_, tensor_, _2d_, shared_cluster_shared_cta_, global_, tile_gather4_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_, L2_cache_hint_);
+    builder_.form_(with_dst_tensor_map_coordinates_mbarrier_policy_, asm_dst_tensor_map_coordinates_mbarrier_policy_, mutable_address_dst_shared_, address_tensor_map_generic_, data_coordinates_s32_5_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_coordinates_mbarrier_policy_, asm_guard_dst_tensor_map_coordinates_mbarrier_policy_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, data_coordinates_s32_5_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _2d_, shared_cluster_shared_cta_, global_, tile_gather4_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_, L2_cache_hint_, override_global_address_);
+    builder_.form_(with_dst_tensor_map_base_coordinates_mbarrier_policy_, asm_dst_tensor_map_base_coordinates_mbarrier_policy_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_5_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_base_coordinates_mbarrier_policy_, asm_guard_dst_tensor_map_base_coordinates_mbarrier_policy_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_5_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _2d_, shared_cluster_shared_cta_, global_, tile_gather4_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_, override_global_address_);
+    builder_.form_(with_dst_tensor_map_base_coordinates_mbarrier_, asm_dst_tensor_map_base_coordinates_mbarrier_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_5_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_guard_dst_tensor_map_base_coordinates_mbarrier_, asm_guard_dst_tensor_map_base_coordinates_mbarrier_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_5_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), async_, bulk_, tensor_, _2d_, shared_cluster_, global_, tile_gather4_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_multicast_cluster_16b_multicast_cluster_32b_, cta_group_1_cta_group_2_or_none_);
+    builder_.form_(with_dst_tensor_map_coordinates_mbarrier_blocks_, asm_dst_tensor_map_coordinates_mbarrier_blocks_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_5_, mutable_address_mbarrier_b64_shared_, data_blocks_);
+    builder_.form_(with_guard_dst_tensor_map_coordinates_mbarrier_blocks_, asm_guard_dst_tensor_map_coordinates_mbarrier_blocks_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_5_, mutable_address_mbarrier_b64_shared_, data_blocks_);
+
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), async_, bulk_, tensor_, _2d_, shared_cluster_, global_, tile_gather4_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_multicast_cluster_16b_multicast_cluster_32b_, cta_group_1_cta_group_2_or_none_, L2_cache_hint_);
+    builder_.form_(with_dst_tensor_map_coordinates_mbarrier_blocks_policy_, asm_dst_tensor_map_coordinates_mbarrier_blocks_policy_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_5_, mutable_address_mbarrier_b64_shared_, data_blocks_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_coordinates_mbarrier_blocks_policy_, asm_guard_dst_tensor_map_coordinates_mbarrier_blocks_policy_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_5_, mutable_address_mbarrier_b64_shared_, data_blocks_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _2d_, shared_cluster_, global_, tile_gather4_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_multicast_cluster_16b_multicast_cluster_32b_, cta_group_1_cta_group_2_or_none_, L2_cache_hint_, override_global_address_);
+    builder_.form_(with_dst_tensor_map_base_coordinates_mbarrier_blocks_policy_, asm_dst_tensor_map_base_coordinates_mbarrier_blocks_policy_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_5_, mutable_address_mbarrier_b64_shared_, data_blocks_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_base_coordinates_mbarrier_blocks_policy_, asm_guard_dst_tensor_map_base_coordinates_mbarrier_blocks_policy_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_5_, mutable_address_mbarrier_b64_shared_, data_blocks_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _2d_, shared_cluster_, global_, tile_gather4_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_multicast_cluster_16b_multicast_cluster_32b_, cta_group_1_cta_group_2_or_none_, override_global_address_);
+    builder_.form_(with_dst_tensor_map_base_coordinates_mbarrier_blocks_, asm_dst_tensor_map_base_coordinates_mbarrier_blocks_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_5_, mutable_address_mbarrier_b64_shared_, data_blocks_);
+    builder_.form_(with_guard_dst_tensor_map_base_coordinates_mbarrier_blocks_, asm_guard_dst_tensor_map_base_coordinates_mbarrier_blocks_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_5_, mutable_address_mbarrier_b64_shared_, data_blocks_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _2d_no2_, global_, shared_cta_, tile_or_none_, bulk_group_, L2_cache_hint_, override_global_address_, override_global_dim_stride_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), reduce_, async_, bulk_, tensor_, _2d_no2_, global_, shared_cta_, add_to_xor_, tile_or_none_, bulk_group_, L2_cache_hint_, override_global_address_, override_global_dim_stride_);
+    builder_.form_(with_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_src_policy_, asm_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_src_policy_no2_, guard_guard_pred_, address_tensor_map_generic_, mutable_address_base_global_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, data_policy_b64_);
+    builder_.form_(with_tensor_map_base_sizes_strides_upper_strides_coordinates_src_policy_, asm_tensor_map_base_sizes_strides_upper_strides_coordinates_src_policy_no2_, address_tensor_map_generic_, mutable_address_base_global_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _2d_no2_, global_, shared_cta_, tile_or_none_, bulk_group_, override_global_address_, override_global_dim_stride_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), reduce_, async_, bulk_, tensor_, _2d_no2_, global_, shared_cta_, add_to_xor_, tile_or_none_, bulk_group_, override_global_address_, override_global_dim_stride_);
+    builder_.form_(with_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_src_, asm_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_src_no2_, guard_guard_pred_, address_tensor_map_generic_, mutable_address_base_global_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_);
+    builder_.form_(with_tensor_map_base_sizes_strides_upper_strides_coordinates_src_, asm_tensor_map_base_sizes_strides_upper_strides_coordinates_src_no2_, address_tensor_map_generic_, mutable_address_base_global_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _2d_no2_, shared_cluster_shared_cta_no2_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_, L2_cache_hint_, override_global_address_, override_global_dim_stride_);
+    builder_.form_(with_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_policy_, asm_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_policy_no2_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_policy_, asm_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_policy_no2_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _2d_no2_, shared_cluster_shared_cta_no2_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_, override_global_address_, override_global_dim_stride_);
+    builder_.form_(with_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_, asm_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_no2_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_, asm_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_no2_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _2d_no2_, shared_cluster_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_32b_, cta_group_1_cta_group_2_or_none_, L2_cache_hint_, override_global_address_, override_global_dim_stride_);
+    builder_.form_(with_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_policy_, asm_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_policy_no2_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_b32_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_policy_, asm_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_policy_no2_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_b32_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _2d_no2_, shared_cluster_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_32b_, cta_group_1_cta_group_2_or_none_, override_global_address_, override_global_dim_stride_);
+    builder_.form_(with_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_, asm_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_no2_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_b32_);
+    builder_.form_(with_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_, asm_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_no2_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_b32_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, tensor_, _2d_to_5d_, global_, shared_cta_, tile_or_none_, bulk_group_);
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, tensor_, _3d_4d_5d_, global_, shared_cta_, im2col_no_offs_im2col_no_offs_w_, bulk_group_);
+    builder_.line_(NVPTX_NEED(SM90_PTX80), reduce_, async_, bulk_, tensor_, _2d_to_5d_, global_, shared_cta_, add_to_xor_, tile_or_none_, bulk_group_);
+    builder_.line_(NVPTX_NEED(SM90_PTX80), reduce_, async_, bulk_, tensor_, _3d_4d_5d_, global_, shared_cta_, add_to_xor_, im2col_no_offs_im2col_no_offs_w_, bulk_group_);
+    builder_.form_(with_guard_tensor_map_coordinates_src_, asm_guard_tensor_map_coordinates_src_, guard_guard_pred_, address_tensor_map_generic_, data_coordinates_s32_, address_src_shared_);
+    builder_.form_(with_tensor_map_coordinates_src_, asm_tensor_map_coordinates_src_, address_tensor_map_generic_, data_coordinates_s32_, address_src_shared_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, tensor_, _2d_to_5d_, global_, shared_cta_, tile_or_none_, bulk_group_, L2_cache_hint_);
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, tensor_, _3d_4d_5d_, global_, shared_cta_, im2col_no_offs_im2col_no_offs_w_, bulk_group_, L2_cache_hint_);
+    builder_.line_(NVPTX_NEED(SM90_PTX80), reduce_, async_, bulk_, tensor_, _2d_to_5d_, global_, shared_cta_, add_to_xor_, tile_or_none_, bulk_group_, L2_cache_hint_);
+    builder_.line_(NVPTX_NEED(SM90_PTX80), reduce_, async_, bulk_, tensor_, _3d_4d_5d_, global_, shared_cta_, add_to_xor_, im2col_no_offs_im2col_no_offs_w_, bulk_group_, L2_cache_hint_);
+    builder_.form_(with_guard_tensor_map_coordinates_src_policy_, asm_guard_tensor_map_coordinates_src_policy_, guard_guard_pred_, address_tensor_map_generic_, data_coordinates_s32_, address_src_shared_, data_policy_b64_);
+    builder_.form_(with_tensor_map_coordinates_src_policy_, asm_tensor_map_coordinates_src_policy_, address_tensor_map_generic_, data_coordinates_s32_, address_src_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _2d_to_5d_, global_, shared_cta_, tile_or_none_, bulk_group_, L2_cache_hint_, override_global_address_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _3d_4d_5d_, global_, shared_cta_, im2col_no_offs_im2col_no_offs_w_, bulk_group_, L2_cache_hint_, override_global_address_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), reduce_, async_, bulk_, tensor_, _2d_to_5d_, global_, shared_cta_, add_to_xor_, tile_or_none_, bulk_group_, L2_cache_hint_, override_global_address_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), reduce_, async_, bulk_, tensor_, _3d_4d_5d_, global_, shared_cta_, add_to_xor_, im2col_no_offs_im2col_no_offs_w_, bulk_group_, L2_cache_hint_, override_global_address_);
+    builder_.form_(with_guard_tensor_map_base_coordinates_src_policy_, asm_guard_tensor_map_base_coordinates_src_policy_, guard_guard_pred_, address_tensor_map_generic_, mutable_address_base_global_, data_coordinates_s32_, address_src_shared_, data_policy_b64_);
+    builder_.form_(with_tensor_map_base_coordinates_src_policy_, asm_tensor_map_base_coordinates_src_policy_, address_tensor_map_generic_, mutable_address_base_global_, data_coordinates_s32_, address_src_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _2d_to_5d_, global_, shared_cta_, tile_or_none_, bulk_group_, override_global_address_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _3d_4d_5d_, global_, shared_cta_, im2col_no_offs_im2col_no_offs_w_, bulk_group_, override_global_address_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), reduce_, async_, bulk_, tensor_, _2d_to_5d_, global_, shared_cta_, add_to_xor_, tile_or_none_, bulk_group_, override_global_address_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), reduce_, async_, bulk_, tensor_, _3d_4d_5d_, global_, shared_cta_, add_to_xor_, im2col_no_offs_im2col_no_offs_w_, bulk_group_, override_global_address_);
+    builder_.form_(with_guard_tensor_map_base_coordinates_src_, asm_guard_tensor_map_base_coordinates_src_, guard_guard_pred_, address_tensor_map_generic_, mutable_address_base_global_, data_coordinates_s32_, address_src_shared_);
+    builder_.form_(with_tensor_map_base_coordinates_src_, asm_tensor_map_base_coordinates_src_, address_tensor_map_generic_, mutable_address_base_global_, data_coordinates_s32_, address_src_shared_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, tensor_, _2d_to_5d_, shared_cluster_shared_cta_no2_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_);
+    builder_.form_(with_dst_tensor_map_coordinates_mbarrier_, asm_dst_tensor_map_coordinates_mbarrier_, mutable_address_dst_shared_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_guard_dst_tensor_map_coordinates_mbarrier_, asm_guard_dst_tensor_map_coordinates_mbarrier_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, tensor_, _2d_to_5d_, shared_cluster_shared_cta_no2_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_, L2_cache_hint_);
+    builder_.form_(with_dst_tensor_map_coordinates_mbarrier_policy_, asm_dst_tensor_map_coordinates_mbarrier_policy_, mutable_address_dst_shared_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_coordinates_mbarrier_policy_, asm_guard_dst_tensor_map_coordinates_mbarrier_policy_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _2d_to_5d_, shared_cluster_shared_cta_no2_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_, L2_cache_hint_, override_global_address_);
+    builder_.form_(with_dst_tensor_map_base_coordinates_mbarrier_policy_, asm_dst_tensor_map_base_coordinates_mbarrier_policy_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_base_coordinates_mbarrier_policy_, asm_guard_dst_tensor_map_base_coordinates_mbarrier_policy_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _2d_to_5d_, shared_cluster_shared_cta_no2_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_, override_global_address_);
+    builder_.form_(with_dst_tensor_map_base_coordinates_mbarrier_, asm_dst_tensor_map_base_coordinates_mbarrier_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_guard_dst_tensor_map_base_coordinates_mbarrier_, asm_guard_dst_tensor_map_base_coordinates_mbarrier_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, tensor_, _2d_to_5d_, shared_cluster_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_multicast_cluster_32b_, cta_group_1_cta_group_2_or_none_);
+    builder_.form_(with_dst_tensor_map_coordinates_mbarrier_blocks_, asm_dst_tensor_map_coordinates_mbarrier_blocks_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_);
+    builder_.form_(with_guard_dst_tensor_map_coordinates_mbarrier_blocks_, asm_guard_dst_tensor_map_coordinates_mbarrier_blocks_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, tensor_, _2d_to_5d_, shared_cluster_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_multicast_cluster_32b_, cta_group_1_cta_group_2_or_none_, L2_cache_hint_);
+    builder_.form_(with_dst_tensor_map_coordinates_mbarrier_blocks_policy_, asm_dst_tensor_map_coordinates_mbarrier_blocks_policy_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_coordinates_mbarrier_blocks_policy_, asm_guard_dst_tensor_map_coordinates_mbarrier_blocks_policy_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _2d_to_5d_, shared_cluster_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_multicast_cluster_32b_, cta_group_1_cta_group_2_or_none_, L2_cache_hint_, override_global_address_);
+    builder_.form_(with_dst_tensor_map_base_coordinates_mbarrier_blocks_policy_, asm_dst_tensor_map_base_coordinates_mbarrier_blocks_policy_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_base_coordinates_mbarrier_blocks_policy_, asm_guard_dst_tensor_map_base_coordinates_mbarrier_blocks_policy_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _2d_to_5d_, shared_cluster_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_multicast_cluster_32b_, cta_group_1_cta_group_2_or_none_, override_global_address_);
+    builder_.form_(with_dst_tensor_map_base_coordinates_mbarrier_blocks_, asm_dst_tensor_map_base_coordinates_mbarrier_blocks_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_);
+    builder_.form_(with_guard_dst_tensor_map_base_coordinates_mbarrier_blocks_, asm_guard_dst_tensor_map_base_coordinates_mbarrier_blocks_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX94), async_, bulk_, tensor_, _2d_to_5d_, shared_cluster_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_16b_, cta_group_1_cta_group_2_or_none_no2_);
+    builder_.form_(with_dst_tensor_map_coordinates_mbarrier_blocks_, asm_dst_tensor_map_coordinates_mbarrier_blocks_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_b16_);
+    builder_.form_(with_guard_dst_tensor_map_coordinates_mbarrier_blocks_, asm_guard_dst_tensor_map_coordinates_mbarrier_blocks_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_b16_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX94), async_, bulk_, tensor_, _2d_to_5d_, shared_cluster_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_16b_, cta_group_1_cta_group_2_or_none_no2_, L2_cache_hint_);
+    builder_.form_(with_dst_tensor_map_coordinates_mbarrier_blocks_policy_, asm_dst_tensor_map_coordinates_mbarrier_blocks_policy_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_b16_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_coordinates_mbarrier_blocks_policy_, asm_guard_dst_tensor_map_coordinates_mbarrier_blocks_policy_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_b16_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _2d_to_5d_, shared_cluster_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_16b_, cta_group_1_cta_group_2_or_none_no2_, L2_cache_hint_, override_global_address_);
+    builder_.form_(with_dst_tensor_map_base_coordinates_mbarrier_blocks_policy_, asm_dst_tensor_map_base_coordinates_mbarrier_blocks_policy_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_b16_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_base_coordinates_mbarrier_blocks_policy_, asm_guard_dst_tensor_map_base_coordinates_mbarrier_blocks_policy_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_b16_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _2d_to_5d_, shared_cluster_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_16b_, cta_group_1_cta_group_2_or_none_no2_, override_global_address_);
+    builder_.form_(with_dst_tensor_map_base_coordinates_mbarrier_blocks_, asm_dst_tensor_map_base_coordinates_mbarrier_blocks_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_b16_);
+    builder_.form_(with_guard_dst_tensor_map_base_coordinates_mbarrier_blocks_, asm_guard_dst_tensor_map_base_coordinates_mbarrier_blocks_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_b16_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _3d_, global_, shared_cta_, tile_or_none_, bulk_group_, L2_cache_hint_, override_global_address_, override_global_dim_stride_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), reduce_, async_, bulk_, tensor_, _3d_, global_, shared_cta_, add_to_xor_, tile_or_none_, bulk_group_, L2_cache_hint_, override_global_address_, override_global_dim_stride_);
+    builder_.form_(with_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_src_policy_, asm_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_src_policy_, guard_guard_pred_, address_tensor_map_generic_, mutable_address_base_global_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, data_policy_b64_);
+    builder_.form_(with_tensor_map_base_sizes_strides_upper_strides_coordinates_src_policy_, asm_tensor_map_base_sizes_strides_upper_strides_coordinates_src_policy_, address_tensor_map_generic_, mutable_address_base_global_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _3d_, global_, shared_cta_, tile_or_none_, bulk_group_, override_global_address_, override_global_dim_stride_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), reduce_, async_, bulk_, tensor_, _3d_, global_, shared_cta_, add_to_xor_, tile_or_none_, bulk_group_, override_global_address_, override_global_dim_stride_);
+    builder_.form_(with_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_src_, asm_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_src_, guard_guard_pred_, address_tensor_map_generic_, mutable_address_base_global_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_);
+    builder_.form_(with_tensor_map_base_sizes_strides_upper_strides_coordinates_src_, asm_tensor_map_base_sizes_strides_upper_strides_coordinates_src_, address_tensor_map_generic_, mutable_address_base_global_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _3d_, shared_cluster_shared_cta_no2_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_, L2_cache_hint_, override_global_address_, override_global_dim_stride_);
+    builder_.form_(with_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_policy_, asm_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_policy_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_policy_, asm_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_policy_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _3d_, shared_cluster_shared_cta_no2_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_, override_global_address_, override_global_dim_stride_);
+    builder_.form_(with_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_, asm_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_, asm_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, tensor_, _3d_, shared_cluster_shared_cta_no2_, global_, im2col_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_);
+    builder_.form_(with_dst_tensor_map_coordinates_mbarrier_offsets_, asm_dst_tensor_map_coordinates_mbarrier_offsets_no2_, mutable_address_dst_shared_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_);
+    builder_.form_(with_guard_dst_tensor_map_coordinates_mbarrier_offsets_, asm_guard_dst_tensor_map_coordinates_mbarrier_offsets_no2_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, tensor_, _3d_, shared_cluster_shared_cta_no2_, global_, im2col_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_, L2_cache_hint_);
+    builder_.form_(with_dst_tensor_map_coordinates_mbarrier_offsets_policy_, asm_dst_tensor_map_coordinates_mbarrier_offsets_policy_no2_, mutable_address_dst_shared_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_coordinates_mbarrier_offsets_policy_, asm_guard_dst_tensor_map_coordinates_mbarrier_offsets_policy_no2_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _3d_, shared_cluster_shared_cta_no2_, global_, im2col_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_, L2_cache_hint_, override_global_address_);
+    builder_.form_(with_dst_tensor_map_base_coordinates_mbarrier_offsets_policy_, asm_dst_tensor_map_base_coordinates_mbarrier_offsets_policy_no2_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_policy_, asm_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_policy_no2_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _3d_, shared_cluster_shared_cta_no2_, global_, im2col_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_, override_global_address_);
+    builder_.form_(with_dst_tensor_map_base_coordinates_mbarrier_offsets_, asm_dst_tensor_map_base_coordinates_mbarrier_offsets_no2_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_);
+    builder_.form_(with_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_, asm_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_no2_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _3d_, shared_cluster_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_32b_, cta_group_1_cta_group_2_or_none_, L2_cache_hint_, override_global_address_, override_global_dim_stride_);
+    builder_.form_(with_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_policy_, asm_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_policy_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_b32_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_policy_, asm_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_policy_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_b32_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _3d_, shared_cluster_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_32b_, cta_group_1_cta_group_2_or_none_, override_global_address_, override_global_dim_stride_);
+    builder_.form_(with_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_, asm_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_b32_);
+    builder_.form_(with_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_, asm_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_b32_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, tensor_, _3d_, shared_cluster_, global_, im2col_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_multicast_cluster_32b_, cta_group_1_cta_group_2_or_none_);
+    builder_.form_(with_dst_tensor_map_coordinates_mbarrier_offsets_blocks_, asm_dst_tensor_map_coordinates_mbarrier_offsets_blocks_no2_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_, data_blocks_);
+    builder_.form_(with_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_, asm_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_no2_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_, data_blocks_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, tensor_, _3d_, shared_cluster_, global_, im2col_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_multicast_cluster_32b_, cta_group_1_cta_group_2_or_none_, L2_cache_hint_);
+    builder_.form_(with_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_, asm_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_no2_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_, data_blocks_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_, asm_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_no2_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_, data_blocks_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _3d_, shared_cluster_, global_, im2col_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_multicast_cluster_32b_, cta_group_1_cta_group_2_or_none_, L2_cache_hint_, override_global_address_);
+    builder_.form_(with_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_, asm_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_no2_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_, data_blocks_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_, asm_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_no2_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_, data_blocks_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _3d_, shared_cluster_, global_, im2col_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_multicast_cluster_32b_, cta_group_1_cta_group_2_or_none_, override_global_address_);
+    builder_.form_(with_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_, asm_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_no2_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_, data_blocks_);
+    builder_.form_(with_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_, asm_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_no2_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_, data_blocks_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX94), async_, bulk_, tensor_, _3d_, shared_cluster_, global_, im2col_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_16b_, cta_group_1_cta_group_2_or_none_no2_);
+    builder_.form_(with_dst_tensor_map_coordinates_mbarrier_offsets_blocks_, asm_dst_tensor_map_coordinates_mbarrier_offsets_blocks_no2_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_, data_blocks_b16_);
+    builder_.form_(with_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_, asm_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_no2_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_, data_blocks_b16_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX94), async_, bulk_, tensor_, _3d_, shared_cluster_, global_, im2col_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_16b_, cta_group_1_cta_group_2_or_none_no2_, L2_cache_hint_);
+    builder_.form_(with_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_, asm_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_no2_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_, data_blocks_b16_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_, asm_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_no2_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_, data_blocks_b16_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _3d_, shared_cluster_, global_, im2col_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_16b_, cta_group_1_cta_group_2_or_none_no2_, L2_cache_hint_, override_global_address_);
+    builder_.form_(with_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_, asm_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_no2_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_, data_blocks_b16_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_, asm_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_no2_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_, data_blocks_b16_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _3d_, shared_cluster_, global_, im2col_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_16b_, cta_group_1_cta_group_2_or_none_no2_, override_global_address_);
+    builder_.form_(with_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_, asm_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_no2_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_, data_blocks_b16_);
+    builder_.form_(with_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_, asm_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_no2_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_, data_blocks_b16_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX86), async_, bulk_, tensor_, _3d_4d_5d_, shared_cluster_shared_cta_, global_, im2col_w_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_);
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), async_, bulk_, tensor_, _3d_4d_5d_, shared_cluster_shared_cta_no2_, global_, im2col_w_128_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_);
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, tensor_, _4d_, shared_cluster_shared_cta_no2_, global_, im2col_no2_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_);
+    builder_.form_(with_dst_tensor_map_coordinates_mbarrier_offsets_, asm_dst_tensor_map_coordinates_mbarrier_offsets_, mutable_address_dst_shared_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_no2_);
+    builder_.form_(with_guard_dst_tensor_map_coordinates_mbarrier_offsets_, asm_guard_dst_tensor_map_coordinates_mbarrier_offsets_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_no2_);
+
+    builder_.line_(NVPTX_NEED(SM100_PTX86), async_, bulk_, tensor_, _3d_4d_5d_, shared_cluster_shared_cta_, global_, im2col_w_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_, L2_cache_hint_);
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), async_, bulk_, tensor_, _3d_4d_5d_, shared_cluster_shared_cta_no2_, global_, im2col_w_128_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_, L2_cache_hint_);
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, tensor_, _4d_, shared_cluster_shared_cta_no2_, global_, im2col_no2_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_, L2_cache_hint_);
+    builder_.form_(with_dst_tensor_map_coordinates_mbarrier_offsets_policy_, asm_dst_tensor_map_coordinates_mbarrier_offsets_policy_, mutable_address_dst_shared_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_no2_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_coordinates_mbarrier_offsets_policy_, asm_guard_dst_tensor_map_coordinates_mbarrier_offsets_policy_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_no2_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _3d_4d_5d_, shared_cluster_shared_cta_, global_, im2col_w_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_, L2_cache_hint_, override_global_address_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _3d_4d_5d_, shared_cluster_shared_cta_no2_, global_, im2col_w_128_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_, L2_cache_hint_, override_global_address_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _4d_, shared_cluster_shared_cta_no2_, global_, im2col_no2_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_, L2_cache_hint_, override_global_address_);
+    builder_.form_(with_dst_tensor_map_base_coordinates_mbarrier_offsets_policy_, asm_dst_tensor_map_base_coordinates_mbarrier_offsets_policy_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_no2_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_policy_, asm_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_policy_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_no2_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _3d_4d_5d_, shared_cluster_shared_cta_, global_, im2col_w_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_, override_global_address_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _3d_4d_5d_, shared_cluster_shared_cta_no2_, global_, im2col_w_128_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_, override_global_address_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _4d_, shared_cluster_shared_cta_no2_, global_, im2col_no2_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_, override_global_address_);
+    builder_.form_(with_dst_tensor_map_base_coordinates_mbarrier_offsets_, asm_dst_tensor_map_base_coordinates_mbarrier_offsets_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_no2_);
+    builder_.form_(with_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_, asm_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_no2_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, tensor_, _3d_4d_5d_, shared_cluster_, global_, im2col_w_im2col_w_128_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_multicast_cluster_16b_multicast_cluster_32b_, cta_group_1_cta_group_2_or_none_);
+    builder_.form_(with_dst_tensor_map_coordinates_mbarrier_offsets_blocks_, asm_dst_tensor_map_coordinates_mbarrier_offsets_blocks_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_2_, data_blocks_);
+    builder_.form_(with_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_, asm_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_2_, data_blocks_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, tensor_, _3d_4d_5d_, shared_cluster_, global_, im2col_w_im2col_w_128_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_multicast_cluster_16b_multicast_cluster_32b_, cta_group_1_cta_group_2_or_none_, L2_cache_hint_);
+    builder_.form_(with_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_, asm_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_2_, data_blocks_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_, asm_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_2_, data_blocks_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _3d_4d_5d_, shared_cluster_, global_, im2col_w_im2col_w_128_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_multicast_cluster_16b_multicast_cluster_32b_, cta_group_1_cta_group_2_or_none_, L2_cache_hint_, override_global_address_);
+    builder_.form_(with_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_, asm_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_2_, data_blocks_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_, asm_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_2_, data_blocks_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _3d_4d_5d_, shared_cluster_, global_, im2col_w_im2col_w_128_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_multicast_cluster_16b_multicast_cluster_32b_, cta_group_1_cta_group_2_or_none_, override_global_address_);
+    builder_.form_(with_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_, asm_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_2_, data_blocks_);
+    builder_.form_(with_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_, asm_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_2_, data_blocks_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _4d_, global_, shared_cta_, tile_or_none_, bulk_group_, L2_cache_hint_, override_global_address_, override_global_dim_stride_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), reduce_, async_, bulk_, tensor_, _4d_, global_, shared_cta_, add_to_xor_, tile_or_none_, bulk_group_, L2_cache_hint_, override_global_address_, override_global_dim_stride_);
+    builder_.form_(with_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_src_policy_, asm_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_src_policy_, guard_guard_pred_, address_tensor_map_generic_, mutable_address_base_global_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, data_policy_b64_);
+    builder_.form_(with_tensor_map_base_sizes_strides_upper_strides_coordinates_src_policy_, asm_tensor_map_base_sizes_strides_upper_strides_coordinates_src_policy_, address_tensor_map_generic_, mutable_address_base_global_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _4d_, global_, shared_cta_, tile_or_none_, bulk_group_, override_global_address_, override_global_dim_stride_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), reduce_, async_, bulk_, tensor_, _4d_, global_, shared_cta_, add_to_xor_, tile_or_none_, bulk_group_, override_global_address_, override_global_dim_stride_);
+    builder_.form_(with_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_src_, asm_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_src_, guard_guard_pred_, address_tensor_map_generic_, mutable_address_base_global_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_);
+    builder_.form_(with_tensor_map_base_sizes_strides_upper_strides_coordinates_src_, asm_tensor_map_base_sizes_strides_upper_strides_coordinates_src_, address_tensor_map_generic_, mutable_address_base_global_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _4d_, shared_cluster_shared_cta_no2_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_, L2_cache_hint_, override_global_address_, override_global_dim_stride_);
+    builder_.form_(with_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_policy_, asm_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_policy_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_policy_, asm_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_policy_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _4d_, shared_cluster_shared_cta_no2_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_, override_global_address_, override_global_dim_stride_);
+    builder_.form_(with_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_, asm_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_, asm_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _4d_, shared_cluster_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_32b_, cta_group_1_cta_group_2_or_none_, L2_cache_hint_, override_global_address_, override_global_dim_stride_);
+    builder_.form_(with_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_policy_, asm_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_policy_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_b32_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_policy_, asm_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_policy_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_b32_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _4d_, shared_cluster_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_32b_, cta_group_1_cta_group_2_or_none_, override_global_address_, override_global_dim_stride_);
+    builder_.form_(with_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_, asm_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_b32_);
+    builder_.form_(with_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_, asm_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_b32_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, tensor_, _4d_, shared_cluster_, global_, im2col_no2_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_multicast_cluster_32b_, cta_group_1_cta_group_2_or_none_);
+    builder_.form_(with_dst_tensor_map_coordinates_mbarrier_offsets_blocks_, asm_dst_tensor_map_coordinates_mbarrier_offsets_blocks_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_no2_, data_blocks_);
+    builder_.form_(with_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_, asm_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_no2_, data_blocks_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, tensor_, _4d_, shared_cluster_, global_, im2col_no2_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_multicast_cluster_32b_, cta_group_1_cta_group_2_or_none_, L2_cache_hint_);
+    builder_.form_(with_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_, asm_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_no2_, data_blocks_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_, asm_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_no2_, data_blocks_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _4d_, shared_cluster_, global_, im2col_no2_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_multicast_cluster_32b_, cta_group_1_cta_group_2_or_none_, L2_cache_hint_, override_global_address_);
+    builder_.form_(with_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_, asm_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_no2_, data_blocks_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_, asm_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_no2_, data_blocks_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _4d_, shared_cluster_, global_, im2col_no2_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_multicast_cluster_32b_, cta_group_1_cta_group_2_or_none_, override_global_address_);
+    builder_.form_(with_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_, asm_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_no2_, data_blocks_);
+    builder_.form_(with_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_, asm_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_no2_, data_blocks_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX94), async_, bulk_, tensor_, _4d_, shared_cluster_, global_, im2col_no2_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_16b_, cta_group_1_cta_group_2_or_none_no2_);
+    builder_.form_(with_dst_tensor_map_coordinates_mbarrier_offsets_blocks_, asm_dst_tensor_map_coordinates_mbarrier_offsets_blocks_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_no2_, data_blocks_b16_);
+    builder_.form_(with_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_, asm_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_no2_, data_blocks_b16_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX94), async_, bulk_, tensor_, _4d_, shared_cluster_, global_, im2col_no2_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_16b_, cta_group_1_cta_group_2_or_none_no2_, L2_cache_hint_);
+    builder_.form_(with_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_, asm_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_no2_, data_blocks_b16_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_, asm_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_no2_, data_blocks_b16_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _4d_, shared_cluster_, global_, im2col_no2_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_16b_, cta_group_1_cta_group_2_or_none_no2_, L2_cache_hint_, override_global_address_);
+    builder_.form_(with_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_, asm_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_no2_, data_blocks_b16_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_, asm_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_no2_, data_blocks_b16_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _4d_, shared_cluster_, global_, im2col_no2_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_16b_, cta_group_1_cta_group_2_or_none_no2_, override_global_address_);
+    builder_.form_(with_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_, asm_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_no2_, data_blocks_b16_);
+    builder_.form_(with_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_, asm_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_no2_, data_blocks_b16_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _5d_, global_, shared_cta_, tile_or_none_, bulk_group_, L2_cache_hint_, override_global_address_, override_global_dim_stride_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), reduce_, async_, bulk_, tensor_, _5d_, global_, shared_cta_, add_to_xor_, tile_or_none_, bulk_group_, L2_cache_hint_, override_global_address_, override_global_dim_stride_);
+    builder_.form_(with_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_src_policy_, asm_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_src_policy_, guard_guard_pred_, address_tensor_map_generic_, mutable_address_base_global_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, data_policy_b64_);
+    builder_.form_(with_tensor_map_base_sizes_strides_upper_strides_coordinates_src_policy_, asm_tensor_map_base_sizes_strides_upper_strides_coordinates_src_policy_, address_tensor_map_generic_, mutable_address_base_global_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _5d_, global_, shared_cta_, tile_or_none_, bulk_group_, override_global_address_, override_global_dim_stride_);
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), reduce_, async_, bulk_, tensor_, _5d_, global_, shared_cta_, add_to_xor_, tile_or_none_, bulk_group_, override_global_address_, override_global_dim_stride_);
+    builder_.form_(with_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_src_, asm_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_src_, guard_guard_pred_, address_tensor_map_generic_, mutable_address_base_global_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_);
+    builder_.form_(with_tensor_map_base_sizes_strides_upper_strides_coordinates_src_, asm_tensor_map_base_sizes_strides_upper_strides_coordinates_src_, address_tensor_map_generic_, mutable_address_base_global_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _5d_, shared_cluster_shared_cta_no2_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_, L2_cache_hint_, override_global_address_, override_global_dim_stride_);
+    builder_.form_(with_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_policy_, asm_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_policy_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_policy_, asm_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_policy_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _5d_, shared_cluster_shared_cta_no2_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_, override_global_address_, override_global_dim_stride_);
+    builder_.form_(with_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_, asm_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
+    builder_.form_(with_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_, asm_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, tensor_, _5d_, shared_cluster_shared_cta_no2_, global_, im2col_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_);
+    builder_.form_(with_dst_tensor_map_coordinates_mbarrier_offsets_, asm_dst_tensor_map_coordinates_mbarrier_offsets_, mutable_address_dst_shared_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_3_);
+    builder_.form_(with_guard_dst_tensor_map_coordinates_mbarrier_offsets_, asm_guard_dst_tensor_map_coordinates_mbarrier_offsets_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_3_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, tensor_, _5d_, shared_cluster_shared_cta_no2_, global_, im2col_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_, L2_cache_hint_);
+    builder_.form_(with_dst_tensor_map_coordinates_mbarrier_offsets_policy_, asm_dst_tensor_map_coordinates_mbarrier_offsets_policy_, mutable_address_dst_shared_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_3_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_coordinates_mbarrier_offsets_policy_, asm_guard_dst_tensor_map_coordinates_mbarrier_offsets_policy_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_3_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _5d_, shared_cluster_shared_cta_no2_, global_, im2col_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_, L2_cache_hint_, override_global_address_);
+    builder_.form_(with_dst_tensor_map_base_coordinates_mbarrier_offsets_policy_, asm_dst_tensor_map_base_coordinates_mbarrier_offsets_policy_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_3_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_policy_, asm_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_policy_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_3_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _5d_, shared_cluster_shared_cta_no2_, global_, im2col_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, cta_group_1_cta_group_2_or_none_, override_global_address_);
+    builder_.form_(with_dst_tensor_map_base_coordinates_mbarrier_offsets_, asm_dst_tensor_map_base_coordinates_mbarrier_offsets_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_3_);
+    builder_.form_(with_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_, asm_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_3_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _5d_, shared_cluster_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_32b_, cta_group_1_cta_group_2_or_none_, L2_cache_hint_, override_global_address_, override_global_dim_stride_);
+    builder_.form_(with_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_policy_, asm_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_policy_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_b32_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_policy_, asm_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_policy_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_b32_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _5d_, shared_cluster_, global_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_32b_, cta_group_1_cta_group_2_or_none_, override_global_address_, override_global_dim_stride_);
+    builder_.form_(with_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_, asm_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_b32_);
+    builder_.form_(with_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_, asm_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_blocks_b32_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, tensor_, _5d_, shared_cluster_, global_, im2col_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_multicast_cluster_32b_, cta_group_1_cta_group_2_or_none_);
+    builder_.form_(with_dst_tensor_map_coordinates_mbarrier_offsets_blocks_, asm_dst_tensor_map_coordinates_mbarrier_offsets_blocks_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_3_, data_blocks_);
+    builder_.form_(with_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_, asm_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_3_, data_blocks_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, tensor_, _5d_, shared_cluster_, global_, im2col_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_multicast_cluster_32b_, cta_group_1_cta_group_2_or_none_, L2_cache_hint_);
+    builder_.form_(with_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_, asm_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_3_, data_blocks_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_, asm_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_3_, data_blocks_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _5d_, shared_cluster_, global_, im2col_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_multicast_cluster_32b_, cta_group_1_cta_group_2_or_none_, L2_cache_hint_, override_global_address_);
+    builder_.form_(with_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_, asm_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_3_, data_blocks_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_, asm_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_3_, data_blocks_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _5d_, shared_cluster_, global_, im2col_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_multicast_cluster_32b_, cta_group_1_cta_group_2_or_none_, override_global_address_);
+    builder_.form_(with_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_, asm_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_3_, data_blocks_);
+    builder_.form_(with_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_, asm_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_3_, data_blocks_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX94), async_, bulk_, tensor_, _5d_, shared_cluster_, global_, im2col_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_16b_, cta_group_1_cta_group_2_or_none_no2_);
+    builder_.form_(with_dst_tensor_map_coordinates_mbarrier_offsets_blocks_, asm_dst_tensor_map_coordinates_mbarrier_offsets_blocks_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_3_, data_blocks_b16_);
+    builder_.form_(with_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_, asm_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_3_, data_blocks_b16_);
+
+    builder_.line_(NVPTX_NEED(SM90_PTX94), async_, bulk_, tensor_, _5d_, shared_cluster_, global_, im2col_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_16b_, cta_group_1_cta_group_2_or_none_no2_, L2_cache_hint_);
+    builder_.form_(with_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_, asm_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_3_, data_blocks_b16_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_, asm_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_3_, data_blocks_b16_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _5d_, shared_cluster_, global_, im2col_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_16b_, cta_group_1_cta_group_2_or_none_no2_, L2_cache_hint_, override_global_address_);
+    builder_.form_(with_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_, asm_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_3_, data_blocks_b16_, data_policy_b64_);
+    builder_.form_(with_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_, asm_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_3_, data_blocks_b16_, data_policy_b64_);
+
+    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, tensor_, _5d_, shared_cluster_, global_, im2col_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_16b_, cta_group_1_cta_group_2_or_none_no2_, override_global_address_);
+    builder_.form_(with_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_, asm_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_3_, data_blocks_b16_);
+    builder_.form_(with_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_, asm_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_, guard_guard_pred_, mutable_address_dst_, address_tensor_map_generic_, address_base_global_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_offsets_u16_3_, data_blocks_b16_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class H_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(H_ &h0_, H_ &h1_, H_ &h2_, H_ &h3_, H_ &h4_, H_ &h5_, R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_, R_ &r4_, R_ &r5_, R_ &r6_, R_ &r7_, R_ &r8_, R_ &r9_, R_ &r10_, R_ &r11_,
-      R_ &r12_, L_ &l0_, L_ &l1_, L_ &l2_) {
-#if NVPTX_MAY(SM90_PTX80)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%4%0%5%1, {%2%6%3%7") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_4 : "memory");
-    if constexpr (N_ == 1) asm volatile(NVPTX_TEXT("%5%0%6%1, {%2%7%3%8%4%9") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_5 : "memory");
-    if constexpr (N_ == 2) asm volatile(NVPTX_TEXT("%6%0%7%1, {%2, %3%8%4%9%5%10") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_5 : "memory");
-    if constexpr (N_ == 3) asm volatile(NVPTX_TEXT("%7%0%8%1, {%2, %3, %4%9%5%10%6%11") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_) NVPTX_AND_HOLES_5 : "memory");
-    if constexpr (N_ == 4) asm volatile(NVPTX_TEXT("%8%0%9%1, {%2, %3, %4, %5%10%6%11%7%12") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_) NVPTX_AND_HOLES_5 : "memory");
-    if constexpr (N_ == 5) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%5%1], [%2, {%3}], [%4]; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 6) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%6%1], [%2, {%3%7%4%8%5%9") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_4 : "memory");
-    if constexpr (N_ == 7) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%7%1], [%2, {%3, %4%8%5%9%6%10") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_) NVPTX_AND_HOLES_4 : "memory");
-    if constexpr (N_ == 8) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%8%1], [%2, {%3, %4, %5%9%6%10%7%11") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_) NVPTX_AND_HOLES_4 : "memory");
-    if constexpr (N_ == 9) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%9%1], [%2, {%3, %4, %5, %6%10%7%11%8%12") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_) NVPTX_AND_HOLES_4 : "memory");
-    if constexpr (N_ == 10) asm volatile(NVPTX_TEXT("%5%0%6%1, {%2%7%3%8%4%9") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "l"(l1_) NVPTX_AND_HOLES_5 : "memory");
-    if constexpr (N_ == 11) asm volatile(NVPTX_TEXT("%6%0%7%1, {%2%8%3%9%4%10%5%11") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "l"(l1_) NVPTX_AND_HOLES_6 : "memory");
-    if constexpr (N_ == 12) asm volatile(NVPTX_TEXT("%7%0%8%1, {%2, %3%9%4%10%5%11%6%12") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "l"(l1_) NVPTX_AND_HOLES_6 : "memory");
-    if constexpr (N_ == 13) asm volatile(NVPTX_TEXT("%8%0%9%1, {%2, %3, %4%10%5%11%6%12%7%13") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "l"(l1_) NVPTX_AND_HOLES_6 : "memory");
-    if constexpr (N_ == 14) asm volatile(NVPTX_TEXT("%9%0%10%1, {%2, %3, %4, %5%11%6%12%7%13%8%14") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "l"(l1_) NVPTX_AND_HOLES_6 : "memory");
-    if constexpr (N_ == 15) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%6%1], [%2, {%3}], [%4], %5; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 16) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%7%1], [%2, {%3%8%4%9%5%10%6; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "l"(l1_) NVPTX_AND_HOLES_4 : "memory");
-    if constexpr (N_ == 17) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%8%1], [%2, {%3, %4%9%5%10%6%11%7; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "l"(l1_) NVPTX_AND_HOLES_4 : "memory");
-    if constexpr (N_ == 18) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%9%1], [%2, {%3, %4, %5%10%6%11%7%12%8; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "l"(l1_) NVPTX_AND_HOLES_4 : "memory");
-    if constexpr (N_ == 19) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%10%1], [%2, {%3, %4, %5, %6%11%7%12%8%13%9; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "l"(l1_) NVPTX_AND_HOLES_4 : "memory");
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(_2d_, "cp.async.bulk.prefetch or cp.async.bulk.tensor needs the modifier 2d")
+    NVPTX_MESSAGE(L2_, "cp.async.bulk.prefetch.tensor needs the modifier L2")
+    NVPTX_MESSAGE(L2_cache_hint_, "cp.async or cp.reduce needs one of these modifiers: L2::cache_hint or override::global_address")
+    NVPTX_MESSAGE(L2_evict_last_, "cp.async.bulk.prefetch.tensor.2d or cp.async.bulk.prefetch.tensor.L2 needs one of these modifiers: L2::cache_hint, L2::evict_last, im2col, im2col::w, im2col::w::128 or override::global_address")
+    NVPTX_MESSAGE(add_to_xor_, "cp.reduce.async.bulk.tensor.global.shared::cta needs one of these modifiers: add, and, dec, inc, max, min, or or xor")
+    NVPTX_MESSAGE(async_, "cp needs the modifier async")
+    NVPTX_MESSAGE(bulk_, "cp.async or cp.reduce needs the modifier bulk")
+    NVPTX_MESSAGE(bulk_group_, "cp.async or cp.reduce needs the modifier bulk_group")
+    NVPTX_MESSAGE(global_, "cp.async or cp.reduce needs the modifier global")
+    NVPTX_MESSAGE(im2col_, "cp.async.bulk.prefetch or cp.async.bulk.tensor needs one of these modifiers: im2col, im2col::w or im2col::w::128")
+    NVPTX_MESSAGE(im2col_no2_, "cp.async.bulk.prefetch or cp.async.bulk.tensor needs one of these modifiers: im2col, im2col::w or im2col::w::128")
+    NVPTX_MESSAGE(im2col_w_im2col_w_128_, "cp.async.bulk.prefetch or cp.async.bulk.tensor needs one of these modifiers: L2::cache_hint, L2::evict_last, im2col, im2col::w, im2col::w::128 or override::global_address")
+    NVPTX_MESSAGE(im2col_w_, "cp.async.bulk.tensor.shared::cluster or cp.async.bulk.tensor.shared::cta needs one of these modifiers: im2col, im2col::w or im2col::w::128")
+    NVPTX_MESSAGE(im2col_w_128_, "cp.async.bulk.tensor.shared::cluster or cp.async.bulk.tensor.shared::cta needs one of these modifiers: im2col, im2col::w or im2col::w::128")
+    NVPTX_MESSAGE(im2col_no_offs_im2col_no_offs_w_, "cp.async or cp.reduce needs one of these modifiers: im2col_no_offs or im2col_no_offs::w")
+    NVPTX_MESSAGE(mbarrier_complete_tx_bytes_, "cp.async.bulk.tensor needs the modifier mbarrier::complete_tx::bytes")
+    NVPTX_MESSAGE(multicast_cluster_multicast_cluster_16b_multicast_cluster_32b_, "cp.async.bulk.tensor.2d or cp.async.bulk.tensor.shared::cluster needs one of these modifiers: multicast::cluster, multicast::cluster::16b or multicast::cluster::32b")
+    NVPTX_MESSAGE(multicast_cluster_multicast_cluster_32b_, "cp.async.bulk.tensor.shared::cluster.global.im2col or cp.async.bulk.tensor.shared::cluster.global.mbarrier::complete_tx::bytes needs one of these modifiers: multicast::cluster, multicast::cluster::16b or multicast::cluster::32b")
+    NVPTX_MESSAGE(multicast_cluster_16b_, "cp.async.bulk.tensor.shared::cluster.global.im2col or cp.async.bulk.tensor.shared::cluster.global.mbarrier::complete_tx::bytes needs one of these modifiers: multicast::cluster, multicast::cluster::16b or multicast::cluster::32b")
+    NVPTX_MESSAGE(multicast_cluster_32b_, "cp.async.bulk.tensor.shared::cluster.global.mbarrier::complete_tx::bytes needs the modifier multicast::cluster::32b")
+    NVPTX_MESSAGE(override_global_address_, "cp.async or cp.reduce needs one of these modifiers: L2::cache_hint or override::global_address")
+    NVPTX_MESSAGE(override_global_dim_, "cp.async or cp.reduce needs one of these modifiers: override::global_dim or override::global_dim_stride")
+    NVPTX_MESSAGE(override_global_dim_stride_, "cp.async or cp.reduce needs one of these modifiers: override::global_dim or override::global_dim_stride")
+    NVPTX_MESSAGE(prefetch_, "cp.async.bulk needs the modifier prefetch")
+    NVPTX_MESSAGE(reduce_, "cp needs the modifier reduce")
+    NVPTX_MESSAGE(shared_cluster_shared_cta_, "cp.async.bulk.tensor needs a state space: shared::cluster or shared::cta")
+    NVPTX_MESSAGE(shared_cluster_shared_cta_no2_, "cp.async.bulk.tensor needs a state space: shared::cluster or shared::cta")
+    NVPTX_MESSAGE(shared_cluster_, "cp.async.bulk.tensor needs the modifier shared::cluster")
+    NVPTX_MESSAGE(shared_cta_, "cp.async or cp.reduce needs the modifier shared::cta")
+    NVPTX_MESSAGE(tensor_, "cp.async or cp.reduce needs the modifier tensor")
+    NVPTX_MESSAGE(tile_gather4_, "cp.async.bulk.prefetch or cp.async.bulk.tensor needs the modifier tile::gather4")
+    NVPTX_MESSAGE(tile_scatter4_, "cp.async.bulk.tensor.2d.global.shared::cta needs the modifier tile::scatter4")
+    NVPTX_MESSAGE(address_base_global_, "the operand base of cp must be a pointer; an integer is no address here")
+    NVPTX_MESSAGE(mutable_address_base_global_, "the operand base of cp must be a pointer that is not to const; an integer is no address here")
+    NVPTX_MESSAGE(data_blocks_b16_, "the operand blocks of cp must be of b16; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_blocks_b32_, "the operand blocks of cp must be of b32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_blocks_, "the operand blocks of cp must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_coordinates_s32_5_, "the operand coordinates of cp must be an array or a vector of 5 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_coordinates_s32_, "the operand coordinates of cp must be of s32 and of the opcode's length; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(mutable_address_dst_shared_, "the operand dst of cp must be a pointer that is not to const; or a 32-bit address")
+    NVPTX_MESSAGE(mutable_address_dst_, "the operand dst of cp must be a pointer that is not to const; only shared memory takes a 32-bit address")
+    NVPTX_MESSAGE(guard_guard_pred_, "the operand guard of cp must be a bool")
+    NVPTX_MESSAGE(mutable_address_mbarrier_b64_shared_, "the operand mbarrier of cp must be a pointer that is not to const, aligned and with data of b64; or a 32-bit address")
+    NVPTX_MESSAGE(data_offsets_u16_, "the operand offsets of cp must be of u16; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_offsets_u16_2_, "the operand offsets of cp must be an array or a vector of 2 registers, with elements of u16; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_offsets_u16_3_, "the operand offsets of cp must be an array or a vector of 3 registers, with elements of u16; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_offsets_u16_no2_, "the operand offsets of cp must be of u16 and of the opcode's length; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_policy_b64_, "the operand policy of cp must be of b64; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_sizes_u16_, "the operand sizes of cp must be of u16 and of the opcode's length; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(address_src_shared_, "the operand src of cp must be a pointer; or a 32-bit address")
+    NVPTX_MESSAGE(data_strides_u32_, "the operand strides of cp must be of u32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_strides_u32_2_, "the operand strides of cp must be an array or a vector of 2 registers, with elements of u32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_strides_u32_3_, "the operand strides of cp must be an array or a vector of 3 registers, with elements of u32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_strides_u32_4_, "the operand strides of cp must be an array or a vector of 4 registers, with elements of u32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(address_tensor_map_generic_, "the operand tensor_map of cp must be a pointer; an integer is no address here")
+    NVPTX_MESSAGE(data_upper_strides_b16_, "the operand upper_strides of cp must be of b16; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_dst_tensor_map_base_coordinates_mbarrier_, "cp with these modifiers takes the operands (dst, tensor_map, base, coordinates, mbarrier)")
+    NVPTX_PARAMETERS(with_dst_tensor_map_base_coordinates_mbarrier_blocks_, "cp with these modifiers takes the operands (dst, tensor_map, base, coordinates, mbarrier, blocks)")
+    NVPTX_PARAMETERS(with_dst_tensor_map_base_coordinates_mbarrier_blocks_policy_, "cp with these modifiers takes the operands (dst, tensor_map, base, coordinates, mbarrier, blocks, policy)")
+    NVPTX_PARAMETERS(with_dst_tensor_map_base_coordinates_mbarrier_offsets_, "cp with these modifiers takes the operands (dst, tensor_map, base, coordinates, mbarrier, offsets)")
+    NVPTX_PARAMETERS(with_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_, "cp with these modifiers takes the operands (dst, tensor_map, base, coordinates, mbarrier, offsets, blocks)")
+    NVPTX_PARAMETERS(with_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_, "cp with these modifiers takes the operands (dst, tensor_map, base, coordinates, mbarrier, offsets, blocks, policy)")
+    NVPTX_PARAMETERS(with_dst_tensor_map_base_coordinates_mbarrier_offsets_policy_, "cp with these modifiers takes the operands (dst, tensor_map, base, coordinates, mbarrier, offsets, policy)")
+    NVPTX_PARAMETERS(with_dst_tensor_map_base_coordinates_mbarrier_policy_, "cp with these modifiers takes the operands (dst, tensor_map, base, coordinates, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_dst_tensor_map_base_sizes_coordinates_mbarrier_, "cp with these modifiers takes the operands (dst, tensor_map, base, sizes, coordinates, mbarrier)")
+    NVPTX_PARAMETERS(with_dst_tensor_map_base_sizes_coordinates_mbarrier_blocks_, "cp with these modifiers takes the operands (dst, tensor_map, base, sizes, coordinates, mbarrier, blocks)")
+    NVPTX_PARAMETERS(with_dst_tensor_map_base_sizes_coordinates_mbarrier_blocks_policy_, "cp with these modifiers takes the operands (dst, tensor_map, base, sizes, coordinates, mbarrier, blocks, policy)")
+    NVPTX_PARAMETERS(with_dst_tensor_map_base_sizes_coordinates_mbarrier_policy_, "cp with these modifiers takes the operands (dst, tensor_map, base, sizes, coordinates, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_, "cp with these modifiers takes the operands (dst, tensor_map, base, sizes, strides, upper_strides, coordinates, mbarrier)")
+    NVPTX_PARAMETERS(with_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_, "cp with these modifiers takes the operands (dst, tensor_map, base, sizes, strides, upper_strides, coordinates, mbarrier, blocks)")
+    NVPTX_PARAMETERS(with_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_policy_, "cp with these modifiers takes the operands (dst, tensor_map, base, sizes, strides, upper_strides, coordinates, mbarrier, blocks, policy)")
+    NVPTX_PARAMETERS(with_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_policy_, "cp with these modifiers takes the operands (dst, tensor_map, base, sizes, strides, upper_strides, coordinates, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_dst_tensor_map_coordinates_mbarrier_, "cp with these modifiers takes the operands (dst, tensor_map, coordinates, mbarrier)")
+    NVPTX_PARAMETERS(with_dst_tensor_map_coordinates_mbarrier_blocks_, "cp with these modifiers takes the operands (dst, tensor_map, coordinates, mbarrier, blocks)")
+    NVPTX_PARAMETERS(with_dst_tensor_map_coordinates_mbarrier_blocks_policy_, "cp with these modifiers takes the operands (dst, tensor_map, coordinates, mbarrier, blocks, policy)")
+    NVPTX_PARAMETERS(with_dst_tensor_map_coordinates_mbarrier_offsets_, "cp with these modifiers takes the operands (dst, tensor_map, coordinates, mbarrier, offsets)")
+    NVPTX_PARAMETERS(with_dst_tensor_map_coordinates_mbarrier_offsets_blocks_, "cp with these modifiers takes the operands (dst, tensor_map, coordinates, mbarrier, offsets, blocks)")
+    NVPTX_PARAMETERS(with_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_, "cp with these modifiers takes the operands (dst, tensor_map, coordinates, mbarrier, offsets, blocks, policy)")
+    NVPTX_PARAMETERS(with_dst_tensor_map_coordinates_mbarrier_offsets_policy_, "cp with these modifiers takes the operands (dst, tensor_map, coordinates, mbarrier, offsets, policy)")
+    NVPTX_PARAMETERS(with_dst_tensor_map_coordinates_mbarrier_policy_, "cp with these modifiers takes the operands (dst, tensor_map, coordinates, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_guard_dst_tensor_map_base_coordinates_mbarrier_, "cp with these modifiers takes the operands (guard, dst, tensor_map, base, coordinates, mbarrier)")
+    NVPTX_PARAMETERS(with_guard_dst_tensor_map_base_coordinates_mbarrier_blocks_, "cp with these modifiers takes the operands (guard, dst, tensor_map, base, coordinates, mbarrier, blocks)")
+    NVPTX_PARAMETERS(with_guard_dst_tensor_map_base_coordinates_mbarrier_blocks_policy_, "cp with these modifiers takes the operands (guard, dst, tensor_map, base, coordinates, mbarrier, blocks, policy)")
+    NVPTX_PARAMETERS(with_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_, "cp with these modifiers takes the operands (guard, dst, tensor_map, base, coordinates, mbarrier, offsets)")
+    NVPTX_PARAMETERS(with_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_, "cp with these modifiers takes the operands (guard, dst, tensor_map, base, coordinates, mbarrier, offsets, blocks)")
+    NVPTX_PARAMETERS(with_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_, "cp with these modifiers takes the operands (guard, dst, tensor_map, base, coordinates, mbarrier, offsets, blocks, policy)")
+    NVPTX_PARAMETERS(with_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_policy_, "cp with these modifiers takes the operands (guard, dst, tensor_map, base, coordinates, mbarrier, offsets, policy)")
+    NVPTX_PARAMETERS(with_guard_dst_tensor_map_base_coordinates_mbarrier_policy_, "cp with these modifiers takes the operands (guard, dst, tensor_map, base, coordinates, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_guard_dst_tensor_map_base_sizes_coordinates_mbarrier_, "cp with these modifiers takes the operands (guard, dst, tensor_map, base, sizes, coordinates, mbarrier)")
+    NVPTX_PARAMETERS(with_guard_dst_tensor_map_base_sizes_coordinates_mbarrier_blocks_, "cp with these modifiers takes the operands (guard, dst, tensor_map, base, sizes, coordinates, mbarrier, blocks)")
+    NVPTX_PARAMETERS(with_guard_dst_tensor_map_base_sizes_coordinates_mbarrier_blocks_policy_, "cp with these modifiers takes the operands (guard, dst, tensor_map, base, sizes, coordinates, mbarrier, blocks, policy)")
+    NVPTX_PARAMETERS(with_guard_dst_tensor_map_base_sizes_coordinates_mbarrier_policy_, "cp with these modifiers takes the operands (guard, dst, tensor_map, base, sizes, coordinates, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_, "cp with these modifiers takes the operands (guard, dst, tensor_map, base, sizes, strides, upper_strides, coordinates, mbarrier)")
+    NVPTX_PARAMETERS(with_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_, "cp with these modifiers takes the operands (guard, dst, tensor_map, base, sizes, strides, upper_strides, coordinates, mbarrier, blocks)")
+    NVPTX_PARAMETERS(with_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_policy_, "cp with these modifiers takes the operands (guard, dst, tensor_map, base, sizes, strides, upper_strides, coordinates, mbarrier, blocks, policy)")
+    NVPTX_PARAMETERS(with_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_policy_, "cp with these modifiers takes the operands (guard, dst, tensor_map, base, sizes, strides, upper_strides, coordinates, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_guard_dst_tensor_map_coordinates_mbarrier_, "cp with these modifiers takes the operands (guard, dst, tensor_map, coordinates, mbarrier)")
+    NVPTX_PARAMETERS(with_guard_dst_tensor_map_coordinates_mbarrier_blocks_, "cp with these modifiers takes the operands (guard, dst, tensor_map, coordinates, mbarrier, blocks)")
+    NVPTX_PARAMETERS(with_guard_dst_tensor_map_coordinates_mbarrier_blocks_policy_, "cp with these modifiers takes the operands (guard, dst, tensor_map, coordinates, mbarrier, blocks, policy)")
+    NVPTX_PARAMETERS(with_guard_dst_tensor_map_coordinates_mbarrier_offsets_, "cp with these modifiers takes the operands (guard, dst, tensor_map, coordinates, mbarrier, offsets)")
+    NVPTX_PARAMETERS(with_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_, "cp with these modifiers takes the operands (guard, dst, tensor_map, coordinates, mbarrier, offsets, blocks)")
+    NVPTX_PARAMETERS(with_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_, "cp with these modifiers takes the operands (guard, dst, tensor_map, coordinates, mbarrier, offsets, blocks, policy)")
+    NVPTX_PARAMETERS(with_guard_dst_tensor_map_coordinates_mbarrier_offsets_policy_, "cp with these modifiers takes the operands (guard, dst, tensor_map, coordinates, mbarrier, offsets, policy)")
+    NVPTX_PARAMETERS(with_guard_dst_tensor_map_coordinates_mbarrier_policy_, "cp with these modifiers takes the operands (guard, dst, tensor_map, coordinates, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_base_coordinates_, "cp with these modifiers takes the operands (guard, tensor_map, base, coordinates)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_base_coordinates_offsets_, "cp with these modifiers takes the operands (guard, tensor_map, base, coordinates, offsets)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_base_coordinates_offsets_policy_, "cp with these modifiers takes the operands (guard, tensor_map, base, coordinates, offsets, policy)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_base_coordinates_policy_, "cp with these modifiers takes the operands (guard, tensor_map, base, coordinates, policy)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_base_coordinates_src_, "cp with these modifiers takes the operands (guard, tensor_map, base, coordinates, src)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_base_coordinates_src_policy_, "cp with these modifiers takes the operands (guard, tensor_map, base, coordinates, src, policy)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_base_sizes_coordinates_, "cp with these modifiers takes the operands (guard, tensor_map, base, sizes, coordinates)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_base_sizes_coordinates_policy_, "cp with these modifiers takes the operands (guard, tensor_map, base, sizes, coordinates, policy)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_base_sizes_coordinates_src_, "cp with these modifiers takes the operands (guard, tensor_map, base, sizes, coordinates, src)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_base_sizes_coordinates_src_policy_, "cp with these modifiers takes the operands (guard, tensor_map, base, sizes, coordinates, src, policy)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_, "cp with these modifiers takes the operands (guard, tensor_map, base, sizes, strides, upper_strides, coordinates)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_policy_, "cp with these modifiers takes the operands (guard, tensor_map, base, sizes, strides, upper_strides, coordinates, policy)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_src_, "cp with these modifiers takes the operands (guard, tensor_map, base, sizes, strides, upper_strides, coordinates, src)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_src_policy_, "cp with these modifiers takes the operands (guard, tensor_map, base, sizes, strides, upper_strides, coordinates, src, policy)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_coordinates_, "cp with these modifiers takes the operands (guard, tensor_map, coordinates)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_coordinates_offsets_, "cp with these modifiers takes the operands (guard, tensor_map, coordinates, offsets)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_coordinates_offsets_policy_, "cp with these modifiers takes the operands (guard, tensor_map, coordinates, offsets, policy)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_coordinates_policy_, "cp with these modifiers takes the operands (guard, tensor_map, coordinates, policy)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_coordinates_src_, "cp with these modifiers takes the operands (guard, tensor_map, coordinates, src)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_coordinates_src_policy_, "cp with these modifiers takes the operands (guard, tensor_map, coordinates, src, policy)")
+    NVPTX_PARAMETERS(with_tensor_map_base_coordinates_, "cp with these modifiers takes the operands (tensor_map, base, coordinates)")
+    NVPTX_PARAMETERS(with_tensor_map_base_coordinates_offsets_, "cp with these modifiers takes the operands (tensor_map, base, coordinates, offsets)")
+    NVPTX_PARAMETERS(with_tensor_map_base_coordinates_offsets_policy_, "cp with these modifiers takes the operands (tensor_map, base, coordinates, offsets, policy)")
+    NVPTX_PARAMETERS(with_tensor_map_base_coordinates_policy_, "cp with these modifiers takes the operands (tensor_map, base, coordinates, policy)")
+    NVPTX_PARAMETERS(with_tensor_map_base_coordinates_src_, "cp with these modifiers takes the operands (tensor_map, base, coordinates, src)")
+    NVPTX_PARAMETERS(with_tensor_map_base_coordinates_src_policy_, "cp with these modifiers takes the operands (tensor_map, base, coordinates, src, policy)")
+    NVPTX_PARAMETERS(with_tensor_map_base_sizes_coordinates_, "cp with these modifiers takes the operands (tensor_map, base, sizes, coordinates)")
+    NVPTX_PARAMETERS(with_tensor_map_base_sizes_coordinates_policy_, "cp with these modifiers takes the operands (tensor_map, base, sizes, coordinates, policy)")
+    NVPTX_PARAMETERS(with_tensor_map_base_sizes_coordinates_src_, "cp with these modifiers takes the operands (tensor_map, base, sizes, coordinates, src)")
+    NVPTX_PARAMETERS(with_tensor_map_base_sizes_coordinates_src_policy_, "cp with these modifiers takes the operands (tensor_map, base, sizes, coordinates, src, policy)")
+    NVPTX_PARAMETERS(with_tensor_map_base_sizes_strides_upper_strides_coordinates_, "cp with these modifiers takes the operands (tensor_map, base, sizes, strides, upper_strides, coordinates)")
+    NVPTX_PARAMETERS(with_tensor_map_base_sizes_strides_upper_strides_coordinates_policy_, "cp with these modifiers takes the operands (tensor_map, base, sizes, strides, upper_strides, coordinates, policy)")
+    NVPTX_PARAMETERS(with_tensor_map_base_sizes_strides_upper_strides_coordinates_src_, "cp with these modifiers takes the operands (tensor_map, base, sizes, strides, upper_strides, coordinates, src)")
+    NVPTX_PARAMETERS(with_tensor_map_base_sizes_strides_upper_strides_coordinates_src_policy_, "cp with these modifiers takes the operands (tensor_map, base, sizes, strides, upper_strides, coordinates, src, policy)")
+    NVPTX_PARAMETERS(with_tensor_map_coordinates_, "cp with these modifiers takes the operands (tensor_map, coordinates)")
+    NVPTX_PARAMETERS(with_tensor_map_coordinates_offsets_, "cp with these modifiers takes the operands (tensor_map, coordinates, offsets)")
+    NVPTX_PARAMETERS(with_tensor_map_coordinates_offsets_policy_, "cp with these modifiers takes the operands (tensor_map, coordinates, offsets, policy)")
+    NVPTX_PARAMETERS(with_tensor_map_coordinates_policy_, "cp with these modifiers takes the operands (tensor_map, coordinates, policy)")
+    NVPTX_PARAMETERS(with_tensor_map_coordinates_src_, "cp with these modifiers takes the operands (tensor_map, coordinates, src)")
+    NVPTX_PARAMETERS(with_tensor_map_coordinates_src_policy_, "cp with these modifiers takes the operands (tensor_map, coordinates, src, policy)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(PTX86)
+    NVPTX_REFUSE_WITHOUT(SM100F_SM101F_SM110F_PTX86)
+    NVPTX_REFUSE_WITHOUT(SM100F_SM110F_PTX86)
+    NVPTX_REFUSE_WITHOUT(SM100F_SM110F_PTX94)
+    NVPTX_REFUSE_WITHOUT(SM100_PTX86)
+    NVPTX_REFUSE_WITHOUT(SM107F_PTX94)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX80)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX94)
+  }
 #endif
+
 #if NVPTX_MAY(SM107F_PTX94)
-    if constexpr (N_ == 20) asm volatile(NVPTX_TEXT("%5%0%6%1, %2, {%3%7%4%8") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_4 : "memory");
-    if constexpr (N_ == 21) asm volatile(NVPTX_TEXT("%6%0%7%1, %2, {%3%8%4%9%5%10") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_5 : "memory");
-    if constexpr (N_ == 22) asm volatile(NVPTX_TEXT("%7%0%8%1, %2, {%3, %4%9%5%10%6%11") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_5 : "memory");
-    if constexpr (N_ == 23) asm volatile(NVPTX_TEXT("%8%0%9%1, %2, {%3, %4, %5%10%6%11%7%12") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_) NVPTX_AND_HOLES_5 : "memory");
-    if constexpr (N_ == 24) asm volatile(NVPTX_TEXT("%9%0%10%1, %2, {%3, %4, %5, %6%11%7%12%8%13") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_) NVPTX_AND_HOLES_5 : "memory");
-    if constexpr (N_ == 25) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%6%1], [%2, %3, {%4}], [%5]; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 26) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%7%1], [%2, %3, {%4%8%5%9%6%10") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_4 : "memory");
-    if constexpr (N_ == 27) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%8%1], [%2, %3, {%4, %5%9%6%10%7%11") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_) NVPTX_AND_HOLES_4 : "memory");
-    if constexpr (N_ == 28) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%9%1], [%2, %3, {%4, %5, %6%10%7%11%8%12") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_) NVPTX_AND_HOLES_4 : "memory");
-    if constexpr (N_ == 29) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%10%1], [%2, %3, {%4, %5, %6, %7%11%8%12%9%13") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_) NVPTX_AND_HOLES_4 : "memory");
-    if constexpr (N_ == 30) asm volatile(NVPTX_TEXT("%6%0%7%1, %2, {%3%8%4%9%5%10") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "l"(l2_) NVPTX_AND_HOLES_5 : "memory");
-    if constexpr (N_ == 31) asm volatile(NVPTX_TEXT("%7%0%8%1, %2, {%3%9%4%10%5%11%6%12") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "l"(l2_) NVPTX_AND_HOLES_6 : "memory");
-    if constexpr (N_ == 32) asm volatile(NVPTX_TEXT("%8%0%9%1, %2, {%3, %4%10%5%11%6%12%7%13") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "l"(l2_) NVPTX_AND_HOLES_6 : "memory");
-    if constexpr (N_ == 33) asm volatile(NVPTX_TEXT("%9%0%10%1, %2, {%3, %4, %5%11%6%12%7%13%8%14") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "l"(l2_) NVPTX_AND_HOLES_6 : "memory");
-    if constexpr (N_ == 34) asm volatile(NVPTX_TEXT("%10%0%11%1, %2, {%3, %4, %5, %6%12%7%13%8%14%9%15") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "l"(l2_) NVPTX_AND_HOLES_6 : "memory");
-    if constexpr (N_ == 35) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%7%1], [%2, %3, {%4}], [%5], %6; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 36) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%8%1], [%2, %3, {%4%9%5%10%6%11%7; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "l"(l2_) NVPTX_AND_HOLES_4 : "memory");
-    if constexpr (N_ == 37) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%9%1], [%2, %3, {%4, %5%10%6%11%7%12%8; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "l"(l2_) NVPTX_AND_HOLES_4 : "memory");
-    if constexpr (N_ == 38) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%10%1], [%2, %3, {%4, %5, %6%11%7%12%8%13%9; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "l"(l2_) NVPTX_AND_HOLES_4 : "memory");
-    if constexpr (N_ == 39) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%11%1], [%2, %3, {%4, %5, %6, %7%12%8%13%9%14%10; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "l"(l2_) NVPTX_AND_HOLES_4 : "memory");
+  template <class Opcode_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_base_coordinates_mbarrier_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 6, " [%0], [%1, %2, {%3, %4}], [%5];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("", 7, " [%0], [%1, %2, {%3, %4, %5}], [%6];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 8, " [%0], [%1, %2, {%3, %4, %5, %6}], [%7];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("", 9, " [%0], [%1, %2, {%3, %4, %5, %6, %7}], [%8];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
-#if NVPTX_MAY(SM90_PTX80)
-    if constexpr (N_ == 40) asm volatile(NVPTX_TEXT("%5%0], [%1, {%2}], [%3], %4;") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 41) asm volatile(NVPTX_TEXT("%6%0%7%1, {%2, %3%8%4%9%5%10") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "h"(h0_) NVPTX_AND_HOLES_5 : "memory");
-    if constexpr (N_ == 42) asm volatile(NVPTX_TEXT("%7%0], [%1, {%2, %3, %4}], [%5%8%6%9") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h0_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 43) asm volatile(NVPTX_TEXT("%8%0], [%1, {%2, %3, %4, %5}], [%6], %7;") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 44) asm volatile(NVPTX_TEXT("%9%0], [%1, {%2, %3, %4, %5, %6}], [%7], %8;") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 45) asm volatile(NVPTX_TEXT("%9%0], [%1, {%2, %3, %4, %5, %6}], [%7], %8;") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 46) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%6%1], [%2, {%3}], [%4], %5; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 47) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%7%1], [%2, {%3, %4}], [%5], %6; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 48) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%8%1], [%2, {%3, %4, %5}], [%6%9%7%10") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h0_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 49) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%9%1], [%2, {%3, %4, %5, %6}], [%7], %8; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 50) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%10%1], [%2, {%3, %4, %5, %6, %7}], [%8], %9; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 51) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%10%1], [%2, {%3, %4, %5, %6, %7}], [%8], %9; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 52) asm volatile(NVPTX_TEXT("%6%0], [%1, {%2}], [%3], %4, %5;") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "h"(h0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 53) asm volatile(NVPTX_TEXT("%7%0%8%1, {%2, %3%9%4%10%5%11%6%12") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "h"(h0_), "l"(l1_) NVPTX_AND_HOLES_6 : "memory");
-    if constexpr (N_ == 54) asm volatile(NVPTX_TEXT("%8%0], [%1, {%2, %3, %4}], [%5%9%6%10%7;") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h0_), "l"(l1_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 55) asm volatile(NVPTX_TEXT("%9%0], [%1, {%2, %3, %4, %5}], [%6], %7, %8;") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 56) asm volatile(NVPTX_TEXT("%10%0], [%1, {%2, %3, %4, %5, %6}], [%7], %8, %9;") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 57) asm volatile(NVPTX_TEXT("%10%0], [%1, {%2, %3, %4, %5, %6}], [%7], %8, %9;") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 58) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%7%1], [%2, {%3}], [%4], %5, %6; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "h"(h0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 59) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%8%1], [%2, {%3, %4}], [%5], %6, %7; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 60) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%9%1], [%2, {%3, %4, %5}], [%6%10%7%11%8; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h0_), "l"(l1_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 61) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%10%1], [%2, {%3, %4, %5, %6}], [%7], %8, %9; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 62) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%11%1], [%2, {%3, %4, %5, %6, %7}], [%8], %9, %10; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "h"(h0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 63) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%11%1], [%2, {%3, %4, %5, %6, %7}], [%8], %9, %10; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-#endif
+
 #if NVPTX_MAY(SM107F_PTX94)
-    if constexpr (N_ == 64) asm volatile(NVPTX_TEXT("%6%0], [%1, %2, {%3}], [%4], %5;") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 65) asm volatile(NVPTX_TEXT("%7%0%8%1, %2, {%3, %4%9%5%10%6%11") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "h"(h0_) NVPTX_AND_HOLES_5 : "memory");
-    if constexpr (N_ == 66) asm volatile(NVPTX_TEXT("%8%0], [%1, %2, {%3, %4, %5}], [%6%9%7%10") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h0_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 67) asm volatile(NVPTX_TEXT("%9%0], [%1, %2, {%3, %4, %5, %6}], [%7], %8;") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 68) asm volatile(NVPTX_TEXT("%10%0], [%1, %2, {%3, %4, %5, %6, %7}], [%8], %9;") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 69) asm volatile(NVPTX_TEXT("%10%0], [%1, %2, {%3, %4, %5, %6, %7}], [%8], %9;") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 70) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%7%1], [%2, %3, {%4}], [%5], %6; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 71) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%8%1], [%2, %3, {%4, %5}], [%6], %7; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 72) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%9%1], [%2, %3, {%4, %5, %6}], [%7%10%8%11") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h0_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 73) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%10%1], [%2, %3, {%4, %5, %6, %7}], [%8], %9; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 74) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%11%1], [%2, %3, {%4, %5, %6, %7, %8}], [%9], %10; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 75) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%11%1], [%2, %3, {%4, %5, %6, %7, %8}], [%9], %10; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 76) asm volatile(NVPTX_TEXT("%7%0], [%1, %2, {%3}], [%4], %5, %6;") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "h"(h0_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 77) asm volatile(NVPTX_TEXT("%8%0%9%1, %2, {%3, %4%10%5%11%6%12%7%13") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "h"(h0_), "l"(l2_) NVPTX_AND_HOLES_6 : "memory");
-    if constexpr (N_ == 78) asm volatile(NVPTX_TEXT("%9%0], [%1, %2, {%3, %4, %5}], [%6%10%7%11%8;") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h0_), "l"(l2_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 79) asm volatile(NVPTX_TEXT("%10%0], [%1, %2, {%3, %4, %5, %6}], [%7], %8, %9;") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h0_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 80) asm volatile(NVPTX_TEXT("%11%0], [%1, %2, {%3, %4, %5, %6, %7}], [%8], %9, %10;") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h0_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 81) asm volatile(NVPTX_TEXT("%11%0], [%1, %2, {%3, %4, %5, %6, %7}], [%8], %9, %10;") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 82) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%8%1], [%2, %3, {%4}], [%5], %6, %7; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "h"(h0_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 83) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%9%1], [%2, %3, {%4, %5}], [%6], %7, %8; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h0_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 84) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%10%1], [%2, %3, {%4, %5, %6}], [%7%11%8%12%9; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h0_), "l"(l2_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 85) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%11%1], [%2, %3, {%4, %5, %6, %7}], [%8], %9, %10; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h0_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 86) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%12%1], [%2, %3, {%4, %5, %6, %7, %8}], [%9], %10, %11; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "h"(h0_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 87) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%12%1], [%2, %3, {%4, %5, %6, %7, %8}], [%9], %10, %11; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 88) asm volatile(NVPTX_TEXT("%6%0%7%1, %2, {%3}, {%4}], [%5%8") :  : "r"(r0_), "l"(l0_), "l"(l1_), "h"(h0_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 89) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%7%1], [%2, %3, {%4}, {%5}], [%6]; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "h"(h0_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 90) asm volatile(NVPTX_TEXT("%7%0%8%1, %2, {%3}, {%4}], [%5], %6%9") :  : "r"(r0_), "l"(l0_), "l"(l1_), "h"(h0_), "r"(r1_), "r"(r2_), "l"(l2_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 91) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%8%1], [%2, %3, {%4}, {%5}], [%6], %7; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "h"(h0_), "r"(r2_), "r"(r3_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 92) asm volatile(NVPTX_TEXT("%7%0], [%1, %2, {%3}, {%4}], [%5], %6;") :  : "r"(r0_), "l"(l0_), "l"(l1_), "h"(h0_), "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 93) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%8%1], [%2, %3, {%4}, {%5}], [%6], %7; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "h"(h0_), "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 94) asm volatile(NVPTX_TEXT("%8%0], [%1, %2, {%3}, {%4}], [%5], %6, %7;") :  : "r"(r0_), "l"(l0_), "l"(l1_), "h"(h0_), "r"(r1_), "r"(r2_), "r"(r3_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 95) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%9%1], [%2, %3, {%4}, {%5}], [%6], %7, %8; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "h"(h0_), "r"(r2_), "r"(r3_), "r"(r4_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 96) asm volatile(NVPTX_TEXT("%10%0%11%1, %2, {%3, %4}, {%5}, %6, {%7, %8}], [%9%12") :  : "r"(r0_), "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "r"(r1_), "h"(h2_), "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 97) asm volatile(NVPTX_TEXT("%13%0%14%1, %2, {%3, %4, %5}, {%6, %7}, %8, {%9, %10, %11}], [%12%15") :  : "r"(r0_), "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "r"(r1_), "r"(r2_), "h"(h3_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 98) asm volatile(NVPTX_TEXT("%16%0%17%1, %2, {%3, %4, %5, %6}, {%7, %8, %9}, %10, {%11, %12, %13, %14}], [%15%18") :  : "r"(r0_), "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "r"(r1_), "r"(r2_), "r"(r3_), "h"(h4_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 99) asm volatile(NVPTX_TEXT("%19%0%20%1, %2, {%3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, {%13, %14, %15, %16, %17}], [%18%21") :  : "r"(r0_), "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "h"(h4_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h5_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "r"(r10_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 100) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%11%1], [%2, %3, {%4, %5}, {%6}, %7, {%8, %9}], [%10]; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "r"(r2_), "h"(h2_), "r"(r3_), "r"(r4_), "r"(r5_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 101) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%14%1], [%2, %3, {%4, %5, %6}, {%7, %8}, %9, {%10, %11, %12}], [%13]; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "r"(r2_), "r"(r3_), "h"(h3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 102) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%17%1], [%2, %3, {%4, %5, %6, %7}, {%8, %9, %10}, %11, {%12, %13, %14, %15}], [%16]; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 103) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%20%1], [%2, %3, {%4, %5, %6, %7, %8}, {%9, %10, %11, %12}, %13, {%14, %15, %16, %17, %18}], [%19]; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "h"(h4_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "r"(r10_), "r"(r11_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 104) asm volatile(NVPTX_TEXT("%11%0%12%1, %2, {%3, %4}, {%5}, %6, {%7, %8}], [%9], %10%13") :  : "r"(r0_), "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "r"(r1_), "h"(h2_), "r"(r2_), "r"(r3_), "r"(r4_), "l"(l2_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 105) asm volatile(NVPTX_TEXT("%14%0%15%1, %2, {%3, %4, %5}, {%6, %7}, %8, {%9, %10, %11}], [%12], %13%16") :  : "r"(r0_), "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "r"(r1_), "r"(r2_), "h"(h3_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "l"(l2_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 106) asm volatile(NVPTX_TEXT("%17%0%18%1, %2, {%3, %4, %5, %6}, {%7, %8, %9}, %10, {%11, %12, %13, %14}], [%15], %16%19") :  : "r"(r0_), "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "r"(r1_), "r"(r2_), "r"(r3_), "h"(h4_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "l"(l2_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 107) asm volatile(NVPTX_TEXT("%20%0%21%1, %2, {%3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, {%13, %14, %15, %16, %17}], [%18], %19%22") :  : "r"(r0_), "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "h"(h4_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h5_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "r"(r10_), "l"(l2_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 108) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%12%1], [%2, %3, {%4, %5}, {%6}, %7, {%8, %9}], [%10], %11; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "r"(r2_), "h"(h2_), "r"(r3_), "r"(r4_), "r"(r5_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 109) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%15%1], [%2, %3, {%4, %5, %6}, {%7, %8}, %9, {%10, %11, %12}], [%13], %14; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "r"(r2_), "r"(r3_), "h"(h3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 110) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%18%1], [%2, %3, {%4, %5, %6, %7}, {%8, %9, %10}, %11, {%12, %13, %14, %15}], [%16], %17; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 111) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%21%1], [%2, %3, {%4, %5, %6, %7, %8}, {%9, %10, %11, %12}, %13, {%14, %15, %16, %17, %18}], [%19], %20; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "h"(h4_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "r"(r10_), "r"(r11_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 112) asm volatile(NVPTX_TEXT("%11%0], [%1, %2, {%3, %4}, {%5}, %6, {%7, %8}], [%9], %10;") :  : "r"(r0_), "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "r"(r1_), "h"(h2_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 113) asm volatile(NVPTX_TEXT("%14%0], [%1, %2, {%3, %4, %5}, {%6, %7}, %8, {%9, %10, %11}], [%12], %13;") :  : "r"(r0_), "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "r"(r1_), "r"(r2_), "h"(h3_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 114) asm volatile(NVPTX_TEXT("%17%0], [%1, %2, {%3, %4, %5, %6}, {%7, %8, %9}, %10, {%11, %12, %13, %14}], [%15], %16;") :  : "r"(r0_), "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "r"(r1_), "r"(r2_), "r"(r3_), "h"(h4_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 115) asm volatile(NVPTX_TEXT("%20%0], [%1, %2, {%3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, {%13, %14, %15, %16, %17}], [%18], %19;") :  : "r"(r0_), "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "h"(h4_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h5_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "r"(r10_), "r"(r11_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 116) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%12%1], [%2, %3, {%4, %5}, {%6}, %7, {%8, %9}], [%10], %11; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "r"(r2_), "h"(h2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 117) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%15%1], [%2, %3, {%4, %5, %6}, {%7, %8}, %9, {%10, %11, %12}], [%13], %14; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "r"(r2_), "r"(r3_), "h"(h3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 118) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%18%1], [%2, %3, {%4, %5, %6, %7}, {%8, %9, %10}, %11, {%12, %13, %14, %15}], [%16], %17; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "r"(r10_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 119) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%21%1], [%2, %3, {%4, %5, %6, %7, %8}, {%9, %10, %11, %12}, %13, {%14, %15, %16, %17, %18}], [%19], %20; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "h"(h4_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "r"(r10_), "r"(r11_), "r"(r12_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 120) asm volatile(NVPTX_TEXT("%12%0], [%1, %2, {%3, %4}, {%5}, %6, {%7, %8}], [%9], %10, %11;") :  : "r"(r0_), "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "r"(r1_), "h"(h2_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 121) asm volatile(NVPTX_TEXT("%15%0], [%1, %2, {%3, %4, %5}, {%6, %7}, %8, {%9, %10, %11}], [%12], %13, %14;") :  : "r"(r0_), "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "r"(r1_), "r"(r2_), "h"(h3_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 122) asm volatile(NVPTX_TEXT("%18%0], [%1, %2, {%3, %4, %5, %6}, {%7, %8, %9}, %10, {%11, %12, %13, %14}], [%15], %16, %17;") :  : "r"(r0_), "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "r"(r1_), "r"(r2_), "r"(r3_), "h"(h4_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 123) asm volatile(NVPTX_TEXT("%21%0], [%1, %2, {%3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, {%13, %14, %15, %16, %17}], [%18], %19, %20;") :  : "r"(r0_), "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "h"(h4_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h5_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "r"(r10_), "r"(r11_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 124) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%13%1], [%2, %3, {%4, %5}, {%6}, %7, {%8, %9}], [%10], %11, %12; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "r"(r2_), "h"(h2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 125) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%16%1], [%2, %3, {%4, %5, %6}, {%7, %8}, %9, {%10, %11, %12}], [%13], %14, %15; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "r"(r2_), "r"(r3_), "h"(h3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 126) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%19%1], [%2, %3, {%4, %5, %6, %7}, {%8, %9, %10}, %11, {%12, %13, %14, %15}], [%16], %17, %18; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "r"(r10_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 127) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%22%1], [%2, %3, {%4, %5, %6, %7, %8}, {%9, %10, %11, %12}, %13, {%14, %15, %16, %17, %18}], [%19], %20, %21; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "h"(h4_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "r"(r10_), "r"(r11_), "r"(r12_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
+  template <class Opcode_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Blocks_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_base_coordinates_mbarrier_blocks_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Blocks_ &blocks_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 7, " [%0], [%1, %2, {%3, %4}], [%5], %6;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 2) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 7, " [%0], [%1, %2, {%3, %4}], [%5], %6;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 8, " [%0], [%1, %2, {%3, %4, %5}], [%6], %7;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 8, " [%0], [%1, %2, {%3, %4, %5}], [%6], %7;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 9, " [%0], [%1, %2, {%3, %4, %5, %6}], [%7], %8;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 9, " [%0], [%1, %2, {%3, %4, %5, %6}], [%7], %8;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 10, " [%0], [%1, %2, {%3, %4, %5, %6, %7}], [%8], %9;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 10, " [%0], [%1, %2, {%3, %4, %5, %6, %7}], [%8], %9;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
-#if NVPTX_MAY(SM90_PTX80)
-    if constexpr (N_ == 128) asm volatile(NVPTX_TEXT("%9%0%10%1, {%2, %3, %4, %5%11%6%12%7, %8%13") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_5 : "memory");
-    if constexpr (N_ == 129) asm volatile(NVPTX_TEXT("%11%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9%12%10%13") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h0_), "h"(h1_), "h"(h2_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 130) asm volatile(NVPTX_TEXT("%8%0%9%1, {%2, %3, %4%10%5%11%6%12%7%13") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_6 : "memory");
-    if constexpr (N_ == 131) asm volatile(NVPTX_TEXT("%10%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9};") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 132) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%10%1], [%2, {%3, %4, %5, %6}], [%7], {%8, %9}; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 133) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%12%1], [%2, {%3, %4, %5, %6, %7}], [%8], {%9, %10%13%11%14") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "h"(h0_), "h"(h1_), "h"(h2_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 134) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%9%1], [%2, {%3, %4, %5}], [%6], {%7%10%8%11") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 135) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%11%1], [%2, {%3, %4, %5, %6, %7}], [%8], {%9, %10}; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 136) asm volatile(NVPTX_TEXT("%10%0%11%1, {%2, %3, %4, %5%12%6%13%7, %8}, %9%14") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h0_), "h"(h1_), "l"(l1_) NVPTX_AND_HOLES_5 : "memory");
-    if constexpr (N_ == 137) asm volatile(NVPTX_TEXT("%12%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9%13%10%14%11;") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h0_), "h"(h1_), "h"(h2_), "l"(l1_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 138) asm volatile(NVPTX_TEXT("%9%0%10%1, {%2, %3, %4%11%5%12%6%13%7%14%8%15") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h0_), "h"(h1_), "l"(l1_) NVPTX_AND_HOLES_7 : "memory");
-    if constexpr (N_ == 139) asm volatile(NVPTX_TEXT("%11%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9}, %10;") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h0_), "h"(h1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 140) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%11%1], [%2, {%3, %4, %5, %6}], [%7], {%8, %9}, %10; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h0_), "h"(h1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 141) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%13%1], [%2, {%3, %4, %5, %6, %7}], [%8], {%9, %10%14%11%15%12; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "h"(h0_), "h"(h1_), "h"(h2_), "l"(l1_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 142) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%10%1], [%2, {%3, %4, %5}], [%6], {%7%11%8%12%9; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h0_), "h"(h1_), "l"(l1_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 143) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%12%1], [%2, {%3, %4, %5, %6, %7}], [%8], {%9, %10}, %11; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "h"(h0_), "h"(h1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-#endif
+
 #if NVPTX_MAY(SM107F_PTX94)
-    if constexpr (N_ == 144) asm volatile(NVPTX_TEXT("%10%0%11%1, %2, {%3, %4, %5, %6%12%7%13%8, %9%14") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_5 : "memory");
-    if constexpr (N_ == 145) asm volatile(NVPTX_TEXT("%12%0], [%1, %2, {%3, %4, %5, %6, %7}], [%8], {%9, %10%13%11%14") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h0_), "h"(h1_), "h"(h2_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 146) asm volatile(NVPTX_TEXT("%9%0%10%1, %2, {%3, %4, %5%11%6%12%7%13%8%14") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_6 : "memory");
-    if constexpr (N_ == 147) asm volatile(NVPTX_TEXT("%11%0], [%1, %2, {%3, %4, %5, %6, %7}], [%8], {%9, %10};") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 148) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%11%1], [%2, %3, {%4, %5, %6, %7}], [%8], {%9, %10}; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 149) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%13%1], [%2, %3, {%4, %5, %6, %7, %8}], [%9], {%10, %11%14%12%15") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "h"(h0_), "h"(h1_), "h"(h2_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 150) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%10%1], [%2, %3, {%4, %5, %6}], [%7], {%8%11%9%12") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 151) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%12%1], [%2, %3, {%4, %5, %6, %7, %8}], [%9], {%10, %11}; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 152) asm volatile(NVPTX_TEXT("%11%0%12%1, %2, {%3, %4, %5, %6%13%7%14%8, %9}, %10%15") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h0_), "h"(h1_), "l"(l2_) NVPTX_AND_HOLES_5 : "memory");
-    if constexpr (N_ == 153) asm volatile(NVPTX_TEXT("%13%0], [%1, %2, {%3, %4, %5, %6, %7}], [%8], {%9, %10%14%11%15%12;") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h0_), "h"(h1_), "h"(h2_), "l"(l2_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 154) asm volatile(NVPTX_TEXT("%10%0%11%1, %2, {%3, %4, %5%12%6%13%7%14%8%15%9%16") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h0_), "h"(h1_), "l"(l2_) NVPTX_AND_HOLES_7 : "memory");
-    if constexpr (N_ == 155) asm volatile(NVPTX_TEXT("%12%0], [%1, %2, {%3, %4, %5, %6, %7}], [%8], {%9, %10}, %11;") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h0_), "h"(h1_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 156) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%12%1], [%2, %3, {%4, %5, %6, %7}], [%8], {%9, %10}, %11; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h0_), "h"(h1_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 157) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%14%1], [%2, %3, {%4, %5, %6, %7, %8}], [%9], {%10, %11%15%12%16%13; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "h"(h0_), "h"(h1_), "h"(h2_), "l"(l2_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 158) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%11%1], [%2, %3, {%4, %5, %6}], [%7], {%8%12%9%13%10; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h0_), "h"(h1_), "l"(l2_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 159) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%13%1], [%2, %3, {%4, %5, %6, %7, %8}], [%9], {%10, %11}, %12; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "h"(h0_), "h"(h1_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
+  template <class Opcode_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Blocks_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_base_coordinates_mbarrier_blocks_policy_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Blocks_ &blocks_, Policy_ &policy_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 8, " [%0], [%1, %2, {%3, %4}], [%5], %6, %7;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 2) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 8, " [%0], [%1, %2, {%3, %4}], [%5], %6, %7;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 9, " [%0], [%1, %2, {%3, %4, %5}], [%6], %7, %8;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 9, " [%0], [%1, %2, {%3, %4, %5}], [%6], %7, %8;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 10, " [%0], [%1, %2, {%3, %4, %5, %6}], [%7], %8, %9;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 10, " [%0], [%1, %2, {%3, %4, %5, %6}], [%7], %8, %9;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 11, " [%0], [%1, %2, {%3, %4, %5, %6, %7}], [%8], %9, %10;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 11, " [%0], [%1, %2, {%3, %4, %5, %6, %7}], [%8], %9, %10;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
-#if NVPTX_MAY(SM90_PTX80)
-    if constexpr (N_ == 160) asm volatile(NVPTX_TEXT("%8%0], [%1, {%2, %3, %4}], [%5], {%6}, %7;") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h0_), "r"(r5_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 161) asm volatile(NVPTX_TEXT("%10%0%11%1, {%2, %3, %4, %5%12%6%13%7, %8%14%9%15") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h0_), "h"(h1_), "h"(h2_) NVPTX_AND_HOLES_6 : "memory");
-    if constexpr (N_ == 162) asm volatile(NVPTX_TEXT("%10%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8}, %9;") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h0_), "h"(h1_), "r"(r6_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 163) asm volatile(NVPTX_TEXT("%12%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9, %10}, %11;") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 164) asm volatile(NVPTX_TEXT("%12%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9, %10}, %11;") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h0_), "h"(h1_), "h"(h2_), "r"(r7_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 165) asm volatile(NVPTX_TEXT("%9%0], [%1, {%2, %3, %4}], [%5], {%6, %7}, %8;") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h0_), "h"(h1_), "h"(h2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 166) asm volatile(NVPTX_TEXT("%9%0], [%1, {%2, %3, %4}], [%5], {%6, %7}, %8;") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h0_), "h"(h1_), "r"(r5_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 167) asm volatile(NVPTX_TEXT("%11%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9}, %10;") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h0_), "h"(h1_), "r"(r7_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 168) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%9%1], [%2, {%3, %4, %5}], [%6], {%7}, %8; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h0_), "r"(r6_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 169) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%11%1], [%2, {%3, %4, %5, %6}], [%7], {%8, %9}, %10; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h0_), "h"(h1_), "h"(h2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 170) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%11%1], [%2, {%3, %4, %5, %6}], [%7], {%8, %9}, %10; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h0_), "h"(h1_), "r"(r7_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 171) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%13%1], [%2, {%3, %4, %5, %6, %7}], [%8], {%9, %10, %11}, %12; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 172) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%13%1], [%2, {%3, %4, %5, %6, %7}], [%8], {%9, %10, %11}, %12; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "h"(h0_), "h"(h1_), "h"(h2_), "r"(r8_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 173) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%10%1], [%2, {%3, %4, %5}], [%6], {%7, %8}, %9; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h0_), "h"(h1_), "h"(h2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 174) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%10%1], [%2, {%3, %4, %5}], [%6], {%7, %8}, %9; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h0_), "h"(h1_), "r"(r6_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 175) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%12%1], [%2, {%3, %4, %5, %6, %7}], [%8], {%9, %10}, %11; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "h"(h0_), "h"(h1_), "r"(r8_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 176) asm volatile(NVPTX_TEXT("%9%0], [%1, {%2, %3, %4}], [%5], {%6}, %7, %8;") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h0_), "r"(r5_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 177) asm volatile(NVPTX_TEXT("%11%0%12%1, {%2, %3, %4, %5%13%6%14%7, %8%15%9%16%10%17") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h0_), "h"(h1_), "h"(h2_), "l"(l1_) NVPTX_AND_HOLES_7 : "memory");
-    if constexpr (N_ == 178) asm volatile(NVPTX_TEXT("%11%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8}, %9, %10;") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h0_), "h"(h1_), "r"(r6_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 179) asm volatile(NVPTX_TEXT("%13%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9, %10}, %11, %12;") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 180) asm volatile(NVPTX_TEXT("%13%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9, %10}, %11, %12;") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h0_), "h"(h1_), "h"(h2_), "r"(r7_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 181) asm volatile(NVPTX_TEXT("%10%0], [%1, {%2, %3, %4}], [%5], {%6, %7}, %8, %9;") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h0_), "h"(h1_), "h"(h2_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 182) asm volatile(NVPTX_TEXT("%10%0], [%1, {%2, %3, %4}], [%5], {%6, %7}, %8, %9;") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h0_), "h"(h1_), "r"(r5_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 183) asm volatile(NVPTX_TEXT("%12%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9}, %10, %11;") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h0_), "h"(h1_), "r"(r7_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 184) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%10%1], [%2, {%3, %4, %5}], [%6], {%7}, %8, %9; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h0_), "r"(r6_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 185) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%12%1], [%2, {%3, %4, %5, %6}], [%7], {%8, %9}, %10, %11; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h0_), "h"(h1_), "h"(h2_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 186) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%12%1], [%2, {%3, %4, %5, %6}], [%7], {%8, %9}, %10, %11; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h0_), "h"(h1_), "r"(r7_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 187) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%14%1], [%2, {%3, %4, %5, %6, %7}], [%8], {%9, %10, %11}, %12, %13; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 188) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%14%1], [%2, {%3, %4, %5, %6, %7}], [%8], {%9, %10, %11}, %12, %13; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "h"(h0_), "h"(h1_), "h"(h2_), "r"(r8_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 189) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%11%1], [%2, {%3, %4, %5}], [%6], {%7, %8}, %9, %10; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h0_), "h"(h1_), "h"(h2_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 190) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%11%1], [%2, {%3, %4, %5}], [%6], {%7, %8}, %9, %10; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h0_), "h"(h1_), "r"(r6_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 191) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%13%1], [%2, {%3, %4, %5, %6, %7}], [%8], {%9, %10}, %11, %12; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "h"(h0_), "h"(h1_), "r"(r8_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-#endif
+
 #if NVPTX_MAY(SM107F_PTX94)
-    if constexpr (N_ == 192) asm volatile(NVPTX_TEXT("%9%0], [%1, %2, {%3, %4, %5}], [%6], {%7}, %8;") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h0_), "r"(r5_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 193) asm volatile(NVPTX_TEXT("%11%0%12%1, %2, {%3, %4, %5, %6%13%7%14%8, %9%15%10%16") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h0_), "h"(h1_), "h"(h2_) NVPTX_AND_HOLES_6 : "memory");
-    if constexpr (N_ == 194) asm volatile(NVPTX_TEXT("%11%0], [%1, %2, {%3, %4, %5, %6}], [%7], {%8, %9}, %10;") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h0_), "h"(h1_), "r"(r6_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 195) asm volatile(NVPTX_TEXT("%13%0], [%1, %2, {%3, %4, %5, %6, %7}], [%8], {%9, %10, %11}, %12;") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 196) asm volatile(NVPTX_TEXT("%13%0], [%1, %2, {%3, %4, %5, %6, %7}], [%8], {%9, %10, %11}, %12;") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h0_), "h"(h1_), "h"(h2_), "r"(r7_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 197) asm volatile(NVPTX_TEXT("%10%0], [%1, %2, {%3, %4, %5}], [%6], {%7, %8}, %9;") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h0_), "h"(h1_), "h"(h2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 198) asm volatile(NVPTX_TEXT("%10%0], [%1, %2, {%3, %4, %5}], [%6], {%7, %8}, %9;") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h0_), "h"(h1_), "r"(r5_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 199) asm volatile(NVPTX_TEXT("%12%0], [%1, %2, {%3, %4, %5, %6, %7}], [%8], {%9, %10}, %11;") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h0_), "h"(h1_), "r"(r7_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 200) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%10%1], [%2, %3, {%4, %5, %6}], [%7], {%8}, %9; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h0_), "r"(r6_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 201) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%12%1], [%2, %3, {%4, %5, %6, %7}], [%8], {%9, %10}, %11; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h0_), "h"(h1_), "h"(h2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 202) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%12%1], [%2, %3, {%4, %5, %6, %7}], [%8], {%9, %10}, %11; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h0_), "h"(h1_), "r"(r7_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 203) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%14%1], [%2, %3, {%4, %5, %6, %7, %8}], [%9], {%10, %11, %12}, %13; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 204) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%14%1], [%2, %3, {%4, %5, %6, %7, %8}], [%9], {%10, %11, %12}, %13; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "h"(h0_), "h"(h1_), "h"(h2_), "r"(r8_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 205) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%11%1], [%2, %3, {%4, %5, %6}], [%7], {%8, %9}, %10; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h0_), "h"(h1_), "h"(h2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 206) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%11%1], [%2, %3, {%4, %5, %6}], [%7], {%8, %9}, %10; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h0_), "h"(h1_), "r"(r6_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 207) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%13%1], [%2, %3, {%4, %5, %6, %7, %8}], [%9], {%10, %11}, %12; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "h"(h0_), "h"(h1_), "r"(r8_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 208) asm volatile(NVPTX_TEXT("%10%0], [%1, %2, {%3, %4, %5}], [%6], {%7}, %8, %9;") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h0_), "r"(r5_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 209) asm volatile(NVPTX_TEXT("%12%0%13%1, %2, {%3, %4, %5, %6%14%7%15%8, %9%16%10%17%11%18") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h0_), "h"(h1_), "h"(h2_), "l"(l2_) NVPTX_AND_HOLES_7 : "memory");
-    if constexpr (N_ == 210) asm volatile(NVPTX_TEXT("%12%0], [%1, %2, {%3, %4, %5, %6}], [%7], {%8, %9}, %10, %11;") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h0_), "h"(h1_), "r"(r6_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 211) asm volatile(NVPTX_TEXT("%14%0], [%1, %2, {%3, %4, %5, %6, %7}], [%8], {%9, %10, %11}, %12, %13;") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 212) asm volatile(NVPTX_TEXT("%14%0], [%1, %2, {%3, %4, %5, %6, %7}], [%8], {%9, %10, %11}, %12, %13;") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h0_), "h"(h1_), "h"(h2_), "r"(r7_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 213) asm volatile(NVPTX_TEXT("%11%0], [%1, %2, {%3, %4, %5}], [%6], {%7, %8}, %9, %10;") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h0_), "h"(h1_), "h"(h2_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 214) asm volatile(NVPTX_TEXT("%11%0], [%1, %2, {%3, %4, %5}], [%6], {%7, %8}, %9, %10;") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h0_), "h"(h1_), "r"(r5_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 215) asm volatile(NVPTX_TEXT("%13%0], [%1, %2, {%3, %4, %5, %6, %7}], [%8], {%9, %10}, %11, %12;") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h0_), "h"(h1_), "r"(r7_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 216) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%11%1], [%2, %3, {%4, %5, %6}], [%7], {%8}, %9, %10; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h0_), "r"(r6_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 217) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%13%1], [%2, %3, {%4, %5, %6, %7}], [%8], {%9, %10}, %11, %12; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h0_), "h"(h1_), "h"(h2_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 218) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%13%1], [%2, %3, {%4, %5, %6, %7}], [%8], {%9, %10}, %11, %12; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "h"(h0_), "h"(h1_), "r"(r7_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 219) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%15%1], [%2, %3, {%4, %5, %6, %7, %8}], [%9], {%10, %11, %12}, %13, %14; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 220) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%15%1], [%2, %3, {%4, %5, %6, %7, %8}], [%9], {%10, %11, %12}, %13, %14; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "h"(h0_), "h"(h1_), "h"(h2_), "r"(r8_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 221) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%12%1], [%2, %3, {%4, %5, %6}], [%7], {%8, %9}, %10, %11; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h0_), "h"(h1_), "h"(h2_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 222) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%12%1], [%2, %3, {%4, %5, %6}], [%7], {%8, %9}, %10, %11; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "h"(h0_), "h"(h1_), "r"(r6_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 223) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%14%1], [%2, %3, {%4, %5, %6, %7, %8}], [%9], {%10, %11}, %12, %13; }") :  : "r"(r0_), "r"(r1_), "l"(l0_), "l"(l1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "h"(h0_), "h"(h1_), "r"(r8_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
+  template <class Opcode_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Offsets_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_base_coordinates_mbarrier_offsets_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Offsets_ &offsets_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 9, " [%0], [%1, %2, {%3, %4, %5}], [%6], {%7, %8};") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 10, " [%0], [%1, %2, {%3, %4, %5, %6}], [%7], {%8, %9};") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 11, " [%0], [%1, %2, {%3, %4, %5, %6, %7}], [%8], {%9, %10};") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 3))
+      asm volatile(NVPTX_TEXT("", 12, " [%0], [%1, %2, {%3, %4, %5, %6, %7}], [%8], {%9, %10, %11};") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(offsets_.v_[2]), NVPTX_OPCODE : "memory");
+  }
 #endif
-#if NVPTX_MAY(SM90_PTX80)
-    if constexpr (N_ == 224) asm volatile(NVPTX_TEXT("%3%0, {%1%4%2%5") :  : "l"(l0_), "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 225) asm volatile(NVPTX_TEXT("%4%0, {%1, %2%5%3%6") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 226) asm volatile(NVPTX_TEXT("%5%0, {%1, %2, %3%6%4%7") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 227) asm volatile(NVPTX_TEXT("%6%0, {%1, %2, %3, %4%7%5%8") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 228) asm volatile(NVPTX_TEXT("%7%0, {%1, %2, %3, %4, %5}], [%6];") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 229) asm volatile(NVPTX_TEXT("%4%0, {%1%5%2%6%3;") :  : "l"(l0_), "r"(r0_), "r"(r1_), "l"(l1_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 230) asm volatile(NVPTX_TEXT("%5%0, {%1, %2%6%3%7%4;") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "l"(l1_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 231) asm volatile(NVPTX_TEXT("%6%0, {%1, %2, %3%7%4%8%5;") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "l"(l1_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 232) asm volatile(NVPTX_TEXT("%7%0, {%1, %2, %3, %4%8%5%9%6;") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "l"(l1_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 233) asm volatile(NVPTX_TEXT("%8%0, {%1, %2, %3, %4, %5}], [%6], %7;") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-#endif
+
 #if NVPTX_MAY(SM107F_PTX94)
-    if constexpr (N_ == 234) asm volatile(NVPTX_TEXT("%4%0, %1, {%2%5%3%6") :  : "l"(l0_), "l"(l1_), "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 235) asm volatile(NVPTX_TEXT("%5%0, %1, {%2, %3%6%4%7") :  : "l"(l0_), "l"(l1_), "r"(r0_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 236) asm volatile(NVPTX_TEXT("%6%0, %1, {%2, %3, %4%7%5%8") :  : "l"(l0_), "l"(l1_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 237) asm volatile(NVPTX_TEXT("%7%0, %1, {%2, %3, %4, %5%8%6%9") :  : "l"(l0_), "l"(l1_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 238) asm volatile(NVPTX_TEXT("%8%0, %1, {%2, %3, %4, %5, %6}], [%7];") :  : "l"(l0_), "l"(l1_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 239) asm volatile(NVPTX_TEXT("%5%0, %1, {%2%6%3%7%4;") :  : "l"(l0_), "l"(l1_), "r"(r0_), "r"(r1_), "l"(l2_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 240) asm volatile(NVPTX_TEXT("%6%0, %1, {%2, %3%7%4%8%5;") :  : "l"(l0_), "l"(l1_), "r"(r0_), "r"(r1_), "r"(r2_), "l"(l2_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 241) asm volatile(NVPTX_TEXT("%7%0, %1, {%2, %3, %4%8%5%9%6;") :  : "l"(l0_), "l"(l1_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "l"(l2_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 242) asm volatile(NVPTX_TEXT("%8%0, %1, {%2, %3, %4, %5%9%6%10%7;") :  : "l"(l0_), "l"(l1_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "l"(l2_) NVPTX_AND_HOLES_3 : "memory");
-    if constexpr (N_ == 243) asm volatile(NVPTX_TEXT("%9%0, %1, {%2, %3, %4, %5, %6}], [%7], %8;") :  : "l"(l0_), "l"(l1_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 244) asm volatile(NVPTX_TEXT("%5%0, %1, {%2}, {%3}], [%4];") :  : "l"(l0_), "l"(l1_), "h"(h0_), "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 245) asm volatile(NVPTX_TEXT("%6%0, %1, {%2}, {%3}], [%4], %5;") :  : "l"(l0_), "l"(l1_), "h"(h0_), "r"(r0_), "r"(r1_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 246) asm volatile(NVPTX_TEXT("%9%0, %1, {%2, %3}, {%4}, %5, {%6, %7}], [%8];") :  : "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "r"(r0_), "h"(h2_), "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 247) asm volatile(NVPTX_TEXT("%12%0, %1, {%2, %3, %4}, {%5, %6}, %7, {%8, %9, %10}], [%11];") :  : "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "r"(r0_), "r"(r1_), "h"(h3_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 248) asm volatile(NVPTX_TEXT("%15%0, %1, {%2, %3, %4, %5}, {%6, %7, %8}, %9, {%10, %11, %12, %13}], [%14];") :  : "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "r"(r0_), "r"(r1_), "r"(r2_), "h"(h4_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 249) asm volatile(NVPTX_TEXT("%18%0, %1, {%2, %3, %4, %5, %6}, {%7, %8, %9, %10}, %11, {%12, %13, %14, %15, %16}], [%17];") :  : "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "h"(h4_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "h"(h5_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 250) asm volatile(NVPTX_TEXT("%10%0, %1, {%2, %3}, {%4}, %5, {%6, %7}], [%8], %9;") :  : "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "r"(r0_), "h"(h2_), "r"(r1_), "r"(r2_), "r"(r3_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 251) asm volatile(NVPTX_TEXT("%13%0, %1, {%2, %3, %4}, {%5, %6}, %7, {%8, %9, %10}], [%11], %12;") :  : "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "r"(r0_), "r"(r1_), "h"(h3_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 252) asm volatile(NVPTX_TEXT("%16%0, %1, {%2, %3, %4, %5}, {%6, %7, %8}, %9, {%10, %11, %12, %13}], [%14], %15;") :  : "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "r"(r0_), "r"(r1_), "r"(r2_), "h"(h4_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 253) asm volatile(NVPTX_TEXT("%19%0, %1, {%2, %3, %4, %5, %6}, {%7, %8, %9, %10}, %11, {%12, %13, %14, %15, %16}], [%17], %18;") :  : "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "h"(h4_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "h"(h5_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
+  template <class Opcode_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Offsets_, class Blocks_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Offsets_ &offsets_, Blocks_ &blocks_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 10, " [%0], [%1, %2, {%3, %4, %5}], [%6], {%7, %8}, %9;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 10, " [%0], [%1, %2, {%3, %4, %5}], [%6], {%7, %8}, %9;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 11, " [%0], [%1, %2, {%3, %4, %5, %6}], [%7], {%8, %9}, %10;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 11, " [%0], [%1, %2, {%3, %4, %5, %6}], [%7], {%8, %9}, %10;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 12, " [%0], [%1, %2, {%3, %4, %5, %6, %7}], [%8], {%9, %10}, %11;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 12, " [%0], [%1, %2, {%3, %4, %5, %6, %7}], [%8], {%9, %10}, %11;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 3) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 13, " [%0], [%1, %2, {%3, %4, %5, %6, %7}], [%8], {%9, %10, %11}, %12;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(offsets_.v_[2]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 3) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 13, " [%0], [%1, %2, {%3, %4, %5, %6, %7}], [%8], {%9, %10, %11}, %12;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(offsets_.v_[2]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
-#if NVPTX_MAY(SM90_PTX80)
-    if constexpr (N_ == 254) asm volatile(NVPTX_TEXT("%2%0, {%1}];") :  : "l"(l0_), "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 255) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1, {%2}]; }") :  : "r"(r0_), "l"(l0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 256) asm volatile(NVPTX_TEXT("%3%0, {%1}], %2;") :  : "l"(l0_), "r"(r0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 257) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1, {%2}], %3; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-#endif
+
 #if NVPTX_MAY(SM107F_PTX94)
-    if constexpr (N_ == 258) asm volatile(NVPTX_TEXT("%3%0, %1, {%2}];") :  : "l"(l0_), "l"(l1_), "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 259) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%4%1, %2, {%3}]; }") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 260) asm volatile(NVPTX_TEXT("%4%0, %1, {%2}], %3;") :  : "l"(l0_), "l"(l1_), "r"(r0_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 261) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%5%1, %2, {%3}], %4; }") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 262) asm volatile(NVPTX_TEXT("%4%0, %1, {%2}, {%3}];") :  : "l"(l0_), "l"(l1_), "h"(h0_), "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 263) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%5%1, %2, {%3}, {%4}]; }") :  : "r"(r0_), "l"(l0_), "l"(l1_), "h"(h0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 264) asm volatile(NVPTX_TEXT("%5%0, %1, {%2}, {%3}], %4;") :  : "l"(l0_), "l"(l1_), "h"(h0_), "r"(r0_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 265) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%6%1, %2, {%3}, {%4}], %5; }") :  : "r"(r0_), "l"(l0_), "l"(l1_), "h"(h0_), "r"(r1_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 266) asm volatile(NVPTX_TEXT("%8%0, %1, {%2, %3}, {%4}, %5, {%6, %7}];") :  : "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "r"(r0_), "h"(h2_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 267) asm volatile(NVPTX_TEXT("%11%0, %1, {%2, %3, %4}, {%5, %6}, %7, {%8, %9, %10}];") :  : "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "r"(r0_), "r"(r1_), "h"(h3_), "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 268) asm volatile(NVPTX_TEXT("%14%0, %1, {%2, %3, %4, %5}, {%6, %7, %8}, %9, {%10, %11, %12, %13}];") :  : "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "r"(r0_), "r"(r1_), "r"(r2_), "h"(h4_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 269) asm volatile(NVPTX_TEXT("%17%0, %1, {%2, %3, %4, %5, %6}, {%7, %8, %9, %10}, %11, {%12, %13, %14, %15, %16}];") :  : "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "h"(h4_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "h"(h5_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 270) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%9%1, %2, {%3, %4}, {%5}, %6, {%7, %8}]; }") :  : "r"(r0_), "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "r"(r1_), "h"(h2_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 271) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%12%1, %2, {%3, %4, %5}, {%6, %7}, %8, {%9, %10, %11}]; }") :  : "r"(r0_), "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "r"(r1_), "r"(r2_), "h"(h3_), "r"(r3_), "r"(r4_), "r"(r5_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 272) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%15%1, %2, {%3, %4, %5, %6}, {%7, %8, %9}, %10, {%11, %12, %13, %14}]; }") :  : "r"(r0_), "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "r"(r1_), "r"(r2_), "r"(r3_), "h"(h4_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 273) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%18%1, %2, {%3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, {%13, %14, %15, %16, %17}]; }") :  : "r"(r0_), "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "h"(h4_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h5_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 274) asm volatile(NVPTX_TEXT("%9%0, %1, {%2, %3}, {%4}, %5, {%6, %7}], %8;") :  : "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "r"(r0_), "h"(h2_), "r"(r1_), "r"(r2_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 275) asm volatile(NVPTX_TEXT("%12%0, %1, {%2, %3, %4}, {%5, %6}, %7, {%8, %9, %10}], %11;") :  : "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "r"(r0_), "r"(r1_), "h"(h3_), "r"(r2_), "r"(r3_), "r"(r4_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 276) asm volatile(NVPTX_TEXT("%15%0, %1, {%2, %3, %4, %5}, {%6, %7, %8}, %9, {%10, %11, %12, %13}], %14;") :  : "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "r"(r0_), "r"(r1_), "r"(r2_), "h"(h4_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 277) asm volatile(NVPTX_TEXT("%18%0, %1, {%2, %3, %4, %5, %6}, {%7, %8, %9, %10}, %11, {%12, %13, %14, %15, %16}], %17;") :  : "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "h"(h4_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "h"(h5_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 278) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%10%1, %2, {%3, %4}, {%5}, %6, {%7, %8}], %9; }") :  : "r"(r0_), "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "r"(r1_), "h"(h2_), "r"(r2_), "r"(r3_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 279) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%13%1, %2, {%3, %4, %5}, {%6, %7}, %8, {%9, %10, %11}], %12; }") :  : "r"(r0_), "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "r"(r1_), "r"(r2_), "h"(h3_), "r"(r3_), "r"(r4_), "r"(r5_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 280) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%16%1, %2, {%3, %4, %5, %6}, {%7, %8, %9}, %10, {%11, %12, %13, %14}], %15; }") :  : "r"(r0_), "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "r"(r1_), "r"(r2_), "r"(r3_), "h"(h4_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 281) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%19%1, %2, {%3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, {%13, %14, %15, %16, %17}], %18; }") :  : "r"(r0_), "l"(l0_), "l"(l1_), "h"(h0_), "h"(h1_), "h"(h2_), "h"(h3_), "h"(h4_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h5_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
+  template <class Opcode_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Offsets_, class Blocks_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Offsets_ &offsets_, Blocks_ &blocks_, Policy_ &policy_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 11, " [%0], [%1, %2, {%3, %4, %5}], [%6], {%7, %8}, %9, %10;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 11, " [%0], [%1, %2, {%3, %4, %5}], [%6], {%7, %8}, %9, %10;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 12, " [%0], [%1, %2, {%3, %4, %5, %6}], [%7], {%8, %9}, %10, %11;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 12, " [%0], [%1, %2, {%3, %4, %5, %6}], [%7], {%8, %9}, %10, %11;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 13, " [%0], [%1, %2, {%3, %4, %5, %6, %7}], [%8], {%9, %10}, %11, %12;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 13, " [%0], [%1, %2, {%3, %4, %5, %6, %7}], [%8], {%9, %10}, %11, %12;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 3) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 14, " [%0], [%1, %2, {%3, %4, %5, %6, %7}], [%8], {%9, %10, %11}, %12, %13;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(offsets_.v_[2]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 3) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 14, " [%0], [%1, %2, {%3, %4, %5, %6, %7}], [%8], {%9, %10, %11}, %12, %13;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(offsets_.v_[2]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
-#if NVPTX_MAY(SM90_PTX80)
-    if constexpr (N_ == 282) asm volatile(NVPTX_TEXT("%5%0, {%1, %2, %3}], {%4};") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 283) asm volatile(NVPTX_TEXT("%7%0, {%1, %2, %3, %4}], {%5, %6};") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 284) asm volatile(NVPTX_TEXT("%9%0, {%1, %2, %3, %4, %5}], {%6, %7, %8};") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h0_), "h"(h1_), "h"(h2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 285) asm volatile(NVPTX_TEXT("%6%0, {%1, %2, %3}], {%4, %5};") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 286) asm volatile(NVPTX_TEXT("%8%0, {%1, %2, %3, %4, %5}], {%6, %7};") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 287) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%7%1, {%2, %3, %4}], {%5, %6}; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 288) asm volatile(NVPTX_TEXT("%6%0, {%1, %2, %3}], {%4}, %5;") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "h"(h0_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 289) asm volatile(NVPTX_TEXT("%8%0, {%1, %2, %3, %4}], {%5, %6}, %7;") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "h"(h0_), "h"(h1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 290) asm volatile(NVPTX_TEXT("%10%0, {%1, %2, %3, %4, %5}], {%6, %7, %8}, %9;") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h0_), "h"(h1_), "h"(h2_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 291) asm volatile(NVPTX_TEXT("%7%0, {%1, %2, %3}], {%4, %5}, %6;") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "h"(h0_), "h"(h1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 292) asm volatile(NVPTX_TEXT("%9%0, {%1, %2, %3, %4, %5}], {%6, %7}, %8;") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h0_), "h"(h1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 293) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%8%1, {%2, %3, %4}], {%5, %6}, %7; }") :  : "r"(r0_), "l"(l0_), "r"(r1_), "r"(r2_), "r"(r3_), "h"(h0_), "h"(h1_), "l"(l1_) NVPTX_AND_HOLES_1 : "memory");
-#endif
+
 #if NVPTX_MAY(SM107F_PTX94)
-    if constexpr (N_ == 294) asm volatile(NVPTX_TEXT("%6%0, %1, {%2, %3, %4}], {%5};") :  : "l"(l0_), "l"(l1_), "r"(r0_), "r"(r1_), "r"(r2_), "h"(h0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 295) asm volatile(NVPTX_TEXT("%8%0, %1, {%2, %3, %4, %5}], {%6, %7};") :  : "l"(l0_), "l"(l1_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 296) asm volatile(NVPTX_TEXT("%10%0, %1, {%2, %3, %4, %5, %6}], {%7, %8, %9};") :  : "l"(l0_), "l"(l1_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h0_), "h"(h1_), "h"(h2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 297) asm volatile(NVPTX_TEXT("%7%0, %1, {%2, %3, %4}], {%5, %6};") :  : "l"(l0_), "l"(l1_), "r"(r0_), "r"(r1_), "r"(r2_), "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 298) asm volatile(NVPTX_TEXT("%9%0, %1, {%2, %3, %4, %5, %6}], {%7, %8};") :  : "l"(l0_), "l"(l1_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 299) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%8%1, %2, {%3, %4, %5}], {%6, %7}; }") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "h"(h0_), "h"(h1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 300) asm volatile(NVPTX_TEXT("%7%0, %1, {%2, %3, %4}], {%5}, %6;") :  : "l"(l0_), "l"(l1_), "r"(r0_), "r"(r1_), "r"(r2_), "h"(h0_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 301) asm volatile(NVPTX_TEXT("%9%0, %1, {%2, %3, %4, %5}], {%6, %7}, %8;") :  : "l"(l0_), "l"(l1_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "h"(h0_), "h"(h1_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 302) asm volatile(NVPTX_TEXT("%11%0, %1, {%2, %3, %4, %5, %6}], {%7, %8, %9}, %10;") :  : "l"(l0_), "l"(l1_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h0_), "h"(h1_), "h"(h2_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 303) asm volatile(NVPTX_TEXT("%8%0, %1, {%2, %3, %4}], {%5, %6}, %7;") :  : "l"(l0_), "l"(l1_), "r"(r0_), "r"(r1_), "r"(r2_), "h"(h0_), "h"(h1_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 304) asm volatile(NVPTX_TEXT("%10%0, %1, {%2, %3, %4, %5, %6}], {%7, %8}, %9;") :  : "l"(l0_), "l"(l1_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "h"(h0_), "h"(h1_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 305) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%9%1, %2, {%3, %4, %5}], {%6, %7}, %8; }") :  : "r"(r0_), "l"(l0_), "l"(l1_), "r"(r1_), "r"(r2_), "r"(r3_), "h"(h0_), "h"(h1_), "l"(l2_) NVPTX_AND_HOLES_1 : "memory");
+  template <class Opcode_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Offsets_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_base_coordinates_mbarrier_offsets_policy_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Offsets_ &offsets_, Policy_ &policy_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 10, " [%0], [%1, %2, {%3, %4, %5}], [%6], {%7, %8}, %9;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 11, " [%0], [%1, %2, {%3, %4, %5, %6}], [%7], {%8, %9}, %10;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 12, " [%0], [%1, %2, {%3, %4, %5, %6, %7}], [%8], {%9, %10}, %11;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 3))
+      asm volatile(NVPTX_TEXT("", 13, " [%0], [%1, %2, {%3, %4, %5, %6, %7}], [%8], {%9, %10, %11}, %12;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(offsets_.v_[2]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Offsets_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_base_coordinates_mbarrier_offsets_no2_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Offsets_ &offsets_) {
+    asm volatile(NVPTX_TEXT("", 8, " [%0], [%1, %2, {%3, %4, %5}], [%6], {%7};") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Offsets_, class Blocks_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_no2_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Offsets_ &offsets_, Blocks_ &blocks_) {
+    if constexpr (Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 9, " [%0], [%1, %2, {%3, %4, %5}], [%6], {%7}, %8;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 9, " [%0], [%1, %2, {%3, %4, %5}], [%6], {%7}, %8;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Offsets_, class Blocks_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_no2_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Offsets_ &offsets_, Blocks_ &blocks_, Policy_ &policy_) {
+    if constexpr (Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 10, " [%0], [%1, %2, {%3, %4, %5}], [%6], {%7}, %8, %9;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 10, " [%0], [%1, %2, {%3, %4, %5}], [%6], {%7}, %8, %9;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Offsets_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_base_coordinates_mbarrier_offsets_policy_no2_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Offsets_ &offsets_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("", 9, " [%0], [%1, %2, {%3, %4, %5}], [%6], {%7}, %8;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_base_coordinates_mbarrier_policy_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 7, " [%0], [%1, %2, {%3, %4}], [%5], %6;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("", 8, " [%0], [%1, %2, {%3, %4, %5}], [%6], %7;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 9, " [%0], [%1, %2, {%3, %4, %5, %6}], [%7], %8;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("", 10, " [%0], [%1, %2, {%3, %4, %5, %6, %7}], [%8], %9;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_base_coordinates_mbarrier_no2_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
+    asm volatile(NVPTX_TEXT("", 5, " [%0], [%1, %2, {%3}], [%4];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Blocks_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_base_coordinates_mbarrier_blocks_no2_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Blocks_ &blocks_) {
+    if constexpr (Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 6, " [%0], [%1, %2, {%3}], [%4], %5;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 6, " [%0], [%1, %2, {%3}], [%4], %5;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Blocks_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_base_coordinates_mbarrier_blocks_policy_no2_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Blocks_ &blocks_, Policy_ &policy_) {
+    if constexpr (Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 7, " [%0], [%1, %2, {%3}], [%4], %5, %6;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 7, " [%0], [%1, %2, {%3}], [%4], %5, %6;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_base_coordinates_mbarrier_policy_no2_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("", 6, " [%0], [%1, %2, {%3}], [%4], %5;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
+    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("", 13, " [%0], [%1, %2, {%3, %4, %5}, {%6, %7}, %8, {%9, %10, %11}], [%12];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 16, " [%0], [%1, %2, {%3, %4, %5, %6}, {%7, %8, %9}, %10, {%11, %12, %13, %14}], [%15];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("", 19, " [%0], [%1, %2, {%3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, {%13, %14, %15, %16, %17}], [%18];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_, class Blocks_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Blocks_ &blocks_) {
+    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("", 14, " [%0], [%1, %2, {%3, %4, %5}, {%6, %7}, %8, {%9, %10, %11}], [%12], %13;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 17, " [%0], [%1, %2, {%3, %4, %5, %6}, {%7, %8, %9}, %10, {%11, %12, %13, %14}], [%15], %16;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("", 20, " [%0], [%1, %2, {%3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, {%13, %14, %15, %16, %17}], [%18], %19;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_, class Blocks_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_policy_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Blocks_ &blocks_, Policy_ &policy_) {
+    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("", 15, " [%0], [%1, %2, {%3, %4, %5}, {%6, %7}, %8, {%9, %10, %11}], [%12], %13, %14;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 18, " [%0], [%1, %2, {%3, %4, %5, %6}, {%7, %8, %9}, %10, {%11, %12, %13, %14}], [%15], %16, %17;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("", 21, " [%0], [%1, %2, {%3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, {%13, %14, %15, %16, %17}], [%18], %19, %20;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_policy_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("", 14, " [%0], [%1, %2, {%3, %4, %5}, {%6, %7}, %8, {%9, %10, %11}], [%12], %13;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 17, " [%0], [%1, %2, {%3, %4, %5, %6}, {%7, %8, %9}, %10, {%11, %12, %13, %14}], [%15], %16;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("", 20, " [%0], [%1, %2, {%3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, {%13, %14, %15, %16, %17}], [%18], %19;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_no2_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
+    asm volatile(NVPTX_TEXT("", 10, " [%0], [%1, %2, {%3, %4}, {%5}, %6, {%7, %8}], [%9];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_, class Blocks_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_no2_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Blocks_ &blocks_) {
+    asm volatile(NVPTX_TEXT("", 11, " [%0], [%1, %2, {%3, %4}, {%5}, %6, {%7, %8}], [%9], %10;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_, class Blocks_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_policy_no2_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Blocks_ &blocks_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("", 12, " [%0], [%1, %2, {%3, %4}, {%5}, %6, {%7, %8}], [%9], %10, %11;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_policy_no2_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("", 11, " [%0], [%1, %2, {%3, %4}, {%5}, %6, {%7, %8}], [%9], %10;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Base_, class Sizes_, class Coordinates_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_base_sizes_coordinates_mbarrier_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
+    asm volatile(NVPTX_TEXT("", 6, " [%0], [%1, %2, {%3}, {%4}], [%5];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Base_, class Sizes_, class Coordinates_, class Mbarrier_, class Blocks_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_base_sizes_coordinates_mbarrier_blocks_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Blocks_ &blocks_) {
+    asm volatile(NVPTX_TEXT("", 7, " [%0], [%1, %2, {%3}, {%4}], [%5], %6;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Base_, class Sizes_, class Coordinates_, class Mbarrier_, class Blocks_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_base_sizes_coordinates_mbarrier_blocks_policy_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Blocks_ &blocks_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("", 8, " [%0], [%1, %2, {%3}, {%4}], [%5], %6, %7;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Base_, class Sizes_, class Coordinates_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_base_sizes_coordinates_mbarrier_policy_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("", 7, " [%0], [%1, %2, {%3}, {%4}], [%5], %6;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_coordinates_mbarrier_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 5, " [%0], [%1, {%2, %3}], [%4];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("", 6, " [%0], [%1, {%2, %3, %4}], [%5];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 7, " [%0], [%1, {%2, %3, %4, %5}], [%6];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("", 8, " [%0], [%1, {%2, %3, %4, %5, %6}], [%7];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Blocks_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_coordinates_mbarrier_blocks_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Blocks_ &blocks_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 6, " [%0], [%1, {%2, %3}], [%4], %5;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 2) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 6, " [%0], [%1, {%2, %3}], [%4], %5;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 7, " [%0], [%1, {%2, %3, %4}], [%5], %6;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 7, " [%0], [%1, {%2, %3, %4}], [%5], %6;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 8, " [%0], [%1, {%2, %3, %4, %5}], [%6], %7;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 8, " [%0], [%1, {%2, %3, %4, %5}], [%6], %7;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 9, " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], %8;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 9, " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], %8;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Blocks_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_coordinates_mbarrier_blocks_policy_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Blocks_ &blocks_, Policy_ &policy_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 7, " [%0], [%1, {%2, %3}], [%4], %5, %6;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 2) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 7, " [%0], [%1, {%2, %3}], [%4], %5, %6;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 8, " [%0], [%1, {%2, %3, %4}], [%5], %6, %7;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 8, " [%0], [%1, {%2, %3, %4}], [%5], %6, %7;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 9, " [%0], [%1, {%2, %3, %4, %5}], [%6], %7, %8;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 9, " [%0], [%1, {%2, %3, %4, %5}], [%6], %7, %8;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 10, " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], %8, %9;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 10, " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], %8, %9;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Offsets_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_coordinates_mbarrier_offsets_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Offsets_ &offsets_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 8, " [%0], [%1, {%2, %3, %4}], [%5], {%6, %7};") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 9, " [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8};") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 10, " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9};") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 3))
+      asm volatile(NVPTX_TEXT("", 11, " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9, %10};") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(offsets_.v_[2]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Offsets_, class Blocks_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_coordinates_mbarrier_offsets_blocks_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Offsets_ &offsets_, Blocks_ &blocks_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 9, " [%0], [%1, {%2, %3, %4}], [%5], {%6, %7}, %8;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 9, " [%0], [%1, {%2, %3, %4}], [%5], {%6, %7}, %8;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 10, " [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8}, %9;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 10, " [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8}, %9;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 11, " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9}, %10;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 11, " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9}, %10;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 3) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 12, " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9, %10}, %11;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(offsets_.v_[2]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 3) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 12, " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9, %10}, %11;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(offsets_.v_[2]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Offsets_, class Blocks_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Offsets_ &offsets_, Blocks_ &blocks_, Policy_ &policy_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 10, " [%0], [%1, {%2, %3, %4}], [%5], {%6, %7}, %8, %9;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 10, " [%0], [%1, {%2, %3, %4}], [%5], {%6, %7}, %8, %9;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 11, " [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8}, %9, %10;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 11, " [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8}, %9, %10;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 12, " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9}, %10, %11;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 12, " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9}, %10, %11;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 3) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 13, " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9, %10}, %11, %12;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(offsets_.v_[2]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 3) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 13, " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9, %10}, %11, %12;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(offsets_.v_[2]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Offsets_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_coordinates_mbarrier_offsets_policy_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Offsets_ &offsets_, Policy_ &policy_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 9, " [%0], [%1, {%2, %3, %4}], [%5], {%6, %7}, %8;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 10, " [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8}, %9;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 11, " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9}, %10;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 3))
+      asm volatile(NVPTX_TEXT("", 12, " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9, %10}, %11;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(offsets_.v_[2]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Offsets_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_coordinates_mbarrier_offsets_no2_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Offsets_ &offsets_) {
+    asm volatile(NVPTX_TEXT("", 7, " [%0], [%1, {%2, %3, %4}], [%5], {%6};") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Offsets_, class Blocks_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_coordinates_mbarrier_offsets_blocks_no2_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Offsets_ &offsets_, Blocks_ &blocks_) {
+    if constexpr (Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 8, " [%0], [%1, {%2, %3, %4}], [%5], {%6}, %7;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 8, " [%0], [%1, {%2, %3, %4}], [%5], {%6}, %7;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Offsets_, class Blocks_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_no2_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Offsets_ &offsets_, Blocks_ &blocks_, Policy_ &policy_) {
+    if constexpr (Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 9, " [%0], [%1, {%2, %3, %4}], [%5], {%6}, %7, %8;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 9, " [%0], [%1, {%2, %3, %4}], [%5], {%6}, %7, %8;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Offsets_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_coordinates_mbarrier_offsets_policy_no2_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Offsets_ &offsets_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("", 8, " [%0], [%1, {%2, %3, %4}], [%5], {%6}, %7;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_coordinates_mbarrier_policy_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 6, " [%0], [%1, {%2, %3}], [%4], %5;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("", 7, " [%0], [%1, {%2, %3, %4}], [%5], %6;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 8, " [%0], [%1, {%2, %3, %4, %5}], [%6], %7;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("", 9, " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], %8;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_coordinates_mbarrier_no2_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
+    asm volatile(NVPTX_TEXT("", 4, " [%0], [%1, {%2}], [%3];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Blocks_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_coordinates_mbarrier_blocks_no2_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Blocks_ &blocks_) {
+    if constexpr (Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 5, " [%0], [%1, {%2}], [%3], %4;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 5, " [%0], [%1, {%2}], [%3], %4;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Blocks_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_coordinates_mbarrier_blocks_policy_no2_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Blocks_ &blocks_, Policy_ &policy_) {
+    if constexpr (Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("", 6, " [%0], [%1, {%2}], [%3], %4, %5;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 6, " [%0], [%1, {%2}], [%3], %4, %5;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_coordinates_mbarrier_policy_no2_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("", 5, " [%0], [%1, {%2}], [%3], %4;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_base_coordinates_mbarrier_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], [%2, %3, {%4, %5}], [%6]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1], [%2, %3, {%4, %5, %6}], [%7]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1], [%2, %3, {%4, %5, %6, %7}], [%8]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], [%2, %3, {%4, %5, %6, %7, %8}], [%9]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Blocks_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_base_coordinates_mbarrier_blocks_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Blocks_ &blocks_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1], [%2, %3, {%4, %5}], [%6], %7; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 2) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1], [%2, %3, {%4, %5}], [%6], %7; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1], [%2, %3, {%4, %5, %6}], [%7], %8; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1], [%2, %3, {%4, %5, %6}], [%7], %8; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], [%2, %3, {%4, %5, %6, %7}], [%8], %9; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], [%2, %3, {%4, %5, %6, %7}], [%8], %9; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], [%2, %3, {%4, %5, %6, %7, %8}], [%9], %10; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], [%2, %3, {%4, %5, %6, %7, %8}], [%9], %10; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Blocks_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_base_coordinates_mbarrier_blocks_policy_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Blocks_ &blocks_, Policy_ &policy_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1], [%2, %3, {%4, %5}], [%6], %7, %8; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 2) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1], [%2, %3, {%4, %5}], [%6], %7, %8; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], [%2, %3, {%4, %5, %6}], [%7], %8, %9; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], [%2, %3, {%4, %5, %6}], [%7], %8, %9; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], [%2, %3, {%4, %5, %6, %7}], [%8], %9, %10; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], [%2, %3, {%4, %5, %6, %7}], [%8], %9, %10; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 12, " [%1], [%2, %3, {%4, %5, %6, %7, %8}], [%9], %10, %11; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 12, " [%1], [%2, %3, {%4, %5, %6, %7, %8}], [%9], %10, %11; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Offsets_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Offsets_ &offsets_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], [%2, %3, {%4, %5, %6}], [%7], {%8, %9}; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], [%2, %3, {%4, %5, %6, %7}], [%8], {%9, %10}; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 12, " [%1], [%2, %3, {%4, %5, %6, %7, %8}], [%9], {%10, %11}; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 3))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 13, " [%1], [%2, %3, {%4, %5, %6, %7, %8}], [%9], {%10, %11, %12}; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(offsets_.v_[2]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Offsets_, class Blocks_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Offsets_ &offsets_, Blocks_ &blocks_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], [%2, %3, {%4, %5, %6}], [%7], {%8, %9}, %10; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], [%2, %3, {%4, %5, %6}], [%7], {%8, %9}, %10; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 12, " [%1], [%2, %3, {%4, %5, %6, %7}], [%8], {%9, %10}, %11; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 12, " [%1], [%2, %3, {%4, %5, %6, %7}], [%8], {%9, %10}, %11; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 13, " [%1], [%2, %3, {%4, %5, %6, %7, %8}], [%9], {%10, %11}, %12; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 13, " [%1], [%2, %3, {%4, %5, %6, %7, %8}], [%9], {%10, %11}, %12; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 3) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 14, " [%1], [%2, %3, {%4, %5, %6, %7, %8}], [%9], {%10, %11, %12}, %13; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(offsets_.v_[2]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 3) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 14, " [%1], [%2, %3, {%4, %5, %6, %7, %8}], [%9], {%10, %11, %12}, %13; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(offsets_.v_[2]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Offsets_, class Blocks_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Offsets_ &offsets_, Blocks_ &blocks_, Policy_ &policy_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 12, " [%1], [%2, %3, {%4, %5, %6}], [%7], {%8, %9}, %10, %11; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 12, " [%1], [%2, %3, {%4, %5, %6}], [%7], {%8, %9}, %10, %11; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 13, " [%1], [%2, %3, {%4, %5, %6, %7}], [%8], {%9, %10}, %11, %12; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 13, " [%1], [%2, %3, {%4, %5, %6, %7}], [%8], {%9, %10}, %11, %12; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 14, " [%1], [%2, %3, {%4, %5, %6, %7, %8}], [%9], {%10, %11}, %12, %13; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 14, " [%1], [%2, %3, {%4, %5, %6, %7, %8}], [%9], {%10, %11}, %12, %13; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 3) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 15, " [%1], [%2, %3, {%4, %5, %6, %7, %8}], [%9], {%10, %11, %12}, %13, %14; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(offsets_.v_[2]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 3) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 15, " [%1], [%2, %3, {%4, %5, %6, %7, %8}], [%9], {%10, %11, %12}, %13, %14; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(offsets_.v_[2]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Offsets_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_policy_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Offsets_ &offsets_, Policy_ &policy_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], [%2, %3, {%4, %5, %6}], [%7], {%8, %9}, %10; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 12, " [%1], [%2, %3, {%4, %5, %6, %7}], [%8], {%9, %10}, %11; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 13, " [%1], [%2, %3, {%4, %5, %6, %7, %8}], [%9], {%10, %11}, %12; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 3))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 14, " [%1], [%2, %3, {%4, %5, %6, %7, %8}], [%9], {%10, %11, %12}, %13; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(offsets_.v_[2]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Offsets_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_no2_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Offsets_ &offsets_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1], [%2, %3, {%4, %5, %6}], [%7], {%8}; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Offsets_, class Blocks_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_no2_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Offsets_ &offsets_, Blocks_ &blocks_) {
+    if constexpr (Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], [%2, %3, {%4, %5, %6}], [%7], {%8}, %9; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], [%2, %3, {%4, %5, %6}], [%7], {%8}, %9; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Offsets_, class Blocks_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_no2_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Offsets_ &offsets_, Blocks_ &blocks_, Policy_ &policy_) {
+    if constexpr (Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], [%2, %3, {%4, %5, %6}], [%7], {%8}, %9, %10; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], [%2, %3, {%4, %5, %6}], [%7], {%8}, %9, %10; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Offsets_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_policy_no2_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Offsets_ &offsets_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], [%2, %3, {%4, %5, %6}], [%7], {%8}, %9; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_base_coordinates_mbarrier_policy_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1], [%2, %3, {%4, %5}], [%6], %7; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1], [%2, %3, {%4, %5, %6}], [%7], %8; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], [%2, %3, {%4, %5, %6, %7}], [%8], %9; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], [%2, %3, {%4, %5, %6, %7, %8}], [%9], %10; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_base_coordinates_mbarrier_no2_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], [%2, %3, {%4}], [%5]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Blocks_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_base_coordinates_mbarrier_blocks_no2_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Blocks_ &blocks_) {
+    if constexpr (Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], [%2, %3, {%4}], [%5], %6; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], [%2, %3, {%4}], [%5], %6; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Blocks_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_base_coordinates_mbarrier_blocks_policy_no2_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Blocks_ &blocks_, Policy_ &policy_) {
+    if constexpr (Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1], [%2, %3, {%4}], [%5], %6, %7; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1], [%2, %3, {%4}], [%5], %6, %7; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_base_coordinates_mbarrier_policy_no2_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], [%2, %3, {%4}], [%5], %6; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
+    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 14, " [%1], [%2, %3, {%4, %5, %6}, {%7, %8}, %9, {%10, %11, %12}], [%13]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 17, " [%1], [%2, %3, {%4, %5, %6, %7}, {%8, %9, %10}, %11, {%12, %13, %14, %15}], [%16]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 20, " [%1], [%2, %3, {%4, %5, %6, %7, %8}, {%9, %10, %11, %12}, %13, {%14, %15, %16, %17, %18}], [%19]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_, class Blocks_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Blocks_ &blocks_) {
+    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 15, " [%1], [%2, %3, {%4, %5, %6}, {%7, %8}, %9, {%10, %11, %12}], [%13], %14; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 18, " [%1], [%2, %3, {%4, %5, %6, %7}, {%8, %9, %10}, %11, {%12, %13, %14, %15}], [%16], %17; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 21, " [%1], [%2, %3, {%4, %5, %6, %7, %8}, {%9, %10, %11, %12}, %13, {%14, %15, %16, %17, %18}], [%19], %20; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_, class Blocks_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_policy_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Blocks_ &blocks_, Policy_ &policy_) {
+    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 16, " [%1], [%2, %3, {%4, %5, %6}, {%7, %8}, %9, {%10, %11, %12}], [%13], %14, %15; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 19, " [%1], [%2, %3, {%4, %5, %6, %7}, {%8, %9, %10}, %11, {%12, %13, %14, %15}], [%16], %17, %18; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 22, " [%1], [%2, %3, {%4, %5, %6, %7, %8}, {%9, %10, %11, %12}, %13, {%14, %15, %16, %17, %18}], [%19], %20, %21; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_policy_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 15, " [%1], [%2, %3, {%4, %5, %6}, {%7, %8}, %9, {%10, %11, %12}], [%13], %14; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 18, " [%1], [%2, %3, {%4, %5, %6, %7}, {%8, %9, %10}, %11, {%12, %13, %14, %15}], [%16], %17; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 21, " [%1], [%2, %3, {%4, %5, %6, %7, %8}, {%9, %10, %11, %12}, %13, {%14, %15, %16, %17, %18}], [%19], %20; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_no2_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], [%2, %3, {%4, %5}, {%6}, %7, {%8, %9}], [%10]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_, class Blocks_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_no2_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Blocks_ &blocks_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 12, " [%1], [%2, %3, {%4, %5}, {%6}, %7, {%8, %9}], [%10], %11; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_, class Blocks_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_policy_no2_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Blocks_ &blocks_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 13, " [%1], [%2, %3, {%4, %5}, {%6}, %7, {%8, %9}], [%10], %11, %12; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_policy_no2_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 12, " [%1], [%2, %3, {%4, %5}, {%6}, %7, {%8, %9}], [%10], %11; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Sizes_, class Coordinates_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_base_sizes_coordinates_mbarrier_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], [%2, %3, {%4}, {%5}], [%6]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Sizes_, class Coordinates_, class Mbarrier_, class Blocks_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_base_sizes_coordinates_mbarrier_blocks_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Blocks_ &blocks_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1], [%2, %3, {%4}, {%5}], [%6], %7; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Sizes_, class Coordinates_, class Mbarrier_, class Blocks_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_base_sizes_coordinates_mbarrier_blocks_policy_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Blocks_ &blocks_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1], [%2, %3, {%4}, {%5}], [%6], %7, %8; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Sizes_, class Coordinates_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_base_sizes_coordinates_mbarrier_policy_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1], [%2, %3, {%4}, {%5}], [%6], %7; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_coordinates_mbarrier_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], [%2, {%3, %4}], [%5]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], [%2, {%3, %4, %5}], [%6]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1], [%2, {%3, %4, %5, %6}], [%7]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1], [%2, {%3, %4, %5, %6, %7}], [%8]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Blocks_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_coordinates_mbarrier_blocks_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Blocks_ &blocks_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], [%2, {%3, %4}], [%5], %6; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 2) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], [%2, {%3, %4}], [%5], %6; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1], [%2, {%3, %4, %5}], [%6], %7; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1], [%2, {%3, %4, %5}], [%6], %7; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1], [%2, {%3, %4, %5, %6}], [%7], %8; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1], [%2, {%3, %4, %5, %6}], [%7], %8; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], [%2, {%3, %4, %5, %6, %7}], [%8], %9; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], [%2, {%3, %4, %5, %6, %7}], [%8], %9; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Blocks_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_coordinates_mbarrier_blocks_policy_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Blocks_ &blocks_, Policy_ &policy_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1], [%2, {%3, %4}], [%5], %6, %7; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 2) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1], [%2, {%3, %4}], [%5], %6, %7; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1], [%2, {%3, %4, %5}], [%6], %7, %8; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1], [%2, {%3, %4, %5}], [%6], %7, %8; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], [%2, {%3, %4, %5, %6}], [%7], %8, %9; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], [%2, {%3, %4, %5, %6}], [%7], %8, %9; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], [%2, {%3, %4, %5, %6, %7}], [%8], %9, %10; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], [%2, {%3, %4, %5, %6, %7}], [%8], %9, %10; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Offsets_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_coordinates_mbarrier_offsets_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Offsets_ &offsets_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1], [%2, {%3, %4, %5}], [%6], {%7, %8}; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], [%2, {%3, %4, %5, %6}], [%7], {%8, %9}; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], [%2, {%3, %4, %5, %6, %7}], [%8], {%9, %10}; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 3))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 12, " [%1], [%2, {%3, %4, %5, %6, %7}], [%8], {%9, %10, %11}; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(offsets_.v_[2]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Offsets_, class Blocks_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Offsets_ &offsets_, Blocks_ &blocks_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], [%2, {%3, %4, %5}], [%6], {%7, %8}, %9; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], [%2, {%3, %4, %5}], [%6], {%7, %8}, %9; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], [%2, {%3, %4, %5, %6}], [%7], {%8, %9}, %10; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], [%2, {%3, %4, %5, %6}], [%7], {%8, %9}, %10; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 12, " [%1], [%2, {%3, %4, %5, %6, %7}], [%8], {%9, %10}, %11; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 12, " [%1], [%2, {%3, %4, %5, %6, %7}], [%8], {%9, %10}, %11; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 3) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 13, " [%1], [%2, {%3, %4, %5, %6, %7}], [%8], {%9, %10, %11}, %12; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(offsets_.v_[2]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 3) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 13, " [%1], [%2, {%3, %4, %5, %6, %7}], [%8], {%9, %10, %11}, %12; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(offsets_.v_[2]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Offsets_, class Blocks_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Offsets_ &offsets_, Blocks_ &blocks_, Policy_ &policy_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], [%2, {%3, %4, %5}], [%6], {%7, %8}, %9, %10; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], [%2, {%3, %4, %5}], [%6], {%7, %8}, %9, %10; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 12, " [%1], [%2, {%3, %4, %5, %6}], [%7], {%8, %9}, %10, %11; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 12, " [%1], [%2, {%3, %4, %5, %6}], [%7], {%8, %9}, %10, %11; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 13, " [%1], [%2, {%3, %4, %5, %6, %7}], [%8], {%9, %10}, %11, %12; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 2) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 13, " [%1], [%2, {%3, %4, %5, %6, %7}], [%8], {%9, %10}, %11, %12; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 3) && Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 14, " [%1], [%2, {%3, %4, %5, %6, %7}], [%8], {%9, %10, %11}, %12, %13; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(offsets_.v_[2]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 3) && Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 14, " [%1], [%2, {%3, %4, %5, %6, %7}], [%8], {%9, %10, %11}, %12, %13; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(offsets_.v_[2]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Offsets_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_coordinates_mbarrier_offsets_policy_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Offsets_ &offsets_, Policy_ &policy_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], [%2, {%3, %4, %5}], [%6], {%7, %8}, %9; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], [%2, {%3, %4, %5, %6}], [%7], {%8, %9}, %10; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 12, " [%1], [%2, {%3, %4, %5, %6, %7}], [%8], {%9, %10}, %11; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 3))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 13, " [%1], [%2, {%3, %4, %5, %6, %7}], [%8], {%9, %10, %11}, %12; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(offsets_.v_[2]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Offsets_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_coordinates_mbarrier_offsets_no2_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Offsets_ &offsets_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1], [%2, {%3, %4, %5}], [%6], {%7}; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Offsets_, class Blocks_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_no2_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Offsets_ &offsets_, Blocks_ &blocks_) {
+    if constexpr (Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1], [%2, {%3, %4, %5}], [%6], {%7}, %8; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1], [%2, {%3, %4, %5}], [%6], {%7}, %8; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Offsets_, class Blocks_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_no2_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Offsets_ &offsets_, Blocks_ &blocks_, Policy_ &policy_) {
+    if constexpr (Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], [%2, {%3, %4, %5}], [%6], {%7}, %8, %9; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], [%2, {%3, %4, %5}], [%6], {%7}, %8, %9; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Offsets_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_coordinates_mbarrier_offsets_policy_no2_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Offsets_ &offsets_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1], [%2, {%3, %4, %5}], [%6], {%7}, %8; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "h"(offsets_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_coordinates_mbarrier_policy_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], [%2, {%3, %4}], [%5], %6; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1], [%2, {%3, %4, %5}], [%6], %7; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1], [%2, {%3, %4, %5, %6}], [%7], %8; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], [%2, {%3, %4, %5, %6, %7}], [%8], %9; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_coordinates_mbarrier_no2_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], [%2, {%3}], [%4]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Blocks_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_coordinates_mbarrier_blocks_no2_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Blocks_ &blocks_) {
+    if constexpr (Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], [%2, {%3}], [%4], %5; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], [%2, {%3}], [%4], %5; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Blocks_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_coordinates_mbarrier_blocks_policy_no2_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Blocks_ &blocks_, Policy_ &policy_) {
+    if constexpr (Blocks_::is_(Type_::b16_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], [%2, {%3}], [%4], %5, %6; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Blocks_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], [%2, {%3}], [%4], %5, %6; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_coordinates_mbarrier_policy_no2_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], [%2, {%3}], [%4], %5; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Base_, class Coordinates_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_base_coordinates_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1, %2, {%3, %4}]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1, %2, {%3, %4, %5}]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1, %2, {%3, %4, %5, %6}]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1, %2, {%3, %4, %5, %6, %7}]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Base_, class Coordinates_, class Offsets_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_base_coordinates_offsets_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Offsets_ &offsets_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1, %2, {%3, %4, %5}], {%6, %7}; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1, %2, {%3, %4, %5, %6}], {%7, %8}; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1, %2, {%3, %4, %5, %6, %7}], {%8, %9}; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 3))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1, %2, {%3, %4, %5, %6, %7}], {%8, %9, %10}; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(offsets_.v_[2]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Base_, class Coordinates_, class Offsets_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_base_coordinates_offsets_policy_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Offsets_ &offsets_, Policy_ &policy_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1, %2, {%3, %4, %5}], {%6, %7}, %8; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1, %2, {%3, %4, %5, %6}], {%7, %8}, %9; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1, %2, {%3, %4, %5, %6, %7}], {%8, %9}, %10; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 3))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 12, " [%1, %2, {%3, %4, %5, %6, %7}], {%8, %9, %10}, %11; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(offsets_.v_[2]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Base_, class Coordinates_, class Offsets_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_base_coordinates_offsets_no2_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Offsets_ &offsets_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1, %2, {%3, %4, %5}], {%6}; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "h"(offsets_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Base_, class Coordinates_, class Offsets_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_base_coordinates_offsets_policy_no2_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Offsets_ &offsets_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1, %2, {%3, %4, %5}], {%6}, %7; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "h"(offsets_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Base_, class Coordinates_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_base_coordinates_policy_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Policy_ &policy_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1, %2, {%3, %4}], %5; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1, %2, {%3, %4, %5}], %6; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1, %2, {%3, %4, %5, %6}], %7; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1, %2, {%3, %4, %5, %6, %7}], %8; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Base_, class Coordinates_, class Src_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_base_coordinates_src_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Src_ &src_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1, %2, {%3, %4}], [%5]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1, %2, {%3, %4, %5}], [%6]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1, %2, {%3, %4, %5, %6}], [%7]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1, %2, {%3, %4, %5, %6, %7}], [%8]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Base_, class Coordinates_, class Src_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_base_coordinates_src_policy_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Src_ &src_, Policy_ &policy_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1, %2, {%3, %4}], [%5], %6; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1, %2, {%3, %4, %5}], [%6], %7; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1, %2, {%3, %4, %5, %6}], [%7], %8; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1, %2, {%3, %4, %5, %6, %7}], [%8], %9; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Base_, class Coordinates_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_base_coordinates_no2_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1, %2, {%3}]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Base_, class Coordinates_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_base_coordinates_policy_no2_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1, %2, {%3}], %4; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Base_, class Coordinates_, class Src_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_base_coordinates_src_no2_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Src_ &src_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1, %2, {%3}], [%4]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Base_, class Coordinates_, class Src_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_base_coordinates_src_policy_no2_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Src_ &src_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1, %2, {%3}], [%4], %5; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_) {
+    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 12, " [%1, %2, {%3, %4, %5}, {%6, %7}, %8, {%9, %10, %11}]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 15, " [%1, %2, {%3, %4, %5, %6}, {%7, %8, %9}, %10, {%11, %12, %13, %14}]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 18, " [%1, %2, {%3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, {%13, %14, %15, %16, %17}]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_policy_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Policy_ &policy_) {
+    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 13, " [%1, %2, {%3, %4, %5}, {%6, %7}, %8, {%9, %10, %11}], %12; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 16, " [%1, %2, {%3, %4, %5, %6}, {%7, %8, %9}, %10, {%11, %12, %13, %14}], %15; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 19, " [%1, %2, {%3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, {%13, %14, %15, %16, %17}], %18; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_src_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_) {
+    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 13, " [%1, %2, {%3, %4, %5}, {%6, %7}, %8, {%9, %10, %11}], [%12]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 16, " [%1, %2, {%3, %4, %5, %6}, {%7, %8, %9}, %10, {%11, %12, %13, %14}], [%15]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 19, " [%1, %2, {%3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, {%13, %14, %15, %16, %17}], [%18]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_src_policy_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Policy_ &policy_) {
+    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 14, " [%1, %2, {%3, %4, %5}, {%6, %7}, %8, {%9, %10, %11}], [%12], %13; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 17, " [%1, %2, {%3, %4, %5, %6}, {%7, %8, %9}, %10, {%11, %12, %13, %14}], [%15], %16; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 20, " [%1, %2, {%3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, {%13, %14, %15, %16, %17}], [%18], %19; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_no2_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1, %2, {%3, %4}, {%5}, %6, {%7, %8}]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_policy_no2_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1, %2, {%3, %4}, {%5}, %6, {%7, %8}], %9; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_src_no2_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1, %2, {%3, %4}, {%5}, %6, {%7, %8}], [%9]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_src_policy_no2_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1, %2, {%3, %4}, {%5}, %6, {%7, %8}], [%9], %10; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Base_, class Sizes_, class Coordinates_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_base_sizes_coordinates_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Coordinates_ &coordinates_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1, %2, {%3}, {%4}]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Base_, class Sizes_, class Coordinates_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_base_sizes_coordinates_policy_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Coordinates_ &coordinates_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1, %2, {%3}, {%4}], %5; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Base_, class Sizes_, class Coordinates_, class Src_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_base_sizes_coordinates_src_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Coordinates_ &coordinates_, Src_ &src_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1, %2, {%3}, {%4}], [%5]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Base_, class Sizes_, class Coordinates_, class Src_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_base_sizes_coordinates_src_policy_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Coordinates_ &coordinates_, Src_ &src_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1, %2, {%3}, {%4}], [%5], %6; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Coordinates_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_coordinates_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1, {%2, %3}]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1, {%2, %3, %4}]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1, {%2, %3, %4, %5}]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1, {%2, %3, %4, %5, %6}]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Coordinates_, class Offsets_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_coordinates_offsets_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Offsets_ &offsets_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1, {%2, %3, %4}], {%5, %6}; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1, {%2, %3, %4, %5}], {%6, %7}; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1, {%2, %3, %4, %5, %6}], {%7, %8}; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 3))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1, {%2, %3, %4, %5, %6}], {%7, %8, %9}; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(offsets_.v_[2]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Coordinates_, class Offsets_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_coordinates_offsets_policy_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Offsets_ &offsets_, Policy_ &policy_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1, {%2, %3, %4}], {%5, %6}, %7; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1, {%2, %3, %4, %5}], {%6, %7}, %8; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1, {%2, %3, %4, %5, %6}], {%7, %8}, %9; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 3))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1, {%2, %3, %4, %5, %6}], {%7, %8, %9}, %10; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(offsets_.v_[2]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Coordinates_, class Offsets_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_coordinates_offsets_no2_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Offsets_ &offsets_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1, {%2, %3, %4}], {%5}; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "h"(offsets_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Coordinates_, class Offsets_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_coordinates_offsets_policy_no2_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Offsets_ &offsets_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1, {%2, %3, %4}], {%5}, %6; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "h"(offsets_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Coordinates_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_coordinates_policy_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Policy_ &policy_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1, {%2, %3}], %4; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1, {%2, %3, %4}], %5; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1, {%2, %3, %4, %5}], %6; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1, {%2, %3, %4, %5, %6}], %7; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Coordinates_, class Src_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_coordinates_src_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Src_ &src_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1, {%2, %3}], [%4]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1, {%2, %3, %4}], [%5]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1, {%2, %3, %4, %5}], [%6]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1, {%2, %3, %4, %5, %6}], [%7]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Coordinates_, class Src_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_coordinates_src_policy_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Src_ &src_, Policy_ &policy_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1, {%2, %3}], [%4], %5; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1, {%2, %3, %4}], [%5], %6; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1, {%2, %3, %4, %5}], [%6], %7; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1, {%2, %3, %4, %5, %6}], [%7], %8; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Coordinates_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_coordinates_no2_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1, {%2}]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Coordinates_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_coordinates_policy_no2_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1, {%2}], %3; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Coordinates_, class Src_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_coordinates_src_no2_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Src_ &src_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1, {%2}], [%3]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Coordinates_, class Src_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_coordinates_src_policy_no2_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Src_ &src_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1, {%2}], [%3], %4; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Base_, class Coordinates_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_base_coordinates_>, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 4, " [%0, %1, {%2, %3}];") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("", 5, " [%0, %1, {%2, %3, %4}];") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " [%0, %1, {%2, %3, %4, %5}];") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("", 7, " [%0, %1, {%2, %3, %4, %5, %6}];") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Base_, class Coordinates_, class Offsets_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_base_coordinates_offsets_>, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Offsets_ &offsets_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 7, " [%0, %1, {%2, %3, %4}], {%5, %6};") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 8, " [%0, %1, {%2, %3, %4, %5}], {%6, %7};") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 9, " [%0, %1, {%2, %3, %4, %5, %6}], {%7, %8};") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 3))
+      asm volatile(NVPTX_TEXT("", 10, " [%0, %1, {%2, %3, %4, %5, %6}], {%7, %8, %9};") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(offsets_.v_[2]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Base_, class Coordinates_, class Offsets_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_base_coordinates_offsets_policy_>, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Offsets_ &offsets_, Policy_ &policy_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 8, " [%0, %1, {%2, %3, %4}], {%5, %6}, %7;") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 9, " [%0, %1, {%2, %3, %4, %5}], {%6, %7}, %8;") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 10, " [%0, %1, {%2, %3, %4, %5, %6}], {%7, %8}, %9;") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 3))
+      asm volatile(NVPTX_TEXT("", 11, " [%0, %1, {%2, %3, %4, %5, %6}], {%7, %8, %9}, %10;") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(offsets_.v_[2]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Base_, class Coordinates_, class Offsets_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_base_coordinates_offsets_no2_>, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Offsets_ &offsets_) {
+    asm volatile(NVPTX_TEXT("", 6, " [%0, %1, {%2, %3, %4}], {%5};") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "h"(offsets_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Base_, class Coordinates_, class Offsets_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_base_coordinates_offsets_policy_no2_>, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Offsets_ &offsets_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("", 7, " [%0, %1, {%2, %3, %4}], {%5}, %6;") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "h"(offsets_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Base_, class Coordinates_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_base_coordinates_policy_>, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Policy_ &policy_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 5, " [%0, %1, {%2, %3}], %4;") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("", 6, " [%0, %1, {%2, %3, %4}], %5;") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 7, " [%0, %1, {%2, %3, %4, %5}], %6;") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("", 8, " [%0, %1, {%2, %3, %4, %5, %6}], %7;") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Base_, class Coordinates_, class Src_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_base_coordinates_src_>, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Src_ &src_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 5, " [%0, %1, {%2, %3}], [%4];") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("", 6, " [%0, %1, {%2, %3, %4}], [%5];") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 7, " [%0, %1, {%2, %3, %4, %5}], [%6];") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("", 8, " [%0, %1, {%2, %3, %4, %5, %6}], [%7];") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Base_, class Coordinates_, class Src_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_base_coordinates_src_policy_>, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Src_ &src_, Policy_ &policy_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 6, " [%0, %1, {%2, %3}], [%4], %5;") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("", 7, " [%0, %1, {%2, %3, %4}], [%5], %6;") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 8, " [%0, %1, {%2, %3, %4, %5}], [%6], %7;") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("", 9, " [%0, %1, {%2, %3, %4, %5, %6}], [%7], %8;") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Base_, class Coordinates_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_base_coordinates_no2_>, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_) {
+    asm volatile(NVPTX_TEXT("", 3, " [%0, %1, {%2}];") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Base_, class Coordinates_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_base_coordinates_policy_no2_>, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("", 4, " [%0, %1, {%2}], %3;") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Base_, class Coordinates_, class Src_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_base_coordinates_src_no2_>, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Src_ &src_) {
+    asm volatile(NVPTX_TEXT("", 4, " [%0, %1, {%2}], [%3];") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Base_, class Coordinates_, class Src_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_base_coordinates_src_policy_no2_>, Tensor_map_ &tensor_map_, Base_ &base_, Coordinates_ &coordinates_, Src_ &src_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("", 5, " [%0, %1, {%2}], [%3], %4;") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_base_sizes_strides_upper_strides_coordinates_>, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_) {
+    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("", 11, " [%0, %1, {%2, %3, %4}, {%5, %6}, %7, {%8, %9, %10}];") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 14, " [%0, %1, {%2, %3, %4, %5}, {%6, %7, %8}, %9, {%10, %11, %12, %13}];") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("", 17, " [%0, %1, {%2, %3, %4, %5, %6}, {%7, %8, %9, %10}, %11, {%12, %13, %14, %15, %16}];") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_base_sizes_strides_upper_strides_coordinates_policy_>, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Policy_ &policy_) {
+    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("", 12, " [%0, %1, {%2, %3, %4}, {%5, %6}, %7, {%8, %9, %10}], %11;") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 15, " [%0, %1, {%2, %3, %4, %5}, {%6, %7, %8}, %9, {%10, %11, %12, %13}], %14;") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("", 18, " [%0, %1, {%2, %3, %4, %5, %6}, {%7, %8, %9, %10}, %11, {%12, %13, %14, %15, %16}], %17;") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_base_sizes_strides_upper_strides_coordinates_src_>, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_) {
+    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("", 12, " [%0, %1, {%2, %3, %4}, {%5, %6}, %7, {%8, %9, %10}], [%11];") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 15, " [%0, %1, {%2, %3, %4, %5}, {%6, %7, %8}, %9, {%10, %11, %12, %13}], [%14];") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("", 18, " [%0, %1, {%2, %3, %4, %5, %6}, {%7, %8, %9, %10}, %11, {%12, %13, %14, %15, %16}], [%17];") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_base_sizes_strides_upper_strides_coordinates_src_policy_>, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Policy_ &policy_) {
+    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("", 13, " [%0, %1, {%2, %3, %4}, {%5, %6}, %7, {%8, %9, %10}], [%11], %12;") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 16, " [%0, %1, {%2, %3, %4, %5}, {%6, %7, %8}, %9, {%10, %11, %12, %13}], [%14], %15;") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("", 19, " [%0, %1, {%2, %3, %4, %5, %6}, {%7, %8, %9, %10}, %11, {%12, %13, %14, %15, %16}], [%17], %18;") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_base_sizes_strides_upper_strides_coordinates_no2_>, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_) {
+    asm volatile(NVPTX_TEXT("", 8, " [%0, %1, {%2, %3}, {%4}, %5, {%6, %7}];") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_base_sizes_strides_upper_strides_coordinates_policy_no2_>, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("", 9, " [%0, %1, {%2, %3}, {%4}, %5, {%6, %7}], %8;") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_base_sizes_strides_upper_strides_coordinates_src_no2_>, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_) {
+    asm volatile(NVPTX_TEXT("", 9, " [%0, %1, {%2, %3}, {%4}, %5, {%6, %7}], [%8];") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_base_sizes_strides_upper_strides_coordinates_src_policy_no2_>, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("", 10, " [%0, %1, {%2, %3}, {%4}, %5, {%6, %7}], [%8], %9;") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Base_, class Sizes_, class Coordinates_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_base_sizes_coordinates_>, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Coordinates_ &coordinates_) {
+    asm volatile(NVPTX_TEXT("", 4, " [%0, %1, {%2}, {%3}];") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Base_, class Sizes_, class Coordinates_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_base_sizes_coordinates_policy_>, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Coordinates_ &coordinates_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("", 5, " [%0, %1, {%2}, {%3}], %4;") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Base_, class Sizes_, class Coordinates_, class Src_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_base_sizes_coordinates_src_>, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Coordinates_ &coordinates_, Src_ &src_) {
+    asm volatile(NVPTX_TEXT("", 5, " [%0, %1, {%2}, {%3}], [%4];") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM107F_PTX94)
+  template <class Opcode_, class Tensor_map_, class Base_, class Sizes_, class Coordinates_, class Src_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_base_sizes_coordinates_src_policy_>, Tensor_map_ &tensor_map_, Base_ &base_, Sizes_ &sizes_, Coordinates_ &coordinates_, Src_ &src_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("", 6, " [%0, %1, {%2}, {%3}], [%4], %5;") : : "l"(tensor_map_.v_[0]), "l"(base_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Tensor_map_, class Coordinates_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_coordinates_>, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " [%0, {%1, %2}];") : : "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("", 4, " [%0, {%1, %2, %3}];") : : "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2, %3, %4}];") : : "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("", 6, " [%0, {%1, %2, %3, %4, %5}];") : : "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Tensor_map_, class Coordinates_, class Offsets_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_coordinates_offsets_>, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Offsets_ &offsets_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 6, " [%0, {%1, %2, %3}], {%4, %5};") : : "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 7, " [%0, {%1, %2, %3, %4}], {%5, %6};") : : "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 8, " [%0, {%1, %2, %3, %4, %5}], {%6, %7};") : : "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 3))
+      asm volatile(NVPTX_TEXT("", 9, " [%0, {%1, %2, %3, %4, %5}], {%6, %7, %8};") : : "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(offsets_.v_[2]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Tensor_map_, class Coordinates_, class Offsets_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_coordinates_offsets_policy_>, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Offsets_ &offsets_, Policy_ &policy_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 3) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 7, " [%0, {%1, %2, %3}], {%4, %5}, %6;") : : "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 8, " [%0, {%1, %2, %3, %4}], {%5, %6}, %7;") : : "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 2))
+      asm volatile(NVPTX_TEXT("", 9, " [%0, {%1, %2, %3, %4, %5}], {%6, %7}, %8;") : : "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5) && Offsets_::is_(Type_::b16_, 3))
+      asm volatile(NVPTX_TEXT("", 10, " [%0, {%1, %2, %3, %4, %5}], {%6, %7, %8}, %9;") : : "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "h"(offsets_.v_[0]), "h"(offsets_.v_[1]), "h"(offsets_.v_[2]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Tensor_map_, class Coordinates_, class Offsets_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_coordinates_offsets_no2_>, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Offsets_ &offsets_) {
+    asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2, %3}], {%4};") : : "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "h"(offsets_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Tensor_map_, class Coordinates_, class Offsets_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_coordinates_offsets_policy_no2_>, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Offsets_ &offsets_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("", 6, " [%0, {%1, %2, %3}], {%4}, %5;") : : "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "h"(offsets_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Tensor_map_, class Coordinates_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_coordinates_policy_>, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Policy_ &policy_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 4, " [%0, {%1, %2}], %3;") : : "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2, %3}], %4;") : : "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " [%0, {%1, %2, %3, %4}], %5;") : : "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("", 7, " [%0, {%1, %2, %3, %4, %5}], %6;") : : "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Tensor_map_, class Coordinates_, class Src_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_coordinates_src_>, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Src_ &src_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 4, " [%0, {%1, %2}], [%3];") : : "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2, %3}], [%4];") : : "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " [%0, {%1, %2, %3, %4}], [%5];") : : "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("", 7, " [%0, {%1, %2, %3, %4, %5}], [%6];") : : "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Tensor_map_, class Coordinates_, class Src_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_coordinates_src_policy_>, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Src_ &src_, Policy_ &policy_) {
+    if constexpr (Coordinates_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2}], [%3], %4;") : : "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 3))
+      asm volatile(NVPTX_TEXT("", 6, " [%0, {%1, %2, %3}], [%4], %5;") : : "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 7, " [%0, {%1, %2, %3, %4}], [%5], %6;") : : "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Coordinates_::is_(Type_::b32_, 5))
+      asm volatile(NVPTX_TEXT("", 8, " [%0, {%1, %2, %3, %4, %5}], [%6], %7;") : : "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Tensor_map_, class Coordinates_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_coordinates_no2_>, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_) {
+    asm volatile(NVPTX_TEXT("", 2, " [%0, {%1}];") : : "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Tensor_map_, class Coordinates_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_coordinates_policy_no2_>, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("", 3, " [%0, {%1}], %2;") : : "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Tensor_map_, class Coordinates_, class Src_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_coordinates_src_no2_>, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Src_ &src_) {
+    asm volatile(NVPTX_TEXT("", 3, " [%0, {%1}], [%2];") : : "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Tensor_map_, class Coordinates_, class Src_, class Policy_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_coordinates_src_policy_no2_>, Tensor_map_ &tensor_map_, Coordinates_ &coordinates_, Src_ &src_, Policy_ &policy_) {
+    asm volatile(NVPTX_TEXT("", 4, " [%0, {%1}], [%2], %3;") : : "l"(tensor_map_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE tma_cp_ *next_(NVPTX_LAST_cp *);
+NVPTX_DEVICE cp_in_tma_ *next_(NVPTX_LAST_cp *);
 #undef NVPTX_LAST_cp
-#define NVPTX_LAST_cp tma_cp_
+#define NVPTX_LAST_cp cp_in_tma_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90_PTX80)
 
-/// Starts to copy the (tile at `coordinates` | four rows that `coordinates` lists after their column) of
-/// `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `tensor_map` must be a valid map of this rank and
-/// mode, in global, constant or parameter memory, and stay unchanged until it has been read. `dst` must hold a
-/// whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an
-/// initialised barrier in the running block that has `dst`.
-///
-///     cp.async.bulk.tensor.1d(.shared::cluster|.shared::cta).global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2} [dst], [tensor_map, coordinates], [mbarrier];
-///     cp.async.bulk.tensor(.2d|.3d|.4d|.5d)(.shared::cluster|.shared::cta).global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2} [dst], [tensor_map, coordinates], [mbarrier];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ tensor_map_, const T3_ &coordinates_, T4_ mbarrier_)
-    -> decltype(invoke_<tma_cp_, 1, M_...>(dst_, tensor_map_, coordinates_, mbarrier_)) {
-  return invoke_<tma_cp_, 1, M_...>(dst_, tensor_map_, coordinates_, mbarrier_);
-}
-
-/// Starts to copy the (tile at `coordinates` | four rows that `coordinates` lists after their column) of
-/// `tensor_map` to `dst`, and counts the bytes on `mbarrier`. It does nothing unless `guard` is true. `tensor_map`
-/// must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it
-/// has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is
-/// copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
-///
-///     @guard cp.async.bulk.tensor.1d(.shared::cluster|.shared::cta).global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2} [dst], [tensor_map, coordinates], [mbarrier];
-///     @guard cp.async.bulk.tensor(.2d|.3d|.4d|.5d)(.shared::cluster|.shared::cta).global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2} [dst], [tensor_map, coordinates], [mbarrier];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ tensor_map_, const T4_ &coordinates_, T5_ mbarrier_)
-    -> decltype(invoke_<tma_cp_, 2, M_...>(guard_, dst_, tensor_map_, coordinates_, mbarrier_)) {
-  return invoke_<tma_cp_, 2, M_...>(guard_, dst_, tensor_map_, coordinates_, mbarrier_);
-}
-
-/// Starts to copy the (tile at `coordinates` | four rows that `coordinates` lists after their column) of
-/// `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction. `tensor_map` must be a
-/// valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been
-/// read. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied.
-/// `mbarrier` must be an initialised barrier in the running block that has `dst`.
-///
-///     cp.async.bulk.tensor.1d(.shared::cluster|.shared::cta).global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2}.L2::cache_hint [dst], [tensor_map, coordinates], [mbarrier], policy;
-///     cp.async.bulk.tensor(.2d|.3d|.4d|.5d)(.shared::cluster|.shared::cta).global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2}.L2::cache_hint [dst], [tensor_map, coordinates], [mbarrier], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ tensor_map_, const T3_ &coordinates_, T4_ mbarrier_, T5_ policy_)
-    -> decltype(invoke_<tma_cp_, 3, M_...>(dst_, tensor_map_, coordinates_, mbarrier_, policy_)) {
-  return invoke_<tma_cp_, 3, M_...>(dst_, tensor_map_, coordinates_, mbarrier_, policy_);
-}
-
-/// Starts to copy the (tile at `coordinates` | four rows that `coordinates` lists after their column) of
-/// `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction. It does nothing unless
-/// `guard` is true. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter
-/// memory, and stay unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes,
-/// nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block
-/// that has `dst`.
-///
-///     @guard cp.async.bulk.tensor.1d(.shared::cluster|.shared::cta).global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2}.L2::cache_hint [dst], [tensor_map, coordinates], [mbarrier], policy;
-///     @guard cp.async.bulk.tensor(.2d|.3d|.4d|.5d)(.shared::cluster|.shared::cta).global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2}.L2::cache_hint [dst], [tensor_map, coordinates], [mbarrier], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ tensor_map_, const T4_ &coordinates_, T5_ mbarrier_, T6_ policy_)
-    -> decltype(invoke_<tma_cp_, 4, M_...>(guard_, dst_, tensor_map_, coordinates_, mbarrier_, policy_)) {
-  return invoke_<tma_cp_, 4, M_...>(guard_, dst_, tensor_map_, coordinates_, mbarrier_, policy_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM107F_PTX94)
-
-/// Starts to copy the (tile at `coordinates` | four rows that `coordinates` lists after their column) of
+/// Starts to copy the (four rows that `coordinates` lists after their column | tile at `coordinates`) of
 /// `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. `tensor_map` must be a
 /// valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been
 /// read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `dst` must hold a whole tile.
 /// Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised
 /// barrier in the running block that has `dst`.
-///
-///     cp.async.bulk.tensor.1d(.shared::cluster|.shared::cta).global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2}.override::global_address [dst], [tensor_map, base, coordinates], [mbarrier];
-///     cp.async.bulk.tensor(.2d|.3d|.4d|.5d)(.shared::cluster|.shared::cta).global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2}.override::global_address [dst], [tensor_map, base, coordinates], [mbarrier];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ tensor_map_, T3_ base_, const T4_ &coordinates_, T5_ mbarrier_)
-    -> decltype(invoke_<tma_cp_, 5, M_...>(dst_, tensor_map_, base_, coordinates_, mbarrier_)) {
-  return invoke_<tma_cp_, 5, M_...>(dst_, tensor_map_, base_, coordinates_, mbarrier_);
+template <auto... M_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Tensor_map_, Base_, Coordinates_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_base_coordinates_mbarrier_>::type_ cp(Dst_ dst_, Tensor_map_ tensor_map_, Base_ base_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_base_coordinates_mbarrier_>::call_(dst_, tensor_map_, base_, coordinates_, mbarrier_);
 }
 
-/// Starts to copy the (tile at `coordinates` | four rows that `coordinates` lists after their column) of
-/// `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It does nothing unless
-/// `guard` is true. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter
-/// memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from
-/// there accessible. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is
-/// copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
-///
-///     @guard cp.async.bulk.tensor.1d(.shared::cluster|.shared::cta).global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2}.override::global_address [dst], [tensor_map, base, coordinates], [mbarrier];
-///     @guard cp.async.bulk.tensor(.2d|.3d|.4d|.5d)(.shared::cluster|.shared::cta).global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2}.override::global_address [dst], [tensor_map, base, coordinates], [mbarrier];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ tensor_map_, T4_ base_, const T5_ &coordinates_, T6_ mbarrier_)
-    -> decltype(invoke_<tma_cp_, 6, M_...>(guard_, dst_, tensor_map_, base_, coordinates_, mbarrier_)) {
-  return invoke_<tma_cp_, 6, M_...>(guard_, dst_, tensor_map_, base_, coordinates_, mbarrier_);
-}
-
-/// Starts to copy the (tile at `coordinates` | four rows that `coordinates` lists after their column) of
-/// `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. `policy` steers L2
-/// eviction. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and
-/// stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there
-/// accessible. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is
-/// copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
-///
-///     cp.async.bulk.tensor.1d(.shared::cluster|.shared::cta).global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2}.L2::cache_hint.override::global_address [dst], [tensor_map, base, coordinates], [mbarrier], policy;
-///     cp.async.bulk.tensor(.2d|.3d|.4d|.5d)(.shared::cluster|.shared::cta).global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2}.L2::cache_hint.override::global_address [dst], [tensor_map, base, coordinates], [mbarrier], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ tensor_map_, T3_ base_, const T4_ &coordinates_, T5_ mbarrier_, T6_ policy_)
-    -> decltype(invoke_<tma_cp_, 7, M_...>(dst_, tensor_map_, base_, coordinates_, mbarrier_, policy_)) {
-  return invoke_<tma_cp_, 7, M_...>(dst_, tensor_map_, base_, coordinates_, mbarrier_, policy_);
-}
-
-/// Starts to copy the (tile at `coordinates` | four rows that `coordinates` lists after their column) of
-/// `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. `policy` steers L2
-/// eviction. It does nothing unless `guard` is true. `tensor_map` must be a valid map of this rank and mode, in
-/// global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16
-/// bytes, and the 128 KiB from there accessible. `dst` must hold a whole tile. Until the copy completes, nothing
-/// may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has
-/// `dst`.
-///
-///     @guard cp.async.bulk.tensor.1d(.shared::cluster|.shared::cta).global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2}.L2::cache_hint.override::global_address [dst], [tensor_map, base, coordinates], [mbarrier], policy;
-///     @guard cp.async.bulk.tensor(.2d|.3d|.4d|.5d)(.shared::cluster|.shared::cta).global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2}.L2::cache_hint.override::global_address [dst], [tensor_map, base, coordinates], [mbarrier], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ tensor_map_, T4_ base_, const T5_ &coordinates_, T6_ mbarrier_, T7_ policy_)
-    -> decltype(invoke_<tma_cp_, 8, M_...>(guard_, dst_, tensor_map_, base_, coordinates_, mbarrier_, policy_)) {
-  return invoke_<tma_cp_, 8, M_...>(guard_, dst_, tensor_map_, base_, coordinates_, mbarrier_, policy_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90_PTX80)
-
-/// Starts to copy the (tile at `coordinates` | four rows that `coordinates` lists after their column) of
-/// `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. `tensor_map` must
-/// be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has
-/// been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is
-/// copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
-///
-///     cp.async.bulk.tensor.1d.shared::cluster.global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}(.multicast::cluster|.multicast::cluster::32b){.cta_group::1|.cta_group::2} [dst], [tensor_map, coordinates], [mbarrier], blocks;
-///     cp.async.bulk.tensor.1d.shared::cluster.global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}.multicast::cluster::16b{.cta_group::1|.cta_group::2} [dst], [tensor_map, coordinates], [mbarrier], blocks;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ tensor_map_, const T3_ &coordinates_, T4_ mbarrier_, T5_ blocks_)
-    -> decltype(invoke_<tma_cp_, 9, M_...>(dst_, tensor_map_, coordinates_, mbarrier_, blocks_)) {
-  return invoke_<tma_cp_, 9, M_...>(dst_, tensor_map_, coordinates_, mbarrier_, blocks_);
-}
-
-/// Starts to copy the (tile at `coordinates` | four rows that `coordinates` lists after their column) of
-/// `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. It does nothing
-/// unless `guard` is true. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter
-/// memory, and stay unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes,
-/// nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block
-/// that has `dst`.
-///
-///     @guard cp.async.bulk.tensor.1d.shared::cluster.global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}(.multicast::cluster|.multicast::cluster::32b){.cta_group::1|.cta_group::2} [dst], [tensor_map, coordinates], [mbarrier], blocks;
-///     @guard cp.async.bulk.tensor.1d.shared::cluster.global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}.multicast::cluster::16b{.cta_group::1|.cta_group::2} [dst], [tensor_map, coordinates], [mbarrier], blocks;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ tensor_map_, const T4_ &coordinates_, T5_ mbarrier_, T6_ blocks_)
-    -> decltype(invoke_<tma_cp_, 10, M_...>(guard_, dst_, tensor_map_, coordinates_, mbarrier_, blocks_)) {
-  return invoke_<tma_cp_, 10, M_...>(guard_, dst_, tensor_map_, coordinates_, mbarrier_, blocks_);
-}
-
-/// Starts to copy the (tile at `coordinates` | four rows that `coordinates` lists after their column) of
-/// `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2
-/// eviction. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and
-/// stay unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may
-/// access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has
-/// `dst`.
-///
-///     cp.async.bulk.tensor.1d.shared::cluster.global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}(.multicast::cluster|.multicast::cluster::32b){.cta_group::1|.cta_group::2}.L2::cache_hint [dst], [tensor_map, coordinates], [mbarrier], blocks, policy;
-///     cp.async.bulk.tensor.1d.shared::cluster.global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}.multicast::cluster::16b{.cta_group::1|.cta_group::2}.L2::cache_hint [dst], [tensor_map, coordinates], [mbarrier], blocks, policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ tensor_map_, const T3_ &coordinates_, T4_ mbarrier_, T5_ blocks_, T6_ policy_)
-    -> decltype(invoke_<tma_cp_, 11, M_...>(dst_, tensor_map_, coordinates_, mbarrier_, blocks_, policy_)) {
-  return invoke_<tma_cp_, 11, M_...>(dst_, tensor_map_, coordinates_, mbarrier_, blocks_, policy_);
-}
-
-/// Starts to copy the (tile at `coordinates` | four rows that `coordinates` lists after their column) of
-/// `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2
-/// eviction. It does nothing unless `guard` is true. `tensor_map` must be a valid map of this rank and mode, in
-/// global, constant or parameter memory, and stay unchanged until it has been read. `dst` must hold a whole tile.
-/// Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised
-/// barrier in the running block that has `dst`.
-///
-///     @guard cp.async.bulk.tensor.1d.shared::cluster.global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}(.multicast::cluster|.multicast::cluster::32b){.cta_group::1|.cta_group::2}.L2::cache_hint [dst], [tensor_map, coordinates], [mbarrier], blocks, policy;
-///     @guard cp.async.bulk.tensor.1d.shared::cluster.global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}.multicast::cluster::16b{.cta_group::1|.cta_group::2}.L2::cache_hint [dst], [tensor_map, coordinates], [mbarrier], blocks, policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ tensor_map_, const T4_ &coordinates_, T5_ mbarrier_, T6_ blocks_, T7_ policy_)
-    -> decltype(invoke_<tma_cp_, 12, M_...>(guard_, dst_, tensor_map_, coordinates_, mbarrier_, blocks_, policy_)) {
-  return invoke_<tma_cp_, 12, M_...>(guard_, dst_, tensor_map_, coordinates_, mbarrier_, blocks_, policy_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM107F_PTX94)
-
-/// Starts to copy the (tile at `coordinates` | four rows that `coordinates` lists after their column) of
+/// Starts to copy the (four rows that `coordinates` lists after their column | tile at `coordinates`) of
 /// `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts
 /// at `base`. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and
 /// stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there
 /// accessible. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is
 /// copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
-///
-///     cp.async.bulk.tensor.1d.shared::cluster.global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}(.multicast::cluster|.multicast::cluster::32b){.cta_group::1|.cta_group::2}.override::global_address [dst], [tensor_map, base, coordinates], [mbarrier], blocks;
-///     cp.async.bulk.tensor.1d.shared::cluster.global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}.multicast::cluster::16b{.cta_group::1|.cta_group::2}.override::global_address [dst], [tensor_map, base, coordinates], [mbarrier], blocks;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ tensor_map_, T3_ base_, const T4_ &coordinates_, T5_ mbarrier_, T6_ blocks_)
-    -> decltype(invoke_<tma_cp_, 13, M_...>(dst_, tensor_map_, base_, coordinates_, mbarrier_, blocks_)) {
-  return invoke_<tma_cp_, 13, M_...>(dst_, tensor_map_, base_, coordinates_, mbarrier_, blocks_);
+template <auto... M_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Blocks_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Tensor_map_, Base_, Coordinates_, Mbarrier_, Blocks_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_base_coordinates_mbarrier_blocks_>::type_ cp(Dst_ dst_, Tensor_map_ tensor_map_, Base_ base_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Blocks_ blocks_) {
+  return Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_base_coordinates_mbarrier_blocks_>::call_(dst_, tensor_map_, base_, coordinates_, mbarrier_, blocks_);
 }
 
-/// Starts to copy the (tile at `coordinates` | four rows that `coordinates` lists after their column) of
-/// `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts
-/// at `base`. It does nothing unless `guard` is true. `tensor_map` must be a valid map of this rank and mode, in
-/// global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16
-/// bytes, and the 128 KiB from there accessible. `dst` must hold a whole tile. Until the copy completes, nothing
-/// may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has
-/// `dst`.
-///
-///     @guard cp.async.bulk.tensor.1d.shared::cluster.global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}(.multicast::cluster|.multicast::cluster::32b){.cta_group::1|.cta_group::2}.override::global_address [dst], [tensor_map, base, coordinates], [mbarrier], blocks;
-///     @guard cp.async.bulk.tensor.1d.shared::cluster.global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}.multicast::cluster::16b{.cta_group::1|.cta_group::2}.override::global_address [dst], [tensor_map, base, coordinates], [mbarrier], blocks;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ tensor_map_, T4_ base_, const T5_ &coordinates_, T6_ mbarrier_, T7_ blocks_)
-    -> decltype(invoke_<tma_cp_, 14, M_...>(guard_, dst_, tensor_map_, base_, coordinates_, mbarrier_, blocks_)) {
-  return invoke_<tma_cp_, 14, M_...>(guard_, dst_, tensor_map_, base_, coordinates_, mbarrier_, blocks_);
-}
-
-/// Starts to copy the (tile at `coordinates` | four rows that `coordinates` lists after their column) of
+/// Starts to copy the (four rows that `coordinates` lists after their column | tile at `coordinates`) of
 /// `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts
 /// at `base`. `policy` steers L2 eviction. `tensor_map` must be a valid map of this rank and mode, in global,
 /// constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and
 /// the 128 KiB from there accessible. `dst` must hold a whole tile. Until the copy completes, nothing may access it
 /// or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
-///
-///     cp.async.bulk.tensor.1d.shared::cluster.global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}(.multicast::cluster|.multicast::cluster::32b){.cta_group::1|.cta_group::2}.L2::cache_hint.override::global_address [dst], [tensor_map, base, coordinates], [mbarrier], blocks, policy;
-///     cp.async.bulk.tensor.1d.shared::cluster.global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}.multicast::cluster::16b{.cta_group::1|.cta_group::2}.L2::cache_hint.override::global_address [dst], [tensor_map, base, coordinates], [mbarrier], blocks, policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ tensor_map_, T3_ base_, const T4_ &coordinates_, T5_ mbarrier_, T6_ blocks_, T7_ policy_)
-    -> decltype(invoke_<tma_cp_, 15, M_...>(dst_, tensor_map_, base_, coordinates_, mbarrier_, blocks_, policy_)) {
-  return invoke_<tma_cp_, 15, M_...>(dst_, tensor_map_, base_, coordinates_, mbarrier_, blocks_, policy_);
+template <auto... M_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Blocks_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Tensor_map_, Base_, Coordinates_, Mbarrier_, Blocks_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_base_coordinates_mbarrier_blocks_policy_>::type_ cp(Dst_ dst_, Tensor_map_ tensor_map_, Base_ base_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Blocks_ blocks_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_base_coordinates_mbarrier_blocks_policy_>::call_(dst_, tensor_map_, base_, coordinates_, mbarrier_, blocks_, policy_);
 }
 
-/// Starts to copy the (tile at `coordinates` | four rows that `coordinates` lists after their column) of
-/// `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts
-/// at `base`. `policy` steers L2 eviction. It does nothing unless `guard` is true. `tensor_map` must be a valid map
-/// of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read.
-/// `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `dst` must hold a whole tile. Until
-/// the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in
-/// the running block that has `dst`.
-///
-///     @guard cp.async.bulk.tensor.1d.shared::cluster.global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}(.multicast::cluster|.multicast::cluster::32b){.cta_group::1|.cta_group::2}.L2::cache_hint.override::global_address [dst], [tensor_map, base, coordinates], [mbarrier], blocks, policy;
-///     @guard cp.async.bulk.tensor.1d.shared::cluster.global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}.multicast::cluster::16b{.cta_group::1|.cta_group::2}.L2::cache_hint.override::global_address [dst], [tensor_map, base, coordinates], [mbarrier], blocks, policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ tensor_map_, T4_ base_, const T5_ &coordinates_, T6_ mbarrier_, T7_ blocks_, T8_ policy_)
-    -> decltype(invoke_<tma_cp_, 16, M_...>(guard_, dst_, tensor_map_, base_, coordinates_, mbarrier_, blocks_, policy_)) {
-  return invoke_<tma_cp_, 16, M_...>(guard_, dst_, tensor_map_, base_, coordinates_, mbarrier_, blocks_, policy_);
+/// Starts to copy (128 pixels from `coordinates`, with the halo and offset in | the pixels from `coordinates`,
+/// moved by | the row of pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to
+/// `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. `tensor_map` must be a valid map of this
+/// rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. The halo and
+/// the offset must be below 32. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `dst`
+/// must hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must
+/// be an initialised barrier in the running block that has `dst`.
+template <auto... M_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Offsets_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Tensor_map_, Base_, Coordinates_, Mbarrier_, Offsets_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_base_coordinates_mbarrier_offsets_>::type_ cp(Dst_ dst_, Tensor_map_ tensor_map_, Base_ base_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, const Offsets_ &offsets_) {
+  return Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_base_coordinates_mbarrier_offsets_>::call_(dst_, tensor_map_, base_, coordinates_, mbarrier_, offsets_);
+}
+
+/// Starts to copy (128 pixels from `coordinates`, with the halo and offset in | the pixels from `coordinates`,
+/// moved by | the row of pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to
+/// `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`.
+/// `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay
+/// unchanged until it has been read. The halo must be below 512, and the offset below 32. `base` must be aligned to
+/// 16 bytes, and the 128 KiB from there accessible. `dst` must hold a whole tile. Until the copy completes, nothing
+/// may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has
+/// `dst`.
+template <auto... M_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Offsets_, class Blocks_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Tensor_map_, Base_, Coordinates_, Mbarrier_, Offsets_, Blocks_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_>::type_ cp(Dst_ dst_, Tensor_map_ tensor_map_, Base_ base_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, const Offsets_ &offsets_, Blocks_ blocks_) {
+  return Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_>::call_(dst_, tensor_map_, base_, coordinates_, mbarrier_, offsets_, blocks_);
+}
+
+/// Starts to copy (128 pixels from `coordinates`, with the halo and offset in | the pixels from `coordinates`,
+/// moved by | the row of pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to
+/// `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`.
+/// `policy` steers L2 eviction. `tensor_map` must be a valid map of this rank and mode, in global, constant or
+/// parameter memory, and stay unchanged until it has been read. The halo must be below 512, and the offset below
+/// 32. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `dst` must hold a whole tile.
+/// Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised
+/// barrier in the running block that has `dst`.
+template <auto... M_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Offsets_, class Blocks_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Tensor_map_, Base_, Coordinates_, Mbarrier_, Offsets_, Blocks_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_>::type_ cp(Dst_ dst_, Tensor_map_ tensor_map_, Base_ base_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, const Offsets_ &offsets_, Blocks_ blocks_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_>::call_(dst_, tensor_map_, base_, coordinates_, mbarrier_, offsets_, blocks_, policy_);
+}
+
+/// Starts to copy (128 pixels from `coordinates`, with the halo and offset in | the pixels from `coordinates`,
+/// moved by | the row of pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to
+/// `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. `policy` steers L2 eviction.
+/// `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay
+/// unchanged until it has been read. The halo and the offset must be below 32. `base` must be aligned to 16 bytes,
+/// and the 128 KiB from there accessible. `dst` must hold a whole tile. Until the copy completes, nothing may
+/// access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has
+/// `dst`.
+template <auto... M_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Offsets_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Tensor_map_, Base_, Coordinates_, Mbarrier_, Offsets_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_base_coordinates_mbarrier_offsets_policy_>::type_ cp(Dst_ dst_, Tensor_map_ tensor_map_, Base_ base_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, const Offsets_ &offsets_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_base_coordinates_mbarrier_offsets_policy_>::call_(dst_, tensor_map_, base_, coordinates_, mbarrier_, offsets_, policy_);
+}
+
+/// Starts to copy the (four rows that `coordinates` lists after their column | tile at `coordinates`) of
+/// `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. `policy` steers L2
+/// eviction. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and
+/// stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there
+/// accessible. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is
+/// copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
+template <auto... M_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Tensor_map_, Base_, Coordinates_, Mbarrier_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_base_coordinates_mbarrier_policy_>::type_ cp(Dst_ dst_, Tensor_map_ tensor_map_, Base_ base_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_base_coordinates_mbarrier_policy_>::call_(dst_, tensor_map_, base_, coordinates_, mbarrier_, policy_);
 }
 
 /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The
@@ -1903,55 +3403,10 @@ NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ tensor_map_, T4_ base_, const T
 /// be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` must be zero. `dst` must hold a
 /// whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an
 /// initialised barrier in the running block that has `dst`.
-///
-///     cp.async.bulk.tensor.1d(.shared::cluster|.shared::cta).global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2}.override::global_address.override::global_dim [dst], [tensor_map, base, sizes, coordinates], [mbarrier];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ tensor_map_, T3_ base_, const T4_ &sizes_, const T5_ &coordinates_, T6_ mbarrier_)
-    -> decltype(invoke_<tma_cp_, 17, M_...>(dst_, tensor_map_, base_, sizes_, coordinates_, mbarrier_)) {
-  return invoke_<tma_cp_, 17, M_...>(dst_, tensor_map_, base_, sizes_, coordinates_, mbarrier_);
-}
-
-/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The
-/// tensor starts at `base`. The tensor's size is the low byte of `sizes`. It does nothing unless `guard` is true.
-/// `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay
-/// unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible.
-/// `coordinates` must be zero. `dst` must hold a whole tile. Until the copy completes, nothing may access it or
-/// write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
-///
-///     @guard cp.async.bulk.tensor.1d(.shared::cluster|.shared::cta).global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2}.override::global_address.override::global_dim [dst], [tensor_map, base, sizes, coordinates], [mbarrier];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ tensor_map_, T4_ base_, const T5_ &sizes_, const T6_ &coordinates_, T7_ mbarrier_)
-    -> decltype(invoke_<tma_cp_, 18, M_...>(guard_, dst_, tensor_map_, base_, sizes_, coordinates_, mbarrier_)) {
-  return invoke_<tma_cp_, 18, M_...>(guard_, dst_, tensor_map_, base_, sizes_, coordinates_, mbarrier_);
-}
-
-/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The
-/// tensor starts at `base`. The tensor's size is the low byte of `sizes`. `policy` steers L2 eviction. `tensor_map`
-/// must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it
-/// has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` must be
-/// zero. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied.
-/// `mbarrier` must be an initialised barrier in the running block that has `dst`.
-///
-///     cp.async.bulk.tensor.1d(.shared::cluster|.shared::cta).global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2}.L2::cache_hint.override::global_address.override::global_dim [dst], [tensor_map, base, sizes, coordinates], [mbarrier], policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ tensor_map_, T3_ base_, const T4_ &sizes_, const T5_ &coordinates_, T6_ mbarrier_, T7_ policy_)
-    -> decltype(invoke_<tma_cp_, 19, M_...>(dst_, tensor_map_, base_, sizes_, coordinates_, mbarrier_, policy_)) {
-  return invoke_<tma_cp_, 19, M_...>(dst_, tensor_map_, base_, sizes_, coordinates_, mbarrier_, policy_);
-}
-
-/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The
-/// tensor starts at `base`. The tensor's size is the low byte of `sizes`. `policy` steers L2 eviction. It does
-/// nothing unless `guard` is true. `tensor_map` must be a valid map of this rank and mode, in global, constant or
-/// parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB
-/// from there accessible. `coordinates` must be zero. `dst` must hold a whole tile. Until the copy completes,
-/// nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block
-/// that has `dst`.
-///
-///     @guard cp.async.bulk.tensor.1d(.shared::cluster|.shared::cta).global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2}.L2::cache_hint.override::global_address.override::global_dim [dst], [tensor_map, base, sizes, coordinates], [mbarrier], policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ tensor_map_, T4_ base_, const T5_ &sizes_, const T6_ &coordinates_, T7_ mbarrier_, T8_ policy_)
-    -> decltype(invoke_<tma_cp_, 20, M_...>(guard_, dst_, tensor_map_, base_, sizes_, coordinates_, mbarrier_, policy_)) {
-  return invoke_<tma_cp_, 20, M_...>(guard_, dst_, tensor_map_, base_, sizes_, coordinates_, mbarrier_, policy_);
+template <auto... M_, class Dst_, class Tensor_map_, class Base_, class Sizes_, class Coordinates_, class Mbarrier_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Tensor_map_, Base_, Sizes_, Coordinates_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_base_sizes_coordinates_mbarrier_>::type_ cp(Dst_ dst_, Tensor_map_ tensor_map_, Base_ base_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_base_sizes_coordinates_mbarrier_>::call_(dst_, tensor_map_, base_, sizes_, coordinates_, mbarrier_);
 }
 
 /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts
@@ -1960,27 +3415,10 @@ NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ tensor_map_, T4_ base_, const T
 /// has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` must be
 /// zero. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied.
 /// `mbarrier` must be an initialised barrier in the running block that has `dst`.
-///
-///     cp.async.bulk.tensor.1d.shared::cluster.global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}.multicast::cluster::32b{.cta_group::1|.cta_group::2}.override::global_address.override::global_dim [dst], [tensor_map, base, sizes, coordinates], [mbarrier], blocks;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ tensor_map_, T3_ base_, const T4_ &sizes_, const T5_ &coordinates_, T6_ mbarrier_, T7_ blocks_)
-    -> decltype(invoke_<tma_cp_, 21, M_...>(dst_, tensor_map_, base_, sizes_, coordinates_, mbarrier_, blocks_)) {
-  return invoke_<tma_cp_, 21, M_...>(dst_, tensor_map_, base_, sizes_, coordinates_, mbarrier_, blocks_);
-}
-
-/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts
-/// the bytes on `mbarrier`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`. It does
-/// nothing unless `guard` is true. `tensor_map` must be a valid map of this rank and mode, in global, constant or
-/// parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB
-/// from there accessible. `coordinates` must be zero. `dst` must hold a whole tile. Until the copy completes,
-/// nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block
-/// that has `dst`.
-///
-///     @guard cp.async.bulk.tensor.1d.shared::cluster.global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}.multicast::cluster::32b{.cta_group::1|.cta_group::2}.override::global_address.override::global_dim [dst], [tensor_map, base, sizes, coordinates], [mbarrier], blocks;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ tensor_map_, T4_ base_, const T5_ &sizes_, const T6_ &coordinates_, T7_ mbarrier_, T8_ blocks_)
-    -> decltype(invoke_<tma_cp_, 22, M_...>(guard_, dst_, tensor_map_, base_, sizes_, coordinates_, mbarrier_, blocks_)) {
-  return invoke_<tma_cp_, 22, M_...>(guard_, dst_, tensor_map_, base_, sizes_, coordinates_, mbarrier_, blocks_);
+template <auto... M_, class Dst_, class Tensor_map_, class Base_, class Sizes_, class Coordinates_, class Mbarrier_, class Blocks_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Tensor_map_, Base_, Sizes_, Coordinates_, Mbarrier_, Blocks_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_base_sizes_coordinates_mbarrier_blocks_>::type_ cp(Dst_ dst_, Tensor_map_ tensor_map_, Base_ base_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Blocks_ blocks_) {
+  return Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_base_sizes_coordinates_mbarrier_blocks_>::call_(dst_, tensor_map_, base_, sizes_, coordinates_, mbarrier_, blocks_);
 }
 
 /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts
@@ -1990,27 +3428,22 @@ NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ tensor_map_, T4_ base_, const T
 /// there accessible. `coordinates` must be zero. `dst` must hold a whole tile. Until the copy completes, nothing
 /// may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has
 /// `dst`.
-///
-///     cp.async.bulk.tensor.1d.shared::cluster.global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}.multicast::cluster::32b{.cta_group::1|.cta_group::2}.L2::cache_hint.override::global_address.override::global_dim [dst], [tensor_map, base, sizes, coordinates], [mbarrier], blocks, policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ tensor_map_, T3_ base_, const T4_ &sizes_, const T5_ &coordinates_, T6_ mbarrier_, T7_ blocks_, T8_ policy_)
-    -> decltype(invoke_<tma_cp_, 23, M_...>(dst_, tensor_map_, base_, sizes_, coordinates_, mbarrier_, blocks_, policy_)) {
-  return invoke_<tma_cp_, 23, M_...>(dst_, tensor_map_, base_, sizes_, coordinates_, mbarrier_, blocks_, policy_);
+template <auto... M_, class Dst_, class Tensor_map_, class Base_, class Sizes_, class Coordinates_, class Mbarrier_, class Blocks_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Tensor_map_, Base_, Sizes_, Coordinates_, Mbarrier_, Blocks_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_base_sizes_coordinates_mbarrier_blocks_policy_>::type_ cp(Dst_ dst_, Tensor_map_ tensor_map_, Base_ base_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Blocks_ blocks_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_base_sizes_coordinates_mbarrier_blocks_policy_>::call_(dst_, tensor_map_, base_, sizes_, coordinates_, mbarrier_, blocks_, policy_);
 }
 
-/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts
-/// the bytes on `mbarrier`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`. `policy`
-/// steers L2 eviction. It does nothing unless `guard` is true. `tensor_map` must be a valid map of this rank and
-/// mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned
-/// to 16 bytes, and the 128 KiB from there accessible. `coordinates` must be zero. `dst` must hold a whole tile.
-/// Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised
-/// barrier in the running block that has `dst`.
-///
-///     @guard cp.async.bulk.tensor.1d.shared::cluster.global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}.multicast::cluster::32b{.cta_group::1|.cta_group::2}.L2::cache_hint.override::global_address.override::global_dim [dst], [tensor_map, base, sizes, coordinates], [mbarrier], blocks, policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ tensor_map_, T4_ base_, const T5_ &sizes_, const T6_ &coordinates_, T7_ mbarrier_, T8_ blocks_, T9_ policy_)
-    -> decltype(invoke_<tma_cp_, 24, M_...>(guard_, dst_, tensor_map_, base_, sizes_, coordinates_, mbarrier_, blocks_, policy_)) {
-  return invoke_<tma_cp_, 24, M_...>(guard_, dst_, tensor_map_, base_, sizes_, coordinates_, mbarrier_, blocks_, policy_);
+/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The
+/// tensor starts at `base`. The tensor's size is the low byte of `sizes`. `policy` steers L2 eviction. `tensor_map`
+/// must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it
+/// has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` must be
+/// zero. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied.
+/// `mbarrier` must be an initialised barrier in the running block that has `dst`.
+template <auto... M_, class Dst_, class Tensor_map_, class Base_, class Sizes_, class Coordinates_, class Mbarrier_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Tensor_map_, Base_, Sizes_, Coordinates_, Mbarrier_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_base_sizes_coordinates_mbarrier_policy_>::type_ cp(Dst_ dst_, Tensor_map_ tensor_map_, Base_ base_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_base_sizes_coordinates_mbarrier_policy_>::call_(dst_, tensor_map_, base_, sizes_, coordinates_, mbarrier_, policy_);
 }
 
 /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The
@@ -2020,14 +3453,303 @@ NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ tensor_map_, T4_ base_, const T
 /// bytes, and the 128 KiB from there accessible. `coordinates` and the unused bits of `upper_strides` must be zero.
 /// `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied.
 /// `mbarrier` must be an initialised barrier in the running block that has `dst`.
-///
-///     cp.async.bulk.tensor.2d(.shared::cluster|.shared::cta).global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2}.override::global_address.override::global_dim_stride [dst], [tensor_map, base, sizes, strides, upper_strides, coordinates], [mbarrier];
-///     cp.async.bulk.tensor.3d(.shared::cluster|.shared::cta).global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2}.override::global_address.override::global_dim_stride [dst], [tensor_map, base, sizes, strides, upper_strides, coordinates], [mbarrier];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ tensor_map_, T3_ base_, const T4_ &sizes_, const T5_ &strides_, T6_ upper_strides_, const T7_ &coordinates_, T8_ mbarrier_)
-    -> decltype(invoke_<tma_cp_, 25, M_...>(dst_, tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_)) {
-  return invoke_<tma_cp_, 25, M_...>(dst_, tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_);
+template <auto... M_, class Dst_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Tensor_map_, Base_, Sizes_, Strides_, Upper_strides_, Coordinates_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_>::type_ cp(Dst_ dst_, Tensor_map_ tensor_map_, Base_ base_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_>::call_(dst_, tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_);
+}
+
+/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts
+/// the bytes on `mbarrier`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its
+/// strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. `tensor_map` must be a
+/// valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been
+/// read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` and the unused
+/// bits of `upper_strides` must be zero. `dst` must hold a whole tile. Until the copy completes, nothing may access
+/// it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
+template <auto... M_, class Dst_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_, class Blocks_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Tensor_map_, Base_, Sizes_, Strides_, Upper_strides_, Coordinates_, Mbarrier_, Blocks_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_>::type_ cp(Dst_ dst_, Tensor_map_ tensor_map_, Base_ base_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Blocks_ blocks_) {
+  return Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_>::call_(dst_, tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_, blocks_);
+}
+
+/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts
+/// the bytes on `mbarrier`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its
+/// strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. `policy` steers L2
+/// eviction. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and
+/// stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there
+/// accessible. `coordinates` and the unused bits of `upper_strides` must be zero. `dst` must hold a whole tile.
+/// Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised
+/// barrier in the running block that has `dst`.
+template <auto... M_, class Dst_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_, class Blocks_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Tensor_map_, Base_, Sizes_, Strides_, Upper_strides_, Coordinates_, Mbarrier_, Blocks_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_policy_>::type_ cp(Dst_ dst_, Tensor_map_ tensor_map_, Base_ base_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Blocks_ blocks_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_policy_>::call_(dst_, tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_, blocks_, policy_);
+}
+
+/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The
+/// tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are
+/// `strides`, each with 4 more bits in `upper_strides`. `policy` steers L2 eviction. `tensor_map` must be a valid
+/// map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read.
+/// `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` and the unused bits of
+/// `upper_strides` must be zero. `dst` must hold a whole tile. Until the copy completes, nothing may access it or
+/// write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
+template <auto... M_, class Dst_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Tensor_map_, Base_, Sizes_, Strides_, Upper_strides_, Coordinates_, Mbarrier_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_policy_>::type_ cp(Dst_ dst_, Tensor_map_ tensor_map_, Base_ base_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_policy_>::call_(dst_, tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_, policy_);
+}
+
+/// Starts to copy the (four rows that `coordinates` lists after their column | tile at `coordinates`) of
+/// `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `tensor_map` must be a valid map of this rank and
+/// mode, in global, constant or parameter memory, and stay unchanged until it has been read. `dst` must hold a
+/// whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an
+/// initialised barrier in the running block that has `dst`.
+template <auto... M_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Tensor_map_, Coordinates_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_coordinates_mbarrier_>::type_ cp(Dst_ dst_, Tensor_map_ tensor_map_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_coordinates_mbarrier_>::call_(dst_, tensor_map_, coordinates_, mbarrier_);
+}
+
+/// Starts to copy the (four rows that `coordinates` lists after their column | tile at `coordinates`) of
+/// `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. `tensor_map` must
+/// be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has
+/// been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is
+/// copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
+template <auto... M_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Blocks_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Tensor_map_, Coordinates_, Mbarrier_, Blocks_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_coordinates_mbarrier_blocks_>::type_ cp(Dst_ dst_, Tensor_map_ tensor_map_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Blocks_ blocks_) {
+  return Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_coordinates_mbarrier_blocks_>::call_(dst_, tensor_map_, coordinates_, mbarrier_, blocks_);
+}
+
+/// Starts to copy the (four rows that `coordinates` lists after their column | tile at `coordinates`) of
+/// `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2
+/// eviction. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and
+/// stay unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may
+/// access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has
+/// `dst`.
+template <auto... M_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Blocks_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Tensor_map_, Coordinates_, Mbarrier_, Blocks_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_coordinates_mbarrier_blocks_policy_>::type_ cp(Dst_ dst_, Tensor_map_ tensor_map_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Blocks_ blocks_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_coordinates_mbarrier_blocks_policy_>::call_(dst_, tensor_map_, coordinates_, mbarrier_, blocks_, policy_);
+}
+
+/// Starts to copy (128 pixels from `coordinates`, with the halo and offset in | the pixels from `coordinates`,
+/// moved by | the row of pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to
+/// `dst`, and counts the bytes on `mbarrier`. `tensor_map` must be a valid map of this rank and mode, in global,
+/// constant or parameter memory, and stay unchanged until it has been read. The halo and the offset must be below
+/// 32. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied.
+/// `mbarrier` must be an initialised barrier in the running block that has `dst`.
+template <auto... M_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Offsets_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Tensor_map_, Coordinates_, Mbarrier_, Offsets_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_coordinates_mbarrier_offsets_>::type_ cp(Dst_ dst_, Tensor_map_ tensor_map_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, const Offsets_ &offsets_) {
+  return Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_coordinates_mbarrier_offsets_>::call_(dst_, tensor_map_, coordinates_, mbarrier_, offsets_);
+}
+
+/// Starts to copy (128 pixels from `coordinates`, with the halo and offset in | the pixels from `coordinates`,
+/// moved by | the row of pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to
+/// `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. `tensor_map` must be a valid map
+/// of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. The
+/// halo must be below 512, and the offset below 32. `dst` must hold a whole tile. Until the copy completes, nothing
+/// may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has
+/// `dst`.
+template <auto... M_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Offsets_, class Blocks_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Tensor_map_, Coordinates_, Mbarrier_, Offsets_, Blocks_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_coordinates_mbarrier_offsets_blocks_>::type_ cp(Dst_ dst_, Tensor_map_ tensor_map_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, const Offsets_ &offsets_, Blocks_ blocks_) {
+  return Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_coordinates_mbarrier_offsets_blocks_>::call_(dst_, tensor_map_, coordinates_, mbarrier_, offsets_, blocks_);
+}
+
+/// Starts to copy (128 pixels from `coordinates`, with the halo and offset in | the pixels from `coordinates`,
+/// moved by | the row of pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to
+/// `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+/// `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay
+/// unchanged until it has been read. The halo must be below 512, and the offset below 32. `dst` must hold a whole
+/// tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised
+/// barrier in the running block that has `dst`.
+template <auto... M_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Offsets_, class Blocks_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Tensor_map_, Coordinates_, Mbarrier_, Offsets_, Blocks_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_>::type_ cp(Dst_ dst_, Tensor_map_ tensor_map_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, const Offsets_ &offsets_, Blocks_ blocks_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_>::call_(dst_, tensor_map_, coordinates_, mbarrier_, offsets_, blocks_, policy_);
+}
+
+/// Starts to copy (128 pixels from `coordinates`, with the halo and offset in | the pixels from `coordinates`,
+/// moved by | the row of pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to
+/// `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction. `tensor_map` must be a valid map of this
+/// rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. The halo and
+/// the offset must be below 32. `dst` must hold a whole tile. Until the copy completes, nothing may access it or
+/// write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
+template <auto... M_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Offsets_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Tensor_map_, Coordinates_, Mbarrier_, Offsets_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_coordinates_mbarrier_offsets_policy_>::type_ cp(Dst_ dst_, Tensor_map_ tensor_map_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, const Offsets_ &offsets_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_coordinates_mbarrier_offsets_policy_>::call_(dst_, tensor_map_, coordinates_, mbarrier_, offsets_, policy_);
+}
+
+/// Starts to copy the (four rows that `coordinates` lists after their column | tile at `coordinates`) of
+/// `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction. `tensor_map` must be a
+/// valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been
+/// read. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied.
+/// `mbarrier` must be an initialised barrier in the running block that has `dst`.
+template <auto... M_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Tensor_map_, Coordinates_, Mbarrier_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_coordinates_mbarrier_policy_>::type_ cp(Dst_ dst_, Tensor_map_ tensor_map_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_dst_tensor_map_coordinates_mbarrier_policy_>::call_(dst_, tensor_map_, coordinates_, mbarrier_, policy_);
+}
+
+/// Starts to copy the (four rows that `coordinates` lists after their column | tile at `coordinates`) of
+/// `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It does nothing unless
+/// `guard` is true. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter
+/// memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from
+/// there accessible. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is
+/// copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
+template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Tensor_map_, Base_, Coordinates_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_base_coordinates_mbarrier_>::type_ cp(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, Base_ base_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_base_coordinates_mbarrier_>::call_(guard_, dst_, tensor_map_, base_, coordinates_, mbarrier_);
+}
+
+/// Starts to copy the (four rows that `coordinates` lists after their column | tile at `coordinates`) of
+/// `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts
+/// at `base`. It does nothing unless `guard` is true. `tensor_map` must be a valid map of this rank and mode, in
+/// global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16
+/// bytes, and the 128 KiB from there accessible. `dst` must hold a whole tile. Until the copy completes, nothing
+/// may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has
+/// `dst`.
+template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Blocks_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Tensor_map_, Base_, Coordinates_, Mbarrier_, Blocks_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_base_coordinates_mbarrier_blocks_>::type_ cp(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, Base_ base_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Blocks_ blocks_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_base_coordinates_mbarrier_blocks_>::call_(guard_, dst_, tensor_map_, base_, coordinates_, mbarrier_, blocks_);
+}
+
+/// Starts to copy the (four rows that `coordinates` lists after their column | tile at `coordinates`) of
+/// `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts
+/// at `base`. `policy` steers L2 eviction. It does nothing unless `guard` is true. `tensor_map` must be a valid map
+/// of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read.
+/// `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `dst` must hold a whole tile. Until
+/// the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in
+/// the running block that has `dst`.
+template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Blocks_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Tensor_map_, Base_, Coordinates_, Mbarrier_, Blocks_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_base_coordinates_mbarrier_blocks_policy_>::type_ cp(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, Base_ base_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Blocks_ blocks_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_base_coordinates_mbarrier_blocks_policy_>::call_(guard_, dst_, tensor_map_, base_, coordinates_, mbarrier_, blocks_, policy_);
+}
+
+/// Starts to copy (128 pixels from `coordinates`, with the halo and offset in | the pixels from `coordinates`,
+/// moved by | the row of pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to
+/// `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It does nothing unless `guard` is true.
+/// `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay
+/// unchanged until it has been read. The halo and the offset must be below 32. `base` must be aligned to 16 bytes,
+/// and the 128 KiB from there accessible. `dst` must hold a whole tile. Until the copy completes, nothing may
+/// access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has
+/// `dst`.
+template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Offsets_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Tensor_map_, Base_, Coordinates_, Mbarrier_, Offsets_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_>::type_ cp(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, Base_ base_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, const Offsets_ &offsets_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_>::call_(guard_, dst_, tensor_map_, base_, coordinates_, mbarrier_, offsets_);
+}
+
+/// Starts to copy (128 pixels from `coordinates`, with the halo and offset in | the pixels from `coordinates`,
+/// moved by | the row of pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to
+/// `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It
+/// does nothing unless `guard` is true. `tensor_map` must be a valid map of this rank and mode, in global, constant
+/// or parameter memory, and stay unchanged until it has been read. The halo must be below 512, and the offset below
+/// 32. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `dst` must hold a whole tile.
+/// Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised
+/// barrier in the running block that has `dst`.
+template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Offsets_, class Blocks_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Tensor_map_, Base_, Coordinates_, Mbarrier_, Offsets_, Blocks_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_>::type_ cp(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, Base_ base_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, const Offsets_ &offsets_, Blocks_ blocks_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_>::call_(guard_, dst_, tensor_map_, base_, coordinates_, mbarrier_, offsets_, blocks_);
+}
+
+/// Starts to copy (128 pixels from `coordinates`, with the halo and offset in | the pixels from `coordinates`,
+/// moved by | the row of pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to
+/// `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`.
+/// `policy` steers L2 eviction. It does nothing unless `guard` is true. `tensor_map` must be a valid map of this
+/// rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. The halo must
+/// be below 512, and the offset below 32. `base` must be aligned to 16 bytes, and the 128 KiB from there
+/// accessible. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is
+/// copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
+template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Offsets_, class Blocks_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Tensor_map_, Base_, Coordinates_, Mbarrier_, Offsets_, Blocks_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_>::type_ cp(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, Base_ base_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, const Offsets_ &offsets_, Blocks_ blocks_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_blocks_policy_>::call_(guard_, dst_, tensor_map_, base_, coordinates_, mbarrier_, offsets_, blocks_, policy_);
+}
+
+/// Starts to copy (128 pixels from `coordinates`, with the halo and offset in | the pixels from `coordinates`,
+/// moved by | the row of pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to
+/// `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. `policy` steers L2 eviction. It does
+/// nothing unless `guard` is true. `tensor_map` must be a valid map of this rank and mode, in global, constant or
+/// parameter memory, and stay unchanged until it has been read. The halo and the offset must be below 32. `base`
+/// must be aligned to 16 bytes, and the 128 KiB from there accessible. `dst` must hold a whole tile. Until the copy
+/// completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the
+/// running block that has `dst`.
+template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Offsets_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Tensor_map_, Base_, Coordinates_, Mbarrier_, Offsets_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_policy_>::type_ cp(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, Base_ base_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, const Offsets_ &offsets_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_base_coordinates_mbarrier_offsets_policy_>::call_(guard_, dst_, tensor_map_, base_, coordinates_, mbarrier_, offsets_, policy_);
+}
+
+/// Starts to copy the (four rows that `coordinates` lists after their column | tile at `coordinates`) of
+/// `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. `policy` steers L2
+/// eviction. It does nothing unless `guard` is true. `tensor_map` must be a valid map of this rank and mode, in
+/// global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16
+/// bytes, and the 128 KiB from there accessible. `dst` must hold a whole tile. Until the copy completes, nothing
+/// may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has
+/// `dst`.
+template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Coordinates_, class Mbarrier_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Tensor_map_, Base_, Coordinates_, Mbarrier_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_base_coordinates_mbarrier_policy_>::type_ cp(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, Base_ base_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_base_coordinates_mbarrier_policy_>::call_(guard_, dst_, tensor_map_, base_, coordinates_, mbarrier_, policy_);
+}
+
+/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The
+/// tensor starts at `base`. The tensor's size is the low byte of `sizes`. It does nothing unless `guard` is true.
+/// `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay
+/// unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible.
+/// `coordinates` must be zero. `dst` must hold a whole tile. Until the copy completes, nothing may access it or
+/// write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
+template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Sizes_, class Coordinates_, class Mbarrier_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Tensor_map_, Base_, Sizes_, Coordinates_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_base_sizes_coordinates_mbarrier_>::type_ cp(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, Base_ base_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_base_sizes_coordinates_mbarrier_>::call_(guard_, dst_, tensor_map_, base_, sizes_, coordinates_, mbarrier_);
+}
+
+/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts
+/// the bytes on `mbarrier`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`. It does
+/// nothing unless `guard` is true. `tensor_map` must be a valid map of this rank and mode, in global, constant or
+/// parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB
+/// from there accessible. `coordinates` must be zero. `dst` must hold a whole tile. Until the copy completes,
+/// nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block
+/// that has `dst`.
+template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Sizes_, class Coordinates_, class Mbarrier_, class Blocks_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Tensor_map_, Base_, Sizes_, Coordinates_, Mbarrier_, Blocks_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_base_sizes_coordinates_mbarrier_blocks_>::type_ cp(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, Base_ base_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Blocks_ blocks_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_base_sizes_coordinates_mbarrier_blocks_>::call_(guard_, dst_, tensor_map_, base_, sizes_, coordinates_, mbarrier_, blocks_);
+}
+
+/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts
+/// the bytes on `mbarrier`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`. `policy`
+/// steers L2 eviction. It does nothing unless `guard` is true. `tensor_map` must be a valid map of this rank and
+/// mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned
+/// to 16 bytes, and the 128 KiB from there accessible. `coordinates` must be zero. `dst` must hold a whole tile.
+/// Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised
+/// barrier in the running block that has `dst`.
+template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Sizes_, class Coordinates_, class Mbarrier_, class Blocks_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Tensor_map_, Base_, Sizes_, Coordinates_, Mbarrier_, Blocks_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_base_sizes_coordinates_mbarrier_blocks_policy_>::type_ cp(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, Base_ base_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Blocks_ blocks_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_base_sizes_coordinates_mbarrier_blocks_policy_>::call_(guard_, dst_, tensor_map_, base_, sizes_, coordinates_, mbarrier_, blocks_, policy_);
+}
+
+/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The
+/// tensor starts at `base`. The tensor's size is the low byte of `sizes`. `policy` steers L2 eviction. It does
+/// nothing unless `guard` is true. `tensor_map` must be a valid map of this rank and mode, in global, constant or
+/// parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB
+/// from there accessible. `coordinates` must be zero. `dst` must hold a whole tile. Until the copy completes,
+/// nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block
+/// that has `dst`.
+template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Sizes_, class Coordinates_, class Mbarrier_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Tensor_map_, Base_, Sizes_, Coordinates_, Mbarrier_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_base_sizes_coordinates_mbarrier_policy_>::type_ cp(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, Base_ base_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_base_sizes_coordinates_mbarrier_policy_>::call_(guard_, dst_, tensor_map_, base_, sizes_, coordinates_, mbarrier_, policy_);
 }
 
 /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The
@@ -2038,66 +3760,10 @@ NVPTX_FUNCTION auto cp(T1_ dst_, T2_ tensor_map_, T3_ base_, const T4_ &sizes_, 
 /// unused bits of `upper_strides` must be zero. `dst` must hold a whole tile. Until the copy completes, nothing may
 /// access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has
 /// `dst`.
-///
-///     @guard cp.async.bulk.tensor.2d(.shared::cluster|.shared::cta).global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2}.override::global_address.override::global_dim_stride [dst], [tensor_map, base, sizes, strides, upper_strides, coordinates], [mbarrier];
-///     @guard cp.async.bulk.tensor.3d(.shared::cluster|.shared::cta).global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2}.override::global_address.override::global_dim_stride [dst], [tensor_map, base, sizes, strides, upper_strides, coordinates], [mbarrier];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ tensor_map_, T4_ base_, const T5_ &sizes_, const T6_ &strides_, T7_ upper_strides_, const T8_ &coordinates_, T9_ mbarrier_)
-    -> decltype(invoke_<tma_cp_, 26, M_...>(guard_, dst_, tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_)) {
-  return invoke_<tma_cp_, 26, M_...>(guard_, dst_, tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_);
-}
-
-/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The
-/// tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are
-/// `strides`, each with 4 more bits in `upper_strides`. `policy` steers L2 eviction. `tensor_map` must be a valid
-/// map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read.
-/// `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` and the unused bits of
-/// `upper_strides` must be zero. `dst` must hold a whole tile. Until the copy completes, nothing may access it or
-/// write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
-///
-///     cp.async.bulk.tensor.2d(.shared::cluster|.shared::cta).global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2}.L2::cache_hint.override::global_address.override::global_dim_stride [dst], [tensor_map, base, sizes, strides, upper_strides, coordinates], [mbarrier], policy;
-///     cp.async.bulk.tensor.3d(.shared::cluster|.shared::cta).global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2}.L2::cache_hint.override::global_address.override::global_dim_stride [dst], [tensor_map, base, sizes, strides, upper_strides, coordinates], [mbarrier], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ tensor_map_, T3_ base_, const T4_ &sizes_, const T5_ &strides_, T6_ upper_strides_, const T7_ &coordinates_, T8_ mbarrier_, T9_ policy_)
-    -> decltype(invoke_<tma_cp_, 27, M_...>(dst_, tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_, policy_)) {
-  return invoke_<tma_cp_, 27, M_...>(dst_, tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_, policy_);
-}
-
-/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The
-/// tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are
-/// `strides`, each with 4 more bits in `upper_strides`. `policy` steers L2 eviction. It does nothing unless `guard`
-/// is true. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and
-/// stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there
-/// accessible. `coordinates` and the unused bits of `upper_strides` must be zero. `dst` must hold a whole tile.
-/// Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised
-/// barrier in the running block that has `dst`.
-///
-///     @guard cp.async.bulk.tensor.2d(.shared::cluster|.shared::cta).global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2}.L2::cache_hint.override::global_address.override::global_dim_stride [dst], [tensor_map, base, sizes, strides, upper_strides, coordinates], [mbarrier], policy;
-///     @guard cp.async.bulk.tensor.3d(.shared::cluster|.shared::cta).global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2}.L2::cache_hint.override::global_address.override::global_dim_stride [dst], [tensor_map, base, sizes, strides, upper_strides, coordinates], [mbarrier], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_, class T10_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ tensor_map_, T4_ base_, const T5_ &sizes_, const T6_ &strides_, T7_ upper_strides_, const T8_ &coordinates_, T9_ mbarrier_, T10_ policy_)
-    -> decltype(invoke_<tma_cp_, 28, M_...>(guard_, dst_, tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_, policy_)) {
-  return invoke_<tma_cp_, 28, M_...>(guard_, dst_, tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_, policy_);
-}
-
-/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts
-/// the bytes on `mbarrier`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its
-/// strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. `tensor_map` must be a
-/// valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been
-/// read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` and the unused
-/// bits of `upper_strides` must be zero. `dst` must hold a whole tile. Until the copy completes, nothing may access
-/// it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
-///
-///     cp.async.bulk.tensor.2d.shared::cluster.global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}.multicast::cluster::32b{.cta_group::1|.cta_group::2}.override::global_address.override::global_dim_stride [dst], [tensor_map, base, sizes, strides, upper_strides, coordinates], [mbarrier], blocks;
-///     cp.async.bulk.tensor.3d.shared::cluster.global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}.multicast::cluster::32b{.cta_group::1|.cta_group::2}.override::global_address.override::global_dim_stride [dst], [tensor_map, base, sizes, strides, upper_strides, coordinates], [mbarrier], blocks;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ tensor_map_, T3_ base_, const T4_ &sizes_, const T5_ &strides_, T6_ upper_strides_, const T7_ &coordinates_, T8_ mbarrier_, T9_ blocks_)
-    -> decltype(invoke_<tma_cp_, 29, M_...>(dst_, tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_, blocks_)) {
-  return invoke_<tma_cp_, 29, M_...>(dst_, tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_, blocks_);
+template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Tensor_map_, Base_, Sizes_, Strides_, Upper_strides_, Coordinates_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_>::type_ cp(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, Base_ base_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_>::call_(guard_, dst_, tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_);
 }
 
 /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts
@@ -2108,992 +3774,217 @@ NVPTX_FUNCTION auto cp(T1_ dst_, T2_ tensor_map_, T3_ base_, const T4_ &sizes_, 
 /// there accessible. `coordinates` and the unused bits of `upper_strides` must be zero. `dst` must hold a whole
 /// tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised
 /// barrier in the running block that has `dst`.
-///
-///     @guard cp.async.bulk.tensor.2d.shared::cluster.global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}.multicast::cluster::32b{.cta_group::1|.cta_group::2}.override::global_address.override::global_dim_stride [dst], [tensor_map, base, sizes, strides, upper_strides, coordinates], [mbarrier], blocks;
-///     @guard cp.async.bulk.tensor.3d.shared::cluster.global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}.multicast::cluster::32b{.cta_group::1|.cta_group::2}.override::global_address.override::global_dim_stride [dst], [tensor_map, base, sizes, strides, upper_strides, coordinates], [mbarrier], blocks;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_, class T10_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ tensor_map_, T4_ base_, const T5_ &sizes_, const T6_ &strides_, T7_ upper_strides_, const T8_ &coordinates_, T9_ mbarrier_, T10_ blocks_)
-    -> decltype(invoke_<tma_cp_, 30, M_...>(guard_, dst_, tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_, blocks_)) {
-  return invoke_<tma_cp_, 30, M_...>(guard_, dst_, tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_, blocks_);
+template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_, class Blocks_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Tensor_map_, Base_, Sizes_, Strides_, Upper_strides_, Coordinates_, Mbarrier_, Blocks_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_>::type_ cp(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, Base_ base_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Blocks_ blocks_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_>::call_(guard_, dst_, tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_, blocks_);
 }
 
 /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts
 /// the bytes on `mbarrier`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its
 /// strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. `policy` steers L2
-/// eviction. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and
+/// eviction. It does nothing unless `guard` is true. `tensor_map` must be a valid map of this rank and mode, in
+/// global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16
+/// bytes, and the 128 KiB from there accessible. `coordinates` and the unused bits of `upper_strides` must be zero.
+/// `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied.
+/// `mbarrier` must be an initialised barrier in the running block that has `dst`.
+template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_, class Blocks_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Tensor_map_, Base_, Sizes_, Strides_, Upper_strides_, Coordinates_, Mbarrier_, Blocks_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_policy_>::type_ cp(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, Base_ base_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Blocks_ blocks_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_blocks_policy_>::call_(guard_, dst_, tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_, blocks_, policy_);
+}
+
+/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. The
+/// tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are
+/// `strides`, each with 4 more bits in `upper_strides`. `policy` steers L2 eviction. It does nothing unless `guard`
+/// is true. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and
 /// stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there
 /// accessible. `coordinates` and the unused bits of `upper_strides` must be zero. `dst` must hold a whole tile.
 /// Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised
 /// barrier in the running block that has `dst`.
-///
-///     cp.async.bulk.tensor.2d.shared::cluster.global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}.multicast::cluster::32b{.cta_group::1|.cta_group::2}.L2::cache_hint.override::global_address.override::global_dim_stride [dst], [tensor_map, base, sizes, strides, upper_strides, coordinates], [mbarrier], blocks, policy;
-///     cp.async.bulk.tensor.3d.shared::cluster.global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}.multicast::cluster::32b{.cta_group::1|.cta_group::2}.L2::cache_hint.override::global_address.override::global_dim_stride [dst], [tensor_map, base, sizes, strides, upper_strides, coordinates], [mbarrier], blocks, policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_, class T10_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ tensor_map_, T3_ base_, const T4_ &sizes_, const T5_ &strides_, T6_ upper_strides_, const T7_ &coordinates_, T8_ mbarrier_, T9_ blocks_, T10_ policy_)
-    -> decltype(invoke_<tma_cp_, 31, M_...>(dst_, tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_, blocks_, policy_)) {
-  return invoke_<tma_cp_, 31, M_...>(dst_, tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_, blocks_, policy_);
+template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Tensor_map_, Base_, Sizes_, Strides_, Upper_strides_, Coordinates_, Mbarrier_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_policy_>::type_ cp(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, Base_ base_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_base_sizes_strides_upper_strides_coordinates_mbarrier_policy_>::call_(guard_, dst_, tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_, policy_);
 }
 
-/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of the mask `blocks`, and counts
-/// the bytes on `mbarrier`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its
-/// strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. `policy` steers L2
-/// eviction. It does nothing unless `guard` is true. `tensor_map` must be a valid map of this rank and mode, in
-/// global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16
-/// bytes, and the 128 KiB from there accessible. `coordinates` and the unused bits of `upper_strides` must be zero.
-/// `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied.
-/// `mbarrier` must be an initialised barrier in the running block that has `dst`.
-///
-///     @guard cp.async.bulk.tensor.2d.shared::cluster.global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}.multicast::cluster::32b{.cta_group::1|.cta_group::2}.L2::cache_hint.override::global_address.override::global_dim_stride [dst], [tensor_map, base, sizes, strides, upper_strides, coordinates], [mbarrier], blocks, policy;
-///     @guard cp.async.bulk.tensor.3d.shared::cluster.global{.tile}.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}.multicast::cluster::32b{.cta_group::1|.cta_group::2}.L2::cache_hint.override::global_address.override::global_dim_stride [dst], [tensor_map, base, sizes, strides, upper_strides, coordinates], [mbarrier], blocks, policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_, class T10_, class T11_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ tensor_map_, T4_ base_, const T5_ &sizes_, const T6_ &strides_, T7_ upper_strides_, const T8_ &coordinates_, T9_ mbarrier_, T10_ blocks_, T11_ policy_)
-    -> decltype(invoke_<tma_cp_, 32, M_...>(guard_, dst_, tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_, blocks_, policy_)) {
-  return invoke_<tma_cp_, 32, M_...>(guard_, dst_, tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_, blocks_, policy_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90_PTX80)
-
-/// Starts to copy (the pixels from `coordinates`, moved by | 128 pixels from `coordinates`, with the halo and
-/// offset in | the row of pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to
-/// `dst`, and counts the bytes on `mbarrier`. `tensor_map` must be a valid map of this rank and mode, in global,
-/// constant or parameter memory, and stay unchanged until it has been read. `dst` must hold a whole tile. Until the
-/// copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the
-/// running block that has `dst`.
-///
-///     cp.async.bulk.tensor.3d(.shared::cluster|.shared::cta).global.im2col.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2} [dst], [tensor_map, coordinates], [mbarrier], offsets;
-///     cp.async.bulk.tensor.4d(.shared::cluster|.shared::cta).global.im2col.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2} [dst], [tensor_map, coordinates], [mbarrier], offsets;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ tensor_map_, const T3_ &coordinates_, T4_ mbarrier_, const T5_ &offsets_)
-    -> decltype(invoke_<tma_cp_, 33, M_...>(dst_, tensor_map_, coordinates_, mbarrier_, offsets_)) {
-  return invoke_<tma_cp_, 33, M_...>(dst_, tensor_map_, coordinates_, mbarrier_, offsets_);
-}
-
-/// Starts to copy (the pixels from `coordinates`, moved by | 128 pixels from `coordinates`, with the halo and
-/// offset in | the row of pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to
-/// `dst`, and counts the bytes on `mbarrier`. It does nothing unless `guard` is true. `tensor_map` must be a valid
-/// map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read.
-/// `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied.
-/// `mbarrier` must be an initialised barrier in the running block that has `dst`.
-///
-///     @guard cp.async.bulk.tensor.3d(.shared::cluster|.shared::cta).global.im2col.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2} [dst], [tensor_map, coordinates], [mbarrier], offsets;
-///     @guard cp.async.bulk.tensor.4d(.shared::cluster|.shared::cta).global.im2col.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2} [dst], [tensor_map, coordinates], [mbarrier], offsets;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ tensor_map_, const T4_ &coordinates_, T5_ mbarrier_, const T6_ &offsets_)
-    -> decltype(invoke_<tma_cp_, 34, M_...>(guard_, dst_, tensor_map_, coordinates_, mbarrier_, offsets_)) {
-  return invoke_<tma_cp_, 34, M_...>(guard_, dst_, tensor_map_, coordinates_, mbarrier_, offsets_);
-}
-
-/// Starts to copy (the pixels from `coordinates`, moved by | 128 pixels from `coordinates`, with the halo and
-/// offset in | the row of pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to
-/// `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction. `tensor_map` must be a valid map of this
-/// rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `dst` must
-/// hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be
-/// an initialised barrier in the running block that has `dst`.
-///
-///     cp.async.bulk.tensor.3d(.shared::cluster|.shared::cta).global.im2col.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2}.L2::cache_hint [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;
-///     cp.async.bulk.tensor.4d(.shared::cluster|.shared::cta).global.im2col.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2}.L2::cache_hint [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ tensor_map_, const T3_ &coordinates_, T4_ mbarrier_, const T5_ &offsets_, T6_ policy_)
-    -> decltype(invoke_<tma_cp_, 35, M_...>(dst_, tensor_map_, coordinates_, mbarrier_, offsets_, policy_)) {
-  return invoke_<tma_cp_, 35, M_...>(dst_, tensor_map_, coordinates_, mbarrier_, offsets_, policy_);
-}
-
-/// Starts to copy (the pixels from `coordinates`, moved by | 128 pixels from `coordinates`, with the halo and
-/// offset in | the row of pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to
-/// `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction. It does nothing unless `guard` is true.
-/// `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay
-/// unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
-/// or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
-///
-///     @guard cp.async.bulk.tensor.3d(.shared::cluster|.shared::cta).global.im2col.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2}.L2::cache_hint [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;
-///     @guard cp.async.bulk.tensor.4d(.shared::cluster|.shared::cta).global.im2col.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2}.L2::cache_hint [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ tensor_map_, const T4_ &coordinates_, T5_ mbarrier_, const T6_ &offsets_, T7_ policy_)
-    -> decltype(invoke_<tma_cp_, 36, M_...>(guard_, dst_, tensor_map_, coordinates_, mbarrier_, offsets_, policy_)) {
-  return invoke_<tma_cp_, 36, M_...>(guard_, dst_, tensor_map_, coordinates_, mbarrier_, offsets_, policy_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM107F_PTX94)
-
-/// Starts to copy (the pixels from `coordinates`, moved by | 128 pixels from `coordinates`, with the halo and
-/// offset in | the row of pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to
-/// `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. `tensor_map` must be a valid map of this
-/// rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must
-/// be aligned to 16 bytes, and the 128 KiB from there accessible. `dst` must hold a whole tile. Until the copy
-/// completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the
-/// running block that has `dst`.
-///
-///     cp.async.bulk.tensor.3d(.shared::cluster|.shared::cta).global.im2col.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2}.override::global_address [dst], [tensor_map, base, coordinates], [mbarrier], offsets;
-///     cp.async.bulk.tensor.4d(.shared::cluster|.shared::cta).global.im2col.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2}.override::global_address [dst], [tensor_map, base, coordinates], [mbarrier], offsets;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ tensor_map_, T3_ base_, const T4_ &coordinates_, T5_ mbarrier_, const T6_ &offsets_)
-    -> decltype(invoke_<tma_cp_, 37, M_...>(dst_, tensor_map_, base_, coordinates_, mbarrier_, offsets_)) {
-  return invoke_<tma_cp_, 37, M_...>(dst_, tensor_map_, base_, coordinates_, mbarrier_, offsets_);
-}
-
-/// Starts to copy (the pixels from `coordinates`, moved by | 128 pixels from `coordinates`, with the halo and
-/// offset in | the row of pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to
-/// `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It does nothing unless `guard` is true.
-/// `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay
-/// unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible.
-/// `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied.
-/// `mbarrier` must be an initialised barrier in the running block that has `dst`.
-///
-///     @guard cp.async.bulk.tensor.3d(.shared::cluster|.shared::cta).global.im2col.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2}.override::global_address [dst], [tensor_map, base, coordinates], [mbarrier], offsets;
-///     @guard cp.async.bulk.tensor.4d(.shared::cluster|.shared::cta).global.im2col.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2}.override::global_address [dst], [tensor_map, base, coordinates], [mbarrier], offsets;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ tensor_map_, T4_ base_, const T5_ &coordinates_, T6_ mbarrier_, const T7_ &offsets_)
-    -> decltype(invoke_<tma_cp_, 38, M_...>(guard_, dst_, tensor_map_, base_, coordinates_, mbarrier_, offsets_)) {
-  return invoke_<tma_cp_, 38, M_...>(guard_, dst_, tensor_map_, base_, coordinates_, mbarrier_, offsets_);
-}
-
-/// Starts to copy (the pixels from `coordinates`, moved by | 128 pixels from `coordinates`, with the halo and
-/// offset in | the row of pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to
-/// `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. `policy` steers L2 eviction.
-/// `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay
-/// unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible.
-/// `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied.
-/// `mbarrier` must be an initialised barrier in the running block that has `dst`.
-///
-///     cp.async.bulk.tensor.3d(.shared::cluster|.shared::cta).global.im2col.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2}.L2::cache_hint.override::global_address [dst], [tensor_map, base, coordinates], [mbarrier], offsets, policy;
-///     cp.async.bulk.tensor.4d(.shared::cluster|.shared::cta).global.im2col.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2}.L2::cache_hint.override::global_address [dst], [tensor_map, base, coordinates], [mbarrier], offsets, policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ tensor_map_, T3_ base_, const T4_ &coordinates_, T5_ mbarrier_, const T6_ &offsets_, T7_ policy_)
-    -> decltype(invoke_<tma_cp_, 39, M_...>(dst_, tensor_map_, base_, coordinates_, mbarrier_, offsets_, policy_)) {
-  return invoke_<tma_cp_, 39, M_...>(dst_, tensor_map_, base_, coordinates_, mbarrier_, offsets_, policy_);
-}
-
-/// Starts to copy (the pixels from `coordinates`, moved by | 128 pixels from `coordinates`, with the halo and
-/// offset in | the row of pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to
-/// `dst`, and counts the bytes on `mbarrier`. The tensor starts at `base`. `policy` steers L2 eviction. It does
-/// nothing unless `guard` is true. `tensor_map` must be a valid map of this rank and mode, in global, constant or
-/// parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB
-/// from there accessible. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write
-/// what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
-///
-///     @guard cp.async.bulk.tensor.3d(.shared::cluster|.shared::cta).global.im2col.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2}.L2::cache_hint.override::global_address [dst], [tensor_map, base, coordinates], [mbarrier], offsets, policy;
-///     @guard cp.async.bulk.tensor.4d(.shared::cluster|.shared::cta).global.im2col.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}{.cta_group::1|.cta_group::2}.L2::cache_hint.override::global_address [dst], [tensor_map, base, coordinates], [mbarrier], offsets, policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ tensor_map_, T4_ base_, const T5_ &coordinates_, T6_ mbarrier_, const T7_ &offsets_, T8_ policy_)
-    -> decltype(invoke_<tma_cp_, 40, M_...>(guard_, dst_, tensor_map_, base_, coordinates_, mbarrier_, offsets_, policy_)) {
-  return invoke_<tma_cp_, 40, M_...>(guard_, dst_, tensor_map_, base_, coordinates_, mbarrier_, offsets_, policy_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90_PTX80)
-
-/// Starts to copy (the pixels from `coordinates`, moved by | the row of pixels from `coordinates`, with the halo
-/// and offset in | 128 pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to `dst`
-/// in each block of the mask `blocks`, and counts the bytes on `mbarrier`. `tensor_map` must be a valid map of this
-/// rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `dst` must
-/// hold a whole tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be
-/// an initialised barrier in the running block that has `dst`.
-///
-///     cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}(.multicast::cluster|.multicast::cluster::32b){.cta_group::1|.cta_group::2} [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks;
-///     cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}.multicast::cluster::16b{.cta_group::1|.cta_group::2} [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ tensor_map_, const T3_ &coordinates_, T4_ mbarrier_, const T5_ &offsets_, T6_ blocks_)
-    -> decltype(invoke_<tma_cp_, 41, M_...>(dst_, tensor_map_, coordinates_, mbarrier_, offsets_, blocks_)) {
-  return invoke_<tma_cp_, 41, M_...>(dst_, tensor_map_, coordinates_, mbarrier_, offsets_, blocks_);
-}
-
-/// Starts to copy (the pixels from `coordinates`, moved by | the row of pixels from `coordinates`, with the halo
-/// and offset in | 128 pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to `dst`
-/// in each block of the mask `blocks`, and counts the bytes on `mbarrier`. It does nothing unless `guard` is true.
-/// `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay
-/// unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
-/// or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
-///
-///     @guard cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}(.multicast::cluster|.multicast::cluster::32b){.cta_group::1|.cta_group::2} [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks;
-///     @guard cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}.multicast::cluster::16b{.cta_group::1|.cta_group::2} [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ tensor_map_, const T4_ &coordinates_, T5_ mbarrier_, const T6_ &offsets_, T7_ blocks_)
-    -> decltype(invoke_<tma_cp_, 42, M_...>(guard_, dst_, tensor_map_, coordinates_, mbarrier_, offsets_, blocks_)) {
-  return invoke_<tma_cp_, 42, M_...>(guard_, dst_, tensor_map_, coordinates_, mbarrier_, offsets_, blocks_);
-}
-
-/// Starts to copy (the pixels from `coordinates`, moved by | the row of pixels from `coordinates`, with the halo
-/// and offset in | 128 pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to `dst`
-/// in each block of the mask `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-/// `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay
-/// unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it
-/// or write what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
-///
-///     cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}(.multicast::cluster|.multicast::cluster::32b){.cta_group::1|.cta_group::2}.L2::cache_hint [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks, policy;
-///     cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}.multicast::cluster::16b{.cta_group::1|.cta_group::2}.L2::cache_hint [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks, policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ tensor_map_, const T3_ &coordinates_, T4_ mbarrier_, const T5_ &offsets_, T6_ blocks_, T7_ policy_)
-    -> decltype(invoke_<tma_cp_, 43, M_...>(dst_, tensor_map_, coordinates_, mbarrier_, offsets_, blocks_, policy_)) {
-  return invoke_<tma_cp_, 43, M_...>(dst_, tensor_map_, coordinates_, mbarrier_, offsets_, blocks_, policy_);
-}
-
-/// Starts to copy (the pixels from `coordinates`, moved by | the row of pixels from `coordinates`, with the halo
-/// and offset in | 128 pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to `dst`
-/// in each block of the mask `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction. It does
-/// nothing unless `guard` is true. `tensor_map` must be a valid map of this rank and mode, in global, constant or
-/// parameter memory, and stay unchanged until it has been read. `dst` must hold a whole tile. Until the copy
-/// completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the
-/// running block that has `dst`.
-///
-///     @guard cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}(.multicast::cluster|.multicast::cluster::32b){.cta_group::1|.cta_group::2}.L2::cache_hint [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks, policy;
-///     @guard cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}.multicast::cluster::16b{.cta_group::1|.cta_group::2}.L2::cache_hint [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks, policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ tensor_map_, const T4_ &coordinates_, T5_ mbarrier_, const T6_ &offsets_, T7_ blocks_, T8_ policy_)
-    -> decltype(invoke_<tma_cp_, 44, M_...>(guard_, dst_, tensor_map_, coordinates_, mbarrier_, offsets_, blocks_, policy_)) {
-  return invoke_<tma_cp_, 44, M_...>(guard_, dst_, tensor_map_, coordinates_, mbarrier_, offsets_, blocks_, policy_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM107F_PTX94)
-
-/// Starts to copy (the pixels from `coordinates`, moved by | the row of pixels from `coordinates`, with the halo
-/// and offset in | 128 pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to `dst`
-/// in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`.
-/// `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay
-/// unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible.
-/// `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied.
-/// `mbarrier` must be an initialised barrier in the running block that has `dst`.
-///
-///     cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}(.multicast::cluster|.multicast::cluster::32b){.cta_group::1|.cta_group::2}.override::global_address [dst], [tensor_map, base, coordinates], [mbarrier], offsets, blocks;
-///     cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}.multicast::cluster::16b{.cta_group::1|.cta_group::2}.override::global_address [dst], [tensor_map, base, coordinates], [mbarrier], offsets, blocks;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ tensor_map_, T3_ base_, const T4_ &coordinates_, T5_ mbarrier_, const T6_ &offsets_, T7_ blocks_)
-    -> decltype(invoke_<tma_cp_, 45, M_...>(dst_, tensor_map_, base_, coordinates_, mbarrier_, offsets_, blocks_)) {
-  return invoke_<tma_cp_, 45, M_...>(dst_, tensor_map_, base_, coordinates_, mbarrier_, offsets_, blocks_);
-}
-
-/// Starts to copy (the pixels from `coordinates`, moved by | the row of pixels from `coordinates`, with the halo
-/// and offset in | 128 pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to `dst`
-/// in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. It does
-/// nothing unless `guard` is true. `tensor_map` must be a valid map of this rank and mode, in global, constant or
-/// parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB
-/// from there accessible. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write
-/// what is copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
-///
-///     @guard cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}(.multicast::cluster|.multicast::cluster::32b){.cta_group::1|.cta_group::2}.override::global_address [dst], [tensor_map, base, coordinates], [mbarrier], offsets, blocks;
-///     @guard cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}.multicast::cluster::16b{.cta_group::1|.cta_group::2}.override::global_address [dst], [tensor_map, base, coordinates], [mbarrier], offsets, blocks;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ tensor_map_, T4_ base_, const T5_ &coordinates_, T6_ mbarrier_, const T7_ &offsets_, T8_ blocks_)
-    -> decltype(invoke_<tma_cp_, 46, M_...>(guard_, dst_, tensor_map_, base_, coordinates_, mbarrier_, offsets_, blocks_)) {
-  return invoke_<tma_cp_, 46, M_...>(guard_, dst_, tensor_map_, base_, coordinates_, mbarrier_, offsets_, blocks_);
-}
-
-/// Starts to copy (the pixels from `coordinates`, moved by | the row of pixels from `coordinates`, with the halo
-/// and offset in | 128 pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to `dst`
-/// in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. `policy`
-/// steers L2 eviction. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter
-/// memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from
-/// there accessible. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is
+/// Starts to copy the (four rows that `coordinates` lists after their column | tile at `coordinates`) of
+/// `tensor_map` to `dst`, and counts the bytes on `mbarrier`. It does nothing unless `guard` is true. `tensor_map`
+/// must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it
+/// has been read. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is
 /// copied. `mbarrier` must be an initialised barrier in the running block that has `dst`.
-///
-///     cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}(.multicast::cluster|.multicast::cluster::32b){.cta_group::1|.cta_group::2}.L2::cache_hint.override::global_address [dst], [tensor_map, base, coordinates], [mbarrier], offsets, blocks, policy;
-///     cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}.multicast::cluster::16b{.cta_group::1|.cta_group::2}.L2::cache_hint.override::global_address [dst], [tensor_map, base, coordinates], [mbarrier], offsets, blocks, policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_>
-NVPTX_FUNCTION auto cp(T1_ dst_, T2_ tensor_map_, T3_ base_, const T4_ &coordinates_, T5_ mbarrier_, const T6_ &offsets_, T7_ blocks_, T8_ policy_)
-    -> decltype(invoke_<tma_cp_, 47, M_...>(dst_, tensor_map_, base_, coordinates_, mbarrier_, offsets_, blocks_, policy_)) {
-  return invoke_<tma_cp_, 47, M_...>(dst_, tensor_map_, base_, coordinates_, mbarrier_, offsets_, blocks_, policy_);
+template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Tensor_map_, Coordinates_, Mbarrier_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_coordinates_mbarrier_>::type_ cp(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_coordinates_mbarrier_>::call_(guard_, dst_, tensor_map_, coordinates_, mbarrier_);
 }
 
-/// Starts to copy (the pixels from `coordinates`, moved by | the row of pixels from `coordinates`, with the halo
-/// and offset in | 128 pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to `dst`
-/// in each block of the mask `blocks`, and counts the bytes on `mbarrier`. The tensor starts at `base`. `policy`
-/// steers L2 eviction. It does nothing unless `guard` is true. `tensor_map` must be a valid map of this rank and
-/// mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned
-/// to 16 bytes, and the 128 KiB from there accessible. `dst` must hold a whole tile. Until the copy completes,
+/// Starts to copy the (four rows that `coordinates` lists after their column | tile at `coordinates`) of
+/// `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. It does nothing
+/// unless `guard` is true. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter
+/// memory, and stay unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes,
 /// nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block
 /// that has `dst`.
-///
-///     @guard cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}(.multicast::cluster|.multicast::cluster::32b){.cta_group::1|.cta_group::2}.L2::cache_hint.override::global_address [dst], [tensor_map, base, coordinates], [mbarrier], offsets, blocks, policy;
-///     @guard cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes{.mbarrier::report::disabled|.mbarrier::report::validity::per_16bytes::8|...}.multicast::cluster::16b{.cta_group::1|.cta_group::2}.L2::cache_hint.override::global_address [dst], [tensor_map, base, coordinates], [mbarrier], offsets, blocks, policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ dst_, T3_ tensor_map_, T4_ base_, const T5_ &coordinates_, T6_ mbarrier_, const T7_ &offsets_, T8_ blocks_, T9_ policy_)
-    -> decltype(invoke_<tma_cp_, 48, M_...>(guard_, dst_, tensor_map_, base_, coordinates_, mbarrier_, offsets_, blocks_, policy_)) {
-  return invoke_<tma_cp_, 48, M_...>(guard_, dst_, tensor_map_, base_, coordinates_, mbarrier_, offsets_, blocks_, policy_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90_PTX80)
-
-/// Starts to copy `src` to the (tile at `coordinates` | pixels from `coordinates` | row of pixels from
-/// `coordinates` | four rows that `coordinates` lists after their column) of `tensor_map`. `tensor_map` must be a
-/// valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been
-/// read. `src` must hold a whole tile, and nothing may write it until it has been read. `coordinates` must not be
-/// negative. Nothing may access the destination until the copy completes.
-///
-///     cp.async.bulk.tensor.1d.global.shared::cta{.tile}.bulk_group [tensor_map, coordinates], [src];
-///     cp.async.bulk.tensor(.2d|.3d|.4d|.5d).global.shared::cta{.tile}.bulk_group [tensor_map, coordinates], [src];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto cp(T1_ tensor_map_, const T2_ &coordinates_, T3_ src_)
-    -> decltype(invoke_<tma_cp_, 49, M_...>(tensor_map_, coordinates_, src_)) {
-  return invoke_<tma_cp_, 49, M_...>(tensor_map_, coordinates_, src_);
+template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Blocks_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Tensor_map_, Coordinates_, Mbarrier_, Blocks_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_coordinates_mbarrier_blocks_>::type_ cp(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Blocks_ blocks_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_coordinates_mbarrier_blocks_>::call_(guard_, dst_, tensor_map_, coordinates_, mbarrier_, blocks_);
 }
 
-/// Starts to copy `src` to the (tile at `coordinates` | pixels from `coordinates` | row of pixels from
-/// `coordinates` | four rows that `coordinates` lists after their column) of `tensor_map`. It does nothing unless
-/// `guard` is true. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter
-/// memory, and stay unchanged until it has been read. `src` must hold a whole tile, and nothing may write it until
-/// it has been read. `coordinates` must not be negative. Nothing may access the destination until the copy
-/// completes.
-///
-///     @guard cp.async.bulk.tensor.1d.global.shared::cta{.tile}.bulk_group [tensor_map, coordinates], [src];
-///     @guard cp.async.bulk.tensor(.2d|.3d|.4d|.5d).global.shared::cta{.tile}.bulk_group [tensor_map, coordinates], [src];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ tensor_map_, const T3_ &coordinates_, T4_ src_)
-    -> decltype(invoke_<tma_cp_, 50, M_...>(guard_, tensor_map_, coordinates_, src_)) {
-  return invoke_<tma_cp_, 50, M_...>(guard_, tensor_map_, coordinates_, src_);
-}
-
-/// Starts to copy `src` to the (tile at `coordinates` | pixels from `coordinates` | row of pixels from
-/// `coordinates` | four rows that `coordinates` lists after their column) of `tensor_map`. `policy` steers L2
-/// eviction. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and
-/// stay unchanged until it has been read. `src` must hold a whole tile, and nothing may write it until it has been
-/// read. `coordinates` must not be negative. Nothing may access the destination until the copy completes.
-///
-///     cp.async.bulk.tensor.1d.global.shared::cta{.tile}.bulk_group.L2::cache_hint [tensor_map, coordinates], [src], policy;
-///     cp.async.bulk.tensor(.2d|.3d|.4d|.5d).global.shared::cta{.tile}.bulk_group.L2::cache_hint [tensor_map, coordinates], [src], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto cp(T1_ tensor_map_, const T2_ &coordinates_, T3_ src_, T4_ policy_)
-    -> decltype(invoke_<tma_cp_, 51, M_...>(tensor_map_, coordinates_, src_, policy_)) {
-  return invoke_<tma_cp_, 51, M_...>(tensor_map_, coordinates_, src_, policy_);
-}
-
-/// Starts to copy `src` to the (tile at `coordinates` | pixels from `coordinates` | row of pixels from
-/// `coordinates` | four rows that `coordinates` lists after their column) of `tensor_map`. `policy` steers L2
+/// Starts to copy the (four rows that `coordinates` lists after their column | tile at `coordinates`) of
+/// `tensor_map` to `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2
 /// eviction. It does nothing unless `guard` is true. `tensor_map` must be a valid map of this rank and mode, in
-/// global, constant or parameter memory, and stay unchanged until it has been read. `src` must hold a whole tile,
-/// and nothing may write it until it has been read. `coordinates` must not be negative. Nothing may access the
-/// destination until the copy completes.
-///
-///     @guard cp.async.bulk.tensor.1d.global.shared::cta{.tile}.bulk_group.L2::cache_hint [tensor_map, coordinates], [src], policy;
-///     @guard cp.async.bulk.tensor(.2d|.3d|.4d|.5d).global.shared::cta{.tile}.bulk_group.L2::cache_hint [tensor_map, coordinates], [src], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ tensor_map_, const T3_ &coordinates_, T4_ src_, T5_ policy_)
-    -> decltype(invoke_<tma_cp_, 52, M_...>(guard_, tensor_map_, coordinates_, src_, policy_)) {
-  return invoke_<tma_cp_, 52, M_...>(guard_, tensor_map_, coordinates_, src_, policy_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM107F_PTX94)
-
-/// Starts to copy `src` to the (tile at `coordinates` | pixels from `coordinates` | row of pixels from
-/// `coordinates` | four rows that `coordinates` lists after their column) of `tensor_map`. The tensor starts at
-/// `base`. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and
-/// stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there
-/// accessible. `src` must hold a whole tile, and nothing may write it until it has been read. `coordinates` must
-/// not be negative. Nothing may access the destination until the copy completes.
-///
-///     cp.async.bulk.tensor.1d.global.shared::cta{.tile}.bulk_group.override::global_address [tensor_map, base, coordinates], [src];
-///     cp.async.bulk.tensor(.2d|.3d|.4d|.5d).global.shared::cta{.tile}.bulk_group.override::global_address [tensor_map, base, coordinates], [src];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto cp(T1_ tensor_map_, T2_ base_, const T3_ &coordinates_, T4_ src_)
-    -> decltype(invoke_<tma_cp_, 53, M_...>(tensor_map_, base_, coordinates_, src_)) {
-  return invoke_<tma_cp_, 53, M_...>(tensor_map_, base_, coordinates_, src_);
+/// global, constant or parameter memory, and stay unchanged until it has been read. `dst` must hold a whole tile.
+/// Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised
+/// barrier in the running block that has `dst`.
+template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Blocks_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Tensor_map_, Coordinates_, Mbarrier_, Blocks_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_coordinates_mbarrier_blocks_policy_>::type_ cp(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Blocks_ blocks_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_coordinates_mbarrier_blocks_policy_>::call_(guard_, dst_, tensor_map_, coordinates_, mbarrier_, blocks_, policy_);
 }
 
-/// Starts to copy `src` to the (tile at `coordinates` | pixels from `coordinates` | row of pixels from
-/// `coordinates` | four rows that `coordinates` lists after their column) of `tensor_map`. The tensor starts at
-/// `base`. It does nothing unless `guard` is true. `tensor_map` must be a valid map of this rank and mode, in
-/// global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16
-/// bytes, and the 128 KiB from there accessible. `src` must hold a whole tile, and nothing may write it until it
-/// has been read. `coordinates` must not be negative. Nothing may access the destination until the copy completes.
-///
-///     @guard cp.async.bulk.tensor.1d.global.shared::cta{.tile}.bulk_group.override::global_address [tensor_map, base, coordinates], [src];
-///     @guard cp.async.bulk.tensor(.2d|.3d|.4d|.5d).global.shared::cta{.tile}.bulk_group.override::global_address [tensor_map, base, coordinates], [src];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ tensor_map_, T3_ base_, const T4_ &coordinates_, T5_ src_)
-    -> decltype(invoke_<tma_cp_, 54, M_...>(guard_, tensor_map_, base_, coordinates_, src_)) {
-  return invoke_<tma_cp_, 54, M_...>(guard_, tensor_map_, base_, coordinates_, src_);
-}
-
-/// Starts to copy `src` to the (tile at `coordinates` | pixels from `coordinates` | row of pixels from
-/// `coordinates` | four rows that `coordinates` lists after their column) of `tensor_map`. The tensor starts at
-/// `base`. `policy` steers L2 eviction. `tensor_map` must be a valid map of this rank and mode, in global, constant
-/// or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128
-/// KiB from there accessible. `src` must hold a whole tile, and nothing may write it until it has been read.
-/// `coordinates` must not be negative. Nothing may access the destination until the copy completes.
-///
-///     cp.async.bulk.tensor.1d.global.shared::cta{.tile}.bulk_group.L2::cache_hint.override::global_address [tensor_map, base, coordinates], [src], policy;
-///     cp.async.bulk.tensor(.2d|.3d|.4d|.5d).global.shared::cta{.tile}.bulk_group.L2::cache_hint.override::global_address [tensor_map, base, coordinates], [src], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto cp(T1_ tensor_map_, T2_ base_, const T3_ &coordinates_, T4_ src_, T5_ policy_)
-    -> decltype(invoke_<tma_cp_, 55, M_...>(tensor_map_, base_, coordinates_, src_, policy_)) {
-  return invoke_<tma_cp_, 55, M_...>(tensor_map_, base_, coordinates_, src_, policy_);
-}
-
-/// Starts to copy `src` to the (tile at `coordinates` | pixels from `coordinates` | row of pixels from
-/// `coordinates` | four rows that `coordinates` lists after their column) of `tensor_map`. The tensor starts at
-/// `base`. `policy` steers L2 eviction. It does nothing unless `guard` is true. `tensor_map` must be a valid map of
-/// this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base`
-/// must be aligned to 16 bytes, and the 128 KiB from there accessible. `src` must hold a whole tile, and nothing
-/// may write it until it has been read. `coordinates` must not be negative. Nothing may access the destination
-/// until the copy completes.
-///
-///     @guard cp.async.bulk.tensor.1d.global.shared::cta{.tile}.bulk_group.L2::cache_hint.override::global_address [tensor_map, base, coordinates], [src], policy;
-///     @guard cp.async.bulk.tensor(.2d|.3d|.4d|.5d).global.shared::cta{.tile}.bulk_group.L2::cache_hint.override::global_address [tensor_map, base, coordinates], [src], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ tensor_map_, T3_ base_, const T4_ &coordinates_, T5_ src_, T6_ policy_)
-    -> decltype(invoke_<tma_cp_, 56, M_...>(guard_, tensor_map_, base_, coordinates_, src_, policy_)) {
-  return invoke_<tma_cp_, 56, M_...>(guard_, tensor_map_, base_, coordinates_, src_, policy_);
-}
-
-/// Starts to copy `src` to the tile at `coordinates` of `tensor_map`. The tensor starts at `base`. The tensor's
-/// size is the low byte of `sizes`. `tensor_map` must be a valid map of this rank and mode, in global, constant or
-/// parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB
-/// from there accessible. `coordinates` must be zero. `src` must hold a whole tile, and nothing may write it until
-/// it has been read. `coordinates` must not be negative. Nothing may access the destination until the copy
-/// completes.
-///
-///     cp.async.bulk.tensor.1d.global.shared::cta{.tile}.bulk_group.override::global_address.override::global_dim [tensor_map, base, sizes, coordinates], [src];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto cp(T1_ tensor_map_, T2_ base_, const T3_ &sizes_, const T4_ &coordinates_, T5_ src_)
-    -> decltype(invoke_<tma_cp_, 57, M_...>(tensor_map_, base_, sizes_, coordinates_, src_)) {
-  return invoke_<tma_cp_, 57, M_...>(tensor_map_, base_, sizes_, coordinates_, src_);
-}
-
-/// Starts to copy `src` to the tile at `coordinates` of `tensor_map`. The tensor starts at `base`. The tensor's
-/// size is the low byte of `sizes`. It does nothing unless `guard` is true. `tensor_map` must be a valid map of
-/// this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base`
-/// must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` must be zero. `src` must hold
-/// a whole tile, and nothing may write it until it has been read. `coordinates` must not be negative. Nothing may
-/// access the destination until the copy completes.
-///
-///     @guard cp.async.bulk.tensor.1d.global.shared::cta{.tile}.bulk_group.override::global_address.override::global_dim [tensor_map, base, sizes, coordinates], [src];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ tensor_map_, T3_ base_, const T4_ &sizes_, const T5_ &coordinates_, T6_ src_)
-    -> decltype(invoke_<tma_cp_, 58, M_...>(guard_, tensor_map_, base_, sizes_, coordinates_, src_)) {
-  return invoke_<tma_cp_, 58, M_...>(guard_, tensor_map_, base_, sizes_, coordinates_, src_);
-}
-
-/// Starts to copy `src` to the tile at `coordinates` of `tensor_map`. The tensor starts at `base`. The tensor's
-/// size is the low byte of `sizes`. `policy` steers L2 eviction. `tensor_map` must be a valid map of this rank and
-/// mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned
-/// to 16 bytes, and the 128 KiB from there accessible. `coordinates` must be zero. `src` must hold a whole tile,
-/// and nothing may write it until it has been read. `coordinates` must not be negative. Nothing may access the
-/// destination until the copy completes.
-///
-///     cp.async.bulk.tensor.1d.global.shared::cta{.tile}.bulk_group.L2::cache_hint.override::global_address.override::global_dim [tensor_map, base, sizes, coordinates], [src], policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_>
-NVPTX_FUNCTION auto cp(T1_ tensor_map_, T2_ base_, const T3_ &sizes_, const T4_ &coordinates_, T5_ src_, T6_ policy_)
-    -> decltype(invoke_<tma_cp_, 59, M_...>(tensor_map_, base_, sizes_, coordinates_, src_, policy_)) {
-  return invoke_<tma_cp_, 59, M_...>(tensor_map_, base_, sizes_, coordinates_, src_, policy_);
-}
-
-/// Starts to copy `src` to the tile at `coordinates` of `tensor_map`. The tensor starts at `base`. The tensor's
-/// size is the low byte of `sizes`. `policy` steers L2 eviction. It does nothing unless `guard` is true.
-/// `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay
-/// unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible.
-/// `coordinates` must be zero. `src` must hold a whole tile, and nothing may write it until it has been read.
-/// `coordinates` must not be negative. Nothing may access the destination until the copy completes.
-///
-///     @guard cp.async.bulk.tensor.1d.global.shared::cta{.tile}.bulk_group.L2::cache_hint.override::global_address.override::global_dim [tensor_map, base, sizes, coordinates], [src], policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ tensor_map_, T3_ base_, const T4_ &sizes_, const T5_ &coordinates_, T6_ src_, T7_ policy_)
-    -> decltype(invoke_<tma_cp_, 60, M_...>(guard_, tensor_map_, base_, sizes_, coordinates_, src_, policy_)) {
-  return invoke_<tma_cp_, 60, M_...>(guard_, tensor_map_, base_, sizes_, coordinates_, src_, policy_);
-}
-
-/// Starts to copy `src` to the tile at `coordinates` of `tensor_map`. The tensor starts at `base`. The low bytes of
-/// `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in
-/// `upper_strides`. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter
-/// memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from
-/// there accessible. `coordinates` and the unused bits of `upper_strides` must be zero. `src` must hold a whole
-/// tile, and nothing may write it until it has been read. `coordinates` must not be negative. Nothing may access
-/// the destination until the copy completes.
-///
-///     cp.async.bulk.tensor.2d.global.shared::cta{.tile}.bulk_group.override::global_address.override::global_dim_stride [tensor_map, base, sizes, strides, upper_strides, coordinates], [src];
-///     cp.async.bulk.tensor.3d.global.shared::cta{.tile}.bulk_group.override::global_address.override::global_dim_stride [tensor_map, base, sizes, strides, upper_strides, coordinates], [src];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_>
-NVPTX_FUNCTION auto cp(T1_ tensor_map_, T2_ base_, const T3_ &sizes_, const T4_ &strides_, T5_ upper_strides_, const T6_ &coordinates_, T7_ src_)
-    -> decltype(invoke_<tma_cp_, 61, M_...>(tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, src_)) {
-  return invoke_<tma_cp_, 61, M_...>(tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, src_);
-}
-
-/// Starts to copy `src` to the tile at `coordinates` of `tensor_map`. The tensor starts at `base`. The low bytes of
-/// `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in
-/// `upper_strides`. It does nothing unless `guard` is true. `tensor_map` must be a valid map of this rank and mode,
-/// in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16
-/// bytes, and the 128 KiB from there accessible. `coordinates` and the unused bits of `upper_strides` must be zero.
-/// `src` must hold a whole tile, and nothing may write it until it has been read. `coordinates` must not be
-/// negative. Nothing may access the destination until the copy completes.
-///
-///     @guard cp.async.bulk.tensor.2d.global.shared::cta{.tile}.bulk_group.override::global_address.override::global_dim_stride [tensor_map, base, sizes, strides, upper_strides, coordinates], [src];
-///     @guard cp.async.bulk.tensor.3d.global.shared::cta{.tile}.bulk_group.override::global_address.override::global_dim_stride [tensor_map, base, sizes, strides, upper_strides, coordinates], [src];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ tensor_map_, T3_ base_, const T4_ &sizes_, const T5_ &strides_, T6_ upper_strides_, const T7_ &coordinates_, T8_ src_)
-    -> decltype(invoke_<tma_cp_, 62, M_...>(guard_, tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, src_)) {
-  return invoke_<tma_cp_, 62, M_...>(guard_, tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, src_);
-}
-
-/// Starts to copy `src` to the tile at `coordinates` of `tensor_map`. The tensor starts at `base`. The low bytes of
-/// `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in
-/// `upper_strides`. `policy` steers L2 eviction. `tensor_map` must be a valid map of this rank and mode, in global,
-/// constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and
-/// the 128 KiB from there accessible. `coordinates` and the unused bits of `upper_strides` must be zero. `src` must
-/// hold a whole tile, and nothing may write it until it has been read. `coordinates` must not be negative. Nothing
-/// may access the destination until the copy completes.
-///
-///     cp.async.bulk.tensor.2d.global.shared::cta{.tile}.bulk_group.L2::cache_hint.override::global_address.override::global_dim_stride [tensor_map, base, sizes, strides, upper_strides, coordinates], [src], policy;
-///     cp.async.bulk.tensor.3d.global.shared::cta{.tile}.bulk_group.L2::cache_hint.override::global_address.override::global_dim_stride [tensor_map, base, sizes, strides, upper_strides, coordinates], [src], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_>
-NVPTX_FUNCTION auto cp(T1_ tensor_map_, T2_ base_, const T3_ &sizes_, const T4_ &strides_, T5_ upper_strides_, const T6_ &coordinates_, T7_ src_, T8_ policy_)
-    -> decltype(invoke_<tma_cp_, 63, M_...>(tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, src_, policy_)) {
-  return invoke_<tma_cp_, 63, M_...>(tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, src_, policy_);
-}
-
-/// Starts to copy `src` to the tile at `coordinates` of `tensor_map`. The tensor starts at `base`. The low bytes of
-/// `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in
-/// `upper_strides`. `policy` steers L2 eviction. It does nothing unless `guard` is true. `tensor_map` must be a
-/// valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been
-/// read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` and the unused
-/// bits of `upper_strides` must be zero. `src` must hold a whole tile, and nothing may write it until it has been
-/// read. `coordinates` must not be negative. Nothing may access the destination until the copy completes.
-///
-///     @guard cp.async.bulk.tensor.2d.global.shared::cta{.tile}.bulk_group.L2::cache_hint.override::global_address.override::global_dim_stride [tensor_map, base, sizes, strides, upper_strides, coordinates], [src], policy;
-///     @guard cp.async.bulk.tensor.3d.global.shared::cta{.tile}.bulk_group.L2::cache_hint.override::global_address.override::global_dim_stride [tensor_map, base, sizes, strides, upper_strides, coordinates], [src], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ tensor_map_, T3_ base_, const T4_ &sizes_, const T5_ &strides_, T6_ upper_strides_, const T7_ &coordinates_, T8_ src_, T9_ policy_)
-    -> decltype(invoke_<tma_cp_, 64, M_...>(guard_, tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, src_, policy_)) {
-  return invoke_<tma_cp_, 64, M_...>(guard_, tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, src_, policy_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90_PTX80)
-
-/// Starts to combine `src`, atomically for each element, into the (tile at | pixels from | row of pixels from)
-/// `coordinates` of `tensor_map`. `tensor_map` must be a valid map of this rank and mode, in global, constant or
-/// parameter memory, and stay unchanged until it has been read. Its element type must have the operation. `src`
-/// must hold a whole tile, and nothing may write it until it has been read. `coordinates` must not be negative.
-/// Until the reduction completes, only other reductions may access the destination.
-///
-///     cp.reduce.async.bulk.tensor.1d.global.shared::cta(.add|.and|.dec|.inc|.max|.min|.or|.xor){.tile}.bulk_group [tensor_map, coordinates], [src];
-///     cp.reduce.async.bulk.tensor(.2d|.3d|.4d|.5d).global.shared::cta(.add|.and|.dec|.inc|.max|.min|.or|.xor){.tile}.bulk_group [tensor_map, coordinates], [src];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto cp(T1_ tensor_map_, const T2_ &coordinates_, T3_ src_)
-    -> decltype(invoke_<tma_cp_, 65, M_...>(tensor_map_, coordinates_, src_)) {
-  return invoke_<tma_cp_, 65, M_...>(tensor_map_, coordinates_, src_);
-}
-
-/// Starts to combine `src`, atomically for each element, into the (tile at | pixels from | row of pixels from)
-/// `coordinates` of `tensor_map`. It does nothing unless `guard` is true. `tensor_map` must be a valid map of this
-/// rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. Its element
-/// type must have the operation. `src` must hold a whole tile, and nothing may write it until it has been read.
-/// `coordinates` must not be negative. Until the reduction completes, only other reductions may access the
-/// destination.
-///
-///     @guard cp.reduce.async.bulk.tensor.1d.global.shared::cta(.add|.and|.dec|.inc|.max|.min|.or|.xor){.tile}.bulk_group [tensor_map, coordinates], [src];
-///     @guard cp.reduce.async.bulk.tensor(.2d|.3d|.4d|.5d).global.shared::cta(.add|.and|.dec|.inc|.max|.min|.or|.xor){.tile}.bulk_group [tensor_map, coordinates], [src];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ tensor_map_, const T3_ &coordinates_, T4_ src_)
-    -> decltype(invoke_<tma_cp_, 66, M_...>(guard_, tensor_map_, coordinates_, src_)) {
-  return invoke_<tma_cp_, 66, M_...>(guard_, tensor_map_, coordinates_, src_);
-}
-
-/// Starts to combine `src`, atomically for each element, into the (tile at | pixels from | row of pixels from)
-/// `coordinates` of `tensor_map`. `policy` steers L2 eviction. `tensor_map` must be a valid map of this rank and
-/// mode, in global, constant or parameter memory, and stay unchanged until it has been read. Its element type must
-/// have the operation. `src` must hold a whole tile, and nothing may write it until it has been read. `coordinates`
-/// must not be negative. Until the reduction completes, only other reductions may access the destination.
-///
-///     cp.reduce.async.bulk.tensor.1d.global.shared::cta(.add|.and|.dec|.inc|.max|.min|.or|.xor){.tile}.bulk_group.L2::cache_hint [tensor_map, coordinates], [src], policy;
-///     cp.reduce.async.bulk.tensor(.2d|.3d|.4d|.5d).global.shared::cta(.add|.and|.dec|.inc|.max|.min|.or|.xor){.tile}.bulk_group.L2::cache_hint [tensor_map, coordinates], [src], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto cp(T1_ tensor_map_, const T2_ &coordinates_, T3_ src_, T4_ policy_)
-    -> decltype(invoke_<tma_cp_, 67, M_...>(tensor_map_, coordinates_, src_, policy_)) {
-  return invoke_<tma_cp_, 67, M_...>(tensor_map_, coordinates_, src_, policy_);
-}
-
-/// Starts to combine `src`, atomically for each element, into the (tile at | pixels from | row of pixels from)
-/// `coordinates` of `tensor_map`. `policy` steers L2 eviction. It does nothing unless `guard` is true. `tensor_map`
-/// must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it
-/// has been read. Its element type must have the operation. `src` must hold a whole tile, and nothing may write it
-/// until it has been read. `coordinates` must not be negative. Until the reduction completes, only other reductions
-/// may access the destination.
-///
-///     @guard cp.reduce.async.bulk.tensor.1d.global.shared::cta(.add|.and|.dec|.inc|.max|.min|.or|.xor){.tile}.bulk_group.L2::cache_hint [tensor_map, coordinates], [src], policy;
-///     @guard cp.reduce.async.bulk.tensor(.2d|.3d|.4d|.5d).global.shared::cta(.add|.and|.dec|.inc|.max|.min|.or|.xor){.tile}.bulk_group.L2::cache_hint [tensor_map, coordinates], [src], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ tensor_map_, const T3_ &coordinates_, T4_ src_, T5_ policy_)
-    -> decltype(invoke_<tma_cp_, 68, M_...>(guard_, tensor_map_, coordinates_, src_, policy_)) {
-  return invoke_<tma_cp_, 68, M_...>(guard_, tensor_map_, coordinates_, src_, policy_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM107F_PTX94)
-
-/// Starts to combine `src`, atomically for each element, into the (tile at | pixels from | row of pixels from)
-/// `coordinates` of `tensor_map`. The tensor starts at `base`. `tensor_map` must be a valid map of this rank and
-/// mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned
-/// to 16 bytes, and the 128 KiB from there accessible. Its element type must have the operation. `src` must hold a
-/// whole tile, and nothing may write it until it has been read. `coordinates` must not be negative. Until the
-/// reduction completes, only other reductions may access the destination.
-///
-///     cp.reduce.async.bulk.tensor.1d.global.shared::cta(.add|.and|.dec|.inc|.max|.min|.or|.xor){.tile}.bulk_group.override::global_address [tensor_map, base, coordinates], [src];
-///     cp.reduce.async.bulk.tensor(.2d|.3d|.4d|.5d).global.shared::cta(.add|.and|.dec|.inc|.max|.min|.or|.xor){.tile}.bulk_group.override::global_address [tensor_map, base, coordinates], [src];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto cp(T1_ tensor_map_, T2_ base_, const T3_ &coordinates_, T4_ src_)
-    -> decltype(invoke_<tma_cp_, 69, M_...>(tensor_map_, base_, coordinates_, src_)) {
-  return invoke_<tma_cp_, 69, M_...>(tensor_map_, base_, coordinates_, src_);
-}
-
-/// Starts to combine `src`, atomically for each element, into the (tile at | pixels from | row of pixels from)
-/// `coordinates` of `tensor_map`. The tensor starts at `base`. It does nothing unless `guard` is true. `tensor_map`
-/// must be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it
-/// has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. Its element type must
-/// have the operation. `src` must hold a whole tile, and nothing may write it until it has been read. `coordinates`
-/// must not be negative. Until the reduction completes, only other reductions may access the destination.
-///
-///     @guard cp.reduce.async.bulk.tensor.1d.global.shared::cta(.add|.and|.dec|.inc|.max|.min|.or|.xor){.tile}.bulk_group.override::global_address [tensor_map, base, coordinates], [src];
-///     @guard cp.reduce.async.bulk.tensor(.2d|.3d|.4d|.5d).global.shared::cta(.add|.and|.dec|.inc|.max|.min|.or|.xor){.tile}.bulk_group.override::global_address [tensor_map, base, coordinates], [src];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ tensor_map_, T3_ base_, const T4_ &coordinates_, T5_ src_)
-    -> decltype(invoke_<tma_cp_, 70, M_...>(guard_, tensor_map_, base_, coordinates_, src_)) {
-  return invoke_<tma_cp_, 70, M_...>(guard_, tensor_map_, base_, coordinates_, src_);
-}
-
-/// Starts to combine `src`, atomically for each element, into the (tile at | pixels from | row of pixels from)
-/// `coordinates` of `tensor_map`. The tensor starts at `base`. `policy` steers L2 eviction. `tensor_map` must be a
-/// valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been
-/// read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. Its element type must have the
-/// operation. `src` must hold a whole tile, and nothing may write it until it has been read. `coordinates` must not
-/// be negative. Until the reduction completes, only other reductions may access the destination.
-///
-///     cp.reduce.async.bulk.tensor.1d.global.shared::cta(.add|.and|.dec|.inc|.max|.min|.or|.xor){.tile}.bulk_group.L2::cache_hint.override::global_address [tensor_map, base, coordinates], [src], policy;
-///     cp.reduce.async.bulk.tensor(.2d|.3d|.4d|.5d).global.shared::cta(.add|.and|.dec|.inc|.max|.min|.or|.xor){.tile}.bulk_group.L2::cache_hint.override::global_address [tensor_map, base, coordinates], [src], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto cp(T1_ tensor_map_, T2_ base_, const T3_ &coordinates_, T4_ src_, T5_ policy_)
-    -> decltype(invoke_<tma_cp_, 71, M_...>(tensor_map_, base_, coordinates_, src_, policy_)) {
-  return invoke_<tma_cp_, 71, M_...>(tensor_map_, base_, coordinates_, src_, policy_);
-}
-
-/// Starts to combine `src`, atomically for each element, into the (tile at | pixels from | row of pixels from)
-/// `coordinates` of `tensor_map`. The tensor starts at `base`. `policy` steers L2 eviction. It does nothing unless
-/// `guard` is true. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter
-/// memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from
-/// there accessible. Its element type must have the operation. `src` must hold a whole tile, and nothing may write
-/// it until it has been read. `coordinates` must not be negative. Until the reduction completes, only other
-/// reductions may access the destination.
-///
-///     @guard cp.reduce.async.bulk.tensor.1d.global.shared::cta(.add|.and|.dec|.inc|.max|.min|.or|.xor){.tile}.bulk_group.L2::cache_hint.override::global_address [tensor_map, base, coordinates], [src], policy;
-///     @guard cp.reduce.async.bulk.tensor(.2d|.3d|.4d|.5d).global.shared::cta(.add|.and|.dec|.inc|.max|.min|.or|.xor){.tile}.bulk_group.L2::cache_hint.override::global_address [tensor_map, base, coordinates], [src], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ tensor_map_, T3_ base_, const T4_ &coordinates_, T5_ src_, T6_ policy_)
-    -> decltype(invoke_<tma_cp_, 72, M_...>(guard_, tensor_map_, base_, coordinates_, src_, policy_)) {
-  return invoke_<tma_cp_, 72, M_...>(guard_, tensor_map_, base_, coordinates_, src_, policy_);
-}
-
-/// Starts to combine `src`, atomically for each element, into the tile at `coordinates` of `tensor_map`. The tensor
-/// starts at `base`. The tensor's size is the low byte of `sizes`. `tensor_map` must be a valid map of this rank
-/// and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be
-/// aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` must be zero. Its element type must
-/// have the operation. `src` must hold a whole tile, and nothing may write it until it has been read. `coordinates`
-/// must not be negative. Until the reduction completes, only other reductions may access the destination.
-///
-///     cp.reduce.async.bulk.tensor.1d.global.shared::cta(.add|.and|.dec|.inc|.max|.min|.or|.xor){.tile}.bulk_group.override::global_address.override::global_dim [tensor_map, base, sizes, coordinates], [src];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto cp(T1_ tensor_map_, T2_ base_, const T3_ &sizes_, const T4_ &coordinates_, T5_ src_)
-    -> decltype(invoke_<tma_cp_, 73, M_...>(tensor_map_, base_, sizes_, coordinates_, src_)) {
-  return invoke_<tma_cp_, 73, M_...>(tensor_map_, base_, sizes_, coordinates_, src_);
-}
-
-/// Starts to combine `src`, atomically for each element, into the tile at `coordinates` of `tensor_map`. The tensor
-/// starts at `base`. The tensor's size is the low byte of `sizes`. It does nothing unless `guard` is true.
-/// `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay
-/// unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible.
-/// `coordinates` must be zero. Its element type must have the operation. `src` must hold a whole tile, and nothing
-/// may write it until it has been read. `coordinates` must not be negative. Until the reduction completes, only
-/// other reductions may access the destination.
-///
-///     @guard cp.reduce.async.bulk.tensor.1d.global.shared::cta(.add|.and|.dec|.inc|.max|.min|.or|.xor){.tile}.bulk_group.override::global_address.override::global_dim [tensor_map, base, sizes, coordinates], [src];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ tensor_map_, T3_ base_, const T4_ &sizes_, const T5_ &coordinates_, T6_ src_)
-    -> decltype(invoke_<tma_cp_, 74, M_...>(guard_, tensor_map_, base_, sizes_, coordinates_, src_)) {
-  return invoke_<tma_cp_, 74, M_...>(guard_, tensor_map_, base_, sizes_, coordinates_, src_);
-}
-
-/// Starts to combine `src`, atomically for each element, into the tile at `coordinates` of `tensor_map`. The tensor
-/// starts at `base`. The tensor's size is the low byte of `sizes`. `policy` steers L2 eviction. `tensor_map` must
-/// be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has
-/// been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` must be
-/// zero. Its element type must have the operation. `src` must hold a whole tile, and nothing may write it until it
-/// has been read. `coordinates` must not be negative. Until the reduction completes, only other reductions may
-/// access the destination.
-///
-///     cp.reduce.async.bulk.tensor.1d.global.shared::cta(.add|.and|.dec|.inc|.max|.min|.or|.xor){.tile}.bulk_group.L2::cache_hint.override::global_address.override::global_dim [tensor_map, base, sizes, coordinates], [src], policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_>
-NVPTX_FUNCTION auto cp(T1_ tensor_map_, T2_ base_, const T3_ &sizes_, const T4_ &coordinates_, T5_ src_, T6_ policy_)
-    -> decltype(invoke_<tma_cp_, 75, M_...>(tensor_map_, base_, sizes_, coordinates_, src_, policy_)) {
-  return invoke_<tma_cp_, 75, M_...>(tensor_map_, base_, sizes_, coordinates_, src_, policy_);
-}
-
-/// Starts to combine `src`, atomically for each element, into the tile at `coordinates` of `tensor_map`. The tensor
-/// starts at `base`. The tensor's size is the low byte of `sizes`. `policy` steers L2 eviction. It does nothing
-/// unless `guard` is true. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter
-/// memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from
-/// there accessible. `coordinates` must be zero. Its element type must have the operation. `src` must hold a whole
-/// tile, and nothing may write it until it has been read. `coordinates` must not be negative. Until the reduction
-/// completes, only other reductions may access the destination.
-///
-///     @guard cp.reduce.async.bulk.tensor.1d.global.shared::cta(.add|.and|.dec|.inc|.max|.min|.or|.xor){.tile}.bulk_group.L2::cache_hint.override::global_address.override::global_dim [tensor_map, base, sizes, coordinates], [src], policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ tensor_map_, T3_ base_, const T4_ &sizes_, const T5_ &coordinates_, T6_ src_, T7_ policy_)
-    -> decltype(invoke_<tma_cp_, 76, M_...>(guard_, tensor_map_, base_, sizes_, coordinates_, src_, policy_)) {
-  return invoke_<tma_cp_, 76, M_...>(guard_, tensor_map_, base_, sizes_, coordinates_, src_, policy_);
-}
-
-/// Starts to combine `src`, atomically for each element, into the tile at `coordinates` of `tensor_map`. The tensor
-/// starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are
-/// `strides`, each with 4 more bits in `upper_strides`. `tensor_map` must be a valid map of this rank and mode, in
-/// global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16
-/// bytes, and the 128 KiB from there accessible. `coordinates` and the unused bits of `upper_strides` must be zero.
-/// Its element type must have the operation. `src` must hold a whole tile, and nothing may write it until it has
-/// been read. `coordinates` must not be negative. Until the reduction completes, only other reductions may access
-/// the destination.
-///
-///     cp.reduce.async.bulk.tensor.2d.global.shared::cta(.add|.and|.dec|.inc|.max|.min|.or|.xor){.tile}.bulk_group.override::global_address.override::global_dim_stride [tensor_map, base, sizes, strides, upper_strides, coordinates], [src];
-///     cp.reduce.async.bulk.tensor.3d.global.shared::cta(.add|.and|.dec|.inc|.max|.min|.or|.xor){.tile}.bulk_group.override::global_address.override::global_dim_stride [tensor_map, base, sizes, strides, upper_strides, coordinates], [src];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_>
-NVPTX_FUNCTION auto cp(T1_ tensor_map_, T2_ base_, const T3_ &sizes_, const T4_ &strides_, T5_ upper_strides_, const T6_ &coordinates_, T7_ src_)
-    -> decltype(invoke_<tma_cp_, 77, M_...>(tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, src_)) {
-  return invoke_<tma_cp_, 77, M_...>(tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, src_);
-}
-
-/// Starts to combine `src`, atomically for each element, into the tile at `coordinates` of `tensor_map`. The tensor
-/// starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are
-/// `strides`, each with 4 more bits in `upper_strides`. It does nothing unless `guard` is true. `tensor_map` must
-/// be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has
-/// been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` and the
-/// unused bits of `upper_strides` must be zero. Its element type must have the operation. `src` must hold a whole
-/// tile, and nothing may write it until it has been read. `coordinates` must not be negative. Until the reduction
-/// completes, only other reductions may access the destination.
-///
-///     @guard cp.reduce.async.bulk.tensor.2d.global.shared::cta(.add|.and|.dec|.inc|.max|.min|.or|.xor){.tile}.bulk_group.override::global_address.override::global_dim_stride [tensor_map, base, sizes, strides, upper_strides, coordinates], [src];
-///     @guard cp.reduce.async.bulk.tensor.3d.global.shared::cta(.add|.and|.dec|.inc|.max|.min|.or|.xor){.tile}.bulk_group.override::global_address.override::global_dim_stride [tensor_map, base, sizes, strides, upper_strides, coordinates], [src];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ tensor_map_, T3_ base_, const T4_ &sizes_, const T5_ &strides_, T6_ upper_strides_, const T7_ &coordinates_, T8_ src_)
-    -> decltype(invoke_<tma_cp_, 78, M_...>(guard_, tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, src_)) {
-  return invoke_<tma_cp_, 78, M_...>(guard_, tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, src_);
-}
-
-/// Starts to combine `src`, atomically for each element, into the tile at `coordinates` of `tensor_map`. The tensor
-/// starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are
-/// `strides`, each with 4 more bits in `upper_strides`. `policy` steers L2 eviction. `tensor_map` must be a valid
+/// Starts to copy (128 pixels from `coordinates`, with the halo and offset in | the pixels from `coordinates`,
+/// moved by | the row of pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to
+/// `dst`, and counts the bytes on `mbarrier`. It does nothing unless `guard` is true. `tensor_map` must be a valid
 /// map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read.
-/// `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` and the unused bits of
-/// `upper_strides` must be zero. Its element type must have the operation. `src` must hold a whole tile, and
-/// nothing may write it until it has been read. `coordinates` must not be negative. Until the reduction completes,
-/// only other reductions may access the destination.
-///
-///     cp.reduce.async.bulk.tensor.2d.global.shared::cta(.add|.and|.dec|.inc|.max|.min|.or|.xor){.tile}.bulk_group.L2::cache_hint.override::global_address.override::global_dim_stride [tensor_map, base, sizes, strides, upper_strides, coordinates], [src], policy;
-///     cp.reduce.async.bulk.tensor.3d.global.shared::cta(.add|.and|.dec|.inc|.max|.min|.or|.xor){.tile}.bulk_group.L2::cache_hint.override::global_address.override::global_dim_stride [tensor_map, base, sizes, strides, upper_strides, coordinates], [src], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_>
-NVPTX_FUNCTION auto cp(T1_ tensor_map_, T2_ base_, const T3_ &sizes_, const T4_ &strides_, T5_ upper_strides_, const T6_ &coordinates_, T7_ src_, T8_ policy_)
-    -> decltype(invoke_<tma_cp_, 79, M_...>(tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, src_, policy_)) {
-  return invoke_<tma_cp_, 79, M_...>(tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, src_, policy_);
+/// The halo and the offset must be below 32. `dst` must hold a whole tile. Until the copy completes, nothing may
+/// access it or write what is copied. `mbarrier` must be an initialised barrier in the running block that has
+/// `dst`.
+template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Offsets_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Tensor_map_, Coordinates_, Mbarrier_, Offsets_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_coordinates_mbarrier_offsets_>::type_ cp(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, const Offsets_ &offsets_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_coordinates_mbarrier_offsets_>::call_(guard_, dst_, tensor_map_, coordinates_, mbarrier_, offsets_);
 }
 
-/// Starts to combine `src`, atomically for each element, into the tile at `coordinates` of `tensor_map`. The tensor
-/// starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are
-/// `strides`, each with 4 more bits in `upper_strides`. `policy` steers L2 eviction. It does nothing unless `guard`
-/// is true. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and
-/// stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there
-/// accessible. `coordinates` and the unused bits of `upper_strides` must be zero. Its element type must have the
-/// operation. `src` must hold a whole tile, and nothing may write it until it has been read. `coordinates` must not
-/// be negative. Until the reduction completes, only other reductions may access the destination.
-///
-///     @guard cp.reduce.async.bulk.tensor.2d.global.shared::cta(.add|.and|.dec|.inc|.max|.min|.or|.xor){.tile}.bulk_group.L2::cache_hint.override::global_address.override::global_dim_stride [tensor_map, base, sizes, strides, upper_strides, coordinates], [src], policy;
-///     @guard cp.reduce.async.bulk.tensor.3d.global.shared::cta(.add|.and|.dec|.inc|.max|.min|.or|.xor){.tile}.bulk_group.L2::cache_hint.override::global_address.override::global_dim_stride [tensor_map, base, sizes, strides, upper_strides, coordinates], [src], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_, class T9_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ tensor_map_, T3_ base_, const T4_ &sizes_, const T5_ &strides_, T6_ upper_strides_, const T7_ &coordinates_, T8_ src_, T9_ policy_)
-    -> decltype(invoke_<tma_cp_, 80, M_...>(guard_, tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, src_, policy_)) {
-  return invoke_<tma_cp_, 80, M_...>(guard_, tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, src_, policy_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90_PTX80)
-
-/// Asks for the (tile at `coordinates` | four rows that `coordinates` lists after their column) of `tensor_map` to
-/// be fetched into L2. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter
-/// memory, and stay unchanged until it has been read.
-///
-///     cp.async.bulk.prefetch.tensor.1d.L2.global{.tile} [tensor_map, coordinates];
-///     cp.async.bulk.prefetch.tensor.1d.L2.global{.tile}.L2::evict_last [tensor_map, coordinates];
-///     ...
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto cp(T1_ tensor_map_, const T2_ &coordinates_)
-    -> decltype(invoke_<tma_cp_, 81, M_...>(tensor_map_, coordinates_)) {
-  return invoke_<tma_cp_, 81, M_...>(tensor_map_, coordinates_);
+/// Starts to copy (128 pixels from `coordinates`, with the halo and offset in | the pixels from `coordinates`,
+/// moved by | the row of pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to
+/// `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. It does nothing unless `guard` is
+/// true. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay
+/// unchanged until it has been read. The halo must be below 512, and the offset below 32. `dst` must hold a whole
+/// tile. Until the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised
+/// barrier in the running block that has `dst`.
+template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Offsets_, class Blocks_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Tensor_map_, Coordinates_, Mbarrier_, Offsets_, Blocks_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_>::type_ cp(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, const Offsets_ &offsets_, Blocks_ blocks_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_>::call_(guard_, dst_, tensor_map_, coordinates_, mbarrier_, offsets_, blocks_);
 }
 
-/// Asks for the (tile at `coordinates` | four rows that `coordinates` lists after their column) of `tensor_map` to
-/// be fetched into L2. It does nothing unless `guard` is true. `tensor_map` must be a valid map of this rank and
-/// mode, in global, constant or parameter memory, and stay unchanged until it has been read.
-///
-///     @guard cp.async.bulk.prefetch.tensor.1d.L2.global{.tile} [tensor_map, coordinates];
-///     @guard cp.async.bulk.prefetch.tensor.1d.L2.global{.tile}.L2::evict_last [tensor_map, coordinates];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ tensor_map_, const T3_ &coordinates_)
-    -> decltype(invoke_<tma_cp_, 82, M_...>(guard_, tensor_map_, coordinates_)) {
-  return invoke_<tma_cp_, 82, M_...>(guard_, tensor_map_, coordinates_);
+/// Starts to copy (128 pixels from `coordinates`, with the halo and offset in | the pixels from `coordinates`,
+/// moved by | the row of pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to
+/// `dst` in each block of the mask `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction. It
+/// does nothing unless `guard` is true. `tensor_map` must be a valid map of this rank and mode, in global, constant
+/// or parameter memory, and stay unchanged until it has been read. The halo must be below 512, and the offset below
+/// 32. `dst` must hold a whole tile. Until the copy completes, nothing may access it or write what is copied.
+/// `mbarrier` must be an initialised barrier in the running block that has `dst`.
+template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Offsets_, class Blocks_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Tensor_map_, Coordinates_, Mbarrier_, Offsets_, Blocks_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_>::type_ cp(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, const Offsets_ &offsets_, Blocks_ blocks_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_coordinates_mbarrier_offsets_blocks_policy_>::call_(guard_, dst_, tensor_map_, coordinates_, mbarrier_, offsets_, blocks_, policy_);
 }
 
-/// Asks for the (tile at `coordinates` | four rows that `coordinates` lists after their column) of `tensor_map` to
-/// be fetched into L2. `policy` steers L2 eviction. `tensor_map` must be a valid map of this rank and mode, in
-/// global, constant or parameter memory, and stay unchanged until it has been read.
-///
-///     cp.async.bulk.prefetch.tensor.1d.L2.global{.tile}.L2::cache_hint [tensor_map, coordinates], policy;
-///     cp.async.bulk.prefetch.tensor(.2d|.3d|.4d|.5d).L2.global{.tile}.L2::cache_hint [tensor_map, coordinates], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto cp(T1_ tensor_map_, const T2_ &coordinates_, T3_ policy_)
-    -> decltype(invoke_<tma_cp_, 83, M_...>(tensor_map_, coordinates_, policy_)) {
-  return invoke_<tma_cp_, 83, M_...>(tensor_map_, coordinates_, policy_);
+/// Starts to copy (128 pixels from `coordinates`, with the halo and offset in | the pixels from `coordinates`,
+/// moved by | the row of pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to
+/// `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction. It does nothing unless `guard` is true.
+/// `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay
+/// unchanged until it has been read. The halo and the offset must be below 32. `dst` must hold a whole tile. Until
+/// the copy completes, nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in
+/// the running block that has `dst`.
+template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Offsets_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Tensor_map_, Coordinates_, Mbarrier_, Offsets_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_coordinates_mbarrier_offsets_policy_>::type_ cp(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, const Offsets_ &offsets_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_coordinates_mbarrier_offsets_policy_>::call_(guard_, dst_, tensor_map_, coordinates_, mbarrier_, offsets_, policy_);
 }
 
-/// Asks for the (tile at `coordinates` | four rows that `coordinates` lists after their column) of `tensor_map` to
-/// be fetched into L2. `policy` steers L2 eviction. It does nothing unless `guard` is true. `tensor_map` must be a
-/// valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been
-/// read.
-///
-///     @guard cp.async.bulk.prefetch.tensor.1d.L2.global{.tile}.L2::cache_hint [tensor_map, coordinates], policy;
-///     @guard cp.async.bulk.prefetch.tensor(.2d|.3d|.4d|.5d).L2.global{.tile}.L2::cache_hint [tensor_map, coordinates], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ tensor_map_, const T3_ &coordinates_, T4_ policy_)
-    -> decltype(invoke_<tma_cp_, 84, M_...>(guard_, tensor_map_, coordinates_, policy_)) {
-  return invoke_<tma_cp_, 84, M_...>(guard_, tensor_map_, coordinates_, policy_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM107F_PTX94)
-
-/// Asks for the (tile at `coordinates` | four rows that `coordinates` lists after their column) of `tensor_map` to
-/// be fetched into L2. The tensor starts at `base`. `tensor_map` must be a valid map of this rank and mode, in
-/// global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16
-/// bytes, and the 128 KiB from there accessible.
-///
-///     cp.async.bulk.prefetch.tensor.1d.L2.global{.tile}.override::global_address [tensor_map, base, coordinates];
-///     cp.async.bulk.prefetch.tensor.1d.L2.global{.tile}.L2::evict_last.override::global_address [tensor_map, base, coordinates];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto cp(T1_ tensor_map_, T2_ base_, const T3_ &coordinates_)
-    -> decltype(invoke_<tma_cp_, 85, M_...>(tensor_map_, base_, coordinates_)) {
-  return invoke_<tma_cp_, 85, M_...>(tensor_map_, base_, coordinates_);
+/// Starts to copy the (four rows that `coordinates` lists after their column | tile at `coordinates`) of
+/// `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction. It does nothing unless
+/// `guard` is true. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter
+/// memory, and stay unchanged until it has been read. `dst` must hold a whole tile. Until the copy completes,
+/// nothing may access it or write what is copied. `mbarrier` must be an initialised barrier in the running block
+/// that has `dst`.
+template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Coordinates_, class Mbarrier_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Tensor_map_, Coordinates_, Mbarrier_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_coordinates_mbarrier_policy_>::type_ cp(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_dst_tensor_map_coordinates_mbarrier_policy_>::call_(guard_, dst_, tensor_map_, coordinates_, mbarrier_, policy_);
 }
 
-/// Asks for the (tile at `coordinates` | four rows that `coordinates` lists after their column) of `tensor_map` to
+/// Asks for the (four rows that `coordinates` lists after their column | tile at `coordinates`) of `tensor_map` to
 /// be fetched into L2. The tensor starts at `base`. It does nothing unless `guard` is true. `tensor_map` must be a
 /// valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been
 /// read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible.
-///
-///     @guard cp.async.bulk.prefetch.tensor.1d.L2.global{.tile}.override::global_address [tensor_map, base, coordinates];
-///     @guard cp.async.bulk.prefetch.tensor.1d.L2.global{.tile}.L2::evict_last.override::global_address [tensor_map, base, coordinates];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ tensor_map_, T3_ base_, const T4_ &coordinates_)
-    -> decltype(invoke_<tma_cp_, 86, M_...>(guard_, tensor_map_, base_, coordinates_)) {
-  return invoke_<tma_cp_, 86, M_...>(guard_, tensor_map_, base_, coordinates_);
+template <auto... M_, class Guard_, class Tensor_map_, class Base_, class Coordinates_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Base_, Coordinates_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_tensor_map_base_coordinates_>::type_ cp(Guard_ guard_, Tensor_map_ tensor_map_, Base_ base_, const Coordinates_ &coordinates_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_tensor_map_base_coordinates_>::call_(guard_, tensor_map_, base_, coordinates_);
 }
 
-/// Asks for the (tile at `coordinates` | four rows that `coordinates` lists after their column) of `tensor_map` to
-/// be fetched into L2. The tensor starts at `base`. `policy` steers L2 eviction. `tensor_map` must be a valid map
-/// of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read.
-/// `base` must be aligned to 16 bytes, and the 128 KiB from there accessible.
-///
-///     cp.async.bulk.prefetch.tensor.1d.L2.global{.tile}.L2::cache_hint.override::global_address [tensor_map, base, coordinates], policy;
-///     cp.async.bulk.prefetch.tensor(.2d|.3d|.4d|.5d).L2.global{.tile}.L2::cache_hint.override::global_address [tensor_map, base, coordinates], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto cp(T1_ tensor_map_, T2_ base_, const T3_ &coordinates_, T4_ policy_)
-    -> decltype(invoke_<tma_cp_, 87, M_...>(tensor_map_, base_, coordinates_, policy_)) {
-  return invoke_<tma_cp_, 87, M_...>(tensor_map_, base_, coordinates_, policy_);
+/// Asks for (128 pixels from `coordinates`, with the halo and offset in | the pixels from `coordinates`, moved by |
+/// the row of pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to be fetched into
+/// L2. The tensor starts at `base`. It does nothing unless `guard` is true. `tensor_map` must be a valid map of
+/// this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. The halo
+/// must be below 512, and the offset below 32. `base` must be aligned to 16 bytes, and the 128 KiB from there
+/// accessible.
+template <auto... M_, class Guard_, class Tensor_map_, class Base_, class Coordinates_, class Offsets_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Base_, Coordinates_, Offsets_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_tensor_map_base_coordinates_offsets_>::type_ cp(Guard_ guard_, Tensor_map_ tensor_map_, Base_ base_, const Coordinates_ &coordinates_, const Offsets_ &offsets_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_tensor_map_base_coordinates_offsets_>::call_(guard_, tensor_map_, base_, coordinates_, offsets_);
 }
 
-/// Asks for the (tile at `coordinates` | four rows that `coordinates` lists after their column) of `tensor_map` to
+/// Asks for (128 pixels from `coordinates`, with the halo and offset in | the pixels from `coordinates`, moved by |
+/// the row of pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to be fetched into
+/// L2. The tensor starts at `base`. `policy` steers L2 eviction. It does nothing unless `guard` is true.
+/// `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay
+/// unchanged until it has been read. The halo must be below 512, and the offset below 32. `base` must be aligned to
+/// 16 bytes, and the 128 KiB from there accessible.
+template <auto... M_, class Guard_, class Tensor_map_, class Base_, class Coordinates_, class Offsets_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Base_, Coordinates_, Offsets_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_tensor_map_base_coordinates_offsets_policy_>::type_ cp(Guard_ guard_, Tensor_map_ tensor_map_, Base_ base_, const Coordinates_ &coordinates_, const Offsets_ &offsets_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_tensor_map_base_coordinates_offsets_policy_>::call_(guard_, tensor_map_, base_, coordinates_, offsets_, policy_);
+}
+
+/// Asks for the (four rows that `coordinates` lists after their column | tile at `coordinates`) of `tensor_map` to
 /// be fetched into L2. The tensor starts at `base`. `policy` steers L2 eviction. It does nothing unless `guard` is
 /// true. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay
 /// unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible.
-///
-///     @guard cp.async.bulk.prefetch.tensor.1d.L2.global{.tile}.L2::cache_hint.override::global_address [tensor_map, base, coordinates], policy;
-///     @guard cp.async.bulk.prefetch.tensor(.2d|.3d|.4d|.5d).L2.global{.tile}.L2::cache_hint.override::global_address [tensor_map, base, coordinates], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ tensor_map_, T3_ base_, const T4_ &coordinates_, T5_ policy_)
-    -> decltype(invoke_<tma_cp_, 88, M_...>(guard_, tensor_map_, base_, coordinates_, policy_)) {
-  return invoke_<tma_cp_, 88, M_...>(guard_, tensor_map_, base_, coordinates_, policy_);
+template <auto... M_, class Guard_, class Tensor_map_, class Base_, class Coordinates_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Base_, Coordinates_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_tensor_map_base_coordinates_policy_>::type_ cp(Guard_ guard_, Tensor_map_ tensor_map_, Base_ base_, const Coordinates_ &coordinates_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_tensor_map_base_coordinates_policy_>::call_(guard_, tensor_map_, base_, coordinates_, policy_);
 }
 
-/// Asks for the tile at `coordinates` of `tensor_map` to be fetched into L2. The tensor starts at `base`. The
-/// tensor's size is the low byte of `sizes`. `tensor_map` must be a valid map of this rank and mode, in global,
-/// constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and
-/// the 128 KiB from there accessible. `coordinates` must be zero.
-///
-///     cp.async.bulk.prefetch.tensor.1d.L2.global{.tile}.override::global_address.override::global_dim [tensor_map, base, sizes, coordinates];
-///     cp.async.bulk.prefetch.tensor.1d.L2.global{.tile}.L2::evict_last.override::global_address.override::global_dim [tensor_map, base, sizes, coordinates];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto cp(T1_ tensor_map_, T2_ base_, const T3_ &sizes_, const T4_ &coordinates_)
-    -> decltype(invoke_<tma_cp_, 89, M_...>(tensor_map_, base_, sizes_, coordinates_)) {
-  return invoke_<tma_cp_, 89, M_...>(tensor_map_, base_, sizes_, coordinates_);
+/// Starts to (combine `src`, atomically for each element, into the pixels from `coordinates` | combine `src`,
+/// atomically for each element, into the row of pixels from `coordinates` | ...) of `tensor_map`. The tensor starts
+/// at `base`. It does nothing unless `guard` is true. `tensor_map` must be a valid map of this rank and mode, in
+/// global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16
+/// bytes, and the 128 KiB from there accessible. Its element type must have the operation. `src` must hold a whole
+/// tile, and nothing may write it until it has been read. `coordinates` must not be negative. Until the reduction
+/// completes, only other reductions may access the destination.
+template <auto... M_, class Guard_, class Tensor_map_, class Base_, class Coordinates_, class Src_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Base_, Coordinates_, Src_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_tensor_map_base_coordinates_src_>::type_ cp(Guard_ guard_, Tensor_map_ tensor_map_, Base_ base_, const Coordinates_ &coordinates_, Src_ src_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_tensor_map_base_coordinates_src_>::call_(guard_, tensor_map_, base_, coordinates_, src_);
+}
+
+/// Starts to (combine `src`, atomically for each element, into the pixels from `coordinates` | combine `src`,
+/// atomically for each element, into the row of pixels from `coordinates` | ...) of `tensor_map`. The tensor starts
+/// at `base`. `policy` steers L2 eviction. It does nothing unless `guard` is true. `tensor_map` must be a valid map
+/// of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read.
+/// `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. Its element type must have the
+/// operation. `src` must hold a whole tile, and nothing may write it until it has been read. `coordinates` must not
+/// be negative. Until the reduction completes, only other reductions may access the destination.
+template <auto... M_, class Guard_, class Tensor_map_, class Base_, class Coordinates_, class Src_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Base_, Coordinates_, Src_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_tensor_map_base_coordinates_src_policy_>::type_ cp(Guard_ guard_, Tensor_map_ tensor_map_, Base_ base_, const Coordinates_ &coordinates_, Src_ src_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_tensor_map_base_coordinates_src_policy_>::call_(guard_, tensor_map_, base_, coordinates_, src_, policy_);
 }
 
 /// Asks for the tile at `coordinates` of `tensor_map` to be fetched into L2. The tensor starts at `base`. The
 /// tensor's size is the low byte of `sizes`. It does nothing unless `guard` is true. `tensor_map` must be a valid
 /// map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read.
 /// `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` must be zero.
-///
-///     @guard cp.async.bulk.prefetch.tensor.1d.L2.global{.tile}.override::global_address.override::global_dim [tensor_map, base, sizes, coordinates];
-///     @guard cp.async.bulk.prefetch.tensor.1d.L2.global{.tile}.L2::evict_last.override::global_address.override::global_dim [tensor_map, base, sizes, coordinates];
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ tensor_map_, T3_ base_, const T4_ &sizes_, const T5_ &coordinates_)
-    -> decltype(invoke_<tma_cp_, 90, M_...>(guard_, tensor_map_, base_, sizes_, coordinates_)) {
-  return invoke_<tma_cp_, 90, M_...>(guard_, tensor_map_, base_, sizes_, coordinates_);
-}
-
-/// Asks for the tile at `coordinates` of `tensor_map` to be fetched into L2. The tensor starts at `base`. The
-/// tensor's size is the low byte of `sizes`. `policy` steers L2 eviction. `tensor_map` must be a valid map of this
-/// rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must
-/// be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` must be zero.
-///
-///     cp.async.bulk.prefetch.tensor.1d.L2.global{.tile}.L2::cache_hint.override::global_address.override::global_dim [tensor_map, base, sizes, coordinates], policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto cp(T1_ tensor_map_, T2_ base_, const T3_ &sizes_, const T4_ &coordinates_, T5_ policy_)
-    -> decltype(invoke_<tma_cp_, 91, M_...>(tensor_map_, base_, sizes_, coordinates_, policy_)) {
-  return invoke_<tma_cp_, 91, M_...>(tensor_map_, base_, sizes_, coordinates_, policy_);
+template <auto... M_, class Guard_, class Tensor_map_, class Base_, class Sizes_, class Coordinates_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Base_, Sizes_, Coordinates_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_tensor_map_base_sizes_coordinates_>::type_ cp(Guard_ guard_, Tensor_map_ tensor_map_, Base_ base_, const Sizes_ &sizes_, const Coordinates_ &coordinates_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_tensor_map_base_sizes_coordinates_>::call_(guard_, tensor_map_, base_, sizes_, coordinates_);
 }
 
 /// Asks for the tile at `coordinates` of `tensor_map` to be fetched into L2. The tensor starts at `base`. The
@@ -3101,27 +3992,36 @@ NVPTX_FUNCTION auto cp(T1_ tensor_map_, T2_ base_, const T3_ &sizes_, const T4_ 
 /// `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay
 /// unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible.
 /// `coordinates` must be zero.
-///
-///     @guard cp.async.bulk.prefetch.tensor.1d.L2.global{.tile}.L2::cache_hint.override::global_address.override::global_dim [tensor_map, base, sizes, coordinates], policy;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ tensor_map_, T3_ base_, const T4_ &sizes_, const T5_ &coordinates_, T6_ policy_)
-    -> decltype(invoke_<tma_cp_, 92, M_...>(guard_, tensor_map_, base_, sizes_, coordinates_, policy_)) {
-  return invoke_<tma_cp_, 92, M_...>(guard_, tensor_map_, base_, sizes_, coordinates_, policy_);
+template <auto... M_, class Guard_, class Tensor_map_, class Base_, class Sizes_, class Coordinates_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Base_, Sizes_, Coordinates_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_tensor_map_base_sizes_coordinates_policy_>::type_ cp(Guard_ guard_, Tensor_map_ tensor_map_, Base_ base_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_tensor_map_base_sizes_coordinates_policy_>::call_(guard_, tensor_map_, base_, sizes_, coordinates_, policy_);
 }
 
-/// Asks for the tile at `coordinates` of `tensor_map` to be fetched into L2. The tensor starts at `base`. The low
-/// bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits
-/// in `upper_strides`. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter
+/// Starts to (combine `src`, atomically for each element, into | copy `src` to) the tile at `coordinates` of
+/// `tensor_map`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`. It does nothing unless
+/// `guard` is true. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter
 /// memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from
-/// there accessible. `coordinates` and the unused bits of `upper_strides` must be zero.
-///
-///     cp.async.bulk.prefetch.tensor.2d.L2.global{.tile}.override::global_address.override::global_dim_stride [tensor_map, base, sizes, strides, upper_strides, coordinates];
-///     cp.async.bulk.prefetch.tensor.2d.L2.global{.tile}.L2::evict_last.override::global_address.override::global_dim_stride [tensor_map, base, sizes, strides, upper_strides, coordinates];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_>
-NVPTX_FUNCTION auto cp(T1_ tensor_map_, T2_ base_, const T3_ &sizes_, const T4_ &strides_, T5_ upper_strides_, const T6_ &coordinates_)
-    -> decltype(invoke_<tma_cp_, 93, M_...>(tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_)) {
-  return invoke_<tma_cp_, 93, M_...>(tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_);
+/// there accessible. `coordinates` must be zero. Its element type must have the operation. `src` must hold a whole
+/// tile, and nothing may write it until it has been read. `coordinates` must not be negative. Until the reduction
+/// completes, only other reductions may access the destination.
+template <auto... M_, class Guard_, class Tensor_map_, class Base_, class Sizes_, class Coordinates_, class Src_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Base_, Sizes_, Coordinates_, Src_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_tensor_map_base_sizes_coordinates_src_>::type_ cp(Guard_ guard_, Tensor_map_ tensor_map_, Base_ base_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Src_ src_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_tensor_map_base_sizes_coordinates_src_>::call_(guard_, tensor_map_, base_, sizes_, coordinates_, src_);
+}
+
+/// Starts to (combine `src`, atomically for each element, into | copy `src` to) the tile at `coordinates` of
+/// `tensor_map`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`. `policy` steers L2
+/// eviction. It does nothing unless `guard` is true. `tensor_map` must be a valid map of this rank and mode, in
+/// global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16
+/// bytes, and the 128 KiB from there accessible. `coordinates` must be zero. Its element type must have the
+/// operation. `src` must hold a whole tile, and nothing may write it until it has been read. `coordinates` must not
+/// be negative. Until the reduction completes, only other reductions may access the destination.
+template <auto... M_, class Guard_, class Tensor_map_, class Base_, class Sizes_, class Coordinates_, class Src_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Base_, Sizes_, Coordinates_, Src_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_tensor_map_base_sizes_coordinates_src_policy_>::type_ cp(Guard_ guard_, Tensor_map_ tensor_map_, Base_ base_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Src_ src_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_tensor_map_base_sizes_coordinates_src_policy_>::call_(guard_, tensor_map_, base_, sizes_, coordinates_, src_, policy_);
 }
 
 /// Asks for the tile at `coordinates` of `tensor_map` to be fetched into L2. The tensor starts at `base`. The low
@@ -3130,29 +4030,10 @@ NVPTX_FUNCTION auto cp(T1_ tensor_map_, T2_ base_, const T3_ &sizes_, const T4_ 
 /// mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned
 /// to 16 bytes, and the 128 KiB from there accessible. `coordinates` and the unused bits of `upper_strides` must be
 /// zero.
-///
-///     @guard cp.async.bulk.prefetch.tensor.2d.L2.global{.tile}.override::global_address.override::global_dim_stride [tensor_map, base, sizes, strides, upper_strides, coordinates];
-///     @guard cp.async.bulk.prefetch.tensor.2d.L2.global{.tile}.L2::evict_last.override::global_address.override::global_dim_stride [tensor_map, base, sizes, strides, upper_strides, coordinates];
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ tensor_map_, T3_ base_, const T4_ &sizes_, const T5_ &strides_, T6_ upper_strides_, const T7_ &coordinates_)
-    -> decltype(invoke_<tma_cp_, 94, M_...>(guard_, tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_)) {
-  return invoke_<tma_cp_, 94, M_...>(guard_, tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_);
-}
-
-/// Asks for the tile at `coordinates` of `tensor_map` to be fetched into L2. The tensor starts at `base`. The low
-/// bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits
-/// in `upper_strides`. `policy` steers L2 eviction. `tensor_map` must be a valid map of this rank and mode, in
-/// global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16
-/// bytes, and the 128 KiB from there accessible. `coordinates` and the unused bits of `upper_strides` must be zero.
-///
-///     cp.async.bulk.prefetch.tensor.2d.L2.global{.tile}.L2::cache_hint.override::global_address.override::global_dim_stride [tensor_map, base, sizes, strides, upper_strides, coordinates], policy;
-///     cp.async.bulk.prefetch.tensor.3d.L2.global{.tile}.L2::cache_hint.override::global_address.override::global_dim_stride [tensor_map, base, sizes, strides, upper_strides, coordinates], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_>
-NVPTX_FUNCTION auto cp(T1_ tensor_map_, T2_ base_, const T3_ &sizes_, const T4_ &strides_, T5_ upper_strides_, const T6_ &coordinates_, T7_ policy_)
-    -> decltype(invoke_<tma_cp_, 95, M_...>(tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, policy_)) {
-  return invoke_<tma_cp_, 95, M_...>(tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, policy_);
+template <auto... M_, class Guard_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Base_, Sizes_, Strides_, Upper_strides_, Coordinates_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_>::type_ cp(Guard_ guard_, Tensor_map_ tensor_map_, Base_ base_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_>::call_(guard_, tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_);
 }
 
 /// Asks for the tile at `coordinates` of `tensor_map` to be fetched into L2. The tensor starts at `base`. The low
@@ -3161,400 +4042,706 @@ NVPTX_FUNCTION auto cp(T1_ tensor_map_, T2_ base_, const T3_ &sizes_, const T4_ 
 /// valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been
 /// read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` and the unused
 /// bits of `upper_strides` must be zero.
-///
-///     @guard cp.async.bulk.prefetch.tensor.2d.L2.global{.tile}.L2::cache_hint.override::global_address.override::global_dim_stride [tensor_map, base, sizes, strides, upper_strides, coordinates], policy;
-///     @guard cp.async.bulk.prefetch.tensor.3d.L2.global{.tile}.L2::cache_hint.override::global_address.override::global_dim_stride [tensor_map, base, sizes, strides, upper_strides, coordinates], policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_, class T7_, class T8_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ tensor_map_, T3_ base_, const T4_ &sizes_, const T5_ &strides_, T6_ upper_strides_, const T7_ &coordinates_, T8_ policy_)
-    -> decltype(invoke_<tma_cp_, 96, M_...>(guard_, tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, policy_)) {
-  return invoke_<tma_cp_, 96, M_...>(guard_, tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, policy_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90_PTX80)
-
-/// Asks for (the pixels from `coordinates`, moved by | the row of pixels from `coordinates`, with the halo and
-/// offset in | 128 pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to be fetched
-/// into L2. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and
-/// stay unchanged until it has been read.
-///
-///     cp.async.bulk.prefetch.tensor.3d.L2.global.im2col [tensor_map, coordinates], offsets;
-///     cp.async.bulk.prefetch.tensor.3d.L2.global.im2col.L2::evict_last [tensor_map, coordinates], offsets;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto cp(T1_ tensor_map_, const T2_ &coordinates_, const T3_ &offsets_)
-    -> decltype(invoke_<tma_cp_, 97, M_...>(tensor_map_, coordinates_, offsets_)) {
-  return invoke_<tma_cp_, 97, M_...>(tensor_map_, coordinates_, offsets_);
+template <auto... M_, class Guard_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Base_, Sizes_, Strides_, Upper_strides_, Coordinates_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_policy_>::type_ cp(Guard_ guard_, Tensor_map_ tensor_map_, Base_ base_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_policy_>::call_(guard_, tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, policy_);
 }
 
-/// Asks for (the pixels from `coordinates`, moved by | the row of pixels from `coordinates`, with the halo and
-/// offset in | 128 pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to be fetched
-/// into L2. It does nothing unless `guard` is true. `tensor_map` must be a valid map of this rank and mode, in
-/// global, constant or parameter memory, and stay unchanged until it has been read.
-///
-///     @guard cp.async.bulk.prefetch.tensor.3d.L2.global.im2col [tensor_map, coordinates], offsets;
-///     @guard cp.async.bulk.prefetch.tensor.3d.L2.global.im2col.L2::evict_last [tensor_map, coordinates], offsets;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ tensor_map_, const T3_ &coordinates_, const T4_ &offsets_)
-    -> decltype(invoke_<tma_cp_, 98, M_...>(guard_, tensor_map_, coordinates_, offsets_)) {
-  return invoke_<tma_cp_, 98, M_...>(guard_, tensor_map_, coordinates_, offsets_);
+/// Starts to (combine `src`, atomically for each element, into | copy `src` to) the tile at `coordinates` of
+/// `tensor_map`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in
+/// units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. It does nothing unless `guard` is
+/// true. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay
+/// unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible.
+/// `coordinates` and the unused bits of `upper_strides` must be zero. Its element type must have the operation.
+/// `src` must hold a whole tile, and nothing may write it until it has been read. `coordinates` must not be
+/// negative. Until the reduction completes, only other reductions may access the destination.
+template <auto... M_, class Guard_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Base_, Sizes_, Strides_, Upper_strides_, Coordinates_, Src_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_src_>::type_ cp(Guard_ guard_, Tensor_map_ tensor_map_, Base_ base_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Src_ src_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_src_>::call_(guard_, tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, src_);
 }
 
-/// Asks for (the pixels from `coordinates`, moved by | the row of pixels from `coordinates`, with the halo and
-/// offset in | 128 pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to be fetched
-/// into L2. `policy` steers L2 eviction. `tensor_map` must be a valid map of this rank and mode, in global,
+/// Starts to (combine `src`, atomically for each element, into | copy `src` to) the tile at `coordinates` of
+/// `tensor_map`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in
+/// units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. `policy` steers L2 eviction. It does
+/// nothing unless `guard` is true. `tensor_map` must be a valid map of this rank and mode, in global, constant or
+/// parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB
+/// from there accessible. `coordinates` and the unused bits of `upper_strides` must be zero. Its element type must
+/// have the operation. `src` must hold a whole tile, and nothing may write it until it has been read. `coordinates`
+/// must not be negative. Until the reduction completes, only other reductions may access the destination.
+template <auto... M_, class Guard_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Base_, Sizes_, Strides_, Upper_strides_, Coordinates_, Src_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_src_policy_>::type_ cp(Guard_ guard_, Tensor_map_ tensor_map_, Base_ base_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Src_ src_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_tensor_map_base_sizes_strides_upper_strides_coordinates_src_policy_>::call_(guard_, tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, src_, policy_);
+}
+
+/// Asks for the (four rows that `coordinates` lists after their column | tile at `coordinates`) of `tensor_map` to
+/// be fetched into L2. It does nothing unless `guard` is true. `tensor_map` must be a valid map of this rank and
+/// mode, in global, constant or parameter memory, and stay unchanged until it has been read.
+template <auto... M_, class Guard_, class Tensor_map_, class Coordinates_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Coordinates_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_tensor_map_coordinates_>::type_ cp(Guard_ guard_, Tensor_map_ tensor_map_, const Coordinates_ &coordinates_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_tensor_map_coordinates_>::call_(guard_, tensor_map_, coordinates_);
+}
+
+/// Asks for (128 pixels from `coordinates`, with the halo and offset in | the pixels from `coordinates`, moved by |
+/// the row of pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to be fetched into
+/// L2. It does nothing unless `guard` is true. `tensor_map` must be a valid map of this rank and mode, in global,
 /// constant or parameter memory, and stay unchanged until it has been read.
-///
-///     cp.async.bulk.prefetch.tensor.3d.L2.global.im2col.L2::cache_hint [tensor_map, coordinates], offsets, policy;
-///     cp.async.bulk.prefetch.tensor.4d.L2.global.im2col.L2::cache_hint [tensor_map, coordinates], offsets, policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto cp(T1_ tensor_map_, const T2_ &coordinates_, const T3_ &offsets_, T4_ policy_)
-    -> decltype(invoke_<tma_cp_, 99, M_...>(tensor_map_, coordinates_, offsets_, policy_)) {
-  return invoke_<tma_cp_, 99, M_...>(tensor_map_, coordinates_, offsets_, policy_);
+template <auto... M_, class Guard_, class Tensor_map_, class Coordinates_, class Offsets_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Coordinates_, Offsets_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_tensor_map_coordinates_offsets_>::type_ cp(Guard_ guard_, Tensor_map_ tensor_map_, const Coordinates_ &coordinates_, const Offsets_ &offsets_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_tensor_map_coordinates_offsets_>::call_(guard_, tensor_map_, coordinates_, offsets_);
 }
 
-/// Asks for (the pixels from `coordinates`, moved by | the row of pixels from `coordinates`, with the halo and
-/// offset in | 128 pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to be fetched
-/// into L2. `policy` steers L2 eviction. It does nothing unless `guard` is true. `tensor_map` must be a valid map
-/// of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read.
-///
-///     @guard cp.async.bulk.prefetch.tensor.3d.L2.global.im2col.L2::cache_hint [tensor_map, coordinates], offsets, policy;
-///     @guard cp.async.bulk.prefetch.tensor.4d.L2.global.im2col.L2::cache_hint [tensor_map, coordinates], offsets, policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ tensor_map_, const T3_ &coordinates_, const T4_ &offsets_, T5_ policy_)
-    -> decltype(invoke_<tma_cp_, 100, M_...>(guard_, tensor_map_, coordinates_, offsets_, policy_)) {
-  return invoke_<tma_cp_, 100, M_...>(guard_, tensor_map_, coordinates_, offsets_, policy_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM107F_PTX94)
-
-/// Asks for (the pixels from `coordinates`, moved by | the row of pixels from `coordinates`, with the halo and
-/// offset in | 128 pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to be fetched
-/// into L2. The tensor starts at `base`. `tensor_map` must be a valid map of this rank and mode, in global,
-/// constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and
-/// the 128 KiB from there accessible.
-///
-///     cp.async.bulk.prefetch.tensor.3d.L2.global.im2col.override::global_address [tensor_map, base, coordinates], offsets;
-///     cp.async.bulk.prefetch.tensor.3d.L2.global.im2col.L2::evict_last.override::global_address [tensor_map, base, coordinates], offsets;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto cp(T1_ tensor_map_, T2_ base_, const T3_ &coordinates_, const T4_ &offsets_)
-    -> decltype(invoke_<tma_cp_, 101, M_...>(tensor_map_, base_, coordinates_, offsets_)) {
-  return invoke_<tma_cp_, 101, M_...>(tensor_map_, base_, coordinates_, offsets_);
+/// Asks for (128 pixels from `coordinates`, with the halo and offset in | the pixels from `coordinates`, moved by |
+/// the row of pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to be fetched into
+/// L2. `policy` steers L2 eviction. It does nothing unless `guard` is true. `tensor_map` must be a valid map of
+/// this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read.
+template <auto... M_, class Guard_, class Tensor_map_, class Coordinates_, class Offsets_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Coordinates_, Offsets_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_tensor_map_coordinates_offsets_policy_>::type_ cp(Guard_ guard_, Tensor_map_ tensor_map_, const Coordinates_ &coordinates_, const Offsets_ &offsets_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_tensor_map_coordinates_offsets_policy_>::call_(guard_, tensor_map_, coordinates_, offsets_, policy_);
 }
 
-/// Asks for (the pixels from `coordinates`, moved by | the row of pixels from `coordinates`, with the halo and
-/// offset in | 128 pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to be fetched
-/// into L2. The tensor starts at `base`. It does nothing unless `guard` is true. `tensor_map` must be a valid map
+/// Asks for the (four rows that `coordinates` lists after their column | tile at `coordinates`) of `tensor_map` to
+/// be fetched into L2. `policy` steers L2 eviction. It does nothing unless `guard` is true. `tensor_map` must be a
+/// valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been
+/// read.
+template <auto... M_, class Guard_, class Tensor_map_, class Coordinates_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Coordinates_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_tensor_map_coordinates_policy_>::type_ cp(Guard_ guard_, Tensor_map_ tensor_map_, const Coordinates_ &coordinates_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_tensor_map_coordinates_policy_>::call_(guard_, tensor_map_, coordinates_, policy_);
+}
+
+/// Starts to (combine `src`, atomically for each element, into the pixels from `coordinates` | combine `src`,
+/// atomically for each element, into the row of pixels from `coordinates` | ...) of `tensor_map`. It does nothing
+/// unless `guard` is true. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter
+/// memory, and stay unchanged until it has been read. Its element type must have the operation. `src` must hold a
+/// whole tile, and nothing may write it until it has been read. `coordinates` must not be negative. Until the
+/// reduction completes, only other reductions may access the destination.
+template <auto... M_, class Guard_, class Tensor_map_, class Coordinates_, class Src_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Coordinates_, Src_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_tensor_map_coordinates_src_>::type_ cp(Guard_ guard_, Tensor_map_ tensor_map_, const Coordinates_ &coordinates_, Src_ src_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_tensor_map_coordinates_src_>::call_(guard_, tensor_map_, coordinates_, src_);
+}
+
+/// Starts to (combine `src`, atomically for each element, into the pixels from `coordinates` | combine `src`,
+/// atomically for each element, into the row of pixels from `coordinates` | ...) of `tensor_map`. `policy` steers
+/// L2 eviction. It does nothing unless `guard` is true. `tensor_map` must be a valid map of this rank and mode, in
+/// global, constant or parameter memory, and stay unchanged until it has been read. Its element type must have the
+/// operation. `src` must hold a whole tile, and nothing may write it until it has been read. `coordinates` must not
+/// be negative. Until the reduction completes, only other reductions may access the destination.
+template <auto... M_, class Guard_, class Tensor_map_, class Coordinates_, class Src_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Coordinates_, Src_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_guard_tensor_map_coordinates_src_policy_>::type_ cp(Guard_ guard_, Tensor_map_ tensor_map_, const Coordinates_ &coordinates_, Src_ src_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_guard_tensor_map_coordinates_src_policy_>::call_(guard_, tensor_map_, coordinates_, src_, policy_);
+}
+
+/// Asks for the (four rows that `coordinates` lists after their column | tile at `coordinates`) of `tensor_map` to
+/// be fetched into L2. The tensor starts at `base`. `tensor_map` must be a valid map of this rank and mode, in
+/// global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16
+/// bytes, and the 128 KiB from there accessible.
+template <auto... M_, class Tensor_map_, class Base_, class Coordinates_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Tensor_map_, Base_, Coordinates_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_tensor_map_base_coordinates_>::type_ cp(Tensor_map_ tensor_map_, Base_ base_, const Coordinates_ &coordinates_) {
+  return Chosen_<Variant_, cp_in_tma_::with_tensor_map_base_coordinates_>::call_(tensor_map_, base_, coordinates_);
+}
+
+/// Asks for (128 pixels from `coordinates`, with the halo and offset in | the pixels from `coordinates`, moved by |
+/// the row of pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to be fetched into
+/// L2. The tensor starts at `base`. `tensor_map` must be a valid map of this rank and mode, in global, constant or
+/// parameter memory, and stay unchanged until it has been read. The halo must be below 512, and the offset below
+/// 32. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible.
+template <auto... M_, class Tensor_map_, class Base_, class Coordinates_, class Offsets_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Tensor_map_, Base_, Coordinates_, Offsets_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_tensor_map_base_coordinates_offsets_>::type_ cp(Tensor_map_ tensor_map_, Base_ base_, const Coordinates_ &coordinates_, const Offsets_ &offsets_) {
+  return Chosen_<Variant_, cp_in_tma_::with_tensor_map_base_coordinates_offsets_>::call_(tensor_map_, base_, coordinates_, offsets_);
+}
+
+/// Asks for (128 pixels from `coordinates`, with the halo and offset in | the pixels from `coordinates`, moved by |
+/// the row of pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to be fetched into
+/// L2. The tensor starts at `base`. `policy` steers L2 eviction. `tensor_map` must be a valid map of this rank and
+/// mode, in global, constant or parameter memory, and stay unchanged until it has been read. The halo must be below
+/// 512, and the offset below 32. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible.
+template <auto... M_, class Tensor_map_, class Base_, class Coordinates_, class Offsets_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Tensor_map_, Base_, Coordinates_, Offsets_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_tensor_map_base_coordinates_offsets_policy_>::type_ cp(Tensor_map_ tensor_map_, Base_ base_, const Coordinates_ &coordinates_, const Offsets_ &offsets_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_tensor_map_base_coordinates_offsets_policy_>::call_(tensor_map_, base_, coordinates_, offsets_, policy_);
+}
+
+/// Asks for the (four rows that `coordinates` lists after their column | tile at `coordinates`) of `tensor_map` to
+/// be fetched into L2. The tensor starts at `base`. `policy` steers L2 eviction. `tensor_map` must be a valid map
 /// of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read.
 /// `base` must be aligned to 16 bytes, and the 128 KiB from there accessible.
-///
-///     @guard cp.async.bulk.prefetch.tensor.3d.L2.global.im2col.override::global_address [tensor_map, base, coordinates], offsets;
-///     @guard cp.async.bulk.prefetch.tensor.3d.L2.global.im2col.L2::evict_last.override::global_address [tensor_map, base, coordinates], offsets;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ tensor_map_, T3_ base_, const T4_ &coordinates_, const T5_ &offsets_)
-    -> decltype(invoke_<tma_cp_, 102, M_...>(guard_, tensor_map_, base_, coordinates_, offsets_)) {
-  return invoke_<tma_cp_, 102, M_...>(guard_, tensor_map_, base_, coordinates_, offsets_);
+template <auto... M_, class Tensor_map_, class Base_, class Coordinates_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Tensor_map_, Base_, Coordinates_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_tensor_map_base_coordinates_policy_>::type_ cp(Tensor_map_ tensor_map_, Base_ base_, const Coordinates_ &coordinates_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_tensor_map_base_coordinates_policy_>::call_(tensor_map_, base_, coordinates_, policy_);
 }
 
-/// Asks for (the pixels from `coordinates`, moved by | the row of pixels from `coordinates`, with the halo and
-/// offset in | 128 pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to be fetched
-/// into L2. The tensor starts at `base`. `policy` steers L2 eviction. `tensor_map` must be a valid map of this rank
-/// and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must be
-/// aligned to 16 bytes, and the 128 KiB from there accessible.
-///
-///     cp.async.bulk.prefetch.tensor.3d.L2.global.im2col.L2::cache_hint.override::global_address [tensor_map, base, coordinates], offsets, policy;
-///     cp.async.bulk.prefetch.tensor.4d.L2.global.im2col.L2::cache_hint.override::global_address [tensor_map, base, coordinates], offsets, policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_>
-NVPTX_FUNCTION auto cp(T1_ tensor_map_, T2_ base_, const T3_ &coordinates_, const T4_ &offsets_, T5_ policy_)
-    -> decltype(invoke_<tma_cp_, 103, M_...>(tensor_map_, base_, coordinates_, offsets_, policy_)) {
-  return invoke_<tma_cp_, 103, M_...>(tensor_map_, base_, coordinates_, offsets_, policy_);
+/// Starts to (combine `src`, atomically for each element, into the pixels from `coordinates` | combine `src`,
+/// atomically for each element, into the row of pixels from `coordinates` | ...) of `tensor_map`. The tensor starts
+/// at `base`. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and
+/// stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there
+/// accessible. Its element type must have the operation. `src` must hold a whole tile, and nothing may write it
+/// until it has been read. `coordinates` must not be negative. Until the reduction completes, only other reductions
+/// may access the destination.
+template <auto... M_, class Tensor_map_, class Base_, class Coordinates_, class Src_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Tensor_map_, Base_, Coordinates_, Src_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_tensor_map_base_coordinates_src_>::type_ cp(Tensor_map_ tensor_map_, Base_ base_, const Coordinates_ &coordinates_, Src_ src_) {
+  return Chosen_<Variant_, cp_in_tma_::with_tensor_map_base_coordinates_src_>::call_(tensor_map_, base_, coordinates_, src_);
 }
 
-/// Asks for (the pixels from `coordinates`, moved by | the row of pixels from `coordinates`, with the halo and
-/// offset in | 128 pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to be fetched
-/// into L2. The tensor starts at `base`. `policy` steers L2 eviction. It does nothing unless `guard` is true.
+/// Starts to (combine `src`, atomically for each element, into the pixels from `coordinates` | combine `src`,
+/// atomically for each element, into the row of pixels from `coordinates` | ...) of `tensor_map`. The tensor starts
+/// at `base`. `policy` steers L2 eviction. `tensor_map` must be a valid map of this rank and mode, in global,
+/// constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and
+/// the 128 KiB from there accessible. Its element type must have the operation. `src` must hold a whole tile, and
+/// nothing may write it until it has been read. `coordinates` must not be negative. Until the reduction completes,
+/// only other reductions may access the destination.
+template <auto... M_, class Tensor_map_, class Base_, class Coordinates_, class Src_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Tensor_map_, Base_, Coordinates_, Src_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_tensor_map_base_coordinates_src_policy_>::type_ cp(Tensor_map_ tensor_map_, Base_ base_, const Coordinates_ &coordinates_, Src_ src_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_tensor_map_base_coordinates_src_policy_>::call_(tensor_map_, base_, coordinates_, src_, policy_);
+}
+
+/// Asks for the tile at `coordinates` of `tensor_map` to be fetched into L2. The tensor starts at `base`. The
+/// tensor's size is the low byte of `sizes`. `tensor_map` must be a valid map of this rank and mode, in global,
+/// constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and
+/// the 128 KiB from there accessible. `coordinates` must be zero.
+template <auto... M_, class Tensor_map_, class Base_, class Sizes_, class Coordinates_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Tensor_map_, Base_, Sizes_, Coordinates_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_tensor_map_base_sizes_coordinates_>::type_ cp(Tensor_map_ tensor_map_, Base_ base_, const Sizes_ &sizes_, const Coordinates_ &coordinates_) {
+  return Chosen_<Variant_, cp_in_tma_::with_tensor_map_base_sizes_coordinates_>::call_(tensor_map_, base_, sizes_, coordinates_);
+}
+
+/// Asks for the tile at `coordinates` of `tensor_map` to be fetched into L2. The tensor starts at `base`. The
+/// tensor's size is the low byte of `sizes`. `policy` steers L2 eviction. `tensor_map` must be a valid map of this
+/// rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base` must
+/// be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` must be zero.
+template <auto... M_, class Tensor_map_, class Base_, class Sizes_, class Coordinates_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Tensor_map_, Base_, Sizes_, Coordinates_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_tensor_map_base_sizes_coordinates_policy_>::type_ cp(Tensor_map_ tensor_map_, Base_ base_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_tensor_map_base_sizes_coordinates_policy_>::call_(tensor_map_, base_, sizes_, coordinates_, policy_);
+}
+
+/// Starts to (combine `src`, atomically for each element, into | copy `src` to) the tile at `coordinates` of
+/// `tensor_map`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`. `tensor_map` must be a
+/// valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been
+/// read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` must be zero. Its
+/// element type must have the operation. `src` must hold a whole tile, and nothing may write it until it has been
+/// read. `coordinates` must not be negative. Until the reduction completes, only other reductions may access the
+/// destination.
+template <auto... M_, class Tensor_map_, class Base_, class Sizes_, class Coordinates_, class Src_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Tensor_map_, Base_, Sizes_, Coordinates_, Src_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_tensor_map_base_sizes_coordinates_src_>::type_ cp(Tensor_map_ tensor_map_, Base_ base_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Src_ src_) {
+  return Chosen_<Variant_, cp_in_tma_::with_tensor_map_base_sizes_coordinates_src_>::call_(tensor_map_, base_, sizes_, coordinates_, src_);
+}
+
+/// Starts to (combine `src`, atomically for each element, into | copy `src` to) the tile at `coordinates` of
+/// `tensor_map`. The tensor starts at `base`. The tensor's size is the low byte of `sizes`. `policy` steers L2
+/// eviction. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and
+/// stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there
+/// accessible. `coordinates` must be zero. Its element type must have the operation. `src` must hold a whole tile,
+/// and nothing may write it until it has been read. `coordinates` must not be negative. Until the reduction
+/// completes, only other reductions may access the destination.
+template <auto... M_, class Tensor_map_, class Base_, class Sizes_, class Coordinates_, class Src_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Tensor_map_, Base_, Sizes_, Coordinates_, Src_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_tensor_map_base_sizes_coordinates_src_policy_>::type_ cp(Tensor_map_ tensor_map_, Base_ base_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Src_ src_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_tensor_map_base_sizes_coordinates_src_policy_>::call_(tensor_map_, base_, sizes_, coordinates_, src_, policy_);
+}
+
+/// Asks for the tile at `coordinates` of `tensor_map` to be fetched into L2. The tensor starts at `base`. The low
+/// bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits
+/// in `upper_strides`. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter
+/// memory, and stay unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from
+/// there accessible. `coordinates` and the unused bits of `upper_strides` must be zero.
+template <auto... M_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Tensor_map_, Base_, Sizes_, Strides_, Upper_strides_, Coordinates_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_tensor_map_base_sizes_strides_upper_strides_coordinates_>::type_ cp(Tensor_map_ tensor_map_, Base_ base_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_) {
+  return Chosen_<Variant_, cp_in_tma_::with_tensor_map_base_sizes_strides_upper_strides_coordinates_>::call_(tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_);
+}
+
+/// Asks for the tile at `coordinates` of `tensor_map` to be fetched into L2. The tensor starts at `base`. The low
+/// bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits
+/// in `upper_strides`. `policy` steers L2 eviction. `tensor_map` must be a valid map of this rank and mode, in
+/// global, constant or parameter memory, and stay unchanged until it has been read. `base` must be aligned to 16
+/// bytes, and the 128 KiB from there accessible. `coordinates` and the unused bits of `upper_strides` must be zero.
+template <auto... M_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Tensor_map_, Base_, Sizes_, Strides_, Upper_strides_, Coordinates_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_tensor_map_base_sizes_strides_upper_strides_coordinates_policy_>::type_ cp(Tensor_map_ tensor_map_, Base_ base_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_tensor_map_base_sizes_strides_upper_strides_coordinates_policy_>::call_(tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, policy_);
+}
+
+/// Starts to (combine `src`, atomically for each element, into | copy `src` to) the tile at `coordinates` of
+/// `tensor_map`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in
+/// units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. `tensor_map` must be a valid map of
+/// this rank and mode, in global, constant or parameter memory, and stay unchanged until it has been read. `base`
+/// must be aligned to 16 bytes, and the 128 KiB from there accessible. `coordinates` and the unused bits of
+/// `upper_strides` must be zero. Its element type must have the operation. `src` must hold a whole tile, and
+/// nothing may write it until it has been read. `coordinates` must not be negative. Until the reduction completes,
+/// only other reductions may access the destination.
+template <auto... M_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Tensor_map_, Base_, Sizes_, Strides_, Upper_strides_, Coordinates_, Src_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_tensor_map_base_sizes_strides_upper_strides_coordinates_src_>::type_ cp(Tensor_map_ tensor_map_, Base_ base_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Src_ src_) {
+  return Chosen_<Variant_, cp_in_tma_::with_tensor_map_base_sizes_strides_upper_strides_coordinates_src_>::call_(tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, src_);
+}
+
+/// Starts to (combine `src`, atomically for each element, into | copy `src` to) the tile at `coordinates` of
+/// `tensor_map`. The tensor starts at `base`. The low bytes of `sizes` are the tensor's sizes. Its strides, in
+/// units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. `policy` steers L2 eviction.
 /// `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay
 /// unchanged until it has been read. `base` must be aligned to 16 bytes, and the 128 KiB from there accessible.
-///
-///     @guard cp.async.bulk.prefetch.tensor.3d.L2.global.im2col.L2::cache_hint.override::global_address [tensor_map, base, coordinates], offsets, policy;
-///     @guard cp.async.bulk.prefetch.tensor.4d.L2.global.im2col.L2::cache_hint.override::global_address [tensor_map, base, coordinates], offsets, policy;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_, class T5_, class T6_>
-NVPTX_FUNCTION auto cp(T1_ guard_, T2_ tensor_map_, T3_ base_, const T4_ &coordinates_, const T5_ &offsets_, T6_ policy_)
-    -> decltype(invoke_<tma_cp_, 104, M_...>(guard_, tensor_map_, base_, coordinates_, offsets_, policy_)) {
-  return invoke_<tma_cp_, 104, M_...>(guard_, tensor_map_, base_, coordinates_, offsets_, policy_);
+/// `coordinates` and the unused bits of `upper_strides` must be zero. Its element type must have the operation.
+/// `src` must hold a whole tile, and nothing may write it until it has been read. `coordinates` must not be
+/// negative. Until the reduction completes, only other reductions may access the destination.
+template <auto... M_, class Tensor_map_, class Base_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Tensor_map_, Base_, Sizes_, Strides_, Upper_strides_, Coordinates_, Src_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_tensor_map_base_sizes_strides_upper_strides_coordinates_src_policy_>::type_ cp(Tensor_map_ tensor_map_, Base_ base_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Src_ src_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_tensor_map_base_sizes_strides_upper_strides_coordinates_src_policy_>::call_(tensor_map_, base_, sizes_, strides_, upper_strides_, coordinates_, src_, policy_);
 }
-#endif
+
+/// Asks for the (four rows that `coordinates` lists after their column | tile at `coordinates`) of `tensor_map` to
+/// be fetched into L2. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter
+/// memory, and stay unchanged until it has been read.
+template <auto... M_, class Tensor_map_, class Coordinates_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Tensor_map_, Coordinates_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_tensor_map_coordinates_>::type_ cp(Tensor_map_ tensor_map_, const Coordinates_ &coordinates_) {
+  return Chosen_<Variant_, cp_in_tma_::with_tensor_map_coordinates_>::call_(tensor_map_, coordinates_);
+}
+
+/// Asks for (128 pixels from `coordinates`, with the halo and offset in | the pixels from `coordinates`, moved by |
+/// the row of pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to be fetched into
+/// L2. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory, and stay
+/// unchanged until it has been read.
+template <auto... M_, class Tensor_map_, class Coordinates_, class Offsets_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Tensor_map_, Coordinates_, Offsets_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_tensor_map_coordinates_offsets_>::type_ cp(Tensor_map_ tensor_map_, const Coordinates_ &coordinates_, const Offsets_ &offsets_) {
+  return Chosen_<Variant_, cp_in_tma_::with_tensor_map_coordinates_offsets_>::call_(tensor_map_, coordinates_, offsets_);
+}
+
+/// Asks for (128 pixels from `coordinates`, with the halo and offset in | the pixels from `coordinates`, moved by |
+/// the row of pixels from `coordinates`, with the halo and offset in) `offsets`, of `tensor_map` to be fetched into
+/// L2. `policy` steers L2 eviction. `tensor_map` must be a valid map of this rank and mode, in global, constant or
+/// parameter memory, and stay unchanged until it has been read.
+template <auto... M_, class Tensor_map_, class Coordinates_, class Offsets_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Tensor_map_, Coordinates_, Offsets_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_tensor_map_coordinates_offsets_policy_>::type_ cp(Tensor_map_ tensor_map_, const Coordinates_ &coordinates_, const Offsets_ &offsets_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_tensor_map_coordinates_offsets_policy_>::call_(tensor_map_, coordinates_, offsets_, policy_);
+}
+
+/// Asks for the (four rows that `coordinates` lists after their column | tile at `coordinates`) of `tensor_map` to
+/// be fetched into L2. `policy` steers L2 eviction. `tensor_map` must be a valid map of this rank and mode, in
+/// global, constant or parameter memory, and stay unchanged until it has been read.
+template <auto... M_, class Tensor_map_, class Coordinates_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Tensor_map_, Coordinates_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_tensor_map_coordinates_policy_>::type_ cp(Tensor_map_ tensor_map_, const Coordinates_ &coordinates_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_tensor_map_coordinates_policy_>::call_(tensor_map_, coordinates_, policy_);
+}
+
+/// Starts to (combine `src`, atomically for each element, into the pixels from `coordinates` | combine `src`,
+/// atomically for each element, into the row of pixels from `coordinates` | ...) of `tensor_map`. `tensor_map` must
+/// be a valid map of this rank and mode, in global, constant or parameter memory, and stay unchanged until it has
+/// been read. Its element type must have the operation. `src` must hold a whole tile, and nothing may write it
+/// until it has been read. `coordinates` must not be negative. Until the reduction completes, only other reductions
+/// may access the destination.
+template <auto... M_, class Tensor_map_, class Coordinates_, class Src_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Tensor_map_, Coordinates_, Src_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_tensor_map_coordinates_src_>::type_ cp(Tensor_map_ tensor_map_, const Coordinates_ &coordinates_, Src_ src_) {
+  return Chosen_<Variant_, cp_in_tma_::with_tensor_map_coordinates_src_>::call_(tensor_map_, coordinates_, src_);
+}
+
+/// Starts to (combine `src`, atomically for each element, into the pixels from `coordinates` | combine `src`,
+/// atomically for each element, into the row of pixels from `coordinates` | ...) of `tensor_map`. `policy` steers
+/// L2 eviction. `tensor_map` must be a valid map of this rank and mode, in global, constant or parameter memory,
+/// and stay unchanged until it has been read. Its element type must have the operation. `src` must hold a whole
+/// tile, and nothing may write it until it has been read. `coordinates` must not be negative. Until the reduction
+/// completes, only other reductions may access the destination.
+template <auto... M_, class Tensor_map_, class Coordinates_, class Src_, class Policy_,
+          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Tensor_map_, Coordinates_, Src_, Policy_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_tma_::with_tensor_map_coordinates_src_policy_>::type_ cp(Tensor_map_ tensor_map_, const Coordinates_ &coordinates_, Src_ src_, Policy_ policy_) {
+  return Chosen_<Variant_, cp_in_tma_::with_tensor_map_coordinates_src_policy_>::call_(tensor_map_, coordinates_, src_, policy_);
+}
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_tma_tensormap_) && !defined(tensormap)
-#define NVPTX_BLOCK_tma_tensormap_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_tensormap_in_tma_) && !defined(tensormap)
+#define NVPTX_BLOCK_tensormap_in_tma_
 namespace nvptx {
 #ifndef NVPTX_LAST_tensormap
-#define NVPTX_LAST_tensormap tensormap_start_
-NVPTX_MNEMONIC(tensormap, tensormap_start_)
+#define NVPTX_LAST_tensormap tensormap_mnemonic_
+NVPTX_MNEMONIC(tensormap, tensormap_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct tma_tensormap_ {
-  using start_ = tensormap_start_;
-  using needs_ = types_<need_PTX78, need_PTX95, need_SM100F_SM101F_SM110F_SM120F_PTX86, need_SM100F_SM101F_SM110F_SM120F_PTX87,
-    need_SM103A_SM107A_PTX88, need_SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, need_SM90A_SM100F_SM110F_SM120F_PTX80, need_SM90A_SM100F_SM110F_SM120F_PTX83,
-    need_SM90A_SM100F_SM110F_SM120F_PTX95, need_SM90_PTX78, need_SM90_PTX83>;
-  using names_ = types_<operand::tensor_map_, operand::value_, operand::guard_, operand::dimension_, operand::is_large_, operand::dst_,
-    operand::src_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 3, l_ = 2, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 21) {
-    return { {
-    }, {{2, 0, 0x2000019002421118, 0x401000, R"ptx(
-0 tensormap MV 0 1
-.replace .tile .global_address -/.global/.shared::cta#0 ?.b1024 ?.b64 #5 void&$3 $5
-.replace .tile .global_address .alloc_large#1/.alloc_same#1/.alloc_small#1 -/.global/.shared::cta#0 ?.b1024 ?.b64 #7 void&$4 $6
-.replace .tile .rank -/.global/.shared::cta#0 ?.b1024 ?.b32 #5 void&$3 $5
-=1 0 0 l/l=0$< [$], 
-=1 0 0 r/l=1,l/r=2,r/r=3$< [$], $;
-)ptx"}, {3, 0, 0x2000019002421118, 0x401000, R"ptx(
-0 tensormap vMV 2 0 1
-.replace .tile .global_address -/.global/.shared::cta#0 ?.b1024 ?.b64 #5 pred void&$3 $5
-.replace .tile .global_address .alloc_large#1/.alloc_same#1/.alloc_small#1 -/.global/.shared::cta#0 ?.b1024 ?.b64 #7 pred void&$4 $6
-.replace .tile .rank -/.global/.shared::cta#0 ?.b1024 ?.b32 #5 pred void&$3 $5
-=2 0 0 l/l=4,r/l=5,l/r=6,r/r=7$, 0; @guard_ < [$], 
-)ptx"}, {2, 1, 0x2000008003401108, 0x401000, R"ptx(
-0 tensormap MV 0 1 3(0,4,1)
-.replace .tile .box_dim/.global_dim/.element_stride -/.global/.shared::cta#0 ?.b1024 ?.b32 #5 void&$3 $5
-.replace .tile .global_stride -/.global/.shared::cta#0 ?.b1024 ?.b64 #5 void&$3 $5
-=1 0 0 l/l=0$< [$], >0, 
-=1 0 0 l/r=2,r/r=3,r/l=1$< [$], >0, $;
-)ptx"}, {3, 1, 0x2000008003401108, 0x401000, R"ptx(
-0 tensormap vMV 2 0 1 3(0,4,1)
-.replace .tile .box_dim/.global_dim/.element_stride -/.global/.shared::cta#0 ?.b1024 ?.b32 #5 pred void&$3 $5
-.replace .tile .global_stride -/.global/.shared::cta#0 ?.b1024 ?.b64 #5 pred void&$3 $5
-=2 0 0 l/r=6,r/r=7,l/l=4,r/l=5$, 0; @guard_ < [$], >0, 
-)ptx"}, {1, 1, 0x2002008000401008, 0x2000000401000, R"ptx(
-0 tensormap M 0 1(0,12,1)
-.replace .tile .elemtype -/.global/.shared::cta#0 ?.b1024 ?.b32 #5 void&$3
-=3 0 0 l=8,r=9$< [$], >0;
-)ptx"}, {2, 1, 0x2002008000401008, 0x2000000401000, R"ptx(
-0 tensormap vM 2 0 1(0,12,1)
-.replace .tile .elemtype -/.global/.shared::cta#0 ?.b1024 ?.b32 #5 pred void&$3
-=4 0 0 l=1,r=3${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$], >0; }
-)ptx"}, {1, 1, 0x2002008000401108, 0x2000000401000, R"ptx(
-0 tensormap M 0 1(13,15,1)
-.replace .tile .elemtype -/.global/.shared::cta#0 ?.b1024 ?.b32 +packed #3 void&$3
-=3 0 0 l=8,r=9$< [$], >0;
-)ptx"}, {2, 1, 0x2002008000401108, 0x2000000401000, R"ptx(
-0 tensormap vM 2 0 1(13,15,1)
-.replace .tile .elemtype -/.global/.shared::cta#0 ?.b1024 ?.b32 +packed #3 pred void&$3
-=4 0 0 l=1,r=3${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$], >0; }
-)ptx"}, {1, 1, 0x2000008400401008, 0x400401000, R"ptx(
-0 tensormap M 0 1(0,2,1)
-.replace .tile .interleave_layout -/.global/.shared::cta#0 ?.b1024 ?.b32 #5 void&$3
-=3 0 0 l=8,r=9$< [$], >0;
-)ptx"}, {2, 1, 0x2000008400401008, 0x400401000, R"ptx(
-0 tensormap vM 2 0 1(0,2,1)
-.replace .tile .interleave_layout -/.global/.shared::cta#0 ?.b1024 ?.b32 #5 pred void&$3
-=4 0 0 l=1,r=3${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$], >0; }
-)ptx"}, {1, 1, 0x200000800050100c, 0x401000, R"ptx(
-0 tensormap M 0 1(0,3,1)
-.replace .tile .swizzle_mode -/.global/.shared::cta#0 ?.b1024 ?.b32 #5 void&$3
-.replace .tile .swizzle_atomicity -/.global/.shared::cta#0 ?.b1024 ?.b32 #2 void&$3
-=3 0 0 l=8,r=9$< [$], >0;
-)ptx"}, {2, 1, 0x200000800050100c, 0x401000, R"ptx(
-0 tensormap vM 2 0 1(0,3,1)
-.replace .tile .swizzle_mode -/.global/.shared::cta#0 ?.b1024 ?.b32 #5 pred void&$3
-.replace .tile .swizzle_atomicity -/.global/.shared::cta#0 ?.b1024 ?.b32 #2 pred void&$3
-=4 0 0 l=1,r=3${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$], >0; }
-)ptx"}, {1, 1, 0x2000008000501028, 0x501000, R"ptx(
-0 tensormap M 0 1(4,4,1)
-.replace .tile .swizzle_mode -/.global/.shared::cta#0 ?.b1024 ?.b32 +96b #4 void&$3
-=3 0 0 l=8,r=9$< [$], >0;
-)ptx"}, {2, 1, 0x2000008000501028, 0x501000, R"ptx(
-0 tensormap vM 2 0 1(4,4,1)
-.replace .tile .swizzle_mode -/.global/.shared::cta#0 ?.b1024 ?.b32 +96b #4 pred void&$3
-=4 0 0 l=1,r=3${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$], >0; }
-)ptx"}, {1, 1, 0xa000008000401008, 0x8000000000401000, R"ptx(
-0 tensormap M 0 1(0,1,1)
-.replace .tile .fill_mode -/.global/.shared::cta#0 ?.b1024 ?.b32 #5 void&$3
-=3 0 0 l=8,r=9$< [$], >0;
-)ptx"}, {2, 1, 0xa000008000401008, 0x8000000000401000, R"ptx(
-0 tensormap vM 2 0 1(0,1,1)
-.replace .tile .fill_mode -/.global/.shared::cta#0 ?.b1024 ?.b32 #5 pred void&$3
-=4 0 0 l=1,r=3${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$], >0; }
-)ptx"}, {1, 0, 0x8002421008, 0x401000, R"ptx(
-0 tensormap M 0
-.replace .tile .alloc_small#1/.alloc_large#1 -/.global/.shared::cta#0 ?.b1024 #6 void&$3
-=5 0 0 l=8,r=9$< [$];
-)ptx"}, {2, 0, 0x8002421008, 0x401000, R"ptx(
-0 tensormap vM 2 0
-.replace .tile .alloc_small#1/.alloc_large#1 -/.global/.shared::cta#0 ?.b1024 #6 pred void&$3
-=6 0 0 l=1,r=3${ .reg .pred guard_; setp.ne.b32 guard_, $, 0; @guard_ < [$]; }
-)ptx"}, {1, 0, 0x18008400000000, 0x10000400000000, R"ptx(
-0 tensormap ra 4 0
-.query .alloc_class_large -/.global/.const ?.b1024 #8 pred void&$2
-=7 0 0 =10${ .reg .pred is_large_; < is_large_, [
-)ptx"}, {1, 0, 0x10008400000008, 0x10000400000008, R"ptx(
-0 tensormap ra 4 0
-.query .alloc_class_large .shared::cta ?.b1024 #8 pred void&$2
-=7 0 0 =11$; < is_large_, [wide]; selp.b32 
-)ptx"}, {2, 0, 0x908029001008418, 0x808008001008018, R"ptx(
-0 tensormap ma 5 6
-.cp_fenceproxy .global .shared::cta .tensormap::generic .release .cluster#9/.cta/.gpu/.sys .sync .aligned #10 void&global void&shared
-=8 0 0 =2$< [$], [$], 128;
-)ptx"}, } };
+struct tensormap_in_tma_ {
+  enum Function_ : int {
+    with_dst_src_,
+    with_guard_tensor_map_,
+    with_guard_tensor_map_value_,
+    with_tensor_map_,
+    with_tensor_map_value_,
+  };
+  enum {
+    asm_dst_src_,
+    asm_guard_tensor_map_,
+    asm_guard_tensor_map_value_,
+    asm_guard_tensor_map_value_no2_,
+    asm_guard_tensor_map_value_dimension_,
+    asm_is_large_tensor_map_,
+    asm_is_large_tensor_map_no2_,
+    asm_tensor_map_,
+    asm_tensor_map_value_,
+    asm_tensor_map_value_no2_,
+    asm_tensor_map_value_dimension_,
+  };
+
+  using Storage_ = Tables_<44, 32, 14, 16, 21, 170>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(const_global_or_none_, by_name_,
+      {"", {}, {}, {}, Window_::generic_}, {"const", {}, {}, {}, Window_::const_}, {"global", {}, {}, {}, Window_::global_})
+    NVPTX_SLOT(global_shared_cta_or_none_, by_name_,
+      {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_}, {"shared::cta", NVPTX_NEED(PTX78), {}, {}, Window_::shared_})
+    NVPTX_SLOT(_96b_, by_name_, {"96b"})
+    NVPTX_SLOT(aligned_, by_name_, {"aligned"})
+    NVPTX_SLOT(alloc_class_large_, by_name_, {"alloc_class_large"})
+    NVPTX_SLOT(alloc_large_alloc_same_alloc_small_, by_name_,
+      {"alloc_large", NVPTX_NEED(PTX95)}, {"alloc_same", NVPTX_NEED(PTX95)}, {"alloc_small", NVPTX_NEED(PTX95)})
+    NVPTX_SLOT(alloc_large_alloc_small_, by_name_, {"alloc_large", NVPTX_NEED(PTX95)}, {"alloc_small", NVPTX_NEED(PTX95)})
+    NVPTX_SLOT(b1024_, by_operands_, {"b1024", {}, Type_::void_})
+    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::b32_})
+    NVPTX_SLOT(b32_no2_, by_operands_, {"b32", {}, Type_::void_})
+    NVPTX_SLOT(b64_, by_operands_, {"b64", {}, Type_::b64_})
+    NVPTX_SLOT(box_dim_element_stride_global_dim_, by_name_,
+      {"box_dim"}, {"element_stride"}, {"global_dim"})
+    NVPTX_SLOT(cluster_to_sys_, by_name_,
+      {"cluster", NVPTX_NEED(SM90_PTX78)}, {"cta"}, {"gpu"},
+      {"sys"})
+    NVPTX_SLOT(cp_fenceproxy_, by_name_, {"cp_fenceproxy"})
+    NVPTX_SLOT(elemtype_, by_name_, {"elemtype"})
+    NVPTX_SLOT(fill_mode_, by_name_, {"fill_mode"})
+    NVPTX_SLOT(global_, by_name_, {"global"})
+    NVPTX_SLOT(global_address_, by_name_, {"global_address"})
+    NVPTX_SLOT(global_stride_, by_name_, {"global_stride"})
+    NVPTX_SLOT(interleave_layout_, by_name_, {"interleave_layout"})
+    NVPTX_SLOT(packed_, by_name_, {"packed"})
+    NVPTX_SLOT(query_, by_name_, {"query"})
+    NVPTX_SLOT(rank_, by_name_, {"rank"})
+    NVPTX_SLOT(release_, by_name_, {"release"})
+    NVPTX_SLOT(replace_, by_name_, {"replace"})
+    NVPTX_SLOT(shared_cta_, by_name_, {"shared::cta"})
+    NVPTX_SLOT(shared_cta_no2_, by_name_, {"shared::cta", {}, {}, {}, Window_::shared_})
+    NVPTX_SLOT(swizzle_atomicity_, by_name_, {"swizzle_atomicity"})
+    NVPTX_SLOT(swizzle_mode_, by_name_, {"swizzle_mode"})
+    NVPTX_SLOT(sync_, by_name_, {"sync"})
+    NVPTX_SLOT(tensormap_generic_, by_name_, {"tensormap::generic"})
+    NVPTX_SLOT(tile_, by_name_, {"tile"})
+    NVPTX_IMMEDIATE(immediate_dimension_, immediate_range_, 0, 4, 1)
+    NVPTX_OPERAND(mutable_address_dst_global_, mutable_address_, Type_::void_, 1, Window_::global_)
+    NVPTX_OPERAND(guard_guard_pred_, guard_, Type_::pred_, 1, {})
+    NVPTX_OPERAND(loaded_is_large_pred_, loaded_, Type_::pred_, 1, {})
+    NVPTX_OPERAND(address_src_shared_, address_, Type_::void_, 1, Window_::shared_)
+    NVPTX_OPERAND(address_tensor_map_, address_, Type_::void_, 1, first_window_)
+    NVPTX_OPERAND(mutable_address_tensor_map_, mutable_address_, Type_::void_, 1, first_window_)
+    NVPTX_OPERAND(data_value_, data_, second_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_value_, immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_value_no2_, immediate_range_, 0, 2, 1)
+    NVPTX_IMMEDIATE(immediate_value_no3_, immediate_range_, 0, 3, 1)
+    NVPTX_IMMEDIATE(immediate_value_no4_, immediate_range_, 0, 12, 1)
+    NVPTX_IMMEDIATE(immediate_value_no5_, immediate_range_, 4, 4, 1)
+    NVPTX_IMMEDIATE(immediate_value_no6_, immediate_range_, 13, 15, 1)
+
+    builder_.line_(NVPTX_NEED(SM90_PTX83), cp_fenceproxy_, global_, shared_cta_, tensormap_generic_, release_, cluster_to_sys_, sync_, aligned_);
+    builder_.head_ = "tensormap";
+    builder_.form_(with_dst_src_, asm_dst_src_, mutable_address_dst_global_, address_src_shared_);
+
+    builder_.line_(NVPTX_NEED(SM90A_SM100F_SM110F_SM120F_PTX95), query_, alloc_class_large_, const_global_or_none_, b1024_);
+    builder_.form_(with_tensor_map_, asm_is_large_tensor_map_, loaded_is_large_pred_, address_tensor_map_);
+
+    builder_.line_(NVPTX_NEED(SM90A_SM100F_SM110F_SM120F_PTX95), query_, alloc_class_large_, shared_cta_no2_, b1024_);
+    builder_.form_(with_tensor_map_, asm_is_large_tensor_map_no2_, loaded_is_large_pred_, address_tensor_map_);
+
+    builder_.line_(NVPTX_NEED(SM90A_SM100F_SM110F_SM120F_PTX80), replace_, tile_, alloc_large_alloc_small_, global_shared_cta_or_none_, b1024_);
+    builder_.form_(with_guard_tensor_map_, asm_guard_tensor_map_, guard_guard_pred_, mutable_address_tensor_map_);
+    builder_.form_(with_tensor_map_, asm_tensor_map_, mutable_address_tensor_map_);
+
+    builder_.line_(NVPTX_NEED(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83), replace_, tile_, box_dim_element_stride_global_dim_, global_shared_cta_or_none_, b1024_, b32_);
+    builder_.line_(NVPTX_NEED(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83), replace_, tile_, global_stride_, global_shared_cta_or_none_, b1024_, b64_);
+    builder_.form_(with_guard_tensor_map_value_, asm_guard_tensor_map_value_dimension_, guard_guard_pred_, mutable_address_tensor_map_, data_value_, immediate_dimension_);
+    builder_.form_(with_tensor_map_value_, asm_tensor_map_value_dimension_, mutable_address_tensor_map_, data_value_, immediate_dimension_);
+
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_SM120F_PTX87), replace_, tile_, elemtype_, global_shared_cta_or_none_, b1024_, b32_no2_);
+    builder_.suffix_(packed_);
+    builder_.form_(with_guard_tensor_map_, asm_guard_tensor_map_value_, guard_guard_pred_, mutable_address_tensor_map_, immediate_value_no6_);
+    builder_.suffix_(packed_);
+    builder_.form_(with_tensor_map_, asm_tensor_map_value_, mutable_address_tensor_map_, immediate_value_no6_);
+
+    builder_.line_(NVPTX_NEED(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83), replace_, tile_, elemtype_, global_shared_cta_or_none_, b1024_, b32_no2_);
+    builder_.form_(with_guard_tensor_map_, asm_guard_tensor_map_value_, guard_guard_pred_, mutable_address_tensor_map_, immediate_value_no4_);
+    builder_.form_(with_tensor_map_, asm_tensor_map_value_, mutable_address_tensor_map_, immediate_value_no4_);
+
+    builder_.line_(NVPTX_NEED(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83), replace_, tile_, fill_mode_, global_shared_cta_or_none_, b1024_, b32_no2_);
+    builder_.form_(with_guard_tensor_map_, asm_guard_tensor_map_value_, guard_guard_pred_, mutable_address_tensor_map_, immediate_value_);
+    builder_.form_(with_tensor_map_, asm_tensor_map_value_, mutable_address_tensor_map_, immediate_value_);
+
+    builder_.line_(NVPTX_NEED(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83), replace_, tile_, global_address_, global_shared_cta_or_none_, b1024_, b64_);
+    builder_.line_(NVPTX_NEED(SM90A_SM100F_SM110F_SM120F_PTX83), replace_, tile_, global_address_, alloc_large_alloc_same_alloc_small_, global_shared_cta_or_none_, b1024_, b64_);
+    builder_.line_(NVPTX_NEED(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83), replace_, tile_, rank_, global_shared_cta_or_none_, b1024_, b32_);
+    builder_.form_(with_guard_tensor_map_value_, asm_guard_tensor_map_value_no2_, guard_guard_pred_, mutable_address_tensor_map_, data_value_);
+    builder_.form_(with_tensor_map_value_, asm_tensor_map_value_no2_, mutable_address_tensor_map_, data_value_);
+
+    builder_.line_(NVPTX_NEED(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83), replace_, tile_, interleave_layout_, global_shared_cta_or_none_, b1024_, b32_no2_);
+    builder_.form_(with_guard_tensor_map_, asm_guard_tensor_map_value_, guard_guard_pred_, mutable_address_tensor_map_, immediate_value_no2_);
+    builder_.form_(with_tensor_map_, asm_tensor_map_value_, mutable_address_tensor_map_, immediate_value_no2_);
+
+    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_SM120F_PTX86), replace_, tile_, swizzle_atomicity_, global_shared_cta_or_none_, b1024_, b32_no2_);
+    builder_.line_(NVPTX_NEED(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83), replace_, tile_, swizzle_mode_, global_shared_cta_or_none_, b1024_, b32_no2_);
+    builder_.form_(with_guard_tensor_map_, asm_guard_tensor_map_value_, guard_guard_pred_, mutable_address_tensor_map_, immediate_value_no3_);
+    builder_.form_(with_tensor_map_, asm_tensor_map_value_, mutable_address_tensor_map_, immediate_value_no3_);
+
+    builder_.line_(NVPTX_NEED(SM103A_SM107A_PTX88), replace_, tile_, swizzle_mode_, global_shared_cta_or_none_, b1024_, b32_no2_);
+    builder_.suffix_(_96b_);
+    builder_.form_(with_guard_tensor_map_, asm_guard_tensor_map_value_, guard_guard_pred_, mutable_address_tensor_map_, immediate_value_no5_);
+    builder_.suffix_(_96b_);
+    builder_.form_(with_tensor_map_, asm_tensor_map_value_, mutable_address_tensor_map_, immediate_value_no5_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, L_ &l0_, L_ &l1_) {
-#if NVPTX_MAY(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%2%0%3%1;") :  : "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_2 : "memory");
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(aligned_, "tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release needs the modifier aligned")
+    NVPTX_MESSAGE(alloc_class_large_, "tensormap.query needs the modifier alloc_class_large")
+    NVPTX_MESSAGE(alloc_large_alloc_same_alloc_small_, "tensormap.replace.tile.global_address needs one of these modifiers: alloc_large, alloc_same or alloc_small")
+    NVPTX_MESSAGE(alloc_large_alloc_small_, "tensormap.replace.tile needs one of these modifiers: alloc_large, alloc_small, box_dim, element_stride, elemtype, fill_mode, global_address, global_dim, global_stride, interleave_layout, rank, swizzle_atomicity or swizzle_mode")
+    NVPTX_MESSAGE(box_dim_element_stride_global_dim_, "tensormap.replace.tile needs one of these modifiers: alloc_large, alloc_small, box_dim, element_stride, elemtype, fill_mode, global_address, global_dim, global_stride, interleave_layout, rank, swizzle_atomicity or swizzle_mode")
+    NVPTX_MESSAGE(cluster_to_sys_, "tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release needs a scope: cta, cluster, gpu or sys")
+    NVPTX_MESSAGE(cp_fenceproxy_, "tensormap needs the modifier cp_fenceproxy")
+    NVPTX_MESSAGE(elemtype_, "tensormap.replace.tile needs one of these modifiers: alloc_large, alloc_small, box_dim, element_stride, elemtype, fill_mode, global_address, global_dim, global_stride, interleave_layout, rank, swizzle_atomicity or swizzle_mode")
+    NVPTX_MESSAGE(fill_mode_, "tensormap.replace.tile needs one of these modifiers: alloc_large, alloc_small, box_dim, element_stride, elemtype, fill_mode, global_address, global_dim, global_stride, interleave_layout, rank, swizzle_atomicity or swizzle_mode")
+    NVPTX_MESSAGE(global_, "tensormap.cp_fenceproxy needs the modifier global")
+    NVPTX_MESSAGE(global_address_, "tensormap.replace.tile needs one of these modifiers: alloc_large, alloc_small, box_dim, element_stride, elemtype, fill_mode, global_address, global_dim, global_stride, interleave_layout, rank, swizzle_atomicity or swizzle_mode")
+    NVPTX_MESSAGE(global_stride_, "tensormap.replace.tile needs one of these modifiers: alloc_large, alloc_small, box_dim, element_stride, elemtype, fill_mode, global_address, global_dim, global_stride, interleave_layout, rank, swizzle_atomicity or swizzle_mode")
+    NVPTX_MESSAGE(interleave_layout_, "tensormap.replace.tile needs one of these modifiers: alloc_large, alloc_small, box_dim, element_stride, elemtype, fill_mode, global_address, global_dim, global_stride, interleave_layout, rank, swizzle_atomicity or swizzle_mode")
+    NVPTX_MESSAGE(query_, "tensormap needs the modifier query")
+    NVPTX_MESSAGE(rank_, "tensormap.replace.tile needs one of these modifiers: alloc_large, alloc_small, box_dim, element_stride, elemtype, fill_mode, global_address, global_dim, global_stride, interleave_layout, rank, swizzle_atomicity or swizzle_mode")
+    NVPTX_MESSAGE(release_, "tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic needs the modifier release")
+    NVPTX_MESSAGE(replace_, "tensormap needs the modifier replace")
+    NVPTX_MESSAGE(shared_cta_, "tensormap.cp_fenceproxy or tensormap.query needs the modifier shared::cta")
+    NVPTX_MESSAGE(shared_cta_no2_, "tensormap.cp_fenceproxy or tensormap.query needs the modifier shared::cta")
+    NVPTX_MESSAGE(swizzle_atomicity_, "tensormap.replace.tile needs one of these modifiers: alloc_large, alloc_small, box_dim, element_stride, elemtype, fill_mode, global_address, global_dim, global_stride, interleave_layout, rank, swizzle_atomicity or swizzle_mode")
+    NVPTX_MESSAGE(swizzle_mode_, "tensormap.replace.tile needs one of these modifiers: alloc_large, alloc_small, box_dim, element_stride, elemtype, fill_mode, global_address, global_dim, global_stride, interleave_layout, rank, swizzle_atomicity or swizzle_mode")
+    NVPTX_MESSAGE(sync_, "tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release needs the modifier sync")
+    NVPTX_MESSAGE(tensormap_generic_, "tensormap.cp_fenceproxy.global.shared::cta needs the modifier tensormap::generic")
+    NVPTX_MESSAGE(tile_, "tensormap.replace needs the modifier tile")
+    NVPTX_MESSAGE(immediate_dimension_, "the immediate dimension of tensormap must be from 0 to 4, as a template argument")
+    NVPTX_MESSAGE(mutable_address_dst_global_, "the operand dst of tensormap must be a pointer that is not to const; an integer is no address here")
+    NVPTX_MESSAGE(guard_guard_pred_, "the operand guard of tensormap must be a bool")
+    NVPTX_MESSAGE(loaded_is_large_pred_, "the operand is_large of tensormap must be of pred; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(address_src_shared_, "the operand src of tensormap must be a pointer; or a 32-bit address")
+    NVPTX_MESSAGE(address_tensor_map_, "the operand tensor_map of tensormap must be a pointer; only shared memory takes a 32-bit address")
+    NVPTX_MESSAGE(mutable_address_tensor_map_, "the operand tensor_map of tensormap must be a pointer that is not to const; only shared memory takes a 32-bit address")
+    NVPTX_MESSAGE(data_value_, "the operand value of tensormap must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_value_, "the immediate value of tensormap must be from 0 to 1, as a template argument")
+    NVPTX_MESSAGE(immediate_value_no2_, "the immediate value of tensormap must be from 0 to 2, as a template argument")
+    NVPTX_MESSAGE(immediate_value_no3_, "the immediate value of tensormap must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(immediate_value_no4_, "the immediate value of tensormap must be from 0 to 12, as a template argument")
+    NVPTX_MESSAGE(immediate_value_no5_, "the immediate value of tensormap must be from 4 to 4, as a template argument")
+    NVPTX_MESSAGE(immediate_value_no6_, "the immediate value of tensormap must be from 13 to 15, as a template argument")
+    NVPTX_PARAMETERS(with_dst_src_, "tensormap with these modifiers takes the operands (dst, src)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_, "tensormap with these modifiers takes the operands (guard, tensor_map)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_value_, "tensormap with these modifiers takes the operands (guard, tensor_map, value)")
+    NVPTX_PARAMETERS(with_tensor_map_, "tensormap with these modifiers takes the operands (tensor_map)")
+    NVPTX_PARAMETERS(with_tensor_map_value_, "tensormap with these modifiers takes the operands (tensor_map, value)")
+    NVPTX_MESSAGE(suffixes_, "tensormap has several variants for this call; choose one with the modifiers _96b; or packed")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(PTX78)
+    NVPTX_REFUSE_WITHOUT(PTX95)
+    NVPTX_REFUSE_WITHOUT(SM100F_SM101F_SM110F_SM120F_PTX86)
+    NVPTX_REFUSE_WITHOUT(SM100F_SM101F_SM110F_SM120F_PTX87)
+    NVPTX_REFUSE_WITHOUT(SM103A_SM107A_PTX88)
+    NVPTX_REFUSE_WITHOUT(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83)
+    NVPTX_REFUSE_WITHOUT(SM90A_SM100F_SM110F_SM120F_PTX80)
+    NVPTX_REFUSE_WITHOUT(SM90A_SM100F_SM110F_SM120F_PTX83)
+    NVPTX_REFUSE_WITHOUT(SM90A_SM100F_SM110F_SM120F_PTX95)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
+    NVPTX_REFUSE_WITHOUT(SM90_PTX83)
+  }
 #endif
-#if NVPTX_MAY(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83) || NVPTX_MAY(SM90A_SM100F_SM110F_SM120F_PTX80)
-    if constexpr (N_ == 1) asm volatile(NVPTX_TEXT("%2%0%3%1%4") :  : "r"(r0_), "l"(l0_) NVPTX_AND_HOLES_3 : "memory");
-#endif
+
 #if NVPTX_MAY(SM90_PTX83)
-    if constexpr (N_ == 2) asm volatile(NVPTX_TEXT("%2%0%3%1%4") :  : "l"(l0_), "r"(r0_) NVPTX_AND_HOLES_3 : "memory");
+  template <class Opcode_, class Dst_, class Src_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_>, Dst_ &dst_, Src_ &src_) {
+    asm volatile(NVPTX_TEXT("", 2, " [%0], [%1], 128;") : : "l"(dst_.v_[0]), "r"(src_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
-#if NVPTX_MAY(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83) || NVPTX_MAY(SM90A_SM100F_SM110F_SM120F_PTX80)
-    if constexpr (N_ == 3) asm volatile(NVPTX_TEXT("%2%0%3%1%4") :  : "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_3 : "memory");
+
+#if NVPTX_MAY(SM90A_SM100F_SM110F_SM120F_PTX80)
+  template <class Opcode_, class Guard_, class Tensor_map_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_>, Guard_ &guard_, Tensor_map_ &tensor_map_) {
+    if constexpr (Tensor_map_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 2, " [%1]; }") : : "r"(guard_.v_[0]), "r"(tensor_map_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Tensor_map_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 2, " [%1]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
+
 #if NVPTX_MAY(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83)
-    if constexpr (N_ == 4) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1%4%2; }") :  : "r"(r0_), "l"(l0_), "l"(l1_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 5) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1%4%2; }") :  : "r"(r0_), "r"(r1_), "l"(l0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 6) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1%4%2; }") :  : "r"(r0_), "l"(l0_), "r"(r1_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 7) asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0%3%1%4%2; }") :  : "r"(r0_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_2 : "memory");
+  template <class Opcode_, class Guard_, class Tensor_map_, class Value_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_value_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Value_) {
+    if constexpr (Tensor_map_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(tensor_map_.v_[0]), "n"(Value_::value_), NVPTX_OPCODE : "memory");
+    if constexpr (Tensor_map_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "n"(Value_::value_), NVPTX_OPCODE : "memory");
+  }
 #endif
-#if NVPTX_MAY(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83) || NVPTX_MAY(SM90A_SM100F_SM110F_SM120F_PTX80)
-    if constexpr (N_ == 8) asm volatile(NVPTX_TEXT("%1%0%2") :  : "l"(l0_) NVPTX_AND_HOLES_2 : "memory");
-    if constexpr (N_ == 9) asm volatile(NVPTX_TEXT("%1%0%2") :  : "r"(r0_) NVPTX_AND_HOLES_2 : "memory");
+
+#if NVPTX_MAY(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Value_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_value_no2_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Value_ &value_) {
+    if constexpr (Tensor_map_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(tensor_map_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Tensor_map_::is_(Type_::b32_) && Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(tensor_map_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Tensor_map_::is_(Type_::b64_) && Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Tensor_map_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
+
+#if NVPTX_MAY(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83)
+  template <class Opcode_, class Guard_, class Tensor_map_, class Value_, class Dimension_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_value_dimension_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Value_ &value_, Dimension_) {
+    if constexpr (Tensor_map_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "r"(tensor_map_.v_[0]), "n"(Dimension_::value_), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Tensor_map_::is_(Type_::b32_) && Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "r"(tensor_map_.v_[0]), "n"(Dimension_::value_), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Tensor_map_::is_(Type_::b64_) && Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "n"(Dimension_::value_), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Tensor_map_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "n"(Dimension_::value_), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
 #if NVPTX_MAY(SM90A_SM100F_SM110F_SM120F_PTX95)
-    if constexpr (N_ == 10) asm volatile(NVPTX_TEXT("%2%1]; selp.b32 %0, 1, 0, is_large_; }") : "=r"(r0_) : "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 11) asm volatile(NVPTX_TEXT("{ .reg .pred is_large_; .reg .b64 wide; cvt.u64.u32 wide, %1%2%0, 1, 0, is_large_; }") : "=r"(r0_) : "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
+  template <class Opcode_, class Is_large_, class Tensor_map_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_is_large_tensor_map_>, Is_large_ &is_large_, Tensor_map_ &tensor_map_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred is_large_; ", 2, " is_large_, [%1]; selp.b32 %0, 1, 0, is_large_; }") : "=r"(is_large_.v_[0]) : "l"(tensor_map_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
+
+#if NVPTX_MAY(SM90A_SM100F_SM110F_SM120F_PTX95)
+  template <class Opcode_, class Is_large_, class Tensor_map_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_is_large_tensor_map_no2_>, Is_large_ &is_large_, Tensor_map_ &tensor_map_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred is_large_; .reg .b64 wide; cvt.u64.u32 wide, %1; ", 2, " is_large_, [wide]; selp.b32 %0, 1, 0, is_large_; }") : "=r"(is_large_.v_[0]) : "r"(tensor_map_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90A_SM100F_SM110F_SM120F_PTX80)
+  template <class Opcode_, class Tensor_map_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_>, Tensor_map_ &tensor_map_) {
+    if constexpr (Tensor_map_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 1, " [%0];") : : "r"(tensor_map_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Tensor_map_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 1, " [%0];") : : "l"(tensor_map_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83)
+  template <class Opcode_, class Tensor_map_, class Value_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_value_>, Tensor_map_ &tensor_map_, Value_) {
+    if constexpr (Tensor_map_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(tensor_map_.v_[0]), "n"(Value_::value_), NVPTX_OPCODE : "memory");
+    if constexpr (Tensor_map_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(tensor_map_.v_[0]), "n"(Value_::value_), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83)
+  template <class Opcode_, class Tensor_map_, class Value_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_value_no2_>, Tensor_map_ &tensor_map_, Value_ &value_) {
+    if constexpr (Tensor_map_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(tensor_map_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Tensor_map_::is_(Type_::b32_) && Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(tensor_map_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Tensor_map_::is_(Type_::b64_) && Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(tensor_map_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Tensor_map_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(tensor_map_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83)
+  template <class Opcode_, class Tensor_map_, class Value_, class Dimension_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_value_dimension_>, Tensor_map_ &tensor_map_, Value_ &value_, Dimension_) {
+    if constexpr (Tensor_map_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "r"(tensor_map_.v_[0]), "n"(Dimension_::value_), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Tensor_map_::is_(Type_::b32_) && Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "r"(tensor_map_.v_[0]), "n"(Dimension_::value_), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Tensor_map_::is_(Type_::b64_) && Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "l"(tensor_map_.v_[0]), "n"(Dimension_::value_), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Tensor_map_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "l"(tensor_map_.v_[0]), "n"(Dimension_::value_), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE tma_tensormap_ *next_(NVPTX_LAST_tensormap *);
+NVPTX_DEVICE tensormap_in_tma_ *next_(NVPTX_LAST_tensormap *);
 #undef NVPTX_LAST_tensormap
-#define NVPTX_LAST_tensormap tma_tensormap_
+#define NVPTX_LAST_tensormap tensormap_in_tma_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83)
-
-/// Sets the (tensor's address | number of dimensions, less one, | tile's size in `dimension` | tensor's size in
-/// `dimension` | step between elements in `dimension` | tensor's stride number `dimension`) in `tensor_map` to
-/// `value`. `tensor_map` must be a tiled map of 128 bytes, in global memory or the block's shared memory, that no
-/// copy is still reading.
-///
-///     tensormap.replace.tile.global_address{.global|.shared::cta}.b1024.b64 [tensor_map], value;
-///     tensormap.replace.tile.global_address(.alloc_large|.alloc_same|.alloc_small){.global|.shared::cta}.b1024.b64 [tensor_map], value;
-///     ...
-/// The immediates follow the modifiers: `dimension`.
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto tensormap(T1_ tensor_map_, T2_ value_)
-    -> decltype(invoke_<tma_tensormap_, 1, M_...>(tensor_map_, value_)) {
-  return invoke_<tma_tensormap_, 1, M_...>(tensor_map_, value_);
-}
-
-/// Sets the (tensor's address | number of dimensions, less one, | tile's size in `dimension` | tensor's size in
-/// `dimension` | step between elements in `dimension` | tensor's stride number `dimension`) in `tensor_map` to
-/// `value`. It does nothing unless `guard` is true. `tensor_map` must be a tiled map of 128 bytes, in global memory
-/// or the block's shared memory, that no copy is still reading.
-///
-///     @guard tensormap.replace.tile.global_address{.global|.shared::cta}.b1024.b64 [tensor_map], value;
-///     @guard tensormap.replace.tile.global_address(.alloc_large|.alloc_same|.alloc_small){.global|.shared::cta}.b1024.b64 [tensor_map], value;
-///     ...
-/// The immediates follow the modifiers: `dimension`.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto tensormap(T1_ guard_, T2_ tensor_map_, T3_ value_)
-    -> decltype(invoke_<tma_tensormap_, 2, M_...>(guard_, tensor_map_, value_)) {
-  return invoke_<tma_tensormap_, 2, M_...>(guard_, tensor_map_, value_);
-}
-
-/// Sets the (element type | interleaving | swizzling | unit of swizzling | value outside the tensor) in
-/// `tensor_map` to `value`. `tensor_map` must be a tiled map of 128 bytes, in global memory or the block's shared
-/// memory, that no copy is still reading.
-///
-///     tensormap.replace.tile.elemtype{.global|.shared::cta}.b1024.b32 [tensor_map], value;
-///     tensormap.replace.tile.elemtype{.global|.shared::cta}.b1024.b32 [tensor_map], value;
-///     ...
-/// The immediates follow the modifiers: `value`.
-/// Among the modifiers, `packed`, `96b` tells this from a call with like operands.
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto tensormap(T1_ tensor_map_)
-    -> decltype(invoke_<tma_tensormap_, 3, M_...>(tensor_map_)) {
-  return invoke_<tma_tensormap_, 3, M_...>(tensor_map_);
-}
-
-/// Sets the (element type | interleaving | swizzling | unit of swizzling | value outside the tensor) in
-/// `tensor_map` to `value`. It does nothing unless `guard` is true. `tensor_map` must be a tiled map of 128 bytes,
-/// in global memory or the block's shared memory, that no copy is still reading.
-///
-///     @guard tensormap.replace.tile.elemtype{.global|.shared::cta}.b1024.b32 [tensor_map], value;
-///     @guard tensormap.replace.tile.elemtype{.global|.shared::cta}.b1024.b32 [tensor_map], value;
-///     ...
-/// The immediates follow the modifiers: `value`.
-/// Among the modifiers, `packed`, `96b` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto tensormap(T1_ guard_, T2_ tensor_map_)
-    -> decltype(invoke_<tma_tensormap_, 4, M_...>(guard_, tensor_map_)) {
-  return invoke_<tma_tensormap_, 4, M_...>(guard_, tensor_map_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90A_SM100F_SM110F_SM120F_PTX80)
-
-/// Changes `tensor_map` in one respect. `tensor_map` must be a tiled map of 128 bytes, in global memory or the
-/// block's shared memory, that no copy is still reading.
-///
-///     tensormap.replace.tile(.alloc_small|.alloc_large){.global|.shared::cta}.b1024 [tensor_map];
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto tensormap(T1_ tensor_map_)
-    -> decltype(invoke_<tma_tensormap_, 5, M_...>(tensor_map_)) {
-  return invoke_<tma_tensormap_, 5, M_...>(tensor_map_);
-}
-
-/// Changes `tensor_map` in one respect. It does nothing unless `guard` is true. `tensor_map` must be a tiled map of
-/// 128 bytes, in global memory or the block's shared memory, that no copy is still reading.
-///
-///     @guard tensormap.replace.tile(.alloc_small|.alloc_large){.global|.shared::cta}.b1024 [tensor_map];
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto tensormap(T1_ guard_, T2_ tensor_map_)
-    -> decltype(invoke_<tma_tensormap_, 6, M_...>(guard_, tensor_map_)) {
-  return invoke_<tma_tensormap_, 6, M_...>(guard_, tensor_map_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90A_SM100F_SM110F_SM120F_PTX95)
-
-/// Tests whether the allocation class of `tensor_map` is large. `tensor_map` must point to a tensor map.
-///
-///     tensormap.query.alloc_class_large{.global|.const}.b1024 is_large, [tensor_map];
-///     .reg .b64 wide; cvt.u64.u32 wide, tensor_map; tensormap.query.alloc_class_large.shared::cta.b1024 is_large, [wide];
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto tensormap(T1_ tensor_map_)
-    -> decltype(invoke_<tma_tensormap_, 7, M_...>(tensor_map_)) {
-  return invoke_<tma_tensormap_, 7, M_...>(tensor_map_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90_PTX83)
 
 /// Copies the tensor map at `src` to `dst`, and releases it within the scope. Both must point to 128 bytes, and no
 /// copy may still be reading `dst`.
-///
-///     tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release(.cluster|.cta|.gpu|.sys).sync.aligned [dst], [src], 128;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto tensormap(T1_ dst_, T2_ src_)
-    -> decltype(invoke_<tma_tensormap_, 8, M_...>(dst_, src_)) {
-  return invoke_<tma_tensormap_, 8, M_...>(dst_, src_);
+template <auto... M_, class Dst_, class Src_,
+          class Variant_ = Call_<tensormap_mnemonic_, Modifiers_<M_...>, Dst_, Src_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, tensormap_in_tma_::with_dst_src_>::type_ tensormap(Dst_ dst_, Src_ src_) {
+  return Chosen_<Variant_, tensormap_in_tma_::with_dst_src_>::call_(dst_, src_);
 }
-#endif
+
+/// (Changes `tensor_map` in one respect | Sets the element type in `tensor_map` to `value` | Sets the interleaving
+/// in `tensor_map` to `value` | Sets the swizzling in `tensor_map` to `value` | ...). It does nothing unless
+/// `guard` is true. `tensor_map` must be a tiled map of 128 bytes, in global memory or the block's shared memory,
+/// that no copy is still reading.
+/// The immediates follow the modifiers: `value`.
+template <auto... M_, class Guard_, class Tensor_map_,
+          class Variant_ = Call_<tensormap_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, tensormap_in_tma_::with_guard_tensor_map_>::type_ tensormap(Guard_ guard_, Tensor_map_ tensor_map_) {
+  return Chosen_<Variant_, tensormap_in_tma_::with_guard_tensor_map_>::call_(guard_, tensor_map_);
+}
+
+/// Sets the (number of dimensions, less one, | step between elements in `dimension` | tensor's address | tensor's
+/// size in `dimension` | tensor's stride number `dimension` | tile's size in `dimension`) in `tensor_map` to
+/// `value`. It does nothing unless `guard` is true. `tensor_map` must be a tiled map of 128 bytes, in global memory
+/// or the block's shared memory, that no copy is still reading.
+/// The immediates follow the modifiers: `dimension`.
+template <auto... M_, class Guard_, class Tensor_map_, class Value_,
+          class Variant_ = Call_<tensormap_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Value_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, tensormap_in_tma_::with_guard_tensor_map_value_>::type_ tensormap(Guard_ guard_, Tensor_map_ tensor_map_, Value_ value_) {
+  return Chosen_<Variant_, tensormap_in_tma_::with_guard_tensor_map_value_>::call_(guard_, tensor_map_, value_);
+}
+
+/// (Changes `tensor_map` in one respect | Sets the element type in `tensor_map` to `value` | Sets the interleaving
+/// in `tensor_map` to `value` | Sets the swizzling in `tensor_map` to `value` | ...). `tensor_map` must be a tiled
+/// map of 128 bytes, in global memory or the block's shared memory, that no copy is still reading.
+/// The immediates follow the modifiers: `value`.
+template <auto... M_, class Tensor_map_,
+          class Variant_ = Call_<tensormap_mnemonic_, Modifiers_<M_...>, Tensor_map_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, tensormap_in_tma_::with_tensor_map_>::type_ tensormap(Tensor_map_ tensor_map_) {
+  return Chosen_<Variant_, tensormap_in_tma_::with_tensor_map_>::call_(tensor_map_);
+}
+
+/// Sets the (number of dimensions, less one, | step between elements in `dimension` | tensor's address | tensor's
+/// size in `dimension` | tensor's stride number `dimension` | tile's size in `dimension`) in `tensor_map` to
+/// `value`. `tensor_map` must be a tiled map of 128 bytes, in global memory or the block's shared memory, that no
+/// copy is still reading.
+/// The immediates follow the modifiers: `dimension`.
+template <auto... M_, class Tensor_map_, class Value_,
+          class Variant_ = Call_<tensormap_mnemonic_, Modifiers_<M_...>, Tensor_map_, Value_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, tensormap_in_tma_::with_tensor_map_value_>::type_ tensormap(Tensor_map_ tensor_map_, Value_ value_) {
+  return Chosen_<Variant_, tensormap_in_tma_::with_tensor_map_value_>::call_(tensor_map_, value_);
+}
 } // namespace nvptx
+#endif
 #endif

@@ -6,7 +6,7 @@
 #ifndef NVPTX_FAMILY_VIDEO_H
 #define NVPTX_FAMILY_VIDEO_H
 
-// A part of the family may have defined some of these macros, in other words.
+// A cut of this family may have defined some of these macros with another text, so redefining them must not warn.
 #if defined(NVPTX_PART_OF_VIDEO) && defined(__CUDACC_RTC__)
 #pragma nv_diag_suppress 47
 #elif defined(NVPTX_PART_OF_VIDEO) && defined(_MSC_VER)
@@ -23,7 +23,7 @@
 // <opcode> result, a, b, c;
 // int32_t <name>(int32_t a, int32_t b, int32_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name(int32_t a_, int32_t b_, int32_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name, TAKES_(int32_t a_, int32_t b_, int32_t c_), { \
     int32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_)); \
     return result_; \
@@ -39,7 +39,7 @@ NVPTX_WRAP(ANY, ptx_vabsdiff_s32_s32_s32_add, "vabsdiff.s32.s32.s32.add")
 // <opcode> result, a, b, c;
 // uint32_t <name>(uint32_t a, uint32_t b, uint32_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t a_, uint32_t b_, uint32_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t a_, uint32_t b_, uint32_t c_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_)); \
     return result_; \
@@ -54,7 +54,7 @@ NVPTX_WRAP(ANY, ptx_vabsdiff_u32_u32_u32_add, "vabsdiff.u32.u32.u32.add")
 
 /// Computes the absolute value of `a - b`.
 ///     vabsdiff.s32.s32.s32 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_vabsdiff_s32_s32_s32(int32_t a_, int32_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_vabsdiff_s32_s32_s32, TAKES_(int32_t a_, int32_t b_), {
   int32_t result_;
   NVPTX_ASM("vabsdiff.s32.s32.s32 %0, %1, %2;" : "=r"(result_) : "r"(a_), "r"(b_));
   return result_;
@@ -62,7 +62,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_vabsdiff_s32_s32_s32(int32_t a_, int32_t b_
 
 /// Computes the absolute value of `a - b`.
 ///     vabsdiff.u32.u32.u32 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_vabsdiff_u32_u32_u32(uint32_t a_, uint32_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_vabsdiff_u32_u32_u32, TAKES_(uint32_t a_, uint32_t b_), {
   uint32_t result_;
   NVPTX_ASM("vabsdiff.u32.u32.u32 %0, %1, %2;" : "=r"(result_) : "r"(a_), "r"(b_));
   return result_;
@@ -71,7 +71,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_vabsdiff_u32_u32_u32(uint32_t a_, uint32_t
 // <opcode> result, a, b, c;
 // uint32_t <name>(uint32_t a, uint32_t b, uint32_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t a_, uint32_t b_, uint32_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t a_, uint32_t b_, uint32_t c_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_)); \
     return result_; \
@@ -86,7 +86,7 @@ NVPTX_WRAP(SM30, ptx_vabsdiff2_u32_u32_u32, "vabsdiff2.u32.u32.u32")
 /// For each of the two halves of `a` and `b`, computes the absolute value of `a - b`. Returns the sum of them and
 /// `c`.
 ///     vabsdiff2.s32.s32.s32.add result, a, b, c;
-NVPTX_FOR_SM30(NVPTX_PURE int32_t ptx_vabsdiff2_s32_s32_s32_add(uint32_t a_, uint32_t b_, int32_t c_), {
+NVPTX_FOR_SM30(NVPTX_PURE int32_t ptx_vabsdiff2_s32_s32_s32_add, TAKES_(uint32_t a_, uint32_t b_, int32_t c_), {
   int32_t result_;
   NVPTX_ASM("vabsdiff2.s32.s32.s32.add %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_));
   return result_;
@@ -95,7 +95,7 @@ NVPTX_FOR_SM30(NVPTX_PURE int32_t ptx_vabsdiff2_s32_s32_s32_add(uint32_t a_, uin
 // <opcode> result, a, b, c;
 // uint32_t <name>(uint32_t a, uint32_t b, uint32_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t a_, uint32_t b_, uint32_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t a_, uint32_t b_, uint32_t c_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_)); \
     return result_; \
@@ -109,7 +109,7 @@ NVPTX_WRAP(SM30, ptx_vabsdiff2_u32_u32_u32_add, "vabsdiff2.u32.u32.u32.add")
 // <opcode> result, a, b, c;
 // uint32_t <name>(uint32_t a, uint32_t b, uint32_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t a_, uint32_t b_, uint32_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t a_, uint32_t b_, uint32_t c_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_)); \
     return result_; \
@@ -124,7 +124,7 @@ NVPTX_WRAP(SM30, ptx_vabsdiff4_u32_u32_u32, "vabsdiff4.u32.u32.u32")
 /// For each of the four bytes of `a` and `b`, computes the absolute value of `a - b`. Returns the sum of them and
 /// `c`.
 ///     vabsdiff4.s32.s32.s32.add result, a, b, c;
-NVPTX_FOR_SM30(NVPTX_PURE int32_t ptx_vabsdiff4_s32_s32_s32_add(uint32_t a_, uint32_t b_, int32_t c_), {
+NVPTX_FOR_SM30(NVPTX_PURE int32_t ptx_vabsdiff4_s32_s32_s32_add, TAKES_(uint32_t a_, uint32_t b_, int32_t c_), {
   int32_t result_;
   NVPTX_ASM("vabsdiff4.s32.s32.s32.add %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_));
   return result_;
@@ -133,7 +133,7 @@ NVPTX_FOR_SM30(NVPTX_PURE int32_t ptx_vabsdiff4_s32_s32_s32_add(uint32_t a_, uin
 // <opcode> result, a, b, c;
 // uint32_t <name>(uint32_t a, uint32_t b, uint32_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t a_, uint32_t b_, uint32_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t a_, uint32_t b_, uint32_t c_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_)); \
     return result_; \
@@ -147,7 +147,7 @@ NVPTX_WRAP(SM30, ptx_vabsdiff4_u32_u32_u32_add, "vabsdiff4.u32.u32.u32.add")
 // <opcode> result, a, b, c;
 // int32_t <name>(int32_t a, int32_t b, int32_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name(int32_t a_, int32_t b_, int32_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name, TAKES_(int32_t a_, int32_t b_, int32_t c_), { \
     int32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_)); \
     return result_; \
@@ -165,7 +165,7 @@ NVPTX_WRAP(ANY, ptx_vadd_s32_s32_s32_add, "vadd.s32.s32.s32.add")
 // <opcode> result, a, b, c;
 // uint32_t <name>(uint32_t a, uint32_t b, uint32_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t a_, uint32_t b_, uint32_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t a_, uint32_t b_, uint32_t c_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_)); \
     return result_; \
@@ -183,7 +183,7 @@ NVPTX_WRAP(ANY, ptx_vadd_u32_u32_u32_add, "vadd.u32.u32.u32.add")
 // <opcode> result, a, b;
 // int32_t <name>(int32_t a, int32_t b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name(int32_t a_, int32_t b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name, TAKES_(int32_t a_, int32_t b_), { \
     int32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_) : "r"(a_), "r"(b_)); \
     return result_; \
@@ -197,7 +197,7 @@ NVPTX_WRAP(ANY, ptx_vadd_s32_s32_s32, "vadd.s32.s32.s32")
 // <opcode> result, a, b;
 // uint32_t <name>(uint32_t a, uint32_t b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t a_, uint32_t b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t a_, uint32_t b_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_) : "r"(a_), "r"(b_)); \
     return result_; \
@@ -211,7 +211,7 @@ NVPTX_WRAP(ANY, ptx_vadd_u32_u32_u32, "vadd.u32.u32.u32")
 // <opcode> result, a, b, c;
 // uint32_t <name>(uint32_t a, uint32_t b, uint32_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t a_, uint32_t b_, uint32_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t a_, uint32_t b_, uint32_t c_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_)); \
     return result_; \
@@ -228,7 +228,7 @@ NVPTX_WRAP(SM30, ptx_vadd2_u32_u32_u32, "vadd2.u32.u32.u32")
 // <opcode> result, a, b, c;
 // uint32_t <name>(uint32_t a, uint32_t b, uint32_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t a_, uint32_t b_, uint32_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t a_, uint32_t b_, uint32_t c_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_)); \
     return result_; \
@@ -245,7 +245,7 @@ NVPTX_WRAP(SM30, ptx_vadd4_u32_u32_u32, "vadd4.u32.u32.u32")
 // <opcode> result, a, b, c;
 // uint32_t <name>(uint32_t a, uint32_t b, uint32_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t a_, uint32_t b_, uint32_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t a_, uint32_t b_, uint32_t c_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_)); \
     return result_; \
@@ -259,7 +259,7 @@ NVPTX_WRAP(SM30, ptx_vavrg2_u32_u32_u32, "vavrg2.u32.u32.u32")
 // <opcode> result, a, b, c;
 // uint32_t <name>(uint32_t a, uint32_t b, uint32_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t a_, uint32_t b_, uint32_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t a_, uint32_t b_, uint32_t c_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_)); \
     return result_; \
@@ -273,7 +273,7 @@ NVPTX_WRAP(SM30, ptx_vavrg4_u32_u32_u32, "vavrg4.u32.u32.u32")
 // <opcode> result, a, b, c;
 // int32_t <name>(int32_t a, int32_t b, int32_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name(int32_t a_, int32_t b_, int32_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name, TAKES_(int32_t a_, int32_t b_, int32_t c_), { \
     int32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_)); \
     return result_; \
@@ -288,7 +288,7 @@ NVPTX_WRAP(ANY, ptx_vmad_s32_s32_s32, "vmad.s32.s32.s32")
 // <opcode> result, a, b, c;
 // uint32_t <name>(uint32_t a, uint32_t b, uint32_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t a_, uint32_t b_, uint32_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t a_, uint32_t b_, uint32_t c_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_)); \
     return result_; \
@@ -303,7 +303,7 @@ NVPTX_WRAP(ANY, ptx_vmad_u32_u32_u32, "vmad.u32.u32.u32")
 // <opcode> result, a, b, c;
 // int32_t <name>(int32_t a, int32_t b, int32_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name(int32_t a_, int32_t b_, int32_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name, TAKES_(int32_t a_, int32_t b_, int32_t c_), { \
     int32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_)); \
     return result_; \
@@ -319,7 +319,7 @@ NVPTX_WRAP(ANY, ptx_vmax_s32_s32_s32_add, "vmax.s32.s32.s32.add")
 // <opcode> result, a, b, c;
 // uint32_t <name>(uint32_t a, uint32_t b, uint32_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t a_, uint32_t b_, uint32_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t a_, uint32_t b_, uint32_t c_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_)); \
     return result_; \
@@ -334,7 +334,7 @@ NVPTX_WRAP(ANY, ptx_vmax_u32_u32_u32_add, "vmax.u32.u32.u32.add")
 
 /// Computes the maximum of `a` and `b`.
 ///     vmax.s32.s32.s32 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_vmax_s32_s32_s32(int32_t a_, int32_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_vmax_s32_s32_s32, TAKES_(int32_t a_, int32_t b_), {
   int32_t result_;
   NVPTX_ASM("vmax.s32.s32.s32 %0, %1, %2;" : "=r"(result_) : "r"(a_), "r"(b_));
   return result_;
@@ -342,7 +342,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_vmax_s32_s32_s32(int32_t a_, int32_t b_), {
 
 /// Computes the maximum of `a` and `b`.
 ///     vmax.u32.u32.u32 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_vmax_u32_u32_u32(uint32_t a_, uint32_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_vmax_u32_u32_u32, TAKES_(uint32_t a_, uint32_t b_), {
   uint32_t result_;
   NVPTX_ASM("vmax.u32.u32.u32 %0, %1, %2;" : "=r"(result_) : "r"(a_), "r"(b_));
   return result_;
@@ -351,7 +351,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_vmax_u32_u32_u32(uint32_t a_, uint32_t b_)
 // <opcode> result, a, b, c;
 // uint32_t <name>(uint32_t a, uint32_t b, uint32_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t a_, uint32_t b_, uint32_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t a_, uint32_t b_, uint32_t c_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_)); \
     return result_; \
@@ -364,7 +364,7 @@ NVPTX_WRAP(SM30, ptx_vmax2_u32_u32_u32, "vmax2.u32.u32.u32")
 
 /// For each of the two halves of `a` and `b`, computes the maximum of `a` and `b`. Returns the sum of them and `c`.
 ///     vmax2.s32.s32.s32.add result, a, b, c;
-NVPTX_FOR_SM30(NVPTX_PURE int32_t ptx_vmax2_s32_s32_s32_add(uint32_t a_, uint32_t b_, int32_t c_), {
+NVPTX_FOR_SM30(NVPTX_PURE int32_t ptx_vmax2_s32_s32_s32_add, TAKES_(uint32_t a_, uint32_t b_, int32_t c_), {
   int32_t result_;
   NVPTX_ASM("vmax2.s32.s32.s32.add %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_));
   return result_;
@@ -372,7 +372,7 @@ NVPTX_FOR_SM30(NVPTX_PURE int32_t ptx_vmax2_s32_s32_s32_add(uint32_t a_, uint32_
 
 /// For each of the two halves of `a` and `b`, computes the maximum of `a` and `b`. Returns the sum of them and `c`.
 ///     vmax2.u32.u32.u32.add result, a, b, c;
-NVPTX_FOR_SM30(NVPTX_PURE uint32_t ptx_vmax2_u32_u32_u32_add(uint32_t a_, uint32_t b_, uint32_t c_), {
+NVPTX_FOR_SM30(NVPTX_PURE uint32_t ptx_vmax2_u32_u32_u32_add, TAKES_(uint32_t a_, uint32_t b_, uint32_t c_), {
   uint32_t result_;
   NVPTX_ASM("vmax2.u32.u32.u32.add %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_));
   return result_;
@@ -381,7 +381,7 @@ NVPTX_FOR_SM30(NVPTX_PURE uint32_t ptx_vmax2_u32_u32_u32_add(uint32_t a_, uint32
 // <opcode> result, a, b, c;
 // uint32_t <name>(uint32_t a, uint32_t b, uint32_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t a_, uint32_t b_, uint32_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t a_, uint32_t b_, uint32_t c_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_)); \
     return result_; \
@@ -394,7 +394,7 @@ NVPTX_WRAP(SM30, ptx_vmax4_u32_u32_u32, "vmax4.u32.u32.u32")
 
 /// For each of the four bytes of `a` and `b`, computes the maximum of `a` and `b`. Returns the sum of them and `c`.
 ///     vmax4.s32.s32.s32.add result, a, b, c;
-NVPTX_FOR_SM30(NVPTX_PURE int32_t ptx_vmax4_s32_s32_s32_add(uint32_t a_, uint32_t b_, int32_t c_), {
+NVPTX_FOR_SM30(NVPTX_PURE int32_t ptx_vmax4_s32_s32_s32_add, TAKES_(uint32_t a_, uint32_t b_, int32_t c_), {
   int32_t result_;
   NVPTX_ASM("vmax4.s32.s32.s32.add %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_));
   return result_;
@@ -402,7 +402,7 @@ NVPTX_FOR_SM30(NVPTX_PURE int32_t ptx_vmax4_s32_s32_s32_add(uint32_t a_, uint32_
 
 /// For each of the four bytes of `a` and `b`, computes the maximum of `a` and `b`. Returns the sum of them and `c`.
 ///     vmax4.u32.u32.u32.add result, a, b, c;
-NVPTX_FOR_SM30(NVPTX_PURE uint32_t ptx_vmax4_u32_u32_u32_add(uint32_t a_, uint32_t b_, uint32_t c_), {
+NVPTX_FOR_SM30(NVPTX_PURE uint32_t ptx_vmax4_u32_u32_u32_add, TAKES_(uint32_t a_, uint32_t b_, uint32_t c_), {
   uint32_t result_;
   NVPTX_ASM("vmax4.u32.u32.u32.add %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_));
   return result_;
@@ -411,7 +411,7 @@ NVPTX_FOR_SM30(NVPTX_PURE uint32_t ptx_vmax4_u32_u32_u32_add(uint32_t a_, uint32
 // <opcode> result, a, b, c;
 // int32_t <name>(int32_t a, int32_t b, int32_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name(int32_t a_, int32_t b_, int32_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name, TAKES_(int32_t a_, int32_t b_, int32_t c_), { \
     int32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_)); \
     return result_; \
@@ -427,7 +427,7 @@ NVPTX_WRAP(ANY, ptx_vmin_s32_s32_s32_add, "vmin.s32.s32.s32.add")
 // <opcode> result, a, b, c;
 // uint32_t <name>(uint32_t a, uint32_t b, uint32_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t a_, uint32_t b_, uint32_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t a_, uint32_t b_, uint32_t c_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_)); \
     return result_; \
@@ -442,7 +442,7 @@ NVPTX_WRAP(ANY, ptx_vmin_u32_u32_u32_add, "vmin.u32.u32.u32.add")
 
 /// Computes the minimum of `a` and `b`.
 ///     vmin.s32.s32.s32 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_vmin_s32_s32_s32(int32_t a_, int32_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_vmin_s32_s32_s32, TAKES_(int32_t a_, int32_t b_), {
   int32_t result_;
   NVPTX_ASM("vmin.s32.s32.s32 %0, %1, %2;" : "=r"(result_) : "r"(a_), "r"(b_));
   return result_;
@@ -450,7 +450,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_vmin_s32_s32_s32(int32_t a_, int32_t b_), {
 
 /// Computes the minimum of `a` and `b`.
 ///     vmin.u32.u32.u32 result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_vmin_u32_u32_u32(uint32_t a_, uint32_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_vmin_u32_u32_u32, TAKES_(uint32_t a_, uint32_t b_), {
   uint32_t result_;
   NVPTX_ASM("vmin.u32.u32.u32 %0, %1, %2;" : "=r"(result_) : "r"(a_), "r"(b_));
   return result_;
@@ -459,7 +459,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_vmin_u32_u32_u32(uint32_t a_, uint32_t b_)
 // <opcode> result, a, b, c;
 // uint32_t <name>(uint32_t a, uint32_t b, uint32_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t a_, uint32_t b_, uint32_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t a_, uint32_t b_, uint32_t c_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_)); \
     return result_; \
@@ -472,7 +472,7 @@ NVPTX_WRAP(SM30, ptx_vmin2_u32_u32_u32, "vmin2.u32.u32.u32")
 
 /// For each of the two halves of `a` and `b`, computes the minimum of `a` and `b`. Returns the sum of them and `c`.
 ///     vmin2.s32.s32.s32.add result, a, b, c;
-NVPTX_FOR_SM30(NVPTX_PURE int32_t ptx_vmin2_s32_s32_s32_add(uint32_t a_, uint32_t b_, int32_t c_), {
+NVPTX_FOR_SM30(NVPTX_PURE int32_t ptx_vmin2_s32_s32_s32_add, TAKES_(uint32_t a_, uint32_t b_, int32_t c_), {
   int32_t result_;
   NVPTX_ASM("vmin2.s32.s32.s32.add %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_));
   return result_;
@@ -480,7 +480,7 @@ NVPTX_FOR_SM30(NVPTX_PURE int32_t ptx_vmin2_s32_s32_s32_add(uint32_t a_, uint32_
 
 /// For each of the two halves of `a` and `b`, computes the minimum of `a` and `b`. Returns the sum of them and `c`.
 ///     vmin2.u32.u32.u32.add result, a, b, c;
-NVPTX_FOR_SM30(NVPTX_PURE uint32_t ptx_vmin2_u32_u32_u32_add(uint32_t a_, uint32_t b_, uint32_t c_), {
+NVPTX_FOR_SM30(NVPTX_PURE uint32_t ptx_vmin2_u32_u32_u32_add, TAKES_(uint32_t a_, uint32_t b_, uint32_t c_), {
   uint32_t result_;
   NVPTX_ASM("vmin2.u32.u32.u32.add %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_));
   return result_;
@@ -489,7 +489,7 @@ NVPTX_FOR_SM30(NVPTX_PURE uint32_t ptx_vmin2_u32_u32_u32_add(uint32_t a_, uint32
 // <opcode> result, a, b, c;
 // uint32_t <name>(uint32_t a, uint32_t b, uint32_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t a_, uint32_t b_, uint32_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t a_, uint32_t b_, uint32_t c_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_)); \
     return result_; \
@@ -502,7 +502,7 @@ NVPTX_WRAP(SM30, ptx_vmin4_u32_u32_u32, "vmin4.u32.u32.u32")
 
 /// For each of the four bytes of `a` and `b`, computes the minimum of `a` and `b`. Returns the sum of them and `c`.
 ///     vmin4.s32.s32.s32.add result, a, b, c;
-NVPTX_FOR_SM30(NVPTX_PURE int32_t ptx_vmin4_s32_s32_s32_add(uint32_t a_, uint32_t b_, int32_t c_), {
+NVPTX_FOR_SM30(NVPTX_PURE int32_t ptx_vmin4_s32_s32_s32_add, TAKES_(uint32_t a_, uint32_t b_, int32_t c_), {
   int32_t result_;
   NVPTX_ASM("vmin4.s32.s32.s32.add %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_));
   return result_;
@@ -510,7 +510,7 @@ NVPTX_FOR_SM30(NVPTX_PURE int32_t ptx_vmin4_s32_s32_s32_add(uint32_t a_, uint32_
 
 /// For each of the four bytes of `a` and `b`, computes the minimum of `a` and `b`. Returns the sum of them and `c`.
 ///     vmin4.u32.u32.u32.add result, a, b, c;
-NVPTX_FOR_SM30(NVPTX_PURE uint32_t ptx_vmin4_u32_u32_u32_add(uint32_t a_, uint32_t b_, uint32_t c_), {
+NVPTX_FOR_SM30(NVPTX_PURE uint32_t ptx_vmin4_u32_u32_u32_add, TAKES_(uint32_t a_, uint32_t b_, uint32_t c_), {
   uint32_t result_;
   NVPTX_ASM("vmin4.u32.u32.u32.add %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_));
   return result_;
@@ -519,7 +519,7 @@ NVPTX_FOR_SM30(NVPTX_PURE uint32_t ptx_vmin4_u32_u32_u32_add(uint32_t a_, uint32
 // <opcode> result, a, b, c;
 // uint32_t <name>(uint32_t a, uint32_t b, uint32_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t a_, uint32_t b_, uint32_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t a_, uint32_t b_, uint32_t c_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_)); \
     return result_; \
@@ -553,7 +553,7 @@ NVPTX_WRAP(SM30, ptx_vset2_u32_u32_gt, "vset2.u32.u32.gt")
 // <opcode> result, a, b, c;
 // uint32_t <name>(uint32_t a, uint32_t b, uint32_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t a_, uint32_t b_, uint32_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t a_, uint32_t b_, uint32_t c_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_)); \
     return result_; \
@@ -581,7 +581,7 @@ NVPTX_WRAP(SM30, ptx_vset2_u32_u32_gt_add, "vset2.u32.u32.gt.add")
 // <opcode> result, a, b, c;
 // uint32_t <name>(uint32_t a, uint32_t b, uint32_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t a_, uint32_t b_, uint32_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t a_, uint32_t b_, uint32_t c_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_)); \
     return result_; \
@@ -615,7 +615,7 @@ NVPTX_WRAP(SM30, ptx_vset4_u32_u32_gt, "vset4.u32.u32.gt")
 // <opcode> result, a, b, c;
 // uint32_t <name>(uint32_t a, uint32_t b, uint32_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t a_, uint32_t b_, uint32_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t a_, uint32_t b_, uint32_t c_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_)); \
     return result_; \
@@ -643,7 +643,7 @@ NVPTX_WRAP(SM30, ptx_vset4_u32_u32_gt_add, "vset4.u32.u32.gt.add")
 // <opcode> result, a, b, c;
 // uint32_t <name>(uint32_t a, uint32_t b, uint32_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t a_, uint32_t b_, uint32_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t a_, uint32_t b_, uint32_t c_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_)); \
     return result_; \
@@ -657,7 +657,7 @@ NVPTX_WRAP(ANY, ptx_vshl_u32_u32_u32_wrap_add, "vshl.u32.u32.u32.wrap.add")
 // <opcode> result, a, b;
 // uint32_t <name>(uint32_t a, uint32_t b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t a_, uint32_t b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t a_, uint32_t b_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_) : "r"(a_), "r"(b_)); \
     return result_; \
@@ -671,7 +671,7 @@ NVPTX_WRAP(ANY, ptx_vshl_u32_u32_u32_wrap, "vshl.u32.u32.u32.wrap")
 // <opcode> result, a, b, c;
 // uint32_t <name>(uint32_t a, uint32_t b, uint32_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t a_, uint32_t b_, uint32_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t a_, uint32_t b_, uint32_t c_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_)); \
     return result_; \
@@ -685,7 +685,7 @@ NVPTX_WRAP(ANY, ptx_vshr_u32_u32_u32_wrap_add, "vshr.u32.u32.u32.wrap.add")
 // <opcode> result, a, b;
 // uint32_t <name>(uint32_t a, uint32_t b)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t a_, uint32_t b_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t a_, uint32_t b_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result_) : "r"(a_), "r"(b_)); \
     return result_; \
@@ -698,7 +698,7 @@ NVPTX_WRAP(ANY, ptx_vshr_u32_u32_u32_wrap, "vshr.u32.u32.u32.wrap")
 
 /// Computes `a - b`, clamped to the range of the result.
 ///     vsub.s32.s32.s32.sat result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_vsub_s32_s32_s32_sat(int32_t a_, int32_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_vsub_s32_s32_s32_sat, TAKES_(int32_t a_, int32_t b_), {
   int32_t result_;
   NVPTX_ASM("vsub.s32.s32.s32.sat %0, %1, %2;" : "=r"(result_) : "r"(a_), "r"(b_));
   return result_;
@@ -706,7 +706,7 @@ NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_vsub_s32_s32_s32_sat(int32_t a_, int32_t b_
 
 /// Computes `a - b`, clamped to the range of the result.
 ///     vsub.u32.u32.u32.sat result, a, b;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_vsub_u32_u32_u32_sat(uint32_t a_, uint32_t b_), {
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_vsub_u32_u32_u32_sat, TAKES_(uint32_t a_, uint32_t b_), {
   uint32_t result_;
   NVPTX_ASM("vsub.u32.u32.u32.sat %0, %1, %2;" : "=r"(result_) : "r"(a_), "r"(b_));
   return result_;
@@ -715,7 +715,7 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_vsub_u32_u32_u32_sat(uint32_t a_, uint32_t
 // <opcode> result, a, b, c;
 // uint32_t <name>(uint32_t a, uint32_t b, uint32_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t a_, uint32_t b_, uint32_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t a_, uint32_t b_, uint32_t c_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_)); \
     return result_; \
@@ -732,7 +732,7 @@ NVPTX_WRAP(SM30, ptx_vsub2_u32_u32_u32, "vsub2.u32.u32.u32")
 // <opcode> result, a, b, c;
 // uint32_t <name>(uint32_t a, uint32_t b, uint32_t c)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t a_, uint32_t b_, uint32_t c_), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name, TAKES_(uint32_t a_, uint32_t b_, uint32_t c_), { \
     uint32_t result_; \
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result_) : "r"(a_), "r"(b_), "r"(c_)); \
     return result_; \

@@ -3,2763 +3,5413 @@
 // Integer arithmetic on words, and on the bytes or halves that are packed into them. The types are those of the
 // result, of `a` and of `b`; a comparison has only the last two. On recent GPUs most take several machine
 // instructions.
-// Each mnemonic has a block of data, which detail/syntax.hpp and detail/choose.hpp explain, and then its functions.
-#include "detail/needs.hpp"
+// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+#ifndef NVPTX_FAMILY_VIDEO_HPP
+#define NVPTX_FAMILY_VIDEO_HPP
+#include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_video_vabsdiff_) && !defined(vabsdiff)
-#define NVPTX_BLOCK_video_vabsdiff_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vabsdiff_in_video_) && !defined(vabsdiff)
+#define NVPTX_BLOCK_vabsdiff_in_video_
 namespace nvptx {
 #ifndef NVPTX_LAST_vabsdiff
-#define NVPTX_LAST_vabsdiff vabsdiff_start_
-NVPTX_MNEMONIC(vabsdiff, vabsdiff_start_)
+#define NVPTX_LAST_vabsdiff vabsdiff_mnemonic_
+NVPTX_MNEMONIC(vabsdiff, vabsdiff_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct video_vabsdiff_ {
-  using start_ = vabsdiff_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_, operand::b_part_, operand::a_part_, operand::c_,
-    operand::result_part_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 4, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 36) {
-    return { {
-    }, {{2, 0, 0x10400400000, 0x0, R"ptx(
-0 vabsdiff rvv 0 1 2
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat #0 $0 $1 $2
-=1 0 0 =0$< $, $;
-)ptx"}, {2, 1, 0x10404400000, 0x0, R"ptx(
-0 vabsdiff rvv 0 1 2 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +bbyte #0 $0 $1 $2
-=1 0 0 =0$< $, $.b>0;
-)ptx"}, {2, 1, 0x10400402000, 0x0, R"ptx(
-0 vabsdiff rvv 0 1 2 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +bhalf #0 $0 $1 $2
-=1 0 0 =0$< $, $.h>0;
-)ptx"}, {2, 1, 0x10400400200, 0x0, R"ptx(
-0 vabsdiff rvv 0 1 2 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +abyte #0 $0 $1 $2
-=1 0 0 =0$< $.b>0, $;
-)ptx"}, {2, 1, 0x1000010400400000, 0x0, R"ptx(
-0 vabsdiff rvv 0 1 2 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +ahalf #0 $0 $1 $2
-=1 0 0 =0$< $.h>0, $;
-)ptx"}, {2, 2, 0x10404400200, 0x0, R"ptx(
-0 vabsdiff rvv 0 1 2 4(0,3,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +abyte +bbyte #0 $0 $1 $2
-=1 0 0 =0$< $.b>0, $.b>1;
-)ptx"}, {2, 2, 0x10400402200, 0x0, R"ptx(
-0 vabsdiff rvv 0 1 2 4(0,3,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +abyte +bhalf #0 $0 $1 $2
-=1 0 0 =0$< $.b>0, $.h>1;
-)ptx"}, {2, 2, 0x1000010404400000, 0x0, R"ptx(
-0 vabsdiff rvv 0 1 2 4(0,1,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +ahalf +bbyte #0 $0 $1 $2
-=1 0 0 =0$< $.h>0, $.b>1;
-)ptx"}, {2, 2, 0x1000010400402000, 0x0, R"ptx(
-0 vabsdiff rvv 0 1 2 4(0,1,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +ahalf +bhalf #0 $0 $1 $2
-=1 0 0 =0$< $.h>0, $.h>1;
-)ptx"}, {3, 0, 0x4201010400400000, 0x0, R"ptx(
-0 vabsdiff rvvv 0 1 2 5
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $, $, 
-)ptx"}, {3, 1, 0x4201010404400000, 0x0, R"ptx(
-0 vabsdiff rvvv 0 1 2 5 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $, $.b>0, 
-)ptx"}, {3, 1, 0x4201010400402000, 0x0, R"ptx(
-0 vabsdiff rvvv 0 1 2 5 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $, $.h>0, 
-)ptx"}, {3, 1, 0x4201010400400200, 0x0, R"ptx(
-0 vabsdiff rvvv 0 1 2 5 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min +abyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.b>0, $, 
-)ptx"}, {3, 1, 0x5201010400400000, 0x0, R"ptx(
-0 vabsdiff rvvv 0 1 2 5 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min +ahalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.h>0, $, 
-)ptx"}, {3, 2, 0x4201010404400200, 0x0, R"ptx(
-0 vabsdiff rvvv 0 1 2 5 4(0,3,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min +abyte +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.b>0, $.b>1, 
-)ptx"}, {3, 2, 0x4201010400402200, 0x0, R"ptx(
-0 vabsdiff rvvv 0 1 2 5 4(0,3,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min +abyte +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.b>0, $.h>1, 
-)ptx"}, {3, 2, 0x5201010404400000, 0x0, R"ptx(
-0 vabsdiff rvvv 0 1 2 5 4(0,1,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min +ahalf +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.h>0, $.b>1, 
-)ptx"}, {3, 2, 0x5201010400402000, 0x0, R"ptx(
-0 vabsdiff rvvv 0 1 2 5 4(0,1,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min +ahalf +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.h>0, $.h>1, 
-)ptx"}, {3, 1, 0x1000010400400000, 0x0, R"ptx(
-0 vabsdiff rvvv 0 1 2 5 6(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $, $, 
-)ptx"}, {3, 1, 0x810400400000, 0x0, R"ptx(
-0 vabsdiff rvvv 0 1 2 5 6(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $, $, 
-)ptx"}, {3, 2, 0x1000010404400000, 0x0, R"ptx(
-0 vabsdiff rvvv 0 1 2 5 6(0,3,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $, $.b>1, 
-)ptx"}, {3, 2, 0x1000010400402000, 0x0, R"ptx(
-0 vabsdiff rvvv 0 1 2 5 6(0,3,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $, $.h>1, 
-)ptx"}, {3, 2, 0x810404400000, 0x0, R"ptx(
-0 vabsdiff rvvv 0 1 2 5 6(0,1,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $, $.b>1, 
-)ptx"}, {3, 2, 0x810400402000, 0x0, R"ptx(
-0 vabsdiff rvvv 0 1 2 5 6(0,1,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $, $.h>1, 
-)ptx"}, {3, 2, 0x1000010400400200, 0x0, R"ptx(
-0 vabsdiff rvvv 0 1 2 5 6(0,3,1) 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte +abyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.b>1, $, 
-)ptx"}, {3, 2, 0x1000010400400000, 0x0, R"ptx(
-0 vabsdiff rvvv 0 1 2 5 6(0,3,1) 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte +ahalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.h>1, $, 
-)ptx"}, {3, 2, 0x810400400200, 0x0, R"ptx(
-0 vabsdiff rvvv 0 1 2 5 6(0,1,1) 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf +abyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.b>1, $, 
-)ptx"}, {3, 2, 0x1000810400400000, 0x0, R"ptx(
-0 vabsdiff rvvv 0 1 2 5 6(0,1,1) 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf +ahalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.h>1, $, 
-)ptx"}, {3, 3, 0x1000010404400200, 0x0, R"ptx(
-0 vabsdiff rvvv 0 1 2 5 6(0,3,1) 4(0,3,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte +abyte +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.b>1, $.b>2, 
-)ptx"}, {3, 3, 0x1000010400402200, 0x0, R"ptx(
-0 vabsdiff rvvv 0 1 2 5 6(0,3,1) 4(0,3,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte +abyte +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.b>1, $.h>2, 
-)ptx"}, {3, 3, 0x1000010404400000, 0x0, R"ptx(
-0 vabsdiff rvvv 0 1 2 5 6(0,3,1) 4(0,1,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte +ahalf +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.h>1, $.b>2, 
-)ptx"}, {3, 3, 0x1000010400402000, 0x0, R"ptx(
-0 vabsdiff rvvv 0 1 2 5 6(0,3,1) 4(0,1,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte +ahalf +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.h>1, $.h>2, 
-)ptx"}, {3, 3, 0x810404400200, 0x0, R"ptx(
-0 vabsdiff rvvv 0 1 2 5 6(0,1,1) 4(0,3,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf +abyte +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.b>1, $.b>2, 
-)ptx"}, {3, 3, 0x810400402200, 0x0, R"ptx(
-0 vabsdiff rvvv 0 1 2 5 6(0,1,1) 4(0,3,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf +abyte +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.b>1, $.h>2, 
-)ptx"}, {3, 3, 0x1000810404400000, 0x0, R"ptx(
-0 vabsdiff rvvv 0 1 2 5 6(0,1,1) 4(0,1,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf +ahalf +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.h>1, $.b>2, 
-)ptx"}, {3, 3, 0x1000810400402000, 0x0, R"ptx(
-0 vabsdiff rvvv 0 1 2 5 6(0,1,1) 4(0,1,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf +ahalf +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.h>1, $.h>2, 
-)ptx"}, } };
+struct vabsdiff_in_video_ {
+  enum Function_ : int {
+    with_a_b_,
+    with_a_b_c_,
+  };
+  enum {
+    asm_result_a_b_,
+    asm_result_a_b_a_part_,
+    asm_result_a_b_a_part_no2_,
+    asm_result_a_b_a_part_b_part_,
+    asm_result_a_b_a_part_b_part_no2_,
+    asm_result_a_b_a_part_b_part_no3_,
+    asm_result_a_b_a_part_b_part_no4_,
+    asm_result_a_b_b_part_,
+    asm_result_a_b_b_part_no2_,
+    asm_result_a_b_c_,
+    asm_result_a_b_c_a_part_,
+    asm_result_a_b_c_a_part_no2_,
+    asm_result_a_b_c_a_part_b_part_,
+    asm_result_a_b_c_a_part_b_part_no2_,
+    asm_result_a_b_c_a_part_b_part_no3_,
+    asm_result_a_b_c_a_part_b_part_no4_,
+    asm_result_a_b_c_b_part_,
+    asm_result_a_b_c_b_part_no2_,
+    asm_result_a_b_c_result_part_,
+    asm_result_a_b_c_result_part_no2_,
+    asm_result_a_b_c_result_part_a_part_,
+    asm_result_a_b_c_result_part_a_part_no2_,
+    asm_result_a_b_c_result_part_a_part_no3_,
+    asm_result_a_b_c_result_part_a_part_no4_,
+    asm_result_a_b_c_result_part_a_part_b_part_,
+    asm_result_a_b_c_result_part_a_part_b_part_no2_,
+    asm_result_a_b_c_result_part_a_part_b_part_no3_,
+    asm_result_a_b_c_result_part_a_part_b_part_no4_,
+    asm_result_a_b_c_result_part_a_part_b_part_no5_,
+    asm_result_a_b_c_result_part_a_part_b_part_no6_,
+    asm_result_a_b_c_result_part_a_part_b_part_no7_,
+    asm_result_a_b_c_result_part_a_part_b_part_no8_,
+    asm_result_a_b_c_result_part_b_part_,
+    asm_result_a_b_c_result_part_b_part_no2_,
+    asm_result_a_b_c_result_part_b_part_no3_,
+    asm_result_a_b_c_result_part_b_part_no4_,
+  };
+
+  using Storage_ = Tables_<13, 9, 10, 2, 36, 294>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
+    NVPTX_SLOT(abyte_, by_name_, {"abyte"})
+    NVPTX_SLOT(add_max_min_, by_name_,
+      {"add"}, {"max"}, {"min"})
+    NVPTX_SLOT(ahalf_, by_name_, {"ahalf"})
+    NVPTX_SLOT(bbyte_, by_name_, {"bbyte"})
+    NVPTX_SLOT(bhalf_, by_name_, {"bhalf"})
+    NVPTX_SLOT(dbyte_, by_name_, {"dbyte"})
+    NVPTX_SLOT(dhalf_, by_name_, {"dhalf"})
+    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_OPERAND(data_a_, data_, second_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_a_part_, immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_a_part_no2_, immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_b_, data_, third_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_b_part_, immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_b_part_no2_, immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_result_part_, immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_result_part_no2_, immediate_range_, 0, 3, 1)
+
+    builder_.line_(NVPTX_NEED(ANY), s32_u32_, s32_u32_, s32_u32_, sat_or_none_);
+    builder_.head_ = "vabsdiff";
+    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
+    builder_.suffix_(ahalf_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_no2_, result_result_, data_a_, data_b_, immediate_a_part_);
+    builder_.suffix_(ahalf_, bhalf_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no4_, result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_);
+    builder_.suffix_(ahalf_, bbyte_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no3_, result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_no2_);
+    builder_.suffix_(abyte_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_, result_result_, data_a_, data_b_, immediate_a_part_no2_);
+    builder_.suffix_(abyte_, bhalf_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no2_, result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_);
+    builder_.suffix_(abyte_, bbyte_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_, result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_no2_);
+    builder_.suffix_(bhalf_);
+    builder_.form_(with_a_b_, asm_result_a_b_b_part_no2_, result_result_, data_a_, data_b_, immediate_b_part_);
+    builder_.suffix_(bbyte_);
+    builder_.form_(with_a_b_, asm_result_a_b_b_part_, result_result_, data_a_, data_b_, immediate_b_part_no2_);
+    builder_.suffix_(dhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_);
+    builder_.suffix_(dhalf_, ahalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_);
+    builder_.suffix_(dhalf_, ahalf_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no8_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_);
+    builder_.suffix_(dhalf_, ahalf_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no7_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_no2_);
+    builder_.suffix_(dhalf_, abyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_);
+    builder_.suffix_(dhalf_, abyte_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no6_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_);
+    builder_.suffix_(dhalf_, abyte_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no5_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_no2_);
+    builder_.suffix_(dhalf_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_);
+    builder_.suffix_(dhalf_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_no2_);
+    builder_.suffix_(dbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_);
+    builder_.suffix_(dbyte_, ahalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_);
+    builder_.suffix_(dbyte_, ahalf_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_);
+    builder_.suffix_(dbyte_, ahalf_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_no2_);
+    builder_.suffix_(dbyte_, abyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_);
+    builder_.suffix_(dbyte_, abyte_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_);
+    builder_.suffix_(dbyte_, abyte_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_no2_);
+    builder_.suffix_(dbyte_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_);
+    builder_.suffix_(dbyte_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_no2_);
+
+    builder_.line_(NVPTX_NEED(ANY), s32_u32_, s32_u32_, s32_u32_, sat_or_none_, add_max_min_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_, data_b_, data_c_);
+    builder_.suffix_(ahalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_);
+    builder_.suffix_(ahalf_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_);
+    builder_.suffix_(ahalf_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_no2_);
+    builder_.suffix_(abyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_);
+    builder_.suffix_(abyte_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_);
+    builder_.suffix_(abyte_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_no2_);
+    builder_.suffix_(bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_b_part_);
+    builder_.suffix_(bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_b_part_no2_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%3%0, %1%4%2%5") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_3);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%4%0%5%1%6%2%7%3;") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_4);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(add_max_min_, "vabsdiff needs one of these modifiers: add, max or min")
+    NVPTX_MESSAGE(data_a_, "the operand a of vabsdiff must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_a_part_, "the immediate a_part of vabsdiff must be from 0 to 1, as a template argument")
+    NVPTX_MESSAGE(immediate_a_part_no2_, "the immediate a_part of vabsdiff must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(data_b_, "the operand b of vabsdiff must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_b_part_, "the immediate b_part of vabsdiff must be from 0 to 1, as a template argument")
+    NVPTX_MESSAGE(immediate_b_part_no2_, "the immediate b_part of vabsdiff must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(data_c_, "the operand c of vabsdiff must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of vabsdiff must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_result_part_, "the immediate result_part of vabsdiff must be from 0 to 1, as a template argument")
+    NVPTX_MESSAGE(immediate_result_part_no2_, "the immediate result_part of vabsdiff must be from 0 to 3, as a template argument")
+    NVPTX_PARAMETERS(with_a_b_, "vabsdiff with these modifiers takes the operands (a, b)")
+    NVPTX_PARAMETERS(with_a_b_c_, "vabsdiff with these modifiers takes the operands (a, b, c)")
+    NVPTX_MESSAGE(suffixes_, "vabsdiff has several variants for this call; choose one with the modifiers that nvgen show prints")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
+    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_>, Result_ &result_, A_ &a_, B_ &b_, A_part_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1.b%3, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, A_part_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1.h%3, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.b%3, %2.b%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.b%3, %2.h%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.h%3, %2.b%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.h%3, %2.h%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_b_part_>, Result_ &result_, A_ &a_, B_ &b_, B_part_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2.b%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, B_part_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2.h%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.b%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.h%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1, %2.b%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1, %2.h%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_) {
+    asm(NVPTX_TEXT("", 5, " %0.b%4, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_) {
+    asm(NVPTX_TEXT("", 5, " %0.h%4, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.b%4, %1.b%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.b%4, %1.h%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.h%4, %1.b%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.h%4, %1.h%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.b%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.b%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.h%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.h%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no5_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.b%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no6_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.b%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no7_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.h%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no8_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.h%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.b%4, %1, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.b%4, %1, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.h%4, %1, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.h%4, %1, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE video_vabsdiff_ *next_(NVPTX_LAST_vabsdiff *);
+NVPTX_DEVICE vabsdiff_in_video_ *next_(NVPTX_LAST_vabsdiff *);
 #undef NVPTX_LAST_vabsdiff
-#define NVPTX_LAST_vabsdiff video_vabsdiff_
+#define NVPTX_LAST_vabsdiff vabsdiff_in_video_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
-/// Computes the absolute value of `a - (b` | b`, clamped to the range of the result).
-///
-///     vabsdiff(.s32|.u32)(.s32|.u32)(.s32|.u32){.sat} result, a, b;
-///     vabsdiff(.s32|.u32)(.s32|.u32)(.s32|.u32){.sat} result, a, b.bb_part;
-///     ...
-/// The immediates follow the modifiers: `b_part`; or `a_part`; or `a_part`, `b_part`.
-/// Among the modifiers, `bbyte`, `bhalf`, `abyte`, `ahalf` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto vabsdiff(T1_ a_, T2_ b_)
-    -> decltype(invoke_<video_vabsdiff_, 1, M_...>(a_, b_)) {
-  return invoke_<video_vabsdiff_, 1, M_...>(a_, b_);
+/// Computes the absolute value of `a - (b`, clamped to the range of the result | b`).
+/// The immediates follow the modifiers: `a_part`; or `a_part`, `b_part`; or `b_part`.
+template <auto... M_, class A_, class B_,
+          class Variant_ = Call_<vabsdiff_mnemonic_, Modifiers_<M_...>, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, vabsdiff_in_video_::with_a_b_>::type_ vabsdiff(A_ a_, B_ b_) {
+  return Chosen_<Variant_, vabsdiff_in_video_::with_a_b_>::call_(a_, b_);
 }
 
-/// Computes the absolute value of `a - (b` | b`, clamped to the range of the result).
-///
-///     vabsdiff(.s32|.u32)(.s32|.u32)(.s32|.u32){.sat}(.add|.max|.min) result, a, b, c;
-///     vabsdiff(.s32|.u32)(.s32|.u32)(.s32|.u32){.sat}(.add|.max|.min) result, a, b.bb_part, c;
-///     ...
-/// The immediates follow the modifiers: `b_part`; or `a_part`; or `a_part`, `b_part`; or `result_part`; or
-/// `result_part`, `b_part`; or `result_part`, `a_part`; or `result_part`, `a_part`, `b_part`.
-/// Among the modifiers, `bbyte`, `bhalf`, `abyte`, `ahalf`, `dbyte`, `dhalf` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto vabsdiff(T1_ a_, T2_ b_, T3_ c_)
-    -> decltype(invoke_<video_vabsdiff_, 2, M_...>(a_, b_, c_)) {
-  return invoke_<video_vabsdiff_, 2, M_...>(a_, b_, c_);
+/// Computes the absolute value of `a - (b`, clamped to the range of the result | b`).
+/// The immediates follow the modifiers: `a_part`; or `a_part`, `b_part`; or `b_part`; or `result_part`; or
+/// `result_part`, `a_part`; or `result_part`, `a_part`, `b_part`; or `result_part`, `b_part`.
+template <auto... M_, class A_, class B_, class C_,
+          class Variant_ = Call_<vabsdiff_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, vabsdiff_in_video_::with_a_b_c_>::type_ vabsdiff(A_ a_, B_ b_, C_ c_) {
+  return Chosen_<Variant_, vabsdiff_in_video_::with_a_b_c_>::call_(a_, b_, c_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_video_vabsdiff2_) && !defined(vabsdiff2)
-#define NVPTX_BLOCK_video_vabsdiff2_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vabsdiff2_in_video_) && !defined(vabsdiff2)
+#define NVPTX_BLOCK_vabsdiff2_in_video_
 namespace nvptx {
 #ifndef NVPTX_LAST_vabsdiff2
-#define NVPTX_LAST_vabsdiff2 vabsdiff2_start_
-NVPTX_MNEMONIC(vabsdiff2, vabsdiff2_start_)
+#define NVPTX_LAST_vabsdiff2 vabsdiff2_mnemonic_
+NVPTX_MNEMONIC(vabsdiff2, vabsdiff2_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct video_vabsdiff2_ {
-  using start_ = vabsdiff2_start_;
-  using needs_ = types_<need_SM30>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_, operand::c_, operand::mask_, operand::a1_,
-    operand::a0_, operand::b1_, operand::b0_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 4, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 2) {
-    return { {
-    }, {{3, 0, 0x200010400400000, 0x0, R"ptx(
-0 vabsdiff2 rvvv 0 1 2 3
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat #0 b32 b32 b32 b32
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 .add #0 $0 b32 b32 $0
-=1 0 0 =0$< $, $, $, 
-)ptx"}, {3, 5, 0x200110400400000, 0x0, R"ptx(
-0 vabsdiff2 rvvv 0 1 2 3 4[0,1,10] 5(0,3,1) 6(0,3,1) 7(0,3,1) 8(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +select #0 b32 b32 b32 b32
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 .add +select #0 $0 b32 b32 $0
-=1 0 0 =0$< $.h>0, $.h>1>2, $.h>3>4, 
-)ptx"}, } };
+struct vabsdiff2_in_video_ {
+  enum Function_ : int {
+    with_a_b_c_,
+  };
+  enum {
+    asm_result_a_b_c_,
+    asm_result_a_b_c_mask_a1_a0_b1_b0_,
+  };
+
+  using Storage_ = Tables_<8, 5, 11, 2, 4, 51>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
+    NVPTX_SLOT(add_, by_name_, {"add"})
+    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_SLOT(s32_u32_no2_, by_operands_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
+    NVPTX_SLOT(select_, by_name_, {"select"})
+    NVPTX_OPERAND(data_a_b32_, data_, Type_::b32_, 1, {}, second_type_)
+    NVPTX_IMMEDIATE(immediate_a0_, immediate_range_, 0, 3, 1)
+    NVPTX_IMMEDIATE(immediate_a1_, immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_b_b32_, data_, Type_::b32_, 1, {}, third_type_)
+    NVPTX_IMMEDIATE(immediate_b0_, immediate_range_, 0, 3, 1)
+    NVPTX_IMMEDIATE(immediate_b1_, immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_c_b32_, data_, Type_::b32_, 1, {})
+    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_mask_, immediate_list_, 0, 1, 10)
+    NVPTX_OPERAND(result_result_b32_, result_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM30), s32_u32_, s32_u32_no2_, s32_u32_no2_, add_);
+    builder_.head_ = "vabsdiff2";
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_b32_, data_b_b32_, data_c_);
+    builder_.suffix_(select_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a1_a0_b1_b0_, result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a1_, immediate_a0_, immediate_b1_, immediate_b0_);
+
+    builder_.line_(NVPTX_NEED(SM30), s32_u32_no2_, s32_u32_no2_, s32_u32_no2_, sat_or_none_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_);
+    builder_.suffix_(select_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a1_a0_b1_b0_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_, immediate_mask_, immediate_a1_, immediate_a0_, immediate_b1_, immediate_b0_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_) {
-#if NVPTX_MAY(SM30)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%4%0%5%1%6%2%7%3;") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_4);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(add_, "vabsdiff2 needs the modifier add")
+    NVPTX_MESSAGE(data_a_b32_, "the operand a of vabsdiff2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_a0_, "the immediate a0 of vabsdiff2 must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(immediate_a1_, "the immediate a1 of vabsdiff2 must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(data_b_b32_, "the operand b of vabsdiff2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_b0_, "the immediate b0 of vabsdiff2 must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(immediate_b1_, "the immediate b1 of vabsdiff2 must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(data_c_b32_, "the operand c of vabsdiff2 must be of b32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_c_, "the operand c of vabsdiff2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_mask_, "the immediate mask of vabsdiff2 must be 0, 1 or 10, as a template argument")
+    NVPTX_MESSAGE(result_result_b32_, "the operand result of vabsdiff2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of vabsdiff2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_c_, "vabsdiff2 with these modifiers takes the operands (a, b, c)")
+    NVPTX_MESSAGE(suffixes_, "vabsdiff2 has several variants for this call; choose one with the modifiers select")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM30)
+  }
 #endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Result_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Mask_, class A1_, class A0_, class B1_, class B0_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_mask_a1_a0_b1_b0_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Mask_, A1_, A0_, B1_, B0_) {
+    asm(NVPTX_TEXT("", 9, " %0.h%4, %1.h%5%6, %2.h%7%8, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Mask_::value_), "n"(A1_::value_), "n"(A0_::value_), "n"(B1_::value_), "n"(B0_::value_), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE video_vabsdiff2_ *next_(NVPTX_LAST_vabsdiff2 *);
+NVPTX_DEVICE vabsdiff2_in_video_ *next_(NVPTX_LAST_vabsdiff2 *);
 #undef NVPTX_LAST_vabsdiff2
-#define NVPTX_LAST_vabsdiff2 video_vabsdiff2_
+#define NVPTX_LAST_vabsdiff2 vabsdiff2_in_video_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM30)
 
-/// For each of the two halves of `a` and `b`, computes the absolute value of `a - (b` | b`, clamped to the range of
-/// the result).
-///
-///     vabsdiff2(.s32|.u32)(.s32|.u32)(.s32|.u32){.sat} result, a, b, c;
-///     vabsdiff2(.s32|.u32)(.s32|.u32)(.s32|.u32).add result, a, b, c;
-///     ...
+/// For each of the two halves of `a` and `b`, computes the absolute value of `a - (b`, clamped to the range of the
+/// result | b`).
 /// The immediates follow the modifiers: `mask`, `a1`, `a0`, `b1`, `b0`.
-/// Among the modifiers, `select` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto vabsdiff2(T1_ a_, T2_ b_, T3_ c_)
-    -> decltype(invoke_<video_vabsdiff2_, 1, M_...>(a_, b_, c_)) {
-  return invoke_<video_vabsdiff2_, 1, M_...>(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_,
+          class Variant_ = Call_<vabsdiff2_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, vabsdiff2_in_video_::with_a_b_c_>::type_ vabsdiff2(A_ a_, B_ b_, C_ c_) {
+  return Chosen_<Variant_, vabsdiff2_in_video_::with_a_b_c_>::call_(a_, b_, c_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_video_vabsdiff4_) && !defined(vabsdiff4)
-#define NVPTX_BLOCK_video_vabsdiff4_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vabsdiff4_in_video_) && !defined(vabsdiff4)
+#define NVPTX_BLOCK_vabsdiff4_in_video_
 namespace nvptx {
 #ifndef NVPTX_LAST_vabsdiff4
-#define NVPTX_LAST_vabsdiff4 vabsdiff4_start_
-NVPTX_MNEMONIC(vabsdiff4, vabsdiff4_start_)
+#define NVPTX_LAST_vabsdiff4 vabsdiff4_mnemonic_
+NVPTX_MNEMONIC(vabsdiff4, vabsdiff4_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct video_vabsdiff4_ {
-  using start_ = vabsdiff4_start_;
-  using needs_ = types_<need_SM30>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_, operand::c_, operand::mask_, operand::a3_,
-    operand::a2_, operand::a1_, operand::a0_, operand::b3_, operand::b2_, operand::b1_,
-    operand::b0_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 4, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 2) {
-    return { {
-    }, {{3, 0, 0x200010400400000, 0x0, R"ptx(
-0 vabsdiff4 rvvv 0 1 2 3
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat #0 b32 b32 b32 b32
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 .add #0 $0 b32 b32 $0
-=1 0 0 =0$< $, $, $, 
-)ptx"}, {3, 9, 0x200110400400000, 0x0, R"ptx(
-0 vabsdiff4 rvvv 0 1 2 3 4[0,1,2,3,10,20,21,30,31,32,210,310,320,321,3210] 5(0,7,1) 6(0,7,1) 7(0,7,1) 8(0,7,1) 9(0,7,1) 10(0,7,1) 11(0,7,1) 12(0,7,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +select #0 b32 b32 b32 b32
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 .add +select #0 $0 b32 b32 $0
-=1 0 0 =0$< $.b>0, $.b>1>2>3>4, $.b>5>6>7>8, 
-)ptx"}, } };
+struct vabsdiff4_in_video_ {
+  enum Function_ : int {
+    with_a_b_c_,
+  };
+  enum {
+    asm_result_a_b_c_,
+    asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_,
+  };
+
+  using Storage_ = Tables_<8, 5, 15, 2, 4, 83>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
+    NVPTX_SLOT(add_, by_name_, {"add"})
+    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_SLOT(s32_u32_no2_, by_operands_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
+    NVPTX_SLOT(select_, by_name_, {"select"})
+    NVPTX_OPERAND(data_a_b32_, data_, Type_::b32_, 1, {}, second_type_)
+    NVPTX_IMMEDIATE(immediate_a0_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a1_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a2_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a3_, immediate_range_, 0, 7, 1)
+    NVPTX_OPERAND(data_b_b32_, data_, Type_::b32_, 1, {}, third_type_)
+    NVPTX_IMMEDIATE(immediate_b0_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b1_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b2_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b3_, immediate_range_, 0, 7, 1)
+    NVPTX_OPERAND(data_c_b32_, data_, Type_::b32_, 1, {})
+    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_mask_, immediate_list_, 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321, 3210)
+    NVPTX_OPERAND(result_result_b32_, result_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM30), s32_u32_, s32_u32_no2_, s32_u32_no2_, add_);
+    builder_.head_ = "vabsdiff4";
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_b32_, data_b_b32_, data_c_);
+    builder_.suffix_(select_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_, result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a3_, immediate_a2_, immediate_a1_, immediate_a0_, immediate_b3_, immediate_b2_, immediate_b1_, immediate_b0_);
+
+    builder_.line_(NVPTX_NEED(SM30), s32_u32_no2_, s32_u32_no2_, s32_u32_no2_, sat_or_none_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_);
+    builder_.suffix_(select_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_, immediate_mask_, immediate_a3_, immediate_a2_, immediate_a1_, immediate_a0_, immediate_b3_, immediate_b2_, immediate_b1_, immediate_b0_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_) {
-#if NVPTX_MAY(SM30)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%4%0%5%1%6%2%7%3;") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_4);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(add_, "vabsdiff4 needs the modifier add")
+    NVPTX_MESSAGE(data_a_b32_, "the operand a of vabsdiff4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_a0_, "the immediate a0 of vabsdiff4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_a1_, "the immediate a1 of vabsdiff4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_a2_, "the immediate a2 of vabsdiff4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_a3_, "the immediate a3 of vabsdiff4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(data_b_b32_, "the operand b of vabsdiff4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_b0_, "the immediate b0 of vabsdiff4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_b1_, "the immediate b1 of vabsdiff4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_b2_, "the immediate b2 of vabsdiff4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_b3_, "the immediate b3 of vabsdiff4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(data_c_b32_, "the operand c of vabsdiff4 must be of b32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_c_, "the operand c of vabsdiff4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_mask_, "the immediate mask of vabsdiff4 must be 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321 or 3210, as a template argument")
+    NVPTX_MESSAGE(result_result_b32_, "the operand result of vabsdiff4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of vabsdiff4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_c_, "vabsdiff4 with these modifiers takes the operands (a, b, c)")
+    NVPTX_MESSAGE(suffixes_, "vabsdiff4 has several variants for this call; choose one with the modifiers select")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM30)
+  }
 #endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Result_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Mask_, class A3_, class A2_, class A1_, class A0_, class B3_, class B2_, class B1_, class B0_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Mask_, A3_, A2_, A1_, A0_, B3_, B2_, B1_, B0_) {
+    asm(NVPTX_TEXT("", 13, " %0.b%4, %1.b%5%6%7%8, %2.b%9%10%11%12, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Mask_::value_), "n"(A3_::value_), "n"(A2_::value_), "n"(A1_::value_), "n"(A0_::value_), "n"(B3_::value_), "n"(B2_::value_), "n"(B1_::value_), "n"(B0_::value_), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE video_vabsdiff4_ *next_(NVPTX_LAST_vabsdiff4 *);
+NVPTX_DEVICE vabsdiff4_in_video_ *next_(NVPTX_LAST_vabsdiff4 *);
 #undef NVPTX_LAST_vabsdiff4
-#define NVPTX_LAST_vabsdiff4 video_vabsdiff4_
+#define NVPTX_LAST_vabsdiff4 vabsdiff4_in_video_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM30)
 
-/// For each of the four bytes of `a` and `b`, computes the absolute value of `a - (b` | b`, clamped to the range of
-/// the result).
-///
-///     vabsdiff4(.s32|.u32)(.s32|.u32)(.s32|.u32){.sat} result, a, b, c;
-///     vabsdiff4(.s32|.u32)(.s32|.u32)(.s32|.u32).add result, a, b, c;
-///     ...
+/// For each of the four bytes of `a` and `b`, computes the absolute value of `a - (b`, clamped to the range of the
+/// result | b`).
 /// The immediates follow the modifiers: `mask`, `a3`, `a2`, `a1`, `a0`, `b3`, `b2`, `b1`, `b0`.
-/// Among the modifiers, `select` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto vabsdiff4(T1_ a_, T2_ b_, T3_ c_)
-    -> decltype(invoke_<video_vabsdiff4_, 1, M_...>(a_, b_, c_)) {
-  return invoke_<video_vabsdiff4_, 1, M_...>(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_,
+          class Variant_ = Call_<vabsdiff4_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, vabsdiff4_in_video_::with_a_b_c_>::type_ vabsdiff4(A_ a_, B_ b_, C_ c_) {
+  return Chosen_<Variant_, vabsdiff4_in_video_::with_a_b_c_>::call_(a_, b_, c_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_video_vadd_) && !defined(vadd)
-#define NVPTX_BLOCK_video_vadd_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vadd_in_video_) && !defined(vadd)
+#define NVPTX_BLOCK_vadd_in_video_
 namespace nvptx {
 #ifndef NVPTX_LAST_vadd
-#define NVPTX_LAST_vadd vadd_start_
-NVPTX_MNEMONIC(vadd, vadd_start_)
+#define NVPTX_LAST_vadd vadd_mnemonic_
+NVPTX_MNEMONIC(vadd, vadd_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct video_vadd_ {
-  using start_ = vadd_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_, operand::b_part_, operand::a_part_, operand::c_,
-    operand::result_part_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 4, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 36) {
-    return { {
-    }, {{2, 0, 0x10400400000, 0x0, R"ptx(
-0 vadd rvv 0 1 2
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat #0 $0 $1 $2
-=1 0 0 =0$< $, $;
-)ptx"}, {2, 1, 0x10404400000, 0x0, R"ptx(
-0 vadd rvv 0 1 2 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +bbyte #0 $0 $1 $2
-=1 0 0 =0$< $, $.b>0;
-)ptx"}, {2, 1, 0x10400402000, 0x0, R"ptx(
-0 vadd rvv 0 1 2 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +bhalf #0 $0 $1 $2
-=1 0 0 =0$< $, $.h>0;
-)ptx"}, {2, 1, 0x10400400200, 0x0, R"ptx(
-0 vadd rvv 0 1 2 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +abyte #0 $0 $1 $2
-=1 0 0 =0$< $.b>0, $;
-)ptx"}, {2, 1, 0x1000010400400000, 0x0, R"ptx(
-0 vadd rvv 0 1 2 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +ahalf #0 $0 $1 $2
-=1 0 0 =0$< $.h>0, $;
-)ptx"}, {2, 2, 0x10404400200, 0x0, R"ptx(
-0 vadd rvv 0 1 2 4(0,3,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +abyte +bbyte #0 $0 $1 $2
-=1 0 0 =0$< $.b>0, $.b>1;
-)ptx"}, {2, 2, 0x10400402200, 0x0, R"ptx(
-0 vadd rvv 0 1 2 4(0,3,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +abyte +bhalf #0 $0 $1 $2
-=1 0 0 =0$< $.b>0, $.h>1;
-)ptx"}, {2, 2, 0x1000010404400000, 0x0, R"ptx(
-0 vadd rvv 0 1 2 4(0,1,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +ahalf +bbyte #0 $0 $1 $2
-=1 0 0 =0$< $.h>0, $.b>1;
-)ptx"}, {2, 2, 0x1000010400402000, 0x0, R"ptx(
-0 vadd rvv 0 1 2 4(0,1,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +ahalf +bhalf #0 $0 $1 $2
-=1 0 0 =0$< $.h>0, $.h>1;
-)ptx"}, {3, 0, 0x4201010400400000, 0x0, R"ptx(
-0 vadd rvvv 0 1 2 5
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $, $, 
-)ptx"}, {3, 1, 0x4201010404400000, 0x0, R"ptx(
-0 vadd rvvv 0 1 2 5 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $, $.b>0, 
-)ptx"}, {3, 1, 0x4201010400402000, 0x0, R"ptx(
-0 vadd rvvv 0 1 2 5 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $, $.h>0, 
-)ptx"}, {3, 1, 0x4201010400400200, 0x0, R"ptx(
-0 vadd rvvv 0 1 2 5 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min +abyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.b>0, $, 
-)ptx"}, {3, 1, 0x5201010400400000, 0x0, R"ptx(
-0 vadd rvvv 0 1 2 5 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min +ahalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.h>0, $, 
-)ptx"}, {3, 2, 0x4201010404400200, 0x0, R"ptx(
-0 vadd rvvv 0 1 2 5 4(0,3,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min +abyte +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.b>0, $.b>1, 
-)ptx"}, {3, 2, 0x4201010400402200, 0x0, R"ptx(
-0 vadd rvvv 0 1 2 5 4(0,3,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min +abyte +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.b>0, $.h>1, 
-)ptx"}, {3, 2, 0x5201010404400000, 0x0, R"ptx(
-0 vadd rvvv 0 1 2 5 4(0,1,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min +ahalf +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.h>0, $.b>1, 
-)ptx"}, {3, 2, 0x5201010400402000, 0x0, R"ptx(
-0 vadd rvvv 0 1 2 5 4(0,1,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min +ahalf +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.h>0, $.h>1, 
-)ptx"}, {3, 1, 0x1000010400400000, 0x0, R"ptx(
-0 vadd rvvv 0 1 2 5 6(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $, $, 
-)ptx"}, {3, 1, 0x810400400000, 0x0, R"ptx(
-0 vadd rvvv 0 1 2 5 6(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $, $, 
-)ptx"}, {3, 2, 0x1000010404400000, 0x0, R"ptx(
-0 vadd rvvv 0 1 2 5 6(0,3,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $, $.b>1, 
-)ptx"}, {3, 2, 0x1000010400402000, 0x0, R"ptx(
-0 vadd rvvv 0 1 2 5 6(0,3,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $, $.h>1, 
-)ptx"}, {3, 2, 0x810404400000, 0x0, R"ptx(
-0 vadd rvvv 0 1 2 5 6(0,1,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $, $.b>1, 
-)ptx"}, {3, 2, 0x810400402000, 0x0, R"ptx(
-0 vadd rvvv 0 1 2 5 6(0,1,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $, $.h>1, 
-)ptx"}, {3, 2, 0x1000010400400200, 0x0, R"ptx(
-0 vadd rvvv 0 1 2 5 6(0,3,1) 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte +abyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.b>1, $, 
-)ptx"}, {3, 2, 0x1000010400400000, 0x0, R"ptx(
-0 vadd rvvv 0 1 2 5 6(0,3,1) 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte +ahalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.h>1, $, 
-)ptx"}, {3, 2, 0x810400400200, 0x0, R"ptx(
-0 vadd rvvv 0 1 2 5 6(0,1,1) 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf +abyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.b>1, $, 
-)ptx"}, {3, 2, 0x1000810400400000, 0x0, R"ptx(
-0 vadd rvvv 0 1 2 5 6(0,1,1) 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf +ahalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.h>1, $, 
-)ptx"}, {3, 3, 0x1000010404400200, 0x0, R"ptx(
-0 vadd rvvv 0 1 2 5 6(0,3,1) 4(0,3,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte +abyte +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.b>1, $.b>2, 
-)ptx"}, {3, 3, 0x1000010400402200, 0x0, R"ptx(
-0 vadd rvvv 0 1 2 5 6(0,3,1) 4(0,3,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte +abyte +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.b>1, $.h>2, 
-)ptx"}, {3, 3, 0x1000010404400000, 0x0, R"ptx(
-0 vadd rvvv 0 1 2 5 6(0,3,1) 4(0,1,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte +ahalf +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.h>1, $.b>2, 
-)ptx"}, {3, 3, 0x1000010400402000, 0x0, R"ptx(
-0 vadd rvvv 0 1 2 5 6(0,3,1) 4(0,1,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte +ahalf +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.h>1, $.h>2, 
-)ptx"}, {3, 3, 0x810404400200, 0x0, R"ptx(
-0 vadd rvvv 0 1 2 5 6(0,1,1) 4(0,3,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf +abyte +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.b>1, $.b>2, 
-)ptx"}, {3, 3, 0x810400402200, 0x0, R"ptx(
-0 vadd rvvv 0 1 2 5 6(0,1,1) 4(0,3,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf +abyte +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.b>1, $.h>2, 
-)ptx"}, {3, 3, 0x1000810404400000, 0x0, R"ptx(
-0 vadd rvvv 0 1 2 5 6(0,1,1) 4(0,1,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf +ahalf +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.h>1, $.b>2, 
-)ptx"}, {3, 3, 0x1000810400402000, 0x0, R"ptx(
-0 vadd rvvv 0 1 2 5 6(0,1,1) 4(0,1,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf +ahalf +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.h>1, $.h>2, 
-)ptx"}, } };
+struct vadd_in_video_ {
+  enum Function_ : int {
+    with_a_b_,
+    with_a_b_c_,
+  };
+  enum {
+    asm_result_a_b_,
+    asm_result_a_b_a_part_,
+    asm_result_a_b_a_part_no2_,
+    asm_result_a_b_a_part_b_part_,
+    asm_result_a_b_a_part_b_part_no2_,
+    asm_result_a_b_a_part_b_part_no3_,
+    asm_result_a_b_a_part_b_part_no4_,
+    asm_result_a_b_b_part_,
+    asm_result_a_b_b_part_no2_,
+    asm_result_a_b_c_,
+    asm_result_a_b_c_a_part_,
+    asm_result_a_b_c_a_part_no2_,
+    asm_result_a_b_c_a_part_b_part_,
+    asm_result_a_b_c_a_part_b_part_no2_,
+    asm_result_a_b_c_a_part_b_part_no3_,
+    asm_result_a_b_c_a_part_b_part_no4_,
+    asm_result_a_b_c_b_part_,
+    asm_result_a_b_c_b_part_no2_,
+    asm_result_a_b_c_result_part_,
+    asm_result_a_b_c_result_part_no2_,
+    asm_result_a_b_c_result_part_a_part_,
+    asm_result_a_b_c_result_part_a_part_no2_,
+    asm_result_a_b_c_result_part_a_part_no3_,
+    asm_result_a_b_c_result_part_a_part_no4_,
+    asm_result_a_b_c_result_part_a_part_b_part_,
+    asm_result_a_b_c_result_part_a_part_b_part_no2_,
+    asm_result_a_b_c_result_part_a_part_b_part_no3_,
+    asm_result_a_b_c_result_part_a_part_b_part_no4_,
+    asm_result_a_b_c_result_part_a_part_b_part_no5_,
+    asm_result_a_b_c_result_part_a_part_b_part_no6_,
+    asm_result_a_b_c_result_part_a_part_b_part_no7_,
+    asm_result_a_b_c_result_part_a_part_b_part_no8_,
+    asm_result_a_b_c_result_part_b_part_,
+    asm_result_a_b_c_result_part_b_part_no2_,
+    asm_result_a_b_c_result_part_b_part_no3_,
+    asm_result_a_b_c_result_part_b_part_no4_,
+  };
+
+  using Storage_ = Tables_<13, 9, 10, 2, 36, 294>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
+    NVPTX_SLOT(abyte_, by_name_, {"abyte"})
+    NVPTX_SLOT(add_max_min_, by_name_,
+      {"add"}, {"max"}, {"min"})
+    NVPTX_SLOT(ahalf_, by_name_, {"ahalf"})
+    NVPTX_SLOT(bbyte_, by_name_, {"bbyte"})
+    NVPTX_SLOT(bhalf_, by_name_, {"bhalf"})
+    NVPTX_SLOT(dbyte_, by_name_, {"dbyte"})
+    NVPTX_SLOT(dhalf_, by_name_, {"dhalf"})
+    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_OPERAND(data_a_, data_, second_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_a_part_, immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_a_part_no2_, immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_b_, data_, third_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_b_part_, immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_b_part_no2_, immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_result_part_, immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_result_part_no2_, immediate_range_, 0, 3, 1)
+
+    builder_.line_(NVPTX_NEED(ANY), s32_u32_, s32_u32_, s32_u32_, sat_or_none_);
+    builder_.head_ = "vadd";
+    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
+    builder_.suffix_(ahalf_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_no2_, result_result_, data_a_, data_b_, immediate_a_part_);
+    builder_.suffix_(ahalf_, bhalf_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no4_, result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_);
+    builder_.suffix_(ahalf_, bbyte_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no3_, result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_no2_);
+    builder_.suffix_(abyte_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_, result_result_, data_a_, data_b_, immediate_a_part_no2_);
+    builder_.suffix_(abyte_, bhalf_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no2_, result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_);
+    builder_.suffix_(abyte_, bbyte_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_, result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_no2_);
+    builder_.suffix_(bhalf_);
+    builder_.form_(with_a_b_, asm_result_a_b_b_part_no2_, result_result_, data_a_, data_b_, immediate_b_part_);
+    builder_.suffix_(bbyte_);
+    builder_.form_(with_a_b_, asm_result_a_b_b_part_, result_result_, data_a_, data_b_, immediate_b_part_no2_);
+    builder_.suffix_(dhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_);
+    builder_.suffix_(dhalf_, ahalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_);
+    builder_.suffix_(dhalf_, ahalf_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no8_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_);
+    builder_.suffix_(dhalf_, ahalf_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no7_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_no2_);
+    builder_.suffix_(dhalf_, abyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_);
+    builder_.suffix_(dhalf_, abyte_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no6_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_);
+    builder_.suffix_(dhalf_, abyte_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no5_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_no2_);
+    builder_.suffix_(dhalf_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_);
+    builder_.suffix_(dhalf_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_no2_);
+    builder_.suffix_(dbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_);
+    builder_.suffix_(dbyte_, ahalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_);
+    builder_.suffix_(dbyte_, ahalf_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_);
+    builder_.suffix_(dbyte_, ahalf_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_no2_);
+    builder_.suffix_(dbyte_, abyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_);
+    builder_.suffix_(dbyte_, abyte_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_);
+    builder_.suffix_(dbyte_, abyte_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_no2_);
+    builder_.suffix_(dbyte_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_);
+    builder_.suffix_(dbyte_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_no2_);
+
+    builder_.line_(NVPTX_NEED(ANY), s32_u32_, s32_u32_, s32_u32_, sat_or_none_, add_max_min_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_, data_b_, data_c_);
+    builder_.suffix_(ahalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_);
+    builder_.suffix_(ahalf_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_);
+    builder_.suffix_(ahalf_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_no2_);
+    builder_.suffix_(abyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_);
+    builder_.suffix_(abyte_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_);
+    builder_.suffix_(abyte_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_no2_);
+    builder_.suffix_(bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_b_part_);
+    builder_.suffix_(bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_b_part_no2_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%3%0, %1%4%2%5") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_3);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%4%0%5%1%6%2%7%3;") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_4);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(add_max_min_, "vadd needs one of these modifiers: add, max or min")
+    NVPTX_MESSAGE(data_a_, "the operand a of vadd must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_a_part_, "the immediate a_part of vadd must be from 0 to 1, as a template argument")
+    NVPTX_MESSAGE(immediate_a_part_no2_, "the immediate a_part of vadd must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(data_b_, "the operand b of vadd must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_b_part_, "the immediate b_part of vadd must be from 0 to 1, as a template argument")
+    NVPTX_MESSAGE(immediate_b_part_no2_, "the immediate b_part of vadd must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(data_c_, "the operand c of vadd must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of vadd must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_result_part_, "the immediate result_part of vadd must be from 0 to 1, as a template argument")
+    NVPTX_MESSAGE(immediate_result_part_no2_, "the immediate result_part of vadd must be from 0 to 3, as a template argument")
+    NVPTX_PARAMETERS(with_a_b_, "vadd with these modifiers takes the operands (a, b)")
+    NVPTX_PARAMETERS(with_a_b_c_, "vadd with these modifiers takes the operands (a, b, c)")
+    NVPTX_MESSAGE(suffixes_, "vadd has several variants for this call; choose one with the modifiers that nvgen show prints")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
+    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_>, Result_ &result_, A_ &a_, B_ &b_, A_part_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1.b%3, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, A_part_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1.h%3, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.b%3, %2.b%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.b%3, %2.h%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.h%3, %2.b%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.h%3, %2.h%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_b_part_>, Result_ &result_, A_ &a_, B_ &b_, B_part_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2.b%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, B_part_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2.h%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.b%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.h%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1, %2.b%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1, %2.h%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_) {
+    asm(NVPTX_TEXT("", 5, " %0.b%4, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_) {
+    asm(NVPTX_TEXT("", 5, " %0.h%4, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.b%4, %1.b%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.b%4, %1.h%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.h%4, %1.b%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.h%4, %1.h%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.b%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.b%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.h%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.h%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no5_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.b%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no6_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.b%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no7_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.h%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no8_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.h%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.b%4, %1, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.b%4, %1, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.h%4, %1, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.h%4, %1, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE video_vadd_ *next_(NVPTX_LAST_vadd *);
+NVPTX_DEVICE vadd_in_video_ *next_(NVPTX_LAST_vadd *);
 #undef NVPTX_LAST_vadd
-#define NVPTX_LAST_vadd video_vadd_
+#define NVPTX_LAST_vadd vadd_in_video_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
-/// Computes `a + (b` | b`, clamped to the range of the result).
-///
-///     vadd(.s32|.u32)(.s32|.u32)(.s32|.u32){.sat} result, a, b;
-///     vadd(.s32|.u32)(.s32|.u32)(.s32|.u32){.sat} result, a, b.bb_part;
-///     ...
-/// The immediates follow the modifiers: `b_part`; or `a_part`; or `a_part`, `b_part`.
-/// Among the modifiers, `bbyte`, `bhalf`, `abyte`, `ahalf` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto vadd(T1_ a_, T2_ b_)
-    -> decltype(invoke_<video_vadd_, 1, M_...>(a_, b_)) {
-  return invoke_<video_vadd_, 1, M_...>(a_, b_);
+/// Computes `a + (b`, clamped to the range of the result | b`).
+/// The immediates follow the modifiers: `a_part`; or `a_part`, `b_part`; or `b_part`.
+template <auto... M_, class A_, class B_,
+          class Variant_ = Call_<vadd_mnemonic_, Modifiers_<M_...>, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, vadd_in_video_::with_a_b_>::type_ vadd(A_ a_, B_ b_) {
+  return Chosen_<Variant_, vadd_in_video_::with_a_b_>::call_(a_, b_);
 }
 
-/// Computes `a + (b` | b`, clamped to the range of the result).
-///
-///     vadd(.s32|.u32)(.s32|.u32)(.s32|.u32){.sat}(.add|.max|.min) result, a, b, c;
-///     vadd(.s32|.u32)(.s32|.u32)(.s32|.u32){.sat}(.add|.max|.min) result, a, b.bb_part, c;
-///     ...
-/// The immediates follow the modifiers: `b_part`; or `a_part`; or `a_part`, `b_part`; or `result_part`; or
-/// `result_part`, `b_part`; or `result_part`, `a_part`; or `result_part`, `a_part`, `b_part`.
-/// Among the modifiers, `bbyte`, `bhalf`, `abyte`, `ahalf`, `dbyte`, `dhalf` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto vadd(T1_ a_, T2_ b_, T3_ c_)
-    -> decltype(invoke_<video_vadd_, 2, M_...>(a_, b_, c_)) {
-  return invoke_<video_vadd_, 2, M_...>(a_, b_, c_);
+/// Computes `a + (b`, clamped to the range of the result | b`).
+/// The immediates follow the modifiers: `a_part`; or `a_part`, `b_part`; or `b_part`; or `result_part`; or
+/// `result_part`, `a_part`; or `result_part`, `a_part`, `b_part`; or `result_part`, `b_part`.
+template <auto... M_, class A_, class B_, class C_,
+          class Variant_ = Call_<vadd_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, vadd_in_video_::with_a_b_c_>::type_ vadd(A_ a_, B_ b_, C_ c_) {
+  return Chosen_<Variant_, vadd_in_video_::with_a_b_c_>::call_(a_, b_, c_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_video_vadd2_) && !defined(vadd2)
-#define NVPTX_BLOCK_video_vadd2_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vadd2_in_video_) && !defined(vadd2)
+#define NVPTX_BLOCK_vadd2_in_video_
 namespace nvptx {
 #ifndef NVPTX_LAST_vadd2
-#define NVPTX_LAST_vadd2 vadd2_start_
-NVPTX_MNEMONIC(vadd2, vadd2_start_)
+#define NVPTX_LAST_vadd2 vadd2_mnemonic_
+NVPTX_MNEMONIC(vadd2, vadd2_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct video_vadd2_ {
-  using start_ = vadd2_start_;
-  using needs_ = types_<need_SM30>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_, operand::c_, operand::mask_, operand::a1_,
-    operand::a0_, operand::b1_, operand::b0_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 4, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 2) {
-    return { {
-    }, {{3, 0, 0x200010400400000, 0x0, R"ptx(
-0 vadd2 rvvv 0 1 2 3
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat #0 b32 b32 b32 b32
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 .add #0 $0 b32 b32 $0
-=1 0 0 =0$< $, $, $, 
-)ptx"}, {3, 5, 0x200110400400000, 0x0, R"ptx(
-0 vadd2 rvvv 0 1 2 3 4[0,1,10] 5(0,3,1) 6(0,3,1) 7(0,3,1) 8(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +select #0 b32 b32 b32 b32
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 .add +select #0 $0 b32 b32 $0
-=1 0 0 =0$< $.h>0, $.h>1>2, $.h>3>4, 
-)ptx"}, } };
+struct vadd2_in_video_ {
+  enum Function_ : int {
+    with_a_b_c_,
+  };
+  enum {
+    asm_result_a_b_c_,
+    asm_result_a_b_c_mask_a1_a0_b1_b0_,
+  };
+
+  using Storage_ = Tables_<8, 5, 11, 2, 4, 51>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
+    NVPTX_SLOT(add_, by_name_, {"add"})
+    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_SLOT(s32_u32_no2_, by_operands_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
+    NVPTX_SLOT(select_, by_name_, {"select"})
+    NVPTX_OPERAND(data_a_b32_, data_, Type_::b32_, 1, {}, second_type_)
+    NVPTX_IMMEDIATE(immediate_a0_, immediate_range_, 0, 3, 1)
+    NVPTX_IMMEDIATE(immediate_a1_, immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_b_b32_, data_, Type_::b32_, 1, {}, third_type_)
+    NVPTX_IMMEDIATE(immediate_b0_, immediate_range_, 0, 3, 1)
+    NVPTX_IMMEDIATE(immediate_b1_, immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_c_b32_, data_, Type_::b32_, 1, {})
+    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_mask_, immediate_list_, 0, 1, 10)
+    NVPTX_OPERAND(result_result_b32_, result_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM30), s32_u32_, s32_u32_no2_, s32_u32_no2_, add_);
+    builder_.head_ = "vadd2";
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_b32_, data_b_b32_, data_c_);
+    builder_.suffix_(select_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a1_a0_b1_b0_, result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a1_, immediate_a0_, immediate_b1_, immediate_b0_);
+
+    builder_.line_(NVPTX_NEED(SM30), s32_u32_no2_, s32_u32_no2_, s32_u32_no2_, sat_or_none_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_);
+    builder_.suffix_(select_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a1_a0_b1_b0_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_, immediate_mask_, immediate_a1_, immediate_a0_, immediate_b1_, immediate_b0_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_) {
-#if NVPTX_MAY(SM30)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%4%0%5%1%6%2%7%3;") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_4);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(add_, "vadd2 needs the modifier add")
+    NVPTX_MESSAGE(data_a_b32_, "the operand a of vadd2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_a0_, "the immediate a0 of vadd2 must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(immediate_a1_, "the immediate a1 of vadd2 must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(data_b_b32_, "the operand b of vadd2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_b0_, "the immediate b0 of vadd2 must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(immediate_b1_, "the immediate b1 of vadd2 must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(data_c_b32_, "the operand c of vadd2 must be of b32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_c_, "the operand c of vadd2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_mask_, "the immediate mask of vadd2 must be 0, 1 or 10, as a template argument")
+    NVPTX_MESSAGE(result_result_b32_, "the operand result of vadd2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of vadd2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_c_, "vadd2 with these modifiers takes the operands (a, b, c)")
+    NVPTX_MESSAGE(suffixes_, "vadd2 has several variants for this call; choose one with the modifiers select")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM30)
+  }
 #endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Result_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Mask_, class A1_, class A0_, class B1_, class B0_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_mask_a1_a0_b1_b0_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Mask_, A1_, A0_, B1_, B0_) {
+    asm(NVPTX_TEXT("", 9, " %0.h%4, %1.h%5%6, %2.h%7%8, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Mask_::value_), "n"(A1_::value_), "n"(A0_::value_), "n"(B1_::value_), "n"(B0_::value_), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE video_vadd2_ *next_(NVPTX_LAST_vadd2 *);
+NVPTX_DEVICE vadd2_in_video_ *next_(NVPTX_LAST_vadd2 *);
 #undef NVPTX_LAST_vadd2
-#define NVPTX_LAST_vadd2 video_vadd2_
+#define NVPTX_LAST_vadd2 vadd2_in_video_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM30)
 
-/// For each of the two halves of `a` and `b`, computes `a + (b` | b`, clamped to the range of the result).
-///
-///     vadd2(.s32|.u32)(.s32|.u32)(.s32|.u32){.sat} result, a, b, c;
-///     vadd2(.s32|.u32)(.s32|.u32)(.s32|.u32).add result, a, b, c;
-///     ...
+/// For each of the two halves of `a` and `b`, computes `a + (b`, clamped to the range of the result | b`).
 /// The immediates follow the modifiers: `mask`, `a1`, `a0`, `b1`, `b0`.
-/// Among the modifiers, `select` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto vadd2(T1_ a_, T2_ b_, T3_ c_)
-    -> decltype(invoke_<video_vadd2_, 1, M_...>(a_, b_, c_)) {
-  return invoke_<video_vadd2_, 1, M_...>(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_,
+          class Variant_ = Call_<vadd2_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, vadd2_in_video_::with_a_b_c_>::type_ vadd2(A_ a_, B_ b_, C_ c_) {
+  return Chosen_<Variant_, vadd2_in_video_::with_a_b_c_>::call_(a_, b_, c_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_video_vadd4_) && !defined(vadd4)
-#define NVPTX_BLOCK_video_vadd4_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vadd4_in_video_) && !defined(vadd4)
+#define NVPTX_BLOCK_vadd4_in_video_
 namespace nvptx {
 #ifndef NVPTX_LAST_vadd4
-#define NVPTX_LAST_vadd4 vadd4_start_
-NVPTX_MNEMONIC(vadd4, vadd4_start_)
+#define NVPTX_LAST_vadd4 vadd4_mnemonic_
+NVPTX_MNEMONIC(vadd4, vadd4_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct video_vadd4_ {
-  using start_ = vadd4_start_;
-  using needs_ = types_<need_SM30>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_, operand::c_, operand::mask_, operand::a3_,
-    operand::a2_, operand::a1_, operand::a0_, operand::b3_, operand::b2_, operand::b1_,
-    operand::b0_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 4, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 2) {
-    return { {
-    }, {{3, 0, 0x200010400400000, 0x0, R"ptx(
-0 vadd4 rvvv 0 1 2 3
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat #0 b32 b32 b32 b32
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 .add #0 $0 b32 b32 $0
-=1 0 0 =0$< $, $, $, 
-)ptx"}, {3, 9, 0x200110400400000, 0x0, R"ptx(
-0 vadd4 rvvv 0 1 2 3 4[0,1,2,3,10,20,21,30,31,32,210,310,320,321,3210] 5(0,7,1) 6(0,7,1) 7(0,7,1) 8(0,7,1) 9(0,7,1) 10(0,7,1) 11(0,7,1) 12(0,7,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +select #0 b32 b32 b32 b32
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 .add +select #0 $0 b32 b32 $0
-=1 0 0 =0$< $.b>0, $.b>1>2>3>4, $.b>5>6>7>8, 
-)ptx"}, } };
+struct vadd4_in_video_ {
+  enum Function_ : int {
+    with_a_b_c_,
+  };
+  enum {
+    asm_result_a_b_c_,
+    asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_,
+  };
+
+  using Storage_ = Tables_<8, 5, 15, 2, 4, 83>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
+    NVPTX_SLOT(add_, by_name_, {"add"})
+    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_SLOT(s32_u32_no2_, by_operands_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
+    NVPTX_SLOT(select_, by_name_, {"select"})
+    NVPTX_OPERAND(data_a_b32_, data_, Type_::b32_, 1, {}, second_type_)
+    NVPTX_IMMEDIATE(immediate_a0_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a1_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a2_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a3_, immediate_range_, 0, 7, 1)
+    NVPTX_OPERAND(data_b_b32_, data_, Type_::b32_, 1, {}, third_type_)
+    NVPTX_IMMEDIATE(immediate_b0_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b1_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b2_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b3_, immediate_range_, 0, 7, 1)
+    NVPTX_OPERAND(data_c_b32_, data_, Type_::b32_, 1, {})
+    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_mask_, immediate_list_, 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321, 3210)
+    NVPTX_OPERAND(result_result_b32_, result_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM30), s32_u32_, s32_u32_no2_, s32_u32_no2_, add_);
+    builder_.head_ = "vadd4";
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_b32_, data_b_b32_, data_c_);
+    builder_.suffix_(select_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_, result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a3_, immediate_a2_, immediate_a1_, immediate_a0_, immediate_b3_, immediate_b2_, immediate_b1_, immediate_b0_);
+
+    builder_.line_(NVPTX_NEED(SM30), s32_u32_no2_, s32_u32_no2_, s32_u32_no2_, sat_or_none_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_);
+    builder_.suffix_(select_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_, immediate_mask_, immediate_a3_, immediate_a2_, immediate_a1_, immediate_a0_, immediate_b3_, immediate_b2_, immediate_b1_, immediate_b0_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_) {
-#if NVPTX_MAY(SM30)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%4%0%5%1%6%2%7%3;") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_4);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(add_, "vadd4 needs the modifier add")
+    NVPTX_MESSAGE(data_a_b32_, "the operand a of vadd4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_a0_, "the immediate a0 of vadd4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_a1_, "the immediate a1 of vadd4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_a2_, "the immediate a2 of vadd4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_a3_, "the immediate a3 of vadd4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(data_b_b32_, "the operand b of vadd4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_b0_, "the immediate b0 of vadd4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_b1_, "the immediate b1 of vadd4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_b2_, "the immediate b2 of vadd4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_b3_, "the immediate b3 of vadd4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(data_c_b32_, "the operand c of vadd4 must be of b32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_c_, "the operand c of vadd4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_mask_, "the immediate mask of vadd4 must be 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321 or 3210, as a template argument")
+    NVPTX_MESSAGE(result_result_b32_, "the operand result of vadd4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of vadd4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_c_, "vadd4 with these modifiers takes the operands (a, b, c)")
+    NVPTX_MESSAGE(suffixes_, "vadd4 has several variants for this call; choose one with the modifiers select")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM30)
+  }
 #endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Result_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Mask_, class A3_, class A2_, class A1_, class A0_, class B3_, class B2_, class B1_, class B0_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Mask_, A3_, A2_, A1_, A0_, B3_, B2_, B1_, B0_) {
+    asm(NVPTX_TEXT("", 13, " %0.b%4, %1.b%5%6%7%8, %2.b%9%10%11%12, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Mask_::value_), "n"(A3_::value_), "n"(A2_::value_), "n"(A1_::value_), "n"(A0_::value_), "n"(B3_::value_), "n"(B2_::value_), "n"(B1_::value_), "n"(B0_::value_), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE video_vadd4_ *next_(NVPTX_LAST_vadd4 *);
+NVPTX_DEVICE vadd4_in_video_ *next_(NVPTX_LAST_vadd4 *);
 #undef NVPTX_LAST_vadd4
-#define NVPTX_LAST_vadd4 video_vadd4_
+#define NVPTX_LAST_vadd4 vadd4_in_video_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM30)
 
-/// For each of the four bytes of `a` and `b`, computes `a + (b` | b`, clamped to the range of the result).
-///
-///     vadd4(.s32|.u32)(.s32|.u32)(.s32|.u32){.sat} result, a, b, c;
-///     vadd4(.s32|.u32)(.s32|.u32)(.s32|.u32).add result, a, b, c;
-///     ...
+/// For each of the four bytes of `a` and `b`, computes `a + (b`, clamped to the range of the result | b`).
 /// The immediates follow the modifiers: `mask`, `a3`, `a2`, `a1`, `a0`, `b3`, `b2`, `b1`, `b0`.
-/// Among the modifiers, `select` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto vadd4(T1_ a_, T2_ b_, T3_ c_)
-    -> decltype(invoke_<video_vadd4_, 1, M_...>(a_, b_, c_)) {
-  return invoke_<video_vadd4_, 1, M_...>(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_,
+          class Variant_ = Call_<vadd4_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, vadd4_in_video_::with_a_b_c_>::type_ vadd4(A_ a_, B_ b_, C_ c_) {
+  return Chosen_<Variant_, vadd4_in_video_::with_a_b_c_>::call_(a_, b_, c_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_video_vavrg2_) && !defined(vavrg2)
-#define NVPTX_BLOCK_video_vavrg2_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vavrg2_in_video_) && !defined(vavrg2)
+#define NVPTX_BLOCK_vavrg2_in_video_
 namespace nvptx {
 #ifndef NVPTX_LAST_vavrg2
-#define NVPTX_LAST_vavrg2 vavrg2_start_
-NVPTX_MNEMONIC(vavrg2, vavrg2_start_)
+#define NVPTX_LAST_vavrg2 vavrg2_mnemonic_
+NVPTX_MNEMONIC(vavrg2, vavrg2_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct video_vavrg2_ {
-  using start_ = vavrg2_start_;
-  using needs_ = types_<need_SM30>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_, operand::c_, operand::mask_, operand::a1_,
-    operand::a0_, operand::b1_, operand::b0_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 4, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 2) {
-    return { {
-    }, {{3, 0, 0x200010400400000, 0x0, R"ptx(
-0 vavrg2 rvvv 0 1 2 3
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat #0 b32 b32 b32 b32
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 .add #0 $0 b32 b32 $0
-=1 0 0 =0$< $, $, $, 
-)ptx"}, {3, 5, 0x200110400400000, 0x0, R"ptx(
-0 vavrg2 rvvv 0 1 2 3 4[0,1,10] 5(0,3,1) 6(0,3,1) 7(0,3,1) 8(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +select #0 b32 b32 b32 b32
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 .add +select #0 $0 b32 b32 $0
-=1 0 0 =0$< $.h>0, $.h>1>2, $.h>3>4, 
-)ptx"}, } };
+struct vavrg2_in_video_ {
+  enum Function_ : int {
+    with_a_b_c_,
+  };
+  enum {
+    asm_result_a_b_c_,
+    asm_result_a_b_c_mask_a1_a0_b1_b0_,
+  };
+
+  using Storage_ = Tables_<8, 5, 11, 2, 4, 51>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
+    NVPTX_SLOT(add_, by_name_, {"add"})
+    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_SLOT(s32_u32_no2_, by_operands_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
+    NVPTX_SLOT(select_, by_name_, {"select"})
+    NVPTX_OPERAND(data_a_b32_, data_, Type_::b32_, 1, {}, second_type_)
+    NVPTX_IMMEDIATE(immediate_a0_, immediate_range_, 0, 3, 1)
+    NVPTX_IMMEDIATE(immediate_a1_, immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_b_b32_, data_, Type_::b32_, 1, {}, third_type_)
+    NVPTX_IMMEDIATE(immediate_b0_, immediate_range_, 0, 3, 1)
+    NVPTX_IMMEDIATE(immediate_b1_, immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_c_b32_, data_, Type_::b32_, 1, {})
+    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_mask_, immediate_list_, 0, 1, 10)
+    NVPTX_OPERAND(result_result_b32_, result_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM30), s32_u32_, s32_u32_no2_, s32_u32_no2_, add_);
+    builder_.head_ = "vavrg2";
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_b32_, data_b_b32_, data_c_);
+    builder_.suffix_(select_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a1_a0_b1_b0_, result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a1_, immediate_a0_, immediate_b1_, immediate_b0_);
+
+    builder_.line_(NVPTX_NEED(SM30), s32_u32_no2_, s32_u32_no2_, s32_u32_no2_, sat_or_none_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_);
+    builder_.suffix_(select_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a1_a0_b1_b0_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_, immediate_mask_, immediate_a1_, immediate_a0_, immediate_b1_, immediate_b0_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_) {
-#if NVPTX_MAY(SM30)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%4%0%5%1%6%2%7%3;") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_4);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(add_, "vavrg2 needs the modifier add")
+    NVPTX_MESSAGE(data_a_b32_, "the operand a of vavrg2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_a0_, "the immediate a0 of vavrg2 must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(immediate_a1_, "the immediate a1 of vavrg2 must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(data_b_b32_, "the operand b of vavrg2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_b0_, "the immediate b0 of vavrg2 must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(immediate_b1_, "the immediate b1 of vavrg2 must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(data_c_b32_, "the operand c of vavrg2 must be of b32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_c_, "the operand c of vavrg2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_mask_, "the immediate mask of vavrg2 must be 0, 1 or 10, as a template argument")
+    NVPTX_MESSAGE(result_result_b32_, "the operand result of vavrg2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of vavrg2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_c_, "vavrg2 with these modifiers takes the operands (a, b, c)")
+    NVPTX_MESSAGE(suffixes_, "vavrg2 has several variants for this call; choose one with the modifiers select")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM30)
+  }
 #endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Result_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Mask_, class A1_, class A0_, class B1_, class B0_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_mask_a1_a0_b1_b0_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Mask_, A1_, A0_, B1_, B0_) {
+    asm(NVPTX_TEXT("", 9, " %0.h%4, %1.h%5%6, %2.h%7%8, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Mask_::value_), "n"(A1_::value_), "n"(A0_::value_), "n"(B1_::value_), "n"(B0_::value_), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE video_vavrg2_ *next_(NVPTX_LAST_vavrg2 *);
+NVPTX_DEVICE vavrg2_in_video_ *next_(NVPTX_LAST_vavrg2 *);
 #undef NVPTX_LAST_vavrg2
-#define NVPTX_LAST_vavrg2 video_vavrg2_
+#define NVPTX_LAST_vavrg2 vavrg2_in_video_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM30)
 
-/// For each of the two halves of `a` and `b`, computes the mean of `a` and `b`, rounded away from (zero | zero,
-/// clamped to the range of the result).
-///
-///     vavrg2(.s32|.u32)(.s32|.u32)(.s32|.u32){.sat} result, a, b, c;
-///     vavrg2(.s32|.u32)(.s32|.u32)(.s32|.u32).add result, a, b, c;
-///     ...
+/// For each of the two halves of `a` and `b`, computes the mean of `a` and `b`, rounded away from (zero, clamped to
+/// the range of the result | zero).
 /// The immediates follow the modifiers: `mask`, `a1`, `a0`, `b1`, `b0`.
-/// Among the modifiers, `select` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto vavrg2(T1_ a_, T2_ b_, T3_ c_)
-    -> decltype(invoke_<video_vavrg2_, 1, M_...>(a_, b_, c_)) {
-  return invoke_<video_vavrg2_, 1, M_...>(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_,
+          class Variant_ = Call_<vavrg2_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, vavrg2_in_video_::with_a_b_c_>::type_ vavrg2(A_ a_, B_ b_, C_ c_) {
+  return Chosen_<Variant_, vavrg2_in_video_::with_a_b_c_>::call_(a_, b_, c_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_video_vavrg4_) && !defined(vavrg4)
-#define NVPTX_BLOCK_video_vavrg4_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vavrg4_in_video_) && !defined(vavrg4)
+#define NVPTX_BLOCK_vavrg4_in_video_
 namespace nvptx {
 #ifndef NVPTX_LAST_vavrg4
-#define NVPTX_LAST_vavrg4 vavrg4_start_
-NVPTX_MNEMONIC(vavrg4, vavrg4_start_)
+#define NVPTX_LAST_vavrg4 vavrg4_mnemonic_
+NVPTX_MNEMONIC(vavrg4, vavrg4_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct video_vavrg4_ {
-  using start_ = vavrg4_start_;
-  using needs_ = types_<need_SM30>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_, operand::c_, operand::mask_, operand::a3_,
-    operand::a2_, operand::a1_, operand::a0_, operand::b3_, operand::b2_, operand::b1_,
-    operand::b0_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 4, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 2) {
-    return { {
-    }, {{3, 0, 0x200010400400000, 0x0, R"ptx(
-0 vavrg4 rvvv 0 1 2 3
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat #0 b32 b32 b32 b32
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 .add #0 $0 b32 b32 $0
-=1 0 0 =0$< $, $, $, 
-)ptx"}, {3, 9, 0x200110400400000, 0x0, R"ptx(
-0 vavrg4 rvvv 0 1 2 3 4[0,1,2,3,10,20,21,30,31,32,210,310,320,321,3210] 5(0,7,1) 6(0,7,1) 7(0,7,1) 8(0,7,1) 9(0,7,1) 10(0,7,1) 11(0,7,1) 12(0,7,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +select #0 b32 b32 b32 b32
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 .add +select #0 $0 b32 b32 $0
-=1 0 0 =0$< $.b>0, $.b>1>2>3>4, $.b>5>6>7>8, 
-)ptx"}, } };
+struct vavrg4_in_video_ {
+  enum Function_ : int {
+    with_a_b_c_,
+  };
+  enum {
+    asm_result_a_b_c_,
+    asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_,
+  };
+
+  using Storage_ = Tables_<8, 5, 15, 2, 4, 83>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
+    NVPTX_SLOT(add_, by_name_, {"add"})
+    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_SLOT(s32_u32_no2_, by_operands_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
+    NVPTX_SLOT(select_, by_name_, {"select"})
+    NVPTX_OPERAND(data_a_b32_, data_, Type_::b32_, 1, {}, second_type_)
+    NVPTX_IMMEDIATE(immediate_a0_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a1_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a2_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a3_, immediate_range_, 0, 7, 1)
+    NVPTX_OPERAND(data_b_b32_, data_, Type_::b32_, 1, {}, third_type_)
+    NVPTX_IMMEDIATE(immediate_b0_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b1_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b2_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b3_, immediate_range_, 0, 7, 1)
+    NVPTX_OPERAND(data_c_b32_, data_, Type_::b32_, 1, {})
+    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_mask_, immediate_list_, 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321, 3210)
+    NVPTX_OPERAND(result_result_b32_, result_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM30), s32_u32_, s32_u32_no2_, s32_u32_no2_, add_);
+    builder_.head_ = "vavrg4";
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_b32_, data_b_b32_, data_c_);
+    builder_.suffix_(select_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_, result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a3_, immediate_a2_, immediate_a1_, immediate_a0_, immediate_b3_, immediate_b2_, immediate_b1_, immediate_b0_);
+
+    builder_.line_(NVPTX_NEED(SM30), s32_u32_no2_, s32_u32_no2_, s32_u32_no2_, sat_or_none_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_);
+    builder_.suffix_(select_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_, immediate_mask_, immediate_a3_, immediate_a2_, immediate_a1_, immediate_a0_, immediate_b3_, immediate_b2_, immediate_b1_, immediate_b0_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_) {
-#if NVPTX_MAY(SM30)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%4%0%5%1%6%2%7%3;") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_4);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(add_, "vavrg4 needs the modifier add")
+    NVPTX_MESSAGE(data_a_b32_, "the operand a of vavrg4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_a0_, "the immediate a0 of vavrg4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_a1_, "the immediate a1 of vavrg4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_a2_, "the immediate a2 of vavrg4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_a3_, "the immediate a3 of vavrg4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(data_b_b32_, "the operand b of vavrg4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_b0_, "the immediate b0 of vavrg4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_b1_, "the immediate b1 of vavrg4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_b2_, "the immediate b2 of vavrg4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_b3_, "the immediate b3 of vavrg4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(data_c_b32_, "the operand c of vavrg4 must be of b32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_c_, "the operand c of vavrg4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_mask_, "the immediate mask of vavrg4 must be 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321 or 3210, as a template argument")
+    NVPTX_MESSAGE(result_result_b32_, "the operand result of vavrg4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of vavrg4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_c_, "vavrg4 with these modifiers takes the operands (a, b, c)")
+    NVPTX_MESSAGE(suffixes_, "vavrg4 has several variants for this call; choose one with the modifiers select")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM30)
+  }
 #endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Result_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Mask_, class A3_, class A2_, class A1_, class A0_, class B3_, class B2_, class B1_, class B0_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Mask_, A3_, A2_, A1_, A0_, B3_, B2_, B1_, B0_) {
+    asm(NVPTX_TEXT("", 13, " %0.b%4, %1.b%5%6%7%8, %2.b%9%10%11%12, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Mask_::value_), "n"(A3_::value_), "n"(A2_::value_), "n"(A1_::value_), "n"(A0_::value_), "n"(B3_::value_), "n"(B2_::value_), "n"(B1_::value_), "n"(B0_::value_), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE video_vavrg4_ *next_(NVPTX_LAST_vavrg4 *);
+NVPTX_DEVICE vavrg4_in_video_ *next_(NVPTX_LAST_vavrg4 *);
 #undef NVPTX_LAST_vavrg4
-#define NVPTX_LAST_vavrg4 video_vavrg4_
+#define NVPTX_LAST_vavrg4 vavrg4_in_video_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM30)
 
-/// For each of the four bytes of `a` and `b`, computes the mean of `a` and `b`, rounded away from (zero | zero,
-/// clamped to the range of the result).
-///
-///     vavrg4(.s32|.u32)(.s32|.u32)(.s32|.u32){.sat} result, a, b, c;
-///     vavrg4(.s32|.u32)(.s32|.u32)(.s32|.u32).add result, a, b, c;
-///     ...
+/// For each of the four bytes of `a` and `b`, computes the mean of `a` and `b`, rounded away from (zero, clamped to
+/// the range of the result | zero).
 /// The immediates follow the modifiers: `mask`, `a3`, `a2`, `a1`, `a0`, `b3`, `b2`, `b1`, `b0`.
-/// Among the modifiers, `select` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto vavrg4(T1_ a_, T2_ b_, T3_ c_)
-    -> decltype(invoke_<video_vavrg4_, 1, M_...>(a_, b_, c_)) {
-  return invoke_<video_vavrg4_, 1, M_...>(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_,
+          class Variant_ = Call_<vavrg4_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, vavrg4_in_video_::with_a_b_c_>::type_ vavrg4(A_ a_, B_ b_, C_ c_) {
+  return Chosen_<Variant_, vavrg4_in_video_::with_a_b_c_>::call_(a_, b_, c_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_video_vmad_) && !defined(vmad)
-#define NVPTX_BLOCK_video_vmad_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vmad_in_video_) && !defined(vmad)
+#define NVPTX_BLOCK_vmad_in_video_
 namespace nvptx {
 #ifndef NVPTX_LAST_vmad
-#define NVPTX_LAST_vmad vmad_start_
-NVPTX_MNEMONIC(vmad, vmad_start_)
+#define NVPTX_LAST_vmad vmad_mnemonic_
+NVPTX_MNEMONIC(vmad, vmad_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct video_vmad_ {
-  using start_ = vmad_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_, operand::c_, operand::b_part_, operand::a_part_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 4, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 27) {
-    return { {
-    }, {{3, 0, 0x8000012400400000, 0x0, R"ptx(
-0 vmad rvvv 0 1 2 3
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat -/.shr7/.shr15 #0 $0 $1 $2 $0
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 .po -/.sat -/.shr7/.shr15 #0 $0 $1 $2 $0
-=1 0 0 =0$< $, $, $, 
-)ptx"}, {3, 1, 0x8000012404400000, 0x0, R"ptx(
-0 vmad rvvv 0 1 2 3 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat -/.shr7/.shr15 +bbyte #0 $0 $1 $2 $0
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 .po -/.sat -/.shr7/.shr15 +bbyte #0 $0 $1 $2 $0
-=1 0 0 =0$< $, $, $.b>0, 
-)ptx"}, {3, 1, 0x8000012400402000, 0x0, R"ptx(
-0 vmad rvvv 0 1 2 3 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat -/.shr7/.shr15 +bhalf #0 $0 $1 $2 $0
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 .po -/.sat -/.shr7/.shr15 +bhalf #0 $0 $1 $2 $0
-=1 0 0 =0$< $, $, $.h>0, 
-)ptx"}, {3, 1, 0x8000012400400200, 0x0, R"ptx(
-0 vmad rvvv 0 1 2 3 5(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat -/.shr7/.shr15 +abyte #0 $0 $1 $2 $0
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 .po -/.sat -/.shr7/.shr15 +abyte #0 $0 $1 $2 $0
-=1 0 0 =0$< $, $.b>0, $, 
-)ptx"}, {3, 1, 0x9000012400400000, 0x0, R"ptx(
-0 vmad rvvv 0 1 2 3 5(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat -/.shr7/.shr15 +ahalf #0 $0 $1 $2 $0
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 .po -/.sat -/.shr7/.shr15 +ahalf #0 $0 $1 $2 $0
-=1 0 0 =0$< $, $.h>0, $, 
-)ptx"}, {3, 2, 0x8000012404400200, 0x0, R"ptx(
-0 vmad rvvv 0 1 2 3 5(0,3,1) 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat -/.shr7/.shr15 +abyte +bbyte #0 $0 $1 $2 $0
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 .po -/.sat -/.shr7/.shr15 +abyte +bbyte #0 $0 $1 $2 $0
-=1 0 0 =0$< $, $.b>0, $.b>1, 
-)ptx"}, {3, 2, 0x8000012400402200, 0x0, R"ptx(
-0 vmad rvvv 0 1 2 3 5(0,3,1) 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat -/.shr7/.shr15 +abyte +bhalf #0 $0 $1 $2 $0
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 .po -/.sat -/.shr7/.shr15 +abyte +bhalf #0 $0 $1 $2 $0
-=1 0 0 =0$< $, $.b>0, $.h>1, 
-)ptx"}, {3, 2, 0x9000012404400000, 0x0, R"ptx(
-0 vmad rvvv 0 1 2 3 5(0,1,1) 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat -/.shr7/.shr15 +ahalf +bbyte #0 $0 $1 $2 $0
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 .po -/.sat -/.shr7/.shr15 +ahalf +bbyte #0 $0 $1 $2 $0
-=1 0 0 =0$< $, $.h>0, $.b>1, 
-)ptx"}, {3, 2, 0x9000012400402000, 0x0, R"ptx(
-0 vmad rvvv 0 1 2 3 5(0,1,1) 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat -/.shr7/.shr15 +ahalf +bhalf #0 $0 $1 $2 $0
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 .po -/.sat -/.shr7/.shr15 +ahalf +bhalf #0 $0 $1 $2 $0
-=1 0 0 =0$< $, $.h>0, $.h>1, 
-)ptx"}, {3, 0, 0x2000012400400000, 0x0, R"ptx(
-0 vmad rvvv 0 1 2 3
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat -/.shr7/.shr15 +nega #0 $0 $1 $2 $0
-=1 0 0 =0$< $, -$, $, 
-)ptx"}, {3, 1, 0x2000012404400000, 0x0, R"ptx(
-0 vmad rvvv 0 1 2 3 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat -/.shr7/.shr15 +nega +bbyte #0 $0 $1 $2 $0
-=1 0 0 =0$< $, -$, $.b>0, 
-)ptx"}, {3, 1, 0x2000012400402000, 0x0, R"ptx(
-0 vmad rvvv 0 1 2 3 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat -/.shr7/.shr15 +nega +bhalf #0 $0 $1 $2 $0
-=1 0 0 =0$< $, -$, $.h>0, 
-)ptx"}, {3, 1, 0x2000012400400200, 0x0, R"ptx(
-0 vmad rvvv 0 1 2 3 5(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat -/.shr7/.shr15 +nega +abyte #0 $0 $1 $2 $0
-=1 0 0 =0$< $, -$.b>0, $, 
-)ptx"}, {3, 1, 0x3000012400400000, 0x0, R"ptx(
-0 vmad rvvv 0 1 2 3 5(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat -/.shr7/.shr15 +nega +ahalf #0 $0 $1 $2 $0
-=1 0 0 =0$< $, -$.h>0, $, 
-)ptx"}, {3, 2, 0x2000012404400200, 0x0, R"ptx(
-0 vmad rvvv 0 1 2 3 5(0,3,1) 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat -/.shr7/.shr15 +nega +abyte +bbyte #0 $0 $1 $2 $0
-=1 0 0 =0$< $, -$.b>0, $.b>1, 
-)ptx"}, {3, 2, 0x2000012400402200, 0x0, R"ptx(
-0 vmad rvvv 0 1 2 3 5(0,3,1) 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat -/.shr7/.shr15 +nega +abyte +bhalf #0 $0 $1 $2 $0
-=1 0 0 =0$< $, -$.b>0, $.h>1, 
-)ptx"}, {3, 2, 0x3000012404400000, 0x0, R"ptx(
-0 vmad rvvv 0 1 2 3 5(0,1,1) 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat -/.shr7/.shr15 +nega +ahalf +bbyte #0 $0 $1 $2 $0
-=1 0 0 =0$< $, -$.h>0, $.b>1, 
-)ptx"}, {3, 2, 0x3000012400402000, 0x0, R"ptx(
-0 vmad rvvv 0 1 2 3 5(0,1,1) 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat -/.shr7/.shr15 +nega +ahalf +bhalf #0 $0 $1 $2 $0
-=1 0 0 =0$< $, -$.h>0, $.h>1, 
-)ptx"}, {3, 0, 0x8000012400400000, 0x0, R"ptx(
-0 vmad rvvv 0 1 2 3
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat -/.shr7/.shr15 +negc #0 $0 $1 $2 $0
-=1 0 0 =0$< $, $, $, -
-)ptx"}, {3, 1, 0x8000012404400000, 0x0, R"ptx(
-0 vmad rvvv 0 1 2 3 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat -/.shr7/.shr15 +negc +bbyte #0 $0 $1 $2 $0
-=1 0 0 =0$< $, $, $.b>0, -
-)ptx"}, {3, 1, 0x8000012400402000, 0x0, R"ptx(
-0 vmad rvvv 0 1 2 3 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat -/.shr7/.shr15 +negc +bhalf #0 $0 $1 $2 $0
-=1 0 0 =0$< $, $, $.h>0, -
-)ptx"}, {3, 1, 0x8000012400400200, 0x0, R"ptx(
-0 vmad rvvv 0 1 2 3 5(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat -/.shr7/.shr15 +negc +abyte #0 $0 $1 $2 $0
-=1 0 0 =0$< $, $.b>0, $, -
-)ptx"}, {3, 1, 0x9000012400400000, 0x0, R"ptx(
-0 vmad rvvv 0 1 2 3 5(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat -/.shr7/.shr15 +negc +ahalf #0 $0 $1 $2 $0
-=1 0 0 =0$< $, $.h>0, $, -
-)ptx"}, {3, 2, 0x8000012404400200, 0x0, R"ptx(
-0 vmad rvvv 0 1 2 3 5(0,3,1) 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat -/.shr7/.shr15 +negc +abyte +bbyte #0 $0 $1 $2 $0
-=1 0 0 =0$< $, $.b>0, $.b>1, -
-)ptx"}, {3, 2, 0x8000012400402200, 0x0, R"ptx(
-0 vmad rvvv 0 1 2 3 5(0,3,1) 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat -/.shr7/.shr15 +negc +abyte +bhalf #0 $0 $1 $2 $0
-=1 0 0 =0$< $, $.b>0, $.h>1, -
-)ptx"}, {3, 2, 0x9000012404400000, 0x0, R"ptx(
-0 vmad rvvv 0 1 2 3 5(0,1,1) 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat -/.shr7/.shr15 +negc +ahalf +bbyte #0 $0 $1 $2 $0
-=1 0 0 =0$< $, $.h>0, $.b>1, -
-)ptx"}, {3, 2, 0x9000012400402000, 0x0, R"ptx(
-0 vmad rvvv 0 1 2 3 5(0,1,1) 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat -/.shr7/.shr15 +negc +ahalf +bhalf #0 $0 $1 $2 $0
-=1 0 0 =0$< $, $.h>0, $.h>1, -
-)ptx"}, } };
+struct vmad_in_video_ {
+  enum Function_ : int {
+    with_a_b_c_,
+  };
+  enum {
+    asm_result_a_b_c_,
+    asm_result_a_b_c_no2_,
+    asm_result_a_b_c_no3_,
+    asm_result_a_b_c_a_part_,
+    asm_result_a_b_c_a_part_no2_,
+    asm_result_a_b_c_a_part_no3_,
+    asm_result_a_b_c_a_part_no4_,
+    asm_result_a_b_c_a_part_no5_,
+    asm_result_a_b_c_a_part_no6_,
+    asm_result_a_b_c_a_part_b_part_,
+    asm_result_a_b_c_a_part_b_part_no2_,
+    asm_result_a_b_c_a_part_b_part_no3_,
+    asm_result_a_b_c_a_part_b_part_no4_,
+    asm_result_a_b_c_a_part_b_part_no5_,
+    asm_result_a_b_c_a_part_b_part_no6_,
+    asm_result_a_b_c_a_part_b_part_no7_,
+    asm_result_a_b_c_a_part_b_part_no8_,
+    asm_result_a_b_c_a_part_b_part_no9_,
+    asm_result_a_b_c_a_part_b_part_no10_,
+    asm_result_a_b_c_a_part_b_part_no11_,
+    asm_result_a_b_c_a_part_b_part_no12_,
+    asm_result_a_b_c_b_part_,
+    asm_result_a_b_c_b_part_no2_,
+    asm_result_a_b_c_b_part_no3_,
+    asm_result_a_b_c_b_part_no4_,
+    asm_result_a_b_c_b_part_no5_,
+    asm_result_a_b_c_b_part_no6_,
+  };
+
+  using Storage_ = Tables_<15, 10, 8, 2, 27, 221>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(po_or_none_, by_name_, {""}, {"po"})
+    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
+    NVPTX_SLOT(shr15_shr7_or_none_, by_name_,
+      {""}, {"shr15"}, {"shr7"})
+    NVPTX_SLOT(abyte_, by_name_, {"abyte"})
+    NVPTX_SLOT(ahalf_, by_name_, {"ahalf"})
+    NVPTX_SLOT(bbyte_, by_name_, {"bbyte"})
+    NVPTX_SLOT(bhalf_, by_name_, {"bhalf"})
+    NVPTX_SLOT(nega_, by_name_, {"nega"})
+    NVPTX_SLOT(negc_, by_name_, {"negc"})
+    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_OPERAND(data_a_, data_, second_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_a_part_, immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_a_part_no2_, immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_b_, data_, third_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_b_part_, immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_b_part_no2_, immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY), s32_u32_, s32_u32_, s32_u32_, po_or_none_, sat_or_none_, shr15_shr7_or_none_);
+    builder_.head_ = "vmad";
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_no3_, result_result_, data_a_, data_b_, data_c_);
+    builder_.suffix_(ahalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_no6_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_);
+    builder_.suffix_(ahalf_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no12_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_);
+    builder_.suffix_(ahalf_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no10_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_no2_);
+    builder_.suffix_(abyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_);
+    builder_.suffix_(abyte_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no8_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_);
+    builder_.suffix_(abyte_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no6_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_no2_);
+    builder_.suffix_(bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_no6_, result_result_, data_a_, data_b_, data_c_, immediate_b_part_);
+    builder_.suffix_(bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_b_part_no2_);
+
+    builder_.line_(NVPTX_NEED(ANY), s32_u32_, s32_u32_, s32_u32_, sat_or_none_, shr15_shr7_or_none_);
+    builder_.suffix_(nega_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_, data_b_, data_c_);
+    builder_.suffix_(negc_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_no2_, result_result_, data_a_, data_b_, data_c_);
+    builder_.suffix_(nega_, ahalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_);
+    builder_.suffix_(negc_, ahalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_no5_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_);
+    builder_.suffix_(nega_, ahalf_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_);
+    builder_.suffix_(negc_, ahalf_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no11_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_);
+    builder_.suffix_(nega_, ahalf_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_no2_);
+    builder_.suffix_(negc_, ahalf_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no9_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_no2_);
+    builder_.suffix_(nega_, abyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_);
+    builder_.suffix_(negc_, abyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_);
+    builder_.suffix_(nega_, abyte_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_);
+    builder_.suffix_(negc_, abyte_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no7_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_);
+    builder_.suffix_(nega_, abyte_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_no2_);
+    builder_.suffix_(negc_, abyte_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no5_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_no2_);
+    builder_.suffix_(nega_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_b_part_);
+    builder_.suffix_(negc_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_no5_, result_result_, data_a_, data_b_, data_c_, immediate_b_part_);
+    builder_.suffix_(nega_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_b_part_no2_);
+    builder_.suffix_(negc_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_b_part_no2_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%4%0%5%1%6%2%7%3;") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_4);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(data_a_, "the operand a of vmad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_a_part_, "the immediate a_part of vmad must be from 0 to 1, as a template argument")
+    NVPTX_MESSAGE(immediate_a_part_no2_, "the immediate a_part of vmad must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(data_b_, "the operand b of vmad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_b_part_, "the immediate b_part of vmad must be from 0 to 1, as a template argument")
+    NVPTX_MESSAGE(immediate_b_part_no2_, "the immediate b_part of vmad must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(data_c_, "the operand c of vmad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of vmad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_c_, "vmad with these modifiers takes the operands (a, b, c)")
+    NVPTX_MESSAGE(suffixes_, "vmad has several variants for this call; choose one with the modifiers that nvgen show prints")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+    asm(NVPTX_TEXT("", 4, " %0, -%1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, -%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, -%1.b%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, -%1.h%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.b%4, %2, -%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.b%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_no5_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.h%4, %2, -%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_no6_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.h%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, -%1.b%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, -%1.b%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, -%1.h%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, -%1.h%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no5_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.b%5, -%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no6_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no7_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.h%5, -%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no8_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no9_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.b%5, -%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no10_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no11_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.h%5, -%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no12_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, -%1, %2.b%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, -%1, %2.h%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1, %2.b%4, -%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1, %2.b%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_no5_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1, %2.h%4, -%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_no6_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1, %2.h%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE video_vmad_ *next_(NVPTX_LAST_vmad *);
+NVPTX_DEVICE vmad_in_video_ *next_(NVPTX_LAST_vmad *);
 #undef NVPTX_LAST_vmad
-#define NVPTX_LAST_vmad video_vmad_
+#define NVPTX_LAST_vmad vmad_in_video_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
-/// Returns (`a * b + c` | `a * b + c`, shifted right by 7 | `a * b + c`, shifted right by 15 | `a * b + c`, clamped
-/// to the range of the result | `a * b + c + 1` | `a * b + c + 1`, shifted right by 7 | `a * b + c + 1`, shifted
-/// right by 15 | ...). That is unsigned only if `a` and `b` are, and nothing is negated.
-///
-///     vmad(.s32|.u32)(.s32|.u32)(.s32|.u32){.sat}{.shr7|.shr15} result, a, b, c;
-///     vmad(.s32|.u32)(.s32|.u32)(.s32|.u32).po{.sat}{.shr7|.shr15} result, a, b, c;
-///     ...
-/// The immediates follow the modifiers: `b_part`; or `a_part`; or `a_part`, `b_part`.
-/// Among the modifiers, `bbyte`, `bhalf`, `abyte`, `ahalf`, `nega`, `negc` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto vmad(T1_ a_, T2_ b_, T3_ c_)
-    -> decltype(invoke_<video_vmad_, 1, M_...>(a_, b_, c_)) {
-  return invoke_<video_vmad_, 1, M_...>(a_, b_, c_);
+/// Returns (`-a * b + c`, clamped to the range of the result | `-a * b + c`, shifted right by 15 | `-a * b + c`,
+/// shifted right by 7 | `-a * b + c` | `a * b + c + 1`, clamped to the range of the result | `a * b + c + 1`,
+/// shifted right by 15 | ...). That is unsigned only if `a` and `b` are, and nothing is negated.
+/// The immediates follow the modifiers: `a_part`; or `a_part`, `b_part`; or `b_part`.
+template <auto... M_, class A_, class B_, class C_,
+          class Variant_ = Call_<vmad_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, vmad_in_video_::with_a_b_c_>::type_ vmad(A_ a_, B_ b_, C_ c_) {
+  return Chosen_<Variant_, vmad_in_video_::with_a_b_c_>::call_(a_, b_, c_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_video_vmax_) && !defined(vmax)
-#define NVPTX_BLOCK_video_vmax_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vmax_in_video_) && !defined(vmax)
+#define NVPTX_BLOCK_vmax_in_video_
 namespace nvptx {
 #ifndef NVPTX_LAST_vmax
-#define NVPTX_LAST_vmax vmax_start_
-NVPTX_MNEMONIC(vmax, vmax_start_)
+#define NVPTX_LAST_vmax vmax_mnemonic_
+NVPTX_MNEMONIC(vmax, vmax_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct video_vmax_ {
-  using start_ = vmax_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_, operand::b_part_, operand::a_part_, operand::c_,
-    operand::result_part_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 4, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 36) {
-    return { {
-    }, {{2, 0, 0x10400400000, 0x0, R"ptx(
-0 vmax rvv 0 1 2
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat #0 $0 $1 $2
-=1 0 0 =0$< $, $;
-)ptx"}, {2, 1, 0x10404400000, 0x0, R"ptx(
-0 vmax rvv 0 1 2 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +bbyte #0 $0 $1 $2
-=1 0 0 =0$< $, $.b>0;
-)ptx"}, {2, 1, 0x10400402000, 0x0, R"ptx(
-0 vmax rvv 0 1 2 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +bhalf #0 $0 $1 $2
-=1 0 0 =0$< $, $.h>0;
-)ptx"}, {2, 1, 0x10400400200, 0x0, R"ptx(
-0 vmax rvv 0 1 2 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +abyte #0 $0 $1 $2
-=1 0 0 =0$< $.b>0, $;
-)ptx"}, {2, 1, 0x1000010400400000, 0x0, R"ptx(
-0 vmax rvv 0 1 2 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +ahalf #0 $0 $1 $2
-=1 0 0 =0$< $.h>0, $;
-)ptx"}, {2, 2, 0x10404400200, 0x0, R"ptx(
-0 vmax rvv 0 1 2 4(0,3,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +abyte +bbyte #0 $0 $1 $2
-=1 0 0 =0$< $.b>0, $.b>1;
-)ptx"}, {2, 2, 0x10400402200, 0x0, R"ptx(
-0 vmax rvv 0 1 2 4(0,3,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +abyte +bhalf #0 $0 $1 $2
-=1 0 0 =0$< $.b>0, $.h>1;
-)ptx"}, {2, 2, 0x1000010404400000, 0x0, R"ptx(
-0 vmax rvv 0 1 2 4(0,1,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +ahalf +bbyte #0 $0 $1 $2
-=1 0 0 =0$< $.h>0, $.b>1;
-)ptx"}, {2, 2, 0x1000010400402000, 0x0, R"ptx(
-0 vmax rvv 0 1 2 4(0,1,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +ahalf +bhalf #0 $0 $1 $2
-=1 0 0 =0$< $.h>0, $.h>1;
-)ptx"}, {3, 0, 0x4201010400400000, 0x0, R"ptx(
-0 vmax rvvv 0 1 2 5
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $, $, 
-)ptx"}, {3, 1, 0x4201010404400000, 0x0, R"ptx(
-0 vmax rvvv 0 1 2 5 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $, $.b>0, 
-)ptx"}, {3, 1, 0x4201010400402000, 0x0, R"ptx(
-0 vmax rvvv 0 1 2 5 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $, $.h>0, 
-)ptx"}, {3, 1, 0x4201010400400200, 0x0, R"ptx(
-0 vmax rvvv 0 1 2 5 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min +abyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.b>0, $, 
-)ptx"}, {3, 1, 0x5201010400400000, 0x0, R"ptx(
-0 vmax rvvv 0 1 2 5 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min +ahalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.h>0, $, 
-)ptx"}, {3, 2, 0x4201010404400200, 0x0, R"ptx(
-0 vmax rvvv 0 1 2 5 4(0,3,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min +abyte +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.b>0, $.b>1, 
-)ptx"}, {3, 2, 0x4201010400402200, 0x0, R"ptx(
-0 vmax rvvv 0 1 2 5 4(0,3,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min +abyte +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.b>0, $.h>1, 
-)ptx"}, {3, 2, 0x5201010404400000, 0x0, R"ptx(
-0 vmax rvvv 0 1 2 5 4(0,1,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min +ahalf +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.h>0, $.b>1, 
-)ptx"}, {3, 2, 0x5201010400402000, 0x0, R"ptx(
-0 vmax rvvv 0 1 2 5 4(0,1,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min +ahalf +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.h>0, $.h>1, 
-)ptx"}, {3, 1, 0x1000010400400000, 0x0, R"ptx(
-0 vmax rvvv 0 1 2 5 6(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $, $, 
-)ptx"}, {3, 1, 0x810400400000, 0x0, R"ptx(
-0 vmax rvvv 0 1 2 5 6(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $, $, 
-)ptx"}, {3, 2, 0x1000010404400000, 0x0, R"ptx(
-0 vmax rvvv 0 1 2 5 6(0,3,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $, $.b>1, 
-)ptx"}, {3, 2, 0x1000010400402000, 0x0, R"ptx(
-0 vmax rvvv 0 1 2 5 6(0,3,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $, $.h>1, 
-)ptx"}, {3, 2, 0x810404400000, 0x0, R"ptx(
-0 vmax rvvv 0 1 2 5 6(0,1,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $, $.b>1, 
-)ptx"}, {3, 2, 0x810400402000, 0x0, R"ptx(
-0 vmax rvvv 0 1 2 5 6(0,1,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $, $.h>1, 
-)ptx"}, {3, 2, 0x1000010400400200, 0x0, R"ptx(
-0 vmax rvvv 0 1 2 5 6(0,3,1) 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte +abyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.b>1, $, 
-)ptx"}, {3, 2, 0x1000010400400000, 0x0, R"ptx(
-0 vmax rvvv 0 1 2 5 6(0,3,1) 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte +ahalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.h>1, $, 
-)ptx"}, {3, 2, 0x810400400200, 0x0, R"ptx(
-0 vmax rvvv 0 1 2 5 6(0,1,1) 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf +abyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.b>1, $, 
-)ptx"}, {3, 2, 0x1000810400400000, 0x0, R"ptx(
-0 vmax rvvv 0 1 2 5 6(0,1,1) 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf +ahalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.h>1, $, 
-)ptx"}, {3, 3, 0x1000010404400200, 0x0, R"ptx(
-0 vmax rvvv 0 1 2 5 6(0,3,1) 4(0,3,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte +abyte +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.b>1, $.b>2, 
-)ptx"}, {3, 3, 0x1000010400402200, 0x0, R"ptx(
-0 vmax rvvv 0 1 2 5 6(0,3,1) 4(0,3,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte +abyte +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.b>1, $.h>2, 
-)ptx"}, {3, 3, 0x1000010404400000, 0x0, R"ptx(
-0 vmax rvvv 0 1 2 5 6(0,3,1) 4(0,1,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte +ahalf +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.h>1, $.b>2, 
-)ptx"}, {3, 3, 0x1000010400402000, 0x0, R"ptx(
-0 vmax rvvv 0 1 2 5 6(0,3,1) 4(0,1,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte +ahalf +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.h>1, $.h>2, 
-)ptx"}, {3, 3, 0x810404400200, 0x0, R"ptx(
-0 vmax rvvv 0 1 2 5 6(0,1,1) 4(0,3,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf +abyte +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.b>1, $.b>2, 
-)ptx"}, {3, 3, 0x810400402200, 0x0, R"ptx(
-0 vmax rvvv 0 1 2 5 6(0,1,1) 4(0,3,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf +abyte +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.b>1, $.h>2, 
-)ptx"}, {3, 3, 0x1000810404400000, 0x0, R"ptx(
-0 vmax rvvv 0 1 2 5 6(0,1,1) 4(0,1,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf +ahalf +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.h>1, $.b>2, 
-)ptx"}, {3, 3, 0x1000810400402000, 0x0, R"ptx(
-0 vmax rvvv 0 1 2 5 6(0,1,1) 4(0,1,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf +ahalf +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.h>1, $.h>2, 
-)ptx"}, } };
+struct vmax_in_video_ {
+  enum Function_ : int {
+    with_a_b_,
+    with_a_b_c_,
+  };
+  enum {
+    asm_result_a_b_,
+    asm_result_a_b_a_part_,
+    asm_result_a_b_a_part_no2_,
+    asm_result_a_b_a_part_b_part_,
+    asm_result_a_b_a_part_b_part_no2_,
+    asm_result_a_b_a_part_b_part_no3_,
+    asm_result_a_b_a_part_b_part_no4_,
+    asm_result_a_b_b_part_,
+    asm_result_a_b_b_part_no2_,
+    asm_result_a_b_c_,
+    asm_result_a_b_c_a_part_,
+    asm_result_a_b_c_a_part_no2_,
+    asm_result_a_b_c_a_part_b_part_,
+    asm_result_a_b_c_a_part_b_part_no2_,
+    asm_result_a_b_c_a_part_b_part_no3_,
+    asm_result_a_b_c_a_part_b_part_no4_,
+    asm_result_a_b_c_b_part_,
+    asm_result_a_b_c_b_part_no2_,
+    asm_result_a_b_c_result_part_,
+    asm_result_a_b_c_result_part_no2_,
+    asm_result_a_b_c_result_part_a_part_,
+    asm_result_a_b_c_result_part_a_part_no2_,
+    asm_result_a_b_c_result_part_a_part_no3_,
+    asm_result_a_b_c_result_part_a_part_no4_,
+    asm_result_a_b_c_result_part_a_part_b_part_,
+    asm_result_a_b_c_result_part_a_part_b_part_no2_,
+    asm_result_a_b_c_result_part_a_part_b_part_no3_,
+    asm_result_a_b_c_result_part_a_part_b_part_no4_,
+    asm_result_a_b_c_result_part_a_part_b_part_no5_,
+    asm_result_a_b_c_result_part_a_part_b_part_no6_,
+    asm_result_a_b_c_result_part_a_part_b_part_no7_,
+    asm_result_a_b_c_result_part_a_part_b_part_no8_,
+    asm_result_a_b_c_result_part_b_part_,
+    asm_result_a_b_c_result_part_b_part_no2_,
+    asm_result_a_b_c_result_part_b_part_no3_,
+    asm_result_a_b_c_result_part_b_part_no4_,
+  };
+
+  using Storage_ = Tables_<13, 9, 10, 2, 36, 294>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
+    NVPTX_SLOT(abyte_, by_name_, {"abyte"})
+    NVPTX_SLOT(add_max_min_, by_name_,
+      {"add"}, {"max"}, {"min"})
+    NVPTX_SLOT(ahalf_, by_name_, {"ahalf"})
+    NVPTX_SLOT(bbyte_, by_name_, {"bbyte"})
+    NVPTX_SLOT(bhalf_, by_name_, {"bhalf"})
+    NVPTX_SLOT(dbyte_, by_name_, {"dbyte"})
+    NVPTX_SLOT(dhalf_, by_name_, {"dhalf"})
+    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_OPERAND(data_a_, data_, second_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_a_part_, immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_a_part_no2_, immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_b_, data_, third_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_b_part_, immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_b_part_no2_, immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_result_part_, immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_result_part_no2_, immediate_range_, 0, 3, 1)
+
+    builder_.line_(NVPTX_NEED(ANY), s32_u32_, s32_u32_, s32_u32_, sat_or_none_);
+    builder_.head_ = "vmax";
+    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
+    builder_.suffix_(ahalf_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_no2_, result_result_, data_a_, data_b_, immediate_a_part_);
+    builder_.suffix_(ahalf_, bhalf_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no4_, result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_);
+    builder_.suffix_(ahalf_, bbyte_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no3_, result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_no2_);
+    builder_.suffix_(abyte_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_, result_result_, data_a_, data_b_, immediate_a_part_no2_);
+    builder_.suffix_(abyte_, bhalf_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no2_, result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_);
+    builder_.suffix_(abyte_, bbyte_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_, result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_no2_);
+    builder_.suffix_(bhalf_);
+    builder_.form_(with_a_b_, asm_result_a_b_b_part_no2_, result_result_, data_a_, data_b_, immediate_b_part_);
+    builder_.suffix_(bbyte_);
+    builder_.form_(with_a_b_, asm_result_a_b_b_part_, result_result_, data_a_, data_b_, immediate_b_part_no2_);
+    builder_.suffix_(dhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_);
+    builder_.suffix_(dhalf_, ahalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_);
+    builder_.suffix_(dhalf_, ahalf_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no8_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_);
+    builder_.suffix_(dhalf_, ahalf_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no7_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_no2_);
+    builder_.suffix_(dhalf_, abyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_);
+    builder_.suffix_(dhalf_, abyte_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no6_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_);
+    builder_.suffix_(dhalf_, abyte_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no5_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_no2_);
+    builder_.suffix_(dhalf_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_);
+    builder_.suffix_(dhalf_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_no2_);
+    builder_.suffix_(dbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_);
+    builder_.suffix_(dbyte_, ahalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_);
+    builder_.suffix_(dbyte_, ahalf_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_);
+    builder_.suffix_(dbyte_, ahalf_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_no2_);
+    builder_.suffix_(dbyte_, abyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_);
+    builder_.suffix_(dbyte_, abyte_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_);
+    builder_.suffix_(dbyte_, abyte_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_no2_);
+    builder_.suffix_(dbyte_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_);
+    builder_.suffix_(dbyte_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_no2_);
+
+    builder_.line_(NVPTX_NEED(ANY), s32_u32_, s32_u32_, s32_u32_, sat_or_none_, add_max_min_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_, data_b_, data_c_);
+    builder_.suffix_(ahalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_);
+    builder_.suffix_(ahalf_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_);
+    builder_.suffix_(ahalf_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_no2_);
+    builder_.suffix_(abyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_);
+    builder_.suffix_(abyte_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_);
+    builder_.suffix_(abyte_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_no2_);
+    builder_.suffix_(bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_b_part_);
+    builder_.suffix_(bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_b_part_no2_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%3%0, %1%4%2%5") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_3);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%4%0%5%1%6%2%7%3;") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_4);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(add_max_min_, "vmax needs one of these modifiers: add, max or min")
+    NVPTX_MESSAGE(data_a_, "the operand a of vmax must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_a_part_, "the immediate a_part of vmax must be from 0 to 1, as a template argument")
+    NVPTX_MESSAGE(immediate_a_part_no2_, "the immediate a_part of vmax must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(data_b_, "the operand b of vmax must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_b_part_, "the immediate b_part of vmax must be from 0 to 1, as a template argument")
+    NVPTX_MESSAGE(immediate_b_part_no2_, "the immediate b_part of vmax must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(data_c_, "the operand c of vmax must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of vmax must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_result_part_, "the immediate result_part of vmax must be from 0 to 1, as a template argument")
+    NVPTX_MESSAGE(immediate_result_part_no2_, "the immediate result_part of vmax must be from 0 to 3, as a template argument")
+    NVPTX_PARAMETERS(with_a_b_, "vmax with these modifiers takes the operands (a, b)")
+    NVPTX_PARAMETERS(with_a_b_c_, "vmax with these modifiers takes the operands (a, b, c)")
+    NVPTX_MESSAGE(suffixes_, "vmax has several variants for this call; choose one with the modifiers that nvgen show prints")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
+    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_>, Result_ &result_, A_ &a_, B_ &b_, A_part_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1.b%3, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, A_part_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1.h%3, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.b%3, %2.b%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.b%3, %2.h%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.h%3, %2.b%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.h%3, %2.h%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_b_part_>, Result_ &result_, A_ &a_, B_ &b_, B_part_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2.b%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, B_part_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2.h%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.b%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.h%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1, %2.b%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1, %2.h%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_) {
+    asm(NVPTX_TEXT("", 5, " %0.b%4, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_) {
+    asm(NVPTX_TEXT("", 5, " %0.h%4, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.b%4, %1.b%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.b%4, %1.h%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.h%4, %1.b%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.h%4, %1.h%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.b%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.b%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.h%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.h%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no5_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.b%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no6_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.b%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no7_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.h%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no8_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.h%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.b%4, %1, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.b%4, %1, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.h%4, %1, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.h%4, %1, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE video_vmax_ *next_(NVPTX_LAST_vmax *);
+NVPTX_DEVICE vmax_in_video_ *next_(NVPTX_LAST_vmax *);
 #undef NVPTX_LAST_vmax
-#define NVPTX_LAST_vmax video_vmax_
+#define NVPTX_LAST_vmax vmax_in_video_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
-/// Computes the maximum of `a` and (`b` | `b`, clamped to the range of the result).
-///
-///     vmax(.s32|.u32)(.s32|.u32)(.s32|.u32){.sat} result, a, b;
-///     vmax(.s32|.u32)(.s32|.u32)(.s32|.u32){.sat} result, a, b.bb_part;
-///     ...
-/// The immediates follow the modifiers: `b_part`; or `a_part`; or `a_part`, `b_part`.
-/// Among the modifiers, `bbyte`, `bhalf`, `abyte`, `ahalf` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto vmax(T1_ a_, T2_ b_)
-    -> decltype(invoke_<video_vmax_, 1, M_...>(a_, b_)) {
-  return invoke_<video_vmax_, 1, M_...>(a_, b_);
+/// Computes the maximum of `a` and (`b`, clamped to the range of the result | `b`).
+/// The immediates follow the modifiers: `a_part`; or `a_part`, `b_part`; or `b_part`.
+template <auto... M_, class A_, class B_,
+          class Variant_ = Call_<vmax_mnemonic_, Modifiers_<M_...>, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, vmax_in_video_::with_a_b_>::type_ vmax(A_ a_, B_ b_) {
+  return Chosen_<Variant_, vmax_in_video_::with_a_b_>::call_(a_, b_);
 }
 
-/// Computes the maximum of `a` and (`b` | `b`, clamped to the range of the result).
-///
-///     vmax(.s32|.u32)(.s32|.u32)(.s32|.u32){.sat}(.add|.max|.min) result, a, b, c;
-///     vmax(.s32|.u32)(.s32|.u32)(.s32|.u32){.sat}(.add|.max|.min) result, a, b.bb_part, c;
-///     ...
-/// The immediates follow the modifiers: `b_part`; or `a_part`; or `a_part`, `b_part`; or `result_part`; or
-/// `result_part`, `b_part`; or `result_part`, `a_part`; or `result_part`, `a_part`, `b_part`.
-/// Among the modifiers, `bbyte`, `bhalf`, `abyte`, `ahalf`, `dbyte`, `dhalf` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto vmax(T1_ a_, T2_ b_, T3_ c_)
-    -> decltype(invoke_<video_vmax_, 2, M_...>(a_, b_, c_)) {
-  return invoke_<video_vmax_, 2, M_...>(a_, b_, c_);
+/// Computes the maximum of `a` and (`b`, clamped to the range of the result | `b`).
+/// The immediates follow the modifiers: `a_part`; or `a_part`, `b_part`; or `b_part`; or `result_part`; or
+/// `result_part`, `a_part`; or `result_part`, `a_part`, `b_part`; or `result_part`, `b_part`.
+template <auto... M_, class A_, class B_, class C_,
+          class Variant_ = Call_<vmax_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, vmax_in_video_::with_a_b_c_>::type_ vmax(A_ a_, B_ b_, C_ c_) {
+  return Chosen_<Variant_, vmax_in_video_::with_a_b_c_>::call_(a_, b_, c_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_video_vmax2_) && !defined(vmax2)
-#define NVPTX_BLOCK_video_vmax2_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vmax2_in_video_) && !defined(vmax2)
+#define NVPTX_BLOCK_vmax2_in_video_
 namespace nvptx {
 #ifndef NVPTX_LAST_vmax2
-#define NVPTX_LAST_vmax2 vmax2_start_
-NVPTX_MNEMONIC(vmax2, vmax2_start_)
+#define NVPTX_LAST_vmax2 vmax2_mnemonic_
+NVPTX_MNEMONIC(vmax2, vmax2_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct video_vmax2_ {
-  using start_ = vmax2_start_;
-  using needs_ = types_<need_SM30>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_, operand::c_, operand::mask_, operand::a1_,
-    operand::a0_, operand::b1_, operand::b0_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 4, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 2) {
-    return { {
-    }, {{3, 0, 0x200010400400000, 0x0, R"ptx(
-0 vmax2 rvvv 0 1 2 3
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat #0 b32 b32 b32 b32
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 .add #0 $0 b32 b32 $0
-=1 0 0 =0$< $, $, $, 
-)ptx"}, {3, 5, 0x200110400400000, 0x0, R"ptx(
-0 vmax2 rvvv 0 1 2 3 4[0,1,10] 5(0,3,1) 6(0,3,1) 7(0,3,1) 8(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +select #0 b32 b32 b32 b32
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 .add +select #0 $0 b32 b32 $0
-=1 0 0 =0$< $.h>0, $.h>1>2, $.h>3>4, 
-)ptx"}, } };
+struct vmax2_in_video_ {
+  enum Function_ : int {
+    with_a_b_c_,
+  };
+  enum {
+    asm_result_a_b_c_,
+    asm_result_a_b_c_mask_a1_a0_b1_b0_,
+  };
+
+  using Storage_ = Tables_<8, 5, 11, 2, 4, 51>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
+    NVPTX_SLOT(add_, by_name_, {"add"})
+    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_SLOT(s32_u32_no2_, by_operands_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
+    NVPTX_SLOT(select_, by_name_, {"select"})
+    NVPTX_OPERAND(data_a_b32_, data_, Type_::b32_, 1, {}, second_type_)
+    NVPTX_IMMEDIATE(immediate_a0_, immediate_range_, 0, 3, 1)
+    NVPTX_IMMEDIATE(immediate_a1_, immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_b_b32_, data_, Type_::b32_, 1, {}, third_type_)
+    NVPTX_IMMEDIATE(immediate_b0_, immediate_range_, 0, 3, 1)
+    NVPTX_IMMEDIATE(immediate_b1_, immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_c_b32_, data_, Type_::b32_, 1, {})
+    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_mask_, immediate_list_, 0, 1, 10)
+    NVPTX_OPERAND(result_result_b32_, result_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM30), s32_u32_, s32_u32_no2_, s32_u32_no2_, add_);
+    builder_.head_ = "vmax2";
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_b32_, data_b_b32_, data_c_);
+    builder_.suffix_(select_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a1_a0_b1_b0_, result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a1_, immediate_a0_, immediate_b1_, immediate_b0_);
+
+    builder_.line_(NVPTX_NEED(SM30), s32_u32_no2_, s32_u32_no2_, s32_u32_no2_, sat_or_none_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_);
+    builder_.suffix_(select_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a1_a0_b1_b0_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_, immediate_mask_, immediate_a1_, immediate_a0_, immediate_b1_, immediate_b0_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_) {
-#if NVPTX_MAY(SM30)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%4%0%5%1%6%2%7%3;") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_4);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(add_, "vmax2 needs the modifier add")
+    NVPTX_MESSAGE(data_a_b32_, "the operand a of vmax2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_a0_, "the immediate a0 of vmax2 must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(immediate_a1_, "the immediate a1 of vmax2 must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(data_b_b32_, "the operand b of vmax2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_b0_, "the immediate b0 of vmax2 must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(immediate_b1_, "the immediate b1 of vmax2 must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(data_c_b32_, "the operand c of vmax2 must be of b32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_c_, "the operand c of vmax2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_mask_, "the immediate mask of vmax2 must be 0, 1 or 10, as a template argument")
+    NVPTX_MESSAGE(result_result_b32_, "the operand result of vmax2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of vmax2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_c_, "vmax2 with these modifiers takes the operands (a, b, c)")
+    NVPTX_MESSAGE(suffixes_, "vmax2 has several variants for this call; choose one with the modifiers select")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM30)
+  }
 #endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Result_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Mask_, class A1_, class A0_, class B1_, class B0_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_mask_a1_a0_b1_b0_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Mask_, A1_, A0_, B1_, B0_) {
+    asm(NVPTX_TEXT("", 9, " %0.h%4, %1.h%5%6, %2.h%7%8, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Mask_::value_), "n"(A1_::value_), "n"(A0_::value_), "n"(B1_::value_), "n"(B0_::value_), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE video_vmax2_ *next_(NVPTX_LAST_vmax2 *);
+NVPTX_DEVICE vmax2_in_video_ *next_(NVPTX_LAST_vmax2 *);
 #undef NVPTX_LAST_vmax2
-#define NVPTX_LAST_vmax2 video_vmax2_
+#define NVPTX_LAST_vmax2 vmax2_in_video_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM30)
 
-/// For each of the two halves of `a` and `b`, computes the maximum of `a` and (`b` | `b`, clamped to the range of
-/// the result).
-///
-///     vmax2(.s32|.u32)(.s32|.u32)(.s32|.u32){.sat} result, a, b, c;
-///     vmax2(.s32|.u32)(.s32|.u32)(.s32|.u32).add result, a, b, c;
-///     ...
+/// For each of the two halves of `a` and `b`, computes the maximum of `a` and (`b`, clamped to the range of the
+/// result | `b`).
 /// The immediates follow the modifiers: `mask`, `a1`, `a0`, `b1`, `b0`.
-/// Among the modifiers, `select` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto vmax2(T1_ a_, T2_ b_, T3_ c_)
-    -> decltype(invoke_<video_vmax2_, 1, M_...>(a_, b_, c_)) {
-  return invoke_<video_vmax2_, 1, M_...>(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_,
+          class Variant_ = Call_<vmax2_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, vmax2_in_video_::with_a_b_c_>::type_ vmax2(A_ a_, B_ b_, C_ c_) {
+  return Chosen_<Variant_, vmax2_in_video_::with_a_b_c_>::call_(a_, b_, c_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_video_vmax4_) && !defined(vmax4)
-#define NVPTX_BLOCK_video_vmax4_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vmax4_in_video_) && !defined(vmax4)
+#define NVPTX_BLOCK_vmax4_in_video_
 namespace nvptx {
 #ifndef NVPTX_LAST_vmax4
-#define NVPTX_LAST_vmax4 vmax4_start_
-NVPTX_MNEMONIC(vmax4, vmax4_start_)
+#define NVPTX_LAST_vmax4 vmax4_mnemonic_
+NVPTX_MNEMONIC(vmax4, vmax4_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct video_vmax4_ {
-  using start_ = vmax4_start_;
-  using needs_ = types_<need_SM30>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_, operand::c_, operand::mask_, operand::a3_,
-    operand::a2_, operand::a1_, operand::a0_, operand::b3_, operand::b2_, operand::b1_,
-    operand::b0_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 4, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 2) {
-    return { {
-    }, {{3, 0, 0x200010400400000, 0x0, R"ptx(
-0 vmax4 rvvv 0 1 2 3
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat #0 b32 b32 b32 b32
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 .add #0 $0 b32 b32 $0
-=1 0 0 =0$< $, $, $, 
-)ptx"}, {3, 9, 0x200110400400000, 0x0, R"ptx(
-0 vmax4 rvvv 0 1 2 3 4[0,1,2,3,10,20,21,30,31,32,210,310,320,321,3210] 5(0,7,1) 6(0,7,1) 7(0,7,1) 8(0,7,1) 9(0,7,1) 10(0,7,1) 11(0,7,1) 12(0,7,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +select #0 b32 b32 b32 b32
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 .add +select #0 $0 b32 b32 $0
-=1 0 0 =0$< $.b>0, $.b>1>2>3>4, $.b>5>6>7>8, 
-)ptx"}, } };
+struct vmax4_in_video_ {
+  enum Function_ : int {
+    with_a_b_c_,
+  };
+  enum {
+    asm_result_a_b_c_,
+    asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_,
+  };
+
+  using Storage_ = Tables_<8, 5, 15, 2, 4, 83>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
+    NVPTX_SLOT(add_, by_name_, {"add"})
+    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_SLOT(s32_u32_no2_, by_operands_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
+    NVPTX_SLOT(select_, by_name_, {"select"})
+    NVPTX_OPERAND(data_a_b32_, data_, Type_::b32_, 1, {}, second_type_)
+    NVPTX_IMMEDIATE(immediate_a0_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a1_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a2_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a3_, immediate_range_, 0, 7, 1)
+    NVPTX_OPERAND(data_b_b32_, data_, Type_::b32_, 1, {}, third_type_)
+    NVPTX_IMMEDIATE(immediate_b0_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b1_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b2_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b3_, immediate_range_, 0, 7, 1)
+    NVPTX_OPERAND(data_c_b32_, data_, Type_::b32_, 1, {})
+    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_mask_, immediate_list_, 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321, 3210)
+    NVPTX_OPERAND(result_result_b32_, result_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM30), s32_u32_, s32_u32_no2_, s32_u32_no2_, add_);
+    builder_.head_ = "vmax4";
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_b32_, data_b_b32_, data_c_);
+    builder_.suffix_(select_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_, result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a3_, immediate_a2_, immediate_a1_, immediate_a0_, immediate_b3_, immediate_b2_, immediate_b1_, immediate_b0_);
+
+    builder_.line_(NVPTX_NEED(SM30), s32_u32_no2_, s32_u32_no2_, s32_u32_no2_, sat_or_none_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_);
+    builder_.suffix_(select_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_, immediate_mask_, immediate_a3_, immediate_a2_, immediate_a1_, immediate_a0_, immediate_b3_, immediate_b2_, immediate_b1_, immediate_b0_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_) {
-#if NVPTX_MAY(SM30)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%4%0%5%1%6%2%7%3;") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_4);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(add_, "vmax4 needs the modifier add")
+    NVPTX_MESSAGE(data_a_b32_, "the operand a of vmax4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_a0_, "the immediate a0 of vmax4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_a1_, "the immediate a1 of vmax4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_a2_, "the immediate a2 of vmax4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_a3_, "the immediate a3 of vmax4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(data_b_b32_, "the operand b of vmax4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_b0_, "the immediate b0 of vmax4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_b1_, "the immediate b1 of vmax4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_b2_, "the immediate b2 of vmax4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_b3_, "the immediate b3 of vmax4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(data_c_b32_, "the operand c of vmax4 must be of b32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_c_, "the operand c of vmax4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_mask_, "the immediate mask of vmax4 must be 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321 or 3210, as a template argument")
+    NVPTX_MESSAGE(result_result_b32_, "the operand result of vmax4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of vmax4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_c_, "vmax4 with these modifiers takes the operands (a, b, c)")
+    NVPTX_MESSAGE(suffixes_, "vmax4 has several variants for this call; choose one with the modifiers select")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM30)
+  }
 #endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Result_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Mask_, class A3_, class A2_, class A1_, class A0_, class B3_, class B2_, class B1_, class B0_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Mask_, A3_, A2_, A1_, A0_, B3_, B2_, B1_, B0_) {
+    asm(NVPTX_TEXT("", 13, " %0.b%4, %1.b%5%6%7%8, %2.b%9%10%11%12, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Mask_::value_), "n"(A3_::value_), "n"(A2_::value_), "n"(A1_::value_), "n"(A0_::value_), "n"(B3_::value_), "n"(B2_::value_), "n"(B1_::value_), "n"(B0_::value_), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE video_vmax4_ *next_(NVPTX_LAST_vmax4 *);
+NVPTX_DEVICE vmax4_in_video_ *next_(NVPTX_LAST_vmax4 *);
 #undef NVPTX_LAST_vmax4
-#define NVPTX_LAST_vmax4 video_vmax4_
+#define NVPTX_LAST_vmax4 vmax4_in_video_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM30)
 
-/// For each of the four bytes of `a` and `b`, computes the maximum of `a` and (`b` | `b`, clamped to the range of
-/// the result).
-///
-///     vmax4(.s32|.u32)(.s32|.u32)(.s32|.u32){.sat} result, a, b, c;
-///     vmax4(.s32|.u32)(.s32|.u32)(.s32|.u32).add result, a, b, c;
-///     ...
+/// For each of the four bytes of `a` and `b`, computes the maximum of `a` and (`b`, clamped to the range of the
+/// result | `b`).
 /// The immediates follow the modifiers: `mask`, `a3`, `a2`, `a1`, `a0`, `b3`, `b2`, `b1`, `b0`.
-/// Among the modifiers, `select` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto vmax4(T1_ a_, T2_ b_, T3_ c_)
-    -> decltype(invoke_<video_vmax4_, 1, M_...>(a_, b_, c_)) {
-  return invoke_<video_vmax4_, 1, M_...>(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_,
+          class Variant_ = Call_<vmax4_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, vmax4_in_video_::with_a_b_c_>::type_ vmax4(A_ a_, B_ b_, C_ c_) {
+  return Chosen_<Variant_, vmax4_in_video_::with_a_b_c_>::call_(a_, b_, c_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_video_vmin_) && !defined(vmin)
-#define NVPTX_BLOCK_video_vmin_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vmin_in_video_) && !defined(vmin)
+#define NVPTX_BLOCK_vmin_in_video_
 namespace nvptx {
 #ifndef NVPTX_LAST_vmin
-#define NVPTX_LAST_vmin vmin_start_
-NVPTX_MNEMONIC(vmin, vmin_start_)
+#define NVPTX_LAST_vmin vmin_mnemonic_
+NVPTX_MNEMONIC(vmin, vmin_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct video_vmin_ {
-  using start_ = vmin_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_, operand::b_part_, operand::a_part_, operand::c_,
-    operand::result_part_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 4, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 36) {
-    return { {
-    }, {{2, 0, 0x10400400000, 0x0, R"ptx(
-0 vmin rvv 0 1 2
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat #0 $0 $1 $2
-=1 0 0 =0$< $, $;
-)ptx"}, {2, 1, 0x10404400000, 0x0, R"ptx(
-0 vmin rvv 0 1 2 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +bbyte #0 $0 $1 $2
-=1 0 0 =0$< $, $.b>0;
-)ptx"}, {2, 1, 0x10400402000, 0x0, R"ptx(
-0 vmin rvv 0 1 2 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +bhalf #0 $0 $1 $2
-=1 0 0 =0$< $, $.h>0;
-)ptx"}, {2, 1, 0x10400400200, 0x0, R"ptx(
-0 vmin rvv 0 1 2 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +abyte #0 $0 $1 $2
-=1 0 0 =0$< $.b>0, $;
-)ptx"}, {2, 1, 0x1000010400400000, 0x0, R"ptx(
-0 vmin rvv 0 1 2 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +ahalf #0 $0 $1 $2
-=1 0 0 =0$< $.h>0, $;
-)ptx"}, {2, 2, 0x10404400200, 0x0, R"ptx(
-0 vmin rvv 0 1 2 4(0,3,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +abyte +bbyte #0 $0 $1 $2
-=1 0 0 =0$< $.b>0, $.b>1;
-)ptx"}, {2, 2, 0x10400402200, 0x0, R"ptx(
-0 vmin rvv 0 1 2 4(0,3,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +abyte +bhalf #0 $0 $1 $2
-=1 0 0 =0$< $.b>0, $.h>1;
-)ptx"}, {2, 2, 0x1000010404400000, 0x0, R"ptx(
-0 vmin rvv 0 1 2 4(0,1,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +ahalf +bbyte #0 $0 $1 $2
-=1 0 0 =0$< $.h>0, $.b>1;
-)ptx"}, {2, 2, 0x1000010400402000, 0x0, R"ptx(
-0 vmin rvv 0 1 2 4(0,1,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +ahalf +bhalf #0 $0 $1 $2
-=1 0 0 =0$< $.h>0, $.h>1;
-)ptx"}, {3, 0, 0x4201010400400000, 0x0, R"ptx(
-0 vmin rvvv 0 1 2 5
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $, $, 
-)ptx"}, {3, 1, 0x4201010404400000, 0x0, R"ptx(
-0 vmin rvvv 0 1 2 5 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $, $.b>0, 
-)ptx"}, {3, 1, 0x4201010400402000, 0x0, R"ptx(
-0 vmin rvvv 0 1 2 5 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $, $.h>0, 
-)ptx"}, {3, 1, 0x4201010400400200, 0x0, R"ptx(
-0 vmin rvvv 0 1 2 5 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min +abyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.b>0, $, 
-)ptx"}, {3, 1, 0x5201010400400000, 0x0, R"ptx(
-0 vmin rvvv 0 1 2 5 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min +ahalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.h>0, $, 
-)ptx"}, {3, 2, 0x4201010404400200, 0x0, R"ptx(
-0 vmin rvvv 0 1 2 5 4(0,3,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min +abyte +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.b>0, $.b>1, 
-)ptx"}, {3, 2, 0x4201010400402200, 0x0, R"ptx(
-0 vmin rvvv 0 1 2 5 4(0,3,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min +abyte +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.b>0, $.h>1, 
-)ptx"}, {3, 2, 0x5201010404400000, 0x0, R"ptx(
-0 vmin rvvv 0 1 2 5 4(0,1,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min +ahalf +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.h>0, $.b>1, 
-)ptx"}, {3, 2, 0x5201010400402000, 0x0, R"ptx(
-0 vmin rvvv 0 1 2 5 4(0,1,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min +ahalf +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.h>0, $.h>1, 
-)ptx"}, {3, 1, 0x1000010400400000, 0x0, R"ptx(
-0 vmin rvvv 0 1 2 5 6(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $, $, 
-)ptx"}, {3, 1, 0x810400400000, 0x0, R"ptx(
-0 vmin rvvv 0 1 2 5 6(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $, $, 
-)ptx"}, {3, 2, 0x1000010404400000, 0x0, R"ptx(
-0 vmin rvvv 0 1 2 5 6(0,3,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $, $.b>1, 
-)ptx"}, {3, 2, 0x1000010400402000, 0x0, R"ptx(
-0 vmin rvvv 0 1 2 5 6(0,3,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $, $.h>1, 
-)ptx"}, {3, 2, 0x810404400000, 0x0, R"ptx(
-0 vmin rvvv 0 1 2 5 6(0,1,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $, $.b>1, 
-)ptx"}, {3, 2, 0x810400402000, 0x0, R"ptx(
-0 vmin rvvv 0 1 2 5 6(0,1,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $, $.h>1, 
-)ptx"}, {3, 2, 0x1000010400400200, 0x0, R"ptx(
-0 vmin rvvv 0 1 2 5 6(0,3,1) 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte +abyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.b>1, $, 
-)ptx"}, {3, 2, 0x1000010400400000, 0x0, R"ptx(
-0 vmin rvvv 0 1 2 5 6(0,3,1) 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte +ahalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.h>1, $, 
-)ptx"}, {3, 2, 0x810400400200, 0x0, R"ptx(
-0 vmin rvvv 0 1 2 5 6(0,1,1) 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf +abyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.b>1, $, 
-)ptx"}, {3, 2, 0x1000810400400000, 0x0, R"ptx(
-0 vmin rvvv 0 1 2 5 6(0,1,1) 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf +ahalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.h>1, $, 
-)ptx"}, {3, 3, 0x1000010404400200, 0x0, R"ptx(
-0 vmin rvvv 0 1 2 5 6(0,3,1) 4(0,3,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte +abyte +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.b>1, $.b>2, 
-)ptx"}, {3, 3, 0x1000010400402200, 0x0, R"ptx(
-0 vmin rvvv 0 1 2 5 6(0,3,1) 4(0,3,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte +abyte +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.b>1, $.h>2, 
-)ptx"}, {3, 3, 0x1000010404400000, 0x0, R"ptx(
-0 vmin rvvv 0 1 2 5 6(0,3,1) 4(0,1,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte +ahalf +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.h>1, $.b>2, 
-)ptx"}, {3, 3, 0x1000010400402000, 0x0, R"ptx(
-0 vmin rvvv 0 1 2 5 6(0,3,1) 4(0,1,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte +ahalf +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.h>1, $.h>2, 
-)ptx"}, {3, 3, 0x810404400200, 0x0, R"ptx(
-0 vmin rvvv 0 1 2 5 6(0,1,1) 4(0,3,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf +abyte +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.b>1, $.b>2, 
-)ptx"}, {3, 3, 0x810400402200, 0x0, R"ptx(
-0 vmin rvvv 0 1 2 5 6(0,1,1) 4(0,3,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf +abyte +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.b>1, $.h>2, 
-)ptx"}, {3, 3, 0x1000810404400000, 0x0, R"ptx(
-0 vmin rvvv 0 1 2 5 6(0,1,1) 4(0,1,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf +ahalf +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.h>1, $.b>2, 
-)ptx"}, {3, 3, 0x1000810400402000, 0x0, R"ptx(
-0 vmin rvvv 0 1 2 5 6(0,1,1) 4(0,1,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf +ahalf +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.h>1, $.h>2, 
-)ptx"}, } };
+struct vmin_in_video_ {
+  enum Function_ : int {
+    with_a_b_,
+    with_a_b_c_,
+  };
+  enum {
+    asm_result_a_b_,
+    asm_result_a_b_a_part_,
+    asm_result_a_b_a_part_no2_,
+    asm_result_a_b_a_part_b_part_,
+    asm_result_a_b_a_part_b_part_no2_,
+    asm_result_a_b_a_part_b_part_no3_,
+    asm_result_a_b_a_part_b_part_no4_,
+    asm_result_a_b_b_part_,
+    asm_result_a_b_b_part_no2_,
+    asm_result_a_b_c_,
+    asm_result_a_b_c_a_part_,
+    asm_result_a_b_c_a_part_no2_,
+    asm_result_a_b_c_a_part_b_part_,
+    asm_result_a_b_c_a_part_b_part_no2_,
+    asm_result_a_b_c_a_part_b_part_no3_,
+    asm_result_a_b_c_a_part_b_part_no4_,
+    asm_result_a_b_c_b_part_,
+    asm_result_a_b_c_b_part_no2_,
+    asm_result_a_b_c_result_part_,
+    asm_result_a_b_c_result_part_no2_,
+    asm_result_a_b_c_result_part_a_part_,
+    asm_result_a_b_c_result_part_a_part_no2_,
+    asm_result_a_b_c_result_part_a_part_no3_,
+    asm_result_a_b_c_result_part_a_part_no4_,
+    asm_result_a_b_c_result_part_a_part_b_part_,
+    asm_result_a_b_c_result_part_a_part_b_part_no2_,
+    asm_result_a_b_c_result_part_a_part_b_part_no3_,
+    asm_result_a_b_c_result_part_a_part_b_part_no4_,
+    asm_result_a_b_c_result_part_a_part_b_part_no5_,
+    asm_result_a_b_c_result_part_a_part_b_part_no6_,
+    asm_result_a_b_c_result_part_a_part_b_part_no7_,
+    asm_result_a_b_c_result_part_a_part_b_part_no8_,
+    asm_result_a_b_c_result_part_b_part_,
+    asm_result_a_b_c_result_part_b_part_no2_,
+    asm_result_a_b_c_result_part_b_part_no3_,
+    asm_result_a_b_c_result_part_b_part_no4_,
+  };
+
+  using Storage_ = Tables_<13, 9, 10, 2, 36, 294>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
+    NVPTX_SLOT(abyte_, by_name_, {"abyte"})
+    NVPTX_SLOT(add_max_min_, by_name_,
+      {"add"}, {"max"}, {"min"})
+    NVPTX_SLOT(ahalf_, by_name_, {"ahalf"})
+    NVPTX_SLOT(bbyte_, by_name_, {"bbyte"})
+    NVPTX_SLOT(bhalf_, by_name_, {"bhalf"})
+    NVPTX_SLOT(dbyte_, by_name_, {"dbyte"})
+    NVPTX_SLOT(dhalf_, by_name_, {"dhalf"})
+    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_OPERAND(data_a_, data_, second_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_a_part_, immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_a_part_no2_, immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_b_, data_, third_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_b_part_, immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_b_part_no2_, immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_result_part_, immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_result_part_no2_, immediate_range_, 0, 3, 1)
+
+    builder_.line_(NVPTX_NEED(ANY), s32_u32_, s32_u32_, s32_u32_, sat_or_none_);
+    builder_.head_ = "vmin";
+    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
+    builder_.suffix_(ahalf_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_no2_, result_result_, data_a_, data_b_, immediate_a_part_);
+    builder_.suffix_(ahalf_, bhalf_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no4_, result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_);
+    builder_.suffix_(ahalf_, bbyte_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no3_, result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_no2_);
+    builder_.suffix_(abyte_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_, result_result_, data_a_, data_b_, immediate_a_part_no2_);
+    builder_.suffix_(abyte_, bhalf_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no2_, result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_);
+    builder_.suffix_(abyte_, bbyte_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_, result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_no2_);
+    builder_.suffix_(bhalf_);
+    builder_.form_(with_a_b_, asm_result_a_b_b_part_no2_, result_result_, data_a_, data_b_, immediate_b_part_);
+    builder_.suffix_(bbyte_);
+    builder_.form_(with_a_b_, asm_result_a_b_b_part_, result_result_, data_a_, data_b_, immediate_b_part_no2_);
+    builder_.suffix_(dhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_);
+    builder_.suffix_(dhalf_, ahalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_);
+    builder_.suffix_(dhalf_, ahalf_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no8_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_);
+    builder_.suffix_(dhalf_, ahalf_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no7_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_no2_);
+    builder_.suffix_(dhalf_, abyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_);
+    builder_.suffix_(dhalf_, abyte_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no6_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_);
+    builder_.suffix_(dhalf_, abyte_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no5_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_no2_);
+    builder_.suffix_(dhalf_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_);
+    builder_.suffix_(dhalf_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_no2_);
+    builder_.suffix_(dbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_);
+    builder_.suffix_(dbyte_, ahalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_);
+    builder_.suffix_(dbyte_, ahalf_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_);
+    builder_.suffix_(dbyte_, ahalf_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_no2_);
+    builder_.suffix_(dbyte_, abyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_);
+    builder_.suffix_(dbyte_, abyte_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_);
+    builder_.suffix_(dbyte_, abyte_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_no2_);
+    builder_.suffix_(dbyte_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_);
+    builder_.suffix_(dbyte_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_no2_);
+
+    builder_.line_(NVPTX_NEED(ANY), s32_u32_, s32_u32_, s32_u32_, sat_or_none_, add_max_min_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_, data_b_, data_c_);
+    builder_.suffix_(ahalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_);
+    builder_.suffix_(ahalf_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_);
+    builder_.suffix_(ahalf_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_no2_);
+    builder_.suffix_(abyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_);
+    builder_.suffix_(abyte_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_);
+    builder_.suffix_(abyte_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_no2_);
+    builder_.suffix_(bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_b_part_);
+    builder_.suffix_(bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_b_part_no2_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%3%0, %1%4%2%5") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_3);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%4%0%5%1%6%2%7%3;") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_4);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(add_max_min_, "vmin needs one of these modifiers: add, max or min")
+    NVPTX_MESSAGE(data_a_, "the operand a of vmin must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_a_part_, "the immediate a_part of vmin must be from 0 to 1, as a template argument")
+    NVPTX_MESSAGE(immediate_a_part_no2_, "the immediate a_part of vmin must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(data_b_, "the operand b of vmin must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_b_part_, "the immediate b_part of vmin must be from 0 to 1, as a template argument")
+    NVPTX_MESSAGE(immediate_b_part_no2_, "the immediate b_part of vmin must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(data_c_, "the operand c of vmin must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of vmin must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_result_part_, "the immediate result_part of vmin must be from 0 to 1, as a template argument")
+    NVPTX_MESSAGE(immediate_result_part_no2_, "the immediate result_part of vmin must be from 0 to 3, as a template argument")
+    NVPTX_PARAMETERS(with_a_b_, "vmin with these modifiers takes the operands (a, b)")
+    NVPTX_PARAMETERS(with_a_b_c_, "vmin with these modifiers takes the operands (a, b, c)")
+    NVPTX_MESSAGE(suffixes_, "vmin has several variants for this call; choose one with the modifiers that nvgen show prints")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
+    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_>, Result_ &result_, A_ &a_, B_ &b_, A_part_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1.b%3, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, A_part_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1.h%3, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.b%3, %2.b%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.b%3, %2.h%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.h%3, %2.b%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.h%3, %2.h%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_b_part_>, Result_ &result_, A_ &a_, B_ &b_, B_part_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2.b%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, B_part_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2.h%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.b%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.h%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1, %2.b%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1, %2.h%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_) {
+    asm(NVPTX_TEXT("", 5, " %0.b%4, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_) {
+    asm(NVPTX_TEXT("", 5, " %0.h%4, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.b%4, %1.b%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.b%4, %1.h%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.h%4, %1.b%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.h%4, %1.h%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.b%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.b%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.h%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.h%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no5_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.b%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no6_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.b%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no7_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.h%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no8_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.h%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.b%4, %1, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.b%4, %1, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.h%4, %1, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.h%4, %1, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE video_vmin_ *next_(NVPTX_LAST_vmin *);
+NVPTX_DEVICE vmin_in_video_ *next_(NVPTX_LAST_vmin *);
 #undef NVPTX_LAST_vmin
-#define NVPTX_LAST_vmin video_vmin_
+#define NVPTX_LAST_vmin vmin_in_video_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
-/// Computes the minimum of `a` and (`b` | `b`, clamped to the range of the result).
-///
-///     vmin(.s32|.u32)(.s32|.u32)(.s32|.u32){.sat} result, a, b;
-///     vmin(.s32|.u32)(.s32|.u32)(.s32|.u32){.sat} result, a, b.bb_part;
-///     ...
-/// The immediates follow the modifiers: `b_part`; or `a_part`; or `a_part`, `b_part`.
-/// Among the modifiers, `bbyte`, `bhalf`, `abyte`, `ahalf` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto vmin(T1_ a_, T2_ b_)
-    -> decltype(invoke_<video_vmin_, 1, M_...>(a_, b_)) {
-  return invoke_<video_vmin_, 1, M_...>(a_, b_);
+/// Computes the minimum of `a` and (`b`, clamped to the range of the result | `b`).
+/// The immediates follow the modifiers: `a_part`; or `a_part`, `b_part`; or `b_part`.
+template <auto... M_, class A_, class B_,
+          class Variant_ = Call_<vmin_mnemonic_, Modifiers_<M_...>, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, vmin_in_video_::with_a_b_>::type_ vmin(A_ a_, B_ b_) {
+  return Chosen_<Variant_, vmin_in_video_::with_a_b_>::call_(a_, b_);
 }
 
-/// Computes the minimum of `a` and (`b` | `b`, clamped to the range of the result).
-///
-///     vmin(.s32|.u32)(.s32|.u32)(.s32|.u32){.sat}(.add|.max|.min) result, a, b, c;
-///     vmin(.s32|.u32)(.s32|.u32)(.s32|.u32){.sat}(.add|.max|.min) result, a, b.bb_part, c;
-///     ...
-/// The immediates follow the modifiers: `b_part`; or `a_part`; or `a_part`, `b_part`; or `result_part`; or
-/// `result_part`, `b_part`; or `result_part`, `a_part`; or `result_part`, `a_part`, `b_part`.
-/// Among the modifiers, `bbyte`, `bhalf`, `abyte`, `ahalf`, `dbyte`, `dhalf` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto vmin(T1_ a_, T2_ b_, T3_ c_)
-    -> decltype(invoke_<video_vmin_, 2, M_...>(a_, b_, c_)) {
-  return invoke_<video_vmin_, 2, M_...>(a_, b_, c_);
+/// Computes the minimum of `a` and (`b`, clamped to the range of the result | `b`).
+/// The immediates follow the modifiers: `a_part`; or `a_part`, `b_part`; or `b_part`; or `result_part`; or
+/// `result_part`, `a_part`; or `result_part`, `a_part`, `b_part`; or `result_part`, `b_part`.
+template <auto... M_, class A_, class B_, class C_,
+          class Variant_ = Call_<vmin_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, vmin_in_video_::with_a_b_c_>::type_ vmin(A_ a_, B_ b_, C_ c_) {
+  return Chosen_<Variant_, vmin_in_video_::with_a_b_c_>::call_(a_, b_, c_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_video_vmin2_) && !defined(vmin2)
-#define NVPTX_BLOCK_video_vmin2_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vmin2_in_video_) && !defined(vmin2)
+#define NVPTX_BLOCK_vmin2_in_video_
 namespace nvptx {
 #ifndef NVPTX_LAST_vmin2
-#define NVPTX_LAST_vmin2 vmin2_start_
-NVPTX_MNEMONIC(vmin2, vmin2_start_)
+#define NVPTX_LAST_vmin2 vmin2_mnemonic_
+NVPTX_MNEMONIC(vmin2, vmin2_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct video_vmin2_ {
-  using start_ = vmin2_start_;
-  using needs_ = types_<need_SM30>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_, operand::c_, operand::mask_, operand::a1_,
-    operand::a0_, operand::b1_, operand::b0_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 4, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 2) {
-    return { {
-    }, {{3, 0, 0x200010400400000, 0x0, R"ptx(
-0 vmin2 rvvv 0 1 2 3
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat #0 b32 b32 b32 b32
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 .add #0 $0 b32 b32 $0
-=1 0 0 =0$< $, $, $, 
-)ptx"}, {3, 5, 0x200110400400000, 0x0, R"ptx(
-0 vmin2 rvvv 0 1 2 3 4[0,1,10] 5(0,3,1) 6(0,3,1) 7(0,3,1) 8(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +select #0 b32 b32 b32 b32
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 .add +select #0 $0 b32 b32 $0
-=1 0 0 =0$< $.h>0, $.h>1>2, $.h>3>4, 
-)ptx"}, } };
+struct vmin2_in_video_ {
+  enum Function_ : int {
+    with_a_b_c_,
+  };
+  enum {
+    asm_result_a_b_c_,
+    asm_result_a_b_c_mask_a1_a0_b1_b0_,
+  };
+
+  using Storage_ = Tables_<8, 5, 11, 2, 4, 51>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
+    NVPTX_SLOT(add_, by_name_, {"add"})
+    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_SLOT(s32_u32_no2_, by_operands_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
+    NVPTX_SLOT(select_, by_name_, {"select"})
+    NVPTX_OPERAND(data_a_b32_, data_, Type_::b32_, 1, {}, second_type_)
+    NVPTX_IMMEDIATE(immediate_a0_, immediate_range_, 0, 3, 1)
+    NVPTX_IMMEDIATE(immediate_a1_, immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_b_b32_, data_, Type_::b32_, 1, {}, third_type_)
+    NVPTX_IMMEDIATE(immediate_b0_, immediate_range_, 0, 3, 1)
+    NVPTX_IMMEDIATE(immediate_b1_, immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_c_b32_, data_, Type_::b32_, 1, {})
+    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_mask_, immediate_list_, 0, 1, 10)
+    NVPTX_OPERAND(result_result_b32_, result_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM30), s32_u32_, s32_u32_no2_, s32_u32_no2_, add_);
+    builder_.head_ = "vmin2";
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_b32_, data_b_b32_, data_c_);
+    builder_.suffix_(select_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a1_a0_b1_b0_, result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a1_, immediate_a0_, immediate_b1_, immediate_b0_);
+
+    builder_.line_(NVPTX_NEED(SM30), s32_u32_no2_, s32_u32_no2_, s32_u32_no2_, sat_or_none_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_);
+    builder_.suffix_(select_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a1_a0_b1_b0_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_, immediate_mask_, immediate_a1_, immediate_a0_, immediate_b1_, immediate_b0_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_) {
-#if NVPTX_MAY(SM30)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%4%0%5%1%6%2%7%3;") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_4);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(add_, "vmin2 needs the modifier add")
+    NVPTX_MESSAGE(data_a_b32_, "the operand a of vmin2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_a0_, "the immediate a0 of vmin2 must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(immediate_a1_, "the immediate a1 of vmin2 must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(data_b_b32_, "the operand b of vmin2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_b0_, "the immediate b0 of vmin2 must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(immediate_b1_, "the immediate b1 of vmin2 must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(data_c_b32_, "the operand c of vmin2 must be of b32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_c_, "the operand c of vmin2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_mask_, "the immediate mask of vmin2 must be 0, 1 or 10, as a template argument")
+    NVPTX_MESSAGE(result_result_b32_, "the operand result of vmin2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of vmin2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_c_, "vmin2 with these modifiers takes the operands (a, b, c)")
+    NVPTX_MESSAGE(suffixes_, "vmin2 has several variants for this call; choose one with the modifiers select")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM30)
+  }
 #endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Result_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Mask_, class A1_, class A0_, class B1_, class B0_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_mask_a1_a0_b1_b0_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Mask_, A1_, A0_, B1_, B0_) {
+    asm(NVPTX_TEXT("", 9, " %0.h%4, %1.h%5%6, %2.h%7%8, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Mask_::value_), "n"(A1_::value_), "n"(A0_::value_), "n"(B1_::value_), "n"(B0_::value_), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE video_vmin2_ *next_(NVPTX_LAST_vmin2 *);
+NVPTX_DEVICE vmin2_in_video_ *next_(NVPTX_LAST_vmin2 *);
 #undef NVPTX_LAST_vmin2
-#define NVPTX_LAST_vmin2 video_vmin2_
+#define NVPTX_LAST_vmin2 vmin2_in_video_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM30)
 
-/// For each of the two halves of `a` and `b`, computes the minimum of `a` and (`b` | `b`, clamped to the range of
-/// the result).
-///
-///     vmin2(.s32|.u32)(.s32|.u32)(.s32|.u32){.sat} result, a, b, c;
-///     vmin2(.s32|.u32)(.s32|.u32)(.s32|.u32).add result, a, b, c;
-///     ...
+/// For each of the two halves of `a` and `b`, computes the minimum of `a` and (`b`, clamped to the range of the
+/// result | `b`).
 /// The immediates follow the modifiers: `mask`, `a1`, `a0`, `b1`, `b0`.
-/// Among the modifiers, `select` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto vmin2(T1_ a_, T2_ b_, T3_ c_)
-    -> decltype(invoke_<video_vmin2_, 1, M_...>(a_, b_, c_)) {
-  return invoke_<video_vmin2_, 1, M_...>(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_,
+          class Variant_ = Call_<vmin2_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, vmin2_in_video_::with_a_b_c_>::type_ vmin2(A_ a_, B_ b_, C_ c_) {
+  return Chosen_<Variant_, vmin2_in_video_::with_a_b_c_>::call_(a_, b_, c_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_video_vmin4_) && !defined(vmin4)
-#define NVPTX_BLOCK_video_vmin4_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vmin4_in_video_) && !defined(vmin4)
+#define NVPTX_BLOCK_vmin4_in_video_
 namespace nvptx {
 #ifndef NVPTX_LAST_vmin4
-#define NVPTX_LAST_vmin4 vmin4_start_
-NVPTX_MNEMONIC(vmin4, vmin4_start_)
+#define NVPTX_LAST_vmin4 vmin4_mnemonic_
+NVPTX_MNEMONIC(vmin4, vmin4_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct video_vmin4_ {
-  using start_ = vmin4_start_;
-  using needs_ = types_<need_SM30>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_, operand::c_, operand::mask_, operand::a3_,
-    operand::a2_, operand::a1_, operand::a0_, operand::b3_, operand::b2_, operand::b1_,
-    operand::b0_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 4, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 2) {
-    return { {
-    }, {{3, 0, 0x200010400400000, 0x0, R"ptx(
-0 vmin4 rvvv 0 1 2 3
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat #0 b32 b32 b32 b32
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 .add #0 $0 b32 b32 $0
-=1 0 0 =0$< $, $, $, 
-)ptx"}, {3, 9, 0x200110400400000, 0x0, R"ptx(
-0 vmin4 rvvv 0 1 2 3 4[0,1,2,3,10,20,21,30,31,32,210,310,320,321,3210] 5(0,7,1) 6(0,7,1) 7(0,7,1) 8(0,7,1) 9(0,7,1) 10(0,7,1) 11(0,7,1) 12(0,7,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +select #0 b32 b32 b32 b32
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 .add +select #0 $0 b32 b32 $0
-=1 0 0 =0$< $.b>0, $.b>1>2>3>4, $.b>5>6>7>8, 
-)ptx"}, } };
+struct vmin4_in_video_ {
+  enum Function_ : int {
+    with_a_b_c_,
+  };
+  enum {
+    asm_result_a_b_c_,
+    asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_,
+  };
+
+  using Storage_ = Tables_<8, 5, 15, 2, 4, 83>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
+    NVPTX_SLOT(add_, by_name_, {"add"})
+    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_SLOT(s32_u32_no2_, by_operands_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
+    NVPTX_SLOT(select_, by_name_, {"select"})
+    NVPTX_OPERAND(data_a_b32_, data_, Type_::b32_, 1, {}, second_type_)
+    NVPTX_IMMEDIATE(immediate_a0_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a1_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a2_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a3_, immediate_range_, 0, 7, 1)
+    NVPTX_OPERAND(data_b_b32_, data_, Type_::b32_, 1, {}, third_type_)
+    NVPTX_IMMEDIATE(immediate_b0_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b1_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b2_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b3_, immediate_range_, 0, 7, 1)
+    NVPTX_OPERAND(data_c_b32_, data_, Type_::b32_, 1, {})
+    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_mask_, immediate_list_, 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321, 3210)
+    NVPTX_OPERAND(result_result_b32_, result_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM30), s32_u32_, s32_u32_no2_, s32_u32_no2_, add_);
+    builder_.head_ = "vmin4";
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_b32_, data_b_b32_, data_c_);
+    builder_.suffix_(select_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_, result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a3_, immediate_a2_, immediate_a1_, immediate_a0_, immediate_b3_, immediate_b2_, immediate_b1_, immediate_b0_);
+
+    builder_.line_(NVPTX_NEED(SM30), s32_u32_no2_, s32_u32_no2_, s32_u32_no2_, sat_or_none_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_);
+    builder_.suffix_(select_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_, immediate_mask_, immediate_a3_, immediate_a2_, immediate_a1_, immediate_a0_, immediate_b3_, immediate_b2_, immediate_b1_, immediate_b0_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_) {
-#if NVPTX_MAY(SM30)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%4%0%5%1%6%2%7%3;") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_4);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(add_, "vmin4 needs the modifier add")
+    NVPTX_MESSAGE(data_a_b32_, "the operand a of vmin4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_a0_, "the immediate a0 of vmin4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_a1_, "the immediate a1 of vmin4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_a2_, "the immediate a2 of vmin4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_a3_, "the immediate a3 of vmin4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(data_b_b32_, "the operand b of vmin4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_b0_, "the immediate b0 of vmin4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_b1_, "the immediate b1 of vmin4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_b2_, "the immediate b2 of vmin4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_b3_, "the immediate b3 of vmin4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(data_c_b32_, "the operand c of vmin4 must be of b32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_c_, "the operand c of vmin4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_mask_, "the immediate mask of vmin4 must be 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321 or 3210, as a template argument")
+    NVPTX_MESSAGE(result_result_b32_, "the operand result of vmin4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of vmin4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_c_, "vmin4 with these modifiers takes the operands (a, b, c)")
+    NVPTX_MESSAGE(suffixes_, "vmin4 has several variants for this call; choose one with the modifiers select")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM30)
+  }
 #endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Result_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Mask_, class A3_, class A2_, class A1_, class A0_, class B3_, class B2_, class B1_, class B0_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Mask_, A3_, A2_, A1_, A0_, B3_, B2_, B1_, B0_) {
+    asm(NVPTX_TEXT("", 13, " %0.b%4, %1.b%5%6%7%8, %2.b%9%10%11%12, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Mask_::value_), "n"(A3_::value_), "n"(A2_::value_), "n"(A1_::value_), "n"(A0_::value_), "n"(B3_::value_), "n"(B2_::value_), "n"(B1_::value_), "n"(B0_::value_), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE video_vmin4_ *next_(NVPTX_LAST_vmin4 *);
+NVPTX_DEVICE vmin4_in_video_ *next_(NVPTX_LAST_vmin4 *);
 #undef NVPTX_LAST_vmin4
-#define NVPTX_LAST_vmin4 video_vmin4_
+#define NVPTX_LAST_vmin4 vmin4_in_video_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM30)
 
-/// For each of the four bytes of `a` and `b`, computes the minimum of `a` and (`b` | `b`, clamped to the range of
-/// the result).
-///
-///     vmin4(.s32|.u32)(.s32|.u32)(.s32|.u32){.sat} result, a, b, c;
-///     vmin4(.s32|.u32)(.s32|.u32)(.s32|.u32).add result, a, b, c;
-///     ...
+/// For each of the four bytes of `a` and `b`, computes the minimum of `a` and (`b`, clamped to the range of the
+/// result | `b`).
 /// The immediates follow the modifiers: `mask`, `a3`, `a2`, `a1`, `a0`, `b3`, `b2`, `b1`, `b0`.
-/// Among the modifiers, `select` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto vmin4(T1_ a_, T2_ b_, T3_ c_)
-    -> decltype(invoke_<video_vmin4_, 1, M_...>(a_, b_, c_)) {
-  return invoke_<video_vmin4_, 1, M_...>(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_,
+          class Variant_ = Call_<vmin4_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, vmin4_in_video_::with_a_b_c_>::type_ vmin4(A_ a_, B_ b_, C_ c_) {
+  return Chosen_<Variant_, vmin4_in_video_::with_a_b_c_>::call_(a_, b_, c_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_video_vset_) && !defined(vset)
-#define NVPTX_BLOCK_video_vset_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vset_in_video_) && !defined(vset)
+#define NVPTX_BLOCK_vset_in_video_
 namespace nvptx {
 #ifndef NVPTX_LAST_vset
-#define NVPTX_LAST_vset vset_start_
-NVPTX_MNEMONIC(vset, vset_start_)
+#define NVPTX_LAST_vset vset_mnemonic_
+NVPTX_MNEMONIC(vset, vset_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct video_vset_ {
-  using start_ = vset_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_, operand::b_part_, operand::a_part_, operand::c_,
-    operand::result_part_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 4, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 36) {
-    return { {
-    }, {{2, 0, 0x100830104400000, 0x0, R"ptx(
-0 vset rvv 0 1 2
-?.s32/.u32 ?.s32/.u32 .eq/.ge/.gt/.le/.lt/.ne #0 u32 $0 $1
-=1 0 0 =0$< $, $;
-)ptx"}, {2, 1, 0x100830104400000, 0x0, R"ptx(
-0 vset rvv 0 1 2 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 .eq/.ge/.gt/.le/.lt/.ne +bbyte #0 u32 $0 $1
-=1 0 0 =0$< $, $.b>0;
-)ptx"}, {2, 1, 0x100830104402000, 0x0, R"ptx(
-0 vset rvv 0 1 2 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 .eq/.ge/.gt/.le/.lt/.ne +bhalf #0 u32 $0 $1
-=1 0 0 =0$< $, $.h>0;
-)ptx"}, {2, 1, 0x100830104400200, 0x0, R"ptx(
-0 vset rvv 0 1 2 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 .eq/.ge/.gt/.le/.lt/.ne +abyte #0 u32 $0 $1
-=1 0 0 =0$< $.b>0, $;
-)ptx"}, {2, 1, 0x1100830104400000, 0x0, R"ptx(
-0 vset rvv 0 1 2 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 .eq/.ge/.gt/.le/.lt/.ne +ahalf #0 u32 $0 $1
-=1 0 0 =0$< $.h>0, $;
-)ptx"}, {2, 2, 0x100830104400200, 0x0, R"ptx(
-0 vset rvv 0 1 2 4(0,3,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 .eq/.ge/.gt/.le/.lt/.ne +abyte +bbyte #0 u32 $0 $1
-=1 0 0 =0$< $.b>0, $.b>1;
-)ptx"}, {2, 2, 0x100830104402200, 0x0, R"ptx(
-0 vset rvv 0 1 2 4(0,3,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 .eq/.ge/.gt/.le/.lt/.ne +abyte +bhalf #0 u32 $0 $1
-=1 0 0 =0$< $.b>0, $.h>1;
-)ptx"}, {2, 2, 0x1100830104400000, 0x0, R"ptx(
-0 vset rvv 0 1 2 4(0,1,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 .eq/.ge/.gt/.le/.lt/.ne +ahalf +bbyte #0 u32 $0 $1
-=1 0 0 =0$< $.h>0, $.b>1;
-)ptx"}, {2, 2, 0x1100830104402000, 0x0, R"ptx(
-0 vset rvv 0 1 2 4(0,1,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 .eq/.ge/.gt/.le/.lt/.ne +ahalf +bhalf #0 u32 $0 $1
-=1 0 0 =0$< $.h>0, $.h>1;
-)ptx"}, {3, 0, 0x4301830104400000, 0x0, R"ptx(
-0 vset rvvv 0 1 2 5
-?.s32/.u32 ?.s32/.u32 .eq/.ge/.gt/.le/.lt/.ne .add/.max/.min #0 u32 $0 $1 u32
-=2 0 0 =1$< $, $, $, 
-)ptx"}, {3, 1, 0x4301830104400000, 0x0, R"ptx(
-0 vset rvvv 0 1 2 5 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 .eq/.ge/.gt/.le/.lt/.ne .add/.max/.min +bbyte #0 u32 $0 $1 u32
-=2 0 0 =1$< $, $, $.b>0, 
-)ptx"}, {3, 1, 0x4301830104402000, 0x0, R"ptx(
-0 vset rvvv 0 1 2 5 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 .eq/.ge/.gt/.le/.lt/.ne .add/.max/.min +bhalf #0 u32 $0 $1 u32
-=2 0 0 =1$< $, $, $.h>0, 
-)ptx"}, {3, 1, 0x4301830104400200, 0x0, R"ptx(
-0 vset rvvv 0 1 2 5 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 .eq/.ge/.gt/.le/.lt/.ne .add/.max/.min +abyte #0 u32 $0 $1 u32
-=2 0 0 =1$< $, $.b>0, $, 
-)ptx"}, {3, 1, 0x5301830104400000, 0x0, R"ptx(
-0 vset rvvv 0 1 2 5 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 .eq/.ge/.gt/.le/.lt/.ne .add/.max/.min +ahalf #0 u32 $0 $1 u32
-=2 0 0 =1$< $, $.h>0, $, 
-)ptx"}, {3, 2, 0x4301830104400200, 0x0, R"ptx(
-0 vset rvvv 0 1 2 5 4(0,3,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 .eq/.ge/.gt/.le/.lt/.ne .add/.max/.min +abyte +bbyte #0 u32 $0 $1 u32
-=2 0 0 =1$< $, $.b>0, $.b>1, 
-)ptx"}, {3, 2, 0x4301830104402200, 0x0, R"ptx(
-0 vset rvvv 0 1 2 5 4(0,3,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 .eq/.ge/.gt/.le/.lt/.ne .add/.max/.min +abyte +bhalf #0 u32 $0 $1 u32
-=2 0 0 =1$< $, $.b>0, $.h>1, 
-)ptx"}, {3, 2, 0x5301830104400000, 0x0, R"ptx(
-0 vset rvvv 0 1 2 5 4(0,1,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 .eq/.ge/.gt/.le/.lt/.ne .add/.max/.min +ahalf +bbyte #0 u32 $0 $1 u32
-=2 0 0 =1$< $, $.h>0, $.b>1, 
-)ptx"}, {3, 2, 0x5301830104402000, 0x0, R"ptx(
-0 vset rvvv 0 1 2 5 4(0,1,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 .eq/.ge/.gt/.le/.lt/.ne .add/.max/.min +ahalf +bhalf #0 u32 $0 $1 u32
-=2 0 0 =1$< $, $.h>0, $.h>1, 
-)ptx"}, {3, 1, 0x1100830104400000, 0x0, R"ptx(
-0 vset rvvv 0 1 2 5 6(0,3,1)
-?.s32/.u32 ?.s32/.u32 .eq/.ge/.gt/.le/.lt/.ne +dbyte #0 u32 $0 $1 u32
-=2 0 0 =1$< $.b>0, $, $, 
-)ptx"}, {3, 1, 0x100830104400000, 0x0, R"ptx(
-0 vset rvvv 0 1 2 5 6(0,1,1)
-?.s32/.u32 ?.s32/.u32 .eq/.ge/.gt/.le/.lt/.ne +dhalf #0 u32 $0 $1 u32
-=2 0 0 =1$< $.h>0, $, $, 
-)ptx"}, {3, 2, 0x1100830104400000, 0x0, R"ptx(
-0 vset rvvv 0 1 2 5 6(0,3,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 .eq/.ge/.gt/.le/.lt/.ne +dbyte +bbyte #0 u32 $0 $1 u32
-=2 0 0 =1$< $.b>0, $, $.b>1, 
-)ptx"}, {3, 2, 0x1100830104402000, 0x0, R"ptx(
-0 vset rvvv 0 1 2 5 6(0,3,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 .eq/.ge/.gt/.le/.lt/.ne +dbyte +bhalf #0 u32 $0 $1 u32
-=2 0 0 =1$< $.b>0, $, $.h>1, 
-)ptx"}, {3, 2, 0x100830104400000, 0x0, R"ptx(
-0 vset rvvv 0 1 2 5 6(0,1,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 .eq/.ge/.gt/.le/.lt/.ne +dhalf +bbyte #0 u32 $0 $1 u32
-=2 0 0 =1$< $.h>0, $, $.b>1, 
-)ptx"}, {3, 2, 0x100830104402000, 0x0, R"ptx(
-0 vset rvvv 0 1 2 5 6(0,1,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 .eq/.ge/.gt/.le/.lt/.ne +dhalf +bhalf #0 u32 $0 $1 u32
-=2 0 0 =1$< $.h>0, $, $.h>1, 
-)ptx"}, {3, 2, 0x1100830104400200, 0x0, R"ptx(
-0 vset rvvv 0 1 2 5 6(0,3,1) 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 .eq/.ge/.gt/.le/.lt/.ne +dbyte +abyte #0 u32 $0 $1 u32
-=2 0 0 =1$< $.b>0, $.b>1, $, 
-)ptx"}, {3, 2, 0x1100830104400000, 0x0, R"ptx(
-0 vset rvvv 0 1 2 5 6(0,3,1) 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 .eq/.ge/.gt/.le/.lt/.ne +dbyte +ahalf #0 u32 $0 $1 u32
-=2 0 0 =1$< $.b>0, $.h>1, $, 
-)ptx"}, {3, 2, 0x100830104400200, 0x0, R"ptx(
-0 vset rvvv 0 1 2 5 6(0,1,1) 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 .eq/.ge/.gt/.le/.lt/.ne +dhalf +abyte #0 u32 $0 $1 u32
-=2 0 0 =1$< $.h>0, $.b>1, $, 
-)ptx"}, {3, 2, 0x1100830104400000, 0x0, R"ptx(
-0 vset rvvv 0 1 2 5 6(0,1,1) 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 .eq/.ge/.gt/.le/.lt/.ne +dhalf +ahalf #0 u32 $0 $1 u32
-=2 0 0 =1$< $.h>0, $.h>1, $, 
-)ptx"}, {3, 3, 0x1100830104400200, 0x0, R"ptx(
-0 vset rvvv 0 1 2 5 6(0,3,1) 4(0,3,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 .eq/.ge/.gt/.le/.lt/.ne +dbyte +abyte +bbyte #0 u32 $0 $1 u32
-=2 0 0 =1$< $.b>0, $.b>1, $.b>2, 
-)ptx"}, {3, 3, 0x1100830104402200, 0x0, R"ptx(
-0 vset rvvv 0 1 2 5 6(0,3,1) 4(0,3,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 .eq/.ge/.gt/.le/.lt/.ne +dbyte +abyte +bhalf #0 u32 $0 $1 u32
-=2 0 0 =1$< $.b>0, $.b>1, $.h>2, 
-)ptx"}, {3, 3, 0x1100830104400000, 0x0, R"ptx(
-0 vset rvvv 0 1 2 5 6(0,3,1) 4(0,1,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 .eq/.ge/.gt/.le/.lt/.ne +dbyte +ahalf +bbyte #0 u32 $0 $1 u32
-=2 0 0 =1$< $.b>0, $.h>1, $.b>2, 
-)ptx"}, {3, 3, 0x1100830104402000, 0x0, R"ptx(
-0 vset rvvv 0 1 2 5 6(0,3,1) 4(0,1,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 .eq/.ge/.gt/.le/.lt/.ne +dbyte +ahalf +bhalf #0 u32 $0 $1 u32
-=2 0 0 =1$< $.b>0, $.h>1, $.h>2, 
-)ptx"}, {3, 3, 0x100830104400200, 0x0, R"ptx(
-0 vset rvvv 0 1 2 5 6(0,1,1) 4(0,3,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 .eq/.ge/.gt/.le/.lt/.ne +dhalf +abyte +bbyte #0 u32 $0 $1 u32
-=2 0 0 =1$< $.h>0, $.b>1, $.b>2, 
-)ptx"}, {3, 3, 0x100830104402200, 0x0, R"ptx(
-0 vset rvvv 0 1 2 5 6(0,1,1) 4(0,3,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 .eq/.ge/.gt/.le/.lt/.ne +dhalf +abyte +bhalf #0 u32 $0 $1 u32
-=2 0 0 =1$< $.h>0, $.b>1, $.h>2, 
-)ptx"}, {3, 3, 0x1100830104400000, 0x0, R"ptx(
-0 vset rvvv 0 1 2 5 6(0,1,1) 4(0,1,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 .eq/.ge/.gt/.le/.lt/.ne +dhalf +ahalf +bbyte #0 u32 $0 $1 u32
-=2 0 0 =1$< $.h>0, $.h>1, $.b>2, 
-)ptx"}, {3, 3, 0x1100830104402000, 0x0, R"ptx(
-0 vset rvvv 0 1 2 5 6(0,1,1) 4(0,1,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 .eq/.ge/.gt/.le/.lt/.ne +dhalf +ahalf +bhalf #0 u32 $0 $1 u32
-=2 0 0 =1$< $.h>0, $.h>1, $.h>2, 
-)ptx"}, } };
+struct vset_in_video_ {
+  enum Function_ : int {
+    with_a_b_,
+    with_a_b_c_,
+  };
+  enum {
+    asm_result_a_b_,
+    asm_result_a_b_a_part_,
+    asm_result_a_b_a_part_no2_,
+    asm_result_a_b_a_part_b_part_,
+    asm_result_a_b_a_part_b_part_no2_,
+    asm_result_a_b_a_part_b_part_no3_,
+    asm_result_a_b_a_part_b_part_no4_,
+    asm_result_a_b_b_part_,
+    asm_result_a_b_b_part_no2_,
+    asm_result_a_b_c_,
+    asm_result_a_b_c_a_part_,
+    asm_result_a_b_c_a_part_no2_,
+    asm_result_a_b_c_a_part_b_part_,
+    asm_result_a_b_c_a_part_b_part_no2_,
+    asm_result_a_b_c_a_part_b_part_no3_,
+    asm_result_a_b_c_a_part_b_part_no4_,
+    asm_result_a_b_c_b_part_,
+    asm_result_a_b_c_b_part_no2_,
+    asm_result_a_b_c_result_part_,
+    asm_result_a_b_c_result_part_no2_,
+    asm_result_a_b_c_result_part_a_part_,
+    asm_result_a_b_c_result_part_a_part_no2_,
+    asm_result_a_b_c_result_part_a_part_no3_,
+    asm_result_a_b_c_result_part_a_part_no4_,
+    asm_result_a_b_c_result_part_a_part_b_part_,
+    asm_result_a_b_c_result_part_a_part_b_part_no2_,
+    asm_result_a_b_c_result_part_a_part_b_part_no3_,
+    asm_result_a_b_c_result_part_a_part_b_part_no4_,
+    asm_result_a_b_c_result_part_a_part_b_part_no5_,
+    asm_result_a_b_c_result_part_a_part_b_part_no6_,
+    asm_result_a_b_c_result_part_a_part_b_part_no7_,
+    asm_result_a_b_c_result_part_a_part_b_part_no8_,
+    asm_result_a_b_c_result_part_b_part_,
+    asm_result_a_b_c_result_part_b_part_no2_,
+    asm_result_a_b_c_result_part_b_part_no3_,
+    asm_result_a_b_c_result_part_b_part_no4_,
+  };
+
+  using Storage_ = Tables_<17, 9, 10, 2, 36, 292>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(abyte_, by_name_, {"abyte"})
+    NVPTX_SLOT(add_max_min_, by_name_,
+      {"add"}, {"max"}, {"min"})
+    NVPTX_SLOT(ahalf_, by_name_, {"ahalf"})
+    NVPTX_SLOT(bbyte_, by_name_, {"bbyte"})
+    NVPTX_SLOT(bhalf_, by_name_, {"bhalf"})
+    NVPTX_SLOT(dbyte_, by_name_, {"dbyte"})
+    NVPTX_SLOT(dhalf_, by_name_, {"dhalf"})
+    NVPTX_SLOT(eq_to_ne_, by_name_,
+      {"eq"}, {"ge"}, {"gt"},
+      {"le"}, {"lt"}, {"ne"})
+    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_a_part_, immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_a_part_no2_, immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_b_, data_, second_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_b_part_, immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_b_part_no2_, immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_c_u32_, data_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(result_result_u32_, result_, Type_::u32_, 1, {})
+    NVPTX_IMMEDIATE(immediate_result_part_, immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_result_part_no2_, immediate_range_, 0, 3, 1)
+
+    builder_.line_(NVPTX_NEED(ANY), s32_u32_, s32_u32_, eq_to_ne_);
+    builder_.head_ = "vset";
+    builder_.form_(with_a_b_, asm_result_a_b_, result_result_u32_, data_a_, data_b_);
+    builder_.suffix_(ahalf_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_no2_, result_result_u32_, data_a_, data_b_, immediate_a_part_);
+    builder_.suffix_(ahalf_, bhalf_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no4_, result_result_u32_, data_a_, data_b_, immediate_a_part_, immediate_b_part_);
+    builder_.suffix_(ahalf_, bbyte_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no3_, result_result_u32_, data_a_, data_b_, immediate_a_part_, immediate_b_part_no2_);
+    builder_.suffix_(abyte_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_, result_result_u32_, data_a_, data_b_, immediate_a_part_no2_);
+    builder_.suffix_(abyte_, bhalf_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no2_, result_result_u32_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_);
+    builder_.suffix_(abyte_, bbyte_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_, result_result_u32_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_no2_);
+    builder_.suffix_(bhalf_);
+    builder_.form_(with_a_b_, asm_result_a_b_b_part_no2_, result_result_u32_, data_a_, data_b_, immediate_b_part_);
+    builder_.suffix_(bbyte_);
+    builder_.form_(with_a_b_, asm_result_a_b_b_part_, result_result_u32_, data_a_, data_b_, immediate_b_part_no2_);
+    builder_.suffix_(dhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_no2_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_);
+    builder_.suffix_(dhalf_, ahalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no4_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_, immediate_a_part_);
+    builder_.suffix_(dhalf_, ahalf_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no8_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_, immediate_a_part_, immediate_b_part_);
+    builder_.suffix_(dhalf_, ahalf_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no7_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_, immediate_a_part_, immediate_b_part_no2_);
+    builder_.suffix_(dhalf_, abyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no3_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_, immediate_a_part_no2_);
+    builder_.suffix_(dhalf_, abyte_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no6_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_);
+    builder_.suffix_(dhalf_, abyte_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no5_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_no2_);
+    builder_.suffix_(dhalf_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no4_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_, immediate_b_part_);
+    builder_.suffix_(dhalf_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no3_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_, immediate_b_part_no2_);
+    builder_.suffix_(dbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_no2_);
+    builder_.suffix_(dbyte_, ahalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no2_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_no2_, immediate_a_part_);
+    builder_.suffix_(dbyte_, ahalf_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no4_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_);
+    builder_.suffix_(dbyte_, ahalf_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no3_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_no2_);
+    builder_.suffix_(dbyte_, abyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_no2_, immediate_a_part_no2_);
+    builder_.suffix_(dbyte_, abyte_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no2_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_);
+    builder_.suffix_(dbyte_, abyte_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_no2_);
+    builder_.suffix_(dbyte_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no2_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_no2_, immediate_b_part_);
+    builder_.suffix_(dbyte_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_no2_, immediate_b_part_no2_);
+
+    builder_.line_(NVPTX_NEED(ANY), s32_u32_, s32_u32_, eq_to_ne_, add_max_min_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_u32_, data_a_, data_b_, data_c_u32_);
+    builder_.suffix_(ahalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_no2_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_a_part_);
+    builder_.suffix_(ahalf_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no4_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_a_part_, immediate_b_part_);
+    builder_.suffix_(ahalf_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no3_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_a_part_, immediate_b_part_no2_);
+    builder_.suffix_(abyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_a_part_no2_);
+    builder_.suffix_(abyte_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no2_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_a_part_no2_, immediate_b_part_);
+    builder_.suffix_(abyte_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_a_part_no2_, immediate_b_part_no2_);
+    builder_.suffix_(bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_no2_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_b_part_);
+    builder_.suffix_(bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_b_part_no2_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%3%0, %1%4%2%5") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_3);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%4%0%5%1%6%2%7%3;") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_4);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(add_max_min_, "vset needs one of these modifiers: add, max or min")
+    NVPTX_MESSAGE(eq_to_ne_, "vset needs one of these modifiers: eq, ge, gt, le, lt or ne")
+    NVPTX_MESSAGE(data_a_, "the operand a of vset must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_a_part_, "the immediate a_part of vset must be from 0 to 1, as a template argument")
+    NVPTX_MESSAGE(immediate_a_part_no2_, "the immediate a_part of vset must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(data_b_, "the operand b of vset must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_b_part_, "the immediate b_part of vset must be from 0 to 1, as a template argument")
+    NVPTX_MESSAGE(immediate_b_part_no2_, "the immediate b_part of vset must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(data_c_u32_, "the operand c of vset must be of u32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_u32_, "the operand result of vset must be of u32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_result_part_, "the immediate result_part of vset must be from 0 to 1, as a template argument")
+    NVPTX_MESSAGE(immediate_result_part_no2_, "the immediate result_part of vset must be from 0 to 3, as a template argument")
+    NVPTX_PARAMETERS(with_a_b_, "vset with these modifiers takes the operands (a, b)")
+    NVPTX_PARAMETERS(with_a_b_c_, "vset with these modifiers takes the operands (a, b, c)")
+    NVPTX_MESSAGE(suffixes_, "vset has several variants for this call; choose one with the modifiers that nvgen show prints")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
+    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_>, Result_ &result_, A_ &a_, B_ &b_, A_part_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1.b%3, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, A_part_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1.h%3, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.b%3, %2.b%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.b%3, %2.h%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.h%3, %2.b%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.h%3, %2.h%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_b_part_>, Result_ &result_, A_ &a_, B_ &b_, B_part_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2.b%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, B_part_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2.h%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.b%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.h%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1, %2.b%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1, %2.h%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_) {
+    asm(NVPTX_TEXT("", 5, " %0.b%4, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_) {
+    asm(NVPTX_TEXT("", 5, " %0.h%4, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.b%4, %1.b%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.b%4, %1.h%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.h%4, %1.b%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.h%4, %1.h%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.b%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.b%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.h%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.h%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no5_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.b%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no6_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.b%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no7_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.h%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no8_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.h%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.b%4, %1, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.b%4, %1, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.h%4, %1, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.h%4, %1, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE video_vset_ *next_(NVPTX_LAST_vset *);
+NVPTX_DEVICE vset_in_video_ *next_(NVPTX_LAST_vset *);
 #undef NVPTX_LAST_vset
-#define NVPTX_LAST_vset video_vset_
+#define NVPTX_LAST_vset vset_in_video_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
-/// Computes 1 if `a (== | >= | > | <= | < | !=) b`, or else 0.
-///
-///     vset(.s32|.u32)(.s32|.u32)(.eq|.ge|.gt|.le|.lt|.ne) result, a, b;
-///     vset(.s32|.u32)(.s32|.u32)(.eq|.ge|.gt|.le|.lt|.ne) result, a, b.bb_part;
-///     ...
-/// The immediates follow the modifiers: `b_part`; or `a_part`; or `a_part`, `b_part`.
-/// Among the modifiers, `bbyte`, `bhalf`, `abyte`, `ahalf` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto vset(T1_ a_, T2_ b_)
-    -> decltype(invoke_<video_vset_, 1, M_...>(a_, b_)) {
-  return invoke_<video_vset_, 1, M_...>(a_, b_);
+/// Computes 1 if `a (!= | < | <= | == | > | >=) b`, or else 0.
+/// The immediates follow the modifiers: `a_part`; or `a_part`, `b_part`; or `b_part`.
+template <auto... M_, class A_, class B_,
+          class Variant_ = Call_<vset_mnemonic_, Modifiers_<M_...>, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, vset_in_video_::with_a_b_>::type_ vset(A_ a_, B_ b_) {
+  return Chosen_<Variant_, vset_in_video_::with_a_b_>::call_(a_, b_);
 }
 
-/// Computes 1 if `a (== | >= | > | <= | < | !=) b`, or else 0.
-///
-///     vset(.s32|.u32)(.s32|.u32)(.eq|.ge|.gt|.le|.lt|.ne)(.add|.max|.min) result, a, b, c;
-///     vset(.s32|.u32)(.s32|.u32)(.eq|.ge|.gt|.le|.lt|.ne)(.add|.max|.min) result, a, b.bb_part, c;
-///     ...
-/// The immediates follow the modifiers: `b_part`; or `a_part`; or `a_part`, `b_part`; or `result_part`; or
-/// `result_part`, `b_part`; or `result_part`, `a_part`; or `result_part`, `a_part`, `b_part`.
-/// Among the modifiers, `bbyte`, `bhalf`, `abyte`, `ahalf`, `dbyte`, `dhalf` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto vset(T1_ a_, T2_ b_, T3_ c_)
-    -> decltype(invoke_<video_vset_, 2, M_...>(a_, b_, c_)) {
-  return invoke_<video_vset_, 2, M_...>(a_, b_, c_);
+/// Computes 1 if `a (!= | < | <= | == | > | >=) b`, or else 0.
+/// The immediates follow the modifiers: `a_part`; or `a_part`, `b_part`; or `b_part`; or `result_part`; or
+/// `result_part`, `a_part`; or `result_part`, `a_part`, `b_part`; or `result_part`, `b_part`.
+template <auto... M_, class A_, class B_, class C_,
+          class Variant_ = Call_<vset_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, vset_in_video_::with_a_b_c_>::type_ vset(A_ a_, B_ b_, C_ c_) {
+  return Chosen_<Variant_, vset_in_video_::with_a_b_c_>::call_(a_, b_, c_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_video_vset2_) && !defined(vset2)
-#define NVPTX_BLOCK_video_vset2_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vset2_in_video_) && !defined(vset2)
+#define NVPTX_BLOCK_vset2_in_video_
 namespace nvptx {
 #ifndef NVPTX_LAST_vset2
-#define NVPTX_LAST_vset2 vset2_start_
-NVPTX_MNEMONIC(vset2, vset2_start_)
+#define NVPTX_LAST_vset2 vset2_mnemonic_
+NVPTX_MNEMONIC(vset2, vset2_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct video_vset2_ {
-  using start_ = vset2_start_;
-  using needs_ = types_<need_SM30>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_, operand::c_, operand::mask_, operand::a1_,
-    operand::a0_, operand::b1_, operand::b0_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 4, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 2) {
-    return { {
-    }, {{3, 0, 0x300830104400000, 0x0, R"ptx(
-0 vset2 rvvv 0 1 2 3
-?.s32/.u32 ?.s32/.u32 .eq/.ge/.gt/.le/.lt/.ne -(b32)/.add(u32) #0 $3 b32 b32 $3
-=1 0 0 =0$< $, $, $, 
-)ptx"}, {3, 5, 0x300930104400000, 0x0, R"ptx(
-0 vset2 rvvv 0 1 2 3 4[0,1,10] 5(0,3,1) 6(0,3,1) 7(0,3,1) 8(0,3,1)
-?.s32/.u32 ?.s32/.u32 .eq/.ge/.gt/.le/.lt/.ne -(b32)/.add(u32) +select #0 $3 b32 b32 $3
-=1 0 0 =0$< $.h>0, $.h>1>2, $.h>3>4, 
-)ptx"}, } };
+struct vset2_in_video_ {
+  enum Function_ : int {
+    with_a_b_c_,
+  };
+  enum {
+    asm_result_a_b_c_,
+    asm_result_a_b_c_mask_a1_a0_b1_b0_,
+  };
+
+  using Storage_ = Tables_<11, 4, 9, 1, 2, 33>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(add_or_none_, by_name_, {"", {}, Type_::b32_}, {"add", {}, Type_::u32_})
+    NVPTX_SLOT(eq_to_ne_, by_name_,
+      {"eq"}, {"ge"}, {"gt"},
+      {"le"}, {"lt"}, {"ne"})
+    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
+    NVPTX_SLOT(select_, by_name_, {"select"})
+    NVPTX_OPERAND(data_a_b32_, data_, Type_::b32_, 1, {}, second_type_)
+    NVPTX_IMMEDIATE(immediate_a0_, immediate_range_, 0, 3, 1)
+    NVPTX_IMMEDIATE(immediate_a1_, immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_b_b32_, data_, Type_::b32_, 1, {})
+    NVPTX_IMMEDIATE(immediate_b0_, immediate_range_, 0, 3, 1)
+    NVPTX_IMMEDIATE(immediate_b1_, immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_c_, data_, third_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_mask_, immediate_list_, 0, 1, 10)
+    NVPTX_OPERAND(result_result_, result_, third_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM30), s32_u32_, s32_u32_, eq_to_ne_, add_or_none_);
+    builder_.head_ = "vset2";
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_b32_, data_b_b32_, data_c_);
+    builder_.suffix_(select_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a1_a0_b1_b0_, result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a1_, immediate_a0_, immediate_b1_, immediate_b0_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_) {
-#if NVPTX_MAY(SM30)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%4%0%5%1%6%2%7%3;") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_4);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(eq_to_ne_, "vset2 needs one of these modifiers: eq, ge, gt, le, lt or ne")
+    NVPTX_MESSAGE(data_a_b32_, "the operand a of vset2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_a0_, "the immediate a0 of vset2 must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(immediate_a1_, "the immediate a1 of vset2 must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(data_b_b32_, "the operand b of vset2 must be of b32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_b0_, "the immediate b0 of vset2 must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(immediate_b1_, "the immediate b1 of vset2 must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(data_c_, "the operand c of vset2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_mask_, "the immediate mask of vset2 must be 0, 1 or 10, as a template argument")
+    NVPTX_MESSAGE(result_result_, "the operand result of vset2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_c_, "vset2 with these modifiers takes the operands (a, b, c)")
+    NVPTX_MESSAGE(suffixes_, "vset2 has several variants for this call; choose one with the modifiers select")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM30)
+  }
 #endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Result_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Mask_, class A1_, class A0_, class B1_, class B0_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_mask_a1_a0_b1_b0_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Mask_, A1_, A0_, B1_, B0_) {
+    asm(NVPTX_TEXT("", 9, " %0.h%4, %1.h%5%6, %2.h%7%8, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Mask_::value_), "n"(A1_::value_), "n"(A0_::value_), "n"(B1_::value_), "n"(B0_::value_), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE video_vset2_ *next_(NVPTX_LAST_vset2 *);
+NVPTX_DEVICE vset2_in_video_ *next_(NVPTX_LAST_vset2 *);
 #undef NVPTX_LAST_vset2
-#define NVPTX_LAST_vset2 video_vset2_
+#define NVPTX_LAST_vset2 vset2_in_video_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM30)
 
-/// For each of the two halves of `a` and `b`, computes 1 if `a (== | >= | > | <= | < | !=) b`, or else 0.
-///
-///     vset2(.s32|.u32)(.s32|.u32)(.eq|.ge|.gt|.le|.lt|.ne){.add} result, a, b, c;
-///     vset2(.s32|.u32)(.s32|.u32)(.eq|.ge|.gt|.le|.lt|.ne){.add} result.hmask, a.ha1a0, b.hb1b0, c;
+/// For each of the two halves of `a` and `b`, computes 1 if `a (!= | < | <= | == | > | >=) b`, or else 0.
 /// The immediates follow the modifiers: `mask`, `a1`, `a0`, `b1`, `b0`.
-/// Among the modifiers, `select` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto vset2(T1_ a_, T2_ b_, T3_ c_)
-    -> decltype(invoke_<video_vset2_, 1, M_...>(a_, b_, c_)) {
-  return invoke_<video_vset2_, 1, M_...>(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_,
+          class Variant_ = Call_<vset2_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, vset2_in_video_::with_a_b_c_>::type_ vset2(A_ a_, B_ b_, C_ c_) {
+  return Chosen_<Variant_, vset2_in_video_::with_a_b_c_>::call_(a_, b_, c_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_video_vset4_) && !defined(vset4)
-#define NVPTX_BLOCK_video_vset4_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vset4_in_video_) && !defined(vset4)
+#define NVPTX_BLOCK_vset4_in_video_
 namespace nvptx {
 #ifndef NVPTX_LAST_vset4
-#define NVPTX_LAST_vset4 vset4_start_
-NVPTX_MNEMONIC(vset4, vset4_start_)
+#define NVPTX_LAST_vset4 vset4_mnemonic_
+NVPTX_MNEMONIC(vset4, vset4_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct video_vset4_ {
-  using start_ = vset4_start_;
-  using needs_ = types_<need_SM30>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_, operand::c_, operand::mask_, operand::a3_,
-    operand::a2_, operand::a1_, operand::a0_, operand::b3_, operand::b2_, operand::b1_,
-    operand::b0_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 4, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 2) {
-    return { {
-    }, {{3, 0, 0x300830104400000, 0x0, R"ptx(
-0 vset4 rvvv 0 1 2 3
-?.s32/.u32 ?.s32/.u32 .eq/.ge/.gt/.le/.lt/.ne -(b32)/.add(u32) #0 $3 b32 b32 $3
-=1 0 0 =0$< $, $, $, 
-)ptx"}, {3, 9, 0x300930104400000, 0x0, R"ptx(
-0 vset4 rvvv 0 1 2 3 4[0,1,2,3,10,20,21,30,31,32,210,310,320,321,3210] 5(0,7,1) 6(0,7,1) 7(0,7,1) 8(0,7,1) 9(0,7,1) 10(0,7,1) 11(0,7,1) 12(0,7,1)
-?.s32/.u32 ?.s32/.u32 .eq/.ge/.gt/.le/.lt/.ne -(b32)/.add(u32) +select #0 $3 b32 b32 $3
-=1 0 0 =0$< $.b>0, $.b>1>2>3>4, $.b>5>6>7>8, 
-)ptx"}, } };
+struct vset4_in_video_ {
+  enum Function_ : int {
+    with_a_b_c_,
+  };
+  enum {
+    asm_result_a_b_c_,
+    asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_,
+  };
+
+  using Storage_ = Tables_<11, 4, 13, 1, 2, 61>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(add_or_none_, by_name_, {"", {}, Type_::b32_}, {"add", {}, Type_::u32_})
+    NVPTX_SLOT(eq_to_ne_, by_name_,
+      {"eq"}, {"ge"}, {"gt"},
+      {"le"}, {"lt"}, {"ne"})
+    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
+    NVPTX_SLOT(select_, by_name_, {"select"})
+    NVPTX_OPERAND(data_a_b32_, data_, Type_::b32_, 1, {}, second_type_)
+    NVPTX_IMMEDIATE(immediate_a0_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a1_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a2_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a3_, immediate_range_, 0, 7, 1)
+    NVPTX_OPERAND(data_b_b32_, data_, Type_::b32_, 1, {})
+    NVPTX_IMMEDIATE(immediate_b0_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b1_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b2_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b3_, immediate_range_, 0, 7, 1)
+    NVPTX_OPERAND(data_c_, data_, third_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_mask_, immediate_list_, 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321, 3210)
+    NVPTX_OPERAND(result_result_, result_, third_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM30), s32_u32_, s32_u32_, eq_to_ne_, add_or_none_);
+    builder_.head_ = "vset4";
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_b32_, data_b_b32_, data_c_);
+    builder_.suffix_(select_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_, result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a3_, immediate_a2_, immediate_a1_, immediate_a0_, immediate_b3_, immediate_b2_, immediate_b1_, immediate_b0_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_) {
-#if NVPTX_MAY(SM30)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%4%0%5%1%6%2%7%3;") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_4);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(eq_to_ne_, "vset4 needs one of these modifiers: eq, ge, gt, le, lt or ne")
+    NVPTX_MESSAGE(data_a_b32_, "the operand a of vset4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_a0_, "the immediate a0 of vset4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_a1_, "the immediate a1 of vset4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_a2_, "the immediate a2 of vset4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_a3_, "the immediate a3 of vset4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(data_b_b32_, "the operand b of vset4 must be of b32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_b0_, "the immediate b0 of vset4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_b1_, "the immediate b1 of vset4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_b2_, "the immediate b2 of vset4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_b3_, "the immediate b3 of vset4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(data_c_, "the operand c of vset4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_mask_, "the immediate mask of vset4 must be 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321 or 3210, as a template argument")
+    NVPTX_MESSAGE(result_result_, "the operand result of vset4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_c_, "vset4 with these modifiers takes the operands (a, b, c)")
+    NVPTX_MESSAGE(suffixes_, "vset4 has several variants for this call; choose one with the modifiers select")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM30)
+  }
 #endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Result_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Mask_, class A3_, class A2_, class A1_, class A0_, class B3_, class B2_, class B1_, class B0_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Mask_, A3_, A2_, A1_, A0_, B3_, B2_, B1_, B0_) {
+    asm(NVPTX_TEXT("", 13, " %0.b%4, %1.b%5%6%7%8, %2.b%9%10%11%12, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Mask_::value_), "n"(A3_::value_), "n"(A2_::value_), "n"(A1_::value_), "n"(A0_::value_), "n"(B3_::value_), "n"(B2_::value_), "n"(B1_::value_), "n"(B0_::value_), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE video_vset4_ *next_(NVPTX_LAST_vset4 *);
+NVPTX_DEVICE vset4_in_video_ *next_(NVPTX_LAST_vset4 *);
 #undef NVPTX_LAST_vset4
-#define NVPTX_LAST_vset4 video_vset4_
+#define NVPTX_LAST_vset4 vset4_in_video_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM30)
 
-/// For each of the four bytes of `a` and `b`, computes 1 if `a (== | >= | > | <= | < | !=) b`, or else 0.
-///
-///     vset4(.s32|.u32)(.s32|.u32)(.eq|.ge|.gt|.le|.lt|.ne){.add} result, a, b, c;
-///     vset4(.s32|.u32)(.s32|.u32)(.eq|.ge|.gt|.le|.lt|.ne){.add} result.bmask, a.ba3a2a1a0, b.bb3b2b1b0, c;
+/// For each of the four bytes of `a` and `b`, computes 1 if `a (!= | < | <= | == | > | >=) b`, or else 0.
 /// The immediates follow the modifiers: `mask`, `a3`, `a2`, `a1`, `a0`, `b3`, `b2`, `b1`, `b0`.
-/// Among the modifiers, `select` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto vset4(T1_ a_, T2_ b_, T3_ c_)
-    -> decltype(invoke_<video_vset4_, 1, M_...>(a_, b_, c_)) {
-  return invoke_<video_vset4_, 1, M_...>(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_,
+          class Variant_ = Call_<vset4_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, vset4_in_video_::with_a_b_c_>::type_ vset4(A_ a_, B_ b_, C_ c_) {
+  return Chosen_<Variant_, vset4_in_video_::with_a_b_c_>::call_(a_, b_, c_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_video_vshl_) && !defined(vshl)
-#define NVPTX_BLOCK_video_vshl_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vshl_in_video_) && !defined(vshl)
+#define NVPTX_BLOCK_vshl_in_video_
 namespace nvptx {
 #ifndef NVPTX_LAST_vshl
-#define NVPTX_LAST_vshl vshl_start_
-NVPTX_MNEMONIC(vshl, vshl_start_)
+#define NVPTX_LAST_vshl vshl_mnemonic_
+NVPTX_MNEMONIC(vshl, vshl_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct video_vshl_ {
-  using start_ = vshl_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_, operand::b_part_, operand::a_part_, operand::c_,
-    operand::result_part_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 4, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 36) {
-    return { {
-    }, {{2, 0, 0x10400c00000, 0x0, R"ptx(
-0 vshl rvv 0 1 2
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap #0 $0 $1 $2
-=1 0 0 =0$< $, $;
-)ptx"}, {2, 1, 0x10404c00000, 0x0, R"ptx(
-0 vshl rvv 0 1 2 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +bbyte #0 $0 $1 $2
-=1 0 0 =0$< $, $.b>0;
-)ptx"}, {2, 1, 0x10400c02000, 0x0, R"ptx(
-0 vshl rvv 0 1 2 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +bhalf #0 $0 $1 $2
-=1 0 0 =0$< $, $.h>0;
-)ptx"}, {2, 1, 0x10400c00200, 0x0, R"ptx(
-0 vshl rvv 0 1 2 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +abyte #0 $0 $1 $2
-=1 0 0 =0$< $.b>0, $;
-)ptx"}, {2, 1, 0x1000010400c00000, 0x0, R"ptx(
-0 vshl rvv 0 1 2 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +ahalf #0 $0 $1 $2
-=1 0 0 =0$< $.h>0, $;
-)ptx"}, {2, 2, 0x10404c00200, 0x0, R"ptx(
-0 vshl rvv 0 1 2 4(0,3,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +abyte +bbyte #0 $0 $1 $2
-=1 0 0 =0$< $.b>0, $.b>1;
-)ptx"}, {2, 2, 0x10400c02200, 0x0, R"ptx(
-0 vshl rvv 0 1 2 4(0,3,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +abyte +bhalf #0 $0 $1 $2
-=1 0 0 =0$< $.b>0, $.h>1;
-)ptx"}, {2, 2, 0x1000010404c00000, 0x0, R"ptx(
-0 vshl rvv 0 1 2 4(0,1,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +ahalf +bbyte #0 $0 $1 $2
-=1 0 0 =0$< $.h>0, $.b>1;
-)ptx"}, {2, 2, 0x1000010400c02000, 0x0, R"ptx(
-0 vshl rvv 0 1 2 4(0,1,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +ahalf +bhalf #0 $0 $1 $2
-=1 0 0 =0$< $.h>0, $.h>1;
-)ptx"}, {3, 0, 0x4201010400c00000, 0x0, R"ptx(
-0 vshl rvvv 0 1 2 5
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap .add/.max/.min #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $, $, 
-)ptx"}, {3, 1, 0x4201010404c00000, 0x0, R"ptx(
-0 vshl rvvv 0 1 2 5 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap .add/.max/.min +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $, $.b>0, 
-)ptx"}, {3, 1, 0x4201010400c02000, 0x0, R"ptx(
-0 vshl rvvv 0 1 2 5 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap .add/.max/.min +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $, $.h>0, 
-)ptx"}, {3, 1, 0x4201010400c00200, 0x0, R"ptx(
-0 vshl rvvv 0 1 2 5 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap .add/.max/.min +abyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.b>0, $, 
-)ptx"}, {3, 1, 0x5201010400c00000, 0x0, R"ptx(
-0 vshl rvvv 0 1 2 5 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap .add/.max/.min +ahalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.h>0, $, 
-)ptx"}, {3, 2, 0x4201010404c00200, 0x0, R"ptx(
-0 vshl rvvv 0 1 2 5 4(0,3,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap .add/.max/.min +abyte +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.b>0, $.b>1, 
-)ptx"}, {3, 2, 0x4201010400c02200, 0x0, R"ptx(
-0 vshl rvvv 0 1 2 5 4(0,3,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap .add/.max/.min +abyte +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.b>0, $.h>1, 
-)ptx"}, {3, 2, 0x5201010404c00000, 0x0, R"ptx(
-0 vshl rvvv 0 1 2 5 4(0,1,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap .add/.max/.min +ahalf +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.h>0, $.b>1, 
-)ptx"}, {3, 2, 0x5201010400c02000, 0x0, R"ptx(
-0 vshl rvvv 0 1 2 5 4(0,1,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap .add/.max/.min +ahalf +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.h>0, $.h>1, 
-)ptx"}, {3, 1, 0x1000010400c00000, 0x0, R"ptx(
-0 vshl rvvv 0 1 2 5 6(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +dbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $, $, 
-)ptx"}, {3, 1, 0x810400c00000, 0x0, R"ptx(
-0 vshl rvvv 0 1 2 5 6(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +dhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $, $, 
-)ptx"}, {3, 2, 0x1000010404c00000, 0x0, R"ptx(
-0 vshl rvvv 0 1 2 5 6(0,3,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +dbyte +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $, $.b>1, 
-)ptx"}, {3, 2, 0x1000010400c02000, 0x0, R"ptx(
-0 vshl rvvv 0 1 2 5 6(0,3,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +dbyte +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $, $.h>1, 
-)ptx"}, {3, 2, 0x810404c00000, 0x0, R"ptx(
-0 vshl rvvv 0 1 2 5 6(0,1,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +dhalf +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $, $.b>1, 
-)ptx"}, {3, 2, 0x810400c02000, 0x0, R"ptx(
-0 vshl rvvv 0 1 2 5 6(0,1,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +dhalf +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $, $.h>1, 
-)ptx"}, {3, 2, 0x1000010400c00200, 0x0, R"ptx(
-0 vshl rvvv 0 1 2 5 6(0,3,1) 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +dbyte +abyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.b>1, $, 
-)ptx"}, {3, 2, 0x1000010400c00000, 0x0, R"ptx(
-0 vshl rvvv 0 1 2 5 6(0,3,1) 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +dbyte +ahalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.h>1, $, 
-)ptx"}, {3, 2, 0x810400c00200, 0x0, R"ptx(
-0 vshl rvvv 0 1 2 5 6(0,1,1) 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +dhalf +abyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.b>1, $, 
-)ptx"}, {3, 2, 0x1000810400c00000, 0x0, R"ptx(
-0 vshl rvvv 0 1 2 5 6(0,1,1) 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +dhalf +ahalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.h>1, $, 
-)ptx"}, {3, 3, 0x1000010404c00200, 0x0, R"ptx(
-0 vshl rvvv 0 1 2 5 6(0,3,1) 4(0,3,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +dbyte +abyte +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.b>1, $.b>2, 
-)ptx"}, {3, 3, 0x1000010400c02200, 0x0, R"ptx(
-0 vshl rvvv 0 1 2 5 6(0,3,1) 4(0,3,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +dbyte +abyte +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.b>1, $.h>2, 
-)ptx"}, {3, 3, 0x1000010404c00000, 0x0, R"ptx(
-0 vshl rvvv 0 1 2 5 6(0,3,1) 4(0,1,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +dbyte +ahalf +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.h>1, $.b>2, 
-)ptx"}, {3, 3, 0x1000010400c02000, 0x0, R"ptx(
-0 vshl rvvv 0 1 2 5 6(0,3,1) 4(0,1,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +dbyte +ahalf +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.h>1, $.h>2, 
-)ptx"}, {3, 3, 0x810404c00200, 0x0, R"ptx(
-0 vshl rvvv 0 1 2 5 6(0,1,1) 4(0,3,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +dhalf +abyte +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.b>1, $.b>2, 
-)ptx"}, {3, 3, 0x810400c02200, 0x0, R"ptx(
-0 vshl rvvv 0 1 2 5 6(0,1,1) 4(0,3,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +dhalf +abyte +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.b>1, $.h>2, 
-)ptx"}, {3, 3, 0x1000810404c00000, 0x0, R"ptx(
-0 vshl rvvv 0 1 2 5 6(0,1,1) 4(0,1,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +dhalf +ahalf +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.h>1, $.b>2, 
-)ptx"}, {3, 3, 0x1000810400c02000, 0x0, R"ptx(
-0 vshl rvvv 0 1 2 5 6(0,1,1) 4(0,1,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +dhalf +ahalf +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.h>1, $.h>2, 
-)ptx"}, } };
+struct vshl_in_video_ {
+  enum Function_ : int {
+    with_a_b_,
+    with_a_b_c_,
+  };
+  enum {
+    asm_result_a_b_,
+    asm_result_a_b_a_part_,
+    asm_result_a_b_a_part_no2_,
+    asm_result_a_b_a_part_b_part_,
+    asm_result_a_b_a_part_b_part_no2_,
+    asm_result_a_b_a_part_b_part_no3_,
+    asm_result_a_b_a_part_b_part_no4_,
+    asm_result_a_b_b_part_,
+    asm_result_a_b_b_part_no2_,
+    asm_result_a_b_c_,
+    asm_result_a_b_c_a_part_,
+    asm_result_a_b_c_a_part_no2_,
+    asm_result_a_b_c_a_part_b_part_,
+    asm_result_a_b_c_a_part_b_part_no2_,
+    asm_result_a_b_c_a_part_b_part_no3_,
+    asm_result_a_b_c_a_part_b_part_no4_,
+    asm_result_a_b_c_b_part_,
+    asm_result_a_b_c_b_part_no2_,
+    asm_result_a_b_c_result_part_,
+    asm_result_a_b_c_result_part_no2_,
+    asm_result_a_b_c_result_part_a_part_,
+    asm_result_a_b_c_result_part_a_part_no2_,
+    asm_result_a_b_c_result_part_a_part_no3_,
+    asm_result_a_b_c_result_part_a_part_no4_,
+    asm_result_a_b_c_result_part_a_part_b_part_,
+    asm_result_a_b_c_result_part_a_part_b_part_no2_,
+    asm_result_a_b_c_result_part_a_part_b_part_no3_,
+    asm_result_a_b_c_result_part_a_part_b_part_no4_,
+    asm_result_a_b_c_result_part_a_part_b_part_no5_,
+    asm_result_a_b_c_result_part_a_part_b_part_no6_,
+    asm_result_a_b_c_result_part_a_part_b_part_no7_,
+    asm_result_a_b_c_result_part_a_part_b_part_no8_,
+    asm_result_a_b_c_result_part_b_part_,
+    asm_result_a_b_c_result_part_b_part_no2_,
+    asm_result_a_b_c_result_part_b_part_no3_,
+    asm_result_a_b_c_result_part_b_part_no4_,
+  };
+
+  using Storage_ = Tables_<16, 11, 10, 2, 36, 296>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
+    NVPTX_SLOT(abyte_, by_name_, {"abyte"})
+    NVPTX_SLOT(add_max_min_, by_name_,
+      {"add"}, {"max"}, {"min"})
+    NVPTX_SLOT(ahalf_, by_name_, {"ahalf"})
+    NVPTX_SLOT(bbyte_, by_name_, {"bbyte"})
+    NVPTX_SLOT(bhalf_, by_name_, {"bhalf"})
+    NVPTX_SLOT(clamp_wrap_, by_name_, {"clamp"}, {"wrap"})
+    NVPTX_SLOT(dbyte_, by_name_, {"dbyte"})
+    NVPTX_SLOT(dhalf_, by_name_, {"dhalf"})
+    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_SLOT(u32_, by_operands_, {"u32", {}, Type_::u32_})
+    NVPTX_OPERAND(data_a_, data_, second_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_a_part_, immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_a_part_no2_, immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_b_, data_, third_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_b_part_, immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_b_part_no2_, immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_result_part_, immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_result_part_no2_, immediate_range_, 0, 3, 1)
+
+    builder_.line_(NVPTX_NEED(ANY), s32_u32_, s32_u32_, u32_, sat_or_none_, clamp_wrap_);
+    builder_.head_ = "vshl";
+    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
+    builder_.suffix_(ahalf_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_no2_, result_result_, data_a_, data_b_, immediate_a_part_);
+    builder_.suffix_(ahalf_, bhalf_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no4_, result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_);
+    builder_.suffix_(ahalf_, bbyte_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no3_, result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_no2_);
+    builder_.suffix_(abyte_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_, result_result_, data_a_, data_b_, immediate_a_part_no2_);
+    builder_.suffix_(abyte_, bhalf_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no2_, result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_);
+    builder_.suffix_(abyte_, bbyte_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_, result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_no2_);
+    builder_.suffix_(bhalf_);
+    builder_.form_(with_a_b_, asm_result_a_b_b_part_no2_, result_result_, data_a_, data_b_, immediate_b_part_);
+    builder_.suffix_(bbyte_);
+    builder_.form_(with_a_b_, asm_result_a_b_b_part_, result_result_, data_a_, data_b_, immediate_b_part_no2_);
+    builder_.suffix_(dhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_);
+    builder_.suffix_(dhalf_, ahalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_);
+    builder_.suffix_(dhalf_, ahalf_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no8_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_);
+    builder_.suffix_(dhalf_, ahalf_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no7_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_no2_);
+    builder_.suffix_(dhalf_, abyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_);
+    builder_.suffix_(dhalf_, abyte_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no6_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_);
+    builder_.suffix_(dhalf_, abyte_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no5_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_no2_);
+    builder_.suffix_(dhalf_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_);
+    builder_.suffix_(dhalf_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_no2_);
+    builder_.suffix_(dbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_);
+    builder_.suffix_(dbyte_, ahalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_);
+    builder_.suffix_(dbyte_, ahalf_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_);
+    builder_.suffix_(dbyte_, ahalf_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_no2_);
+    builder_.suffix_(dbyte_, abyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_);
+    builder_.suffix_(dbyte_, abyte_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_);
+    builder_.suffix_(dbyte_, abyte_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_no2_);
+    builder_.suffix_(dbyte_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_);
+    builder_.suffix_(dbyte_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_no2_);
+
+    builder_.line_(NVPTX_NEED(ANY), s32_u32_, s32_u32_, u32_, sat_or_none_, clamp_wrap_, add_max_min_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_, data_b_, data_c_);
+    builder_.suffix_(ahalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_);
+    builder_.suffix_(ahalf_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_);
+    builder_.suffix_(ahalf_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_no2_);
+    builder_.suffix_(abyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_);
+    builder_.suffix_(abyte_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_);
+    builder_.suffix_(abyte_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_no2_);
+    builder_.suffix_(bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_b_part_);
+    builder_.suffix_(bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_b_part_no2_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%3%0, %1%4%2%5") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_3);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%4%0%5%1%6%2%7%3;") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_4);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(add_max_min_, "vshl.clamp or vshl.wrap needs one of these modifiers: add, max or min")
+    NVPTX_MESSAGE(clamp_wrap_, "vshl needs one of these modifiers: clamp or wrap")
+    NVPTX_MESSAGE(data_a_, "the operand a of vshl must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_a_part_, "the immediate a_part of vshl must be from 0 to 1, as a template argument")
+    NVPTX_MESSAGE(immediate_a_part_no2_, "the immediate a_part of vshl must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(data_b_, "the operand b of vshl must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_b_part_, "the immediate b_part of vshl must be from 0 to 1, as a template argument")
+    NVPTX_MESSAGE(immediate_b_part_no2_, "the immediate b_part of vshl must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(data_c_, "the operand c of vshl must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of vshl must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_result_part_, "the immediate result_part of vshl must be from 0 to 1, as a template argument")
+    NVPTX_MESSAGE(immediate_result_part_no2_, "the immediate result_part of vshl must be from 0 to 3, as a template argument")
+    NVPTX_PARAMETERS(with_a_b_, "vshl with these modifiers takes the operands (a, b)")
+    NVPTX_PARAMETERS(with_a_b_c_, "vshl with these modifiers takes the operands (a, b, c)")
+    NVPTX_MESSAGE(suffixes_, "vshl has several variants for this call; choose one with the modifiers that nvgen show prints")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
+    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_>, Result_ &result_, A_ &a_, B_ &b_, A_part_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1.b%3, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, A_part_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1.h%3, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.b%3, %2.b%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.b%3, %2.h%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.h%3, %2.b%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.h%3, %2.h%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_b_part_>, Result_ &result_, A_ &a_, B_ &b_, B_part_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2.b%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, B_part_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2.h%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.b%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.h%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1, %2.b%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1, %2.h%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_) {
+    asm(NVPTX_TEXT("", 5, " %0.b%4, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_) {
+    asm(NVPTX_TEXT("", 5, " %0.h%4, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.b%4, %1.b%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.b%4, %1.h%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.h%4, %1.b%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.h%4, %1.h%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.b%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.b%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.h%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.h%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no5_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.b%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no6_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.b%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no7_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.h%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no8_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.h%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.b%4, %1, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.b%4, %1, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.h%4, %1, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.h%4, %1, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE video_vshl_ *next_(NVPTX_LAST_vshl *);
+NVPTX_DEVICE vshl_in_video_ *next_(NVPTX_LAST_vshl *);
 #undef NVPTX_LAST_vshl
-#define NVPTX_LAST_vshl video_vshl_
+#define NVPTX_LAST_vshl vshl_in_video_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
 /// Computes (`a << b` | the signed number in the low 34 bits of `a << b`, clamped to the range of the result).
-///
-///     vshl(.s32|.u32)(.s32|.u32).u32{.sat}(.clamp|.wrap) result, a, b;
-///     vshl(.s32|.u32)(.s32|.u32).u32{.sat}(.clamp|.wrap) result, a, b.bb_part;
-///     ...
-/// The immediates follow the modifiers: `b_part`; or `a_part`; or `a_part`, `b_part`.
-/// Among the modifiers, `bbyte`, `bhalf`, `abyte`, `ahalf` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto vshl(T1_ a_, T2_ b_)
-    -> decltype(invoke_<video_vshl_, 1, M_...>(a_, b_)) {
-  return invoke_<video_vshl_, 1, M_...>(a_, b_);
+/// The immediates follow the modifiers: `a_part`; or `a_part`, `b_part`; or `b_part`.
+template <auto... M_, class A_, class B_,
+          class Variant_ = Call_<vshl_mnemonic_, Modifiers_<M_...>, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, vshl_in_video_::with_a_b_>::type_ vshl(A_ a_, B_ b_) {
+  return Chosen_<Variant_, vshl_in_video_::with_a_b_>::call_(a_, b_);
 }
 
 /// Computes (`a << b` | the signed number in the low 34 bits of `a << b`, clamped to the range of the result).
-///
-///     vshl(.s32|.u32)(.s32|.u32).u32{.sat}(.clamp|.wrap)(.add|.max|.min) result, a, b, c;
-///     vshl(.s32|.u32)(.s32|.u32).u32{.sat}(.clamp|.wrap)(.add|.max|.min) result, a, b.bb_part, c;
-///     ...
-/// The immediates follow the modifiers: `b_part`; or `a_part`; or `a_part`, `b_part`; or `result_part`; or
-/// `result_part`, `b_part`; or `result_part`, `a_part`; or `result_part`, `a_part`, `b_part`.
-/// Among the modifiers, `bbyte`, `bhalf`, `abyte`, `ahalf`, `dbyte`, `dhalf` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto vshl(T1_ a_, T2_ b_, T3_ c_)
-    -> decltype(invoke_<video_vshl_, 2, M_...>(a_, b_, c_)) {
-  return invoke_<video_vshl_, 2, M_...>(a_, b_, c_);
+/// The immediates follow the modifiers: `a_part`; or `a_part`, `b_part`; or `b_part`; or `result_part`; or
+/// `result_part`, `a_part`; or `result_part`, `a_part`, `b_part`; or `result_part`, `b_part`.
+template <auto... M_, class A_, class B_, class C_,
+          class Variant_ = Call_<vshl_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, vshl_in_video_::with_a_b_c_>::type_ vshl(A_ a_, B_ b_, C_ c_) {
+  return Chosen_<Variant_, vshl_in_video_::with_a_b_c_>::call_(a_, b_, c_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_video_vshr_) && !defined(vshr)
-#define NVPTX_BLOCK_video_vshr_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vshr_in_video_) && !defined(vshr)
+#define NVPTX_BLOCK_vshr_in_video_
 namespace nvptx {
 #ifndef NVPTX_LAST_vshr
-#define NVPTX_LAST_vshr vshr_start_
-NVPTX_MNEMONIC(vshr, vshr_start_)
+#define NVPTX_LAST_vshr vshr_mnemonic_
+NVPTX_MNEMONIC(vshr, vshr_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct video_vshr_ {
-  using start_ = vshr_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_, operand::b_part_, operand::a_part_, operand::c_,
-    operand::result_part_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 4, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 36) {
-    return { {
-    }, {{2, 0, 0x10400c00000, 0x0, R"ptx(
-0 vshr rvv 0 1 2
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap #0 $0 $1 $2
-=1 0 0 =0$< $, $;
-)ptx"}, {2, 1, 0x10404c00000, 0x0, R"ptx(
-0 vshr rvv 0 1 2 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +bbyte #0 $0 $1 $2
-=1 0 0 =0$< $, $.b>0;
-)ptx"}, {2, 1, 0x10400c02000, 0x0, R"ptx(
-0 vshr rvv 0 1 2 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +bhalf #0 $0 $1 $2
-=1 0 0 =0$< $, $.h>0;
-)ptx"}, {2, 1, 0x10400c00200, 0x0, R"ptx(
-0 vshr rvv 0 1 2 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +abyte #0 $0 $1 $2
-=1 0 0 =0$< $.b>0, $;
-)ptx"}, {2, 1, 0x1000010400c00000, 0x0, R"ptx(
-0 vshr rvv 0 1 2 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +ahalf #0 $0 $1 $2
-=1 0 0 =0$< $.h>0, $;
-)ptx"}, {2, 2, 0x10404c00200, 0x0, R"ptx(
-0 vshr rvv 0 1 2 4(0,3,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +abyte +bbyte #0 $0 $1 $2
-=1 0 0 =0$< $.b>0, $.b>1;
-)ptx"}, {2, 2, 0x10400c02200, 0x0, R"ptx(
-0 vshr rvv 0 1 2 4(0,3,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +abyte +bhalf #0 $0 $1 $2
-=1 0 0 =0$< $.b>0, $.h>1;
-)ptx"}, {2, 2, 0x1000010404c00000, 0x0, R"ptx(
-0 vshr rvv 0 1 2 4(0,1,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +ahalf +bbyte #0 $0 $1 $2
-=1 0 0 =0$< $.h>0, $.b>1;
-)ptx"}, {2, 2, 0x1000010400c02000, 0x0, R"ptx(
-0 vshr rvv 0 1 2 4(0,1,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +ahalf +bhalf #0 $0 $1 $2
-=1 0 0 =0$< $.h>0, $.h>1;
-)ptx"}, {3, 0, 0x4201010400c00000, 0x0, R"ptx(
-0 vshr rvvv 0 1 2 5
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap .add/.max/.min #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $, $, 
-)ptx"}, {3, 1, 0x4201010404c00000, 0x0, R"ptx(
-0 vshr rvvv 0 1 2 5 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap .add/.max/.min +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $, $.b>0, 
-)ptx"}, {3, 1, 0x4201010400c02000, 0x0, R"ptx(
-0 vshr rvvv 0 1 2 5 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap .add/.max/.min +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $, $.h>0, 
-)ptx"}, {3, 1, 0x4201010400c00200, 0x0, R"ptx(
-0 vshr rvvv 0 1 2 5 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap .add/.max/.min +abyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.b>0, $, 
-)ptx"}, {3, 1, 0x5201010400c00000, 0x0, R"ptx(
-0 vshr rvvv 0 1 2 5 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap .add/.max/.min +ahalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.h>0, $, 
-)ptx"}, {3, 2, 0x4201010404c00200, 0x0, R"ptx(
-0 vshr rvvv 0 1 2 5 4(0,3,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap .add/.max/.min +abyte +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.b>0, $.b>1, 
-)ptx"}, {3, 2, 0x4201010400c02200, 0x0, R"ptx(
-0 vshr rvvv 0 1 2 5 4(0,3,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap .add/.max/.min +abyte +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.b>0, $.h>1, 
-)ptx"}, {3, 2, 0x5201010404c00000, 0x0, R"ptx(
-0 vshr rvvv 0 1 2 5 4(0,1,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap .add/.max/.min +ahalf +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.h>0, $.b>1, 
-)ptx"}, {3, 2, 0x5201010400c02000, 0x0, R"ptx(
-0 vshr rvvv 0 1 2 5 4(0,1,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap .add/.max/.min +ahalf +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.h>0, $.h>1, 
-)ptx"}, {3, 1, 0x1000010400c00000, 0x0, R"ptx(
-0 vshr rvvv 0 1 2 5 6(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +dbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $, $, 
-)ptx"}, {3, 1, 0x810400c00000, 0x0, R"ptx(
-0 vshr rvvv 0 1 2 5 6(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +dhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $, $, 
-)ptx"}, {3, 2, 0x1000010404c00000, 0x0, R"ptx(
-0 vshr rvvv 0 1 2 5 6(0,3,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +dbyte +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $, $.b>1, 
-)ptx"}, {3, 2, 0x1000010400c02000, 0x0, R"ptx(
-0 vshr rvvv 0 1 2 5 6(0,3,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +dbyte +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $, $.h>1, 
-)ptx"}, {3, 2, 0x810404c00000, 0x0, R"ptx(
-0 vshr rvvv 0 1 2 5 6(0,1,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +dhalf +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $, $.b>1, 
-)ptx"}, {3, 2, 0x810400c02000, 0x0, R"ptx(
-0 vshr rvvv 0 1 2 5 6(0,1,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +dhalf +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $, $.h>1, 
-)ptx"}, {3, 2, 0x1000010400c00200, 0x0, R"ptx(
-0 vshr rvvv 0 1 2 5 6(0,3,1) 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +dbyte +abyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.b>1, $, 
-)ptx"}, {3, 2, 0x1000010400c00000, 0x0, R"ptx(
-0 vshr rvvv 0 1 2 5 6(0,3,1) 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +dbyte +ahalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.h>1, $, 
-)ptx"}, {3, 2, 0x810400c00200, 0x0, R"ptx(
-0 vshr rvvv 0 1 2 5 6(0,1,1) 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +dhalf +abyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.b>1, $, 
-)ptx"}, {3, 2, 0x1000810400c00000, 0x0, R"ptx(
-0 vshr rvvv 0 1 2 5 6(0,1,1) 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +dhalf +ahalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.h>1, $, 
-)ptx"}, {3, 3, 0x1000010404c00200, 0x0, R"ptx(
-0 vshr rvvv 0 1 2 5 6(0,3,1) 4(0,3,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +dbyte +abyte +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.b>1, $.b>2, 
-)ptx"}, {3, 3, 0x1000010400c02200, 0x0, R"ptx(
-0 vshr rvvv 0 1 2 5 6(0,3,1) 4(0,3,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +dbyte +abyte +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.b>1, $.h>2, 
-)ptx"}, {3, 3, 0x1000010404c00000, 0x0, R"ptx(
-0 vshr rvvv 0 1 2 5 6(0,3,1) 4(0,1,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +dbyte +ahalf +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.h>1, $.b>2, 
-)ptx"}, {3, 3, 0x1000010400c02000, 0x0, R"ptx(
-0 vshr rvvv 0 1 2 5 6(0,3,1) 4(0,1,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +dbyte +ahalf +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.h>1, $.h>2, 
-)ptx"}, {3, 3, 0x810404c00200, 0x0, R"ptx(
-0 vshr rvvv 0 1 2 5 6(0,1,1) 4(0,3,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +dhalf +abyte +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.b>1, $.b>2, 
-)ptx"}, {3, 3, 0x810400c02200, 0x0, R"ptx(
-0 vshr rvvv 0 1 2 5 6(0,1,1) 4(0,3,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +dhalf +abyte +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.b>1, $.h>2, 
-)ptx"}, {3, 3, 0x1000810404c00000, 0x0, R"ptx(
-0 vshr rvvv 0 1 2 5 6(0,1,1) 4(0,1,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +dhalf +ahalf +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.h>1, $.b>2, 
-)ptx"}, {3, 3, 0x1000810400c02000, 0x0, R"ptx(
-0 vshr rvvv 0 1 2 5 6(0,1,1) 4(0,1,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.u32 -/.sat .clamp/.wrap +dhalf +ahalf +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.h>1, $.h>2, 
-)ptx"}, } };
+struct vshr_in_video_ {
+  enum Function_ : int {
+    with_a_b_,
+    with_a_b_c_,
+  };
+  enum {
+    asm_result_a_b_,
+    asm_result_a_b_a_part_,
+    asm_result_a_b_a_part_no2_,
+    asm_result_a_b_a_part_b_part_,
+    asm_result_a_b_a_part_b_part_no2_,
+    asm_result_a_b_a_part_b_part_no3_,
+    asm_result_a_b_a_part_b_part_no4_,
+    asm_result_a_b_b_part_,
+    asm_result_a_b_b_part_no2_,
+    asm_result_a_b_c_,
+    asm_result_a_b_c_a_part_,
+    asm_result_a_b_c_a_part_no2_,
+    asm_result_a_b_c_a_part_b_part_,
+    asm_result_a_b_c_a_part_b_part_no2_,
+    asm_result_a_b_c_a_part_b_part_no3_,
+    asm_result_a_b_c_a_part_b_part_no4_,
+    asm_result_a_b_c_b_part_,
+    asm_result_a_b_c_b_part_no2_,
+    asm_result_a_b_c_result_part_,
+    asm_result_a_b_c_result_part_no2_,
+    asm_result_a_b_c_result_part_a_part_,
+    asm_result_a_b_c_result_part_a_part_no2_,
+    asm_result_a_b_c_result_part_a_part_no3_,
+    asm_result_a_b_c_result_part_a_part_no4_,
+    asm_result_a_b_c_result_part_a_part_b_part_,
+    asm_result_a_b_c_result_part_a_part_b_part_no2_,
+    asm_result_a_b_c_result_part_a_part_b_part_no3_,
+    asm_result_a_b_c_result_part_a_part_b_part_no4_,
+    asm_result_a_b_c_result_part_a_part_b_part_no5_,
+    asm_result_a_b_c_result_part_a_part_b_part_no6_,
+    asm_result_a_b_c_result_part_a_part_b_part_no7_,
+    asm_result_a_b_c_result_part_a_part_b_part_no8_,
+    asm_result_a_b_c_result_part_b_part_,
+    asm_result_a_b_c_result_part_b_part_no2_,
+    asm_result_a_b_c_result_part_b_part_no3_,
+    asm_result_a_b_c_result_part_b_part_no4_,
+  };
+
+  using Storage_ = Tables_<16, 11, 10, 2, 36, 296>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
+    NVPTX_SLOT(abyte_, by_name_, {"abyte"})
+    NVPTX_SLOT(add_max_min_, by_name_,
+      {"add"}, {"max"}, {"min"})
+    NVPTX_SLOT(ahalf_, by_name_, {"ahalf"})
+    NVPTX_SLOT(bbyte_, by_name_, {"bbyte"})
+    NVPTX_SLOT(bhalf_, by_name_, {"bhalf"})
+    NVPTX_SLOT(clamp_wrap_, by_name_, {"clamp"}, {"wrap"})
+    NVPTX_SLOT(dbyte_, by_name_, {"dbyte"})
+    NVPTX_SLOT(dhalf_, by_name_, {"dhalf"})
+    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_SLOT(u32_, by_operands_, {"u32", {}, Type_::u32_})
+    NVPTX_OPERAND(data_a_, data_, second_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_a_part_, immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_a_part_no2_, immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_b_, data_, third_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_b_part_, immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_b_part_no2_, immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_result_part_, immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_result_part_no2_, immediate_range_, 0, 3, 1)
+
+    builder_.line_(NVPTX_NEED(ANY), s32_u32_, s32_u32_, u32_, sat_or_none_, clamp_wrap_);
+    builder_.head_ = "vshr";
+    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
+    builder_.suffix_(ahalf_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_no2_, result_result_, data_a_, data_b_, immediate_a_part_);
+    builder_.suffix_(ahalf_, bhalf_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no4_, result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_);
+    builder_.suffix_(ahalf_, bbyte_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no3_, result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_no2_);
+    builder_.suffix_(abyte_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_, result_result_, data_a_, data_b_, immediate_a_part_no2_);
+    builder_.suffix_(abyte_, bhalf_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no2_, result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_);
+    builder_.suffix_(abyte_, bbyte_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_, result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_no2_);
+    builder_.suffix_(bhalf_);
+    builder_.form_(with_a_b_, asm_result_a_b_b_part_no2_, result_result_, data_a_, data_b_, immediate_b_part_);
+    builder_.suffix_(bbyte_);
+    builder_.form_(with_a_b_, asm_result_a_b_b_part_, result_result_, data_a_, data_b_, immediate_b_part_no2_);
+    builder_.suffix_(dhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_);
+    builder_.suffix_(dhalf_, ahalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_);
+    builder_.suffix_(dhalf_, ahalf_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no8_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_);
+    builder_.suffix_(dhalf_, ahalf_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no7_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_no2_);
+    builder_.suffix_(dhalf_, abyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_);
+    builder_.suffix_(dhalf_, abyte_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no6_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_);
+    builder_.suffix_(dhalf_, abyte_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no5_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_no2_);
+    builder_.suffix_(dhalf_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_);
+    builder_.suffix_(dhalf_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_no2_);
+    builder_.suffix_(dbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_);
+    builder_.suffix_(dbyte_, ahalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_);
+    builder_.suffix_(dbyte_, ahalf_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_);
+    builder_.suffix_(dbyte_, ahalf_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_no2_);
+    builder_.suffix_(dbyte_, abyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_);
+    builder_.suffix_(dbyte_, abyte_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_);
+    builder_.suffix_(dbyte_, abyte_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_no2_);
+    builder_.suffix_(dbyte_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_);
+    builder_.suffix_(dbyte_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_no2_);
+
+    builder_.line_(NVPTX_NEED(ANY), s32_u32_, s32_u32_, u32_, sat_or_none_, clamp_wrap_, add_max_min_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_, data_b_, data_c_);
+    builder_.suffix_(ahalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_);
+    builder_.suffix_(ahalf_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_);
+    builder_.suffix_(ahalf_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_no2_);
+    builder_.suffix_(abyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_);
+    builder_.suffix_(abyte_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_);
+    builder_.suffix_(abyte_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_no2_);
+    builder_.suffix_(bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_b_part_);
+    builder_.suffix_(bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_b_part_no2_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%3%0, %1%4%2%5") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_3);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%4%0%5%1%6%2%7%3;") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_4);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(add_max_min_, "vshr.clamp or vshr.wrap needs one of these modifiers: add, max or min")
+    NVPTX_MESSAGE(clamp_wrap_, "vshr needs one of these modifiers: clamp or wrap")
+    NVPTX_MESSAGE(data_a_, "the operand a of vshr must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_a_part_, "the immediate a_part of vshr must be from 0 to 1, as a template argument")
+    NVPTX_MESSAGE(immediate_a_part_no2_, "the immediate a_part of vshr must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(data_b_, "the operand b of vshr must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_b_part_, "the immediate b_part of vshr must be from 0 to 1, as a template argument")
+    NVPTX_MESSAGE(immediate_b_part_no2_, "the immediate b_part of vshr must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(data_c_, "the operand c of vshr must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of vshr must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_result_part_, "the immediate result_part of vshr must be from 0 to 1, as a template argument")
+    NVPTX_MESSAGE(immediate_result_part_no2_, "the immediate result_part of vshr must be from 0 to 3, as a template argument")
+    NVPTX_PARAMETERS(with_a_b_, "vshr with these modifiers takes the operands (a, b)")
+    NVPTX_PARAMETERS(with_a_b_c_, "vshr with these modifiers takes the operands (a, b, c)")
+    NVPTX_MESSAGE(suffixes_, "vshr has several variants for this call; choose one with the modifiers that nvgen show prints")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
+    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_>, Result_ &result_, A_ &a_, B_ &b_, A_part_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1.b%3, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, A_part_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1.h%3, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.b%3, %2.b%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.b%3, %2.h%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.h%3, %2.b%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.h%3, %2.h%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_b_part_>, Result_ &result_, A_ &a_, B_ &b_, B_part_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2.b%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, B_part_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2.h%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.b%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.h%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1, %2.b%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1, %2.h%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_) {
+    asm(NVPTX_TEXT("", 5, " %0.b%4, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_) {
+    asm(NVPTX_TEXT("", 5, " %0.h%4, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.b%4, %1.b%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.b%4, %1.h%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.h%4, %1.b%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.h%4, %1.h%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.b%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.b%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.h%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.h%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no5_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.b%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no6_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.b%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no7_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.h%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no8_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.h%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.b%4, %1, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.b%4, %1, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.h%4, %1, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.h%4, %1, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE video_vshr_ *next_(NVPTX_LAST_vshr *);
+NVPTX_DEVICE vshr_in_video_ *next_(NVPTX_LAST_vshr *);
 #undef NVPTX_LAST_vshr
-#define NVPTX_LAST_vshr video_vshr_
+#define NVPTX_LAST_vshr vshr_in_video_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
-/// Computes `a >> (b` | b`, clamped to the range of the result).
-///
-///     vshr(.s32|.u32)(.s32|.u32).u32{.sat}(.clamp|.wrap) result, a, b;
-///     vshr(.s32|.u32)(.s32|.u32).u32{.sat}(.clamp|.wrap) result, a, b.bb_part;
-///     ...
-/// The immediates follow the modifiers: `b_part`; or `a_part`; or `a_part`, `b_part`.
-/// Among the modifiers, `bbyte`, `bhalf`, `abyte`, `ahalf` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto vshr(T1_ a_, T2_ b_)
-    -> decltype(invoke_<video_vshr_, 1, M_...>(a_, b_)) {
-  return invoke_<video_vshr_, 1, M_...>(a_, b_);
+/// Computes `a >> (b`, clamped to the range of the result | b`).
+/// The immediates follow the modifiers: `a_part`; or `a_part`, `b_part`; or `b_part`.
+template <auto... M_, class A_, class B_,
+          class Variant_ = Call_<vshr_mnemonic_, Modifiers_<M_...>, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, vshr_in_video_::with_a_b_>::type_ vshr(A_ a_, B_ b_) {
+  return Chosen_<Variant_, vshr_in_video_::with_a_b_>::call_(a_, b_);
 }
 
-/// Computes `a >> (b` | b`, clamped to the range of the result).
-///
-///     vshr(.s32|.u32)(.s32|.u32).u32{.sat}(.clamp|.wrap)(.add|.max|.min) result, a, b, c;
-///     vshr(.s32|.u32)(.s32|.u32).u32{.sat}(.clamp|.wrap)(.add|.max|.min) result, a, b.bb_part, c;
-///     ...
-/// The immediates follow the modifiers: `b_part`; or `a_part`; or `a_part`, `b_part`; or `result_part`; or
-/// `result_part`, `b_part`; or `result_part`, `a_part`; or `result_part`, `a_part`, `b_part`.
-/// Among the modifiers, `bbyte`, `bhalf`, `abyte`, `ahalf`, `dbyte`, `dhalf` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto vshr(T1_ a_, T2_ b_, T3_ c_)
-    -> decltype(invoke_<video_vshr_, 2, M_...>(a_, b_, c_)) {
-  return invoke_<video_vshr_, 2, M_...>(a_, b_, c_);
+/// Computes `a >> (b`, clamped to the range of the result | b`).
+/// The immediates follow the modifiers: `a_part`; or `a_part`, `b_part`; or `b_part`; or `result_part`; or
+/// `result_part`, `a_part`; or `result_part`, `a_part`, `b_part`; or `result_part`, `b_part`.
+template <auto... M_, class A_, class B_, class C_,
+          class Variant_ = Call_<vshr_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, vshr_in_video_::with_a_b_c_>::type_ vshr(A_ a_, B_ b_, C_ c_) {
+  return Chosen_<Variant_, vshr_in_video_::with_a_b_c_>::call_(a_, b_, c_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_video_vsub_) && !defined(vsub)
-#define NVPTX_BLOCK_video_vsub_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vsub_in_video_) && !defined(vsub)
+#define NVPTX_BLOCK_vsub_in_video_
 namespace nvptx {
 #ifndef NVPTX_LAST_vsub
-#define NVPTX_LAST_vsub vsub_start_
-NVPTX_MNEMONIC(vsub, vsub_start_)
+#define NVPTX_LAST_vsub vsub_mnemonic_
+NVPTX_MNEMONIC(vsub, vsub_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct video_vsub_ {
-  using start_ = vsub_start_;
-  using needs_ = types_<need_ANY>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_, operand::b_part_, operand::a_part_, operand::c_,
-    operand::result_part_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 4, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 36) {
-    return { {
-    }, {{2, 0, 0x10400400000, 0x0, R"ptx(
-0 vsub rvv 0 1 2
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat #0 $0 $1 $2
-=1 0 0 =0$< $, $;
-)ptx"}, {2, 1, 0x10404400000, 0x0, R"ptx(
-0 vsub rvv 0 1 2 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +bbyte #0 $0 $1 $2
-=1 0 0 =0$< $, $.b>0;
-)ptx"}, {2, 1, 0x10400402000, 0x0, R"ptx(
-0 vsub rvv 0 1 2 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +bhalf #0 $0 $1 $2
-=1 0 0 =0$< $, $.h>0;
-)ptx"}, {2, 1, 0x10400400200, 0x0, R"ptx(
-0 vsub rvv 0 1 2 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +abyte #0 $0 $1 $2
-=1 0 0 =0$< $.b>0, $;
-)ptx"}, {2, 1, 0x1000010400400000, 0x0, R"ptx(
-0 vsub rvv 0 1 2 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +ahalf #0 $0 $1 $2
-=1 0 0 =0$< $.h>0, $;
-)ptx"}, {2, 2, 0x10404400200, 0x0, R"ptx(
-0 vsub rvv 0 1 2 4(0,3,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +abyte +bbyte #0 $0 $1 $2
-=1 0 0 =0$< $.b>0, $.b>1;
-)ptx"}, {2, 2, 0x10400402200, 0x0, R"ptx(
-0 vsub rvv 0 1 2 4(0,3,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +abyte +bhalf #0 $0 $1 $2
-=1 0 0 =0$< $.b>0, $.h>1;
-)ptx"}, {2, 2, 0x1000010404400000, 0x0, R"ptx(
-0 vsub rvv 0 1 2 4(0,1,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +ahalf +bbyte #0 $0 $1 $2
-=1 0 0 =0$< $.h>0, $.b>1;
-)ptx"}, {2, 2, 0x1000010400402000, 0x0, R"ptx(
-0 vsub rvv 0 1 2 4(0,1,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +ahalf +bhalf #0 $0 $1 $2
-=1 0 0 =0$< $.h>0, $.h>1;
-)ptx"}, {3, 0, 0x4201010400400000, 0x0, R"ptx(
-0 vsub rvvv 0 1 2 5
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $, $, 
-)ptx"}, {3, 1, 0x4201010404400000, 0x0, R"ptx(
-0 vsub rvvv 0 1 2 5 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $, $.b>0, 
-)ptx"}, {3, 1, 0x4201010400402000, 0x0, R"ptx(
-0 vsub rvvv 0 1 2 5 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $, $.h>0, 
-)ptx"}, {3, 1, 0x4201010400400200, 0x0, R"ptx(
-0 vsub rvvv 0 1 2 5 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min +abyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.b>0, $, 
-)ptx"}, {3, 1, 0x5201010400400000, 0x0, R"ptx(
-0 vsub rvvv 0 1 2 5 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min +ahalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.h>0, $, 
-)ptx"}, {3, 2, 0x4201010404400200, 0x0, R"ptx(
-0 vsub rvvv 0 1 2 5 4(0,3,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min +abyte +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.b>0, $.b>1, 
-)ptx"}, {3, 2, 0x4201010400402200, 0x0, R"ptx(
-0 vsub rvvv 0 1 2 5 4(0,3,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min +abyte +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.b>0, $.h>1, 
-)ptx"}, {3, 2, 0x5201010404400000, 0x0, R"ptx(
-0 vsub rvvv 0 1 2 5 4(0,1,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min +ahalf +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.h>0, $.b>1, 
-)ptx"}, {3, 2, 0x5201010400402000, 0x0, R"ptx(
-0 vsub rvvv 0 1 2 5 4(0,1,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat .add/.max/.min +ahalf +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $, $.h>0, $.h>1, 
-)ptx"}, {3, 1, 0x1000010400400000, 0x0, R"ptx(
-0 vsub rvvv 0 1 2 5 6(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $, $, 
-)ptx"}, {3, 1, 0x810400400000, 0x0, R"ptx(
-0 vsub rvvv 0 1 2 5 6(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $, $, 
-)ptx"}, {3, 2, 0x1000010404400000, 0x0, R"ptx(
-0 vsub rvvv 0 1 2 5 6(0,3,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $, $.b>1, 
-)ptx"}, {3, 2, 0x1000010400402000, 0x0, R"ptx(
-0 vsub rvvv 0 1 2 5 6(0,3,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $, $.h>1, 
-)ptx"}, {3, 2, 0x810404400000, 0x0, R"ptx(
-0 vsub rvvv 0 1 2 5 6(0,1,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $, $.b>1, 
-)ptx"}, {3, 2, 0x810400402000, 0x0, R"ptx(
-0 vsub rvvv 0 1 2 5 6(0,1,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $, $.h>1, 
-)ptx"}, {3, 2, 0x1000010400400200, 0x0, R"ptx(
-0 vsub rvvv 0 1 2 5 6(0,3,1) 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte +abyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.b>1, $, 
-)ptx"}, {3, 2, 0x1000010400400000, 0x0, R"ptx(
-0 vsub rvvv 0 1 2 5 6(0,3,1) 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte +ahalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.h>1, $, 
-)ptx"}, {3, 2, 0x810400400200, 0x0, R"ptx(
-0 vsub rvvv 0 1 2 5 6(0,1,1) 4(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf +abyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.b>1, $, 
-)ptx"}, {3, 2, 0x1000810400400000, 0x0, R"ptx(
-0 vsub rvvv 0 1 2 5 6(0,1,1) 4(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf +ahalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.h>1, $, 
-)ptx"}, {3, 3, 0x1000010404400200, 0x0, R"ptx(
-0 vsub rvvv 0 1 2 5 6(0,3,1) 4(0,3,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte +abyte +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.b>1, $.b>2, 
-)ptx"}, {3, 3, 0x1000010400402200, 0x0, R"ptx(
-0 vsub rvvv 0 1 2 5 6(0,3,1) 4(0,3,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte +abyte +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.b>1, $.h>2, 
-)ptx"}, {3, 3, 0x1000010404400000, 0x0, R"ptx(
-0 vsub rvvv 0 1 2 5 6(0,3,1) 4(0,1,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte +ahalf +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.h>1, $.b>2, 
-)ptx"}, {3, 3, 0x1000010400402000, 0x0, R"ptx(
-0 vsub rvvv 0 1 2 5 6(0,3,1) 4(0,1,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dbyte +ahalf +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.b>0, $.h>1, $.h>2, 
-)ptx"}, {3, 3, 0x810404400200, 0x0, R"ptx(
-0 vsub rvvv 0 1 2 5 6(0,1,1) 4(0,3,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf +abyte +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.b>1, $.b>2, 
-)ptx"}, {3, 3, 0x810400402200, 0x0, R"ptx(
-0 vsub rvvv 0 1 2 5 6(0,1,1) 4(0,3,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf +abyte +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.b>1, $.h>2, 
-)ptx"}, {3, 3, 0x1000810404400000, 0x0, R"ptx(
-0 vsub rvvv 0 1 2 5 6(0,1,1) 4(0,1,1) 3(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf +ahalf +bbyte #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.h>1, $.b>2, 
-)ptx"}, {3, 3, 0x1000810400402000, 0x0, R"ptx(
-0 vsub rvvv 0 1 2 5 6(0,1,1) 4(0,1,1) 3(0,1,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +dhalf +ahalf +bhalf #0 $0 $1 $2 $0
-=2 0 0 =1$< $.h>0, $.h>1, $.h>2, 
-)ptx"}, } };
+struct vsub_in_video_ {
+  enum Function_ : int {
+    with_a_b_,
+    with_a_b_c_,
+  };
+  enum {
+    asm_result_a_b_,
+    asm_result_a_b_a_part_,
+    asm_result_a_b_a_part_no2_,
+    asm_result_a_b_a_part_b_part_,
+    asm_result_a_b_a_part_b_part_no2_,
+    asm_result_a_b_a_part_b_part_no3_,
+    asm_result_a_b_a_part_b_part_no4_,
+    asm_result_a_b_b_part_,
+    asm_result_a_b_b_part_no2_,
+    asm_result_a_b_c_,
+    asm_result_a_b_c_a_part_,
+    asm_result_a_b_c_a_part_no2_,
+    asm_result_a_b_c_a_part_b_part_,
+    asm_result_a_b_c_a_part_b_part_no2_,
+    asm_result_a_b_c_a_part_b_part_no3_,
+    asm_result_a_b_c_a_part_b_part_no4_,
+    asm_result_a_b_c_b_part_,
+    asm_result_a_b_c_b_part_no2_,
+    asm_result_a_b_c_result_part_,
+    asm_result_a_b_c_result_part_no2_,
+    asm_result_a_b_c_result_part_a_part_,
+    asm_result_a_b_c_result_part_a_part_no2_,
+    asm_result_a_b_c_result_part_a_part_no3_,
+    asm_result_a_b_c_result_part_a_part_no4_,
+    asm_result_a_b_c_result_part_a_part_b_part_,
+    asm_result_a_b_c_result_part_a_part_b_part_no2_,
+    asm_result_a_b_c_result_part_a_part_b_part_no3_,
+    asm_result_a_b_c_result_part_a_part_b_part_no4_,
+    asm_result_a_b_c_result_part_a_part_b_part_no5_,
+    asm_result_a_b_c_result_part_a_part_b_part_no6_,
+    asm_result_a_b_c_result_part_a_part_b_part_no7_,
+    asm_result_a_b_c_result_part_a_part_b_part_no8_,
+    asm_result_a_b_c_result_part_b_part_,
+    asm_result_a_b_c_result_part_b_part_no2_,
+    asm_result_a_b_c_result_part_b_part_no3_,
+    asm_result_a_b_c_result_part_b_part_no4_,
+  };
+
+  using Storage_ = Tables_<13, 9, 10, 2, 36, 294>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
+    NVPTX_SLOT(abyte_, by_name_, {"abyte"})
+    NVPTX_SLOT(add_max_min_, by_name_,
+      {"add"}, {"max"}, {"min"})
+    NVPTX_SLOT(ahalf_, by_name_, {"ahalf"})
+    NVPTX_SLOT(bbyte_, by_name_, {"bbyte"})
+    NVPTX_SLOT(bhalf_, by_name_, {"bhalf"})
+    NVPTX_SLOT(dbyte_, by_name_, {"dbyte"})
+    NVPTX_SLOT(dhalf_, by_name_, {"dhalf"})
+    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_OPERAND(data_a_, data_, second_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_a_part_, immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_a_part_no2_, immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_b_, data_, third_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_b_part_, immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_b_part_no2_, immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_result_part_, immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_result_part_no2_, immediate_range_, 0, 3, 1)
+
+    builder_.line_(NVPTX_NEED(ANY), s32_u32_, s32_u32_, s32_u32_, sat_or_none_);
+    builder_.head_ = "vsub";
+    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
+    builder_.suffix_(ahalf_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_no2_, result_result_, data_a_, data_b_, immediate_a_part_);
+    builder_.suffix_(ahalf_, bhalf_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no4_, result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_);
+    builder_.suffix_(ahalf_, bbyte_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no3_, result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_no2_);
+    builder_.suffix_(abyte_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_, result_result_, data_a_, data_b_, immediate_a_part_no2_);
+    builder_.suffix_(abyte_, bhalf_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no2_, result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_);
+    builder_.suffix_(abyte_, bbyte_);
+    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_, result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_no2_);
+    builder_.suffix_(bhalf_);
+    builder_.form_(with_a_b_, asm_result_a_b_b_part_no2_, result_result_, data_a_, data_b_, immediate_b_part_);
+    builder_.suffix_(bbyte_);
+    builder_.form_(with_a_b_, asm_result_a_b_b_part_, result_result_, data_a_, data_b_, immediate_b_part_no2_);
+    builder_.suffix_(dhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_);
+    builder_.suffix_(dhalf_, ahalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_);
+    builder_.suffix_(dhalf_, ahalf_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no8_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_);
+    builder_.suffix_(dhalf_, ahalf_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no7_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_no2_);
+    builder_.suffix_(dhalf_, abyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_);
+    builder_.suffix_(dhalf_, abyte_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no6_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_);
+    builder_.suffix_(dhalf_, abyte_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no5_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_no2_);
+    builder_.suffix_(dhalf_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_);
+    builder_.suffix_(dhalf_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_no2_);
+    builder_.suffix_(dbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_);
+    builder_.suffix_(dbyte_, ahalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_);
+    builder_.suffix_(dbyte_, ahalf_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_);
+    builder_.suffix_(dbyte_, ahalf_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_no2_);
+    builder_.suffix_(dbyte_, abyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_);
+    builder_.suffix_(dbyte_, abyte_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_);
+    builder_.suffix_(dbyte_, abyte_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_no2_);
+    builder_.suffix_(dbyte_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_);
+    builder_.suffix_(dbyte_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_no2_);
+
+    builder_.line_(NVPTX_NEED(ANY), s32_u32_, s32_u32_, s32_u32_, sat_or_none_, add_max_min_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_, data_b_, data_c_);
+    builder_.suffix_(ahalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_);
+    builder_.suffix_(ahalf_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_);
+    builder_.suffix_(ahalf_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_no2_);
+    builder_.suffix_(abyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_);
+    builder_.suffix_(abyte_, bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_);
+    builder_.suffix_(abyte_, bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_no2_);
+    builder_.suffix_(bhalf_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_b_part_);
+    builder_.suffix_(bbyte_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_b_part_no2_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_) {
-#if NVPTX_MAY(ANY)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%3%0, %1%4%2%5") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_3);
-    if constexpr (N_ == 1) asm(NVPTX_TEXT("%4%0%5%1%6%2%7%3;") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_4);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(add_max_min_, "vsub needs one of these modifiers: add, max or min")
+    NVPTX_MESSAGE(data_a_, "the operand a of vsub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_a_part_, "the immediate a_part of vsub must be from 0 to 1, as a template argument")
+    NVPTX_MESSAGE(immediate_a_part_no2_, "the immediate a_part of vsub must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(data_b_, "the operand b of vsub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_b_part_, "the immediate b_part of vsub must be from 0 to 1, as a template argument")
+    NVPTX_MESSAGE(immediate_b_part_no2_, "the immediate b_part of vsub must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(data_c_, "the operand c of vsub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of vsub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_result_part_, "the immediate result_part of vsub must be from 0 to 1, as a template argument")
+    NVPTX_MESSAGE(immediate_result_part_no2_, "the immediate result_part of vsub must be from 0 to 3, as a template argument")
+    NVPTX_PARAMETERS(with_a_b_, "vsub with these modifiers takes the operands (a, b)")
+    NVPTX_PARAMETERS(with_a_b_c_, "vsub with these modifiers takes the operands (a, b, c)")
+    NVPTX_MESSAGE(suffixes_, "vsub has several variants for this call; choose one with the modifiers that nvgen show prints")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY)
+  }
 #endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
+    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_>, Result_ &result_, A_ &a_, B_ &b_, A_part_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1.b%3, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, A_part_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1.h%3, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.b%3, %2.b%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.b%3, %2.h%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.h%3, %2.b%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.h%3, %2.h%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_b_part_>, Result_ &result_, A_ &a_, B_ &b_, B_part_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2.b%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, B_part_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2.h%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.b%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1.h%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1, %2.b%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
+    asm(NVPTX_TEXT("", 5, " %0, %1, %2.h%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_) {
+    asm(NVPTX_TEXT("", 5, " %0.b%4, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_) {
+    asm(NVPTX_TEXT("", 5, " %0.h%4, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.b%4, %1.b%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.b%4, %1.h%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.h%4, %1.b%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.h%4, %1.h%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.b%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.b%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.h%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.h%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no5_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.b%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no6_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.b%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no7_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.h%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no8_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
+    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.h%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.b%4, %1, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.b%4, %1, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.h%4, %1, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(ANY)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
+    asm(NVPTX_TEXT("", 6, " %0.h%4, %1, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE video_vsub_ *next_(NVPTX_LAST_vsub *);
+NVPTX_DEVICE vsub_in_video_ *next_(NVPTX_LAST_vsub *);
 #undef NVPTX_LAST_vsub
-#define NVPTX_LAST_vsub video_vsub_
+#define NVPTX_LAST_vsub vsub_in_video_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY)
 
-/// Computes `a - (b` | b`, clamped to the range of the result).
-///
-///     vsub(.s32|.u32)(.s32|.u32)(.s32|.u32){.sat} result, a, b;
-///     vsub(.s32|.u32)(.s32|.u32)(.s32|.u32){.sat} result, a, b.bb_part;
-///     ...
-/// The immediates follow the modifiers: `b_part`; or `a_part`; or `a_part`, `b_part`.
-/// Among the modifiers, `bbyte`, `bhalf`, `abyte`, `ahalf` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto vsub(T1_ a_, T2_ b_)
-    -> decltype(invoke_<video_vsub_, 1, M_...>(a_, b_)) {
-  return invoke_<video_vsub_, 1, M_...>(a_, b_);
+/// Computes `a - (b`, clamped to the range of the result | b`).
+/// The immediates follow the modifiers: `a_part`; or `a_part`, `b_part`; or `b_part`.
+template <auto... M_, class A_, class B_,
+          class Variant_ = Call_<vsub_mnemonic_, Modifiers_<M_...>, A_, B_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, vsub_in_video_::with_a_b_>::type_ vsub(A_ a_, B_ b_) {
+  return Chosen_<Variant_, vsub_in_video_::with_a_b_>::call_(a_, b_);
 }
 
-/// Computes `a - (b` | b`, clamped to the range of the result).
-///
-///     vsub(.s32|.u32)(.s32|.u32)(.s32|.u32){.sat}(.add|.max|.min) result, a, b, c;
-///     vsub(.s32|.u32)(.s32|.u32)(.s32|.u32){.sat}(.add|.max|.min) result, a, b.bb_part, c;
-///     ...
-/// The immediates follow the modifiers: `b_part`; or `a_part`; or `a_part`, `b_part`; or `result_part`; or
-/// `result_part`, `b_part`; or `result_part`, `a_part`; or `result_part`, `a_part`, `b_part`.
-/// Among the modifiers, `bbyte`, `bhalf`, `abyte`, `ahalf`, `dbyte`, `dhalf` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto vsub(T1_ a_, T2_ b_, T3_ c_)
-    -> decltype(invoke_<video_vsub_, 2, M_...>(a_, b_, c_)) {
-  return invoke_<video_vsub_, 2, M_...>(a_, b_, c_);
+/// Computes `a - (b`, clamped to the range of the result | b`).
+/// The immediates follow the modifiers: `a_part`; or `a_part`, `b_part`; or `b_part`; or `result_part`; or
+/// `result_part`, `a_part`; or `result_part`, `a_part`, `b_part`; or `result_part`, `b_part`.
+template <auto... M_, class A_, class B_, class C_,
+          class Variant_ = Call_<vsub_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, vsub_in_video_::with_a_b_c_>::type_ vsub(A_ a_, B_ b_, C_ c_) {
+  return Chosen_<Variant_, vsub_in_video_::with_a_b_c_>::call_(a_, b_, c_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_video_vsub2_) && !defined(vsub2)
-#define NVPTX_BLOCK_video_vsub2_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vsub2_in_video_) && !defined(vsub2)
+#define NVPTX_BLOCK_vsub2_in_video_
 namespace nvptx {
 #ifndef NVPTX_LAST_vsub2
-#define NVPTX_LAST_vsub2 vsub2_start_
-NVPTX_MNEMONIC(vsub2, vsub2_start_)
+#define NVPTX_LAST_vsub2 vsub2_mnemonic_
+NVPTX_MNEMONIC(vsub2, vsub2_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct video_vsub2_ {
-  using start_ = vsub2_start_;
-  using needs_ = types_<need_SM30>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_, operand::c_, operand::mask_, operand::a1_,
-    operand::a0_, operand::b1_, operand::b0_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 4, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 2) {
-    return { {
-    }, {{3, 0, 0x200010400400000, 0x0, R"ptx(
-0 vsub2 rvvv 0 1 2 3
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat #0 b32 b32 b32 b32
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 .add #0 $0 b32 b32 $0
-=1 0 0 =0$< $, $, $, 
-)ptx"}, {3, 5, 0x200110400400000, 0x0, R"ptx(
-0 vsub2 rvvv 0 1 2 3 4[0,1,10] 5(0,3,1) 6(0,3,1) 7(0,3,1) 8(0,3,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +select #0 b32 b32 b32 b32
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 .add +select #0 $0 b32 b32 $0
-=1 0 0 =0$< $.h>0, $.h>1>2, $.h>3>4, 
-)ptx"}, } };
+struct vsub2_in_video_ {
+  enum Function_ : int {
+    with_a_b_c_,
+  };
+  enum {
+    asm_result_a_b_c_,
+    asm_result_a_b_c_mask_a1_a0_b1_b0_,
+  };
+
+  using Storage_ = Tables_<8, 5, 11, 2, 4, 51>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
+    NVPTX_SLOT(add_, by_name_, {"add"})
+    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_SLOT(s32_u32_no2_, by_operands_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
+    NVPTX_SLOT(select_, by_name_, {"select"})
+    NVPTX_OPERAND(data_a_b32_, data_, Type_::b32_, 1, {}, second_type_)
+    NVPTX_IMMEDIATE(immediate_a0_, immediate_range_, 0, 3, 1)
+    NVPTX_IMMEDIATE(immediate_a1_, immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_b_b32_, data_, Type_::b32_, 1, {}, third_type_)
+    NVPTX_IMMEDIATE(immediate_b0_, immediate_range_, 0, 3, 1)
+    NVPTX_IMMEDIATE(immediate_b1_, immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_c_b32_, data_, Type_::b32_, 1, {})
+    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_mask_, immediate_list_, 0, 1, 10)
+    NVPTX_OPERAND(result_result_b32_, result_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM30), s32_u32_, s32_u32_no2_, s32_u32_no2_, add_);
+    builder_.head_ = "vsub2";
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_b32_, data_b_b32_, data_c_);
+    builder_.suffix_(select_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a1_a0_b1_b0_, result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a1_, immediate_a0_, immediate_b1_, immediate_b0_);
+
+    builder_.line_(NVPTX_NEED(SM30), s32_u32_no2_, s32_u32_no2_, s32_u32_no2_, sat_or_none_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_);
+    builder_.suffix_(select_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a1_a0_b1_b0_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_, immediate_mask_, immediate_a1_, immediate_a0_, immediate_b1_, immediate_b0_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_) {
-#if NVPTX_MAY(SM30)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%4%0%5%1%6%2%7%3;") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_4);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(add_, "vsub2 needs the modifier add")
+    NVPTX_MESSAGE(data_a_b32_, "the operand a of vsub2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_a0_, "the immediate a0 of vsub2 must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(immediate_a1_, "the immediate a1 of vsub2 must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(data_b_b32_, "the operand b of vsub2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_b0_, "the immediate b0 of vsub2 must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(immediate_b1_, "the immediate b1 of vsub2 must be from 0 to 3, as a template argument")
+    NVPTX_MESSAGE(data_c_b32_, "the operand c of vsub2 must be of b32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_c_, "the operand c of vsub2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_mask_, "the immediate mask of vsub2 must be 0, 1 or 10, as a template argument")
+    NVPTX_MESSAGE(result_result_b32_, "the operand result of vsub2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of vsub2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_c_, "vsub2 with these modifiers takes the operands (a, b, c)")
+    NVPTX_MESSAGE(suffixes_, "vsub2 has several variants for this call; choose one with the modifiers select")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM30)
+  }
 #endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Result_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Mask_, class A1_, class A0_, class B1_, class B0_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_mask_a1_a0_b1_b0_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Mask_, A1_, A0_, B1_, B0_) {
+    asm(NVPTX_TEXT("", 9, " %0.h%4, %1.h%5%6, %2.h%7%8, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Mask_::value_), "n"(A1_::value_), "n"(A0_::value_), "n"(B1_::value_), "n"(B0_::value_), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE video_vsub2_ *next_(NVPTX_LAST_vsub2 *);
+NVPTX_DEVICE vsub2_in_video_ *next_(NVPTX_LAST_vsub2 *);
 #undef NVPTX_LAST_vsub2
-#define NVPTX_LAST_vsub2 video_vsub2_
+#define NVPTX_LAST_vsub2 vsub2_in_video_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM30)
 
-/// For each of the two halves of `a` and `b`, computes `a - (b` | b`, clamped to the range of the result).
-///
-///     vsub2(.s32|.u32)(.s32|.u32)(.s32|.u32){.sat} result, a, b, c;
-///     vsub2(.s32|.u32)(.s32|.u32)(.s32|.u32).add result, a, b, c;
-///     ...
+/// For each of the two halves of `a` and `b`, computes `a - (b`, clamped to the range of the result | b`).
 /// The immediates follow the modifiers: `mask`, `a1`, `a0`, `b1`, `b0`.
-/// Among the modifiers, `select` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto vsub2(T1_ a_, T2_ b_, T3_ c_)
-    -> decltype(invoke_<video_vsub2_, 1, M_...>(a_, b_, c_)) {
-  return invoke_<video_vsub2_, 1, M_...>(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_,
+          class Variant_ = Call_<vsub2_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, vsub2_in_video_::with_a_b_c_>::type_ vsub2(A_ a_, B_ b_, C_ c_) {
+  return Chosen_<Variant_, vsub2_in_video_::with_a_b_c_>::call_(a_, b_, c_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_video_vsub4_) && !defined(vsub4)
-#define NVPTX_BLOCK_video_vsub4_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vsub4_in_video_) && !defined(vsub4)
+#define NVPTX_BLOCK_vsub4_in_video_
 namespace nvptx {
 #ifndef NVPTX_LAST_vsub4
-#define NVPTX_LAST_vsub4 vsub4_start_
-NVPTX_MNEMONIC(vsub4, vsub4_start_)
+#define NVPTX_LAST_vsub4 vsub4_mnemonic_
+NVPTX_MNEMONIC(vsub4, vsub4_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct video_vsub4_ {
-  using start_ = vsub4_start_;
-  using needs_ = types_<need_SM30>;
-  using names_ = types_<operand::result_, operand::a_, operand::b_, operand::c_, operand::mask_, operand::a3_,
-    operand::a2_, operand::a1_, operand::a0_, operand::b3_, operand::b2_, operand::b1_,
-    operand::b0_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 4, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 2) {
-    return { {
-    }, {{3, 0, 0x200010400400000, 0x0, R"ptx(
-0 vsub4 rvvv 0 1 2 3
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat #0 b32 b32 b32 b32
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 .add #0 $0 b32 b32 $0
-=1 0 0 =0$< $, $, $, 
-)ptx"}, {3, 9, 0x200110400400000, 0x0, R"ptx(
-0 vsub4 rvvv 0 1 2 3 4[0,1,2,3,10,20,21,30,31,32,210,310,320,321,3210] 5(0,7,1) 6(0,7,1) 7(0,7,1) 8(0,7,1) 9(0,7,1) 10(0,7,1) 11(0,7,1) 12(0,7,1)
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 -/.sat +select #0 b32 b32 b32 b32
-?.s32/.u32 ?.s32/.u32 ?.s32/.u32 .add +select #0 $0 b32 b32 $0
-=1 0 0 =0$< $.b>0, $.b>1>2>3>4, $.b>5>6>7>8, 
-)ptx"}, } };
+struct vsub4_in_video_ {
+  enum Function_ : int {
+    with_a_b_c_,
+  };
+  enum {
+    asm_result_a_b_c_,
+    asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_,
+  };
+
+  using Storage_ = Tables_<8, 5, 15, 2, 4, 83>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
+    NVPTX_SLOT(add_, by_name_, {"add"})
+    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_SLOT(s32_u32_no2_, by_operands_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
+    NVPTX_SLOT(select_, by_name_, {"select"})
+    NVPTX_OPERAND(data_a_b32_, data_, Type_::b32_, 1, {}, second_type_)
+    NVPTX_IMMEDIATE(immediate_a0_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a1_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a2_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a3_, immediate_range_, 0, 7, 1)
+    NVPTX_OPERAND(data_b_b32_, data_, Type_::b32_, 1, {}, third_type_)
+    NVPTX_IMMEDIATE(immediate_b0_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b1_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b2_, immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b3_, immediate_range_, 0, 7, 1)
+    NVPTX_OPERAND(data_c_b32_, data_, Type_::b32_, 1, {})
+    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
+    NVPTX_IMMEDIATE(immediate_mask_, immediate_list_, 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321, 3210)
+    NVPTX_OPERAND(result_result_b32_, result_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM30), s32_u32_, s32_u32_no2_, s32_u32_no2_, add_);
+    builder_.head_ = "vsub4";
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_b32_, data_b_b32_, data_c_);
+    builder_.suffix_(select_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_, result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a3_, immediate_a2_, immediate_a1_, immediate_a0_, immediate_b3_, immediate_b2_, immediate_b1_, immediate_b0_);
+
+    builder_.line_(NVPTX_NEED(SM30), s32_u32_no2_, s32_u32_no2_, s32_u32_no2_, sat_or_none_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_);
+    builder_.suffix_(select_);
+    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_, immediate_mask_, immediate_a3_, immediate_a2_, immediate_a1_, immediate_a0_, immediate_b3_, immediate_b2_, immediate_b1_, immediate_b0_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_) {
-#if NVPTX_MAY(SM30)
-    if constexpr (N_ == 0) asm(NVPTX_TEXT("%4%0%5%1%6%2%7%3;") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_4);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(add_, "vsub4 needs the modifier add")
+    NVPTX_MESSAGE(data_a_b32_, "the operand a of vsub4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_a0_, "the immediate a0 of vsub4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_a1_, "the immediate a1 of vsub4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_a2_, "the immediate a2 of vsub4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_a3_, "the immediate a3 of vsub4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(data_b_b32_, "the operand b of vsub4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_b0_, "the immediate b0 of vsub4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_b1_, "the immediate b1 of vsub4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_b2_, "the immediate b2 of vsub4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(immediate_b3_, "the immediate b3 of vsub4 must be from 0 to 7, as a template argument")
+    NVPTX_MESSAGE(data_c_b32_, "the operand c of vsub4 must be of b32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_c_, "the operand c of vsub4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(immediate_mask_, "the immediate mask of vsub4 must be 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321 or 3210, as a template argument")
+    NVPTX_MESSAGE(result_result_b32_, "the operand result of vsub4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of vsub4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_a_b_c_, "vsub4 with these modifiers takes the operands (a, b, c)")
+    NVPTX_MESSAGE(suffixes_, "vsub4 has several variants for this call; choose one with the modifiers select")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM30)
+  }
 #endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Result_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(SM30)
+  template <class Opcode_, class Result_, class A_, class B_, class C_, class Mask_, class A3_, class A2_, class A1_, class A0_, class B3_, class B2_, class B1_, class B0_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Mask_, A3_, A2_, A1_, A0_, B3_, B2_, B1_, B0_) {
+    asm(NVPTX_TEXT("", 13, " %0.b%4, %1.b%5%6%7%8, %2.b%9%10%11%12, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Mask_::value_), "n"(A3_::value_), "n"(A2_::value_), "n"(A1_::value_), "n"(A0_::value_), "n"(B3_::value_), "n"(B2_::value_), "n"(B1_::value_), "n"(B0_::value_), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE video_vsub4_ *next_(NVPTX_LAST_vsub4 *);
+NVPTX_DEVICE vsub4_in_video_ *next_(NVPTX_LAST_vsub4 *);
 #undef NVPTX_LAST_vsub4
-#define NVPTX_LAST_vsub4 video_vsub4_
+#define NVPTX_LAST_vsub4 vsub4_in_video_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM30)
 
-/// For each of the four bytes of `a` and `b`, computes `a - (b` | b`, clamped to the range of the result).
-///
-///     vsub4(.s32|.u32)(.s32|.u32)(.s32|.u32){.sat} result, a, b, c;
-///     vsub4(.s32|.u32)(.s32|.u32)(.s32|.u32).add result, a, b, c;
-///     ...
+/// For each of the four bytes of `a` and `b`, computes `a - (b`, clamped to the range of the result | b`).
 /// The immediates follow the modifiers: `mask`, `a3`, `a2`, `a1`, `a0`, `b3`, `b2`, `b1`, `b0`.
-/// Among the modifiers, `select` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto vsub4(T1_ a_, T2_ b_, T3_ c_)
-    -> decltype(invoke_<video_vsub4_, 1, M_...>(a_, b_, c_)) {
-  return invoke_<video_vsub4_, 1, M_...>(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_,
+          class Variant_ = Call_<vsub4_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, vsub4_in_video_::with_a_b_c_>::type_ vsub4(A_ a_, B_ b_, C_ c_) {
+  return Chosen_<Variant_, vsub4_in_video_::with_a_b_c_>::call_(a_, b_, c_);
 }
-#endif
 } // namespace nvptx
+#endif
 #endif

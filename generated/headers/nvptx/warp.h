@@ -5,7 +5,7 @@
 #ifndef NVPTX_FAMILY_WARP_H
 #define NVPTX_FAMILY_WARP_H
 
-// A part of the family may have defined some of these macros, in other words.
+// A cut of this family may have defined some of these macros with another text, so redefining them must not warn.
 #if defined(NVPTX_PART_OF_WARP) && defined(__CUDACC_RTC__)
 #pragma nv_diag_suppress 47
 #elif defined(NVPTX_PART_OF_WARP) && defined(_MSC_VER)
@@ -21,7 +21,7 @@
 
 /// Returns a mask of the lanes that are executing together just now.
 ///     activemask.b32 lanes;
-NVPTX_FOR_SM30_PTX62(uint32_t ptx_activemask_b32(void), {
+NVPTX_FOR_SM30_PTX62(uint32_t ptx_activemask_b32, TAKES_NOTHING_, {
   uint32_t lanes_;
   NVPTX_ASM volatile("activemask.b32 %0;" : "=r"(lanes_));
   return lanes_;
@@ -32,7 +32,7 @@ NVPTX_FOR_SM30_PTX62(uint32_t ptx_activemask_b32(void), {
 /// thread in it that has not exited must execute this instruction with the same `members`. Before sm_70 they must
 /// do so together, in one call, while no thread is active that is in no mask.
 ///     bar.warp.sync members;
-NVPTX_FOR_SM30_PTX60(void ptx_bar_warp_sync(uint32_t members_), {
+NVPTX_FOR_SM30_PTX60(void ptx_bar_warp_sync, TAKES_(uint32_t members_), {
   NVPTX_ASM volatile("bar.warp.sync %0;" : : "r"(members_) : "memory");
 })
 
@@ -40,7 +40,7 @@ NVPTX_FOR_SM30_PTX60(void ptx_bar_warp_sync(uint32_t members_), {
 /// `members` must include the caller's lane. Each thread in it that has not exited must execute this instruction
 /// with the same `members`.
 ///     elect.sync leader|elected, members;
-NVPTX_FOR_SM90_PTX80(nvptx_leader_u32_elected_pred ptx_elect_sync(uint32_t members_), {
+NVPTX_FOR_SM90_PTX80(nvptx_leader_u32_elected_pred ptx_elect_sync, TAKES_(uint32_t members_), {
   uint32_t leader_;
   bool elected_;
   uint32_t nvptx_1;
@@ -54,7 +54,7 @@ NVPTX_FOR_SM90_PTX80(nvptx_leader_u32_elected_pred ptx_elect_sync(uint32_t membe
 /// Returns a mask of the `members` that give the same `value` as this thread. `members` must include the caller's
 /// lane. Each thread in it that has not exited must execute this instruction with the same `members`.
 ///     match.any.sync.b32 lanes, value, members;
-NVPTX_FOR_SM70_PTX60(uint32_t ptx_match_any_sync_b32(uint32_t value_, uint32_t members_), {
+NVPTX_FOR_SM70_PTX60(uint32_t ptx_match_any_sync_b32, TAKES_(uint32_t value_, uint32_t members_), {
   uint32_t lanes_;
   NVPTX_ASM volatile("match.any.sync.b32 %0, %1, %2;" : "=r"(lanes_) : "r"(value_), "r"(members_));
   return lanes_;
@@ -63,7 +63,7 @@ NVPTX_FOR_SM70_PTX60(uint32_t ptx_match_any_sync_b32(uint32_t value_, uint32_t m
 /// Returns a mask of the `members` that give the same `value` as this thread. `members` must include the caller's
 /// lane. Each thread in it that has not exited must execute this instruction with the same `members`.
 ///     match.any.sync.b64 lanes, value, members;
-NVPTX_FOR_SM70_PTX60(uint32_t ptx_match_any_sync_b64(uint64_t value_, uint32_t members_), {
+NVPTX_FOR_SM70_PTX60(uint32_t ptx_match_any_sync_b64, TAKES_(uint64_t value_, uint32_t members_), {
   uint32_t lanes_;
   NVPTX_ASM volatile("match.any.sync.b64 %0, %1, %2;" : "=r"(lanes_) : "l"(value_), "r"(members_));
   return lanes_;
@@ -73,7 +73,7 @@ NVPTX_FOR_SM70_PTX60(uint32_t ptx_match_any_sync_b64(uint64_t value_, uint32_t m
 /// `members` must include the caller's lane. Each thread in it that has not exited must execute this instruction
 /// with the same `members`.
 ///     match.all.sync.b32 lanes|equal, value, members;
-NVPTX_FOR_SM70_PTX60(nvptx_lanes_b32_equal_pred ptx_match_all_sync_b32(uint32_t value_, uint32_t members_), {
+NVPTX_FOR_SM70_PTX60(nvptx_lanes_b32_equal_pred ptx_match_all_sync_b32, TAKES_(uint32_t value_, uint32_t members_), {
   uint32_t lanes_;
   bool equal_;
   uint32_t nvptx_1;
@@ -88,7 +88,7 @@ NVPTX_FOR_SM70_PTX60(nvptx_lanes_b32_equal_pred ptx_match_all_sync_b32(uint32_t 
 /// `members` must include the caller's lane. Each thread in it that has not exited must execute this instruction
 /// with the same `members`.
 ///     match.all.sync.b64 lanes|equal, value, members;
-NVPTX_FOR_SM70_PTX60(nvptx_lanes_b32_equal_pred ptx_match_all_sync_b64(uint64_t value_, uint32_t members_), {
+NVPTX_FOR_SM70_PTX60(nvptx_lanes_b32_equal_pred ptx_match_all_sync_b64, TAKES_(uint64_t value_, uint32_t members_), {
   uint32_t lanes_;
   bool equal_;
   uint32_t nvptx_1;
@@ -104,7 +104,7 @@ NVPTX_FOR_SM70_PTX60(nvptx_lanes_b32_equal_pred ptx_match_all_sync_b64(uint64_t 
 // `members` must include the caller's lane. Each thread in it that has not exited must execute this instruction
 // with the same `members`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(uint32_t value_, uint32_t members_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(uint32_t value_, uint32_t members_), { \
     uint32_t result_; \
     NVPTX_ASM volatile(Opcode " %0, %1, %2;" : "=r"(result_) : "r"(value_), "r"(members_)); \
     return result_; \
@@ -122,7 +122,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_redux_sync_or_b32, "redux.sync.or.b32")
 // `members` must include the caller's lane. Each thread in it that has not exited must execute this instruction
 // with the same `members`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(float Name(float value_, uint32_t members_), { \
+  NVPTX_FOR_##Needs(float Name, TAKES_(float value_, uint32_t members_), { \
     float result_; \
     NVPTX_ASM volatile(Opcode " %0, %1, %2;" : "=f"(result_) : "f"(value_), "r"(members_)); \
     return result_; \
@@ -150,7 +150,7 @@ NVPTX_WRAP(SM100F_PTX86, ptx_redux_sync_min_abs_f32, "redux.sync.min.abs.f32")
 // `members` must include the caller's lane. Each thread in it that has not exited must execute this instruction
 // with the same `members`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int32_t Name(int32_t value_, uint32_t members_), { \
+  NVPTX_FOR_##Needs(int32_t Name, TAKES_(int32_t value_, uint32_t members_), { \
     int32_t result_; \
     NVPTX_ASM volatile(Opcode " %0, %1, %2;" : "=r"(result_) : "r"(value_), "r"(members_)); \
     return result_; \
@@ -168,7 +168,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_redux_sync_add_s32, "redux.sync.add.s32")
 // `members` must include the caller's lane. Each thread in it that has not exited must execute this instruction
 // with the same `members`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(uint32_t value_, uint32_t members_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(uint32_t value_, uint32_t members_), { \
     uint32_t result_; \
     NVPTX_ASM volatile(Opcode " %0, %1, %2;" : "=r"(result_) : "r"(value_), "r"(members_)); \
     return result_; \
@@ -187,27 +187,27 @@ NVPTX_WRAP(SM80_PTX70, ptx_redux_sync_add_u32, "redux.sync.add.u32")
 // with the same `members`. Before sm_70 they must do so together, in one call, while no thread is active that is in
 // no mask. The thread that is read must be in `members`, and not have exited.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(uint32_t value_, uint32_t lane_, uint32_t bounds_, uint32_t members_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(uint32_t value_, uint32_t lane_, uint32_t bounds_, uint32_t members_), { \
     uint32_t result_; \
     NVPTX_ASM volatile(Opcode " %0, %1, %2, %3, %4;" \
       : "=r"(result_) : "r"(value_), "r"(lane_), "r"(bounds_), "r"(members_)); \
     return result_; \
   })
-/// Returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. For segments of
-/// `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the
-/// low five bits of `lane` count.
+/// Shuffles: returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. For
+/// segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole
+/// warp. Only the low five bits of `lane` count.
 NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_down_b32, "shfl.sync.down.b32")
-/// Returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. For segments of
-/// `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low
-/// five bits of `lane` count.
+/// Shuffles: returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. For
+/// segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp.
+/// Only the low five bits of `lane` count.
 NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_up_b32, "shfl.sync.up.b32")
-/// Returns the `value` of the thread at `lane % width` in its segment. For segments of `width` lanes, a power of
-/// two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane`
-/// count.
+/// Shuffles: returns the `value` of the thread at `lane % width` in its segment. For segments of `width` lanes, a
+/// power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of
+/// `lane` count.
 NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_idx_b32, "shfl.sync.idx.b32")
-/// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later
-/// segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for
-/// the whole warp. Only the low five bits of `lane` count.
+/// Shuffles: returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a
+/// later segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so
+/// 31 for the whole warp. Only the low five bits of `lane` count.
 NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_bfly_b32, "shfl.sync.bfly.b32")
 #undef NVPTX_WRAP
 
@@ -217,27 +217,27 @@ NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_bfly_b32, "shfl.sync.bfly.b32")
 // with the same `members`. Before sm_70 they must do so together, in one call, while no thread is active that is in
 // no mask. The thread that is read must be in `members`, and not have exited.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(float Name(float value_, uint32_t lane_, uint32_t bounds_, uint32_t members_), { \
+  NVPTX_FOR_##Needs(float Name, TAKES_(float value_, uint32_t lane_, uint32_t bounds_, uint32_t members_), { \
     float result_; \
     NVPTX_ASM volatile(Opcode " %0, %1, %2, %3, %4;" \
       : "=f"(result_) : "f"(value_), "r"(lane_), "r"(bounds_), "r"(members_)); \
     return result_; \
   })
-/// Returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. For segments of
-/// `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the
-/// low five bits of `lane` count.
+/// Shuffles: returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. For
+/// segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole
+/// warp. Only the low five bits of `lane` count.
 NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_down_b32_f32, "shfl.sync.down.b32")
-/// Returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. For segments of
-/// `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low
-/// five bits of `lane` count.
+/// Shuffles: returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. For
+/// segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp.
+/// Only the low five bits of `lane` count.
 NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_up_b32_f32, "shfl.sync.up.b32")
-/// Returns the `value` of the thread at `lane % width` in its segment. For segments of `width` lanes, a power of
-/// two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane`
-/// count.
+/// Shuffles: returns the `value` of the thread at `lane % width` in its segment. For segments of `width` lanes, a
+/// power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of
+/// `lane` count.
 NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_idx_b32_f32, "shfl.sync.idx.b32")
-/// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later
-/// segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for
-/// the whole warp. Only the low five bits of `lane` count.
+/// Shuffles: returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a
+/// later segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so
+/// 31 for the whole warp. Only the low five bits of `lane` count.
 NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_bfly_b32_f32, "shfl.sync.bfly.b32")
 #undef NVPTX_WRAP
 
@@ -245,26 +245,26 @@ NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_bfly_b32_f32, "shfl.sync.bfly.b32")
 // uint32_t <name>(uint32_t value, uint32_t lane, uint32_t bounds)
 // The thread that is read must be active.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(uint32_t value_, uint32_t lane_, uint32_t bounds_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(uint32_t value_, uint32_t lane_, uint32_t bounds_), { \
     uint32_t result_; \
     NVPTX_ASM volatile(Opcode " %0, %1, %2, %3;" : "=r"(result_) : "r"(value_), "r"(lane_), "r"(bounds_)); \
     return result_; \
   })
-/// Returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. For segments of
-/// `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the
-/// low five bits of `lane` count.
+/// Shuffles: returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. For
+/// segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole
+/// warp. Only the low five bits of `lane` count.
 NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_down_b32, "shfl.down.b32")
-/// Returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. For segments of
-/// `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low
-/// five bits of `lane` count.
+/// Shuffles: returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. For
+/// segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp.
+/// Only the low five bits of `lane` count.
 NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_up_b32, "shfl.up.b32")
-/// Returns the `value` of the thread at `lane % width` in its segment. For segments of `width` lanes, a power of
-/// two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane`
-/// count.
+/// Shuffles: returns the `value` of the thread at `lane % width` in its segment. For segments of `width` lanes, a
+/// power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of
+/// `lane` count.
 NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_idx_b32, "shfl.idx.b32")
-/// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later
-/// segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for
-/// the whole warp. Only the low five bits of `lane` count.
+/// Shuffles: returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a
+/// later segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so
+/// 31 for the whole warp. Only the low five bits of `lane` count.
 NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_bfly_b32, "shfl.bfly.b32")
 #undef NVPTX_WRAP
 
@@ -272,26 +272,26 @@ NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_bfly_b32, "shfl.bfly.b32")
 // float <name>(float value, uint32_t lane, uint32_t bounds)
 // The thread that is read must be active.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(float Name(float value_, uint32_t lane_, uint32_t bounds_), { \
+  NVPTX_FOR_##Needs(float Name, TAKES_(float value_, uint32_t lane_, uint32_t bounds_), { \
     float result_; \
     NVPTX_ASM volatile(Opcode " %0, %1, %2, %3;" : "=f"(result_) : "f"(value_), "r"(lane_), "r"(bounds_)); \
     return result_; \
   })
-/// Returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. For segments of
-/// `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the
-/// low five bits of `lane` count.
+/// Shuffles: returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. For
+/// segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole
+/// warp. Only the low five bits of `lane` count.
 NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_down_b32_f32, "shfl.down.b32")
-/// Returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. For segments of
-/// `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low
-/// five bits of `lane` count.
+/// Shuffles: returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. For
+/// segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp.
+/// Only the low five bits of `lane` count.
 NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_up_b32_f32, "shfl.up.b32")
-/// Returns the `value` of the thread at `lane % width` in its segment. For segments of `width` lanes, a power of
-/// two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane`
-/// count.
+/// Shuffles: returns the `value` of the thread at `lane % width` in its segment. For segments of `width` lanes, a
+/// power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of
+/// `lane` count.
 NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_idx_b32_f32, "shfl.idx.b32")
-/// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later
-/// segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for
-/// the whole warp. Only the low five bits of `lane` count.
+/// Shuffles: returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a
+/// later segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so
+/// 31 for the whole warp. Only the low five bits of `lane` count.
 NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_bfly_b32_f32, "shfl.bfly.b32")
 #undef NVPTX_WRAP
 
@@ -301,7 +301,7 @@ NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_bfly_b32_f32, "shfl.bfly.b32")
 // with the same `members`. Before sm_70 they must do so together, in one call, while no thread is active that is in
 // no mask. The thread that is read must be in `members`, and not have exited.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_result_b32_valid_pred Name(uint32_t value_, uint32_t lane_, uint32_t bounds_, uint32_t members_), { \
+  NVPTX_FOR_##Needs(nvptx_result_b32_valid_pred Name, TAKES_(uint32_t value_, uint32_t lane_, uint32_t bounds_, uint32_t members_), { \
     uint32_t result_; \
     bool valid_; \
     uint32_t nvptx_1; \
@@ -311,21 +311,22 @@ NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_bfly_b32_f32, "shfl.bfly.b32")
     nvptx_result_b32_valid_pred nvptx_results = {result_, valid_}; \
     return nvptx_results; \
   })
-/// Returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. `valid` is false
-/// where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 -
-/// width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+/// Shuffles: returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. `valid`
+/// is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is
+/// `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
 NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_down_b32_pred, "shfl.sync.down.b32")
-/// Returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. `valid` is false
-/// where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 -
-/// width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.
+/// Shuffles: returns the `value` of the thread `lane` lanes below, or its own if that is before its segment.
+/// `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32,
+/// `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.
 NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_up_b32_pred, "shfl.sync.up.b32")
-/// Returns the `value` of the thread at `lane % width` in its segment. `valid` is false where that thread is out of
-/// range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for
-/// the whole warp. Only the low five bits of `lane` count.
+/// Shuffles: returns the `value` of the thread at `lane % width` in its segment. `valid` is false where that thread
+/// is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`,
+/// so 31 for the whole warp. Only the low five bits of `lane` count.
 NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_idx_b32_pred, "shfl.sync.idx.b32")
-/// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later
-/// segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to
-/// 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+/// Shuffles: returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a
+/// later segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two
+/// up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane`
+/// count.
 NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_bfly_b32_pred, "shfl.sync.bfly.b32")
 #undef NVPTX_WRAP
 
@@ -335,7 +336,7 @@ NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_bfly_b32_pred, "shfl.sync.bfly.b32")
 // with the same `members`. Before sm_70 they must do so together, in one call, while no thread is active that is in
 // no mask. The thread that is read must be in `members`, and not have exited.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_result_f32_valid_pred Name(float value_, uint32_t lane_, uint32_t bounds_, uint32_t members_), { \
+  NVPTX_FOR_##Needs(nvptx_result_f32_valid_pred Name, TAKES_(float value_, uint32_t lane_, uint32_t bounds_, uint32_t members_), { \
     float result_; \
     bool valid_; \
     uint32_t nvptx_1; \
@@ -345,21 +346,22 @@ NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_bfly_b32_pred, "shfl.sync.bfly.b32")
     nvptx_result_f32_valid_pred nvptx_results = {result_, valid_}; \
     return nvptx_results; \
   })
-/// Returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. `valid` is false
-/// where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 -
-/// width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+/// Shuffles: returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. `valid`
+/// is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is
+/// `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
 NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_down_b32_f32_pred, "shfl.sync.down.b32")
-/// Returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. `valid` is false
-/// where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 -
-/// width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.
+/// Shuffles: returns the `value` of the thread `lane` lanes below, or its own if that is before its segment.
+/// `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32,
+/// `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.
 NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_up_b32_f32_pred, "shfl.sync.up.b32")
-/// Returns the `value` of the thread at `lane % width` in its segment. `valid` is false where that thread is out of
-/// range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for
-/// the whole warp. Only the low five bits of `lane` count.
+/// Shuffles: returns the `value` of the thread at `lane % width` in its segment. `valid` is false where that thread
+/// is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`,
+/// so 31 for the whole warp. Only the low five bits of `lane` count.
 NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_idx_b32_f32_pred, "shfl.sync.idx.b32")
-/// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later
-/// segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to
-/// 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+/// Shuffles: returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a
+/// later segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two
+/// up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane`
+/// count.
 NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_bfly_b32_f32_pred, "shfl.sync.bfly.b32")
 #undef NVPTX_WRAP
 
@@ -367,7 +369,7 @@ NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_bfly_b32_f32_pred, "shfl.sync.bfly.b32")
 // nvptx_result_b32_valid_pred <name>(uint32_t value, uint32_t lane, uint32_t bounds)
 // The thread that is read must be active.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_result_b32_valid_pred Name(uint32_t value_, uint32_t lane_, uint32_t bounds_), { \
+  NVPTX_FOR_##Needs(nvptx_result_b32_valid_pred Name, TAKES_(uint32_t value_, uint32_t lane_, uint32_t bounds_), { \
     uint32_t result_; \
     bool valid_; \
     uint32_t nvptx_1; \
@@ -377,21 +379,22 @@ NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_bfly_b32_f32_pred, "shfl.sync.bfly.b32")
     nvptx_result_b32_valid_pred nvptx_results = {result_, valid_}; \
     return nvptx_results; \
   })
-/// Returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. `valid` is false
-/// where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 -
-/// width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+/// Shuffles: returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. `valid`
+/// is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is
+/// `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
 NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_down_b32_pred, "shfl.down.b32")
-/// Returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. `valid` is false
-/// where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 -
-/// width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.
+/// Shuffles: returns the `value` of the thread `lane` lanes below, or its own if that is before its segment.
+/// `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32,
+/// `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.
 NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_up_b32_pred, "shfl.up.b32")
-/// Returns the `value` of the thread at `lane % width` in its segment. `valid` is false where that thread is out of
-/// range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for
-/// the whole warp. Only the low five bits of `lane` count.
+/// Shuffles: returns the `value` of the thread at `lane % width` in its segment. `valid` is false where that thread
+/// is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`,
+/// so 31 for the whole warp. Only the low five bits of `lane` count.
 NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_idx_b32_pred, "shfl.idx.b32")
-/// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later
-/// segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to
-/// 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+/// Shuffles: returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a
+/// later segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two
+/// up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane`
+/// count.
 NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_bfly_b32_pred, "shfl.bfly.b32")
 #undef NVPTX_WRAP
 
@@ -399,7 +402,7 @@ NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_bfly_b32_pred, "shfl.bfly.b32")
 // nvptx_result_f32_valid_pred <name>(float value, uint32_t lane, uint32_t bounds)
 // The thread that is read must be active.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_result_f32_valid_pred Name(float value_, uint32_t lane_, uint32_t bounds_), { \
+  NVPTX_FOR_##Needs(nvptx_result_f32_valid_pred Name, TAKES_(float value_, uint32_t lane_, uint32_t bounds_), { \
     float result_; \
     bool valid_; \
     uint32_t nvptx_1; \
@@ -409,21 +412,22 @@ NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_bfly_b32_pred, "shfl.bfly.b32")
     nvptx_result_f32_valid_pred nvptx_results = {result_, valid_}; \
     return nvptx_results; \
   })
-/// Returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. `valid` is false
-/// where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 -
-/// width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+/// Shuffles: returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. `valid`
+/// is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is
+/// `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
 NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_down_b32_f32_pred, "shfl.down.b32")
-/// Returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. `valid` is false
-/// where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 -
-/// width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.
+/// Shuffles: returns the `value` of the thread `lane` lanes below, or its own if that is before its segment.
+/// `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32,
+/// `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.
 NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_up_b32_f32_pred, "shfl.up.b32")
-/// Returns the `value` of the thread at `lane % width` in its segment. `valid` is false where that thread is out of
-/// range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for
-/// the whole warp. Only the low five bits of `lane` count.
+/// Shuffles: returns the `value` of the thread at `lane % width` in its segment. `valid` is false where that thread
+/// is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`,
+/// so 31 for the whole warp. Only the low five bits of `lane` count.
 NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_idx_b32_f32_pred, "shfl.idx.b32")
-/// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later
-/// segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to
-/// 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+/// Shuffles: returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a
+/// later segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two
+/// up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane`
+/// count.
 NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_bfly_b32_f32_pred, "shfl.bfly.b32")
 #undef NVPTX_WRAP
 
@@ -431,7 +435,7 @@ NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_bfly_b32_f32_pred, "shfl.bfly.b32")
 /// thread in it that has not exited must execute this instruction with the same `members`. Before sm_70 they must
 /// do so together, in one call, while no thread is active that is in no mask.
 ///     vote.sync.ballot.b32 result, vote, members;
-NVPTX_FOR_SM30_PTX60(uint32_t ptx_vote_sync_ballot_b32(bool vote_, uint32_t members_), {
+NVPTX_FOR_SM30_PTX60(uint32_t ptx_vote_sync_ballot_b32, TAKES_(bool vote_, uint32_t members_), {
   uint32_t result_;
   NVPTX_ASM volatile("{ .reg .pred vote_; setp.ne.b32 vote_, %1, 0; vote.sync.ballot.b32 %0, vote_, %2; }"
     : "=r"(result_) : "r"((uint32_t)vote_), "r"(members_));
@@ -444,7 +448,7 @@ NVPTX_FOR_SM30_PTX60(uint32_t ptx_vote_sync_ballot_b32(bool vote_, uint32_t memb
 // with the same `members`. Before sm_70 they must do so together, in one call, while no thread is active that is in
 // no mask.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(bool Name(bool vote_, uint32_t members_), { \
+  NVPTX_FOR_##Needs(bool Name, TAKES_(bool vote_, uint32_t members_), { \
     bool result_; \
     uint32_t nvptx_0; \
     NVPTX_ASM volatile("{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, %1, 0; " Opcode " result_, vote_, %2; selp.b32 %0, 1, 0, result_; }" \
@@ -462,7 +466,7 @@ NVPTX_WRAP(SM30_PTX60, ptx_vote_sync_any_pred, "vote.sync.any.pred")
 
 /// Returns a mask of the lanes that take part with a true `vote`.
 ///     vote.ballot.b32 result, vote;
-NVPTX_FOR_ANY_UNTIL_SM70_PTX64(uint32_t ptx_vote_ballot_b32(bool vote_), {
+NVPTX_FOR_ANY_UNTIL_SM70_PTX64(uint32_t ptx_vote_ballot_b32, TAKES_(bool vote_), {
   uint32_t result_;
   NVPTX_ASM volatile("{ .reg .pred vote_; setp.ne.b32 vote_, %1, 0; vote.ballot.b32 %0, vote_; }"
     : "=r"(result_) : "r"((uint32_t)vote_));
@@ -472,7 +476,7 @@ NVPTX_FOR_ANY_UNTIL_SM70_PTX64(uint32_t ptx_vote_ballot_b32(bool vote_), {
 // <opcode> result, vote;
 // bool <name>(bool vote)
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(bool Name(bool vote_), { \
+  NVPTX_FOR_##Needs(bool Name, TAKES_(bool vote_), { \
     bool result_; \
     uint32_t nvptx_0; \
     NVPTX_ASM volatile("{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, %1, 0; " Opcode " result_, vote_; selp.b32 %0, 1, 0, result_; }" \

@@ -2,505 +2,699 @@
 //
 // Exchanges between the threads of a warp. `members` has a bit for each lane that takes part. The forms without
 // `sync` involve the lanes that happen to be active, and ended with Volta.
-// Each mnemonic has a block of data, which detail/syntax.hpp and detail/choose.hpp explain, and then its functions.
-#include "detail/needs.hpp"
+// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+#ifndef NVPTX_FAMILY_WARP_HPP
+#define NVPTX_FAMILY_WARP_HPP
+#include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_warp_activemask_) && !defined(activemask)
-#define NVPTX_BLOCK_warp_activemask_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_activemask_in_warp_) && !defined(activemask)
+#define NVPTX_BLOCK_activemask_in_warp_
 namespace nvptx {
 #ifndef NVPTX_LAST_activemask
-#define NVPTX_LAST_activemask activemask_start_
-NVPTX_MNEMONIC(activemask, activemask_start_)
+#define NVPTX_LAST_activemask activemask_mnemonic_
+NVPTX_MNEMONIC(activemask, activemask_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct warp_activemask_ {
-  using start_ = activemask_start_;
-  using needs_ = types_<need_SM30_PTX62>;
-  using names_ = types_<operand::lanes_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 1, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{0, 0, 0x2000000000000000, 0x0, R"ptx(
-0 activemask r 0
-?.b32 #0 $0
-=1 0 0 =0$< 
-)ptx"}, } };
+struct activemask_in_warp_ {
+  enum Function_ : int {
+    with_,
+  };
+  enum {
+    asm_lanes_,
+  };
+
+  using Storage_ = Tables_<1, 1, 1, 1, 1, 2>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::b32_})
+    NVPTX_OPERAND(result_lanes_, result_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM30_PTX62), b32_);
+    builder_.head_ = "activemask";
+    builder_.form_(with_, asm_lanes_, result_lanes_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_) {
-#if NVPTX_MAY(SM30_PTX62)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%1%0;") : "=r"(r0_) : NVPTX_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(result_lanes_, "the operand lanes of activemask must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_, "activemask with these modifiers takes no operands")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM30_PTX62)
+  }
 #endif
+
+#if NVPTX_MAY(SM30_PTX62)
+  template <class Opcode_, class Lanes_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_lanes_>, Lanes_ &lanes_) {
+    asm volatile(NVPTX_TEXT("", 1, " %0;") : "=r"(lanes_.v_[0]) : NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE warp_activemask_ *next_(NVPTX_LAST_activemask *);
+NVPTX_DEVICE activemask_in_warp_ *next_(NVPTX_LAST_activemask *);
 #undef NVPTX_LAST_activemask
-#define NVPTX_LAST_activemask warp_activemask_
+#define NVPTX_LAST_activemask activemask_in_warp_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM30_PTX62)
 
 /// Returns a mask of the lanes that are executing together just now.
-///
-///     activemask.b32 lanes;
-template <auto... M_>
-NVPTX_FUNCTION auto activemask()
-    -> decltype(invoke_<warp_activemask_, 1, M_...>()) {
-  return invoke_<warp_activemask_, 1, M_...>();
+template <auto... M_,
+          class Variant_ = Call_<activemask_mnemonic_, Modifiers_<M_...>>>
+NVPTX_FUNCTION typename Chosen_<Variant_, activemask_in_warp_::with_>::type_ activemask() {
+  return Chosen_<Variant_, activemask_in_warp_::with_>::call_();
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_warp_bar_) && !defined(bar)
-#define NVPTX_BLOCK_warp_bar_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_bar_in_warp_) && !defined(bar)
+#define NVPTX_BLOCK_bar_in_warp_
 namespace nvptx {
 #ifndef NVPTX_LAST_bar
-#define NVPTX_LAST_bar bar_start_
-NVPTX_MNEMONIC(bar, bar_start_)
+#define NVPTX_LAST_bar bar_mnemonic_
+NVPTX_MNEMONIC(bar, bar_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct warp_bar_ {
-  using start_ = bar_start_;
-  using needs_ = types_<need_SM30_PTX60>;
-  using names_ = types_<operand::members_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 1, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{1, 0, 0x1000000000008000, 0x1000000000008000, R"ptx(
-0 bar v 0
-.warp .sync #0 u32
-=1 0 0 =0$< 
-)ptx"}, } };
+struct bar_in_warp_ {
+  enum Function_ : int {
+    with_members_,
+  };
+  enum {
+    asm_members_,
+  };
+
+  using Storage_ = Tables_<2, 2, 1, 1, 1, 3>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(sync_, by_name_, {"sync"})
+    NVPTX_SLOT(warp_, by_name_, {"warp"})
+    NVPTX_OPERAND(count_members_u32_, count_, Type_::u32_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM30_PTX60), warp_, sync_);
+    builder_.head_ = "bar";
+    builder_.form_(with_members_, asm_members_, count_members_u32_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_) {
-#if NVPTX_MAY(SM30_PTX60)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%1%0;") :  : "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(sync_, "bar.warp needs the modifier sync")
+    NVPTX_MESSAGE(warp_, "bar needs the modifier warp")
+    NVPTX_MESSAGE(count_members_u32_, "the operand members of bar must be an integer")
+    NVPTX_PARAMETERS(with_members_, "bar with these modifiers takes the operands (members)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM30_PTX60)
+  }
 #endif
+
+#if NVPTX_MAY(SM30_PTX60)
+  template <class Opcode_, class Members_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_members_>, Members_ &members_) {
+    asm volatile(NVPTX_TEXT("", 1, " %0;") : : "r"(members_.v_[0]), NVPTX_OPCODE : "memory");
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE warp_bar_ *next_(NVPTX_LAST_bar *);
+NVPTX_DEVICE bar_in_warp_ *next_(NVPTX_LAST_bar *);
 #undef NVPTX_LAST_bar
-#define NVPTX_LAST_bar warp_bar_
+#define NVPTX_LAST_bar bar_in_warp_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM30_PTX60)
 
 /// Waits for the lanes in `members`, and orders their memory accesses, except those through a `__restrict__`
 /// pointer or a Rust reference, which compilers may move across it. `members` must include the caller's lane. Each
 /// thread in it that has not exited must execute this instruction with the same `members`. Before sm_70 they must
 /// do so together, in one call, while no thread is active that is in no mask.
-///
-///     bar.warp.sync members;
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto bar(T1_ members_)
-    -> decltype(invoke_<warp_bar_, 1, M_...>(members_)) {
-  return invoke_<warp_bar_, 1, M_...>(members_);
+template <auto... M_, class Members_,
+          class Variant_ = Call_<bar_mnemonic_, Modifiers_<M_...>, Members_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, bar_in_warp_::with_members_>::type_ bar(Members_ members_) {
+  return Chosen_<Variant_, bar_in_warp_::with_members_>::call_(members_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_warp_elect_) && !defined(elect)
-#define NVPTX_BLOCK_warp_elect_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_elect_in_warp_) && !defined(elect)
+#define NVPTX_BLOCK_elect_in_warp_
 namespace nvptx {
 #ifndef NVPTX_LAST_elect
-#define NVPTX_LAST_elect elect_start_
-NVPTX_MNEMONIC(elect, elect_start_)
+#define NVPTX_LAST_elect elect_mnemonic_
+NVPTX_MNEMONIC(elect, elect_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct warp_elect_ {
-  using start_ = elect_start_;
-  using needs_ = types_<need_SM90_PTX80>;
-  using names_ = types_<operand::leader_, operand::elected_, operand::members_>;
-  using results_ = holders_<nvptx_leader_elected_>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 3, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 1) {
-    return { {
-    }, {{1, 0, 0x8000, 0x8000, R"ptx(
-1 elect rrv 0 1 2
-.sync #0 u32 pred u32
-=1 0 0 =0${ .reg .pred elected_; < 
-)ptx"}, } };
+struct elect_in_warp_ {
+  enum Function_ : int {
+    with_members_,
+  };
+  enum {
+    asm_leader_elected_members_,
+  };
+
+  using Storage_ = Tables_<1, 1, 3, 1, 1, 4>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(sync_, by_name_, {"sync"})
+    NVPTX_OPERAND(result_elected_pred_, result_, Type_::pred_, 1, {})
+    NVPTX_OPERAND(result_leader_u32_, result_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(data_members_u32_, data_, Type_::u32_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM90_PTX80), sync_);
+    builder_.head_ = "elect";
+    builder_.form_(with_members_, asm_leader_elected_members_, result_leader_u32_, result_elected_pred_, data_members_u32_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_) {
-#if NVPTX_MAY(SM90_PTX80)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%3%0|elected_, %2; selp.b32 %1, 1, 0, elected_; }") : "=r"(r0_), "=r"(r1_) : "r"(r2_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(sync_, "elect needs the modifier sync")
+    NVPTX_MESSAGE(result_elected_pred_, "the operand elected of elect must be of pred; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_leader_u32_, "the operand leader of elect must be of u32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_members_u32_, "the operand members of elect must be of u32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_members_, "elect with these modifiers takes the operands (members)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM90_PTX80)
+  }
 #endif
+
+#if NVPTX_MAY(SM90_PTX80)
+  template <class Opcode_, class Leader_, class Elected_, class Members_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_leader_elected_members_>, Leader_ &leader_, Elected_ &elected_, Members_ &members_) {
+    asm volatile(NVPTX_TEXT("{ .reg .pred elected_; ", 3, " %0|elected_, %2; selp.b32 %1, 1, 0, elected_; }") : "=r"(leader_.v_[0]), "=r"(elected_.v_[0]) : "r"(members_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE warp_elect_ *next_(NVPTX_LAST_elect *);
+NVPTX_DEVICE elect_in_warp_ *next_(NVPTX_LAST_elect *);
 #undef NVPTX_LAST_elect
-#define NVPTX_LAST_elect warp_elect_
+#define NVPTX_LAST_elect elect_in_warp_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM90_PTX80)
 
 /// Elects one lane of `members`, always the same one, and returns its number and whether it is this thread's.
 /// `members` must include the caller's lane. Each thread in it that has not exited must execute this instruction
 /// with the same `members`.
-///
-///     elect.sync leader|elected, members;
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto elect(T1_ members_)
-    -> decltype(invoke_<warp_elect_, 1, M_...>(members_)) {
-  return invoke_<warp_elect_, 1, M_...>(members_);
+template <auto... M_, class Members_,
+          class Variant_ = Call_<elect_mnemonic_, Modifiers_<M_...>, Members_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, elect_in_warp_::with_members_, Returning_<nvptx_leader_elected_>>::type_ elect(Members_ members_) {
+  return Chosen_<Variant_, elect_in_warp_::with_members_, Returning_<nvptx_leader_elected_>>::call_(members_);
 }
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_warp_match_) && !defined(match)
-#define NVPTX_BLOCK_warp_match_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_match_in_warp_) && !defined(match)
+#define NVPTX_BLOCK_match_in_warp_
 namespace nvptx {
 #ifndef NVPTX_LAST_match
-#define NVPTX_LAST_match match_start_
-NVPTX_MNEMONIC(match, match_start_)
+#define NVPTX_LAST_match match_mnemonic_
+NVPTX_MNEMONIC(match, match_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct warp_match_ {
-  using start_ = match_start_;
-  using needs_ = types_<need_SM70_PTX60>;
-  using names_ = types_<operand::lanes_, operand::value_, operand::members_, operand::equal_>;
-  using results_ = holders_<nvptx_lanes_equal_>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 4, l_ = 1, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 3) {
-    return { {
-    }, {{2, 0, 0x2000100000008100, 0x100000008000, R"ptx(
-0 match rVv 0 1 2
-.any .sync ?.b32/.b64 #0 b32 $2 u32
-=1 0 0 r=0,l=1$< 
-)ptx"}, {2, 0, 0x2000000002008100, 0x2008000, R"ptx(
-1 match rrVv 0 3 1 2
-.all .sync ?.b32/.b64 #0 b32 pred $2 u32
-=2 0 0 r=2,l=3${ .reg .pred equal_; < 
-)ptx"}, {2, 0, 0x2000008002008100, 0x2008000, R"ptx(
-0 match rVv 0 1 2
-.all .sync ?.b32/.b64 +lanes #0 b32 $2 u32
-=2 0 0 r=0,l=1$< 
-)ptx"}, } };
+struct match_in_warp_ {
+  enum Function_ : int {
+    with_value_members_,
+    with_value_members_no2_,
+  };
+  enum {
+    asm_lanes_equal_value_members_,
+    asm_lanes_value_members_,
+  };
+
+  using Storage_ = Tables_<6, 5, 4, 2, 3, 17>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(all_, by_name_, {"all"})
+    NVPTX_SLOT(any_, by_name_, {"any"})
+    NVPTX_SLOT(b32_b64_, by_operands_, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
+    NVPTX_SLOT(lanes_, by_name_, {"lanes"})
+    NVPTX_SLOT(sync_, by_name_, {"sync"})
+    NVPTX_OPERAND(result_equal_pred_, result_, Type_::pred_, 1, {})
+    NVPTX_OPERAND(result_lanes_b32_, result_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(count_members_u32_, count_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM70_PTX60), all_, sync_, b32_b64_);
+    builder_.head_ = "match";
+    builder_.form_(with_value_members_no2_, asm_lanes_equal_value_members_, result_lanes_b32_, result_equal_pred_, data_value_, count_members_u32_);
+    builder_.suffix_(lanes_);
+    builder_.form_(with_value_members_, asm_lanes_value_members_, result_lanes_b32_, data_value_, count_members_u32_);
+
+    builder_.line_(NVPTX_NEED(SM70_PTX60), any_, sync_, b32_b64_);
+    builder_.form_(with_value_members_, asm_lanes_value_members_, result_lanes_b32_, data_value_, count_members_u32_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_, class L_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_, L_ &l0_) {
-#if NVPTX_MAY(SM70_PTX60)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%3%0, %1, %2;") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm volatile(NVPTX_TEXT("%3%0, %1, %2;") : "=r"(r0_) : "l"(l0_), "r"(r1_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 2) asm volatile(NVPTX_TEXT("%4%0|equal_, %2, %3; selp.b32 %1, 1, 0, equal_; }") : "=r"(r0_), "=r"(r1_) : "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 3) asm volatile(NVPTX_TEXT("%4%0|equal_, %2, %3; selp.b32 %1, 1, 0, equal_; }") : "=r"(r0_), "=r"(r1_) : "l"(l0_), "r"(r2_) NVPTX_AND_HOLES_1);
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(all_, "match needs one of these modifiers: all or any")
+    NVPTX_MESSAGE(any_, "match needs one of these modifiers: all or any")
+    NVPTX_MESSAGE(sync_, "match.all or match.any needs the modifier sync")
+    NVPTX_MESSAGE(result_equal_pred_, "the operand equal of match must be of pred; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_lanes_b32_, "the operand lanes of match must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(count_members_u32_, "the operand members of match must be an integer")
+    NVPTX_MESSAGE(data_value_, "the operand value of match must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_value_members_, "match with these modifiers takes the operands (value, members)")
+    NVPTX_PARAMETERS(with_value_members_no2_, "match with these modifiers takes the operands (value, members)")
+    NVPTX_MESSAGE(suffixes_, "match has several variants for this call; choose one with the modifiers lanes")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM70_PTX60)
+  }
 #endif
+
+#if NVPTX_MAY(SM70_PTX60)
+  template <class Opcode_, class Lanes_, class Equal_, class Value_, class Members_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_lanes_equal_value_members_>, Lanes_ &lanes_, Equal_ &equal_, Value_ &value_, Members_ &members_) {
+    if constexpr (Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred equal_; ", 4, " %0|equal_, %2, %3; selp.b32 %1, 1, 0, equal_; }") : "=r"(lanes_.v_[0]), "=r"(equal_.v_[0]) : "r"(value_.v_[0]), "r"(members_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred equal_; ", 4, " %0|equal_, %2, %3; selp.b32 %1, 1, 0, equal_; }") : "=r"(lanes_.v_[0]), "=r"(equal_.v_[0]) : "l"(value_.v_[0]), "r"(members_.v_[0]), NVPTX_OPCODE);
+  }
+#endif
+
+#if NVPTX_MAY(SM70_PTX60)
+  template <class Opcode_, class Lanes_, class Value_, class Members_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_lanes_value_members_>, Lanes_ &lanes_, Value_ &value_, Members_ &members_) {
+    if constexpr (Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(lanes_.v_[0]) : "r"(value_.v_[0]), "r"(members_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Value_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(lanes_.v_[0]) : "l"(value_.v_[0]), "r"(members_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE warp_match_ *next_(NVPTX_LAST_match *);
+NVPTX_DEVICE match_in_warp_ *next_(NVPTX_LAST_match *);
 #undef NVPTX_LAST_match
-#define NVPTX_LAST_match warp_match_
+#define NVPTX_LAST_match match_in_warp_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM70_PTX60)
 
-/// Returns a mask of the `members` that give the same `value` as this thread. `members` must include the caller's
-/// lane. Each thread in it that has not exited must execute this instruction with the same `members`.
-///
-///     match.any.sync(.b32|.b64) lanes, value, members;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto match(T1_ value_, T2_ members_)
-    -> decltype(invoke_<warp_match_, 1, M_...>(value_, members_)) {
-  return invoke_<warp_match_, 1, M_...>(value_, members_);
-}
-
-/// Returns the `members` that have not exited (and true if they all give the same `value`, or else zero and false |
+/// Returns (a mask of the `members` that give the same `value` as this thread | the `members` that have not exited
 /// if they all give the same `value`, or else zero). `members` must include the caller's lane. Each thread in it
 /// that has not exited must execute this instruction with the same `members`.
-///
-///     match.all.sync(.b32|.b64) lanes|equal, value, members;
-///     match.all.sync(.b32|.b64) lanes, value, members;
-/// Among the modifiers, `lanes` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto match(T1_ value_, T2_ members_)
-    -> decltype(invoke_<warp_match_, 2, M_...>(value_, members_)) {
-  return invoke_<warp_match_, 2, M_...>(value_, members_);
+template <auto... M_, class Value_, class Members_,
+          class Variant_ = Call_<match_mnemonic_, Modifiers_<M_...>, Value_, Members_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, match_in_warp_::with_value_members_>::type_ match(Value_ value_, Members_ members_) {
+  return Chosen_<Variant_, match_in_warp_::with_value_members_>::call_(value_, members_);
 }
-#endif
+
+/// Returns the `members` that have not exited and true if they all give the same `value`, or else zero and false.
+/// `members` must include the caller's lane. Each thread in it that has not exited must execute this instruction
+/// with the same `members`.
+template <auto... M_, class Value_, class Members_,
+          class Variant_ = Call_<match_mnemonic_, Modifiers_<M_...>, Value_, Members_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, match_in_warp_::with_value_members_no2_, Returning_<nvptx_lanes_equal_>>::type_ match(Value_ value_, Members_ members_) {
+  return Chosen_<Variant_, match_in_warp_::with_value_members_no2_, Returning_<nvptx_lanes_equal_>>::call_(value_, members_);
+}
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_warp_redux_) && !defined(redux)
-#define NVPTX_BLOCK_warp_redux_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_redux_in_warp_) && !defined(redux)
+#define NVPTX_BLOCK_redux_in_warp_
 namespace nvptx {
 #ifndef NVPTX_LAST_redux
-#define NVPTX_LAST_redux redux_start_
-NVPTX_MNEMONIC(redux, redux_start_)
+#define NVPTX_LAST_redux redux_mnemonic_
+NVPTX_MNEMONIC(redux, redux_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct warp_redux_ {
-  using start_ = redux_start_;
-  using needs_ = types_<need_SM100F_PTX86, need_SM80_PTX70>;
-  using names_ = types_<operand::result_, operand::value_, operand::members_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 3, l_ = 0, f_ = 2, d_ = 0 };
-  NVPTX_TEXTS(0, 2) {
-    return { {
-    }, {{2, 0, 0xe281010000c08000, 0x8000, R"ptx(
-0 redux rvv 0 1 2
-.sync .add/.min/.max ?.s32/.u32 #1 $2 $2 u32
-.sync .and/.or/.xor ?.b32 #1 $2 $2 u32
-=1 0 0 =0$< 
-)ptx"}, {2, 0, 0x4001800200008004, 0x8000, R"ptx(
-0 redux rvv 0 1 2
-.sync .min/.max -/.abs -/.NaN ?.f32 #0 $4 $4 u32
-=2 0 0 =1$< 
-)ptx"}, } };
+struct redux_in_warp_ {
+  enum Function_ : int {
+    with_value_members_,
+  };
+  enum {
+    asm_result_value_members_,
+  };
+
+  using Storage_ = Tables_<17, 9, 3, 3, 1, 14>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(NaN_or_none_, by_name_, {""}, {"NaN"})
+    NVPTX_SLOT(abs_or_none_, by_name_, {""}, {"abs"})
+    NVPTX_SLOT(add_max_min_, by_name_,
+      {"add"}, {"max"}, {"min"})
+    NVPTX_SLOT(and_or_xor_, by_name_,
+      {"and"}, {"or"}, {"xor"})
+    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::b32_})
+    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
+    NVPTX_SLOT(max_min_, by_name_, {"max"}, {"min"})
+    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_SLOT(sync_, by_name_, {"sync"})
+    NVPTX_OPERAND(count_members_u32_, count_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM80_PTX70), sync_, add_max_min_, s32_u32_);
+    builder_.line_(NVPTX_NEED(SM80_PTX70), sync_, and_or_xor_, b32_);
+    builder_.line_(NVPTX_NEED(SM100F_PTX86), sync_, max_min_, abs_or_none_, NaN_or_none_, f32_);
+    builder_.head_ = "redux";
+    builder_.form_(with_value_members_, asm_result_value_members_, result_result_, data_value_, count_members_u32_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_, class F_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, F_ &f0_, F_ &f1_) {
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(add_max_min_, "redux.sync needs one of these modifiers: add, and, max, min, or or xor")
+    NVPTX_MESSAGE(and_or_xor_, "redux.sync needs one of these modifiers: add, and, max, min, or or xor")
+    NVPTX_MESSAGE(max_min_, "redux.sync needs one of these modifiers: add, and, max, min, or or xor")
+    NVPTX_MESSAGE(sync_, "redux needs the modifier sync")
+    NVPTX_MESSAGE(count_members_u32_, "the operand members of redux must be an integer")
+    NVPTX_MESSAGE(result_result_, "the operand result of redux must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_value_, "the operand value of redux must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_value_members_, "redux with these modifiers takes the operands (value, members)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM100F_PTX86)
+    NVPTX_REFUSE_WITHOUT(SM80_PTX70)
+  }
+#endif
+
 #if NVPTX_MAY(SM80_PTX70)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%3%0, %1, %2;") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1);
-#endif
-#if NVPTX_MAY(SM100F_PTX86)
-    if constexpr (N_ == 1) asm volatile(NVPTX_TEXT("%3%0, %1, %2;") : "=f"(f0_) : "f"(f1_), "r"(r0_) NVPTX_AND_HOLES_1);
-#endif
+  template <class Opcode_, class Result_, class Value_, class Members_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_value_members_>, Result_ &result_, Value_ &value_, Members_ &members_) {
+    if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(value_.v_[0]), "r"(members_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f32_) && Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=f"(result_.v_[0]) : "f"(value_.v_[0]), "r"(members_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE warp_redux_ *next_(NVPTX_LAST_redux *);
+NVPTX_DEVICE redux_in_warp_ *next_(NVPTX_LAST_redux *);
 #undef NVPTX_LAST_redux
-#define NVPTX_LAST_redux warp_redux_
+#define NVPTX_LAST_redux redux_in_warp_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM80_PTX70)
 
-/// Returns the (sum | minimum | maximum | bitwise and | bitwise or | bitwise exclusive or) of the `value` of all
-/// `members`. `members` must include the caller's lane. Each thread in it that has not exited must execute this
-/// instruction with the same `members`.
-///
-///     redux.sync(.add|.min|.max)(.s32|.u32) result, value, members;
-///     redux.sync(.and|.or|.xor).b32 result, value, members;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto redux(T1_ value_, T2_ members_)
-    -> decltype(invoke_<warp_redux_, 1, M_...>(value_, members_)) {
-  return invoke_<warp_redux_, 1, M_...>(value_, members_);
+/// Returns the (bitwise and of the | bitwise exclusive or of the | bitwise or of the | maximum of the | minimum of
+/// the | minimum of the absolute | sum of the) `value` of all `members`. `members` must include the caller's lane.
+/// Each thread in it that has not exited must execute this instruction with the same `members`.
+template <auto... M_, class Value_, class Members_,
+          class Variant_ = Call_<redux_mnemonic_, Modifiers_<M_...>, Value_, Members_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, redux_in_warp_::with_value_members_>::type_ redux(Value_ value_, Members_ members_) {
+  return Chosen_<Variant_, redux_in_warp_::with_value_members_>::call_(value_, members_);
 }
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM100F_PTX86)
-
-/// Returns the (minimum of the | minimum of the absolute | maximum of the) `value` of all `members`. `members` must
-/// include the caller's lane. Each thread in it that has not exited must execute this instruction with the same
-/// `members`.
-///
-///     redux.sync(.min|.max){.abs}{.NaN}.f32 result, value, members;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto redux(T1_ value_, T2_ members_)
-    -> decltype(invoke_<warp_redux_, 2, M_...>(value_, members_)) {
-  return invoke_<warp_redux_, 2, M_...>(value_, members_);
-}
-#endif
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_warp_shfl_) && !defined(shfl)
-#define NVPTX_BLOCK_warp_shfl_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_shfl_in_warp_) && !defined(shfl)
+#define NVPTX_BLOCK_shfl_in_warp_
 namespace nvptx {
 #ifndef NVPTX_LAST_shfl
-#define NVPTX_LAST_shfl shfl_start_
-NVPTX_MNEMONIC(shfl, shfl_start_)
+#define NVPTX_LAST_shfl shfl_mnemonic_
+NVPTX_MNEMONIC(shfl, shfl_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct warp_shfl_ {
-  using start_ = shfl_start_;
-  using needs_ = types_<need_SM30_PTX60, need_SM30_UNTIL_SM70_PTX64>;
-  using names_ = types_<operand::result_, operand::value_, operand::lane_, operand::bounds_, operand::members_, operand::valid_>;
-  using results_ = holders_<nvptx_result_valid_>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 6, l_ = 0, f_ = 2, d_ = 0 };
-  NVPTX_TEXTS(0, 4) {
-    return { {
-    }, {{3, 0, 0x2000020200208040, 0x0, R"ptx(
-0 shfl RVvv 0 1 2 3
-.up/.down/.bfly/.idx ?.b32 #1 $1 $1 u32 u32
-.up/.down/.bfly/.idx ?.b32 +f32 #1 f32 f32 u32 u32
-=1 0 0 r/r=0,f/f=1$< 
-)ptx"}, {4, 0, 0x2000020200208040, 0x8000, R"ptx(
-0 shfl RVvvv 0 1 2 3 4
-.sync .up/.down/.bfly/.idx ?.b32 #0 $2 $2 u32 u32 u32
-.sync .up/.down/.bfly/.idx ?.b32 +f32 #0 f32 f32 u32 u32 u32
-=2 0 0 r/r=2,f/f=3$< 
-)ptx"}, {3, 0, 0x2000022200208040, 0x0, R"ptx(
-1 shfl RrVvv 0 5 1 2 3
-.up/.down/.bfly/.idx ?.b32 +pred #1 $1 pred $1 u32 u32
-.up/.down/.bfly/.idx ?.b32 +f32 +pred #1 f32 pred f32 u32 u32
-=1 0 0 r/r=4,f/f=5${ .reg .pred valid_; < 
-)ptx"}, {4, 0, 0x2000022200208040, 0x8000, R"ptx(
-1 shfl RrVvvv 0 5 1 2 3 4
-.sync .up/.down/.bfly/.idx ?.b32 +pred #0 $2 pred $2 u32 u32 u32
-.sync .up/.down/.bfly/.idx ?.b32 +f32 +pred #0 f32 pred f32 u32 u32 u32
-=2 0 0 r/r=6,f/f=7${ .reg .pred valid_; < 
-)ptx"}, } };
+struct shfl_in_warp_ {
+  enum Function_ : int {
+    with_value_lane_bounds_,
+    with_value_lane_bounds_no2_,
+    with_value_lane_bounds_members_,
+    with_value_lane_bounds_members_no2_,
+  };
+  enum {
+    asm_result_valid_value_lane_bounds_,
+    asm_result_valid_value_lane_bounds_members_,
+    asm_result_value_lane_bounds_,
+    asm_result_value_lane_bounds_members_,
+  };
+
+  using Storage_ = Tables_<9, 6, 8, 4, 8, 58>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::b32_})
+    NVPTX_SLOT(b32_no2_, by_operands_, {"b32", {}, Type_::void_})
+    NVPTX_SLOT(bfly_to_up_, by_name_,
+      {"bfly"}, {"down"}, {"idx"},
+      {"up"})
+    NVPTX_SLOT(f32_, by_name_, {"f32"})
+    NVPTX_SLOT(pred_, by_name_, {"pred"})
+    NVPTX_SLOT(sync_, by_name_, {"sync"})
+    NVPTX_OPERAND(count_bounds_u32_, count_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(count_lane_u32_, count_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(count_members_u32_, count_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(result_result_f32_, result_, Type_::f32_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    NVPTX_OPERAND(result_valid_pred_, result_, Type_::pred_, 1, {})
+    NVPTX_OPERAND(data_value_f32_, data_, Type_::f32_, 1, {})
+    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM30_UNTIL_SM70_PTX64), bfly_to_up_, b32_);
+    builder_.head_ = "shfl";
+    builder_.suffix_(pred_);
+    builder_.form_(with_value_lane_bounds_no2_, asm_result_valid_value_lane_bounds_, result_result_, result_valid_pred_, data_value_, count_lane_u32_, count_bounds_u32_);
+    builder_.form_(with_value_lane_bounds_, asm_result_value_lane_bounds_, result_result_, data_value_, count_lane_u32_, count_bounds_u32_);
+
+    builder_.line_(NVPTX_NEED(SM30_UNTIL_SM70_PTX64), bfly_to_up_, b32_no2_);
+    builder_.suffix_(f32_, pred_);
+    builder_.form_(with_value_lane_bounds_no2_, asm_result_valid_value_lane_bounds_, result_result_f32_, result_valid_pred_, data_value_f32_, count_lane_u32_, count_bounds_u32_);
+    builder_.suffix_(f32_);
+    builder_.form_(with_value_lane_bounds_, asm_result_value_lane_bounds_, result_result_f32_, data_value_f32_, count_lane_u32_, count_bounds_u32_);
+
+    builder_.line_(NVPTX_NEED(SM30_PTX60), sync_, bfly_to_up_, b32_);
+    builder_.suffix_(pred_);
+    builder_.form_(with_value_lane_bounds_members_no2_, asm_result_valid_value_lane_bounds_members_, result_result_, result_valid_pred_, data_value_, count_lane_u32_, count_bounds_u32_, count_members_u32_);
+    builder_.form_(with_value_lane_bounds_members_, asm_result_value_lane_bounds_members_, result_result_, data_value_, count_lane_u32_, count_bounds_u32_, count_members_u32_);
+
+    builder_.line_(NVPTX_NEED(SM30_PTX60), sync_, bfly_to_up_, b32_no2_);
+    builder_.suffix_(f32_, pred_);
+    builder_.form_(with_value_lane_bounds_members_no2_, asm_result_valid_value_lane_bounds_members_, result_result_f32_, result_valid_pred_, data_value_f32_, count_lane_u32_, count_bounds_u32_, count_members_u32_);
+    builder_.suffix_(f32_);
+    builder_.form_(with_value_lane_bounds_members_, asm_result_value_lane_bounds_members_, result_result_f32_, data_value_f32_, count_lane_u32_, count_bounds_u32_, count_members_u32_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_, class F_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_, R_ &r4_, R_ &r5_, F_ &f0_, F_ &f1_) {
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(bfly_to_up_, "shfl needs one of these modifiers: bfly, down, idx or up")
+    NVPTX_MESSAGE(sync_, "shfl needs the modifier sync")
+    NVPTX_MESSAGE(count_bounds_u32_, "the operand bounds of shfl must be an integer")
+    NVPTX_MESSAGE(count_lane_u32_, "the operand lane of shfl must be an integer")
+    NVPTX_MESSAGE(count_members_u32_, "the operand members of shfl must be an integer")
+    NVPTX_MESSAGE(result_result_f32_, "the operand result of shfl must be of f32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_result_, "the operand result of shfl must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(result_valid_pred_, "the operand valid of shfl must be of pred; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_value_f32_, "the operand value of shfl must be of f32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_value_, "the operand value of shfl must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_value_lane_bounds_, "shfl with these modifiers takes the operands (value, lane, bounds)")
+    NVPTX_PARAMETERS(with_value_lane_bounds_no2_, "shfl with these modifiers takes the operands (value, lane, bounds)")
+    NVPTX_PARAMETERS(with_value_lane_bounds_members_, "shfl with these modifiers takes the operands (value, lane, bounds, members)")
+    NVPTX_PARAMETERS(with_value_lane_bounds_members_no2_, "shfl with these modifiers takes the operands (value, lane, bounds, members)")
+    NVPTX_MESSAGE(suffixes_, "shfl has several variants for this call; choose one with the modifiers f32; or f32, pred; or pred")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(SM30_PTX60)
+    NVPTX_REFUSE_WITHOUT(SM30_UNTIL_SM70_PTX64)
+  }
+#endif
+
 #if NVPTX_MAY(SM30_UNTIL_SM70_PTX64)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%4%0, %1, %2, %3;") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 1) asm volatile(NVPTX_TEXT("%4%0, %1, %2, %3;") : "=f"(f0_) : "f"(f1_), "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1);
+  template <class Opcode_, class Result_, class Valid_, class Value_, class Lane_, class Bounds_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_valid_value_lane_bounds_>, Result_ &result_, Valid_ &valid_, Value_ &value_, Lane_ &lane_, Bounds_ &bounds_) {
+    if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred valid_; ", 5, " %0|valid_, %2, %3, %4; selp.b32 %1, 1, 0, valid_; }") : "=r"(result_.v_[0]), "=r"(valid_.v_[0]) : "r"(value_.v_[0]), "r"(lane_.v_[0]), "r"(bounds_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f32_) && Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred valid_; ", 5, " %0|valid_, %2, %3, %4; selp.b32 %1, 1, 0, valid_; }") : "=f"(result_.v_[0]), "=r"(valid_.v_[0]) : "f"(value_.v_[0]), "r"(lane_.v_[0]), "r"(bounds_.v_[0]), NVPTX_OPCODE);
+  }
 #endif
+
 #if NVPTX_MAY(SM30_PTX60)
-    if constexpr (N_ == 2) asm volatile(NVPTX_TEXT("%5%0, %1, %2, %3, %4;") : "=r"(r0_) : "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 3) asm volatile(NVPTX_TEXT("%5%0, %1, %2, %3, %4;") : "=f"(f0_) : "f"(f1_), "r"(r0_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1);
+  template <class Opcode_, class Result_, class Valid_, class Value_, class Lane_, class Bounds_, class Members_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_valid_value_lane_bounds_members_>, Result_ &result_, Valid_ &valid_, Value_ &value_, Lane_ &lane_, Bounds_ &bounds_, Members_ &members_) {
+    if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred valid_; ", 6, " %0|valid_, %2, %3, %4, %5; selp.b32 %1, 1, 0, valid_; }") : "=r"(result_.v_[0]), "=r"(valid_.v_[0]) : "r"(value_.v_[0]), "r"(lane_.v_[0]), "r"(bounds_.v_[0]), "r"(members_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f32_) && Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred valid_; ", 6, " %0|valid_, %2, %3, %4, %5; selp.b32 %1, 1, 0, valid_; }") : "=f"(result_.v_[0]), "=r"(valid_.v_[0]) : "f"(value_.v_[0]), "r"(lane_.v_[0]), "r"(bounds_.v_[0]), "r"(members_.v_[0]), NVPTX_OPCODE);
+  }
 #endif
+
 #if NVPTX_MAY(SM30_UNTIL_SM70_PTX64)
-    if constexpr (N_ == 4) asm volatile(NVPTX_TEXT("%5%0|valid_, %2, %3, %4; selp.b32 %1, 1, 0, valid_; }") : "=r"(r0_), "=r"(r1_) : "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 5) asm volatile(NVPTX_TEXT("%5%0|valid_, %2, %3, %4; selp.b32 %1, 1, 0, valid_; }") : "=f"(f0_), "=r"(r0_) : "f"(f1_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1);
+  template <class Opcode_, class Result_, class Value_, class Lane_, class Bounds_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_value_lane_bounds_>, Result_ &result_, Value_ &value_, Lane_ &lane_, Bounds_ &bounds_) {
+    if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(value_.v_[0]), "r"(lane_.v_[0]), "r"(bounds_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f32_) && Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=f"(result_.v_[0]) : "f"(value_.v_[0]), "r"(lane_.v_[0]), "r"(bounds_.v_[0]), NVPTX_OPCODE);
+  }
 #endif
+
 #if NVPTX_MAY(SM30_PTX60)
-    if constexpr (N_ == 6) asm volatile(NVPTX_TEXT("%6%0|valid_, %2, %3, %4, %5; selp.b32 %1, 1, 0, valid_; }") : "=r"(r0_), "=r"(r1_) : "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 7) asm volatile(NVPTX_TEXT("%6%0|valid_, %2, %3, %4, %5; selp.b32 %1, 1, 0, valid_; }") : "=f"(f0_), "=r"(r0_) : "f"(f1_), "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1);
-#endif
+  template <class Opcode_, class Result_, class Value_, class Lane_, class Bounds_, class Members_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_value_lane_bounds_members_>, Result_ &result_, Value_ &value_, Lane_ &lane_, Bounds_ &bounds_, Members_ &members_) {
+    if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 5, " %0, %1, %2, %3, %4;") : "=r"(result_.v_[0]) : "r"(value_.v_[0]), "r"(lane_.v_[0]), "r"(bounds_.v_[0]), "r"(members_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::f32_) && Value_::is_(Type_::f32_))
+      asm volatile(NVPTX_TEXT("", 5, " %0, %1, %2, %3, %4;") : "=f"(result_.v_[0]) : "f"(value_.v_[0]), "r"(lane_.v_[0]), "r"(bounds_.v_[0]), "r"(members_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE warp_shfl_ *next_(NVPTX_LAST_shfl *);
+NVPTX_DEVICE shfl_in_warp_ *next_(NVPTX_LAST_shfl *);
 #undef NVPTX_LAST_shfl
-#define NVPTX_LAST_shfl warp_shfl_
+#define NVPTX_LAST_shfl shfl_in_warp_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM30_UNTIL_SM70_PTX64)
 
-/// Returns the `value` of the thread (`lane` lanes below, or its own if that is before its | `lane` lanes above, or
-/// its own if that is past its | whose lane differs in the bits of `lane`, or its own if that is in a later | at
-/// `lane % width` in its) segment. Only the low five bits of `lane` count. The thread that is read must be active.
-///
-///     shfl(.up|.down|.bfly|.idx).b32 result, value, lane, bounds;
-///     shfl(.up|.down|.bfly|.idx).b32 result|valid, value, lane, bounds;
-/// Among the modifiers, `f32`, `pred` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto shfl(T1_ value_, T2_ lane_, T3_ bounds_)
-    -> decltype(invoke_<warp_shfl_, 1, M_...>(value_, lane_, bounds_)) {
-  return invoke_<warp_shfl_, 1, M_...>(value_, lane_, bounds_);
+/// Shuffles: returns the `value` of the thread (`lane` lanes above, or its own if that is past its | `lane` lanes
+/// below, or its own if that is before its | at `lane % width` in its | whose lane differs in the bits of `lane`,
+/// or its own if that is in a later) segment. Only the low five bits of `lane` count. The thread that is read must
+/// be active.
+template <auto... M_, class Value_, class Lane_, class Bounds_,
+          class Variant_ = Call_<shfl_mnemonic_, Modifiers_<M_...>, Value_, Lane_, Bounds_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, shfl_in_warp_::with_value_lane_bounds_>::type_ shfl(Value_ value_, Lane_ lane_, Bounds_ bounds_) {
+  return Chosen_<Variant_, shfl_in_warp_::with_value_lane_bounds_>::call_(value_, lane_, bounds_);
 }
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM30_PTX60)
 
-/// Returns the `value` of the thread (`lane` lanes below, or its own if that is before its | `lane` lanes above, or
-/// its own if that is past its | whose lane differs in the bits of `lane`, or its own if that is in a later | at
-/// `lane % width` in its) segment. Only the low five bits of `lane` count. `members` must include the caller's
-/// lane. Each thread in it that has not exited must execute this instruction with the same `members`. Before sm_70
-/// they must do so together, in one call, while no thread is active that is in no mask. The thread that is read
-/// must be in `members`, and not have exited.
-///
-///     shfl.sync(.up|.down|.bfly|.idx).b32 result, value, lane, bounds, members;
-///     shfl.sync(.up|.down|.bfly|.idx).b32 result|valid, value, lane, bounds, members;
-/// Among the modifiers, `f32`, `pred` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto shfl(T1_ value_, T2_ lane_, T3_ bounds_, T4_ members_)
-    -> decltype(invoke_<warp_shfl_, 2, M_...>(value_, lane_, bounds_, members_)) {
-  return invoke_<warp_shfl_, 2, M_...>(value_, lane_, bounds_, members_);
+/// Shuffles: returns the `value` of the thread (`lane` lanes above, or its own if that is past its | `lane` lanes
+/// below, or its own if that is before its | at `lane % width` in its | whose lane differs in the bits of `lane`,
+/// or its own if that is in a later) segment. `valid` is false where that thread is out of range. Only the low five
+/// bits of `lane` count. The thread that is read must be active.
+template <auto... M_, class Value_, class Lane_, class Bounds_,
+          class Variant_ = Call_<shfl_mnemonic_, Modifiers_<M_...>, Value_, Lane_, Bounds_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, shfl_in_warp_::with_value_lane_bounds_no2_, Returning_<nvptx_result_valid_>>::type_ shfl(Value_ value_, Lane_ lane_, Bounds_ bounds_) {
+  return Chosen_<Variant_, shfl_in_warp_::with_value_lane_bounds_no2_, Returning_<nvptx_result_valid_>>::call_(value_, lane_, bounds_);
 }
-#endif
+
+/// Shuffles: returns the `value` of the thread (`lane` lanes above, or its own if that is past its | `lane` lanes
+/// below, or its own if that is before its | at `lane % width` in its | whose lane differs in the bits of `lane`,
+/// or its own if that is in a later) segment. Only the low five bits of `lane` count. `members` must include the
+/// caller's lane. Each thread in it that has not exited must execute this instruction with the same `members`.
+/// Before sm_70 they must do so together, in one call, while no thread is active that is in no mask. The thread
+/// that is read must be in `members`, and not have exited.
+template <auto... M_, class Value_, class Lane_, class Bounds_, class Members_,
+          class Variant_ = Call_<shfl_mnemonic_, Modifiers_<M_...>, Value_, Lane_, Bounds_, Members_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, shfl_in_warp_::with_value_lane_bounds_members_>::type_ shfl(Value_ value_, Lane_ lane_, Bounds_ bounds_, Members_ members_) {
+  return Chosen_<Variant_, shfl_in_warp_::with_value_lane_bounds_members_>::call_(value_, lane_, bounds_, members_);
+}
+
+/// Shuffles: returns the `value` of the thread (`lane` lanes above, or its own if that is past its | `lane` lanes
+/// below, or its own if that is before its | at `lane % width` in its | whose lane differs in the bits of `lane`,
+/// or its own if that is in a later) segment. `valid` is false where that thread is out of range. Only the low five
+/// bits of `lane` count. `members` must include the caller's lane. Each thread in it that has not exited must
+/// execute this instruction with the same `members`. Before sm_70 they must do so together, in one call, while no
+/// thread is active that is in no mask. The thread that is read must be in `members`, and not have exited.
+template <auto... M_, class Value_, class Lane_, class Bounds_, class Members_,
+          class Variant_ = Call_<shfl_mnemonic_, Modifiers_<M_...>, Value_, Lane_, Bounds_, Members_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, shfl_in_warp_::with_value_lane_bounds_members_no2_, Returning_<nvptx_result_valid_>>::type_ shfl(Value_ value_, Lane_ lane_, Bounds_ bounds_, Members_ members_) {
+  return Chosen_<Variant_, shfl_in_warp_::with_value_lane_bounds_members_no2_, Returning_<nvptx_result_valid_>>::call_(value_, lane_, bounds_, members_);
+}
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_warp_vote_) && !defined(vote)
-#define NVPTX_BLOCK_warp_vote_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vote_in_warp_) && !defined(vote)
+#define NVPTX_BLOCK_vote_in_warp_
 namespace nvptx {
 #ifndef NVPTX_LAST_vote
-#define NVPTX_LAST_vote vote_start_
-NVPTX_MNEMONIC(vote, vote_start_)
+#define NVPTX_LAST_vote vote_mnemonic_
+NVPTX_MNEMONIC(vote, vote_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct warp_vote_ {
-  using start_ = vote_start_;
-  using needs_ = types_<need_ANY_UNTIL_SM70_PTX64, need_SM30_PTX60>;
-  using names_ = types_<operand::result_, operand::vote_, operand::members_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 3, l_ = 0, f_ = 0, d_ = 0 };
-  NVPTX_TEXTS(0, 2) {
-    return { {
-    }, {{1, 0, 0x2000112002010000, 0x0, R"ptx(
-0 vote Rv 0 1
-.all/.any/.uni ?.pred #0 $1 pred
-.ballot ?.b32 #0 $1 pred
-=1 0 0 pred=0${ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, $, 0; < result_, vote_; selp.b32 $, 1, 0, result_; }
-=1 0 0 r=0${ .reg .pred vote_; setp.ne.b32 vote_, $, 0; < $, vote_; }
-)ptx"}, {2, 0, 0x2000112002018000, 0x8000, R"ptx(
-0 vote Rvv 0 1 2
-.sync .all/.any/.uni ?.pred #1 $2 pred u32
-.sync .ballot ?.b32 #1 $2 pred u32
-=2 0 0 r=2$, 0; < 
-=2 0 0 pred=1$, 0; < result_, vote_, 
-)ptx"}, } };
+struct vote_in_warp_ {
+  enum Function_ : int {
+    with_vote_,
+    with_vote_members_,
+  };
+  enum {
+    asm_result_vote_,
+    asm_result_vote_members_,
+  };
+
+  using Storage_ = Tables_<7, 5, 3, 4, 2, 15>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(all_any_uni_, by_name_,
+      {"all"}, {"any"}, {"uni"})
+    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::b32_})
+    NVPTX_SLOT(ballot_, by_name_, {"ballot"})
+    NVPTX_SLOT(pred_, by_operands_, {"pred", {}, Type_::pred_})
+    NVPTX_SLOT(sync_, by_name_, {"sync"})
+    NVPTX_OPERAND(count_members_u32_, count_, Type_::u32_, 1, {})
+    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    NVPTX_OPERAND(data_vote_pred_, data_, Type_::pred_, 1, {})
+
+    builder_.line_(NVPTX_NEED(ANY_UNTIL_SM70_PTX64), all_any_uni_, pred_);
+    builder_.line_(NVPTX_NEED(ANY_UNTIL_SM70_PTX64), ballot_, b32_);
+    builder_.head_ = "vote";
+    builder_.form_(with_vote_, asm_result_vote_, result_result_, data_vote_pred_);
+
+    builder_.line_(NVPTX_NEED(SM30_PTX60), sync_, all_any_uni_, pred_);
+    builder_.line_(NVPTX_NEED(SM30_PTX60), sync_, ballot_, b32_);
+    builder_.form_(with_vote_members_, asm_result_vote_members_, result_result_, data_vote_pred_, count_members_u32_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_) {
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(all_any_uni_, "vote needs one of these modifiers: all, any, ballot or uni")
+    NVPTX_MESSAGE(ballot_, "vote needs one of these modifiers: all, any, ballot or uni")
+    NVPTX_MESSAGE(sync_, "vote needs the modifier sync")
+    NVPTX_MESSAGE(count_members_u32_, "the operand members of vote must be an integer")
+    NVPTX_MESSAGE(result_result_, "the operand result of vote must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_vote_pred_, "the operand vote of vote must be of pred; convert a value that could change, and give a struct its mod::type")
+    NVPTX_PARAMETERS(with_vote_, "vote with these modifiers takes the operands (vote)")
+    NVPTX_PARAMETERS(with_vote_members_, "vote with these modifiers takes the operands (vote, members)")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY_UNTIL_SM70_PTX64)
+    NVPTX_REFUSE_WITHOUT(SM30_PTX60)
+  }
+#endif
+
 #if NVPTX_MAY(ANY_UNTIL_SM70_PTX64)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%2%1%3%0%4") : "=r"(r0_) : "r"(r1_) NVPTX_AND_HOLES_3);
+  template <class Opcode_, class Result_, class Vote_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_vote_>, Result_ &result_, Vote_ &vote_) {
+    if constexpr (Result_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred vote_; setp.ne.b32 vote_, %1, 0; ", 2, " %0, vote_; }") : "=r"(result_.v_[0]) : "r"(vote_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::pred_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, %1, 0; ", 2, " result_, vote_; selp.b32 %0, 1, 0, result_; }") : "=r"(result_.v_[0]) : "r"(vote_.v_[0]), NVPTX_OPCODE);
+  }
 #endif
+
 #if NVPTX_MAY(SM30_PTX60)
-    if constexpr (N_ == 1) asm volatile(NVPTX_TEXT("{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, %1%3%2; selp.b32 %0, 1, 0, result_; }") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 2) asm volatile(NVPTX_TEXT("{ .reg .pred vote_; setp.ne.b32 vote_, %1%3%0, vote_, %2; }") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1);
-#endif
+  template <class Opcode_, class Result_, class Vote_, class Members_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_result_vote_members_>, Result_ &result_, Vote_ &vote_, Members_ &members_) {
+    if constexpr (Result_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred vote_; setp.ne.b32 vote_, %1, 0; ", 3, " %0, vote_, %2; }") : "=r"(result_.v_[0]) : "r"(vote_.v_[0]), "r"(members_.v_[0]), NVPTX_OPCODE);
+    if constexpr (Result_::is_(Type_::pred_))
+      asm volatile(NVPTX_TEXT("{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, %1, 0; ", 3, " result_, vote_, %2; selp.b32 %0, 1, 0, result_; }") : "=r"(result_.v_[0]) : "r"(vote_.v_[0]), "r"(members_.v_[0]), NVPTX_OPCODE);
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE warp_vote_ *next_(NVPTX_LAST_vote *);
+NVPTX_DEVICE vote_in_warp_ *next_(NVPTX_LAST_vote *);
 #undef NVPTX_LAST_vote
-#define NVPTX_LAST_vote warp_vote_
+#define NVPTX_LAST_vote vote_in_warp_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(ANY_UNTIL_SM70_PTX64)
 
-/// Returns (whether `vote` is true in all lanes that take part | whether `vote` is true in any lane that takes part
-/// | whether `vote` is the same in all lanes that take part | a mask of the lanes that take part with a true
-/// `vote`).
-///
-///     vote(.all|.any|.uni).pred result, vote;
-///     vote.ballot.b32 result, vote;
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto vote(T1_ vote_)
-    -> decltype(invoke_<warp_vote_, 1, M_...>(vote_)) {
-  return invoke_<warp_vote_, 1, M_...>(vote_);
+/// Returns (a mask of the lanes that take part with a true `vote` | whether `vote` is the same in all lanes that
+/// take part | whether `vote` is true in all lanes that take part | whether `vote` is true in any lane that takes
+/// part).
+template <auto... M_, class Vote_,
+          class Variant_ = Call_<vote_mnemonic_, Modifiers_<M_...>, Vote_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, vote_in_warp_::with_vote_>::type_ vote(Vote_ vote_) {
+  return Chosen_<Variant_, vote_in_warp_::with_vote_>::call_(vote_);
 }
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM30_PTX60)
 
-/// Returns (whether `vote` is true in all lanes that take part | whether `vote` is true in any lane that takes part
-/// | whether `vote` is the same in all lanes that take part | a mask of the lanes that take part with a true
-/// `vote`). `members` must include the caller's lane. Each thread in it that has not exited must execute this
+/// Returns (a mask of the lanes that take part with a true `vote` | whether `vote` is the same in all lanes that
+/// take part | whether `vote` is true in all lanes that take part | whether `vote` is true in any lane that takes
+/// part). `members` must include the caller's lane. Each thread in it that has not exited must execute this
 /// instruction with the same `members`. Before sm_70 they must do so together, in one call, while no thread is
 /// active that is in no mask.
-///
-///     vote.sync(.all|.any|.uni).pred result, vote, members;
-///     vote.sync.ballot.b32 result, vote, members;
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto vote(T1_ vote_, T2_ members_)
-    -> decltype(invoke_<warp_vote_, 2, M_...>(vote_, members_)) {
-  return invoke_<warp_vote_, 2, M_...>(vote_, members_);
+template <auto... M_, class Vote_, class Members_,
+          class Variant_ = Call_<vote_mnemonic_, Modifiers_<M_...>, Vote_, Members_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, vote_in_warp_::with_vote_members_>::type_ vote(Vote_ vote_, Members_ members_) {
+  return Chosen_<Variant_, vote_in_warp_::with_vote_members_>::call_(vote_, members_);
 }
-#endif
 } // namespace nvptx
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_HAVE_whole_shfl) && !defined(shfl)
+#define NVPTX_HAVE_whole_shfl
+namespace nvptx {
+/// Shuffles a `value_` that is narrower or wider than a register, word by word, and returns it whole.
+template <auto... M_, class Value_, class Lane_, class... Rest_, class = typename If_<sizeof(Value_) != 4>::type_>
+NVPTX_FUNCTION auto shfl(Value_ value_, Lane_ lane_, Rest_... rest_) {
+  constexpr int count_ = (sizeof value_ + 3) / 4;
+  uint32_t words_[count_] = {};
+  NVPTX_MEMCPY(words_, (const void *)&value_, sizeof value_);
+  [[maybe_unused]] bool is_valid_ = false;
+  // With `mod::pred` a shuffle also says whether its lane was in range.
+  constexpr bool has_pred_ = sizeof(nvptx::shfl<M_...>(words_[0], lane_, rest_...)) > 4;
+#pragma unroll
+  for (int i_ = 0; i_ < count_; ++i_) {
+    if constexpr (has_pred_) {
+      auto [moved_, valid_] = nvptx::shfl<M_...>(words_[i_], lane_, rest_...);
+      words_[i_] = moved_, is_valid_ = valid_;
+    } else {
+      words_[i_] = nvptx::shfl<M_...>(words_[i_], lane_, rest_...);
+    }
+  }
+  NVPTX_MEMCPY((void *)&value_, words_, sizeof value_);
+  if constexpr (has_pred_)
+    return nvptx_result_valid_<Value_, bool>{value_, is_valid_};
+  else
+    return value_;
+}
+} // namespace nvptx
+#endif
 #endif

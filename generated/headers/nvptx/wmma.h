@@ -6,7 +6,7 @@
 #ifndef NVPTX_FAMILY_WMMA_H
 #define NVPTX_FAMILY_WMMA_H
 
-// A part of the family may have defined some of these macros, in other words.
+// A cut of this family may have defined some of these macros with another text, so redefining them must not warn.
 #if defined(NVPTX_PART_OF_WMMA) && defined(__CUDACC_RTC__)
 #pragma nv_diag_suppress 47
 #elif defined(NVPTX_PART_OF_WMMA) && defined(_MSC_VER)
@@ -24,7 +24,7 @@
 // nvptx_b32x4 <name>(nvptx_b32x8 a, nvptx_b32x8 b, nvptx_b32x4 c)
 // `a`, `b` and `c` must be fragments of the shape, layouts and types in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(nvptx_b32x8 a_, nvptx_b32x8 b_, nvptx_b32x4 c_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(nvptx_b32x8 a_, nvptx_b32x8 b_, nvptx_b32x4 c_), { \
     nvptx_b32x4 d_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, {%4, %5, %6, %7, %8, %9, %10, %11}, {%12, %13, %14, %15, %16, %17, %18, %19}, {%20, %21, %22, %23};" \
       : "=r"(d_.v[0]), "=r"(d_.v[1]), "=r"(d_.v[2]), "=r"(d_.v[3]) : "r"(a_.v[0]), "r"(a_.v[1]), "r"(a_.v[2]), "r"(a_.v[3]), "r"(a_.v[4]), "r"(a_.v[5]), "r"(a_.v[6]), "r"(a_.v[7]), "r"(b_.v[0]), "r"(b_.v[1]), "r"(b_.v[2]), "r"(b_.v[3]), "r"(b_.v[4]), "r"(b_.v[5]), "r"(b_.v[6]), "r"(b_.v[7]), "r"(c_.v[0]), "r"(c_.v[1]), "r"(c_.v[2]), "r"(c_.v[3])); \
@@ -61,7 +61,7 @@ NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_row_row_m32n8k16_f1
 // nvptx_b32x4 <name>(nvptx_b32x8 a, nvptx_b32x8 b, nvptx_f32x8 c)
 // `a`, `b` and `c` must be fragments of the shape, layouts and types in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(nvptx_b32x8 a_, nvptx_b32x8 b_, nvptx_f32x8 c_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(nvptx_b32x8 a_, nvptx_b32x8 b_, nvptx_f32x8 c_), { \
     nvptx_b32x4 d_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, {%4, %5, %6, %7, %8, %9, %10, %11}, {%12, %13, %14, %15, %16, %17, %18, %19}, {%20, %21, %22, %23, %24, %25, %26, %27};" \
       : "=r"(d_.v[0]), "=r"(d_.v[1]), "=r"(d_.v[2]), "=r"(d_.v[3]) : "r"(a_.v[0]), "r"(a_.v[1]), "r"(a_.v[2]), "r"(a_.v[3]), "r"(a_.v[4]), "r"(a_.v[5]), "r"(a_.v[6]), "r"(a_.v[7]), "r"(b_.v[0]), "r"(b_.v[1]), "r"(b_.v[2]), "r"(b_.v[3]), "r"(b_.v[4]), "r"(b_.v[5]), "r"(b_.v[6]), "r"(b_.v[7]), "f"(c_.v[0]), "f"(c_.v[1]), "f"(c_.v[2]), "f"(c_.v[3]), "f"(c_.v[4]), "f"(c_.v[5]), "f"(c_.v[6]), "f"(c_.v[7])); \
@@ -98,7 +98,7 @@ NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_row_row_m32n8k16_f1
 // nvptx_f32x8 <name>(nvptx_b32x2 a, nvptx_b32x8 b, nvptx_f32x8 c)
 // `a`, `b` and `c` must be fragments of the shape, layouts and types in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x8 Name(nvptx_b32x2 a_, nvptx_b32x8 b_, nvptx_f32x8 c_), { \
+  NVPTX_FOR_##Needs(nvptx_f32x8 Name, TAKES_(nvptx_b32x2 a_, nvptx_b32x8 b_, nvptx_f32x8 c_), { \
     nvptx_f32x8 d_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13, %14, %15, %16, %17}, {%18, %19, %20, %21, %22, %23, %24, %25};" \
       : "=f"(d_.v[0]), "=f"(d_.v[1]), "=f"(d_.v[2]), "=f"(d_.v[3]), "=f"(d_.v[4]), "=f"(d_.v[5]), "=f"(d_.v[6]), "=f"(d_.v[7]) : "r"(a_.v[0]), "r"(a_.v[1]), "r"(b_.v[0]), "r"(b_.v[1]), "r"(b_.v[2]), "r"(b_.v[3]), "r"(b_.v[4]), "r"(b_.v[5]), "r"(b_.v[6]), "r"(b_.v[7]), "f"(c_.v[0]), "f"(c_.v[1]), "f"(c_.v[2]), "f"(c_.v[3]), "f"(c_.v[4]), "f"(c_.v[5]), "f"(c_.v[6]), "f"(c_.v[7])); \
@@ -115,7 +115,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_row_m8n32k16_f32_bf16_bf16_
 // nvptx_f32x8 <name>(nvptx_b32x4 a, nvptx_b32x4 b, nvptx_f32x8 c)
 // `a`, `b` and `c` must be fragments of the shape, layouts and types in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x8 Name(nvptx_b32x4 a_, nvptx_b32x4 b_, nvptx_f32x8 c_), { \
+  NVPTX_FOR_##Needs(nvptx_f32x8 Name, TAKES_(nvptx_b32x4 a_, nvptx_b32x4 b_, nvptx_f32x8 c_), { \
     nvptx_f32x8 d_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, {%16, %17, %18, %19, %20, %21, %22, %23};" \
       : "=f"(d_.v[0]), "=f"(d_.v[1]), "=f"(d_.v[2]), "=f"(d_.v[3]), "=f"(d_.v[4]), "=f"(d_.v[5]), "=f"(d_.v[6]), "=f"(d_.v[7]) : "r"(a_.v[0]), "r"(a_.v[1]), "r"(a_.v[2]), "r"(a_.v[3]), "r"(b_.v[0]), "r"(b_.v[1]), "r"(b_.v[2]), "r"(b_.v[3]), "f"(c_.v[0]), "f"(c_.v[1]), "f"(c_.v[2]), "f"(c_.v[3]), "f"(c_.v[4]), "f"(c_.v[5]), "f"(c_.v[6]), "f"(c_.v[7])); \
@@ -136,7 +136,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_row_m16n16k16_f32_bf16_bf16
 // nvptx_f32x8 <name>(nvptx_b32x8 a, nvptx_b32x2 b, nvptx_f32x8 c)
 // `a`, `b` and `c` must be fragments of the shape, layouts and types in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x8 Name(nvptx_b32x8 a_, nvptx_b32x2 b_, nvptx_f32x8 c_), { \
+  NVPTX_FOR_##Needs(nvptx_f32x8 Name, TAKES_(nvptx_b32x8 a_, nvptx_b32x2 b_, nvptx_f32x8 c_), { \
     nvptx_f32x8 d_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11, %12, %13, %14, %15}, {%16, %17}, {%18, %19, %20, %21, %22, %23, %24, %25};" \
       : "=f"(d_.v[0]), "=f"(d_.v[1]), "=f"(d_.v[2]), "=f"(d_.v[3]), "=f"(d_.v[4]), "=f"(d_.v[5]), "=f"(d_.v[6]), "=f"(d_.v[7]) : "r"(a_.v[0]), "r"(a_.v[1]), "r"(a_.v[2]), "r"(a_.v[3]), "r"(a_.v[4]), "r"(a_.v[5]), "r"(a_.v[6]), "r"(a_.v[7]), "r"(b_.v[0]), "r"(b_.v[1]), "f"(c_.v[0]), "f"(c_.v[1]), "f"(c_.v[2]), "f"(c_.v[3]), "f"(c_.v[4]), "f"(c_.v[5]), "f"(c_.v[6]), "f"(c_.v[7])); \
@@ -153,7 +153,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_row_m32n8k16_f32_bf16_bf16_
 // nvptx_f32x8 <name>(nvptx_b32x8 a, nvptx_b32x8 b, nvptx_b32x4 c)
 // `a`, `b` and `c` must be fragments of the shape, layouts and types in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x8 Name(nvptx_b32x8 a_, nvptx_b32x8 b_, nvptx_b32x4 c_), { \
+  NVPTX_FOR_##Needs(nvptx_f32x8 Name, TAKES_(nvptx_b32x8 a_, nvptx_b32x8 b_, nvptx_b32x4 c_), { \
     nvptx_f32x8 d_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11, %12, %13, %14, %15}, {%16, %17, %18, %19, %20, %21, %22, %23}, {%24, %25, %26, %27};" \
       : "=f"(d_.v[0]), "=f"(d_.v[1]), "=f"(d_.v[2]), "=f"(d_.v[3]), "=f"(d_.v[4]), "=f"(d_.v[5]), "=f"(d_.v[6]), "=f"(d_.v[7]) : "r"(a_.v[0]), "r"(a_.v[1]), "r"(a_.v[2]), "r"(a_.v[3]), "r"(a_.v[4]), "r"(a_.v[5]), "r"(a_.v[6]), "r"(a_.v[7]), "r"(b_.v[0]), "r"(b_.v[1]), "r"(b_.v[2]), "r"(b_.v[3]), "r"(b_.v[4]), "r"(b_.v[5]), "r"(b_.v[6]), "r"(b_.v[7]), "r"(c_.v[0]), "r"(c_.v[1]), "r"(c_.v[2]), "r"(c_.v[3])); \
@@ -190,7 +190,7 @@ NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_row_row_m32n8k16_f3
 // nvptx_f32x8 <name>(nvptx_b32x8 a, nvptx_b32x8 b, nvptx_f32x8 c)
 // `a`, `b` and `c` must be fragments of the shape, layouts and types in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x8 Name(nvptx_b32x8 a_, nvptx_b32x8 b_, nvptx_f32x8 c_), { \
+  NVPTX_FOR_##Needs(nvptx_f32x8 Name, TAKES_(nvptx_b32x8 a_, nvptx_b32x8 b_, nvptx_f32x8 c_), { \
     nvptx_f32x8 d_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11, %12, %13, %14, %15}, {%16, %17, %18, %19, %20, %21, %22, %23}, {%24, %25, %26, %27, %28, %29, %30, %31};" \
       : "=f"(d_.v[0]), "=f"(d_.v[1]), "=f"(d_.v[2]), "=f"(d_.v[3]), "=f"(d_.v[4]), "=f"(d_.v[5]), "=f"(d_.v[6]), "=f"(d_.v[7]) : "r"(a_.v[0]), "r"(a_.v[1]), "r"(a_.v[2]), "r"(a_.v[3]), "r"(a_.v[4]), "r"(a_.v[5]), "r"(a_.v[6]), "r"(a_.v[7]), "r"(b_.v[0]), "r"(b_.v[1]), "r"(b_.v[2]), "r"(b_.v[3]), "r"(b_.v[4]), "r"(b_.v[5]), "r"(b_.v[6]), "r"(b_.v[7]), "f"(c_.v[0]), "f"(c_.v[1]), "f"(c_.v[2]), "f"(c_.v[3]), "f"(c_.v[4]), "f"(c_.v[5]), "f"(c_.v[6]), "f"(c_.v[7])); \
@@ -227,7 +227,7 @@ NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_row_row_m32n8k16_f3
 // nvptx_f64x2 <name>(double a, double b, nvptx_f64x2 c)
 // `a`, `b` and `c` must be fragments of the shape, layouts and types in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f64x2 Name(double a_, double b_, nvptx_f64x2 c_), { \
+  NVPTX_FOR_##Needs(nvptx_f64x2 Name, TAKES_(double a_, double b_, nvptx_f64x2 c_), { \
     nvptx_f64x2 d_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, {%2}, {%3}, {%4, %5};" \
       : "=d"(d_.v[0]), "=d"(d_.v[1]) : "d"(a_), "d"(b_), "d"(c_.v[0]), "d"(c_.v[1])); \
@@ -264,7 +264,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_row_m8n8k4_f64_f64_f64_f64,
 // nvptx_s32x2 <name>(uint32_t a, uint32_t b, nvptx_s32x2 c)
 // `a`, `b` and `c` must be fragments of the shape, layouts and types in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x2 Name(uint32_t a_, uint32_t b_, nvptx_s32x2 c_), { \
+  NVPTX_FOR_##Needs(nvptx_s32x2 Name, TAKES_(uint32_t a_, uint32_t b_, nvptx_s32x2 c_), { \
     nvptx_s32x2 d_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, {%2}, {%3}, {%4, %5};" \
       : "=r"(d_.v[0]), "=r"(d_.v[1]) : "r"(a_), "r"(b_), "r"(c_.v[0]), "r"(c_.v[1])); \
@@ -287,7 +287,7 @@ NVPTX_WRAP(SM75_PTX63, ptx_wmma_mma_sync_aligned_row_col_m8n8k32_s32_u4_u4_s32, 
 // nvptx_s32x8 <name>(nvptx_b32x2 a, nvptx_b32x2 b, nvptx_s32x8 c)
 // `a`, `b` and `c` must be fragments of the shape, layouts and types in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x8 Name(nvptx_b32x2 a_, nvptx_b32x2 b_, nvptx_s32x8 c_), { \
+  NVPTX_FOR_##Needs(nvptx_s32x8 Name, TAKES_(nvptx_b32x2 a_, nvptx_b32x2 b_, nvptx_s32x8 c_), { \
     nvptx_s32x8 d_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9}, {%10, %11}, {%12, %13, %14, %15, %16, %17, %18, %19};" \
       : "=r"(d_.v[0]), "=r"(d_.v[1]), "=r"(d_.v[2]), "=r"(d_.v[3]), "=r"(d_.v[4]), "=r"(d_.v[5]), "=r"(d_.v[6]), "=r"(d_.v[7]) : "r"(a_.v[0]), "r"(a_.v[1]), "r"(b_.v[0]), "r"(b_.v[1]), "r"(c_.v[0]), "r"(c_.v[1]), "r"(c_.v[2]), "r"(c_.v[3]), "r"(c_.v[4]), "r"(c_.v[5]), "r"(c_.v[6]), "r"(c_.v[7])); \
@@ -317,7 +317,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_row_m16n16k16_s32_u8_u8_s32
 // nvptx_s32x8 <name>(nvptx_b32x4 a, uint32_t b, nvptx_s32x8 c)
 // `a`, `b` and `c` must be fragments of the shape, layouts and types in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x8 Name(nvptx_b32x4 a_, uint32_t b_, nvptx_s32x8 c_), { \
+  NVPTX_FOR_##Needs(nvptx_s32x8 Name, TAKES_(nvptx_b32x4 a_, uint32_t b_, nvptx_s32x8 c_), { \
     nvptx_s32x8 d_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, {%12}, {%13, %14, %15, %16, %17, %18, %19, %20};" \
       : "=r"(d_.v[0]), "=r"(d_.v[1]), "=r"(d_.v[2]), "=r"(d_.v[3]), "=r"(d_.v[4]), "=r"(d_.v[5]), "=r"(d_.v[6]), "=r"(d_.v[7]) : "r"(a_.v[0]), "r"(a_.v[1]), "r"(a_.v[2]), "r"(a_.v[3]), "r"(b_), "r"(c_.v[0]), "r"(c_.v[1]), "r"(c_.v[2]), "r"(c_.v[3]), "r"(c_.v[4]), "r"(c_.v[5]), "r"(c_.v[6]), "r"(c_.v[7])); \
@@ -347,7 +347,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_row_m32n8k16_s32_u8_u8_s32,
 // nvptx_s32x8 <name>(uint32_t a, nvptx_b32x4 b, nvptx_s32x8 c)
 // `a`, `b` and `c` must be fragments of the shape, layouts and types in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x8 Name(uint32_t a_, nvptx_b32x4 b_, nvptx_s32x8 c_), { \
+  NVPTX_FOR_##Needs(nvptx_s32x8 Name, TAKES_(uint32_t a_, nvptx_b32x4 b_, nvptx_s32x8 c_), { \
     nvptx_s32x8 d_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8}, {%9, %10, %11, %12}, {%13, %14, %15, %16, %17, %18, %19, %20};" \
       : "=r"(d_.v[0]), "=r"(d_.v[1]), "=r"(d_.v[2]), "=r"(d_.v[3]), "=r"(d_.v[4]), "=r"(d_.v[5]), "=r"(d_.v[6]), "=r"(d_.v[7]) : "r"(a_), "r"(b_.v[0]), "r"(b_.v[1]), "r"(b_.v[2]), "r"(b_.v[3]), "r"(c_.v[0]), "r"(c_.v[1]), "r"(c_.v[2]), "r"(c_.v[3]), "r"(c_.v[4]), "r"(c_.v[5]), "r"(c_.v[6]), "r"(c_.v[7])); \
@@ -379,7 +379,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_row_m8n32k16_s32_u8_u8_s32,
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile nvptx_bf16 *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name, TAKES_(const volatile nvptx_bf16 *addr_, uint32_t stride_), { \
     nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_GENERIC(addr_), "r"(stride_) : "memory"); \
@@ -399,7 +399,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m32n8k16_bf16_stride, "w
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile int8_t *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name, TAKES_(const volatile int8_t *addr_, uint32_t stride_), { \
     nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_GENERIC(addr_), "r"(stride_) : "memory"); \
@@ -419,7 +419,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_s8_stride, "wm
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile uint8_t *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name, TAKES_(const volatile uint8_t *addr_, uint32_t stride_), { \
     nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_GENERIC(addr_), "r"(stride_) : "memory"); \
@@ -439,7 +439,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_u8_stride, "wm
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile nvptx_bf16 *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name, TAKES_(const volatile nvptx_bf16 *addr_, uint32_t stride_), { \
     nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_GLOBAL(addr_), "r"(stride_) : "memory"); \
@@ -459,7 +459,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m32n8k16_global_bf16_str
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile int8_t *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name, TAKES_(const volatile int8_t *addr_, uint32_t stride_), { \
     nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_GLOBAL(addr_), "r"(stride_) : "memory"); \
@@ -479,7 +479,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_global_s8_stri
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile uint8_t *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name, TAKES_(const volatile uint8_t *addr_, uint32_t stride_), { \
     nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_GLOBAL(addr_), "r"(stride_) : "memory"); \
@@ -499,7 +499,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_global_u8_stri
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile nvptx_bf16 *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name, TAKES_(const volatile nvptx_bf16 *addr_, uint32_t stride_), { \
     nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_SHARED(addr_), "r"(stride_) : "memory"); \
@@ -519,7 +519,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m32n8k16_shared_bf16_str
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile int8_t *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name, TAKES_(const volatile int8_t *addr_, uint32_t stride_), { \
     nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_SHARED(addr_), "r"(stride_) : "memory"); \
@@ -539,7 +539,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_shared_s8_stri
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile uint8_t *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name, TAKES_(const volatile uint8_t *addr_, uint32_t stride_), { \
     nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_SHARED(addr_), "r"(stride_) : "memory"); \
@@ -559,7 +559,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_shared_u8_stri
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile nvptx_bf16 *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(const volatile nvptx_bf16 *addr_, uint32_t stride_), { \
     nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GENERIC(addr_), "r"(stride_) : "memory"); \
@@ -579,7 +579,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k16_bf16_stride, "
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile nvptx_f16 *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(const volatile nvptx_f16 *addr_, uint32_t stride_), { \
     nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GENERIC(addr_), "r"(stride_) : "memory"); \
@@ -600,7 +600,7 @@ NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_f16_stride, "wm
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile float *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(const volatile float *addr_, uint32_t stride_), { \
     nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GENERIC(addr_), "r"(stride_) : "memory"); \
@@ -620,7 +620,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k8_tf32_stride, "w
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile int8_t *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(const volatile int8_t *addr_, uint32_t stride_), { \
     nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GENERIC(addr_), "r"(stride_) : "memory"); \
@@ -640,7 +640,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_s8_stride, "wmm
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile uint8_t *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(const volatile uint8_t *addr_, uint32_t stride_), { \
     nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GENERIC(addr_), "r"(stride_) : "memory"); \
@@ -660,7 +660,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_u8_stride, "wmm
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile nvptx_bf16 *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(const volatile nvptx_bf16 *addr_, uint32_t stride_), { \
     nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GLOBAL(addr_), "r"(stride_) : "memory"); \
@@ -680,7 +680,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k16_global_bf16_st
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile nvptx_f16 *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(const volatile nvptx_f16 *addr_, uint32_t stride_), { \
     nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GLOBAL(addr_), "r"(stride_) : "memory"); \
@@ -701,7 +701,7 @@ NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_global_f16_stri
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile float *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(const volatile float *addr_, uint32_t stride_), { \
     nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GLOBAL(addr_), "r"(stride_) : "memory"); \
@@ -721,7 +721,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k8_global_tf32_str
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile int8_t *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(const volatile int8_t *addr_, uint32_t stride_), { \
     nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GLOBAL(addr_), "r"(stride_) : "memory"); \
@@ -741,7 +741,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_global_s8_strid
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile uint8_t *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(const volatile uint8_t *addr_, uint32_t stride_), { \
     nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GLOBAL(addr_), "r"(stride_) : "memory"); \
@@ -761,7 +761,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_global_u8_strid
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile nvptx_bf16 *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(const volatile nvptx_bf16 *addr_, uint32_t stride_), { \
     nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_SHARED(addr_), "r"(stride_) : "memory"); \
@@ -781,7 +781,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k16_shared_bf16_st
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile nvptx_f16 *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(const volatile nvptx_f16 *addr_, uint32_t stride_), { \
     nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_SHARED(addr_), "r"(stride_) : "memory"); \
@@ -802,7 +802,7 @@ NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_shared_f16_stri
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile float *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(const volatile float *addr_, uint32_t stride_), { \
     nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_SHARED(addr_), "r"(stride_) : "memory"); \
@@ -822,7 +822,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k8_shared_tf32_str
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile int8_t *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(const volatile int8_t *addr_, uint32_t stride_), { \
     nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_SHARED(addr_), "r"(stride_) : "memory"); \
@@ -842,7 +842,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_shared_s8_strid
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile uint8_t *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(const volatile uint8_t *addr_, uint32_t stride_), { \
     nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_SHARED(addr_), "r"(stride_) : "memory"); \
@@ -862,7 +862,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_shared_u8_strid
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const volatile nvptx_bf16 *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x8 Name, TAKES_(const volatile nvptx_bf16 *addr_, uint32_t stride_), { \
     nvptx_b32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]), "=r"(fragment_.v[4]), "=r"(fragment_.v[5]), "=r"(fragment_.v[6]), "=r"(fragment_.v[7]) : NVPTX_IN_GENERIC(addr_), "r"(stride_) : "memory"); \
@@ -882,7 +882,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n32k16_bf16_stride, "w
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const volatile nvptx_f16 *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x8 Name, TAKES_(const volatile nvptx_f16 *addr_, uint32_t stride_), { \
     nvptx_b32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]), "=r"(fragment_.v[4]), "=r"(fragment_.v[5]), "=r"(fragment_.v[6]), "=r"(fragment_.v[7]) : NVPTX_IN_GENERIC(addr_), "r"(stride_) : "memory"); \
@@ -910,7 +910,7 @@ NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_f16_stride, "wm
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const volatile nvptx_bf16 *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x8 Name, TAKES_(const volatile nvptx_bf16 *addr_, uint32_t stride_), { \
     nvptx_b32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]), "=r"(fragment_.v[4]), "=r"(fragment_.v[5]), "=r"(fragment_.v[6]), "=r"(fragment_.v[7]) : NVPTX_IN_GLOBAL(addr_), "r"(stride_) : "memory"); \
@@ -930,7 +930,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n32k16_global_bf16_str
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const volatile nvptx_f16 *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x8 Name, TAKES_(const volatile nvptx_f16 *addr_, uint32_t stride_), { \
     nvptx_b32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]), "=r"(fragment_.v[4]), "=r"(fragment_.v[5]), "=r"(fragment_.v[6]), "=r"(fragment_.v[7]) : NVPTX_IN_GLOBAL(addr_), "r"(stride_) : "memory"); \
@@ -958,7 +958,7 @@ NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_global_f16_stri
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const volatile nvptx_bf16 *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x8 Name, TAKES_(const volatile nvptx_bf16 *addr_, uint32_t stride_), { \
     nvptx_b32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]), "=r"(fragment_.v[4]), "=r"(fragment_.v[5]), "=r"(fragment_.v[6]), "=r"(fragment_.v[7]) : NVPTX_IN_SHARED(addr_), "r"(stride_) : "memory"); \
@@ -978,7 +978,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n32k16_shared_bf16_str
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const volatile nvptx_f16 *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x8 Name, TAKES_(const volatile nvptx_f16 *addr_, uint32_t stride_), { \
     nvptx_b32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]), "=r"(fragment_.v[4]), "=r"(fragment_.v[5]), "=r"(fragment_.v[6]), "=r"(fragment_.v[7]) : NVPTX_IN_SHARED(addr_), "r"(stride_) : "memory"); \
@@ -1006,7 +1006,7 @@ NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_shared_f16_stri
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x8 Name(const volatile float *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_f32x8 Name, TAKES_(const volatile float *addr_, uint32_t stride_), { \
     nvptx_f32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
       : "=f"(fragment_.v[0]), "=f"(fragment_.v[1]), "=f"(fragment_.v[2]), "=f"(fragment_.v[3]), "=f"(fragment_.v[4]), "=f"(fragment_.v[5]), "=f"(fragment_.v[6]), "=f"(fragment_.v[7]) : NVPTX_IN_GENERIC(addr_), "r"(stride_) : "memory"); \
@@ -1029,7 +1029,7 @@ NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_f32_stride, "wm
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x8 Name(const volatile float *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_f32x8 Name, TAKES_(const volatile float *addr_, uint32_t stride_), { \
     nvptx_f32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
       : "=f"(fragment_.v[0]), "=f"(fragment_.v[1]), "=f"(fragment_.v[2]), "=f"(fragment_.v[3]), "=f"(fragment_.v[4]), "=f"(fragment_.v[5]), "=f"(fragment_.v[6]), "=f"(fragment_.v[7]) : NVPTX_IN_GLOBAL(addr_), "r"(stride_) : "memory"); \
@@ -1052,7 +1052,7 @@ NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_global_f32_stri
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x8 Name(const volatile float *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_f32x8 Name, TAKES_(const volatile float *addr_, uint32_t stride_), { \
     nvptx_f32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
       : "=f"(fragment_.v[0]), "=f"(fragment_.v[1]), "=f"(fragment_.v[2]), "=f"(fragment_.v[3]), "=f"(fragment_.v[4]), "=f"(fragment_.v[5]), "=f"(fragment_.v[6]), "=f"(fragment_.v[7]) : NVPTX_IN_SHARED(addr_), "r"(stride_) : "memory"); \
@@ -1075,7 +1075,7 @@ NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_shared_f32_stri
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f64x2 Name(const volatile double *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_f64x2 Name, TAKES_(const volatile double *addr_, uint32_t stride_), { \
     nvptx_f64x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
       : "=d"(fragment_.v[0]), "=d"(fragment_.v[1]) : NVPTX_IN_GENERIC(addr_), "r"(stride_) : "memory"); \
@@ -1092,7 +1092,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m8n8k4_f64_stride, "wmma
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f64x2 Name(const volatile double *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_f64x2 Name, TAKES_(const volatile double *addr_, uint32_t stride_), { \
     nvptx_f64x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
       : "=d"(fragment_.v[0]), "=d"(fragment_.v[1]) : NVPTX_IN_GLOBAL(addr_), "r"(stride_) : "memory"); \
@@ -1109,7 +1109,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m8n8k4_global_f64_stride
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f64x2 Name(const volatile double *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_f64x2 Name, TAKES_(const volatile double *addr_, uint32_t stride_), { \
     nvptx_f64x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
       : "=d"(fragment_.v[0]), "=d"(fragment_.v[1]) : NVPTX_IN_SHARED(addr_), "r"(stride_) : "memory"); \
@@ -1126,7 +1126,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m8n8k4_shared_f64_stride
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x2 Name(const volatile int32_t *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_s32x2 Name, TAKES_(const volatile int32_t *addr_, uint32_t stride_), { \
     nvptx_s32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_GENERIC(addr_), "r"(stride_) : "memory"); \
@@ -1145,7 +1145,7 @@ NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k128_s32_stride, "wm
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x2 Name(const volatile int32_t *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_s32x2 Name, TAKES_(const volatile int32_t *addr_, uint32_t stride_), { \
     nvptx_s32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_GLOBAL(addr_), "r"(stride_) : "memory"); \
@@ -1164,7 +1164,7 @@ NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k128_global_s32_stri
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x2 Name(const volatile int32_t *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_s32x2 Name, TAKES_(const volatile int32_t *addr_, uint32_t stride_), { \
     nvptx_s32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_SHARED(addr_), "r"(stride_) : "memory"); \
@@ -1183,7 +1183,7 @@ NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k128_shared_s32_stri
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x8 Name(const volatile int32_t *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_s32x8 Name, TAKES_(const volatile int32_t *addr_, uint32_t stride_), { \
     nvptx_s32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]), "=r"(fragment_.v[4]), "=r"(fragment_.v[5]), "=r"(fragment_.v[6]), "=r"(fragment_.v[7]) : NVPTX_IN_GENERIC(addr_), "r"(stride_) : "memory"); \
@@ -1204,7 +1204,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_s32_stride, "wm
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x8 Name(const volatile int32_t *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_s32x8 Name, TAKES_(const volatile int32_t *addr_, uint32_t stride_), { \
     nvptx_s32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]), "=r"(fragment_.v[4]), "=r"(fragment_.v[5]), "=r"(fragment_.v[6]), "=r"(fragment_.v[7]) : NVPTX_IN_GLOBAL(addr_), "r"(stride_) : "memory"); \
@@ -1225,7 +1225,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_global_s32_stri
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x8 Name(const volatile int32_t *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(nvptx_s32x8 Name, TAKES_(const volatile int32_t *addr_, uint32_t stride_), { \
     nvptx_s32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]), "=r"(fragment_.v[4]), "=r"(fragment_.v[5]), "=r"(fragment_.v[6]), "=r"(fragment_.v[7]) : NVPTX_IN_SHARED(addr_), "r"(stride_) : "memory"); \
@@ -1246,7 +1246,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_shared_s32_stri
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile int8_t *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile int8_t *addr_, uint32_t stride_), { \
     uint32_t fragment_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment_) : NVPTX_IN_GENERIC(addr_), "r"(stride_) : "memory"); \
     return fragment_; \
@@ -1265,7 +1265,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_s8_stride, "wmm
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile uint8_t *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile uint8_t *addr_, uint32_t stride_), { \
     uint32_t fragment_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment_) : NVPTX_IN_GENERIC(addr_), "r"(stride_) : "memory"); \
     return fragment_; \
@@ -1284,7 +1284,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_u8_stride, "wmm
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile void *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile void *addr_, uint32_t stride_), { \
     uint32_t fragment_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment_) : NVPTX_IN_GENERIC(addr_), "r"(stride_) : "memory"); \
     return fragment_; \
@@ -1305,7 +1305,7 @@ NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k128_b1_stride, "wmm
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile int8_t *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile int8_t *addr_, uint32_t stride_), { \
     uint32_t fragment_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment_) : NVPTX_IN_GLOBAL(addr_), "r"(stride_) : "memory"); \
     return fragment_; \
@@ -1324,7 +1324,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_global_s8_strid
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile uint8_t *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile uint8_t *addr_, uint32_t stride_), { \
     uint32_t fragment_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment_) : NVPTX_IN_GLOBAL(addr_), "r"(stride_) : "memory"); \
     return fragment_; \
@@ -1343,7 +1343,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_global_u8_strid
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile void *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile void *addr_, uint32_t stride_), { \
     uint32_t fragment_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment_) : NVPTX_IN_GLOBAL(addr_), "r"(stride_) : "memory"); \
     return fragment_; \
@@ -1364,7 +1364,7 @@ NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k128_global_b1_strid
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile int8_t *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile int8_t *addr_, uint32_t stride_), { \
     uint32_t fragment_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment_) : NVPTX_IN_SHARED(addr_), "r"(stride_) : "memory"); \
     return fragment_; \
@@ -1383,7 +1383,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_shared_s8_strid
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile uint8_t *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile uint8_t *addr_, uint32_t stride_), { \
     uint32_t fragment_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment_) : NVPTX_IN_SHARED(addr_), "r"(stride_) : "memory"); \
     return fragment_; \
@@ -1402,7 +1402,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_shared_u8_strid
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile void *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile void *addr_, uint32_t stride_), { \
     uint32_t fragment_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment_) : NVPTX_IN_SHARED(addr_), "r"(stride_) : "memory"); \
     return fragment_; \
@@ -1423,7 +1423,7 @@ NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k128_shared_b1_strid
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(double Name(const volatile double *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(double Name, TAKES_(const volatile double *addr_, uint32_t stride_), { \
     double fragment_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=d"(fragment_) : NVPTX_IN_GENERIC(addr_), "r"(stride_) : "memory"); \
     return fragment_; \
@@ -1442,7 +1442,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n8k4_f64_stride, "wmma
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(double Name(const volatile double *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(double Name, TAKES_(const volatile double *addr_, uint32_t stride_), { \
     double fragment_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=d"(fragment_) : NVPTX_IN_GLOBAL(addr_), "r"(stride_) : "memory"); \
     return fragment_; \
@@ -1461,7 +1461,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n8k4_global_f64_stride
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(double Name(const volatile double *addr_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(double Name, TAKES_(const volatile double *addr_, uint32_t stride_), { \
     double fragment_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=d"(fragment_) : NVPTX_IN_SHARED(addr_), "r"(stride_) : "memory"); \
     return fragment_; \
@@ -1478,7 +1478,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n8k4_shared_f64_stride
 // nvptx_b32x2 <name>(const nvptx_bf16 *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile nvptx_bf16 *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name, TAKES_(const volatile nvptx_bf16 *addr_), { \
     nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_GENERIC(addr_) : "memory"); \
@@ -1496,7 +1496,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m32n8k16_bf16, "wmma.loa
 // nvptx_b32x2 <name>(const int8_t *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile int8_t *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name, TAKES_(const volatile int8_t *addr_), { \
     nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_GENERIC(addr_) : "memory"); \
@@ -1514,7 +1514,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_s8, "wmma.load
 // nvptx_b32x2 <name>(const uint8_t *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile uint8_t *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name, TAKES_(const volatile uint8_t *addr_), { \
     nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_GENERIC(addr_) : "memory"); \
@@ -1532,7 +1532,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_u8, "wmma.load
 // nvptx_b32x2 <name>(const nvptx_bf16 *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile nvptx_bf16 *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name, TAKES_(const volatile nvptx_bf16 *addr_), { \
     nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
@@ -1550,7 +1550,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m32n8k16_global_bf16, "w
 // nvptx_b32x2 <name>(const int8_t *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile int8_t *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name, TAKES_(const volatile int8_t *addr_), { \
     nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
@@ -1568,7 +1568,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_global_s8, "wm
 // nvptx_b32x2 <name>(const uint8_t *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile uint8_t *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name, TAKES_(const volatile uint8_t *addr_), { \
     nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
@@ -1586,7 +1586,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_global_u8, "wm
 // nvptx_b32x2 <name>(const nvptx_bf16 *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile nvptx_bf16 *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name, TAKES_(const volatile nvptx_bf16 *addr_), { \
     nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_SHARED(addr_) : "memory"); \
@@ -1604,7 +1604,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m32n8k16_shared_bf16, "w
 // nvptx_b32x2 <name>(const int8_t *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile int8_t *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name, TAKES_(const volatile int8_t *addr_), { \
     nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_SHARED(addr_) : "memory"); \
@@ -1622,7 +1622,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_shared_s8, "wm
 // nvptx_b32x2 <name>(const uint8_t *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const volatile uint8_t *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name, TAKES_(const volatile uint8_t *addr_), { \
     nvptx_b32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_SHARED(addr_) : "memory"); \
@@ -1640,7 +1640,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_shared_u8, "wm
 // nvptx_b32x4 <name>(const nvptx_bf16 *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile nvptx_bf16 *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(const volatile nvptx_bf16 *addr_), { \
     nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GENERIC(addr_) : "memory"); \
@@ -1658,7 +1658,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k16_bf16, "wmma.lo
 // nvptx_b32x4 <name>(const nvptx_f16 *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile nvptx_f16 *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(const volatile nvptx_f16 *addr_), { \
     nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GENERIC(addr_) : "memory"); \
@@ -1677,7 +1677,7 @@ NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_f16, "wmma.load
 // nvptx_b32x4 <name>(const float *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile float *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(const volatile float *addr_), { \
     nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GENERIC(addr_) : "memory"); \
@@ -1695,7 +1695,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k8_tf32, "wmma.loa
 // nvptx_b32x4 <name>(const int8_t *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile int8_t *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(const volatile int8_t *addr_), { \
     nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GENERIC(addr_) : "memory"); \
@@ -1713,7 +1713,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_s8, "wmma.load.
 // nvptx_b32x4 <name>(const uint8_t *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile uint8_t *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(const volatile uint8_t *addr_), { \
     nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GENERIC(addr_) : "memory"); \
@@ -1731,7 +1731,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_u8, "wmma.load.
 // nvptx_b32x4 <name>(const nvptx_bf16 *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile nvptx_bf16 *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(const volatile nvptx_bf16 *addr_), { \
     nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
@@ -1749,7 +1749,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k16_global_bf16, "
 // nvptx_b32x4 <name>(const nvptx_f16 *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile nvptx_f16 *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(const volatile nvptx_f16 *addr_), { \
     nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
@@ -1768,7 +1768,7 @@ NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_global_f16, "wm
 // nvptx_b32x4 <name>(const float *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile float *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(const volatile float *addr_), { \
     nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
@@ -1786,7 +1786,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k8_global_tf32, "w
 // nvptx_b32x4 <name>(const int8_t *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile int8_t *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(const volatile int8_t *addr_), { \
     nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
@@ -1804,7 +1804,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_global_s8, "wmm
 // nvptx_b32x4 <name>(const uint8_t *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile uint8_t *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(const volatile uint8_t *addr_), { \
     nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
@@ -1822,7 +1822,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_global_u8, "wmm
 // nvptx_b32x4 <name>(const nvptx_bf16 *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile nvptx_bf16 *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(const volatile nvptx_bf16 *addr_), { \
     nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_SHARED(addr_) : "memory"); \
@@ -1840,7 +1840,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k16_shared_bf16, "
 // nvptx_b32x4 <name>(const nvptx_f16 *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile nvptx_f16 *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(const volatile nvptx_f16 *addr_), { \
     nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_SHARED(addr_) : "memory"); \
@@ -1859,7 +1859,7 @@ NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_shared_f16, "wm
 // nvptx_b32x4 <name>(const float *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile float *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(const volatile float *addr_), { \
     nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_SHARED(addr_) : "memory"); \
@@ -1877,7 +1877,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k8_shared_tf32, "w
 // nvptx_b32x4 <name>(const int8_t *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile int8_t *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(const volatile int8_t *addr_), { \
     nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_SHARED(addr_) : "memory"); \
@@ -1895,7 +1895,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_shared_s8, "wmm
 // nvptx_b32x4 <name>(const uint8_t *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const volatile uint8_t *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name, TAKES_(const volatile uint8_t *addr_), { \
     nvptx_b32x4 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]) : NVPTX_IN_SHARED(addr_) : "memory"); \
@@ -1913,7 +1913,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_shared_u8, "wmm
 // nvptx_b32x8 <name>(const nvptx_bf16 *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const volatile nvptx_bf16 *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x8 Name, TAKES_(const volatile nvptx_bf16 *addr_), { \
     nvptx_b32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]), "=r"(fragment_.v[4]), "=r"(fragment_.v[5]), "=r"(fragment_.v[6]), "=r"(fragment_.v[7]) : NVPTX_IN_GENERIC(addr_) : "memory"); \
@@ -1931,7 +1931,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n32k16_bf16, "wmma.loa
 // nvptx_b32x8 <name>(const nvptx_f16 *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const volatile nvptx_f16 *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x8 Name, TAKES_(const volatile nvptx_f16 *addr_), { \
     nvptx_b32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]), "=r"(fragment_.v[4]), "=r"(fragment_.v[5]), "=r"(fragment_.v[6]), "=r"(fragment_.v[7]) : NVPTX_IN_GENERIC(addr_) : "memory"); \
@@ -1957,7 +1957,7 @@ NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_f16, "wmma.load
 // nvptx_b32x8 <name>(const nvptx_bf16 *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const volatile nvptx_bf16 *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x8 Name, TAKES_(const volatile nvptx_bf16 *addr_), { \
     nvptx_b32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]), "=r"(fragment_.v[4]), "=r"(fragment_.v[5]), "=r"(fragment_.v[6]), "=r"(fragment_.v[7]) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
@@ -1975,7 +1975,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n32k16_global_bf16, "w
 // nvptx_b32x8 <name>(const nvptx_f16 *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const volatile nvptx_f16 *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x8 Name, TAKES_(const volatile nvptx_f16 *addr_), { \
     nvptx_b32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]), "=r"(fragment_.v[4]), "=r"(fragment_.v[5]), "=r"(fragment_.v[6]), "=r"(fragment_.v[7]) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
@@ -2001,7 +2001,7 @@ NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_global_f16, "wm
 // nvptx_b32x8 <name>(const nvptx_bf16 *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const volatile nvptx_bf16 *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x8 Name, TAKES_(const volatile nvptx_bf16 *addr_), { \
     nvptx_b32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]), "=r"(fragment_.v[4]), "=r"(fragment_.v[5]), "=r"(fragment_.v[6]), "=r"(fragment_.v[7]) : NVPTX_IN_SHARED(addr_) : "memory"); \
@@ -2019,7 +2019,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n32k16_shared_bf16, "w
 // nvptx_b32x8 <name>(const nvptx_f16 *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const volatile nvptx_f16 *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_b32x8 Name, TAKES_(const volatile nvptx_f16 *addr_), { \
     nvptx_b32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]), "=r"(fragment_.v[4]), "=r"(fragment_.v[5]), "=r"(fragment_.v[6]), "=r"(fragment_.v[7]) : NVPTX_IN_SHARED(addr_) : "memory"); \
@@ -2045,7 +2045,7 @@ NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_shared_f16, "wm
 // nvptx_f32x8 <name>(const float *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x8 Name(const volatile float *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_f32x8 Name, TAKES_(const volatile float *addr_), { \
     nvptx_f32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
       : "=f"(fragment_.v[0]), "=f"(fragment_.v[1]), "=f"(fragment_.v[2]), "=f"(fragment_.v[3]), "=f"(fragment_.v[4]), "=f"(fragment_.v[5]), "=f"(fragment_.v[6]), "=f"(fragment_.v[7]) : NVPTX_IN_GENERIC(addr_) : "memory"); \
@@ -2066,7 +2066,7 @@ NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_f32, "wmma.load
 // nvptx_f32x8 <name>(const float *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x8 Name(const volatile float *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_f32x8 Name, TAKES_(const volatile float *addr_), { \
     nvptx_f32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
       : "=f"(fragment_.v[0]), "=f"(fragment_.v[1]), "=f"(fragment_.v[2]), "=f"(fragment_.v[3]), "=f"(fragment_.v[4]), "=f"(fragment_.v[5]), "=f"(fragment_.v[6]), "=f"(fragment_.v[7]) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
@@ -2087,7 +2087,7 @@ NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_global_f32, "wm
 // nvptx_f32x8 <name>(const float *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x8 Name(const volatile float *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_f32x8 Name, TAKES_(const volatile float *addr_), { \
     nvptx_f32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
       : "=f"(fragment_.v[0]), "=f"(fragment_.v[1]), "=f"(fragment_.v[2]), "=f"(fragment_.v[3]), "=f"(fragment_.v[4]), "=f"(fragment_.v[5]), "=f"(fragment_.v[6]), "=f"(fragment_.v[7]) : NVPTX_IN_SHARED(addr_) : "memory"); \
@@ -2108,7 +2108,7 @@ NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_shared_f32, "wm
 // nvptx_f64x2 <name>(const double *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f64x2 Name(const volatile double *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_f64x2 Name, TAKES_(const volatile double *addr_), { \
     nvptx_f64x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
       : "=d"(fragment_.v[0]), "=d"(fragment_.v[1]) : NVPTX_IN_GENERIC(addr_) : "memory"); \
@@ -2123,7 +2123,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m8n8k4_f64, "wmma.load.c
 // nvptx_f64x2 <name>(const double *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f64x2 Name(const volatile double *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_f64x2 Name, TAKES_(const volatile double *addr_), { \
     nvptx_f64x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
       : "=d"(fragment_.v[0]), "=d"(fragment_.v[1]) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
@@ -2138,7 +2138,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m8n8k4_global_f64, "wmma
 // nvptx_f64x2 <name>(const double *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f64x2 Name(const volatile double *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_f64x2 Name, TAKES_(const volatile double *addr_), { \
     nvptx_f64x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
       : "=d"(fragment_.v[0]), "=d"(fragment_.v[1]) : NVPTX_IN_SHARED(addr_) : "memory"); \
@@ -2153,7 +2153,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m8n8k4_shared_f64, "wmma
 // nvptx_s32x2 <name>(const int32_t *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x2 Name(const volatile int32_t *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_s32x2 Name, TAKES_(const volatile int32_t *addr_), { \
     nvptx_s32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_GENERIC(addr_) : "memory"); \
@@ -2170,7 +2170,7 @@ NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k128_s32, "wmma.load
 // nvptx_s32x2 <name>(const int32_t *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x2 Name(const volatile int32_t *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_s32x2 Name, TAKES_(const volatile int32_t *addr_), { \
     nvptx_s32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
@@ -2187,7 +2187,7 @@ NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k128_global_s32, "wm
 // nvptx_s32x2 <name>(const int32_t *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x2 Name(const volatile int32_t *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_s32x2 Name, TAKES_(const volatile int32_t *addr_), { \
     nvptx_s32x2 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]) : NVPTX_IN_SHARED(addr_) : "memory"); \
@@ -2204,7 +2204,7 @@ NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k128_shared_s32, "wm
 // nvptx_s32x8 <name>(const int32_t *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x8 Name(const volatile int32_t *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_s32x8 Name, TAKES_(const volatile int32_t *addr_), { \
     nvptx_s32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]), "=r"(fragment_.v[4]), "=r"(fragment_.v[5]), "=r"(fragment_.v[6]), "=r"(fragment_.v[7]) : NVPTX_IN_GENERIC(addr_) : "memory"); \
@@ -2223,7 +2223,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_s32, "wmma.load
 // nvptx_s32x8 <name>(const int32_t *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x8 Name(const volatile int32_t *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_s32x8 Name, TAKES_(const volatile int32_t *addr_), { \
     nvptx_s32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]), "=r"(fragment_.v[4]), "=r"(fragment_.v[5]), "=r"(fragment_.v[6]), "=r"(fragment_.v[7]) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
@@ -2242,7 +2242,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_global_s32, "wm
 // nvptx_s32x8 <name>(const int32_t *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x8 Name(const volatile int32_t *addr_), { \
+  NVPTX_FOR_##Needs(nvptx_s32x8 Name, TAKES_(const volatile int32_t *addr_), { \
     nvptx_s32x8 fragment_; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
       : "=r"(fragment_.v[0]), "=r"(fragment_.v[1]), "=r"(fragment_.v[2]), "=r"(fragment_.v[3]), "=r"(fragment_.v[4]), "=r"(fragment_.v[5]), "=r"(fragment_.v[6]), "=r"(fragment_.v[7]) : NVPTX_IN_SHARED(addr_) : "memory"); \
@@ -2261,7 +2261,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_shared_s32, "wm
 // uint32_t <name>(const int8_t *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile int8_t *addr_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile int8_t *addr_), { \
     uint32_t fragment_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment_) : NVPTX_IN_GENERIC(addr_) : "memory"); \
     return fragment_; \
@@ -2278,7 +2278,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_s8, "wmma.load.
 // uint32_t <name>(const uint8_t *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile uint8_t *addr_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile uint8_t *addr_), { \
     uint32_t fragment_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment_) : NVPTX_IN_GENERIC(addr_) : "memory"); \
     return fragment_; \
@@ -2295,7 +2295,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_u8, "wmma.load.
 // uint32_t <name>(const void *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile void *addr_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile void *addr_), { \
     uint32_t fragment_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment_) : NVPTX_IN_GENERIC(addr_) : "memory"); \
     return fragment_; \
@@ -2314,7 +2314,7 @@ NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k128_b1, "wmma.load.
 // uint32_t <name>(const int8_t *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile int8_t *addr_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile int8_t *addr_), { \
     uint32_t fragment_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment_) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
     return fragment_; \
@@ -2331,7 +2331,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_global_s8, "wmm
 // uint32_t <name>(const uint8_t *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile uint8_t *addr_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile uint8_t *addr_), { \
     uint32_t fragment_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment_) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
     return fragment_; \
@@ -2348,7 +2348,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_global_u8, "wmm
 // uint32_t <name>(const void *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile void *addr_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile void *addr_), { \
     uint32_t fragment_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment_) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
     return fragment_; \
@@ -2367,7 +2367,7 @@ NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k128_global_b1, "wmm
 // uint32_t <name>(const int8_t *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile int8_t *addr_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile int8_t *addr_), { \
     uint32_t fragment_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment_) : NVPTX_IN_SHARED(addr_) : "memory"); \
     return fragment_; \
@@ -2384,7 +2384,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_shared_s8, "wmm
 // uint32_t <name>(const uint8_t *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile uint8_t *addr_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile uint8_t *addr_), { \
     uint32_t fragment_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment_) : NVPTX_IN_SHARED(addr_) : "memory"); \
     return fragment_; \
@@ -2401,7 +2401,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_shared_u8, "wmm
 // uint32_t <name>(const void *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const volatile void *addr_), { \
+  NVPTX_FOR_##Needs(uint32_t Name, TAKES_(const volatile void *addr_), { \
     uint32_t fragment_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment_) : NVPTX_IN_SHARED(addr_) : "memory"); \
     return fragment_; \
@@ -2420,7 +2420,7 @@ NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k128_shared_b1, "wmm
 // double <name>(const double *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(double Name(const volatile double *addr_), { \
+  NVPTX_FOR_##Needs(double Name, TAKES_(const volatile double *addr_), { \
     double fragment_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=d"(fragment_) : NVPTX_IN_GENERIC(addr_) : "memory"); \
     return fragment_; \
@@ -2437,7 +2437,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n8k4_f64, "wmma.load.b
 // double <name>(const double *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(double Name(const volatile double *addr_), { \
+  NVPTX_FOR_##Needs(double Name, TAKES_(const volatile double *addr_), { \
     double fragment_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=d"(fragment_) : NVPTX_IN_GLOBAL(addr_) : "memory"); \
     return fragment_; \
@@ -2454,7 +2454,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n8k4_global_f64, "wmma
 // double <name>(const double *addr)
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(double Name(const volatile double *addr_), { \
+  NVPTX_FOR_##Needs(double Name, TAKES_(const volatile double *addr_), { \
     double fragment_; \
     NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=d"(fragment_) : NVPTX_IN_SHARED(addr_) : "memory"); \
     return fragment_; \
@@ -2473,7 +2473,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n8k4_shared_f64, "wmma
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size. `fragment` must be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16 *addr_, nvptx_b32x4 fragment_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_f16 *addr_, nvptx_b32x4 fragment_, uint32_t stride_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4}, %5;" \
       : : NVPTX_IN_GENERIC(addr_), "r"(fragment_.v[0]), "r"(fragment_.v[1]), "r"(fragment_.v[2]), "r"(fragment_.v[3]), "r"(stride_) : "memory"); \
   })
@@ -2492,7 +2492,7 @@ NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_f16_stride, "w
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size. `fragment` must be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile float *addr_, nvptx_f32x8 fragment_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile float *addr_, nvptx_f32x8 fragment_, uint32_t stride_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;" \
       : : NVPTX_IN_GENERIC(addr_), "f"(fragment_.v[0]), "f"(fragment_.v[1]), "f"(fragment_.v[2]), "f"(fragment_.v[3]), "f"(fragment_.v[4]), "f"(fragment_.v[5]), "f"(fragment_.v[6]), "f"(fragment_.v[7]), "r"(stride_) : "memory"); \
   })
@@ -2513,7 +2513,7 @@ NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_f32_stride, "w
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size. `fragment` must be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile double *addr_, nvptx_f64x2 fragment_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile double *addr_, nvptx_f64x2 fragment_, uint32_t stride_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2}, %3;" \
       : : NVPTX_IN_GENERIC(addr_), "d"(fragment_.v[0]), "d"(fragment_.v[1]), "r"(stride_) : "memory"); \
   })
@@ -2528,7 +2528,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m8n8k4_f64_stride, "wmm
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size. `fragment` must be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile int32_t *addr_, nvptx_s32x2 fragment_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile int32_t *addr_, nvptx_s32x2 fragment_, uint32_t stride_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2}, %3;" \
       : : NVPTX_IN_GENERIC(addr_), "r"(fragment_.v[0]), "r"(fragment_.v[1]), "r"(stride_) : "memory"); \
   })
@@ -2545,7 +2545,7 @@ NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k128_s32_stride, "w
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size. `fragment` must be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile int32_t *addr_, nvptx_s32x8 fragment_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile int32_t *addr_, nvptx_s32x8 fragment_, uint32_t stride_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;" \
       : : NVPTX_IN_GENERIC(addr_), "r"(fragment_.v[0]), "r"(fragment_.v[1]), "r"(fragment_.v[2]), "r"(fragment_.v[3]), "r"(fragment_.v[4]), "r"(fragment_.v[5]), "r"(fragment_.v[6]), "r"(fragment_.v[7]), "r"(stride_) : "memory"); \
   })
@@ -2564,7 +2564,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_s32_stride, "w
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size. `fragment` must be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16 *addr_, nvptx_b32x4 fragment_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_f16 *addr_, nvptx_b32x4 fragment_, uint32_t stride_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4}, %5;" \
       : : NVPTX_IN_GLOBAL(addr_), "r"(fragment_.v[0]), "r"(fragment_.v[1]), "r"(fragment_.v[2]), "r"(fragment_.v[3]), "r"(stride_) : "memory"); \
   })
@@ -2583,7 +2583,7 @@ NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_global_f16_str
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size. `fragment` must be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile float *addr_, nvptx_f32x8 fragment_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile float *addr_, nvptx_f32x8 fragment_, uint32_t stride_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;" \
       : : NVPTX_IN_GLOBAL(addr_), "f"(fragment_.v[0]), "f"(fragment_.v[1]), "f"(fragment_.v[2]), "f"(fragment_.v[3]), "f"(fragment_.v[4]), "f"(fragment_.v[5]), "f"(fragment_.v[6]), "f"(fragment_.v[7]), "r"(stride_) : "memory"); \
   })
@@ -2604,7 +2604,7 @@ NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_global_f32_str
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size. `fragment` must be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile double *addr_, nvptx_f64x2 fragment_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile double *addr_, nvptx_f64x2 fragment_, uint32_t stride_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2}, %3;" \
       : : NVPTX_IN_GLOBAL(addr_), "d"(fragment_.v[0]), "d"(fragment_.v[1]), "r"(stride_) : "memory"); \
   })
@@ -2619,7 +2619,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m8n8k4_global_f64_strid
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size. `fragment` must be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile int32_t *addr_, nvptx_s32x2 fragment_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile int32_t *addr_, nvptx_s32x2 fragment_, uint32_t stride_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2}, %3;" \
       : : NVPTX_IN_GLOBAL(addr_), "r"(fragment_.v[0]), "r"(fragment_.v[1]), "r"(stride_) : "memory"); \
   })
@@ -2636,7 +2636,7 @@ NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k128_global_s32_str
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size. `fragment` must be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile int32_t *addr_, nvptx_s32x8 fragment_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile int32_t *addr_, nvptx_s32x8 fragment_, uint32_t stride_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;" \
       : : NVPTX_IN_GLOBAL(addr_), "r"(fragment_.v[0]), "r"(fragment_.v[1]), "r"(fragment_.v[2]), "r"(fragment_.v[3]), "r"(fragment_.v[4]), "r"(fragment_.v[5]), "r"(fragment_.v[6]), "r"(fragment_.v[7]), "r"(stride_) : "memory"); \
   })
@@ -2655,7 +2655,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_global_s32_str
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size. `fragment` must be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16 *addr_, nvptx_b32x4 fragment_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_f16 *addr_, nvptx_b32x4 fragment_, uint32_t stride_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4}, %5;" \
       : : NVPTX_IN_SHARED(addr_), "r"(fragment_.v[0]), "r"(fragment_.v[1]), "r"(fragment_.v[2]), "r"(fragment_.v[3]), "r"(stride_) : "memory"); \
   })
@@ -2674,7 +2674,7 @@ NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_shared_f16_str
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size. `fragment` must be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile float *addr_, nvptx_f32x8 fragment_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile float *addr_, nvptx_f32x8 fragment_, uint32_t stride_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;" \
       : : NVPTX_IN_SHARED(addr_), "f"(fragment_.v[0]), "f"(fragment_.v[1]), "f"(fragment_.v[2]), "f"(fragment_.v[3]), "f"(fragment_.v[4]), "f"(fragment_.v[5]), "f"(fragment_.v[6]), "f"(fragment_.v[7]), "r"(stride_) : "memory"); \
   })
@@ -2695,7 +2695,7 @@ NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_shared_f32_str
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size. `fragment` must be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile double *addr_, nvptx_f64x2 fragment_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile double *addr_, nvptx_f64x2 fragment_, uint32_t stride_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2}, %3;" \
       : : NVPTX_IN_SHARED(addr_), "d"(fragment_.v[0]), "d"(fragment_.v[1]), "r"(stride_) : "memory"); \
   })
@@ -2710,7 +2710,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m8n8k4_shared_f64_strid
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size. `fragment` must be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile int32_t *addr_, nvptx_s32x2 fragment_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile int32_t *addr_, nvptx_s32x2 fragment_, uint32_t stride_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2}, %3;" \
       : : NVPTX_IN_SHARED(addr_), "r"(fragment_.v[0]), "r"(fragment_.v[1]), "r"(stride_) : "memory"); \
   })
@@ -2727,7 +2727,7 @@ NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k128_shared_s32_str
 // `stride` must be at least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's
 // size. `fragment` must be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile int32_t *addr_, nvptx_s32x8 fragment_, uint32_t stride_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile int32_t *addr_, nvptx_s32x8 fragment_, uint32_t stride_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;" \
       : : NVPTX_IN_SHARED(addr_), "r"(fragment_.v[0]), "r"(fragment_.v[1]), "r"(fragment_.v[2]), "r"(fragment_.v[3]), "r"(fragment_.v[4]), "r"(fragment_.v[5]), "r"(fragment_.v[6]), "r"(fragment_.v[7]), "r"(stride_) : "memory"); \
   })
@@ -2745,7 +2745,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_shared_s32_str
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`. `fragment` must
 // be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16 *addr_, nvptx_b32x4 fragment_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_f16 *addr_, nvptx_b32x4 fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
       : : NVPTX_IN_GENERIC(addr_), "r"(fragment_.v[0]), "r"(fragment_.v[1]), "r"(fragment_.v[2]), "r"(fragment_.v[3]) : "memory"); \
   })
@@ -2763,7 +2763,7 @@ NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_f16, "wmma.sto
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`. `fragment` must
 // be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile float *addr_, nvptx_f32x8 fragment_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile float *addr_, nvptx_f32x8 fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
       : : NVPTX_IN_GENERIC(addr_), "f"(fragment_.v[0]), "f"(fragment_.v[1]), "f"(fragment_.v[2]), "f"(fragment_.v[3]), "f"(fragment_.v[4]), "f"(fragment_.v[5]), "f"(fragment_.v[6]), "f"(fragment_.v[7]) : "memory"); \
   })
@@ -2783,7 +2783,7 @@ NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_f32, "wmma.sto
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`. `fragment` must
 // be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile double *addr_, nvptx_f64x2 fragment_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile double *addr_, nvptx_f64x2 fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
       : : NVPTX_IN_GENERIC(addr_), "d"(fragment_.v[0]), "d"(fragment_.v[1]) : "memory"); \
   })
@@ -2797,7 +2797,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m8n8k4_f64, "wmma.store
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`. `fragment` must
 // be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile int32_t *addr_, nvptx_s32x2 fragment_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile int32_t *addr_, nvptx_s32x2 fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
       : : NVPTX_IN_GENERIC(addr_), "r"(fragment_.v[0]), "r"(fragment_.v[1]) : "memory"); \
   })
@@ -2813,7 +2813,7 @@ NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k128_s32, "wmma.sto
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`. `fragment` must
 // be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile int32_t *addr_, nvptx_s32x8 fragment_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile int32_t *addr_, nvptx_s32x8 fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
       : : NVPTX_IN_GENERIC(addr_), "r"(fragment_.v[0]), "r"(fragment_.v[1]), "r"(fragment_.v[2]), "r"(fragment_.v[3]), "r"(fragment_.v[4]), "r"(fragment_.v[5]), "r"(fragment_.v[6]), "r"(fragment_.v[7]) : "memory"); \
   })
@@ -2831,7 +2831,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_s32, "wmma.sto
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`. `fragment` must
 // be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16 *addr_, nvptx_b32x4 fragment_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_f16 *addr_, nvptx_b32x4 fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
       : : NVPTX_IN_GLOBAL(addr_), "r"(fragment_.v[0]), "r"(fragment_.v[1]), "r"(fragment_.v[2]), "r"(fragment_.v[3]) : "memory"); \
   })
@@ -2849,7 +2849,7 @@ NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_global_f16, "w
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`. `fragment` must
 // be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile float *addr_, nvptx_f32x8 fragment_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile float *addr_, nvptx_f32x8 fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
       : : NVPTX_IN_GLOBAL(addr_), "f"(fragment_.v[0]), "f"(fragment_.v[1]), "f"(fragment_.v[2]), "f"(fragment_.v[3]), "f"(fragment_.v[4]), "f"(fragment_.v[5]), "f"(fragment_.v[6]), "f"(fragment_.v[7]) : "memory"); \
   })
@@ -2869,7 +2869,7 @@ NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_global_f32, "w
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`. `fragment` must
 // be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile double *addr_, nvptx_f64x2 fragment_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile double *addr_, nvptx_f64x2 fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
       : : NVPTX_IN_GLOBAL(addr_), "d"(fragment_.v[0]), "d"(fragment_.v[1]) : "memory"); \
   })
@@ -2883,7 +2883,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m8n8k4_global_f64, "wmm
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`. `fragment` must
 // be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile int32_t *addr_, nvptx_s32x2 fragment_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile int32_t *addr_, nvptx_s32x2 fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
       : : NVPTX_IN_GLOBAL(addr_), "r"(fragment_.v[0]), "r"(fragment_.v[1]) : "memory"); \
   })
@@ -2899,7 +2899,7 @@ NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k128_global_s32, "w
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`. `fragment` must
 // be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile int32_t *addr_, nvptx_s32x8 fragment_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile int32_t *addr_, nvptx_s32x8 fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
       : : NVPTX_IN_GLOBAL(addr_), "r"(fragment_.v[0]), "r"(fragment_.v[1]), "r"(fragment_.v[2]), "r"(fragment_.v[3]), "r"(fragment_.v[4]), "r"(fragment_.v[5]), "r"(fragment_.v[6]), "r"(fragment_.v[7]) : "memory"); \
   })
@@ -2917,7 +2917,7 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_global_s32, "w
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`. `fragment` must
 // be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile nvptx_f16 *addr_, nvptx_b32x4 fragment_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile nvptx_f16 *addr_, nvptx_b32x4 fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
       : : NVPTX_IN_SHARED(addr_), "r"(fragment_.v[0]), "r"(fragment_.v[1]), "r"(fragment_.v[2]), "r"(fragment_.v[3]) : "memory"); \
   })
@@ -2935,7 +2935,7 @@ NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_shared_f16, "w
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`. `fragment` must
 // be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile float *addr_, nvptx_f32x8 fragment_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile float *addr_, nvptx_f32x8 fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
       : : NVPTX_IN_SHARED(addr_), "f"(fragment_.v[0]), "f"(fragment_.v[1]), "f"(fragment_.v[2]), "f"(fragment_.v[3]), "f"(fragment_.v[4]), "f"(fragment_.v[5]), "f"(fragment_.v[6]), "f"(fragment_.v[7]) : "memory"); \
   })
@@ -2955,7 +2955,7 @@ NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_shared_f32, "w
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`. `fragment` must
 // be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile double *addr_, nvptx_f64x2 fragment_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile double *addr_, nvptx_f64x2 fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
       : : NVPTX_IN_SHARED(addr_), "d"(fragment_.v[0]), "d"(fragment_.v[1]) : "memory"); \
   })
@@ -2969,7 +2969,7 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m8n8k4_shared_f64, "wmm
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`. `fragment` must
 // be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile int32_t *addr_, nvptx_s32x2 fragment_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile int32_t *addr_, nvptx_s32x2 fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
       : : NVPTX_IN_SHARED(addr_), "r"(fragment_.v[0]), "r"(fragment_.v[1]) : "memory"); \
   })
@@ -2985,7 +2985,7 @@ NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k128_shared_s32, "w
 // The whole matrix must lie in global or shared memory, and all threads must give the same `addr`. `fragment` must
 // be of the shape and type in the opcode.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(volatile int32_t *addr_, nvptx_s32x8 fragment_), { \
+  NVPTX_FOR_##Needs(void Name, TAKES_(volatile int32_t *addr_, nvptx_s32x8 fragment_), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
       : : NVPTX_IN_SHARED(addr_), "r"(fragment_.v[0]), "r"(fragment_.v[1]), "r"(fragment_.v[2]), "r"(fragment_.v[3]), "r"(fragment_.v[4]), "r"(fragment_.v[5]), "r"(fragment_.v[6]), "r"(fragment_.v[7]) : "memory"); \
   })

@@ -3,431 +3,665 @@
 // Matrix products on tensor cores, by a whole warp. Each thread holds an opaque fragment of each matrix: load A, B
 // and C, multiply, and store D. Narrow elements are packed into 32-bit words. `stride` counts elements from one
 // row, or column, to the next; without it they follow one another.
-// Each mnemonic has a block of data, which detail/syntax.hpp and detail/choose.hpp explain, and then its functions.
-#include "detail/needs.hpp"
+// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+#ifndef NVPTX_FAMILY_WMMA_HPP
+#define NVPTX_FAMILY_WMMA_HPP
+#include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_wmma_wmma_) && !defined(wmma)
-#define NVPTX_BLOCK_wmma_wmma_
+#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_wmma_in_wmma_) && !defined(wmma)
+#define NVPTX_BLOCK_wmma_in_wmma_
 namespace nvptx {
 #ifndef NVPTX_LAST_wmma
-#define NVPTX_LAST_wmma wmma_start_
-NVPTX_MNEMONIC(wmma, wmma_start_)
+#define NVPTX_LAST_wmma wmma_mnemonic_
+NVPTX_MNEMONIC(wmma, wmma_mnemonic_, false)
 #endif
 
 namespace detail {
-NVPTX_ALLOW_UNUSED_PARAMETERS
-struct wmma_wmma_ {
-  using start_ = wmma_start_;
-  using needs_ = types_<need_ANY_UNTIL_PTX65, need_PTX78, need_SM70_PTX63, need_SM72_PTX63,
-    need_SM75_PTX63, need_SM80_PTX70, need_SM80_PTX71>;
-  using names_ = types_<operand::fragment_, operand::addr_, operand::stride_, operand::d_, operand::a_, operand::b_,
-    operand::c_>;
-  using results_ = holders_<>;
-  enum { needs_modifier_ = 0, h_ = 0, r_ = 24, l_ = 1, f_ = 16, d_ = 6 };
-  NVPTX_TEXTS(0, 14) {
-    return { {
-    }, {{1, 0, 0x300086a0868058, 0x48010, R"ptx(
-0 wmma RA 0 1
-.load .a/.b .sync .aligned .col/.row .m16n16k16/.m32n8k16/.m8n32k16 -/.global/.shared/.shared::cta#1 ?.f16 #2 b32*8 $7&$6
-.load .a .sync .aligned .col/.row ?.m16n16k16(2)/.m32n8k16(4) -/.global/.shared/.shared::cta#1 ?.s8/.u8 #3 b32*$5 $7&$6
-.load .b .sync .aligned .col/.row ?.m16n16k16(2)/.m8n32k16(4) -/.global/.shared/.shared::cta#1 ?.s8/.u8 #3 b32*$5 $7&$6
-.load .a .sync .aligned .col/.row ?.m16n16k16(4)/.m32n8k16(8)/.m8n32k16(2) -/.global/.shared/.shared::cta#1 ?.bf16 #5 b32*$5 $7&$6
-.load .b .sync .aligned .col/.row ?.m16n16k16(4)/.m32n8k16(2)/.m8n32k16 -/.global/.shared/.shared::cta#1 ?.bf16 #5 b32*$5 $7&$6
-.load .a/.b .sync .aligned .col/.row .m16n16k8 -/.global/.shared/.shared::cta#1 ?.tf32 #5 b32*4 f32&$6
-=1 2 0 r*8/l=0,r*8/r=1,r*2/l=2,r*2/r=3,r*4/l=4,r*4/r=5$< {
-)ptx"}, {2, 0, 0x3000a6a0868058, 0x48010, R"ptx(
-0 wmma RAv 0 1 2
-.load .a/.b .sync .aligned .col/.row .m16n16k16/.m32n8k16/.m8n32k16 -/.global/.shared/.shared::cta#1 ?.f16 +stride #2 b32*8 $7&$6 u32
-.load .a .sync .aligned .col/.row ?.m16n16k16(2)/.m32n8k16(4) -/.global/.shared/.shared::cta#1 ?.s8/.u8 +stride #3 b32*$5 $7&$6 u32
-.load .b .sync .aligned .col/.row ?.m16n16k16(2)/.m8n32k16(4) -/.global/.shared/.shared::cta#1 ?.s8/.u8 +stride #3 b32*$5 $7&$6 u32
-.load .a .sync .aligned .col/.row ?.m16n16k16(4)/.m32n8k16(8)/.m8n32k16(2) -/.global/.shared/.shared::cta#1 ?.bf16 +stride #5 b32*$5 $7&$6 u32
-.load .b .sync .aligned .col/.row ?.m16n16k16(4)/.m32n8k16(2)/.m8n32k16 -/.global/.shared/.shared::cta#1 ?.bf16 +stride #5 b32*$5 $7&$6 u32
-.load .a/.b .sync .aligned .col/.row .m16n16k8 -/.global/.shared/.shared::cta#1 ?.tf32 +stride #5 b32*4 f32&$6 u32
-=3 4 0 r*8/l=6,r*8/r=7,r*2/l=8,r*2/r=9,r*4/l=10,r*4/r=11$< {
-)ptx"}, {1, 0, 0x501086028ea058, 0x48010, R"ptx(
-0 wmma SA 0 1
-.load .a .sync .aligned .col/.row .m8n32k16 -/.global/.shared/.shared::cta#1 ?.s8/.u8 #3 b32 $7&$6
-.load .b .sync .aligned .col/.row .m32n8k16 -/.global/.shared/.shared::cta#1 ?.s8/.u8 #3 b32 $7&$6
-.load .a/.b .sync .aligned .col/.row .m8n8k4 -/.global/.shared/.shared::cta#1 ?.f64 #5 $7 $7&$6
-.load .a .sync .aligned .row .m8n8k32 -/.global/.shared/.shared::cta#1 ?.s4/.u4 #4 b32 void&$6
-.load .b .sync .aligned .col .m8n8k32 -/.global/.shared/.shared::cta#1 ?.s4/.u4 #4 b32 void&$6
-.load .a .sync .aligned .row .m8n8k128 -/.global/.shared/.shared::cta#1 ?.b1 #4 b32*$7 void*$7&$6
-.load .b .sync .aligned .col .m8n8k128 -/.global/.shared/.shared::cta#1 ?.b1 #4 b32*$7 void*$7&$6
-=1 2 0 r/l=12,r/r=13,d/l=14,d/r=15$< {
-)ptx"}, {2, 0, 0x5010a6028ea058, 0x48010, R"ptx(
-0 wmma SAv 0 1 2
-.load .a .sync .aligned .col/.row .m8n32k16 -/.global/.shared/.shared::cta#1 ?.s8/.u8 +stride #3 b32 $7&$6 u32
-.load .b .sync .aligned .col/.row .m32n8k16 -/.global/.shared/.shared::cta#1 ?.s8/.u8 +stride #3 b32 $7&$6 u32
-.load .a/.b .sync .aligned .col/.row .m8n8k4 -/.global/.shared/.shared::cta#1 ?.f64 +stride #5 $7 $7&$6 u32
-.load .a .sync .aligned .row .m8n8k32 -/.global/.shared/.shared::cta#1 ?.s4/.u4 +stride #4 b32 void&$6 u32
-.load .b .sync .aligned .col .m8n8k32 -/.global/.shared/.shared::cta#1 ?.s4/.u4 +stride #4 b32 void&$6 u32
-.load .a .sync .aligned .row .m8n8k128 -/.global/.shared/.shared::cta#1 ?.b1 +stride #4 b32*$7 void*$7&$6 u32
-.load .b .sync .aligned .col .m8n8k128 -/.global/.shared/.shared::cta#1 ?.b1 +stride #4 b32*$7 void*$7&$6 u32
-=3 4 0 r/l=16,r/r=17,d/l=18,d/r=19$< {
-)ptx"}, {1, 0, 0x50108e82c68058, 0x800048010, R"ptx(
-0 wmma RA 0 1
-.load .c .sync .aligned .col/.row .m16n16k16/.m32n8k16/.m8n32k16 -/.global/.shared/.shared::cta#1 ?.f16 #2 b32*4 $7&$6
-.load .c .sync .aligned .col/.row .m16n16k16/.m32n8k16/.m8n32k16 -/.global/.shared/.shared::cta#1 ?.f32 #2 $7*8 $7&$6
-.load .c .sync .aligned .col/.row .m16n16k16/.m32n8k16/.m8n32k16 -/.global/.shared/.shared::cta#1 ?.s32 #3 $7*8 $7&$6
-.load .c .sync .aligned .col/.row .m16n16k8 -/.global/.shared/.shared::cta#1 ?.f32 #5 $7*8 $7&$6
-.load .c .sync .aligned .col/.row .m8n8k4 -/.global/.shared/.shared::cta#1 ?.f64 #5 $7*2 $7&$6
-.load .c .sync .aligned .col/.row .m8n8k32/.m8n8k128 -/.global/.shared/.shared::cta#1 ?.s32 #4 $7*2 $7&$6
-=5 6 0 r*4/l=4,r*4/r=5,f*8/l=20,f*8/r=21,r*8/l=0,r*8/r=1,d*2/l=22,d*2/r=23,r*2/l=2,r*2/r=3$< {
-)ptx"}, {2, 0, 0x5010ae82c68058, 0x800048010, R"ptx(
-0 wmma RAv 0 1 2
-.load .c .sync .aligned .col/.row .m16n16k16/.m32n8k16/.m8n32k16 -/.global/.shared/.shared::cta#1 ?.f16 +stride #2 b32*4 $7&$6 u32
-.load .c .sync .aligned .col/.row .m16n16k16/.m32n8k16/.m8n32k16 -/.global/.shared/.shared::cta#1 ?.f32 +stride #2 $7*8 $7&$6 u32
-.load .c .sync .aligned .col/.row .m16n16k16/.m32n8k16/.m8n32k16 -/.global/.shared/.shared::cta#1 ?.s32 +stride #3 $7*8 $7&$6 u32
-.load .c .sync .aligned .col/.row .m16n16k8 -/.global/.shared/.shared::cta#1 ?.f32 +stride #5 $7*8 $7&$6 u32
-.load .c .sync .aligned .col/.row .m8n8k4 -/.global/.shared/.shared::cta#1 ?.f64 +stride #5 $7*2 $7&$6 u32
-.load .c .sync .aligned .col/.row .m8n8k32/.m8n8k128 -/.global/.shared/.shared::cta#1 ?.s32 +stride #4 $7*2 $7&$6 u32
-=7 8 0 r*4/l=10,r*4/r=11,f*8/l=24,f*8/r=25,r*8/l=6,r*8/r=7,d*2/l=26,d*2/r=27,r*2/l=8,r*2/r=9$< {
-)ptx"}, {2, 0, 0x50109682c6805a, 0x1000008012, R"ptx(
-0 wmma MV 1 0
-.store .d .sync .aligned .col/.row .m16n16k16/.m32n8k16/.m8n32k16 -/.global/.shared/.shared::cta#1 ?.f16 #2 $7&$6 b32*4
-.store .d .sync .aligned .col/.row .m16n16k16/.m32n8k16/.m8n32k16 -/.global/.shared/.shared::cta#1 ?.f32 #2 $7&$6 $7*8
-.store .d .sync .aligned .col/.row .m16n16k16/.m32n8k16/.m8n32k16 -/.global/.shared/.shared::cta#1 ?.s32 #3 $7&$6 $7*8
-.store .d .sync .aligned .col/.row .m16n16k8 -/.global/.shared/.shared::cta#1 ?.f32 #5 $7&$6 $7*8
-.store .d .sync .aligned .col/.row .m8n8k4 -/.global/.shared/.shared::cta#1 ?.f64 #5 $7&$6 $7*2
-.store .d .sync .aligned .col/.row .m8n8k32/.m8n8k128 -/.global/.shared/.shared::cta#1 ?.s32 #4 $7&$6 $7*2
-=9 0 0 l/r*4=28,r/r*4=29,l/f*8=30,r/f*8=31,l/r*8=32,r/r*8=33,l/d*2=34,r/d*2=35,l/r*2=36,r/r*2=37$< [
-)ptx"}, {3, 0, 0x5010b682c6805a, 0x1000008012, R"ptx(
-0 wmma MVv 1 0 2
-.store .d .sync .aligned .col/.row .m16n16k16/.m32n8k16/.m8n32k16 -/.global/.shared/.shared::cta#1 ?.f16 +stride #2 $7&$6 b32*4 u32
-.store .d .sync .aligned .col/.row .m16n16k16/.m32n8k16/.m8n32k16 -/.global/.shared/.shared::cta#1 ?.f32 +stride #2 $7&$6 $7*8 u32
-.store .d .sync .aligned .col/.row .m16n16k16/.m32n8k16/.m8n32k16 -/.global/.shared/.shared::cta#1 ?.s32 +stride #3 $7&$6 $7*8 u32
-.store .d .sync .aligned .col/.row .m16n16k8 -/.global/.shared/.shared::cta#1 ?.f32 +stride #5 $7&$6 $7*8 u32
-.store .d .sync .aligned .col/.row .m8n8k4 -/.global/.shared/.shared::cta#1 ?.f64 +stride #5 $7&$6 $7*2 u32
-.store .d .sync .aligned .col/.row .m8n8k32/.m8n8k128 -/.global/.shared/.shared::cta#1 ?.s32 +stride #4 $7&$6 $7*2 u32
-=10 0 0 l/r*4=38,r/r*4=39,l/f*8=40,r/f*8=41,l/r*8=42,r/r*8=43,l/d*2=44,r/d*2=45,l/r*2=46,r/r*2=47$< [
-)ptx"}, {3, 0, 0x2010020680808050, 0x2000000000008010, R"ptx(
-0 wmma RvvV 3 4 5 6
-.mma .sync .aligned .col/.row .col/.row .m16n16k16/.m32n8k16/.m8n32k16 ?.f16 ?.f16 -/.satfinite#0 #2 b32*4 b32*8 b32*8 b32*4
-.mma .sync .aligned .col/.row .col/.row .m16n16k16/.m32n8k16/.m8n32k16 ?.f16 ?.f32 -/.satfinite#0 #2 b32*4 b32*8 b32*8 $7*8
-.mma .sync .aligned .col/.row .col/.row .m16n16k16/.m32n8k16/.m8n32k16 ?.f32 ?.f16 -/.satfinite#0 #2 $6*8 b32*8 b32*8 b32*4
-.mma .sync .aligned .col/.row .col/.row .m16n16k16/.m32n8k16/.m8n32k16 ?.f32 ?.f32 -/.satfinite#0 #2 $6*8 b32*8 b32*8 $7*8
-=11 12 0 r*4/r*4=48,r*4/f*8=49,f*8/r*4=50,f*8/f*8=51$< {
-)ptx"}, {3, 0, 0x2030020620c68050, 0x2000000000008010, R"ptx(
-0 wmma RVVV 3 4 5 6
-.mma .sync .aligned .col/.row .col/.row .m16n16k16 ?.s32 ?.s8 ?.s8 ?.s32 -/.satfinite #3 $6*8 b32*2 b32*2 $9*8
-.mma .sync .aligned .col/.row .col/.row .m16n16k16 ?.s32 ?.u8 ?.u8 ?.s32 -/.satfinite #3 $6*8 b32*2 b32*2 $9*8
-.mma .sync .aligned .col/.row .col/.row .m16n16k16 ?.f32 ?.bf16 ?.bf16 ?.f32 #5 $6*8 b32*4 b32*4 $9*8
-.mma .sync .aligned .col/.row .col/.row .m32n8k16 ?.f32 ?.bf16 ?.bf16 ?.f32 #5 $6*8 b32*8 b32*2 $9*8
-.mma .sync .aligned .col/.row .col/.row ?.m8n32k16 ?.f32 ?.bf16 ?.bf16 ?.f32 #5 $6*$5 b32*2 b32*$5 $9*$5
-.mma .sync .aligned .col/.row .col/.row .m16n16k8 ?.f32 ?.tf32 ?.tf32 ?.f32 #5 $6*8 b32*4 b32*4 $9*8
-=13 14 0 r*8/r*2/r*2/r*8=52,f*8/r*4/r*4/f*8=53$< {
-=13 14 0 f*8/r*8/r*2/f*8=54$< {$, $}, {
-=13 14 0 f*8/r*2/r*8/f*8=54$< {$}, {$, 
-)ptx"}, {3, 0, 0x2010020400c28050, 0x2000000400008010, R"ptx(
-0 wmma rvbv 3 4 5 6
-.mma .sync .aligned .col/.row .col/.row .m32n8k16 ?.s32 ?.s8 ?.s8 ?.s32 -/.satfinite #3 $6*8 b32*4 b32 $9*8
-.mma .sync .aligned .col/.row .col/.row .m32n8k16 ?.s32 ?.u8 ?.u8 ?.s32 -/.satfinite #3 $6*8 b32*4 b32 $9*8
-=13 14 0 =55$< {$, $}, {
-)ptx"}, {3, 0, 0x2010020000c28050, 0x2000000000008010, R"ptx(
-0 wmma rbvv 3 4 5 6
-.mma .sync .aligned .col/.row .col/.row ?.m8n32k16 ?.s32 ?.s8 ?.s8 ?.s32 -/.satfinite #3 $6*$5 b32 b32*4 $9*$5
-.mma .sync .aligned .col/.row .col/.row ?.m8n32k16 ?.s32 ?.u8 ?.u8 ?.s32 -/.satfinite #3 $6*$5 b32 b32*4 $9*$5
-=13 14 0 =55$< {$}, {$, 
-)ptx"}, {3, 0, 0x20501200004ba058, 0x2000000000008010, R"ptx(
-0 wmma RBBV 3 4 5 6
-.mma .sync .aligned .col/.row .col/.row .m8n8k4 -/.rn/.rz/.rm/.rp ?.f64 ?.f64 ?.f64 ?.f64 #5 $7*2 $9 $9 $10*2
-.mma .sync .aligned .row .col .m8n8k32 ?.s32 ?.s4 ?.s4 ?.s32 -/.satfinite #4 $6*2 b32 b32 $9*2
-.mma .sync .aligned .row .col .m8n8k32 ?.s32 ?.u4 ?.u4 ?.s32 -/.satfinite #4 $6*2 b32 b32 $9*2
-=13 14 0 d*2/d/d/d*2=56,r*2/r/r/r*2=57$< {
-)ptx"}, {3, 0, 0x2090040002c08050, 0x2010040002008050, R"ptx(
-0 wmma rbbv 3 4 5 6
-.mma .xor/.and#6 .popc .sync .aligned .row .col .m8n8k128 ?.s32 ?.b1 ?.b1 ?.s32 #4 $8*2 b32 b32 $11*2
-=15 16 0 =57$< {
-)ptx"}, } };
+struct wmma_in_wmma_ {
+  enum Function_ : int {
+    with_a_b_c_,
+    with_addr_,
+    with_addr_fragment_,
+    with_addr_fragment_stride_,
+    with_addr_stride_,
+    with_d_a_b_c_,
+    with_fragment_addr_,
+    with_fragment_addr_stride_,
+  };
+  enum {
+    asm_addr_fragment_,
+    asm_addr_fragment_stride_,
+    asm_d_a_b_c_,
+    asm_d_a_b_c_no2_,
+    asm_d_a_b_c_no3_,
+    asm_d_a_b_c_no4_,
+    asm_fragment_addr_,
+    asm_fragment_addr_stride_,
+    asm_fragment_addr_no2_,
+    asm_fragment_addr_stride_no2_,
+  };
+
+  using Storage_ = Tables_<74, 51, 48, 43, 70, 621>;
+  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
+    NVPTX_SLOT(rm_to_rz_or_none_, by_name_,
+      {""}, {"rm"}, {"rn"},
+      {"rp"}, {"rz"})
+    NVPTX_SLOT(satfinite_or_none_, by_name_, {""}, {"satfinite"})
+    NVPTX_SLOT(satfinite_or_none_no2_, by_name_, {""}, {"satfinite", NVPTX_NEED(ANY_UNTIL_PTX65)})
+    NVPTX_SLOT(global_shared_shared_cta_or_none_, by_name_,
+      {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_}, {"shared", {}, {}, {}, Window_::shared_},
+      {"shared::cta", NVPTX_NEED(PTX78), {}, {}, Window_::shared_})
+    NVPTX_SLOT(a_, by_name_, {"a"})
+    NVPTX_SLOT(a_b_, by_name_, {"a"}, {"b"})
+    NVPTX_SLOT(aligned_, by_name_, {"aligned"})
+    NVPTX_SLOT(and_xor_, by_name_, {"and", NVPTX_NEED(SM80_PTX71)}, {"xor"})
+    NVPTX_SLOT(b_, by_name_, {"b"})
+    NVPTX_SLOT(b1_, by_operands_, {"b1", {}, Type_::void_})
+    NVPTX_SLOT(b1_no2_, by_operands_, {"b1", {}, Type_::void_, 1})
+    NVPTX_SLOT(bf16_, by_operands_, {"bf16", {}, Type_::bf16_})
+    NVPTX_SLOT(bf16_no2_, by_operands_, {"bf16", {}, Type_::void_})
+    NVPTX_SLOT(c_, by_name_, {"c"})
+    NVPTX_SLOT(col_, by_name_, {"col"})
+    NVPTX_SLOT(col_row_, by_name_, {"col"}, {"row"})
+    NVPTX_SLOT(d_, by_name_, {"d"})
+    NVPTX_SLOT(f16_, by_operands_, {"f16", {}, Type_::f16_})
+    NVPTX_SLOT(f16_no2_, by_operands_, {"f16", {}, Type_::void_})
+    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
+    NVPTX_SLOT(f64_, by_operands_, {"f64", {}, Type_::f64_})
+    NVPTX_SLOT(f64_no2_, by_operands_, {"f64", {}, Type_::void_})
+    NVPTX_SLOT(load_, by_name_, {"load"})
+    NVPTX_SLOT(m16n16k16_, by_name_, {"m16n16k16"})
+    NVPTX_SLOT(m16n16k16_m32n8k16_m8n32k16_, by_name_,
+      {"m16n16k16"}, {"m32n8k16"}, {"m8n32k16"})
+    NVPTX_SLOT(m16n16k16_m32n8k16_, by_operands_, {"m16n16k16", {}, {}, 2}, {"m32n8k16", {}, {}, 4})
+    NVPTX_SLOT(m16n16k16_m8n32k16_, by_operands_, {"m16n16k16", {}, {}, 2}, {"m8n32k16", {}, {}, 4})
+    NVPTX_SLOT(m16n16k16_m32n8k16_m8n32k16_no2_, by_operands_,
+      {"m16n16k16", {}, {}, 4}, {"m32n8k16", {}, {}, 2}, {"m8n32k16", {}, {}, 8})
+    NVPTX_SLOT(m16n16k16_m32n8k16_m8n32k16_no3_, by_operands_,
+      {"m16n16k16", {}, {}, 4}, {"m32n8k16", {}, {}, 8}, {"m8n32k16", {}, {}, 2})
+    NVPTX_SLOT(m16n16k8_, by_name_, {"m16n16k8"})
+    NVPTX_SLOT(m32n8k16_, by_name_, {"m32n8k16"})
+    NVPTX_SLOT(m8n32k16_, by_name_, {"m8n32k16"})
+    NVPTX_SLOT(m8n32k16_no2_, by_operands_, {"m8n32k16", {}, {}, 8})
+    NVPTX_SLOT(m8n8k128_, by_name_, {"m8n8k128"})
+    NVPTX_SLOT(m8n8k128_m8n8k32_, by_name_, {"m8n8k128"}, {"m8n8k32"})
+    NVPTX_SLOT(m8n8k32_, by_name_, {"m8n8k32"})
+    NVPTX_SLOT(m8n8k4_, by_name_, {"m8n8k4"})
+    NVPTX_SLOT(mma_, by_name_, {"mma"})
+    NVPTX_SLOT(popc_, by_name_, {"popc"})
+    NVPTX_SLOT(row_, by_name_, {"row"})
+    NVPTX_SLOT(s32_, by_operands_, {"s32", {}, Type_::s32_})
+    NVPTX_SLOT(s4_, by_operands_, {"s4", {}, Type_::void_})
+    NVPTX_SLOT(s4_u4_, by_operands_, {"s4", {}, Type_::void_}, {"u4", {}, Type_::void_})
+    NVPTX_SLOT(s8_u8_, by_operands_, {"s8", {}, Type_::s8_}, {"u8", {}, Type_::u8_})
+    NVPTX_SLOT(s8_, by_operands_, {"s8", {}, Type_::void_})
+    NVPTX_SLOT(store_, by_name_, {"store"})
+    NVPTX_SLOT(stride_, by_name_, {"stride"})
+    NVPTX_SLOT(sync_, by_name_, {"sync"})
+    NVPTX_SLOT(tf32_, by_operands_, {"tf32", {}, Type_::void_})
+    NVPTX_SLOT(u4_, by_operands_, {"u4", {}, Type_::void_})
+    NVPTX_SLOT(u8_, by_operands_, {"u8", {}, Type_::void_})
+    NVPTX_OPERAND(data_a_b32_, data_, Type_::b32_, 1, {}, second_type_)
+    NVPTX_OPERAND(data_a_b32_2_, data_, Type_::b32_, 2, {}, second_type_)
+    NVPTX_OPERAND(data_a_b32_4_, data_, Type_::b32_, 4, {}, second_type_)
+    NVPTX_OPERAND(data_a_b32_8_, data_, Type_::b32_, 8, {})
+    NVPTX_OPERAND(data_a_b32_8_no2_, data_, Type_::b32_, 8, {}, second_type_)
+    NVPTX_OPERAND(data_a_, data_, third_type_, 1, {})
+    NVPTX_OPERAND(address_addr_f32_, address_, Type_::f32_, 1, first_window_)
+    NVPTX_OPERAND(address_addr_, address_, Type_::void_, 1, first_window_)
+    NVPTX_OPERAND(address_addr_no2_, address_, Type_::void_, first_length_, first_window_)
+    NVPTX_OPERAND(address_addr_no3_, address_, first_type_, 1, first_window_)
+    NVPTX_OPERAND(mutable_address_addr_, mutable_address_, first_type_, 1, first_window_)
+    NVPTX_OPERAND(data_b_b32_, data_, Type_::b32_, 1, {}, third_type_)
+    NVPTX_OPERAND(data_b_b32_2_, data_, Type_::b32_, 2, {}, third_type_)
+    NVPTX_OPERAND(data_b_b32_4_, data_, Type_::b32_, 4, {}, third_type_)
+    NVPTX_OPERAND(data_b_b32_8_, data_, Type_::b32_, 8, {})
+    NVPTX_OPERAND(data_b_b32_no2_, data_, Type_::b32_, first_length_, {}, third_type_)
+    NVPTX_OPERAND(data_b_, data_, third_type_, 1, {})
+    NVPTX_OPERAND(data_c_b32_4_, data_, Type_::b32_, 4, {})
+    NVPTX_OPERAND(data_c_8_, data_, second_type_, 8, {})
+    NVPTX_OPERAND(data_c_2_, data_, fourth_type_, 2, {})
+    NVPTX_OPERAND(data_c_8_no2_, data_, fourth_type_, 8, {})
+    NVPTX_OPERAND(data_c_, data_, fourth_type_, first_length_, {})
+    NVPTX_OPERAND(loaded_d_b32_4_, loaded_, Type_::b32_, 4, {})
+    NVPTX_OPERAND(loaded_d_2_, loaded_, first_type_, 2, {})
+    NVPTX_OPERAND(loaded_d_8_, loaded_, first_type_, 8, {})
+    NVPTX_OPERAND(loaded_d_, loaded_, first_type_, first_length_, {})
+    NVPTX_OPERAND(output_d_b32_4_, output_, Type_::b32_, 4, {})
+    NVPTX_OPERAND(output_d_2_, output_, first_type_, 2, {})
+    NVPTX_OPERAND(output_d_8_, output_, first_type_, 8, {})
+    NVPTX_OPERAND(output_d_, output_, first_type_, first_length_, {})
+    NVPTX_OPERAND(loaded_fragment_b32_, loaded_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(loaded_fragment_b32_4_, loaded_, Type_::b32_, 4, {}, first_type_)
+    NVPTX_OPERAND(loaded_fragment_b32_8_, loaded_, Type_::b32_, 8, {}, first_type_)
+    NVPTX_OPERAND(loaded_fragment_b32_no2_, loaded_, Type_::b32_, first_length_, {}, first_type_)
+    NVPTX_OPERAND(loaded_fragment_, loaded_, first_type_, 1, {})
+    NVPTX_OPERAND(loaded_fragment_2_, loaded_, first_type_, 2, {})
+    NVPTX_OPERAND(loaded_fragment_8_, loaded_, first_type_, 8, {})
+    NVPTX_OPERAND(output_fragment_b32_, output_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(output_fragment_b32_4_, output_, Type_::b32_, 4, {}, first_type_)
+    NVPTX_OPERAND(output_fragment_b32_8_, output_, Type_::b32_, 8, {}, first_type_)
+    NVPTX_OPERAND(output_fragment_b32_no2_, output_, Type_::b32_, first_length_, {}, first_type_)
+    NVPTX_OPERAND(output_fragment_, output_, first_type_, 1, {})
+    NVPTX_OPERAND(output_fragment_2_, output_, first_type_, 2, {})
+    NVPTX_OPERAND(output_fragment_8_, output_, first_type_, 8, {})
+    NVPTX_OPERAND(data_fragment_b32_4_, data_, Type_::b32_, 4, {}, first_type_)
+    NVPTX_OPERAND(data_fragment_2_, data_, first_type_, 2, {})
+    NVPTX_OPERAND(data_fragment_8_, data_, first_type_, 8, {})
+    NVPTX_OPERAND(count_stride_u32_, count_, Type_::u32_, 1, {})
+
+    builder_.line_(NVPTX_NEED(SM72_PTX63), load_, a_, sync_, aligned_, col_row_, m16n16k16_m32n8k16_, global_shared_shared_cta_or_none_, s8_u8_);
+    builder_.line_(NVPTX_NEED(SM80_PTX70), load_, a_, sync_, aligned_, col_row_, m16n16k16_m32n8k16_m8n32k16_no3_, global_shared_shared_cta_or_none_, bf16_);
+    builder_.line_(NVPTX_NEED(SM72_PTX63), load_, b_, sync_, aligned_, col_row_, m16n16k16_m8n32k16_, global_shared_shared_cta_or_none_, s8_u8_);
+    builder_.line_(NVPTX_NEED(SM80_PTX70), load_, b_, sync_, aligned_, col_row_, m16n16k16_m32n8k16_m8n32k16_no2_, global_shared_shared_cta_or_none_, bf16_);
+    builder_.head_ = "wmma";
+    builder_.form_(with_addr_, asm_fragment_addr_, loaded_fragment_b32_no2_, address_addr_no3_);
+    builder_.suffix_(stride_);
+    builder_.form_(with_addr_stride_, asm_fragment_addr_stride_, loaded_fragment_b32_no2_, address_addr_no3_, count_stride_u32_);
+    builder_.form_(with_fragment_addr_, asm_fragment_addr_, output_fragment_b32_no2_, address_addr_no3_);
+    builder_.suffix_(stride_);
+    builder_.form_(with_fragment_addr_stride_, asm_fragment_addr_stride_, output_fragment_b32_no2_, address_addr_no3_, count_stride_u32_);
+
+    builder_.line_(NVPTX_NEED(SM72_PTX63), load_, a_, sync_, aligned_, col_row_, m8n32k16_, global_shared_shared_cta_or_none_, s8_u8_);
+    builder_.line_(NVPTX_NEED(SM72_PTX63), load_, b_, sync_, aligned_, col_row_, m32n8k16_, global_shared_shared_cta_or_none_, s8_u8_);
+    builder_.form_(with_addr_, asm_fragment_addr_no2_, loaded_fragment_b32_, address_addr_no3_);
+    builder_.suffix_(stride_);
+    builder_.form_(with_addr_stride_, asm_fragment_addr_stride_no2_, loaded_fragment_b32_, address_addr_no3_, count_stride_u32_);
+    builder_.form_(with_fragment_addr_, asm_fragment_addr_no2_, output_fragment_b32_, address_addr_no3_);
+    builder_.suffix_(stride_);
+    builder_.form_(with_fragment_addr_stride_, asm_fragment_addr_stride_no2_, output_fragment_b32_, address_addr_no3_, count_stride_u32_);
+
+    builder_.line_(NVPTX_NEED(SM75_PTX63), load_, a_, sync_, aligned_, row_, m8n8k128_, global_shared_shared_cta_or_none_, b1_no2_);
+    builder_.line_(NVPTX_NEED(SM75_PTX63), load_, b_, sync_, aligned_, col_, m8n8k128_, global_shared_shared_cta_or_none_, b1_no2_);
+    builder_.form_(with_addr_, asm_fragment_addr_no2_, loaded_fragment_b32_no2_, address_addr_no2_);
+    builder_.suffix_(stride_);
+    builder_.form_(with_addr_stride_, asm_fragment_addr_stride_no2_, loaded_fragment_b32_no2_, address_addr_no2_, count_stride_u32_);
+    builder_.form_(with_fragment_addr_, asm_fragment_addr_no2_, output_fragment_b32_no2_, address_addr_no2_);
+    builder_.suffix_(stride_);
+    builder_.form_(with_fragment_addr_stride_, asm_fragment_addr_stride_no2_, output_fragment_b32_no2_, address_addr_no2_, count_stride_u32_);
+
+    builder_.line_(NVPTX_NEED(SM75_PTX63), load_, a_, sync_, aligned_, row_, m8n8k32_, global_shared_shared_cta_or_none_, s4_u4_);
+    builder_.line_(NVPTX_NEED(SM75_PTX63), load_, b_, sync_, aligned_, col_, m8n8k32_, global_shared_shared_cta_or_none_, s4_u4_);
+    builder_.form_(with_addr_, asm_fragment_addr_no2_, loaded_fragment_b32_, address_addr_);
+    builder_.suffix_(stride_);
+    builder_.form_(with_addr_stride_, asm_fragment_addr_stride_no2_, loaded_fragment_b32_, address_addr_, count_stride_u32_);
+    builder_.form_(with_fragment_addr_, asm_fragment_addr_no2_, output_fragment_b32_, address_addr_);
+    builder_.suffix_(stride_);
+    builder_.form_(with_fragment_addr_stride_, asm_fragment_addr_stride_no2_, output_fragment_b32_, address_addr_, count_stride_u32_);
+
+    builder_.line_(NVPTX_NEED(SM70_PTX63), load_, a_b_, sync_, aligned_, col_row_, m16n16k16_m32n8k16_m8n32k16_, global_shared_shared_cta_or_none_, f16_);
+    builder_.form_(with_addr_, asm_fragment_addr_, loaded_fragment_b32_8_, address_addr_no3_);
+    builder_.suffix_(stride_);
+    builder_.form_(with_addr_stride_, asm_fragment_addr_stride_, loaded_fragment_b32_8_, address_addr_no3_, count_stride_u32_);
+    builder_.form_(with_fragment_addr_, asm_fragment_addr_, output_fragment_b32_8_, address_addr_no3_);
+    builder_.suffix_(stride_);
+    builder_.form_(with_fragment_addr_stride_, asm_fragment_addr_stride_, output_fragment_b32_8_, address_addr_no3_, count_stride_u32_);
+
+    builder_.line_(NVPTX_NEED(SM80_PTX70), load_, a_b_, sync_, aligned_, col_row_, m16n16k8_, global_shared_shared_cta_or_none_, tf32_);
+    builder_.form_(with_addr_, asm_fragment_addr_, loaded_fragment_b32_4_, address_addr_f32_);
+    builder_.suffix_(stride_);
+    builder_.form_(with_addr_stride_, asm_fragment_addr_stride_, loaded_fragment_b32_4_, address_addr_f32_, count_stride_u32_);
+    builder_.form_(with_fragment_addr_, asm_fragment_addr_, output_fragment_b32_4_, address_addr_f32_);
+    builder_.suffix_(stride_);
+    builder_.form_(with_fragment_addr_stride_, asm_fragment_addr_stride_, output_fragment_b32_4_, address_addr_f32_, count_stride_u32_);
+
+    builder_.line_(NVPTX_NEED(SM80_PTX70), load_, a_b_, sync_, aligned_, col_row_, m8n8k4_, global_shared_shared_cta_or_none_, f64_);
+    builder_.form_(with_addr_, asm_fragment_addr_no2_, loaded_fragment_, address_addr_no3_);
+    builder_.suffix_(stride_);
+    builder_.form_(with_addr_stride_, asm_fragment_addr_stride_no2_, loaded_fragment_, address_addr_no3_, count_stride_u32_);
+    builder_.form_(with_fragment_addr_, asm_fragment_addr_no2_, output_fragment_, address_addr_no3_);
+    builder_.suffix_(stride_);
+    builder_.form_(with_fragment_addr_stride_, asm_fragment_addr_stride_no2_, output_fragment_, address_addr_no3_, count_stride_u32_);
+
+    builder_.line_(NVPTX_NEED(SM70_PTX63), load_, c_, sync_, aligned_, col_row_, m16n16k16_m32n8k16_m8n32k16_, global_shared_shared_cta_or_none_, f16_);
+    builder_.form_(with_addr_, asm_fragment_addr_, loaded_fragment_b32_4_, address_addr_no3_);
+    builder_.suffix_(stride_);
+    builder_.form_(with_addr_stride_, asm_fragment_addr_stride_, loaded_fragment_b32_4_, address_addr_no3_, count_stride_u32_);
+    builder_.form_(with_fragment_addr_, asm_fragment_addr_, output_fragment_b32_4_, address_addr_no3_);
+    builder_.suffix_(stride_);
+    builder_.form_(with_fragment_addr_stride_, asm_fragment_addr_stride_, output_fragment_b32_4_, address_addr_no3_, count_stride_u32_);
+
+    builder_.line_(NVPTX_NEED(SM70_PTX63), load_, c_, sync_, aligned_, col_row_, m16n16k16_m32n8k16_m8n32k16_, global_shared_shared_cta_or_none_, f32_);
+    builder_.line_(NVPTX_NEED(SM72_PTX63), load_, c_, sync_, aligned_, col_row_, m16n16k16_m32n8k16_m8n32k16_, global_shared_shared_cta_or_none_, s32_);
+    builder_.line_(NVPTX_NEED(SM80_PTX70), load_, c_, sync_, aligned_, col_row_, m16n16k8_, global_shared_shared_cta_or_none_, f32_);
+    builder_.form_(with_addr_, asm_fragment_addr_, loaded_fragment_8_, address_addr_no3_);
+    builder_.suffix_(stride_);
+    builder_.form_(with_addr_stride_, asm_fragment_addr_stride_, loaded_fragment_8_, address_addr_no3_, count_stride_u32_);
+    builder_.form_(with_fragment_addr_, asm_fragment_addr_, output_fragment_8_, address_addr_no3_);
+    builder_.suffix_(stride_);
+    builder_.form_(with_fragment_addr_stride_, asm_fragment_addr_stride_, output_fragment_8_, address_addr_no3_, count_stride_u32_);
+
+    builder_.line_(NVPTX_NEED(SM75_PTX63), load_, c_, sync_, aligned_, col_row_, m8n8k128_m8n8k32_, global_shared_shared_cta_or_none_, s32_);
+    builder_.line_(NVPTX_NEED(SM80_PTX70), load_, c_, sync_, aligned_, col_row_, m8n8k4_, global_shared_shared_cta_or_none_, f64_);
+    builder_.form_(with_addr_, asm_fragment_addr_, loaded_fragment_2_, address_addr_no3_);
+    builder_.suffix_(stride_);
+    builder_.form_(with_addr_stride_, asm_fragment_addr_stride_, loaded_fragment_2_, address_addr_no3_, count_stride_u32_);
+    builder_.form_(with_fragment_addr_, asm_fragment_addr_, output_fragment_2_, address_addr_no3_);
+    builder_.suffix_(stride_);
+    builder_.form_(with_fragment_addr_stride_, asm_fragment_addr_stride_, output_fragment_2_, address_addr_no3_, count_stride_u32_);
+
+    builder_.line_(NVPTX_NEED(SM75_PTX63), mma_, and_xor_, popc_, sync_, aligned_, row_, col_, m8n8k128_, s32_, b1_, b1_, s32_);
+    builder_.line_(NVPTX_NEED(SM75_PTX63), mma_, sync_, aligned_, row_, col_, m8n8k32_, s32_, s4_, s4_, s32_, satfinite_or_none_);
+    builder_.line_(NVPTX_NEED(SM75_PTX63), mma_, sync_, aligned_, row_, col_, m8n8k32_, s32_, u4_, u4_, s32_, satfinite_or_none_);
+    builder_.form_(with_a_b_c_, asm_d_a_b_c_no4_, loaded_d_2_, data_a_b32_, data_b_b32_, data_c_2_);
+    builder_.form_(with_d_a_b_c_, asm_d_a_b_c_no4_, output_d_2_, data_a_b32_, data_b_b32_, data_c_2_);
+
+    builder_.line_(NVPTX_NEED(SM80_PTX70), mma_, sync_, aligned_, col_row_, col_row_, m16n16k16_, f32_, bf16_no2_, bf16_no2_, f32_);
+    builder_.line_(NVPTX_NEED(SM80_PTX70), mma_, sync_, aligned_, col_row_, col_row_, m16n16k8_, f32_, tf32_, tf32_, f32_);
+    builder_.form_(with_a_b_c_, asm_d_a_b_c_, loaded_d_8_, data_a_b32_4_, data_b_b32_4_, data_c_8_no2_);
+    builder_.form_(with_d_a_b_c_, asm_d_a_b_c_, output_d_8_, data_a_b32_4_, data_b_b32_4_, data_c_8_no2_);
+
+    builder_.line_(NVPTX_NEED(SM72_PTX63), mma_, sync_, aligned_, col_row_, col_row_, m16n16k16_, s32_, s8_, s8_, s32_, satfinite_or_none_);
+    builder_.line_(NVPTX_NEED(SM72_PTX63), mma_, sync_, aligned_, col_row_, col_row_, m16n16k16_, s32_, u8_, u8_, s32_, satfinite_or_none_);
+    builder_.form_(with_a_b_c_, asm_d_a_b_c_, loaded_d_8_, data_a_b32_2_, data_b_b32_2_, data_c_8_no2_);
+    builder_.form_(with_d_a_b_c_, asm_d_a_b_c_, output_d_8_, data_a_b32_2_, data_b_b32_2_, data_c_8_no2_);
+
+    builder_.line_(NVPTX_NEED(SM70_PTX63), mma_, sync_, aligned_, col_row_, col_row_, m16n16k16_m32n8k16_m8n32k16_, f16_no2_, f16_no2_, satfinite_or_none_no2_);
+    builder_.form_(with_a_b_c_, asm_d_a_b_c_, loaded_d_b32_4_, data_a_b32_8_, data_b_b32_8_, data_c_b32_4_);
+    builder_.form_(with_d_a_b_c_, asm_d_a_b_c_, output_d_b32_4_, data_a_b32_8_, data_b_b32_8_, data_c_b32_4_);
+
+    builder_.line_(NVPTX_NEED(SM70_PTX63), mma_, sync_, aligned_, col_row_, col_row_, m16n16k16_m32n8k16_m8n32k16_, f16_no2_, f32_, satfinite_or_none_no2_);
+    builder_.form_(with_a_b_c_, asm_d_a_b_c_, loaded_d_b32_4_, data_a_b32_8_, data_b_b32_8_, data_c_8_);
+    builder_.form_(with_d_a_b_c_, asm_d_a_b_c_, output_d_b32_4_, data_a_b32_8_, data_b_b32_8_, data_c_8_);
+
+    builder_.line_(NVPTX_NEED(SM70_PTX63), mma_, sync_, aligned_, col_row_, col_row_, m16n16k16_m32n8k16_m8n32k16_, f32_, f16_no2_, satfinite_or_none_no2_);
+    builder_.form_(with_a_b_c_, asm_d_a_b_c_, loaded_d_8_, data_a_b32_8_, data_b_b32_8_, data_c_b32_4_);
+    builder_.form_(with_d_a_b_c_, asm_d_a_b_c_, output_d_8_, data_a_b32_8_, data_b_b32_8_, data_c_b32_4_);
+
+    builder_.line_(NVPTX_NEED(SM70_PTX63), mma_, sync_, aligned_, col_row_, col_row_, m16n16k16_m32n8k16_m8n32k16_, f32_, f32_, satfinite_or_none_no2_);
+    builder_.form_(with_a_b_c_, asm_d_a_b_c_, loaded_d_8_, data_a_b32_8_, data_b_b32_8_, data_c_8_);
+    builder_.form_(with_d_a_b_c_, asm_d_a_b_c_, output_d_8_, data_a_b32_8_, data_b_b32_8_, data_c_8_);
+
+    builder_.line_(NVPTX_NEED(SM80_PTX70), mma_, sync_, aligned_, col_row_, col_row_, m32n8k16_, f32_, bf16_no2_, bf16_no2_, f32_);
+    builder_.form_(with_a_b_c_, asm_d_a_b_c_, loaded_d_8_, data_a_b32_8_no2_, data_b_b32_2_, data_c_8_no2_);
+    builder_.form_(with_d_a_b_c_, asm_d_a_b_c_, output_d_8_, data_a_b32_8_no2_, data_b_b32_2_, data_c_8_no2_);
+
+    builder_.line_(NVPTX_NEED(SM72_PTX63), mma_, sync_, aligned_, col_row_, col_row_, m32n8k16_, s32_, s8_, s8_, s32_, satfinite_or_none_);
+    builder_.line_(NVPTX_NEED(SM72_PTX63), mma_, sync_, aligned_, col_row_, col_row_, m32n8k16_, s32_, u8_, u8_, s32_, satfinite_or_none_);
+    builder_.form_(with_a_b_c_, asm_d_a_b_c_no2_, loaded_d_8_, data_a_b32_4_, data_b_b32_, data_c_8_no2_);
+    builder_.form_(with_d_a_b_c_, asm_d_a_b_c_no2_, output_d_8_, data_a_b32_4_, data_b_b32_, data_c_8_no2_);
+
+    builder_.line_(NVPTX_NEED(SM80_PTX70), mma_, sync_, aligned_, col_row_, col_row_, m8n32k16_no2_, f32_, bf16_no2_, bf16_no2_, f32_);
+    builder_.form_(with_a_b_c_, asm_d_a_b_c_, loaded_d_, data_a_b32_2_, data_b_b32_no2_, data_c_);
+    builder_.form_(with_d_a_b_c_, asm_d_a_b_c_, output_d_, data_a_b32_2_, data_b_b32_no2_, data_c_);
+
+    builder_.line_(NVPTX_NEED(SM72_PTX63), mma_, sync_, aligned_, col_row_, col_row_, m8n32k16_no2_, s32_, s8_, s8_, s32_, satfinite_or_none_);
+    builder_.line_(NVPTX_NEED(SM72_PTX63), mma_, sync_, aligned_, col_row_, col_row_, m8n32k16_no2_, s32_, u8_, u8_, s32_, satfinite_or_none_);
+    builder_.form_(with_a_b_c_, asm_d_a_b_c_no3_, loaded_d_, data_a_b32_, data_b_b32_4_, data_c_);
+    builder_.form_(with_d_a_b_c_, asm_d_a_b_c_no3_, output_d_, data_a_b32_, data_b_b32_4_, data_c_);
+
+    builder_.line_(NVPTX_NEED(SM80_PTX70), mma_, sync_, aligned_, col_row_, col_row_, m8n8k4_, rm_to_rz_or_none_, f64_, f64_no2_, f64_, f64_);
+    builder_.form_(with_a_b_c_, asm_d_a_b_c_no4_, loaded_d_2_, data_a_, data_b_, data_c_2_);
+    builder_.form_(with_d_a_b_c_, asm_d_a_b_c_no4_, output_d_2_, data_a_, data_b_, data_c_2_);
+
+    builder_.line_(NVPTX_NEED(SM70_PTX63), store_, d_, sync_, aligned_, col_row_, m16n16k16_m32n8k16_m8n32k16_, global_shared_shared_cta_or_none_, f16_);
+    builder_.form_(with_addr_fragment_, asm_addr_fragment_, mutable_address_addr_, data_fragment_b32_4_);
+    builder_.suffix_(stride_);
+    builder_.form_(with_addr_fragment_stride_, asm_addr_fragment_stride_, mutable_address_addr_, data_fragment_b32_4_, count_stride_u32_);
+
+    builder_.line_(NVPTX_NEED(SM70_PTX63), store_, d_, sync_, aligned_, col_row_, m16n16k16_m32n8k16_m8n32k16_, global_shared_shared_cta_or_none_, f32_);
+    builder_.line_(NVPTX_NEED(SM72_PTX63), store_, d_, sync_, aligned_, col_row_, m16n16k16_m32n8k16_m8n32k16_, global_shared_shared_cta_or_none_, s32_);
+    builder_.line_(NVPTX_NEED(SM80_PTX70), store_, d_, sync_, aligned_, col_row_, m16n16k8_, global_shared_shared_cta_or_none_, f32_);
+    builder_.form_(with_addr_fragment_, asm_addr_fragment_, mutable_address_addr_, data_fragment_8_);
+    builder_.suffix_(stride_);
+    builder_.form_(with_addr_fragment_stride_, asm_addr_fragment_stride_, mutable_address_addr_, data_fragment_8_, count_stride_u32_);
+
+    builder_.line_(NVPTX_NEED(SM75_PTX63), store_, d_, sync_, aligned_, col_row_, m8n8k128_m8n8k32_, global_shared_shared_cta_or_none_, s32_);
+    builder_.line_(NVPTX_NEED(SM80_PTX70), store_, d_, sync_, aligned_, col_row_, m8n8k4_, global_shared_shared_cta_or_none_, f64_);
+    builder_.form_(with_addr_fragment_, asm_addr_fragment_, mutable_address_addr_, data_fragment_2_);
+    builder_.suffix_(stride_);
+    builder_.form_(with_addr_fragment_stride_, asm_addr_fragment_stride_, mutable_address_addr_, data_fragment_2_, count_stride_u32_);
   }
-#if NVPTX_ARCH
-  template <int N_, class C_, class R_, class L_, class F_, class D_>
-  static NVPTX_FUNCTION void run_(R_ &r0_, R_ &r1_, R_ &r2_, R_ &r3_, R_ &r4_, R_ &r5_, R_ &r6_, R_ &r7_, R_ &r8_, R_ &r9_, R_ &r10_, R_ &r11_,
-      R_ &r12_, R_ &r13_, R_ &r14_, R_ &r15_, R_ &r16_, R_ &r17_, R_ &r18_, R_ &r19_, R_ &r20_, R_ &r21_, R_ &r22_, R_ &r23_, L_ &l0_, F_ &f0_, F_ &f1_, F_ &f2_, F_ &f3_, F_ &f4_, F_ &f5_, F_ &f6_, F_ &f7_, F_ &f8_, F_ &f9_, F_ &f10_, F_ &f11_,
-      F_ &f12_, F_ &f13_, F_ &f14_, F_ &f15_, D_ &d0_, D_ &d1_, D_ &d2_, D_ &d3_, D_ &d4_, D_ &d5_) {
+
+#if NVPTX_EXPLAINS
+  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+    NVPTX_MESSAGE(a_, "wmma.load needs one of these modifiers: a or b")
+    NVPTX_MESSAGE(a_b_, "wmma.load needs one of these modifiers: a, b or c")
+    NVPTX_MESSAGE(aligned_, "wmma needs the modifier aligned")
+    NVPTX_MESSAGE(and_xor_, "wmma.mma needs one of these modifiers: and or xor")
+    NVPTX_MESSAGE(b_, "wmma.load needs one of these modifiers: a or b")
+    NVPTX_MESSAGE(c_, "wmma.load needs the modifier c")
+    NVPTX_MESSAGE(col_, "wmma.load or wmma.mma needs the modifier col")
+    NVPTX_MESSAGE(col_row_, "wmma needs a layout: col or row")
+    NVPTX_MESSAGE(d_, "wmma.store needs the modifier d")
+    NVPTX_MESSAGE(load_, "wmma needs the modifier load")
+    NVPTX_MESSAGE(m16n16k16_, "wmma.mma.sync.aligned.col or wmma.mma.sync.aligned.row needs one of these modifiers: m16n16k16, m16n16k8, m32n8k16, m8n32k16 or m8n8k4")
+    NVPTX_MESSAGE(m16n16k16_m32n8k16_m8n32k16_, "wmma needs one of these modifiers: m16n16k16, m16n16k8, m32n8k16, m8n32k16 or m8n8k4")
+    NVPTX_MESSAGE(m16n16k8_, "wmma needs one of these modifiers: m16n16k16, m16n16k8, m32n8k16, m8n32k16 or m8n8k4")
+    NVPTX_MESSAGE(m32n8k16_, "wmma.load or wmma.mma needs the modifier m32n8k16")
+    NVPTX_MESSAGE(m8n32k16_, "wmma.load.a.sync.aligned.col or wmma.load.a.sync.aligned.row needs the modifier m8n32k16")
+    NVPTX_MESSAGE(m8n8k128_, "wmma.load or wmma.mma needs one of these modifiers: m8n8k128 or m8n8k32")
+    NVPTX_MESSAGE(m8n8k128_m8n8k32_, "wmma.load or wmma.store needs one of these modifiers: m16n16k16, m16n16k8, m32n8k16, m8n32k16, m8n8k128, m8n8k32 or m8n8k4")
+    NVPTX_MESSAGE(m8n8k32_, "wmma.load or wmma.mma needs the modifier m8n8k32")
+    NVPTX_MESSAGE(m8n8k4_, "wmma needs one of these modifiers: m16n16k16, m16n16k8, m32n8k16, m8n32k16 or m8n8k4")
+    NVPTX_MESSAGE(mma_, "wmma needs the modifier mma")
+    NVPTX_MESSAGE(popc_, "wmma.mma.and or wmma.mma.xor needs the modifier popc")
+    NVPTX_MESSAGE(row_, "wmma.load or wmma.mma needs the modifier row")
+    NVPTX_MESSAGE(store_, "wmma needs the modifier store")
+    NVPTX_MESSAGE(sync_, "wmma needs the modifier sync")
+    NVPTX_MESSAGE(data_a_b32_, "the operand a of wmma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_a_b32_2_, "the operand a of wmma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_a_b32_4_, "the operand a of wmma must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_a_b32_8_, "the operand a of wmma must be an array or a vector of 8 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_a_b32_8_no2_, "the operand a of wmma must be an array or a vector of 8 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_a_, "the operand a of wmma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(address_addr_f32_, "the operand addr of wmma must be a pointer, aligned and with data of f32; only shared memory takes a 32-bit address")
+    NVPTX_MESSAGE(address_addr_, "the operand addr of wmma must be a pointer; only shared memory takes a 32-bit address")
+    NVPTX_MESSAGE(address_addr_no2_, "the operand addr of wmma must be a pointer; only shared memory takes a 32-bit address")
+    NVPTX_MESSAGE(address_addr_no3_, "the operand addr of wmma must be a pointer, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address")
+    NVPTX_MESSAGE(mutable_address_addr_, "the operand addr of wmma must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address")
+    NVPTX_MESSAGE(data_b_b32_, "the operand b of wmma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_b32_2_, "the operand b of wmma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_b_b32_4_, "the operand b of wmma must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_b_b32_8_, "the operand b of wmma must be an array or a vector of 8 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_b_b32_no2_, "the operand b of wmma must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_b_, "the operand b of wmma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(data_c_b32_4_, "the operand c of wmma must be an array or a vector of 4 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_c_8_, "the operand c of wmma must be an array or a vector of 8 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_c_2_, "the operand c of wmma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_c_8_no2_, "the operand c of wmma must be an array or a vector of 8 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_c_, "the operand c of wmma must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(loaded_d_b32_4_, "the operand d of wmma must be an array or a vector of 4 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(loaded_d_2_, "the operand d of wmma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(loaded_d_8_, "the operand d of wmma must be an array or a vector of 8 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(loaded_d_, "the operand d of wmma must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(output_d_b32_4_, "the operand d of wmma must be an array or a vector of 4 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(output_d_2_, "the operand d of wmma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(output_d_8_, "the operand d of wmma must be an array or a vector of 8 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(output_d_, "the operand d of wmma must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(loaded_fragment_b32_, "the operand fragment of wmma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(loaded_fragment_b32_4_, "the operand fragment of wmma must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(loaded_fragment_b32_8_, "the operand fragment of wmma must be an array or a vector of 8 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(loaded_fragment_b32_no2_, "the operand fragment of wmma must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(loaded_fragment_, "the operand fragment of wmma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(loaded_fragment_2_, "the operand fragment of wmma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(loaded_fragment_8_, "the operand fragment of wmma must be an array or a vector of 8 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(output_fragment_b32_, "the operand fragment of wmma must be a variable of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(output_fragment_b32_4_, "the operand fragment of wmma must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(output_fragment_b32_8_, "the operand fragment of wmma must be an array or a vector of 8 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(output_fragment_b32_no2_, "the operand fragment of wmma must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(output_fragment_, "the operand fragment of wmma must be a variable of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_MESSAGE(output_fragment_2_, "the operand fragment of wmma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(output_fragment_8_, "the operand fragment of wmma must be an array or a vector of 8 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_fragment_b32_4_, "the operand fragment of wmma must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_fragment_2_, "the operand fragment of wmma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(data_fragment_8_, "the operand fragment of wmma must be an array or a vector of 8 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_MESSAGE(count_stride_u32_, "the operand stride of wmma must be an integer")
+    NVPTX_PARAMETERS(with_a_b_c_, "wmma with these modifiers takes the operands (a, b, c)")
+    NVPTX_PARAMETERS(with_addr_, "wmma with these modifiers takes the operands (addr)")
+    NVPTX_PARAMETERS(with_addr_fragment_, "wmma with these modifiers takes the operands (addr, fragment)")
+    NVPTX_PARAMETERS(with_addr_fragment_stride_, "wmma with these modifiers takes the operands (addr, fragment, stride)")
+    NVPTX_PARAMETERS(with_addr_stride_, "wmma with these modifiers takes the operands (addr, stride)")
+    NVPTX_PARAMETERS(with_d_a_b_c_, "wmma with these modifiers takes the operands (d, a, b, c)")
+    NVPTX_PARAMETERS(with_fragment_addr_, "wmma with these modifiers takes the operands (fragment, addr)")
+    NVPTX_PARAMETERS(with_fragment_addr_stride_, "wmma with these modifiers takes the operands (fragment, addr, stride)")
+    NVPTX_MESSAGE(suffixes_, "wmma has several variants for this call; choose one with the modifiers stride")
+  }
+  template <class Call_> static NVPTX_FUNCTION void refuse_() {
+    NVPTX_REFUSE_WITHOUT(ANY_UNTIL_PTX65)
+    NVPTX_REFUSE_WITHOUT(PTX78)
+    NVPTX_REFUSE_WITHOUT(SM70_PTX63)
+    NVPTX_REFUSE_WITHOUT(SM72_PTX63)
+    NVPTX_REFUSE_WITHOUT(SM75_PTX63)
+    NVPTX_REFUSE_WITHOUT(SM80_PTX70)
+    NVPTX_REFUSE_WITHOUT(SM80_PTX71)
+  }
+#endif
+
 #if NVPTX_MAY(SM70_PTX63)
-    if constexpr (N_ == 0) asm volatile(NVPTX_TEXT("%9%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=r"(r0_), "=r"(r1_), "=r"(r2_), "=r"(r3_), "=r"(r4_), "=r"(r5_), "=r"(r6_), "=r"(r7_) : "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 1) asm volatile(NVPTX_TEXT("%9%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=r"(r0_), "=r"(r1_), "=r"(r2_), "=r"(r3_), "=r"(r4_), "=r"(r5_), "=r"(r6_), "=r"(r7_) : "r"(r8_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 2) asm volatile(NVPTX_TEXT("%3%0, %1}, [%2];") : "=r"(r0_), "=r"(r1_) : "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 3) asm volatile(NVPTX_TEXT("%3%0, %1}, [%2];") : "=r"(r0_), "=r"(r1_) : "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 4) asm volatile(NVPTX_TEXT("%5%0, %1, %2, %3}, [%4];") : "=r"(r0_), "=r"(r1_), "=r"(r2_), "=r"(r3_) : "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 5) asm volatile(NVPTX_TEXT("%5%0, %1, %2, %3}, [%4];") : "=r"(r0_), "=r"(r1_), "=r"(r2_), "=r"(r3_) : "r"(r4_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 6) asm volatile(NVPTX_TEXT("%10%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=r"(r0_), "=r"(r1_), "=r"(r2_), "=r"(r3_), "=r"(r4_), "=r"(r5_), "=r"(r6_), "=r"(r7_) : "l"(l0_), "r"(r8_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 7) asm volatile(NVPTX_TEXT("%10%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=r"(r0_), "=r"(r1_), "=r"(r2_), "=r"(r3_), "=r"(r4_), "=r"(r5_), "=r"(r6_), "=r"(r7_) : "r"(r8_), "r"(r9_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 8) asm volatile(NVPTX_TEXT("%4%0, %1}, [%2], %3;") : "=r"(r0_), "=r"(r1_) : "l"(l0_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 9) asm volatile(NVPTX_TEXT("%4%0, %1}, [%2], %3;") : "=r"(r0_), "=r"(r1_) : "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 10) asm volatile(NVPTX_TEXT("%6%0, %1, %2, %3}, [%4], %5;") : "=r"(r0_), "=r"(r1_), "=r"(r2_), "=r"(r3_) : "l"(l0_), "r"(r4_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 11) asm volatile(NVPTX_TEXT("%6%0, %1, %2, %3}, [%4], %5;") : "=r"(r0_), "=r"(r1_), "=r"(r2_), "=r"(r3_) : "r"(r4_), "r"(r5_) NVPTX_AND_HOLES_1 : "memory");
+  template <class Opcode_, class Addr_, class Fragment_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_addr_fragment_>, Addr_ &addr_, Fragment_ &fragment_) {
+    if constexpr (Addr_::is_(Type_::b32_) && Fragment_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "r"(addr_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Fragment_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "r"(addr_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), "r"(fragment_.v_[2]), "r"(fragment_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Fragment_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("", 9, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};") : : "r"(addr_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), "r"(fragment_.v_[2]), "r"(fragment_.v_[3]), "r"(fragment_.v_[4]), "r"(fragment_.v_[5]), "r"(fragment_.v_[6]), "r"(fragment_.v_[7]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Fragment_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("", 9, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};") : : "r"(addr_.v_[0]), "f"(fragment_.v_[0]), "f"(fragment_.v_[1]), "f"(fragment_.v_[2]), "f"(fragment_.v_[3]), "f"(fragment_.v_[4]), "f"(fragment_.v_[5]), "f"(fragment_.v_[6]), "f"(fragment_.v_[7]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Fragment_::is_(Type_::f64_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "r"(addr_.v_[0]), "d"(fragment_.v_[0]), "d"(fragment_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Fragment_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(addr_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Fragment_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), "r"(fragment_.v_[2]), "r"(fragment_.v_[3]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Fragment_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("", 9, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};") : : "l"(addr_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), "r"(fragment_.v_[2]), "r"(fragment_.v_[3]), "r"(fragment_.v_[4]), "r"(fragment_.v_[5]), "r"(fragment_.v_[6]), "r"(fragment_.v_[7]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Fragment_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("", 9, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};") : : "l"(addr_.v_[0]), "f"(fragment_.v_[0]), "f"(fragment_.v_[1]), "f"(fragment_.v_[2]), "f"(fragment_.v_[3]), "f"(fragment_.v_[4]), "f"(fragment_.v_[5]), "f"(fragment_.v_[6]), "f"(fragment_.v_[7]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Fragment_::is_(Type_::f64_, 2))
+      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(addr_.v_[0]), "d"(fragment_.v_[0]), "d"(fragment_.v_[1]), NVPTX_OPCODE : "memory");
+  }
 #endif
-#if NVPTX_MAY(SM72_PTX63)
-    if constexpr (N_ == 12) asm volatile(NVPTX_TEXT("%2%0}, [%1];") : "=r"(r0_) : "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 13) asm volatile(NVPTX_TEXT("%2%0}, [%1];") : "=r"(r0_) : "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 14) asm volatile(NVPTX_TEXT("%2%0}, [%1];") : "=d"(d0_) : "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 15) asm volatile(NVPTX_TEXT("%2%0}, [%1];") : "=d"(d0_) : "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 16) asm volatile(NVPTX_TEXT("%3%0}, [%1], %2;") : "=r"(r0_) : "l"(l0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 17) asm volatile(NVPTX_TEXT("%3%0}, [%1], %2;") : "=r"(r0_) : "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 18) asm volatile(NVPTX_TEXT("%3%0}, [%1], %2;") : "=d"(d0_) : "l"(l0_), "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 19) asm volatile(NVPTX_TEXT("%3%0}, [%1], %2;") : "=d"(d0_) : "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-#endif
+
 #if NVPTX_MAY(SM70_PTX63)
-    if constexpr (N_ == 20) asm volatile(NVPTX_TEXT("%9%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=f"(f0_), "=f"(f1_), "=f"(f2_), "=f"(f3_), "=f"(f4_), "=f"(f5_), "=f"(f6_), "=f"(f7_) : "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 21) asm volatile(NVPTX_TEXT("%9%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=f"(f0_), "=f"(f1_), "=f"(f2_), "=f"(f3_), "=f"(f4_), "=f"(f5_), "=f"(f6_), "=f"(f7_) : "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 22) asm volatile(NVPTX_TEXT("%3%0, %1}, [%2];") : "=d"(d0_), "=d"(d1_) : "l"(l0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 23) asm volatile(NVPTX_TEXT("%3%0, %1}, [%2];") : "=d"(d0_), "=d"(d1_) : "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 24) asm volatile(NVPTX_TEXT("%10%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=f"(f0_), "=f"(f1_), "=f"(f2_), "=f"(f3_), "=f"(f4_), "=f"(f5_), "=f"(f6_), "=f"(f7_) : "l"(l0_), "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 25) asm volatile(NVPTX_TEXT("%10%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=f"(f0_), "=f"(f1_), "=f"(f2_), "=f"(f3_), "=f"(f4_), "=f"(f5_), "=f"(f6_), "=f"(f7_) : "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 26) asm volatile(NVPTX_TEXT("%4%0, %1}, [%2], %3;") : "=d"(d0_), "=d"(d1_) : "l"(l0_), "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 27) asm volatile(NVPTX_TEXT("%4%0, %1}, [%2], %3;") : "=d"(d0_), "=d"(d1_) : "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 28) asm volatile(NVPTX_TEXT("%5%0], {%1, %2, %3, %4};") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 29) asm volatile(NVPTX_TEXT("%5%0], {%1, %2, %3, %4};") :  : "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 30) asm volatile(NVPTX_TEXT("%9%0], {%1, %2, %3, %4, %5, %6, %7, %8};") :  : "l"(l0_), "f"(f0_), "f"(f1_), "f"(f2_), "f"(f3_), "f"(f4_), "f"(f5_), "f"(f6_), "f"(f7_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 31) asm volatile(NVPTX_TEXT("%9%0], {%1, %2, %3, %4, %5, %6, %7, %8};") :  : "r"(r0_), "f"(f0_), "f"(f1_), "f"(f2_), "f"(f3_), "f"(f4_), "f"(f5_), "f"(f6_), "f"(f7_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 32) asm volatile(NVPTX_TEXT("%9%0], {%1, %2, %3, %4, %5, %6, %7, %8};") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 33) asm volatile(NVPTX_TEXT("%9%0], {%1, %2, %3, %4, %5, %6, %7, %8};") :  : "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 34) asm volatile(NVPTX_TEXT("%3%0], {%1, %2};") :  : "l"(l0_), "d"(d0_), "d"(d1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 35) asm volatile(NVPTX_TEXT("%3%0], {%1, %2};") :  : "r"(r0_), "d"(d0_), "d"(d1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 36) asm volatile(NVPTX_TEXT("%3%0], {%1, %2};") :  : "l"(l0_), "r"(r0_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 37) asm volatile(NVPTX_TEXT("%3%0], {%1, %2};") :  : "r"(r0_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 38) asm volatile(NVPTX_TEXT("%6%0], {%1, %2, %3, %4}, %5;") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 39) asm volatile(NVPTX_TEXT("%6%0], {%1, %2, %3, %4}, %5;") :  : "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 40) asm volatile(NVPTX_TEXT("%10%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;") :  : "l"(l0_), "f"(f0_), "f"(f1_), "f"(f2_), "f"(f3_), "f"(f4_), "f"(f5_), "f"(f6_), "f"(f7_), "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 41) asm volatile(NVPTX_TEXT("%10%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;") :  : "r"(r0_), "f"(f0_), "f"(f1_), "f"(f2_), "f"(f3_), "f"(f4_), "f"(f5_), "f"(f6_), "f"(f7_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 42) asm volatile(NVPTX_TEXT("%10%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 43) asm volatile(NVPTX_TEXT("%10%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;") :  : "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 44) asm volatile(NVPTX_TEXT("%4%0], {%1, %2}, %3;") :  : "l"(l0_), "d"(d0_), "d"(d1_), "r"(r0_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 45) asm volatile(NVPTX_TEXT("%4%0], {%1, %2}, %3;") :  : "r"(r0_), "d"(d0_), "d"(d1_), "r"(r1_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 46) asm volatile(NVPTX_TEXT("%4%0], {%1, %2}, %3;") :  : "l"(l0_), "r"(r0_), "r"(r1_), "r"(r2_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 47) asm volatile(NVPTX_TEXT("%4%0], {%1, %2}, %3;") :  : "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_) NVPTX_AND_HOLES_1 : "memory");
-    if constexpr (N_ == 48) asm volatile(NVPTX_TEXT("%24%0, %1, %2, %3}, {%4, %5, %6, %7, %8, %9, %10, %11}, {%12, %13, %14, %15, %16, %17, %18, %19}, {%20, %21, %22, %23};") : "=r"(r0_), "=r"(r1_), "=r"(r2_), "=r"(r3_) : "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "r"(r10_), "r"(r11_), "r"(r12_), "r"(r13_), "r"(r14_), "r"(r15_), "r"(r16_), "r"(r17_), "r"(r18_), "r"(r19_), "r"(r20_), "r"(r21_), "r"(r22_), "r"(r23_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 49) asm volatile(NVPTX_TEXT("%28%0, %1, %2, %3}, {%4, %5, %6, %7, %8, %9, %10, %11}, {%12, %13, %14, %15, %16, %17, %18, %19}, {%20, %21, %22, %23, %24, %25, %26, %27};") : "=r"(r0_), "=r"(r1_), "=r"(r2_), "=r"(r3_) : "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "r"(r10_), "r"(r11_), "r"(r12_), "r"(r13_), "r"(r14_), "r"(r15_), "r"(r16_), "r"(r17_), "r"(r18_), "r"(r19_), "f"(f0_), "f"(f1_), "f"(f2_), "f"(f3_), "f"(f4_), "f"(f5_), "f"(f6_), "f"(f7_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 50) asm volatile(NVPTX_TEXT("%28%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11, %12, %13, %14, %15}, {%16, %17, %18, %19, %20, %21, %22, %23}, {%24, %25, %26, %27};") : "=f"(f0_), "=f"(f1_), "=f"(f2_), "=f"(f3_), "=f"(f4_), "=f"(f5_), "=f"(f6_), "=f"(f7_) : "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "r"(r10_), "r"(r11_), "r"(r12_), "r"(r13_), "r"(r14_), "r"(r15_), "r"(r16_), "r"(r17_), "r"(r18_), "r"(r19_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 51) asm volatile(NVPTX_TEXT("%32%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11, %12, %13, %14, %15}, {%16, %17, %18, %19, %20, %21, %22, %23}, {%24, %25, %26, %27, %28, %29, %30, %31};") : "=f"(f0_), "=f"(f1_), "=f"(f2_), "=f"(f3_), "=f"(f4_), "=f"(f5_), "=f"(f6_), "=f"(f7_) : "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "r"(r10_), "r"(r11_), "r"(r12_), "r"(r13_), "r"(r14_), "r"(r15_), "f"(f8_), "f"(f9_), "f"(f10_), "f"(f11_), "f"(f12_), "f"(f13_), "f"(f14_), "f"(f15_) NVPTX_AND_HOLES_1);
+  template <class Opcode_, class Addr_, class Fragment_, class Stride_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_addr_fragment_stride_>, Addr_ &addr_, Fragment_ &fragment_, Stride_ &stride_) {
+    if constexpr (Addr_::is_(Type_::b32_) && Fragment_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, %3;") : : "r"(addr_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Fragment_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, %5;") : : "r"(addr_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), "r"(fragment_.v_[2]), "r"(fragment_.v_[3]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Fragment_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("", 10, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;") : : "r"(addr_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), "r"(fragment_.v_[2]), "r"(fragment_.v_[3]), "r"(fragment_.v_[4]), "r"(fragment_.v_[5]), "r"(fragment_.v_[6]), "r"(fragment_.v_[7]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Fragment_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("", 10, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;") : : "r"(addr_.v_[0]), "f"(fragment_.v_[0]), "f"(fragment_.v_[1]), "f"(fragment_.v_[2]), "f"(fragment_.v_[3]), "f"(fragment_.v_[4]), "f"(fragment_.v_[5]), "f"(fragment_.v_[6]), "f"(fragment_.v_[7]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b32_) && Fragment_::is_(Type_::f64_, 2))
+      asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, %3;") : : "r"(addr_.v_[0]), "d"(fragment_.v_[0]), "d"(fragment_.v_[1]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Fragment_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, %3;") : : "l"(addr_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Fragment_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, %5;") : : "l"(addr_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), "r"(fragment_.v_[2]), "r"(fragment_.v_[3]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Fragment_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("", 10, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;") : : "l"(addr_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), "r"(fragment_.v_[2]), "r"(fragment_.v_[3]), "r"(fragment_.v_[4]), "r"(fragment_.v_[5]), "r"(fragment_.v_[6]), "r"(fragment_.v_[7]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Fragment_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("", 10, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;") : : "l"(addr_.v_[0]), "f"(fragment_.v_[0]), "f"(fragment_.v_[1]), "f"(fragment_.v_[2]), "f"(fragment_.v_[3]), "f"(fragment_.v_[4]), "f"(fragment_.v_[5]), "f"(fragment_.v_[6]), "f"(fragment_.v_[7]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Addr_::is_(Type_::b64_) && Fragment_::is_(Type_::f64_, 2))
+      asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, %3;") : : "l"(addr_.v_[0]), "d"(fragment_.v_[0]), "d"(fragment_.v_[1]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+  }
 #endif
+
+#if NVPTX_MAY(SM70_PTX63)
+  template <class Opcode_, class D_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_c_>, D_ &d_, A_ &a_, B_ &b_, C_ &c_) {
+    if constexpr (D_::is_(Type_::b32_, 4) && A_::is_(Type_::b32_, 8) && B_::is_(Type_::b32_, 8) && C_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 24, " {%0, %1, %2, %3}, {%4, %5, %6, %7, %8, %9, %10, %11}, {%12, %13, %14, %15, %16, %17, %18, %19}, {%20, %21, %22, %23};") : "=r"(d_.v_[0]), "=r"(d_.v_[1]), "=r"(d_.v_[2]), "=r"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "r"(a_.v_[4]), "r"(a_.v_[5]), "r"(a_.v_[6]), "r"(a_.v_[7]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(b_.v_[2]), "r"(b_.v_[3]), "r"(b_.v_[4]), "r"(b_.v_[5]), "r"(b_.v_[6]), "r"(b_.v_[7]), "r"(c_.v_[0]), "r"(c_.v_[1]), "r"(c_.v_[2]), "r"(c_.v_[3]), NVPTX_OPCODE);
+    if constexpr (D_::is_(Type_::b32_, 4) && A_::is_(Type_::b32_, 8) && B_::is_(Type_::b32_, 8) && C_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("", 28, " {%0, %1, %2, %3}, {%4, %5, %6, %7, %8, %9, %10, %11}, {%12, %13, %14, %15, %16, %17, %18, %19}, {%20, %21, %22, %23, %24, %25, %26, %27};") : "=r"(d_.v_[0]), "=r"(d_.v_[1]), "=r"(d_.v_[2]), "=r"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "r"(a_.v_[4]), "r"(a_.v_[5]), "r"(a_.v_[6]), "r"(a_.v_[7]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(b_.v_[2]), "r"(b_.v_[3]), "r"(b_.v_[4]), "r"(b_.v_[5]), "r"(b_.v_[6]), "r"(b_.v_[7]), "f"(c_.v_[0]), "f"(c_.v_[1]), "f"(c_.v_[2]), "f"(c_.v_[3]), "f"(c_.v_[4]), "f"(c_.v_[5]), "f"(c_.v_[6]), "f"(c_.v_[7]), NVPTX_OPCODE);
+    if constexpr (D_::is_(Type_::b32_, 8) && A_::is_(Type_::b32_, 2) && B_::is_(Type_::b32_, 2) && C_::is_(Type_::b32_, 8))
+      asm volatile(NVPTX_TEXT("", 20, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9}, {%10, %11}, {%12, %13, %14, %15, %16, %17, %18, %19};") : "=r"(d_.v_[0]), "=r"(d_.v_[1]), "=r"(d_.v_[2]), "=r"(d_.v_[3]), "=r"(d_.v_[4]), "=r"(d_.v_[5]), "=r"(d_.v_[6]), "=r"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(c_.v_[0]), "r"(c_.v_[1]), "r"(c_.v_[2]), "r"(c_.v_[3]), "r"(c_.v_[4]), "r"(c_.v_[5]), "r"(c_.v_[6]), "r"(c_.v_[7]), NVPTX_OPCODE);
+    if constexpr (D_::is_(Type_::f32_, 8) && A_::is_(Type_::b32_, 2) && B_::is_(Type_::b32_, 8) && C_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("", 26, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13, %14, %15, %16, %17}, {%18, %19, %20, %21, %22, %23, %24, %25};") : "=f"(d_.v_[0]), "=f"(d_.v_[1]), "=f"(d_.v_[2]), "=f"(d_.v_[3]), "=f"(d_.v_[4]), "=f"(d_.v_[5]), "=f"(d_.v_[6]), "=f"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(b_.v_[2]), "r"(b_.v_[3]), "r"(b_.v_[4]), "r"(b_.v_[5]), "r"(b_.v_[6]), "r"(b_.v_[7]), "f"(c_.v_[0]), "f"(c_.v_[1]), "f"(c_.v_[2]), "f"(c_.v_[3]), "f"(c_.v_[4]), "f"(c_.v_[5]), "f"(c_.v_[6]), "f"(c_.v_[7]), NVPTX_OPCODE);
+    if constexpr (D_::is_(Type_::f32_, 8) && A_::is_(Type_::b32_, 4) && B_::is_(Type_::b32_, 4) && C_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("", 24, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, {%16, %17, %18, %19, %20, %21, %22, %23};") : "=f"(d_.v_[0]), "=f"(d_.v_[1]), "=f"(d_.v_[2]), "=f"(d_.v_[3]), "=f"(d_.v_[4]), "=f"(d_.v_[5]), "=f"(d_.v_[6]), "=f"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(b_.v_[2]), "r"(b_.v_[3]), "f"(c_.v_[0]), "f"(c_.v_[1]), "f"(c_.v_[2]), "f"(c_.v_[3]), "f"(c_.v_[4]), "f"(c_.v_[5]), "f"(c_.v_[6]), "f"(c_.v_[7]), NVPTX_OPCODE);
+    if constexpr (D_::is_(Type_::f32_, 8) && A_::is_(Type_::b32_, 8) && B_::is_(Type_::b32_, 2) && C_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("", 26, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11, %12, %13, %14, %15}, {%16, %17}, {%18, %19, %20, %21, %22, %23, %24, %25};") : "=f"(d_.v_[0]), "=f"(d_.v_[1]), "=f"(d_.v_[2]), "=f"(d_.v_[3]), "=f"(d_.v_[4]), "=f"(d_.v_[5]), "=f"(d_.v_[6]), "=f"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "r"(a_.v_[4]), "r"(a_.v_[5]), "r"(a_.v_[6]), "r"(a_.v_[7]), "r"(b_.v_[0]), "r"(b_.v_[1]), "f"(c_.v_[0]), "f"(c_.v_[1]), "f"(c_.v_[2]), "f"(c_.v_[3]), "f"(c_.v_[4]), "f"(c_.v_[5]), "f"(c_.v_[6]), "f"(c_.v_[7]), NVPTX_OPCODE);
+    if constexpr (D_::is_(Type_::f32_, 8) && A_::is_(Type_::b32_, 8) && B_::is_(Type_::b32_, 8) && C_::is_(Type_::b32_, 4))
+      asm volatile(NVPTX_TEXT("", 28, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11, %12, %13, %14, %15}, {%16, %17, %18, %19, %20, %21, %22, %23}, {%24, %25, %26, %27};") : "=f"(d_.v_[0]), "=f"(d_.v_[1]), "=f"(d_.v_[2]), "=f"(d_.v_[3]), "=f"(d_.v_[4]), "=f"(d_.v_[5]), "=f"(d_.v_[6]), "=f"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "r"(a_.v_[4]), "r"(a_.v_[5]), "r"(a_.v_[6]), "r"(a_.v_[7]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(b_.v_[2]), "r"(b_.v_[3]), "r"(b_.v_[4]), "r"(b_.v_[5]), "r"(b_.v_[6]), "r"(b_.v_[7]), "r"(c_.v_[0]), "r"(c_.v_[1]), "r"(c_.v_[2]), "r"(c_.v_[3]), NVPTX_OPCODE);
+    if constexpr (D_::is_(Type_::f32_, 8) && A_::is_(Type_::b32_, 8) && B_::is_(Type_::b32_, 8) && C_::is_(Type_::f32_, 8))
+      asm volatile(NVPTX_TEXT("", 32, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11, %12, %13, %14, %15}, {%16, %17, %18, %19, %20, %21, %22, %23}, {%24, %25, %26, %27, %28, %29, %30, %31};") : "=f"(d_.v_[0]), "=f"(d_.v_[1]), "=f"(d_.v_[2]), "=f"(d_.v_[3]), "=f"(d_.v_[4]), "=f"(d_.v_[5]), "=f"(d_.v_[6]), "=f"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "r"(a_.v_[4]), "r"(a_.v_[5]), "r"(a_.v_[6]), "r"(a_.v_[7]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(b_.v_[2]), "r"(b_.v_[3]), "r"(b_.v_[4]), "r"(b_.v_[5]), "r"(b_.v_[6]), "r"(b_.v_[7]), "f"(c_.v_[0]), "f"(c_.v_[1]), "f"(c_.v_[2]), "f"(c_.v_[3]), "f"(c_.v_[4]), "f"(c_.v_[5]), "f"(c_.v_[6]), "f"(c_.v_[7]), NVPTX_OPCODE);
+  }
+#endif
+
 #if NVPTX_MAY(SM72_PTX63)
-    if constexpr (N_ == 52) asm volatile(NVPTX_TEXT("%20%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9}, {%10, %11}, {%12, %13, %14, %15, %16, %17, %18, %19};") : "=r"(r0_), "=r"(r1_), "=r"(r2_), "=r"(r3_), "=r"(r4_), "=r"(r5_), "=r"(r6_), "=r"(r7_) : "r"(r8_), "r"(r9_), "r"(r10_), "r"(r11_), "r"(r12_), "r"(r13_), "r"(r14_), "r"(r15_), "r"(r16_), "r"(r17_), "r"(r18_), "r"(r19_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 53) asm volatile(NVPTX_TEXT("%24%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, {%16, %17, %18, %19, %20, %21, %22, %23};") : "=f"(f0_), "=f"(f1_), "=f"(f2_), "=f"(f3_), "=f"(f4_), "=f"(f5_), "=f"(f6_), "=f"(f7_) : "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "f"(f8_), "f"(f9_), "f"(f10_), "f"(f11_), "f"(f12_), "f"(f13_), "f"(f14_), "f"(f15_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 54) asm volatile(NVPTX_TEXT("%26%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9%27%10, %11, %12, %13, %14, %15%28%16, %17}, {%18, %19, %20, %21, %22, %23, %24, %25};") : "=f"(f0_), "=f"(f1_), "=f"(f2_), "=f"(f3_), "=f"(f4_), "=f"(f5_), "=f"(f6_), "=f"(f7_) : "r"(r0_), "r"(r1_), "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_), "r"(r6_), "r"(r7_), "r"(r8_), "r"(r9_), "f"(f8_), "f"(f9_), "f"(f10_), "f"(f11_), "f"(f12_), "f"(f13_), "f"(f14_), "f"(f15_) NVPTX_AND_HOLES_3);
-    if constexpr (N_ == 55) asm volatile(NVPTX_TEXT("%21%0, %1, %2, %3, %4, %5, %6, %7}, {%8%22%9, %10, %11%23%12}, {%13, %14, %15, %16, %17, %18, %19, %20};") : "=r"(r0_), "=r"(r1_), "=r"(r2_), "=r"(r3_), "=r"(r4_), "=r"(r5_), "=r"(r6_), "=r"(r7_) : "r"(r8_), "r"(r9_), "r"(r10_), "r"(r11_), "r"(r12_), "r"(r13_), "r"(r14_), "r"(r15_), "r"(r16_), "r"(r17_), "r"(r18_), "r"(r19_), "r"(r20_) NVPTX_AND_HOLES_3);
+  template <class Opcode_, class D_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_c_no2_>, D_ &d_, A_ &a_, B_ &b_, C_ &c_) {
+    asm volatile(NVPTX_TEXT("", 21, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, {%12}, {%13, %14, %15, %16, %17, %18, %19, %20};") : "=r"(d_.v_[0]), "=r"(d_.v_[1]), "=r"(d_.v_[2]), "=r"(d_.v_[3]), "=r"(d_.v_[4]), "=r"(d_.v_[5]), "=r"(d_.v_[6]), "=r"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "r"(b_.v_[0]), "r"(c_.v_[0]), "r"(c_.v_[1]), "r"(c_.v_[2]), "r"(c_.v_[3]), "r"(c_.v_[4]), "r"(c_.v_[5]), "r"(c_.v_[6]), "r"(c_.v_[7]), NVPTX_OPCODE);
+  }
 #endif
+
+#if NVPTX_MAY(SM72_PTX63)
+  template <class Opcode_, class D_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_c_no3_>, D_ &d_, A_ &a_, B_ &b_, C_ &c_) {
+    asm volatile(NVPTX_TEXT("", 21, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8}, {%9, %10, %11, %12}, {%13, %14, %15, %16, %17, %18, %19, %20};") : "=r"(d_.v_[0]), "=r"(d_.v_[1]), "=r"(d_.v_[2]), "=r"(d_.v_[3]), "=r"(d_.v_[4]), "=r"(d_.v_[5]), "=r"(d_.v_[6]), "=r"(d_.v_[7]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(b_.v_[2]), "r"(b_.v_[3]), "r"(c_.v_[0]), "r"(c_.v_[1]), "r"(c_.v_[2]), "r"(c_.v_[3]), "r"(c_.v_[4]), "r"(c_.v_[5]), "r"(c_.v_[6]), "r"(c_.v_[7]), NVPTX_OPCODE);
+  }
+#endif
+
 #if NVPTX_MAY(SM75_PTX63)
-    if constexpr (N_ == 56) asm volatile(NVPTX_TEXT("%6%0, %1}, {%2}, {%3}, {%4, %5};") : "=d"(d0_), "=d"(d1_) : "d"(d2_), "d"(d3_), "d"(d4_), "d"(d5_) NVPTX_AND_HOLES_1);
-    if constexpr (N_ == 57) asm volatile(NVPTX_TEXT("%6%0, %1}, {%2}, {%3}, {%4, %5};") : "=r"(r0_), "=r"(r1_) : "r"(r2_), "r"(r3_), "r"(r4_), "r"(r5_) NVPTX_AND_HOLES_1);
+  template <class Opcode_, class D_, class A_, class B_, class C_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_c_no4_>, D_ &d_, A_ &a_, B_ &b_, C_ &c_) {
+    if constexpr (D_::is_(Type_::b32_, 2) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_) && C_::is_(Type_::b32_, 2))
+      asm volatile(NVPTX_TEXT("", 6, " {%0, %1}, {%2}, {%3}, {%4, %5};") : "=r"(d_.v_[0]), "=r"(d_.v_[1]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "r"(c_.v_[1]), NVPTX_OPCODE);
+    if constexpr (D_::is_(Type_::f64_, 2) && A_::is_(Type_::f64_) && B_::is_(Type_::f64_) && C_::is_(Type_::f64_, 2))
+      asm volatile(NVPTX_TEXT("", 6, " {%0, %1}, {%2}, {%3}, {%4, %5};") : "=d"(d_.v_[0]), "=d"(d_.v_[1]) : "d"(a_.v_[0]), "d"(b_.v_[0]), "d"(c_.v_[0]), "d"(c_.v_[1]), NVPTX_OPCODE);
+  }
 #endif
+
+#if NVPTX_MAY(SM70_PTX63)
+  template <class Opcode_, class Fragment_, class Addr_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_fragment_addr_>, Fragment_ &fragment_, Addr_ &addr_) {
+    if constexpr (Fragment_::is_(Type_::b32_, 2) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Fragment_::is_(Type_::b32_, 2) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Fragment_::is_(Type_::b32_, 4) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]), "=r"(fragment_.v_[2]), "=r"(fragment_.v_[3]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Fragment_::is_(Type_::b32_, 4) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]), "=r"(fragment_.v_[2]), "=r"(fragment_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Fragment_::is_(Type_::b32_, 8) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]), "=r"(fragment_.v_[2]), "=r"(fragment_.v_[3]), "=r"(fragment_.v_[4]), "=r"(fragment_.v_[5]), "=r"(fragment_.v_[6]), "=r"(fragment_.v_[7]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Fragment_::is_(Type_::b32_, 8) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]), "=r"(fragment_.v_[2]), "=r"(fragment_.v_[3]), "=r"(fragment_.v_[4]), "=r"(fragment_.v_[5]), "=r"(fragment_.v_[6]), "=r"(fragment_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Fragment_::is_(Type_::f32_, 8) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=f"(fragment_.v_[0]), "=f"(fragment_.v_[1]), "=f"(fragment_.v_[2]), "=f"(fragment_.v_[3]), "=f"(fragment_.v_[4]), "=f"(fragment_.v_[5]), "=f"(fragment_.v_[6]), "=f"(fragment_.v_[7]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Fragment_::is_(Type_::f32_, 8) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=f"(fragment_.v_[0]), "=f"(fragment_.v_[1]), "=f"(fragment_.v_[2]), "=f"(fragment_.v_[3]), "=f"(fragment_.v_[4]), "=f"(fragment_.v_[5]), "=f"(fragment_.v_[6]), "=f"(fragment_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Fragment_::is_(Type_::f64_, 2) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=d"(fragment_.v_[0]), "=d"(fragment_.v_[1]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Fragment_::is_(Type_::f64_, 2) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=d"(fragment_.v_[0]), "=d"(fragment_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM70_PTX63)
+  template <class Opcode_, class Fragment_, class Addr_, class Stride_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_fragment_addr_stride_>, Fragment_ &fragment_, Addr_ &addr_, Stride_ &stride_) {
+    if constexpr (Fragment_::is_(Type_::b32_, 2) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]) : "r"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Fragment_::is_(Type_::b32_, 2) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]) : "l"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Fragment_::is_(Type_::b32_, 4) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]), "=r"(fragment_.v_[2]), "=r"(fragment_.v_[3]) : "r"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Fragment_::is_(Type_::b32_, 4) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]), "=r"(fragment_.v_[2]), "=r"(fragment_.v_[3]) : "l"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Fragment_::is_(Type_::b32_, 8) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]), "=r"(fragment_.v_[2]), "=r"(fragment_.v_[3]), "=r"(fragment_.v_[4]), "=r"(fragment_.v_[5]), "=r"(fragment_.v_[6]), "=r"(fragment_.v_[7]) : "r"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Fragment_::is_(Type_::b32_, 8) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]), "=r"(fragment_.v_[2]), "=r"(fragment_.v_[3]), "=r"(fragment_.v_[4]), "=r"(fragment_.v_[5]), "=r"(fragment_.v_[6]), "=r"(fragment_.v_[7]) : "l"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Fragment_::is_(Type_::f32_, 8) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=f"(fragment_.v_[0]), "=f"(fragment_.v_[1]), "=f"(fragment_.v_[2]), "=f"(fragment_.v_[3]), "=f"(fragment_.v_[4]), "=f"(fragment_.v_[5]), "=f"(fragment_.v_[6]), "=f"(fragment_.v_[7]) : "r"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Fragment_::is_(Type_::f32_, 8) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=f"(fragment_.v_[0]), "=f"(fragment_.v_[1]), "=f"(fragment_.v_[2]), "=f"(fragment_.v_[3]), "=f"(fragment_.v_[4]), "=f"(fragment_.v_[5]), "=f"(fragment_.v_[6]), "=f"(fragment_.v_[7]) : "l"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Fragment_::is_(Type_::f64_, 2) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=d"(fragment_.v_[0]), "=d"(fragment_.v_[1]) : "r"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Fragment_::is_(Type_::f64_, 2) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=d"(fragment_.v_[0]), "=d"(fragment_.v_[1]) : "l"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM72_PTX63)
+  template <class Opcode_, class Fragment_, class Addr_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_fragment_addr_no2_>, Fragment_ &fragment_, Addr_ &addr_) {
+    if constexpr (Fragment_::is_(Type_::b32_) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 2, " {%0}, [%1];") : "=r"(fragment_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Fragment_::is_(Type_::b32_) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 2, " {%0}, [%1];") : "=r"(fragment_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Fragment_::is_(Type_::f64_) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 2, " {%0}, [%1];") : "=d"(fragment_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Fragment_::is_(Type_::f64_) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 2, " {%0}, [%1];") : "=d"(fragment_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  }
+#endif
+
+#if NVPTX_MAY(SM72_PTX63)
+  template <class Opcode_, class Fragment_, class Addr_, class Stride_>
+  static NVPTX_FUNCTION void run_(Statement_<asm_fragment_addr_stride_no2_>, Fragment_ &fragment_, Addr_ &addr_, Stride_ &stride_) {
+    if constexpr (Fragment_::is_(Type_::b32_) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 3, " {%0}, [%1], %2;") : "=r"(fragment_.v_[0]) : "r"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Fragment_::is_(Type_::b32_) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 3, " {%0}, [%1], %2;") : "=r"(fragment_.v_[0]) : "l"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Fragment_::is_(Type_::f64_) && Addr_::is_(Type_::b32_))
+      asm volatile(NVPTX_TEXT("", 3, " {%0}, [%1], %2;") : "=d"(fragment_.v_[0]) : "r"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+    if constexpr (Fragment_::is_(Type_::f64_) && Addr_::is_(Type_::b64_))
+      asm volatile(NVPTX_TEXT("", 3, " {%0}, [%1], %2;") : "=d"(fragment_.v_[0]) : "l"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
   }
 #endif
 };
-NVPTX_RESTORE_WARNINGS
-NVPTX_DEVICE wmma_wmma_ *next_(NVPTX_LAST_wmma *);
+NVPTX_DEVICE wmma_in_wmma_ *next_(NVPTX_LAST_wmma *);
 #undef NVPTX_LAST_wmma
-#define NVPTX_LAST_wmma wmma_wmma_
+#define NVPTX_LAST_wmma wmma_in_wmma_
 } // namespace detail
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM70_PTX63)
 
-/// Loads this thread's fragment of the matrix (A | B) at `addr`. The whole matrix must lie in global or shared
-/// memory, and all threads must give the same `addr`.
-///
-///     wmma.load(.a|.b).sync.aligned(.col|.row)(.m16n16k16|.m32n8k16|.m8n32k16){.global|.shared|.shared::cta}.f16 fragment, [addr];
-///     wmma.load.a.sync.aligned(.col|.row)(.m16n16k16|.m32n8k16){.global|.shared|.shared::cta}(.s8|.u8) fragment, [addr];
-///     ...
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto wmma(T1_ addr_)
-    -> decltype(invoke_<wmma_wmma_, 1, M_...>(addr_)) {
-  return invoke_<wmma_wmma_, 1, M_...>(addr_);
+/// Returns this thread's fragment of `a` × `b` + (`c`, clamped to the range of `s32` | `c`, for half-precision `a`
+/// and `b` | `c`, rounded down | `c`, rounded to nearest even | `c`, rounded toward zero | `c`, rounded up | `c`,
+/// where a product counts the set bits of a bitwise and | ...). `a`, `b` and `c` must be fragments of the shape,
+/// layouts and types in the opcode.
+template <auto... M_, class A_, class B_, class C_,
+          class Variant_ = Call_<wmma_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, wmma_in_wmma_::with_a_b_c_>::type_ wmma(const A_ &a_, const B_ &b_, const C_ &c_) {
+  return Chosen_<Variant_, wmma_in_wmma_::with_a_b_c_>::call_(a_, b_, c_);
 }
 
-/// Loads this thread's fragment of the matrix (A | B) at `addr`. The result goes to `fragment_`. The whole matrix
-/// must lie in global or shared memory, and all threads must give the same `addr`.
-///
-///     wmma.load(.a|.b).sync.aligned(.col|.row)(.m16n16k16|.m32n8k16|.m8n32k16){.global|.shared|.shared::cta}.f16 fragment, [addr];
-///     wmma.load.a.sync.aligned(.col|.row)(.m16n16k16|.m32n8k16){.global|.shared|.shared::cta}(.s8|.u8) fragment, [addr];
-///     ...
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto wmma(T1_ &fragment_, T2_ addr_)
-    -> decltype(invoke_<wmma_wmma_, 2, M_...>(fragment_, addr_)) {
-  return invoke_<wmma_wmma_, 2, M_...>(fragment_, addr_);
-}
-
-/// Loads this thread's fragment of the matrix (A | B) at `addr`. The whole matrix must lie in global or shared
-/// memory, and all threads must give the same `addr` and `stride`. `stride` must be at least the length of a row,
-/// or column, and in bytes a multiple of 16 and of the fragment's size.
-///
-///     wmma.load(.a|.b).sync.aligned(.col|.row)(.m16n16k16|.m32n8k16|.m8n32k16){.global|.shared|.shared::cta}.f16 fragment, [addr], stride;
-///     wmma.load.a.sync.aligned(.col|.row)(.m16n16k16|.m32n8k16){.global|.shared|.shared::cta}(.s8|.u8) fragment, [addr], stride;
-///     ...
-/// Among the modifiers, `stride` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto wmma(T1_ addr_, T2_ stride_)
-    -> decltype(invoke_<wmma_wmma_, 3, M_...>(addr_, stride_)) {
-  return invoke_<wmma_wmma_, 3, M_...>(addr_, stride_);
-}
-
-/// Loads this thread's fragment of the matrix (A | B) at `addr`. The result goes to `fragment_`. The whole matrix
-/// must lie in global or shared memory, and all threads must give the same `addr` and `stride`. `stride` must be at
-/// least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's size.
-///
-///     wmma.load(.a|.b).sync.aligned(.col|.row)(.m16n16k16|.m32n8k16|.m8n32k16){.global|.shared|.shared::cta}.f16 fragment, [addr], stride;
-///     wmma.load.a.sync.aligned(.col|.row)(.m16n16k16|.m32n8k16){.global|.shared|.shared::cta}(.s8|.u8) fragment, [addr], stride;
-///     ...
-/// Among the modifiers, `stride` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto wmma(T1_ &fragment_, T2_ addr_, T3_ stride_)
-    -> decltype(invoke_<wmma_wmma_, 4, M_...>(fragment_, addr_, stride_)) {
-  return invoke_<wmma_wmma_, 4, M_...>(fragment_, addr_, stride_);
-}
-
-/// Loads this thread's fragment of the accumulator at `addr`. The whole matrix must lie in global or shared memory,
-/// and all threads must give the same `addr`.
-///
-///     wmma.load.c.sync.aligned(.col|.row)(.m16n16k16|.m32n8k16|.m8n32k16){.global|.shared|.shared::cta}.f16 fragment, [addr];
-///     wmma.load.c.sync.aligned(.col|.row)(.m16n16k16|.m32n8k16|.m8n32k16){.global|.shared|.shared::cta}.f32 fragment, [addr];
-///     ...
-template <auto... M_, class T1_>
-NVPTX_FUNCTION auto wmma(T1_ addr_)
-    -> decltype(invoke_<wmma_wmma_, 5, M_...>(addr_)) {
-  return invoke_<wmma_wmma_, 5, M_...>(addr_);
-}
-
-/// Loads this thread's fragment of the accumulator at `addr`. The result goes to `fragment_`. The whole matrix must
-/// lie in global or shared memory, and all threads must give the same `addr`.
-///
-///     wmma.load.c.sync.aligned(.col|.row)(.m16n16k16|.m32n8k16|.m8n32k16){.global|.shared|.shared::cta}.f16 fragment, [addr];
-///     wmma.load.c.sync.aligned(.col|.row)(.m16n16k16|.m32n8k16|.m8n32k16){.global|.shared|.shared::cta}.f32 fragment, [addr];
-///     ...
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto wmma(T1_ &fragment_, T2_ addr_)
-    -> decltype(invoke_<wmma_wmma_, 6, M_...>(fragment_, addr_)) {
-  return invoke_<wmma_wmma_, 6, M_...>(fragment_, addr_);
-}
-
-/// Loads this thread's fragment of the accumulator at `addr`. The whole matrix must lie in global or shared memory,
-/// and all threads must give the same `addr` and `stride`. `stride` must be at least the length of a row, or
-/// column, and in bytes a multiple of 16 and of the fragment's size.
-///
-///     wmma.load.c.sync.aligned(.col|.row)(.m16n16k16|.m32n8k16|.m8n32k16){.global|.shared|.shared::cta}.f16 fragment, [addr], stride;
-///     wmma.load.c.sync.aligned(.col|.row)(.m16n16k16|.m32n8k16|.m8n32k16){.global|.shared|.shared::cta}.f32 fragment, [addr], stride;
-///     ...
-/// Among the modifiers, `stride` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto wmma(T1_ addr_, T2_ stride_)
-    -> decltype(invoke_<wmma_wmma_, 7, M_...>(addr_, stride_)) {
-  return invoke_<wmma_wmma_, 7, M_...>(addr_, stride_);
-}
-
-/// Loads this thread's fragment of the accumulator at `addr`. The result goes to `fragment_`. The whole matrix must
-/// lie in global or shared memory, and all threads must give the same `addr` and `stride`. `stride` must be at
-/// least the length of a row, or column, and in bytes a multiple of 16 and of the fragment's size.
-///
-///     wmma.load.c.sync.aligned(.col|.row)(.m16n16k16|.m32n8k16|.m8n32k16){.global|.shared|.shared::cta}.f16 fragment, [addr], stride;
-///     wmma.load.c.sync.aligned(.col|.row)(.m16n16k16|.m32n8k16|.m8n32k16){.global|.shared|.shared::cta}.f32 fragment, [addr], stride;
-///     ...
-/// Among the modifiers, `stride` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto wmma(T1_ &fragment_, T2_ addr_, T3_ stride_)
-    -> decltype(invoke_<wmma_wmma_, 8, M_...>(fragment_, addr_, stride_)) {
-  return invoke_<wmma_wmma_, 8, M_...>(fragment_, addr_, stride_);
+/// Loads this thread's fragment of the (accumulator | matrix A | matrix B) at `addr`. The whole matrix must lie in
+/// global or shared memory, and all threads must give the same `addr`.
+template <auto... M_, class Addr_,
+          class Variant_ = Call_<wmma_mnemonic_, Modifiers_<M_...>, Addr_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, wmma_in_wmma_::with_addr_>::type_ wmma(Addr_ addr_) {
+  return Chosen_<Variant_, wmma_in_wmma_::with_addr_>::call_(addr_);
 }
 
 /// Stores this thread's `fragment` of the result at `addr`. The whole matrix must lie in global or shared memory,
 /// and all threads must give the same `addr`. `fragment` must be of the shape and type in the opcode.
-///
-///     wmma.store.d.sync.aligned(.col|.row)(.m16n16k16|.m32n8k16|.m8n32k16){.global|.shared|.shared::cta}.f16 [addr], fragment;
-///     wmma.store.d.sync.aligned(.col|.row)(.m16n16k16|.m32n8k16|.m8n32k16){.global|.shared|.shared::cta}.f32 [addr], fragment;
-///     ...
-template <auto... M_, class T1_, class T2_>
-NVPTX_FUNCTION auto wmma(T1_ addr_, const T2_ &fragment_)
-    -> decltype(invoke_<wmma_wmma_, 9, M_...>(addr_, fragment_)) {
-  return invoke_<wmma_wmma_, 9, M_...>(addr_, fragment_);
+template <auto... M_, class Addr_, class Fragment_,
+          class Variant_ = Call_<wmma_mnemonic_, Modifiers_<M_...>, Addr_, Fragment_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, wmma_in_wmma_::with_addr_fragment_>::type_ wmma(Addr_ addr_, const Fragment_ &fragment_) {
+  return Chosen_<Variant_, wmma_in_wmma_::with_addr_fragment_>::call_(addr_, fragment_);
 }
 
 /// Stores this thread's `fragment` of the result at `addr`. The whole matrix must lie in global or shared memory,
 /// and all threads must give the same `addr` and `stride`. `stride` must be at least the length of a row, or
 /// column, and in bytes a multiple of 16 and of the fragment's size. `fragment` must be of the shape and type in
 /// the opcode.
-///
-///     wmma.store.d.sync.aligned(.col|.row)(.m16n16k16|.m32n8k16|.m8n32k16){.global|.shared|.shared::cta}.f16 [addr], fragment, stride;
-///     wmma.store.d.sync.aligned(.col|.row)(.m16n16k16|.m32n8k16|.m8n32k16){.global|.shared|.shared::cta}.f32 [addr], fragment, stride;
-///     ...
-/// Among the modifiers, `stride` tells this from a call with like operands.
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto wmma(T1_ addr_, const T2_ &fragment_, T3_ stride_)
-    -> decltype(invoke_<wmma_wmma_, 10, M_...>(addr_, fragment_, stride_)) {
-  return invoke_<wmma_wmma_, 10, M_...>(addr_, fragment_, stride_);
+template <auto... M_, class Addr_, class Fragment_, class Stride_,
+          class Variant_ = Call_<wmma_mnemonic_, Modifiers_<M_...>, Addr_, Fragment_, Stride_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, wmma_in_wmma_::with_addr_fragment_stride_>::type_ wmma(Addr_ addr_, const Fragment_ &fragment_, Stride_ stride_) {
+  return Chosen_<Variant_, wmma_in_wmma_::with_addr_fragment_stride_>::call_(addr_, fragment_, stride_);
 }
 
-/// Returns this thread's fragment of `a` × `b` + `c`, for half-precision `a` and `b`. `a`, `b` and `c` must be
-/// fragments of the shape, layouts and types in the opcode.
-///
-///     wmma.mma.sync.aligned(.col|.row)(.col|.row)(.m16n16k16|.m32n8k16|.m8n32k16).f16.f16{.satfinite} d, a, b, c;
-///     wmma.mma.sync.aligned(.col|.row)(.col|.row)(.m16n16k16|.m32n8k16|.m8n32k16).f16.f32{.satfinite} d, a, b, c;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto wmma(const T1_ &a_, const T2_ &b_, const T3_ &c_)
-    -> decltype(invoke_<wmma_wmma_, 11, M_...>(a_, b_, c_)) {
-  return invoke_<wmma_wmma_, 11, M_...>(a_, b_, c_);
+/// Loads this thread's fragment of the (accumulator | matrix A | matrix B) at `addr`. The whole matrix must lie in
+/// global or shared memory, and all threads must give the same `addr` and `stride`. `stride` must be at least the
+/// length of a row, or column, and in bytes a multiple of 16 and of the fragment's size.
+template <auto... M_, class Addr_, class Stride_,
+          class Variant_ = Call_<wmma_mnemonic_, Modifiers_<M_...>, Addr_, Stride_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, wmma_in_wmma_::with_addr_stride_>::type_ wmma(Addr_ addr_, Stride_ stride_) {
+  return Chosen_<Variant_, wmma_in_wmma_::with_addr_stride_>::call_(addr_, stride_);
 }
 
-/// Returns this thread's fragment of `a` × `b` + `c`, for half-precision `a` and `b`. The result goes to `d_`.
-/// `a`, `b` and `c` must be fragments of the shape, layouts and types in the opcode.
-///
-///     wmma.mma.sync.aligned(.col|.row)(.col|.row)(.m16n16k16|.m32n8k16|.m8n32k16).f16.f16{.satfinite} d, a, b, c;
-///     wmma.mma.sync.aligned(.col|.row)(.col|.row)(.m16n16k16|.m32n8k16|.m8n32k16).f16.f32{.satfinite} d, a, b, c;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto wmma(T1_ &d_, const T2_ &a_, const T3_ &b_, const T4_ &c_)
-    -> decltype(invoke_<wmma_wmma_, 12, M_...>(d_, a_, b_, c_)) {
-  return invoke_<wmma_wmma_, 12, M_...>(d_, a_, b_, c_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM72_PTX63)
-
-/// Returns this thread's fragment of `a` × `b` + (`c` | `c`, clamped to the range of `s32` | `c`, rounded to
-/// nearest even | `c`, rounded toward zero | `c`, rounded down | `c`, rounded up). `a`, `b` and `c` must be
-/// fragments of the shape, layouts and types in the opcode.
-///
-///     wmma.mma.sync.aligned(.col|.row)(.col|.row).m16n16k16.s32.s8.s8.s32{.satfinite} d, a, b, c;
-///     wmma.mma.sync.aligned(.col|.row)(.col|.row).m16n16k16.s32.u8.u8.s32{.satfinite} d, a, b, c;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto wmma(const T1_ &a_, const T2_ &b_, const T3_ &c_)
-    -> decltype(invoke_<wmma_wmma_, 13, M_...>(a_, b_, c_)) {
-  return invoke_<wmma_wmma_, 13, M_...>(a_, b_, c_);
+/// Returns this thread's fragment of `a` × `b` + (`c`, clamped to the range of `s32` | `c`, for half-precision `a`
+/// and `b` | `c`, rounded down | `c`, rounded to nearest even | `c`, rounded toward zero | `c`, rounded up | `c`,
+/// where a product counts the set bits of a bitwise and | ...). `a`, `b` and `c` must be fragments of the shape,
+/// layouts and types in the opcode.
+template <auto... M_, class D_, class A_, class B_, class C_,
+          class Variant_ = Call_<wmma_mnemonic_, Modifiers_<M_...>, D_, A_, B_, C_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, wmma_in_wmma_::with_d_a_b_c_>::type_ wmma(D_ &d_, const A_ &a_, const B_ &b_, const C_ &c_) {
+  return Chosen_<Variant_, wmma_in_wmma_::with_d_a_b_c_>::call_(d_, a_, b_, c_);
 }
 
-/// Returns this thread's fragment of `a` × `b` + (`c` | `c`, clamped to the range of `s32` | `c`, rounded to
-/// nearest even | `c`, rounded toward zero | `c`, rounded down | `c`, rounded up). The result goes to `d_`. `a`,
-/// `b` and `c` must be fragments of the shape, layouts and types in the opcode.
-///
-///     wmma.mma.sync.aligned(.col|.row)(.col|.row).m16n16k16.s32.s8.s8.s32{.satfinite} d, a, b, c;
-///     wmma.mma.sync.aligned(.col|.row)(.col|.row).m16n16k16.s32.u8.u8.s32{.satfinite} d, a, b, c;
-///     ...
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto wmma(T1_ &d_, const T2_ &a_, const T3_ &b_, const T4_ &c_)
-    -> decltype(invoke_<wmma_wmma_, 14, M_...>(d_, a_, b_, c_)) {
-  return invoke_<wmma_wmma_, 14, M_...>(d_, a_, b_, c_);
-}
-#endif
-#if NVPTX_SHOWS_ALL || NVPTX_MAY(SM75_PTX63)
-
-/// Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise (exclusive
-/// or | and). `a`, `b` and `c` must be fragments of the shape, layouts and types in the opcode.
-///
-///     wmma.mma(.xor|.and).popc.sync.aligned.row.col.m8n8k128.s32.b1.b1.s32 d, a, b, c;
-template <auto... M_, class T1_, class T2_, class T3_>
-NVPTX_FUNCTION auto wmma(const T1_ &a_, const T2_ &b_, const T3_ &c_)
-    -> decltype(invoke_<wmma_wmma_, 15, M_...>(a_, b_, c_)) {
-  return invoke_<wmma_wmma_, 15, M_...>(a_, b_, c_);
+/// Loads this thread's fragment of the (accumulator | matrix A | matrix B) at `addr`. The whole matrix must lie in
+/// global or shared memory, and all threads must give the same `addr`.
+template <auto... M_, class Fragment_, class Addr_,
+          class Variant_ = Call_<wmma_mnemonic_, Modifiers_<M_...>, Fragment_, Addr_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, wmma_in_wmma_::with_fragment_addr_>::type_ wmma(Fragment_ &fragment_, Addr_ addr_) {
+  return Chosen_<Variant_, wmma_in_wmma_::with_fragment_addr_>::call_(fragment_, addr_);
 }
 
-/// Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise (exclusive
-/// or | and). The result goes to `d_`. `a`, `b` and `c` must be fragments of the shape, layouts and types in the
-/// opcode.
-///
-///     wmma.mma(.xor|.and).popc.sync.aligned.row.col.m8n8k128.s32.b1.b1.s32 d, a, b, c;
-template <auto... M_, class T1_, class T2_, class T3_, class T4_>
-NVPTX_FUNCTION auto wmma(T1_ &d_, const T2_ &a_, const T3_ &b_, const T4_ &c_)
-    -> decltype(invoke_<wmma_wmma_, 16, M_...>(d_, a_, b_, c_)) {
-  return invoke_<wmma_wmma_, 16, M_...>(d_, a_, b_, c_);
+/// Loads this thread's fragment of the (accumulator | matrix A | matrix B) at `addr`. The whole matrix must lie in
+/// global or shared memory, and all threads must give the same `addr` and `stride`. `stride` must be at least the
+/// length of a row, or column, and in bytes a multiple of 16 and of the fragment's size.
+template <auto... M_, class Fragment_, class Addr_, class Stride_,
+          class Variant_ = Call_<wmma_mnemonic_, Modifiers_<M_...>, Fragment_, Addr_, Stride_>>
+NVPTX_FUNCTION typename Chosen_<Variant_, wmma_in_wmma_::with_fragment_addr_stride_>::type_ wmma(Fragment_ &fragment_, Addr_ addr_, Stride_ stride_) {
+  return Chosen_<Variant_, wmma_in_wmma_::with_fragment_addr_stride_>::call_(fragment_, addr_, stride_);
 }
-#endif
 } // namespace nvptx
+#endif
 #endif

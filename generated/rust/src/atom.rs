@@ -29,7 +29,7 @@ macro_rules! wrap_atom_cas_b128 { ($(#$doc:tt $($needs:ident $name:ident $opcode
     }
 )*)*}}
 wrap_atom_cas_b128! {
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    /// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
     // unsafe fn $name(addr: *mut B128, expected: B128, value: B128) -> B128
     SM90_PTX83 atom_cas_b128 "atom.cas.b128"
     SM90_PTX83 atom_cta_cas_b128 "atom.cta.cas.b128"
@@ -38,7 +38,7 @@ wrap_atom_cas_b128! {
     SM90_PTX83 atom_relaxed_gpu_cas_b128 "atom.relaxed.gpu.cas.b128"
     SM90_PTX84 atom_relaxed_sys_cas_b128 "atom.relaxed.sys.cas.b128"
     SM90_PTX84 atom_sys_cas_b128 "atom.sys.cas.b128"
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    /// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
     // unsafe fn $name(addr: *mut B128, expected: B128, value: B128) -> B128
     SM90_PTX83 atom_acq_rel_cluster_cas_b128 "atom.acq_rel.cluster.cas.b128"
     SM90_PTX83 atom_acq_rel_cta_cas_b128 "atom.acq_rel.cta.cas.b128"
@@ -72,7 +72,7 @@ macro_rules! wrap_atom_global_cas_b128 { ($(#$doc:tt $($needs:ident $name:ident 
     }
 )*)*}}
 wrap_atom_global_cas_b128! {
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    /// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
     // unsafe fn $name(addr: *mut B128, expected: B128, value: B128) -> B128
     SM90_PTX83 atom_cta_global_cas_b128 "atom.cta.global.cas.b128"
     SM90_PTX83 atom_global_cas_b128 "atom.global.cas.b128"
@@ -81,7 +81,7 @@ wrap_atom_global_cas_b128! {
     SM90_PTX83 atom_relaxed_gpu_global_cas_b128 "atom.relaxed.gpu.global.cas.b128"
     SM90_PTX84 atom_relaxed_sys_global_cas_b128 "atom.relaxed.sys.global.cas.b128"
     SM90_PTX84 atom_sys_global_cas_b128 "atom.sys.global.cas.b128"
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    /// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
     // unsafe fn $name(addr: *mut B128, expected: B128, value: B128) -> B128
     SM90_PTX83 atom_acq_rel_cluster_global_cas_b128 "atom.acq_rel.cluster.global.cas.b128"
     SM90_PTX83 atom_acq_rel_cta_global_cas_b128 "atom.acq_rel.cta.global.cas.b128"
@@ -115,7 +115,7 @@ macro_rules! wrap_atom_shared_cas_b128 { ($(#$doc:tt $($needs:ident $name:ident 
     }
 )*)*}}
 wrap_atom_shared_cas_b128! {
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    /// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
     // unsafe fn $name(addr: *mut B128, expected: B128, value: B128) -> B128
     SM90_PTX83 atom_cta_shared_cas_b128 "atom.cta.shared.cas.b128"
     SM90_PTX83 atom_relaxed_cluster_shared_cas_b128 "atom.relaxed.cluster.shared.cas.b128"
@@ -124,7 +124,7 @@ wrap_atom_shared_cas_b128! {
     SM90_PTX84 atom_relaxed_sys_shared_cas_b128 "atom.relaxed.sys.shared.cas.b128"
     SM90_PTX83 atom_shared_cas_b128 "atom.shared.cas.b128"
     SM90_PTX84 atom_sys_shared_cas_b128 "atom.sys.shared.cas.b128"
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    /// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
     // unsafe fn $name(addr: *mut B128, expected: B128, value: B128) -> B128
     SM90_PTX83 atom_acq_rel_cluster_shared_cas_b128 "atom.acq_rel.cluster.shared.cas.b128"
     SM90_PTX83 atom_acq_rel_cta_shared_cas_b128 "atom.acq_rel.cta.shared.cas.b128"
@@ -158,7 +158,7 @@ macro_rules! wrap_atom_cas_b16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:
     }
 )*)*}}
 wrap_atom_cas_b16! {
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    /// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
     // unsafe fn $name(addr: *mut u16, expected: u16, value: u16) -> u16
     SM70_PTX63 atom_cas_b16 "atom.cas.b16"
     SM70_PTX63 atom_cta_cas_b16 "atom.cta.cas.b16"
@@ -167,7 +167,7 @@ wrap_atom_cas_b16! {
     SM70_PTX63 atom_relaxed_gpu_cas_b16 "atom.relaxed.gpu.cas.b16"
     SM70_PTX63 atom_relaxed_sys_cas_b16 "atom.relaxed.sys.cas.b16"
     SM70_PTX63 atom_sys_cas_b16 "atom.sys.cas.b16"
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    /// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
     // unsafe fn $name(addr: *mut u16, expected: u16, value: u16) -> u16
     SM90_PTX78 atom_acq_rel_cluster_cas_b16 "atom.acq_rel.cluster.cas.b16"
     SM70_PTX63 atom_acq_rel_cta_cas_b16 "atom.acq_rel.cta.cas.b16"
@@ -200,7 +200,7 @@ macro_rules! wrap_atom_global_cas_b16 { ($(#$doc:tt $($needs:ident $name:ident $
     }
 )*)*}}
 wrap_atom_global_cas_b16! {
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    /// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
     // unsafe fn $name(addr: *mut u16, expected: u16, value: u16) -> u16
     SM70_PTX63 atom_cta_global_cas_b16 "atom.cta.global.cas.b16"
     SM70_PTX63 atom_global_cas_b16 "atom.global.cas.b16"
@@ -209,7 +209,7 @@ wrap_atom_global_cas_b16! {
     SM70_PTX63 atom_relaxed_gpu_global_cas_b16 "atom.relaxed.gpu.global.cas.b16"
     SM70_PTX63 atom_relaxed_sys_global_cas_b16 "atom.relaxed.sys.global.cas.b16"
     SM70_PTX63 atom_sys_global_cas_b16 "atom.sys.global.cas.b16"
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    /// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
     // unsafe fn $name(addr: *mut u16, expected: u16, value: u16) -> u16
     SM90_PTX78 atom_acq_rel_cluster_global_cas_b16 "atom.acq_rel.cluster.global.cas.b16"
     SM70_PTX63 atom_acq_rel_cta_global_cas_b16 "atom.acq_rel.cta.global.cas.b16"
@@ -242,7 +242,7 @@ macro_rules! wrap_atom_shared_cas_b16 { ($(#$doc:tt $($needs:ident $name:ident $
     }
 )*)*}}
 wrap_atom_shared_cas_b16! {
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    /// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
     // unsafe fn $name(addr: *mut u16, expected: u16, value: u16) -> u16
     SM70_PTX63 atom_cta_shared_cas_b16 "atom.cta.shared.cas.b16"
     SM90_PTX78 atom_relaxed_cluster_shared_cas_b16 "atom.relaxed.cluster.shared.cas.b16"
@@ -251,7 +251,7 @@ wrap_atom_shared_cas_b16! {
     SM70_PTX63 atom_relaxed_sys_shared_cas_b16 "atom.relaxed.sys.shared.cas.b16"
     SM70_PTX63 atom_shared_cas_b16 "atom.shared.cas.b16"
     SM70_PTX63 atom_sys_shared_cas_b16 "atom.sys.shared.cas.b16"
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    /// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
     // unsafe fn $name(addr: *mut u16, expected: u16, value: u16) -> u16
     SM90_PTX78 atom_acq_rel_cluster_shared_cas_b16 "atom.acq_rel.cluster.shared.cas.b16"
     SM70_PTX63 atom_acq_rel_cta_shared_cas_b16 "atom.acq_rel.cta.shared.cas.b16"
@@ -285,7 +285,7 @@ macro_rules! wrap_atom_cas_b32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:
     }
 )*)*}}
 wrap_atom_cas_b32! {
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    /// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
     // unsafe fn $name(addr: *mut u32, expected: u32, value: u32) -> u32
     ANY atom_cas_b32 "atom.cas.b32"
     SM60_PTX50 atom_cta_cas_b32 "atom.cta.cas.b32"
@@ -294,7 +294,7 @@ wrap_atom_cas_b32! {
     SM70_PTX60 atom_relaxed_gpu_cas_b32 "atom.relaxed.gpu.cas.b32"
     SM70_PTX60 atom_relaxed_sys_cas_b32 "atom.relaxed.sys.cas.b32"
     SM60_PTX50 atom_sys_cas_b32 "atom.sys.cas.b32"
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    /// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
     // unsafe fn $name(addr: *mut u32, expected: u32, value: u32) -> u32
     SM90_PTX78 atom_acq_rel_cluster_cas_b32 "atom.acq_rel.cluster.cas.b32"
     SM70_PTX60 atom_acq_rel_cta_cas_b32 "atom.acq_rel.cta.cas.b32"
@@ -327,7 +327,7 @@ macro_rules! wrap_atom_global_cas_b32 { ($(#$doc:tt $($needs:ident $name:ident $
     }
 )*)*}}
 wrap_atom_global_cas_b32! {
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    /// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
     // unsafe fn $name(addr: *mut u32, expected: u32, value: u32) -> u32
     SM60_PTX50 atom_cta_global_cas_b32 "atom.cta.global.cas.b32"
     ANY atom_global_cas_b32 "atom.global.cas.b32"
@@ -336,7 +336,7 @@ wrap_atom_global_cas_b32! {
     SM70_PTX60 atom_relaxed_gpu_global_cas_b32 "atom.relaxed.gpu.global.cas.b32"
     SM70_PTX60 atom_relaxed_sys_global_cas_b32 "atom.relaxed.sys.global.cas.b32"
     SM60_PTX50 atom_sys_global_cas_b32 "atom.sys.global.cas.b32"
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    /// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
     // unsafe fn $name(addr: *mut u32, expected: u32, value: u32) -> u32
     SM90_PTX78 atom_acq_rel_cluster_global_cas_b32 "atom.acq_rel.cluster.global.cas.b32"
     SM70_PTX60 atom_acq_rel_cta_global_cas_b32 "atom.acq_rel.cta.global.cas.b32"
@@ -369,7 +369,7 @@ macro_rules! wrap_atom_shared_cas_b32 { ($(#$doc:tt $($needs:ident $name:ident $
     }
 )*)*}}
 wrap_atom_shared_cas_b32! {
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    /// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
     // unsafe fn $name(addr: *mut u32, expected: u32, value: u32) -> u32
     SM60_PTX50 atom_cta_shared_cas_b32 "atom.cta.shared.cas.b32"
     SM90_PTX78 atom_relaxed_cluster_shared_cas_b32 "atom.relaxed.cluster.shared.cas.b32"
@@ -378,7 +378,7 @@ wrap_atom_shared_cas_b32! {
     SM70_PTX60 atom_relaxed_sys_shared_cas_b32 "atom.relaxed.sys.shared.cas.b32"
     ANY atom_shared_cas_b32 "atom.shared.cas.b32"
     SM60_PTX50 atom_sys_shared_cas_b32 "atom.sys.shared.cas.b32"
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    /// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
     // unsafe fn $name(addr: *mut u32, expected: u32, value: u32) -> u32
     SM90_PTX78 atom_acq_rel_cluster_shared_cas_b32 "atom.acq_rel.cluster.shared.cas.b32"
     SM70_PTX60 atom_acq_rel_cta_shared_cas_b32 "atom.acq_rel.cta.shared.cas.b32"
@@ -412,7 +412,7 @@ macro_rules! wrap_atom_cas_b64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:
     }
 )*)*}}
 wrap_atom_cas_b64! {
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    /// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
     // unsafe fn $name(addr: *mut u64, expected: u64, value: u64) -> u64
     ANY atom_cas_b64 "atom.cas.b64"
     SM60_PTX50 atom_cta_cas_b64 "atom.cta.cas.b64"
@@ -421,7 +421,7 @@ wrap_atom_cas_b64! {
     SM70_PTX60 atom_relaxed_gpu_cas_b64 "atom.relaxed.gpu.cas.b64"
     SM70_PTX60 atom_relaxed_sys_cas_b64 "atom.relaxed.sys.cas.b64"
     SM60_PTX50 atom_sys_cas_b64 "atom.sys.cas.b64"
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    /// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
     // unsafe fn $name(addr: *mut u64, expected: u64, value: u64) -> u64
     SM90_PTX78 atom_acq_rel_cluster_cas_b64 "atom.acq_rel.cluster.cas.b64"
     SM70_PTX60 atom_acq_rel_cta_cas_b64 "atom.acq_rel.cta.cas.b64"
@@ -454,7 +454,7 @@ macro_rules! wrap_atom_global_cas_b64 { ($(#$doc:tt $($needs:ident $name:ident $
     }
 )*)*}}
 wrap_atom_global_cas_b64! {
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    /// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
     // unsafe fn $name(addr: *mut u64, expected: u64, value: u64) -> u64
     SM60_PTX50 atom_cta_global_cas_b64 "atom.cta.global.cas.b64"
     ANY atom_global_cas_b64 "atom.global.cas.b64"
@@ -463,7 +463,7 @@ wrap_atom_global_cas_b64! {
     SM70_PTX60 atom_relaxed_gpu_global_cas_b64 "atom.relaxed.gpu.global.cas.b64"
     SM70_PTX60 atom_relaxed_sys_global_cas_b64 "atom.relaxed.sys.global.cas.b64"
     SM60_PTX50 atom_sys_global_cas_b64 "atom.sys.global.cas.b64"
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    /// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
     // unsafe fn $name(addr: *mut u64, expected: u64, value: u64) -> u64
     SM90_PTX78 atom_acq_rel_cluster_global_cas_b64 "atom.acq_rel.cluster.global.cas.b64"
     SM70_PTX60 atom_acq_rel_cta_global_cas_b64 "atom.acq_rel.cta.global.cas.b64"
@@ -496,7 +496,7 @@ macro_rules! wrap_atom_shared_cas_b64 { ($(#$doc:tt $($needs:ident $name:ident $
     }
 )*)*}}
 wrap_atom_shared_cas_b64! {
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    /// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
     // unsafe fn $name(addr: *mut u64, expected: u64, value: u64) -> u64
     SM60_PTX50 atom_cta_shared_cas_b64 "atom.cta.shared.cas.b64"
     SM90_PTX78 atom_relaxed_cluster_shared_cas_b64 "atom.relaxed.cluster.shared.cas.b64"
@@ -505,7 +505,7 @@ wrap_atom_shared_cas_b64! {
     SM70_PTX60 atom_relaxed_sys_shared_cas_b64 "atom.relaxed.sys.shared.cas.b64"
     ANY atom_shared_cas_b64 "atom.shared.cas.b64"
     SM60_PTX50 atom_sys_shared_cas_b64 "atom.sys.shared.cas.b64"
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    /// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
     // unsafe fn $name(addr: *mut u64, expected: u64, value: u64) -> u64
     SM90_PTX78 atom_acq_rel_cluster_shared_cas_b64 "atom.acq_rel.cluster.shared.cas.b64"
     SM70_PTX60 atom_acq_rel_cta_shared_cas_b64 "atom.acq_rel.cta.shared.cas.b64"

@@ -21,7 +21,7 @@ macro_rules! wrap_bar { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) =
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(id: u32, threads: u32)
     where Target: $needs + Convergent {
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {0}, {1};"), in(reg32) id, in(reg32) threads, options(nostack)) };
     }
 )*)*}}
@@ -48,7 +48,7 @@ macro_rules! wrap_bar_sync { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(id: u32)
     where Target: $needs + Convergent {
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {0};"), in(reg32) id, options(nostack)) };
     }
 )*)*}}
@@ -72,7 +72,7 @@ macro_rules! wrap_bar_red_pred_count { ($(#$doc:tt $($needs:ident $name:ident $o
     pub unsafe fn $name(id: u32, threads: u32, vote: bool) -> bool
     where Target: $needs + Convergent {
         let result: u32;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!("{{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, {3}, 0; ", $opcode, " result_, {1}, {2}, vote_; selp.b32 {0}, 1, 0, result_; }}"),
             out(reg32) result, in(reg32) id, in(reg32) threads, in(reg32) vote as u32, options(nostack)) };
         let result = result != 0;
@@ -102,7 +102,7 @@ wrap_bar_red_pred_count! {
 pub unsafe fn bar_red_popc_u32_count(id: u32, threads: u32, vote: bool) -> u32
 where Target: ANY + Convergent {
     let result;
-    pin();
+    super::support::pin();
     unsafe { ptx!("{{ .reg .pred vote_; setp.ne.b32 vote_, {3}, 0; bar.red.popc.u32 {0}, {1}, {2}, vote_; }}",
         out(reg32) result, in(reg32) id, in(reg32) threads, in(reg32) vote as u32, options(nostack)) };
     result
@@ -121,7 +121,7 @@ macro_rules! wrap_bar_red_pred { ($(#$doc:tt $($needs:ident $name:ident $opcode:
     pub unsafe fn $name(id: u32, vote: bool) -> bool
     where Target: $needs + Convergent {
         let result: u32;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!("{{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, {2}, 0; ", $opcode, " result_, {1}, vote_; selp.b32 {0}, 1, 0, result_; }}"),
             out(reg32) result, in(reg32) id, in(reg32) vote as u32, options(nostack)) };
         let result = result != 0;
@@ -151,7 +151,7 @@ wrap_bar_red_pred! {
 pub unsafe fn bar_red_popc_u32(id: u32, vote: bool) -> u32
 where Target: ANY + Convergent {
     let result;
-    pin();
+    super::support::pin();
     unsafe { ptx!("{{ .reg .pred vote_; setp.ne.b32 vote_, {2}, 0; bar.red.popc.u32 {0}, {1}, vote_; }}",
         out(reg32) result, in(reg32) id, in(reg32) vote as u32, options(nostack)) };
     result
@@ -169,7 +169,7 @@ macro_rules! wrap_barrier_aligned { ($(#$doc:tt $($needs:ident $name:ident $opco
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(id: u32, threads: u32)
     where Target: $needs + Convergent {
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {0}, {1};"), in(reg32) id, in(reg32) threads, options(nostack)) };
     }
 )*)*}}
@@ -197,7 +197,7 @@ macro_rules! wrap_barrier { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(id: u32, threads: u32)
     where Target: $needs + Convergent {
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {0}, {1};"), in(reg32) id, in(reg32) threads, options(nostack)) };
     }
 )*)*}}
@@ -224,7 +224,7 @@ macro_rules! wrap_barrier_sync_aligned { ($(#$doc:tt $($needs:ident $name:ident 
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(id: u32)
     where Target: $needs + Convergent {
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {0};"), in(reg32) id, options(nostack)) };
     }
 )*)*}}
@@ -247,7 +247,7 @@ macro_rules! wrap_barrier_sync { ($(#$doc:tt $($needs:ident $name:ident $opcode:
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(id: u32)
     where Target: $needs + Convergent {
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {0};"), in(reg32) id, options(nostack)) };
     }
 )*)*}}
@@ -271,7 +271,7 @@ macro_rules! wrap_barrier_red_aligned_pred_count { ($(#$doc:tt $($needs:ident $n
     pub unsafe fn $name(id: u32, threads: u32, vote: bool) -> bool
     where Target: $needs + Convergent {
         let result: u32;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!("{{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, {3}, 0; ", $opcode, " result_, {1}, {2}, vote_; selp.b32 {0}, 1, 0, result_; }}"),
             out(reg32) result, in(reg32) id, in(reg32) threads, in(reg32) vote as u32, options(nostack)) };
         let result = result != 0;
@@ -301,7 +301,7 @@ macro_rules! wrap_barrier_red_pred_count { ($(#$doc:tt $($needs:ident $name:iden
     pub unsafe fn $name(id: u32, threads: u32, vote: bool) -> bool
     where Target: $needs + Convergent {
         let result: u32;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!("{{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, {3}, 0; ", $opcode, " result_, {1}, {2}, vote_; selp.b32 {0}, 1, 0, result_; }}"),
             out(reg32) result, in(reg32) id, in(reg32) threads, in(reg32) vote as u32, options(nostack)) };
         let result = result != 0;
@@ -331,7 +331,7 @@ wrap_barrier_red_pred_count! {
 pub unsafe fn barrier_red_popc_aligned_u32_count(id: u32, threads: u32, vote: bool) -> u32
 where Target: SM30_PTX60 + Convergent {
     let result;
-    pin();
+    super::support::pin();
     unsafe { ptx!("{{ .reg .pred vote_; setp.ne.b32 vote_, {3}, 0; barrier.red.popc.aligned.u32 {0}, {1}, {2}, vote_; }}",
         out(reg32) result, in(reg32) id, in(reg32) threads, in(reg32) vote as u32, options(nostack)) };
     result
@@ -352,7 +352,7 @@ where Target: SM30_PTX60 + Convergent {
 pub unsafe fn barrier_red_popc_u32_count(id: u32, threads: u32, vote: bool) -> u32
 where Target: SM30_PTX60 + Convergent {
     let result;
-    pin();
+    super::support::pin();
     unsafe { ptx!("{{ .reg .pred vote_; setp.ne.b32 vote_, {3}, 0; barrier.red.popc.u32 {0}, {1}, {2}, vote_; }}",
         out(reg32) result, in(reg32) id, in(reg32) threads, in(reg32) vote as u32, options(nostack)) };
     result
@@ -371,7 +371,7 @@ macro_rules! wrap_barrier_red_aligned_pred { ($(#$doc:tt $($needs:ident $name:id
     pub unsafe fn $name(id: u32, vote: bool) -> bool
     where Target: $needs + Convergent {
         let result: u32;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!("{{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, {2}, 0; ", $opcode, " result_, {1}, vote_; selp.b32 {0}, 1, 0, result_; }}"),
             out(reg32) result, in(reg32) id, in(reg32) vote as u32, options(nostack)) };
         let result = result != 0;
@@ -400,7 +400,7 @@ macro_rules! wrap_barrier_red_pred { ($(#$doc:tt $($needs:ident $name:ident $opc
     pub unsafe fn $name(id: u32, vote: bool) -> bool
     where Target: $needs + Convergent {
         let result: u32;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!("{{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, {2}, 0; ", $opcode, " result_, {1}, vote_; selp.b32 {0}, 1, 0, result_; }}"),
             out(reg32) result, in(reg32) id, in(reg32) vote as u32, options(nostack)) };
         let result = result != 0;
@@ -430,7 +430,7 @@ wrap_barrier_red_pred! {
 pub unsafe fn barrier_red_popc_aligned_u32(id: u32, vote: bool) -> u32
 where Target: SM30_PTX60 + Convergent {
     let result;
-    pin();
+    super::support::pin();
     unsafe { ptx!("{{ .reg .pred vote_; setp.ne.b32 vote_, {2}, 0; barrier.red.popc.aligned.u32 {0}, {1}, vote_; }}",
         out(reg32) result, in(reg32) id, in(reg32) vote as u32, options(nostack)) };
     result
@@ -450,7 +450,7 @@ where Target: SM30_PTX60 + Convergent {
 pub unsafe fn barrier_red_popc_u32(id: u32, vote: bool) -> u32
 where Target: SM30_PTX60 + Convergent {
     let result;
-    pin();
+    super::support::pin();
     unsafe { ptx!("{{ .reg .pred vote_; setp.ne.b32 vote_, {2}, 0; barrier.red.popc.u32 {0}, {1}, vote_; }}",
         out(reg32) result, in(reg32) id, in(reg32) vote as u32, options(nostack)) };
     result

@@ -20,7 +20,7 @@ macro_rules! wrap_barrier_cluster { ($(#$doc:tt $($needs:ident $name:ident $opco
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name()
     where Target: $needs + Convergent {
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, ";"), options(nostack)) };
     }
 )*)*}}
@@ -46,7 +46,7 @@ macro_rules! wrap_barrier_cluster_aligned { ($(#$doc:tt $($needs:ident $name:ide
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name()
     where Target: $needs + Convergent {
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, ";"), options(nostack)) };
     }
 )*)*}}
@@ -71,7 +71,7 @@ wrap_barrier_cluster_aligned! {
 #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
 pub unsafe fn barrier_cluster_arrive_relaxed()
 where Target: SM90_PTX80 + Convergent {
-    pin();
+    super::support::pin();
     unsafe { ptx!("barrier.cluster.arrive.relaxed;", options(nomem, nostack)) };
 }
 
@@ -85,7 +85,7 @@ where Target: SM90_PTX80 + Convergent {
 #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
 pub unsafe fn barrier_cluster_arrive_relaxed_aligned()
 where Target: SM90_PTX80 + Convergent {
-    pin();
+    super::support::pin();
     unsafe { ptx!("barrier.cluster.arrive.relaxed.aligned;", options(nomem, nostack)) };
 }
 
@@ -157,8 +157,9 @@ wrap_clusterlaunchcontrol_query_cancel_get_first_ctaid_b32_b128! {
 /// # Safety
 /// `response` must be valid for writes in shared memory, and aligned to 16 bytes. `mbarrier` must be valid for
 /// writes in shared memory, and aligned to 8 bytes. Both must be in the block's own shared memory, and `mbarrier`
-/// must be an initialised barrier. `response` must stay untouched until the answer has come. The block must not
-/// have seen an earlier request fail.
+/// must be an initialised barrier. `response` must stay untouched until the answer has come. The answer is written
+/// through the async proxy, so ordinary reads of an earlier answer there need a `fence.proxy.async` first. The
+/// block must not have seen an earlier request fail.
 #[inline(always)]
 pub unsafe fn clusterlaunchcontrol_try_cancel_async_shared_cta_mbarrier_complete_tx_bytes_b128(response: *mut B128, mbarrier: *mut u64)
 where Target: SM100_PTX86 {
@@ -174,8 +175,9 @@ where Target: SM100_PTX86 {
 /// # Safety
 /// `response` must be valid for writes in shared memory, and aligned to 16 bytes. `mbarrier` must be valid for
 /// writes in shared memory, and aligned to 8 bytes. Both must be in the block's own shared memory, and `mbarrier`
-/// must be an initialised barrier. `response` must stay untouched until the answer has come. The block must not
-/// have seen an earlier request fail. No block of the cluster may have ended.
+/// must be an initialised barrier. `response` must stay untouched until the answer has come. The answer is written
+/// through the async proxy, so ordinary reads of an earlier answer there need a `fence.proxy.async` first. The
+/// block must not have seen an earlier request fail. No block of the cluster may have ended.
 #[inline(always)]
 pub unsafe fn clusterlaunchcontrol_try_cancel_async_shared_cta_mbarrier_complete_tx_bytes_multicast_cluster_all_b128(response: *mut B128, mbarrier: *mut u64)
 where Target: SM100F_SM101F_SM110F_SM120F_PTX86 {

@@ -101,7 +101,7 @@ where Target: ANY {
 #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
 pub unsafe fn setmaxnreg_dec_sync_aligned_u32<const REGISTERS: u32>()
 where Target: SM90A_SM100F_SM101F_SM110F_SM120F_PTX80 + Convergent, U32<REGISTERS>: U32_24_TO_256_BY_8 {
-    pin();
+    super::support::pin();
     unsafe { ptx!("setmaxnreg.dec.sync.aligned.u32 {0};", const REGISTERS, options(nomem, nostack)) };
 }
 
@@ -116,7 +116,7 @@ where Target: SM90A_SM100F_SM101F_SM110F_SM120F_PTX80 + Convergent, U32<REGISTER
 #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
 pub unsafe fn setmaxnreg_inc_sync_aligned_u32<const REGISTERS: u32>()
 where Target: SM90A_SM100F_SM101F_SM110F_SM120F_PTX80 + Convergent, U32<REGISTERS>: U32_24_TO_256_BY_8 {
-    pin();
+    super::support::pin();
     unsafe { ptx!("setmaxnreg.inc.sync.aligned.u32 {0};", const REGISTERS, options(nomem, nostack)) };
 }
 

@@ -31,11 +31,13 @@ macro_rules! wrap_fabric_try_pullred_async_multimem_shared_cta_mbarrier_complete
     /// pass the same arguments. `endpoint` must be a multicast endpoint that this device is in, and support pulled
     /// reductions. `offset` and `size` must be multiples of 16, and both sides that long. `mbarrier` must be an
     /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-    /// complete before the grid does. The buffers must stay untouched until it is done with them.
+    /// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+    /// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+    /// takes a fence for the `fabric` proxy.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(dst: *mut u32, endpoint: u32, offset: u64, size: u32, mbarrier: *mut u64)
     where Target: $needs + Convergent {
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {2}], {3}, [{4}], 0xffffffff;"),
             in(reg32) in_shared(dst), in(reg32) endpoint, in(reg64) offset, in(reg32) size, in(reg32) in_shared(mbarrier), options(nostack)) };
     }
@@ -63,11 +65,13 @@ macro_rules! wrap_fabric_try_pullred_async_multimem_shared_cta_mbarrier_complete
     /// pass the same arguments. `endpoint` must be a multicast endpoint that this device is in, and support pulled
     /// reductions. `offset` and `size` must be multiples of 16, and both sides that long. `mbarrier` must be an
     /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-    /// complete before the grid does. The buffers must stay untouched until it is done with them.
+    /// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+    /// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+    /// takes a fence for the `fabric` proxy.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(dst: *mut u64, endpoint: u32, offset: u64, size: u32, mbarrier: *mut u64)
     where Target: $needs + Convergent {
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {2}], {3}, [{4}], 0xffffffff;"),
             in(reg32) in_shared(dst), in(reg32) endpoint, in(reg64) offset, in(reg32) size, in(reg32) in_shared(mbarrier), options(nostack)) };
     }
@@ -95,11 +99,13 @@ macro_rules! wrap_fabric_try_pullred_async_multimem_shared_cta_mbarrier_complete
     /// pass the same arguments. `endpoint` must be a multicast endpoint that this device is in, and support pulled
     /// reductions. `offset` and `size` must be multiples of 16, and both sides that long. `mbarrier` must be an
     /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-    /// complete before the grid does. The buffers must stay untouched until it is done with them.
+    /// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+    /// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+    /// takes a fence for the `fabric` proxy.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(dst: *mut Bf16, endpoint: u32, offset: u64, size: u32, mbarrier: *mut u64)
     where Target: $needs + Convergent {
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {2}], {3}, [{4}], 0xffffffff;"),
             in(reg32) in_shared(dst), in(reg32) endpoint, in(reg64) offset, in(reg32) size, in(reg32) in_shared(mbarrier), options(nostack)) };
     }
@@ -130,11 +136,13 @@ macro_rules! wrap_fabric_try_pullred_async_multimem_shared_cta_mbarrier_complete
     /// pass the same arguments. `endpoint` must be a multicast endpoint that this device is in, and support pulled
     /// reductions. `offset` and `size` must be multiples of 16, and both sides that long. `mbarrier` must be an
     /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-    /// complete before the grid does. The buffers must stay untouched until it is done with them.
+    /// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+    /// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+    /// takes a fence for the `fabric` proxy.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(dst: *mut F16, endpoint: u32, offset: u64, size: u32, mbarrier: *mut u64)
     where Target: $needs + Convergent {
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {2}], {3}, [{4}], 0xffffffff;"),
             in(reg32) in_shared(dst), in(reg32) endpoint, in(reg64) offset, in(reg32) size, in(reg32) in_shared(mbarrier), options(nostack)) };
     }
@@ -165,11 +173,13 @@ wrap_fabric_try_pullred_async_multimem_shared_cta_mbarrier_complete_tx_bytes_mba
 /// pass the same arguments. `endpoint` must be a multicast endpoint that this device is in, and support pulled
 /// reductions. `offset` and `size` must be multiples of 16, and both sides that long. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
 #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
 pub unsafe fn fabric_try_pullred_async_multimem_shared_cta_mbarrier_complete_tx_bytes_mbarrier_report_fabric_relaxed_sys_add_f32_sync(dst: *mut f32, endpoint: u32, offset: u64, size: u32, mbarrier: *mut u64)
 where Target: SM100_PTX93 + Convergent {
-    pin();
+    super::support::pin();
     unsafe { ptx!("fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.add.f32.sync [{0}], [{1}, {2}], {3}, [{4}], 0xffffffff;",
         in(reg32) in_shared(dst), in(reg32) endpoint, in(reg64) offset, in(reg32) size, in(reg32) in_shared(mbarrier), options(nostack)) };
 }
@@ -185,11 +195,13 @@ macro_rules! wrap_fabric_try_pullred_async_multimem_shared_cta_mbarrier_complete
     /// pass the same arguments. `endpoint` must be a multicast endpoint that this device is in, and support pulled
     /// reductions. `offset` and `size` must be multiples of 16, and both sides that long. `mbarrier` must be an
     /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-    /// complete before the grid does. The buffers must stay untouched until it is done with them.
+    /// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+    /// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+    /// takes a fence for the `fabric` proxy.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(dst: *mut i32, endpoint: u32, offset: u64, size: u32, mbarrier: *mut u64)
     where Target: $needs + Convergent {
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {2}], {3}, [{4}], 0xffffffff;"),
             in(reg32) in_shared(dst), in(reg32) endpoint, in(reg64) offset, in(reg32) size, in(reg32) in_shared(mbarrier), options(nostack)) };
     }
@@ -214,11 +226,13 @@ macro_rules! wrap_fabric_try_pullred_async_multimem_shared_cta_mbarrier_complete
     /// pass the same arguments. `endpoint` must be a multicast endpoint that this device is in, and support pulled
     /// reductions. `offset` and `size` must be multiples of 16, and both sides that long. `mbarrier` must be an
     /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-    /// complete before the grid does. The buffers must stay untouched until it is done with them.
+    /// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+    /// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+    /// takes a fence for the `fabric` proxy.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(dst: *mut i64, endpoint: u32, offset: u64, size: u32, mbarrier: *mut u64)
     where Target: $needs + Convergent {
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {2}], {3}, [{4}], 0xffffffff;"),
             in(reg32) in_shared(dst), in(reg32) endpoint, in(reg64) offset, in(reg32) size, in(reg32) in_shared(mbarrier), options(nostack)) };
     }
@@ -243,11 +257,13 @@ macro_rules! wrap_fabric_try_pullred_async_multimem_shared_cta_mbarrier_complete
     /// pass the same arguments. `endpoint` must be a multicast endpoint that this device is in, and support pulled
     /// reductions. `offset` and `size` must be multiples of 16, and both sides that long. `mbarrier` must be an
     /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-    /// complete before the grid does. The buffers must stay untouched until it is done with them.
+    /// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+    /// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+    /// takes a fence for the `fabric` proxy.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(dst: *mut u32, endpoint: u32, offset: u64, size: u32, mbarrier: *mut u64)
     where Target: $needs + Convergent {
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {2}], {3}, [{4}], 0xffffffff;"),
             in(reg32) in_shared(dst), in(reg32) endpoint, in(reg64) offset, in(reg32) size, in(reg32) in_shared(mbarrier), options(nostack)) };
     }
@@ -275,11 +291,13 @@ macro_rules! wrap_fabric_try_pullred_async_multimem_shared_cta_mbarrier_complete
     /// pass the same arguments. `endpoint` must be a multicast endpoint that this device is in, and support pulled
     /// reductions. `offset` and `size` must be multiples of 16, and both sides that long. `mbarrier` must be an
     /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-    /// complete before the grid does. The buffers must stay untouched until it is done with them.
+    /// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+    /// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+    /// takes a fence for the `fabric` proxy.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(dst: *mut u64, endpoint: u32, offset: u64, size: u32, mbarrier: *mut u64)
     where Target: $needs + Convergent {
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {2}], {3}, [{4}], 0xffffffff;"),
             in(reg32) in_shared(dst), in(reg32) endpoint, in(reg64) offset, in(reg32) size, in(reg32) in_shared(mbarrier), options(nostack)) };
     }
@@ -305,7 +323,8 @@ wrap_fabric_try_pullred_async_multimem_shared_cta_mbarrier_complete_tx_bytes_mba
 /// shared memory, and aligned to 8 bytes. `endpoint` must be a unicast endpoint. `offset` and `size` must be
 /// multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The
 /// thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers
-/// must stay untouched until it is done with them.
+/// must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
+/// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_get_async_shared_cta_mbarrier_complete_tx_bytes_mbarrier_report_fabric_relaxed_sys_b128(dst: *mut c_void, endpoint: u32, offset: u64, size: u32, mbarrier: *mut u64)
 where Target: SM100_PTX93 {
@@ -324,7 +343,9 @@ where Target: SM100_PTX93 {
 /// memory, and aligned to 8 bytes. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of
 /// this rank, and `offset` a multiple of 16. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier`
 /// must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends,
-/// and see it complete before the grid does. The buffers must stay untouched until it is done with them.
+/// and see it complete before the grid does. The buffers must stay untouched until it is done with them, and
+/// earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the
+/// endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_get_async_tensor_2d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128(dst: *mut c_void, tensor_map: *const c_void, endpoint: u32, offset: u64, coordinates: [i32; 2], mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -344,7 +365,9 @@ where Target: SM107F_PTX94 {
 /// memory, and aligned to 8 bytes. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of
 /// this rank, and `offset` a multiple of 16. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier`
 /// must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends,
-/// and see it complete before the grid does. The buffers must stay untouched until it is done with them.
+/// and see it complete before the grid does. The buffers must stay untouched until it is done with them, and
+/// earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the
+/// endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_get_async_tensor_3d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128(dst: *mut c_void, tensor_map: *const c_void, endpoint: u32, offset: u64, coordinates: [i32; 3], mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -364,7 +387,9 @@ where Target: SM107F_PTX94 {
 /// memory, and aligned to 8 bytes. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of
 /// this rank, and `offset` a multiple of 16. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier`
 /// must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends,
-/// and see it complete before the grid does. The buffers must stay untouched until it is done with them.
+/// and see it complete before the grid does. The buffers must stay untouched until it is done with them, and
+/// earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the
+/// endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_get_async_tensor_4d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128(dst: *mut c_void, tensor_map: *const c_void, endpoint: u32, offset: u64, coordinates: [i32; 4], mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -384,7 +409,9 @@ where Target: SM107F_PTX94 {
 /// memory, and aligned to 8 bytes. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of
 /// this rank, and `offset` a multiple of 16. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier`
 /// must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends,
-/// and see it complete before the grid does. The buffers must stay untouched until it is done with them.
+/// and see it complete before the grid does. The buffers must stay untouched until it is done with them, and
+/// earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the
+/// endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_get_async_tensor_5d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128(dst: *mut c_void, tensor_map: *const c_void, endpoint: u32, offset: u64, coordinates: [i32; 5], mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -404,7 +431,9 @@ where Target: SM107F_PTX94 {
 /// memory, and aligned to 8 bytes. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of
 /// this rank, and `offset` a multiple of 16. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier`
 /// must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends,
-/// and see it complete before the grid does. The buffers must stay untouched until it is done with them.
+/// and see it complete before the grid does. The buffers must stay untouched until it is done with them, and
+/// earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the
+/// endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_get_async_tensor_1d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128(dst: *mut c_void, tensor_map: *const c_void, endpoint: u32, offset: u64, coordinates: i32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -423,7 +452,9 @@ where Target: SM107F_PTX94 {
 /// memory, and aligned to 8 bytes. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of
 /// this rank, and `offset` a multiple of 16. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier`
 /// must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends,
-/// and see it complete before the grid does. The buffers must stay untouched until it is done with them.
+/// and see it complete before the grid does. The buffers must stay untouched until it is done with them, and
+/// earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the
+/// endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_get_async_tensor_2d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_override_global_address_relaxed_sys_b128(dst: *mut c_void, tensor_map: *const c_void, endpoint: u32, offset: u64, coordinates: [i32; 2], mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -443,7 +474,9 @@ where Target: SM107F_PTX94 {
 /// memory, and aligned to 8 bytes. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of
 /// this rank, and `offset` a multiple of 16. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier`
 /// must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends,
-/// and see it complete before the grid does. The buffers must stay untouched until it is done with them.
+/// and see it complete before the grid does. The buffers must stay untouched until it is done with them, and
+/// earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the
+/// endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_get_async_tensor_3d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_override_global_address_relaxed_sys_b128(dst: *mut c_void, tensor_map: *const c_void, endpoint: u32, offset: u64, coordinates: [i32; 3], mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -463,7 +496,9 @@ where Target: SM107F_PTX94 {
 /// memory, and aligned to 8 bytes. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of
 /// this rank, and `offset` a multiple of 16. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier`
 /// must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends,
-/// and see it complete before the grid does. The buffers must stay untouched until it is done with them.
+/// and see it complete before the grid does. The buffers must stay untouched until it is done with them, and
+/// earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the
+/// endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_get_async_tensor_4d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_override_global_address_relaxed_sys_b128(dst: *mut c_void, tensor_map: *const c_void, endpoint: u32, offset: u64, coordinates: [i32; 4], mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -483,7 +518,9 @@ where Target: SM107F_PTX94 {
 /// memory, and aligned to 8 bytes. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of
 /// this rank, and `offset` a multiple of 16. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier`
 /// must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends,
-/// and see it complete before the grid does. The buffers must stay untouched until it is done with them.
+/// and see it complete before the grid does. The buffers must stay untouched until it is done with them, and
+/// earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the
+/// endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_get_async_tensor_5d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_override_global_address_relaxed_sys_b128(dst: *mut c_void, tensor_map: *const c_void, endpoint: u32, offset: u64, coordinates: [i32; 5], mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -503,7 +540,9 @@ where Target: SM107F_PTX94 {
 /// memory, and aligned to 8 bytes. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of
 /// this rank, and `offset` a multiple of 16. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier`
 /// must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends,
-/// and see it complete before the grid does. The buffers must stay untouched until it is done with them.
+/// and see it complete before the grid does. The buffers must stay untouched until it is done with them, and
+/// earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the
+/// endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_get_async_tensor_1d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_override_global_address_relaxed_sys_b128(dst: *mut c_void, tensor_map: *const c_void, endpoint: u32, offset: u64, coordinates: i32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -523,7 +562,8 @@ where Target: SM107F_PTX94 {
 /// this rank, and `offset` a multiple of 16. `coordinates` must be zero. A tile must be a multiple of 16 bytes, and
 /// fit into `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation
 /// before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is
-/// done with them.
+/// done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other
+/// accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_get_async_tensor_1d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_relaxed_sys_b128(dst: *mut c_void, tensor_map: *const c_void, endpoint: u32, offset: u64, sizes: u16, coordinates: i32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -543,7 +583,8 @@ where Target: SM107F_PTX94 {
 /// this rank, and `offset` a multiple of 16. `coordinates` must be zero. A tile must be a multiple of 16 bytes, and
 /// fit into `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation
 /// before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is
-/// done with them.
+/// done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other
+/// accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_get_async_tensor_1d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_override_global_address_override_global_dim_relaxed_sys_b128(dst: *mut c_void, tensor_map: *const c_void, endpoint: u32, offset: u64, sizes: u16, coordinates: i32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -564,7 +605,9 @@ where Target: SM107F_PTX94 {
 /// this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. A
 /// tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_get_async_tensor_2d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128(dst: *mut c_void, tensor_map: *const c_void, endpoint: u32, offset: u64, sizes: [u16; 2], strides: u32, upper_strides: u16, coordinates: [i32; 2], mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -587,7 +630,9 @@ where Target: SM107F_PTX94 {
 /// this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. A
 /// tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_get_async_tensor_3d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128(dst: *mut c_void, tensor_map: *const c_void, endpoint: u32, offset: u64, sizes: [u16; 3], strides: [u32; 2], upper_strides: u16, coordinates: [i32; 3], mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -611,7 +656,9 @@ where Target: SM107F_PTX94 {
 /// this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. A
 /// tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_get_async_tensor_4d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128(dst: *mut c_void, tensor_map: *const c_void, endpoint: u32, offset: u64, sizes: [u16; 4], strides: [u32; 3], upper_strides: u16, coordinates: [i32; 4], mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -635,7 +682,9 @@ where Target: SM107F_PTX94 {
 /// this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. A
 /// tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_get_async_tensor_5d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128(dst: *mut c_void, tensor_map: *const c_void, endpoint: u32, offset: u64, sizes: [u16; 5], strides: [u32; 4], upper_strides: u16, coordinates: [i32; 5], mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -659,7 +708,9 @@ where Target: SM107F_PTX94 {
 /// this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. A
 /// tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_get_async_tensor_2d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_override_global_address_override_global_dim_stride_relaxed_sys_b128(dst: *mut c_void, tensor_map: *const c_void, endpoint: u32, offset: u64, sizes: [u16; 2], strides: u32, upper_strides: u16, coordinates: [i32; 2], mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -682,7 +733,9 @@ where Target: SM107F_PTX94 {
 /// this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. A
 /// tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_get_async_tensor_3d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_override_global_address_override_global_dim_stride_relaxed_sys_b128(dst: *mut c_void, tensor_map: *const c_void, endpoint: u32, offset: u64, sizes: [u16; 3], strides: [u32; 2], upper_strides: u16, coordinates: [i32; 3], mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -706,7 +759,9 @@ where Target: SM107F_PTX94 {
 /// this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. A
 /// tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_get_async_tensor_4d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_override_global_address_override_global_dim_stride_relaxed_sys_b128(dst: *mut c_void, tensor_map: *const c_void, endpoint: u32, offset: u64, sizes: [u16; 4], strides: [u32; 3], upper_strides: u16, coordinates: [i32; 4], mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -730,7 +785,9 @@ where Target: SM107F_PTX94 {
 /// this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. A
 /// tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_get_async_tensor_5d_shared_cta_tile_mbarrier_complete_tx_bytes_mbarrier_report_fabric_override_global_address_override_global_dim_stride_relaxed_sys_b128(dst: *mut c_void, tensor_map: *const c_void, endpoint: u32, offset: u64, sizes: [u16; 5], strides: [u32; 4], upper_strides: u16, coordinates: [i32; 5], mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -752,7 +809,9 @@ macro_rules! wrap_fabric_try_red_async_multimem_shared_cta_mbarrier_complete_tx_
     /// and `size` must be multiples of 16, and both sides that long. The endpoint must support counting, and `counter`
     /// be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
     /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-    /// does. The buffers must stay untouched until it is done with them.
+    /// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+    /// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+    /// `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, counter: u64, src: *const u32, size: u32, mbarrier: *mut u64)
     where Target: $needs {
@@ -779,7 +838,8 @@ macro_rules! wrap_fabric_try_red_async_shared_cta_mbarrier_complete_tx_16b_mbarr
     /// multiples of 16, and both sides that long. The endpoint must support counting, and `counter` be a multiple of
     /// 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must
     /// submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay
-    /// untouched until it is done with them.
+    /// untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first.
+    /// Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, counter: u64, src: *const u32, size: u32, mbarrier: *mut u64)
     where Target: $needs {
@@ -806,7 +866,9 @@ macro_rules! wrap_fabric_try_red_async_multimem_shared_cta_mbarrier_complete_tx_
     /// and `size` must be multiples of 16, and both sides that long. The endpoint must support counting, and `counter`
     /// be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
     /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-    /// does. The buffers must stay untouched until it is done with them.
+    /// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+    /// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+    /// `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, counter: u64, src: *const u64, size: u32, mbarrier: *mut u64)
     where Target: $needs {
@@ -833,7 +895,8 @@ macro_rules! wrap_fabric_try_red_async_shared_cta_mbarrier_complete_tx_16b_mbarr
     /// multiples of 16, and both sides that long. The endpoint must support counting, and `counter` be a multiple of
     /// 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must
     /// submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay
-    /// untouched until it is done with them.
+    /// untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first.
+    /// Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, counter: u64, src: *const u64, size: u32, mbarrier: *mut u64)
     where Target: $needs {
@@ -860,7 +923,9 @@ macro_rules! wrap_fabric_try_red_async_multimem_shared_cta_mbarrier_complete_tx_
     /// and `size` must be multiples of 16, and both sides that long. The endpoint must support counting, and `counter`
     /// be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
     /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-    /// does. The buffers must stay untouched until it is done with them.
+    /// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+    /// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+    /// `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, counter: u64, src: *const Bf16, size: u32, mbarrier: *mut u64)
     where Target: $needs {
@@ -887,7 +952,8 @@ macro_rules! wrap_fabric_try_red_async_shared_cta_mbarrier_complete_tx_16b_mbarr
     /// multiples of 16, and both sides that long. The endpoint must support counting, and `counter` be a multiple of
     /// 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must
     /// submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay
-    /// untouched until it is done with them.
+    /// untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first.
+    /// Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, counter: u64, src: *const Bf16, size: u32, mbarrier: *mut u64)
     where Target: $needs {
@@ -914,7 +980,9 @@ macro_rules! wrap_fabric_try_red_async_multimem_shared_cta_mbarrier_complete_tx_
     /// and `size` must be multiples of 16, and both sides that long. The endpoint must support counting, and `counter`
     /// be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
     /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-    /// does. The buffers must stay untouched until it is done with them.
+    /// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+    /// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+    /// `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, counter: u64, src: *const F16, size: u32, mbarrier: *mut u64)
     where Target: $needs {
@@ -941,7 +1009,8 @@ macro_rules! wrap_fabric_try_red_async_shared_cta_mbarrier_complete_tx_16b_mbarr
     /// multiples of 16, and both sides that long. The endpoint must support counting, and `counter` be a multiple of
     /// 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must
     /// submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay
-    /// untouched until it is done with them.
+    /// untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first.
+    /// Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, counter: u64, src: *const F16, size: u32, mbarrier: *mut u64)
     where Target: $needs {
@@ -968,7 +1037,9 @@ wrap_fabric_try_red_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fa
 /// and `size` must be multiples of 16, and both sides that long. The endpoint must support counting, and `counter`
 /// be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_red_async_multimem_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_relaxed_sys_add_f32(endpoint: u32, offset: u64, counter: u64, src: *const f32, size: u32, mbarrier: *mut u64)
 where Target: SM100_PTX93 {
@@ -987,7 +1058,8 @@ where Target: SM100_PTX93 {
 /// multiples of 16, and both sides that long. The endpoint must support counting, and `counter` be a multiple of
 /// 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must
 /// submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay
-/// untouched until it is done with them.
+/// untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first.
+/// Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_red_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_relaxed_sys_add_f32(endpoint: u32, offset: u64, counter: u64, src: *const f32, size: u32, mbarrier: *mut u64)
 where Target: SM100_PTX93 {
@@ -1006,7 +1078,9 @@ where Target: SM100_PTX93 {
 /// and `size` must be multiples of 16, and both sides that long. The endpoint must support counting, and `counter`
 /// be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_red_async_multimem_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_relaxed_sys_add_f64(endpoint: u32, offset: u64, counter: u64, src: *const f64, size: u32, mbarrier: *mut u64)
 where Target: SM100_PTX93 {
@@ -1025,7 +1099,8 @@ where Target: SM100_PTX93 {
 /// multiples of 16, and both sides that long. The endpoint must support counting, and `counter` be a multiple of
 /// 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must
 /// submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay
-/// untouched until it is done with them.
+/// untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first.
+/// Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_red_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_relaxed_sys_add_f64(endpoint: u32, offset: u64, counter: u64, src: *const f64, size: u32, mbarrier: *mut u64)
 where Target: SM100_PTX93 {
@@ -1044,7 +1119,9 @@ macro_rules! wrap_fabric_try_red_async_multimem_shared_cta_mbarrier_complete_tx_
     /// and `size` must be multiples of 16, and both sides that long. The endpoint must support counting, and `counter`
     /// be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
     /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-    /// does. The buffers must stay untouched until it is done with them.
+    /// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+    /// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+    /// `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, counter: u64, src: *const i32, size: u32, mbarrier: *mut u64)
     where Target: $needs {
@@ -1070,7 +1147,8 @@ macro_rules! wrap_fabric_try_red_async_shared_cta_mbarrier_complete_tx_16b_mbarr
     /// multiples of 16, and both sides that long. The endpoint must support counting, and `counter` be a multiple of
     /// 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must
     /// submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay
-    /// untouched until it is done with them.
+    /// untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first.
+    /// Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, counter: u64, src: *const i32, size: u32, mbarrier: *mut u64)
     where Target: $needs {
@@ -1096,7 +1174,9 @@ macro_rules! wrap_fabric_try_red_async_multimem_shared_cta_mbarrier_complete_tx_
     /// and `size` must be multiples of 16, and both sides that long. The endpoint must support counting, and `counter`
     /// be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
     /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-    /// does. The buffers must stay untouched until it is done with them.
+    /// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+    /// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+    /// `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, counter: u64, src: *const i64, size: u32, mbarrier: *mut u64)
     where Target: $needs {
@@ -1122,7 +1202,8 @@ macro_rules! wrap_fabric_try_red_async_shared_cta_mbarrier_complete_tx_16b_mbarr
     /// multiples of 16, and both sides that long. The endpoint must support counting, and `counter` be a multiple of
     /// 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must
     /// submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay
-    /// untouched until it is done with them.
+    /// untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first.
+    /// Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, counter: u64, src: *const i64, size: u32, mbarrier: *mut u64)
     where Target: $needs {
@@ -1148,7 +1229,9 @@ macro_rules! wrap_fabric_try_red_async_multimem_shared_cta_mbarrier_complete_tx_
     /// and `size` must be multiples of 16, and both sides that long. The endpoint must support counting, and `counter`
     /// be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
     /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-    /// does. The buffers must stay untouched until it is done with them.
+    /// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+    /// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+    /// `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, counter: u64, src: *const u32, size: u32, mbarrier: *mut u64)
     where Target: $needs {
@@ -1175,7 +1258,8 @@ macro_rules! wrap_fabric_try_red_async_shared_cta_mbarrier_complete_tx_16b_mbarr
     /// multiples of 16, and both sides that long. The endpoint must support counting, and `counter` be a multiple of
     /// 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must
     /// submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay
-    /// untouched until it is done with them.
+    /// untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first.
+    /// Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, counter: u64, src: *const u32, size: u32, mbarrier: *mut u64)
     where Target: $needs {
@@ -1202,7 +1286,9 @@ macro_rules! wrap_fabric_try_red_async_multimem_shared_cta_mbarrier_complete_tx_
     /// and `size` must be multiples of 16, and both sides that long. The endpoint must support counting, and `counter`
     /// be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
     /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-    /// does. The buffers must stay untouched until it is done with them.
+    /// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+    /// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+    /// `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, counter: u64, src: *const u64, size: u32, mbarrier: *mut u64)
     where Target: $needs {
@@ -1229,7 +1315,8 @@ macro_rules! wrap_fabric_try_red_async_shared_cta_mbarrier_complete_tx_16b_mbarr
     /// multiples of 16, and both sides that long. The endpoint must support counting, and `counter` be a multiple of
     /// 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must
     /// submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay
-    /// untouched until it is done with them.
+    /// untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first.
+    /// Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, counter: u64, src: *const u64, size: u32, mbarrier: *mut u64)
     where Target: $needs {
@@ -1256,7 +1343,9 @@ wrap_fabric_try_red_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fa
 /// and `size` must be multiples of 16, and both sides that long. The endpoint must support counting, and `counter`
 /// be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_multimem_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_relaxed_sys_b128(endpoint: u32, offset: u64, counter: u64, src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM100_PTX93 {
@@ -1275,7 +1364,8 @@ where Target: SM100_PTX93 {
 /// multiples of 16, and both sides that long. The endpoint must support counting, and `counter` be a multiple of
 /// 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must
 /// submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay
-/// untouched until it is done with them.
+/// untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first.
+/// Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_relaxed_sys_b128(endpoint: u32, offset: u64, counter: u64, src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM100_PTX93 {
@@ -1295,7 +1385,8 @@ where Target: SM100_PTX93 {
 /// bytes. `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 16.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_relaxed_sys_exch_b128(endpoint: u32, offset: u64, dst: *mut B128, src: *const B128, mbarrier: *mut u64, policy: u64)
 where Target: SM100_PTX94 {
@@ -1315,7 +1406,8 @@ where Target: SM100_PTX94 {
 /// bytes. `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 32.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_relaxed_sys_cas_b128(endpoint: u32, offset: u64, dst: *mut B128, src: *const B128, mbarrier: *mut u64, policy: u64)
 where Target: SM100_PTX94 {
@@ -1334,7 +1426,8 @@ macro_rules! wrap_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbar
     /// bytes. `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 16.
     /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
     /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-    /// them.
+    /// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+    /// the endpoint's memory takes a fence for the `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, dst: *mut u32, src: *const u32, mbarrier: *mut u64, policy: u64)
     where Target: $needs {
@@ -1365,7 +1458,8 @@ wrap_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_f
 /// bytes. `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 32.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_relaxed_sys_cas_b32(endpoint: u32, offset: u64, dst: *mut u32, src: *const u32, mbarrier: *mut u64, policy: u64)
 where Target: SM100_PTX94 {
@@ -1384,7 +1478,8 @@ macro_rules! wrap_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbar
     /// bytes. `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 16.
     /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
     /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-    /// them.
+    /// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+    /// the endpoint's memory takes a fence for the `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, dst: *mut u64, src: *const u64, mbarrier: *mut u64, policy: u64)
     where Target: $needs {
@@ -1415,7 +1510,8 @@ wrap_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_f
 /// bytes. `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 32.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_relaxed_sys_cas_b64(endpoint: u32, offset: u64, dst: *mut u64, src: *const u64, mbarrier: *mut u64, policy: u64)
 where Target: SM100_PTX94 {
@@ -1434,7 +1530,8 @@ macro_rules! wrap_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbar
     /// bytes. `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 16.
     /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
     /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-    /// them.
+    /// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+    /// the endpoint's memory takes a fence for the `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, dst: *mut Bf16x2, src: *const Bf16x2, mbarrier: *mut u64, policy: u64)
     where Target: $needs {
@@ -1461,7 +1558,8 @@ macro_rules! wrap_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbar
     /// bytes. `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 16.
     /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
     /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-    /// them.
+    /// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+    /// the endpoint's memory takes a fence for the `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, dst: *mut F16x2, src: *const F16x2, mbarrier: *mut u64, policy: u64)
     where Target: $needs {
@@ -1489,7 +1587,8 @@ wrap_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_f
 /// bytes. `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 16.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_relaxed_sys_add_f32(endpoint: u32, offset: u64, dst: *mut f32, src: *const f32, mbarrier: *mut u64, policy: u64)
 where Target: SM100_PTX94 {
@@ -1509,7 +1608,8 @@ where Target: SM100_PTX94 {
 /// bytes. `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 16.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_relaxed_sys_add_f64(endpoint: u32, offset: u64, dst: *mut f64, src: *const f64, mbarrier: *mut u64, policy: u64)
 where Target: SM100_PTX94 {
@@ -1528,7 +1628,8 @@ macro_rules! wrap_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbar
     /// bytes. `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 16.
     /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
     /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-    /// them.
+    /// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+    /// the endpoint's memory takes a fence for the `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, dst: *mut u32, src: *const u32, mbarrier: *mut u64, policy: u64)
     where Target: $needs {
@@ -1555,7 +1656,8 @@ macro_rules! wrap_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbar
     /// bytes. `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 16.
     /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
     /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-    /// them.
+    /// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+    /// the endpoint's memory takes a fence for the `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, dst: *mut u64, src: *const u64, mbarrier: *mut u64, policy: u64)
     where Target: $needs {
@@ -1583,7 +1685,8 @@ wrap_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_f
 /// bytes. `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 16.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_relaxed_sys_exch_b128(endpoint: u32, offset: u64, dst: *mut B128, src: *const B128, mbarrier: *mut u64)
 where Target: SM100_PTX94 {
@@ -1603,7 +1706,8 @@ where Target: SM100_PTX94 {
 /// bytes. `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 32.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_relaxed_sys_cas_b128(endpoint: u32, offset: u64, dst: *mut B128, src: *const B128, mbarrier: *mut u64)
 where Target: SM100_PTX94 {
@@ -1622,7 +1726,8 @@ macro_rules! wrap_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbar
     /// bytes. `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 16.
     /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
     /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-    /// them.
+    /// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+    /// the endpoint's memory takes a fence for the `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, dst: *mut u32, src: *const u32, mbarrier: *mut u64)
     where Target: $needs {
@@ -1653,7 +1758,8 @@ wrap_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_f
 /// bytes. `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 32.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_relaxed_sys_cas_b32(endpoint: u32, offset: u64, dst: *mut u32, src: *const u32, mbarrier: *mut u64)
 where Target: SM100_PTX94 {
@@ -1672,7 +1778,8 @@ macro_rules! wrap_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbar
     /// bytes. `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 16.
     /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
     /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-    /// them.
+    /// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+    /// the endpoint's memory takes a fence for the `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, dst: *mut u64, src: *const u64, mbarrier: *mut u64)
     where Target: $needs {
@@ -1703,7 +1810,8 @@ wrap_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_f
 /// bytes. `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 32.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_relaxed_sys_cas_b64(endpoint: u32, offset: u64, dst: *mut u64, src: *const u64, mbarrier: *mut u64)
 where Target: SM100_PTX94 {
@@ -1722,7 +1830,8 @@ macro_rules! wrap_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbar
     /// bytes. `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 16.
     /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
     /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-    /// them.
+    /// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+    /// the endpoint's memory takes a fence for the `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, dst: *mut Bf16x2, src: *const Bf16x2, mbarrier: *mut u64)
     where Target: $needs {
@@ -1749,7 +1858,8 @@ macro_rules! wrap_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbar
     /// bytes. `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 16.
     /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
     /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-    /// them.
+    /// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+    /// the endpoint's memory takes a fence for the `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, dst: *mut F16x2, src: *const F16x2, mbarrier: *mut u64)
     where Target: $needs {
@@ -1777,7 +1887,8 @@ wrap_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_f
 /// bytes. `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 16.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_relaxed_sys_add_f32(endpoint: u32, offset: u64, dst: *mut f32, src: *const f32, mbarrier: *mut u64)
 where Target: SM100_PTX94 {
@@ -1797,7 +1908,8 @@ where Target: SM100_PTX94 {
 /// bytes. `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 16.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_relaxed_sys_add_f64(endpoint: u32, offset: u64, dst: *mut f64, src: *const f64, mbarrier: *mut u64)
 where Target: SM100_PTX94 {
@@ -1816,7 +1928,8 @@ macro_rules! wrap_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbar
     /// bytes. `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 16.
     /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
     /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-    /// them.
+    /// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+    /// the endpoint's memory takes a fence for the `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, dst: *mut u32, src: *const u32, mbarrier: *mut u64)
     where Target: $needs {
@@ -1843,7 +1956,8 @@ macro_rules! wrap_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbar
     /// bytes. `offset` must be in bounds and aligned for the element. `dst` must have 16 bytes, and `src` 16.
     /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
     /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-    /// them.
+    /// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+    /// the endpoint's memory takes a fence for the `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, dst: *mut u64, src: *const u64, mbarrier: *mut u64)
     where Target: $needs {
@@ -1869,7 +1983,9 @@ wrap_fabric_try_atom_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_f
 /// shared memory, and aligned to 8 bytes. `endpoint` must be a multicast endpoint that this device is in. `offset`
 /// and `size` must be multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_multimem_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_cp_mask_relaxed_sys_b128(endpoint: u32, offset: u64, src: *const c_void, size: u32, mbarrier: *mut u64, byte_mask: u16)
 where Target: SM100_PTX93 {
@@ -1887,7 +2003,8 @@ where Target: SM100_PTX93 {
 /// shared memory, and aligned to 8 bytes. `endpoint` must be a unicast endpoint. `offset` and `size` must be
 /// multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The
 /// thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers
-/// must stay untouched until it is done with them.
+/// must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
+/// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_cp_mask_relaxed_sys_b128(endpoint: u32, offset: u64, src: *const c_void, size: u32, mbarrier: *mut u64, byte_mask: u16)
 where Target: SM100_PTX93 {
@@ -1905,7 +2022,9 @@ macro_rules! wrap_fabric_try_red_async_multimem_shared_cta_mbarrier_complete_tx_
     /// shared memory, and aligned to 8 bytes. `endpoint` must be a multicast endpoint that this device is in. `offset`
     /// and `size` must be multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of
     /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-    /// does. The buffers must stay untouched until it is done with them.
+    /// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+    /// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+    /// `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, src: *const u32, size: u32, mbarrier: *mut u64)
     where Target: $needs {
@@ -1931,7 +2050,8 @@ macro_rules! wrap_fabric_try_red_async_shared_cta_mbarrier_complete_tx_16b_mbarr
     /// shared memory, and aligned to 8 bytes. `endpoint` must be a unicast endpoint. `offset` and `size` must be
     /// multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The
     /// thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers
-    /// must stay untouched until it is done with them.
+    /// must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
+    /// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, src: *const u32, size: u32, mbarrier: *mut u64)
     where Target: $needs {
@@ -1957,7 +2077,9 @@ macro_rules! wrap_fabric_try_red_async_multimem_shared_cta_mbarrier_complete_tx_
     /// shared memory, and aligned to 8 bytes. `endpoint` must be a multicast endpoint that this device is in. `offset`
     /// and `size` must be multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of
     /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-    /// does. The buffers must stay untouched until it is done with them.
+    /// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+    /// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+    /// `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, src: *const u64, size: u32, mbarrier: *mut u64)
     where Target: $needs {
@@ -1983,7 +2105,8 @@ macro_rules! wrap_fabric_try_red_async_shared_cta_mbarrier_complete_tx_16b_mbarr
     /// shared memory, and aligned to 8 bytes. `endpoint` must be a unicast endpoint. `offset` and `size` must be
     /// multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The
     /// thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers
-    /// must stay untouched until it is done with them.
+    /// must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
+    /// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, src: *const u64, size: u32, mbarrier: *mut u64)
     where Target: $needs {
@@ -2009,7 +2132,9 @@ macro_rules! wrap_fabric_try_red_async_multimem_shared_cta_mbarrier_complete_tx_
     /// shared memory, and aligned to 8 bytes. `endpoint` must be a multicast endpoint that this device is in. `offset`
     /// and `size` must be multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of
     /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-    /// does. The buffers must stay untouched until it is done with them.
+    /// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+    /// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+    /// `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, src: *const Bf16, size: u32, mbarrier: *mut u64)
     where Target: $needs {
@@ -2035,7 +2160,8 @@ macro_rules! wrap_fabric_try_red_async_shared_cta_mbarrier_complete_tx_16b_mbarr
     /// shared memory, and aligned to 8 bytes. `endpoint` must be a unicast endpoint. `offset` and `size` must be
     /// multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The
     /// thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers
-    /// must stay untouched until it is done with them.
+    /// must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
+    /// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, src: *const Bf16, size: u32, mbarrier: *mut u64)
     where Target: $needs {
@@ -2061,7 +2187,9 @@ macro_rules! wrap_fabric_try_red_async_multimem_shared_cta_mbarrier_complete_tx_
     /// shared memory, and aligned to 8 bytes. `endpoint` must be a multicast endpoint that this device is in. `offset`
     /// and `size` must be multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of
     /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-    /// does. The buffers must stay untouched until it is done with them.
+    /// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+    /// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+    /// `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, src: *const F16, size: u32, mbarrier: *mut u64)
     where Target: $needs {
@@ -2087,7 +2215,8 @@ macro_rules! wrap_fabric_try_red_async_shared_cta_mbarrier_complete_tx_16b_mbarr
     /// shared memory, and aligned to 8 bytes. `endpoint` must be a unicast endpoint. `offset` and `size` must be
     /// multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The
     /// thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers
-    /// must stay untouched until it is done with them.
+    /// must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
+    /// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, src: *const F16, size: u32, mbarrier: *mut u64)
     where Target: $needs {
@@ -2113,7 +2242,9 @@ wrap_fabric_try_red_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fa
 /// shared memory, and aligned to 8 bytes. `endpoint` must be a multicast endpoint that this device is in. `offset`
 /// and `size` must be multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_red_async_multimem_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_relaxed_sys_add_f32(endpoint: u32, offset: u64, src: *const f32, size: u32, mbarrier: *mut u64)
 where Target: SM100_PTX93 {
@@ -2131,7 +2262,8 @@ where Target: SM100_PTX93 {
 /// shared memory, and aligned to 8 bytes. `endpoint` must be a unicast endpoint. `offset` and `size` must be
 /// multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The
 /// thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers
-/// must stay untouched until it is done with them.
+/// must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
+/// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_red_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_relaxed_sys_add_f32(endpoint: u32, offset: u64, src: *const f32, size: u32, mbarrier: *mut u64)
 where Target: SM100_PTX93 {
@@ -2149,7 +2281,9 @@ where Target: SM100_PTX93 {
 /// shared memory, and aligned to 8 bytes. `endpoint` must be a multicast endpoint that this device is in. `offset`
 /// and `size` must be multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_red_async_multimem_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_relaxed_sys_add_f64(endpoint: u32, offset: u64, src: *const f64, size: u32, mbarrier: *mut u64)
 where Target: SM100_PTX93 {
@@ -2167,7 +2301,8 @@ where Target: SM100_PTX93 {
 /// shared memory, and aligned to 8 bytes. `endpoint` must be a unicast endpoint. `offset` and `size` must be
 /// multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The
 /// thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers
-/// must stay untouched until it is done with them.
+/// must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
+/// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_red_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_relaxed_sys_add_f64(endpoint: u32, offset: u64, src: *const f64, size: u32, mbarrier: *mut u64)
 where Target: SM100_PTX93 {
@@ -2185,7 +2320,9 @@ macro_rules! wrap_fabric_try_red_async_multimem_shared_cta_mbarrier_complete_tx_
     /// shared memory, and aligned to 8 bytes. `endpoint` must be a multicast endpoint that this device is in. `offset`
     /// and `size` must be multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of
     /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-    /// does. The buffers must stay untouched until it is done with them.
+    /// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+    /// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+    /// `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, src: *const i32, size: u32, mbarrier: *mut u64)
     where Target: $needs {
@@ -2210,7 +2347,8 @@ macro_rules! wrap_fabric_try_red_async_shared_cta_mbarrier_complete_tx_16b_mbarr
     /// shared memory, and aligned to 8 bytes. `endpoint` must be a unicast endpoint. `offset` and `size` must be
     /// multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The
     /// thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers
-    /// must stay untouched until it is done with them.
+    /// must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
+    /// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, src: *const i32, size: u32, mbarrier: *mut u64)
     where Target: $needs {
@@ -2235,7 +2373,9 @@ macro_rules! wrap_fabric_try_red_async_multimem_shared_cta_mbarrier_complete_tx_
     /// shared memory, and aligned to 8 bytes. `endpoint` must be a multicast endpoint that this device is in. `offset`
     /// and `size` must be multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of
     /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-    /// does. The buffers must stay untouched until it is done with them.
+    /// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+    /// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+    /// `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, src: *const i64, size: u32, mbarrier: *mut u64)
     where Target: $needs {
@@ -2260,7 +2400,8 @@ macro_rules! wrap_fabric_try_red_async_shared_cta_mbarrier_complete_tx_16b_mbarr
     /// shared memory, and aligned to 8 bytes. `endpoint` must be a unicast endpoint. `offset` and `size` must be
     /// multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The
     /// thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers
-    /// must stay untouched until it is done with them.
+    /// must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
+    /// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, src: *const i64, size: u32, mbarrier: *mut u64)
     where Target: $needs {
@@ -2285,7 +2426,9 @@ macro_rules! wrap_fabric_try_red_async_multimem_shared_cta_mbarrier_complete_tx_
     /// shared memory, and aligned to 8 bytes. `endpoint` must be a multicast endpoint that this device is in. `offset`
     /// and `size` must be multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of
     /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-    /// does. The buffers must stay untouched until it is done with them.
+    /// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+    /// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+    /// `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, src: *const u32, size: u32, mbarrier: *mut u64)
     where Target: $needs {
@@ -2311,7 +2454,8 @@ macro_rules! wrap_fabric_try_red_async_shared_cta_mbarrier_complete_tx_16b_mbarr
     /// shared memory, and aligned to 8 bytes. `endpoint` must be a unicast endpoint. `offset` and `size` must be
     /// multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The
     /// thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers
-    /// must stay untouched until it is done with them.
+    /// must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
+    /// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, src: *const u32, size: u32, mbarrier: *mut u64)
     where Target: $needs {
@@ -2337,7 +2481,9 @@ macro_rules! wrap_fabric_try_red_async_multimem_shared_cta_mbarrier_complete_tx_
     /// shared memory, and aligned to 8 bytes. `endpoint` must be a multicast endpoint that this device is in. `offset`
     /// and `size` must be multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of
     /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-    /// does. The buffers must stay untouched until it is done with them.
+    /// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+    /// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+    /// `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, src: *const u64, size: u32, mbarrier: *mut u64)
     where Target: $needs {
@@ -2363,7 +2509,8 @@ macro_rules! wrap_fabric_try_red_async_shared_cta_mbarrier_complete_tx_16b_mbarr
     /// shared memory, and aligned to 8 bytes. `endpoint` must be a unicast endpoint. `offset` and `size` must be
     /// multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The
     /// thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers
-    /// must stay untouched until it is done with them.
+    /// must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
+    /// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
     #[inline(always)]
     pub unsafe fn $name(endpoint: u32, offset: u64, src: *const u64, size: u32, mbarrier: *mut u64)
     where Target: $needs {
@@ -2388,7 +2535,9 @@ wrap_fabric_try_red_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fa
 /// shared memory, and aligned to 8 bytes. `endpoint` must be a multicast endpoint that this device is in. `offset`
 /// and `size` must be multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_multimem_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_relaxed_sys_b128(endpoint: u32, offset: u64, src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM100_PTX93 {
@@ -2405,7 +2554,8 @@ where Target: SM100_PTX93 {
 /// shared memory, and aligned to 8 bytes. `endpoint` must be a unicast endpoint. `offset` and `size` must be
 /// multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The
 /// thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers
-/// must stay untouched until it is done with them.
+/// must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
+/// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_shared_cta_mbarrier_complete_tx_16b_mbarrier_report_fabric_relaxed_sys_b128(endpoint: u32, offset: u64, src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM100_PTX93 {
@@ -2425,7 +2575,8 @@ where Target: SM100_PTX93 {
 /// must be a valid tiled map of this rank, and `offset` a multiple of 16. `size` must be that of a tile and of
 /// `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit
 /// the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_multimem_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, coordinates: [i32; 2], src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -2446,7 +2597,8 @@ where Target: SM107F_PTX94 {
 /// this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, coordinates: [i32; 2], src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -2467,7 +2619,8 @@ where Target: SM107F_PTX94 {
 /// must be a valid tiled map of this rank, and `offset` a multiple of 16. `size` must be that of a tile and of
 /// `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit
 /// the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_multimem_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, coordinates: [i32; 3], src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -2488,7 +2641,8 @@ where Target: SM107F_PTX94 {
 /// this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, coordinates: [i32; 3], src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -2509,7 +2663,8 @@ where Target: SM107F_PTX94 {
 /// must be a valid tiled map of this rank, and `offset` a multiple of 16. `size` must be that of a tile and of
 /// `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit
 /// the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_multimem_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, coordinates: [i32; 4], src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -2530,7 +2685,8 @@ where Target: SM107F_PTX94 {
 /// this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, coordinates: [i32; 4], src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -2551,7 +2707,8 @@ where Target: SM107F_PTX94 {
 /// must be a valid tiled map of this rank, and `offset` a multiple of 16. `size` must be that of a tile and of
 /// `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit
 /// the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_multimem_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, coordinates: [i32; 5], src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -2572,7 +2729,8 @@ where Target: SM107F_PTX94 {
 /// this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, coordinates: [i32; 5], src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -2593,7 +2751,8 @@ where Target: SM107F_PTX94 {
 /// must be a valid tiled map of this rank, and `offset` a multiple of 16. `size` must be that of a tile and of
 /// `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit
 /// the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_multimem_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, coordinates: i32, src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -2613,7 +2772,8 @@ where Target: SM107F_PTX94 {
 /// this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, coordinates: i32, src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -2633,7 +2793,8 @@ where Target: SM107F_PTX94 {
 /// must be a valid tiled map of this rank, and `offset` a multiple of 16. `size` must be that of a tile and of
 /// `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit
 /// the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_multimem_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, coordinates: [i32; 2], src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -2654,7 +2815,8 @@ where Target: SM107F_PTX94 {
 /// this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, coordinates: [i32; 2], src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -2675,7 +2837,8 @@ where Target: SM107F_PTX94 {
 /// must be a valid tiled map of this rank, and `offset` a multiple of 16. `size` must be that of a tile and of
 /// `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit
 /// the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_multimem_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, coordinates: [i32; 3], src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -2696,7 +2859,8 @@ where Target: SM107F_PTX94 {
 /// this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, coordinates: [i32; 3], src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -2717,7 +2881,8 @@ where Target: SM107F_PTX94 {
 /// must be a valid tiled map of this rank, and `offset` a multiple of 16. `size` must be that of a tile and of
 /// `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit
 /// the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_multimem_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, coordinates: [i32; 4], src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -2738,7 +2903,8 @@ where Target: SM107F_PTX94 {
 /// this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, coordinates: [i32; 4], src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -2759,7 +2925,8 @@ where Target: SM107F_PTX94 {
 /// must be a valid tiled map of this rank, and `offset` a multiple of 16. `size` must be that of a tile and of
 /// `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit
 /// the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_multimem_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, coordinates: [i32; 5], src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -2780,7 +2947,8 @@ where Target: SM107F_PTX94 {
 /// this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, coordinates: [i32; 5], src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -2801,7 +2969,8 @@ where Target: SM107F_PTX94 {
 /// must be a valid tiled map of this rank, and `offset` a multiple of 16. `size` must be that of a tile and of
 /// `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit
 /// the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_multimem_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, coordinates: i32, src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -2821,7 +2990,8 @@ where Target: SM107F_PTX94 {
 /// this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them.
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, coordinates: i32, src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -2843,7 +3013,8 @@ where Target: SM107F_PTX94 {
 /// `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds
 /// and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 /// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_multimem_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, counter: u64, coordinates: [i32; 2], src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -2865,7 +3036,9 @@ where Target: SM107F_PTX94 {
 /// this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16. The
 /// endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier`
 /// must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends,
-/// and see it complete before the grid does. The buffers must stay untouched until it is done with them.
+/// and see it complete before the grid does. The buffers must stay untouched until it is done with them, and
+/// earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the
+/// endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, counter: u64, coordinates: [i32; 2], src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -2888,7 +3061,8 @@ where Target: SM107F_PTX94 {
 /// `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds
 /// and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 /// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_multimem_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, counter: u64, coordinates: [i32; 3], src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -2910,7 +3084,9 @@ where Target: SM107F_PTX94 {
 /// this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16. The
 /// endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier`
 /// must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends,
-/// and see it complete before the grid does. The buffers must stay untouched until it is done with them.
+/// and see it complete before the grid does. The buffers must stay untouched until it is done with them, and
+/// earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the
+/// endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, counter: u64, coordinates: [i32; 3], src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -2933,7 +3109,8 @@ where Target: SM107F_PTX94 {
 /// `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds
 /// and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 /// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_multimem_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, counter: u64, coordinates: [i32; 4], src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -2955,7 +3132,9 @@ where Target: SM107F_PTX94 {
 /// this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16. The
 /// endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier`
 /// must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends,
-/// and see it complete before the grid does. The buffers must stay untouched until it is done with them.
+/// and see it complete before the grid does. The buffers must stay untouched until it is done with them, and
+/// earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the
+/// endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, counter: u64, coordinates: [i32; 4], src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -2978,7 +3157,8 @@ where Target: SM107F_PTX94 {
 /// `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds
 /// and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 /// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_multimem_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, counter: u64, coordinates: [i32; 5], src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -3000,7 +3180,9 @@ where Target: SM107F_PTX94 {
 /// this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16. The
 /// endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier`
 /// must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends,
-/// and see it complete before the grid does. The buffers must stay untouched until it is done with them.
+/// and see it complete before the grid does. The buffers must stay untouched until it is done with them, and
+/// earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the
+/// endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, counter: u64, coordinates: [i32; 5], src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -3023,7 +3205,8 @@ where Target: SM107F_PTX94 {
 /// `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds
 /// and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 /// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_multimem_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, counter: u64, coordinates: i32, src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -3044,7 +3227,9 @@ where Target: SM107F_PTX94 {
 /// this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16. The
 /// endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier`
 /// must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends,
-/// and see it complete before the grid does. The buffers must stay untouched until it is done with them.
+/// and see it complete before the grid does. The buffers must stay untouched until it is done with them, and
+/// earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the
+/// endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, counter: u64, coordinates: i32, src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -3065,7 +3250,8 @@ where Target: SM107F_PTX94 {
 /// `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds
 /// and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 /// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_multimem_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, counter: u64, coordinates: [i32; 2], src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -3086,7 +3272,9 @@ where Target: SM107F_PTX94 {
 /// this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16. The
 /// endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier`
 /// must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends,
-/// and see it complete before the grid does. The buffers must stay untouched until it is done with them.
+/// and see it complete before the grid does. The buffers must stay untouched until it is done with them, and
+/// earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the
+/// endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, counter: u64, coordinates: [i32; 2], src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -3108,7 +3296,8 @@ where Target: SM107F_PTX94 {
 /// `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds
 /// and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 /// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_multimem_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, counter: u64, coordinates: [i32; 3], src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -3129,7 +3318,9 @@ where Target: SM107F_PTX94 {
 /// this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16. The
 /// endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier`
 /// must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends,
-/// and see it complete before the grid does. The buffers must stay untouched until it is done with them.
+/// and see it complete before the grid does. The buffers must stay untouched until it is done with them, and
+/// earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the
+/// endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, counter: u64, coordinates: [i32; 3], src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -3151,7 +3342,8 @@ where Target: SM107F_PTX94 {
 /// `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds
 /// and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 /// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_multimem_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, counter: u64, coordinates: [i32; 4], src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -3172,7 +3364,9 @@ where Target: SM107F_PTX94 {
 /// this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16. The
 /// endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier`
 /// must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends,
-/// and see it complete before the grid does. The buffers must stay untouched until it is done with them.
+/// and see it complete before the grid does. The buffers must stay untouched until it is done with them, and
+/// earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the
+/// endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, counter: u64, coordinates: [i32; 4], src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -3194,7 +3388,8 @@ where Target: SM107F_PTX94 {
 /// `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds
 /// and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 /// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_multimem_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, counter: u64, coordinates: [i32; 5], src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -3215,7 +3410,9 @@ where Target: SM107F_PTX94 {
 /// this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16. The
 /// endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier`
 /// must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends,
-/// and see it complete before the grid does. The buffers must stay untouched until it is done with them.
+/// and see it complete before the grid does. The buffers must stay untouched until it is done with them, and
+/// earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the
+/// endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, counter: u64, coordinates: [i32; 5], src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -3237,7 +3434,8 @@ where Target: SM107F_PTX94 {
 /// `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds
 /// and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 /// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_multimem_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, counter: u64, coordinates: i32, src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -3257,7 +3455,9 @@ where Target: SM107F_PTX94 {
 /// this rank, and `offset` a multiple of 16. `size` must be that of a tile and of `src`, and a multiple of 16. The
 /// endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier`
 /// must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends,
-/// and see it complete before the grid does. The buffers must stay untouched until it is done with them.
+/// and see it complete before the grid does. The buffers must stay untouched until it is done with them, and
+/// earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the
+/// endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, counter: u64, coordinates: i32, src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -3279,7 +3479,8 @@ where Target: SM107F_PTX94 {
 /// be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a
 /// multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The
 /// thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers
-/// must stay untouched until it is done with them.
+/// must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
+/// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_multimem_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_override_global_dim_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, counter: u64, sizes: u16, coordinates: i32, src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -3301,7 +3502,8 @@ where Target: SM107F_PTX94 {
 /// `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds
 /// and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 /// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_override_global_dim_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, counter: u64, sizes: u16, coordinates: i32, src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -3323,7 +3525,8 @@ where Target: SM107F_PTX94 {
 /// be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a
 /// multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The
 /// thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers
-/// must stay untouched until it is done with them.
+/// must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
+/// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_multimem_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_override_global_dim_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, counter: u64, sizes: u16, coordinates: i32, src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -3345,7 +3548,8 @@ where Target: SM107F_PTX94 {
 /// `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds
 /// and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
 /// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_override_global_dim_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, counter: u64, sizes: u16, coordinates: i32, src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -3368,7 +3572,9 @@ where Target: SM107F_PTX94 {
 /// `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint
 /// must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_multimem_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, counter: u64, sizes: [u16; 2], strides: u32, upper_strides: u16, coordinates: [i32; 2], src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -3393,7 +3599,9 @@ where Target: SM107F_PTX94 {
 /// `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and
 /// `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, counter: u64, sizes: [u16; 2], strides: u32, upper_strides: u16, coordinates: [i32; 2], src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -3418,7 +3626,9 @@ where Target: SM107F_PTX94 {
 /// `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint
 /// must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_multimem_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, counter: u64, sizes: [u16; 3], strides: [u32; 2], upper_strides: u16, coordinates: [i32; 3], src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -3444,7 +3654,9 @@ where Target: SM107F_PTX94 {
 /// `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and
 /// `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, counter: u64, sizes: [u16; 3], strides: [u32; 2], upper_strides: u16, coordinates: [i32; 3], src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -3470,7 +3682,9 @@ where Target: SM107F_PTX94 {
 /// `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint
 /// must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_multimem_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, counter: u64, sizes: [u16; 4], strides: [u32; 3], upper_strides: u16, coordinates: [i32; 4], src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -3496,7 +3710,9 @@ where Target: SM107F_PTX94 {
 /// `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and
 /// `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, counter: u64, sizes: [u16; 4], strides: [u32; 3], upper_strides: u16, coordinates: [i32; 4], src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -3522,7 +3738,9 @@ where Target: SM107F_PTX94 {
 /// `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint
 /// must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_multimem_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, counter: u64, sizes: [u16; 5], strides: [u32; 4], upper_strides: u16, coordinates: [i32; 5], src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -3548,7 +3766,9 @@ where Target: SM107F_PTX94 {
 /// `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and
 /// `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, counter: u64, sizes: [u16; 5], strides: [u32; 4], upper_strides: u16, coordinates: [i32; 5], src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -3574,7 +3794,9 @@ where Target: SM107F_PTX94 {
 /// `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint
 /// must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_multimem_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_override_global_dim_stride_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, counter: u64, sizes: [u16; 2], strides: u32, upper_strides: u16, coordinates: [i32; 2], src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -3599,7 +3821,9 @@ where Target: SM107F_PTX94 {
 /// `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and
 /// `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_override_global_dim_stride_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, counter: u64, sizes: [u16; 2], strides: u32, upper_strides: u16, coordinates: [i32; 2], src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -3624,7 +3848,9 @@ where Target: SM107F_PTX94 {
 /// `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint
 /// must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_multimem_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_override_global_dim_stride_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, counter: u64, sizes: [u16; 3], strides: [u32; 2], upper_strides: u16, coordinates: [i32; 3], src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -3650,7 +3876,9 @@ where Target: SM107F_PTX94 {
 /// `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and
 /// `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_override_global_dim_stride_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, counter: u64, sizes: [u16; 3], strides: [u32; 2], upper_strides: u16, coordinates: [i32; 3], src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -3676,7 +3904,9 @@ where Target: SM107F_PTX94 {
 /// `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint
 /// must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_multimem_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_override_global_dim_stride_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, counter: u64, sizes: [u16; 4], strides: [u32; 3], upper_strides: u16, coordinates: [i32; 4], src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -3702,7 +3932,9 @@ where Target: SM107F_PTX94 {
 /// `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and
 /// `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_override_global_dim_stride_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, counter: u64, sizes: [u16; 4], strides: [u32; 3], upper_strides: u16, coordinates: [i32; 4], src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -3728,7 +3960,9 @@ where Target: SM107F_PTX94 {
 /// `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint
 /// must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them.
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_multimem_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_override_global_dim_stride_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, counter: u64, sizes: [u16; 5], strides: [u32; 4], upper_strides: u16, coordinates: [i32; 5], src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -3754,7 +3988,9 @@ where Target: SM107F_PTX94 {
 /// `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting, and
 /// `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_counted_bytes_override_global_address_override_global_dim_stride_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, counter: u64, sizes: [u16; 5], strides: [u32; 4], upper_strides: u16, coordinates: [i32; 5], src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -3777,7 +4013,9 @@ where Target: SM107F_PTX94 {
 /// must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` must be zero. `size` must
 /// be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_multimem_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, sizes: u16, coordinates: i32, src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -3797,7 +4035,8 @@ where Target: SM107F_PTX94 {
 /// this rank, and `offset` a multiple of 16. `coordinates` must be zero. `size` must be that of a tile and of
 /// `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit
 /// the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, sizes: u16, coordinates: i32, src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -3817,7 +4056,9 @@ where Target: SM107F_PTX94 {
 /// must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` must be zero. `size` must
 /// be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_multimem_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_override_global_dim_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, sizes: u16, coordinates: i32, src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -3837,7 +4078,8 @@ where Target: SM107F_PTX94 {
 /// this rank, and `offset` a multiple of 16. `coordinates` must be zero. `size` must be that of a tile and of
 /// `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit
 /// the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them.
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_1d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_override_global_dim_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, sizes: u16, coordinates: i32, src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -3858,7 +4100,9 @@ where Target: SM107F_PTX94 {
 /// must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of
 /// `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must
 /// be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see
-/// it complete before the grid does. The buffers must stay untouched until it is done with them.
+/// it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier
+/// ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's
+/// memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_multimem_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, sizes: [u16; 2], strides: u32, upper_strides: u16, coordinates: [i32; 2], src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -3881,7 +4125,9 @@ where Target: SM107F_PTX94 {
 /// this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero.
 /// `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, sizes: [u16; 2], strides: u32, upper_strides: u16, coordinates: [i32; 2], src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -3904,7 +4150,9 @@ where Target: SM107F_PTX94 {
 /// must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of
 /// `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must
 /// be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see
-/// it complete before the grid does. The buffers must stay untouched until it is done with them.
+/// it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier
+/// ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's
+/// memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_multimem_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, sizes: [u16; 3], strides: [u32; 2], upper_strides: u16, coordinates: [i32; 3], src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -3928,7 +4176,9 @@ where Target: SM107F_PTX94 {
 /// this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero.
 /// `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, sizes: [u16; 3], strides: [u32; 2], upper_strides: u16, coordinates: [i32; 3], src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -3952,7 +4202,9 @@ where Target: SM107F_PTX94 {
 /// must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of
 /// `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must
 /// be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see
-/// it complete before the grid does. The buffers must stay untouched until it is done with them.
+/// it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier
+/// ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's
+/// memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_multimem_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, sizes: [u16; 4], strides: [u32; 3], upper_strides: u16, coordinates: [i32; 4], src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -3976,7 +4228,9 @@ where Target: SM107F_PTX94 {
 /// this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero.
 /// `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, sizes: [u16; 4], strides: [u32; 3], upper_strides: u16, coordinates: [i32; 4], src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -4000,7 +4254,9 @@ where Target: SM107F_PTX94 {
 /// must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of
 /// `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must
 /// be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see
-/// it complete before the grid does. The buffers must stay untouched until it is done with them.
+/// it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier
+/// ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's
+/// memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_multimem_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, sizes: [u16; 5], strides: [u32; 4], upper_strides: u16, coordinates: [i32; 5], src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -4024,7 +4280,9 @@ where Target: SM107F_PTX94 {
 /// this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero.
 /// `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_l2_cache_hint_override_global_address_override_global_dim_stride_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, sizes: [u16; 5], strides: [u32; 4], upper_strides: u16, coordinates: [i32; 5], src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
 where Target: SM107F_PTX94 {
@@ -4048,7 +4306,9 @@ where Target: SM107F_PTX94 {
 /// must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of
 /// `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must
 /// be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see
-/// it complete before the grid does. The buffers must stay untouched until it is done with them.
+/// it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier
+/// ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's
+/// memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_multimem_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_override_global_dim_stride_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, sizes: [u16; 2], strides: u32, upper_strides: u16, coordinates: [i32; 2], src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -4071,7 +4331,9 @@ where Target: SM107F_PTX94 {
 /// this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero.
 /// `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_2d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_override_global_dim_stride_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, sizes: [u16; 2], strides: u32, upper_strides: u16, coordinates: [i32; 2], src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -4094,7 +4356,9 @@ where Target: SM107F_PTX94 {
 /// must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of
 /// `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must
 /// be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see
-/// it complete before the grid does. The buffers must stay untouched until it is done with them.
+/// it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier
+/// ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's
+/// memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_multimem_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_override_global_dim_stride_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, sizes: [u16; 3], strides: [u32; 2], upper_strides: u16, coordinates: [i32; 3], src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -4118,7 +4382,9 @@ where Target: SM107F_PTX94 {
 /// this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero.
 /// `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_3d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_override_global_dim_stride_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, sizes: [u16; 3], strides: [u32; 2], upper_strides: u16, coordinates: [i32; 3], src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -4142,7 +4408,9 @@ where Target: SM107F_PTX94 {
 /// must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of
 /// `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must
 /// be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see
-/// it complete before the grid does. The buffers must stay untouched until it is done with them.
+/// it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier
+/// ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's
+/// memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_multimem_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_override_global_dim_stride_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, sizes: [u16; 4], strides: [u32; 3], upper_strides: u16, coordinates: [i32; 4], src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -4166,7 +4434,9 @@ where Target: SM107F_PTX94 {
 /// this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero.
 /// `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_4d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_override_global_dim_stride_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, sizes: [u16; 4], strides: [u32; 3], upper_strides: u16, coordinates: [i32; 4], src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -4190,7 +4460,9 @@ where Target: SM107F_PTX94 {
 /// must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of
 /// `upper_strides` must be zero. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must
 /// be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see
-/// it complete before the grid does. The buffers must stay untouched until it is done with them.
+/// it complete before the grid does. The buffers must stay untouched until it is done with them, and earlier
+/// ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's
+/// memory takes a fence for the `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_multimem_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_override_global_dim_stride_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, sizes: [u16; 5], strides: [u32; 4], upper_strides: u16, coordinates: [i32; 5], src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {
@@ -4214,7 +4486,9 @@ where Target: SM107F_PTX94 {
 /// this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero.
 /// `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of
 /// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them.
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
 #[inline(always)]
 pub unsafe fn fabric_try_put_async_tensor_5d_shared_cta_tile_mbarrier_complete_tx_16b_mbarrier_report_fabric_override_global_address_override_global_dim_stride_relaxed_sys_b128(tensor_map: *const c_void, endpoint: u32, offset: u64, sizes: [u16; 5], strides: [u32; 4], upper_strides: u16, coordinates: [i32; 5], src: *const c_void, size: u32, mbarrier: *mut u64)
 where Target: SM107F_PTX94 {

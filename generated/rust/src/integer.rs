@@ -9,7 +9,7 @@
 
 use super::support::*;
 
-/// Returns the magnitude of `a`.
+/// Returns the absolute value of `a`.
 ///
 /// `abs.s16 result, a;`
 #[inline(always)]
@@ -20,7 +20,7 @@ where Target: ANY {
     result
 }
 
-/// Returns the magnitude of `a`.
+/// Returns the absolute value of `a`.
 ///
 /// `abs.s32 result, a;`
 #[inline(always)]
@@ -31,7 +31,7 @@ where Target: ANY {
     result
 }
 
-/// Returns the magnitude of `a`.
+/// Returns the absolute value of `a`.
 ///
 /// `abs.s64 result, a;`
 #[inline(always)]
@@ -389,7 +389,7 @@ where Target: ANY {
     result
 }
 
-/// Returns the number of zeros at the top of `value`.
+/// Returns the count of leading zeros in `value`.
 ///
 /// `clz.b32 result, value;`
 #[inline(always)]
@@ -400,7 +400,7 @@ where Target: ANY {
     result
 }
 
-/// Returns the number of zeros at the top of `value`.
+/// Returns the count of leading zeros in `value`.
 ///
 /// `clz.b64 result, value;`
 #[inline(always)]
@@ -1367,7 +1367,7 @@ where Target: ANY {
     result
 }
 
-/// Returns the number of set bits in `value`.
+/// Returns the population count of `value`: the number of its set bits.
 ///
 /// `popc.b32 result, value;`
 #[inline(always)]
@@ -1378,7 +1378,7 @@ where Target: ANY {
     result
 }
 
-/// Returns the number of set bits in `value`.
+/// Returns the population count of `value`: the number of its set bits.
 ///
 /// `popc.b64 result, value;`
 #[inline(always)]

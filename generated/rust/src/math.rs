@@ -9,7 +9,7 @@
 
 use super::support::*;
 
-/// Returns the magnitude of `a`. A NaN gives an unspecified NaN.
+/// Returns the absolute value of `a`. A NaN gives an unspecified NaN.
 ///
 /// `abs.bf16 result, a;`
 #[inline(always)]
@@ -21,7 +21,7 @@ where Target: SM80_PTX70 {
     result
 }
 
-/// Returns the magnitude of `a`. A NaN gives an unspecified NaN. It works on both halves.
+/// Returns the absolute value of `a`. A NaN gives an unspecified NaN. It works on both halves.
 ///
 /// `abs.bf16x2 result, a;`
 #[inline(always)]
@@ -47,10 +47,10 @@ macro_rules! wrap_abs_f16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)
     }
 )*)*}}
 wrap_abs_f16! {
-    /// Returns the magnitude of `a`. A NaN gives an unspecified NaN.
+    /// Returns the absolute value of `a`. A NaN gives an unspecified NaN.
     // fn $name(a: F16) -> F16
     SM53_PTX65 abs_f16 "abs.f16"
-    /// Returns the magnitude of `a`. A NaN gives an unspecified NaN. Subnormal numbers count as zero.
+    /// Returns the absolute value of `a`. A NaN gives an unspecified NaN. Subnormal numbers count as zero.
     // fn $name(a: F16) -> F16
     SM53_PTX65 abs_ftz_f16 "abs.ftz.f16"
 }
@@ -69,10 +69,10 @@ macro_rules! wrap_abs_f16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)
     }
 )*)*}}
 wrap_abs_f16x2! {
-    /// Returns the magnitude of `a`. A NaN gives an unspecified NaN. It works on both halves.
+    /// Returns the absolute value of `a`. A NaN gives an unspecified NaN. It works on both halves.
     // fn $name(a: F16x2) -> F16x2
     SM53_PTX65 abs_f16x2 "abs.f16x2"
-    /// Returns the magnitude of `a`. A NaN gives an unspecified NaN. Subnormal numbers count as zero. It works on both halves.
+    /// Returns the absolute value of `a`. A NaN gives an unspecified NaN. Subnormal numbers count as zero. It works on both halves.
     // fn $name(a: F16x2) -> F16x2
     SM53_PTX65 abs_ftz_f16x2 "abs.ftz.f16x2"
 }
@@ -90,15 +90,15 @@ macro_rules! wrap_abs_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)
     }
 )*)*}}
 wrap_abs_f32! {
-    /// Returns the magnitude of `a`. A NaN gives an unspecified NaN.
+    /// Returns the absolute value of `a`. A NaN gives an unspecified NaN.
     // fn $name(a: f32) -> f32
     ANY abs_f32 "abs.f32"
-    /// Returns the magnitude of `a`. A NaN gives an unspecified NaN. Subnormal numbers count as zero.
+    /// Returns the absolute value of `a`. A NaN gives an unspecified NaN. Subnormal numbers count as zero.
     // fn $name(a: f32) -> f32
     ANY abs_ftz_f32 "abs.ftz.f32"
 }
 
-/// Returns the magnitude of `a`. A NaN stays as it is.
+/// Returns the absolute value of `a`. A NaN stays as it is.
 ///
 /// `abs.f64 result, a;`
 #[inline(always)]
@@ -601,16 +601,16 @@ macro_rules! wrap_fma_rn_bf16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:t
     }
 )*)*}}
 wrap_fma_rn_bf16! {
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even.
     // fn $name(a: Bf16, b: Bf16, c: Bf16) -> Bf16
     SM80_PTX70 fma_rn_bf16 "fma.rn.bf16"
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero.
     // fn $name(a: Bf16, b: Bf16, c: Bf16) -> Bf16
     SM80_PTX70 fma_rn_relu_bf16 "fma.rn.relu.bf16"
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy gives out of bounds.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy gives out of bounds.
     // fn $name(a: Bf16, b: Bf16, c: Bf16) -> Bf16
     SM90_PTX81 fma_rn_oob_bf16 "fma.rn.oob.bf16"
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy gives out of bounds. A negative result becomes zero.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy gives out of bounds. A negative result becomes zero.
     // fn $name(a: Bf16, b: Bf16, c: Bf16) -> Bf16
     SM90_PTX81 fma_rn_oob_relu_bf16 "fma.rn.oob.relu.bf16"
 }
@@ -630,16 +630,16 @@ macro_rules! wrap_fma_rn_bf16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode
     }
 )*)*}}
 wrap_fma_rn_bf16x2! {
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero. It works on both halves.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero. It works on both halves.
     // fn $name(a: Bf16x2, b: Bf16x2, c: Bf16x2) -> Bf16x2
     SM80_PTX70 fma_rn_relu_bf16x2 "fma.rn.relu.bf16x2"
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy gives out of bounds. A negative result becomes zero. It works on both halves.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy gives out of bounds. A negative result becomes zero. It works on both halves.
     // fn $name(a: Bf16x2, b: Bf16x2, c: Bf16x2) -> Bf16x2
     SM90_PTX81 fma_rn_oob_relu_bf16x2 "fma.rn.oob.relu.bf16x2"
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy gives out of bounds. It works on both halves.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy gives out of bounds. It works on both halves.
     // fn $name(a: Bf16x2, b: Bf16x2, c: Bf16x2) -> Bf16x2
     SM90_PTX81 fma_rn_oob_bf16x2 "fma.rn.oob.bf16x2"
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. It works on both halves.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. It works on both halves.
     // fn $name(a: Bf16x2, b: Bf16x2, c: Bf16x2) -> Bf16x2
     SM80_PTX70 fma_rn_bf16x2 "fma.rn.bf16x2"
 }
@@ -659,28 +659,28 @@ macro_rules! wrap_fma_rn_f16 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt
     }
 )*)*}}
 wrap_fma_rn_f16! {
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even.
     // fn $name(a: F16, b: F16, c: F16) -> F16
     SM53_PTX42 fma_rn_f16 "fma.rn.f16"
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero.
     // fn $name(a: F16, b: F16, c: F16) -> F16
     SM80_PTX70 fma_rn_relu_f16 "fma.rn.relu.f16"
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy gives out of bounds.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy gives out of bounds.
     // fn $name(a: F16, b: F16, c: F16) -> F16
     SM90_PTX81 fma_rn_oob_f16 "fma.rn.oob.f16"
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy gives out of bounds. A negative result becomes zero.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy gives out of bounds. A negative result becomes zero.
     // fn $name(a: F16, b: F16, c: F16) -> F16
     SM90_PTX81 fma_rn_oob_relu_f16 "fma.rn.oob.relu.f16"
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero.
     // fn $name(a: F16, b: F16, c: F16) -> F16
     SM53_PTX42 fma_rn_ftz_f16 "fma.rn.ftz.f16"
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. A negative result becomes zero.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. A negative result becomes zero.
     // fn $name(a: F16, b: F16, c: F16) -> F16
     SM80_PTX70 fma_rn_ftz_relu_f16 "fma.rn.ftz.relu.f16"
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0.
     // fn $name(a: F16, b: F16, c: F16) -> F16
     SM53_PTX42 fma_rn_ftz_sat_f16 "fma.rn.ftz.sat.f16"
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to \[0, 1\], and NaN becomes 0.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to \[0, 1\], and NaN becomes 0.
     // fn $name(a: F16, b: F16, c: F16) -> F16
     SM53_PTX42 fma_rn_sat_f16 "fma.rn.sat.f16"
 }
@@ -700,28 +700,28 @@ macro_rules! wrap_fma_rn_f16x2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:
     }
 )*)*}}
 wrap_fma_rn_f16x2! {
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero. It works on both halves.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero. It works on both halves.
     // fn $name(a: F16x2, b: F16x2, c: F16x2) -> F16x2
     SM80_PTX70 fma_rn_relu_f16x2 "fma.rn.relu.f16x2"
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy gives out of bounds. A negative result becomes zero. It works on both halves.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy gives out of bounds. A negative result becomes zero. It works on both halves.
     // fn $name(a: F16x2, b: F16x2, c: F16x2) -> F16x2
     SM90_PTX81 fma_rn_oob_relu_f16x2 "fma.rn.oob.relu.f16x2"
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy gives out of bounds. It works on both halves.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy gives out of bounds. It works on both halves.
     // fn $name(a: F16x2, b: F16x2, c: F16x2) -> F16x2
     SM90_PTX81 fma_rn_oob_f16x2 "fma.rn.oob.f16x2"
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. It works on both halves.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. It works on both halves.
     // fn $name(a: F16x2, b: F16x2, c: F16x2) -> F16x2
     SM53_PTX42 fma_rn_f16x2 "fma.rn.f16x2"
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. A negative result becomes zero. It works on both halves.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. A negative result becomes zero. It works on both halves.
     // fn $name(a: F16x2, b: F16x2, c: F16x2) -> F16x2
     SM80_PTX70 fma_rn_ftz_relu_f16x2 "fma.rn.ftz.relu.f16x2"
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. It works on both halves.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. It works on both halves.
     // fn $name(a: F16x2, b: F16x2, c: F16x2) -> F16x2
     SM53_PTX42 fma_rn_ftz_f16x2 "fma.rn.ftz.f16x2"
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0. It works on both halves.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0. It works on both halves.
     // fn $name(a: F16x2, b: F16x2, c: F16x2) -> F16x2
     SM53_PTX42 fma_rn_ftz_sat_f16x2 "fma.rn.ftz.sat.f16x2"
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to \[0, 1\], and NaN becomes 0. It works on both halves.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to \[0, 1\], and NaN becomes 0. It works on both halves.
     // fn $name(a: F16x2, b: F16x2, c: F16x2) -> F16x2
     SM53_PTX42 fma_rn_sat_f16x2 "fma.rn.sat.f16x2"
 }
@@ -740,52 +740,52 @@ macro_rules! wrap_fma_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)
     }
 )*)*}}
 wrap_fma_f32! {
-    /// Returns `a` × `b` + `c`, rounded once, down.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, down.
     // fn $name(a: f32, b: f32, c: f32) -> f32
     ANY fma_rm_f32 "fma.rm.f32"
-    /// Returns `a` × `b` + `c`, rounded once, down. Subnormal numbers count as zero.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, down. Subnormal numbers count as zero.
     // fn $name(a: f32, b: f32, c: f32) -> f32
     ANY fma_rm_ftz_f32 "fma.rm.ftz.f32"
-    /// Returns `a` × `b` + `c`, rounded once, down. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, down. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0.
     // fn $name(a: f32, b: f32, c: f32) -> f32
     ANY fma_rm_ftz_sat_f32 "fma.rm.ftz.sat.f32"
-    /// Returns `a` × `b` + `c`, rounded once, down. The result is clamped to \[0, 1\], and NaN becomes 0.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, down. The result is clamped to \[0, 1\], and NaN becomes 0.
     // fn $name(a: f32, b: f32, c: f32) -> f32
     ANY fma_rm_sat_f32 "fma.rm.sat.f32"
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even.
     // fn $name(a: f32, b: f32, c: f32) -> f32
     ANY fma_rn_f32 "fma.rn.f32"
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero.
     // fn $name(a: f32, b: f32, c: f32) -> f32
     ANY fma_rn_ftz_f32 "fma.rn.ftz.f32"
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0.
     // fn $name(a: f32, b: f32, c: f32) -> f32
     ANY fma_rn_ftz_sat_f32 "fma.rn.ftz.sat.f32"
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to \[0, 1\], and NaN becomes 0.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to \[0, 1\], and NaN becomes 0.
     // fn $name(a: f32, b: f32, c: f32) -> f32
     ANY fma_rn_sat_f32 "fma.rn.sat.f32"
-    /// Returns `a` × `b` + `c`, rounded once, toward zero.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, toward zero.
     // fn $name(a: f32, b: f32, c: f32) -> f32
     ANY fma_rz_f32 "fma.rz.f32"
-    /// Returns `a` × `b` + `c`, rounded once, toward zero. Subnormal numbers count as zero.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, toward zero. Subnormal numbers count as zero.
     // fn $name(a: f32, b: f32, c: f32) -> f32
     ANY fma_rz_ftz_f32 "fma.rz.ftz.f32"
-    /// Returns `a` × `b` + `c`, rounded once, toward zero. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, toward zero. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0.
     // fn $name(a: f32, b: f32, c: f32) -> f32
     ANY fma_rz_ftz_sat_f32 "fma.rz.ftz.sat.f32"
-    /// Returns `a` × `b` + `c`, rounded once, toward zero. The result is clamped to \[0, 1\], and NaN becomes 0.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, toward zero. The result is clamped to \[0, 1\], and NaN becomes 0.
     // fn $name(a: f32, b: f32, c: f32) -> f32
     ANY fma_rz_sat_f32 "fma.rz.sat.f32"
-    /// Returns `a` × `b` + `c`, rounded once, up.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, up.
     // fn $name(a: f32, b: f32, c: f32) -> f32
     ANY fma_rp_f32 "fma.rp.f32"
-    /// Returns `a` × `b` + `c`, rounded once, up. Subnormal numbers count as zero.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, up. Subnormal numbers count as zero.
     // fn $name(a: f32, b: f32, c: f32) -> f32
     ANY fma_rp_ftz_f32 "fma.rp.ftz.f32"
-    /// Returns `a` × `b` + `c`, rounded once, up. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, up. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0.
     // fn $name(a: f32, b: f32, c: f32) -> f32
     ANY fma_rp_ftz_sat_f32 "fma.rp.ftz.sat.f32"
-    /// Returns `a` × `b` + `c`, rounded once, up. The result is clamped to \[0, 1\], and NaN becomes 0.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, up. The result is clamped to \[0, 1\], and NaN becomes 0.
     // fn $name(a: f32, b: f32, c: f32) -> f32
     ANY fma_rp_sat_f32 "fma.rp.sat.f32"
 }
@@ -804,16 +804,16 @@ macro_rules! wrap_fma_f64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)
     }
 )*)*}}
 wrap_fma_f64! {
-    /// Returns `a` × `b` + `c`, rounded once, down.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, down.
     // fn $name(a: f64, b: f64, c: f64) -> f64
     ANY fma_rm_f64 "fma.rm.f64"
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even.
     // fn $name(a: f64, b: f64, c: f64) -> f64
     ANY fma_rn_f64 "fma.rn.f64"
-    /// Returns `a` × `b` + `c`, rounded once, toward zero.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, toward zero.
     // fn $name(a: f64, b: f64, c: f64) -> f64
     ANY fma_rz_f64 "fma.rz.f64"
-    /// Returns `a` × `b` + `c`, rounded once, up.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, up.
     // fn $name(a: f64, b: f64, c: f64) -> f64
     ANY fma_rp_f64 "fma.rp.f64"
 }
@@ -1764,34 +1764,34 @@ macro_rules! wrap_rcp_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)
     }
 )*)*}}
 wrap_rcp_f32! {
-    /// Approximates 1 / `a`.
+    /// Approximates the reciprocal 1 / `a`.
     // fn $name(a: f32) -> f32
     ANY rcp_approx_f32 "rcp.approx.f32"
-    /// Approximates 1 / `a`. Subnormal numbers count as zero.
+    /// Approximates the reciprocal 1 / `a`. Subnormal numbers count as zero.
     // fn $name(a: f32) -> f32
     ANY rcp_approx_ftz_f32 "rcp.approx.ftz.f32"
-    /// Returns 1 / `a`, rounded down.
+    /// Returns the reciprocal 1 / `a`, rounded down.
     // fn $name(a: f32) -> f32
     ANY rcp_rm_f32 "rcp.rm.f32"
-    /// Returns 1 / `a`, rounded down. Subnormal numbers count as zero.
+    /// Returns the reciprocal 1 / `a`, rounded down. Subnormal numbers count as zero.
     // fn $name(a: f32) -> f32
     ANY rcp_rm_ftz_f32 "rcp.rm.ftz.f32"
-    /// Returns 1 / `a`, rounded to nearest even.
+    /// Returns the reciprocal 1 / `a`, rounded to nearest even.
     // fn $name(a: f32) -> f32
     ANY rcp_rn_f32 "rcp.rn.f32"
-    /// Returns 1 / `a`, rounded to nearest even. Subnormal numbers count as zero.
+    /// Returns the reciprocal 1 / `a`, rounded to nearest even. Subnormal numbers count as zero.
     // fn $name(a: f32) -> f32
     ANY rcp_rn_ftz_f32 "rcp.rn.ftz.f32"
-    /// Returns 1 / `a`, rounded toward zero.
+    /// Returns the reciprocal 1 / `a`, rounded toward zero.
     // fn $name(a: f32) -> f32
     ANY rcp_rz_f32 "rcp.rz.f32"
-    /// Returns 1 / `a`, rounded toward zero. Subnormal numbers count as zero.
+    /// Returns the reciprocal 1 / `a`, rounded toward zero. Subnormal numbers count as zero.
     // fn $name(a: f32) -> f32
     ANY rcp_rz_ftz_f32 "rcp.rz.ftz.f32"
-    /// Returns 1 / `a`, rounded up.
+    /// Returns the reciprocal 1 / `a`, rounded up.
     // fn $name(a: f32) -> f32
     ANY rcp_rp_f32 "rcp.rp.f32"
-    /// Returns 1 / `a`, rounded up. Subnormal numbers count as zero.
+    /// Returns the reciprocal 1 / `a`, rounded up. Subnormal numbers count as zero.
     // fn $name(a: f32) -> f32
     ANY rcp_rp_ftz_f32 "rcp.rp.ftz.f32"
 }
@@ -1809,19 +1809,19 @@ macro_rules! wrap_rcp_f64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)
     }
 )*)*}}
 wrap_rcp_f64! {
-    /// Approximates 1 / `a`. It ignores the lower 32 bits of `a`, and those of the result are zero. Subnormal numbers count as zero.
+    /// Approximates the reciprocal 1 / `a`. It ignores the lower 32 bits of `a`, and those of the result are zero. Subnormal numbers count as zero.
     // fn $name(a: f64) -> f64
     ANY rcp_approx_ftz_f64 "rcp.approx.ftz.f64"
-    /// Returns 1 / `a`, rounded down.
+    /// Returns the reciprocal 1 / `a`, rounded down.
     // fn $name(a: f64) -> f64
     ANY rcp_rm_f64 "rcp.rm.f64"
-    /// Returns 1 / `a`, rounded to nearest even.
+    /// Returns the reciprocal 1 / `a`, rounded to nearest even.
     // fn $name(a: f64) -> f64
     ANY rcp_rn_f64 "rcp.rn.f64"
-    /// Returns 1 / `a`, rounded toward zero.
+    /// Returns the reciprocal 1 / `a`, rounded toward zero.
     // fn $name(a: f64) -> f64
     ANY rcp_rz_f64 "rcp.rz.f64"
-    /// Returns 1 / `a`, rounded up.
+    /// Returns the reciprocal 1 / `a`, rounded up.
     // fn $name(a: f64) -> f64
     ANY rcp_rp_f64 "rcp.rp.f64"
 }
@@ -1839,10 +1839,10 @@ macro_rules! wrap_rsqrt_approx_f32 { ($(#$doc:tt $($needs:ident $name:ident $opc
     }
 )*)*}}
 wrap_rsqrt_approx_f32! {
-    /// Approximates 1 over the square root of `a`.
+    /// Approximates the reciprocal square root of `a`.
     // fn $name(a: f32) -> f32
     ANY rsqrt_approx_f32 "rsqrt.approx.f32"
-    /// Approximates 1 over the square root of `a`. Subnormal numbers count as zero.
+    /// Approximates the reciprocal square root of `a`. Subnormal numbers count as zero.
     // fn $name(a: f32) -> f32
     ANY rsqrt_approx_ftz_f32 "rsqrt.approx.ftz.f32"
 }
@@ -1860,10 +1860,10 @@ macro_rules! wrap_rsqrt_approx_f64 { ($(#$doc:tt $($needs:ident $name:ident $opc
     }
 )*)*}}
 wrap_rsqrt_approx_f64! {
-    /// Approximates 1 over the square root of `a`.
+    /// Approximates the reciprocal square root of `a`.
     // fn $name(a: f64) -> f64
     ANY rsqrt_approx_f64 "rsqrt.approx.f64"
-    /// Approximates 1 over the square root of `a`. It ignores the lower 32 bits of `a`, and those of the result are zero. Subnormal numbers count as zero.
+    /// Approximates the reciprocal square root of `a`. It ignores the lower 32 bits of `a`, and those of the result are zero. Subnormal numbers count as zero.
     // fn $name(a: f64) -> f64
     PTX40 rsqrt_approx_ftz_f64 "rsqrt.approx.ftz.f64"
 }

@@ -22,7 +22,7 @@ macro_rules! wrap_ldmatrix_sync_aligned { ($(#$doc:tt $($needs:ident $name:ident
     pub unsafe fn $name(row: *const c_void) -> [u32; 2]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg64) row, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_];
@@ -33,19 +33,19 @@ wrap_ldmatrix_sync_aligned! {
     /// Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row.
     // unsafe fn $name(row: *const c_void) -> [u32; 2]
     SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m16n16_x1_trans_b8 "ldmatrix.sync.aligned.m16n16.x1.trans.b8"
-    /// Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row. A row holds sixteen 4-bit elements and then padding, and each becomes a byte.
+    /// Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row. A row holds sixteen 4-bit elements and then padding, and each becomes the low four bits of a byte. `mma` wants `e2m1` two bits higher.
     // unsafe fn $name(row: *const c_void) -> [u32; 2]
     SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m16n16_x1_trans_b8x16_b4x16_p64 "ldmatrix.sync.aligned.m16n16.x1.trans.b8x16.b4x16_p64"
-    /// Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row. A row holds sixteen 6-bit elements and then padding, and each becomes a byte.
+    /// Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row. A row holds sixteen 6-bit elements and then padding, and each becomes the low six bits of a byte.
     // unsafe fn $name(row: *const c_void) -> [u32; 2]
     SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m16n16_x1_trans_b8x16_b6x16_p32 "ldmatrix.sync.aligned.m16n16.x1.trans.b8x16.b6x16_p32"
     /// Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row.
     // unsafe fn $name(row: *const c_void) -> [u32; 2]
     SM75_PTX65 ldmatrix_sync_aligned_m8n8_x2_b16 "ldmatrix.sync.aligned.m8n8.x2.b16"
-    /// Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row. A row holds sixteen 4-bit elements and then padding, and each becomes a byte.
+    /// Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row. A row holds sixteen 4-bit elements and then padding, and each becomes the low four bits of a byte. `mma` wants `e2m1` two bits higher.
     // unsafe fn $name(row: *const c_void) -> [u32; 2]
     SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m8n16_x2_b8x16_b4x16_p64 "ldmatrix.sync.aligned.m8n16.x2.b8x16.b4x16_p64"
-    /// Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row. A row holds sixteen 6-bit elements and then padding, and each becomes a byte.
+    /// Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row. A row holds sixteen 6-bit elements and then padding, and each becomes the low six bits of a byte.
     // unsafe fn $name(row: *const c_void) -> [u32; 2]
     SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m8n16_x2_b8x16_b6x16_p32 "ldmatrix.sync.aligned.m8n16.x2.b8x16.b6x16_p32"
     /// Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row. Each signed 4-bit element becomes a signed byte.
@@ -69,7 +69,7 @@ macro_rules! wrap_ldmatrix_sync_aligned_shared { ($(#$doc:tt $($needs:ident $nam
     pub unsafe fn $name(row: *const c_void) -> [u32; 2]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg32) in_shared(row), options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_];
@@ -80,19 +80,19 @@ wrap_ldmatrix_sync_aligned_shared! {
     /// Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row.
     // unsafe fn $name(row: *const c_void) -> [u32; 2]
     SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m16n16_x1_trans_shared_b8 "ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8"
-    /// Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row. A row holds sixteen 4-bit elements and then padding, and each becomes a byte.
+    /// Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row. A row holds sixteen 4-bit elements and then padding, and each becomes the low four bits of a byte. `mma` wants `e2m1` two bits higher.
     // unsafe fn $name(row: *const c_void) -> [u32; 2]
     SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m16n16_x1_trans_shared_b8x16_b4x16_p64 "ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8x16.b4x16_p64"
-    /// Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row. A row holds sixteen 6-bit elements and then padding, and each becomes a byte.
+    /// Loads this thread's fragment of 1 matrix in shared memory, transposed, of which `row` is one row. A row holds sixteen 6-bit elements and then padding, and each becomes the low six bits of a byte.
     // unsafe fn $name(row: *const c_void) -> [u32; 2]
     SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m16n16_x1_trans_shared_b8x16_b6x16_p32 "ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8x16.b6x16_p32"
     /// Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row.
     // unsafe fn $name(row: *const c_void) -> [u32; 2]
     SM75_PTX65 ldmatrix_sync_aligned_m8n8_x2_shared_b16 "ldmatrix.sync.aligned.m8n8.x2.shared.b16"
-    /// Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row. A row holds sixteen 4-bit elements and then padding, and each becomes a byte.
+    /// Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row. A row holds sixteen 4-bit elements and then padding, and each becomes the low four bits of a byte. `mma` wants `e2m1` two bits higher.
     // unsafe fn $name(row: *const c_void) -> [u32; 2]
     SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m8n16_x2_shared_b8x16_b4x16_p64 "ldmatrix.sync.aligned.m8n16.x2.shared.b8x16.b4x16_p64"
-    /// Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row. A row holds sixteen 6-bit elements and then padding, and each becomes a byte.
+    /// Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row. A row holds sixteen 6-bit elements and then padding, and each becomes the low six bits of a byte.
     // unsafe fn $name(row: *const c_void) -> [u32; 2]
     SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m8n16_x2_shared_b8x16_b6x16_p32 "ldmatrix.sync.aligned.m8n16.x2.shared.b8x16.b6x16_p32"
     /// Loads this thread's fragment of 2 matrices in shared memory, of which `row` is one row. Each signed 4-bit element becomes a signed byte.
@@ -116,7 +116,7 @@ macro_rules! wrap_ldmatrix_sync_aligned_m8n8_x2_shared_cta_b16 { ($(#$doc:tt $($
     pub unsafe fn $name(row: *const c_void) -> [u32; 2]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg32) in_shared(row), options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_];
@@ -145,7 +145,7 @@ macro_rules! wrap_ldmatrix_sync_aligned_form2 { ($(#$doc:tt $($needs:ident $name
     pub unsafe fn $name(row: *const c_void) -> [u32; 4]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) row, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
@@ -156,19 +156,19 @@ wrap_ldmatrix_sync_aligned_form2! {
     /// Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row.
     // unsafe fn $name(row: *const c_void) -> [u32; 4]
     SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m16n16_x2_trans_b8 "ldmatrix.sync.aligned.m16n16.x2.trans.b8"
-    /// Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row. A row holds sixteen 4-bit elements and then padding, and each becomes a byte.
+    /// Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row. A row holds sixteen 4-bit elements and then padding, and each becomes the low four bits of a byte. `mma` wants `e2m1` two bits higher.
     // unsafe fn $name(row: *const c_void) -> [u32; 4]
     SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m16n16_x2_trans_b8x16_b4x16_p64 "ldmatrix.sync.aligned.m16n16.x2.trans.b8x16.b4x16_p64"
-    /// Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row. A row holds sixteen 6-bit elements and then padding, and each becomes a byte.
+    /// Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row. A row holds sixteen 6-bit elements and then padding, and each becomes the low six bits of a byte.
     // unsafe fn $name(row: *const c_void) -> [u32; 4]
     SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m16n16_x2_trans_b8x16_b6x16_p32 "ldmatrix.sync.aligned.m16n16.x2.trans.b8x16.b6x16_p32"
     /// Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row.
     // unsafe fn $name(row: *const c_void) -> [u32; 4]
     SM75_PTX65 ldmatrix_sync_aligned_m8n8_x4_b16 "ldmatrix.sync.aligned.m8n8.x4.b16"
-    /// Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row. A row holds sixteen 4-bit elements and then padding, and each becomes a byte.
+    /// Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row. A row holds sixteen 4-bit elements and then padding, and each becomes the low four bits of a byte. `mma` wants `e2m1` two bits higher.
     // unsafe fn $name(row: *const c_void) -> [u32; 4]
     SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m8n16_x4_b8x16_b4x16_p64 "ldmatrix.sync.aligned.m8n16.x4.b8x16.b4x16_p64"
-    /// Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row. A row holds sixteen 6-bit elements and then padding, and each becomes a byte.
+    /// Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row. A row holds sixteen 6-bit elements and then padding, and each becomes the low six bits of a byte.
     // unsafe fn $name(row: *const c_void) -> [u32; 4]
     SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m8n16_x4_b8x16_b6x16_p32 "ldmatrix.sync.aligned.m8n16.x4.b8x16.b6x16_p32"
     /// Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row. Each signed 4-bit element becomes a signed byte.
@@ -192,7 +192,7 @@ macro_rules! wrap_ldmatrix_sync_aligned_shared_form2 { ($(#$doc:tt $($needs:iden
     pub unsafe fn $name(row: *const c_void) -> [u32; 4]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg32) in_shared(row), options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
@@ -203,19 +203,19 @@ wrap_ldmatrix_sync_aligned_shared_form2! {
     /// Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row.
     // unsafe fn $name(row: *const c_void) -> [u32; 4]
     SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m16n16_x2_trans_shared_b8 "ldmatrix.sync.aligned.m16n16.x2.trans.shared.b8"
-    /// Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row. A row holds sixteen 4-bit elements and then padding, and each becomes a byte.
+    /// Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row. A row holds sixteen 4-bit elements and then padding, and each becomes the low four bits of a byte. `mma` wants `e2m1` two bits higher.
     // unsafe fn $name(row: *const c_void) -> [u32; 4]
     SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m16n16_x2_trans_shared_b8x16_b4x16_p64 "ldmatrix.sync.aligned.m16n16.x2.trans.shared.b8x16.b4x16_p64"
-    /// Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row. A row holds sixteen 6-bit elements and then padding, and each becomes a byte.
+    /// Loads this thread's fragment of 2 matrices in shared memory, transposed, of which `row` is one row. A row holds sixteen 6-bit elements and then padding, and each becomes the low six bits of a byte.
     // unsafe fn $name(row: *const c_void) -> [u32; 4]
     SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m16n16_x2_trans_shared_b8x16_b6x16_p32 "ldmatrix.sync.aligned.m16n16.x2.trans.shared.b8x16.b6x16_p32"
     /// Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row.
     // unsafe fn $name(row: *const c_void) -> [u32; 4]
     SM75_PTX65 ldmatrix_sync_aligned_m8n8_x4_shared_b16 "ldmatrix.sync.aligned.m8n8.x4.shared.b16"
-    /// Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row. A row holds sixteen 4-bit elements and then padding, and each becomes a byte.
+    /// Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row. A row holds sixteen 4-bit elements and then padding, and each becomes the low four bits of a byte. `mma` wants `e2m1` two bits higher.
     // unsafe fn $name(row: *const c_void) -> [u32; 4]
     SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m8n16_x4_shared_b8x16_b4x16_p64 "ldmatrix.sync.aligned.m8n16.x4.shared.b8x16.b4x16_p64"
-    /// Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row. A row holds sixteen 6-bit elements and then padding, and each becomes a byte.
+    /// Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row. A row holds sixteen 6-bit elements and then padding, and each becomes the low six bits of a byte.
     // unsafe fn $name(row: *const c_void) -> [u32; 4]
     SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m8n16_x4_shared_b8x16_b6x16_p32 "ldmatrix.sync.aligned.m8n16.x4.shared.b8x16.b6x16_p32"
     /// Loads this thread's fragment of 4 matrices in shared memory, of which `row` is one row. Each signed 4-bit element becomes a signed byte.
@@ -239,7 +239,7 @@ macro_rules! wrap_ldmatrix_sync_aligned_m8n8_x4_shared_cta_b16 { ($(#$doc:tt $($
     pub unsafe fn $name(row: *const c_void) -> [u32; 4]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg32) in_shared(row), options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
@@ -268,7 +268,7 @@ macro_rules! wrap_ldmatrix_sync_aligned_x1 { ($(#$doc:tt $($needs:ident $name:id
     pub unsafe fn $name(row: *const c_void) -> u32
     where Target: $needs + Convergent {
         let fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"), out(reg32) fragment, in(reg64) row, options(readonly, nostack)) };
         fragment
     }
@@ -277,10 +277,10 @@ wrap_ldmatrix_sync_aligned_x1! {
     /// Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row.
     // unsafe fn $name(row: *const c_void) -> u32
     SM75_PTX65 ldmatrix_sync_aligned_m8n8_x1_b16 "ldmatrix.sync.aligned.m8n8.x1.b16"
-    /// Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row. A row holds sixteen 4-bit elements and then padding, and each becomes a byte.
+    /// Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row. A row holds sixteen 4-bit elements and then padding, and each becomes the low four bits of a byte. `mma` wants `e2m1` two bits higher.
     // unsafe fn $name(row: *const c_void) -> u32
     SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m8n16_x1_b8x16_b4x16_p64 "ldmatrix.sync.aligned.m8n16.x1.b8x16.b4x16_p64"
-    /// Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row. A row holds sixteen 6-bit elements and then padding, and each becomes a byte.
+    /// Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row. A row holds sixteen 6-bit elements and then padding, and each becomes the low six bits of a byte.
     // unsafe fn $name(row: *const c_void) -> u32
     SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m8n16_x1_b8x16_b6x16_p32 "ldmatrix.sync.aligned.m8n16.x1.b8x16.b6x16_p32"
     /// Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row. Each signed 4-bit element becomes a signed byte.
@@ -304,7 +304,7 @@ macro_rules! wrap_ldmatrix_sync_aligned_x1_shared { ($(#$doc:tt $($needs:ident $
     pub unsafe fn $name(row: *const c_void) -> u32
     where Target: $needs + Convergent {
         let fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"),
             out(reg32) fragment, in(reg32) in_shared(row), options(readonly, nostack)) };
         fragment
@@ -314,10 +314,10 @@ wrap_ldmatrix_sync_aligned_x1_shared! {
     /// Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row.
     // unsafe fn $name(row: *const c_void) -> u32
     SM75_PTX65 ldmatrix_sync_aligned_m8n8_x1_shared_b16 "ldmatrix.sync.aligned.m8n8.x1.shared.b16"
-    /// Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row. A row holds sixteen 4-bit elements and then padding, and each becomes a byte.
+    /// Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row. A row holds sixteen 4-bit elements and then padding, and each becomes the low four bits of a byte. `mma` wants `e2m1` two bits higher.
     // unsafe fn $name(row: *const c_void) -> u32
     SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m8n16_x1_shared_b8x16_b4x16_p64 "ldmatrix.sync.aligned.m8n16.x1.shared.b8x16.b4x16_p64"
-    /// Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row. A row holds sixteen 6-bit elements and then padding, and each becomes a byte.
+    /// Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row. A row holds sixteen 6-bit elements and then padding, and each becomes the low six bits of a byte.
     // unsafe fn $name(row: *const c_void) -> u32
     SM100F_SM101F_SM110F_SM120F_PTX86 ldmatrix_sync_aligned_m8n16_x1_shared_b8x16_b6x16_p32 "ldmatrix.sync.aligned.m8n16.x1.shared.b8x16.b6x16_p32"
     /// Loads this thread's fragment of 1 matrix in shared memory, of which `row` is one row. Each signed 4-bit element becomes a signed byte.
@@ -341,7 +341,7 @@ macro_rules! wrap_ldmatrix_sync_aligned_m8n8_x1_shared_cta_b16 { ($(#$doc:tt $($
     pub unsafe fn $name(row: *const c_void) -> u32
     where Target: $needs + Convergent {
         let fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"),
             out(reg32) fragment, in(reg32) in_shared(row), options(readonly, nostack)) };
         fragment
@@ -366,7 +366,7 @@ wrap_ldmatrix_sync_aligned_m8n8_x1_shared_cta_b16! {
 pub unsafe fn movmatrix_sync_aligned_m8n8_trans_b16(fragment: u32) -> u32
 where Target: SM75_PTX78 + Convergent {
     let transposed;
-    pin();
+    super::support::pin();
     unsafe { ptx!("movmatrix.sync.aligned.m8n8.trans.b16 {0}, {1};",
         out(reg32) transposed, in(reg32) fragment, options(nomem, nostack)) };
     transposed
@@ -384,7 +384,7 @@ macro_rules! wrap_stmatrix_sync_aligned_x2 { ($(#$doc:tt $($needs:ident $name:id
     pub unsafe fn $name(row: *mut c_void, fragment: [u32; 2])
     where Target: $needs + Convergent {
         let [fragment_0_, fragment_1_] = fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
             in(reg64) row, in(reg32) fragment_0_, in(reg32) fragment_1_, options(nostack)) };
     }
@@ -411,7 +411,7 @@ macro_rules! wrap_stmatrix_sync_aligned_x4 { ($(#$doc:tt $($needs:ident $name:id
     pub unsafe fn $name(row: *mut c_void, fragment: [u32; 4])
     where Target: $needs + Convergent {
         let [fragment_0_, fragment_1_, fragment_2_, fragment_3_] = fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}};"),
             in(reg64) row, in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, options(nostack)) };
     }
@@ -437,7 +437,7 @@ macro_rules! wrap_stmatrix_sync_aligned_x1 { ($(#$doc:tt $($needs:ident $name:id
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(row: *mut c_void, fragment: u32)
     where Target: $needs + Convergent {
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}}};"), in(reg64) row, in(reg32) fragment, options(nostack)) };
     }
 )*)*}}
@@ -463,7 +463,7 @@ macro_rules! wrap_stmatrix_sync_aligned_x2_shared { ($(#$doc:tt $($needs:ident $
     pub unsafe fn $name(row: *mut c_void, fragment: [u32; 2])
     where Target: $needs + Convergent {
         let [fragment_0_, fragment_1_] = fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
             in(reg32) in_shared(row), in(reg32) fragment_0_, in(reg32) fragment_1_, options(nostack)) };
     }
@@ -490,7 +490,7 @@ macro_rules! wrap_stmatrix_sync_aligned_x4_shared { ($(#$doc:tt $($needs:ident $
     pub unsafe fn $name(row: *mut c_void, fragment: [u32; 4])
     where Target: $needs + Convergent {
         let [fragment_0_, fragment_1_, fragment_2_, fragment_3_] = fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}};"),
             in(reg32) in_shared(row), in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, options(nostack)) };
     }
@@ -516,7 +516,7 @@ macro_rules! wrap_stmatrix_sync_aligned_x1_shared { ($(#$doc:tt $($needs:ident $
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(row: *mut c_void, fragment: u32)
     where Target: $needs + Convergent {
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}}};"),
             in(reg32) in_shared(row), in(reg32) fragment, options(nostack)) };
     }
@@ -543,7 +543,7 @@ macro_rules! wrap_stmatrix_sync_aligned_m8n8_x2_shared_cta_b16 { ($(#$doc:tt $($
     pub unsafe fn $name(row: *mut c_void, fragment: [u32; 2])
     where Target: $needs + Convergent {
         let [fragment_0_, fragment_1_] = fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
             in(reg32) in_shared(row), in(reg32) fragment_0_, in(reg32) fragment_1_, options(nostack)) };
     }
@@ -569,7 +569,7 @@ macro_rules! wrap_stmatrix_sync_aligned_m8n8_x4_shared_cta_b16 { ($(#$doc:tt $($
     pub unsafe fn $name(row: *mut c_void, fragment: [u32; 4])
     where Target: $needs + Convergent {
         let [fragment_0_, fragment_1_, fragment_2_, fragment_3_] = fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}};"),
             in(reg32) in_shared(row), in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, options(nostack)) };
     }
@@ -594,7 +594,7 @@ macro_rules! wrap_stmatrix_sync_aligned_m8n8_x1_shared_cta_b16 { ($(#$doc:tt $($
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(row: *mut c_void, fragment: u32)
     where Target: $needs + Convergent {
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}}};"),
             in(reg32) in_shared(row), in(reg32) fragment, options(nostack)) };
     }

@@ -23,7 +23,7 @@ pub unsafe fn spcompress_b8_b2_sp_2_4_x8(dense: [u32; 16], desc: u32) -> ([u32; 
 where Target: SM107A_PTX94 {
     let [dense_0_, dense_1_, dense_2_, dense_3_, dense_4_, dense_5_, dense_6_, dense_7_, dense_8_, dense_9_, dense_10_, dense_11_, dense_12_, dense_13_, dense_14_, dense_15_] = dense;
     let (metadata_0_, metadata_1_, values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_);
-    unsafe { ptx!("spcompress.b8.b2.sp::2:4.x8 {{{0}, {1}}}, {{{2}, {3}, {4}, {5}, {6}, {7}, {8}, {9}}}, {{{10}, {11}, {12}, {13}, {14}, {15}, {16}, {17}, {18}, {19}, {20}, {21}, {22}, {23}, {24}, {25}}}, {26};",
+    unsafe { ptx!("{{ .reg .b32 dense_0; mov.b32 dense_0, {10}; .reg .b32 dense_1; mov.b32 dense_1, {11}; .reg .b32 dense_2; mov.b32 dense_2, {12}; .reg .b32 dense_3; mov.b32 dense_3, {13}; .reg .b32 dense_4; mov.b32 dense_4, {14}; .reg .b32 dense_5; mov.b32 dense_5, {15}; .reg .b32 dense_6; mov.b32 dense_6, {16}; .reg .b32 dense_7; mov.b32 dense_7, {17}; .reg .b32 dense_8; mov.b32 dense_8, {18}; .reg .b32 dense_9; mov.b32 dense_9, {19}; .reg .b32 dense_10; mov.b32 dense_10, {20}; .reg .b32 dense_11; mov.b32 dense_11, {21}; .reg .b32 dense_12; mov.b32 dense_12, {22}; .reg .b32 dense_13; mov.b32 dense_13, {23}; .reg .b32 dense_14; mov.b32 dense_14, {24}; .reg .b32 dense_15; mov.b32 dense_15, {25}; spcompress.b8.b2.sp::2:4.x8 {{{0}, {1}}}, {{{2}, {3}, {4}, {5}, {6}, {7}, {8}, {9}}}, {{dense_0, dense_1, dense_2, dense_3, dense_4, dense_5, dense_6, dense_7, dense_8, dense_9, dense_10, dense_11, dense_12, dense_13, dense_14, dense_15}}, {26}; }}",
         out(reg32) metadata_0_, out(reg32) metadata_1_, out(reg32) values_0_, out(reg32) values_1_, out(reg32) values_2_, out(reg32) values_3_, out(reg32) values_4_, out(reg32) values_5_, out(reg32) values_6_, out(reg32) values_7_, in(reg32) dense_0_, in(reg32) dense_1_, in(reg32) dense_2_, in(reg32) dense_3_, in(reg32) dense_4_, in(reg32) dense_5_, in(reg32) dense_6_, in(reg32) dense_7_, in(reg32) dense_8_, in(reg32) dense_9_, in(reg32) dense_10_, in(reg32) dense_11_, in(reg32) dense_12_, in(reg32) dense_13_, in(reg32) dense_14_, in(reg32) dense_15_, in(reg32) desc, options(pure, nomem, nostack)) };
     let metadata = [metadata_0_, metadata_1_];
     let values = [values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_];
@@ -42,7 +42,7 @@ macro_rules! wrap_spcompress_b2_sp_2_4_x2 { ($(#$doc:tt $($needs:ident $name:ide
     where Target: $needs {
         let [dense_0_, dense_1_, dense_2_, dense_3_] = dense;
         let (metadata, values_0_, values_1_);
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, {{{1}, {2}}}, {{{3}, {4}, {5}, {6}}}, {7};"),
+        unsafe { ptx!(concat!("{{ .reg .b32 dense_0; mov.b32 dense_0, {3}; .reg .b32 dense_1; mov.b32 dense_1, {4}; .reg .b32 dense_2; mov.b32 dense_2, {5}; .reg .b32 dense_3; mov.b32 dense_3, {6}; ", $opcode, " {{{0}}}, {{{1}, {2}}}, {{dense_0, dense_1, dense_2, dense_3}}, {7}; }}"),
             out(reg32) metadata, out(reg32) values_0_, out(reg32) values_1_, in(reg32) dense_0_, in(reg32) dense_1_, in(reg32) dense_2_, in(reg32) dense_3_, in(reg32) desc, options(pure, nomem, nostack)) };
         let values = [values_0_, values_1_];
         (metadata, values)
@@ -67,7 +67,7 @@ macro_rules! wrap_spcompress_b2_sp_2_4_x4 { ($(#$doc:tt $($needs:ident $name:ide
     where Target: $needs {
         let [dense_0_, dense_1_, dense_2_, dense_3_, dense_4_, dense_5_, dense_6_, dense_7_] = dense;
         let (metadata, values_0_, values_1_, values_2_, values_3_);
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, {{{1}, {2}, {3}, {4}}}, {{{5}, {6}, {7}, {8}, {9}, {10}, {11}, {12}}}, {13};"),
+        unsafe { ptx!(concat!("{{ .reg .b32 dense_0; mov.b32 dense_0, {5}; .reg .b32 dense_1; mov.b32 dense_1, {6}; .reg .b32 dense_2; mov.b32 dense_2, {7}; .reg .b32 dense_3; mov.b32 dense_3, {8}; .reg .b32 dense_4; mov.b32 dense_4, {9}; .reg .b32 dense_5; mov.b32 dense_5, {10}; .reg .b32 dense_6; mov.b32 dense_6, {11}; .reg .b32 dense_7; mov.b32 dense_7, {12}; ", $opcode, " {{{0}}}, {{{1}, {2}, {3}, {4}}}, {{dense_0, dense_1, dense_2, dense_3, dense_4, dense_5, dense_6, dense_7}}, {13}; }}"),
             out(reg32) metadata, out(reg32) values_0_, out(reg32) values_1_, out(reg32) values_2_, out(reg32) values_3_, in(reg32) dense_0_, in(reg32) dense_1_, in(reg32) dense_2_, in(reg32) dense_3_, in(reg32) dense_4_, in(reg32) dense_5_, in(reg32) dense_6_, in(reg32) dense_7_, in(reg32) desc, options(pure, nomem, nostack)) };
         let values = [values_0_, values_1_, values_2_, values_3_];
         (metadata, values)
@@ -93,7 +93,7 @@ pub unsafe fn spcompress_b16_b2_sp_2_4_x8(dense: [u32; 16], desc: u32) -> (u32, 
 where Target: SM107A_PTX94 {
     let [dense_0_, dense_1_, dense_2_, dense_3_, dense_4_, dense_5_, dense_6_, dense_7_, dense_8_, dense_9_, dense_10_, dense_11_, dense_12_, dense_13_, dense_14_, dense_15_] = dense;
     let (metadata, values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_);
-    unsafe { ptx!("spcompress.b16.b2.sp::2:4.x8 {{{0}}}, {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}}, {{{9}, {10}, {11}, {12}, {13}, {14}, {15}, {16}, {17}, {18}, {19}, {20}, {21}, {22}, {23}, {24}}}, {25};",
+    unsafe { ptx!("{{ .reg .b32 dense_0; mov.b32 dense_0, {9}; .reg .b32 dense_1; mov.b32 dense_1, {10}; .reg .b32 dense_2; mov.b32 dense_2, {11}; .reg .b32 dense_3; mov.b32 dense_3, {12}; .reg .b32 dense_4; mov.b32 dense_4, {13}; .reg .b32 dense_5; mov.b32 dense_5, {14}; .reg .b32 dense_6; mov.b32 dense_6, {15}; .reg .b32 dense_7; mov.b32 dense_7, {16}; .reg .b32 dense_8; mov.b32 dense_8, {17}; .reg .b32 dense_9; mov.b32 dense_9, {18}; .reg .b32 dense_10; mov.b32 dense_10, {19}; .reg .b32 dense_11; mov.b32 dense_11, {20}; .reg .b32 dense_12; mov.b32 dense_12, {21}; .reg .b32 dense_13; mov.b32 dense_13, {22}; .reg .b32 dense_14; mov.b32 dense_14, {23}; .reg .b32 dense_15; mov.b32 dense_15, {24}; spcompress.b16.b2.sp::2:4.x8 {{{0}}}, {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}}, {{dense_0, dense_1, dense_2, dense_3, dense_4, dense_5, dense_6, dense_7, dense_8, dense_9, dense_10, dense_11, dense_12, dense_13, dense_14, dense_15}}, {25}; }}",
         out(reg32) metadata, out(reg32) values_0_, out(reg32) values_1_, out(reg32) values_2_, out(reg32) values_3_, out(reg32) values_4_, out(reg32) values_5_, out(reg32) values_6_, out(reg32) values_7_, in(reg32) dense_0_, in(reg32) dense_1_, in(reg32) dense_2_, in(reg32) dense_3_, in(reg32) dense_4_, in(reg32) dense_5_, in(reg32) dense_6_, in(reg32) dense_7_, in(reg32) dense_8_, in(reg32) dense_9_, in(reg32) dense_10_, in(reg32) dense_11_, in(reg32) dense_12_, in(reg32) dense_13_, in(reg32) dense_14_, in(reg32) dense_15_, in(reg32) desc, options(pure, nomem, nostack)) };
     let values = [values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_];
     (metadata, values)
@@ -111,7 +111,7 @@ macro_rules! wrap_spcompress_b2_sp_2_4_x1 { ($(#$doc:tt $($needs:ident $name:ide
     where Target: $needs {
         let [dense_0_, dense_1_] = dense;
         let (metadata, values);
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, {{{1}}}, {{{2}, {3}}}, {4};"),
+        unsafe { ptx!(concat!("{{ .reg .b32 dense_0; mov.b32 dense_0, {2}; .reg .b32 dense_1; mov.b32 dense_1, {3}; ", $opcode, " {{{0}}}, {{{1}}}, {{dense_0, dense_1}}, {4}; }}"),
             out(reg32) metadata, out(reg32) values, in(reg32) dense_0_, in(reg32) dense_1_, in(reg32) desc, options(pure, nomem, nostack)) };
         (metadata, values)
     }
@@ -134,7 +134,7 @@ macro_rules! wrap_spdecompress_b8_b2_sp_2_4_x16 { ($(#$doc:tt $($needs:ident $le
         let [values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_] = values;
         let mut dense: [u32; $length] = unsafe { zeroed() };
         let dense_ = &raw mut dense as *mut Fields<u32>;
-        unsafe { ptx_with_array!($length, concat!($opcode, " {{", numbers!($length), "}}, {{{s0}, {s1}}}, {{{s2}, {s3}, {s4}, {s5}, {s6}, {s7}, {s8}, {s9}}};"),
+        unsafe { ptx_with_array!($length, concat!("{{ .reg .b32 metadata_0; mov.b32 metadata_0, {s0}; .reg .b32 metadata_1; mov.b32 metadata_1, {s1}; .reg .b32 values_0; mov.b32 values_0, {s2}; .reg .b32 values_1; mov.b32 values_1, {s3}; .reg .b32 values_2; mov.b32 values_2, {s4}; .reg .b32 values_3; mov.b32 values_3, {s5}; .reg .b32 values_4; mov.b32 values_4, {s6}; .reg .b32 values_5; mov.b32 values_5, {s7}; .reg .b32 values_6; mov.b32 values_6, {s8}; .reg .b32 values_7; mov.b32 values_7, {s9}; ", $opcode, " {{", numbers!($length), "}}, {{metadata_0, metadata_1}}, {{values_0, values_1, values_2, values_3, values_4, values_5, values_6, values_7}}; }}"),
             out(reg32) dense_, s0 = in(reg32) metadata_0_, s1 = in(reg32) metadata_1_, s2 = in(reg32) values_0_, s3 = in(reg32) values_1_, s4 = in(reg32) values_2_, s5 = in(reg32) values_3_, s6 = in(reg32) values_4_, s7 = in(reg32) values_5_, s8 = in(reg32) values_6_, s9 = in(reg32) values_7_, options(pure, nomem, nostack)) };
         dense
     }
@@ -155,7 +155,7 @@ macro_rules! wrap_spdecompress_b16_b2_sp_2_4_x8 { ($(#$doc:tt $($needs:ident $le
         let [values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_] = values;
         let mut dense: [u32; $length] = unsafe { zeroed() };
         let dense_ = &raw mut dense as *mut Fields<u32>;
-        unsafe { ptx_with_array!($length, concat!($opcode, " {{", numbers!($length), "}}, {{{s0}}}, {{{s1}, {s2}, {s3}, {s4}, {s5}, {s6}, {s7}, {s8}}};"),
+        unsafe { ptx_with_array!($length, concat!("{{ .reg .b32 metadata_; mov.b32 metadata_, {s0}; .reg .b32 values_0; mov.b32 values_0, {s1}; .reg .b32 values_1; mov.b32 values_1, {s2}; .reg .b32 values_2; mov.b32 values_2, {s3}; .reg .b32 values_3; mov.b32 values_3, {s4}; .reg .b32 values_4; mov.b32 values_4, {s5}; .reg .b32 values_5; mov.b32 values_5, {s6}; .reg .b32 values_6; mov.b32 values_6, {s7}; .reg .b32 values_7; mov.b32 values_7, {s8}; ", $opcode, " {{", numbers!($length), "}}, {{metadata_}}, {{values_0, values_1, values_2, values_3, values_4, values_5, values_6, values_7}}; }}"),
             out(reg32) dense_, s0 = in(reg32) metadata, s1 = in(reg32) values_0_, s2 = in(reg32) values_1_, s3 = in(reg32) values_2_, s4 = in(reg32) values_3_, s5 = in(reg32) values_4_, s6 = in(reg32) values_5_, s7 = in(reg32) values_6_, s8 = in(reg32) values_7_, options(pure, nomem, nostack)) };
         dense
     }
@@ -174,7 +174,7 @@ wrap_spdecompress_b16_b2_sp_2_4_x8! {
 pub fn spdecompress_b8_b2_sp_2_4_x2(metadata: u32, values: u32) -> [u32; 2]
 where Target: SM107A_PTX94 {
     let (dense_0_, dense_1_);
-    unsafe { ptx!("spdecompress.b8.b2.sp::2:4.x2 {{{0}, {1}}}, {{{2}}}, {{{3}}};",
+    unsafe { ptx!("{{ .reg .b32 metadata_; mov.b32 metadata_, {2}; .reg .b32 values_; mov.b32 values_, {3}; spdecompress.b8.b2.sp::2:4.x2 {{{0}, {1}}}, {{metadata_}}, {{values_}}; }}",
         out(reg32) dense_0_, out(reg32) dense_1_, in(reg32) metadata, in(reg32) values, options(pure, nomem, nostack)) };
     let dense = [dense_0_, dense_1_];
     dense
@@ -190,7 +190,7 @@ where Target: SM107A_PTX94 {
     let [metadata_0_, metadata_1_] = metadata;
     let [values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_, values_8_, values_9_, values_10_, values_11_, values_12_, values_13_, values_14_, values_15_] = values;
     let (dense_0_, dense_1_, dense_2_, dense_3_, dense_4_, dense_5_, dense_6_, dense_7_, dense_8_, dense_9_, dense_10_, dense_11_, dense_12_, dense_13_, dense_14_, dense_15_, dense_16_, dense_17_, dense_18_, dense_19_, dense_20_, dense_21_, dense_22_, dense_23_, dense_24_, dense_25_, dense_26_, dense_27_, dense_28_, dense_29_, dense_30_, dense_31_);
-    unsafe { ptx!("spdecompress.b16.b2.sp::2:4.x16 {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}, {9}, {10}, {11}, {12}, {13}, {14}, {15}, {16}, {17}, {18}, {19}, {20}, {21}, {22}, {23}, {24}, {25}, {26}, {27}, {28}, {29}, {30}, {31}}}, {{{32}, {33}}}, {{{34}, {35}, {36}, {37}, {38}, {39}, {40}, {41}, {42}, {43}, {44}, {45}, {46}, {47}, {48}, {49}}};",
+    unsafe { ptx!("{{ .reg .b32 metadata_0; mov.b32 metadata_0, {32}; .reg .b32 metadata_1; mov.b32 metadata_1, {33}; .reg .b32 values_0; mov.b32 values_0, {34}; .reg .b32 values_1; mov.b32 values_1, {35}; .reg .b32 values_2; mov.b32 values_2, {36}; .reg .b32 values_3; mov.b32 values_3, {37}; .reg .b32 values_4; mov.b32 values_4, {38}; .reg .b32 values_5; mov.b32 values_5, {39}; .reg .b32 values_6; mov.b32 values_6, {40}; .reg .b32 values_7; mov.b32 values_7, {41}; .reg .b32 values_8; mov.b32 values_8, {42}; .reg .b32 values_9; mov.b32 values_9, {43}; .reg .b32 values_10; mov.b32 values_10, {44}; .reg .b32 values_11; mov.b32 values_11, {45}; .reg .b32 values_12; mov.b32 values_12, {46}; .reg .b32 values_13; mov.b32 values_13, {47}; .reg .b32 values_14; mov.b32 values_14, {48}; .reg .b32 values_15; mov.b32 values_15, {49}; spdecompress.b16.b2.sp::2:4.x16 {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}, {9}, {10}, {11}, {12}, {13}, {14}, {15}, {16}, {17}, {18}, {19}, {20}, {21}, {22}, {23}, {24}, {25}, {26}, {27}, {28}, {29}, {30}, {31}}}, {{metadata_0, metadata_1}}, {{values_0, values_1, values_2, values_3, values_4, values_5, values_6, values_7, values_8, values_9, values_10, values_11, values_12, values_13, values_14, values_15}}; }}",
         out(reg32) dense_0_, out(reg32) dense_1_, out(reg32) dense_2_, out(reg32) dense_3_, out(reg32) dense_4_, out(reg32) dense_5_, out(reg32) dense_6_, out(reg32) dense_7_, out(reg32) dense_8_, out(reg32) dense_9_, out(reg32) dense_10_, out(reg32) dense_11_, out(reg32) dense_12_, out(reg32) dense_13_, out(reg32) dense_14_, out(reg32) dense_15_, out(reg32) dense_16_, out(reg32) dense_17_, out(reg32) dense_18_, out(reg32) dense_19_, out(reg32) dense_20_, out(reg32) dense_21_, out(reg32) dense_22_, out(reg32) dense_23_, out(reg32) dense_24_, out(reg32) dense_25_, out(reg32) dense_26_, out(reg32) dense_27_, out(reg32) dense_28_, out(reg32) dense_29_, out(reg32) dense_30_, out(reg32) dense_31_, in(reg32) metadata_0_, in(reg32) metadata_1_, in(reg32) values_0_, in(reg32) values_1_, in(reg32) values_2_, in(reg32) values_3_, in(reg32) values_4_, in(reg32) values_5_, in(reg32) values_6_, in(reg32) values_7_, in(reg32) values_8_, in(reg32) values_9_, in(reg32) values_10_, in(reg32) values_11_, in(reg32) values_12_, in(reg32) values_13_, in(reg32) values_14_, in(reg32) values_15_, options(pure, nomem, nostack)) };
     let dense = [dense_0_, dense_1_, dense_2_, dense_3_, dense_4_, dense_5_, dense_6_, dense_7_, dense_8_, dense_9_, dense_10_, dense_11_, dense_12_, dense_13_, dense_14_, dense_15_, dense_16_, dense_17_, dense_18_, dense_19_, dense_20_, dense_21_, dense_22_, dense_23_, dense_24_, dense_25_, dense_26_, dense_27_, dense_28_, dense_29_, dense_30_, dense_31_];
     dense
@@ -205,7 +205,7 @@ macro_rules! wrap_spdecompress_b2_sp_2_4 { ($(#$doc:tt $($needs:ident $name:iden
     where Target: $needs {
         let [values_0_, values_1_] = values;
         let (dense_0_, dense_1_, dense_2_, dense_3_);
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {{{4}}}, {{{5}, {6}}};"),
+        unsafe { ptx!(concat!("{{ .reg .b32 metadata_; mov.b32 metadata_, {4}; .reg .b32 values_0; mov.b32 values_0, {5}; .reg .b32 values_1; mov.b32 values_1, {6}; ", $opcode, " {{{0}, {1}, {2}, {3}}}, {{metadata_}}, {{values_0, values_1}}; }}"),
             out(reg32) dense_0_, out(reg32) dense_1_, out(reg32) dense_2_, out(reg32) dense_3_, in(reg32) metadata, in(reg32) values_0_, in(reg32) values_1_, options(pure, nomem, nostack)) };
         let dense = [dense_0_, dense_1_, dense_2_, dense_3_];
         dense
@@ -227,7 +227,7 @@ macro_rules! wrap_spdecompress_b2_sp_2_4_form2 { ($(#$doc:tt $($needs:ident $nam
     where Target: $needs {
         let [values_0_, values_1_, values_2_, values_3_] = values;
         let (dense_0_, dense_1_, dense_2_, dense_3_, dense_4_, dense_5_, dense_6_, dense_7_);
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {{{8}}}, {{{9}, {10}, {11}, {12}}};"),
+        unsafe { ptx!(concat!("{{ .reg .b32 metadata_; mov.b32 metadata_, {8}; .reg .b32 values_0; mov.b32 values_0, {9}; .reg .b32 values_1; mov.b32 values_1, {10}; .reg .b32 values_2; mov.b32 values_2, {11}; .reg .b32 values_3; mov.b32 values_3, {12}; ", $opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {{metadata_}}, {{values_0, values_1, values_2, values_3}}; }}"),
             out(reg32) dense_0_, out(reg32) dense_1_, out(reg32) dense_2_, out(reg32) dense_3_, out(reg32) dense_4_, out(reg32) dense_5_, out(reg32) dense_6_, out(reg32) dense_7_, in(reg32) metadata, in(reg32) values_0_, in(reg32) values_1_, in(reg32) values_2_, in(reg32) values_3_, options(pure, nomem, nostack)) };
         let dense = [dense_0_, dense_1_, dense_2_, dense_3_, dense_4_, dense_5_, dense_6_, dense_7_];
         dense

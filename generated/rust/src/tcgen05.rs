@@ -22,7 +22,7 @@ macro_rules! wrap_tcgen05_dealloc_cta_group_1_sync_aligned_b32 { ($(#$doc:tt $($
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32, columns: u32)
     where Target: $needs + Convergent {
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {0}, {1};"), in(reg32) addr, in(reg32) columns, options(nostack)) };
     }
 )*)*}}
@@ -45,7 +45,7 @@ macro_rules! wrap_tcgen05_dealloc_cta_group_2_sync_aligned_b32 { ($(#$doc:tt $($
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32, columns: u32)
     where Target: $needs + Convergent {
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {0}, {1};"), in(reg32) addr, in(reg32) columns, options(nostack)) };
     }
 )*)*}}
@@ -63,16 +63,17 @@ macro_rules! wrap_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x64_sp_2_4_f32_b
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
-    /// must come before that memory is overwritten or freed.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but
+    /// orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> ([u32; 2], [f32; $length], f32)
     where Target: $needs + Convergent {
         let mut values: [f32; $length] = unsafe { zeroed() };
         let values_ = &raw mut values as *mut Fields<f32>;
         let (metadata_0_, metadata_1_, reduced);
-        pin();
+        super::support::pin();
         unsafe { ptx_with_array!($length, concat!($opcode, " {{{s0}, {s1}}}, {{", numbers!($length), "}}, {s2}, [{s3}];"),
             out(reg32) values_, s0 = out(reg32) metadata_0_, s1 = out(reg32) metadata_1_, s2 = out(reg32) reduced, s3 = in(reg32) addr, options(readonly, nostack)) };
         let metadata = [metadata_0_, metadata_1_];
@@ -101,16 +102,17 @@ macro_rules! wrap_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x128_sp_2_4_f32_
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
-    /// must come before that memory is overwritten or freed.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but
+    /// orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> ([u32; 4], [f32; $length], f32)
     where Target: $needs + Convergent {
         let mut values: [f32; $length] = unsafe { zeroed() };
         let values_ = &raw mut values as *mut Fields<f32>;
         let (metadata_0_, metadata_1_, metadata_2_, metadata_3_, reduced);
-        pin();
+        super::support::pin();
         unsafe { ptx_with_array!($length, concat!($opcode, " {{{s0}, {s1}, {s2}, {s3}}}, {{", numbers!($length), "}}, {s4}, [{s5}];"),
             out(reg32) values_, s0 = out(reg32) metadata_0_, s1 = out(reg32) metadata_1_, s2 = out(reg32) metadata_2_, s3 = out(reg32) metadata_3_, s4 = out(reg32) reduced, s5 = in(reg32) addr, options(readonly, nostack)) };
         let metadata = [metadata_0_, metadata_1_, metadata_2_, metadata_3_];
@@ -139,16 +141,17 @@ macro_rules! wrap_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x32_sp_2_4_f32_b
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
-    /// must come before that memory is overwritten or freed.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but
+    /// orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> (u32, [f32; $length], f32)
     where Target: $needs + Convergent {
         let mut values: [f32; $length] = unsafe { zeroed() };
         let values_ = &raw mut values as *mut Fields<f32>;
         let (metadata, reduced);
-        pin();
+        super::support::pin();
         unsafe { ptx_with_array!($length, concat!($opcode, " {{{s0}}}, {{", numbers!($length), "}}, {s1}, [{s2}];"),
             out(reg32) values_, s0 = out(reg32) metadata, s1 = out(reg32) reduced, s2 = in(reg32) addr, options(readonly, nostack)) };
         (metadata, values, reduced)
@@ -176,14 +179,15 @@ macro_rules! wrap_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x4_sp_2_4_f32_b2
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
-    /// must come before that memory is overwritten or freed.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but
+    /// orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> (u32, [f32; 2], f32)
     where Target: $needs + Convergent {
         let (metadata, values_0_, values_1_, reduced);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, {{{1}, {2}}}, {3}, [{4}];"),
             out(reg32) metadata, out(reg32) values_0_, out(reg32) values_1_, out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
         let values = [values_0_, values_1_];
@@ -212,14 +216,15 @@ macro_rules! wrap_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x8_sp_2_4_f32_b2
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
-    /// must come before that memory is overwritten or freed.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but
+    /// orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> (u32, [f32; 4], f32)
     where Target: $needs + Convergent {
         let (metadata, values_0_, values_1_, values_2_, values_3_, reduced);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, {{{1}, {2}, {3}, {4}}}, {5}, [{6}];"),
             out(reg32) metadata, out(reg32) values_0_, out(reg32) values_1_, out(reg32) values_2_, out(reg32) values_3_, out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
         let values = [values_0_, values_1_, values_2_, values_3_];
@@ -248,14 +253,15 @@ macro_rules! wrap_tcgen05_ld_red_spcompress_sync_aligned_32x32b_x16_sp_2_4_f32_b
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
-    /// must come before that memory is overwritten or freed.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but
+    /// orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> (u32, [f32; 8], f32)
     where Target: $needs + Convergent {
         let (metadata, values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_, reduced);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}}, {9}, [{10}];"),
             out(reg32) metadata, out(reg32) values_0_, out(reg32) values_1_, out(reg32) values_2_, out(reg32) values_3_, out(reg32) values_4_, out(reg32) values_5_, out(reg32) values_6_, out(reg32) values_7_, out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
         let values = [values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_];
@@ -284,16 +290,17 @@ macro_rules! wrap_tcgen05_ld_red_sync_aligned_16x32bx2_f32 { ($(#$doc:tt $($need
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
-    /// must come before that memory is overwritten or freed.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but
+    /// orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([f32; $length], f32)
     where Target: $needs + Convergent {
         let mut values: [f32; $length] = unsafe { zeroed() };
         let values_ = &raw mut values as *mut Fields<f32>;
         let reduced;
-        pin();
+        super::support::pin();
         unsafe { ptx_with_array!($length, concat!($opcode, " {{", numbers!($length), "}}, {s0}, [{s1}], {s2};"),
             out(reg32) values_, s0 = out(reg32) reduced, s1 = in(reg32) addr, s2 = const OFFSET, options(readonly, nostack)) };
         (values, reduced)
@@ -333,16 +340,17 @@ macro_rules! wrap_tcgen05_ld_red_sync_aligned_16x32bx2_s32 { ($(#$doc:tt $($need
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
-    /// must come before that memory is overwritten or freed.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but
+    /// orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([i32; $length], i32)
     where Target: $needs + Convergent {
         let mut values: [i32; $length] = unsafe { zeroed() };
         let values_ = &raw mut values as *mut Fields<i32>;
         let reduced;
-        pin();
+        super::support::pin();
         unsafe { ptx_with_array!($length, concat!($opcode, " {{", numbers!($length), "}}, {s0}, [{s1}], {s2};"),
             out(reg32) values_, s0 = out(reg32) reduced, s1 = in(reg32) addr, s2 = const OFFSET, options(readonly, nostack)) };
         (values, reduced)
@@ -370,16 +378,17 @@ macro_rules! wrap_tcgen05_ld_red_sync_aligned_16x32bx2_u32 { ($(#$doc:tt $($need
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
-    /// must come before that memory is overwritten or freed.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but
+    /// orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([u32; $length], u32)
     where Target: $needs + Convergent {
         let mut values: [u32; $length] = unsafe { zeroed() };
         let values_ = &raw mut values as *mut Fields<u32>;
         let reduced;
-        pin();
+        super::support::pin();
         unsafe { ptx_with_array!($length, concat!($opcode, " {{", numbers!($length), "}}, {s0}, [{s1}], {s2};"),
             out(reg32) values_, s0 = out(reg32) reduced, s1 = in(reg32) addr, s2 = const OFFSET, options(readonly, nostack)) };
         (values, reduced)
@@ -407,14 +416,15 @@ macro_rules! wrap_tcgen05_ld_red_sync_aligned_16x32bx2_x2_f32 { ($(#$doc:tt $($n
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
-    /// must come before that memory is overwritten or freed.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but
+    /// orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([f32; 2], f32)
     where Target: $needs + Convergent {
         let (values_0_, values_1_, reduced);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, {2}, [{3}], {4};"),
             out(reg32) values_0_, out(reg32) values_1_, out(reg32) reduced, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
         let values = [values_0_, values_1_];
@@ -443,14 +453,15 @@ macro_rules! wrap_tcgen05_ld_red_sync_aligned_16x32bx2_x4_f32 { ($(#$doc:tt $($n
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
-    /// must come before that memory is overwritten or freed.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but
+    /// orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([f32; 4], f32)
     where Target: $needs + Convergent {
         let (values_0_, values_1_, values_2_, values_3_, reduced);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {4}, [{5}], {6};"),
             out(reg32) values_0_, out(reg32) values_1_, out(reg32) values_2_, out(reg32) values_3_, out(reg32) reduced, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
         let values = [values_0_, values_1_, values_2_, values_3_];
@@ -479,14 +490,15 @@ macro_rules! wrap_tcgen05_ld_red_sync_aligned_16x32bx2_x8_f32 { ($(#$doc:tt $($n
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
-    /// must come before that memory is overwritten or freed.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but
+    /// orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([f32; 8], f32)
     where Target: $needs + Convergent {
         let (values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_, reduced);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {8}, [{9}], {10};"),
             out(reg32) values_0_, out(reg32) values_1_, out(reg32) values_2_, out(reg32) values_3_, out(reg32) values_4_, out(reg32) values_5_, out(reg32) values_6_, out(reg32) values_7_, out(reg32) reduced, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
         let values = [values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_];
@@ -515,14 +527,15 @@ macro_rules! wrap_tcgen05_ld_red_sync_aligned_16x32bx2_x2_s32 { ($(#$doc:tt $($n
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
-    /// must come before that memory is overwritten or freed.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but
+    /// orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([i32; 2], i32)
     where Target: $needs + Convergent {
         let (values_0_, values_1_, reduced);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, {2}, [{3}], {4};"),
             out(reg32) values_0_, out(reg32) values_1_, out(reg32) reduced, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
         let values = [values_0_, values_1_];
@@ -545,14 +558,15 @@ macro_rules! wrap_tcgen05_ld_red_sync_aligned_16x32bx2_x4_s32 { ($(#$doc:tt $($n
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
-    /// must come before that memory is overwritten or freed.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but
+    /// orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([i32; 4], i32)
     where Target: $needs + Convergent {
         let (values_0_, values_1_, values_2_, values_3_, reduced);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {4}, [{5}], {6};"),
             out(reg32) values_0_, out(reg32) values_1_, out(reg32) values_2_, out(reg32) values_3_, out(reg32) reduced, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
         let values = [values_0_, values_1_, values_2_, values_3_];
@@ -575,14 +589,15 @@ macro_rules! wrap_tcgen05_ld_red_sync_aligned_16x32bx2_x8_s32 { ($(#$doc:tt $($n
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
-    /// must come before that memory is overwritten or freed.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but
+    /// orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([i32; 8], i32)
     where Target: $needs + Convergent {
         let (values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_, reduced);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {8}, [{9}], {10};"),
             out(reg32) values_0_, out(reg32) values_1_, out(reg32) values_2_, out(reg32) values_3_, out(reg32) values_4_, out(reg32) values_5_, out(reg32) values_6_, out(reg32) values_7_, out(reg32) reduced, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
         let values = [values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_];
@@ -605,14 +620,15 @@ macro_rules! wrap_tcgen05_ld_red_sync_aligned_16x32bx2_x2_u32 { ($(#$doc:tt $($n
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
-    /// must come before that memory is overwritten or freed.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but
+    /// orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([u32; 2], u32)
     where Target: $needs + Convergent {
         let (values_0_, values_1_, reduced);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, {2}, [{3}], {4};"),
             out(reg32) values_0_, out(reg32) values_1_, out(reg32) reduced, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
         let values = [values_0_, values_1_];
@@ -635,14 +651,15 @@ macro_rules! wrap_tcgen05_ld_red_sync_aligned_16x32bx2_x4_u32 { ($(#$doc:tt $($n
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
-    /// must come before that memory is overwritten or freed.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but
+    /// orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([u32; 4], u32)
     where Target: $needs + Convergent {
         let (values_0_, values_1_, values_2_, values_3_, reduced);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {4}, [{5}], {6};"),
             out(reg32) values_0_, out(reg32) values_1_, out(reg32) values_2_, out(reg32) values_3_, out(reg32) reduced, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
         let values = [values_0_, values_1_, values_2_, values_3_];
@@ -665,14 +682,15 @@ macro_rules! wrap_tcgen05_ld_red_sync_aligned_16x32bx2_x8_u32 { ($(#$doc:tt $($n
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
-    /// must come before that memory is overwritten or freed.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but
+    /// orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([u32; 8], u32)
     where Target: $needs + Convergent {
         let (values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_, reduced);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {8}, [{9}], {10};"),
             out(reg32) values_0_, out(reg32) values_1_, out(reg32) values_2_, out(reg32) values_3_, out(reg32) values_4_, out(reg32) values_5_, out(reg32) values_6_, out(reg32) values_7_, out(reg32) reduced, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
         let values = [values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_];
@@ -695,16 +713,17 @@ macro_rules! wrap_tcgen05_ld_red_sync_aligned_32x32b_f32 { ($(#$doc:tt $($needs:
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
-    /// must come before that memory is overwritten or freed.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but
+    /// orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> ([f32; $length], f32)
     where Target: $needs + Convergent {
         let mut values: [f32; $length] = unsafe { zeroed() };
         let values_ = &raw mut values as *mut Fields<f32>;
         let reduced;
-        pin();
+        super::support::pin();
         unsafe { ptx_with_array!($length, concat!($opcode, " {{", numbers!($length), "}}, {s0}, [{s1}];"),
             out(reg32) values_, s0 = out(reg32) reduced, s1 = in(reg32) addr, options(readonly, nostack)) };
         (values, reduced)
@@ -744,16 +763,17 @@ macro_rules! wrap_tcgen05_ld_red_sync_aligned_32x32b_s32 { ($(#$doc:tt $($needs:
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
-    /// must come before that memory is overwritten or freed.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but
+    /// orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> ([i32; $length], i32)
     where Target: $needs + Convergent {
         let mut values: [i32; $length] = unsafe { zeroed() };
         let values_ = &raw mut values as *mut Fields<i32>;
         let reduced;
-        pin();
+        super::support::pin();
         unsafe { ptx_with_array!($length, concat!($opcode, " {{", numbers!($length), "}}, {s0}, [{s1}];"),
             out(reg32) values_, s0 = out(reg32) reduced, s1 = in(reg32) addr, options(readonly, nostack)) };
         (values, reduced)
@@ -781,16 +801,17 @@ macro_rules! wrap_tcgen05_ld_red_sync_aligned_32x32b_u32 { ($(#$doc:tt $($needs:
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
-    /// must come before that memory is overwritten or freed.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but
+    /// orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> ([u32; $length], u32)
     where Target: $needs + Convergent {
         let mut values: [u32; $length] = unsafe { zeroed() };
         let values_ = &raw mut values as *mut Fields<u32>;
         let reduced;
-        pin();
+        super::support::pin();
         unsafe { ptx_with_array!($length, concat!($opcode, " {{", numbers!($length), "}}, {s0}, [{s1}];"),
             out(reg32) values_, s0 = out(reg32) reduced, s1 = in(reg32) addr, options(readonly, nostack)) };
         (values, reduced)
@@ -818,14 +839,15 @@ macro_rules! wrap_tcgen05_ld_red_sync_aligned_32x32b_x2_f32 { ($(#$doc:tt $($nee
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
-    /// must come before that memory is overwritten or freed.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but
+    /// orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> ([f32; 2], f32)
     where Target: $needs + Convergent {
         let (values_0_, values_1_, reduced);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, {2}, [{3}];"),
             out(reg32) values_0_, out(reg32) values_1_, out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
         let values = [values_0_, values_1_];
@@ -854,14 +876,15 @@ macro_rules! wrap_tcgen05_ld_red_sync_aligned_32x32b_x4_f32 { ($(#$doc:tt $($nee
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
-    /// must come before that memory is overwritten or freed.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but
+    /// orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> ([f32; 4], f32)
     where Target: $needs + Convergent {
         let (values_0_, values_1_, values_2_, values_3_, reduced);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {4}, [{5}];"),
             out(reg32) values_0_, out(reg32) values_1_, out(reg32) values_2_, out(reg32) values_3_, out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
         let values = [values_0_, values_1_, values_2_, values_3_];
@@ -890,14 +913,15 @@ macro_rules! wrap_tcgen05_ld_red_sync_aligned_32x32b_x8_f32 { ($(#$doc:tt $($nee
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
-    /// must come before that memory is overwritten or freed.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but
+    /// orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> ([f32; 8], f32)
     where Target: $needs + Convergent {
         let (values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_, reduced);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {8}, [{9}];"),
             out(reg32) values_0_, out(reg32) values_1_, out(reg32) values_2_, out(reg32) values_3_, out(reg32) values_4_, out(reg32) values_5_, out(reg32) values_6_, out(reg32) values_7_, out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
         let values = [values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_];
@@ -926,14 +950,15 @@ macro_rules! wrap_tcgen05_ld_red_sync_aligned_32x32b_x2_s32 { ($(#$doc:tt $($nee
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
-    /// must come before that memory is overwritten or freed.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but
+    /// orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> ([i32; 2], i32)
     where Target: $needs + Convergent {
         let (values_0_, values_1_, reduced);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, {2}, [{3}];"),
             out(reg32) values_0_, out(reg32) values_1_, out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
         let values = [values_0_, values_1_];
@@ -956,14 +981,15 @@ macro_rules! wrap_tcgen05_ld_red_sync_aligned_32x32b_x4_s32 { ($(#$doc:tt $($nee
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
-    /// must come before that memory is overwritten or freed.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but
+    /// orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> ([i32; 4], i32)
     where Target: $needs + Convergent {
         let (values_0_, values_1_, values_2_, values_3_, reduced);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {4}, [{5}];"),
             out(reg32) values_0_, out(reg32) values_1_, out(reg32) values_2_, out(reg32) values_3_, out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
         let values = [values_0_, values_1_, values_2_, values_3_];
@@ -986,14 +1012,15 @@ macro_rules! wrap_tcgen05_ld_red_sync_aligned_32x32b_x8_s32 { ($(#$doc:tt $($nee
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
-    /// must come before that memory is overwritten or freed.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but
+    /// orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> ([i32; 8], i32)
     where Target: $needs + Convergent {
         let (values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_, reduced);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {8}, [{9}];"),
             out(reg32) values_0_, out(reg32) values_1_, out(reg32) values_2_, out(reg32) values_3_, out(reg32) values_4_, out(reg32) values_5_, out(reg32) values_6_, out(reg32) values_7_, out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
         let values = [values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_];
@@ -1016,14 +1043,15 @@ macro_rules! wrap_tcgen05_ld_red_sync_aligned_32x32b_x2_u32 { ($(#$doc:tt $($nee
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
-    /// must come before that memory is overwritten or freed.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but
+    /// orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> ([u32; 2], u32)
     where Target: $needs + Convergent {
         let (values_0_, values_1_, reduced);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, {2}, [{3}];"),
             out(reg32) values_0_, out(reg32) values_1_, out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
         let values = [values_0_, values_1_];
@@ -1046,14 +1074,15 @@ macro_rules! wrap_tcgen05_ld_red_sync_aligned_32x32b_x4_u32 { ($(#$doc:tt $($nee
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
-    /// must come before that memory is overwritten or freed.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but
+    /// orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> ([u32; 4], u32)
     where Target: $needs + Convergent {
         let (values_0_, values_1_, values_2_, values_3_, reduced);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {4}, [{5}];"),
             out(reg32) values_0_, out(reg32) values_1_, out(reg32) values_2_, out(reg32) values_3_, out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
         let values = [values_0_, values_1_, values_2_, values_3_];
@@ -1076,14 +1105,15 @@ macro_rules! wrap_tcgen05_ld_red_sync_aligned_32x32b_x8_u32 { ($(#$doc:tt $($nee
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
-    /// must come before that memory is overwritten or freed.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but
+    /// orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> ([u32; 8], u32)
     where Target: $needs + Convergent {
         let (values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_, reduced);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {8}, [{9}];"),
             out(reg32) values_0_, out(reg32) values_1_, out(reg32) values_2_, out(reg32) values_3_, out(reg32) values_4_, out(reg32) values_5_, out(reg32) values_6_, out(reg32) values_7_, out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
         let values = [values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_];
@@ -1106,15 +1136,16 @@ macro_rules! wrap_tcgen05_ld_sync_aligned_16x32bx2_b32 { ($(#$doc:tt $($needs:id
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
-    /// must come before that memory is overwritten or freed.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but
+    /// orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> [u32; $length]
     where Target: $needs + Convergent {
         let mut values: [u32; $length] = unsafe { zeroed() };
         let values_ = &raw mut values as *mut Fields<u32>;
-        pin();
+        super::support::pin();
         unsafe { ptx_with_array!($length, concat!($opcode, " {{", numbers!($length), "}}, [{s0}], {s1};"),
             out(reg32) values_, s0 = in(reg32) addr, s1 = const OFFSET, options(readonly, nostack)) };
         values
@@ -1142,14 +1173,15 @@ macro_rules! wrap_tcgen05_ld_sync_aligned_16x32bx2_x2_b32 { ($(#$doc:tt $($needs
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
-    /// must come before that memory is overwritten or freed.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but
+    /// orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> [u32; 2]
     where Target: $needs + Convergent {
         let (values_0_, values_1_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
             out(reg32) values_0_, out(reg32) values_1_, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
         let values = [values_0_, values_1_];
@@ -1172,14 +1204,15 @@ macro_rules! wrap_tcgen05_ld_sync_aligned_16x32bx2_x4_b32 { ($(#$doc:tt $($needs
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
-    /// must come before that memory is overwritten or freed.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but
+    /// orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> [u32; 4]
     where Target: $needs + Convergent {
         let (values_0_, values_1_, values_2_, values_3_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
             out(reg32) values_0_, out(reg32) values_1_, out(reg32) values_2_, out(reg32) values_3_, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
         let values = [values_0_, values_1_, values_2_, values_3_];
@@ -1202,14 +1235,15 @@ macro_rules! wrap_tcgen05_ld_sync_aligned_16x32bx2_x8_b32 { ($(#$doc:tt $($needs
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
-    /// must come before that memory is overwritten or freed.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but
+    /// orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> [u32; 8]
     where Target: $needs + Convergent {
         let (values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
             out(reg32) values_0_, out(reg32) values_1_, out(reg32) values_2_, out(reg32) values_3_, out(reg32) values_4_, out(reg32) values_5_, out(reg32) values_6_, out(reg32) values_7_, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
         let values = [values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_];
@@ -1232,14 +1266,15 @@ macro_rules! wrap_tcgen05_ld_sync_aligned_16x32bx2_x1_b32 { ($(#$doc:tt $($needs
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
-    /// must come before that memory is overwritten or freed.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but
+    /// orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> u32
     where Target: $needs + Convergent {
         let values;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
             out(reg32) values, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
         values
@@ -1261,15 +1296,16 @@ macro_rules! wrap_tcgen05_ld_sync_aligned_b32 { ($(#$doc:tt $($needs:ident $leng
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
-    /// must come before that memory is overwritten or freed.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but
+    /// orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> [u32; $length]
     where Target: $needs + Convergent {
         let mut values: [u32; $length] = unsafe { zeroed() };
         let values_ = &raw mut values as *mut Fields<u32>;
-        pin();
+        super::support::pin();
         unsafe { ptx_with_array!($length, concat!($opcode, " {{", numbers!($length), "}}, [{s0}];"),
             out(reg32) values_, s0 = in(reg32) addr, options(readonly, nostack)) };
         values
@@ -1321,14 +1357,15 @@ macro_rules! wrap_tcgen05_ld_sync_aligned_b32_form2 { ($(#$doc:tt $($needs:ident
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
-    /// must come before that memory is overwritten or freed.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but
+    /// orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> [u32; 2]
     where Target: $needs + Convergent {
         let (values_0_, values_1_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
             out(reg32) values_0_, out(reg32) values_1_, in(reg32) addr, options(readonly, nostack)) };
         let values = [values_0_, values_1_];
@@ -1355,14 +1392,15 @@ macro_rules! wrap_tcgen05_ld_sync_aligned_b32_form3 { ($(#$doc:tt $($needs:ident
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
-    /// must come before that memory is overwritten or freed.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but
+    /// orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> [u32; 4]
     where Target: $needs + Convergent {
         let (values_0_, values_1_, values_2_, values_3_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
             out(reg32) values_0_, out(reg32) values_1_, out(reg32) values_2_, out(reg32) values_3_, in(reg32) addr, options(readonly, nostack)) };
         let values = [values_0_, values_1_, values_2_, values_3_];
@@ -1391,14 +1429,15 @@ macro_rules! wrap_tcgen05_ld_sync_aligned_b32_form4 { ($(#$doc:tt $($needs:ident
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
-    /// must come before that memory is overwritten or freed.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but
+    /// orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> [u32; 8]
     where Target: $needs + Convergent {
         let (values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
             out(reg32) values_0_, out(reg32) values_1_, out(reg32) values_2_, out(reg32) values_3_, out(reg32) values_4_, out(reg32) values_5_, out(reg32) values_6_, out(reg32) values_7_, in(reg32) addr, options(readonly, nostack)) };
         let values = [values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_];
@@ -1427,14 +1466,15 @@ macro_rules! wrap_tcgen05_ld_sync_aligned_x1_b32 { ($(#$doc:tt $($needs:ident $n
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// writes there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld`
-    /// must come before that memory is overwritten or freed.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier writes there must be complete. A use of the results waits for them, but
+    /// orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> u32
     where Target: $needs + Convergent {
         let values;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"), out(reg32) values, in(reg32) addr, options(readonly, nostack)) };
         values
     }
@@ -1457,13 +1497,15 @@ macro_rules! wrap_tcgen05_st_sync_aligned_16x32bx2_b32 { ($(#$doc:tt $($needs:id
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// accesses there must be complete, and `tcgen05.wait::st` must come before any later one.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier accesses there must be complete, and `tcgen05.wait::st` must come
+    /// before any later one.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32, values: [u32; $length])
     where Target: $needs + Convergent {
         let values_ = &raw const values as *const Fields<u32>;
-        pin();
+        super::support::pin();
         unsafe { ptx_with_array!($length, concat!($opcode, " [{s0}], {s1}, {{", numbers!($length), "}};"),
             in(reg32) values_, s0 = in(reg32) addr, s1 = const OFFSET, options(nostack)) };
     }
@@ -1490,13 +1532,15 @@ macro_rules! wrap_tcgen05_st_sync_aligned_16x32bx2_x2_b32 { ($(#$doc:tt $($needs
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// accesses there must be complete, and `tcgen05.wait::st` must come before any later one.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier accesses there must be complete, and `tcgen05.wait::st` must come
+    /// before any later one.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32, values: [u32; 2])
     where Target: $needs + Convergent {
         let [values_0_, values_1_] = values;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {1}, {{{2}, {3}}};"),
             in(reg32) addr, const OFFSET, in(reg32) values_0_, in(reg32) values_1_, options(nostack)) };
     }
@@ -1517,13 +1561,15 @@ macro_rules! wrap_tcgen05_st_sync_aligned_16x32bx2_x4_b32 { ($(#$doc:tt $($needs
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// accesses there must be complete, and `tcgen05.wait::st` must come before any later one.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier accesses there must be complete, and `tcgen05.wait::st` must come
+    /// before any later one.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32, values: [u32; 4])
     where Target: $needs + Convergent {
         let [values_0_, values_1_, values_2_, values_3_] = values;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {1}, {{{2}, {3}, {4}, {5}}};"),
             in(reg32) addr, const OFFSET, in(reg32) values_0_, in(reg32) values_1_, in(reg32) values_2_, in(reg32) values_3_, options(nostack)) };
     }
@@ -1544,13 +1590,15 @@ macro_rules! wrap_tcgen05_st_sync_aligned_16x32bx2_x8_b32 { ($(#$doc:tt $($needs
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// accesses there must be complete, and `tcgen05.wait::st` must come before any later one.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier accesses there must be complete, and `tcgen05.wait::st` must come
+    /// before any later one.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32, values: [u32; 8])
     where Target: $needs + Convergent {
         let [values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_] = values;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {1}, {{{2}, {3}, {4}, {5}, {6}, {7}, {8}, {9}}};"),
             in(reg32) addr, const OFFSET, in(reg32) values_0_, in(reg32) values_1_, in(reg32) values_2_, in(reg32) values_3_, in(reg32) values_4_, in(reg32) values_5_, in(reg32) values_6_, in(reg32) values_7_, options(nostack)) };
     }
@@ -1571,12 +1619,14 @@ macro_rules! wrap_tcgen05_st_sync_aligned_16x32bx2_x1_b32 { ($(#$doc:tt $($needs
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// accesses there must be complete, and `tcgen05.wait::st` must come before any later one.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier accesses there must be complete, and `tcgen05.wait::st` must come
+    /// before any later one.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32, values: u32)
     where Target: $needs + Convergent {
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {1}, {{{2}}};"),
             in(reg32) addr, const OFFSET, in(reg32) values, options(nostack)) };
     }
@@ -1597,13 +1647,15 @@ macro_rules! wrap_tcgen05_st_sync_aligned_b32 { ($(#$doc:tt $($needs:ident $leng
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// accesses there must be complete, and `tcgen05.wait::st` must come before any later one.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier accesses there must be complete, and `tcgen05.wait::st` must come
+    /// before any later one.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32, values: [u32; $length])
     where Target: $needs + Convergent {
         let values_ = &raw const values as *const Fields<u32>;
-        pin();
+        super::support::pin();
         unsafe { ptx_with_array!($length, concat!($opcode, " [{s0}], {{", numbers!($length), "}};"),
             in(reg32) values_, s0 = in(reg32) addr, options(nostack)) };
     }
@@ -1654,13 +1706,15 @@ macro_rules! wrap_tcgen05_st_sync_aligned_b32_form2 { ($(#$doc:tt $($needs:ident
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// accesses there must be complete, and `tcgen05.wait::st` must come before any later one.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier accesses there must be complete, and `tcgen05.wait::st` must come
+    /// before any later one.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32, values: [u32; 2])
     where Target: $needs + Convergent {
         let [values_0_, values_1_] = values;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
             in(reg32) addr, in(reg32) values_0_, in(reg32) values_1_, options(nostack)) };
     }
@@ -1685,13 +1739,15 @@ macro_rules! wrap_tcgen05_st_sync_aligned_b32_form3 { ($(#$doc:tt $($needs:ident
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// accesses there must be complete, and `tcgen05.wait::st` must come before any later one.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier accesses there must be complete, and `tcgen05.wait::st` must come
+    /// before any later one.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32, values: [u32; 4])
     where Target: $needs + Convergent {
         let [values_0_, values_1_, values_2_, values_3_] = values;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}};"),
             in(reg32) addr, in(reg32) values_0_, in(reg32) values_1_, in(reg32) values_2_, in(reg32) values_3_, options(nostack)) };
     }
@@ -1718,13 +1774,15 @@ macro_rules! wrap_tcgen05_st_sync_aligned_b32_form4 { ($(#$doc:tt $($needs:ident
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// accesses there must be complete, and `tcgen05.wait::st` must come before any later one.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier accesses there must be complete, and `tcgen05.wait::st` must come
+    /// before any later one.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32, values: [u32; 8])
     where Target: $needs + Convergent {
         let [values_0_, values_1_, values_2_, values_3_, values_4_, values_5_, values_6_, values_7_] = values;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}};"),
             in(reg32) addr, in(reg32) values_0_, in(reg32) values_1_, in(reg32) values_2_, in(reg32) values_3_, in(reg32) values_4_, in(reg32) values_5_, in(reg32) values_6_, in(reg32) values_7_, options(nostack)) };
     }
@@ -1751,12 +1809,14 @@ macro_rules! wrap_tcgen05_st_sync_aligned_x1_b32 { ($(#$doc:tt $($needs:ident $n
     ///
     /// # Safety
     /// All threads of the warp that take part must call it. All threads must give the same `addr`. What is accessed
-    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. Earlier
-    /// accesses there must be complete, and `tcgen05.wait::st` must come before any later one.
+    /// must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a
+    /// barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must
+    /// come between that and this call. Earlier accesses there must be complete, and `tcgen05.wait::st` must come
+    /// before any later one.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32, values: u32)
     where Target: $needs + Convergent {
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}}};"), in(reg32) addr, in(reg32) values, options(nostack)) };
     }
 )*)*}}
@@ -1771,25 +1831,31 @@ wrap_tcgen05_st_sync_aligned_x1_b32! {
     SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_32x32b_x1_unpack_16b_b32 "tcgen05.st.sync.aligned.32x32b.x1.unpack::16b.b32"
 }
 
-macro_rules! wrap_tcgen05_shift_cta_group_down { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
-    #$doc
-    ///
-    #[doc = concat!("`", $opcode, " [addr];`")]
-    ///
-    /// # Safety
-    /// The matrix must lie in allocated tensor memory until then, and start at a lane that is a multiple of 32. All
-    /// `tcgen05` instructions of a kernel must have the same `cta_group`.
-    #[inline(always)]
-    pub unsafe fn $name(addr: u32)
-    where Target: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}];"), in(reg32) addr, options(nostack)) };
-    }
-)*)*}}
-wrap_tcgen05_shift_cta_group_down! {
-    /// Starts to shift the rows of the matrix at `addr` down by one. `tcgen05.commit` tells when that is done.
-    // unsafe fn $name(addr: u32)
-    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_shift_cta_group_1_down "tcgen05.shift.cta_group::1.down"
-    SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 tcgen05_shift_cta_group_2_down "tcgen05.shift.cta_group::2.down"
+/// Starts to shift the rows of the matrix at `addr` down by one. `tcgen05.commit` tells when that is done.
+///
+/// `tcgen05.shift.cta_group::1.down [addr];`
+///
+/// # Safety
+/// The matrix must lie in allocated tensor memory until then, and start at a lane that is a multiple of 32. All
+/// `tcgen05` instructions of a kernel must have the same `cta_group`.
+#[inline(always)]
+pub unsafe fn tcgen05_shift_cta_group_1_down(addr: u32)
+where Target: SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 {
+    unsafe { ptx!("tcgen05.shift.cta_group::1.down [{0}];", in(reg32) addr, options(nostack)) };
+}
+
+/// Starts to shift the rows of the matrix at `addr` down by one. `tcgen05.commit` tells when that is done.
+///
+/// `tcgen05.shift.cta_group::2.down [addr];`
+///
+/// # Safety
+/// The matrix must lie in allocated tensor memory until then, and start at a lane that is a multiple of 32. The
+/// other block of the pair must be running, and must not have exited. All `tcgen05` instructions of a kernel must
+/// have the same `cta_group`.
+#[inline(always)]
+pub unsafe fn tcgen05_shift_cta_group_2_down(addr: u32)
+where Target: SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 {
+    unsafe { ptx!("tcgen05.shift.cta_group::2.down [{0}];", in(reg32) addr, options(nostack)) };
 }
 
 /// Allocates `columns` columns of tensor memory once they are free, and writes their address to `dst`.
@@ -1805,7 +1871,7 @@ wrap_tcgen05_shift_cta_group_down! {
 #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
 pub unsafe fn tcgen05_alloc_cta_group_1_sync_aligned_b32(dst: *mut u32, columns: u32)
 where Target: SM100F_SM101F_SM110F_PTX86 + Convergent {
-    pin();
+    super::support::pin();
     unsafe { ptx!("tcgen05.alloc.cta_group::1.sync.aligned.b32 [{0}], {1};",
         in(reg64) dst, in(reg32) columns, options(nostack)) };
 }
@@ -1823,7 +1889,7 @@ where Target: SM100F_SM101F_SM110F_PTX86 + Convergent {
 #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
 pub unsafe fn tcgen05_alloc_cta_group_2_sync_aligned_b32(dst: *mut u32, columns: u32)
 where Target: SM100F_SM101F_SM110F_PTX86 + Convergent {
-    pin();
+    super::support::pin();
     unsafe { ptx!("tcgen05.alloc.cta_group::2.sync.aligned.b32 [{0}], {1};",
         in(reg64) dst, in(reg32) columns, options(nostack)) };
 }
@@ -1842,7 +1908,7 @@ where Target: SM100F_SM101F_SM110F_PTX86 + Convergent {
 #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
 pub unsafe fn tcgen05_alloc_exclusive_cta_group_1_sync_aligned_shared_cta_b32(dst: *mut u32, columns: u32)
 where Target: SM100F_SM110F_PTX94 + Convergent {
-    pin();
+    super::support::pin();
     unsafe { ptx!("tcgen05.alloc.exclusive.cta_group::1.sync.aligned.shared::cta.b32 [{0}], {1};",
         in(reg32) in_shared(dst), in(reg32) columns, options(nostack)) };
 }
@@ -1861,7 +1927,7 @@ where Target: SM100F_SM110F_PTX94 + Convergent {
 #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
 pub unsafe fn tcgen05_alloc_exclusive_cta_group_2_sync_aligned_shared_cta_b32(dst: *mut u32, columns: u32)
 where Target: SM100F_SM110F_PTX94 + Convergent {
-    pin();
+    super::support::pin();
     unsafe { ptx!("tcgen05.alloc.exclusive.cta_group::2.sync.aligned.shared::cta.b32 [{0}], {1};",
         in(reg32) in_shared(dst), in(reg32) columns, options(nostack)) };
 }
@@ -1879,7 +1945,7 @@ where Target: SM100F_SM110F_PTX94 + Convergent {
 #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
 pub unsafe fn tcgen05_alloc_cta_group_1_sync_aligned_shared_cta_b32(dst: *mut u32, columns: u32)
 where Target: SM100F_SM101F_SM110F_PTX86 + Convergent {
-    pin();
+    super::support::pin();
     unsafe { ptx!("tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 [{0}], {1};",
         in(reg32) in_shared(dst), in(reg32) columns, options(nostack)) };
 }
@@ -1897,12 +1963,12 @@ where Target: SM100F_SM101F_SM110F_PTX86 + Convergent {
 #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
 pub unsafe fn tcgen05_alloc_cta_group_2_sync_aligned_shared_cta_b32(dst: *mut u32, columns: u32)
 where Target: SM100F_SM101F_SM110F_PTX86 + Convergent {
-    pin();
+    super::support::pin();
     unsafe { ptx!("tcgen05.alloc.cta_group::2.sync.aligned.shared::cta.b32 [{0}], {1};",
         in(reg32) in_shared(dst), in(reg32) columns, options(nostack)) };
 }
 
-macro_rules! wrap_tcgen05_cp_cta_group { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+macro_rules! wrap_tcgen05_cp_cta_group_1 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
     #$doc
     ///
     #[doc = concat!("`", $opcode, " [dst], src_desc;`")]
@@ -1917,7 +1983,7 @@ macro_rules! wrap_tcgen05_cp_cta_group { ($(#$doc:tt $($needs:ident $name:ident 
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) dst, in(reg64) src_desc, options(nostack)) };
     }
 )*)*}}
-wrap_tcgen05_cp_cta_group! {
+wrap_tcgen05_cp_cta_group_1! {
     /// Starts to copy the matrix in shared memory that `src_desc` describes to `dst`, widening each element to a byte. `tcgen05.commit` tells when that is done.
     // unsafe fn $name(dst: u32, src_desc: u64)
     SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_4x256b_b8x16_b4x16_p64 "tcgen05.cp.cta_group::1.4x256b.b8x16.b4x16_p64"
@@ -1932,6 +1998,35 @@ wrap_tcgen05_cp_cta_group! {
     SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_128x128b_b8x16_b6x16_p32 "tcgen05.cp.cta_group::1.128x128b.b8x16.b6x16_p32"
     SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_128x256b_b8x16_b4x16_p64 "tcgen05.cp.cta_group::1.128x256b.b8x16.b4x16_p64"
     SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_128x256b_b8x16_b6x16_p32 "tcgen05.cp.cta_group::1.128x256b.b8x16.b6x16_p32"
+    /// Starts to copy the matrix in shared memory that `src_desc` describes to `dst`. `tcgen05.commit` tells when that is done.
+    // unsafe fn $name(dst: u32, src_desc: u64)
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_4x256b "tcgen05.cp.cta_group::1.4x256b"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_32x128b_warpx4 "tcgen05.cp.cta_group::1.32x128b.warpx4"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_64x128b_warpx2_01_23 "tcgen05.cp.cta_group::1.64x128b.warpx2::01_23"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_64x128b_warpx2_02_13 "tcgen05.cp.cta_group::1.64x128b.warpx2::02_13"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_128x128b "tcgen05.cp.cta_group::1.128x128b"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_128x256b "tcgen05.cp.cta_group::1.128x256b"
+}
+
+macro_rules! wrap_tcgen05_cp_cta_group_2 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " [dst], src_desc;`")]
+    ///
+    /// # Safety
+    /// Until then the destination must be allocated, and nothing may write the source. `src_desc` must describe a
+    /// matrix in shared memory; ordinary writes to that need a `fence.proxy.async` first. The other block of the pair
+    /// must be running, and must not have exited. All `tcgen05` instructions of a kernel must have the same
+    /// `cta_group`.
+    #[inline(always)]
+    pub unsafe fn $name(dst: u32, src_desc: u64)
+    where Target: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) dst, in(reg64) src_desc, options(nostack)) };
+    }
+)*)*}}
+wrap_tcgen05_cp_cta_group_2! {
+    /// Starts to copy the matrix in shared memory that `src_desc` describes to `dst`, widening each element to a byte. `tcgen05.commit` tells when that is done.
+    // unsafe fn $name(dst: u32, src_desc: u64)
     SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_4x256b_b8x16_b4x16_p64 "tcgen05.cp.cta_group::2.4x256b.b8x16.b4x16_p64"
     SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_4x256b_b8x16_b6x16_p32 "tcgen05.cp.cta_group::2.4x256b.b8x16.b6x16_p32"
     SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_32x128b_warpx4_b8x16_b4x16_p64 "tcgen05.cp.cta_group::2.32x128b.warpx4.b8x16.b4x16_p64"
@@ -1946,12 +2041,6 @@ wrap_tcgen05_cp_cta_group! {
     SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_128x256b_b8x16_b6x16_p32 "tcgen05.cp.cta_group::2.128x256b.b8x16.b6x16_p32"
     /// Starts to copy the matrix in shared memory that `src_desc` describes to `dst`. `tcgen05.commit` tells when that is done.
     // unsafe fn $name(dst: u32, src_desc: u64)
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_4x256b "tcgen05.cp.cta_group::1.4x256b"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_32x128b_warpx4 "tcgen05.cp.cta_group::1.32x128b.warpx4"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_64x128b_warpx2_01_23 "tcgen05.cp.cta_group::1.64x128b.warpx2::01_23"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_64x128b_warpx2_02_13 "tcgen05.cp.cta_group::1.64x128b.warpx2::02_13"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_128x128b "tcgen05.cp.cta_group::1.128x128b"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_128x256b "tcgen05.cp.cta_group::1.128x256b"
     SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_4x256b "tcgen05.cp.cta_group::2.4x256b"
     SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_32x128b_warpx4 "tcgen05.cp.cta_group::2.32x128b.warpx4"
     SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_64x128b_warpx2_01_23 "tcgen05.cp.cta_group::2.64x128b.warpx2::01_23"
@@ -1960,51 +2049,69 @@ wrap_tcgen05_cp_cta_group! {
     SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_128x256b "tcgen05.cp.cta_group::2.128x256b"
 }
 
-macro_rules! wrap_tcgen05_commit_cta_group_mbarrier_arrive_one_multicast_cluster_b64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
-    #$doc
-    ///
-    #[doc = concat!("`", $opcode, " [mbarrier], mask;`")]
-    ///
-    /// # Safety
-    /// `mbarrier` must be valid for writes in a space that this instruction allows, and aligned to 8 bytes. Each
-    /// barrier that it arrives at must be an initialised one in the shared memory of a running block of the cluster,
-    /// and stay so until then. All `tcgen05` instructions of a kernel must have the same `cta_group`.
-    #[inline(always)]
-    pub unsafe fn $name(mbarrier: *mut u64, mask: u16)
-    where Target: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) mbarrier, in(reg16) mask, options(nostack)) };
-    }
-)*)*}}
-wrap_tcgen05_commit_cta_group_mbarrier_arrive_one_multicast_cluster_b64! {
-    /// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done.
-    // unsafe fn $name(mbarrier: *mut u64, mask: u16)
-    SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_1_mbarrier_arrive_one_multicast_cluster_b64 "tcgen05.commit.cta_group::1.mbarrier::arrive::one.multicast::cluster.b64"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_2_mbarrier_arrive_one_multicast_cluster_b64 "tcgen05.commit.cta_group::2.mbarrier::arrive::one.multicast::cluster.b64"
+/// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done.
+///
+/// `tcgen05.commit.cta_group::1.mbarrier::arrive::one.multicast::cluster.b64 [mbarrier], mask;`
+///
+/// # Safety
+/// `mbarrier` must be valid for writes in a space that this instruction allows, and aligned to 8 bytes. Each
+/// barrier that it arrives at must be an initialised one in the shared memory of a running block of the cluster,
+/// and stay so until then. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+#[inline(always)]
+pub unsafe fn tcgen05_commit_cta_group_1_mbarrier_arrive_one_multicast_cluster_b64(mbarrier: *mut u64, mask: u16)
+where Target: SM100F_SM101F_SM110F_PTX86 {
+    unsafe { ptx!("tcgen05.commit.cta_group::1.mbarrier::arrive::one.multicast::cluster.b64 [{0}], {1};",
+        in(reg64) mbarrier, in(reg16) mask, options(nostack)) };
 }
 
-macro_rules! wrap_tcgen05_commit_cta_group_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
-    #$doc
-    ///
-    #[doc = concat!("`", $opcode, " [mbarrier], mask;`")]
-    ///
-    /// # Safety
-    /// `mbarrier` must be valid for writes in shared memory, and aligned to 8 bytes. Each barrier that it arrives at
-    /// must be an initialised one in the shared memory of a running block of the cluster, and stay so until then. All
-    /// `tcgen05` instructions of a kernel must have the same `cta_group`.
-    #[inline(always)]
-    pub unsafe fn $name(mbarrier: *mut u64, mask: u16)
-    where Target: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(mbarrier), in(reg16) mask, options(nostack)) };
-    }
-)*)*}}
-wrap_tcgen05_commit_cta_group_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64! {
-    /// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done.
-    // unsafe fn $name(mbarrier: *mut u64, mask: u16)
-    SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64 "tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64 "tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64"
+/// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done.
+///
+/// `tcgen05.commit.cta_group::2.mbarrier::arrive::one.multicast::cluster.b64 [mbarrier], mask;`
+///
+/// # Safety
+/// `mbarrier` must be valid for writes in a space that this instruction allows, and aligned to 8 bytes. Each
+/// barrier that it arrives at must be an initialised one in the shared memory of a running block of the cluster,
+/// and stay so until then. The other block of the pair must be running, and must not have exited. All `tcgen05`
+/// instructions of a kernel must have the same `cta_group`.
+#[inline(always)]
+pub unsafe fn tcgen05_commit_cta_group_2_mbarrier_arrive_one_multicast_cluster_b64(mbarrier: *mut u64, mask: u16)
+where Target: SM100F_SM101F_SM110F_PTX86 {
+    unsafe { ptx!("tcgen05.commit.cta_group::2.mbarrier::arrive::one.multicast::cluster.b64 [{0}], {1};",
+        in(reg64) mbarrier, in(reg16) mask, options(nostack)) };
 }
 
-macro_rules! wrap_tcgen05_commit_cta_group_mbarrier_arrive_one_shared_cluster_multicast_cluster_32b_b64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+/// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done.
+///
+/// `tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64 [mbarrier], mask;`
+///
+/// # Safety
+/// `mbarrier` must be valid for writes in shared memory, and aligned to 8 bytes. Each barrier that it arrives at
+/// must be an initialised one in the shared memory of a running block of the cluster, and stay so until then. All
+/// `tcgen05` instructions of a kernel must have the same `cta_group`.
+#[inline(always)]
+pub unsafe fn tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64(mbarrier: *mut u64, mask: u16)
+where Target: SM100F_SM101F_SM110F_PTX86 {
+    unsafe { ptx!("tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64 [{0}], {1};",
+        in(reg32) in_shared(mbarrier), in(reg16) mask, options(nostack)) };
+}
+
+/// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done.
+///
+/// `tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64 [mbarrier], mask;`
+///
+/// # Safety
+/// `mbarrier` must be valid for writes in shared memory, and aligned to 8 bytes. Each barrier that it arrives at
+/// must be an initialised one in the shared memory of a running block of the cluster, and stay so until then. The
+/// other block of the pair must be running, and must not have exited. All `tcgen05` instructions of a kernel must
+/// have the same `cta_group`.
+#[inline(always)]
+pub unsafe fn tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64(mbarrier: *mut u64, mask: u16)
+where Target: SM100F_SM101F_SM110F_PTX86 {
+    unsafe { ptx!("tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64 [{0}], {1};",
+        in(reg32) in_shared(mbarrier), in(reg16) mask, options(nostack)) };
+}
+
+macro_rules! wrap_tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_multicast_cluster_32b_b64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
     #$doc
     ///
     #[doc = concat!("`", $opcode, " [mbarrier], mask;`")]
@@ -2019,40 +2126,72 @@ macro_rules! wrap_tcgen05_commit_cta_group_mbarrier_arrive_one_shared_cluster_mu
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(mbarrier), in(reg32) mask, options(nostack)) };
     }
 )*)*}}
-wrap_tcgen05_commit_cta_group_mbarrier_arrive_one_shared_cluster_multicast_cluster_32b_b64! {
+wrap_tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_multicast_cluster_32b_b64! {
     /// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done.
     // unsafe fn $name(mbarrier: *mut u64, mask: u32)
     SM107F_PTX94 tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_multicast_cluster_32b_b64 "tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.multicast::cluster::32b.b64"
-    SM107F_PTX94 tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_multicast_cluster_32b_b64 "tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster::32b.b64"
     /// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products have read A from shared memory. They may still be running.
     // unsafe fn $name(mbarrier: *mut u64, mask: u32)
     SM107F_PTX94 tcgen05_commit_cta_group_1_mbarrier_arrive_one_sync_restrict_shared_read_mma_a_shared_cluster_multicast_cluster_32b_b64 "tcgen05.commit.cta_group::1.mbarrier::arrive::one.sync_restrict::shared::read::mma::a.shared::cluster.multicast::cluster::32b.b64"
+}
+
+macro_rules! wrap_tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_multicast_cluster_32b_b64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " [mbarrier], mask;`")]
+    ///
+    /// # Safety
+    /// `mbarrier` must be valid for writes in shared memory, and aligned to 8 bytes. Each barrier that it arrives at
+    /// must be an initialised one in the shared memory of a running block of the cluster, and stay so until then. The
+    /// other block of the pair must be running, and must not have exited. All `tcgen05` instructions of a kernel must
+    /// have the same `cta_group`.
+    #[inline(always)]
+    pub unsafe fn $name(mbarrier: *mut u64, mask: u32)
+    where Target: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(mbarrier), in(reg32) mask, options(nostack)) };
+    }
+)*)*}}
+wrap_tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_multicast_cluster_32b_b64! {
+    /// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done.
+    // unsafe fn $name(mbarrier: *mut u64, mask: u32)
+    SM107F_PTX94 tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_multicast_cluster_32b_b64 "tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster::32b.b64"
+    /// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products have read A from shared memory. They may still be running.
+    // unsafe fn $name(mbarrier: *mut u64, mask: u32)
     SM107F_PTX94 tcgen05_commit_cta_group_2_mbarrier_arrive_one_sync_restrict_shared_read_mma_a_shared_cluster_multicast_cluster_32b_b64 "tcgen05.commit.cta_group::2.mbarrier::arrive::one.sync_restrict::shared::read::mma::a.shared::cluster.multicast::cluster::32b.b64"
 }
 
-macro_rules! wrap_tcgen05_commit_cta_group_mbarrier_arrive_one_b64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
-    #$doc
-    ///
-    #[doc = concat!("`", $opcode, " [mbarrier];`")]
-    ///
-    /// # Safety
-    /// `mbarrier` must be valid for writes in a space that this instruction allows, and aligned to 8 bytes. Each
-    /// barrier that it arrives at must be an initialised one in the shared memory of a running block of the cluster,
-    /// and stay so until then. All `tcgen05` instructions of a kernel must have the same `cta_group`.
-    #[inline(always)]
-    pub unsafe fn $name(mbarrier: *mut u64)
-    where Target: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}];"), in(reg64) mbarrier, options(nostack)) };
-    }
-)*)*}}
-wrap_tcgen05_commit_cta_group_mbarrier_arrive_one_b64! {
-    /// Arrives at `mbarrier` once the thread's earlier products, copies and shifts are done.
-    // unsafe fn $name(mbarrier: *mut u64)
-    SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_1_mbarrier_arrive_one_b64 "tcgen05.commit.cta_group::1.mbarrier::arrive::one.b64"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_2_mbarrier_arrive_one_b64 "tcgen05.commit.cta_group::2.mbarrier::arrive::one.b64"
+/// Arrives at `mbarrier` once the thread's earlier products, copies and shifts are done.
+///
+/// `tcgen05.commit.cta_group::1.mbarrier::arrive::one.b64 [mbarrier];`
+///
+/// # Safety
+/// `mbarrier` must be valid for writes in a space that this instruction allows, and aligned to 8 bytes. Each
+/// barrier that it arrives at must be an initialised one in the shared memory of a running block of the cluster,
+/// and stay so until then. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+#[inline(always)]
+pub unsafe fn tcgen05_commit_cta_group_1_mbarrier_arrive_one_b64(mbarrier: *mut u64)
+where Target: SM100F_SM101F_SM110F_PTX86 {
+    unsafe { ptx!("tcgen05.commit.cta_group::1.mbarrier::arrive::one.b64 [{0}];",
+        in(reg64) mbarrier, options(nostack)) };
 }
 
-macro_rules! wrap_tcgen05_commit_cta_group_mbarrier_arrive_one_shared_cluster_b64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+/// Arrives at `mbarrier` once the thread's earlier products, copies and shifts are done.
+///
+/// `tcgen05.commit.cta_group::2.mbarrier::arrive::one.b64 [mbarrier];`
+///
+/// # Safety
+/// `mbarrier` must be valid for writes in a space that this instruction allows, and aligned to 8 bytes. Each
+/// barrier that it arrives at must be an initialised one in the shared memory of a running block of the cluster,
+/// and stay so until then. The other block of the pair must be running, and must not have exited. All `tcgen05`
+/// instructions of a kernel must have the same `cta_group`.
+#[inline(always)]
+pub unsafe fn tcgen05_commit_cta_group_2_mbarrier_arrive_one_b64(mbarrier: *mut u64)
+where Target: SM100F_SM101F_SM110F_PTX86 {
+    unsafe { ptx!("tcgen05.commit.cta_group::2.mbarrier::arrive::one.b64 [{0}];",
+        in(reg64) mbarrier, options(nostack)) };
+}
+
+macro_rules! wrap_tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_b64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
     #$doc
     ///
     #[doc = concat!("`", $opcode, " [mbarrier];`")]
@@ -2067,14 +2206,37 @@ macro_rules! wrap_tcgen05_commit_cta_group_mbarrier_arrive_one_shared_cluster_b6
         unsafe { ptx!(concat!($opcode, " [{0}];"), in(reg32) in_shared(mbarrier), options(nostack)) };
     }
 )*)*}}
-wrap_tcgen05_commit_cta_group_mbarrier_arrive_one_shared_cluster_b64! {
+wrap_tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_b64! {
     /// Arrives at `mbarrier` once the thread's earlier products, copies and shifts are done.
     // unsafe fn $name(mbarrier: *mut u64)
     SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_b64 "tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_b64 "tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.b64"
     /// Arrives at `mbarrier` once the thread's earlier products have read A from shared memory. They may still be running.
     // unsafe fn $name(mbarrier: *mut u64)
     SM107F_PTX94 tcgen05_commit_cta_group_1_mbarrier_arrive_one_sync_restrict_shared_read_mma_a_shared_cluster_b64 "tcgen05.commit.cta_group::1.mbarrier::arrive::one.sync_restrict::shared::read::mma::a.shared::cluster.b64"
+}
+
+macro_rules! wrap_tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_b64 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
+    #$doc
+    ///
+    #[doc = concat!("`", $opcode, " [mbarrier];`")]
+    ///
+    /// # Safety
+    /// `mbarrier` must be valid for writes in shared memory, and aligned to 8 bytes. Each barrier that it arrives at
+    /// must be an initialised one in the shared memory of a running block of the cluster, and stay so until then. The
+    /// other block of the pair must be running, and must not have exited. All `tcgen05` instructions of a kernel must
+    /// have the same `cta_group`.
+    #[inline(always)]
+    pub unsafe fn $name(mbarrier: *mut u64)
+    where Target: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}];"), in(reg32) in_shared(mbarrier), options(nostack)) };
+    }
+)*)*}}
+wrap_tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_b64! {
+    /// Arrives at `mbarrier` once the thread's earlier products, copies and shifts are done.
+    // unsafe fn $name(mbarrier: *mut u64)
+    SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_b64 "tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.b64"
+    /// Arrives at `mbarrier` once the thread's earlier products have read A from shared memory. They may still be running.
+    // unsafe fn $name(mbarrier: *mut u64)
     SM107F_PTX94 tcgen05_commit_cta_group_2_mbarrier_arrive_one_sync_restrict_shared_read_mma_a_shared_cluster_b64 "tcgen05.commit.cta_group::2.mbarrier::arrive::one.sync_restrict::shared::read::mma::a.shared::cluster.b64"
 }
 
@@ -2107,7 +2269,7 @@ macro_rules! wrap_tcgen05_wait_sync_aligned { ($(#$doc:tt $($needs:ident $name:i
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name()
     where Target: $needs + Convergent {
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, ";"), options(nostack)) };
     }
 )*)*}}
@@ -2130,7 +2292,7 @@ wrap_tcgen05_wait_sync_aligned! {
 #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
 pub unsafe fn tcgen05_relinquish_alloc_permit_cta_group_1_sync_aligned()
 where Target: SM100F_SM101F_SM110F_PTX86 + Convergent {
-    pin();
+    super::support::pin();
     unsafe { ptx!("tcgen05.relinquish_alloc_permit.cta_group::1.sync.aligned;", options(nomem, nostack)) };
 }
 
@@ -2144,121 +2306,171 @@ where Target: SM100F_SM101F_SM110F_PTX86 + Convergent {
 #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
 pub unsafe fn tcgen05_relinquish_alloc_permit_cta_group_2_sync_aligned()
 where Target: SM100F_SM101F_SM110F_PTX86 + Convergent {
-    pin();
+    super::support::pin();
     unsafe { ptx!("tcgen05.relinquish_alloc_permit.cta_group::2.sync.aligned;", options(nomem, nostack)) };
 }
 
-macro_rules! wrap_tcgen05_cp_cta_group_32x128b_warpx4_if { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
-    #$doc
-    ///
-    #[doc = concat!("`@guard ", $opcode, " [dst], src_desc;`")]
-    ///
-    /// # Safety
-    /// Until then the destination must be allocated, and nothing may write the source. `src_desc` must describe a
-    /// matrix in shared memory; ordinary writes to that need a `fence.proxy.async` first. All `tcgen05` instructions of
-    /// a kernel must have the same `cta_group`.
-    #[inline(always)]
-    pub unsafe fn $name(guard: bool, dst: u32, src_desc: u64)
-    where Target: $needs {
-        unsafe { ptx!(concat!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; @guard_ ", $opcode, " [{1}], {2}; }}"),
-            in(reg32) guard as u32, in(reg32) dst, in(reg64) src_desc, options(nostack)) };
-    }
-)*)*}}
-wrap_tcgen05_cp_cta_group_32x128b_warpx4_if! {
-    /// Starts to copy the matrix in shared memory that `src_desc` describes to `dst`. `tcgen05.commit` tells when that is done. It does nothing unless `guard` is true.
-    // unsafe fn $name(guard: bool, dst: u32, src_desc: u64)
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_32x128b_warpx4_if "tcgen05.cp.cta_group::1.32x128b.warpx4"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_32x128b_warpx4_if "tcgen05.cp.cta_group::2.32x128b.warpx4"
+/// Starts to copy the matrix in shared memory that `src_desc` describes to `dst`. `tcgen05.commit` tells when that
+/// is done. It does nothing unless `guard` is true.
+///
+/// `@guard tcgen05.cp.cta_group::1.32x128b.warpx4 [dst], src_desc;`
+///
+/// # Safety
+/// Until then the destination must be allocated, and nothing may write the source. `src_desc` must describe a
+/// matrix in shared memory; ordinary writes to that need a `fence.proxy.async` first. All `tcgen05` instructions of
+/// a kernel must have the same `cta_group`.
+#[inline(always)]
+pub unsafe fn tcgen05_cp_cta_group_1_32x128b_warpx4_if(guard: bool, dst: u32, src_desc: u64)
+where Target: SM100F_SM101F_SM110F_PTX86 {
+    unsafe { ptx!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; @guard_ tcgen05.cp.cta_group::1.32x128b.warpx4 [{1}], {2}; }}",
+        in(reg32) guard as u32, in(reg32) dst, in(reg64) src_desc, options(nostack)) };
 }
 
-macro_rules! wrap_tcgen05_commit_cta_group_mbarrier_arrive_one_multicast_cluster_b64_if { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
-    #$doc
-    ///
-    #[doc = concat!("`@guard ", $opcode, " [mbarrier], mask;`")]
-    ///
-    /// # Safety
-    /// `mbarrier` must be valid for writes in a space that this instruction allows, and aligned to 8 bytes. Each
-    /// barrier that it arrives at must be an initialised one in the shared memory of a running block of the cluster,
-    /// and stay so until then. All `tcgen05` instructions of a kernel must have the same `cta_group`.
-    #[inline(always)]
-    pub unsafe fn $name(guard: bool, mbarrier: *mut u64, mask: u16)
-    where Target: $needs {
-        unsafe { ptx!(concat!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; @guard_ ", $opcode, " [{1}], {2}; }}"),
-            in(reg32) guard as u32, in(reg64) mbarrier, in(reg16) mask, options(nostack)) };
-    }
-)*)*}}
-wrap_tcgen05_commit_cta_group_mbarrier_arrive_one_multicast_cluster_b64_if! {
-    /// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done. It does nothing unless `guard` is true.
-    // unsafe fn $name(guard: bool, mbarrier: *mut u64, mask: u16)
-    SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_1_mbarrier_arrive_one_multicast_cluster_b64_if "tcgen05.commit.cta_group::1.mbarrier::arrive::one.multicast::cluster.b64"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_2_mbarrier_arrive_one_multicast_cluster_b64_if "tcgen05.commit.cta_group::2.mbarrier::arrive::one.multicast::cluster.b64"
+/// Starts to copy the matrix in shared memory that `src_desc` describes to `dst`. `tcgen05.commit` tells when that
+/// is done. It does nothing unless `guard` is true.
+///
+/// `@guard tcgen05.cp.cta_group::2.32x128b.warpx4 [dst], src_desc;`
+///
+/// # Safety
+/// Until then the destination must be allocated, and nothing may write the source. `src_desc` must describe a
+/// matrix in shared memory; ordinary writes to that need a `fence.proxy.async` first. The other block of the pair
+/// must be running, and must not have exited. All `tcgen05` instructions of a kernel must have the same
+/// `cta_group`.
+#[inline(always)]
+pub unsafe fn tcgen05_cp_cta_group_2_32x128b_warpx4_if(guard: bool, dst: u32, src_desc: u64)
+where Target: SM100F_SM101F_SM110F_PTX86 {
+    unsafe { ptx!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; @guard_ tcgen05.cp.cta_group::2.32x128b.warpx4 [{1}], {2}; }}",
+        in(reg32) guard as u32, in(reg32) dst, in(reg64) src_desc, options(nostack)) };
 }
 
-macro_rules! wrap_tcgen05_commit_cta_group_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64_if { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
-    #$doc
-    ///
-    #[doc = concat!("`@guard ", $opcode, " [mbarrier], mask;`")]
-    ///
-    /// # Safety
-    /// `mbarrier` must be valid for writes in shared memory, and aligned to 8 bytes. Each barrier that it arrives at
-    /// must be an initialised one in the shared memory of a running block of the cluster, and stay so until then. All
-    /// `tcgen05` instructions of a kernel must have the same `cta_group`.
-    #[inline(always)]
-    pub unsafe fn $name(guard: bool, mbarrier: *mut u64, mask: u16)
-    where Target: $needs {
-        unsafe { ptx!(concat!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; @guard_ ", $opcode, " [{1}], {2}; }}"),
-            in(reg32) guard as u32, in(reg32) in_shared(mbarrier), in(reg16) mask, options(nostack)) };
-    }
-)*)*}}
-wrap_tcgen05_commit_cta_group_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64_if! {
-    /// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done. It does nothing unless `guard` is true.
-    // unsafe fn $name(guard: bool, mbarrier: *mut u64, mask: u16)
-    SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64_if "tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64_if "tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64"
+/// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done. It
+/// does nothing unless `guard` is true.
+///
+/// `@guard tcgen05.commit.cta_group::1.mbarrier::arrive::one.multicast::cluster.b64 [mbarrier], mask;`
+///
+/// # Safety
+/// `mbarrier` must be valid for writes in a space that this instruction allows, and aligned to 8 bytes. Each
+/// barrier that it arrives at must be an initialised one in the shared memory of a running block of the cluster,
+/// and stay so until then. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+#[inline(always)]
+pub unsafe fn tcgen05_commit_cta_group_1_mbarrier_arrive_one_multicast_cluster_b64_if(guard: bool, mbarrier: *mut u64, mask: u16)
+where Target: SM100F_SM101F_SM110F_PTX86 {
+    unsafe { ptx!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; @guard_ tcgen05.commit.cta_group::1.mbarrier::arrive::one.multicast::cluster.b64 [{1}], {2}; }}",
+        in(reg32) guard as u32, in(reg64) mbarrier, in(reg16) mask, options(nostack)) };
 }
 
-macro_rules! wrap_tcgen05_commit_cta_group_mbarrier_arrive_one_b64_if { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
-    #$doc
-    ///
-    #[doc = concat!("`@guard ", $opcode, " [mbarrier];`")]
-    ///
-    /// # Safety
-    /// `mbarrier` must be valid for writes in a space that this instruction allows, and aligned to 8 bytes. Each
-    /// barrier that it arrives at must be an initialised one in the shared memory of a running block of the cluster,
-    /// and stay so until then. All `tcgen05` instructions of a kernel must have the same `cta_group`.
-    #[inline(always)]
-    pub unsafe fn $name(guard: bool, mbarrier: *mut u64)
-    where Target: $needs {
-        unsafe { ptx!(concat!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; @guard_ ", $opcode, " [{1}]; }}"),
-            in(reg32) guard as u32, in(reg64) mbarrier, options(nostack)) };
-    }
-)*)*}}
-wrap_tcgen05_commit_cta_group_mbarrier_arrive_one_b64_if! {
-    /// Arrives at `mbarrier` once the thread's earlier products, copies and shifts are done. It does nothing unless `guard` is true.
-    // unsafe fn $name(guard: bool, mbarrier: *mut u64)
-    SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_1_mbarrier_arrive_one_b64_if "tcgen05.commit.cta_group::1.mbarrier::arrive::one.b64"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_2_mbarrier_arrive_one_b64_if "tcgen05.commit.cta_group::2.mbarrier::arrive::one.b64"
+/// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done. It
+/// does nothing unless `guard` is true.
+///
+/// `@guard tcgen05.commit.cta_group::2.mbarrier::arrive::one.multicast::cluster.b64 [mbarrier], mask;`
+///
+/// # Safety
+/// `mbarrier` must be valid for writes in a space that this instruction allows, and aligned to 8 bytes. Each
+/// barrier that it arrives at must be an initialised one in the shared memory of a running block of the cluster,
+/// and stay so until then. The other block of the pair must be running, and must not have exited. All `tcgen05`
+/// instructions of a kernel must have the same `cta_group`.
+#[inline(always)]
+pub unsafe fn tcgen05_commit_cta_group_2_mbarrier_arrive_one_multicast_cluster_b64_if(guard: bool, mbarrier: *mut u64, mask: u16)
+where Target: SM100F_SM101F_SM110F_PTX86 {
+    unsafe { ptx!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; @guard_ tcgen05.commit.cta_group::2.mbarrier::arrive::one.multicast::cluster.b64 [{1}], {2}; }}",
+        in(reg32) guard as u32, in(reg64) mbarrier, in(reg16) mask, options(nostack)) };
 }
 
-macro_rules! wrap_tcgen05_commit_cta_group_mbarrier_arrive_one_shared_cluster_b64_if { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*)*) => {$($(
-    #$doc
-    ///
-    #[doc = concat!("`@guard ", $opcode, " [mbarrier];`")]
-    ///
-    /// # Safety
-    /// `mbarrier` must be valid for writes in shared memory, and aligned to 8 bytes. Each barrier that it arrives at
-    /// must be an initialised one in the shared memory of a running block of the cluster, and stay so until then. All
-    /// `tcgen05` instructions of a kernel must have the same `cta_group`.
-    #[inline(always)]
-    pub unsafe fn $name(guard: bool, mbarrier: *mut u64)
-    where Target: $needs {
-        unsafe { ptx!(concat!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; @guard_ ", $opcode, " [{1}]; }}"),
-            in(reg32) guard as u32, in(reg32) in_shared(mbarrier), options(nostack)) };
-    }
-)*)*}}
-wrap_tcgen05_commit_cta_group_mbarrier_arrive_one_shared_cluster_b64_if! {
-    /// Arrives at `mbarrier` once the thread's earlier products, copies and shifts are done. It does nothing unless `guard` is true.
-    // unsafe fn $name(guard: bool, mbarrier: *mut u64)
-    SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_b64_if "tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_b64_if "tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.b64"
+/// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done. It
+/// does nothing unless `guard` is true.
+///
+/// `@guard tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64 [mbarrier], mask;`
+///
+/// # Safety
+/// `mbarrier` must be valid for writes in shared memory, and aligned to 8 bytes. Each barrier that it arrives at
+/// must be an initialised one in the shared memory of a running block of the cluster, and stay so until then. All
+/// `tcgen05` instructions of a kernel must have the same `cta_group`.
+#[inline(always)]
+pub unsafe fn tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64_if(guard: bool, mbarrier: *mut u64, mask: u16)
+where Target: SM100F_SM101F_SM110F_PTX86 {
+    unsafe { ptx!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; @guard_ tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64 [{1}], {2}; }}",
+        in(reg32) guard as u32, in(reg32) in_shared(mbarrier), in(reg16) mask, options(nostack)) };
+}
+
+/// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done. It
+/// does nothing unless `guard` is true.
+///
+/// `@guard tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64 [mbarrier], mask;`
+///
+/// # Safety
+/// `mbarrier` must be valid for writes in shared memory, and aligned to 8 bytes. Each barrier that it arrives at
+/// must be an initialised one in the shared memory of a running block of the cluster, and stay so until then. The
+/// other block of the pair must be running, and must not have exited. All `tcgen05` instructions of a kernel must
+/// have the same `cta_group`.
+#[inline(always)]
+pub unsafe fn tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64_if(guard: bool, mbarrier: *mut u64, mask: u16)
+where Target: SM100F_SM101F_SM110F_PTX86 {
+    unsafe { ptx!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; @guard_ tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64 [{1}], {2}; }}",
+        in(reg32) guard as u32, in(reg32) in_shared(mbarrier), in(reg16) mask, options(nostack)) };
+}
+
+/// Arrives at `mbarrier` once the thread's earlier products, copies and shifts are done. It does nothing unless
+/// `guard` is true.
+///
+/// `@guard tcgen05.commit.cta_group::1.mbarrier::arrive::one.b64 [mbarrier];`
+///
+/// # Safety
+/// `mbarrier` must be valid for writes in a space that this instruction allows, and aligned to 8 bytes. Each
+/// barrier that it arrives at must be an initialised one in the shared memory of a running block of the cluster,
+/// and stay so until then. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+#[inline(always)]
+pub unsafe fn tcgen05_commit_cta_group_1_mbarrier_arrive_one_b64_if(guard: bool, mbarrier: *mut u64)
+where Target: SM100F_SM101F_SM110F_PTX86 {
+    unsafe { ptx!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; @guard_ tcgen05.commit.cta_group::1.mbarrier::arrive::one.b64 [{1}]; }}",
+        in(reg32) guard as u32, in(reg64) mbarrier, options(nostack)) };
+}
+
+/// Arrives at `mbarrier` once the thread's earlier products, copies and shifts are done. It does nothing unless
+/// `guard` is true.
+///
+/// `@guard tcgen05.commit.cta_group::2.mbarrier::arrive::one.b64 [mbarrier];`
+///
+/// # Safety
+/// `mbarrier` must be valid for writes in a space that this instruction allows, and aligned to 8 bytes. Each
+/// barrier that it arrives at must be an initialised one in the shared memory of a running block of the cluster,
+/// and stay so until then. The other block of the pair must be running, and must not have exited. All `tcgen05`
+/// instructions of a kernel must have the same `cta_group`.
+#[inline(always)]
+pub unsafe fn tcgen05_commit_cta_group_2_mbarrier_arrive_one_b64_if(guard: bool, mbarrier: *mut u64)
+where Target: SM100F_SM101F_SM110F_PTX86 {
+    unsafe { ptx!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; @guard_ tcgen05.commit.cta_group::2.mbarrier::arrive::one.b64 [{1}]; }}",
+        in(reg32) guard as u32, in(reg64) mbarrier, options(nostack)) };
+}
+
+/// Arrives at `mbarrier` once the thread's earlier products, copies and shifts are done. It does nothing unless
+/// `guard` is true.
+///
+/// `@guard tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 [mbarrier];`
+///
+/// # Safety
+/// `mbarrier` must be valid for writes in shared memory, and aligned to 8 bytes. Each barrier that it arrives at
+/// must be an initialised one in the shared memory of a running block of the cluster, and stay so until then. All
+/// `tcgen05` instructions of a kernel must have the same `cta_group`.
+#[inline(always)]
+pub unsafe fn tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_b64_if(guard: bool, mbarrier: *mut u64)
+where Target: SM100F_SM101F_SM110F_PTX86 {
+    unsafe { ptx!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; @guard_ tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 [{1}]; }}",
+        in(reg32) guard as u32, in(reg32) in_shared(mbarrier), options(nostack)) };
+}
+
+/// Arrives at `mbarrier` once the thread's earlier products, copies and shifts are done. It does nothing unless
+/// `guard` is true.
+///
+/// `@guard tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.b64 [mbarrier];`
+///
+/// # Safety
+/// `mbarrier` must be valid for writes in shared memory, and aligned to 8 bytes. Each barrier that it arrives at
+/// must be an initialised one in the shared memory of a running block of the cluster, and stay so until then. The
+/// other block of the pair must be running, and must not have exited. All `tcgen05` instructions of a kernel must
+/// have the same `cta_group`.
+#[inline(always)]
+pub unsafe fn tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_b64_if(guard: bool, mbarrier: *mut u64)
+where Target: SM100F_SM101F_SM110F_PTX86 {
+    unsafe { ptx!("{{ .reg .pred guard_; setp.ne.b32 guard_, {0}, 0; @guard_ tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.b64 [{1}]; }}",
+        in(reg32) guard as u32, in(reg32) in_shared(mbarrier), options(nostack)) };
 }

@@ -9122,7 +9122,7 @@ macro_rules! wrap_tensormap_cp_fenceproxy_global_shared_cta_tensormap_generic_re
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(dst: *mut c_void, src: *const c_void)
     where Target: $needs + Convergent {
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], [{1}], 128;"),
             in(reg64) in_global(dst), in(reg32) in_shared(src), options(nostack)) };
     }

@@ -19,7 +19,7 @@ use super::support::*;
 pub unsafe fn activemask_b32() -> u32
 where Target: SM30_PTX62 + Convergent {
     let lanes;
-    pin();
+    super::support::pin();
     unsafe { ptx!("activemask.b32 {0};", out(reg32) lanes, options(nomem, nostack)) };
     lanes
 }
@@ -36,7 +36,7 @@ where Target: SM30_PTX62 + Convergent {
 #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
 pub unsafe fn bar_warp_sync(members: u32)
 where Target: SM30_PTX60 + Convergent {
-    pin();
+    super::support::pin();
     unsafe { ptx!("bar.warp.sync {0};", in(reg32) members, options(nostack)) };
 }
 
@@ -52,7 +52,7 @@ pub unsafe fn elect_sync(members: u32) -> (u32, bool)
 where Target: SM90_PTX80 + Convergent {
     let elected: u32;
     let leader;
-    pin();
+    super::support::pin();
     unsafe { ptx!("{{ .reg .pred elected_; elect.sync {0}|elected_, {2}; selp.b32 {1}, 1, 0, elected_; }}",
         out(reg32) leader, out(reg32) elected, in(reg32) members, options(nomem, nostack)) };
     let elected = elected != 0;
@@ -70,7 +70,7 @@ where Target: SM90_PTX80 + Convergent {
 pub unsafe fn match_any_sync_b32(value: u32, members: u32) -> u32
 where Target: SM70_PTX60 + Convergent {
     let lanes;
-    pin();
+    super::support::pin();
     unsafe { ptx!("match.any.sync.b32 {0}, {1}, {2};",
         out(reg32) lanes, in(reg32) value, in(reg32) members, options(nomem, nostack)) };
     lanes
@@ -87,7 +87,7 @@ where Target: SM70_PTX60 + Convergent {
 pub unsafe fn match_any_sync_b64(value: u64, members: u32) -> u32
 where Target: SM70_PTX60 + Convergent {
     let lanes;
-    pin();
+    super::support::pin();
     unsafe { ptx!("match.any.sync.b64 {0}, {1}, {2};",
         out(reg32) lanes, in(reg64) value, in(reg32) members, options(nomem, nostack)) };
     lanes
@@ -105,7 +105,7 @@ pub unsafe fn match_all_sync_b32(value: u32, members: u32) -> (u32, bool)
 where Target: SM70_PTX60 + Convergent {
     let equal: u32;
     let lanes;
-    pin();
+    super::support::pin();
     unsafe { ptx!("{{ .reg .pred equal_; match.all.sync.b32 {0}|equal_, {2}, {3}; selp.b32 {1}, 1, 0, equal_; }}",
         out(reg32) lanes, out(reg32) equal, in(reg32) value, in(reg32) members, options(nomem, nostack)) };
     let equal = equal != 0;
@@ -124,7 +124,7 @@ pub unsafe fn match_all_sync_b64(value: u64, members: u32) -> (u32, bool)
 where Target: SM70_PTX60 + Convergent {
     let equal: u32;
     let lanes;
-    pin();
+    super::support::pin();
     unsafe { ptx!("{{ .reg .pred equal_; match.all.sync.b64 {0}|equal_, {2}, {3}; selp.b32 {1}, 1, 0, equal_; }}",
         out(reg32) lanes, out(reg32) equal, in(reg64) value, in(reg32) members, options(nomem, nostack)) };
     let equal = equal != 0;
@@ -143,7 +143,7 @@ macro_rules! wrap_redux_sync_b32 { ($(#$doc:tt $($needs:ident $name:ident $opcod
     pub unsafe fn $name(value: u32, members: u32) -> u32
     where Target: $needs + Convergent {
         let result;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
             out(reg32) result, in(reg32) value, in(reg32) members, options(nomem, nostack)) };
         result
@@ -173,7 +173,7 @@ macro_rules! wrap_redux_sync_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcod
     pub unsafe fn $name(value: f32, members: u32) -> f32
     where Target: $needs + Convergent {
         let result;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
             out(reg32) result, in(reg32) value, in(reg32) members, options(nomem, nostack)) };
         result
@@ -218,7 +218,7 @@ macro_rules! wrap_redux_sync_s32 { ($(#$doc:tt $($needs:ident $name:ident $opcod
     pub unsafe fn $name(value: i32, members: u32) -> i32
     where Target: $needs + Convergent {
         let result;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
             out(reg32) result, in(reg32) value, in(reg32) members, options(nomem, nostack)) };
         result
@@ -248,7 +248,7 @@ macro_rules! wrap_redux_sync_u32 { ($(#$doc:tt $($needs:ident $name:ident $opcod
     pub unsafe fn $name(value: u32, members: u32) -> u32
     where Target: $needs + Convergent {
         let result;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
             out(reg32) result, in(reg32) value, in(reg32) members, options(nomem, nostack)) };
         result
@@ -280,23 +280,23 @@ macro_rules! wrap_shfl_sync_b32 { ($(#$doc:tt $($needs:ident $name:ident $opcode
     pub unsafe fn $name(value: u32, lane: u32, bounds: u32, members: u32) -> u32
     where Target: $needs + Convergent {
         let result;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {0}, {1}, {2}, {3}, {4};"),
             out(reg32) result, in(reg32) value, in(reg32) lane, in(reg32) bounds, in(reg32) members, options(nomem, nostack)) };
         result
     }
 )*)*}}
 wrap_shfl_sync_b32! {
-    /// Returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
     // unsafe fn $name(value: u32, lane: u32, bounds: u32, members: u32) -> u32
     SM30_PTX60 shfl_sync_down_b32 "shfl.sync.down.b32"
-    /// Returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.
     // unsafe fn $name(value: u32, lane: u32, bounds: u32, members: u32) -> u32
     SM30_PTX60 shfl_sync_up_b32 "shfl.sync.up.b32"
-    /// Returns the `value` of the thread at `lane % width` in its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread at `lane % width` in its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
     // unsafe fn $name(value: u32, lane: u32, bounds: u32, members: u32) -> u32
     SM30_PTX60 shfl_sync_idx_b32 "shfl.sync.idx.b32"
-    /// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
     // unsafe fn $name(value: u32, lane: u32, bounds: u32, members: u32) -> u32
     SM30_PTX60 shfl_sync_bfly_b32 "shfl.sync.bfly.b32"
 }
@@ -315,23 +315,23 @@ macro_rules! wrap_shfl_sync_b32_f32 { ($(#$doc:tt $($needs:ident $name:ident $op
     pub unsafe fn $name(value: f32, lane: u32, bounds: u32, members: u32) -> f32
     where Target: $needs + Convergent {
         let result;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {0}, {1}, {2}, {3}, {4};"),
             out(reg32) result, in(reg32) value, in(reg32) lane, in(reg32) bounds, in(reg32) members, options(nomem, nostack)) };
         result
     }
 )*)*}}
 wrap_shfl_sync_b32_f32! {
-    /// Returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
     // unsafe fn $name(value: f32, lane: u32, bounds: u32, members: u32) -> f32
     SM30_PTX60 shfl_sync_down_b32_f32 "shfl.sync.down.b32"
-    /// Returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.
     // unsafe fn $name(value: f32, lane: u32, bounds: u32, members: u32) -> f32
     SM30_PTX60 shfl_sync_up_b32_f32 "shfl.sync.up.b32"
-    /// Returns the `value` of the thread at `lane % width` in its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread at `lane % width` in its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
     // unsafe fn $name(value: f32, lane: u32, bounds: u32, members: u32) -> f32
     SM30_PTX60 shfl_sync_idx_b32_f32 "shfl.sync.idx.b32"
-    /// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
     // unsafe fn $name(value: f32, lane: u32, bounds: u32, members: u32) -> f32
     SM30_PTX60 shfl_sync_bfly_b32_f32 "shfl.sync.bfly.b32"
 }
@@ -347,23 +347,23 @@ macro_rules! wrap_shfl_b32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)*
     pub unsafe fn $name(value: u32, lane: u32, bounds: u32) -> u32
     where Target: $needs + Convergent {
         let result;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {0}, {1}, {2}, {3};"),
             out(reg32) result, in(reg32) value, in(reg32) lane, in(reg32) bounds, options(nomem, nostack)) };
         result
     }
 )*)*}}
 wrap_shfl_b32! {
-    /// Returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
     // unsafe fn $name(value: u32, lane: u32, bounds: u32) -> u32
     SM30_UNTIL_SM70_PTX64 shfl_down_b32 "shfl.down.b32"
-    /// Returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.
     // unsafe fn $name(value: u32, lane: u32, bounds: u32) -> u32
     SM30_UNTIL_SM70_PTX64 shfl_up_b32 "shfl.up.b32"
-    /// Returns the `value` of the thread at `lane % width` in its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread at `lane % width` in its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
     // unsafe fn $name(value: u32, lane: u32, bounds: u32) -> u32
     SM30_UNTIL_SM70_PTX64 shfl_idx_b32 "shfl.idx.b32"
-    /// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
     // unsafe fn $name(value: u32, lane: u32, bounds: u32) -> u32
     SM30_UNTIL_SM70_PTX64 shfl_bfly_b32 "shfl.bfly.b32"
 }
@@ -379,23 +379,23 @@ macro_rules! wrap_shfl_b32_f32 { ($(#$doc:tt $($needs:ident $name:ident $opcode:
     pub unsafe fn $name(value: f32, lane: u32, bounds: u32) -> f32
     where Target: $needs + Convergent {
         let result;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {0}, {1}, {2}, {3};"),
             out(reg32) result, in(reg32) value, in(reg32) lane, in(reg32) bounds, options(nomem, nostack)) };
         result
     }
 )*)*}}
 wrap_shfl_b32_f32! {
-    /// Returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
     // unsafe fn $name(value: f32, lane: u32, bounds: u32) -> f32
     SM30_UNTIL_SM70_PTX64 shfl_down_b32_f32 "shfl.down.b32"
-    /// Returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.
     // unsafe fn $name(value: f32, lane: u32, bounds: u32) -> f32
     SM30_UNTIL_SM70_PTX64 shfl_up_b32_f32 "shfl.up.b32"
-    /// Returns the `value` of the thread at `lane % width` in its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread at `lane % width` in its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
     // unsafe fn $name(value: f32, lane: u32, bounds: u32) -> f32
     SM30_UNTIL_SM70_PTX64 shfl_idx_b32_f32 "shfl.idx.b32"
-    /// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
     // unsafe fn $name(value: f32, lane: u32, bounds: u32) -> f32
     SM30_UNTIL_SM70_PTX64 shfl_bfly_b32_f32 "shfl.bfly.b32"
 }
@@ -415,7 +415,7 @@ macro_rules! wrap_shfl_sync_b32_pred { ($(#$doc:tt $($needs:ident $name:ident $o
     where Target: $needs + Convergent {
         let valid: u32;
         let result;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!("{{ .reg .pred valid_; ", $opcode, " {0}|valid_, {2}, {3}, {4}, {5}; selp.b32 {1}, 1, 0, valid_; }}"),
             out(reg32) result, out(reg32) valid, in(reg32) value, in(reg32) lane, in(reg32) bounds, in(reg32) members, options(nomem, nostack)) };
         let valid = valid != 0;
@@ -423,16 +423,16 @@ macro_rules! wrap_shfl_sync_b32_pred { ($(#$doc:tt $($needs:ident $name:ident $o
     }
 )*)*}}
 wrap_shfl_sync_b32_pred! {
-    /// Returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
     // unsafe fn $name(value: u32, lane: u32, bounds: u32, members: u32) -> (u32, bool)
     SM30_PTX60 shfl_sync_down_b32_pred "shfl.sync.down.b32"
-    /// Returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.
     // unsafe fn $name(value: u32, lane: u32, bounds: u32, members: u32) -> (u32, bool)
     SM30_PTX60 shfl_sync_up_b32_pred "shfl.sync.up.b32"
-    /// Returns the `value` of the thread at `lane % width` in its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread at `lane % width` in its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
     // unsafe fn $name(value: u32, lane: u32, bounds: u32, members: u32) -> (u32, bool)
     SM30_PTX60 shfl_sync_idx_b32_pred "shfl.sync.idx.b32"
-    /// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
     // unsafe fn $name(value: u32, lane: u32, bounds: u32, members: u32) -> (u32, bool)
     SM30_PTX60 shfl_sync_bfly_b32_pred "shfl.sync.bfly.b32"
 }
@@ -452,7 +452,7 @@ macro_rules! wrap_shfl_sync_b32_f32_pred { ($(#$doc:tt $($needs:ident $name:iden
     where Target: $needs + Convergent {
         let valid: u32;
         let result;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!("{{ .reg .pred valid_; ", $opcode, " {0}|valid_, {2}, {3}, {4}, {5}; selp.b32 {1}, 1, 0, valid_; }}"),
             out(reg32) result, out(reg32) valid, in(reg32) value, in(reg32) lane, in(reg32) bounds, in(reg32) members, options(nomem, nostack)) };
         let valid = valid != 0;
@@ -460,16 +460,16 @@ macro_rules! wrap_shfl_sync_b32_f32_pred { ($(#$doc:tt $($needs:ident $name:iden
     }
 )*)*}}
 wrap_shfl_sync_b32_f32_pred! {
-    /// Returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
     // unsafe fn $name(value: f32, lane: u32, bounds: u32, members: u32) -> (f32, bool)
     SM30_PTX60 shfl_sync_down_b32_f32_pred "shfl.sync.down.b32"
-    /// Returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.
     // unsafe fn $name(value: f32, lane: u32, bounds: u32, members: u32) -> (f32, bool)
     SM30_PTX60 shfl_sync_up_b32_f32_pred "shfl.sync.up.b32"
-    /// Returns the `value` of the thread at `lane % width` in its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread at `lane % width` in its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
     // unsafe fn $name(value: f32, lane: u32, bounds: u32, members: u32) -> (f32, bool)
     SM30_PTX60 shfl_sync_idx_b32_f32_pred "shfl.sync.idx.b32"
-    /// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
     // unsafe fn $name(value: f32, lane: u32, bounds: u32, members: u32) -> (f32, bool)
     SM30_PTX60 shfl_sync_bfly_b32_f32_pred "shfl.sync.bfly.b32"
 }
@@ -486,7 +486,7 @@ macro_rules! wrap_shfl_b32_pred { ($(#$doc:tt $($needs:ident $name:ident $opcode
     where Target: $needs + Convergent {
         let valid: u32;
         let result;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!("{{ .reg .pred valid_; ", $opcode, " {0}|valid_, {2}, {3}, {4}; selp.b32 {1}, 1, 0, valid_; }}"),
             out(reg32) result, out(reg32) valid, in(reg32) value, in(reg32) lane, in(reg32) bounds, options(nomem, nostack)) };
         let valid = valid != 0;
@@ -494,16 +494,16 @@ macro_rules! wrap_shfl_b32_pred { ($(#$doc:tt $($needs:ident $name:ident $opcode
     }
 )*)*}}
 wrap_shfl_b32_pred! {
-    /// Returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
     // unsafe fn $name(value: u32, lane: u32, bounds: u32) -> (u32, bool)
     SM30_UNTIL_SM70_PTX64 shfl_down_b32_pred "shfl.down.b32"
-    /// Returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.
     // unsafe fn $name(value: u32, lane: u32, bounds: u32) -> (u32, bool)
     SM30_UNTIL_SM70_PTX64 shfl_up_b32_pred "shfl.up.b32"
-    /// Returns the `value` of the thread at `lane % width` in its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread at `lane % width` in its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
     // unsafe fn $name(value: u32, lane: u32, bounds: u32) -> (u32, bool)
     SM30_UNTIL_SM70_PTX64 shfl_idx_b32_pred "shfl.idx.b32"
-    /// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
     // unsafe fn $name(value: u32, lane: u32, bounds: u32) -> (u32, bool)
     SM30_UNTIL_SM70_PTX64 shfl_bfly_b32_pred "shfl.bfly.b32"
 }
@@ -520,7 +520,7 @@ macro_rules! wrap_shfl_b32_f32_pred { ($(#$doc:tt $($needs:ident $name:ident $op
     where Target: $needs + Convergent {
         let valid: u32;
         let result;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!("{{ .reg .pred valid_; ", $opcode, " {0}|valid_, {2}, {3}, {4}; selp.b32 {1}, 1, 0, valid_; }}"),
             out(reg32) result, out(reg32) valid, in(reg32) value, in(reg32) lane, in(reg32) bounds, options(nomem, nostack)) };
         let valid = valid != 0;
@@ -528,16 +528,16 @@ macro_rules! wrap_shfl_b32_f32_pred { ($(#$doc:tt $($needs:ident $name:ident $op
     }
 )*)*}}
 wrap_shfl_b32_f32_pred! {
-    /// Returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
     // unsafe fn $name(value: f32, lane: u32, bounds: u32) -> (f32, bool)
     SM30_UNTIL_SM70_PTX64 shfl_down_b32_f32_pred "shfl.down.b32"
-    /// Returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.
     // unsafe fn $name(value: f32, lane: u32, bounds: u32) -> (f32, bool)
     SM30_UNTIL_SM70_PTX64 shfl_up_b32_f32_pred "shfl.up.b32"
-    /// Returns the `value` of the thread at `lane % width` in its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread at `lane % width` in its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
     // unsafe fn $name(value: f32, lane: u32, bounds: u32) -> (f32, bool)
     SM30_UNTIL_SM70_PTX64 shfl_idx_b32_f32_pred "shfl.idx.b32"
-    /// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
     // unsafe fn $name(value: f32, lane: u32, bounds: u32) -> (f32, bool)
     SM30_UNTIL_SM70_PTX64 shfl_bfly_b32_f32_pred "shfl.bfly.b32"
 }
@@ -554,7 +554,7 @@ wrap_shfl_b32_f32_pred! {
 pub unsafe fn vote_sync_ballot_b32(vote: bool, members: u32) -> u32
 where Target: SM30_PTX60 + Convergent {
     let result;
-    pin();
+    super::support::pin();
     unsafe { ptx!("{{ .reg .pred vote_; setp.ne.b32 vote_, {1}, 0; vote.sync.ballot.b32 {0}, vote_, {2}; }}",
         out(reg32) result, in(reg32) vote as u32, in(reg32) members, options(nomem, nostack)) };
     result
@@ -573,7 +573,7 @@ macro_rules! wrap_vote_sync_pred { ($(#$doc:tt $($needs:ident $name:ident $opcod
     pub unsafe fn $name(vote: bool, members: u32) -> bool
     where Target: $needs + Convergent {
         let result: u32;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!("{{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, {1}, 0; ", $opcode, " result_, vote_, {2}; selp.b32 {0}, 1, 0, result_; }}"),
             out(reg32) result, in(reg32) vote as u32, in(reg32) members, options(nomem, nostack)) };
         let result = result != 0;
@@ -602,7 +602,7 @@ wrap_vote_sync_pred! {
 pub unsafe fn vote_ballot_b32(vote: bool) -> u32
 where Target: ANY_UNTIL_SM70_PTX64 + Convergent {
     let result;
-    pin();
+    super::support::pin();
     unsafe { ptx!("{{ .reg .pred vote_; setp.ne.b32 vote_, {1}, 0; vote.ballot.b32 {0}, vote_; }}",
         out(reg32) result, in(reg32) vote as u32, options(nomem, nostack)) };
     result
@@ -619,7 +619,7 @@ macro_rules! wrap_vote_pred { ($(#$doc:tt $($needs:ident $name:ident $opcode:tt)
     pub unsafe fn $name(vote: bool) -> bool
     where Target: $needs + Convergent {
         let result: u32;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!("{{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, {1}, 0; ", $opcode, " result_, vote_; selp.b32 {0}, 1, 0, result_; }}"),
             out(reg32) result, in(reg32) vote as u32, options(nomem, nostack)) };
         let result = result != 0;

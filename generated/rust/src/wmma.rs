@@ -25,7 +25,7 @@ macro_rules! wrap_wmma_mma_sync_aligned_f16_f16 { ($(#$doc:tt $($needs:ident $na
         let [b_0_, b_1_, b_2_, b_3_, b_4_, b_5_, b_6_, b_7_] = b;
         let [c_0_, c_1_, c_2_, c_3_] = c;
         let (d_0_, d_1_, d_2_, d_3_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {{{4}, {5}, {6}, {7}, {8}, {9}, {10}, {11}}}, {{{12}, {13}, {14}, {15}, {16}, {17}, {18}, {19}}}, {{{20}, {21}, {22}, {23}}};"),
             out(reg32) d_0_, out(reg32) d_1_, out(reg32) d_2_, out(reg32) d_3_, in(reg32) a_0_, in(reg32) a_1_, in(reg32) a_2_, in(reg32) a_3_, in(reg32) a_4_, in(reg32) a_5_, in(reg32) a_6_, in(reg32) a_7_, in(reg32) b_0_, in(reg32) b_1_, in(reg32) b_2_, in(reg32) b_3_, in(reg32) b_4_, in(reg32) b_5_, in(reg32) b_6_, in(reg32) b_7_, in(reg32) c_0_, in(reg32) c_1_, in(reg32) c_2_, in(reg32) c_3_, options(nomem, nostack)) };
         let d = [d_0_, d_1_, d_2_, d_3_];
@@ -76,7 +76,7 @@ macro_rules! wrap_wmma_mma_sync_aligned_f16_f32 { ($(#$doc:tt $($needs:ident $na
         let [b_0_, b_1_, b_2_, b_3_, b_4_, b_5_, b_6_, b_7_] = b;
         let [c_0_, c_1_, c_2_, c_3_, c_4_, c_5_, c_6_, c_7_] = c;
         let (d_0_, d_1_, d_2_, d_3_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {{{4}, {5}, {6}, {7}, {8}, {9}, {10}, {11}}}, {{{12}, {13}, {14}, {15}, {16}, {17}, {18}, {19}}}, {{{20}, {21}, {22}, {23}, {24}, {25}, {26}, {27}}};"),
             out(reg32) d_0_, out(reg32) d_1_, out(reg32) d_2_, out(reg32) d_3_, in(reg32) a_0_, in(reg32) a_1_, in(reg32) a_2_, in(reg32) a_3_, in(reg32) a_4_, in(reg32) a_5_, in(reg32) a_6_, in(reg32) a_7_, in(reg32) b_0_, in(reg32) b_1_, in(reg32) b_2_, in(reg32) b_3_, in(reg32) b_4_, in(reg32) b_5_, in(reg32) b_6_, in(reg32) b_7_, in(reg32) c_0_, in(reg32) c_1_, in(reg32) c_2_, in(reg32) c_3_, in(reg32) c_4_, in(reg32) c_5_, in(reg32) c_6_, in(reg32) c_7_, options(nomem, nostack)) };
         let d = [d_0_, d_1_, d_2_, d_3_];
@@ -127,7 +127,7 @@ macro_rules! wrap_wmma_mma_sync_aligned_m8n32k16_f32_bf16_bf16_f32 { ($(#$doc:tt
         let [b_0_, b_1_, b_2_, b_3_, b_4_, b_5_, b_6_, b_7_] = b;
         let [c_0_, c_1_, c_2_, c_3_, c_4_, c_5_, c_6_, c_7_] = c;
         let (d_0_, d_1_, d_2_, d_3_, d_4_, d_5_, d_6_, d_7_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {{{8}, {9}}}, {{{10}, {11}, {12}, {13}, {14}, {15}, {16}, {17}}}, {{{18}, {19}, {20}, {21}, {22}, {23}, {24}, {25}}};"),
             out(reg32) d_0_, out(reg32) d_1_, out(reg32) d_2_, out(reg32) d_3_, out(reg32) d_4_, out(reg32) d_5_, out(reg32) d_6_, out(reg32) d_7_, in(reg32) a_0_, in(reg32) a_1_, in(reg32) b_0_, in(reg32) b_1_, in(reg32) b_2_, in(reg32) b_3_, in(reg32) b_4_, in(reg32) b_5_, in(reg32) b_6_, in(reg32) b_7_, in(reg32) c_0_, in(reg32) c_1_, in(reg32) c_2_, in(reg32) c_3_, in(reg32) c_4_, in(reg32) c_5_, in(reg32) c_6_, in(reg32) c_7_, options(nomem, nostack)) };
         let d = [d_0_, d_1_, d_2_, d_3_, d_4_, d_5_, d_6_, d_7_];
@@ -158,7 +158,7 @@ macro_rules! wrap_wmma_mma_sync_aligned_f32_f32 { ($(#$doc:tt $($needs:ident $na
         let [b_0_, b_1_, b_2_, b_3_] = b;
         let [c_0_, c_1_, c_2_, c_3_, c_4_, c_5_, c_6_, c_7_] = c;
         let (d_0_, d_1_, d_2_, d_3_, d_4_, d_5_, d_6_, d_7_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {{{8}, {9}, {10}, {11}}}, {{{12}, {13}, {14}, {15}}}, {{{16}, {17}, {18}, {19}, {20}, {21}, {22}, {23}}};"),
             out(reg32) d_0_, out(reg32) d_1_, out(reg32) d_2_, out(reg32) d_3_, out(reg32) d_4_, out(reg32) d_5_, out(reg32) d_6_, out(reg32) d_7_, in(reg32) a_0_, in(reg32) a_1_, in(reg32) a_2_, in(reg32) a_3_, in(reg32) b_0_, in(reg32) b_1_, in(reg32) b_2_, in(reg32) b_3_, in(reg32) c_0_, in(reg32) c_1_, in(reg32) c_2_, in(reg32) c_3_, in(reg32) c_4_, in(reg32) c_5_, in(reg32) c_6_, in(reg32) c_7_, options(nomem, nostack)) };
         let d = [d_0_, d_1_, d_2_, d_3_, d_4_, d_5_, d_6_, d_7_];
@@ -193,7 +193,7 @@ macro_rules! wrap_wmma_mma_sync_aligned_m32n8k16_f32_bf16_bf16_f32 { ($(#$doc:tt
         let [b_0_, b_1_] = b;
         let [c_0_, c_1_, c_2_, c_3_, c_4_, c_5_, c_6_, c_7_] = c;
         let (d_0_, d_1_, d_2_, d_3_, d_4_, d_5_, d_6_, d_7_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {{{8}, {9}, {10}, {11}, {12}, {13}, {14}, {15}}}, {{{16}, {17}}}, {{{18}, {19}, {20}, {21}, {22}, {23}, {24}, {25}}};"),
             out(reg32) d_0_, out(reg32) d_1_, out(reg32) d_2_, out(reg32) d_3_, out(reg32) d_4_, out(reg32) d_5_, out(reg32) d_6_, out(reg32) d_7_, in(reg32) a_0_, in(reg32) a_1_, in(reg32) a_2_, in(reg32) a_3_, in(reg32) a_4_, in(reg32) a_5_, in(reg32) a_6_, in(reg32) a_7_, in(reg32) b_0_, in(reg32) b_1_, in(reg32) c_0_, in(reg32) c_1_, in(reg32) c_2_, in(reg32) c_3_, in(reg32) c_4_, in(reg32) c_5_, in(reg32) c_6_, in(reg32) c_7_, options(nomem, nostack)) };
         let d = [d_0_, d_1_, d_2_, d_3_, d_4_, d_5_, d_6_, d_7_];
@@ -224,7 +224,7 @@ macro_rules! wrap_wmma_mma_sync_aligned_f32_f16 { ($(#$doc:tt $($needs:ident $na
         let [b_0_, b_1_, b_2_, b_3_, b_4_, b_5_, b_6_, b_7_] = b;
         let [c_0_, c_1_, c_2_, c_3_] = c;
         let (d_0_, d_1_, d_2_, d_3_, d_4_, d_5_, d_6_, d_7_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {{{8}, {9}, {10}, {11}, {12}, {13}, {14}, {15}}}, {{{16}, {17}, {18}, {19}, {20}, {21}, {22}, {23}}}, {{{24}, {25}, {26}, {27}}};"),
             out(reg32) d_0_, out(reg32) d_1_, out(reg32) d_2_, out(reg32) d_3_, out(reg32) d_4_, out(reg32) d_5_, out(reg32) d_6_, out(reg32) d_7_, in(reg32) a_0_, in(reg32) a_1_, in(reg32) a_2_, in(reg32) a_3_, in(reg32) a_4_, in(reg32) a_5_, in(reg32) a_6_, in(reg32) a_7_, in(reg32) b_0_, in(reg32) b_1_, in(reg32) b_2_, in(reg32) b_3_, in(reg32) b_4_, in(reg32) b_5_, in(reg32) b_6_, in(reg32) b_7_, in(reg32) c_0_, in(reg32) c_1_, in(reg32) c_2_, in(reg32) c_3_, options(nomem, nostack)) };
         let d = [d_0_, d_1_, d_2_, d_3_, d_4_, d_5_, d_6_, d_7_];
@@ -275,7 +275,7 @@ macro_rules! wrap_wmma_mma_sync_aligned_f32_f32_form2 { ($(#$doc:tt $($needs:ide
         let [b_0_, b_1_, b_2_, b_3_, b_4_, b_5_, b_6_, b_7_] = b;
         let [c_0_, c_1_, c_2_, c_3_, c_4_, c_5_, c_6_, c_7_] = c;
         let (d_0_, d_1_, d_2_, d_3_, d_4_, d_5_, d_6_, d_7_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {{{8}, {9}, {10}, {11}, {12}, {13}, {14}, {15}}}, {{{16}, {17}, {18}, {19}, {20}, {21}, {22}, {23}}}, {{{24}, {25}, {26}, {27}, {28}, {29}, {30}, {31}}};"),
             out(reg32) d_0_, out(reg32) d_1_, out(reg32) d_2_, out(reg32) d_3_, out(reg32) d_4_, out(reg32) d_5_, out(reg32) d_6_, out(reg32) d_7_, in(reg32) a_0_, in(reg32) a_1_, in(reg32) a_2_, in(reg32) a_3_, in(reg32) a_4_, in(reg32) a_5_, in(reg32) a_6_, in(reg32) a_7_, in(reg32) b_0_, in(reg32) b_1_, in(reg32) b_2_, in(reg32) b_3_, in(reg32) b_4_, in(reg32) b_5_, in(reg32) b_6_, in(reg32) b_7_, in(reg32) c_0_, in(reg32) c_1_, in(reg32) c_2_, in(reg32) c_3_, in(reg32) c_4_, in(reg32) c_5_, in(reg32) c_6_, in(reg32) c_7_, options(nomem, nostack)) };
         let d = [d_0_, d_1_, d_2_, d_3_, d_4_, d_5_, d_6_, d_7_];
@@ -324,7 +324,7 @@ macro_rules! wrap_wmma_mma_sync_aligned_m8n8k4_f64_f64_f64_f64 { ($(#$doc:tt $($
     where Target: $needs + Convergent {
         let [c_0_, c_1_] = c;
         let (d_0_, d_1_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, {{{2}}}, {{{3}}}, {{{4}, {5}}};"),
             out(reg64) d_0_, out(reg64) d_1_, in(reg64) a, in(reg64) b, in(reg64) c_0_, in(reg64) c_1_, options(nomem, nostack)) };
         let d = [d_0_, d_1_];
@@ -377,7 +377,7 @@ macro_rules! wrap_wmma_mma_sync_aligned_row_col_s32_s32 { ($(#$doc:tt $($needs:i
     where Target: $needs + Convergent {
         let [c_0_, c_1_] = c;
         let (d_0_, d_1_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, {{{2}}}, {{{3}}}, {{{4}, {5}}};"),
             out(reg32) d_0_, out(reg32) d_1_, in(reg32) a, in(reg32) b, in(reg32) c_0_, in(reg32) c_1_, options(nomem, nostack)) };
         let d = [d_0_, d_1_];
@@ -416,7 +416,7 @@ macro_rules! wrap_wmma_mma_sync_aligned_m16n16k16_s32_s32 { ($(#$doc:tt $($needs
         let [b_0_, b_1_] = b;
         let [c_0_, c_1_, c_2_, c_3_, c_4_, c_5_, c_6_, c_7_] = c;
         let (d_0_, d_1_, d_2_, d_3_, d_4_, d_5_, d_6_, d_7_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {{{8}, {9}}}, {{{10}, {11}}}, {{{12}, {13}, {14}, {15}, {16}, {17}, {18}, {19}}};"),
             out(reg32) d_0_, out(reg32) d_1_, out(reg32) d_2_, out(reg32) d_3_, out(reg32) d_4_, out(reg32) d_5_, out(reg32) d_6_, out(reg32) d_7_, in(reg32) a_0_, in(reg32) a_1_, in(reg32) b_0_, in(reg32) b_1_, in(reg32) c_0_, in(reg32) c_1_, in(reg32) c_2_, in(reg32) c_3_, in(reg32) c_4_, in(reg32) c_5_, in(reg32) c_6_, in(reg32) c_7_, options(nomem, nostack)) };
         let d = [d_0_, d_1_, d_2_, d_3_, d_4_, d_5_, d_6_, d_7_];
@@ -460,7 +460,7 @@ macro_rules! wrap_wmma_mma_sync_aligned_m32n8k16_s32_s32 { ($(#$doc:tt $($needs:
         let [a_0_, a_1_, a_2_, a_3_] = a;
         let [c_0_, c_1_, c_2_, c_3_, c_4_, c_5_, c_6_, c_7_] = c;
         let (d_0_, d_1_, d_2_, d_3_, d_4_, d_5_, d_6_, d_7_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {{{8}, {9}, {10}, {11}}}, {{{12}}}, {{{13}, {14}, {15}, {16}, {17}, {18}, {19}, {20}}};"),
             out(reg32) d_0_, out(reg32) d_1_, out(reg32) d_2_, out(reg32) d_3_, out(reg32) d_4_, out(reg32) d_5_, out(reg32) d_6_, out(reg32) d_7_, in(reg32) a_0_, in(reg32) a_1_, in(reg32) a_2_, in(reg32) a_3_, in(reg32) b, in(reg32) c_0_, in(reg32) c_1_, in(reg32) c_2_, in(reg32) c_3_, in(reg32) c_4_, in(reg32) c_5_, in(reg32) c_6_, in(reg32) c_7_, options(nomem, nostack)) };
         let d = [d_0_, d_1_, d_2_, d_3_, d_4_, d_5_, d_6_, d_7_];
@@ -504,7 +504,7 @@ macro_rules! wrap_wmma_mma_sync_aligned_m8n32k16_s32_s32 { ($(#$doc:tt $($needs:
         let [b_0_, b_1_, b_2_, b_3_] = b;
         let [c_0_, c_1_, c_2_, c_3_, c_4_, c_5_, c_6_, c_7_] = c;
         let (d_0_, d_1_, d_2_, d_3_, d_4_, d_5_, d_6_, d_7_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {{{8}}}, {{{9}, {10}, {11}, {12}}}, {{{13}, {14}, {15}, {16}, {17}, {18}, {19}, {20}}};"),
             out(reg32) d_0_, out(reg32) d_1_, out(reg32) d_2_, out(reg32) d_3_, out(reg32) d_4_, out(reg32) d_5_, out(reg32) d_6_, out(reg32) d_7_, in(reg32) a, in(reg32) b_0_, in(reg32) b_1_, in(reg32) b_2_, in(reg32) b_3_, in(reg32) c_0_, in(reg32) c_1_, in(reg32) c_2_, in(reg32) c_3_, in(reg32) c_4_, in(reg32) c_5_, in(reg32) c_6_, in(reg32) c_7_, options(nomem, nostack)) };
         let d = [d_0_, d_1_, d_2_, d_3_, d_4_, d_5_, d_6_, d_7_];
@@ -548,7 +548,7 @@ macro_rules! wrap_wmma_load_sync_aligned_bf16_stride { ($(#$doc:tt $($needs:iden
     pub unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 2]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_];
@@ -580,7 +580,7 @@ macro_rules! wrap_wmma_load_sync_aligned_m16n16k16_s8_stride { ($(#$doc:tt $($ne
     pub unsafe fn $name(addr: *const i8, stride: u32) -> [u32; 2]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_];
@@ -612,7 +612,7 @@ macro_rules! wrap_wmma_load_sync_aligned_m16n16k16_u8_stride { ($(#$doc:tt $($ne
     pub unsafe fn $name(addr: *const u8, stride: u32) -> [u32; 2]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_];
@@ -644,7 +644,7 @@ macro_rules! wrap_wmma_load_sync_aligned_global_bf16_stride { ($(#$doc:tt $($nee
     pub unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 2]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_];
@@ -676,7 +676,7 @@ macro_rules! wrap_wmma_load_sync_aligned_m16n16k16_global_s8_stride { ($(#$doc:t
     pub unsafe fn $name(addr: *const i8, stride: u32) -> [u32; 2]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_];
@@ -708,7 +708,7 @@ macro_rules! wrap_wmma_load_sync_aligned_m16n16k16_global_u8_stride { ($(#$doc:t
     pub unsafe fn $name(addr: *const u8, stride: u32) -> [u32; 2]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_];
@@ -740,7 +740,7 @@ macro_rules! wrap_wmma_load_sync_aligned_shared_bf16_stride { ($(#$doc:tt $($nee
     pub unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 2]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_];
@@ -772,7 +772,7 @@ macro_rules! wrap_wmma_load_sync_aligned_m16n16k16_shared_s8_stride { ($(#$doc:t
     pub unsafe fn $name(addr: *const i8, stride: u32) -> [u32; 2]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_];
@@ -804,7 +804,7 @@ macro_rules! wrap_wmma_load_sync_aligned_m16n16k16_shared_u8_stride { ($(#$doc:t
     pub unsafe fn $name(addr: *const u8, stride: u32) -> [u32; 2]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_];
@@ -836,7 +836,7 @@ macro_rules! wrap_wmma_load_sync_aligned_m16n16k16_bf16_stride { ($(#$doc:tt $($
     pub unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 4]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
@@ -868,7 +868,7 @@ macro_rules! wrap_wmma_load_c_sync_aligned_f16_stride { ($(#$doc:tt $($needs:ide
     pub unsafe fn $name(addr: *const F16, stride: u32) -> [u32; 4]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
@@ -900,7 +900,7 @@ macro_rules! wrap_wmma_load_sync_aligned_m16n16k8_tf32_stride { ($(#$doc:tt $($n
     pub unsafe fn $name(addr: *const f32, stride: u32) -> [u32; 4]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
@@ -932,7 +932,7 @@ macro_rules! wrap_wmma_load_sync_aligned_s8_stride { ($(#$doc:tt $($needs:ident 
     pub unsafe fn $name(addr: *const i8, stride: u32) -> [u32; 4]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
@@ -964,7 +964,7 @@ macro_rules! wrap_wmma_load_sync_aligned_u8_stride { ($(#$doc:tt $($needs:ident 
     pub unsafe fn $name(addr: *const u8, stride: u32) -> [u32; 4]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
@@ -996,7 +996,7 @@ macro_rules! wrap_wmma_load_sync_aligned_m16n16k16_global_bf16_stride { ($(#$doc
     pub unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 4]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
@@ -1028,7 +1028,7 @@ macro_rules! wrap_wmma_load_c_sync_aligned_global_f16_stride { ($(#$doc:tt $($ne
     pub unsafe fn $name(addr: *const F16, stride: u32) -> [u32; 4]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
@@ -1060,7 +1060,7 @@ macro_rules! wrap_wmma_load_sync_aligned_m16n16k8_global_tf32_stride { ($(#$doc:
     pub unsafe fn $name(addr: *const f32, stride: u32) -> [u32; 4]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
@@ -1092,7 +1092,7 @@ macro_rules! wrap_wmma_load_sync_aligned_global_s8_stride { ($(#$doc:tt $($needs
     pub unsafe fn $name(addr: *const i8, stride: u32) -> [u32; 4]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
@@ -1124,7 +1124,7 @@ macro_rules! wrap_wmma_load_sync_aligned_global_u8_stride { ($(#$doc:tt $($needs
     pub unsafe fn $name(addr: *const u8, stride: u32) -> [u32; 4]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
@@ -1156,7 +1156,7 @@ macro_rules! wrap_wmma_load_sync_aligned_m16n16k16_shared_bf16_stride { ($(#$doc
     pub unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 4]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
@@ -1188,7 +1188,7 @@ macro_rules! wrap_wmma_load_c_sync_aligned_shared_f16_stride { ($(#$doc:tt $($ne
     pub unsafe fn $name(addr: *const F16, stride: u32) -> [u32; 4]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
@@ -1220,7 +1220,7 @@ macro_rules! wrap_wmma_load_sync_aligned_m16n16k8_shared_tf32_stride { ($(#$doc:
     pub unsafe fn $name(addr: *const f32, stride: u32) -> [u32; 4]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
@@ -1252,7 +1252,7 @@ macro_rules! wrap_wmma_load_sync_aligned_shared_s8_stride { ($(#$doc:tt $($needs
     pub unsafe fn $name(addr: *const i8, stride: u32) -> [u32; 4]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
@@ -1284,7 +1284,7 @@ macro_rules! wrap_wmma_load_sync_aligned_shared_u8_stride { ($(#$doc:tt $($needs
     pub unsafe fn $name(addr: *const u8, stride: u32) -> [u32; 4]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
@@ -1316,7 +1316,7 @@ macro_rules! wrap_wmma_load_sync_aligned_bf16_stride_form2 { ($(#$doc:tt $($need
     pub unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 8]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
@@ -1348,7 +1348,7 @@ macro_rules! wrap_wmma_load_sync_aligned_f16_stride { ($(#$doc:tt $($needs:ident
     pub unsafe fn $name(addr: *const F16, stride: u32) -> [u32; 8]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
@@ -1388,7 +1388,7 @@ macro_rules! wrap_wmma_load_sync_aligned_global_bf16_stride_form2 { ($(#$doc:tt 
     pub unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 8]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
@@ -1420,7 +1420,7 @@ macro_rules! wrap_wmma_load_sync_aligned_global_f16_stride { ($(#$doc:tt $($need
     pub unsafe fn $name(addr: *const F16, stride: u32) -> [u32; 8]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
@@ -1460,7 +1460,7 @@ macro_rules! wrap_wmma_load_sync_aligned_shared_bf16_stride_form2 { ($(#$doc:tt 
     pub unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 8]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
@@ -1492,7 +1492,7 @@ macro_rules! wrap_wmma_load_sync_aligned_shared_f16_stride { ($(#$doc:tt $($need
     pub unsafe fn $name(addr: *const F16, stride: u32) -> [u32; 8]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
@@ -1532,7 +1532,7 @@ macro_rules! wrap_wmma_load_c_sync_aligned_f32_stride { ($(#$doc:tt $($needs:ide
     pub unsafe fn $name(addr: *const f32, stride: u32) -> [f32; 8]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
@@ -1566,7 +1566,7 @@ macro_rules! wrap_wmma_load_c_sync_aligned_global_f32_stride { ($(#$doc:tt $($ne
     pub unsafe fn $name(addr: *const f32, stride: u32) -> [f32; 8]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
@@ -1600,7 +1600,7 @@ macro_rules! wrap_wmma_load_c_sync_aligned_shared_f32_stride { ($(#$doc:tt $($ne
     pub unsafe fn $name(addr: *const f32, stride: u32) -> [f32; 8]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
@@ -1634,7 +1634,7 @@ macro_rules! wrap_wmma_load_c_sync_aligned_m8n8k4_f64_stride { ($(#$doc:tt $($ne
     pub unsafe fn $name(addr: *const f64, stride: u32) -> [f64; 2]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
             out(reg64) fragment_0_, out(reg64) fragment_1_, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_];
@@ -1662,7 +1662,7 @@ macro_rules! wrap_wmma_load_c_sync_aligned_m8n8k4_global_f64_stride { ($(#$doc:t
     pub unsafe fn $name(addr: *const f64, stride: u32) -> [f64; 2]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
             out(reg64) fragment_0_, out(reg64) fragment_1_, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_];
@@ -1690,7 +1690,7 @@ macro_rules! wrap_wmma_load_c_sync_aligned_m8n8k4_shared_f64_stride { ($(#$doc:t
     pub unsafe fn $name(addr: *const f64, stride: u32) -> [f64; 2]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
             out(reg64) fragment_0_, out(reg64) fragment_1_, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_];
@@ -1718,7 +1718,7 @@ macro_rules! wrap_wmma_load_c_sync_aligned_s32_stride { ($(#$doc:tt $($needs:ide
     pub unsafe fn $name(addr: *const i32, stride: u32) -> [i32; 2]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_];
@@ -1748,7 +1748,7 @@ macro_rules! wrap_wmma_load_c_sync_aligned_global_s32_stride { ($(#$doc:tt $($ne
     pub unsafe fn $name(addr: *const i32, stride: u32) -> [i32; 2]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_];
@@ -1778,7 +1778,7 @@ macro_rules! wrap_wmma_load_c_sync_aligned_shared_s32_stride { ($(#$doc:tt $($ne
     pub unsafe fn $name(addr: *const i32, stride: u32) -> [i32; 2]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_];
@@ -1808,7 +1808,7 @@ macro_rules! wrap_wmma_load_c_sync_aligned_s32_stride_form2 { ($(#$doc:tt $($nee
     pub unsafe fn $name(addr: *const i32, stride: u32) -> [i32; 8]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
@@ -1840,7 +1840,7 @@ macro_rules! wrap_wmma_load_c_sync_aligned_global_s32_stride_form2 { ($(#$doc:tt
     pub unsafe fn $name(addr: *const i32, stride: u32) -> [i32; 8]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
@@ -1872,7 +1872,7 @@ macro_rules! wrap_wmma_load_c_sync_aligned_shared_s32_stride_form2 { ($(#$doc:tt
     pub unsafe fn $name(addr: *const i32, stride: u32) -> [i32; 8]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
@@ -1904,7 +1904,7 @@ macro_rules! wrap_wmma_load_sync_aligned_s8_stride_form2 { ($(#$doc:tt $($needs:
     pub unsafe fn $name(addr: *const i8, stride: u32) -> u32
     where Target: $needs + Convergent {
         let fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
             out(reg32) fragment, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
         fragment
@@ -1935,7 +1935,7 @@ macro_rules! wrap_wmma_load_sync_aligned_u8_stride_form2 { ($(#$doc:tt $($needs:
     pub unsafe fn $name(addr: *const u8, stride: u32) -> u32
     where Target: $needs + Convergent {
         let fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
             out(reg32) fragment, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
         fragment
@@ -1966,7 +1966,7 @@ macro_rules! wrap_wmma_load_sync_aligned_stride { ($(#$doc:tt $($needs:ident $na
     pub unsafe fn $name(addr: *const c_void, stride: u32) -> u32
     where Target: $needs + Convergent {
         let fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
             out(reg32) fragment, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
         fragment
@@ -1999,7 +1999,7 @@ macro_rules! wrap_wmma_load_sync_aligned_global_s8_stride_form2 { ($(#$doc:tt $(
     pub unsafe fn $name(addr: *const i8, stride: u32) -> u32
     where Target: $needs + Convergent {
         let fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
             out(reg32) fragment, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
         fragment
@@ -2030,7 +2030,7 @@ macro_rules! wrap_wmma_load_sync_aligned_global_u8_stride_form2 { ($(#$doc:tt $(
     pub unsafe fn $name(addr: *const u8, stride: u32) -> u32
     where Target: $needs + Convergent {
         let fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
             out(reg32) fragment, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
         fragment
@@ -2061,7 +2061,7 @@ macro_rules! wrap_wmma_load_sync_aligned_global_stride { ($(#$doc:tt $($needs:id
     pub unsafe fn $name(addr: *const c_void, stride: u32) -> u32
     where Target: $needs + Convergent {
         let fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
             out(reg32) fragment, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
         fragment
@@ -2094,7 +2094,7 @@ macro_rules! wrap_wmma_load_sync_aligned_shared_s8_stride_form2 { ($(#$doc:tt $(
     pub unsafe fn $name(addr: *const i8, stride: u32) -> u32
     where Target: $needs + Convergent {
         let fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
             out(reg32) fragment, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
         fragment
@@ -2125,7 +2125,7 @@ macro_rules! wrap_wmma_load_sync_aligned_shared_u8_stride_form2 { ($(#$doc:tt $(
     pub unsafe fn $name(addr: *const u8, stride: u32) -> u32
     where Target: $needs + Convergent {
         let fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
             out(reg32) fragment, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
         fragment
@@ -2156,7 +2156,7 @@ macro_rules! wrap_wmma_load_sync_aligned_shared_stride { ($(#$doc:tt $($needs:id
     pub unsafe fn $name(addr: *const c_void, stride: u32) -> u32
     where Target: $needs + Convergent {
         let fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
             out(reg32) fragment, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
         fragment
@@ -2189,7 +2189,7 @@ macro_rules! wrap_wmma_load_sync_aligned_m8n8k4_f64_stride { ($(#$doc:tt $($need
     pub unsafe fn $name(addr: *const f64, stride: u32) -> f64
     where Target: $needs + Convergent {
         let fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
             out(reg64) fragment, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
         fragment
@@ -2220,7 +2220,7 @@ macro_rules! wrap_wmma_load_sync_aligned_m8n8k4_global_f64_stride { ($(#$doc:tt 
     pub unsafe fn $name(addr: *const f64, stride: u32) -> f64
     where Target: $needs + Convergent {
         let fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
             out(reg64) fragment, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
         fragment
@@ -2251,7 +2251,7 @@ macro_rules! wrap_wmma_load_sync_aligned_m8n8k4_shared_f64_stride { ($(#$doc:tt 
     pub unsafe fn $name(addr: *const f64, stride: u32) -> f64
     where Target: $needs + Convergent {
         let fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
             out(reg64) fragment, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
         fragment
@@ -2281,7 +2281,7 @@ macro_rules! wrap_wmma_load_sync_aligned_bf16 { ($(#$doc:tt $($needs:ident $name
     pub unsafe fn $name(addr: *const Bf16) -> [u32; 2]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg64) addr, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_];
@@ -2312,7 +2312,7 @@ macro_rules! wrap_wmma_load_sync_aligned_m16n16k16_s8 { ($(#$doc:tt $($needs:ide
     pub unsafe fn $name(addr: *const i8) -> [u32; 2]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg64) addr, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_];
@@ -2343,7 +2343,7 @@ macro_rules! wrap_wmma_load_sync_aligned_m16n16k16_u8 { ($(#$doc:tt $($needs:ide
     pub unsafe fn $name(addr: *const u8) -> [u32; 2]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg64) addr, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_];
@@ -2373,7 +2373,7 @@ macro_rules! wrap_wmma_load_sync_aligned_global_bf16 { ($(#$doc:tt $($needs:iden
     pub unsafe fn $name(addr: *const Bf16) -> [u32; 2]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg64) in_global(addr), options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_];
@@ -2403,7 +2403,7 @@ macro_rules! wrap_wmma_load_sync_aligned_m16n16k16_global_s8 { ($(#$doc:tt $($ne
     pub unsafe fn $name(addr: *const i8) -> [u32; 2]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg64) in_global(addr), options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_];
@@ -2433,7 +2433,7 @@ macro_rules! wrap_wmma_load_sync_aligned_m16n16k16_global_u8 { ($(#$doc:tt $($ne
     pub unsafe fn $name(addr: *const u8) -> [u32; 2]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg64) in_global(addr), options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_];
@@ -2463,7 +2463,7 @@ macro_rules! wrap_wmma_load_sync_aligned_shared_bf16 { ($(#$doc:tt $($needs:iden
     pub unsafe fn $name(addr: *const Bf16) -> [u32; 2]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg32) in_shared(addr), options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_];
@@ -2493,7 +2493,7 @@ macro_rules! wrap_wmma_load_sync_aligned_m16n16k16_shared_s8 { ($(#$doc:tt $($ne
     pub unsafe fn $name(addr: *const i8) -> [u32; 2]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg32) in_shared(addr), options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_];
@@ -2523,7 +2523,7 @@ macro_rules! wrap_wmma_load_sync_aligned_m16n16k16_shared_u8 { ($(#$doc:tt $($ne
     pub unsafe fn $name(addr: *const u8) -> [u32; 2]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg32) in_shared(addr), options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_];
@@ -2554,7 +2554,7 @@ macro_rules! wrap_wmma_load_sync_aligned_m16n16k16_bf16 { ($(#$doc:tt $($needs:i
     pub unsafe fn $name(addr: *const Bf16) -> [u32; 4]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) addr, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
@@ -2585,7 +2585,7 @@ macro_rules! wrap_wmma_load_c_sync_aligned_f16 { ($(#$doc:tt $($needs:ident $nam
     pub unsafe fn $name(addr: *const F16) -> [u32; 4]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) addr, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
@@ -2616,7 +2616,7 @@ macro_rules! wrap_wmma_load_sync_aligned_m16n16k8_tf32 { ($(#$doc:tt $($needs:id
     pub unsafe fn $name(addr: *const f32) -> [u32; 4]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) addr, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
@@ -2647,7 +2647,7 @@ macro_rules! wrap_wmma_load_sync_aligned_s8 { ($(#$doc:tt $($needs:ident $name:i
     pub unsafe fn $name(addr: *const i8) -> [u32; 4]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) addr, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
@@ -2678,7 +2678,7 @@ macro_rules! wrap_wmma_load_sync_aligned_u8 { ($(#$doc:tt $($needs:ident $name:i
     pub unsafe fn $name(addr: *const u8) -> [u32; 4]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) addr, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
@@ -2708,7 +2708,7 @@ macro_rules! wrap_wmma_load_sync_aligned_m16n16k16_global_bf16 { ($(#$doc:tt $($
     pub unsafe fn $name(addr: *const Bf16) -> [u32; 4]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) in_global(addr), options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
@@ -2738,7 +2738,7 @@ macro_rules! wrap_wmma_load_c_sync_aligned_global_f16 { ($(#$doc:tt $($needs:ide
     pub unsafe fn $name(addr: *const F16) -> [u32; 4]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) in_global(addr), options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
@@ -2768,7 +2768,7 @@ macro_rules! wrap_wmma_load_sync_aligned_m16n16k8_global_tf32 { ($(#$doc:tt $($n
     pub unsafe fn $name(addr: *const f32) -> [u32; 4]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) in_global(addr), options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
@@ -2798,7 +2798,7 @@ macro_rules! wrap_wmma_load_sync_aligned_global_s8 { ($(#$doc:tt $($needs:ident 
     pub unsafe fn $name(addr: *const i8) -> [u32; 4]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) in_global(addr), options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
@@ -2828,7 +2828,7 @@ macro_rules! wrap_wmma_load_sync_aligned_global_u8 { ($(#$doc:tt $($needs:ident 
     pub unsafe fn $name(addr: *const u8) -> [u32; 4]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg64) in_global(addr), options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
@@ -2858,7 +2858,7 @@ macro_rules! wrap_wmma_load_sync_aligned_m16n16k16_shared_bf16 { ($(#$doc:tt $($
     pub unsafe fn $name(addr: *const Bf16) -> [u32; 4]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg32) in_shared(addr), options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
@@ -2888,7 +2888,7 @@ macro_rules! wrap_wmma_load_c_sync_aligned_shared_f16 { ($(#$doc:tt $($needs:ide
     pub unsafe fn $name(addr: *const F16) -> [u32; 4]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg32) in_shared(addr), options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
@@ -2918,7 +2918,7 @@ macro_rules! wrap_wmma_load_sync_aligned_m16n16k8_shared_tf32 { ($(#$doc:tt $($n
     pub unsafe fn $name(addr: *const f32) -> [u32; 4]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg32) in_shared(addr), options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
@@ -2948,7 +2948,7 @@ macro_rules! wrap_wmma_load_sync_aligned_shared_s8 { ($(#$doc:tt $($needs:ident 
     pub unsafe fn $name(addr: *const i8) -> [u32; 4]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg32) in_shared(addr), options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
@@ -2978,7 +2978,7 @@ macro_rules! wrap_wmma_load_sync_aligned_shared_u8 { ($(#$doc:tt $($needs:ident 
     pub unsafe fn $name(addr: *const u8) -> [u32; 4]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, in(reg32) in_shared(addr), options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_];
@@ -3009,7 +3009,7 @@ macro_rules! wrap_wmma_load_sync_aligned_bf16_form2 { ($(#$doc:tt $($needs:ident
     pub unsafe fn $name(addr: *const Bf16) -> [u32; 8]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg64) addr, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
@@ -3040,7 +3040,7 @@ macro_rules! wrap_wmma_load_sync_aligned_f16 { ($(#$doc:tt $($needs:ident $name:
     pub unsafe fn $name(addr: *const F16) -> [u32; 8]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg64) addr, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
@@ -3078,7 +3078,7 @@ macro_rules! wrap_wmma_load_sync_aligned_global_bf16_form2 { ($(#$doc:tt $($need
     pub unsafe fn $name(addr: *const Bf16) -> [u32; 8]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg64) in_global(addr), options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
@@ -3108,7 +3108,7 @@ macro_rules! wrap_wmma_load_sync_aligned_global_f16 { ($(#$doc:tt $($needs:ident
     pub unsafe fn $name(addr: *const F16) -> [u32; 8]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg64) in_global(addr), options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
@@ -3146,7 +3146,7 @@ macro_rules! wrap_wmma_load_sync_aligned_shared_bf16_form2 { ($(#$doc:tt $($need
     pub unsafe fn $name(addr: *const Bf16) -> [u32; 8]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg32) in_shared(addr), options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
@@ -3176,7 +3176,7 @@ macro_rules! wrap_wmma_load_sync_aligned_shared_f16 { ($(#$doc:tt $($needs:ident
     pub unsafe fn $name(addr: *const F16) -> [u32; 8]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg32) in_shared(addr), options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
@@ -3215,7 +3215,7 @@ macro_rules! wrap_wmma_load_c_sync_aligned_f32 { ($(#$doc:tt $($needs:ident $nam
     pub unsafe fn $name(addr: *const f32) -> [f32; 8]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg64) addr, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
@@ -3247,7 +3247,7 @@ macro_rules! wrap_wmma_load_c_sync_aligned_global_f32 { ($(#$doc:tt $($needs:ide
     pub unsafe fn $name(addr: *const f32) -> [f32; 8]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg64) in_global(addr), options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
@@ -3279,7 +3279,7 @@ macro_rules! wrap_wmma_load_c_sync_aligned_shared_f32 { ($(#$doc:tt $($needs:ide
     pub unsafe fn $name(addr: *const f32) -> [f32; 8]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg32) in_shared(addr), options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
@@ -3312,7 +3312,7 @@ macro_rules! wrap_wmma_load_c_sync_aligned_m8n8k4_f64 { ($(#$doc:tt $($needs:ide
     pub unsafe fn $name(addr: *const f64) -> [f64; 2]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
             out(reg64) fragment_0_, out(reg64) fragment_1_, in(reg64) addr, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_];
@@ -3338,7 +3338,7 @@ macro_rules! wrap_wmma_load_c_sync_aligned_m8n8k4_global_f64 { ($(#$doc:tt $($ne
     pub unsafe fn $name(addr: *const f64) -> [f64; 2]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
             out(reg64) fragment_0_, out(reg64) fragment_1_, in(reg64) in_global(addr), options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_];
@@ -3364,7 +3364,7 @@ macro_rules! wrap_wmma_load_c_sync_aligned_m8n8k4_shared_f64 { ($(#$doc:tt $($ne
     pub unsafe fn $name(addr: *const f64) -> [f64; 2]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
             out(reg64) fragment_0_, out(reg64) fragment_1_, in(reg32) in_shared(addr), options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_];
@@ -3391,7 +3391,7 @@ macro_rules! wrap_wmma_load_c_sync_aligned_s32 { ($(#$doc:tt $($needs:ident $nam
     pub unsafe fn $name(addr: *const i32) -> [i32; 2]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg64) addr, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_];
@@ -3419,7 +3419,7 @@ macro_rules! wrap_wmma_load_c_sync_aligned_global_s32 { ($(#$doc:tt $($needs:ide
     pub unsafe fn $name(addr: *const i32) -> [i32; 2]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg64) in_global(addr), options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_];
@@ -3447,7 +3447,7 @@ macro_rules! wrap_wmma_load_c_sync_aligned_shared_s32 { ($(#$doc:tt $($needs:ide
     pub unsafe fn $name(addr: *const i32) -> [i32; 2]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, in(reg32) in_shared(addr), options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_];
@@ -3476,7 +3476,7 @@ macro_rules! wrap_wmma_load_c_sync_aligned_s32_form2 { ($(#$doc:tt $($needs:iden
     pub unsafe fn $name(addr: *const i32) -> [i32; 8]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg64) addr, options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
@@ -3506,7 +3506,7 @@ macro_rules! wrap_wmma_load_c_sync_aligned_global_s32_form2 { ($(#$doc:tt $($nee
     pub unsafe fn $name(addr: *const i32) -> [i32; 8]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg64) in_global(addr), options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
@@ -3536,7 +3536,7 @@ macro_rules! wrap_wmma_load_c_sync_aligned_shared_s32_form2 { ($(#$doc:tt $($nee
     pub unsafe fn $name(addr: *const i32) -> [i32; 8]
     where Target: $needs + Convergent {
         let (fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_);
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
             out(reg32) fragment_0_, out(reg32) fragment_1_, out(reg32) fragment_2_, out(reg32) fragment_3_, out(reg32) fragment_4_, out(reg32) fragment_5_, out(reg32) fragment_6_, out(reg32) fragment_7_, in(reg32) in_shared(addr), options(readonly, nostack)) };
         let fragment = [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_];
@@ -3567,7 +3567,7 @@ macro_rules! wrap_wmma_load_sync_aligned_s8_form2 { ($(#$doc:tt $($needs:ident $
     pub unsafe fn $name(addr: *const i8) -> u32
     where Target: $needs + Convergent {
         let fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"), out(reg32) fragment, in(reg64) addr, options(readonly, nostack)) };
         fragment
     }
@@ -3596,7 +3596,7 @@ macro_rules! wrap_wmma_load_sync_aligned_u8_form2 { ($(#$doc:tt $($needs:ident $
     pub unsafe fn $name(addr: *const u8) -> u32
     where Target: $needs + Convergent {
         let fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"), out(reg32) fragment, in(reg64) addr, options(readonly, nostack)) };
         fragment
     }
@@ -3625,7 +3625,7 @@ macro_rules! wrap_wmma_load_sync_aligned { ($(#$doc:tt $($needs:ident $name:iden
     pub unsafe fn $name(addr: *const c_void) -> u32
     where Target: $needs + Convergent {
         let fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"), out(reg32) fragment, in(reg64) addr, options(readonly, nostack)) };
         fragment
     }
@@ -3655,7 +3655,7 @@ macro_rules! wrap_wmma_load_sync_aligned_global_s8_form2 { ($(#$doc:tt $($needs:
     pub unsafe fn $name(addr: *const i8) -> u32
     where Target: $needs + Convergent {
         let fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"),
             out(reg32) fragment, in(reg64) in_global(addr), options(readonly, nostack)) };
         fragment
@@ -3684,7 +3684,7 @@ macro_rules! wrap_wmma_load_sync_aligned_global_u8_form2 { ($(#$doc:tt $($needs:
     pub unsafe fn $name(addr: *const u8) -> u32
     where Target: $needs + Convergent {
         let fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"),
             out(reg32) fragment, in(reg64) in_global(addr), options(readonly, nostack)) };
         fragment
@@ -3713,7 +3713,7 @@ macro_rules! wrap_wmma_load_sync_aligned_global { ($(#$doc:tt $($needs:ident $na
     pub unsafe fn $name(addr: *const c_void) -> u32
     where Target: $needs + Convergent {
         let fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"),
             out(reg32) fragment, in(reg64) in_global(addr), options(readonly, nostack)) };
         fragment
@@ -3744,7 +3744,7 @@ macro_rules! wrap_wmma_load_sync_aligned_shared_s8_form2 { ($(#$doc:tt $($needs:
     pub unsafe fn $name(addr: *const i8) -> u32
     where Target: $needs + Convergent {
         let fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"),
             out(reg32) fragment, in(reg32) in_shared(addr), options(readonly, nostack)) };
         fragment
@@ -3773,7 +3773,7 @@ macro_rules! wrap_wmma_load_sync_aligned_shared_u8_form2 { ($(#$doc:tt $($needs:
     pub unsafe fn $name(addr: *const u8) -> u32
     where Target: $needs + Convergent {
         let fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"),
             out(reg32) fragment, in(reg32) in_shared(addr), options(readonly, nostack)) };
         fragment
@@ -3802,7 +3802,7 @@ macro_rules! wrap_wmma_load_sync_aligned_shared { ($(#$doc:tt $($needs:ident $na
     pub unsafe fn $name(addr: *const c_void) -> u32
     where Target: $needs + Convergent {
         let fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"),
             out(reg32) fragment, in(reg32) in_shared(addr), options(readonly, nostack)) };
         fragment
@@ -3834,7 +3834,7 @@ macro_rules! wrap_wmma_load_sync_aligned_m8n8k4_f64 { ($(#$doc:tt $($needs:ident
     pub unsafe fn $name(addr: *const f64) -> f64
     where Target: $needs + Convergent {
         let fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"), out(reg64) fragment, in(reg64) addr, options(readonly, nostack)) };
         fragment
     }
@@ -3862,7 +3862,7 @@ macro_rules! wrap_wmma_load_sync_aligned_m8n8k4_global_f64 { ($(#$doc:tt $($need
     pub unsafe fn $name(addr: *const f64) -> f64
     where Target: $needs + Convergent {
         let fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"),
             out(reg64) fragment, in(reg64) in_global(addr), options(readonly, nostack)) };
         fragment
@@ -3891,7 +3891,7 @@ macro_rules! wrap_wmma_load_sync_aligned_m8n8k4_shared_f64 { ($(#$doc:tt $($need
     pub unsafe fn $name(addr: *const f64) -> f64
     where Target: $needs + Convergent {
         let fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"),
             out(reg64) fragment, in(reg32) in_shared(addr), options(readonly, nostack)) };
         fragment
@@ -3922,7 +3922,7 @@ macro_rules! wrap_wmma_store_d_sync_aligned_f16_stride { ($(#$doc:tt $($needs:id
     pub unsafe fn $name(addr: *mut F16, fragment: [u32; 4], stride: u32)
     where Target: $needs + Convergent {
         let [fragment_0_, fragment_1_, fragment_2_, fragment_3_] = fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}}, {5};"),
             in(reg64) addr, in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, in(reg32) stride, options(nostack)) };
     }
@@ -3952,7 +3952,7 @@ macro_rules! wrap_wmma_store_d_sync_aligned_f32_stride { ($(#$doc:tt $($needs:id
     pub unsafe fn $name(addr: *mut f32, fragment: [f32; 8], stride: u32)
     where Target: $needs + Convergent {
         let [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_] = fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}}, {9};"),
             in(reg64) addr, in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, in(reg32) fragment_4_, in(reg32) fragment_5_, in(reg32) fragment_6_, in(reg32) fragment_7_, in(reg32) stride, options(nostack)) };
     }
@@ -3984,7 +3984,7 @@ macro_rules! wrap_wmma_store_d_sync_aligned_m8n8k4_f64_stride { ($(#$doc:tt $($n
     pub unsafe fn $name(addr: *mut f64, fragment: [f64; 2], stride: u32)
     where Target: $needs + Convergent {
         let [fragment_0_, fragment_1_] = fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}}, {3};"),
             in(reg64) addr, in(reg64) fragment_0_, in(reg64) fragment_1_, in(reg32) stride, options(nostack)) };
     }
@@ -4010,7 +4010,7 @@ macro_rules! wrap_wmma_store_d_sync_aligned_s32_stride { ($(#$doc:tt $($needs:id
     pub unsafe fn $name(addr: *mut i32, fragment: [i32; 2], stride: u32)
     where Target: $needs + Convergent {
         let [fragment_0_, fragment_1_] = fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}}, {3};"),
             in(reg64) addr, in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) stride, options(nostack)) };
     }
@@ -4038,7 +4038,7 @@ macro_rules! wrap_wmma_store_d_sync_aligned_s32_stride_form2 { ($(#$doc:tt $($ne
     pub unsafe fn $name(addr: *mut i32, fragment: [i32; 8], stride: u32)
     where Target: $needs + Convergent {
         let [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_] = fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}}, {9};"),
             in(reg64) addr, in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, in(reg32) fragment_4_, in(reg32) fragment_5_, in(reg32) fragment_6_, in(reg32) fragment_7_, in(reg32) stride, options(nostack)) };
     }
@@ -4068,7 +4068,7 @@ macro_rules! wrap_wmma_store_d_sync_aligned_global_f16_stride { ($(#$doc:tt $($n
     pub unsafe fn $name(addr: *mut F16, fragment: [u32; 4], stride: u32)
     where Target: $needs + Convergent {
         let [fragment_0_, fragment_1_, fragment_2_, fragment_3_] = fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}}, {5};"),
             in(reg64) in_global(addr), in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, in(reg32) stride, options(nostack)) };
     }
@@ -4098,7 +4098,7 @@ macro_rules! wrap_wmma_store_d_sync_aligned_global_f32_stride { ($(#$doc:tt $($n
     pub unsafe fn $name(addr: *mut f32, fragment: [f32; 8], stride: u32)
     where Target: $needs + Convergent {
         let [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_] = fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}}, {9};"),
             in(reg64) in_global(addr), in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, in(reg32) fragment_4_, in(reg32) fragment_5_, in(reg32) fragment_6_, in(reg32) fragment_7_, in(reg32) stride, options(nostack)) };
     }
@@ -4130,7 +4130,7 @@ macro_rules! wrap_wmma_store_d_sync_aligned_m8n8k4_global_f64_stride { ($(#$doc:
     pub unsafe fn $name(addr: *mut f64, fragment: [f64; 2], stride: u32)
     where Target: $needs + Convergent {
         let [fragment_0_, fragment_1_] = fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}}, {3};"),
             in(reg64) in_global(addr), in(reg64) fragment_0_, in(reg64) fragment_1_, in(reg32) stride, options(nostack)) };
     }
@@ -4156,7 +4156,7 @@ macro_rules! wrap_wmma_store_d_sync_aligned_global_s32_stride { ($(#$doc:tt $($n
     pub unsafe fn $name(addr: *mut i32, fragment: [i32; 2], stride: u32)
     where Target: $needs + Convergent {
         let [fragment_0_, fragment_1_] = fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}}, {3};"),
             in(reg64) in_global(addr), in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) stride, options(nostack)) };
     }
@@ -4184,7 +4184,7 @@ macro_rules! wrap_wmma_store_d_sync_aligned_global_s32_stride_form2 { ($(#$doc:t
     pub unsafe fn $name(addr: *mut i32, fragment: [i32; 8], stride: u32)
     where Target: $needs + Convergent {
         let [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_] = fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}}, {9};"),
             in(reg64) in_global(addr), in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, in(reg32) fragment_4_, in(reg32) fragment_5_, in(reg32) fragment_6_, in(reg32) fragment_7_, in(reg32) stride, options(nostack)) };
     }
@@ -4214,7 +4214,7 @@ macro_rules! wrap_wmma_store_d_sync_aligned_shared_f16_stride { ($(#$doc:tt $($n
     pub unsafe fn $name(addr: *mut F16, fragment: [u32; 4], stride: u32)
     where Target: $needs + Convergent {
         let [fragment_0_, fragment_1_, fragment_2_, fragment_3_] = fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}}, {5};"),
             in(reg32) in_shared(addr), in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, in(reg32) stride, options(nostack)) };
     }
@@ -4244,7 +4244,7 @@ macro_rules! wrap_wmma_store_d_sync_aligned_shared_f32_stride { ($(#$doc:tt $($n
     pub unsafe fn $name(addr: *mut f32, fragment: [f32; 8], stride: u32)
     where Target: $needs + Convergent {
         let [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_] = fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}}, {9};"),
             in(reg32) in_shared(addr), in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, in(reg32) fragment_4_, in(reg32) fragment_5_, in(reg32) fragment_6_, in(reg32) fragment_7_, in(reg32) stride, options(nostack)) };
     }
@@ -4276,7 +4276,7 @@ macro_rules! wrap_wmma_store_d_sync_aligned_m8n8k4_shared_f64_stride { ($(#$doc:
     pub unsafe fn $name(addr: *mut f64, fragment: [f64; 2], stride: u32)
     where Target: $needs + Convergent {
         let [fragment_0_, fragment_1_] = fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}}, {3};"),
             in(reg32) in_shared(addr), in(reg64) fragment_0_, in(reg64) fragment_1_, in(reg32) stride, options(nostack)) };
     }
@@ -4302,7 +4302,7 @@ macro_rules! wrap_wmma_store_d_sync_aligned_shared_s32_stride { ($(#$doc:tt $($n
     pub unsafe fn $name(addr: *mut i32, fragment: [i32; 2], stride: u32)
     where Target: $needs + Convergent {
         let [fragment_0_, fragment_1_] = fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}}, {3};"),
             in(reg32) in_shared(addr), in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) stride, options(nostack)) };
     }
@@ -4330,7 +4330,7 @@ macro_rules! wrap_wmma_store_d_sync_aligned_shared_s32_stride_form2 { ($(#$doc:t
     pub unsafe fn $name(addr: *mut i32, fragment: [i32; 8], stride: u32)
     where Target: $needs + Convergent {
         let [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_] = fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}}, {9};"),
             in(reg32) in_shared(addr), in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, in(reg32) fragment_4_, in(reg32) fragment_5_, in(reg32) fragment_6_, in(reg32) fragment_7_, in(reg32) stride, options(nostack)) };
     }
@@ -4359,7 +4359,7 @@ macro_rules! wrap_wmma_store_d_sync_aligned_f16 { ($(#$doc:tt $($needs:ident $na
     pub unsafe fn $name(addr: *mut F16, fragment: [u32; 4])
     where Target: $needs + Convergent {
         let [fragment_0_, fragment_1_, fragment_2_, fragment_3_] = fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}};"),
             in(reg64) addr, in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, options(nostack)) };
     }
@@ -4388,7 +4388,7 @@ macro_rules! wrap_wmma_store_d_sync_aligned_f32 { ($(#$doc:tt $($needs:ident $na
     pub unsafe fn $name(addr: *mut f32, fragment: [f32; 8])
     where Target: $needs + Convergent {
         let [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_] = fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}};"),
             in(reg64) addr, in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, in(reg32) fragment_4_, in(reg32) fragment_5_, in(reg32) fragment_6_, in(reg32) fragment_7_, options(nostack)) };
     }
@@ -4419,7 +4419,7 @@ macro_rules! wrap_wmma_store_d_sync_aligned_m8n8k4_f64 { ($(#$doc:tt $($needs:id
     pub unsafe fn $name(addr: *mut f64, fragment: [f64; 2])
     where Target: $needs + Convergent {
         let [fragment_0_, fragment_1_] = fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
             in(reg64) addr, in(reg64) fragment_0_, in(reg64) fragment_1_, options(nostack)) };
     }
@@ -4444,7 +4444,7 @@ macro_rules! wrap_wmma_store_d_sync_aligned_s32 { ($(#$doc:tt $($needs:ident $na
     pub unsafe fn $name(addr: *mut i32, fragment: [i32; 2])
     where Target: $needs + Convergent {
         let [fragment_0_, fragment_1_] = fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
             in(reg64) addr, in(reg32) fragment_0_, in(reg32) fragment_1_, options(nostack)) };
     }
@@ -4471,7 +4471,7 @@ macro_rules! wrap_wmma_store_d_sync_aligned_s32_form2 { ($(#$doc:tt $($needs:ide
     pub unsafe fn $name(addr: *mut i32, fragment: [i32; 8])
     where Target: $needs + Convergent {
         let [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_] = fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}};"),
             in(reg64) addr, in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, in(reg32) fragment_4_, in(reg32) fragment_5_, in(reg32) fragment_6_, in(reg32) fragment_7_, options(nostack)) };
     }
@@ -4500,7 +4500,7 @@ macro_rules! wrap_wmma_store_d_sync_aligned_global_f16 { ($(#$doc:tt $($needs:id
     pub unsafe fn $name(addr: *mut F16, fragment: [u32; 4])
     where Target: $needs + Convergent {
         let [fragment_0_, fragment_1_, fragment_2_, fragment_3_] = fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}};"),
             in(reg64) in_global(addr), in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, options(nostack)) };
     }
@@ -4529,7 +4529,7 @@ macro_rules! wrap_wmma_store_d_sync_aligned_global_f32 { ($(#$doc:tt $($needs:id
     pub unsafe fn $name(addr: *mut f32, fragment: [f32; 8])
     where Target: $needs + Convergent {
         let [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_] = fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}};"),
             in(reg64) in_global(addr), in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, in(reg32) fragment_4_, in(reg32) fragment_5_, in(reg32) fragment_6_, in(reg32) fragment_7_, options(nostack)) };
     }
@@ -4560,7 +4560,7 @@ macro_rules! wrap_wmma_store_d_sync_aligned_m8n8k4_global_f64 { ($(#$doc:tt $($n
     pub unsafe fn $name(addr: *mut f64, fragment: [f64; 2])
     where Target: $needs + Convergent {
         let [fragment_0_, fragment_1_] = fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
             in(reg64) in_global(addr), in(reg64) fragment_0_, in(reg64) fragment_1_, options(nostack)) };
     }
@@ -4585,7 +4585,7 @@ macro_rules! wrap_wmma_store_d_sync_aligned_global_s32 { ($(#$doc:tt $($needs:id
     pub unsafe fn $name(addr: *mut i32, fragment: [i32; 2])
     where Target: $needs + Convergent {
         let [fragment_0_, fragment_1_] = fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
             in(reg64) in_global(addr), in(reg32) fragment_0_, in(reg32) fragment_1_, options(nostack)) };
     }
@@ -4612,7 +4612,7 @@ macro_rules! wrap_wmma_store_d_sync_aligned_global_s32_form2 { ($(#$doc:tt $($ne
     pub unsafe fn $name(addr: *mut i32, fragment: [i32; 8])
     where Target: $needs + Convergent {
         let [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_] = fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}};"),
             in(reg64) in_global(addr), in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, in(reg32) fragment_4_, in(reg32) fragment_5_, in(reg32) fragment_6_, in(reg32) fragment_7_, options(nostack)) };
     }
@@ -4641,7 +4641,7 @@ macro_rules! wrap_wmma_store_d_sync_aligned_shared_f16 { ($(#$doc:tt $($needs:id
     pub unsafe fn $name(addr: *mut F16, fragment: [u32; 4])
     where Target: $needs + Convergent {
         let [fragment_0_, fragment_1_, fragment_2_, fragment_3_] = fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}};"),
             in(reg32) in_shared(addr), in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, options(nostack)) };
     }
@@ -4670,7 +4670,7 @@ macro_rules! wrap_wmma_store_d_sync_aligned_shared_f32 { ($(#$doc:tt $($needs:id
     pub unsafe fn $name(addr: *mut f32, fragment: [f32; 8])
     where Target: $needs + Convergent {
         let [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_] = fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}};"),
             in(reg32) in_shared(addr), in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, in(reg32) fragment_4_, in(reg32) fragment_5_, in(reg32) fragment_6_, in(reg32) fragment_7_, options(nostack)) };
     }
@@ -4701,7 +4701,7 @@ macro_rules! wrap_wmma_store_d_sync_aligned_m8n8k4_shared_f64 { ($(#$doc:tt $($n
     pub unsafe fn $name(addr: *mut f64, fragment: [f64; 2])
     where Target: $needs + Convergent {
         let [fragment_0_, fragment_1_] = fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
             in(reg32) in_shared(addr), in(reg64) fragment_0_, in(reg64) fragment_1_, options(nostack)) };
     }
@@ -4726,7 +4726,7 @@ macro_rules! wrap_wmma_store_d_sync_aligned_shared_s32 { ($(#$doc:tt $($needs:id
     pub unsafe fn $name(addr: *mut i32, fragment: [i32; 2])
     where Target: $needs + Convergent {
         let [fragment_0_, fragment_1_] = fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
             in(reg32) in_shared(addr), in(reg32) fragment_0_, in(reg32) fragment_1_, options(nostack)) };
     }
@@ -4753,7 +4753,7 @@ macro_rules! wrap_wmma_store_d_sync_aligned_shared_s32_form2 { ($(#$doc:tt $($ne
     pub unsafe fn $name(addr: *mut i32, fragment: [i32; 8])
     where Target: $needs + Convergent {
         let [fragment_0_, fragment_1_, fragment_2_, fragment_3_, fragment_4_, fragment_5_, fragment_6_, fragment_7_] = fragment;
-        pin();
+        super::support::pin();
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}};"),
             in(reg32) in_shared(addr), in(reg32) fragment_0_, in(reg32) fragment_1_, in(reg32) fragment_2_, in(reg32) fragment_3_, in(reg32) fragment_4_, in(reg32) fragment_5_, in(reg32) fragment_6_, in(reg32) fragment_7_, options(nostack)) };
     }

@@ -3,11 +3,11 @@
 /// One PTX opcode with one operand list.
 #[derive(Clone, Copy, Debug)]
 pub struct Instruction {
-    /// What it takes and gives, and its inline assembly.
+    /// Its parameters, its results and its inline assembly.
     pub signature: &'static Signature,
     /// Its targets, effects and form.
     pub group: &'static Group,
-    /// What is its own.
+    /// Its opcode, and the rest that its group does not share.
     pub member: &'static Member,
 }
 
@@ -12817,52 +12817,52 @@ const FAMILY_RED: &[Signature] = &[
 ];
 
 const FAMILY_SPARSE: &[Signature] = &[
-  Signature!("<opcode> {$0, $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30, $31}, {$32, $33}, {$34, $35, $36, $37, $38, $39, $40, $41, $42, $43, $44, $45, $46, $47, $48, $49};", "=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r",
-    &[Operand!("metadata", Type::I32, 2), Operand!("values", Type::I32, 16)], &[Operand!("dense", Type::I32, 32)],
-    InstructionRecipe!(Action::Assembly, &[Move!(0, Type::I32, Cast::Keep, 2), Move!(1, Type::I32, Cast::Keep, 16)], &[Move!(0, Type::I32, Cast::Keep, 32)]), &[Group!(Need::SM107A_PTX94, PURE, &[Member!("spdecompress.b16.b2.sp::2:4.x16")])]),
-  Signature!("<opcode> {$0, $1, $2, $3, $4, $5, $6, $7}, {$8}, {$9, $10, $11, $12};", "=r,=r,=r,=r,=r,=r,=r,=r,r,r,r,r,r",
-    &[Operand!("metadata", Type::I32), Operand!("values", Type::I32, 4)], &[Operand!("dense", Type::I32, 8)],
-    InstructionRecipe!(Action::Assembly, &[Move!(0, Type::I32), Move!(1, Type::I32, Cast::Keep, 4)], &[Move!(0, Type::I32, Cast::Keep, 8)]), &[Group!(Need::SM107A_PTX94, PURE, &[
-      Member!("spdecompress.b8.b2.sp::2:4.x8"),
-      Member!("spdecompress.b16.b2.sp::2:4.x4"),
-    ])]),
-  Signature!("<opcode> {$0, $1, $2, $3}, {$4}, {$5, $6};", "=r,=r,=r,=r,r,r,r",
-    &[Operand!("metadata", Type::I32), Operand!("values", Type::I32, 2)], &[Operand!("dense", Type::I32, 4)],
-    InstructionRecipe!(Action::Assembly, &[Move!(0, Type::I32), Move!(1, Type::I32, Cast::Keep, 2)], &[Move!(0, Type::I32, Cast::Keep, 4)]), &[Group!(Need::SM107A_PTX94, PURE, &[
-      Member!("spdecompress.b8.b2.sp::2:4.x4"),
-      Member!("spdecompress.b16.b2.sp::2:4.x2"),
-    ])]),
-  Signature!("<opcode> {$0, $1}, {$2, $3, $4, $5, $6, $7, $8, $9}, {$10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25}, $26;", "=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r",
+  Signature!("{ .reg .b32 dense_0; mov.b32 dense_0, $10; .reg .b32 dense_1; mov.b32 dense_1, $11; .reg .b32 dense_2; mov.b32 dense_2, $12; .reg .b32 dense_3; mov.b32 dense_3, $13; .reg .b32 dense_4; mov.b32 dense_4, $14; .reg .b32 dense_5; mov.b32 dense_5, $15; .reg .b32 dense_6; mov.b32 dense_6, $16; .reg .b32 dense_7; mov.b32 dense_7, $17; .reg .b32 dense_8; mov.b32 dense_8, $18; .reg .b32 dense_9; mov.b32 dense_9, $19; .reg .b32 dense_10; mov.b32 dense_10, $20; .reg .b32 dense_11; mov.b32 dense_11, $21; .reg .b32 dense_12; mov.b32 dense_12, $22; .reg .b32 dense_13; mov.b32 dense_13, $23; .reg .b32 dense_14; mov.b32 dense_14, $24; .reg .b32 dense_15; mov.b32 dense_15, $25; <opcode> {$0, $1}, {$2, $3, $4, $5, $6, $7, $8, $9}, {dense_0, dense_1, dense_2, dense_3, dense_4, dense_5, dense_6, dense_7, dense_8, dense_9, dense_10, dense_11, dense_12, dense_13, dense_14, dense_15}, $26; }", "=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r",
     &[Operand!("dense", Type::I32, 16), Operand!("desc", Type::I32)], &[Operand!("metadata", Type::I32, 2), Operand!("values", Type::I32, 8)],
     InstructionRecipe!(Action::Assembly, &[Move!(0, Type::I32, Cast::Keep, 16), Move!(1, Type::I32)], &[Move!(0, Type::I32, Cast::Keep, 2), Move!(1, Type::I32, Cast::Keep, 8)]), &[Group!(Need::SM107A_PTX94, PURE, &[Member!("spcompress.b8.b2.sp::2:4.x8")])]),
-  Signature!("<opcode> {$0, $1}, {$2}, {$3};", "=r,=r,r,r",
-    &[Operand!("metadata", Type::I32), Operand!("values", Type::I32)], &[Operand!("dense", Type::I32, 2)],
-    InstructionRecipe!(Action::Assembly, &[Move!(0, Type::I32), Move!(1, Type::I32)], &[Move!(0, Type::I32, Cast::Keep, 2)]), &[Group!(Need::SM107A_PTX94, PURE, &[Member!("spdecompress.b8.b2.sp::2:4.x2")])]),
-  Signature!("<opcode> {$0}, {$1, $2, $3, $4, $5, $6, $7, $8}, {$9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24}, $25;", "=r,=r,=r,=r,=r,=r,=r,=r,=r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r",
-    &[Operand!("dense", Type::I32, 16), Operand!("desc", Type::I32)], &[Operand!("metadata", Type::I32), Operand!("values", Type::I32, 8)],
-    InstructionRecipe!(Action::Assembly, &[Move!(0, Type::I32, Cast::Keep, 16), Move!(1, Type::I32)], &[Move!(0, Type::I32), Move!(1, Type::I32, Cast::Keep, 8)]), &[Group!(Need::SM107A_PTX94, PURE, &[Member!("spcompress.b16.b2.sp::2:4.x8")])]),
-  Signature!("<opcode> {$0}, {$1, $2, $3, $4}, {$5, $6, $7, $8, $9, $10, $11, $12}, $13;", "=r,=r,=r,=r,=r,r,r,r,r,r,r,r,r,r",
-    &[Operand!("dense", Type::I32, 8), Operand!("desc", Type::I32)], &[Operand!("metadata", Type::I32), Operand!("values", Type::I32, 4)],
-    InstructionRecipe!(Action::Assembly, &[Move!(0, Type::I32, Cast::Keep, 8), Move!(1, Type::I32)], &[Move!(0, Type::I32), Move!(1, Type::I32, Cast::Keep, 4)]), &[Group!(Need::SM107A_PTX94, PURE, &[
-      Member!("spcompress.b8.b2.sp::2:4.x4"),
-      Member!("spcompress.b16.b2.sp::2:4.x4"),
-    ])]),
-  Signature!("<opcode> {$0}, {$1, $2}, {$3, $4, $5, $6}, $7;", "=r,=r,=r,r,r,r,r,r",
-    &[Operand!("dense", Type::I32, 4), Operand!("desc", Type::I32)], &[Operand!("metadata", Type::I32), Operand!("values", Type::I32, 2)],
-    InstructionRecipe!(Action::Assembly, &[Move!(0, Type::I32, Cast::Keep, 4), Move!(1, Type::I32)], &[Move!(0, Type::I32), Move!(1, Type::I32, Cast::Keep, 2)]), &[Group!(Need::SM107A_PTX94, PURE, &[
-      Member!("spcompress.b8.b2.sp::2:4.x2"),
-      Member!("spcompress.b16.b2.sp::2:4.x2"),
-    ])]),
-  Signature!("<opcode> {$0}, {$1}, {$2, $3}, $4;", "=r,=r,r,r,r",
+  Signature!("{ .reg .b32 dense_0; mov.b32 dense_0, $2; .reg .b32 dense_1; mov.b32 dense_1, $3; <opcode> {$0}, {$1}, {dense_0, dense_1}, $4; }", "=r,=r,r,r,r",
     &[Operand!("dense", Type::I32, 2), Operand!("desc", Type::I32)], &[Operand!("metadata", Type::I32), Operand!("values", Type::I32)],
     InstructionRecipe!(Action::Assembly, &[Move!(0, Type::I32, Cast::Keep, 2), Move!(1, Type::I32)], &[Move!(0, Type::I32), Move!(1, Type::I32)]), &[Group!(Need::SM107A_PTX94, PURE, &[
       Member!("spcompress.b8.b2.sp::2:4.x1"),
       Member!("spcompress.b16.b2.sp::2:4.x1"),
     ])]),
-  Signature!("<opcode> {<run $#>}, {$<0>, $<1>}, {$<2>, $<3>, $<4>, $<5>, $<6>, $<7>, $<8>, $<9>};", "<run =r>,r,r,r,r,r,r,r,r,r,r",
+  Signature!("{ .reg .b32 dense_0; mov.b32 dense_0, $3; .reg .b32 dense_1; mov.b32 dense_1, $4; .reg .b32 dense_2; mov.b32 dense_2, $5; .reg .b32 dense_3; mov.b32 dense_3, $6; <opcode> {$0}, {$1, $2}, {dense_0, dense_1, dense_2, dense_3}, $7; }", "=r,=r,=r,r,r,r,r,r",
+    &[Operand!("dense", Type::I32, 4), Operand!("desc", Type::I32)], &[Operand!("metadata", Type::I32), Operand!("values", Type::I32, 2)],
+    InstructionRecipe!(Action::Assembly, &[Move!(0, Type::I32, Cast::Keep, 4), Move!(1, Type::I32)], &[Move!(0, Type::I32), Move!(1, Type::I32, Cast::Keep, 2)]), &[Group!(Need::SM107A_PTX94, PURE, &[
+      Member!("spcompress.b8.b2.sp::2:4.x2"),
+      Member!("spcompress.b16.b2.sp::2:4.x2"),
+    ])]),
+  Signature!("{ .reg .b32 dense_0; mov.b32 dense_0, $5; .reg .b32 dense_1; mov.b32 dense_1, $6; .reg .b32 dense_2; mov.b32 dense_2, $7; .reg .b32 dense_3; mov.b32 dense_3, $8; .reg .b32 dense_4; mov.b32 dense_4, $9; .reg .b32 dense_5; mov.b32 dense_5, $10; .reg .b32 dense_6; mov.b32 dense_6, $11; .reg .b32 dense_7; mov.b32 dense_7, $12; <opcode> {$0}, {$1, $2, $3, $4}, {dense_0, dense_1, dense_2, dense_3, dense_4, dense_5, dense_6, dense_7}, $13; }", "=r,=r,=r,=r,=r,r,r,r,r,r,r,r,r,r",
+    &[Operand!("dense", Type::I32, 8), Operand!("desc", Type::I32)], &[Operand!("metadata", Type::I32), Operand!("values", Type::I32, 4)],
+    InstructionRecipe!(Action::Assembly, &[Move!(0, Type::I32, Cast::Keep, 8), Move!(1, Type::I32)], &[Move!(0, Type::I32), Move!(1, Type::I32, Cast::Keep, 4)]), &[Group!(Need::SM107A_PTX94, PURE, &[
+      Member!("spcompress.b8.b2.sp::2:4.x4"),
+      Member!("spcompress.b16.b2.sp::2:4.x4"),
+    ])]),
+  Signature!("{ .reg .b32 dense_0; mov.b32 dense_0, $9; .reg .b32 dense_1; mov.b32 dense_1, $10; .reg .b32 dense_2; mov.b32 dense_2, $11; .reg .b32 dense_3; mov.b32 dense_3, $12; .reg .b32 dense_4; mov.b32 dense_4, $13; .reg .b32 dense_5; mov.b32 dense_5, $14; .reg .b32 dense_6; mov.b32 dense_6, $15; .reg .b32 dense_7; mov.b32 dense_7, $16; .reg .b32 dense_8; mov.b32 dense_8, $17; .reg .b32 dense_9; mov.b32 dense_9, $18; .reg .b32 dense_10; mov.b32 dense_10, $19; .reg .b32 dense_11; mov.b32 dense_11, $20; .reg .b32 dense_12; mov.b32 dense_12, $21; .reg .b32 dense_13; mov.b32 dense_13, $22; .reg .b32 dense_14; mov.b32 dense_14, $23; .reg .b32 dense_15; mov.b32 dense_15, $24; <opcode> {$0}, {$1, $2, $3, $4, $5, $6, $7, $8}, {dense_0, dense_1, dense_2, dense_3, dense_4, dense_5, dense_6, dense_7, dense_8, dense_9, dense_10, dense_11, dense_12, dense_13, dense_14, dense_15}, $25; }", "=r,=r,=r,=r,=r,=r,=r,=r,=r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r",
+    &[Operand!("dense", Type::I32, 16), Operand!("desc", Type::I32)], &[Operand!("metadata", Type::I32), Operand!("values", Type::I32, 8)],
+    InstructionRecipe!(Action::Assembly, &[Move!(0, Type::I32, Cast::Keep, 16), Move!(1, Type::I32)], &[Move!(0, Type::I32), Move!(1, Type::I32, Cast::Keep, 8)]), &[Group!(Need::SM107A_PTX94, PURE, &[Member!("spcompress.b16.b2.sp::2:4.x8")])]),
+  Signature!("{ .reg .b32 metadata_0; mov.b32 metadata_0, $32; .reg .b32 metadata_1; mov.b32 metadata_1, $33; .reg .b32 values_0; mov.b32 values_0, $34; .reg .b32 values_1; mov.b32 values_1, $35; .reg .b32 values_2; mov.b32 values_2, $36; .reg .b32 values_3; mov.b32 values_3, $37; .reg .b32 values_4; mov.b32 values_4, $38; .reg .b32 values_5; mov.b32 values_5, $39; .reg .b32 values_6; mov.b32 values_6, $40; .reg .b32 values_7; mov.b32 values_7, $41; .reg .b32 values_8; mov.b32 values_8, $42; .reg .b32 values_9; mov.b32 values_9, $43; .reg .b32 values_10; mov.b32 values_10, $44; .reg .b32 values_11; mov.b32 values_11, $45; .reg .b32 values_12; mov.b32 values_12, $46; .reg .b32 values_13; mov.b32 values_13, $47; .reg .b32 values_14; mov.b32 values_14, $48; .reg .b32 values_15; mov.b32 values_15, $49; <opcode> {$0, $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30, $31}, {metadata_0, metadata_1}, {values_0, values_1, values_2, values_3, values_4, values_5, values_6, values_7, values_8, values_9, values_10, values_11, values_12, values_13, values_14, values_15}; }", "=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,=r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r",
+    &[Operand!("metadata", Type::I32, 2), Operand!("values", Type::I32, 16)], &[Operand!("dense", Type::I32, 32)],
+    InstructionRecipe!(Action::Assembly, &[Move!(0, Type::I32, Cast::Keep, 2), Move!(1, Type::I32, Cast::Keep, 16)], &[Move!(0, Type::I32, Cast::Keep, 32)]), &[Group!(Need::SM107A_PTX94, PURE, &[Member!("spdecompress.b16.b2.sp::2:4.x16")])]),
+  Signature!("{ .reg .b32 metadata_0; mov.b32 metadata_0, $<0>; .reg .b32 metadata_1; mov.b32 metadata_1, $<1>; .reg .b32 values_0; mov.b32 values_0, $<2>; .reg .b32 values_1; mov.b32 values_1, $<3>; .reg .b32 values_2; mov.b32 values_2, $<4>; .reg .b32 values_3; mov.b32 values_3, $<5>; .reg .b32 values_4; mov.b32 values_4, $<6>; .reg .b32 values_5; mov.b32 values_5, $<7>; .reg .b32 values_6; mov.b32 values_6, $<8>; .reg .b32 values_7; mov.b32 values_7, $<9>; <opcode> {<run $#>}, {metadata_0, metadata_1}, {values_0, values_1, values_2, values_3, values_4, values_5, values_6, values_7}; }", "<run =r>,r,r,r,r,r,r,r,r,r,r",
     &[Operand!("metadata", Type::I32, 2), Operand!("values", Type::I32, 8)], &[Operand!("dense", Type::I32, 0)],
     InstructionRecipe!(Action::Assembly, &[Move!(0, Type::I32, Cast::Keep, 2), Move!(1, Type::I32, Cast::Keep, 8)], &[Move!(0, Type::I32, Cast::Keep, 0)]), &[Group!(Need::SM107A_PTX94, PURE, &[Member!("spdecompress.b8.b2.sp::2:4.x16", 16)])]),
-  Signature!("<opcode> {<run $#>}, {$<0>}, {$<1>, $<2>, $<3>, $<4>, $<5>, $<6>, $<7>, $<8>};", "<run =r>,r,r,r,r,r,r,r,r,r",
+  Signature!("{ .reg .b32 metadata_; mov.b32 metadata_, $2; .reg .b32 values_; mov.b32 values_, $3; <opcode> {$0, $1}, {metadata_}, {values_}; }", "=r,=r,r,r",
+    &[Operand!("metadata", Type::I32), Operand!("values", Type::I32)], &[Operand!("dense", Type::I32, 2)],
+    InstructionRecipe!(Action::Assembly, &[Move!(0, Type::I32), Move!(1, Type::I32)], &[Move!(0, Type::I32, Cast::Keep, 2)]), &[Group!(Need::SM107A_PTX94, PURE, &[Member!("spdecompress.b8.b2.sp::2:4.x2")])]),
+  Signature!("{ .reg .b32 metadata_; mov.b32 metadata_, $4; .reg .b32 values_0; mov.b32 values_0, $5; .reg .b32 values_1; mov.b32 values_1, $6; <opcode> {$0, $1, $2, $3}, {metadata_}, {values_0, values_1}; }", "=r,=r,=r,=r,r,r,r",
+    &[Operand!("metadata", Type::I32), Operand!("values", Type::I32, 2)], &[Operand!("dense", Type::I32, 4)],
+    InstructionRecipe!(Action::Assembly, &[Move!(0, Type::I32), Move!(1, Type::I32, Cast::Keep, 2)], &[Move!(0, Type::I32, Cast::Keep, 4)]), &[Group!(Need::SM107A_PTX94, PURE, &[
+      Member!("spdecompress.b8.b2.sp::2:4.x4"),
+      Member!("spdecompress.b16.b2.sp::2:4.x2"),
+    ])]),
+  Signature!("{ .reg .b32 metadata_; mov.b32 metadata_, $8; .reg .b32 values_0; mov.b32 values_0, $9; .reg .b32 values_1; mov.b32 values_1, $10; .reg .b32 values_2; mov.b32 values_2, $11; .reg .b32 values_3; mov.b32 values_3, $12; <opcode> {$0, $1, $2, $3, $4, $5, $6, $7}, {metadata_}, {values_0, values_1, values_2, values_3}; }", "=r,=r,=r,=r,=r,=r,=r,=r,r,r,r,r,r",
+    &[Operand!("metadata", Type::I32), Operand!("values", Type::I32, 4)], &[Operand!("dense", Type::I32, 8)],
+    InstructionRecipe!(Action::Assembly, &[Move!(0, Type::I32), Move!(1, Type::I32, Cast::Keep, 4)], &[Move!(0, Type::I32, Cast::Keep, 8)]), &[Group!(Need::SM107A_PTX94, PURE, &[
+      Member!("spdecompress.b8.b2.sp::2:4.x8"),
+      Member!("spdecompress.b16.b2.sp::2:4.x4"),
+    ])]),
+  Signature!("{ .reg .b32 metadata_; mov.b32 metadata_, $<0>; .reg .b32 values_0; mov.b32 values_0, $<1>; .reg .b32 values_1; mov.b32 values_1, $<2>; .reg .b32 values_2; mov.b32 values_2, $<3>; .reg .b32 values_3; mov.b32 values_3, $<4>; .reg .b32 values_4; mov.b32 values_4, $<5>; .reg .b32 values_5; mov.b32 values_5, $<6>; .reg .b32 values_6; mov.b32 values_6, $<7>; .reg .b32 values_7; mov.b32 values_7, $<8>; <opcode> {<run $#>}, {metadata_}, {values_0, values_1, values_2, values_3, values_4, values_5, values_6, values_7}; }", "<run =r>,r,r,r,r,r,r,r,r,r",
     &[Operand!("metadata", Type::I32), Operand!("values", Type::I32, 8)], &[Operand!("dense", Type::I32, 0)],
     InstructionRecipe!(Action::Assembly, &[Move!(0, Type::I32), Move!(1, Type::I32, Cast::Keep, 8)], &[Move!(0, Type::I32, Cast::Keep, 0)]), &[Group!(Need::SM107A_PTX94, PURE, &[Member!("spdecompress.b16.b2.sp::2:4.x8", 16)])]),
 ];

@@ -18,7 +18,8 @@
 #define NVPTX_ALIGNED(bytes) _Alignas(bytes)
 #endif
 
-#if defined(__NVCC__) || defined(__CUDACC_RTC__)
+// nvcc also defines __NVCC__ for a C or C++ file, which it only passes to the host's compiler.
+#if (defined(__NVCC__) && defined(__CUDACC__)) || defined(__CUDACC_RTC__)
 #define NVPTX_DEVICE __device__
 #define NVPTX_FUNCTION __device__ __forceinline__
 #define NVPTX_ANYWHERE __host__ __device__
@@ -51,7 +52,6 @@
 #define NVPTX_ASSUME __assume
 #define NVPTX_UNREACHABLE __assume(0)
 #define NVPTX_MEMCPY memcpy
-#define NVPTX_REFUSE(why, head) __declspec(deprecated(why)) NVPTX_DEVICE head = delete;
 #else
 // nvcc merges no `asm` statements, but does merge calls of a function that has this.
 #define NVPTX_PURE __attribute__((const))
@@ -59,10 +59,8 @@
 #define NVPTX_UNREACHABLE __builtin_unreachable()
 #ifdef __CUDACC_RTC__
 #define NVPTX_MEMCPY memcpy
-#define NVPTX_REFUSE(why, head) __attribute__((__deprecated__(why))) NVPTX_DEVICE head = delete;
 #else
 #define NVPTX_MEMCPY __builtin_memcpy
-#define NVPTX_REFUSE(why, head) __attribute__((__unavailable__(why))) NVPTX_DEVICE head;
 #endif
 #endif
 

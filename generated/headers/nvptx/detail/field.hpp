@@ -8,15 +8,21 @@
 
 namespace nvptx::detail {
 
-// It is not `constexpr`, so a constant that calls it is an error. At run time it costs nothing.
+// This function is not `constexpr`, so a constant that calls it is an error. At run time it costs nothing.
 NVPTX_ANYWHERE inline void the_value_does_not_fit_its_field_() {}
 
-// An address may have more bits than its field keeps.
-template <int Shift_, int Width_, uint32_t Unit_ = 1, bool IsAddress_ = false, class Word_>
+// A field that truncates, such as an address, takes a value with more bits than it keeps.
+template <int Shift_, int Width_, uint32_t Unit_ = 1, bool Truncates_ = false, class Word_>
 NVPTX_CONSTEXPR Word_ with_field_(Word_ word_, uint32_t value_) {
   constexpr uint32_t mask_ = ~0u >> (32 - Width_);
-  if (value_ != (IsAddress_ ? value_ / Unit_ : value_ / Unit_ & mask_) * Unit_) the_value_does_not_fit_its_field_();
+  if (value_ != (Truncates_ ? value_ / Unit_ : value_ / Unit_ & mask_) * Unit_) the_value_does_not_fit_its_field_();
   return (word_ & ~(Word_(mask_) << Shift_)) | Word_(value_ / Unit_ & mask_) << Shift_;
+}
+
+// `bytes_` is read as signed, so that a step back borrows from the address alone.
+template <int Shift_, uint32_t Unit_, class Word_> NVPTX_CONSTEXPR Word_ advanced_(Word_ word_, uint32_t bytes_) {
+  if (bytes_ % Unit_) the_value_does_not_fit_its_field_();
+  return word_ + (Word_(int32_t(bytes_ / Unit_ * Unit_) / int32_t(Unit_)) << Shift_);
 }
 
 } // namespace nvptx::detail

@@ -4,22 +4,16 @@
 #ifndef NVPTX_DETAIL_INTEGERS_H
 #define NVPTX_DETAIL_INTEGERS_H
 
-#if defined(__CUDACC__) || defined(__CUDA__)
-#ifdef __CUDACC_RTC__
-#define NVPTX_DECLARED __device__
-#else
-#define NVPTX_DECLARED
-#endif
-// Kernels often declare these themselves, and then that type stays. `int(name)` is a function if `name` is a type.
-template <class Otherwise_, class Declared_> NVPTX_DECLARED Declared_ nvptx_declared(Otherwise_, void (*)(int (*)(Declared_)));
-template <class Otherwise_> NVPTX_DECLARED Otherwise_ nvptx_declared(Otherwise_, void (*)(int));
+#if defined(__CUDACC_RTC__)
+// NVRTC has no standard headers, so kernels often declare these types themselves, and then theirs stay.
+// `int(name)` is a function if `name` is a type, and otherwise an `int`.
+template <class Otherwise_, class Declared_> __device__ Declared_ nvptx_declared(Otherwise_, void (*)(int (*)(Declared_)));
+template <class Otherwise_> __device__ Otherwise_ nvptx_declared(Otherwise_, void (*)(int));
 #define NVPTX_INTEGER(name, ...) \
   typedef void (*nvptx_probe_##name)(int(name)); \
   typedef decltype(nvptx_declared((__VA_ARGS__)0, nvptx_probe_##name())) name;
-#endif
 
-#if defined(__CUDACC_RTC__)
-// NVRTC has no standard headers. These are the types that libcu++ declares there.
+// These are the types that libcu++ declares under NVRTC.
 #ifndef int16_t
 NVPTX_INTEGER(int16_t, signed short)
 #endif
@@ -44,21 +38,7 @@ NVPTX_INTEGER(int8_t, signed char)
 #ifndef uint8_t
 NVPTX_INTEGER(uint8_t, unsigned char)
 #endif
-#elif defined(NVPTX_INTEGER) && defined(__LP64__) && defined(__UINT64_TYPE__) && !defined(uint64_t)
-// Here a kernel's `unsigned long long` would clash with the system's type.
-#define uint64_t nvptx_system_uint64_t
-#include <stdint.h>
-#undef uint64_t
-#ifdef __clang__
-#pragma clang diagnostic push
-#pragma clang diagnostic ignored "-Wvexing-parse"
-#pragma clang diagnostic ignored "-Wredundant-parens"
-#endif
-NVPTX_INTEGER(uint64_t, __UINT64_TYPE__)
-#ifdef __clang__
-#pragma clang diagnostic pop
-#endif
-#elif defined(__NVPTX__) && !defined(__CUDA__)
+#elif defined(__NVPTX__) && !defined(__CUDA__) && __STDC_HOSTED__
 // Clang's own <stdint.h> would look for a C library, which a GPU does not have.
 typedef __INT8_TYPE__ int8_t;
 typedef __UINT8_TYPE__ uint8_t;
@@ -68,7 +48,7 @@ typedef __INT32_TYPE__ int32_t;
 typedef __UINT32_TYPE__ uint32_t;
 typedef __INT64_TYPE__ int64_t;
 typedef __UINT64_TYPE__ uint64_t;
-#elif !defined(uint64_t)
+#else
 #include <stdint.h>
 #endif
 

@@ -17,7 +17,7 @@
 #endif
 
 // The architecture, as 90 for sm_90a, or 0 in a pass for the host.
-#ifdef __CUDA_ARCH__
+#if defined(__CUDA_ARCH__) && NVPTX_ON_GPU
 #define NVPTX_ARCH (__CUDA_ARCH__ / 10)
 #else
 #define NVPTX_ARCH 0
@@ -116,25 +116,5 @@
 // Whether a removal applies. An unknown version is at least the first that has the architecture.
 #define NVPTX_FROM(number, version) \
   (NVPTX_ARCH >= number && (NVPTX_PTX_VERSION ? NVPTX_PTX_VERSION : NVPTX_FIRST_PTX) >= version)
-
-#if defined(__NVCC__) && !NVPTX_SUFFIX
-#define NVPTX_GENCODE(sm) \
-  "; as -arch=sm_" sm " also compiles for the plain architecture, write -gencode arch=compute_" sm ",code=sm_" sm
-#else
-#define NVPTX_GENCODE(sm)
-#endif
-
-// A body that cannot be called is left out, which saves parsing it. A pass for the host can call none.
-#if NVPTX_ARCH || !(defined(__CUDA__) || defined(__CUDACC__))
-#define NVPTX_DEFINE(head, ...) NVPTX_FUNCTION head __VA_ARGS__
-#else
-#define NVPTX_DEFINE(head, ...) NVPTX_DEVICE head;
-#endif
-// A template needs its body there too, as the type of an argument may be local to its file.
-#if NVPTX_ARCH
-#define NVPTX_TEMPLATE_FOR(Needs, head, ...) NVPTX_FOR_##Needs(head, __VA_ARGS__)
-#else
-#define NVPTX_TEMPLATE_FOR(Needs, head, ...) NVPTX_FUNCTION head __VA_ARGS__
-#endif
 
 #endif

@@ -5,7 +5,7 @@
 #ifndef NVPTX_DETAIL_TARGETS_H
 #define NVPTX_DETAIL_TARGETS_H
 
-#include "target.h"
+#include "refuse.h"
 
 #ifndef NVPTX_HAS_ANY
 #if (NVPTX_SM(20) && NVPTX_PTX(32))
@@ -17,8 +17,10 @@
 #if NVPTX_HAS_ANY || !NVPTX_REFUSES
 #define NVPTX_FOR_ANY NVPTX_DEFINE
 #else
-#define NVPTX_FOR_ANY(head, ...) NVPTX_REFUSE(NVPTX_WHY_ANY, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_any_target)
+#define NVPTX_FOR_ANY(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_ANY, nvptx_call_needs_any_target, head, parameters)
 #endif
+NVPTX_REQUIREMENT(ANY)
 #endif
 
 #ifndef NVPTX_HAS_ANY_UNTIL_SM70_PTX64
@@ -31,8 +33,10 @@
 #if NVPTX_HAS_ANY_UNTIL_SM70_PTX64 || !NVPTX_REFUSES
 #define NVPTX_FOR_ANY_UNTIL_SM70_PTX64 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_ANY_UNTIL_SM70_PTX64(head, ...) NVPTX_REFUSE(NVPTX_WHY_ANY_UNTIL_SM70_PTX64, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_any_target_before_sm_70_and_PTX_6_4)
+#define NVPTX_FOR_ANY_UNTIL_SM70_PTX64(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_ANY_UNTIL_SM70_PTX64, nvptx_call_needs_any_target_before_sm_70_and_PTX_6_4, head, parameters)
 #endif
+NVPTX_REQUIREMENT(ANY_UNTIL_SM70_PTX64)
 #endif
 
 #ifndef NVPTX_HAS_PTX40
@@ -45,8 +49,10 @@
 #if NVPTX_HAS_PTX40 || !NVPTX_REFUSES
 #define NVPTX_FOR_PTX40 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_PTX40(head, ...) NVPTX_REFUSE(NVPTX_WHY_PTX40, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_PTX_4_0)
+#define NVPTX_FOR_PTX40(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_PTX40, nvptx_call_needs_PTX_4_0, head, parameters)
 #endif
+NVPTX_REQUIREMENT(PTX40)
 #endif
 
 #ifndef NVPTX_HAS_PTX41
@@ -59,8 +65,10 @@
 #if NVPTX_HAS_PTX41 || !NVPTX_REFUSES
 #define NVPTX_FOR_PTX41 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_PTX41(head, ...) NVPTX_REFUSE(NVPTX_WHY_PTX41, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_PTX_4_1)
+#define NVPTX_FOR_PTX41(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_PTX41, nvptx_call_needs_PTX_4_1, head, parameters)
 #endif
+NVPTX_REQUIREMENT(PTX41)
 #endif
 
 #ifndef NVPTX_HAS_PTX43
@@ -73,8 +81,10 @@
 #if NVPTX_HAS_PTX43 || !NVPTX_REFUSES
 #define NVPTX_FOR_PTX43 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_PTX43(head, ...) NVPTX_REFUSE(NVPTX_WHY_PTX43, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_PTX_4_3)
+#define NVPTX_FOR_PTX43(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_PTX43, nvptx_call_needs_PTX_4_3, head, parameters)
 #endif
+NVPTX_REQUIREMENT(PTX43)
 #endif
 
 #ifndef NVPTX_HAS_PTX50
@@ -87,8 +97,10 @@
 #if NVPTX_HAS_PTX50 || !NVPTX_REFUSES
 #define NVPTX_FOR_PTX50 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_PTX50(head, ...) NVPTX_REFUSE(NVPTX_WHY_PTX50, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_PTX_5_0)
+#define NVPTX_FOR_PTX50(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_PTX50, nvptx_call_needs_PTX_5_0, head, parameters)
 #endif
+NVPTX_REQUIREMENT(PTX50)
 #endif
 
 #ifndef NVPTX_HAS_PTX78
@@ -101,8 +113,10 @@
 #if NVPTX_HAS_PTX78 || !NVPTX_REFUSES
 #define NVPTX_FOR_PTX78 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_PTX78(head, ...) NVPTX_REFUSE(NVPTX_WHY_PTX78, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_PTX_7_8)
+#define NVPTX_FOR_PTX78(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_PTX78, nvptx_call_needs_PTX_7_8, head, parameters)
 #endif
+NVPTX_REQUIREMENT(PTX78)
 #endif
 
 #ifndef NVPTX_HAS_SM100A_SM101A_SM103A_SM107A_SM110A_PTX86
@@ -119,8 +133,10 @@
 #if NVPTX_HAS_SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM100A_SM101A_SM103A_SM107A_SM110A_PTX86 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM100A_SM101A_SM103A_SM107A_SM110A_PTX86(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_100a_or_sm_101a_or_sm_103a_or_sm_107a_or_sm_110a_and_PTX_8_6_given_by_gencode)
+#define NVPTX_FOR_SM100A_SM101A_SM103A_SM107A_SM110A_PTX86(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM100A_SM101A_SM103A_SM107A_SM110A_PTX86, nvptx_call_needs_sm_100a_or_sm_101a_or_sm_103a_or_sm_107a_or_sm_110a_and_PTX_8_6_given_by_gencode, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86)
 #endif
 
 #ifndef NVPTX_HAS_SM100A_SM101A_SM103A_SM107A_SM110A_PTX87
@@ -137,8 +153,10 @@
 #if NVPTX_HAS_SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM100A_SM101A_SM103A_SM107A_SM110A_PTX87 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM100A_SM101A_SM103A_SM107A_SM110A_PTX87(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_100a_or_sm_101a_or_sm_103a_or_sm_107a_or_sm_110a_and_PTX_8_7_given_by_gencode)
+#define NVPTX_FOR_SM100A_SM101A_SM103A_SM107A_SM110A_PTX87(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM100A_SM101A_SM103A_SM107A_SM110A_PTX87, nvptx_call_needs_sm_100a_or_sm_101a_or_sm_103a_or_sm_107a_or_sm_110a_and_PTX_8_7_given_by_gencode, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87)
 #endif
 
 #ifndef NVPTX_HAS_SM100A_SM101A_SM103A_SM107A_SM110A_PTX88
@@ -155,8 +173,10 @@
 #if NVPTX_HAS_SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM100A_SM101A_SM103A_SM107A_SM110A_PTX88 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM100A_SM101A_SM103A_SM107A_SM110A_PTX88(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_100a_or_sm_101a_or_sm_103a_or_sm_107a_or_sm_110a_and_PTX_8_8_given_by_gencode)
+#define NVPTX_FOR_SM100A_SM101A_SM103A_SM107A_SM110A_PTX88(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM100A_SM101A_SM103A_SM107A_SM110A_PTX88, nvptx_call_needs_sm_100a_or_sm_101a_or_sm_103a_or_sm_107a_or_sm_110a_and_PTX_8_8_given_by_gencode, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM100A_SM101A_SM103A_SM107A_SM110A_PTX88)
 #endif
 
 #ifndef NVPTX_HAS_SM100A_SM101A_SM110A_PTX86
@@ -171,8 +191,10 @@
 #if NVPTX_HAS_SM100A_SM101A_SM110A_PTX86 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM100A_SM101A_SM110A_PTX86 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM100A_SM101A_SM110A_PTX86(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM100A_SM101A_SM110A_PTX86, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_100a_or_sm_101a_or_sm_110a_and_PTX_8_6_given_by_gencode)
+#define NVPTX_FOR_SM100A_SM101A_SM110A_PTX86(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM100A_SM101A_SM110A_PTX86, nvptx_call_needs_sm_100a_or_sm_101a_or_sm_110a_and_PTX_8_6_given_by_gencode, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM100A_SM101A_SM110A_PTX86)
 #endif
 
 #ifndef NVPTX_HAS_SM100A_SM103A_SM107A_PTX87
@@ -187,8 +209,10 @@
 #if NVPTX_HAS_SM100A_SM103A_SM107A_PTX87 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM100A_SM103A_SM107A_PTX87 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM100A_SM103A_SM107A_PTX87(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM100A_SM103A_SM107A_PTX87, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_100a_or_sm_103a_or_sm_107a_and_PTX_8_7_given_by_gencode)
+#define NVPTX_FOR_SM100A_SM103A_SM107A_PTX87(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM100A_SM103A_SM107A_PTX87, nvptx_call_needs_sm_100a_or_sm_103a_or_sm_107a_and_PTX_8_7_given_by_gencode, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM100A_SM103A_SM107A_PTX87)
 #endif
 
 #ifndef NVPTX_HAS_SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91
@@ -206,8 +230,10 @@
 #if NVPTX_HAS_SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_100a_or_sm_103a_or_sm_107a_or_sm_110a_or_sm_120a_or_sm_121a_and_PTX_9_1_given_by_gencode)
+#define NVPTX_FOR_SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91, nvptx_call_needs_sm_100a_or_sm_103a_or_sm_107a_or_sm_110a_or_sm_120a_or_sm_121a_and_PTX_9_1_given_by_gencode, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91)
 #endif
 
 #ifndef NVPTX_HAS_SM100F_PTX86
@@ -220,8 +246,10 @@
 #if NVPTX_HAS_SM100F_PTX86 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM100F_PTX86 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM100F_PTX86(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM100F_PTX86, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_100f_and_PTX_8_6_given_by_gencode)
+#define NVPTX_FOR_SM100F_PTX86(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM100F_PTX86, nvptx_call_needs_sm_100f_and_PTX_8_6_given_by_gencode, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM100F_PTX86)
 #endif
 
 #ifndef NVPTX_HAS_SM100F_SM101F_SM110F_PTX86
@@ -236,8 +264,10 @@
 #if NVPTX_HAS_SM100F_SM101F_SM110F_PTX86 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM100F_SM101F_SM110F_PTX86 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM100F_SM101F_SM110F_PTX86, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_100f_or_sm_101f_or_sm_110f_and_PTX_8_6_given_by_gencode)
+#define NVPTX_FOR_SM100F_SM101F_SM110F_PTX86(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM100F_SM101F_SM110F_PTX86, nvptx_call_needs_sm_100f_or_sm_101f_or_sm_110f_and_PTX_8_6_given_by_gencode, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM100F_SM101F_SM110F_PTX86)
 #endif
 
 #ifndef NVPTX_HAS_SM100F_SM101F_SM110F_PTX88
@@ -252,8 +282,10 @@
 #if NVPTX_HAS_SM100F_SM101F_SM110F_PTX88 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM100F_SM101F_SM110F_PTX88 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM100F_SM101F_SM110F_PTX88(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM100F_SM101F_SM110F_PTX88, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_100f_or_sm_101f_or_sm_110f_and_PTX_8_8_given_by_gencode)
+#define NVPTX_FOR_SM100F_SM101F_SM110F_PTX88(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM100F_SM101F_SM110F_PTX88, nvptx_call_needs_sm_100f_or_sm_101f_or_sm_110f_and_PTX_8_8_given_by_gencode, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM100F_SM101F_SM110F_PTX88)
 #endif
 
 #ifndef NVPTX_HAS_SM100F_SM101F_SM110F_SM120F_PTX86
@@ -269,8 +301,10 @@
 #if NVPTX_HAS_SM100F_SM101F_SM110F_SM120F_PTX86 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM100F_SM101F_SM110F_SM120F_PTX86 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM100F_SM101F_SM110F_SM120F_PTX86(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM100F_SM101F_SM110F_SM120F_PTX86, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_100f_or_sm_101f_or_sm_110f_or_sm_120f_and_PTX_8_6_given_by_gencode)
+#define NVPTX_FOR_SM100F_SM101F_SM110F_SM120F_PTX86(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM100F_SM101F_SM110F_SM120F_PTX86, nvptx_call_needs_sm_100f_or_sm_101f_or_sm_110f_or_sm_120f_and_PTX_8_6_given_by_gencode, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM100F_SM101F_SM110F_SM120F_PTX86)
 #endif
 
 #ifndef NVPTX_HAS_SM100F_SM101F_SM110F_SM120F_PTX87
@@ -286,8 +320,10 @@
 #if NVPTX_HAS_SM100F_SM101F_SM110F_SM120F_PTX87 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM100F_SM101F_SM110F_SM120F_PTX87 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM100F_SM101F_SM110F_SM120F_PTX87(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM100F_SM101F_SM110F_SM120F_PTX87, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_100f_or_sm_101f_or_sm_110f_or_sm_120f_and_PTX_8_7_given_by_gencode)
+#define NVPTX_FOR_SM100F_SM101F_SM110F_SM120F_PTX87(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM100F_SM101F_SM110F_SM120F_PTX87, nvptx_call_needs_sm_100f_or_sm_101f_or_sm_110f_or_sm_120f_and_PTX_8_7_given_by_gencode, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM100F_SM101F_SM110F_SM120F_PTX87)
 #endif
 
 #ifndef NVPTX_HAS_SM100F_SM110F_PTX94
@@ -301,8 +337,10 @@
 #if NVPTX_HAS_SM100F_SM110F_PTX94 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM100F_SM110F_PTX94 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM100F_SM110F_PTX94(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM100F_SM110F_PTX94, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_100f_or_sm_110f_and_PTX_9_4_given_by_gencode)
+#define NVPTX_FOR_SM100F_SM110F_PTX94(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM100F_SM110F_PTX94, nvptx_call_needs_sm_100f_or_sm_110f_and_PTX_9_4_given_by_gencode, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM100F_SM110F_PTX94)
 #endif
 
 #ifndef NVPTX_HAS_SM100F_SM110F_SM120A_SM121A_PTX93
@@ -318,8 +356,10 @@
 #if NVPTX_HAS_SM100F_SM110F_SM120A_SM121A_PTX93 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM100F_SM110F_SM120A_SM121A_PTX93 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM100F_SM110F_SM120A_SM121A_PTX93(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM100F_SM110F_SM120A_SM121A_PTX93, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_100f_or_sm_110f_or_sm_120a_or_sm_121a_and_PTX_9_3_given_by_gencode)
+#define NVPTX_FOR_SM100F_SM110F_SM120A_SM121A_PTX93(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM100F_SM110F_SM120A_SM121A_PTX93, nvptx_call_needs_sm_100f_or_sm_110f_or_sm_120a_or_sm_121a_and_PTX_9_3_given_by_gencode, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM100F_SM110F_SM120A_SM121A_PTX93)
 #endif
 
 #ifndef NVPTX_HAS_SM100F_SM110F_SM120F_PTX91
@@ -334,8 +374,10 @@
 #if NVPTX_HAS_SM100F_SM110F_SM120F_PTX91 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM100F_SM110F_SM120F_PTX91 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM100F_SM110F_SM120F_PTX91(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM100F_SM110F_SM120F_PTX91, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_100f_or_sm_110f_or_sm_120f_and_PTX_9_1_given_by_gencode)
+#define NVPTX_FOR_SM100F_SM110F_SM120F_PTX91(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM100F_SM110F_SM120F_PTX91, nvptx_call_needs_sm_100f_or_sm_110f_or_sm_120f_and_PTX_9_1_given_by_gencode, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM100F_SM110F_SM120F_PTX91)
 #endif
 
 #ifndef NVPTX_HAS_SM100F_SM110F_SM120F_PTX92
@@ -350,8 +392,10 @@
 #if NVPTX_HAS_SM100F_SM110F_SM120F_PTX92 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM100F_SM110F_SM120F_PTX92 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM100F_SM110F_SM120F_PTX92(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM100F_SM110F_SM120F_PTX92, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_100f_or_sm_110f_or_sm_120f_and_PTX_9_2_given_by_gencode)
+#define NVPTX_FOR_SM100F_SM110F_SM120F_PTX92(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM100F_SM110F_SM120F_PTX92, nvptx_call_needs_sm_100f_or_sm_110f_or_sm_120f_and_PTX_9_2_given_by_gencode, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM100F_SM110F_SM120F_PTX92)
 #endif
 
 #ifndef NVPTX_HAS_SM100_PTX86
@@ -364,8 +408,10 @@
 #if NVPTX_HAS_SM100_PTX86 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM100_PTX86 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM100_PTX86(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM100_PTX86, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_100_and_PTX_8_6)
+#define NVPTX_FOR_SM100_PTX86(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM100_PTX86, nvptx_call_needs_sm_100_and_PTX_8_6, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM100_PTX86)
 #endif
 
 #ifndef NVPTX_HAS_SM100_PTX87
@@ -378,8 +424,10 @@
 #if NVPTX_HAS_SM100_PTX87 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM100_PTX87 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM100_PTX87(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM100_PTX87, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_100_and_PTX_8_7)
+#define NVPTX_FOR_SM100_PTX87(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM100_PTX87, nvptx_call_needs_sm_100_and_PTX_8_7, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM100_PTX87)
 #endif
 
 #ifndef NVPTX_HAS_SM100_PTX88
@@ -392,8 +440,10 @@
 #if NVPTX_HAS_SM100_PTX88 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM100_PTX88 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM100_PTX88(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM100_PTX88, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_100_and_PTX_8_8)
+#define NVPTX_FOR_SM100_PTX88(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM100_PTX88, nvptx_call_needs_sm_100_and_PTX_8_8, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM100_PTX88)
 #endif
 
 #ifndef NVPTX_HAS_SM100_PTX93
@@ -406,8 +456,10 @@
 #if NVPTX_HAS_SM100_PTX93 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM100_PTX93 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM100_PTX93(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM100_PTX93, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_100_and_PTX_9_3)
+#define NVPTX_FOR_SM100_PTX93(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM100_PTX93, nvptx_call_needs_sm_100_and_PTX_9_3, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM100_PTX93)
 #endif
 
 #ifndef NVPTX_HAS_SM100_PTX94
@@ -420,8 +472,10 @@
 #if NVPTX_HAS_SM100_PTX94 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM100_PTX94 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM100_PTX94(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM100_PTX94, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_100_and_PTX_9_4)
+#define NVPTX_FOR_SM100_PTX94(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM100_PTX94, nvptx_call_needs_sm_100_and_PTX_9_4, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM100_PTX94)
 #endif
 
 #ifndef NVPTX_HAS_SM100_PTX95
@@ -434,8 +488,10 @@
 #if NVPTX_HAS_SM100_PTX95 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM100_PTX95 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM100_PTX95(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM100_PTX95, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_100_and_PTX_9_5)
+#define NVPTX_FOR_SM100_PTX95(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM100_PTX95, nvptx_call_needs_sm_100_and_PTX_9_5, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM100_PTX95)
 #endif
 
 #ifndef NVPTX_HAS_SM101F_SM103F_SM110F_PTX88
@@ -450,8 +506,10 @@
 #if NVPTX_HAS_SM101F_SM103F_SM110F_PTX88 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM101F_SM103F_SM110F_PTX88 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM101F_SM103F_SM110F_PTX88(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM101F_SM103F_SM110F_PTX88, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_101f_or_sm_103f_or_sm_110f_and_PTX_8_8_given_by_gencode)
+#define NVPTX_FOR_SM101F_SM103F_SM110F_PTX88(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM101F_SM103F_SM110F_PTX88, nvptx_call_needs_sm_101f_or_sm_103f_or_sm_110f_and_PTX_8_8_given_by_gencode, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM101F_SM103F_SM110F_PTX88)
 #endif
 
 #ifndef NVPTX_HAS_SM103A_SM107A_PTX88
@@ -465,8 +523,10 @@
 #if NVPTX_HAS_SM103A_SM107A_PTX88 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM103A_SM107A_PTX88 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM103A_SM107A_PTX88(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM103A_SM107A_PTX88, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_103a_or_sm_107a_and_PTX_8_8_given_by_gencode)
+#define NVPTX_FOR_SM103A_SM107A_PTX88(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM103A_SM107A_PTX88, nvptx_call_needs_sm_103a_or_sm_107a_and_PTX_8_8_given_by_gencode, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM103A_SM107A_PTX88)
 #endif
 
 #ifndef NVPTX_HAS_SM107A_PTX94
@@ -479,8 +539,10 @@
 #if NVPTX_HAS_SM107A_PTX94 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM107A_PTX94 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM107A_PTX94(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM107A_PTX94, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_107a_and_PTX_9_4_given_by_gencode)
+#define NVPTX_FOR_SM107A_PTX94(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM107A_PTX94, nvptx_call_needs_sm_107a_and_PTX_9_4_given_by_gencode, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM107A_PTX94)
 #endif
 
 #ifndef NVPTX_HAS_SM107F_PTX94
@@ -493,8 +555,10 @@
 #if NVPTX_HAS_SM107F_PTX94 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM107F_PTX94 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM107F_PTX94(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM107F_PTX94, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_107f_and_PTX_9_4_given_by_gencode)
+#define NVPTX_FOR_SM107F_PTX94(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM107F_PTX94, nvptx_call_needs_sm_107f_and_PTX_9_4_given_by_gencode, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM107F_PTX94)
 #endif
 
 #ifndef NVPTX_HAS_SM120A_SM121A_PTX87
@@ -508,8 +572,10 @@
 #if NVPTX_HAS_SM120A_SM121A_PTX87 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM120A_SM121A_PTX87 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM120A_SM121A_PTX87(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM120A_SM121A_PTX87, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_120a_or_sm_121a_and_PTX_8_7_given_by_gencode)
+#define NVPTX_FOR_SM120A_SM121A_PTX87(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM120A_SM121A_PTX87, nvptx_call_needs_sm_120a_or_sm_121a_and_PTX_8_7_given_by_gencode, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM120A_SM121A_PTX87)
 #endif
 
 #ifndef NVPTX_HAS_SM120A_SM121A_PTX91
@@ -523,8 +589,10 @@
 #if NVPTX_HAS_SM120A_SM121A_PTX91 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM120A_SM121A_PTX91 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM120A_SM121A_PTX91(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM120A_SM121A_PTX91, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_120a_or_sm_121a_and_PTX_9_1_given_by_gencode)
+#define NVPTX_FOR_SM120A_SM121A_PTX91(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM120A_SM121A_PTX91, nvptx_call_needs_sm_120a_or_sm_121a_and_PTX_9_1_given_by_gencode, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM120A_SM121A_PTX91)
 #endif
 
 #ifndef NVPTX_HAS_SM120F_PTX87
@@ -537,8 +605,10 @@
 #if NVPTX_HAS_SM120F_PTX87 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM120F_PTX87 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM120F_PTX87(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM120F_PTX87, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_120f_and_PTX_8_7_given_by_gencode)
+#define NVPTX_FOR_SM120F_PTX87(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM120F_PTX87, nvptx_call_needs_sm_120f_and_PTX_8_7_given_by_gencode, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM120F_PTX87)
 #endif
 
 #ifndef NVPTX_HAS_SM120F_PTX91
@@ -551,8 +621,10 @@
 #if NVPTX_HAS_SM120F_PTX91 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM120F_PTX91 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM120F_PTX91(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM120F_PTX91, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_120f_and_PTX_9_1_given_by_gencode)
+#define NVPTX_FOR_SM120F_PTX91(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM120F_PTX91, nvptx_call_needs_sm_120f_and_PTX_9_1_given_by_gencode, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM120F_PTX91)
 #endif
 
 #ifndef NVPTX_HAS_SM30
@@ -565,8 +637,10 @@
 #if NVPTX_HAS_SM30 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM30 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM30(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM30, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_30)
+#define NVPTX_FOR_SM30(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM30, nvptx_call_needs_sm_30, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM30)
 #endif
 
 #ifndef NVPTX_HAS_SM30_PTX40
@@ -579,8 +653,10 @@
 #if NVPTX_HAS_SM30_PTX40 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM30_PTX40 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM30_PTX40(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM30_PTX40, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_30_and_PTX_4_0)
+#define NVPTX_FOR_SM30_PTX40(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM30_PTX40, nvptx_call_needs_sm_30_and_PTX_4_0, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM30_PTX40)
 #endif
 
 #ifndef NVPTX_HAS_SM30_PTX41
@@ -593,8 +669,10 @@
 #if NVPTX_HAS_SM30_PTX41 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM30_PTX41 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM30_PTX41(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM30_PTX41, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_30_and_PTX_4_1)
+#define NVPTX_FOR_SM30_PTX41(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM30_PTX41, nvptx_call_needs_sm_30_and_PTX_4_1, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM30_PTX41)
 #endif
 
 #ifndef NVPTX_HAS_SM30_PTX43
@@ -607,8 +685,10 @@
 #if NVPTX_HAS_SM30_PTX43 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM30_PTX43 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM30_PTX43(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM30_PTX43, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_30_and_PTX_4_3)
+#define NVPTX_FOR_SM30_PTX43(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM30_PTX43, nvptx_call_needs_sm_30_and_PTX_4_3, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM30_PTX43)
 #endif
 
 #ifndef NVPTX_HAS_SM30_PTX60
@@ -621,8 +701,10 @@
 #if NVPTX_HAS_SM30_PTX60 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM30_PTX60 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM30_PTX60(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM30_PTX60, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_30_and_PTX_6_0)
+#define NVPTX_FOR_SM30_PTX60(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM30_PTX60, nvptx_call_needs_sm_30_and_PTX_6_0, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM30_PTX60)
 #endif
 
 #ifndef NVPTX_HAS_SM30_PTX60_UNTIL_SM70_PTX64
@@ -635,8 +717,10 @@
 #if NVPTX_HAS_SM30_PTX60_UNTIL_SM70_PTX64 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM30_PTX60_UNTIL_SM70_PTX64 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM30_PTX60_UNTIL_SM70_PTX64(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM30_PTX60_UNTIL_SM70_PTX64, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_30_and_PTX_6_0_before_sm_70_and_PTX_6_4)
+#define NVPTX_FOR_SM30_PTX60_UNTIL_SM70_PTX64(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM30_PTX60_UNTIL_SM70_PTX64, nvptx_call_needs_sm_30_and_PTX_6_0_before_sm_70_and_PTX_6_4, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM30_PTX60_UNTIL_SM70_PTX64)
 #endif
 
 #ifndef NVPTX_HAS_SM30_PTX62
@@ -649,8 +733,10 @@
 #if NVPTX_HAS_SM30_PTX62 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM30_PTX62 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM30_PTX62(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM30_PTX62, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_30_and_PTX_6_2)
+#define NVPTX_FOR_SM30_PTX62(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM30_PTX62, nvptx_call_needs_sm_30_and_PTX_6_2, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM30_PTX62)
 #endif
 
 #ifndef NVPTX_HAS_SM30_PTX78
@@ -663,8 +749,10 @@
 #if NVPTX_HAS_SM30_PTX78 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM30_PTX78 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM30_PTX78(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM30_PTX78, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_30_and_PTX_7_8)
+#define NVPTX_FOR_SM30_PTX78(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM30_PTX78, nvptx_call_needs_sm_30_and_PTX_7_8, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM30_PTX78)
 #endif
 
 #ifndef NVPTX_HAS_SM30_UNTIL_SM70_PTX64
@@ -677,8 +765,10 @@
 #if NVPTX_HAS_SM30_UNTIL_SM70_PTX64 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM30_UNTIL_SM70_PTX64 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM30_UNTIL_SM70_PTX64(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM30_UNTIL_SM70_PTX64, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_30_before_sm_70_and_PTX_6_4)
+#define NVPTX_FOR_SM30_UNTIL_SM70_PTX64(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM30_UNTIL_SM70_PTX64, nvptx_call_needs_sm_30_before_sm_70_and_PTX_6_4, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM30_UNTIL_SM70_PTX64)
 #endif
 
 #ifndef NVPTX_HAS_SM32
@@ -691,8 +781,10 @@
 #if NVPTX_HAS_SM32 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM32 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM32(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM32, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_32)
+#define NVPTX_FOR_SM32(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM32, nvptx_call_needs_sm_32, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM32)
 #endif
 
 #ifndef NVPTX_HAS_SM50_PTX40
@@ -705,8 +797,10 @@
 #if NVPTX_HAS_SM50_PTX40 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM50_PTX40 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM50_PTX40(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM50_PTX40, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_50_and_PTX_4_0)
+#define NVPTX_FOR_SM50_PTX40(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM50_PTX40, nvptx_call_needs_sm_50_and_PTX_4_0, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM50_PTX40)
 #endif
 
 #ifndef NVPTX_HAS_SM50_PTX43
@@ -719,8 +813,10 @@
 #if NVPTX_HAS_SM50_PTX43 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM50_PTX43 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM50_PTX43(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM50_PTX43, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_50_and_PTX_4_3)
+#define NVPTX_FOR_SM50_PTX43(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM50_PTX43, nvptx_call_needs_sm_50_and_PTX_4_3, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM50_PTX43)
 #endif
 
 #ifndef NVPTX_HAS_SM50_PTX80
@@ -733,8 +829,10 @@
 #if NVPTX_HAS_SM50_PTX80 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM50_PTX80 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM50_PTX80(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM50_PTX80, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_50_and_PTX_8_0)
+#define NVPTX_FOR_SM50_PTX80(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM50_PTX80, nvptx_call_needs_sm_50_and_PTX_8_0, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM50_PTX80)
 #endif
 
 #ifndef NVPTX_HAS_SM52_PTX73
@@ -747,8 +845,10 @@
 #if NVPTX_HAS_SM52_PTX73 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM52_PTX73 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM52_PTX73(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM52_PTX73, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_52_and_PTX_7_3)
+#define NVPTX_FOR_SM52_PTX73(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM52_PTX73, nvptx_call_needs_sm_52_and_PTX_7_3, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM52_PTX73)
 #endif
 
 #ifndef NVPTX_HAS_SM53_PTX42
@@ -761,8 +861,10 @@
 #if NVPTX_HAS_SM53_PTX42 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM53_PTX42 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM53_PTX42(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM53_PTX42, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_53_and_PTX_4_2)
+#define NVPTX_FOR_SM53_PTX42(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM53_PTX42, nvptx_call_needs_sm_53_and_PTX_4_2, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM53_PTX42)
 #endif
 
 #ifndef NVPTX_HAS_SM53_PTX60
@@ -775,8 +877,10 @@
 #if NVPTX_HAS_SM53_PTX60 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM53_PTX60 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM53_PTX60(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM53_PTX60, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_53_and_PTX_6_0)
+#define NVPTX_FOR_SM53_PTX60(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM53_PTX60, nvptx_call_needs_sm_53_and_PTX_6_0, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM53_PTX60)
 #endif
 
 #ifndef NVPTX_HAS_SM53_PTX65
@@ -789,8 +893,10 @@
 #if NVPTX_HAS_SM53_PTX65 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM53_PTX65 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM53_PTX65(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM53_PTX65, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_53_and_PTX_6_5)
+#define NVPTX_FOR_SM53_PTX65(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM53_PTX65, nvptx_call_needs_sm_53_and_PTX_6_5, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM53_PTX65)
 #endif
 
 #ifndef NVPTX_HAS_SM60_PTX50
@@ -803,8 +909,10 @@
 #if NVPTX_HAS_SM60_PTX50 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM60_PTX50 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM60_PTX50(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM60_PTX50, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_60_and_PTX_5_0)
+#define NVPTX_FOR_SM60_PTX50(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM60_PTX50, nvptx_call_needs_sm_60_and_PTX_5_0, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM60_PTX50)
 #endif
 
 #ifndef NVPTX_HAS_SM60_PTX62
@@ -817,8 +925,10 @@
 #if NVPTX_HAS_SM60_PTX62 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM60_PTX62 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM60_PTX62(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM60_PTX62, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_60_and_PTX_6_2)
+#define NVPTX_FOR_SM60_PTX62(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM60_PTX62, nvptx_call_needs_sm_60_and_PTX_6_2, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM60_PTX62)
 #endif
 
 #ifndef NVPTX_HAS_SM60_PTX71
@@ -831,8 +941,10 @@
 #if NVPTX_HAS_SM60_PTX71 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM60_PTX71 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM60_PTX71(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM60_PTX71, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_60_and_PTX_7_1)
+#define NVPTX_FOR_SM60_PTX71(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM60_PTX71, nvptx_call_needs_sm_60_and_PTX_7_1, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM60_PTX71)
 #endif
 
 #ifndef NVPTX_HAS_SM61_PTX50
@@ -845,8 +957,10 @@
 #if NVPTX_HAS_SM61_PTX50 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM61_PTX50 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM61_PTX50(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM61_PTX50, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_61_and_PTX_5_0)
+#define NVPTX_FOR_SM61_PTX50(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM61_PTX50, nvptx_call_needs_sm_61_and_PTX_5_0, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM61_PTX50)
 #endif
 
 #ifndef NVPTX_HAS_SM70_PTX60
@@ -859,8 +973,10 @@
 #if NVPTX_HAS_SM70_PTX60 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM70_PTX60 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM70_PTX60(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM70_PTX60, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_70_and_PTX_6_0)
+#define NVPTX_FOR_SM70_PTX60(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM70_PTX60, nvptx_call_needs_sm_70_and_PTX_6_0, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM70_PTX60)
 #endif
 
 #ifndef NVPTX_HAS_SM70_PTX61
@@ -873,8 +989,10 @@
 #if NVPTX_HAS_SM70_PTX61 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM70_PTX61 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM70_PTX61(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM70_PTX61, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_70_and_PTX_6_1)
+#define NVPTX_FOR_SM70_PTX61(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM70_PTX61, nvptx_call_needs_sm_70_and_PTX_6_1, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM70_PTX61)
 #endif
 
 #ifndef NVPTX_HAS_SM70_PTX62
@@ -887,8 +1005,10 @@
 #if NVPTX_HAS_SM70_PTX62 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM70_PTX62 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM70_PTX62(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM70_PTX62, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_70_and_PTX_6_2)
+#define NVPTX_FOR_SM70_PTX62(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM70_PTX62, nvptx_call_needs_sm_70_and_PTX_6_2, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM70_PTX62)
 #endif
 
 #ifndef NVPTX_HAS_SM70_PTX63
@@ -901,8 +1021,10 @@
 #if NVPTX_HAS_SM70_PTX63 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM70_PTX63 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM70_PTX63(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM70_PTX63, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_70_and_PTX_6_3)
+#define NVPTX_FOR_SM70_PTX63(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM70_PTX63, nvptx_call_needs_sm_70_and_PTX_6_3, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM70_PTX63)
 #endif
 
 #ifndef NVPTX_HAS_SM70_PTX63_UNTIL_PTX65
@@ -915,8 +1037,10 @@
 #if NVPTX_HAS_SM70_PTX63_UNTIL_PTX65 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM70_PTX63_UNTIL_PTX65 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM70_PTX63_UNTIL_PTX65(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM70_PTX63_UNTIL_PTX65, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_70_and_PTX_6_3_before_PTX_6_5)
+#define NVPTX_FOR_SM70_PTX63_UNTIL_PTX65(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM70_PTX63_UNTIL_PTX65, nvptx_call_needs_sm_70_and_PTX_6_3_before_PTX_6_5, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM70_PTX63_UNTIL_PTX65)
 #endif
 
 #ifndef NVPTX_HAS_SM70_PTX64
@@ -929,8 +1053,10 @@
 #if NVPTX_HAS_SM70_PTX64 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM70_PTX64 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM70_PTX64(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM70_PTX64, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_70_and_PTX_6_4)
+#define NVPTX_FOR_SM70_PTX64(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM70_PTX64, nvptx_call_needs_sm_70_and_PTX_6_4, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM70_PTX64)
 #endif
 
 #ifndef NVPTX_HAS_SM70_PTX74
@@ -943,8 +1069,10 @@
 #if NVPTX_HAS_SM70_PTX74 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM70_PTX74 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM70_PTX74(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM70_PTX74, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_70_and_PTX_7_4)
+#define NVPTX_FOR_SM70_PTX74(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM70_PTX74, nvptx_call_needs_sm_70_and_PTX_7_4, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM70_PTX74)
 #endif
 
 #ifndef NVPTX_HAS_SM70_PTX75
@@ -957,8 +1085,10 @@
 #if NVPTX_HAS_SM70_PTX75 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM70_PTX75 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM70_PTX75(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM70_PTX75, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_70_and_PTX_7_5)
+#define NVPTX_FOR_SM70_PTX75(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM70_PTX75, nvptx_call_needs_sm_70_and_PTX_7_5, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM70_PTX75)
 #endif
 
 #ifndef NVPTX_HAS_SM70_PTX76
@@ -971,8 +1101,10 @@
 #if NVPTX_HAS_SM70_PTX76 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM70_PTX76 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM70_PTX76(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM70_PTX76, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_70_and_PTX_7_6)
+#define NVPTX_FOR_SM70_PTX76(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM70_PTX76, nvptx_call_needs_sm_70_and_PTX_7_6, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM70_PTX76)
 #endif
 
 #ifndef NVPTX_HAS_SM70_PTX77
@@ -985,8 +1117,10 @@
 #if NVPTX_HAS_SM70_PTX77 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM70_PTX77 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM70_PTX77(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM70_PTX77, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_70_and_PTX_7_7)
+#define NVPTX_FOR_SM70_PTX77(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM70_PTX77, nvptx_call_needs_sm_70_and_PTX_7_7, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM70_PTX77)
 #endif
 
 #ifndef NVPTX_HAS_SM70_PTX82
@@ -999,8 +1133,10 @@
 #if NVPTX_HAS_SM70_PTX82 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM70_PTX82 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM70_PTX82(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM70_PTX82, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_70_and_PTX_8_2)
+#define NVPTX_FOR_SM70_PTX82(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM70_PTX82, nvptx_call_needs_sm_70_and_PTX_8_2, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM70_PTX82)
 #endif
 
 #ifndef NVPTX_HAS_SM70_PTX83
@@ -1013,8 +1149,10 @@
 #if NVPTX_HAS_SM70_PTX83 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM70_PTX83 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM70_PTX83(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM70_PTX83, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_70_and_PTX_8_3)
+#define NVPTX_FOR_SM70_PTX83(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM70_PTX83, nvptx_call_needs_sm_70_and_PTX_8_3, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM70_PTX83)
 #endif
 
 #ifndef NVPTX_HAS_SM70_PTX84
@@ -1027,8 +1165,10 @@
 #if NVPTX_HAS_SM70_PTX84 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM70_PTX84 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM70_PTX84(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM70_PTX84, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_70_and_PTX_8_4)
+#define NVPTX_FOR_SM70_PTX84(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM70_PTX84, nvptx_call_needs_sm_70_and_PTX_8_4, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM70_PTX84)
 #endif
 
 #ifndef NVPTX_HAS_SM72_PTX63
@@ -1041,8 +1181,10 @@
 #if NVPTX_HAS_SM72_PTX63 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM72_PTX63 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM72_PTX63(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM72_PTX63, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_72_and_PTX_6_3)
+#define NVPTX_FOR_SM72_PTX63(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM72_PTX63, nvptx_call_needs_sm_72_and_PTX_6_3, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM72_PTX63)
 #endif
 
 #ifndef NVPTX_HAS_SM72_PTX65
@@ -1055,8 +1197,10 @@
 #if NVPTX_HAS_SM72_PTX65 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM72_PTX65 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM72_PTX65(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM72_PTX65, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_72_and_PTX_6_5)
+#define NVPTX_FOR_SM72_PTX65(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM72_PTX65, nvptx_call_needs_sm_72_and_PTX_6_5, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM72_PTX65)
 #endif
 
 #ifndef NVPTX_HAS_SM75_PTX63
@@ -1069,8 +1213,10 @@
 #if NVPTX_HAS_SM75_PTX63 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM75_PTX63 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM75_PTX63(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM75_PTX63, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_75_and_PTX_6_3)
+#define NVPTX_FOR_SM75_PTX63(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM75_PTX63, nvptx_call_needs_sm_75_and_PTX_6_3, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM75_PTX63)
 #endif
 
 #ifndef NVPTX_HAS_SM75_PTX65
@@ -1083,8 +1229,10 @@
 #if NVPTX_HAS_SM75_PTX65 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM75_PTX65 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM75_PTX65(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM75_PTX65, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_75_and_PTX_6_5)
+#define NVPTX_FOR_SM75_PTX65(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM75_PTX65, nvptx_call_needs_sm_75_and_PTX_6_5, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM75_PTX65)
 #endif
 
 #ifndef NVPTX_HAS_SM75_PTX70
@@ -1097,8 +1245,10 @@
 #if NVPTX_HAS_SM75_PTX70 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM75_PTX70 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM75_PTX70(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM75_PTX70, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_75_and_PTX_7_0)
+#define NVPTX_FOR_SM75_PTX70(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM75_PTX70, nvptx_call_needs_sm_75_and_PTX_7_0, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM75_PTX70)
 #endif
 
 #ifndef NVPTX_HAS_SM75_PTX74
@@ -1111,8 +1261,10 @@
 #if NVPTX_HAS_SM75_PTX74 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM75_PTX74 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM75_PTX74(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM75_PTX74, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_75_and_PTX_7_4)
+#define NVPTX_FOR_SM75_PTX74(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM75_PTX74, nvptx_call_needs_sm_75_and_PTX_7_4, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM75_PTX74)
 #endif
 
 #ifndef NVPTX_HAS_SM75_PTX78
@@ -1125,8 +1277,10 @@
 #if NVPTX_HAS_SM75_PTX78 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM75_PTX78 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM75_PTX78(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM75_PTX78, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_75_and_PTX_7_8)
+#define NVPTX_FOR_SM75_PTX78(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM75_PTX78, nvptx_call_needs_sm_75_and_PTX_7_8, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM75_PTX78)
 #endif
 
 #ifndef NVPTX_HAS_SM75_PTX83
@@ -1139,8 +1293,10 @@
 #if NVPTX_HAS_SM75_PTX83 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM75_PTX83 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM75_PTX83(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM75_PTX83, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_75_and_PTX_8_3)
+#define NVPTX_FOR_SM75_PTX83(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM75_PTX83, nvptx_call_needs_sm_75_and_PTX_8_3, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM75_PTX83)
 #endif
 
 #ifndef NVPTX_HAS_SM80_PTX70
@@ -1153,8 +1309,10 @@
 #if NVPTX_HAS_SM80_PTX70 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM80_PTX70 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM80_PTX70(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM80_PTX70, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_80_and_PTX_7_0)
+#define NVPTX_FOR_SM80_PTX70(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM80_PTX70, nvptx_call_needs_sm_80_and_PTX_7_0, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM80_PTX70)
 #endif
 
 #ifndef NVPTX_HAS_SM80_PTX71
@@ -1167,8 +1325,10 @@
 #if NVPTX_HAS_SM80_PTX71 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM80_PTX71 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM80_PTX71(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM80_PTX71, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_80_and_PTX_7_1)
+#define NVPTX_FOR_SM80_PTX71(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM80_PTX71, nvptx_call_needs_sm_80_and_PTX_7_1, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM80_PTX71)
 #endif
 
 #ifndef NVPTX_HAS_SM80_PTX74
@@ -1181,8 +1341,10 @@
 #if NVPTX_HAS_SM80_PTX74 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM80_PTX74 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM80_PTX74(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM80_PTX74, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_80_and_PTX_7_4)
+#define NVPTX_FOR_SM80_PTX74(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM80_PTX74, nvptx_call_needs_sm_80_and_PTX_7_4, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM80_PTX74)
 #endif
 
 #ifndef NVPTX_HAS_SM80_PTX75
@@ -1195,8 +1357,10 @@
 #if NVPTX_HAS_SM80_PTX75 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM80_PTX75 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM80_PTX75(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM80_PTX75, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_80_and_PTX_7_5)
+#define NVPTX_FOR_SM80_PTX75(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM80_PTX75, nvptx_call_needs_sm_80_and_PTX_7_5, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM80_PTX75)
 #endif
 
 #ifndef NVPTX_HAS_SM80_PTX76
@@ -1209,8 +1373,10 @@
 #if NVPTX_HAS_SM80_PTX76 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM80_PTX76 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM80_PTX76(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM80_PTX76, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_80_and_PTX_7_6)
+#define NVPTX_FOR_SM80_PTX76(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM80_PTX76, nvptx_call_needs_sm_80_and_PTX_7_6, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM80_PTX76)
 #endif
 
 #ifndef NVPTX_HAS_SM80_PTX78
@@ -1223,8 +1389,10 @@
 #if NVPTX_HAS_SM80_PTX78 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM80_PTX78 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM80_PTX78(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM80_PTX78, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_80_and_PTX_7_8)
+#define NVPTX_FOR_SM80_PTX78(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM80_PTX78, nvptx_call_needs_sm_80_and_PTX_7_8, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM80_PTX78)
 #endif
 
 #ifndef NVPTX_HAS_SM80_PTX80
@@ -1237,8 +1405,10 @@
 #if NVPTX_HAS_SM80_PTX80 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM80_PTX80 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM80_PTX80(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM80_PTX80, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_80_and_PTX_8_0)
+#define NVPTX_FOR_SM80_PTX80(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM80_PTX80, nvptx_call_needs_sm_80_and_PTX_8_0, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM80_PTX80)
 #endif
 
 #ifndef NVPTX_HAS_SM80_PTX81
@@ -1251,8 +1421,10 @@
 #if NVPTX_HAS_SM80_PTX81 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM80_PTX81 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM80_PTX81(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM80_PTX81, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_80_and_PTX_8_1)
+#define NVPTX_FOR_SM80_PTX81(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM80_PTX81, nvptx_call_needs_sm_80_and_PTX_8_1, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM80_PTX81)
 #endif
 
 #ifndef NVPTX_HAS_SM80_PTX83
@@ -1265,8 +1437,10 @@
 #if NVPTX_HAS_SM80_PTX83 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM80_PTX83 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM80_PTX83(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM80_PTX83, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_80_and_PTX_8_3)
+#define NVPTX_FOR_SM80_PTX83(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM80_PTX83, nvptx_call_needs_sm_80_and_PTX_8_3, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM80_PTX83)
 #endif
 
 #ifndef NVPTX_HAS_SM80_PTX85
@@ -1279,8 +1453,10 @@
 #if NVPTX_HAS_SM80_PTX85 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM80_PTX85 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM80_PTX85(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM80_PTX85, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_80_and_PTX_8_5)
+#define NVPTX_FOR_SM80_PTX85(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM80_PTX85, nvptx_call_needs_sm_80_and_PTX_8_5, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM80_PTX85)
 #endif
 
 #ifndef NVPTX_HAS_SM86_PTX72
@@ -1293,8 +1469,10 @@
 #if NVPTX_HAS_SM86_PTX72 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM86_PTX72 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM86_PTX72(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM86_PTX72, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_86_and_PTX_7_2)
+#define NVPTX_FOR_SM86_PTX72(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM86_PTX72, nvptx_call_needs_sm_86_and_PTX_7_2, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM86_PTX72)
 #endif
 
 #ifndef NVPTX_HAS_SM89_PTX81
@@ -1307,8 +1485,10 @@
 #if NVPTX_HAS_SM89_PTX81 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM89_PTX81 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM89_PTX81(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM89_PTX81, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_89_and_PTX_8_1)
+#define NVPTX_FOR_SM89_PTX81(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM89_PTX81, nvptx_call_needs_sm_89_and_PTX_8_1, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM89_PTX81)
 #endif
 
 #ifndef NVPTX_HAS_SM89_PTX81_OR_SM90_PTX78
@@ -1322,8 +1502,10 @@
 #if NVPTX_HAS_SM89_PTX81_OR_SM90_PTX78 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM89_PTX81_OR_SM90_PTX78 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM89_PTX81_OR_SM90_PTX78(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM89_PTX81_OR_SM90_PTX78, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_89_and_PTX_8_1_or_sm_90_and_PTX_7_8)
+#define NVPTX_FOR_SM89_PTX81_OR_SM90_PTX78(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM89_PTX81_OR_SM90_PTX78, nvptx_call_needs_sm_89_and_PTX_8_1_or_sm_90_and_PTX_7_8, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM89_PTX81_OR_SM90_PTX78)
 #endif
 
 #ifndef NVPTX_HAS_SM89_PTX84
@@ -1336,8 +1518,10 @@
 #if NVPTX_HAS_SM89_PTX84 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM89_PTX84 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM89_PTX84(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM89_PTX84, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_89_and_PTX_8_4)
+#define NVPTX_FOR_SM89_PTX84(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM89_PTX84, nvptx_call_needs_sm_89_and_PTX_8_4, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM89_PTX84)
 #endif
 
 #ifndef NVPTX_HAS_SM89_PTX85
@@ -1350,8 +1534,10 @@
 #if NVPTX_HAS_SM89_PTX85 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM89_PTX85 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM89_PTX85(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM89_PTX85, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_89_and_PTX_8_5)
+#define NVPTX_FOR_SM89_PTX85(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM89_PTX85, nvptx_call_needs_sm_89_and_PTX_8_5, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM89_PTX85)
 #endif
 
 #ifndef NVPTX_HAS_SM89_PTX87
@@ -1364,8 +1550,10 @@
 #if NVPTX_HAS_SM89_PTX87 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM89_PTX87 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM89_PTX87(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM89_PTX87, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_89_and_PTX_8_7)
+#define NVPTX_FOR_SM89_PTX87(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM89_PTX87, nvptx_call_needs_sm_89_and_PTX_8_7, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM89_PTX87)
 #endif
 
 #ifndef NVPTX_HAS_SM90A_PTX80
@@ -1378,8 +1566,10 @@
 #if NVPTX_HAS_SM90A_PTX80 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM90A_PTX80 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM90A_PTX80(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM90A_PTX80, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_90a_and_PTX_8_0_given_by_gencode)
+#define NVPTX_FOR_SM90A_PTX80(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM90A_PTX80, nvptx_call_needs_sm_90a_and_PTX_8_0_given_by_gencode, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM90A_PTX80)
 #endif
 
 #ifndef NVPTX_HAS_SM90A_PTX82
@@ -1392,8 +1582,10 @@
 #if NVPTX_HAS_SM90A_PTX82 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM90A_PTX82 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM90A_PTX82(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM90A_PTX82, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_90a_and_PTX_8_2_given_by_gencode)
+#define NVPTX_FOR_SM90A_PTX82(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM90A_PTX82, nvptx_call_needs_sm_90a_and_PTX_8_2_given_by_gencode, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM90A_PTX82)
 #endif
 
 #ifndef NVPTX_HAS_SM90A_PTX84
@@ -1406,8 +1598,10 @@
 #if NVPTX_HAS_SM90A_PTX84 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM90A_PTX84 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM90A_PTX84(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM90A_PTX84, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_90a_and_PTX_8_4_given_by_gencode)
+#define NVPTX_FOR_SM90A_PTX84(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM90A_PTX84, nvptx_call_needs_sm_90a_and_PTX_8_4_given_by_gencode, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM90A_PTX84)
 #endif
 
 #ifndef NVPTX_HAS_SM90A_SM100F_SM101F_SM110F_SM120F_PTX80
@@ -1424,8 +1618,10 @@
 #if NVPTX_HAS_SM90A_SM100F_SM101F_SM110F_SM120F_PTX80 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM90A_SM100F_SM101F_SM110F_SM120F_PTX80 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM90A_SM100F_SM101F_SM110F_SM120F_PTX80(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM90A_SM100F_SM101F_SM110F_SM120F_PTX80, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_90a_or_sm_100f_or_sm_101f_or_sm_110f_or_sm_120f_and_PTX_8_0_given_by_gencode)
+#define NVPTX_FOR_SM90A_SM100F_SM101F_SM110F_SM120F_PTX80(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM90A_SM100F_SM101F_SM110F_SM120F_PTX80, nvptx_call_needs_sm_90a_or_sm_100f_or_sm_101f_or_sm_110f_or_sm_120f_and_PTX_8_0_given_by_gencode, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM90A_SM100F_SM101F_SM110F_SM120F_PTX80)
 #endif
 
 #ifndef NVPTX_HAS_SM90A_SM100F_SM101F_SM110F_SM120F_PTX83
@@ -1442,8 +1638,10 @@
 #if NVPTX_HAS_SM90A_SM100F_SM101F_SM110F_SM120F_PTX83 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM90A_SM100F_SM101F_SM110F_SM120F_PTX83 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM90A_SM100F_SM101F_SM110F_SM120F_PTX83(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_90a_or_sm_100f_or_sm_101f_or_sm_110f_or_sm_120f_and_PTX_8_3_given_by_gencode)
+#define NVPTX_FOR_SM90A_SM100F_SM101F_SM110F_SM120F_PTX83(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, nvptx_call_needs_sm_90a_or_sm_100f_or_sm_101f_or_sm_110f_or_sm_120f_and_PTX_8_3_given_by_gencode, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83)
 #endif
 
 #ifndef NVPTX_HAS_SM90A_SM100F_SM110F_SM120F_PTX94
@@ -1459,8 +1657,10 @@
 #if NVPTX_HAS_SM90A_SM100F_SM110F_SM120F_PTX94 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM90A_SM100F_SM110F_SM120F_PTX94 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM90A_SM100F_SM110F_SM120F_PTX94(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM90A_SM100F_SM110F_SM120F_PTX94, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_90a_or_sm_100f_or_sm_110f_or_sm_120f_and_PTX_9_4_given_by_gencode)
+#define NVPTX_FOR_SM90A_SM100F_SM110F_SM120F_PTX94(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM90A_SM100F_SM110F_SM120F_PTX94, nvptx_call_needs_sm_90a_or_sm_100f_or_sm_110f_or_sm_120f_and_PTX_9_4_given_by_gencode, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM90A_SM100F_SM110F_SM120F_PTX94)
 #endif
 
 #ifndef NVPTX_HAS_SM90_PTX78
@@ -1473,8 +1673,10 @@
 #if NVPTX_HAS_SM90_PTX78 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM90_PTX78 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM90_PTX78(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM90_PTX78, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_90_and_PTX_7_8)
+#define NVPTX_FOR_SM90_PTX78(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM90_PTX78, nvptx_call_needs_sm_90_and_PTX_7_8, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM90_PTX78)
 #endif
 
 #ifndef NVPTX_HAS_SM90_PTX80
@@ -1487,8 +1689,10 @@
 #if NVPTX_HAS_SM90_PTX80 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM90_PTX80 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM90_PTX80(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM90_PTX80, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_90_and_PTX_8_0)
+#define NVPTX_FOR_SM90_PTX80(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM90_PTX80, nvptx_call_needs_sm_90_and_PTX_8_0, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM90_PTX80)
 #endif
 
 #ifndef NVPTX_HAS_SM90_PTX81
@@ -1501,8 +1705,10 @@
 #if NVPTX_HAS_SM90_PTX81 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM90_PTX81 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM90_PTX81(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM90_PTX81, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_90_and_PTX_8_1)
+#define NVPTX_FOR_SM90_PTX81(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM90_PTX81, nvptx_call_needs_sm_90_and_PTX_8_1, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM90_PTX81)
 #endif
 
 #ifndef NVPTX_HAS_SM90_PTX82
@@ -1515,8 +1721,10 @@
 #if NVPTX_HAS_SM90_PTX82 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM90_PTX82 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM90_PTX82(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM90_PTX82, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_90_and_PTX_8_2)
+#define NVPTX_FOR_SM90_PTX82(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM90_PTX82, nvptx_call_needs_sm_90_and_PTX_8_2, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM90_PTX82)
 #endif
 
 #ifndef NVPTX_HAS_SM90_PTX83
@@ -1529,8 +1737,10 @@
 #if NVPTX_HAS_SM90_PTX83 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM90_PTX83 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM90_PTX83(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM90_PTX83, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_90_and_PTX_8_3)
+#define NVPTX_FOR_SM90_PTX83(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM90_PTX83, nvptx_call_needs_sm_90_and_PTX_8_3, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM90_PTX83)
 #endif
 
 #ifndef NVPTX_HAS_SM90_PTX84
@@ -1543,8 +1753,10 @@
 #if NVPTX_HAS_SM90_PTX84 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM90_PTX84 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM90_PTX84(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM90_PTX84, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_90_and_PTX_8_4)
+#define NVPTX_FOR_SM90_PTX84(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM90_PTX84, nvptx_call_needs_sm_90_and_PTX_8_4, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM90_PTX84)
 #endif
 
 #ifndef NVPTX_HAS_SM90_PTX86
@@ -1557,8 +1769,10 @@
 #if NVPTX_HAS_SM90_PTX86 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM90_PTX86 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM90_PTX86(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM90_PTX86, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_90_and_PTX_8_6)
+#define NVPTX_FOR_SM90_PTX86(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM90_PTX86, nvptx_call_needs_sm_90_and_PTX_8_6, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM90_PTX86)
 #endif
 
 #ifndef NVPTX_HAS_SM90_PTX91
@@ -1571,8 +1785,10 @@
 #if NVPTX_HAS_SM90_PTX91 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM90_PTX91 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM90_PTX91(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM90_PTX91, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_90_and_PTX_9_1)
+#define NVPTX_FOR_SM90_PTX91(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM90_PTX91, nvptx_call_needs_sm_90_and_PTX_9_1, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM90_PTX91)
 #endif
 
 #ifndef NVPTX_HAS_SM90_PTX92
@@ -1585,8 +1801,10 @@
 #if NVPTX_HAS_SM90_PTX92 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM90_PTX92 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM90_PTX92(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM90_PTX92, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_90_and_PTX_9_2)
+#define NVPTX_FOR_SM90_PTX92(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM90_PTX92, nvptx_call_needs_sm_90_and_PTX_9_2, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM90_PTX92)
 #endif
 
 #ifndef NVPTX_HAS_SM90_PTX93
@@ -1599,8 +1817,10 @@
 #if NVPTX_HAS_SM90_PTX93 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM90_PTX93 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM90_PTX93(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM90_PTX93, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_90_and_PTX_9_3)
+#define NVPTX_FOR_SM90_PTX93(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM90_PTX93, nvptx_call_needs_sm_90_and_PTX_9_3, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM90_PTX93)
 #endif
 
 #ifndef NVPTX_HAS_SM90_PTX94
@@ -1613,8 +1833,10 @@
 #if NVPTX_HAS_SM90_PTX94 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM90_PTX94 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM90_PTX94(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM90_PTX94, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_90_and_PTX_9_4)
+#define NVPTX_FOR_SM90_PTX94(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM90_PTX94, nvptx_call_needs_sm_90_and_PTX_9_4, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM90_PTX94)
 #endif
 
 #ifndef NVPTX_HAS_SM90_PTX95
@@ -1627,8 +1849,10 @@
 #if NVPTX_HAS_SM90_PTX95 || !NVPTX_REFUSES
 #define NVPTX_FOR_SM90_PTX95 NVPTX_DEFINE
 #else
-#define NVPTX_FOR_SM90_PTX95(head, ...) NVPTX_REFUSE(NVPTX_WHY_SM90_PTX95, head)
+NVPTX_DECLARE_WHY(nvptx_call_needs_sm_90_and_PTX_9_5)
+#define NVPTX_FOR_SM90_PTX95(head, parameters, ...) NVPTX_REFUSE(NVPTX_WHY_SM90_PTX95, nvptx_call_needs_sm_90_and_PTX_9_5, head, parameters)
 #endif
+NVPTX_REQUIREMENT(SM90_PTX95)
 #endif
 
 #endif

@@ -3943,7 +3943,7 @@ macro_rules! like_atom_cas { ($(#$doc:tt)* $name:ident $trait:ident $([$needs:id
     })*
 }}
 like_atom_cas! {
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    /// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
     ///
     /// `atom.cas.{Type} old, [addr], expected, value;`
     atom_cas AtomCas
@@ -3957,7 +3957,7 @@ like_atom_cas! {
     ; Bf16 as u16, F16 as u16, i16 as u16, Bf16x2 as u32, F16x2 as u32, f32 as u32, i32 as u32, f64 as u64, i64 as u64
 }
 like_atom_cas! {
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    /// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
     ///
     /// `atom.cta.cas.{Type} old, [addr], expected, value;`
     atom_cta_cas AtomCtaCas
@@ -3971,7 +3971,7 @@ like_atom_cas! {
     ; Bf16 as u16, F16 as u16, i16 as u16, Bf16x2 as u32, F16x2 as u32, f32 as u32, i32 as u32, f64 as u64, i64 as u64
 }
 like_atom_cas! {
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    /// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
     ///
     /// `atom.cta.global.cas.{Type} old, [addr], expected, value;`
     atom_cta_global_cas AtomCtaGlobalCas
@@ -3985,7 +3985,7 @@ like_atom_cas! {
     ; Bf16 as u16, F16 as u16, i16 as u16, Bf16x2 as u32, F16x2 as u32, f32 as u32, i32 as u32, f64 as u64, i64 as u64
 }
 like_atom_cas! {
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    /// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
     ///
     /// `atom.cta.shared.cas.{Type} old, [addr], expected, value;`
     atom_cta_shared_cas AtomCtaSharedCas
@@ -3999,7 +3999,7 @@ like_atom_cas! {
     ; Bf16 as u16, F16 as u16, i16 as u16, Bf16x2 as u32, F16x2 as u32, f32 as u32, i32 as u32, f64 as u64, i64 as u64
 }
 like_atom_cas! {
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    /// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
     ///
     /// `atom.global.cas.{Type} old, [addr], expected, value;`
     atom_global_cas AtomGlobalCas
@@ -4013,7 +4013,7 @@ like_atom_cas! {
     ; Bf16 as u16, F16 as u16, i16 as u16, Bf16x2 as u32, F16x2 as u32, f32 as u32, i32 as u32, f64 as u64, i64 as u64
 }
 like_atom_cas! {
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    /// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
     ///
     /// `atom.shared.cas.{Type} old, [addr], expected, value;`
     atom_shared_cas AtomSharedCas
@@ -4027,7 +4027,7 @@ like_atom_cas! {
     ; Bf16 as u16, F16 as u16, i16 as u16, Bf16x2 as u32, F16x2 as u32, f32 as u32, i32 as u32, f64 as u64, i64 as u64
 }
 like_atom_cas! {
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    /// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
     ///
     /// `atom.sys.cas.{Type} old, [addr], expected, value;`
     atom_sys_cas AtomSysCas
@@ -4041,7 +4041,7 @@ like_atom_cas! {
     ; Bf16 as u16, F16 as u16, i16 as u16, Bf16x2 as u32, F16x2 as u32, f32 as u32, i32 as u32, f64 as u64, i64 as u64
 }
 like_atom_cas! {
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    /// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
     ///
     /// `atom.sys.global.cas.{Type} old, [addr], expected, value;`
     atom_sys_global_cas AtomSysGlobalCas
@@ -4055,7 +4055,7 @@ like_atom_cas! {
     ; Bf16 as u16, F16 as u16, i16 as u16, Bf16x2 as u32, F16x2 as u32, f32 as u32, i32 as u32, f64 as u64, i64 as u64
 }
 like_atom_cas! {
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    /// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
     ///
     /// `atom.sys.shared.cas.{Type} old, [addr], expected, value;`
     atom_sys_shared_cas AtomSysSharedCas
@@ -4099,7 +4099,7 @@ macro_rules! like_atom_cas_scoped { ($(#$doc:tt)* $name:ident $trait:ident $([$n
     })*
 }}
 like_atom_cas_scoped! {
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    /// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
     ///
     /// `atom.{Ordering}.{Scope}.cas.{Type} old, [addr], expected, value;`
     atom_cas_scoped AtomCasScoped
@@ -4175,7 +4175,7 @@ like_atom_cas_scoped! {
     ; Bf16 as u16, F16 as u16, i16 as u16, Bf16x2 as u32, F16x2 as u32, f32 as u32, i32 as u32, f64 as u64, i64 as u64
 }
 like_atom_cas_scoped! {
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    /// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
     ///
     /// `atom.{Ordering}.{Scope}.global.cas.{Type} old, [addr], expected, value;`
     atom_global_cas_scoped AtomGlobalCasScoped
@@ -4251,7 +4251,7 @@ like_atom_cas_scoped! {
     ; Bf16 as u16, F16 as u16, i16 as u16, Bf16x2 as u32, F16x2 as u32, f32 as u32, i32 as u32, f64 as u64, i64 as u64
 }
 like_atom_cas_scoped! {
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    /// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
     ///
     /// `atom.{Ordering}.{Scope}.shared.cas.{Type} old, [addr], expected, value;`
     atom_shared_cas_scoped AtomSharedCasScoped

@@ -31,7 +31,7 @@ macro_rules! like_abs { ($(#$doc:tt)* $name:ident $trait:ident $([$needs:ident] 
     })*)*
 }}
 like_abs! {
-    /// Returns the magnitude of `a`.
+    /// Returns the absolute value of `a`.
     ///
     /// `abs.{Type} result, a;`
     abs Abs
@@ -345,7 +345,7 @@ like_bfind! {
     u64 bfind_shiftamt_u64
 }
 like_bfind! {
-    /// Returns the number of zeros at the top of `value`.
+    /// Returns the count of leading zeros in `value`.
     ///
     /// `clz.{Type} result, value;`
     clz Clz
@@ -354,7 +354,7 @@ like_bfind! {
     u64 clz_b64
 }
 like_bfind! {
-    /// Returns the number of set bits in `value`.
+    /// Returns the population count of `value`: the number of its set bits.
     ///
     /// `popc.{Type} result, value;`
     popc Popc

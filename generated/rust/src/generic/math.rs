@@ -31,7 +31,7 @@ macro_rules! like_abs { ($(#$doc:tt)* $name:ident $trait:ident $([$needs:ident] 
     })*)*
 }}
 like_abs! {
-    /// Returns the magnitude of `a`.
+    /// Returns the absolute value of `a`.
     ///
     /// `abs.{Type} result, a;`
     abs Abs
@@ -46,7 +46,7 @@ like_abs! {
     Bf16x2 abs_bf16x2
 }
 like_abs! {
-    /// Returns the magnitude of `a`. A NaN gives an unspecified NaN. Subnormal numbers count as zero.
+    /// Returns the absolute value of `a`. A NaN gives an unspecified NaN. Subnormal numbers count as zero.
     ///
     /// `abs.ftz.{Type} result, a;`
     abs_ftz AbsFtz
@@ -105,7 +105,7 @@ like_abs! {
     F16x2 neg_ftz_f16x2
 }
 like_abs! {
-    /// Approximates 1 / `a`. Subnormal numbers count as zero.
+    /// Approximates the reciprocal 1 / `a`. Subnormal numbers count as zero.
     ///
     /// `rcp.approx.ftz.{Type} result, a;`
     rcp_approx_ftz RcpApproxFtz
@@ -114,7 +114,7 @@ like_abs! {
     f64 rcp_approx_ftz_f64
 }
 like_abs! {
-    /// Returns 1 / `a`, rounded down.
+    /// Returns the reciprocal 1 / `a`, rounded down.
     ///
     /// `rcp.rm.{Type} result, a;`
     rcp_rm RcpRm
@@ -123,7 +123,7 @@ like_abs! {
     f64 rcp_rm_f64
 }
 like_abs! {
-    /// Returns 1 / `a`, rounded to nearest even.
+    /// Returns the reciprocal 1 / `a`, rounded to nearest even.
     ///
     /// `rcp.rn.{Type} result, a;`
     rcp_rn RcpRn
@@ -132,7 +132,7 @@ like_abs! {
     f64 rcp_rn_f64
 }
 like_abs! {
-    /// Returns 1 / `a`, rounded up.
+    /// Returns the reciprocal 1 / `a`, rounded up.
     ///
     /// `rcp.rp.{Type} result, a;`
     rcp_rp RcpRp
@@ -141,7 +141,7 @@ like_abs! {
     f64 rcp_rp_f64
 }
 like_abs! {
-    /// Returns 1 / `a`, rounded toward zero.
+    /// Returns the reciprocal 1 / `a`, rounded toward zero.
     ///
     /// `rcp.rz.{Type} result, a;`
     rcp_rz RcpRz
@@ -150,7 +150,7 @@ like_abs! {
     f64 rcp_rz_f64
 }
 like_abs! {
-    /// Approximates 1 over the square root of `a`.
+    /// Approximates the reciprocal square root of `a`.
     ///
     /// `rsqrt.approx.{Type} result, a;`
     rsqrt_approx RsqrtApprox
@@ -159,7 +159,7 @@ like_abs! {
     f64 rsqrt_approx_f64
 }
 like_abs! {
-    /// Approximates 1 over the square root of `a`. Subnormal numbers count as zero.
+    /// Approximates the reciprocal square root of `a`. Subnormal numbers count as zero.
     ///
     /// `rsqrt.approx.ftz.{Type} result, a;`
     rsqrt_approx_ftz RsqrtApproxFtz
@@ -877,7 +877,7 @@ macro_rules! like_fma_rm { ($(#$doc:tt)* $name:ident $trait:ident $([$needs:iden
     })*)*
 }}
 like_fma_rm! {
-    /// Returns `a` × `b` + `c`, rounded once, down.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, down.
     ///
     /// `fma.rm.{Type} result, a, b, c;`
     fma_rm FmaRm
@@ -886,7 +886,7 @@ like_fma_rm! {
     f64 fma_rm_f64
 }
 like_fma_rm! {
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even.
     ///
     /// `fma.rn.{Type} result, a, b, c;`
     fma_rn FmaRn
@@ -901,7 +901,7 @@ like_fma_rm! {
     Bf16x2 fma_rn_bf16x2
 }
 like_fma_rm! {
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero.
     ///
     /// `fma.rn.ftz.{Type} result, a, b, c;`
     fma_rn_ftz FmaRnFtz
@@ -912,7 +912,7 @@ like_fma_rm! {
     F16x2 fma_rn_ftz_f16x2
 }
 like_fma_rm! {
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. A negative result becomes zero.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. A negative result becomes zero.
     ///
     /// `fma.rn.ftz.relu.{Type} result, a, b, c;`
     fma_rn_ftz_relu FmaRnFtzRelu
@@ -921,7 +921,7 @@ like_fma_rm! {
     F16x2 fma_rn_ftz_relu_f16x2
 }
 like_fma_rm! {
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\], and NaN becomes 0.
     ///
     /// `fma.rn.ftz.sat.{Type} result, a, b, c;`
     fma_rn_ftz_sat FmaRnFtzSat
@@ -932,7 +932,7 @@ like_fma_rm! {
     F16x2 fma_rn_ftz_sat_f16x2
 }
 like_fma_rm! {
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy gives out of bounds.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy gives out of bounds.
     ///
     /// `fma.rn.oob.{Type} result, a, b, c;`
     fma_rn_oob FmaRnOob
@@ -943,7 +943,7 @@ like_fma_rm! {
     F16x2 fma_rn_oob_f16x2
 }
 like_fma_rm! {
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy gives out of bounds. A negative result becomes zero.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. It is 0 if an operand is the NaN that a tensor copy gives out of bounds. A negative result becomes zero.
     ///
     /// `fma.rn.oob.relu.{Type} result, a, b, c;`
     fma_rn_oob_relu FmaRnOobRelu
@@ -954,7 +954,7 @@ like_fma_rm! {
     F16x2 fma_rn_oob_relu_f16x2
 }
 like_fma_rm! {
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero.
     ///
     /// `fma.rn.relu.{Type} result, a, b, c;`
     fma_rn_relu FmaRnRelu
@@ -965,7 +965,7 @@ like_fma_rm! {
     F16x2 fma_rn_relu_f16x2
 }
 like_fma_rm! {
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to \[0, 1\], and NaN becomes 0.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to \[0, 1\], and NaN becomes 0.
     ///
     /// `fma.rn.sat.{Type} result, a, b, c;`
     fma_rn_sat FmaRnSat
@@ -976,7 +976,7 @@ like_fma_rm! {
     F16x2 fma_rn_sat_f16x2
 }
 like_fma_rm! {
-    /// Returns `a` × `b` + `c`, rounded once, up.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, up.
     ///
     /// `fma.rp.{Type} result, a, b, c;`
     fma_rp FmaRp
@@ -985,7 +985,7 @@ like_fma_rm! {
     f64 fma_rp_f64
 }
 like_fma_rm! {
-    /// Returns `a` × `b` + `c`, rounded once, toward zero.
+    /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, toward zero.
     ///
     /// `fma.rz.{Type} result, a, b, c;`
     fma_rz FmaRz

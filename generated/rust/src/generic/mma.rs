@@ -180,7 +180,7 @@ macro_rules! like_mma_sp_ordered_metadata_sync_aligned_row_col_kind_f8f6f4 { ($(
     })*)*
 }}
 like_mma_sp_ordered_metadata_sync_aligned_row_col_kind_f8f6f4! {
-    /// Returns this thread's fragment of `a` × `b` + `c`, where `a` holds only the half of its elements that `metadata` marks as non-zero, and `selector` says which threads give the metadata.
+    /// Returns this thread's fragment of `a` × `b` + `c`, where `a` holds only the half of its elements that `metadata` marks as non-zero, and `selector` says which threads give the metadata. Each element has a byte, with a 6-bit type in its low bits and `e2m1` in its middle four. `ldmatrix` gives the low four, so shift those left by 2.
     ///
     /// `mma.sp::ordered_metadata.sync.aligned.{Mnk}.row.col.kind::f8f6f4.{Type1}.{Type2}.{Type3}.{Type4} d, a, b, c, metadata, selector;`
     mma_sp_ordered_metadata_sync_aligned_row_col_kind_f8f6f4 MmaSpOrderedMetadataSyncAlignedRowColKindF8f6f4
@@ -271,7 +271,7 @@ like_mma_sp_ordered_metadata_sync_aligned_row_col_kind_mxf4nvf4_block_scale_scal
     16 8 128 f32 E2m1 E2m1 f32 Ue8m0 mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_kind_mxf4nvf4_block_scale_scale_vec_4x_f32_e2m1_e2m1_f32_ue8m0
 }
 like_mma_sp_ordered_metadata_sync_aligned_row_col_kind_mxf4nvf4_block_scale_scale_vec_4x! {
-    /// Returns this thread's fragment of `a` × `b` + `c`, with blocks of `a` and `b` scaled first by factors from `scale_a` and `scale_b`, which the byte and thread numbers pick. `a` holds only the half of its elements that `metadata` marks as non-zero.
+    /// Returns this thread's fragment of `a` × `b` + `c`, with blocks of `a` and `b` scaled first by factors from `scale_a` and `scale_b`, which the byte and thread numbers pick. `a` holds only the half of its elements that `metadata` marks as non-zero. Each element has a byte, with a 6-bit type in its low bits and `e2m1` in its middle four. `ldmatrix` gives the low four, so shift those left by 2.
     ///
     /// `mma.sp::ordered_metadata.sync.aligned.{Mnk}.row.col.kind::mxf8f6f4.block_scale.{Type1}.{Type2}.{Type3}.{Type4}.{Type5} d, a, b, c, metadata, 0, scale_a, {byte_a, thread_a}, scale_b, {byte_b, thread_b};`
     mma_sp_ordered_metadata_sync_aligned_row_col_kind_mxf8f6f4_block_scale MmaSpOrderedMetadataSyncAlignedRowColKindMxf8f6f4BlockScale
@@ -303,7 +303,7 @@ like_mma_sp_ordered_metadata_sync_aligned_row_col_kind_mxf4nvf4_block_scale_scal
     16 8 64 f32 E5m2 E5m2 f32 Ue8m0 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_f32_e5m2_e5m2_f32_ue8m0
 }
 like_mma_sp_ordered_metadata_sync_aligned_row_col_kind_mxf4nvf4_block_scale_scale_vec_4x! {
-    /// Returns this thread's fragment of `a` × `b` + `c`, with blocks of `a` and `b` scaled first by factors from `scale_a` and `scale_b`, which the byte and thread numbers pick. `a` holds only the half of its elements that `metadata` marks as non-zero.
+    /// Returns this thread's fragment of `a` × `b` + `c`, with blocks of `a` and `b` scaled first by factors from `scale_a` and `scale_b`, which the byte and thread numbers pick. `a` holds only the half of its elements that `metadata` marks as non-zero. Each element has a byte, with a 6-bit type in its low bits and `e2m1` in its middle four. `ldmatrix` gives the low four, so shift those left by 2.
     ///
     /// `mma.sp::ordered_metadata.sync.aligned.{Mnk}.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.{Type1}.{Type2}.{Type3}.{Type4}.{Type5} d, a, b, c, metadata, 0, scale_a, {byte_a, thread_a}, scale_b, {byte_b, thread_b};`
     mma_sp_ordered_metadata_sync_aligned_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x MmaSpOrderedMetadataSyncAlignedRowColKindMxf8f6f4BlockScaleScaleVec1x
@@ -683,7 +683,7 @@ macro_rules! like_mma_sync_aligned_row_col_kind_f8f6f4 { ($(#$doc:tt)* $name:ide
     })*)*
 }}
 like_mma_sync_aligned_row_col_kind_f8f6f4! {
-    /// Returns this thread's fragment of `a` × `b` + `c`.
+    /// Returns this thread's fragment of `a` × `b` + `c`. Each element has a byte, with a 6-bit type in its low bits and `e2m1` in its middle four. `ldmatrix` gives the low four, so shift those left by 2.
     ///
     /// `mma.sync.aligned.{Mnk}.row.col.kind::f8f6f4.{Type1}.{Type2}.{Type3}.{Type4} d, a, b, c;`
     mma_sync_aligned_row_col_kind_f8f6f4 MmaSyncAlignedRowColKindF8f6f4
@@ -774,7 +774,7 @@ like_mma_sync_aligned_row_col_kind_mxf4nvf4_block_scale_scale_vec_4x! {
     16 8 64 f32 E2m1 E2m1 f32 Ue8m0 mma_sync_aligned_m16n8k64_row_col_kind_mxf4nvf4_block_scale_scale_vec_4x_f32_e2m1_e2m1_f32_ue8m0
 }
 like_mma_sync_aligned_row_col_kind_mxf4nvf4_block_scale_scale_vec_4x! {
-    /// Returns this thread's fragment of `a` × `b` + `c`, with blocks of `a` and `b` scaled first by factors from `scale_a` and `scale_b`, which the byte and thread numbers pick.
+    /// Returns this thread's fragment of `a` × `b` + `c`, with blocks of `a` and `b` scaled first by factors from `scale_a` and `scale_b`, which the byte and thread numbers pick. Each element has a byte, with a 6-bit type in its low bits and `e2m1` in its middle four. `ldmatrix` gives the low four, so shift those left by 2.
     ///
     /// `mma.sync.aligned.{Mnk}.row.col.kind::mxf8f6f4.block_scale.{Type1}.{Type2}.{Type3}.{Type4}.{Type5} d, a, b, c, scale_a, {byte_a, thread_a}, scale_b, {byte_b, thread_b};`
     mma_sync_aligned_row_col_kind_mxf8f6f4_block_scale MmaSyncAlignedRowColKindMxf8f6f4BlockScale
@@ -806,7 +806,7 @@ like_mma_sync_aligned_row_col_kind_mxf4nvf4_block_scale_scale_vec_4x! {
     16 8 32 f32 E5m2 E5m2 f32 Ue8m0 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e5m2_e5m2_f32_ue8m0
 }
 like_mma_sync_aligned_row_col_kind_mxf4nvf4_block_scale_scale_vec_4x! {
-    /// Returns this thread's fragment of `a` × `b` + `c`, with blocks of `a` and `b` scaled first by factors from `scale_a` and `scale_b`, which the byte and thread numbers pick.
+    /// Returns this thread's fragment of `a` × `b` + `c`, with blocks of `a` and `b` scaled first by factors from `scale_a` and `scale_b`, which the byte and thread numbers pick. Each element has a byte, with a 6-bit type in its low bits and `e2m1` in its middle four. `ldmatrix` gives the low four, so shift those left by 2.
     ///
     /// `mma.sync.aligned.{Mnk}.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.{Type1}.{Type2}.{Type3}.{Type4}.{Type5} d, a, b, c, scale_a, {byte_a, thread_a}, scale_b, {byte_b, thread_b};`
     mma_sync_aligned_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x MmaSyncAlignedRowColKindMxf8f6f4BlockScaleScaleVec1x

@@ -233,7 +233,7 @@ macro_rules! like_shfl_bfly { ($(#$doc:tt)* $name:ident $trait:ident $([$needs:i
     })*
 }}
 like_shfl_bfly! {
-    /// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
     ///
     /// `shfl.bfly.{Type} result, value, lane, bounds;`
     shfl_bfly ShflBfly
@@ -242,7 +242,7 @@ like_shfl_bfly! {
     ; Bf16x2 as u32, F16x2 as u32, f32 as u32, i32 as u32
 }
 like_shfl_bfly! {
-    /// Returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
     ///
     /// `shfl.down.{Type} result, value, lane, bounds;`
     shfl_down ShflDown
@@ -251,7 +251,7 @@ like_shfl_bfly! {
     ; Bf16x2 as u32, F16x2 as u32, f32 as u32, i32 as u32
 }
 like_shfl_bfly! {
-    /// Returns the `value` of the thread at `lane % width` in its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread at `lane % width` in its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
     ///
     /// `shfl.idx.{Type} result, value, lane, bounds;`
     shfl_idx ShflIdx
@@ -260,7 +260,7 @@ like_shfl_bfly! {
     ; Bf16x2 as u32, F16x2 as u32, f32 as u32, i32 as u32
 }
 like_shfl_bfly! {
-    /// Returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.
     ///
     /// `shfl.up.{Type} result, value, lane, bounds;`
     shfl_up ShflUp
@@ -300,7 +300,7 @@ macro_rules! like_shfl_bfly_pred { ($(#$doc:tt)* $name:ident $trait:ident $([$ne
     })*
 }}
 like_shfl_bfly_pred! {
-    /// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
     ///
     /// `shfl.bfly.{Type} result|valid, value, lane, bounds;`
     shfl_bfly_pred ShflBflyPred
@@ -309,7 +309,7 @@ like_shfl_bfly_pred! {
     ; Bf16x2 as u32, F16x2 as u32, f32 as u32, i32 as u32
 }
 like_shfl_bfly_pred! {
-    /// Returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
     ///
     /// `shfl.down.{Type} result|valid, value, lane, bounds;`
     shfl_down_pred ShflDownPred
@@ -318,7 +318,7 @@ like_shfl_bfly_pred! {
     ; Bf16x2 as u32, F16x2 as u32, f32 as u32, i32 as u32
 }
 like_shfl_bfly_pred! {
-    /// Returns the `value` of the thread at `lane % width` in its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread at `lane % width` in its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
     ///
     /// `shfl.idx.{Type} result|valid, value, lane, bounds;`
     shfl_idx_pred ShflIdxPred
@@ -327,7 +327,7 @@ like_shfl_bfly_pred! {
     ; Bf16x2 as u32, F16x2 as u32, f32 as u32, i32 as u32
 }
 like_shfl_bfly_pred! {
-    /// Returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.
     ///
     /// `shfl.up.{Type} result|valid, value, lane, bounds;`
     shfl_up_pred ShflUpPred
@@ -366,7 +366,7 @@ macro_rules! like_shfl_sync_bfly { ($(#$doc:tt)* $name:ident $trait:ident $([$ne
     })*
 }}
 like_shfl_sync_bfly! {
-    /// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
     ///
     /// `shfl.sync.bfly.{Type} result, value, lane, bounds, members;`
     shfl_sync_bfly ShflSyncBfly
@@ -375,7 +375,7 @@ like_shfl_sync_bfly! {
     ; Bf16x2 as u32, F16x2 as u32, f32 as u32, i32 as u32
 }
 like_shfl_sync_bfly! {
-    /// Returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
     ///
     /// `shfl.sync.down.{Type} result, value, lane, bounds, members;`
     shfl_sync_down ShflSyncDown
@@ -384,7 +384,7 @@ like_shfl_sync_bfly! {
     ; Bf16x2 as u32, F16x2 as u32, f32 as u32, i32 as u32
 }
 like_shfl_sync_bfly! {
-    /// Returns the `value` of the thread at `lane % width` in its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread at `lane % width` in its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
     ///
     /// `shfl.sync.idx.{Type} result, value, lane, bounds, members;`
     shfl_sync_idx ShflSyncIdx
@@ -393,7 +393,7 @@ like_shfl_sync_bfly! {
     ; Bf16x2 as u32, F16x2 as u32, f32 as u32, i32 as u32
 }
 like_shfl_sync_bfly! {
-    /// Returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.
     ///
     /// `shfl.sync.up.{Type} result, value, lane, bounds, members;`
     shfl_sync_up ShflSyncUp
@@ -433,7 +433,7 @@ macro_rules! like_shfl_sync_bfly_pred { ($(#$doc:tt)* $name:ident $trait:ident $
     })*
 }}
 like_shfl_sync_bfly_pred! {
-    /// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is in a later segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
     ///
     /// `shfl.sync.bfly.{Type} result|valid, value, lane, bounds, members;`
     shfl_sync_bfly_pred ShflSyncBflyPred
@@ -442,7 +442,7 @@ like_shfl_sync_bfly_pred! {
     ; Bf16x2 as u32, F16x2 as u32, f32 as u32, i32 as u32
 }
 like_shfl_sync_bfly_pred! {
-    /// Returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread `lane` lanes above, or its own if that is past its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
     ///
     /// `shfl.sync.down.{Type} result|valid, value, lane, bounds, members;`
     shfl_sync_down_pred ShflSyncDownPred
@@ -451,7 +451,7 @@ like_shfl_sync_bfly_pred! {
     ; Bf16x2 as u32, F16x2 as u32, f32 as u32, i32 as u32
 }
 like_shfl_sync_bfly_pred! {
-    /// Returns the `value` of the thread at `lane % width` in its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread at `lane % width` in its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8 | 31`, so 31 for the whole warp. Only the low five bits of `lane` count.
     ///
     /// `shfl.sync.idx.{Type} result|valid, value, lane, bounds, members;`
     shfl_sync_idx_pred ShflSyncIdxPred
@@ -460,7 +460,7 @@ like_shfl_sync_bfly_pred! {
     ; Bf16x2 as u32, F16x2 as u32, f32 as u32, i32 as u32
 }
 like_shfl_sync_bfly_pred! {
-    /// Returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.
+    /// Shuffles: returns the `value` of the thread `lane` lanes below, or its own if that is before its segment. `valid` is false where that thread is out of range. For segments of `width` lanes, a power of two up to 32, `bounds` is `(32 - width) << 8`, so 0 for the whole warp. Only the low five bits of `lane` count.
     ///
     /// `shfl.sync.up.{Type} result|valid, value, lane, bounds, members;`
     shfl_sync_up_pred ShflSyncUpPred

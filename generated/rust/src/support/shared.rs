@@ -2,47 +2,77 @@
 
 //! Shared memory. Rust has only generic pointers, so a shared one is the start of the shared window plus an address.
 
+use core::alloc::Layout;
 use core::marker::PhantomData;
 
 use super::*;
 
 /// A variable in shared memory, which `shared!` declares.
 pub struct Shared<T> {
-    address: fn() -> u32,
+    address: Address,
     value: PhantomData<*mut T>,
+}
+
+/// Where a variable lies within shared memory.
+enum Address {
+    /// A `static` is a constant, but its address is only known when the kernel runs.
+    Computed(fn() -> u32),
+    Known(u32),
 }
 
 impl<T> Shared<T> {
     /// The pointer to this block's copy, which starts uninitialised.
     #[inline(always)]
     pub fn get(&self) -> *mut T {
-        shared_pointer((self.address)())
+        let address = match self.address {
+            Address::Computed(compute) => compute(),
+            Address::Known(address) => address,
+        };
+        unsafe { shared_pointer(address) }
     }
 }
 
 // `shared!` reaches these through the type, because after `include!` it cannot know the path of this module.
 #[doc(hidden)]
 impl<T> Shared<T> {
-    pub const LAYOUT: core::alloc::Layout = core::alloc::Layout::new::<T>();
+    /// ptxas refuses a variable of no bytes.
+    pub const LAYOUT: Layout = if size_of::<T>() == 0 { Layout::new::<(T, u8)>() } else { Layout::new::<T>() };
 
-    pub const fn new(address: fn() -> u32) -> Self {
-        Self { address, value: PhantomData }
+    /// # Safety
+    /// `address` must return that of a variable in the block's own shared memory.
+    pub const unsafe fn new(address: fn() -> u32) -> Self {
+        Self { address: Address::Computed(address), value: PhantomData }
     }
 
-    /// A number that tells variables of one name apart in the PTX.
-    pub const fn number(place: &str) -> u32 {
-        let (mut number, mut rest) = (0_u32, place.as_bytes());
-        while let [byte, after @ ..] = rest {
-            (number, rest) = (number.wrapping_mul(131).wrapping_add(*byte as u32), after);
-        }
-        number
+    /// `Place` is a closure's type, which differs for each declaration and for each instance of the function around it.
+    #[inline(always)]
+    pub fn declared_at<Place>(_: Place) -> Self {
+        Self { address: Address::Known(declare::<T, Place>()), value: PhantomData }
     }
+}
+
+/// Declares a variable and returns its address. Each inlined copy would declare another.
+#[inline(never)]
+#[allow(clippy::extra_unused_type_parameters)]
+fn declare<T, Place>() -> u32 {
+    let address;
+    unsafe {
+        ptx!(
+            "{{ .shared .align {align} .b8 variable[{size}]; mov.u32 {}, variable; }}",
+            out(reg32) address, align = const align_of::<T>(), size = const Shared::<T>::LAYOUT.size(),
+            options(pure, nomem, nostack),
+        )
+    };
+    address
 }
 
 /// The generic pointer for an address in this block's shared memory, such as `asm!("mov.u32 {}, tile;", …)` gives.
 /// Loads and stores through it are shared ones, and the wrappers convert it back at no cost.
+///
+/// # Safety
+/// `address` must lie in the block's own shared memory, even if the pointer is never used: the optimiser assumes so.
 #[inline(always)]
-pub fn shared_pointer<T>(mut address: u32) -> *mut T {
+pub unsafe fn shared_pointer<T>(mut address: u32) -> *mut T {
     #[cfg(target_arch = "nvptx64")]
     unsafe extern "C" {
         #[link_name = "llvm.nvvm.isspacep.shared"]
